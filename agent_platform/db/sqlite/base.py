@@ -1,0 +1,68 @@
+"""Django's SQLite backend, with this process's writers queued on a lock.
+
+SQLite has one writer at a time, and a blocked writer polls with growing sleeps: under load it can
+wait for seconds while others pass it. A lock hands the turn on at once.
+"""
+
+import threading
+from typing import Any
+
+from django.db import OperationalError
+from django.db.backends.sqlite3 import base
+
+_write_lock = threading.Lock()
+_WRITES = ("INSERT", "UPDATE", "DELETE")
+_PATIENCE_SECONDS = 30
+
+
+def _take_turn() -> None:
+    if not _write_lock.acquire(timeout=_PATIENCE_SECONDS):
+        raise OperationalError("database is locked")
+
+
+class Cursor(base.SQLiteCursorWrapper):
+    def execute(self, query: str, params: Any = None) -> Any:  # type: ignore[override]
+        if self.connection.in_transaction or not query.startswith(_WRITES):
+            return super().execute(query, params)
+        _take_turn()
+        try:
+            return super().execute(query, params)
+        finally:
+            _write_lock.release()
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    _has_turn = False
+
+    def create_cursor(self, name: str | None = None) -> Cursor:
+        return self.connection.cursor(factory=Cursor)
+
+    def _start_transaction_under_autocommit(self) -> None:
+        _take_turn()
+        self._has_turn = True
+        try:
+            super()._start_transaction_under_autocommit()  # type: ignore[misc]
+        except BaseException:
+            self._end_turn()
+            raise
+
+    def _commit(self) -> None:
+        super()._commit()  # type: ignore[misc]
+        self._end_turn()
+
+    def _rollback(self) -> None:
+        try:
+            super()._rollback()  # type: ignore[misc]
+        finally:
+            self._end_turn()
+
+    def _close(self) -> None:
+        try:
+            super()._close()  # type: ignore[misc]
+        finally:
+            self._end_turn()
+
+    def _end_turn(self) -> None:
+        if self._has_turn:
+            self._has_turn = False
+            _write_lock.release()

@@ -1,0 +1,50 @@
+"""The one exception that is meant for users: in a reply, in a terminal, or on a failed step."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+from agent_platform.i18n import gettext as _
+
+
+class PlatformError(Exception):
+    """A stable `code`, and a message that names the place, the cause and the fix.
+
+    `retryable` marks what may pass, such as a 503. `in_doubt` marks a request that may have been
+    sent and got no definite answer.
+    """
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        *,
+        status: int = 400,
+        data: Any = None,
+        retryable: bool = False,
+        in_doubt: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.status = status
+        self.data = data
+        self.retryable = retryable
+        self.in_doubt = in_doubt
+
+
+def listing(names: Iterable[object], most: int = 20) -> str:
+    """Names for a message, in a stable order."""
+    ordered = sorted(str(name) for name in names)
+    shown = ", ".join(ordered[:most]) or _("(none)")
+    if len(ordered) <= most:
+        return shown
+    return _("%(names)s and %(count)d more") % {"names": shown, "count": len(ordered) - most}
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known names, or else all of them."""
+    names = sorted(known)
+    if near := get_close_matches(wrong[:100], names):
+        return _("Did you mean %(names)s?") % {"names": ", ".join(near)}
+    return _("Choose from: %(names)s.") % {"names": listing(names)}

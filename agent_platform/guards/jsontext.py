@@ -1,0 +1,99 @@
+"""JSON in and out, without loss and within limits."""
+
+import json
+import math
+from typing import Any, NoReturn
+
+from agent_platform.errors import PlatformError
+from agent_platform.i18n import gettext as _
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
+
+def dumps(value: Any) -> str:
+    """Compact and readable text that any database accepts."""
+    text = _encode(value)
+    # UTF-8 cannot hold a lone surrogate; its backslash form is also its JSON escape.
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def loads(text: str | bytes, what: str, *, max_depth: int) -> Any:
+    """Parse JSON from outside. `what` names it in an error, as in "The request body"."""
+    try:
+        source = text.removeprefix("\ufeff") if isinstance(text, str) else text
+        value = json.loads(source, parse_constant=_not_a_number, parse_float=_finite)
+    except json.JSONDecodeError as error:
+        raise PlatformError(
+            "JSON_INVALID",
+            _("%(what)s is not valid JSON at line %(line)d, column %(column)d: %(cause)s.")
+            % {"what": what, "line": error.lineno, "column": error.colno, "cause": error.msg},
+        ) from None
+    except UnicodeDecodeError:
+        raise PlatformError(
+            "JSON_INVALID", _("%(what)s is not UTF-8 text. Save it as UTF-8.") % {"what": what}
+        ) from None
+    except ValueError as error:
+        raise PlatformError(
+            "JSON_INVALID", _("%(what)s is not valid JSON: %(cause)s.") % {"what": what, "cause": error}
+        ) from None
+    except RecursionError:
+        raise _too_deep(what, max_depth) from None
+    check_depth(value, what, max_depth)
+    return value
+
+
+def checked_dumps(value: Any, what: str, *, max_bytes: int, max_depth: int) -> str:
+    """The text of a value that is about to be stored, unless it is too large, too deep or not JSON."""
+    try:
+        text = dumps(value)
+    except RecursionError:
+        raise _too_deep(what, max_depth) from None
+    except (TypeError, ValueError) as error:
+        raise PlatformError(
+            "JSON_INVALID", _("%(what)s is not JSON: %(cause)s.") % {"what": what, "cause": error}
+        ) from None
+    check_size(len(text) if text.isascii() else len(text.encode()), what, max_bytes)
+    if text.count("[") + text.count("{") > max_depth:
+        check_depth(value, what, max_depth)
+    return text
+
+
+def check_size(size: int, what: str, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise PlatformError(
+            "LIMIT_EXCEEDED",
+            _("%(what)s is larger than the limit of %(limit)s bytes. Make it smaller, or work in parts.")
+            % {"what": what, "limit": f"{max_bytes:,}"},
+            status=413,
+        )
+
+
+def check_depth(value: Any, what: str, max_depth: int) -> None:
+    level = [value]
+    for _depth in range(max_depth + 1):
+        containers = [item for item in level if isinstance(item, dict | list | tuple)]
+        if not containers:
+            return
+        level = [
+            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
+        ]
+    raise _too_deep(what, max_depth)
+
+
+def _too_deep(what: str, max_depth: int) -> PlatformError:
+    return PlatformError(
+        "LIMIT_EXCEEDED",
+        _("%(what)s is nested deeper than the limit of %(limit)d levels. Flatten it.")
+        % {"what": what, "limit": max_depth},
+    )
+
+
+def _not_a_number(word: str) -> NoReturn:
+    raise ValueError(_("%(word)s is not a JSON number") % {"word": word})
+
+
+def _finite(digits: str) -> float:
+    number = float(digits)
+    if math.isinf(number):
+        raise ValueError(_("the number %(number)s is too large") % {"number": digits[:40]})
+    return number

@@ -1,0 +1,14 @@
+"""gettext for the modules that may not import Django, such as the interpreter."""
+
+from collections.abc import Callable
+
+_translate: Callable[[str], str] = str
+
+
+def gettext(message: str) -> str:
+    return _translate(message)
+
+
+def translate_with(translator: Callable[[str], str]) -> None:
+    global _translate
+    _translate = translator

@@ -1,0 +1,35 @@
+"""The first four checks of the gateway, which everything that calls a tool or a model must pass."""
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.models import AgentConfig, User
+
+
+def admit(user_id: int | None, tenant_id: int | None) -> Identity:
+    """The identity of this user acting in this tenant, as the database has it now."""
+    user = User.rows.across_tenants().filter(pk=user_id, is_active=True).first() if user_id else None
+    if user is None:
+        raise PlatformError(
+            "AGENT_NO_LOGIN_CONTEXT",
+            _("There is no active user to act as. An administrator can activate the account again."),
+            status=401,
+        )
+    if tenant_id is None:
+        raise PlatformError(
+            "AGENT_NO_TENANT_CONTEXT", _("There is no tenant to act in. Act as a member of one."), status=403
+        )
+    if user.tenant_id != tenant_id:
+        raise PlatformError(
+            "AGENT_CROSS_TENANT_DENIED",
+            _("%(user)s is not a member of this tenant.") % {"user": user.username},
+            status=403,
+        )
+    if not AgentConfig.rows.of(tenant_id).filter(enabled=True).exists():
+        raise PlatformError(
+            "AGENT_DISABLED",
+            _("Workflows are switched off for this tenant. An administrator can turn the switch on."),
+            status=403,
+        )
+    return user.identity()

@@ -1,0 +1,29 @@
+"""Who is acting: a value that is passed explicitly, never kept in a thread-local."""
+
+from dataclasses import dataclass
+
+from agent_platform.errors import PlatformError
+from agent_platform.i18n import gettext as _
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    tenant_id: int
+    user_id: int
+    username: str
+    permissions: frozenset[str] = frozenset()
+    is_admin: bool = False
+
+    def can(self, permission: str) -> bool:
+        return self.is_admin or permission in self.permissions
+
+    def require(self, *permissions: str) -> None:
+        for permission in permissions:
+            if not self.can(permission):
+                raise PlatformError(
+                    "AGENT_PERMISSION_DENIED",
+                    _("%(user)s lacks the permission %(permission)s. An administrator can grant it.")
+                    % {"user": self.username, "permission": permission},
+                    status=403,
+                    data={"permission": permission},
+                )

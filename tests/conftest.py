@@ -1,0 +1,33 @@
+import pytest
+
+from agent_platform.tenancy.models import AgentConfig, Tenant, User
+
+
+def _tenant(code):
+    tenant = Tenant.objects.create(code=code, name=code.title())
+    AgentConfig(tenant=tenant).save()
+    return tenant
+
+
+@pytest.fixture
+def tenant(transactional_db):
+    """Real commits, because the engine's threads and promises rest on them."""
+    return _tenant("acme")
+
+
+@pytest.fixture
+def owner(tenant):
+    """The tenant's administrator."""
+    return User.objects.create_user("owner", tenant=tenant, is_tenant_admin=True, is_staff=True)
+
+
+@pytest.fixture
+def teammate(tenant):
+    """A member of the same tenant, with no permissions."""
+    return User.objects.create_user("teammate", tenant=tenant)
+
+
+@pytest.fixture
+def outsider(transactional_db):
+    """The administrator of another tenant."""
+    return User.objects.create_user("outsider", tenant=_tenant("other"), is_tenant_admin=True, is_staff=True)
