@@ -71,6 +71,9 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "rest_framework",
     "agent_platform.tenancy",
+    "agent_platform.llm",
+    "tools",
+    "workflows",
     *AGENT_PLUGINS,
 ]
 MIDDLEWARE = [
@@ -122,3 +125,22 @@ if _database["ENGINE"].endswith("sqlite3"):
 else:
     _database["OPTIONS"] = {"charset": "utf8mb4", **_database.get("OPTIONS", {})}
 DATABASES = {"default": _database}
+
+# The cache and the channel layer; celery.py has the broker
+
+# Installations that share one Redis keep apart by the name of their database.
+REDIS_PREFIX = f"agent.{Path(_database['NAME']).name}"
+CACHES: dict[str, Any] = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
+CHANNEL_LAYERS: dict[str, Any] = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+if REDIS_URL:
+    CACHES["default"] = {
+        "BACKEND": "django_redis.cache.RedisCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": REDIS_PREFIX,
+        "OPTIONS": {"SOCKET_CONNECT_TIMEOUT": 2, "SOCKET_TIMEOUT": 2},
+    }
+    CHANNEL_LAYERS["default"] = {
+        "BACKEND": "channels_redis.core.RedisChannelLayer",
+        # The socket must outlast the layer's own five-second blocking read.
+        "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": 15}], "prefix": REDIS_PREFIX},
+    }

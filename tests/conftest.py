@@ -2,6 +2,13 @@ import pytest
 
 from agent_platform.tenancy.models import AgentConfig, Tenant, User
 
+pytest_plugins = [
+    "tests.support.clients",
+    "tests.support.servers",
+    "tests.support.provider",
+    "tests.support.worker",
+]
+
 
 def _tenant(code):
     tenant = Tenant.objects.create(code=code, name=code.title())

@@ -7,20 +7,21 @@ import atexit
 import os
 import shutil
 import tempfile
+from urllib.parse import urlsplit
 
 _scratch = tempfile.mkdtemp(prefix="agent-platform-test-")
 atexit.register(shutil.rmtree, _scratch, ignore_errors=True)
+_server = os.environ.get("TEST_DATABASE_URL")
 os.environ.update(
     AGENT_DATA_DIR=_scratch,
-    DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""),
+    DATABASE_URL=urlsplit(_server)._replace(path=f"/test_agent_{os.getpid()}").geturl() if _server else "",
     REDIS_URL=os.environ.get("TEST_REDIS_URL", ""),
     AGENT_OUTBOUND_ALLOW="127.0.0.1",
+    AGENT_PLUGINS="tests.plugin",
 )
 
 from agent_platform.settings import *  # noqa: E402, F403
-from agent_platform.settings import DATABASE_URL, DATABASES  # noqa: E402
+from agent_platform.settings import DATABASES  # noqa: E402
 
-DATABASES["default"]["TEST"] = {
-    "NAME": f"test_agent_{os.getpid()}" if DATABASE_URL else f"{_scratch}/test.sqlite3"
-}
+DATABASES["default"]["TEST"] = {"NAME": str(DATABASES["default"]["NAME"])}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -7,8 +7,8 @@ from django.db import models
 from agent_platform.guards import jsontext
 
 
-class JSONTextField(models.Field):  # type: ignore[type-arg]
-    """JSON kept as text. MySQL's JSON type reorders keys and rounds large integers; MariaDB's limits depth."""
+class JSONTextField(models.Field):
+    """JSON kept as text. MySQL's JSON type reorders keys and rounds integers; MariaDB's limits depth."""
 
     empty_strings_allowed = False
 
