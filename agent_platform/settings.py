@@ -27,6 +27,9 @@ SECRET_KEY = option(
     "",
     "Signs sessions and encrypts secrets, so every process needs the same. Unset: generated.",
 ) or generated_secret_key(AGENT_DATA_DIR)
+SECRET_KEY_FALLBACKS: list[str] = option(
+    "SECRET_KEY_FALLBACKS", [], "Earlier keys. Sessions and secrets that were made under them stay readable."
+)
 ALLOWED_HOSTS = option(
     "ALLOWED_HOSTS", ["localhost", "127.0.0.1", "[::1]"], "The names that the server answers to."
 )

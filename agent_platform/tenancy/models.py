@@ -1,3 +1,4 @@
+from cryptography.fernet import InvalidToken
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils.translation import gettext
@@ -5,6 +6,9 @@ from django.utils.translation import gettext_lazy as _
 
 from agent_platform.db.fields import JSONTextField
 from agent_platform.errors import PlatformError
+from agent_platform.tenancy.encryption import cipher
+from agent_platform.tenancy.fields import ExactCharField
+from agent_platform.tenancy.hosts import canonical_host
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import Scoped, TenantOwned
 
@@ -80,3 +84,60 @@ class User(AbstractUser):
         from_roles = () if is_admin else self.roles.values_list("permissions", flat=True)
         permissions = frozenset(self.permissions).union(*from_roles)
         return Identity(self.tenant_id, self.pk, self.username, permissions, is_admin)
+
+
+class Token(models.Model):
+    """Lets a program act as a member. Only the hash of its text is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens", verbose_name=_("member"))
+    name = models.CharField(_("name"), max_length=100, blank=True, help_text=_("What it is used for."))
+    prefix = models.CharField(_("starts with"), max_length=12, editable=False)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    create_time = models.DateTimeField(_("created"), auto_now_add=True)
+
+    rows = Scoped("user__tenant")
+    _unscoped = models.Manager()
+
+    class Meta:
+        verbose_name = _("API token")
+        verbose_name_plural = _("API tokens")
+
+    def __str__(self) -> str:
+        return self.name or f"{self.prefix}…"
+
+
+class Secret(TenantOwned):
+    name = ExactCharField(_("name"), max_length=200)
+    encrypted_value = models.TextField(editable=False)
+    hosts = JSONTextField(_("hosts"), default=list, blank=True)
+    update_time = models.DateTimeField(_("updated"), auto_now=True)
+
+    class Meta:
+        verbose_name = _("secret")
+        verbose_name_plural = _("secrets")
+        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="tenancy_secret_unique_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def set_value(self, text: str) -> None:
+        self.encrypted_value = cipher().encrypt(text.encode(errors="surrogatepass")).decode()
+
+    def reveal(self) -> str:
+        try:
+            return cipher().decrypt(self.encrypted_value).decode(errors="surrogatepass")
+        except InvalidToken:
+            raise PlatformError(
+                "SECRET_UNREADABLE",
+                gettext(
+                    "The secret %(name)s was stored under another SECRET_KEY. "
+                    "Add that key to SECRET_KEY_FALLBACKS, or enter the value again."
+                )
+                % {"name": self.name},
+                status=409,
+            ) from None
+
+    def allows(self, host: str) -> bool:
+        """Whether the value may be sent to this host (a name or an address, without a port)."""
+        wanted = canonical_host(host)
+        return wanted is not None and wanted in map(canonical_host, self.hosts)

@@ -1,0 +1,186 @@
+"""The base of every admin page whose rows belong to a tenant."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.utils import get_fields_from_path
+from django.db import models
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import URLPattern, reverse
+from django.utils.translation import gettext as _
+from unfold.admin import ModelAdmin
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.models import Tenant, User
+from agent_platform.tenancy.scoping import TenantOwned
+
+
+def identity_of(request: HttpRequest) -> Identity | None:
+    """Who is asking, worked out once a request. None for a visitor, or a superuser without a tenant."""
+    if "identity" not in vars(request):
+        user = request.user
+        vars(request)["identity"] = user.identity() if isinstance(user, User) and user.tenant_id else None
+    return vars(request)["identity"]
+
+
+def tenant_id_of(request: HttpRequest) -> int | None:
+    return getattr(request.user, "tenant_id", None)
+
+
+class TenantAdmin(ModelAdmin):
+    """Shows a model's `rows` of the user's own tenant, under the permissions of its `area`.
+
+    An action finds its row with `get_object`, and may raise PlatformError. Give one that changes
+    something a `dialog`, or list it in `actions`: unfold's other actions are plain links.
+    """
+
+    area: str
+    read_only = False
+
+    # Permissions
+
+    def can(self, request: HttpRequest, verb: str) -> bool:
+        identity = identity_of(request)
+        return identity is not None and identity.can(f"{self.area}:{verb}")
+
+    def identity(self, request: HttpRequest) -> Identity:
+        """For actions and saves, which cannot go on without one."""
+        identity = identity_of(request)
+        if identity is None:
+            raise Http404
+        return identity
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return any(self.get_model_perms(request).values())
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.can(request, "query")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return not self.read_only and self.can(request, "create")
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return not self.read_only and self.can(request, "update")
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return not self.read_only and self.can(request, "delete")
+
+    # Scope
+
+    def get_queryset(self, request: HttpRequest) -> models.QuerySet[Any]:
+        rows = self.model.rows.of(tenant_id_of(request))
+        ordering = self.get_ordering(request)
+        return rows.order_by(*ordering) if ordering else rows
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        row = super().get_object(request, object_id, from_field)
+        if row is None:
+            raise Http404(_("There is no such %(kind)s.") % {"kind": self.opts.verbose_name})
+        return row
+
+    def get_field_queryset(self, db: str | None, db_field: Any, request: HttpRequest) -> Any:
+        related = db_field.related_model
+        ordered = super().get_field_queryset(db, db_field, request)
+        if related is Tenant and not request.user.is_superuser:
+            return Tenant.objects.filter(pk=tenant_id_of(request) or 0)
+        if not hasattr(related, "rows"):
+            return ordered
+        own = related.rows.of(tenant_id_of(request))
+        return own if ordered is None else own.order_by(*ordered.query.order_by)
+
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        return [self._scoped_filter(item) for item in super().get_list_filter(request)]
+
+    def _scoped_filter(self, item: Any) -> Any:
+        """Django's own filters offer every row of a related table, whoever it belongs to."""
+        if not isinstance(item, str):
+            return item
+        *relations, field = get_fields_from_path(self.model, item)
+        if field.is_relation:
+            return (item, admin.RelatedOnlyFieldListFilter)
+        fixed_choices = field.choices or isinstance(field, models.BooleanField | models.DateField)
+        return (item, _OwnValuesFilter) if relations and not fixed_choices else item
+
+    # Forms
+
+    def get_exclude(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        declared = super().get_exclude(request, obj) or getattr(self.form._meta, "exclude", None) or ()
+        return [*declared, "tenant"] if issubclass(self.model, TenantOwned) else [*declared]
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, change=change, **kwargs)
+        return type(form.__name__, (_InTenant, form), {"request": request})
+
+    # Refusals
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except PlatformError as error:
+            if request.method != "POST":
+                raise
+            # The save was rolled back. The second pass fails validation, and so shows what was typed.
+            vars(request)["refusal"] = error.message
+            return super().changeform_view(request, *args, **kwargs)
+
+    def get_urls(self) -> list[URLPattern]:
+        urls = super().get_urls()
+        for url in urls:
+            url.callback = self._reporting_refusals(url.callback)
+        return urls
+
+    def _reporting_refusals(self, view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+        @wraps(view)
+        def reporting(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+            try:
+                return view(request, *args, **kwargs)
+            except PlatformError as error:
+                messages.error(request, error.message)
+                changelist = reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
+                list_itself_failed = request.method == "GET" and request.path == changelist
+                return leave_for(request, reverse("admin:index") if list_itself_failed else changelist)
+
+        return reporting
+
+
+def leave_for(request: HttpRequest, url: str) -> HttpResponse:
+    """A redirect that also works from one of unfold's dialogs, which htmx submits."""
+    if "HX-Request" in request.headers:
+        return HttpResponse(headers={"HX-Redirect": url})
+    return HttpResponseRedirect(url)
+
+
+class _InTenant(forms.ModelForm):
+    """Gives a new row its tenant before validation, so that what is unique in a tenant is checked."""
+
+    request: HttpRequest
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance._state.adding and self._hides_tenant():
+            self.instance.tenant_id = tenant_id_of(self.request)
+
+    def _hides_tenant(self) -> bool:
+        return hasattr(self.instance, "tenant_id") and "tenant" not in self.fields
+
+    def _get_validation_exclusions(self) -> set[str]:
+        exclusions = super()._get_validation_exclusions()  # type: ignore[misc]
+        return exclusions - {"tenant"} if self._hides_tenant() else exclusions
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if refusal := vars(self.request).get("refusal"):
+            self.add_error(None, refusal)
+
+
+class _OwnValuesFilter(admin.AllValuesFieldListFilter):
+    def __init__(
+        self, field: Any, request: HttpRequest, params: Any, model: Any, model_admin: Any, field_path: str
+    ) -> None:
+        super().__init__(field, request, params, model, model_admin, field_path)
+        own = model_admin.get_queryset(request)
+        self.lookup_choices = own.order_by(field_path).values_list(field_path, flat=True).distinct()

@@ -1,0 +1,29 @@
+"""API tokens. They are long and random, so a plain hash is enough to keep them."""
+
+from hashlib import sha256
+from secrets import token_urlsafe
+
+from agent_platform.tenancy.models import Token, User
+
+
+def issue_token(user: User, name: str = "") -> str:
+    """The text of a new token, which cannot be had again."""
+    token = Token(user=user, name=name)
+    text = mint(token)
+    token.save()
+    return text
+
+
+def mint(token: Token) -> str:
+    """Give an unsaved token its text."""
+    text = f"agt_{token_urlsafe(32)}"
+    token.prefix, token.digest = text[:10], _digest(text)
+    return text
+
+
+def user_for_token(text: str) -> User | None:
+    return User.rows.across_tenants().filter(tokens__digest=_digest(text), is_active=True).first()
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()
