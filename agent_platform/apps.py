@@ -1,7 +1,9 @@
 from django.apps import AppConfig
+from django.core.checks import register
 from django.utils.translation import gettext
 
 from agent_platform import i18n
+from agent_platform.checks import misspelt_settings
 
 
 class PlatformConfig(AppConfig):
@@ -9,3 +11,4 @@ class PlatformConfig(AppConfig):
 
     def ready(self) -> None:
         i18n.translate_with(gettext)
+        register(misspelt_settings)

@@ -1,5 +1,6 @@
 """Every setting. Those declared with `option` come from the environment, and docs/settings.md lists them."""
 
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,12 @@ SECRET_KEY_FALLBACKS: list[str] = option(
 ALLOWED_HOSTS = option(
     "ALLOWED_HOSTS", ["localhost", "127.0.0.1", "[::1]"], "The names that the server answers to."
 )
+CSRF_TRUSTED_ORIGINS: list[str] = option(
+    "CSRF_TRUSTED_ORIGINS",
+    [],
+    "The addresses that browsers use when a proxy is in front, such as `https://agents.example.com`. "
+    "If all are HTTPS, cookies travel only over HTTPS.",
+)
 DEBUG = option("DEBUG", False, "Django's debug pages. Never in production.")
 AGENT_PLUGINS: list[str] = option(
     "AGENT_PLUGINS", [], "Further Django apps, which may register node types, rules and tools."
@@ -56,6 +63,7 @@ AGENT_MAX_JSON_DEPTH = option("AGENT_MAX_JSON_DEPTH", 64, "How deep any JSON val
 AGENT_MAX_VALUE_BYTES = option(
     "AGENT_MAX_VALUE_BYTES", 4 * MIB, "The size of a run's input, a step's output or an HTTP response."
 )
+AGENT_MAX_UPLOAD_BYTES = option("AGENT_MAX_UPLOAD_BYTES", 32 * MIB, "The size of a request with files.")
 AGENT_MAX_STEPS = option("AGENT_MAX_STEPS", 100_000, "The steps in a run.")
 AGENT_MAX_SCRIPT_SECONDS = option("AGENT_MAX_SCRIPT_SECONDS", 10.0, "The longest `timeoutMs` of a script.")
 AGENT_MAX_SCRIPT_BYTES = option("AGENT_MAX_SCRIPT_BYTES", 64 * MIB, "The memory of a script.")
@@ -63,8 +71,7 @@ AGENT_MAX_WAIT_DAYS = option("AGENT_MAX_WAIT_DAYS", 366, "The longest timer or t
 
 # Django
 
-INSTALLED_APPS = [
-    "agent_platform",
+LIBRARY_APPS = [
     "unfold",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -73,6 +80,13 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+INSTALLED_APPS = [
+    # First, so that its templates and commands take the place of the libraries'.
+    "agent_platform",
+    *LIBRARY_APPS,
     "agent_platform.tenancy",
     "agent_platform.llm",
     "tools",
@@ -106,10 +120,69 @@ ROOT_URLCONF = "agent_platform.urls"
 AUTH_USER_MODEL = "tenancy.User"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 TIME_ZONE = "UTC"
 USE_TZ = True
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    # Django's own handlers are silent unless DEBUG is on, and it would log each 4xx as a warning.
+    "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},
+}
+
+# Logging in, and the admin
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_REDIRECT_URL = "home"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = bool(CSRF_TRUSTED_ORIGINS) and all(
+    origin.startswith("https://") for origin in CSRF_TRUSTED_ORIGINS
+)
+UNFOLD = {
+    "SITE_TITLE": "Agent Platform",
+    "SITE_HEADER": "Agent Platform",
+    "SITE_SYMBOL": "account_tree",
+    "SITE_URL": None,
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/agent_platform/icon.svg"}],
+}
+
+# The API
+
+# A request carries a value or a definition of the largest size, and a little more around it.
+DATA_UPLOAD_MAX_MEMORY_SIZE = max(AGENT_MAX_VALUE_BYTES, AGENT_MAX_DEFINITION_BYTES) + MIB
+CSRF_FAILURE_VIEW = "agent_platform.api.failures.csrf_failure"
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "agent_platform.api.authentication.BearerAuthentication",
+        "agent_platform.api.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["agent_platform.api.parsing.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["agent_platform.api.envelope.EnvelopeRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "agent_platform.api.parsing.AnyAccept",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "agent_platform.api.failures.exception_handler",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Agent Platform",
+    "VERSION": version("agent-platform"),
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/agent/",
+    "POSTPROCESSING_HOOKS": ["agent_platform.api.openapi.describe_endpoints"],
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "/static/agent_platform/icon.svg",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+}
 
 # The database
 

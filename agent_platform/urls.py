@@ -1,4 +1,32 @@
-from django.contrib import admin
-from django.urls import path
+"""The platform's own routes, and those of each of its apps and plug-ins that has a `urls` module."""
 
-urlpatterns = [path("admin/", admin.site.urls)]
+from django.apps import apps
+from django.conf import settings
+from django.contrib import admin
+from django.urls import include, path, re_path
+from django.utils.module_loading import module_has_submodule
+from drf_spectacular.views import SpectacularJSONAPIView
+
+from agent_platform.api import failures
+from agent_platform.api.health import healthz
+from agent_platform.api.openapi import DocsView
+from agent_platform.api.static import static_file
+
+_app_routes = [
+    path("", include(f"{app.name}.urls"))
+    for app in apps.get_app_configs()
+    if app.name not in ("agent_platform", *settings.LIBRARY_APPS) and module_has_submodule(app.module, "urls")
+]
+
+urlpatterns = [
+    path("healthz", healthz),
+    re_path("^static/", static_file),
+    path("agent/schema", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("agent/docs", DocsView.as_view(), name="api-docs"),
+    *_app_routes,
+    path("admin/", admin.site.urls),
+    re_path("^agent/", failures.unknown_route),
+]
+
+handler400 = failures.bad_request
+handler500 = failures.server_error

@@ -108,7 +108,8 @@ class TenantAdmin(ModelAdmin):
     # Forms
 
     def get_exclude(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        declared = super().get_exclude(request, obj) or getattr(self.form._meta, "exclude", None) or ()
+        form_options = getattr(self.form, "Meta", None)
+        declared = super().get_exclude(request, obj) or getattr(form_options, "exclude", ())
         return [*declared, "tenant"] if issubclass(self.model, TenantOwned) else [*declared]
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:

@@ -1,0 +1,37 @@
+from typing import Any
+
+from django.utils.translation import gettext as _
+from rest_framework import authentication, exceptions
+from rest_framework.request import Request
+
+from agent_platform.api.failures import csrf_failed
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.models import User
+from agent_platform.tenancy.tokens import user_for_token
+
+
+class BearerAuthentication(authentication.BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, None] | None:
+        scheme, _space, text = request.headers.get("Authorization", "").strip().partition(" ")
+        if scheme.lower() != "bearer":
+            return None
+        user = user_for_token(text.strip())
+        if user is None:
+            raise PlatformError(
+                "TOKEN_INVALID",
+                _("The API token is unknown, or its member is inactive. The admin can issue a new one."),
+                status=401,
+            )
+        return user, None
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class SessionAuthentication(authentication.SessionAuthentication):
+    def enforce_csrf(self, request: Any) -> None:
+        try:
+            # Given DRF's own request, the check would parse the body in search of a form field.
+            super().enforce_csrf(request._request)
+        except exceptions.PermissionDenied as error:
+            raise csrf_failed(str(error)) from None

@@ -1,0 +1,106 @@
+"""Whatever goes wrong under /agent/ leaves as an envelope, with its true status and a stable name."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.views import csrf, defaults
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework import exceptions
+
+from agent_platform.api.envelope import failure
+from agent_platform.errors import PlatformError
+from agent_platform.validation import Path, Problem, format_path
+
+_MOST_PROBLEMS = 20
+
+
+def invalid_request(found: Sequence[Problem]) -> PlatformError:
+    shown = found[:_MOST_PROBLEMS]
+    message = " ".join(map(str, shown))
+    if len(found) > len(shown):
+        message += " " + _("There are %(count)d more problems.") % {"count": len(found) - len(shown)}
+    errors = [{"field": format_path(problem.path), "message": problem.message} for problem in shown]
+    return PlatformError("REQUEST_INVALID", message, data={"errors": errors})
+
+
+def csrf_failed(reason: str) -> PlatformError:
+    return PlatformError(
+        "CSRF_FAILED",
+        _("%(reason)s Send the csrftoken cookie's value in an X-CSRFToken header, or use an API token.")
+        % {"reason": reason},
+        status=403,
+    )
+
+
+def exception_handler(exception: Exception, context: dict[str, Any]) -> HttpResponse | None:
+    """For DRF. What it doesn't know is raised again, logged by Django, and answered by `server_error`."""
+    error = _as_platform_error(exception, context["view"])
+    return None if error is None else failure(error)
+
+
+def _as_platform_error(exception: Exception, view: Any) -> PlatformError | None:
+    match exception:
+        case PlatformError():
+            return exception
+        case exceptions.ValidationError():
+            return invalid_request(list(_problems(exception.detail, ())))
+        case exceptions.NotAuthenticated():
+            message = _("Log in, or send an API token in the header Authorization: Bearer TOKEN.")
+            return PlatformError("NOT_AUTHENTICATED", message, status=401)
+        case exceptions.MethodNotAllowed():
+            message = _("This route takes %(methods)s.") % {"methods": ", ".join(view.allowed_methods)}
+            return PlatformError("METHOD_NOT_ALLOWED", message, status=405)
+        case exceptions.UnsupportedMediaType():
+            message = _("Send the body as JSON, with the header Content-Type: application/json.")
+            return PlatformError("UNSUPPORTED_MEDIA_TYPE", message, status=415)
+        case Http404():
+            return _as_platform_error(exceptions.NotFound(), view)
+        case PermissionDenied():
+            return _as_platform_error(exceptions.PermissionDenied(), view)
+        case exceptions.APIException():
+            return PlatformError(exception.default_code.upper(), str(exception), status=exception.status_code)
+    return None
+
+
+def _problems(detail: Any, path: Path) -> Iterator[Problem]:
+    if isinstance(detail, dict):
+        for key, inner in detail.items():
+            yield from _problems(inner, (*path, key))
+    elif isinstance(detail, list):
+        for index, inner in enumerate(detail):
+            yield from _problems(inner, path if isinstance(inner, str) else (*path, index))
+    else:
+        yield Problem(path, str(detail))
+
+
+# Django's error views, which also serve the pages outside the API
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/agent/")
+
+
+@csrf_exempt
+def unknown_route(request: HttpRequest) -> HttpResponse:
+    message = _("There is no route %(path)s. /agent/docs lists them all.") % {"path": request.path}
+    return failure(PlatformError("ROUTE_NOT_FOUND", message, status=404))
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not _is_api(request):
+        return defaults.bad_request(request, exception)
+    return failure(PlatformError("REQUEST_INVALID", str(exception)))
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return failure(csrf_failed(reason)) if _is_api(request) else csrf.csrf_failure(request, reason)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if not _is_api(request):
+        return defaults.server_error(request)
+    message = _("The server met a fault of its own. Its log has the details.")
+    return failure(PlatformError("INTERNAL_ERROR", message, status=500))

@@ -1,0 +1,75 @@
+"""The bases of what routes take and give. Fields are snake_case in Python and camelCase in JSON."""
+
+import builtins
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Generic, Self, TypeVar
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic.alias_generators import to_camel
+
+from agent_platform.validation import StrictModel
+
+T = TypeVar("T")
+
+Id = Annotated[int, Field(ge=1, le=2**63 - 1)]
+
+
+class Body(StrictModel):
+    @field_validator("*")
+    @classmethod
+    def _fit_for_a_column(cls, value: Any, info: ValidationInfo) -> Any:
+        """A lone surrogate survives inside JSON values, but plain text goes to columns that refuse it."""
+        if value and cls.model_fields[info.field_name or ""].annotation in (str, str | None):
+            try:
+                value.encode()
+            except UnicodeEncodeError:
+                raise ValueError(_("Holds half of a surrogate pair. Send whole characters.")) from None
+        return value
+
+
+class Query(StrictModel):
+    """A query string. A list is `ids=1,2` or `ids=1&ids=2`, and an empty value counts as left out."""
+
+    model_config = ConfigDict(strict=False)
+
+
+class ById(Query):
+    id: Id
+
+
+class PageQuery(Query):
+    page_no: int = Field(default=1, ge=1, le=10**9)
+    page_size: int = Field(default=20, ge=1, le=1000)
+
+
+class Reply(BaseModel):
+    """May be filled from a row, or anything else with attributes of these names."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        from_attributes=True,
+        use_attribute_docstrings=True,
+        json_schema_serialization_defaults_required=True,
+    )
+
+
+class Page(Reply, Generic[T]):
+    list: builtins.list[T]
+    total: int
+
+    @classmethod
+    def of(
+        cls, rows: QuerySet[Any] | Sequence[Any], query: PageQuery, convert: Callable[[Any], T] | None = None
+    ) -> Self:
+        """As in `Page[Item].of(rows, query)`. Rows in no order come newest first."""
+        if isinstance(rows, QuerySet):
+            total = rows.count()
+            rows = rows if rows.ordered else rows.order_by("-pk")
+        else:
+            total = len(rows)
+        start = (query.page_no - 1) * query.page_size
+        chosen = rows[start : start + query.page_size]
+        return cls(list=[convert(row) if convert else row for row in chosen], total=total)

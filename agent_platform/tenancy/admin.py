@@ -1,0 +1,219 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import Group
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils.decorators import method_decorator
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.debug import sensitive_post_parameters
+from unfold.admin import ModelAdmin
+from unfold.forms import AdminPasswordChangeForm
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+
+from agent_platform.tenancy import forms
+from agent_platform.tenancy.admin_base import TenantAdmin, identity_of, tenant_id_of
+from agent_platform.tenancy.models import AgentConfig, Role, Secret, Tenant, Token, User
+from agent_platform.tenancy.rights import holds_all, may_manage
+from agent_platform.tenancy.tokens import mint
+
+admin.site.unregister(Group)
+admin.site.index_title = _("Home")
+
+
+def _may_manage(request: Any, member: User) -> bool:
+    return may_manage(request.user, identity_of(request), member)
+
+
+@admin.register(Tenant)
+class TenantListAdmin(ModelAdmin):
+    list_display = ["code", "name", "create_time"]
+    search_fields = ["code", "name"]
+    ordering = ["code"]
+
+    def has_module_permission(self, request: HttpRequest, obj: Tenant | None = None) -> bool:
+        return request.user.is_superuser
+
+    has_view_permission = has_add_permission = has_change_permission = has_module_permission
+
+    def has_delete_permission(self, request: HttpRequest, obj: Tenant | None = None) -> bool:
+        # The confirmation page would list the tenant's rows, which a superuser may not see.
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Tenant, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        AgentConfig.rows.of(obj.pk).get_or_create(tenant=obj)
+
+
+@admin.register(User)
+class MemberAdmin(TenantAdmin, UserAdmin):
+    area = "agent:member"
+    form = forms.MemberChangeForm
+    add_form = forms.MemberAddForm
+    add_form_template = None
+    change_password_form = AdminPasswordChangeForm
+    filter_horizontal = ()
+
+    def can(self, request: HttpRequest, verb: str) -> bool:
+        return request.user.is_superuser or super().can(request, verb)
+
+    def has_change_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return super().has_change_permission(request) and (obj is None or _may_manage(request, obj))
+
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        allowed = obj is None or (obj != request.user and _may_manage(request, obj))
+        return allowed and super().has_delete_permission(request)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        if request.user.is_superuser:
+            return User.rows.across_tenants().select_related("tenant").order_by("username")
+        return super().get_queryset(request)
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        tenant = ["tenant"] if request.user.is_superuser else []
+        return ["username", *tenant, "email", "is_tenant_admin", "is_active", "last_login"]
+
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        related = "tenant" if request.user.is_superuser else "roles"
+        return [(related, admin.RelatedOnlyFieldListFilter), "is_tenant_admin", "is_active"]
+
+    def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> list[Any]:
+        superuser, identity = request.user.is_superuser, identity_of(request)
+        account = ["username", "password1", "password2"] if obj is None else ["username", "password"]
+        if obj is not None and not self.has_change_permission(request, obj):
+            account.remove("password")
+        rights = ["is_active", "is_staff"]
+        if superuser or (identity is not None and identity.is_admin):
+            rights.append("is_tenant_admin")
+        if superuser:
+            account.append("tenant")
+            rights.append("is_superuser")
+        # Roles and permissions are a tenant's own business, and a superuser may be adding to any tenant.
+        if not superuser or (obj is not None and obj.tenant_id == tenant_id_of(request)):
+            rights += ["roles", "permissions"]
+        return [
+            (None, {"fields": [*account, "first_name", "last_name", "email"]}),
+            (_("Rights"), {"fields": rights}),
+        ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
+        # A member's roles, tokens and runs would not follow them to another tenant.
+        settled = ["tenant"] if obj is not None and obj.tenant_id else []
+        against_lockout = ["is_active", "is_staff", "is_tenant_admin", "is_superuser"]
+        return settled + against_lockout if obj == request.user else settled
+
+    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        kwargs["widget"] = UnfoldAdminCheckboxSelectMultipleWidget
+        return super().formfield_for_manytomany(db_field, request, **kwargs)
+
+
+@admin.register(Role)
+class RoleAdmin(TenantAdmin):
+    area = "agent:role"
+    form = forms.PermissionsForm
+    fields = ["name", "permissions"]
+    list_display = ["name", "permission_count"]
+    search_fields = ["name"]
+    ordering = ["name"]
+
+    @admin.display(description=_("permissions"))
+    def permission_count(self, role: Role) -> int:
+        return len(role.permissions)
+
+    def has_change_permission(self, request: HttpRequest, obj: Role | None = None) -> bool:
+        return super().has_change_permission(request) and self._within_reach(request, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Role | None = None) -> bool:
+        return super().has_delete_permission(request) and self._within_reach(request, obj)
+
+    def _within_reach(self, request: HttpRequest, role: Role | None) -> bool:
+        return role is None or holds_all(identity_of(request), role.permissions)
+
+
+@admin.register(Token)
+class TokenAdmin(TenantAdmin):
+    area = "agent:token"
+    list_display = ["prefix", "name", "user", "create_time"]
+    list_select_related = ["user"]
+    search_fields = ["name", "prefix", "user__username"]
+
+    def has_change_permission(self, request: HttpRequest, obj: Token | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Token | None = None) -> bool:
+        if request.user.is_superuser and obj is not None:
+            return True
+        return super().has_delete_permission(request) and (obj is None or _may_manage(request, obj.user))
+
+    def get_fields(self, request: HttpRequest, obj: Token | None = None) -> list[str]:
+        return ["user", "name"] if obj is None else self.list_display
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"user": request.user.pk}
+
+    def get_field_queryset(self, db: str | None, db_field: Any, request: HttpRequest) -> QuerySet[User]:
+        members = super().get_field_queryset(db, db_field, request).filter(is_active=True)
+        identity = self.identity(request)
+        if not identity.is_admin:
+            # A token follows its member's rights, so one for a peer might outgrow whoever issued it.
+            return members.filter(pk=identity.user_id)
+        return members if request.user.is_superuser else members.filter(is_superuser=False)
+
+    def save_model(self, request: HttpRequest, obj: Token, form: Any, change: bool) -> None:
+        vars(request)["token_text"] = mint(obj)
+        super().save_model(request, obj, form, change)
+
+    def response_add(self, request: HttpRequest, obj: Token, post_url_continue: Any = None) -> HttpResponse:
+        # A page of its own, because a message would carry the text through a cookie or the session.
+        context = {
+            **self.admin_site.each_context(request),
+            "opts": self.opts,
+            "title": _("New API token"),
+            "token": obj,
+            "text": vars(request)["token_text"],
+        }
+        return TemplateResponse(request, "admin/tenancy/token/issued.html", context)
+
+
+@admin.register(Secret)
+class SecretAdmin(TenantAdmin):
+    area = "agent:secret"
+    form = forms.SecretForm
+    list_display = ["name", "host_list", "update_time"]
+    search_fields = ["name"]
+    ordering = ["name"]
+
+    @admin.display(description=_("hosts"))
+    def host_list(self, secret: Secret) -> str | None:
+        return ", ".join(secret.hosts) or None
+
+    def get_fields(self, request: HttpRequest, obj: Secret | None = None) -> list[str]:
+        editing = obj is None or self.has_change_permission(request, obj)
+        return ["name", "value", "hosts"] if editing else self.list_display
+
+    @method_decorator(sensitive_post_parameters("value"))
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return super().changeform_view(request, *args, **kwargs)
+
+
+@admin.register(AgentConfig)
+class SwitchAdmin(TenantAdmin):
+    area = "agent:config"
+    fieldsets = [
+        (
+            None,
+            {
+                "fields": ["enabled"],
+                "description": _("While the switch is off, no tool runs and no model is called."),
+            },
+        )
+    ]
+    list_display = ["tenant", "enabled", "update_time"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.can(request, "update") and not self.get_queryset(request).exists()
+
+    def has_delete_permission(self, request: HttpRequest, obj: AgentConfig | None = None) -> bool:
+        return False

@@ -1,0 +1,119 @@
+"""The admin's forms. Each has the `request`, from `TenantAdmin`."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from unfold import forms as unfold_forms
+from unfold.widgets import (
+    UnfoldAdminCheckboxSelectMultipleWidget,
+    UnfoldAdminPasswordWidget,
+    UnfoldAdminTextareaWidget,
+)
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.admin_base import identity_of, tenant_id_of
+from agent_platform.tenancy.hosts import checked_hosts
+from agent_platform.tenancy.permissions import catalogue
+from agent_platform.tenancy.rights import holds_all
+from agent_platform.tenancy.secrets import check_name
+
+
+class PermissionsForm(forms.ModelForm):
+    """Offers the permissions and roles that the user may grant, which are those that they hold."""
+
+    request: HttpRequest
+    permissions = forms.MultipleChoiceField(
+        label=_("Permissions"), required=False, widget=UnfoldAdminCheckboxSelectMultipleWidget
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        fields: dict[str, Any] = self.fields
+        if "permissions" in fields:
+            labels = catalogue(tenant_id_of(self.request))
+            # One that was granted and has since left the catalogue is shown, not silently dropped.
+            names = [*labels, *(name for name in self.instance.permissions if name not in labels)]
+            fields["permissions"].choices = [
+                (name, f"{labels[name]} ({name})" if name in labels else name)
+                for name in names
+                if self._may_grant([name])
+            ]
+        if "roles" in fields:
+            roles = fields["roles"].queryset
+            grantable = [role.pk for role in roles if self._may_grant(role.permissions)]
+            fields["roles"].queryset = roles.filter(pk__in=grantable)
+
+    def _may_grant(self, permissions: list[str]) -> bool:
+        return self.request.user.is_superuser or holds_all(identity_of(self.request), permissions)
+
+
+class _MemberForm(PermissionsForm):
+    def clean(self) -> Any:
+        super().clean()
+        values = self.cleaned_data
+        if values.get("is_superuser") or values.get("is_tenant_admin"):
+            values["is_staff"] = True
+        tenant = values.get("tenant") if "tenant" in self.fields else self.instance.tenant_id
+        if tenant is None and not values.get("is_superuser", self.instance.is_superuser):
+            raise forms.ValidationError(gettext("Only a superuser may belong to no tenant."))
+        return values
+
+
+class MemberAddForm(_MemberForm, unfold_forms.UserCreationForm):
+    pass
+
+
+class MemberChangeForm(_MemberForm, unfold_forms.UserChangeForm):
+    pass
+
+
+class _HostsField(forms.CharField):
+    widget = UnfoldAdminTextareaWidget(attrs={"rows": 3})
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return checked_hosts((value or "").replace(",", " ").split())
+        except PlatformError as error:
+            raise forms.ValidationError(error.message) from None
+
+
+class SecretForm(forms.ModelForm):
+    value = forms.CharField(
+        label=_("Value"),
+        widget=UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
+        help_text=_("It is stored encrypted, and never shown again."),
+    )
+    hosts = _HostsField(
+        label=_("Hosts"),
+        required=False,
+        help_text=_("The hosts to which workflows may send it, one on a line, such as api.example.com."),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk and "value" in self.fields:
+            self.fields["value"].required = False
+            self.fields["value"].help_text = _("Leave it empty to keep the stored value.")
+
+    def clean_name(self) -> str:
+        try:
+            check_name(self.cleaned_data["name"])
+        except PlatformError as error:
+            raise forms.ValidationError(error.message) from None
+        return self.cleaned_data["name"]
+
+    def clean(self) -> Any:
+        super().clean()
+        values = self.cleaned_data
+        if values.get("value"):
+            self.instance.set_value(values["value"])
+        elif self.instance.pk and not all(map(self.instance.allows, values.get("hosts", ()))):
+            # Otherwise one could read a secret by having it sent to a host of one's own.
+            self.add_error("value", gettext("To add a host, enter the value again."))
+        return values

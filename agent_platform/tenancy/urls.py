@@ -1,0 +1,12 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import path
+
+from agent_platform.tenancy import views
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("login/", views.LoginView.as_view(), name="login"),
+    path("admin/login/", views.LoginView.as_view()),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("password/", views.PasswordView.as_view(), name="password"),
+]

@@ -1,0 +1,55 @@
+"""One login for every member, whether or not they may enter the admin."""
+
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.auth import forms as auth_forms
+from django.contrib.auth import views as auth_views
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse, reverse_lazy
+from django.utils.translation import gettext as _
+from unfold.forms import AdminOwnPasswordChangeForm
+from unfold.widgets import BASE_INPUT_CLASSES
+
+
+class LoginForm(auth_forms.AuthenticationForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.widget.attrs["class"] = " ".join(BASE_INPUT_CLASSES)
+
+
+class LoginView(auth_views.LoginView):
+    form_class = LoginForm
+    template_name = "agent_platform/login.html"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return {**admin.site.each_context(self.request), **super().get_context_data(**kwargs)}
+
+    def get_success_url(self) -> str:
+        url = super().get_success_url()
+        # The admin would send a member who isn't staff straight back here.
+        turned_away = url.startswith(reverse("admin:index")) and not self.request.user.is_staff
+        return reverse("home") if turned_away else url
+
+
+class PasswordView(auth_views.PasswordChangeView):
+    form_class = AdminOwnPasswordChangeForm
+    template_name = "agent_platform/password.html"
+    success_url = reverse_lazy("home")
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return {**admin.site.each_context(self.request), **super().get_context_data(**kwargs)}
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        messages.success(self.request, _("Your password was changed."))
+        return super().form_valid(form)
+
+
+@login_required
+def home(request: HttpRequest) -> HttpResponse:
+    if request.user.is_staff:
+        return redirect("admin:index")
+    return render(request, "agent_platform/home.html", admin.site.each_context(request))
