@@ -1,6 +1,7 @@
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform.tenancy import permissions
 from tools import registry
 
 
@@ -9,4 +10,6 @@ class ToolsConfig(AppConfig):
     verbose_name = _("Tools")
 
     def ready(self) -> None:
+        permissions.register("agent:http:get", _("Read from web addresses"))
+        permissions.register("agent:http:request", _("Send requests to web addresses"))
         registry.discover()

@@ -1,0 +1,213 @@
+"""HTTP to wherever a tenant points: one request, its redirects, and an exact account of what went wrong.
+
+A failure is `retryable` when it may pass, and `in_doubt` when a write may have been sent and got no
+definite answer. Nothing is retried here. A write that was accepted never fails, whatever its reply holds.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any
+
+import httpx2
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+from agent_platform.guards.redaction import redact
+from agent_platform.guards.transport import READING_METHODS, Transport, place
+
+MAX_REDIRECTS = 5
+EXCERPT_CHARACTERS = 500
+
+_DEFAULT_HEADERS = {"User-Agent": "agent-platform", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
+_RESERVED_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade"}
+# Any other header may hold a credential, and stays behind when a redirect leads to another server.
+_PORTABLE_HEADERS = {"accept", "accept-encoding", "content-type", "idempotency-key", "user-agent"}
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    headers: dict[str, str]
+    body: Any
+    """Parsed when it is JSON, and else text."""
+    unread: str | None = None
+    """Why there is no body, where a write was accepted and its reply could not be read."""
+
+
+def send(
+    method: str,
+    url: httpx2.URL,
+    *,
+    headers: Mapping[str, str],
+    content: bytes | None = None,
+    deadline: float,
+    secrets: Collection[str] = (),
+) -> Response:
+    """`url` comes from `parse_url`. `secrets` are masked in the response and in any error."""
+    outgoing = httpx2.Headers(_DEFAULT_HEADERS)
+    for name, value in headers.items():
+        outgoing[name] = header_value(name, value)
+    try:
+        with closing(_follow(method, url, outgoing, content, deadline)) as reply:
+            return _response(reply, secrets)
+    except PlatformError as error:
+        error.message = redact(error.message, secrets)
+        error.args = (error.message,)
+        error.__context__ = None
+        raise
+
+
+def parse_url(text: str) -> httpx2.URL:
+    try:
+        url = httpx2.URL(text.strip())
+        host = url.host
+    except (httpx2.InvalidURL, UnicodeError) as error:
+        raise _invalid(_("The URL is not valid: %(cause)s.") % {"cause": str(error).rstrip(".")}) from None
+    if url.scheme not in ("http", "https") or not host:
+        raise _invalid(_("The URL must start with http:// or https:// and a host."))
+    if not re.fullmatch(rb"[\w.:-]+", url.raw_host):
+        raise _invalid(_("The URL's host has a character that no host can have, such as a space."))
+    if url.port is not None and not 0 < url.port < 65536:
+        raise _invalid(_("The URL's port must be from 1 to 65535."))
+    if url.userinfo:
+        raise _invalid(_("The URL must not hold a user name or password. Keep those in a secret."))
+    return url
+
+
+def header_value(name: str, value: str) -> str:
+    """The value as it is sent. An error never shows it, as it may be a secret."""
+    if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+        message = _("%(name)r is not a header name. Use letters, digits and hyphens.")
+    elif name.lower() in _RESERVED_HEADERS:
+        message = _("The header %(name)s is set by the platform. Remove it.")
+    elif not re.fullmatch(r"[\t -~]*", value.strip()):
+        message = _(
+            "The header %(name)s holds a line break, or other text that isn't printable ASCII. Encode it."
+        )
+    else:
+        return value.strip()
+    raise _invalid(message % {"name": name[:100]})
+
+
+def status_error(reply: httpx2.Response, secrets: Collection[str]) -> PlatformError:
+    """The failure that a reply's status means, with the start of its body."""
+    status = reply.status_code
+    message = _("%(method)s %(url)s answered %(status)d: %(body)s") % {
+        "method": reply.request.method,
+        "url": place(reply.request.url),
+        "status": status,
+        "body": excerpt(reply, secrets),
+    }
+    return PlatformError(
+        "OUTBOUND_STATUS", message, status=502, data={"status": status}, retryable=may_pass(status)
+    )
+
+
+def may_pass(status: int) -> bool:
+    return status in (408, 429) or status >= 500
+
+
+def excerpt(reply: httpx2.Response, secrets: Collection[str]) -> str:
+    try:
+        body = redact(_body(reply), secrets)
+    except PlatformError as error:
+        return redact(error.message, secrets)
+    text = body.strip() if isinstance(body, str) else jsontext.dumps(body)
+    if len(text) > EXCERPT_CHARACTERS:
+        return text[:EXCERPT_CHARACTERS] + "…"
+    return text or _("(no body)")
+
+
+def _follow(
+    method: str, url: httpx2.URL, headers: httpx2.Headers, content: bytes | None, deadline: float
+) -> httpx2.Response:
+    # To a write, 302 and 303 say "done; look there", so they are its answer.
+    onward = (301, 302, 303, 307, 308) if method in READING_METHODS else (301, 307, 308)
+    for _hop in range(MAX_REDIRECTS + 1):
+        timeout = {"timeout": {"read": deadline - monotonic()}}
+        request = httpx2.Request(method, url, headers=headers, content=content, extensions=timeout)
+        reply = Transport().handle_request(request)
+        reply.request = request
+        if reply.status_code not in onward or "location" not in reply.headers:
+            return reply
+        reply.close()
+        previous, url = url, _redirect_target(url, reply.headers["location"])
+        if reply.status_code == 301 and method not in READING_METHODS:
+            # Only 307 and 308 ask for the same write again.
+            raise PlatformError(
+                "OUTBOUND_REDIRECT_INVALID",
+                _("%(old)s has moved to %(new)s. Use that address.")
+                % {"old": place(previous), "new": place(url)},
+                status=502,
+            )
+        if not _same_server(previous, url):
+            headers = httpx2.Headers({name: headers[name] for name in headers if name in _PORTABLE_HEADERS})
+    raise PlatformError(
+        "OUTBOUND_REDIRECT_INVALID",
+        _("%(url)s redirects more than %(limit)d times. Use the final address.")
+        % {"url": place(url), "limit": MAX_REDIRECTS},
+        status=502,
+    )
+
+
+def _redirect_target(url: httpx2.URL, location: str) -> httpx2.URL:
+    with suppress(httpx2.InvalidURL, ValueError, PlatformError):
+        return parse_url(str(url.join(location)))
+    raise PlatformError(
+        "OUTBOUND_REDIRECT_INVALID",
+        _("%(url)s redirects to something that isn't a plain HTTP address.") % {"url": place(url)},
+        status=502,
+    )
+
+
+def _same_server(old: httpx2.URL, new: httpx2.URL) -> bool:
+    # A scheme's default port is None, so a plain move from http to https passes.
+    return (old.host, old.port) == (new.host, new.port) and new.scheme in (old.scheme, "https")
+
+
+def _response(reply: httpx2.Response, secrets: Collection[str]) -> Response:
+    if reply.status_code >= 400:
+        raise status_error(reply, secrets)
+    headers = redact(dict(reply.headers), secrets)
+    try:
+        body = redact(_body(reply), secrets)
+        # With its headers and escapes, a body within the cap may still be more than a step can record.
+        jsontext.checked_dumps(
+            {"status": reply.status_code, "headers": headers, "body": body},
+            _("The reply of %(url)s") % {"url": place(reply.request.url)},
+            max_bytes=settings.AGENT_MAX_VALUE_BYTES,
+            max_depth=settings.AGENT_MAX_JSON_DEPTH,
+        )
+    except PlatformError as error:
+        if reply.request.method in READING_METHODS:
+            raise
+        return Response(reply.status_code, headers, None, unread=redact(error.message, secrets))
+    return Response(reply.status_code, headers, body)
+
+
+def _body(reply: httpx2.Response) -> Any:
+    what = _("The reply of %(url)s") % {"url": place(reply.request.url)}
+    try:
+        text = reply.read().decode(reply.charset_encoding or "utf-8").removeprefix("\ufeff")
+    except (ValueError, LookupError):
+        raise PlatformError(
+            "OUTBOUND_REPLY_NOT_TEXT",
+            _("%(what)s is not text in UTF-8, or in the charset that it names.") % {"what": what},
+            status=502,
+        ) from None
+    if "json" in reply.headers.get("content-type", "").lower() or re.match(r"\s*[{\[]", text):
+        try:
+            return jsontext.loads(text, what, max_depth=settings.AGENT_MAX_JSON_DEPTH)
+        except PlatformError as error:
+            if error.code != "JSON_INVALID":
+                raise
+    return text
+
+
+def _invalid(message: str) -> PlatformError:
+    return PlatformError("OUTBOUND_REQUEST_INVALID", message)

@@ -1,0 +1,41 @@
+"""Keeps secrets out of what a server sends back."""
+
+import html
+import json
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+MASK = "[secret]"
+
+
+def redact(value: Any, secrets: Iterable[str]) -> Any:
+    """A copy of a JSON value without the secrets, be they plain or escaped for JSON, a URL or HTML."""
+    spellings = {spelling for secret in secrets if secret for spelling in _spellings(secret)}
+    return _masked(value, sorted(spellings, key=len, reverse=True)) if spellings else value
+
+
+def _spellings(secret: str) -> list[str]:
+    in_json = json.dumps(secret)[1:-1]
+    return [
+        secret,
+        in_json,
+        in_json.replace("/", r"\/"),
+        quote(secret),
+        quote_plus(secret),
+        html.escape(secret),
+    ]
+
+
+def _masked(value: Any, spellings: list[str]) -> Any:
+    match value:
+        case str():
+            for spelling in spellings:
+                value = value.replace(spelling, MASK)
+        case dict():
+            return {_masked(key, spellings): _masked(item, spellings) for key, item in value.items()}
+        case list():
+            return [_masked(item, spellings) for item in value]
+        case int() if str(value) in spellings:
+            return MASK
+    return value

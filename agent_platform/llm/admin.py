@@ -1,0 +1,147 @@
+from time import monotonic
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.decorators import method_decorator
+from django.utils.text import Truncator
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.debug import sensitive_post_parameters
+from unfold.decorators import action
+from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldBooleanSwitchWidget
+
+from agent_platform.errors import PlatformError
+from agent_platform.llm.calls import Purpose, chat
+from agent_platform.llm.models import LanguageModel, UsageLog
+from agent_platform.tenancy.admin_base import TenantAdmin, leave_for
+
+TEST_SECONDS = 60
+
+
+class LanguageModelForm(forms.ModelForm):
+    api_key = forms.CharField(
+        label=_("API key"),
+        required=False,
+        widget=UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
+        help_text=_(
+            "Stored encrypted, and never shown again. Leave it empty to keep the stored one, if any."
+        ),
+    )
+    remove_key = forms.BooleanField(
+        label=_("Remove the key"), required=False, widget=UnfoldBooleanSwitchWidget
+    )
+
+    def clean(self) -> Any:
+        super().clean()
+        keeps_key = not self.cleaned_data.get("api_key") and not self.cleaned_data.get("remove_key")
+        if self.instance.secret_id and keeps_key and "base_url" in self.changed_data:
+            # Otherwise one could read the key by having it sent to a server of one's own.
+            self.add_error("api_key", gettext("To change the base URL, enter the key again or remove it."))
+        return self.cleaned_data
+
+
+@admin.register(LanguageModel)
+class LanguageModelAdmin(TenantAdmin):
+    area = "agent:model"
+    form = LanguageModelForm
+    list_display = ["name", "kind", "provider_model", "base_url", "has_key", "sort_order", "enabled"]
+    list_filter = ["kind", "enabled"]
+    search_fields = ["name", "provider_model"]
+    readonly_fields = ["has_key"]
+    actions_detail = ["test"]
+
+    @admin.display(description=_("has a key"), boolean=True)
+    def has_key(self, model: LanguageModel) -> bool:
+        return model.secret_id is not None
+
+    def get_fieldsets(self, request: HttpRequest, obj: LanguageModel | None = None) -> list[Any]:
+        key = ["api_key"]
+        if obj is not None and not self.has_change_permission(request, obj):
+            key = ["has_key"]
+        elif obj is not None and obj.secret_id:
+            key = ["has_key", "api_key", "remove_key"]
+        dialect = ["token_limit_parameter", "accepts_temperature", "json_mode", "embedding_batch_size"]
+        return [
+            (None, {"fields": ["name", "kind", "base_url", "provider_model", *key, "sort_order", "enabled"]}),
+            (_("How this server differs"), {"fields": [*dialect, "extra_body"]}),
+        ]
+
+    @method_decorator(sensitive_post_parameters("api_key"))
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return super().changeform_view(request, *args, **kwargs)
+
+    def save_model(self, request: HttpRequest, obj: LanguageModel, form: Any, change: bool) -> None:
+        if key := form.cleaned_data["api_key"]:
+            obj.set_api_key(key)
+        super().save_model(request, obj, form, change)
+        if form.cleaned_data["remove_key"] and not key:
+            obj.remove_api_key()
+
+    def delete_model(self, request: HttpRequest, obj: LanguageModel) -> None:
+        obj.remove_api_key()
+        super().delete_model(request, obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[LanguageModel]) -> None:
+        for model in queryset:
+            self.delete_model(request, model)
+
+    def has_test_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
+        if object_id is None or not self.has_change_permission(request):
+            return False
+        return self.get_object(request, object_id).kind == LanguageModel.Kind.CHAT
+
+    @action(
+        description=_("Test"),
+        permissions=["test"],
+        icon="network_check",
+        dialog={
+            "title": _("Test this model"),
+            "description": _("Sends one short prompt with the saved settings. It counts as usage."),
+            "form_submit_text": _("Send"),
+        },
+    )
+    def test(self, request: HttpRequest, form: forms.Form, object_id: str) -> HttpResponse:
+        model, started = self.get_object(request, object_id), monotonic()
+        try:
+            reply = chat(
+                self.identity(request),
+                [{"role": "user", "content": "Reply with the word OK."}],
+                purpose=Purpose("test"),
+                model=model.name,
+                deadline=started + TEST_SECONDS,
+            )
+        except PlatformError as error:
+            messages.error(request, error.message)
+        else:
+            facts = {
+                "name": model,
+                "seconds": monotonic() - started,
+                "text": Truncator(reply.text).chars(200),
+            }
+            messages.success(request, gettext("%(name)s answered in %(seconds).1f s: %(text)s") % facts)
+        return leave_for(request, reverse("admin:llm_languagemodel_change", args=[model.pk]))
+
+
+@admin.register(UsageLog)
+class UsageLogAdmin(TenantAdmin):
+    area = "agent:usage"
+    read_only = True
+    list_display = [
+        "create_time",
+        "username",
+        "scene",
+        "workflow_code",
+        "execution_id",
+        "model_name",
+        "total_tokens",
+        "latency_ms",
+        "outcome",
+    ]
+    list_filter = ["outcome", "source", "create_time"]
+    search_fields = ["username", "scene", "workflow_code", "agent_code", "model_name"]
+    ordering = ["-create_time"]
+    show_full_result_count = False

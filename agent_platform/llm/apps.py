@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+from agent_platform.tenancy import permissions
+
+
+class LlmConfig(AppConfig):
+    name = "agent_platform.llm"
+    verbose_name = _("Models")
+
+    def ready(self) -> None:
+        permissions.register_area("agent:model", _("models"))
+        permissions.register_area("agent:usage", _("model usage"), ["query"])

@@ -1,0 +1,210 @@
+import django.core.validators
+import django.db.models.deletion
+import django.db.models.manager
+import django.utils.timezone
+from django.db import migrations, models
+
+import agent_platform.db.fields
+import agent_platform.llm.models
+import agent_platform.tenancy.fields
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("tenancy", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="LanguageModel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    agent_platform.tenancy.fields.ExactCharField(
+                        help_text="What workflows call it.", max_length=200, verbose_name="name"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("chat", "Chat"), ("embedding", "Embedding")],
+                        default="chat",
+                        max_length=20,
+                        verbose_name="kind",
+                    ),
+                ),
+                (
+                    "base_url",
+                    models.CharField(
+                        max_length=500,
+                        validators=[agent_platform.llm.models.validate_base_url],
+                        verbose_name="base URL",
+                    ),
+                ),
+                ("trusted_url", models.CharField(blank=True, editable=False, max_length=500)),
+                ("provider_model", models.CharField(max_length=200, verbose_name="provider's model name")),
+                (
+                    "sort_order",
+                    models.IntegerField(
+                        default=0,
+                        help_text="The first enabled model is the default.",
+                        verbose_name="sort order",
+                    ),
+                ),
+                ("enabled", models.BooleanField(default=True, verbose_name="enabled")),
+                (
+                    "token_limit_parameter",
+                    models.CharField(
+                        choices=[
+                            ("max_tokens", "max_tokens"),
+                            ("max_completion_tokens", "max_completion_tokens"),
+                        ],
+                        default="max_tokens",
+                        help_text="OpenAI's reasoning models need max_completion_tokens, which Ollama ignores.",
+                        max_length=30,
+                        verbose_name="token limit parameter",
+                    ),
+                ),
+                (
+                    "accepts_temperature",
+                    models.BooleanField(
+                        default=True,
+                        help_text="Turn this off for a model that refuses one.",
+                        verbose_name="accepts a temperature",
+                    ),
+                ),
+                (
+                    "json_mode",
+                    models.CharField(
+                        choices=[
+                            ("json_schema", "It follows a JSON Schema"),
+                            ("json_object", "It has a JSON mode"),
+                            ("prompt", "Ask in the prompt alone"),
+                        ],
+                        default="prompt",
+                        max_length=20,
+                        verbose_name="JSON replies",
+                    ),
+                ),
+                (
+                    "embedding_batch_size",
+                    models.PositiveIntegerField(
+                        default=10,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="embedding batch size",
+                    ),
+                ),
+                (
+                    "extra_body",
+                    agent_platform.db.fields.JSONTextField(
+                        blank=True,
+                        help_text="A JSON object that is added to each request.",
+                        null=True,
+                        validators=[agent_platform.llm.models.validate_extra_body],
+                        verbose_name="extra parameters",
+                    ),
+                ),
+                (
+                    "secret",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="tenancy.secret",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenancy.tenant",
+                        verbose_name="tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "model",
+                "verbose_name_plural": "models",
+                "ordering": ["sort_order", "id"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("tenant", "name"), name="llm_model_unique_name")
+                ],
+            },
+            managers=[
+                ("_unscoped", django.db.models.manager.Manager()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="UsageLog",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("create_time", models.DateTimeField(default=django.utils.timezone.now, verbose_name="time")),
+                ("user_id", models.BigIntegerField(verbose_name="user id")),
+                ("username", models.CharField(max_length=150, verbose_name="user")),
+                ("scene", models.CharField(max_length=50, verbose_name="scene")),
+                ("agent_code", models.CharField(blank=True, max_length=200, verbose_name="agent")),
+                ("workflow_code", models.CharField(blank=True, max_length=200, verbose_name="workflow")),
+                ("execution_id", models.BigIntegerField(db_index=True, null=True, verbose_name="execution")),
+                ("model_id", models.BigIntegerField(null=True, verbose_name="model id")),
+                ("model_name", models.CharField(blank=True, max_length=200, verbose_name="model")),
+                ("prompt_tokens", models.PositiveBigIntegerField(default=0, verbose_name="prompt tokens")),
+                (
+                    "completion_tokens",
+                    models.PositiveBigIntegerField(default=0, verbose_name="completion tokens"),
+                ),
+                ("total_tokens", models.PositiveBigIntegerField(default=0, verbose_name="total tokens")),
+                (
+                    "source",
+                    models.CharField(
+                        blank=True,
+                        choices=[("PROVIDER", "Counted by the provider"), ("ESTIMATED", "Estimated")],
+                        max_length=20,
+                        verbose_name="token source",
+                    ),
+                ),
+                ("latency_ms", models.PositiveIntegerField(verbose_name="latency (ms)")),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("SUCCESS", "Success"), ("FAILURE", "Failure")],
+                        max_length=20,
+                        verbose_name="outcome",
+                    ),
+                ),
+                ("error_code", models.CharField(blank=True, max_length=64, verbose_name="error")),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenancy.tenant",
+                        verbose_name="tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "model call",
+                "verbose_name_plural": "usage",
+                "db_table": "agent_usage_log",
+                "indexes": [models.Index(fields=["tenant", "create_time"], name="agent_usage_log_by_time")],
+            },
+            managers=[
+                ("_unscoped", django.db.models.manager.Manager()),
+            ],
+        ),
+    ]

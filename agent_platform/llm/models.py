@@ -1,0 +1,148 @@
+from secrets import token_hex
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from agent_platform.db.fields import JSONTextField
+from agent_platform.errors import PlatformError, listing
+from agent_platform.guards import outbound
+from agent_platform.tenancy.fields import ExactCharField
+from agent_platform.tenancy.models import Secret
+from agent_platform.tenancy.scoping import TenantOwned
+from agent_platform.tenancy.secrets import store_secret
+
+
+def validate_base_url(text: str) -> None:
+    try:
+        url = outbound.parse_url(text)
+    except PlatformError as error:
+        raise ValidationError(error.message) from None
+    if url.query or url.fragment or url.path.rstrip("/").endswith(("/chat/completions", "/embeddings")):
+        raise ValidationError(
+            gettext("Give only the part that comes before /chat/completions. It usually ends in /v1.")
+        )
+
+
+def validate_extra_body(value: Any) -> None:
+    if not isinstance(value, dict):
+        raise ValidationError(gettext('Give a JSON object, such as {"top_p": 0.9}.'))
+    if reserved := value.keys() & {"model", "messages", "stream"}:
+        raise ValidationError(gettext("The platform sets %(keys)s itself.") % {"keys": listing(reserved)})
+
+
+class LanguageModel(TenantOwned):
+    """A model on an OpenAI-compatible server, and the ways in which that server differs from others."""
+
+    class Kind(models.TextChoices):
+        CHAT = "chat", _("Chat")
+        EMBEDDING = "embedding", _("Embedding")
+
+    class TokenLimit(models.TextChoices):
+        MAX_TOKENS = "max_tokens", "max_tokens"
+        MAX_COMPLETION_TOKENS = "max_completion_tokens", "max_completion_tokens"
+
+    class JsonMode(models.TextChoices):
+        SCHEMA = "json_schema", _("It follows a JSON Schema")
+        OBJECT = "json_object", _("It has a JSON mode")
+        PROMPT = "prompt", _("Ask in the prompt alone")
+
+    name = ExactCharField(_("name"), max_length=200, help_text=_("What workflows call it."))
+    kind = models.CharField(_("kind"), max_length=20, choices=Kind, default=Kind.CHAT)
+    base_url = models.CharField(_("base URL"), max_length=500, validators=[validate_base_url])
+    # What the operator gave on the command line. Trust belongs to that URL, so an edit cannot inherit it.
+    trusted_url = models.CharField(max_length=500, blank=True, editable=False)
+    secret = models.ForeignKey(Secret, models.RESTRICT, null=True, editable=False, related_name="+")
+    provider_model = models.CharField(_("provider's model name"), max_length=200)
+    sort_order = models.IntegerField(
+        _("sort order"), default=0, help_text=_("The first enabled model is the default.")
+    )
+    enabled = models.BooleanField(_("enabled"), default=True)
+    token_limit_parameter = models.CharField(
+        _("token limit parameter"),
+        max_length=30,
+        choices=TokenLimit,
+        default=TokenLimit.MAX_TOKENS,
+        help_text=_("OpenAI's reasoning models need max_completion_tokens, which Ollama ignores."),
+    )
+    accepts_temperature = models.BooleanField(
+        _("accepts a temperature"), default=True, help_text=_("Turn this off for a model that refuses one.")
+    )
+    json_mode = models.CharField(_("JSON replies"), max_length=20, choices=JsonMode, default=JsonMode.PROMPT)
+    embedding_batch_size = models.PositiveIntegerField(
+        _("embedding batch size"), default=10, validators=[MinValueValidator(1)]
+    )
+    extra_body = JSONTextField(
+        _("extra parameters"),
+        null=True,
+        blank=True,
+        validators=[validate_extra_body],
+        help_text=_("A JSON object that is added to each request."),
+    )
+
+    class Meta:
+        verbose_name = _("model")
+        verbose_name_plural = _("models")
+        ordering = ["sort_order", "id"]
+        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="llm_model_unique_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def trusted(self) -> bool:
+        return self.base_url == self.trusted_url
+
+    def set_api_key(self, key: str) -> None:
+        """The key's secret lists no hosts, so that no tool can send it. Save the model afterwards."""
+        key = outbound.header_value("Authorization", key)
+        name = self.secret.name if self.secret else f"model-key-{token_hex(6)}"
+        self.secret = store_secret(self.tenant_id, name, key)
+
+    def remove_api_key(self) -> None:
+        if secret := self.secret:
+            self.secret = None
+            self.save(update_fields=["secret"])
+            secret.delete()
+
+
+class UsageLog(TenantOwned):
+    """One call to a model. It holds ids and names without foreign keys, and so outlives what they name."""
+
+    class Source(models.TextChoices):
+        PROVIDER = "PROVIDER", _("Counted by the provider")
+        ESTIMATED = "ESTIMATED", _("Estimated")
+
+    class Outcome(models.TextChoices):
+        SUCCESS = "SUCCESS", _("Success")
+        FAILURE = "FAILURE", _("Failure")
+
+    create_time = models.DateTimeField(_("time"), default=timezone.now)
+    user_id = models.BigIntegerField(_("user id"))
+    username = models.CharField(_("user"), max_length=150)
+    scene = models.CharField(_("scene"), max_length=50)
+    agent_code = models.CharField(_("agent"), max_length=200, blank=True)
+    workflow_code = models.CharField(_("workflow"), max_length=200, blank=True)
+    execution_id = models.BigIntegerField(_("execution"), null=True, db_index=True)
+    model_id = models.BigIntegerField(_("model id"), null=True)
+    model_name = models.CharField(_("model"), max_length=200, blank=True)
+    prompt_tokens = models.PositiveBigIntegerField(_("prompt tokens"), default=0)
+    completion_tokens = models.PositiveBigIntegerField(_("completion tokens"), default=0)
+    total_tokens = models.PositiveBigIntegerField(_("total tokens"), default=0)
+    source = models.CharField(_("token source"), max_length=20, choices=Source, blank=True)
+    latency_ms = models.PositiveIntegerField(_("latency (ms)"))
+    outcome = models.CharField(_("outcome"), max_length=20, choices=Outcome)
+    error_code = models.CharField(_("error"), max_length=64, blank=True)
+
+    class Meta:
+        db_table = "agent_usage_log"
+        verbose_name = _("model call")
+        verbose_name_plural = _("usage")
+        indexes = [models.Index(fields=["tenant", "create_time"], name="agent_usage_log_by_time")]
+
+    def __str__(self) -> str:
+        return f"{self.scene} #{self.pk}"
