@@ -1,0 +1,97 @@
+"""The Celery app. Its messages are nudges: they may be lost or repeated, and the database is the truth."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from celery import Celery, Task
+from django.apps import apps
+from django.conf import settings
+
+from agent_platform.nudges import warn_of_outage
+
+# Workers take from the two in turn, so that a sweep doesn't wait behind a backlog of executions.
+WORK_QUEUE = "work"
+BEAT_QUEUE = "beat"
+
+stopping = threading.Event()
+"""Set when this process begins a graceful shutdown."""
+
+
+def _configuration() -> dict[str, Any]:
+    redis_options = {
+        "global_keyprefix": f"{settings.REDIS_PREFIX}:celery:",
+        "ack_emulation": False,
+        "priority_steps": [0],
+        "max_retries": 0,
+        "socket_connect_timeout": 2,
+        "socket_timeout": 2,
+    }
+    return {
+        "broker_url": settings.REDIS_URL or "memory://",
+        "broker_transport_options": redis_options if settings.REDIS_URL else {"polling_interval": 0.005},
+        "broker_connection_retry_on_startup": True,
+        "broker_channel_error_retry": True,
+        "task_queues": {WORK_QUEUE: {}, BEAT_QUEUE: {"exchange": BEAT_QUEUE, "routing_key": BEAT_QUEUE}},
+        "task_default_queue": WORK_QUEUE,
+        "task_ignore_result": True,
+        "task_publish_retry": False,
+        "result_expires": None,
+        "worker_concurrency": settings.AGENT_WORKER_THREADS,
+        # The worker asks for a message only when it has a free thread, so it needs no other limit.
+        "worker_prefetch_multiplier": 0,
+        "worker_enable_prefetch_count_reduction": False,
+        "worker_enable_remote_control": False,
+        "worker_disable_rate_limits": True,
+        # Concerns only tasks that are acknowledged late, but Celery warns while it is off.
+        "worker_cancel_long_running_tasks_on_connection_loss": True,
+        "beat_schedule": {},
+    }
+
+
+# Celery's Django fixup would close the database connection around every task.
+app = Celery("agent_platform", fixups=[])
+app.add_defaults(_configuration)
+app.autodiscover_tasks(lambda: [config.name for config in apps.get_app_configs()])
+app.set_default()
+
+_publisher = ThreadPoolExecutor(1, "publisher")
+_failed_at = float("-inf")
+
+
+def every(seconds: float, task: "Task[Any, Any]") -> None:
+    """Have beat nudge a task when it starts, and then at this interval. Call it in a `tasks` module."""
+    app.conf.beat_schedule[task.name] = {
+        "task": task.name,
+        "schedule": seconds,
+        # Beat remembers nothing, so waiting out a first interval would let restarts starve a daily task.
+        "last_run_at": datetime.fromtimestamp(0, UTC),
+        # What piled up while no worker ran is dropped unread.
+        "options": {"queue": BEAT_QUEUE, "expires": max(seconds, 60)},
+    }
+
+
+def nudge(task: "Task[Any, Any]", *args: Any, **options: Any) -> None:
+    """Ask for a task to run, with `apply_async`'s options. Returns at once, even if the broker is down."""
+    with suppress(RuntimeError):  # The interpreter is exiting.
+        _publisher.submit(_publish, task, args, options, time.monotonic())
+
+
+def flush() -> None:
+    """Wait until the nudges so far have been published or given up."""
+    _publisher.submit(lambda: None).result()
+
+
+def _publish(task: "Task[Any, Any]", args: tuple[Any, ...], options: dict[str, Any], asked_at: float) -> None:
+    global _failed_at
+    # Those that queued behind a failure share its fate, or each would wait out a timeout of its own.
+    if asked_at < _failed_at:
+        return
+    try:
+        task.apply_async(args, **options)
+    except Exception as error:
+        _failed_at = time.monotonic()
+        warn_of_outage("Workers cannot be nudged, so their work waits for a sweep", error)

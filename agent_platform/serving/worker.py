@@ -1,0 +1,119 @@
+"""Celery's worker on a thread, with a pool whose threads keep their database connections."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from celery.concurrency.thread import TaskPool
+from celery.exceptions import WorkerShutdown
+from celery.worker.consumer import Consumer
+from django import db
+from django.conf import settings
+from django.db.backends.base.base import BaseDatabaseWrapper
+from kombu.exceptions import OperationalError
+
+from agent_platform.celery import app, stopping
+from agent_platform.nudges import warn_of_outage
+
+# The longest that any wait goes without a look at `stopping`.
+GLANCE_SECONDS = 0.05
+RECONNECT_SECONDS = 1.0
+
+
+class Pool(TaskPool):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.executor = ThreadPoolExecutor(self.limit, "task", initializer=self._adopt_connection)
+        self._connections: list[BaseDatabaseWrapper] = []
+        self._busy = 0
+        self._freed = threading.Condition()
+
+    def wait_for_thread(self, timeout: float) -> bool:
+        with self._freed:
+            return self._freed.wait_for(lambda: self._busy < self.limit, timeout)
+
+    def on_apply(self, target: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        def run(*args: Any, **kwargs: Any) -> Any:
+            _drop_broken_connection()
+            return target(*args, **kwargs)
+
+        with self._freed:
+            self._busy += 1
+        result = super().on_apply(run, *args, **kwargs)
+        result.f.add_done_callback(self._free_thread)
+        return result
+
+    def on_stop(self) -> None:
+        super().on_stop()
+        for connection in self._connections:
+            connection.inc_thread_sharing()
+            connection.close()
+
+    def _adopt_connection(self) -> None:
+        self._connections.append(db.connections[db.DEFAULT_DB_ALIAS])
+
+    def _free_thread(self, _task: Future[Any]) -> None:
+        with self._freed:
+            self._busy -= 1
+            self._freed.notify()
+
+
+def _drop_broken_connection() -> None:
+    if db.connection.connection is not None and not db.connection.is_usable():
+        with suppress(db.Error):
+            db.connection.close()
+
+
+class PacedConsumer(Consumer):
+    """Takes a message exactly when a thread is free.
+
+    Celery's own loops either hoard messages that another worker could run, or notice a freed
+    thread only after a second or two.
+    """
+
+    def loop(self, _self: Any, connection: Any, consumer: Any, *_rest: Any) -> None:
+        consumer.on_message = self.create_task_handler()
+        consumer.consume()
+        if settings.REDIS_URL:
+            # Closing the channel waits for its blocking read to end.
+            consumer.channel.brpop_timeout = GLANCE_SECONDS
+        while not stopping.is_set():
+            if not self.pool.wait_for_thread(GLANCE_SECONDS):
+                continue
+            try:
+                connection.drain_events(timeout=GLANCE_SECONDS)
+            except TimeoutError:
+                if settings.REDIS_URL:
+                    # A server that vanished without closing the socket looks like an idle one.
+                    connection.transport.cycle.maybe_check_brpop_health()
+        raise WorkerShutdown(0)
+
+    def ensure_connected(self, conn: Any) -> Any:
+        """Retry at a steady pace and for ever, where Celery backs off to half a minute."""
+        while True:
+            try:
+                return conn.ensure_connection(max_retries=0)
+            except OperationalError as error:
+                warn_of_outage("The worker is waiting for its broker", error)
+            if stopping.wait(RECONNECT_SECONDS):
+                raise WorkerShutdown(0)
+
+
+class Worker(threading.Thread):
+    """Runs until `stopping` is set and the tasks in flight have ended."""
+
+    def __init__(self) -> None:
+        super().__init__(name="worker", daemon=True)
+        self._controller = app.WorkController(
+            pool_cls=Pool,
+            consumer_cls=PacedConsumer,
+            use_eventloop=False,
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+        )
+
+    def run(self) -> None:
+        self._controller.start()
