@@ -1,0 +1,8 @@
+"""Users' JavaScript, run by QuickJS in child processes that have no network, files or tools."""
+
+from workflows.javascript.reads import names_read
+from workflows.javascript.replies import Result, ScriptError
+from workflows.javascript.scripts import run
+from workflows.javascript.syntax import syntax_error
+
+__all__ = ["Result", "ScriptError", "names_read", "run", "syntax_error"]

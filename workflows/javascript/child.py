@@ -1,0 +1,119 @@
+"""The program of a child process, which runs one script at a time, each in a fresh context.
+
+It is started without site-packages and imports little, so that replacing a child is quick. Requests
+come from the parent, which is trusted, by `marshal`. Replies go back as frames of JSON text.
+"""
+
+import marshal
+import os
+import resource
+import select
+import signal
+import struct
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+HEADER = struct.Struct("!cQ")
+REQUEST, LOG, VALUE, FAILURE = b"R", b"L", b"V", b"F"
+
+MAX_DEPTH = 256
+MAX_LOG_CHARACTERS = 16_000
+MAX_LOG_LINES = 200
+STACK_BYTES = 4 << 20
+INTERPRETER_BYTES = 512 << 20
+OUT_OF_MEMORY = '{"kind": "memory"}'
+
+
+def frame(kind: bytes, body: bytes) -> bytes:
+    return HEADER.pack(kind, len(body)) + body
+
+
+def main() -> None:
+    sys.path.append(sys.argv[1])
+    # The `quickjs` package around it would start a thread pool.
+    import _quickjs
+
+    programs = {name: _program(name) for name in ("bigints", "call", "console", "finish")}
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))
+
+    while True:
+        # Made ready while the parent is busy with the last reply.
+        context = _quickjs.Context()
+        context.set_max_stack_size(STACK_BYTES)
+        call = context.eval(programs["call"])
+        if not (header := sys.stdin.buffer.read(HEADER.size)):
+            return
+        request = marshal.loads(sys.stdin.buffer.read(HEADER.unpack(header)[1]))
+        try:
+            kind, text = _run(context, call, programs, **request)
+        except (_quickjs.JSException, MemoryError) as error:
+            starved = isinstance(error, MemoryError) or str(error).startswith(("null", "InternalError"))
+            kind, text = FAILURE, OUT_OF_MEMORY if starved else '{"kind": "unknown"}'
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        _send(kind, text)
+        del call, context
+
+
+def _run(
+    context: Any,
+    call: Any,
+    programs: dict[str, str],
+    *,
+    source: str,
+    state: str,
+    bigints: bool,
+    timeout: float,
+    memory_bytes: int,
+) -> tuple[bytes, str]:
+    context.set_memory_limit(memory_bytes)
+    _limit_address_space(INTERPRETER_BYTES + 4 * memory_bytes)
+    if "console" in source:
+        context.add_callable("emit", lambda line: _send(LOG, line))
+        context.eval(programs["console"])(MAX_LOG_CHARACTERS, MAX_LOG_LINES)
+    values = context.eval(programs["bigints"])(state) if bigints else context.parse_json(state)
+
+    # The engine's own time limit can be caught and outlived. The alarm kills the process, and its
+    # clock starts here, so that neither queueing nor a busy parent counts against the script.
+    signal.setitimer(signal.ITIMER_REAL, max(timeout, 0.001))
+    outcome = call(source, values)
+    if not isinstance(outcome, str):
+        context.set_memory_limit(memory_bytes + (1 << 20))
+        outcome = context.eval(programs["finish"])(outcome, MAX_DEPTH)
+    if isinstance(outcome, str):
+        return VALUE, outcome
+    return FAILURE, str(context.eval("({ failure }) => failure")(outcome))
+
+
+def _program(name: str) -> str:
+    with open(f"{__file__.removesuffix('child.py')}{name}.js", encoding="utf-8") as file:  # noqa: PTH123
+        return file.read()
+
+
+def _send(kind: bytes, text: str) -> None:
+    sys.stdout.buffer.write(frame(kind, text.encode()))
+    sys.stdout.buffer.flush()
+
+
+def _limit_address_space(size: int) -> None:
+    """A second fence behind the engine's own accounting, on the systems that allow it."""
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_AS, (size, resource.getrlimit(resource.RLIMIT_AS)[1]))
+
+
+def _exit_with_parent() -> None:
+    # Linux's parent-death signal follows the thread that started us; the socket follows the process.
+    hangup = select.poll()
+    hangup.register(sys.stdin, select.POLLHUP)
+    hangup.poll()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

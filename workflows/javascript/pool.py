@@ -1,0 +1,114 @@
+"""A bounded pool of child processes, each started when it is first needed."""
+
+import atexit
+import marshal
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal
+
+from workflows.javascript import child
+
+SIZE = min(max(os.cpu_count() or 1, 4), 16)
+# A child times its own script. This is for one that has frozen.
+GRACE_SECONDS = 30
+
+
+@dataclass
+class Reply:
+    """What a child sent, still as JSON text, or why it did not."""
+
+    kind: Literal["value", "failure", "oversize", "timeout", "crash"] = "crash"
+    body: bytes = b""
+    logs: list[bytes] = field(default_factory=list)
+
+
+class Process:
+    def __init__(self) -> None:
+        engine = find_spec("_quickjs")
+        assert engine and engine.origin, "quickjs-ng is a dependency"
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", "-S", child.__file__, Path(engine.origin).parent],
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=subprocess.DEVNULL,
+                env={"TZ": "UTC"},
+                # Ctrl-C at the terminal is for the parent, which lets running steps finish.
+                start_new_session=True,
+            )
+        self._frames = self._socket.makefile("rb")
+
+    def ask(self, request: dict[str, Any], max_bytes: int) -> Reply:
+        reply = Reply()
+        self._socket.settimeout(request["timeout"] + GRACE_SECONDS)
+        try:
+            self._socket.sendall(child.frame(child.REQUEST, marshal.dumps(request)))
+            while True:
+                kind, size = child.HEADER.unpack(self._read(child.HEADER.size))
+                if kind == child.VALUE and size > max_bytes:
+                    reply.kind = "oversize"
+                    break
+                if kind != child.LOG:
+                    reply.body = self._read(size)
+                    reply.kind = "value" if kind == child.VALUE else "failure"
+                    break
+                reply.logs.append(self._read(size))
+        except TimeoutError:
+            reply.kind = "timeout"
+        except (EOFError, ConnectionError):
+            if self._process.wait() == -signal.SIGALRM:
+                reply.kind = "timeout"
+        return reply
+
+    def end(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._frames.close()
+        self._socket.close()
+
+    def _read(self, size: int) -> bytes:
+        if len(data := self._frames.read(size)) < size:
+            raise EOFError
+        return data
+
+
+_places = threading.BoundedSemaphore(SIZE)
+_idle: list[Process] = []
+
+
+def ask(request: dict[str, Any], max_bytes: int) -> Reply:
+    with _places:
+        try:
+            used = _idle.pop()
+        except IndexError:
+            return _ask(Process(), request, max_bytes)
+        reply = _ask(used, request, max_bytes)
+        # That child may have died before this request. Scripts have no effects, so a repeat is safe.
+        return _ask(Process(), request, max_bytes) if reply.kind == "crash" else reply
+
+
+def _ask(process: Process, request: dict[str, Any], max_bytes: int) -> Reply:
+    reusable = False
+    try:
+        reply = process.ask(request, max_bytes)
+        reusable = reply.kind in ("value", "failure")
+        return reply
+    finally:
+        if reusable:
+            _idle.append(process)
+        else:
+            process.end()
+
+
+@atexit.register
+def _end_idle() -> None:
+    while _idle:
+        _idle.pop().end()
