@@ -1,10 +1,12 @@
 """The only way to a tool: six checks in a fixed order, then the arguments, then the function."""
 
+import json
 from time import monotonic
 from typing import Any
 
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ValidationError
+from pydantic_core import to_jsonable_python
 
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.tenancy.admission import admit
@@ -61,7 +63,8 @@ class Gateway:
             return tool.result_type.dump_python(result, mode="json", by_alias=True)
         except UnicodeEncodeError:
             # JSON from outside may have a lone surrogate in a key, which pydantic's JSON mode refuses.
-            return tool.result_type.dump_python(result, by_alias=True)
+            values = tool.result_type.dump_python(result, by_alias=True)
+            return json.loads(json.dumps(values, default=to_jsonable_python))
 
 
 def checked_args(tool: Tool, args: Any) -> BaseModel:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 from unfold.decorators import action
-from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldBooleanSwitchWidget
+from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminTextareaWidget, UnfoldBooleanSwitchWidget
 
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose, chat
@@ -34,6 +34,9 @@ class LanguageModelForm(forms.ModelForm):
     remove_key = forms.BooleanField(
         label=_("Remove the key"), required=False, widget=UnfoldBooleanSwitchWidget
     )
+
+    class Meta:
+        widgets = {"extra_body": UnfoldAdminTextareaWidget(attrs={"rows": 3})}
 
     def clean(self) -> Any:
         super().clean()

@@ -1,6 +1,7 @@
 from secrets import token_hex
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models
@@ -10,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from agent_platform.db.fields import JSONTextField
 from agent_platform.errors import PlatformError, listing
-from agent_platform.guards import outbound
+from agent_platform.guards import jsontext, outbound
 from agent_platform.tenancy.fields import ExactCharField
 from agent_platform.tenancy.models import Secret
 from agent_platform.tenancy.scoping import TenantOwned
@@ -33,6 +34,15 @@ def validate_extra_body(value: Any) -> None:
         raise ValidationError(gettext('Give a JSON object, such as {"top_p": 0.9}.'))
     if reserved := value.keys() & {"model", "messages", "stream"}:
         raise ValidationError(gettext("The platform sets %(keys)s itself.") % {"keys": listing(reserved)})
+    try:
+        jsontext.checked_dumps(
+            value,
+            gettext("This"),
+            max_bytes=settings.AGENT_MAX_VALUE_BYTES,
+            max_depth=settings.AGENT_MAX_JSON_DEPTH,
+        )
+    except PlatformError as error:
+        raise ValidationError(error.message) from None
 
 
 class LanguageModel(TenantOwned):
