@@ -11,7 +11,6 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from agent_platform.tenancy import forms
 from agent_platform.tenancy.admin_base import TenantAdmin, identity_of, tenant_id_of
@@ -63,8 +62,14 @@ class MemberAdmin(TenantAdmin, UserAdmin):
         return super().has_change_permission(request) and (obj is None or _may_manage(request, obj))
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
-        allowed = obj is None or (obj != request.user and _may_manage(request, obj))
-        return allowed and super().has_delete_permission(request)
+        # The confirmation page lists the member's rows, so in other tenants a superuser only deactivates.
+        if obj is not None and (obj == request.user or obj.tenant_id not in (None, tenant_id_of(request))):
+            return False
+        return super().has_delete_permission(request) and (obj is None or _may_manage(request, obj))
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        # Deleting in bulk shows that page before it looks at each row's permission.
+        return {} if request.user.is_superuser else super().get_actions(request)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         if request.user.is_superuser:
@@ -104,10 +109,6 @@ class MemberAdmin(TenantAdmin, UserAdmin):
         against_lockout = ["is_active", "is_staff", "is_tenant_admin", "is_superuser"]
         return settled + against_lockout if obj == request.user else settled
 
-    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        kwargs["widget"] = UnfoldAdminCheckboxSelectMultipleWidget
-        return super().formfield_for_manytomany(db_field, request, **kwargs)
-
 
 @admin.register(Role)
 class RoleAdmin(TenantAdmin):
@@ -143,8 +144,6 @@ class TokenAdmin(TenantAdmin):
         return False
 
     def has_delete_permission(self, request: HttpRequest, obj: Token | None = None) -> bool:
-        if request.user.is_superuser and obj is not None:
-            return True
         return super().has_delete_permission(request) and (obj is None or _may_manage(request, obj.user))
 
     def get_fields(self, request: HttpRequest, obj: Token | None = None) -> list[str]:

@@ -44,7 +44,13 @@ class PermissionsForm(forms.ModelForm):
         if "roles" in fields:
             roles = fields["roles"].queryset
             grantable = [role.pk for role in roles if self._may_grant(role.permissions)]
-            fields["roles"].queryset = roles.filter(pk__in=grantable)
+            fields["roles"] = forms.ModelMultipleChoiceField(
+                roles.filter(pk__in=grantable),
+                label=_("Roles"),
+                required=False,
+                widget=UnfoldAdminCheckboxSelectMultipleWidget,
+                help_text="" if grantable else _("There is no role to give yet. Add one under Roles."),
+            )
 
     def _may_grant(self, permissions: list[str]) -> bool:
         return self.request.user.is_superuser or holds_all(identity_of(self.request), permissions)

@@ -81,11 +81,19 @@ def test_an_administrator_cannot_lock_themselves_out(browser, owner):
     assert browser(owner).post(f"{MEMBERS}{owner.pk}/delete/", {"post": "yes"}).status_code == 403
 
 
-def test_a_member_is_deleted_with_their_tokens(browser, owner, root, teammate, outsider):
-    for actor, member in [(owner, teammate), (root, outsider)]:
-        token = issue_token(member)
-        assert browser(actor).post(f"{MEMBERS}{member.pk}/delete/", {"post": "yes"}).status_code == 302
-        assert user_for_token(token) is None
+def test_a_member_is_deleted_with_their_tokens(browser, owner, teammate):
+    token = issue_token(teammate)
+    assert browser(owner).post(f"{MEMBERS}{teammate.pk}/delete/", {"post": "yes"}).status_code == 302
+    assert user_for_token(token) is None
+
+
+def test_a_superuser_deactivates_another_tenants_member_without_seeing_their_rows(browser, root, teammate):
+    token, client = issue_token(teammate, "Payroll export"), browser(root)
+    assert client.get(f"{MEMBERS}{teammate.pk}/delete/").status_code == 403
+    in_bulk = {"action": "delete_selected", "_selected_action": teammate.pk}
+    assert "Payroll export" not in client.post(MEMBERS, in_bulk).text
+    edit(client, teammate, is_active="")
+    assert user_for_token(token) is None
 
 
 def test_a_role_cannot_be_made_or_changed_beyond_the_editors_rights(browser, staff):
