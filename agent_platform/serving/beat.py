@@ -3,7 +3,7 @@
 import threading
 from typing import Any
 
-from celery.beat import ScheduleEntry, Scheduler
+from celery.beat import Scheduler
 
 from agent_platform.celery import app, nudge, stopping
 
@@ -12,7 +12,7 @@ class NudgingScheduler(Scheduler):
     # Celery's own producer would block the thread for as long as the broker is down.
     producer: Any = None
 
-    def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
+    def apply_entry(self, entry: Any, producer: Any = None) -> None:
         nudge(app.tasks[entry.task], **entry.options)
 
 

@@ -1,0 +1,79 @@
+"""Runs the parts of an installation as one process, and ends it within seconds of being asked."""
+
+import logging
+import os
+import signal
+import threading
+import time
+
+from django import db
+from django.conf import settings
+from django.core.management import CommandError
+from django.utils.translation import gettext as _
+
+from agent_platform import celery, nudges
+from agent_platform.celery import stopping
+
+logger = logging.getLogger(__name__)
+
+GRACE_SECONDS = 5
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def require_redis(command: str) -> None:
+    if not settings.REDIS_URL:
+        raise CommandError(
+            _(
+                "`%(command)s` reaches the other processes through Redis, and REDIS_URL is not set. "
+                "Set it, as in redis://127.0.0.1:6379/0, or run everything in one process with `serve`."
+            )
+            % {"command": command}
+        )
+
+
+def require_database() -> None:
+    try:
+        db.connection.ensure_connection()
+    except db.Error as error:
+        message = _("Cannot open the database: %(cause)s. Check DATABASE_URL, and that its server is up.")
+        raise CommandError(message % {"cause": error}) from None
+
+
+def stop_on_signals() -> None:
+    """The first Ctrl-C or SIGTERM sets `stopping`, and a second ends the process at once."""
+
+    def stop(*_signal: object) -> None:
+        for number in SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+        stopping.set()
+
+    for number in SIGNALS:
+        signal.signal(number, stop)
+
+
+def run(*parts: threading.Thread) -> None:
+    """Return once the parts have stopped. If one fails, all stop, so that a supervisor sees it."""
+    db.connections.close_all()
+    for part in parts:
+        part.start()
+    # Not `stopping.wait`: the signal handler runs on this thread, and needs that event's lock.
+    while not stopping.is_set() and all(part.is_alive() for part in parts):
+        time.sleep(0.1)
+    failed = not stopping.is_set()
+    stopping.set()
+
+    deadline = threading.Timer(GRACE_SECONDS, _abandon, [int(failed)])
+    deadline.daemon = True
+    deadline.start()
+    for part in parts:
+        part.join()
+    celery.flush()
+    nudges.disconnect()
+    if failed:
+        raise CommandError(_("Stopped because of the error above."))
+
+
+def _abandon(status: int) -> None:
+    logger.warning("Stopped with work in flight. It is taken up again when its lease runs out.")
+    # An ordinary exit would wait for every pool's threads.
+    os._exit(status)

@@ -1,0 +1,1 @@
+"""An app that lets the tests see inside a running installation."""
