@@ -16,10 +16,12 @@ REQUEST_GRACE_SECONDS = 2
 
 
 def listen(host: str, port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise CommandError(_("There is no port %(port)d. Choose one from 1 to 65535.") % {"port": port})
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        if getattr(error, "errno", None) == errno.EADDRINUSE:
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
             message = _("Port %(port)d on %(host)s is in use. Stop what uses it, or choose another port.")
         else:
             message = _("Cannot listen on %(host)s, port %(port)d: %(cause)s. Check --host and --port.")
