@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.servers",
     "tests.support.provider",
     "tests.support.worker",
+    "tests.support.runs",
 ]
 
 

@@ -19,12 +19,12 @@ def success(data: Any = None) -> HttpResponse:
 def failure(error: PlatformError) -> HttpResponse:
     body = {"code": error.status, "error": error.code, "data": error.data, "msg": error.message}
     headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
-    return HttpResponse(_encode(body), content_type="application/json", status=error.status, headers=headers)
+    return HttpResponse(encode(body), content_type="application/json", status=error.status, headers=headers)
 
 
 def enveloped(data: Any) -> bytes:
     """A success on one line, as a reply's body or a server-sent event's `data:`."""
-    return _encode({"code": 0, "data": data, "msg": ""})
+    return encode({"code": 0, "data": data, "msg": ""})
 
 
 class EnvelopeRenderer(BaseRenderer):
@@ -38,7 +38,7 @@ class EnvelopeRenderer(BaseRenderer):
         return enveloped(data)
 
 
-def _encode(value: Any) -> bytes:
+def encode(value: Any) -> bytes:
     text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain)
     # UTF-8 cannot hold a lone surrogate; its backslash form is also its JSON escape.
     return text.encode(errors="backslashreplace")

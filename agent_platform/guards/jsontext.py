@@ -12,8 +12,11 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",",
 
 def dumps(value: Any) -> str:
     """Compact and readable text that any database accepts."""
-    text = _encode(value)
-    # UTF-8 cannot hold a lone surrogate; its backslash form is also its JSON escape.
+    return storable(_encode(value))
+
+
+def storable(text: str) -> str:
+    """UTF-8 cannot hold a lone surrogate, so spell it with a backslash, as JSON does."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 

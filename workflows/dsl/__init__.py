@@ -1,0 +1,1 @@
+"""The workflow language: its typed models, templates and graph. Nothing here imports Django."""

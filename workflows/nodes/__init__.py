@@ -1,0 +1,1 @@
+"""The node types. Each module here, or in another app's `nodes`, registers its own."""

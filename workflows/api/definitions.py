@@ -1,0 +1,239 @@
+"""`/agent/workflow-def/`"""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from django.db.models import Q
+from django.utils.translation import gettext as _
+from pydantic import Field
+
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Query, Reply
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from workflows import definitions, validator
+from workflows.definitions import CREATE, DELETE, PUBLISH, QUERY, UPDATE
+from workflows.dsl.findings import Severity
+from workflows.models import Definition
+
+router = Router("workflow-def")
+
+Dsl = dict[str, Any] | str
+DefinitionStatus = Literal["DRAFT", "PUBLISHED", "DISABLED"]
+Source = Literal["MANUAL", "AUTO"]
+
+
+class DefinitionSummary(Reply):
+    id: int
+    code: str
+    name: str
+    description: str
+    version: int
+    revision: int
+    status: DefinitionStatus
+    primary_flag: bool
+    effective: bool
+    """It is the version that `run` takes, and whose trigger fires."""
+    source: Source
+    trigger_type: str | None
+    trigger_key: str | None
+    trigger_next_fire_at: datetime | None
+    owner_user_id: int | None
+    create_time: datetime
+    update_time: datetime
+
+    @classmethod
+    def of(cls, definition: Definition, effective: bool, **more: Any) -> Self:
+        return cls.model_validate(
+            {
+                **vars(definition),
+                "effective": effective,
+                "trigger_type": definition.trigger_type or None,
+                "trigger_key": definition.trigger_key or None,
+                "owner_user_id": definition.owner_id,
+                **more,
+            }
+        )
+
+
+class DefinitionView(DefinitionSummary):
+    dsl: dict[str, Any]
+
+
+class Switched(DefinitionSummary):
+    """The version that was acted on, and which version is effective now."""
+
+    effective_id: int | None
+    effective_version: int | None
+
+
+def _view(definition: Definition) -> DefinitionView:
+    effective = definitions.effective_ids(definition.tenant_id, [definition.code])
+    return DefinitionView.of(definition, definition.pk in effective)
+
+
+def _summaries(identity: Identity, rows: list[Definition]) -> list[DefinitionSummary]:
+    effective = definitions.effective_ids(identity.tenant_id, (row.code for row in rows))
+    return [DefinitionSummary.of(row, row.pk in effective) for row in rows]
+
+
+def _switched(definition: Definition) -> Switched:
+    now = definitions.effective(definition.tenant_id, definition.code)
+    return Switched.of(
+        definition, now == definition, effective_id=now and now.pk, effective_version=now and now.version
+    )
+
+
+class NewDraft(Body):
+    dsl: Dsl
+    code: str | None = None
+    name: str | None = None
+    description: str | None = None
+
+
+@router.post("create", CREATE)
+def create(identity: Identity, body: NewDraft) -> int:
+    """Saves a draft at the code's next version, and gives its id. It may be unfinished."""
+    return definitions.create(
+        identity, body.dsl, code=body.code, name=body.name, description=body.description
+    ).pk
+
+
+class Edit(Body):
+    id: Id
+    dsl: Dsl | None = None
+    code: str | None = None
+    """It cannot change."""
+    name: str | None = None
+    description: str | None = None
+    revision: int | None = None
+    """The revision that was edited. If another has been saved since, the reply is 409."""
+
+
+@router.put("update", UPDATE)
+def update(identity: Identity, body: Edit) -> DefinitionView:
+    """Saves a change to a draft."""
+    if body.code not in (None, definitions.get(identity, body.id).code):
+        raise PlatformError(
+            "WORKFLOW_CODE_INVALID", _("A code cannot change. Copy the workflow to a new code.")
+        )
+    return _view(
+        definitions.update(
+            identity,
+            body.id,
+            dsl=body.dsl,
+            name=body.name,
+            description=body.description,
+            revision=body.revision,
+        )
+    )
+
+
+@router.get("get", QUERY)
+def get(identity: Identity, query: ById) -> DefinitionView:
+    return _view(definitions.get(identity, query.id))
+
+
+class Search(PageQuery):
+    code: str | None = None
+    name: str | None = None
+    """Any part of the name or the code."""
+    status: DefinitionStatus | None = None
+    source: Source | None = None
+
+
+@router.get("page", QUERY)
+def page(identity: Identity, query: Search) -> Page[DefinitionSummary]:
+    rows = Definition.rows.of(identity.tenant_id).defer("dsl")
+    rows = rows.filter(
+        **query.model_dump(include={"code", "status", "source"}, exclude_none=True, by_alias=False)
+    )
+    if query.name:
+        rows = rows.filter(Q(name__icontains=query.name) | Q(code__icontains=query.name))
+    found = Page[Any].of(rows, query)
+    return Page(list=_summaries(identity, found.list), total=found.total)
+
+
+class ByCode(Query):
+    code: str
+
+
+@router.get("version-list", QUERY)
+def version_list(identity: Identity, query: ByCode) -> list[DefinitionSummary]:
+    """Newest first."""
+    return _summaries(identity, list(definitions.versions(identity, query.code).defer("dsl")))
+
+
+@router.post("publish", PUBLISH)
+def publish(identity: Identity, query: ById) -> Switched:
+    """Validates it, and publishes it if there is no error."""
+    return _switched(definitions.publish(identity, query.id))
+
+
+@router.post("set-primary", PUBLISH)
+def set_primary(identity: Identity, query: ById) -> Switched:
+    """Makes this version effective, whatever higher ones are published."""
+    return _switched(definitions.set_primary(identity, query.id))
+
+
+@router.post("disable", PUBLISH)
+def disable(identity: Identity, query: ById) -> Switched:
+    """Its suspended runs are held, and the next published version becomes effective."""
+    return _switched(definitions.disable(identity, query.id))
+
+
+@router.post("rollback", PUBLISH)
+def rollback(identity: Identity, query: ById) -> int:
+    """Copies this version into a new draft, and gives its id."""
+    return definitions.rollback(identity, query.id).pk
+
+
+@router.delete("delete", DELETE)
+def delete(identity: Identity, query: ById) -> bool:
+    """Refuses what is published, has run, or is a pinned sub-workflow."""
+    definitions.delete(identity, [query.id])
+    return True
+
+
+class ByIds(Query):
+    ids: list[Id] = Field(min_length=1, max_length=1000)
+
+
+@router.delete("delete-list", DELETE)
+def delete_list(identity: Identity, query: ByIds) -> bool:
+    """Deletes all of them, or none."""
+    definitions.delete(identity, query.ids)
+    return True
+
+
+@router.post("force-delete", DELETE)
+def force_delete(identity: Identity, query: ById) -> bool:
+    """Cancels its executions, and removes it with them and their steps."""
+    definitions.force_delete(identity, query.id)
+    return True
+
+
+class FindingView(Reply):
+    rule: str
+    severity: Severity
+    node_id: str | None
+    path: str
+    message: str
+    fix: str
+
+
+class Verdict(Reply):
+    passed: bool
+    errors: list[FindingView]
+    warnings: list[FindingView]
+
+
+class Candidate(Body):
+    dsl: Dsl
+
+
+@router.post("validate", QUERY)
+def validate(identity: Identity, body: Candidate) -> Verdict:
+    """Reports everything that is wrong, and stores nothing."""
+    report = validator.validate(identity, validator.accept(body.dsl))
+    return Verdict.model_validate(report.as_json())

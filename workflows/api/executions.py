@@ -1,0 +1,203 @@
+"""`/agent/workflow/`"""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from time import monotonic
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+from pydantic import Field
+
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Query
+from agent_platform.api.streams import KEEP_ALIVE, EventStream, event
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from workflows import events, executions, views
+from workflows.executions import CANCEL, RUN
+from workflows.interpreter.entries import BUSY, Status
+from workflows.models import Execution
+from workflows.views import ExecutionSummary, ExecutionView, StepView, WaitView
+
+router = Router("workflow")
+
+KEEP_ALIVE_SECONDS = 15
+
+
+class Patience(Query):
+    wait: float = Field(0, ge=0, le=60)
+    """Answer once the execution has ended or can only wait, but within this many seconds."""
+
+
+def _settled(execution: Execution, query: Patience) -> ExecutionView:
+    if query.wait:
+        events.await_rest(execution, query.wait)
+    return ExecutionView.current(execution)
+
+
+class Start(Body):
+    code: str
+    input: dict[str, Any] | None = None
+    version: int | None = Field(None, ge=1, le=2**31 - 1)
+    idempotency_key: str | None = None
+    """Repeated by the same user for the same code, it gives the first execution."""
+
+    def run(self, identity: Identity) -> Execution:
+        return executions.run(
+            identity, self.code, self.input or {}, version=self.version, idempotency_key=self.idempotency_key
+        )
+
+
+class Answer(Body):
+    execution_id: Id
+    wait_id: Id
+    feedback: dict[str, Any]
+    """For a gate, the decision and any edits. For a step in doubt, its `outcome`."""
+    comment: str | None = Field(None, max_length=10_000)
+
+    def resume(self, identity: Identity) -> Execution:
+        return executions.resume(identity, self.execution_id, self.wait_id, self.feedback, self.comment or "")
+
+
+@router.post("run", RUN)
+def run(identity: Identity, body: Start, query: Patience) -> ExecutionView:
+    """Starts the effective version, or the one named."""
+    return _settled(body.run(identity), query)
+
+
+@router.post("resume", None)
+def resume(identity: Identity, body: Answer, query: Patience) -> ExecutionView:
+    """Answers a gate, or a step in doubt."""
+    return _settled(body.resume(identity), query)
+
+
+class Again(Body):
+    execution_id: Id
+
+
+@router.post("retry", RUN)
+def retry(identity: Identity, body: Again, query: Patience) -> ExecutionView:
+    """Continues a failed run from the step that failed, keeping all finished work."""
+    return _settled(executions.retry(identity, body.execution_id), query)
+
+
+class Cancellation(Patience):
+    execution_id: Id
+    compensate: bool = False
+
+
+@router.post("cancel", CANCEL)
+def cancel(identity: Identity, query: Cancellation) -> ExecutionView:
+    """No later step starts, and open waits close. An outside write that is under way is seen through."""
+    return _settled(executions.cancel(identity, query.execution_id, compensate=query.compensate), query)
+
+
+class News(Body):
+    event_key: str = Field(min_length=1)
+    payload: Any = None
+
+
+@router.post("event", RUN)
+def send_event(identity: Identity, body: News) -> int:
+    """Wakes the `wait` nodes that wait for this key, and gives the number of executions woken."""
+    return executions.send_event(identity, body.event_key, body.payload)
+
+
+class PatientById(ById, Patience):
+    pass
+
+
+@router.get("execution/get", None)
+def get(identity: Identity, query: PatientById) -> ExecutionView:
+    return _settled(executions.get(identity, query.id), query)
+
+
+class Search(PageQuery):
+    workflow_code: str | None = None
+    workflow_def_id: Id | None = None
+    status: Status | None = None
+    user_id: Id | None = None
+
+
+@router.get("execution/page", None)
+def page(identity: Identity, query: Search) -> Page[ExecutionSummary]:
+    """One's own runs and those that wait for one; with `agent:workflow:query`, the tenant's."""
+    filters = query.model_dump(
+        include={"workflow_code", "status", "user_id"}, exclude_none=True, by_alias=False
+    )
+    rows = executions.visible(identity).filter(**filters)
+    if query.workflow_def_id:
+        rows = rows.filter(definition=query.workflow_def_id)
+    return Page[ExecutionSummary].of(rows, query, ExecutionSummary.of)
+
+
+class Trace(PageQuery):
+    execution_id: Id
+    node_id: str | None = None
+    page_size: int = Field(100, ge=1, le=1000)
+
+
+@router.get("node-trace/list", None)
+def trace(identity: Identity, query: Trace) -> Page[StepView]:
+    """Each attempt at each step, in the order in which they ended."""
+    steps = views.trace(executions.get(identity, query.execution_id))
+    return Page[StepView].of(
+        steps.filter(node_id=query.node_id) if query.node_id else steps, query, StepView.of
+    )
+
+
+@router.get("wait/todo", None)
+def todo(identity: Identity, query: PageQuery) -> Page[WaitView]:
+    """The open waits that I may answer, newest first."""
+    return Page[WaitView].of(executions.todo(identity), query, WaitView.of)
+
+
+@router.post("run-stream", RUN)
+def run_stream(identity: Identity, body: Start, request: HttpRequest) -> EventStream:
+    """`run`, as server-sent events."""
+    after = _last_event(request)
+    return _stream(body.run(identity), after)
+
+
+@router.post("resume-stream", None)
+def resume_stream(identity: Identity, body: Answer) -> EventStream:
+    """`resume`, as server-sent events from the answer on."""
+    execution = body.resume(identity)
+    return _stream(execution, execution.waits.get(pk=body.wait_id).closed_seq or 0)
+
+
+class Replay(ById):
+    after: int = Field(0, ge=0, le=2**31 - 1)
+    """As the header `Last-Event-ID`, which takes precedence."""
+
+
+@router.get("execution/stream", None)
+def stream(identity: Identity, query: Replay, request: HttpRequest) -> EventStream:
+    """Its events so far, and then as they come, until it has ended or can only wait."""
+    return _stream(executions.get(identity, query.id), _last_event(request) or query.after)
+
+
+def _last_event(request: HttpRequest) -> int:
+    text = request.headers.get("Last-Event-ID", "").strip() or "0"
+    if not (text.isascii() and text.isdigit() and len(text) < 10):
+        raise PlatformError(
+            "REQUEST_INVALID", _("Last-Event-ID must be the `id` of an event of this stream.")
+        )
+    return int(text)
+
+
+def _stream(execution: Execution, after: int) -> EventStream:
+    async def lines() -> AsyncIterator[bytes]:
+        # Its id is where the stream begins, so a client that has seen nothing else can come back too.
+        yield event(events.meta(execution), after)
+        sent = monotonic()
+        async with aclosing(events.follow(execution, after)) as batches:
+            async for batch in batches:
+                if batch.events or monotonic() - sent > KEEP_ALIVE_SECONDS:
+                    yield b"".join(event(each, each["seq"]) for each in batch.events) or KEEP_ALIVE
+                    sent = monotonic()
+                if not batch.more and batch.status not in BUSY:
+                    return
+
+    return EventStream(lines())

@@ -1,0 +1,24 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+from agent_platform.discovery import discover
+from agent_platform.tenancy import permissions
+
+
+class WorkflowsConfig(AppConfig):
+    name = "workflows"
+    verbose_name = _("Workflows")
+
+    def ready(self) -> None:
+        for name, label in {
+            "query": _("See workflows and every run"),
+            "create": _("Create workflows"),
+            "update": _("Edit drafts"),
+            "delete": _("Delete workflows"),
+            "publish": _("Publish, disable and roll back workflows"),
+            "run": _("Run and retry workflows, and send them events"),
+            "cancel": _("Cancel runs, and settle steps in doubt"),
+        }.items():
+            permissions.register(f"agent:workflow:{name}", label)
+        for module in "nodes", "rules", "receivers", "tasks":
+            discover(module)

@@ -1,0 +1,248 @@
+"""What people do to definitions. The API, the admin and the command line all come through here."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from hashlib import sha256
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import Max, Q, QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError, listing
+from agent_platform.guards import jsontext
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.scoping import find
+from workflows import validator
+from workflows.dsl.fields import CODE
+from workflows.engine import lifecycle, pins
+from workflows.interpreter.entries import ENDED
+from workflows.models import Bundle, Definition, Execution, Pin
+
+Status = Definition.Status
+
+QUERY, CREATE, UPDATE = "agent:workflow:query", "agent:workflow:create", "agent:workflow:update"
+DELETE, PUBLISH = "agent:workflow:delete", "agent:workflow:publish"
+
+
+def get(identity: Identity, definition_id: int) -> Definition:
+    return find(Definition.rows.of(identity.tenant_id), "WORKFLOW_DEF_NOT_FOUND", id=definition_id)
+
+
+def versions(identity: Identity, code: str) -> QuerySet[Definition]:
+    """Newest first."""
+    rows = Definition.rows.of(identity.tenant_id).order_by("-version")
+    return rows.filter(code=code) if re.fullmatch(CODE, code) else rows.none()
+
+
+def effective(tenant_id: int, code: str) -> Definition | None:
+    """The primary version, else the highest published one."""
+    return pins.published(tenant_id, code).first()
+
+
+def effective_ids(tenant_id: int, codes: Iterable[str]) -> set[int]:
+    published = Definition.rows.of(tenant_id).filter(code__in=set(codes), status=Status.PUBLISHED)
+    return set(dict(published.order_by("primary_flag", "version").values_list("code", "pk")).values())
+
+
+def create(
+    identity: Identity,
+    dsl: Any,
+    *,
+    code: str | None = None,
+    name: str | None = None,
+    description: str | None = None,
+    source: str = Definition.Source.MANUAL,
+) -> Definition:
+    """A draft, at its code's next version. It may be unfinished."""
+    dsl = validator.accept(dsl)
+    code = _checked_code(code or dsl.get("id"))
+    draft = Definition(
+        tenant_id=identity.tenant_id, code=code, name=code, owner_id=identity.user_id, source=source
+    )
+    _fill(draft, dsl, name, description)
+    siblings = Definition.rows.of(identity.tenant_id).filter(code=code)
+    while True:
+        draft.version = (siblings.aggregate(last=Max("version"))["last"] or 0) + 1
+        try:
+            with transaction.atomic():
+                draft.save(force_insert=True)
+        except IntegrityError:
+            if not siblings.filter(version=draft.version).exists():
+                raise
+        else:
+            return draft
+
+
+@transaction.atomic
+def update(
+    identity: Identity,
+    definition_id: int,
+    *,
+    dsl: Any = None,
+    name: str | None = None,
+    description: str | None = None,
+    revision: int | None = None,
+) -> Definition:
+    draft = _locked(identity, definition_id)
+    if draft.status != Status.DRAFT:
+        raise _state_invalid(
+            _("%(name)s is no longer a draft. Roll it back into a new draft, and edit that."), draft
+        )
+    if revision not in (None, draft.revision):
+        raise PlatformError(
+            "WORKFLOW_DEF_REVISION_CONFLICT",
+            _(
+                "Someone has saved revision %(now)d since you opened revision %(yours)d. Merge with theirs and save again."
+            )
+            % {"now": draft.revision, "yours": revision},
+            status=409,
+            data={"revision": draft.revision},
+        )
+    _fill(draft, draft.dsl if dsl is None else validator.accept(dsl), name, description)
+    draft.revision += 1
+    draft.save()
+    return draft
+
+
+@transaction.atomic
+def publish(identity: Identity, definition_id: int) -> Definition:
+    """Through the publish gate, which has no way around it. Publishing again changes nothing."""
+    definition = _locked(identity, definition_id)
+    if definition.status == Status.PUBLISHED:
+        return definition
+    report = validator.validate(identity, definition.dsl, definition.code)
+    report.require_passed()
+    definition.status, definition.publisher_id = Status.PUBLISHED, identity.user_id
+    definition.bundle = pins.bundle(identity.tenant_id, report.graph)
+    definition.save()
+    return definition
+
+
+@transaction.atomic
+def set_primary(identity: Identity, definition_id: int) -> Definition:
+    definition = _locked(identity, definition_id)
+    if definition.status != Status.PUBLISHED:
+        raise _state_invalid(
+            _("%(name)s is not published. Publish it, and then make it primary."), definition
+        )
+    versions(identity, definition.code).filter(primary_flag=True).update(primary_flag=False)
+    definition.primary_flag = True
+    definition.save(update_fields=["primary_flag", "update_time"])
+    return definition
+
+
+@transaction.atomic
+def disable(identity: Identity, definition_id: int) -> Definition:
+    definition = _locked(identity, definition_id)
+    if definition.status == Status.DRAFT:
+        raise _state_invalid(
+            _("%(name)s is a draft, which doesn't run. Delete it if it isn't wanted."), definition
+        )
+    definition.status, definition.primary_flag = Status.DISABLED, False
+    definition.save(update_fields=["status", "primary_flag", "update_time"])
+    return definition
+
+
+def rollback(identity: Identity, definition_id: int) -> Definition:
+    """A new draft that is a copy of this version."""
+    old = get(identity, definition_id)
+    return create(
+        identity, old.dsl, code=old.code, name=old.name, description=old.description, source=old.source
+    )
+
+
+@transaction.atomic
+def delete(identity: Identity, definition_ids: Iterable[int]) -> None:
+    """All of them, or none."""
+    for definition_id in sorted(set(definition_ids)):
+        definition = _locked(identity, definition_id)
+        if definition.status == Status.PUBLISHED:
+            raise _state_invalid(_("%(name)s is published. Disable it first."), definition)
+        if definition.executions.exists():
+            raise _state_invalid(
+                _("%(name)s has run. Force-delete removes it with its executions."), definition
+            )
+        if users := _pinned_by(definition):
+            raise PlatformError(
+                "WORKFLOW_DEF_STATE_INVALID",
+                _("%(name)s is pinned as a sub-workflow by %(users)s. Force-delete removes it all the same.")
+                % {"name": definition, "users": listing(users)},
+                status=409,
+            )
+        _remove(definition)
+
+
+def force_delete(identity: Identity, definition_id: int) -> None:
+    """Cancel its executions, and remove it with them and their steps."""
+    definition = get(identity, definition_id)
+    if definition.status == Status.PUBLISHED:
+        disable(identity, definition_id)
+    executions = (
+        Execution.rows.of(identity.tenant_id).filter(definition=definition).defer("variable_snapshot")
+    )
+    for execution in executions.exclude(status__in=[status.value for status in ENDED]).filter(
+        cancelled=False
+    ):
+        with suppress(PlatformError):  # It has ended meanwhile, or is being undone.
+            lifecycle.cancel(identity, execution)
+    while lifecycle.remove(executions):
+        pass
+    with transaction.atomic():
+        definition = _locked(identity, definition_id)
+        lifecycle.remove(executions)
+        _remove(definition)
+
+
+def _remove(definition: Definition) -> None:
+    definition.delete()
+    Bundle.rows.of(definition.tenant_id).filter(
+        pk=definition.bundle_id, parents=None, executions=None
+    ).delete()
+
+
+def _pinned_by(definition: Definition) -> set[str]:
+    """Parents that run this very version, and not whichever is effective."""
+    pinned = Pin.rows.of(definition.tenant_id).filter(definition=definition)
+    by_version = pinned.filter(reference__contains="@").values("bundle")
+    parents = Definition.rows.of(definition.tenant_id).filter(
+        Q(bundle__in=by_version) | Q(bundle__in=pinned.values("bundle"), trigger_type__gt="")
+    )
+    runs = Execution.rows.of(definition.tenant_id).filter(bundle__in=pinned.values("bundle"))
+    return {*parents.values_list("code", flat=True), *runs.values_list("workflow_code", flat=True).distinct()}
+
+
+def _locked(identity: Identity, definition_id: int) -> Definition:
+    """Which version is effective depends on all of a code's, so all are locked, in one order."""
+    code = get(identity, definition_id).code
+    list(versions(identity, code).select_for_update().values_list("pk"))
+    return get(identity, definition_id)
+
+
+def _fill(draft: Definition, dsl: dict[str, Any], name: str | None, description: str | None) -> None:
+    """What isn't given follows the DSL, where that has changed."""
+    for field, given in ("name", name), ("description", description):
+        if given is None and dsl.get(field) != (draft.dsl or {}).get(field):
+            given = dsl.get(field)
+        if isinstance(given, str) and (given or field == "description"):
+            setattr(draft, field, jsontext.storable(given))
+    if len(draft.name) > 200:
+        raise PlatformError("WORKFLOW_DSL_INVALID", _("name is longer than 200 characters. Shorten it."))
+    draft.dsl, draft.digest = dsl, sha256(jsontext.dumps(dsl).encode()).hexdigest()
+
+
+def _checked_code(code: Any) -> str:
+    if isinstance(code, str) and re.fullmatch(CODE, code):
+        return code
+    raise PlatformError(
+        "WORKFLOW_CODE_INVALID",
+        _(
+            "The workflow needs a code, as `code` or as the definition's `id`: a lower-case letter, "
+            "then up to 62 lower-case letters, digits or _."
+        ),
+    )
+
+
+def _state_invalid(message: str, definition: Definition) -> PlatformError:
+    return PlatformError("WORKFLOW_DEF_STATE_INVALID", message % {"name": definition}, status=409)

@@ -1,0 +1,198 @@
+"""Conditions on the state, for `condition.rule`, an iteration's `until` and a webhook's `filter`."""
+
+import operator
+import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from agent_platform.errors import PlatformError
+from agent_platform.i18n import gettext as _
+from workflows.dsl import paths, templates
+from workflows.dsl.fields import Model, PathText, Read, Value
+from workflows.dsl.paths import MISSING, State
+
+_NUMERIC = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,9})?", re.ASCII)
+
+
+class _Unlike(Exception):
+    """The operator has no meaning for these two values."""
+
+
+def _number(value: Any) -> Decimal | None:
+    if isinstance(value, bool):
+        return None
+    if isinstance(value, int | float) or (isinstance(value, str) and _NUMERIC.fullmatch(value.strip())):
+        return Decimal(value if isinstance(value, int) else str(value).strip())
+    return None
+
+
+def _equal(left: Any, right: Any) -> bool:
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(_equal, left, right))
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(_equal(left[key], right[key]) for key in left)
+    if type(left) is type(right):
+        return left == right
+    number = _number(left)
+    return number is not None and number == _number(right)
+
+
+def _ordered(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+    def test(left: Any, right: Any) -> bool:
+        numbers = _number(left), _number(right)
+        if None not in numbers:
+            return compare(*numbers)
+        if isinstance(left, str) and isinstance(right, str):
+            return compare(left, right)
+        raise _Unlike
+
+    return test
+
+
+def _text(value: Any) -> str:
+    if paths.json_type(value) not in ("string", "number"):
+        raise _Unlike
+    return templates.as_text(value)
+
+
+def _contains(holder: Any, item: Any) -> bool:
+    if isinstance(holder, list):
+        return any(_equal(element, item) for element in holder)
+    return holder is not None and _text(item) in (holder if isinstance(holder, dict) else _text(holder))
+
+
+def _between(value: Any, bounds: Any) -> bool:
+    if not isinstance(bounds, list) or len(bounds) != 2:
+        raise _Unlike
+    return _BINARY["ge"](value, bounds[0]) & _BINARY["le"](value, bounds[1])
+
+
+def _empty(value: Any) -> bool:
+    return value is MISSING or value is None or value in ("", [], {})
+
+
+def _is(value: Any, truth: bool) -> bool:
+    return value is truth or (isinstance(value, str) and value.lower() == str(truth).lower())
+
+
+_BINARY: dict[str, Callable[[Any, Any], bool]] = {
+    "eq": _equal,
+    "ne": lambda left, right: not _equal(left, right),
+    "gt": _ordered(operator.gt),
+    "ge": _ordered(operator.ge),
+    "lt": _ordered(operator.lt),
+    "le": _ordered(operator.le),
+    "contains": _contains,
+    "not_contains": lambda left, right: not _contains(left, right),
+    "starts_with": lambda left, right: left is not None and _text(left).startswith(_text(right)),
+    "ends_with": lambda left, right: left is not None and _text(left).endswith(_text(right)),
+    "in": lambda left, right: _contains(right, left),
+    "not_in": lambda left, right: not _contains(right, left),
+    "between": _between,
+}
+_UNARY: dict[str, Callable[[Any], bool]] = {
+    "empty": _empty,
+    "not_empty": lambda value: not _empty(value),
+    "exists": lambda value: value is not MISSING,
+    "not_exists": lambda value: value is MISSING,
+    "is_true": lambda value: _is(value, True),
+    "is_false": lambda value: _is(value, False),
+}
+
+
+def _any_case(convert: Callable[[str], str]) -> BeforeValidator:
+    return BeforeValidator(lambda value: convert(value) if isinstance(value, str) else value)
+
+
+Operator = Annotated[Literal[(*_BINARY, *_UNARY)], _any_case(str.lower)]  # type: ignore[valid-type]
+
+
+class Condition(Model):
+    var: PathText
+    """The path of the value to test."""
+    op: Operator
+    value: Value = None
+    """What to compare it with."""
+
+    @model_validator(mode="after")
+    def _has_its_value(self) -> Self:
+        if self.op in _BINARY and "value" not in self.model_fields_set:
+            raise ValueError(_("%(op)s compares with something: add `value`.") % {"op": self.op})
+        is_pair = isinstance(self.value, list) and len(self.value) == 2
+        if self.op == "between" and not is_pair and not templates.whole(self.operand):
+            raise ValueError(_("between takes `value` as [lowest, highest]."))
+        return self
+
+    @property
+    def operand(self) -> Any:
+        """The template of what is compared with."""
+        return self.value
+
+    def holds(self, state: State) -> bool:
+        path = paths.parse(self.var)
+        if self.op in _UNARY:
+            return _UNARY[self.op](paths.find(state, path))
+        left, right = paths.read(state, path), templates.resolve(self.operand, state)
+        try:
+            return _BINARY[self.op](left, right)
+        except _Unlike:
+            raise PlatformError(
+                "WORKFLOW_CONDITION_INVALID",
+                _("%(path)s is %(left)s, which %(op)s cannot compare with %(right)s.")
+                % {
+                    "path": paths.show(path),
+                    "left": paths.describe(left),
+                    "op": self.op,
+                    "right": paths.describe(right),
+                },
+            ) from None
+
+    def reads(self) -> Iterator[Read]:
+        key = type(self).model_fields["var"].alias or "var"
+        yield Read((key,), paths.parse(self.var), optional=self.op in _UNARY, tested=True)
+        for place, placeholder in templates.placeholders(self.operand, ("value",)):
+            yield Read(place, placeholder.path, placeholder.optional)
+
+
+class GroupCondition(Condition):
+    """A condition as a group spells it."""
+
+    var: PathText = Field(alias="field")
+    op: Operator = Field(alias="operator")
+    value_type: Annotated[Literal["CONST", "FIELD"], _any_case(str.upper)] = "CONST"
+    """FIELD makes `value` a path."""
+
+    @property
+    def operand(self) -> Any:
+        if self.value_type == "CONST" or self.op in _UNARY or templates.whole(self.value):
+            return self.value
+        return "{{" + paths.show(paths.parse(str(self.value))) + "}}"
+
+    @model_validator(mode="after")
+    def _names_a_path(self) -> Self:
+        templates.check(self.operand)
+        return self
+
+
+def _item_kind(item: Any) -> str:
+    return "group" if isinstance(item, Group) or (isinstance(item, dict) and "items" in item) else "condition"
+
+
+class Group(Model):
+    logic: Annotated[Literal["AND", "OR"], _any_case(str.upper)] = "AND"
+    items: list[
+        Annotated[
+            Annotated["Group", Tag("group")] | Annotated[GroupCondition, Tag("condition")],
+            Discriminator(_item_kind),
+        ]
+    ] = Field(min_length=1)
+
+    def holds(self, state: State) -> bool:
+        return (all if self.logic == "AND" else any)(item.holds(state) for item in self.items)
+
+
+def all_hold(conditions: list[Condition], state: State) -> bool:
+    return all(condition.holds(state) for condition in conditions)

@@ -1,0 +1,53 @@
+"""What every node type declares about itself, and the registry of types."""
+
+from collections.abc import Callable, Iterator
+from typing import ClassVar, TypeVar
+
+from workflows.dsl.fields import Model, Writes
+from workflows.dsl.paths import Path
+
+
+class NodeType(Model):
+    """A node's `config`. The subclass's fields and docstring are also its schema and its reference page."""
+
+    type_name: ClassVar[str]
+
+    def outputs(self, node_id: str) -> list[str]:
+        """The variables that a step of this node writes."""
+        return [name for _key, name in self.marked(Writes)]
+
+    def routes(self) -> list[str] | None:
+        """The route keys that it can choose from, if it is a condition."""
+        return None
+
+    def blocks(self) -> Iterator[tuple[Path, list[str]]]:
+        """Each list of member ids, with its place in the config."""
+        return iter(())
+
+    def locals(self) -> list[str]:
+        """The variables that exist only inside its blocks."""
+        return []
+
+    def calls(self) -> str | None:
+        """The workflow that it runs: a code, or `code@version`."""
+        return None
+
+
+NODE_TYPES: dict[str, type[NodeType]] = {}
+
+T = TypeVar("T", bound=type[NodeType])
+
+
+def node_type(name: str) -> Callable[[T], T]:
+    def register(cls: T) -> T:
+        if name in NODE_TYPES:
+            raise TypeError(f"The node type {name} is already registered by {NODE_TYPES[name].__module__}.")
+        if not cls.__doc__:
+            raise TypeError(f"The node type {name} needs a docstring: users read it.")
+        if cls.__abstractmethods__:
+            raise TypeError(f"The node type {name} must define {', '.join(sorted(cls.__abstractmethods__))}.")
+        cls.type_name = name
+        NODE_TYPES[name] = cls
+        return cls
+
+    return register

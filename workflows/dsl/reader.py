@@ -1,0 +1,160 @@
+"""From a definition's JSON to its graph. Whatever the JSON, reading gives findings rather than an exception."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from agent_platform.errors import suggestion
+from agent_platform.i18n import gettext as _
+from agent_platform.validation import format_path, problems
+from workflows.dsl.document import Edge, Head, NodeSpec, Settings, Variable
+from workflows.dsl.fields import Model, Writes
+from workflows.dsl.findings import Finding
+from workflows.dsl.graph import Broken, Graph, Node
+from workflows.dsl.links import link
+from workflows.dsl.nodetypes import NODE_TYPES, NodeType
+from workflows.dsl.paths import Path
+from workflows.dsl.triggers import TRIGGERS, TriggerSpec
+
+M = TypeVar("M", bound=Model)
+
+
+def read(dsl: Any) -> tuple[Graph, list[Finding]]:
+    """The graph, which is fit to run only if none of the findings is an error."""
+    reader = _Reader()
+    return reader.graph(dsl), reader.findings
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+
+    def graph(self, dsl: Any) -> Graph:
+        graph = Graph(self.model(Head, dsl, ()) or Head.model_construct(nodes=[], edges=[]))
+        if not isinstance(dsl, dict):
+            return graph
+        if dsl.get("settings") is not None:
+            graph.settings = self.model(Settings, dsl["settings"], ("settings",)) or graph.settings
+        if dsl.get("trigger") is not None:
+            self.trigger(graph, dsl["trigger"])
+        for place, raw in _items(dsl, "variables"):
+            self.variable(graph, raw, place)
+        for place, raw in _items(dsl, "nodes"):
+            self.node(graph, raw, place)
+        edges = [(place, self.model(Edge, raw, place)) for place, raw in _items(dsl, "edges")]
+        self.findings += link(graph, [(place, edge) for place, edge in edges if edge])
+        return graph
+
+    def trigger(self, graph: Graph, raw: Any) -> None:
+        if spec := self.model(TriggerSpec, raw, ("trigger",)):
+            name = "trigger." + spec.type.removeprefix("trigger.")
+            if name in TRIGGERS:
+                graph.trigger = self.model(TRIGGERS[name], spec.config, ("trigger", "config"))
+            else:
+                message = _("There is no trigger of type %(type)s.") % {"type": spec.type[:100]}
+                self.findings.append(Finding("V0", ("trigger", "type"), message, suggestion(name, TRIGGERS)))
+
+    def variable(self, graph: Graph, raw: Any, place: Path) -> None:
+        variable = self.model(Variable, raw, place)
+        if variable is None:
+            if key := _text(raw, "key"):
+                graph.variables.setdefault(key, Variable.model_construct(key=key))
+        elif graph.variables.setdefault(variable.key, variable) is not variable:
+            message = _("The variable %(key)s is declared twice.") % {"key": variable.key}
+            self.findings.append(Finding("V0", (*place, "key"), message, _("Remove or rename one of them.")))
+
+    def node(self, graph: Graph, raw: Any, place: Path) -> None:
+        node_id, type_name = _text(raw, "id"), _text(raw, "type")
+        spec = self.model(NodeSpec, raw, place, node_id)
+        if node_id is None:
+            return
+        if node_id in graph.nodes:
+            message = _("Two nodes have the id %(id)s.") % {"id": node_id}
+            self.findings.append(
+                Finding("V0", (*place, "id"), message, _("Give each node its own id."), node_id)
+            )
+            return
+        raw_config, config = raw.get("config", {}), None
+        if type_name is not None and type_name not in NODE_TYPES:
+            message = _("%(id)s has the unknown type %(type)s.") % {"id": node_id, "type": type_name[:100]}
+            self.findings.append(
+                Finding("V0", (*place, "type"), message, suggestion(type_name, NODE_TYPES), node_id)
+            )
+        elif type_name is not None and isinstance(raw_config, dict):
+            config = self.model(NODE_TYPES[type_name], raw_config, (*place, "config"), node_id)
+        graph.nodes[node_id] = Node(
+            spec or NodeSpec.model_construct(id=node_id, type=type_name or ""),
+            config or _broken(NODE_TYPES.get(type_name or "", NodeType), raw_config),
+            place,
+        )
+
+    def model(self, kind: type[M], raw: Any, place: Path, node_id: str | None = None) -> M | None:
+        try:
+            model = kind.model_validate(raw)
+        except ValidationError as error:
+            for problem in problems(error):
+                path = (*place, *_within(raw, problem.path, missing=problem.kind == "missing"))
+                where = format_path(path) or _("The definition")
+                subject = f"{node_id}: {where}" if node_id else where
+                message = _("%(subject)s is not valid. %(cause)s") % {
+                    "subject": subject,
+                    "cause": problem.message,
+                }
+                self.findings.append(Finding("V0", path, message, problem.message, node_id))
+            if isinstance(raw, dict):
+                self.unknown_keys(kind, [key for key in raw if key not in kind.known_keys()], place, node_id)
+            return None
+        self.extras(model, place, node_id)
+        return model
+
+    def extras(self, model: Model, place: Path, node_id: str | None) -> None:
+        if model.model_extra:
+            self.unknown_keys(type(model), list(model.model_extra), place, node_id)
+        for key, part in model.parts():
+            self.extras(part, (*place, *key), node_id)
+
+    def unknown_keys(self, kind: type[Model], keys: list[str], place: Path, node_id: str | None) -> None:
+        for key in keys:
+            path = (*place, key[:100])
+            message = _("%(path)s is an unknown key, and has no effect.") % {"path": format_path(path)}
+            self.findings.append(
+                Finding("V40", path, message, suggestion(key, kind.known_keys()), node_id, "WARNING")
+            )
+
+
+def _items(dsl: dict[str, Any], key: str) -> Iterator[tuple[Path, Any]]:
+    items = dsl.get(key)
+    return (((key, index), item) for index, item in enumerate(items if isinstance(items, list) else ()))
+
+
+def _text(raw: Any, key: str) -> str | None:
+    value = raw.get(key) if isinstance(raw, dict) else None
+    return value if isinstance(value, str) else None
+
+
+def _within(raw: Any, location: Path, *, missing: bool) -> Path:
+    """pydantic's location, without the names of the union members that it tried."""
+    path = []
+    for part in location[:-1] if missing else location:
+        if (isinstance(raw, dict) and part in raw) or (isinstance(raw, list) and isinstance(part, int)):
+            raw = raw[part]  # type: ignore[index]
+            path.append(part)
+    return (*path, *location[-1:]) if missing else tuple(path)
+
+
+def _broken(kind: type[NodeType], raw_config: Any) -> Broken:
+    defaults = [
+        info.default
+        for info in kind.model_fields.values()
+        if any(isinstance(m, Writes) for m in info.metadata)
+    ]
+    return Broken(mentions=frozenset(_strings([raw_config, defaults])))
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _strings(item)

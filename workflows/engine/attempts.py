@@ -1,0 +1,227 @@
+"""One attempt at one step, and the record of what came of it. Nothing here commits."""
+
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import asdict
+from time import monotonic
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from agent_platform import clock
+from agent_platform.db.errors import is_passing
+from agent_platform.effects import Effect
+from agent_platform.errors import PlatformError, listing
+from agent_platform.guards import jsontext
+from workflows.dsl.document import Retry
+from workflows.engine.implied import step_node
+from workflows.engine.records import Record
+from workflows.interpreter.entries import Detail, Error, Kind, StepStatus, WaitKind
+from workflows.interpreter.flows import Done
+from workflows.interpreter.tree import Failure, Task
+from workflows.nodes.base import Context, Run, Suspend
+
+logger = logging.getLogger(__name__)
+
+PREVIEW_BYTES = 2048
+MESSAGE_CHARACTERS = 4000
+_ONCE = Retry.model_validate({})
+
+
+class Attempt:
+    def __init__(self, task: Task, run: Run) -> None:
+        self.task = task
+        self.effect = Effect.NONE
+        self.seconds = task.node.spec.timeout_seconds or task.graph.settings.execution_timeout_seconds
+        self.context = Context(run, task.node.id, task.path, task.state, monotonic() + self.seconds)
+        self._began = (task.opened and task.opened.begin_time) or clock.now()
+
+    # A step
+
+    def prepare(self) -> Record | None:
+        """Find out what the step would do. If that much already fails, the record of its failure."""
+        try:
+            self.node = step_node(self.task.node.config)
+            self.effect = self.node.effect_in(self.context)
+        except Exception as error:
+            return self._raised(error)
+        return None
+
+    def intent(self) -> Record:
+        return self._record(StepStatus.RUNNING, {"intent": self.effect})
+
+    def run(self) -> Record:
+        return self._outcome_of(lambda: self.node.run(self.context))
+
+    def overran(self) -> Record:
+        message = _(
+            "The step was still running after %(seconds)g s. If it needs longer, raise its timeoutSeconds."
+        )
+        return self._raised(
+            PlatformError("WORKFLOW_STEP_TIMEOUT", message % {"seconds": self.seconds}, in_doubt=True)
+        )
+
+    def resume(self) -> Record:
+        answer, opened = self.task.answer or {}, self.task.opened
+        node = step_node(self.task.node.config)
+        if not opened or opened.detail["wait"] != WaitKind.IN_DOUBT:
+            record = self._outcome_of(lambda: node.resume(self.context, answer))
+        elif answer["outcome"] == "happened":
+            record = self._outcome_of(lambda: node.assume(self.context, answer.get("result")))
+        else:
+            detail = Detail(error=opened.detail["error"], again=answer["outcome"] == "repeat")
+            record = self._record(StepStatus.FAILURE, detail)
+        # The answer's own entry has its payload, and so do the writes.
+        record.detail["answer"] = {
+            key: value for key, value in answer.items() if key not in ("payload", "result")
+        }
+        return record
+
+    def doubt(self, error: PlatformError) -> Record:
+        message = _("It is not known whether this step's write happened. %(cause)s") % {
+            "cause": error.message
+        }
+        suspend = Suspend(WaitKind.IN_DOUBT, _shortened(message))
+        return self._record(StepStatus.RUNNING, {"error": _error(error)}, suspend=suspend)
+
+    def refuse(self, error: PlatformError) -> Record:
+        """The run may not go on, so no retry or error edge applies."""
+        return self._record(StepStatus.FAILURE, {"error": _error(error), "fatal": True})
+
+    # A block
+
+    def open(self) -> Record:
+        return self._record(StepStatus.RUNNING, {})
+
+    def finish(self, outcome: Done | Failure) -> Record:
+        if isinstance(outcome, Failure):
+            return self._record(StepStatus.FAILURE, {"error": outcome.error})
+        return self._outcome_of(lambda: outcome)
+
+    # Either
+
+    def abandon(self) -> Record:
+        if self.task.group and self.task.group.failure:
+            return self.finish(self.task.group.failure)
+        record = self._record(StepStatus.SKIPPED, {})
+        record.withdraws = self.task.wait
+        return record
+
+    def _outcome_of(self, action: Callable[[], Done | Suspend]) -> Record:
+        try:
+            outcome = action()
+        except Exception as error:
+            return self._raised(error)
+        try:
+            return self._suspended(outcome) if isinstance(outcome, Suspend) else self._succeeded(outcome)
+        except PlatformError as error:
+            # An outside write has happened by now, so a plain failure would invite a second one.
+            error.in_doubt = self.effect is Effect.OUTSIDE
+            return self._raised(error)
+
+    def _suspended(self, suspend: Suspend) -> Record:
+        _checked([suspend.message, suspend.terms], _("What the wait shows"))
+        return self._record(StepStatus.RUNNING, {}, suspend=suspend)
+
+    def _succeeded(self, done: Done) -> Record:
+        node = self.task.node
+        if not done.stop and node.follow(done.route) is None:
+            message = (
+                _("The edge has no case for the route %(route)s. It has: %(cases)s. Add one, or a default.")
+                if done.route is not None
+                else _("No branch holds, and neither the node nor its edge has a default. Add one.")
+            )
+            raise PlatformError(
+                "WORKFLOW_ROUTE_MISSING", message % {"route": done.route, "cases": listing(node.cases)}
+            )
+        text = _checked(done.writes, _("The step's output"))
+        # Going on from the stored text makes this run see exactly what a recovered one would.
+        writes = json.loads(text)
+        self.task.state.check(writes)
+        self.context.warnings += done.warnings
+        detail = Detail()
+        if done.route is not None:
+            detail["route"] = done.route
+        if done.stop:
+            detail["stop"] = True
+        record = self._record(StepStatus.SUCCESS, detail)
+        record.writes, record.writes_text = writes, text
+        return record
+
+    def _raised(self, error: Exception) -> Record:
+        if not isinstance(error, PlatformError):
+            if is_passing(error) and self.effect is not Effect.OUTSIDE:
+                raise error  # No fault of the step's: the execution is recovered, and it runs again.
+            logger.error("The step %s raised an exception.", self.task.path, exc_info=error)
+            message = _("The step raised %(kind)s. The server's log has the details.")
+            error = PlatformError(
+                "WORKFLOW_STEP_CRASHED",
+                message % {"kind": type(error).__name__},
+                in_doubt=self.effect is Effect.OUTSIDE,
+            )
+        if error.in_doubt and self.effect is Effect.OUTSIDE:
+            return self.doubt(error)
+        retry = self.task.node.spec.retry or _ONCE
+        if not (error.retryable or error.in_doubt) or self.task.failures + 1 >= retry.max_attempts:
+            return self._record(StepStatus.FAILURE, {"error": _error(error)})
+        seconds = min(retry.backoff_ms / 1000 * 2**self.task.failures, settings.AGENT_MAX_WAIT_DAYS * 86400)
+        backoff = Suspend(WaitKind.TIMER, _shortened(error.message), seconds) if seconds else None
+        return self._record(StepStatus.FAILURE, {"error": _error(error), "again": True}, suspend=backoff)
+
+    def _record(self, status: StepStatus, detail: Detail, *, suspend: Suspend | None = None) -> Record:
+        context = self.context
+        if suspend:
+            detail["wait"] = suspend.kind
+        if context.usage:
+            detail["usage"] = asdict(context.usage)
+        if context.logs:
+            detail["logs"] = context.logs
+        if context.warnings:
+            detail["warnings"] = context.warnings
+        return Record(
+            Kind.STEP,
+            self.task.path,
+            status,
+            detail=detail,
+            begin_time=self._began,
+            end_time=None if status is StepStatus.RUNNING else clock.now(),
+            task=self.task,
+            attempt=self.task.attempt,
+            tool_id=context.tool_id,
+            input_text=_preview(context.input),
+            closes=self.task.opened,
+            suspend=suspend,
+        )
+
+
+def _checked(values: Any, what: str) -> str:
+    """The text of a list or object of values, each of which may be as deep as the limit."""
+    return jsontext.checked_dumps(
+        values, what, max_bytes=settings.AGENT_MAX_VALUE_BYTES, max_depth=settings.AGENT_MAX_JSON_DEPTH + 1
+    )
+
+
+def _preview(value: Any) -> str | None:
+    if value is None:
+        return None
+    try:
+        encoded = jsontext.dumps(value).encode()
+    except (TypeError, ValueError):
+        return _preview(repr(value))
+    if len(encoded) <= PREVIEW_BYTES:
+        return encoded.decode()
+    start = encoded[:PREVIEW_BYTES].decode(errors="ignore")
+    return jsontext.dumps({"$cut": True, "bytes": len(encoded), "preview": start})
+
+
+def _error(error: PlatformError) -> Error:
+    return {"message": _shortened(error.message), "code": error.code}
+
+
+def _shortened(message: str) -> str:
+    if len(message) <= MESSAGE_CHARACTERS:
+        return message
+    rest = _("… (%(count)d more characters)") % {"count": len(message) - MESSAGE_CHARACTERS}
+    return message[:MESSAGE_CHARACTERS] + rest

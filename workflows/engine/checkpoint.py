@@ -1,0 +1,135 @@
+"""Keeps a driver's interpreter and the journal in step."""
+
+from functools import partial
+from threading import Lock
+from time import monotonic
+from uuid import UUID
+
+from cachetools import LRUCache
+from django.db import transaction
+
+from agent_platform import nudges
+from agent_platform.errors import PlatformError
+from workflows.engine import leases, pins, states
+from workflows.engine.journal import Journal
+from workflows.engine.leases import LeaseLost
+from workflows.engine.records import Record
+from workflows.interpreter.entries import Kind, Status
+from workflows.interpreter.machine import Machine
+from workflows.models import Execution
+
+# Steps without effects share a commit, up to these bounds.
+SHARED_SECONDS = 0.05
+SHARED_RECORDS = 100
+SHARED_BYTES = 256 * 1024
+
+# A loop that waits at every item would otherwise read its whole journal each time it wakes.
+LONG_JOURNAL = 200
+_folded: LRUCache[UUID, tuple[Machine, int]] = LRUCache(32)
+_lock = Lock()
+
+
+class Checkpoint:
+    def __init__(self, execution: Execution, machine: Machine, seq: int) -> None:
+        self.execution = execution
+        self.machine = machine
+        self.journal = Journal(execution, seq)
+        self.pending: list[Record] = []
+        """Applied to the machine, and not yet committed."""
+        self._pending_bytes = 0
+        self._committed_at = monotonic()
+        self._announce = partial(nudges.announce, states.topic(execution.pk))
+
+    @classmethod
+    def load(cls, execution: Execution) -> "Checkpoint":
+        with _lock:
+            folded = _folded.pop(execution.key, None)
+        checkpoint = cls(execution, *(folded or (pins.machine_for(execution), 0)))
+        checkpoint.catch_up()
+        return checkpoint
+
+    def catch_up(self) -> bool:
+        """Fold in what others have written. Whether there was anything."""
+        entries = self.journal.read()
+        for entry in entries:
+            if entry.kind in (Kind.CLAIM, Kind.REST) and entry.seq > (self.execution.lease or 0):
+                raise LeaseLost
+            self.machine.apply(entry)
+        return bool(entries)
+
+    def record(self, record: Record, *, at_once: bool = False) -> None:
+        """A result. It stands, whatever else has got into the journal meanwhile."""
+        self.machine.apply(record)
+        self.pending.append(record)
+        self._pending_bytes += len(record.writes_text or "")
+        if (
+            at_once
+            or len(self.pending) >= SHARED_RECORDS
+            or self._pending_bytes >= SHARED_BYTES
+            or monotonic() - self._committed_at >= SHARED_SECONDS
+        ):
+            self.commit()
+
+    def commit(self) -> bool:
+        """Commit what is pending. False if that brought news, which may change what to do next."""
+        undisturbed = True
+        while self.pending and not self.decide():
+            undisturbed = False
+        return undisturbed
+
+    def decide(self, *decisions: Record) -> bool:
+        """Commit these after what is pending, unless there is news. Then fold it in, and commit nothing."""
+        if not self.journal.append([*self.pending, *decisions]):
+            if not self.catch_up():
+                raise LeaseLost  # No entry was in the way, so the execution has been deleted.
+            return False
+        self.pending.clear()
+        self._pending_bytes, self._committed_at = 0, monotonic()
+        for decision in decisions:
+            self.machine.apply(decision)
+        transaction.on_commit(self._announce)
+        return True
+
+    def begin_undoing(self) -> None:
+        with transaction.atomic():
+            execution = _relock(self.execution)
+            if self.decide(Record(Kind.COMPENSATE)):
+                states.change(execution, undoing=True, status=Status.COMPENSATING.value)
+
+    def rest(self) -> bool:
+        """Suspend or end the execution, unless there is news."""
+        record, fields = states.resting(self.machine)
+        with transaction.atomic():
+            execution = _relock(self.execution)
+            if not self.decide(record):
+                return False
+            states.rest(execution, record, fields)
+        if record.status == Status.INTERRUPTED:
+            self._keep()
+        return True
+
+    def hand_back(self) -> None:
+        self._keep()
+        leases.hand_back(self.execution)
+
+    def _keep(self) -> None:
+        if self.journal.seq >= LONG_JOURNAL:
+            with _lock:
+                _folded[self.execution.key] = self.machine, self.journal.seq
+
+
+def give_up(execution: Execution, error: PlatformError) -> None:
+    """Fail an execution that cannot even be loaded. Its journal stays fit for a retry."""
+    with transaction.atomic():
+        execution = _relock(execution)
+        status = Status.COMPENSATION_FAILED if execution.undoing else Status.FAILED
+        record, fields = states.broken(error, status)
+        Journal.at_end(execution).append_locked(record)
+        states.rest(execution, record, fields)
+
+
+def _relock(execution: Execution) -> Execution:
+    locked = states.lock(execution.tenant_id, execution.pk)
+    if locked is None or locked.lease != execution.lease:
+        raise LeaseLost
+    return locked

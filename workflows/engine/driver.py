@@ -1,0 +1,288 @@
+"""Holds one execution's lease, and makes its moves until it ends or can only wait."""
+
+import logging
+import threading
+from contextlib import suppress
+from itertools import islice
+from queue import Empty, SimpleQueue
+from time import monotonic
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection, transaction
+from django.utils.translation import gettext as _
+
+from agent_platform import clock, nudges
+from agent_platform.celery import stopping
+from agent_platform.effects import Effect
+from agent_platform.errors import PlatformError
+from agent_platform.llm.calls import Purpose
+from tools.gateway import Gateway
+from workflows.engine import heartbeat, leases, states, waits
+from workflows.engine.attempts import Attempt
+from workflows.engine.checkpoint import Checkpoint, give_up
+from workflows.engine.leases import LeaseLost
+from workflows.engine.records import Record
+from workflows.interpreter.entries import StepStatus, WaitKind
+from workflows.interpreter.flows import BlockNode
+from workflows.interpreter.tree import Move, Task
+from workflows.models import Execution, Wait
+from workflows.nodes.base import Run
+
+logger = logging.getLogger(__name__)
+
+MOST_RECOVERIES = 5
+# How long an execution keeps a thread that others are queueing for.
+TURN_SECONDS = 2.0
+# A step is told its deadline. This much later it is given up, whether it has noticed or not.
+GRACE_SECONDS = 1.0
+POLL_SECONDS = 0.5
+# Shorter timers are sat out: the sweep is too coarse for them, and a brief back-off is no suspension.
+SHORT_TIMER_SECONDS = 1.0
+SHORT_BACKOFF_SECONDS = 5.0
+
+
+def drive(execution_id: int) -> None:
+    execution = leases.claim(execution_id)
+    if execution is None:
+        return
+    try:
+        Driver(execution).drive()
+    except LeaseLost:
+        logger.info("Execution %s has passed to someone else.", execution_id)
+    except Exception:
+        logger.exception("The driver of execution %s crashed.", execution_id)
+        connection.close()
+        with suppress(DatabaseError):
+            leases.forfeit(execution)
+
+
+class Driver:
+    def __init__(self, execution: Execution) -> None:
+        self._execution = execution
+        self._run = Run(
+            Gateway(execution.user_id, execution.tenant_id),
+            execution.key.hex,
+            Purpose("workflow", execution.workflow_code, execution.pk),
+        )
+        self._stalled = execution.recoveries > MOST_RECOVERIES
+        self._threads: set[Attempt] = set()
+        self._results: SimpleQueue[tuple[Attempt, Record | Exception] | None] = SimpleQueue()
+        # The step that this thread is running itself. Whoever pops it records what came of it.
+        self._inline: list[Attempt] = []
+        self._timers: list[Wait] = []
+        self._current_node = self._reported_node = ""
+        self._began = self._renewed = monotonic()
+
+    def drive(self) -> None:
+        with heartbeat.beating(self._beat):
+            if self._execution.recoveries > 2 * MOST_RECOVERIES:
+                give_up(self._execution, _stalled())
+                return
+            try:
+                self._checkpoint = Checkpoint.load(self._execution)
+            except PlatformError as error:
+                give_up(self._execution, error)
+                return
+            self._machine = self._checkpoint.machine
+            self._began = monotonic()
+            if self._execution.recoveries:
+                self._checkpoint.journal.opened += waits.bare(self._execution.waits.filter(closed_seq=None))
+            with nudges.listen(states.driver_topic(self._execution.pk), lambda: self._results.put(None)):
+                while self._advance():
+                    pass
+
+    def _advance(self) -> bool:
+        """Do the next thing. False once the lease is given up."""
+        checkpoint, machine = self._checkpoint, self._machine
+        leaving = stopping.is_set() or (
+            monotonic() - self._began > TURN_SECONDS and heartbeat.worker_is_full()
+        )
+        if checkpoint.journal.opened:
+            self._attend_to_new_waits()
+        elif not self._results.empty():
+            self._collect(0)
+        elif machine.ready and not leaving and len(self._threads) < machine.graph.settings.max_parallelism:
+            self._move(next(iter(machine.ready)))
+        elif checkpoint.pending:
+            checkpoint.commit()
+        elif self._threads or (self._timers and not leaving and not machine.settled):
+            self._collect(self._patience())
+        elif machine.ready:
+            checkpoint.hand_back()
+            return False
+        elif machine.must_undo:
+            checkpoint.begin_undoing()
+        else:
+            return not checkpoint.rest()
+        return True
+
+    # Moves
+
+    def _move(self, task: Task) -> None:
+        checkpoint = self._checkpoint
+        attempt = Attempt(task, self._run)
+        if task.move is Move.ABANDON:
+            batch = [each for each in islice(self._machine.ready, 100) if each.move is Move.ABANDON]
+            checkpoint.decide(*(Attempt(each, self._run).abandon() for each in batch))
+        elif task.move is Move.RESUME:
+            checkpoint.record(attempt.resume())
+        elif task.group and task.group.outcome and task.move is Move.FINISH:
+            checkpoint.record(attempt.finish(task.group.outcome))
+        elif isinstance(task.node.config, BlockNode):
+            checkpoint.record(attempt.open())
+        else:
+            self._start(attempt)
+
+    def _start(self, attempt: Attempt) -> None:
+        task, checkpoint = attempt.task, self._checkpoint
+        refusal = self._refusal()
+        record = attempt.refuse(refusal) if refusal else attempt.prepare()
+        if task.move is Move.RECOVER and (record or attempt.effect is not Effect.REPEATABLE):
+            cause = PlatformError(
+                "WORKFLOW_WORKER_LOST", _("Its worker stopped before the result was recorded.")
+            )
+            record = attempt.doubt(cause)
+        if record:
+            checkpoint.record(record)
+        elif attempt.effect is Effect.DATABASE:
+            self._write(attempt)
+        elif self._may_begin(attempt):
+            self._current_node = task.node.id
+            if attempt.node.instant:
+                checkpoint.record(attempt.run())
+            elif task.alone:
+                self._run_inline(attempt)
+            else:
+                self._machine.take(task)
+                self._threads.add(attempt)
+                threading.Thread(target=self._run_apart, args=[attempt], name=task.path, daemon=True).start()
+
+    def _refusal(self) -> PlatformError | None:
+        """Why no step may start."""
+        if self._stalled:
+            self._stalled = False
+            return _stalled()
+        if self._machine.steps >= settings.AGENT_MAX_STEPS and not self._machine.undoing:
+            message = _(
+                "The run has reached the limit of %(limit)d steps. Split its work among several runs."
+            )
+            return PlatformError("LIMIT_EXCEEDED", message % {"limit": settings.AGENT_MAX_STEPS})
+        try:
+            self._run.gateway.identity()
+        except PlatformError as error:
+            return error
+        return None
+
+    def _may_begin(self, attempt: Attempt) -> bool:
+        """Commit all that the step's effects may depend on. That may bring news, such as a cancel."""
+        if attempt.effect is Effect.NONE:
+            return True
+        if attempt.effect is Effect.READ or attempt.task.opened:
+            return self._checkpoint.commit()
+        return self._checkpoint.decide(attempt.intent())
+
+    def _write(self, attempt: Attempt) -> None:
+        """The write and its record commit together or not at all, which makes it exactly once."""
+        self._current_node = attempt.task.node.id
+        with transaction.atomic():
+            record = attempt.run()
+            if monotonic() > attempt.context.deadline:
+                record = attempt.overran()
+            if record.status != StepStatus.FAILURE:
+                self._checkpoint.record(record, at_once=True)
+                return
+            transaction.set_rollback(True)
+        self._checkpoint.record(record, at_once=True)
+
+    def _run_inline(self, attempt: Attempt) -> None:
+        """With nothing else to attend to, save the thread. The heartbeat watches the deadline."""
+        self._inline.append(attempt)
+        try:
+            record = attempt.run()
+        finally:
+            mine = self._take_inline(attempt)
+        if not mine:
+            raise LeaseLost
+        self._checkpoint.record(record, at_once=attempt.effect is not Effect.NONE)
+
+    def _take_inline(self, attempt: Attempt) -> bool:
+        try:
+            self._inline.remove(attempt)
+        except ValueError:
+            return False
+        return True
+
+    def _run_apart(self, attempt: Attempt) -> None:
+        try:
+            self._results.put((attempt, attempt.run()))
+        except Exception as error:
+            self._results.put((attempt, error))
+        finally:
+            connection.close()
+
+    # Waiting
+
+    def _patience(self) -> float:
+        now = clock.now()
+        timers = ((wait.due_at - now).total_seconds() for wait in self._timers if wait.due_at)
+        deadlines = (attempt.context.deadline + GRACE_SECONDS - monotonic() for attempt in self._threads)
+        return max(0, min(POLL_SECONDS, *timers, *deadlines))
+
+    def _collect(self, patience: float) -> None:
+        """Record, in one commit, the steps that have ended; or else look for news."""
+        results = []
+        with suppress(Empty):
+            results.append(self._results.get(timeout=patience))
+            while True:
+                results.append(self._results.get_nowait())
+        overdue = [each for each in self._threads if monotonic() >= each.context.deadline + GRACE_SECONDS]
+        ended = {attempt: attempt.overran() for attempt in overdue} | dict(filter(None, results))
+        for attempt, result in ended.items():
+            if attempt in self._threads:
+                self._threads.remove(attempt)
+                if isinstance(result, Exception):
+                    raise result
+                self._checkpoint.record(result)
+        if any(attempt.effect is not Effect.NONE for attempt in ended):
+            self._checkpoint.commit()
+        due = [wait for wait in self._timers if wait.due_at and wait.due_at <= clock.now()]
+        for wait in due:
+            self._timers.remove(wait)
+            waits.expire(wait)
+        if due or not results or None in results:
+            self._checkpoint.catch_up()
+
+    def _attend_to_new_waits(self) -> None:
+        opened = self._checkpoint.journal.opened
+        for wait in opened:
+            if wait.kind == WaitKind.EVENT:
+                waits.take_event(wait)
+            elif wait.kind == WaitKind.TIMER and wait.due_at:
+                task = self._machine.tasks.get(wait.path)
+                short = SHORT_TIMER_SECONDS if task and task.opened else SHORT_BACKOFF_SECONDS
+                if (wait.due_at - wait.create_time).total_seconds() < short:
+                    self._timers.append(wait)
+        opened.clear()
+
+    # On the heartbeat's thread
+
+    def _beat(self) -> None:
+        for attempt in list(self._inline):
+            if monotonic() > attempt.context.deadline + GRACE_SECONDS and self._take_inline(attempt):
+                # This driver's own thread is stuck in the step, so another driver must go on.
+                with suppress(LeaseLost):
+                    self._checkpoint.record(attempt.overran(), at_once=True)
+                    leases.hand_back(self._execution)
+        since, node = monotonic() - self._renewed, self._current_node
+        if since > settings.AGENT_LEASE_SECONDS / 3 or (since > 1 and node != self._reported_node):
+            self._renewed, self._reported_node = monotonic(), node
+            leases.renew(self._execution, node)
+            nudges.announce(states.topic(self._execution.pk))
+
+
+def _stalled() -> PlatformError:
+    message = _(
+        "Its worker was lost again and again without finishing a step. See the workers' logs, then retry."
+    )
+    return PlatformError("WORKFLOW_RECOVERY_EXHAUSTED", message)

@@ -1,0 +1,30 @@
+"""How the steps run that the interpreter makes itself, and can only describe."""
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from workflows.dsl import templates
+from workflows.dsl.graph import Fail
+from workflows.dsl.nodetypes import NodeType
+from workflows.nodes.base import Context, Done, Effect, StepNode
+
+FAILED_ON_PURPOSE = "WORKFLOW_FAILED"
+
+
+class _Failing(StepNode):
+    effect = Effect.NONE
+    instant = True
+
+    message: str
+
+    def run(self, context: Context) -> Done:
+        message = templates.text(self.message, context.state)
+        raise PlatformError(FAILED_ON_PURPOSE, message or _("The workflow took an edge to FAIL."))
+
+
+def step_node(config: NodeType) -> StepNode:
+    if isinstance(config, StepNode):
+        return config
+    if isinstance(config, Fail):
+        return _Failing(message=config.message)
+    raise TypeError(f"{type(config).__name__} is neither a StepNode nor a BlockNode.")

@@ -1,0 +1,150 @@
+"""An execution's journal in the database.
+
+Every writer (a step, a claim, an answer, a cancel) inserts at the last number that it has read plus
+one, and (execution, seq) is unique. So an insert succeeds only for a writer that has seen everything
+before it. That one statement is the checkpoint, the trace and the fence.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import cache
+from hashlib import sha256
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, IntegrityError, connections, transaction
+from django.db.models import Max
+
+from agent_platform import clock
+from agent_platform.guards import jsontext
+from workflows import signals
+from workflows.engine.records import Record
+from workflows.interpreter.entries import Entry, Kind
+from workflows.models import Execution, Step, Wait
+from workflows.nodes.base import Suspend
+
+_COLUMNS = (
+    "execution_id, seq, kind, status, path, node_id, node_name, node_type, parent_node_id, tool_id, "
+    "attempt, closes, input, writes, detail, begin_time, end_time"
+)
+
+
+class Journal:
+    def __init__(self, execution: Execution, seq: int = 0) -> None:
+        self.execution = execution
+        self.seq = seq
+        """The last number that this writer has read or written."""
+        self.opened: list[Wait] = []
+        """The waits that it has opened."""
+
+    @classmethod
+    def at_end(cls, execution: Execution) -> "Journal":
+        """For a writer that has locked the execution, and so cannot collide."""
+        return cls(execution, Step.of(execution).aggregate(last=Max("seq"))["last"])
+
+    def read(self) -> list[Entry]:
+        """The entries that this writer has not seen yet."""
+        rows = Step.of(self.execution).filter(seq__gt=self.seq).order_by("seq")
+        entries = [
+            Entry(Kind(kind), path, status, writes, detail or {}, begin_time, seq)
+            for kind, path, status, writes, detail, begin_time, seq in rows.values_list(
+                "kind", "path", "status", "writes", "detail", "begin_time", "seq"
+            )
+        ]
+        self.seq += len(entries)
+        return entries
+
+    def append(self, records: Sequence[Record]) -> bool:
+        """Add all of these, or none if someone else has written since this writer last looked."""
+        if not any(record.suspend or record.withdraws for record in records):
+            return self._insert(records)
+        with transaction.atomic(savepoint=False):
+            if not self._insert(records):
+                return False
+            for record in records:
+                if record.suspend:
+                    self._open_wait(record, record.suspend)
+                if record.withdraws:
+                    self._withdraw_wait(record, record.withdraws)
+        return True
+
+    def append_locked(self, *records: Record) -> None:
+        if not self.append(records):
+            raise RuntimeError(f"The journal of {self.execution} changed while it was locked.")
+
+    def _insert(self, records: Sequence[Record]) -> bool:
+        # Not through the ORM, which would cost more than the commit, and would spoil the surrounding
+        # transaction on a collision.
+        connection = connections[DEFAULT_DB_ALIAS]
+        moment = connection.ops.adapt_datetimefield_value
+        values: list[Any] = []
+        for number, record in enumerate(records, self.seq + 1):
+            record.seq = number
+            task = record.task
+            values += (
+                self.execution.pk,
+                number,
+                str(record.kind),
+                str(record.status),
+                record.path,
+                task.node.id if task else "",
+                task.node.label if task else "",
+                task.node.spec.type if task else "",
+                task.parent.node.id if task and task.parent else "",
+                record.tool_id,
+                record.attempt,
+                record.closes.seq if record.closes else None,
+                record.input_text,
+                record.writes_text,
+                jsontext.dumps(record.detail) if record.detail else None,
+                moment(record.begin_time or clock.now()),
+                moment(record.end_time),
+            )
+        try:
+            with connection.cursor() as cursor:
+                cursor.execute(_insertion(len(records)), values)
+        except IntegrityError:
+            return False
+        self.seq += len(records)
+        return True
+
+    def _open_wait(self, record: Record, suspend: Suspend) -> None:
+        assert record.task
+        now = clock.now()
+        wait = Wait(
+            tenant_id=self.execution.tenant_id,
+            execution=self.execution,
+            seq=record.seq,
+            kind=suspend.kind.value,
+            path=record.path,
+            node_id=record.task.node.id,
+            node_name=record.task.node.label,
+            message=jsontext.storable(suspend.message),
+            terms=suspend.terms,
+            due_at=None if suspend.seconds is None else now + timedelta(seconds=suspend.seconds),
+            key_hash=""
+            if suspend.event_key is None
+            else key_hash(self.execution.tenant_id, suspend.event_key),
+            create_time=now,
+        )
+        wait.save(force_insert=True)
+        if suspend.assignees:
+            wait.assignees.add(*suspend.assignees)
+        self.opened.append(wait)
+        signals.wait_opened.send(Wait, wait=wait)
+
+    def _withdraw_wait(self, record: Record, opening: Entry) -> None:
+        wait = self.execution.waits.get(seq=opening.seq)
+        wait.closed_seq = record.seq
+        wait.save(update_fields=["closed_seq"])
+        signals.wait_closed.send(Wait, wait=wait)
+
+
+def key_hash(*parts: object) -> str:
+    """How a key from outside is stored and looked up: exactly, at any length, on any database."""
+    return sha256(jsontext.dumps(parts).encode()).hexdigest()
+
+
+@cache
+def _insertion(rows: int) -> str:
+    row = f"({', '.join('%s' for _column in _COLUMNS.split())})"
+    return f"INSERT INTO {Step._meta.db_table} ({_COLUMNS}) VALUES {', '.join([row] * rows)}"

@@ -1,0 +1,79 @@
+"""One driver at a time.
+
+A lease only decides when another driver may try. What stops the old one is the new one's claim in the
+journal, so safety rests on no clock.
+"""
+
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+
+from agent_platform import clock
+from workflows.engine import states
+from workflows.engine.journal import Journal
+from workflows.engine.records import Record
+from workflows.interpreter.entries import Kind, StepStatus
+from workflows.models import Execution, Step
+
+
+class LeaseLost(Exception):
+    """Someone else drives the execution now, or it has been ended. This driver may commit nothing."""
+
+
+def claim(execution_id: int) -> Execution | None:
+    """The execution with its new lease, unless it has a driver or nothing to do."""
+    with transaction.atomic():
+        due = Execution.rows.across_tenants().filter(pk=execution_id, wake_at__isnull=False)
+        execution = due.defer("variable_snapshot").select_for_update().first()
+        if execution is None or (execution.lease_until and execution.lease_until > clock.now()):
+            return None
+        if states.is_held(execution):
+            return None
+        entry = Record(Kind.CLAIM)
+        Journal.at_end(execution).append_locked(entry)
+        states.change(
+            execution,
+            recoveries=_recoveries(execution),
+            lease=entry.seq,
+            status=execution.busy_status.value,
+            variable_snapshot=None,
+            **_term(settings.AGENT_LEASE_SECONDS),
+        )
+    return execution
+
+
+def renew(execution: Execution, current_node: str) -> None:
+    _update(execution, current_node=current_node, **_term(settings.AGENT_LEASE_SECONDS))
+
+
+def hand_back(execution: Execution) -> None:
+    """Let any worker go on, after those who are waiting already."""
+    if _update(execution, lease=None, lease_until=None, wake_at=clock.now()):
+        states.call_driver(execution.pk)
+
+
+def forfeit(execution: Execution) -> None:
+    """The driver has crashed. Let the lease run out now, so that its successor counts as a recovery."""
+    _update(execution, **_term(0))
+
+
+def _update(execution: Execution, **fields: Any) -> int:
+    return (
+        Execution.rows.of(execution.tenant_id).filter(pk=execution.pk, lease=execution.lease).update(**fields)
+    )
+
+
+def _term(seconds: float) -> dict[str, Any]:
+    until = clock.now() + timedelta(seconds=seconds)
+    return {"lease_until": until, "wake_at": until}
+
+
+def _recoveries(execution: Execution) -> int:
+    """How many drivers in a row have vanished, counting from the last one that finished a step."""
+    if execution.lease is None:
+        return 0
+    finished = [StepStatus.SUCCESS.value, StepStatus.FAILURE.value]
+    progress = Step.of(execution).filter(seq__gt=execution.lease, status__in=finished).exists()
+    return 1 if progress else execution.recoveries + 1

@@ -1,0 +1,161 @@
+"""Starting, retrying, cancelling and removing an execution. Who may do so has been checked by then."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform import clock, nudges
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+from agent_platform.llm.calls import Purpose
+from agent_platform.tenancy.identity import Identity
+from tools.gateway import Gateway
+from workflows.dsl.inputs import initial_state
+from workflows.engine import pins, states
+from workflows.engine.attempts import Attempt
+from workflows.engine.journal import Journal
+from workflows.engine.records import Record
+from workflows.interpreter.entries import ENDED, RETRIABLE, Kind, Status
+from workflows.interpreter.machine import Machine
+from workflows.interpreter.tree import Move
+from workflows.models import Definition, Execution
+from workflows.nodes.base import Run
+
+
+def start(
+    identity: Identity, definition: Definition, given: dict[str, Any], *, request_key: str | None = None
+) -> Execution:
+    """A new execution; or, for a request key that has been seen, the first one."""
+    graph = pins.graph_of(definition)
+    state = jsontext.checked_dumps(
+        initial_state(graph, given),
+        _("The run's input"),
+        max_bytes=settings.AGENT_MAX_VALUE_BYTES,
+        max_depth=settings.AGENT_MAX_JSON_DEPTH + 1,
+    )
+    now = clock.now()
+    execution = Execution(
+        tenant_id=identity.tenant_id,
+        user_id=identity.user_id,
+        definition=definition,
+        workflow_code=definition.code,
+        workflow_version=definition.version,
+        request_key=request_key,
+        begin_time=now,
+        wake_at=now,
+    )
+    if graph.trigger:
+        # What runs unattended in the publisher's name is what they published.
+        execution.bundle_id = definition.bundle_id
+    else:
+        execution.bundle = pins.bundle(identity.tenant_id, graph)
+    try:
+        with transaction.atomic():
+            execution.save(force_insert=True)
+            Journal(execution).append_locked(Record(Kind.START, writes_text=state, begin_time=now))
+            states.call_driver(execution.pk)
+    except IntegrityError:
+        if first := started_by(identity.tenant_id, request_key):
+            return first
+        raise
+    return execution
+
+
+def started_by(tenant_id: int, request_key: str | None) -> Execution | None:
+    executions = Execution.rows.of(tenant_id).defer("variable_snapshot")
+    return executions.filter(request_key=request_key).first() if request_key else None
+
+
+def retry(identity: Identity, execution: Execution) -> Execution:
+    with transaction.atomic():
+        execution = _locked(execution)
+        if execution.status not in RETRIABLE:
+            raise state_invalid(_("Only a failed run can be retried, and this one is %(status)s."), execution)
+        Journal.at_end(execution).append_locked(Record(Kind.RETRY, detail={"by": identity.username}))
+        states.wake(execution, end_time=None, failed_at_node="", error_code="", error_msg="")
+    return execution
+
+
+def cancel(identity: Identity, execution: Execution, *, compensate: bool = False) -> Execution:
+    """End it now; or, if an outside write or an undo must be seen through first, leave that to a driver."""
+    order = Record(Kind.CANCEL, detail={"compensate": compensate, "by": identity.username})
+    journal = Journal(execution)
+    machine = _loadable_machine(execution)
+    _fold(journal, machine)  # Most of it, before the lock is taken.
+    with transaction.atomic():
+        journal.execution = execution = _locked(execution)
+        if execution.status in ENDED:
+            raise state_invalid(_("The run has ended already, as %(status)s."), execution)
+        if execution.cancelled or execution.undoing:
+            raise state_invalid(
+                _("The run is being wound up, and is %(status)s. Answer any step in doubt, and it will end."),
+                execution,
+            )
+        _fold(journal, machine)
+        journal.append_locked(order)
+        closings = _wind_up(execution, machine, order) if machine else None
+        if machine is None or closings is None:
+            states.wake(execution, cancelled=True)
+            return execution
+        record, fields = states.resting(machine)
+        for closing in *closings, record:
+            journal.append_locked(closing)
+        states.rest(execution, record, {**fields, "cancelled": True})
+        transaction.on_commit(lambda: nudges.announce(states.driver_topic(execution.pk)))
+    return execution
+
+
+def remove(executions: QuerySet[Execution], batch: int = 100) -> int:
+    """Delete a batch of these with their steps and waits, and say how many that was."""
+    with transaction.atomic():
+        ids = list(executions.select_for_update().order_by("pk").values_list("pk", flat=True)[:batch])
+        executions.filter(pk__in=ids).only("pk").delete()
+    return len(ids)
+
+
+def folded(execution: Execution) -> Machine:
+    machine = pins.machine_for(execution)
+    _fold(Journal(execution), machine)
+    return machine
+
+
+def state_invalid(message: str, execution: Execution) -> PlatformError:
+    return PlatformError(
+        "WORKFLOW_EXECUTION_STATE_INVALID", message % {"status": execution.status}, status=409
+    )
+
+
+def _locked(execution: Execution) -> Execution:
+    if locked := states.lock(execution.tenant_id, execution.pk):
+        return locked
+    raise PlatformError("WORKFLOW_EXECUTION_NOT_FOUND", _("The run has been deleted."), status=404)
+
+
+def _loadable_machine(execution: Execution) -> Machine | None:
+    try:
+        return pins.machine_for(execution)
+    except PlatformError:
+        return None
+
+
+def _fold(journal: Journal, machine: Machine | None) -> None:
+    for entry in journal.read():
+        if machine:
+            machine.apply(entry)
+
+
+def _wind_up(execution: Execution, machine: Machine, order: Record) -> list[Record] | None:
+    """The entries that close all that is open, if that is all it takes."""
+    # A driver may be in the middle of a write to the database, which will then have to be undone too.
+    if order.detail["compensate"] and execution.lease is not None:
+        return None
+    machine.apply(order)
+    run = Run(Gateway(None, None), execution.key.hex, Purpose("workflow"))
+    closings = []
+    while task := next((each for each in machine.ready if each.move is Move.ABANDON), None):
+        closings.append(Attempt(task, run).abandon())
+        machine.apply(closings[-1])
+    return closings if machine.status is Status.CANCELLED and not machine.must_undo else None

@@ -1,0 +1,134 @@
+"""Which versions an execution runs, fixed when it starts, and their graphs."""
+
+from collections.abc import Callable, Mapping
+from threading import Lock
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from workflows.dsl.graph import Graph
+from workflows.dsl.nesting import too_deep
+from workflows.dsl.reader import read
+from workflows.engine.journal import key_hash
+from workflows.interpreter.machine import Machine
+from workflows.models import Bundle, Definition, Execution, Pin
+
+T = TypeVar("T")
+
+# By digest, so an entry is never stale.
+_parsed: LRUCache[str, Any] = LRUCache(256)
+_lock = Lock()
+
+
+def published(tenant_id: int, code: str) -> QuerySet[Definition]:
+    """A code's published versions, the effective one first."""
+    versions = Definition.rows.of(tenant_id).filter(code=code, status=Definition.Status.PUBLISHED)
+    return versions.defer("dsl", "description").order_by("-primary_flag", "-version")
+
+
+def runnable(tenant_id: int, reference: str) -> Definition | None:
+    """What `code` or `code@version` means now. A version that is named may be disabled, but not a draft."""
+    code, _at, version = reference.partition("@")
+    if not version:
+        return published(tenant_id, code).first()
+    versions = Definition.rows.of(tenant_id).exclude(status=Definition.Status.DRAFT)
+    return versions.defer("dsl", "description").filter(code=code, version=version).first()
+
+
+def graph_of(definition: Definition) -> Graph:
+    return _remembered(definition.digest, lambda: _runnable_graph(definition.dsl, str(definition)))
+
+
+def closure(tenant_id: int, graph: Graph) -> dict[str, Definition]:
+    """Every sub-workflow that the graph reaches, by reference, as they stand now."""
+    found: dict[str, Definition] = {}
+    level = [graph]
+    while references := {reference for each in level for _node, reference in each.calls()} - found.keys():
+        for reference in sorted(references):
+            if (definition := runnable(tenant_id, reference)) is None:
+                raise PlatformError(
+                    "WORKFLOW_SUB_WORKFLOW_NOT_FOUND",
+                    _("The sub-workflow %(name)s has no version that can run. Publish it.")
+                    % {"name": reference},
+                    status=409,
+                )
+            found[reference] = definition
+        level = [graph_of(found[reference]) for reference in references]
+    return found
+
+
+def bundle(tenant_id: int, graph: Graph) -> Bundle | None:
+    """Pin the graph's sub-workflows as they stand now."""
+    members = closure(tenant_id, graph)
+    if not members:
+        return None
+    digest = key_hash(tenant_id, [(reference, each.pk, each.digest) for reference, each in members.items()])
+    bundles = Bundle.rows.of(tenant_id).defer("workflows").filter(digest=digest)
+    if existing := bundles.first():
+        return existing
+    # Publishing a child anew can close a cycle, or add depth, above parents that were sound.
+    graphs = {reference: graph_of(each) for reference, each in members.items()}
+    if too_deep(graph, graphs, settings.AGENT_MAX_NESTING):
+        raise PlatformError(
+            "LIMIT_EXCEEDED",
+            _(
+                "With its sub-workflows as they are now, this workflow nests deeper than the limit of %(limit)d."
+            )
+            % {"limit": settings.AGENT_MAX_NESTING},
+            status=409,
+        )
+    workflows = {ref: {"version": each.version, "dsl": each.dsl} for ref, each in members.items()}
+    try:
+        with transaction.atomic():
+            made = Bundle(tenant_id=tenant_id, digest=digest, workflows=workflows)
+            made.save()
+            Pin.rows.of(tenant_id).bulk_create(
+                Pin(bundle=made, reference=reference, definition=each) for reference, each in members.items()
+            )
+    except IntegrityError:
+        return bundles.get()
+    return made
+
+
+def workflows_of(pinned: Bundle | None) -> Mapping[str, Graph]:
+    if pinned is None:
+        return {}
+    return _remembered(
+        pinned.digest,
+        lambda: {ref: _runnable_graph(each["dsl"], ref) for ref, each in pinned.workflows.items()},
+    )
+
+
+def machine_for(execution: Execution) -> Machine:
+    """An interpreter that has yet to read the execution's journal."""
+    definition = Definition.rows.of(execution.tenant_id).only("code", "version", "digest")
+    bundles = Bundle.rows.of(execution.tenant_id).only("digest")
+    pinned = bundles.get(pk=execution.bundle_id) if execution.bundle_id else None
+    return Machine(graph_of(definition.get(pk=execution.definition_id)), workflows_of(pinned))
+
+
+def _runnable_graph(dsl: Any, name: str) -> Graph:
+    graph, findings = read(dsl)
+    if errors := [finding for finding in findings if finding.severity == "ERROR"]:
+        raise PlatformError(
+            "WORKFLOW_DEFINITION_UNREADABLE",
+            _("%(name)s cannot run here. A plug-in may be missing, or a limit lowered. %(cause)s")
+            % {"name": name, "cause": errors[0].message},
+            status=409,
+        )
+    return graph
+
+
+def _remembered(digest: str, parse: Callable[[], T]) -> T:
+    with _lock:
+        value = _parsed.get(digest)
+    if value is None:
+        value = parse()
+        with _lock:
+            _parsed[digest] = value
+    return value

@@ -1,0 +1,135 @@
+"""The changes to an execution's row. Each is called in a transaction that has locked it."""
+
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from agent_platform import clock, nudges
+from agent_platform.celery import app, nudge
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+from workflows import signals
+from workflows.engine.implied import FAILED_ON_PURPOSE
+from workflows.engine.records import Record
+from workflows.interpreter.entries import ENDED, Error, Kind, Status
+from workflows.interpreter.machine import Machine
+from workflows.interpreter.tree import Failure
+from workflows.models import Definition, Execution
+
+DRIVE_TASK = "workflows.drive"
+
+HELD = Q(status=Status.INTERRUPTED.value, definition__status=Definition.Status.DISABLED)
+"""Nothing wakes a suspended run whose own definition is disabled."""
+
+
+def topic(execution_id: int) -> str:
+    """Announced when its journal or its status has changed."""
+    return f"execution.{execution_id}"
+
+
+def rest_topic(execution_id: int) -> str:
+    """Announced when it suspends or ends."""
+    return f"execution.{execution_id}.rest"
+
+
+def driver_topic(execution_id: int) -> str:
+    """Announced when someone other than its driver has written to its journal."""
+    return f"execution.{execution_id}.driver"
+
+
+def lock(tenant_id: int, execution_id: int) -> Execution | None:
+    executions = Execution.rows.of(tenant_id).defer("variable_snapshot")
+    return executions.select_for_update().filter(pk=execution_id).first()
+
+
+def change(execution: Execution, **fields: Any) -> None:
+    for name, value in fields.items():
+        setattr(execution, name, value)
+    execution.save(update_fields=list(fields))
+    transaction.on_commit(partial(nudges.announce, topic(execution.pk)))
+
+
+def is_held(execution: Execution) -> bool:
+    return execution.status == Status.INTERRUPTED and (
+        Execution.rows.of(execution.tenant_id).filter(HELD, pk=execution.pk).exists()
+    )
+
+
+def wake(execution: Execution, **fields: Any) -> None:
+    """Its journal has news. Tell its driver, or see that it gets one."""
+    if execution.lease is not None:
+        # The driver cannot come to rest without colliding with the news, so this only hurries it.
+        transaction.on_commit(partial(nudges.announce, driver_topic(execution.pk)))
+    elif not fields and execution.status in ENDED:
+        return  # It was given up with this wait still open. The answer keeps for a retry.
+    elif not fields and is_held(execution):
+        fields = {"wake_at": clock.now()}
+    else:
+        fields |= {"wake_at": clock.now(), "status": execution.busy_status.value}
+        call_driver(execution.pk)
+    if fields:
+        change(execution, **fields)
+
+
+def call_driver(execution_id: int) -> None:
+    transaction.on_commit(partial(nudge, app.tasks[DRIVE_TASK], execution_id))
+
+
+def resting(machine: Machine) -> tuple[Record, dict[str, Any]]:
+    """The entry and the row of an execution that has no move to make."""
+    status = machine.status
+    fields: dict[str, Any] = {"variable_snapshot": _snapshot(machine)}
+    record = Record(Kind.REST, status=status)
+    if status in ENDED and (failure := machine.failure or machine.undo_failure):
+        message = _worded(failure)
+        if machine.failure and machine.undo_failure:
+            message += " " + _("Then an undo failed. %(cause)s") % {"cause": _worded(machine.undo_failure)}
+        record.detail["error"] = Error(code=failure.error["code"], message=message)
+        fields["failed_at_node"] = failure.node_id
+    return record, fields
+
+
+def broken(error: PlatformError, status: Status) -> tuple[Record, dict[str, Any]]:
+    """The same, for an execution whose journal cannot be folded."""
+    return Record(
+        Kind.REST, status=status, detail={"error": {"code": error.code, "message": error.message}}
+    ), {}
+
+
+def rest(execution: Execution, record: Record, fields: dict[str, Any]) -> None:
+    """Suspend or end it, once the record is in its journal."""
+    ended = record.status in ENDED
+    error = record.detail.get("error", {"code": "", "message": ""})
+    waiting = (
+        None if ended else execution.waits.filter(closed_seq=None).order_by("seq").only("node_id").first()
+    )
+    change(
+        execution,
+        status=str(record.status),
+        current_node=waiting.node_id if waiting else "",
+        error_code=error["code"][:100],
+        error_msg=jsontext.storable(error["message"]),
+        end_time=clock.now() if ended else None,
+        lease=None,
+        lease_until=None,
+        wake_at=None,
+        recoveries=0,
+        **fields,
+    )
+    transaction.on_commit(partial(nudges.announce, rest_topic(execution.pk)))
+    if ended:
+        signals.execution_ended.send(Execution, execution=execution)
+
+
+def _snapshot(machine: Machine) -> dict[str, Any] | None:
+    state = dict(machine.state)
+    return state if len(jsontext.dumps(state).encode()) <= settings.AGENT_MAX_VALUE_BYTES else None
+
+
+def _worded(failure: Failure) -> str:
+    code, message = failure.error["code"], failure.error["message"]
+    return message if code == FAILED_ON_PURPOSE else f"{failure.path}: {message} ({code})"

@@ -1,0 +1,83 @@
+"""Closing a wait: by a person, by its time, or by an event."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from agent_platform import clock
+from workflows import signals
+from workflows.engine import states
+from workflows.engine.journal import Journal, key_hash
+from workflows.engine.records import Record
+from workflows.interpreter.entries import Kind
+from workflows.models import Event, Execution, Wait
+
+
+def answer(wait: Wait, reply: dict[str, Any]) -> bool:
+    """Close the wait with this answer, unless it has closed already. Check what could refuse it first."""
+    with transaction.atomic():
+        execution = states.lock(wait.tenant_id, wait.execution_id)
+        return execution is not None and _close(execution, wait, reply)
+
+
+def expire(wait: Wait) -> bool:
+    return answer(wait, {"timeout": True})
+
+
+def _close(execution: Execution, wait: Wait, reply: dict[str, Any], event_id: int | None = None) -> bool:
+    journal = Journal.at_end(execution)
+    # The one conditional update that decides between two answers.
+    if not execution.waits.filter(pk=wait.pk, closed_seq=None).update(
+        closed_seq=journal.seq + 1, event_id=event_id
+    ):
+        return False
+    wait.closed_seq = journal.seq + 1
+    journal.append_locked(
+        Record(Kind.ANSWER, wait.path, detail={"answer": {**reply, "at": clock.now().isoformat()}})
+    )
+    signals.wait_closed.send(Wait, wait=wait)
+    states.wake(execution)
+    return True
+
+
+# An event and a wait for it may commit at the same moment, each unseen by the other. So each side
+# looks for the other after its own commit. If the sender dies before that, the sweep delivers the
+# event; if the driver does, its successor looks.
+
+
+def send_event(tenant_id: int, key: str, payload: Any) -> int:
+    """The number of executions that it woke."""
+    event = Event(
+        tenant_id=tenant_id, key_hash=key_hash(tenant_id, key), payload=payload, create_time=clock.now()
+    )
+    event.save()
+    return deliver(event)
+
+
+def deliver(event: Event) -> int:
+    waiting = Wait.rows.of(event.tenant_id).filter(key_hash=event.key_hash, closed_seq=None)
+    # An execution takes an event once, so only its oldest wait is offered it.
+    oldest = {wait.execution_id: wait for wait in bare(waiting).order_by("-seq")}
+    woken = sum(take_event(wait) for wait in oldest.values())
+    Event.rows.of(event.tenant_id).filter(pk=event.pk).update(delivered=True)
+    return woken
+
+
+def take_event(wait: Wait) -> bool:
+    """Answer the wait with the oldest event that its execution may take and hasn't."""
+    with transaction.atomic():
+        execution = states.lock(wait.tenant_id, wait.execution_id)
+        if execution is None:
+            return False
+        taken = execution.waits.filter(key_hash=wait.key_hash, event_id=OuterRef("pk"))
+        sent = Event.rows.of(wait.tenant_id).filter(
+            key_hash=wait.key_hash, create_time__gte=execution.begin_time
+        )
+        event = sent.filter(~Exists(taken)).order_by("create_time", "pk").first()
+        return event is not None and _close(execution, wait, {"payload": event.payload}, event.pk)
+
+
+def bare(waits: QuerySet[Wait]) -> QuerySet[Wait]:
+    """Without what they show to people, which may be large."""
+    return waits.defer("message", "terms", "manifest")

@@ -1,0 +1,166 @@
+"""What people do to executions. The API, the admin and the command line all come through here."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+from agent_platform.tenancy.admission import admit
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.scoping import find
+from workflows import definitions
+from workflows.engine import lifecycle, waits
+from workflows.engine.journal import key_hash
+from workflows.interpreter.entries import ENDED, WaitKind
+from workflows.models import Definition, Execution, Wait
+from workflows.nodes.confirm import invalid_feedback, read_feedback
+
+RUN, CANCEL = "agent:workflow:run", "agent:workflow:cancel"
+
+
+def visible(identity: Identity) -> QuerySet[Execution]:
+    """One's own runs and those that wait, or waited, for one's answer; with `:query`, the tenant's."""
+    executions = Execution.rows.of(identity.tenant_id).defer("variable_snapshot")
+    if identity.can(definitions.QUERY):
+        return executions
+    asked = Wait.rows.of(identity.tenant_id).filter(_for(identity), execution=OuterRef("pk"))
+    return executions.filter(Q(user=identity.user_id) | Exists(asked))
+
+
+def get(identity: Identity, execution_id: int) -> Execution:
+    return find(visible(identity), "WORKFLOW_EXECUTION_NOT_FOUND", id=execution_id)
+
+
+def todo(identity: Identity) -> QuerySet[Wait]:
+    """The open waits that this person may answer."""
+    open_waits = Wait.rows.of(identity.tenant_id).filter(closed_seq=None)
+    return open_waits.filter(_for(identity)).order_by("-pk")
+
+
+def _for(identity: Identity) -> Q:
+    assigned = Wait.assignees.through.objects.filter(user=identity.user_id).values("wait")
+    in_doubt = Q(kind=WaitKind.IN_DOUBT.value)
+    return Q(pk__in=assigned) | (
+        in_doubt if identity.can(CANCEL) else in_doubt & Q(execution__user=identity.user_id)
+    )
+
+
+def run(
+    identity: Identity,
+    code: str,
+    given: dict[str, Any],
+    *,
+    version: int | None = None,
+    idempotency_key: str | None = None,
+) -> Execution:
+    request_key = key_hash("run", identity.user_id, code, idempotency_key) if idempotency_key else None
+    if first := lifecycle.started_by(identity.tenant_id, request_key):
+        return first
+    definition = runnable(identity, code, version)
+    return lifecycle.start(
+        admit(identity.user_id, identity.tenant_id), definition, given, request_key=request_key
+    )
+
+
+def runnable(identity: Identity, code: str, version: int | None = None) -> Definition:
+    candidates = definitions.versions(identity, code).defer("dsl", "description")
+    if version:
+        candidates = candidates.filter(version=version)
+    if (
+        chosen := candidates.filter(status=Definition.Status.PUBLISHED)
+        .order_by("-primary_flag", "-version")
+        .first()
+    ):
+        return chosen
+    name = {"name": jsontext.storable(code[:100]) + (f" v{version}" if version else "")}
+    if candidates.exists():
+        message = _("%(name)s is not published. Publish it first.")
+        raise PlatformError("WORKFLOW_DEF_NOT_PUBLISHED", message % name, status=409)
+    raise PlatformError("WORKFLOW_DEF_NOT_FOUND", _("There is no workflow %(name)s.") % name, status=404)
+
+
+def resume(
+    identity: Identity, execution_id: int, wait_id: int, feedback: dict[str, Any], comment: str = ""
+) -> Execution:
+    """Answer a gate, or a step in doubt. Whatever could refuse the answer is checked before it is claimed."""
+    execution = _in_tenant(identity, execution_id)
+    wait = find(execution.waits.all(), "WORKFLOW_WAIT_NOT_FOUND", id=wait_id)
+    if wait.kind not in (WaitKind.CONFIRM, WaitKind.IN_DOUBT):
+        message = _("This wait is of the kind %(kind)s, which `resume` cannot answer.") % {"kind": wait.kind}
+        raise PlatformError("WORKFLOW_WAIT_NOT_A_GATE", message, status=409)
+    if not execution.waits.filter(_for(identity), pk=wait.pk).exists():
+        message = _("This wait is for someone else to answer.")
+        raise PlatformError("WORKFLOW_WAIT_NOT_ASSIGNED", message, status=403)
+    if wait.closed_seq is not None:
+        raise _closed()
+    check_answerable(execution, wait)
+    _check_size(feedback, _("The feedback"))
+    reply = _read_outcome(feedback) if wait.kind == WaitKind.IN_DOUBT else read_feedback(wait.terms, feedback)
+    if not waits.answer(
+        wait, {**reply, "by": identity.username, "userId": identity.user_id, "comment": comment}
+    ):
+        raise _closed()
+    return _in_tenant(identity, execution_id)
+
+
+def check_answerable(execution: Execution, wait: Wait) -> None:
+    if execution.status in ENDED or (execution.cancelled and wait.kind != WaitKind.IN_DOUBT):
+        raise lifecycle.state_invalid(_("The run takes no more answers. It is %(status)s."), execution)
+    if not execution.cancelled and execution.definition.status == Definition.Status.DISABLED:
+        raise PlatformError("WORKFLOW_DEF_DISABLED", held_reason(execution), status=409)
+
+
+def held_reason(execution: Execution) -> str:
+    return _("Version %(version)d of %(code)s is disabled. The run goes on if it is published again.") % {
+        "version": execution.workflow_version,
+        "code": execution.workflow_code,
+    }
+
+
+def retry(identity: Identity, execution_id: int) -> Execution:
+    execution = get(identity, execution_id)
+    if execution.definition.status == Definition.Status.DISABLED and not execution.undoing:
+        raise PlatformError("WORKFLOW_DEF_DISABLED", held_reason(execution), status=409)
+    return lifecycle.retry(identity, execution)
+
+
+def cancel(identity: Identity, execution_id: int, *, compensate: bool = False) -> Execution:
+    return lifecycle.cancel(identity, _in_tenant(identity, execution_id), compensate=compensate)
+
+
+def send_event(identity: Identity, key: str, payload: Any) -> int:
+    _check_size(payload, _("The payload"))
+    return waits.send_event(identity.tenant_id, key, payload)
+
+
+def _in_tenant(identity: Identity, execution_id: int) -> Execution:
+    executions = Execution.rows.of(identity.tenant_id).defer("variable_snapshot")
+    return find(executions, "WORKFLOW_EXECUTION_NOT_FOUND", id=execution_id)
+
+
+def _read_outcome(feedback: dict[str, Any]) -> dict[str, Any]:
+    match feedback:
+        case {"outcome": "repeat" | "failed", **others} if not others:
+            return feedback
+        case {"outcome": "happened", **others} if others.keys() <= {"result"}:
+            return feedback
+    raise invalid_feedback(
+        _(
+            'feedback must be {"outcome": "repeat"}, {"outcome": "happened", "result": …} or {"outcome": "failed"}.'
+        )
+    )
+
+
+def _check_size(value: Any, what: str) -> None:
+    jsontext.checked_dumps(
+        value, what, max_bytes=settings.AGENT_MAX_VALUE_BYTES, max_depth=settings.AGENT_MAX_JSON_DEPTH
+    )
+
+
+def _closed() -> PlatformError:
+    return PlatformError(
+        "WORKFLOW_WAIT_CLOSED", _("This wait has been answered or has closed already."), status=409
+    )

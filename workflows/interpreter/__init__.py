@@ -1,0 +1,13 @@
+"""The pure interpreter: from a definition and its journal, which steps are ready.
+
+It imports no Django and does no I/O. A short tour:
+
+- `entries` are the journal's rows. Everything that the interpreter knows, it knows from them.
+- `scope` is the state, as one branch or item sees it.
+- `flows` is how a block node (`parallel`, `iteration`, `sub_workflow`) starts its children.
+- `tree` is the shape of a run in progress: tasks, on strands, in groups.
+- `machine` folds entries into that tree, and offers the moves that are open.
+
+A driver takes a move, makes an entry of what happened, and applies it. A new driver applies the same
+entries and arrives at the same tree, which is all that recovery is.
+"""

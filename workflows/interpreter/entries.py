@@ -1,0 +1,109 @@
+"""What the journal records."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, NotRequired, TypedDict
+
+
+class Status(StrEnum):
+    """An execution's status."""
+
+    CREATED = "CREATED"
+    RUNNING = "RUNNING"
+    INTERRUPTED = "INTERRUPTED"
+    SUCCEEDED = "SUCCEEDED"
+    FAILED = "FAILED"
+    REJECTED = "REJECTED"
+    CANCELLED = "CANCELLED"
+    COMPENSATING = "COMPENSATING"
+    COMPENSATED = "COMPENSATED"
+    COMPENSATION_FAILED = "COMPENSATION_FAILED"
+
+
+BUSY = frozenset({Status.CREATED, Status.RUNNING, Status.COMPENSATING})
+ENDED = frozenset(Status) - BUSY - {Status.INTERRUPTED}
+RETRIABLE = frozenset({Status.FAILED, Status.COMPENSATION_FAILED})
+
+
+class StepStatus(StrEnum):
+    RUNNING = "RUNNING"
+    SUCCESS = "SUCCESS"
+    FAILURE = "FAILURE"
+    SKIPPED = "SKIPPED"
+
+
+class WaitKind(StrEnum):
+    CONFIRM = "confirm"
+    APPROVAL = "approval"
+    TIMER = "timer"
+    EVENT = "event"
+    IN_DOUBT = "in_doubt"
+
+
+class Kind(StrEnum):
+    START = "start"
+    """The first entry. Its writes are the initial state."""
+    STEP = "step"
+    ANSWER = "answer"
+    """The wait at this path has closed."""
+    CLAIM = "claim"
+    """A driver took the lease. Whoever held it before collides with this entry, and stops."""
+    CANCEL = "cancel"
+    RETRY = "retry"
+    COMPENSATE = "compensate"
+    """Everything that was running has ended, and the undos begin."""
+    REST = "rest"
+    """The execution suspended or ended, with this status."""
+
+
+class Error(TypedDict):
+    code: str
+    message: str
+
+
+class Undo(TypedDict):
+    """How to undo a step, settled when it succeeded; or why that could not be settled."""
+
+    tool: NotRequired[str]
+    builtin: NotRequired[bool]
+    args: NotRequired[Any]
+    key: NotRequired[str]
+    error: NotRequired[Error]
+
+
+class Detail(TypedDict, total=False):
+    """The rarer parts of an entry. The interpreter acts on these; the rest is for people to read."""
+
+    route: str
+    stop: bool
+    """A rejection ends the nearest branch or item."""
+    error: Error
+    again: bool
+    """After this failure the step is tried again."""
+    fatal: bool
+    """No error edge catches this failure."""
+    intent: str
+    """An outside write with this effect is about to be sent."""
+    wait: str
+    """A wait of this kind opens."""
+    answer: dict[str, Any]
+    undo: Undo
+    compensate: bool
+
+    by: str
+    usage: dict[str, Any]
+    logs: list[str]
+    warnings: list[str]
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    kind: Kind
+    path: str = ""
+    status: str = ""
+    writes: dict[str, Any] | None = None
+    detail: Detail = field(default_factory=Detail)
+    begin_time: datetime | None = None
+    seq: int = 0
+    """Its place in the journal, once it is committed."""

@@ -1,0 +1,74 @@
+"""How a block node runs its children."""
+
+from abc import abstractmethod
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from workflows.dsl.graph import Block, Graph
+from workflows.dsl.nodetypes import NodeType
+from workflows.interpreter.entries import Error
+from workflows.interpreter.scope import Scope
+
+
+@dataclass(slots=True)
+class Done:
+    """What a step came to."""
+
+    writes: dict[str, Any] = field(default_factory=dict)
+    route: str | None = None
+    stop: bool = False
+    """End the nearest enclosing item or branch; with none, end the run as REJECTED."""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(slots=True, eq=False)
+class Child:
+    """One walk through a block: an item, a branch or a sub-workflow."""
+
+    label: str
+    """What it adds to its node's path, such as `[3]`."""
+    block: Block
+    state: Scope
+    graph: Graph
+    tolerated: bool = False
+    """A failure ends this child alone, and is told in `error`."""
+    stopped: bool = False
+    error: Error | None = None
+
+
+@dataclass(slots=True)
+class Frame:
+    """What a flow can see and do."""
+
+    node_id: str
+    blocks: list[Block]
+    state: Scope
+    graph: Graph
+    workflows: Mapping[str, Graph]
+    """The sub-workflows that the execution pinned."""
+    _unjoined: list[Child] = field(default_factory=list)
+
+    def child(self, label: str, block: Block, locals_: dict[str, Any], *, tolerated: bool = False) -> Child:
+        child = Child(label, block, self.state.fork(locals_), self.graph, tolerated)
+        self._unjoined.append(child)
+        return child
+
+    def join(self) -> None:
+        """Apply the children's writes, in the order of their making. It also happens when the node ends."""
+        for child in self._unjoined:
+            self.state.join(child.state)
+        self._unjoined.clear()
+
+
+Flow = Generator[list[Child], Child, Done]
+
+
+class BlockNode(NodeType):
+    @abstractmethod
+    def flow(self, frame: Frame) -> Flow:
+        """Yield the children to start now, and be sent the next one that ends.
+
+        A flow runs again whenever the journal is read, so it depends on nothing but the frame and its
+        children. It may raise PlatformError to fail its node.
+        """

@@ -1,0 +1,280 @@
+"""Folds a journal into the tree of a run, and says what can happen next.
+
+Each entry costs about the same however long the run. Only entries change the tree, and a result is
+accepted whatever else has happened meanwhile. So a driver may apply its own results before they are
+committed: an answer or a cancel that gets into the journal ahead of them leads to the same tree.
+"""
+
+from collections import OrderedDict
+from collections.abc import Mapping
+from typing import Any
+
+from agent_platform.errors import PlatformError
+from workflows.dsl.graph import END, Block, Fail, Graph, Node
+from workflows.interpreter import undos
+from workflows.interpreter.entries import Entry, Kind, Status, StepStatus
+from workflows.interpreter.flows import BlockNode, Child, Frame
+from workflows.interpreter.scope import Scope
+from workflows.interpreter.tree import Failure, Group, Move, Strand, Task
+from workflows.interpreter.undos import Debt, Undoing
+
+
+class Machine:
+    def __init__(self, graph: Graph, workflows: Mapping[str, Graph]) -> None:
+        self.graph = graph
+        self.workflows = workflows
+        self.state = Scope.initial(graph, {})
+        self.tasks: dict[str, Task] = {}
+        self.ready: OrderedDict[Task, None] = OrderedDict()
+        """The tasks that have a move to make, oldest first."""
+        self.steps = 0
+        self.failure: Failure | None = None
+        self.undo_failure: Failure | None = None
+        self.cancelled = False
+        self.undoing = False
+        self._compensate = graph.settings.recovery == "compensate"
+        self._debts: dict[str, Debt] = {}
+        self._root = Group()
+        self._stopped = False
+
+    # What a driver asks
+
+    @property
+    def settled(self) -> bool:
+        """Nothing is ready, running or waiting."""
+        return not self._root.active
+
+    @property
+    def must_undo(self) -> bool:
+        return (
+            self.settled and self._root.halted and self._compensate and bool(self._debts) and not self.undoing
+        )
+
+    @property
+    def status(self) -> Status:
+        """What the execution is, if no move is made and no undo is due."""
+        if not self.settled:
+            return Status.INTERRUPTED
+        if self.undoing:
+            return Status.COMPENSATION_FAILED if self._debts else Status.COMPENSATED
+        if self.cancelled:
+            return Status.CANCELLED
+        if self.failure:
+            return Status.FAILED
+        return Status.REJECTED if self._stopped else Status.SUCCEEDED
+
+    def take(self, task: Task) -> None:
+        """This process is now running the task, which is not ready again until its result is applied."""
+        task.taken = True
+        self._review(task)
+
+    def apply(self, entry: Entry) -> None:
+        match entry.kind:
+            case Kind.STEP:
+                self._step(self.tasks[entry.path], entry)
+            case Kind.ANSWER:
+                self._answer(self.tasks[entry.path], entry.detail["answer"])
+            case Kind.START:
+                self.state = Scope.initial(self.graph, entry.writes or {})
+                self._walk(self.graph.top)
+            case Kind.CANCEL:
+                self.cancelled = True
+                self._compensate = entry.detail["compensate"] or (self._compensate and self._root.halted)
+                self._halt(self._root)
+            case Kind.RETRY if not self.undoing:
+                self.failure = None
+                self._revive(self._root)
+            case Kind.RETRY | Kind.COMPENSATE if self.settled and self._debts:
+                self.undoing, self.undo_failure = True, None
+                self._walk(undos.block(self._debts))
+
+    # Steps
+
+    def _step(self, task: Task, entry: Entry) -> None:
+        detail = entry.detail
+        task.taken, task.answer, task.wait = False, None, entry if "wait" in detail else None
+        if entry.status == StepStatus.RUNNING:
+            task.opened = entry
+            if isinstance(task.node.config, BlockNode) and not task.group:
+                self._open(task, task.node.config)
+            self._review(task)
+            return
+        task.opened = None
+        self.steps += 1
+        if entry.status == StepStatus.SUCCESS:
+            self._succeed(task, entry)
+            return
+        task.attempt += 1
+        task.failures += entry.status == StepStatus.FAILURE
+        if entry.status == StepStatus.SKIPPED or detail.get("again"):
+            self._review(task)
+        else:
+            self._fail(task, (task.group and task.group.failure) or self._failure_of(task, entry))
+
+    def _answer(self, task: Task, answer: dict[str, Any]) -> None:
+        # A wait without an open entry is a back-off, after which the step simply starts again.
+        task.wait, task.answer = None, answer if task.opened else None
+        self._review(task)
+
+    def _succeed(self, task: Task, entry: Entry) -> None:
+        self._write(task, entry.writes or {})
+        if "undo" in entry.detail:
+            self._debts[task.path] = Debt(task.node, entry.detail["undo"])
+        if isinstance(task.node.config, Undoing):
+            del self._debts[task.node.config.path]
+        task.strand.child.stopped = entry.detail.get("stop", False)
+        following = END if task.strand.child.stopped else task.node.follow(entry.detail.get("route"))
+        self._leave(task, following or END)
+
+    def _write(self, task: Task, writes: dict[str, Any]) -> None:
+        if task.group and task.group.frame:
+            task.group.frame.join()
+        task.state.write(writes)
+
+    # Walking
+
+    def _walk(self, block: Block) -> None:
+        self.tasks.clear()
+        self._root = Group()
+        self._begin(self._root, Child("", block, self.state, self.graph), "")
+
+    def _begin(self, group: Group, child: Child, prefix: str) -> None:
+        strand = Strand(group, child, prefix)
+        group.strands[strand] = None
+        self._arrive(strand, child.block.entry)
+
+    def _arrive(self, strand: Strand, node: Node, previous: Task | None = None) -> None:
+        if node is END:
+            del strand.group.strands[strand]
+            if strand.group.task:
+                self._feed(strand.group.task, strand.group, strand.child)
+            elif not self.undoing:
+                self._stopped = strand.child.stopped
+            return
+        task = Task(
+            node, strand, strand.prefix + node.id, previous if isinstance(node.config, Fail) else None
+        )
+        if isinstance(node.config, Undoing):
+            task.path = node.config.path + undos.SUFFIX
+            task.attempt += self._debts[node.config.path].attempts
+        self._place(task)
+
+    def _place(self, task: Task) -> None:
+        task.strand.task = self.tasks[task.path] = task
+        self._review(task)
+
+    def _leave(self, task: Task, following: Node) -> None:
+        self._forget(task)
+        self._arrive(task.strand, following, task)
+        if task.parent:
+            self._review(task.parent)
+
+    def _forget(self, task: Task) -> None:
+        self._set_move(task, Move.PARKED)
+        del self.tasks[task.path]
+        for strand in task.group.strands if task.group else ():
+            if strand.task:
+                self._forget(strand.task)
+
+    def _open(self, task: Task, config: BlockNode) -> None:
+        frame = Frame(task.node.id, task.node.blocks, task.state, task.graph, self.workflows)
+        task.group = Group(task, frame, config.flow(frame), halted=task.strand.group.halted)
+        self._feed(task, task.group, None)
+
+    def _feed(self, task: Task, group: Group, ended: Child | None) -> None:
+        if group.outcome or not group.flow:
+            return
+        try:
+            children = next(group.flow) if ended is None else group.flow.send(ended)
+        except StopIteration as stop:
+            group.outcome = stop.value
+        except PlatformError as error:
+            group.outcome = Failure(
+                {"code": error.code, "message": error.message}, task.path, self._own(task)
+            )
+            self._doom(group, group.outcome)
+        else:
+            for child in children:
+                self._begin(group, child, f"{task.path}{child.label}/")
+
+    def _review(self, task: Task) -> None:
+        """Work out a task's move again, and its parent's if that may have changed with it."""
+        if self._set_move(task, task.next_move()) and task.parent:
+            self._review(task.parent)
+
+    def _set_move(self, task: Task, move: Move) -> bool:
+        change = (task.move is Move.PARKED) - (move is Move.PARKED)
+        task.move = move
+        task.strand.group.active += change
+        if move in (Move.BUSY, Move.PARKED):
+            self.ready.pop(task, None)
+        else:
+            self.ready[task] = None
+        return bool(change)
+
+    # Failing. A failure climbs one block at a time, each with its own entry, and leaves the tree
+    # standing, so that a retry has only to clear the marks.
+
+    def _failure_of(self, task: Task, entry: Entry) -> Failure:
+        fatal = entry.detail.get("fatal", False)
+        ends = task.graph if isinstance(task.node.config, Fail) else None
+        return Failure(entry.detail["error"], task.path, self._own(task.previous or task), fatal, ends)
+
+    def _own(self, task: Task) -> str:
+        while task.parent and self.graph.nodes.get(task.node.id) is not task.node:
+            task = task.parent
+        return task.node.id
+
+    def _fail(self, task: Task, failure: Failure) -> None:
+        node, child = task.node, task.strand.child
+        if isinstance(node.config, Undoing):
+            self.undo_failure = self.undo_failure or failure
+            self._debts[node.config.path].attempts = task.attempt - 1
+            self._leave(task, node.next or END)
+        elif node.on_error and task.may_catch(failure):
+            self._write(task, {node.error_variable: dict(failure.error)})
+            self._leave(task, node.on_error)
+        elif child.tolerated and task.may_catch(failure):
+            self._write(task, {})
+            child.error = failure.error
+            self._leave(task, END)
+        else:
+            task.failure = failure
+            self._doom(task.strand.group, failure)
+            self._review(task)
+
+    def _doom(self, group: Group, failure: Failure) -> None:
+        """This group will fail. Halt at once everything that will fail with it."""
+        group.failure = group.failure or failure
+        if group is self._root:
+            self.failure = group.failure
+        while (task := group.task) and not (
+            (task.node.on_error or task.strand.child.tolerated) and task.may_catch(failure)
+        ):
+            group = task.strand.group
+        self._halt(group)
+        if group.task:
+            self._review(group.task)
+
+    def _halt(self, group: Group) -> None:
+        if group.halted:
+            return
+        group.halted = True
+        for strand in group.strands:
+            if strand.task:
+                if strand.task.group:
+                    self._halt(strand.task.group)
+                self._review(strand.task)
+
+    def _revive(self, group: Group) -> None:
+        group.halted, group.failure = False, None
+        for task in [strand.task for strand in group.strands if strand.task]:
+            if task.previous and task.previous.node.on_error is task.node and not task.previous.group:
+                # FAIL only reported that step's failure, so that step is the one to try again.
+                self._forget(task)
+                task = task.previous
+                self._place(task)
+            task.failure, task.failures = None, 0
+            if task.group:
+                self._revive(task.group)
+            self._review(task)

@@ -1,0 +1,131 @@
+"""A run in progress. A group holds strands, a strand is at one task, and a block node's task holds a group."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from workflows.dsl.graph import Graph, Node
+from workflows.interpreter.entries import Entry, Error, WaitKind
+from workflows.interpreter.flows import Child, Done, Flow, Frame
+from workflows.interpreter.scope import Scope
+
+
+class Move(Enum):
+    """What a task needs next."""
+
+    START = auto()
+    """Run the step, or open the block."""
+    RESUME = auto()
+    """Its wait was answered."""
+    RECOVER = auto()
+    """An outside write was begun by a driver that is gone."""
+    FINISH = auto()
+    """Its block has come to an outcome."""
+    ABANDON = auto()
+    """Something around it failed or was cancelled: close its wait, or its block."""
+    BUSY = auto()
+    """Nothing for now: it is running or waiting, or its children are."""
+    PARKED = auto()
+    """Nothing until a retry: it failed, or may not start."""
+
+
+@dataclass(slots=True)
+class Failure:
+    error: Error
+    path: str
+    node_id: str
+    """The innermost node of the run's own definition that failed."""
+    fatal: bool = False
+    ends: Graph | None = None
+    """For an edge to FAIL: the workflow that it ends, within which nothing catches it."""
+
+
+@dataclass(slots=True, eq=False)
+class Group:
+    """The children of one block node, or the run itself."""
+
+    task: "Task | None" = None
+    frame: Frame | None = None
+    flow: Flow | None = None
+    outcome: Done | Failure | None = None
+    strands: "dict[Strand, None]" = field(default_factory=dict)
+    active: int = 0
+    """How many of its strands are at a task that isn't parked."""
+    halted: bool = False
+    """No new step starts in here."""
+    failure: Failure | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Strand:
+    group: Group
+    child: Child
+    prefix: str
+    task: "Task | None" = None
+
+
+@dataclass(slots=True, eq=False)
+class Task:
+    """One node at one path, over all its attempts."""
+
+    node: Node
+    strand: Strand
+    path: str
+    previous: "Task | None" = None
+    """For FAIL: the task that led here."""
+    attempt: int = 1
+    failures: int = 0
+    """Since it started, or since the last `retry`."""
+    move: Move = Move.PARKED
+    taken: bool = False
+    """This process is running it."""
+    opened: Entry | None = None
+    """The RUNNING entry that has no result yet."""
+    wait: Entry | None = None
+    """The entry that opened the wait that it is in."""
+    answer: dict[str, Any] | None = None
+    failure: Failure | None = None
+    group: Group | None = None
+
+    @property
+    def state(self) -> Scope:
+        return self.strand.child.state
+
+    @property
+    def graph(self) -> Graph:
+        return self.strand.child.graph
+
+    @property
+    def parent(self) -> "Task | None":
+        return self.strand.group.task
+
+    @property
+    def alone(self) -> bool:
+        """Nothing else in the run is ready, running or waiting."""
+        return self.strand.group.active == 1 and (self.parent is None or self.parent.alone)
+
+    def next_move(self) -> Move:
+        if self.taken:
+            return Move.BUSY
+        if self.group:
+            return self._block_move(self.group)
+        halted = self.strand.group.halted
+        if self.failure:
+            return Move.PARKED
+        if self.wait:
+            return Move.ABANDON if halted and self.wait.detail["wait"] != WaitKind.IN_DOUBT else Move.BUSY
+        if self.answer is not None:
+            return Move.RESUME
+        if self.opened:
+            return Move.RECOVER
+        return Move.PARKED if halted else Move.START
+
+    def _block_move(self, group: Group) -> Move:
+        if group.halted:
+            return Move.BUSY if group.active else Move.ABANDON if self.opened else Move.PARKED
+        if not self.opened:
+            return Move.START
+        return Move.FINISH if group.outcome and not group.strands else Move.BUSY
+
+    def may_catch(self, failure: Failure) -> bool:
+        return not failure.fatal and failure.ends is not self.graph

@@ -1,0 +1,82 @@
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from agent_platform.db.fields import JSONTextField
+from agent_platform.tenancy.scoping import Scoped, TenantOwned
+
+
+class Definition(TenantOwned):
+    """One version of a workflow. Only a draft's `dsl` ever changes."""
+
+    class Status(models.TextChoices):
+        DRAFT = "DRAFT", _("Draft")
+        PUBLISHED = "PUBLISHED", _("Published")
+        DISABLED = "DISABLED", _("Disabled")
+
+    class Source(models.TextChoices):
+        MANUAL = "MANUAL", _("Written or drawn")
+        AUTO = "AUTO", _("Planned from a sentence")
+
+    code = models.CharField(_("code"), max_length=63)
+    version = models.PositiveIntegerField(_("version"))
+    revision = models.PositiveIntegerField(_("revision"), default=1)
+    name = models.CharField(_("name"), max_length=200)
+    description = models.TextField(_("description"), blank=True)
+    dsl = JSONTextField(_("definition"))
+    digest = models.CharField(max_length=64, editable=False)
+    status = models.CharField(_("status"), max_length=16, choices=Status, default=Status.DRAFT)
+    primary_flag = models.BooleanField(_("primary"), default=False)
+    source = models.CharField(_("source"), max_length=16, choices=Source, default=Source.MANUAL)
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", verbose_name=_("owner")
+    )
+    publisher = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", verbose_name=_("publisher")
+    )
+    # Its sub-workflows as they were when it was published.
+    bundle = models.ForeignKey("Bundle", models.RESTRICT, null=True, related_name="parents", editable=False)
+    trigger_type = models.CharField(_("trigger"), max_length=32, blank=True)
+    trigger_key = models.CharField(_("trigger key"), max_length=200, blank=True)
+    trigger_next_fire_at = models.DateTimeField(_("next start"), null=True, db_index=True)
+    create_time = models.DateTimeField(_("created"), auto_now_add=True)
+    update_time = models.DateTimeField(_("updated"), auto_now=True)
+
+    class Meta:
+        db_table = "agent_workflow_def"
+        verbose_name = _("definition")
+        verbose_name_plural = _("definitions")
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "code", "version"], name="agent_workflow_def_version")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.code} v{self.version}"
+
+
+class Bundle(TenantOwned):
+    """The sub-workflows that an execution or a published definition pinned.
+
+    It holds their text, so nothing that later happens to them can change a run. All who pin the same
+    versions share one row.
+    """
+
+    digest = models.CharField(max_length=64, unique=True)
+    workflows = JSONTextField()
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Pin(models.Model):
+    """Which version a bundle took for one reference: `code` or `code@version`."""
+
+    bundle = models.ForeignKey(Bundle, models.CASCADE, related_name="pins")
+    reference = models.CharField(max_length=80)
+    definition = models.ForeignKey(Definition, models.CASCADE, related_name="pins")
+
+    rows = Scoped("bundle__tenant")
+    _unscoped = models.Manager()
+
+    def __str__(self) -> str:
+        return self.reference

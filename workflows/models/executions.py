@@ -1,0 +1,122 @@
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from agent_platform.db.fields import JSONTextField
+from agent_platform.tenancy.scoping import Scoped, TenantOwned
+from workflows.interpreter.entries import Status
+from workflows.models.definitions import Bundle, Definition
+
+STATUS_LABELS = {
+    Status.CREATED.value: _("Created"),
+    Status.RUNNING.value: _("Running"),
+    Status.INTERRUPTED.value: _("Waiting"),
+    Status.SUCCEEDED.value: _("Succeeded"),
+    Status.FAILED.value: _("Failed"),
+    Status.REJECTED.value: _("Rejected"),
+    Status.CANCELLED.value: _("Cancelled"),
+    Status.COMPENSATING.value: _("Undoing"),
+    Status.COMPENSATED.value: _("Undone"),
+    Status.COMPENSATION_FAILED.value: _("Undo failed"),
+}
+
+
+class Execution(TenantOwned):
+    """One run of a definition. The journal is the truth; most of this row is a summary of it."""
+
+    definition = models.ForeignKey(
+        Definition, models.RESTRICT, related_name="executions", verbose_name=_("definition")
+    )
+    bundle = models.ForeignKey(Bundle, models.RESTRICT, null=True, related_name="executions", editable=False)
+    workflow_code = models.CharField(_("workflow"), max_length=63)
+    workflow_version = models.PositiveIntegerField(_("version"))
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", verbose_name=_("runs as")
+    )
+    # Its steps' idempotency keys derive from this, so they differ between installations too.
+    key = models.UUIDField(default=uuid4, editable=False)
+    # The hash of the caller's idempotency key, with whatever that key is unique within.
+    request_key = models.CharField(max_length=64, null=True, unique=True, editable=False)
+
+    status = models.CharField(_("status"), max_length=20, choices=STATUS_LABELS, default=Status.CREATED.value)
+    cancelled = models.BooleanField(default=False, editable=False)
+    undoing = models.BooleanField(default=False, editable=False)
+    current_node = models.CharField(_("current node"), max_length=63, blank=True)
+    failed_at_node = models.CharField(_("failed at"), max_length=63, blank=True)
+    error_code = models.CharField(_("error code"), max_length=100, blank=True)
+    error_msg = models.TextField(_("error"), blank=True)
+    # Null while it runs, or where the state is too large for a row: then the journal is read instead.
+    variable_snapshot = JSONTextField(null=True, editable=False)
+    total_tokens = models.BigIntegerField(_("tokens"), default=0)
+    begin_time = models.DateTimeField(_("began"))
+    end_time = models.DateTimeField(_("ended"), null=True)
+
+    # The number of the holder's claim in the journal.
+    lease = models.PositiveIntegerField(null=True, editable=False)
+    lease_until = models.DateTimeField(null=True, editable=False)
+    recoveries = models.PositiveSmallIntegerField(default=0, editable=False)
+    # When the sweep should nudge it. Null exactly when it has nothing to do.
+    wake_at = models.DateTimeField(null=True, db_index=True, editable=False)
+
+    class Meta:
+        db_table = "agent_workflow_execution"
+        verbose_name = _("execution")
+        verbose_name_plural = _("executions")
+        indexes = [
+            models.Index(fields=["tenant", "status"], name="agent_execution_status"),
+            models.Index(fields=["tenant", "workflow_code"], name="agent_execution_code"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.workflow_code} #{self.pk}"
+
+    @property
+    def busy_status(self) -> Status:
+        return Status.COMPENSATING if self.undoing else Status.RUNNING
+
+
+class Step(models.Model):
+    """One entry of an execution's journal. It is inserted once and never changed.
+
+    (execution, seq) is the only index, and it is also the fence: see `engine.journal`.
+    """
+
+    execution = models.ForeignKey(
+        Execution, models.CASCADE, related_name="+", db_index=False, verbose_name=_("execution")
+    )
+    seq = models.PositiveIntegerField(_("number"))
+    kind = models.CharField(_("kind"), max_length=12)
+    status = models.CharField(_("status"), max_length=20, blank=True)
+    path = models.TextField(_("path"), blank=True)
+    node_id = models.CharField(_("node"), max_length=63, blank=True)
+    node_name = models.TextField(_("name"), blank=True)
+    node_type = models.CharField(_("type"), max_length=100, blank=True)
+    parent_node_id = models.CharField(_("inside"), max_length=63, blank=True)
+    tool_id = models.CharField(_("tool"), max_length=200, blank=True)
+    attempt = models.PositiveIntegerField(_("attempt"), default=0)
+    # The number of the RUNNING entry that this one gives a result to.
+    closes = models.PositiveIntegerField(null=True, editable=False)
+    input = JSONTextField(_("input"), null=True)
+    writes = JSONTextField(_("output"), null=True)
+    detail = JSONTextField(_("detail"), null=True)
+    begin_time = models.DateTimeField(_("began"))
+    end_time = models.DateTimeField(_("ended"), null=True)
+
+    rows = Scoped("execution__tenant")
+    _unscoped = models.Manager()
+
+    class Meta:
+        db_table = "agent_node_execution"
+        verbose_name = _("step")
+        verbose_name_plural = _("steps")
+        constraints = [models.UniqueConstraint(fields=["execution", "seq"], name="agent_node_execution_seq")]
+
+    def __str__(self) -> str:
+        return self.path or self.kind
+
+    @classmethod
+    def of(cls, execution: Execution) -> "models.QuerySet[Step]":
+        """An execution's journal. Whoever has the execution has passed its tenant's scope already."""
+        return cls._unscoped.filter(execution=execution.pk)

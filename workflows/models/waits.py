@@ -1,0 +1,72 @@
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from agent_platform.db.fields import JSONTextField
+from agent_platform.tenancy.scoping import TenantOwned
+from workflows.interpreter.entries import WaitKind
+from workflows.models.executions import Execution
+
+KIND_LABELS = {
+    WaitKind.CONFIRM.value: _("Confirmation"),
+    WaitKind.APPROVAL.value: _("Approval"),
+    WaitKind.TIMER.value: _("Timer"),
+    WaitKind.EVENT.value: _("Event"),
+    WaitKind.IN_DOUBT.value: _("In doubt"),
+}
+
+
+class Event(TenantOwned):
+    """Kept for the executions that had begun before it and have yet to reach their wait."""
+
+    # A hash, because the databases' collations take `Abc` for `abc`.
+    key_hash = models.CharField(max_length=64)
+    payload = JSONTextField(null=True)
+    create_time = models.DateTimeField(db_index=True)
+    delivered = models.BooleanField(default=False, db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["key_hash", "create_time"], name="workflows_event_key")]
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"
+
+
+class Wait(TenantOwned):
+    """A step that is suspended. It holds no thread."""
+
+    execution = models.ForeignKey(
+        Execution, models.CASCADE, related_name="waits", db_index=False, verbose_name=_("execution")
+    )
+    # The numbers of the journal entries that opened and closed it.
+    seq = models.PositiveIntegerField(editable=False)
+    closed_seq = models.PositiveIntegerField(null=True, editable=False)
+    kind = models.CharField(_("kind"), max_length=12, choices=KIND_LABELS)
+    path = models.TextField(_("path"))
+    node_id = models.CharField(_("node"), max_length=63)
+    node_name = models.TextField(_("name"), blank=True)
+    message = models.TextField(_("message"), blank=True)
+    # What an answer is checked against, and whatever else its node wants shown.
+    terms = JSONTextField(default=dict, editable=False)
+    manifest = JSONTextField(null=True, editable=False)
+    assignees = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, related_name="+", verbose_name=_("assignees")
+    )
+    due_at = models.DateTimeField(_("due"), null=True)
+    key_hash = models.CharField(max_length=64, blank=True, editable=False)
+    # The event that it took. No foreign key, as events are cleared away on their own schedule.
+    event_id = models.BigIntegerField(null=True, editable=False)
+    create_time = models.DateTimeField(_("opened"))
+
+    class Meta:
+        verbose_name = _("wait")
+        verbose_name_plural = _("waits")
+        constraints = [models.UniqueConstraint(fields=["execution", "seq"], name="workflows_wait_seq")]
+        indexes = [
+            models.Index(fields=["closed_seq", "due_at"], name="workflows_wait_due"),
+            models.Index(fields=["key_hash", "closed_seq"], name="workflows_wait_key"),
+            models.Index(fields=["execution", "closed_seq"], name="workflows_wait_open"),
+        ]
+
+    def __str__(self) -> str:
+        return self.path

@@ -1,0 +1,83 @@
+"""What the author of a node type works with."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any, ClassVar
+
+from agent_platform.effects import Effect
+from agent_platform.llm.calls import Purpose, Usage
+from tools.gateway import Gateway
+from workflows.dsl.nodetypes import NodeType, node_type
+from workflows.dsl.paths import State
+from workflows.interpreter.entries import WaitKind
+from workflows.interpreter.flows import Done
+
+__all__ = ["Context", "Done", "Effect", "Run", "StepNode", "Suspend", "node_type"]
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """What all the steps of one execution share."""
+
+    gateway: Gateway
+    key: str
+    purpose: Purpose
+
+
+@dataclass(slots=True)
+class Context:
+    """One attempt at a step. What a node sets on it goes to the trace, whether it then succeeds or not."""
+
+    run: Run
+    node_id: str
+    path: str
+    state: State
+    """Shared with other steps: read it, and change nothing in it."""
+    deadline: float
+    """By `time.monotonic()`."""
+    input: Any = None
+    tool_id: str = ""
+    usage: Usage | None = None
+    logs: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def idempotency_key(self) -> str:
+        """The same for every attempt of this step, and for no other step anywhere."""
+        return sha256(f"{self.run.key}/{self.path}".encode()).hexdigest()[:40]
+
+
+@dataclass(frozen=True, slots=True)
+class Suspend:
+    """Wait, and be resumed with the answer. When `seconds` have passed, that is `{"timeout": true}`."""
+
+    kind: WaitKind
+    message: str = ""
+    seconds: float | None = None
+    assignees: tuple[int, ...] = ()
+    event_key: str | None = None
+    terms: dict[str, Any] = field(default_factory=dict)
+
+
+class StepNode(NodeType):
+    """A node that does one thing. It fails by raising PlatformError."""
+
+    effect: ClassVar[Effect] = Effect.OUTSIDE
+    """Unless a type says otherwise, it is taken to write outside, and is never repeated unasked."""
+    instant: ClassVar[bool] = False
+    """It never blocks, so it needs no thread."""
+
+    def effect_in(self, context: Context) -> Effect:
+        return self.effect
+
+    @abstractmethod
+    def run(self, context: Context) -> Done | Suspend: ...
+
+    def resume(self, context: Context, answer: dict[str, Any]) -> Done:
+        """What a step that suspended comes to. It only computes."""
+        return Done()
+
+    def assume(self, context: Context, result: Any) -> Done:
+        """What a step in doubt comes to, when a person says that it happened, with this result."""
+        return Done(dict.fromkeys(self.outputs(context.node_id)[:1], result))

@@ -1,0 +1,157 @@
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+from django.utils.translation import gettext as _
+from pydantic import Field, field_validator
+
+from agent_platform.errors import PlatformError, listing
+from agent_platform.guards import jsontext
+from agent_platform.tenancy.models import User
+from workflows.dsl import paths, templates
+from workflows.dsl.fields import Output, PathText, Read, Templated, Text
+from workflows.dsl.paths import MISSING, State
+from workflows.interpreter.entries import WaitKind
+from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend, node_type
+from workflows.nodes.durations import Duration
+
+DECISION = "hitl_approved"
+
+
+class Gate(StepNode):
+    """A node at which people decide."""
+
+    instant = True
+
+    approve_var: Output
+    on_reject: Literal["continue", "stop"] = "continue"
+    """`stop` ends the nearest item or branch; with none, it ends the run as REJECTED."""
+    timeout: Annotated[Duration | None, Templated()] = None
+    """After this long, it counts as rejected."""
+
+    def decided(self, approved: bool, writes: dict[str, Any]) -> Done:
+        return Done({**writes, self.approve_var: approved}, stop=self.on_reject == "stop" and not approved)
+
+
+@node_type("hitl.confirm")
+class ConfirmNode(Gate):
+    """Asks a person to approve or reject. The first answer decides.
+
+    It also writes `<id>_confirmed`: approved, rejected or timeout.
+    """
+
+    effect = Effect.NONE
+
+    message: Text = ""
+    """What the person is asked."""
+    assignees: Annotated[list[str], Templated()] = Field(default_factory=list)
+    """User names. Without them, whoever started the run."""
+    editable: list[PathText] = Field(default_factory=list)
+    """Paths whose values the person may change."""
+    approve_var: Output = DECISION
+    """Receives true or false."""
+
+    @field_validator("editable")
+    @classmethod
+    def _do_not_overlap(cls, texts: list[str]) -> list[str]:
+        for outer, inner in pairwise(sorted(map(paths.parse, texts), key=lambda path: list(map(str, path)))):
+            if inner[: len(outer)] == outer:
+                raise ValueError(
+                    _("%(path)s is listed twice, or with a path inside it.") % {"path": paths.show(outer)}
+                )
+        return texts
+
+    def outputs(self, node_id: str) -> list[str]:
+        return [self.approve_var, f"{node_id}_confirmed"]
+
+    def reads(self) -> Iterator[Read]:
+        yield from super().reads()
+        for index, text in enumerate(self.editable):
+            yield Read(("editable", index), paths.parse(text), optional=True)
+
+    def run(self, context: Context) -> Suspend:
+        message = templates.text(self.message, context.state)
+        editable = {text: _current(context.state, paths.parse(text)) for text in self.editable}
+        context.input = {"message": message, **({"editable": editable} if editable else {})}
+        return Suspend(
+            WaitKind.CONFIRM,
+            message,
+            self.resolve("timeout", context.state),
+            self._assignees(context),
+            terms={"approveVar": self.approve_var, "editable": editable},
+        )
+
+    def _assignees(self, context: Context) -> tuple[int, ...]:
+        identity = context.run.gateway.identity()
+        if not self.assignees:
+            return (identity.user_id,)
+        names = self.resolve("assignees", context.state)
+        found = active_members(identity.tenant_id, names)
+        if not found:
+            raise PlatformError(
+                "WORKFLOW_ASSIGNEE_UNKNOWN",
+                _("Nobody could answer, as none of these is an active member: %(names)s.")
+                % {"names": listing(names)},
+            )
+        if absent := set(names) - found.keys():
+            context.warnings.append(
+                _("Not asked, as not an active member: %(names)s.") % {"names": listing(absent)}
+            )
+        return tuple(found.values())
+
+    def resume(self, context: Context, answer: dict[str, Any]) -> Done:
+        writes: dict[str, Any] = {}
+        for edit in answer.get("edits", []):
+            path = paths.parse(edit["path"])
+            root = str(path[0])
+            writes[root] = paths.replaced(writes.get(root, context.state.get(root)), path[1:], edit["after"])
+        approved = answer.get("approved", False)
+        verdict = "approved" if approved else "timeout" if answer.get("timeout") else "rejected"
+        return self.decided(approved, {**writes, f"{context.node_id}_confirmed": verdict})
+
+
+def active_members(tenant_id: int, names: list[str]) -> dict[str, int]:
+    """Ids by user name. Names match exactly, whatever the database's collation."""
+    members = User.rows.of(tenant_id).filter(is_active=True, username__in=map(jsontext.storable, names))
+    return {name: pk for name, pk in members.values_list("username", "pk") if name in names}
+
+
+def _current(state: State, path: paths.Path) -> Any:
+    """An editable value. It may be unset, so long as there is an object to put it in."""
+    if isinstance(path[-1], str) and (len(path) == 1 or isinstance(paths.find(state, path[:-1]), dict)):
+        return None if (value := paths.find(state, path)) is MISSING else value
+    return paths.read(state, path)
+
+
+def read_feedback(terms: dict[str, Any], feedback: dict[str, Any]) -> dict[str, Any]:
+    """A person's feedback as the gate's answer. What it cannot take whole, it refuses."""
+    decision_keys = {terms["approveVar"], DECISION}
+    decisions = [value for key, value in feedback.items() if key in decision_keys]
+    if not decisions or not all(isinstance(value, bool) and value == decisions[0] for value in decisions):
+        raise invalid_feedback(
+            _("feedback must hold one decision, as true or false under %(key)s.")
+            % {"key": terms["approveVar"]}
+        )
+    editable = {paths.parse(text): value for text, value in terms["editable"].items()}
+    edits = [_edit(editable, key, value) for key, value in feedback.items() if key not in decision_keys]
+    return {"approved": decisions[0], "edits": [edit for edit in edits if edit["before"] != edit["after"]]}
+
+
+def _edit(editable: dict[paths.Path, Any], key: str, after: Any) -> dict[str, Any]:
+    try:
+        before = editable[paths.parse(key)]
+    except (ValueError, KeyError):
+        raise invalid_feedback(
+            _("%(key)s cannot be changed at this gate. What can: %(paths)s.")
+            % {"key": key[:100], "paths": listing(paths.show(path).removeprefix("$.") for path in editable)}
+        ) from None
+    if before is not None and paths.json_type(after) != paths.json_type(before):
+        raise invalid_feedback(
+            _("%(key)s must stay of type %(type)s, and the feedback has %(value)s.")
+            % {"key": key, "type": paths.json_type(before), "value": paths.describe(after)}
+        )
+    return {"path": key, "before": before, "after": after}
+
+
+def invalid_feedback(message: str) -> PlatformError:
+    return PlatformError("WORKFLOW_FEEDBACK_INVALID", message)

@@ -1,0 +1,171 @@
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Annotated, Any, Literal, Self
+
+from django.utils.translation import gettext as _
+from pydantic import Field, model_validator
+
+from agent_platform.errors import PlatformError
+from workflows.dsl import paths, templates
+from workflows.dsl.conditions import Condition, all_hold
+from workflows.dsl.fields import PathText, Reads, Templated, Value, Variable, Writes
+from workflows.dsl.graph import Block
+from workflows.dsl.nodetypes import node_type
+from workflows.dsl.paths import Path
+from workflows.interpreter.flows import BlockNode, Child, Done, Flow, Frame
+from workflows.nodes.durations import Duration
+from workflows.nodes.wait import Pause
+
+Items = Iterator[tuple[int, Child]]
+
+
+@dataclass(slots=True)
+class _Results:
+    values: dict[int, Any] = field(default_factory=dict)
+    errors: dict[int, dict[str, Any]] = field(default_factory=dict)
+    ended: str = "exhausted"
+
+
+@node_type("iteration")
+class IterationNode(BlockNode):
+    """Runs its body for each item of a list, or a number of times.
+
+    It also writes `<id>_errors`, a list of `{index, code, message}`, and `<id>_ended`: until or exhausted.
+    """
+
+    items_var: Annotated[PathText | None, Reads()] = None
+    """The path of the list."""
+    item_var: Variable = "item"
+    """Holds the item, within the body."""
+    times: Annotated[int | None, Field(ge=0), Templated()] = None
+    """In place of `itemsVar`: how often."""
+    index_var: Variable | None = None
+    """Holds the item's position, from 0, within the body."""
+    body: list[str] = Field(min_length=1)
+    """Node ids."""
+    concurrency: Annotated[int, Field(ge=1), Templated()] = 1
+    """How many items run at once. With 1, each sees the writes of those before it."""
+    until: list[Condition] | None = Field(None, min_length=1)
+    """Tested after each item; when all hold, no more follow. Needs `concurrency` 1."""
+    interval: Annotated[Duration | None, Templated()] = None
+    """A pause between items. Needs `concurrency` 1."""
+    collect: Value = None
+    """A template, filled in at each item's end."""
+    on_item_error: Literal["fail", "continue"] = "fail"
+    """Whether a failed item fails the whole."""
+    output_var: Annotated[Variable | None, Writes()] = None
+    """Receives the collected values in item order, with null for a failed or stopped item."""
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if (self.items_var is None) == (self.times is None):
+            raise ValueError(_("Give either `itemsVar` or `times`."))
+        if self.concurrency != 1 and (self.until or self.interval):
+            raise ValueError(_("`until` and `interval` need `concurrency` 1."))
+        if self.collect is not None and self.output_var is None:
+            raise ValueError(_("`collect` needs an `outputVar` to collect into."))
+        return self
+
+    def outputs(self, node_id: str) -> list[str]:
+        return [*super().outputs(node_id), f"{node_id}_errors", f"{node_id}_ended"]
+
+    def blocks(self) -> Iterator[tuple[Path, list[str]]]:
+        yield ("body",), self.body
+
+    def locals(self) -> list[str]:
+        return [name for name in (self.items_var and self.item_var, self.index_var) if name]
+
+    def flow(self, frame: Frame) -> Flow:
+        values = self._values(frame)
+        items = ((index, self._item(frame, index, value)) for index, value in enumerate(values))
+        results = _Results()
+        concurrency = self.resolve("concurrency", frame.state)
+        if concurrency == 1:
+            yield from self._in_turn(frame, items, len(values), results)
+        else:
+            yield from self._side_by_side(items, min(concurrency, len(values)), results)
+        writes: dict[str, Any] = {
+            f"{frame.node_id}_errors": [{"index": i, **results.errors[i]} for i in sorted(results.errors)],
+            f"{frame.node_id}_ended": results.ended,
+        }
+        if self.output_var:
+            writes[self.output_var] = [results.values[index] for index in range(len(results.values))]
+        return Done(writes)
+
+    def _values(self, frame: Frame) -> Sequence[Any]:
+        if self.items_var is None:
+            count = self.resolve("times", frame.state)
+            values: Sequence[Any] = range(count or 0)
+        else:
+            values = paths.read(frame.state, paths.parse(self.items_var))
+            count = len(values) if isinstance(values, list) else None
+        if count is None:
+            raise PlatformError(
+                "WORKFLOW_ITERATION_INVALID",
+                _("%(path)s must be a list, and it is %(value)s.")
+                % {"path": self.items_var, "value": paths.describe(values)}
+                if self.items_var
+                else _("times must be a number, and it is null."),
+            )
+        if count > (limit := frame.graph.settings.max_iterations):
+            raise PlatformError(
+                "LIMIT_EXCEEDED",
+                _("There are %(count)d items, and maxIterations is %(limit)d. Raise it in the settings.")
+                % {"count": count, "limit": limit},
+            )
+        return values
+
+    def _item(self, frame: Frame, index: int, value: Any) -> Child:
+        locals_ = {self.item_var: value} if self.items_var else {}
+        if self.index_var:
+            locals_[self.index_var] = index
+        return frame.child(f"[{index}]", frame.blocks[0], locals_, tolerated=self.on_item_error == "continue")
+
+    def _in_turn(
+        self, frame: Frame, items: Items, count: int, results: _Results
+    ) -> Generator[list[Child], Child, None]:
+        for index, item in items:
+            yield [item]
+            self._note(index, item, results)
+            holds = self._until_holds(item)
+            frame.join()
+            if holds:
+                results.ended = "until"
+                return
+            if index + 1 < count and (seconds := self.resolve("interval", frame.state)):
+                yield [frame.child(f"[{index}]#", Block.of("interval", Pause(seconds=seconds)), {})]
+
+    def _side_by_side(
+        self, items: Items, concurrency: int, results: _Results
+    ) -> Generator[list[Child], Child, None]:
+        running: dict[Child, int] = {}
+        while (new := {item: i for i, item in islice(items, concurrency - len(running))}) or running:
+            running |= new
+            ended = yield list(new)
+            self._note(running.pop(ended), ended, results)
+
+    def _note(self, index: int, item: Child, results: _Results) -> None:
+        results.values[index] = None
+        if item.error:
+            results.errors[index] = dict(item.error)
+        elif not item.stopped:
+            try:
+                results.values[index] = templates.resolve(self.collect, item.state)
+            except PlatformError as error:
+                message = _("collect, for item %(index)d: %(cause)s") % {
+                    "index": index,
+                    "cause": error.message,
+                }
+                if not item.tolerated:
+                    raise PlatformError(error.code, message) from None
+                results.errors[index] = {"code": error.code, "message": message}
+
+    def _until_holds(self, item: Child) -> bool:
+        try:
+            return self.until is not None and all_hold(self.until, item.state)
+        except PlatformError:
+            # An item that ended early may not have written what `until` tests.
+            if item.error or item.stopped:
+                return False
+            raise

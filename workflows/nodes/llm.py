@@ -1,0 +1,51 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from agent_platform.llm.calls import ModelError, chat
+from workflows.dsl import templates
+from workflows.dsl.fields import Output, Templated, Text
+from workflows.nodes.base import Context, Done, Effect, StepNode, node_type
+
+
+@node_type("llm")
+class LlmNode(StepNode):
+    """Asks a model, and writes its reply."""
+
+    effect = Effect.READ
+
+    prompt: Text = Field(min_length=1)
+    """What to ask."""
+    system_prompt: Text = ""
+    """Standing instructions."""
+    model_id: Annotated[int | str | None, Templated()] = None
+    """A model's id or name. Without it, the tenant's first enabled model."""
+    temperature: Annotated[float | None, Field(ge=0, le=2), Templated()] = None
+    """Sent only when it is set."""
+    max_tokens: Annotated[int | None, Field(ge=1), Templated()] = None
+    """A reply that is cut short by this fails the step."""
+    output_var: Output = "llm_output"
+    """Receives the reply."""
+
+    def run(self, context: Context) -> Done:
+        state = context.state
+        context.input = messages = [
+            {"role": role, "content": templates.text(template, state)}
+            for role, template in (("system", self.system_prompt), ("user", self.prompt))
+            if template
+        ]
+        try:
+            reply = chat(
+                context.run.gateway.identity(),
+                messages,
+                purpose=context.run.purpose,
+                model=self.resolve("model_id", state),
+                temperature=self.resolve("temperature", state),
+                max_tokens=self.resolve("max_tokens", state),
+                deadline=context.deadline,
+            )
+        except ModelError as error:
+            context.usage = error.usage
+            raise
+        context.usage = reply.usage
+        return Done({self.output_var: reply.text})

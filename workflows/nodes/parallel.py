@@ -1,0 +1,27 @@
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from workflows.dsl.nodetypes import node_type
+from workflows.dsl.paths import Path
+from workflows.interpreter.flows import BlockNode, Done, Flow, Frame
+
+
+@node_type("parallel")
+class ParallelNode(BlockNode):
+    """Runs branches side by side. Each sees the state at the fork; their writes land in branch order."""
+
+    branches: list[Annotated[list[str], Field(min_length=1)]] = Field(min_length=1)
+    """Lists of node ids."""
+    join: Literal["all"] = "all"
+    """It ends when every branch has."""
+
+    def blocks(self) -> Iterator[tuple[Path, list[str]]]:
+        return ((("branches", index), ids) for index, ids in enumerate(self.branches))
+
+    def flow(self, frame: Frame) -> Flow:
+        yield [frame.child(f"[{index}]", block, {}) for index, block in enumerate(frame.blocks)]
+        for _other in frame.blocks[1:]:
+            yield []
+        return Done()

@@ -1,0 +1,53 @@
+from typing import Self
+
+from django.utils.translation import gettext as _
+from pydantic import Field, model_validator
+
+from workflows.dsl import paths
+from workflows.dsl.conditions import Condition, Group, all_hold
+from workflows.dsl.fields import Model, Name
+from workflows.dsl.paths import State
+from workflows.nodes.base import Context, Done, Effect, StepNode, node_type
+
+
+class Branch(Model):
+    target: Name
+    """The route key."""
+    conditions: list[Condition] | None = Field(None, min_length=1)
+    """All must hold."""
+    condition_groups: Group | None = None
+    """In place of `conditions`: groups joined by AND or OR."""
+
+    @model_validator(mode="after")
+    def _has_one_test(self) -> Self:
+        if (self.conditions is None) == (self.condition_groups is None):
+            raise ValueError(_("A branch has either `conditions` or `conditionGroups`."))
+        return self
+
+    def holds(self, state: State) -> bool:
+        if self.condition_groups:
+            return self.condition_groups.holds(state)
+        return all_hold(self.conditions or [], state)
+
+
+@node_type("condition.rule")
+class RuleNode(StepNode):
+    """Chooses a route: that of the first branch whose conditions all hold."""
+
+    effect = Effect.NONE
+    instant = True
+
+    branches: list[Branch] = Field(min_length=1)
+    """Tried in order."""
+    default: Name | None = None
+    """The route when no branch holds. Without it, the edge's `default` is taken."""
+
+    def routes(self) -> list[str]:
+        targets = [branch.target for branch in self.branches] + ([self.default] if self.default else [])
+        return list(dict.fromkeys(targets))
+
+    def run(self, context: Context) -> Done:
+        found = {paths.show(read.path): paths.find(context.state, read.path) for read in self.reads()}
+        context.input = {path: value for path, value in found.items() if value is not paths.MISSING}
+        chosen = (branch.target for branch in self.branches if branch.holds(context.state))
+        return Done(route=next(chosen, self.default))

@@ -1,0 +1,54 @@
+from time import monotonic
+from typing import Literal
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+from pydantic import Field, field_validator
+
+from workflows import javascript
+from workflows.dsl.fields import Output
+from workflows.nodes.base import Context, Done, Effect, StepNode, node_type
+
+
+@node_type("script")
+class ScriptNode(StepNode):
+    """Runs JavaScript that reads `state` and returns JSON. It has no network, files or tools."""
+
+    effect = Effect.NONE
+
+    code: str = Field(min_length=1, json_schema_extra={"contentMediaType": "text/javascript"})
+    """A function's body. It holds no placeholders: it reads `state.name` instead."""
+    language: Literal["javascript"] = "javascript"
+    """The only one."""
+    timeout_ms: int = Field(2000, ge=1)
+    """The longest that it may run."""
+    output_var: Output = "script_result"
+    """Receives what it returns."""
+
+    @field_validator("timeout_ms")
+    @classmethod
+    def _within_the_limit(cls, value: int) -> int:
+        if value > (limit := round(settings.AGENT_MAX_SCRIPT_SECONDS * 1000)):
+            raise ValueError(_("A script may run for %(limit)d ms at most.") % {"limit": limit})
+        return value
+
+    def run(self, context: Context) -> Done:
+        names = javascript.names_read(self.code)
+        context.input = {
+            name: context.state[name]
+            for name in (context.state if names is None else sorted(names))
+            if name in context.state
+        }
+        try:
+            result = javascript.run(
+                self.code,
+                context.input,
+                timeout=min(self.timeout_ms / 1000, context.deadline - monotonic()),
+                memory_bytes=settings.AGENT_MAX_SCRIPT_BYTES,
+                max_output_bytes=settings.AGENT_MAX_VALUE_BYTES,
+            )
+        except javascript.ScriptError as error:
+            context.logs = error.logs
+            raise
+        context.logs = result.logs
+        return Done({self.output_var: result.value})

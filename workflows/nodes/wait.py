@@ -1,0 +1,89 @@
+from typing import Annotated, Any, Literal, Self
+
+from django.utils.translation import gettext as _
+from pydantic import model_validator
+
+from agent_platform.errors import PlatformError
+from workflows.dsl import templates
+from workflows.dsl.fields import Model, Templated, Text, Variable, Writes
+from workflows.interpreter.entries import WaitKind
+from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend, node_type
+from workflows.nodes.durations import Duration
+
+
+class ExternalWakeup(Model):
+    owner: str = ""
+    """Who sends the event."""
+    endpoint: str = ""
+    """From where."""
+    note: str = ""
+
+
+@node_type("wait")
+class WaitNode(StepNode):
+    """Waits for a time, or for an event, and holds no thread meanwhile.
+
+    It also writes `<id>_waited`, which is false after a timeout, and `<id>_resumed_at`.
+    """
+
+    effect = Effect.NONE
+    instant = True
+
+    wait_type: Literal["duration", "event"]
+    """What it waits for."""
+    duration: Annotated[Duration | None, Templated()] = None
+    """How long."""
+    event_key: Text = ""
+    """The key of the event."""
+    timeout: Annotated[Duration | None, Templated()] = None
+    """How long to wait for the event."""
+    external_wakeup: ExternalWakeup | None = None
+    """Says who will send the event, where there is no timeout."""
+    output_var: Annotated[Variable | None, Writes()] = None
+    """Receives the event's payload, or null."""
+
+    @model_validator(mode="after")
+    def _fits_its_type(self) -> Self:
+        if self.wait_type == "duration" and (
+            self.duration is None or self.event_key or self.timeout is not None
+        ):
+            raise ValueError(_("A wait for a duration has `duration`, and no `eventKey` or `timeout`."))
+        if self.wait_type == "event" and (not self.event_key or self.duration is not None):
+            raise ValueError(_("A wait for an event has `eventKey`, and `timeout` in place of `duration`."))
+        return self
+
+    def outputs(self, node_id: str) -> list[str]:
+        return [*super().outputs(node_id), f"{node_id}_waited", f"{node_id}_resumed_at"]
+
+    def run(self, context: Context) -> Suspend:
+        if self.wait_type == "event":
+            key = templates.text(self.event_key, context.state)
+            context.input = {"eventKey": key}
+            seconds = self.resolve("timeout", context.state)
+            return Suspend(WaitKind.EVENT, message=key, seconds=seconds, event_key=key)
+        if (seconds := self.resolve("duration", context.state)) is None:
+            raise PlatformError("WORKFLOW_TEMPLATE_INVALID", _("duration is null once it is filled in."))
+        context.input = {"duration": seconds}
+        return Suspend(WaitKind.TIMER, seconds=seconds)
+
+    def resume(self, context: Context, answer: dict[str, Any]) -> Done:
+        writes = {
+            f"{context.node_id}_waited": self.wait_type == "duration" or not answer.get("timeout"),
+            f"{context.node_id}_resumed_at": answer["at"],
+        }
+        if self.output_var:
+            writes[self.output_var] = answer.get("payload")
+        return Done(writes)
+
+
+class Pause(StepNode):
+    """An iteration's `interval`."""
+
+    type_name = "wait"
+    effect = Effect.NONE
+    instant = True
+
+    seconds: float
+
+    def run(self, context: Context) -> Suspend:
+        return Suspend(WaitKind.TIMER, seconds=self.seconds)

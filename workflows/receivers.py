@@ -1,0 +1,18 @@
+"""What this app does on news from those below it."""
+
+from typing import Any
+
+from django.db.models import F
+from django.dispatch import receiver
+
+from agent_platform.llm.models import UsageLog
+from agent_platform.llm.signals import usage_logged
+from workflows.models import Execution
+
+
+@receiver(usage_logged)
+def count_tokens(row: UsageLog, **_signal: Any) -> None:
+    """From the log and not from steps, so that a call whose step was lost in a crash counts too."""
+    if row.execution_id and row.total_tokens:
+        executions = Execution.rows.of(row.tenant_id).filter(pk=row.execution_id)
+        executions.update(total_tokens=F("total_tokens") + row.total_tokens)

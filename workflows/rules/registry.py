@@ -1,0 +1,88 @@
+"""A rule is a function from the definition under review to what it finds there."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from workflows.dsl.findings import Severity
+from workflows.dsl.graph import Graph, Node
+from workflows.dsl.paths import Path
+from workflows.engine import pins
+
+C = TypeVar("C")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A definition under review. Its graph may be broken in any way that the reader has reported."""
+
+    identity: Identity
+    graph: Graph
+    code: str | None
+    """The code that it has, or would be saved under."""
+
+    def nodes(self, kind: type[C]) -> list[tuple[Node, C]]:
+        return [(node, node.config) for node in self.graph.nodes.values() if isinstance(node.config, kind)]
+
+    @cached_property
+    def workflows(self) -> dict[str, Graph]:
+        """The sub-workflows that it reaches, by reference, leaving out those that cannot run.
+
+        Its own code means the definition under review, as it will once that is published.
+        """
+        found: dict[str, Graph | None] = {self.code: self.graph} if self.code else {}
+        queue = [self.graph]
+        for graph in queue:
+            for _node, reference in graph.calls():
+                if reference not in found:
+                    found[reference] = called = self._load(reference)
+                    queue += [called] if called else []
+        return {reference: graph for reference, graph in found.items() if graph}
+
+    def _load(self, reference: str) -> Graph | None:
+        definition = pins.runnable(self.identity.tenant_id, reference)
+        try:
+            return pins.graph_of(definition) if definition else None
+        except PlatformError:
+            return None
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """What a rule finds. `path` leads from the top of the definition, and defaults to the node's place."""
+
+    node: Node | None
+    message: str
+    fix: str
+    path: Path | None = None
+    severity: Severity | None = None
+    """Where it differs from the rule's own."""
+
+
+Check = Callable[[Subject], Iterable[Fault]]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    code: str
+    severity: Severity
+    finds: str
+    check: Check
+
+
+RULES: list[Rule] = []
+
+
+def rule(code: str, severity: Severity = "ERROR") -> Callable[[Check], Check]:
+    """Register a check. Its docstring says what it finds, for the manual. Checks may share a code."""
+
+    def register(check: Check) -> Check:
+        if not check.__doc__:
+            raise TypeError(f"The rule {check.__module__}.{check.__name__} needs a docstring: users read it.")
+        RULES.append(Rule(code, severity, " ".join(check.__doc__.split()), check))
+        return check
+
+    return register

@@ -1,0 +1,126 @@
+"""Rules about the shape of the graph."""
+
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import listing
+from workflows.dsl.graph import END, Broken, Graph, Node
+from workflows.dsl.nesting import too_deep
+from workflows.interpreter.flows import BlockNode
+from workflows.rules.registry import Fault, Subject, rule
+
+T = TypeVar("T")
+
+
+@rule("V0")
+def nested_too_deep(subject: Subject) -> Iterator[Fault]:
+    """Blocks and sub-workflows nested past the limit."""
+    node = too_deep(subject.graph, subject.workflows, settings.AGENT_MAX_NESTING)
+    if node and not _call_cycle(subject):
+        yield Fault(
+            node,
+            _("Under %(id)s, blocks and sub-workflows nest deeper than the limit of %(limit)d.")
+            % {"id": node.id, "limit": settings.AGENT_MAX_NESTING},
+            _("Move some of the work out of the innermost block."),
+        )
+
+
+@rule("V18")
+def unreachable(subject: Subject) -> Iterator[Fault]:
+    """A node that cannot be reached."""
+    graph = subject.graph
+    # What a broken block mentions may be its members, and its own finding is enough.
+    mentioned = [name for _node, broken in subject.nodes(Broken) for name in broken.mentions]
+    queue = [graph.top.entry, *(graph.nodes[name] for name in mentioned if name in graph.nodes)]
+    reached = set(queue)
+    for node in queue:
+        for following in _onward(node):
+            if following not in reached:
+                reached.add(following)
+                queue.append(following)
+    for node in graph.nodes.values():
+        if node not in reached:
+            message = _("%(id)s cannot be reached from START.") % {"id": node.id}
+            yield Fault(node, message, _("Add an edge to it, list it in a block, or remove it."))
+
+
+@rule("V33")
+def route_without_a_case(subject: Subject) -> Iterator[Fault]:
+    """A route key with no case."""
+    for node in subject.graph.nodes.values():
+        routes = node.config.routes() or []
+        if missing := [route for route in routes if route not in node.cases and not node.default]:
+            yield Fault(
+                node,
+                _("%(id)s can choose %(routes)s, and no conditional edge says where that leads.")
+                % {"id": node.id, "routes": listing(missing)},
+                _(
+                    'Give it an edge {"from": "%(id)s", "type": "conditional", "cases": {…}} with a case for each of: '
+                    "%(routes)s."
+                )
+                % {"id": node.id, "routes": listing(routes)},
+            )
+
+
+@rule("V38")
+def cycle_of_nodes(subject: Subject) -> Iterator[Fault]:
+    """A cycle among nodes."""
+    if cycle := _cycle({node: _onward(node) for node in subject.graph.nodes.values()}):
+        yield Fault(
+            cycle[0],
+            _("These nodes form a cycle: %(ids)s.") % {"ids": _chain([node.id for node in cycle])},
+            _("Remove an edge. To repeat, use an iteration with `times` and `until`."),
+        )
+
+
+@rule("V38")
+def cycle_of_workflows(subject: Subject) -> Iterator[Fault]:
+    """A cycle among sub-workflows."""
+    if cycle := _call_cycle(subject):
+        caller = next((node for node, reference in subject.graph.calls() if reference in cycle), None)
+        yield Fault(
+            caller,
+            _("These workflows call each other in a cycle: %(codes)s.") % {"codes": _chain(cycle)},
+            _("Remove one of the calls."),
+        )
+
+
+@rule("V40", "WARNING")
+def step_keys_on_a_block(subject: Subject) -> Iterator[Fault]:
+    """`retry` or `timeoutSeconds` on a block, where it has no effect."""
+    for node, _config in subject.nodes(BlockNode):
+        for key, value in ("retry", node.spec.retry), ("timeoutSeconds", node.spec.timeout_seconds):
+            if value is not None:
+                message = _("%(key)s has no effect on %(id)s, which holds other steps.") % {
+                    "key": key,
+                    "id": node.id,
+                }
+                yield Fault(node, message, _("Put it on the steps inside."), (*node.place, key))
+
+
+def _onward(node: Node) -> list[Node]:
+    return [each for each in (*node.successors(), *(block.entry for block in node.blocks)) if each is not END]
+
+
+def _call_cycle(subject: Subject) -> list[str]:
+    return _cycle({name: _references(graph) for name, graph in subject.workflows.items()})
+
+
+def _references(graph: Graph) -> list[str]:
+    return [reference for _node, reference in graph.calls()]
+
+
+def _cycle(onward: dict[T, list[T]]) -> list[T]:
+    try:
+        TopologicalSorter(onward).prepare()
+    except CycleError as error:
+        return error.args[1][::-1]
+    return []
+
+
+def _chain(names: list[str]) -> str:
+    return " → ".join(names if len(names) <= 12 else [*names[:10], "…", names[-1]])

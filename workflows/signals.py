@@ -1,0 +1,12 @@
+"""News for other apps. Each is sent inside the transaction that makes it true."""
+
+from django.dispatch import Signal
+
+wait_opened = Signal()
+"""With `wait`."""
+
+wait_closed = Signal()
+"""With `wait`, whether it was answered, timed out or withdrawn."""
+
+execution_ended = Signal()
+"""With `execution`."""

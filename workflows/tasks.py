@@ -1,0 +1,16 @@
+from agent_platform.celery import app, every
+from workflows.engine import driver, states
+from workflows.engine.sweep import sweep as sweep_now
+
+
+@app.task(name=states.DRIVE_TASK)
+def drive(execution_id: int) -> None:
+    driver.drive(execution_id)
+
+
+@app.task(name="workflows.sweep")
+def sweep() -> None:
+    sweep_now()
+
+
+every(1, sweep)

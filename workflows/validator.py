@@ -1,0 +1,102 @@
+"""The one validator, for `validate`, the publish gate and the command line."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+from agent_platform.tenancy.identity import Identity
+from agent_platform.validation import format_path
+from workflows.dsl.findings import Finding
+from workflows.dsl.graph import Graph
+from workflows.dsl.reader import read
+from workflows.rules.registry import RULES, Subject
+
+
+@dataclass(frozen=True)
+class Report:
+    graph: Graph
+    errors: list[Finding]
+    warnings: list[Finding]
+
+    @property
+    def passed(self) -> bool:
+        return not self.errors
+
+    def require_passed(self) -> None:
+        if self.errors:
+            first = self.errors[0]
+            raise PlatformError(
+                "WORKFLOW_VALIDATION_FAILED",
+                _("The definition has %(count)d error(s). The first: %(message)s %(fix)s")
+                % {"count": len(self.errors), "message": first.message, "fix": first.fix},
+                data=self.as_json(),
+            )
+
+    def as_json(self) -> dict[str, Any]:
+        errors, warnings = ([_as_json(each) for each in found] for found in (self.errors, self.warnings))
+        return {"passed": self.passed, "errors": errors, "warnings": warnings}
+
+
+def accept(dsl: Any) -> dict[str, Any]:
+    """A definition as it was sent, an object or JSON text, if it is within the limits. It may be unfinished."""
+    what, depth = _("The definition"), settings.AGENT_MAX_JSON_DEPTH
+    if isinstance(dsl, str | bytes):
+        # Indented text may be well over the size at which it is stored.
+        jsontext.check_size(len(dsl) // 4, what, settings.AGENT_MAX_DEFINITION_BYTES)
+        dsl = jsontext.loads(dsl, what, max_depth=depth)
+    if not isinstance(dsl, dict):
+        raise PlatformError(
+            "WORKFLOW_DSL_INVALID", _("A definition is a JSON object with `nodes` and `edges`.")
+        )
+    jsontext.checked_dumps(dsl, what, max_bytes=settings.AGENT_MAX_DEFINITION_BYTES, max_depth=depth)
+    if isinstance(dsl.get("nodes"), list) and len(dsl["nodes"]) > settings.AGENT_MAX_NODES:
+        raise PlatformError(
+            "LIMIT_EXCEEDED",
+            _("The definition has %(count)d nodes, and the limit is %(limit)d. Move some into sub-workflows.")
+            % {"count": len(dsl["nodes"]), "limit": settings.AGENT_MAX_NODES},
+        )
+    return dsl
+
+
+def validate(identity: Identity, dsl: dict[str, Any], code: str | None = None) -> Report:
+    """Everything that is wrong, in one pass and in a stable order."""
+    graph, findings = read(dsl)
+    subject = Subject(identity, graph, code or graph.head.id)
+    for rule in RULES:
+        for fault in rule.check(subject):
+            node = fault.node
+            path = fault.path if fault.path is not None else node.place if node else ()
+            node_id = node.id if node and node.id in graph.nodes else None
+            findings.append(
+                Finding(rule.code, path, fault.message, fault.fix, node_id, fault.severity or rule.severity)
+            )
+    findings.sort(key=lambda finding: (len(finding.rule), finding.rule))
+    return Report(
+        graph,
+        [finding for finding in findings if finding.severity == "ERROR"],
+        [
+            finding
+            for finding in findings
+            if finding.severity == "WARNING" and not _acknowledged(graph, finding)
+        ],
+    )
+
+
+def _as_json(finding: Finding) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "nodeId": finding.node_id,
+        "path": format_path(finding.path),
+        "message": finding.message,
+        "fix": finding.fix,
+    }
+
+
+def _acknowledged(graph: Graph, finding: Finding) -> bool:
+    node = graph.nodes.get(finding.node_id or "")
+    return node is not None and finding.rule in node.spec.acknowledge

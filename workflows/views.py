@@ -1,0 +1,151 @@
+"""Executions, waits and steps as people and programs see them."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from django.db.models import QuerySet
+
+from agent_platform.api.shapes import Reply
+from agent_platform.errors import PlatformError
+from workflows import executions
+from workflows.engine import lifecycle, states
+from workflows.interpreter.entries import Kind, Status, StepStatus, WaitKind
+from workflows.models import Execution, Step, Wait
+
+
+class WaitView(Reply):
+    id: int
+    execution_id: int
+    kind: WaitKind
+    node_id: str
+    node_name: str
+    path: str
+    message: str
+    manifest: dict[str, Any] | None
+    approve_var: str | None
+    editable: dict[str, Any]
+    """The paths that the answer may change, with their values now."""
+    due_at: datetime | None
+    create_time: datetime
+
+    @classmethod
+    def of(cls, wait: Wait) -> Self:
+        terms = {"approve_var": wait.terms.get("approveVar"), "editable": wait.terms.get("editable", {})}
+        return cls.model_validate({**vars(wait), **terms})
+
+
+class ExecutionSummary(Reply):
+    id: int
+    workflow_code: str
+    workflow_def_id: int
+    workflow_version: int
+    status: Status
+    current_node: str | None
+    suspend_node: str | None
+    failed_at_node: str | None
+    error_code: str | None
+    error_msg: str | None
+    total_tokens: int
+    user_id: int | None
+    begin_time: datetime
+    end_time: datetime | None
+    duration_ms: int | None
+
+    @classmethod
+    def of(cls, execution: Execution, **more: Any) -> Self:
+        blanks = ("current_node", "failed_at_node", "error_code", "error_msg")
+        suspended = execution.status == Status.INTERRUPTED
+        return cls.model_validate(
+            {
+                **vars(execution),
+                **{field: getattr(execution, field) or None for field in blanks},
+                "workflow_def_id": execution.definition_id,
+                "suspend_node": execution.current_node if suspended else None,
+                "duration_ms": _milliseconds(execution.begin_time, execution.end_time),
+                **more,
+            }
+        )
+
+
+class ExecutionView(ExecutionSummary):
+    waits: list[WaitView]
+    state: dict[str, Any]
+
+    @classmethod
+    def current(cls, execution: Execution) -> Self:
+        # One query for the status and the state, so that they agree.
+        execution = Execution.rows.of(execution.tenant_id).filter(pk=execution.pk).first() or execution
+        open_waits = execution.waits.filter(closed_seq=None).order_by("seq")
+        held = {"error_msg": executions.held_reason(execution)} if states.is_held(execution) else {}
+        return cls.of(execution, waits=list(map(WaitView.of, open_waits)), state=state_of(execution), **held)
+
+
+class StepView(Reply):
+    id: int
+    node_id: str
+    node_name: str
+    node_type: str
+    path: str
+    parent_node_id: str | None
+    tool_id: str | None
+    status: StepStatus
+    attempt: int
+    input: Any
+    """A preview. One over 2 kB is `{"$cut": true, "bytes", "preview"}`."""
+    output: dict[str, Any] | None
+    """The variables that it wrote."""
+    route: str | None = None
+    answer: dict[str, Any] | None = None
+    """For a wait: who answered what and when, with the comment and the edits."""
+    logs: list[str] = []
+    warnings: list[str] = []
+    model_id: int | None = None
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    total_tokens: int = 0
+    token_source: Literal["PROVIDER", "ESTIMATED"] | None
+    error_code: str | None
+    error_msg: str | None
+    begin_time: datetime
+    end_time: datetime | None
+    duration_ms: int | None
+
+    @classmethod
+    def of(cls, step: Step) -> Self:
+        detail = step.detail or {}
+        usage, error = detail.get("usage", {}), detail.get("error")
+        return cls.model_validate(
+            {
+                **vars(step),
+                **detail,
+                **usage,
+                "parent_node_id": step.parent_node_id or None,
+                "tool_id": step.tool_id or None,
+                "output": step.writes,
+                "token_source": usage.get("source"),
+                "error_code": error and error["code"],
+                "error_msg": error and f"{error['message']} ({error['code']})",
+                "duration_ms": _milliseconds(step.begin_time, step.end_time),
+            }
+        )
+
+
+def state_of(execution: Execution) -> dict[str, Any]:
+    if execution.variable_snapshot is not None:
+        return execution.variable_snapshot
+    try:
+        return dict(lifecycle.folded(execution).state)
+    except PlatformError:
+        # Its definition cannot be read here, as its error says. The input is all that is certain.
+        return Step.of(execution).get(seq=1).writes
+
+
+def trace(execution: Execution) -> QuerySet[Step]:
+    """One row for each attempt: its result or, until it has one, its beginning."""
+    journal = Step.of(execution)
+    closed = journal.filter(closes__isnull=False).values("closes")
+    return journal.filter(kind=Kind.STEP.value).exclude(seq__in=closed).order_by("seq")
+
+
+def _milliseconds(begin: datetime, end: datetime | None) -> int | None:
+    return None if end is None else round((end - begin).total_seconds() * 1000)
