@@ -31,7 +31,7 @@ def _configuration() -> dict[str, Any]:
         "socket_timeout": 2,
     }
     return {
-        "broker_url": settings.REDIS_URL or "memory://",
+        "broker_url": settings.REDIS_URL or "memory://localhost",
         "broker_transport_options": redis_options if settings.REDIS_URL else {"polling_interval": 0.005},
         "broker_connection_retry_on_startup": True,
         "broker_channel_error_retry": True,

@@ -131,7 +131,7 @@ def test_a_script_that_fills_its_memory_is_stopped(code):
 
 def test_a_state_that_does_not_fit_is_a_memory_error():
     error = failure("return state.rows.length", {"rows": [{"n": 1}] * 50_000}, memory_bytes=1 << 20)
-    assert error.code == "WORKFLOW_SCRIPT_MEMORY"
+    assert error.code == "WORKFLOW_SCRIPT_MEMORY", error.message
 
 
 def test_the_output_limit_counts_bytes():

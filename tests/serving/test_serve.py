@@ -20,6 +20,7 @@ def test_serve_runs_every_part_and_ctrl_c_ends_it_quietly_despite_an_open_stream
         server.process.send_signal(signal.SIGINT)
         assert server.status() == 0
     assert server.output.splitlines()[-2:] == ["probe: demo", f"Ready at {server.url}/ (Ctrl-C stops it)"]
+    assert "WARNING" not in server.output
 
 
 def test_sigterm_ends_serve_although_a_task_never_does(start):

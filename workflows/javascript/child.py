@@ -77,7 +77,11 @@ def _run(
     if "console" in source:
         context.add_callable("emit", lambda line: _send(LOG, line))
         context.eval(programs["console"])(MAX_LOG_CHARACTERS, MAX_LOG_LINES)
-    values = context.eval(programs["bigints"])(state) if bigints else context.parse_json(state)
+    try:
+        values = context.eval(programs["bigints"])(state) if bigints else context.parse_json(state)
+    except Exception:
+        # The text is valid, so only room can be lacking, however a starved engine words it.
+        return FAILURE, OUT_OF_MEMORY
 
     # The engine's own time limit can be caught and outlived. The alarm kills the process, and its
     # clock starts here, so that neither queueing nor a busy parent counts against the script.

@@ -42,7 +42,7 @@
       const text = typeof thrown == "object" ? JSON.stringify(thrown) : String(thrown);
       return { kind: "thrown", what: text.slice(0, 2000), stack: "" };
     }
-    if (thrown.name == "InternalError" && /out of memory|string too long/.test(thrown.message)) {
+    if (thrown.name == "InternalError" && /out of memory|string too long|^Invalid error message/.test(thrown.message)) {
       return { kind: "memory" };
     }
     return { kind: "thrown", what: String(thrown).slice(0, 2000), stack: String(thrown.stack).slice(0, 2000) };
