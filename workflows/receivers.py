@@ -2,11 +2,15 @@
 
 from typing import Any
 
+from django.core.management.base import CommandError, OutputWrapper
 from django.db.models import F
 from django.dispatch import receiver
 
+from agent_platform.errors import PlatformError
 from agent_platform.llm.models import UsageLog
 from agent_platform.llm.signals import usage_logged
+from agent_platform.signals import demo_requested
+from workflows import demo
 from workflows.models import Execution
 
 
@@ -16,3 +20,12 @@ def count_tokens(row: UsageLog, **_signal: Any) -> None:
     if row.execution_id and row.total_tokens:
         executions = Execution.rows.of(row.tenant_id).filter(pk=row.execution_id)
         executions.update(total_tokens=F("total_tokens") + row.total_tokens)
+
+
+@receiver(demo_requested)
+def offer_demo(stdout: OutputWrapper, **_signal: Any) -> None:
+    try:
+        demo.install()
+    except PlatformError as error:
+        raise CommandError(f"--demo: {error.message} ({error.code})") from error
+    stdout.write("\n".join(demo.login_lines()))

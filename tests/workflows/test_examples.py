@@ -1,0 +1,59 @@
+import pytest
+
+from tests.support.servers import Answer
+from workflows import demo
+
+EXAMPLES = demo.examples()
+
+
+@pytest.fixture
+def runs(runs):
+    for dsl in EXAMPLES.values():
+        runs.publish(dsl)
+    return runs
+
+
+def test_every_example_is_named_for_its_code_and_has_no_findings(runs, model):
+    assert len(EXAMPLES) == 5
+    for code, dsl in EXAMPLES.items():
+        report = runs.validate(dsl)
+        assert (dsl["id"], report["errors"], report["warnings"]) == (code, [], [])
+
+
+def test_a_claim_needs_approval_only_above_the_limit(runs):
+    assert runs.run("approve_expense", receipts=[{"amount": 0.1}, {"amount": 0.2}]).state["amount"] == 0.3
+    assert runs.run("approve_expense", limit=240).state["result"] == "Approved for 240.00"
+    assert "result" not in runs.run("approve_expense").reject().state
+    edited = runs.run("approve_expense").answer({"hitl_approved": True, "amount": 200})
+    assert edited.state["result"] == "Approved for 200.00"
+
+
+def test_triage_posts_routine_orders_and_those_that_are_approved(runs, partner, provider, model):
+    orders = [
+        {"id": number, "customer": "Shop", "amount": amount, "note": text}
+        for number, (amount, text) in enumerate([(20, ""), (900, ""), (30, "urgent"), (40, "")])
+    ]
+    partner.on("GET", "/orders", orders)
+    partner.on("POST", "/accepted", {})
+    provider.reply(lambda request: "REVIEW: rushed" if b"urgent" in request.body else "ROUTINE")
+    run = runs.run("triage_orders", source_url=partner.url + "/orders", target_url=partner.url + "/accepted")
+    assert "for 900" in run.wait_at()["message"]
+    assert "rushed" in run.approve().wait_at()["message"]
+    assert (run.reject().status, run.state["posted"]) == ("SUCCEEDED", [0, 1, None, 3])
+    assert [request.json for request in partner.requests[1:]] == [orders[0], orders[1], orders[3]]
+
+
+def test_an_order_ships_when_it_is_paid_and_else_lapses(runs, later):
+    paid, unpaid = (runs.run("ship_order", order_id=name, kilograms=1.2) for name in ("A1", "A2"))
+    runs.send("paid:A1", {"by": "card"})
+    later(days=3, seconds=1)
+    assert paid.state["label"] == {"order": "A1", "postage": 7, "payment": {"by": "card"}}
+    assert (unpaid.status, "label" in unpaid.state) == ("SUCCEEDED", False)
+
+
+def test_a_job_is_polled_until_it_is_done_or_cannot_be_read(runs, partner, later):
+    partner.on("GET", "/job", {"status": "running"}, {"status": "done"}, Answer(status=404))
+    run = runs.run("poll_job", status_url=partner.url + "/job")
+    later(seconds=31)
+    assert (run.state["outcome"], len(partner.requests)) == ("done", 2)
+    assert runs.run("poll_job", status_url=partner.url + "/job").state["outcome"].startswith("unreachable")

@@ -1,0 +1,83 @@
+"""The tenant that `serve --demo` makes, with the examples published."""
+
+import json
+from graphlib import TopologicalSorter
+from pathlib import Path
+from secrets import token_urlsafe
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from agent_platform.resources import EXAMPLES
+from agent_platform.tenancy.accounts import create_tenant
+from agent_platform.tenancy.models import Tenant, User
+from agent_platform.tenancy.tokens import issue_token, user_for_token
+from workflows import definitions, validator
+from workflows.dsl.reader import read
+
+TENANT = "demo"
+ADMINISTRATOR = f"{TENANT}-admin"
+
+
+def examples() -> dict[str, dict[str, Any]]:
+    """By code, each after the sub-workflows that it calls."""
+    found = {path.stem: validator.accept(path.read_bytes()) for path in sorted(EXAMPLES.glob("*.json"))}
+    calls = {code: [called for _node, called in read(dsl)[0].calls()] for code, dsl in found.items()}
+    return {code: found[code] for code in TopologicalSorter(calls).static_order()}
+
+
+@transaction.atomic
+def install() -> None:
+    """Once. From then on the tenant is its users', and nothing in it is touched."""
+    if Tenant.objects.filter(code__iexact=TENANT).exists():
+        return
+    password = token_urlsafe(15)
+    user = create_tenant(TENANT, password)
+    identity = user.identity()
+    for dsl in examples().values():
+        definitions.publish(identity, definitions.create(identity, dsl).pk)
+    # Before the commit, so that no crash leaves a tenant that nobody can enter.
+    _remember({"password": password, "token": issue_token(user, TENANT)})
+
+
+def login_lines() -> list[str]:
+    """How to get in. What was remembered is shown only while it still works."""
+    members = User.rows.of(Tenant.objects.get(code__iexact=TENANT).pk)
+    user = members.filter(username=ADMINISTRATOR, is_active=True).first()
+    if user is None:
+        message = _(
+            "%(user)s is deactivated or gone. To manage members at /admin/: agent-platform createsuperuser"
+        )
+        return [message % {"user": ADMINISTRATOR}]
+    login = _remembered()
+    password, token = login.get("password", ""), login.get("token", "")
+    return [
+        _("User name: %(user)s") % {"user": user.username},
+        _("Password: %(password)s") % {"password": password}
+        if password and user.check_password(password)
+        else _("To set a new password: agent-platform changepassword %(user)s") % {"user": user.username},
+        f"export TOKEN={token}"
+        if user_for_token(token) == user
+        else _("To get an API token, log in and open /admin/tenancy/token/add/"),
+    ]
+
+
+def _login_file() -> Path:
+    return settings.AGENT_DATA_DIR / "demo_login.json"
+
+
+def _remember(login: dict[str, str]) -> None:
+    # A temporary file has mode 600 from its first moment.
+    with NamedTemporaryFile("w", dir=settings.AGENT_DATA_DIR, delete=False) as draft:
+        json.dump(login, draft)
+    Path(draft.name).replace(_login_file())
+
+
+def _remembered() -> dict[str, str]:
+    try:
+        return json.loads(_login_file().read_bytes())
+    except (OSError, ValueError):
+        return {}

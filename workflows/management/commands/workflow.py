@@ -1,0 +1,81 @@
+from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Callable
+from typing import Any
+
+from django.core.management import CommandError
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError, suggestion
+from agent_platform.tenancy.commands import PlatformCommand, tenant_named
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.models import User
+from workflows.terminal import actions
+from workflows.terminal.screen import Screen, plain
+
+
+class Command(PlatformCommand):
+    help = _("Checks, imports, runs and exports workflows.")
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        _add_shared_options(parser)
+        parser.set_defaults(tenant=None, user=None, json=False)
+        subcommands = parser.add_subparsers(dest="subcommand", required=True)
+
+        def add(name: str, action: Callable[..., int], subject: str, purpose: str) -> ArgumentParser:
+            subparser = subcommands.add_parser(name, help=purpose, description=purpose)
+            subparser.add_argument(subject, metavar=subject.upper())
+            subparser.set_defaults(action=action)
+            _add_shared_options(subparser)
+            return subparser
+
+        add("check", actions.check, "file", _("Validates a definition, and saves nothing."))
+        importing = add("import", actions.import_, "file", _("Saves a definition as a new draft."))
+        importing.add_argument("--publish", action="store_true", help=_("Publish it too."))
+        running = add("run", actions.run, "file", _("Publishes a definition if it has changed, and runs it."))
+        running.add_argument("--input", default="{}", metavar="JSON", help=_("The initial state, an object."))
+        exporting = add("export", actions.export, "code", _("Prints the effective version, else the newest."))
+        exporting.add_argument("--version", type=int, metavar="N", help=_("Print this version."))
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except CommandError as error:
+            self._screen(options).result(_as_json(error))
+            raise CommandError(plain(str(error))) from error
+
+    def handle(self, *, action: Callable[..., int], **options: Any) -> None:
+        identity = _identity(options["tenant"], options["user"])
+        if status := action(self._screen(options), identity, **options):
+            raise SystemExit(status)
+
+    def _screen(self, options: dict[str, Any]) -> Screen:
+        return Screen(self.stdout, self.stderr, as_json=options["json"])
+
+
+def _add_shared_options(parser: ArgumentParser) -> None:
+    """They may stand before or after the subcommand, whose defaults would hide what stood before."""
+    group = parser.add_argument_group(_("for every subcommand"), argument_default=SUPPRESS)
+    group.add_argument("--tenant", metavar="CODE", help=_("Optional where there is one tenant."))
+    group.add_argument("--user", metavar="NAME", help=_("Act as this member, not as the administrator."))
+    group.add_argument("--json", action="store_true", help=_("Print one JSON document, and nothing else."))
+
+
+def _identity(tenant_code: str | None, username: str | None) -> Identity:
+    tenant = tenant_named(tenant_code)
+    members = User.rows.of(tenant.pk).filter(is_active=True).order_by("pk")
+    if username is None:
+        user = members.filter(is_tenant_admin=True).first()
+        message = _("%(tenant)s has no active administrator. Name a member with --user.")
+    else:
+        user = members.filter(username=plain(username)).first()
+        message = _("%(tenant)s has no active member %(name)s.")
+    if user is None:
+        hint = suggestion(username or "", members.values_list("username", flat=True))
+        raise PlatformError("USER_NOT_FOUND", f"{message % {'tenant': tenant.code, 'name': username}} {hint}")
+    return user.identity()
+
+
+def _as_json(error: CommandError) -> dict[str, Any]:
+    if isinstance(cause := error.__cause__, PlatformError):
+        return {"error": cause.code, "msg": cause.message, "data": cause.data}
+    return {"error": "COMMAND_FAILED", "msg": str(error), "data": None}

@@ -1,0 +1,142 @@
+"""What each subcommand does. Each returns the exit status."""
+
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError, listing, suggestion
+from agent_platform.guards import jsontext
+from agent_platform.tenancy.identity import Identity
+from workflows import definitions, executions, validator
+from workflows.api.definitions import DefinitionSummary
+from workflows.definitions import CREATE, PUBLISH, QUERY
+from workflows.interpreter.entries import ENDED, Status
+from workflows.models import Definition
+from workflows.terminal import reports
+from workflows.terminal.progress import Progress
+from workflows.terminal.screen import Screen
+from workflows.views import ExecutionView
+
+OK, FAILED, UNFINISHED, INTERRUPTED = 0, 1, 3, 130
+
+
+def check(screen: Screen, identity: Identity, *, file: str, **_options: Any) -> int:
+    identity.require(QUERY)
+    report = validator.validate(identity, _read(file))
+    if screen.as_json:
+        screen.document(report.as_json())
+    else:
+        reports.show_findings(screen, file, report)
+        screen.say(f"{file}: {reports.tally(report)}")
+    return OK if report.passed else FAILED
+
+
+def import_(screen: Screen, identity: Identity, *, file: str, publish: bool, **_options: Any) -> int:
+    identity.require(CREATE)
+    dsl = _read(file)
+    if publish:
+        _require_valid(screen, identity, file, dsl)
+        definition = _publish(identity, dsl)
+    else:
+        definition = definitions.create(identity, dsl)
+    effective = definitions.effective(identity.tenant_id, definition.code)
+    message = _("Published %(name)s.") if publish else _("Saved %(name)s as a draft.")
+    screen.say(message % {"name": definition})
+    if publish and effective != definition:
+        screen.say(_("%(name)s is primary, so it stays the effective version.") % {"name": effective})
+    summary = DefinitionSummary.of(definition, effective == definition)
+    screen.result(summary.model_dump(mode="json", by_alias=True))
+    return OK
+
+
+def export(screen: Screen, identity: Identity, *, code: str, version: int | None, **_options: Any) -> int:
+    identity.require(QUERY)
+    versions = definitions.versions(identity, code)
+    if not (numbers := list(versions.values_list("version", flat=True))):
+        codes = set(Definition.rows.of(identity.tenant_id).values_list("code", flat=True))
+        message = _("There is no workflow %(name)s.") % {"name": code}
+        raise PlatformError("WORKFLOW_DEF_NOT_FOUND", f"{message} {suggestion(code, codes)}")
+    if version is None:
+        effective = definitions.effective(identity.tenant_id, code)
+        version = effective.version if effective else numbers[0]
+    if version not in numbers:
+        raise PlatformError(
+            "WORKFLOW_DEF_NOT_FOUND",
+            _("%(name)s has no version %(version)d. It has: %(versions)s.")
+            % {"name": code, "version": version, "versions": listing(numbers)},
+        )
+    screen.document(versions.get(version=version).dsl)
+    return OK
+
+
+def run(screen: Screen, identity: Identity, *, file: str, input: str, **_options: Any) -> int:
+    identity.require(executions.RUN)
+    dsl, given = _read(file), jsontext.loads(input, "--input", max_depth=settings.AGENT_MAX_JSON_DEPTH + 1)
+    if not isinstance(given, dict):
+        raise PlatformError("WORKFLOW_INPUT_INVALID", _('--input must be a JSON object, such as {"n": 1}.'))
+    _require_valid(screen, identity, file, dsl)
+    # Together, so that a run that cannot start publishes nothing.
+    with transaction.atomic():
+        known = _published_as(identity, dsl)
+        definition = known or _publish(identity, dsl)
+        execution = executions.run(identity, definition.code, given, version=definition.version)
+    unfinished = UNFINISHED
+    try:
+        if not known:
+            screen.say(_("Published %(name)s.") % {"name": definition})
+        screen.say(_("Run %(id)d of %(name)s:") % {"id": execution.pk, "name": definition})
+        Progress(screen, identity, execution).follow()
+    except KeyboardInterrupt:
+        screen.say()
+        unfinished = INTERRUPTED
+    view = ExecutionView.current(execution)
+    reports.show_ending(screen, view)
+    screen.result(view.model_dump(mode="json", by_alias=True))
+    if view.status != Status.SUCCEEDED:
+        return FAILED if view.status in ENDED else unfinished
+    if not screen.as_json:
+        screen.document(view.state)
+    return OK
+
+
+def _read(file: str) -> dict[str, Any]:
+    try:
+        with Path(file).open("rb") as source:
+            # Just past the most that `accept` takes, so that a huge file is refused unread.
+            return validator.accept(source.read(4 * (settings.AGENT_MAX_DEFINITION_BYTES + 1)))
+    except OSError as error:
+        raise PlatformError("FILE_UNREADABLE", f"{file}: {error.strerror}.") from None
+    except PlatformError as error:
+        raise PlatformError(error.code, f"{file}: {error.message}") from None
+
+
+def _require_valid(screen: Screen, identity: Identity, file: str, dsl: dict[str, Any]) -> None:
+    report = validator.validate(identity, dsl)
+    reports.show_findings(screen, file, report)
+    if not report.passed:
+        message = _("%(file)s has %(tally)s. Nothing was saved.")
+        raise PlatformError(
+            "WORKFLOW_VALIDATION_FAILED",
+            message % {"file": file, "tally": reports.tally(report)},
+            data=report.as_json(),
+        )
+
+
+@transaction.atomic
+def _publish(identity: Identity, dsl: dict[str, Any]) -> Definition:
+    identity.require(CREATE, PUBLISH)
+    return definitions.publish(identity, definitions.create(identity, dsl).pk)
+
+
+def _published_as(identity: Identity, dsl: dict[str, Any]) -> Definition | None:
+    """The effective version if it is identical; or the newest, where a primary one keeps that from effect."""
+    code = dsl.get("id") or ""
+    newest = definitions.versions(identity, code).filter(status=Definition.Status.PUBLISHED).first()
+    for candidate in definitions.effective(identity.tenant_id, code), newest:
+        # As text, because Python takes 1 for true and ignores the order of keys.
+        if candidate and jsontext.dumps(candidate.dsl) == jsontext.dumps(dsl):
+            return candidate
+    return None

@@ -1,0 +1,33 @@
+"""Lines from standard input, without waiting for one that is no longer wanted."""
+
+import sys
+import termios
+from collections.abc import Callable
+from io import FileIO
+from select import select
+
+POLL_SECONDS = 0.2
+
+
+class Withdrawn(Exception):
+    """The question no longer stands."""
+
+
+def is_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def read_line(wanted: Callable[[], bool]) -> str:
+    if sys.stdin is None:
+        raise EOFError
+    # Unbuffered, or `select` would miss the lines that a buffer had taken already.
+    with FileIO(sys.stdin.fileno(), closefd=False) as source:
+        while not select([source], [], [], POLL_SECONDS)[0]:
+            if not wanted():
+                if source.isatty():
+                    # What was half typed must not answer the next question.
+                    termios.tcflush(source, termios.TCIFLUSH)
+                raise Withdrawn
+        if not (line := source.readline()):
+            raise EOFError
+    return line.decode("utf-8-sig").strip()

@@ -1,0 +1,112 @@
+"""Follows an execution in its journal, whoever drives it, and puts its questions to the person here."""
+
+import threading
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from agent_platform import nudges
+from agent_platform.errors import PlatformError, listing
+from agent_platform.tenancy.identity import Identity
+from workflows import events, executions
+from workflows.engine import states
+from workflows.interpreter.entries import ENDED, Status, StepStatus, WaitKind
+from workflows.models import Execution, Wait
+from workflows.terminal import questions
+from workflows.terminal.driving import POLL_SECONDS, driving
+from workflows.terminal.keyboard import Withdrawn
+from workflows.terminal.screen import Screen, preview
+
+
+class Progress:
+    def __init__(self, screen: Screen, identity: Identity, execution: Execution) -> None:
+        self._screen = screen
+        self._identity = identity
+        self._execution = execution
+        self._open = execution.waits.filter(closed_seq=None).order_by("seq")
+        self._mine = executions.todo(identity).filter(execution=execution)
+        self._last_entry = self._last_wait = 0
+        self._input_ended = False
+
+    def follow(self) -> None:
+        """Until the run ends, or rests on something that cannot come while this command runs."""
+        changed = threading.Event()
+        with driving(self._execution) as driver, nudges.listen(states.topic(self._execution.pk), changed.set):
+            while True:
+                changed.clear()
+                # Read before the steps are shown, so that all that led up to it comes first.
+                wait = self._open.filter(seq__gt=self._last_wait).first()
+                status = self._show_steps()
+                if status in ENDED:
+                    break
+                if wait:
+                    self._last_wait = wait.seq
+                    self._attend(wait)
+                elif (status == Status.INTERRUPTED and self._is_stuck()) or not driver.is_alive():
+                    break
+                else:
+                    changed.wait(POLL_SECONDS)
+        self._show_steps()
+
+    def _is_stuck(self) -> bool:
+        held = Execution.rows.of(self._identity.tenant_id).filter(states.HELD, pk=self._execution.pk)
+        return (self._input_ended and self._mine.exists()) or held.exists()
+
+    def _show_steps(self) -> str:
+        while True:
+            batch = events.after(self._execution, self._last_entry)
+            if batch.status is None:
+                raise PlatformError("WORKFLOW_EXECUTION_NOT_FOUND", _("The run has been deleted."))
+            for event in batch.events:
+                if event["type"] == "NODE" and event["status"] != StepStatus.RUNNING:
+                    self._show_step(event)
+            self._last_entry = batch.last
+            if not batch.more:
+                return batch.status
+
+    def _show_step(self, step: dict[str, Any]) -> None:
+        if step["status"] == StepStatus.SUCCESS:
+            route = [f"→ {step['route']}"] if step["route"] else []
+            writes = (f"{name}={preview(value)}" for name, value in step["writes"].items())
+            self._line(_("ok"), step["path"], " ".join([*route, *writes]))
+        else:
+            word = _("failed") if step["status"] == StepStatus.FAILURE else _("skipped")
+            self._line(word, step["path"], step["errorMsg"] or "")
+
+    def _attend(self, wait: Wait) -> None:
+        if not self._mine.filter(pk=wait.pk).exists():
+            self._line(_("waiting"), wait.path, _awaited(wait))
+        elif not self._input_ended:
+            self._ask(wait)
+
+    def _ask(self, wait: Wait) -> None:
+        too_late = "  " + _("It was answered elsewhere, or has closed. Nothing was decided here.")
+        try:
+            executions.resume(self._identity, self._execution.pk, wait.pk, questions.ask(self._screen, wait))
+        except EOFError:
+            self._input_ended = True
+        except Withdrawn:
+            self._screen.say(too_late)
+        except PlatformError as error:
+            if error.code == "WORKFLOW_WAIT_CLOSED":
+                self._screen.say(too_late)
+            else:
+                self._screen.say(f"  {error.message}")
+                self._input_ended = True
+        self._screen.say()
+
+    def _line(self, word: str, path: str, detail: str) -> None:
+        self._screen.say(f"  {word:<8}{path}  {detail}".rstrip())
+
+
+def _awaited(wait: Wait) -> str:
+    parts = []
+    if wait.kind == WaitKind.EVENT:
+        parts.append(_("for the event %(key)s") % {"key": wait.message})
+    elif names := list(wait.assignees.values_list("username", flat=True)):
+        parts.append(_("for %(names)s to answer") % {"names": listing(names)})
+    elif wait.kind != WaitKind.TIMER:
+        parts.append(_("for someone else to answer"))
+    if wait.due_at:
+        parts.append(_("until %(time)s") % {"time": wait.due_at.isoformat(timespec="seconds")})
+    return ", ".join(parts)

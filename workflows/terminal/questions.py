@@ -1,0 +1,108 @@
+"""Asks at the terminal for the answer to a gate, or to a step in doubt."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+from workflows.interpreter.entries import WaitKind
+from workflows.models import Wait
+from workflows.nodes.confirm import DECISION, invalid_feedback, read_feedback
+from workflows.terminal import keyboard
+from workflows.terminal.screen import Screen
+
+T = TypeVar("T")
+
+_DECISIONS = {"y": True, "yes": True, "n": False, "no": False}
+
+
+def ask(screen: Screen, wait: Wait) -> dict[str, Any]:
+    """The feedback. EOFError means that no more answers will come, and Withdrawn that the wait has closed."""
+    screen.say()
+    screen.say(f"? {title(wait)}")
+    screen.quote(wait.message, "  | ")
+    return _outcome(screen, wait) if wait.kind == WaitKind.IN_DOUBT else _decision(screen, wait)
+
+
+def title(wait: Wait) -> str:
+    return f"{wait.node_name} ({wait.path})" if wait.node_name not in ("", wait.node_id) else wait.path
+
+
+def _decision(screen: Screen, wait: Wait) -> dict[str, Any]:
+    editable = wait.terms["editable"]
+    for path, value in editable.items():
+        screen.say(f"  {path} = {jsontext.dumps(value)}")
+    question = _("Approve? [y/n, or NAME=VALUE to change one]") if editable else _("Approve? [y/n]")
+    feedback: dict[str, Any] = {}
+    while DECISION not in feedback:
+        feedback |= _read(screen, wait, question, lambda line: _decision_or_edit(wait, line))
+    return feedback
+
+
+def _decision_or_edit(wait: Wait, line: str) -> dict[str, Any]:
+    if line.lower() in _DECISIONS:
+        return {DECISION: _DECISIONS[line.lower()]}
+    name, equals, text = (part.strip() for part in line.partition("="))
+    if not equals or name in (DECISION, wait.terms["approveVar"]):
+        raise invalid_feedback(_("Answer y or n."))
+
+    def checked(value: Any) -> dict[str, Any]:
+        read_feedback(wait.terms, {DECISION: True, name: value})
+        return {name: value}
+
+    # The type that the value has now decides whether `42` is a number or text.
+    with suppress(PlatformError):
+        return checked(_json(text))
+    return checked(text)
+
+
+def _outcome(screen: Screen, wait: Wait) -> dict[str, Any]:
+    screen.say("  " + _("repeat           send it again"))
+    screen.say("  " + _("happened [JSON]  it took effect; go on, with this as its result"))
+    screen.say("  " + _("failed           it took no effect; fail the step"))
+    return _read(screen, wait, _("Outcome?"), _read_outcome)
+
+
+def _read_outcome(line: str) -> dict[str, Any]:
+    word, _space, rest = line.partition(" ")
+    match word.lower(), rest:
+        case ("repeat" | "happened" | "failed" as outcome, ""):
+            return {"outcome": outcome}
+        case ("happened", result):
+            return {"outcome": "happened", "result": _json(result)}
+    raise invalid_feedback(_("Answer repeat, happened or failed."))
+
+
+def _read(screen: Screen, wait: Wait, question: str, understand: Callable[[str], T]) -> T:
+    still_open = Wait.rows.of(wait.tenant_id).filter(pk=wait.pk, closed_seq=None).exists
+    while True:
+        screen.say(f"  {question} ", ending="")
+        try:
+            return understand(_line(screen, still_open))
+        except PlatformError as error:
+            screen.say(f"  {error.message}")
+        if not keyboard.is_terminal():
+            # The lines that follow were written for other questions.
+            screen.say("  " + _("The rest of the input is not read."))
+            raise EOFError
+
+
+def _line(screen: Screen, wanted: Callable[[], bool]) -> str:
+    try:
+        line = keyboard.read_line(wanted)
+    except UnicodeDecodeError:
+        raise invalid_feedback(_("The answer is not UTF-8 text.")) from None
+    except (EOFError, keyboard.Withdrawn):
+        screen.say()
+        raise
+    if not keyboard.is_terminal():
+        screen.say(line)
+    return line
+
+
+def _json(text: str) -> Any:
+    return jsontext.loads(text, _("The value"), max_depth=settings.AGENT_MAX_JSON_DEPTH)

@@ -1,0 +1,58 @@
+"""Findings and endings, worded for a terminal."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agent_platform.guards import jsontext
+from agent_platform.validation import format_path
+from workflows.interpreter.entries import ENDED, RETRIABLE, WaitKind
+from workflows.nodes.confirm import DECISION
+from workflows.terminal.screen import Screen
+from workflows.validator import Report
+from workflows.views import ExecutionView, WaitView
+
+MOST_WAITS_SHOWN = 10
+
+
+def show_findings(screen: Screen, file: str, report: Report) -> None:
+    for word, findings in (_("error"), report.errors), (_("warning"), report.warnings):
+        for finding in findings:
+            place = f"{file}: {format_path(finding.path)}" if finding.path else file
+            screen.say(f"{place}: {word} {finding.rule}")
+            screen.quote(finding.message)
+            screen.quote(finding.fix)
+            screen.say()
+
+
+def tally(report: Report) -> str:
+    errors, warnings = len(report.errors), len(report.warnings)
+    return ", ".join(
+        [
+            ngettext("%(count)d error", "%(count)d errors", errors) % {"count": errors},
+            ngettext("%(count)d warning", "%(count)d warnings", warnings) % {"count": warnings},
+        ]
+    )
+
+
+def show_ending(screen: Screen, run: ExecutionView) -> None:
+    names = {"id": run.id, "status": run.status}
+    if run.status in ENDED:
+        screen.say(_("Run %(id)d ended as %(status)s.") % names)
+    elif run.waits:
+        screen.say(_("Run %(id)d is saved and still waits. It goes on under `agent-platform serve`.") % names)
+    else:
+        screen.say(_("Run %(id)d is saved and unfinished. It goes on under `agent-platform serve`.") % names)
+    screen.quote(run.error_msg or "")
+    if run.status in RETRIABLE:
+        screen.say(_("To go on from the failed step, with the server running:"))
+        screen.say(f"    POST /agent/workflow/retry {jsontext.dumps({'executionId': run.id})}")
+    if questions := [wait for wait in run.waits if wait.kind in (WaitKind.CONFIRM, WaitKind.IN_DOUBT)]:
+        screen.say(_("To answer, with the server running:"))
+        for wait in questions[:MOST_WAITS_SHOWN]:
+            screen.say(f"    {wait.path}: POST /agent/workflow/resume {_answer(wait)}")
+        screen.say(_("GET /agent/workflow/wait/todo lists all that you may answer."))
+
+
+def _answer(wait: WaitView) -> str:
+    key, value = (DECISION, True) if wait.kind == WaitKind.CONFIRM else ("outcome", "repeat|happened|failed")
+    return jsontext.dumps({"executionId": wait.execution_id, "waitId": wait.id, "feedback": {key: value}})
