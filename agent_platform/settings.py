@@ -152,6 +152,8 @@ UNFOLD = {
     "SITE_SYMBOL": "account_tree",
     "SITE_URL": None,
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/agent_platform/icon.svg"}],
+    "SIDEBAR": {"navigation": "agent_platform.tenancy.admin_base.sidebar"},
+    "LEADING_APPS": ["workflows"],
 }
 
 # The API

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.admin.utils import get_fields_from_path
 from django.db import models
@@ -31,6 +32,25 @@ def tenant_id_of(request: HttpRequest) -> int | None:
     return getattr(request.user, "tenant_id", None)
 
 
+def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
+    """Every page that the user may open, with the apps of `LEADING_APPS` first."""
+    leading: list[str] = cast(Any, settings).UNFOLD["LEADING_APPS"]
+    places = {label: place for place, label in enumerate(leading)}
+    apps = sorted(admin.site.get_app_list(request), key=lambda app: places.get(app["app_label"], len(places)))
+    groups = [
+        {
+            "title": app["name"],
+            "separator": True,
+            "items": [
+                {"title": model["name"], "link": model["admin_url"] or model["add_url"]}
+                for model in app["models"]
+            ],
+        }
+        for app in apps
+    ]
+    return [{"items": [{"title": _("Home"), "link": reverse("admin:index")}]}, *groups]
+
+
 class TenantAdmin(ModelAdmin):
     """Shows a model's `rows` of the user's own tenant, under the permissions of its `area`.
 
@@ -40,6 +60,8 @@ class TenantAdmin(ModelAdmin):
 
     area: str
     read_only = False
+    # What to do next, shown in place of an empty list.
+    empty_hint: Any = ""
 
     # Permissions
 

@@ -1,0 +1,5 @@
+"""Pages over `workflows.definitions` and `workflows.executions`. Nothing here writes a row itself."""
+
+from workflows.admin import definitions, executions, steps, waits
+
+__all__ = ["definitions", "executions", "steps", "waits"]

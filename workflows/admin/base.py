@@ -1,0 +1,82 @@
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.admin_base import TenantAdmin, identity_of
+from workflows.admin.display import page_of
+
+
+class WorkflowAdmin(TenantAdmin):
+    area = "agent:workflow"
+
+    class Media:
+        css = {"all": ["workflows/admin.css"]}
+
+    def has_run_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
+        return self.can(request, "run")
+
+    def offers(self, request: HttpRequest, row: Any) -> set[str]:
+        """The actions that suit the row's state. This only hides buttons: the action itself refuses."""
+        return set()
+
+    def get_actions_detail(self, request: HttpRequest, object_id: Any) -> list[Any]:
+        allowed = super().get_actions_detail(request, object_id)
+        offered = self.offers(request, self.get_object(request, object_id)) if allowed else set()
+        return [action for action in allowed if action.method.original_function_name in offered]
+
+    def ask(
+        self,
+        request: HttpRequest,
+        row: Any,
+        act: Callable[[Any], Any],
+        *,
+        form: forms.Form | None = None,
+        template: str = "action",
+        **context: Any,
+    ) -> HttpResponse:
+        """A page that asks, and acts on POST. `act` takes the form's values and gives the row to show next.
+
+        A refusal stays on the page, with what was typed.
+        """
+        form, status = form or forms.Form(posted(request)), 200
+        if form.is_valid():
+            try:
+                return self._show(request, act(form.cleaned_data))
+            except PlatformError as error:
+                form.add_error(None, error.message)
+                status = error.status
+        context = {
+            **self.admin_site.each_context(request),
+            "opts": self.opts,
+            "original": row,
+            "form": form,
+            "back": page_of(row),
+            **context,
+        }
+        return TemplateResponse(request, f"admin/workflows/{template}.html", context, status=status)
+
+    def _show(self, request: HttpRequest, row: Any) -> HttpResponse:
+        if not self.admin_site.get_model_admin(type(row) if row else self.model).has_view_permission(request):
+            return HttpResponseRedirect(reverse("admin:index"))
+        changelist = reverse(f"admin:workflows_{self.opts.model_name}_changelist")
+        return HttpResponseRedirect(page_of(row) if row else changelist)
+
+
+class RecordAdmin(WorkflowAdmin):
+    """Executions and their parts. Any member may look, and `executions.visible` decides at which."""
+
+    read_only = True
+    actions_detail_hide_default = True
+    ordering = ["-pk"]
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return identity_of(request) is not None
+
+
+def posted(request: HttpRequest) -> Any:
+    return request.POST if request.method == "POST" else None

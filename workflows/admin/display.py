@@ -1,0 +1,33 @@
+import json
+from typing import Any
+
+from django.db.models import Model
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.html import format_html
+
+from agent_platform.guards import jsontext
+
+_COLOURS = {
+    "success": {"PUBLISHED", "SUCCEEDED", "SUCCESS"},
+    "danger": {"FAILED", "FAILURE", "COMPENSATION_FAILED"},
+    "warning": {"INTERRUPTED", "COMPENSATING", "OPEN"},
+    "info": {"DRAFT", "CREATED", "RUNNING"},
+}
+
+
+def badge(status: str, label: object) -> str:
+    colour = next((colour for colour, statuses in _COLOURS.items() if status in statuses), None)
+    return render_to_string("unfold/helpers/label.html", {"text": label, "variant": colour})
+
+
+def indented(value: Any) -> str:
+    return jsontext.storable(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def json_block(value: Any) -> str:
+    return format_html('<pre class="workflow-text">{}</pre>', indented(value))
+
+
+def page_of(row: Model) -> str:
+    return reverse(f"admin:workflows_{row._meta.model_name}_change", args=[row.pk])

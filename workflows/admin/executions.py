@@ -1,0 +1,107 @@
+from typing import Any
+
+from django.contrib import admin
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from unfold.decorators import action
+
+from workflows import executions, views
+from workflows.admin.base import RecordAdmin, posted
+from workflows.admin.display import badge, indented
+from workflows.admin.forms import CancelForm
+from workflows.admin.steps import step_badge
+from workflows.engine import states
+from workflows.interpreter.entries import BUSY, ENDED, RETRIABLE
+from workflows.models import Execution
+
+STEPS_A_PAGE = 50
+WAITS_SHOWN = 20
+
+
+@admin.register(Execution)
+class ExecutionAdmin(RecordAdmin):
+    list_display = [
+        "__str__",
+        "workflow_version",
+        "status_badge",
+        "user",
+        "total_tokens",
+        "begin_time",
+        "end_time",
+    ]
+    list_filter = ["status", "workflow_code", "begin_time"]
+    list_select_related = ["user"]
+    search_fields = ["workflow_code", "user__username", "id__exact"]
+    fields = [("status_badge", "definition", "user"), ("begin_time", "end_time", "total_tokens")]
+    compressed_fields = False
+    actions_detail = ["retry", "cancel"]
+    change_form_outer_after_template = "admin/workflows/execution.html"
+    empty_hint = _("Open a published definition and press Run.")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Execution]:
+        return executions.visible(self.identity(request))
+
+    @admin.display(description=_("status"), ordering="status")
+    def status_badge(self, execution: Execution) -> str:
+        return badge(execution.status, execution.get_status_display())
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        execution = context["original"]
+        trace = views.trace(execution).defer("input", "writes")
+        page = Paginator(trace, STEPS_A_PAGE).get_page(request.GET.get("page"))
+        open_waits = execution.waits.filter(closed_seq=None).defer("terms", "manifest").order_by("seq")
+        waits = list(open_waits[:WAITS_SHOWN])
+        mine = executions.todo(self.identity(request)).filter(pk__in=[wait.pk for wait in waits])
+        context |= {
+            "busy": execution.status in BUSY,
+            "held": executions.held_reason(execution) if states.is_held(execution) else None,
+            "waits": waits,
+            "wait_count": open_waits.count(),
+            "mine": set(mine.values_list("pk", flat=True)),
+            "page": page,
+            "page_numbers": page.paginator.get_elided_page_range(page.number),
+            "steps": [(step, step_badge(step)) for step in page],
+        }
+        # Without a snapshot the state takes a reading of the whole journal, so it waits to be asked for.
+        if execution.variable_snapshot is not None or "state" in request.GET:
+            context["state"] = indented(views.state_of(execution))
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def has_cancel_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
+        return self.can(request, "cancel")
+
+    def offers(self, request: HttpRequest, row: Execution) -> set[str]:
+        if row.status in RETRIABLE:
+            return {"retry"}
+        return set() if row.status in ENDED or row.cancelled or row.undoing else {"cancel"}
+
+    @action(description=_("Cancel the run"), permissions=["cancel"], icon="stop_circle")
+    def cancel(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        execution = self.get_object(request, object_id)
+        return self.ask(
+            request,
+            execution,
+            lambda values: executions.cancel(self.identity(request), execution.pk, **values),
+            form=CancelForm(posted(request)),
+            title=gettext("Cancel %(name)s") % {"name": execution},
+            text=gettext("No later step starts, its open waits close, and it cannot be resumed."),
+            button=gettext("Cancel the run"),
+            variant="danger",
+        )
+
+    @action(description=_("Retry"), permissions=["run"], icon="replay")
+    def retry(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        execution = self.get_object(request, object_id)
+        return self.ask(
+            request,
+            execution,
+            lambda _values: executions.retry(self.identity(request), execution.pk),
+            title=gettext("Retry %(name)s") % {"name": execution},
+            text=gettext("It goes on from the step that failed, and keeps all finished work."),
+            button=gettext("Retry"),
+        )

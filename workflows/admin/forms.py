@@ -1,0 +1,149 @@
+from typing import Any
+from uuid import uuid4
+
+from django import forms
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from unfold import widgets
+
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+from workflows.admin.display import indented
+from workflows.models import Wait
+from workflows.nodes.confirm import DECISION
+
+STARTER = {
+    "dslVersion": "1.0",
+    "variables": [],
+    "nodes": [{"id": "ask", "type": "hitl.confirm", "config": {"message": "Go on?"}}],
+    "edges": [{"from": "START", "to": "ask"}, {"from": "ask", "to": "END"}],
+}
+
+
+class JSONField(forms.CharField):
+    """Takes its initial value as text. Nothing is stripped, so an error's line is the line on screen."""
+
+    def __init__(self, *, rows: int, **kwargs: Any) -> None:
+        attrs = {"rows": rows, "class": "workflow-json", "spellcheck": "false"}
+        super().__init__(strip=False, widget=widgets.UnfoldAdminTextareaWidget(attrs), **kwargs)
+
+    def clean(self, value: Any) -> Any:
+        text = super().clean(value)
+        if not self.required and not text.strip():
+            return None
+        try:
+            return jsontext.loads(text, str(self.label), max_depth=settings.AGENT_MAX_JSON_DEPTH + 1)
+        except PlatformError as error:
+            raise forms.ValidationError(error.message) from None
+
+
+class DraftForm(forms.ModelForm):
+    request: HttpRequest
+
+    text = JSONField(label=_("Definition"), rows=28, help_text=_("JSON. A draft may be unfinished."))
+    seen_revision = forms.IntegerField(widget=forms.HiddenInput)
+
+    class Meta:
+        widgets = {"description": widgets.UnfoldAdminTextareaWidget({"rows": 2})}
+        help_texts = {
+            "code": _("Leave it empty to take the definition's id. A code in use gets its next version.")
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        saved = self.instance
+        self.initial["text"] = indented(saved.dsl if saved.pk else STARTER)
+        self.initial["seen_revision"] = saved.revision
+        if not saved.pk:
+            for name in "code", "name", "seen_revision":
+                self.fields[name].required = False
+        elif "refusal" in vars(self.request) and self.data.get("seen_revision") != str(saved.revision):
+            # The page now shows what was saved meanwhile, so the next save is made knowing it.
+            self.theirs = {"name": saved.name, "description": saved.description, "text": self.initial["text"]}
+            self.data = {**dict(self.data.items()), "seen_revision": saved.revision}
+
+    def clean_text(self) -> dict[str, Any]:
+        if not isinstance(dsl := self.cleaned_data["text"], dict):
+            raise forms.ValidationError(gettext("A definition is a JSON object with `nodes` and `edges`."))
+        return dsl
+
+    def changes(self) -> dict[str, Any]:
+        """What was left alone is left out, and so follows the definition's text."""
+        return {
+            key: self.cleaned_data[key] for key in ("code", "name", "description") if key in self.changed_data
+        }
+
+
+class RunForm(forms.Form):
+    input = JSONField(label=_("Input"), rows=12)
+    # A form that is sent twice starts one run.
+    key = forms.CharField(widget=forms.HiddenInput, initial=uuid4, required=False)
+
+    def clean_input(self) -> dict[str, Any]:
+        if not isinstance(given := self.cleaned_data["input"], dict):
+            raise forms.ValidationError(gettext("The input must be a JSON object. For none, write {}."))
+        return given
+
+
+class CancelForm(forms.Form):
+    compensate = forms.BooleanField(
+        label=_("Also undo its finished steps, where they have a compensation"),
+        required=False,
+        widget=widgets.UnfoldBooleanWidget,
+    )
+
+
+def _comment() -> forms.CharField:
+    widget = widgets.UnfoldAdminTextareaWidget({"rows": 2})
+    return forms.CharField(label=_("Comment"), required=False, max_length=10_000, widget=widget)
+
+
+class GateForm(forms.Form):
+    # Its value comes from the button that was pressed.
+    decision = forms.ChoiceField(choices=[("approve", _("Approve")), ("reject", _("Reject"))])
+
+    def __init__(self, data: Any, wait: Wait) -> None:
+        super().__init__(data)
+        editable = wait.terms.get("editable", {})
+        self.paths = {f"edit_{number}": path for number, path in enumerate(editable)}
+        for name, path in self.paths.items():
+            text = indented(editable[path])
+            self.fields[name] = JSONField(
+                label=path,
+                initial=text,
+                rows=min(text.count("\n") + 1, 12),
+                help_text=_("You may change this value. It is JSON, so text goes in double quotes."),
+            )
+        self.fields["comment"] = _comment()
+
+    def feedback(self) -> dict[str, Any]:
+        edits = {path: self.cleaned_data[name] for name, path in self.paths.items()}
+        return {**edits, DECISION: self.cleaned_data["decision"] == "approve"}
+
+
+class DoubtForm(forms.Form):
+    outcome = forms.ChoiceField(
+        label=_("Check the other system. What became of the write?"),
+        widget=widgets.UnfoldAdminRadioSelectWidget,
+        choices=[
+            ("happened", _("It happened: go on")),
+            ("repeat", _("It did not happen: send it again")),
+            ("failed", _("It did not happen: let the step fail")),
+        ],
+    )
+    result = JSONField(
+        label=_("Result"), rows=4, required=False, help_text=_("If it happened: the step's result, as JSON.")
+    )
+    comment = _comment()
+
+    def clean_result(self) -> Any:
+        result = self.cleaned_data["result"]
+        if result is not None and self.cleaned_data.get("outcome") in ("repeat", "failed"):
+            raise forms.ValidationError(gettext("Only a write that happened has a result. Leave it empty."))
+        return result
+
+    def feedback(self) -> dict[str, Any]:
+        given = {key: self.cleaned_data[key] for key in ("outcome", "result")}
+        return {key: value for key, value in given.items() if value is not None}

@@ -1,0 +1,89 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.text import Truncator
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from unfold.decorators import action
+from unfold.enums import ActionVariant
+
+from workflows import executions
+from workflows.admin.base import RecordAdmin, posted
+from workflows.admin.display import badge, indented, page_of
+from workflows.admin.forms import DoubtForm, GateForm
+from workflows.interpreter.entries import WaitKind
+from workflows.models import Execution, Wait
+
+
+class StandingFilter(admin.SimpleListFilter):
+    title = _("status")
+    parameter_name = "status"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[Any]:
+        self.identity = model_admin.identity(request)
+        return [("mine", _("For me to answer")), ("open", _("Open")), ("closed", _("Closed"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Wait]) -> QuerySet[Wait]:
+        if self.value() == "mine":
+            return queryset.filter(pk__in=executions.todo(self.identity))
+        return queryset.filter(closed_seq__isnull=self.value() == "open") if self.value() else queryset
+
+
+@admin.register(Wait)
+class WaitAdmin(RecordAdmin):
+    list_display = ["path", "execution", "kind", "status_badge", "excerpt", "due_at", "create_time"]
+    list_filter = [StandingFilter, "kind"]
+    list_select_related = ["execution"]
+    search_fields = ["execution__workflow_code", "node_id"]
+    fields = ["status_badge", "execution", "kind", "node_name", "message", "asked", "due_at", "create_time"]
+    actions_detail = ["answer"]
+    empty_hint = _("A run that stops for a person, a timer or an event appears here.")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Wait]:
+        waits = super().get_queryset(request).filter(execution__in=executions.visible(self.identity(request)))
+        return waits.select_related("execution").defer("terms", "manifest", "execution__variable_snapshot")
+
+    @admin.display(description=_("status"))
+    def status_badge(self, wait: Wait) -> str:
+        return badge("OPEN", _("Open")) if wait.closed_seq is None else badge("CLOSED", _("Closed"))
+
+    @admin.display(description=_("message"))
+    def excerpt(self, wait: Wait) -> str:
+        return Truncator(wait.message).chars(40)
+
+    @admin.display(description=_("assignees"))
+    def asked(self, wait: Wait) -> str:
+        return ", ".join(wait.assignees.order_by("username").values_list("username", flat=True)) or "-"
+
+    def offers(self, request: HttpRequest, row: Wait) -> set[str]:
+        answerable = row.kind in (WaitKind.CONFIRM, WaitKind.IN_DOUBT)
+        mine = executions.todo(self.identity(request)).filter(pk=row.pk)
+        return {"answer"} if answerable and mine.exists() else set()
+
+    @action(description=_("Answer"), permissions=["view"], icon="reply", variant=ActionVariant.PRIMARY)
+    def answer(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        wait = self.get_object(request, object_id)
+        in_doubt = wait.kind == WaitKind.IN_DOUBT
+        form = DoubtForm(posted(request)) if in_doubt else GateForm(posted(request), wait)
+
+        def resume(values: dict[str, Any]) -> Execution:
+            execution = executions.resume(
+                self.identity(request), wait.execution_id, wait.pk, form.feedback(), values["comment"]
+            )
+            messages.success(request, gettext("Your answer is recorded."))
+            return execution
+
+        return self.ask(
+            request,
+            wait,
+            resume,
+            form=form,
+            template="action" if in_doubt else "gate",
+            title=f"{wait.execution}: {wait.node_name or wait.path}",
+            text=wait.message,
+            manifest=wait.manifest and indented(wait.manifest),
+            button=gettext("Settle"),
+            back=page_of(wait.execution),
+        )
