@@ -1,8 +1,8 @@
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform.discovery import discover
 from agent_platform.tenancy import permissions
-from tools import registry
 
 
 class ToolsConfig(AppConfig):
@@ -12,4 +12,4 @@ class ToolsConfig(AppConfig):
     def ready(self) -> None:
         permissions.register("agent:http:get", _("Read from web addresses"))
         permissions.register("agent:http:request", _("Send requests to web addresses"))
-        registry.discover()
+        discover("toolset")

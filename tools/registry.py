@@ -6,18 +6,14 @@ def order_create(call: Call, args: NewOrder) -> Order:
 """
 
 import inspect
-import pkgutil
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import total_ordering
-from importlib import import_module
 from types import MappingProxyType
 from typing import Annotated, Any, TypeVar, get_type_hints
 
-from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
-from django.utils.module_loading import module_has_submodule
 from pydantic import BaseModel, Field, PydanticUserError, TypeAdapter
 
 from agent_platform.effects import Effect
@@ -116,15 +112,6 @@ def tool(
         return function
 
     return register
-
-
-def discover() -> None:
-    """Import each installed app's `toolset`, and every module in it if it is a package."""
-    for app in apps.get_app_configs():
-        if module_has_submodule(app.module, "toolset"):
-            toolset = import_module(f"{app.name}.toolset")
-            for module in pkgutil.walk_packages(getattr(toolset, "__path__", []), f"{toolset.__name__}."):
-                import_module(module.name)
 
 
 def _types(function: Callable[..., Any]) -> tuple[type[BaseModel], Any]:

@@ -94,7 +94,8 @@ def update(
         raise PlatformError(
             "WORKFLOW_DEF_REVISION_CONFLICT",
             _(
-                "Someone has saved revision %(now)d since you opened revision %(yours)d. Merge with theirs and save again."
+                "Someone has saved revision %(now)d since you opened revision %(yours)d. "
+                "Merge with theirs and save again."
             )
             % {"now": draft.revision, "yours": revision},
             status=409,
@@ -197,9 +198,9 @@ def force_delete(identity: Identity, definition_id: int) -> None:
 
 def _remove(definition: Definition) -> None:
     definition.delete()
-    Bundle.rows.of(definition.tenant_id).filter(
-        pk=definition.bundle_id, parents=None, executions=None
-    ).delete()
+    if definition.bundle_id:
+        unused = Bundle.rows.of(definition.tenant_id).filter(parents=None, executions=None)
+        unused.filter(pk=definition.bundle_id).delete()
 
 
 def _pinned_by(definition: Definition) -> set[str]:

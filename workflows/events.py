@@ -1,4 +1,4 @@
-"""An execution's journal as a stream of events. They are read from the database, so none is missed or repeated."""
+"""An execution's journal as events. They are read from the database, so none is missed or repeated."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable
@@ -36,7 +36,7 @@ class Batch:
     """The number of the last entry read, where the next batch begins."""
     more: bool
     status: str | None
-    """The execution's status at a moment when its journal had nothing beyond these. None once it is deleted."""
+    """The execution's status just before these were read, or None once it is deleted."""
 
 
 def meta(execution: Execution) -> dict[str, Any]:

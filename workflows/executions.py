@@ -149,7 +149,8 @@ def _read_outcome(feedback: dict[str, Any]) -> dict[str, Any]:
             return feedback
     raise invalid_feedback(
         _(
-            'feedback must be {"outcome": "repeat"}, {"outcome": "happened", "result": …} or {"outcome": "failed"}.'
+            'feedback must be {"outcome": "repeat"}, {"outcome": "happened", "result": '
+            '…} or {"outcome": "failed"}.'
         )
     )
 

@@ -42,7 +42,7 @@ class Report:
 
 
 def accept(dsl: Any) -> dict[str, Any]:
-    """A definition as it was sent, an object or JSON text, if it is within the limits. It may be unfinished."""
+    """A definition sent as an object or as JSON text, if it is within the limits. It may be unfinished."""
     what, depth = _("The definition"), settings.AGENT_MAX_JSON_DEPTH
     if isinstance(dsl, str | bytes):
         # Indented text may be well over the size at which it is stored.
@@ -64,8 +64,9 @@ def accept(dsl: Any) -> dict[str, Any]:
 
 def validate(identity: Identity, dsl: dict[str, Any], code: str | None = None) -> Report:
     """Everything that is wrong, in one pass and in a stable order."""
-    graph, findings = read(dsl)
-    subject = Subject(identity, graph, code or graph.head.id)
+    graph, found_in_reading = read(dsl)
+    subject = Subject(identity, graph, found_in_reading, code or graph.head.id)
+    findings = []
     for rule in RULES:
         for fault in rule.check(subject):
             node = fault.node

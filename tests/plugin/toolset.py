@@ -34,3 +34,10 @@ def echo(call: Call, args: Text) -> Any:
     """Gives back its text."""
     _hook(args.text)
     return args.text
+
+
+@tool(risk=Risk.IRREVERSIBLE)
+def ring_bell(call: Call, args: Text) -> Any:
+    """Rings a bell outside, which cannot be unrung."""
+    _hook(args.text)
+    return args.text

@@ -4,10 +4,10 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import BaseModel
 
+from agent_platform.discovery import discover
 from agent_platform.effects import Effect
 from agent_platform.tenancy.permissions import catalogue
 from agent_platform.validation import StrictModel
-from tools import registry
 from tools.registry import TOOLS, Call, Risk, Url, tool
 
 pytestmark = pytest.mark.usefixtures("scratch_registry")
@@ -106,7 +106,7 @@ def test_an_installed_apps_toolset_is_found(tmp_path, monkeypatch, settings):
     (app / "toolset.py").write_text(f"from {__name__} import hook_create, tool\ntool()(hook_create)\n")
     monkeypatch.syspath_prepend(tmp_path)
     settings.INSTALLED_APPS = ["shop_with_tools"]
-    registry.discover()
+    discover("toolset")
     assert "hook_create" in TOOLS
 
 

@@ -70,6 +70,7 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
                 User.rows.of(getattr(member, "tenant_id", None)).filter(pk=member.pk, is_active=True).first()
             )
         try:
-            return user and executions.get(user.identity(), int(self.scope["url_route"]["kwargs"]["id"]))
+            execution_id = int(self.scope["url_route"]["kwargs"]["id"])
+            return executions.get(user.identity(), execution_id) if user else None
         except PlatformError:
             return None

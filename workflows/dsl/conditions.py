@@ -161,6 +161,7 @@ class GroupCondition(Condition):
     """A condition as a group spells it."""
 
     var: PathText = Field(alias="field")
+    """The path of the value to test."""
     op: Operator = Field(alias="operator")
     value_type: Annotated[Literal["CONST", "FIELD"], _any_case(str.upper)] = "CONST"
     """FIELD makes `value` a path."""

@@ -79,7 +79,8 @@ def _code(text: str) -> str:
     if not re.fullmatch(CODE, text):
         raise ValueError(
             _(
-                "%(text)s is not a valid id. Use a lower-case letter, then up to 62 lower-case letters, digits or _."
+                "%(text)s is not a valid id. Use a lower-case letter, "
+                "then up to 62 lower-case letters, digits or _."
             )
             % {"text": jsontext.dumps(text[:100])}
         )

@@ -116,7 +116,7 @@ class _Linker:
         return True
 
     def target(self, source: Node, name: str, edge: Edge, place: Path, *key: str) -> Node:
-        """Where an edge leads. One that leads nowhere valid is reported, and then counts as leading to END."""
+        """Where an edge leads. One that leads nowhere valid is reported, and counts as leading to END."""
         if name == document.END:
             return END
         if name == document.FAIL:
@@ -131,7 +131,8 @@ class _Linker:
         if node.block is not source.block:
             message = _("The edge from %(source)s to %(target)s crosses the border of a block.") % names
             fix = _(
-                "An edge stays within its block, where END ends the block. From outside, lead to the block's node."
+                "An edge stays within its block, where END ends the block. From outside, "
+                "lead to the block's node."
             )
             self.report("V0", source, (*place, *key), message, fix)
             return END

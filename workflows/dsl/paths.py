@@ -80,7 +80,7 @@ def read(state: State, path: Path) -> Any:
 
 
 def replaced(holder: Any, path: Path, value: Any) -> Any:
-    """A copy of `holder` with `value` at `path`. Values in the state are shared, so none is changed in place."""
+    """A copy of `holder` with `value` at `path`. The state's values are shared, so none is changed."""
     if not path:
         return value
     copy = holder.copy()

@@ -1,4 +1,4 @@
-"""From a definition's JSON to its graph. Whatever the JSON, reading gives findings rather than an exception."""
+"""From a definition's JSON to its graph. Whatever the JSON, reading gives findings and never raises."""
 
 from collections.abc import Iterator
 from typing import Any, TypeVar

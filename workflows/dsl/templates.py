@@ -118,7 +118,8 @@ def check(template: Any) -> Any:
             if isinstance(part, str) and (attempt := _ATTEMPT.search(part)):
                 raise ValueError(
                     _(
-                        "%(text)s is not a placeholder. One holds a path alone, like {{$.a.b[0]}}; compute in a script."
+                        "%(text)s is not a placeholder. One holds a path alone, like {{$.a.b[0]}}; "
+                        "compute in a script."
                     )
                     % {"text": attempt[0]}
                 )

@@ -18,7 +18,7 @@ from agent_platform import clock
 from agent_platform.guards import jsontext
 from workflows import signals
 from workflows.engine.records import Record
-from workflows.interpreter.entries import Entry, Kind
+from workflows.interpreter.entries import Detail, Entry, Kind
 from workflows.models import Execution, Step, Wait
 from workflows.nodes.base import Suspend
 
@@ -45,7 +45,7 @@ class Journal:
         """The entries that this writer has not seen yet."""
         rows = Step.of(self.execution).filter(seq__gt=self.seq).order_by("seq")
         entries = [
-            Entry(Kind(kind), path, status, writes, detail or {}, begin_time, seq)
+            Entry(Kind(kind), path, status, writes, detail or Detail(), begin_time, seq)
             for kind, path, status, writes, detail, begin_time, seq in rows.values_list(
                 "kind", "path", "status", "writes", "detail", "begin_time", "seq"
             )

@@ -77,7 +77,8 @@ def bundle(tenant_id: int, graph: Graph) -> Bundle | None:
         raise PlatformError(
             "LIMIT_EXCEEDED",
             _(
-                "With its sub-workflows as they are now, this workflow nests deeper than the limit of %(limit)d."
+                "With its sub-workflows as they are now, "
+                "this workflow nests deeper than the limit of %(limit)d."
             )
             % {"limit": settings.AGENT_MAX_NESTING},
             status=409,

@@ -1,4 +1,4 @@
-"""A run in progress. A group holds strands, a strand is at one task, and a block node's task holds a group."""
+"""A run in progress. A group holds strands, a strand is at one task, and a block's task holds a group."""
 
 from dataclasses import dataclass, field
 from enum import Enum, auto

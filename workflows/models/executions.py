@@ -38,7 +38,7 @@ class Execution(TenantOwned):
     # Its steps' idempotency keys derive from this, so they differ between installations too.
     key = models.UUIDField(default=uuid4, editable=False)
     # The hash of the caller's idempotency key, with whatever that key is unique within.
-    request_key = models.CharField(max_length=64, null=True, unique=True, editable=False)
+    request_key = models.CharField(max_length=64, null=True, unique=True, editable=False)  # noqa: DJ001
 
     status = models.CharField(_("status"), max_length=20, choices=STATUS_LABELS, default=Status.CREATED.value)
     cancelled = models.BooleanField(default=False, editable=False)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
-from workflows.dsl.findings import Severity
+from workflows.dsl.findings import Finding, Severity
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.paths import Path
 from workflows.engine import pins
@@ -17,12 +17,21 @@ C = TypeVar("C")
 
 @dataclass(frozen=True)
 class Subject:
-    """A definition under review. Its graph may be broken in any way that the reader has reported."""
+    """A definition under review. Its graph may be broken in any way."""
 
     identity: Identity
     graph: Graph
+    found_in_reading: list[Finding]
     code: str | None
     """The code that it has, or would be saved under."""
+
+    def reading_faults(self, rule_code: str) -> list["Fault"]:
+        """Some faults show while the graph is being built. Their rules take them from here."""
+        return [
+            Fault(self.graph.nodes.get(each.node_id or ""), each.message, each.fix, each.path)
+            for each in self.found_in_reading
+            if each.rule == rule_code
+        ]
 
     def nodes(self, kind: type[C]) -> list[tuple[Node, C]]:
         return [(node, node.config) for node in self.graph.nodes.values() if isinstance(node.config, kind)]

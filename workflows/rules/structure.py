@@ -17,6 +17,13 @@ T = TypeVar("T")
 
 
 @rule("V0")
+def broken_structure(subject: Subject) -> list[Fault]:
+    """A broken structure: no nodes, a bad or repeated id, an unknown type, an invalid config, an edge to
+    nowhere or out of its block, or no way from START to END."""
+    return subject.reading_faults("V0")
+
+
+@rule("V0")
 def nested_too_deep(subject: Subject) -> Iterator[Fault]:
     """Blocks and sub-workflows nested past the limit."""
     node = too_deep(subject.graph, subject.workflows, settings.AGENT_MAX_NESTING)
@@ -48,6 +55,12 @@ def unreachable(subject: Subject) -> Iterator[Fault]:
             yield Fault(node, message, _("Add an edge to it, list it in a block, or remove it."))
 
 
+@rule("V25")
+def conditional_edge_without_a_route(subject: Subject) -> list[Fault]:
+    """A conditional edge from a node that makes no route."""
+    return subject.reading_faults("V25")
+
+
 @rule("V33")
 def route_without_a_case(subject: Subject) -> Iterator[Fault]:
     """A route key with no case."""
@@ -59,16 +72,24 @@ def route_without_a_case(subject: Subject) -> Iterator[Fault]:
                 _("%(id)s can choose %(routes)s, and no conditional edge says where that leads.")
                 % {"id": node.id, "routes": listing(missing)},
                 _(
-                    'Give it an edge {"from": "%(id)s", "type": "conditional", "cases": {…}} with a case for each of: '
+                    'Give it an edge {"from": "%(id)s", "type": "conditional", "cases": '
+                    "{…}} with a case for each of: "
                     "%(routes)s."
                 )
                 % {"id": node.id, "routes": listing(routes)},
             )
 
 
+@rule("V34")
+def two_ways_out(subject: Subject) -> list[Fault]:
+    """Two ordinary edges, or two error edges, from one node."""
+    return subject.reading_faults("V34")
+
+
 @rule("V38")
 def cycle_of_nodes(subject: Subject) -> Iterator[Fault]:
     """A cycle among nodes."""
+    yield from subject.reading_faults("V38")
     if cycle := _cycle({node: _onward(node) for node in subject.graph.nodes.values()}):
         yield Fault(
             cycle[0],
@@ -90,9 +111,15 @@ def cycle_of_workflows(subject: Subject) -> Iterator[Fault]:
 
 
 @rule("V40", "WARNING")
+def unknown_key(subject: Subject) -> list[Fault]:
+    """An unknown key."""
+    return subject.reading_faults("V40")
+
+
+@rule("V40", "WARNING")
 def step_keys_on_a_block(subject: Subject) -> Iterator[Fault]:
     """`retry` or `timeoutSeconds` on a block, where it has no effect."""
-    for node, _config in subject.nodes(BlockNode):
+    for node, _config in subject.nodes(BlockNode):  # type: ignore[type-abstract]
         for key, value in ("retry", node.spec.retry), ("timeoutSeconds", node.spec.timeout_seconds):
             if value is not None:
                 message = _("%(key)s has no effect on %(id)s, which holds other steps.") % {

@@ -1,0 +1,47 @@
+"""Rows are reached through their tenant. The few places that aren't are listed here, each with its reason."""
+
+import re
+from pathlib import Path
+
+from django.apps import apps
+
+from agent_platform.tenancy.scoping import Rows
+
+ROOT = Path(__file__).parent.parent
+UNSCOPED = re.compile(r"\bacross_tenants\(|\._unscoped\.|\._(default|base)_manager\b|\bUser\.objects\b")
+
+ALLOWED = {
+    "agent_platform/tenancy/accounts.py": "user names are unique on the server",
+    "agent_platform/tenancy/admin.py": "superusers manage every tenant's members",
+    "agent_platform/tenancy/admission.py": "finds out which tenant a user is in",
+    "agent_platform/tenancy/scoping.py": "is the entry point",
+    "agent_platform/tenancy/tokens.py": "finds a user by a token",
+    "workflows/engine/leases.py": "a nudge names only the execution",
+    "workflows/engine/sweep.py": "finds what is due for all",
+    "workflows/models/executions.py": "the steps of an execution that is already in hand",
+}
+
+
+def unscoped_in(root):
+    packages = {config.name.partition(".")[0] for config in apps.get_app_configs()} - {"tests"}
+    files = (path for package in packages for path in (root / package).rglob("*.py"))
+    return {path.relative_to(root).as_posix() for path in files if UNSCOPED.search(path.read_text())}
+
+
+def test_unscoped_reads_are_where_they_are_known_to_be():
+    assert unscoped_in(ROOT) == ALLOWED.keys()
+
+
+def test_a_new_unscoped_read_would_be_noticed(tmp_path):
+    (tmp_path / "workflows").mkdir()
+    (tmp_path / "workflows" / "leak.py").write_text("Execution.rows.across_tenants()")
+
+    assert unscoped_in(tmp_path) == {"workflows/leak.py"}
+
+
+def test_every_model_but_the_tenant_is_scoped():
+    ours = [model for model in apps.get_models() if not model.__module__.startswith("django.")]
+
+    assert [model.__name__ for model in ours if not isinstance(getattr(model, "rows", None), Rows)] == [
+        "Tenant"
+    ]
