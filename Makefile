@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint format mysql constraints
+.PHONY: run test bench lint format mysql constraints
 
 run: .venv/.run
 	@exec $(BIN)/agent-platform serve --demo --port $(PORT)
@@ -11,6 +11,10 @@ run: .venv/.run
 # ARGS goes to pytest, as in `make test ARGS="tests/javascript -x"`.
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
+
+# ARGS goes to the benchmarks, as in `make bench ARGS=--help`.
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -40,6 +44,6 @@ $(BIN)/pip:
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/.dev .venv/.mysql: .venv/.%: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.dev .venv/.mysql .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable ".[$*]"
 	@touch $@ .venv/.run

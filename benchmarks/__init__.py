@@ -1,0 +1,1 @@
+"""`python -m benchmarks`. It is also a plug-in, which brings the tools that the workloads call."""

@@ -1,0 +1,36 @@
+import os
+import pkgutil
+import platform
+from argparse import ArgumentParser
+from importlib import import_module
+
+from benchmarks import rounds, scratch, workloads
+
+
+def main() -> None:
+    known = [module.name for module in pkgutil.iter_modules(workloads.__path__)]
+    parser = ArgumentParser("python -m benchmarks", description="Runs workloads on a scratch database.")
+    parser.add_argument("--workload", action="append", choices=known, help="Default: all of them.")
+    parser.add_argument("--rounds", type=int, default=40, help="Default: %(default)s.")
+    parser.add_argument("--database-url", default="", help="A MySQL or MariaDB server. Default: SQLite.")
+    parser.add_argument("--redis-url", default="", help="With --database-url: send nudges through Redis.")
+    parser.add_argument("--profile", action="store_true", help="Also profile our side.")
+    options = parser.parse_args()
+    if options.rounds < 2:
+        parser.error("--rounds must be at least 2.")
+    if options.redis_url and not options.database_url:
+        parser.error("--redis-url needs --database-url.")
+
+    with scratch.installation(options.database_url, options.redis_url) as database:
+        print(f"{database}, Python {platform.python_version()}, {os.cpu_count()} cores")
+        for name in options.workload or known:
+            workload = import_module(f"{workloads.__name__}.{name}")
+            print(f"\n{name}: {workload.__doc__}")
+            with workload.contenders() as contenders:
+                rounds.compare(contenders, options.rounds)
+                if options.profile:
+                    rounds.profile(contenders[0], options.rounds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,12 @@
+from agent_platform.validation import StrictModel
+from tools.registry import Call, Risk, tool
+
+
+class Number(StrictModel):
+    value: int
+
+
+@tool(risk=Risk.READ_ONLY)
+def increment(call: Call, args: Number) -> int:
+    """Adds one."""
+    return args.value + 1

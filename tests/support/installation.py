@@ -1,0 +1,247 @@
+"""A real installation, in processes of its own, on whatever the suite is configured for.
+
+On SQLite it is one `serve`. With TEST_DATABASE_URL and TEST_REDIS_URL it is `serve --web-only`, two
+workers and beat. To share one among a folder's tests, import `installed` and `installation` in its conftest.
+"""
+
+import os
+import re
+import secrets
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+import psutil
+import pytest
+from redis import Redis
+
+from tests.support.runs import Runs
+from tests.support.worker import eventually
+from tests.system.remote import Remote
+
+MANAGE = Path(__file__).parents[2] / "manage.py"
+LEASE_SECONDS = 2
+PASSWORD = "correct horse battery"
+
+SERVE, WEB, WORKER, BEAT = "serve --port 0", "serve --port 0 --web-only", "worker", "beat"
+
+
+class Process:
+    """One `agent-platform` command, with its output in a file."""
+
+    def __init__(self, command, environment, log):
+        self.command = command
+        self.frozen = False
+        self._log = log
+        self._shown = 0
+        with log.open("w") as output:
+            self._process = subprocess.Popen(
+                [sys.executable, MANAGE, *command.split()],
+                cwd=log.parent,
+                env=environment,
+                stdout=output,
+                stderr=output,
+            )
+
+    def __repr__(self):
+        return f"<{self.command}, pid {self._process.pid}>"
+
+    @property
+    def alive(self):
+        return self._process.poll() is None
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def news(self):
+        """The output since this was last asked."""
+        news = self.output[self._shown :]
+        self._shown += len(news)
+        return news
+
+    def says(self, pattern):
+        eventually(lambda: re.search(pattern, self.output) or not self.alive, 90)
+        found = re.search(pattern, self.output)
+        assert found, f"{self} ended:\n{self.output}"
+        return found
+
+    def is_calling(self, server):
+        return any(
+            each.status == psutil.CONN_ESTABLISHED and each.raddr.port == server.port
+            for each in psutil.Process(self._process.pid).net_connections("tcp")
+        )
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+
+    def terminate(self):
+        self._process.terminate()
+
+    def status(self):
+        return self._process.wait(timeout=60)
+
+    def freeze(self):
+        self._process.send_signal(signal.SIGSTOP)
+        os.waitpid(self._process.pid, os.WUNTRACED)
+        self.frozen = True
+
+    def thaw(self):
+        self._process.send_signal(signal.SIGCONT)
+        self.frozen = False
+
+
+class Installation:
+    """Has the tenant `acme`. `admin` calls the API as its administrator, and `runs` starts workflows."""
+
+    def __init__(self, folder, database_url, redis_url):
+        self.processes = []
+        self._folder = folder
+        self._parts = [WEB, WORKER, WORKER, BEAT] if redis_url else [SERVE]
+        self._environment = os.environ | {
+            "DJANGO_SETTINGS_MODULE": "agent_platform.settings",
+            "AGENT_DATA_DIR": str(folder / "data"),
+            "DATABASE_URL": database_url,
+            "REDIS_URL": redis_url,
+            "AGENT_LEASE_SECONDS": str(LEASE_SECONDS),
+            "AGENT_OUTBOUND_ALLOW": "127.0.0.1",
+            "AGENT_PLUGINS": "tests.plugin",
+            "PASSWORD": PASSWORD,
+        }
+
+    def set_up(self):
+        # The server migrates, so it goes first.
+        self._spawn(self._parts[0]).says("Ready at")
+        self.admin = self._account("create_tenant acme")
+        self.runs = Runs(self.admin)
+
+    # Processes
+
+    @property
+    def running(self):
+        return [each for each in self.processes if each.alive and not each.frozen]
+
+    @property
+    def workers(self):
+        """The processes that drive executions."""
+        return [each for each in self.running if each.command in (SERVE, WORKER)]
+
+    @property
+    def url(self):
+        server = next(each for each in self.running if each.command in (SERVE, WEB))
+        return server.says(r"Ready at (\S+)/ ")[1]
+
+    def start(self, **settings):
+        """Start a process, with these settings, in place of each that has ended or is frozen."""
+        missing = list(self._parts)
+        for process in self.running:
+            missing.remove(process.command)
+        for process in [self._spawn(command, **settings) for command in missing]:
+            process.says("Ready at|Worker started|Beat started")
+
+    def caller_of(self, server):
+        """The process that is driving, known by its connection to a server that keeps it waiting."""
+        [process] = [each for each in self.workers if each.is_calling(server)]
+        return process
+
+    def freeze(self, process):
+        """SIGSTOP between two writes, as a process frozen within one would keep SQLite's only lock."""
+        with ExitStack() as stack:
+            if not self._environment["DATABASE_URL"]:
+                database = sqlite3.connect(self._folder / "data" / "db.sqlite3", timeout=30)
+                stack.enter_context(closing(database)).execute("BEGIN IMMEDIATE")
+            process.freeze()
+
+    def kill(self):
+        for process in self.processes:
+            process.kill()
+
+    def _spawn(self, command, **settings):
+        log = self._folder / f"{len(self.processes)}.log"
+        self.processes.append(Process(command, self._environment | settings, log))
+        return self.processes[-1]
+
+    # Commands
+
+    def command(self, command):
+        """The output of a command that has to succeed."""
+        process = self._spawn(command)
+        assert process.status() == 0, process.output
+        return process.output
+
+    def add_model(self, provider):
+        self.command(f"add_model --tenant acme --base-url {provider.url} --model scripted")
+
+    @cached_property
+    def teammate(self):
+        """A member of the same tenant, with no permissions."""
+        return self._account("create_user teammate --tenant acme")
+
+    @cached_property
+    def outsider(self):
+        """The administrator of another tenant."""
+        return self._account("create_tenant other")
+
+    def _account(self, command):
+        token = self.command(f"{command} --password-env PASSWORD").splitlines()[-1]
+        return Remote(lambda: self.url, token)
+
+
+@contextmanager
+def _database(server_url, name):
+    import MySQLdb  # An extra, which the suite does without on SQLite.
+
+    server = environ.Env.db_url_config(server_url)
+    address = {key.lower(): server[key] for key in ("HOST", "PORT", "USER", "PASSWORD") if server[key]}
+
+    def execute(statement):
+        with MySQLdb.connect(**address) as connection:
+            connection.query(statement)
+
+    execute(f"CREATE DATABASE {name} CHARACTER SET utf8mb4")
+    try:
+        yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
+    finally:
+        execute(f"DROP DATABASE {name}")
+
+
+def _forget_keys(redis_url, database_name):
+    with Redis.from_url(redis_url) as redis:
+        for key in redis.scan_iter(f"agent.{database_name}*", count=1000):
+            redis.delete(key)
+
+
+@pytest.fixture(scope="package")
+def installed(tmp_path_factory):
+    name = f"test_installation_{secrets.token_hex(6)}"
+    server_url = os.environ.get("TEST_DATABASE_URL", "")
+    # The name of its database is what keeps an installation's keys apart in Redis.
+    redis_url = server_url and os.environ.get("TEST_REDIS_URL", "")
+    with ExitStack() as stack:
+        database_url = server_url and stack.enter_context(_database(server_url, name))
+        if redis_url:
+            stack.callback(_forget_keys, redis_url, name)
+        installation = Installation(tmp_path_factory.mktemp("installation"), database_url, redis_url)
+        stack.callback(installation.kill)
+        installation.set_up()
+        yield installation
+
+
+@pytest.fixture
+def installation(installed, request):
+    """With every part up. Their output is shown if the test fails, and a traceback in it is an error."""
+    failures = request.session.testsfailed
+    installed.start()
+    yield installed
+    output = "".join(f"{each}\n{news}\n" for each in installed.processes if (news := each.news()))
+    print(output)
+    if request.session.testsfailed > failures:
+        installed.kill()  # Some may be frozen, or have that test's own settings.
+    assert "Traceback" not in output

@@ -1,0 +1,3 @@
+from tests.support.installation import installation, installed
+
+__all__ = ["installation", "installed"]
