@@ -53,6 +53,27 @@ AGENT_LEASE_SECONDS = option(
 AGENT_WORKER_THREADS = option(
     "AGENT_WORKER_THREADS", 32, "Executions that one worker drives at once. Each uses a database connection."
 )
+AGENT_RETENTION_DAYS = option(
+    "AGENT_RETENTION_DAYS", 90, "How long an ended execution and its steps are kept. 0 keeps them for good."
+)
+AGENT_WEBHOOK_RATE_LIMIT = option(
+    "AGENT_WEBHOOK_RATE_LIMIT", True, "Off lets webhooks through unlimited, and so through a Redis outage."
+)
+AGENT_TRUSTED_PROXIES: list[str] = option(
+    "AGENT_TRUSTED_PROXIES", [], "Addresses or networks of the proxies whose `X-Forwarded-For` is believed."
+)
+
+# Mail
+
+EMAIL_URL = option(
+    "EMAIL_URL", "", "`smtp+tls://USER:PASSWORD@HOST:PORT`, `smtp+ssl://…` or `smtp://…`. Unset: no mail."
+)
+DEFAULT_FROM_EMAIL = option("DEFAULT_FROM_EMAIL", "agent-platform@localhost", "The sender of all mail.")
+AGENT_PUBLIC_URL = option(
+    "AGENT_PUBLIC_URL", "http://127.0.0.1:8000", "The server's address in the links that it mails."
+).rstrip("/")
+if EMAIL_URL:
+    vars().update(env.email_url_config(EMAIL_URL))
 
 # Limits
 
@@ -68,6 +89,10 @@ AGENT_MAX_STEPS = option("AGENT_MAX_STEPS", 100_000, "The steps in a run.")
 AGENT_MAX_SCRIPT_SECONDS = option("AGENT_MAX_SCRIPT_SECONDS", 10.0, "The longest `timeoutMs` of a script.")
 AGENT_MAX_SCRIPT_BYTES = option("AGENT_MAX_SCRIPT_BYTES", 64 * MIB, "The memory of a script.")
 AGENT_MAX_WAIT_DAYS = option("AGENT_MAX_WAIT_DAYS", 366, "The longest timer or timeout.")
+AGENT_MAX_WEBHOOK_BYTES = option("AGENT_MAX_WEBHOOK_BYTES", MIB, "The size of a webhook's body.")
+AGENT_MAX_TRIGGER_DEPTH = option(
+    "AGENT_MAX_TRIGGER_DEPTH", 8, "The length of a chain of runs that start each other by form events."
+)
 
 # Django
 
@@ -90,7 +115,11 @@ INSTALLED_APPS = [
     "agent_platform.tenancy",
     "agent_platform.llm",
     "tools",
+    "tools.records",
+    "tools.approvals",
+    "tools.interfaces",
     "workflows",
+    "workflows.inbox",
     *AGENT_PLUGINS,
 ]
 MIDDLEWARE = [

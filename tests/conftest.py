@@ -8,6 +8,8 @@ pytest_plugins = [
     "tests.support.provider",
     "tests.support.worker",
     "tests.support.runs",
+    "tests.support.tools",
+    "tests.support.browser",
 ]
 
 

@@ -6,24 +6,30 @@ def order_create(call: Call, args: NewOrder) -> Order:
 """
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import total_ordering
 from types import MappingProxyType
-from typing import Annotated, Any, TypeVar, get_type_hints
+from typing import Annotated, Any, NamedTuple, TypeVar, get_type_hints
 
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, PydanticUserError, TypeAdapter
 
 from agent_platform.effects import Effect
+from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
+from tools.changes import Change, ChangeKind, Rehearsal
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 Url = Annotated[str, Field(json_schema_extra={"format": "uri"})]
 """The type of an argument that is a URL. Values that a template puts into it are percent-encoded."""
+
+Fixed = Annotated[str, Field(json_schema_extra={"x-fixed": True})]
+"""The type of an argument that decides what runs, such as a secret's name. It can never be a template."""
 
 
 @total_ordering
@@ -48,13 +54,45 @@ class Risk(Enum):
         return self.value
 
 
-@dataclass(frozen=True, slots=True)
+class Binding(NamedTuple):
+    """A tenant's own setting that a write goes through, such as a data interface, as it stands now."""
+
+    name: str
+    """As in `interface:crm`."""
+    digest: str
+    repeatable: bool = False
+    """It says that a repeat of the write is safe."""
+
+
+@dataclass(slots=True)
 class Call:
     identity: Identity
     idempotency_key: str
     """The same for every attempt of a step."""
     deadline: float
     """By `time.monotonic()`."""
+    depth: int = 0
+    """How many runs, each started by the one before, have led to this call."""
+    pinned: Mapping[str, str] = field(default_factory=dict)
+    """The digests of the bindings, by name, that the run began with."""
+    change: Change | None = None
+    """Set by a tool that knows what it changed more exactly than its `describe` can afterwards."""
+    memento: Any = None
+    """Set by a tool that has an `undo`: the JSON value that it will be given."""
+
+    def verify(self, binding: Binding) -> None:
+        """Call this with the very row that is about to be used."""
+        if self.pinned.get(binding.name, binding.digest) != binding.digest:
+            raise PlatformError(
+                "PLAN_CHANGED",
+                _("%(name)s was edited after this run began. Check it, and retry with the new planHash.")
+                % {"name": binding.name},
+                status=409,
+            )
+
+
+def _unbound(tenant_id: int, args: Mapping[str, Any]) -> list[Binding]:
+    return []
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +108,17 @@ class Tool:
     args_model: type[BaseModel]
     result_type: TypeAdapter[Any]
     function: Callable[[Call, Any], Any]
+    fixed_args: tuple[tuple[str, ...], ...] = ()
+    """The paths of its Fixed arguments."""
+    kind: ChangeKind = ChangeKind.GENERIC_TOOL
+    describe: Callable[[Rehearsal, Any], Change] | None = None
+    """What these arguments would change. It checks nothing, and copes with what doesn't exist."""
+    rehearse: Callable[[Rehearsal, Any], Any] | None = None
+    """Makes the real call's checks without writing, notes what it would make, and predicts the result."""
+    undo: Callable[[Call, Any], Any] | None = None
+    """Reverses a call, given its memento. It has the tool's own effect and permissions."""
+    bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = _unbound
+    """What it writes through, for a tenant's id and arguments of which only the Fixed ones are settled."""
 
 
 _tools: dict[str, Tool] = {}
@@ -77,7 +126,15 @@ TOOLS: Mapping[str, Tool] = MappingProxyType(_tools)
 
 
 def tool(
-    *, risk: Risk | str | None = None, effect: Effect | None = None, permissions: Iterable[str] = ()
+    *,
+    risk: Risk | str | None = None,
+    effect: Effect | None = None,
+    permissions: Iterable[str] = (),
+    kind: ChangeKind = ChangeKind.GENERIC_TOOL,
+    describe: Callable[[Rehearsal, Any], Change] | None = None,
+    rehearse: Callable[[Rehearsal, Any], Any] | None = None,
+    undo: Callable[[Call, Any], Any] | None = None,
+    bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = _unbound,
 ) -> Callable[[F], F]:
     """Register a function under its name. A write is taken to be OUTSIDE unless `effect` says otherwise."""
 
@@ -108,6 +165,12 @@ def tool(
             args_model=args_model,
             result_type=result_type,
             function=function,
+            fixed_args=tuple(_fixed_args(args_schema, args_schema.get("$defs", {}))),
+            kind=kind,
+            describe=describe,
+            rehearse=rehearse,
+            undo=undo,
+            bindings=bindings,
         )
         return function
 
@@ -135,6 +198,17 @@ def _url_args(schema: dict[str, Any]) -> frozenset[str]:
         for name, argument in schema.get("properties", {}).items()
         if any(form.get("format") == "uri" for form in [argument, *argument.get("anyOf", [])])
     )
+
+
+def _fixed_args(schema: dict[str, Any], models: dict[str, Any]) -> Iterator[tuple[str, ...]]:
+    if schema.get("x-fixed"):
+        yield ()
+    if (name := schema.get("$ref", "").rpartition("/")[2]) in models:
+        yield from _fixed_args(models[name], {key: each for key, each in models.items() if key != name})
+    for form in schema.get("anyOf", []):
+        yield from _fixed_args(form, models)
+    for key, argument in schema.get("properties", {}).items():
+        yield from ((key, *path) for path in _fixed_args(argument, models))
 
 
 def _misdeclared(function: Callable[..., Any], fault: str) -> ImproperlyConfigured:

@@ -12,13 +12,13 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext, outbound
 from agent_platform.tenancy.secrets import find_secret
 from agent_platform.validation import StrictModel
-from tools.registry import Call, Risk, Url, tool
+from tools.registry import Call, Fixed, Risk, Url, tool
 
 Scalar = str | int | float | bool | None
 
 
 class Auth(StrictModel):
-    secret_name: str
+    secret_name: Fixed
     header: str = "Authorization"
     prefix: str = "Bearer "
 

@@ -1,0 +1,33 @@
+"""Real Chromium, for the pages of a real server."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+@pytest.fixture
+def browse():
+    """`browse(url, name, password)` gives a page that is logged in. A console error fails the test."""
+    program = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("Needs Chromium on PATH, or TEST_CHROMIUM.")
+    errors = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+
+        def log_in(url, name, password, **options):
+            page = browser.new_context(base_url=url, **options).new_page()
+            page.on("pageerror", lambda error: errors.append(str(error)))
+            page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
+            page.goto("/login/")
+            page.fill("[name=username]", name)
+            page.fill("[name=password]", password)
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+            return page
+
+        yield log_in
+        browser.close()
+    assert errors == []

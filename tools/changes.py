@@ -1,0 +1,127 @@
+"""What a write would change, and the dry run that finds out whether it could."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from itertools import count
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias, TypeVar
+
+from django.utils.translation import gettext
+from pydantic import ValidatorFunctionWrapHandler, WrapValidator
+
+from agent_platform.tenancy.identity import Identity
+
+T = TypeVar("T")
+
+
+class ChangeKind(StrEnum):
+    TABLE_CREATE = "TABLE_CREATE"
+    TABLE_ALTER = "TABLE_ALTER"
+    TABLE_REGISTER = "TABLE_REGISTER"
+    FORM_CREATE = "FORM_CREATE"
+    FORM_UPDATE = "FORM_UPDATE"
+    FORM_PUBLISH = "FORM_PUBLISH"
+    PROCESS_DEPLOY = "PROCESS_DEPLOY"
+    DATA_WRITE = "DATA_WRITE"
+    DATA_INTERFACE = "DATA_INTERFACE"
+    GENERIC_TOOL = "GENERIC_TOOL"
+
+
+class Unknown:
+    """Stands, in a preview, for a value that only the run will settle."""
+
+    def __init__(self, template: str) -> None:
+        self.template = template
+
+    def __str__(self) -> str:
+        return self.template
+
+    def __repr__(self) -> str:
+        return f"Unknown({self.template!r})"
+
+
+def is_known(value: Any) -> bool:
+    """Whether nothing in this JSON value, at any depth, is Unknown."""
+    if isinstance(value, dict):
+        return all(map(is_known, value.values()))
+    return all(map(is_known, value)) if isinstance(value, list) else not isinstance(value, Unknown)
+
+
+def _or_unknown(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    return value if isinstance(value, Unknown) else validate(value)
+
+
+# The type of an argument without which a tool can still describe itself. No real call has Unknown there.
+if TYPE_CHECKING:
+    Late: TypeAlias = T | Unknown
+else:
+    Late = Annotated[T, WrapValidator(_or_unknown)]
+
+
+class Phrase(NamedTuple):
+    """A sentence that is stored untranslated, so that each reader gets it in their own language.
+
+    Mark its message with `gettext_noop`.
+    """
+
+    message: str
+    values: dict[str, str | int]
+
+    def __str__(self) -> str:
+        return gettext(self.message) % self.values
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One write, for a person to read. It holds JSON values and Unknown, and never a secret."""
+
+    summary: Phrase
+    target: str
+    """What is written to: a table's name, a form's or an interface's code, an address."""
+    detail: dict[str, Any] = field(default_factory=dict)
+    subject: str = ""
+    """Names the one record that is overwritten, such as `row:TABLE:7`, for as long as that exists."""
+    before: dict[str, Any] | None = None
+    """The subject's values that are overwritten or removed."""
+    after: dict[str, Any] | None = None
+
+
+class NotProbed(Exception):
+    """A dry run cannot tell. The message says why."""
+
+
+class Conflict(NamedTuple):
+    type: str
+    """TABLE_ALREADY_EXISTS, TABLE_EXISTS_UNREGISTERED or FORM_CODE_TAKEN."""
+    message: str
+
+
+@dataclass(slots=True)
+class Rehearsal:
+    """The tenant as a dry run sees it: the database, and on top of it what earlier steps would have made.
+
+    A write tool's checks take one, so that the dry run and the real call share them. For the real call it
+    is empty.
+    """
+
+    identity: Identity
+    made: dict[tuple[str, str], Any] = field(default_factory=dict)
+    """By kind and name, such as `("table", "biz_orders")`. Replace a value; never change one in place."""
+    conflict: Conflict | None = None
+    """Set by a step whose name is taken, whether or not that would fail it."""
+    _ids: Iterator[int] = field(default_factory=lambda: count(-1, -1))
+
+    @property
+    def tenant_id(self) -> int:
+        return self.identity.tenant_id
+
+    def new_id(self) -> int:
+        """An id for something that would be made. It is negative, so no real row has it."""
+        return next(self._ids)
+
+    def grant(self, *permissions: str) -> None:
+        self.identity = replace(self.identity, permissions=self.identity.permissions.union(permissions))
+
+    def fork(self) -> "Rehearsal":
+        """A copy, for one way that a run might take."""
+        return replace(self, made=dict(self.made), conflict=None)
