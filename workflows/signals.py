@@ -10,3 +10,6 @@ wait_closed = Signal()
 
 execution_ended = Signal()
 """With `execution`."""
+
+trigger_skipped = Signal()
+"""With `definition` and `reason`, a sentence: its trigger fired, and no run could be started."""

@@ -26,7 +26,13 @@ from workflows.nodes.base import Run
 
 
 def start(
-    identity: Identity, definition: Definition, given: dict[str, Any], *, request_key: str | None = None
+    identity: Identity,
+    definition: Definition,
+    given: dict[str, Any],
+    *,
+    request_key: str | None = None,
+    headless: bool = False,
+    depth: int = 0,
 ) -> Execution:
     """A new execution; or, for a request key that has been seen, the first one."""
     graph = pins.graph_of(definition)
@@ -44,6 +50,8 @@ def start(
         workflow_code=definition.code,
         workflow_version=definition.version,
         request_key=request_key,
+        headless=headless,
+        trigger_depth=depth,
         begin_time=now,
         wake_at=now,
     )

@@ -178,6 +178,12 @@ class Migration(migrations.Migration):
                 ("key", models.UUIDField(default=uuid.uuid4, editable=False)),
                 ("request_key", models.CharField(editable=False, max_length=64, null=True, unique=True)),
                 (
+                    "headless",
+                    models.BooleanField(default=False, editable=False, verbose_name="started by a trigger"),
+                ),
+                ("trigger_depth", models.PositiveSmallIntegerField(default=0, editable=False)),
+                ("pinned", agent_platform.db.fields.JSONTextField(editable=False, null=True)),
+                (
                     "status",
                     models.CharField(
                         choices=[
@@ -206,7 +212,7 @@ class Migration(migrations.Migration):
                 ("variable_snapshot", agent_platform.db.fields.JSONTextField(editable=False, null=True)),
                 ("total_tokens", models.BigIntegerField(default=0, verbose_name="tokens")),
                 ("begin_time", models.DateTimeField(verbose_name="began")),
-                ("end_time", models.DateTimeField(null=True, verbose_name="ended")),
+                ("end_time", models.DateTimeField(db_index=True, null=True, verbose_name="ended")),
                 ("lease", models.PositiveIntegerField(editable=False, null=True)),
                 ("lease_until", models.DateTimeField(editable=False, null=True)),
                 ("recoveries", models.PositiveSmallIntegerField(default=0, editable=False)),

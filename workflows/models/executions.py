@@ -39,6 +39,11 @@ class Execution(TenantOwned):
     key = models.UUIDField(default=uuid4, editable=False)
     # The hash of the caller's idempotency key, with whatever that key is unique within.
     request_key = models.CharField(max_length=64, null=True, unique=True, editable=False)  # noqa: DJ001
+    headless = models.BooleanField(_("started by a trigger"), default=False, editable=False)
+    # How many runs, each started by a trigger, have led to it, itself included. 0 for a person's run.
+    trigger_depth = models.PositiveSmallIntegerField(default=0, editable=False)
+    # What was fixed when it started, beyond its definition and its bundle.
+    pinned = JSONTextField(null=True, editable=False)
 
     status = models.CharField(_("status"), max_length=20, choices=STATUS_LABELS, default=Status.CREATED.value)
     cancelled = models.BooleanField(default=False, editable=False)
@@ -51,7 +56,7 @@ class Execution(TenantOwned):
     variable_snapshot = JSONTextField(null=True, editable=False)
     total_tokens = models.BigIntegerField(_("tokens"), default=0)
     begin_time = models.DateTimeField(_("began"))
-    end_time = models.DateTimeField(_("ended"), null=True)
+    end_time = models.DateTimeField(_("ended"), null=True, db_index=True)
 
     # The number of the holder's claim in the journal.
     lease = models.PositiveIntegerField(null=True, editable=False)
