@@ -11,21 +11,16 @@ from django.contrib.admin.utils import get_fields_from_path
 from django.db import models
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, reverse
+from django.utils.html import escape
 from django.utils.translation import gettext as _
 from unfold.admin import ModelAdmin
 
+from agent_platform import navigation
 from agent_platform.errors import PlatformError
+from agent_platform.pages import identity_of as identity_of
 from agent_platform.tenancy.identity import Identity
-from agent_platform.tenancy.models import Tenant, User
+from agent_platform.tenancy.models import Tenant
 from agent_platform.tenancy.scoping import TenantOwned
-
-
-def identity_of(request: HttpRequest) -> Identity | None:
-    """Who is asking, worked out once a request. None for a visitor, or a superuser without a tenant."""
-    if "identity" not in vars(request):
-        user = request.user
-        vars(request)["identity"] = user.identity() if isinstance(user, User) and user.tenant_id else None
-    return vars(request)["identity"]
 
 
 def tenant_id_of(request: HttpRequest) -> int | None:
@@ -33,7 +28,7 @@ def tenant_id_of(request: HttpRequest) -> int | None:
 
 
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
-    """Every page that the user may open, with the apps of `LEADING_APPS` first."""
+    """Every page that the user may open: the members' pages, then the admin's, `LEADING_APPS` first."""
     leading: list[str] = cast(Any, settings).UNFOLD["LEADING_APPS"]
     places = {label: place for place, label in enumerate(leading)}
     apps = sorted(admin.site.get_app_list(request), key=lambda app: places.get(app["app_label"], len(places)))
@@ -48,7 +43,19 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
         }
         for app in apps
     ]
-    return [{"items": [{"title": _("Home"), "link": reverse("admin:index")}]}, *groups]
+    first, *sections = map(_sidebar_group, navigation.sections(identity_of(request)))
+    first["items"].insert(0, {"title": _("Home"), "link": reverse("admin:index"), "icon": "home"})
+    return [first, *sections, *groups]
+
+
+def _sidebar_group(section: navigation.Section) -> dict[str, Any]:
+    # unfold takes a link's title for HTML.
+    items = [
+        {"title": escape(link.title), "link": link.url, "icon": link.icon, "badge": link.count}
+        for link in section.links
+    ]
+    solid = {"badge_variant": "primary", "badge_style": "solid"}
+    return {"title": section.title, "separator": bool(section.title), "items": [i | solid for i in items]}
 
 
 class TenantAdmin(ModelAdmin):

@@ -6,11 +6,11 @@ from django.contrib import admin, messages
 from django.contrib.auth import forms as auth_forms
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.password_validation import password_validators_help_texts
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse, reverse_lazy
 from django.utils.translation import gettext as _
-from unfold.forms import AdminOwnPasswordChangeForm
 from unfold.widgets import BASE_INPUT_CLASSES
 
 
@@ -35,13 +35,16 @@ class LoginView(auth_views.LoginView):
         return reverse("home") if turned_away else url
 
 
+class PasswordForm(auth_forms.PasswordChangeForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["new_password1"].help_text = " ".join(password_validators_help_texts())
+
+
 class PasswordView(auth_views.PasswordChangeView):
-    form_class = AdminOwnPasswordChangeForm
+    form_class = PasswordForm
     template_name = "agent_platform/password.html"
     success_url = reverse_lazy("home")
-
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return {**admin.site.each_context(self.request), **super().get_context_data(**kwargs)}
 
     def form_valid(self, form: Any) -> HttpResponse:
         messages.success(self.request, _("Your password was changed."))
@@ -52,4 +55,4 @@ class PasswordView(auth_views.PasswordChangeView):
 def home(request: HttpRequest) -> HttpResponse:
     if request.user.is_staff:
         return redirect("admin:index")
-    return render(request, "agent_platform/home.html", admin.site.each_context(request))
+    return render(request, "agent_platform/home.html")

@@ -1,0 +1,46 @@
+"""The one navigation, shown by the members' pages and by the admin. Apps add to it from their `ready()`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from agent_platform.tenancy.identity import Identity
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """`icon` names a Material Symbol. `count` is what waits there, and `hint` a line for the home page."""
+
+    title: str
+    url: str
+    icon: str = "description"
+    count: int = 0
+    hint: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """Sections of one title are shown as one. The one without a title comes first."""
+
+    title: str
+    links: Sequence[Link]
+
+
+Source = Callable[[Identity], Iterable[Section]]
+
+_sources: list[Source] = []
+
+
+def register(source: Source) -> None:
+    """`source(identity)` gives the sections that this member may open. It runs for every page."""
+    if source not in _sources:
+        _sources.append(source)
+
+
+def sections(identity: Identity | None) -> list[Section]:
+    """Begins with the section without a title, which alone may be empty."""
+    links: dict[str, list[Link]] = {"": []}
+    if identity is not None:
+        for source in _sources:
+            for section in source(identity):
+                links.setdefault(section.title, []).extend(section.links)
+    return [Section(title, found) for title, found in links.items() if found or not title]

@@ -1,0 +1,46 @@
+"""What the views of members' pages share. Their templates extend `agent_platform/page.html`."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.models import User
+
+
+def identity_of(request: HttpRequest) -> Identity | None:
+    """Who is asking, worked out once a request. None for a visitor, or a superuser without a tenant."""
+    if "identity" not in vars(request):
+        user = request.user
+        vars(request)["identity"] = user.identity() if isinstance(user, User) and user.tenant_id else None
+    return vars(request)["identity"]
+
+
+def member_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Calls `view(request, identity, ...)` after the login. A PlatformError becomes a page."""
+
+    @never_cache
+    @login_required
+    @wraps(view)
+    def page(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            identity = identity_of(request)
+            if identity is None:
+                raise PlatformError(
+                    "AGENT_NO_TENANT_CONTEXT",
+                    _("%(user)s belongs to no tenant, so has no such page. Log in as a member of one.")
+                    % {"user": request.user.get_username()},
+                    status=403,
+                )
+            return view(request, identity, *args, **kwargs)
+        except PlatformError as error:
+            return render(request, "agent_platform/refused.html", {"error": error}, status=error.status)
+
+    return page
