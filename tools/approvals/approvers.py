@@ -1,0 +1,56 @@
+"""Who is asked at a step, and who is still able to decide."""
+
+from collections.abc import Iterable
+
+from django.db.models import Exists, F, OuterRef, Q
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError, listing
+from agent_platform.tenancy.models import Role, User
+from tools.approvals.models import Step
+
+NO_APPROVER = "APPROVAL_NO_APPROVER"
+
+_IN_ROLE = User.roles.through.objects.filter(user=OuterRef("user"), role=OuterRef("role_id"))
+ABLE = Q(user__is_active=True, user__tenant=F("tenant")) & (Q(role_id=None) | Exists(_IN_ROLE))
+"""The tasks whose person could decide them now."""
+
+
+def to_ask(tenant_id: int, step: Step) -> list[User]:
+    """Who would be asked now. It refuses a step that they could not pass."""
+    active = User.rows.of(tenant_id).filter(is_active=True).order_by("username")
+    if role := step["role"]:
+        if members := list(active.filter(roles=role["id"])):
+            return members
+        if Role.rows.of(tenant_id).filter(pk=role["id"]).exists():
+            message = _("Nobody can decide the step “%(step)s”: the role %(role)s has no active member.")
+        else:
+            message = _("Nobody can decide the step “%(step)s”: the role %(role)s has been deleted.")
+        raise _stuck(message % {"step": step["name"], "role": role["name"]})
+    found = active.in_bulk([user["id"] for user in step["users"]])
+    absent = [user["name"] for user in step["users"] if user["id"] not in found]
+    check_passable(step, len(found), absent)
+    return list(found.values())
+
+
+def check_passable(step: Step, able: int, absent: Iterable[str]) -> None:
+    """`all` never comes to mean "all who are left": one missing approval is enough to fail it."""
+    if not (absent := list(absent)) or (able and step["mode"] == "any"):
+        return
+    facts = {"step": step["name"], "names": listing(absent), "role": step["role"] and step["role"]["name"]}
+    verdict = (
+        _("The step “%(step)s” needs everyone's approval, and cannot get it.")
+        if able
+        else _("Nobody can decide the step “%(step)s”.")
+    )
+    cause = (
+        _("No longer active in the role %(role)s: %(names)s.")
+        if step["role"]
+        else _("Deactivated or deleted: %(names)s.")
+    )
+    raise _stuck(f"{verdict % facts} {cause % facts}")
+
+
+def _stuck(cause: str) -> PlatformError:
+    fix = _("Restore its approvers, or deploy the process again with others.")
+    return PlatformError(NO_APPROVER, f"{cause} {fix}", status=409)

@@ -1,0 +1,209 @@
+"""The life of an approval. The API, the inbox, workflows and forms all come through here.
+
+Lock order: whatever `instance_locking` takes (the execution that waits), then the instance. Its tasks
+change only under the instance's lock.
+"""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform import clock
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.scoping import find
+from tools.approvals import approvers, processes, signals
+from tools.approvals.models import Instance, Task
+
+COMMENT_CHARACTERS = 10_000
+DECIDED = [Task.Status.APPROVED, Task.Status.REJECTED]
+
+
+def todo(identity: Identity) -> QuerySet[Task]:
+    """The tasks that this person may decide, newest first."""
+    return _own_tasks(identity).filter(approvers.ABLE, status=Task.Status.OPEN).order_by("-pk")
+
+
+def done(identity: Identity) -> QuerySet[Task]:
+    """The tasks that this person has decided, latest first."""
+    return _own_tasks(identity).filter(status__in=DECIDED).order_by("-end_time", "-pk")
+
+
+def _own_tasks(identity: Identity) -> QuerySet[Task]:
+    return Task.rows.of(identity.tenant_id).filter(user=identity.user_id).select_related("instance__process")
+
+
+def visible(identity: Identity) -> QuerySet[Instance]:
+    """Those that one started or was asked in; with `:query`, the tenant's."""
+    rows = Instance.rows.of(identity.tenant_id).select_related("process")
+    if identity.can(processes.QUERY):
+        return rows
+    asked = _own_tasks(identity).filter(instance=OuterRef("pk"))
+    return rows.filter(Q(starter=identity.user_id) | Exists(asked))
+
+
+def decisions(tenant_id: int, instance_id: int) -> list[dict[str, Any]]:
+    """Who has decided what so far, in order, as JSON."""
+    decided = Task.rows.of(tenant_id).filter(instance=instance_id, status__in=DECIDED)
+    return [
+        {
+            "step": task.step_name,
+            "by": task.username,
+            "approved": task.status == Task.Status.APPROVED,
+            "comment": task.comment,
+            "at": task.end_time and task.end_time.isoformat(),
+        }
+        for task in decided.order_by("end_time", "pk")
+    ]
+
+
+@transaction.atomic
+def start(
+    identity: Identity,
+    key: str,
+    form_vars: dict[str, Any],
+    *,
+    version: int | None = None,
+    manifest: dict[str, Any] | None = None,
+    execution_id: int | None = None,
+    path: str = "",
+    data_id: int | None = None,
+) -> Instance:
+    """Of the latest version, unless one is named. With nobody to decide its first step, it is FAILED."""
+    instance = Instance(
+        tenant_id=identity.tenant_id,
+        process=processes.get(identity.tenant_id, key, version),
+        starter_id=identity.user_id,
+        started_by=identity.username,
+        execution_id=execution_id,
+        path=path,
+        data_id=data_id,
+        form_vars=form_vars,
+        manifest=manifest,
+        create_time=clock.now(),
+    )
+    instance.save()
+    _open_step(instance)
+    return instance
+
+
+@transaction.atomic
+def decide(identity: Identity, task_id: int, approved: bool, comment: str = "") -> Task:
+    """Record a decision and all that follows from it, or refuse it and change nothing."""
+    _check_decision(approved, comment)
+    tasks = Task.rows.of(identity.tenant_id)
+    task = find(tasks, "APPROVAL_TASK_NOT_FOUND", id=task_id)
+    if task.user_id != identity.user_id:
+        raise _not_assigned(_("This task is for someone else to decide."))
+    instance = _locked(identity.tenant_id, task.instance_id)
+    task = instance.tasks.get(pk=task_id)
+    if task.status != Task.Status.OPEN:
+        raise PlatformError("APPROVAL_TASK_CLOSED", _why_closed(task), status=409)
+    if not tasks.filter(approvers.ABLE, pk=task_id).exists():
+        raise _not_assigned(_("You were asked in a role that you no longer hold."))
+    signals.instance_deciding.send(Instance, instance=instance)
+    task.status = Task.Status.APPROVED if approved else Task.Status.REJECTED
+    task.comment, task.end_time = jsontext.storable(comment), clock.now()
+    task.save(update_fields=["status", "comment", "end_time"])
+    if not approved:
+        _end(instance, Instance.Status.REJECTED)
+    elif instance.current_step["mode"] == "any" or not _open_tasks(instance).exists():
+        _pass_step(instance)
+    return task
+
+
+@transaction.atomic
+def cancel(tenant_id: int, instance_id: int, reason: str) -> None:
+    """One that has ended stays as it is."""
+    instance = _locked(tenant_id, instance_id)
+    if instance.status == Instance.Status.RUNNING:
+        _end(instance, Instance.Status.CANCELLED, reason)
+
+
+@transaction.atomic
+def fail_if_stuck(tenant_id: int, instance_id: int) -> None:
+    instance = _locked(tenant_id, instance_id)
+    waiting = _open_tasks(instance)
+    able = set(waiting.filter(approvers.ABLE).values_list("pk", flat=True))
+    absent = [task.username for task in waiting if task.pk not in able]
+    try:
+        approvers.check_passable(instance.current_step, len(able), absent)
+    except PlatformError as error:
+        _end(instance, Instance.Status.FAILED, error.message)
+
+
+def _locked(tenant_id: int, instance_id: int) -> Instance:
+    rows = Instance.rows.of(tenant_id).defer("form_vars", "manifest")
+    signals.instance_locking.send(Instance, instance=rows.get(pk=instance_id))
+    return rows.select_for_update().get(pk=instance_id)
+
+
+def _open_step(instance: Instance) -> None:
+    step = instance.current_step
+    try:
+        asked = approvers.to_ask(instance.tenant_id, step)
+    except PlatformError as error:
+        _end(instance, Instance.Status.FAILED, error.message)
+        return
+    for user in asked:
+        task = instance.tasks.create(
+            tenant_id=instance.tenant_id,
+            step_name=step["name"],
+            user=user,
+            username=user.username,
+            role_id=step["role"]["id"] if step["role"] else None,
+            create_time=clock.now(),
+        )
+        signals.task_opened.send(Task, task=task)
+
+
+def _pass_step(instance: Instance) -> None:
+    if instance.step + 1 == len(instance.process.steps):
+        _end(instance, Instance.Status.APPROVED)
+        return
+    _close_tasks(instance)
+    instance.step += 1
+    instance.save(update_fields=["step"])
+    _open_step(instance)
+
+
+def _end(instance: Instance, status: Instance.Status, reason: str = "") -> None:
+    _close_tasks(instance)
+    instance.status, instance.reason, instance.end_time = status, reason, clock.now()
+    instance.save(update_fields=["status", "reason", "end_time"])
+    signals.instance_ended.send(Instance, instance=instance)
+
+
+def _open_tasks(instance: Instance) -> QuerySet[Task]:
+    return instance.tasks.filter(status=Task.Status.OPEN)
+
+
+def _close_tasks(instance: Instance) -> None:
+    # By primary key, as MySQL might otherwise scan, and wait for, other instances' open tasks.
+    ids = list(_open_tasks(instance).values_list("pk", flat=True))
+    Task.rows.of(instance.tenant_id).filter(pk__in=ids).update(
+        status=Task.Status.CANCELLED, end_time=clock.now()
+    )
+
+
+def _check_decision(approved: object, comment: str) -> None:
+    if not isinstance(approved, bool):
+        raise PlatformError("APPROVAL_DECISION_INVALID", _("approved must be true or false."))
+    if len(comment) > COMMENT_CHARACTERS:
+        message = _("The comment is longer than %(limit)d characters. Shorten it.")
+        raise PlatformError("APPROVAL_DECISION_INVALID", message % {"limit": COMMENT_CHARACTERS})
+
+
+def _why_closed(task: Task) -> str:
+    if task.status in DECIDED:
+        return _("You have decided this task already.")
+    if task.instance.reason:
+        return _("This approval has ended. %(reason)s") % {"reason": task.instance.reason}
+    return _("Someone else has decided this step already.")
+
+
+def _not_assigned(message: str) -> PlatformError:
+    return PlatformError("APPROVAL_TASK_NOT_ASSIGNED", message, status=403)

@@ -1,0 +1,41 @@
+"""Approval processes. A key matches in any letter case, and its latest version is the one that starts."""
+
+import re
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError, suggestion
+from agent_platform.guards import jsontext
+from tools.approvals.models import Process
+
+QUERY, CREATE = "agent:process:query", "agent:process:create"
+KEY = "[A-Za-z][A-Za-z0-9_-]{0,62}"
+
+
+def versions(tenant_id: int, key: str) -> QuerySet[Process]:
+    """Newest first."""
+    rows, key = Process.rows.of(tenant_id).order_by("-version"), key.strip()
+    return rows.filter(key__iexact=key) if re.fullmatch(KEY, key) else rows.none()
+
+
+def latest(tenant_id: int) -> QuerySet[Process]:
+    """One for each key."""
+    rows = Process.rows.of(tenant_id)
+    newer = rows.filter(key=OuterRef("key"), version__gt=OuterRef("version"))
+    return rows.filter(~Exists(newer)).order_by("key")
+
+
+def get(tenant_id: int, key: str, version: int | None = None) -> Process:
+    rows = versions(tenant_id, key)
+    if process := (rows if version is None else rows.filter(version=version)).first():
+        return process
+    if newest := rows.first():
+        message = _("The approval process %(key)s has no version %(version)s. Its latest is %(latest)d.")
+        message %= {"key": newest.key, "version": version, "latest": newest.version}
+    else:
+        known = list(latest(tenant_id).values_list("key", flat=True))
+        fix = suggestion(key, known) if known else _("Deploy it first.")
+        message = _("There is no approval process %(key)s. %(fix)s")
+        message %= {"key": jsontext.storable(key[:100]), "fix": fix}
+    raise PlatformError("APPROVAL_PROCESS_NOT_FOUND", message, status=404)
