@@ -18,6 +18,7 @@ ALLOWED = {
     "agent_platform/tenancy/tokens.py": "finds a user by a token",
     "workflows/engine/leases.py": "a nudge names only the execution",
     "workflows/engine/sweep.py": "finds what is due for all",
+    "workflows/retention.py": "clears away what is old for all",
     "workflows/models/executions.py": "the steps of an execution that is already in hand",
 }
 

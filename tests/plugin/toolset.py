@@ -18,7 +18,12 @@ def _hook(text):
     return HOOKS.get(str(text), lambda: None)()
 
 
-@tool(risk=Risk.LOW, effect=Effect.DATABASE)
+def _remove_note(call: Call, memento: dict[str, Any]) -> None:
+    Note.rows.of(call.identity.tenant_id).filter(pk=memento["id"]).delete()
+    _hook(f"undo {memento['text']}")
+
+
+@tool(risk=Risk.LOW, effect=Effect.DATABASE, undo=_remove_note)
 def note_add(call: Call, args: Text) -> dict[str, int]:
     """Adds a note."""
     note = Note(tenant_id=call.identity.tenant_id, text=str(args.text))
@@ -26,6 +31,7 @@ def note_add(call: Call, args: Text) -> dict[str, int]:
     _hook(args.text)
     if args.text == "refused":
         raise PlatformError("NOTE_REFUSED", "That note is not wanted.")
+    call.memento = {"id": note.pk, "text": note.text}
     return {"id": note.pk}
 
 

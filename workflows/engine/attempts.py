@@ -16,6 +16,7 @@ from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from workflows.dsl.document import Retry
+from workflows.engine import compensation, previews
 from workflows.engine.implied import step_node
 from workflows.engine.records import Record
 from workflows.interpreter.entries import Detail, Error, Kind, StepStatus, WaitKind
@@ -25,7 +26,6 @@ from workflows.nodes.base import Context, Run, Suspend
 
 logger = logging.getLogger(__name__)
 
-PREVIEW_BYTES = 2048
 MESSAGE_CHARACTERS = 4000
 _ONCE = Retry.model_validate({})
 
@@ -146,6 +146,10 @@ class Attempt:
             detail["route"] = done.route
         if done.stop:
             detail["stop"] = True
+        if self.context.change:
+            detail["change"] = previews.change_json(self.context.change)
+        if node.spec.compensation:
+            detail["undo"] = compensation.settle(node.spec.compensation, self.task, self.context, writes)
         record = self._record(StepStatus.SUCCESS, detail)
         record.writes, record.writes_text = writes, text
         return record
@@ -190,7 +194,7 @@ class Attempt:
             task=self.task,
             attempt=self.task.attempt,
             tool_id=context.tool_id,
-            input_text=_preview(context.input),
+            input_text=previews.input_text(context.input),
             closes=self.task.opened,
             suspend=suspend,
         )
@@ -201,19 +205,6 @@ def _checked(values: Any, what: str) -> str:
     return jsontext.checked_dumps(
         values, what, max_bytes=settings.AGENT_MAX_VALUE_BYTES, max_depth=settings.AGENT_MAX_JSON_DEPTH + 1
     )
-
-
-def _preview(value: Any) -> str | None:
-    if value is None:
-        return None
-    try:
-        encoded = jsontext.dumps(value).encode()
-    except (TypeError, ValueError):
-        return _preview(repr(value))
-    if len(encoded) <= PREVIEW_BYTES:
-        return encoded.decode()
-    start = encoded[:PREVIEW_BYTES].decode(errors="ignore")
-    return jsontext.dumps({"$cut": True, "bytes": len(encoded), "preview": start})
 
 
 def _error(error: PlatformError) -> Error:

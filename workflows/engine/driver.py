@@ -61,7 +61,7 @@ class Driver:
     def __init__(self, execution: Execution) -> None:
         self._execution = execution
         self._run = Run(
-            Gateway(execution.user_id, execution.tenant_id),
+            Gateway(execution.user_id, execution.tenant_id, depth=execution.trigger_depth),
             execution.key.hex,
             Purpose("workflow", execution.workflow_code, execution.pk),
         )

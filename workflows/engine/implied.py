@@ -6,6 +6,8 @@ from agent_platform.errors import PlatformError
 from workflows.dsl import templates
 from workflows.dsl.graph import Fail
 from workflows.dsl.nodetypes import NodeType
+from workflows.engine.compensation import UndoStep
+from workflows.interpreter.undos import Undoing
 from workflows.nodes.base import Context, Done, Effect, StepNode
 
 FAILED_ON_PURPOSE = "WORKFLOW_FAILED"
@@ -27,4 +29,6 @@ def step_node(config: NodeType) -> StepNode:
         return config
     if isinstance(config, Fail):
         return _Failing(message=config.message)
+    if isinstance(config, Undoing):
+        return UndoStep(undo=config.undo)
     raise TypeError(f"{type(config).__name__} is neither a StepNode nor a BlockNode.")

@@ -92,6 +92,7 @@ class Detail(TypedDict, total=False):
     compensate: bool
 
     by: str
+    change: dict[str, Any]
     usage: dict[str, Any]
     logs: list[str]
     warnings: list[str]

@@ -7,10 +7,11 @@ from typing import Any, ClassVar
 
 from agent_platform.effects import Effect
 from agent_platform.llm.calls import Purpose, Usage
+from tools.changes import Change
 from tools.gateway import Gateway
 from workflows.dsl.nodetypes import NodeType, node_type
 from workflows.dsl.paths import State
-from workflows.interpreter.entries import WaitKind
+from workflows.interpreter.entries import Undo, WaitKind
 from workflows.interpreter.flows import Done
 
 __all__ = ["Context", "Done", "Effect", "Run", "StepNode", "Suspend", "node_type"]
@@ -38,6 +39,9 @@ class Context:
     """By `time.monotonic()`."""
     input: Any = None
     tool_id: str = ""
+    change: Change | None = None
+    own_undo: Undo | None = None
+    """What `compensation: {"builtin": true}` means for this step."""
     usage: Usage | None = None
     logs: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

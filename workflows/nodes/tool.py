@@ -1,10 +1,17 @@
+from collections.abc import Iterator
 from typing import Annotated, Any
 
+from django.db import transaction
+from django.utils.translation import gettext as _
 from pydantic import Field
 
+from agent_platform.errors import PlatformError
+from agent_platform.validation import format_path
+from tools.changes import ChangeKind
+from tools.registry import Tool
 from workflows.dsl import templates
 from workflows.dsl.fields import Name, Output, Templated
-from workflows.dsl.paths import State
+from workflows.dsl.paths import Path, State
 from workflows.nodes.base import Context, Done, Effect, StepNode, node_type
 
 
@@ -24,28 +31,67 @@ class ToolNode(StepNode):
     def effect_in(self, context: Context) -> Effect:
         context.tool_id = self.tool_id
         tool = context.run.gateway.authorize(self.tool_id)
-        context.input = arguments(self.args, context.state, tool.url_args)
-        return Effect.REPEATABLE if self.idempotent and tool.effect is Effect.OUTSIDE else tool.effect
+        context.input = arguments(tool, self.args, context.state)
+        return effect_of(context, tool, idempotent=self.idempotent)
 
     def run(self, context: Context) -> Done:
-        result = context.run.gateway.call(
-            self.tool_id, context.input, idempotency_key=context.idempotency_key, deadline=context.deadline
-        )
-        return Done({self.output_var: result})
+        return Done({self.output_var: perform(context, context.idempotency_key)})
 
     def assume(self, context: Context, result: Any) -> Done:
         context.tool_id = self.tool_id
         return super().assume(context, result)
 
 
-def arguments(template: Any, state: State, url_args: frozenset[str]) -> Any:
+def effect_of(context: Context, tool: Tool, *, idempotent: bool = False) -> Effect:
+    if tool.effect is not Effect.OUTSIDE:
+        return tool.effect
+    bindings = tool.bindings(context.run.gateway.identity().tenant_id, context.input)
+    return Effect.REPEATABLE if idempotent or any(each.repeatable for each in bindings) else tool.effect
+
+
+def perform(context: Context, idempotency_key: str) -> Any:
+    """Call the context's tool with its input, and note there what that changed and how to undo it."""
+    gateway = context.run.gateway
+    kind = gateway.authorize(context.tool_id).kind
+    outcome = gateway.perform(
+        context.tool_id, context.input, idempotency_key=idempotency_key, deadline=context.deadline
+    )
+    context.change = outcome.change
+    if kind is ChangeKind.FORM_PUBLISH:
+        transaction.on_commit(gateway.refresh)  # The next step may need the permissions that this one gave.
+    if outcome.memento is not None:
+        context.own_undo = {"tool": context.tool_id, "builtin": True, "args": outcome.memento}
+    return outcome.result
+
+
+def arguments(tool: Tool, template: Any, state: State) -> Any:
+    if path := next(unfixed(tool, template), None):
+        raise PlatformError("WORKFLOW_TEMPLATE_INVALID", must_be_fixed(path))
     if not isinstance(template, dict):
         return templates.resolve(template, state)
     return {
         templates.text(key, state): (
             templates.url(value, state)
-            if key in url_args and isinstance(value, str)
+            if key in tool.url_args and isinstance(value, str)
             else templates.resolve(value, state)
         )
         for key, value in template.items()
+    }
+
+
+def unfixed(tool: Tool, template: Any) -> Iterator[Path]:
+    """The tool's Fixed arguments that a placeholder could supply, in itself or with what holds it."""
+    for path in tool.fixed_args:
+        holder, deciding = template, []
+        for key in path:
+            if isinstance(holder, dict):
+                deciding += holder
+                holder = holder.get(key)
+        if any(templates.placeholders([*deciding, holder])):
+            yield path
+
+
+def must_be_fixed(path: Path) -> str:
+    return _("The argument %(path)s decides what runs, so no template may supply it.") % {
+        "path": format_path(path)
     }

@@ -1,18 +1,31 @@
 """A rule is a function from the definition under review to what it finds there."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
+from tools.gateway import resolve
+from tools.registry import Tool
 from workflows.dsl.findings import Finding, Severity
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.paths import Path
 from workflows.engine import pins
+from workflows.nodes.tool import ToolNode
 
 C = TypeVar("C")
+
+
+class Use(NamedTuple):
+    """A node's call of a tool, as its own step or as its undo."""
+
+    node: Node
+    tool: Tool
+    args: Any
+    place: Path
+    """Where the arguments stand."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +37,7 @@ class Subject:
     found_in_reading: list[Finding]
     code: str | None
     """The code that it has, or would be saved under."""
+    _tools: dict[str, Tool | None] = field(default_factory=dict)
 
     def reading_faults(self, rule_code: str) -> list["Fault"]:
         """Some faults show while the graph is being built. Their rules take them from here."""
@@ -35,6 +49,23 @@ class Subject:
 
     def nodes(self, kind: type[C]) -> list[tuple[Node, C]]:
         return [(node, node.config) for node in self.graph.nodes.values() if isinstance(node.config, kind)]
+
+    def tool(self, name: str) -> Tool | None:
+        if name not in self._tools:
+            try:
+                self._tools[name] = resolve(self.identity.tenant_id, name)
+            except PlatformError:
+                self._tools[name] = None
+        return self._tools[name]
+
+    def uses(self) -> Iterator[Use]:
+        """The calls of tools that exist."""
+        for node in self.graph.nodes.values():
+            if isinstance(node.config, ToolNode) and (tool := self.tool(node.config.tool_id)):
+                yield Use(node, tool, node.config.args, (*node.place, "config", "args"))
+            undo = node.spec.compensation
+            if undo and undo.compensate_ref and (tool := self.tool(undo.compensate_ref)):
+                yield Use(node, tool, undo.before_image, (*node.place, "compensation", "before_image"))
 
     @cached_property
     def workflows(self) -> dict[str, Graph]:

@@ -1,0 +1,74 @@
+"""A step's undo: settled when the step succeeds, and run as a step of its own if the run then fails."""
+
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+from tools.gateway import resolve
+from workflows.dsl import templates
+from workflows.dsl.document import Compensation
+from workflows.interpreter.entries import Undo
+from workflows.interpreter.tree import Task
+from workflows.nodes.base import Context, Done, Effect, StepNode
+from workflows.nodes.tool import arguments, effect_of, perform
+
+
+def settle(compensation: Compensation, task: Task, context: Context, writes: dict[str, Any]) -> Undo:
+    """The step has succeeded whatever happens here, so a fault is kept for its undo to fail with."""
+    try:
+        undo = _own(context) if compensation.builtin else _declared(compensation, task, context, writes)
+        jsontext.checked_dumps(
+            undo,
+            _("The undo"),
+            max_bytes=settings.AGENT_MAX_VALUE_BYTES,
+            max_depth=settings.AGENT_MAX_JSON_DEPTH + 4,
+        )
+    except PlatformError as error:
+        message = _("Its undo could not be prepared. %(cause)s") % {"cause": error.message}
+        return {"error": {"code": error.code, "message": message}}
+    return undo
+
+
+def _own(context: Context) -> Undo:
+    if context.own_undo is None:
+        raise PlatformError("AGENT_TOOL_NO_UNDO", _("The step left no undo of its own."))
+    return context.own_undo
+
+
+def _declared(compensation: Compensation, task: Task, context: Context, writes: dict[str, Any]) -> Undo:
+    if task.group and task.group.frame:
+        task.group.frame.join()  # What a block's members wrote is part of its output.
+    state = task.state.fork({})
+    state.write(writes)
+    tool = resolve(context.run.gateway.identity().tenant_id, compensation.compensate_ref or "")
+    undo = Undo(tool=tool.name, args=arguments(tool, compensation.before_image, state))
+    if compensation.idempotency_key:
+        undo["key"] = templates.text(compensation.idempotency_key, state)
+    return undo
+
+
+class UndoStep(StepNode):
+    undo: Any
+
+    def effect_in(self, context: Context) -> Effect:
+        if error := self.undo.get("error"):
+            raise PlatformError(error["code"], error["message"])
+        context.tool_id, context.input = self.undo["tool"], self.undo["args"]
+        return effect_of(context, context.run.gateway.authorize(context.tool_id))
+
+    def run(self, context: Context) -> Done:
+        key = self.undo.get("key") or context.idempotency_key
+        if self.undo.get("builtin"):
+            context.change = context.run.gateway.undo(
+                context.tool_id, context.input, idempotency_key=key, deadline=context.deadline
+            ).change
+        else:
+            perform(context, key)
+        return Done()
+
+    def assume(self, context: Context, result: Any) -> Done:
+        context.tool_id = self.undo["tool"]
+        return Done()

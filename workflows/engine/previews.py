@@ -1,0 +1,47 @@
+"""What the trace keeps of values that may be large. Whatever is cut says so."""
+
+from hashlib import sha256
+from typing import Any
+
+from agent_platform.guards import jsontext
+from tools.changes import Change
+
+INPUT_BYTES = 2048
+CHANGED_VALUE_BYTES = 8192
+
+
+def input_text(value: Any) -> str | None:
+    if value is None:
+        return None
+    try:
+        encoded = jsontext.dumps(value).encode()
+    except (TypeError, ValueError):
+        return input_text(repr(value))
+    return encoded.decode() if len(encoded) <= INPUT_BYTES else jsontext.dumps(_cut(encoded))
+
+
+def change_json(change: Change) -> dict[str, Any]:
+    return {
+        "summary": list(change.summary),
+        "target": change.target,
+        "subject": change.subject,
+        "detail": brief(change.detail),
+        "before": brief(change.before),
+        "after": brief(change.after),
+    }
+
+
+def brief(values: dict[str, Any] | None) -> dict[str, Any] | None:
+    """Two values are equal exactly when their brief forms are."""
+    return values and {key: _brief(value) for key, value in values.items()}
+
+
+def _brief(value: Any) -> Any:
+    encoded = jsontext.dumps(value).encode()
+    if len(encoded) <= CHANGED_VALUE_BYTES:
+        return value
+    return {**_cut(encoded), "sha256": sha256(encoded).hexdigest()}
+
+
+def _cut(encoded: bytes) -> dict[str, Any]:
+    return {"$cut": True, "bytes": len(encoded), "preview": encoded[:INPUT_BYTES].decode(errors="ignore")}

@@ -1,0 +1,38 @@
+"""Clears away ended executions, and what only they needed."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef, Q
+
+from agent_platform import clock
+from agent_platform.celery import stopping
+from workflows.engine import lifecycle
+from workflows.interpreter.entries import ENDED, RETRIABLE
+from workflows.models import Event, Execution
+
+EVENT_BATCH = 500
+# A run that began just before an event may commit just after it.
+EVENT_GRACE = timedelta(hours=1)
+
+
+def clear() -> None:
+    """In batches, each a short transaction of its own."""
+    if settings.AGENT_RETENTION_DAYS:
+        ended_before = clock.now() - timedelta(days=settings.AGENT_RETENTION_DAYS)
+        old = Execution.rows.across_tenants().filter(end_time__lt=ended_before)
+        while not stopping.is_set() and lifecycle.remove(old):
+            pass
+    _clear_events()
+
+
+def _clear_events() -> None:
+    """An event is kept for as long as a run that began before it could still reach a wait."""
+    over = [status.value for status in ENDED - RETRIABLE]
+    takers = Execution.rows.across_tenants().filter(
+        ~Q(status__in=over), tenant=OuterRef("tenant"), begin_time__lte=OuterRef("create_time")
+    )
+    events = Event.rows.across_tenants()
+    spent = events.filter(~Exists(takers), delivered=True, create_time__lt=clock.now() - EVENT_GRACE)
+    while not stopping.is_set() and (ids := list(spent.values_list("pk", flat=True)[:EVENT_BATCH])):
+        events.filter(pk__in=ids).only("pk").delete()
