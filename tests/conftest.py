@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.worker",
     "tests.support.runs",
     "tests.support.tools",
+    "tests.support.records",
     "tests.support.browser",
 ]
 

@@ -1,0 +1,42 @@
+"""Business tables and published forms, in one line each."""
+
+import re
+
+import pytest
+from django.db import connection
+
+from tools.records.models import Table
+
+
+def column(name, kind="STRING", **more):
+    return {"columnName": name, "columnType": kind, **more}
+
+
+def unique(*names):
+    return {"indexType": "UNIQUE", "columnNames": list(names)}
+
+
+ORDER_COLUMNS = [column("sku", length=40), column("quantity", "INT"), column("price", "DECIMAL")]
+
+
+@pytest.fixture
+def transactional_db(transactional_db):
+    """Django empties only the tables of its own models after a test."""
+    yield
+    with connection.cursor() as cursor:
+        for name in connection.introspection.table_names(cursor):
+            if re.match(r"t\d{10}_", name):
+                cursor.execute(f"DROP TABLE {connection.ops.quote_name(name)}")
+
+
+@pytest.fixture
+def make_table(use, owner):
+    """`make_table()` is biz_orders, with a unique sku, a quantity and a price. Or name it and its columns."""
+
+    def make(name="biz_orders", *columns, indexes=(), user=owner):
+        model = {"tableName": name, "columns": list(columns), "indexes": list(indexes)}
+        if not columns:
+            model |= {"columns": ORDER_COLUMNS, "indexes": [unique("sku")]}
+        return Table.rows.of(user.tenant_id).get(pk=use("datamodel_create", user=user, model=model)["id"])
+
+    return make

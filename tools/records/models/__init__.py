@@ -1,0 +1,3 @@
+from tools.records.models.tables import Table
+
+__all__ = ["Table"]

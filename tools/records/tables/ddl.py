@@ -1,0 +1,64 @@
+"""The statements that make and change tables, to run or to show. They hold checked names, and no values."""
+
+from typing import Any
+
+from django.db import connection
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from tools.records.tables import dynamic
+from tools.records.tables.specs import Column, TableSpec
+
+
+class Editor:
+    """Takes one table from the columns that it has to others, a statement at a time."""
+
+    def __init__(self, tenant_id: int, spec: TableSpec, database: BaseDatabaseWrapper | None = None) -> None:
+        """Without a database, it only collects the statements."""
+        # Entering it would open a transaction of its own on SQLite, and check every key in the file.
+        self._editor: Any = (database or connection).schema_editor(collect_sql=database is None)
+        self._editor.deferred_sql = []
+        self._tenant_id = tenant_id
+        self._spec = spec
+        self.columns = dict(spec.by_name)
+
+    @property
+    def statements(self) -> list[str]:
+        return self._editor.collected_sql
+
+    def model(self) -> dynamic.RowModel:
+        return dynamic.build(
+            self._tenant_id, self._spec.table_name, self.columns.values(), self._spec.indexes
+        )
+
+    def create(self) -> None:
+        self._editor.create_model(self.model())
+        for statement in self._editor.deferred_sql:
+            self._editor.execute(statement, None)
+        self._editor.deferred_sql.clear()
+
+    def add_indexes_missing_from(self, present: TableSpec) -> None:
+        model, shapes = self.model(), {index.shape for index in present.indexes}
+        for index, model_index in zip(self._spec.indexes, model._meta.indexes, strict=True):
+            if index.shape not in shapes:
+                self._editor.add_index(model, model_index)
+
+    def put(self, column: Column) -> None:
+        """Add the column or give it this shape, unless it is so already."""
+        name, model = dynamic.attribute(column.column_name), self.model()
+        old = self.columns.get(column.column_name)
+        self.columns[column.column_name] = column
+        field = self.model()._meta.get_field(name)
+        if old is None:
+            self._editor.add_field(model, field)
+        elif old.shape != column.shape:
+            self._editor.alter_field(model, model._meta.get_field(name), field)
+
+    def fill(self, column: Column) -> None:
+        """Give the column's default to the rows that have no value."""
+        model, name = self.model(), dynamic.attribute(column.column_name)
+        if self._editor.collect_sql:
+            table, quoted = map(self._editor.quote_name, (model._meta.db_table, column.column_name))
+            self.statements.append(f"UPDATE {table} SET {quoted} = ? WHERE {quoted} IS NULL;")
+        else:
+            empty = model.objects.using(self._editor.connection.alias).filter(**{f"{name}__isnull": True})
+            empty.update(**{name: column.default_value})

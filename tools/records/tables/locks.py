@@ -1,0 +1,69 @@
+"""A table's entry in the register is its lock. Row writers share it, and a change of structure has it alone.
+
+Lock order: the name (changes of structure only), the entry, rows.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+
+from django.db import DatabaseError, connection, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.utils.translation import gettext as _
+
+from agent_platform.db.errors import is_passing
+from agent_platform.errors import PlatformError
+from tools.records.models.tables import Table
+from tools.records.tables import naming
+
+_PATIENCE_SECONDS = 30
+_SIDE = "business_ddl"
+
+
+def hold(table: Table, *, alone: bool = False) -> Table:
+    """Keep the structure as it is until this transaction ends, and give the table as it is now."""
+    # SQLite has one writer at a time, and Django has no word for a shared lock.
+    lock = "" if connection.vendor == "sqlite" else " FOR UPDATE" if alone else " LOCK IN SHARE MODE"
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT revision FROM {Table._meta.db_table} WHERE id = %s{lock}", [table.pk])
+        current = cursor.fetchone() == (table.revision,)
+    return table if current else Table.rows.of(table.tenant_id).get(pk=table.pk)
+
+
+@contextmanager
+def restructuring(tenant_id: int, name: str) -> Iterator[BaseDatabaseWrapper]:
+    """A transaction for the register, and the connection for all that touches the table itself."""
+    try:
+        with _ddl_connection(naming.physical_name(tenant_id, name)) as ddl, transaction.atomic():
+            yield ddl
+    except DatabaseError as error:
+        if is_passing(error):
+            raise _busy(name) from error
+        message = _("The database refused to change %(name)s: %(cause)s") % {"name": name, "cause": error}
+        raise PlatformError("TABLE_DDL_FAILED", message, status=409) from error
+
+
+@contextmanager
+def _ddl_connection(physical_name: str) -> Iterator[BaseDatabaseWrapper]:
+    if connection.vendor == "sqlite":
+        yield connections["default"]
+        return
+    # On MySQL, DDL commits its connection's transaction, which would let go of the entry's lock.
+    side = connections[_SIDE] = connection.copy(_SIDE)
+    try:
+        with side.cursor() as cursor:
+            cursor.execute("SET SESSION lock_wait_timeout = %s", [_PATIENCE_SECONDS])
+            # The server holds this until the connection's last statement ends, even if its process died.
+            key = sha256(f"{side.settings_dict['NAME']}.{physical_name}".encode()).hexdigest()
+            cursor.execute("SELECT GET_LOCK(%s, %s)", [key, _PATIENCE_SECONDS])
+            if cursor.fetchone() != (1,):
+                raise _busy(physical_name)
+        yield side
+    finally:
+        side.close()
+        del connections[_SIDE]
+
+
+def _busy(name: str) -> PlatformError:
+    message = _("The table %(name)s is busy. Try again.") % {"name": name}
+    return PlatformError("TABLE_BUSY", message, status=503, retryable=True)

@@ -1,0 +1,147 @@
+"""Tables as the database has them, whatever the register says."""
+
+import re
+from typing import Any, NamedTuple
+
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.utils.translation import gettext as _
+from pydantic import ValidationError
+
+from agent_platform.errors import PlatformError, listing
+from agent_platform.validation import problems
+from tools.records.tables import naming
+from tools.records.tables.specs import Column, Index, TableSpec
+
+_TYPES = {
+    "STRING": "varchar|char",
+    "TEXT": "text",
+    "LONG_TEXT": "longtext|mediumtext",
+    "BOOLEAN": r"bool|boolean|tinyint\(1\)",
+    "TINYINT": "tinyint",
+    "INT": "int|integer",
+    "LONG": "bigint",
+    "DECIMAL": "decimal|numeric|decimal_text",
+    "DATE": "date",
+    "DATETIME": "datetime",
+    "JSON": "json|json_text",
+}
+_SYSTEM_TYPES = dict(
+    zip(naming.SYSTEM_COLUMNS, ("LONG", "LONG", "DATETIME", "DATETIME", "LONG"), strict=True)
+)
+_SQLITE_EXACT_DIGITS = 15
+
+_MYSQL_COLUMNS = """
+    SELECT column_name, IF(column_comment = 'JSON', 'json', column_type), is_nullable = 'YES',
+           extra LIKE '%%auto_increment%%'
+    FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = %s
+    ORDER BY ordinal_position
+"""
+_SQLITE_COLUMNS = """
+    SELECT name, type, NOT "notnull", pk AND lower(type) = 'integer' FROM pragma_table_info(%s) ORDER BY cid
+"""
+
+
+class _Found(NamedTuple):
+    name: str
+    sql_type: str
+    nullable: bool
+    counts_up: bool
+
+
+def names(database: BaseDatabaseWrapper, tenant_id: int) -> list[str]:
+    prefix = naming.namespace(tenant_id) + "biz_"
+    return [name for name in database.introspection.table_names() if name.startswith(prefix)]
+
+
+def exists(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> bool:
+    return naming.physical_name(tenant_id, name) in names(database, tenant_id)
+
+
+def read(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> TableSpec:
+    """Refuses a table on which rows would not behave as they do on any other."""
+    physical_name = naming.physical_name(tenant_id, name)
+    with database.cursor() as cursor:
+        cursor.execute(_SQLITE_COLUMNS if database.vendor == "sqlite" else _MYSQL_COLUMNS, [physical_name])
+        found = [_Found(row[0].lower(), row[1].lower(), bool(row[2]), bool(row[3])) for row in cursor]
+        if not found:
+            message = _("The database has no table %(physical)s, as %(name)s would be called there.")
+            raise PlatformError(
+                "TABLE_NOT_FOUND", message % {"physical": physical_name, "name": name}, status=404
+            )
+        constraints = database.introspection.get_constraints(cursor, physical_name)
+    try:
+        _check_system_columns(found)
+        return TableSpec(
+            table_name=name,
+            columns=[_column(database, each) for each in found if each.name not in _SYSTEM_TYPES],
+            indexes=_indexes(constraints),
+        )
+    except ValueError as error:
+        cause = " ".join(map(str, problems(error))) if isinstance(error, ValidationError) else error
+        message = _("The SQL table %(name)s cannot be used as it is. %(cause)s")
+        raise PlatformError(
+            "TABLE_UNSUPPORTED", message % {"name": physical_name, "cause": cause}, status=409
+        ) from None
+
+
+def _type_of(found: _Found) -> str | None:
+    for kind, pattern in _TYPES.items():
+        if re.fullmatch(rf"({pattern}) ?(\([\d, ]+\))?", found.sql_type):
+            return kind
+    return None
+
+
+def _check_system_columns(found: list[_Found]) -> None:
+    types = {each.name: _type_of(each) for each in found if each.name != "id"}
+    types |= {each.name: "LONG" for each in found if each.name == "id" and each.counts_up}
+    if wrong := [name for name, kind in _SYSTEM_TYPES.items() if types.get(name) != kind]:
+        message = _(
+            "It needs id (an auto-incrementing key), creator (bigint), create_time and update_time "
+            "(datetime) and deleted (bigint, 0 in each row). Add or change: %(names)s."
+        )
+        raise ValueError(message % {"names": listing(wrong)})
+
+
+def _column(database: BaseDatabaseWrapper, found: _Found) -> Column:
+    kind = _type_of(found)
+    sizes = (
+        [int(size) for size in re.findall(r"\d+", found.sql_type)] if kind in ("STRING", "DECIMAL") else []
+    )
+    length, scale, *_rest = *sizes, None, None
+    as_floats = database.vendor == "sqlite" and kind == "DECIMAL" and "text" not in found.sql_type
+    if kind is None or (as_floats and not 0 < (length or 0) <= _SQLITE_EXACT_DIGITS):
+        message = _("Its column %(name)s is %(type)s, which no column type matches. Change its type.")
+        raise ValueError(message % {"name": found.name, "type": found.sql_type})
+    if kind == "DECIMAL":
+        scale = scale or 0
+    return Column.model_validate(
+        {
+            "column_name": naming.column_name(found.name),
+            "column_type": kind,
+            "length": length,
+            "scale": scale,
+            "nullable": found.nullable,
+        }
+    )
+
+
+def _indexes(constraints: dict[str, dict[str, Any]]) -> list[Index]:
+    indexes = {}
+    for name, found in constraints.items():
+        if found["primary_key"] or not (found["index"] or found["unique"]):
+            continue
+        columns = [str(column).lower() for column in found["columns"]]
+        if found["unique"] and "deleted" not in columns:
+            message = _("Its unique index %(name)s would keep a deleted row's values. Add deleted to it.")
+            raise ValueError(message % {"name": name})
+        if own := [column for column in columns if column not in _SYSTEM_TYPES]:
+            index = Index(index_type="UNIQUE" if found["unique"] else "NORMAL", column_names=own)
+            indexes[index.shape] = index
+    # Names made from long columns can coincide once they are cut.
+    taken = [index.index_name for index in indexes.values()]
+    return [
+        index
+        if taken.count(index.index_name) == 1
+        else index.model_copy(update={"index_name": f"ix_{place}"})
+        for place, index in enumerate(indexes.values())
+    ]

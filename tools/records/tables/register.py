@@ -1,0 +1,42 @@
+"""Finding a tenant's tables, those of a dry run included."""
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError, suggestion
+from agent_platform.guards.jsontext import storable
+from tools.changes import Rehearsal
+from tools.records.models.tables import Table
+from tools.records.tables.specs import TableSpec
+
+
+def lookup(rehearsal: Rehearsal, name: str) -> Table | None:
+    name = storable(name.strip().lower())
+    return rehearsal.made.get(("table", name)) or stored(rehearsal.tenant_id, name)
+
+
+def find(rehearsal: Rehearsal, name: str) -> Table:
+    if table := lookup(rehearsal, name):
+        return table
+    known = {*Table.rows.of(rehearsal.tenant_id).values_list("name", flat=True)}
+    known |= {made for kind, made in rehearsal.made if kind == "table"}
+    fix = suggestion(name, known) if known else _("Create it with datamodel_create.")
+    message = _("There is no table %(name)s. %(fix)s") % {"name": storable(name[:100]), "fix": fix}
+    raise PlatformError("TABLE_NOT_FOUND", message, status=404)
+
+
+def stored(tenant_id: int, name: str) -> Table | None:
+    table = Table.rows.of(tenant_id).filter(name=name).first()
+    # MySQL's collation would also match a name with accents.
+    return table if table and table.name == name else None
+
+
+def note(rehearsal: Rehearsal, spec: TableSpec, replacing: Table | None = None) -> Table:
+    """Let a dry run's later steps see this table. One that would be new has a negative id."""
+    table = rehearsal.made["table", spec.table_name] = Table(
+        pk=replacing.pk if replacing else rehearsal.new_id(),
+        tenant_id=rehearsal.tenant_id,
+        name=spec.table_name,
+        definition=spec.text(),
+        revision=replacing.revision + 1 if replacing else 1,
+    )
+    return table

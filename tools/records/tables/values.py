@@ -1,0 +1,182 @@
+"""What a column accepts, the same on every database.
+
+A value has one form throughout, the JSON in which rows are read: a DECIMAL is text with all its places, and
+dates and times are ISO 8601 text in UTC.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+from decimal import Context, Decimal
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.utils.dateparse import parse_datetime
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+
+if TYPE_CHECKING:
+    from tools.records.tables.specs import Column
+
+TEXTS = ("STRING", "TEXT", "LONG_TEXT")
+INTEGER_BITS = {"TINYINT": 8, "INT": 32, "LONG": 64}
+NUMBERS = (*INTEGER_BITS, "DECIMAL")
+TEXT_BYTES = 65_535
+
+_FLOAT_DIGITS = 15
+_EXACT = Context(prec=200)
+_NUMBER = re.compile(r"[+-]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})([eE][+-]?\d{1,3})?")
+_DAY = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(.{0,40})")
+_TRUTH = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+
+
+def clean(column: "Column", value: Any) -> Any:
+    """The value as the column would hold it, or a ValueError that says why it can't. None stays None."""
+    kind = column.column_type
+    if isinstance(value, str) and kind not in (*TEXTS, "JSON"):
+        value = value.strip() or None
+    return None if value is None else _CLEANERS[kind](column, value)
+
+
+def same(one: Any, other: Any) -> bool:
+    """Python's own equality takes true for 1."""
+    return jsontext.dumps(one) == jsontext.dumps(other)
+
+
+def quoted(value: Any) -> str:
+    """A value for a message."""
+    text = jsontext.dumps(value)
+    return text if len(text) <= 60 else text[:60] + "…"
+
+
+def decimal_text(number: Decimal, scale: int) -> str:
+    return f"{number.quantize(Decimal(1).scaleb(-scale), context=_EXACT) or Decimal(0):.{scale}f}"
+
+
+def moment_text(moment: datetime) -> str:
+    in_utc = moment.astimezone(UTC) if moment.tzinfo else moment
+    return in_utc.replace(tzinfo=None).isoformat() + "Z"
+
+
+def _wrong(wanted: str, value: Any) -> ValueError:
+    return ValueError(_("Must be %(wanted)s, not %(given)s.") % {"wanted": wanted, "given": quoted(value)})
+
+
+def _text(column: "Column", value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise _wrong(_("text"), value)
+    text = str(value)
+    if column.length and len(text) > column.length:
+        message = _("Has %(count)d characters, and at most %(limit)d fit. Shorten it.")
+        raise ValueError(message % {"count": len(text), "limit": column.length})
+    if "\0" in text:
+        raise ValueError(_("Holds a NUL character. Remove it."))
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        raise ValueError(_("Holds half of a surrogate pair. Send whole characters.")) from None
+    limit = TEXT_BYTES if column.column_type == "TEXT" else settings.AGENT_MAX_VALUE_BYTES
+    if size > limit:
+        message = _("Has %(count)d bytes, and at most %(limit)d fit. Shorten it.")
+        raise ValueError(message % {"count": size, "limit": limit})
+    return text
+
+
+def _number(value: Any) -> Decimal:
+    if not isinstance(value, str | int | float) or not _NUMBER.fullmatch(str(value)):
+        raise _wrong(_("a number such as 1234.5"), value)
+    number = Decimal(str(value))
+    if isinstance(value, float) and len(number.normalize().as_tuple().digits) > _FLOAT_DIGITS:
+        message = _("%(given)s has more digits than a JSON number keeps. Round it, or send it as text.")
+        raise ValueError(message % {"given": value})
+    return number
+
+
+def _integer(column: "Column", value: Any) -> int:
+    number = _number(value)
+    if number != number.to_integral_value():
+        raise _wrong(_("a whole number"), value)
+    bound = 2 ** (INTEGER_BITS[column.column_type] - 1)
+    if not -bound <= number < bound:
+        raise _wrong(_("from %(least)d to %(most)d") % {"least": -bound, "most": bound - 1}, value)
+    return int(number)
+
+
+def _decimal(column: "Column", value: Any) -> str:
+    number, scale = _number(value), column.scale or 0
+    whole = (column.length or 0) - scale
+    if number.copy_abs() >= 10**whole:
+        raise _wrong(_("a number with at most %(count)d digits before the point") % {"count": whole}, value)
+    text = decimal_text(number, scale)
+    if Decimal(text) != number:
+        raise _wrong(_("a number with at most %(count)d decimal places") % {"count": scale}, value)
+    return text
+
+
+def _boolean(column: "Column", value: Any) -> bool:
+    truth = _TRUTH.get(str(value).lower()) if isinstance(value, str | int) else None
+    if truth is None:
+        raise _wrong(_("true or false"), value)
+    return truth
+
+
+def _day(value: Any) -> tuple[date, str]:
+    """The date at the start of a text, and the rest. The year comes first, as 01/02 could be either month."""
+    if isinstance(value, str) and (found := _DAY.fullmatch(value)) and int(found[1]) >= 1000:
+        return date(int(found[1]), int(found[2]), int(found[3])), found[4].upper()
+    raise ValueError
+
+
+def _date(column: "Column", value: Any) -> str:
+    try:
+        day, rest = _day(value)
+        if re.fullmatch(r"([T ]00:00(:00(\.0+)?)?(Z|\+00:00)?)?", rest):
+            return day.isoformat()
+    except ValueError:
+        pass
+    raise _wrong(_("a date with the year first and no time, such as 2030-01-31"), value)
+
+
+def _datetime(column: "Column", value: Any) -> str:
+    try:
+        day, rest = _day(value)
+        if moment := parse_datetime(f"{day}T{rest.removeprefix('T').strip() or '00:00'}"):
+            return moment_text(moment)
+    except (ValueError, OverflowError):
+        pass
+    raise _wrong(_("a date and time with the year first, such as 2030-01-31T09:30:00Z"), value)
+
+
+def _json(column: "Column", value: Any) -> Any:
+    try:
+        jsontext.checked_dumps(
+            value,
+            _("The value"),
+            max_bytes=settings.AGENT_MAX_VALUE_BYTES,
+            max_depth=settings.AGENT_MAX_JSON_DEPTH,
+        )
+    except PlatformError as error:
+        raise ValueError(error.message) from None
+    return value
+
+
+_CLEANERS: dict[str, Callable[["Column", Any], Any]] = {
+    **dict.fromkeys(TEXTS, _text),
+    **dict.fromkeys(INTEGER_BITS, _integer),
+    "DECIMAL": _decimal,
+    "BOOLEAN": _boolean,
+    "DATE": _date,
+    "DATETIME": _datetime,
+    "JSON": _json,
+}
