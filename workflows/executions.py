@@ -11,6 +11,7 @@ from agent_platform.guards import jsontext
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
+from tools.approvals.models import Task
 from workflows import definitions
 from workflows.engine import lifecycle, waits
 from workflows.engine.journal import key_hash
@@ -27,7 +28,9 @@ def visible(identity: Identity) -> QuerySet[Execution]:
     if identity.can(definitions.QUERY):
         return executions
     asked = Wait.rows.of(identity.tenant_id).filter(_for(identity), execution=OuterRef("pk"))
-    return executions.filter(Q(user=identity.user_id) | Exists(asked))
+    tasks = Task.rows.of(identity.tenant_id).filter(user=identity.user_id)
+    approving = tasks.filter(instance__execution_id=OuterRef("pk"))
+    return executions.filter(Q(user=identity.user_id) | Exists(asked) | Exists(approving))
 
 
 def get(identity: Identity, execution_id: int) -> Execution:
@@ -35,7 +38,7 @@ def get(identity: Identity, execution_id: int) -> Execution:
 
 
 def todo(identity: Identity) -> QuerySet[Wait]:
-    """The open waits that this person may answer."""
+    """The open waits that this person may answer with `resume`. An approval has tasks of its own."""
     open_waits = Wait.rows.of(identity.tenant_id).filter(closed_seq=None)
     return open_waits.filter(_for(identity)).order_by("-pk")
 
@@ -88,6 +91,9 @@ def resume(
     """Answer a gate, or a step in doubt. Whatever could refuse the answer is checked before it is claimed."""
     execution = _in_tenant(identity, execution_id)
     wait = find(execution.waits.all(), "WORKFLOW_WAIT_NOT_FOUND", id=wait_id)
+    if wait.kind == WaitKind.APPROVAL:
+        message = _("This wait is an approval. Its approvers decide it at /agent/approval/decide.")
+        raise PlatformError("WORKFLOW_WAIT_NOT_A_GATE", message, status=409)
     if wait.kind not in (WaitKind.CONFIRM, WaitKind.IN_DOUBT):
         message = _("This wait is of the kind %(kind)s, which `resume` cannot answer.") % {"kind": wait.kind}
         raise PlatformError("WORKFLOW_WAIT_NOT_A_GATE", message, status=409)

@@ -10,7 +10,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.llm.models import UsageLog
 from agent_platform.llm.signals import usage_logged
 from agent_platform.signals import demo_requested
-from workflows import demo
+from workflows import approving, demo  # noqa: F401 (approving has receivers of its own)
 from workflows.models import Execution
 
 

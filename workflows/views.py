@@ -7,10 +7,12 @@ from django.db.models import QuerySet
 
 from agent_platform.api.shapes import Reply
 from agent_platform.errors import PlatformError
+from tools.approvals import instances
 from workflows import executions
 from workflows.engine import lifecycle, states
 from workflows.interpreter.entries import Kind, Status, StepStatus, WaitKind
 from workflows.models import Execution, Step, Wait
+from workflows.nodes.approval import ApprovalNode
 
 
 class WaitView(Reply):
@@ -25,13 +27,15 @@ class WaitView(Reply):
     approve_var: str | None
     editable: dict[str, Any]
     """The paths that the answer may change, with their values now."""
+    instance_id: int | None
+    """For an approval, its id at `/agent/approval/instance/get`."""
     due_at: datetime | None
     create_time: datetime
 
     @classmethod
     def of(cls, wait: Wait) -> Self:
         terms = {"approve_var": wait.terms.get("approveVar"), "editable": wait.terms.get("editable", {})}
-        return cls.model_validate({**vars(wait), **terms})
+        return cls.model_validate({**vars(wait), **terms, "instance_id": wait.terms.get("instanceId")})
 
 
 class ExecutionSummary(Reply):
@@ -96,7 +100,7 @@ class StepView(Reply):
     """The variables that it wrote."""
     route: str | None = None
     answer: dict[str, Any] | None = None
-    """For a wait: who answered what and when, with the comment and the edits."""
+    """For a wait: who answered what and when, with the comment and the edits. An approval has `decisions`."""
     logs: list[str] = []
     warnings: list[str] = []
     model_id: int | None = None
@@ -122,6 +126,7 @@ class StepView(Reply):
                 "parent_node_id": step.parent_node_id or None,
                 "tool_id": step.tool_id or None,
                 "output": step.writes,
+                "answer": _answer(step),
                 "token_source": usage.get("source"),
                 "error_code": error and error["code"],
                 "error_msg": error and f"{error['message']} ({error['code']})",
@@ -144,7 +149,19 @@ def trace(execution: Execution) -> QuerySet[Step]:
     """One row for each attempt: its result or, until it has one, its beginning."""
     journal = Step.of(execution)
     closed = journal.filter(closes__isnull=False).values("closes")
-    return journal.filter(kind=Kind.STEP.value).exclude(seq__in=closed).order_by("seq")
+    steps = journal.filter(kind=Kind.STEP.value).exclude(seq__in=closed).order_by("seq")
+    return steps.select_related("execution").defer("execution__variable_snapshot")
+
+
+def _answer(step: Step) -> dict[str, Any] | None:
+    """The journal has the decisions of an approval that came to its own end, and of no other."""
+    answer = (step.detail or {}).get("answer")
+    if step.node_type != ApprovalNode.type_name or "decisions" in (answer or {}):
+        return answer
+    wait = step.execution.waits.filter(seq=step.closes or step.seq, kind=WaitKind.APPROVAL.value)
+    terms = wait.values_list("terms", flat=True).first()
+    decisions = terms and instances.decisions(step.execution.tenant_id, terms["instanceId"])
+    return {**(answer or {}), "decisions": decisions} if decisions else answer
 
 
 def _milliseconds(begin: datetime, end: datetime | None) -> int | None:

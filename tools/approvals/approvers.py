@@ -1,19 +1,28 @@
 """Who is asked at a step, and who is still able to decide."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, listing
 from agent_platform.tenancy.models import Role, User
-from tools.approvals.models import Step
+from tools.approvals.models import Process, Step
 
 NO_APPROVER = "APPROVAL_NO_APPROVER"
 
 _IN_ROLE = User.roles.through.objects.filter(user=OuterRef("user"), role=OuterRef("role_id"))
 ABLE = Q(user__is_active=True, user__tenant=F("tenant")) & (Q(role_id=None) | Exists(_IN_ROLE))
 """The tasks whose person could decide them now."""
+
+
+class Stuck(PlatformError):
+    """A step that cannot be passed."""
+
+    def __init__(self, cause: str) -> None:
+        self.cause = cause
+        self.fix = _("Restore its approvers, or deploy the process again with others.")
+        super().__init__(NO_APPROVER, f"{cause} {self.fix}", status=409)
 
 
 def to_ask(tenant_id: int, step: Step) -> list[User]:
@@ -26,7 +35,7 @@ def to_ask(tenant_id: int, step: Step) -> list[User]:
             message = _("Nobody can decide the step “%(step)s”: the role %(role)s has no active member.")
         else:
             message = _("Nobody can decide the step “%(step)s”: the role %(role)s has been deleted.")
-        raise _stuck(message % {"step": step["name"], "role": role["name"]})
+        raise Stuck(message % {"step": step["name"], "role": role["name"]})
     found = active.in_bulk([user["id"] for user in step["users"]])
     absent = [user["name"] for user in step["users"] if user["id"] not in found]
     check_passable(step, len(found), absent)
@@ -48,9 +57,13 @@ def check_passable(step: Step, able: int, absent: Iterable[str]) -> None:
         if step["role"]
         else _("Deactivated or deleted: %(names)s.")
     )
-    raise _stuck(f"{verdict % facts} {cause % facts}")
+    raise Stuck(f"{verdict % facts} {cause % facts}")
 
 
-def _stuck(cause: str) -> PlatformError:
-    fix = _("Restore its approvers, or deploy the process again with others.")
-    return PlatformError(NO_APPROVER, f"{cause} {fix}", status=409)
+def obstacles(process: Process) -> Iterator[Stuck]:
+    """What would fail an approval that started now."""
+    for step in process.steps:
+        try:
+            to_ask(process.tenant_id, step)
+        except Stuck as stuck:
+            yield stuck

@@ -52,7 +52,7 @@ def decisions(tenant_id: int, instance_id: int) -> list[dict[str, Any]]:
         {
             "step": task.step_name,
             "by": task.username,
-            "approved": task.status == Task.Status.APPROVED,
+            "approved": task.approved,
             "comment": task.comment,
             "at": task.end_time and task.end_time.isoformat(),
         }
@@ -110,15 +110,18 @@ def decide(identity: Identity, task_id: int, approved: bool, comment: str = "") 
     task.save(update_fields=["status", "comment", "end_time"])
     if not approved:
         _end(instance, Instance.Status.REJECTED)
-    elif instance.current_step["mode"] == "any" or not _open_tasks(instance).exists():
+    elif not task.needed or not _open_tasks(instance).exists():
         _pass_step(instance)
     return task
 
 
 @transaction.atomic
 def cancel(tenant_id: int, instance_id: int, reason: str) -> None:
-    """One that has ended stays as it is."""
-    instance = _locked(tenant_id, instance_id)
+    """For what started it, once that is gone. One that has ended stays as it is.
+
+    No `instance_locking` is sent: the caller holds what comes first, and perhaps only by a shared lock.
+    """
+    instance = _bare(tenant_id).select_for_update().get(pk=instance_id)
     if instance.status == Instance.Status.RUNNING:
         _end(instance, Instance.Status.CANCELLED, reason)
 
@@ -131,21 +134,24 @@ def fail_if_stuck(tenant_id: int, instance_id: int) -> None:
     absent = [task.username for task in waiting if task.pk not in able]
     try:
         approvers.check_passable(instance.current_step, len(able), absent)
-    except PlatformError as error:
+    except approvers.Stuck as error:
         _end(instance, Instance.Status.FAILED, error.message)
 
 
 def _locked(tenant_id: int, instance_id: int) -> Instance:
-    rows = Instance.rows.of(tenant_id).defer("form_vars", "manifest")
-    signals.instance_locking.send(Instance, instance=rows.get(pk=instance_id))
-    return rows.select_for_update().get(pk=instance_id)
+    signals.instance_locking.send(Instance, instance=_bare(tenant_id).get(pk=instance_id))
+    return _bare(tenant_id).select_for_update().get(pk=instance_id)
+
+
+def _bare(tenant_id: int) -> QuerySet[Instance]:
+    return Instance.rows.of(tenant_id).defer("form_vars", "manifest")
 
 
 def _open_step(instance: Instance) -> None:
     step = instance.current_step
     try:
         asked = approvers.to_ask(instance.tenant_id, step)
-    except PlatformError as error:
+    except approvers.Stuck as error:
         _end(instance, Instance.Status.FAILED, error.message)
         return
     for user in asked:
@@ -155,6 +161,7 @@ def _open_step(instance: Instance) -> None:
             user=user,
             username=user.username,
             role_id=step["role"]["id"] if step["role"] else None,
+            needed=step["mode"] == "all",
             create_time=clock.now(),
         )
         signals.task_opened.send(Task, task=task)

@@ -104,6 +104,8 @@ class Task(TenantOwned):
     username = models.CharField(_("approver"), max_length=150)
     # The role in which they were asked, and which they must still hold when they decide.
     role_id = models.BigIntegerField(null=True, editable=False)
+    # The step cannot be passed without this approval.
+    needed = models.BooleanField(default=False, editable=False)
     status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.OPEN, db_index=True)
     comment = models.TextField(_("comment"), blank=True)
     create_time = models.DateTimeField(_("asked"))
@@ -115,3 +117,7 @@ class Task(TenantOwned):
 
     def __str__(self) -> str:
         return f"{self.step_name}: {self.username}"
+
+    @property
+    def approved(self) -> bool | None:
+        return {"APPROVED": True, "REJECTED": False}.get(self.status)

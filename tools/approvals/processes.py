@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards import jsontext
 from tools.approvals.models import Process
+from tools.changes import Rehearsal
 
 QUERY, CREATE = "agent:process:query", "agent:process:create"
 KEY = "[A-Za-z][A-Za-z0-9_-]{0,62}"
@@ -24,6 +25,11 @@ def latest(tenant_id: int) -> QuerySet[Process]:
     rows = Process.rows.of(tenant_id)
     newer = rows.filter(key=OuterRef("key"), version__gt=OuterRef("version"))
     return rows.filter(~Exists(newer)).order_by("key")
+
+
+def find(rehearsal: Rehearsal, key: str) -> Process | None:
+    """The latest version, counting those that earlier steps would deploy."""
+    return rehearsal.made.get(("process", key.strip().lower())) or versions(rehearsal.tenant_id, key).first()
 
 
 def get(tenant_id: int, key: str, version: int | None = None) -> Process:

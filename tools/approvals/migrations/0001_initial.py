@@ -131,6 +131,7 @@ class Migration(migrations.Migration):
                 ("step_name", models.CharField(max_length=200, verbose_name="step")),
                 ("username", models.CharField(max_length=150, verbose_name="approver")),
                 ("role_id", models.BigIntegerField(editable=False, null=True)),
+                ("needed", models.BooleanField(default=False, editable=False)),
                 (
                     "status",
                     models.CharField(

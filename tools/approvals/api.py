@@ -1,0 +1,68 @@
+"""`/agent/approval/`. Any member may enter: being asked is all the permission that an approver needs."""
+
+from pydantic import Field
+
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.scoping import find
+from tools.approvals import instances
+from tools.approvals.models import Instance
+from tools.approvals.views import InstanceView, TaskView
+
+router = Router("approval")
+
+
+@router.get("todo", None)
+def todo(identity: Identity, query: PageQuery) -> Page[TaskView]:
+    """The tasks that I may decide."""
+    return Page[TaskView].of(instances.todo(identity), query, TaskView.of)
+
+
+@router.get("done", None)
+def done(identity: Identity, query: PageQuery) -> Page[TaskView]:
+    """The tasks that I have decided."""
+    return Page[TaskView].of(instances.done(identity), query, TaskView.of)
+
+
+class Decision(Body):
+    id: Id
+    """The task's."""
+    approved: bool
+    comment: str | None = Field(None, max_length=instances.COMMENT_CHARACTERS)
+
+
+@router.post("decide", None)
+def decide(identity: Identity, body: Decision) -> TaskView:
+    """Approves or rejects one of my tasks. One that has closed meanwhile is 409."""
+    return TaskView.of(instances.decide(identity, body.id, body.approved, body.comment or ""))
+
+
+class Search(PageQuery):
+    process_key: str | None = None
+    status: Instance.Status | None = None
+    execution_id: Id | None = None
+    form_code: str | None = None
+    data_id: Id | None = None
+
+
+@router.get("instance/page", None)
+def instance_page(identity: Identity, query: Search) -> Page[InstanceView]:
+    """The approvals that I started or was asked in. With `agent:process:query`, the tenant's."""
+    wanted = {
+        "process__key__iexact": query.process_key,
+        "status": query.status,
+        "execution_id": query.execution_id,
+        "process__form_code__iexact": query.form_code,
+        "data_id": query.data_id,
+    }
+    rows = instances.visible(identity).filter(**{key: value for key, value in wanted.items() if value})
+    if query.form_code:
+        rows = rows.exclude(data_id=None)
+    return Page[InstanceView].of(rows.prefetch_related("tasks"), query, InstanceView.of)
+
+
+@router.get("instance/get", None)
+def instance_get(identity: Identity, query: ById) -> InstanceView:
+    """One approval, with every task and decision."""
+    return InstanceView.of(find(instances.visible(identity), "APPROVAL_NOT_FOUND", id=query.id))

@@ -1,0 +1,153 @@
+"""Deploying a process. The tool, its dry run and the admin make the same checks."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
+
+from agent_platform.errors import PlatformError, suggestion
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.models import Role, User
+from agent_platform.validation import StrictModel
+from tools.approvals import approvers, processes
+from tools.approvals.models import Named, Process, Step
+from tools.changes import Change, Late, NotProbed, Phrase, Rehearsal, Unknown
+
+T = TypeVar("T")
+
+MOST_STEPS, MOST_USERS = 50, 200
+
+
+def _key(text: str) -> str:
+    if not re.fullmatch(processes.KEY, text):
+        raise ValueError(_("Use a letter from A to Z, then up to 62 letters, digits, _ or -."))
+    return text
+
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Key = Annotated[Name, AfterValidator(_key)]
+
+
+class NewStep(StrictModel):
+    name: Late[Name]
+    users: Late[Annotated[list[Late[Name]], Field(max_length=MOST_USERS)]] | None = None
+    """User names."""
+    role: Late[Name] | None = None
+    """A role's name. Those who hold it when the step begins are asked."""
+    mode: Literal["any", "all"] = "any"
+    """Whether one approval passes the step, or it needs everyone's."""
+
+    @field_validator("mode", mode="before")
+    @classmethod
+    def _in_lower_case(cls, mode: Any) -> Any:
+        return mode.strip().lower() if isinstance(mode, str) else mode
+
+    @model_validator(mode="after")
+    def _one_kind_of_approver(self) -> Self:
+        if bool(self.users) == bool(self.role):
+            raise ValueError(_("Give users or a role, and not both."))
+        return self
+
+
+class NewProcess(StrictModel):
+    key: Late[Key]
+    name: Late[Name]
+    steps: Late[Annotated[list[NewStep], Field(min_length=1, max_length=MOST_STEPS)]]
+    form_design_code: Late[Annotated[str, StringConstraints(strip_whitespace=True)]] | None = None
+    """A form's code. Each new row of that form then starts the process."""
+
+
+class Deployed(StrictModel):
+    id: int
+    key: str
+    version: int
+    warnings: list[str]
+    """Steps that nobody could pass as things stand."""
+
+
+def describe(rehearsal: Rehearsal, args: NewProcess) -> Change:
+    steps = args.steps if isinstance(args.steps, Unknown) else [_without_blanks(vars(s)) for s in args.steps]
+    return Change(
+        Phrase(gettext_noop("Deploy the approval process %(name)s"), {"name": str(args.name)}),
+        str(args.key),
+        _without_blanks({"name": args.name, "steps": steps, "formDesignCode": args.form_design_code}),
+    )
+
+
+def rehearse(rehearsal: Rehearsal, args: NewProcess) -> Deployed:
+    process = Process(id=rehearsal.new_id(), key=_settled(args.key), steps=[])
+    _number(process, processes.find(rehearsal, process.key))
+    # Noted first, as later steps can count on the key even where the approvers aren't settled yet.
+    rehearsal.made["process", process.key.lower()] = process
+    _fill(process, rehearsal, args)
+    return _deployed(process)
+
+
+def deploy(identity: Identity, args: NewProcess) -> Deployed:
+    """The key's next version. Approvals that are under way keep theirs."""
+    process = Process(key=_settled(args.key))
+    _fill(process, Rehearsal(identity), args)
+    siblings = processes.versions(identity.tenant_id, process.key)
+    while True:
+        _number(process, siblings.first())
+        try:
+            with transaction.atomic():
+                process.save(force_insert=True)
+        except IntegrityError:
+            if not siblings.filter(version=process.version).exists():
+                raise
+        else:
+            return _deployed(process)
+
+
+def _number(process: Process, previous: Process | None) -> None:
+    process.key, process.version = (previous.key, previous.version + 1) if previous else (process.key, 1)
+
+
+def _fill(process: Process, rehearsal: Rehearsal, args: NewProcess) -> None:
+    users = dict(User.rows.of(rehearsal.tenant_id).values_list("username", "pk"))
+    roles = dict(Role.rows.of(rehearsal.tenant_id).values_list("name", "pk"))
+    process.tenant_id, process.deployed_by = rehearsal.tenant_id, rehearsal.identity.username
+    process.steps = [
+        _step(f"steps[{index}]", step, users, roles) for index, step in enumerate(_settled(args.steps))
+    ]
+    process.name = _settled(args.name)
+
+
+def _step(place: str, step: NewStep, users: Mapping[str, int], roles: Mapping[str, int]) -> Step:
+    no_user, no_role = _("There is no member named %(name)s."), _("There is no role named %(name)s.")
+    named = [_named(f"{place}.users", _settled(name), users, no_user) for name in _settled(step.users or [])]
+    return Step(
+        name=_settled(step.name),
+        mode=step.mode,
+        users=list({user["id"]: user for user in named}.values()),
+        role=_named(f"{place}.role", _settled(step.role), roles, no_role) if step.role else None,
+    )
+
+
+def _named(place: str, name: str, known: Mapping[str, int], unknown: str) -> Named:
+    """By its exact name, or else the only one that differs from it in letter case alone."""
+    alike = [name] if name in known else [each for each in known if each.casefold() == name.casefold()]
+    if len(alike) != 1:
+        message = f"{place}: {unknown % {'name': name}} {suggestion(name, alike or known)}"
+        raise PlatformError("APPROVAL_PROCESS_INVALID", message)
+    return Named(id=known[alike[0]], name=alike[0])
+
+
+def _deployed(process: Process) -> Deployed:
+    warnings = [stuck.message for stuck in approvers.obstacles(process)]
+    return Deployed(id=process.pk, key=process.key, version=process.version, warnings=warnings)
+
+
+def _settled(value: T | Unknown) -> T:
+    if isinstance(value, Unknown):
+        raise NotProbed(_("%(value)s is not known until the run gets there.") % {"value": value})
+    return value
+
+
+def _without_blanks(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value}

@@ -1,0 +1,108 @@
+from collections.abc import Iterator
+
+from django.db.models import Count
+from django.utils.translation import gettext as _
+from pydantic import Field
+
+from agent_platform.effects import Effect
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from agent_platform.validation import StrictModel
+from tools.approvals import approvers, deployment, processes
+from tools.approvals.deployment import Deployed, NewProcess
+from tools.approvals.models import Instance, Process
+from tools.approvals.processes import CREATE, QUERY
+from tools.approvals.views import ProcessView, StepView
+from tools.changes import ChangeKind
+from tools.diagnosis import Fault, diagnoser
+from tools.registry import Call, Risk, tool
+
+
+@tool(
+    risk=Risk.HIGH,
+    effect=Effect.DATABASE,
+    permissions=[CREATE],
+    kind=ChangeKind.PROCESS_DEPLOY,
+    describe=deployment.describe,
+    rehearse=deployment.rehearse,
+)
+def process_create_and_deploy(call: Call, args: NewProcess) -> Deployed:
+    """Deploys an approval process: a chain of steps, each with its approvers.
+
+    A known key gets a new version.
+    """
+    return deployment.deploy(call.identity, args)
+
+
+class AllProcesses(StrictModel):
+    pass
+
+
+class Processes(StrictModel):
+    list: list[ProcessView]
+    total: int
+
+
+@tool(risk=Risk.READ_ONLY, permissions=[QUERY])
+def process_list(call: Call, args: AllProcesses) -> Processes:
+    """Lists the approval processes, each in its latest version."""
+    found = list(map(ProcessView.of, processes.latest(call.identity.tenant_id)))
+    return Processes(list=found, total=len(found))
+
+
+class OneProcess(StrictModel):
+    key: str
+    version: int | None = Field(None, ge=1, le=2**31 - 1)
+    """Without it, the latest."""
+
+
+@tool(risk=Risk.READ_ONLY, permissions=[QUERY])
+def process_get_simple(call: Call, args: OneProcess) -> ProcessView:
+    """Gives an approval process's steps and approvers."""
+    return ProcessView.of(processes.get(call.identity.tenant_id, args.key, args.version))
+
+
+class Explanation(StrictModel):
+    key: str
+    version: int
+    explanation: str
+    counts: dict[str, int]
+    """How many of this version's approvals have each status."""
+
+
+@tool(risk=Risk.READ_ONLY, permissions=[QUERY])
+def explain_process(call: Call, args: OneProcess) -> Explanation:
+    """Says in words what starts an approval process, who decides in what order, and what is in its way."""
+    process = processes.get(call.identity.tenant_id, args.key, args.version)
+    counts = dict(process.instances.values_list("status").annotate(Count("pk")))
+    return Explanation(
+        key=process.key,
+        version=process.version,
+        explanation="\n".join(_sentences(process)),
+        counts={status: counts.get(status, 0) for status in Instance.Status.values},
+    )
+
+
+def _sentences(process: Process) -> Iterator[str]:
+    opening = (
+        _("“%(name)s” is started by each new row of the form %(form)s, or by a workflow.")
+        if process.form_code
+        else _("“%(name)s” is started by a workflow.")
+    )
+    yield opening % {"name": process.name, "form": process.form_code}
+    for number, step in enumerate(map(StepView.of, process.steps), 1):
+        facts = {"number": number, "name": step.name, "who": step.in_words()}
+        yield _("Step %(number)d, “%(name)s”, needs the approval of %(who)s.") % facts
+    yield _("One rejection ends it.")
+    yield from (stuck.message for stuck in approvers.obstacles(process))
+
+
+@diagnoser("process")
+def diagnose_process(identity: Identity, target: str) -> Iterator[Fault]:
+    identity.require(QUERY)
+    try:
+        process = processes.get(identity.tenant_id, target)
+    except PlatformError as error:
+        yield Fault(cause=error.message, fix=_("Check the key, or deploy it with process_create_and_deploy."))
+        return
+    yield from (Fault(cause=stuck.cause, fix=stuck.fix) for stuck in approvers.obstacles(process))

@@ -1,0 +1,3 @@
+from tools.approvals.api import router
+
+urlpatterns = router.urls

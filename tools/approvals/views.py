@@ -1,0 +1,124 @@
+"""Processes, approvals and tasks as people and programs see them."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from django.utils.translation import gettext as _
+
+from agent_platform.api.shapes import Reply
+from agent_platform.validation import StrictModel
+from tools.approvals.models import Instance, Process, Step, Task
+
+
+class StepView(StrictModel):
+    name: str
+    mode: Literal["any", "all"]
+    users: list[str]
+    role: str | None
+
+    @classmethod
+    def of(cls, step: Step) -> Self:
+        users, role = [user["name"] for user in step["users"]], step["role"]
+        return cls(name=step["name"], mode=step["mode"], users=users, role=role["name"] if role else None)
+
+    def in_words(self) -> str:
+        if self.role:
+            anyone, everyone = _("anyone in the role %(who)s"), _("everyone in the role %(who)s")
+        elif len(self.users) > 1:
+            anyone, everyone = _("any one of %(who)s"), _("all of %(who)s")
+        else:
+            return self.users[0]
+        return (anyone if self.mode == "any" else everyone) % {"who": self.role or ", ".join(self.users)}
+
+
+class ProcessView(StrictModel):
+    id: int
+    key: str
+    name: str
+    version: int
+    form_design_code: str | None
+    steps: list[StepView]
+
+    @classmethod
+    def of(cls, process: Process) -> Self:
+        return cls(
+            id=process.pk,
+            key=process.key,
+            name=process.name,
+            version=process.version,
+            form_design_code=process.form_code or None,
+            steps=list(map(StepView.of, process.steps)),
+        )
+
+
+class Subject(Reply):
+    """What is being approved."""
+
+    process_key: str
+    process_name: str
+    process_version: int
+    started_by: str
+    execution_id: int | None
+    path: str | None
+    form_code: str | None
+    data_id: int | None
+    form_vars: dict[str, Any]
+    manifest: dict[str, Any] | None
+
+
+class Part(Reply):
+    """One approver's part in one step."""
+
+    id: int
+    step_name: str
+    username: str
+    status: Task.Status
+    approved: bool | None
+    """Null while the task is open, or if it closed undecided."""
+    comment: str
+    create_time: datetime
+    end_time: datetime | None
+
+
+class TaskView(Subject, Part):
+    instance_id: int
+    instance_status: Instance.Status
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        own = {**vars(task), "approved": task.approved, "instance_status": task.instance.status}
+        return cls.model_validate(_subject(task.instance) | own)
+
+
+class InstanceView(Subject):
+    id: int
+    status: Instance.Status
+    step_name: str
+    """The step that it is at, or ended at."""
+    reason: str | None
+    """Why it failed or was cancelled."""
+    tasks: list[Part]
+    create_time: datetime
+    end_time: datetime | None
+
+    @classmethod
+    def of(cls, instance: Instance) -> Self:
+        own = {
+            "step_name": instance.current_step["name"],
+            "reason": instance.reason or None,
+            "tasks": sorted(instance.tasks.all(), key=lambda task: task.pk),
+        }
+        return cls.model_validate(_subject(instance) | own)
+
+
+def _subject(instance: Instance) -> dict[str, Any]:
+    return {
+        **vars(instance),
+        "process_key": instance.process.key,
+        "process_name": instance.process.name,
+        "process_version": instance.process.version,
+        "path": instance.path or None,
+        "form_code": instance.form_code or None,
+        "form_vars": instance.form_vars,
+        "manifest": instance.manifest,
+    }
