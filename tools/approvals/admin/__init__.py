@@ -1,0 +1,3 @@
+from tools.approvals.admin import instances, processes
+
+__all__ = ["instances", "processes"]
