@@ -1,6 +1,10 @@
+from importlib import import_module
+
 from django.apps import AppConfig
+from django.core.checks import register
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform.checks import webhook_settings
 from agent_platform.discovery import discover
 from agent_platform.tenancy import permissions
 
@@ -22,3 +26,5 @@ class WorkflowsConfig(AppConfig):
             permissions.register(f"agent:workflow:{name}", label)
         for module in "nodes", "rules", "receivers", "tasks":
             discover(module)
+        import_module("workflows.triggers.form_events")
+        register(webhook_settings)

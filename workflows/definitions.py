@@ -19,6 +19,7 @@ from workflows.dsl.fields import CODE
 from workflows.engine import lifecycle, pins
 from workflows.interpreter.entries import ENDED
 from workflows.models import Bundle, Definition, Execution, Pin
+from workflows.triggers import arming, secrets
 
 Status = Definition.Status
 
@@ -46,6 +47,7 @@ def effective_ids(tenant_id: int, codes: Iterable[str]) -> set[int]:
     return set(dict(published.order_by("primary_flag", "version").values_list("code", "pk")).values())
 
 
+@transaction.atomic
 def create(
     identity: Identity,
     dsl: Any,
@@ -118,7 +120,7 @@ def publish(identity: Identity, definition_id: int) -> Definition:
     definition.status, definition.publisher_id = Status.PUBLISHED, identity.user_id
     definition.bundle = pins.bundle(identity.tenant_id, report.graph)
     definition.save()
-    return definition
+    return _rearmed(definition)
 
 
 @transaction.atomic
@@ -131,7 +133,7 @@ def set_primary(identity: Identity, definition_id: int) -> Definition:
     versions(identity, definition.code).filter(primary_flag=True).update(primary_flag=False)
     definition.primary_flag = True
     definition.save(update_fields=["primary_flag", "update_time"])
-    return definition
+    return _rearmed(definition)
 
 
 @transaction.atomic
@@ -143,7 +145,7 @@ def disable(identity: Identity, definition_id: int) -> Definition:
         )
     definition.status, definition.primary_flag = Status.DISABLED, False
     definition.save(update_fields=["status", "primary_flag", "update_time"])
-    return definition
+    return _rearmed(definition)
 
 
 def rollback(identity: Identity, definition_id: int) -> Definition:
@@ -196,8 +198,15 @@ def force_delete(identity: Identity, definition_id: int) -> None:
         _remove(definition)
 
 
+def _rearmed(definition: Definition) -> Definition:
+    arming.rearm(definition.tenant_id, definition.code)
+    definition.refresh_from_db()
+    return definition
+
+
 def _remove(definition: Definition) -> None:
     definition.delete()
+    arming.rearm(definition.tenant_id, definition.code)
     if definition.bundle_id:
         unused = Bundle.rows.of(definition.tenant_id).filter(parents=None, executions=None)
         unused.filter(pk=definition.bundle_id).delete()
@@ -230,7 +239,9 @@ def _fill(draft: Definition, dsl: dict[str, Any], name: str | None, description:
             setattr(draft, field, jsontext.storable(given))
     if len(draft.name) > 200:
         raise PlatformError("WORKFLOW_DSL_INVALID", _("name is longer than 200 characters. Shorten it."))
-    draft.dsl, draft.digest = dsl, sha256(jsontext.dumps(dsl).encode()).hexdigest()
+    draft.dsl = secrets.moved_to_store(draft.tenant_id, draft.code, dsl)
+    draft.digest = sha256(jsontext.dumps(draft.dsl).encode()).hexdigest()
+    arming.describe(draft)
 
 
 def _checked_code(code: Any) -> str:

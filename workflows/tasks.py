@@ -1,6 +1,7 @@
 from agent_platform.celery import app, every
 from workflows.engine import driver, states
 from workflows.engine.sweep import sweep as sweep_now
+from workflows.triggers import schedules
 
 
 @app.task(name=states.DRIVE_TASK)
@@ -13,4 +14,10 @@ def sweep() -> None:
     sweep_now()
 
 
+@app.task(name="workflows.start_schedules")
+def start_schedules() -> None:
+    schedules.start_due()
+
+
 every(1, sweep)
+every(1, start_schedules)

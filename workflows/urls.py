@@ -1,3 +1,3 @@
-from workflows.api import definitions, executions
+from workflows.api import definitions, executions, webhooks
 
-urlpatterns = [*definitions.router.urls, *executions.router.urls]
+urlpatterns = [*definitions.router.urls, *executions.router.urls, *webhooks.urls]

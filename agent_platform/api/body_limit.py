@@ -16,8 +16,7 @@ Application = Callable[[Any, Any, Any], Awaitable[None]]
 def limit_bodies(application: Application) -> Application:
     async def limited(scope: Any, receive: Any, send: Any) -> None:
         headers = dict(scope.get("headers", ()))
-        is_upload = headers.get(b"content-type", b"").startswith(b"multipart/form-data")
-        limit = settings.AGENT_MAX_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        limit = _limit(scope.get("path", ""), headers.get(b"content-type", b""))
         declared = int(headers.get(b"content-length", 0))
         received = 0
 
@@ -37,6 +36,14 @@ def limit_bodies(application: Application) -> Application:
         await application(scope, receive_within_limit if scope["type"] == "http" else receive, send)
 
     return limited
+
+
+def _limit(path: str, content_type: bytes) -> int:
+    if path.startswith("/agent/webhook/"):
+        return settings.AGENT_MAX_WEBHOOK_BYTES
+    if content_type.startswith(b"multipart/form-data"):
+        return settings.AGENT_MAX_UPLOAD_BYTES
+    return settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
 
 async def _refuse(error: PlatformError, send: Any) -> None:

@@ -154,7 +154,8 @@ class DefinitionActions(WorkflowAdmin):
     @action(description=_("Run"), permissions=["run"], icon="play_arrow", variant=ActionVariant.PRIMARY)
     def run(self, request: HttpRequest, object_id: str) -> HttpResponse:
         definition = self.get_object(request, object_id)
-        variables = read(definition.dsl)[0].variables.values()
+        graph = read(definition.dsl)[0]
+        variables = graph.variables.values()
 
         def start(values: dict[str, Any]) -> Execution:
             return executions.run(
@@ -166,7 +167,8 @@ class DefinitionActions(WorkflowAdmin):
                 idempotency_key=values["key"] and values["key"] + indented(values["input"]),
             )
 
-        defaults = indented({variable.key: variable.default for variable in variables})
+        payload: dict[str, Any] = {name: {} for name in graph.trigger.supplies()} if graph.trigger else {}
+        defaults = indented(payload | {variable.key: variable.default for variable in variables})
         return self.ask(
             request,
             definition,

@@ -1,20 +1,26 @@
+from datetime import datetime
 from typing import Any, cast
+from zoneinfo import ZoneInfo
 
 from django.contrib import admin
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from django.utils.decorators import method_decorator
 from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.debug import sensitive_post_parameters
 
 from workflows import definitions
 from workflows.admin.definition_actions import DefinitionActions
 from workflows.admin.display import badge, json_block
 from workflows.admin.forms import DraftForm
+from workflows.dsl.triggers import ScheduleTrigger
 from workflows.engine import pins
 from workflows.models import Definition
+from workflows.triggers import arming, cron, webhooks
 
 
 @admin.register(Definition)
@@ -24,7 +30,15 @@ class DefinitionAdmin(DefinitionActions):
     list_filter = ["status", "primary_flag", "trigger_type", "source"]
     search_fields = ["code", "name"]
     ordering = ["code", "-version"]
-    readonly_fields = ["standing", "run_link", "trigger", "published_text"]
+    readonly_fields = [
+        "standing",
+        "run_link",
+        "trigger",
+        "address",
+        "next_start",
+        "last_skip",
+        "published_text",
+    ]
     change_form_template = "admin/workflows/definition.html"
     warn_unsaved_form = True
     empty_hint = _("Add a definition, publish it, and run it.")
@@ -50,7 +64,22 @@ class DefinitionAdmin(DefinitionActions):
 
     @admin.display(description=_("trigger"), ordering="trigger_type")
     def trigger(self, definition: Definition) -> str:
-        return f"{definition.trigger_type} {definition.trigger_key}".strip() or "-"
+        kind = definition.trigger_type.removeprefix("trigger.")
+        return f"{kind} {definition.trigger_key}".strip() or "-"
+
+    @admin.display(description=_("webhook address"))
+    def address(self, definition: Definition) -> str:
+        return format_html("<code>POST {}</code>", webhooks.url_of(definition.trigger_key))
+
+    @admin.display(description=_("next start"))
+    def next_start(self, definition: Definition) -> str:
+        trigger = cast(ScheduleTrigger, arming.trigger_of(definition))
+        return _in_zone(definition.trigger_next_fire_at, cron.zone(trigger.timezone))
+
+    @admin.display(description=_("last skipped"))
+    def last_skip(self, definition: Definition) -> str:
+        time = _in_zone(definition.trigger_skip_time, cron.zone("UTC"))
+        return format_html("<b>{}</b><br>{}", time, definition.trigger_skip_reason)
 
     @admin.display(description=_("executions"))
     def run_link(self, definition: Definition) -> str:
@@ -67,6 +96,11 @@ class DefinitionAdmin(DefinitionActions):
 
     # Editing
 
+    # A definition's text may hold a webhook's secret until it is saved.
+    @method_decorator(sensitive_post_parameters("text"))
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return super().changeform_view(request, *args, **kwargs)
+
     def has_change_permission(self, request: HttpRequest, obj: Definition | None = None) -> bool:
         # A save goes on to `definitions.update`, whose refusal keeps what was typed.
         editable = obj is None or obj.status == Definition.Status.DRAFT or request.method == "POST"
@@ -77,7 +111,13 @@ class DefinitionAdmin(DefinitionActions):
             return ["code", "name", "description", "text"]
         if self.has_change_permission(request, obj):
             return ["standing", "name", "description", "text", "seen_revision"]
-        return ["standing", "name", "description", "trigger", "run_link", "published_text"]
+        state = {
+            "address": obj.webhook_path,
+            "next_start": obj.trigger_next_fire_at,
+            "last_skip": obj.trigger_skip_time,
+        }
+        shown = [field for field, value in state.items() if value]
+        return ["standing", "name", "description", "trigger", *shown, "run_link", "published_text"]
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
@@ -114,3 +154,7 @@ class DefinitionAdmin(DefinitionActions):
     def response_action(self, request: HttpRequest, queryset: QuerySet[Definition]) -> Any:
         """A bulk delete is logged before it is tried, so a refusal must take the log back."""
         return super().response_action(request, queryset)
+
+
+def _in_zone(time: datetime | None, zone: ZoneInfo) -> str:
+    return f"{time.astimezone(zone):%Y-%m-%d %H:%M:%S} {zone}" if time else "-"

@@ -32,7 +32,7 @@ class ExecutionAdmin(RecordAdmin):
         "begin_time",
         "end_time",
     ]
-    list_filter = ["status", "workflow_code", "begin_time"]
+    list_filter = ["status", "workflow_code", "headless", "begin_time"]
     list_select_related = ["user"]
     search_fields = ["workflow_code", "user__username", "id__exact"]
     fields = [("status_badge", "definition", "user"), ("begin_time", "end_time", "total_tokens")]

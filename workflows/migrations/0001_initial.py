@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import agent_platform.db.fields
+import agent_platform.tenancy.fields
 
 
 class Migration(migrations.Migration):
@@ -80,12 +81,25 @@ class Migration(migrations.Migration):
                         verbose_name="source",
                     ),
                 ),
+                ("trigger_spec", agent_platform.db.fields.JSONTextField(editable=False, null=True)),
                 ("trigger_type", models.CharField(blank=True, max_length=32, verbose_name="trigger")),
                 ("trigger_key", models.CharField(blank=True, max_length=200, verbose_name="trigger key")),
+                ("trigger_armed", models.BooleanField(default=False, editable=False)),
+                (
+                    "webhook_path",
+                    agent_platform.tenancy.fields.ExactCharField(
+                        editable=False, max_length=64, null=True, unique=True
+                    ),
+                ),
                 (
                     "trigger_next_fire_at",
                     models.DateTimeField(db_index=True, null=True, verbose_name="next start"),
                 ),
+                (
+                    "trigger_skip_time",
+                    models.DateTimeField(editable=False, null=True, verbose_name="last skipped"),
+                ),
+                ("trigger_skip_reason", models.TextField(blank=True, editable=False)),
                 ("create_time", models.DateTimeField(auto_now_add=True, verbose_name="created")),
                 ("update_time", models.DateTimeField(auto_now=True, verbose_name="updated")),
                 (
@@ -409,6 +423,10 @@ class Migration(migrations.Migration):
             managers=[
                 ("_unscoped", django.db.models.manager.Manager()),
             ],
+        ),
+        migrations.AddIndex(
+            model_name="definition",
+            index=models.Index(fields=["tenant", "trigger_key"], name="agent_workflow_def_trigger"),
         ),
         migrations.AddConstraint(
             model_name="definition",

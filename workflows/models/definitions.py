@@ -3,6 +3,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from agent_platform.db.fields import JSONTextField
+from agent_platform.tenancy.fields import ExactCharField
 from agent_platform.tenancy.scoping import Scoped, TenantOwned
 
 
@@ -36,9 +37,16 @@ class Definition(TenantOwned):
     )
     # Its sub-workflows as they were when it was published.
     bundle = models.ForeignKey("Bundle", models.RESTRICT, null=True, related_name="parents", editable=False)
+    # The DSL's `trigger`, so that a delivery can be checked without reading the whole definition.
+    trigger_spec = JSONTextField(null=True, editable=False)
     trigger_type = models.CharField(_("trigger"), max_length=32, blank=True)
     trigger_key = models.CharField(_("trigger key"), max_length=200, blank=True)
+    # Only a code's effective version is armed, and only an armed one has a path or a next start.
+    trigger_armed = models.BooleanField(default=False, editable=False)
+    webhook_path = ExactCharField(max_length=64, null=True, unique=True, editable=False)
     trigger_next_fire_at = models.DateTimeField(_("next start"), null=True, db_index=True)
+    trigger_skip_time = models.DateTimeField(_("last skipped"), null=True, editable=False)
+    trigger_skip_reason = models.TextField(blank=True, editable=False)
     create_time = models.DateTimeField(_("created"), auto_now_add=True)
     update_time = models.DateTimeField(_("updated"), auto_now=True)
 
@@ -49,6 +57,7 @@ class Definition(TenantOwned):
         constraints = [
             models.UniqueConstraint(fields=["tenant", "code", "version"], name="agent_workflow_def_version")
         ]
+        indexes = [models.Index(fields=["tenant", "trigger_key"], name="agent_workflow_def_trigger")]
 
     def __str__(self) -> str:
         return f"{self.code} v{self.version}"

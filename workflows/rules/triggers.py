@@ -1,0 +1,156 @@
+"""Rules about a trigger, and about what a run without a person needs."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from django.utils.translation import gettext as _
+
+from agent_platform import clock
+from agent_platform.errors import PlatformError, listing, suggestion
+from agent_platform.tenancy.models import User
+from workflows.dsl import templates
+from workflows.dsl.graph import Node
+from workflows.dsl.paths import Path
+from workflows.dsl.triggers import AUTH_TYPES, ScheduleTrigger, WebhookTrigger
+from workflows.nodes.confirm import ConfirmNode
+from workflows.nodes.wait import WaitNode
+from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.variables import supplied
+from workflows.triggers import arming, cron, secrets
+
+C = TypeVar("C")
+
+
+@rule("V13")
+def gate_with_nobody_to_ask(subject: Subject) -> Iterator[Fault]:
+    """A `hitl.confirm` without `assignees` in a workflow that a trigger starts."""
+    if _is_headless(subject):
+        for node, name, config, place in _everywhere(subject, ConfirmNode, "assignees"):
+            if not config.assignees:
+                message = _("%(name)s asks whoever started the run, and a trigger starts it.") % {
+                    "name": name
+                }
+                yield Fault(node, message, _("Name those who may answer in its `assignees`."), place)
+
+
+@rule("V13")
+def unknown_assignee(subject: Subject) -> Iterator[Fault]:
+    """An assignee who isn't an active member."""
+    if not (gates := list(_everywhere(subject, ConfirmNode, "assignees"))):
+        return
+    active = User.rows.of(subject.identity.tenant_id).filter(is_active=True)
+    members = set(active.values_list("username", flat=True))
+    for node, name, config, place in gates:
+        # The whole list may be one template.
+        given = config.assignees if isinstance(config.assignees, list) else []
+        if unknown := [text for text in given if text not in members and not _is_template(text)]:
+            message = _("%(name)s is assigned to %(names)s, and no active member has that name.")
+            message %= {"name": name, "names": listing(text[:150] for text in unknown)}
+            yield Fault(node, message, suggestion(unknown[0], members), place)
+
+
+@rule("V14")
+def wait_that_nothing_ends(subject: Subject) -> Iterator[Fault]:
+    """A wait for an event with neither `timeout` nor `externalWakeup`, where a trigger starts the run."""
+    if _is_headless(subject):
+        for node, name, config, place in _everywhere(subject, WaitNode, "timeout"):
+            if config.wait_type == "event" and config.timeout is None and config.external_wakeup is None:
+                message = _("%(name)s could wait for its event for ever, with nobody watching.") % {
+                    "name": name
+                }
+                fix = _("Give it a `timeout`, or say who sends the event in `externalWakeup`.")
+                yield Fault(node, message, fix, place)
+
+
+@rule("V15")
+def webhook_that_cannot_listen(subject: Subject) -> Iterator[Fault]:
+    """A webhook without a known `authType` or a secret, or whose path is taken."""
+    if not isinstance(trigger := subject.graph.trigger, WebhookTrigger):
+        return
+    if trigger.auth_type not in AUTH_TYPES:
+        message = _("A webhook is always authenticated, and this one has no known authType.")
+        yield _in_config("authType", message, suggestion(trigger.auth_type or "", AUTH_TYPES))
+    try:
+        secrets.key_of(subject.identity.tenant_id, trigger)
+    except PlatformError as error:
+        fix = _("Give the sender's secret as `secret`, or name a stored one in `secretName`.")
+        yield _in_config("secretName" if trigger.secret_name else "secret", error.message, fix)
+    holder = arming.at_path(trigger.path)
+    if holder and (holder.tenant_id, holder.code) != (subject.identity.tenant_id, subject.code):
+        name = str(holder) if holder.tenant_id == subject.identity.tenant_id else _("another workflow")
+        message = _("The webhook path %(path)s is taken by %(name)s.") % {"path": trigger.path, "name": name}
+        yield _in_config("path", message, _("Choose another. Paths are unique on the server."))
+
+
+@rule("V0")
+def reply_without_a_source(subject: Subject) -> Iterator[Fault]:
+    """A webhook's `respondVar` that nothing declares or writes."""
+    trigger = subject.graph.trigger
+    name = trigger.respond_var if isinstance(trigger, WebhookTrigger) else None
+    if name and name not in (known := supplied(subject.graph)):
+        message = _("The webhook answers with %(name)s, and nothing declares or writes it.") % {"name": name}
+        yield _in_config("respondVar", message, suggestion(name, known))
+
+
+@rule("V24")
+def filter_without_a_source(subject: Subject) -> Iterator[Fault]:
+    """A webhook's `filter` on anything but its body and headers."""
+    if isinstance(trigger := subject.graph.trigger, WebhookTrigger):
+        known = trigger.supplies()
+        for read in trigger.reads():
+            if (root := read.path[0]) not in known:
+                message = _("The filter reads %(root)s, and it sees only %(known)s.")
+                message %= {"root": root, "known": listing(known)}
+                fix = _("For a field of the body, write %(body)s.%(root)s.")
+                fix %= {"body": trigger.input_var, "root": root}
+                yield Fault(None, message, fix, ("trigger", "config", *read.place))
+
+
+@rule("V28")
+def schedule_that_cannot_be_read(subject: Subject) -> Iterator[Fault]:
+    """A bad cron expression or time zone."""
+    if not isinstance(trigger := subject.graph.trigger, ScheduleTrigger):
+        return
+    try:
+        cron.next_in(trigger.cron, cron.zone("UTC"), clock.now())
+    except PlatformError as error:
+        fix = _(
+            "Write minute, hour, day, month and weekday, as in 30 9 * * MON-FRI, perhaps with seconds "
+            "first. Or use one of %(names)s."
+        )
+        yield _in_config("cron", error.message, fix % {"names": listing(cron.NAMED)})
+    try:
+        cron.zone(trigger.timezone)
+    except PlatformError as error:
+        yield _in_config("timezone", error.message, suggestion(trigger.timezone, cron.zone_names().values()))
+
+
+def _in_config(key: str, message: str, fix: str) -> Fault:
+    return Fault(None, message, fix, ("trigger", "config", key))
+
+
+def _is_headless(subject: Subject) -> bool:
+    return subject.graph.trigger is not None and subject.graph.trigger.headless
+
+
+def _is_template(text: str) -> bool:
+    return any(templates.placeholders(text))
+
+
+def _everywhere(subject: Subject, kind: type[C], key: str) -> Iterator[tuple[Node, str, C, Path]]:
+    """Each node of a kind, and its name. One in a sub-workflow is laid at the node that first leads to it."""
+    for node, config in subject.nodes(kind):
+        yield node, node.id, config, (*node.place, "config", key)
+    seen = {subject.code}
+    for caller, called in subject.graph.calls():
+        queue = [called]
+        for reference in queue:
+            if reference in seen or (graph := subject.workflows.get(reference)) is None:
+                continue
+            seen.add(reference)
+            queue += [further for _node, further in graph.calls()]
+            for node in graph.nodes.values():
+                if isinstance(node.config, kind):
+                    name = _("%(id)s (in %(workflow)s, which %(caller)s runs)")
+                    name %= {"id": node.id, "workflow": reference, "caller": caller.id}
+                    yield caller, name, node.config, (*caller.place, "config", "workflowId")

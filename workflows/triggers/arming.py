@@ -1,0 +1,86 @@
+"""Which version of a code listens, and finding those that do."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform import clock
+from agent_platform.errors import PlatformError
+from workflows.dsl.reader import read
+from workflows.dsl.triggers import WEBHOOK_PATH, FormEventTrigger, ScheduleTrigger, Trigger, WebhookTrigger
+from workflows.engine import pins
+from workflows.models import Definition
+from workflows.triggers import cron
+
+_LARGE = ("dsl", "description")
+
+
+def describe(draft: Definition) -> None:
+    """Copy its trigger from its DSL into its columns."""
+    draft.trigger_spec = draft.dsl.get("trigger")
+    trigger = trigger_of(draft)
+    draft.trigger_type, draft.trigger_key = (trigger.type_name, trigger.key) if trigger else ("", "")
+
+
+def trigger_of(definition: Definition) -> Trigger | None:
+    return read({"trigger": definition.trigger_spec})[0].trigger
+
+
+def rearm(tenant_id: int, code: str) -> None:
+    """Arm the effective version alone. The caller's transaction has locked all of the code's versions."""
+    armed = Definition.rows.of(tenant_id).filter(code=code, trigger_armed=True)
+    before, effective = armed.defer(*_LARGE).first(), pins.published(tenant_id, code).first()
+    if before == effective:
+        return
+    armed.update(trigger_armed=False, webhook_path=None, trigger_next_fire_at=None)
+    if effective is None or (trigger := trigger_of(effective)) is None:
+        return
+    fields: dict[str, Any] = {"trigger_armed": True}
+    if isinstance(trigger, WebhookTrigger):
+        fields["webhook_path"] = trigger.path
+    elif isinstance(trigger, ScheduleTrigger):
+        fields["trigger_next_fire_at"] = _first_start(trigger, before)
+    try:
+        with transaction.atomic():
+            Definition.rows.of(tenant_id).filter(pk=effective.pk).update(**fields)
+    except IntegrityError:
+        raise PlatformError(
+            "WORKFLOW_WEBHOOK_PATH_TAKEN",
+            _(
+                "This would make %(name)s effective, but another workflow has taken its webhook path "
+                "%(path)s. Nothing was changed. Disable %(name)s first, or publish a version with "
+                "another path."
+            )
+            % {"name": effective, "path": trigger.key},
+            status=409,
+        ) from None
+
+
+def _first_start(trigger: ScheduleTrigger, before: Definition | None) -> datetime:
+    """A schedule that stays the same keeps its place, so a start that has just come due isn't lost."""
+    if before and before.trigger_next_fire_at:
+        old = trigger_of(before)
+        if isinstance(old, ScheduleTrigger) and (old.cron, old.timezone) == (trigger.cron, trigger.timezone):
+            return before.trigger_next_fire_at
+    return cron.next_after(trigger, clock.now())
+
+
+def at_path(path: str) -> Definition | None:
+    # Even MySQL's binary collation ignores trailing spaces.
+    if not re.fullmatch(WEBHOOK_PATH, path):
+        return None
+    return Definition.rows.across_tenants().defer(*_LARGE).filter(webhook_path=path).first()
+
+
+def due_by(moment: datetime) -> QuerySet[Definition]:
+    due = Definition.rows.across_tenants().filter(trigger_next_fire_at__lte=moment)
+    return due.defer(*_LARGE).order_by("trigger_next_fire_at")
+
+
+def on_form(tenant_id: int, form_code: str, event_type: str) -> QuerySet[Definition]:
+    armed = Definition.rows.of(tenant_id).filter(trigger_armed=True, trigger_type=FormEventTrigger.type_name)
+    return armed.filter(trigger_key=FormEventTrigger.key_of(form_code, event_type)).defer(*_LARGE)

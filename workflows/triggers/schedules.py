@@ -1,0 +1,55 @@
+"""Starts the schedules that are due. Any number of beats may ask at once."""
+
+import logging
+from datetime import datetime, timedelta
+
+from django.db import transaction
+
+from agent_platform import clock
+from agent_platform.errors import PlatformError
+from workflows.dsl.triggers import ScheduleTrigger
+from workflows.engine.journal import key_hash
+from workflows.models import Definition
+from workflows.triggers import arming, cron, starting
+
+logger = logging.getLogger(__name__)
+
+# Up to this late, beat is merely slow, and every due time gets its run. Any later, it has been down.
+JITTER = timedelta(seconds=3)
+
+
+def start_due() -> None:
+    now = clock.now()
+    for definition in arming.due_by(now):
+        try:
+            due = definition.trigger_next_fire_at
+            while due and due <= now:
+                due = _start(definition, due, now)
+        except Exception:
+            logger.exception("The schedule of %s is still due, and will be tried again.", definition)
+
+
+@transaction.atomic
+def _start(definition: Definition, due: datetime, now: datetime) -> datetime | None:
+    """Advance the schedule and create its run, together. Gives the next due time."""
+    trigger = arming.trigger_of(definition)
+    assert isinstance(trigger, ScheduleTrigger)
+    unclaimed = Definition.rows.of(definition.tenant_id).filter(pk=definition.pk, trigger_next_fire_at=due)
+    try:
+        following = cron.next_after(trigger, due if now - due <= JITTER else now)
+    except PlatformError as error:  # This machine doesn't know its time zone.
+        if unclaimed.update(trigger_next_fire_at=None):
+            starting.skip(definition, error.message)
+        return None
+    # Another beat, or a change of the effective version, may have come first.
+    if not unclaimed.update(trigger_next_fire_at=following):
+        return None
+    time = due.astimezone(cron.zone(trigger.timezone)).isoformat()
+    starting.start_or_skip(
+        definition,
+        trigger,
+        {"triggerType": "schedule", "scheduledFireTime": time, "cron": trigger.cron},
+        # A version that is published where the clock runs behind is armed for a time that has had its run.
+        request_key=key_hash("schedule", definition.tenant_id, definition.code, due.timestamp()),
+    )
+    return following

@@ -1,0 +1,90 @@
+"""How a delivery proves its sender. Each way covers the raw bytes, and compares in constant time."""
+
+import hmac
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterable, Mapping
+from hashlib import sha256
+
+from agent_platform import clock
+
+TOLERANCE_SECONDS = 300
+
+Headers = Mapping[str, str]
+
+
+def verified(auth_type: str | None, key: bytes, headers: Headers, body: bytes) -> bool:
+    check = _CHECKS.get(auth_type or "")
+    return check is not None and check(key, headers, body)
+
+
+def key(auth_type: str | None, secret: str) -> bytes:
+    """Empty if the secret is of no use for this type."""
+    if auth_type != "standard":
+        return as_bytes(secret)
+    try:
+        return b64decode(secret.removeprefix("whsec_") + "==")
+    except ValueError:
+        return b""
+
+
+def as_bytes(secret: str) -> bytes:
+    return secret.encode(errors="surrogatepass")
+
+
+def _token(key: bytes, headers: Headers, body: bytes) -> bool:
+    # As digests, so that the time taken doesn't give the length away.
+    sent = _as_sent(headers.get("X-Webhook-Token", "").strip(" \t"))
+    return hmac.compare_digest(sha256(sent).digest(), sha256(key).digest())
+
+
+def _hmac(key: bytes, headers: Headers, body: bytes) -> bool:
+    offered = headers.get("X-Webhook-Signature", "").lower().replace(",", " ").split()
+    return _among(_sign(key, body).hex(), (each.removeprefix("sha256=") for each in offered))
+
+
+def _github(key: bytes, headers: Headers, body: bytes) -> bool:
+    offered = headers.get("X-Hub-Signature-256", "").lower().replace(",", " ").split()
+    return _among("sha256=" + _sign(key, body).hex(), offered)
+
+
+def _stripe(key: bytes, headers: Headers, body: bytes) -> bool:
+    offered = headers.get("Stripe-Signature", "").replace(",", " ").split()
+    timestamp = next((each.removeprefix("t=") for each in offered if each.startswith("t=")), "")
+    return _is_recent(timestamp) and _among("v1=" + _sign(key, _as_sent(timestamp), body).hex(), offered)
+
+
+def _standard(key: bytes, headers: Headers, body: bytes) -> bool:
+    message_id, timestamp = headers.get("webhook-id", ""), headers.get("webhook-timestamp", "")
+    if not (message_id and _is_recent(timestamp)):
+        return False
+    signature = b64encode(_sign(key, _as_sent(message_id), _as_sent(timestamp), body)).decode()
+    return _among("v1," + signature, headers.get("webhook-signature", "").split())
+
+
+_CHECKS: dict[str, Callable[[bytes, Headers, bytes], bool]] = {
+    "hmac": _hmac,
+    "token": _token,
+    "github": _github,
+    "stripe": _stripe,
+    "standard": _standard,
+}
+
+
+def _sign(key: bytes, *parts: bytes) -> bytes:
+    return hmac.digest(key, b".".join(parts), sha256)
+
+
+def _among(expected: str, offered: Iterable[str]) -> bool:
+    """A sender that is changing its secret signs with both the old and the new."""
+    return any(hmac.compare_digest(expected.encode(), _as_sent(each)) for each in offered)
+
+
+def _is_recent(timestamp: str) -> bool:
+    is_number = re.fullmatch("[0-9]{1,12}", timestamp) is not None
+    return is_number and abs(clock.now().timestamp() - int(timestamp)) <= TOLERANCE_SECONDS
+
+
+def _as_sent(header: str) -> bytes:
+    """Django reads a header's bytes as Latin-1."""
+    return header.encode("latin-1", errors="backslashreplace")
