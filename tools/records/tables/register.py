@@ -1,5 +1,7 @@
 """Finding a tenant's tables, those of a dry run included."""
 
+from typing import Any
+
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, suggestion
@@ -40,3 +42,12 @@ def note(rehearsal: Rehearsal, spec: TableSpec, replacing: Table | None = None) 
         revision=replacing.revision + 1 if replacing else 1,
     )
     return table
+
+
+def note_row(rehearsal: Rehearsal, table: str, pk: int, row: dict[str, Any] | None) -> None:
+    """None stands for a row that would be deleted."""
+    rehearsal.made[f"row:{table}", str(pk)] = row
+
+
+def noted_rows(rehearsal: Rehearsal, table: str) -> dict[int, dict[str, Any] | None]:
+    return {int(pk): row for (kind, pk), row in rehearsal.made.items() if kind == f"row:{table}"}

@@ -4,6 +4,7 @@ A value has one form throughout, the JSON in which rows are read: a DECIMAL is t
 dates and times are ISO 8601 text in UTC.
 """
 
+import json
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime
@@ -16,6 +17,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
+from tools.changes import is_known
 
 if TYPE_CHECKING:
     from tools.records.tables.specs import Column
@@ -44,9 +46,18 @@ _TRUTH = {
 def clean(column: "Column", value: Any) -> Any:
     """The value as the column would hold it, or a ValueError that says why it can't. None stays None."""
     kind = column.column_type
+    if isinstance(value, date | Decimal):  # As a page's form gives them.
+        value = str(value)
     if isinstance(value, str) and kind not in (*TEXTS, "JSON"):
         value = value.strip() or None
     return None if value is None else _CLEANERS[kind](column, value)
+
+
+def clean_if_possible(column: "Column", value: Any) -> Any:
+    try:
+        return clean(column, value) if is_known(value) else value
+    except ValueError:
+        return value
 
 
 def same(one: Any, other: Any) -> bool:
@@ -56,7 +67,7 @@ def same(one: Any, other: Any) -> bool:
 
 def quoted(value: Any) -> str:
     """A value for a message."""
-    text = jsontext.dumps(value)
+    text = jsontext.storable(json.dumps(value, ensure_ascii=False, default=str))
     return text if len(text) <= 60 else text[:60] + "…"
 
 

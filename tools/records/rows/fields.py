@@ -1,0 +1,142 @@
+"""A form's view of its table: data comes and goes by field, and is stored by column."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NoReturn, Protocol
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError, suggestion
+from agent_platform.guards.jsontext import storable
+from tools.changes import is_known
+from tools.records.models.tables import Table
+from tools.records.tables import values
+from tools.records.tables.specs import Column, TableSpec
+
+Row = dict[str, Any]
+"""Values by column, in their JSON form."""
+
+PROBLEMS_SHOWN = 200
+
+
+class Form(Protocol):
+    """What rows need of a published form."""
+
+    @property
+    def code(self) -> str: ...
+    @property
+    def table(self) -> Table: ...
+    @property
+    def fields(self) -> Sequence[Any]: ...
+    def permission(self, verb: Any) -> str: ...
+
+
+def by_field(form: Form, row: Row) -> dict[str, Any]:
+    """Those of these values that the form shows."""
+    return {field.field: row[field.column] for field in form.fields if field.column in row}
+
+
+def flat(form: Form, pk: int, row: Row) -> dict[str, Any]:
+    return {"id": pk, **by_field(form, row)}
+
+
+def field_of(form: Form, column: str) -> str:
+    return next((field.field for field in form.fields if field.column == column), column)
+
+
+def unknown_field(name: str, known: Iterable[str]) -> str:
+    return _("The form has no such field. %(fix)s") % {"fix": suggestion(name, known)}
+
+
+def refuse(code: str, lead: str, problems: dict[str, str], status: int = 400) -> NoReturn:
+    shown = [(storable(path[:100]), storable(message)) for path, message in problems.items()][:PROBLEMS_SHOWN]
+    causes = " ".join(f"{path}: {message}" for path, message in shown)
+    data = {"problems": [{"path": path, "message": message} for path, message in shown]}
+    raise PlatformError(code, f"{lead} {causes}", status=status, data=data)
+
+
+def not_found(form: Form, pk: int) -> PlatformError:
+    message = _("The form %(code)s has no row with the id %(id)d.") % {"code": form.code, "id": pk}
+    return PlatformError("ROW_NOT_FOUND", message, status=404)
+
+
+class Entry:
+    """Data for one row: the values that are good, and what is wrong with the others."""
+
+    def __init__(self, form: Form, spec: TableSpec, data: dict[str, Any]) -> None:
+        self._form, self._spec = form, spec
+        self.values: Row = {}
+        self.problems: dict[str, str] = {}
+        fields = {field.field: field for field in form.fields}
+        for name, value in data.items():
+            if len(self.problems) >= PROBLEMS_SHOWN:
+                break
+            if (field := fields.get(name)) is None:
+                self.problems[name] = unknown_field(name, fields)
+                continue
+            try:
+                column = spec.by_name[field.column]
+                self.values[field.column] = _cleaned(field, column, value) if is_known(value) else value
+            except ValueError as error:
+                self.problems[name] = str(error)
+
+    def as_new_row(self) -> Row:
+        row = {}
+        for name, column in self._spec.by_name.items():
+            value = self.values.get(name, column.default_value)
+            row[name] = column.default_value if value is None and not column.nullable else value
+        return self._checked(row)
+
+    def as_changes(self) -> Row:
+        return self._checked(self.values)
+
+    def _checked(self, row: Row) -> Row:
+        fields = {field.column: field for field in self._form.fields}
+        for name, value in row.items():
+            refused_as_null = value is None and not self._spec.by_name[name].nullable
+            if field := fields.get(name):
+                if refused_as_null or (field.required and _is_blank(value)):
+                    self.problems.setdefault(field.field, _("This is required."))
+            elif refused_as_null:
+                self.problems[name] = _(
+                    "The table requires this column, and the form has no field for it. Add a field, or give "
+                    "the column a default."
+                )
+        if self.problems:
+            lead = _("The row for %(code)s is invalid.") % {"code": self._form.code}
+            refuse("ROW_INVALID", lead, self.problems)
+        return row
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or value == [] or (isinstance(value, str) and not value.strip())
+
+
+def _cleaned(field: Any, column: Column, value: Any) -> Any:
+    if field.options and value is not None:
+        choices = [option.value for option in field.options]
+        if field.widget != "checkbox":
+            value = None if _is_blank(value) and value not in choices else _chosen(choices, value)
+        elif isinstance(value, list):
+            value = list(dict.fromkeys(_chosen(choices, each) for each in value))
+        else:
+            raise ValueError(_("Must be a list of choices, not %(given)s.") % {"given": values.quoted(value)})
+    return values.clean(column, value)
+
+
+def _chosen(choices: list[Any], value: Any) -> Any:
+    """The choice that is meant. A page sends 2 as text, and a person may type High for high."""
+    for spelling in (repr, _loosely):
+        wanted = spelling(value)
+        if len(matches := [choice for choice in choices if spelling(choice) == wanted]) == 1:
+            return matches[0]
+    raise ValueError(
+        _("%(given)s is not a valid choice. %(fix)s")
+        % {"given": values.quoted(value), "fix": suggestion(str(value), map(str, choices))}
+    )
+
+
+def _loosely(value: Any) -> str:
+    """Numbers go by their worth, since a DECIMAL column gives the choice 2 back as 2.00."""
+    text = str(value).strip().casefold()
+    return text.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d+", text) else text

@@ -1,0 +1,181 @@
+"""Reading rows: one, a page, or all that match."""
+
+import builtins
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+from pydantic import Field
+
+from agent_platform.tenancy.identity import Identity
+from agent_platform.validation import StrictModel
+from tools.records.rows.fields import Form, not_found, refuse, unknown_field
+from tools.records.rows.writing import authorize
+from tools.records.tables import dynamic, limits, values
+from tools.records.tables.dynamic import attribute
+from tools.records.tables.specs import Column, InCapitals
+
+LARGEST_PAGE = 1000
+_MOST_IN = 1000
+_LONGEST_PHRASE = 500
+
+Operator = Literal["EQ", "NE", "GT", "GE", "LT", "LE", "LIKE", "IN", "BETWEEN", "IS_NULL", "IS_NOT_NULL"]
+
+_COMPARISONS = {"EQ": "exact", "GT": "gt", "GE": "gte", "LT": "lt", "LE": "lte"}
+_SYSTEM = {"id": Column.model_construct(column_name="id", column_type="LONG"), **dynamic.STAMPS}
+
+
+class Condition(StrictModel):
+    field: str
+    """One of the form's, or id, creator, create_time or update_time."""
+    operator: Annotated[Operator, InCapitals] = "EQ"
+    """LIKE finds text anywhere in a value, in any letter case, and has no wildcards."""
+    value: Any = None
+    """For IN, a list."""
+    value2: Any = None
+    """The upper end of BETWEEN. Both ends count."""
+
+
+class Search(StrictModel):
+    conditions: list[Condition] = Field(default=[], max_length=30)
+    """All must hold."""
+    keyword: str = Field(default="", max_length=_LONGEST_PHRASE)
+    """Looked for in each searchable field."""
+    sort_field: str | None = None
+    """Without one, rows go by id."""
+    sort_order: Annotated[Literal["ASC", "DESC"], InCapitals] = "ASC"
+
+
+class RowPage(StrictModel):
+    list: builtins.list[dict[str, Any]]
+    total: int
+
+
+def get(identity: Identity, form: Form, pk: int) -> dict[str, Any]:
+    authorize(identity, form, form.permission("query"))
+    for row in _read(form, _live(form).filter(pk=pk)):
+        return row
+    raise not_found(form, pk)
+
+
+def page(identity: Identity, form: Form, search: Search, page_no: int = 1, page_size: int = 100) -> RowPage:
+    authorize(identity, form, form.permission("query"))
+    rows, start = _matching(form, search), (page_no - 1) * page_size
+    total = rows.count()
+    return RowPage(list=_read(form, rows[start : start + page_size]) if start < total else [], total=total)
+
+
+def stream(identity: Identity, form: Form, search: Search, batch: int = 500) -> Iterator[dict[str, Any]]:
+    """For an export. Any refusal comes from this call, and the rows are then read a batch at a time."""
+    authorize(identity, form, form.permission("export"))
+    # With the ids settled first, a write meanwhile can't make a row come twice or be passed over.
+    ids = list(_matching(form, search).values_list("id", flat=True))
+
+    def rows() -> Iterator[dict[str, Any]]:
+        for start in range(0, len(ids), batch):
+            some = ids[start : start + batch]
+            found = {row["id"]: row for row in _read(form, _live(form).filter(pk__in=some))}
+            yield from (found[pk] for pk in some if pk in found)
+
+    return rows()
+
+
+def _live(form: Form) -> QuerySet[Any]:
+    return dynamic.model_of(form.table).objects.filter(deleted=0)
+
+
+def _read(form: Form, rows: QuerySet[Any]) -> list[dict[str, Any]]:
+    names = ["id", *(field.field for field in form.fields)]
+    found = rows.values_list("id", *(attribute(field.column) for field in form.fields))
+    return [dict(zip(names, row, strict=True)) for row in found]
+
+
+def _matching(form: Form, search: Search) -> QuerySet[Any]:
+    columns = _SYSTEM | {field.field: form.table.spec.by_name[field.column] for field in form.fields}
+    # Each column is known to the query as it is compared, under a name that no column can have.
+    rows = _live(form).alias(**{_alias(column): dynamic.comparable(column) for column in columns.values()})
+    problems, tests = {}, []
+    for place, condition in enumerate(search.conditions):
+        try:
+            tests.append(_test(_column(columns, condition.field), condition))
+        except ValueError as error:
+            problems[f"conditions[{place}]"] = f"{condition.field[:100]}: {error}"
+    try:
+        tests.append(_keyword_test(form, search.keyword.strip()))
+    except ValueError as error:
+        problems["keyword"] = str(error)
+    try:
+        order = _alias(_column(columns, search.sort_field or "id"))
+    except ValueError as error:
+        problems["sortField"] = str(error)
+    if problems:
+        refuse("ROW_QUERY_INVALID", _("The search of %(code)s is invalid.") % {"code": form.code}, problems)
+    sign = "-" if search.sort_order == "DESC" else ""
+    return rows.filter(*tests).order_by(sign + order, sign + "id")
+
+
+def _alias(column: Column) -> str:
+    return f"by_{column.column_name}"
+
+
+def _column(columns: dict[str, Column], name: str) -> Column:
+    if name not in columns:
+        raise ValueError(unknown_field(name, columns))
+    return columns[name]
+
+
+def _keyword_test(form: Form, keyword: str) -> Q:
+    if not keyword:
+        return Q()
+    searchable = [form.table.spec.by_name[field.column] for field in form.fields if field.searchable]
+    if not searchable:
+        raise ValueError(_("The form has no searchable field. Use conditions, or make one searchable."))
+    return Q(*(_contains(column, keyword) for column in searchable), _connector=Q.OR)
+
+
+def _contains(column: Column, phrase: Any) -> Q:
+    text = values.clean(Column(column_name="phrase", column_type="STRING", length=_LONGEST_PHRASE), phrase)
+    # SQL's LIKE folds case by collation on MySQL, and for A to Z alone on SQLite. This is the same on both.
+    return Q(**{f"{attribute(column.column_name)}__iregex": "(?i)" + re.escape(text)})
+
+
+def _test(column: Column, condition: Condition) -> Q:
+    operator, value, name = condition.operator, condition.value, _alias(column)
+    is_null = Q(**{f"{attribute(column.column_name)}__isnull": True})
+    if condition.value2 is not None and operator != "BETWEEN":
+        raise ValueError(_("Only BETWEEN takes value2. Remove it."))
+    if operator in ("IS_NULL", "IS_NOT_NULL"):
+        return is_null if operator == "IS_NULL" else ~is_null
+    if value is None:
+        raise ValueError(_("Give a value. To find rows that have none, use IS_NULL."))
+    if operator == "LIKE":
+        return _contains(column, value)
+    if column.column_type == "JSON":
+        raise ValueError(_("JSON cannot be compared. Use LIKE, IS_NULL or IS_NOT_NULL."))
+    if operator == "IN":
+        if not isinstance(value, list) or len(value) > _MOST_IN:
+            raise ValueError(_("IN takes a list of at most %(limit)d values.") % {"limit": _MOST_IN})
+        return Q(**{f"{name}__in": [_operand(column, each) for each in value]})
+    if operator == "BETWEEN":
+        if condition.value2 is None:
+            raise ValueError(_("BETWEEN needs both value and value2."))
+        return Q(**{f"{name}__range": (_operand(column, value), _operand(column, condition.value2))})
+    if operator == "NE":
+        return ~Q(**{name: _operand(column, value)}) | is_null
+    return Q(**{f"{name}__{_COMPARISONS[operator]}": _operand(column, value)})
+
+
+def _operand(column: Column, value: Any) -> Any:
+    """It must be of the column's kind, but needn't fit: a price can be more than 9.995."""
+    if column.column_type in values.TEXTS:
+        roomy: dict[str, Any] = {"column_type": "LONG_TEXT", "length": None}
+    elif column.column_type == "DECIMAL":
+        scale = min(limits.DECIMAL_PLACES, limits.DECIMAL_DIGITS - (column.length or 0) + (column.scale or 0))
+        roomy = {"length": limits.DECIMAL_DIGITS, "scale": scale}
+    else:
+        roomy = {"column_type": "LONG"} if column.column_type in values.INTEGER_BITS else {}
+    if (operand := values.clean(column.model_copy(update=roomy), value)) is None:
+        raise ValueError(_("Give a value. To find rows that have none, use IS_NULL."))
+    return operand

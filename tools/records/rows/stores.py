@@ -1,0 +1,193 @@
+"""Where a write goes: the table itself, or a dry run's notes on top of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import DatabaseError, connections, transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform import clock
+from agent_platform.db.errors import is_passing
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from tools.changes import NotProbed, Rehearsal, is_known
+from tools.records import signals
+from tools.records.rows.fields import Form, Row, field_of, flat, refuse
+from tools.records.tables import dynamic, locks, physical, register, values
+from tools.records.tables.dynamic import attribute
+from tools.records.tables.specs import TableSpec
+
+
+class Store(ABC):
+    """One form's rows, as one identity finds them. Deleted rows aren't there."""
+
+    identity: Identity
+    form: Form
+    spec: TableSpec
+
+    @abstractmethod
+    def find(self, wanted: Row) -> tuple[int, Row] | None:
+        """The row that has this id, or these values of a unique index."""
+
+    @abstractmethod
+    def insert(self, row: Row) -> int: ...
+
+    @abstractmethod
+    def update(self, pk: int, row: Row, changes: Row) -> None: ...
+
+    @abstractmethod
+    def delete(self, pk: int, row: Row) -> None: ...
+
+    def load(self, pk: int) -> Row | None:
+        found = self.find({"id": pk})
+        return found and found[1]
+
+    def check_unique(self, pk: int | None, row: Row) -> None:
+        problems = {}
+        for index in self.spec.indexes:
+            key = {name: row[name] for name in index.column_names}
+            if not index.unique or None in key.values() or not is_known(key):
+                continue
+            if (holder := self.find(key)) and holder[0] != pk:
+                names = [field_of(self.form, name) for name in key]
+                message = _("Another row has the same %(names)s, which must be unique.")
+                problems |= dict.fromkeys(names, message % {"names": _(" and ").join(names)})
+        if problems:
+            lead = _("The row for %(code)s is a duplicate.") % {"code": self.form.code}
+            refuse("ROW_DUPLICATE", lead, problems, status=409)
+
+
+def first(rows: QuerySet[Any], spec: TableSpec, wanted: Row) -> tuple[int, Row] | None:
+    matching = rows.filter(**{attribute(name): value for name, value in wanted.items()})
+    for pk, *found in matching.values_list("id", *map(attribute, spec.by_name))[:1]:
+        return pk, dict(zip(spec.by_name, found, strict=True))
+    return None
+
+
+class _Refused(Exception):
+    """The database refused this row, under this id."""
+
+
+class TableStore(Store):
+    """Each write sends its news. Get one from `opened`."""
+
+    def __init__(self, identity: Identity, form: Form, depth: int, alone: bool) -> None:
+        self.identity, self.form, self._depth = identity, form, depth
+        table = locks.hold(form.table, alone=alone)
+        self.spec, self._rows = table.spec, dynamic.model_of(table).objects
+
+    def find(self, wanted: Row) -> tuple[int, Row] | None:
+        rows = self._rows.filter(deleted=0)
+        # A row is always locked by its id. Two ways to it could deadlock on MySQL.
+        return first(rows.select_for_update() if "id" in wanted else rows, self.spec, wanted)
+
+    def load_deleted(self, pk: int) -> Row | None:
+        found = first(self._rows.exclude(deleted=0).select_for_update(), self.spec, {"id": pk})
+        return found and found[1]
+
+    def insert(self, row: Row) -> int:
+        now = values.moment_text(clock.now())
+        stamps = {"creator": self.identity.user_id, "create_time": now, "update_time": now}
+        with _refusing(None, row):
+            pk = self._rows.create(**stamps, **{attribute(name): value for name, value in row.items()}).pk
+        self._tell("create", pk, row)
+        return pk
+
+    def update(self, pk: int, row: Row, changes: Row) -> None:
+        self._set(pk, row | changes, changes)
+        self._tell("update", pk, row | changes)
+
+    def delete(self, pk: int, row: Row) -> None:
+        self._set(pk, row, {"deleted": pk})
+        self._tell("delete", pk, row)
+
+    def restore(self, pk: int, row: Row) -> None:
+        self._set(pk, row, {"deleted": 0})
+        self._tell("create", pk, row)
+
+    def _set(self, pk: int, row: Row, changes: Row) -> None:
+        stamped = changes | {"update_time": values.moment_text(clock.now())}
+        with _refusing(pk, row):
+            self._rows.filter(pk=pk).update(**{attribute(name): value for name, value in stamped.items()})
+
+    def _tell(self, event_type: Any, pk: int, row: Row) -> None:
+        data = flat(self.form, pk, row)
+        event = signals.FormEvent(self.identity, self.form.code, event_type, pk, data, self._depth)
+        signals.row_changed.send(type(self.form), event=event)
+
+
+@contextmanager
+def _refusing(pk: int | None, row: Row) -> Iterator[None]:
+    try:
+        yield
+    except DatabaseError as error:
+        if is_passing(error):
+            raise
+        raise _Refused(pk, row) from error
+
+
+@contextmanager
+def opened(identity: Identity, form: Form, depth: int, *, alone: bool = False) -> Iterator[TableStore]:
+    """All that is done with it happens or none does, and the caller's own transaction outlives a failure."""
+    try:
+        with transaction.atomic():
+            store = TableStore(identity, form, depth, alone)
+            yield store
+    except _Refused as refusal:
+        # The index has decided, as only it can in a race. This finds out which one it was.
+        store.check_unique(*refusal.args)
+        message = _(
+            "The database refused the row for %(code)s: %(cause)s. If a change of the table %(table)s was "
+            "interrupted, repeat it."
+        ) % {"code": form.code, "cause": refusal.__cause__, "table": store.spec.table_name}
+        raise PlatformError("ROW_REFUSED", message, status=409) from refusal
+
+
+class RehearsedStore(Store):
+    def __init__(self, rehearsal: Rehearsal, form: Form) -> None:
+        self.identity, self.form, self._rehearsal = rehearsal.identity, form, rehearsal
+        table = rehearsal.made.get(("table", form.table.name), form.table)
+        self.spec = table.spec
+        self._stored = self.spec
+        self._rows: Any = None
+        if not table.is_rehearsed:
+            self._rows = dynamic.model_of(table).objects
+        elif physical.exists(connections["default"], table.tenant_id, table.name):
+            self._stored = physical.read(connections["default"], table.tenant_id, table.name)
+            self._rows = dynamic.build(table.tenant_id, table.name, self._stored.columns).objects
+
+    def find(self, wanted: Row) -> tuple[int, Row] | None:
+        noted = register.noted_rows(self._rehearsal, self.spec.table_name)
+        for pk, row in noted.items():
+            if row is not None and wanted.items() <= {"id": pk, **row}.items():
+                return pk, self._as_altered(row)
+        if self._rows is None:
+            return None
+        for name in wanted.keys() - {"id"}:
+            if self._stored.by_name[name].column_type != self.spec.by_name[name].column_type:
+                raise NotProbed(_("An earlier step changes the type of %(name)s.") % {"name": name})
+        found = first(self._rows.filter(deleted=0), self._stored, wanted)
+        return (found[0], self._as_altered(found[1])) if found and found[0] not in noted else None
+
+    def _as_altered(self, row: Row) -> Row:
+        """With the columns that earlier steps would have added, in the types that they would have set."""
+        return {
+            name: values.clean_if_possible(column, row.get(name, column.default_value))
+            for name, column in self.spec.by_name.items()
+        }
+
+    def insert(self, row: Row) -> int:
+        self.check_unique(None, row)
+        pk = self._rehearsal.new_id()
+        register.note_row(self._rehearsal, self.spec.table_name, pk, row)
+        return pk
+
+    def update(self, pk: int, row: Row, changes: Row) -> None:
+        self.check_unique(pk, row | changes)
+        register.note_row(self._rehearsal, self.spec.table_name, pk, row | changes)
+
+    def delete(self, pk: int, row: Row) -> None:
+        register.note_row(self._rehearsal, self.spec.table_name, pk, None)

@@ -1,0 +1,141 @@
+"""Row writes. Each checks and then applies, in a store, so a dry run takes the very same path."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError, listing
+from agent_platform.tenancy.identity import Identity
+from tools.changes import NotProbed, is_known
+from tools.records.rows.fields import Entry, Form, Row, field_of, not_found, refuse, unknown_field
+from tools.records.rows.stores import Store, opened
+
+Operation = Literal["create", "upsert", "update", "delete"]
+
+VERBS: dict[Operation, tuple[str, ...]] = {
+    "create": ("create",),
+    "upsert": ("create", "update"),
+    "update": ("update",),
+    "delete": ("delete",),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    operation: Operation
+    id: int
+    before: Row | None
+    """The values that were overwritten or deleted. None for a new row."""
+    after: Row | None
+    """The values that were written. None for a deleted row."""
+
+    @property
+    def created(self) -> bool:
+        return self.before is None
+
+
+def create(identity: Identity, form: Form, data: dict[str, Any], *, depth: int = 0) -> Write:
+    with opened(identity, form, depth) as store:
+        return create_in(store, data)
+
+
+def upsert(
+    identity: Identity, form: Form, data: dict[str, Any], match_on: list[str], *, depth: int = 0
+) -> Write:
+    # A row that isn't there yet cannot be locked, so an upsert has the table to itself.
+    with opened(identity, form, depth, alone=True) as store:
+        return upsert_in(store, data, match_on)
+
+
+def update(identity: Identity, form: Form, pk: int, data: dict[str, Any], *, depth: int = 0) -> Write:
+    with opened(identity, form, depth) as store:
+        return update_in(store, pk, data)
+
+
+def delete(identity: Identity, form: Form, pk: int, *, depth: int = 0) -> Write:
+    with opened(identity, form, depth) as store:
+        return delete_in(store, pk)
+
+
+def permissions(form: Form, operation: Operation) -> list[str]:
+    return [form.permission(verb) for verb in VERBS[operation]]
+
+
+def authorize(identity: Identity, form: Form, *needed: str) -> None:
+    if form.table.tenant_id != identity.tenant_id:
+        raise PlatformError("FORM_NOT_FOUND", _("There is no such form."), status=404)
+    identity.require(*needed)
+
+
+def _permit(store: Store, operation: Operation) -> None:
+    authorize(store.identity, store.form, *permissions(store.form, operation))
+
+
+def create_in(store: Store, data: dict[str, Any]) -> Write:
+    _permit(store, "create")
+    row = Entry(store.form, store.spec, data).as_new_row()
+    return Write("create", store.insert(row), None, row)
+
+
+def upsert_in(store: Store, data: dict[str, Any], match_on: list[str]) -> Write:
+    _permit(store, "upsert")
+    entry = Entry(store.form, store.spec, data)
+    key = {name: entry.values.get(name) for name in unique_columns(store, match_on)}
+    for name in (name for name, value in key.items() if value is None):
+        entry.problems.setdefault(field_of(store.form, name), _("This is required, as matchOn names it."))
+    if None in key.values() or not is_known(key):
+        entry.as_changes()
+        raise NotProbed(_("The values to match on are not known until the run."))
+    if match := store.find(key):
+        return _change(store, "upsert", match[0], entry.as_changes())
+    row = entry.as_new_row()
+    return Write("upsert", store.insert(row), None, row)
+
+
+def update_in(store: Store, pk: int, data: dict[str, Any]) -> Write:
+    return _change(store, "update", pk, checked_changes(store, pk, data))
+
+
+def checked_changes(store: Store, pk: object, data: dict[str, Any]) -> Row:
+    _permit(store, "update")
+    # So that a row can be sent back as it was read.
+    data = {name: value for name, value in data.items() if name != "id" or value != pk}
+    if not data:
+        raise PlatformError("ROW_INVALID", _("There is nothing to change. Give at least one field in data."))
+    return Entry(store.form, store.spec, data).as_changes()
+
+
+def delete_in(store: Store, pk: int) -> Write:
+    _permit(store, "delete")
+    row = existing(store, pk)
+    store.delete(pk, row)
+    return Write("delete", pk, row, None)
+
+
+def existing(store: Store, pk: int) -> Row:
+    if (row := store.load(pk)) is None:
+        raise not_found(store.form, pk)
+    return row
+
+
+def _change(store: Store, operation: Operation, pk: int, changes: Row) -> Write:
+    row = existing(store, pk)
+    store.update(pk, row, changes)
+    return Write(operation, pk, {name: row[name] for name in changes}, changes)
+
+
+def unique_columns(store: Store, match_on: list[str]) -> list[str]:
+    form = store.form
+    columns = {field.field: field.column for field in form.fields}
+    keys = [index.column_names for index in store.spec.indexes if index.unique]
+    if unknown := [name for name in match_on if name not in columns]:
+        cause = f"{unknown[0][:100]}: {unknown_field(unknown[0], columns)}"
+    elif key := next((key for key in keys if set(key) == {columns[name] for name in match_on}), None):
+        return key
+    else:
+        cause = _("Must be just the fields of one unique index. The table has: %(keys)s.") % {
+            "keys": listing(" + ".join(field_of(form, name) for name in key) for key in keys)
+        }
+    lead = _("Rows of %(code)s cannot be matched so.") % {"code": form.code}
+    refuse("ROW_MATCH_INVALID", lead, {"matchOn": cause})
