@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -9,26 +10,35 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
-from agent_platform.errors import PlatformError, suggestion
+from agent_platform.errors import PlatformError
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
-from agent_platform.validation import format_path, problems
+from agent_platform.validation import problems
+from tools.arguments import invalid_arguments
+from tools.catalog import Catalog
 from tools.changes import Change, Rehearsal
-from tools.registry import TOOLS, Call, Tool
+from tools.registry import Call, Tool
 
 ADMISSION_SECONDS = 1.0
-PROBLEMS_SHOWN = 20
 
 
 def resolve(tenant_id: int, name: str) -> Tool:
-    """The tool that this name means in this tenant, for running, validating and previewing alike."""
-    if (tool := TOOLS.get(name)) is None:
-        raise PlatformError(
-            "AGENT_TOOL_NOT_FOUND",
-            _("There is no tool named %(name)s. %(fix)s") % {"name": name, "fix": suggestion(name, TOOLS)},
-            status=404,
-        )
-    return tool
+    """The tool that this name means in this tenant, for running, validating and previewing alike.
+
+    It may be disabled. For many names, keep one `Catalog`, which reads the database once.
+    """
+    return Catalog(tenant_id).resolve(name)
+
+
+def available(identity: Identity) -> list[Tool]:
+    """The tools that this user may call now, by name."""
+    tools = []
+    with suppress(PlatformError):
+        admitted, catalog = admit(identity.user_id, identity.tenant_id), Catalog(identity.tenant_id)
+        for name in catalog.names():
+            with suppress(PlatformError):
+                tools.append(_permitted(admitted, catalog, name))
+    return tools
 
 
 class Outcome(NamedTuple):
@@ -55,23 +65,28 @@ class Gateway:
         self._tenant_id = tenant_id
         # There is no lock, as a thread might wait for it while holding the database's. `refresh`
         # replaces the list, so a look-up that was under way stores its answer where nobody reads.
-        self._admitted: list[tuple[float, Identity]] = []
+        self._admitted: list[tuple[float, Identity, Catalog]] = []
 
     def identity(self) -> Identity:
         """Checks 1 to 4, as the database had them at most a second ago."""
+        return self._admission()[0]
+
+    def _admission(self) -> tuple[Identity, Catalog]:
         admitted, now = self._admitted, monotonic()
-        for checked_at, identity in admitted:
+        for checked_at, identity, catalog in admitted:
             if now - checked_at < ADMISSION_SECONDS:
-                return identity
+                return identity, catalog
         identity = admit(self._user_id, self._tenant_id)
-        admitted[:] = [(now, identity)]
-        return identity
+        catalog = Catalog(identity.tenant_id)
+        admitted[:] = [(now, identity, catalog)]
+        return identity, catalog
 
     def refresh(self) -> None:
         self._admitted = []
 
     def authorize(self, name: str) -> Tool:
-        return _permitted(self.identity(), name)
+        """All six checks."""
+        return _permitted(*self._admission(), name)
 
     def call(self, name: str, args: Any, *, idempotency_key: str, deadline: float) -> Any:
         return self.perform(name, args, idempotency_key=idempotency_key, deadline=deadline).result
@@ -108,19 +123,13 @@ def checked_args(tool: Tool, args: Any) -> BaseModel:
     try:
         return tool.args_model.model_validate(args, by_name=False)
     except ValidationError as error:
-        found = problems(error)
-    shown = found[:PROBLEMS_SHOWN]
-    causes = " ".join(map(str, shown))
-    if len(found) > len(shown):
-        causes += " " + _("There are %(count)d more.") % {"count": len(found) - len(shown)}
-    raise PlatformError(
-        "AGENT_TOOL_ARGS_INVALID",
-        _("The arguments of %(tool)s are invalid. %(causes)s") % {"tool": tool.name, "causes": causes},
-        data={"problems": [{"path": format_path(each.path), "message": each.message} for each in shown]},
-    )
+        raise invalid_arguments(tool.name, problems(error)) from None
 
 
-def _permitted(identity: Identity, name: str) -> Tool:
-    tool = resolve(identity.tenant_id, name)
+def _permitted(identity: Identity, catalog: Catalog, name: str) -> Tool:
+    tool = catalog.resolve(name)
+    if not tool.enabled:
+        message = _("The tool %(name)s is switched off. An administrator can enable it under Tools.")
+        raise PlatformError("AGENT_TOOL_DISABLED", message % {"name": name}, status=403)
     identity.require(*tool.permissions)
     return tool

@@ -5,6 +5,7 @@ def order_create(call: Call, args: NewOrder) -> Order:
     "Creates an order."
 """
 
+import hashlib
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from pydantic import BaseModel, Field, PydanticUserError, TypeAdapter
 
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Rehearsal
@@ -63,6 +65,11 @@ class Binding(NamedTuple):
     repeatable: bool = False
     """It says that a repeat of the write is safe."""
 
+    @classmethod
+    def of(cls, name: str, facts: Any, *, repeatable: bool = False) -> "Binding":
+        """`facts` is a JSON value of all that decides the write."""
+        return cls(name, hashlib.sha256(jsontext.dumps(facts).encode()).hexdigest(), repeatable)
+
 
 @dataclass(slots=True)
 class Call:
@@ -97,9 +104,15 @@ def _unbound(tenant_id: int, args: Mapping[str, Any]) -> list[Binding]:
 
 @dataclass(frozen=True, slots=True)
 class Tool:
+    """As it was declared or, from `resolve`, with the tenant's override applied."""
+
     name: str
+    display_name: str
     description: str
     risk: Risk
+    """Always the declared one. Every decision reads this."""
+    shown_risk: Risk
+    """For display alone."""
     effect: Effect
     permissions: tuple[str, ...]
     args_schema: dict[str, Any]
@@ -119,6 +132,9 @@ class Tool:
     """Reverses a call, given its memento. It has the tool's own effect and permissions."""
     bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = _unbound
     """What it writes through, for a tenant's id and arguments of which only the Fixed ones are settled."""
+    enabled: bool = True
+    custom: bool = False
+    group_name: str = ""
 
 
 _tools: dict[str, Tool] = {}
@@ -155,8 +171,10 @@ def tool(
             raise _misdeclared(function, f"has a type with no JSON Schema: {error.message}") from error
         _tools[name] = Tool(
             name=name,
+            display_name=name,
             description=description,
             risk=Risk(risk),
+            shown_risk=Risk(risk),
             effect=_effect(function, Risk(risk), effect),
             permissions=tuple(permissions),
             args_schema=args_schema,

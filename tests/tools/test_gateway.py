@@ -110,7 +110,7 @@ def test_a_flood_of_bad_arguments_is_counted(owner):
 
 def test_admission_is_reused_for_a_second_and_no_longer(owner, now, django_assert_num_queries):
     gateway = Gateway(owner.pk, owner.tenant_id)
-    gateway.identity()
+    gateway.authorize("order_place")
     switch(owner.tenant_id, False)
     now[0] += 0.9
     with django_assert_num_queries(0):

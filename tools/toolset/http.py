@@ -1,42 +1,47 @@
 """Tools that call any web address."""
 
+import re
 from typing import Any, Literal, Self
-from urllib.parse import quote, urlencode
 
-import httpx2
-from django.conf import settings
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from pydantic import Field, field_validator, model_validator
 
-from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext, outbound
-from agent_platform.tenancy.secrets import find_secret
+from agent_platform.guards import outbound
+from agent_platform.guards.redaction import MASK
 from agent_platform.validation import StrictModel
+from tools import web
+from tools.changes import Change, Late, Phrase, Rehearsal, Unknown
 from tools.registry import Call, Fixed, Risk, Url, tool
+from tools.web import HttpResult, Scalar
 
-Scalar = str | int | float | bool | None
+_CREDENTIAL = re.compile(
+    r"auth(?!or(?!i[sz]))|cookie|credential|passw|secret|session|signature|token|apikey|(?<!idempotency-)"
+    r"(?<![a-z])(key|sig|pwd|jwt)$",
+    re.IGNORECASE,
+)
 
 
 class Auth(StrictModel):
     secret_name: Fixed
-    header: str = "Authorization"
-    prefix: str = "Bearer "
+    header: Late[str] = "Authorization"
+    prefix: Late[str] = "Bearer "
 
 
 class HttpGet(StrictModel):
-    url: Url
-    query: dict[str, Scalar | list[Scalar]] = {}
+    url: Late[Url]
+    query: Late[dict[str, Late[Scalar | list[Late[Scalar]]]]] = {}
     """Added to the URL's own query. A list repeats the name, and null leaves it out."""
-    headers: dict[str, Scalar] = {}
+    headers: Late[dict[str, Late[Scalar]]] = {}
     auth: Auth | None = None
     """Sends a stored secret, if the URL's host is listed on it."""
 
 
 class HttpRequest(HttpGet):
-    method: Literal["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"]
+    method: Late[Literal["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"]]
     json_value: Any = Field(None, alias="json")
     """Any value, sent as JSON."""
-    body: str | None = None
+    body: Late[str | None] = None
     """Text, sent as UTF-8. Name its Content-Type in `headers`."""
 
     @field_validator("method", mode="before")
@@ -51,23 +56,31 @@ class HttpRequest(HttpGet):
         return self
 
 
-class HttpResult(StrictModel):
-    status: int
-    headers: dict[str, str]
-    """Names are in lower case."""
-    body: Any
-    """Parsed when it is JSON, and else text."""
-    body_unread: str | None = Field(None, exclude_if=lambda reason: reason is None)
-    """Present when a write was accepted and its reply could not be read. It says why."""
-
-
 @tool(risk=Risk.READ_ONLY, permissions=["agent:http:get"])
 def http_get(call: Call, args: HttpGet) -> HttpResult:
     """Reads a web address. A status of 400 or more is a failure."""
     return _send(call, "GET", args, {}, None)
 
 
-@tool(risk=Risk.HIGH, permissions=["agent:http:request"])
+def _describe(rehearsal: Rehearsal, args: HttpRequest) -> Change:
+    url = _masked_url(str(args.url).strip())
+    detail = {
+        "method": args.method,
+        "url": Unknown(url) if isinstance(args.url, Unknown) else url,
+        "query": _masked(args.query),
+        "headers": _masked(args.headers),
+        "auth": args.auth and {"secretName": args.auth.secret_name},
+        "body": args.body,
+    }
+    detail = {name: value for name, value in detail.items() if value}
+    if args.body is None and "json_value" in args.model_fields_set:
+        detail["json"] = args.json_value
+    address = url.partition("?")[0]
+    summary = Phrase(gettext_noop("Send %(method)s to %(url)s"), {"method": str(args.method), "url": address})
+    return Change(summary, address, detail)
+
+
+@tool(risk=Risk.HIGH, permissions=["agent:http:request"], describe=_describe)
 def http_request(call: Call, args: HttpRequest) -> HttpResult:
     """Sends a request that may change something at a web address. A status of 400 or more is a failure."""
     headers, content = {}, None
@@ -75,71 +88,41 @@ def http_request(call: Call, args: HttpRequest) -> HttpResult:
         headers["idempotency-key"] = call.idempotency_key
     if args.body is not None:
         headers["content-type"] = "text/plain; charset=utf-8"
-        content = _utf8(args.body, "body")
+        content = web.utf8(str(args.body), "body")
     elif "json_value" in args.model_fields_set:
         headers["content-type"] = "application/json"
-        content = jsontext.checked_dumps(
-            args.json_value,
-            _("The argument json"),
-            max_bytes=settings.AGENT_MAX_VALUE_BYTES,
-            max_depth=settings.AGENT_MAX_JSON_DEPTH,
-        ).encode()
-    return _send(call, args.method, args, headers, content)
+        content = web.json_content(args.json_value, _("The argument json"))
+    return _send(call, str(args.method), args, headers, content)
 
 
-def _send(
-    call: Call, method: str, args: HttpGet, defaults: dict[str, str], content: bytes | None
-) -> HttpResult:
-    url = _with_query(args.url, args.query)
+def _send(call: Call, method: str, args: Any, defaults: dict[str, str], content: bytes | None) -> HttpResult:
+    url = web.with_query(args.url, args.query)
     # Of names that differ only in case, the last is sent.
-    headers = defaults | {name: _text(value) for name, value in args.headers.items() if value is not None}
+    headers = defaults | {
+        name: web.as_text(value) for name, value in args.headers.items() if value is not None
+    }
     secrets = []
     if args.auth:
-        secrets.append(_secret_for(call, args.auth.secret_name, url.host))
+        web.check_holds_secret(args.auth.header)
+        secrets.append(web.secret_for(call.identity.tenant_id, args.auth.secret_name, url.host))
         headers = {name: value for name, value in headers.items() if name.lower() != args.auth.header.lower()}
         headers[args.auth.header] = args.auth.prefix + secrets[0]
-    reply = outbound.send(
-        method, url, headers=headers, content=content, deadline=call.deadline, secrets=secrets
+    return HttpResult.of(
+        outbound.send(method, url, headers=headers, content=content, deadline=call.deadline, secrets=secrets)
     )
-    return HttpResult(status=reply.status, headers=reply.headers, body=reply.body, body_unread=reply.unread)
 
 
-def _with_query(url: str, query: dict[str, Scalar | list[Scalar]]) -> httpx2.URL:
-    pairs = [
-        (_utf8(name, "query"), _utf8(_text(item), "query"))
-        for name, value in query.items()
-        for item in (value if isinstance(value, list) else [value])
-        if item is not None
-    ]
-    # The URL's own query stays as it was typed, because it may be signed.
-    address = url.strip().partition("#")[0]
-    if pairs:
-        address += ("&" if "?" in address else "?") + urlencode(pairs, quote_via=quote)
-    return outbound.parse_url(address)
+def _masked(values: Late[dict[str, Any]]) -> Late[dict[str, Any]]:
+    if isinstance(values, Unknown):
+        return values
+    return {name: MASK if _CREDENTIAL.search(name) else value for name, value in values.items()}
 
 
-def _secret_for(call: Call, name: str, host: str) -> str:
-    secret = find_secret(call.identity.tenant_id, name)
-    if not secret.allows(host):
-        raise PlatformError(
-            "SECRET_HOST_DENIED",
-            _("The secret %(name)s may not be sent to %(host)s. An administrator can add that host to it.")
-            % {"name": name, "host": host},
-            status=403,
-        )
-    return secret.reveal().strip()
-
-
-def _text(value: Scalar) -> str:
-    return value if isinstance(value, str) else jsontext.dumps(value)
-
-
-def _utf8(text: str, argument: str) -> bytes:
-    try:
-        return text.encode()
-    except UnicodeEncodeError:
-        raise PlatformError(
-            "OUTBOUND_REQUEST_INVALID",
-            _("The argument %(name)s holds half of a surrogate pair, which UTF-8 cannot carry. Remove it.")
-            % {"name": argument},
-        ) from None
+def _masked_url(url: str) -> str:
+    """By its text, since it may be a template or not valid."""
+    address, mark, query = url.partition("#")[0].partition("?")
+    pairs = [pair.partition("=") for pair in query.split("&")]
+    query = "&".join(
+        name + sign + (MASK if sign and _CREDENTIAL.search(name) else value) for name, sign, value in pairs
+    )
+    return re.sub(r"^(\w+://)[^/]*@", rf"\1{MASK}@", address) + mark + query

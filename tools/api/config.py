@@ -1,0 +1,132 @@
+"""`/agent/config/`"""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import AliasChoices, Field
+
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import Body, Page, PageQuery, Reply
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.models import AgentConfig
+from tools import overrides
+from tools.api.shapes import Loosening, Permissions, RiskLevel
+from tools.catalog import Catalog
+from tools.models import ToolOverrideAudit
+from tools.overrides import QUERY, UPDATE, values_of
+from tools.registry import TOOLS, Tool
+
+router = Router("config")
+
+
+class Switch(Reply):
+    enabled: bool
+
+
+class SetSwitch(Body):
+    enabled: bool
+
+
+@router.get("get", "agent:config:query")
+def get(identity: Identity) -> Switch:
+    """The tenant's switch. While it is off, no tool runs and no model is called."""
+    return Switch(enabled=AgentConfig.rows.of(identity.tenant_id).filter(enabled=True).exists())
+
+
+@router.put("update", "agent:config:update")
+def update(identity: Identity, body: SetSwitch) -> Switch:
+    """Turns the tenant's switch on or off."""
+    rows = AgentConfig.rows.of(identity.tenant_id)
+    rows.update_or_create(tenant_id=identity.tenant_id, defaults={"enabled": body.enabled})
+    return Switch(enabled=body.enabled)
+
+
+class Values(Reply):
+    display_name: str
+    description: str
+    enabled: bool
+    permissions: list[str]
+    risk_level: RiskLevel = Field(validation_alias=AliasChoices("riskLevel", "shown_risk"))
+
+
+class ToolView(Reply):
+    name: str
+    custom: bool
+    group_name: str
+    overridden: bool
+    declared: Values
+    """Every decision reads this risk."""
+    effective: Values
+    """Its risk is only shown."""
+    args_schema: dict[str, Any]
+    result_schema: dict[str, Any]
+
+    @classmethod
+    def of(cls, tool: Tool) -> Self:
+        declared, effective = values_of(TOOLS.get(tool.name, tool)), values_of(tool)
+        return cls(
+            name=tool.name,
+            custom=tool.custom,
+            group_name=tool.group_name,
+            overridden=declared != effective,
+            declared=Values.model_validate(declared),
+            effective=Values.model_validate(effective),
+            args_schema=tool.args_schema,
+            result_schema=tool.result_schema,
+        )
+
+
+@router.get("tool-list", QUERY)
+def tool_list(identity: Identity) -> Page[ToolView]:
+    """Every tool, built-in and custom, with its declared and effective values."""
+    catalog = Catalog(identity.tenant_id)
+    tools = [ToolView.of(catalog.resolve(name)) for name in catalog.names()]
+    return Page[ToolView](list=tools, total=len(tools))
+
+
+class Reset(Loosening):
+    tool: str
+
+
+class Override(Reset):
+    display_name: str | None = Field(None, max_length=200)
+    description: str | None = Field(None, max_length=2000)
+    enabled: bool | None = None
+    permissions: Permissions | None = None
+    shown_risk: RiskLevel | None = Field(None, alias="riskLevel")
+    """The risk that is shown. No decision reads it."""
+
+
+@router.post("tool-override", UPDATE)
+def tool_override(identity: Identity, body: Override) -> ToolView:
+    """Changes a built-in tool. A key that is left out stays, and null restores the declared value."""
+    values = {key: getattr(body, key) for key in body.model_fields_set - Reset.model_fields.keys()}
+    return ToolView.of(overrides.override(identity, body.tool, values, confirmed=body.confirm_loosening))
+
+
+@router.post("tool-reset", UPDATE)
+def tool_reset(identity: Identity, body: Reset) -> ToolView:
+    """Restores all of a built-in tool's declared values."""
+    return ToolView.of(overrides.reset(identity, body.tool, confirmed=body.confirm_loosening))
+
+
+class AuditQuery(PageQuery):
+    tool: str | None = None
+
+
+class AuditEntry(Reply):
+    id: int
+    tool: str = Field(validation_alias=AliasChoices("tool", "tool_name"))
+    action: Literal["OVERRIDE", "RESET"]
+    user_id: int
+    username: str
+    before: Values
+    after: Values
+    create_time: datetime
+
+
+@router.get("tool-audit/page", QUERY)
+def tool_audit_page(identity: Identity, query: AuditQuery) -> Page[AuditEntry]:
+    """Overrides and resets, newest first."""
+    rows = ToolOverrideAudit.rows.of(identity.tenant_id)
+    return Page[AuditEntry].of(rows.filter(tool_name=query.tool.strip()) if query.tool else rows, query)

@@ -1,0 +1,37 @@
+"""`/agent/gateway-diagnostic`"""
+
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import Id, Query, Reply
+from agent_platform.tenancy.identity import Identity
+from tools.replay import DIAGNOSE, Verdict, replay
+
+router = Router()
+
+
+class Attempt(Query):
+    tool: str
+    user_id: Id | None = None
+    """The caller, if left out."""
+
+
+class CheckView(Reply):
+    number: int
+    name: str
+    outcome: Verdict
+    error: str | None
+    message: str | None
+
+
+class Diagnostic(Reply):
+    tool: str
+    user_id: int
+    passed: bool
+    checks: list[CheckView]
+
+
+@router.get("gateway-diagnostic", DIAGNOSE)
+def gateway_diagnostic(identity: Identity, query: Attempt) -> Diagnostic:
+    """The gateway's six checks for a member and a tool. Nothing is called."""
+    tool, user_id = query.tool.strip(), query.user_id or identity.user_id
+    checks = [CheckView.model_validate(each) for each in replay(identity, tool, user_id)]
+    return Diagnostic(tool=tool, user_id=user_id, passed=checks[-1].outcome == "PASSED", checks=checks)

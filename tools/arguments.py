@@ -1,0 +1,127 @@
+"""Arguments checked against a JSON Schema that a tenant wrote, and the refusal of any tool's arguments."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import islice
+from typing import Any
+
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from pydantic_core import SchemaError as PatternError
+from pydantic_core import SchemaValidator, core_schema
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
+
+from agent_platform.errors import PlatformError, suggestion
+from agent_platform.guards import jsontext
+from agent_platform.validation import Problem, format_path
+from tools.changes import is_known
+
+PROBLEMS_SHOWN = 20
+PROBLEMS_COUNTED = 1000
+
+
+def invalid_arguments(name: str, found: list[Problem]) -> PlatformError:
+    shown = found[:PROBLEMS_SHOWN]
+    causes = " ".join(map(str, shown))
+    if len(found) > len(shown):
+        causes += " " + _("There are %(count)d more.") % {"count": len(found) - len(shown)}
+    return PlatformError(
+        "AGENT_TOOL_ARGS_INVALID",
+        _("The arguments of %(tool)s are invalid. %(causes)s") % {"tool": name, "causes": causes},
+        data={"problems": [{"path": format_path(each.path), "message": each.message} for each in shown]},
+    )
+
+
+def check_schema(schema: Any) -> None:
+    if not isinstance(schema, dict) or schema.get("type", "object") != "object":
+        raise _bad_schema(_('It must describe an object, as in {"type": "object", "properties": {}}.'))
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        raise _bad_schema(str(Problem(tuple(error.absolute_path), _worded(error)))) from None
+    root = DRAFT202012.create_resource(schema)
+    resolver, parts = Registry().resolver_with_root(root), [root]
+    for part in parts:
+        parts += part.subresources()
+        keywords: Any = part.contents if isinstance(part.contents, dict) else {}
+        try:
+            if "$ref" in keywords:
+                resolver.lookup(keywords["$ref"])
+        except (Unresolvable, ValueError):
+            message = _("%(ref)s is not within the schema, and nothing is fetched. Copy it into $defs.")
+            raise _bad_schema(message % {"ref": keywords["$ref"]}) from None
+        if "pattern" in keywords:
+            _pattern(keywords["pattern"])
+
+
+def with_defaults(schema: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
+    return values | {
+        name: field["default"]
+        for name, field in schema.get("properties", {}).items()
+        if name not in values and isinstance(field, dict) and "default" in field
+    }
+
+
+def schema_problems(schema: dict[str, Any], values: dict[str, Any]) -> list[Problem]:
+    """What is wrong whatever the Unknown values among them turn out to be."""
+    # Given `$schema`, the library would go back to its own class. An empty registry fetches nothing.
+    own = {keyword: value for keyword, value in schema.items() if keyword != "$schema"}
+    validator = _validator()(own, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER)
+    try:
+        errors = list(islice(validator.iter_errors(values), PROBLEMS_COUNTED))
+    except (Unresolvable, RecursionError):
+        raise _bad_schema(_("A reference in it leads nowhere, or in a circle.")) from None
+    return list(dict.fromkeys(problem for error in errors for problem in _problems(error)))
+
+
+def _problems(error: Any) -> Iterator[Problem]:
+    path, given = tuple(error.absolute_path), error.instance
+    if error.validator == "required":
+        for name in error.validator_value:
+            if name not in given:
+                yield Problem((*path, name), _("This is required. Add it."), "missing")
+    elif error.validator == "additionalProperties" and "patternProperties" not in error.schema:
+        known = error.schema.get("properties", {})
+        for name in islice((name for name in given if name not in known), PROBLEMS_COUNTED):
+            message = _("This key is unknown. %(fix)s") % {"fix": suggestion(name, known)}
+            yield Problem((*path, name), message)
+    elif is_known(given):
+        yield Problem(path, _worded(error))
+
+
+def _worded(error: ValidationError | SchemaError) -> str:
+    """The library spells the value as Python does, and at any length."""
+    shown = Truncator(jsontext.dumps(error.instance)).chars(60)
+    return (
+        jsontext.storable(Truncator(error.message.replace(repr(error.instance), shown, 1)).chars(300)) + "."
+    )
+
+
+@cache
+def _validator() -> Any:
+    def pattern(validator: Any, wanted: str, given: Any, schema: Any) -> Iterator[ValidationError]:
+        if isinstance(given, str) and not _pattern(wanted).isinstance_python(given):
+            yield ValidationError(f"{given!r} does not match {wanted}")
+
+    return validators.extend(Draft202012Validator, {"pattern": pattern})
+
+
+@lru_cache(256)
+def _pattern(text: str) -> SchemaValidator:
+    """pydantic's engine takes linear time, where Python's may backtrack for hours on a value from outside."""
+    try:
+        return SchemaValidator(core_schema.str_schema(pattern=text))
+    except (PatternError, UnicodeError):
+        message = _(
+            "The pattern %(pattern)r cannot be used. Write it without look-around or back-references."
+        )
+        raise _bad_schema(message % {"pattern": text}) from None
+
+
+def _bad_schema(cause: str) -> PlatformError:
+    return PlatformError(
+        "PARAMS_SCHEMA_INVALID", _("The parameter schema is not valid. %(cause)s") % {"cause": cause}
+    )

@@ -1,0 +1,61 @@
+"""A tenant's tools: the built-in ones with its overrides applied, and its custom ones."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.utils.functional import cached_property
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError, suggestion
+from tools.custom import as_tool
+from tools.models import ToolDef, ToolOverride
+from tools.registry import TOOLS, Risk, Tool
+
+
+class Catalog:
+    """It reads each of its two tables at most once, when first needed. Threads may share it."""
+
+    def __init__(self, tenant_id: int) -> None:
+        self._tenant_id = tenant_id
+        self._made: dict[str, Tool] = {}
+
+    def names(self) -> list[str]:
+        return sorted({*TOOLS, *self._custom})
+
+    def get(self, name: str) -> Tool | None:
+        if name not in self._made:
+            if name in TOOLS:
+                self._made[name] = overridden(TOOLS[name], self._overrides.get(name, {}))
+            elif name in self._custom:
+                self._made[name] = as_tool(self._custom[name])
+        return self._made.get(name)
+
+    def resolve(self, name: str) -> Tool:
+        if (tool := self.get(name)) is None:
+            facts = {"name": name, "fix": suggestion(name, self.names())}
+            message = _("There is no tool named %(name)s. %(fix)s") % facts
+            raise PlatformError("AGENT_TOOL_NOT_FOUND", message, status=404)
+        return tool
+
+    # Django's cached_property takes no lock, which a thread might wait for while holding the database's.
+    @cached_property
+    def _overrides(self) -> dict[str, dict[str, Any]]:
+        return dict(ToolOverride.rows.of(self._tenant_id).values_list("tool_name", "changes"))
+
+    @cached_property
+    def _custom(self) -> dict[str, ToolDef]:
+        return {row.tool_key: row for row in ToolDef.rows.of(self._tenant_id)}
+
+
+def overridden(tool: Tool, changes: dict[str, Any]) -> Tool:
+    """These five fields are all that an override can reach."""
+    if not changes:
+        return tool
+    return replace(
+        tool,
+        display_name=changes.get("display_name", tool.display_name),
+        description=changes.get("description", tool.description),
+        enabled=changes.get("enabled", tool.enabled),
+        permissions=tuple(changes.get("permissions", tool.permissions)),
+        shown_risk=Risk(changes.get("shown_risk", tool.shown_risk)),
+    )
