@@ -1,0 +1,74 @@
+"""Publishing: the draft goes live, under its menu, for those who are given its permissions."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any
+
+from django.db import transaction
+
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.models import Role
+from tools.changes import Rehearsal
+from tools.records.forms import access, checks, drafts, register, specs
+from tools.records.forms.register import Reference
+from tools.records.models import Form
+
+PERMISSION = "agent:form:publish"
+
+
+@transaction.atomic
+def publish(
+    identity: Identity,
+    reference: Reference,
+    menu: str | None = None,
+    role_ids: Sequence[int] = (),
+    *,
+    revision: int | None = None,
+) -> Form:
+    """A `menu` of None keeps the form where it is. `revision` is the draft that a person was shown."""
+    identity.require(PERMISSION)
+    form = register.hold(Rehearsal(identity), reference)
+    if revision is not None:
+        drafts.check_revision(form, revision)
+    form = _checked(form, menu, role_ids)
+    form.save()
+    access.grant(identity.tenant_id, form.code, identity.user_id, role_ids)
+    return form
+
+
+def rehearse(rehearsal: Rehearsal, reference: Reference, menu: str | None, role_ids: Sequence[int]) -> Form:
+    rehearsal.identity.require(PERMISSION)
+    form = _checked(register.find(rehearsal, reference), menu, role_ids)
+    rehearsal.grant(*access.permissions(form.code))
+    return register.note(rehearsal, form)
+
+
+def _checked(form: Form, menu: str | None, role_ids: Sequence[int]) -> Form:
+    checks.refuse(
+        [
+            *checks.menu(form.tenant_id, menu),
+            *checks.roles(form.tenant_id, role_ids),
+            # The table may have changed since the draft was saved.
+            *checks.design(specs.parse(form.draft), form.table.spec),
+        ]
+    )
+    form = copy(form)
+    form.published_name, form.published = form.name, form.draft
+    if menu is not None:
+        form.menu = checks.menu_named(form.tenant_id, menu)
+    return form
+
+
+def grants(identity: Identity, code: str, role_ids: Sequence[int]) -> list[dict[str, Any]]:
+    """Who would gain which permissions that they lack now."""
+    names = access.permissions(code)
+    gains = [("member", identity.username, [name for name in names if not identity.can(name)])]
+    for role in Role.rows.of(identity.tenant_id).filter(pk__in=role_ids).order_by("name"):
+        gains.append(("role", role.name, [name for name in names if name not in role.permissions]))
+    return [{"to": kind, "name": name, "permissions": gained} for kind, name, gained in gains if gained]
+
+
+def opened_forms(form: Form) -> list[str]:
+    """The forms, published already, whose rows this one's permissions reach: those over its table."""
+    published = Form.rows.of(form.tenant_id).filter(table_id=form.table_id).exclude(published_name="")
+    return list(published.order_by("key").values_list("code", flat=True))

@@ -1,0 +1,61 @@
+"""Finding a tenant's forms, those of a dry run included."""
+
+from copy import copy
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError, suggestion
+from agent_platform.guards.jsontext import storable
+from tools.changes import Rehearsal
+from tools.records.forms.specs import CODE
+from tools.records.models import Form
+
+Reference = int | str
+"""A form's id, or its code in any letter case."""
+
+
+def lookup(rehearsal: Rehearsal, reference: Reference) -> Form | None:
+    """With its table, in one query."""
+    forms = Form.rows.of(rehearsal.tenant_id).select_related("table")
+    if isinstance(reference, int):
+        form = next((each for each in _noted(rehearsal) if each.pk == reference), None)
+        form = form or forms.filter(pk=reference).first()
+    elif CODE.fullmatch(key := reference.strip().lower()):
+        form = rehearsal.made.get(("form", key)) or next(iter(forms.filter(key=key)), None)
+    else:
+        return None
+    if form and (table := rehearsal.made.get(("table", form.table.name))):
+        form = copy(form)
+        form.table = table
+    return form
+
+
+def find(rehearsal: Rehearsal, reference: Reference) -> Form:
+    if form := lookup(rehearsal, reference):
+        return form
+    if isinstance(reference, int):
+        message = _("There is no form with the id %(id)d.") % {"id": reference}
+    else:
+        known = {*Form.rows.of(rehearsal.tenant_id).values_list("code", flat=True)}
+        known |= {form.code for form in _noted(rehearsal)}
+        fix = suggestion(reference, known) if known else _("None has been made yet.")
+        message = _("There is no form %(code)s. %(fix)s") % {"code": storable(reference[:100]), "fix": fix}
+    raise PlatformError("FORM_NOT_FOUND", message, status=404)
+
+
+def hold(rehearsal: Rehearsal, reference: Reference) -> Form:
+    """The form, which nobody else can change until this transaction ends."""
+    pk = find(rehearsal, reference).pk
+    # Apart from the look-up, whose join would lock the table's entry too, and so stop row writes.
+    list(Form.rows.of(rehearsal.tenant_id).select_for_update().filter(pk=pk).values_list("pk"))
+    return find(rehearsal, pk)
+
+
+def note(rehearsal: Rehearsal, form: Form) -> Form:
+    """Let a dry run's later steps see this form."""
+    rehearsal.made["form", form.key] = form
+    return form
+
+
+def _noted(rehearsal: Rehearsal) -> list[Form]:
+    return [form for (kind, _key), form in rehearsal.made.items() if kind == "form"]

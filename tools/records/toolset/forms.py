@@ -1,0 +1,191 @@
+"""Tools that design and publish forms."""
+
+from contextlib import suppress
+from typing import Annotated, Any, Self
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+from pydantic import Field, model_validator
+
+from agent_platform.effects import Effect
+from agent_platform.errors import PlatformError
+from agent_platform.validation import StrictModel
+from tools.changes import Change, ChangeKind, Late, NotProbed, Phrase, Rehearsal, Unknown
+from tools.records.forms import access, drafts, publishing, register, specs
+from tools.records.models import Form
+from tools.registry import Call, Risk, tool
+
+RowId = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+
+
+class OneForm(StrictModel):
+    id: Late[RowId] | None = None
+    code: specs.Title | None = None
+    """Give id or code."""
+
+    @model_validator(mode="after")
+    def _named(self) -> Self:
+        if self.id is None and self.code is None:
+            raise ValueError(_("Give the form's id or its code."))
+        return self
+
+    def reference(self, rehearsal: Rehearsal) -> register.Reference:
+        if isinstance(self.id, Unknown):
+            raise NotProbed(_("%(value)s is not known until the run.") % {"value": self.id})
+        if self.id is None:
+            return str(self.code)
+        if self.code is not None and register.find(rehearsal, self.code).pk != self.id:
+            raise PlatformError("FORM_AMBIGUOUS", _("The id and the code name different forms. Give one."))
+        return self.id
+
+    def shown(self, rehearsal: Rehearsal, permission: str) -> tuple[str, Form | None]:
+        """For a preview: what to call the form, and the form itself to one who may use the tool."""
+        with suppress(PlatformError, NotProbed):
+            rehearsal.identity.require(permission)
+            form = register.find(rehearsal, self.reference(rehearsal))
+            return form.code, form
+        return self.code or str(self.id), None
+
+
+class Update(OneForm):
+    patch: specs.Patch
+
+
+class Publication(OneForm):
+    parent_menu_name: specs.Text | None = None
+    """A menu that exists. If left out, the form stays where it is: at first, under Forms."""
+    role_ids: list[RowId] = Field(default=[], max_length=200)
+    """The roles that get the form's permissions, as the publisher does. Nobody loses any."""
+
+
+class Saved(StrictModel):
+    id: int
+    code: str
+
+
+class Published(Saved):
+    url: str
+    permissions: list[str]
+
+
+def _saved(form: Form) -> Saved:
+    return Saved(id=form.pk, code=form.code)
+
+
+def _describe_save(rehearsal: Rehearsal, args: specs.NewForm) -> Change:
+    summary = gettext_noop("Create the form %(form)s over the table %(table)s")
+    detail = args.model_dump(exclude={"code"}, exclude_defaults=True)
+    return Change(Phrase(summary, {"form": args.code, "table": args.main_table}), args.code, detail)
+
+
+@tool(
+    risk=Risk.LOW,
+    effect=Effect.DATABASE,
+    permissions=[drafts.CREATE],
+    kind=ChangeKind.FORM_CREATE,
+    describe=_describe_save,
+    rehearse=lambda rehearsal, args: _saved(drafts.rehearse_save(rehearsal, args)),
+)
+def form_save_draft(call: Call, args: specs.NewForm) -> Saved:
+    """Creates a form over a table, as a draft. An identical repeat gives the same id."""
+    return _saved(drafts.save(call.identity, args))
+
+
+def _describe_update(rehearsal: Rehearsal, args: Update) -> Change:
+    code, form = args.shown(rehearsal, drafts.UPDATE)
+    summary = Phrase(gettext_noop("Change the draft of the form %(form)s"), {"form": code})
+    detail = {"patch": args.patch.model_dump(exclude_unset=True)}
+    if form is None:
+        return Change(summary, code, detail)
+    before = _parts(form.name, specs.parse(form.draft))
+    try:
+        design = drafts.patched(form, args.patch)
+    except PlatformError:
+        return Change(summary, code, detail)
+    after = _parts(design.name, design.fields)
+    changed = [part for part in before | after if before.get(part) != after.get(part)]
+    return Change(
+        summary,
+        code,
+        detail,
+        before={part: before.get(part) for part in changed},
+        after={part: after.get(part) for part in changed},
+    )
+
+
+def _parts(name: str, fields: Any) -> dict[str, Any]:
+    return {"name": name} | {
+        f"fields.{each.field}": each.model_dump(exclude_defaults=True) for each in fields
+    }
+
+
+def _rehearse_update(rehearsal: Rehearsal, args: Update) -> Saved:
+    return _saved(drafts.rehearse_update(rehearsal, args.reference(rehearsal), args.patch))
+
+
+@tool(
+    risk=Risk.MEDIUM,
+    effect=Effect.DATABASE,
+    permissions=[drafts.UPDATE],
+    kind=ChangeKind.FORM_UPDATE,
+    describe=_describe_update,
+    rehearse=_rehearse_update,
+)
+def form_update(call: Call, args: Update) -> Saved:
+    """Changes a form's draft, merging `formFields` by field. It takes effect at the next publish."""
+    now = Rehearsal(call.identity)
+    call.change = _describe_update(now, args)
+    return _saved(drafts.update(call.identity, args.reference(now), args.patch))
+
+
+def _published(form: Form) -> Published:
+    return Published(
+        id=form.pk, code=form.code, url=f"/forms/{form.code}", permissions=access.permissions(form.code)
+    )
+
+
+def _describe_publish(rehearsal: Rehearsal, args: Publication) -> Change:
+    code, form = args.shown(rehearsal, publishing.PERMISSION)
+    grants = publishing.grants(rehearsal.identity, code, args.role_ids)
+    detail: dict[str, Any] = {"menu": args.parent_menu_name, "roleIds": args.role_ids, "grants": grants}
+    summary = Phrase(gettext_noop("Publish the form %(form)s"), {"form": code})
+    if form is None:
+        return Change(summary, code, detail)
+    opened = publishing.opened_forms(form)
+    detail |= {
+        "name": form.name,
+        "mainTable": form.table.name,
+        "fields": [field.model_dump(exclude_defaults=True) for field in specs.parse(form.draft)],
+        "opensRowsOf": opened,
+    }
+    if args.parent_menu_name is None and form.menu:
+        detail["menu"] = form.menu.name
+    if opened and grants:
+        summary = Phrase(
+            gettext_noop("Publish the form %(form)s, and give %(holders)s the existing rows of %(forms)s"),
+            {"form": code, "holders": ", ".join(each["name"] for each in grants), "forms": ", ".join(opened)},
+        )
+    return Change(summary, code, detail)
+
+
+def _rehearse_publish(rehearsal: Rehearsal, args: Publication) -> Published:
+    reference = args.reference(rehearsal)
+    return _published(publishing.rehearse(rehearsal, reference, args.parent_menu_name, args.role_ids))
+
+
+@tool(
+    risk=Risk.HIGH,
+    effect=Effect.DATABASE,
+    permissions=[publishing.PERMISSION],
+    kind=ChangeKind.FORM_PUBLISH,
+    describe=_describe_publish,
+    rehearse=_rehearse_publish,
+)
+def form_publish_bundle(call: Call, args: Publication) -> Published:
+    """Publishes a form's draft under a menu, and grants its permissions to the publisher and the roles."""
+    now = Rehearsal(call.identity)
+    # Afterwards, nobody would lack what this grants.
+    call.change = _describe_publish(now, args)
+    return _published(
+        publishing.publish(call.identity, args.reference(now), args.parent_menu_name, args.role_ids)
+    )
