@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, NoReturn, Protocol
+from typing import Any, Protocol
 
 from django.utils.translation import gettext as _
 
@@ -48,11 +48,11 @@ def unknown_field(name: str, known: Iterable[str]) -> str:
     return _("The form has no such field. %(fix)s") % {"fix": suggestion(name, known)}
 
 
-def refuse(code: str, lead: str, problems: dict[str, str], status: int = 400) -> NoReturn:
+def refusal(code: str, lead: str, problems: dict[str, str], status: int = 400) -> PlatformError:
     shown = [(storable(path[:100]), storable(message)) for path, message in problems.items()][:PROBLEMS_SHOWN]
     causes = " ".join(f"{path}: {message}" for path, message in shown)
     data = {"problems": [{"path": path, "message": message} for path, message in shown]}
-    raise PlatformError(code, f"{lead} {causes}", status=status, data=data)
+    return PlatformError(code, f"{lead} {causes}", status=status, data=data)
 
 
 def not_found(form: Form, pk: int) -> PlatformError:
@@ -104,7 +104,7 @@ class Entry:
                 )
         if self.problems:
             lead = _("The row for %(code)s is invalid.") % {"code": self._form.code}
-            refuse("ROW_INVALID", lead, self.problems)
+            raise refusal("ROW_INVALID", lead, self.problems)
         return row
 
 

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
-from tools.records.rows.fields import Form, not_found, refuse, unknown_field
+from tools.records.rows.fields import Form, not_found, refusal, unknown_field
 from tools.records.rows.writing import authorize
 from tools.records.tables import dynamic, limits, values
 from tools.records.tables.dynamic import attribute
@@ -111,7 +111,9 @@ def _matching(form: Form, search: Search) -> QuerySet[Any]:
     except ValueError as error:
         problems["sortField"] = str(error)
     if problems:
-        refuse("ROW_QUERY_INVALID", _("The search of %(code)s is invalid.") % {"code": form.code}, problems)
+        raise refusal(
+            "ROW_QUERY_INVALID", _("The search of %(code)s is invalid.") % {"code": form.code}, problems
+        )
     sign = "-" if search.sort_order == "DESC" else ""
     return rows.filter(*tests).order_by(sign + order, sign + "id")
 

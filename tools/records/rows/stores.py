@@ -15,7 +15,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from tools.changes import NotProbed, Rehearsal, is_known
 from tools.records import signals
-from tools.records.rows.fields import Form, Row, field_of, flat, refuse
+from tools.records.rows.fields import Form, Row, field_of, flat, refusal
 from tools.records.tables import dynamic, locks, physical, register, values
 from tools.records.tables.dynamic import attribute
 from tools.records.tables.specs import TableSpec
@@ -57,7 +57,7 @@ class Store(ABC):
                 problems |= dict.fromkeys(names, message % {"names": _(" and ").join(names)})
         if problems:
             lead = _("The row for %(code)s is a duplicate.") % {"code": self.form.code}
-            refuse("ROW_DUPLICATE", lead, problems, status=409)
+            raise refusal("ROW_DUPLICATE", lead, problems, status=409)
 
 
 def first(rows: QuerySet[Any], spec: TableSpec, wanted: Row) -> tuple[int, Row] | None:
@@ -136,14 +136,14 @@ def opened(identity: Identity, form: Form, depth: int, *, alone: bool = False) -
         with transaction.atomic():
             store = TableStore(identity, form, depth, alone)
             yield store
-    except _Refused as refusal:
+    except _Refused as refused:
         # The index has decided, as only it can in a race. This finds out which one it was.
-        store.check_unique(*refusal.args)
+        store.check_unique(*refused.args)
         message = _(
             "The database refused the row for %(code)s: %(cause)s. If a change of the table %(table)s was "
             "interrupted, repeat it."
-        ) % {"code": form.code, "cause": refusal.__cause__, "table": store.spec.table_name}
-        raise PlatformError("ROW_REFUSED", message, status=409) from refusal
+        ) % {"code": form.code, "cause": refused.__cause__, "table": store.spec.table_name}
+        raise PlatformError("ROW_REFUSED", message, status=409) from refused
 
 
 class RehearsedStore(Store):

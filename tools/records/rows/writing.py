@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError, listing
 from agent_platform.tenancy.identity import Identity
 from tools.changes import NotProbed, is_known
-from tools.records.rows.fields import Entry, Form, Row, field_of, not_found, refuse, unknown_field
+from tools.records.rows.fields import Entry, Form, Row, field_of, not_found, refusal, unknown_field
 from tools.records.rows.stores import Store, opened
 
 Operation = Literal["create", "upsert", "update", "delete"]
@@ -138,4 +138,4 @@ def unique_columns(store: Store, match_on: list[str]) -> list[str]:
             "keys": listing(" + ".join(field_of(form, name) for name in key) for key in keys)
         }
     lead = _("Rows of %(code)s cannot be matched so.") % {"code": form.code}
-    refuse("ROW_MATCH_INVALID", lead, {"matchOn": cause})
+    raise refusal("ROW_MATCH_INVALID", lead, {"matchOn": cause})

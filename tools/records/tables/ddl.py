@@ -1,12 +1,16 @@
 """The statements that make and change tables, to run or to show. They hold checked names, and no values."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import TextField, Value
 
-from tools.records.tables import dynamic
+from tools.records.tables import dynamic, values
 from tools.records.tables.specs import Column, TableSpec
+
+_BATCH = 1000
 
 
 class Editor:
@@ -51,7 +55,38 @@ class Editor:
         if old is None:
             self._editor.add_field(model, field)
         elif old.shape != column.shape:
+            respelled = self._respelled(old, column)
             self._editor.alter_field(model, model._meta.get_field(name), field)
+            if respelled:
+                self._write(field, respelled)
+
+    def held(self, column_name: str) -> Iterator[tuple[int, Any]]:
+        """Each row's id and value, a batch at a time."""
+        rows = self.model().objects.using(self._editor.connection.alias).order_by("id")
+        value = dynamic.attribute(column_name) if column_name in self.columns else Value(None, TextField())
+        remaining = rows = rows.values_list("id", value)
+        while batch := list(remaining[:_BATCH]):
+            yield from batch
+            remaining = rows.filter(pk__gt=batch[-1][0])
+
+    def _respelled(self, old: Column, new: Column) -> list[tuple[int, Any]]:
+        """MySQL converts values itself. SQLite keeps text as it is, or reads digits in it as a float."""
+        if self._editor.collect_sql or self._editor.connection.vendor != "sqlite":
+            return []
+        if old.type_text == new.type_text or new.column_type in values.TEXTS:
+            return []
+        return [
+            (pk, values.clean(new, value)) for pk, value in self.held(old.column_name) if value is not None
+        ]
+
+    def _write(self, field: Any, rows: list[tuple[int, Any]]) -> None:
+        database = self._editor.connection
+        table, column = map(self._editor.quote_name, (field.model._meta.db_table, field.column))
+        with database.cursor() as cursor:
+            cursor.executemany(
+                f"UPDATE {table} SET {column} = %s WHERE id = %s",
+                [(field.get_db_prep_value(value, database), pk) for pk, value in rows],
+            )
 
     def fill(self, column: Column) -> None:
         """Give the column's default to the rows that have no value."""

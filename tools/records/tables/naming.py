@@ -56,3 +56,9 @@ def physical_name(tenant_id: int, table: str, index: str | None = None) -> str:
     if len(name) <= LONGEST:
         return name
     return f"{name[: LONGEST - 19]}___{sha256(name.encode()).hexdigest()[:16]}"
+
+
+def typed_name(tenant_id: int, physical: str) -> str | None:
+    """The reverse of `physical_name` for a table, where there is one."""
+    name = physical.removeprefix(namespace(tenant_id))
+    return name if _WORDS.fullmatch(name) else None

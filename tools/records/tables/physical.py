@@ -39,6 +39,10 @@ _MYSQL_COLUMNS = """
 _SQLITE_COLUMNS = """
     SELECT name, type, NOT "notnull", pk AND lower(type) = 'integer' FROM pragma_table_info(%s) ORDER BY cid
 """
+_SQLITE_TIES = """
+    SELECT 1 FROM sqlite_master AS thing LEFT JOIN pragma_foreign_key_list(thing.name) AS tie
+    WHERE tie."table" = %(name)s OR thing.tbl_name = %(name)s AND (thing.type = 'trigger' OR tie.id NOTNULL)
+"""
 
 
 class _Found(NamedTuple):
@@ -82,6 +86,17 @@ def read(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> TableSpec:
         raise PlatformError(
             "TABLE_UNSUPPORTED", message % {"name": physical_name, "cause": cause}, status=409
         ) from None
+
+
+def check_rebuildable(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> None:
+    """SQLite changes a column by making the table anew, which drops its triggers and fires its keys."""
+    if database.vendor != "sqlite":
+        return
+    with database.cursor() as cursor:
+        cursor.execute(_SQLITE_TIES, {"name": naming.physical_name(tenant_id, name)})
+        if cursor.fetchone():
+            message = _("The table %(name)s has triggers or foreign keys, so SQLite can only add to it.")
+            raise PlatformError("TABLE_UNSUPPORTED", message % {"name": name}, status=409)
 
 
 def _type_of(found: _Found) -> str | None:

@@ -1,14 +1,18 @@
-"""Tools that make, change and show business tables."""
+"""Tools that make and change business tables."""
+
+from contextlib import suppress
 
 from django.utils.translation import gettext_lazy, gettext_noop
 from pydantic import Field
 
 from agent_platform.effects import Effect
+from agent_platform.errors import PlatformError
 from agent_platform.tenancy import permissions
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Phrase, Rehearsal
-from tools.records.tables import creating
-from tools.records.tables.specs import TableSpec
+from tools.records.tables import altering, creating, register
+from tools.records.tables.specs import Alteration, TableName, TableSpec
+from tools.records.toolset.datamodel_reading import Listing
 from tools.registry import Call, Risk, tool
 
 permissions.register_area("agent:datamodel", gettext_lazy("tables"), ("query", "create", "update"))
@@ -16,6 +20,10 @@ permissions.register_area("agent:datamodel", gettext_lazy("tables"), ("query", "
 
 class NewTable(StrictModel):
     model: TableSpec
+
+
+class TableNames(StrictModel):
+    table_names: list[TableName] = Field(min_length=1, max_length=100)
 
 
 class TableResult(StrictModel):
@@ -54,3 +62,57 @@ def _describe_create(rehearsal: Rehearsal, args: NewTable) -> Change:
 def datamodel_create(call: Call, args: NewTable) -> TableResult:
     """Creates a business table. An identical repeat changes nothing, and says `skipped`."""
     return _result(creating.create(call.identity, args.model))
+
+
+def _describe_update(rehearsal: Rehearsal, args: Alteration) -> Change:
+    detail = args.model_dump(exclude={"table_name", "modify_columns"})
+    detail["modifyColumns"] = [patch.model_dump(exclude_unset=True) for patch in args.modify_columns]
+    detail |= {"columns": detail["addColumns"], "ddl": []}
+    with suppress(PlatformError):
+        # The statements and the merged columns would show the table to someone who may not see it.
+        rehearsal.identity.require(altering.PERMISSION)
+        spec = register.find(rehearsal, args.table_name).spec
+        wanted = altering.altered(spec, args)
+        detail["columns"] = [wanted.by_name[name].model_dump() for name in args.names]
+        detail["ddl"] = altering.statements(rehearsal.tenant_id, spec, args)
+    summary = gettext_noop("Add or change %(columns)s in the table %(table)s")
+    return Change(
+        Phrase(summary, {"columns": ", ".join(args.names), "table": args.table_name}), args.table_name, detail
+    )
+
+
+@tool(
+    risk=Risk.IRREVERSIBLE,
+    effect=Effect.REPEATABLE,
+    permissions=[altering.PERMISSION],
+    kind=ChangeKind.TABLE_ALTER,
+    describe=_describe_update,
+    rehearse=lambda rehearsal, args: _result(altering.rehearse(rehearsal, args)),
+)
+def datamodel_update(call: Call, args: Alteration) -> TableResult:
+    """Adds columns to a table, or changes some. It never drops a column, and refuses to lose a value."""
+    call.change = _describe_update(Rehearsal(call.identity), args)
+    return _result(altering.alter(call.identity, args))
+
+
+def _results(outcomes: list[creating.Outcome]) -> Listing[TableResult]:
+    return Listing[TableResult](list=[_result(outcome) for outcome in outcomes], total=len(outcomes))
+
+
+def _describe_import(rehearsal: Rehearsal, args: TableNames) -> Change:
+    names = ", ".join(args.table_names)
+    summary = Phrase(gettext_noop("Register the existing SQL tables %(tables)s"), {"tables": names})
+    return Change(summary, names, args.model_dump())
+
+
+@tool(
+    risk=Risk.LOW,
+    effect=Effect.REPEATABLE,
+    permissions=[creating.PERMISSION],
+    kind=ChangeKind.TABLE_REGISTER,
+    describe=_describe_import,
+    rehearse=lambda rehearsal, args: _results(creating.rehearse_adopt(rehearsal, args.table_names)),
+)
+def datamodel_import(call: Call, args: TableNames) -> Listing[TableResult]:
+    """Registers SQL tables that already exist in this tenant's namespace. It changes nothing in them."""
+    return _results(creating.adopt(call.identity, args.table_names))

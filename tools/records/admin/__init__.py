@@ -1,0 +1,3 @@
+from tools.records.admin import tables
+
+__all__ = ["tables"]
