@@ -1,5 +1,8 @@
 import pytest
 
+from agent_platform import navigation
+from agent_platform.tenancy.models import User
+
 
 def log_in(client, user, url="/login/"):
     user.set_password("a long password")
@@ -39,3 +42,26 @@ def test_any_member_can_change_their_password(client, teammate):
     }
     assert "Your password was changed" in client.post("/password/", new, follow=True).text
     assert client.login(username="teammate", password="a new phrase")
+
+
+def test_the_members_pages_and_the_admin_show_one_navigation(browser, owner, teammate, monkeypatch):
+    def menus(identity):
+        link = navigation.Link(f"<i>{identity.username}</i>", "/password/")
+        return [navigation.Section("Sales", [link]), navigation.Section("Unused", [])]
+
+    monkeypatch.setattr(navigation, "_sources", [])
+    navigation.register(menus)
+    for user, url in (teammate, "/"), (owner, "/password/"), (owner, "/admin/"):
+        page = browser(user).get(url).text
+        assert f"&lt;i&gt;{user.username}&lt;/i&gt;" in page
+        assert ("Sales" in page, "Unused" in page, 'href="/admin/"' in page) == (True, False, user.is_staff)
+
+
+def test_a_member_chooses_their_language(browser, teammate):
+    assert '<html lang="zh-hans">' in browser(teammate).post("/language/", {"language": "zh-hans"}, follow=True).text
+
+
+def test_a_superuser_without_a_tenant_is_told_why_a_members_page_is_closed(browser, db):
+    page = browser(User.objects.create_superuser("root")).get("/inbox/")
+
+    assert (page.status_code, "root belongs to no tenant" in page.text) == (403, True)

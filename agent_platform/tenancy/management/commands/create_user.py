@@ -1,7 +1,10 @@
 from typing import Any
 
+from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.utils.translation import gettext as _
 
+from agent_platform.errors import PlatformError
 from agent_platform.tenancy.accounts import create_user
 from agent_platform.tenancy.commands import AccountCommand, tenant_named
 from agent_platform.tenancy.models import User
@@ -13,6 +16,7 @@ class Command(AccountCommand):
     def add_arguments(self, parser: Any) -> None:
         parser.add_argument("name", metavar="NAME")
         parser.add_argument("--tenant", metavar="CODE", help=_("Optional where there is one tenant."))
+        parser.add_argument("--email", metavar="ADDRESS", default="", help=_("Where their inbox mails them."))
         parser.add_argument(
             "--permission",
             metavar="P",
@@ -22,5 +26,12 @@ class Command(AccountCommand):
         )
         super().add_arguments(parser)
 
+    @transaction.atomic
     def create(self, password: str, **options: Any) -> User:
-        return create_user(tenant_named(options["tenant"]), options["name"], password, options["permission"])
+        user = create_user(tenant_named(options["tenant"]), options["name"], password, options["permission"])
+        try:
+            user.email = User._meta.get_field("email").clean(options["email"].strip(), user)
+        except ValidationError as error:
+            raise PlatformError("USER_INVALID", f"--email: {' '.join(error.messages)}") from None
+        user.save(update_fields=["email"])
+        return user

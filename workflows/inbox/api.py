@@ -1,0 +1,33 @@
+from datetime import datetime
+
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import ById, Page, PageQuery, Reply
+from agent_platform.tenancy.identity import Identity
+from workflows.inbox import notices
+from workflows.inbox.models import Notice
+
+router = Router("notice")
+
+
+class NoticeView(Reply):
+    id: int
+    kind: Notice.Kind
+    workflow_code: str
+    count: int
+    """How often it has happened. The other fields tell of the latest time."""
+    execution_id: int | None
+    message: str
+    update_time: datetime
+
+
+@router.get("page", None)
+def page(identity: Identity, query: PageQuery) -> Page[NoticeView]:
+    """My notices of failed runs, failed undos and skipped triggers, latest first."""
+    return Page[NoticeView].of(notices.unread(identity), query)
+
+
+@router.post("dismiss", None)
+def dismiss(identity: Identity, query: ById) -> bool:
+    """Takes a notice out of my inbox, until it happens again."""
+    notices.dismiss(identity, query.id)
+    return True

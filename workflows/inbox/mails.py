@@ -1,0 +1,78 @@
+"""The wording of the inbox's mail. Users' text goes in the body, never in a header."""
+
+from textwrap import indent
+
+from django.conf import settings
+from django.core.mail import EmailMessage, get_connection
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+
+from agent_platform.tenancy.models import User
+from tools.approvals import instances
+from tools.approvals.models import Task
+from workflows.inbox import items, notices
+from workflows.inbox.models import Letter, Notice
+from workflows.interpreter.entries import WaitKind
+
+LISTED = 10
+EXCERPT_CHARACTERS = 500
+TIMEOUT_SECONDS = 10
+
+
+def compose(user: User, letters: QuerySet[Letter]) -> EmailMessage | None:
+    """One mail about those of the letters' subjects that are still in this person's inbox, if any are."""
+    if not (user.is_active and user.email and user.tenant_id):
+        return None
+    identity = user.identity()
+    keys = items.merged(
+        notices.unread(identity).filter(pk__in=letters.values("notice")),
+        items.open_waits(identity).filter(pk__in=letters.values("wait")),
+        instances.todo(identity).filter(pk__in=letters.values("task")),
+    )
+    listed = items.load(identity.tenant_id, list(keys[:LISTED]))
+    if not listed:
+        return None
+    count = keys.count() if len(listed) == LISTED else len(listed)
+    subject = (
+        _subject(listed[0]) if count == 1 else _("%(count)d things wait in your inbox") % {"count": count}
+    )
+    paragraphs = [_paragraph(item) for item in listed]
+    if count > len(listed):
+        more = _("And %(count)d more:") % {"count": count - len(listed)}
+        paragraphs.append(f"{more}\n{_link('waiting')}")
+    return EmailMessage(
+        f"[Agent Platform] {subject}",
+        "\n\n".join([*paragraphs, _("Opening a link decides nothing. You answer on the page.")]),
+        to=[user.email],
+        headers={"Auto-Submitted": "auto-generated"},
+        connection=get_connection(timeout=TIMEOUT_SECONDS),
+    )
+
+
+def _subject(item: items.Item) -> str:
+    if isinstance(item, Notice):
+        return str(item.get_kind_display())
+    if isinstance(item, Task):
+        return _("An approval waits for you")
+    if item.kind == WaitKind.IN_DOUBT:
+        return _("A step is in doubt")
+    return _("A confirmation waits for you")
+
+
+def _paragraph(item: items.Item) -> str:
+    if isinstance(item, Notice):
+        title, text, link = item.workflow_code, item.message, _link("waiting")
+    elif isinstance(item, Task):
+        text = _("%(step)s, started by %(user)s") % {"step": item.step_name, "user": item.instance.started_by}
+        title, link = item.instance.process.name, _link("task", item.pk)
+    else:
+        title, text, link = item.execution.definition.name, item.message, _link("wait", item.pk)
+    # Quoted, so that nothing in it passes for the platform's own words or link.
+    excerpt = indent(Truncator(text).chars(EXCERPT_CHARACTERS), "> ")
+    return "\n".join(filter(None, [f"{_subject(item)}: {' '.join(title.split())}", excerpt, link]))
+
+
+def _link(page: str, *args: int) -> str:
+    return settings.AGENT_PUBLIC_URL + reverse(f"inbox:{page}", args=args)

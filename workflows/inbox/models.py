@@ -1,0 +1,75 @@
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from agent_platform.tenancy.scoping import TenantOwned
+from tools.approvals.models import Task
+from workflows.models import Execution, Wait
+
+
+class Notice(TenantOwned):
+    """One kind of trouble with one workflow, for one person. It shows while its count is above zero."""
+
+    class Kind(models.TextChoices):
+        RUN_FAILED = "RUN_FAILED", _("Run failed")
+        UNDO_FAILED = "UNDO_FAILED", _("Undo failed")
+        TRIGGER_SKIPPED = "TRIGGER_SKIPPED", _("Trigger skipped")
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
+    workflow_code = models.CharField(max_length=63)
+    kind = models.CharField(max_length=20, choices=Kind)
+    count = models.PositiveIntegerField(default=0)
+    # The runs that it counts, so that a retry takes away its own and no other.
+    runs = models.ManyToManyField(Execution, related_name="+")
+    # These three tell of the latest time that it happened.
+    execution = models.ForeignKey(Execution, models.SET_NULL, null=True, related_name="+")
+    message = models.TextField(blank=True)
+    update_time = models.DateTimeField()
+
+    class Meta:
+        verbose_name = _("notice")
+        verbose_name_plural = _("notices")
+        constraints = [
+            models.UniqueConstraint(fields=["user", "workflow_code", "kind"], name="inbox_notice_folded")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.workflow_code}: {self.get_kind_display()}"
+
+
+class Answer(TenantOwned):
+    """Finds the waits that a person has answered. What they said is in the journal."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    wait = models.OneToOneField(Wait, models.CASCADE, primary_key=True, related_name="+")
+    create_time = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"
+
+
+class Letter(TenantOwned):
+    """A wait, a task or a notice that a person has yet to be told of by mail."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    wait = models.ForeignKey(Wait, models.CASCADE, null=True, related_name="+")
+    task = models.ForeignKey(Task, models.CASCADE, null=True, related_name="+")
+    notice = models.ForeignKey(Notice, models.CASCADE, null=True, related_name="+")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    create_time = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"
+
+
+class Recipient(TenantOwned):
+    """When a person may next be mailed."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
+    # Held off by a worker that is sending, by a back-off, or by the pace.
+    free_at = models.DateTimeField()
+    # When the mails so far would all have gone, had they been sent evenly.
+    paced_until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"

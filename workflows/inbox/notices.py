@@ -1,0 +1,83 @@
+"""Trouble that nobody was there to see. Lock order: the execution, then notices by user."""
+
+from collections.abc import Iterable
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
+from agent_platform import clock
+from agent_platform.guards import jsontext
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.models import User
+from agent_platform.tenancy.scoping import find
+from workflows.inbox.models import Notice
+from workflows.models import Execution
+
+
+def unread(identity: Identity) -> QuerySet[Notice]:
+    return _own(identity).filter(count__gt=0).order_by("-update_time", "-pk")
+
+
+@transaction.atomic
+def dismiss(identity: Identity, notice_id: int) -> None:
+    notice = find(_own(identity).select_for_update(), "NOTICE_NOT_FOUND", id=notice_id)
+    notice.runs.clear()
+    notice.count, notice.execution, notice.message = 0, None, ""
+    notice.save()
+
+
+@transaction.atomic
+def report(
+    users: Iterable[User], code: str, kind: Notice.Kind, message: str, execution: Execution | None = None
+) -> list[Notice]:
+    """Count it in each person's notice. Returns those that were not showing before."""
+    fresh = []
+    for user in sorted(users, key=lambda user: user.pk):
+        notice = _locked(user, code, kind)
+        if not notice.count:
+            fresh.append(notice)
+        if execution is None:
+            notice.count += 1
+        elif not notice.runs.contains(execution):
+            notice.runs.add(execution)
+            notice.count += 1
+        notice.execution, notice.message = execution, jsontext.storable(message)
+        notice.update_time = clock.now()
+        notice.save()
+    return fresh
+
+
+def withdraw(execution: Execution, *, but: Notice.Kind | None) -> None:
+    """Take a run that has ended again out of the notices that no longer describe it."""
+    rows = Notice.rows.of(execution.tenant_id)
+    for pk, kind in rows.filter(runs=execution).order_by("user").values_list("pk", "kind"):
+        if kind == but:
+            continue
+        notice = rows.select_for_update().get(pk=pk)
+        if not notice.runs.contains(execution):
+            continue  # It was dismissed meanwhile.
+        notice.runs.remove(execution)
+        notice.count -= 1
+        notice.execution = latest = notice.runs.only("error_msg", "end_time").order_by("-end_time").first()
+        if latest is None:
+            notice.count, notice.message = 0, ""
+        elif latest.end_time:
+            notice.message, notice.update_time = latest.error_msg, latest.end_time
+        notice.save()
+
+
+def _own(identity: Identity) -> QuerySet[Notice]:
+    return Notice.rows.of(identity.tenant_id).filter(user=identity.user_id)
+
+
+def _locked(user: User, code: str, kind: Notice.Kind) -> Notice:
+    rows, key = Notice.rows.of(user.tenant_id), {"user": user, "workflow_code": code, "kind": kind}
+    if not rows.filter(**key).exists():
+        # An upsert, because on MySQL the losers of a plain insert share a lock, and deadlock below.
+        rows.bulk_create(
+            [Notice(tenant_id=user.tenant_id, update_time=clock.now(), **key)],
+            update_conflicts=True,
+            update_fields=["update_time"],
+            unique_fields=list(key) if connection.features.supports_update_conflicts_with_target else None,
+        )
+    return rows.select_for_update().get(**key)

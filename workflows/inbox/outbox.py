@@ -1,0 +1,90 @@
+"""Mail about the inbox. A letter commits with its cause, and a worker sends it outside any transaction.
+
+All that a person has yet to be told of goes in one mail, and their mails are paced.
+"""
+
+import logging
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, Max, QuerySet
+
+from agent_platform import clock
+from agent_platform.celery import app, nudge, stopping
+from agent_platform.tenancy.models import User
+from workflows.inbox import mails
+from workflows.inbox.items import Item
+from workflows.inbox.models import Letter, Recipient
+
+logger = logging.getLogger(__name__)
+
+SEND_TASK = "inbox.send"
+# A person gets this many mails without delay, and then one for each interval.
+BURST, INTERVAL = 5, timedelta(minutes=5)
+LEASE = timedelta(minutes=5)
+ATTEMPTS, FIRST_BACKOFF, LONGEST_BACKOFF = 12, timedelta(seconds=30), timedelta(minutes=30)
+KEPT = timedelta(days=7)
+
+
+def add(users: Iterable[User], **about: Item) -> None:
+    """`about` is a `wait`, a `task` or a `notice`."""
+    if not settings.EMAIL_URL:
+        return
+    for user in users:
+        if user.email:
+            Letter(tenant_id=user.tenant_id, user=user, create_time=clock.now(), **about).save()
+            transaction.on_commit(partial(nudge, app.tasks[SEND_TASK]))
+
+
+def send_due() -> None:
+    if not settings.EMAIL_URL:
+        return
+    held = Recipient.rows.across_tenants().filter(free_at__gt=clock.now()).values("user")
+    due = Letter.rows.across_tenants().exclude(user__in=held).values_list("tenant", "user").distinct()
+    for tenant_id, user_id in due:
+        if not stopping.is_set() and (recipient := _claim(tenant_id, user_id)):
+            free_at = _send(recipient)
+            Recipient.rows.of(tenant_id).filter(pk=user_id).update(
+                free_at=free_at, paced_until=recipient.paced_until
+            )
+
+
+def clear_old() -> None:
+    """Letters go when they are sent or given up, so these were left when mail was switched off."""
+    Letter.rows.across_tenants().filter(create_time__lt=clock.now() - KEPT).delete()
+
+
+def _claim(tenant_id: int, user_id: int) -> Recipient | None:
+    rows, now = Recipient.rows.of(tenant_id), clock.now()
+    rows.get_or_create(tenant_id=tenant_id, user_id=user_id, defaults={"free_at": now, "paced_until": now})
+    # The one conditional update that decides between two workers.
+    if rows.filter(pk=user_id, free_at__lte=now).update(free_at=now + LEASE):
+        return rows.select_related("user").get(pk=user_id)
+    return None
+
+
+def _send(recipient: Recipient) -> datetime:
+    """Returns when this person may next be mailed."""
+    letters = Letter.rows.of(recipient.tenant_id).filter(user=recipient.user_id)
+    # Counting the attempt first also sets these apart from those that arrive while the mail is on its way.
+    letters.update(attempts=F("attempts") + 1)
+    letters = letters.filter(attempts__gt=0)
+    try:
+        if mail := mails.compose(recipient.user, letters):
+            mail.send()
+            recipient.paced_until = max(recipient.paced_until, clock.now()) + INTERVAL
+    except (OSError, ValueError) as error:
+        return clock.now() + _back_off(recipient.user, letters, error)
+    letters.delete()
+    return recipient.paced_until - (BURST - 1) * INTERVAL
+
+
+def _back_off(user: User, letters: QuerySet[Letter], error: Exception) -> timedelta:
+    attempts = letters.aggregate(most=Max("attempts", default=1))["most"]
+    given_up, _by_model = letters.filter(attempts__gte=ATTEMPTS).delete()
+    outcome = "It is given up" if given_up else "It will be tried again"
+    logger.warning("Mail to %s failed (%r). %s. Check EMAIL_URL and their address.", user, error, outcome)
+    return min(FIRST_BACKOFF * 2 ** (attempts - 1), LONGEST_BACKOFF)

@@ -1,0 +1,91 @@
+"""The inbox's pages. Only a POST decides, so a mail program may open any link."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from agent_platform.errors import PlatformError
+from agent_platform.pages import member_page
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.scoping import find
+from tools.approvals import instances
+from tools.approvals.models import Task
+from workflows import executions
+from workflows.inbox import items, notices
+from workflows.inbox.forms import AnswerForm, form_for
+from workflows.inbox.models import Notice
+from workflows.models import Wait
+
+ITEMS_A_PAGE = 10
+
+
+@require_safe
+@member_page
+def waiting(request: HttpRequest, identity: Identity) -> HttpResponse:
+    return _list(request, identity, items.waiting(identity), answerable=True)
+
+
+@require_safe
+@member_page
+def decided(request: HttpRequest, identity: Identity) -> HttpResponse:
+    return _list(request, identity, items.decided(identity), answerable=False)
+
+
+@member_page
+def wait(request: HttpRequest, identity: Identity, wait_id: int) -> HttpResponse:
+    asking = items.waits(identity.tenant_id).filter(kind__in=items.ASKING)
+    item = find(
+        asking.filter(execution__in=executions.visible(identity)), "WORKFLOW_WAIT_NOT_FOUND", id=wait_id
+    )
+    return _answer(request, identity, item, items.open_waits(identity))
+
+
+@member_page
+def task(request: HttpRequest, identity: Identity, task_id: int) -> HttpResponse:
+    own = items.tasks(identity.tenant_id).filter(user=identity.user_id)
+    return _answer(
+        request, identity, find(own, "APPROVAL_TASK_NOT_FOUND", id=task_id), instances.todo(identity)
+    )
+
+
+@require_POST
+@member_page
+def dismiss(request: HttpRequest, identity: Identity, notice_id: int) -> HttpResponse:
+    notices.dismiss(identity, notice_id)
+    return redirect("inbox:waiting")
+
+
+def _list(request: HttpRequest, identity: Identity, keys: QuerySet[Any], *, answerable: bool) -> HttpResponse:
+    page = Paginator(keys, ITEMS_A_PAGE).get_page(request.GET.get("page"))
+    cards = [
+        _card(item, form_for(item) if answerable and not isinstance(item, Notice) else None)
+        for item in items.load(identity.tenant_id, list(page))
+    ]
+    return render(request, "inbox/list.html", {"page": page, "cards": cards, "waiting": answerable})
+
+
+def _answer(request: HttpRequest, identity: Identity, item: Wait | Task, todo: QuerySet[Any]) -> HttpResponse:
+    if request.method != "POST":
+        form = form_for(item) if todo.contains(item) else None
+        return render(request, "inbox/item.html", {"card": _card(item, form)})
+    form, status = form_for(item, request.POST), 400
+    if form.is_valid():
+        try:
+            form.submit(identity)
+        except PlatformError as error:
+            form.add_error(None, error.message)
+            status = error.status
+        else:
+            messages.success(request, _("Your answer is recorded."))
+            return redirect("inbox:waiting")
+    return render(request, "inbox/item.html", {"card": _card(item, form)}, status=status)
+
+
+def _card(item: items.Item, form: AnswerForm | None) -> dict[str, Any]:
+    return {"template": f"inbox/{item._meta.model_name}.html", "item": item, "form": form}
