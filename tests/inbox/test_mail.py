@@ -27,7 +27,9 @@ def _addresses(owner, teammate, settings):
 
 def sent(mailbox):
     send_due()
-    return [(*mail.recipients, mail["Subject"].removeprefix("[Agent Platform] ")) for mail in mailbox.messages]
+    return [
+        (*mail.recipients, mail["Subject"].removeprefix("[Agent Platform] ")) for mail in mailbox.messages
+    ]
 
 
 def links(mail):

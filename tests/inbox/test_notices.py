@@ -25,7 +25,9 @@ def told(client):
 
 @transaction.atomic
 def skip(tenant, reason):
-    signals.trigger_skipped.send(Definition, definition=definitions.effective(tenant.pk, "job"), reason=reason)
+    signals.trigger_skipped.send(
+        Definition, definition=definitions.effective(tenant.pk, "job"), reason=reason
+    )
 
 
 def test_unattended_failures_fold_into_one_notice_until_it_is_dismissed(
@@ -94,7 +96,10 @@ def test_the_author_is_told_only_of_runs_that_they_may_see(runs, unattended, api
     teammate.permissions = ["agent:workflow:query"]
     teammate.save()
     run = unattended()
-    assert (told(api(teammate)), told(runs.client)) == ([("RUN_FAILED", 1, run.id)], [("RUN_FAILED", 2, run.id)])
+    assert (told(api(teammate)), told(runs.client)) == (
+        [("RUN_FAILED", 1, run.id)],
+        [("RUN_FAILED", 2, run.id)],
+    )
 
 
 def test_a_skipped_trigger_reaches_its_owners_or_else_the_administrators(runs, api, tenant, teammate):

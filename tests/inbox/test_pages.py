@@ -6,7 +6,15 @@ from tests.support.runs import work
 from tests.support.servers import Reset
 from tools.approvals import instances
 
-ORDER = {"qty": 10, "id": 2**70 + 1, "zip": "007", "rush": False, "tags": ["a"], "memo": " a\nb ", "raw": "\r\0\ud800"}
+ORDER = {
+    "qty": 10,
+    "id": 2**70 + 1,
+    "zip": "007",
+    "rush": False,
+    "tags": ["a"],
+    "memo": " a\nb ",
+    "raw": "\r\0\ud800",
+}
 KEYS = [*ORDER, "unset"]
 EDIT = workflow(
     gate("ask", message="Ship <b>it</b>?", assignees=["teammate"], editable=[f"order.{key}" for key in KEYS]),
@@ -118,7 +126,9 @@ def test_a_step_in_doubt_has_three_outcomes(runs, visit, owner, partner, typed, 
 
 
 def test_an_approver_sees_the_values_and_earlier_decisions(visit, purchase, owner, teammate, outsider):
-    instance = instances.start(owner.identity(), purchase, {"items": "<i>desk</i>", "total": 2**70, "x": "\ud800"})
+    instance = instances.start(
+        owner.identity(), purchase, {"items": "<i>desk</i>", "total": 2**70, "x": "\ud800"}
+    )
     first = f"/inbox/task/{instance.tasks.get().pk}/"
     assert [visit(user).get(first).status_code for user in (teammate, outsider)] == [404, 404]
     visit(owner).head(first, {"decision": "reject"})
@@ -128,7 +138,9 @@ def test_an_approver_sees_the_values_and_earlier_decisions(visit, purchase, owne
     browser = visit(teammate)
     page = browser.get("/inbox/").text
     assert all(text in page for text in ("&lt;i&gt;desk", str(2**70), "Within budget", "Finance"))
-    browser.post(f"/inbox/task/{instance.tasks.get(user=teammate).pk}/", {"decision": "reject", "comment": "Late"})
+    browser.post(
+        f"/inbox/task/{instance.tasks.get(user=teammate).pk}/", {"decision": "reject", "comment": "Late"}
+    )
     instance.refresh_from_db()
     assert instance.status == "REJECTED"
     assert "Late" in browser.get("/inbox/decided/").text

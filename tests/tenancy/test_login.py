@@ -58,7 +58,10 @@ def test_the_members_pages_and_the_admin_show_one_navigation(browser, owner, tea
 
 
 def test_a_member_chooses_their_language(browser, teammate):
-    assert '<html lang="zh-hans">' in browser(teammate).post("/language/", {"language": "zh-hans"}, follow=True).text
+    assert (
+        '<html lang="zh-hans">'
+        in browser(teammate).post("/language/", {"language": "zh-hans"}, follow=True).text
+    )
 
 
 def test_a_superuser_without_a_tenant_is_told_why_a_members_page_is_closed(browser, db):

@@ -66,7 +66,7 @@ def load(tenant_id: int, keys: Sequence[dict[str, Any]]) -> list[Item]:
         name = rows.model.__name__
         for row in rows.filter(pk__in=[key["key"] for key in keys if key["model"] == name]):
             found[name, row.pk] = row
-    return [row for key in keys if (row := found.get((key["model"], key["key"])))]
+    return [item for key in keys if (item := found.get((key["model"], key["key"])))]
 
 
 def waits(tenant_id: int) -> QuerySet[Wait]:
@@ -96,4 +96,4 @@ def answer_to(wait: Wait) -> dict[str, Any]:
     entry = Step.rows.of(wait.tenant_id).filter(
         execution=wait.execution_id, seq=wait.closed_seq or 0, kind=Kind.ANSWER.value
     )
-    return next((detail["answer"] for detail in entry.values_list("detail", flat=True)), {})
+    return (entry.values_list("detail", flat=True).first() or {}).get("answer", {})

@@ -28,12 +28,17 @@ def dismiss(identity: Identity, notice_id: int) -> None:
 
 @transaction.atomic
 def report(
-    users: Iterable[User], code: str, kind: Notice.Kind, message: str, execution: Execution | None = None
+    tenant_id: int,
+    users: Iterable[User],
+    code: str,
+    kind: Notice.Kind,
+    message: str,
+    execution: Execution | None = None,
 ) -> list[Notice]:
     """Count it in each person's notice. Returns those that were not showing before."""
     fresh = []
     for user in sorted(users, key=lambda user: user.pk):
-        notice = _locked(user, code, kind)
+        notice = _locked(tenant_id, user, code, kind)
         if not notice.count:
             fresh.append(notice)
         if execution is None:
@@ -70,12 +75,12 @@ def _own(identity: Identity) -> QuerySet[Notice]:
     return Notice.rows.of(identity.tenant_id).filter(user=identity.user_id)
 
 
-def _locked(user: User, code: str, kind: Notice.Kind) -> Notice:
-    rows, key = Notice.rows.of(user.tenant_id), {"user": user, "workflow_code": code, "kind": kind}
+def _locked(tenant_id: int, user: User, code: str, kind: Notice.Kind) -> Notice:
+    rows, key = Notice.rows.of(tenant_id), {"user": user, "workflow_code": code, "kind": kind}
     if not rows.filter(**key).exists():
         # An upsert, because on MySQL the losers of a plain insert share a lock, and deadlock below.
         rows.bulk_create(
-            [Notice(tenant_id=user.tenant_id, update_time=clock.now(), **key)],
+            [Notice(tenant_id=tenant_id, update_time=clock.now(), **key)],
             update_conflicts=True,
             update_fields=["update_time"],
             unique_fields=list(key) if connection.features.supports_update_conflicts_with_target else None,

@@ -7,6 +7,7 @@ import logging
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -29,13 +30,13 @@ ATTEMPTS, FIRST_BACKOFF, LONGEST_BACKOFF = 12, timedelta(seconds=30), timedelta(
 KEPT = timedelta(days=7)
 
 
-def add(users: Iterable[User], **about: Item) -> None:
-    """`about` is a `wait`, a `task` or a `notice`."""
+def add(users: Iterable[User], item: Item) -> None:
     if not settings.EMAIL_URL:
         return
+    about: dict[str, Any] = {str(item._meta.model_name): item}
     for user in users:
         if user.email:
-            Letter(tenant_id=user.tenant_id, user=user, create_time=clock.now(), **about).save()
+            Letter(tenant_id=item.tenant_id, user=user, create_time=clock.now(), **about).save()
             transaction.on_commit(partial(nudge, app.tasks[SEND_TASK]))
 
 

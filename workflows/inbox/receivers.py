@@ -34,14 +34,18 @@ def report_failure(execution: Execution, **_signal: Any) -> None:
         if executions.visible(user.identity()).contains(execution)
     ]
     readers = owners or _administrators(execution.tenant_id)
-    _mail(notices.report(readers, execution.workflow_code, kind, execution.error_msg, execution))
+    _mail(
+        notices.report(
+            execution.tenant_id, readers, execution.workflow_code, kind, execution.error_msg, execution
+        )
+    )
 
 
 @receiver(signals.trigger_skipped)
 def report_skip(definition: Definition, reason: str, **_signal: Any) -> None:
     owners = _active(definition.tenant_id, definition.publisher_id, definition.owner_id)
     readers = owners or _administrators(definition.tenant_id)
-    _mail(notices.report(readers, definition.code, Notice.Kind.TRIGGER_SKIPPED, reason))
+    _mail(notices.report(definition.tenant_id, readers, definition.code, Notice.Kind.TRIGGER_SKIPPED, reason))
 
 
 @receiver(signals.wait_opened)
@@ -49,16 +53,16 @@ def ask_by_mail(wait: Wait, **_signal: Any) -> None:
     if not settings.EMAIL_URL:
         return
     if wait.kind == WaitKind.CONFIRM:
-        outbox.add(wait.assignees.all(), wait=wait)
+        outbox.add(wait.assignees.all(), wait)
     elif wait.kind == WaitKind.IN_DOUBT:
         asked = _active(wait.tenant_id, wait.execution.user_id) or _administrators(wait.tenant_id)
-        outbox.add(asked, wait=wait)
+        outbox.add(asked, wait)
 
 
 @receiver(task_opened)
 def ask_approver_by_mail(task: Task, **_signal: Any) -> None:
     if task.user:
-        outbox.add([task.user], task=task)
+        outbox.add([task.user], task)
 
 
 @receiver(signals.wait_closed)
@@ -93,4 +97,4 @@ def _administrators(tenant_id: int) -> list[User]:
 
 def _mail(fresh: Iterable[Notice]) -> None:
     for notice in fresh:
-        outbox.add([notice.user], notice=notice)
+        outbox.add([notice.user], notice)
