@@ -14,7 +14,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from agent_platform.errors import PlatformError, suggestion
+from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.validation import Problem, format_path
 from tools.changes import is_known
@@ -85,8 +85,8 @@ def _problems(error: Any) -> Iterator[Problem]:
                 yield Problem((*path, name), _("This is required. Add it."), "missing")
     elif error.validator == "additionalProperties" and "patternProperties" not in error.schema:
         known = error.schema.get("properties", {})
+        message = _("This key is unknown. Choose from: %(names)s.") % {"names": listing(known)}
         for name in islice((name for name in given if name not in known), PROBLEMS_COUNTED):
-            message = _("This key is unknown. %(fix)s") % {"fix": suggestion(name, known)}
             yield Problem((*path, name), message)
     elif is_known(given):
         yield Problem(path, _worded(error))

@@ -2,8 +2,11 @@ from time import monotonic
 
 import pytest
 
+from tests.interfaces.conftest import refusal, register, staff
 from tools import registry
 from tools.gateway import Gateway
+
+__all__ = ["refusal", "register", "staff"]
 
 
 @pytest.fixture

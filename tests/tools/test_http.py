@@ -8,6 +8,8 @@ import pytest
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.secrets import store_secret
 from tests.support.servers import Answer, Raw, Server
+from tools.changes import Rehearsal, Unknown
+from tools.gateway import checked_args, resolve
 
 TOKEN = 'tok/en+"42"=='
 AUTH = {"secretName": "crm"}
@@ -69,6 +71,7 @@ def test_an_accepted_write_with_an_unreadable_reply_succeeds_and_says_so(run, pa
         ({"headers": {"X-A": "名"}}, "printable ASCII"),
         ({"headers": {"X-A: 1\nX-B": "2"}}, "not a header name"),
         ({"headers": {"Host": "other"}}, "set by the platform"),
+        ({"auth": {**AUTH, "header": "User-Agent"}}, "follows redirects"),
         ({"json": 1, "body": "x"}, "not both"),
         ({"body": "\ud800"}, "surrogate"),
         ({"query": {"a": {"b": 1}}}, "query.a: Must be"),
@@ -135,3 +138,27 @@ def test_an_echoed_secret_is_masked_in_an_error(run, partner, secret, answer):
     with pytest.raises(PlatformError, match=r"\[secret\]") as caught:
         run("http_get", url=partner.url, auth=AUTH)
     assert "tok/en" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_request_describes_itself_with_credentials_masked_and_values_unknown(owner):
+    request, late = resolve(owner.tenant_id, "http_request"), Unknown("{{x}}")
+
+    def describe(**args):
+        return request.describe(Rehearsal(owner.identity()), checked_args(request, args))
+
+    plain = {"Idempotency-Key": "7", "X-Author": late}
+    hidden = ["Authorization", "X-Api-Key", "cookie", "X-Auth-Token"]
+    headers, url = plain | dict.fromkeys(hidden, TOKEN), "https://a:b@x.example/pay?id=1&api_key=k"
+    change = describe(method="post", url=url, headers=headers, query={"sig": "k"}, json=None, auth=AUTH)
+    assert str(change.summary) == "Send POST to https://[secret]@x.example/pay"
+    assert change.detail == {
+        "method": "POST",
+        "url": "https://[secret]@x.example/pay?id=1&api_key=[secret]",
+        "query": {"sig": "[secret]"},
+        "headers": plain | dict.fromkeys(hidden, "[secret]"),
+        "auth": AUTH,
+        "json": None,
+    }
+    change = describe(method=late, url=late, headers=late, query={"id": [late]}, body=late)
+    assert (change.target, change.detail["headers"], change.detail["body"]) == ("{{x}}", late, late)
+    assert isinstance(change.detail["url"], Unknown)

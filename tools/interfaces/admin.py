@@ -1,0 +1,194 @@
+from time import monotonic
+from typing import Any
+from uuid import uuid4
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.text import Truncator
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from unfold.decorators import action
+from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldBooleanWidget
+
+from agent_platform.errors import PlatformError, listing
+from agent_platform.tenancy.admin_base import TenantAdmin, tenant_id_of
+from tools.arguments import check_schema
+from tools.forms import ObjectField, admin_page, as_field_error, code_area, indented
+from tools.gateway import Gateway
+from tools.interfaces import placeholders
+from tools.interfaces.models import DataInterface
+from tools.interfaces.placeholders import SECRET
+from tools.models import ToolDef
+from tools.web import secret_for
+
+TEST_SECONDS = 30
+SHOWN_CHARACTERS = 20_000
+
+
+class HeadersField(forms.Field):
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return "\n".join(f"{name}: {template}" for name, template in value.items())
+        return value
+
+    def to_python(self, value: Any) -> dict[str, str]:
+        headers: dict[str, str] = {}
+        for number, line in enumerate((value or "").splitlines(), 1):
+            if not line.strip():
+                continue
+            name, colon, template = map(str.strip, line.partition(":"))
+            if not colon or name.lower() in map(str.lower, headers):
+                message = gettext("Line %(number)d must be Name: value, with a name that no other line has.")
+                raise forms.ValidationError(message % {"number": number})
+            with as_field_error():
+                placeholders.check_header(name, template)
+            headers[name] = template
+        return headers
+
+
+class InterfaceForm(forms.ModelForm):
+    headers = HeadersField(
+        label=_("Headers"),
+        required=False,
+        widget=code_area(3),
+        help_text=_(
+            "One on a line, as in Authorization: Bearer {{secret:crm}}. Keep credentials in secrets."
+        ),
+    )
+    params_schema = ObjectField(
+        label=_("Parameter schema"), help_text=_("A JSON Schema. Left empty, any parameters are taken.")
+    )
+
+    class Meta:
+        widgets = {"description": UnfoldAdminTextareaWidget({"rows": 2})}
+
+    def clean_url(self) -> str:
+        with as_field_error():
+            placeholders.check_url(self.cleaned_data["url"])
+        return self.cleaned_data["url"]
+
+    def clean_params_schema(self) -> dict[str, Any]:
+        with as_field_error():
+            check_schema(self.cleaned_data["params_schema"])
+        return self.cleaned_data["params_schema"]
+
+    def clean(self) -> Any:
+        super().clean()
+        values = self.cleaned_data
+        if self.errors:
+            return values
+        if values["read_only"] and values["method"] not in ("GET", "POST"):
+            self.add_error("read_only", gettext("Only a GET or a POST can be read-only."))
+        host, declared = placeholders.host_of(values["url"]), values["params_schema"].get("properties")
+        for name in placeholders.names([values["url"], *values["headers"].values()]):
+            if name.startswith(SECRET):
+                with as_field_error():
+                    secret_for(self.instance.tenant_id, name.removeprefix(SECRET), host)
+            elif declared is not None and name not in declared:
+                message = gettext("A template uses %(name)s. Add it to the properties, which are: %(known)s.")
+                self.add_error("params_schema", message % {"name": name, "known": listing(declared)})
+        return values
+
+
+class TrialForm(forms.Form):
+    params = ObjectField(label=_("Parameters"), help_text=_("A JSON object."))
+    digest = forms.CharField(widget=forms.HiddenInput)
+    really = forms.BooleanField(
+        label=_("Send a real request, which may change something"),
+        widget=UnfoldBooleanWidget,
+        error_messages={"required": _("This interface writes. Tick this to call it.")},
+    )
+
+
+@admin.register(DataInterface)
+class DataInterfaceAdmin(TenantAdmin):
+    area = "agent:interface"
+    form = InterfaceForm
+    fields = [
+        "code",
+        "name",
+        "description",
+        "method",
+        "url",
+        "headers",
+        "params_schema",
+        "read_only",
+        "idempotent",
+    ]
+    list_display = ["code", "name", "method", "url", "writes", "idempotent"]
+    list_filter = ["read_only", "method"]
+    search_fields = ["code", "name", "url"]
+    ordering = ["code"]
+    actions_detail = ["test"]
+    empty_hint = _("Register an endpoint here, and workflows can call it by its code.")
+
+    @admin.display(description=_("effect"), ordering="read_only")
+    def writes(self, interface: DataInterface) -> str:
+        return gettext("Reads") if interface.read_only else gettext("Writes")
+
+    def get_readonly_fields(self, request: HttpRequest, obj: DataInterface | None = None) -> list[str]:
+        return ["code"] if obj else []
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        *found, protected = super().get_deleted_objects(objs, request)
+        wrappers = ToolDef.rows.of(tenant_id_of(request)).filter(
+            interface_code__in=[each.code for each in objs]
+        )
+        return *found, [*protected, *(gettext("Custom tool: %(key)s") % {"key": each} for each in wrappers)]
+
+    @action(description=_("Test"), permissions=["test"], icon="network_check")
+    def test(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        interface, context = self.get_object(request, object_id), {}
+        digest = interface.binding.digest
+        needed = placeholders.names([interface.url, *interface.headers.values()])
+        needed += interface.params_schema.get("required", [])
+        sample = {name: "" for name in needed if not name.startswith(SECRET)}
+        form = TrialForm(request.POST or None, initial={"params": sample, "digest": digest})
+        if interface.read_only:
+            del form.fields["really"]
+        if form.is_valid():
+            try:
+                context = self._call(request, interface, form.cleaned_data)
+            except PlatformError as error:
+                form.add_error(None, error.message)
+        # Each write is agreed to afresh, and for the settings that the page now shows.
+        form.data = {"params": request.POST.get("params", ""), "digest": digest}
+        return admin_page(
+            self,
+            request,
+            "interfaces/test",
+            title=gettext("Test %(code)s") % {"code": interface.code},
+            original=interface,
+            form=form,
+            schema=interface.params_schema and indented(interface.params_schema),
+            back=reverse("admin:interfaces_datainterface_change", args=[interface.pk]),
+            **context,
+        )
+
+    def has_test_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
+        """The gateway decides who may make the call itself."""
+        return self.can(request, "query")
+
+    def _call(self, request: HttpRequest, interface: DataInterface, values: dict[str, Any]) -> dict[str, Any]:
+        identity, started = self.identity(request), monotonic()
+        gateway = Gateway(
+            identity.user_id, identity.tenant_id, pinned={interface.binding.name: values["digest"]}
+        )
+        try:
+            result = gateway.call(
+                "data_interface_query" if interface.read_only else "data_interface_invoke",
+                {"code": interface.code, "params": values["params"]},
+                idempotency_key=uuid4().hex,
+                deadline=started + TEST_SECONDS,
+            )
+        except PlatformError as error:
+            if error.code == "PLAN_CHANGED":
+                error.message = gettext("The interface was edited meanwhile. Check it, and send again.")
+            raise
+        return {
+            "status": result["status"],
+            "seconds": monotonic() - started,
+            "result": Truncator(indented(result)).chars(SHOWN_CHARACTERS),
+        }
