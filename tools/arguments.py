@@ -43,15 +43,16 @@ def check_schema(schema: Any) -> None:
     except SchemaError as error:
         raise _bad_schema(str(Problem(tuple(error.absolute_path), _worded(error)))) from None
     root = DRAFT202012.create_resource(schema)
-    resolver, parts = Registry().resolver_with_root(root), [root]
+    resolver, parts, checked = Registry().resolver_with_root(root), [root], {"#"}
     for part in parts:
         parts += part.subresources()
         keywords: Any = part.contents if isinstance(part.contents, dict) else {}
         try:
-            if "$ref" in keywords:
-                resolver.lookup(keywords["$ref"])
-        except (Unresolvable, ValueError):
-            message = _("%(ref)s is not within the schema, and nothing is fetched. Copy it into $defs.")
+            if keywords.get("$ref", "#") not in checked:
+                Draft202012Validator.check_schema(resolver.lookup(keywords["$ref"]).contents)
+                checked.add(keywords["$ref"])
+        except (Unresolvable, SchemaError, TypeError, ValueError):
+            message = _("%(ref)s is no schema within this one, and nothing is fetched. Copy it into $defs.")
             raise _bad_schema(message % {"ref": keywords["$ref"]}) from None
         if "pattern" in keywords:
             _pattern(keywords["pattern"])

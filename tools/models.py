@@ -1,4 +1,4 @@
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -58,7 +58,7 @@ class ToolOverrideAudit(TenantOwned):
     after = JSONTextField(_("after"))
     create_time = models.DateTimeField(_("time"), auto_now_add=True)
 
-    _unscoped = models.Manager.from_queryset(_AppendOnly)()
+    _unscoped: ClassVar[Any] = models.Manager.from_queryset(_AppendOnly)()
 
     class Meta:
         db_table = "agent_tool_override_audit"
@@ -68,7 +68,7 @@ class ToolOverrideAudit(TenantOwned):
     def __str__(self) -> str:
         return f"{self.get_action_display()}: {self.tool_name}"
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if not self._state.adding:
             _refuse()
         super().save(**options)

@@ -92,7 +92,8 @@ def test_a_schema_is_never_fetched_and_one_that_cannot_work_is_refused(refusal, 
     check_schema(SCHEMA)
     for schema, cause in [
         (remote, "nothing is fetched"),
-        ({"$ref": "#/$defs/gone"}, "not within the schema"),
+        ({"$ref": "#/$defs/gone"}, "no schema within"),
+        ({"$ref": "#/required", "required": ["id"]}, "no schema within"),
         ({"type": "array"}, "must describe an object"),
         ({"properties": {"id": {"type": "int"}}}, "properties.id.type"),
         ({"properties": {"id": {"pattern": "(?=a)"}}}, "look-around"),
@@ -211,3 +212,18 @@ def test_a_write_describes_itself_before_its_values_are_known(owner, register, p
         "params": {"id": late, "limit": 20},
     }
     assert describe(code="gone", params=late).detail == {"params": late}
+
+
+def test_a_lost_reply_is_repeated_unasked_only_for_an_idempotent_interface(runs, later, register, partner):
+    partner.on("POST", "/safe", Reset(), {"ok": True})
+    partner.on("POST", "/once", Reset())
+    register("safe", "POST /safe", idempotent=True)
+    register("once", "POST /once")
+    run = runs.run(
+        workflow(*(tool(code, INVOKE, {"code": code}, retry={"maxAttempts": 3}) for code in ("safe", "once")))
+    )
+    later(minutes=5)
+
+    first, second, _other = partner.requests
+    assert first.headers["Idempotency-Key"] == second.headers["Idempotency-Key"]
+    assert (run.step("safe")["status"], run.wait_at("once")["kind"]) == ("SUCCESS", "in_doubt")

@@ -109,7 +109,7 @@ class ToolDefForm(forms.ModelForm):
 
 
 class AttemptForm(forms.Form):
-    member = forms.ModelChoiceField(None, label=_("Member"), widget=widgets.UnfoldAdminSelectWidget)
+    member: Any = forms.ModelChoiceField(None, label=_("Member"), widget=widgets.UnfoldAdminSelectWidget)
     tool = forms.ChoiceField(label=_("Tool"), widget=widgets.UnfoldAdminSelectWidget)
 
     def __init__(self, data: Any, tenant_id: int) -> None:

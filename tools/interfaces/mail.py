@@ -69,7 +69,7 @@ class _Backend(smtp.EmailBackend):
 
     def __init__(self, deadline: float) -> None:
         self.deadline = deadline
-        super().__init__(timeout=self.time_left())  # type: ignore[arg-type]
+        super().__init__(timeout=self.time_left())
 
     def time_left(self) -> float:
         return max(self.deadline - monotonic(), 0.001)

@@ -50,11 +50,10 @@ class Sent(StrictModel):
 
 
 def _describe(rehearsal: Rehearsal, args: Mail) -> Change:
-    to = [
-        each
-        for entry in args.entries
-        for each in ([entry] if isinstance(entry, Unknown) else [a.addr_spec for a in mail.addresses(entry)])
-    ]
+    to: list[Late[str]] = []
+    for entry in args.entries:
+        known = not isinstance(entry, Unknown)
+        to.extend([each.addr_spec for each in mail.addresses(entry)] if known else [entry])
     target = ", ".join(dict.fromkeys(map(str, to)))
     summary = Phrase(gettext_noop("Send mail to %(to)s"), {"to": target})
     return Change(summary, target, {"to": to, "subject": args.subject, "body": args.body})
