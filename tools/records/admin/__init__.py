@@ -1,3 +1,3 @@
-from tools.records.admin import tables
+from tools.records.admin import forms, tables
 
-__all__ = ["tables"]
+__all__ = ["forms", "tables"]

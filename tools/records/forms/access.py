@@ -44,6 +44,17 @@ def holders(tenant_id: int, code: str) -> Iterator[Role | User]:
     return (holder for holder in everyone if names.intersection(holder.permissions))
 
 
+def members(tenant_id: int, code: str) -> list[User]:
+    """The active members, administrators aside, who hold any of the form's permissions."""
+    names = set(permissions(code))
+    active = User.rows.of(tenant_id).filter(is_active=True, is_tenant_admin=False, is_superuser=False)
+    return [
+        user
+        for user in active.prefetch_related("roles")
+        if any(names.intersection(holder.permissions) for holder in (user, *user.roles.all()))
+    ]
+
+
 def grant(tenant_id: int, code: str, user_id: int, role_ids: Iterable[int]) -> None:
     for holder in _locked(tenant_id, [user_id], role_ids):
         holder.permissions = list(dict.fromkeys([*holder.permissions, *permissions(code)]))

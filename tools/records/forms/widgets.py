@@ -28,3 +28,12 @@ WIDGETS = {
     "radio": Widget(_("The value of one option, with all in view."), _ANY, needs_options=True),
     "checkbox": Widget(_("A list of the values of any options."), ("JSON",), needs_options=True),
 }
+
+
+def usual_for(column_type: str) -> str:
+    """The widget that is made most narrowly for this type, of those that need no options."""
+    plain = [name for name, widget in WIDGETS.items() if not widget.needs_options]
+    fitting = [name for name in plain if column_type in WIDGETS[name].column_types]
+    return (
+        "text" if column_type == "STRING" else min(fitting, key=lambda name: len(WIDGETS[name].column_types))
+    )

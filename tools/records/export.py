@@ -1,0 +1,63 @@
+"""Rows as CSV for a spreadsheet."""
+
+import csv
+import re
+from collections.abc import AsyncIterator, Iterator
+from io import StringIO
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from agent_platform.guards import jsontext
+from agent_platform.tenancy.identity import Identity
+from tools.records import rows
+from tools.records.forms.published import PublishedForm
+from tools.records.tables import values
+
+_CHUNK = 64 * 1024
+# The full-width signs start a formula too, where the spreadsheet's language is Chinese or Japanese.
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+
+
+class Export(StreamingHttpResponse):
+    def __init__(self, identity: Identity, form: PublishedForm, search: rows.Search) -> None:
+        super().__init__(
+            _chunks(form, rows.stream(identity, form, search)),
+            content_type="text/csv; charset=utf-8",
+            headers={"Content-Disposition": content_disposition_header(True, f"{form.code}.csv")},
+        )
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        """Under ASGI, Django would read a plain iterator to its end before sending any of it."""
+        chunks = iter(self)
+        while chunk := await sync_to_async(next)(chunks, b""):
+            yield chunk
+
+
+def _chunks(form: PublishedForm, found: Iterator[dict[str, Any]]) -> Iterator[str]:
+    types = {field.field: form.table.spec.by_name[field.column].column_type for field in form.fields}
+    buffer = StringIO()
+    buffer.write("\ufeff")  # Without it, Excel doesn't take the file for UTF-8.
+    writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
+    writer.writerow(["id", *(_inert(field.title) for field in form.fields)])
+    for row in found:
+        writer.writerow([row["id"], *(_cell(kind, row[name]) for name, kind in types.items())])
+        if buffer.tell() >= _CHUNK:
+            yield buffer.getvalue()
+            buffer.seek(0)
+            buffer.truncate()
+    yield buffer.getvalue()
+
+
+def _cell(column_type: str, value: Any) -> str:
+    if value is None:
+        return ""
+    if column_type in ("JSON", "BOOLEAN"):
+        return jsontext.dumps(value)
+    return _inert(value) if column_type in values.TEXTS else str(value)
+
+
+def _inert(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text

@@ -1,0 +1,1 @@
+"""The pages on which members work with a published form's rows."""

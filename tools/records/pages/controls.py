@@ -1,0 +1,130 @@
+"""One field on a page: its value as a person reads it, as its control holds it, and as it comes back."""
+
+import re
+from hashlib import sha256
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from agent_platform.guards import jsontext
+from tools.records.forms.inspection import is_required
+from tools.records.forms.published import PublishedForm
+from tools.records.forms.specs import FormField
+from tools.records.forms.widgets import WIDGETS, usual_for
+from tools.records.tables import values
+from tools.records.tables.specs import Column
+
+
+class Control:
+    def __init__(self, field: FormField, column: Column) -> None:
+        self.field, self.column = field, column
+        self.name, self.title, self.required = field.field, field.title, is_required(field, column)
+        self.is_number = column.column_type in values.NUMBERS and not field.options
+        # The column's type may have changed since the form was published.
+        fits = column.column_type in WIDGETS[field.widget].column_types
+        self.kind = field.widget if fits else usual_for(column.column_type)
+        self._options = {str(each.value): each for each in field.options if fits}
+        self._keys = {
+            jsontext.dumps(values.clean_if_possible(column, option.value)): key
+            for key, option in self._options.items()
+        }
+
+    def text(self, value: Any) -> str:
+        """For reading."""
+        if value is None:
+            return ""
+        if self._options:
+            keys = self.held(value) if self.kind == "checkbox" else [self.held(value)]
+            return ", ".join(self._options[key].label if key in self._options else key for key in keys)
+        if self.column.column_type == "BOOLEAN":
+            return _("Yes") if value else _("No")
+        return self.held(value).replace("T", " ") if self.kind == "datetime" else self.held(value)
+
+    def held(self, value: Any) -> Any:
+        """What the control holds for a stored value."""
+        if self.kind == "switch":
+            return bool(value)
+        if self.kind == "checkbox":
+            chosen = value if isinstance(value, list) else [] if value is None else [value]
+            return [self._key(each) for each in chosen]
+        if value is None:
+            return ""
+        if self._options:
+            return self._key(value)
+        if self.column.column_type in ("JSON", "BOOLEAN"):
+            return jsontext.dumps(value)
+        return value.removesuffix("Z") if self.kind == "datetime" else str(value)
+
+    def _key(self, value: Any) -> str:
+        """An option's, or else the value itself, which is from before the options changed."""
+        spelt = jsontext.dumps(value)
+        return self._keys.get(spelt, jsontext.storable(value) if isinstance(value, str) else spelt)
+
+    def read(self, held: Any) -> Any:
+        """The value that is meant by what the control holds. `rows` judges it."""
+        if self.kind == "switch":
+            return held
+        if self.kind == "checkbox":
+            return [self._options[key].value if key in self._options else key for key in held]
+        if held in self._options:
+            return self._options[held].value
+        text = re.sub(r"\r\n?", "\n", held or "")
+        if not text.strip():
+            return "" if not self.column.nullable and self.column.default_value == "" else None
+        if self.column.column_type == "JSON" and not self._options:
+            return jsontext.loads(text, _("This"), max_depth=settings.AGENT_MAX_JSON_DEPTH)
+        return text if self.kind == "textarea" else text.strip()
+
+    def fingerprint(self, held: Any) -> str:
+        """The same for what a browser was sent and what it sends back untouched, even if respelt."""
+        value = self.read(sorted(set(held)) if self.kind == "checkbox" else held)
+        return sha256(jsontext.dumps(values.clean_if_possible(self.column, value)).encode()).hexdigest()[:16]
+
+    def choices(self, held: Any = "") -> list[tuple[str, str]]:
+        if self.kind == "switch":
+            return [("true", _("Yes")), ("false", _("No"))]
+        kept = [
+            key for key in (held if isinstance(held, list) else [held]) if key and key not in self._options
+        ]
+        return [
+            *((key, option.label) for key, option in self._options.items()),
+            *((key, _("%(value)s (no longer offered)") % {"value": key}) for key in kept),
+        ]
+
+    def widget(self, held: Any) -> forms.Widget:
+        """One that can hold this value without loss."""
+        attrs: dict[str, Any] = {"placeholder": self.field.placeholder or False}
+        match self.kind:
+            case "switch":
+                return forms.CheckboxInput({"role": "switch"})
+            case "checkbox":
+                return forms.CheckboxSelectMultiple(choices=self.choices(held))
+            case "radio":
+                blank = [] if self.required else [("", _("None"))]
+                return forms.RadioSelect(choices=self.choices(held) + blank)
+            case "select":
+                return forms.Select(choices=[("", self.field.placeholder), *self.choices(held)])
+            case "date":
+                return forms.TextInput({"type": "date"})
+            case "datetime" if "." not in held:  # A browser's picker drops microseconds.
+                return forms.TextInput({"type": "datetime-local", "step": 1})
+        if self.kind == "textarea" or "\n" in held or "\r" in held:
+            return forms.Textarea({**attrs, "rows": 4})
+        # A number too: a browser's own number box sends nothing for text that it cannot read.
+        return forms.TextInput(attrs)
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} (UTC)" if self.kind == "datetime" else self.title
+
+    @property
+    def hint(self) -> str:
+        if self.column.column_type == "DATETIME" and not self._options:
+            return _("In UTC.")
+        return _("As JSON.") if self.column.column_type == "JSON" and not self._options else ""
+
+
+def controls_of(form: PublishedForm) -> list[Control]:
+    return [Control(field, form.table.spec.by_name[field.column]) for field in form.fields]

@@ -1,0 +1,80 @@
+"""A list page's query string: `q`, `sort` (a field, after a minus for descending), `page` and `is-FIELD`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.http import QueryDict
+from pydantic import ValidationError
+
+from agent_platform.api.failures import invalid_request
+from agent_platform.tenancy.identity import Identity
+from agent_platform.validation import problems
+from tools.records import rows
+from tools.records.forms.published import PublishedForm
+from tools.records.pages.controls import Control, controls_of
+
+PAGE_SIZE = 25
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    control: Control
+    parameter: str
+    chosen: str
+
+
+class Listing:
+    def __init__(self, form: PublishedForm, query: QueryDict) -> None:
+        self._form, self._query = form, query
+        self.controls = controls_of(form)
+        self.keyword, self.sort = query.get("q", "").strip(), query.get("sort") or "-id"
+        searchable = [control for control in self.controls if control.field.searchable]
+        self.filters = [
+            Filter(control, f"is-{control.name}", query.get(f"is-{control.name}", ""))
+            for control in searchable
+            if control.kind in ("select", "radio", "switch") and control.column.column_type != "JSON"
+        ]
+        by_choice = [each.control for each in self.filters]
+        self.searched = [control.title for control in searchable if control not in by_choice]
+        self.is_narrowed = bool(self.keyword) or any(each.chosen for each in self.filters)
+
+    def search(self) -> rows.Search:
+        conditions = [
+            {"field": each.control.name, "value": each.chosen} for each in self.filters if each.chosen
+        ]
+        order = {
+            "sortField": self.sort.removeprefix("-"),
+            "sortOrder": "DESC" if self.sort[0] == "-" else "ASC",
+        }
+        try:
+            return rows.Search.model_validate({"keyword": self.keyword, "conditions": conditions, **order})
+        except ValidationError as error:
+            raise invalid_request(problems(error)) from None
+
+    def page(self, identity: Identity) -> Page[Any]:
+        """The last one for a number past the end, as after deleting that page's only row."""
+        search, typed = self.search(), self._query.get("page", "")
+        number = max(int(typed), 1) if typed.isdecimal() and len(typed) < 10 else 1
+        found = rows.page(identity, self._form, search, number, PAGE_SIZE)
+        page: Page[Any] = Paginator(range(found.total), PAGE_SIZE).get_page(number)
+        if page.number != number:
+            found = rows.page(identity, self._form, search, page.number, PAGE_SIZE)
+        page.object_list = [(row["id"], cells(self.controls, row)) for row in found.list]
+        return page
+
+    def headings(self) -> list[dict[str, Any]]:
+        columns = [("id", "#", False), *((each.name, each.heading, each.is_number) for each in self.controls)]
+        return [
+            {
+                "title": title,
+                "is_number": is_number,
+                "order": {name: "ascending", f"-{name}": "descending"}.get(self.sort),
+                "next": f"-{name}" if self.sort == name else name,
+            }
+            for name, title, is_number in columns
+        ]
+
+
+def cells(controls: list[Control], row: dict[str, Any]) -> list[tuple[Control, str]]:
+    return [(control, control.text(row[control.name])) for control in controls]

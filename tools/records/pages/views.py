@@ -1,0 +1,130 @@
+"""A row's pages carry the list's query string along, so that one comes back to the same place in it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.pages import member_page
+from agent_platform.tenancy.identity import Identity
+from tools.changes import Rehearsal
+from tools.records import rows
+from tools.records.export import Export
+from tools.records.forms import access, drafts, menus, published
+from tools.records.forms.published import PublishedForm
+from tools.records.pages.controls import controls_of
+from tools.records.pages.editor import RowEditor
+from tools.records.pages.listing import Listing, cells
+
+
+@member_page
+def index(request: HttpRequest, identity: Identity) -> HttpResponse:
+    may_design = request.user.is_staff and identity.can(drafts.CREATE)
+    context = {"menus": menus.sections(identity), "may_design": may_design}
+    return render(request, "records/index.html", context)
+
+
+@member_page
+def row_list(request: HttpRequest, identity: Identity, code: str) -> HttpResponse:
+    form = published.find(Rehearsal(identity), code)
+    if not identity.can(form.permission("query")) and identity.can(form.permission("create")):
+        return redirect("records:add", form.code)
+    identity.require(form.permission("query"))
+    listing = Listing(form, request.GET)
+    try:
+        page = listing.page(identity)
+    except PlatformError as error:
+        return _render(request, identity, form, "list", error.status, listing=listing, error=error)
+    return _render(request, identity, form, "list", listing=listing, page=page)
+
+
+@member_page
+def export(request: HttpRequest, identity: Identity, code: str) -> Any:
+    form = _form(identity, code, "export")
+    return Export(identity, form, Listing(form, request.GET).search())
+
+
+@member_page
+def row(request: HttpRequest, identity: Identity, code: str, pk: int) -> HttpResponse:
+    form = _form(identity, code, "query")
+    found = cells(controls_of(form), rows.get(identity, form, pk))
+    return _render(request, identity, form, "row", pk=pk, cells=found)
+
+
+@member_page
+def add(request: HttpRequest, identity: Identity, code: str) -> HttpResponse:
+    form = _form(identity, code, "create")
+    editor = RowEditor(form, request.POST if request.method == "POST" else None, None)
+    if editor.is_valid():
+        try:
+            write = rows.create(identity, form, editor.changes)
+        except PlatformError as error:
+            editor.show_refusal(error)
+        else:
+            messages.success(request, _("Row %(id)d was added.") % {"id": write.id})
+            again = "add-another" in request.POST or not identity.can(form.permission("query"))
+            return redirect("records:add" if again else "records:rows", form.code)
+    return _render(request, identity, form, "editor", 400 if editor.errors else 200, editor=editor)
+
+
+@member_page
+def edit(request: HttpRequest, identity: Identity, code: str, pk: int) -> HttpResponse:
+    form = _form(identity, code, "update")
+    if request.method != "POST":
+        editor = RowEditor(form, None, rows.get(identity, form, pk))
+        return _render(request, identity, form, "editor", editor=editor, pk=pk)
+    identity.require(form.permission("query"))
+    # What is shown, with all that was typed, if the row has been deleted meanwhile.
+    editor = RowEditor(form, request.POST, None)
+    try:
+        editor = RowEditor(form, request.POST, rows.get(identity, form, pk))
+        if editor.is_valid():
+            if editor.changes:
+                rows.update(identity, form, pk, editor.changes)
+                messages.success(request, _("Row %(id)d was saved.") % {"id": pk})
+            else:
+                messages.info(request, _("Nothing in row %(id)d was changed.") % {"id": pk})
+            return _back_to_list(request, form)
+    except PlatformError as error:
+        editor.show_refusal(error)
+    return _render(request, identity, form, "editor", 400, editor=editor, pk=pk)
+
+
+@member_page
+def delete(request: HttpRequest, identity: Identity, code: str, pk: int) -> HttpResponse:
+    form = _form(identity, code, "delete")
+    found = cells(controls_of(form), rows.get(identity, form, pk))
+    if request.method != "POST":
+        return _render(request, identity, form, "delete", pk=pk, cells=found)
+    rows.delete(identity, form, pk)
+    messages.success(request, _("Row %(id)d was deleted.") % {"id": pk})
+    return _back_to_list(request, form)
+
+
+def _form(identity: Identity, code: str, verb: access.Verb) -> PublishedForm:
+    form = published.find(Rehearsal(identity), code)
+    identity.require(form.permission(verb))
+    return form
+
+
+def _back_to_list(request: HttpRequest, form: PublishedForm) -> HttpResponse:
+    return HttpResponseRedirect(reverse("records:rows", args=[form.code], query=request.GET))
+
+
+def _render(
+    request: HttpRequest,
+    identity: Identity,
+    form: PublishedForm,
+    page: str,
+    status: int = 200,
+    /,
+    **context: Any,
+) -> HttpResponse:
+    may = {verb: identity.can(form.permission(verb)) for verb in access.VERBS}
+    query = f"?{request.GET.urlencode()}" if request.GET else ""
+    context |= {"form": form, "may": may, "query": query}
+    return render(request, f"records/{page}.html", context, status=status)
