@@ -40,3 +40,33 @@ def make_table(use, owner):
         return Table.rows.of(user.tenant_id).get(pk=use("datamodel_create", user=user, model=model)["id"])
 
     return make
+
+
+_WIDGETS = {
+    **dict.fromkeys(["TINYINT", "INT", "LONG", "DECIMAL"], "number"),
+    "BOOLEAN": "switch",
+    "DATE": "date",
+    "DATETIME": "datetime",
+    "STRING": "text",
+}
+
+
+@pytest.fixture
+def make_form(use, owner, make_table):
+    """`make_form()` publishes `orders` over `make_table()`, with a field for each column, and gives its code.
+
+    `make_form("notes", table, text={"required": True})` names the table, and sets what it will of a field.
+    """
+
+    def make(code="orders", table=None, /, *, user=owner, **settings):
+        table = table or make_table(f"biz_{code}", user=user)
+        fields = [
+            {"field": name, "title": name.title(), "widget": _WIDGETS.get(each.column_type, "textarea")}
+            | settings.get(name, {})
+            for name, each in table.spec.by_name.items()
+        ]
+        use("form_save_draft", user=user, code=code, name=code.title(), mainTable=table.name, fields=fields)
+        use("form_publish_bundle", user=user, code=code)
+        return code
+
+    return make

@@ -105,5 +105,5 @@ class Lines(forms.BaseFormSet):
         return [form.spec for form in self if form.has_changed()]
 
 
-ColumnLines = forms.formset_factory(ColumnForm, Lines, extra=5, max_num=100, absolute_max=100)
-IndexLines = forms.formset_factory(IndexForm, Lines, extra=2, max_num=30, absolute_max=30)
+ColumnLines: Any = forms.formset_factory(ColumnForm, Lines, extra=5, max_num=100, absolute_max=100)
+IndexLines: Any = forms.formset_factory(IndexForm, Lines, extra=2, max_num=30, absolute_max=30)

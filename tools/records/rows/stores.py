@@ -46,7 +46,7 @@ class Store(ABC):
         return found and found[1]
 
     def check_unique(self, pk: int | None, row: Row) -> None:
-        problems = {}
+        problems: dict[str, str] = {}
         for index in self.spec.indexes:
             key = {name: row[name] for name in index.column_names}
             if not index.unique or None in key.values() or not is_known(key):

@@ -39,8 +39,9 @@ _SQL_TYPES = {
 _SQLITE_TYPES = _SQL_TYPES | {"DECIMAL": "decimal_text({length},{scale})", "JSON": "json_text"}
 
 STAMPS = {
-    name: Column.model_construct(column_name=name, column_type=kind, nullable=False)
-    for name, kind in (("creator", "LONG"), ("create_time", "DATETIME"), ("update_time", "DATETIME"))
+    "creator": Column.model_construct(column_name="creator", column_type="LONG", nullable=False),
+    "create_time": Column.model_construct(column_name="create_time", column_type="DATETIME", nullable=False),
+    "update_time": Column.model_construct(column_name="update_time", column_type="DATETIME", nullable=False),
 }
 
 

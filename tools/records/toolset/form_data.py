@@ -1,0 +1,153 @@
+"""Tools for the rows of a published form. They need that form's own permissions."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from django.utils.translation import gettext as _
+from pydantic import BeforeValidator, Field
+
+from agent_platform.effects import Effect
+from agent_platform.errors import PlatformError
+from agent_platform.validation import StrictModel
+from tools.changes import Change, ChangeKind, Late, NotProbed, Rehearsal
+from tools.records import rows
+from tools.records.forms import published
+from tools.records.rows import previews
+from tools.records.rows.fields import Form
+from tools.records.rows.previews import Request
+from tools.records.rows.reading import LARGEST_PAGE
+from tools.records.rows.stores import opened
+from tools.registry import Call, Risk, tool
+
+
+def _digits_as_number(pk: Any) -> Any:
+    return int(pk) if isinstance(pk, str) and pk.strip().isdecimal() and len(pk) < 30 else pk
+
+
+RowId = Annotated[int, BeforeValidator(_digits_as_number)]
+
+
+class InForm(StrictModel):
+    code: str
+    """The form's."""
+
+
+class NewRow(InForm):
+    data: Late[dict[str, Any]]
+    """Values by field."""
+    match_on: list[str] | None = Field(default=None, min_length=1)
+    """The fields of a unique index. A row that has the same values there is changed, and none is added."""
+
+    def request(self) -> Request:
+        return Request("upsert" if self.match_on else "create", self.code, None, self.data, self.match_on)
+
+
+class RowChanges(InForm):
+    pk: Late[RowId]
+    data: Late[dict[str, Any]]
+    """Values by field. The others stay as they are."""
+
+    def request(self) -> Request:
+        return Request("update", self.code, self.pk, self.data)
+
+
+class RowToRead(InForm):
+    pk: RowId
+
+
+class RowToDelete(InForm):
+    pk: Late[RowId]
+
+    def request(self) -> Request:
+        return Request("delete", self.code, self.pk)
+
+
+class PageOfRows(rows.Search, InForm):
+    page_no: int = Field(default=1, ge=1, le=10**9)
+    page_size: int = Field(default=100, ge=1, le=LARGEST_PAGE)
+
+
+class Written(StrictModel):
+    id: int
+
+
+class Created(Written):
+    created: bool | None = Field(default=None, exclude_if=lambda created: created is None)
+    """Present with matchOn: whether the row is new."""
+
+
+def _result(write: rows.Write) -> Created:
+    return Created(id=write.id, created=write.created if write.operation == "upsert" else None)
+
+
+def _form(call: Call, code: str) -> Form:
+    return published.find(Rehearsal(call.identity), code)
+
+
+def _describe(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> Change:
+    try:
+        form = published.find(rehearsal, args.code)
+    except (PlatformError, NotProbed):
+        return args.request().change()
+    return previews.describe(rehearsal, form, args.request())
+
+
+def _rehearse(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> Created:
+    return _result(previews.rehearse(rehearsal, published.find(rehearsal, args.code), args.request()))
+
+
+def _perform(call: Call, request: Request) -> Created:
+    form = _form(call, request.code)
+    with opened(call.identity, form, call.depth, alone=request.operation == "upsert") as store:
+        write = request.apply(store)
+    call.change = previews.happened(form, request, write)
+    call.memento = {"code": form.code, "table": form.table.name, "write": asdict(write)}
+    return _result(write)
+
+
+def _undo(call: Call, memento: dict[str, Any]) -> Written:
+    form, write = _form(call, memento["code"]), rows.Write(**memento["write"])
+    if form.table.name != memento["table"]:
+        message = _("The form %(code)s has left the table %(table)s since. Put row %(id)d right by hand.")
+        raise PlatformError("ROW_UNDO_CONFLICT", message % {**memento, "id": write.id}, status=409)
+    call.change = previews.undone(form, write, rows.undo(call.identity, form, write, depth=call.depth))
+    return Written(id=write.id)
+
+
+_ROW_WRITE: dict[str, Any] = {
+    "effect": Effect.DATABASE,
+    "kind": ChangeKind.DATA_WRITE,
+    "describe": _describe,
+    "rehearse": _rehearse,
+    "undo": _undo,
+}
+
+
+@tool(risk=Risk.LOW, **_ROW_WRITE)
+def form_data_create(call: Call, args: NewRow) -> Created:
+    """Adds a row to a published form. With matchOn, it changes the matching row if there is one."""
+    return _perform(call, args.request())
+
+
+@tool(risk=Risk.MEDIUM, **_ROW_WRITE)
+def form_data_update(call: Call, args: RowChanges) -> Written:
+    """Changes some fields of a form's row."""
+    return _perform(call, args.request())
+
+
+@tool(risk=Risk.HIGH, **_ROW_WRITE)
+def form_data_delete(call: Call, args: RowToDelete) -> Written:
+    """Deletes a form's row. It stays in the table, marked as deleted, and frees its unique values."""
+    return _perform(call, args.request())
+
+
+@tool(risk=Risk.READ_ONLY)
+def form_data_get(call: Call, args: RowToRead) -> dict[str, Any]:
+    """Reads a form's row: its id and its fields. A DECIMAL is text."""
+    return rows.get(call.identity, _form(call, args.code), args.pk)
+
+
+@tool(risk=Risk.READ_ONLY)
+def form_data_page(call: Call, args: PageOfRows) -> rows.RowPage:
+    """Reads a page of a form's rows, and counts all that match."""
+    return rows.page(call.identity, _form(call, args.code), args, args.page_no, args.page_size)
