@@ -38,7 +38,7 @@ class FormEventTrigger(Trigger):
 
     type_name = "trigger.form_event"
 
-    form_code: Annotated[str, Field(min_length=1, max_length=100), _AnyCase]
+    form_code: Annotated[str, Field(min_length=1, max_length=64), _Trimmed]
     event_type: Annotated[Literal["create", "update", "delete"], _AnyCase]
 
     @property
@@ -47,7 +47,7 @@ class FormEventTrigger(Trigger):
 
     @staticmethod
     def key_of(form_code: str, event_type: str) -> str:
-        return f"{form_code}:{event_type}"
+        return f"{form_code.lower()}:{event_type}"
 
 
 class ScheduleTrigger(Trigger):

@@ -1,6 +1,7 @@
 """Rules about a trigger, and about what a run without a person needs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 from django.utils.translation import gettext as _
@@ -11,12 +12,12 @@ from agent_platform.tenancy.models import User
 from workflows.dsl import templates
 from workflows.dsl.graph import Node
 from workflows.dsl.paths import Path
-from workflows.dsl.triggers import AUTH_TYPES, ScheduleTrigger, WebhookTrigger
+from workflows.dsl.triggers import AUTH_TYPES, FormEventTrigger, ScheduleTrigger, WebhookTrigger
 from workflows.nodes.confirm import ConfirmNode
 from workflows.nodes.wait import WaitNode
 from workflows.rules.registry import Fault, Subject, rule
 from workflows.rules.variables import supplied
-from workflows.triggers import arming, cron, secrets
+from workflows.triggers import arming, cron, secrets, starting
 
 C = TypeVar("C")
 
@@ -123,6 +124,23 @@ def schedule_that_cannot_be_read(subject: Subject) -> Iterator[Fault]:
         cron.zone(trigger.timezone)
     except PlatformError as error:
         yield _in_config("timezone", error.message, suggestion(trigger.timezone, cron.zone_names().values()))
+
+
+@rule("V28")
+def form_that_cannot_be_read(subject: Subject) -> Iterator[Fault]:
+    """A form trigger's unknown or unpublished form; as a warning, one that the publisher may not read."""
+    if not isinstance(trigger := subject.graph.trigger, FormEventTrigger):
+        return
+    try:
+        permission = starting.form_permission(subject.identity, trigger)
+    except PlatformError as error:
+        yield _in_config("formCode", error.message, _("Give the code of a published form."))
+        return
+    if not subject.identity.can(permission):
+        message = _("%(user)s may not read the form, so a version that they publish starts no run.")
+        fix = _("Have %(permission)s granted, or let someone who holds it publish.")
+        names = {"user": subject.identity.username, "permission": permission}
+        yield replace(_in_config("formCode", message % names, fix % names), severity="WARNING")
 
 
 def _in_config(key: str, message: str, fix: str) -> Fault:

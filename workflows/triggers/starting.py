@@ -13,6 +13,8 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
+from tools.changes import Rehearsal
+from tools.records.forms import published
 from workflows import signals
 from workflows.dsl.triggers import FormEventTrigger, Trigger
 from workflows.engine import lifecycle
@@ -34,12 +36,13 @@ def publisher(definition: Definition, trigger: Trigger) -> Identity:
         )
         raise PlatformError(error.code, message, status=error.status) from None
     if isinstance(trigger, FormEventTrigger):
-        identity.require(form_permission(trigger))
+        identity.require(form_permission(identity, trigger))
     return identity
 
 
-def form_permission(trigger: FormEventTrigger) -> str:
-    return f"form:{trigger.form_code}:query"
+def form_permission(identity: Identity, trigger: FormEventTrigger) -> str:
+    """What it takes to read the trigger's form, which must be published."""
+    return published.find(Rehearsal(identity), trigger.form_code).permission("query")
 
 
 def start(
