@@ -32,7 +32,8 @@ class Export(StreamingHttpResponse):
     async def __aiter__(self) -> AsyncIterator[bytes]:
         """Under ASGI, Django would read a plain iterator to its end before sending any of it."""
         chunks = iter(self)
-        while chunk := await sync_to_async(next)(chunks, b""):
+        following = sync_to_async(lambda: next(chunks, b""))
+        while chunk := await following():
             yield chunk
 
 

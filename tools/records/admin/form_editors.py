@@ -39,7 +39,7 @@ class DraftEditor(forms.ModelForm):
         super().__init__(*args, **kwargs)
         if self.instance.pk:
             text = "[\n" + ",\n".join(map(_line, specs.parse(self.instance.draft))) + "\n]"
-            self.initial |= {"text": text, "seen_revision": self.instance.revision}
+            self.initial.update(text=text, seen_revision=self.instance.revision)
 
     def clean_text(self) -> Any:
         if not (text := self.cleaned_data["text"]):

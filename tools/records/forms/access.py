@@ -1,6 +1,7 @@
 """The five permissions of each published form, and who holds them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Literal
 
 from django.utils.translation import gettext_lazy as _
@@ -51,7 +52,7 @@ def members(tenant_id: int, code: str) -> list[User]:
     return [
         user
         for user in active.prefetch_related("roles")
-        if any(names.intersection(holder.permissions) for holder in (user, *user.roles.all()))
+        if not names.isdisjoint(chain(user.permissions, *(role.permissions for role in user.roles.all())))
     ]
 
 
