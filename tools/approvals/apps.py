@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
@@ -9,5 +11,6 @@ class ApprovalsConfig(AppConfig):
     verbose_name = _("Approvals")
 
     def ready(self) -> None:
+        import_module("tools.approvals.receivers")
         permissions.register("agent:process:query", _("See approval processes and every approval"))
         permissions.register("agent:process:create", _("Deploy approval processes"))

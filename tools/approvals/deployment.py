@@ -16,6 +16,7 @@ from agent_platform.validation import StrictModel
 from tools.approvals import approvers, processes
 from tools.approvals.models import Named, Process, Step
 from tools.changes import Change, Late, NotProbed, Phrase, Rehearsal, Unknown
+from tools.records.forms import access, publishing, register
 
 T = TypeVar("T")
 
@@ -115,7 +116,16 @@ def _fill(process: Process, rehearsal: Rehearsal, args: NewProcess) -> None:
     process.steps = [
         _step(f"steps[{index}]", step, users, roles) for index, step in enumerate(_settled(args.steps))
     ]
+    process.form_code = _readable_form(rehearsal, code) if (code := _settled(args.form_design_code)) else ""
     process.name = _settled(args.name)
+
+
+def _readable_form(rehearsal: Rehearsal, code: str) -> str:
+    """Approvers see the rows, so whoever names them must be able to read those, or to grant that."""
+    form, identity = register.find(rehearsal, code), rehearsal.identity
+    if not identity.can(publishing.PERMISSION):
+        identity.require(access.permission(form.code, "query") if form.published else publishing.PERMISSION)
+    return form.code
 
 
 def _step(place: str, step: NewStep, users: Mapping[str, int], roles: Mapping[str, int]) -> Step:

@@ -13,8 +13,9 @@ from tools.approvals.deployment import Deployed, NewProcess
 from tools.approvals.models import Instance, Process
 from tools.approvals.processes import CREATE, QUERY
 from tools.approvals.views import ProcessView, StepView
-from tools.changes import ChangeKind
+from tools.changes import ChangeKind, Rehearsal
 from tools.diagnosis import Fault, diagnoser
+from tools.records.forms import published
 from tools.registry import Call, Risk, tool
 
 
@@ -106,3 +107,9 @@ def diagnose_process(identity: Identity, target: str) -> Iterator[Fault]:
         yield Fault(cause=error.message, fix=_("Check the key, or deploy it with process_create_and_deploy."))
         return
     yield from (Fault(cause=stuck.cause, fix=stuck.fix) for stuck in approvers.obstacles(process))
+    if process.form_code:
+        try:
+            published.find(Rehearsal(identity), process.form_code)
+        except PlatformError as error:
+            cause = _("No row can be added to the form %(code)s, which would start it.")
+            yield Fault(cause=cause % {"code": process.form_code}, fix=error.message)

@@ -50,7 +50,7 @@ class InstanceAdmin(TenantAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [
-            "status_badge",
+            "status",
             *(["reason"] if obj.reason else []),
             *["process", "at_step", "subject", "started_by", "create_time", "end_time", "values"],
             *(["changes"] if obj.manifest else []),

@@ -64,7 +64,7 @@ class ProcessAdmin(TenantAdmin):
 
     @admin.display(description=_("approvals"))
     def approvals(self, process: Process) -> str:
-        url = reverse("admin:approvals_instance_changelist", query={"process__id__exact": process.pk})
+        url = reverse("admin:approvals_instance_changelist", query={"process": process.pk})
         return format_html('<a class="text-link" href="{}">{}</a>', url, process.instances.count())
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
