@@ -89,6 +89,9 @@ AGENT_MAX_STEPS = option("AGENT_MAX_STEPS", 100_000, "The steps in a run.")
 AGENT_MAX_SCRIPT_SECONDS = option("AGENT_MAX_SCRIPT_SECONDS", 10.0, "The longest `timeoutMs` of a script.")
 AGENT_MAX_SCRIPT_BYTES = option("AGENT_MAX_SCRIPT_BYTES", 64 * MIB, "The memory of a script.")
 AGENT_MAX_WAIT_DAYS = option("AGENT_MAX_WAIT_DAYS", 366, "The longest timer or timeout.")
+AGENT_DRY_RUN_SECONDS = option(
+    "AGENT_DRY_RUN_SECONDS", 15.0, "The time for a manifest's dry run. What is left after it is NOT_PROBED."
+)
 AGENT_MAX_WEBHOOK_BYTES = option("AGENT_MAX_WEBHOOK_BYTES", MIB, "The size of a webhook's body.")
 AGENT_MAX_TRIGGER_DEPTH = option(
     "AGENT_MAX_TRIGGER_DEPTH", 8, "The length of a chain of runs that start each other by form events."
@@ -118,6 +121,7 @@ INSTALLED_APPS = [
     "tools.records",
     "tools.approvals",
     "tools.interfaces",
+    "manifest",
     "workflows",
     "workflows.inbox",
     *AGENT_PLUGINS,

@@ -16,7 +16,7 @@ class Catalog:
     """It reads each of its two tables at most once, when first needed. Threads may share it."""
 
     def __init__(self, tenant_id: int) -> None:
-        self._tenant_id = tenant_id
+        self.tenant_id = tenant_id
         self._made: dict[str, Tool] = {}
 
     def names(self) -> list[str]:
@@ -40,11 +40,11 @@ class Catalog:
     # Django's cached_property takes no lock, which a thread might wait for while holding the database's.
     @cached_property
     def _overrides(self) -> dict[str, dict[str, Any]]:
-        return dict(ToolOverride.rows.of(self._tenant_id).values_list("tool_name", "changes"))
+        return dict(ToolOverride.rows.of(self.tenant_id).values_list("tool_name", "changes"))
 
     @cached_property
     def _custom(self) -> dict[str, ToolDef]:
-        return {row.tool_key: row for row in ToolDef.rows.of(self._tenant_id)}
+        return {row.tool_key: row for row in ToolDef.rows.of(self.tenant_id)}
 
 
 def overridden(tool: Tool, changes: dict[str, Any]) -> Tool:

@@ -1,6 +1,6 @@
 """What a write would change, and the dry run that finds out whether it could."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import count
@@ -105,7 +105,7 @@ class Rehearsal:
     """
 
     identity: Identity
-    made: dict[tuple[str, str], Any] = field(default_factory=dict)
+    made: MutableMapping[tuple[str, str], Any] = field(default_factory=dict)
     """By kind and name, such as `("table", "biz_orders")`. Replace a value; never change one in place."""
     conflict: Conflict | None = None
     """Set by a step whose name is taken, whether or not that would fail it."""
@@ -121,7 +121,3 @@ class Rehearsal:
 
     def grant(self, *permissions: str) -> None:
         self.identity = replace(self.identity, permissions=self.identity.permissions.union(permissions))
-
-    def fork(self) -> "Rehearsal":
-        """A copy, for one way that a run might take."""
-        return replace(self, made=dict(self.made), conflict=None)

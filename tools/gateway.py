@@ -37,7 +37,7 @@ def available(identity: Identity) -> list[Tool]:
         admitted, catalog = admit(identity.user_id, identity.tenant_id), Catalog(identity.tenant_id)
         for name in catalog.names():
             with suppress(PlatformError):
-                tools.append(_permitted(admitted, catalog, name))
+                tools.append(permit(admitted, catalog.resolve(name)))
     return tools
 
 
@@ -86,7 +86,8 @@ class Gateway:
 
     def authorize(self, name: str) -> Tool:
         """All six checks."""
-        return _permitted(*self._admission(), name)
+        identity, catalog = self._admission()
+        return permit(identity, catalog.resolve(name))
 
     def call(self, name: str, args: Any, *, idempotency_key: str, deadline: float) -> Any:
         return self.perform(name, args, idempotency_key=idempotency_key, deadline=deadline).result
@@ -126,10 +127,10 @@ def checked_args(tool: Tool, args: Any) -> BaseModel:
         raise invalid_arguments(tool.name, problems(error)) from None
 
 
-def _permitted(identity: Identity, catalog: Catalog, name: str) -> Tool:
-    tool = catalog.resolve(name)
+def permit(identity: Identity, tool: Tool) -> Tool:
+    """Checks 5 and 6, of a tool that exists."""
     if not tool.enabled:
         message = _("The tool %(name)s is switched off. An administrator can enable it under Tools.")
-        raise PlatformError("AGENT_TOOL_DISABLED", message % {"name": name}, status=403)
+        raise PlatformError("AGENT_TOOL_DISABLED", message % {"name": tool.name}, status=403)
     identity.require(*tool.permissions)
     return tool

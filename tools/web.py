@@ -58,7 +58,7 @@ def secret_for(tenant_id: int, name: str, host: str) -> str:
 
 
 def check_holds_secret(header: str) -> None:
-    if header.lower() in outbound._PORTABLE_HEADERS:
+    if header.lower() in outbound.PORTABLE_HEADERS:
         message = _("The header %(name)s follows redirects to other hosts. Put the secret in another.")
         raise invalid_request(message % {"name": header})
 

@@ -109,18 +109,32 @@ def update(
     return draft
 
 
-@transaction.atomic
-def publish(identity: Identity, definition_id: int) -> Definition:
+def verdict(identity: Identity, definition: Definition) -> validator.Report:
+    """What the publish gate says of it."""
+    return validator.validate(identity, definition.dsl, definition.code, definition.version)
+
+
+def publish(identity: Identity, definition_id: int, plan_hash: str | None = None) -> Definition:
     """Through the publish gate, which has no way around it. Publishing again changes nothing."""
-    definition = _locked(identity, definition_id)
-    if definition.status == Status.PUBLISHED:
-        return definition
-    report = validator.validate(identity, definition.dsl, definition.code)
-    report.require_passed()
-    definition.status, definition.publisher_id = Status.PUBLISHED, identity.user_id
-    definition.bundle = pins.bundle(identity.tenant_id, report.graph)
-    definition.save()
-    return _rearmed(definition)
+    while True:
+        judged = get(identity, definition_id)
+        if judged.status == Status.PUBLISHED:
+            if plan_hash:
+                validator.preview_saved(identity, judged).plan.check(plan_hash)
+            return judged
+        # A dry run may take seconds, so no lock is held for it. If it is overtaken, it is done again.
+        report = verdict(identity, judged)
+        report.preview.plan.check(plan_hash)
+        report.require_passed()
+        with transaction.atomic():
+            definition = _locked(identity, definition_id)
+            bundle = pins.bundle(identity.tenant_id, report.graph)
+            as_judged = (definition.digest, definition.status) == (judged.digest, judged.status)
+            if as_judged and (bundle.digest if bundle else "") == report.preview.plan.bundle:
+                definition.status, definition.publisher_id = Status.PUBLISHED, identity.user_id
+                definition.bundle = bundle
+                definition.save()
+                return _rearmed(definition)
 
 
 @transaction.atomic

@@ -58,13 +58,18 @@ def run(
     *,
     version: int | None = None,
     idempotency_key: str | None = None,
+    plan_hash: str | None = None,
 ) -> Execution:
     request_key = key_hash("run", identity.user_id, code, idempotency_key) if idempotency_key else None
     if first := lifecycle.started_by(identity.tenant_id, request_key):
         return first
     definition = runnable(identity, code, version)
     return lifecycle.start(
-        admit(identity.user_id, identity.tenant_id), definition, given, request_key=request_key
+        admit(identity.user_id, identity.tenant_id),
+        definition,
+        given,
+        request_key=request_key,
+        plan_hash=plan_hash,
     )
 
 
@@ -126,11 +131,11 @@ def held_reason(execution: Execution) -> str:
     }
 
 
-def retry(identity: Identity, execution_id: int) -> Execution:
+def retry(identity: Identity, execution_id: int, plan_hash: str | None = None) -> Execution:
     execution = get(identity, execution_id)
     if execution.definition.status == Definition.Status.DISABLED and not execution.undoing:
         raise PlatformError("WORKFLOW_DEF_DISABLED", held_reason(execution), status=409)
-    return lifecycle.retry(identity, execution)
+    return lifecycle.retry(identity, execution, plan_hash)
 
 
 def cancel(identity: Identity, execution_id: int, *, compensate: bool = False) -> Execution:

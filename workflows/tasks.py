@@ -1,4 +1,5 @@
 from agent_platform.celery import app, every
+from workflows import retention
 from workflows.engine import driver, states
 from workflows.engine.sweep import sweep as sweep_now
 from workflows.triggers import schedules
@@ -19,5 +20,11 @@ def start_schedules() -> None:
     schedules.start_due()
 
 
+@app.task(name="workflows.clear_old")
+def clear_old() -> None:
+    retention.clear()
+
+
+every(3600, clear_old)
 every(1, sweep)
 every(1, start_schedules)

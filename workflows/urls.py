@@ -1,3 +1,3 @@
-from workflows.api import definitions, executions, webhooks
+from workflows.api import definitions, executions, previews, webhooks
 
-urlpatterns = [*definitions.router.urls, *executions.router.urls, *webhooks.urls]
+urlpatterns = [*definitions.router.urls, *previews.router.urls, *executions.router.urls, *webhooks.urls]

@@ -1,5 +1,6 @@
 """The one validator, for `validate`, the publish gate and the command line."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,21 +11,41 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import format_path
+from manifest import build
+from manifest.shapes import Manifest, Workflow
+from tools.catalog import Catalog
 from workflows.dsl.findings import Finding
 from workflows.dsl.graph import Graph
 from workflows.dsl.reader import read
+from workflows.engine import pins
+from workflows.manifests import CRASHED, Preview
+from workflows.models import Definition
 from workflows.rules.registry import RULES, Subject
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Report:
-    graph: Graph
+    preview: Preview
     errors: list[Finding]
     warnings: list[Finding]
 
     @property
     def passed(self) -> bool:
         return not self.errors
+
+    @property
+    def graph(self) -> Graph:
+        return self.preview.plan.graph
+
+    def manifest(self) -> Manifest:
+        """The findings are worth having even where the manifest cannot be built."""
+        try:
+            return self.preview.manifest()
+        except Exception:
+            logger.exception("The manifest of %s could not be built.", self.preview.workflow.code)
+            return build.degraded(self.preview.workflow, CRASHED)
 
     def require_passed(self) -> None:
         if self.errors:
@@ -62,10 +83,26 @@ def accept(dsl: Any) -> dict[str, Any]:
     return dsl
 
 
-def validate(identity: Identity, dsl: dict[str, Any], code: str | None = None) -> Report:
+def preview(identity: Identity, dsl: dict[str, Any]) -> Preview:
+    return _subject(identity, dsl).preview
+
+
+def preview_saved(identity: Identity, definition: Definition) -> Preview:
+    """Of what publishing it would publish or, once it is published, of what running it would run."""
+    if definition.status != Definition.Status.PUBLISHED or not definition.trigger_type:
+        return _subject(identity, definition.dsl, definition.code, definition.version).preview
+    catalog = Catalog(identity.tenant_id)
+    plan = pins.plan_with(catalog, pins.graph_of(definition), pins.bundle_to_run(definition))
+    workflow = Workflow(code=definition.code, name=definition.name, version=definition.version)
+    return Preview(identity, plan, workflow, catalog)
+
+
+def validate(
+    identity: Identity, dsl: dict[str, Any], code: str | None = None, version: int | None = None
+) -> Report:
     """Everything that is wrong, in one pass and in a stable order."""
-    graph, found_in_reading = read(dsl)
-    subject = Subject(identity, graph, found_in_reading, code or graph.head.id)
+    subject = _subject(identity, dsl, code, version)
+    graph = subject.graph
     findings = []
     for rule in RULES:
         for fault in rule.check(subject):
@@ -77,7 +114,7 @@ def validate(identity: Identity, dsl: dict[str, Any], code: str | None = None) -
             )
     findings.sort(key=lambda finding: (len(finding.rule), finding.rule))
     return Report(
-        graph,
+        subject.preview,
         [finding for finding in findings if finding.severity == "ERROR"],
         [
             finding
@@ -85,6 +122,13 @@ def validate(identity: Identity, dsl: dict[str, Any], code: str | None = None) -
             if finding.severity == "WARNING" and not _acknowledged(graph, finding)
         ],
     )
+
+
+def _subject(
+    identity: Identity, dsl: dict[str, Any], code: str | None = None, version: int | None = None
+) -> Subject:
+    graph, found_in_reading = read(dsl)
+    return Subject(identity, graph, found_in_reading, code or graph.head.id, version)
 
 
 def _as_json(finding: Finding) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from agent_platform.api.shapes import Reply
 from agent_platform.errors import PlatformError
 from tools.approvals import instances
+from tools.frozen import thawed
 from workflows import executions
 from workflows.engine import lifecycle, states
 from workflows.interpreter.entries import Kind, Status, StepStatus, WaitKind
@@ -35,7 +36,14 @@ class WaitView(Reply):
     @classmethod
     def of(cls, wait: Wait) -> Self:
         terms = {"approve_var": wait.terms.get("approveVar"), "editable": wait.terms.get("editable", {})}
-        return cls.model_validate({**vars(wait), **terms, "instance_id": wait.terms.get("instanceId")})
+        return cls.model_validate(
+            {
+                **vars(wait),
+                **terms,
+                "instance_id": wait.terms.get("instanceId"),
+                "manifest": thawed(wait.manifest),
+            }
+        )
 
 
 class ExecutionSummary(Reply):

@@ -26,7 +26,7 @@ EXCERPT_CHARACTERS = 500
 _DEFAULT_HEADERS = {"User-Agent": "agent-platform", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
 _RESERVED_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade"}
 # Any other header may hold a credential, and stays behind when a redirect leads to another server.
-_PORTABLE_HEADERS = {"accept", "accept-encoding", "content-type", "idempotency-key", "user-agent"}
+PORTABLE_HEADERS = {"accept", "accept-encoding", "content-type", "idempotency-key", "user-agent"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +146,7 @@ def _follow(
                 status=502,
             )
         if not _same_server(previous, url):
-            headers = httpx2.Headers({name: headers[name] for name in headers if name in _PORTABLE_HEADERS})
+            headers = httpx2.Headers({name: headers[name] for name in headers if name in PORTABLE_HEADERS})
     raise PlatformError(
         "OUTBOUND_REDIRECT_INVALID",
         _("%(url)s redirects more than %(limit)d times. Use the final address.")

@@ -1,18 +1,33 @@
-"""Keeps secrets out of what a server sends back."""
+"""Keeps secrets out of what is stored and shown."""
 
 import html
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote, quote_plus
 
 MASK = "[secret]"
+CREDENTIAL = re.compile(
+    r"auth(?!or(?!i[sz]))|cookie|credential|passw|secret|session|signature|token|apikey|(?<!idempotency-)"
+    r"(?<![a-z])(key|sig|pwd|jwt)$",
+    re.IGNORECASE,
+)
 
 
 def redact(value: Any, secrets: Iterable[str]) -> Any:
     """A copy of a JSON value without the secrets, be they plain or escaped for JSON, a URL or HTML."""
     spellings = {spelling for secret in secrets if secret for spelling in _spellings(secret)}
     return _masked(value, sorted(spellings, key=len, reverse=True)) if spellings else value
+
+
+def without_credentials(values: Any) -> Any:
+    """A copy of an object, with a mask for each value whose name suggests a credential."""
+    if not isinstance(values, dict):
+        return values
+    return {
+        name: MASK if CREDENTIAL.search(name) else without_credentials(each) for name, each in values.items()
+    }
 
 
 def _spellings(secret: str) -> list[str]:

@@ -34,6 +34,11 @@ def post(node_id, url, json=None, **keys):
     return tool(node_id, "http_request", {"method": "POST", "url": url, "json": json or {}}, **keys)
 
 
+def bell(node_id, text=None, **keys):
+    """An IRREVERSIBLE step."""
+    return tool(node_id, "ring_bell", {"text": node_id if text is None else text}, **keys)
+
+
 def boom(node_id, **keys):
     return script(node_id, "throw new Error('boom')", **keys)
 

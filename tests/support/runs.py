@@ -149,7 +149,11 @@ class Runs:
         if not isinstance(dsl, str):
             self.publish(dsl)
         body = {"code": dsl if isinstance(dsl, str) else dsl["id"], "input": given}
-        return Run(self.client, self.client.post(RUNS + "run", body).ok()["id"])
+        reply = self.client.post(RUNS + "run", body)
+        if reply.status == 428:
+            newest = self.client.get(DEFINITIONS + "version-list", code=body["code"]).ok()[0]["id"]
+            reply = self.client.post(RUNS + "run", {**body, "planHash": self.manifest(id=newest)["planHash"]})
+        return Run(self.client, reply.ok()["id"])
 
     def run(self, dsl, **given):
         """The same, and work until it has ended or can only wait."""
@@ -161,6 +165,9 @@ class Runs:
         woken = self.client.post(RUNS + "event", {"eventKey": key, "payload": payload}).ok()
         work()
         return woken
+
+    def manifest(self, dsl=None, **body):
+        return self.client.post(DEFINITIONS + "manifest", {"dsl": dsl, **body}).ok()
 
     def validate(self, dsl):
         return self.client.post(DEFINITIONS + "validate", {"dsl": dsl}).ok()

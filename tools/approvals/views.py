@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from agent_platform.api.shapes import Reply
 from agent_platform.validation import StrictModel
 from tools.approvals.models import Instance, Process, Step, Task
+from tools.frozen import thawed
 
 
 class StepView(StrictModel):
@@ -120,5 +121,5 @@ def _subject(instance: Instance) -> dict[str, Any]:
         "path": instance.path or None,
         "form_code": instance.form_code or None,
         "form_vars": instance.form_vars,
-        "manifest": instance.manifest,
+        "manifest": thawed(instance.manifest),
     }

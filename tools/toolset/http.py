@@ -8,18 +8,12 @@ from django.utils.translation import gettext_noop
 from pydantic import Field, field_validator, model_validator
 
 from agent_platform.guards import outbound
-from agent_platform.guards.redaction import MASK
+from agent_platform.guards.redaction import CREDENTIAL, MASK, without_credentials
 from agent_platform.validation import StrictModel
 from tools import web
 from tools.changes import Change, Late, Phrase, Rehearsal, Unknown
 from tools.registry import Call, Fixed, Risk, Url, tool
 from tools.web import HttpResult, Scalar
-
-_CREDENTIAL = re.compile(
-    r"auth(?!or(?!i[sz]))|cookie|credential|passw|secret|session|signature|token|apikey|(?<!idempotency-)"
-    r"(?<![a-z])(key|sig|pwd|jwt)$",
-    re.IGNORECASE,
-)
 
 
 class Auth(StrictModel):
@@ -67,8 +61,8 @@ def _describe(rehearsal: Rehearsal, args: HttpRequest) -> Change:
     detail = {
         "method": args.method,
         "url": Unknown(url) if isinstance(args.url, Unknown) else url,
-        "query": _masked(args.query),
-        "headers": _masked(args.headers),
+        "query": without_credentials(args.query),
+        "headers": without_credentials(args.headers),
         "auth": args.auth and {"secretName": args.auth.secret_name},
         "body": args.body,
     }
@@ -112,17 +106,11 @@ def _send(call: Call, method: str, args: Any, defaults: dict[str, str], content:
     )
 
 
-def _masked(values: Late[dict[str, Any]]) -> Late[dict[str, Any]]:
-    if isinstance(values, Unknown):
-        return values
-    return {name: MASK if _CREDENTIAL.search(name) else value for name, value in values.items()}
-
-
 def _masked_url(url: str) -> str:
     """By its text, since it may be a template or not valid."""
     address, mark, query = url.partition("#")[0].partition("?")
     pairs = [pair.partition("=") for pair in query.split("&")]
     query = "&".join(
-        name + sign + (MASK if sign and _CREDENTIAL.search(name) else value) for name, sign, value in pairs
+        name + sign + (MASK if sign and CREDENTIAL.search(name) else value) for name, sign, value in pairs
     )
     return re.sub(r"^(\w+://)[^/]*@", rf"\1{MASK}@", address) + mark + query

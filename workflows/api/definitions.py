@@ -11,9 +11,8 @@ from agent_platform.api.router import Router
 from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Query, Reply
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
-from workflows import definitions, validator
+from workflows import definitions
 from workflows.definitions import CREATE, DELETE, PUBLISH, QUERY, UPDATE
-from workflows.dsl.findings import Severity
 from workflows.models import Definition
 
 router = Router("workflow-def")
@@ -164,10 +163,15 @@ def version_list(identity: Identity, query: ByCode) -> list[DefinitionSummary]:
     return _summaries(identity, list(definitions.versions(identity, query.code).defer("dsl")))
 
 
+class Publication(ById):
+    plan_hash: str | None = None
+    """From the manifest that was read. If the plan has changed since, the reply is 409."""
+
+
 @router.post("publish", PUBLISH)
-def publish(identity: Identity, query: ById) -> Switched:
+def publish(identity: Identity, query: Publication) -> Switched:
     """Validates it, and publishes it if there is no error."""
-    return _switched(definitions.publish(identity, query.id))
+    return _switched(definitions.publish(identity, query.id, query.plan_hash))
 
 
 @router.post("set-primary", PUBLISH)
@@ -211,29 +215,3 @@ def force_delete(identity: Identity, query: ById) -> bool:
     """Cancels its executions, and removes it with them and their steps."""
     definitions.force_delete(identity, query.id)
     return True
-
-
-class FindingView(Reply):
-    rule: str
-    severity: Severity
-    node_id: str | None
-    path: str
-    message: str
-    fix: str
-
-
-class Verdict(Reply):
-    passed: bool
-    errors: list[FindingView]
-    warnings: list[FindingView]
-
-
-class Candidate(Body):
-    dsl: Dsl
-
-
-@router.post("validate", QUERY)
-def validate(identity: Identity, body: Candidate) -> Verdict:
-    """Reports everything that is wrong, and stores nothing."""
-    report = validator.validate(identity, validator.accept(body.dsl))
-    return Verdict.model_validate(report.as_json())

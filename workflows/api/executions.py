@@ -14,7 +14,9 @@ from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Query
 from agent_platform.api.streams import KEEP_ALIVE, EventStream, event
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
-from workflows import events, executions, views
+from manifest.shapes import Manifest
+from workflows import events, executions, receipts, views
+from workflows.engine import pins
 from workflows.executions import CANCEL, RUN
 from workflows.interpreter.entries import BUSY, Status
 from workflows.models import Execution
@@ -42,10 +44,17 @@ class Start(Body):
     version: int | None = Field(None, ge=1, le=2**31 - 1)
     idempotency_key: str | None = None
     """Repeated by the same user for the same code, it gives the first execution."""
+    plan_hash: str | None = None
+    """From the manifest that was read. If the plan has changed since, the reply is 409."""
 
     def run(self, identity: Identity) -> Execution:
         return executions.run(
-            identity, self.code, self.input or {}, version=self.version, idempotency_key=self.idempotency_key
+            identity,
+            self.code,
+            self.input or {},
+            version=self.version,
+            idempotency_key=self.idempotency_key,
+            plan_hash=self.plan_hash,
         )
 
 
@@ -74,12 +83,14 @@ def resume(identity: Identity, body: Answer, query: Patience) -> ExecutionView:
 
 class Again(Body):
     execution_id: Id
+    plan_hash: str | None = None
+    """From `execution/manifest`, to take up an interface or custom tool that has been edited."""
 
 
 @router.post("retry", RUN)
 def retry(identity: Identity, body: Again, query: Patience) -> ExecutionView:
     """Continues a failed run from the step that failed, keeping all finished work."""
-    return _settled(executions.retry(identity, body.execution_id), query)
+    return _settled(executions.retry(identity, body.execution_id, body.plan_hash), query)
 
 
 class Cancellation(Patience):
@@ -111,6 +122,12 @@ class PatientById(ById, Patience):
 @router.get("execution/get", None)
 def get(identity: Identity, query: PatientById) -> ExecutionView:
     return _settled(executions.get(identity, query.id), query)
+
+
+@router.get("execution/manifest", RUN)
+def manifest(identity: Identity, query: ById) -> Manifest:
+    """The manifest of its own versions, with interfaces, custom tools and processes as they are now."""
+    return pins.preview_of(executions.get(identity, query.id), identity, renewed=True).manifest()
 
 
 class Search(PageQuery):
@@ -145,6 +162,16 @@ def trace(identity: Identity, query: Trace) -> Page[StepView]:
     return Page[StepView].of(
         steps.filter(node_id=query.node_id) if query.node_id else steps, query, StepView.of
     )
+
+
+class Changes(ById, PageQuery):
+    page_size: int = Field(100, ge=1, le=1000)
+
+
+@router.get("execution/receipt", None)
+def receipt(identity: Identity, query: Changes) -> receipts.Receipt:
+    """The writes that really happened, and their undos."""
+    return receipts.receipt(executions.get(identity, query.id), query)
 
 
 @router.get("wait/todo", None)

@@ -152,7 +152,7 @@ class Condition(Model):
 
     def reads(self) -> Iterator[Read]:
         key = type(self).model_fields["var"].alias or "var"
-        yield Read((key,), paths.parse(self.var), optional=self.op in _UNARY, tested=True)
+        yield Read((key,), paths.parse(self.var), optional=self.op in _UNARY, operator=self.op)
         for place, placeholder in templates.placeholders(self.operand, ("value",)):
             yield Read(place, placeholder.path, placeholder.optional)
 

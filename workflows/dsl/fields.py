@@ -39,8 +39,12 @@ class Read:
     place: Path
     path: Path
     optional: bool = False
-    tested: bool = False
-    """A condition tests it, rather than a template using it."""
+    operator: str | None = None
+    """Where a condition tests it, rather than a template using it."""
+
+    @property
+    def tested(self) -> bool:
+        return self.operator is not None
 
 
 class Templated:
@@ -160,7 +164,7 @@ class Model(BaseModel):
             yield Read((key,), paths.parse(value))
         for place, part in self.parts():
             for read in part.reads():
-                yield Read((*place, *read.place), read.path, read.optional, read.tested)
+                yield Read((*place, *read.place), read.path, read.optional, read.operator)
 
     def marked(self, marker: type) -> Iterator[tuple[str, Any]]:
         """The key and value of each field that has this marker and a value."""

@@ -78,7 +78,7 @@ class Node:
         inside = self.place if isinstance(self.config, Fail) else (*self.place, "config")
         for place, model in (inside, self.config), ((*self.place, "compensation"), self.spec.compensation):
             for read in model.reads() if model else ():
-                yield Read((*place, *read.place), read.path, read.optional, read.tested)
+                yield Read((*place, *read.place), read.path, read.optional, read.operator)
 
 
 END = Node(NodeSpec.model_construct(id=document.END, type="end"), NodeType())

@@ -32,6 +32,10 @@ class Trigger(Model):
     def supplies(self) -> list[str]:
         return [name for _key, name in self.marked(Writes)]
 
+    def replies(self) -> list[str]:
+        """The variables that it reads when the run has ended."""
+        return []
+
 
 class FormEventTrigger(Trigger):
     """Starts a run when a row of a form is created, updated or deleted."""
@@ -101,6 +105,9 @@ class WebhookTrigger(Trigger):
     @property
     def key(self) -> str:
         return self.path
+
+    def replies(self) -> list[str]:
+        return [self.respond_var] if self.respond_var else []
 
 
 def literal_secret(value: Any) -> str | None:

@@ -16,12 +16,13 @@ from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from workflows.dsl.document import Retry
-from workflows.engine import compensation, previews
+from workflows.engine import asking, compensation, previews
 from workflows.engine.implied import step_node
 from workflows.engine.records import Record
 from workflows.interpreter.entries import Detail, Error, Kind, StepStatus, WaitKind
 from workflows.interpreter.flows import Done
 from workflows.interpreter.tree import Failure, Task
+from workflows.manifests import Frozen
 from workflows.nodes.base import Context, Run, Suspend
 
 logger = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ class Attempt:
         self.effect = Effect.NONE
         self.seconds = task.node.spec.timeout_seconds or task.graph.settings.execution_timeout_seconds
         self.context = Context(run, task.node.id, task.path, task.state, monotonic() + self.seconds)
+        self._shown: dict[str, tuple[str, dict[str, Any]]] = {}
         self._began = (task.opened and task.opened.begin_time) or clock.now()
 
     # A step
@@ -48,6 +50,9 @@ class Attempt:
         except Exception as error:
             return self._raised(error)
         return None
+
+    def show(self, frozen: Frozen) -> None:
+        self.context.manifest, self._shown = frozen.manifest, asking.shown_by(frozen)
 
     def intent(self) -> Record:
         return self._record(StepStatus.RUNNING, {"intent": self.effect})
@@ -69,6 +74,8 @@ class Attempt:
         if not opened or opened.detail["wait"] != WaitKind.IN_DOUBT:
             record = self._outcome_of(lambda: node.resume(self.context, answer))
         elif answer["outcome"] == "happened":
+            self.prepare()  # For the receipt, which says what was written as far as that can be told now.
+            self.effect = Effect.REPEATABLE  # It has happened, and no fault from here on puts that in doubt.
             record = self._outcome_of(lambda: node.assume(self.context, answer.get("result")))
         else:
             detail = Detail(error=opened.detail["error"], again=answer["outcome"] == "repeat")
@@ -123,7 +130,11 @@ class Attempt:
 
     def _suspended(self, suspend: Suspend) -> Record:
         _checked([suspend.message, suspend.terms], _("What the wait shows"))
-        return self._record(StepStatus.RUNNING, {}, suspend=suspend)
+        record = self._record(
+            StepStatus.RUNNING, {"shown": self._shown} if self._shown else {}, suspend=suspend
+        )
+        record.manifest = self.context.manifest
+        return record
 
     def _succeeded(self, done: Done) -> Record:
         node = self.task.node
@@ -146,8 +157,10 @@ class Attempt:
             detail["route"] = done.route
         if done.stop:
             detail["stop"] = True
-        if self.context.change:
-            detail["change"] = previews.change_json(self.context.change)
+        if self.effect.writes:
+            detail["change"] = previews.change_json(self.context, node.spec)
+            if self.task.shown and self.effect is Effect.DATABASE:
+                asking.check_as_shown(self.task.shown, detail["change"])
         if node.spec.compensation:
             detail["undo"] = compensation.settle(node.spec.compensation, self.task, self.context, writes)
         record = self._record(StepStatus.SUCCESS, detail)

@@ -70,5 +70,4 @@ class UndoStep(StepNode):
         return Done()
 
     def assume(self, context: Context, result: Any) -> Done:
-        context.tool_id = self.undo["tool"]
         return Done()

@@ -17,8 +17,9 @@ from agent_platform.celery import stopping
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
+from agent_platform.tenancy.identity import Identity
 from tools.gateway import Gateway
-from workflows.engine import heartbeat, leases, states, waits
+from workflows.engine import heartbeat, leases, pins, states, waits
 from workflows.engine.attempts import Attempt
 from workflows.engine.checkpoint import Checkpoint, give_up
 from workflows.engine.leases import LeaseLost
@@ -26,6 +27,7 @@ from workflows.engine.records import Record
 from workflows.interpreter.entries import StepStatus, WaitKind
 from workflows.interpreter.flows import BlockNode
 from workflows.interpreter.tree import Move, Task
+from workflows.manifests import Preview
 from workflows.models import Execution, Wait
 from workflows.nodes.base import Run
 
@@ -60,11 +62,14 @@ def drive(execution_id: int) -> None:
 class Driver:
     def __init__(self, execution: Execution) -> None:
         self._execution = execution
+        pinned = execution.pinned or {}
         self._run = Run(
-            Gateway(execution.user_id, execution.tenant_id, depth=execution.trigger_depth),
+            Gateway(execution.user_id, execution.tenant_id, depth=execution.trigger_depth, pinned=pinned),
             execution.key.hex,
             Purpose("workflow", execution.workflow_code, execution.pk),
+            pinned,
         )
+        self._preview: Preview | None = None
         self._stalled = execution.recoveries > MOST_RECOVERIES
         self._threads: set[Attempt] = set()
         self._results: SimpleQueue[tuple[Attempt, Record | Exception] | None] = SimpleQueue()
@@ -136,13 +141,20 @@ class Driver:
 
     def _start(self, attempt: Attempt) -> None:
         task, checkpoint = attempt.task, self._checkpoint
-        refusal = self._refusal()
-        record = attempt.refuse(refusal) if refusal else attempt.prepare()
+        try:
+            identity = self._admit()
+        except PlatformError as refusal:
+            record: Record | None = attempt.refuse(refusal)
+        else:
+            record = attempt.prepare()
         if task.move is Move.RECOVER and (record or attempt.effect is not Effect.REPEATABLE):
             cause = PlatformError(
                 "WORKFLOW_WORKER_LOST", _("Its worker stopped before the result was recorded.")
             )
             record = attempt.doubt(cause)
+        if not record and attempt.node.shows_manifest:
+            self._preview = self._preview or pins.preview_of(self._execution, identity)
+            attempt.show(self._preview.at_gate(task, identity))
         if record:
             checkpoint.record(record)
         elif attempt.effect is Effect.DATABASE:
@@ -158,21 +170,17 @@ class Driver:
                 self._threads.add(attempt)
                 threading.Thread(target=self._run_apart, args=[attempt], name=task.path, daemon=True).start()
 
-    def _refusal(self) -> PlatformError | None:
-        """Why no step may start."""
+    def _admit(self) -> Identity:
+        """Who the next step runs as, unless no step may start."""
         if self._stalled:
             self._stalled = False
-            return _stalled()
+            raise _stalled()
         if self._machine.steps >= settings.AGENT_MAX_STEPS and not self._machine.undoing:
             message = _(
                 "The run has reached the limit of %(limit)d steps. Split its work among several runs."
             )
-            return PlatformError("LIMIT_EXCEEDED", message % {"limit": settings.AGENT_MAX_STEPS})
-        try:
-            self._run.gateway.identity()
-        except PlatformError as error:
-            return error
-        return None
+            raise PlatformError("LIMIT_EXCEEDED", message % {"limit": settings.AGENT_MAX_STEPS})
+        return self._run.gateway.identity()
 
     def _may_begin(self, attempt: Attempt) -> bool:
         """Commit all that the step's effects may depend on. That may bring news, such as a cancel."""

@@ -24,7 +24,7 @@ from workflows.nodes.base import Suspend
 
 _COLUMNS = (
     "execution_id, seq, kind, status, path, node_id, node_name, node_type, parent_node_id, tool_id, "
-    "attempt, closes, input, writes, detail, begin_time, end_time"
+    "attempt, closes, wrote, input, writes, detail, begin_time, end_time"
 )
 
 
@@ -93,6 +93,7 @@ class Journal:
                 record.tool_id,
                 record.attempt,
                 record.closes.seq if record.closes else None,
+                "change" in record.detail,
                 record.input_text,
                 record.writes_text,
                 jsontext.dumps(record.detail) if record.detail else None,
@@ -120,6 +121,7 @@ class Journal:
             node_name=record.task.node.label,
             message=jsontext.storable(suspend.message),
             terms=suspend.terms,
+            manifest=record.manifest,
             due_at=None if suspend.seconds is None else now + timedelta(seconds=suspend.seconds),
             key_hash=""
             if suspend.event_key is None

@@ -12,6 +12,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.identity import Identity
+from tools.catalog import Catalog
 from tools.gateway import Gateway
 from workflows.dsl.inputs import initial_state
 from workflows.engine import pins, states
@@ -33,6 +34,7 @@ def start(
     request_key: str | None = None,
     headless: bool = False,
     depth: int = 0,
+    plan_hash: str | None = None,
 ) -> Execution:
     """A new execution; or, for a request key that has been seen, the first one."""
     graph = pins.graph_of(definition)
@@ -42,11 +44,17 @@ def start(
         max_bytes=settings.AGENT_MAX_VALUE_BYTES,
         max_depth=settings.AGENT_MAX_JSON_DEPTH + 1,
     )
+    bundle, catalog = pins.bundle_to_run(definition), Catalog(identity.tenant_id)
+    plan = pins.plan_with(catalog, graph, bundle)
+    if not headless:
+        plan.check_confirmed(catalog, plan_hash)
     now = clock.now()
     execution = Execution(
         tenant_id=identity.tenant_id,
         user_id=identity.user_id,
         definition=definition,
+        bundle=bundle,
+        pinned=plan.pinned or None,
         workflow_code=definition.code,
         workflow_version=definition.version,
         request_key=request_key,
@@ -55,11 +63,6 @@ def start(
         begin_time=now,
         wake_at=now,
     )
-    if graph.trigger:
-        # What runs unattended in the publisher's name is what they published.
-        execution.bundle_id = definition.bundle_id
-    else:
-        execution.bundle = pins.bundle(identity.tenant_id, graph)
     try:
         with transaction.atomic():
             execution.save(force_insert=True)
@@ -77,13 +80,19 @@ def started_by(tenant_id: int, request_key: str | None) -> Execution | None:
     return executions.filter(request_key=request_key).first() if request_key else None
 
 
-def retry(identity: Identity, execution: Execution) -> Execution:
+def retry(identity: Identity, execution: Execution, plan_hash: str | None = None) -> Execution:
+    """With the hash of its plan as that stands now, the run takes up what has been edited since it began."""
+    renewal = {}
+    if plan_hash:
+        plan = pins.preview_of(execution, identity, renewed=True).plan
+        plan.check(plan_hash)
+        renewal["pinned"] = plan.pinned or None
     with transaction.atomic():
         execution = _locked(execution)
         if execution.status not in RETRIABLE:
             raise state_invalid(_("Only a failed run can be retried, and this one is %(status)s."), execution)
         Journal.at_end(execution).append_locked(Record(Kind.RETRY, detail={"by": identity.username}))
-        states.wake(execution, end_time=None, failed_at_node="", error_code="", error_msg="")
+        states.wake(execution, end_time=None, failed_at_node="", error_code="", error_msg="", **renewal)
     return execution
 
 

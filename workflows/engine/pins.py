@@ -11,12 +11,17 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from manifest.shapes import Workflow
+from tools.catalog import Catalog
 from workflows.dsl.graph import Graph
 from workflows.dsl.nesting import too_deep
 from workflows.dsl.reader import read
 from workflows.engine.journal import key_hash
 from workflows.interpreter.machine import Machine
+from workflows.manifests import Preview
 from workflows.models import Bundle, Definition, Execution, Pin
+from workflows.plans import Plan
 
 T = TypeVar("T")
 
@@ -62,12 +67,17 @@ def closure(tenant_id: int, graph: Graph) -> dict[str, Definition]:
     return found
 
 
+def digest_of(tenant_id: int, members: Mapping[str, Definition]) -> str:
+    versions = sorted((reference, each.pk, each.digest) for reference, each in members.items())
+    return key_hash(tenant_id, versions) if versions else ""
+
+
 def bundle(tenant_id: int, graph: Graph) -> Bundle | None:
     """Pin the graph's sub-workflows as they stand now."""
     members = closure(tenant_id, graph)
     if not members:
         return None
-    digest = key_hash(tenant_id, [(reference, each.pk, each.digest) for reference, each in members.items()])
+    digest = digest_of(tenant_id, members)
     bundles = Bundle.rows.of(tenant_id).defer("workflows").filter(digest=digest)
     if existing := bundles.first():
         return existing
@@ -105,12 +115,41 @@ def workflows_of(pinned: Bundle | None) -> Mapping[str, Graph]:
     )
 
 
+def bundle_to_run(definition: Definition) -> Bundle | None:
+    """What runs unattended in the publisher's name is what they published. Others take what is there."""
+    graph = graph_of(definition)
+    return _bundle_by_id(definition) if graph.trigger else bundle(definition.tenant_id, graph)
+
+
+def plan_with(catalog: Catalog, graph: Graph, pinned: Bundle | None) -> Plan:
+    return Plan.current(catalog, graph, workflows_of(pinned), pinned.digest if pinned else "")
+
+
+def plan_of(execution: Execution) -> Plan:
+    definitions = Definition.rows.of(execution.tenant_id).only("code", "version", "digest")
+    graph, pinned = graph_of(definitions.get(pk=execution.definition_id)), _bundle_by_id(execution)
+    return Plan(graph, workflows_of(pinned), pinned.digest if pinned else "", execution.pinned or {})
+
+
+def preview_of(execution: Execution, identity: Identity, *, renewed: bool = False) -> Preview:
+    """`renewed` takes interfaces, custom tools and approval processes as they are now."""
+    plan, catalog = plan_of(execution), Catalog(execution.tenant_id)
+    if renewed:
+        plan = Plan.current(catalog, plan.graph, plan.workflows, plan.bundle)
+    name = plan.graph.head.name or execution.workflow_code
+    workflow = Workflow(code=execution.workflow_code, name=name, version=execution.workflow_version)
+    return Preview(identity, plan, workflow, catalog)
+
+
 def machine_for(execution: Execution) -> Machine:
     """An interpreter that has yet to read the execution's journal."""
-    definition = Definition.rows.of(execution.tenant_id).only("code", "version", "digest")
-    bundles = Bundle.rows.of(execution.tenant_id).only("digest")
-    pinned = bundles.get(pk=execution.bundle_id) if execution.bundle_id else None
-    return Machine(graph_of(definition.get(pk=execution.definition_id)), workflows_of(pinned))
+    plan = plan_of(execution)
+    return Machine(plan.graph, plan.workflows)
+
+
+def _bundle_by_id(holder: Definition | Execution) -> Bundle | None:
+    bundles = Bundle.rows.of(holder.tenant_id).only("digest")
+    return bundles.get(pk=holder.bundle_id) if holder.bundle_id else None
 
 
 def _runnable_graph(dsl: Any, name: str) -> Graph:

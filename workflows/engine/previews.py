@@ -1,10 +1,13 @@
 """What the trace keeps of values that may be large. Whatever is cut says so."""
 
+from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
 from agent_platform.guards import jsontext
-from tools.changes import Change
+from manifest import entries
+from workflows.dsl.document import NodeSpec
+from workflows.nodes.base import Context
 
 INPUT_BYTES = 2048
 CHANGED_VALUE_BYTES = 8192
@@ -20,15 +23,13 @@ def input_text(value: Any) -> str | None:
     return encoded.decode() if len(encoded) <= INPUT_BYTES else jsontext.dumps(_cut(encoded))
 
 
-def change_json(change: Change) -> dict[str, Any]:
-    return {
-        "summary": list(change.summary),
-        "target": change.target,
-        "subject": change.subject,
-        "detail": brief(change.detail),
-        "before": brief(change.before),
-        "after": brief(change.after),
-    }
+def change_json(context: Context, spec: NodeSpec) -> dict[str, Any]:
+    name = context.tool_id or spec.type
+    change = context.change or entries.undescribed(name, context.input)
+    change = replace(
+        change, detail=brief(change.detail) or {}, before=brief(change.before), after=brief(change.after)
+    )
+    return entries.recorded(name, context.tool, change, has_undo=spec.compensation is not None)
 
 
 def brief(values: dict[str, Any] | None) -> dict[str, Any] | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from workflows.interpreter.entries import Entry
 from workflows.interpreter.tree import Task
@@ -20,5 +21,7 @@ class Record(Entry):
     """The RUNNING entry that this gives a result to."""
     suspend: Suspend | None = None
     """The wait that this opens."""
+    manifest: dict[str, Any] | None = None
+    """What that wait shows."""
     withdraws: Entry | None = None
     """The entry that opened the wait that this closes unanswered."""

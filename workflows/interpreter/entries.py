@@ -90,9 +90,12 @@ class Detail(TypedDict, total=False):
     answer: dict[str, Any]
     undo: Undo
     compensate: bool
+    change: dict[str, Any]
+    """What a write has changed."""
+    shown: dict[str, tuple[str, dict[str, Any]]]
+    """By the path of a later write: its subject, and the "before" that this gate shows."""
 
     by: str
-    change: dict[str, Any]
     usage: dict[str, Any]
     logs: list[str]
     warnings: list[str]

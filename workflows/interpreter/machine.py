@@ -11,7 +11,7 @@ from typing import Any
 
 from agent_platform.errors import PlatformError
 from workflows.dsl.graph import END, Block, Fail, Graph, Node
-from workflows.interpreter import undos
+from workflows.interpreter import showings, undos
 from workflows.interpreter.entries import Entry, Kind, Status, StepStatus
 from workflows.interpreter.flows import BlockNode, Child, Frame
 from workflows.interpreter.scope import Scope
@@ -34,6 +34,7 @@ class Machine:
         self.undoing = False
         self._compensate = graph.settings.recovery == "compensate"
         self._debts: dict[str, Debt] = {}
+        self._showings = showings.Showings()
         self._root = Group()
         self._stopped = False
 
@@ -95,6 +96,8 @@ class Machine:
         task.taken, task.answer, task.wait = False, None, entry if "wait" in detail else None
         if entry.status == StepStatus.RUNNING:
             task.opened = entry
+            if "shown" in detail:
+                self._showings.show(task.node, task.state, detail)
             if isinstance(task.node.config, BlockNode) and not task.group:
                 self._open(task, task.node.config)
             self._review(task)
@@ -105,6 +108,7 @@ class Machine:
             self._succeed(task, entry)
             return
         task.attempt += 1
+        task.stale = "error" in detail and detail["error"]["code"] == showings.STALE
         task.failures += entry.status == StepStatus.FAILURE
         if entry.status == StepStatus.SKIPPED or detail.get("again"):
             self._review(task)
@@ -118,6 +122,8 @@ class Machine:
 
     def _succeed(self, task: Task, entry: Entry) -> None:
         self._write(task, entry.writes or {})
+        if "change" in entry.detail:
+            self._showings.written(task.path, entry.detail["change"])
         if "undo" in entry.detail:
             self._debts[task.path] = Debt(task.node, entry.detail["undo"])
         if isinstance(task.node.config, Undoing):
@@ -161,6 +167,7 @@ class Machine:
 
     def _place(self, task: Task) -> None:
         task.strand.task = self.tasks[task.path] = task
+        task.shown = self._showings.of(task.path)
         self._review(task)
 
     def _leave(self, task: Task, following: Node) -> None:
@@ -273,6 +280,10 @@ class Machine:
                 # FAIL only reported that step's failure, so that step is the one to try again.
                 self._forget(task)
                 task = task.previous
+                self._place(task)
+            if task.stale and task.shown:
+                self._forget(task)
+                task = Task(task.shown.question(task.node), task.strand, task.path + showings.SUFFIX)
                 self._place(task)
             task.failure, task.failures = None, 0
             if task.group:

@@ -8,6 +8,7 @@ from workflows.dsl.graph import Graph, Node
 from workflows.interpreter.entries import Entry, Error, WaitKind
 from workflows.interpreter.flows import Child, Done, Flow, Frame
 from workflows.interpreter.scope import Scope
+from workflows.interpreter.showings import Shown
 
 
 class Move(Enum):
@@ -86,6 +87,10 @@ class Task:
     answer: dict[str, Any] | None = None
     failure: Failure | None = None
     group: Group | None = None
+    shown: Shown | None = None
+    """What a gate showed that its write would replace."""
+    stale: bool = False
+    """It failed because that has changed."""
 
     @property
     def state(self) -> Scope:

@@ -330,6 +330,7 @@ class Migration(migrations.Migration):
                 ("tool_id", models.CharField(blank=True, max_length=200, verbose_name="tool")),
                 ("attempt", models.PositiveIntegerField(default=0, verbose_name="attempt")),
                 ("closes", models.PositiveIntegerField(editable=False, null=True)),
+                ("wrote", models.BooleanField(default=False, editable=False)),
                 ("input", agent_platform.db.fields.JSONTextField(null=True, verbose_name="input")),
                 ("writes", agent_platform.db.fields.JSONTextField(null=True, verbose_name="output")),
                 ("detail", agent_platform.db.fields.JSONTextField(null=True, verbose_name="detail")),

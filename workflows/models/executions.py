@@ -103,6 +103,8 @@ class Step(models.Model):
     attempt = models.PositiveIntegerField(_("attempt"), default=0)
     # The number of the RUNNING entry that this one gives a result to.
     closes = models.PositiveIntegerField(null=True, editable=False)
+    # It made a write, which its detail describes for the receipt.
+    wrote = models.BooleanField(default=False, editable=False)
     input = JSONTextField(_("input"), null=True)
     writes = JSONTextField(_("output"), null=True)
     detail = JSONTextField(_("detail"), null=True)

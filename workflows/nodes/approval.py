@@ -10,7 +10,7 @@ from tools.approvals.approvers import NO_APPROVER
 from tools.approvals.models import Instance
 from workflows.dsl.fields import Name, Output, Templated
 from workflows.interpreter.entries import WaitKind
-from workflows.nodes.base import Context, Done, Effect, Suspend, node_type
+from workflows.nodes.base import Context, Done, Effect, SinkKind, Suspend, node_type
 from workflows.nodes.confirm import Gate
 
 STATUS_NUMBERS = {Instance.Status.APPROVED: 2, Instance.Status.REJECTED: 3, Instance.Status.CANCELLED: 4}
@@ -25,6 +25,7 @@ class ApprovalNode(Gate):
 
     # So that the instance and the wait commit together.
     effect = Effect.DATABASE
+    sinks = {"formVars": SinkKind.APPROVAL_TEXT}
 
     bpm_process_def_key: Name
     """The key of a deployed process."""
@@ -36,6 +37,22 @@ class ApprovalNode(Gate):
     """Receives true or false."""
     status_var: Output = "bpm_status"
     """Receives 2 for approved, 3 for rejected, and 4 for cancelled or timed out."""
+
+    @property
+    def shows_manifest(self) -> bool:
+        return self.inject_manifest
+
+    @property
+    def pin(self) -> str:
+        """The name under which a run pins the process's version."""
+        return f"process:{self.bpm_process_def_key.strip().lower()}"
+
+    def refusals(self, node_id: str) -> dict[str, tuple[Any, ...]]:
+        refused = Instance.Status.REJECTED, Instance.Status.CANCELLED
+        return {self.status_var: tuple(map(STATUS_NUMBERS.get, refused)), self.approve_var: (False,)}
+
+    def outlined(self) -> dict[str, Any]:
+        return {**super().outlined(), "kind": WaitKind.APPROVAL.value, "processKey": self.bpm_process_def_key}
 
     def run(self, context: Context) -> Suspend:
         form_vars, seconds = self.resolve("form_vars", context.state), self.resolve("timeout", context.state)
@@ -50,13 +67,14 @@ class ApprovalNode(Gate):
             context.run.gateway.identity(),
             self.bpm_process_def_key,
             form_vars,
+            version=int(context.run.pinned.get(self.pin, 0)) or None,
+            manifest=context.manifest,
             execution_id=context.run.purpose.execution_id,
             path=context.path,
         )
         if instance.status == Instance.Status.FAILED:
             raise PlatformError(NO_APPROVER, instance.reason)
-        terms = {"instanceId": instance.pk, "injectManifest": self.inject_manifest}
-        return Suspend(WaitKind.APPROVAL, instance.process.name, seconds, terms=terms)
+        return Suspend(WaitKind.APPROVAL, instance.process.name, seconds, terms={"instanceId": instance.pk})
 
     def resume(self, context: Context, answer: dict[str, Any]) -> Done:
         status = Instance.Status.CANCELLED if answer.get("timeout") else answer["status"]

@@ -1,20 +1,23 @@
 """What the author of a node type works with."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, ClassVar
 
 from agent_platform.effects import Effect
 from agent_platform.llm.calls import Purpose, Usage
+from manifest.outline import SinkKind, SourceKind
 from tools.changes import Change
 from tools.gateway import Gateway
+from tools.registry import Tool
 from workflows.dsl.nodetypes import NodeType, node_type
 from workflows.dsl.paths import State
 from workflows.interpreter.entries import Undo, WaitKind
 from workflows.interpreter.flows import Done
 
-__all__ = ["Context", "Done", "Effect", "Run", "StepNode", "Suspend", "node_type"]
+__all__ = ["Context", "Done", "Effect", "Run", "SinkKind", "SourceKind", "StepNode", "Suspend", "node_type"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +27,8 @@ class Run:
     gateway: Gateway
     key: str
     purpose: Purpose
+    pinned: Mapping[str, str] = field(default_factory=dict)
+    """The bindings and the approval processes' versions that it began with."""
 
 
 @dataclass(slots=True)
@@ -37,8 +42,11 @@ class Context:
     """Shared with other steps: read it, and change nothing in it."""
     deadline: float
     """By `time.monotonic()`."""
+    manifest: dict[str, Any] | None = None
+    """For a node that shows one: what can follow, frozen."""
     input: Any = None
     tool_id: str = ""
+    tool: Tool | None = None
     change: Change | None = None
     own_undo: Undo | None = None
     """What `compensation: {"builtin": true}` means for this step."""
@@ -71,6 +79,14 @@ class StepNode(NodeType):
     """Unless a type says otherwise, it is taken to write outside, and is never repeated unasked."""
     instant: ClassVar[bool] = False
     """It never blocks, so it needs no thread."""
+    source: ClassVar[SourceKind | None] = None
+    """What it writes comes from outside."""
+    sinks: ClassVar[Mapping[str, SinkKind]] = {}
+    """The keys of its config at which the manifest reports data from outside."""
+
+    @property
+    def shows_manifest(self) -> bool:
+        return False
 
     def effect_in(self, context: Context) -> Effect:
         return self.effect

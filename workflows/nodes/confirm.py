@@ -1,3 +1,4 @@
+from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated, Any, Literal
@@ -12,7 +13,7 @@ from workflows.dsl import paths, templates
 from workflows.dsl.fields import Output, PathText, Read, Templated, Text
 from workflows.dsl.paths import MISSING, State
 from workflows.interpreter.entries import WaitKind
-from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend, node_type
+from workflows.nodes.base import Context, Done, Effect, SinkKind, StepNode, Suspend, node_type
 from workflows.nodes.durations import Duration
 
 DECISION = "hitl_approved"
@@ -29,6 +30,22 @@ class Gate(StepNode):
     timeout: Annotated[Duration | None, Templated()] = None
     """After this long, it counts as rejected."""
 
+    @property
+    def shows_manifest(self) -> bool:
+        return True
+
+    @abstractmethod
+    def refusals(self, node_id: str) -> dict[str, tuple[Any, ...]]:
+        """For each variable that holds its answer, the values that don't approve."""
+
+    def edits(self) -> list[str]:
+        """The variables that the answer may change."""
+        return []
+
+    def outlined(self) -> dict[str, Any]:
+        """What the manifest says of it."""
+        return {"onReject": self.on_reject, "timeout": self.timeout}
+
     def decided(self, approved: bool, writes: dict[str, Any]) -> Done:
         return Done({**writes, self.approve_var: approved}, stop=self.on_reject == "stop" and not approved)
 
@@ -41,6 +58,7 @@ class ConfirmNode(Gate):
     """
 
     effect = Effect.NONE
+    sinks = dict.fromkeys(("message", "editable"), SinkKind.APPROVAL_TEXT)
 
     message: Text = ""
     """What the person is asked."""
@@ -63,6 +81,15 @@ class ConfirmNode(Gate):
 
     def outputs(self, node_id: str) -> list[str]:
         return [self.approve_var, f"{node_id}_confirmed"]
+
+    def refusals(self, node_id: str) -> dict[str, tuple[Any, ...]]:
+        return {self.approve_var: (False,), f"{node_id}_confirmed": ("rejected", "timeout")}
+
+    def edits(self) -> list[str]:
+        return list(dict.fromkeys(str(paths.parse(text)[0]) for text in self.editable))
+
+    def outlined(self) -> dict[str, Any]:
+        return {**super().outlined(), "kind": WaitKind.CONFIRM.value, "assignees": self.assignees}
 
     def reads(self) -> Iterator[Read]:
         yield from super().reads()

@@ -5,7 +5,7 @@ from pydantic import Field
 from agent_platform.llm.calls import ModelError, chat
 from workflows.dsl import templates
 from workflows.dsl.fields import Output, Templated, Text
-from workflows.nodes.base import Context, Done, Effect, StepNode, node_type
+from workflows.nodes.base import Context, Done, Effect, SinkKind, StepNode, node_type
 
 
 @node_type("llm")
@@ -13,6 +13,7 @@ class LlmNode(StepNode):
     """Asks a model, and writes its reply."""
 
     effect = Effect.READ
+    sinks = dict.fromkeys(("prompt", "systemPrompt"), SinkKind.LLM_PROMPT)
 
     prompt: Text = Field(min_length=1)
     """What to ask."""

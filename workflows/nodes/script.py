@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from workflows import javascript
 from workflows.dsl.fields import Output
-from workflows.nodes.base import Context, Done, Effect, StepNode, node_type
+from workflows.nodes.base import Context, Done, Effect, SinkKind, StepNode, node_type
 
 
 @node_type("script")
@@ -15,6 +15,7 @@ class ScriptNode(StepNode):
     """Runs JavaScript that reads `state` and returns JSON. It has no network, files or tools."""
 
     effect = Effect.NONE
+    sinks = {"code": SinkKind.SCRIPT_SANDBOX}
 
     code: str = Field(min_length=1, json_schema_extra={"contentMediaType": "text/javascript"})
     """A function's body. It holds no placeholders: it reads `state.name` instead."""

@@ -37,12 +37,9 @@ class ToolNode(StepNode):
     def run(self, context: Context) -> Done:
         return Done({self.output_var: perform(context, context.idempotency_key)})
 
-    def assume(self, context: Context, result: Any) -> Done:
-        context.tool_id = self.tool_id
-        return super().assume(context, result)
-
 
 def effect_of(context: Context, tool: Tool, *, idempotent: bool = False) -> Effect:
+    context.tool = tool
     if tool.effect is not Effect.OUTSIDE:
         return tool.effect
     bindings = tool.bindings(context.run.gateway.identity().tenant_id, context.input)
@@ -52,12 +49,11 @@ def effect_of(context: Context, tool: Tool, *, idempotent: bool = False) -> Effe
 def perform(context: Context, idempotency_key: str) -> Any:
     """Call the context's tool with its input, and note there what that changed and how to undo it."""
     gateway = context.run.gateway
-    kind = gateway.authorize(context.tool_id).kind
     outcome = gateway.perform(
         context.tool_id, context.input, idempotency_key=idempotency_key, deadline=context.deadline
     )
     context.change = outcome.change
-    if kind is ChangeKind.FORM_PUBLISH:
+    if context.tool and context.tool.kind is ChangeKind.FORM_PUBLISH:
         transaction.on_commit(gateway.refresh)  # The next step may need the permissions that this one gave.
     if outcome.memento is not None:
         context.own_undo = {"tool": context.tool_id, "builtin": True, "args": outcome.memento}
@@ -82,7 +78,8 @@ def arguments(tool: Tool, template: Any, state: State) -> Any:
 def unfixed(tool: Tool, template: Any) -> Iterator[Path]:
     """The tool's Fixed arguments that a placeholder could supply, in itself or with what holds it."""
     for path in tool.fixed_args:
-        holder, deciding = template, []
+        holder = template
+        deciding: list[str] = []
         for key in path:
             if isinstance(holder, dict):
                 deciding += holder

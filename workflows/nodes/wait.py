@@ -7,7 +7,7 @@ from agent_platform.errors import PlatformError
 from workflows.dsl import templates
 from workflows.dsl.fields import Model, Templated, Text, Variable, Writes
 from workflows.interpreter.entries import WaitKind
-from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend, node_type
+from workflows.nodes.base import Context, Done, Effect, SourceKind, StepNode, Suspend, node_type
 from workflows.nodes.durations import Duration
 
 
@@ -28,6 +28,7 @@ class WaitNode(StepNode):
 
     effect = Effect.NONE
     instant = True
+    source = SourceKind.EVENT
 
     wait_type: Literal["duration", "event"]
     """What it waits for."""
@@ -54,6 +55,16 @@ class WaitNode(StepNode):
 
     def outputs(self, node_id: str) -> list[str]:
         return [*super().outputs(node_id), f"{node_id}_waited", f"{node_id}_resumed_at"]
+
+    def outlined(self) -> dict[str, Any]:
+        """What the manifest says of it."""
+        return {
+            "waitType": self.wait_type,
+            "duration": self.duration,
+            "eventKey": self.event_key or None,
+            "timeout": self.timeout,
+            "externalWakeup": self.external_wakeup and self.external_wakeup.model_dump(),
+        }
 
     def run(self, context: Context) -> Suspend:
         if self.wait_type == "event":

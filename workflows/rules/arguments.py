@@ -23,7 +23,7 @@ def undo_that_does_not_exist(subject: Subject) -> Iterator[Fault]:
         if not (node.spec.compensation and node.spec.compensation.builtin):
             continue
         if isinstance(node.config, ToolNode):
-            tool = subject.tool(node.config.tool_id)
+            tool = subject.catalog.get(node.config.tool_id)
             if tool is None or tool.undo:
                 continue
         yield Fault(

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
-from tools.catalog import Catalog
 from workflows.dsl.graph import Node
 from workflows.dsl.paths import Path
 from workflows.nodes.sub_workflow import SubWorkflowNode
@@ -24,10 +23,9 @@ def named_tools(subject: Subject) -> Iterator[tuple[Node, str, Path]]:
 @rule("V1")
 def unknown_tool(subject: Subject) -> Iterator[Fault]:
     """An unknown tool."""
-    catalog = Catalog(subject.identity.tenant_id)
     for node, name, place in named_tools(subject):
         try:
-            catalog.resolve(name)
+            subject.catalog.resolve(name)
         except PlatformError as error:
             yield Fault(node, f"{node.id}: {error.message}", _("Use the name of a tool that exists."), place)
 
@@ -35,9 +33,8 @@ def unknown_tool(subject: Subject) -> Iterator[Fault]:
 @rule("V2")
 def disabled_tool(subject: Subject) -> Iterator[Fault]:
     """A disabled tool."""
-    catalog = Catalog(subject.identity.tenant_id)
     for node, name, place in named_tools(subject):
-        if (tool := catalog.get(name)) and not tool.enabled:
+        if (tool := subject.catalog.get(name)) and not tool.enabled:
             message = _("%(id)s uses %(tool)s, which is switched off.") % {"id": node.id, "tool": name}
             yield Fault(node, message, _("Use another tool, or have an administrator enable it."), place)
 

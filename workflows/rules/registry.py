@@ -1,19 +1,26 @@
 """A rule is a function from the definition under review to what it finds there."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
-from tools.gateway import resolve
+from manifest.dry_run import Probe
+from manifest.shapes import Workflow
+from tools.catalog import Catalog
 from tools.registry import Tool
 from workflows.dsl.findings import Finding, Severity
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.paths import Path
 from workflows.engine import pins
+from workflows.manifests import Preview
+from workflows.models import Definition
 from workflows.nodes.tool import ToolNode
+from workflows.outlining import Survey, Visit
+from workflows.plans import Plan
 
 C = TypeVar("C")
 
@@ -37,7 +44,7 @@ class Subject:
     found_in_reading: list[Finding]
     code: str | None
     """The code that it has, or would be saved under."""
-    _tools: dict[str, Tool | None] = field(default_factory=dict)
+    version: int | None = None
 
     def reading_faults(self, rule_code: str) -> list["Fault"]:
         """Some faults show while the graph is being built. Their rules take them from here."""
@@ -50,21 +57,17 @@ class Subject:
     def nodes(self, kind: type[C]) -> list[tuple[Node, C]]:
         return [(node, node.config) for node in self.graph.nodes.values() if isinstance(node.config, kind)]
 
-    def tool(self, name: str) -> Tool | None:
-        if name not in self._tools:
-            try:
-                self._tools[name] = resolve(self.identity.tenant_id, name)
-            except PlatformError:
-                self._tools[name] = None
-        return self._tools[name]
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.identity.tenant_id)
 
     def uses(self) -> Iterator[Use]:
         """The calls of tools that exist."""
         for node in self.graph.nodes.values():
-            if isinstance(node.config, ToolNode) and (tool := self.tool(node.config.tool_id)):
+            if isinstance(node.config, ToolNode) and (tool := self.catalog.get(node.config.tool_id)):
                 yield Use(node, tool, node.config.args, (*node.place, "config", "args"))
             undo = node.spec.compensation
-            if undo and undo.compensate_ref and (tool := self.tool(undo.compensate_ref)):
+            if undo and undo.compensate_ref and (tool := self.catalog.get(undo.compensate_ref)):
                 yield Use(node, tool, undo.before_image, (*node.place, "compensation", "before_image"))
 
     @cached_property
@@ -73,21 +76,48 @@ class Subject:
 
         Its own code means the definition under review, as it will once that is published.
         """
-        found: dict[str, Graph | None] = {self.code: self.graph} if self.code else {}
-        queue = [self.graph]
+        own = {self.code: self.graph} if self.code else {}
+        return own | {reference: pins.graph_of(each) for reference, each in self._members.items()}
+
+    @cached_property
+    def _members(self) -> dict[str, Definition]:
+        found, seen, queue = {}, {self.code}, [self.graph]
         for graph in queue:
             for _node, reference in graph.calls():
-                if reference not in found:
-                    found[reference] = called = self._load(reference)
-                    queue += [called] if called else []
-        return {reference: graph for reference, graph in found.items() if graph}
+                if reference not in seen and (
+                    definition := pins.runnable(self.identity.tenant_id, reference)
+                ):
+                    with suppress(PlatformError):
+                        queue.append(pins.graph_of(definition))
+                        found[reference] = definition
+                seen.add(reference)
+        return found
 
-    def _load(self, reference: str) -> Graph | None:
-        definition = pins.runnable(self.identity.tenant_id, reference)
-        try:
-            return pins.graph_of(definition) if definition else None
-        except PlatformError:
-            return None
+    @cached_property
+    def preview(self) -> Preview:
+        called = {reference: self.workflows[reference] for reference in self._members}
+        bundle = pins.digest_of(self.identity.tenant_id, self._members)
+        workflow = Workflow(
+            code=self.code, name=self.graph.head.name or self.code or "", version=self.version
+        )
+        faults = [each.message for each in self.found_in_reading if each.severity == "ERROR"]
+        plan = Plan.current(self.catalog, self.graph, called, bundle)
+        return Preview(self.identity, plan, workflow, self.catalog, tuple(faults))
+
+    @property
+    def survey(self) -> Survey:
+        """Its steps in order, with those of its sub-workflows."""
+        return self.preview.survey
+
+    @property
+    def probes(self) -> list[tuple[Visit, Probe]]:
+        """The dry run of each write."""
+        probes = self.preview.analysis.probes
+        return [(visit, probes[visit]) for visit in self.survey.visits if visit in probes]
+
+    @property
+    def headless(self) -> bool:
+        return self.graph.trigger is not None and self.graph.trigger.headless
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +130,18 @@ class Fault:
     path: Path | None = None
     severity: Severity | None = None
     """Where it differs from the rule's own."""
+
+    @classmethod
+    def at(
+        cls, visit: Visit, message: str, fix: str, *keys: str, severity: Severity | None = None
+    ) -> "Fault":
+        """A step within a sub-workflow is laid at the node that leads there."""
+        node = visit.own_node
+        if visit.caller:
+            keys = ("config", "workflowId")
+        elif visit.call and visit.call.undoes:
+            keys = ("compensation",)
+        return cls(node, message, fix, (*node.place, *keys), severity)
 
 
 Check = Callable[[Subject], Iterable[Fault]]

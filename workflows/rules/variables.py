@@ -36,13 +36,13 @@ def locals_around(node: Node) -> set[str]:
     return names
 
 
-def unsupplied(graph: Graph, *, tested: bool) -> Iterator[Fault]:
+def _unsupplied(graph: Graph) -> Iterator[Fault]:
     known = supplied(graph)
     reads = (
         (node, read)
         for node in (*graph.nodes.values(), *graph.failures)
         for read in node.reads()
-        if read.tested == tested and read.path[0] not in known and read.path[0] not in locals_around(node)
+        if not read.tested and read.path[0] not in known and read.path[0] not in locals_around(node)
     )
     for number, (node, read) in zip(count(), reads):
         choices = known | locals_around(node) if number < _MOST_SUGGESTIONS else None
@@ -52,7 +52,7 @@ def unsupplied(graph: Graph, *, tested: bool) -> Iterator[Fault]:
 @rule("V0")
 def template_without_a_source(subject: Subject) -> Iterator[Fault]:
     """A template whose root nothing declares or writes."""
-    yield from unsupplied(subject.graph, tested=False)
+    yield from _unsupplied(subject.graph)
     for node, config in subject.nodes(SubWorkflowNode):
         if child := subject.workflows.get(config.calls()):
             known = supplied(child) | set(config.input_map)

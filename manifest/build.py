@@ -1,0 +1,100 @@
+"""From an outline to a manifest: dry run, taint, scope, summary."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from agent_platform.tenancy.identity import Identity
+from manifest import entries, summary, taint
+from manifest.arguments import as_json
+from manifest.dry_run import Probe, dry_run
+from manifest.outline import Outline, Step
+from manifest.shapes import Approval, Manifest, Scope, Unresolved, Wait, Workflow
+from tools.changes import ChangeKind
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Each part is worked out once, when the manifest or a rule first needs it."""
+
+    outline: Outline
+    identity: Identity
+
+    @cached_property
+    def probes(self) -> dict[Step, Probe]:
+        return dry_run(self.outline, self.identity)
+
+    @cached_property
+    def flows(self) -> list[taint.Flow]:
+        return taint.trace(self.outline)
+
+
+def whole(analysis: Analysis, workflow: Workflow, plan_hash: str | None) -> Manifest:
+    return _manifest(analysis, analysis, analysis.outline.steps, None, workflow, plan_hash)
+
+
+def following(analysis: Analysis, start: Step, workflow: Workflow, plan_hash: str | None) -> Manifest:
+    """What can follow one step of the outline."""
+    steps = [step for step in analysis.outline.steps if step is start or step.may_follow & start.bit]
+    return _manifest(analysis, analysis, steps, start, workflow, plan_hash)
+
+
+def remaining(rest: Analysis, entire: Analysis, workflow: Workflow, plan_hash: str | None) -> Manifest:
+    """For an outline that begins midway through a run. Only the entire one knows where values came from."""
+    return _manifest(rest, entire, rest.outline.steps, rest.outline.steps[0], workflow, plan_hash)
+
+
+def degraded(workflow: Workflow, reason: object, plan_hash: str | None = None) -> Manifest:
+    return Manifest(
+        plan_hash=plan_hash,
+        degraded=True,
+        workflow=workflow,
+        headline=summary.headline([], True),
+        risk_level=summary.risk_level([], degraded=True),
+        unresolved=[Unresolved(reason=reason)],
+    )
+
+
+def _manifest(
+    analysis: Analysis,
+    entire: Analysis,
+    steps: list[Step],
+    start: Step | None,
+    workflow: Workflow,
+    plan_hash: str | None,
+) -> Manifest:
+    outline, patterns = analysis.outline, {step.pattern for step in steps}
+    writes = [step for step in steps if step.writes]
+    changes = [entries.planned(outline, step, analysis.probes) for step in writes]
+    ahead_of = dict.fromkeys(ChangeKind, 0)
+    for step, change in zip(writes, changes, strict=True):
+        ahead_of[change.kind] |= 0 if change.undoes else step.may_follow
+    hidden = sum(step.writes and step.pattern not in patterns for step in entire.outline.steps)
+    return Manifest(
+        plan_hash=plan_hash,
+        degraded=not outline.complete,
+        workflow=workflow,
+        scope=start and Scope(from_node_id=start.node_id, path=start.path, hidden_changes=hidden),
+        headline=summary.headline(changes, not outline.complete),
+        risk_level=summary.risk_level(changes, degraded=not outline.complete),
+        changes=changes,
+        approvals=[
+            Approval(
+                **_located(step, step.approval),
+                changes_after=[kind for kind, earlier in ahead_of.items() if earlier & step.bit],
+            )
+            for step in steps
+            if step.approval
+        ],
+        waits=[Wait(**_located(step, step.wait)) for step in steps if step.wait],
+        unresolved=[
+            Unresolved(node_id=step and step.node_id, path=step and step.path, reason=reason)
+            for step, reason in outline.unresolved
+        ],
+        untrusted_inputs=[flow.entry for flow in entire.flows if flow.step.pattern in patterns],
+        stats=summary.stats(changes, sum(bool(step.call) and not step.writes for step in steps)),
+    )
+
+
+def _located(step: Step, terms: dict[str, Any]) -> dict[str, Any]:
+    return {"node_id": step.node_id, "node_name": step.name, "path": step.path, **as_json(terms)}

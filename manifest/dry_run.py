@@ -1,0 +1,176 @@
+"""Puts each write through its tool's own checks, in a tenant that has what earlier steps would have made."""
+
+import logging
+from collections import ChainMap
+from dataclasses import dataclass, field, replace
+from functools import partial
+from time import monotonic
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import gettext_lazy as _
+from pydantic import BaseModel
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from manifest import arguments
+from manifest.outline import Call, Outline, Result, Step, bits
+from manifest.shapes import Outcome
+from tools.arguments import invalid_arguments
+from tools.changes import Change, ChangeKind, Conflict, NotProbed, Rehearsal, Unknown, is_known
+from tools.gateway import permit, result_json
+from tools.registry import Tool
+
+logger = logging.getLogger(__name__)
+
+_NOTHING: Any = object()
+_CANNOT_BE_TRIED = _("It cannot be tried without doing it.")
+
+
+@dataclass(slots=True)
+class Probe:
+    outcome: Outcome
+    reason: object = None
+    error: PlatformError | None = None
+    change: Change | None = None
+    """None where the tool could not describe itself."""
+    conflict: Conflict | None = None
+    result: Any = _NOTHING
+    made: dict[tuple[str, str], Any] = field(default_factory=dict)
+    granted: frozenset[str] = frozenset()
+
+
+def dry_run(outline: Outline, identity: Identity) -> dict[Step, Probe]:
+    run = _DryRun(identity)
+    for step in outline.steps:
+        if step.call and step.writes:
+            run.probe(step, step.call)
+    return run.probes
+
+
+class _World:
+    """What a set of steps would have made. The next set is mostly this one and a little more."""
+
+    def __init__(self, start: Rehearsal, made_by: dict[int, Probe]) -> None:
+        self._start = start
+        self._made_by = made_by
+        self._steps = 0
+        self._made: dict[tuple[str, str], Any] = {}
+        self._granted: set[str] = set()
+
+    def after(self, steps: int) -> Rehearsal:
+        if self._steps & ~steps:
+            self._steps, self._made, self._granted = 0, {}, set()
+        for number in bits(steps & ~self._steps):
+            self._made.update(self._made_by[number].made)
+            self._granted.update(self._made_by[number].granted)
+        self._steps = steps
+        rehearsal = replace(self._start, made=ChainMap({}, self._made))
+        rehearsal.grant(*self._granted)
+        return rehearsal
+
+
+class _DryRun:
+    def __init__(self, identity: Identity) -> None:
+        self.probes: dict[Step, Probe] = {}
+        self._deadline = monotonic() + settings.AGENT_DRY_RUN_SECONDS
+        self._identity = identity
+        self._made_by: dict[int, Probe] = {}
+        start = Rehearsal(identity)
+        self._at_most, self._at_least = _World(start, self._made_by), _World(start, self._made_by)
+        self._makers = self._unprobed = self._rejected = 0
+
+    def probe(self, step: Step, call: Call) -> None:
+        self.probes[step] = probe = self._probe(step, call)
+        if call.undoes or not (call.tool and call.tool.rehearse):
+            return
+        if probe.made or probe.granted:
+            self._made_by[step.number] = probe
+            self._makers |= step.bit
+        if probe.outcome is Outcome.REJECTED:
+            self._rejected |= step.bit
+        elif probe.outcome is Outcome.NOT_PROBED and call.tool.kind is not ChangeKind.DATA_WRITE:
+            self._unprobed |= step.bit
+
+    def _probe(self, step: Step, call: Call) -> Probe:
+        tool = call.tool
+        if tool is None or call.builtin:
+            reason = _("An undo is settled only once its step has run.") if call.builtin else _CANNOT_BE_TRIED
+            return Probe(Outcome.NOT_PROBED, reason)
+        if monotonic() > self._deadline:
+            return Probe(Outcome.NOT_PROBED, _("The dry run's time ran out before this step."))
+        may, must = step.may_follow & self._makers, step.must_follow & self._makers
+        given = arguments.with_unknowns(call.args, self._predicted)
+        checked = arguments.check(tool, given)
+        probe = self._rehearsed(step, tool, checked, self._at_most.after(may))
+        if may != must and tool.rehearse:
+            probe = _agreed(probe, self._rehearsed(step, tool, checked, self._at_least.after(must)))
+        # An id that a dry run made up may lead to a form, but is never shown as a value.
+        shown = arguments.with_unknowns(call.args, partial(self._predicted, only=str))
+        args = (
+            checked.args
+            if tool.kind.startswith("FORM") or shown == given
+            else arguments.check(tool, shown).args
+        )
+        # A row's "before" is held against the real write, so it may rest only on what surely happens first.
+        world = self._at_least.after(must) if tool.kind is ChangeKind.DATA_WRITE else self._at_most.after(may)
+        probe.change = _described(step, tool, args, world)
+        return probe
+
+    def _rehearsed(self, step: Step, tool: Tool, checked: arguments.Checked, rehearsal: Rehearsal) -> Probe:
+        try:
+            permit(rehearsal.identity, tool)
+            if checked.problems:
+                raise invalid_arguments(tool.name, checked.problems)
+        except PlatformError as error:
+            return Probe(Outcome.REJECTED, error.message, error)
+        if tool.rehearse is None:
+            return Probe(Outcome.NOT_PROBED, _CANNOT_BE_TRIED)
+        if checked.args is None:
+            return Probe(Outcome.NOT_PROBED, _("It needs a value that only the run will settle."))
+        try:
+            probe = Probe(Outcome.PASSED, result=result_json(tool, tool.rehearse(rehearsal, checked.args)))
+        except NotProbed as cause:
+            probe = Probe(Outcome.NOT_PROBED, str(cause))
+        except PlatformError as error:
+            return replace(self._refused(step, error), conflict=rehearsal.conflict)
+        except Exception:
+            logger.exception("The dry run of %s raised an exception.", tool.name)
+            return Probe(
+                Outcome.NOT_PROBED, _("The dry run itself failed. The server's log has the details.")
+            )
+        assert isinstance(rehearsal.made, ChainMap)
+        probe.made, probe.conflict = dict(rehearsal.made.maps[0]), rehearsal.conflict
+        probe.granted = rehearsal.identity.permissions - self._identity.permissions
+        return probe
+
+    def _refused(self, step: Step, error: PlatformError) -> Probe:
+        """What it lacks may be just what an earlier step, which didn't pass, is there to make."""
+        if step.may_follow & (self._unprobed | (0 if error.status == 400 else self._rejected)):
+            return Probe(Outcome.NOT_PROBED, _("It may depend on an earlier change that could not be tried."))
+        return Probe(Outcome.REJECTED, error.message, error)
+
+    def _predicted(self, unknown: Unknown, only: type = object) -> Any:
+        if not isinstance(unknown, Result) or unknown.step not in self.probes:
+            return unknown
+        value = self.probes[unknown.step].result
+        for part in unknown.path:
+            value = value.get(part, _NOTHING) if isinstance(value, dict) else _NOTHING
+        return value if value is not _NOTHING and isinstance(value, only) and is_known(value) else unknown
+
+
+def _agreed(at_most: Probe, at_least: Probe) -> Probe:
+    """One verdict, from those with all and with none of the earlier steps that may or may not run."""
+    if at_most.outcome is at_least.outcome:
+        return at_most
+    hopeful = at_least if at_most.outcome is Outcome.REJECTED else at_most
+    reason = _("Whether it passes depends on which earlier steps run.")
+    return replace(hopeful, outcome=Outcome.NOT_PROBED, reason=reason)
+
+
+def _described(step: Step, tool: Tool, args: BaseModel | None, rehearsal: Rehearsal) -> Change | None:
+    try:
+        return tool.describe(rehearsal, args) if tool.describe and args is not None else None
+    except Exception:
+        logger.exception("%s could not describe the step %s.", tool.name, step.path)
+        return None

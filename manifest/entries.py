@@ -1,0 +1,67 @@
+"""One write, as a manifest or a receipt lists it."""
+
+import dataclasses
+from typing import Any
+
+from django.utils.translation import gettext_noop
+
+from agent_platform.effects import Effect
+from agent_platform.guards.redaction import without_credentials
+from manifest.arguments import as_json
+from manifest.dry_run import Probe
+from manifest.outline import Call, Outline, Step
+from manifest.shapes import ChangeEntry, Conflict, DryRun
+from tools.changes import Change, ChangeKind, Phrase
+from tools.registry import Risk, Tool
+
+
+def planned(outline: Outline, step: Step, probes: dict[Step, Probe]) -> ChangeEntry:
+    call, probe = step.call, probes[step]
+    assert call
+    change = probe.change or undescribed(call.name, call.args)
+    if call.builtin and call.undoes:
+        change = _undo_of(call, probes[call.undoes].change)
+    return ChangeEntry(
+        node_id=step.node_id,
+        node_name=step.name,
+        path=step.path,
+        **fields(recorded(call.name, call.tool, change, has_undo=step.has_undo)),
+        certainty=step.certainty,
+        repeats=step.repeats,
+        undoes=call.undoes and call.undoes.path,
+        gated_by=[gate.path for gate in outline.among(step.gated_by)],
+        dry_run=DryRun(outcome=probe.outcome, reason=probe.reason),
+        conflict=probe.conflict and Conflict.model_validate(probe.conflict),
+    )
+
+
+def recorded(name: str, tool: Tool | None, change: Change, *, has_undo: bool) -> dict[str, Any]:
+    """What is written, as JSON that needs neither the tool nor a language to be read again."""
+    risk = tool.risk if tool else Risk.HIGH
+    own_records = tool is not None and tool.effect is Effect.DATABASE
+    return as_json(
+        {
+            "kind": (tool.kind if tool else ChangeKind.GENERIC_TOOL).value,
+            "tool": name,
+            "riskLevel": risk.value,
+            "reversible": risk is not Risk.IRREVERSIBLE and (has_undo or own_records),
+            **{field.name: getattr(change, field.name) for field in dataclasses.fields(change)},
+        }
+    )
+
+
+def fields(record: dict[str, Any]) -> dict[str, Any]:
+    """Those of an entry, from what was recorded."""
+    values = {key: record[key] for key in ("before", "after") if record[key] is not None}
+    return {**record, "summary": Phrase(*record["summary"]), "detail": record["detail"] | values}
+
+
+def undescribed(name: str, args: Any) -> Change:
+    summary = Phrase(gettext_noop("Call %(tool)s"), {"tool": name})
+    return Change(summary, "", {"arguments": without_credentials(args)})
+
+
+def _undo_of(call: Call, done: Change | None) -> Change:
+    assert call.undoes
+    summary = Phrase(gettext_noop("Undo what %(step)s wrote"), {"step": call.undoes.name})
+    return Change(summary, done.target if done else "")

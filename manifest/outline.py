@@ -1,0 +1,132 @@
+"""A workflow flattened into steps, each after all that can come before it.
+
+A set of steps is an integer with one bit for each, so no question about paths has to walk them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from tools.changes import Unknown
+from tools.registry import Risk, Tool
+
+
+class Certainty(StrEnum):
+    ALWAYS = "always"
+    CONDITIONAL = "conditional"
+    PER_ITEM = "per_item"
+    ON_FAILURE = "on_failure"
+
+
+class SourceKind(StrEnum):
+    TRIGGER_CHAT = "TRIGGER_CHAT"
+    TRIGGER_WEBHOOK = "TRIGGER_WEBHOOK"
+    TRIGGER_FORM_EVENT = "TRIGGER_FORM_EVENT"
+    EVENT = "EVENT"
+    RETRIEVAL = "RETRIEVAL"
+    TOOL_RESULT = "TOOL_RESULT"
+
+
+class SinkKind(StrEnum):
+    TOOL_ARG = "TOOL_ARG"
+    LLM_PROMPT = "LLM_PROMPT"
+    RETRIEVAL_QUERY = "RETRIEVAL_QUERY"
+    LOOP_ITEMS = "LOOP_ITEMS"
+    SCRIPT_SANDBOX = "SCRIPT_SANDBOX"
+    SUB_WORKFLOW_INPUT = "SUB_WORKFLOW_INPUT"
+    APPROVAL_TEXT = "APPROVAL_TEXT"
+
+
+@dataclass(eq=False, slots=True)
+class Value:
+    """What a variable starts as, or what one step writes to it."""
+
+    variable: str
+    step: "Step | None" = None
+    made_from: "tuple[Value, ...]" = ()
+    source: SourceKind | None = None
+    """It comes from outside, so nobody here vouches for it."""
+
+
+class Result(Unknown):
+    """A part of an earlier call's result, which the dry run may be able to predict."""
+
+    def __init__(self, template: str, step: "Step", path: tuple[str | int, ...] = ()) -> None:
+        super().__init__(template)
+        self.step = step
+        self.path = path
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    name: str
+    tool: Tool | None
+    """None for a node that writes by itself, and for a tool that doesn't exist."""
+    args: Any
+    """With Unknown for whatever isn't settled."""
+    undoes: "Step | None" = None
+    builtin: bool = False
+    """It is the tool's own undo of that step."""
+
+    @property
+    def risk(self) -> Risk:
+        return self.tool.risk if self.tool else Risk.HIGH
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    number: int
+    node_id: str
+    name: str
+    path: str
+    """As in the journal, with `[*]` for any item."""
+    pattern: str
+    """Its path with `[*]` for every item."""
+    may_follow: int = 0
+    """The steps that may have begun before it."""
+    must_follow: int = 0
+    """The steps that have surely succeeded before it."""
+    gated_by: int = 0
+    """The last gate to approve on each way to it. Empty if there is a way without an approval."""
+    certainty: Certainty = Certainty.CONDITIONAL
+    repeats: int | None = None
+    """For how many items, where that is known."""
+    call: Call | None = None
+    has_undo: bool = False
+    approval: dict[str, Any] | None = None
+    wait: dict[str, Any] | None = None
+    sinks: dict[tuple[SinkKind, str], list[Value]] = field(default_factory=dict)
+    """What it hands on, by kind and argument."""
+
+    @property
+    def bit(self) -> int:
+        return 1 << self.number
+
+    @property
+    def writes(self) -> bool:
+        return self.call is not None and self.call.risk is not Risk.READ_ONLY
+
+
+@dataclass(slots=True)
+class Outline:
+    steps: list[Step] = field(default_factory=list)
+    unresolved: list[tuple[Step | None, str]] = field(default_factory=list)
+    """What could not be analysed, and why."""
+    complete: bool = True
+    """Every step that can run is here, and is understood."""
+
+    def among(self, steps: int) -> list[Step]:
+        return [self.steps[number] for number in bits(steps)]
+
+    def ungated(self, least: Risk = Risk.LOW) -> list[Step]:
+        """The writes of this risk or more that some way reaches without an approval."""
+        return [step for step in self.steps if step.call and step.call.risk >= least and not step.gated_by]
+
+
+def bits(mask: int) -> Iterator[int]:
+    """The numbers of the bits that are set, lowest first."""
+    digits = f"{mask:b}"
+    position = len(digits)
+    while (position := digits.rfind("1", 0, position)) >= 0:
+        yield len(digits) - 1 - position

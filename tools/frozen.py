@@ -1,0 +1,30 @@
+"""Reads the manifest that a gate has frozen. It lives here because approvals hold one too."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+from django.utils.translation import get_language
+
+WORDINGS = "$wordings"
+"""By language, the translation of each of its sentences."""
+
+
+def thawed(frozen: dict[str, Any] | None) -> dict[str, Any] | None:
+    """In the reader's language."""
+    if frozen is None:
+        return None
+    manifest = deepcopy(frozen)
+    wording = manifest.pop(WORDINGS, {}).get(get_language(), {})
+    for holder, key in sentences_in(manifest):
+        holder[key] = wording.get(holder[key], holder[key])
+    return manifest
+
+
+def sentences_in(manifest: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
+    yield manifest, "headline"
+    for change in manifest["changes"]:
+        yield change, "summary"
+        yield change["dryRun"], "reason"
+    yield from ((each, "summary") for each in manifest["untrustedInputs"])
+    yield from ((each, "reason") for each in manifest["unresolved"])

@@ -1,0 +1,113 @@
+"""All that decides what a run will do, and the hash by which a person confirms it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import Any, Self
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from tools.approvals import processes
+from tools.catalog import Catalog
+from tools.changes import ChangeKind
+from tools.registry import TOOLS, Risk, Tool
+from workflows.dsl import paths, templates
+from workflows.dsl.graph import Graph, Node
+from workflows.nodes.approval import ApprovalNode
+from workflows.nodes.tool import ToolNode
+from workflows.outlining import survey
+
+
+@dataclass(frozen=True)
+class Plan:
+    graph: Graph
+    workflows: Mapping[str, Graph]
+    """Its sub-workflows, at any depth."""
+    bundle: str
+    """The digest of their versions."""
+    pinned: Mapping[str, str]
+    """By name: the digests of what it writes through, and the versions of its approval processes."""
+
+    @classmethod
+    def current(cls, catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph], bundle: str) -> Self:
+        nodes = _nodes(graph, workflows)
+        calls = list(_calls(catalog, nodes))
+        pinned = dict(_bindings(catalog.tenant_id, calls)) | dict(_processes(catalog.tenant_id, nodes, calls))
+        return cls(graph, workflows, bundle, pinned)
+
+    @cached_property
+    def hash(self) -> str:
+        head = self.graph.head.model_dump(warnings=False)
+        head["nodes"] = [
+            {key: value for key, value in node.items() if key != "position"}
+            if isinstance(node, dict)
+            else node
+            for node in head["nodes"]
+        ]
+        return sha256(json.dumps([head, self.bundle, self.pinned], sort_keys=True).encode()).hexdigest()
+
+    def check(self, plan_hash: str | None) -> None:
+        if plan_hash and plan_hash != self.hash:
+            raise changed()
+
+    def check_confirmed(self, catalog: Catalog, plan_hash: str | None) -> None:
+        """Where no gate stands before an irreversible step, whoever starts the run is that gate."""
+        self.check(plan_hash)
+        calls = () if plan_hash else _calls(catalog, _nodes(self.graph, self.workflows))
+        if not any(tool.risk is Risk.IRREVERSIBLE for tool, _args in calls):
+            return
+        outline = survey(self.graph, self.workflows, catalog).outline
+        if not outline.complete or outline.ungated(Risk.IRREVERSIBLE):
+            message = _(
+                "This workflow can make an irreversible change that no gate asks about. "
+                "Read its manifest, and run it with that manifest's planHash."
+            )
+            raise PlatformError("PLAN_HASH_REQUIRED", message, status=428)
+
+
+def changed() -> PlatformError:
+    message = _(
+        "The workflow, or a sub-workflow, approval process, interface or custom tool that it uses, "
+        "has changed since its manifest was read. Read the manifest again."
+    )
+    return PlatformError("PLAN_CHANGED", message, status=409)
+
+
+def _nodes(graph: Graph, workflows: Mapping[str, Graph]) -> list[Node]:
+    return [node for each in (graph, *workflows.values()) for node in each.nodes.values()]
+
+
+def _calls(catalog: Catalog, nodes: list[Node]) -> Iterator[tuple[Tool, Any]]:
+    for node in nodes:
+        calls = [(node.config.tool_id, node.config.args)] if isinstance(node.config, ToolNode) else []
+        if (undo := node.spec.compensation) and undo.compensate_ref:
+            calls.append((undo.compensate_ref, undo.before_image))
+        # No override reaches what is needed here, so a built-in tool costs no query.
+        yield from ((tool, args) for name, args in calls if (tool := TOOLS.get(name) or catalog.get(name)))
+
+
+def _bindings(tenant_id: int, calls: list[tuple[Tool, Any]]) -> Iterator[tuple[str, str]]:
+    distinct = {
+        (tool.name, *(repr(paths.find(args, path)) for path in tool.fixed_args)): (tool, args)
+        for tool, args in calls
+        if isinstance(args, dict) or not tool.fixed_args
+    }
+    for tool, args in distinct.values():
+        yield from ((binding.name, binding.digest) for binding in tool.bindings(tenant_id, args))
+
+
+def _processes(tenant_id: int, nodes: list[Node], calls: list[tuple[Tool, Any]]) -> Iterator[tuple[str, str]]:
+    """A process that the workflow deploys itself is part of its definition, and has no version yet."""
+    deploys = (args for tool, args in calls if tool.kind is ChangeKind.PROCESS_DEPLOY)
+    keys = [args.get("key") if isinstance(args, dict) else args for args in deploys]
+    if any(templates.placeholders(keys)):
+        return
+    deployed = {str(key).strip().lower() for key in keys}
+    gates = {node.config.pin: node.config for node in nodes if isinstance(node.config, ApprovalNode)}
+    for pin, gate in gates.items():
+        key = gate.bpm_process_def_key.strip().lower()
+        if key not in deployed and (process := processes.versions(tenant_id, key).only("version").first()):
+            yield pin, str(process.version)

@@ -1,0 +1,78 @@
+"""The writes that an execution has really made, in the manifest's form."""
+
+from datetime import datetime
+from typing import Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agent_platform.api.shapes import Page, PageQuery, Reply
+from manifest import entries
+from manifest.outline import Certainty
+from manifest.shapes import ChangeEntry
+from workflows.interpreter import undos
+from workflows.interpreter.entries import Status, WaitKind
+from workflows.models import Execution, Step
+
+
+class Written(ChangeEntry):
+    time: datetime
+    undone: bool
+    """Its undo has succeeded."""
+
+
+class Receipt(Reply):
+    execution_id: int
+    status: Status
+    headline: str
+    changes: list[Written]
+    """A page of them, oldest first. A value over 8 kB is `{"$cut": true, "bytes", "preview", "sha256"}`."""
+    total: int
+    in_doubt: list[str]
+    """The paths of writes that may or may not have happened."""
+
+
+def receipt(execution: Execution, query: PageQuery) -> Receipt:
+    writes = Step.of(execution).filter(wrote=True).defer("input", "writes").order_by("seq")
+    page = Page[Any].of(writes, query)
+    undo_paths = set(writes.filter(path__endswith=undos.SUFFIX).values_list("path", flat=True))
+    doubts = execution.waits.filter(closed_seq=None, kind=WaitKind.IN_DOUBT.value).order_by("seq")
+    return Receipt(
+        execution_id=execution.pk,
+        status=Status(execution.status),
+        headline=_headline(page.total - len(undo_paths), len(undo_paths)),
+        changes=[_written(step, undo_paths) for step in page.list],
+        total=page.total,
+        in_doubt=list(doubts.values_list("path", flat=True)),
+    )
+
+
+def _written(step: Step, undo_paths: set[str]) -> Written:
+    return Written(
+        node_id=step.node_id,
+        node_name=step.node_name,
+        path=step.path,
+        **entries.fields(step.detail["change"]),
+        certainty=Certainty.ALWAYS,
+        undoes=step.path.removesuffix(undos.SUFFIX) if step.path in undo_paths else None,
+        time=step.end_time or step.begin_time,
+        undone=step.path + undos.SUFFIX in undo_paths,
+    )
+
+
+def _headline(made: int, undone: int) -> str:
+    counts = {"made": made, "undone": undone}
+    if undone:
+        return (
+            ngettext(
+                "Made %(made)d change, and undid %(undone)d",
+                "Made %(made)d changes, and undid %(undone)d",
+                made,
+            )
+            % counts
+        )
+    return (
+        ngettext("Made %(made)d change", "Made %(made)d changes", made) % counts
+        if made
+        else _("Changed nothing")
+    )

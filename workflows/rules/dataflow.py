@@ -1,0 +1,92 @@
+"""Rules about which write a reader gets."""
+
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import suggestion
+from workflows.outlining import Reading
+from workflows.outlining.variables import Origin, behind
+from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.variables import supplied
+
+_MOST_SUGGESTIONS = 20
+
+
+@rule("V24")
+def condition_without_a_source(subject: Subject) -> Iterator[Fault]:
+    """A condition on a variable that nothing supplies. An earlier round of a loop counts."""
+    known = supplied(subject.graph)
+    unsupplied = (
+        each for each in _readings(subject) if each.read.tested and _origins(each) == {Origin.UNSET}
+    )
+    for number, reading in enumerate(unsupplied):
+        names = _names(reading)
+        fix = _("Declare it in `variables`, or write it in an earlier node.")
+        if names["variable"] not in known and number < _MOST_SUGGESTIONS:
+            fix += " " + suggestion(names["variable"], known)
+        yield _fault(
+            reading, _("%(id)s tests %(variable)s, and nothing before it supplies that.") % names, fix
+        )
+
+
+@rule("V32")
+def exists_that_always_holds(subject: Subject) -> Iterator[Fault]:
+    """An `exists` or `not_exists` test whose answer is always the same."""
+    for reading in _readings(subject):
+        tests_variable = reading.read.operator in ("exists", "not_exists") and len(reading.read.path) == 1
+        if tests_variable and not _origins(reading) & {Origin.UNSET, Origin.OPTIONAL}:
+            message = _("%(variable)s always exists at %(id)s, even if it is null or empty.")
+            fix = _("Test it with `not_empty`, or test a key inside it.")
+            yield _fault(reading, message % _names(reading), fix)
+
+
+@rule("V37")
+def branches_that_overwrite_each_other(subject: Subject) -> Iterator[Fault]:
+    """Two parallel branches that replace the same variable, which is read afterwards."""
+    clashes = [fact for fact in behind(subject.survey.named) if fact.origin is Origin.CLASH and fact.step]
+    for number, variable in sorted({(fact.step.number, fact.variable) for fact in clashes if fact.step}):
+        if not (visit := subject.survey.visits[number]).caller:
+            message = _(
+                "Several branches of %(id)s write %(variable)s, so only the last one's value is read."
+            )
+            fix = _('Give each its own outputVar, or declare %(variable)s with "merge": "append".')
+            names = {"id": visit.node_id, "variable": variable}
+            yield Fault.at(visit, message % names, fix % names, "config", "branches")
+
+
+@rule("V39", "WARNING")
+def variable_that_may_be_unset(subject: Subject) -> Iterator[Fault]:
+    """A variable that is unset on some path to its reader."""
+    known = supplied(subject.graph)
+    written = {name for node in subject.graph.nodes.values() for name in node.outputs()}
+    reported = set()
+    for reading in _readings(subject):
+        name, origins = str(reading.read.path[0]), _origins(reading)
+        if reading.read.optional or name not in known or (reading.visit.node, name) in reported:
+            continue
+        # A declared variable that no step writes is plainly meant as input, which only a trigger cannot give.
+        optional = Origin.OPTIONAL in origins and (name in written or subject.graph.trigger is not None)
+        if optional or (Origin.UNSET in origins and not (reading.read.tested and len(origins) == 1)):
+            reported.add((reading.visit.node, name))
+            message = _("%(id)s reads %(variable)s, which is unset on some path to it.") % _names(reading)
+            fix = _("Declare it with a default, write it on every path, or end the placeholder with `?`.")
+            yield _fault(reading, message, fix)
+
+
+def _readings(subject: Subject) -> list[Reading]:
+    """None if an edge or a node is broken, which would make sound readers look wrong."""
+    return [] if subject.preview.faults else subject.survey.readings
+
+
+def _origins(reading: Reading) -> set[Origin]:
+    origins = {fact.origin for fact in reading.facts}
+    return {fact.origin for fact in behind(reading.facts)} if Origin.CARRIED in origins else origins
+
+
+def _names(reading: Reading) -> dict[str, str]:
+    return {"id": reading.visit.node_id, "variable": str(reading.read.path[0])}
+
+
+def _fault(reading: Reading, message: str, fix: str) -> Fault:
+    return Fault(reading.visit.node, message, fix, reading.place)

@@ -1,0 +1,108 @@
+"""Rules about approvals: that writes have them, and that they count."""
+
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError, listing
+from tools.approvals import processes
+from tools.changes import ChangeKind, is_known
+from tools.registry import Risk
+from workflows.nodes.approval import ApprovalNode
+from workflows.nodes.confirm import Gate
+from workflows.outlining.variables import behind
+from workflows.outlining.ways import union
+from workflows.rules.registry import Fault, Subject, rule
+
+
+@rule("V7")
+def process_that_is_not_deployed(subject: Subject) -> Iterator[Fault]:
+    """An approval process that is neither deployed nor deployed by an earlier step."""
+    deploying: dict[str | None, int] = {}
+    causes: dict[str, str | None] = {}
+    for visit in subject.survey.visits:
+        if (call := visit.call) and call.tool and call.tool.kind is ChangeKind.PROCESS_DEPLOY:
+            given = call.args.get("key") if isinstance(call.args, dict) else call.args
+            name = str(given).strip().lower() if is_known(given) else None
+            deploying[name] = deploying.get(name, 0) | visit.bit
+        elif isinstance(gate := visit.node.config, ApprovalNode):
+            key = gate.bpm_process_def_key.strip().lower()
+            if key not in causes:
+                causes[key] = _why_missing(subject, key)
+            if causes[key] and not visit.may_follow & union(deploying.get(each, 0) for each in (key, None)):
+                fix = _(
+                    "Name a deployed process, or deploy it in an earlier step with process_create_and_deploy."
+                )
+                yield Fault.at(visit, f"{visit.path}: {causes[key]}", fix, "config", "bpmProcessDefKey")
+
+
+def _why_missing(subject: Subject, key: str) -> str | None:
+    try:
+        processes.get(subject.identity.tenant_id, key)
+    except PlatformError as error:
+        return error.message
+    return None
+
+
+@rule("V11")
+def write_without_an_approval(subject: Subject) -> Iterator[Fault]:
+    """An IRREVERSIBLE step that some path reaches without an approval. Without a trigger it is a warning, and
+    `run` then demands the `planHash`. Other writes without an approval get one warning together."""
+    survey = subject.survey
+    fix = _(
+        "Put a hitl.confirm or hitl.bpm_approval with `onReject: stop` before it on every path, "
+        "within the same item or branch or before the block."
+    )
+    if survey.too_large:
+        message = _("It is too large to show that every irreversible step has an approval.")
+        yield Fault(
+            None,
+            message,
+            _("Call fewer sub-workflows."),
+            severity=None if subject.graph.trigger else "WARNING",
+        )
+    ungated = set(survey.outline.ungated())
+    others = []
+    for visit in survey.visits:
+        if visit not in ungated or not visit.call:
+            continue
+        if visit.call.risk is Risk.IRREVERSIBLE:
+            message = _(
+                "%(path)s calls %(tool)s, which is irreversible, and some path reaches it unapproved."
+            )
+            message %= {"path": visit.path, "tool": visit.call.name}
+            if subject.graph.trigger:
+                yield Fault.at(visit, message, fix)
+            else:
+                yield Fault.at(
+                    visit, message, f"{fix} {_('Or else run it with its planHash.')}", severity="WARNING"
+                )
+        elif (
+            not visit.call.undoes
+            and "V11" not in visit.own_node.spec.acknowledge + visit.node.spec.acknowledge
+        ):
+            others.append(visit)
+    if others:
+        message = _("These steps can write without an approval: %(paths)s.")
+        fix = _('Put a gate before them or, if they need none, give each "acknowledge": ["V11"].')
+        yield Fault.at(
+            others[0], message % {"paths": listing(each.path for each in others)}, fix, severity="WARNING"
+        )
+
+
+@rule("V36")
+def gate_that_decides_nothing(subject: Subject) -> Iterator[Fault]:
+    """A gate whose rejection changes nothing: it has no `onReject: stop`, and nothing reads its answer."""
+    survey = subject.survey
+    if not survey.outline.complete:
+        return
+    heeded = {fact.step for fact in behind(survey.named | survey.glimpsed) if fact.refusals}
+    for visit in survey.visits:
+        gate = visit.node.config
+        if visit.caller or not visit.approval or visit in heeded:
+            continue
+        if isinstance(gate, Gate) and gate.on_reject != "stop":
+            message = _("The run goes on in the same way whether %(id)s is approved or rejected.")
+            fix = _('Give it "onReject": "stop", or test %(variable)s in a condition after it.')
+            names = {"id": visit.node_id, "variable": gate.approve_var}
+            yield Fault.at(visit, message % names, fix % names, "config", "onReject")
