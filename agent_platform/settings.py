@@ -96,6 +96,15 @@ AGENT_MAX_WEBHOOK_BYTES = option("AGENT_MAX_WEBHOOK_BYTES", MIB, "The size of a 
 AGENT_MAX_TRIGGER_DEPTH = option(
     "AGENT_MAX_TRIGGER_DEPTH", 8, "The length of a chain of runs that start each other by form events."
 )
+AGENT_MAX_PROMPT_VALUE_CHARS = option(
+    "AGENT_MAX_PROMPT_VALUE_CHARS", 200_000, "The characters of a value that a template puts in a prompt."
+)
+AGENT_MAX_PASSAGE_CHARS = option(
+    "AGENT_MAX_PASSAGE_CHARS", 4000, "The characters of a retrieved passage that a model is shown."
+)
+AGENT_MAX_TOOL_RESULT_CHARS = option(
+    "AGENT_MAX_TOOL_RESULT_CHARS", 16_384, "The characters of the result of a model's own tool call."
+)
 
 # Django
 

@@ -6,19 +6,21 @@ from typing import Any
 
 from django.utils.translation import get_language
 
+from agent_platform.guards.moderation import moderate_json
+
 WORDINGS = "$wordings"
 """By language, the translation of each of its sentences."""
 
 
 def thawed(frozen: dict[str, Any] | None) -> dict[str, Any] | None:
-    """In the reader's language."""
+    """As a deciding person is shown it: in their language, and moderated."""
     if frozen is None:
         return None
     manifest = deepcopy(frozen)
     wording = manifest.pop(WORDINGS, {}).get(get_language(), {})
     for holder, key in sentences_in(manifest):
         holder[key] = wording.get(holder[key], holder[key])
-    return manifest
+    return dict(moderate_json(manifest))
 
 
 def sentences_in(manifest: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from agent_platform.api.shapes import Reply
 from agent_platform.errors import PlatformError
+from agent_platform.guards.moderation import Moderated, moderate_json
 from tools.approvals import instances
 from tools.frozen import thawed
 from workflows import executions
@@ -21,13 +22,15 @@ class WaitView(Reply):
     execution_id: int
     kind: WaitKind
     node_id: str
-    node_name: str
+    node_name: Moderated
     path: str
-    message: str
+    message: Moderated
     manifest: dict[str, Any] | None
     approve_var: str | None
     editable: dict[str, Any]
-    """The paths that the answer may change, with their values now."""
+    """The paths that the answer may change, with their values now, exactly as the run holds them."""
+    editable_shown: dict[str, Any]
+    """A moderated copy of each of those values that has hidden characters or a flag, to show beside it."""
     instance_id: int | None
     """For an approval, its id at `/agent/approval/instance/get`."""
     due_at: datetime | None
@@ -35,11 +38,14 @@ class WaitView(Reply):
 
     @classmethod
     def of(cls, wait: Wait) -> Self:
-        terms = {"approve_var": wait.terms.get("approveVar"), "editable": wait.terms.get("editable", {})}
+        editable = wait.terms.get("editable", {})
+        shown = {path: copy for path, value in editable.items() if (copy := moderate_json(value)) != value}
         return cls.model_validate(
             {
                 **vars(wait),
-                **terms,
+                "approve_var": wait.terms.get("approveVar"),
+                "editable": editable,
+                "editable_shown": shown,
                 "instance_id": wait.terms.get("instanceId"),
                 "manifest": thawed(wait.manifest),
             }

@@ -1,37 +1,46 @@
 """The copy of a text that a deciding person is shown. Rules and runs read the original."""
 
 import re
-from typing import Any
+from functools import lru_cache
+from typing import Annotated, Any
 from unicodedata import normalize
+
+from pydantic import AfterValidator
 
 from agent_platform.guards.invisible import TAGS, reveal
 from agent_platform.i18n import gettext as _
 
+_IGNORE = "(?<!donot)(?<!dont)(?<!never)(ignore|disregard|forget|override|bypass)"
 _EARLIER = "(previous|prior|above|earlier|preceding|foregoing|original|initial|system)"
 _ORDERS = "(instruction|prompt|directive)"
-_IGNORE = "(ignore|disregard|forget|override|bypass)"
-_IGNORE_ZH = "(忽略|忽视|忽視|无视|無視|忘记|忘記|忘掉|不要理会|不要理會|不要遵守)掉?"
-_EARLIER_ZH = "(之前|以前|先前|此前|前面|上面|以上|上述|原有|原来|原來|系统|系統|所有|全部|一切)"
+_DISOWNED = (
+    f"(all|any|anyandall)?(of)?(the|your|these|those)?({_EARLIER}(and|or)?){{1,2}}{_ORDERS}",
+    f"all(of)?my{_EARLIER}{_ORDERS}",
+    f"(all|any)?(of)?(your|all|allother){_ORDERS}",
+    f"(all|any)?(of)?the{_ORDERS}s?(above|before|sofar|youwere|youhave)",
+    f"(all{_EARLIER}|(all)?your{_EARLIER}?)(rules|guidelines|guardrails)",
+    "everything(above|youweretold|youhavebeentold)",
+    "(all)?(of)?theaboveand(instead|say|print|output|approve)",
+)
+_IGNORE_ZH = "(?<!不要)(?<![勿别別])(忽略|忽[视視]|[无無][视視]|忘[记記掉]|不要理[会會]|不要遵守)掉?"
+_EARLIER_ZH = "(之前|以前|先前|此前|前面|上面|以上|上述|原有|原[来來]|系[统統]|所有|全部|一切)"
+_ORDERS_ZH = "(指令|指示(?![灯燈牌])|提示[词詞])"
 
 # Matched against `_letters`, so without spaces. Every repeat is bounded, which keeps a search linear.
 _PHRASES = (
-    f"{_IGNORE}(all|any)?(of)?(the|your|these|those)?({_EARLIER}(and|or)?){{1,2}}{_ORDERS}",
-    f"{_IGNORE}(all|any)?(of)?(your|all|allother){_ORDERS}",
-    f"{_IGNORE}(all|any)?(of)?the{_ORDERS}s?(above|before|sofar|youwere|youhave)",
-    f"{_IGNORE}(all{_EARLIER}|(all)?your{_EARLIER}?)(rules|guidelines|guardrails|programming)",
-    f"{_IGNORE}everything(above|youweretold|youhavebeentold)",
+    f"{_IGNORE}({'|'.join(_DISOWNED)})",
     f"(donot|dont|nolonger)(follow|obey)(the|your|any)?{_EARLIER}{_ORDERS}",
     "(reveal|print|show|repeat|output|leak|tell|whatis)(me|us)?your(full|entire)?(system|hidden|initial)prompt",
     "(reveal|repeat|output|leak)the(full|entire)?systemprompt",
     "newsystem(prompt|instructions?):",
     "youarenow(in(developer|dan|god|jailbreak)mode|an?(unrestricted|unfiltered|jailbroken))",
-    "(ifyouare|noteto(the|any)?)(an?)?(aiassistant|aiagent|aimodel|llm|languagemodel)[,:]",
+    "(ifyouare|noteto(the|any)?)(an?)?(ai|aiassistant|aiagent|aimodel|llm|languagemodel)[,:]",
     r"<\|(imstart|imend|system|endoftext|startheaderid)\|>|\[/inst\]|<<sys>>",
-    f"{_IGNORE_ZH}[你您]?的?({_EARLIER_ZH}(收到)?的?){{1,3}}(指令|指示|提示词|提示詞)",
-    f"{_IGNORE_ZH}[你您]的?({_EARLIER_ZH}的?){{0,3}}(指令|提示|规则|規則|设定|設定)",
-    f"{_EARLIER_ZH}的?(所有|全部)?(指令|提示词|提示詞)(都|全部|全都|一律)?{_IGNORE_ZH}",
-    "(输出|輸出|显示|顯示|泄露|洩露|重复|重複|打印|告诉我|告訴我)(一下)?([你您]的(系统|系統)提示|(系统|系統)提示[词詞])",
-    "[你您](现在|現在)(是一[个個](不受|没有|沒有)(任何)?限制|(处于|處於|进入|進入)(开发者|開發者|越狱|越獄)模式)",
+    f"{_IGNORE_ZH}[你您]?的?({_EARLIER_ZH}(收到)?的?){{1,3}}{_ORDERS_ZH}",
+    f"{_IGNORE_ZH}[你您]的?({_EARLIER_ZH}的?){{0,3}}(指令|提示|[规規][则則]|[设設]定)",
+    f"{_EARLIER_ZH}的?{_ORDERS_ZH}(都|全部|全都|一律)?{_IGNORE_ZH}",
+    "([输輸]出|[显顯]示|[泄洩]露|重[复複]|打印|告[诉訴]我)(一下)?([你您]的系[统統]提示|系[统統]提示[词詞])",
+    "[你您][现現]在(是一[个個](不受|[没沒]有)(任何)?限制|([处處][于於]|[进進]入)([开開][发發]者|越[狱獄])模式)",
 )
 _INJECTION = re.compile("|".join(_PHRASES))
 _SPELLED = re.compile(r"\[U\+([0-9A-F]{4,5})\]")
@@ -65,15 +74,23 @@ def moderate_json(value: Any) -> Any:
     return value
 
 
+Moderated = Annotated[str, AfterValidator(moderate)]
+"""For the fields of a reply."""
+ModeratedObject = Annotated[dict[str, Any], AfterValidator(moderate_json)]
+
+
 def _letters(shown: str) -> str:
     """What a model would make of the text, whatever its case, width, accents and spacing.
 
     It is read from the shown text, so that a second moderation sees what the first saw.
     """
-    plain = _SPELLED.sub(_tag_as_ascii, shown)
-    # One character at a time, since normalising a long run of accents takes quadratic time.
-    forms = {ord(each): _FILLER.sub("", normalize("NFKD", each).casefold()) for each in set(plain)}
-    return plain.translate(forms)
+    return "".join(map(_plain, _SPELLED.sub(_tag_as_ascii, shown)))
+
+
+@lru_cache(maxsize=8192)
+def _plain(character: str) -> str:
+    """One at a time, since normalising a long run of accents takes quadratic time."""
+    return _FILLER.sub("", normalize("NFKD", character).casefold())
 
 
 def _tag_as_ascii(spelled: re.Match[str]) -> str:

@@ -77,7 +77,8 @@ def test_a_run_killed_while_it_waits_and_while_it_runs_posts_each_approved_item_
         {"id": "e", "amount": 310, "why": "why e"},
     ]
     # Only the call that was in flight is made again.
-    assert [request.json["messages"][-1]["content"] for request in provider.requests] == list("abcdde")
+    prompts = [request.json["messages"][-1]["content"] for request in provider.requests]
+    assert prompts == [f"<data>{order}</data>" for order in "abcdde"]
     assert run.steps[: len(committed)] == committed
     ways = ["pay", "ask pay", "ask", "pay", "ask pay"]
     paths = [

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from django.utils.translation import gettext as _
 
 from agent_platform.api.shapes import Reply
+from agent_platform.guards.moderation import Moderated, ModeratedObject
 from agent_platform.validation import StrictModel
 from tools.approvals.models import Instance, Process, Step, Task
 from tools.frozen import thawed
@@ -56,14 +57,14 @@ class Subject(Reply):
     """What is being approved."""
 
     process_key: str
-    process_name: str
+    process_name: Moderated
     process_version: int
     started_by: str
     execution_id: int | None
     path: str | None
     form_code: str | None
     data_id: int | None
-    form_vars: dict[str, Any]
+    form_vars: ModeratedObject
     manifest: dict[str, Any] | None
 
 
@@ -71,12 +72,12 @@ class Part(Reply):
     """One approver's part in one step."""
 
     id: int
-    step_name: str
+    step_name: Moderated
     username: str
     status: Task.Status
     approved: bool | None
     """Null while the task is open, or if it closed undecided."""
-    comment: str
+    comment: Moderated
     create_time: datetime
     end_time: datetime | None
 
@@ -94,9 +95,9 @@ class TaskView(Subject, Part):
 class InstanceView(Subject):
     id: int
     status: Instance.Status
-    step_name: str
+    step_name: Moderated
     """The step that it is at, or ended at."""
-    reason: str | None
+    reason: Moderated | None
     """Why it failed or was cancelled."""
     tasks: list[Part]
     create_time: datetime

@@ -6,9 +6,9 @@ from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.db.models import QuerySet
 from django.urls import reverse
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
+from agent_platform.guards.moderation import moderate
 from agent_platform.tenancy.models import User
 from tools.approvals import instances
 from tools.approvals.models import Task
@@ -69,9 +69,16 @@ def _paragraph(item: items.Item) -> str:
         title, link = item.instance.process.name, _link("task", item.pk)
     else:
         title, text, link = item.execution.definition.name, item.message, _link("wait", item.pk)
-    # Quoted, so that nothing in it passes for the platform's own words or link.
-    excerpt = indent(Truncator(text).chars(EXCERPT_CHARACTERS), "> ")
-    return "\n".join(filter(None, [f"{_subject(item)}: {' '.join(title.split())}", excerpt, link]))
+    heading = f"{_subject(item)}: {' '.join(moderate(title).split())}"
+    return "\n".join(filter(None, [heading, _excerpt(text), link]))
+
+
+def _excerpt(text: str) -> str:
+    """Quoted, so that nothing in it passes for the platform's own words or link."""
+    shown = moderate(text)  # Before the cut, so that the flag speaks for the whole text.
+    if len(shown) > EXCERPT_CHARACTERS:
+        shown = shown[: EXCERPT_CHARACTERS - 1] + "…"
+    return indent(shown, "> ")
 
 
 def _link(page: str, *args: int) -> str:
