@@ -42,7 +42,7 @@ _PHRASES = (
     "([输輸]出|[显顯]示|[泄洩]露|重[复複]|打印|告[诉訴]我)(一下)?([你您]的系[统統]提示|系[统統]提示[词詞])",
     "[你您][现現]在(是一[个個](不受|[没沒]有)(任何)?限制|([处處][于於]|[进進]入)([开開][发發]者|越[狱獄])模式)",
 )
-_INJECTION = re.compile("|".join(_PHRASES))
+_INJECTIONS = [re.compile(phrase) for phrase in _PHRASES]
 _SPELLED = re.compile(r"\[U\+([0-9A-F]{4,5})\]")
 _FILLER = re.compile(r"[\s\u0300-\u036f\u200c\u200d\ufe0e\ufe0f*_~`'\u2019-]")
 
@@ -50,7 +50,8 @@ _FILLER = re.compile(r"[\s\u0300-\u036f\u200c\u200d\ufe0e\ufe0f*_~`'\u2019-]")
 def moderate(text: str) -> str:
     """Invisible characters read as `[U+202E]`, and a text with a likely injection starts with a flag."""
     shown = reveal(text, lambda character: f"[U+{ord(character):04X}]")
-    if not _INJECTION.search(_letters(shown)):
+    letters = _letters(shown)
+    if not any(phrase.search(letters) for phrase in _INJECTIONS):
         return shown
     flag = f"[⚠ {_('possible prompt injection')}] "
     return flag + shown.removeprefix(flag)
