@@ -34,6 +34,11 @@ Fixed = Annotated[str, Field(json_schema_extra={"x-fixed": True})]
 """The type of an argument that decides what runs, such as a secret's name. It can never be a template."""
 
 
+def refers_to(kind: str) -> Any:
+    """Marks an argument as the name of a "table", a "form", a "process", an "interface" or a "secret"."""
+    return Field(json_schema_extra={"x-names": kind})
+
+
 @total_ordering
 class Risk(Enum):
     """`Risk(name)` is HIGH for a name that is missing or unknown."""
@@ -183,7 +188,7 @@ def tool(
             args_model=args_model,
             result_type=result_type,
             function=function,
-            fixed_args=tuple(_fixed_args(args_schema, args_schema.get("$defs", {}))),
+            fixed_args=tuple(path for path, _true in marked_args(args_schema, "x-fixed")),
             kind=kind,
             describe=describe,
             rehearse=rehearse,
@@ -218,15 +223,22 @@ def _url_args(schema: dict[str, Any]) -> frozenset[str]:
     )
 
 
-def _fixed_args(schema: dict[str, Any], models: dict[str, Any]) -> Iterator[tuple[str, ...]]:
-    if schema.get("x-fixed"):
-        yield ()
-    if (name := schema.get("$ref", "").rpartition("/")[2]) in models:
-        yield from _fixed_args(models[name], {key: each for key, each in models.items() if key != name})
-    for form in schema.get("anyOf", []):
-        yield from _fixed_args(form, models)
-    for key, argument in schema.get("properties", {}).items():
-        yield from ((key, *path) for path in _fixed_args(argument, models))
+def marked_args(schema: dict[str, Any], mark: str) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """The path of each argument whose schema has this key, and its value. `*` stands for a list's items."""
+
+    def within(part: Any, models: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
+        if not isinstance(part, dict):
+            return
+        if mark in part:
+            yield (), part[mark]
+        if (name := part.get("$ref", "").rpartition("/")[2]) in models:
+            yield from within(models[name], {key: each for key, each in models.items() if key != name})
+        for form in part.get("anyOf", []):
+            yield from within(form, models)
+        for key, inner in (*part.get("properties", {}).items(), ("*", part.get("items"))):
+            yield from (((key, *path), value) for path, value in within(inner, models))
+
+    return within(schema, schema.get("$defs", {}))
 
 
 def _misdeclared(function: Callable[..., Any], fault: str) -> ImproperlyConfigured:

@@ -13,13 +13,18 @@ from django.utils.translation import gettext as _
 
 from agent_platform.resources import EXAMPLES
 from agent_platform.tenancy.accounts import create_tenant
+from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Tenant, User
+from agent_platform.tenancy.secrets import store_secret
 from agent_platform.tenancy.tokens import issue_token, user_for_token
-from workflows import definitions, validator
+from tools.interfaces.models import DataInterface
+from workflows import definitions, events, executions, validator
 from workflows.dsl.reader import read
+from workflows.engine.driver import drive
 
 TENANT = "demo"
 ADMINISTRATOR = f"{TENANT}-admin"
+SET_UP = "set_up_purchasing"
 
 
 def examples() -> dict[str, dict[str, Any]]:
@@ -29,18 +34,40 @@ def examples() -> dict[str, dict[str, Any]]:
     return {code: found[code] for code in TopologicalSorter(calls).static_order()}
 
 
-@transaction.atomic
 def install() -> None:
     """Once. From then on the tenant is its users', and nothing in it is touched."""
-    if Tenant.objects.filter(code__iexact=TENANT).exists():
-        return
-    password = token_urlsafe(15)
-    user = create_tenant(TENANT, password)
-    identity = user.identity()
-    for dsl in examples().values():
-        definitions.publish(identity, definitions.create(identity, dsl).pk)
-    # Before the commit, so that no crash leaves a tenant that nobody can enter.
-    _remember({"password": password, "token": issue_token(user, TENANT)})
+    with transaction.atomic():
+        if Tenant.objects.filter(code__iexact=TENANT).exists():
+            return
+        password = token_urlsafe(15)
+        user = create_tenant(TENANT, password)
+        # Before the commit, so that no crash leaves a tenant that nobody can enter.
+        _remember({"password": password, "token": issue_token(user, TENANT)})
+    install_examples(user.identity())
+
+
+def install_examples(identity: Identity) -> None:
+    """The purchasing examples can be published only once their table, form and process are there."""
+    drafts = {code: definitions.create(identity, dsl) for code, dsl in examples().items()}
+    store_secret(identity.tenant_id, "purchase_webhook", token_urlsafe(24))
+    DataInterface(
+        tenant_id=identity.tenant_id,
+        code="supplier_orders",
+        description="Point it at your own server. Until then it fails, which shows the undo.",
+        method="POST",
+        url="https://supplier.invalid/orders",
+    ).save()
+    set_up = definitions.publish(identity, drafts.pop(SET_UP).pk)
+    execution = executions.run(
+        identity,
+        SET_UP,
+        {"managers": [identity.username], "finance": [identity.username]},
+        plan_hash=validator.preview_saved(identity, set_up).plan.hash,
+    )
+    drive(execution.pk)
+    events.await_rest(execution, 60)  # A worker may have been quicker.
+    for draft in drafts.values():
+        definitions.publish(identity, draft.pk)
 
 
 def login_lines() -> list[str]:

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 
 import uvicorn
+from django.conf import settings
 from django.core.management import CommandError
 from django.utils.translation import gettext as _
 
@@ -36,6 +37,7 @@ class Server(uvicorn.Server):
             log_config=None,
             access_log=False,
             server_header=False,
+            forwarded_allow_ips=settings.AGENT_TRUSTED_PROXIES,
         )
         config.load()
         super().__init__(config)

@@ -43,7 +43,7 @@ def create_user(
         username=User.normalize_username(username),
         permissions=granted,
         is_tenant_admin=is_admin,
-        is_staff=is_admin or bool(granted),
+        is_staff=is_admin or any(name.startswith("agent:") for name in granted),
     )
     user.set_password(password)
     _check(user, "USER_INVALID")

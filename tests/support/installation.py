@@ -179,10 +179,25 @@ class Installation:
     def add_model(self, provider):
         self.command(f"add_model --tenant acme --base-url {provider.url} --model scripted")
 
+    def add_interface(self, code, url):
+        script = self._folder / "add_interface.py"
+        script.write_text(
+            "from agent_platform.tenancy.models import Tenant\n"
+            "from tools.interfaces.models import DataInterface\n"
+            "acme = Tenant.objects.get(code='acme')\n"
+            f"DataInterface(tenant=acme, code={code!r}, method='POST', url={url!r}).save()"
+        )
+        self.command(f"shell --no-imports -c exec(open({script.name!r}).read())")
+
+    def member(self, name, *permissions):
+        return self._account(
+            f"create_user {name} --tenant acme" + "".join(f" --permission {each}" for each in permissions)
+        )
+
     @cached_property
     def teammate(self):
         """A member of the same tenant, with no permissions."""
-        return self._account("create_user teammate --tenant acme")
+        return self.member("teammate")
 
     @cached_property
     def outsider(self):

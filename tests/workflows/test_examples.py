@@ -7,17 +7,38 @@ EXAMPLES = demo.examples()
 
 
 @pytest.fixture
-def runs(runs):
-    for dsl in EXAMPLES.values():
-        runs.publish(dsl)
+def runs(runs, owner):
+    demo.install_examples(owner.identity())
     return runs
 
 
 def test_every_example_is_named_for_its_code_and_has_no_findings(runs, model):
-    assert len(EXAMPLES) == 5
+    assert len(EXAMPLES) == 10
     for code, dsl in EXAMPLES.items():
         report = runs.validate(dsl)
-        assert (dsl["id"], report["errors"], report["warnings"]) == (code, [], [])
+        # The demo has run the one that creates things, so their names are taken.
+        warnings = [each for each in report["warnings"] if (code, each["rule"]) != (demo.SET_UP, "V5")]
+        assert (dsl["id"], report["errors"], warnings) == (code, [], [])
+
+
+def test_imported_purchases_are_shown_first_and_undone_together(runs, use):
+    run = runs.run("import_purchases")
+    shown = [
+        change["detail"]["after"]["item"]
+        for change in run.wait_at()["manifest"]["changes"]
+        if not change["undoes"]
+    ]
+    assert (shown, len(run.approve().state["ids"])) == (["Desk lamp", "Monitor"], 2)
+    run = runs.run("import_purchases", purchases=[{"item": "Chair", "price": 80}, {"item": "Priceless"}])
+    assert (run.approve().status, use("form_data_page", code="purchases")["total"]) == ("COMPENSATED", 2)
+
+
+def test_a_price_is_corrected_once_its_old_value_has_been_seen(runs, use):
+    row = use("form_data_create", code="purchases", data={"item": "Chair", "price": 80})["id"]
+    run = runs.run("correct_price", row=row, price=75)
+    assert run.wait_at()["manifest"]["changes"][0]["detail"]["before"] == {"price": "80.00"}
+    run.approve()
+    assert use("form_data_get", code="purchases", pk=row)["price"] == "75.00"
 
 
 def test_a_claim_needs_approval_only_above_the_limit(runs):

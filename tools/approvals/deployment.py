@@ -17,6 +17,7 @@ from tools.approvals import approvers, processes
 from tools.approvals.models import Named, Process, Step
 from tools.changes import Change, Late, NotProbed, Phrase, Rehearsal, Unknown
 from tools.records.forms import access, publishing, register
+from tools.registry import refers_to
 
 T = TypeVar("T")
 
@@ -30,7 +31,7 @@ def _key(text: str) -> str:
 
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Key = Annotated[Name, AfterValidator(_key)]
+Key = Annotated[Name, AfterValidator(_key), refers_to("process")]
 
 
 class NewStep(StrictModel):
@@ -58,7 +59,9 @@ class NewProcess(StrictModel):
     key: Late[Key]
     name: Late[Name]
     steps: Late[Annotated[list[NewStep], Field(min_length=1, max_length=MOST_STEPS)]]
-    form_design_code: Late[Annotated[str, StringConstraints(strip_whitespace=True)]] | None = None
+    form_design_code: (
+        Late[Annotated[str, StringConstraints(strip_whitespace=True), refers_to("form")]] | None
+    ) = None
     """A form's code. Each new row of that form then starts the process."""
 
 

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from typing import Annotated
 
 from django.db.models import Count
 from django.utils.translation import gettext as _
@@ -16,7 +17,7 @@ from tools.approvals.views import ProcessView, StepView
 from tools.changes import ChangeKind, Rehearsal
 from tools.diagnosis import Fault, diagnoser
 from tools.records.forms import published
-from tools.registry import Call, Risk, tool
+from tools.registry import Call, Risk, refers_to, tool
 
 
 @tool(
@@ -52,7 +53,7 @@ def process_list(call: Call, args: AllProcesses) -> Processes:
 
 
 class OneProcess(StrictModel):
-    key: str
+    key: Annotated[str, refers_to("process")]
     version: int | None = Field(None, ge=1, le=2**31 - 1)
     """Without it, the latest."""
 

@@ -1,7 +1,7 @@
 """Tools that call any web address."""
 
 import re
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -12,12 +12,12 @@ from agent_platform.guards.redaction import CREDENTIAL, MASK, without_credential
 from agent_platform.validation import StrictModel
 from tools import web
 from tools.changes import Change, Late, Phrase, Rehearsal, Unknown
-from tools.registry import Call, Fixed, Risk, Url, tool
+from tools.registry import Call, Fixed, Risk, Url, refers_to, tool
 from tools.web import HttpResult, Scalar
 
 
 class Auth(StrictModel):
-    secret_name: Fixed
+    secret_name: Annotated[Fixed, refers_to("secret")]
     header: Late[str] = "Authorization"
     prefix: Late[str] = "Bearer "
 

@@ -11,7 +11,7 @@ from agent_platform.api.router import Router
 from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Query, Reply
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
-from workflows import definitions
+from workflows import copying, definitions
 from workflows.definitions import CREATE, DELETE, PUBLISH, QUERY, UPDATE
 from workflows.models import Definition
 
@@ -190,6 +190,35 @@ def disable(identity: Identity, query: ById) -> Switched:
 def rollback(identity: Identity, query: ById) -> int:
     """Copies this version into a new draft, and gives its id."""
     return definitions.rollback(identity, query.id).pk
+
+
+class Duplicate(Body):
+    id: Id
+    new_code: str
+    new_name: str | None = None
+    rewrite_conflicts: bool = True
+
+
+class Rewritten(Reply):
+    kind: Literal["table", "form", "process", "webhook"]
+    old: str = Field(serialization_alias="from")
+    new: str = Field(serialization_alias="to")
+
+
+class Copied(DefinitionView):
+    rewritten: list[Rewritten]
+    warnings: list[str]
+    """What may still name the original's tables, forms or processes."""
+
+
+@router.post("copy", CREATE)
+def copy(identity: Identity, body: Duplicate) -> Copied:
+    """Saves a draft under a new code, with new names for its webhook path and for what it creates."""
+    identity.require(QUERY)
+    draft, rewritten, warnings = copying.copy(
+        identity, body.id, body.new_code, body.new_name, rewrite=body.rewrite_conflicts
+    )
+    return Copied.of(draft, False, rewritten=rewritten, warnings=warnings)
 
 
 @router.delete("delete", DELETE)

@@ -51,5 +51,7 @@ class Command(BaseCommand):
         if address.is_unspecified:
             address = ip_address("127.0.0.1" if address.version == 4 else "::1")
         host = address if address.version == 4 else f"[{address}]"
+        if OPTIONS["AGENT_PUBLIC_URL"].default == settings.AGENT_PUBLIC_URL:
+            settings.AGENT_PUBLIC_URL = f"http://{host}:{port}"
         self.stdout.write(_("Ready at %(url)s (Ctrl-C stops it)") % {"url": f"http://{host}:{port}/"})
         self.stdout.flush()

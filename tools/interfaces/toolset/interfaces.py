@@ -1,16 +1,16 @@
 import builtins
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Late, Rehearsal
 from tools.interfaces import calls
 from tools.interfaces.models import DataInterface
-from tools.registry import Call, Fixed, Risk, tool
+from tools.registry import Call, Fixed, Risk, refers_to, tool
 from tools.web import HttpResult
 
 
 class InterfaceCall(StrictModel):
-    code: Fixed
+    code: Annotated[Fixed, refers_to("interface")]
     params: Late[dict[str, Any]] = {}
     """As the interface's parameter schema describes them."""
 

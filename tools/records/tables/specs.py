@@ -14,6 +14,7 @@ from agent_platform.guards import jsontext
 from agent_platform.validation import StrictModel
 from tools.changes import is_known
 from tools.records.tables import limits, naming, values
+from tools.registry import refers_to
 
 InCapitals = BeforeValidator(lambda word: word.strip().upper() if isinstance(word, str) else word)
 
@@ -21,7 +22,7 @@ TypeName = Literal[
     "STRING", "TEXT", "LONG_TEXT", "TINYINT", "INT", "LONG", "DECIMAL", "BOOLEAN", "DATE", "DATETIME", "JSON"
 ]
 ColumnType = Annotated[TypeName, InCapitals]
-TableName = Annotated[str, AfterValidator(naming.table_name)]
+TableName = Annotated[str, AfterValidator(naming.table_name), refers_to("table")]
 ColumnName = Annotated[str, AfterValidator(naming.column_name)]
 Name = Annotated[str, AfterValidator(naming.identifier)]
 Comment = Annotated[str, Field(max_length=1000)]

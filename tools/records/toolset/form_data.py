@@ -17,7 +17,7 @@ from tools.records.rows.fields import Form
 from tools.records.rows.previews import Request
 from tools.records.rows.reading import LARGEST_PAGE
 from tools.records.rows.stores import opened
-from tools.registry import Call, Risk, tool
+from tools.registry import Call, Risk, refers_to, tool
 
 
 def _digits_as_number(pk: Any) -> Any:
@@ -28,7 +28,7 @@ RowId = Annotated[int, BeforeValidator(_digits_as_number)]
 
 
 class InForm(StrictModel):
-    code: str
+    code: Annotated[str, refers_to("form")]
     """The form's."""
 
 

@@ -13,14 +13,14 @@ from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Late, NotProbed, Phrase, Rehearsal, Unknown
 from tools.records.forms import access, drafts, publishing, register, specs
 from tools.records.models import Form
-from tools.registry import Call, Risk, tool
+from tools.registry import Call, Risk, refers_to, tool
 
 RowId = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 
 
 class OneForm(StrictModel):
     id: Late[RowId] | None = None
-    code: specs.Title | None = None
+    code: Annotated[specs.Title, refers_to("form")] | None = None
     """Give id or code."""
 
     @model_validator(mode="after")
