@@ -1,0 +1,87 @@
+"""`/agent/workflow-def/sandbox-stream`"""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from time import monotonic
+from typing import Any
+
+from django.db import connection
+from django.utils import translation
+
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import Body
+from agent_platform.api.streams import KEEP_ALIVE, EventStream, event
+from agent_platform.tenancy.identity import Identity
+from workflows import sandbox
+from workflows.api.definitions import Dsl
+from workflows.api.executions import KEEP_ALIVE_SECONDS
+from workflows.engine.driver import GRACE_SECONDS
+from workflows.executions import RUN
+
+router = Router("workflow-def")
+
+EVENTS_AHEAD = 16
+
+
+class Tried(Body):
+    dsl: Dsl
+    input: dict[str, Any] | None = None
+    answers: dict[str, Any] | None = None
+    """By node id or step path: a gate's feedback, or an event's payload."""
+    pinned: dict[str, Any] | None = None
+    """By node id or step path: the output that stands in for the node."""
+
+
+@router.post("sandbox-stream", RUN)
+def sandbox_stream(identity: Identity, body: Tried) -> EventStream:
+    """A trial that stores no execution. Reads and model calls are real, and writes are simulated."""
+    trial = sandbox.start(identity, body.dsl, body.input or {}, body.answers or {}, body.pinned or {})
+    return EventStream(_lines(trial, translation.get_language()))
+
+
+async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
+    """The trial runs on a thread of its own, a few events ahead of the client at most."""
+    loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes | None]()
+    room, left = threading.Semaphore(EVENTS_AHEAD), threading.Event()
+
+    def send(line: bytes | None) -> None:
+        with suppress(RuntimeError):  # The server has stopped, and its loop with it.
+            loop.call_soon_threadsafe(lines.put_nowait, line)
+
+    def run() -> None:
+        translation.activate(language)
+        try:
+            for each in trial.events():
+                send(event(each, each.get("seq", 0)))
+                # Past the deadline only the last event follows, so a stalled client cannot keep the thread.
+                room.acquire(timeout=max(0, trial.deadline - monotonic()))
+                if left.is_set():
+                    return
+        finally:
+            connection.close()
+            send(None)
+
+    threading.Thread(target=run, name="trial", daemon=True).start()
+    try:
+        while True:
+            remaining = trial.deadline + GRACE_SECONDS - monotonic()
+            try:
+                async with asyncio.timeout(min(remaining, KEEP_ALIVE_SECONDS)):
+                    line = await lines.get()
+            except TimeoutError:
+                if remaining > KEEP_ALIVE_SECONDS:
+                    yield KEEP_ALIVE
+                    continue
+                with translation.override(language):
+                    last = trial.given_up()
+                yield event(last, last["seq"])
+                return
+            if line is None:
+                return
+            yield line
+            room.release()
+    finally:
+        left.set()
+        room.release()

@@ -1,0 +1,206 @@
+"""The driver of a trial. It makes one move at a time, and applies each record without storing it."""
+
+import heapq
+import logging
+from collections.abc import Iterator
+from itertools import count
+from time import monotonic
+from typing import Any
+from uuid import uuid4
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from agent_platform import clock
+from agent_platform.errors import PlatformError
+from agent_platform.llm.calls import Purpose
+from manifest.shapes import DryRun, Outcome
+from tools.registry import Risk
+from workflows.engine.attempts import Attempt
+from workflows.engine.driver import GRACE_SECONDS
+from workflows.engine.records import Record
+from workflows.interpreter.entries import Entry, Kind, StepStatus, WaitKind
+from workflows.interpreter.flows import BlockNode, Done
+from workflows.interpreter.machine import Machine
+from workflows.interpreter.tree import Move, Task
+from workflows.manifests import Frozen, Preview
+from workflows.nodes.base import Run
+from workflows.nodes.tool import ToolNode
+from workflows.sandbox import stand_ins
+from workflows.sandbox.cues import Cues, as_answer, located
+from workflows.sandbox.gateway import RehearsingGateway, untried
+from workflows.sandbox.reports import Event, Report
+
+logger = logging.getLogger(__name__)
+
+MOST_SECONDS = 120.0
+
+
+class Trial:
+    def __init__(
+        self, preview: Preview, state: dict[str, Any], answers: Cues[Any], pinned: Cues[Done]
+    ) -> None:
+        self.deadline = monotonic() + MOST_SECONDS
+        self._preview, self._answers, self._pinned = preview, answers, pinned
+        self._gateway = RehearsingGateway(preview.identity)
+        self._run = Run(self._gateway, uuid4().hex, Purpose("sandbox", preview.workflow.code or ""))
+        self._report = Report()
+        self._machine = Machine(preview.plan.graph, preview.plan.workflows)
+        self._machine.apply(Entry(Kind.START, writes=state))
+        # Waits close only when nothing else can move, the soonest first, as they would in a real run.
+        self._due: list[tuple[float, int, Record, dict[str, Any]]] = []
+        self._skipped_seconds = 0.0
+        self._order = count()
+
+    def events(self) -> Iterator[Event]:
+        """META, a NODE for each record, and one last event. Nothing happens until the next is asked for."""
+        yield self._report.meta(self._preview.workflow)
+        try:
+            yield from self._steps()
+            last = self._rest()
+        except PlatformError as error:
+            last = self._report.broken_off(error)
+        except Exception:
+            logger.exception("A trial of %s crashed.", self._preview.workflow.code)
+            message = _("The server met a fault of its own. Its log has the details.")
+            last = self._report.broken_off(PlatformError("INTERNAL_ERROR", message))
+        yield last
+
+    def given_up(self) -> Event:
+        """The last event, for whoever can wait no longer for a step that ignores the deadline."""
+        return self._report.broken_off(_out_of_time())
+
+    def _steps(self) -> Iterator[Event]:
+        machine = self._machine
+        while True:
+            if machine.ready:
+                self._check_time()
+                yield self._move(next(iter(machine.ready)))
+            elif self._due:
+                self._close_next_wait()
+            elif machine.must_undo:
+                machine.apply(Entry(Kind.COMPENSATE))
+            else:
+                return
+
+    def _check_time(self) -> None:
+        if monotonic() >= self.deadline:
+            raise _out_of_time()
+
+    def _rest(self) -> Event:
+        waits = [task.wait for task in self._machine.tasks.values() if isinstance(task.wait, Record)]
+        return self._report.rest(self._machine, waits, [*self._answers.unused, *self._pinned.unused])
+
+    # Moves
+
+    def _move(self, task: Task) -> Event:
+        attempt, pin = self._attempt(task), None
+        if task.move is Move.ABANDON:
+            record = attempt.abandon()
+        elif task.move is Move.RESUME:
+            record = attempt.resume()
+        elif task.group and task.group.outcome and task.move is Move.FINISH:
+            record = attempt.finish(task.group.outcome)
+        elif refusal := self._refusal():
+            record = attempt.refuse(refusal)
+        elif pin := self._pinned.take(task):
+            record = self._pin(attempt, pin.value)
+        elif isinstance(task.node.config, BlockNode):
+            record = attempt.open()
+        else:
+            record = attempt.prepare() or self._step(attempt)
+        if record.status == StepStatus.SUCCESS:
+            self._gateway.keep()
+        self._machine.apply(record)
+        self._schedule(task, record)
+        return self._report.node(
+            record, self._gateway.verdict, simulated=attempt.effect.writes, pinned=pin is not None
+        )
+
+    def _attempt(self, task: Task) -> Attempt:
+        attempt = Attempt(task, self._run)
+        attempt.context.deadline = min(attempt.context.deadline, self.deadline)
+        self._gateway.begin(attempt.context.warnings)
+        return attempt
+
+    def _refusal(self) -> PlatformError | None:
+        if self._machine.steps >= settings.AGENT_MAX_STEPS and not self._machine.undoing:
+            message = _(
+                "The run has reached the limit of %(limit)d steps. Split its work among several runs."
+            )
+            return PlatformError("LIMIT_EXCEEDED", message % {"limit": settings.AGENT_MAX_STEPS})
+        try:
+            self._gateway.identity()
+        except PlatformError as error:
+            return error
+        return None
+
+    def _step(self, attempt: Attempt) -> Record:
+        if attempt.node.shows_manifest and not self._answers.has(attempt.task):
+            attempt.show(self._frozen(attempt.task))
+        if attempt.effect.writes:
+            attempt.node = stand_ins.for_write(attempt.node, self._gateway.rehearsal)
+        record = attempt.run()
+        if monotonic() > attempt.context.deadline + GRACE_SECONDS:
+            record = attempt.overran()
+        if record.status != StepStatus.SUCCESS:
+            self._check_time()  # The trial's deadline is no failure of the step's, for an edge to catch.
+        verdict = self._gateway.verdict
+        if verdict and verdict.outcome is Outcome.NOT_PROBED and record.writes:
+            message = _("%(reason)s Its result is an empty one. To go on with another, give it under pinned.")
+            record.detail["warnings"] = [*attempt.context.warnings, message % {"reason": verdict.reason}]
+        return record
+
+    def _pin(self, attempt: Attempt, done: Done) -> Record:
+        """A pinned write is still rehearsed, so that it is reported and later steps find what it makes."""
+        config = attempt.task.node.config
+        tool = self._preview.catalog.get(config.tool_id) if type(config) is ToolNode else None
+        if tool and tool.risk is not Risk.READ_ONLY:
+            tried = attempt.prepare() or attempt.run()
+            if error := tried.detail.get("error"):
+                self._gateway.begin(attempt.context.warnings)
+                attempt.effect, attempt.context.tool = tool.effect, tool
+                self._gateway.verdict = DryRun(outcome=Outcome.REJECTED, reason=error["message"])
+                message = _("Without the pin, this step would fail. %(cause)s")
+                attempt.context.warnings.append(message % {"cause": error["message"]})
+        return attempt.finish(done)
+
+    def _frozen(self, task: Task) -> Frozen:
+        frozen = self._preview.at_gate(task, self._gateway.identity())
+        if self._gateway.rehearsal.made:
+            # A manifest's dry run begins from the database, which has none of that.
+            unseen = untried(_("It may depend on what this trial has only simulated."))
+            for change in frozen.manifest["changes"]:
+                if change["dryRun"]["outcome"] != Outcome.NOT_PROBED:
+                    change["dryRun"], change["conflict"] = unseen.model_dump(by_alias=True), None
+        return frozen
+
+    # Waits
+
+    def _schedule(self, task: Task, record: Record) -> None:
+        if (suspend := record.suspend) is None or suspend.kind is WaitKind.IN_DOUBT:
+            return
+        seconds = 0.0
+        if suspend.kind is WaitKind.TIMER:
+            seconds = suspend.seconds or 0.0
+            answer = {"timeout": True, "skippedSeconds": seconds}
+        elif cue := self._answers.take(task):
+            try:
+                answer = as_answer(task.node, suspend.terms, cue.value)
+            except PlatformError as error:
+                raise located(cue.place, error) from None
+        else:
+            return
+        heapq.heappush(self._due, (self._skipped_seconds + seconds, next(self._order), record, answer))
+
+    def _close_next_wait(self) -> None:
+        due, _order, record, answer = heapq.heappop(self._due)
+        if record.task and record.task.wait is record:  # Else a failure elsewhere has closed it.
+            self._skipped_seconds = due
+            answer["at"] = clock.now().isoformat()
+            self._machine.apply(Entry(Kind.ANSWER, record.path, detail={"answer": answer}))
+
+
+def _out_of_time() -> PlatformError:
+    message = _("The trial has reached its limit of %(limit)g s. Try fewer items, or pin the slow steps.")
+    return PlatformError("LIMIT_EXCEEDED", message % {"limit": MOST_SECONDS})
