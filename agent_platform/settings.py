@@ -62,6 +62,12 @@ AGENT_WEBHOOK_RATE_LIMIT = option(
 AGENT_TRUSTED_PROXIES: list[str] = option(
     "AGENT_TRUSTED_PROXIES", [], "Addresses or networks of the proxies whose `X-Forwarded-For` is believed."
 )
+AGENT_USAGE_TEXT_DAYS = option(
+    "AGENT_USAGE_TEXT_DAYS", 180, "How long the usage log keeps what was sent to a model. 0 keeps none."
+)
+AGENT_ASSISTANT_SUGGESTIONS = option(
+    "AGENT_ASSISTANT_SUGGESTIONS", True, "Follow-up questions after an answer, at one more model call each."
+)
 
 # Mail
 
@@ -89,6 +95,15 @@ AGENT_MAX_STEPS = option("AGENT_MAX_STEPS", 100_000, "The steps in a run.")
 AGENT_MAX_SCRIPT_SECONDS = option("AGENT_MAX_SCRIPT_SECONDS", 10.0, "The longest `timeoutMs` of a script.")
 AGENT_MAX_SCRIPT_BYTES = option("AGENT_MAX_SCRIPT_BYTES", 64 * MIB, "The memory of a script.")
 AGENT_MAX_WAIT_DAYS = option("AGENT_MAX_WAIT_DAYS", 366, "The longest timer or timeout.")
+AGENT_MAX_MESSAGE_CHARS = option(
+    "AGENT_MAX_MESSAGE_CHARS", 16_000, "The length of a message to the assistant or the planner."
+)
+AGENT_MAX_CATALOG_CHARS = option(
+    "AGENT_MAX_CATALOG_CHARS", 16_000, "How much of the planner's prompt describes the tenant's own things."
+)
+AGENT_MAX_DOCUMENT_CHARS = option(
+    "AGENT_MAX_DOCUMENT_CHARS", 5_000_000, "The text of one document in a knowledge base."
+)
 AGENT_DRY_RUN_SECONDS = option(
     "AGENT_DRY_RUN_SECONDS", 15.0, "The time for a manifest's dry run. What is left after it is NOT_PROBED."
 )
@@ -130,9 +145,12 @@ INSTALLED_APPS = [
     "tools.records",
     "tools.approvals",
     "tools.interfaces",
+    "tools.knowledge",
     "manifest",
     "workflows",
     "workflows.inbox",
+    "planner",
+    "planner.assistant",
     *AGENT_PLUGINS,
 ]
 MIDDLEWARE = [
