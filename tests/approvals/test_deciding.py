@@ -2,7 +2,7 @@ import pytest
 
 from agent_platform.errors import PlatformError
 from tests.approvals.conftest import APPROVAL, approval, step
-from tests.support.dsl import note, workflow
+from tests.support.dsl import note, when, workflow
 from tests.support.runs import DEFINITIONS, RUNS, at_once, notes, work
 from tools.approvals import instances
 
@@ -20,7 +20,9 @@ def test_any_then_all_passes_a_request_and_the_trace_has_every_decision(
     )
 
     task, wait = manager.task, run.wait_at("ask")
-    assert (task["executionId"], task["formVars"], task["manifest"]) == (run.id, {"order": order}, None)
+    shown = {"z": 2**70, "名": "a[U+0000][U+D800]"}
+    assert (task["executionId"], task["formVars"]) == (run.id, {"order": shown})
+    assert [change["nodeId"] for change in task["manifest"]["changes"]] == ["pay"]
     assert (wait["kind"], wait["message"], wait["instanceId"]) == ("approval", "Purchase", task["instanceId"])
     assert accountant.todo == []
 
@@ -49,7 +51,8 @@ def test_one_rejection_ends_it_and_the_node_stops_or_goes_on(runs, deploy, manag
     manager.reject(comment="Too dear")
     assert (stopped.status, deputy.todo, manager.todo, notes()) == ("REJECTED", [], [], [])
 
-    went_on = runs.run(workflow(approval(onReject="continue", approveVar="ok", statusVar="how"), id="other"))
+    ask = approval(onReject="continue", approveVar="ok", statusVar="how")
+    went_on = runs.run(workflow(ask, when("heed", "ok", yes="END", no="END"), id="other"))
     manager.approve()
     deputy.reject()
     assert (went_on.status, went_on.state) == ("SUCCEEDED", {"ok": False, "how": 3})

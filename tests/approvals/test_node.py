@@ -125,10 +125,10 @@ def test_a_workflow_can_deploy_its_process_and_one_under_way_keeps_its_version(r
     assert run.status == "SUCCEEDED"
 
 
-def test_a_missing_process_or_unfit_values_fail_the_step_by_name(runs, deploy, manager, settings):
+def test_a_missing_process_and_unfit_values_are_named(runs, deploy, manager, settings):
     deploy(step("manager"))
-    misspelt = runs.run(workflow(approval(bpmProcessDefKey="purchse")))
-    assert "no approval process purchse. Did you mean purchase?" in misspelt.errorMsg
+    [misspelt] = runs.validate(workflow(approval(bpmProcessDefKey="purchse")))["errors"]
+    assert "no approval process purchse. Did you mean purchase?" in misspelt["message"]
 
     runs.publish(workflow(approval(formVars="{{$.given}}"), id="whole", inputs="given"))
     assert "formVars is not valid" in runs.run("whole", given=[1]).errorMsg

@@ -34,8 +34,8 @@ def test_a_known_key_gets_a_new_version_and_the_old_one_can_still_be_started(
     assert len(use("process_get_simple", key="purchase", version=1)["steps"]) == 1
     assert "no version 3" in refusal(use, "process_get_simple", key="purchase", version=3)
 
-    instances.start(owner.identity(), "purchase", {}, version=1, manifest={"headline": "Will pay"})
-    assert (manager.task["processVersion"], manager.task["manifest"]) == (1, {"headline": "Will pay"})
+    instances.start(owner.identity(), "purchase", {}, version=1)
+    assert manager.task["processVersion"] == 1
 
 
 def test_deployments_at_once_get_a_version_each(deploy, manager):

@@ -212,12 +212,11 @@ def test_table_form_publish_and_row_pass_as_a_dry_run_and_then_as_one_run(api, r
     preview("rehearse", rehearsal, "datamodel_create", model=MODEL)
     saved = preview("rehearse", rehearsal, "form_save_draft", **draft())
     preview("rehearse", rehearsal, "form_update", id=saved.id, patch={"name": "Sales"})
-    unpublished = rehearsal.fork()
+    assert refusal(published.find, rehearsal, "orders").code == "FORM_NOT_PUBLISHED"
     preview("rehearse", rehearsal, "form_publish_bundle", id=saved.id)
     preview("rehearse", rehearsal, "form_data_create", **row)
 
     assert published.find(rehearsal, "orders").name == "Sales"
-    assert refusal(published.find, unpublished, "orders").code == "FORM_NOT_PUBLISHED"
     assert not Table.rows.of(tenant.pk).exists()
     assert not Form.rows.of(tenant.pk).exists()
     late = Unknown("{{form.id}}")

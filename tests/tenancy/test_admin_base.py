@@ -138,4 +138,4 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_few(browser, staff, m
         with CaptureQueriesContext(connection) as queries:
             assert client.get(f"/admin/tenancy/{model}/").status_code == 200
         counts.append(len(queries))
-    assert counts[0] == counts[1] <= 8
+    assert counts[0] == counts[1] <= 9

@@ -77,11 +77,11 @@ def test_only_a_committed_change_starts_a_run_and_of_the_effective_version_alone
     assert [each.workflow_version for each in started()] == [2]
 
 
-def test_a_change_that_nothing_listens_to_costs_one_query(owner):
+def test_a_change_that_nothing_listens_to_costs_one_query_for_triggers_and_one_for_approvals(owner):
     with CaptureQueriesContext(connection) as queries:
         row_changed.send(None, event=FormEvent(owner.identity(), "Orders", "create", 1, {}))
 
-    assert len(queries) == 1
+    assert len(queries) == 2
 
 
 def test_runs_go_as_the_publisher_and_only_while_they_may_read_the_form(theirs, publisher, use, add, skips):
