@@ -1,7 +1,17 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
+
+from agent_platform.tenancy import permissions
 
 
 class PlannerConfig(AppConfig):
     name = "planner"
     verbose_name = _("Planner")
+
+    def ready(self) -> None:
+        from planner.rights import USE
+
+        permissions.register(USE, _("Use the assistant, and plan, publish and run workflows of one's own"))
+        import_module("planner.adoption")

@@ -1,8 +1,8 @@
 """What people do to definitions. The API, the admin and the command line all come through here."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from typing import Any
 
@@ -14,7 +14,7 @@ from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
-from workflows import validator
+from workflows import signals, validator
 from workflows.dsl.fields import CODE
 from workflows.engine import lifecycle, pins
 from workflows.interpreter.entries import ENDED
@@ -106,6 +106,7 @@ def update(
     _fill(draft, draft.dsl if dsl is None else validator.accept(dsl), name, description)
     draft.revision += 1
     draft.save()
+    signals.definition_edited.send(Definition, definition=draft)
     return draft
 
 
@@ -116,25 +117,36 @@ def verdict(identity: Identity, definition: Definition) -> validator.Report:
 
 def publish(identity: Identity, definition_id: int, plan_hash: str | None = None) -> Definition:
     """Through the publish gate, which has no way around it. Publishing again changes nothing."""
+    with publishing(identity, definition_id, plan_hash) as definition:
+        return definition
+
+
+@contextmanager
+def publishing(identity: Identity, definition_id: int, plan_hash: str | None) -> Iterator[Definition]:
+    """`publish`, with a block that shares its transaction and its lock on the code's versions."""
     while True:
-        judged = get(identity, definition_id)
-        if judged.status == Status.PUBLISHED:
-            if plan_hash:
-                validator.preview_saved(identity, judged).plan.check(plan_hash)
-            return judged
-        # A dry run may take seconds, so no lock is held for it. If it is overtaken, it is done again.
-        report = verdict(identity, judged)
-        report.preview.plan.check(plan_hash)
-        report.require_passed()
+        judged, report = get(identity, definition_id), None
+        if judged.status != Status.PUBLISHED:
+            # A dry run may take seconds, so no lock is held for it. If it is overtaken, it is done again.
+            report = verdict(identity, judged)
+            report.preview.plan.check(plan_hash)
+            report.require_passed()
+        elif plan_hash:
+            validator.preview_saved(identity, judged).plan.check(plan_hash)
         with transaction.atomic():
             definition = _locked(identity, definition_id)
-            bundle = pins.bundle(identity.tenant_id, report.graph)
-            as_judged = (definition.digest, definition.status) == (judged.digest, judged.status)
-            if as_judged and (bundle.digest if bundle else "") == report.preview.plan.bundle:
+            if (definition.digest, definition.status) != (judged.digest, judged.status):
+                continue
+            if report:
+                bundle = pins.bundle(identity.tenant_id, report.graph)
+                if (bundle.digest if bundle else "") != report.preview.plan.bundle:
+                    continue
                 definition.status, definition.publisher_id = Status.PUBLISHED, identity.user_id
                 definition.bundle = bundle
                 definition.save()
-                return _rearmed(definition)
+                signals.definition_published.send(Definition, definition=_rearmed(definition))
+            yield definition
+            return
 
 
 @transaction.atomic

@@ -2,6 +2,12 @@
 
 from django.dispatch import Signal
 
+definition_edited = Signal()
+"""With `definition`, a draft that has been saved again."""
+
+definition_published = Signal()
+"""With `definition`."""
+
 wait_opened = Signal()
 """With `wait`."""
 

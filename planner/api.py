@@ -1,0 +1,145 @@
+"""`/agent/planner/`"""
+
+import asyncio
+import logging
+import threading
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any
+
+from django.db import connection
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import Body, Id, Query
+from agent_platform.api.streams import KEEP_ALIVE, EventStream, event
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from planner import adoption, drafts, planning
+from planner.drafts import Draft
+from planner.rights import USE
+from workflows import events
+from workflows.api.executions import KEEP_ALIVE_SECONDS, Patience
+from workflows.definitions import QUERY
+from workflows.views import ExecutionView
+
+logger = logging.getLogger(__name__)
+
+router = Router("planner")
+statistics = Router("workflow-def")
+
+
+class Wish(Body):
+    question: str
+    """What the workflow should do or, with `baseDefId`, what should change."""
+    base_def_id: Id | None = None
+
+
+@router.post("plan-workflow", USE)
+def plan_workflow(identity: Identity, body: Wish) -> Draft:
+    """Has a model write a draft that passes the publish gate. Nothing is published or run."""
+    return planning.plan(identity, body.question, base_def_id=body.base_def_id)
+
+
+@router.post("plan-workflow-stream", USE)
+def plan_workflow_stream(identity: Identity, body: Wish) -> EventStream:
+    """`plan-workflow`, as server-sent events: a ROUND for each round, and then DONE or ERROR."""
+    planning.check(identity, body.question, body.base_def_id)
+    return EventStream(_lines(identity, body, translation.get_language()))
+
+
+class OneDraft(Query):
+    def_id: Id
+
+
+@router.get("workflow-draft", USE)
+def workflow_draft(identity: Identity, query: OneDraft) -> Draft:
+    """The draft with its findings and its manifest, as things stand now."""
+    return drafts.view(identity, query.def_id)
+
+
+class Publication(Query):
+    code: str
+    plan_hash: str
+    """From the manifest that was read. It picks the version."""
+
+
+@router.post("publish-workflow", USE)
+def publish_workflow(identity: Identity, query: Publication) -> Draft:
+    """Publishes through the gate, and makes that version primary. It starts no run."""
+    version = drafts.version_with(identity, query.code, query.plan_hash)
+    return drafts.view(identity, drafts.publish(identity, version.pk, query.plan_hash).pk)
+
+
+class Confirmation(Body):
+    def_id: Id
+    plan_hash: str
+    """From the manifest that was read. If the plan has changed since, the reply is 409."""
+    input: dict[str, Any] | None = None
+
+
+@router.post("confirm", USE)
+def confirm(identity: Identity, body: Confirmation, query: Patience) -> ExecutionView:
+    """Publishes and runs exactly this version. Confirming it again gives the same execution."""
+    execution = drafts.confirm(identity, body.def_id, body.plan_hash, body.input)
+    if query.wait:
+        events.await_rest(execution, query.wait)
+    return ExecutionView.current(execution)
+
+
+@statistics.get("planner-adoption-stat", QUERY)
+def planner_adoption_stat(identity: Identity) -> adoption.Figures:
+    """How many planned drafts were published, and how many were edited by hand."""
+    return adoption.figures(identity.tenant_id)
+
+
+class _Left(Exception):
+    pass
+
+
+async def _lines(identity: Identity, wish: Wish, language: str) -> AsyncIterator[bytes]:
+    """Planning has a thread of its own. Once the client has left, it ends with the round that is paid for."""
+    loop, lines, left = asyncio.get_running_loop(), asyncio.Queue[bytes | None](), threading.Event()
+
+    def send(line: bytes | None) -> None:
+        with suppress(RuntimeError):  # The server has stopped, and its loop with it.
+            loop.call_soon_threadsafe(lines.put_nowait, line)
+
+    def report(ended: planning.Round) -> None:
+        if left.is_set() and ended.outcome != "ACCEPTED":
+            raise _Left
+        send(event({"type": "ROUND", **ended.model_dump(by_alias=True)}))
+
+    def run() -> None:
+        translation.activate(language)
+        try:
+            draft = planning.plan(identity, wish.question, base_def_id=wish.base_def_id, on_round=report)
+            send(event({"type": "DONE", **draft.model_dump(by_alias=True)}))
+        except _Left:
+            pass
+        except PlatformError as error:
+            send(_failure(error.code, error.message, error.data))
+        except Exception:
+            logger.exception("Planning failed for %s.", identity.username)
+            send(_failure("INTERNAL_ERROR", _("Planning failed. The server's log has the details.")))
+        finally:
+            connection.close()
+            send(None)
+
+    threading.Thread(target=run, name="planner", daemon=True).start()
+    try:
+        while True:
+            try:
+                line = await asyncio.wait_for(lines.get(), KEEP_ALIVE_SECONDS)
+            except TimeoutError:
+                line = KEEP_ALIVE
+            if line is None:
+                return
+            yield line
+    finally:
+        left.set()
+
+
+def _failure(code: str, message: str, data: Any = None) -> bytes:
+    return event({"type": "ERROR", "error": code, "errorMsg": message, "data": data})

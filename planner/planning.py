@@ -1,0 +1,134 @@
+"""From a sentence to a valid draft: ask, validate, and feed the errors back."""
+
+from collections.abc import Callable
+from secrets import token_hex
+from time import monotonic
+from typing import Any, Literal
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+
+from agent_platform.api.shapes import Reply
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+from agent_platform.guards.moderation import moderate
+from agent_platform.llm.calls import ModelError, Purpose, chat
+from agent_platform.tenancy.admission import admit
+from agent_platform.tenancy.identity import Identity
+from planner import drafts, judging, prompt, rights
+from planner.drafts import Draft
+from planner.models import Adoption
+from workflows import definitions
+from workflows.api.previews import FindingView
+from workflows.models import Definition
+
+__all__ = ["Draft", "Round", "check", "plan"]
+
+MAX_ROUNDS = 6
+MAX_FAILED_CALLS = 3
+ROUND_SECONDS = 300
+REFUSAL_CHARS = 2000
+
+
+class Round(Reply):
+    round: int
+    """From 1."""
+    outcome: Literal["ACCEPTED", "REJECTED", "CALL_FAILED"]
+    message: str
+    """The outcome as a sentence."""
+    errors: list[FindingView] = []
+
+
+def check(identity: Identity, question: str, base_def_id: int | None = None) -> Definition | None:
+    """All that refuses a request before a model is asked. Gives the version to revise."""
+    identity.require(rights.USE)
+    admit(identity.user_id, identity.tenant_id)
+    if not question.strip():
+        raise PlatformError("REQUEST_INVALID", _("The request is empty. Say what the workflow should do."))
+    if len(question) > settings.AGENT_MAX_MESSAGE_CHARS:
+        message = _("The request has %(length)d characters, and the limit is %(limit)d. Shorten it.")
+        message %= {"length": len(question), "limit": settings.AGENT_MAX_MESSAGE_CHARS}
+        raise PlatformError("LIMIT_EXCEEDED", message)
+    return rights.revisable(identity, base_def_id) if base_def_id else None
+
+
+def plan(
+    identity: Identity,
+    question: str,
+    *,
+    base_def_id: int | None = None,
+    on_round: Callable[[Round], object] | None = None,
+    purpose: Purpose | None = None,
+) -> Draft:
+    """Call it outside any transaction. `on_round` hears of each round as it ends, and may raise to give up.
+
+    Nothing is stored unless a draft passes. WORKFLOW_PLAN_REFUSED has the model's own reason as its message.
+    """
+    base = check(identity, question, base_def_id)
+    question = jsontext.storable(question.strip())
+    code, base_dsl = (base.code, base.dsl) if base else (f"wf_plan_{token_hex(6)}", {})
+    purpose, tell = purpose or Purpose("planner", workflow_code=code), on_round or (lambda _round: None)
+    messages = opening = prompt.opening(identity, question, base_dsl)
+    rejected, failed_calls = None, 0
+    errors: list[FindingView] = []
+    for number in range(1, MAX_ROUNDS + 1):
+        try:
+            text = chat(identity, messages, purpose=purpose, deadline=monotonic() + ROUND_SECONDS).text
+        except ModelError as error:
+            failed_calls += 1
+            if not error.retryable or failed_calls == MAX_FAILED_CALLS or number == MAX_ROUNDS:
+                raise
+            tell(Round(round=number, outcome="CALL_FAILED", message=error.message))
+            continue
+        reply, dsl, errors = _judged(identity, text, code, base_dsl)
+        if not errors:
+            tell(Round(round=number, outcome="ACCEPTED", message=_("The draft passed every check.")))
+            return drafts.view(identity, _save(identity, question, dsl, number, base).pk)
+        message = _("The draft has %(count)d error(s).") % {"count": len(errors)}
+        tell(Round(round=number, outcome="REJECTED", message=message, errors=errors))
+        if reply == rejected:
+            cause = _("The model gave the same invalid reply twice. Choose another model.")
+            raise _failed(cause, errors, number)
+        rejected, messages = reply, [*opening, *prompt.repair(text, errors)]
+    cause = _("The model gave no valid draft in %(count)d rounds. Reword the request, or split it.")
+    raise _failed(cause % {"count": MAX_ROUNDS}, errors, MAX_ROUNDS)
+
+
+def _judged(
+    identity: Identity, text: str, code: str, base: dict[str, Any]
+) -> tuple[Any, dict[str, Any], list[FindingView]]:
+    """The reply without its spacing and wrapping, the definition that it comes to, and its errors."""
+    try:
+        reply = judging.parsed(text)
+    except PlatformError as error:
+        return text.strip(), {}, [judging.unreadable(error)]
+    if isinstance(reason := reply.get("refusal"), str) and reason.strip():
+        shown = moderate(Truncator(jsontext.storable(reason.strip())).chars(REFUSAL_CHARS))
+        raise PlatformError("WORKFLOW_PLAN_REFUSED", shown, status=422)
+    dsl = judging.completed(reply, code, base)
+    return reply, dsl, judging.errors_in(identity, dsl)
+
+
+@transaction.atomic
+def _save(
+    identity: Identity, question: str, dsl: dict[str, Any], rounds: int, base: Definition | None
+) -> Definition:
+    name = dsl.get("name") or (base.name if base else Truncator(" ".join(question.split())).chars(60))
+    draft = definitions.create(identity, dsl, name=name, source=Definition.Source.AUTO)
+    Adoption(
+        tenant_id=identity.tenant_id,
+        definition=draft,
+        user_id=identity.user_id,
+        question=question,
+        baseline=draft.dsl,
+        rounds=rounds,
+    ).save()
+    return draft
+
+
+def _failed(cause: str, errors: list[FindingView], rounds: int) -> PlatformError:
+    message = _("%(cause)s The first error: %(error)s") % {"cause": cause, "error": errors[0].message}
+    data = {"rounds": rounds, "errors": [error.model_dump(by_alias=True) for error in errors]}
+    return PlatformError("WORKFLOW_PLAN_DSL_GENERATION_FAILED", message, status=422, data=data)

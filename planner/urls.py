@@ -1,0 +1,3 @@
+from planner import api
+
+urlpatterns = [*api.router.urls, *api.statistics.urls]
