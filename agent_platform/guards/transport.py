@@ -11,6 +11,7 @@ import ssl
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
+from dataclasses import dataclass
 from functools import cache
 from time import monotonic
 from typing import Any
@@ -34,6 +35,14 @@ logging.getLogger("httpcore2").setLevel(logging.WARNING)
 logging.getLogger("httpx2").setLevel(logging.WARNING)
 
 
+@dataclass
+class Limits:
+    """A reply's `extensions["limits"]`. Whoever reads a long body as it arrives may move them."""
+
+    deadline: float
+    max_bytes: int
+
+
 class Transport(httpx2.BaseTransport):
     """Fails with PlatformError. `trusted` skips the address check, for a URL that the operator gave."""
 
@@ -43,7 +52,8 @@ class Transport(httpx2.BaseTransport):
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         url = request.url
         target = httpcore2.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
-        line = _Line(monotonic() + request.extensions["timeout"]["read"], self._trusted)
+        limits = Limits(monotonic() + request.extensions["timeout"]["read"], settings.AGENT_MAX_VALUE_BYTES)
+        line = _Line(limits, self._trusted)
         tls = _tls_context() if url.scheme == "https" else None
         connection = httpcore2.HTTPConnection(target.origin, ssl_context=tls, network_backend=line)
         try:
@@ -57,7 +67,8 @@ class Transport(httpx2.BaseTransport):
         headers = httpx2.Headers(reply.headers)
         if headers.pop("content-encoding", None):
             headers.pop("content-length", None)
-        return httpx2.Response(reply.status, headers=headers, stream=_Body(encoded, connection, url))
+        body = _Body(encoded, connection, url, limits)
+        return httpx2.Response(reply.status, headers=headers, stream=body, extensions={"limits": limits})
 
 
 def place(url: httpx2.URL) -> str:
@@ -70,8 +81,8 @@ class _Line(httpcore2.NetworkBackend, httpcore2.NetworkStream):
 
     _stream: httpcore2.NetworkStream
 
-    def __init__(self, deadline: float, trusted: bool) -> None:
-        self._deadline = deadline
+    def __init__(self, limits: Limits, trusted: bool) -> None:
+        self._limits = limits
         self._trusted = trusted
         self.sent = False
 
@@ -124,15 +135,16 @@ class _Line(httpcore2.NetworkBackend, httpcore2.NetworkStream):
         return self._stream.get_extra_info(info)
 
     def _time_left(self) -> float:
-        if (seconds := self._deadline - monotonic()) <= 0:
+        if (seconds := self._limits.deadline - monotonic()) <= 0:
             raise TimeoutError
         return seconds
 
 
 class _Body(httpx2.SyncByteStream):
     def __init__(
-        self, encoded: httpx2.Response, connection: httpcore2.HTTPConnection, url: httpx2.URL
+        self, encoded: httpx2.Response, connection: httpcore2.HTTPConnection, url: httpx2.URL, limits: Limits
     ) -> None:
+        self._limits = limits
         self._encoded = encoded
         self._connection = connection
         self._what = _("The reply of %(url)s") % {"url": place(url)}
@@ -145,7 +157,7 @@ class _Body(httpx2.SyncByteStream):
                 raise httpx2.DecodingError(_("it is compressed more than once"))
             for chunk in self._encoded.iter_bytes():
                 size += len(chunk)
-                jsontext.check_size(size, self._what, settings.AGENT_MAX_VALUE_BYTES)
+                jsontext.check_size(size, self._what, self._limits.max_bytes)
                 yield chunk
         except (*_FAILURES, httpx2.DecodingError) as error:
             raise PlatformError(

@@ -1,35 +1,40 @@
-"""Every call to a model: admit the caller, choose the model, ask, and log what it used."""
+"""Every call to a model. Make it outside any transaction; `deadline` is on `time.monotonic()`."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from time import monotonic
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
-from agent_platform import clock
-from agent_platform.errors import PlatformError, suggestion
-from agent_platform.llm.models import LanguageModel, UsageLog
-from agent_platform.llm.replies import Messages, ModelError, Reply, Usage, read_reply
-from agent_platform.llm.signals import usage_logged
-from agent_platform.tenancy.admission import admit
+from agent_platform import schemas
+from agent_platform.errors import suggestion
+from agent_platform.llm.attempts import Call
+from agent_platform.llm.models import LanguageModel
+from agent_platform.llm.replies import (
+    DeltaKind,
+    Messages,
+    ModelError,
+    Purpose,
+    Reply,
+    ToolCall,
+    ToolSpec,
+    Usage,
+)
+from agent_platform.llm.structured import json_in
 from agent_platform.tenancy.identity import Identity
 
-__all__ = ["ModelError", "Purpose", "Reply", "Usage", "chat", "find_model"]
-
-logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class Purpose:
-    """What a call is for, as the usage log files it."""
-
-    scene: str
-    workflow_code: str = ""
-    execution_id: int | None = None
-    agent_code: str = ""
+__all__ = [
+    "ModelError",
+    "Purpose",
+    "Reply",
+    "ToolCall",
+    "ToolSpec",
+    "Usage",
+    "chat",
+    "embed",
+    "find_model",
+    "json_in",
+]
 
 
 def chat(
@@ -41,23 +46,55 @@ def chat(
     temperature: float | None = None,
     max_tokens: int | None = None,
     deadline: float,
+    tools: Sequence[ToolSpec] = (),
+    output_schema: dict[str, Any] | None = None,
+    on_delta: Callable[[DeltaKind, str], object] | None = None,
 ) -> Reply:
-    """One request, over by `deadline` on `time.monotonic()`. Call it outside any transaction."""
-    from agent_platform.llm import provider
+    """Asks the named model, or else each enabled one until one is up.
 
-    with _metered(identity, purpose) as meter:
-        admit(identity.user_id, identity.tenant_id)
-        meter.model = chosen = find_model(identity.tenant_id, model)
-        completion = provider.complete(chosen, messages, temperature, max_tokens, deadline)
-        reply = read_reply(completion, chosen.pk, messages, max_tokens)
-        meter.usage = reply.usage
-    return reply
+    `on_delta` hears the reply as it arrives. What it raises ends the request and comes out unchanged.
+    Keep the Reply's text and not the sum of the deltas, which may hold reasoning that had no opening tag.
+    """
+    from agent_platform.llm.chatting import ChatRequest
+
+    if output_schema is not None:
+        try:
+            schemas.check(output_schema)
+        except schemas.UnusableSchemaError as error:
+            raise ModelError(error.code, error.message, status=error.status) from None
+    request = ChatRequest(messages, temperature, max_tokens, tools, output_schema, on_delta, deadline)
+    transcript = "\n\n".join(f"{each['role']}: {each['content']}" for each in messages if each.get("content"))
+    choose = partial(_candidates, identity.tenant_id, model, LanguageModel.Kind.CHAT)
+    return Call(identity, purpose, deadline, transcript).run(choose, request.send)
+
+
+def embed(
+    identity: Identity, texts: Sequence[str], *, purpose: Purpose, model: int | str | None, deadline: float
+) -> list[list[float]]:
+    """A vector for each text, all from one model: those of two models cannot be compared."""
+    from agent_platform.llm import embedding
+
+    for number, text in enumerate(texts, 1):
+        if not text.strip():
+            message = _("Text %(number)d is empty, so it cannot be embedded. Leave it out.")
+            raise ModelError("MODEL_INPUT_EMPTY", message % {"number": number}, status=400)
+    chosen = find_model(identity.tenant_id, model, LanguageModel.Kind.EMBEDDING)
+    vectors: list[list[float]] = []
+    for start in range(0, len(texts), chosen.embedding_batch_size):
+        batch = texts[start : start + chosen.embedding_batch_size]
+        send = partial(embedding.send, batch, len(vectors[0]) if vectors else None)
+        vectors += Call(identity, purpose, deadline, "\n\n".join(batch)).run(lambda: [chosen], send)
+    return vectors
 
 
 def find_model(
     tenant_id: int, wanted: int | str | None, kind: str = LanguageModel.Kind.CHAT
 ) -> LanguageModel:
     """The enabled model with this name or id, or else the tenant's first."""
+    return _candidates(tenant_id, wanted, kind)[0]
+
+
+def _candidates(tenant_id: int, wanted: int | str | None, kind: str) -> list[LanguageModel]:
     models = list(LanguageModel.rows.of(tenant_id).filter(kind=kind).select_related("secret"))
     enabled = [model for model in models if model.enabled]
     named = [model for model in models if model.name == wanted]
@@ -78,54 +115,4 @@ def find_model(
             "fix": suggestion(str(wanted), [model.name for model in enabled]),
         }
         raise ModelError("MODEL_NOT_FOUND", message, status=404)
-    return (named or enabled)[0]
-
-
-@dataclass
-class _Meter:
-    model: LanguageModel | None = None
-    usage: Usage | None = None
-    error_code: str = ""
-
-
-@contextmanager
-def _metered(identity: Identity, purpose: Purpose) -> Iterator[_Meter]:
-    """Writes one usage row however the block ends, and has each failure name its model."""
-    meter, started = _Meter(), monotonic()
-    try:
-        yield meter
-    except PlatformError as error:
-        meter.error_code, meter.usage = error.code, getattr(error, "usage", None)
-        message = error.message
-        if meter.model:
-            message = _("Model %(name)s: %(cause)s") % {"name": meter.model.name, "cause": message}
-        raise ModelError(
-            error.code, message, status=error.status, retryable=error.retryable, usage=meter.usage
-        ) from None
-    except Exception:
-        meter.error_code = "INTERNAL_ERROR"
-        raise
-    finally:
-        _log(identity, purpose, meter, monotonic() - started)
-
-
-def _log(identity: Identity, purpose: Purpose, meter: _Meter, seconds: float) -> None:
-    row = UsageLog(
-        tenant_id=identity.tenant_id,
-        user_id=identity.user_id,
-        username=identity.username,
-        create_time=clock.now(),
-        latency_ms=round(seconds * 1000),
-        outcome=UsageLog.Outcome.FAILURE if meter.error_code else UsageLog.Outcome.SUCCESS,
-        error_code=meter.error_code,
-        **asdict(purpose),
-        **(asdict(meter.usage) if meter.usage else {}),
-    )
-    if meter.model:
-        row.model_id, row.model_name = meter.model.pk, meter.model.name
-    try:
-        with transaction.atomic():
-            row.save()
-            usage_logged.send(UsageLog, row=row)
-    except Exception:
-        logger.exception("A model call of tenant %s was not logged: %s, %s", row.tenant_id, purpose, meter)
+    return named[:1] or enabled

@@ -1,22 +1,28 @@
 """One request to an OpenAI-compatible server. Import this late, because the SDK is slow to load."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx2
 import openai
 from django.conf import settings
 from django.utils.translation import gettext as _
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
+from agent_platform import clock
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext, outbound
 from agent_platform.guards.redaction import redact
-from agent_platform.guards.transport import Transport
+from agent_platform.guards.transport import Limits, Transport
 from agent_platform.llm.models import LanguageModel
-from agent_platform.llm.replies import Completion, Messages, ModelError
+from agent_platform.llm.replies import ModelError, OutageError
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 _SENT_HEADERS = {
     "host",
@@ -30,65 +36,88 @@ _SENT_HEADERS = {
 _OUR_CODES = {"OUTBOUND_UNREACHABLE": "MODEL_UNREACHABLE", "OUTBOUND_NO_ANSWER": "MODEL_NO_ANSWER"}
 
 
-def complete(
-    model: LanguageModel,
-    messages: Messages,
-    temperature: float | None,
-    max_tokens: int | None,
-    deadline: float,
-) -> Completion:
-    parameters: dict[str, Any] = {}
-    if temperature is not None and model.accepts_temperature:
-        parameters["temperature"] = temperature
-    if max_tokens is not None:
-        parameters[model.token_limit_parameter] = max_tokens
-    body = {**(model.extra_body or {}), **parameters, "model": model.provider_model, "messages": messages}
-    key = model.secret.reveal().strip() if model.secret else ""
-    reply = _post(model, key, "/chat/completions", body, deadline)
-    try:
-        answer = jsontext.loads(reply.content, _("The reply"), max_depth=settings.AGENT_MAX_JSON_DEPTH)
-    except PlatformError:
-        answer = None
-    try:
-        completion = Completion.model_validate(answer)
-    except ValidationError:
-        pass
-    else:
+class Response:
+    """An accepted request, whose body is still to be read."""
+
+    def __init__(self, reply: httpx2.Response, key: str) -> None:
+        self._reply, self._key = reply, key
+        self.limits: Limits = reply.extensions["limits"]
+        media_type = reply.headers.get("content-type", "").partition(";")[0]
+        self.is_stream = media_type.strip().lower() == "text/event-stream"
         # A placeholder such as "ollama" or "none" is no secret, and may well be a word of the answer.
-        return completion if len(key) < 16 else Completion.model_validate(redact(answer, [key]))
-    shown = {"body": outbound.excerpt(reply, [key])}
-    if isinstance(answer, dict) and answer.keys() & {"error", "choices"}:
-        raise ModelError(
-            "MODEL_CALL_FAILED", _("The server gave no answer: %(body)s") % shown, retryable=True
+        self.secrets = [key] if len(key) >= 16 else []
+
+    def whole(self, shape: type[Shape]) -> Shape:
+        try:
+            content = self._reply.read()
+        except PlatformError as error:
+            raise _from_transport(error, self._key) from None
+        return self._parsed(content, shape)
+
+    def events(self, shape: type[Shape]) -> Iterator[Shape]:
+        try:
+            for event in httpx2.EventSource(self._reply, max_event_size=None):
+                if event.data.strip() == "[DONE]":
+                    return
+                if event.data.strip():
+                    yield self._parsed(event.data.encode(), shape)
+        except ModelError:
+            raise
+        except PlatformError as error:
+            raise _from_transport(error, self._key) from None
+
+    def _parsed(self, content: bytes, shape: type[Shape]) -> Shape:
+        document = None
+        with suppress(PlatformError, ValidationError):
+            document = jsontext.loads(content, _("The reply"), max_depth=settings.AGENT_MAX_JSON_DEPTH)
+            if not (isinstance(document, dict) and document.get("error")):
+                return shape.model_validate(document)
+        start = httpx2.Response(200, content=content, request=self._reply.request)
+        shown = {"body": outbound.excerpt(start, [self._key])}
+        if isinstance(document, dict) and document.keys() & {"error", "choices"}:
+            raise OutageError("MODEL_CALL_FAILED", _("The server gave no answer: %(body)s") % shown)
+        message = _(
+            "The reply is not what an OpenAI-compatible server sends. Check the base URL. It began: %(body)s"
         )
-    raise ModelError(
-        "MODEL_REPLY_INVALID",
-        _("The reply is not a chat completion. Check the base URL. It began: %(body)s") % shown,
-    )
+        raise ModelError("MODEL_REPLY_INVALID", message % shown)
 
 
-def _post(
+@contextmanager
+def post(model: LanguageModel, path: str, body: dict[str, Any], deadline: float) -> Iterator[Response]:
+    key = model.secret.reveal().strip() if model.secret else ""
+    body = {**(model.extra_body or {}), **body, "model": model.provider_model}
+    with closing(_send(model, key, path, body, deadline)) as reply:
+        yield Response(reply, key)
+
+
+def _send(
     model: LanguageModel, key: str, path: str, body: dict[str, Any], deadline: float
 ) -> httpx2.Response:
     client = _client(model.base_url, model.trusted)
     authorization = outbound.header_value("Authorization", f"Bearer {key}") if key else openai.omit
     try:
-        return client.post(
+        reply: httpx2.Response = client.post(  # type: ignore[call-overload]
             path,
             cast_to=httpx2.Response,
             content=jsontext.dumps(body).encode(),
             options={"headers": {"Authorization": authorization}, "timeout": max(deadline - monotonic(), 0)},
+            stream=True,
         )
+        return reply
     except openai.APIStatusError as error:
         failure = _rejection(error.response, key)
     except openai.APIConnectionError as error:
         message = _("The reply is not valid HTTP: %(cause)s") % {"cause": error.__cause__}
         failure = ModelError("MODEL_REPLY_INVALID", redact(message, [key]))
     except PlatformError as error:
-        code = _OUR_CODES.get(error.code, error.code)
-        failure = ModelError(code, redact(error.message, [key]), retryable=error.retryable)
+        failure = _from_transport(error, key)
     # Raised out here, so that it isn't chained to an exception that may quote the key.
     raise failure
+
+
+def _from_transport(error: PlatformError, key: str) -> ModelError:
+    kind = OutageError if error.retryable else ModelError
+    return kind(_OUR_CODES.get(error.code, error.code), redact(error.message, [key]))
 
 
 def _rejection(reply: httpx2.Response, key: str) -> ModelError:
@@ -100,8 +129,19 @@ def _rejection(reply: httpx2.Response, key: str) -> ModelError:
         404: _("Check the provider's model name, and the base URL, which usually ends in /v1."),
     }
     fix = _("Redirects aren't followed: use the final address as the base URL.") if status < 400 else ""
-    message = f"{outbound.status_error(reply, [key]).message} {fixes.get(status, fix)}"
-    return ModelError("MODEL_CALL_FAILED", message.strip(), retryable=outbound.may_pass(status))
+    message = f"{outbound.status_error(reply, [key]).message} {fixes.get(status, fix)}".strip()
+    if outbound.may_pass(status) or status == 402:
+        pause = _seconds_until(reply.headers.get("retry-after", ""))
+        return OutageError("MODEL_CALL_FAILED", message, retryable=status != 402, retry_after=pause)
+    return ModelError("MODEL_CALL_FAILED", message)
+
+
+def _seconds_until(retry_after: str) -> float:
+    with suppress(ValueError):
+        return max(0, float(retry_after))
+    with suppress(ValueError, TypeError, OverflowError):
+        return max(0, (parsedate_to_datetime(retry_after) - clock.now()).total_seconds())
+    return 0
 
 
 @lru_cache(maxsize=128)

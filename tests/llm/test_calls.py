@@ -4,6 +4,7 @@ import traceback
 import pytest
 from django.db import connection, connections
 
+from agent_platform.llm import attempts
 from agent_platform.llm.calls import ModelError, Usage
 from agent_platform.llm.models import LanguageModel, UsageLog
 from agent_platform.llm.signals import usage_logged
@@ -170,9 +171,10 @@ def test_usage_that_is_not_reported_is_estimated(ask, model, provider, usage):
     ],
 )
 def test_a_failure_is_one_request_and_one_usage_row(
-    ask, model, provider, settings, answer, code, cause, retryable, tokens
+    ask, model, provider, settings, monkeypatch, answer, code, cause, retryable, tokens
 ):
     settings.AGENT_MAX_VALUE_BYTES = 10_000
+    monkeypatch.setattr(attempts, "BACKOFF_SECONDS", [])
     provider.reply(answer)
     error = failure(ask, max_tokens=9)
     assert (error.code, error.retryable, error.in_doubt) == (code, retryable, False)

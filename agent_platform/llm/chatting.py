@@ -1,0 +1,109 @@
+"""One chat request: its body in a model's dialect, and its reply, whole or streamed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from time import monotonic
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from agent_platform.guards import jsontext
+from agent_platform.llm import provider, structured
+from agent_platform.llm.attempts import Attempt
+from agent_platform.llm.dialects import Chunk, Completion, Reading
+from agent_platform.llm.models import LanguageModel
+from agent_platform.llm.replies import Delta, DeltaKind, Messages, OutageError, Reply, ToolSpec
+
+SILENCE_SECONDS = 120.0
+"""How long a stream may add nothing to its reply."""
+_STREAM_OVERHEAD = 16
+"""A stream wraps each token in an event, so it may be this many times the size of a whole reply."""
+
+
+@dataclass(frozen=True)
+class ChatRequest:
+    messages: Messages
+    temperature: float | None
+    max_tokens: int | None
+    tools: Sequence[ToolSpec]
+    output_schema: dict[str, Any] | None
+    on_delta: Callable[[DeltaKind, str], object] | None
+    deadline: float
+
+    def send(self, attempt: Attempt) -> Reply:
+        body, share = self._body(attempt.model), attempt.deadline
+        if self.on_delta:
+            attempt.deadline = min(share, monotonic() + SILENCE_SECONDS)
+        with provider.post(attempt.model, "/chat/completions", body, attempt.deadline) as response:
+            reading = Reading(attempt.model.pk, _text_of(body), response.secrets)
+            try:
+                if response.is_stream:
+                    self._listen(response, reading, attempt, share)
+                else:
+                    self._deliver(reading.add(response.whole(Completion)), attempt)
+                self._deliver(reading.flush(), attempt)
+            finally:
+                if reading.begun:
+                    attempt.usage, attempt.text = reading.usage, reading.text
+        reply = reading.reply(self.max_tokens)
+        if self.output_schema is None or reply.tool_calls:
+            return reply
+        return replace(reply, value=structured.value_in(reply.text, self.output_schema))
+
+    def _listen(self, response: provider.Response, reading: Reading, attempt: Attempt, share: float) -> None:
+        response.limits.max_bytes *= _STREAM_OVERHEAD
+        try:
+            for chunk in response.events(Chunk):
+                size = reading.size
+                self._deliver(reading.add(chunk), attempt)
+                if reading.size > size:
+                    # Once no other model can take over, there is no time to keep for one.
+                    end = self.deadline if attempt.delivered else share
+                    attempt.deadline = response.limits.deadline = min(end, monotonic() + SILENCE_SECONDS)
+        except OutageError:
+            # After the finish reason, only the count of tokens was still to come.
+            if attempt.stopped or reading.finish_reason in ("", "error"):
+                raise
+        if reading.finish_reason in ("", "error"):
+            raise OutageError("MODEL_STREAM_BROKEN", _("The stream ended before the reply did. Try again."))
+
+    def _deliver(self, deltas: list[Delta], attempt: Attempt) -> None:
+        if self.on_delta is None:
+            return
+        for kind, text in deltas:
+            attempt.delivered = True
+            try:
+                self.on_delta(kind, text)
+            except BaseException:
+                attempt.stopped = True
+                raise
+
+    def _body(self, model: LanguageModel) -> dict[str, Any]:
+        body: dict[str, Any] = {"messages": self.messages}
+        if self.temperature is not None and model.accepts_temperature:
+            body["temperature"] = self.temperature
+        if self.max_tokens is not None:
+            body[model.token_limit_parameter] = self.max_tokens
+        if self.tools:
+            body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in self.tools]
+        if self.on_delta:
+            body["stream"] = True
+            if "stream_options" not in (model.extra_body or {}):
+                body["stream_options"] = {"include_usage": True}
+        if (schema := self.output_schema) is not None:
+            body["messages"] = structured.asking_for(schema, self.messages)
+            # Servers' JSON modes make only objects, and would keep the model from calling tools.
+            if model.json_mode != model.JsonMode.PROMPT and schema.get("type") == "object" and not self.tools:
+                body["response_format"] = {"type": model.json_mode}
+                if model.json_mode == model.JsonMode.SCHEMA:
+                    body["response_format"]["json_schema"] = {"name": "output", "schema": schema}
+        return body
+
+
+def _text_of(body: dict[str, Any]) -> str:
+    parts = [message.get(key) for message in body["messages"] for key in ("content", "tool_calls")]
+    return "".join(
+        part if isinstance(part, str) else jsontext.dumps(part)
+        for part in [*parts, body.get("tools")]
+        if part
+    )

@@ -1,0 +1,103 @@
+"""Replies that should be JSON: finding it among a model's words, and checking it against a schema."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from agent_platform import schemas
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+from agent_platform.llm import thinking
+from agent_platform.llm.replies import Messages, ModelError
+
+PROBLEMS_SHOWN = 10
+_STRAY_BRACKETS = 10
+
+_FENCE = re.compile(r"^[ \t]*```+([^`\n]*)$", re.MULTILINE)
+_OPENER = re.compile(r"[{\[]")
+_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]]')
+_LOOKS_LIKE_JSON = re.compile(
+    r"""\{\s*+(?:["'}]|/[/*]|\w++\s*+:)|\[\s*+(?:["'{\[\]]|(?:-?\d[\d.eE+-]*+|true|false|null)\s*+[,\]])"""
+)
+
+
+def json_in(text: str) -> Any:
+    """The JSON that a reply holds, be it bare, fenced, or among reasoning and prose.
+
+    Of several, a fenced one goes first, and then the longest. Broken JSON is a retryable ModelError,
+    and never yields a valid piece from its inside.
+    """
+    answer = thinking.split(text)[0]
+    for whole in (text, answer):
+        with suppress(PlatformError):
+            return _loads(whole)
+    blocks = list(_fenced(answer))
+    found = list(filter(_LOOKS_LIKE_JSON.match, blocks)) or list(
+        filter(_LOOKS_LIKE_JSON.match, _spans(answer))
+    )
+    if not found and not blocks:
+        raise _invalid(
+            _("The reply holds no JSON. It began: %(text)s") % {"text": answer.strip()[:200]}, text
+        )
+    try:
+        return _loads(max(reversed(found or blocks), key=len))
+    except PlatformError as error:
+        raise _invalid(error.message, text) from None
+
+
+def value_in(text: str, schema: Mapping[str, Any]) -> Any:
+    value = json_in(text)
+    if found := schemas.problems(schema, value):
+        causes = " ".join(map(str, found[:PROBLEMS_SHOWN]))
+        if len(found) > PROBLEMS_SHOWN:
+            causes += " " + _("There are %(count)d more.") % {"count": len(found) - PROBLEMS_SHOWN}
+        raise _invalid(_("The reply does not fit the output schema. %(causes)s") % {"causes": causes}, text)
+    return value
+
+
+def asking_for(schema: Mapping[str, Any], messages: Messages) -> Messages:
+    """The prompt always has the schema, because a server that enforces one may not show it to the model."""
+    wish = f"Answer with only a JSON value that is valid against this JSON Schema:\n{jsontext.dumps(schema)}"
+    if messages and messages[0]["role"] == "system" and isinstance(messages[0]["content"], str):
+        return [{**messages[0], "content": f"{messages[0]['content']}\n\n{wish}"}, *messages[1:]]
+    return [{"role": "system", "content": wish}, *messages]
+
+
+def _fenced(text: str) -> Iterator[str]:
+    fences = _FENCE.finditer(text)
+    for opening, closing in zip(fences, fences, strict=False):
+        if opening[1].strip().lower() in ("", "json"):
+            yield text[opening.end() : closing.start()].strip()
+
+
+def _spans(text: str) -> Iterator[str]:
+    """Each outermost pair of brackets, or the rest of the text where JSON is never closed."""
+    position = strays = 0
+    while strays < _STRAY_BRACKETS and (opener := _OPENER.search(text, position)):
+        end = _closed_at(text, opener.start())
+        if end is None and not _LOOKS_LIKE_JSON.match(text, opener.start()):
+            position, strays = opener.end(), strays + 1
+        else:
+            position = end or len(text)
+            yield text[opener.start() : position]
+
+
+def _closed_at(text: str, start: int) -> int | None:
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        depth += (token[0] in "{[") - (token[0] in "}]")
+        if not depth:
+            return token.end()
+    return None
+
+
+def _loads(text: str) -> Any:
+    return jsontext.loads(text, _("The reply"), max_depth=settings.AGENT_MAX_JSON_DEPTH)
+
+
+def _invalid(message: str, text: str) -> ModelError:
+    return ModelError("MODEL_OUTPUT_INVALID", jsontext.storable(message), retryable=True, text=text)
