@@ -3,28 +3,36 @@ PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test bench lint format mysql constraints
+FRONTEND := agent_platform/static/app/main.js
+NODE_MODULES := frontend/node_modules/.package-lock.json
+CATALOGS := $(wildcard agent_platform/locale/*/LC_MESSAGES/*.po)
 
-run: .venv/.run
+.PHONY: run test bench lint format frontend mysql constraints
+
+run: .venv/.run frontend
 	@exec $(BIN)/agent-platform serve --demo --port $(PORT)
 
 # ARGS goes to pytest, as in `make test ARGS="tests/javascript -x"`.
-test: .venv/.dev
+test: .venv/.dev frontend
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
 # ARGS goes to the benchmarks, as in `make bench ARGS=--help`.
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
-lint: .venv/.dev
+lint: .venv/.dev $(NODE_MODULES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm --prefix frontend run --silent lint
 
-format: .venv/.dev
+format: .venv/.dev $(NODE_MODULES)
 	$(BIN)/ruff check --fix --exit-zero --quiet .
 	$(BIN)/ruff format .
+	npm --prefix frontend run --silent format
+
+frontend: $(FRONTEND)
 
 # Adds the MySQL and MariaDB driver, which needs a compiler, pkg-config and the client library's headers.
 mysql: .venv/.mysql
@@ -39,11 +47,19 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed. Name one, as in: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
-.venv/.run: pyproject.toml constraints.txt | $(BIN)/pip
+$(NODE_MODULES): frontend/package-lock.json
+	@command -v npm >/dev/null || { echo "Node.js 20.19 or later is needed, to build the front end."; exit 1; }
+	npm --prefix frontend ci --silent
+
+$(FRONTEND): $(NODE_MODULES) $(shell find frontend/src) frontend/vite.config.ts
+	npm --prefix frontend run --silent build -- --logLevel warn
+
+# Installing also compiles the translations.
+.venv/.run: pyproject.toml constraints.txt $(CATALOGS) | $(BIN)/pip
 	@echo "Installing into .venv, which takes a minute the first time."
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/.dev .venv/.mysql .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.dev .venv/.mysql .venv/.bench: .venv/.%: pyproject.toml constraints.txt $(CATALOGS) | $(BIN)/pip
 	$(INSTALL) --editable ".[$*]"
 	@touch $@ .venv/.run

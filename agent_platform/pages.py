@@ -5,12 +5,14 @@ from functools import wraps
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
+from django.contrib.staticfiles import finders
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
 from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 
@@ -21,6 +23,17 @@ def identity_of(request: HttpRequest) -> Identity | None:
         user = request.user
         vars(request)["identity"] = user.identity() if isinstance(user, User) and user.tenant_id else None
     return vars(request)["identity"]
+
+
+def app_page(request: HttpRequest, page: str, props: dict[str, Any], width: str = "full") -> HttpResponse:
+    """Mounts `frontend/src/PAGE/Page.tsx` in the shell."""
+    context = {
+        "page": page,
+        "props": jsontext.dumps(props),
+        "width": width,
+        "built": finders.find("app/main.js"),
+    }
+    return render(request, "agent_platform/app.html", context)
 
 
 def member_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

@@ -13,7 +13,7 @@ def browse():
     program = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
     if not program:
         pytest.skip("Needs Chromium on PATH, or TEST_CHROMIUM.")
-    errors = []
+    errors, expected = [], []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
 
@@ -28,6 +28,10 @@ def browse():
                 page.keyboard.press("Enter")
             return page
 
+        # Chromium reports each 4xx reply, and each lost connection, as an error of its own.
+        log_in.expect_refusals = lambda: expected.extend(
+            ["Failed to load resource", "WebSocket connection to"]
+        )
         yield log_in
         browser.close()
-    assert errors == []
+    assert [error for error in errors if not error.startswith(tuple(expected))] == []

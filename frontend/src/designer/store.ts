@@ -1,0 +1,66 @@
+import { create } from "zustand";
+import { stringify } from "../shared/json";
+import type { Contract, Definition, Dsl, NodeMark, Verdict } from "../shared/types";
+
+const MOST_UNDOS = 200;
+
+export interface Designer {
+  contract: Contract;
+  /** As last read or saved. */
+  definition: Definition;
+  /** The one copy of what is being edited. The canvas, the forms and the JSON are views of it. Never mutated. */
+  dsl: Dsl;
+  past: Dsl[];
+  future: Dsl[];
+  /** The member's `agent:workflow:` verbs, and `plan` if they may use the planner. */
+  may: string[];
+  /** The ids of the selected nodes. */
+  selected: string[];
+  /** The latest findings, and the DSL that they are about. */
+  verdict?: Verdict & { of: Dsl };
+  /** What a trial has done, by node id. */
+  marks: Record<string, NodeMark>;
+  panel: string;
+  typing?: string;
+}
+
+export const useDesigner = create<Designer>(() => ({}) as Designer);
+
+export function open(definition: Definition, contract: Contract, may: string[]) {
+  const fresh = { past: [], future: [], selected: [], marks: {}, panel: "properties" };
+  useDesigner.setState({ definition, dsl: definition.dsl, contract, may, ...fresh }, true);
+}
+
+/** Edits in a row that name the same `typing`, such as one field's keystrokes, are undone together. */
+export function edit(change: (dsl: Dsl) => Dsl, typing?: string) {
+  useDesigner.setState((state) => {
+    const dsl = change(state.dsl);
+    if (dsl === state.dsl || !isEditable(state)) return {};
+    const past =
+      typing && typing === state.typing ? state.past : [...state.past.slice(-MOST_UNDOS), state.dsl];
+    return { dsl, past, future: [], typing };
+  });
+}
+
+export function undo() {
+  useDesigner.setState(({ dsl, past, future }) => {
+    const earlier = past.at(-1);
+    return earlier
+      ? { dsl: earlier, past: past.slice(0, -1), future: [dsl, ...future], typing: undefined }
+      : {};
+  });
+}
+
+export function redo() {
+  useDesigner.setState(({ dsl, past, future: [later, ...future] }) =>
+    later ? { dsl: later, past: [...past, dsl], future, typing: undefined } : {},
+  );
+}
+
+export function isEditable(state: Designer): boolean {
+  return state.definition.status === "DRAFT" && state.may.includes("update");
+}
+
+export function isUnsaved({ dsl, definition }: Designer): boolean {
+  return dsl !== definition.dsl && stringify(dsl) !== stringify(definition.dsl);
+}

@@ -1,0 +1,41 @@
+import { type DependencyList, useCallback, useEffect, useRef, useState } from "react";
+import { isAbort } from "./api";
+
+/** Loads again when the dependencies change, and keeps the last data meanwhile. */
+export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>, dependencies: DependencyList) {
+  const [state, setState] = useState<{ data?: T; error?: Error; loading: boolean }>({ loading: true });
+  const [round, setRound] = useState(0);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the caller lists what `load` depends on
+  useEffect(() => {
+    const control = new AbortController();
+    setState((last) => ({ ...last, loading: true }));
+    load(control.signal).then(
+      (data) => control.signal.aborted || setState({ data, loading: false }),
+      (error) => control.signal.aborted || setState((last) => ({ data: last.data, error, loading: false })),
+    );
+    return () => control.abort();
+  }, [...dependencies, round]);
+  return { ...state, reload: useCallback(() => setRound((last) => last + 1), []) };
+}
+
+/** For a button: a second click does nothing while the first is at work, and its error stays until the next. */
+export function useAction() {
+  const working = useRef(false);
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<Error>();
+  const run = useCallback(async (action: () => Promise<unknown>) => {
+    if (working.current) return;
+    working.current = true;
+    setBusy(true);
+    setError(undefined);
+    try {
+      await action();
+    } catch (cause) {
+      if (!isAbort(cause)) setError(cause as Error);
+    } finally {
+      working.current = false;
+      setBusy(false);
+    }
+  }, []);
+  return { run, busy, error, dismiss: useCallback(() => setError(undefined), []) };
+}

@@ -1,0 +1,11 @@
+import pytest
+
+from tests.support.installation import PASSWORD, installation, installed
+
+__all__ = ["installation", "installed"]
+
+
+@pytest.fixture
+def page(installation, browse):
+    """A desktop browser, logged in as the tenant's administrator."""
+    return browse(installation.url, "acme-admin", PASSWORD, viewport={"width": 1440, "height": 900})
