@@ -1,0 +1,261 @@
+"""A model that may call read-only tools before it answers.
+
+`run_loop` drives it in this process. A workflow drives the same pieces, and makes a step of each.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+from referencing.jsonschema import DRAFT202012
+
+from agent_platform.errors import PlatformError, suggestion
+from agent_platform.guards import jsontext
+from agent_platform.guards.fence import Fence, Kind
+from agent_platform.llm.calls import ModelError, Purpose, Reply, ToolCall, ToolSpec, chat
+from agent_platform.llm.replies import Messages
+from tools.gateway import Gateway
+from tools.registry import Risk, Tool, marked_args
+
+MOST_CALLS = 8
+"""In one round."""
+LAST_ROUND = "No more tools can be called. Give your final answer now, from what you have."
+
+# The model can mend none of these.
+_FATAL = {
+    "AGENT_NO_LOGIN_CONTEXT",
+    "AGENT_NO_TENANT_CONTEXT",
+    "AGENT_CROSS_TENANT_DENIED",
+    "AGENT_DISABLED",
+    "AGENT_QUOTA_EXCEEDED",
+    "PLAN_CHANGED",
+}
+
+
+class Offer(NamedTuple):
+    specs: list[ToolSpec]
+    warnings: list[str]
+    """One for each tool that had to be left out."""
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """What one call came to."""
+
+    content: str
+    """As the model is shown it."""
+    result: Any = None
+    """Of one that was cut, the text of its beginning."""
+    error: dict[str, str] | None = None
+    warnings: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, name: str, result: Any) -> "Observation":
+        fence = Fence()
+        content = fence.around(result, _("The result of %(tool)s") % {"tool": name}, Kind.TOOL_RESULT)
+        if fence.cuts:
+            result = (result if isinstance(result, str) else jsontext.dumps(result))[: Kind.TOOL_RESULT.limit]
+        return cls(content, result, warnings=fence.warnings)
+
+    @classmethod
+    def failed(cls, code: str, message: str) -> "Observation":
+        # An error may quote a partner's reply, so it is fenced too.
+        error = {"code": code, "message": message[: Kind.TOOL_RESULT.limit]}
+        content = Fence().around({"error": error}, code, Kind.TOOL_RESULT)
+        warning = _("The call failed, and the model was told so. %(message)s (%(code)s)") % error
+        return cls(content, error=error, warnings=[warning])
+
+
+def run_loop(
+    gateway: Gateway,
+    messages: Messages,
+    tools: Sequence[str],
+    *,
+    purpose: Purpose,
+    deadline: float,
+    max_steps: int = 5,
+    on_tool: Callable[[ToolCall, Observation], None] | None = None,
+    **options: Any,
+) -> Reply:
+    """The reply that answers. `options`, such as `model` and `on_delta`, go to `chat` in each round."""
+    conversation, rounds_left = list(messages), max_steps
+    while True:
+        rounds_left -= 1
+        ask = partial(chat, gateway.identity(), purpose=purpose, deadline=deadline, **options)
+        if rounds_left <= 0:
+            return conclude(ask, conversation)
+        reply = take_turn(ask, conversation, offer(gateway, tools).specs)
+        if not reply.tool_calls:
+            return reply
+        conversation.append(reply.message)
+        for number, call in enumerate(reply.tool_calls):
+            if number < MOST_CALLS:
+                seen = observe(gateway, tools, call, idempotency_key=uuid4().hex, deadline=deadline)
+            else:
+                seen = one_too_many()
+            conversation.append(answer_to(call, seen.content))
+            if on_tool:
+                on_tool(call, seen)
+
+
+# The model's turn
+
+
+def offer(gateway: Gateway, names: Iterable[str]) -> Offer:
+    """Those of the named tools that this user's model may call now."""
+    made = Offer([], [])
+    for name in dict.fromkeys(names):
+        try:
+            tool = read_only(gateway.authorize(name))
+        except PlatformError as error:
+            if error.code in _FATAL:
+                raise
+            message = _("The model was not offered %(tool)s. %(cause)s")
+            made.warnings.append(message % {"tool": name, "cause": error.message})
+        else:
+            made.specs.append(ToolSpec(tool.name, tool.description, _parameters(tool)))
+    return made
+
+
+def take_turn(ask: Callable[..., Reply], messages: Messages, specs: Sequence[ToolSpec]) -> Reply:
+    """`ask` is `chat` with all but its messages and tools given."""
+    return ask(_explained(messages), tools=specs)
+
+
+def conclude(ask: Callable[..., Reply], messages: Messages) -> Reply:
+    """The last round, which offers no tools."""
+    system, *rest = _explained(messages)
+    try:
+        reply = ask([{**system, "content": f"{system['content']}\n\n{LAST_ROUND}"}, *rest])
+    except ModelError as error:
+        if error.code == "MODEL_REPLY_EMPTY":
+            raise _not_converged() from None
+        raise
+    if reply.tool_calls:
+        raise _not_converged()
+    return reply
+
+
+def _explained(messages: Messages) -> list[dict[str, Any]]:
+    # Even before there is a result to fence, so that every round begins alike and can be cached.
+    return Fence(used=True).explained([_mended(message) for message in messages])
+
+
+def _mended(message: Mapping[str, Any]) -> dict[str, Any]:
+    """Servers that parse the earlier calls refuse a whole request for one with broken arguments."""
+    mended = deepcopy(dict(message))
+    for call in mended.get("tool_calls", ()):
+        if not isinstance(arguments_in(call["function"]["arguments"]), dict):
+            call["function"]["arguments"] = "{}"
+    return mended
+
+
+def _not_converged() -> PlatformError:
+    message = _(
+        "The model had no answer in its last round. Raise maxSteps, narrow the goal, or choose another model."
+    )
+    return PlatformError("WORKFLOW_AGENT_LOOP_NOT_CONVERGED", message, status=502, retryable=True)
+
+
+def _parameters(tool: Tool) -> dict[str, Any]:
+    """Its schema without what would only cost tokens, or what a model may not choose."""
+    schema = deepcopy(tool.args_schema)
+    if withheld := _naming_secrets(tool):
+        schema["properties"] = {
+            key: each for key, each in schema["properties"].items() if key not in withheld
+        }
+        text = jsontext.dumps(schema)
+        models = {key: each for key, each in schema.pop("$defs", {}).items() if f'/$defs/{key}"' in text}
+        schema |= {"$defs": models} if models else {}
+    parts = [DRAFT202012.create_resource(schema)]
+    for part in parts:
+        parts += part.subresources()
+        keywords: Any = part.contents if isinstance(part.contents, dict) else {}
+        for key, value in list(keywords.items()):
+            if key in ("title", "$schema") or key.startswith("x-") or (key, value) == ("default", None):
+                del keywords[key]
+    return {"properties": {}, **schema}
+
+
+# The tools' turn
+
+
+def calls_in(message: Mapping[str, Any]) -> list[ToolCall]:
+    """Of a stored `Reply.message`."""
+    return [
+        ToolCall(each["id"], each["function"]["name"], each["function"]["arguments"])
+        for each in message["tool_calls"]
+    ]
+
+
+def read_only(tool: Tool) -> Tool:
+    """By its declared risk, which no override reaches."""
+    if tool.risk is not Risk.READ_ONLY:
+        message = _("%(tool)s is declared %(risk)s, and a model may call only READ_ONLY tools.")
+        raise PlatformError(
+            "AGENT_TOOL_NOT_READ_ONLY", message % {"tool": tool.name, "risk": tool.risk}, status=403
+        )
+    return tool
+
+
+def observe(
+    gateway: Gateway, offered: Collection[str], call: ToolCall, *, idempotency_key: str, deadline: float
+) -> Observation:
+    """Make the call. Whatever the model might mend or work around is told to it, and not raised."""
+    try:
+        if call.name not in offered:
+            facts = {"tool": call.name[:100], "fix": suggestion(call.name, offered)}
+            raise PlatformError("AGENT_TOOL_NOT_OFFERED", _("%(tool)s was not offered. %(fix)s") % facts)
+        tool = read_only(gateway.authorize(call.name))
+        args = _checked(tool, call)
+        result = gateway.call(tool.name, args, idempotency_key=idempotency_key, deadline=deadline)
+        jsontext.check_depth(result, _("The result"), _deepest())
+    except PlatformError as error:
+        if error.code in _FATAL:
+            raise
+        return Observation.failed(error.code, error.message)
+    return Observation.of(tool.name, result)
+
+
+def one_too_many() -> Observation:
+    message = _("Only the first %(limit)d calls of a round are made. Ask again in the next.")
+    return Observation.failed("LIMIT_EXCEEDED", message % {"limit": MOST_CALLS})
+
+
+def answer_to(call: ToolCall, content: str) -> dict[str, Any]:
+    return {"role": "tool", "tool_call_id": call.id, "content": content}
+
+
+def arguments_in(text: str) -> Any:
+    """A call's arguments, or their text where that isn't JSON."""
+    try:
+        return jsontext.loads(text, "", max_depth=_deepest())
+    except PlatformError:
+        return text
+
+
+def _checked(tool: Tool, call: ToolCall) -> dict[str, Any]:
+    if not isinstance(args := arguments_in(call.arguments_text), dict):
+        message = _("The arguments must be one valid JSON object, and they were: %(text)s")
+        raise PlatformError("AGENT_TOOL_ARGS_INVALID", message % {"text": call.arguments_text[:500]})
+    for key in _naming_secrets(tool):
+        if args.get(key) is not None:
+            message = _("A model may not choose a secret. Leave out %(key)s.") % {"key": key}
+            raise PlatformError("AGENT_TOOL_ARGS_INVALID", message)
+    return args
+
+
+def _naming_secrets(tool: Tool) -> set[str]:
+    """Text that the model has read could otherwise choose which of the tenant's secrets is used."""
+    marks = () if tool.custom else marked_args(tool.args_schema, "x-names")
+    return {path[0] for path, kind in marks if kind == "secret"}
+
+
+def _deepest() -> int:
+    """Arguments and results are stored two levels down, in a list of calls."""
+    return int(settings.AGENT_MAX_JSON_DEPTH) - 2
