@@ -1,0 +1,19 @@
+"""Knowledge bases that are ready to be searched, with no worker."""
+
+from tools.knowledge import bases, documents, ingestion
+from tools.knowledge.models import KnowledgeBase
+
+
+def knowledge_base(user, files, name="handbook", **fields):
+    """As in `knowledge_base(owner, {"leave.md": "# Leave\\nYou get 25 days."}, embedding_model=model)`."""
+    base = bases.save(KnowledgeBase(tenant_id=user.tenant_id, name=name, **fields))
+    add_documents(user, base, files)
+    return base
+
+
+def add_documents(user, base, files):
+    for source, content in files.items():
+        documents.store(
+            user.identity(), base, source, content.encode() if isinstance(content, str) else content
+        )
+    ingestion.finish(base.documents.all())

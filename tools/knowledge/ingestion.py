@@ -1,0 +1,228 @@
+"""From a stored file to passages, and from passages to vectors.
+
+A document is due while its `due_at` has passed. Taking it moves that ahead and gives it a new `lease`, so
+a dead worker's document falls due again by itself. Nothing is committed for a lease that is no longer held.
+"""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from datetime import datetime, timedelta
+from time import monotonic, sleep
+from typing import Any
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform import celery, clock
+from agent_platform.errors import PlatformError
+from agent_platform.llm.calls import Purpose
+from agent_platform.tenancy.admission import admit
+from agent_platform.tenancy.identity import Identity
+from tools.knowledge import index, reading, vectors
+from tools.knowledge.formats import Unreadable
+from tools.knowledge.models import Document, KnowledgeBase, Passage, lock
+
+logger = logging.getLogger(__name__)
+
+TASK = "knowledge.ingest"
+MAX_ATTEMPTS = 3
+EMBEDDING_SECONDS = 120
+PURPOSE = Purpose("knowledge_ingestion")
+
+Status = Document.Status
+_UNREAD = (Status.QUEUED, Status.READING)
+# One at a time in a process, so that a document that kills it takes no other's attempts with it.
+_reading_turn = threading.Lock()
+
+
+def wake() -> None:
+    transaction.on_commit(lambda: celery.nudge(celery.app.tasks[TASK]))
+
+
+def due(status: str) -> dict[str, Any]:
+    """The fields of a document that any worker may take now, and that its present one has lost."""
+    return {"status": status, "error": "", "due_at": clock.now(), "lease": "", "attempts": 0}
+
+
+def mend(identity: Identity, documents: QuerySet[Document]) -> None:
+    """Try again, as this member, where embedding had failed."""
+    documents.filter(status=Status.INCOMPLETE).update(user_id=identity.user_id, **due(Status.EMBEDDING))
+
+
+@transaction.atomic
+def follow_model(base: KnowledgeBase) -> None:
+    """Queue the base's documents if its model isn't the one that they were queued for."""
+    base = lock(base)
+    if base.queued_space != base.space:
+        base.queued_space = base.space
+        base.save(update_fields=["queued_space"])
+        base.documents.filter(status__in=[Status.READY, Status.INCOMPLETE]).update(**due(Status.EMBEDDING))
+        wake()
+
+
+def finish(documents: QuerySet[Document]) -> None:
+    """Work here until none of these has anything left to do, whether or not workers help."""
+    while documents.exclude(due_at=None).exists():
+        if not advance(documents):
+            sleep(0.1)
+
+
+def advance(documents: QuerySet[Document]) -> bool:
+    """Read, or embed one batch of, the one that has been due longest. False if none is due."""
+    waiting = documents.filter(due_at__lte=clock.now()).select_related("base__embedding_model")
+    if (document := waiting.order_by("due_at", "pk").first()) is None:
+        return False
+    unread = document.status in _UNREAD
+    with _reading_turn if unread else nullcontext(), suppress(_Lost):
+        if _take(document):
+            with _heartbeat(document):
+                if document.attempts > MAX_ATTEMPTS:
+                    _give_up(document)
+                elif unread:
+                    _read(document)
+                else:
+                    _embed(document)
+    return True
+
+
+def _read(document: Document) -> None:
+    content = b"".join(document.parts.order_by("position").values_list("content", flat=True))
+    try:
+        text = reading.read(document.source, content)
+    except Unreadable as error:
+        _refuse(document, str(error))
+        return
+    passages = [
+        Passage(base_id=document.base_id, document=document, headings=headings, text=body)
+        for headings, body in text.sections
+    ]
+    entries = [index.entries_of(_in_context(text.title, passage)) for passage in passages]
+    with _holding(document) as base:
+        index.remove(base, document)
+        index.add(base, passages, entries)
+        _held(document).update(title=text.title, warning=text.warning)
+        _pass_on(base, document)
+
+
+def _embed(document: Document) -> None:
+    base, model = document.base, document.base.embedding_model
+    size = model.embedding_batch_size if model else 0
+    batch = list(
+        document.passages.exclude(space=base.space).only("document", "slot", "headings", "text")[:size]
+    )
+    matrix, failure = None, None
+    if batch:
+        texts = [_in_context(document.title, passage) for passage in batch]
+        try:
+            uploader = admit(document.user_id, document.tenant_id)
+            matrix = vectors.embed(uploader, base, texts, PURPOSE, monotonic() + EMBEDDING_SECONDS)
+        except PlatformError as error:
+            failure = error.message
+    with _holding(document) as current:
+        if matrix is not None:
+            vectors.store(current, base.space, [passage.slot for passage in batch], matrix)
+        if failure and current.space == base.space:
+            _leave_incomplete(document, failure)
+        else:
+            _pass_on(current, document)
+
+
+def _in_context(title: str, passage: Passage) -> str:
+    """A passage is found by its document's title and its headings too."""
+    return "\n".join([*dict.fromkeys([title, *passage.headings]), passage.text])
+
+
+def _pass_on(base: KnowledgeBase, document: Document) -> None:
+    """To the end of the queue, so that a long document holds up no other; or out of it."""
+    follow_model(base)
+    if base.space and document.passages.exclude(space=base.space).exists():
+        _held(document).update(**due(Status.EMBEDDING))
+    else:
+        _end(document, Status.READY)
+
+
+def _give_up(document: Document) -> None:
+    cause = _("Its worker stopped %(count)d times while busy with it.") % {"count": MAX_ATTEMPTS}
+    if document.status in _UNREAD:
+        _refuse(document, f"{cause} {_('Split it, or save it in another format.')}")
+    else:
+        with _holding(document):
+            _leave_incomplete(document, cause)
+
+
+def _refuse(document: Document, cause: str) -> None:
+    with _holding(document):
+        if document.passages.exists():
+            cause = f"{cause} {_('Its earlier version is still searched.')}"
+        _end(document, Status.UNREADABLE, cause)
+
+
+def _leave_incomplete(document: Document, cause: str) -> None:
+    fix = _("Keywords find it meanwhile. To go on, sync or upload it again.")
+    _end(document, Status.INCOMPLETE, f"{cause} {fix}")
+
+
+def _end(document: Document, status: str, error: str = "") -> None:
+    _held(document).update(status=status, error=error, due_at=None, lease="", attempts=0)
+
+
+# The lease
+
+
+class _Lost(Exception):
+    """The document was replaced, deleted or taken over."""
+
+
+def _held(document: Document) -> QuerySet[Document]:
+    return Document.rows.of(document.tenant_id).filter(pk=document.pk, lease=document.lease)
+
+
+def _expiry() -> datetime:
+    return clock.now() + timedelta(seconds=settings.AGENT_LEASE_SECONDS)
+
+
+def _take(document: Document) -> bool:
+    as_seen = _held(document).filter(due_at=document.due_at)
+    document.lease, document.attempts = uuid4().hex, document.attempts + 1
+    status = Status.READING if document.status in _UNREAD else document.status
+    return bool(
+        as_seen.update(status=status, lease=document.lease, due_at=_expiry(), attempts=F("attempts") + 1)
+    )
+
+
+@contextmanager
+def _holding(document: Document) -> Iterator[KnowledgeBase]:
+    """A transaction that has locked the base, and then the document."""
+    with transaction.atomic():
+        try:
+            base = lock(document.base)
+        except PlatformError:
+            raise _Lost from None
+        if _held(document).select_for_update().first() is None:
+            raise _Lost
+        yield base
+
+
+@contextmanager
+def _heartbeat(document: Document) -> Iterator[None]:
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(settings.AGENT_LEASE_SECONDS / 3):
+            try:
+                _held(document).update(due_at=_expiry())
+            except DatabaseError:
+                logger.exception("The lease of document %s was not renewed.", document.pk)
+            finally:
+                connection.close()
+
+    threading.Thread(target=beat, name="document-heartbeat", daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
