@@ -1,14 +1,15 @@
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from django.utils.translation import gettext as _
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from agent_platform import schemas
 from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence
-from agent_platform.llm.calls import ModelError, chat
-from workflows.dsl.fields import Output, Templated, Text
+from workflows.dsl.fields import Output, Text
 from workflows.nodes import prompts
 from workflows.nodes.base import Context, Done, Effect, SinkKind, StepNode, node_type
+from workflows.nodes.prompts import MaxTokens, ModelId, Temperature
 
 
 @node_type("llm")
@@ -22,35 +23,35 @@ class LlmNode(StepNode):
     """What to ask."""
     system_prompt: Text = ""
     """Standing instructions."""
-    model_id: Annotated[int | str | None, Templated()] = None
-    """A model's id or name. Without it, the tenant's first enabled model."""
-    temperature: Annotated[float | None, Field(ge=0, le=2), Templated()] = None
-    """Sent only when it is set."""
-    max_tokens: Annotated[int | None, Field(ge=1), Templated()] = None
-    """A reply that is cut short by this fails the step."""
+    model_id: ModelId = None
+    temperature: Temperature = None
+    max_tokens: MaxTokens = None
     on_truncate: Literal["fail", "cut"] = "fail"
     """For a value that is too long for a prompt. `cut` sends its beginning, with a warning on the step."""
+    output_schema: dict[str, Any] | None = None
+    """A JSON Schema. The output is then the parsed value, and a reply that doesn't fit fails the attempt."""
     output_var: Output = "llm_output"
     """Receives the reply."""
 
-    def run(self, context: Context) -> Done:
-        state = context.state
-        context.input = messages = self._messages(context)
+    @field_validator("output_schema")
+    @classmethod
+    def _is_usable(cls, schema: dict[str, Any] | None) -> dict[str, Any] | None:
         try:
-            reply = chat(
-                context.run.gateway.identity(),
-                messages,
-                purpose=context.run.purpose,
-                model=self.resolve("model_id", state),
-                temperature=self.resolve("temperature", state),
-                max_tokens=self.resolve("max_tokens", state),
-                deadline=context.deadline,
-            )
-        except ModelError as error:
-            context.usage = error.usage
-            raise
-        context.usage = reply.usage
-        return Done({self.output_var: reply.text})
+            schemas.check(schema or {})
+        except schemas.UnusableSchemaError as error:
+            raise ValueError(error.message) from None
+        return schema
+
+    def schema_of(self, variable: str) -> dict[str, Any] | None:
+        return self.output_schema
+
+    def run(self, context: Context) -> Done:
+        context.input = messages = self._messages(context)
+        reply = prompts.ask(context, self, context.state, messages, output_schema=self.output_schema)
+        if reply.tool_calls:
+            message = _("The model called a tool, and was offered none. Try again, or choose another model.")
+            raise PlatformError("MODEL_OUTPUT_INVALID", message, retryable=True)
+        return Done({self.output_var: reply.text if self.output_schema is None else reply.value})
 
     def _messages(self, context: Context) -> list[dict[str, Any]]:
         fence = Fence()

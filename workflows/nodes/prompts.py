@@ -1,10 +1,32 @@
-"""Prompts from templates, for the nodes that ask a model."""
+"""What the nodes that ask a model share: their settings, prompts from templates, and the call."""
 
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from agent_platform.guards.fence import Fence
+from agent_platform.llm.calls import ModelError, Reply, chat
+from agent_platform.llm.replies import Messages
 from workflows.dsl import paths, templates
+from workflows.dsl.fields import Templated
+from workflows.dsl.nodetypes import NodeType
 from workflows.dsl.paths import State
+from workflows.nodes.base import Context
+
+ModelId = Annotated[
+    int | str | None,
+    Templated(),
+    Field(description="A model's id or name. Without it, the tenant's enabled models in their order."),
+]
+Temperature = Annotated[
+    float | None, Field(ge=0, le=2), Templated(), Field(description="Sent only when it is set.")
+]
+MaxTokens = Annotated[
+    int | None,
+    Field(ge=1),
+    Templated(),
+    Field(description="A reply that is cut short by this fails the step."),
+]
 
 
 def text(template: str, state: State, fence: Fence) -> str:
@@ -18,3 +40,23 @@ def messages(system: str, prompt: str, state: State, fence: Fence) -> list[dict[
     return fence.explained(
         [{"role": role, "content": text(template, state, fence)} for role, template in written if template]
     )
+
+
+def ask(context: Context, node: NodeType, state: State, conversation: Messages, **options: Any) -> Reply:
+    """Call the model with the node's three settings, and charge the step whether that succeeds or not."""
+    try:
+        reply = chat(
+            context.run.gateway.identity(),
+            conversation,
+            purpose=context.run.purpose,
+            model=node.resolve("model_id", state),
+            temperature=node.resolve("temperature", state),
+            max_tokens=node.resolve("max_tokens", state),
+            deadline=context.deadline,
+            **options,
+        )
+    except ModelError as error:
+        context.usage = error.usage
+        raise
+    context.usage = reply.usage
+    return reply
