@@ -51,9 +51,9 @@ def dry_run(outline: Outline, identity: Identity) -> dict[Step, Probe]:
 class _World:
     """What a set of steps would have made. The next set is mostly this one and a little more."""
 
-    def __init__(self, start: Rehearsal, made_by: dict[int, Probe]) -> None:
+    def __init__(self, start: Rehearsal) -> None:
+        self.made_by: dict[int, Probe] = {}
         self._start = start
-        self._made_by = made_by
         self._steps = 0
         self._made: dict[tuple[str, str], Any] = {}
         self._granted: set[str] = set()
@@ -62,8 +62,8 @@ class _World:
         if self._steps & ~steps:
             self._steps, self._made, self._granted = 0, {}, set()
         for number in bits(steps & ~self._steps):
-            self._made.update(self._made_by[number].made)
-            self._granted.update(self._made_by[number].granted)
+            self._made.update(self.made_by[number].made)
+            self._granted.update(self.made_by[number].granted)
         self._steps = steps
         rehearsal = replace(self._start, made=ChainMap({}, self._made))
         rehearsal.grant(*self._granted)
@@ -75,18 +75,14 @@ class _DryRun:
         self.probes: dict[Step, Probe] = {}
         self._deadline = monotonic() + settings.AGENT_DRY_RUN_SECONDS
         self._identity = identity
-        self._made_by: dict[int, Probe] = {}
         start = Rehearsal(identity)
-        self._at_most, self._at_least = _World(start, self._made_by), _World(start, self._made_by)
+        self._at_most, self._at_least = _World(start), _World(start)
         self._makers = self._unprobed = self._rejected = 0
 
     def probe(self, step: Step, call: Call) -> None:
         self.probes[step] = probe = self._probe(step, call)
         if call.undoes or not (call.tool and call.tool.rehearse):
             return
-        if probe.made or probe.granted:
-            self._made_by[step.number] = probe
-            self._makers |= step.bit
         if probe.outcome is Outcome.REJECTED:
             self._rejected |= step.bit
         elif probe.outcome is Outcome.NOT_PROBED and call.tool.kind is not ChangeKind.DATA_WRITE:
@@ -102,9 +98,15 @@ class _DryRun:
         may, must = step.may_follow & self._makers, step.must_follow & self._makers
         given = arguments.with_unknowns(call.args, self._predicted)
         checked = arguments.check(tool, given)
-        probe = self._rehearsed(step, tool, checked, self._at_most.after(may))
+        probe = at_least = self._rehearsed(step, tool, checked, self._at_most.after(may))
         if may != must and tool.rehearse:
-            probe = _agreed(probe, self._rehearsed(step, tool, checked, self._at_least.after(must)))
+            at_least = self._rehearsed(step, tool, checked, self._at_least.after(must))
+            probe = _agreed(probe, at_least)
+        if (probe.made or probe.granted) and not call.undoes:
+            self._makers |= step.bit
+            self._at_most.made_by[step.number] = probe
+            # A row is noted whole, and must not bring along what a step that may not run has put in it.
+            self._at_least.made_by[step.number] = at_least if at_least.made else probe
         # An id that a dry run made up may lead to a form, but is never shown as a value.
         shown = arguments.with_unknowns(call.args, partial(self._predicted, only=str))
         args = (

@@ -13,7 +13,7 @@ from agent_platform.errors import PlatformError, suggestion
 from agent_platform.tenancy.identity import Identity
 from manifest import build, freezing
 from manifest.build import Analysis
-from manifest.shapes import Manifest, Workflow
+from manifest.shapes import Manifest, Outcome, Workflow
 from tools.catalog import Catalog
 from tools.changes import Change
 from workflows.interpreter.tree import Task
@@ -28,7 +28,7 @@ CRASHED = gettext_lazy("The analysis failed. The server's log has the details.")
 class Frozen(NamedTuple):
     manifest: dict[str, Any]
     overwrites: dict[str, Change]
-    """By the step's path: the changes whose `before` it shows."""
+    """By the step's path: the changes for which it shows what they replace, or that they find nothing."""
 
 
 @dataclass(frozen=True)
@@ -72,5 +72,10 @@ class Preview:
                 raise
             logger.exception("The manifest at %s could not be built.", task.path)
             return Frozen(freezing.freeze(build.degraded(self.workflow, CRASHED)), {})
-        changes = ((step.path, probe.change) for step, probe in rest.probes.items())
-        return Frozen(frozen, {path: each for path, each in changes if each and each.subject and each.before})
+        overwrites = {
+            step.path: change
+            for step, probe in rest.probes.items()
+            if (change := probe.change)
+            and (change.before or change.after or probe.outcome is Outcome.REJECTED)
+        }
+        return Frozen(frozen, overwrites)

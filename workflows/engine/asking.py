@@ -1,40 +1,54 @@
 """Keeps a write to what its gate showed, and asks that gate again where it no longer can be."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, listing
+from agent_platform.guards import jsontext
 from tools.changes import is_known
 from workflows.engine import previews
-from workflows.interpreter.entries import WaitKind
+from workflows.interpreter.entries import Overwrites, WaitKind
 from workflows.interpreter.showings import STALE, Shown
 from workflows.manifests import Frozen
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
 from workflows.nodes.confirm import ConfirmNode
 
 
-def shown_by(frozen: Frozen) -> dict[str, tuple[str, dict[str, Any]]]:
-    return {
-        path: (change.subject, _settled(change.before or {})) for path, change in frozen.overwrites.items()
-    }
+def shown_by(frozen: Frozen) -> Overwrites:
+    shown: Overwrites = {}
+    for path, change in frozen.overwrites.items():
+        if aim := _aim(change.subject, change.detail, previews.brief(_settled(change.after))):
+            shown[path] = aim, {"subject": change.subject, "before": previews.brief(_settled(change.before))}
+    return shown
 
 
-def _settled(before: dict[str, Any]) -> dict[str, Any]:
+def _settled(values: dict[str, Any] | None) -> dict[str, Any] | None:
     """What an earlier step of the run has yet to write is not known, and so was not shown."""
-    return previews.brief({key: value for key, value in before.items() if is_known(value)}) or {}
+    return values and {key: value for key, value in values.items() if is_known(value)}
 
 
-def check_as_shown(shown: Shown, change: dict[str, Any]) -> None:
-    """For a write whose transaction is still open."""
-    if fields := shown.differences(change):
-        message = _(
-            "Someone has changed %(fields)s since %(gate)s showed what this write would replace. "
-            "Nothing was written. Retry, and the gate will ask again with the values as they are now."
-        )
-        names = {"fields": listing(fields), "gate": shown.spec.name or shown.spec.id}
-        raise PlatformError(STALE, message % names, status=409)
+def _aim(subject: str, detail: dict[str, Any], after: dict[str, Any] | None) -> str | None:
+    """What picks the record that a write replaces, if that is settled. No record need be there yet."""
+    picks = [(after or {}).get(field) for field in detail.get("matchOn", ())]
+    picks = picks or [detail.get("pk") or subject or None]
+    return jsontext.dumps(picks) if is_known(picks) and None not in picks else None
+
+
+def check_as_shown(showings: Sequence[Shown], change: dict[str, Any]) -> None:
+    """For a write whose transaction is still open. One that a person's edit has aimed elsewhere is free."""
+    aim = _aim(change["subject"], change["detail"], change["after"])
+    for shown in showings:
+        if shown.aim == aim and (fields := shown.differences(change)):
+            message = _(
+                "Someone has changed %(fields)s since %(gate)s showed what this write would replace, so it "
+                "was not made. If the run is retried, the gate asks again with the values as they are then."
+            )
+            raise PlatformError(
+                STALE, message % {"fields": listing(fields), "gate": shown.gate.label}, status=409
+            )
 
 
 class AskAgain(StepNode):

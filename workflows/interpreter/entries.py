@@ -72,6 +72,10 @@ class Undo(TypedDict):
     error: NotRequired[Error]
 
 
+Overwrites = dict[str, tuple[str, dict[str, Any]]]
+"""By the path of a later write: what it aims at, and the `subject` and `before` that a gate shows there."""
+
+
 class Detail(TypedDict, total=False):
     """The rarer parts of an entry. The interpreter acts on these; the rest is for people to read."""
 
@@ -92,8 +96,7 @@ class Detail(TypedDict, total=False):
     compensate: bool
     change: dict[str, Any]
     """What a write has changed."""
-    shown: dict[str, tuple[str, dict[str, Any]]]
-    """By the path of a later write: its subject, and the "before" that this gate shows."""
+    shown: Overwrites
 
     by: str
     usage: dict[str, Any]

@@ -15,6 +15,7 @@ from workflows.interpreter import showings, undos
 from workflows.interpreter.entries import Entry, Kind, Status, StepStatus
 from workflows.interpreter.flows import BlockNode, Child, Frame
 from workflows.interpreter.scope import Scope
+from workflows.interpreter.showings import AskingAgain
 from workflows.interpreter.tree import Failure, Group, Move, Strand, Task
 from workflows.interpreter.undos import Debt, Undoing
 
@@ -97,7 +98,7 @@ class Machine:
         if entry.status == StepStatus.RUNNING:
             task.opened = entry
             if "shown" in detail:
-                self._showings.show(task.node, task.state, detail)
+                self._showings.ask(task.path, detail["shown"])
             if isinstance(task.node.config, BlockNode) and not task.group:
                 self._open(task, task.node.config)
             self._review(task)
@@ -122,6 +123,8 @@ class Machine:
 
     def _succeed(self, task: Task, entry: Entry) -> None:
         self._write(task, entry.writes or {})
+        if "answer" in entry.detail:
+            self._showings.answer(task.path, task.node, task.state, entry.detail["answer"])
         if "change" in entry.detail:
             self._showings.written(task.path, entry.detail["change"])
         if "undo" in entry.detail:
@@ -163,6 +166,8 @@ class Machine:
         if isinstance(node.config, Undoing):
             task.path = node.config.path + undos.SUFFIX
             task.attempt += self._debts[node.config.path].attempts
+        elif isinstance(node.config, AskingAgain):
+            task.path = strand.prefix + node.config.name
         self._place(task)
 
     def _place(self, task: Task) -> None:
@@ -275,17 +280,22 @@ class Machine:
 
     def _revive(self, group: Group) -> None:
         group.halted, group.failure = False, None
-        for task in [strand.task for strand in group.strands if strand.task]:
-            if task.previous and task.previous.node.on_error is task.node and not task.previous.group:
-                # FAIL only reported that step's failure, so that step is the one to try again.
-                self._forget(task)
-                task = task.previous
-                self._place(task)
-            if task.stale and task.shown:
-                self._forget(task)
-                task = Task(task.shown.question(task.node), task.strand, task.path + showings.SUFFIX)
-                self._place(task)
-            task.failure, task.failures = None, 0
-            if task.group:
-                self._revive(task.group)
-            self._review(task)
+        for strand in list(group.strands):
+            if strand.task:
+                self._revive_task(strand.task)
+
+    def _revive_task(self, task: Task) -> None:
+        if task.previous and task.previous.node.on_error is task.node and not task.previous.group:
+            # FAIL only reported that step's failure, so that step is the one to try again.
+            self._forget(task)
+            task = task.previous
+            task.state.discard(task.node.error_variable)
+            self._place(task)
+        task.failure, task.failures = None, 0
+        if task.stale and task.shown:
+            self._forget(task)
+            self._arrive(task.strand, showings.questions(task.shown, task.node))
+            return
+        if task.group:
+            self._revive(task.group)
+        self._review(task)

@@ -63,6 +63,10 @@ class Scope(Mapping[str, Any]):
         for key, value in writes.items():
             self._write(key, value)
 
+    def discard(self, key: str) -> None:
+        self._values.pop(key, None)
+        self._written.pop(key, None)
+
     def _merge_of(self, key: str) -> str | None:
         return None if key in self._locals else self._merges.get(key)
 

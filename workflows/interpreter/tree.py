@@ -1,5 +1,6 @@
 """A run in progress. A group holds strands, a strand is at one task, and a block's task holds a group."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
@@ -87,8 +88,8 @@ class Task:
     answer: dict[str, Any] | None = None
     failure: Failure | None = None
     group: Group | None = None
-    shown: Shown | None = None
-    """What a gate showed that its write would replace."""
+    shown: Sequence[Shown] = ()
+    """What the gates that approved its write showed that it would replace."""
     stale: bool = False
     """It failed because that has changed."""
 
@@ -127,7 +128,9 @@ class Task:
 
     def _block_move(self, group: Group) -> Move:
         if group.halted:
-            return Move.BUSY if group.active else Move.ABANDON if self.opened else Move.PARKED
+            # After a retry a child may fail before its block has opened again. That failure climbs too.
+            closing = self.opened or (group.failure and not self.failure)
+            return Move.BUSY if group.active else Move.ABANDON if closing else Move.PARKED
         if not self.opened:
             return Move.START
         return Move.FINISH if group.outcome and not group.strands else Move.BUSY

@@ -1,19 +1,20 @@
 """What can still follow a step of a run, with the values that the run has settled."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from tools.catalog import Catalog
 from workflows.dsl.graph import Graph
 from workflows.dsl.paths import MISSING
-from workflows.interpreter.tree import Task
+from workflows.interpreter.tree import Strand, Task
 from workflows.nodes.parallel import ParallelNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
-from workflows.outlining import contents
-from workflows.outlining.loops import written_within
+from workflows.outlining.callees import Callee
+from workflows.outlining.loops import items_of, written_within
+from workflows.outlining.steps import Outcome
 from workflows.outlining.surveys import Place, Survey
 from workflows.outlining.variables import Fact, Origin, Variables
 from workflows.outlining.walker import Walker
-from workflows.outlining.ways import Exits, Way, either
+from workflows.outlining.ways import EVERYTHING, Exits, Way, either
 
 
 def survey_from(task: Task, workflows: Mapping[str, Graph], catalog: Catalog) -> Survey:
@@ -21,39 +22,35 @@ def survey_from(task: Task, workflows: Mapping[str, Graph], catalog: Catalog) ->
 
     Other items and branches go their own way whatever happens here, and are left out.
     """
-    walker = Walker(workflows, catalog, live=True)
-    with walker:
-        place = _place(walker, task)
-        exits = walker.block([(task.node, Way())], place)
+    survey = Survey(catalog, live=True)
+    walker = Walker(survey, workflows)
+    with survey.within_limits():
+        inside = _place(survey, task)
+        exits = walker.block([(task.node, Way())], inside)
         while parent := task.parent:
-            walker.conclude(exits)
-            place, exits = _leave(walker, task, place, exits)
-            task = parent
+            place = _place(survey, parent)
+            visit = survey.visit(parent.node, place, _anywhere(survey))
+            # Other items and branches may have written anything that they can.
+            written = written_within(parent.node.blocks, *parent.node.config.locals())
+            anyhow = _unsettle(written, place, _anywhere(survey))
+            if isinstance(config := parent.node.config, SubWorkflowNode):
+                out = Callee(walker, visit, config, place).back_from(exits, inside)
+            else:
+                ends = [*exits.all, anyhow] if task.strand.child.tolerated else exits.all
+                out = Exits([_joined(task.strand, inside, place, either(ends), anyhow)] if ends else [])
+            survey.allowance.share(len(items_of(config, place, survey.view(place, Way())) or ()) or 1)
+            exits = walker.block(walker.leave(visit, place, Outcome(out, anyhow)), place)
+            exits.stopped += out.stopped
+            task, inside = parent, place
         walker.conclude(exits)
-    return walker.survey
+    return survey
 
 
-def _leave(walker: Walker, task: Task, inside: Place, exits: Exits) -> tuple[Place, Exits]:
-    assert task.parent
-    node, place = task.parent.node, _place(walker, task.parent)
-    anywhere = Way(may=(1 << len(walker.survey.visits)) - 1)
-    visit = walker.survey.visit(node, place, anywhere)
-    failed = _unsettle(written_within(node.blocks, *node.config.locals()), place, anywhere)
-    if isinstance(node.config, SubWorkflowNode):
-        outcome = walker.back_from(visit, node.config, exits, inside, place)
-    else:
-        ends = exits.all + [anywhere] * task.strand.child.tolerated
-        outcome = Exits([_joined(task, inside, place, either(ends), failed)] if ends else [])
-    onward = Exits()
-    legs = walker.leave(visit, place, outcome, failed, Fact("", visit), onward)
-    rest = walker.block(legs, place)
-    return place, Exits(rest.ended, onward.stopped + rest.stopped)
-
-
-def _joined(task: Task, inside: Place, place: Place, end: Way, failed: Way) -> Way:
-    assert task.parent
-    node, own = task.parent.node, task.strand.child.block
-    way = end._replace(facts=failed.facts, covered=failed.covered, gates=0, failing=False)
+def _joined(strand: Strand, inside: Place, place: Place, end: Way, anyhow: Way) -> Way:
+    """After the block that the strand is in. A branch's write is settled if no other has that variable."""
+    own, node = strand.child.block, strand.child.block.owner
+    assert node
+    way = anyhow._replace(must=0 if end.must == EVERYTHING else end.must)
     if isinstance(node.config, ParallelNode):
         elsewhere = set(written_within([block for block in node.blocks if block is not own]))
         for name in written_within([own]):
@@ -62,24 +59,27 @@ def _joined(task: Task, inside: Place, place: Place, end: Way, failed: Way) -> W
     return _unsettle(node.config.outputs(node.id), place, way)
 
 
-def _unsettle(names: list[str], place: Place, way: Way) -> Way:
+def _anywhere(survey: Survey) -> Way:
+    return Way(may=(1 << len(survey.visits)) - 1)
+
+
+def _unsettle(names: Iterable[str], place: Place, way: Way) -> Way:
     for name in names:
-        way = place.variables.write(Fact(name, content=contents.unknown((name,))), way)
+        way = place.variables.write(Fact.unsettled(name), way)
     return way
 
 
-def _place(walker: Walker, task: Task) -> Place:
+def _place(survey: Survey, task: Task) -> Place:
     def initial(name: str) -> Fact:
         return Fact(name, origin=Origin.GIVEN, content=task.state.get(name, MISSING))
 
-    variables = Variables(walker.survey.ledger, task.graph, initial)
-    return Place(task.graph, variables, task.strand.prefix, _pattern(task))
+    return Place(
+        task.graph, Variables(survey.ledger, task.graph, initial), task.strand.prefix, _pattern(task)
+    )
 
 
 def _pattern(task: Task) -> str:
     if (parent := task.parent) is None:
         return ""
-    label = (
-        task.strand.child.label if isinstance(parent.node.config, ParallelNode | SubWorkflowNode) else "[*]"
-    )
-    return f"{_pattern(parent)}{parent.node.id}{label}/"
+    fixed = isinstance(parent.node.config, ParallelNode | SubWorkflowNode)
+    return f"{_pattern(parent)}{parent.node.id}{task.strand.child.label if fixed else '[*]'}/"

@@ -2,48 +2,44 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from agent_platform.errors import PlatformError
-from tools.changes import is_known
 from workflows.dsl.conditions import Condition, Group
-from workflows.dsl.paths import MISSING
+from workflows.dsl.paths import State
 from workflows.nodes.rule import RuleNode
-from workflows.outlining import contents
-from workflows.outlining.contents import Lookup
+from workflows.outlining.variables import all_firm
+from workflows.outlining.views import View
+from workflows.outlining.ways import Way, union
 
-States = Callable[[Condition], list[dict[str, Any]] | None]
+States = Callable[[Condition], list[State] | None]
 """Each state in which a condition may be tested, or None if it may be any."""
 
 
-def possible(rule: RuleNode, lookup: Lookup) -> list[str | None]:
-    """Those that the settled values leave open. None is the route when no branch holds."""
-
-    def states(condition: Condition) -> list[dict[str, Any]] | None:
-        state = {}
-        for read in condition.reads():
-            root = str(read.path[0])
-            if not is_known(contents.at(lookup, read.path)) or not (fact := lookup(root)[0]).firm:
-                return None
-            if fact.content is not MISSING:
-                state[root] = fact.content
-        return [state]
-
-    return _routes(rule, states)
+def ways_out(rule: RuleNode, view: View, *, live: bool) -> dict[str | None, Way]:
+    """By route, where None is that of no branch. One that no refusal can lead to is approved."""
+    answers = (fact for read in rule.reads() for fact in view.facts(read.path) if fact.refusals)
+    gates = union(fact.step.bit for fact in answers if fact.step)
+    approved = view.way._replace(gates=gates or view.way.gates)
+    when_refused = _routes(rule, partial(_refused, view))
+    possible = _routes(rule, partial(_settled, view) if live else lambda _condition: None)
+    return {route: view.way if route in when_refused else approved for route in possible}
 
 
-def when_refused(rule: RuleNode, lookup: Lookup) -> list[str | None]:
-    """Those that it can take if no gate approves. Any other needs an approval."""
+def _settled(view: View, condition: Condition) -> list[State] | None:
+    wanted = [read.path for read in condition.reads()]
+    state = view.state(wanted) if all(all_firm(view.facts(path)) for path in wanted) else None
+    return None if state is None else [state]
 
-    def states(condition: Condition) -> list[dict[str, Any]] | None:
-        tested, *compared = condition.reads()
-        root = str(tested.path[0])
-        facts = lookup(root)
-        if compared or not all(fact.refusals for fact in facts):
-            return None
-        return [{root: value} for value in {value for fact in facts for value in fact.refusals}]
 
-    return _routes(rule, states)
+def _refused(view: View, condition: Condition) -> list[State] | None:
+    """If it tests nothing but a gate's answer: each state in which no gate has approved."""
+    tested, *compared = condition.reads()
+    facts = view.facts(tested.path)
+    if compared or not all(fact.refusals for fact in facts):
+        return None
+    return [{str(tested.path[0]): value} for value in {value for fact in facts for value in fact.refusals}]
 
 
 def _routes(rule: RuleNode, states: States) -> list[str | None]:

@@ -1,140 +1,103 @@
 """What one step reads, calls, writes and leads to."""
 
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
 from agent_platform.validation import format_path
 from manifest.outline import Call, Result, SinkKind, SourceKind
-from tools.catalog import Catalog
 from tools.changes import ChangeKind
 from workflows import javascript
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Broken, Fail, Node
+from workflows.interpreter.showings import AskingAgain
 from workflows.nodes.base import StepNode
 from workflows.nodes.confirm import Gate
 from workflows.nodes.rule import RuleNode
 from workflows.nodes.script import ScriptNode
 from workflows.nodes.tool import ToolNode
 from workflows.nodes.wait import WaitNode
-from workflows.outlining import contents, routes
-from workflows.outlining.contents import Lookup
+from workflows.outlining import gates, routes
 from workflows.outlining.surveys import Place, Reading, Survey, Visit, facts_of, sink
 from workflows.outlining.variables import Fact
-from workflows.outlining.ways import Way, union
+from workflows.outlining.views import View
+from workflows.outlining.ways import Exits, Way
+
+Leg = tuple[Node, Way]
 
 # What the platform says of its own tables, forms and rows when it writes them is no text from outside.
 _FROM_OUTSIDE = (ChangeKind.GENERIC_TOOL, ChangeKind.DATA_INTERFACE)
 
 
-class Steps:
-    def __init__(self, survey: Survey, catalog: Catalog, *, live: bool) -> None:
-        self._survey = survey
-        self._catalog = catalog
-        self._live = live
+class Outcome(NamedTuple):
+    """How a node can end, and where what it writes comes from, its error included."""
 
-    def perform(self, visit: Visit, place: Place, way: Way) -> tuple[Way, Fact]:
-        """The way on after it has written; and what anything that it writes is made from."""
-        config, lookup = visit.node.config, partial(place.variables.read, way=way)
-        part = () if isinstance(config, Fail) else ("config",)
-        readings = self._survey.read(visit, _reads(visit.node), place, way, part)
-        model = Fact("", visit, facts_of(readings))
-        if isinstance(config, ToolNode):
-            self._call(visit, config.tool_id, config.args, readings, lookup)
-            if not (tool := self._catalog.get(config.tool_id)) or tool.kind in _FROM_OUTSIDE:
-                model.source = SourceKind.TOOL_RESULT
-        elif isinstance(config, Broken):
-            self._survey.leave_open(visit, _("Its type or its settings are not valid."))
-        elif isinstance(config, StepNode):
-            self._declared(visit, config, readings, lookup, model)
-        if isinstance(config, ScriptNode) and javascript.names_read(config.code) is None:
-            model.made_from = tuple(place.variables.everything())
-            sink(visit, SinkKind.SCRIPT_SANDBOX, "code", model.made_from)
-            self._survey.glimpsed.update(place.variables.everything())
-        for fact, surely in self._writes(visit, model, lookup):
-            way = place.variables.write(fact, way, surely=surely)
-        return way, model
+    exits: Exits
+    failed: Way
+    made_from: tuple[Fact, ...] = ()
+    source: SourceKind | None = None
 
-    def legs(self, visit: Visit, place: Place, way: Way) -> Iterator[tuple[Node | None, Way]]:
-        """Where a step that succeeded leads."""
-        node, lookup = visit.node, partial(place.variables.read, way=way)
-        if not isinstance(node.config, RuleNode):
-            yield from ((each, way) for each in (node.next, *node.cases.values(), node.default))
-            return
-        unapproved = routes.when_refused(node.config, lookup)
-        answers = (fact for read in node.config.reads() for fact in lookup(str(read.path[0])))
-        gates = union(fact.step.bit for fact in answers if fact.step and fact.refusals)
-        if self._live:
-            chosen = routes.possible(node.config, lookup)
-        else:
-            chosen = [*(branch.target for branch in node.config.branches), node.config.default]
-        for route in dict.fromkeys(chosen):
-            yield node.follow(route), way if route in unapproved else way._replace(gates=gates or way.gates)
 
-    def undo(self, visit: Visit, place: Place, way: Way) -> None:
-        """An undo is a step that only a failure leads to, and that leads nowhere."""
-        node = visit.node
-        if not (compensation := node.spec.compensation):
-            return
-        visit.has_undo = True
-        undo = self._survey.visit(node, place, way._replace(failing=True, gates=visit.gated_by), "#undo")
-        if compensation.compensate_ref:
-            readings = self._survey.read(undo, compensation.reads(), place, way, ("compensation",))
-            lookup = partial(place.variables.read, way=way)
-            self._call(undo, compensation.compensate_ref, compensation.before_image, readings, lookup)
-        if call := undo.call or visit.call:
-            undo.call = Call(call.name, call.tool, call.args, undoes=visit, builtin=compensation.builtin)
-
-    def _call(self, visit: Visit, name: str, args: Any, readings: list[Reading], lookup: Lookup) -> None:
-        tool = self._catalog.get(name)
-        if tool is None:
-            self._survey.leave_open(visit, _("There is no tool named %(name)s.") % {"name": name})
-        visit.call = Call(
-            name, tool, contents.arguments(args, lookup, tool.url_args if tool else frozenset())
-        )
-        for place, same in groupby(readings, lambda each: each.read.place[1:]):
-            sink(visit, SinkKind.TOOL_ARG, format_path(place), facts_of(same))
-
-    def _declared(
-        self, visit: Visit, config: StepNode, readings: list[Reading], lookup: Lookup, model: Fact
-    ) -> None:
-        """For every other node, plug-ins' too: what its class says of it."""
-        model.source = config.source
+def perform(survey: Survey, visit: Visit, place: Place, way: Way) -> Outcome:
+    node, config, view = visit.node, visit.node.config, survey.view(place, way)
+    readings = survey.read(visit, _reads(node), place, way, () if isinstance(config, Fail) else ("config",))
+    made_from, source = facts_of(readings), None
+    if isinstance(config, StepNode):
+        source = config.source
         for key, same in groupby(readings, lambda each: str(each.read.place[0])):
             if key in config.sinks:
                 sink(visit, config.sinks[key], key, facts_of(same))
-        if isinstance(config, Gate):
-            visit.approval = contents.filled(config.outlined(), lookup)
-        elif isinstance(config, WaitNode):
-            visit.wait = contents.filled(config.outlined(), lookup)
-        elif config.effect.writes or type(config).effect_in is not StepNode.effect_in:
-            settings = contents.filled(visit.node.spec.config, lookup)
-            visit.call = Call(config.type_name, None, settings)
-            sink(visit, SinkKind.TOOL_ARG, "config", facts_of(readings))
 
-    def _writes(self, visit: Visit, model: Fact, lookup: Lookup) -> Iterator[tuple[Fact, bool]]:
-        node, config = visit.node, visit.node.config
-        refusals = config.refusals(node.id) if isinstance(config, Gate) else {}
-        for name in config.outputs(node.id):
-            fact = Fact(name, visit, node=node, content=contents.unknown((name,)))
-            if isinstance(config, Gate):
-                fact.refusals = refusals.get(name, ())
-            elif not isinstance(config, WaitNode) or name == config.output_var:
-                fact.made_from, fact.source = model.made_from, model.source
-            if isinstance(config, ToolNode):
-                fact.content = Result(name, visit)
-            yield fact, not isinstance(config, Broken)
-        for name in config.edits() if isinstance(config, Gate) else ():
-            before = lookup(name)
-            fact = Fact(name, visit, tuple(before), node=node, content=contents.unknown((name,)))
-            # The person who is being asked sees the value as it stands.
-            asked_now = self._live and visit.number == 0
-            if asked_now:
-                fact.content, fact.firm = before[0].content, False
-            yield fact, asked_now
+    match config:
+        case Fail():
+            return Outcome(Exits(), way)
+        case Gate():
+            return Outcome(gates.ask(survey, visit, config, view), way, made_from)
+        case AskingAgain():
+            return Outcome(gates.ask_again(visit, config, way), way)
+        case Broken():
+            survey.leave_open(visit, _("Its type or its settings are not valid."))
+        case ToolNode():
+            visit.call = call = _call(survey, visit, config.tool_id, config.args, readings, view)
+            if call.tool is None or call.tool.kind in _FROM_OUTSIDE:
+                source = SourceKind.TOOL_RESULT
+        case WaitNode():
+            visit.wait = view.filled(config.outlined())
+        case ScriptNode() if javascript.names_read(config.code) is None:
+            made_from = tuple(place.variables.everything())
+            sink(visit, SinkKind.SCRIPT_SANDBOX, "code", made_from)
+            survey.glimpsed.update(made_from)
+        case StepNode() if config.effect.writes or type(config).effect_in is not StepNode.effect_in:
+            # A plug-in's node that writes, or may decide to.
+            visit.call = Call(config.type_name, None, view.filled(node.spec.config))
+            sink(visit, SinkKind.TOOL_ARG, "config", made_from)
+    return Outcome(Exits([_written(visit, view, made_from, source)]), way, made_from, source)
+
+
+def legs(survey: Survey, visit: Visit, place: Place, way: Way) -> list[Leg]:
+    """Where a step that succeeded leads."""
+    node = visit.node
+    if isinstance(node.config, RuleNode):
+        ways = routes.ways_out(node.config, survey.view(place, way), live=survey.live)
+        found = [(node.follow(route), each) for route, each in ways.items()]
+    else:
+        found = [(target, way) for target in (node.next, *node.cases.values(), node.default)]
+    return [(target, each) for target, each in found if target]
+
+
+def undo(survey: Survey, visit: Visit, place: Place, way: Way) -> None:
+    """An undo is a step that only a failure leads to, and that leads nowhere."""
+    if not (compensation := visit.node.spec.compensation):
+        return
+    visit.has_undo, call = True, visit.call
+    undoing = survey.visit(visit.node, place, way._replace(failing=True, gates=visit.gated_by), "#undo")
+    if name := compensation.compensate_ref:
+        readings = survey.read(undoing, compensation.reads(), place, way, ("compensation",))
+        call = _call(survey, undoing, name, compensation.before_image, readings, survey.view(place, way))
+    undoing.call = call and replace(call, undoes=visit, builtin=compensation.builtin)
 
 
 def _reads(node: Node) -> Iterator[Read]:
@@ -142,3 +105,25 @@ def _reads(node: Node) -> Iterator[Read]:
     if isinstance(node.config, ScriptNode):
         for name in sorted(javascript.names_read(node.config.code) or ()):
             yield Read(("code",), (name,), optional=True)
+
+
+def _call(survey: Survey, visit: Visit, name: str, args: Any, readings: list[Reading], view: View) -> Call:
+    if (tool := survey.catalog.get(name)) is None:
+        survey.leave_open(visit, _("There is no tool named %(name)s.") % {"name": name})
+    for argument, same in groupby(readings, lambda each: each.read.place[1:]):
+        sink(visit, SinkKind.TOOL_ARG, format_path(argument), facts_of(same))
+    return Call(name, tool, view.arguments(args, tool.url_args if tool else frozenset()))
+
+
+def _written(visit: Visit, view: View, made_from: tuple[Fact, ...], source: SourceKind | None) -> Way:
+    node, config, way = visit.node, visit.node.config, view.way
+    for name in config.outputs(node.id):
+        fact = Fact.unsettled(name, visit, node)
+        if not isinstance(config, WaitNode) or name == config.output_var:
+            fact.made_from, fact.source = made_from, source
+        if isinstance(config, ToolNode):
+            fact.content = Result(name, visit)
+        way = view.variables.write(fact, way, surely=not isinstance(config, Broken))
+    # A gate that could not be read has its own finding, and needs none for every write behind it.
+    broken_gate = isinstance(config, Broken) and node.spec.type.startswith("hitl.")
+    return way._replace(gates=visit.bit) if broken_gate else way

@@ -1,14 +1,22 @@
 """What a walk gathers: the outline, and beside it what the rules need to know in the language's own terms."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import listing
 from manifest.outline import Certainty, Outline, SinkKind, Step, Value
+from tools.catalog import Catalog
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.paths import Path
+from workflows.interpreter.showings import AskingAgain
+from workflows.outlining.allowances import Allowance
 from workflows.outlining.variables import Fact, Ledger, TooLarge, Variables
+from workflows.outlining.views import View
 from workflows.outlining.ways import Way
 
 MOST_STEPS = 10_000
@@ -53,6 +61,10 @@ class Reading(NamedTuple):
 
 @dataclass(slots=True)
 class Survey:
+    catalog: Catalog
+    live: bool = False
+    """It begins midway through a run, whose values rule out legs and settle items."""
+    allowance: Allowance = field(default_factory=Allowance)
     outline: Outline = field(default_factory=Outline)
     visits: list[Visit] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
@@ -66,15 +78,40 @@ class Survey:
     """The ways to a successful end."""
     too_large: bool = False
 
+    @contextmanager
+    def within_limits(self) -> Iterator[None]:
+        """Around a walk, to say where it has met one."""
+        try:
+            yield
+        except TooLarge:
+            self.too_large = True
+            reason = _(
+                "With its sub-workflows it has too many steps (over %(limit)d) or variables to analyse."
+            )
+            self.leave_open(None, reason % {"limit": MOST_STEPS})
+        if withheld := self.allowance.withheld:
+            reason = _("Too large to show here, and so marked as not yet known: %(values)s.")
+            self.outline.unresolved.append((None, reason % {"values": listing(withheld)}))
+
+    def view(self, place: Place, way: Way) -> View:
+        return View(place.variables, way, self.allowance)
+
+    def anywhere_since(self, visit: Visit, first_fact: int, way: Way) -> Way:
+        """After a failure somewhere within a block, which keeps whatever it had done by then."""
+        facts = (1 << len(self.ledger.facts)) - (1 << first_fact)
+        steps = (1 << len(self.visits)) - visit.bit
+        return way._replace(facts=way.facts | facts, may=way.may | steps)
+
     def visit(self, node: Node, place: Place, way: Way, suffix: str = "") -> Visit:
         if len(self.visits) >= MOST_STEPS:
             raise TooLarge
+        name = node.config.name if isinstance(node.config, AskingAgain) else node.id + suffix
         visit = Visit(
             len(self.visits),
             node.id,
             node.label,
-            place.prefix + node.id + suffix,
-            place.pattern + node.id + suffix,
+            place.prefix + name,
+            place.pattern + name,
             way.may,
             way.must,
             way.gates,

@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Self
 
-from manifest.outline import Value, bits
+from manifest.outline import Step, Value, bits
+from tools.changes import Unknown
+from workflows.dsl import paths
+from workflows.dsl.document import Variable
 from workflows.dsl.graph import Graph, Node
+from workflows.dsl.paths import MISSING
 from workflows.outlining.ways import Way
 
 MOST_FACTS = 30_000
@@ -40,6 +44,23 @@ class Fact(Value):
     refusals: tuple[Any, ...] = ()
     """For a gate's answer: each value that doesn't approve."""
     holder: "Variables | None" = None
+
+    @classmethod
+    def unsettled(cls, name: str, step: Step | None = None, node: Node | None = None) -> Self:
+        return cls(name, step, node=node, content=unknown(name))
+
+
+def unknown(*path: str | int) -> Unknown:
+    return Unknown("{{" + paths.show(path) + "}}")
+
+
+def all_firm(facts: Iterable[Fact]) -> bool:
+    return all(fact.firm for fact in facts)
+
+
+def default_of(variable: Variable) -> Any:
+    """What it starts as where the input has null."""
+    return {"append": [], "merge": {}}.get(variable.merge) if variable.default is None else variable.default
 
 
 @dataclass(slots=True)
@@ -77,6 +98,28 @@ class Variables:
         self._outer: Variables | None = None
         self._unseen: list[Fact] = []
 
+    @classmethod
+    def starting(
+        cls, ledger: Ledger, graph: Graph, given: list[Fact], *, others_from: tuple[Fact, ...] | None
+    ) -> Self:
+        """As a workflow starts. Unless `others_from` is None, its input may hold more than is given."""
+
+        def initial(name: str) -> Fact:
+            fact = Fact(name, made_from=others_from or (), origin=Origin.UNSET, content=unknown(name))
+            if declared := graph.variables.get(name):
+                has_default = declared.merge != "replace" or "default" in declared.model_fields_set
+                fact.origin = Origin.GIVEN if declared.required or has_default else Origin.OPTIONAL
+                if others_from is None and default_of(declared) is not None:
+                    fact.content = default_of(declared)
+            elif others_from is None:
+                fact.content = MISSING
+            return fact
+
+        variables = cls(ledger, graph, initial)
+        variables._slots = {fact.variable: _Slot(fact) for fact in given}
+        variables._unseen = [*given, *(others_from or ())]
+        return variables
+
     def within(self, locals_: Iterable[Fact]) -> "Variables":
         inner = Variables(self._ledger, self._graph, self._initial)
         inner._outer = self
@@ -106,9 +149,10 @@ class Variables:
         declared = self._graph.variables.get(name)
         return self._holder(name)._outer is not None or declared is None or declared.merge == "replace"
 
-    def holds(self, fact: Fact) -> bool:
-        """Whether it is a write of one of these, and not of a namesake in a block or a sub-workflow."""
-        return fact.holder is self._holder(fact.variable)
+    def written_between(self, earlier: Way, later: Way) -> list[str]:
+        """Those of these, and not their namesakes in a block or a sub-workflow."""
+        facts = self._ledger.among(later.facts & ~earlier.facts)
+        return list({fact.variable: None for fact in facts if fact.holder is self._holder(fact.variable)})
 
     def everything(self) -> list[Fact]:
         """What a reader of the whole state may see. One fact sums up those before it, to stay linear."""

@@ -6,6 +6,8 @@ from functools import reduce
 from operator import and_, or_
 from typing import NamedTuple
 
+EVERYTHING = -1
+
 
 class Way(NamedTuple):
     """Each number is a set, with one bit for each member."""

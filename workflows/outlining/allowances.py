@@ -1,0 +1,46 @@
+"""Bounds on how much of a run one survey takes in, so that a gate's cost doesn't grow with the state."""
+
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
+
+from django.conf import settings
+
+MOST_UNROLLED_STEPS = 500
+# A value of up to this many characters is shown whatever is left.
+SMALL = 1000
+_PUNCTUATION = 4
+
+
+@dataclass(slots=True)
+class Allowance:
+    characters: int = field(default_factory=lambda: settings.AGENT_MAX_VALUE_BYTES)
+    steps: int = MOST_UNROLLED_STEPS
+    """A loop over settled items is shown item by item, unless the survey would then pass this many."""
+    withheld: dict[str, None] = field(default_factory=dict)
+    """The placeholders whose values were too large."""
+
+    def share(self, among: int) -> None:
+        """What follows a loop is shown at the gate of every item, so those gates share one allowance."""
+        self.characters //= among
+        self.steps //= among
+
+    def admits(self, value: Any) -> bool:
+        """One value takes at most half of what is left, whether it is admitted or not."""
+        limit = max(SMALL, self.characters // 2)
+        size = _size(value, limit)
+        self.characters -= min(size, limit)
+        return size <= limit
+
+
+def _size(value: Any, limit: int) -> int:
+    """About its length as JSON. It stops counting once past the limit."""
+    size, pending = 0, [value]
+    while pending and size <= limit:
+        part = pending.pop()
+        if isinstance(part, str):
+            size += len(part)
+        elif isinstance(part, dict | list):
+            size += _PUNCTUATION * len(part)
+            pending += islice(chain(part, part.values()) if isinstance(part, dict) else part, limit)
+    return size
