@@ -112,7 +112,7 @@ def validate(
             findings.append(
                 Finding(rule.code, path, fault.message, fault.fix, node_id, fault.severity or rule.severity)
             )
-    findings.sort(key=lambda finding: (len(finding.rule), finding.rule))
+    findings = sorted(dict.fromkeys(findings), key=lambda finding: (len(finding.rule), finding.rule))
     return Report(
         subject.preview,
         [finding for finding in findings if finding.severity == "ERROR"],

@@ -43,23 +43,36 @@ def test_the_node_reference_is_current():
     assert_current("docs/nodes.md", "\n\n".join([head, *sections]) + "\n")
 
 
-def test_the_table_of_rules_is_current():
-    rules = sorted(
-        (rule for rule in RULES if ours(rule.check)), key=lambda rule: (int(rule.code[1:]), rule.finds)
-    )
-    rows = [
-        f"| {code} | {severity.lower()} | {' '.join(rule.finds for rule in same)} |"
-        for (code, severity), same in groupby(rules, lambda rule: (rule.code, rule.severity))
-    ]
-    head = """\
+RULES_HEAD = """\
 # Validation rules
 
-One validator serves `validate`, `workflow check` and the publish gate, and reports everything in one pass.
-A finding is `{rule, severity, nodeId, path, message, fix}`. An error blocks publishing, and there is no way
-around that. A warning means that the workflow will run, but perhaps not as you meant; a node's
-`acknowledge` list accepts warnings for that node. Drafts are not validated until they are published.
+One validator serves `POST /agent/workflow-def/validate`, `workflow check` and the publish gate. It reports
+everything in one pass, in the order of this table, and sees inside blocks and sub-workflows. A finding is
+`{rule, severity, nodeId, path, message, fix}`. One within a sub-workflow is laid at the node that calls it.
+
+- **Severity.** An error blocks publishing. A warning means that the workflow will run, but perhaps not as you meant.
+- **`acknowledge`.** A node with `"acknowledge": ["V16"]` no longer gets that warning. The manifest still shows the
+  facts, and an error cannot be acknowledged.
+- **The publish gate** is the same for the API, the admin and the command line, and has no force flag. It judges a
+  version once, when it is published: a draft may hold anything. What the dry run could not try never blocks.
+- **`GET /agent/workflow-def/audit-all`** says what the gate would say of each saved version today, such as after a
+  tool was switched off. It changes nothing.
+
+While a node or an edge cannot be read, the rules that follow values from step to step (V24, V26, V32, V35, V36 and
+V39) wait until it is mended. A plug-in can [add rules](extending.md#a-rule).
 
 | rule | severity | finds |
 |---|---|---|
 """
-    assert_current("docs/rules.md", head + "\n".join(rows) + "\n")
+
+
+def test_the_table_of_rules_is_current():
+    def place(rule):
+        return int(rule.code[1:]), rule.check.__module__, rule.check.__code__.co_firstlineno
+
+    rows = []
+    for code, checks in groupby(sorted((r for r in RULES if ours(r.check)), key=place), lambda r: r.code):
+        same = list(checks)
+        [severity] = {rule.severity.lower() for rule in same}
+        rows.append(f"| {code} | {severity} | {'<br>'.join(rule.finds for rule in same)} |\n")
+    assert_current("docs/rules.md", RULES_HEAD + "".join(rows))

@@ -1,6 +1,9 @@
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from agent_platform.errors import listing, suggestion
+from agent_platform.i18n import gettext as _
 from workflows.dsl.paths import Path
 
 Severity = Literal["ERROR", "WARNING"]
@@ -16,3 +19,22 @@ class Finding:
     fix: str
     node_id: str | None = None
     severity: Severity = "ERROR"
+
+
+class Suggester:
+    """`suggestion` for one definition. Finding near names is slow, so only its first mistakes get them."""
+
+    MOST_COMPARISONS = 20_000
+    MOST_LISTED = 200
+
+    def __init__(self) -> None:
+        self._comparisons = 0
+
+    def __call__(self, wrong: str, known: Collection[str]) -> str:
+        if self._comparisons < self.MOST_COMPARISONS:
+            # Long names take longer.
+            self._comparisons += len(known) * (1 + min(len(wrong), 100) // 4)
+            return suggestion(wrong, known)
+        if len(known) > self.MOST_LISTED:
+            return _("Check its spelling.")
+        return _("Choose from: %(names)s.") % {"names": listing(known)}

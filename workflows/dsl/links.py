@@ -2,17 +2,14 @@
 
 from itertools import pairwise
 
-from agent_platform.errors import listing, suggestion
+from agent_platform.errors import listing
 from agent_platform.i18n import gettext as _
 from workflows.dsl import document
 from workflows.dsl.document import Edge
-from workflows.dsl.findings import Finding
+from workflows.dsl.findings import Finding, Suggester
 from workflows.dsl.graph import END, Block, Broken, Fail, Graph, Node
 from workflows.dsl.nodetypes import NodeType
 from workflows.dsl.paths import Path
-
-# Comparing a wrong id with every id is slow in a large graph, and after this many it no longer helps.
-_MOST_SUGGESTIONS = 20
 
 
 def link(graph: Graph, edges: list[tuple[Path, Edge]]) -> list[Finding]:
@@ -28,6 +25,7 @@ class _Linker:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.findings: list[Finding] = []
+        self.suggest = Suggester()
         self.start = Node(END.spec.model_copy(update={"id": document.START}), NodeType(), block=graph.top)
         self.order: dict[Node, int] = {}
         self.exits: set[tuple[Node, bool]] = set()
@@ -45,11 +43,12 @@ class _Linker:
     def named(self, name: str, place: Path, by: Node | None, *endpoints: str) -> Node | None:
         if name not in self.graph.nodes:
             message = _("There is no node %(id)s.") % {"id": name[:100]}
-            fix = _("Use the id of a node.")
-            if len(self.findings) < _MOST_SUGGESTIONS:
-                fix = suggestion(
-                    name.upper() if name.upper() in endpoints else name, [*self.graph.nodes, *endpoints]
-                )
+            if name.upper() in endpoints:
+                fix = self.suggest(name.upper(), [name.upper()])
+            else:
+                fix = self.suggest(name, self.graph.nodes)
+                if endpoints:
+                    fix += " " + _("It may also be %(names)s.") % {"names": _(" or ").join(endpoints)}
             self.report("V0", by, place, message, fix)
         return self.graph.nodes.get(name)
 

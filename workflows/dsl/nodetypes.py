@@ -1,7 +1,7 @@
 """What every node type declares about itself, and the registry of types."""
 
 from collections.abc import Callable, Iterator
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from workflows.dsl.fields import Model, Writes
 from workflows.dsl.paths import Path
@@ -15,6 +15,10 @@ class NodeType(Model):
     def outputs(self, node_id: str) -> list[str]:
         """The variables that a step of this node writes."""
         return [name for _key, name in self.marked(Writes)]
+
+    def schema_of(self, variable: str) -> dict[str, Any] | None:
+        """The JSON Schema of what it writes to one of its outputs. Readers' keys are checked against it."""
+        return None
 
     def routes(self) -> list[str] | None:
         """The route keys that it can choose from, if it is a condition."""

@@ -5,12 +5,11 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from agent_platform.errors import suggestion
 from agent_platform.i18n import gettext as _
 from agent_platform.validation import format_path, problems
 from workflows.dsl.document import Edge, Head, NodeSpec, Settings, Variable
 from workflows.dsl.fields import Model, Writes
-from workflows.dsl.findings import Finding
+from workflows.dsl.findings import Finding, Suggester
 from workflows.dsl.graph import Broken, Graph, Node
 from workflows.dsl.links import link
 from workflows.dsl.nodetypes import NODE_TYPES, NodeType
@@ -18,6 +17,8 @@ from workflows.dsl.paths import Path
 from workflows.dsl.triggers import TRIGGERS, TriggerSpec
 
 M = TypeVar("M", bound=Model)
+
+_ARGUMENTS = ("config", "args"), ("compensation", "before_image")
 
 
 def read(dsl: Any) -> tuple[Graph, list[Finding]]:
@@ -29,6 +30,7 @@ def read(dsl: Any) -> tuple[Graph, list[Finding]]:
 class _Reader:
     def __init__(self) -> None:
         self.findings: list[Finding] = []
+        self.suggest = Suggester()
 
     def graph(self, dsl: Any) -> Graph:
         graph = Graph(self.model(Head, dsl, ()) or Head.model_construct(nodes=[], edges=[]))
@@ -53,7 +55,9 @@ class _Reader:
                 graph.trigger = self.model(TRIGGERS[name], spec.config, ("trigger", "config"))
             else:
                 message = _("There is no trigger of type %(type)s.") % {"type": spec.type[:100]}
-                self.findings.append(Finding("V0", ("trigger", "type"), message, suggestion(name, TRIGGERS)))
+                self.findings.append(
+                    Finding("V0", ("trigger", "type"), message, self.suggest(name, TRIGGERS))
+                )
 
     def variable(self, graph: Graph, raw: Any, place: Path) -> None:
         variable = self.model(Variable, raw, place)
@@ -79,7 +83,7 @@ class _Reader:
         if type_name is not None and type_name not in NODE_TYPES:
             message = _("%(id)s has the unknown type %(type)s.") % {"id": node_id, "type": type_name[:100]}
             self.findings.append(
-                Finding("V0", (*place, "type"), message, suggestion(type_name, NODE_TYPES), node_id)
+                Finding("V0", (*place, "type"), message, self.suggest(type_name, NODE_TYPES), node_id)
             )
         elif type_name is not None and isinstance(raw_config, dict):
             config = self.model(NODE_TYPES[type_name], raw_config, (*place, "config"), node_id)
@@ -101,7 +105,8 @@ class _Reader:
                     "subject": subject,
                     "cause": problem.message,
                 }
-                self.findings.append(Finding("V0", path, message, problem.message, node_id))
+                rule = "V21" if problem.kind == "dict_type" and path[2:] in _ARGUMENTS else "V0"
+                self.findings.append(Finding(rule, path, message, problem.message, node_id))
             if isinstance(raw, dict):
                 self.unknown_keys(kind, [key for key in raw if key not in kind.known_keys()], place, node_id)
             return None
@@ -119,7 +124,7 @@ class _Reader:
             path = (*place, key[:100])
             message = _("%(path)s is an unknown key, and has no effect.") % {"path": format_path(path)}
             self.findings.append(
-                Finding("V40", path, message, suggestion(key, kind.known_keys()), node_id, "WARNING")
+                Finding("V40", path, message, self.suggest(key, kind.known_keys()), node_id, "WARNING")
             )
 
 

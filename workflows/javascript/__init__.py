@@ -4,5 +4,6 @@ from workflows.javascript.reads import names_read
 from workflows.javascript.replies import Result, ScriptError
 from workflows.javascript.scripts import run
 from workflows.javascript.syntax import syntax_error
+from workflows.javascript.uses import array_use, undeclared
 
-__all__ = ["Result", "ScriptError", "names_read", "run", "syntax_error"]
+__all__ = ["Result", "ScriptError", "array_use", "names_read", "run", "syntax_error", "undeclared"]

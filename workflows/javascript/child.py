@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import Any
 
 HEADER = struct.Struct("!cQ")
-REQUEST, LOG, VALUE, FAILURE = b"R", b"L", b"V", b"F"
+REQUEST, PARSE, LOG, VALUE, FAILURE = b"R", b"P", b"L", b"V", b"F"
 
 MAX_DEPTH = 256
 MAX_LOG_CHARACTERS = 16_000
@@ -35,7 +35,7 @@ def main() -> None:
     # The `quickjs` package around it would start a thread pool.
     import _quickjs
 
-    programs = {name: _program(name) for name in ("bigints", "call", "console", "finish")}
+    programs = {name: _program(name) for name in ("bigints", "call", "console", "finish", "parse")}
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
@@ -43,22 +43,36 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
     resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))
 
-    while True:
-        # Made ready while the parent is busy with the last reply.
+    def new_context(program: str) -> tuple[Any, Any]:
         context = _quickjs.Context()
         context.set_max_stack_size(STACK_BYTES)
-        call = context.eval(programs["call"])
+        return context, context.eval(programs[program])
+
+    # Parsing runs nothing and so leaves nothing behind. One context serves for all of it.
+    parser, fresh = new_context("parse"), None
+    while True:
+        # Made ready while the parent is busy with the last reply.
+        fresh = fresh or new_context("call")
         if not (header := sys.stdin.buffer.read(HEADER.size)):
             return
-        request = marshal.loads(sys.stdin.buffer.read(HEADER.unpack(header)[1]))
+        asked, size = HEADER.unpack(header)
+        request = marshal.loads(sys.stdin.buffer.read(size))
         try:
-            kind, text = _run(context, call, programs, **request)
+            kind, text = _parse(*parser, **request) if asked == PARSE else _run(*fresh, programs, **request)
         except (_quickjs.JSException, MemoryError) as error:
             starved = isinstance(error, MemoryError) or str(error).startswith(("null", "InternalError"))
             kind, text = FAILURE, OUT_OF_MEMORY if starved else '{"kind": "unknown"}'
         signal.setitimer(signal.ITIMER_REAL, 0)
         _send(kind, text)
-        del call, context
+        if asked != PARSE:
+            fresh = None
+
+
+def _parse(context: Any, parse: Any, *, source: str, timeout: float, memory_bytes: int) -> tuple[bytes, str]:
+    context.set_memory_limit(memory_bytes)
+    _limit_address_space(INTERPRETER_BYTES + 4 * memory_bytes)
+    signal.setitimer(signal.ITIMER_REAL, timeout)
+    return FAILURE, parse(source)
 
 
 def _run(

@@ -46,11 +46,11 @@ class Process:
             )
         self._frames = self._socket.makefile("rb")
 
-    def ask(self, request: dict[str, Any], max_bytes: int) -> Reply:
+    def ask(self, asked: bytes, request: dict[str, Any], max_bytes: int) -> Reply:
         reply = Reply()
         self._socket.settimeout(request["timeout"] + GRACE_SECONDS)
         try:
-            self._socket.sendall(child.frame(child.REQUEST, marshal.dumps(request)))
+            self._socket.sendall(child.frame(asked, marshal.dumps(request)))
             while True:
                 kind, size = child.HEADER.unpack(self._read(child.HEADER.size))
                 if kind == child.VALUE and size > max_bytes:
@@ -84,21 +84,21 @@ _places = threading.BoundedSemaphore(SIZE)
 _idle: list[Process] = []
 
 
-def ask(request: dict[str, Any], max_bytes: int) -> Reply:
+def ask(request: dict[str, Any], max_bytes: int, asked: bytes = child.REQUEST) -> Reply:
     with _places:
         try:
             used = _idle.pop()
         except IndexError:
-            return _ask(Process(), request, max_bytes)
-        reply = _ask(used, request, max_bytes)
+            return _ask(Process(), asked, request, max_bytes)
+        reply = _ask(used, asked, request, max_bytes)
         # That child may have died before this request. Scripts have no effects, so a repeat is safe.
-        return _ask(Process(), request, max_bytes) if reply.kind == "crash" else reply
+        return _ask(Process(), asked, request, max_bytes) if reply.kind == "crash" else reply
 
 
-def _ask(process: Process, request: dict[str, Any], max_bytes: int) -> Reply:
+def _ask(process: Process, asked: bytes, request: dict[str, Any], max_bytes: int) -> Reply:
     reusable = False
     try:
-        reply = process.ask(request, max_bytes)
+        reply = process.ask(asked, request, max_bytes)
         reusable = reply.kind in ("value", "failure")
         return reply
     finally:

@@ -6,11 +6,11 @@ from functools import lru_cache
 from workflows.javascript.syntax import syntax_error
 
 # In code, all that isn't ASCII is white space or part of a name. `\w` would miss combining marks.
-_NAME = r"(?:[\w$]|[^\x00-\x7f\s\ufeff])++"
+NAME = r"(?:[\w$]|[^\x00-\x7f\s\ufeff])++"
 _WORD = re.compile(r"(?<![\w$])(?:state|eval)(?![\w$])")
 _READ = re.compile(
     rf"""(?: (?<!\.) | (?<=\.\.\.) ) state \s*+
-    (?: \??\. \s*+ ({_NAME}) | (?:\?\.)? \s*+ \[ \s*+ (?: "([^"\\\n]*+)" | '([^'\\\n]*+)' ) \s*+ \] )
+    (?: \??\. \s*+ ({NAME}) | (?:\?\.)? \s*+ \[ \s*+ (?: "([^"\\\n]*+)" | '([^'\\\n]*+)' ) \s*+ \] )
     (?! \s*+ (?: [\\(`] | \?\.\s*+\( ) )  # A method gets the whole state as `this`.
     """,
     re.VERBOSE,

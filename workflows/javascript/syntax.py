@@ -4,7 +4,7 @@ import json
 import re
 
 from agent_platform.i18n import gettext as _
-from workflows.javascript import pool
+from workflows.javascript import child, pool
 
 # The engine gives every source the same name, so the user's lines are told from ours by starting lower.
 _OFFSET = 200
@@ -28,10 +28,9 @@ def line_of(stack: str, code: str) -> int | None:
 def syntax_error(code: str) -> str | None:
     """Why the code isn't a function body, with the line. None of it is run."""
     source = function_source(code, before=f"throw {_PARSED!r};")
-    request = {"source": source, "state": "{}", "bigints": False, "timeout": 10, "memory_bytes": 256 << 20}
-    reply = pool.ask(request, max_bytes=0)
+    reply = pool.ask({"source": source, "timeout": 10, "memory_bytes": 256 << 20}, 0, child.PARSE)
     failure = json.loads(reply.body) if reply.kind == "failure" else {}
-    if failure.get("kind") != "thrown":
+    if not failure.get("what"):
         return _("The code is too large or too deeply nested to be parsed. Simplify it.")
     if failure["what"] == _PARSED:
         return None

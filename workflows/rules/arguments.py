@@ -1,11 +1,25 @@
 """Rules about what a definition hands to its tools."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from typing import Any
 
 from django.utils.translation import gettext as _
 
+from agent_platform.validation import Problem, format_path
+from manifest.arguments import check
+from manifest.outline import Call
+from tools.arguments import schema_problems, with_defaults
+from tools.interfaces.calls import get_interface
+from tools.interfaces.models import DataInterface
+from tools.interfaces.toolset.interfaces import InterfaceCall
+from tools.models import ToolDef
+from workflows.dsl import templates
+from workflows.dsl.findings import Suggester
 from workflows.nodes.tool import ToolNode, must_be_fixed, unfixed
-from workflows.rules.registry import Fault, Subject, rule
+from workflows.outlining import Visit
+from workflows.rules.registry import ARGS, Fault, Subject, rule, shared
 
 
 @rule("V0")
@@ -32,3 +46,94 @@ def undo_that_does_not_exist(subject: Subject) -> Iterator[Fault]:
             _("Name the tool that undoes it in compensate_ref, with its arguments in before_image."),
             (*node.place, "compensation", "builtin"),
         )
+
+
+@rule("V21")
+def arguments_that_are_no_object(subject: Subject) -> Iterator[Fault]:
+    """Arguments, in `args` or `before_image`, that aren't an object."""
+    yield from subject.reading_faults("V21")
+    for use in subject.uses():
+        if isinstance(use.args, str) and not templates.whole(use.args) and not use.tool.fixed_args:
+            message = _("The arguments of %(id)s are text, whatever is filled in.") % {"id": use.node.id}
+            fix = _("Write them as an object, with the templates in its values.")
+            yield Fault(use.node, message, fix, use.place)
+
+
+@rule("V21")
+def arguments_that_break_the_schema(subject: Subject) -> Iterator[Fault]:
+    """Arguments that break the schema of their tool or its data interface, templates aside."""
+    message = _("%(path)s calls %(tool)s, and %(argument)s is not valid. %(cause)s")
+    for visit, call in calls(subject):
+        for problem in argument_problems(subject).get(visit, ()):
+            argument = format_path(problem.path)[:200] or _("the object of arguments")
+            names = {"path": visit.path, "tool": call.name, "argument": argument, "cause": problem.message}
+            yield Fault.at(visit, message % names, problem.message, *ARGS, *problem.path)
+
+
+@rule("V21")
+def interface_that_is_not_registered(subject: Subject) -> Iterator[Fault]:
+    """As a warning, the code of a data interface that isn't registered."""
+    interfaces, suggest = _interfaces(subject), Suggester()
+    for visit, call in calls(subject):
+        if (code := interfaces.named_in(call)) is not None and interfaces.get(code) is None:
+            message = _("%(path)s calls the data interface %(code)s, and fails until that is registered.")
+            message %= {"path": visit.path, "code": code[:100]}
+            yield Fault.at(visit, message, suggest(code, interfaces.codes), *ARGS, "code", severity="WARNING")
+
+
+@shared
+def calls(subject: Subject) -> list[tuple[Visit, Call]]:
+    """The steps, undos among them, that give arguments to a tool that exists."""
+    visits = subject.survey.visits
+    return [(visit, call) for visit in visits if (call := visit.call) and call.tool and not call.builtin]
+
+
+@shared
+def argument_problems(subject: Subject) -> dict[Visit, list[Problem]]:
+    """What is wrong with each step's arguments, whatever its templates turn out to be."""
+    return {
+        visit: problems
+        for visit, call in calls(subject)
+        if call.tool
+        and (problems := check(call.tool, call.args).problems or _interfaces(subject).problems(call))
+    }
+
+
+class _Interfaces:
+    """The data interfaces that calls go through, each read once."""
+
+    def __init__(self, tenant_id: int) -> None:
+        self._tenant_id = tenant_id
+        self.get = cache(partial(get_interface, tenant_id))
+
+    @cached_property
+    def codes(self) -> list[str]:
+        return list(DataInterface.rows.of(self._tenant_id).values_list("code", flat=True))
+
+    @cached_property
+    def _wrapped(self) -> dict[str, str]:
+        return {row.tool_key: row.interface_code for row in ToolDef.rows.of(self._tenant_id)}
+
+    def named_in(self, call: Call) -> str | None:
+        direct = call.tool and call.tool.args_model is InterfaceCall and isinstance(call.args, dict)
+        return call.args["code"] if direct and isinstance(call.args.get("code"), str) else None
+
+    def problems(self, call: Call) -> list[Problem]:
+        if (code := self.named_in(call)) is not None:
+            found = self._problems(code, call.args.get("params", {}))
+            return [replace(each, path=("params", *each.path)) for each in found]
+        if call.tool and call.tool.custom and isinstance(call.args, dict):
+            return self._problems(
+                self._wrapped.get(call.name), with_defaults(call.tool.args_schema, call.args)
+            )
+        return []
+
+    def _problems(self, code: str | None, params: Any) -> list[Problem]:
+        if not isinstance(params, dict) or (interface := self.get(code)) is None:
+            return []
+        return schema_problems(interface.params_schema, with_defaults(interface.params_schema, params))
+
+
+@shared
+def _interfaces(subject: Subject) -> _Interfaces:
+    return _Interfaces(subject.identity.tenant_id)

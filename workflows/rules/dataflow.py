@@ -1,41 +1,37 @@
 """Rules about which write a reader gets."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from django.utils.translation import gettext as _
 
-from agent_platform.errors import suggestion
+from workflows.dsl.findings import Suggester
 from workflows.outlining import Reading
-from workflows.outlining.variables import Origin, behind
-from workflows.rules.registry import Fault, Subject, rule
+from workflows.outlining.variables import Fact, Origin, behind
+from workflows.rules.registry import Fault, Subject, rule, shared
 from workflows.rules.variables import supplied
-
-_MOST_SUGGESTIONS = 20
 
 
 @rule("V24")
 def condition_without_a_source(subject: Subject) -> Iterator[Fault]:
     """A condition on a variable that nothing supplies. An earlier round of a loop counts."""
-    known = supplied(subject.graph)
-    unsupplied = (
-        each for each in _readings(subject) if each.read.tested and _origins(each) == {Origin.UNSET}
-    )
-    for number, reading in enumerate(unsupplied):
-        names = _names(reading)
-        fix = _("Declare it in `variables`, or write it in an earlier node.")
-        if names["variable"] not in known and number < _MOST_SUGGESTIONS:
-            fix += " " + suggestion(names["variable"], known)
-        yield _fault(
-            reading, _("%(id)s tests %(variable)s, and nothing before it supplies that.") % names, fix
-        )
+    known, suggest = supplied(subject.graph), Suggester()
+    for reading, origins in _origins(subject):
+        if reading.read.tested and origins == {Origin.UNSET}:
+            names = _names(reading)
+            message = _("%(id)s tests %(variable)s, and nothing before it supplies that.") % names
+            fix = _("Declare it in `variables`, or write it in an earlier node.")
+            if names["variable"] not in known:
+                fix += " " + suggest(names["variable"], known)
+            yield _fault(reading, message, fix)
 
 
 @rule("V32")
 def exists_that_always_holds(subject: Subject) -> Iterator[Fault]:
     """An `exists` or `not_exists` test whose answer is always the same."""
-    for reading in _readings(subject):
+    for reading, origins in _origins(subject):
         tests_variable = reading.read.operator in ("exists", "not_exists") and len(reading.read.path) == 1
-        if tests_variable and not _origins(reading) & {Origin.UNSET, Origin.OPTIONAL}:
+        if tests_variable and not origins & {Origin.UNSET, Origin.OPTIONAL}:
             message = _("%(variable)s always exists at %(id)s, even if it is null or empty.")
             fix = _("Test it with `not_empty`, or test a key inside it.")
             yield _fault(reading, message % _names(reading), fix)
@@ -61,8 +57,8 @@ def variable_that_may_be_unset(subject: Subject) -> Iterator[Fault]:
     known = supplied(subject.graph)
     written = {name for node in subject.graph.nodes.values() for name in node.outputs()}
     reported = set()
-    for reading in _readings(subject):
-        name, origins = str(reading.read.path[0]), _origins(reading)
+    for reading, origins in _origins(subject):
+        name = str(reading.read.path[0])
         if reading.read.optional or name not in known or (reading.visit.node, name) in reported:
             continue
         # A declared variable that no step writes is plainly meant as input, which only a trigger cannot give.
@@ -74,14 +70,15 @@ def variable_that_may_be_unset(subject: Subject) -> Iterator[Fault]:
             yield _fault(reading, message, fix)
 
 
-def _readings(subject: Subject) -> list[Reading]:
-    """None if an edge or a node is broken, which would make sound readers look wrong."""
-    return [] if subject.preview.faults else subject.survey.readings
+@shared
+def _origins(subject: Subject) -> list[tuple[Reading, set[Origin]]]:
+    """Each reading, with where its variable may have come from."""
 
+    @cache
+    def of(*facts: Fact) -> set[Origin]:
+        return {fact.origin for fact in behind(facts)}
 
-def _origins(reading: Reading) -> set[Origin]:
-    origins = {fact.origin for fact in reading.facts}
-    return {fact.origin for fact in behind(reading.facts)} if Origin.CARRIED in origins else origins
+    return [(reading, of(*reading.facts)) for reading in subject.readings]
 
 
 def _names(reading: Reading) -> dict[str, str]:

@@ -4,34 +4,52 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
+from agent_platform.errors import PlatformError
 from manifest.shapes import Outcome
-from workflows.dsl.findings import Severity
 from workflows.models import Execution
-from workflows.rules.registry import Fault, Subject, rule
-
-# In the definition's own nodes, other rules say these more exactly.
-FOUND_ELSEWHERE = {"AGENT_TOOL_DISABLED"}
+from workflows.outlining import Visit
+from workflows.rules.arguments import argument_problems
+from workflows.rules.forms import form_flaws
+from workflows.rules.registry import ARGS, Fault, Subject, rule, shared
 
 
 @rule("V4")
 def change_that_would_fail(subject: Subject) -> Iterator[Fault]:
-    """A change that the dry run rejects."""
+    """A change that the dry run rejects, for a cause that no other rule gives."""
     for visit, probe in subject.probes:
         error = probe.error if probe.outcome is Outcome.REJECTED else None
-        if error and (visit.caller or error.code not in FOUND_ELSEWHERE):
-            message = _("%(path)s would fail. %(cause)s") % {"path": visit.path, "cause": error.message}
+        taken = probe.conflict and not _has_run(subject)
+        if error and not taken and (cause := _unsaid(subject, visit, error)):
+            message = _("%(path)s would fail. %(cause)s") % {"path": visit.path, "cause": cause}
             fix = _("Mend its arguments, or make what it needs in an earlier step.")
             if error.status == 403:
                 fix = _("Ask an administrator, or have someone publish it who may call this tool.")
-            yield Fault.at(visit, message, fix, "config", "args")
+            yield Fault.at(visit, message, fix, *ARGS)
 
 
 @rule("V5")
 def name_that_is_taken(subject: Subject) -> Iterator[Fault]:
-    """A table name or form code that is taken. It is a warning once any version of this workflow has run."""
-    conflicts = [(visit, probe.conflict) for visit, probe in subject.probes if probe.conflict]
-    runs = Execution.rows.of(subject.identity.tenant_id).filter(workflow_code=subject.code or "")
-    severity: Severity | None = "WARNING" if conflicts and runs.exists() else None
-    for visit, conflict in conflicts:
-        fix = _("Choose another name or, to use what is there, remove this step.")
-        yield Fault.at(visit, f"{visit.path}: {conflict.message}", fix, "config", "args", severity=severity)
+    """A table name or form code that is taken. Once any version of this workflow has run it is a warning,
+    or V4 if the step would fail on it."""
+    for visit, probe in subject.probes:
+        if probe.conflict and not (_has_run(subject) and probe.outcome is Outcome.REJECTED):
+            message = f"{visit.path}: {probe.conflict.message}"
+            fix = _("Choose another name or, to use what is there, remove this step.")
+            yield Fault.at(visit, message, fix, *ARGS, severity="WARNING" if _has_run(subject) else None)
+
+
+def _unsaid(subject: Subject, visit: Visit, error: PlatformError) -> str:
+    """The part of a refusal that no more exact rule has reported for this very step."""
+    if error.code == "AGENT_TOOL_DISABLED":
+        return ""
+    if error.code == "AGENT_TOOL_ARGS_INVALID" and visit in argument_problems(subject):
+        return ""
+    said = {(each.flaw.code, each.flaw.path) for each in form_flaws(subject).get(visit, ())}
+    problems = error.data.get("problems", []) if said and isinstance(error.data, dict) else []
+    rest = [each["message"] for each in problems if (each.get("error"), each["path"]) not in said]
+    return error.message if len(rest) == len(problems) else " ".join(rest)
+
+
+@shared
+def _has_run(subject: Subject) -> bool:
+    return Execution.rows.of(subject.identity.tenant_id).filter(workflow_code=subject.code or "").exists()

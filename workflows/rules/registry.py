@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar
+
+from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
@@ -19,10 +21,23 @@ from workflows.engine import pins
 from workflows.manifests import Preview
 from workflows.models import Definition
 from workflows.nodes.tool import ToolNode
-from workflows.outlining import Survey, Visit
+from workflows.outlining import Reading, Survey, Visit
 from workflows.plans import Plan
 
 C = TypeVar("C")
+T = TypeVar("T")
+
+ARGS = "config", "args"
+
+
+class Site(NamedTuple):
+    """A node of the definition or of a sub-workflow, whether or not a run can get there."""
+
+    node: Node
+    name: str
+    """What a message calls it."""
+    caller: Node | None = None
+    """Within a sub-workflow: the definition's first node that leads there."""
 
 
 class Use(NamedTuple):
@@ -45,6 +60,7 @@ class Subject:
     code: str | None
     """The code that it has, or would be saved under."""
     version: int | None = None
+    _shared: dict[object, Any] = field(default_factory=dict)
 
     def reading_faults(self, rule_code: str) -> list["Fault"]:
         """Some faults show while the graph is being built. Their rules take them from here."""
@@ -56,6 +72,26 @@ class Subject:
 
     def nodes(self, kind: type[C]) -> list[tuple[Node, C]]:
         return [(node, node.config) for node in self.graph.nodes.values() if isinstance(node.config, kind)]
+
+    def everywhere(self, kind: type[C]) -> list[tuple[Site, C]]:
+        """The nodes of a kind, with those of its sub-workflows at any depth, each once."""
+        return [(site, site.node.config) for site in self.sites if isinstance(site.node.config, kind)]
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        sites = [Site(node, node.id) for node in self.graph.nodes.values()]
+        seen, name = {self.code}, _("%(id)s (in %(workflow)s, which %(caller)s runs)")
+        for caller, called in self.graph.calls():
+            queue = [called]
+            for reference in queue:
+                if reference not in seen and (graph := self.workflows.get(reference)):
+                    seen.add(reference)
+                    queue += [further for _node, further in graph.calls()]
+                    names = {"workflow": reference, "caller": caller.id}
+                    sites += [
+                        Site(node, name % {**names, "id": node.id}, caller) for node in graph.nodes.values()
+                    ]
+        return sites
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -110,6 +146,11 @@ class Subject:
         return self.preview.survey
 
     @property
+    def readings(self) -> list[Reading]:
+        """What its own nodes read. None if an edge or a node is broken: sound readers would look wrong."""
+        return [] if self.preview.faults else self.survey.readings
+
+    @property
     def probes(self) -> list[tuple[Visit, Probe]]:
         """The dry run of each write."""
         probes = self.preview.analysis.probes
@@ -118,6 +159,18 @@ class Subject:
     @property
     def headless(self) -> bool:
         return self.graph.trigger is not None and self.graph.trigger.headless
+
+
+def shared(work: Callable[[Subject], T]) -> Callable[[Subject], T]:
+    """For what several rules need: it is worked out once for a subject."""
+
+    @wraps(work)
+    def once(subject: Subject) -> T:
+        if work not in subject._shared:
+            subject._shared[work] = work(subject)
+        return subject._shared[work]
+
+    return once
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,14 +186,14 @@ class Fault:
 
     @classmethod
     def at(
-        cls, visit: Visit, message: str, fix: str, *keys: str, severity: Severity | None = None
+        cls, where: Site | Visit, message: str, fix: str, *keys: str | int, severity: Severity | None = None
     ) -> "Fault":
-        """A step within a sub-workflow is laid at the node that leads there."""
-        node = visit.own_node
-        if visit.caller:
+        """`keys` lead into the node. What is within a sub-workflow is laid at the node that leads there."""
+        node = where.caller or where.node
+        if where.caller:
             keys = ("config", "workflowId")
-        elif visit.call and visit.call.undoes:
-            keys = ("compensation",)
+        elif isinstance(where, Visit) and where.call and where.call.undoes:
+            keys = ("compensation", "before_image", *keys[2:]) if keys[:2] == ARGS else ("compensation",)
         return cls(node, message, fix, (*node.place, *keys), severity)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 from django.utils.translation import gettext as _
 
@@ -10,8 +9,7 @@ from agent_platform import clock
 from agent_platform.errors import PlatformError, listing, suggestion
 from agent_platform.tenancy.models import User
 from workflows.dsl import templates
-from workflows.dsl.graph import Node
-from workflows.dsl.paths import Path
+from workflows.dsl.findings import Suggester
 from workflows.dsl.triggers import AUTH_TYPES, FormEventTrigger, ScheduleTrigger, WebhookTrigger
 from workflows.nodes.confirm import ConfirmNode
 from workflows.nodes.wait import WaitNode
@@ -19,48 +17,41 @@ from workflows.rules.registry import Fault, Subject, rule
 from workflows.rules.variables import supplied
 from workflows.triggers import arming, cron, secrets, starting
 
-C = TypeVar("C")
-
 
 @rule("V13")
 def gate_with_nobody_to_ask(subject: Subject) -> Iterator[Fault]:
     """A `hitl.confirm` without `assignees` in a workflow that a trigger starts."""
-    if _is_headless(subject):
-        for node, name, config, place in _everywhere(subject, ConfirmNode, "assignees"):
-            if not config.assignees:
-                message = _("%(name)s asks whoever started the run, and a trigger starts it.") % {
-                    "name": name
-                }
-                yield Fault(node, message, _("Name those who may answer in its `assignees`."), place)
+    for site, config in subject.everywhere(ConfirmNode) if subject.headless else ():
+        if not config.assignees:
+            message = _("%(name)s asks whoever started the run, and a trigger starts it.")
+            fix = _("Name those who may answer in its `assignees`.")
+            yield Fault.at(site, message % {"name": site.name}, fix, "config", "assignees")
 
 
 @rule("V13")
 def unknown_assignee(subject: Subject) -> Iterator[Fault]:
     """An assignee who isn't an active member."""
-    if not (gates := list(_everywhere(subject, ConfirmNode, "assignees"))):
+    if not (gates := subject.everywhere(ConfirmNode)):
         return
     active = User.rows.of(subject.identity.tenant_id).filter(is_active=True)
-    members = set(active.values_list("username", flat=True))
-    for node, name, config, place in gates:
+    members, suggest = set(active.values_list("username", flat=True)), Suggester()
+    for site, config in gates:
         # The whole list may be one template.
         given = config.assignees if isinstance(config.assignees, list) else []
         if unknown := [text for text in given if text not in members and not _is_template(text)]:
             message = _("%(name)s is assigned to %(names)s, and no active member has that name.")
-            message %= {"name": name, "names": listing(text[:150] for text in unknown)}
-            yield Fault(node, message, suggestion(unknown[0], members), place)
+            message %= {"name": site.name, "names": listing(text[:150] for text in unknown)}
+            yield Fault.at(site, message, suggest(unknown[0], members), "config", "assignees")
 
 
 @rule("V14")
 def wait_that_nothing_ends(subject: Subject) -> Iterator[Fault]:
     """A wait for an event with neither `timeout` nor `externalWakeup`, where a trigger starts the run."""
-    if _is_headless(subject):
-        for node, name, config, place in _everywhere(subject, WaitNode, "timeout"):
-            if config.wait_type == "event" and config.timeout is None and config.external_wakeup is None:
-                message = _("%(name)s could wait for its event for ever, with nobody watching.") % {
-                    "name": name
-                }
-                fix = _("Give it a `timeout`, or say who sends the event in `externalWakeup`.")
-                yield Fault(node, message, fix, place)
+    for site, config in subject.everywhere(WaitNode) if subject.headless else ():
+        if config.wait_type == "event" and config.timeout is None and config.external_wakeup is None:
+            message = _("%(name)s could wait for its event for ever, with nobody watching.")
+            fix = _("Give it a `timeout`, or say who sends the event in `externalWakeup`.")
+            yield Fault.at(site, message % {"name": site.name}, fix, "config", "timeout")
 
 
 @rule("V15")
@@ -147,28 +138,5 @@ def _in_config(key: str, message: str, fix: str) -> Fault:
     return Fault(None, message, fix, ("trigger", "config", key))
 
 
-def _is_headless(subject: Subject) -> bool:
-    return subject.graph.trigger is not None and subject.graph.trigger.headless
-
-
 def _is_template(text: str) -> bool:
     return any(templates.placeholders(text))
-
-
-def _everywhere(subject: Subject, kind: type[C], key: str) -> Iterator[tuple[Node, str, C, Path]]:
-    """Each node of a kind, and its name. One in a sub-workflow is laid at the node that first leads to it."""
-    for node, config in subject.nodes(kind):
-        yield node, node.id, config, (*node.place, "config", key)
-    seen = {subject.code}
-    for caller, called in subject.graph.calls():
-        queue = [called]
-        for reference in queue:
-            if reference in seen or (graph := subject.workflows.get(reference)) is None:
-                continue
-            seen.add(reference)
-            queue += [further for _node, further in graph.calls()]
-            for node in graph.nodes.values():
-                if isinstance(node.config, kind):
-                    name = _("%(id)s (in %(workflow)s, which %(caller)s runs)")
-                    name %= {"id": node.id, "workflow": reference, "caller": caller.id}
-                    yield caller, name, node.config, (*caller.place, "config", "workflowId")

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from manifest.outline import SinkKind
 from manifest.shapes import UntrustedInput
 from workflows.outlining import Visit
-from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.registry import ARGS, Fault, Subject, rule
 
 
 @rule("V16", "WARNING")
@@ -16,7 +16,7 @@ def outside_data_in_an_unattended_write(subject: Subject) -> Iterator[Fault]:
     for visit, flows in _reaching(subject, SinkKind.TOOL_ARG).items() if subject.headless else ():
         if visit.writes:
             fix = _('Check it in a condition or a script, or at a gate. Then add "acknowledge": ["V16"].')
-            yield Fault.at(visit, _worded(visit, flows), fix, "config", "args")
+            yield Fault.at(visit, _worded(visit, flows), fix, *ARGS)
 
 
 @rule("V17", "WARNING")

@@ -1,21 +1,18 @@
 """Rules about what is read and written."""
 
-from collections.abc import Iterable, Iterator
-from itertools import count
+from collections.abc import Iterator
+from functools import cache
 
 from django.utils.translation import gettext as _
 
-from agent_platform.errors import suggestion
 from agent_platform.validation import format_path
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import Read
+from workflows.dsl.findings import Suggester
 from workflows.dsl.graph import Graph, Node
 from workflows.nodes.confirm import ConfirmNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
 from workflows.rules.registry import Fault, Subject, rule
-
-# Comparing a wrong name with every name is slow in a large graph, and after this many it no longer helps.
-_MOST_SUGGESTIONS = 20
 
 
 def supplied(graph: Graph) -> set[str]:
@@ -36,31 +33,31 @@ def locals_around(node: Node) -> set[str]:
     return names
 
 
-def _unsupplied(graph: Graph) -> Iterator[Fault]:
-    known = supplied(graph)
-    reads = (
-        (node, read)
-        for node in (*graph.nodes.values(), *graph.failures)
-        for read in node.reads()
-        if not read.tested and read.path[0] not in known and read.path[0] not in locals_around(node)
-    )
-    for number, (node, read) in zip(count(), reads):
-        choices = known | locals_around(node) if number < _MOST_SUGGESTIONS else None
-        yield _unknown_root(node, read, choices)
-
-
 @rule("V0")
 def template_without_a_source(subject: Subject) -> Iterator[Fault]:
     """A template whose root nothing declares or writes."""
-    yield from _unsupplied(subject.graph)
+    graph, suggest = subject.graph, Suggester()
+    known = supplied(graph)
+    for node in (*graph.nodes.values(), *graph.failures):
+        for read in node.reads():
+            root = str(read.path[0])
+            if not read.tested and root not in known and root not in (locals_ := locals_around(node)):
+                yield _unknown_root(node, read, suggest(root, known | locals_ if locals_ else known))
+
+
+@rule("V0")
+def output_without_a_source(subject: Subject) -> Iterator[Fault]:
+    """An `outputMap` over a variable that the sub-workflow lacks."""
+    suggest, supplied_by = Suggester(), cache(supplied)
     for node, config in subject.nodes(SubWorkflowNode):
-        if child := subject.workflows.get(config.calls()):
-            known = supplied(child) | set(config.input_map)
-            for place, placeholder in templates.placeholders(
+        # A map that is one template may give the child anything.
+        if (child := subject.workflows.get(config.calls())) and isinstance(config.input_map, dict):
+            known = supplied_by(child)
+            for place, each in templates.placeholders(
                 config.output_map, (*node.place, "config", "outputMap")
             ):
-                if placeholder.path[0] not in known:
-                    yield _unknown_root(node, Read(place, placeholder.path), known)
+                if (root := str(each.path[0])) not in known and root not in config.input_map:
+                    yield _unknown_root(node, Read(place, each.path), suggest(root, known))
 
 
 @rule("V0")
@@ -79,13 +76,8 @@ def editing_a_growing_list(subject: Subject) -> Iterator[Fault]:
                 )
 
 
-def _unknown_root(node: Node, read: Read, choices: Iterable[str] | None) -> Fault:
-    root = str(read.path[0])
+def _unknown_root(node: Node, read: Read, choices: str) -> Fault:
+    message = _("%(id)s reads %(root)s at %(place)s, and nothing declares or writes it.")
+    message %= {"id": node.id, "root": read.path[0], "place": format_path(read.place)}
     fix = _("Declare it in `variables`, or write it in an earlier node.")
-    return Fault(
-        node,
-        _("%(id)s reads %(root)s at %(place)s, and nothing declares or writes it.")
-        % {"id": node.id, "root": root, "place": format_path(read.place)},
-        f"{fix} {suggestion(root, choices)}" if choices else fix,
-        read.place,
-    )
+    return Fault(node, message, f"{fix} {choices}", read.place)

@@ -1,0 +1,68 @@
+import pytest
+
+from tests.support.dsl import script
+from workflows import javascript
+
+ABSENT = "fetch", "require", "tools"
+
+
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ("return fetch('https://shop.example')", "fetch"),
+        ("const reply = await fetch(state.url); return await reply.json()", "fetch"),
+        ("const fs = require('fs'); return tools.http_get({})", "require tools"),
+        ("return `${tools['echo']()}`", "tools"),
+        ("const {echo} = tools; return {fetch}", "fetch tools"),
+        ("const tools = []; return require /* it */ (tools)", "require"),
+        ("return 'fetch(1)' + `tools.x` + /require()/.source // fetch()", ""),
+        ("return {fetch: state.tools.map(String), require() {}, n: state.x?.fetch()}", ""),
+        ("const tools = state.x; return tools.map((fetch) => fetch())", ""),
+        ("return require(1); function require(n) { return n }", ""),
+        ("const {a: [tools]} = state; try {} catch (fetch) { fetch() } return tools", ""),
+        ("class A { #fetch() {} tools = 1; go() { this.#fetch() } }", ""),
+        ("fetch: for (;;) { break fetch } return typeof require", ""),
+        ("return prefetch(tools_2, $require, 订单fetch)", ""),
+    ],
+)
+def test_only_a_name_that_is_used_and_never_declared_counts(code, names):
+    assert javascript.undeclared(code, ABSENT) == names.split()
+
+
+@pytest.mark.parametrize(
+    ("code", "use"),
+    [
+        ("return state.rows.map((row) => row.id)", "state.rows.map"),
+        ("return state['rows']?.[0]", "state['rows']?.[0]"),
+        ("return (state.rows || [])\n  .length", "state.rows || []) .length"),
+        ("for (const row of state.rows) console.log(row)", "of state.rows"),
+        ("return [...state.rows]", "[...state.rows"),
+        ("// Not state.rows.map\nreturn state.rows.total + state.rows.length", "state.rows.length"),
+        ("const all = state.rows ?? []\nreturn all.filter(Boolean)", "all.filter"),
+        ("return state.rows.list.map(String).concat(state.other.map(String), state.rows_2[0])", None),
+        ("for (const row of state.rows.list) return [...state.rows.list, {...state.rows}]", None),
+        ("return 'state.rows.map' // state.rows[0]", None),
+        ("return state.other.state.rows.length + state.rows.total", None),
+        ("state.rows = state.rows.list; return state.rows.length", None),
+        ("return Array.isArray(state.rows) ? state.rows.length : 0", None),
+        ("const all = state.rows\n  .list; return all.length", None),
+        ("let all = state.rows; all = Object.values(all)[0]; return all.length", None),
+        ("const all = state.rows; return [all.list].map((all) => all.length)", None),
+    ],
+)
+def test_only_code_that_takes_the_variable_itself_for_an_array_counts(code, use):
+    assert javascript.array_use(code, "rows") == use
+
+
+def test_a_finding_gives_the_line_or_the_way_to_make_the_call(worded):
+    assert "a: The script doesn't parse. Line 2: SyntaxError" in worded(script("a", "let a;\nreturn {{$.x}}"))
+    assert "uses fetch, and" in worded(script("a", "return await fetch('x')"))
+    assert "in a tool node" in worded(script("a", "return tools.echo()"))
+
+
+def test_parsing_one_script_leaves_nothing_behind_for_the_next():
+    escaping = "}); let once; function eval() {} function String() {} var JSON; (() => {"
+
+    assert javascript.syntax_error(escaping) == javascript.syntax_error(escaping)
+    assert javascript.syntax_error("return 1") is None
+    assert "SyntaxError" in javascript.syntax_error("return (")

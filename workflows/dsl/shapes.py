@@ -1,0 +1,63 @@
+"""What a JSON Schema says of the paths into a value. Whatever it doesn't plainly rule out is allowed."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Shape:
+    """One form that a value may take."""
+
+    schema: dict[str, Any]
+    root: dict[str, Any]
+    """The schema that its references lead into."""
+
+    def may_be(self, json_type: str) -> bool:
+        types = self.schema.get("type", json_type)
+        return json_type in (types if isinstance(types, list) else [types])
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self.schema.get("properties", ()))
+
+    def _at(self, part: str | int) -> Any:
+        if not self.may_be("array" if isinstance(part, int) else "object"):
+            return False
+        if isinstance(part, int):
+            return "prefixItems" in self.schema or self.schema.get("items", True)
+        others = "patternProperties" in self.schema or self.schema.get("additionalProperties", True)
+        return self.schema.get("properties", {}).get(part, others)
+
+
+def of(schema: dict[str, Any]) -> list[Shape]:
+    return list(_forms([(schema, schema)]))
+
+
+def inside(shapes: Iterable[Shape], part: str | int) -> list[Shape]:
+    """The forms of what is under a key or an index. There are none if no such value can have it."""
+    return list(_forms([(shape._at(part), shape.root) for shape in shapes]))
+
+
+def _forms(queue: list[tuple[Any, dict[str, Any]]]) -> Iterator[Shape]:
+    seen = {id(False)}
+    for schema, root in queue:
+        if id(schema) in seen:
+            continue
+        seen.add(id(schema))
+        if not isinstance(schema, dict):
+            yield Shape({}, root)
+        elif "$ref" in schema:
+            queue.append((_target(schema["$ref"], root), root))
+        elif choices := schema.get("anyOf") or schema.get("oneOf"):
+            queue += [(choice, root) for choice in choices]
+        else:
+            yield Shape(schema, root)
+
+
+def _target(reference: str, root: dict[str, Any]) -> Any:
+    start, *keys = reference.split("/")
+    found: Any = root if start == "#" else True
+    for key in keys:
+        found = found.get(key, True) if isinstance(found, dict) else True
+    return found

@@ -1,0 +1,137 @@
+"""Rules about readers that expect another shape than their writers give."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import listing
+from agent_platform.validation import format_path
+from tools.catalog import Catalog
+from workflows import javascript
+from workflows.dsl import paths, shapes
+from workflows.dsl.findings import Suggester
+from workflows.dsl.paths import Path
+from workflows.dsl.shapes import Shape
+from workflows.nodes.iteration import IterationNode
+from workflows.nodes.script import ScriptNode
+from workflows.nodes.tool import ToolNode
+from workflows.outlining import Reading, Visit
+from workflows.outlining.variables import Fact, Origin, behind
+from workflows.rules.registry import Fault, Subject, rule, shared
+
+
+class Written(NamedTuple):
+    """What a variable may hold, whichever step wrote it last."""
+
+    forms: list[Shape]
+    writers: str
+
+
+@rule("V26")
+def page_taken_for_an_array(subject: Subject) -> Iterator[Fault]:
+    """A script or an `itemsVar` that treats a `{list, total}` result as an array."""
+    message = _(
+        "%(id)s takes %(value)s for an array, in `%(use)s`, and it is {list, total}, from %(writers)s."
+    )
+    for reading, written in _described(subject):
+        config, (root, *rest) = reading.visit.node.config, reading.read.path
+        forms = _along(written.forms, tuple(rest))
+        if not forms or not all(
+            {"list", "total"} <= {*form.keys} and not form.may_be("array") for form in forms
+        ):
+            continue
+        value, use = format_path(reading.read.path), None
+        if isinstance(config, ScriptNode) and reading.read.place == ("code",):
+            value, use = f"state.{root}", javascript.array_use(config.code, str(root))
+        elif reading.read.place == ("itemsVar",):
+            use = "itemsVar"
+        if use:
+            names = {
+                "id": reading.visit.node_id,
+                "value": value,
+                "use": use[:100],
+                "writers": written.writers,
+            }
+            yield Fault(reading.visit.node, message % names, _("Use %(value)s.list.") % names, reading.place)
+
+
+@rule("V35")
+def key_that_no_writer_gives(subject: Subject) -> Iterator[Fault]:
+    """A key, in a template or a condition, that the closed schema of every step that may write it lacks."""
+    message, suggest = (
+        _("%(id)s reads %(path)s, and %(holder)s, from %(writers)s, never has %(key)s."),
+        Suggester(),
+    )
+    for reading, (forms, writers) in _described(subject):
+        # A person may add the key that a gate lets them edit.
+        path = reading.read.path[:-1] if reading.read.place[0] == "editable" else reading.read.path
+        for depth, part in enumerate(path[1:], 1):
+            if not (inner := shapes.inside(forms, part)):
+                names = {"id": reading.visit.node_id, "path": format_path(path), "writers": writers}
+                names |= {"holder": format_path(path[:depth]), "key": format_path([part])}
+                fix = _choices(forms, part, suggest) % names
+                yield Fault(reading.visit.node, message % names, fix, reading.place)
+                break
+            forms = inner
+
+
+def _choices(forms: list[Shape], wrong: str | int, suggest: Suggester) -> str:
+    if keys := {key for form in forms for key in form.keys}:
+        return suggest(str(wrong), keys).replace("%", "%%")
+    if any(form.may_be("array") for form in forms):
+        return _("It is a list. Take an element, as in %(holder)s[0], or work on it in a script.")
+    return _("Read %(holder)s itself.")
+
+
+def _along(forms: list[Shape], path: Path) -> list[Shape]:
+    for part in path:
+        forms = shapes.inside(forms, part)
+    return forms
+
+
+@shared
+def _described(subject: Subject) -> list[tuple[Reading, Written]]:
+    """The readings of which every possible writer has a schema."""
+    written = _Writers(subject.catalog).written
+    return [(reading, found) for reading in subject.readings if (found := written(*reading.facts))]
+
+
+class _Writers:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._by_tool: dict[str, list[Shape]] = {}
+        # Many readers have the same writers.
+        self.written, self._forms = cache(self._written), cache(self._forms_of)
+
+    def _written(self, *facts: Fact) -> Written | None:
+        forms: dict[Shape, None] = {}
+        writers = set()
+        for fact in behind(facts):
+            if fact.origin not in (Origin.UNSET, Origin.CLASH):
+                if not (fact.step and (own := self._forms(fact))):
+                    return None
+                forms.update(dict.fromkeys(own))
+                writers.add(fact.step.node_id)
+        return Written(list(forms), listing(writers, most=5)) if forms else None
+
+    def _forms_of(self, fact: Fact) -> list[Shape]:
+        """There are none where it may be anything."""
+        if fact.origin is Origin.GIVEN:
+            return self._item(fact)
+        if fact.node is None or fact.variable == fact.node.error_variable:
+            return []
+        if not isinstance(config := fact.node.config, ToolNode):
+            schema = config.schema_of(fact.variable)
+            return shapes.of(schema) if schema else []
+        if config.tool_id not in self._by_tool and (tool := self._catalog.get(config.tool_id)):
+            self._by_tool[config.tool_id] = shapes.of(tool.result_schema)
+        return self._by_tool.get(config.tool_id, [])
+
+    def _item(self, fact: Fact) -> list[Shape]:
+        loop = fact.step.node.config if isinstance(fact.step, Visit) else None
+        if not (isinstance(loop, IterationNode) and loop.items_var and fact.variable != loop.index_var):
+            return []
+        items = self.written(*fact.made_from)
+        return _along(items.forms, (*paths.parse(loop.items_var)[1:], 0)) if items else []

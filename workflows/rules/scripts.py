@@ -1,0 +1,35 @@
+"""Rules about a script's own code."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import listing
+from workflows import javascript
+from workflows.nodes.script import ScriptNode
+from workflows.rules.registry import Fault, Subject, rule
+
+ABSENT = "fetch", "require", "tools"
+
+
+@rule("V22")
+def script_that_cannot_run(subject: Subject) -> Iterator[Fault]:
+    """A script that calls `tools`, `fetch` or `require`, or doesn't parse."""
+    flaw_in = cache(_flaw_in)
+    for site, config in subject.everywhere(ScriptNode):
+        if flaw := flaw_in(config.code):
+            yield Fault.at(site, f"{site.name}: {flaw[0]}", flaw[1], "config", "code")
+
+
+def _flaw_in(code: str) -> tuple[str, str] | None:
+    if names := javascript.undeclared(code, ABSENT):
+        cause = _("The script uses %(names)s, and scripts have no network, modules or tools.")
+        fix = _(
+            "Make the call in a tool node before it, such as http_get, and read its outputVar from `state`."
+        )
+        return cause % {"names": listing(names)}, fix
+    if error := javascript.syntax_error(code):
+        fix = _("Write the body of a function that reads `state.name`, with no import, await or {{…}}.")
+        return _("The script doesn't parse. %(cause)s") % {"cause": error}, fix
+    return None
