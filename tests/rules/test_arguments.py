@@ -23,8 +23,8 @@ def test_arguments_must_be_an_object_or_one_template(errors):
 
 
 def test_each_bad_argument_is_one_finding_at_its_place_for_reads_writes_and_undos(errors, worded):
-    assert errors(page("a", pageSize=1001, sortField="{{x}}", conditions=[{"field": "{{x}}"}])) == [
-        f"V21 {ARGS}.conditions[0].operator",
+    assert errors(page("a", pageSize=1001, sortField="{{x}}", conditions=[{"operator": "{{x}}"}])) == [
+        f"V21 {ARGS}.conditions[0].field",
         f"V21 {ARGS}.pageSize",
     ]
     assert errors(tool("a", "http_request", {"url": "{{x}}", "method": "SEND"})) == [f"V21 {ARGS}.method"]

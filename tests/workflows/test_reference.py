@@ -50,16 +50,17 @@ One validator serves `POST /agent/workflow-def/validate`, `workflow check` and t
 everything in one pass, in the order of this table, and sees inside blocks and sub-workflows. A finding is
 `{rule, severity, nodeId, path, message, fix}`. One within a sub-workflow is laid at the node that calls it.
 
-- **Severity.** An error blocks publishing. A warning means that the workflow will run, but perhaps not as you meant.
-- **`acknowledge`.** A node with `"acknowledge": ["V16"]` no longer gets that warning. The manifest still shows the
-  facts, and an error cannot be acknowledged.
-- **The publish gate** is the same for the API, the admin and the command line, and has no force flag. It judges a
-  version once, when it is published: a draft may hold anything. What the dry run could not try never blocks.
-- **`GET /agent/workflow-def/audit-all`** says what the gate would say of each saved version today, such as after a
-  tool was switched off. It changes nothing.
+- **Severity.** An error blocks publishing. A warning means that it will run, but perhaps not as you meant.
+- **`acknowledge`.** A node with `"acknowledge": ["V16"]` no longer gets that warning. The manifest still
+  shows the facts, and an error cannot be acknowledged.
+- **The publish gate** is the same for the API, the admin and the command line, and has no force flag. It
+  judges a version once, when it is published: a draft may hold anything. What the dry run could not try
+  never blocks.
+- **`GET /agent/workflow-def/audit-all`** says what the gate would say of each saved version today, such as
+  after a tool was switched off. It changes nothing.
 
-While a node or an edge cannot be read, the rules that follow values from step to step (V24, V26, V32, V35, V36 and
-V39) wait until it is mended. A plug-in can [add rules](extending.md#a-rule).
+While a node or an edge cannot be read, the rules that follow values from step to step (V24, V26, V32, V35,
+V36 and V39) wait until it is mended. A plug-in can [add rules](extending.md#a-rule).
 
 | rule | severity | finds |
 |---|---|---|
