@@ -66,6 +66,12 @@ SCHEMA = {
     "type": "object",
     "properties": {"size": {"type": "integer", "default": 1}, "name": {"pattern": "^a"}},
 }
+REPLY = {
+    "properties": {"tags": {"type": "array", "items": {"$ref": "#/$defs/tag"}}},
+    "additionalProperties": False,
+    "$defs": {"tag": {"anyOf": [{"type": "string", "pattern": "^a"}, {"type": ["null"]}]}},
+}
+ROUTES = {"a": "END", "b": "FAIL"}
 PAYLOAD = {"inputVar": "x"}
 ASK = gate("ask", assignees=["owner"])
 
@@ -131,6 +137,20 @@ SPECIMENS = [
             "config": {"cron": "0 3 * * *", "timezone": "Asia/Tokyo", **PAYLOAD},
         },
         recovery="compensate",
+    ),
+    specimen(
+        node(
+            "read",
+            "llm",
+            prompt="{{x}}",
+            outputSchema=REPLY,
+            onTruncate="cut",
+            maxTokens=9,
+            outputVar="reply",
+        ),
+        node(
+            "sort", "condition.llm", prompt="{{reply.tags[0]}}", choices=["a", "b"], default="b", cases=ROUTES
+        ),
     ),
     specimen(
         tool("table", "datamodel_create", {"model": MODEL}),

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
@@ -15,7 +16,8 @@ from manifest.shapes import Workflow
 from tools.catalog import Catalog
 from tools.registry import Tool
 from workflows.dsl.findings import Finding, Severity
-from workflows.dsl.graph import Graph, Node
+from workflows.dsl.graph import Block, Graph, Node
+from workflows.dsl.nesting import too_deep
 from workflows.dsl.paths import Path
 from workflows.engine import pins
 from workflows.manifests import Preview
@@ -137,7 +139,12 @@ class Subject:
             code=self.code, name=self.graph.head.name or self.code or "", version=self.version
         )
         faults = [each.message for each in self.found_in_reading if each.severity == "ERROR"]
-        plan = Plan.current(self.catalog, self.graph, called, bundle)
+        graph = self.graph
+        # Blocks can nest as deep as there are nodes, which no walk could follow.
+        if too_deep(graph, {}, settings.AGENT_MAX_NESTING):
+            graph = replace(graph, top=Block())
+            faults.append(_("Its blocks nest deeper than the limit of %d.") % settings.AGENT_MAX_NESTING)
+        plan = Plan.current(self.catalog, graph, called, bundle)
         return Preview(self.identity, plan, workflow, self.catalog, tuple(faults))
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent_platform.validation import format_path
@@ -21,16 +22,18 @@ def supplied(graph: Graph) -> set[str]:
     return {*graph.variables, *written, *(graph.trigger.supplies() if graph.trigger else ())}
 
 
-def locals_around(node: Node) -> set[str]:
-    """A block's locals are there for its members, and for its own `collect` and `until`."""
+def _locals_around(node: Node) -> set[str] | None:
+    """A block's locals are there for its members, and for its own `collect` and `until`.
+
+    None past the limit of nesting, or in a block that holds itself. Each has its own finding.
+    """
     names: set[str] = set()
-    seen: set[Node] = set()
-    holder: Node | None = node
-    while holder and holder not in seen:
-        seen.add(holder)
-        names.update(holder.config.locals())
-        holder = holder.block.owner if holder.block else None
-    return names
+    for _depth in range(settings.AGENT_MAX_NESTING + 1):
+        names.update(node.config.locals())
+        if not (node.block and node.block.owner):
+            return names
+        node = node.block.owner
+    return None
 
 
 @rule("V0")
@@ -41,7 +44,8 @@ def template_without_a_source(subject: Subject) -> Iterator[Fault]:
     for node in (*graph.nodes.values(), *graph.failures):
         for read in node.reads():
             root = str(read.path[0])
-            if not read.tested and root not in known and root not in (locals_ := locals_around(node)):
+            locals_ = None if read.tested or root in known else _locals_around(node)
+            if locals_ is not None and root not in locals_:
                 yield _unknown_root(node, read, suggest(root, known | locals_ if locals_ else known))
 
 
