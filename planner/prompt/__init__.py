@@ -1,26 +1,81 @@
-"""What the model is told: first what is the same for everyone, so that providers can cache it."""
+"""What the model is told, from what changes least to what changes most, so that providers can cache it."""
 
 from typing import Any
 
-from agent_platform import resources
+from django.utils.translation import gettext as _
+
+from agent_platform import clock
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Fence
 from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.models import User
+from planner import judging
+from planner.prompt import catalog, fixed, things
+from planner.prompt.signatures import Signatures, one_line
 from tools import gateway
+from tools.registry import TOOLS
 from workflows.api.previews import FindingView
 
 Message = dict[str, Any]
 
+ERRORS_SHOWN = 30
+
 
 def opening(identity: Identity, question: str, base: dict[str, Any]) -> list[Message]:
-    fence = Fence()
-    manual = "\n".join((resources.DOCS / name).read_text() for name in ("dsl.md", "nodes.md"))
-    tools = {tool.name: tool.args_schema for tool in gateway.available(identity)}
-    parts = {"Tools": tools, "Definition to revise": base, "Request": question}
-    text = "\n".join(f"# {title}\n{fence.around(part, title)}" for title, part in parts.items() if part)
-    system = f"Reply with one workflow definition, as JSON.\n{manual}"
-    return fence.explained([{"role": "system", "content": system}, {"role": "user", "content": text}])
+    fence, base = Fence(), _as_written(base)
+    asker = things.person(User.rows.of(identity.tenant_id).get(pk=identity.user_id))
+    parts = [
+        "# Tools\nAll that this person may call, as `toolId [risk] args -> result`. Any argument may be a "
+        f"template, unless the guide says otherwise.\n{_tools(identity, fence)}",
+        "# What exists\nAs far as this person may know. Beyond these, use only what the request names.\n"
+        + catalog.text(identity, f"{question} {jsontext.dumps(base)}", fence),
+        f"# The person\n{fence.around(catalog.line(asker), 'person')}\nToday is {clock.now():%A %Y-%m-%d}.",
+    ]
+    if base:
+        parts.append(f"# The definition to revise\n{fence.around(base, _('The definition to revise'))}")
+    parts.append(f"# The request\nPlan a workflow that does this:\n{fence.around(question, _('The request'))}")
+    if fence.cuts:
+        message = _("%(cause)s Planning from a part of it would lose the rest. Edit it by hand, or split it.")
+        raise PlatformError("LIMIT_EXCEEDED", message % {"cause": fence.cuts[0].cause})
+    return [{"role": "system", "content": fixed.text()}, {"role": "user", "content": "\n\n".join(parts)}]
 
 
 def repair(reply: str, errors: list[FindingView]) -> list[Message]:
-    found = Fence().around([error.model_dump() for error in errors], "errors")
-    return [{"role": "assistant", "content": reply}, {"role": "user", "content": f"Mend these: {found}"}]
+    """Follows the opening, in place of any earlier attempt."""
+    lines = [
+        f"- {error.path or 'reply'}: {error.message} {'' if error.fix in error.message else error.fix}".strip()
+        for error in errors[:ERRORS_SHOWN]
+    ]
+    found = Fence().around("\n".join(lines), "errors")
+    more = f"\nThere are {len(errors) - len(lines)} more." if len(errors) > len(lines) else ""
+    request = (
+        f"The validator rejected that reply:\n{found}{more}\n"
+        "Reply with the whole definition, with every error mended. Drop no part of the request to get past "
+        "an error: if it cannot be mended with what is listed, reply with a refusal."
+    )
+    return [{"role": "assistant", "content": reply}, {"role": "user", "content": request}]
+
+
+def _tools(identity: Identity, fence: Fence) -> str:
+    """The built-in ones. Custom tools are among the tenant's things, as there may be any number."""
+    arguments, results = Signatures(), Signatures(notes=False)
+    lines = []
+    for tool in gateway.available(identity):
+        if not tool.custom:
+            declared = TOOLS[tool.name].description
+            about = one_line(declared)
+            if tool.description != declared:
+                about += f" An administrator adds: {fence.around(tool.description, tool.name)}"
+            traits = f"{tool.risk}, undoable" if tool.undo else tool.risk
+            signature = f"{arguments.of(tool.args_schema)} -> {results.of(tool.result_schema)}"
+            lines.append(f"- {tool.name} [{traits}] {about}\n  {signature}")
+    return "\n".join(lines)
+
+
+def _as_written(base: dict[str, Any]) -> dict[str, Any]:
+    """Without what the model doesn't write, and gets no say in."""
+    shown = {key: value for key, value in base.items() if key not in ("id", "dslVersion")}
+    if isinstance(base.get("nodes"), list):
+        shown["nodes"] = list(map(judging.bare, base["nodes"]))
+    return shown

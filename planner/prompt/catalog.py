@@ -1,0 +1,70 @@
+"""As many of the tenant's things as fit, those that bear on the request first."""
+
+import re
+from collections import Counter
+from math import fsum
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+from django.conf import settings
+
+from agent_platform.guards import jsontext
+from agent_platform.guards.fence import Fence
+from agent_platform.tenancy.identity import Identity
+from planner.prompt.things import KINDS
+
+_LEFT_OUT = "{count} more were left out for lack of room. The request may name one of those."
+
+
+class _Entry(NamedTuple):
+    heading: str
+    place: int
+    line: str
+
+
+def text(identity: Identity, wanted: str, fence: Fence) -> str:
+    """Within AGENT_MAX_CATALOG_CHARS, unless its headings alone are longer."""
+    entries = [
+        _Entry(heading, place, line(thing))
+        for heading, source in KINDS.items()
+        for place, thing in enumerate(source(identity))
+    ]
+    counts = Counter(entry.heading for entry in entries)
+    shown: dict[str, list[str]] = {heading: [] for heading in counts}
+    room = settings.AGENT_MAX_CATALOG_CHARS
+    room -= sum(len(_section(heading, [""], count + 1, fence)) + 1 for heading, count in counts.items())
+    markers = len(fence.around("", ""))
+    for entry in _ranked(entries, wanted):
+        # Escapes make a line longer.
+        if len(entry.line) < room and (size := len(fence.around(entry.line, "")) - markers + 1) <= room:
+            shown[entry.heading].append(entry.line)
+            room -= size
+    return "\n".join(_section(heading, lines, counts[heading], fence) for heading, lines in shown.items())
+
+
+def line(thing: dict[str, Any]) -> str:
+    return jsontext.dumps({key: value for key, value in thing.items() if value not in ("", [], {}, None)})
+
+
+def _section(heading: str, lines: list[str], count: int, fence: Fence) -> str:
+    parts = [f"## {heading}"]
+    if lines:
+        parts.append(fence.around("\n".join(lines), heading))
+    if len(lines) < count:
+        parts.append(_LEFT_OUT.format(count=count - len(lines)))
+    return "\n".join(parts)
+
+
+def _ranked(entries: list[_Entry], wanted: str) -> list[_Entry]:
+    """A shared word counts for more the fewer things have it. Among equals, the kinds take turns."""
+    asked = _words(wanted)
+    shared = {entry: _words(entry.line) & asked for entry in entries}
+    holders = Counter(word for words in shared.values() for word in words)
+    return sorted(entries, key=lambda each: (-fsum(1 / holders[word] for word in shared[each]), each.place))
+
+
+def _words(text: str) -> set[str]:
+    """Without a plural's s. Chinese has no spaces, so each pair of its characters counts as a word."""
+    plain = normalize("NFKC", text).casefold()
+    pairs = re.findall(r"(?=([\u3040-\u9fff]{2}))", plain)
+    return {*pairs, *(word.removesuffix("s") for word in re.findall(r"[^\W_\u3040-\u9fff]{2,}", plain))}
