@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
+from agent_platform.llm.calls import json_in
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import format_path
 from planner import rights, webhooks
@@ -22,7 +21,7 @@ PEOPLES_KEYS = ("position", "acknowledge")
 
 
 def parsed(text: str) -> dict[str, Any]:
-    return validator.accept(jsontext.loads(text, _("The reply"), max_depth=settings.AGENT_MAX_JSON_DEPTH))
+    return validator.accept(json_in(text))
 
 
 def unreadable(error: PlatformError) -> FindingView:

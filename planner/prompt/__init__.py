@@ -12,7 +12,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from planner import judging
 from planner.prompt import catalog, fixed, things
-from planner.prompt.signatures import Signatures, one_line
+from planner.prompt.signatures import Signatures, one_line, outline
 from tools import gateway
 from tools.registry import TOOLS
 from workflows.api.previews import FindingView
@@ -26,9 +26,10 @@ def opening(identity: Identity, question: str, base: dict[str, Any]) -> list[Mes
     fence, base = Fence(), _as_written(base)
     asker = things.person(User.rows.of(identity.tenant_id).get(pk=identity.user_id))
     parts = [
-        "# Tools\nAll that this person may call, as `toolId [risk] args -> result`. Any argument may be a "
-        f"template, unless the guide says otherwise.\n{_tools(identity, fence)}",
-        "# What exists\nAs far as this person may know. Beyond these, use only what the request names.\n"
+        "# Tools\nThose that this person may call: the toolId, its [risk], its result, and then its `args`.\n"
+        + _tools(identity, fence),
+        "# What exists\nAs far as this person may know; a kind without a heading has nothing to show. "
+        "Beyond these, use only what the request names exactly.\n"
         + catalog.text(identity, f"{question} {jsontext.dumps(base)}", fence),
         f"# The person\n{fence.around(catalog.line(asker), 'person')}\nToday is {clock.now():%A %Y-%m-%d}.",
     ]
@@ -59,8 +60,7 @@ def repair(reply: str, errors: list[FindingView]) -> list[Message]:
 
 def _tools(identity: Identity, fence: Fence) -> str:
     """The built-in ones. Custom tools are among the tenant's things, as there may be any number."""
-    arguments, results = Signatures(), Signatures(notes=False)
-    lines = []
+    signatures, lines = Signatures(), []
     for tool in gateway.available(identity):
         if not tool.custom:
             declared = TOOLS[tool.name].description
@@ -68,8 +68,8 @@ def _tools(identity: Identity, fence: Fence) -> str:
             if tool.description != declared:
                 about += f" An administrator adds: {fence.around(tool.description, tool.name)}"
             traits = f"{tool.risk}, undoable" if tool.undo else tool.risk
-            signature = f"{arguments.of(tool.args_schema)} -> {results.of(tool.result_schema)}"
-            lines.append(f"- {tool.name} [{traits}] {about}\n  {signature}")
+            result, args = outline(tool.result_schema) or "a value", signatures.of(tool.args_schema)
+            lines.append(f"- {tool.name} [{traits}] {about} Gives {result}\n  {args}")
     return "\n".join(lines)
 
 
