@@ -59,7 +59,7 @@ def view(identity: Identity, def_id: int) -> Draft:
             **vars(definition),
             **findings,
             "def_id": definition.pk,
-            "summary": definition.description or manifest.headline,
+            "summary": definition.description or str(manifest.headline),
             "trigger_type": definition.trigger_type or None,
             "warnings": [*webhooks.reminders(definition), *findings["warnings"]],
             "rounds": adoptions.values_list("rounds", flat=True).first() or 0,

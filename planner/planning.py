@@ -70,7 +70,7 @@ def plan(
     question = jsontext.storable(question.strip())
     code, base_dsl = (base.code, base.dsl) if base else (f"wf_plan_{token_hex(6)}", {})
     purpose, tell = purpose or Purpose("planner", workflow_code=code), on_round or (lambda _round: None)
-    messages = opening = prompt.opening(identity, question, base_dsl)
+    messages = opening = prompt.opening(identity, question, base)
     rejected, failed_calls = None, 0
     errors: list[FindingView] = []
     for number in range(1, MAX_ROUNDS + 1):

@@ -16,26 +16,30 @@ from planner.prompt.signatures import Signatures, one_line, outline
 from tools import gateway
 from tools.registry import TOOLS
 from workflows.api.previews import FindingView
+from workflows.models import Definition, Execution
 
 Message = dict[str, Any]
 
 ERRORS_SHOWN = 30
 
 
-def opening(identity: Identity, question: str, base: dict[str, Any]) -> list[Message]:
-    fence, base = Fence(), _as_written(base)
+def opening(identity: Identity, question: str, base: Definition | None = None) -> list[Message]:
+    fence, dsl = Fence(), _as_written(base.dsl) if base else {}
     asker = things.person(User.rows.of(identity.tenant_id).get(pk=identity.user_id))
     parts = [
         "# Tools\nThose that this person may call: the toolId, its [risk], its result, and then its `args`.\n"
         + _tools(identity, fence),
         "# What exists\nAs far as this person may know; a kind without a heading has nothing to show. "
         "Beyond these, use only what the request names exactly.\n"
-        + catalog.text(identity, f"{question} {jsontext.dumps(base)}", fence),
+        + catalog.text(identity, f"{question} {jsontext.dumps(dsl)}", fence),
         f"# The person\n{fence.around(catalog.line(asker), 'person')}\nToday is {clock.now():%A %Y-%m-%d}.",
     ]
     if base:
-        parts.append(f"# The definition to revise\n{fence.around(base, _('The definition to revise'))}")
-    parts.append(f"# The request\nPlan a workflow that does this:\n{fence.around(question, _('The request'))}")
+        runs = Execution.rows.of(identity.tenant_id).filter(workflow_code=base.code)
+        history = "This workflow has run." if runs.exists() else "This workflow has never run."
+        parts.append(f"# The definition to revise\n{history}\n{fence.around(dsl, str(base))}")
+    task = "Change that definition as this asks:" if base else "Plan a workflow that does this:"
+    parts.append(f"# The request\n{task}\n{fence.around(question, _('The request'))}")
     if fence.cuts:
         message = _("%(cause)s Planning from a part of it would lose the rest. Edit it by hand, or split it.")
         raise PlatformError("LIMIT_EXCEEDED", message % {"cause": fence.cuts[0].cause})
@@ -44,10 +48,7 @@ def opening(identity: Identity, question: str, base: dict[str, Any]) -> list[Mes
 
 def repair(reply: str, errors: list[FindingView]) -> list[Message]:
     """Follows the opening, in place of any earlier attempt."""
-    lines = [
-        f"- {error.path or 'reply'}: {error.message} {'' if error.fix in error.message else error.fix}".strip()
-        for error in errors[:ERRORS_SHOWN]
-    ]
+    lines = list(map(_line, errors[:ERRORS_SHOWN]))
     found = Fence().around("\n".join(lines), "errors")
     more = f"\nThere are {len(errors) - len(lines)} more." if len(errors) > len(lines) else ""
     request = (
@@ -56,6 +57,11 @@ def repair(reply: str, errors: list[FindingView]) -> list[Message]:
         "an error: if it cannot be mended with what is listed, reply with a refusal."
     )
     return [{"role": "assistant", "content": reply}, {"role": "user", "content": request}]
+
+
+def _line(error: FindingView) -> str:
+    line = f"- {error.path or 'reply'}: {error.message}"
+    return line if error.fix in line else f"{line} {error.fix}"
 
 
 def _tools(identity: Identity, fence: Fence) -> str:

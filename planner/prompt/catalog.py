@@ -1,10 +1,8 @@
 """As many of the tenant's things as fit, those that bear on the request first."""
 
-import re
 from collections import Counter
 from math import fsum
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 from django.conf import settings
 
@@ -12,6 +10,7 @@ from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Fence
 from agent_platform.tenancy.identity import Identity
 from planner.prompt.things import KINDS
+from tools.knowledge import terms
 
 _LEFT_OUT = "{count} more were left out for lack of room. The request may name one of those."
 
@@ -57,14 +56,7 @@ def _section(heading: str, lines: list[str], count: int, fence: Fence) -> str:
 
 def _ranked(entries: list[_Entry], wanted: str) -> list[_Entry]:
     """A shared word counts for more the fewer things have it. Among equals, the kinds take turns."""
-    asked = _words(wanted)
-    shared = {entry: _words(entry.line) & asked for entry in entries}
+    asked = set(terms.of_query(wanted))
+    shared = {entry: asked.intersection(terms.of_text(entry.line)) for entry in entries}
     holders = Counter(word for words in shared.values() for word in words)
     return sorted(entries, key=lambda each: (-fsum(1 / holders[word] for word in shared[each]), each.place))
-
-
-def _words(text: str) -> set[str]:
-    """Without a plural's s. Chinese has no spaces, so each pair of its characters counts as a word."""
-    plain = normalize("NFKC", text).casefold()
-    pairs = re.findall(r"(?=([\u3040-\u9fff]{2}))", plain)
-    return {*pairs, *(word.removesuffix("s") for word in re.findall(r"[^\W_\u3040-\u9fff]{2,}", plain))}

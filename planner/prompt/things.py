@@ -10,6 +10,7 @@ from planner.prompt.signatures import Signatures
 from tools import gateway
 from tools.approvals import processes
 from tools.interfaces.models import DataInterface
+from tools.knowledge import bases
 from tools.records.forms import access, publishing, specs
 from tools.records.models import Form, Menu, Table
 from tools.records.tables.specs import TableSpec
@@ -88,16 +89,36 @@ def approval_processes(identity: Identity) -> Things:
     if identity.can(processes.QUERY):
         for process in processes.latest(identity.tenant_id):
             steps = [step["name"] for step in process.steps]
-            yield {"key": process.key, "name": process.name, "steps": steps, "startedByForm": process.form_code}
+            yield {
+                "key": process.key,
+                "name": process.name,
+                "steps": steps,
+                "startedByForm": process.form_code,
+            }
 
 
 @kind("Data interfaces")
 def interfaces(identity: Identity) -> Things:
     for row in DataInterface.rows.of(identity.tenant_id).order_by("code"):
-        tool, verb = ("data_interface_query", "read") if row.read_only else ("data_interface_invoke", "invoke")
+        tool, verb = (
+            ("data_interface_query", "read") if row.read_only else ("data_interface_invoke", "invoke")
+        )
         if _holds_any(identity, "agent:interface:query", f"agent:interface:{verb}"):
             params = Signatures().of({"type": "object", **row.params_schema})
-            yield {"code": row.code, "name": row.name, "about": row.description, "via": tool, "params": params}
+            yield {
+                "code": row.code,
+                "name": row.name,
+                "about": row.description,
+                "via": tool,
+                "params": params,
+            }
+
+
+@kind("Knowledge bases")
+def knowledge_bases(identity: Identity) -> Things:
+    for base in bases.of(identity.tenant_id):
+        if base.built_in or identity.can(f"{bases.AREA}:query"):
+            yield {"name": base.name, "about": base.description}
 
 
 @kind("Published workflows, for sub_workflow")
@@ -112,7 +133,13 @@ def workflows(identity: Identity) -> Things:
                 for key, variable in graph.variables.items()
             }
             writes = sorted({name for node in graph.nodes.values() for name in node.config.outputs(node.id)})
-            yield {"code": row.code, "name": row.name, "about": row.description, "in": inputs, "writes": writes}
+            yield {
+                "code": row.code,
+                "name": row.name,
+                "about": row.description,
+                "in": inputs,
+                "writes": writes,
+            }
 
 
 @kind("Members")

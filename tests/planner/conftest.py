@@ -1,11 +1,19 @@
 import pytest
 
 from agent_platform.tenancy.models import User
-from tests.support.dsl import tool, workflow
+from tests.interfaces.conftest import register
+from tests.support.dsl import script, tool, workflow
+from tests.support.mail import mailbox
 from tests.support.records import column
+from tests.support.runs import Run, work
+from tests.tenancy.conftest import staff
+
+__all__ = ["mailbox", "register", "staff"]
 
 PLANNER = "/agent/planner/"
 USE = "agent:assistant:use"
+SIMPLE = workflow(script("one", "return 1"))
+BROKEN = workflow(tool("call", "no_such_tool"))
 
 
 def loans(widget="date"):
@@ -48,9 +56,19 @@ class Planner:
         body = {"defId": draft["defId"], "planHash": draft["manifest"]["planHash"], **more}
         return self.client.post(PLANNER + "confirm", body)
 
+    def run(self, draft, **given):
+        run = Run(self.client, self.confirm(draft, input=given).ok()["id"])
+        work()
+        return run
+
+    def prompt_for(self, question="Do the job", **more):
+        """The messages that the model is sent for this request."""
+        assert self.ask({"refusal": "No."}, question=question, **more).error == "WORKFLOW_PLAN_REFUSED"
+        return [message["content"] for message in self.prompts[-1]]
+
     @property
     def prompts(self):
-        return [request.json["messages"] for request in self.provider.requests]
+        return [chat["messages"] for chat in self.provider.chats]
 
 
 @pytest.fixture
