@@ -7,9 +7,9 @@ from django.contrib.admin.models import LogEntry
 from django.test import Client
 
 from agent_platform.tenancy.models import User
-from tests.support.dsl import boom, each, echo, gate, node, note, post, script, workflow
+from tests.support.dsl import bell, boom, call, each, echo, gate, node, note, script, tool, workflow
 from tests.support.runs import Run, notes, work
-from tests.support.servers import Reset
+from tools.interfaces.models import DataInterface
 from workflows.models import Definition, Execution
 
 ADMIN = "/admin/workflows/"
@@ -194,46 +194,111 @@ def test_a_run_and_its_parts_are_hidden_from_other_tenants_and_from_bystanders(a
         at("wait", wait, "answer"),
     ]
     for client, status in (admin, 200), (clerk(), 404), (browser(outsider), 404):
-        assert [client.get(url).status_code for url in pages] == [status] * 4
+        assert [client.get(url, follow=True).status_code for url in pages] == [status] * 4
         for kind in "execution", "wait":
             assert client.get(f"{ADMIN}{kind}/").context["cl"].result_count == (status == 200)
 
 
-def test_only_an_assignee_answers_a_gate_with_edits_and_a_comment(admin, runs, clerk):
-    assignee = clerk()
-    run = runs.run(workflow(gate("ask", assignees=["clerk"], editable=["$.n"]), inputs="n"), n=10)
-    url = at("wait", run.wait_at()["id"], "answer")
-    answer = {"decision": "approve", "edit_0": "7", "comment": "Seven will do"}
+def test_an_assignee_is_sent_to_the_inbox_to_answer_and_the_trace_keeps_the_comment(admin, runs, clerk):
+    assignee, run = (
+        clerk(),
+        runs.run(workflow(gate("ask", assignees=["clerk"], message="Pay\u202e?"), note("a"))),
+    )
+    wait = run.wait_at()["id"]
+    url = f"/inbox/wait/{wait}/"
     assert url not in text(admin.get(at("execution", run.id)))
-    assert admin.post(url, answer).status_code == 403
     assert url in text(assignee.get(at("execution", run.id)))
     assert assignee.get(ADMIN + "wait/?status=mine").context["cl"].result_count == 1
-    refused = text(assignee.post(url, {**answer, "edit_0": '"seven"'}))
-    assert "must stay of type number" in refused
-    assert "Seven will do" in refused
-    assignee.post(url, answer)
+    assert assignee.post(at("wait", wait, "answer"), {"decision": "approve"}).url == url
+    for page in at("execution", run.id), at("wait", wait), ADMIN + "wait/":
+        assert "Pay[U+202E]?" in text(admin.get(page))
+    assert "Call note_add" in text(admin.get(at("wait", wait)))
+    assignee.post(url, {"decision": "approve", "comment": "Fine\u200b"})
     work()
-    assert (run.status, run.state["n"]) == ("SUCCEEDED", 7)
-    assert "Seven will do" in text(admin.get(at("step", run.step("ask")["id"])))
-    assert assignee.post(url, answer).status_code == 409
+    assert "Fine[U+200B]" in text(admin.get(at("step", run.step("ask")["id"])))
 
 
-def test_rejecting_a_gate_stops_the_run(admin, runs):
-    run = runs.run(workflow(gate("ask"), note("a")))
-    admin.post(at("wait", run.wait_at()["id"], "answer"), {"decision": "reject"})
+def hash_on(page):
+    [plan_hash] = re.findall(r'<input type="hidden" name="plan_hash" value="(\w+)">', text(page))
+    return {"plan_hash": plan_hash}
+
+
+def test_publishing_confirms_the_manifest_that_was_shown(admin, runs):
+    draft = runs.draft(workflow(note("a", "as first shown")))
+    url = at("definition", draft, "publish")
+    shown = admin.get(url)
+    assert "as first shown" in text(shown)
+    edit(admin, draft, workflow(note("a", "edited meanwhile")))
+    refused = admin.post(url, hash_on(shown))
+    assert (refused.status_code, saved(draft).status) == (409, "DRAFT")
+    assert text(refused).count("has changed since its manifest was read") == 1
+    assert "edited meanwhile" in text(refused)
+    assert "Will take 1 other action" in text(admin.post(url, hash_on(refused), follow=True))
+    assert saved(draft).status == "PUBLISHED"
+
+
+def test_running_confirms_the_manifest_that_was_shown_and_another_refusal_hides_no_change(admin, runs):
+    runs.publish(workflow(bell("ring", "softly"), id="child"))
+    url = at("definition", runs.publish(workflow(call("sub", "child"))), "run")
+    shown = admin.get(url)
+    assert admin.post(url, {"input": "{}"}).status_code == 428
+    runs.publish(workflow(bell("ring", "loudly"), id="child"))
+    for typed in '{"kept": 1}', "[]":
+        refused = admin.post(url, {"input": typed, **hash_on(shown)})
+        assert all(part in text(refused) for part in ("has changed since", "loudly", typed))
+    assert not Execution.rows.across_tenants().exists()
+    assert admin.post(url, {"input": "{}", **hash_on(refused)}).status_code == 302
+
+
+def test_a_run_page_without_a_plan_says_why_and_confirms_none(admin, runs):
+    child = runs.publish(workflow(echo("a"), id="child"))
+    url = at("definition", runs.publish(workflow(call("sub", "child"))), "run")
+    admin.post(at("definition", child, "disable"))
+    shown = admin.get(url)
+    assert all(part in text(shown) for part in ("manifest-degraded", "The sub-workflow child cannot run"))
+    admin.post(at("definition", child, "publish"))
+    assert admin.post(url, {"input": "{}", **hash_on(shown)}).status_code == 409
+
+
+def test_retrying_takes_up_an_edited_interface_only_as_it_was_shown(admin, runs, tenant, partner):
+    crm = DataInterface(tenant=tenant, code="crm", method="POST", url=partner.url + "/a", read_only=False)
+
+    def repoint(path):
+        crm.url = partner.url + path
+        crm.save()
+
+    repoint("/a")
+    partner.on("POST", "/c", {})
+    run = runs.run(
+        workflow(gate("ask"), tool("send", "data_interface_invoke", {"code": "crm", "params": {}}))
+    )
+    repoint("/b")
+    assert run.approve().errorCode == "PLAN_CHANGED"
+    url = at("execution", run.id, "retry")
+    shown = admin.get(url)
+    assert partner.url + "/b" in text(shown)
+    repoint("/c")
+    refused = admin.post(url, hash_on(shown))
+    assert partner.url + "/c" in text(refused)
+    assert (refused.status_code, run.status) == (409, "FAILED")
+    admin.post(url, hash_on(refused))
     work()
-    assert (run.status, notes()) == ("REJECTED", [])
+    assert (run.status, len(partner.requests)) == ("SUCCEEDED", 1)
 
 
-def test_a_step_in_doubt_is_settled_with_its_result(admin, runs, partner, settings):
-    settings.AGENT_OUTBOUND_ALLOW = ["127.0.0.1"]
-    partner.on("POST", "/pay", Reset())
-    run = runs.run(workflow(post("pay", partner.url + "/pay")))
-    url = at("wait", run.wait_at()["id"], "answer")
-    assert "Only a write that happened" in text(admin.post(url, {"outcome": "repeat", "result": "1"}))
-    admin.post(url, {"outcome": "happened", "result": '{"paid": true}'})
+def test_cancelling_shows_what_was_written_and_can_undo_it_and_the_receipt_is_paged(admin, runs, monkeypatch):
+    run = runs.run(workflow(note("a", "pencilled in", compensation={"builtin": True}), gate("ask")))
+    url = at("execution", run.id, "cancel")
+    assert all(
+        part in text(admin.get(url)) for part in ("Receipt so far", "pencilled in", 'name="compensate"')
+    )
+    admin.post(url, {"compensate": "on"})
     work()
-    assert (run.status, run.state["pay"], len(partner.requests)) == ("SUCCEEDED", {"paid": True}, 1)
+    assert notes() == []
+    monkeypatch.setattr("workflows.admin.executions.WRITES_A_PAGE", 1)
+    first, second = (text(admin.get(at("execution", run.id), {"writes": page})) for page in ("x", 9))
+    assert all(part in first for part in ("Made 1 change, and undid 1", "Undone afterwards", "?writes=2"))
+    assert ("What was undone" in first, "What was undone" in second) == (False, True)
 
 
 def test_a_failed_run_shows_its_error_and_is_retried(admin, runs):
@@ -280,12 +345,12 @@ def test_users_text_stays_text_on_every_page(admin, runs):
         at("wait", wait),
         at("wait", wait, "answer"),
     ]:
-        page = admin.get(url).content.decode()
+        page = admin.get(url, follow=True).content.decode()
         assert MARKUP not in page, url
         assert "&lt;img src=x&gt;" in page, url
 
 
-@pytest.mark.parametrize(("kind", "queries"), [("definition", 10), ("execution", 10), ("wait", 9)])
+@pytest.mark.parametrize(("kind", "queries"), [("definition", 12), ("execution", 12), ("wait", 11)])
 @pytest.mark.parametrize("rows", [1, 4])
 def test_a_list_takes_a_fixed_number_of_queries(admin, runs, django_assert_num_queries, kind, queries, rows):
     for number in range(rows):

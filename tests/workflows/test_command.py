@@ -7,8 +7,9 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from tests.manifest.showcase import lending
 from tests.support.docs import ROOT
-from tests.support.dsl import gate, script, workflow
+from tests.support.dsl import bell, call, gate, note, script, workflow
 from workflows import definitions
 from workflows.models import Definition, Execution
 
@@ -169,18 +170,22 @@ def test_bad_input_publishes_and_starts_nothing(file, given, cause):
 
 
 def test_nobodys_text_steers_the_terminal(file):
-    asking = gate("ask", name=STEERING, message="{{$.text}}", editable=["text"])
-    path = file({**workflow(asking, script("fail", "throw state.text"), inputs="text"), STEERING: 1})
-    given = json.dumps({"text": STEERING})
-    for outcome in (
-        command("check", path),
-        command("run", path, "--input", given, stdin="y\n"),
-        command("run", path, "--input", given, "--json", stdin="y\n"),
-        command("export", STEERING),
+    name = STEERING.removesuffix("\ud800") + "\nforged"
+    asking = gate("ask", name=name, message="{{$.text}}", editable=["text"])
+    nodes = asking, note("write", {name: "{{$.text}}"}, name=name), script("fail", "throw state.text")
+    path, given = file({**workflow(*nodes, inputs="text"), name: 1}), json.dumps({"text": name})
+    for outcome, escape in (
+        (command("check", path), "\\u001b"),
+        (command("preview", path), "[U+001B]"),
+        (command("run", path, "--input", given, stdin="y\n"), "Receipt"),
+        (command("run", path, "--input", given, "--json", stdin="y\n"), "Receipt"),
+        (command("run", path, "--input", json.dumps({"text": STEERING})), "[U+D800]"),
+        (command("export", STEERING), "\\u001b"),
     ):
         shown = outcome.out + outcome.err
-        assert "\\u001b" in shown
+        assert escape in shown
         assert shown.replace("\n", "").isprintable()
+        assert "\nforged" not in shown
 
 
 def test_the_quickstarts_workflow_does_what_the_page_says(file):
@@ -189,3 +194,64 @@ def test_the_quickstarts_workflow_does_what_the_page_says(file):
     assert command("check", path).out.endswith("0 errors, 0 warnings\n")
     outcome = command("run", path, "--input", '{"price": 200}', "--json", stdin="offer=175\ny\n")
     assert outcome.json["state"]["offer"] == 175
+
+
+class Terminal(StringIO):
+    def isatty(self):
+        return True
+
+
+def test_preview_prints_the_manifest_within_the_width_and_in_colour_only_at_a_terminal(
+    file, runs, monkeypatch
+):
+    path, manifest = file(lending()), runs.manifest(lending())
+    assert command("preview", path, "--json").json == manifest
+    assert "Will create 1 table" in command("check", path).out
+    monkeypatch.setenv("COLUMNS", "50")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    outcome = command("preview", path)
+    *card, last = outcome.out.splitlines()
+    assert (outcome.status, last) == (0, f"Plan hash: {manifest['planHash']}")
+    assert (max(map(len, card)), "\x1b" in outcome.out, "…" in outcome.out) == (50, False, False)
+    assert "\x1b[33mNot probed" in command("preview", path, out=Terminal()).out
+    assert "\x1b" not in command("--no-color", "preview", path, out=Terminal()).out
+    assert versions() == []
+
+
+def test_preview_fails_where_it_cannot_tell_what_would_change(file):
+    blind = command("preview", file(workflow(call("sub", "absent"))))
+    assert blind.status == 1
+    assert all(part in blind.out for part in ("Could not be fully analysed", "absent", "cannot be published"))
+    broken = command("preview", file(workflow(note("a", then="nowhere"))), "--json")
+    assert (broken.status, broken.json["error"]) == (1, "WORKFLOW_DSL_INVALID")
+
+
+def test_an_irreversible_step_without_a_gate_needs_the_previewed_hash_or_a_yes(file, runs):
+    runs.publish(workflow(bell("ring"), id="child"))
+    path = file(workflow(call("sub", "child")))
+    stale = command("preview", path, "--json").json["planHash"]
+    runs.publish(workflow(bell("ring", "loudly"), id="child"))
+    refused = command("run", path, "--json", stdin="y\n")
+    assert (refused.status, refused.json["error"]) == (1, "PLAN_HASH_REQUIRED")
+    assert "loudly" in refused.err
+    assert command("run", path, "--plan-hash", stale, "--yes", "--json").json["error"] == "PLAN_CHANGED"
+    assert "64 characters" in command("run", path, "--plan-hash", "").err
+    assert (len(versions()), Execution.rows.across_tenants().count()) == (2, 0)
+    assert command("run", path, "--plan-hash", f" {refused.json['data']['planHash'].upper()}").status == 0
+    assert command("run", path, "--yes").out.count("loudly") == 3  # The manifest, the step and the receipt.
+
+
+def test_a_file_with_a_webhooks_secret_is_published_again_only_if_that_or_a_sub_workflow_changes(file, runs):
+    def version_run(secret):
+        hook = {"type": "webhook", "config": {"path": "orders-in", "authType": "token", "secret": secret}}
+        path = file(workflow(call("sub", "child"), trigger=hook))
+        plan_hash = command("preview", path, "--json").json["planHash"]
+        return command("run", path, "--plan-hash", plan_hash, "--input", '{"webhook": {}}', "--json").json[
+            "workflowVersion"
+        ]
+
+    runs.publish({**JOB, "id": "child"})
+    assert [version_run(letter * 32) for letter in "aab"] == [1, 1, 2]
+    runs.publish({**JOB, "id": "child"})
+    assert version_run("b" * 32) == 3

@@ -5,11 +5,27 @@ from io import StringIO
 
 import pytest
 
-from tests.support.dsl import boom, each, echo, event, gate, note, parallel, pause, post, script, workflow
+from tests.support.dsl import (
+    bell,
+    boom,
+    call,
+    each,
+    echo,
+    event,
+    gate,
+    node,
+    note,
+    parallel,
+    pause,
+    post,
+    script,
+    workflow,
+)
 from tests.support.runs import Run, meanwhile, notes, work
 from tests.support.servers import Reset
 from tests.support.worker import eventually
 from tests.workflows.test_command import command, save
+from tools.approvals import instances
 from workflows.engine.driver import drive
 from workflows.models import Execution
 from workflows.terminal import driving
@@ -87,7 +103,7 @@ def test_a_terminal_asks_again(run, terminal):
 def test_a_question_that_times_out_is_withdrawn_with_what_was_half_typed(run, terminal):
     keys, device = terminal
     out = Watched()
-    dsl = workflow(gate("first", timeout=1, onReject="continue"), gate("second"))
+    dsl = workflow(parallel("block", [gate("first", timeout=1)]), gate("second"))
     os.write(keys, b"y")
     with meanwhile(lambda: run(dsl, stdin=device, out=out)) as outcome:
         out.shows("? second")
@@ -122,7 +138,11 @@ def test_it_shows_and_asks_the_same_when_a_worker_takes_the_run_first(run, worke
     monkeypatch.setattr(driving, "drive", lambda execution_id: None)
     outcome = run(workflow(note("before"), gate("ask"), note("after")), stdin="y\n")
     assert (outcome.status, notes()) == (0, ["before", "after"])
-    assert outcome.out.index("before") < outcome.out.index("Approve?") < outcome.out.index("after")
+    assert (
+        outcome.out.index("ok      before")
+        < outcome.out.index("Approve?")
+        < outcome.out.index("ok      after")
+    )
 
 
 def test_ctrl_c_records_the_running_step_and_leaves_the_rest_to_a_worker(run, runs, hooks):
@@ -136,3 +156,52 @@ def test_ctrl_c_records_the_running_step_and_leaves_the_rest_to_a_worker(run, ru
     assert "is saved and unfinished" in outcome.out
     drive(started(runs.client).id)
     assert started(runs.client).trace == [("slow", "SUCCESS"), ("after", "SUCCESS")]
+
+
+@pytest.mark.parametrize(("typed", "runs_made"), [(b"maybe\nY\n", 1), (b"n\n", 0), (b"\x04", 0)])
+def test_a_terminal_shows_an_irreversible_change_and_asks_first(run, terminal, typed, runs_made):
+    keys, device = terminal
+    os.write(keys, typed)
+    outcome = run(workflow(bell("ring", "loudly")), stdin=device)
+    assert outcome.out.index("loudly") < outcome.out.index("Run it?")
+    assert (outcome.status, Execution.rows.across_tenants().count()) == (1 - runs_made, runs_made)
+
+
+def test_what_changes_while_the_terminal_asks_is_not_run(run, runs, terminal):
+    keys, device = terminal
+    out = Watched()
+    runs.publish(workflow(bell("ring"), id="child"))
+    with meanwhile(lambda: run(workflow(call("sub", "child")), stdin=device, out=out)) as outcome:
+        out.shows("Run it?")
+        runs.publish(workflow(bell("ring", "loudly"), id="child"))
+        os.write(keys, b"y\n")
+    assert "PLAN_CHANGED" in outcome[0].err
+    assert not Execution.rows.across_tenants().exists()
+
+
+def test_a_gate_shows_its_manifest_moderated_and_the_end_shows_the_receipt(run):
+    dsl = workflow(
+        gate("ask", message="Pay {{$.to}}?", editable=["to"]), note("pay", "{{$.to}}"), inputs="to"
+    )
+    outcome = run(dsl, "--input", '{"to": "[red]stores\\u200b"}', stdin="y\n")
+    question, rest = outcome.out.split("Approve?")
+    assert question.count("[red]stores[U+200B]") == 3  # The message, the manifest and the editable value.
+    assert all(part in rest.split("Receipt:")[1] for part in ("Made 1 change", "[red]stores[U+200B]"))
+    assert notes() == ["[red]stores\u200b"]
+
+
+def test_an_approval_says_at_each_step_who_must_decide_and_where(run, use, owner, teammate, settings):
+    steps = [{"name": "Manager", "users": ["owner", "teammate"]}, {"name": "Finance", "users": ["teammate"]}]
+    use("process_create_and_deploy", key="purchase", name="Purchase", steps=steps)
+    out, dsl = (
+        Watched(),
+        workflow(node("sign", "hitl.bpm_approval", bpmProcessDefKey="purchase", onReject="stop")),
+    )
+    with meanwhile(lambda: run(dsl, out=out)) as outcome:
+        for user, who in (
+            (owner, "one of owner, teammate to decide Purchase (Manager)"),
+            (teammate, "teammate to decide Purchase (Finance)"),
+        ):
+            out.shows(f"for {who} at {settings.AGENT_PUBLIC_URL}/inbox/")
+            instances.decide(user.identity(), instances.todo(user.identity()).get().pk, True)
+    assert (outcome[0].status, outcome[0].out.count("waiting")) == (0, 2)

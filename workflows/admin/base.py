@@ -8,7 +8,14 @@ from django.urls import reverse
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.admin_base import TenantAdmin, identity_of
+from manifest import build
+from manifest.shapes import Manifest, Workflow
+from workflows import plans, validator
 from workflows.admin.display import page_of
+from workflows.manifests import Preview
+
+NO_PLAN = "none"
+"""No plan has this hash, so a page that could show none confirms none."""
 
 
 class WorkflowAdmin(TenantAdmin):
@@ -37,19 +44,29 @@ class WorkflowAdmin(TenantAdmin):
         *,
         form: forms.Form | None = None,
         template: str = "action",
+        showing: Callable[[], dict[str, Any]] = dict,
         **context: Any,
     ) -> HttpResponse:
         """A page that asks, and acts on POST. `act` takes the form's values and gives the row to show next.
 
-        A refusal stays on the page, with what was typed.
+        A refusal stays on the page, with what was typed. `showing` gives what only the page needs.
+        If that has a `manifest`, the page sends its hash back, and `act` gets it as `plan_hash`.
         """
         form, status = form or forms.Form(posted(request)), 200
+        seen = request.POST.get("plan_hash")
         if form.is_valid():
             try:
-                return self._show(request, act(form.cleaned_data))
+                return self._show(request, act({**form.cleaned_data, "plan_hash": seen}))
             except PlatformError as error:
                 form.add_error(None, error.message)
                 status = error.status
+        context |= showing()
+        # Whatever the refusal was for, the next press confirms the manifest below, so a new one is announced.
+        if seen and "manifest" in context and context["manifest"].plan_hash != seen:
+            changed = plans.changed()
+            if changed.message not in form.non_field_errors():
+                form.add_error(None, changed.message)
+            status = changed.status
         context = {
             **self.admin_site.each_context(request),
             "opts": self.opts,
@@ -76,6 +93,16 @@ class RecordAdmin(WorkflowAdmin):
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return identity_of(request) is not None
+
+
+def manifest_of(previewing: Callable[[], Preview]) -> Manifest:
+    """Where there is no plan to be had, a degraded one that says why."""
+    try:
+        preview = previewing()
+    except PlatformError as error:
+        return build.degraded(Workflow(), error.message, NO_PLAN)
+    # One whose analysis failed has no hash, and its plan is still the one to be confirmed.
+    return validator.Report(preview, [], []).manifest().model_copy(update={"plan_hash": preview.plan.hash})
 
 
 def posted(request: HttpRequest) -> Any:

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -9,8 +10,9 @@ from unfold.decorators import action
 from unfold.enums import ActionVariant
 
 from agent_platform.tenancy.identity import Identity
+from manifest.shapes import Manifest
 from workflows import definitions, executions, validator
-from workflows.admin.base import WorkflowAdmin, posted
+from workflows.admin.base import WorkflowAdmin, manifest_of, posted
 from workflows.admin.display import indented
 from workflows.admin.forms import RunForm
 from workflows.dsl.reader import read
@@ -39,22 +41,37 @@ class DefinitionActions(WorkflowAdmin):
             set() if row.primary_flag else {"set_primary"}
         )
 
-    def findings(self, request: HttpRequest, definition: Definition) -> list[dict[str, Any]]:
-        report = validator.validate(self.identity(request), definition.dsl, definition.code).as_json()
-        return report["errors"] + report["warnings"]
+    def verdict(self, request: HttpRequest, definition: Definition) -> dict[str, Any]:
+        """Its findings and its manifest."""
+        report = definitions.verdict(self.identity(request), definition)
+        # Published with a trigger, it keeps the sub-workflows that it had then.
+        pinned = definition.status == Status.PUBLISHED and definition.trigger_type
+        found = report.as_json()
+        return {
+            "findings": found["errors"] + found["warnings"],
+            "manifest": self._to_run(request, definition) if pinned else manifest_of(lambda: report.preview),
+        }
+
+    def _to_run(self, request: HttpRequest, definition: Definition) -> Manifest:
+        return manifest_of(lambda: validator.preview_saved(self.identity(request), definition))
 
     @action(description=_("Publish"), permissions=["publish"], icon="publish", variant=ActionVariant.PRIMARY)
     def publish(self, request: HttpRequest, object_id: str) -> HttpResponse:
         definition = self.get_object(request, object_id)
+
+        def publish(values: dict[str, Any]) -> Definition:
+            as_shown = partial(definitions.publish, plan_hash=values["plan_hash"])
+            return self._switch(request, as_shown, definition, gettext("Published."))
+
         return self.ask(
             request,
             definition,
-            lambda _values: self._switch(request, definitions.publish, definition, gettext("Published.")),
+            publish,
             template="publish",
             title=gettext("Publish %(name)s") % {"name": definition},
             text=gettext("This publishes the text as last saved. It can then be run, and no longer edited."),
             button=gettext("Publish"),
-            findings=self.findings(request, definition),
+            showing=lambda: self.verdict(request, self.get_object(request, object_id)),
         )
 
     @action(description=_("Set primary"), permissions=["publish"], icon="star", url_path="set-primary")
@@ -165,6 +182,7 @@ class DefinitionActions(WorkflowAdmin):
                 version=definition.version,
                 # Going back and changing the input makes it another request.
                 idempotency_key=values["key"] and values["key"] + indented(values["input"]),
+                plan_hash=values["plan_hash"],
             )
 
         payload: dict[str, Any] = {name: {} for name in graph.trigger.supplies()} if graph.trigger else {}
@@ -179,4 +197,5 @@ class DefinitionActions(WorkflowAdmin):
             text=gettext("It runs in your name, and its writes are real."),
             button=gettext("Run"),
             variables=variables,
+            showing=lambda: {"manifest": self._to_run(request, definition)},
         )

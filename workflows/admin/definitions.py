@@ -123,7 +123,7 @@ class DefinitionAdmin(DefinitionActions):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         if saved := context["original"]:
-            context["findings"] = self.findings(request, saved)
+            context |= self.verdict(request, saved)
             context["show_delete"] = saved.status != Definition.Status.PUBLISHED
         return super().render_change_form(request, context, *args, **kwargs)
 

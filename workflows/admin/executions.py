@@ -8,17 +8,20 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
 
-from workflows import executions, views
-from workflows.admin.base import RecordAdmin, posted
+from agent_platform.api.shapes import PageQuery
+from agent_platform.guards.moderation import moderate
+from workflows import executions, receipts, views
+from workflows.admin.base import RecordAdmin, manifest_of, posted
 from workflows.admin.display import badge, indented
 from workflows.admin.forms import CancelForm
 from workflows.admin.steps import step_badge
-from workflows.engine import states
+from workflows.engine import pins, states
 from workflows.interpreter.entries import BUSY, ENDED, RETRIABLE
 from workflows.models import Execution
 
 STEPS_A_PAGE = 50
 WAITS_SHOWN = 20
+WRITES_A_PAGE = 200
 
 
 @admin.register(Execution)
@@ -60,11 +63,12 @@ class ExecutionAdmin(RecordAdmin):
         context |= {
             "busy": execution.status in BUSY,
             "held": executions.held_reason(execution) if states.is_held(execution) else None,
-            "waits": waits,
+            "waits": [(wait, moderate(wait.message)) for wait in waits],
             "wait_count": open_waits.count(),
             "mine": set(mine.values_list("pk", flat=True)),
             "page": page,
             "page_numbers": page.paginator.get_elided_page_range(page.number),
+            **_receipt(request, execution),
             "steps": [(step, step_badge(step)) for step in page],
         }
         # Without a snapshot the state takes a reading of the whole journal, so it waits to be asked for.
@@ -86,8 +90,12 @@ class ExecutionAdmin(RecordAdmin):
         return self.ask(
             request,
             execution,
-            lambda values: executions.cancel(self.identity(request), execution.pk, **values),
+            lambda values: executions.cancel(
+                self.identity(request), execution.pk, compensate=values["compensate"]
+            ),
             form=CancelForm(posted(request)),
+            template="cancel",
+            showing=lambda: _receipt(request, execution),
             title=gettext("Cancel %(name)s") % {"name": execution},
             text=gettext("No later step starts, its open waits close, and it cannot be resumed."),
             button=gettext("Cancel the run"),
@@ -96,12 +104,27 @@ class ExecutionAdmin(RecordAdmin):
 
     @action(description=_("Retry"), permissions=["run"], icon="replay")
     def retry(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        execution = self.get_object(request, object_id)
+        execution, identity = self.get_object(request, object_id), self.identity(request)
         return self.ask(
             request,
             execution,
-            lambda _values: executions.retry(self.identity(request), execution.pk),
+            lambda values: executions.retry(identity, execution.pk, values["plan_hash"]),
+            showing=lambda: {
+                "manifest": manifest_of(lambda: pins.preview_of(execution, identity, renewed=True))
+            },
             title=gettext("Retry %(name)s") % {"name": execution},
-            text=gettext("It goes on from the step that failed, and keeps all finished work."),
+            text=gettext(
+                "It goes on from the step that failed, and keeps all finished work. Below is the whole "
+                "workflow, with its interfaces, custom tools and approval processes as they are now."
+            ),
             button=gettext("Retry"),
         )
+
+
+def _receipt(request: HttpRequest, execution: Execution) -> dict[str, Any]:
+    def read(number: int) -> receipts.Receipt:
+        return receipts.receipt(execution, PageQuery(page_no=number, page_size=WRITES_A_PAGE))
+
+    first = read(1)
+    page = Paginator(range(first.total), WRITES_A_PAGE).get_page(request.GET.get("writes"))
+    return {"receipt": first if page.number == 1 else read(page.number), "receipt_page": page}

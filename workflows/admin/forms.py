@@ -11,13 +11,11 @@ from unfold import widgets
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from workflows.admin.display import indented
-from workflows.models import Wait
-from workflows.nodes.confirm import DECISION
 
 STARTER = {
     "dslVersion": "1.0",
     "variables": [],
-    "nodes": [{"id": "ask", "type": "hitl.confirm", "config": {"message": "Go on?"}}],
+    "nodes": [{"id": "ask", "type": "hitl.confirm", "config": {"message": "Go on?", "onReject": "stop"}}],
     "edges": [{"from": "START", "to": "ask"}, {"from": "ask", "to": "END"}],
 }
 
@@ -93,57 +91,3 @@ class CancelForm(forms.Form):
         required=False,
         widget=widgets.UnfoldBooleanWidget,
     )
-
-
-def _comment() -> forms.CharField:
-    widget = widgets.UnfoldAdminTextareaWidget({"rows": 2})
-    return forms.CharField(label=_("Comment"), required=False, max_length=10_000, widget=widget)
-
-
-class GateForm(forms.Form):
-    # Its value comes from the button that was pressed.
-    decision = forms.ChoiceField(choices=[("approve", _("Approve")), ("reject", _("Reject"))])
-
-    def __init__(self, data: Any, wait: Wait) -> None:
-        super().__init__(data)
-        editable = wait.terms.get("editable", {})
-        self.paths = {f"edit_{number}": path for number, path in enumerate(editable)}
-        for name, path in self.paths.items():
-            text = indented(editable[path])
-            self.fields[name] = JSONField(
-                label=path,
-                initial=text,
-                rows=min(text.count("\n") + 1, 12),
-                help_text=_("You may change this value. It is JSON, so text goes in double quotes."),
-            )
-        self.fields["comment"] = _comment()
-
-    def feedback(self) -> dict[str, Any]:
-        edits = {path: self.cleaned_data[name] for name, path in self.paths.items()}
-        return {**edits, DECISION: self.cleaned_data["decision"] == "approve"}
-
-
-class DoubtForm(forms.Form):
-    outcome = forms.ChoiceField(
-        label=_("Check the other system. What became of the write?"),
-        widget=widgets.UnfoldAdminRadioSelectWidget,
-        choices=[
-            ("happened", _("It happened: go on")),
-            ("repeat", _("It did not happen: send it again")),
-            ("failed", _("It did not happen: let the step fail")),
-        ],
-    )
-    result = JSONField(
-        label=_("Result"), rows=4, required=False, help_text=_("If it happened: the step's result, as JSON.")
-    )
-    comment = _comment()
-
-    def clean_result(self) -> Any:
-        result = self.cleaned_data["result"]
-        if result is not None and self.cleaned_data.get("outcome") in ("repeat", "failed"):
-            raise forms.ValidationError(gettext("Only a write that happened has a result. Leave it empty."))
-        return result
-
-    def feedback(self) -> dict[str, Any]:
-        given = {key: self.cleaned_data[key] for key in ("outcome", "result")}
-        return {key: value for key, value in given.items() if value is not None}

@@ -8,6 +8,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from agent_platform.guards import jsontext
+from agent_platform.guards.moderation import moderate_json
 from workflows import executions
 from workflows.admin.base import RecordAdmin
 from workflows.admin.display import badge, indented
@@ -64,7 +65,7 @@ class StepAdmin(RecordAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         step = context["step"] = StepView.of(context["original"])
-        values = {_("Input"): step.input, _("Output"): step.output, _("Answer"): step.answer}
+        values = {_("Input"): step.input, _("Output"): step.output, _("Answer"): moderate_json(step.answer)}
         texts = {title: indented(value) for title, value in values.items() if value is not None}
         context["texts"] = {
             **texts,

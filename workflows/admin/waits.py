@@ -1,20 +1,20 @@
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.text import Truncator
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
 from unfold.enums import ActionVariant
 
+from agent_platform.guards.moderation import moderate
 from workflows import executions
-from workflows.admin.base import RecordAdmin, posted
-from workflows.admin.display import badge, indented, page_of
-from workflows.admin.forms import DoubtForm, GateForm
+from workflows.admin.base import RecordAdmin
+from workflows.admin.display import badge
 from workflows.interpreter.entries import WaitKind
-from workflows.models import Execution, Wait
+from workflows.models import Wait
 
 
 class StandingFilter(admin.SimpleListFilter):
@@ -37,7 +37,8 @@ class WaitAdmin(RecordAdmin):
     list_filter = [StandingFilter, "kind"]
     list_select_related = ["execution"]
     search_fields = ["execution__workflow_code", "node_id"]
-    fields = ["status_badge", "execution", "kind", "node_name", "message", "asked", "due_at", "create_time"]
+    fields = ["status_badge", "execution", "kind", "name", "question", "asked", "due_at", "create_time"]
+    change_form_outer_after_template = "admin/workflows/wait.html"
     actions_detail = ["answer"]
     empty_hint = _("A run that stops for a person, a timer or an event appears here.")
 
@@ -51,7 +52,15 @@ class WaitAdmin(RecordAdmin):
 
     @admin.display(description=_("message"))
     def excerpt(self, wait: Wait) -> str:
-        return Truncator(wait.message).chars(40)
+        return Truncator(self.question(wait)).chars(40)
+
+    @admin.display(description=_("name"))
+    def name(self, wait: Wait) -> str:
+        return moderate(wait.node_name)
+
+    @admin.display(description=_("message"))
+    def question(self, wait: Wait) -> str:
+        return moderate(wait.message)
 
     @admin.display(description=_("assignees"))
     def asked(self, wait: Wait) -> str:
@@ -64,26 +73,4 @@ class WaitAdmin(RecordAdmin):
 
     @action(description=_("Answer"), permissions=["view"], icon="reply", variant=ActionVariant.PRIMARY)
     def answer(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        wait = self.get_object(request, object_id)
-        in_doubt = wait.kind == WaitKind.IN_DOUBT
-        form = DoubtForm(posted(request)) if in_doubt else GateForm(posted(request), wait)
-
-        def resume(values: dict[str, Any]) -> Execution:
-            execution = executions.resume(
-                self.identity(request), wait.execution_id, wait.pk, form.feedback(), values["comment"]
-            )
-            messages.success(request, gettext("Your answer is recorded."))
-            return execution
-
-        return self.ask(
-            request,
-            wait,
-            resume,
-            form=form,
-            template="action" if in_doubt else "gate",
-            title=f"{wait.execution}: {wait.node_name or wait.path}",
-            text=wait.message,
-            manifest=wait.manifest and indented(wait.manifest),
-            button=gettext("Settle"),
-            back=page_of(wait.execution),
-        )
+        return redirect("inbox:wait", self.get_object(request, object_id).pk)

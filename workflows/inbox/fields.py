@@ -12,15 +12,27 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
+from agent_platform.guards.invisible import reveal
+from agent_platform.guards.moderation import moderate, moderate_json
 
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-# A browser alters these in a text box, so text that has them is edited as JSON.
-ALTERED = re.compile("[\r\0\ud800-\udfff]")
 
 
 def field_for(label: str, value: Any) -> forms.Field:
-    """A field that begins with this value."""
-    label = jsontext.storable(label)
+    """A field that begins with this very value. Where the moderator marks it, that copy stands beside it."""
+    field = _field(moderate(label), value)
+    if moderate_json(value) != value:
+        field.help_text = f"{shown(value)}\n{field.help_text}".strip()
+    return field
+
+
+def shown(value: Any) -> str:
+    """A JSON value for reading, moderated: text as text, and a number with all its digits."""
+    copy = moderate_json(value)
+    return copy if isinstance(copy, str) else json.dumps(copy, ensure_ascii=False, indent=2)
+
+
+def _field(label: str, value: Any) -> forms.Field:
     if isinstance(value, bool):
         return forms.TypedChoiceField(
             label=label,
@@ -30,9 +42,10 @@ def field_for(label: str, value: Any) -> forms.Field:
         )
     if isinstance(value, int | float):
         return NumberField(label=label, initial=jsontext.dumps(value))
-    if isinstance(value, str) and not ALTERED.search(value):
+    # A text box would hide some characters and alter others. As JSON's escapes they are seen, and kept.
+    if isinstance(value, str) and "\r" not in value and _escaped(value) == value:
         return TextField(label=label, initial=value, required=False, strip=False, widget=_box(value))
-    text = "" if value is None else as_json(value)
+    text = "" if value is None else _escaped(json.dumps(value, ensure_ascii=False, indent=2))
     return JSONField(
         label=label,
         initial=text,
@@ -41,8 +54,8 @@ def field_for(label: str, value: Any) -> forms.Field:
     )
 
 
-def as_json(value: Any) -> str:
-    return jsontext.storable(json.dumps(value, ensure_ascii=False, indent=2))
+def _escaped(text: str) -> str:
+    return reveal(text, lambda character: json.dumps(character)[1:-1])
 
 
 class TextField(forms.CharField):

@@ -10,14 +10,18 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError, listing, suggestion
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
+from manifest import display
 from workflows import definitions, executions, validator
 from workflows.api.definitions import DefinitionSummary
 from workflows.definitions import CREATE, PUBLISH, QUERY
+from workflows.dsl.inputs import initial_state
 from workflows.interpreter.entries import ENDED, Status
 from workflows.models import Definition
-from workflows.terminal import reports
+from workflows.plans import Plan
+from workflows.terminal import cards, keyboard, questions, reports
 from workflows.terminal.progress import Progress
 from workflows.terminal.screen import Screen
+from workflows.triggers import secrets
 from workflows.views import ExecutionView
 
 OK, FAILED, UNFINISHED, INTERRUPTED = 0, 1, 3, 130
@@ -26,20 +30,47 @@ OK, FAILED, UNFINISHED, INTERRUPTED = 0, 1, 3, 130
 def check(screen: Screen, identity: Identity, *, file: str, **_options: Any) -> int:
     identity.require(QUERY)
     report = validator.validate(identity, _read(file))
+    manifest = report.manifest()
     if screen.as_json:
-        screen.document(report.as_json())
+        screen.document({**report.as_json(), "manifest": manifest.model_dump(by_alias=True)})
     else:
         reports.show_findings(screen, file, report)
+        screen.draw(cards.headline(display.card(manifest)))
         screen.say(f"{file}: {reports.tally(report)}")
     return OK if report.passed else FAILED
+
+
+def preview(screen: Screen, identity: Identity, *, file: str, **_options: Any) -> int:
+    identity.require(QUERY)
+    report = validator.validate(identity, _read(file))
+    if faults := report.preview.faults:
+        message = _(
+            "%(file)s cannot be read, so what it changes is not known. %(cause)s "
+            "`workflow check` lists all that is wrong."
+        )
+        raise PlatformError(
+            "WORKFLOW_DSL_INVALID", message % {"file": file, "cause": faults[0]}, data=report.as_json()
+        )
+    manifest = report.manifest()
+    if screen.as_json:
+        screen.document(manifest.model_dump(by_alias=True))
+    else:
+        cards.show(screen, display.card(manifest))
+        if manifest.plan_hash:
+            screen.say(_("Plan hash: %(hash)s") % {"hash": manifest.plan_hash})
+    if not report.passed:
+        screen.say(
+            _("It has %(tally)s, and cannot be published. See `workflow check`.")
+            % {"tally": reports.tally(report)}
+        )
+    return FAILED if manifest.degraded else OK
 
 
 def import_(screen: Screen, identity: Identity, *, file: str, publish: bool, **_options: Any) -> int:
     identity.require(CREATE)
     dsl = _read(file)
     if publish:
-        _require_valid(screen, identity, file, dsl)
-        definition = _publish(identity, dsl)
+        definition = _publish(identity, dsl, _require_valid(screen, identity, file, dsl).preview.plan)
     else:
         definition = definitions.create(identity, dsl)
     effective = definitions.effective(identity.tenant_id, definition.code)
@@ -72,17 +103,38 @@ def export(screen: Screen, identity: Identity, *, code: str, version: int | None
     return OK
 
 
-def run(screen: Screen, identity: Identity, *, file: str, input: str, **_options: Any) -> int:
+def run(
+    screen: Screen,
+    identity: Identity,
+    *,
+    file: str,
+    input: str,
+    plan_hash: str | None,
+    yes: bool,
+    **_options: Any,
+) -> int:
     identity.require(executions.RUN)
     dsl, given = _read(file), jsontext.loads(input, "--input", max_depth=settings.AGENT_MAX_JSON_DEPTH + 1)
     if not isinstance(given, dict):
         raise PlatformError("WORKFLOW_INPUT_INVALID", _('--input must be a JSON object, such as {"n": 1}.'))
-    _require_valid(screen, identity, file, dsl)
+    report = _require_valid(screen, identity, file, dsl)
+    plan = report.preview.plan
+    initial_state(report.graph, given)  # Nobody is asked to confirm a run that cannot start.
+    if plan_hash:
+        plan.check(plan_hash)
+    else:
+        _confirm(screen, report, yes=yes)
     # Together, so that a run that cannot start publishes nothing.
     with transaction.atomic():
-        known = _published_as(identity, dsl)
-        definition = known or _publish(identity, dsl)
-        execution = executions.run(identity, definition.code, given, version=definition.version)
+        known = _published_as(identity, dsl, plan)
+        definition = known or _publish(identity, dsl, plan)
+        execution = executions.run(
+            identity,
+            definition.code,
+            given,
+            version=definition.version,
+            plan_hash=plan.hash,
+        )
     unfinished = UNFINISHED
     try:
         if not known:
@@ -93,6 +145,7 @@ def run(screen: Screen, identity: Identity, *, file: str, input: str, **_options
         screen.say()
         unfinished = INTERRUPTED
     view = ExecutionView.current(execution)
+    reports.show_receipt(screen, execution, ended=view.status in ENDED)
     reports.show_ending(screen, view)
     screen.result(view.model_dump(mode="json", by_alias=True))
     if view.status != Status.SUCCEEDED:
@@ -113,7 +166,7 @@ def _read(file: str) -> dict[str, Any]:
         raise PlatformError(error.code, f"{file}: {error.message}") from None
 
 
-def _require_valid(screen: Screen, identity: Identity, file: str, dsl: dict[str, Any]) -> None:
+def _require_valid(screen: Screen, identity: Identity, file: str, dsl: dict[str, Any]) -> validator.Report:
     report = validator.validate(identity, dsl)
     reports.show_findings(screen, file, report)
     if not report.passed:
@@ -123,20 +176,45 @@ def _require_valid(screen: Screen, identity: Identity, file: str, dsl: dict[str,
             message % {"file": file, "tally": reports.tally(report)},
             data=report.as_json(),
         )
+    return report
 
 
 @transaction.atomic
-def _publish(identity: Identity, dsl: dict[str, Any]) -> Definition:
+def _publish(identity: Identity, dsl: dict[str, Any], plan: Plan) -> Definition:
     identity.require(CREATE, PUBLISH)
-    return definitions.publish(identity, definitions.create(identity, dsl).pk)
+    return definitions.publish(identity, definitions.create(identity, dsl).pk, plan.hash)
 
 
-def _published_as(identity: Identity, dsl: dict[str, Any]) -> Definition | None:
+def _confirm(screen: Screen, report: validator.Report, *, yes: bool) -> None:
+    """Where the run demands a hash, someone must stand for the manifest that has it."""
+    plan = report.preview.plan
+    try:
+        plan.check_confirmed(report.preview.catalog, None)
+    except PlatformError as demand:
+        cards.show(screen, display.card(report.manifest()))
+        if yes:
+            return
+        cause = _("It can make an irreversible change that no gate asks about.")
+        if keyboard.is_terminal():
+            if questions.confirm(screen, f"{cause} {_('Run it? [y/n]')}"):
+                return
+            raise PlatformError(demand.code, _("Not confirmed. Nothing was published or run.")) from None
+        fix = _("Nothing was published or run. To confirm this manifest, add --plan-hash %(hash)s or --yes.")
+        message = f"{cause} {fix % {'hash': plan.hash}}"
+        raise PlatformError(demand.code, message, data={"planHash": plan.hash}) from None
+
+
+def _published_as(identity: Identity, dsl: dict[str, Any], plan: Plan) -> Definition | None:
     """The effective version if it is identical; or the newest, where a primary one keeps that from effect."""
     code = dsl.get("id") or ""
     newest = definitions.versions(identity, code).filter(status=Definition.Status.PUBLISHED).first()
-    for candidate in definitions.effective(identity.tenant_id, code), newest:
+    for candidate in filter(None, [definitions.effective(identity.tenant_id, code), newest]):
         # As text, because Python takes 1 for true and ignores the order of keys.
-        if candidate and jsontext.dumps(candidate.dsl) == jsontext.dumps(dsl):
+        text = jsontext.dumps(secrets.moved_to_store(identity.tenant_id, code, dsl))
+        # One with a trigger keeps the sub-workflows that it was published with, which may be older.
+        if (
+            jsontext.dumps(candidate.dsl) == text
+            and validator.preview_saved(identity, candidate).plan.bundle == plan.bundle
+        ):
             return candidate
     return None

@@ -7,12 +7,13 @@ from django.utils.translation import gettext as _
 
 from agent_platform import nudges
 from agent_platform.errors import PlatformError, listing
+from agent_platform.guards.moderation import moderate
 from agent_platform.tenancy.identity import Identity
 from workflows import events, executions
 from workflows.engine import states
 from workflows.interpreter.entries import ENDED, Status, StepStatus, WaitKind
 from workflows.models import Execution, Wait
-from workflows.terminal import questions
+from workflows.terminal import questions, reports
 from workflows.terminal.driving import POLL_SECONDS, driving
 from workflows.terminal.keyboard import Withdrawn
 from workflows.terminal.screen import Screen, preview
@@ -27,6 +28,7 @@ class Progress:
         self._mine = executions.todo(identity).filter(execution=execution)
         self._last_entry = self._last_wait = 0
         self._input_ended = False
+        self._approvals: set[tuple[int, int]] = set()
 
     def follow(self) -> None:
         """Until the run ends, or rests on something that cannot come while this command runs."""
@@ -39,6 +41,7 @@ class Progress:
                 status = self._show_steps()
                 if status in ENDED:
                     break
+                self._show_approvals()
                 if wait:
                     self._last_wait = wait.seq
                     self._attend(wait)
@@ -71,9 +74,18 @@ class Progress:
             self._line(_("ok"), step["path"], " ".join([*route, *writes]))
         else:
             word = _("failed") if step["status"] == StepStatus.FAILURE else _("skipped")
-            self._line(word, step["path"], step["errorMsg"] or "")
+            self._line(word, step["path"], moderate(step["errorMsg"] or ""))
+
+    def _show_approvals(self) -> None:
+        """Each step of a process has approvers of its own, and is announced as it begins."""
+        for approval in reports.open_approvals(self._execution):
+            if approval.key not in self._approvals:
+                self._approvals.add(approval.key)
+                self._line(_("waiting"), approval.path, approval.awaited)
 
     def _attend(self, wait: Wait) -> None:
+        if wait.kind == WaitKind.APPROVAL and not wait.due_at:
+            return
         if not self._mine.filter(pk=wait.pk).exists():
             self._line(_("waiting"), wait.path, _awaited(wait))
         elif not self._input_ended:
@@ -102,10 +114,12 @@ class Progress:
 def _awaited(wait: Wait) -> str:
     parts = []
     if wait.kind == WaitKind.EVENT:
-        parts.append(_("for the event %(key)s") % {"key": wait.message})
+        parts.append(_("for the event %(key)s") % {"key": moderate(wait.message)})
     elif names := list(wait.assignees.values_list("username", flat=True)):
-        parts.append(_("for %(names)s to answer") % {"names": listing(names)})
-    elif wait.kind != WaitKind.TIMER:
+        parts.append(
+            _("for %(names)s to answer at %(url)s") % {"names": listing(names), "url": reports.inbox_url()}
+        )
+    elif wait.kind == WaitKind.IN_DOUBT:
         parts.append(_("for someone else to answer"))
     if wait.due_at:
         parts.append(_("until %(time)s") % {"time": wait.due_at.isoformat(timespec="seconds")})

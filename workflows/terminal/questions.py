@@ -9,10 +9,12 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
+from agent_platform.guards.moderation import moderate, moderate_json
+from manifest import display
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
 from workflows.nodes.confirm import DECISION, invalid_feedback, read_feedback
-from workflows.terminal import keyboard
+from workflows.terminal import cards, keyboard
 from workflows.terminal.screen import Screen
 
 T = TypeVar("T")
@@ -23,9 +25,26 @@ _DECISIONS = {"y": True, "yes": True, "n": False, "no": False}
 def ask(screen: Screen, wait: Wait) -> dict[str, Any]:
     """The feedback. EOFError means that no more answers will come, and Withdrawn that the wait has closed."""
     screen.say()
-    screen.say(f"? {title(wait)}")
+    screen.say(f"? {moderate(title(wait))}")
     screen.quote(wait.message, "  | ")
+    if wait.manifest:
+        cards.show(screen, display.card(wait.manifest))
     return _outcome(screen, wait) if wait.kind == WaitKind.IN_DOUBT else _decision(screen, wait)
+
+
+def confirm(screen: Screen, question: str) -> bool:
+    """At a terminal. Only a yes is one."""
+    while True:
+        screen.say(f"{question} ", ending="")
+        try:
+            with suppress(KeyError, PlatformError):
+                return _DECISIONS[_line(screen, lambda: True).lower()]
+        except EOFError:
+            return False
+        except KeyboardInterrupt:
+            screen.say()
+            return False
+        screen.say(_("Answer y or n."))
 
 
 def title(wait: Wait) -> str:
@@ -34,7 +53,7 @@ def title(wait: Wait) -> str:
 
 def _decision(screen: Screen, wait: Wait) -> dict[str, Any]:
     editable = wait.terms["editable"]
-    for path, value in editable.items():
+    for path, value in moderate_json(editable).items():
         screen.say(f"  {path} = {jsontext.dumps(value)}")
     question = _("Approve? [y/n, or NAME=VALUE to change one]") if editable else _("Approve? [y/n]")
     feedback: dict[str, Any] = {}

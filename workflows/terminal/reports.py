@@ -1,17 +1,39 @@
-"""Findings and endings, worded for a terminal."""
+"""Findings, approvals and endings, worded for a terminal."""
 
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from django.conf import settings
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from agent_platform.api.shapes import PageQuery
+from agent_platform.errors import listing
 from agent_platform.guards import jsontext
+from agent_platform.guards.moderation import moderate
 from agent_platform.validation import format_path
+from manifest import display
+from tools.approvals.models import Task
+from workflows import receipts
 from workflows.interpreter.entries import ENDED, RETRIABLE, WaitKind
+from workflows.models import Execution
 from workflows.nodes.confirm import DECISION
+from workflows.terminal import cards
 from workflows.terminal.screen import Screen
 from workflows.validator import Report
 from workflows.views import ExecutionView, WaitView
 
 MOST_WAITS_SHOWN = 10
+MOST_WRITES_SHOWN = 1000
+
+
+class OpenApproval(NamedTuple):
+    key: tuple[int, int]
+    """Its id and its step."""
+    path: str
+    awaited: str
 
 
 def show_findings(screen: Screen, file: str, report: Report) -> None:
@@ -20,7 +42,7 @@ def show_findings(screen: Screen, file: str, report: Report) -> None:
             place = f"{file}: {format_path(finding.path)}" if finding.path else file
             screen.say(f"{place}: {word} {finding.rule}")
             screen.quote(finding.message)
-            screen.quote(finding.fix)
+            screen.quote("" if finding.fix in finding.message else finding.fix)
             screen.say()
 
 
@@ -32,6 +54,36 @@ def tally(report: Report) -> str:
             ngettext("%(count)d warning", "%(count)d warnings", warnings) % {"count": warnings},
         ]
     )
+
+
+def open_approvals(execution: Execution) -> Iterator[OpenApproval]:
+    rows = Task.rows.of(execution.tenant_id).filter(
+        instance__execution_id=execution.pk, status=Task.Status.OPEN
+    )
+    rows = rows.select_related("instance__process").defer("instance__form_vars", "instance__manifest")
+    for instance, tasks in groupby(rows.order_by("instance_id", "pk"), lambda task: task.instance):
+        names, step = [task.username for task in tasks], instance.current_step
+        if len(names) > 1 and step["mode"] == "any":
+            words = _("for one of %(names)s to decide %(process)s (%(step)s) at %(url)s")
+        else:
+            words = _("for %(names)s to decide %(process)s (%(step)s) at %(url)s")
+        words %= {
+            "names": listing(names),
+            "process": instance.process.name,
+            "step": step["name"],
+            "url": inbox_url(),
+        }
+        yield OpenApproval((instance.pk, instance.step), instance.path, moderate(words))
+
+
+def inbox_url() -> str:
+    return settings.AGENT_PUBLIC_URL + reverse("inbox:waiting")
+
+
+def show_receipt(screen: Screen, execution: Execution, *, ended: bool) -> None:
+    receipt = receipts.receipt(execution, PageQuery(page_size=MOST_WRITES_SHOWN))
+    screen.say(_("Receipt:") if ended else _("Receipt so far:"))
+    cards.show(screen, display.receipt_card(receipt))
 
 
 def show_ending(screen: Screen, run: ExecutionView) -> None:

@@ -2,13 +2,17 @@
 
 import json
 import re
+import shutil
 from typing import Any
 
 from django.core.management.base import OutputWrapper
+from rich.console import Console, RenderableType
 
 from agent_platform.guards import jsontext
+from agent_platform.guards.moderation import moderate, moderate_json
 
 PREVIEW_CHARACTERS = 100
+NARROWEST, WIDEST = 40, 120
 
 # Controls, line separators, what reorders text, and what UTF-8 cannot hold.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -17,10 +21,11 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 class Screen:
     """With `--json`, stdout holds the one document, and what is meant for people goes to stderr."""
 
-    def __init__(self, stdout: OutputWrapper, stderr: OutputWrapper, *, as_json: bool) -> None:
+    def __init__(self, stdout: OutputWrapper, stderr: OutputWrapper, *, as_json: bool, colour: bool) -> None:
         self.as_json = as_json
         self._stdout = stdout
         self._people = stderr if as_json else stdout
+        self._colour = colour and self._people.isatty()
 
     def say(self, line: str = "", ending: str = "\n") -> None:
         self._people.write(plain(line), style_func=str, ending=ending)
@@ -28,8 +33,20 @@ class Screen:
 
     def quote(self, text: str, margin: str = "    ") -> None:
         """The margin keeps a line of the text from passing for one of the command's own."""
-        for line in text.expandtabs().splitlines():
+        for line in moderate(text).expandtabs().splitlines():
             self.say(margin + line)
+
+    def draw(self, drawing: RenderableType) -> None:
+        """Wrapped to the terminal's width. Its texts must have been made `plain`."""
+        columns, rows = shutil.get_terminal_size()
+        console = Console(
+            force_terminal=self._colour, width=min(max(columns, NARROWEST), WIDEST), height=rows
+        )
+        with console.capture() as drawn:
+            console.print(drawing)
+        for line in drawn.get().splitlines():
+            self._people.write(line.rstrip(), style_func=str)
+        self._people.flush()
 
     def document(self, value: Any) -> None:
         lines = json.dumps(value, ensure_ascii=False, indent=2).split("\n")
@@ -46,5 +63,5 @@ def plain(text: str) -> str:
 
 
 def preview(value: Any) -> str:
-    text = jsontext.dumps(value)
+    text = jsontext.dumps(moderate_json(value))
     return text if len(text) <= PREVIEW_CHARACTERS else text[:PREVIEW_CHARACTERS] + "…"

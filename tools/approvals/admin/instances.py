@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import TabularInline
 from unfold.decorators import display
 
-from agent_platform.guards import jsontext
+from agent_platform.guards.moderation import moderate, moderate_json
 from agent_platform.tenancy.admin_base import TenantAdmin, tenant_id_of
 from tools.approvals.models import Instance, Task
 
@@ -21,8 +21,13 @@ COLOURS = {"RUNNING": "warning", "APPROVED": "success", "REJECTED": "danger", "F
 class Tasks(TabularInline):
     model = Task
     verbose_name_plural = _("decisions")
-    fields = ["step_name", "username", "status", "comment", "end_time"]
+    fields = ["step_name", "username", "status", "remark", "end_time"]
+    readonly_fields = ["remark"]
     hide_title = True
+
+    @admin.display(description=_("comment"))
+    def remark(self, task: Task) -> str:
+        return moderate(task.comment)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
         return Task.rows.of(tenant_id_of(request)).order_by("pk")
@@ -40,6 +45,7 @@ class InstanceAdmin(TenantAdmin):
     search_fields = ["process__key", "process__form_code", "started_by", "data_id__exact"]
     ordering = ["-pk"]
     inlines = [Tasks]
+    change_form_outer_after_template = "admin/approvals/instance.html"
     actions_detail_hide_default = True
     empty_hint = _(
         "A workflow's approval step starts one, and so does a new row of a form that has a process."
@@ -53,7 +59,6 @@ class InstanceAdmin(TenantAdmin):
             "status",
             *(["reason"] if obj.reason else []),
             *["process", "at_step", "subject", "started_by", "create_time", "end_time", "values"],
-            *(["changes"] if obj.manifest else []),
         ]
 
     @display(description=_("status"), ordering="status", label=COLOURS)
@@ -74,13 +79,5 @@ class InstanceAdmin(TenantAdmin):
 
     @admin.display(description=_("values"))
     def values(self, instance: Instance) -> str:
-        return _json_block(instance.form_vars)
-
-    @admin.display(description=_("manifest"))
-    def changes(self, instance: Instance) -> str:
-        return _json_block(instance.manifest)
-
-
-def _json_block(value: Any) -> str:
-    text = jsontext.storable(json.dumps(value, ensure_ascii=False, indent=2))
-    return format_html('<pre style="white-space: pre-wrap; overflow-wrap: anywhere">{}</pre>', text)
+        text = json.dumps(moderate_json(instance.form_vars), ensure_ascii=False, indent=2)
+        return format_html('<pre style="white-space: pre-wrap; overflow-wrap: anywhere">{}</pre>', text)

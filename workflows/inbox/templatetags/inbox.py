@@ -5,16 +5,14 @@ from django import template
 from django.utils.formats import date_format
 from django.utils.html import format_html
 
-from agent_platform.guards import jsontext
-from workflows.inbox.fields import as_json
+from workflows.inbox import fields
 
 register = template.Library()
 
 
 @register.filter
 def shown(value: Any) -> str:
-    """A JSON value for reading: text as it is, and a number with all its digits."""
-    return jsontext.storable(value) if isinstance(value, str) else as_json(value)
+    return fields.shown(value)
 
 
 @register.filter

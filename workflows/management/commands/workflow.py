@@ -1,4 +1,5 @@
-from argparse import SUPPRESS, ArgumentParser
+import re
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +15,7 @@ from workflows.terminal.screen import Screen, plain
 
 
 class Command(PlatformCommand):
-    help = _("Checks, imports, runs and exports workflows.")
+    help = _("Checks, previews, imports, runs and exports workflows.")
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         _add_shared_options(parser)
@@ -29,10 +30,20 @@ class Command(PlatformCommand):
             return subparser
 
         add("check", actions.check, "file", _("Validates a definition, and saves nothing."))
+        add("preview", actions.preview, "file", _("Shows what a definition would change, and saves nothing."))
         importing = add("import", actions.import_, "file", _("Saves a definition as a new draft."))
         importing.add_argument("--publish", action="store_true", help=_("Publish it too."))
         running = add("run", actions.run, "file", _("Publishes a definition if it has changed, and runs it."))
         running.add_argument("--input", default="{}", metavar="JSON", help=_("The initial state, an object."))
+        running.add_argument(
+            "--plan-hash",
+            type=_plan_hash,
+            metavar="HASH",
+            help=_("Run only the plan that `preview` showed with this hash."),
+        )
+        running.add_argument(
+            "--yes", action="store_true", help=_("Don't ask before an irreversible step that has no gate.")
+        )
         exporting = add("export", actions.export, "code", _("Prints the effective version, else the newest."))
         exporting.add_argument("--version", type=int, metavar="N", help=_("Print this version."))
 
@@ -49,7 +60,7 @@ class Command(PlatformCommand):
             raise SystemExit(status)
 
     def _screen(self, options: dict[str, Any]) -> Screen:
-        return Screen(self.stdout, self.stderr, as_json=options["json"])
+        return Screen(self.stdout, self.stderr, as_json=options["json"], colour=not options["no_color"])
 
 
 def _add_shared_options(parser: ArgumentParser) -> None:
@@ -58,6 +69,12 @@ def _add_shared_options(parser: ArgumentParser) -> None:
     group.add_argument("--tenant", metavar="CODE", help=_("Optional where there is one tenant."))
     group.add_argument("--user", metavar="NAME", help=_("Act as this member, not as the administrator."))
     group.add_argument("--json", action="store_true", help=_("Print one JSON document, and nothing else."))
+
+
+def _plan_hash(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{64}", plan_hash := text.strip().lower()):
+        raise ArgumentTypeError(_("Give all 64 characters of the hash that `workflow preview` prints."))
+    return plan_hash
 
 
 def _identity(tenant_code: str | None, username: str | None) -> Identity:

@@ -1,0 +1,20 @@
+from typing import Any
+
+from django import template
+
+from agent_platform.api.shapes import Reply
+from manifest import display
+from manifest.shapes import Manifest
+
+register = template.Library()
+
+
+@register.inclusion_tag("manifest/card.html")
+def manifest_card(manifest: Manifest | dict[str, Any] | None) -> dict[str, Any]:
+    """Takes a frozen manifest too. The card brings its own styles, so it suits any page."""
+    return {"card": manifest and display.card(manifest)}
+
+
+@register.inclusion_tag("manifest/card.html")
+def receipt_card(receipt: Reply) -> dict[str, Any]:
+    return {"card": display.receipt_card(receipt)}
