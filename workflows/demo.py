@@ -1,4 +1,4 @@
-"""The tenant that `serve --demo` makes, with the examples published."""
+"""The tenant that `serve --demo` makes, with the examples published and the manual loaded."""
 
 import json
 from graphlib import TopologicalSorter
@@ -18,6 +18,7 @@ from agent_platform.tenancy.models import Tenant, User
 from agent_platform.tenancy.secrets import store_secret
 from agent_platform.tenancy.tokens import issue_token, user_for_token
 from tools.interfaces.models import DataInterface
+from tools.knowledge import manual
 from workflows import definitions, events, executions, validator
 from workflows.dsl.reader import read
 from workflows.engine.driver import drive
@@ -44,6 +45,7 @@ def install() -> None:
         # Before the commit, so that no crash leaves a tenant that nobody can enter.
         _remember({"password": password, "token": issue_token(user, TENANT)})
     install_examples(user.identity())
+    manual.install(user.identity())
 
 
 def install_examples(identity: Identity) -> None:

@@ -3,13 +3,10 @@
 from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import PurePosixPath
-from typing import Any
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
-from django.db.models import Count, OuterRef, QuerySet, Subquery
-from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
@@ -18,7 +15,7 @@ from agent_platform.guards.jsontext import check_size
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.knowledge import index, ingestion
-from tools.knowledge.models import NAME_CHARACTERS, Document, KnowledgeBase, Passage, lock
+from tools.knowledge.models import NAME_CHARACTERS, Document, KnowledgeBase, lock
 
 PART_BYTES = 4 * 1024 * 1024
 
@@ -27,17 +24,6 @@ def get(tenant_id: int, document_id: int) -> Document:
     return find(
         Document.rows.of(tenant_id).select_related("base"), "KNOWLEDGE_DOCUMENT_NOT_FOUND", id=document_id
     )
-
-
-def with_progress(tenant_id: int, documents: QuerySet[Document]) -> QuerySet[Any]:
-    """Adds `passage_count`, and `embedded_count` for the base's present model."""
-    own = Passage.rows.of(tenant_id).filter(document=OuterRef("pk"))
-    embedded = own.filter(space=OuterRef("base__queued_space")).exclude(space="")
-
-    def count(passages: QuerySet[Passage]) -> Coalesce:
-        return Coalesce(Subquery(passages.values("document").annotate(n=Count("pk")).values("n")), 0)
-
-    return documents.annotate(passage_count=count(own), embedded_count=count(embedded))
 
 
 def digest_of(content: bytes) -> str:
@@ -103,10 +89,11 @@ def store(
 
 
 @transaction.atomic
-def read_again(identity: Identity, document: Document) -> None:
-    """From its stored file, and with new vectors."""
+def retry(identity: Identity, document: Document) -> None:
+    """Embed the passages that a failure left out. Any other document is read again, from its stored file."""
     rows = lock(document.base).documents.filter(pk=document.pk)
-    rows.update(user_id=identity.user_id, **ingestion.due(Document.Status.QUEUED))
+    if not ingestion.mend(identity, rows):
+        rows.update(user_id=identity.user_id, **ingestion.due(Document.Status.QUEUED))
     ingestion.wake()
 
 

@@ -6,7 +6,7 @@ a dead worker's document falls due again by itself. Nothing is committed for a l
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime, timedelta
 from time import monotonic, sleep
@@ -49,9 +49,10 @@ def due(status: str) -> dict[str, Any]:
     return {"status": status, "error": "", "due_at": clock.now(), "lease": "", "attempts": 0}
 
 
-def mend(identity: Identity, documents: QuerySet[Document]) -> None:
+def mend(identity: Identity, documents: QuerySet[Document]) -> int:
     """Try again, as this member, where embedding had failed."""
-    documents.filter(status=Status.INCOMPLETE).update(user_id=identity.user_id, **due(Status.EMBEDDING))
+    incomplete = documents.filter(status=Status.INCOMPLETE)
+    return incomplete.update(user_id=identity.user_id, **due(Status.EMBEDDING))
 
 
 @transaction.atomic
@@ -65,9 +66,10 @@ def follow_model(base: KnowledgeBase) -> None:
         wake()
 
 
-def finish(documents: QuerySet[Document]) -> None:
+def finish(documents: QuerySet[Document], report: Callable[[int], object] = bool) -> None:
     """Work here until none of these has anything left to do, whether or not workers help."""
-    while documents.exclude(due_at=None).exists():
+    while left := documents.exclude(due_at=None).count():
+        report(left)
         if not advance(documents):
             sleep(0.1)
 
@@ -163,7 +165,7 @@ def _refuse(document: Document, cause: str) -> None:
 
 
 def _leave_incomplete(document: Document, cause: str) -> None:
-    fix = _("Keywords find it meanwhile. To go on, sync or upload it again.")
+    fix = _("Keywords find it meanwhile. To go on, sync again, or choose Try again in the admin.")
     _end(document, Status.INCOMPLETE, f"{cause} {fix}")
 
 

@@ -67,7 +67,8 @@ def scores(base: KnowledgeBase, blocks: Sequence[Block], query: Matrix) -> Score
         slots.append(loaded.slots)
         # Not `@`: BLAS's threads would spin on every core, for work that memory bounds.
         cosines.append(np.einsum("ij,j->i", loaded.matrix, query))
-    return Scores(np.concatenate(slots), np.concatenate(cosines).clip(0, 1))
+    # Short of 1, so that keywords can still tell two perfect matches apart.
+    return Scores(np.concatenate(slots), np.concatenate(cosines).clip(0, 0.99999))
 
 
 def _load(base: KnowledgeBase, block: Block, space: str, dimensions: int) -> _Loaded:

@@ -1,0 +1,3 @@
+from tools.knowledge.admin import bases, documents
+
+__all__ = ["bases", "documents"]

@@ -1,0 +1,39 @@
+import builtins
+
+from pydantic import Field
+
+from agent_platform.llm.calls import Purpose
+from agent_platform.validation import StrictModel
+from tools.knowledge import bases, retrieval
+from tools.knowledge.retrieval import Result
+from tools.registry import Call, Risk, tool
+
+
+class DocSearch(StrictModel):
+    query: str
+    """A question, or keywords."""
+    knowledge_base_id: int | str = bases.MANUAL
+    """An id or a name. Any but the platform's own manual needs `agent:knowledge:query`."""
+    top_k: int = Field(retrieval.TOP_K, ge=1, le=retrieval.MAX_TOP_K)
+    similarity_threshold: float = Field(retrieval.THRESHOLD, ge=0, le=1)
+
+
+class Passages(StrictModel):
+    list: builtins.list[Result]
+    total: int
+    warnings: builtins.list[str]
+
+
+@tool(risk=Risk.READ_ONLY)
+def doc_search(call: Call, args: DocSearch) -> Passages:
+    """Searches the platform's manual, or another knowledge base, and gives the best passages first."""
+    found = retrieval.search(
+        call.identity,
+        bases.searchable(call.identity, args.knowledge_base_id),
+        args.query,
+        top_k=args.top_k,
+        threshold=args.similarity_threshold,
+        purpose=Purpose("doc_search"),
+        deadline=call.deadline,
+    )
+    return Passages(list=found.results, total=len(found.results), warnings=found.warnings)

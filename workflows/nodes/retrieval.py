@@ -1,0 +1,81 @@
+from typing import Annotated, Self
+
+from django.utils.translation import gettext as _
+from pydantic import Field, model_validator
+
+from agent_platform.guards.fence import Cut, Kind
+from tools.knowledge import bases, retrieval
+from tools.knowledge.retrieval import Result
+from workflows.dsl import paths, templates
+from workflows.dsl.fields import PathText, Reads, Templated, Variable, Writes
+from workflows.dsl.paths import State
+from workflows.nodes.base import Context, Done, Effect, SinkKind, SourceKind, StepNode, node_type
+
+
+@node_type("knowledge_retrieval")
+class RetrievalNode(StepNode):
+    """Finds the passages of a knowledge base that answer a query, and writes them as text for a prompt."""
+
+    effect = Effect.READ
+    source = SourceKind.RETRIEVAL
+    sinks = dict.fromkeys(("query", "queryVar"), SinkKind.RETRIEVAL_QUERY)
+
+    knowledge_base_id: Annotated[int | str, Templated()]
+    """A knowledge base's id or name."""
+    query: Annotated[str | None, Field(min_length=1), Templated()] = None
+    """What to look for. Give this or `queryVar`."""
+    query_var: Annotated[PathText | None, Reads()] = None
+    """The variable that holds the query."""
+    top_k: Annotated[int, Field(ge=1, le=retrieval.MAX_TOP_K), Templated()] = retrieval.TOP_K
+    """How many passages at most."""
+    similarity_threshold: Annotated[float, Field(ge=0, le=1), Templated()] = retrieval.THRESHOLD
+    """The lowest score that counts."""
+    output_var: Annotated[Variable, Writes()] = "retrieved"
+    """Receives the passages as one text, numbered from [1]. It is empty if none was found."""
+    citations_var: Annotated[Variable | None, Writes()] = None
+    """Receives them as a list, each with its title, source, url, heading, text and score."""
+
+    @model_validator(mode="after")
+    def _has_one_query(self) -> Self:
+        if (self.query is None) == (self.query_var is None):
+            raise ValueError(_("Give either query or queryVar."))
+        return self
+
+    def run(self, context: Context) -> Done:
+        state, identity = context.state, context.run.gateway.identity()
+        base = bases.searchable(identity, self.resolve("knowledge_base_id", state))
+        query = self._query(state)
+        context.input = {"knowledgeBase": base.name, "query": query}
+        found = retrieval.search(
+            identity,
+            base,
+            query,
+            top_k=self.resolve("top_k", state),
+            threshold=self.resolve("similarity_threshold", state),
+            purpose=context.run.purpose,
+            deadline=context.deadline,
+        )
+        context.warnings += found.warnings
+        results = [_within_limit(result, context) for result in found.results]
+        text = "\n\n".join(
+            f"[{number}] {result.heading or result.title} ({result.source})\n{result.text}"
+            for number, result in enumerate(results, 1)
+        )
+        citations = (
+            {self.citations_var: [each.model_dump() for each in results]} if self.citations_var else {}
+        )
+        return Done({self.output_var: text, **citations})
+
+    def _query(self, state: State) -> str:
+        if self.query_var is None:
+            return templates.text(self.query or "", state)
+        return templates.as_text(paths.read(state, paths.parse(self.query_var)))
+
+
+def _within_limit(result: Result, context: Context) -> Result:
+    """Passages are made to fit, but the limit may have been lowered since."""
+    if len(result.text) <= (limit := Kind.PASSAGE.limit):
+        return result
+    name = _("A passage of %(source)s") % {"source": result.source}
+    context.warnings.append(Cut(name, len(result.text), Kind.PASSAGE).cause)
+    return result.model_copy(update={"text": f"{result.text[:limit]} [cut]"})

@@ -1,0 +1,22 @@
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from tools.knowledge import bases
+from workflows.dsl import templates
+from workflows.nodes.retrieval import RetrievalNode
+from workflows.rules.registry import Fault, Subject, rule
+
+
+@rule("V8", "WARNING")
+def unavailable_knowledge_base(subject: Subject) -> Iterator[Fault]:
+    """A knowledge base that isn't available."""
+    for node, config in subject.nodes(RetrievalNode):
+        if any(templates.placeholders(config.knowledge_base_id)):
+            continue
+        try:
+            bases.searchable(subject.identity, config.knowledge_base_id)
+        except PlatformError as error:
+            fix = _("Name a knowledge base that you may search. Until then this step fails.")
+            yield Fault(node, f"{node.id}: {error.message}", fix, (*node.place, "config", "knowledgeBaseId"))
