@@ -16,7 +16,6 @@ class Adoption(TenantOwned):
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", verbose_name=_("asked by")
     )
-    question = models.TextField(_("request"))
     baseline = JSONTextField(_("as planned"))
     rounds = models.PositiveSmallIntegerField(_("rounds"))
     edit_count = models.PositiveIntegerField(_("places edited by hand"), default=0)

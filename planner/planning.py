@@ -121,7 +121,6 @@ def _save(
         tenant_id=identity.tenant_id,
         definition=draft,
         user_id=identity.user_id,
-        question=question,
         baseline=draft.dsl,
         rounds=rounds,
     ).save()

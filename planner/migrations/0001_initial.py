@@ -25,7 +25,6 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("question", models.TextField(verbose_name="request")),
                 ("baseline", agent_platform.db.fields.JSONTextField(verbose_name="as planned")),
                 ("rounds", models.PositiveSmallIntegerField(verbose_name="rounds")),
                 ("edit_count", models.PositiveIntegerField(default=0, verbose_name="places edited by hand")),
