@@ -45,7 +45,7 @@ class Signatures:
         if kind == "array":
             item = self._type(schema.get("items"), depth + 1)
             return f"({item})[]" if "|" in item and not item.startswith("{") else f"{item}[]"
-        return self._object(schema, depth) if kind == "object" else _SCALARS.get(kind, kind)
+        return self._object(schema, depth) if kind == "object" else _SCALARS.get(kind, str(kind))
 
     def _either(self, forms: list[Any], depth: int) -> str:
         texts = dict.fromkeys(self._type(form, depth + 1) for form in forms)
