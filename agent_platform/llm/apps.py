@@ -11,3 +11,5 @@ class LlmConfig(AppConfig):
     def ready(self) -> None:
         permissions.register_area("agent:model", _("models"))
         permissions.register_area("agent:usage", _("model usage"), ["query"])
+        permissions.register_area("agent:model-price", _("model prices"))
+        permissions.register_area("agent:quota", _("quotas"))

@@ -1,7 +1,8 @@
 """The one path of every request: admit it, send it, log it, and after an outage try again or elsewhere."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import monotonic, sleep
 from typing import TypeVar
@@ -9,7 +10,7 @@ from typing import TypeVar
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
-from agent_platform.llm import ledger
+from agent_platform.llm import ledger, quotas
 from agent_platform.llm.models import LanguageModel
 from agent_platform.llm.replies import ModelError, OutageError, Purpose, Usage
 from agent_platform.tenancy.admission import admit
@@ -45,12 +46,18 @@ class Call:
     input_text: str
 
     def run(self, choose: Callable[[], list[LanguageModel]], send: Callable[[Attempt], T]) -> T:
-        models = self._admitted(choose)
+        with self._refusals_logged():
+            self._admit()
+            models = choose()
         causes: list[str] = []
+        failure: ModelError | None = None
         for model in models:
             # Half of the time at most, so that a model that hangs leaves some for the next.
             until = self.deadline if model is models[-1] else (monotonic() + self.deadline) / 2
             for backoff in (*BACKOFF_SECONDS, None):
+                if failure:
+                    with self._refusals_logged():
+                        self._admit()
                 attempt = Attempt(model, until)
                 try:
                     return self._logged(attempt, send)
@@ -63,14 +70,18 @@ class Call:
                     raise _worded(failure, [*causes, cause])
                 if backoff is None or not _pause(backoff, failure.retry_after, attempt.deadline):
                     break
-                self._admitted(lambda: models)
             causes.append(cause)
+        assert failure is not None
         raise _worded(failure, causes)
 
-    def _admitted(self, choose: Callable[[], list[LanguageModel]]) -> list[LanguageModel]:
+    def _admit(self) -> None:
+        admit(self.identity.user_id, self.identity.tenant_id)
+        quotas.check(self.identity, self.purpose)
+
+    @contextmanager
+    def _refusals_logged(self) -> Iterator[None]:
         try:
-            admit(self.identity.user_id, self.identity.tenant_id)
-            return choose()
+            yield
         except PlatformError as error:
             ledger.record(self.identity, self.purpose, error_code=error.code)
             raise _as_model_error(error) from None

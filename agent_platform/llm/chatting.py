@@ -32,7 +32,7 @@ class ChatRequest:
 
     def send(self, attempt: Attempt) -> Reply:
         body, share = self._body(attempt.model), attempt.deadline
-        if self.on_delta:
+        if self.on_delta is not None:
             attempt.deadline = min(share, monotonic() + SILENCE_SECONDS)
         with provider.post(attempt.model, "/chat/completions", body, attempt.deadline) as response:
             reading = Reading(attempt.model.pk, _text_of(body), response.secrets)
@@ -86,7 +86,7 @@ class ChatRequest:
             body[model.token_limit_parameter] = self.max_tokens
         if self.tools:
             body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in self.tools]
-        if self.on_delta:
+        if self.on_delta is not None:
             body["stream"] = True
             if "stream_options" not in (model.extra_body or {}):
                 body["stream_options"] = {"include_usage": True}

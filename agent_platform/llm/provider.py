@@ -96,14 +96,13 @@ def _send(
     client = _client(model.base_url, model.trusted)
     authorization = outbound.header_value("Authorization", f"Bearer {key}") if key else openai.omit
     try:
-        reply: httpx2.Response = client.post(  # type: ignore[call-overload]
+        return client.post(
             path,
             cast_to=httpx2.Response,
             content=jsontext.dumps(body).encode(),
             options={"headers": {"Authorization": authorization}, "timeout": max(deadline - monotonic(), 0)},
             stream=True,
         )
-        return reply
     except openai.APIStatusError as error:
         failure = _rejection(error.response, key)
     except openai.APIConnectionError as error:

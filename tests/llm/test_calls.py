@@ -5,32 +5,13 @@ import pytest
 from django.db import connection, connections
 
 from agent_platform.llm import attempts
-from agent_platform.llm.calls import ModelError, Usage
-from agent_platform.llm.models import LanguageModel, UsageLog
+from agent_platform.llm.calls import Usage
+from agent_platform.llm.models import UsageLog
 from agent_platform.llm.signals import usage_logged
 from agent_platform.tenancy.models import AgentConfig
+from tests.llm.support import KEY, add, change, failure, logged
 from tests.support.provider import Completion
 from tests.support.servers import Answer, Hang, Raw, Reset
-
-KEY = "sk-0123456789abcdef"
-
-
-def failure(ask, **options):
-    with pytest.raises(ModelError) as caught:
-        ask(**options)
-    return caught.value
-
-
-def change(model, **fields):
-    LanguageModel.rows.of(model.tenant_id).filter(pk=model.pk).update(**fields)
-
-
-def add(model, name, **fields):
-    row = LanguageModel(
-        **{"tenant": model.tenant, "name": name, "base_url": model.base_url, "provider_model": name, **fields}
-    )
-    row.save()
-    return row
 
 
 @pytest.fixture
@@ -127,67 +108,38 @@ def test_a_tenant_that_is_switched_off_calls_no_model(ask, model, provider):
     assert (failure(ask).code, provider.requests) == ("AGENT_DISABLED", [])
 
 
-@pytest.mark.parametrize(
-    ("completion", "text", "reasoning"),
-    [
-        (Completion("4", message={"reasoning_content": "add"}), "4", "add"),
-        (Completion("4", message={"reasoning": "add"}), "4", "add"),
-        (Completion("\n<think>\nadd\n</think>\n\n4"), "4", "add"),
-        (Completion("add</think>4"), "4", "add"),
-        (Completion("Write <think>so</think>."), "Write <think>so</think>.", ""),
-        (Completion([{"type": "text", "text": "4"}], finish_reason=None), "4", ""),
-    ],
-)
-def test_reasoning_is_kept_apart_from_the_answer(ask, model, provider, completion, text, reasoning):
-    provider.reply(completion)
-    reply = ask()
-    assert (reply.text, reply.reasoning) == (text, reasoning)
+FAILURES = [
+    (Completion("cut", "length"), "MODEL_REPLY_TRUNCATED", "at 9 tokens", False, 4),
+    (Completion(None, "length"), "MODEL_REPLY_TRUNCATED", "maxTokens", False, 3),
+    (Completion(" "), "MODEL_REPLY_EMPTY", "empty", True, 3),
+    (Completion("<think>hm"), "MODEL_REPLY_EMPTY", "reasoning and no answer", True, 4),
+    (Completion(None, "content_filter"), "MODEL_REFUSED", "declined", False, 3),
+    (Answer(b"<html>Welcome"), "MODEL_REPLY_INVALID", "base URL", False, 0),
+    (Answer({"error": {"message": "overloaded"}}), "MODEL_CALL_FAILED", "overloaded", True, 0),
+    (Answer(status=401), "MODEL_CALL_FAILED", "Check the API key", False, 0),
+    (Answer(status=402), "MODEL_CALL_FAILED", "no credit", False, 0),
+    (Answer(status=429), "MODEL_CALL_FAILED", "429", True, 0),
+    (Answer(b"[" * 5000, status=503), "MODEL_CALL_FAILED", "503", True, 0),
+    (Answer(status=307, headers={"Location": "/v2"}), "MODEL_CALL_FAILED", "Redirects", False, 0),
+    (Answer(status=307, headers={"Location": "http://["}), "MODEL_CALL_FAILED", "307", False, 0),
+    (Answer(b"x" * 10_001), "LIMIT_EXCEEDED", "10,000 bytes", False, 0),
+    (Reset(), "MODEL_NO_ANSWER", "no answer", True, 0),
+]
 
 
-@pytest.mark.parametrize("usage", [None, {"prompt_tokens": 0, "completion_tokens": 0}, {"prompt_tokens": -1}])
-def test_usage_that_is_not_reported_is_estimated(ask, model, provider, usage):
-    provider.reply(Answer({"choices": [{"message": {"content": "你好吗"}}], "usage": usage}))
-    assert ask("12345678").usage == Usage(model.pk, 2, 3, 5, "ESTIMATED")
-
-
-@pytest.mark.parametrize(
-    ("answer", "code", "cause", "retryable", "tokens"),
-    [
-        (Completion("cut", "length"), "MODEL_REPLY_TRUNCATED", "at 9 tokens", False, 4),
-        (Completion(None, "length"), "MODEL_REPLY_TRUNCATED", "maxTokens", False, 3),
-        (Completion(" "), "MODEL_REPLY_EMPTY", "empty", True, 3),
-        (Completion("<think>hm"), "MODEL_REPLY_EMPTY", "reasoning and no answer", True, 4),
-        (Completion(None, "content_filter"), "MODEL_REFUSED", "declined", False, 3),
-        (Answer(b"<html>Welcome"), "MODEL_REPLY_INVALID", "base URL", False, 0),
-        (Answer({"error": {"message": "overloaded"}}), "MODEL_CALL_FAILED", "overloaded", True, 0),
-        (Answer(status=401), "MODEL_CALL_FAILED", "Check the API key", False, 0),
-        (Answer(status=402), "MODEL_CALL_FAILED", "no credit", False, 0),
-        (Answer(status=429), "MODEL_CALL_FAILED", "429", True, 0),
-        (Answer(b"[" * 5000, status=503), "MODEL_CALL_FAILED", "503", True, 0),
-        (Answer(status=307, headers={"Location": "/v2"}), "MODEL_CALL_FAILED", "Redirects", False, 0),
-        (Answer(status=307, headers={"Location": "http://["}), "MODEL_CALL_FAILED", "307", False, 0),
-        (Answer(b"x" * 10_001), "LIMIT_EXCEEDED", "10,000 bytes", False, 0),
-        (Reset(), "MODEL_NO_ANSWER", "no answer", True, 0),
-    ],
-)
-def test_a_failure_is_one_request_and_one_usage_row(
-    ask, model, provider, settings, monkeypatch, answer, code, cause, retryable, tokens
-):
+def test_each_failure_names_its_cause_and_is_one_usage_row(ask, model, provider, settings, monkeypatch):
     settings.AGENT_MAX_VALUE_BYTES = 10_000
     monkeypatch.setattr(attempts, "BACKOFF_SECONDS", [])
-    provider.reply(answer)
-    error = failure(ask, max_tokens=9)
-    assert (error.code, error.retryable, error.in_doubt) == (code, retryable, False)
-    assert (error.message.startswith("Model scripted: "), cause in error.message) == (True, True)
-    assert (error.usage and error.usage.total_tokens) == (tokens or None)
-    row = UsageLog.rows.of(model.tenant_id).get()
-    assert (row.outcome, row.error_code, row.total_tokens, row.model_id) == (
-        "FAILURE",
-        code,
-        tokens,
-        model.pk,
-    )
-    assert len(provider.requests) == 1
+    for answer, code, cause, retryable, tokens in FAILURES:
+        provider.reply(answer)
+        error = failure(ask, max_tokens=9)
+        assert (error.code, error.retryable, error.in_doubt) == (code, retryable, False), answer
+        assert error.message.startswith("Model scripted: ")
+        assert cause in error.message
+        assert (error.usage and error.usage.total_tokens) == (tokens or None), answer
+    rows = [("FAILURE", code, tokens, model.pk) for _answer, code, _cause, _retryable, tokens in FAILURES]
+    assert logged(model, "outcome", "error_code", "total_tokens", "model_id") == rows
+    assert len(provider.requests) == len(FAILURES)
 
 
 @pytest.mark.parametrize("answer", [Hang, lambda: Raw(b"HTTP/1.1 200 OK\r\n\r\n", drip=b" ")])

@@ -29,12 +29,6 @@ def add_model(tenant, provider, monkeypatch):
     return run
 
 
-@pytest.fixture
-def browser(client, owner):
-    client.force_login(owner)
-    return client
-
-
 def save(browser, model, **fields):
     form = {
         "name": "m",
@@ -148,6 +142,10 @@ def test_the_test_button_reports_the_answer_or_the_failure(browser, model, provi
     assert "&lt;b&gt;OK" in press_test(browser, model).text
     assert "Check the API key" in press_test(browser, model).text
     assert [row.scene for row in UsageLog.rows.of(model.tenant_id)] == ["test", "test"]
+
+
+def test_the_test_button_tries_an_embedding_model_too(browser, embedding_model):
+    assert "a vector of 64 dimensions" in press_test(browser, embedding_model).text
 
 
 def test_viewing_a_model_is_not_enough_to_test_it(client, teammate, model, provider):

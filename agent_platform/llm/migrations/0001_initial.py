@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.manager
@@ -5,7 +7,7 @@ import django.utils.timezone
 from django.db import migrations, models
 
 import agent_platform.db.fields
-import agent_platform.llm.models
+import agent_platform.llm.models.servers
 import agent_platform.tenancy.fields
 
 
@@ -45,7 +47,7 @@ class Migration(migrations.Migration):
                     "base_url",
                     models.CharField(
                         max_length=500,
-                        validators=[agent_platform.llm.models.validate_base_url],
+                        validators=[agent_platform.llm.models.servers.validate_base_url],
                         verbose_name="base URL",
                     ),
                 ),
@@ -108,7 +110,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="A JSON object that is added to each request.",
                         null=True,
-                        validators=[agent_platform.llm.models.validate_extra_body],
+                        validators=[agent_platform.llm.models.servers.validate_extra_body],
                         verbose_name="extra parameters",
                     ),
                 ),
@@ -136,10 +138,207 @@ class Migration(migrations.Migration):
                 "verbose_name": "model",
                 "verbose_name_plural": "models",
                 "ordering": ["sort_order", "id"],
-                "constraints": [
-                    models.UniqueConstraint(fields=("tenant", "name"), name="llm_model_unique_name")
-                ],
             },
+            managers=[
+                ("_unscoped", django.db.models.manager.Manager()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ModelPrice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "input_price",
+                    models.DecimalField(
+                        decimal_places=4,
+                        help_text="For a million tokens. Use one currency for all prices.",
+                        max_digits=12,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="input price",
+                    ),
+                ),
+                (
+                    "output_price",
+                    models.DecimalField(
+                        decimal_places=4,
+                        help_text="For a million tokens, reasoning included.",
+                        max_digits=12,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="output price",
+                    ),
+                ),
+                (
+                    "effective_time",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now,
+                        help_text="In UTC. Calls already made keep their cost.",
+                        verbose_name="valid from",
+                    ),
+                ),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="llm.languagemodel",
+                        verbose_name="model",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenancy.tenant",
+                        verbose_name="tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "price",
+                "verbose_name_plural": "prices",
+                "db_table": "agent_model_price",
+            },
+            managers=[
+                ("_unscoped", django.db.models.manager.Manager()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Quota",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "dimension",
+                    models.CharField(
+                        choices=[
+                            ("TENANT", "The whole tenant"),
+                            ("USER", "A user"),
+                            ("AGENT", "An agent"),
+                            ("WORKFLOW", "A workflow"),
+                        ],
+                        default="TENANT",
+                        max_length=20,
+                        verbose_name="applies to",
+                    ),
+                ),
+                (
+                    "target",
+                    models.CharField(
+                        blank=True,
+                        help_text="The user's name, or the code of the agent or workflow. Empty for the whole tenant.",
+                        max_length=200,
+                        verbose_name="target",
+                    ),
+                ),
+                (
+                    "period",
+                    models.CharField(
+                        choices=[("DAY", "Day"), ("MONTH", "Month")],
+                        default="MONTH",
+                        help_text="A calendar day or month, in UTC.",
+                        max_length=20,
+                        verbose_name="period",
+                    ),
+                ),
+                (
+                    "token_limit",
+                    models.PositiveBigIntegerField(blank=True, null=True, verbose_name="token limit"),
+                ),
+                (
+                    "cost_limit",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=4,
+                        help_text="Only calls to a model with a price count towards it.",
+                        max_digits=15,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="cost limit",
+                    ),
+                ),
+                (
+                    "warn_ratio",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=2,
+                        default=Decimal("0.8"),
+                        help_text="0.8 warns once a period, at 80 percent of a limit. Empty never warns.",
+                        max_digits=3,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="warning ratio",
+                    ),
+                ),
+                ("enabled", models.BooleanField(default=True, verbose_name="enabled")),
+                ("warned_period", models.DateField(editable=False, null=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenancy.tenant",
+                        verbose_name="tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "quota",
+                "verbose_name_plural": "quotas",
+                "db_table": "agent_quota",
+            },
+            managers=[
+                ("_unscoped", django.db.models.manager.Manager()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "dimension",
+                    models.CharField(
+                        choices=[
+                            ("TENANT", "The whole tenant"),
+                            ("USER", "A user"),
+                            ("AGENT", "An agent"),
+                            ("WORKFLOW", "A workflow"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("target", models.CharField(max_length=200)),
+                ("day", models.DateField()),
+                ("tokens", models.PositiveBigIntegerField(default=0)),
+                ("cost", models.DecimalField(decimal_places=10, default=Decimal("0"), max_digits=26)),
+                ("unpriced_calls", models.PositiveBigIntegerField(default=0)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenancy.tenant",
+                        verbose_name="tenant",
+                    ),
+                ),
+            ],
             managers=[
                 ("_unscoped", django.db.models.manager.Manager()),
             ],
@@ -177,16 +376,24 @@ class Migration(migrations.Migration):
                         verbose_name="token source",
                     ),
                 ),
+                (
+                    "cost",
+                    models.DecimalField(
+                        decimal_places=10, default=Decimal("0"), max_digits=26, null=True, verbose_name="cost"
+                    ),
+                ),
                 ("latency_ms", models.PositiveIntegerField(verbose_name="latency (ms)")),
                 (
                     "outcome",
                     models.CharField(
-                        choices=[("SUCCESS", "Success"), ("FAILURE", "Failure")],
+                        choices=[("SUCCESS", "Success"), ("FAILURE", "Failure"), ("CANCELLED", "Cancelled")],
                         max_length=20,
                         verbose_name="outcome",
                     ),
                 ),
                 ("error_code", models.CharField(blank=True, max_length=64, verbose_name="error")),
+                ("input_text", models.TextField(blank=True, verbose_name="input")),
+                ("text_time", models.DateTimeField(editable=False, null=True)),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -201,10 +408,39 @@ class Migration(migrations.Migration):
                 "verbose_name": "model call",
                 "verbose_name_plural": "usage",
                 "db_table": "agent_usage_log",
-                "indexes": [models.Index(fields=["tenant", "create_time"], name="agent_usage_log_by_time")],
             },
             managers=[
                 ("_unscoped", django.db.models.manager.Manager()),
             ],
+        ),
+        migrations.AddConstraint(
+            model_name="languagemodel",
+            constraint=models.UniqueConstraint(fields=("tenant", "name"), name="llm_model_unique_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="modelprice",
+            constraint=models.UniqueConstraint(
+                fields=("model", "effective_time"), name="agent_model_price_one_at_a_time"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="quota",
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "dimension", "target", "period"), name="agent_quota_one_a_period"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="tally",
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "dimension", "target", "day"), name="llm_tally_one_a_day"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="usagelog",
+            index=models.Index(fields=["tenant", "create_time"], name="agent_usage_log_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="usagelog",
+            index=models.Index(fields=["tenant", "text_time"], name="agent_usage_log_with_text"),
         ),
     ]

@@ -15,9 +15,11 @@ from unfold.decorators import action
 from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminTextareaWidget, UnfoldBooleanSwitchWidget
 
 from agent_platform.errors import PlatformError
-from agent_platform.llm.calls import Purpose, chat
-from agent_platform.llm.models import LanguageModel, UsageLog
+from agent_platform.guards import jsontext
+from agent_platform.llm.calls import Purpose, chat, embed
+from agent_platform.llm.models import LanguageModel
 from agent_platform.tenancy.admin_base import TenantAdmin, leave_for
+from agent_platform.tenancy.identity import Identity
 
 TEST_SECONDS = 60
 
@@ -56,6 +58,7 @@ class LanguageModelAdmin(TenantAdmin):
     search_fields = ["name", "provider_model"]
     readonly_fields = ["has_key"]
     actions_detail = ["test"]
+    empty_hint = _("Add a model on any OpenAI-compatible server. Workflows that call none run without.")
 
     @admin.display(description=_("has a key"), boolean=True)
     def has_key(self, model: LanguageModel) -> bool:
@@ -93,9 +96,7 @@ class LanguageModelAdmin(TenantAdmin):
             self.delete_model(request, model)
 
     def has_test_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
-        if object_id is None or not self.has_change_permission(request):
-            return False
-        return self.get_object(request, object_id).kind == LanguageModel.Kind.CHAT
+        return object_id is not None and self.has_change_permission(request)
 
     @action(
         description=_("Test"),
@@ -103,48 +104,26 @@ class LanguageModelAdmin(TenantAdmin):
         icon="network_check",
         dialog={
             "title": _("Test this model"),
-            "description": _("Sends one short prompt with the saved settings. It counts as usage."),
+            "description": _("Sends one short text with the saved settings. It counts as usage."),
             "form_submit_text": _("Send"),
         },
     )
     def test(self, request: HttpRequest, form: forms.Form, object_id: str) -> HttpResponse:
         model, started = self.get_object(request, object_id), monotonic()
         try:
-            reply = chat(
-                self.identity(request),
-                [{"role": "user", "content": "Reply with the word OK."}],
-                purpose=Purpose("test"),
-                model=model.name,
-                deadline=started + TEST_SECONDS,
-            )
+            text = _try_out(self.identity(request), model, started + TEST_SECONDS)
         except PlatformError as error:
             messages.error(request, error.message)
         else:
-            facts = {
-                "name": model,
-                "seconds": monotonic() - started,
-                "text": Truncator(reply.text).chars(200),
-            }
+            facts = {"name": model, "seconds": monotonic() - started, "text": text}
             messages.success(request, gettext("%(name)s answered in %(seconds).1f s: %(text)s") % facts)
         return leave_for(request, reverse("admin:llm_languagemodel_change", args=[model.pk]))
 
 
-@admin.register(UsageLog)
-class UsageLogAdmin(TenantAdmin):
-    area = "agent:usage"
-    read_only = True
-    list_display = [
-        "create_time",
-        "username",
-        "scene",
-        "workflow_code",
-        "execution_id",
-        "model_name",
-        "total_tokens",
-        "latency_ms",
-        "outcome",
-    ]
-    list_filter = ["outcome", "source", "create_time"]
-    search_fields = ["username", "scene", "workflow_code", "agent_code", "model_name"]
-    ordering = ["-create_time"]
-    show_full_result_count = False
+def _try_out(identity: Identity, model: LanguageModel, deadline: float) -> str:
+    call: dict[str, Any] = {"purpose": Purpose("test"), "model": model.name, "deadline": deadline}
+    if model.kind == LanguageModel.Kind.EMBEDDING:
+        (vector,) = embed(identity, ["A short text."], **call)
+        return gettext("a vector of %(count)d dimensions") % {"count": len(vector)}
+    reply = chat(identity, [{"role": "user", "content": "Reply with the word OK."}], **call)
+    return jsontext.storable(Truncator(reply.text).chars(200))

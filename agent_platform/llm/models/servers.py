@@ -5,7 +5,6 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models
-from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -118,41 +117,3 @@ class LanguageModel(TenantOwned):
             self.secret = None
             self.save(update_fields=["secret"])
             secret.delete()
-
-
-class UsageLog(TenantOwned):
-    """One call to a model. It holds ids and names without foreign keys, and so outlives what they name."""
-
-    class Source(models.TextChoices):
-        PROVIDER = "PROVIDER", _("Counted by the provider")
-        ESTIMATED = "ESTIMATED", _("Estimated")
-
-    class Outcome(models.TextChoices):
-        SUCCESS = "SUCCESS", _("Success")
-        FAILURE = "FAILURE", _("Failure")
-
-    create_time = models.DateTimeField(_("time"), default=timezone.now)
-    user_id = models.BigIntegerField(_("user id"))
-    username = models.CharField(_("user"), max_length=150)
-    scene = models.CharField(_("scene"), max_length=50)
-    agent_code = models.CharField(_("agent"), max_length=200, blank=True)
-    workflow_code = models.CharField(_("workflow"), max_length=200, blank=True)
-    execution_id = models.BigIntegerField(_("execution"), null=True, db_index=True)
-    model_id = models.BigIntegerField(_("model id"), null=True)
-    model_name = models.CharField(_("model"), max_length=200, blank=True)
-    prompt_tokens = models.PositiveBigIntegerField(_("prompt tokens"), default=0)
-    completion_tokens = models.PositiveBigIntegerField(_("completion tokens"), default=0)
-    total_tokens = models.PositiveBigIntegerField(_("total tokens"), default=0)
-    source = models.CharField(_("token source"), max_length=20, choices=Source, blank=True)
-    latency_ms = models.PositiveIntegerField(_("latency (ms)"))
-    outcome = models.CharField(_("outcome"), max_length=20, choices=Outcome)
-    error_code = models.CharField(_("error"), max_length=64, blank=True)
-
-    class Meta:
-        db_table = "agent_usage_log"
-        verbose_name = _("model call")
-        verbose_name_plural = _("usage")
-        indexes = [models.Index(fields=["tenant", "create_time"], name="agent_usage_log_by_time")]
-
-    def __str__(self) -> str:
-        return f"{self.scene} #{self.pk}"

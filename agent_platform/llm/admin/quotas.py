@@ -1,0 +1,95 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from unfold.decorators import display
+
+from agent_platform.errors import listing, suggestion
+from agent_platform.llm import quotas
+from agent_platform.llm.models import Dimension, LanguageModel, ModelPrice, Quota, Tally
+from agent_platform.tenancy.admin_base import TenantAdmin
+from agent_platform.tenancy.models import User
+
+_STATES = {"spent": _("Spent"), "low": _("Running out"), "open": _("Within limits"), "off": _("Off")}
+
+
+class QuotaForm(forms.ModelForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["target"] = self.instance.target_name
+
+    def clean_target(self) -> str:
+        dimension, target = self.cleaned_data.get("dimension"), self.cleaned_data["target"]
+        if dimension == Dimension.TENANT and target:
+            raise forms.ValidationError(gettext("Leave this empty for the whole tenant."))
+        if dimension != Dimension.TENANT and not target:
+            raise forms.ValidationError(gettext("Say whose quota this is."))
+        if dimension != Dimension.USER:
+            return target.lower()
+        members = User.rows.of(self.instance.tenant_id)
+        if user := members.filter(username__iexact=target).first():
+            return str(user.pk)
+        fix = suggestion(target, members.values_list("username", flat=True))
+        raise forms.ValidationError(
+            gettext("There is no member %(name)s. %(fix)s") % {"name": target, "fix": fix}
+        )
+
+
+@admin.register(Quota)
+class QuotaAdmin(TenantAdmin):
+    area = "agent:quota"
+    form = QuotaForm
+    list_display = ["name", "use", "state"]
+    list_filter = ["dimension", "period", "enabled"]
+    ordering = ["dimension", "target", "period"]
+    readonly_fields = ["use"]
+    empty_hint = _("Without a quota, models can be used without limit.")
+
+    def get_fields(self, request: HttpRequest, obj: Quota | None = None) -> list[Any]:
+        whose = ["dimension", "target"] if obj is None or self.has_change_permission(request) else ["name"]
+        limits = ["period", "token_limit", "cost_limit", "warn_ratio", "enabled"]
+        return [*whose, *limits, *(["use"] if obj else [])]
+
+    @admin.display(description=_("quota"))
+    def name(self, quota: Quota) -> str:
+        return str(quota)
+
+    @admin.display(description=_("used so far"))
+    def use(self, quota: Quota) -> str:
+        return str(quotas.use_of(quota))
+
+    @display(description=_("state"), label={"spent": "danger", "low": "warning", "open": "success"})
+    def state(self, quota: Quota) -> tuple[str, Any]:
+        use = quotas.use_of(quota)
+        low = quota.warn_ratio is not None and use.reaches(quota.warn_ratio)
+        state = "off" if not quota.enabled else "spent" if use.reaches(1) else "low" if low else "open"
+        return state, _STATES[state]
+
+    def save_model(self, request: HttpRequest, obj: Quota, form: Any, change: bool) -> None:
+        if form.changed_data:
+            obj.warned_period = None
+        super().save_model(request, obj, form, change)
+        for doubt in filter(None, [_unseen_target(obj), _unpriced_models(obj)]):
+            messages.warning(request, doubt)
+
+
+def _unseen_target(quota: Quota) -> str:
+    """Workflows and agents lie above this app, so a misspelt code shows only in that nothing has used it."""
+    tallies = Tally.rows.of(quota.tenant_id).filter(dimension=quota.dimension)
+    seen = set(tallies.values_list("target", flat=True).distinct())
+    if quota.dimension not in (Dimension.AGENT, Dimension.WORKFLOW) or quota.target in seen:
+        return ""
+    message = gettext("No recent model call was made by %(code)s. Check that this is its code.")
+    return f"{message % {'code': quota.target}} {suggestion(quota.target, seen) if seen else ''}".strip()
+
+
+def _unpriced_models(quota: Quota) -> str:
+    priced = ModelPrice.rows.of(quota.tenant_id).values("model")
+    unpriced = LanguageModel.rows.of(quota.tenant_id).filter(enabled=True).exclude(pk__in=priced)
+    if quota.cost_limit is None or not unpriced:
+        return ""
+    message = gettext("The cost limit doesn't count calls to %(names)s. Add a price for each under Prices.")
+    return message % {"names": listing(unpriced)}

@@ -1,0 +1,140 @@
+"""Quotas, which go by a tally for each day and never read the usage log."""
+
+import logging
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform import clock
+from agent_platform.llm.models import Dimension, Quota, Tally, UsageLog
+from agent_platform.llm.models.usage import amount
+from agent_platform.llm.replies import ModelError, Purpose
+from agent_platform.llm.signals import quota_warned
+from agent_platform.tenancy.identity import Identity
+
+logger = logging.getLogger(__name__)
+
+TALLY_DAYS = 92
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """What has counted towards a quota in its current period."""
+
+    quota: Quota
+    tokens: int
+    cost: Decimal
+    unpriced_calls: int
+
+    def reaches(self, ratio: Decimal | int) -> bool:
+        tokens, cost = self.quota.token_limit, self.quota.cost_limit
+        by_tokens = tokens is not None and self.tokens >= tokens * ratio
+        return by_tokens or (cost is not None and self.cost >= cost * ratio)
+
+    def __str__(self) -> str:
+        parts = []
+        if (limit := self.quota.token_limit) is not None:
+            parts.append(
+                _("%(used)s of %(limit)s tokens") % {"used": f"{self.tokens:,}", "limit": f"{limit:,}"}
+            )
+        if self.quota.cost_limit is not None:
+            figures = {"used": amount(self.cost), "limit": amount(self.quota.cost_limit)}
+            parts.append(_("cost %(used)s of %(limit)s") % figures)
+            if self.unpriced_calls:
+                parts.append(_("calls without a price: %(count)d") % {"count": self.unpriced_calls})
+        return "; ".join(parts)
+
+
+def use_of(quota: Quota) -> Use:
+    # Added up here, because SQLite would add the costs as floats.
+    days = list(
+        Tally.rows.of(quota.tenant_id).filter(
+            dimension=quota.dimension, target=quota.target, day__gte=quota.period_start()
+        )
+    )
+    cost = sum((day.cost for day in days), Decimal(0))
+    return Use(quota, sum(day.tokens for day in days), cost, sum(day.unpriced_calls for day in days))
+
+
+def check(identity: Identity, purpose: Purpose) -> None:
+    for quota in _covering(identity, purpose):
+        if (use := use_of(quota)).reaches(1):
+            message = _(
+                "%(quota)s is spent (%(use)s). It starts again on %(day)s, UTC. "
+                "An administrator can raise it under Quotas."
+            )
+            facts = {"quota": quota, "use": use, "day": _next_start(quota)}
+            raise ModelError("AGENT_QUOTA_EXCEEDED", message % facts, status=429)
+
+
+def tallies_for(identity: Identity, purpose: Purpose, day: date) -> list[int]:
+    """Call it before the transaction that counts: two that insert the same rows could deadlock."""
+    targets = _targets(identity, purpose)
+    rows = Tally.rows.of(identity.tenant_id)
+    found = dict(rows.filter(_any_of(targets), day=day).values_list("dimension", "pk"))
+    for dimension in targets.keys() - found.keys():
+        tally, _created = rows.get_or_create(
+            tenant_id=identity.tenant_id, dimension=dimension, target=targets[dimension], day=day
+        )
+        found[dimension] = tally.pk
+    return list(found.values())
+
+
+def count(row: UsageLog, tallies: list[int]) -> None:
+    # Lock order: tallies by id, and then whatever the receivers of `usage_logged` lock.
+    rows = Tally.rows.of(row.tenant_id)
+    for pk in sorted(tallies):
+        tally = rows.select_for_update().get(pk=pk)
+        tally.tokens += row.total_tokens
+        tally.cost += row.cost or 0
+        tally.unpriced_calls += row.cost is None
+        tally.save(update_fields=["tokens", "cost", "unpriced_calls"])
+
+
+def warn(identity: Identity, purpose: Purpose) -> None:
+    for quota in _covering(identity, purpose):
+        start = quota.period_start()
+        if quota.warn_ratio is None or quota.warned_period == start:
+            continue
+        if not (use := use_of(quota)).reaches(quota.warn_ratio):
+            continue
+        state = (
+            _("%(quota)s is spent (%(use)s).") if use.reaches(1) else _("%(quota)s is running out (%(use)s).")
+        )
+        message = state % {"quota": quota, "use": use}
+        unwarned = Quota.rows.of(quota.tenant_id).filter(pk=quota.pk).exclude(warned_period=start)
+        with transaction.atomic():
+            if unwarned.update(warned_period=start):
+                logger.warning("Tenant %s: %s", quota.tenant_id, message)
+                quota_warned.send(Quota, quota=quota, use=use, message=message)
+
+
+def drop_old_tallies(tenant_id: int) -> None:
+    Tally.rows.of(tenant_id).filter(day__lt=clock.now().date() - timedelta(days=TALLY_DAYS)).delete()
+
+
+def _targets(identity: Identity, purpose: Purpose) -> dict[str, str]:
+    codes = {Dimension.AGENT.value: purpose.agent_code, Dimension.WORKFLOW.value: purpose.workflow_code}
+    named = {dimension: code.lower() for dimension, code in codes.items() if code}
+    return {Dimension.TENANT.value: "", Dimension.USER.value: str(identity.user_id), **named}
+
+
+def _any_of(targets: dict[str, str]) -> Q:
+    return Q(
+        *(Q(dimension=dimension, target=target) for dimension, target in targets.items()), _connector=Q.OR
+    )
+
+
+def _covering(identity: Identity, purpose: Purpose) -> QuerySet[Quota]:
+    return Quota.rows.of(identity.tenant_id).filter(_any_of(_targets(identity, purpose)), enabled=True)
+
+
+def _next_start(quota: Quota) -> date:
+    start = quota.period_start()
+    if quota.period == Quota.Period.DAY:
+        return start + timedelta(days=1)
+    return (start + timedelta(days=31)).replace(day=1)

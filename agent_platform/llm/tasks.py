@@ -1,0 +1,13 @@
+from agent_platform.celery import app, every
+from agent_platform.llm import ledger, quotas
+from agent_platform.tenancy.models import Tenant
+
+
+@app.task(name="llm.clear_old")
+def clear_old() -> None:
+    for tenant_id in Tenant.objects.values_list("pk", flat=True):
+        ledger.erase_old_texts(tenant_id)
+        quotas.drop_old_tallies(tenant_id)
+
+
+every(3600, clear_old)

@@ -1,0 +1,3 @@
+from agent_platform.llm import api
+
+urlpatterns = api.router.urls
