@@ -92,7 +92,7 @@ def _manifest(
             for step, reason in outline.unresolved
         ],
         untrusted_inputs=[flow.entry for flow in entire.flows if flow.step.pattern in patterns],
-        stats=summary.stats(changes, sum(bool(step.call) and not step.writes for step in steps)),
+        stats=summary.stats(changes, sum(step.read_only_tools for step in steps)),
     )
 
 

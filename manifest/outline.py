@@ -93,6 +93,8 @@ class Step:
     repeats: int | None = None
     """For how many items, where that is known."""
     call: Call | None = None
+    offers: int = 0
+    """How many read-only tools it lets a model call."""
     has_undo: bool = False
     approval: dict[str, Any] | None = None
     wait: dict[str, Any] | None = None
@@ -106,6 +108,10 @@ class Step:
     @property
     def writes(self) -> bool:
         return self.call is not None and self.call.risk is not Risk.READ_ONLY
+
+    @property
+    def read_only_tools(self) -> int:
+        return self.offers + (self.call is not None and not self.writes)
 
 
 @dataclass(slots=True)

@@ -16,6 +16,7 @@ from tools.changes import ChangeKind, is_known
 from tools.registry import TOOLS, Risk, Tool
 from workflows.dsl import paths
 from workflows.dsl.graph import Graph, Node
+from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.nodes.approval import ApprovalNode
 from workflows.nodes.tool import ToolNode
 from workflows.outlining import Visit, survey
@@ -92,6 +93,8 @@ def _nodes(graph: Graph, workflows: Mapping[str, Graph]) -> list[Node]:
 def _calls(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> Iterator[tuple[Tool, Any]]:
     for node in _nodes(graph, workflows):
         calls = [(node.config.tool_id, node.config.args)] if isinstance(node.config, ToolNode) else []
+        if isinstance(node.config, AgentLoopNode):
+            calls += [(name, {}) for name in node.config.tools]
         if (undo := node.spec.compensation) and undo.compensate_ref:
             calls.append((undo.compensate_ref, undo.before_image))
         # No override reaches what is needed here, so a built-in tool costs no query.

@@ -148,6 +148,7 @@ SPECIMENS = [
             maxTokens=9,
             outputVar="reply",
         ),
+        node("look", "agent_loop", inputVar="reply.tags", tools=["echo"], maxSteps=2, outputVar="found"),
         node(
             "sort", "condition.llm", prompt="{{reply.tags[0]}}", choices=["a", "b"], default="b", cases=ROUTES
         ),

@@ -14,6 +14,7 @@ from workflows import javascript
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Broken, Fail, Node
 from workflows.interpreter.showings import AskingAgain
+from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.nodes.base import StepNode
 from workflows.nodes.confirm import Gate
 from workflows.nodes.rule import RuleNode
@@ -45,7 +46,7 @@ def perform(survey: Survey, visit: Visit, place: Place, way: Way) -> Outcome:
     node, config, view = visit.node, visit.node.config, survey.view(place, way)
     readings = survey.read(visit, _reads(node), place, way, () if isinstance(config, Fail) else ("config",))
     made_from, source = facts_of(readings), None
-    if isinstance(config, StepNode):
+    if isinstance(config, StepNode | AgentLoopNode):
         source = config.source
         for key, same in groupby(readings, lambda each: str(each.read.place[0])):
             if key in config.sinks:
@@ -64,6 +65,8 @@ def perform(survey: Survey, visit: Visit, place: Place, way: Way) -> Outcome:
             visit.call = call = _call(survey, visit, config.tool_id, config.args, readings, view)
             if call.tool is None or call.tool.kind in _FROM_OUTSIDE:
                 source = SourceKind.TOOL_RESULT
+        case AgentLoopNode():
+            visit.offers = len(set(config.tools))
         case WaitNode():
             visit.wait = view.filled(config.outlined())
         case ScriptNode() if javascript.names_read(config.code) is None:

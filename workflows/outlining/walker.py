@@ -10,6 +10,7 @@ from manifest.outline import Certainty, SourceKind
 from tools.catalog import Catalog
 from workflows.dsl.graph import END, Graph, Node
 from workflows.interpreter.flows import BlockNode
+from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.nodes.parallel import ParallelNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
 from workflows.outlining import forks, steps
@@ -83,7 +84,7 @@ class Walker:
 
     def _outcome(self, visit: Visit, place: Place, way: Way) -> Outcome:
         config, first_fact = visit.node.config, len(self.survey.ledger.facts)
-        if not isinstance(config, BlockNode):
+        if not isinstance(config, BlockNode) or isinstance(config, AgentLoopNode):
             return steps.perform(self.survey, visit, place, way)
         if isinstance(config, SubWorkflowNode):
             exits = Callee(self, visit, config, place).walk(way)

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from workflows.dsl.findings import Suggester
 from workflows.dsl.paths import Path
+from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
 from workflows.nodes.tool import ToolNode
 from workflows.rules.registry import Fault, Site, Subject, rule
@@ -15,6 +16,8 @@ def _named_tools(subject: Subject) -> Iterator[tuple[Site, str, Path]]:
     for site in subject.sites:
         if isinstance(site.node.config, ToolNode):
             yield site, site.node.config.tool_id, ("config", "toolId")
+        elif isinstance(site.node.config, AgentLoopNode):
+            yield from ((site, name, ("config", "tools", i)) for i, name in enumerate(site.node.config.tools))
         if (undo := site.node.spec.compensation) and undo.compensate_ref:
             yield site, undo.compensate_ref, ("compensation", "compensate_ref")
 

@@ -11,6 +11,7 @@ from agent_platform.errors import listing
 from workflows.dsl.graph import END, Broken, Graph, Node
 from workflows.dsl.nesting import too_deep
 from workflows.interpreter.flows import BlockNode
+from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.rules.registry import Fault, Subject, rule
 
 T = TypeVar("T")
@@ -119,9 +120,9 @@ def unknown_key(subject: Subject) -> list[Fault]:
 @rule("V40", "WARNING")
 def step_keys_on_a_block(subject: Subject) -> Iterator[Fault]:
     """`retry` or `timeoutSeconds` on a block, where it has no effect."""
-    for node, _config in subject.nodes(BlockNode):  # type: ignore[type-abstract]
+    for node, config in subject.nodes(BlockNode):  # type: ignore[type-abstract]
         for key, value in ("retry", node.spec.retry), ("timeoutSeconds", node.spec.timeout_seconds):
-            if value is not None:
+            if value is not None and not isinstance(config, AgentLoopNode):
                 message = _("%(key)s has no effect on %(id)s, which holds other steps.") % {
                     "key": key,
                     "id": node.id,

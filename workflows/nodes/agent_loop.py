@@ -1,0 +1,165 @@
+from collections.abc import Generator
+from functools import partial
+from typing import Annotated, Any, ClassVar, Self
+
+from django.utils.translation import gettext as _
+from pydantic import Field, model_validator
+
+from agent_platform.guards.fence import Fence
+from agent_platform.llm.calls import ToolCall
+from tools import agents
+from workflows.dsl import paths
+from workflows.dsl.fields import Name, Output, PathText, Reads, Templated, Text, Variable, Writes
+from workflows.dsl.graph import Block
+from workflows.dsl.paths import State
+from workflows.interpreter.flows import BlockNode, Child, Flow, Frame
+from workflows.interpreter.scope import Scope
+from workflows.nodes import prompts
+from workflows.nodes.base import Context, Done, Effect, SinkKind, SourceKind, StepNode, node_type
+from workflows.nodes.prompts import MaxTokens, ModelId, Temperature
+
+
+@node_type("agent_loop")
+class AgentLoopNode(BlockNode):
+    """Lets a model call read-only tools until it can answer. Each model call and each tool call is a step.
+
+    The node's `retry` and `timeoutSeconds` apply to each model call.
+    """
+
+    source: ClassVar = SourceKind.TOOL_RESULT
+    sinks: ClassVar = dict.fromkeys(("goal", "prompt", "inputVar", "systemPrompt"), SinkKind.LLM_PROMPT)
+
+    goal: Text = ""
+    """What to find out."""
+    prompt: Text = ""
+    """Another name for `goal`."""
+    input_var: Annotated[PathText | None, Reads()] = None
+    """In place of `goal`: the path of a request."""
+    tools: list[Name] = Field(min_length=1)
+    """The names of the read-only tools that the model may call."""
+    max_steps: Annotated[int, Field(ge=1, le=100), Templated()] = 5
+    """How often the model is asked. The last round offers no tools."""
+    system_prompt: Text = ""
+    """Standing instructions."""
+    model_id: ModelId = None
+    temperature: Temperature = None
+    max_tokens: MaxTokens = None
+    output_var: Output
+    """Receives the answer."""
+    trajectory_var: Annotated[Variable | None, Writes()] = None
+    """Receives a list with `{round, tool, args, result, error}` for each call."""
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if sum(map(bool, (self.goal, self.prompt, self.input_var))) != 1:
+            raise ValueError(_("Give exactly one of `goal`, `prompt` and `inputVar`."))
+        if self.trajectory_var == self.output_var:
+            raise ValueError(_("`trajectoryVar` and `outputVar` must be two variables."))
+        return self
+
+    def opening(self, state: State, fence: Fence) -> list[dict[str, Any]]:
+        goal = self.goal or self.prompt
+        if self.input_var:
+            goal = "Answer this request: {{" + paths.show(paths.parse(self.input_var)) + "}}"
+        return prompts.messages(self.system_prompt, goal, state, fence)
+
+    def flow(self, frame: Frame) -> Flow:
+        """The conversation is rebuilt from the steps, each of which stores only what it added."""
+        rounds: list[list[dict[str, Any]]] = []
+        trajectory: list[dict[str, Any]] = []
+        max_steps = self.resolve("max_steps", frame.state)
+        while True:
+            number = len(rounds)
+            asked = yield [self._model_step(frame, rounds, last=number + 1 == max_steps)]
+            if "answer" in asked.state:
+                break
+            message = asked.state["message"]
+            answers = yield from self._call_tools(frame, number, agents.calls_in(message), trajectory)
+            rounds.append([message, *answers])
+        writes = {self.output_var: asked.state["answer"]}
+        return Done(writes | ({self.trajectory_var: trajectory} if self.trajectory_var else {}))
+
+    def _model_step(self, frame: Frame, rounds: list[list[dict[str, Any]]], *, last: bool) -> Child:
+        turn = ModelTurn.model_construct(loop=self, state=frame.state, rounds=list(rounds), last=last)
+        child, own = _child(frame, len(rounds), "model", turn), frame.graph.nodes[frame.node_id].spec
+        step = child.block.entry
+        step.spec = step.spec.model_copy(update={"retry": own.retry, "timeout_seconds": own.timeout_seconds})
+        return child
+
+    def _call_tools(
+        self, frame: Frame, number: int, calls: list[ToolCall], trajectory: list[dict[str, Any]]
+    ) -> Generator[list[Child], Child, list[dict[str, Any]]]:
+        children = [
+            _child(frame, number, f"tool_{index}", ToolTurn.model_construct(offered=self.tools, call=call))
+            for index, call in enumerate(calls[: agents.MOST_CALLS])
+        ]
+        yield children
+        for _other in children[1:]:
+            yield []
+        answers = []
+        for index, call in enumerate(calls):
+            seen = children[index].state if index < len(children) else _writes(agents.one_too_many())
+            answers.append(agents.answer_to(call, seen["content"]))
+            asked = {"round": number, "tool": call.name, "args": agents.arguments_in(call.arguments_text)}
+            trajectory.append({**asked, "result": seen.get("result"), "error": seen.get("error")})
+        return answers
+
+
+def _child(frame: Frame, number: int, node_id: str, step: StepNode) -> Child:
+    """Its state is its own, so what it writes reaches the loop and none of the workflow's variables."""
+    return Child(f"[{number}]", Block.of(node_id, step), Scope({}, {}), frame.graph)
+
+
+class ModelTurn(StepNode):
+    """One round's call to the model. It writes either the answer, or a message with tool calls."""
+
+    type_name = "llm"
+    effect = Effect.READ
+
+    loop: AgentLoopNode
+    state: Any
+    rounds: list[list[dict[str, Any]]]
+    """For each earlier round, the model's message and the tools' answers."""
+    last: bool
+
+    def run(self, context: Context) -> Done:
+        fence = Fence()
+        opening = self.loop.opening(self.state, fence)
+        context.input = self.rounds[-1][1:] if self.rounds else opening
+        messages = [*opening, *(message for earlier in self.rounds for message in earlier)]
+        context.warnings += [] if self.rounds else fence.warnings
+        ask = partial(prompts.ask, context, self.loop, self.state)
+        if self.last:
+            return Done({"answer": agents.conclude(ask, messages).text})
+        offer = agents.offer(context.run.gateway, self.loop.tools)
+        context.warnings += offer.warnings
+        reply = agents.take_turn(ask, messages, offer.specs)
+        if len(reply.tool_calls) > agents.MOST_CALLS:
+            context.warnings += agents.one_too_many().warnings
+        return Done({"message": reply.message} if reply.tool_calls else {"answer": reply.text})
+
+
+class ToolTurn(StepNode):
+    """One call that the model asked for. A failure that goes back to the model is no failure of the step."""
+
+    type_name = "tool"
+    effect = Effect.READ
+
+    offered: list[str]
+    call: ToolCall
+
+    def run(self, context: Context) -> Done:
+        context.tool_id = self.call.name if self.call.name in self.offered else ""
+        context.input = agents.arguments_in(self.call.arguments_text)
+        seen = agents.observe(
+            context.run.gateway,
+            self.offered,
+            self.call,
+            idempotency_key=context.idempotency_key,
+            deadline=context.deadline,
+        )
+        return Done(_writes(seen), warnings=tuple(seen.warnings))
+
+
+def _writes(seen: agents.Observation) -> dict[str, Any]:
+    return {**({"error": seen.error} if seen.error else {"result": seen.result}), "content": seen.content}

@@ -1,0 +1,47 @@
+"""Rules about the nodes that ask a model."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from django.utils.translation import gettext as _
+
+from agent_platform.llm.calls import ModelError, find_model
+from tools.registry import Risk
+from workflows.dsl import templates
+from workflows.nodes.agent_loop import AgentLoopNode
+from workflows.nodes.choice import ChoiceNode
+from workflows.nodes.llm import LlmNode
+from workflows.rules.registry import Fault, Subject, rule
+
+
+@rule("V3")
+def write_offered_to_a_model(subject: Subject) -> Iterator[Fault]:
+    """A tool in `agent_loop` that isn't read-only."""
+    message = _("%(name)s offers its model %(tool)s, which is declared %(risk)s and not READ_ONLY.")
+    fix = _("Remove it from tools. To write, use the loop's answer in a tool node after it.")
+    for site, config in subject.everywhere(AgentLoopNode):
+        for index, name in enumerate(config.tools):
+            if (tool := subject.catalog.get(name)) and tool.risk is not Risk.READ_ONLY:
+                names = {"name": site.name, "tool": name, "risk": tool.risk}
+                yield Fault.at(site, message % names, fix, "config", "tools", index)
+
+
+@rule("V8", "WARNING")
+def unavailable_model(subject: Subject) -> Iterator[Fault]:
+    """A model that isn't available."""
+
+    @cache
+    def obstacle(wanted: int | str | None) -> str | None:
+        try:
+            find_model(subject.identity.tenant_id, wanted)
+        except ModelError as error:
+            return error.message
+        return None
+
+    fix = _("Add or enable the model, or name another in modelId. Until then this step fails.")
+    for site in subject.sites:
+        if isinstance(config := site.node.config, LlmNode | ChoiceNode | AgentLoopNode):
+            # A template may name any model, so only having none at all is sure to fail.
+            wanted = None if any(templates.placeholders(config.model_id)) else config.model_id
+            if cause := obstacle(wanted):
+                yield Fault.at(site, f"{site.name}: {cause}", fix, "config", "modelId")
