@@ -1,4 +1,4 @@
-from agent_platform.llm.models import LanguageModel, UsageLog
+from agent_platform.llm.models import LanguageModel, Quota, UsageLog
 from tests.ai.conftest import TWICE, agent
 from tests.support.dsl import call, each, node, workflow
 from tests.support.provider import calls, outage
@@ -20,3 +20,23 @@ def test_the_run_its_steps_the_usage_log_and_the_server_count_the_same_tokens(ru
     assert run.totalTokens == provider.total_tokens > 0
     assert sum(step["totalTokens"] for step in run.steps) == provider.total_tokens
     assert sum(row.total_tokens for row in logged) == provider.total_tokens
+
+
+def test_with_the_quota_spent_no_kind_of_node_sends_a_request(runs, provider, model, tenant, trial):
+    quota = Quota(tenant=tenant, dimension="TENANT", period="MONTH", token_limit=1)
+    quota.save()
+    provider.reply(calls(("echo", {"text": "a"})), "Found a.")
+    midway = runs.run(workflow(agent(retry=TWICE)))
+    assert (midway.errorCode, midway.trace[2:]) == (
+        "AGENT_QUOTA_EXCEEDED",
+        [("look[1]/model", "FAILURE"), ("look", "FAILURE")],
+    )
+
+    sort = node("sort", "condition.llm", prompt="Done?", choices=["a"], default="a", cases={"a": "END"})
+    for asking in node("draft", "llm", prompt="Write."), sort, agent():
+        dsl = workflow(asking, id=asking["id"])
+        assert runs.run(dsl).errorCode == trial(dsl).errorCode == "AGENT_QUOTA_EXCEEDED"
+    assert len(provider.chats) == 1
+
+    quota.delete()
+    assert (midway.retry().state, len(provider.chats)) == ({"answer": "Found a."}, 2)
