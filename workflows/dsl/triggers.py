@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from agent_platform.i18n import gettext as _
 from workflows.dsl.conditions import Condition
-from workflows.dsl.fields import Model, Name, Output, Variable, Writes
+from workflows.dsl.fields import Code, Model, Name, Output, Variable, Writes
 
 WEBHOOK_PATH = "[A-Za-z0-9_-]{1,64}"
 AUTH_TYPES = ("hmac", "token", "github", "stripe", "standard")
@@ -35,6 +35,25 @@ class Trigger(Model):
     def replies(self) -> list[str]:
         """The variables that it reads when the run has ended."""
         return []
+
+
+class ChatTrigger(Trigger):
+    """Starts a run for each message to an agent, as the person who chats. The payload is the message."""
+
+    type_name = "trigger.chat"
+    headless = False
+
+    agent_id: Annotated[Code | None, _AnyCase] = None
+    """The code of the agent that it answers for."""
+    output_var: Variable = "output"
+    """The reply is what this holds when the run has ended."""
+
+    @property
+    def key(self) -> str:
+        return self.agent_id or ""
+
+    def replies(self) -> list[str]:
+        return [self.output_var]
 
 
 class FormEventTrigger(Trigger):
@@ -123,5 +142,5 @@ class TriggerSpec(Model):
 
 
 TRIGGERS: dict[str, type[Trigger]] = {
-    kind.type_name: kind for kind in (FormEventTrigger, ScheduleTrigger, WebhookTrigger)
+    kind.type_name: kind for kind in (ChatTrigger, FormEventTrigger, ScheduleTrigger, WebhookTrigger)
 }

@@ -10,8 +10,16 @@ from django.utils.translation import gettext as _
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError
+from agent_platform.tenancy.models import AgentConfig
 from workflows.dsl.reader import read
-from workflows.dsl.triggers import WEBHOOK_PATH, FormEventTrigger, ScheduleTrigger, Trigger, WebhookTrigger
+from workflows.dsl.triggers import (
+    WEBHOOK_PATH,
+    ChatTrigger,
+    FormEventTrigger,
+    ScheduleTrigger,
+    Trigger,
+    WebhookTrigger,
+)
 from workflows.engine import pins
 from workflows.models import Definition
 from workflows.triggers import cron
@@ -44,6 +52,8 @@ def rearm(tenant_id: int, code: str) -> None:
         fields["webhook_path"] = trigger.path
     elif isinstance(trigger, ScheduleTrigger):
         fields["trigger_next_fire_at"] = _first_start(trigger, before)
+    elif isinstance(trigger, ChatTrigger) and trigger.agent_id:
+        _claim_agent(effective, trigger.agent_id)
     try:
         with transaction.atomic():
             Definition.rows.of(tenant_id).filter(pk=effective.pk).update(**fields)
@@ -58,6 +68,21 @@ def rearm(tenant_id: int, code: str) -> None:
             % {"name": effective, "path": trigger.key},
             status=409,
         ) from None
+
+
+def _claim_agent(effective: Definition, agent_code: str) -> None:
+    # Two codes share no row of their own, so they take turns on the tenant's: versions first, then this.
+    list(AgentConfig.rows.of(effective.tenant_id).select_for_update().values_list("pk"))
+    if holder := for_agent(effective.tenant_id, agent_code):
+        raise PlatformError(
+            "WORKFLOW_AGENT_TAKEN",
+            _(
+                "This would make %(name)s effective, but %(holder)s answers for the agent %(agent)s. "
+                "Nothing was changed. Disable one of the two first."
+            )
+            % {"name": effective, "holder": holder, "agent": agent_code},
+            status=409,
+        )
 
 
 def _first_start(trigger: ScheduleTrigger, before: Definition | None) -> datetime:
@@ -84,3 +109,8 @@ def due_by(moment: datetime) -> QuerySet[Definition]:
 def on_form(tenant_id: int, form_code: str, event_type: str) -> QuerySet[Definition]:
     armed = Definition.rows.of(tenant_id).filter(trigger_armed=True, trigger_type=FormEventTrigger.type_name)
     return armed.filter(trigger_key=FormEventTrigger.key_of(form_code, event_type)).defer(*_LARGE)
+
+
+def for_agent(tenant_id: int, agent_code: str) -> Definition | None:
+    armed = Definition.rows.of(tenant_id).filter(trigger_armed=True, trigger_type=ChatTrigger.type_name)
+    return armed.filter(trigger_key=agent_code).defer(*_LARGE).first()

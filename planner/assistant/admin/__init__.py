@@ -1,0 +1,1 @@
+from planner.assistant.admin import agents, conversations, prompt_templates  # noqa: F401

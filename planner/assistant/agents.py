@@ -1,0 +1,138 @@
+"""What people do to agents, from the API and the admin alike."""
+
+import re
+from collections.abc import Iterable
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.scoping import find
+from planner.assistant import prompts
+from planner.assistant.models import BUILT_IN, Agent
+from tools.agents import read_only
+from tools.catalog import Catalog
+from tools.knowledge import bases
+from workflows.dsl.fields import CODE
+from workflows.triggers import arming
+
+Status = Agent.Status
+
+AREA = "agent:def"
+PUBLISH = f"{AREA}:publish"
+
+_SETTINGS = ("name", "description", "persona", "model_id", "knowledge_base_id", "tools")
+
+
+def of(tenant_id: int) -> QuerySet[Agent]:
+    """The built-in one is made when it is first looked for."""
+    rows = Agent.rows.of(tenant_id)
+    defaults = {
+        "name": _("Assistant"),
+        "description": _("Answers from the manual, and drafts workflows."),
+        "persona": prompts.BUILT_IN_PERSONA,
+        "status": Status.PUBLISHED,
+    }
+    rows.get_or_create(defaults, tenant_id=tenant_id, code=BUILT_IN)
+    return rows
+
+
+def get(identity: Identity, agent_id: int, *, lock: bool = False) -> Agent:
+    rows = Agent.rows.of(identity.tenant_id)
+    return find(rows.select_for_update() if lock else rows, "AGENT_DEF_NOT_FOUND", id=agent_id)
+
+
+def to_chat_with(identity: Identity, agent_id: int | None) -> Agent:
+    agent = get(identity, agent_id) if agent_id else of(identity.tenant_id).get(code=BUILT_IN)
+    if agent.status != Status.PUBLISHED:
+        message = _("The agent %(code)s is not published. Have it published, or choose another.")
+        raise PlatformError("AGENT_DEF_NOT_PUBLISHED", message % {"code": agent.code}, status=409)
+    return agent
+
+
+@transaction.atomic
+def save(identity: Identity, agent: Agent) -> Agent:
+    """An edit to a published agent counts at once, so it takes what publishing takes."""
+    saved = get(identity, agent.pk, lock=True) if agent.pk else None
+    agent.tenant_id, agent.tools = identity.tenant_id, list(dict.fromkeys(agent.tools))
+    agent.code = agent.code.strip().lower()
+    _check_code(agent, saved)
+    if agent.knowledge_base_id and agent.knowledge_base_id != (saved and saved.knowledge_base_id):
+        bases.searchable(identity, agent.knowledge_base_id)
+    catalog = Catalog(identity.tenant_id)
+    for name in agent.tools:
+        if not saved or name not in saved.tools:
+            catalog.resolve(name)
+    if saved:
+        edited = any(getattr(agent, name) != getattr(saved, name) for name in _SETTINGS)
+        agent.status = saved.status
+        agent.version = saved.version + (edited and saved.status != Status.DRAFT)
+    if agent.status == Status.PUBLISHED:
+        identity.require(PUBLISH)
+        _check_tools(agent)
+    try:
+        agent.save()
+    except IntegrityError:
+        raise _code_taken(agent) from None
+    return agent
+
+
+@transaction.atomic
+def publish(identity: Identity, agent_id: int) -> Agent:
+    agent = get(identity, agent_id, lock=True)
+    _check_tools(agent)
+    return _with_status(agent, Status.PUBLISHED)
+
+
+@transaction.atomic
+def disable(identity: Identity, agent_id: int) -> Agent:
+    return _with_status(get(identity, agent_id, lock=True), Status.DISABLED)
+
+
+@transaction.atomic
+def delete(identity: Identity, agent_ids: Iterable[int]) -> None:
+    """All of them, or none. Their conversations stay."""
+    for agent_id in sorted(agent_ids):
+        agent = get(identity, agent_id, lock=True)
+        if agent.built_in:
+            message = _("The built-in agent cannot be deleted. Edit it, or disable it.")
+            raise PlatformError("AGENT_DEF_BUILT_IN", message, status=409)
+        if workflow := arming.for_agent(identity.tenant_id, agent.code):
+            message = _("The workflow %(workflow)s answers for %(code)s. Disable that workflow first.")
+            message %= {"workflow": workflow, "code": agent.code}
+            raise PlatformError("AGENT_DEF_IN_USE", message, status=409)
+        agent.delete()
+
+
+def _with_status(agent: Agent, status: str) -> Agent:
+    agent.status = status
+    agent.save(update_fields=["status", "update_time"])
+    return agent
+
+
+def _check_tools(agent: Agent) -> None:
+    catalog = Catalog(agent.tenant_id)
+    for name in agent.tools:
+        try:
+            read_only(catalog.resolve(name))
+        except PlatformError as error:
+            message = _("%(cause)s Take it off the agent's tools.") % {"cause": error.message}
+            raise PlatformError(error.code, message) from None
+
+
+def _check_code(agent: Agent, saved: Agent | None) -> None:
+    if saved and agent.code != saved.code:
+        message = _("A code cannot change, as workflows name the agent by it. Add another agent instead.")
+        raise PlatformError("AGENT_DEF_INVALID", message)
+    if not re.fullmatch(CODE, agent.code):
+        message = _("A code is a letter and then up to 62 letters, digits or _, as in help_desk.")
+        raise PlatformError("AGENT_DEF_INVALID", message)
+    if not saved and agent.built_in:
+        raise _code_taken(agent)
+
+
+def _code_taken(agent: Agent) -> PlatformError:
+    message = _("There is already an agent %(code)s. Choose another code.") % {"code": agent.code}
+    return PlatformError("AGENT_DEF_CODE_TAKEN", message, status=409)

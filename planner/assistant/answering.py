@@ -1,0 +1,115 @@
+"""The three routes on which a model writes the reply: a draft, a loop over tools, or a plain answer."""
+
+from time import monotonic
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.guards.fence import Fence, Kind
+from agent_platform.llm.calls import Reply, ToolCall, chat
+from planner import planning, rights
+from planner.assistant import asides, history, prompts
+from planner.assistant.conversations import shown
+from planner.assistant.models import Message
+from planner.assistant.turns import Turn
+from planner.assistant.views import Reference
+from tools.agents import Observation, offer, run_loop
+from tools.gateway import Gateway
+from tools.knowledge import bases, manual, retrieval
+from workflows.models import Definition
+
+ANSWER_SECONDS = 600
+MOST_ROUNDS = 6
+
+
+def answer(turn: Turn) -> None:
+    past, draft = history.up_to(turn.question), _last_draft(turn)
+    intent = asides.classify(turn, past.messages, draft)
+    if intent != "CHAT":
+        _plan(turn, draft if intent == "REVISE" else None)
+        return
+    turn.route = Message.Route.TOOLS if turn.agent.tools else Message.Route.CHAT
+    if not past.complete:
+        turn.warnings.append(_("The conversation is long, so the model was shown only its latest messages."))
+    reply = _converse(turn, past.messages)
+    turn.reasoning = turn.reasoning or [reply.reasoning]
+    turn.finish(reply.text)
+    if settings.AGENT_ASSISTANT_SUGGESTIONS and (suggestions := asides.suggest(turn)):
+        turn.suggestions = suggestions
+        turn.tell("SUGGESTIONS", suggestions=suggestions)
+
+
+def _last_draft(turn: Turn) -> Definition | None:
+    planned = turn.question.conversation.messages.exclude(definition_id=None).order_by("pk")
+    last = planned.values_list("definition_id", flat=True).last()
+    return rights.visible(turn.identity).only("name").filter(pk=last).first() if last else None
+
+
+def _plan(turn: Turn, base: Definition | None) -> None:
+    turn.route = Message.Route.PLANNER
+    opening = _("Revising %(name)s…") % {"name": shown(base.name)} if base else _("Drafting a workflow…")
+    turn.tell("PLANNING", round=0, outcome="STARTED", message=opening, errors=[])
+    draft = planning.plan(
+        turn.identity,
+        turn.question.content,
+        base_def_id=base.pk if base else None,
+        on_round=lambda each: turn.tell("PLANNING", **each.model_dump(by_alias=True)),
+        purpose=turn.purpose("assistant_planner"),
+    )
+    turn.definition_id = draft.def_id
+    turn.hear("text", draft.summary)
+    turn.finish(draft.summary)
+
+
+def _converse(turn: Turn, past: list[dict[str, Any]]) -> Reply:
+    fence, deadline = Fence(), monotonic() + ANSWER_SECONDS
+    parts = [turn.agent.persona, prompts.MANNER, *_knowledge(turn, fence, deadline)]
+    messages = fence.explained([{"role": "system", "content": "\n\n".join(filter(None, parts))}, *past])
+    turn.warnings += fence.warnings
+    turn.go_on()
+    options: dict[str, Any] = {"model": turn.agent.model_id, "on_delta": turn.hear, "deadline": deadline}
+    if not turn.agent.tools:
+        return chat(turn.identity, messages, purpose=turn.purpose("assistant"), **options)
+
+    def on_tool(_call: ToolCall, seen: Observation) -> None:
+        turn.go_on()
+        turn.warnings += seen.warnings
+        if turn.text and turn.text[-1] != "\n\n":
+            turn.hear("text", "\n\n")
+
+    gateway, tools = Gateway(turn.identity.user_id, turn.identity.tenant_id), turn.agent.tools
+    turn.warnings += offer(gateway, tools).warnings
+    purpose = turn.purpose("assistant_tools")
+    try:
+        return run_loop(
+            gateway, messages, tools, purpose=purpose, max_steps=MOST_ROUNDS, on_tool=on_tool, **options
+        )
+    except PlatformError as error:
+        if error.code != "WORKFLOW_AGENT_LOOP_NOT_CONVERGED":
+            raise
+        # The loop's own advice is for a workflow's author.
+        message = _("The model had no answer after %(count)d rounds with its tools. Ask something narrower.")
+        raise PlatformError(error.code, message % {"count": MOST_ROUNDS}) from None
+
+
+def _knowledge(turn: Turn, fence: Fence, deadline: float) -> list[str]:
+    """Paragraphs for the prompt."""
+    turn.go_on()
+    if turn.agent.knowledge_base_id:
+        base = bases.get(turn.identity.tenant_id, turn.agent.knowledge_base_id)
+    elif turn.agent.built_in:
+        base = manual.install(turn.identity)
+    else:
+        return []
+    purpose = turn.purpose("assistant_retrieval")
+    found = retrieval.search(turn.identity, base, turn.question.content, purpose=purpose, deadline=deadline)
+    turn.warnings += found.warnings
+    numbered = list(enumerate(found.results, 1))
+    turn.references = [Reference(number=number, **vars(each)).model_dump() for number, each in numbered]
+    passages = [
+        f"[{number}] " + fence.around(f"{each.title}: {each.heading}\n{each.text}", each.source, Kind.PASSAGE)
+        for number, each in numbered
+    ]
+    return [prompts.PASSAGES, *passages] if passages else [prompts.NO_PASSAGES]

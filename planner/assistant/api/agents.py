@@ -1,0 +1,138 @@
+"""`/agent/def/`"""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from django.db import transaction
+from django.db.models import Q
+from pydantic import Field
+
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import ById, Id, Page, PageQuery, Reply
+from agent_platform.llm.calls import find_model
+from agent_platform.tenancy.identity import Identity
+from planner.assistant import agents
+from planner.assistant.agents import AREA, PUBLISH
+from planner.assistant.api.shapes import InCapitals, Title
+from planner.assistant.models import TEXT_CHARS, Agent
+from planner.rights import USE
+from tools.api.shapes import Trimmed
+from tools.knowledge import bases
+
+router = Router("def")
+
+AgentStatus = Annotated[Literal["DRAFT", "PUBLISHED", "DISABLED"], InCapitals]
+
+
+class AgentChoice(Reply):
+    id: int
+    code: str
+    name: str
+    description: str
+    built_in: bool
+
+
+class AgentView(AgentChoice):
+    persona: str
+    model_id: int | None
+    knowledge_base_id: int | None
+    tools: list[str]
+    version: int
+    status: AgentStatus
+    create_time: datetime
+    update_time: datetime
+
+
+class AgentSettings(Trimmed):
+    description: str | None = Field(None, max_length=2000)
+    persona: str | None = Field(None, max_length=TEXT_CHARS)
+    model_id: Id | Title | None = None
+    """An id or a name. Null means the default model."""
+    knowledge_base_id: Id | Title | None = None
+    """An id or a name. Null means none or, for the built-in agent, the manual."""
+    tools: list[Title] | None = Field(None, max_length=100)
+    """Only an agent whose tools are all READ_ONLY can be published."""
+
+
+class NewAgent(AgentSettings):
+    code: Title
+    name: Title
+
+
+class AgentEdit(AgentSettings):
+    id: Id
+    code: Title | None = None
+    """It cannot change."""
+    name: Title | None = None
+
+
+def _save(identity: Identity, agent: Agent, body: NewAgent | AgentEdit) -> Agent:
+    for key in "code", "name", "description", "persona", "tools":
+        if (value := getattr(body, key)) is not None:
+            setattr(agent, key, value)
+    model, base = body.model_id, body.knowledge_base_id
+    if "model_id" in body.model_fields_set and model != agent.model_id:
+        agent.model = find_model(identity.tenant_id, model) if model else None
+    if "knowledge_base_id" in body.model_fields_set and base != agent.knowledge_base_id:
+        agent.knowledge_base = bases.searchable(identity, base) if base else None
+    return agents.save(identity, agent)
+
+
+@router.post("create", f"{AREA}:create")
+def create(identity: Identity, body: NewAgent) -> int:
+    """A draft, and its id."""
+    return _save(identity, Agent(), body).pk
+
+
+@router.put("update", f"{AREA}:update")
+def update(identity: Identity, body: AgentEdit) -> AgentView:
+    """A key that is left out stays as it is. Editing a published agent also takes `agent:def:publish`."""
+    with transaction.atomic():
+        return AgentView.model_validate(_save(identity, agents.get(identity, body.id, lock=True), body))
+
+
+@router.post("publish", PUBLISH)
+def publish(identity: Identity, query: ById) -> AgentView:
+    """Lets members chat with it."""
+    return AgentView.model_validate(agents.publish(identity, query.id))
+
+
+@router.post("disable", PUBLISH)
+def disable(identity: Identity, query: ById) -> AgentView:
+    """It takes no more messages. Its conversations can still be read."""
+    return AgentView.model_validate(agents.disable(identity, query.id))
+
+
+@router.delete("delete", f"{AREA}:delete")
+def delete(identity: Identity, query: ById) -> bool:
+    """Refuses the built-in agent, and one that a chat workflow answers for."""
+    agents.delete(identity, [query.id])
+    return True
+
+
+@router.get("get", f"{AREA}:query")
+def get(identity: Identity, query: ById) -> AgentView:
+    return AgentView.model_validate(agents.get(identity, query.id))
+
+
+class AgentQuery(PageQuery):
+    keyword: str | None = None
+    """Part of the code or the name."""
+    status: AgentStatus | None = None
+
+
+@router.get("page", f"{AREA}:query")
+def page(identity: Identity, query: AgentQuery) -> Page[AgentView]:
+    """Newest first."""
+    rows = agents.of(identity.tenant_id)
+    if keyword := (query.keyword or "").strip():
+        rows = rows.filter(Q(code__icontains=keyword) | Q(name__icontains=keyword))
+    return Page[AgentView].of(rows.filter(status=query.status) if query.status else rows, query)
+
+
+@router.get("list", USE)
+def published(identity: Identity) -> list[AgentChoice]:
+    """The agents that can be chatted with: the built-in one, and then by name."""
+    rows = agents.of(identity.tenant_id).filter(status=Agent.Status.PUBLISHED)
+    ordered = sorted(rows, key=lambda agent: (not agent.built_in, agent.name.casefold()))
+    return [AgentChoice.model_validate(agent) for agent in ordered]

@@ -1,0 +1,181 @@
+"""`/agent/assistant/`"""
+
+from functools import partial
+from typing import Any, Self
+
+from django.utils.translation import gettext as _
+from pydantic import Field, model_validator
+
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery
+from agent_platform.api.streams import EventStream
+from agent_platform.tenancy.identity import Identity
+from planner import drafts
+from planner.assistant import agents, conversations, exchanges, runs, streams
+from planner.assistant.api.shapes import Title
+from planner.assistant.models import TITLE_CHARS, Message
+from planner.assistant.views import ConversationView, MessageView
+from planner.rights import USE
+from tools.api.shapes import Trimmed
+from workflows.models import Execution
+
+router = Router("assistant")
+
+
+class Said(Body):
+    content: str
+    conversation_id: Id | None = None
+    """Without it, a conversation is begun."""
+    agent_def_id: Id | None = None
+    """The conversation's agent from now on. A new conversation has the built-in one."""
+
+
+@router.post("send-stream", USE)
+def send(identity: Identity, body: Said) -> EventStream:
+    """The reply to a message, as server-sent events from META to DONE or ERROR."""
+    return streams.respond(exchanges.send(identity, body.content, body.conversation_id, body.agent_def_id))
+
+
+class InConversation(Body):
+    conversation_id: Id | None = None
+    """By default the one that has the run or its draft, else a new one."""
+
+
+class Launch(InConversation):
+    def_id: Id | None = None
+    """A draft to confirm: it is published and run, once however often this is sent."""
+    code: str | None = None
+    """Or else a published workflow to run."""
+    plan_hash: str | None = None
+    """From the manifest that was read. A draft needs it."""
+    input: dict[str, Any] | None = None
+    idempotency_key: str | None = None
+    """With `code`: repeated, it gives the first execution."""
+
+    @model_validator(mode="after")
+    def _names_one_workflow(self) -> Self:
+        if (self.def_id is None) == (self.code is None):
+            raise ValueError(_("Give either defId, to confirm a draft, or code, to run what is published."))
+        return self
+
+    def start(self, identity: Identity) -> Execution:
+        if self.def_id:
+            return drafts.confirm(identity, self.def_id, self.plan_hash or "", self.input)
+        options: dict[str, Any] = {"idempotency_key": self.idempotency_key, "plan_hash": self.plan_hash}
+        return drafts.run(identity, self.code or "", self.input or {}, **options)
+
+
+@router.post("run-workflow-stream", USE)
+def run_workflow(identity: Identity, body: Launch) -> EventStream:
+    """Runs a workflow, and replies when it has ended or can only wait."""
+    return streams.respond(exchanges.run(identity, body.conversation_id, partial(body.start, identity)))
+
+
+class Verdict(InConversation):
+    execution_id: Id
+    wait_id: Id
+    approved: bool
+    edits: dict[str, Any] | None = None
+    """New values, by the wait's `editable` paths."""
+    comment: str | None = Field(None, max_length=10_000)
+
+
+@router.post("resume-workflow-stream", USE)
+def resume_workflow(identity: Identity, body: Verdict) -> EventStream:
+    """Answers a confirmation card, and replies when the run has ended or can only wait."""
+    return streams.respond(
+        exchanges.resume(
+            identity,
+            body.conversation_id,
+            body.execution_id,
+            body.wait_id,
+            approved=body.approved,
+            edits=body.edits or {},
+            comment=body.comment or "",
+        )
+    )
+
+
+class Stop(Body):
+    message_id: Id
+
+
+@router.post("stop", USE)
+def stop(identity: Identity, body: Stop) -> bool:
+    """Ends a reply as CANCELLED. A run is cancelled with it only for holders of `agent:workflow:cancel`."""
+    exchanges.stop(identity, body.message_id)
+    return True
+
+
+class Transcript(PageQuery):
+    conversation_id: Id
+    page_size: int = Field(50, ge=1, le=200)
+
+
+@router.get("message/list", USE)
+def messages(identity: Identity, query: Transcript) -> Page[MessageView]:
+    """Page 1 has the newest messages, and each page is in the order of the conversation."""
+    rows = conversations.get(identity, query.conversation_id).messages.all()
+    conversations.close_abandoned(rows)
+    for following in rows.filter(status=Message.Status.RUNNING).exclude(execution_id=None):
+        runs.settle(following)
+    page = Page[MessageView].of(rows, query, partial(MessageView.of, identity))
+    page.list.reverse()
+    return page
+
+
+class ConversationQuery(PageQuery):
+    keyword: str | None = None
+    """Part of the title."""
+
+
+@router.get("conversation/page", USE)
+def page(identity: Identity, query: ConversationQuery) -> Page[ConversationView]:
+    """One's own: the pinned ones first, and then by their last message."""
+    rows = conversations.own(identity).filter(title__icontains=(query.keyword or "").strip())
+    return Page[ConversationView].of(rows.order_by("-pinned", "-update_time", "-pk"), query)
+
+
+@router.get("conversation/get", USE)
+def get(identity: Identity, query: ById) -> ConversationView:
+    return ConversationView.model_validate(conversations.get(identity, query.id))
+
+
+class NewConversation(Trimmed):
+    title: str | None = Field(None, max_length=TITLE_CHARS)
+    """Without one, the first message gives it."""
+    agent_def_id: Id | None = None
+
+
+@router.post("conversation/create", USE)
+def create(identity: Identity, body: NewConversation) -> int:
+    return conversations.create(
+        identity, agents.to_chat_with(identity, body.agent_def_id), body.title or ""
+    ).pk
+
+
+class Retitling(Trimmed):
+    id: Id
+    title: Title
+
+
+@router.put("conversation/update-title", USE)
+def update_title(identity: Identity, body: Retitling) -> ConversationView:
+    return ConversationView.model_validate(conversations.change(identity, body.id, title=body.title))
+
+
+class Pinning(Body):
+    id: Id
+    pinned: bool
+
+
+@router.put("conversation/update-pinned", USE)
+def update_pinned(identity: Identity, body: Pinning) -> ConversationView:
+    return ConversationView.model_validate(conversations.change(identity, body.id, pinned=body.pinned))
+
+
+@router.delete("conversation/delete", USE)
+def delete(identity: Identity, query: ById) -> bool:
+    """With its messages. Its drafts and runs stay."""
+    conversations.delete(conversations.own(identity).filter(pk=conversations.get(identity, query.id).pk))
+    return True

@@ -1,0 +1,181 @@
+"""`/agent/prompt-template/` and `/agent/prompt-template-case/`"""
+
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from django.db import transaction
+from django.db.models import Q
+from pydantic import Field
+
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import ById, Id, Page, PageQuery, Reply
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.scoping import find
+from planner.assistant.api.shapes import InCapitals, Text, Title
+from planner.assistant.models import PromptCase, PromptTemplate
+from planner.rights import USE
+from tools.api.shapes import Trimmed
+
+templates, cases = Router("prompt-template"), Router("prompt-template-case")
+
+AREA = "agent:prompt-template"
+
+R = TypeVar("R", PromptTemplate, PromptCase)
+Intent = Annotated[Literal["CHAT", "BUILD"], InCapitals]
+
+
+class CaseView(Reply):
+    id: int
+    template_id: int
+    title: str
+    content: str
+    expected_intent: Intent
+    sort_order: int
+
+
+class TemplateView(Reply):
+    id: int
+    name: str
+    category: str
+    content: str
+    blanks: list[str]
+    """The names in `{{…}}`, in their order."""
+    sort_order: int
+    cases: list[CaseView]
+
+    @classmethod
+    def of(cls, row: PromptTemplate) -> Self:
+        return cls.model_validate(vars(row) | {"blanks": row.blanks, "cases": list(row.cases.all())})
+
+
+class Sorted(Trimmed):
+    sort_order: int | None = Field(None, ge=-(2**31), lt=2**31)
+
+
+class NewTemplate(Sorted):
+    name: Title
+    content: Text
+    category: str | None = Field(None, max_length=100)
+
+
+class TemplateEdit(Sorted):
+    id: Id
+    name: Title | None = None
+    content: Text | None = None
+    category: str | None = Field(None, max_length=100)
+
+
+class NewCase(Sorted):
+    template_id: Id
+    title: Title
+    content: Text
+    expected_intent: Intent | None = None
+    """Whether the message should get an answer (the default) or a draft."""
+
+
+class CaseEdit(Sorted):
+    id: Id
+    template_id: Id | None = None
+    title: Title | None = None
+    content: Text | None = None
+    expected_intent: Intent | None = None
+
+
+def _find(identity: Identity, model: type[R], row_id: int, *, lock: bool = False) -> R:
+    rows = model.rows.of(identity.tenant_id)
+    code = f"{model._meta.db_table.upper()}_NOT_FOUND"
+    return find(rows.select_for_update() if lock else rows, code, id=row_id)
+
+
+@transaction.atomic
+def _save(identity: Identity, model: type[R], body: Sorted) -> R:
+    """A key that is left out stays as it is."""
+    given: dict[str, Any] = body.model_dump(by_alias=False, exclude_none=True)
+    if "template_id" in given:
+        _find(identity, PromptTemplate, given["template_id"], lock=True)
+    row = _find(identity, model, given["id"], lock=True) if "id" in given else model()
+    for key, value in (given | {"tenant_id": identity.tenant_id}).items():
+        setattr(row, key, value)
+    row.save()
+    return row
+
+
+def _require_reader(identity: Identity) -> None:
+    if not identity.can(f"{AREA}:query"):
+        identity.require(USE)
+
+
+@templates.post("create", f"{AREA}:create")
+def create_template(identity: Identity, body: NewTemplate) -> int:
+    return _save(identity, PromptTemplate, body).pk
+
+
+@templates.put("update", f"{AREA}:update")
+def update_template(identity: Identity, body: TemplateEdit) -> TemplateView:
+    return TemplateView.of(_save(identity, PromptTemplate, body))
+
+
+@templates.delete("delete", f"{AREA}:delete")
+def delete_template(identity: Identity, query: ById) -> bool:
+    """With its cases."""
+    _find(identity, PromptTemplate, query.id).delete()
+    return True
+
+
+@templates.get("get", None)
+def get_template(identity: Identity, query: ById) -> TemplateView:
+    """For all who chat, and holders of `agent:prompt-template:query`."""
+    _require_reader(identity)
+    return TemplateView.of(_find(identity, PromptTemplate, query.id))
+
+
+class TemplateQuery(PageQuery):
+    keyword: str | None = None
+    """Part of the name or the content."""
+    category: str | None = None
+
+
+@templates.get("page", None)
+def template_page(identity: Identity, query: TemplateQuery) -> Page[TemplateView]:
+    """By sort order, each with its cases. For all who chat, and holders of `agent:prompt-template:query`."""
+    _require_reader(identity)
+    rows = PromptTemplate.rows.of(identity.tenant_id).prefetch_related("cases")
+    if keyword := (query.keyword or "").strip():
+        rows = rows.filter(Q(name__icontains=keyword) | Q(content__icontains=keyword))
+    if query.category:
+        rows = rows.filter(category__iexact=query.category.strip())
+    return Page[TemplateView].of(rows, query, TemplateView.of)
+
+
+@cases.post("create", f"{AREA}:create")
+def create_case(identity: Identity, body: NewCase) -> int:
+    return _save(identity, PromptCase, body).pk
+
+
+@cases.put("update", f"{AREA}:update")
+def update_case(identity: Identity, body: CaseEdit) -> CaseView:
+    return CaseView.model_validate(_save(identity, PromptCase, body))
+
+
+@cases.delete("delete", f"{AREA}:delete")
+def delete_case(identity: Identity, query: ById) -> bool:
+    _find(identity, PromptCase, query.id).delete()
+    return True
+
+
+@cases.get("get", None)
+def get_case(identity: Identity, query: ById) -> CaseView:
+    """For all who chat, and holders of `agent:prompt-template:query`."""
+    _require_reader(identity)
+    return CaseView.model_validate(_find(identity, PromptCase, query.id))
+
+
+class CaseQuery(PageQuery):
+    template_id: Id | None = None
+
+
+@cases.get("page", None)
+def case_page(identity: Identity, query: CaseQuery) -> Page[CaseView]:
+    """By sort order. For all who chat, and holders of `agent:prompt-template:query`."""
+    _require_reader(identity)
+    rows = PromptCase.rows.of(identity.tenant_id)
+    return Page[CaseView].of(rows.filter(template=query.template_id) if query.template_id else rows, query)

@@ -1,0 +1,125 @@
+"""What a member does in a conversation. Each begins a reply, and refuses before anything is stored."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.admission import admit
+from agent_platform.tenancy.identity import Identity
+from planner.assistant import agents, conversations, runs
+from planner.assistant.models import BUILT_IN, Conversation, Message
+from planner.assistant.turns import Turn
+from workflows import executions
+from workflows.dsl.triggers import ChatTrigger
+from workflows.engine import lifecycle
+from workflows.interpreter.entries import BUSY, WaitKind
+from workflows.models import Execution, Wait
+from workflows.nodes.confirm import DECISION, invalid_feedback
+from workflows.triggers import arming
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    identity: Identity
+    reply: Message
+    source: Turn | Execution
+    """What writes the reply: a model, or a run."""
+    question: Message | None = None
+
+
+@transaction.atomic
+def send(identity: Identity, content: str, conversation_id: int | None, agent_id: int | None) -> Exchange:
+    content = _checked(content)
+    conversation = conversations.get(identity, conversation_id, lock=True) if conversation_id else None
+    identity = admit(identity.user_id, identity.tenant_id)
+    agent = conversations.agent_for(identity, conversation, agent_id)
+    conversation = conversation or conversations.create(identity, agent)
+    conversation.agent, conversation.title = agent, conversation.title or conversations.title_from(content)
+    conversation.save(update_fields=["agent", "title"])
+    question = conversations.add(
+        conversation, role=Message.Role.USER, status=Message.Status.SUCCESS, content=content
+    )
+    workflow = arming.for_agent(identity.tenant_id, agent.code)
+    if workflow and isinstance(trigger := arming.trigger_of(workflow), ChatTrigger):
+        execution = lifecycle.start(identity, workflow, {trigger.input_var: content})
+        return Exchange(identity, runs.attach(identity, conversation.pk, execution), execution, question)
+    reply = conversations.add(conversation, lease_until=conversations.new_lease())
+    return Exchange(identity, reply, Turn(identity, agent, question, reply), question)
+
+
+def run(identity: Identity, conversation_id: int | None, start: Callable[[], Execution]) -> Exchange:
+    """`start` checks who may run it. It may make a dry run, so no transaction is held for it."""
+    if conversation_id:
+        conversations.get(identity, conversation_id)
+    execution = start()
+    with transaction.atomic():
+        reply = runs.attach(identity, conversation_id or _home_of(identity, execution).pk, execution)
+    return Exchange(identity, reply, execution)
+
+
+@transaction.atomic
+def resume(
+    identity: Identity,
+    conversation_id: int | None,
+    execution_id: int,
+    wait_id: int,
+    *,
+    approved: bool,
+    edits: dict[str, Any],
+    comment: str,
+) -> Exchange:
+    """One transaction, so that the run cannot end between the answer and its message."""
+    waits = Wait.rows.of(identity.tenant_id).filter(execution=execution_id, pk=wait_id)
+    if executions.todo(identity).filter(pk__in=waits, kind=WaitKind.IN_DOUBT.value).exists():
+        raise invalid_feedback(_("A step in doubt takes more than a yes or a no. Answer it in the inbox."))
+    execution = executions.resume(identity, execution_id, wait_id, {**edits, DECISION: approved}, comment)
+    conversation_id = conversation_id or _home_of(identity, execution).pk
+    return Exchange(identity, runs.attach(identity, conversation_id, execution, anew=True), execution)
+
+
+def stop(identity: Identity, message_id: int) -> None:
+    """A message that has ended stays as it is."""
+    message, warnings = conversations.get_message(identity, message_id), []
+    if message.status != Message.Status.RUNNING:
+        return
+    if not message.execution_id:
+        conversations.close(message, status=Message.Status.CANCELLED)
+        return
+    try:
+        if executions.get(identity, message.execution_id).status in BUSY:
+            identity.require(executions.CANCEL)
+            executions.cancel(identity, message.execution_id)
+    except PlatformError as error:
+        warning = _("The run was not cancelled, and its result will appear here. %(cause)s")
+        warnings.append(warning % {"cause": error.message})
+    runs.settle(message)
+    conversations.close(message, status=Message.Status.CANCELLED, warnings=warnings)
+
+
+def _checked(content: str) -> str:
+    if len(content) > settings.AGENT_MAX_MESSAGE_CHARS:
+        message = _("The message has %(length)d characters, and the limit is %(limit)d. Shorten it.")
+        message %= {"length": len(content), "limit": settings.AGENT_MAX_MESSAGE_CHARS}
+        raise PlatformError("LIMIT_EXCEEDED", message)
+    if not content.strip():
+        raise PlatformError("REQUEST_INVALID", _("The message is empty. Write something."))
+    return content.strip()
+
+
+def _home_of(identity: Identity, execution: Execution) -> Conversation:
+    """The conversation that has the run, else the one that has its draft, else a new one."""
+    own = conversations.own(identity).order_by("-update_time")
+    return (
+        own.filter(messages__execution_id=execution.pk).first()
+        or own.filter(messages__definition_id=execution.definition_id).first()
+        or conversations.create(
+            identity,
+            agents.of(identity.tenant_id).get(code=BUILT_IN),
+            conversations.title_from(execution.definition.name),
+        )
+    )

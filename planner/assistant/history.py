@@ -1,0 +1,37 @@
+"""As much of a conversation as a model is shown."""
+
+from typing import Any, NamedTuple
+
+from planner.assistant.models import Message
+
+MOST_MESSAGES = 20
+MOST_CHARS = 32_000
+
+
+class History(NamedTuple):
+    messages: list[dict[str, Any]]
+    """They end with the question."""
+    complete: bool
+
+
+def up_to(question: Message) -> History:
+    """The newest messages that fit, each whole."""
+    earlier = question.conversation.messages.filter(pk__lt=question.pk).exclude(content="").order_by("-pk")
+    rows = list(earlier.values_list("role", "content")[: MOST_MESSAGES + 1])
+    kept, room = [(question.role, question.content)], MOST_CHARS
+    for role, content in rows[:MOST_MESSAGES]:
+        if (room := room - len(content)) < 0:
+            break
+        kept.append((role, content))
+    return History(_alternating(kept[::-1]), complete=len(kept) > len(rows))
+
+
+def _alternating(rows: list[tuple[str, str]]) -> list[dict[str, Any]]:
+    """Some models refuse a conversation that doesn't begin with the user and then take turns."""
+    messages: list[dict[str, Any]] = []
+    for role, content in rows:
+        if messages and messages[-1]["role"] == role.lower():
+            messages[-1]["content"] += f"\n\n{content}"
+        elif messages or role == Message.Role.USER:
+            messages.append({"role": role.lower(), "content": content})
+    return messages

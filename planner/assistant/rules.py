@@ -1,0 +1,66 @@
+"""Rules about chat workflows."""
+
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import suggestion
+from planner.assistant.models import BUILT_IN, Agent
+from workflows.dsl.triggers import ChatTrigger
+from workflows.outlining import Survey, Visit
+from workflows.outlining.variables import Origin
+from workflows.outlining.ways import Way
+from workflows.rules.registry import Fault, Subject, rule
+from workflows.triggers import arming
+
+_UNWRITTEN = {Origin.GIVEN, Origin.OPTIONAL, Origin.UNSET}
+
+
+@rule("V20", "WARNING")
+def ending_without_a_reply(subject: Subject) -> Iterator[Fault]:
+    """A chat workflow with an ending that writes no reply."""
+    trigger = subject.graph.trigger
+    if not isinstance(trigger, ChatTrigger) or subject.preview.faults:
+        return
+    name, survey = trigger.output_var, subject.survey
+    declared = subject.graph.variables.get(name)
+    if name == trigger.input_var or (declared and declared.default is not None):
+        return
+    silent = (_last_step(survey, way) for way in survey.endings if not _writes(survey, way, name))
+    for visit in dict.fromkeys(filter(None, silent)):
+        message = _("The run can end after %(id)s without having written %(variable)s, which is the reply.")
+        fix = _("Write %(variable)s on every path, as a node's outputVar, or declare it with a default.")
+        names = {"id": visit.node_id, "variable": name}
+        yield Fault.at(visit, message % names, fix % names)
+
+
+def _writes(survey: Survey, way: Way, name: str) -> bool:
+    for fact in survey.ledger.among(way.facts):
+        # A sub-workflow's variable of the same name is another.
+        if fact.variable == name and fact.holder and not (isinstance(fact.step, Visit) and fact.step.caller):
+            origins = {each.origin for each in fact.holder.read(name, way)}
+            return not (fact.holder.replaces(name) and origins & _UNWRITTEN)
+    return False
+
+
+def _last_step(survey: Survey, way: Way) -> Visit | None:
+    """Of those outside any block."""
+    earlier = reversed(survey.visits[: way.may.bit_length()])
+    return next((visit for visit in earlier if way.may & visit.bit and visit.path == visit.node_id), None)
+
+
+@rule("V28")
+def agent_that_cannot_be_answered_for(subject: Subject) -> Iterator[Fault]:
+    """A chat trigger's unknown agent, or one that another workflow answers for; as a warning, no agent."""
+    if not isinstance(trigger := subject.graph.trigger, ChatTrigger):
+        return
+    tenant_id, code, place = subject.identity.tenant_id, trigger.agent_id, ("trigger", "config", "agentId")
+    known = {BUILT_IN, *Agent.rows.of(tenant_id).values_list("code", flat=True)}
+    if code is None:
+        message = _("The chat trigger names no agent in `agentId`, so no message will start it.")
+        yield Fault(None, message, suggestion("", known), place, "WARNING")
+    elif code not in known:
+        yield Fault(None, _("There is no agent %(code)s.") % {"code": code}, suggestion(code, known), place)
+    elif (holder := arming.for_agent(tenant_id, code)) and holder.code != subject.code:
+        message = _("%(name)s answers for the agent %(code)s already.") % {"name": holder, "code": code}
+        yield Fault(None, message, _("Disable that workflow, or name another agent."), place)

@@ -1,0 +1,100 @@
+"""A workflow's run as messages: one for each stretch of it that a member began, and one for a later end.
+
+Lock order: the execution, then the conversation.
+"""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform.guards import jsontext
+from agent_platform.tenancy.identity import Identity
+from planner.assistant import conversations
+from planner.assistant.conversations import failure, shown
+from planner.assistant.models import Conversation, Message
+from workflows.dsl.triggers import ChatTrigger
+from workflows.engine import states
+from workflows.interpreter.entries import BUSY, Status, WaitKind
+from workflows.models import Execution, Wait
+from workflows.triggers import arming
+from workflows.views import state_of
+
+
+def messages_of(execution: Execution) -> QuerySet[Message]:
+    return Message.rows.of(execution.tenant_id).filter(execution_id=execution.pk)
+
+
+def open_questions(execution: Execution) -> QuerySet[Wait]:
+    """The waits that are for a person."""
+    unattended = [WaitKind.TIMER.value, WaitKind.EVENT.value]
+    return execution.waits.filter(closed_seq=None).exclude(kind__in=unattended)
+
+
+@transaction.atomic
+def attach(identity: Identity, conversation_id: int, execution: Execution, *, anew: bool = False) -> Message:
+    """The message that follows the run. A repeated request gets the one that it got before."""
+    states.lock(execution.tenant_id, execution.pk)
+    conversation = conversations.get(identity, conversation_id, lock=True)
+    last = messages_of(execution).filter(conversation=conversation).order_by("pk").last()
+    if last and (not anew or last.status == Message.Status.RUNNING):
+        return last
+    return conversations.add(conversation, route=Message.Route.WORKFLOW, execution_id=execution.pk)
+
+
+@transaction.atomic
+def settle(message: Message) -> None:
+    """End the message, if its run has ended or can only wait."""
+    execution = states.lock(message.tenant_id, message.execution_id or 0)
+    if execution is None:
+        conversations.close(message, **failure("WORKFLOW_EXECUTION_NOT_FOUND", _("The run was deleted.")))
+    elif execution.status not in BUSY:
+        conversations.close(message, **_outcome(execution))
+
+
+def report_end(execution: Execution) -> None:
+    """In the transaction that ends the run, so that its reply is neither lost nor given twice."""
+    if not (following := set(messages_of(execution).values_list("conversation", flat=True))):
+        return
+    outcome = _outcome(execution)
+    rows = Conversation.rows.of(execution.tenant_id).filter(pk__in=following)
+    for conversation in rows.select_for_update().order_by("pk"):
+        running = messages_of(execution).filter(conversation=conversation, status=Message.Status.RUNNING)
+        if not ((message := running.first()) and conversations.close(message, **outcome)):
+            conversations.add(
+                conversation, route=Message.Route.WORKFLOW, execution_id=execution.pk, **outcome
+            )
+
+
+def _outcome(execution: Execution) -> dict[str, Any]:
+    """As a message's fields."""
+    fields: dict[str, Any] = {"status": Message.Status.SUCCESS}
+    match execution.status:
+        case Status.SUCCEEDED:
+            return fields | {"content": shown(_reply(execution))}
+        case Status.REJECTED:
+            return fields | {"content": _("It was not approved, so the workflow went no further.")}
+        case Status.INTERRUPTED:
+            wait_ids = list(open_questions(execution).values_list("pk", flat=True))
+            cause = (
+                _("The workflow is waiting for a decision.") if wait_ids else _("The workflow is waiting.")
+            )
+            return fields | {"content": f"{cause} {_('Its result will appear here.')}", "wait_ids": wait_ids}
+    undone = _("What it had written was undone.") if execution.status == Status.COMPENSATED else ""
+    if execution.cancelled and execution.status != Status.COMPENSATION_FAILED:
+        return {
+            "status": Message.Status.CANCELLED,
+            "content": f"{_('The run was cancelled.')} {undone}".strip(),
+        }
+    return failure(execution.error_code, f"{execution.error_msg} {undone}".strip())
+
+
+def _reply(execution: Execution) -> str:
+    trigger = arming.trigger_of(execution.definition)
+    if not isinstance(trigger, ChatTrigger):
+        return _("%(name)s has finished.") % {"name": execution.definition.name}
+    reply = state_of(execution).get(trigger.output_var)
+    if reply is None or reply == "":
+        return _("The workflow finished, and wrote no reply to %(name)s.") % {"name": trigger.output_var}
+    return reply if isinstance(reply, str) else jsontext.dumps(reply)

@@ -1,0 +1,75 @@
+"""One reply while it is being written: a thread adds to it, and its stream saves it and sends it on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any
+
+from django.db import connection
+
+from agent_platform.llm.calls import Purpose
+from agent_platform.tenancy.identity import Identity
+from planner.assistant.conversations import shown
+from planner.assistant.models import Agent, Message
+
+Event = dict[str, Any]
+
+
+class Abandoned(Exception):
+    """Raised in the answering thread once nobody waits for its reply."""
+
+
+@dataclass
+class Turn:
+    identity: Identity
+    agent: Agent
+    question: Message
+    reply: Message
+    route: str = ""
+    text: list[str] = field(default_factory=list)
+    reasoning: list[str] = field(default_factory=list)
+    references: list[dict[str, Any]] = field(default_factory=list)
+    suggestions: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    definition_id: int | None = None
+    answered: bool = False
+    """The reply is whole, whatever becomes of the suggestions."""
+    abandoned: bool = False
+    active_at: float = field(default_factory=monotonic)
+    listener: Callable[[Event], object] | None = None
+
+    def purpose(self, scene: str) -> Purpose:
+        return Purpose(scene, agent_code=self.agent.code)
+
+    def go_on(self) -> None:
+        """Note that there is progress, and give up if it is no longer wanted."""
+        if self.abandoned:
+            raise Abandoned
+        self.active_at = monotonic()
+
+    def tell(self, kind: str, **facts: Any) -> None:
+        self.go_on()
+        if self.listener:
+            self.listener({"type": kind, **facts})
+
+    def hear(self, kind: str, piece: str) -> None:
+        self.go_on()
+        connection.close()  # The rest of the reply may take minutes, and needs none.
+        (self.reasoning if kind == "reasoning" else self.text).append(piece)
+        self.tell("REASONING" if kind == "reasoning" else "MESSAGE", content=shown(piece))
+
+    def finish(self, text: str) -> None:
+        self.go_on()
+        self.text, self.answered = [text], True
+
+    def so_far(self) -> dict[str, Any]:
+        """As the message's fields. The whole is moderated, since a phrase may span many pieces."""
+        return {
+            "route": self.route,
+            "content": shown("".join(self.text)),
+            "reasoning": shown("".join(self.reasoning)),
+            "references": self.references,
+            "suggestions": self.suggestions,
+            "warnings": [shown(warning) for warning in dict.fromkeys([*self.warnings])],
+            "definition_id": self.definition_id,
+        }

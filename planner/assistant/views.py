@@ -1,0 +1,121 @@
+"""Conversations and messages as their member sees them. Cards are read afresh each time."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import Field
+
+from agent_platform.api.shapes import Reply
+from agent_platform.errors import PlatformError
+from agent_platform.guards.moderation import Moderated
+from agent_platform.tenancy.identity import Identity
+from planner import drafts
+from planner.assistant import runs
+from planner.assistant.models import Message
+from planner.drafts import Draft
+from workflows import executions
+from workflows.inbox.items import answer_to
+from workflows.interpreter.entries import Status
+from workflows.models import Execution, Wait
+from workflows.views import WaitView
+
+
+class ConversationView(Reply):
+    id: int
+    title: str
+    pinned: bool
+    agent_def_id: int | None = Field(validation_alias="agent_id")
+    """Null once the agent has been deleted."""
+    create_time: datetime
+    update_time: datetime
+    """When it last got a message."""
+
+
+class Reference(Reply):
+    number: int
+    """What the reply cites it by, as in [1]."""
+    document_id: int
+    title: Moderated
+    heading: Moderated
+    source: Moderated
+    url: str | None
+    text: Moderated
+    score: float
+
+
+class Confirmation(WaitView):
+    state: Literal["OPEN", "APPROVED", "REJECTED", "CLOSED"] = "OPEN"
+    """CLOSED is without a yes or a no, as after a timeout."""
+    answered_by: str | None = None
+    can_answer: bool = False
+    """It is an open `confirm` wait, and this member may answer it with `resume-workflow-stream`."""
+
+
+class RunCard(Reply):
+    id: int
+    workflow_code: str
+    status: Status
+    waits: list[Confirmation]
+    """Those that this message asked about. A run's last message also has any that have opened since."""
+
+
+class MessageView(Reply):
+    id: int
+    conversation_id: int
+    role: Literal["USER", "ASSISTANT"]
+    status: Literal["RUNNING", "SUCCESS", "FAILURE", "CANCELLED"]
+    route: Literal["WORKFLOW", "PLANNER", "TOOLS", "CHAT"] | None
+    content: str
+    reasoning: str
+    references: list[Reference]
+    suggestions: list[str]
+    warnings: list[str]
+    error_code: str | None
+    error_msg: str | None
+    def_id: int | None
+    draft: Draft | None = None
+    execution_id: int | None
+    execution: RunCard | None = None
+    create_time: datetime
+
+    @classmethod
+    def of(cls, identity: Identity, message: Message) -> Self:
+        blanks = {name: getattr(message, name) or None for name in ("route", "error_code", "error_msg")}
+        view = cls.model_validate(vars(message) | blanks | {"def_id": message.definition_id})
+        try:
+            if message.definition_id:
+                view.draft = drafts.view(identity, message.definition_id)
+            if message.execution_id:
+                view.execution = _run_card(identity, message, executions.get(identity, message.execution_id))
+        except PlatformError as error:  # It has been deleted, or is no longer this member's to see.
+            view.warnings.append(error.message)
+        return view
+
+
+def _run_card(identity: Identity, message: Message, execution: Execution) -> RunCard:
+    waits = execution.waits.filter(pk__in=message.wait_ids)
+    if (
+        not runs.messages_of(execution)
+        .filter(conversation=message.conversation_id, pk__gt=message.pk)
+        .exists()
+    ):
+        waits |= runs.open_questions(execution)
+    answerable = executions.todo(identity).filter(execution=execution, kind="confirm")
+    return RunCard(
+        id=execution.pk,
+        workflow_code=execution.workflow_code,
+        status=Status(execution.status),
+        waits=list(_confirmations(waits.order_by("seq"), set(answerable.values_list("pk", flat=True)))),
+    )
+
+
+def _confirmations(waits: Iterable[Wait], answerable: set[int]) -> Iterable[Confirmation]:
+    for wait in waits:
+        view = Confirmation.of(wait)
+        view.can_answer = wait.pk in answerable
+        if wait.closed_seq is not None:
+            answer = answer_to(wait)
+            decided = "APPROVED" if answer.get("approved") else "REJECTED"
+            view.state, view.answered_by = decided if "approved" in answer else "CLOSED", answer.get("by")
+        yield view

@@ -1,0 +1,131 @@
+"""However a reply ends, it keeps what had arrived."""
+
+import threading
+
+import pytest
+from django.db.backends.signals import connection_created
+
+from agent_platform.api.streams import KEEP_ALIVE
+from agent_platform.llm.models import UsageLog
+from planner.assistant import answering, streams
+from planner.assistant.models import Message
+from tests.assistant.conftest import ASSISTANT
+from tests.support.provider import Stream
+from tests.support.servers import Hang
+from tests.support.worker import eventually
+
+
+@pytest.fixture
+def midway(chat):
+    """A stream that has delivered "Half ", and what holds back the rest."""
+    hang = Hang()
+
+    def begin():
+        stream = chat.live("Hello", "CHAT", Stream("Half ", hang, "and the rest."))
+        assert stream.until("MESSAGE")["content"] == "Half "
+        return stream, hang
+
+    yield begin
+    hang.release()
+
+
+def last(chat):
+    message = chat.messages[-1]
+    return message["status"], message["content"]
+
+
+def test_while_the_model_writes_the_text_is_saved_and_no_connection_is_held(chat, midway, monkeypatch):
+    monkeypatch.setattr(streams, "KEEP_ALIVE_SECONDS", 0)
+    opened = set()
+
+    def note(connection, **_signal):
+        if threading.current_thread().name == "answer":
+            opened.add(connection)
+
+    connection_created.connect(note)
+    stream, hang = midway()
+    connection_created.disconnect(note)
+
+    eventually(lambda: last(chat) == ("RUNNING", "Half ") and KEEP_ALIVE in stream.chunks)
+    assert [each.connection for each in opened] == [None]
+    hang.release()
+    assert stream.rest().content == "Half and the rest."
+
+
+def test_the_stop_button_ends_the_stream_and_the_request_to_the_model(chat, midway, api, owner, monkeypatch):
+    monkeypatch.setattr(streams, "SAVE_SECONDS", 3600)
+    stream, hang = midway()
+    message_id = stream.meta["messageId"]
+    assert api(owner).post(ASSISTANT + "stop", {"messageId": message_id}).status == 404
+
+    chat.stop(message_id).ok()
+
+    heard = stream.rest()
+    assert (heard.type, heard.status, heard.content) == ("DONE", "CANCELLED", "Half ")
+    hang.release()
+    eventually(UsageLog.rows.of(owner.tenant_id).filter(scene="assistant", outcome="CANCELLED").exists)
+    assert last(chat) == ("CANCELLED", "Half ")
+
+    whole = chat.say("Again", "CHAT", "Whole.")
+    chat.stop(whole.messageId).ok()
+    assert last(chat) == ("SUCCESS", "Whole.")
+
+
+def test_a_client_that_leaves_cancels_the_reply(chat, midway):
+    stream, _hang = midway()
+
+    stream.leave()
+
+    eventually(lambda: last(chat) == ("CANCELLED", "Half "))
+
+
+def test_leaving_while_suggestions_are_made_keeps_the_answer_a_success(chat, settings):
+    settings.AGENT_ASSISTANT_SUGGESTIONS = True
+    stream = chat.live("Hello", "CHAT", "Whole.", hang := Hang(["More?"]))
+    hang.wait()
+
+    stream.leave()
+
+    eventually(lambda: last(chat) == ("SUCCESS", "Whole."))
+    hang.release()
+
+
+def test_a_silent_stream_ends_with_an_error(chat, midway, monkeypatch):
+    stream, _hang = midway()
+
+    monkeypatch.setattr(streams, "SILENCE_SECONDS", 0)
+
+    heard = stream.rest()
+    assert (heard.type, heard.errorCode) == ("ERROR", "AGENT_STREAM_SILENT")
+    assert last(chat) == ("FAILURE", "Half ")
+
+
+def test_a_provider_that_dies_midway_or_a_fault_of_the_server_is_a_failure(chat, monkeypatch, caplog):
+    heard = chat.say("Hello", "CHAT", Stream("Half ", finish_reason=None))
+    assert (heard.types, heard.errorCode) == ("META MESSAGE ERROR", "MODEL_STREAM_BROKEN")
+    assert last(chat) == ("FAILURE", "Half ")
+
+    monkeypatch.setattr(answering, "answer", lambda _turn: 1 / 0)
+    assert chat.say("Hello").errorCode == "INTERNAL_ERROR"
+    assert "ZeroDivisionError" in caplog.text
+
+
+def test_a_reply_whose_server_died_is_closed_when_it_is_next_read(chat, buyer, later):
+    chat.post("Hello")  # Nobody reads this stream, so nothing writes its reply or renews its lease.
+    replies = Message.rows.of(buyer.tenant_id).filter(role="ASSISTANT")
+    replies.update(content="Half ")
+    chat.id = replies.get().conversation_id
+    assert last(chat) == ("RUNNING", "Half ")
+
+    later(seconds=61)
+
+    assert last(chat) == ("FAILURE", "Half ")
+    assert chat.messages[-1]["errorCode"] == "AGENT_MESSAGE_INTERRUPTED"
+
+
+def test_deleting_the_conversation_ends_its_stream(chat, midway):
+    stream, _hang = midway()
+
+    chat.client.delete(ASSISTANT + "conversation/delete", id=chat.id).ok()
+
+    assert stream.rest().errorCode == "AGENT_CONVERSATION_NOT_FOUND"
