@@ -91,7 +91,8 @@ def _aliases(code: str, own: list[re.Match[str]], mentions: list[re.Match[str]])
 
 
 def _masked(code: str, mentions: list[re.Match[str]]) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end in sorted(each.span("value") for each in mentions):
         pieces += code[position:start], "enum"
         position = end
