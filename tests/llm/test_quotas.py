@@ -125,6 +125,22 @@ def test_a_quota_warns_once_a_period(ask, limit, hear, at, caplog):
     assert caplog.text.count(hear[0]) == 2
 
 
+def test_a_warning_reaches_the_administrators_and_the_user_it_is_about(
+    ask, limit, api, browser, owner, teammate, outsider
+):
+    def told(user):
+        return [each["kind"] for each in api(user).get("/agent/notice/page").ok()["list"]]
+
+    limit(token_limit=10, warn_ratio=Decimal("0.5"))
+    ask(user=teammate)
+    assert (told(owner), told(teammate)) == (["QUOTA_WARNED"], [])
+    assert "Monthly quota of the tenant is running out (5 of 10 tokens)." in browser.get("/inbox/").text
+
+    limit(dimension="USER", target=teammate.pk, token_limit=12)
+    ask(user=teammate)
+    assert (told(teammate), told(outsider)) == (["QUOTA_WARNED"], [])
+
+
 def test_calls_at_the_same_time_are_all_counted_and_warn_once(ask, model, limit, hear):
     price(model, 1, 1)
     quota = limit(token_limit=1000, warn_ratio=Decimal("0.01"))

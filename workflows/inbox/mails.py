@@ -63,7 +63,7 @@ def _subject(item: items.Item) -> str:
 
 def _paragraph(item: items.Item) -> str:
     if isinstance(item, Notice):
-        title, text, link = item.workflow_code, item.message, _link("waiting")
+        title, text, link = item.title, item.message, _link("waiting")
     elif isinstance(item, Task):
         text = _("%(step)s, started by %(user)s") % {"step": item.step_name, "user": item.instance.started_by}
         title, link = item.instance.process.name, _link("task", item.pk)

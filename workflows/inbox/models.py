@@ -14,9 +14,10 @@ class Notice(TenantOwned):
         RUN_FAILED = "RUN_FAILED", _("Run failed")
         UNDO_FAILED = "UNDO_FAILED", _("Undo failed")
         TRIGGER_SKIPPED = "TRIGGER_SKIPPED", _("Trigger skipped")
+        QUOTA_WARNED = "QUOTA_WARNED", _("Quota warning")
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
-    workflow_code = models.CharField(max_length=63)
+    workflow_code = models.CharField(max_length=63)  # Empty where it is about quotas.
     kind = models.CharField(max_length=20, choices=Kind)
     count = models.PositiveIntegerField(default=0)
     # The runs that it counts, so that a retry takes away its own and no other.
@@ -34,7 +35,11 @@ class Notice(TenantOwned):
         ]
 
     def __str__(self) -> str:
-        return f"{self.workflow_code}: {self.get_kind_display()}"
+        return f"{self.title}: {self.get_kind_display()}"
+
+    @property
+    def title(self) -> str:
+        return self.workflow_code or str(_("Use of models"))
 
 
 class Answer(TenantOwned):

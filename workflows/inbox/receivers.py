@@ -7,6 +7,8 @@ from django.conf import settings
 from django.dispatch import receiver
 
 from agent_platform import clock
+from agent_platform.llm.models import Dimension, Quota
+from agent_platform.llm.signals import quota_warned
 from agent_platform.tenancy.models import User
 from tools.approvals.models import Task
 from tools.approvals.signals import task_opened
@@ -46,6 +48,13 @@ def report_skip(definition: Definition, reason: str, **_signal: Any) -> None:
     owners = _active(definition.tenant_id, definition.publisher_id, definition.owner_id)
     readers = owners or _administrators(definition.tenant_id)
     _mail(notices.report(definition.tenant_id, readers, definition.code, Notice.Kind.TRIGGER_SKIPPED, reason))
+
+
+@receiver(quota_warned)
+def report_quota(quota: Quota, message: str, **_signal: Any) -> None:
+    limited = _active(quota.tenant_id, int(quota.target)) if quota.dimension == Dimension.USER else []
+    readers = {*limited, *_administrators(quota.tenant_id)}
+    _mail(notices.report(quota.tenant_id, readers, "", Notice.Kind.QUOTA_WARNED, message))
 
 
 @receiver(signals.wait_opened)

@@ -71,6 +71,7 @@ class Migration(migrations.Migration):
                             ("RUN_FAILED", "Run failed"),
                             ("UNDO_FAILED", "Undo failed"),
                             ("TRIGGER_SKIPPED", "Trigger skipped"),
+                            ("QUOTA_WARNED", "Quota warning"),
                         ],
                         max_length=20,
                     ),
