@@ -28,9 +28,9 @@ class Outcome:
         return json.loads(self.out)
 
 
-def command(*arguments, stdin=None, out=None):
+def command(*arguments, stdin=None, out=None, err=None):
     """`agent-platform workflow …`. Its input is this text, or this file descriptor."""
-    out, err, status = out or StringIO(), StringIO(), 0
+    out, err, status = out or StringIO(), err or StringIO(), 0
     if not isinstance(stdin, int):
         reading, writing = os.pipe()
         os.write(writing, (stdin or "").encode())

@@ -1,5 +1,7 @@
 """What each subcommand does. Each returns the exit status."""
 
+import re
+from argparse import ArgumentTypeError
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +18,19 @@ from workflows.api.definitions import DefinitionSummary
 from workflows.definitions import CREATE, PUBLISH, QUERY
 from workflows.dsl.inputs import initial_state
 from workflows.interpreter.entries import ENDED, Status
-from workflows.models import Definition
+from workflows.models import Definition, Execution
 from workflows.plans import Plan
 from workflows.terminal import cards, keyboard, questions, reports
 from workflows.terminal.progress import Progress
 from workflows.terminal.screen import Screen
+from workflows.terminal.subcommands import subcommand
 from workflows.triggers import secrets
 from workflows.views import ExecutionView
 
 OK, FAILED, UNFINISHED, INTERRUPTED = 0, 1, 3, 130
 
 
+@subcommand("check", "file", _("Validates a definition, and saves nothing."))
 def check(screen: Screen, identity: Identity, *, file: str, **_options: Any) -> int:
     identity.require(QUERY)
     report = validator.validate(identity, _read(file))
@@ -40,6 +44,7 @@ def check(screen: Screen, identity: Identity, *, file: str, **_options: Any) -> 
     return OK if report.passed else FAILED
 
 
+@subcommand("preview", "file", _("Shows what a definition would change, and saves nothing."))
 def preview(screen: Screen, identity: Identity, *, file: str, **_options: Any) -> int:
     identity.require(QUERY)
     report = validator.validate(identity, _read(file))
@@ -66,6 +71,12 @@ def preview(screen: Screen, identity: Identity, *, file: str, **_options: Any) -
     return FAILED if manifest.degraded else OK
 
 
+@subcommand(
+    "import",
+    "file",
+    _("Saves a definition as a new draft."),
+    publish={"action": "store_true", "help": _("Publish it too.")},
+)
 def import_(screen: Screen, identity: Identity, *, file: str, publish: bool, **_options: Any) -> int:
     identity.require(CREATE)
     dsl = _read(file)
@@ -83,6 +94,12 @@ def import_(screen: Screen, identity: Identity, *, file: str, publish: bool, **_
     return OK
 
 
+@subcommand(
+    "export",
+    "code",
+    _("Prints the effective version, else the newest."),
+    version={"type": int, "metavar": "N", "help": _("Print this version.")},
+)
 def export(screen: Screen, identity: Identity, *, code: str, version: int | None, **_options: Any) -> int:
     identity.require(QUERY)
     versions = definitions.versions(identity, code)
@@ -103,6 +120,24 @@ def export(screen: Screen, identity: Identity, *, code: str, version: int | None
     return OK
 
 
+def _plan_hash(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{64}", plan_hash := text.strip().lower()):
+        raise ArgumentTypeError(_("Give all 64 characters of the hash that `workflow preview` prints."))
+    return plan_hash
+
+
+@subcommand(
+    "run",
+    "file",
+    _("Publishes a definition if it has changed, and runs it."),
+    input={"default": "{}", "metavar": "JSON", "help": _("The initial state, an object.")},
+    plan_hash={
+        "type": _plan_hash,
+        "metavar": "HASH",
+        "help": _("Run only the plan that `preview` showed with this hash."),
+    },
+    yes={"action": "store_true", "help": _("Don't ask before an irreversible step that has no gate.")},
+)
 def run(
     screen: Screen,
     identity: Identity,
@@ -114,9 +149,7 @@ def run(
     **_options: Any,
 ) -> int:
     identity.require(executions.RUN)
-    dsl, given = _read(file), jsontext.loads(input, "--input", max_depth=settings.AGENT_MAX_JSON_DEPTH + 1)
-    if not isinstance(given, dict):
-        raise PlatformError("WORKFLOW_INPUT_INVALID", _('--input must be a JSON object, such as {"n": 1}.'))
+    dsl, given = _read(file), read_input(input)
     report = _require_valid(screen, identity, file, dsl)
     plan = report.preview.plan
     initial_state(report.graph, given)  # Nobody is asked to confirm a run that cannot start.
@@ -135,11 +168,20 @@ def run(
             version=definition.version,
             plan_hash=plan.hash,
         )
+    status, view = follow(screen, identity, execution, published=not known)
+    screen.result(view.model_dump(mode="json", by_alias=True))
+    return status
+
+
+def follow(
+    screen: Screen, identity: Identity, execution: Execution, *, published: bool
+) -> tuple[int, ExecutionView]:
+    """Shows a new run from its first step to its result. Gives the exit status, and the run as it is left."""
     unfinished = UNFINISHED
     try:
-        if not known:
-            screen.say(_("Published %(name)s.") % {"name": definition})
-        screen.say(_("Run %(id)d of %(name)s:") % {"id": execution.pk, "name": definition})
+        if published:
+            screen.say(_("Published %(name)s.") % {"name": execution.definition})
+        screen.say(_("Run %(id)d of %(name)s:") % {"id": execution.pk, "name": execution.definition})
         Progress(screen, identity, execution).follow()
     except KeyboardInterrupt:
         screen.say()
@@ -147,12 +189,18 @@ def run(
     view = ExecutionView.current(execution)
     reports.show_receipt(screen, execution, ended=view.status in ENDED)
     reports.show_ending(screen, view)
-    screen.result(view.model_dump(mode="json", by_alias=True))
     if view.status != Status.SUCCEEDED:
-        return FAILED if view.status in ENDED else unfinished
+        return FAILED if view.status in ENDED else unfinished, view
     if not screen.as_json:
         screen.document(view.state)
-    return OK
+    return OK, view
+
+
+def read_input(text: str) -> dict[str, Any]:
+    given = jsontext.loads(text, "--input", max_depth=settings.AGENT_MAX_JSON_DEPTH + 1)
+    if not isinstance(given, dict):
+        raise PlatformError("WORKFLOW_INPUT_INVALID", _('--input must be a JSON object, such as {"n": 1}.'))
+    return given
 
 
 def _read(file: str) -> dict[str, Any]:

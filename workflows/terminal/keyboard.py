@@ -17,6 +17,12 @@ def is_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
+def discard_typed() -> None:
+    """What was typed before a question must not answer it."""
+    if is_terminal():
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
 def read_line(wanted: Callable[[], bool]) -> str:
     if sys.stdin is None:
         raise EOFError
@@ -24,9 +30,7 @@ def read_line(wanted: Callable[[], bool]) -> str:
     with FileIO(sys.stdin.fileno(), closefd=False) as source:
         while not select([source], [], [], POLL_SECONDS)[0]:
             if not wanted():
-                if source.isatty():
-                    # What was half typed must not answer the next question.
-                    termios.tcflush(source, termios.TCIFLUSH)
+                discard_typed()
                 raise Withdrawn
         if not (line := source.readline()):
             raise EOFError

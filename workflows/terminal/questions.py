@@ -11,6 +11,8 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate, moderate_json
 from manifest import display
+from workflows.dsl import paths
+from workflows.dsl.document import Variable
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
 from workflows.nodes.confirm import DECISION, invalid_feedback, read_feedback
@@ -45,6 +47,29 @@ def confirm(screen: Screen, question: str) -> bool:
             screen.say()
             return False
         screen.say(_("Answer y or n."))
+
+
+def value_for(screen: Screen, variable: Variable) -> Any:
+    """At a terminal, for a run's input. Text needs no quotes. EOFError means that no answer will come."""
+    kind = variable.expected_type
+    label = ", ".join(filter(None, [kind, moderate(variable.description or "")]))
+    while True:
+        screen.say(f"{variable.key} ({label}): " if label else f"{variable.key}: ", ending="")
+        with suppress(PlatformError):
+            if (value := _typed(_line(screen, lambda: True), kind)) is not None:
+                return value
+        if kind in (None, "string"):
+            screen.say(_("A value is required."))
+        else:
+            screen.say(_("Give a value of type %(type)s, as JSON.") % {"type": kind})
+
+
+def _typed(line: str, kind: str | None) -> Any:
+    if kind != "string":
+        with suppress(PlatformError):
+            value = _json(line)
+            return value if kind in (None, paths.json_type(value)) else None
+    return line if line and kind in (None, "string") else None
 
 
 def title(wait: Wait) -> str:

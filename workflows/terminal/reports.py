@@ -13,10 +13,10 @@ from agent_platform.api.shapes import PageQuery
 from agent_platform.errors import listing
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate
-from agent_platform.validation import format_path
 from manifest import display
 from tools.approvals.models import Task
 from workflows import receipts
+from workflows.api.previews import Findings, FindingView
 from workflows.interpreter.entries import ENDED, RETRIABLE, WaitKind
 from workflows.models import Execution
 from workflows.nodes.confirm import DECISION
@@ -37,13 +37,17 @@ class OpenApproval(NamedTuple):
 
 
 def show_findings(screen: Screen, file: str, report: Report) -> None:
-    for word, findings in (_("error"), report.errors), (_("warning"), report.warnings):
-        for finding in findings:
-            place = f"{file}: {format_path(finding.path)}" if finding.path else file
-            screen.say(f"{place}: {word} {finding.rule}")
-            screen.quote(finding.message)
-            screen.quote("" if finding.fix in finding.message else finding.fix)
-            screen.say()
+    findings = Findings.model_validate(report.as_json())
+    for finding in *findings.errors, *findings.warnings:
+        show_finding(screen, file, finding)
+
+
+def show_finding(screen: Screen, source: str, finding: FindingView) -> None:
+    word = _("error") if finding.severity == "ERROR" else _("warning")
+    screen.say(": ".join(filter(None, [source, finding.path, f"{word} {finding.rule}"])))
+    screen.quote(finding.message)
+    screen.quote("" if finding.fix in finding.message else finding.fix)
+    screen.say()
 
 
 def tally(report: Report) -> str:

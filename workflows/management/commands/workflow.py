@@ -1,51 +1,37 @@
-import re
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from django.core.management import CommandError
+from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.tenancy.commands import PlatformCommand, tenant_named
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
-from workflows.terminal import actions
 from workflows.terminal.screen import Screen, plain
+from workflows.terminal.subcommands import SUBCOMMANDS
 
 
 class Command(PlatformCommand):
-    help = _("Checks, previews, imports, runs and exports workflows.")
+    help = _("Works with workflows from a terminal.")
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         _add_shared_options(parser)
         parser.set_defaults(tenant=None, user=None, json=False)
-        subcommands = parser.add_subparsers(dest="subcommand", required=True)
-
-        def add(name: str, action: Callable[..., int], subject: str, purpose: str) -> ArgumentParser:
-            subparser = subcommands.add_parser(name, help=purpose, description=purpose)
+        subparsers = parser.add_subparsers(dest="subcommand", required=True)
+        # Here rather than at start-up, so that a server loads nothing that only a terminal needs.
+        import_module("workflows.terminal.actions")
+        autodiscover_modules("terminal")
+        for name, (action, subject, purpose, options) in SUBCOMMANDS.items():
+            subparser = subparsers.add_parser(name, help=purpose, description=purpose)
             subparser.add_argument(subject, metavar=subject.upper())
+            for option, keywords in options.items():
+                subparser.add_argument("--" + option.replace("_", "-"), **keywords)
             subparser.set_defaults(action=action)
             _add_shared_options(subparser)
-            return subparser
-
-        add("check", actions.check, "file", _("Validates a definition, and saves nothing."))
-        add("preview", actions.preview, "file", _("Shows what a definition would change, and saves nothing."))
-        importing = add("import", actions.import_, "file", _("Saves a definition as a new draft."))
-        importing.add_argument("--publish", action="store_true", help=_("Publish it too."))
-        running = add("run", actions.run, "file", _("Publishes a definition if it has changed, and runs it."))
-        running.add_argument("--input", default="{}", metavar="JSON", help=_("The initial state, an object."))
-        running.add_argument(
-            "--plan-hash",
-            type=_plan_hash,
-            metavar="HASH",
-            help=_("Run only the plan that `preview` showed with this hash."),
-        )
-        running.add_argument(
-            "--yes", action="store_true", help=_("Don't ask before an irreversible step that has no gate.")
-        )
-        exporting = add("export", actions.export, "code", _("Prints the effective version, else the newest."))
-        exporting.add_argument("--version", type=int, metavar="N", help=_("Print this version."))
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
@@ -69,12 +55,6 @@ def _add_shared_options(parser: ArgumentParser) -> None:
     group.add_argument("--tenant", metavar="CODE", help=_("Optional where there is one tenant."))
     group.add_argument("--user", metavar="NAME", help=_("Act as this member, not as the administrator."))
     group.add_argument("--json", action="store_true", help=_("Print one JSON document, and nothing else."))
-
-
-def _plan_hash(text: str) -> str:
-    if not re.fullmatch(r"[0-9a-f]{64}", plan_hash := text.strip().lower()):
-        raise ArgumentTypeError(_("Give all 64 characters of the hash that `workflow preview` prints."))
-    return plan_hash
 
 
 def _identity(tenant_code: str | None, username: str | None) -> Identity:
