@@ -8,10 +8,13 @@ import pytest
 
 from agent_platform.tenancy.models import Role, User
 from agent_platform.tenancy.secrets import store_secret
+from planner import drafts
+from planner.assistant.models import Agent
 from planner.prompt import fixed
 from tests.support.runs import Run, work
 from tests.support.servers import Answer
 from tests.triggers.support import deliver
+from tools.knowledge.models import KnowledgeBase
 from workflows.triggers.schedules import start_due
 
 
@@ -121,3 +124,18 @@ def test_a_request_in_chinese(planner, staff_role, teammate, api, use):
 
     assert draft["name"] == "建立请假申请"
     assert api(teammate).get("/agent/approval/todo").ok()["total"] == 1
+
+
+def test_a_chat_workflow_with_a_choice_a_gate_and_a_knowledge_base(planner, tenant, owner, provider):
+    Agent(tenant=tenant, code="help_desk", name="Help desk", status="PUBLISHED").save()
+    KnowledgeBase(tenant=tenant, name="Handbook").save()
+    example = {"request": "Have help_desk answer from the Handbook", "reply": written("help_desk")}
+    draft = planned(planner, example)
+
+    provider.reply("question", "Ten days.", "complaint")
+    assert planner.run(draft, message="How much leave?").state["reply"] == "Ten days."
+    run = Run(planner.client, drafts.run(owner.identity(), draft["code"], {"message": "Too cold"}).pk)
+    work()
+    run.resume({"hitl_approved": False}, "ask").ok()
+    work()
+    assert (run.status, run.errorMsg) == ("FAILED", "Taken back: Too cold")

@@ -4,6 +4,7 @@ from agent_platform.guards import fence
 from agent_platform.tenancy.models import Role, User
 from agent_platform.tenancy.secrets import store_secret
 from planner import prompt
+from planner.assistant.models import BUILT_IN, Agent
 from planner.prompt.signatures import Signatures, outline
 from tests.planner.conftest import BROKEN, SIMPLE
 from tests.support.dsl import tool, workflow
@@ -12,7 +13,7 @@ from tools.models import ToolDef, ToolOverride
 from workflows.dsl.nodetypes import NODE_TYPES
 from workflows.dsl.triggers import TRIGGERS
 
-# gpt2's tokenizer, which spends more than today's, takes 3.6 characters of this text for a token.
+# SmolLM2's small vocabulary takes 3.6 characters of this text for a token, and larger ones take more.
 CHARACTERS_PER_TOKEN = 3.3
 
 
@@ -76,6 +77,21 @@ def test_it_tells_each_user_only_what_they_may_call_and_know(
     clerk = member("clerk", "form:parcels:create", "agent:interface:read")
     assert known(clerk) == {"parcels", "crm_leads"}
     assert '"may":["create"],"fields":{"sku":"Sku, STRING(40)"' in clerk.prompts[-1][1]["content"]
+
+
+def test_the_guide_explains_each_triggers_payload(planner):
+    guide = planner.prompt_for()[0].partition("\n# Triggers\n")[2].partition("\n# ")[0]
+    assert {f"trigger.{name}" for name in re.findall(r"\n- (\w+): ", guide)} == set(TRIGGERS)
+
+
+def test_it_lists_the_agents_that_a_chat_workflow_could_answer_for(member, tenant, outsider):
+    for code, status in {"help_desk": "PUBLISHED", "unfinished": "DRAFT", BUILT_IN: "PUBLISHED"}.items():
+        Agent(tenant=tenant, code=code, name="Desk", status=status).save()
+    Agent(tenant=outsider.tenant, code="foreign", name="Theirs", status="PUBLISHED").save()
+
+    agents = member("buyer").prompt_for()[1].partition("## Agents")[2].partition("\n#")[0]
+
+    assert re.findall(r'"code":"(\w+)"', agents) == ["help_desk"]
 
 
 def test_the_catalog_keeps_what_bears_on_the_request_within_its_size_and_counts_the_rest(

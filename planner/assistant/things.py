@@ -1,0 +1,13 @@
+"""What the planner is told of agents."""
+
+from agent_platform.tenancy.identity import Identity
+from planner.assistant.models import BUILT_IN, Agent
+from planner.prompt.things import Things, kind
+
+
+@kind("Agents, for a chat trigger")
+def agents(identity: Identity) -> Things:
+    """Without the built-in one, where a chat workflow would take the planner's own place."""
+    rows = Agent.rows.of(identity.tenant_id).filter(status=Agent.Status.PUBLISHED).exclude(code=BUILT_IN)
+    for agent in rows.order_by("code"):
+        yield {"code": agent.code, "name": agent.name, "about": agent.description}
