@@ -44,6 +44,8 @@ class Call:
     purpose: Purpose
     deadline: float
     input_text: str
+    on_usage: Callable[[Usage], object] | None = None
+    """Hears what each request has spent."""
 
     def run(self, choose: Callable[[], list[LanguageModel]], send: Callable[[Attempt], T]) -> T:
         with self._refusals_logged():
@@ -99,6 +101,8 @@ class Call:
             error_code, failure.usage, failure.text = error.code, attempt.usage, attempt.text
             raise failure from None
         finally:
+            if self.on_usage and attempt.usage:
+                self.on_usage(attempt.usage)
             ledger.record(
                 self.identity,
                 self.purpose,

@@ -69,7 +69,13 @@ def chat(
 
 
 def embed(
-    identity: Identity, texts: Sequence[str], *, purpose: Purpose, model: int | str | None, deadline: float
+    identity: Identity,
+    texts: Sequence[str],
+    *,
+    purpose: Purpose,
+    model: int | str | None,
+    deadline: float,
+    on_usage: Callable[[Usage], object] | None = None,
 ) -> list[list[float]]:
     """A vector for each text, all from one model: those of two models cannot be compared."""
     from agent_platform.llm import embedding
@@ -83,7 +89,7 @@ def embed(
     for start in range(0, len(texts), chosen.embedding_batch_size):
         batch = texts[start : start + chosen.embedding_batch_size]
         send = partial(embedding.send, batch, len(vectors[0]) if vectors else None)
-        vectors += Call(identity, purpose, deadline, "\n\n".join(batch)).run(lambda: [chosen], send)
+        vectors += Call(identity, purpose, deadline, "\n\n".join(batch), on_usage).run(lambda: [chosen], send)
     return vectors
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from time import monotonic
 
 import numpy as np
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
-from agent_platform.llm.calls import Purpose
+from agent_platform.llm.calls import Purpose, Usage
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
 from tools.knowledge import bases, index, terms, vectors
@@ -43,6 +44,8 @@ class Found:
     results: list[Result] = field(default_factory=list)
     """The best first."""
     warnings: list[str] = field(default_factory=list)
+    usage: Usage | None = None
+    """Of embedding the query."""
 
 
 def search(
@@ -92,7 +95,7 @@ def _embedded(
     now = monotonic()
     deadline = now + min(EMBEDDING_SECONDS, (deadline - now) * 0.8)
     try:
-        return vectors.embed(identity, base, [query], purpose, deadline)[0]
+        return vectors.embed(identity, base, [query], purpose, deadline, partial(setattr, found, "usage"))[0]
     except PlatformError as error:
         message = _("Only keywords were searched, because the query could not be embedded. %(cause)s")
         found.warnings.append(message % {"cause": error.message})

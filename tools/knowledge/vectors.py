@@ -1,7 +1,7 @@
 """Passages' vectors: unit length, kept with the passage, and compared in this process's memory."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 from uuid import uuid4
@@ -36,10 +36,17 @@ _cache_lock = threading.Lock()
 
 
 def embed(
-    identity: Identity, base: KnowledgeBase, texts: list[str], purpose: Purpose, deadline: float
+    identity: Identity,
+    base: KnowledgeBase,
+    texts: list[str],
+    purpose: Purpose,
+    deadline: float,
+    on_usage: Callable[[calls.Usage], object] | None = None,
 ) -> Matrix:
     """One row for each text, in `base.space`."""
-    rows = calls.embed(identity, texts, purpose=purpose, model=base.embedding_model_id, deadline=deadline)
+    rows = calls.embed(
+        identity, texts, purpose=purpose, model=base.embedding_model_id, deadline=deadline, on_usage=on_usage
+    )
     now = KnowledgeBase.rows.of(base.tenant_id).select_related("embedding_model").filter(pk=base.pk).first()
     if now is None or now.space != base.space:
         raise PlatformError(

@@ -56,6 +56,7 @@ class RetrievalNode(StepNode):
             deadline=context.deadline,
         )
         context.warnings += found.warnings
+        context.usage = found.usage
         results = [_within_limit(result, context) for result in found.results]
         text = "\n\n".join(
             f"[{number}] {result.heading or result.title} ({result.source})\n{result.text}"
