@@ -13,6 +13,7 @@ from tools.models import ToolOverride
 from workflows.rules.registry import RULES
 
 HOOK = {"type": "webhook", "config": {"path": "orders", "authType": "hmac", "secret": "shared"}}
+CHAT = {"type": "chat", "config": {"agentId": "platform_assistant"}}
 DEPLOY = {"key": "purchase", "name": "Purchase", "steps": [{"name": "Review", "users": ["owner"]}]}
 ASK = gate("ask", assignees=["owner"])
 
@@ -49,6 +50,12 @@ CASES = {
     "V0": ("E a", lambda to: edged(plain(echo("a")), "a", to=to), "EDN", "END"),
     "V1": ("E a", lambda name: gated(tool("a", name, {"text": 1})), "ecko", "echo"),
     "V2": ("E a", lambda name: gated(tool("a", name)), "form_list", "datamodel_list"),
+    "V3": (
+        "E a",
+        lambda name: plain(node("a", "agent_loop", goal="Look.", tools=[name], outputVar="a")),
+        "note_add",
+        "echo",
+    ),
     "V4": (
         "E a",
         lambda count: gated(tool("a", "form_data_create", {"code": "orders", "data": {"quantity": count}})),
@@ -65,6 +72,7 @@ CASES = {
         "other",
         "purchase",
     ),
+    "V8": ("W a", lambda name: plain(node("a", "llm", prompt="Hello", modelId=name)), "absent", None),
     "V10": ("E a", lambda code: plain(call("a", code)), "chlid", "child"),
     "V11": ("E a", lambda first: plain(first, bell("a"), trigger=NIGHTLY), echo("b"), ASK),
     "V13": ("E a", lambda names: plain(gate("a", assignees=names), trigger=NIGHTLY), [], ["owner"]),
@@ -78,6 +86,7 @@ CASES = {
         "Go on?",
     ),
     "V18": ("E b", lambda to: edged(plain(echo("a"), echo("b")), "a", to=to), "END", "b"),
+    "V20": ("W a", lambda out: plain(echo("a", out=out), trigger=CHAT), "answer", "output"),
     "V21": ("E a", lambda size: plain(page("a", pageSize=size), inputs="n"), "ten", "{{n}}"),
     "V22": ("E a", lambda code: plain(script("a", code)), "return fetch('x')", "return 'fetch(x)'"),
     "V24": ("E a", lambda var: plain(check(var), inputs="paid"), "payed", "paid"),
@@ -131,7 +140,9 @@ CASES = {
 }
 
 
-def test_each_rule_finds_its_mistake_alone_and_lets_the_near_miss_pass(runs, tenant, make_form, sales_menu):
+def test_each_rule_finds_its_mistake_alone_and_lets_the_near_miss_pass(
+    runs, tenant, make_form, sales_menu, model
+):
     make_form()
     runs.publish(plain(echo("a"), id="child"))
     ToolOverride(tenant=tenant, tool_name="form_list", changes={"enabled": False}).save()
