@@ -92,6 +92,9 @@ AGENT_MAX_VALUE_BYTES = option(
 )
 AGENT_MAX_UPLOAD_BYTES = option("AGENT_MAX_UPLOAD_BYTES", 32 * MIB, "The size of a request with files.")
 AGENT_MAX_STEPS = option("AGENT_MAX_STEPS", 100_000, "The steps in a run.")
+AGENT_MAX_TRIALS = option(
+    "AGENT_MAX_TRIALS", 8, "One tenant's sandbox trials at once, in each server process."
+)
 AGENT_MAX_SCRIPT_SECONDS = option("AGENT_MAX_SCRIPT_SECONDS", 10.0, "The longest `timeoutMs` of a script.")
 AGENT_MAX_SCRIPT_BYTES = option("AGENT_MAX_SCRIPT_BYTES", 64 * MIB, "The memory of a script.")
 AGENT_MAX_WAIT_DAYS = option("AGENT_MAX_WAIT_DAYS", 366, "The longest timer or timeout.")

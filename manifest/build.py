@@ -10,7 +10,7 @@ from manifest.arguments import as_json
 from manifest.dry_run import Probe, dry_run
 from manifest.outline import Outline, Step
 from manifest.shapes import Approval, Manifest, Scope, Unresolved, Wait, Workflow
-from tools.changes import ChangeKind
+from tools.changes import ChangeKind, Rehearsal
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,12 @@ class Analysis:
 
     outline: Outline
     identity: Identity
+    simulated: Rehearsal | None = None
+    """In a trial: what the steps before the outline would have made."""
 
     @cached_property
     def probes(self) -> dict[Step, Probe]:
-        return dry_run(self.outline, self.identity)
+        return dry_run(self.outline, self.simulated or Rehearsal(self.identity))
 
     @cached_property
     def flows(self) -> list[taint.Flow]:

@@ -12,7 +12,6 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel
 
 from agent_platform.errors import PlatformError
-from agent_platform.tenancy.identity import Identity
 from manifest import arguments
 from manifest.outline import Call, Outline, Result, Step, bits
 from manifest.shapes import Outcome
@@ -40,8 +39,8 @@ class Probe:
     granted: frozenset[str] = frozenset()
 
 
-def dry_run(outline: Outline, identity: Identity) -> dict[Step, Probe]:
-    run = _DryRun(identity)
+def dry_run(outline: Outline, start: Rehearsal) -> dict[Step, Probe]:
+    run = _DryRun(replace(start, remembered={}))
     for step in outline.steps:
         if step.call and step.writes:
             run.probe(step, step.call)
@@ -65,17 +64,16 @@ class _World:
             self._made.update(self.made_by[number].made)
             self._granted.update(self.made_by[number].granted)
         self._steps = steps
-        rehearsal = replace(self._start, made=ChainMap({}, self._made))
+        rehearsal = replace(self._start, made=ChainMap({}, self._made, self._start.made))
         rehearsal.grant(*self._granted)
         return rehearsal
 
 
 class _DryRun:
-    def __init__(self, identity: Identity) -> None:
+    def __init__(self, start: Rehearsal) -> None:
         self.probes: dict[Step, Probe] = {}
         self._deadline = monotonic() + settings.AGENT_DRY_RUN_SECONDS
-        self._identity = identity
-        start = Rehearsal(identity)
+        self._identity = start.identity
         self._at_most, self._at_least = _World(start), _World(start)
         self._makers = self._unprobed = self._rejected = 0
 

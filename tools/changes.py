@@ -1,6 +1,6 @@
 """What a write would change, and the dry run that finds out whether it could."""
 
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Hashable, Iterator, MutableMapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import count
@@ -109,11 +109,21 @@ class Rehearsal:
     """By kind and name, such as `("table", "biz_orders")`. Replace a value; never change one in place."""
     conflict: Conflict | None = None
     """Set by a step whose name is taken, whether or not that would fail it."""
+    remembered: dict[Hashable, Any] | None = None
+    """What has been read. Only a manifest's dry run has it: a real call must see what is there now."""
     _ids: Iterator[int] = field(default_factory=lambda: count(-1, -1))
 
     @property
     def tenant_id(self) -> int:
         return self.identity.tenant_id
+
+    def read(self, key: Hashable, query: Callable[[], T]) -> T:
+        """The query's result, which may be shared with other steps, so never change it."""
+        if self.remembered is None:
+            return query()
+        if key not in self.remembered:
+            self.remembered[key] = query()
+        return self.remembered[key]
 
     def new_id(self) -> int:
         """An id for something that would be made. It is negative, so no real row has it."""

@@ -1,6 +1,7 @@
 """What may be tried, how a trial compares with a real run, and how its stream ends."""
 
 import asyncio
+import gc
 import json
 import threading
 
@@ -188,3 +189,18 @@ def test_it_keeps_pace_with_its_client_and_stops_with_it_leaving_no_connection(p
     monkeypatch.setattr(trials, "MOST_SECONDS", 0.5)
     tried = Tried(async_to_sync(stall)(post(dsl).response))
     assert (tried.errorCode, len(tried.nodes) <= EVENTS_AHEAD) == ("LIMIT_EXCEEDED", True)
+
+
+def test_a_tenant_has_only_so_many_trials_at_once_and_each_frees_its_seat(post, settings, outsider):
+    settings.AGENT_MAX_TRIALS = 1
+    dsl = workflow(echo("a"))
+    first, second = post(dsl), post(dsl)
+    assert (second.status, second.error) == (429, "SANDBOX_BUSY")
+    assert events_of(post(dsl, user=outsider))[-1]["status"] == "SUCCEEDED"
+
+    events_of(first)
+    never_read = post(dsl)
+    assert (never_read.status, post(dsl).status) == (200, 429)
+    del never_read
+    gc.collect()
+    assert events_of(post(dsl))[-1]["status"] == "SUCCEEDED"

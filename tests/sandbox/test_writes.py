@@ -8,12 +8,16 @@ from agent_platform.effects import Effect
 from agent_platform.llm.models import UsageLog
 from agent_platform.validation import StrictModel
 from tests.approvals.conftest import approval, step
+from tests.knowledge.conftest import HANDBOOK
 from tests.sandbox.conftest import YES, stored
-from tests.support.dsl import bell, boom, each, echo, gate, node, note, post, script, tool, workflow
+from tests.support.dsl import bell, boom, each, echo, gate, node, note, parallel, post, script, tool, workflow
+from tests.support.knowledge import knowledge_base
+from tests.support.provider import calls
 from tests.support.records import ORDER_COLUMNS, column, unique
 from tests.support.runs import notes
 from tools import registry
 from tools.models import ToolDef, ToolOverride
+from workflows import sandbox
 from workflows.dsl.fields import Output
 from workflows.dsl.nodetypes import NODE_TYPES
 from workflows.nodes.base import Done, StepNode
@@ -247,11 +251,72 @@ def test_a_saga_is_undone_newest_first_and_an_undo_that_would_conflict_fails(tri
     assert tried.step("add#undo")["status"] == "SUCCESS"
 
 
-def test_the_manifest_at_a_gate_does_not_reject_a_row_for_a_form_that_the_trial_made(trial):
-    dsl = workflow(*SETTING_UP, gate("ask"), row("add", "create", data={"sku": "A"}))
-    [change] = trial(dsl).waits[0]["manifest"]["changes"]
-    assert (change["path"], change["dryRun"]["outcome"]) == ("add", "NOT_PROBED")
-    assert trial(dsl, answers={"ask": YES}).status == "SUCCEEDED"
+def test_the_manifest_at_a_gate_knows_what_the_trial_has_simulated(trial):
+    ahead = [
+        row("add", "create", data={"sku": "B"}),
+        row("change", "update", pk="{{first.id}}", data={"quantity": 2}),
+        row("twin", "create", data={"sku": "A"}),
+    ]
+    first = row("first", "create", data={"sku": "A", "quantity": 1})
+    dsl = workflow(*SETTING_UP, first, gate("ask"), *ahead)
+    add, change, twin = trial(dsl).waits[0]["manifest"]["changes"]
+    assert [each["dryRun"]["outcome"] for each in (add, change, twin)] == ["PASSED", "PASSED", "REJECTED"]
+    assert (change["detail"]["before"], change["detail"]["after"]) == ({"quantity": 1}, {"quantity": 2})
+    tried = trial(dsl, answers={"ask": YES})
+    assert (tried.failedAtNode, tried.step("twin")["errorMsg"]) == ("twin", twin["dryRun"]["reason"])
+
+
+def test_what_a_gate_s_manifest_rehearses_is_not_there_for_the_trial_s_other_branch(trial, make_form):
+    make_form()
+    waiting = [gate("ask"), row("later", "create", data={"sku": "A"})]
+    tried = trial(
+        workflow(parallel("both", waiting, [echo("pause"), row("now", "create", data={"sku": "A"})]))
+    )
+    assert tried.trace[-1] == ("both[1]/now", "SUCCESS")
+    assert tried.waits[0]["manifest"]["changes"][0]["dryRun"]["outcome"] == "PASSED"
+
+
+def test_a_unique_value_is_free_again_once_its_simulated_row_has_changed_or_gone(trial, make_form, use):
+    real = use("form_data_create", code=make_form(), data={"sku": "A"})["id"]
+    tried = trial(
+        workflow(
+            row("move", "update", pk=real, data={"sku": "B"}),
+            row("second", "create", data={"sku": "A"}),
+            row("drop", "delete", pk="{{second.id}}"),
+            row("third", "create", data={"sku": "A"}),
+            row("twin", "create", data={"sku": "B"}),
+        )
+    )
+    assert (tried.failedAtNode, tried.step("twin")["errorCode"]) == ("twin", "ROW_DUPLICATE")
+
+
+def test_a_read_sees_what_somebody_has_really_written_during_the_trial(owner, make_form, use):
+    pk = use("form_data_create", code=make_form(), data={"sku": "A", "quantity": 1})["id"]
+    reads = row("first", "get", pk=pk), row("second", "get", pk=pk)
+    dsl = workflow(row("add", "create", data={"sku": "B"}), *reads)
+    events = sandbox.start(owner.identity(), dsl, {}, {}, {}).events()
+    next(each for each in events if each.get("path") == "first")
+    use("form_data_update", code="orders", pk=pk, data={"quantity": 2})
+    *_steps, last = events
+    assert [last["state"][name]["quantity"] for name in ("first", "second")] == [1, 2]
+
+
+def test_a_choice_a_loop_and_a_retrieval_are_real_and_metered(trial, owner, provider, model, embedding_model):
+    knowledge_base(owner, HANDBOOK, embedding_model=embedding_model)
+    ingestion = list(UsageLog.rows.of(owner.tenant_id).values_list("pk", flat=True))
+    cases = {"policy": "look", "other": "END"}
+    provider.reply("policy", calls(("echo", {"text": "hotels"})), "120 euros")
+    tried = trial(
+        workflow(
+            node("find", "knowledge_retrieval", knowledgeBaseId="handbook", query="Hotels?", topK=1),
+            node("sort", "condition.llm", prompt="Sort {{retrieved}}", choices=list(cases), cases=cases),
+            node("look", "agent_loop", goal="Read {{retrieved}}", tools=["echo"], outputVar="answer"),
+        )
+    )
+    assert ("Hotels" in tried.state["retrieved"], tried.state["answer"]) == (True, "120 euros")
+    logged = UsageLog.rows.of(owner.tenant_id).exclude(pk__in=ingestion)
+    assert [(each.scene, each.execution_id) for each in logged] == [("sandbox", None)] * 4
+    assert tried.totalTokens == sum(each.total_tokens for each in logged) > 0
 
 
 def test_a_model_call_is_real_and_metered_and_a_step_tells_its_input_and_logs(trial, model, provider, tenant):

@@ -19,6 +19,7 @@ from workflows.api.definitions import Dsl
 from workflows.api.executions import KEEP_ALIVE_SECONDS
 from workflows.engine.driver import GRACE_SECONDS
 from workflows.executions import RUN
+from workflows.sandbox import seats
 
 router = Router("workflow-def")
 
@@ -38,6 +39,7 @@ class Tried(Body):
 def sandbox_stream(identity: Identity, body: Tried) -> EventStream:
     """A trial that stores no execution. Reads and model calls are real, and writes are simulated."""
     trial = sandbox.start(identity, body.dsl, body.input or {}, body.answers or {}, body.pinned or {})
+    seats.take(trial)
     return EventStream(_lines(trial, translation.get_language()))
 
 
@@ -60,6 +62,7 @@ async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
                 if left.is_set():
                     return
         finally:
+            seats.leave(trial)
             connection.close()
             send(None)
 

@@ -1,5 +1,6 @@
 """The gateway of a trial. It makes every check, lets reads through, and calls no write's function."""
 
+from collections import ChainMap
 from dataclasses import replace
 from typing import Any
 
@@ -38,9 +39,13 @@ class RehearsingGateway(Gateway):
         self.rehearsal, self._warnings, self.verdict = self._kept, warnings, None
 
     def keep(self) -> None:
-        if self.rehearsal is not self._kept:
-            self._kept = self.rehearsal
-            self._granted |= self._kept.identity.permissions - self._held
+        if isinstance(made := self.rehearsal.made, ChainMap):
+            self._kept.made.update(made.maps[0])
+            self._granted |= self.rehearsal.identity.permissions - self._held
+
+    def so_far(self) -> Rehearsal:
+        """What the steps that succeeded would have made, as the user finds it now."""
+        return replace(self._kept, identity=self.identity())
 
     def _admission(self) -> tuple[Identity, Catalog]:
         identity, catalog = super()._admission()
@@ -51,7 +56,7 @@ class RehearsingGateway(Gateway):
         checked: Any = checked_args(tool, args)
         if tool.risk is not Risk.READ_ONLY:
             return self._write(tool, checked)
-        seen = replace(self._kept, identity=self.identity())
+        seen = self.so_far()
         if seen.made and tool.name == "form_data_get":
             return Outcome(result_json(tool, rows.get(seen, checked)), None, None)
         if seen.made and tool.name == "form_data_page":
@@ -94,9 +99,8 @@ class RehearsingGateway(Gateway):
         return Outcome(result_json(tool, result), change, memento)
 
     def _scratch(self) -> Rehearsal:
-        identity = self.identity()
-        self._held = identity.permissions
-        self.rehearsal = replace(self._kept, identity=identity, made=dict(self._kept.made), conflict=None)
+        self.rehearsal = replace(self.so_far(), made=ChainMap({}, self._kept.made))
+        self._held = self.rehearsal.identity.permissions
         return self.rehearsal
 
     def _caveat(self, tool: Tool) -> str | None:

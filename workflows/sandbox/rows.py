@@ -31,19 +31,7 @@ def write(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> Outc
 
 def undo(rehearsal: Rehearsal, memento: dict[str, Any]) -> Change:
     form, done = published.find(rehearsal, memento["code"]), rows.Write(**memento["write"])
-    return previews.undone(form, done, _reversal(RehearsedStore(rehearsal, form), done))
-
-
-def _reversal(store: Any, done: rows.Write) -> rows.Write | None:
-    row = store.load(done.id)
-    if done.after is None:
-        store.update(done.id, done.before, {})
-        return rows.Write("create", done.id, None, done.before)
-    if done.before is None:
-        return row and undoing._remove(store, done.id, row, done.after)
-    if row is None:
-        raise undoing._conflict(store, done.id, _("It has been deleted since."))
-    return undoing._revert(store, done.id, row, done.before, done.after)
+    return previews.undone(form, done, undoing.undo_in(RehearsedStore(rehearsal, form), done))
 
 
 def get(rehearsal: Rehearsal, args: RowToRead) -> Row:

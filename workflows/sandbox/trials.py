@@ -23,12 +23,12 @@ from workflows.interpreter.entries import Entry, Kind, StepStatus, WaitKind
 from workflows.interpreter.flows import BlockNode, Done
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move, Task
-from workflows.manifests import Frozen, Preview
+from workflows.manifests import Preview
 from workflows.nodes.base import Run
 from workflows.nodes.tool import ToolNode
 from workflows.sandbox import stand_ins
 from workflows.sandbox.cues import Cues, as_answer, located
-from workflows.sandbox.gateway import RehearsingGateway, untried
+from workflows.sandbox.gateway import RehearsingGateway
 from workflows.sandbox.reports import Event, Report
 
 logger = logging.getLogger(__name__)
@@ -41,6 +41,7 @@ class Trial:
         self, preview: Preview, state: dict[str, Any], answers: Cues[Any], pinned: Cues[Done]
     ) -> None:
         self.deadline = monotonic() + MOST_SECONDS
+        self.tenant_id = preview.identity.tenant_id
         self._preview, self._answers, self._pinned = preview, answers, pinned
         self._gateway = RehearsingGateway(preview.identity)
         self._run = Run(self._gateway, uuid4().hex, Purpose("sandbox", preview.workflow.code or ""))
@@ -137,9 +138,10 @@ class Trial:
 
     def _step(self, attempt: Attempt) -> Record:
         if attempt.node.shows_manifest and not self._answers.has(attempt.task):
-            attempt.show(self._frozen(attempt.task))
+            so_far = self._gateway.so_far()
+            attempt.show(self._preview.at_gate(attempt.task, so_far.identity, so_far))
         if attempt.effect.writes:
-            attempt.node = stand_ins.for_write(attempt.node, self._gateway.rehearsal)
+            attempt.node = stand_ins.for_write(attempt.node, self._gateway.so_far())
         record = attempt.run()
         if monotonic() > attempt.context.deadline + GRACE_SECONDS:
             record = attempt.overran()
@@ -164,16 +166,6 @@ class Trial:
                 message = _("Without the pin, this step would fail. %(cause)s")
                 attempt.context.warnings.append(message % {"cause": error["message"]})
         return attempt.finish(done)
-
-    def _frozen(self, task: Task) -> Frozen:
-        frozen = self._preview.at_gate(task, self._gateway.identity())
-        if self._gateway.rehearsal.made:
-            # A manifest's dry run begins from the database, which has none of that.
-            unseen = untried(_("It may depend on what this trial has only simulated."))
-            for change in frozen.manifest["changes"]:
-                if change["dryRun"]["outcome"] != Outcome.NOT_PROBED:
-                    change["dryRun"], change["conflict"] = unseen.model_dump(by_alias=True), None
-        return frozen
 
     # Waits
 

@@ -78,7 +78,7 @@ def _identical(rehearsal: Rehearsal, form: Form, wanted: Form) -> Form:
 @transaction.atomic
 def update(identity: Identity, reference: Reference, patch: Patch) -> Form:
     identity.require(UPDATE)
-    form = register.hold(Rehearsal(identity), reference)
+    form = register.hold(identity, reference)
     form = _redesigned(form, patched(form, patch))
     form.save()
     return form
@@ -94,7 +94,7 @@ def rehearse_update(rehearsal: Rehearsal, reference: Reference, patch: Patch) ->
 def replace(identity: Identity, reference: Reference, design: Design, revision: int) -> Form:
     """`revision` is the one that the editor started from."""
     identity.require(UPDATE)
-    form = register.hold(Rehearsal(identity), reference)
+    form = register.hold(identity, reference)
     check_revision(form, revision)
     form = _redesigned(form, design)
     form.save()
@@ -143,7 +143,7 @@ def patched(form: Form, patch: Patch) -> Design:
 def delete(identity: Identity, reference: Reference) -> None:
     """The rows stay in their table."""
     identity.require(DELETE)
-    form = register.hold(Rehearsal(identity), reference)
+    form = register.hold(identity, reference)
     # Or they would open whichever form takes this code next.
     access.revoke(identity.tenant_id, form.code)
     form.delete()

@@ -27,7 +27,7 @@ def publish(
 ) -> Form:
     """A `menu` of None keeps the form where it is. `revision` is the draft that a person was shown."""
     identity.require(PERMISSION)
-    form = register.hold(Rehearsal(identity), reference)
+    form = register.hold(identity, reference)
     if revision is not None:
         drafts.check_revision(form, revision)
     form = _checked(form, menu, role_ids)

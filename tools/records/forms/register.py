@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards.jsontext import storable
+from agent_platform.tenancy.identity import Identity
 from tools.changes import Rehearsal
 from tools.records.forms.specs import CODE
 from tools.records.models import Form
@@ -16,12 +17,11 @@ Reference = int | str
 
 def lookup(rehearsal: Rehearsal, reference: Reference) -> Form | None:
     """With its table, in one query."""
-    forms = Form.rows.of(rehearsal.tenant_id).select_related("table")
     if isinstance(reference, int):
         form = next((each for each in _noted(rehearsal) if each.pk == reference), None)
-        form = form or forms.filter(pk=reference).first()
+        form = form or _stored(rehearsal, pk=reference)
     elif CODE.fullmatch(key := reference.strip().lower()):
-        form = rehearsal.made.get(("form", key)) or next(iter(forms.filter(key=key)), None)
+        form = rehearsal.made.get(("form", key)) or _stored(rehearsal, key=key)
     else:
         return None
     if form and (table := rehearsal.made.get(("table", form.table.name))):
@@ -43,8 +43,9 @@ def find(rehearsal: Rehearsal, reference: Reference) -> Form:
     raise PlatformError("FORM_NOT_FOUND", message, status=404)
 
 
-def hold(rehearsal: Rehearsal, reference: Reference) -> Form:
+def hold(identity: Identity, reference: Reference) -> Form:
     """The form, which nobody else can change until this transaction ends."""
+    rehearsal = Rehearsal(identity)
     pk = find(rehearsal, reference).pk
     # Apart from the look-up, whose join would lock the table's entry too, and so stop row writes.
     list(Form.rows.of(rehearsal.tenant_id).select_for_update().filter(pk=pk).values_list("pk"))
@@ -55,6 +56,13 @@ def note(rehearsal: Rehearsal, form: Form) -> Form:
     """Let a dry run's later steps see this form."""
     rehearsal.made["form", form.key] = form
     return form
+
+
+def _stored(rehearsal: Rehearsal, **wanted: Reference) -> Form | None:
+    def query() -> Form | None:
+        return next(iter(Form.rows.of(rehearsal.tenant_id).select_related("table").filter(**wanted)), None)
+
+    return rehearsal.read(("form", *wanted.items()), query)
 
 
 def _noted(rehearsal: Rehearsal) -> list[Form]:

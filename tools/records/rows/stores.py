@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from django.db import DatabaseError, connections, transaction
@@ -40,6 +41,12 @@ class Store(ABC):
 
     @abstractmethod
     def delete(self, pk: int, row: Row) -> None: ...
+
+    @abstractmethod
+    def load_deleted(self, pk: int) -> Row | None: ...
+
+    @abstractmethod
+    def restore(self, pk: int, row: Row) -> None: ...
 
     def load(self, pk: int) -> Row | None:
         found = self.find({"id": pk})
@@ -152,25 +159,27 @@ class RehearsedStore(Store):
         table = rehearsal.made.get(("table", form.table.name), form.table)
         self.spec = table.spec
         self._stored = self.spec
-        self._rows: Any = None
+        self._model: dynamic.RowModel = None
         if not table.is_rehearsed:
-            self._rows = dynamic.model_of(table).objects
+            self._model = dynamic.model_of(table)
         elif physical.exists(connections["default"], table.tenant_id, table.name):
             self._stored = physical.read(connections["default"], table.tenant_id, table.name)
-            self._rows = dynamic.build(table.tenant_id, table.name, self._stored.columns).objects
+            self._model = dynamic.build(table.tenant_id, table.name, self._stored.columns)
 
     def find(self, wanted: Row) -> tuple[int, Row] | None:
-        noted = register.noted_rows(self._rehearsal, self.spec.table_name)
-        for pk, row in noted.items():
-            if row is not None and wanted.items() <= {"id": pk, **row}.items():
-                return pk, self._as_altered(row)
-        if self._rows is None:
+        table = self.spec.table_name
+        if noted := register.noted_row(self._rehearsal, table, wanted):
+            return noted[0], self._as_altered(noted[1])
+        if self._model is None:
             return None
         for name in wanted.keys() - {"id"}:
             if self._stored.by_name[name].column_type != self.spec.by_name[name].column_type:
                 raise NotProbed(_("An earlier step changes the type of %(name)s.") % {"name": name})
-        found = first(self._rows.filter(deleted=0), self._stored, wanted)
-        return (found[0], self._as_altered(found[1])) if found and found[0] not in noted else None
+        query = partial(dynamic.live_row, self._model, wanted)
+        row = self._rehearsal.read(("row", table, *wanted.items()), query)
+        if row is None or register.is_noted(self._rehearsal, table, row["id"]):
+            return None
+        return row["id"], self._as_altered(row)
 
     def _as_altered(self, row: Row) -> Row:
         """With the columns that earlier steps would have added, in the types that they would have set."""
@@ -182,12 +191,24 @@ class RehearsedStore(Store):
     def insert(self, row: Row) -> int:
         self.check_unique(None, row)
         pk = self._rehearsal.new_id()
-        register.note_row(self._rehearsal, self.spec.table_name, pk, row)
+        register.note_row(self._rehearsal, self.spec, pk, row)
         return pk
 
     def update(self, pk: int, row: Row, changes: Row) -> None:
         self.check_unique(pk, row | changes)
-        register.note_row(self._rehearsal, self.spec.table_name, pk, row | changes)
+        register.note_row(self._rehearsal, self.spec, pk, row | changes)
 
     def delete(self, pk: int, row: Row) -> None:
-        register.note_row(self._rehearsal, self.spec.table_name, pk, None)
+        register.note_row(self._rehearsal, self.spec, pk, None)
+        self._rehearsal.made[self._grave(pk)] = row
+
+    def load_deleted(self, pk: int) -> Row | None:
+        """Only a rehearsed write is undone here, so only a rehearsed deletion is known."""
+        row = self._rehearsal.made.get(self._grave(pk))
+        return row and self._as_altered(row)
+
+    def restore(self, pk: int, row: Row) -> None:
+        self.update(pk, row, {})
+
+    def _grave(self, pk: int) -> tuple[str, str]:
+        return f"deleted:{self.spec.table_name}", str(pk)

@@ -5,33 +5,37 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError, listing
 from agent_platform.tenancy.identity import Identity
 from tools.records.rows.fields import Form, Row, field_of, not_found
-from tools.records.rows.stores import TableStore, opened
+from tools.records.rows.stores import Store, opened
 from tools.records.rows.writing import Write, authorize, permissions
 from tools.records.tables import values
 
 
 def undo(identity: Identity, form: Form, write: Write, *, depth: int = 0) -> Write | None:
-    """It needs the permissions that the write needed. None says that it had been taken back already."""
-    authorize(identity, form, *permissions(form, write.operation))
     with opened(identity, form, depth) as store:
-        row = store.load(write.id)
-        if write.after is None:
-            return _restore(store, write.id) if row is None else None
-        if write.before is None:
-            return None if row is None else _remove(store, write.id, row, write.after)
-        if row is None:
-            raise _conflict(store, write.id, _("It has been deleted since."))
-        return _revert(store, write.id, row, write.before, write.after)
+        return undo_in(store, write)
 
 
-def _restore(store: TableStore, pk: int) -> Write:
+def undo_in(store: Store, write: Write) -> Write | None:
+    """It needs the permissions that the write needed. None says that it had been taken back already."""
+    authorize(store.identity, store.form, *permissions(store.form, write.operation))
+    row = store.load(write.id)
+    if write.after is None:
+        return _restore(store, write.id) if row is None else None
+    if write.before is None:
+        return None if row is None else _remove(store, write.id, row, write.after)
+    if row is None:
+        raise _conflict(store, write.id, _("It has been deleted since."))
+    return _revert(store, write.id, row, write.before, write.after)
+
+
+def _restore(store: Store, pk: int) -> Write:
     if (row := store.load_deleted(pk)) is None:
         raise not_found(store.form, pk)
     store.restore(pk, row)
     return Write("create", pk, None, row)
 
 
-def _remove(store: TableStore, pk: int, row: Row, written: Row) -> Write:
+def _remove(store: Store, pk: int, row: Row, written: Row) -> Write:
     defaults = {name: column.default_value for name, column in store.spec.by_name.items()}
     # A column that was added since holds its default, unless somebody has put something there.
     added = {name: value for name, value in defaults.items() if name not in written and row[name] is not None}
@@ -40,7 +44,7 @@ def _remove(store: TableStore, pk: int, row: Row, written: Row) -> Write:
     return Write("delete", pk, row, None)
 
 
-def _revert(store: TableStore, pk: int, row: Row, before: Row, after: Row) -> Write | None:
+def _revert(store: Store, pk: int, row: Row, before: Row, after: Row) -> Write | None:
     # A value that the write left as it was is not the write's to take back.
     changed = {name: value for name, value in before.items() if not values.same(value, after[name])}
     if not (pending := _differing(store, row, changed)):
@@ -60,7 +64,7 @@ def _revert(store: TableStore, pk: int, row: Row, before: Row, after: Row) -> Wr
     return Write("update", pk, {name: row[name] for name in changes}, changes)
 
 
-def _differing(store: TableStore, row: Row, expected: Row) -> list[str]:
+def _differing(store: Store, row: Row, expected: Row) -> list[str]:
     """A column's type may have changed since, and with it the spelling of a value."""
     return [
         name
@@ -69,13 +73,13 @@ def _differing(store: TableStore, row: Row, expected: Row) -> list[str]:
     ]
 
 
-def _check_untouched(store: TableStore, pk: int, touched: list[str]) -> None:
+def _check_untouched(store: Store, pk: int, touched: list[str]) -> None:
     if touched:
         names = listing(field_of(store.form, name) for name in touched)
         raise _conflict(store, pk, _("Someone has changed %(names)s since.") % {"names": names})
 
 
-def _conflict(store: TableStore, pk: int, cause: str) -> PlatformError:
+def _conflict(store: Store, pk: int, cause: str) -> PlatformError:
     message = _("The write to row %(id)d of %(code)s was not undone. %(cause)s Put the row right by hand.")
     details = {"id": pk, "code": store.form.code, "cause": cause}
     return PlatformError("ROW_UNDO_CONFLICT", message % details, status=409)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from django.apps.registry import Apps
-from django.db import connection, models
+from django.db import connection, connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.db.models.functions import Collate
@@ -143,6 +143,29 @@ def model_of(table: Table) -> RowModel:
 def _model(tenant_id: int, definition: str) -> RowModel:
     spec = parse(definition)
     return build(tenant_id, spec.table_name, spec.columns)
+
+
+def live_row(model: RowModel, wanted: dict[str, Any]) -> dict[str, Any] | None:
+    """A row that isn't deleted and has these values, with its id.
+
+    A dry run may ask for thousands, and building a queryset takes ten times as long as the query.
+    """
+    if abs(wanted.get("id", 0)) >= 2**63:
+        return None
+    database, meta = connections["default"], model._meta
+    quoted = database.ops.quote_name
+    fields = [each for each in meta.fields if isinstance(each, ColumnField) and each.name not in STAMPS]
+    columns = ", ".join(quoted(field.column) for field in fields)
+    tests = " AND ".join(f"{quoted(name)} = %s" for name in wanted)
+    given = [meta.get_field(attribute(name)).get_db_prep_value(wanted[name], database) for name in wanted]
+    with database.cursor() as cursor:
+        cursor.execute(
+            f"SELECT id, {columns} FROM {quoted(meta.db_table)} WHERE deleted = 0 AND {tests}", given
+        )
+        if (found := cursor.fetchone()) is None:
+            return None
+    pairs = zip(fields, found[1:], strict=True)
+    return {"id": found[0]} | {field.column: field.from_db_value(raw, None, database) for field, raw in pairs}
 
 
 def comparable(column: Column) -> models.F | Collate:

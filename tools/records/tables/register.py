@@ -44,9 +44,28 @@ def note(rehearsal: Rehearsal, spec: TableSpec, replacing: Table | None = None) 
     return table
 
 
-def note_row(rehearsal: Rehearsal, table: str, pk: int, row: dict[str, Any] | None) -> None:
+def note_row(rehearsal: Rehearsal, spec: TableSpec, pk: int, row: dict[str, Any] | None) -> None:
     """None stands for a row that would be deleted."""
-    rehearsal.made[f"row:{table}", str(pk)] = row
+    rehearsal.made[f"row:{spec.table_name}", str(pk)] = row
+    for index in spec.indexes:
+        if row is not None and index.unique:
+            rehearsal.made[_holder(spec.table_name, {name: row[name] for name in index.column_names})] = pk
+
+
+def noted_row(rehearsal: Rehearsal, table: str, wanted: dict[str, Any]) -> tuple[int, dict[str, Any]] | None:
+    """The noted row that has this id, or these values of a unique index."""
+    pk = wanted["id"] if "id" in wanted else rehearsal.made.get(_holder(table, wanted))
+    row = rehearsal.made.get((f"row:{table}", str(pk)))
+    return (pk, row) if row is not None and wanted.items() <= {"id": pk, **row}.items() else None
+
+
+def is_noted(rehearsal: Rehearsal, table: str, pk: int) -> bool:
+    return (f"row:{table}", str(pk)) in rehearsal.made
+
+
+def _holder(table: str, key: dict[str, Any]) -> tuple[str, str]:
+    """Where the id of the last row to have had these values is noted."""
+    return f"key:{table}", repr(sorted(key.items()))
 
 
 def noted_rows(rehearsal: Rehearsal, table: str) -> dict[int, dict[str, Any] | None]:
