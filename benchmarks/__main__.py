@@ -11,12 +11,12 @@ def main() -> None:
     known = [module.name for module in pkgutil.iter_modules(workloads.__path__)]
     parser = ArgumentParser("python -m benchmarks", description="Runs workloads on a scratch database.")
     parser.add_argument("--workload", action="append", choices=known, help="Default: all of them.")
-    parser.add_argument("--rounds", type=int, default=40, help="Default: %(default)s.")
+    parser.add_argument("--rounds", type=int, help="Default: the workload's own, or else 40.")
     parser.add_argument("--database-url", default="", help="A MySQL or MariaDB server. Default: SQLite.")
     parser.add_argument("--redis-url", default="", help="With --database-url: send nudges through Redis.")
     parser.add_argument("--profile", action="store_true", help="Also profile our side.")
     options = parser.parse_args()
-    if options.rounds < 2:
+    if options.rounds is not None and options.rounds < 2:
         parser.error("--rounds must be at least 2.")
     if options.redis_url and not options.database_url:
         parser.error("--redis-url needs --database-url.")
@@ -26,10 +26,11 @@ def main() -> None:
         for name in options.workload or known:
             workload = import_module(f"{workloads.__name__}.{name}")
             print(f"\n{name}: {workload.__doc__}")
+            times = options.rounds or getattr(workload, "ROUNDS", 40)
             with workload.contenders() as contenders:
-                rounds.compare(contenders, options.rounds)
+                rounds.compare(contenders, times)
                 if options.profile:
-                    rounds.profile(contenders[0], options.rounds)
+                    rounds.profile(contenders[0], times)
 
 
 if __name__ == "__main__":
