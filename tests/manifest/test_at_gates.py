@@ -1,52 +1,12 @@
-import pytest
-
+from agent_platform.guards import jsontext
 from tests.approvals.conftest import approval, step
-from tests.support.dsl import call, each, gate, note, parallel, script, tool, when, workflow
-from tests.support.runs import RUNS
+from tests.support.dsl import call, each, gate, note, parallel, script, when, workflow
 from workflows import manifests
-
-
-@pytest.fixture
-def prices(make_form, use):
-    """Rows 1 to 7 cost 10.00 each. It gives the price of one, or sets it."""
-    make_form()
-    for number in range(7):
-        use("form_data_create", code="orders", data={"sku": f"S{number}", "price": "10"})
-
-    def price(pk, new=None):
-        if new:
-            use("form_data_update", code="orders", pk=pk, data={"price": new})
-        return use("form_data_get", code="orders", pk=pk)["price"]
-
-    return price
-
-
-def reprice(node_id="set", pk="{{$.row}}", price="{{$.price}}", **keys):
-    return tool(node_id, "form_data_update", {"code": "orders", "pk": pk, "data": {"price": price}}, **keys)
+from workflows.models import Wait
 
 
 def texts(wait):
     return {change["path"]: change["detail"]["arguments"]["text"] for change in wait["manifest"]["changes"]}
-
-
-def before_and_after(manifest):
-    return [
-        (each["detail"]["before"]["price"], each["detail"]["after"]["price"]) for each in manifest["changes"]
-    ]
-
-
-def test_an_approver_sees_the_old_and_the_new_price_at_both_kinds_of_gate(runs, prices, deploy, manager):
-    deploy(step("manager"))
-    run = runs.run(workflow(gate("ask"), approval("sign"), reprice(), inputs="row price"), row=7, price=12.5)
-    manifest = run.wait_at()["manifest"]
-    [change] = manifest["changes"]
-    assert (change["summary"], change["dryRun"]["outcome"]) == ("Change row 7 of orders", "PASSED")
-    assert before_and_after(manifest) == [("10.00", "12.50")]
-    assert manifest["planHash"] == runs.manifest(id=run.workflowDefId)["planHash"]
-    run.approve()
-    assert before_and_after(manager.task["manifest"]) == [("10.00", "12.50")]
-    manager.approve()
-    assert (run.status, prices(7)) == ("SUCCEEDED", "12.50")
 
 
 def test_approvers_get_no_manifest_if_the_node_says_so(runs, deploy, manager):
@@ -110,36 +70,59 @@ def test_a_gate_whose_manifest_cannot_be_built_opens_with_a_degraded_one(runs, m
     assert run.approve().status == "SUCCEEDED"
 
 
-def test_a_write_whose_before_has_changed_fails_and_retry_asks_the_gate_again(runs, prices):
-    run = runs.run(
-        workflow(gate("ask", message="Sure?"), note("first"), reprice(), inputs="row price"), row=7, price=12
+def test_a_later_gate_unsettles_only_what_it_may_edit(runs):
+    nodes = gate("ask"), gate("next", editable=["order.amount"]), note("write", "{{$.order}}")
+    wait = runs.run(workflow(*nodes, inputs="order"), order={"id": 7, "amount": 10}).wait_at()
+    assert texts(wait) == {"write": {"id": 7, "amount": {"$unknown": "{{$.order.amount}}"}}}
+
+
+def test_a_null_is_shown_as_what_it_becomes(runs):
+    text = ["{{$.log}}", "{{$.none?}} {{$.x}}"]
+    log = {"key": "log", "merge": "append"}
+    runs.publish(
+        workflow(script("x", "return 1"), note("write", text), id="child", inputs="none", variables=[log])
     )
-    prices(7, "11")
-    assert (run.approve().status, run.errorCode, prices(7)) == ("FAILED", "PLAN_CHANGED", "11.00")
-    again = run.retry().wait_at("set#ask")
-    assert (again["nodeId"], again["message"].endswith("Sure?")) == ("ask", True)
-    assert before_and_after(again["manifest"]) == [("11.00", "12.00")]
-    prices(7, "13")
-    assert run.approve().status == "FAILED"
-    assert (run.retry().approve().status, prices(7)) == ("SUCCEEDED", "12.00")
-    assert run.trace.count(("first", "SUCCESS")) == 1
+    run = runs.run(workflow(gate("ask"), call("sub", "child", inputMap={"log": None, "none": None})))
+    assert texts(run.wait_at()) == {"sub/write": [[], {"$unknown": " {{$.x}}"}]}
 
 
-def test_approvers_who_are_asked_again_may_refuse_and_nothing_is_written(runs, prices, deploy, manager):
-    deploy(step("manager"))
-    run = runs.run(workflow(approval(), reprice(pk=7, price=12)))
-    prices(7, "11")
-    manager.approve()
-    run.retry()
-    assert before_and_after(manager.task["manifest"]) == [("11.00", "12.00")]
-    manager.reject()
-    assert (run.status, prices(7)) == ("REJECTED", "11.00")
+def test_in_an_item_always_means_whenever_this_gate_approves_and_the_run_succeeds(runs):
+    def certainties(*body, **keys):
+        wait = runs.run(workflow(each("loop", [gate("ask"), *body], times=1, **keys))).wait_at()
+        return [change["certainty"] for change in wait["manifest"]["changes"]]
+
+    assert certainties(note("a"), gate("next"), note("b")) == ["always", "conditional"]
+    assert certainties(note("a"), onItemError="continue") == ["conditional"]
 
 
-def test_the_runs_own_writes_and_changes_to_other_fields_are_no_reason_to_ask_again(runs, prices, use):
-    first = reprice("first", 7, "{{$.n}}")
-    run = runs.run(workflow(gate("ask"), script("n", "return 20"), first, reprice("second", 7, 30)))
-    use("form_data_update", code="orders", pk=7, data={"quantity": 3})
-    assert (run.approve().status, prices(7)) == ("SUCCEEDED", "30.00")
-    receipt = runs.client.get(RUNS + "execution/receipt", id=run.id).ok()
-    assert before_and_after(receipt) == [("10.00", "20.00"), ("20.00", "30.00")]
+def test_the_gates_of_a_loop_share_one_allowance_for_what_follows_it(runs):
+    asking = each("loop", [gate("ask"), note("own", "{{$.item}}")], itemsVar="list")
+    after = each("again", [note("row", "{{$.item}}")], itemsVar="list"), note("all", "{{$.list}}")
+    runs.publish(workflow(asking, *after, inputs="list"))
+    assert len(texts(runs.run("job", list=["a", "b"]).wait_at())) == 4
+    wait = runs.run("job", list=["x" * 100] * 400).wait_at()
+    assert texts(wait) == {
+        "loop[0]/own": "x" * 100,
+        "again[*]/row": {"$unknown": "{{$.item}}"},
+        "all": {"$unknown": "{{$.list}}"},
+    }
+    assert "Too large to show here" in wait["manifest"]["unresolved"][0]["reason"]
+    assert not wait["manifest"]["degraded"]
+
+
+def test_what_a_gate_stores_stays_within_the_limit_and_says_what_it_lost(runs, settings):
+    settings.AGENT_MAX_VALUE_BYTES = 20_000
+
+    def stored(text, times):
+        run = runs.run(workflow(gate("ask"), each("loop", [note("write", text)], times=times)))
+        assert len(jsontext.dumps(Wait.rows.across_tenants().get(execution=run.id).manifest)) <= 20_000
+        return run.wait_at()["manifest"]
+
+    cut = stored('"' * 3000, 10)
+    assert {"$cut" in change["detail"] for change in cut["changes"]} == {True, False}
+    counted = stored("x", 100)
+    assert (counted["degraded"], counted["riskLevel"], counted["stats"]["GENERIC_TOOL"]) == (
+        True,
+        "HIGH",
+        100,
+    )

@@ -144,3 +144,12 @@ def test_sub_workflows_that_multiply_are_refused_rather_than_walked(runs):
     nightly = {"type": "schedule", "config": {"cron": "0 3 * * *"}}
     report = runs.validate(workflow(call("all", "level4"), trigger=nightly))
     assert ([error["rule"] for error in report["errors"]], report["manifest"]["degraded"]) == (["V11"], True)
+
+
+def test_a_value_that_sub_workflows_multiply_is_withheld_rather_than_written_out(runs):
+    runs.publish(workflow(note("write", "{{$.v}}"), id="level0", inputs="v"))
+    for level in range(1, 7):
+        more = call("sub", f"level{level - 1}", inputMap={"v": ["{{$.v}}"] * 100})
+        runs.publish(workflow(more, id=f"level{level}", inputs="v"))
+    manifest = runs.manifest(workflow(call("all", "level6", inputMap={"v": "x"})))
+    assert "Too large to show" in manifest["unresolved"][0]["reason"]

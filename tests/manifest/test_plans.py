@@ -4,7 +4,7 @@ import pytest
 
 from agent_platform.errors import PlatformError
 from tests.approvals.conftest import approval, step
-from tests.support.dsl import bell, boom, call, each, echo, gate, note, tool, workflow
+from tests.support.dsl import bell, boom, call, each, echo, gate, note, tool, when, workflow
 from tests.support.runs import DEFINITIONS, RUNS, work
 
 INVOKE = tool("send", "data_interface_invoke", {"code": "crm", "params": {}})
@@ -158,3 +158,44 @@ def test_audit_all_gives_the_gates_own_verdict_on_each_definition(runs, api, out
         ("job", "PUBLISHED", ["V10"]),
     ]
     assert api(outsider).get(DEFINITIONS + "audit-all").ok()["total"] == 0
+
+
+def test_moving_a_webhooks_secret_into_the_store_is_no_change_of_plan(runs):
+    def hooked(**secret):
+        return workflow(
+            echo("a"), trigger={"type": "webhook", "config": {"path": "in", "authType": "token", **secret}}
+        )
+
+    dsl = hooked(secret="s" * 32)
+    runs.client.post(
+        DEFINITIONS + "publish", id=runs.draft(dsl), planHash=runs.manifest(dsl)["planHash"]
+    ).ok()
+    assert (
+        runs.manifest(hooked(secretName="a"))["planHash"] != runs.manifest(hooked(secretName="b"))["planHash"]
+    )
+
+
+def test_a_process_is_part_of_the_plan_unless_the_run_surely_deploys_it_before_its_gate(
+    runs, deploy, manager
+):
+    def deploying(key):
+        args = {"key": key, "name": "Own", "steps": [{"name": "Review", "users": ["manager"]}]}
+        return tool("deploy", "process_create_and_deploy", args)
+
+    def hashes():
+        return {
+            name: runs.manifest(workflow(*nodes, inputs="key"))["planHash"] for name, nodes in plans.items()
+        }
+
+    plans = {
+        "first": [deploying("purchase"), approval()],
+        "afterwards": [approval(), deploying("purchase")],
+        "on one leg": [when("pick", "key", yes="deploy", no="ask"), deploying("purchase"), approval()],
+        "under any key": [deploying("{{$.key}}"), approval()],
+    }
+    deploy(step("manager"))
+    earlier = hashes()
+    deploy(step("owner"))
+    assert [name for name, plan_hash in hashes().items() if plan_hash == earlier[name]] == ["first"]
+    runs.run(workflow(*plans["under any key"], inputs="key"), key="purchase")
+    assert len(manager.todo) == 1
