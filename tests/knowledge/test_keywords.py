@@ -3,7 +3,7 @@ import pytest
 from agent_platform.errors import PlatformError
 from tests.knowledge.conftest import HANDBOOK, search, sources
 from tests.support.knowledge import add_documents, knowledge_base
-from tools.knowledge import documents, index
+from tools.knowledge import documents, index, terms
 
 CHINESE = {
     "年假.md": "# 休假制度\n\n员工每年享有十五天带薪年假。申请年假须提前三天在系统中提交。",
@@ -41,6 +41,7 @@ def test_chinese_documents_are_found_by_chinese_queries(owner):
     expected = {
         "如何申请年假？": ["年假.md"],
         "我一年有几天年假": ["年假.md"],
+        "年假有几天？": ["年假.md"],
         "请问出差住酒店可以报销多少钱": ["报销.md"],
         "电脑多久换一次": ["电脑.txt"],
         "vpn怎么用": ["电脑.txt"],
@@ -48,6 +49,7 @@ def test_chinese_documents_are_found_by_chinese_queries(owner):
         "今天天气怎么样": [],
     }
     assert {query: sources(owner, base, query)[:1] for query in expected} == expected
+    assert terms.of_query("年假有几天？") == ["年假", "天"]
 
 
 def test_an_identifier_is_found_whole_before_its_parts(owner):

@@ -51,6 +51,7 @@ def test_passages_keep_the_headings_above_them(content):
 
 def test_a_title_comes_from_front_matter_or_else_the_file_name():
     assert read("a.md", b'---\ntitle: "Leave"\ntags: [hr]\n---\nText')[:2] == ("Leave", [([], "Text")])
+    assert read("a.md", b"--- \ntitle: Leave \n---\t\nText")[:2] == ("Leave", [([], "Text")])
     assert read("hr/Leave rules.txt", b"# Text")[:2] == ("Leave rules", [([], "# Text")])
 
 

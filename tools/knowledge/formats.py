@@ -13,7 +13,7 @@ from agent_platform.i18n import gettext as _
 
 UNPACKED_BYTES = 128 * 1024 * 1024
 
-_FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n)(?:.*\n){0,100}?)---\n")
+_FRONT_MATTER = re.compile(r"---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n){0,100}?)---[ \t]*\n")
 _TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 

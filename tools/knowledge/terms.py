@@ -25,7 +25,8 @@ we were what when where which who whom whose why will with would you your
 """
 _FILLER = frozenset(_ENGLISH_FILLER.split())
 _CHINESE_FILLER = re.compile(
-    "请问|为什么|什么时候|是什么|什么|怎么样|怎么办|怎么|怎样|如何|是多少|多少|多久|哪里|哪些|哪个|是否|可以|能否|需要|应该|我们|我想|[我的吗呢吧了]"
+    "请问|为什么|什么时候|是什么|什么|怎么样|怎么办|怎么|怎样|如何|是多少|多少|多久|哪里|哪些|哪个|是否"
+    "|有(?:几|多少|哪些|什么|没有)|可以|能否|需要|应该|我们|我想|[我的吗呢吧了]"
 )
 
 
