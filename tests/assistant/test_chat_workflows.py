@@ -1,3 +1,4 @@
+from agent_platform.llm.models import Quota
 from planner.assistant import streams
 from tests.assistant.conftest import AGENTS, ASSISTANT, Chat, chat_workflow
 from tests.support.dsl import (
@@ -8,6 +9,7 @@ from tests.support.dsl import (
     echo,
     event,
     gate,
+    node,
     note,
     parallel,
     pause,
@@ -51,6 +53,17 @@ def test_a_chat_workflow_replies_as_the_member_with_the_sub_workflows_it_was_pub
 
     runs.publish(chat_workflow(tool("tables", "datamodel_list", out="output")))
     assert chat.say("List them").errorCode == "AGENT_PERMISSION_DENIED"
+
+
+def test_a_chat_workflow_spends_its_agents_quota_and_is_stopped_by_it(chat, runs, tenant):
+    runs.publish(chat_workflow(node("ask", "llm", prompt="{{input}}", outputVar="output")))
+    Quota(tenant=tenant, dimension="AGENT", target="helper", period="DAY", token_limit=1).save()
+
+    assert chat.say("Hello", "Hi.").content == "Hi."
+    heard = chat.say("Hello again")
+
+    assert (heard.types, heard.errorCode) == ("META ERROR", "AGENT_QUOTA_EXCEEDED")
+    assert len(chat.provider.requests) == 1
 
 
 def test_each_way_that_a_run_ends_is_told(chat, runs):

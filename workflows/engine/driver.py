@@ -19,6 +19,8 @@ from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.identity import Identity
 from tools.gateway import Gateway
+from workflows.dsl.graph import Graph
+from workflows.dsl.triggers import ChatTrigger
 from workflows.engine import heartbeat, leases, pins, states, waits
 from workflows.engine.attempts import Attempt
 from workflows.engine.checkpoint import Checkpoint, give_up
@@ -59,16 +61,21 @@ def drive(execution_id: int) -> None:
             leases.forfeit(execution)
 
 
+def _run_of(execution: Execution, graph: Graph) -> Run:
+    pinned, trigger = execution.pinned or {}, graph.trigger
+    # A chat workflow answers for an agent, whose quota it must not be a way around.
+    agent_code = trigger.key if isinstance(trigger, ChatTrigger) else ""
+    return Run(
+        Gateway(execution.user_id, execution.tenant_id, depth=execution.trigger_depth, pinned=pinned),
+        execution.key.hex,
+        Purpose("workflow", execution.workflow_code, execution.pk, agent_code),
+        pinned,
+    )
+
+
 class Driver:
     def __init__(self, execution: Execution) -> None:
         self._execution = execution
-        pinned = execution.pinned or {}
-        self._run = Run(
-            Gateway(execution.user_id, execution.tenant_id, depth=execution.trigger_depth, pinned=pinned),
-            execution.key.hex,
-            Purpose("workflow", execution.workflow_code, execution.pk),
-            pinned,
-        )
         self._preview: Preview | None = None
         self._stalled = execution.recoveries > MOST_RECOVERIES
         self._threads: set[Attempt] = set()
@@ -90,6 +97,7 @@ class Driver:
                 give_up(self._execution, error)
                 return
             self._machine = self._checkpoint.machine
+            self._run = _run_of(self._execution, self._machine.graph)
             self._began = monotonic()
             if self._execution.recoveries:
                 self._checkpoint.journal.opened += waits.bare(self._execution.waits.filter(closed_seq=None))
