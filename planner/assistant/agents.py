@@ -75,7 +75,7 @@ def save(identity: Identity, agent: Agent) -> Agent:
     try:
         agent.save()
     except IntegrityError:
-        raise _code_taken(agent) from None
+        raise code_taken(agent.code) from None
     return agent
 
 
@@ -130,9 +130,9 @@ def _check_code(agent: Agent, saved: Agent | None) -> None:
         message = _("A code is a letter and then up to 62 letters, digits or _, as in help_desk.")
         raise PlatformError("AGENT_DEF_INVALID", message)
     if not saved and agent.built_in:
-        raise _code_taken(agent)
+        raise code_taken(agent.code)
 
 
-def _code_taken(agent: Agent) -> PlatformError:
-    message = _("There is already an agent %(code)s. Choose another code.") % {"code": agent.code}
+def code_taken(code: str) -> PlatformError:
+    message = _("There is already an agent %(code)s. Choose another code.") % {"code": code}
     return PlatformError("AGENT_DEF_CODE_TAKEN", message, status=409)

@@ -30,12 +30,10 @@ class UsageLogAdmin(TenantAdmin):
         "create_time",
         "username",
         "scene",
-        "workflow_code",
-        "execution_id",
+        "caller",
         "model_name",
         "total_tokens",
         "shown_cost",
-        "latency_ms",
         "outcome",
     ]
     list_filter = ["outcome", "source", ("cost", admin.EmptyFieldListFilter), "create_time"]
@@ -48,16 +46,22 @@ class UsageLogAdmin(TenantAdmin):
         """Django filters by any column in the address, which would give a private text away."""
         return not lookup.startswith("input_text") and super().lookup_allowed(lookup, value, request)
 
-    def get_fields(self, request: HttpRequest, obj: UsageLog | None = None) -> list[Any]:
+    def get_fieldsets(self, request: HttpRequest, obj: UsageLog | None = None) -> list[Any]:
         may_read = obj is not None and obj.input_for(self.identity(request)) is not None
+        origin = ["create_time", "username", "scene", "agent_code", "workflow_code", "execution_id"]
+        request_made = ["model_name", "outcome", "error_code", "latency_ms"]
+        charge = ["prompt_tokens", "completion_tokens", "total_tokens", "source", "shown_cost"]
         return [
-            ("create_time", "username", "scene"),
-            ("workflow_code", "execution_id", "agent_code"),
-            ("prompt_tokens", "completion_tokens", "total_tokens"),
-            ("model_name", "source", "shown_cost"),
-            ("outcome", "error_code", "latency_ms"),
-            "shown_input" if may_read else "private_input",
+            (None, {"fields": origin}),
+            (_("Tokens and cost"), {"fields": charge}),
+            (_("Request"), {"fields": [*request_made, "shown_input" if may_read else "private_input"]}),
         ]
+
+    @admin.display(description=_("made by"))
+    def caller(self, row: UsageLog) -> str:
+        if row.execution_id:
+            return f"{row.workflow_code} #{row.execution_id}"
+        return row.workflow_code or row.agent_code or "-"
 
     @admin.display(description=_("cost"), ordering="cost")
     def shown_cost(self, row: UsageLog) -> str:

@@ -32,7 +32,10 @@ class AgentForm(forms.ModelForm):
     )
 
     class Meta:
-        widgets = {"description": UnfoldAdminTextareaWidget(attrs={"rows": 2})}
+        widgets = {
+            "description": UnfoldAdminTextareaWidget(attrs={"rows": 2}),
+            "persona": UnfoldAdminTextareaWidget(attrs={"rows": 6}),
+        }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -41,6 +44,12 @@ class AgentForm(forms.ModelForm):
             fit = [name for name in catalog.names() if catalog.resolve(name).risk is Risk.READ_ONLY]
             # One that is no longer fit is shown, not silently dropped.
             field.choices = [(name, name) for name in dict.fromkeys([*self.instance.tools, *fit])]
+
+    def clean_code(self) -> str:
+        code = str(self.cleaned_data["code"]).lower()
+        if Agent.rows.of(self.instance.tenant_id).filter(code=code).exists():
+            raise forms.ValidationError(agents.code_taken(code).message)
+        return code
 
     def clean_persona(self) -> str:
         return str(self.cleaned_data["persona"]).replace("\r\n", "\n")
@@ -51,6 +60,7 @@ class AgentAdmin(TenantAdmin):
     area = agents.AREA
     form = AgentForm
     list_display = ["name", "code", "status_badge", "version", "model", "knowledge_base", "update_time"]
+    list_select_related = ["model", "knowledge_base"]
     list_filter = ["status"]
     search_fields = ["code", "name"]
     ordering = ["code"]
@@ -63,11 +73,9 @@ class AgentAdmin(TenantAdmin):
     @admin.display(description=_("chat workflow"))
     def chat_workflow(self, agent: Agent) -> str:
         if (workflow := arming.for_agent(agent.tenant_id, agent.code)) is None:
-            return gettext("None")
+            return gettext("None. A model answers, with the settings below.")
         note = gettext("It answers every message, in place of the settings below.")
-        return format_html(
-            '<a class="text-primary-600" href="{}">{}</a><br>{}', page_of(workflow), workflow, note
-        )
+        return format_html('<a class="text-link" href="{}">{}</a><br>{}', page_of(workflow), workflow, note)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
         if self.can(request, "query"):
@@ -78,7 +86,7 @@ class AgentAdmin(TenantAdmin):
         return ["code", "status_badge", "version", "chat_workflow"] if obj else []
 
     def get_fields(self, request: HttpRequest, obj: Agent | None = None) -> list[Any]:
-        head = [("code", "status_badge", "version"), "chat_workflow"] if obj else ["code"]
+        head = self.get_readonly_fields(request, obj) or ["code"]
         return [*head, "name", "description", "persona", "model", "knowledge_base", "tools"]
 
     def save_model(self, request: HttpRequest, obj: Agent, form: Any, change: bool) -> None:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from agent_platform.tenancy.admin_base import TenantAdmin
 from planner.assistant import conversations
 from planner.assistant.models import Conversation, Message
+from workflows.admin.display import badge
 
 
 class MetadataAdmin(TenantAdmin):
@@ -56,11 +57,15 @@ class ConversationAdmin(MetadataAdmin):
 
 @admin.register(Message)
 class MessageAdmin(MetadataAdmin):
-    fields = readonly_fields = ["conversation", "role", "route", "status", "error_code", "create_time"]
+    fields = readonly_fields = ["conversation", "role", "route", "status_badge", "error_code", "create_time"]
     list_display = ["__str__", *fields]
     list_select_related = ["conversation"]
     list_filter = ["role", "route", "status", "create_time"]
     search_fields = ["conversation__user__username", "error_code"]
+
+    @admin.display(description=_("status"), ordering="status")
+    def status_badge(self, message: Message) -> str:
+        return badge(message.status, message.get_status_display())
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Message]:
         return super().get_queryset(request).defer("content", "reasoning", "references")
