@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
+from unicodedata import normalize
 
 from agent_platform.i18n import gettext as _
 
@@ -45,6 +46,8 @@ def listing(names: Iterable[object], most: int = 20) -> str:
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known names, or else all of them."""
     names = sorted(known)
-    if near := get_close_matches(wrong[:100], names):
+    # Capitals and full-width letters are a slip of the keyboard, and count for nothing.
+    typed = normalize("NFKC", wrong[:100]).casefold()
+    if near := get_close_matches(wrong[:100], names) or (typed != wrong and get_close_matches(typed, names)):
         return _("Did you mean %(names)s?") % {"names": ", ".join(near)}
     return _("Choose from: %(names)s.") % {"names": listing(names)}

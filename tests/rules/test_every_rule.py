@@ -160,3 +160,8 @@ def test_each_rule_finds_its_mistake_alone_and_lets_the_near_miss_pass(
 )
 def test_the_rules_that_are_registered_are_those_with_a_case_and_those_in_the_manual(codes):
     assert {rule.code for rule in RULES if not rule.check.__module__.startswith("tests.")} == codes
+
+
+def test_a_name_in_capitals_or_full_width_letters_gets_its_near_name(worded):
+    for typed in "SCRIPT", "ｓｃｒｉｐｔ":
+        assert worded(node("a", typed, code="return 1")).endswith("Did you mean script?")
