@@ -174,8 +174,9 @@ class Model(BaseModel):
 
     def parts(self) -> Iterator[tuple[Path, "Model"]]:
         """The models directly inside this one."""
-        for field, info in type(self).model_fields.items():
-            value, key = getattr(self, field), info.alias or field
+        for field, key in _keys(type(self)):
+            if (value := getattr(self, field)) is None or isinstance(value, str):
+                continue  # Most are, and asking a pydantic class about an instance is slow.
             if isinstance(value, Model):
                 yield (key,), value
             elif isinstance(value, list):
@@ -184,6 +185,11 @@ class Model(BaseModel):
     @classmethod
     def known_keys(cls) -> list[str]:
         return [info.alias or field for field, info in cls.model_fields.items()]
+
+
+@cache
+def _keys(model: type[Model]) -> list[tuple[str, str]]:
+    return [(field, info.alias or field) for field, info in model.model_fields.items()]
 
 
 @cache
