@@ -5,7 +5,7 @@ import pytest
 
 from agent_platform.tenancy.models import User
 from tests.planner.conftest import BROKEN, SIMPLE, USE, loans
-from tests.support.dsl import gate, note, script, workflow
+from tests.support.dsl import gate, note, script, tool, workflow
 from tests.support.provider import outage
 from tests.support.runs import meanwhile, notes
 from tests.support.servers import Hang
@@ -150,13 +150,16 @@ def test_a_mistaken_command_costs_no_call_and_a_failed_plan_keeps_nothing(plan, 
 
 
 def test_the_models_text_cannot_steer_the_terminal(plan, provider):
-    words = STEERING + "\nRound 9: forged"
+    # A lone surrogate makes a definition invalid, so only the rejected reply has one.
+    words = STEERING.removesuffix("\ud800") + "\nRound 9: forged"
     named = workflow(script("one", "return 1") | {"name": words}) | {"name": words, "description": words}
-    provider.reply(SIMPLE | {words: 1}, named)
+    provider.reply(workflow(tool("call", words)) | {"name": STEERING}, named)
 
     outcome = plan()
 
-    assert (outcome.status, set(outcome.out) & set("\x1b\x9b\r\u202e\ud800")) == (0, set())
+    assert (outcome.status, outcome.err) == (0, "")
+    assert not set(outcome.out) & set("\x1b\x9b\r\u202e\ud800")
+    assert "Round 2: The draft passed" in outcome.out
     assert "forged" in outcome.out and "\nRound 9" not in outcome.out
 
 
