@@ -3,6 +3,7 @@ import pytest
 from agent_platform.tenancy.models import AgentConfig, Tenant, User
 
 pytest_plugins = [
+    "tests.support.database",
     "tests.support.clients",
     "tests.support.servers",
     "tests.support.provider",

@@ -1,9 +1,6 @@
 """Business tables and published forms, in one line each."""
 
-import re
-
 import pytest
-from django.db import connection
 
 from tools.records.models import Table
 
@@ -17,16 +14,6 @@ def unique(*names):
 
 
 ORDER_COLUMNS = [column("sku", length=40), column("quantity", "INT"), column("price", "DECIMAL")]
-
-
-@pytest.fixture
-def transactional_db(transactional_db):
-    """Django empties only the tables of its own models after a test."""
-    yield
-    with connection.cursor() as cursor:
-        for name in connection.introspection.table_names(cursor):
-            if re.match(r"t\d{10}_", name):
-                cursor.execute(f"DROP TABLE {connection.ops.quote_name(name)}")
 
 
 @pytest.fixture
