@@ -15,6 +15,9 @@ from agent_platform.i18n import gettext as _
 
 Path = tuple[str | int, ...]
 
+GENERIC = ConfigDict(use_attribute_docstrings=False)
+"""For a generic model. `Page[Item]` has no source, and pydantic's search for one doubles the start-up."""
+
 
 class StrictModel(BaseModel):
     """A JSON object with camelCase keys. An unknown key is refused, and no value changes its type.

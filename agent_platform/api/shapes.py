@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic.alias_generators import to_camel
 
-from agent_platform.validation import StrictModel
+from agent_platform.validation import GENERIC, StrictModel
 
 T = TypeVar("T")
 
@@ -57,6 +57,8 @@ class Reply(BaseModel):
 
 
 class Page(Reply, Generic[T]):
+    model_config = GENERIC
+
     list: builtins.list[T]
     total: int
 

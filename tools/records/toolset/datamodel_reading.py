@@ -7,7 +7,7 @@ from django.db import connections
 from django.utils.translation import gettext as _
 from pydantic import model_validator
 
-from agent_platform.validation import StrictModel
+from agent_platform.validation import GENERIC, StrictModel
 from tools.changes import Rehearsal
 from tools.records.models.tables import Table
 from tools.records.tables import altering, creating, limits, naming, physical, register, values
@@ -46,6 +46,8 @@ class Proposal(StrictModel):
 
 
 class Listing(StrictModel, Generic[T]):
+    model_config = GENERIC
+
     list: builtins.list[T]
     total: int
 
