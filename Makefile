@@ -14,7 +14,7 @@ run: .venv/.run frontend
 
 # ARGS goes to pytest, as in `make test ARGS="tests/javascript -x"`.
 test: .venv/.dev frontend
-	$(BIN)/pytest --numprocesses 2 $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 # ARGS goes to the benchmarks, as in `make bench ARGS=--help`.
 bench: .venv/.bench

@@ -12,3 +12,8 @@ def gettext(message: str) -> str:
 def translate_with(translator: Callable[[str], str]) -> None:
     global _translate
     _translate = translator
+
+
+def gettext_noop(message: str) -> str:
+    """Marks a message for the catalog, to be translated where it is used."""
+    return message

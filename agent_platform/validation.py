@@ -12,8 +12,21 @@ from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
 from agent_platform.errors import suggestion
 from agent_platform.i18n import gettext as _
+from agent_platform.i18n import gettext_noop
 
 Path = tuple[str | int, ...]
+
+_TYPE_NAMES = {
+    "string_type": gettext_noop("text"),
+    "int_type": gettext_noop("a whole number"),
+    "float_type": gettext_noop("a number"),
+    "bool_type": gettext_noop("true or false"),
+    "none_required": gettext_noop("null"),
+    "list_type": gettext_noop("a list"),
+    "dict_type": gettext_noop("an object"),
+    "model_type": gettext_noop("an object"),
+    "model_attributes_type": gettext_noop("an object"),
+}
 
 GENERIC = ConfigDict(use_attribute_docstrings=False)
 """For a generic model. `Page[Item]` has no source, and pydantic's search for one doubles the start-up."""
@@ -64,13 +77,12 @@ def problems(error: ValidationError) -> list[Problem]:
     for detail in error.errors(include_url=False):
         by_path.setdefault(detail["loc"], []).append(detail)
     containers = {path[:length] for path in by_path for length in range(len(path))}
-    types = _type_names()
     found = []
     for path, details in by_path.items():
-        if specific := [detail for detail in details if detail["type"] not in types]:
+        if specific := [detail for detail in details if detail["type"] not in _TYPE_NAMES]:
             found.append(Problem(path, _wording(specific[0]), specific[0]["type"]))
         elif path not in containers:
-            wanted = _(" or ").join(dict.fromkeys(types[detail["type"]] for detail in details))
+            wanted = _(" or ").join(dict.fromkeys(_(_TYPE_NAMES[detail["type"]]) for detail in details))
             message = _("Must be %(wanted)s, not %(given)s.") % {
                 "wanted": wanted,
                 "given": _shown(details[0]["input"]),
@@ -148,20 +160,6 @@ def _not_a_choice(given: Any, expected: str) -> str:
     return _("%(given)s is not a valid choice. %(fix)s") % {
         "given": _shown(given),
         "fix": suggestion(near, same_letters or choices),
-    }
-
-
-def _type_names() -> dict[str, str]:
-    return {
-        "string_type": _("text"),
-        "int_type": _("a whole number"),
-        "float_type": _("a number"),
-        "bool_type": _("true or false"),
-        "none_required": _("null"),
-        "list_type": _("a list"),
-        "dict_type": _("an object"),
-        "model_type": _("an object"),
-        "model_attributes_type": _("an object"),
     }
 
 

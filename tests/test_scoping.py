@@ -17,6 +17,7 @@ ALLOWED = {
     "agent_platform/tenancy/scoping.py": "is the entry point",
     "agent_platform/tenancy/tokens.py": "finds a user by a token",
     "tools/approvals/tasks.py": "finds the approvals whose approvers are gone, for all",
+    "tools/knowledge/tasks.py": "finds the documents that wait to be read or embedded, for all",
     "workflows/inbox/outbox.py": "finds whose mail is due for all",
     "workflows/triggers/arming.py": "finds a webhook by its path, and the schedules that are due",
     "workflows/engine/leases.py": "a nudge names only the execution",

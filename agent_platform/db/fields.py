@@ -7,6 +7,11 @@ from django.db import models
 from agent_platform.guards import jsontext
 
 
+class _JSONInput(forms.JSONField):
+    def prepare_value(self, value: Any) -> Any:
+        return "" if value is None else super().prepare_value(value)
+
+
 class JSONTextField(models.Field):
     """JSON kept as text. MySQL's JSON type reorders keys and rounds integers; MariaDB's limits depth."""
 
@@ -25,4 +30,4 @@ class JSONTextField(models.Field):
         return self.value_from_object(obj)
 
     def formfield(self, *args: Any, **kwargs: Any) -> forms.Field | None:
-        return super().formfield(*args, **{"form_class": forms.JSONField, **kwargs})
+        return super().formfield(*args, **{"form_class": _JSONInput, **kwargs})

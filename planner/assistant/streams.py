@@ -122,7 +122,8 @@ class _Stream:
         yield self.meta
         journal = Step.of(execution).order_by("seq").values_list("seq", flat=True)
         active_at = looked_at = monotonic()
-        async with aclosing(events.follow(execution, await self._aside(journal.last) or 0)) as batches:
+        newest = await self._aside(journal.last)
+        async with aclosing(events.follow(execution, newest or 0)) as batches:
             async for batch in batches:
                 active_at = monotonic() if batch.events else active_at
                 resting = batch.status not in BUSY

@@ -116,6 +116,7 @@ def _confirmations(waits: Iterable[Wait], answerable: set[int]) -> Iterable[Conf
         view.can_answer = wait.pk in answerable
         if wait.closed_seq is not None:
             answer = answer_to(wait)
-            decided = "APPROVED" if answer.get("approved") else "REJECTED"
-            view.state, view.answered_by = decided if "approved" in answer else "CLOSED", answer.get("by")
+            view.state, view.answered_by = "CLOSED", answer.get("by")
+            if "approved" in answer:
+                view.state = "APPROVED" if answer["approved"] else "REJECTED"
         yield view

@@ -160,7 +160,7 @@ def test_a_tenant_sees_and_calls_its_own_interfaces_alone(use, refusal, register
     )
     assert use("data_interface_list", user=outsider) == {"list": [], "total": 0}
     assert refusal(QUERY, user=outsider, code="crm").code == "DATA_INTERFACE_NOT_FOUND"
-    assert "Choose from: crm" in refusal(QUERY, code="CRM").message
+    assert "Did you mean crm?" in refusal(QUERY, code="CRM").message
     assert refusal(QUERY, code="\ud800").code == "DATA_INTERFACE_NOT_FOUND"
     assert refusal(INVOKE, user=teammate, code="crm").data == {"permission": "agent:interface:invoke"}
 

@@ -20,7 +20,7 @@ def test_a_base_is_added_filled_watched_and_tried(client, owner, embedding_model
         SimpleUploadedFile("a.md", b"# <b>Hotels</b>\n<script>x</script>"),
         SimpleUploadedFile("b.md", b""),
     ]
-    listed = client.post(added.url, {"files": files}).url
+    listed = client.post(added.url, {"documents": files}).url
     assert client.get(listed).text.count("data-in-progress") == 2
     ingest()
     page = client.get(listed).text

@@ -149,9 +149,15 @@ SPECIMENS = [
             outputVar="reply",
         ),
         node("look", "agent_loop", inputVar="reply.tags", tools=["echo"], maxSteps=2, outputVar="found"),
+        node("seek", "knowledge_retrieval", knowledgeBaseId="handbook", query="{{found}}", topK=2),
+        tool("manual", "doc_search", {"query": "{{found}}"}),
         node(
             "sort", "condition.llm", prompt="{{reply.tags[0]}}", choices=["a", "b"], default="b", cases=ROUTES
         ),
+        trigger={
+            "type": "trigger.chat",
+            "config": {"agentId": "platform_assistant", "outputVar": "found", **PAYLOAD},
+        },
     ),
     specimen(
         tool("table", "datamodel_create", {"model": MODEL}),

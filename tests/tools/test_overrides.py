@@ -143,7 +143,7 @@ def test_the_validator_finds_disabled_tools_without_a_query_for_each_node(overri
             report = validate(owner.identity(), workflow(*nodes, *(echo(f"n{n}") for n in range(count))))
         found = [(each.rule, each.node_id) for each in report.errors if each.rule in ("V1", "V2")]
         assert found == [("V1", "c"), ("V2", "a"), ("V2", "b")]
-        assert "Did you mean lookup" in report.errors[0].message
+        assert "Did you mean lookup" in report.errors[0].fix
         return len(queries)
 
     assert cost(1) == cost(200)

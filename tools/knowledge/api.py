@@ -157,7 +157,7 @@ def upload(identity: Identity, query: ById, request: HttpRequest) -> list[Docume
             "KNOWLEDGE_FILE_MISSING",
             _("Send the files as multipart/form-data, as with: curl -F file=@leave.md"),
         )
-    ids = [document.pk for document in documents.upload(identity, base, files)]  # type: ignore[arg-type]
+    ids = [document.pk for document in documents.upload(identity, base, files)]
     stored = progress.of_documents(identity.tenant_id).filter(pk__in=ids).order_by("pk")
     return [DocumentView.model_validate(document) for document in stored]
 

@@ -37,16 +37,11 @@ _KNOWS_THE_KEYS = re.compile(
 
 def undeclared(code: str, names: Iterable[str]) -> list[str]:
     """Those of these names that it uses as variables and declares nowhere."""
-    mentioned = [name for name in names if name in code]
-    if not mentioned or not _parses(code):
+    used = [name for name in names if name in code and not _parses(_renamed(code, name, "enum"))]
+    if not used or not _parses(code):
         return []
     # In strict mode `eval` can be read like any variable, but neither declared nor assigned.
-    return [
-        name
-        for name in mentioned
-        if not _parses(_renamed(code, name, "enum"))
-        and _parses('"use strict";' + _renamed(code, name, "eval"))
-    ]
+    return [name for name in used if _parses('"use strict";' + _renamed(code, name, "eval"))]
 
 
 def _renamed(code: str, name: str, new: str) -> str:

@@ -32,7 +32,7 @@ class Tables:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self._stored = cache(partial(tables.lookup, Rehearsal(subject.identity)))
-        self._column = cache(lambda name: Column.model_construct(column_name=name))
+        self._column = cache(lambda name: Column.model_construct(column_name=name, column_type="STRING"))
         self._creating: _Steps = defaultdict(int)
         self._importing: _Steps = defaultdict(int)
         self._adding: dict[str | None, _Steps] = defaultdict(lambda: defaultdict(int))

@@ -34,7 +34,7 @@ def name_that_is_taken(subject: Subject) -> Iterator[Fault]:
     for visit, probe in subject.probes:
         if probe.conflict and not (_has_run(subject) and probe.outcome is Outcome.REJECTED):
             message = f"{visit.path}: {probe.conflict.message}"
-            fix = _("Choose another name or, to use what is there, remove this step.")
+            fix = _("Rename what this step makes or, to use what is there, remove the step.")
             yield Fault.at(visit, message, fix, *ARGS, severity="WARNING" if _has_run(subject) else None)
 
 

@@ -87,7 +87,7 @@ class KnowledgeBaseAdmin(TenantAdmin):
         form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
         if form.is_valid():
             try:
-                count = len(documents.upload(self.identity(request), base, form.cleaned_data["files"]))
+                count = len(documents.upload(self.identity(request), base, form.cleaned_data["documents"]))
             except PlatformError as error:
                 form.add_error(None, error.message)
             else:

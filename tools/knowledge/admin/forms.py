@@ -17,7 +17,7 @@ class _FilesField(forms.FileField):
 
 
 class UploadForm(forms.Form):
-    files = _FilesField(
+    documents = _FilesField(
         label=_("Files"),
         allow_empty_file=True,
         widget=_FilesInput({"accept": ",".join(reading.READERS), "class": "knowledge-files"}),

@@ -54,7 +54,7 @@ def note_row(rehearsal: Rehearsal, spec: TableSpec, pk: int, row: dict[str, Any]
 
 def noted_row(rehearsal: Rehearsal, table: str, wanted: dict[str, Any]) -> tuple[int, dict[str, Any]] | None:
     """The noted row that has this id, or these values of a unique index."""
-    pk = wanted["id"] if "id" in wanted else rehearsal.made.get(_holder(table, wanted))
+    pk: Any = wanted["id"] if "id" in wanted else rehearsal.made.get(_holder(table, wanted))
     row = rehearsal.made.get((f"row:{table}", str(pk)))
     return (pk, row) if row is not None and wanted.items() <= {"id": pk, **row}.items() else None
 
