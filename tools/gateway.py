@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
 from agent_platform.errors import PlatformError
+from agent_platform.llm.replies import Purpose
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
@@ -58,7 +59,9 @@ class Gateway:
         *,
         depth: int = 0,
         pinned: Mapping[str, str] | None = None,
+        purpose: Purpose | None = None,
     ) -> None:
+        self._purpose = purpose
         self._depth = depth
         self._pinned = pinned or {}
         self._user_id = user_id
@@ -94,7 +97,7 @@ class Gateway:
 
     def perform(self, name: str, args: Any, *, idempotency_key: str, deadline: float) -> Outcome:
         tool = self.authorize(name)
-        call = Call(self.identity(), idempotency_key, deadline, self._depth, self._pinned)
+        call = Call(self.identity(), idempotency_key, deadline, self._depth, self._pinned, self._purpose)
         checked = checked_args(tool, args)
         result = tool.function(call, checked)
         if call.change is None and tool.describe:
@@ -107,7 +110,7 @@ class Gateway:
         if tool.undo is None:
             message = _("%(tool)s has no undo of its own. Name a tool in compensate_ref instead.")
             raise PlatformError("AGENT_TOOL_NO_UNDO", message % {"tool": name})
-        call = Call(self.identity(), idempotency_key, deadline, self._depth, self._pinned)
+        call = Call(self.identity(), idempotency_key, deadline, self._depth, self._pinned, self._purpose)
         return Outcome(to_jsonable_python(tool.undo(call, memento), by_alias=True), call.change, None)
 
 

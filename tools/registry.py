@@ -21,6 +21,7 @@ from pydantic import BaseModel, Field, PydanticUserError, TypeAdapter
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
+from agent_platform.llm.replies import Purpose
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Rehearsal
@@ -87,6 +88,8 @@ class Call:
     """How many runs, each started by the one before, have led to this call."""
     pinned: Mapping[str, str] = field(default_factory=dict)
     """The digests of the bindings, by name, that the run began with."""
+    purpose: Purpose | None = None
+    """The run or the chat that pays for a tool's own calls to a model."""
     change: Change | None = None
     """Set by a tool that knows what it changed more exactly than its `describe` can afterwards."""
     memento: Any = None

@@ -4,7 +4,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.llm.models import UsageLog
 from tests.knowledge.conftest import HANDBOOK
 from tests.manifest.test_taint import HOOK, flows
-from tests.support.dsl import node, workflow
+from tests.support.dsl import node, tool, workflow
 from tests.support.knowledge import knowledge_base
 from tools.knowledge.bases import MANUAL
 
@@ -78,3 +78,10 @@ def test_doc_search_opens_the_manual_to_all_and_other_bases_by_permission(use, o
     assert use("doc_search", **arguments)["list"][0]["source"] == "travel.md"
     with pytest.raises(PlatformError, match="agent:knowledge:query"):
         use("doc_search", **arguments, user=teammate)
+
+
+def test_a_run_pays_for_the_query_of_doc_search_too(runs, owner, embedding_model):
+    knowledge_base(owner, HANDBOOK, embedding_model=embedding_model)
+    run = runs.run(workflow(tool("look", "doc_search", {"query": "hotel", "knowledgeBaseId": "handbook"})))
+    row = UsageLog.rows.of(owner.tenant_id).get(input_text="hotel")
+    assert (row.workflow_code, row.execution_id, row.total_tokens) == ("job", run.id, run.totalTokens)

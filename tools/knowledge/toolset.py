@@ -33,7 +33,7 @@ def doc_search(call: Call, args: DocSearch) -> Passages:
         args.query,
         top_k=args.top_k,
         threshold=args.similarity_threshold,
-        purpose=Purpose("doc_search"),
+        purpose=call.purpose or Purpose("doc_search"),
         deadline=call.deadline,
     )
     return Passages(list=found.results, total=len(found.results), warnings=found.warnings)

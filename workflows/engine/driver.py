@@ -65,12 +65,11 @@ def _run_of(execution: Execution, graph: Graph) -> Run:
     pinned, trigger = execution.pinned or {}, graph.trigger
     # A chat workflow answers for an agent, whose quota it must not be a way around.
     agent_code = trigger.key if isinstance(trigger, ChatTrigger) else ""
-    return Run(
-        Gateway(execution.user_id, execution.tenant_id, depth=execution.trigger_depth, pinned=pinned),
-        execution.key.hex,
-        Purpose("workflow", execution.workflow_code, execution.pk, agent_code),
-        pinned,
+    purpose = Purpose("workflow", execution.workflow_code, execution.pk, agent_code)
+    gateway = Gateway(
+        execution.user_id, execution.tenant_id, depth=execution.trigger_depth, pinned=pinned, purpose=purpose
     )
+    return Run(gateway, execution.key.hex, purpose, pinned)
 
 
 class Driver:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from agent_platform.errors import PlatformError, listing
+from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.identity import Identity
 from manifest import shapes
 from manifest.shapes import DryRun
@@ -26,8 +27,8 @@ _LOOKS_AT = {"agent:datamodel:query": "table", "agent:form:query": "form", "agen
 class RehearsingGateway(Gateway):
     """For one step at a time. A step's notes are dropped, as by a rollback, unless `keep` is called."""
 
-    def __init__(self, identity: Identity) -> None:
-        super().__init__(identity.user_id, identity.tenant_id)
+    def __init__(self, identity: Identity, purpose: Purpose) -> None:
+        super().__init__(identity.user_id, identity.tenant_id, purpose=purpose)
         self._kept = self.rehearsal = Rehearsal(identity)
         self._held = identity.permissions
         self._granted: frozenset[str] = frozenset()

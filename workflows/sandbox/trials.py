@@ -43,8 +43,9 @@ class Trial:
         self.deadline = monotonic() + MOST_SECONDS
         self.tenant_id = preview.identity.tenant_id
         self._preview, self._answers, self._pinned = preview, answers, pinned
-        self._gateway = RehearsingGateway(preview.identity)
-        self._run = Run(self._gateway, uuid4().hex, Purpose("sandbox", preview.workflow.code or ""))
+        purpose = Purpose("sandbox", preview.workflow.code or "")
+        self._gateway = RehearsingGateway(preview.identity, purpose)
+        self._run = Run(self._gateway, uuid4().hex, purpose)
         self._report = Report()
         self._machine = Machine(preview.plan.graph, preview.plan.workflows)
         self._machine.apply(Entry(Kind.START, writes=state))
