@@ -4,6 +4,7 @@ from tests.knowledge.conftest import HANDBOOK
 from tests.support.clients import Answer
 from tests.support.knowledge import knowledge_base
 from tests.support.worker import eventually
+from tools.knowledge.bases import MANUAL
 
 API = "/agent/knowledge/"
 
@@ -96,3 +97,11 @@ def test_every_route_needs_its_permission_and_hides_other_tenants_rows(api, owne
 
     schema = api(owner).get("/agent/schema").envelope
     assert "multipart/form-data" in schema["paths"][API + "upload"]["post"]["requestBody"]["content"]
+
+
+def test_the_base_that_is_open_to_all_keeps_its_name(api, owner):
+    base = knowledge_base(owner, {}, name=MANUAL, built_in=True)
+    assert (
+        api(owner).put(API + "update", {"id": base.pk, "name": "Salaries"}).error == "KNOWLEDGE_BASE_INVALID"
+    )
+    assert api(owner).put(API + "update", {"id": base.pk, "description": "Help"}).ok()["name"] == MANUAL

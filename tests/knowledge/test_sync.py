@@ -98,3 +98,12 @@ def test_the_next_sync_embeds_what_a_failure_or_another_model_left(sync, provide
     embedding_model.save()
     assert "2 re-embed" in sync("--plan")
     assert sync().endswith("2 of them embedded.\n")
+
+
+def test_a_synced_file_that_is_then_uploaded_as_it_is_outlives_the_folders_copy(owner, folder, sync):
+    sync()
+    base = bases.find(owner.tenant_id, "handbook")
+    add_documents(owner, base, {"a.md": "Hotels"})
+    (folder / "a.md").unlink()
+    sync()
+    assert "a.md" in statuses(base)

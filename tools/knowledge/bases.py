@@ -71,6 +71,9 @@ def save(base: KnowledgeBase) -> KnowledgeBase:
     """With another embedding model, its documents are embedded again."""
     base.name, base.base_url = base.name.strip(), base.base_url.strip()
     check(base)
+    if base.built_in and base.name != MANUAL:
+        message = _("The manual keeps its name, as every member may search it. Add another base instead.")
+        raise PlatformError("KNOWLEDGE_BASE_INVALID", message)
     taken = PlatformError(
         "KNOWLEDGE_BASE_NAME_TAKEN",
         _("There is already a knowledge base named %(name)s. Choose another name.") % {"name": base.name},

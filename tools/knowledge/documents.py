@@ -66,7 +66,9 @@ def store(
     base, digest = lock(base), digest_of(content)
     document = base.documents.filter(source=source).select_for_update().first()
     if document and document.digest == digest and document.status != Document.Status.UNREADABLE:
-        ingestion.mend(identity, base.documents.filter(pk=document.pk))
+        rows = base.documents.filter(pk=document.pk)
+        rows.update(synced=document.synced and synced)
+        ingestion.mend(identity, rows)
         document.refresh_from_db()
         return document
     document, _created = base.documents.update_or_create(
