@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence, Kind
+from agent_platform.guards.moderation import moderate_json
 from agent_platform.llm.calls import Reply, ToolCall, chat
 from planner import planning, rights
 from planner.assistant import asides, history, prompts
@@ -55,7 +56,7 @@ def _plan(turn: Turn, base: Definition | None) -> None:
         turn.identity,
         turn.question.content,
         base_def_id=base.pk if base else None,
-        on_round=lambda each: turn.tell("PLANNING", **each.model_dump(by_alias=True)),
+        on_round=lambda each: turn.tell("PLANNING", **moderate_json(each.model_dump(by_alias=True))),
         purpose=turn.purpose("assistant_planner"),
     )
     turn.definition_id = draft.def_id
@@ -79,9 +80,9 @@ def _converse(turn: Turn, past: list[dict[str, Any]]) -> Reply:
         if turn.text and turn.text[-1] != "\n\n":
             turn.hear("text", "\n\n")
 
-    gateway, tools = Gateway(turn.identity.user_id, turn.identity.tenant_id), turn.agent.tools
+    purpose, tools = turn.purpose("assistant_tools"), turn.agent.tools
+    gateway = Gateway(turn.identity.user_id, turn.identity.tenant_id, purpose=purpose)
     turn.warnings += offer(gateway, tools).warnings
-    purpose = turn.purpose("assistant_tools")
     try:
         return run_loop(
             gateway, messages, tools, purpose=purpose, max_steps=MOST_ROUNDS, on_tool=on_tool, **options
@@ -101,6 +102,12 @@ def _knowledge(turn: Turn, fence: Fence, deadline: float) -> list[str]:
         base = bases.get(turn.identity.tenant_id, turn.agent.knowledge_base_id)
     elif turn.agent.built_in:
         base = manual.install(turn.identity)
+        try:  # A tenant's own base may have the manual's name, and nobody has opened that one to all.
+            bases.searchable(turn.identity, base.name)
+        except PlatformError as error:
+            message = _("%(base)s was not searched. %(cause)s")
+            turn.warnings.append(message % {"base": base, "cause": error.message})
+            return []
     else:
         return []
     purpose = turn.purpose("assistant_retrieval")

@@ -143,6 +143,31 @@ def test_an_agent_with_tools_calls_them_as_the_member_and_only_while_they_are_al
     assert "AGENT_TOOL_DISABLED" in chat.prompt[-1]["content"]
 
 
+def test_what_an_agent_searches_for_counts_towards_its_quota_and_stays_private(
+    chat, agent, owner, buyer, embedding_model
+):
+    knowledge_base(
+        owner, {"a.md": "Leave"}, name=bases.MANUAL, built_in=True, embedding_model=embedding_model
+    )
+    chat.agent = agent("finder", tools=["doc_search"])
+
+    chat.say("I am ill", "CHAT", calls(("doc_search", {"query": "sick leave"})), "Rest.")
+
+    row = UsageLog.rows.of(buyer.tenant_id).get(input_text="sick leave")
+    assert (row.agent_code, row.input_for(owner.identity())) == ("finder", None)
+
+
+def test_a_base_does_not_become_open_to_all_by_taking_the_manuals_name(chat, owner):
+    knowledge_base(owner, {"pay.md": "Salaries rise in May."}, name=bases.MANUAL)
+    chat.agent = None
+
+    heard = chat.say("When do salaries rise?", "CHAT", "I don't know.")
+
+    assert (heard.status, heard.references) == ("SUCCESS", [])
+    assert "May" not in chat.prompt[0]["content"]
+    assert "agent:knowledge:query" in heard.warnings[0]
+
+
 def test_a_message_that_cannot_be_taken_is_refused_and_nothing_is_stored(chat, api, owner, teammate):
     too_long = chat.post("x" * 16_001)
     assert (too_long.status, too_long.error) == (400, "LIMIT_EXCEEDED")

@@ -71,3 +71,8 @@ def test_running_what_another_published_takes_the_permission_to_run(chat, runs, 
     heard = own.hear(own.run(code="job"))
 
     assert (heard.events[0]["title"], heard.content, notes()) == ("job", "job has finished.", ["add"])
+
+
+def test_what_a_rounds_errors_quote_from_the_model_is_moderated(chat):
+    heard = chat.say("Add a note", "BUILD", workflow(tool("add", "note\u202e_add")), NOTING)
+    assert "note[U+202E]_add" in heard.of("PLANNING")[1]["errors"][0]["message"]
