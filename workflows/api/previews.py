@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from agent_platform.api.router import Router
 from agent_platform.api.shapes import Body, Id, Page, PageQuery, Reply
 from agent_platform.errors import PlatformError
+from agent_platform.guards.moderation import Moderated
 from agent_platform.tenancy.identity import Identity
 from manifest.shapes import Manifest
 from workflows import definitions, validator
@@ -24,8 +25,8 @@ class FindingView(Reply):
     severity: Severity
     node_id: str | None
     path: str
-    message: str
-    fix: str
+    message: Moderated
+    fix: Moderated
 
 
 class Findings(Reply):
