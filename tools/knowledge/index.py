@@ -101,40 +101,41 @@ def scores(base: KnowledgeBase, blocks: Sequence[Block], wanted: Sequence[str]) 
     def rarity(holders: int) -> float:
         return log(1 + (total - min(holders, total) + 0.5) / (holders + 0.5))
 
-    weights, slots, gains = {}, [], []
-    for term, (found, entries) in zip(wanted, _occurrences(base, blocks, wanted), strict=True):
-        if len(found):
-            weights[term] = rarity(len(found))
-            count, length = entries["count"].astype(float), entries["length"] / average_length
-            slots.append(found)
-            gains.append(weights[term] * count * (K1 + 1) / (count + K1 * (1 - B + B * length)))
+    weights, gains = {}, np.zeros(len(blocks) * BLOCK_SLOTS)
+    for term, (places, counts, lengths) in zip(wanted, _occurrences(base, blocks, wanted), strict=True):
+        if len(places):
+            weights[term] = rarity(len(places))
+            damping = K1 * (1 - B) + lengths * (K1 * B / average_length)
+            gains[places] += counts * (weights[term] * (K1 + 1)) / (counts + damping)
     if not weights:
         return NO_SCORES
     unknown = terms.count_unknown(wanted, weights)
     full_match = sum(sorted([*weights.values(), *[rarity(1) * UNKNOWN_WEIGHT] * unknown])[-TELLING_TERMS:])
-    distinct, positions = np.unique(np.concatenate(slots), return_inverse=True)
-    shares = np.bincount(positions, np.concatenate(gains)) / full_match
-    return Scores(distinct, np.tanh(shares) * sqrt(len(weights) / (len(weights) + unknown)))
+    [places] = gains.nonzero()
+    ranks, offsets = np.divmod(places, BLOCK_SLOTS)
+    slots = np.array([block.number * BLOCK_SLOTS for block in blocks])[ranks] + offsets
+    return Scores(slots, np.tanh(gains[places] / full_match) * sqrt(len(weights) / (len(weights) + unknown)))
 
 
 def _occurrences(
     base: KnowledgeBase, blocks: Sequence[Block], wanted: Sequence[str]
-) -> Iterator[tuple[NDArray[np.int64], Entries]]:
-    """For each term, the slots that hold it and their entries."""
+) -> Iterator[tuple[NDArray[np.int64], NDArray[np.uint16], NDArray[np.uint16]]]:
+    """For each term, the passages that hold it: their places in these blocks, its counts, their lengths."""
     hashes = [_hash(term) for term in wanted]
-    first_slots = {block.pk: block.number * BLOCK_SLOTS for block in blocks}
+    first_places = {block.pk: rank * BLOCK_SLOTS for rank, block in enumerate(blocks)}
     rows = Postings.rows.of(base.tenant_id).filter(
-        block__in=list(first_slots), bucket__in={bucket for bucket, _term in hashes}
+        block__in=list(first_places), bucket__in={bucket for bucket, _term in hashes}
     )
     by_bucket: dict[int, dict[int, bytes]] = {}
     for block_id, bucket, packed in rows.values_list("block", "bucket", "entries"):
-        by_bucket.setdefault(bucket, {})[first_slots[block_id]] = bytes(packed)
+        by_bucket.setdefault(bucket, {})[first_places[block_id]] = bytes(packed)
     for bucket, term in hashes:
         parts = by_bucket.get(bucket, {})
         entries = _unpacked(parts.values())
         starts = np.repeat(np.fromiter(parts, int), [len(part) // _ENTRY.itemsize for part in parts.values()])
         own = entries["term"] == term
-        yield (starts + entries["offset"])[own], entries[own]
+        # Field by field, which is several times faster than picking whole entries.
+        yield (starts + entries["offset"])[own], entries["count"][own], entries["length"][own]
 
 
 def _rewrite(base: KnowledgeBase, block: Block, buckets: list[int], entries: Entries) -> None:

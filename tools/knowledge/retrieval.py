@@ -109,6 +109,8 @@ def _best(by_keywords: Scores, by_vectors: Scores, top_k: int, threshold: float)
     np.multiply.at(doubt, positions, 1 - np.concatenate([by_keywords.values, by_vectors.values]))
     merged = (1 - doubt).round(4)
     [passing] = np.nonzero((merged >= threshold) & (merged > 0))
+    if len(passing) > top_k:
+        passing = passing[doubt[passing] <= np.partition(doubt[passing], top_k - 1)[top_k - 1]]
     chosen = passing[np.argsort(doubt[passing], kind="stable")[:top_k]]
     return dict(zip(slots[chosen].tolist(), merged[chosen].tolist(), strict=True))
 

@@ -72,8 +72,8 @@ def scores(base: KnowledgeBase, blocks: Sequence[Block], query: Matrix) -> Score
     for block in blocks:
         loaded = _load(base, block, space, len(query))
         slots.append(loaded.slots)
-        # Not `@`: BLAS's threads would spin on every core, for work that memory bounds.
-        cosines.append(np.einsum("ij,j->i", loaded.matrix, query))
+        # Row by row, not `@`: BLAS's threads would spin on every core, for work that memory bounds.
+        cosines.append(np.vecdot(loaded.matrix, query))
     # Short of 1, so that keywords can still tell two perfect matches apart.
     return Scores(np.concatenate(slots), np.concatenate(cosines).clip(0, 0.99999))
 
