@@ -10,6 +10,8 @@ from agent_platform.serving.beat import Beat
 from agent_platform.serving.worker import Worker
 from tests.support.worker import running
 
+pytestmark = pytest.mark.backend
+
 PATIENCE = 30
 _jobs = {}
 

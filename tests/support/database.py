@@ -28,3 +28,10 @@ def transactional_db(transactional_db):
         for name in connection.introspection.table_names(cursor):
             if re.match(r"t\d{10}_", name):
                 cursor.execute(f"DROP TABLE {connection.ops.quote_name(name)}")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db", "django_db_setup", "installed"} & {*item.fixturenames}:
+            item.add_marker("backend")

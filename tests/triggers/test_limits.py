@@ -13,6 +13,8 @@ from tests.support.worker import eventually
 from tests.triggers.support import deliver, hook, started
 from workflows.triggers import limits
 
+pytestmark = pytest.mark.backend
+
 
 def test_simultaneous_deliveries_get_exactly_the_limit_and_other_webhooks_their_own(runs):
     runs.publish(hook(rateLimit=3))
