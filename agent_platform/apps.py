@@ -1,3 +1,5 @@
+import gc
+
 from django.apps import AppConfig
 from django.core.checks import register
 from django.utils.translation import gettext
@@ -12,3 +14,5 @@ class PlatformConfig(AppConfig):
     def ready(self) -> None:
         i18n.translate_with(gettext)
         register(misspelt_settings)
+        # At the default, the collector's passes over the whole heap take up to a fifth of a large validation.
+        gc.set_threshold(20_000)
