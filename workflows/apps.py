@@ -4,6 +4,7 @@ from django.apps import AppConfig
 from django.core.checks import register
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform import navigation
 from agent_platform.checks import webhook_settings
 from agent_platform.discovery import discover
 from agent_platform.tenancy import permissions
@@ -14,6 +15,8 @@ class WorkflowsConfig(AppConfig):
     verbose_name = _("Workflows")
 
     def ready(self) -> None:
+        from workflows.pages import designer
+
         for name, label in {
             "query": _("See workflows and every run"),
             "create": _("Create workflows"),
@@ -28,3 +31,4 @@ class WorkflowsConfig(AppConfig):
             discover(module)
         import_module("workflows.triggers.form_events")
         register(webhook_settings)
+        navigation.register(designer.sections)

@@ -1,4 +1,5 @@
 from workflows.api import definitions, executions, previews, sandbox, webhooks
+from workflows.pages import designer
 
 urlpatterns = [
     *definitions.router.urls,
@@ -6,4 +7,5 @@ urlpatterns = [
     *sandbox.router.urls,
     *executions.router.urls,
     *webhooks.urls,
+    *designer.urls,
 ]
