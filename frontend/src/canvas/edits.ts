@@ -1,0 +1,204 @@
+// Pure edits of a definition. Each returns a new one, and leaves all that it isn't about as it was written.
+import { t } from "../shared/i18n";
+import { isObject, type Json, type JsonObject } from "../shared/json";
+import type { Contract, Dsl, NodeType } from "../shared/types";
+import {
+  blocksAround,
+  END,
+  edgeKey,
+  FAIL,
+  type Graph,
+  inSameLane,
+  type Leg,
+  listOf,
+  membersOf,
+  outermost,
+  type Port,
+  reachedFrom,
+  readGraph,
+  routeSlots,
+  routesOf,
+  START,
+  textOf,
+} from "./graph";
+import { renamed } from "./names";
+import { Wiring, withList } from "./wiring";
+
+export type Point = { x: number; y: number };
+
+function rewire(dsl: Dsl, contract: Contract, change: (wiring: Wiring) => void): Dsl {
+  const wiring = new Wiring(dsl, contract);
+  change(wiring);
+  return wiring.write();
+}
+
+/** `id` is a GraphNode's, so this also reaches a node whose own id is missing or repeated. */
+export function changeNode(
+  dsl: Dsl,
+  contract: Contract,
+  id: string,
+  change: (spec: JsonObject) => JsonObject,
+) {
+  const node = readGraph(dsl, contract).nodes.get(id);
+  return node ? withList(dsl, "nodes", listOf(dsl.nodes).with(node.index, change(node.spec))) : dsl;
+}
+
+/** Edges, blocks, and readers of variables such as `<id>_error` follow. The caller checks that `to` is free. */
+export function renameNode(dsl: Dsl, contract: Contract, from: string, to: string): Dsl {
+  if (from === to) return dsl;
+  if (from.startsWith("#")) return changeNode(dsl, contract, from, (spec) => ({ ...spec, id: to }));
+  return renamed(dsl, contract, new Map([[from, to]]));
+}
+
+/** Sets a node's config. The case of a route key that was renamed or removed goes with it. */
+export function setConfig(dsl: Dsl, contract: Contract, id: string, config: JsonObject): Dsl {
+  const node = readGraph(dsl, contract).nodes.get(id);
+  const changed = changeNode(dsl, contract, id, (spec) => ({ ...spec, config }));
+  if (!node?.type?.routes.length) return changed;
+  const [before, after] = [routeSlots(node.type, node.config), routeSlots(node.type, config)];
+  const [had, has] = [new Set(before.flat()), new Set(after.flat())];
+  return rewire(changed, contract, (wiring) => {
+    const exits = wiring.exitsOf(id);
+    // A key that is blank for a moment keeps its case too, so that it can be cleared and typed again.
+    for (const [list, keys] of after.entries()) {
+      if (keys.length !== before[list]?.length) continue;
+      for (const [at, key] of keys.entries()) {
+        const target = exits.get(`case:${before[list]?.[at]}`);
+        if (target !== undefined && !had.has(key)) exits.set(`case:${key}`, target);
+      }
+    }
+    const onward = [...exits].find(([leg]) => leg !== "error")?.[1];
+    for (const key of had) if (!has.has(key)) exits.delete(`case:${key}`);
+    if (onward && [...exits.keys()].every((leg) => leg === "error")) exits.set("next", onward);
+  });
+}
+
+export function takenIds(dsl: Dsl): Set<string> {
+  return new Set(listOf(dsl.nodes).map((spec) => (isObject(spec) ? textOf(spec.id) : "")));
+}
+
+/** An id like the given name that isn't taken. */
+export function freshId(name: string, taken: Set<string>): string {
+  const plain = name.toLowerCase().replace(/[^a-z0-9_]+/g, "_");
+  const wanted = plain.replace(/^[^a-z]+/, "").slice(0, 56) || "node";
+  let id = wanted;
+  for (let count = 2; taken.has(id); count++) id = `${wanted.replace(/_\d+$/, "")}_${count}`;
+  return id;
+}
+
+/** Without a port the node is left unconnected. */
+export function addNode(dsl: Dsl, contract: Contract, type: NodeType, id: string, port?: Port): Dsl {
+  const spec = { id, type: type.type, name: type.title, config: type.starter };
+  const added = withList(dsl, "nodes", [...listOf(dsl.nodes), spec]);
+  return port ? rewire(added, contract, (wiring) => wiring.insert(id, port)) : added;
+}
+
+/** Removes the nodes and their members, and closes the gaps. */
+export function removeNodes(dsl: Dsl, contract: Contract, ids: string[]): Dsl {
+  return rewire(dsl, contract, (wiring) => {
+    for (const id of new Set(ids.flatMap((id) => [id, ...membersOf(wiring.graph, id)]))) wiring.remove(id);
+  });
+}
+
+export function mayMove(graph: Graph, ids: string[], port: Port): boolean {
+  const anchor = "block" in port ? port.block : port.from;
+  const around = [anchor, ...blocksAround(graph, anchor)];
+  return ids.length > 0 && ids.every((id) => !around.includes(id) && !id.startsWith("#"));
+}
+
+/** Takes the nodes from where they are, and puts them in a row at the port. Without one they stand alone. */
+export function moveNodes(dsl: Dsl, contract: Contract, ids: string[], port?: Port): Dsl {
+  const graph = readGraph(dsl, contract);
+  if (port && !mayMove(graph, ids, port)) return dsl;
+  const moving = outermost(graph, ids);
+  const moved = rewire(dsl, contract, (wiring) => {
+    const row = wiring.inOrder(moving);
+    for (const id of row) wiring.lift(id);
+    if (port) for (const id of row.reverse()) wiring.insert(id, port);
+  });
+  return setPositions(moved, contract, new Map(moving.map((id) => [id, undefined])));
+}
+
+/** Why a leg of one node may not lead to another, if it may not. */
+export function refusal(graph: Graph, from: string, to: string): string | undefined {
+  if (to === END || to === FAIL) return undefined;
+  const target = graph.nodes.get(to);
+  if (!target) return t("Nothing can lead there.");
+  if (to.startsWith("#") || from.startsWith("#")) return t("Give the node an id of its own first.");
+  if (!inSameLane(graph, from, to)) {
+    return t("A connection cannot cross the border of a block or branch. Move the node there first.");
+  }
+  const leadsLane =
+    target.parent && graph.nodes.get(target.parent.block)?.lanes[target.parent.lane]?.[0] === to;
+  if (leadsLane || reachedFrom(graph.exits, to).has(from)) {
+    return t("That would make a circle. To repeat nodes, put them in a loop.");
+  }
+  return undefined;
+}
+
+/** Leads a leg to a node, END or FAIL, in place of where it led; or, with no target, nowhere. */
+export function connect(dsl: Dsl, contract: Contract, from: string, leg: Leg, to?: string): Dsl {
+  return rewire(dsl, contract, (wiring) => {
+    if (to === undefined) wiring.exitsOf(from).delete(leg);
+    else wiring.exitsOf(from).set(leg, to);
+  });
+}
+
+export function removeStray(dsl: Dsl, contract: Contract, stray: number): Dsl {
+  const edge = readGraph(dsl, contract).strays[stray];
+  const others = listOf(dsl.edges).filter((each) => each !== edge);
+  return withList(dsl, "edges", others);
+}
+
+export function setFailMessage(dsl: Dsl, contract: Contract, from: string, leg: Leg, message: string): Dsl {
+  const edge = readGraph(dsl, contract).edges.get(edgeKey(from, leg));
+  const { message: _old, ...rest } = edge ?? {};
+  const edges = listOf(dsl.edges).map((each) =>
+    each !== edge ? each : message ? { ...rest, message } : rest,
+  );
+  return withList(dsl, "edges", edges);
+}
+
+export function addLane(dsl: Dsl, contract: Contract, block: string): Dsl {
+  return rewire(dsl, contract, (wiring) => wiring.lanes.get(block)?.push([]));
+}
+
+export function removeLane(dsl: Dsl, contract: Contract, block: string, lane: number): Dsl {
+  const emptied = removeNodes(dsl, contract, readGraph(dsl, contract).nodes.get(block)?.lanes[lane] ?? []);
+  return rewire(emptied, contract, (wiring) => wiring.lanes.get(block)?.splice(lane, 1));
+}
+
+/** A node that is given no point loses its position, and is placed automatically again. */
+export function setPositions(dsl: Dsl, contract: Contract, points: Map<string, Point | undefined>): Dsl {
+  const nodes: Json[] = [...listOf(dsl.nodes)];
+  for (const { id, index, spec } of readGraph(dsl, contract).nodes.values()) {
+    const point = points.get(id);
+    const { position, ...rest } = spec;
+    if (!points.has(id) || !isObject(nodes[index])) continue;
+    if (point) nodes[index] = { ...spec, position: { x: Math.round(point.x), y: Math.round(point.y) } };
+    else if (position !== undefined) nodes[index] = rest;
+  }
+  return withList(dsl, "nodes", nodes);
+}
+
+/** The port that follows a node: its first route that leads nowhere yet, else its first way out. */
+export function portAfter(graph: Graph, id: string): { from: string; leg: Leg } {
+  const node = graph.nodes.get(id);
+  const legs = node ? routesOf(node).map((route): Leg => `case:${route}`) : [];
+  return { from: id, leg: legs.find((leg) => !graph.exits.get(id)?.has(leg)) ?? legs[0] ?? "next" };
+}
+
+/** Where a new node goes when no place is pointed at: after the selected one, or else at the end. */
+export function nextPort(graph: Graph, selected: string[]): Port {
+  const node = graph.nodes.get(selected.findLast((id) => !id.startsWith("#")) ?? "");
+  const empty = node?.lanes.findIndex((lane) => !lane.length) ?? -1;
+  if (node) return empty < 0 ? portAfter(graph, node.id) : { block: node.id, lane: empty };
+  let port = portAfter(graph, START);
+  for (const passed = new Set<string>(); ; ) {
+    const exits = graph.exits.get(port.from);
+    const to = exits?.get(port.leg) ?? exits?.get("next") ?? END;
+    if (!graph.nodes.has(to) || passed.has(to)) return port;
+    passed.add(to);
+    port = portAfter(graph, to);
+  }
+}

@@ -1,0 +1,186 @@
+import { isObject, type Json, type JsonObject, stringify } from "../shared/json";
+import type { Contract, Dsl } from "../shared/types";
+import {
+  END,
+  type Exits,
+  edgeKey,
+  exitsOfEdge,
+  FAIL,
+  type Graph,
+  type GraphNode,
+  type Leg,
+  listOf,
+  type Port,
+  readGraph,
+  routeOf,
+  routesOf,
+  START,
+  textOf,
+  writtenLanes,
+} from "./graph";
+
+/**
+ * A definition's connections, taken out to be changed. Here a block's list order is an edge like any other.
+ * `write` turns such edges back into list order, and touches only what has changed.
+ */
+export class Wiring {
+  readonly graph: Graph;
+  readonly exits: Map<string, Exits>;
+  readonly lanes: Map<string, string[][]>;
+  private readonly removed = new Set<string>();
+
+  constructor(
+    private readonly dsl: Dsl,
+    contract: Contract,
+  ) {
+    this.graph = readGraph(dsl, contract);
+    this.exits = new Map([...this.graph.exits].map(([id, exits]) => [id, new Map(exits)]));
+    const blocks = [...this.graph.nodes.values()].filter((node) => node.type?.block);
+    this.lanes = new Map(blocks.map((node) => [node.id, node.lanes.map((lane) => [...lane])]));
+  }
+
+  exitsOf(id: string): Exits {
+    return this.exits.get(id) ?? new Map();
+  }
+
+  laneOf(id: string): string[] | undefined {
+    return [...this.lanes.values()].flat().find((lane) => lane.includes(id));
+  }
+
+  /** Where a run goes from a port now. */
+  beyond(port: Port): string {
+    if ("block" in port) return this.lanes.get(port.block)?.[port.lane]?.[0] ?? END;
+    const exits = this.exitsOf(port.from);
+    return exits.get(port.leg) ?? (port.leg === "error" ? END : (exits.get("next") ?? END));
+  }
+
+  /** Leads a port to the first of the nodes, and makes all of them members of the port's lane. */
+  enter(port: Port, ids: string[]) {
+    const [first] = ids;
+    if (!first) return;
+    if ("block" in port) return void this.lanes.get(port.block)?.[port.lane]?.unshift(...ids);
+    const lane = this.laneOf(port.from);
+    lane?.splice(lane.indexOf(port.from) + 1, 0, ...ids);
+    this.exitsOf(port.from).set(port.leg, first);
+  }
+
+  /** Puts a node between a port and what followed it. Each route of a condition leads on to that. */
+  insert(id: string, port: Port) {
+    const node = this.graph.nodes.get(id);
+    const routes = node ? routesOf(node) : [];
+    const legs = routes.length ? routes.map((route): Leg => `case:${route}`) : ["next" as const];
+    const onward = this.beyond(port);
+    for (const leg of legs) if (!this.exitsOf(id).has(leg)) this.exitsOf(id).set(leg, onward);
+    this.enter(port, [id]);
+  }
+
+  /** Takes a node out of its lane and its path. What led to it then leads to what followed it. */
+  lift(id: string) {
+    const own = this.exitsOf(id);
+    const ordinary = [...own].filter(([leg, to]) => leg !== "error" && to !== id).map(([, to]) => to);
+    const onward = ordinary.find((to) => this.exits.has(to)) ?? (ordinary.includes(END) ? END : ordinary[0]);
+    for (const [from, exits] of this.exits) {
+      for (const [leg, to] of exits) {
+        if (to !== id) continue;
+        // An error edge that was left leading to END would swallow the error.
+        if (onward && onward !== from && !(leg === "error" && onward === END)) exits.set(leg, onward);
+        else exits.delete(leg);
+      }
+    }
+    const lane = this.laneOf(id);
+    lane?.splice(lane.indexOf(id), 1);
+    for (const [leg, to] of own) if (to !== FAIL || leg === "next") own.delete(leg);
+  }
+
+  remove(id: string) {
+    this.lift(id);
+    this.exitsOf(id).clear();
+    this.removed.add(id);
+  }
+
+  write(): Dsl {
+    const following = new Map<string, string>();
+    for (const lane of [...this.lanes.values()].flat()) {
+      lane.splice(0, lane.length, ...this.inOrder(lane));
+      for (const [at, id] of lane.entries()) following.set(id, lane[at + 1] ?? END);
+    }
+    const nodes = [...this.graph.nodes.values()]
+      .filter((node) => !this.removed.has(node.id))
+      .map((node) => this.writeNode(node));
+    return withList(withList(this.dsl, "nodes", nodes), "edges", this.writeEdges(following));
+  }
+
+  /** The nodes, with each after those that lead to it, and otherwise as they stand. */
+  inOrder(ids: string[]): string[] {
+    const links = ids.flatMap((from) => [...this.exitsOf(from).values()].map((to) => ({ from, to })));
+    const into = Map.groupBy(links, (link) => link.to);
+    const seen = new Set<string>();
+    const visit = (id: string): string[] => {
+      if (seen.has(id)) return [];
+      seen.add(id);
+      return [...(into.get(id) ?? []).flatMap((link) => visit(link.from)), id];
+    };
+    return ids.flatMap(visit);
+  }
+
+  private writeNode(node: GraphNode): Json {
+    const [block, lanes] = [node.type?.block, this.lanes.get(node.id)];
+    const namesRemoved = writtenLanes(node).some((lane) => lane.some((id) => this.removed.has(textOf(id))));
+    if (!block || !lanes || (stringify(lanes) === stringify(node.lanes) && !namesRemoved)) {
+      return listOf(this.dsl.nodes)[node.index] ?? null;
+    }
+    return { ...node.spec, config: { ...node.config, [block.key]: block.many ? lanes : (lanes[0] ?? []) } };
+  }
+
+  private writeEdges(following: Map<string, string>): Json[] {
+    const rewritten = new Map<string, JsonObject | undefined>();
+    for (const [from, exits] of this.exits) {
+      for (const kind of ["next", "error"] as const) {
+        const key = edgeKey(from, kind);
+        const edge = this.graph.edges.get(key);
+        const legs = new Map([...exits].filter(([leg]) => edgeKey(from, leg) === key));
+        const inList = kind === "next" ? following.get(from) : undefined;
+        // Without an edge a member would follow the list, so one that leads nowhere has to say END.
+        if (inList && !legs.size) legs.set("next", END);
+        if (edge && legs.size && sameExits(legs, exitsOfEdge(edge))) continue;
+        if (inList && legs.size === 1 && legs.get("next") === inList) legs.clear();
+        if (edge || legs.size) rewritten.set(key, legs.size ? toEdge(from, legs, edge) : undefined);
+      }
+    }
+    const kept = listOf(this.dsl.edges).flatMap((edge): Json[] => {
+      if (!isObject(edge)) return [edge];
+      const key = edgeKey(textOf(edge.from), edge.type === "error" ? "error" : "next");
+      if (!rewritten.has(key)) return this.removed.has(textOf(edge.to)) ? [] : [edge];
+      const replacement = rewritten.get(key);
+      rewritten.set(key, undefined);
+      return replacement ? [replacement] : [];
+    });
+    const added = [...rewritten.values()].filter((edge) => edge !== undefined);
+    const isFirst = (edge: JsonObject) => edge.from === START;
+    return [...added.filter(isFirst), ...kept, ...added.filter((edge) => !isFirst(edge))];
+  }
+}
+
+function sameExits(one: Exits, other: Exits): boolean {
+  return one.size === other.size && [...one].every(([leg, to]) => other.get(leg) === to);
+}
+
+function toEdge(from: string, legs: Exits, old: JsonObject = {}): JsonObject {
+  const { type: _type, to: _to, cases: _cases, default: _default, message, ...rest } = old;
+  const cases = [...legs].flatMap(([leg, to]) => (routeOf(leg) === undefined ? [] : [[routeOf(leg), to]]));
+  const [next, error] = [legs.get("next"), legs.get("error")];
+  const edge: JsonObject = { ...rest, from };
+  if (error !== undefined) Object.assign(edge, { type: "error", to: error });
+  else if (!cases.length) edge.to = next ?? END;
+  else
+    Object.assign(edge, { type: "conditional", cases: Object.fromEntries(cases) }, next && { default: next });
+  if (message !== undefined && [...legs.values()].includes(FAIL)) edge.message = message;
+  return edge;
+}
+
+/** The same definition if the list holds what it did, so that an edit without effect is no step to undo. */
+export function withList(dsl: Dsl, key: "nodes" | "edges", list: Json[]): Dsl {
+  const old = listOf(dsl[key]);
+  const same = old.length === list.length && list.every((each, at) => each === old[at]);
+  return same ? dsl : { ...dsl, [key]: list };
+}
