@@ -1,8 +1,9 @@
-from workflows.api import definitions, executions, previews, sandbox, webhooks
+from workflows.api import definitions, designing, executions, previews, sandbox, webhooks
 from workflows.pages import designer
 
 urlpatterns = [
     *definitions.router.urls,
+    *designing.router.urls,
     *previews.router.urls,
     *sandbox.router.urls,
     *executions.router.urls,

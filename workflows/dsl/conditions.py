@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from agent_platform.errors import PlatformError
+from agent_platform.hints import Hint
 from agent_platform.i18n import gettext as _
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import Model, PathText, Read, Value
@@ -107,14 +108,36 @@ def _any_case(convert: Callable[[str], str]) -> BeforeValidator:
     return BeforeValidator(lambda value: convert(value) if isinstance(value, str) else value)
 
 
-Operator = Annotated[Literal[(*_BINARY, *_UNARY)], _any_case(str.lower)]  # type: ignore[valid-type]
+_WORDS = {
+    "eq": "is",
+    "ne": "is not",
+    "gt": "is more than",
+    "ge": "is at least",
+    "lt": "is less than",
+    "le": "is at most",
+    "contains": "contains",
+    "not_contains": "does not contain",
+    "starts_with": "starts with",
+    "ends_with": "ends with",
+    "in": "is one of",
+    "not_in": "is none of",
+    "between": "is between",
+    "empty": "is empty",
+    "not_empty": "is not empty",
+    "exists": "exists",
+    "not_exists": "does not exist",
+    "is_true": "is true",
+    "is_false": "is false",
+}
+_TEST = Hint("Test", "How it is compared.", labels=_WORDS)
+Operator = Annotated[Literal[(*_BINARY, *_UNARY)], _any_case(str.lower), _TEST]  # type: ignore[valid-type]
 
 
 class Condition(Model):
-    var: PathText
+    var: Annotated[PathText, Hint("Variable", "The value to test.")]
     """The path of the value to test."""
     op: Operator
-    value: Value = None
+    value: Annotated[Value, Hint(widget="template")] = None
     """What to compare it with."""
 
     @model_validator(mode="after")
@@ -160,10 +183,19 @@ class Condition(Model):
 class GroupCondition(Condition):
     """A condition as a group spells it."""
 
-    var: PathText = Field(alias="field")
+    var: Annotated[PathText, Hint("Variable", "The value to test.")] = Field(alias="field")
     """The path of the value to test."""
     op: Operator = Field(alias="operator")
-    value_type: Annotated[Literal["CONST", "FIELD"], _any_case(str.upper)] = "CONST"
+    value_type: Annotated[
+        Literal["CONST", "FIELD"],
+        _any_case(str.upper),
+        Hint(
+            "The value is",
+            "How the value is read.",
+            labels={"CONST": "As written", "FIELD": "A variable"},
+            advanced=True,
+        ),
+    ] = "CONST"
     """FIELD makes `value` a path."""
 
     @property
@@ -183,12 +215,19 @@ def _item_kind(item: Any) -> str:
 
 
 class Group(Model):
-    logic: Annotated[Literal["AND", "OR"], _any_case(str.upper)] = "AND"
-    items: list[
-        Annotated[
-            Annotated["Group", Tag("group")] | Annotated[GroupCondition, Tag("condition")],
-            Discriminator(_item_kind),
-        ]
+    logic: Annotated[
+        Literal["AND", "OR"],
+        _any_case(str.upper),
+        Hint("Match", "How many must hold.", labels={"AND": "All", "OR": "Any"}),
+    ] = "AND"
+    items: Annotated[
+        list[
+            Annotated[
+                Annotated["Group", Tag("group")] | Annotated[GroupCondition, Tag("condition")],
+                Discriminator(_item_kind),
+            ]
+        ],
+        Hint("Conditions", "Each is a condition, or a further group."),
     ] = Field(min_length=1)
 
     def holds(self, state: State) -> bool:

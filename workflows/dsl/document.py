@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from agent_platform.hints import Hint
 from agent_platform.i18n import gettext as _
 from workflows.dsl import fields, paths
 from workflows.dsl.fields import Code, Model, Name, Templated, Text
@@ -16,14 +17,32 @@ Seconds = Annotated[float, Field(gt=0, le=YEAR_SECONDS)]
 
 
 class Variable(Model):
-    key: fields.Variable
-    type: Literal["string", "number", "boolean", "object", "array"] | None = None
+    key: Annotated[fields.Variable, Hint("Name", "Steps read it by this name.")]
+    type: Annotated[
+        Literal["string", "number", "boolean", "object", "array"] | None,
+        Hint(
+            labels={
+                "string": "Text",
+                "number": "Number",
+                "boolean": "Yes or no",
+                "object": "Object",
+                "array": "List",
+            }
+        ),
+    ] = None
     """What a run's input must hold here."""
-    description: str = ""
+    description: Annotated[str, Hint(help="Shown to whoever starts a run.")] = ""
     required: bool = False
     """A run cannot start without it."""
-    default: Any = None
-    merge: Merge = "replace"
+    default: Annotated[Any, Hint(help="Its value when the input has none.", widget="json")] = None
+    merge: Annotated[
+        Merge,
+        Hint(
+            "When a step writes it",
+            labels={"replace": "Replace it", "append": "Add to the list", "merge": "Merge the keys"},
+            advanced=True,
+        ),
+    ] = "replace"
     """How a write lands: in its place, as one more element of a list, or key by key."""
 
     @property
@@ -43,24 +62,32 @@ class Variable(Model):
 
 
 class Position(Model):
-    x: float
-    y: float
+    x: Annotated[float, Hint("Across", "From the left.")]
+    y: Annotated[float, Hint("Down", "From the top.")]
 
 
 class Retry(Model):
-    max_attempts: int = Field(1, ge=1, le=100)
-    backoff_ms: int = Field(1000, ge=0, le=YEAR_SECONDS * 1000)
+    max_attempts: Annotated[int, Hint("Attempts", "The first one included.")] = Field(1, ge=1, le=100)
+    backoff_ms: Annotated[int, Hint("Pause, in milliseconds")] = Field(1000, ge=0, le=YEAR_SECONDS * 1000)
     """The pause after the first failure. It doubles each time."""
 
 
 class Compensation(Model):
-    builtin: bool = False
+    builtin: Annotated[bool, Hint("Built-in undo")] = False
     """Use the tool's own undo."""
-    compensate_ref: Name | None = Field(None, alias="compensate_ref")
+    compensate_ref: Annotated[Name | None, Hint("Undo with", names="tools")] = Field(
+        None, alias="compensate_ref"
+    )
     """The tool that undoes this step."""
-    before_image: Annotated[dict[str, Any], Templated()] = Field(default_factory=dict, alias="before_image")
+    before_image: Annotated[
+        dict[str, Any], Templated(), Hint("Arguments", widget="arguments", tool_from="compensate_ref")
+    ] = Field(default_factory=dict, alias="before_image")
     """Its arguments, filled in when the step succeeds."""
-    idempotency_key: Annotated[str | None, Templated()] = Field(None, alias="idempotency_key")
+    idempotency_key: Annotated[
+        str | None,
+        Templated(),
+        Hint(help="Lets the tool tell a repeated undo from a new one.", advanced=True),
+    ] = Field(None, alias="idempotency_key")
 
     @model_validator(mode="after")
     def _names_one_undo(self) -> Self:
@@ -70,17 +97,19 @@ class Compensation(Model):
 
 
 class NodeSpec(Model):
-    id: Code
-    type: str
-    name: str = Field("", max_length=200)
-    config: dict[str, Any] = Field(default_factory=dict)
-    position: Position | None = None
+    id: Annotated[Code, Hint("ID", "Edges and the trace refer to it by this.")]
+    type: Annotated[str, Hint(help="What kind of step it is.")]
+    name: Annotated[str, Hint(help="Shown on the canvas and in the manifest.")] = Field("", max_length=200)
+    config: Annotated[dict[str, Any], Hint("Settings", "What its type needs.")] = Field(default_factory=dict)
+    position: Annotated[Position | None, Hint(help="Where it stands on the canvas.")] = None
     retry: Retry | None = None
     """For failures that may pass: network errors, 408, 429, 5xx and invalid model output."""
-    timeout_seconds: Seconds | None = None
+    timeout_seconds: Annotated[Seconds | None, Hint("Time limit, in seconds")] = None
     """The longest that one attempt may run."""
-    compensation: Compensation | None = None
-    acknowledge: list[str] = Field(default_factory=list)
+    compensation: Annotated[
+        Compensation | None, Hint("Undo", "How this step is reversed when the run is undone.")
+    ] = None
+    acknowledge: Annotated[list[str], Hint("Accepted warnings")] = Field(default_factory=list)
     """Warning rules that the author accepts for this node."""
 
 
@@ -108,13 +137,29 @@ class Edge(Model):
 
 
 class Settings(Model):
-    recovery: Literal["forward", "compensate"] = "forward"
+    recovery: Annotated[
+        Literal["forward", "compensate"],
+        Hint(
+            "If a run fails",
+            "Undoing reverses each step that has an undo, newest first.",
+            labels={"forward": "Keep what was done, to retry", "compensate": "Undo what was done"},
+        ),
+    ] = "forward"
     """After a failure: keep what was done, for `retry`, or undo it."""
-    max_parallelism: int = Field(16, ge=1, le=256)
+    max_parallelism: Annotated[int, Hint("Most steps at once", advanced=True)] = Field(16, ge=1, le=256)
     """The steps of one run that may be running at once."""
-    max_iterations: int = Field(10_000, ge=1)
+    max_iterations: Annotated[
+        int, Hint("Most items in a loop", "A longer list fails the step.", advanced=True)
+    ] = Field(10_000, ge=1)
     """The items of one iteration."""
-    execution_timeout_seconds: Seconds = 600
+    execution_timeout_seconds: Annotated[
+        Seconds,
+        Hint(
+            "Time limit for a step, in seconds",
+            "For steps without their own. Waits don't count.",
+            advanced=True,
+        ),
+    ] = 600
     """The longest that a step without `timeoutSeconds` may run. Waits don't count."""
 
 

@@ -23,6 +23,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
+from agent_platform.hints import Hint
 from agent_platform.i18n import gettext as _
 from agent_platform.validation import problems
 from workflows.dsl import paths, templates
@@ -76,7 +77,7 @@ class Reads:
 
 
 class Writes:
-    """Marks a field whose value names a variable that is written."""
+    """Marks a field whose value names a variable that is written, or whose keys name several."""
 
 
 def _code(text: str) -> str:
@@ -116,11 +117,12 @@ def _literal(text: str) -> str:
 
 Code = Annotated[str, AfterValidator(_code), Field(json_schema_extra={"pattern": f"^{CODE}$"})]
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_literal)]
-Variable = Annotated[str, AfterValidator(_variable)]
-PathText = Annotated[str, AfterValidator(_path)]
+Variable = Annotated[str, AfterValidator(_variable), Hint(widget="variable")]
+PathText = Annotated[str, AfterValidator(_path), Hint(widget="path")]
 Text = Annotated[str, Templated()]
 Value = Annotated[Any, Templated()]
 Output = Annotated[Variable, Writes()]
+Route = Annotated[Name, Hint(route=True)]
 
 
 class Model(BaseModel):
@@ -181,6 +183,10 @@ class Model(BaseModel):
                 yield (key,), value
             elif isinstance(value, list):
                 yield from (((key, i), item) for i, item in enumerate(value) if isinstance(item, Model))
+
+    @classmethod
+    def keys_marked(cls, marker: type) -> list[str]:
+        return [key for _field, key in _marked(cls, marker)]
 
     @classmethod
     def known_keys(cls) -> list[str]:

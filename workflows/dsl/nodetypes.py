@@ -1,20 +1,46 @@
 """What every node type declares about itself, and the registry of types."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, TypeVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, TypeVar
 
 from workflows.dsl.fields import Model, Writes
 from workflows.dsl.paths import Path
+
+Group = Literal["action", "ai", "logic", "people", "other"]
+
+
+@dataclass(frozen=True)
+class Look:
+    """How the designer offers a type. What is left out comes from its name, docstring and fields."""
+
+    title: str = ""
+    help: str = ""
+    icon: str = "extension"
+    """A Material Symbol's name."""
+    group: Group = "other"
+    starter: dict[str, Any] | None = None
+    """The config that a new node starts with."""
+    order: int = 9
+    """Within its group, lowest first."""
 
 
 class NodeType(Model):
     """A node's `config`. The subclass's fields and docstring are also its schema and its reference page."""
 
     type_name: ClassVar[str]
+    look: ClassVar[Look] = Look()
+    also_writes: ClassVar[tuple[str, ...]] = ()
+    """Variables that no field names. `{id}` is the node's id."""
 
     def outputs(self, node_id: str) -> list[str]:
         """The variables that a step of this node writes."""
-        return [name for _key, name in self.marked(Writes)]
+        named = [
+            name
+            for _key, value in self.marked(Writes)
+            for name in (value if isinstance(value, dict) else [value])
+        ]
+        return [*named, *(name.format(id=node_id) for name in self.also_writes)]
 
     def schema_of(self, variable: str) -> dict[str, Any] | None:
         """The JSON Schema of what it writes to one of its outputs. Readers' keys are checked against it."""

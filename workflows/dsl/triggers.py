@@ -4,12 +4,21 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from agent_platform.hints import Hint
 from agent_platform.i18n import gettext as _
 from workflows.dsl.conditions import Condition
 from workflows.dsl.fields import Code, Model, Name, Output, Variable, Writes
+from workflows.dsl.nodetypes import Look
 
 WEBHOOK_PATH = "[A-Za-z0-9_-]{1,64}"
-AUTH_TYPES = ("hmac", "token", "github", "stripe", "standard")
+_AUTH_WORDS = {
+    "hmac": "HMAC signature",
+    "token": "Token",
+    "github": "GitHub",
+    "stripe": "Stripe",
+    "standard": "Standard Webhooks",
+}
+AUTH_TYPES = tuple(_AUTH_WORDS)
 
 _Trimmed = BeforeValidator(lambda value: value.strip() if isinstance(value, str) else value)
 _AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -19,9 +28,10 @@ class Trigger(Model):
     """A trigger's `config`."""
 
     type_name: ClassVar[str]
+    look: ClassVar[Look]
     headless: ClassVar[bool] = True
 
-    input_var: Output = "input"
+    input_var: Annotated[Output, Hint("Save what arrives as", "Steps read it by this name.")] = "input"
     """Where the payload lands."""
 
     @property
@@ -41,11 +51,14 @@ class ChatTrigger(Trigger):
     """Starts a run for each message to an agent, as the person who chats. The payload is the message."""
 
     type_name = "trigger.chat"
+    look = Look("Chat message", "Starts a run for each message to an agent.")
     headless = False
 
-    agent_id: Annotated[Code | None, _AnyCase] = None
+    agent_id: Annotated[
+        Code | None, _AnyCase, Hint("Agent", "The agent that it answers for.", names="agents")
+    ] = None
     """The code of the agent that it answers for."""
-    output_var: Variable = "output"
+    output_var: Annotated[Variable, Hint("Reply with")] = "output"
     """The reply is what this holds when the run has ended."""
 
     @property
@@ -60,9 +73,23 @@ class FormEventTrigger(Trigger):
     """Starts a run when a row of a form is created, updated or deleted."""
 
     type_name = "trigger.form_event"
+    look = Look("Form event")
 
-    form_code: Annotated[str, Field(min_length=1, max_length=64), _Trimmed]
-    event_type: Annotated[Literal["create", "update", "delete"], _AnyCase]
+    form_code: Annotated[
+        str,
+        Field(min_length=1, max_length=64),
+        _Trimmed,
+        Hint("Form", "The form whose rows are watched.", names="forms"),
+    ]
+    event_type: Annotated[
+        Literal["create", "update", "delete"],
+        _AnyCase,
+        Hint(
+            "When a row is",
+            "The change that starts a run.",
+            labels={"create": "Added", "update": "Changed", "delete": "Deleted"},
+        ),
+    ]
 
     @property
     def key(self) -> str:
@@ -77,10 +104,16 @@ class ScheduleTrigger(Trigger):
     """Starts a run at each time that a cron expression names."""
 
     type_name = "trigger.schedule"
+    look = Look("Schedule", "Starts a run at set times.")
 
-    cron: Annotated[str, Field(max_length=200), _Trimmed]
+    cron: Annotated[
+        str,
+        Field(max_length=200),
+        _Trimmed,
+        Hint("Cron expression", "Minute, hour, day, month and weekday: 0 9 * * 1-5 is 9:00 on weekdays."),
+    ]
     """Five fields, or six with seconds first, or a name such as `@daily`."""
-    timezone: Annotated[str, Field(max_length=100), _Trimmed] = "UTC"
+    timezone: Annotated[str, Field(max_length=100), _Trimmed, Hint("Time zone")] = "UTC"
     """An IANA name, such as Europe/Berlin."""
 
     @property
@@ -92,22 +125,34 @@ class WebhookTrigger(Trigger):
     """Starts a run for each authenticated POST to /agent/webhook/PATH."""
 
     type_name = "trigger.webhook"
+    look = Look("Webhook", "Starts a run when another system calls its address.")
 
-    path: Annotated[str, Field(pattern=f"^{WEBHOOK_PATH}$"), _Trimmed]
+    path: Annotated[
+        str,
+        Field(pattern=f"^{WEBHOOK_PATH}$"),
+        _Trimmed,
+        Hint(help="The end of its address, after /agent/webhook/. Unique on the server."),
+    ]
     """Unique on the server. Letter case counts."""
     # Any text is read, so that one rule can report all that is wrong with its authentication.
-    auth_type: Annotated[str | None, _AnyCase] = Field(None, json_schema_extra={"enum": [*AUTH_TYPES]})
+    auth_type: Annotated[str | None, _AnyCase, Hint("Authentication", labels=_AUTH_WORDS)] = Field(
+        None, json_schema_extra={"enum": [*AUTH_TYPES]}
+    )
     """How a delivery proves its sender. Required."""
-    secret: str | None = Field(None, repr=False)
+    secret: Annotated[
+        str | None, Hint(help="Saving moves it into the secret store, and keeps only its name here.")
+    ] = Field(None, repr=False)
     """Saving moves it into the secret store, and leaves `secretName`."""
-    secret_name: Name | None = None
-    rate_limit: int = Field(300, ge=1)
+    secret_name: Annotated[
+        Name | None, Hint("Stored secret", "In place of a new secret.", names="secrets")
+    ] = None
+    rate_limit: Annotated[int, Hint(advanced=True)] = Field(300, ge=1)
     """Verified deliveries a minute."""
-    respond_var: Variable | None = None
+    respond_var: Annotated[Variable | None, Hint("Reply with", advanced=True)] = None
     """The reply waits for the run, and has this variable as its body."""
-    headers_var: Annotated[Variable | None, Writes()] = None
+    headers_var: Annotated[Variable | None, Writes(), Hint("Save the headers as", advanced=True)] = None
     """Receives the headers, with lower-case names and without credentials."""
-    filter: list[Condition] = Field(default_factory=list)
+    filter: Annotated[list[Condition], Hint("Only when", advanced=True)] = Field(default_factory=list)
     """A delivery that fails any of these starts nothing."""
 
     @field_validator("secret", mode="before")

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
 from agent_platform.guards.fence import Fence
+from agent_platform.hints import Hint
 from agent_platform.llm.calls import ToolCall
 from tools import agents
 from workflows.dsl import paths
@@ -15,8 +16,10 @@ from workflows.dsl.paths import State
 from workflows.interpreter.flows import BlockNode, Child, Flow, Frame
 from workflows.interpreter.scope import Scope
 from workflows.nodes import prompts
-from workflows.nodes.base import Context, Done, Effect, SinkKind, SourceKind, StepNode, node_type
+from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, SourceKind, StepNode, node_type
 from workflows.nodes.prompts import MaxTokens, ModelId, Temperature
+
+ReadOnlyTool = Annotated[Name, Hint(names="tools", read_only_tools=True)]
 
 
 @node_type("agent_loop")
@@ -26,27 +29,43 @@ class AgentLoopNode(BlockNode):
     The node's `retry` and `timeoutSeconds` apply to each model call.
     """
 
+    look = Look(
+        "Agent",
+        "Lets a model look things up with read-only tools until it can answer.",
+        icon="smart_toy",
+        group="ai",
+        order=4,
+        starter={"goal": "", "tools": [], "outputVar": "answer"},
+    )
     source: ClassVar = SourceKind.TOOL_RESULT
     sinks: ClassVar = dict.fromkeys(("goal", "prompt", "inputVar", "systemPrompt"), SinkKind.LLM_PROMPT)
 
-    goal: Text = ""
+    goal: Annotated[Text, Hint(widget="text")] = ""
     """What to find out."""
-    prompt: Text = ""
+    prompt: Annotated[Text, Hint(help="In place of the goal.", widget="text", advanced=True)] = ""
     """Another name for `goal`."""
-    input_var: Annotated[PathText | None, Reads()] = None
+    input_var: Annotated[
+        PathText | None, Reads(), Hint("Goal from a variable", "In place of the goal.", advanced=True)
+    ] = None
     """In place of `goal`: the path of a request."""
-    tools: list[Name] = Field(min_length=1)
+    tools: Annotated[list[ReadOnlyTool], Hint(help="The read-only tools that the model may call.")] = Field(
+        min_length=1
+    )
     """The names of the read-only tools that the model may call."""
-    max_steps: Annotated[int, Field(ge=1, le=100), Templated()] = 5
+    max_steps: Annotated[int, Field(ge=1, le=100), Templated(), Hint("Most rounds", advanced=True)] = 5
     """How often the model is asked. The last round offers no tools."""
-    system_prompt: Text = ""
+    system_prompt: Annotated[Text, Hint(widget="text", advanced=True)] = ""
     """Standing instructions."""
     model_id: ModelId = None
     temperature: Temperature = None
     max_tokens: MaxTokens = None
-    output_var: Output
+    output_var: Annotated[Output, Hint("Save the result as")]
     """Receives the answer."""
-    trajectory_var: Annotated[Variable | None, Writes()] = None
+    trajectory_var: Annotated[
+        Variable | None,
+        Writes(),
+        Hint("Save its tool calls as", "Receives a list of the calls, with their results.", advanced=True),
+    ] = None
     """Receives a list with `{round, tool, args, result, error}` for each call."""
 
     @model_validator(mode="after")

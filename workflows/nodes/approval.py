@@ -5,13 +5,14 @@ from pydantic import Field
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
+from agent_platform.hints import Hint
 from tools.approvals import instances
 from tools.approvals.approvers import NO_APPROVER
 from tools.approvals.models import Instance
 from workflows.dsl.fields import Name, Output, Templated
 from workflows.interpreter.entries import WaitKind
-from workflows.nodes.base import Context, Done, Effect, SinkKind, Suspend, node_type
-from workflows.nodes.confirm import Gate
+from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, Suspend, node_type
+from workflows.nodes.confirm import Decision, Gate
 
 STATUS_NUMBERS = {Instance.Status.APPROVED: 2, Instance.Status.REJECTED: 3, Instance.Status.CANCELLED: 4}
 
@@ -23,19 +24,29 @@ class ApprovalNode(Gate):
     The step fails if the process comes to a step that nobody can decide.
     """
 
+    look = Look(
+        "Approval process",
+        "Starts an approval process, and waits for its outcome.",
+        icon="approval",
+        group="people",
+        order=2,
+        starter={"bpmProcessDefKey": "", "onReject": "stop"},
+    )
     # So that the instance and the wait commit together.
     effect = Effect.DATABASE
     sinks = {"formVars": SinkKind.APPROVAL_TEXT}
 
-    bpm_process_def_key: Name
+    bpm_process_def_key: Annotated[
+        Name, Hint("Process", "It says who decides, and in which order.", names="processes")
+    ]
     """The key of a deployed process."""
-    form_vars: Annotated[dict[str, Any], Templated()] = Field(default_factory=dict)
+    form_vars: Annotated[dict[str, Any], Templated(), Hint("Values to show")] = Field(default_factory=dict)
     """The values that the approvers see."""
-    inject_manifest: bool = True
+    inject_manifest: Annotated[bool, Hint("Show the manifest", advanced=True)] = True
     """Whether the approvers also see what the run will change."""
-    approve_var: Output = "bpm_approved"
+    approve_var: Decision = "bpm_approved"
     """Receives true or false."""
-    status_var: Output = "bpm_status"
+    status_var: Annotated[Output, Hint("Save the status as", advanced=True)] = "bpm_status"
     """Receives 2 for approved, 3 for rejected, and 4 for cancelled or timed out."""
 
     @property

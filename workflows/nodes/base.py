@@ -12,12 +12,23 @@ from manifest.outline import SinkKind, SourceKind
 from tools.changes import Change
 from tools.gateway import Gateway
 from tools.registry import Tool
-from workflows.dsl.nodetypes import NodeType, node_type
+from workflows.dsl.nodetypes import Look, NodeType, node_type
 from workflows.dsl.paths import State
 from workflows.interpreter.entries import Undo, WaitKind
 from workflows.interpreter.flows import Done
 
-__all__ = ["Context", "Done", "Effect", "Run", "SinkKind", "SourceKind", "StepNode", "Suspend", "node_type"]
+__all__ = [
+    "Context",
+    "Done",
+    "Effect",
+    "Look",
+    "Run",
+    "SinkKind",
+    "SourceKind",
+    "StepNode",
+    "Suspend",
+    "node_type",
+]
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,11 @@ from pydantic import Field, field_validator
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Fence
+from agent_platform.hints import Hint
 from workflows.dsl import paths
-from workflows.dsl.fields import Name, Text, Variable, Writes
+from workflows.dsl.fields import Route, Text, Variable, Writes
 from workflows.nodes import prompts
-from workflows.nodes.base import Context, Done, Effect, SinkKind, StepNode, node_type
+from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, StepNode, node_type
 from workflows.nodes.prompts import MaxTokens, ModelId, Temperature
 
 INSTRUCTION = "Reply with exactly one of these choices, and nothing else: {choices}"
@@ -27,19 +28,27 @@ _NEGATION = "[不非未无無没沒]"
 class ChoiceNode(StepNode):
     """Chooses a route: the one of its choices that a model answers with."""
 
+    look = Look(
+        "Let a model choose",
+        "Goes the way that a model picks from your choices.",
+        icon="alt_route",
+        group="ai",
+        order=2,
+        starter={"prompt": "", "choices": ["yes", "no"]},
+    )
     effect = Effect.READ
     sinks = dict.fromkeys(["prompt"], SinkKind.LLM_PROMPT)
 
-    prompt: Text = Field(min_length=1)
+    prompt: Annotated[Text, Hint(widget="text")] = Field(min_length=1)
     """What to decide. The choices are added to it."""
-    choices: list[Name] = Field(min_length=1)
+    choices: Annotated[list[Route], Hint(help="Each is a way out on the canvas.")] = Field(min_length=1)
     """The route keys that the model chooses from."""
-    default: Name | None = None
+    default: Annotated[Route | None, Hint("Otherwise")] = None
     """The route when the reply names no choice, or several. Without it, the step then fails."""
     model_id: ModelId = None
     temperature: Temperature = None
     max_tokens: MaxTokens = None
-    output_var: Annotated[Variable | None, Writes()] = None
+    output_var: Annotated[Variable | None, Writes(), Hint("Save the choice as", advanced=True)] = None
     """Receives the route."""
 
     @field_validator("choices")

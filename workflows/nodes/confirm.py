@@ -8,15 +8,19 @@ from pydantic import Field, field_validator
 
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
+from agent_platform.hints import Hint
 from agent_platform.tenancy.models import User
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import Output, PathText, Read, Templated, Text
 from workflows.dsl.paths import MISSING, State
 from workflows.interpreter.entries import WaitKind
-from workflows.nodes.base import Context, Done, Effect, SinkKind, StepNode, Suspend, node_type
+from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, StepNode, Suspend, node_type
 from workflows.nodes.durations import Duration
 
 DECISION = "hitl_approved"
+
+Member = Annotated[str, Hint(names="members")]
+Decision = Annotated[Output, Hint("Save the decision as", advanced=True)]
 
 
 class Gate(StepNode):
@@ -24,10 +28,17 @@ class Gate(StepNode):
 
     instant = True
 
-    approve_var: Output
-    on_reject: Literal["continue", "stop"] = "continue"
+    approve_var: Decision
+    on_reject: Annotated[
+        Literal["continue", "stop"],
+        Hint(
+            "If rejected",
+            "Stop ends the run or, inside a block, that item or branch.",
+            labels={"continue": "Go on anyway", "stop": "Stop"},
+        ),
+    ] = "continue"
     """`stop` ends the nearest item or branch; with none, it ends the run as REJECTED."""
-    timeout: Annotated[Duration | None, Templated()] = None
+    timeout: Annotated[Duration | None, Templated(), Hint("Time to answer")] = None
     """After this long, it counts as rejected."""
 
     @property
@@ -57,16 +68,29 @@ class ConfirmNode(Gate):
     It also writes `<id>_confirmed`: approved, rejected or timeout.
     """
 
+    look = Look(
+        "Ask for confirmation",
+        "Shows a person what will change, and waits for a yes or no.",
+        icon="front_hand",
+        group="people",
+        order=1,
+        starter={"message": "", "onReject": "stop"},
+    )
+    also_writes = ("{id}_confirmed",)
     effect = Effect.NONE
     sinks = dict.fromkeys(("message", "editable"), SinkKind.APPROVAL_TEXT)
 
-    message: Text = ""
+    message: Annotated[Text, Hint(widget="text")] = ""
     """What the person is asked."""
-    assignees: Annotated[list[str], Templated()] = Field(default_factory=list)
+    assignees: Annotated[
+        list[Member], Templated(), Hint("Who is asked", "With nobody chosen, whoever started the run.")
+    ] = Field(default_factory=list)
     """User names. Without them, whoever started the run."""
-    editable: list[PathText] = Field(default_factory=list)
+    editable: Annotated[list[PathText], Hint("Values they may change", advanced=True)] = Field(
+        default_factory=list
+    )
     """Paths whose values the person may change."""
-    approve_var: Output = DECISION
+    approve_var: Decision = DECISION
     """Receives true or false."""
 
     @field_validator("editable")
@@ -78,9 +102,6 @@ class ConfirmNode(Gate):
                     _("%(path)s is listed twice, or with a path inside it.") % {"path": paths.show(outer)}
                 )
         return texts
-
-    def outputs(self, node_id: str) -> list[str]:
-        return [self.approve_var, f"{node_id}_confirmed"]
 
     def refusals(self, node_id: str) -> dict[str, tuple[Any, ...]]:
         return {self.approve_var: (False,), f"{node_id}_confirmed": ("rejected", "timeout")}

@@ -7,11 +7,12 @@ from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
 from agent_platform.errors import PlatformError
+from agent_platform.hints import Hint
 from workflows.dsl import paths, templates
 from workflows.dsl.conditions import Condition, all_hold
 from workflows.dsl.fields import PathText, Reads, Templated, Value, Variable, Writes
 from workflows.dsl.graph import Block
-from workflows.dsl.nodetypes import node_type
+from workflows.dsl.nodetypes import Look, node_type
 from workflows.dsl.paths import Path
 from workflows.interpreter.flows import BlockNode, Child, Done, Flow, Frame
 from workflows.nodes.durations import Duration
@@ -34,27 +35,51 @@ class IterationNode(BlockNode):
     It also writes `<id>_errors`, a list of `{index, code, message}`, and `<id>_ended`: until or exhausted.
     """
 
-    items_var: Annotated[PathText | None, Reads()] = None
+    look = Look(
+        "Loop",
+        "Repeats its steps for each item of a list, or a number of times.",
+        icon="repeat",
+        group="logic",
+        order=2,
+        starter={"itemsVar": "", "itemVar": "item", "body": []},
+    )
+    also_writes = ("{id}_errors", "{id}_ended")
+
+    items_var: Annotated[PathText | None, Reads(), Hint("List", "The list to go through.")] = None
     """The path of the list."""
-    item_var: Variable = "item"
+    item_var: Annotated[Variable, Hint("Call each item")] = "item"
     """Holds the item, within the body."""
-    times: Annotated[int | None, Field(ge=0), Templated()] = None
+    times: Annotated[
+        int | None, Field(ge=0), Templated(), Hint("Or a number of times", "In place of a list.")
+    ] = None
     """In place of `itemsVar`: how often."""
-    index_var: Variable | None = None
+    index_var: Annotated[Variable | None, Hint("Call its position", advanced=True)] = None
     """Holds the item's position, from 0, within the body."""
-    body: list[str] = Field(min_length=1)
+    body: Annotated[list[str], Hint("Steps", widget="members")] = Field(min_length=1)
     """Node ids."""
-    concurrency: Annotated[int, Field(ge=1), Templated()] = 1
+    concurrency: Annotated[int, Field(ge=1), Templated(), Hint("Items at once", advanced=True)] = 1
     """How many items run at once. With 1, each sees the writes of those before it."""
-    until: list[Condition] | None = Field(None, min_length=1)
+    until: Annotated[
+        list[Condition] | None,
+        Hint("Stop when", "Tested after each item. Needs one item at a time.", advanced=True),
+    ] = Field(None, min_length=1)
     """Tested after each item; when all hold, no more follow. Needs `concurrency` 1."""
-    interval: Annotated[Duration | None, Templated()] = None
+    interval: Annotated[
+        Duration | None, Templated(), Hint("Pause between items", "Needs one item at a time.", advanced=True)
+    ] = None
     """A pause between items. Needs `concurrency` 1."""
-    collect: Value = None
+    collect: Annotated[Value, Hint(help="The value to keep from each item.", widget="template")] = None
     """A template, filled in at each item's end."""
-    on_item_error: Literal["fail", "continue"] = "fail"
+    on_item_error: Annotated[
+        Literal["fail", "continue"],
+        Hint(
+            "If an item fails",
+            labels={"fail": "Fail the loop", "continue": "Go on with the others"},
+            advanced=True,
+        ),
+    ] = "fail"
     """Whether a failed item fails the whole."""
-    output_var: Annotated[Variable | None, Writes()] = None
+    output_var: Annotated[Variable | None, Writes(), Hint("Save the collected values as")] = None
     """Receives the collected values in item order, with null for a failed or stopped item."""
 
     @model_validator(mode="after")
@@ -66,9 +91,6 @@ class IterationNode(BlockNode):
         if self.collect is not None and self.output_var is None:
             raise ValueError(_("`collect` needs an `outputVar` to collect into."))
         return self
-
-    def outputs(self, node_id: str) -> list[str]:
-        return [*super().outputs(node_id), f"{node_id}_errors", f"{node_id}_ended"]
 
     def blocks(self) -> Iterator[tuple[Path, list[str]]]:
         yield ("body",), self.body

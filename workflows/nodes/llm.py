@@ -1,4 +1,4 @@
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.utils.translation import gettext as _
 from pydantic import Field, field_validator
@@ -6,9 +6,10 @@ from pydantic import Field, field_validator
 from agent_platform import schemas
 from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence
+from agent_platform.hints import Hint
 from workflows.dsl.fields import Output, Text
 from workflows.nodes import prompts
-from workflows.nodes.base import Context, Done, Effect, SinkKind, StepNode, node_type
+from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, StepNode, node_type
 from workflows.nodes.prompts import MaxTokens, ModelId, Temperature
 
 
@@ -16,21 +17,43 @@ from workflows.nodes.prompts import MaxTokens, ModelId, Temperature
 class LlmNode(StepNode):
     """Asks a model, and writes its reply. The values in its prompts are fenced as data."""
 
+    look = Look(
+        "Ask a model",
+        "Has a model write, summarise or extract something.",
+        icon="auto_awesome",
+        group="ai",
+        order=1,
+    )
     effect = Effect.READ
     sinks = dict.fromkeys(("prompt", "systemPrompt"), SinkKind.LLM_PROMPT)
 
-    prompt: Text = Field(min_length=1)
+    prompt: Annotated[Text, Hint(widget="text")] = Field(min_length=1)
     """What to ask."""
-    system_prompt: Text = ""
+    system_prompt: Annotated[Text, Hint(widget="text")] = ""
     """Standing instructions."""
     model_id: ModelId = None
     temperature: Temperature = None
     max_tokens: MaxTokens = None
-    on_truncate: Literal["fail", "cut"] = "fail"
+    on_truncate: Annotated[
+        Literal["fail", "cut"],
+        Hint(
+            "If a value is too long",
+            "A prompt has room for only so much of each variable.",
+            labels={"fail": "Fail the step", "cut": "Send its beginning"},
+            advanced=True,
+        ),
+    ] = "fail"
     """For a value that is too long for a prompt. `cut` sends its beginning, with a warning on the step."""
-    output_schema: dict[str, Any] | None = None
+    output_schema: Annotated[
+        dict[str, Any] | None,
+        Hint(
+            "Shape of the reply",
+            "Gives fields in place of text. A reply that doesn't fit fails the attempt.",
+            widget="schema",
+        ),
+    ] = None
     """A JSON Schema. The output is then the parsed value, and a reply that doesn't fit fails the attempt."""
-    output_var: Output = "llm_output"
+    output_var: Annotated[Output, Hint("Save the result as")] = "llm_output"
     """Receives the reply."""
 
     @field_validator("output_schema")

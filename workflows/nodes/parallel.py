@@ -3,7 +3,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from workflows.dsl.nodetypes import node_type
+from agent_platform.hints import Hint
+from workflows.dsl.nodetypes import Look, node_type
 from workflows.dsl.paths import Path
 from workflows.interpreter.flows import BlockNode, Done, Flow, Frame
 
@@ -12,9 +13,20 @@ from workflows.interpreter.flows import BlockNode, Done, Flow, Frame
 class ParallelNode(BlockNode):
     """Runs branches side by side. Each sees the state at the fork; their writes land in branch order."""
 
-    branches: list[Annotated[list[str], Field(min_length=1)]] = Field(min_length=1)
+    look = Look(
+        "Parallel",
+        "Runs several branches at once, and waits for them all.",
+        icon="account_tree",
+        group="logic",
+        order=3,
+        starter={"branches": [[], []]},
+    )
+
+    branches: Annotated[list[Annotated[list[str], Field(min_length=1)]], Hint(widget="members")] = Field(
+        min_length=1
+    )
     """Lists of node ids."""
-    join: Literal["all"] = "all"
+    join: Annotated[Literal["all"], Hint("Wait for", labels={"all": "All branches"}, advanced=True)] = "all"
     """It ends when every branch has."""
 
     def blocks(self) -> Iterator[tuple[Path, list[str]]]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agent_platform.guards.fence import Fence
+from agent_platform.hints import Hint
 from agent_platform.llm.calls import ModelError, Reply, chat
 from agent_platform.llm.replies import Messages
 from workflows.dsl import paths, templates
@@ -17,15 +18,21 @@ ModelId = Annotated[
     int | str | None,
     Templated(),
     Field(description="A model's id or name. Without it, the tenant's enabled models in their order."),
+    Hint("Model", "Without one, your enabled models are tried in their order.", names="models"),
 ]
 Temperature = Annotated[
-    float | None, Field(ge=0, le=2), Templated(), Field(description="Sent only when it is set.")
+    float | None,
+    Field(ge=0, le=2),
+    Templated(),
+    Field(description="Sent only when it is set."),
+    Hint(help="Low gives steady replies, and high gives varied ones.", advanced=True),
 ]
 MaxTokens = Annotated[
     int | None,
     Field(ge=1),
     Templated(),
     Field(description="A reply that is cut short by this fails the step."),
+    Hint("Longest reply, in tokens", advanced=True),
 ]
 
 

@@ -4,35 +4,57 @@ from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
 from agent_platform.guards.fence import Cut, Kind
+from agent_platform.hints import Hint
 from tools.knowledge import bases, retrieval
 from tools.knowledge.retrieval import Result
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import PathText, Reads, Templated, Variable, Writes
 from workflows.dsl.paths import State
-from workflows.nodes.base import Context, Done, Effect, SinkKind, SourceKind, StepNode, node_type
+from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, SourceKind, StepNode, node_type
 
 
 @node_type("knowledge_retrieval")
 class RetrievalNode(StepNode):
     """Finds the passages of a knowledge base that answer a query, and writes them as text for a prompt."""
 
+    look = Look(
+        "Search knowledge",
+        "Finds the passages of a knowledge base that answer a question.",
+        icon="menu_book",
+        group="ai",
+        order=3,
+        starter={"knowledgeBaseId": "", "query": ""},
+    )
     effect = Effect.READ
     source = SourceKind.RETRIEVAL
     sinks = dict.fromkeys(("query", "queryVar"), SinkKind.RETRIEVAL_QUERY)
 
-    knowledge_base_id: Annotated[int | str, Templated()]
+    knowledge_base_id: Annotated[
+        int | str, Templated(), Hint("Knowledge base", "Where to look.", names="knowledgeBases")
+    ]
     """A knowledge base's id or name."""
-    query: Annotated[str | None, Field(min_length=1), Templated()] = None
+    query: Annotated[str | None, Field(min_length=1), Templated(), Hint("Question", "What to look for.")] = (
+        None
+    )
     """What to look for. Give this or `queryVar`."""
-    query_var: Annotated[PathText | None, Reads()] = None
+    query_var: Annotated[
+        PathText | None, Reads(), Hint("Question from a variable", "In place of the question.", advanced=True)
+    ] = None
     """The variable that holds the query."""
-    top_k: Annotated[int, Field(ge=1, le=retrieval.MAX_TOP_K), Templated()] = retrieval.TOP_K
+    top_k: Annotated[int, Field(ge=1, le=retrieval.MAX_TOP_K), Templated(), Hint("Passages")] = (
+        retrieval.TOP_K
+    )
     """How many passages at most."""
-    similarity_threshold: Annotated[float, Field(ge=0, le=1), Templated()] = retrieval.THRESHOLD
+    similarity_threshold: Annotated[
+        float,
+        Field(ge=0, le=1),
+        Templated(),
+        Hint("Lowest score", "From 0 to 1. A passage below it is left out.", advanced=True),
+    ] = retrieval.THRESHOLD
     """The lowest score that counts."""
-    output_var: Annotated[Variable, Writes()] = "retrieved"
+    output_var: Annotated[Variable, Writes(), Hint("Save the result as")] = "retrieved"
     """Receives the passages as one text, numbered from [1]. It is empty if none was found."""
-    citations_var: Annotated[Variable | None, Writes()] = None
+    citations_var: Annotated[Variable | None, Writes(), Hint("Save the sources as", advanced=True)] = None
     """Receives them as a list, each with its title, source, url, heading, text and score."""
 
     @model_validator(mode="after")

@@ -1,21 +1,24 @@
-from typing import Self
+from typing import Annotated, Self
 
 from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
+from agent_platform.hints import Hint
 from workflows.dsl import paths
 from workflows.dsl.conditions import Condition, Group, all_hold
-from workflows.dsl.fields import Model, Name
+from workflows.dsl.fields import Model, Route
 from workflows.dsl.paths import State
-from workflows.nodes.base import Context, Done, Effect, StepNode, node_type
+from workflows.nodes.base import Context, Done, Effect, Look, StepNode, node_type
 
 
 class Branch(Model):
-    target: Name
+    target: Annotated[Route, Hint("Route", "The name of this way out, as the canvas shows it.")]
     """The route key."""
     conditions: list[Condition] | None = Field(None, min_length=1)
     """All must hold."""
-    condition_groups: Group | None = None
+    condition_groups: Annotated[
+        Group | None, Hint(help="In place of the conditions: groups joined by AND or OR.", advanced=True)
+    ] = None
     """In place of `conditions`: groups joined by AND or OR."""
 
     @model_validator(mode="after")
@@ -34,12 +37,23 @@ class Branch(Model):
 class RuleNode(StepNode):
     """Chooses a route: that of the first branch whose conditions all hold."""
 
+    look = Look(
+        "Condition",
+        "Goes one way or another, by comparing values.",
+        icon="call_split",
+        group="logic",
+        order=1,
+        starter={
+            "branches": [{"target": "yes", "conditions": [{"var": "", "op": "eq", "value": ""}]}],
+            "default": "no",
+        },
+    )
     effect = Effect.NONE
     instant = True
 
     branches: list[Branch] = Field(min_length=1)
     """Tried in order."""
-    default: Name | None = None
+    default: Annotated[Route | None, Hint("Otherwise", "The route when no branch holds.")] = None
     """The route when no branch holds. Without it, the edge's `default` is taken."""
 
     def routes(self) -> list[str]:

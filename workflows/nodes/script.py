@@ -1,29 +1,41 @@
 from time import monotonic
-from typing import Literal
+from typing import Annotated, Literal
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 from pydantic import Field, field_validator
 
+from agent_platform.hints import Hint
 from workflows import javascript
 from workflows.dsl.fields import Output
-from workflows.nodes.base import Context, Done, Effect, SinkKind, StepNode, node_type
+from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, StepNode, node_type
 
 
 @node_type("script")
 class ScriptNode(StepNode):
     """Runs JavaScript that reads `state` and returns JSON. It has no network, files or tools."""
 
+    look = Look(
+        "Script",
+        "Computes a value with a few lines of JavaScript.",
+        icon="code",
+        group="action",
+        order=2,
+        starter={"code": "return {};"},
+    )
     effect = Effect.NONE
     sinks = {"code": SinkKind.SCRIPT_SANDBOX}
 
-    code: str = Field(min_length=1, json_schema_extra={"contentMediaType": "text/javascript"})
+    code: Annotated[
+        str,
+        Hint(help="A function's body. Read a variable as state.name, and return the result.", widget="code"),
+    ] = Field(min_length=1, json_schema_extra={"contentMediaType": "text/javascript"})
     """A function's body. It holds no placeholders: it reads `state.name` instead."""
-    language: Literal["javascript"] = "javascript"
+    language: Annotated[Literal["javascript"], Hint(advanced=True)] = "javascript"
     """The only one."""
-    timeout_ms: int = Field(2000, ge=1)
+    timeout_ms: Annotated[int, Hint("Time limit, in milliseconds", advanced=True)] = Field(2000, ge=1)
     """The longest that it may run."""
-    output_var: Output = "script_result"
+    output_var: Annotated[Output, Hint("Save the result as")] = "script_result"
     """Receives what it returns."""
 
     @field_validator("timeout_ms")

@@ -4,10 +4,11 @@ from django.utils.translation import gettext as _
 from pydantic import AfterValidator, Field
 
 from agent_platform.errors import PlatformError
+from agent_platform.hints import Hint
 from workflows.dsl import templates
-from workflows.dsl.fields import Code, Templated, Variable
+from workflows.dsl.fields import Code, Templated, Variable, Writes
 from workflows.dsl.inputs import initial_state
-from workflows.dsl.nodetypes import node_type
+from workflows.dsl.nodetypes import Look, node_type
 from workflows.interpreter.flows import BlockNode, Child, Done, Flow, Frame
 from workflows.interpreter.scope import Scope
 
@@ -16,17 +17,31 @@ from workflows.interpreter.scope import Scope
 class SubWorkflowNode(BlockNode):
     """Runs another workflow as part of this run. The child sees `inputMap` alone."""
 
-    workflow_id: Code
-    """The child's code."""
-    version: int | None = Field(None, ge=1, le=2**31 - 1)
-    """Without it, the version that is effective when the run starts."""
-    input_map: Annotated[dict[Variable, Any], Templated()] = Field(default_factory=dict)
-    """For each of the child's variables, a template over this workflow's state."""
-    output_map: Annotated[dict[Variable, Any], AfterValidator(templates.check)] = Field(default_factory=dict)
-    """For each variable of this workflow, a template over the child's final state."""
+    look = Look(
+        "Run a workflow",
+        "Runs another workflow as a part of this one.",
+        icon="schema",
+        group="action",
+        order=3,
+    )
 
-    def outputs(self, node_id: str) -> list[str]:
-        return list(self.output_map)
+    workflow_id: Annotated[Code, Hint("Workflow", "It must be published.", names="workflows")]
+    """The child's code."""
+    version: Annotated[int | None, Hint(advanced=True)] = Field(None, ge=1, le=2**31 - 1)
+    """Without it, the version that is effective when the run starts."""
+    input_map: Annotated[
+        dict[Variable, Any],
+        Templated(),
+        Hint("Input", "A value for each of its variables. It sees nothing else."),
+    ] = Field(default_factory=dict)
+    """For each of the child's variables, a template over this workflow's state."""
+    output_map: Annotated[
+        dict[Variable, Any],
+        AfterValidator(templates.check),
+        Writes(),
+        Hint("Results", "The variables to set here, each from that workflow's variables."),
+    ] = Field(default_factory=dict)
+    """For each variable of this workflow, a template over the child's final state."""
 
     def calls(self) -> str:
         return f"{self.workflow_id}@{self.version}" if self.version else self.workflow_id

@@ -6,26 +6,40 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from agent_platform.errors import PlatformError
+from agent_platform.hints import Hint
 from agent_platform.validation import format_path
 from tools.changes import ChangeKind
 from tools.registry import Tool
 from workflows.dsl import templates
 from workflows.dsl.fields import Name, Output, Templated
 from workflows.dsl.paths import Path, State
-from workflows.nodes.base import Context, Done, Effect, StepNode, node_type
+from workflows.nodes.base import Context, Done, Effect, Look, StepNode, node_type
 
 
 @node_type("tool")
 class ToolNode(StepNode):
     """Calls a tool through the gateway, as the run's user."""
 
-    tool_id: Name
+    look = Look(
+        "Use a tool",
+        "Reads or changes something: a form's rows, a web address, a mail.",
+        icon="build",
+        group="action",
+        order=1,
+        starter={"toolId": "", "args": {}},
+    )
+
+    tool_id: Annotated[Name, Hint("Tool", "What this step does.", names="tools")]
     """The tool's name."""
-    args: Annotated[dict[str, Any], Templated()] = Field(default_factory=dict)
+    args: Annotated[
+        dict[str, Any],
+        Templated(),
+        Hint("Arguments", "What the tool is given.", widget="arguments", tool_from="toolId"),
+    ] = Field(default_factory=dict)
     """Its arguments."""
-    idempotent: bool = False
+    idempotent: Annotated[bool, Hint("Safe to repeat", advanced=True)] = False
     """A repeat of this outside write is safe, so after a crash or a timeout nobody need be asked."""
-    output_var: Output = "tool_result"
+    output_var: Annotated[Output, Hint("Save the result as")] = "tool_result"
     """Receives the tool's result."""
 
     def effect_in(self, context: Context) -> Effect:

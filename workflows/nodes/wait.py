@@ -4,10 +4,11 @@ from django.utils.translation import gettext as _
 from pydantic import model_validator
 
 from agent_platform.errors import PlatformError
+from agent_platform.hints import Hint
 from workflows.dsl import templates
 from workflows.dsl.fields import Model, Templated, Text, Variable, Writes
 from workflows.interpreter.entries import WaitKind
-from workflows.nodes.base import Context, Done, Effect, SourceKind, StepNode, Suspend, node_type
+from workflows.nodes.base import Context, Done, Effect, Look, SourceKind, StepNode, Suspend, node_type
 from workflows.nodes.durations import Duration
 
 
@@ -16,7 +17,7 @@ class ExternalWakeup(Model):
     """Who sends the event."""
     endpoint: str = ""
     """From where."""
-    note: str = ""
+    note: Annotated[str, Hint(help="Anything else that a reviewer should know.")] = ""
 
 
 @node_type("wait")
@@ -26,21 +27,33 @@ class WaitNode(StepNode):
     It also writes `<id>_waited`, which is false after a timeout, and `<id>_resumed_at`.
     """
 
+    look = Look(
+        "Wait",
+        "Pauses for a time, or until an event arrives.",
+        icon="schedule",
+        group="logic",
+        order=4,
+        starter={"waitType": "duration", "duration": "PT5M"},
+    )
+    also_writes = ("{id}_waited", "{id}_resumed_at")
     effect = Effect.NONE
     instant = True
     source = SourceKind.EVENT
 
-    wait_type: Literal["duration", "event"]
+    wait_type: Annotated[
+        Literal["duration", "event"],
+        Hint("Wait for", labels={"duration": "A length of time", "event": "An event"}),
+    ]
     """What it waits for."""
     duration: Annotated[Duration | None, Templated()] = None
     """How long."""
-    event_key: Text = ""
+    event_key: Annotated[Text, Hint("Event", "The key that the event is sent with.")] = ""
     """The key of the event."""
-    timeout: Annotated[Duration | None, Templated()] = None
+    timeout: Annotated[Duration | None, Templated(), Hint("Give up after")] = None
     """How long to wait for the event."""
-    external_wakeup: ExternalWakeup | None = None
+    external_wakeup: Annotated[ExternalWakeup | None, Hint("Who sends the event", advanced=True)] = None
     """Says who will send the event, where there is no timeout."""
-    output_var: Annotated[Variable | None, Writes()] = None
+    output_var: Annotated[Variable | None, Writes(), Hint("Save the event as", advanced=True)] = None
     """Receives the event's payload, or null."""
 
     @model_validator(mode="after")
@@ -52,9 +65,6 @@ class WaitNode(StepNode):
         if self.wait_type == "event" and (not self.event_key or self.duration is not None):
             raise ValueError(_("A wait for an event has `eventKey`, and `timeout` in place of `duration`."))
         return self
-
-    def outputs(self, node_id: str) -> list[str]:
-        return [*super().outputs(node_id), f"{node_id}_waited", f"{node_id}_resumed_at"]
 
     def outlined(self) -> dict[str, Any]:
         """What the manifest says of it."""

@@ -175,7 +175,7 @@ def _variables(node: Node, given: Any) -> dict[str, Any]:
     config = node.config
     names = {*config.outputs(node.id), *written_within(node.blocks, *config.locals())}
     names.update(config.edits() if isinstance(config, Gate) else ())
-    main = next((name for _key, name in config.marked(Writes)), None)
+    main = next((name for _key, name in config.marked(Writes) if isinstance(name, str)), None)
     several = main is None or len(names) > 1
     if several and isinstance(given, dict) and given.keys() <= names and (given or main is None):
         return given

@@ -1,0 +1,81 @@
+"""All that the designer knows of the language, taken from the models that validate it."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from django.utils.translation import gettext
+
+from agent_platform.hints import Schema, Translate, form_schema, in_words, summary
+from tools.registry import marked_args
+from workflows.dsl.document import NodeSpec, Settings, Variable
+from workflows.dsl.fields import Writes
+from workflows.dsl.nodetypes import NODE_TYPES, Group, NodeType
+from workflows.dsl.triggers import TRIGGERS, Trigger
+
+_BLANKS = {"string": str, "array": list, "object": dict}
+
+
+def describe(translate: Translate = gettext) -> dict[str, Any]:
+    """The front end's `Contract`, in the reader's language."""
+    kinds = sorted(NODE_TYPES.values(), key=_place)
+    return {
+        "nodes": [_node(kind, translate) for kind in kinds],
+        "triggers": [_entry(kind, translate) for kind in TRIGGERS.values()],
+        "node": form_schema(NodeSpec, translate),
+        "variable": form_schema(Variable, translate),
+        "settings": form_schema(Settings, translate),
+    }
+
+
+def _place(kind: type[NodeType]) -> tuple[int, int, str]:
+    return get_args(Group).index(kind.look.group), kind.look.order, kind.type_name
+
+
+def _entry(kind: type[NodeType] | type[Trigger], translate: Translate) -> dict[str, Any]:
+    return {
+        "type": kind.type_name,
+        "title": translate(kind.look.title or in_words(kind.type_name.rpartition(".")[2])),
+        "description": translate(kind.look.help or summary(kind.__doc__ or "")),
+        "schema": form_schema(kind, translate),
+    }
+
+
+def _node(kind: type[NodeType], translate: Translate) -> dict[str, Any]:
+    entry = _entry(kind, translate)
+    schema = entry["schema"]
+    return {
+        **entry,
+        "icon": kind.look.icon,
+        "group": kind.look.group,
+        "starter": _blank(schema) if kind.look.starter is None else kind.look.starter,
+        "block": next(_blocks(schema), None),
+        "routes": [list(path) for path, _true in marked_args(schema, "x-route")],
+        "outputs": list(_outputs(kind, schema)),
+    }
+
+
+def _blank(schema: Schema) -> dict[str, Any]:
+    """Its required keys, empty. No number or choice is made up."""
+    required = {key: schema["properties"][key] for key in schema.get("required", ())}
+    return {
+        key: _BLANKS[field["type"]]()
+        for key, field in required.items()
+        if str(field.get("type")) in _BLANKS and "enum" not in field
+    }
+
+
+def _blocks(schema: Schema) -> Iterator[dict[str, Any]]:
+    for key, field in schema["properties"].items():
+        if field.get("x-widget") == "members":
+            yield {"key": key, "many": field["items"].get("type") == "array"}
+
+
+def _outputs(kind: type[NodeType], schema: Schema) -> Iterator[dict[str, Any]]:
+    for key in kind.keys_marked(Writes):
+        field = schema["properties"][key]
+        yield (
+            {"keysOf": key}
+            if field.get("type") == "object"
+            else {"key": key, "default": field.get("default")}
+        )
+    yield from ({"name": name} for name in kind.also_writes)
