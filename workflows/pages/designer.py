@@ -13,7 +13,7 @@ from agent_platform.guards import jsontext
 from agent_platform.navigation import Link, Section
 from agent_platform.pages import app_page, member_page
 from agent_platform.tenancy.identity import Identity
-from workflows import definitions
+from workflows import contract, definitions
 from workflows.api.definitions import DefinitionSummary, DefinitionView
 from workflows.definitions import QUERY
 from workflows.models import Definition
@@ -63,6 +63,7 @@ def designer(request: HttpRequest, identity: Identity, definition_id: int) -> Ht
     effective = definition.pk in definitions.effective_ids(identity.tenant_id, [definition.code])
     props = {
         "definition": DefinitionView.of(definition, effective).model_dump(mode="json", by_alias=True),
+        "contract": contract.describe(),
         "may": _may(identity),
     }
     return app_page(request, "designer", props)
