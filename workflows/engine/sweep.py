@@ -1,6 +1,8 @@
 """Finds whatever is due, so that nothing depends on a nudge arriving. Two sweeps at once are harmless."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+
+from django.db import transaction
 
 from agent_platform import clock
 from workflows.engine import states, waits
@@ -24,6 +26,14 @@ def sweep() -> None:
     unattended = Execution.rows.across_tenants().filter(wake_at__lte=now)
     ids = list(unattended.exclude(states.HELD).order_by("wake_at").values_list("pk", flat=True)[:BATCH])
     for execution_id in ids:
-        # Putting it off keeps a backlog from being queued again every second.
-        if unattended.filter(pk=execution_id).update(wake_at=now + RENUDGE):
+        if _put_off(execution_id, now):
             states.call_driver(execution_id)
+
+
+@transaction.atomic
+def _put_off(execution_id: int, now: datetime) -> bool:
+    """Keeps a backlog from being queued again every second. False if it has been seen to meanwhile."""
+    # Locked by id alone: MariaDB may otherwise lock the index of `wake_at` first, and deadlock with a claim.
+    execution = Execution.rows.across_tenants().filter(pk=execution_id)
+    wake_at = execution.select_for_update().values_list("wake_at", flat=True).first()
+    return bool(wake_at and wake_at <= now and execution.update(wake_at=now + RENUDGE))
