@@ -97,7 +97,7 @@ class Gateway:
 
     def perform(self, name: str, args: Any, *, idempotency_key: str, deadline: float) -> Outcome:
         tool = self.authorize(name)
-        call = Call(self.identity(), idempotency_key, deadline, self._depth, self._pinned, self._purpose)
+        call = self._new_call(idempotency_key, deadline)
         checked = checked_args(tool, args)
         result = tool.function(call, checked)
         if call.change is None and tool.describe:
@@ -110,8 +110,11 @@ class Gateway:
         if tool.undo is None:
             message = _("%(tool)s has no undo of its own. Name a tool in compensate_ref instead.")
             raise PlatformError("AGENT_TOOL_NO_UNDO", message % {"tool": name})
-        call = Call(self.identity(), idempotency_key, deadline, self._depth, self._pinned, self._purpose)
+        call = self._new_call(idempotency_key, deadline)
         return Outcome(to_jsonable_python(tool.undo(call, memento), by_alias=True), call.change, None)
+
+    def _new_call(self, idempotency_key: str, deadline: float) -> Call:
+        return Call(self.identity(), idempotency_key, deadline, self._depth, self._pinned, self._purpose)
 
 
 def result_json(tool: Tool, result: Any) -> Any:
