@@ -1,8 +1,16 @@
 import pytest
 
+from tests.support.browser import launched_chromium
 from tests.support.installation import PASSWORD, installation, installed
 
 __all__ = ["installation", "installed"]
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    """One for all these tests. Each has contexts of its own."""
+    with launched_chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

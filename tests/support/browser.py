@@ -2,23 +2,39 @@
 
 import os
 import shutil
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 
-@pytest.fixture
-def browse():
-    """`browse(url, name, password)` gives a page that is logged in. A console error fails the test."""
+@contextmanager
+def launched_chromium():
+    """Until it is closed, Playwright's event loop keeps this thread from Django's database."""
     program = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
     if not program:
         pytest.skip("Needs Chromium on PATH, or TEST_CHROMIUM.")
+    with (
+        sync_playwright() as playwright,
+        closing(playwright.chromium.launch(executable_path=program)) as browser,
+    ):
+        yield browser
+
+
+@pytest.fixture
+def chromium():
+    with launched_chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def browse(chromium):
+    """`browse(url, name, password)` gives a page that is logged in. A console error fails the test."""
     errors, expected = [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+    with ExitStack() as contexts:
 
         def log_in(url, name, password, **options):
-            page = browser.new_context(base_url=url, **options).new_page()
+            page = contexts.enter_context(chromium.new_context(base_url=url, **options)).new_page()
             page.on("pageerror", lambda error: errors.append(str(error)))
             page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
             page.goto("/login/")
@@ -33,5 +49,4 @@ def browse():
             ["Failed to load resource", "WebSocket connection to"]
         )
         yield log_in
-        browser.close()
     assert [error for error in errors if not error.startswith(tuple(expected))] == []
