@@ -5,97 +5,24 @@ workers and beat. To share one among a folder's tests, import `installed` and `i
 """
 
 import os
-import re
 import secrets
-import signal
 import sqlite3
-import subprocess
-import sys
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import environ
-import psutil
 import pytest
 from redis import Redis
 
+from tests.support.processes import Launcher, Process
 from tests.support.runs import Runs
-from tests.support.worker import eventually
 from tests.system.remote import Remote
 
-MANAGE = Path(__file__).parents[2] / "manage.py"
 LEASE_SECONDS = 2
 PASSWORD = "correct horse battery"
 
 SERVE, WEB, WORKER, BEAT = "serve --port 0", "serve --port 0 --web-only", "worker", "beat"
-
-
-class Process:
-    """One `agent-platform` command, with its output in a file."""
-
-    def __init__(self, command, environment, log):
-        self.command = command
-        self.frozen = False
-        self._log = log
-        self._shown = 0
-        with log.open("w") as output:
-            self._process = subprocess.Popen(
-                [sys.executable, MANAGE, *command.split()],
-                cwd=log.parent,
-                env=environment,
-                stdout=output,
-                stderr=output,
-            )
-
-    def __repr__(self):
-        return f"<{self.command}, pid {self._process.pid}>"
-
-    @property
-    def alive(self):
-        return self._process.poll() is None
-
-    @property
-    def output(self):
-        return self._log.read_text()
-
-    def news(self):
-        """The output since this was last asked."""
-        news = self.output[self._shown :]
-        self._shown += len(news)
-        return news
-
-    def says(self, pattern):
-        eventually(lambda: re.search(pattern, self.output) or not self.alive, 90)
-        found = re.search(pattern, self.output)
-        assert found, f"{self} ended:\n{self.output}"
-        return found
-
-    def is_calling(self, server):
-        return any(
-            each.status == psutil.CONN_ESTABLISHED and each.raddr.port == server.port
-            for each in psutil.Process(self._process.pid).net_connections("tcp")
-        )
-
-    def kill(self):
-        self._process.kill()
-        self._process.wait()
-
-    def terminate(self):
-        self._process.terminate()
-
-    def status(self):
-        return self._process.wait(timeout=60)
-
-    def freeze(self):
-        self._process.send_signal(signal.SIGSTOP)
-        os.waitpid(self._process.pid, os.WUNTRACED)
-        self.frozen = True
-
-    def thaw(self):
-        self._process.send_signal(signal.SIGCONT)
-        self.frozen = False
 
 
 class Installation:
@@ -104,6 +31,7 @@ class Installation:
     def __init__(self, folder, database_url, redis_url):
         self.processes = []
         self._folder = folder
+        self._launchers = {}
         self._parts = [WEB, WORKER, WORKER, BEAT] if redis_url else [SERVE]
         self._environment = os.environ | {
             "DJANGO_SETTINGS_MODULE": "agent_platform.settings",
@@ -162,10 +90,16 @@ class Installation:
     def kill(self):
         for process in self.processes:
             process.kill()
+        # So that what starts next has another hash seed, as it would after a real restart.
+        while self._launchers:
+            self._launchers.popitem()[1].close()
 
     def _spawn(self, command, **settings):
+        key = frozenset(settings.items())
+        if key not in self._launchers:
+            self._launchers[key] = Launcher(self._environment | settings, self._folder)
         log = self._folder / f"{len(self.processes)}.log"
-        self.processes.append(Process(command, self._environment | settings, log))
+        self.processes.append(Process(command, self._launchers[key], log))
         return self.processes[-1]
 
     # Commands

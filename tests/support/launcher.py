@@ -1,0 +1,52 @@
+"""Imports the product once, and forks for each command, which then starts in a tenth of the time.
+
+tests/support/processes.py is the other end. The tests of `serve` itself start it the ordinary way.
+"""
+
+import gc
+import os
+import sys
+from importlib import import_module
+from multiprocessing.connection import Connection
+
+import django
+from django.conf import settings
+
+from agent_platform import cli
+
+# Libraries that the product imports at their first use.
+LATECOMERS = "celery.apps.worker", "celery.beat", "openai", "uvicorn"
+
+
+def answer_until_forked(requests):
+    """Returns only in a child, with the arguments of its command."""
+    while True:
+        match requests.recv():
+            case "wait", pid, flags:
+                requests.send(os.waitpid(pid, flags))
+            case "start", arguments, log:
+                if pid := os.fork():
+                    requests.send(pid)
+                    continue
+                with log.open("a") as output:
+                    os.dup2(output.fileno(), 1)
+                    os.dup2(output.fileno(), 2)
+                return arguments
+
+
+def main():
+    gc.disable()
+    django.setup()
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    for module in settings.ROOT_URLCONF, *LATECOMERS:
+        import_module(module)
+    # A child's collector would otherwise touch, and so copy, all the memory that they share.
+    gc.freeze()
+    gc.enable()
+    with Connection(int(sys.argv[1])) as requests:
+        sys.argv = ["agent-platform", *answer_until_forked(requests)]
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()
