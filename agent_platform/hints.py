@@ -43,7 +43,7 @@ class Hint:
     tool_from: str = ""
     """The sibling that names the tool whose arguments these are."""
     fields_from: str = ""
-    """The sibling that names the form whose row this is."""
+    """The sibling that names the form or interface whose fields these are."""
 
     def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> Schema:
         found = handler(schema)
@@ -72,7 +72,7 @@ def summary(docstring: str) -> str:
 
 def form_schema(model: type[BaseModel], translate: Translate) -> Schema:
     schema = deepcopy(_in_english(model))
-    for _key, field in _fields(schema):
+    for _key, field in fields_of(schema):
         field.update({key: translate(field[key]) for key in ("title", "description") if field.get(key)})
         if "x-labels" in field:
             field["x-labels"] = {value: translate(words) for value, words in field["x-labels"].items()}
@@ -86,7 +86,7 @@ def _in_english(model: type[BaseModel]) -> Schema:
         # A class's name and docstring are for programmers. The field that holds it has the words.
         shape.pop("title", None)
         shape.pop("description", None)
-    for key, field in _fields(schema):
+    for key, field in fields_of(schema):
         field["title"] = field.pop("x-title", field.get("title") or in_words(key))
         if description := summary(field.pop("x-help", field.get("description", ""))):
             field["description"] = description
@@ -106,6 +106,6 @@ def _shapes(schema: Schema) -> list[Schema]:
     return [schema, *schema.get("$defs", {}).values()]
 
 
-def _fields(schema: Schema) -> Iterator[tuple[str, Schema]]:
+def fields_of(schema: Schema) -> Iterator[tuple[str, Schema]]:
     for shape in _shapes(schema):
         yield from shape.get("properties", {}).items()

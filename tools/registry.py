@@ -143,6 +143,8 @@ class Tool:
     enabled: bool = True
     custom: bool = False
     group_name: str = ""
+    title: str = ""
+    """What the designer calls it, unless the tenant has given it a display name."""
 
 
 _tools: dict[str, Tool] = {}
@@ -151,6 +153,7 @@ TOOLS: Mapping[str, Tool] = MappingProxyType(_tools)
 
 def tool(
     *,
+    title: str = "",
     risk: Risk | str | None = None,
     effect: Effect | None = None,
     permissions: Iterable[str] = (),
@@ -197,6 +200,7 @@ def tool(
             rehearse=rehearse,
             undo=undo,
             bindings=bindings,
+            title=title,
         )
         return function
 

@@ -20,7 +20,7 @@ def describe(translate: Translate = gettext) -> dict[str, Any]:
     kinds = sorted(NODE_TYPES.values(), key=_place)
     return {
         "nodes": [_node(kind, translate) for kind in kinds],
-        "triggers": [_entry(kind, translate) for kind in TRIGGERS.values()],
+        "triggers": [entry(kind, translate) for kind in TRIGGERS.values()],
         "node": form_schema(NodeSpec, translate),
         "variable": form_schema(Variable, translate),
         "settings": form_schema(Settings, translate),
@@ -31,7 +31,7 @@ def _place(kind: type[NodeType]) -> tuple[int, int, str]:
     return get_args(Group).index(kind.look.group), kind.look.order, kind.type_name
 
 
-def _entry(kind: type[NodeType] | type[Trigger], translate: Translate) -> dict[str, Any]:
+def entry(kind: type[NodeType] | type[Trigger], translate: Translate) -> dict[str, Any]:
     return {
         "type": kind.type_name,
         "title": translate(kind.look.title or in_words(kind.type_name.rpartition(".")[2])),
@@ -41,10 +41,10 @@ def _entry(kind: type[NodeType] | type[Trigger], translate: Translate) -> dict[s
 
 
 def _node(kind: type[NodeType], translate: Translate) -> dict[str, Any]:
-    entry = _entry(kind, translate)
-    schema = entry["schema"]
+    common = entry(kind, translate)
+    schema = common["schema"]
     return {
-        **entry,
+        **common,
         "icon": kind.look.icon,
         "group": kind.look.group,
         "starter": _blank(schema) if kind.look.starter is None else kind.look.starter,

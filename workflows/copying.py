@@ -28,7 +28,7 @@ from workflows.nodes.tool import ToolNode
 from workflows.triggers import arming
 
 LONGEST_NAME = 63
-_MAKES = {
+MAKES = {
     ChangeKind.TABLE_CREATE: "table",
     ChangeKind.FORM_CREATE: "form",
     ChangeKind.PROCESS_DEPLOY: "process",
@@ -132,7 +132,7 @@ def _in_arguments(tool_name: str, args: Any) -> Iterator[_Mention]:
     if tool := TOOLS.get(tool_name):
         for path, kind in marked_args(tool.args_schema, "x-names"):
             for holder, key in _at(args, path):
-                yield _Mention(kind, holder, key, makes=_MAKES.get(tool.kind) == kind)
+                yield _Mention(kind, holder, key, makes=MAKES.get(tool.kind) == kind)
 
 
 def _at(holder: Any, path: tuple[str, ...]) -> Iterator[tuple[Any, str | int]]:

@@ -4,15 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from agent_platform.tenancy.identity import Identity
-from agent_platform.tenancy.models import Role, Secret, User
+from agent_platform.tenancy.models import User
 from planner import rights
 from planner.prompt.signatures import Signatures
-from tools import gateway
-from tools.approvals import processes
-from tools.interfaces.models import DataInterface
-from tools.knowledge import bases
-from tools.records.forms import access, publishing, specs
-from tools.records.models import Form, Menu, Table
+from tools import gateway, known
+from tools.records.forms import publishing, specs
+from tools.records.models import Menu
 from tools.records.tables.specs import TableSpec
 from workflows import definitions
 from workflows.dsl.reader import read
@@ -28,10 +25,6 @@ def kind(heading: str) -> Callable[[Source], Source]:
     return lambda source: KINDS.setdefault(heading, source)
 
 
-def _holds_any(identity: Identity, *permissions: str) -> bool:
-    return any(map(identity.can, permissions))
-
-
 @kind("Custom tools, called like the others; each returns {status, headers, body}")
 def custom_tools(identity: Identity) -> Things:
     for tool in gateway.available(identity):
@@ -42,29 +35,26 @@ def custom_tools(identity: Identity) -> Things:
 
 @kind("Forms; `may` is what this person may do with the rows")
 def forms(identity: Identity) -> Things:
-    for form in Form.rows.of(identity.tenant_id).select_related("table").order_by("key"):
-        may = [verb for verb in access.VERBS if identity.can(access.permission(form.code, verb))]
-        if identity.can("agent:form:query") or (may and form.published):
-            table = form.table.spec
-            fields = specs.parse(form.published or form.draft)
-            names = {field.column: field.field for field in fields}
-            unique = (columns for columns in _unique(table) if names.keys() >= set(columns))
-            yield {
-                "code": form.code,
-                "name": form.published_name or form.name,
-                "status": form.status,
-                "table": form.table.name,
-                "may": may,
-                "fields": {field.field: _field(field, table) for field in fields},
-                "unique": [[names[column] for column in columns] for columns in unique],
-            }
+    for form in known.forms(identity):
+        table = form.table.spec
+        fields = specs.parse(form.published or form.draft)
+        names = {field.column: field.field for field in fields}
+        unique = (columns for columns in _unique(table) if names.keys() >= set(columns))
+        yield {
+            "code": form.code,
+            "name": form.published_name or form.name,
+            "status": form.status,
+            "table": form.table.name,
+            "may": known.verbs(identity, form),
+            "fields": {field.field: _field(field, table) for field in fields},
+            "unique": [[names[column] for column in columns] for columns in unique],
+        }
 
 
 def _field(field: specs.FormField, table: TableSpec) -> str:
     column = table.column(field.column or field.field)
-    required = field.required or (column and not column.nullable and column.default_value is None)
     options = "|".join(f"{option.value!r} ({option.label})" for option in field.options)
-    words = [field.title, column and column.type_text, required and "required", options]
+    words = [field.title, column and column.type_text, field.is_needed(table) and "required", options]
     return ", ".join(str(word) for word in words if word)
 
 
@@ -74,51 +64,44 @@ def _unique(table: TableSpec) -> list[list[str]]:
 
 @kind("Tables")
 def tables(identity: Identity) -> Things:
-    if identity.can("agent:datamodel:query"):
-        for spec in (table.spec for table in Table.rows.of(identity.tenant_id).order_by("name")):
-            columns = {
-                name: column.type_text + " not null" * (not column.nullable)
-                for name, column in spec.by_name.items()
-            }
-            about = {"tableName": spec.table_name, "about": spec.table_comment}
-            yield {**about, "columns": columns, "unique": _unique(spec)}
+    for spec in (table.spec for table in known.tables(identity)):
+        columns = {
+            name: column.type_text + " not null" * (not column.nullable)
+            for name, column in spec.by_name.items()
+        }
+        about = {"tableName": spec.table_name, "about": spec.table_comment}
+        yield {**about, "columns": columns, "unique": _unique(spec)}
 
 
 @kind("Approval processes")
 def approval_processes(identity: Identity) -> Things:
-    if identity.can(processes.QUERY):
-        for process in processes.latest(identity.tenant_id):
-            steps = [step["name"] for step in process.steps]
-            yield {
-                "key": process.key,
-                "name": process.name,
-                "steps": steps,
-                "startedByForm": process.form_code,
-            }
+    for process in known.approval_processes(identity):
+        steps = [step["name"] for step in process.steps]
+        yield {
+            "key": process.key,
+            "name": process.name,
+            "steps": steps,
+            "startedByForm": process.form_code,
+        }
 
 
 @kind("Data interfaces")
 def interfaces(identity: Identity) -> Things:
-    for row in DataInterface.rows.of(identity.tenant_id).order_by("code"):
-        tool, verb = (
-            ("data_interface_query", "read") if row.read_only else ("data_interface_invoke", "invoke")
-        )
-        if _holds_any(identity, "agent:interface:query", f"agent:interface:{verb}"):
-            params = Signatures().of({"type": "object", **row.params_schema})
-            yield {
-                "code": row.code,
-                "name": row.name,
-                "about": row.description,
-                "via": tool,
-                "params": params,
-            }
+    for row in known.interfaces(identity):
+        params = Signatures().of({"type": "object", **row.params_schema})
+        yield {
+            "code": row.code,
+            "name": row.name,
+            "about": row.description,
+            "via": "data_interface_query" if row.read_only else "data_interface_invoke",
+            "params": params,
+        }
 
 
 @kind("Knowledge bases")
 def knowledge_bases(identity: Identity) -> Things:
-    for base in bases.of(identity.tenant_id):
-        if base.built_in or identity.can(f"{bases.AREA}:query"):
-            yield {"name": base.name, "about": base.description}
+    for base in known.knowledge_bases(identity):
+        yield {"name": base.name, "about": base.description}
 
 
 @kind("Published workflows, for sub_workflow")
@@ -144,10 +127,8 @@ def workflows(identity: Identity) -> Things:
 
 @kind("Members")
 def members(identity: Identity) -> Things:
-    # Whoever designs an approval process picks its approvers from all members, by name.
-    if _holds_any(identity, "agent:member:query", processes.CREATE):
-        for user in User.rows.of(identity.tenant_id).filter(is_active=True).order_by("username"):
-            yield person(user) if identity.can("agent:member:query") else {"user": user.username}
+    for user in known.members(identity):
+        yield person(user) if identity.can("agent:member:query") else {"user": user.username}
 
 
 def person(user: User) -> dict[str, Any]:
@@ -156,18 +137,15 @@ def person(user: User) -> dict[str, Any]:
 
 @kind("Roles")
 def roles(identity: Identity) -> Things:
-    if _holds_any(identity, "agent:role:query", processes.CREATE, publishing.PERMISSION):
-        yield from map(dict, Role.rows.of(identity.tenant_id).order_by("name").values("id", "name"))
+    return ({"id": role.pk, "name": role.name} for role in known.roles(identity))
 
 
 @kind("Menus")
 def menus(identity: Identity) -> Things:
-    if _holds_any(identity, "agent:menu:query", publishing.PERMISSION):
+    if known.holds_any(identity, "agent:menu:query", publishing.PERMISSION):
         yield from map(dict, Menu.rows.of(identity.tenant_id).order_by("name").values("name"))
 
 
 @kind("Stored secrets, each for these hosts")
 def secrets(identity: Identity) -> Things:
-    if identity.can("agent:secret:query"):
-        rows = Secret.rows.of(identity.tenant_id).exclude(name__startswith="webhook.").order_by("name")
-        yield from map(dict, rows.values("name", "hosts"))
+    return ({"name": secret.name, "hosts": secret.hosts} for secret in known.secrets(identity))

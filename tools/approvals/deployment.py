@@ -10,6 +10,7 @@ from django.utils.translation import gettext_noop
 from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
 from agent_platform.errors import PlatformError, suggestion
+from agent_platform.hints import Hint
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Role, User
 from agent_platform.validation import StrictModel
@@ -35,12 +36,16 @@ Key = Annotated[Name, AfterValidator(_key), refers_to("process")]
 
 
 class NewStep(StrictModel):
-    name: Late[Name]
-    users: Late[Annotated[list[Late[Name]], Field(max_length=MOST_USERS)]] | None = None
+    name: Annotated[Late[Name], Hint(help="What people see.")]
+    users: Annotated[
+        Late[Annotated[list[Late[Name]], Field(max_length=MOST_USERS)]] | None, Hint("Approvers")
+    ] = None
     """User names."""
-    role: Late[Name] | None = None
+    role: Annotated[Late[Name] | None, Hint("Or a role", names="roles")] = None
     """A role's name. Those who hold it when the step begins are asked."""
-    mode: Literal["any", "all"] = "any"
+    mode: Annotated[
+        Literal["any", "all"], Hint("Needs", labels={"any": "One approval", "all": "Everyone's approval"})
+    ] = "any"
     """Whether one approval passes the step, or it needs everyone's."""
 
     @field_validator("mode", mode="before")
@@ -56,12 +61,16 @@ class NewStep(StrictModel):
 
 
 class NewProcess(StrictModel):
-    key: Late[Key]
-    name: Late[Name]
-    steps: Late[Annotated[list[NewStep], Field(min_length=1, max_length=MOST_STEPS)]]
-    form_design_code: (
-        Late[Annotated[str, StringConstraints(strip_whitespace=True), refers_to("form")]] | None
-    ) = None
+    key: Annotated[Late[Key], Hint(help="What workflows call it.")]
+    name: Annotated[Late[Name], Hint(help="What people see.")]
+    steps: Annotated[
+        Late[Annotated[list[NewStep], Field(min_length=1, max_length=MOST_STEPS)]],
+        Hint(help="Decided one after another."),
+    ]
+    form_design_code: Annotated[
+        Late[Annotated[str, StringConstraints(strip_whitespace=True), refers_to("form")]] | None,
+        Hint("Started by the form"),
+    ] = None
     """A form's code. Each new row of that form then starts the process."""
 
 

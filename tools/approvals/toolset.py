@@ -7,6 +7,7 @@ from pydantic import Field
 
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
+from agent_platform.hints import Hint
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
 from tools.approvals import approvers, deployment, processes
@@ -21,6 +22,7 @@ from tools.registry import Call, Risk, refers_to, tool
 
 
 @tool(
+    title="Deploy an approval process",
     risk=Risk.HIGH,
     effect=Effect.DATABASE,
     permissions=[CREATE],
@@ -45,7 +47,7 @@ class Processes(StrictModel):
     total: int
 
 
-@tool(risk=Risk.READ_ONLY, permissions=[QUERY])
+@tool(title="List approval processes", risk=Risk.READ_ONLY, permissions=[QUERY])
 def process_list(call: Call, args: AllProcesses) -> Processes:
     """Lists the approval processes, each in its latest version."""
     found = list(map(ProcessView.of, processes.latest(call.identity.tenant_id)))
@@ -53,12 +55,12 @@ def process_list(call: Call, args: AllProcesses) -> Processes:
 
 
 class OneProcess(StrictModel):
-    key: Annotated[str, refers_to("process")]
-    version: int | None = Field(None, ge=1, le=2**31 - 1)
+    key: Annotated[str, refers_to("process"), Hint("Process", "Its key.")]
+    version: Annotated[int | None, Hint(advanced=True)] = Field(None, ge=1, le=2**31 - 1)
     """Without it, the latest."""
 
 
-@tool(risk=Risk.READ_ONLY, permissions=[QUERY])
+@tool(title="Read an approval process", risk=Risk.READ_ONLY, permissions=[QUERY])
 def process_get_simple(call: Call, args: OneProcess) -> ProcessView:
     """Gives an approval process's steps and approvers."""
     return ProcessView.of(processes.get(call.identity.tenant_id, args.key, args.version))
@@ -72,7 +74,7 @@ class Explanation(StrictModel):
     """How many of this version's approvals have each status."""
 
 
-@tool(risk=Risk.READ_ONLY, permissions=[QUERY])
+@tool(title="Explain an approval process", risk=Risk.READ_ONLY, permissions=[QUERY])
 def explain_process(call: Call, args: OneProcess) -> Explanation:
     """Says in words what starts an approval process, who decides in what order, and what is in its way."""
     process = processes.get(call.identity.tenant_id, args.key, args.version)

@@ -1,7 +1,9 @@
 import builtins
+from typing import Annotated
 
 from pydantic import Field
 
+from agent_platform.hints import Hint
 from agent_platform.llm.calls import Purpose
 from agent_platform.validation import StrictModel
 from tools.knowledge import bases, retrieval
@@ -10,12 +12,18 @@ from tools.registry import Call, Risk, tool
 
 
 class DocSearch(StrictModel):
-    query: str
+    query: Annotated[str, Hint("Question")]
     """A question, or keywords."""
-    knowledge_base_id: int | str = bases.MANUAL
+    knowledge_base_id: Annotated[
+        int | str, Hint("Knowledge base", "Without one, the platform's manual.", names="knowledgeBases")
+    ] = bases.MANUAL
     """An id or a name. Any but the platform's own manual needs `agent:knowledge:query`."""
-    top_k: int = Field(retrieval.TOP_K, ge=1, le=retrieval.MAX_TOP_K)
-    similarity_threshold: float = Field(retrieval.THRESHOLD, ge=0, le=1)
+    top_k: Annotated[int, Hint("Passages", "How many passages at most.", advanced=True)] = Field(
+        retrieval.TOP_K, ge=1, le=retrieval.MAX_TOP_K
+    )
+    similarity_threshold: Annotated[
+        float, Hint("Lowest score", "From 0 to 1. A passage below it is left out.", advanced=True)
+    ] = Field(retrieval.THRESHOLD, ge=0, le=1)
 
 
 class Passages(StrictModel):
@@ -24,7 +32,7 @@ class Passages(StrictModel):
     warnings: builtins.list[str]
 
 
-@tool(risk=Risk.READ_ONLY)
+@tool(title="Search documents", risk=Risk.READ_ONLY)
 def doc_search(call: Call, args: DocSearch) -> Passages:
     """Searches the platform's manual, or another knowledge base, and gives the best passages first."""
     found = retrieval.search(

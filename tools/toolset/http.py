@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from agent_platform.guards import outbound
 from agent_platform.guards.redaction import CREDENTIAL, MASK, without_credentials
+from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools import web
 from tools.changes import Change, Late, Phrase, Rehearsal, Unknown
@@ -17,25 +18,36 @@ from tools.web import HttpResult, Scalar
 
 
 class Auth(StrictModel):
-    secret_name: Annotated[Fixed, refers_to("secret")]
-    header: Late[str] = "Authorization"
-    prefix: Late[str] = "Bearer "
+    secret_name: Annotated[Fixed, refers_to("secret"), Hint("Secret", "One of the stored secrets.")]
+    header: Annotated[Late[str], Hint(help="The header that carries it.", advanced=True)] = "Authorization"
+    prefix: Annotated[Late[str], Hint(help="Put before the secret.", advanced=True)] = "Bearer "
 
 
 class HttpGet(StrictModel):
-    url: Late[Url]
-    query: Late[dict[str, Late[Scalar | list[Late[Scalar]]]]] = {}
+    url: Annotated[Late[Url], Hint("Address", "It begins with https:// or http://.")]
+    query: Annotated[Late[dict[str, Late[Scalar | list[Late[Scalar]]]]], Hint(advanced=True)] = {}
     """Added to the URL's own query. A list repeats the name, and null leaves it out."""
-    headers: Late[dict[str, Late[Scalar]]] = {}
-    auth: Auth | None = None
+    headers: Annotated[Late[dict[str, Late[Scalar]]], Hint(help="Sent with the request.", advanced=True)] = {}
+    auth: Annotated[Auth | None, Hint("Sign in")] = None
     """Sends a stored secret, if the URL's host is listed on it."""
 
 
 class HttpRequest(HttpGet):
-    method: Late[Literal["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"]]
-    json_value: Any = Field(None, alias="json")
+    method: Annotated[
+        Late[Literal["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"]],
+        Hint(help="POST usually creates, PUT and PATCH change."),
+    ]
+    json_value: Annotated[Any, Hint("JSON body", widget="json")] = Field(None, alias="json")
     """Any value, sent as JSON."""
-    body: Late[str | None] = None
+    body: Annotated[
+        Late[str | None],
+        Hint(
+            "Text body",
+            "In place of JSON. Name its Content-Type in the headers.",
+            widget="text",
+            advanced=True,
+        ),
+    ] = None
     """Text, sent as UTF-8. Name its Content-Type in `headers`."""
 
     @field_validator("method", mode="before")
@@ -50,7 +62,7 @@ class HttpRequest(HttpGet):
         return self
 
 
-@tool(risk=Risk.READ_ONLY, permissions=["agent:http:get"])
+@tool(title="Read a web address", risk=Risk.READ_ONLY, permissions=["agent:http:get"])
 def http_get(call: Call, args: HttpGet) -> HttpResult:
     """Reads a web address. A status of 400 or more is a failure."""
     return _send(call, "GET", args, {}, None)
@@ -74,7 +86,7 @@ def _describe(rehearsal: Rehearsal, args: HttpRequest) -> Change:
     return Change(summary, address, detail)
 
 
-@tool(risk=Risk.HIGH, permissions=["agent:http:request"], describe=_describe)
+@tool(title="Send a web request", risk=Risk.HIGH, permissions=["agent:http:request"], describe=_describe)
 def http_request(call: Call, args: HttpRequest) -> HttpResult:
     """Sends a request that may change something at a web address. A status of 400 or more is a failure."""
     headers, content = {}, None

@@ -1,6 +1,7 @@
 import builtins
 from typing import Annotated, Any, cast
 
+from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Late, Rehearsal
 from tools.interfaces import calls
@@ -10,12 +11,12 @@ from tools.web import HttpResult
 
 
 class InterfaceCall(StrictModel):
-    code: Annotated[Fixed, refers_to("interface")]
-    params: Late[dict[str, Any]] = {}
+    code: Annotated[Fixed, refers_to("interface"), Hint("Interface", "One that an administrator has set up.")]
+    params: Annotated[Late[dict[str, Any]], Hint("Parameters", fields_from="code")] = {}
     """As the interface's parameter schema describes them."""
 
 
-@tool(risk=Risk.READ_ONLY, permissions=["agent:interface:read"])
+@tool(title="Query an interface", risk=Risk.READ_ONLY, permissions=["agent:interface:read"])
 def data_interface_query(call: Call, args: InterfaceCall) -> HttpResult:
     """Calls a read-only data interface. A status of 400 or more is a failure."""
     return calls.query(call, args.code, cast(dict[str, Any], args.params))
@@ -26,6 +27,7 @@ def _describe(rehearsal: Rehearsal, args: InterfaceCall) -> Change:
 
 
 @tool(
+    title="Call an interface",
     risk=Risk.HIGH,
     permissions=["agent:interface:invoke"],
     kind=ChangeKind.DATA_INTERFACE,
@@ -56,7 +58,7 @@ class Interfaces(StrictModel):
     total: int
 
 
-@tool(risk=Risk.READ_ONLY, permissions=["agent:interface:query"])
+@tool(title="List interfaces", risk=Risk.READ_ONLY, permissions=["agent:interface:query"])
 def data_interface_list(call: Call, args: NoArguments) -> Interfaces:
     """Lists the data interfaces, with the parameters that each takes."""
     rows = DataInterface.rows.of(call.identity.tenant_id).order_by("code")

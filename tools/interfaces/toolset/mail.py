@@ -4,6 +4,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import AfterValidator, Field
 
+from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, Late, Phrase, Rehearsal, Unknown
 from tools.interfaces import mail
@@ -35,8 +36,10 @@ class Mail(StrictModel):
         Addresses | Annotated[list[Late[Addresses]], Field(min_length=1, max_length=mail.MAX_RECIPIENTS)]
     ]
     """Addresses, as a list or with commas between them. Each recipient sees the others."""
-    subject: Late[Annotated[str, Field(max_length=500), AfterValidator(_one_line)]]
-    body: Late[Annotated[str, AfterValidator(_sendable)]]
+    subject: Annotated[
+        Late[Annotated[str, Field(max_length=500), AfterValidator(_one_line)]], Hint(help="One line.")
+    ]
+    body: Annotated[Late[Annotated[str, AfterValidator(_sendable)]], Hint(widget="text")]
     """Plain text."""
 
     @property
@@ -59,7 +62,7 @@ def _describe(rehearsal: Rehearsal, args: Mail) -> Change:
     return Change(summary, target, {"to": to, "subject": args.subject, "body": args.body})
 
 
-@tool(risk=Risk.HIGH, permissions=["agent:mail:send"], describe=_describe)
+@tool(title="Send a mail", risk=Risk.HIGH, permissions=["agent:mail:send"], describe=_describe)
 def send_email(call: Call, args: Mail) -> Sent:
     """Sends one mail in plain text. If the server refuses any recipient, nobody gets it."""
     to = {each.addr_spec: each for entry in args.entries for each in mail.addresses(entry)}

@@ -10,9 +10,10 @@ from django.utils.translation import gettext as _
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from agent_platform.guards import jsontext
+from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.records.tables import limits, naming
-from tools.records.tables.specs import refuse_repeats
+from tools.records.tables.specs import TableSpec, refuse_repeats
 from tools.registry import refers_to
 
 MOST_OPTIONS = 1000
@@ -43,8 +44,10 @@ FieldName = Annotated[
 
 
 class Option(StrictModel):
-    label: Title
-    value: Annotated[str, Field(min_length=1, max_length=200)] | int | float | bool
+    label: Annotated[Title, Hint(help="What people see.")]
+    value: Annotated[
+        Annotated[str, Field(min_length=1, max_length=200)] | int | float | bool, Hint(help="What is stored.")
+    ]
 
 
 class FormField(StrictModel):
@@ -52,14 +55,19 @@ class FormField(StrictModel):
     """Its key in a row's data."""
     widget: Word
     """One of text, textarea, number, switch, date, datetime, select, radio and checkbox."""
-    title: Title
-    column: Word = ""
+    title: Annotated[Title, Hint("Label", "Shown beside the field.")]
+    column: Annotated[Word, Hint(advanced=True)] = ""
     """If left out, the column named like the field: unit_price for unitPrice."""
-    required: bool = False
-    searchable: bool = False
+    required: Annotated[bool, Hint(help="A row must have a value here.")] = False
+    searchable: Annotated[bool, Hint(help="The list's search box looks in it.", advanced=True)] = False
     options: list[Option] = Field(default=[], max_length=MOST_OPTIONS)
     """For select, radio and checkbox, which need them."""
-    placeholder: Text = ""
+    placeholder: Annotated[Text, Hint(help="Shown while the field is empty.", advanced=True)] = ""
+
+    def is_needed(self, table: TableSpec) -> bool:
+        """Whether a new row must have a value for it."""
+        column = table.column(self.column or self.field)
+        return self.required or bool(column and not column.nullable and column.default_value is None)
 
     @model_validator(mode="after")
     def _distinct_options(self) -> Self:
@@ -75,30 +83,37 @@ def _distinct(fields: list[Any]) -> list[Any]:
 class Design(StrictModel):
     """All of a form that can be edited."""
 
-    name: Title
+    name: Annotated[Title, Hint(help="Shown in the menu.")]
     fields: Annotated[
-        list[FormField], Field(min_length=1, max_length=limits.COLUMNS), AfterValidator(_distinct)
+        list[FormField],
+        Field(min_length=1, max_length=limits.COLUMNS),
+        AfterValidator(_distinct),
+        Hint(help="In the order in which they are shown."),
     ]
 
 
 class NewForm(Design):
     code: Code
     """Names it in tools, permissions and its address, /forms/CODE."""
-    main_table: Annotated[Word, Field(min_length=1), refers_to("table")]
+    main_table: Annotated[
+        Word, Field(min_length=1), refers_to("table"), Hint("Table", "The table that holds its rows.")
+    ]
 
 
 class FieldPatch(StrictModel):
     """What is left out stays as it is. A field that the form lacks is added at its end."""
 
-    field: FieldName
-    remove: bool = False
-    widget: Word | None = None
-    title: Title | None = None
-    column: Word | None = None
-    required: bool | None = None
-    searchable: bool | None = None
-    options: list[Option] | None = Field(default=None, max_length=MOST_OPTIONS)
-    placeholder: Text | None = None
+    field: Annotated[FieldName, Hint(help="Its key in a row's data.")]
+    remove: Annotated[bool, Hint(help="Takes the field off the form.")] = False
+    widget: Annotated[Word | None, Hint(help="How it is entered.")] = None
+    title: Annotated[Title | None, Hint("Label", "Shown beside the field.")] = None
+    column: Annotated[Word | None, Hint(help="The column that holds it.", advanced=True)] = None
+    required: Annotated[bool | None, Hint(help="A row must have a value here.")] = None
+    searchable: Annotated[bool | None, Hint(help="The list's search box looks in it.", advanced=True)] = None
+    options: Annotated[list[Option] | None, Hint(help="For select, radio and checkbox, which need them.")] = (
+        Field(default=None, max_length=MOST_OPTIONS)
+    )
+    placeholder: Annotated[Text | None, Hint(help="Shown while the field is empty.", advanced=True)] = None
 
     @model_validator(mode="after")
     def _one_intent(self) -> Self:
@@ -111,9 +126,12 @@ class FieldPatch(StrictModel):
 
 
 class Patch(StrictModel):
-    name: Title | None = None
+    name: Annotated[Title | None, Hint(help="Shown in the menu.")] = None
     form_fields: Annotated[
-        list[FieldPatch], Field(max_length=2 * limits.COLUMNS), AfterValidator(_distinct)
+        list[FieldPatch],
+        Field(max_length=2 * limits.COLUMNS),
+        AfterValidator(_distinct),
+        Hint("Fields", "What is left out stays as it is."),
     ] = []
 
     @model_validator(mode="after")

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from pydantic import Field
 
+from agent_platform.hints import Hint
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
 from tools.records.rows.fields import Form, not_found, refusal, unknown_field
@@ -30,11 +31,31 @@ _SYSTEM = {"id": Column.model_construct(column_name="id", column_type="LONG"), *
 class Condition(StrictModel):
     field: str
     """One of the form's, or id, creator, create_time or update_time."""
-    operator: Annotated[Operator, InCapitals] = "EQ"
+    operator: Annotated[
+        Operator,
+        InCapitals,
+        Hint(
+            "Test",
+            "How it is compared.",
+            labels={
+                "EQ": "is",
+                "NE": "is not",
+                "GT": "is more than",
+                "GE": "is at least",
+                "LT": "is less than",
+                "LE": "is at most",
+                "LIKE": "contains",
+                "IN": "is one of",
+                "BETWEEN": "is between",
+                "IS_NULL": "is empty",
+                "IS_NOT_NULL": "is not empty",
+            },
+        ),
+    ] = "EQ"
     """LIKE finds text anywhere in a value, in any letter case, and has no wildcards."""
-    value: Any = None
+    value: Annotated[Any, Hint(help="What to compare it with.", widget="template")] = None
     """For IN, a list."""
-    value2: Any = None
+    value2: Annotated[Any, Hint("Upper end", widget="template", advanced=True)] = None
     """The upper end of BETWEEN. Both ends count."""
 
 
@@ -43,9 +64,17 @@ class Search(StrictModel):
     """All must hold."""
     keyword: str = Field(default="", max_length=_LONGEST_PHRASE)
     """Looked for in each searchable field."""
-    sort_field: str | None = None
+    sort_field: Annotated[str | None, Hint("Sort by", advanced=True)] = None
     """Without one, rows go by id."""
-    sort_order: Annotated[Literal["ASC", "DESC"], InCapitals] = "ASC"
+    sort_order: Annotated[
+        Literal["ASC", "DESC"],
+        InCapitals,
+        Hint(
+            help="Which end comes first.",
+            labels={"ASC": "Lowest first", "DESC": "Highest first"},
+            advanced=True,
+        ),
+    ] = "ASC"
 
 
 class RowPage(StrictModel):

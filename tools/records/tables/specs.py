@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from agent_platform.errors import suggestion
 from agent_platform.guards import jsontext
+from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import is_known
 from tools.records.tables import limits, naming, values
@@ -29,15 +30,17 @@ Comment = Annotated[str, Field(max_length=1000)]
 
 
 class Column(StrictModel):
-    column_name: ColumnName
-    column_type: ColumnType
-    column_comment: Comment = ""
-    length: int | None = Field(default=None, ge=1)
+    column_name: Annotated[ColumnName, Hint("Name", "Lower-case letters, digits and _.")]
+    column_type: Annotated[ColumnType, Hint("Type", "What it holds.")]
+    column_comment: Annotated[Comment, Hint("Description", "What it is for.")] = ""
+    length: Annotated[int | None, Hint(advanced=True)] = Field(default=None, ge=1)
     """A STRING's characters (255 if left out), or all of a DECIMAL's digits (18)."""
-    scale: int | None = Field(default=None, ge=0, le=limits.DECIMAL_PLACES)
+    scale: Annotated[int | None, Hint("Decimals", advanced=True)] = Field(
+        default=None, ge=0, le=limits.DECIMAL_PLACES
+    )
     """A DECIMAL's digits after the point (2 if left out)."""
-    nullable: bool = True
-    default_value: Any = None
+    nullable: Annotated[bool, Hint("May be empty", "A row needs no value here.")] = True
+    default_value: Annotated[Any, Hint("Default", advanced=True)] = None
     """For rows that give none. It is a value, never an SQL expression."""
 
     @model_validator(mode="after")
@@ -74,9 +77,19 @@ class Column(StrictModel):
 
 
 class Index(StrictModel):
-    index_name: Name | None = None
-    index_type: Annotated[Literal["UNIQUE", "NORMAL"], InCapitals] = "NORMAL"
-    column_names: list[Name] = Field(min_length=1, max_length=limits.INDEX_COLUMNS)
+    index_name: Annotated[Name | None, Hint("Name", "Lower-case letters, digits and _.")] = None
+    index_type: Annotated[
+        Literal["UNIQUE", "NORMAL"],
+        InCapitals,
+        Hint(
+            "Kind",
+            "Whether two rows may share its values.",
+            labels={"UNIQUE": "No duplicates", "NORMAL": "Duplicates allowed"},
+        ),
+    ] = "NORMAL"
+    column_names: Annotated[list[Name], Hint("Columns", "In order.")] = Field(
+        min_length=1, max_length=limits.INDEX_COLUMNS
+    )
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -95,12 +108,14 @@ class Index(StrictModel):
 
 
 class TableSpec(StrictModel):
-    table_name: TableName
+    table_name: Annotated[TableName, Hint("Name")]
     """Starts with biz_."""
-    table_comment: Comment = ""
+    table_comment: Annotated[Comment, Hint("Description", "What its rows are.")] = ""
     columns: list[Column] = Field(min_length=1, max_length=limits.COLUMNS)
     """Beside id, creator, create_time, update_time and deleted, which every table gets."""
-    indexes: list[Index] = Field(default=[], max_length=limits.INDEXES)
+    indexes: Annotated[
+        list[Index], Hint(help="They speed up searches, or forbid duplicates.", advanced=True)
+    ] = Field(default=[], max_length=limits.INDEXES)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -132,21 +147,25 @@ class TableSpec(StrictModel):
 class ColumnPatch(StrictModel):
     """What is left out stays as it is, but a new type starts from its own length and scale."""
 
-    column_name: ColumnName
-    column_type: ColumnType | None = None
-    column_comment: Comment | None = None
-    length: int | None = Field(default=None, ge=1)
-    scale: int | None = Field(default=None, ge=0, le=limits.DECIMAL_PLACES)
-    nullable: bool | None = None
-    default_value: Any = None
+    column_name: Annotated[ColumnName, Hint("Name", "Lower-case letters, digits and _.")]
+    column_type: Annotated[ColumnType | None, Hint("Type", "What it holds.")] = None
+    column_comment: Annotated[Comment | None, Hint("Description", "What it is for.")] = None
+    length: Annotated[int | None, Hint(help="Its new length.", advanced=True)] = Field(default=None, ge=1)
+    scale: Annotated[
+        int | None, Hint("Decimals", "Its new number of digits after the point.", advanced=True)
+    ] = Field(default=None, ge=0, le=limits.DECIMAL_PLACES)
+    nullable: Annotated[bool | None, Hint("May be empty", "A row needs no value here.")] = None
+    default_value: Annotated[Any, Hint("Default", advanced=True)] = None
     """Null removes the default."""
 
 
 class Alteration(StrictModel):
-    table_name: TableName
-    add_columns: list[Column] = Field(default=[], max_length=limits.COLUMNS)
+    table_name: Annotated[TableName, Hint("Table", "A registered table.")]
+    add_columns: Annotated[list[Column], Hint("New columns")] = Field(default=[], max_length=limits.COLUMNS)
     """Existing rows get a new column's default."""
-    modify_columns: list[ColumnPatch] = Field(default=[], max_length=limits.COLUMNS)
+    modify_columns: Annotated[
+        list[ColumnPatch], Hint("Changed columns", "What is left out stays as it is.")
+    ] = Field(default=[], max_length=limits.COLUMNS)
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:

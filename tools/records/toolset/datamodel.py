@@ -1,12 +1,14 @@
 """Tools that make and change business tables."""
 
 from contextlib import suppress
+from typing import Annotated
 
 from django.utils.translation import gettext_lazy, gettext_noop
 from pydantic import Field
 
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
+from agent_platform.hints import Hint
 from agent_platform.tenancy import permissions
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Phrase, Rehearsal
@@ -19,11 +21,13 @@ permissions.register_area("agent:datamodel", gettext_lazy("tables"), ("query", "
 
 
 class NewTable(StrictModel):
-    model: TableSpec
+    model: Annotated[TableSpec, Hint("Table", "The table to create.")]
 
 
 class TableNames(StrictModel):
-    table_names: list[TableName] = Field(min_length=1, max_length=100)
+    table_names: Annotated[list[TableName], Hint("Tables", "Their names.")] = Field(
+        min_length=1, max_length=100
+    )
 
 
 class TableResult(StrictModel):
@@ -52,6 +56,7 @@ def _describe_create(rehearsal: Rehearsal, args: NewTable) -> Change:
 
 
 @tool(
+    title="Create a table",
     risk=Risk.IRREVERSIBLE,
     effect=Effect.REPEATABLE,
     permissions=[creating.PERMISSION],
@@ -82,6 +87,7 @@ def _describe_update(rehearsal: Rehearsal, args: Alteration) -> Change:
 
 
 @tool(
+    title="Change a table",
     risk=Risk.IRREVERSIBLE,
     effect=Effect.REPEATABLE,
     permissions=[altering.PERMISSION],
@@ -106,6 +112,7 @@ def _describe_import(rehearsal: Rehearsal, args: TableNames) -> Change:
 
 
 @tool(
+    title="Register SQL tables",
     risk=Risk.LOW,
     effect=Effect.REPEATABLE,
     permissions=[creating.PERMISSION],

@@ -1,12 +1,14 @@
 """Tools that show business tables."""
 
 import builtins
-from typing import Generic, Self, TypeVar, get_args
+from functools import partial
+from typing import Annotated, Generic, Self, TypeVar, get_args
 
 from django.db import connections
 from django.utils.translation import gettext as _
 from pydantic import model_validator
 
+from agent_platform.hints import Hint
 from agent_platform.validation import GENERIC, StrictModel
 from tools.changes import Rehearsal
 from tools.records.models.tables import Table
@@ -16,7 +18,7 @@ from tools.registry import Call, Risk, tool
 
 T = TypeVar("T")
 
-read_only = tool(risk=Risk.READ_ONLY, permissions=["agent:datamodel:query"])
+read_only = partial(tool, risk=Risk.READ_ONLY, permissions=["agent:datamodel:query"])
 
 
 class Nothing(StrictModel):
@@ -29,13 +31,13 @@ class Keyword(StrictModel):
 
 
 class Named(StrictModel):
-    table_name: TableName
+    table_name: Annotated[TableName, Hint("Table", "A registered table.")]
 
 
 class Proposal(StrictModel):
-    model: TableSpec | None = None
+    model: Annotated[TableSpec | None, Hint("New table", "The table to create.")] = None
     """As for datamodel_create."""
-    update: Alteration | None = None
+    update: Annotated[Alteration | None, Hint("Or changes", "The changes to a table.")] = None
     """The arguments of datamodel_update."""
 
     @model_validator(mode="after")
@@ -85,7 +87,7 @@ class Statements(StrictModel):
     ddl: list[str]
 
 
-@read_only
+@read_only(title="List tables")
 def datamodel_list(call: Call, args: Keyword) -> Listing[Summary]:
     """Lists the registered tables."""
     keyword = args.keyword.strip().casefold()
@@ -102,7 +104,7 @@ def datamodel_list(call: Call, args: Keyword) -> Listing[Summary]:
     return Listing[Summary](list=found, total=len(found))
 
 
-@read_only
+@read_only(title="Read a table's structure")
 def datamodel_structure(call: Call, args: Named) -> Structure:
     """Gives a table's columns and indexes."""
     table = register.find(Rehearsal(call.identity), args.table_name)
@@ -111,7 +113,7 @@ def datamodel_structure(call: Call, args: Named) -> Structure:
     )
 
 
-@read_only
+@read_only(title="List SQL tables")
 def datamodel_physical_tables(call: Call, args: Nothing) -> Listing[PhysicalTable]:
     """Lists the SQL tables in this tenant's namespace, and says which are registered."""
     tenant_id = call.identity.tenant_id
@@ -128,7 +130,7 @@ def datamodel_physical_tables(call: Call, args: Nothing) -> Listing[PhysicalTabl
     return Listing[PhysicalTable](list=found, total=len(found))
 
 
-@read_only
+@read_only(title="List column types")
 def datamodel_column_types(call: Call, args: Nothing) -> Listing[TypeFacts]:
     """Lists the types that a column can have."""
     facts = {
@@ -151,7 +153,7 @@ def datamodel_column_types(call: Call, args: Nothing) -> Listing[TypeFacts]:
     return Listing[TypeFacts](list=found, total=len(found))
 
 
-@read_only
+@read_only(title="Preview a table's SQL")
 def datamodel_preview_ddl(call: Call, args: Proposal) -> Statements:
     """Shows the SQL that would create or change a table, and runs none of it."""
     tenant_id = call.identity.tenant_id

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
+from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Late, NotProbed, Rehearsal
 from tools.records import rows
@@ -24,18 +25,20 @@ def _digits_as_number(pk: Any) -> Any:
     return int(pk) if isinstance(pk, str) and pk.strip().isdecimal() and len(pk) < 30 else pk
 
 
-RowId = Annotated[int, BeforeValidator(_digits_as_number)]
+RowId = Annotated[
+    int, BeforeValidator(_digits_as_number), Hint("Row ID", "The id that the row got when it was added.")
+]
 
 
 class InForm(StrictModel):
-    code: Annotated[str, refers_to("form")]
+    code: Annotated[str, refers_to("form"), Hint("Form", "A published form.")]
     """The form's."""
 
 
 class NewRow(InForm):
-    data: Late[dict[str, Any]]
+    data: Annotated[Late[dict[str, Any]], Hint("Row", fields_from="code")]
     """Values by field."""
-    match_on: list[str] | None = Field(default=None, min_length=1)
+    match_on: Annotated[list[str] | None, Hint(advanced=True)] = Field(default=None, min_length=1)
     """The fields of a unique index. A row that has the same values there is changed, and none is added."""
 
     def request(self) -> Request:
@@ -44,7 +47,7 @@ class NewRow(InForm):
 
 class RowChanges(InForm):
     pk: Late[RowId]
-    data: Late[dict[str, Any]]
+    data: Annotated[Late[dict[str, Any]], Hint("Changes", fields_from="code")]
     """Values by field. The others stay as they are."""
 
     def request(self) -> Request:
@@ -63,8 +66,10 @@ class RowToDelete(InForm):
 
 
 class PageOfRows(rows.Search, InForm):
-    page_no: int = Field(default=1, ge=1, le=10**9)
-    page_size: int = Field(default=100, ge=1, le=LARGEST_PAGE)
+    page_no: Annotated[int, Hint("Page", "The first is 1.", advanced=True)] = Field(default=1, ge=1, le=10**9)
+    page_size: Annotated[int, Hint(help="How many rows at most.", advanced=True)] = Field(
+        default=100, ge=1, le=LARGEST_PAGE
+    )
 
 
 class Written(StrictModel):
@@ -123,31 +128,31 @@ _ROW_WRITE: dict[str, Any] = {
 }
 
 
-@tool(risk=Risk.LOW, **_ROW_WRITE)
+@tool(title="Add a row", risk=Risk.LOW, **_ROW_WRITE)
 def form_data_create(call: Call, args: NewRow) -> Created:
     """Adds a row to a published form. With matchOn, it changes the matching row if there is one."""
     return _perform(call, args.request())
 
 
-@tool(risk=Risk.MEDIUM, **_ROW_WRITE)
+@tool(title="Change a row", risk=Risk.MEDIUM, **_ROW_WRITE)
 def form_data_update(call: Call, args: RowChanges) -> Written:
     """Changes some fields of a form's row."""
     return _perform(call, args.request())
 
 
-@tool(risk=Risk.HIGH, **_ROW_WRITE)
+@tool(title="Delete a row", risk=Risk.HIGH, **_ROW_WRITE)
 def form_data_delete(call: Call, args: RowToDelete) -> Written:
     """Deletes a form's row. It stays in the table, marked as deleted, and frees its unique values."""
     return _perform(call, args.request())
 
 
-@tool(risk=Risk.READ_ONLY)
+@tool(title="Read a row", risk=Risk.READ_ONLY)
 def form_data_get(call: Call, args: RowToRead) -> dict[str, Any]:
     """Reads a form's row: its id and its fields. A DECIMAL is text."""
     return rows.get(call.identity, _form(call, args.code), args.pk)
 
 
-@tool(risk=Risk.READ_ONLY)
+@tool(title="Find rows", risk=Risk.READ_ONLY)
 def form_data_page(call: Call, args: PageOfRows) -> rows.RowPage:
     """Reads a page of a form's rows, and counts all that match."""
     return rows.page(call.identity, _form(call, args.code), args, args.page_no, args.page_size)

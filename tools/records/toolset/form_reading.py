@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, suggestion
+from agent_platform.hints import Hint
 from agent_platform.tenancy.models import Role
 from agent_platform.validation import StrictModel
 from tools.changes import Rehearsal
@@ -46,7 +47,7 @@ def _find(call: Call, args: OneForm) -> Form:
 class Filter(StrictModel):
     keyword: specs.Text = ""
     """Looked for in the code and the name."""
-    status: Annotated[Status, InCapitals] | None = None
+    status: Annotated[Annotated[Status, InCapitals] | None, Hint(help="Without one, all of them.")] = None
 
 
 class Summaries(StrictModel):
@@ -54,7 +55,7 @@ class Summaries(StrictModel):
     total: int
 
 
-@tool(risk=Risk.READ_ONLY, permissions=[QUERY])
+@tool(title="List forms", risk=Risk.READ_ONLY, permissions=[QUERY])
 def form_list(call: Call, args: Filter) -> Summaries:
     """Lists the forms, drafts included, by code."""
     forms = Form.rows.of(call.identity.tenant_id).select_related("table", "menu").order_by("key")
@@ -73,7 +74,7 @@ class Detail(Summary):
     """Those that members and rows have. Empty until the first publish."""
 
 
-@tool(risk=Risk.READ_ONLY, permissions=[QUERY])
+@tool(title="Read a form", risk=Risk.READ_ONLY, permissions=[QUERY])
 def form_get(call: Call, args: OneForm) -> Detail:
     """Gives a form with its fields, as drafted and as published."""
     form = _find(call, args)
@@ -97,7 +98,7 @@ class Inspection(Summary):
     faults: list[Fault]
 
 
-@tool(risk=Risk.READ_ONLY, permissions=[QUERY])
+@tool(title="Check a form", risk=Risk.READ_ONLY, permissions=[QUERY])
 def form_inspect(call: Call, args: OneForm) -> Inspection:
     """Checks a form against its table, and says who may use it and what keeps it from working."""
     form = _find(call, args)
@@ -133,7 +134,7 @@ class Rules(StrictModel):
     total: int
 
 
-@tool(risk=Risk.READ_ONLY, permissions=[QUERY])
+@tool(title="Explain a form's rules", risk=Risk.READ_ONLY, permissions=[QUERY])
 def explain_form_rule(call: Call, args: FieldChoice) -> Rules:
     """Says in words what each field of a form accepts: as published, or else as drafted."""
     form = _find(call, args)
@@ -167,7 +168,7 @@ class Contracts(StrictModel):
     total: int
 
 
-@tool(risk=Risk.READ_ONLY, permissions=[QUERY])
+@tool(title="List widgets", risk=Risk.READ_ONLY, permissions=[QUERY])
 def widget_contract_get(call: Call, args: WidgetChoice) -> Contracts:
     """Says what value each widget holds, which column types it fits, and whether it needs options."""
     if args.widget and args.widget not in WIDGETS:

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
+from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Late, NotProbed, Phrase, Rehearsal, Unknown
 from tools.records.forms import access, drafts, publishing, register, specs
@@ -19,8 +20,8 @@ RowId = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 
 
 class OneForm(StrictModel):
-    id: Late[RowId] | None = None
-    code: Annotated[specs.Title, refers_to("form")] | None = None
+    id: Annotated[Late[RowId] | None, Hint("Form ID", "In place of the form's code.", advanced=True)] = None
+    code: Annotated[Annotated[specs.Title, refers_to("form")] | None, Hint("Form", "Its code.")] = None
     """Give id or code."""
 
     @model_validator(mode="after")
@@ -48,13 +49,13 @@ class OneForm(StrictModel):
 
 
 class Update(OneForm):
-    patch: specs.Patch
+    patch: Annotated[specs.Patch, Hint("Changes", "What is left out stays as it is.")]
 
 
 class Publication(OneForm):
-    parent_menu_name: specs.Text | None = None
+    parent_menu_name: Annotated[specs.Text | None, Hint("Menu")] = None
     """A menu that exists. If left out, the form stays where it is: at first, under Forms."""
-    role_ids: list[RowId] = Field(default=[], max_length=200)
+    role_ids: Annotated[list[RowId], Hint("Role IDs")] = Field(default=[], max_length=200)
     """The roles that get the form's permissions, as the publisher does. Nobody loses any."""
 
 
@@ -79,6 +80,7 @@ def _describe_save(rehearsal: Rehearsal, args: specs.NewForm) -> Change:
 
 
 @tool(
+    title="Create a form",
     risk=Risk.LOW,
     effect=Effect.DATABASE,
     permissions=[drafts.CREATE],
@@ -124,6 +126,7 @@ def _rehearse_update(rehearsal: Rehearsal, args: Update) -> Saved:
 
 
 @tool(
+    title="Change a form",
     risk=Risk.MEDIUM,
     effect=Effect.DATABASE,
     permissions=[drafts.UPDATE],
@@ -174,6 +177,7 @@ def _rehearse_publish(rehearsal: Rehearsal, args: Publication) -> Published:
 
 
 @tool(
+    title="Publish a form",
     risk=Risk.HIGH,
     effect=Effect.DATABASE,
     permissions=[publishing.PERMISSION],

@@ -1,0 +1,43 @@
+import inspect
+import json
+from pathlib import Path
+from typing import Any
+
+from django.core.management.commands import makemessages
+
+from tools.registry import TOOLS
+from workflows import contract, names
+from workflows.dsl.nodetypes import NODE_TYPES
+
+
+class Command(makemessages.Command):
+    help = f"{makemessages.Command.help} It also collects the words of node types, triggers and tools."
+
+    def process_locale_dir(self, locale_dir: str, files: list[Any]) -> None:
+        super().process_locale_dir(locale_dir, files)
+        if self.domain == "django":
+            entries = (
+                f'\nmsgid {json.dumps(text, ensure_ascii=False)}\nmsgstr ""\n' for text in words(Path.cwd())
+            )
+            makemessages.write_pot_file(str(Path(locale_dir, "django.pot")), "".join(entries))
+
+
+def words(root: Path) -> list[str]:
+    """All that the designer translates, of what is declared under this directory."""
+    found: dict[str, str] = {}
+
+    def note(text: str) -> str:
+        return found.setdefault(text, text)
+
+    def is_here(declared: Any) -> bool:
+        path = Path(inspect.getfile(declared))
+        return path.is_relative_to(root) and "site-packages" not in path.relative_to(root).parts
+
+    if is_here(contract):
+        contract.describe(note)
+    for kind in filter(is_here, NODE_TYPES.values()):
+        contract.entry(kind, note)
+    for tool in TOOLS.values():
+        if is_here(tool.function):
+            names.describe_tool(tool, note)
+    return list(found)
