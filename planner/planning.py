@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from agent_platform.api.shapes import Reply
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
-from agent_platform.guards.moderation import moderate
+from agent_platform.guards.moderation import Moderated, moderate
 from agent_platform.llm.calls import ModelError, Purpose, chat
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
@@ -36,7 +36,7 @@ class Round(Reply):
     round: int
     """From 1."""
     outcome: Literal["ACCEPTED", "REJECTED", "CALL_FAILED"]
-    message: str
+    message: Moderated
     """The outcome as a sentence."""
     errors: list[FindingView] = []
 

@@ -75,7 +75,7 @@ def _newest(identity: Identity, code: str) -> int:
 
 
 def _show_round(screen: Screen, ended: planning.Round) -> None:
-    screen.say(_("Round %(round)d: %(outcome)s") % {"round": ended.round, "outcome": moderate(ended.message)})
+    screen.say(_("Round %(round)d: %(outcome)s") % {"round": ended.round, "outcome": ended.message})
     for error in ended.errors:
         screen.quote(f"{error.path}: {error.message}" if error.path else error.message)
 

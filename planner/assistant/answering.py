@@ -8,7 +8,6 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence, Kind
-from agent_platform.guards.moderation import moderate_json
 from agent_platform.llm.calls import Reply, ToolCall, chat
 from planner import planning, rights
 from planner.assistant import asides, history, prompts
@@ -56,7 +55,7 @@ def _plan(turn: Turn, base: Definition | None) -> None:
         turn.identity,
         turn.question.content,
         base_def_id=base.pk if base else None,
-        on_round=lambda each: turn.tell("PLANNING", **moderate_json(each.model_dump(by_alias=True))),
+        on_round=lambda each: turn.tell("PLANNING", **each.model_dump(by_alias=True)),
         purpose=turn.purpose("assistant_planner"),
     )
     turn.definition_id = draft.def_id
@@ -101,12 +100,11 @@ def _knowledge(turn: Turn, fence: Fence, deadline: float) -> list[str]:
     if turn.agent.knowledge_base_id:
         base = bases.get(turn.identity.tenant_id, turn.agent.knowledge_base_id)
     elif turn.agent.built_in:
-        base = manual.install(turn.identity)
-        try:  # A tenant's own base may have the manual's name, and nobody has opened that one to all.
-            bases.searchable(turn.identity, base.name)
+        try:
+            base = manual.install(turn.identity)
         except PlatformError as error:
             message = _("%(base)s was not searched. %(cause)s")
-            turn.warnings.append(message % {"base": base, "cause": error.message})
+            turn.warnings.append(message % {"base": manual.MANUAL, "cause": error.message})
             return []
     else:
         return []

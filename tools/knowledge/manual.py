@@ -16,13 +16,14 @@ def install(identity: Identity) -> KnowledgeBase:
     """Load the manual for this member's tenant, or bring it up to date. Call it outside any transaction.
 
     It needs no permission and no worker, and writes nothing when no page has changed. A base of that name
-    that the tenant made itself is left as it is.
+    that the tenant made itself is left as it is, and is given only to a member who may search it.
     """
     base = bases.named(identity.tenant_id, MANUAL) or _create(identity.tenant_id)
-    if base.built_in:
-        found = sync.scan(DOCS)
-        sync.apply(identity, base, found, sync.plan(base, found))
-        ingestion.finish(base.documents.exclude(status=Document.Status.EMBEDDING))
+    if not base.built_in:
+        return bases.searchable(identity, base.pk)
+    found = sync.scan(DOCS)
+    sync.apply(identity, base, found, sync.plan(base, found))
+    ingestion.finish(base.documents.exclude(status=Document.Status.EMBEDDING))
     return base
 
 
