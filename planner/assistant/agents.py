@@ -39,6 +39,12 @@ def of(tenant_id: int) -> QuerySet[Agent]:
     return rows
 
 
+def published(tenant_id: int) -> list[Agent]:
+    """The built-in one, and then by name."""
+    rows = of(tenant_id).filter(status=Status.PUBLISHED)
+    return sorted(rows, key=lambda agent: (not agent.built_in, agent.name.casefold()))
+
+
 def get(identity: Identity, agent_id: int, *, lock: bool = False) -> Agent:
     rows = Agent.rows.of(identity.tenant_id)
     return find(rows.select_for_update() if lock else rows, "AGENT_DEF_NOT_FOUND", id=agent_id)

@@ -3,6 +3,7 @@ from importlib import import_module
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform import navigation
 from agent_platform.tenancy import permissions
 
 
@@ -11,6 +12,9 @@ class AssistantConfig(AppConfig):
     verbose_name = _("Assistant")
 
     def ready(self) -> None:
+        from planner.assistant import page
+
+        navigation.register(page.sections)
         permissions.register_area("agent:def", _("agents"))
         permissions.register("agent:def:publish", _("Publish and disable agents"))
         permissions.register_area("agent:prompt-template", _("prompt templates and their cases"))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, Self
 
+from django.urls import reverse
 from pydantic import Field
 
 from agent_platform.api.shapes import Reply
@@ -14,10 +15,11 @@ from planner import drafts
 from planner.assistant import runs
 from planner.assistant.models import Message
 from planner.drafts import Draft
+from tools.records.models import Form
 from workflows import executions
 from workflows.inbox.items import answer_to
-from workflows.interpreter.entries import Status
-from workflows.models import Execution, Wait
+from workflows.interpreter.entries import ENDED, Status
+from workflows.models import Execution, Step, Wait
 from workflows.views import WaitView
 
 
@@ -52,12 +54,20 @@ class Confirmation(WaitView):
     """It is an open `confirm` wait, and this member may answer it with `resume-workflow-stream`."""
 
 
+class FormLink(Reply):
+    name: Moderated
+    url: str
+
+
 class RunCard(Reply):
     id: int
     workflow_code: str
     status: Status
+    ended: bool
     waits: list[Confirmation]
     """Those that this message asked about. A run's last message also has any that have opened since."""
+    forms: list[FormLink]
+    """Those that the run has published, and that are still there."""
 
 
 class MessageView(Reply):
@@ -106,8 +116,19 @@ def _run_card(identity: Identity, message: Message, execution: Execution) -> Run
         id=execution.pk,
         workflow_code=execution.workflow_code,
         status=Status(execution.status),
+        ended=execution.status in ENDED,
+        forms=_published_forms(execution),
         waits=list(_confirmations(waits.order_by("seq"), set(answerable.values_list("pk", flat=True)))),
     )
+
+
+def _published_forms(execution: Execution) -> list[FormLink]:
+    steps = Step.of(execution).filter(wrote=True, tool_id="form_publish_bundle")
+    codes = {detail["change"]["target"] for detail in steps.values_list("detail", flat=True)}
+    forms = Form.rows.of(execution.tenant_id).filter(code__in=codes).exclude(published_name="").order_by("pk")
+    return [
+        FormLink(name=form.published_name, url=reverse("records:rows", args=[form.code])) for form in forms
+    ]
 
 
 def _confirmations(waits: Iterable[Wait], answerable: set[int]) -> Iterable[Confirmation]:

@@ -133,6 +133,4 @@ def page(identity: Identity, query: AgentQuery) -> Page[AgentView]:
 @router.get("list", USE)
 def published(identity: Identity) -> list[AgentChoice]:
     """The agents that can be chatted with: the built-in one, and then by name."""
-    rows = agents.of(identity.tenant_id).filter(status=Agent.Status.PUBLISHED)
-    ordered = sorted(rows, key=lambda agent: (not agent.built_in, agent.name.casefold()))
-    return [AgentChoice.model_validate(agent) for agent in ordered]
+    return [AgentChoice.model_validate(agent) for agent in agents.published(identity.tenant_id)]

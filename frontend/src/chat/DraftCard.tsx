@@ -1,0 +1,104 @@
+import { useState } from "react";
+import { Canvas } from "../canvas/Canvas";
+import { InputForm } from "../fields/InputForm";
+import { ApiError, api } from "../shared/api";
+import { useAction } from "../shared/hooks";
+import { t } from "../shared/i18n";
+import type { JsonObject } from "../shared/json";
+import { ManifestCard } from "../shared/ManifestCard";
+import type { Contract } from "../shared/types";
+import { Button, Failure, Icon } from "../shared/ui";
+import { exchange, refresh } from "./store";
+import type { Draft } from "./types";
+
+interface Props {
+  draft: Draft;
+  conversationId: number;
+  contract: Contract;
+}
+
+export function DraftCard({ draft, conversationId, contract }: Props) {
+  const { defId, code, dsl, manifest, executionId } = draft;
+  const { planHash } = manifest;
+  const [firstHash] = useState(planHash);
+  const [input, setInput] = useState<JsonObject>({});
+  const [accepted, setAccepted] = useState(false);
+  const { run, busy, error } = useAction();
+  // One with a trigger is only published, and then starts by itself.
+  const runs = !draft.triggerType;
+  const settled = accepted || executionId !== null || (!runs && draft.status === "PUBLISHED");
+  const changed = planHash !== firstHash;
+
+  const confirm = () =>
+    run(async () => {
+      try {
+        if (runs) await exchange("run-workflow-stream", { defId, planHash, input, conversationId });
+        else await api.post("planner/publish-workflow", undefined, { code, planHash });
+        setAccepted(true);
+      } finally {
+        // After a refusal too: the card then shows the plan as it is now.
+        refresh();
+      }
+    });
+
+  return (
+    <section className="card chat-card" aria-label={t("Draft: {name}", { name: draft.name })}>
+      <header>
+        <h2>{draft.name}</h2>
+        <span className="muted">v{draft.version}</span>
+        <span className={`badge end ${draft.status === "PUBLISHED" ? "success" : ""}`}>
+          {{ DRAFT: t("Draft"), PUBLISHED: t("Published"), DISABLED: t("Disabled") }[draft.status]}
+        </span>
+      </header>
+      <div className="chat-graph">
+        <Canvas dsl={dsl} contract={contract} compact />
+      </div>
+      {executionId === null && (
+        <div className="stack">
+          <ManifestCard key={planHash} manifest={manifest} />
+          {[...draft.errors, ...draft.warnings].map(({ path, severity, message, fix }) => (
+            <p key={path + message} className={`message ${severity.toLowerCase()}`}>
+              {message} {fix}
+            </p>
+          ))}
+          {runs && Array.isArray(dsl.variables) && dsl.variables.length > 0 && (
+            <fieldset className="stack" aria-label={t("Input")} disabled={settled}>
+              <h3>{t("Input")}</h3>
+              <InputForm variables={dsl.variables} value={input} onChange={setInput} />
+            </fieldset>
+          )}
+          {changed && !settled && (
+            <p className="message warning" role="alert">
+              {t("The plan has changed since it was first shown. Read it again before you confirm.")}
+            </p>
+          )}
+          {!(changed && error instanceof ApiError && error.code === "PLAN_CHANGED") && (
+            <Failure error={error} />
+          )}
+        </div>
+      )}
+      <footer>
+        {executionId === null ? (
+          <Button
+            className="primary"
+            icon={settled ? "check" : runs ? "play_arrow" : "publish"}
+            disabled={busy || settled || !draft.passed}
+            onClick={confirm}
+          >
+            {runs ? t("Confirm and run") : t("Confirm and publish")}
+          </Button>
+        ) : (
+          <span className="chat-notice">
+            <Icon name="check_circle" />
+            {t("Confirmed, as run {id}.", { id: executionId })}
+          </span>
+        )}
+        {!runs && <span className="help">{t("Once published, it starts by itself.")}</span>}
+
+        <a className="button end" href={`/designer/${defId}`}>
+          {t("Open in designer")}
+        </a>
+      </footer>
+    </section>
+  );
+}

@@ -1,0 +1,103 @@
+import { Fragment, useState } from "react";
+import { useAction } from "../shared/hooks";
+import { t } from "../shared/i18n";
+import { stringify } from "../shared/json";
+import { ManifestCard } from "../shared/ManifestCard";
+import { Button, Failure, Icon } from "../shared/ui";
+import { exchange, refresh } from "./store";
+import type { Gate, Run } from "./types";
+
+export function RunCard({ run }: { run: Run }) {
+  return (
+    <section className="row" aria-label={t("Run {id}", { id: run.id })}>
+      {run.forms.map(({ name, url }) => (
+        <a key={url} className="button primary small" href={url}>
+          <Icon name="table_rows" />
+          {t("Open {name}", { name })}
+        </a>
+      ))}
+      <a className="button small" href={`/runs/${run.id}`}>
+        {t("Run {id}", { id: run.id })}
+        <span className="badge">{run.status}</span>
+      </a>
+    </section>
+  );
+}
+
+export function GateCard({ gate, conversationId }: { gate: Gate; conversationId: number }) {
+  const [comment, setComment] = useState("");
+  const [answered, setAnswered] = useState(false);
+  const { run, busy, error } = useAction();
+  const name = gate.nodeName || gate.nodeId;
+  const open = gate.state === "OPEN";
+  const values = Object.entries({ ...gate.editable, ...gate.editableShown });
+  const [tone, state] = {
+    OPEN: ["warning", t("Waiting")],
+    APPROVED: ["success", t("Approved")],
+    REJECTED: ["error", t("Rejected")],
+    CLOSED: ["", t("Closed without a decision")],
+  }[gate.state];
+
+  const answer = (approved: boolean) =>
+    run(async () => {
+      const body = { executionId: gate.executionId, waitId: gate.id, approved, comment, conversationId };
+      await exchange("resume-workflow-stream", body).finally(refresh);
+      setAnswered(true);
+    });
+
+  return (
+    <section className="card chat-card" aria-label={t("Confirmation: {name}", { name })}>
+      <header>
+        <h2>{name}</h2>
+        <span className="muted end">{gate.answeredBy}</span>
+        <span className={`badge ${tone}`}>{state}</span>
+      </header>
+      <div className="stack">
+        <p className="prose">{gate.message}</p>
+        {open && values.length > 0 && (
+          <dl className="facts">
+            {values.map(([path, value]) => (
+              <Fragment key={path}>
+                <dt>{path}</dt>
+                <dd>{typeof value === "string" ? value : stringify(value, 2)}</dd>
+              </Fragment>
+            ))}
+          </dl>
+        )}
+        {open && gate.manifest && <ManifestCard manifest={gate.manifest} />}
+        {gate.canAnswer && (
+          <input
+            aria-label={t("Comment")}
+            placeholder={t("Add a comment, if you like")}
+            value={comment}
+            onChange={(event) => setComment(event.target.value)}
+          />
+        )}
+        <Failure error={error} />
+      </div>
+      {gate.canAnswer && (
+        <footer>
+          <Button className="primary" icon="check" disabled={busy || answered} onClick={() => answer(true)}>
+            {t("Approve")}
+          </Button>
+          <Button className="danger" disabled={busy || answered} onClick={() => answer(false)}>
+            {t("Reject")}
+          </Button>
+          {values.length > 0 && (
+            <a className="end" href={`/inbox/wait/${gate.id}/`}>
+              {t("Change the values in the inbox")}
+            </a>
+          )}
+        </footer>
+      )}
+      {open && !gate.canAnswer && (
+        <footer>
+          <span className="help">{t("Those who are asked will find it in their inbox.")}</span>
+          <a className="end" href="/inbox/">
+            {t("Open my inbox")}
+          </a>
+        </footer>
+      )}
+    </section>
+  );
+}

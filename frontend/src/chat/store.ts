@@ -1,0 +1,113 @@
+// Replies stream in here, apart from any component, so that they go on while another conversation is open.
+import { create } from "zustand";
+import { ApiError, stream } from "../shared/api";
+import { t } from "../shared/i18n";
+import type { Message, Round } from "./types";
+
+interface Chat {
+  /** The conversation in the address. Null is a new one. */
+  open: number | null;
+  /** By id: the messages that came by a stream, until the server's list has them whole. */
+  heard: Record<number, Message & { cutOff?: boolean }>;
+  /** Raised when what the server stores has changed. */
+  revision: number;
+}
+
+type Event = { conversationId: number; messageId: number } & (
+  | { type: "META"; userMessageId: number | null; executionId: number | null }
+  | { type: "MESSAGE" | "REASONING"; content: string }
+  | ({ type: "PLANNING" } & Round)
+  | ({ type: "DONE" | "ERROR" } & Partial<Message>)
+  | { type: "SUGGESTIONS" | "WORKFLOW_DRAFT" | "WORKFLOW_CONFIRM" }
+);
+
+export const useChat = create<Chat>(() => ({ open: inAddress(), heard: {}, revision: 0 }));
+
+addEventListener("popstate", () => useChat.setState({ open: inAddress() }));
+
+function inAddress(): number | null {
+  return Number(location.pathname.match(/^\/chat\/(\d+)/)?.[1]) || null;
+}
+
+export function addressOf(id: number | null): string {
+  return `/chat/${id ?? ""}`;
+}
+
+export function show(id: number | null, how: "pushState" | "replaceState" = "pushState") {
+  if (id !== useChat.getState().open) history[how](null, "", addressOf(id));
+  useChat.setState({ open: id });
+}
+
+export function refresh() {
+  useChat.setState(({ revision }) => ({ revision: revision + 1 }));
+}
+
+/** Gives the conversation's id once the server has taken the request. The reply goes on arriving. */
+export async function exchange(route: string, body: object, question = ""): Promise<number> {
+  const events = stream<Event>(`assistant/${route}`, body);
+  const first = await events.next();
+  if (first.done || first.value.type !== "META") {
+    throw new ApiError(t("The connection was lost before the reply began."), 0, "OFFLINE");
+  }
+  const { conversationId, messageId, userMessageId, executionId } = first.value;
+  const blank = { conversationId, content: "", reasoning: "", references: [], suggestions: [], warnings: [] };
+  if (userMessageId)
+    keep({ ...blank, id: userMessageId, role: "USER", status: "SUCCESS", content: question });
+  listen({ ...blank, id: messageId, role: "ASSISTANT", status: "RUNNING", executionId }, events);
+  refresh();
+  return conversationId;
+}
+
+async function listen(opening: Message, events: AsyncIterable<Event>) {
+  let reply = opening;
+  keep(reply);
+  try {
+    for await (const event of events) {
+      reply = after(reply, event);
+      keep(reply);
+    }
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+  } finally {
+    // The transcript now asks the server what became of it, and says so if that cannot be reached.
+    keep({ ...reply, cutOff: reply.status === "RUNNING" });
+    refresh();
+  }
+}
+
+function after(reply: Message, event: Event): Message {
+  switch (event.type) {
+    case "MESSAGE":
+      return { ...reply, content: reply.content + event.content };
+    case "REASONING":
+      return { ...reply, reasoning: reply.reasoning + event.content };
+    case "PLANNING":
+      return { ...reply, rounds: [...(reply.rounds ?? []), event] };
+    case "DONE":
+    case "ERROR":
+      return { ...reply, ...event };
+    default:
+      return reply;
+  }
+}
+
+function keep(message: Chat["heard"][number]) {
+  useChat.setState(({ heard }) => ({ heard: { ...heard, [message.id]: message } }));
+}
+
+/** One conversation in order. A stream is ahead of the stored message only while that is unfinished. */
+export function merged(id: number | null, stored: Message[], heard: Chat["heard"]): Message[] {
+  const byId = new Map(stored.map((message) => [message.id, message]));
+  for (const message of Object.values(heard)) {
+    const known = byId.get(message.id);
+    if (!known || (known.status === "RUNNING" && !message.cutOff)) byId.set(message.id, message);
+  }
+  return [...byId.values()].filter((each) => each.conversationId === id).sort((a, b) => a.id - b.id);
+}
+
+export function forget(stored: Message[]) {
+  const whole = new Set(stored.filter((each) => each.status !== "RUNNING").map((each) => each.id));
+  useChat.setState(({ heard }) => ({
+    heard: Object.fromEntries(Object.entries(heard).filter(([, message]) => !whole.has(message.id))),
+  }));
+}
