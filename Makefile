@@ -7,7 +7,7 @@ FRONTEND := agent_platform/static/app/main.js
 NODE_MODULES := frontend/node_modules/.package-lock.json
 CATALOGS := $(wildcard agent_platform/locale/*/LC_MESSAGES/*.po)
 
-.PHONY: run test bench lint format frontend mysql constraints
+.PHONY: run test bench lint format frontend messages mysql constraints
 
 run: .venv/.run frontend
 	@exec $(BIN)/agent-platform serve --demo --port $(PORT)
@@ -33,6 +33,10 @@ format: .venv/.dev $(NODE_MODULES)
 	npm --prefix frontend run --silent format
 
 frontend: $(FRONTEND)
+
+# Lists the source's new messages in each catalog, to be translated, and drops those that are gone.
+messages: .venv/.dev
+	$(BIN)/python translations.py
 
 # Adds the MySQL and MariaDB driver, which needs a compiler, pkg-config and the client library's headers.
 mysql: .venv/.mysql
