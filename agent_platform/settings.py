@@ -40,6 +40,11 @@ CSRF_TRUSTED_ORIGINS: list[str] = option(
     "The addresses that browsers use when a proxy is in front, such as `https://agents.example.com`. "
     "If all are HTTPS, cookies travel only over HTTPS.",
 )
+LANGUAGE_CODE = option(
+    "LANGUAGE_CODE",
+    "en",
+    "`en` or `zh-hans`, for text that no browser asks for: a run's errors, notices, mail and the terminal.",
+)
 DEBUG = option("DEBUG", False, "Django's debug pages. Never in production.")
 AGENT_PLUGINS: list[str] = option(
     "AGENT_PLUGINS", [], "Further Django apps, which may register node types, rules and tools."
@@ -184,7 +189,6 @@ AUTH_USER_MODEL = "tenancy.User"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
-LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 TIME_ZONE = "UTC"
 USE_TZ = True

@@ -28,7 +28,11 @@ class ScriptNode(StepNode):
 
     code: Annotated[
         str,
-        Hint(help="A function's body. Read a variable as state.name, and return the result.", widget="code"),
+        Hint(
+            "JavaScript",
+            "A function's body. Read a variable as state.name, and return the result.",
+            widget="code",
+        ),
     ] = Field(min_length=1, json_schema_extra={"contentMediaType": "text/javascript"})
     """A function's body. It holds no placeholders: it reads `state.name` instead."""
     language: Annotated[Literal["javascript"], Hint(advanced=True)] = "javascript"
