@@ -15,7 +15,7 @@ class WorkflowsConfig(AppConfig):
     verbose_name = _("Workflows")
 
     def ready(self) -> None:
-        from workflows.pages import designer
+        from workflows.pages import designer, runs
 
         for name, label in {
             "query": _("See workflows and every run"),
@@ -32,3 +32,4 @@ class WorkflowsConfig(AppConfig):
         import_module("workflows.triggers.form_events")
         register(webhook_settings)
         navigation.register(designer.sections)
+        navigation.register(runs.sections)

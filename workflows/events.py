@@ -23,6 +23,7 @@ from workflows.views import WaitView, state_of
 T = TypeVar("T")
 
 POLL_SECONDS = 1.0
+LOOK_SECONDS = 0.2
 BATCH = 200
 
 # All open streams share these few threads, and so these few database connections.
@@ -96,6 +97,18 @@ def _rest(execution: Execution, row: Step) -> dict[str, Any]:
     if row.status in RETRIABLE:
         return {"type": "ERROR", **ending}
     return {"type": "DONE", **ending, "state": state_of(execution)}
+
+
+async def looks(execution: Execution, look: Callable[[], T]) -> AsyncGenerator[T, None]:
+    """What `look` finds now and after each change. Changes that come faster than eyes follow share a look."""
+    changed, loop = asyncio.Event(), asyncio.get_running_loop()
+    with nudges.listen(states.topic(execution.pk), partial(loop.call_soon_threadsafe, changed.set)):
+        while True:
+            changed.clear()
+            yield await loop.run_in_executor(_readers, _reading, look)
+            await asyncio.sleep(LOOK_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), POLL_SECONDS)
 
 
 async def follow(execution: Execution, seq: int) -> AsyncGenerator[Batch, None]:

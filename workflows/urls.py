@@ -1,5 +1,5 @@
 from workflows.api import definitions, designing, executions, previews, sandbox, webhooks
-from workflows.pages import designer
+from workflows.pages import designer, runs
 
 urlpatterns = [
     *definitions.router.urls,
@@ -9,4 +9,5 @@ urlpatterns = [
     *executions.router.urls,
     *webhooks.urls,
     *designer.urls,
+    *runs.urls,
 ]

@@ -1,9 +1,10 @@
 """Executions, waits and steps as people and programs see them."""
 
+import re
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 
 from agent_platform.api.shapes import Reply
 from agent_platform.errors import PlatformError
@@ -12,9 +13,11 @@ from tools.approvals import instances
 from tools.frozen import thawed
 from workflows import executions
 from workflows.engine import lifecycle, states
+from workflows.interpreter import undos
 from workflows.interpreter.entries import Kind, Status, StepStatus, WaitKind
 from workflows.models import Execution, Step, Wait
 from workflows.nodes.approval import ApprovalNode
+from workflows.tally import INDEX
 
 
 class WaitView(Reply):
@@ -85,6 +88,17 @@ class ExecutionSummary(Reply):
         )
 
 
+class ExecutionRow(ExecutionSummary):
+    workflow_name: str
+    user_name: str | None
+    headless: bool
+    """A trigger started it."""
+
+    @staticmethod
+    def named(rows: QuerySet[Execution]) -> QuerySet[Execution]:
+        return rows.annotate(workflow_name=F("definition__name"), user_name=F("user__username"))
+
+
 class ExecutionView(ExecutionSummary):
     waits: list[WaitView]
     state: dict[str, Any]
@@ -115,6 +129,8 @@ class StepView(Reply):
     route: str | None = None
     answer: dict[str, Any] | None = None
     """For a wait: who answered what and when, with the comment and the edits. An approval has `decisions`."""
+    wait: WaitKind | None = None
+    """The kind of wait that it opened."""
     logs: list[str] = []
     warnings: list[str] = []
     model_id: int | None = None
@@ -165,6 +181,18 @@ def trace(execution: Execution) -> QuerySet[Step]:
     closed = journal.filter(closes__isnull=False).values("closes")
     steps = journal.filter(kind=Kind.STEP.value).exclude(seq__in=closed).order_by("seq")
     return steps.select_related("execution").defer("execution__variable_snapshot")
+
+
+def at_place(place: str) -> Q:
+    """The steps of one node, and their undos. A place is a path without its indexes."""
+    nodes = place.split("/")
+    pattern = f"({INDEX})?/".join(map(re.escape, nodes))
+    return Q(node_id=nodes[-1], path__regex=f"^{pattern}({undos.SUFFIX})?$")
+
+
+def inside(path: str) -> Q:
+    """The steps directly in a block's step: its items, branches or rounds, or its sub-workflow's."""
+    return Q(path__startswith=path, path__regex=f"^{re.escape(path)}({INDEX})?/[^/]+$")
 
 
 def _answer(step: Step) -> dict[str, Any] | None:

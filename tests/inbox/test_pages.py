@@ -160,7 +160,8 @@ def test_notices_lead_the_pages_whose_queries_do_not_grow(
     notice, *rest = [card["item"] for card in page.context["cards"]]
     assert (rest[:3], "1–10 of 16" in page.text) == (tasks[::-1], True)
     assert [len(browser.get("/inbox/", {"page": n}).context["cards"]) for n in (2, 99, "x")] == [6, 6, 10]
-    assert browser.get("/admin/").context["sidebar_navigation"][0]["items"][1]["badge"] == 16
+    links = browser.get("/admin/").context["sidebar_navigation"][0]["items"]
+    assert [link["badge"] for link in links if link["title"] == "Inbox"] == [16]
 
     dismiss = f"/inbox/notice/{notice.pk}/dismiss/"
     assert browser.get(dismiss).status_code == 405

@@ -14,13 +14,15 @@ from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Query
 from agent_platform.api.streams import KEEP_ALIVE, EventStream, event
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.scoping import find
 from manifest.shapes import Manifest
-from workflows import events, executions, receipts, views
+from workflows import events, executions, receipts, step_inputs, views
 from workflows.engine import pins
 from workflows.executions import CANCEL, RUN
-from workflows.interpreter.entries import BUSY, Status
+from workflows.interpreter.entries import BUSY, Status, StepStatus
 from workflows.models import Execution
-from workflows.views import ExecutionSummary, ExecutionView, StepView, WaitView
+from workflows.progress import Progress, Watch
+from workflows.views import ExecutionRow, ExecutionView, StepView, WaitView
 
 router = Router("workflow")
 
@@ -124,6 +126,12 @@ def get(identity: Identity, query: PatientById) -> ExecutionView:
     return _settled(executions.get(identity, query.id), query)
 
 
+@router.get("execution/progress", None)
+def progress(identity: Identity, query: ById) -> Progress:
+    """Where it stands, node by node. The reply does not grow with the number of steps."""
+    return Watch(identity, executions.get(identity, query.id)).look()
+
+
 @router.get("execution/manifest", RUN)
 def manifest(identity: Identity, query: ById) -> Manifest:
     """The manifest of its own versions, with interfaces, custom tools and processes as they are now."""
@@ -138,7 +146,7 @@ class Search(PageQuery):
 
 
 @router.get("execution/page", None)
-def page(identity: Identity, query: Search) -> Page[ExecutionSummary]:
+def page(identity: Identity, query: Search) -> Page[ExecutionRow]:
     """One's own runs and those that wait for one; with `agent:workflow:query`, the tenant's."""
     filters = query.model_dump(
         include={"workflow_code", "status", "user_id"}, exclude_none=True, by_alias=False
@@ -146,12 +154,19 @@ def page(identity: Identity, query: Search) -> Page[ExecutionSummary]:
     rows = executions.visible(identity).filter(**filters)
     if query.workflow_def_id:
         rows = rows.filter(definition=query.workflow_def_id)
-    return Page[ExecutionSummary].of(rows, query, ExecutionSummary.of)
+    return Page[ExecutionRow].of(ExecutionRow.named(rows), query, ExecutionRow.of)
 
 
 class Trace(PageQuery):
     execution_id: Id
     node_id: str | None = None
+    place: str | None = Field(None, max_length=2000)
+    """A path without its indexes, as `each/approve`: that node's steps, and their undos."""
+    path: str | None = Field(None, max_length=2000)
+    """One step's attempts."""
+    inside: str | None = Field(None, max_length=2000)
+    """The path of a block's step: the steps directly in it."""
+    status: StepStatus | None = None
     page_size: int = Field(100, ge=1, le=1000)
 
 
@@ -159,9 +174,25 @@ class Trace(PageQuery):
 def trace(identity: Identity, query: Trace) -> Page[StepView]:
     """Each attempt at each step, in the order in which they ended."""
     steps = views.trace(executions.get(identity, query.execution_id))
-    return Page[StepView].of(
-        steps.filter(node_id=query.node_id) if query.node_id else steps, query, StepView.of
+    steps = steps.filter(
+        **query.model_dump(include={"node_id", "path", "status"}, exclude_none=True, by_alias=False)
     )
+    if query.place:
+        steps = steps.filter(views.at_place(query.place))
+    if query.inside:
+        steps = steps.filter(views.inside(query.inside))
+    return Page[StepView].of(steps, query, StepView.of)
+
+
+class OneStep(ById):
+    execution_id: Id
+
+
+@router.get("node-trace/input", None)
+def step_input(identity: Identity, query: OneStep) -> step_inputs.StepInput:
+    """A step's whole input, of which the trace has a preview. It is rebuilt from the journal."""
+    execution = executions.get(identity, query.execution_id)
+    return step_inputs.whole(execution, find(views.trace(execution), "WORKFLOW_STEP_NOT_FOUND", id=query.id))
 
 
 class Changes(ById, PageQuery):

@@ -1,7 +1,8 @@
-"""`/ws/workflow/execution/ID?after=N`: the events of `execution/stream`, for as long as the client stays."""
+"""`/ws/workflow/execution/ID`: its events, or its progress, for as long as the client stays."""
 
 import asyncio
-from contextlib import aclosing
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
 from time import monotonic
 from typing import Any
 
@@ -15,10 +16,15 @@ from agent_platform.tenancy.models import User
 from agent_platform.tenancy.tokens import user_for_token
 from workflows import events, executions
 from workflows.models import Execution
+from workflows.progress import Watch
 
 # A socket may stay open for days, and must not outlast its member's right to see the run.
 RECHECK_SECONDS = 10
+# A page cannot see the protocol's pings, and so could not tell a quiet run from a dead line.
+ALIVE_SECONDS = 5
 GONE, BROKEN = 4404, 1011
+
+Batches = AsyncGenerator[list[dict[str, Any]], None]
 
 
 class ExecutionConsumer(AsyncWebsocketConsumer):
@@ -41,23 +47,26 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
 
     async def _send_events(self, execution: Execution, after: int) -> None:
         try:
-            await self._send_event(events.meta(execution))
             checked = monotonic()
-            async with aclosing(events.follow(execution, after)) as batches:
+            async with aclosing(self._batches(execution, after)) as batches:
                 async for batch in batches:
                     if monotonic() - checked > RECHECK_SECONDS:
                         if await self._execution() is None:
                             break
                         checked = monotonic()
-                    for event in batch.events:
-                        await self._send_event(event)
+                    for event in batch:
+                        await self.send(encode(event).decode())
         except Exception:
             await self.close(BROKEN)
             raise
         await self.close(GONE)
 
-    async def _send_event(self, event: dict[str, Any]) -> None:
-        await self.send(encode(event).decode())
+    async def _batches(self, execution: Execution, after: int) -> Batches:
+        """At least one every few seconds, until the execution is deleted."""
+        yield [events.meta(execution)]
+        async with aclosing(events.follow(execution, after)) as batches:
+            async for batch in batches:
+                yield batch.events
 
     @database_sync_to_async
     def _execution(self) -> Execution | None:
@@ -69,8 +78,27 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
             user = (
                 User.rows.of(getattr(member, "tenant_id", None)).filter(pk=member.pk, is_active=True).first()
             )
+        if user is None:
+            return None
         try:
-            execution_id = int(self.scope["url_route"]["kwargs"]["id"])
-            return executions.get(user.identity(), execution_id) if user else None
+            self._identity = user.identity()
+            return executions.get(self._identity, int(self.scope["url_route"]["kwargs"]["id"]))
         except PlatformError:
             return None
+
+
+class ProgressConsumer(ExecutionConsumer):
+    """Each PROGRESS is whole, so a client that comes late or comes back has nothing to catch up on."""
+
+    async def _batches(self, execution: Execution, after: int) -> Batches:
+        watch = await database_sync_to_async(Watch)(self._identity, execution)
+        last, sent = None, monotonic()
+        with suppress(Execution.DoesNotExist):
+            async with aclosing(events.looks(execution, watch.look)) as looks:
+                async for progress in looks:
+                    if progress != last:
+                        yield [{"type": "PROGRESS", **progress.model_dump(by_alias=True)}]
+                        last, sent = progress, monotonic()
+                    elif monotonic() - sent > ALIVE_SECONDS:
+                        yield [{"type": "ALIVE"}]
+                        sent = monotonic()

@@ -10,6 +10,7 @@ from agent_platform.guards import jsontext
 from tools.gateway import resolve
 from workflows.dsl import templates
 from workflows.dsl.document import Compensation
+from workflows.dsl.paths import State
 from workflows.interpreter.entries import Undo
 from workflows.interpreter.tree import Task
 from workflows.nodes.base import Context, Done, Effect, StepNode
@@ -58,6 +59,9 @@ class UndoStep(StepNode):
             raise PlatformError(error["code"], error["message"])
         context.tool_id, context.input = self.undo["tool"], self.undo["args"]
         return effect_of(context, context.run.gateway.authorize(context.tool_id))
+
+    def input_from(self, state: State, tenant_id: int) -> Any:
+        return self.undo.get("args")
 
     def run(self, context: Context) -> Done:
         key = self.undo.get("key") or context.idempotency_key

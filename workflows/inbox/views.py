@@ -71,9 +71,17 @@ def _list(request: HttpRequest, identity: Identity, keys: QuerySet[Any], *, answ
 
 
 def _answer(request: HttpRequest, identity: Identity, item: Wait | Task, todo: QuerySet[Any]) -> HttpResponse:
+    """With `?alone`, the card has no page around it: the run view shows it, and sends its form."""
+    alone = "alone" in request.GET
+
+    def shown(form: AnswerForm | None, status: int = 200) -> HttpResponse:
+        card = _card(item, form)
+        if alone:
+            return render(request, card["template"], card, status=status)
+        return render(request, "inbox/item.html", {"card": card}, status=status)
+
     if request.method != "POST":
-        form = form_for(item) if todo.contains(item) else None
-        return render(request, "inbox/item.html", {"card": _card(item, form)})
+        return shown(form_for(item) if todo.contains(item) else None)
     form, status = form_for(item, request.POST), 400
     if form.is_valid():
         try:
@@ -82,9 +90,11 @@ def _answer(request: HttpRequest, identity: Identity, item: Wait | Task, todo: Q
             form.add_error(None, error.message)
             status = error.status
         else:
+            if alone:
+                return HttpResponse(status=204)
             messages.success(request, _("Your answer is recorded."))
             return redirect("inbox:waiting")
-    return render(request, "inbox/item.html", {"card": _card(item, form)}, status=status)
+    return shown(form, status)
 
 
 def _card(item: items.Item, form: AnswerForm | None) -> dict[str, Any]:

@@ -141,6 +141,9 @@ class ModelTurn(StepNode):
     """For each earlier round, the model's message and the tools' answers."""
     last: bool
 
+    def input_from(self, state: State, tenant_id: int) -> Any:
+        return self.rounds[-1][1:] if self.rounds else self.loop.opening(self.state, Fence())
+
     def run(self, context: Context) -> Done:
         fence = Fence()
         opening = self.loop.opening(self.state, fence)
@@ -166,6 +169,9 @@ class ToolTurn(StepNode):
 
     offered: list[str]
     call: ToolCall
+
+    def input_from(self, state: State, tenant_id: int) -> Any:
+        return agents.arguments_in(self.call.arguments_text)
 
     def run(self, context: Context) -> Done:
         context.tool_id = self.call.name if self.call.name in self.offered else ""

@@ -102,6 +102,10 @@ class StepNode(NodeType):
     def effect_in(self, context: Context) -> Effect:
         return self.effect
 
+    def input_from(self, state: State, tenant_id: int) -> Any:
+        """What `run` sets as its input in this state. The trace keeps a preview, and rebuilds the rest so."""
+        return None
+
     @abstractmethod
     def run(self, context: Context) -> Done | Suspend: ...
 

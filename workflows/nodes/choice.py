@@ -1,6 +1,6 @@
 import re
 import unicodedata
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.utils.translation import gettext as _
 from pydantic import Field, field_validator
@@ -62,12 +62,19 @@ class ChoiceNode(StepNode):
     def routes(self) -> list[str]:
         return list(dict.fromkeys([*self.choices, *([self.default] if self.default else [])]))
 
-    def run(self, context: Context) -> Done:
-        fence = Fence()
-        context.input = messages = prompts.messages("", self.prompt, context.state, fence)
+    def input_from(self, state: paths.State, tenant_id: int) -> Any:
+        return self._messages(state, Fence())
+
+    def _messages(self, state: paths.State, fence: Fence) -> list[dict[str, Any]]:
+        messages = prompts.messages("", self.prompt, state, fence)
         messages[-1]["content"] += "\n\n" + INSTRUCTION.format(
             choices=", ".join(map(jsontext.dumps, self.choices))
         )
+        return messages
+
+    def run(self, context: Context) -> Done:
+        fence = Fence()
+        context.input = messages = self._messages(context.state, fence)
         context.warnings += fence.warnings
         reply = prompts.ask(context, self, context.state, messages).text
         route = chosen(reply, self.choices) or self._fall_back(reply, context)

@@ -8,6 +8,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence
 from agent_platform.hints import Hint
 from workflows.dsl.fields import Output, Text
+from workflows.dsl.paths import State
 from workflows.nodes import prompts
 from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, StepNode, node_type
 from workflows.nodes.prompts import MaxTokens, ModelId, Temperature
@@ -67,6 +68,9 @@ class LlmNode(StepNode):
 
     def schema_of(self, variable: str) -> dict[str, Any] | None:
         return self.output_schema
+
+    def input_from(self, state: State, tenant_id: int) -> Any:
+        return prompts.messages(self.system_prompt, self.prompt, state, Fence())
 
     def run(self, context: Context) -> Done:
         context.input = messages = self._messages(context)

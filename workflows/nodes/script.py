@@ -1,5 +1,5 @@
 from time import monotonic
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 from agent_platform.hints import Hint
 from workflows import javascript
 from workflows.dsl.fields import Output
+from workflows.dsl.paths import State
 from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, StepNode, node_type
 
 
@@ -49,13 +50,15 @@ class ScriptNode(StepNode):
             raise ValueError(_("A script may run for %(limit)d ms at most.") % {"limit": limit})
         return value
 
-    def run(self, context: Context) -> Done:
+    def input_from(self, state: State, tenant_id: int) -> Any:
+        return self._read(state)
+
+    def _read(self, state: State) -> dict[str, Any]:
         names = javascript.names_read(self.code)
-        context.input = {
-            name: context.state[name]
-            for name in (context.state if names is None else sorted(names))
-            if name in context.state
-        }
+        return {name: state[name] for name in (state if names is None else sorted(names)) if name in state}
+
+    def run(self, context: Context) -> Done:
+        context.input = self._read(context.state)
         try:
             result = javascript.run(
                 self.code,

@@ -9,6 +9,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.hints import Hint
 from agent_platform.validation import format_path
 from tools.changes import ChangeKind
+from tools.gateway import resolve
 from tools.registry import Tool
 from workflows.dsl import templates
 from workflows.dsl.fields import Name, Output, Templated
@@ -47,6 +48,9 @@ class ToolNode(StepNode):
         tool = context.run.gateway.authorize(self.tool_id)
         context.input = arguments(tool, self.args, context.state)
         return effect_of(context, tool, idempotent=self.idempotent)
+
+    def input_from(self, state: State, tenant_id: int) -> Any:
+        return arguments(resolve(tenant_id, self.tool_id), self.args, state)
 
     def run(self, context: Context) -> Done:
         return Done({self.output_var: perform(context, context.idempotency_key)})

@@ -1,0 +1,116 @@
+// Retrying and cancelling a run.
+import { useState } from "react";
+import { ApiError, api } from "../shared/api";
+import { useAction, useLoad } from "../shared/hooks";
+import { t } from "../shared/i18n";
+import { ManifestCard } from "../shared/ManifestCard";
+import type { Manifest } from "../shared/types";
+import { Button, Dialog, Failure, Loading } from "../shared/ui";
+import type { Progress } from "./types";
+
+/** Whether it has gone ahead. It doesn't if the plan is no longer the one that the hash names. */
+async function retry(executionId: number, planHash: string | null): Promise<boolean> {
+  try {
+    await api.post("workflow/retry", { executionId, planHash });
+    return true;
+  } catch (error) {
+    if (error instanceof ApiError && error.code === "PLAN_CHANGED") return false;
+    throw error;
+  }
+}
+
+export function Retry({ progress: { execution, planHash } }: { progress: Progress }) {
+  const [changed, setChanged] = useState(false);
+  const action = useAction();
+  const start = () => action.run(async () => setChanged(!(await retry(execution.id, planHash))));
+  return (
+    <>
+      <Button className="small primary" icon="replay" disabled={action.busy} onClick={start}>
+        {execution.status === "FAILED" ? t("Retry from this step") : t("Retry the undo")}
+      </Button>
+      <Failure error={action.error} onDismiss={action.dismiss} />
+      {changed && <NewPlan id={execution.id} onClose={() => setChanged(false)} />}
+    </>
+  );
+}
+
+function NewPlan({ id, onClose }: { id: number; onClose: () => void }) {
+  const manifest = useLoad(
+    (signal) => api.get<Manifest>("workflow/execution/manifest", { id }, signal),
+    [id],
+  );
+  const action = useAction();
+  const planHash = !manifest.loading && manifest.data?.planHash;
+  const confirm = async () => {
+    if (planHash && (await retry(id, planHash))) return onClose();
+    manifest.reload();
+    throw new Error(t("It has changed once more, so nothing was retried. Read the manifest again."));
+  };
+  return (
+    <Dialog
+      wide
+      title={t("The plan has changed")}
+      onClose={onClose}
+      footer={
+        <>
+          <Button onClick={onClose}>{t("Not now")}</Button>
+          <Button className="primary" disabled={!planHash || action.busy} onClick={() => action.run(confirm)}>
+            {t("Confirm and retry")}
+          </Button>
+        </>
+      }
+    >
+      <p>
+        {t(
+          "An interface, custom tool or approval process that this run uses has been edited since it began. This is the whole workflow's manifest as it stands now. Steps that have finished do not run again.",
+        )}
+      </p>
+      <Failure error={action.error} />
+      <Failure error={manifest.error} onRetry={manifest.reload} />
+      {manifest.data ? <ManifestCard manifest={manifest.data} /> : manifest.loading && <Loading />}
+    </Dialog>
+  );
+}
+
+export function CancelDialog({ id, onClose }: { id: number; onClose: () => void }) {
+  const [compensate, setCompensate] = useState(false);
+  const action = useAction();
+  const cancel = async () => {
+    await api.post("workflow/cancel", undefined, { executionId: id, compensate });
+    onClose();
+  };
+  const choice = (undo: boolean, label: string, help: string) => (
+    <label className="run-choice">
+      <input
+        type="radio"
+        name="compensate"
+        checked={compensate === undo}
+        onChange={() => setCompensate(undo)}
+      />
+      <strong>{label}</strong> <span className="help">{help}</span>
+    </label>
+  );
+  return (
+    <Dialog
+      title={t("Cancel this run?")}
+      onClose={onClose}
+      footer={
+        <>
+          <Button onClick={onClose}>{t("Let it go on")}</Button>
+          <Button className="danger" disabled={action.busy} onClick={() => action.run(cancel)}>
+            {compensate ? t("Cancel and undo") : t("Cancel the run")}
+          </Button>
+        </>
+      }
+    >
+      <p>{t("No later step starts, and open gates close. A cancelled run cannot go on again.")}</p>
+      {choice(false, t("Keep its changes"), t("What it has written so far stays as it is."))}
+      {choice(
+        true,
+        t("Undo its changes"),
+        t("Steps that have an undo are undone, newest first. The others' changes stay."),
+      )}
+      <Failure error={action.error} />
+    </Dialog>
+  );
+}

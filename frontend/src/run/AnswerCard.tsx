@@ -1,0 +1,49 @@
+import { type SubmitEvent, useEffect, useRef, useState } from "react";
+import { useAction, useLoad } from "../shared/hooks";
+import { t } from "../shared/i18n";
+import { Failure, Loading } from "../shared/ui";
+import type { OpenWait } from "./types";
+
+/** The inbox's own card and form, so that an answer is shown and checked in one way wherever it is given. */
+export function AnswerCard({ wait, onAnswered }: { wait: OpenWait; onAnswered: () => void }) {
+  const address = `/inbox/${wait.taskId ? `task/${wait.taskId}` : `wait/${wait.id}`}/?alone`;
+  const card = useLoad((signal) => ask(address, { signal }), [address]);
+  const [refused, setRefused] = useState<string>();
+  const sending = useAction();
+  const frame = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (refused)
+      frame.current?.querySelector(".errorlist, [role=alert]")?.scrollIntoView({ block: "center" });
+  }, [refused]);
+
+  const send = (event: SubmitEvent) => {
+    event.preventDefault();
+    const body = new FormData(event.target as HTMLFormElement, event.nativeEvent.submitter);
+    sending.run(async () => {
+      const again = await ask(address, { method: "POST", body });
+      if (again) setRefused(again);
+      else onAnswered();
+    });
+  };
+  if (card.error) return <Failure error={card.error} onRetry={card.reload} />;
+  if (card.data === undefined) return <Loading />;
+  return (
+    <div className="stack run-answer" ref={frame} onSubmit={send} aria-busy={sending.busy}>
+      {/* biome-ignore lint/security/noDangerouslySetInnerHtml: the server's template has escaped every value */}
+      <div dangerouslySetInnerHTML={{ __html: refused ?? card.data }} />
+      <Failure error={sending.error} />
+    </div>
+  );
+}
+
+/** The card; or nothing, for an answer that was taken. */
+async function ask(address: string, options: RequestInit): Promise<string> {
+  const response = await fetch(address, options).catch(() => {
+    throw new Error(t("The server cannot be reached. Check the connection, and try again."));
+  });
+  if (response.redirected)
+    throw new Error(t("You have been logged out. Log in again in another tab, and retry."));
+  const text = await response.text();
+  if (response.status === 204 || text.trimStart().startsWith("<article")) return text;
+  throw new Error(t("The server answered with the status {status}.", { status: response.status }));
+}

@@ -1,0 +1,57 @@
+// What a run has come to: its variables, and its writes.
+import { useState } from "react";
+import { api } from "../shared/api";
+import { t } from "../shared/i18n";
+import type { JsonObject } from "../shared/json";
+import { ManifestCard } from "../shared/ManifestCard";
+import type { Receipt } from "../shared/types";
+import { Button, Failure, Loading } from "../shared/ui";
+import { useFresh } from "./live";
+import { Pager } from "./Pager";
+import { isBusy } from "./status";
+import type { Progress } from "./types";
+import { Titled } from "./Value";
+
+const WRITES_A_PAGE = 100;
+
+export function State({ progress: { execution, seq } }: { progress: Progress }) {
+  // While it runs, the state is worked out from the whole journal, so that is done only when asked.
+  const busy = isBusy(execution.status);
+  const { data, error, loading, reload } = useFresh(
+    (signal) => api.get<{ state: JsonObject }>("workflow/execution/get", { id: execution.id }, signal),
+    [],
+    busy || seq,
+  );
+  return (
+    <>
+      <Failure error={error} onRetry={reload} />
+      {busy && (
+        <div className="row help">
+          {t("The run is going on, so these may have changed.")}
+          <Button className="small end" icon="refresh" disabled={loading} onClick={reload}>
+            {t("Refresh")}
+          </Button>
+        </div>
+      )}
+      {data ? <Titled title={t("Variables")} value={data.state} /> : loading && <Loading />}
+    </>
+  );
+}
+
+export function Writes({ progress: { execution, seq } }: { progress: Progress }) {
+  const [page, setPage] = useState(1);
+  const query = { id: execution.id, pageNo: page, pageSize: WRITES_A_PAGE };
+  const { data, error, loading, reload } = useFresh(
+    (signal) => api.get<Receipt>("workflow/execution/receipt", query, signal),
+    [page],
+    seq,
+  );
+  return (
+    <>
+      <Failure error={error} onRetry={reload} />
+      {!execution.endTime && <p className="help">{t("The run has not ended, so more may follow.")}</p>}
+      {data ? <ManifestCard receipt={data} /> : loading && <Loading />}
+      <Pager page={page} size={WRITES_A_PAGE} total={data?.total ?? 0} onPage={setPage} />
+    </>
+  );
+}

@@ -1,0 +1,120 @@
+import { api } from "../shared/api";
+import { useLoad } from "../shared/hooks";
+import { formatTime, t } from "../shared/i18n";
+import { isObject, type Json, type JsonObject, stringify } from "../shared/json";
+import { Failure, Loading } from "../shared/ui";
+import { formatCount, formatDuration } from "./status";
+import type { Decision, Step } from "./types";
+import { revealed, Titled } from "./Value";
+import "./steps.css";
+
+/** One attempt at one step. With the run's id, an input that the trace has cut is fetched whole. */
+export function StepDetail({ step, executionId }: { step: Step; executionId?: number }) {
+  const { answer, output } = step;
+  const decisions = [...(answer?.decisions ?? []), ...(answer && verdictOf(answer, step) ? [answer] : [])];
+  const recorded = step.input !== null && !(isObject(step.input) && step.input.$cut === true);
+  return (
+    <div className="stack step-detail">
+      {step.errorMsg && (
+        <p className={`message step-text ${step.status === "FAILURE" ? "error" : "warning"}`}>
+          {revealed(step.errorMsg)}
+        </p>
+      )}
+      {[...new Set(step.warnings)].map((warning) => (
+        <p key={warning} className="message warning step-text">
+          {revealed(warning)}
+        </p>
+      ))}
+      <Facts step={step} />
+      {decisions.map((decision) => (
+        <Answer key={`${decision.by} ${decision.at}`} decision={decision} step={step} />
+      ))}
+      {executionId && !recorded ? (
+        <WholeInput executionId={executionId} id={step.id} />
+      ) : (
+        step.input !== null && <Titled title={t("Input")} value={step.input} />
+      )}
+      {output && Object.keys(output).length > 0 && <Titled title={t("Output")} value={output} />}
+      {step.logs.length > 0 && (
+        <section className="stack tight" aria-label={t("Logs")}>
+          <div className="value-title">
+            <h3>{t("Logs")}</h3>
+          </div>
+          <pre className="value">{revealed(step.logs.join("\n"))}</pre>
+        </section>
+      )}
+    </div>
+  );
+}
+
+function Facts({ step }: { step: Step }) {
+  const tokens = t("{total} ({prompt} in, {completion} out)", {
+    total: formatCount(step.totalTokens),
+    prompt: formatCount(step.promptTokens),
+    completion: formatCount(step.completionTokens),
+  });
+  const facts = [
+    [t("Tool"), step.toolId],
+    [t("Route taken"), step.route],
+    [t("Began"), formatTime(step.beginTime)],
+    [t("Took"), step.durationMs !== null && formatDuration(step.durationMs)],
+    [step.tokenSource === "ESTIMATED" ? t("Tokens, estimated") : t("Tokens"), step.totalTokens && tokens],
+  ] as const;
+  return (
+    <dl className="facts">
+      {facts.flatMap(([name, value]) =>
+        value ? [<dt key={name}>{name}</dt>, <dd key={`${name}:`}>{value}</dd>] : [],
+      )}
+    </dl>
+  );
+}
+
+function verdictOf({ outcome, approved, timeout }: Decision, step: Step): [string, string] | undefined {
+  // A timer ends by timing out, and that is no news.
+  if (timeout) return step.nodeType === "wait" ? undefined : [t("Timed out"), ""];
+  if (outcome === "happened") return [t("It happened"), "success"];
+  if (outcome === "repeat") return [t("Sent again"), "info"];
+  if (outcome === "failed") return [t("Left to fail"), "error"];
+  if (approved !== undefined) return approved ? [t("Approved"), "success"] : [t("Rejected"), "error"];
+}
+
+function Answer({ decision, step }: { decision: Decision; step: Step }) {
+  const [verdict, tone] = verdictOf(decision, step) ?? [];
+  const when = [decision.step, decision.at && formatTime(decision.at)].filter(Boolean).join(" · ");
+  return (
+    <section className="stack tight step-answer" aria-label={t("Answer")}>
+      <p className="row">
+        <span className={`badge ${tone}`}>{verdict}</span> <strong>{decision.by}</strong>{" "}
+        <span className="help">{when}</span>
+      </p>
+      {decision.comment && <p className="prose">{revealed(decision.comment)}</p>}
+      {decision.edits?.map(({ path, before, after }) => (
+        <p key={path}>
+          <code className="muted">{path}</code> <del className="muted">{revealed(stringify(before))}</del> →{" "}
+          <strong>{revealed(stringify(after))}</strong>
+        </p>
+      ))}
+    </section>
+  );
+}
+
+function WholeInput(query: { executionId: number; id: number }) {
+  const { data, error, reload } = useLoad(
+    (signal) =>
+      api.get<{ input: Json; cut: boolean; reads: JsonObject }>("workflow/node-trace/input", query, signal),
+    [query.id],
+  );
+  if (error) return <Failure error={error} onRetry={reload} />;
+  if (!data) return <Loading />;
+  return (
+    <>
+      {data.input !== null && <Titled title={t("Input")} value={data.input} />}
+      {data.cut && (
+        <p className="help">
+          {t("Only the start of this input was kept, and the rest could not be rebuilt.")}
+        </p>
+      )}
+      {Object.keys(data.reads).length > 0 && <Titled title={t("Values that it read")} value={data.reads} />}
+    </>
+  );
+}

@@ -1,0 +1,62 @@
+// What the run waits for, and the way to answer it.
+import { useState } from "react";
+import { formatTime, t } from "../shared/i18n";
+import { Button, Dialog, Icon } from "../shared/ui";
+import { AnswerCard } from "./AnswerCard";
+import { formatCount } from "./status";
+import type { OpenWait, Progress } from "./types";
+
+const ICONS = {
+  confirm: "front_hand",
+  approval: "approval",
+  timer: "schedule",
+  event: "sensors",
+  in_doubt: "help",
+};
+
+export function Waits({ progress, onShow }: { progress: Progress; onShow: (path: string) => void }) {
+  // It stays open if someone else answers first: sending then says so, and nothing typed is lost unseen.
+  const [answering, setAnswering] = useState<OpenWait>();
+  const { waits, waitCount } = progress;
+  const close = () => setAnswering(undefined);
+  return (
+    <>
+      {waitCount > 0 && (
+        <ul className="run-note warning run-waits" aria-label={t("What the run waits for")}>
+          {waits.map((wait) => (
+            <li key={wait.id}>
+              <Icon name={ICONS[wait.kind]} />
+              <p>
+                <button type="button" className="run-link" onClick={() => onShow(wait.path)}>
+                  {wait.nodeName}
+                </button>{" "}
+                {wait.path.includes("/") && <code className="muted">{wait.path}</code>} {worded(wait)}
+              </p>
+              {wait.mine && (
+                <Button className="small primary" onClick={() => setAnswering(wait)}>
+                  {t("Answer…")}
+                </Button>
+              )}
+            </li>
+          ))}
+          {waitCount > waits.length && (
+            <li>{t("And {count} more.", { count: formatCount(waitCount - waits.length) })}</li>
+          )}
+        </ul>
+      )}
+      {answering && (
+        <Dialog wide title={answering.nodeName} onClose={close}>
+          <AnswerCard wait={answering} onAnswered={close} />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+function worded({ kind, mine, asked, dueAt }: OpenWait): string {
+  if (kind === "in_doubt") return t("It is not known whether its write happened. Someone has to say.");
+  if (kind === "timer") return t("Waits until {time}.", { time: dueAt ? formatTime(dueAt) : "" });
+  const who = mine ? t("Waits for your answer.") : t("Waits for {names}.", { names: asked.join(", ") });
+  const until = dueAt ? ` ${t("It times out on {time}.", { time: formatTime(dueAt) })}` : "";
+  return (kind === "event" ? t("Waits for an event.") : who) + until;
+}

@@ -1,0 +1,106 @@
+// What the run view reads of the API's replies. /agent/docs has them whole.
+import type { Json, JsonObject } from "../shared/json";
+import type { NodeMark } from "../shared/types";
+
+export type Status =
+  | "CREATED"
+  | "RUNNING"
+  | "INTERRUPTED"
+  | "SUCCEEDED"
+  | "FAILED"
+  | "REJECTED"
+  | "CANCELLED"
+  | "COMPENSATING"
+  | "COMPENSATED"
+  | "COMPENSATION_FAILED";
+export type StepStatus = "RUNNING" | "SUCCESS" | "FAILURE" | "SKIPPED";
+export type NodeState = NonNullable<NodeMark["state"]>;
+export type WaitKind = "confirm" | "approval" | "timer" | "event" | "in_doubt";
+export type Verb = "query" | "run" | "cancel";
+
+export interface Execution {
+  id: number;
+  workflowCode: string;
+  workflowName: string;
+  workflowDefId: number;
+  workflowVersion: number;
+  status: Status;
+  errorCode: string | null;
+  errorMsg: string | null;
+  totalTokens: number;
+  userName: string | null;
+  headless: boolean;
+  beginTime: string;
+  endTime: string | null;
+  durationMs: number | null;
+}
+
+export interface Decision {
+  by?: string;
+  at?: string;
+  approved?: boolean;
+  comment?: string;
+  /** For an approval, the step of its process. */
+  step?: string;
+  timeout?: boolean;
+  outcome?: "happened" | "repeat" | "failed";
+  edits?: { path: string; before: Json; after: Json }[];
+}
+
+export interface Step {
+  id: number;
+  nodeId: string;
+  nodeName: string;
+  nodeType: string;
+  path: string;
+  toolId: string | null;
+  status: StepStatus;
+  attempt: number;
+  input: Json;
+  output: JsonObject | null;
+  route: string | null;
+  wait: WaitKind | null;
+  answer: (Decision & { decisions?: Decision[] }) | null;
+  logs: string[];
+  warnings: string[];
+  promptTokens: number;
+  completionTokens: number;
+  totalTokens: number;
+  tokenSource: "PROVIDER" | "ESTIMATED" | null;
+  errorCode: string | null;
+  errorMsg: string | null;
+  beginTime: string;
+  durationMs: number | null;
+}
+
+export interface NodeTally {
+  /** Its steps' paths without their indexes. */
+  place: string;
+  /** The place of the sub-workflow node that it is drawn in. Empty in the run's own definition. */
+  within: string;
+  nodeId: string;
+  state: NodeState;
+  counts: Partial<Record<NodeState, number>>;
+  routes: string[];
+}
+
+export interface OpenWait {
+  id: number;
+  kind: WaitKind;
+  nodeName: string;
+  path: string;
+  dueAt: string | null;
+  asked: string[];
+  mine: boolean;
+  taskId: number | null;
+}
+
+export interface Progress {
+  seq: number;
+  execution: Execution;
+  nodes: NodeTally[];
+  waits: OpenWait[];
+  waitCount: number;
+  cause: Step | null;
+  planHash: string | null;
+}

@@ -1,0 +1,79 @@
+"""`/runs/`, the runs that a member may see, and `/runs/ID`, one of them on the canvas."""
+
+from typing import Any
+
+from django.db.models import Max
+from django.http import HttpRequest, HttpResponse
+from django.urls import path, reverse
+from django.utils.translation import gettext as _
+
+from agent_platform.navigation import Link, Section
+from agent_platform.pages import app_page, member_page
+from agent_platform.tenancy.identity import Identity
+from workflows import contract, executions
+from workflows.definitions import QUERY
+from workflows.executions import CANCEL, RUN
+from workflows.models import Definition
+
+VERBS = {"query": QUERY, "run": RUN, "cancel": CANCEL}
+
+
+def sections(identity: Identity) -> list[Section]:
+    return [Section("", [Link(_("Runs"), reverse("runs"), "history", hint=_("Watch, inspect and retry"))])]
+
+
+@member_page
+def runs(request: HttpRequest, identity: Identity) -> HttpResponse:
+    ran = Definition.rows.of(identity.tenant_id).filter(
+        pk__in=executions.visible(identity).values("definition")
+    )
+    newest = ran.filter(pk__in=ran.order_by().values("code").annotate(last=Max("pk")).values("last"))
+    props = {"workflows": list(newest.order_by("name", "code").values("code", "name")), "may": _may(identity)}
+    return app_page(request, "runs", props, "wide")
+
+
+@member_page
+def run(request: HttpRequest, identity: Identity, execution_id: int) -> HttpResponse:
+    execution, described = executions.get(identity, execution_id), contract.describe()
+    pinned = execution.bundle.workflows if execution.bundle else {}
+    dsls = {"": execution.definition.dsl} | {reference: each["dsl"] for reference, each in pinned.items()}
+    if not identity.can(QUERY):
+        dsls = {reference: _drawing(dsl, described["nodes"]) for reference, dsl in dsls.items()}
+    props = {"id": execution.pk, "definitions": dsls, "contract": described, "may": _may(identity)}
+    return app_page(request, "run", props)
+
+
+def _drawing(dsl: dict[str, Any], types: list[dict[str, Any]]) -> dict[str, Any]:
+    """The shape of a definition, without its scripts, prompts and arguments, which take `:query` to read."""
+    by_name = {each["type"]: each for each in types}
+
+    def drawn(node: dict[str, Any]) -> dict[str, Any]:
+        kind = by_name.get(node["type"], {})
+        members = [[kind["block"]["key"]]] if kind.get("block") else []
+        places = [["toolId"], ["workflowId"], ["version"], *members, *kind.get("routes", [])]
+        return _only(
+            node, [["id"], ["type"], ["name"], ["position"], *(["config", *each] for each in places)]
+        )
+
+    edges = [{key: value for key, value in edge.items() if key != "message"} for edge in dsl["edges"]]
+    head = _only(dsl, [["id"], ["name"], ["trigger", "type"]])
+    return {**head, "nodes": list(map(drawn, dsl["nodes"])), "edges": edges}
+
+
+def _only(value: Any, places: list[list[str]]) -> Any:
+    """What stands at these places in a value. `*` is each item of a list."""
+    if not all(places):
+        return value
+    if isinstance(value, list):
+        return [_only(item, [place[1:] for place in places]) for item in value]
+    if not isinstance(value, dict):
+        return None
+    below = {key: [place[1:] for place in places if place[0] == key] for key in value}
+    return {key: _only(value[key], rest) for key, rest in below.items() if rest}
+
+
+def _may(identity: Identity) -> list[str]:
+    return [verb for verb, permission in VERBS.items() if identity.can(permission)]
+
+
+urls = [path("runs/", runs, name="runs"), path("runs/<int:execution_id>", run, name="run")]

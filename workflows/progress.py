@@ -1,0 +1,129 @@
+"""Where an execution stands, in a reply that does not grow with its steps."""
+
+from contextlib import suppress
+from datetime import datetime
+
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
+
+from agent_platform.api.shapes import Reply
+from agent_platform.errors import PlatformError
+from agent_platform.guards.moderation import Moderated
+from agent_platform.tenancy.identity import Identity
+from tools.approvals import instances
+from tools.approvals.models import Task
+from workflows import executions, views
+from workflows.dsl.graph import Fail
+from workflows.engine import pins, states
+from workflows.engine.implied import FAILED_ON_PURPOSE
+from workflows.interpreter import undos
+from workflows.interpreter.entries import BUSY, RETRIABLE, Status, StepStatus, WaitKind
+from workflows.models import Execution, Wait
+from workflows.tally import NodeTally, Tally
+from workflows.views import ExecutionRow, StepView
+
+WAITS_LISTED = 20
+
+
+class OpenWait(Reply):
+    id: int
+    kind: WaitKind
+    node_name: Moderated
+    path: str
+    due_at: datetime | None
+    asked: list[str]
+    """The names of its assignees, or of the approvers who have yet to decide."""
+    mine: bool
+    """I may answer it."""
+    task_id: int | None
+    """For an approval, my task in it."""
+
+
+class Progress(Reply):
+    seq: int
+    """The number of the last entry of the journal that is counted."""
+    execution: ExecutionRow
+    nodes: list[NodeTally]
+    waits: list[OpenWait]
+    """The first 20, beginning with those that I may answer."""
+    wait_count: int
+    cause: StepView | None
+    """The innermost step of the failure that ended it."""
+    plan_hash: str | None
+    """Where it can be retried, that of the plan it ran. `retry` refuses it if the plan has changed since."""
+
+
+class Watch:
+    """One person's eye on one execution. Each look reads only the entries that are new."""
+
+    def __init__(self, identity: Identity, execution: Execution) -> None:
+        self._identity = identity
+        rows = Execution.rows.of(execution.tenant_id).defer("variable_snapshot")
+        self._row = ExecutionRow.named(rows).filter(pk=execution.pk)
+        self._tally: Tally | None = None
+        # Its definition may not be readable here, and then its error says so.
+        with suppress(PlatformError):
+            plan = pins.plan_of(execution)
+            self._tally = Tally(plan.graph, plan.workflows)
+
+    def look(self) -> Progress:
+        # The status is read first: if it says that the run has ended, the entries include its end.
+        execution, tally = self._row.get(), self._tally
+        if tally:
+            tally.read(execution)
+        held = {"error_msg": executions.held_reason(execution)} if states.is_held(execution) else {}
+        waits = execution.waits.filter(closed_seq=None)
+        count = waits.count()
+        return Progress(
+            seq=tally.seq if tally else 0,
+            execution=ExecutionRow.of(execution, **held),
+            nodes=tally.nodes(execution) if tally else [],
+            waits=self._listed(execution, waits) if count else [],
+            wait_count=count,
+            cause=_cause(execution),
+            plan_hash=pins.plan_of(execution).hash if tally and execution.status in RETRIABLE else None,
+        )
+
+    def _listed(self, execution: Execution, waits: QuerySet[Wait]) -> list[OpenWait]:
+        approvals = {"instance__execution_id": execution.pk}
+        my_tasks = dict(
+            instances.todo(self._identity).filter(**approvals).values_list("instance__path", "pk")
+        )
+        mine = Q(pk__in=executions.todo(self._identity).filter(execution=execution).values("pk")) | Q(
+            path__in=my_tasks
+        )
+        listed = list(
+            waits.annotate(mine=ExpressionWrapper(mine, BooleanField()))
+            .defer("manifest", "terms", "message")
+            .prefetch_related("assignees")
+            .order_by("-mine", "seq")[:WAITS_LISTED]
+        )
+        tasks = Task.rows.of(execution.tenant_id).filter(
+            status=Task.Status.OPEN, instance__path__in=[wait.path for wait in listed], **approvals
+        )
+        approvers = list(tasks.order_by("pk").values_list("instance__path", "username"))
+        return [
+            OpenWait.model_validate(
+                {
+                    **vars(wait),
+                    "asked": [user.username for user in wait.assignees.all()]
+                    + [name for path, name in approvers if path == wait.path],
+                    "task_id": my_tasks.get(wait.path),
+                }
+            )
+            for wait in listed
+        ]
+
+
+def _cause(execution: Execution) -> StepView | None:
+    """A failure climbs through its blocks with one entry for each, and the run's error names the first."""
+    if not execution.error_code or execution.status in BUSY:
+        return None
+    failures = views.trace(execution).filter(status=StepStatus.FAILURE.value).order_by("-seq")
+    if execution.status == Status.COMPENSATION_FAILED:
+        failures = failures.filter(path__endswith=undos.SUFFIX)
+    elif execution.error_code == FAILED_ON_PURPOSE:
+        failures = failures.filter(node_type=Fail.type_name)
+    else:
+        failures = failures.filter(path=execution.error_msg.partition(": ")[0])
+    step = failures.first()
+    return step and StepView.of(step)

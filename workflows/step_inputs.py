@@ -1,0 +1,51 @@
+"""A step's whole input. The journal keeps a preview of it, and all that it was made from."""
+
+from contextlib import suppress
+from itertools import takewhile
+from typing import Any
+
+from agent_platform.api.shapes import Reply
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+from workflows.dsl import paths
+from workflows.engine import pins, previews
+from workflows.engine.implied import step_node
+from workflows.engine.journal import Journal
+from workflows.interpreter.flows import BlockNode
+from workflows.interpreter.tree import Task
+from workflows.models import Execution, Step
+
+
+class StepInput(Reply):
+    input: Any
+    """Null if it has none, as with a block or a step that failed before it had one."""
+    cut: bool = False
+    """The input could not be rebuilt, and is the preview."""
+    reads: dict[str, Any] = {}
+    """In either of those cases: the values that its node reads, by path, as they were then."""
+
+
+def whole(execution: Execution, step: Step) -> StepInput:
+    # A step that waited was given its input when it began.
+    while step.input is None and step.closes:
+        step = Step.of(execution).get(seq=step.closes)
+    cut = isinstance(step.input, dict) and step.input.get("$cut") is True
+    if step.input is not None and not cut:
+        return StepInput(input=step.input)
+    task = _task_before(execution, step)
+    if cut and not isinstance(task.node.config, BlockNode):
+        # Its tool may have gone since. And what no longer fits the preview is not what it was given.
+        with suppress(PlatformError):
+            rebuilt = step_node(task.node.config).input_from(task.state, execution.tenant_id)
+            if previews.input_text(rebuilt) == jsontext.dumps(step.input):
+                return StepInput(input=rebuilt)
+    found = {paths.show(read.path): paths.find(task.state, read.path) for read in task.node.config.reads()}
+    reads = {path: value for path, value in found.items() if value is not paths.MISSING}
+    return StepInput(input=step.input, cut=cut, reads=reads)
+
+
+def _task_before(execution: Execution, step: Step) -> Task:
+    machine = pins.machine_for(execution)
+    for entry in takewhile(lambda entry: entry.seq < step.seq, Journal(execution).read()):
+        machine.apply(entry)
+    return machine.tasks[step.path]
