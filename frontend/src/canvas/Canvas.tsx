@@ -1,24 +1,229 @@
-import type { Contract, Dsl, NodeMark } from "../shared/types";
+// A definition is drawn in four steps: graph.ts reads it, outline.ts says what to draw, layout.ts where, and
+// elements.ts hands that to React Flow. Edits go the other way as pure functions, in edits.ts.
+import {
+  Background,
+  MiniMap,
+  type NodeChangeset,
+  Panel,
+  ReactFlow,
+  ReactFlowProvider,
+  ViewportPortal,
+} from "@xyflow/react";
+import "@xyflow/react/base.css";
+import { useId, useMemo, useRef, useState } from "react";
+import { t } from "../shared/i18n";
+import { stringify } from "../shared/json";
+import type { Contract, Dsl } from "../shared/types";
+import { Failure } from "../shared/ui";
+import { Card, Terminal } from "./Cards";
+import { Controls, SelectionBar } from "./Controls";
+import { type FlowEdge, type FlowNode, flowEdges, flowNodes, type Marks } from "./elements";
 import { readGraph } from "./graph";
+import { DrawnLink, Link } from "./Links";
+import { layout as place } from "./layout";
+import { outline } from "./outline";
+import { Palette } from "./Palette";
+import { Picker } from "./Picker";
+import { useCallbacks, useSteady } from "./steady";
+import { useDragging } from "./useDragging";
+import { EditorContext, type Scene, useEditor } from "./useEditor";
+import { useKeys } from "./useKeys";
+import { LEAST_ZOOM, useView } from "./useView";
+import "./canvas.css";
+import "./cards.css";
 
 export interface CanvasProps {
   dsl: Dsl;
   contract: Contract;
-  marks?: Record<string, NodeMark>;
+  marks?: Marks;
   selected?: string[];
   onSelect?: (ids: string[]) => void;
-  onEdit?: (change: (dsl: Dsl) => Dsl, typing?: string) => void;
+  /** Makes it an editor. */
+  onEdit?: Scene["onEdit"];
+  /** For a small picture, which shows all of the graph and has no controls. */
   compact?: boolean;
 }
 
-export function Canvas({ dsl, contract, onSelect }: CanvasProps) {
+const NODE_TYPES = { card: Card, terminal: Terminal };
+const EDGE_TYPES = { link: Link };
+const ADDING_KEYS = ["Shift", "Control", "Meta"];
+const MINIMAP_FROM = 15;
+const [NO_MARKS, NOTHING]: [Marks, string[]] = [{}, []];
+const ignore = () => {};
+const minimapClass = ({ data }: FlowNode) =>
+  `group-${data.group} ${data.box.lanes ? "block" : data.box.kind}`;
+
+export function Canvas(props: CanvasProps) {
   return (
-    <div className="stack">
-      {[...readGraph(dsl, contract).nodes.values()].map(({ id, label }) => (
-        <button key={id} type="button" className="button" onClick={() => onSelect?.([id])}>
-          {label}
-        </button>
-      ))}
-    </div>
+    <ReactFlowProvider>
+      <Flow {...props} />
+    </ReactFlowProvider>
+  );
+}
+
+function Flow({
+  dsl,
+  contract,
+  marks = NO_MARKS,
+  selected: given = NOTHING,
+  onSelect,
+  onEdit,
+  compact = false,
+}: CanvasProps) {
+  const root = useRef<HTMLDivElement>(null);
+  const id = useId();
+  // An edit would overwrite whatever stands there in place of a list.
+  const unreadable = ["nodes", "edges"].find((key) => dsl[key] != null && !Array.isArray(dsl[key]));
+  const isEditing = !!onEdit && !unreadable;
+
+  const graph = readGraph(dsl, contract);
+  const shape = useMemo(() => outline(graph, isEditing), [graph, isEditing]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: laying out is slow, and an equal outline gives the same
+  const layout = useMemo(() => place(shape), [useMemo(() => stringify(shape), [shape])]);
+
+  const selected = useMemo(() => given.filter((each) => graph.nodes.has(each)), [given, graph]);
+  const [lineId, setLineId] = useState<string>();
+  const line = selected.length ? undefined : layout.lines.find((each) => each.id === lineId);
+  function select(ids: string[]) {
+    setLineId(undefined);
+    onSelect?.(ids);
+  }
+
+  const scene: Scene = { dsl, contract, graph, layout, selected, line, select, onEdit };
+  const { editor: always, offer, setOffer, refusal, setRefusal } = useEditor(scene);
+  const editor = isEditing ? always : undefined;
+  const resting = useSteady(
+    useMemo(() => flowNodes(graph, layout, marks, selected), [graph, layout, marks, selected]),
+  );
+  const edges = useSteady(
+    useMemo(() => flowEdges(graph, layout, marks, line?.id), [graph, layout, marks, line]),
+  );
+  const { nodes, aim, follow, handlers } = useDragging(scene, always, resting);
+  const view = useView(layout, selected.length === 1 ? selected[0] : undefined, compact);
+  const onKeyDown = useKeys(root, scene, editor);
+
+  function onNodesChange(changes: NodeChangeset<FlowNode>) {
+    follow(changes);
+    const toggled = changes.getByType("select");
+    const kept = selected.filter((each) => !toggled.some((change) => change.id === each));
+    if (toggled.length) select([...kept, ...toggled.flatMap((change) => (change.selected ? change.id : []))]);
+  }
+
+  const steady = useCallbacks({
+    ...handlers,
+    onNodesChange,
+    onNodeDragStart: view.hold,
+    onMove: (event: unknown) => event && view.hold(),
+    onPaneClick: () => select([]),
+    onEdgeClick: (_event: unknown, edge: FlowEdge) => {
+      select([]);
+      setLineId(edge.id);
+    },
+  });
+  const { onNodesChange: _nodes, onMove, onPaneClick, ...editing } = steady;
+
+  return (
+    <EditorContext value={editor}>
+      <section
+        ref={root}
+        className={`canvas ${compact ? "compact" : ""} ${editor ? "editing" : ""}`}
+        aria-label={t("Canvas")}
+        tabIndex={-1}
+        onKeyDown={onKeyDown}
+      >
+        {editor && <Palette contract={contract} editor={editor} />}
+        <ReactFlow<FlowNode, FlowEdge>
+          id={id}
+          nodes={nodes}
+          edges={edges}
+          nodeTypes={NODE_TYPES}
+          edgeTypes={EDGE_TYPES}
+          connectionLineComponent={DrawnLink}
+          onNodesChange={steady.onNodesChange}
+          onMove={onMove}
+          onPaneClick={onPaneClick}
+          {...(editor && editing)}
+          // Dragging a connection's end is off without this. It ends in onConnectEnd, as a new one does.
+          onReconnect={editor && ignore}
+          nodesDraggable={isEditing}
+          nodesConnectable={isEditing}
+          nodesFocusable={!!onSelect}
+          elementsSelectable={!!onSelect}
+          edgesFocusable={false}
+          connectOnClick={false}
+          connectionRadius={0}
+          connectionDragThreshold={4}
+          nodeDragThreshold={4}
+          deleteKeyCode={null}
+          panActivationKeyCode={null}
+          multiSelectionKeyCode={ADDING_KEYS}
+          disableKeyboardA11y
+          zIndexMode="manual"
+          minZoom={LEAST_ZOOM}
+          maxZoom={1.6}
+          panOnScroll={!compact}
+          zoomOnScroll={false}
+          zoomOnDoubleClick={false}
+          preventScrolling={!compact}
+          onFocus={({ target }) =>
+            target.matches(":focus-visible") &&
+            view.show(target.closest<HTMLElement>(".react-flow__node")?.dataset.id)
+          }
+        >
+          <Background gap={20} size={1.5} />
+          {!compact && <Controls view={view} editor={editor} />}
+          {!compact && graph.nodes.size >= MINIMAP_FROM && (
+            <MiniMap<FlowNode>
+              pannable
+              zoomable
+              width={132}
+              height={132}
+              nodeBorderRadius={12}
+              nodeClassName={minimapClass}
+              ariaLabel={t("Overview")}
+            />
+          )}
+          {editor && selected.length > 0 && nodes === resting && (
+            <SelectionBar
+              selected={selected}
+              editor={editor}
+              onRemove={() => {
+                root.current?.focus();
+                editor.remove();
+              }}
+            />
+          )}
+          <ViewportPortal>
+            {aim && <div className="canvas-aim" style={{ left: aim.x, top: aim.y }} />}
+            {editor && !graph.nodes.size && (
+              <div className="canvas-hint">
+                <h2>{t("What should happen first?")}</h2>
+                <p>{t("Choose a node from the palette, or press +. It is connected for you.")}</p>
+              </div>
+            )}
+          </ViewportPortal>
+          <Panel position="top-center" className="canvas-notices">
+            {unreadable && (
+              <p className="message warning" role="status">
+                {t("“{key}” is not a list, so it cannot be drawn. Mend it in the definition’s JSON.", {
+                  key: unreadable,
+                })}
+              </p>
+            )}
+            <Failure error={refusal} onDismiss={() => setRefusal(undefined)} />
+          </Panel>
+        </ReactFlow>
+        {editor && offer && (
+          <Picker
+            offer={offer}
+            graph={graph}
+            contract={contract}
+            selected={selected}
+            editor={editor}
+            onClose={() => setOffer(undefined)}
+          />
+        )}
+      </section>
+    </EditorContext>
   );
 }

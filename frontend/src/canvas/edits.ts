@@ -50,26 +50,41 @@ export function renameNode(dsl: Dsl, contract: Contract, from: string, to: strin
   return renamed(dsl, contract, new Map([[from, to]]));
 }
 
+// While a route key is typed it may be blank for a moment, or equal another. A definition has no place for
+// its case then, so each config remembers where its keys led.
+const remembered = new WeakMap<JsonObject, (string | undefined)[][]>();
+
 /** Sets a node's config. The case of a route key that was renamed or removed goes with it. */
 export function setConfig(dsl: Dsl, contract: Contract, id: string, config: JsonObject): Dsl {
   const node = readGraph(dsl, contract).nodes.get(id);
   const changed = changeNode(dsl, contract, id, (spec) => ({ ...spec, config }));
   if (!node?.type?.routes.length) return changed;
   const [before, after] = [routeSlots(node.type, node.config), routeSlots(node.type, config)];
-  const [had, has] = [new Set(before.flat()), new Set(after.flat())];
+  const [had, has] = [before.flat(), after.flat()];
+  const isOwn = (key: string) => key !== "" && had.indexOf(key) === had.lastIndexOf(key);
   return rewire(changed, contract, (wiring) => {
     const exits = wiring.exitsOf(id);
-    // A key that is blank for a moment keeps its case too, so that it can be cleared and typed again.
+    const targets = before.map((keys, list) =>
+      keys.length === after[list]?.length
+        ? keys.map(
+            (key, at) =>
+              (!isOwn(key) && remembered.get(node.config)?.[list]?.[at]) || exits.get(`case:${key}`),
+          )
+        : [],
+    );
+    remembered.set(config, targets);
+    const onward = [...exits].find(([leg]) => leg !== "error")?.[1];
+    for (const key of had) if (!has.includes(key)) exits.delete(`case:${key}`);
     for (const [list, keys] of after.entries()) {
-      if (keys.length !== before[list]?.length) continue;
       for (const [at, key] of keys.entries()) {
-        const target = exits.get(`case:${before[list]?.[at]}`);
-        if (target !== undefined && !had.has(key)) exits.set(`case:${key}`, target);
+        const target = targets[list]?.[at];
+        if (key && target && !had.includes(key) && !refusal(wiring.graph, id, target))
+          exits.set(`case:${key}`, target);
       }
     }
-    const onward = [...exits].find(([leg]) => leg !== "error")?.[1];
-    for (const key of had) if (!has.has(key)) exits.delete(`case:${key}`);
-    if (onward && [...exits.keys()].every((leg) => leg === "error")) exits.set("next", onward);
+    // With its last case gone it still leads on, until it has one again.
+    const cases = [...exits].filter(([leg]) => leg.startsWith("case:"));
+    if (onward && !cases.length && !exits.has("next")) exits.set("next", onward);
   });
 }
 
@@ -119,15 +134,16 @@ export function moveNodes(dsl: Dsl, contract: Contract, ids: string[], port?: Po
   return setPositions(moved, contract, new Map(moving.map((id) => [id, undefined])));
 }
 
+export const crossing = () =>
+  t("A connection cannot cross the border of a block or branch. Move the node there first.");
+
 /** Why a leg of one node may not lead to another, if it may not. */
 export function refusal(graph: Graph, from: string, to: string): string | undefined {
   if (to === END || to === FAIL) return undefined;
   const target = graph.nodes.get(to);
   if (!target) return t("Nothing can lead there.");
   if (to.startsWith("#") || from.startsWith("#")) return t("Give the node an id of its own first.");
-  if (!inSameLane(graph, from, to)) {
-    return t("A connection cannot cross the border of a block or branch. Move the node there first.");
-  }
+  if (!inSameLane(graph, from, to)) return crossing();
   const leadsLane =
     target.parent && graph.nodes.get(target.parent.block)?.lanes[target.parent.lane]?.[0] === to;
   if (leadsLane || reachedFrom(graph.exits, to).has(from)) {

@@ -1,0 +1,229 @@
+import { Handle, type NodeProps, NodeToolbar, Position } from "@xyflow/react";
+import { memo, use, useId, useState } from "react";
+import { t } from "../shared/i18n";
+import type { Finding, NodeMark } from "../shared/types";
+import { Button, Icon } from "../shared/ui";
+import { addLane, removeLane, setFailMessage } from "./edits";
+import { type Face, type FlowNode, handleOf, legName, portName } from "./elements";
+import type { Leg } from "./graph";
+import { legX } from "./layout";
+import { EditorContext } from "./useEditor";
+
+export const Card = memo(function Card({ id, data, selected }: NodeProps<FlowNode>) {
+  const editor = use(EditorContext);
+  const { box, mark } = data;
+  const worst = mark?.findings?.length ? severityOf(mark.findings) : undefined;
+  return (
+    <div
+      className={`canvas-card group-${data.group} ${box.lanes ? "block" : ""}`}
+      data-state={mark?.state}
+      data-finding={worst}
+    >
+      <header>
+        <span className="canvas-icon">
+          <Icon name={data.icon} />
+        </span>
+        <div>
+          <strong title={data.label}>{data.label}</strong>
+          {data.title !== data.label && <small>{data.title}</small>}
+          {data.summary && <p title={data.summary}>{data.summary}</p>}
+        </div>
+        {editor && data.hasBranches && (
+          <Button
+            className="small quiet nodrag"
+            icon="add"
+            onClick={() => editor.change((dsl, contract) => addLane(dsl, contract, id))}
+          >
+            {t("Add a branch")}
+          </Button>
+        )}
+      </header>
+      <div className="canvas-badges">
+        {mark?.note && <span className="canvas-badge">{mark.note}</span>}
+        {mark?.state && <State state={mark.state} />}
+        {mark?.findings && worst && <Findings findings={mark.findings} />}
+      </div>
+      {box.lanes?.map(({ x, y, width, height }, lane) => (
+        <div key={x} className="canvas-lane" style={{ left: x, top: y, width, height }}>
+          {data.hasBranches && <span>{t("Branch {number}", { number: lane + 1 })}</span>}
+          {editor && data.hasBranches && box.lanes?.[1] && (
+            <Button
+              className="small quiet nodrag"
+              icon="close"
+              label={t("Remove branch {number}", { number: lane + 1 })}
+              onClick={() => editor.change((dsl, contract) => removeLane(dsl, contract, id, lane))}
+            />
+          )}
+        </div>
+      ))}
+      {box.legs.some((leg) => leg !== "next") && (
+        <footer>
+          {box.legs.map((leg) => (
+            <span key={leg} className={legClass(data, leg)} title={legName(leg)}>
+              {legName(leg)}
+            </span>
+          ))}
+        </footer>
+      )}
+      {[...box.legs, "error" as const].map((leg) => (
+        <Way key={leg} id={id} face={data} leg={leg} tabbable={selected} />
+      ))}
+    </div>
+  );
+});
+
+function legClass({ box, wired, taken, stale }: Face, leg: Leg): string {
+  const isSpare = leg === "error" || (leg === "next" && box.legs.length > 1);
+  const classes = {
+    "on-error": leg === "error",
+    otherwise: leg === "next",
+    free: !wired.includes(leg),
+    spare: isSpare && !wired.includes(leg),
+    taken: taken.includes(leg),
+    stale: stale.includes(leg),
+  };
+  return Object.entries(classes)
+    .flatMap(([name, holds]) => (holds ? name : []))
+    .join(" ");
+}
+
+/** A leg's handle. Dragging it draws a connection; pressing it offers the same in a list. */
+function Way({ id, face, leg, tabbable }: { id: string; face: Face; leg: Leg; tabbable: boolean }) {
+  const editor = use(EditorContext);
+  if (!editor) return null;
+  const name = t("Connect {source}", { source: portName(face.label, face.box.legs, leg) });
+  return (
+    <Handle
+      id={handleOf(face.box.legs, leg)}
+      type="source"
+      position={Position.Bottom}
+      isConnectableEnd={false}
+      className={`canvas-way ${legClass(face, leg)}`}
+      style={{ left: legX(face.box, leg) }}
+      role="button"
+      aria-label={name}
+      aria-haspopup="dialog"
+      title={name}
+      tabIndex={tabbable ? 0 : -1}
+      onClick={(event) => {
+        event.stopPropagation();
+        editor.offer({ from: id, leg }, event.currentTarget.getBoundingClientRect());
+      }}
+      onKeyDown={(event) => {
+        if (event.key !== "Enter" && event.key !== " ") return;
+        event.preventDefault();
+        event.currentTarget.click();
+      }}
+    >
+      <Icon name={leg === "error" ? "bolt" : "add"} />
+    </Handle>
+  );
+}
+
+function State({ state }: { state: NonNullable<NodeMark["state"]> }) {
+  const [icon, name] = {
+    running: ["progress_activity", t("Running")],
+    waiting: ["hourglass_top", t("Waiting")],
+    success: ["check", t("Succeeded")],
+    failure: ["close", t("Failed")],
+    skipped: ["redo", t("Skipped")],
+    undone: ["undo", t("Undone")],
+  }[state] as [string, string];
+  return (
+    <span className="canvas-badge state">
+      <Icon name={icon} />
+      {name}
+    </span>
+  );
+}
+
+const severityOf = (findings: Finding[]) =>
+  findings.some((each) => each.severity === "ERROR") ? "error" : "warning";
+
+function Findings({ findings }: { findings: Finding[] }) {
+  const [shown, setShown] = useState(false);
+  const [show, hide] = [() => setShown(true), () => setShown(false)];
+  const tip = useId();
+  const severity = severityOf(findings);
+  return (
+    <>
+      <button
+        type="button"
+        className={`canvas-badge ${severity}`}
+        aria-label={t("Findings: {count}", { count: findings.length })}
+        aria-describedby={shown ? tip : undefined}
+        onMouseEnter={show}
+        onFocus={show}
+        onMouseLeave={hide}
+        onBlur={hide}
+      >
+        <Icon name={severity} />
+        {findings.length}
+      </button>
+      {shown && (
+        <NodeToolbar isVisible position={Position.Bottom} className="canvas-tip" id={tip} role="tooltip">
+          {findings.slice(0, 5).map((finding) => (
+            <p key={`${finding.path} ${finding.message}`} className={severityOf([finding])}>
+              <Icon name={severityOf([finding])} />
+              <span>
+                {finding.message} <span className="muted">{finding.fix}</span>
+              </span>
+            </p>
+          ))}
+          {findings.length > 5 && (
+            <p className="muted">{t("and {count} more", { count: findings.length - 5 })}</p>
+          )}
+        </NodeToolbar>
+      )}
+    </>
+  );
+}
+
+const ICONS = { start: "play_arrow", end: "flag", fail: "report", missing: "link_off" };
+
+/** All that is drawn and is no node of the definition: its ends, those of a lane, and what an edge misses. */
+export const Terminal = memo(function Terminal({ id, data }: NodeProps<FlowNode>) {
+  const editor = use(EditorContext);
+  const { kind, cause } = data.box;
+  if (kind === "dot" || kind === "node") return <div className="canvas-dot" />;
+  return (
+    <div
+      className={`canvas-terminal ${kind}`}
+      title={kind === "missing" ? t("No such node can be reached from here.") : undefined}
+    >
+      <Icon name={ICONS[kind]} />
+      <strong>{data.label}</strong>
+      {cause && !editor && <p title={data.summary}>{data.summary}</p>}
+      {cause && editor && (
+        <Message
+          initial={data.summary}
+          onChange={(message) =>
+            editor.change(
+              (dsl, contract) => setFailMessage(dsl, contract, cause.from, cause.leg, message),
+              id,
+            )
+          }
+        />
+      )}
+      {kind === "start" && <Way id={id} face={data} leg="next" tabbable />}
+    </div>
+  );
+});
+
+/** Holds its own text, since the definition's comes back a render too late for the caret to stay put. */
+function Message({ initial, onChange }: { initial: string; onChange: (message: string) => void }) {
+  const [{ text, given }, setState] = useState({ text: initial, given: initial });
+  if (given !== initial) setState({ text: initial, given: initial });
+  return (
+    <input
+      className="nodrag nopan"
+      aria-label={t("Why the run fails")}
+      placeholder={t("Why the run fails")}
+      value={text}
+      onChange={({ target }) => {
+        setState({ text: target.value, given });
+        onChange(target.value);
+      }}
+    />
+  );
+}

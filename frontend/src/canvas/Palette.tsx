@@ -1,0 +1,25 @@
+import { memo, useState } from "react";
+import { t } from "../shared/i18n";
+import type { Contract } from "../shared/types";
+import { Button } from "../shared/ui";
+import { Choices, typeChoices } from "./Choices";
+import type { Editor } from "./useEditor";
+
+export const Palette = memo(function Palette({ contract, editor }: { contract: Contract; editor: Editor }) {
+  const [isFolded, setFolded] = useState(() => window.innerWidth < 1200);
+  const choices = typeChoices(contract, (type) => editor.add(type));
+  return (
+    <section className={`canvas-palette ${isFolded ? "folded" : ""}`} aria-label={t("Palette")}>
+      <Choices
+        label={t("Search nodes")}
+        choices={choices.map((choice) => ({ ...choice, dragged: choice.key }))}
+      />
+      <Button
+        className="small quiet"
+        icon={isFolded ? "left_panel_open" : "left_panel_close"}
+        label={isFolded ? t("Unfold the palette") : t("Fold the palette")}
+        onClick={() => setFolded(!isFolded)}
+      />
+    </section>
+  );
+});

@@ -1,0 +1,86 @@
+import { useLayoutEffect, useRef } from "react";
+import { t } from "../shared/i18n";
+import type { Contract } from "../shared/types";
+import { type Choice, Choices, typeChoices } from "./Choices";
+import { connect, mayMove, moveNodes, refusal } from "./edits";
+import { END, FAIL, type Graph, inSameLane, type Leg, START } from "./graph";
+import type { Editor, Offer } from "./useEditor";
+
+interface Props {
+  offer: Offer;
+  graph: Graph;
+  contract: Contract;
+  selected: string[];
+  editor: Editor;
+  onClose: () => void;
+}
+
+/** All that can be done at a port: add a node, move the selected ones there, or lead it elsewhere. */
+export function Picker({ offer: { port, at }, graph, contract, selected, editor, onClose }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+
+  const choices = typeChoices(contract, (type) => editor.add(type, port));
+  if ("from" in port) choices.push(...connections(graph, port, editor));
+  const next =
+    "from" in port
+      ? graph.exits.get(port.from)?.get(port.leg)
+      : graph.nodes.get(port.block)?.lanes[port.lane]?.[0];
+  if (mayMove(graph, selected, port) && !selected.includes(next ?? "")) {
+    choices.push({
+      key: ":move",
+      heading: t("Selected nodes"),
+      title: t("Move them here"),
+      icon: "move_down",
+      choose: () => editor.change((dsl) => moveNodes(dsl, contract, selected, port)),
+    });
+  }
+
+  const closing = choices.map((choice) => ({
+    ...choice,
+    choose: () => {
+      dialog.current?.close();
+      choice.choose();
+    },
+  }));
+  return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents: a click beside it closes it, as Escape does
+    <dialog
+      ref={dialog}
+      className="canvas-picker"
+      aria-label={t("What comes next")}
+      style={{
+        left: `clamp(8px, ${at.x + 28}px, 100vw - 328px)`,
+        top: `clamp(8px, ${at.y - 24}px, 100dvh - 448px)`,
+      }}
+      onClose={onClose}
+      onClick={(event) => event.target === dialog.current && dialog.current.close()}
+    >
+      <Choices label={t("Add a node, or connect to one")} choices={closing} />
+    </dialog>
+  );
+}
+
+function connections(graph: Graph, { from, leg }: { from: string; leg: Leg }, editor: Editor): Choice[] {
+  const now = graph.exits.get(from)?.get(leg);
+  const choice = (to: string | undefined, title: string, icon: string): Choice => ({
+    key: `:${to ?? ""}`,
+    heading: t("Connect to"),
+    title,
+    icon,
+    choose: () => editor.change((dsl, contract) => connect(dsl, contract, from, leg, to)),
+  });
+  if (from.startsWith("#")) return [];
+  const nodes = [...graph.nodes.values()].filter(
+    ({ id }) => inSameLane(graph, from, id) && !refusal(graph, from, id),
+  );
+  return [
+    choice(END, graph.nodes.get(from)?.parent ? t("End of the block") : t("End"), "flag"),
+    ...(from === START ? [] : [choice(FAIL, t("Fail the run"), "report")]),
+    choice(undefined, t("Remove the connection"), "link_off"),
+    ...nodes.map(({ id, label, type }) => ({
+      ...choice(id, label, type?.icon ?? "question_mark"),
+      group: type?.group,
+    })),
+  ].filter(({ key }) => key !== `:${now ?? ""}`);
+}

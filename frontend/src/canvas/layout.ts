@@ -1,0 +1,218 @@
+// Places an outline. Dagre ranks each scope and spreads it sideways; a block is as large as its lanes need.
+import { layout as dagre, type EdgeLabel, Graph, type GraphLabel, type NodeLabel } from "@dagrejs/dagre";
+import type { Point } from "./edits";
+import type { Leg } from "./graph";
+import type { Item, Link, Scope } from "./outline";
+
+export type Rect = Point & { width: number; height: number };
+/** A straight stretch of a link, past the boxes of one rank. */
+export type Stretch = { x: number; top: number; bottom: number };
+
+/** Its coordinates are within its block. `origin` is where that block is on the canvas. */
+export interface Box extends Omit<Item, "lanes" | "position">, Rect {
+  lanes?: Rect[];
+  parent?: { block: string; lane: number };
+  origin: Point;
+  depth: number;
+}
+
+export interface Line extends Link {
+  /** From the point where it leaves its source. */
+  via: Stretch[];
+}
+
+export interface Layout {
+  /** Each block comes before its members. */
+  boxes: Map<string, Box>;
+  lines: Line[];
+}
+
+const CARD = { width: 256, height: 68 };
+const LEG = { width: 84, height: 26 };
+const SIZES = {
+  start: { width: 104, height: 34 },
+  end: { width: 104, height: 34 },
+  fail: { width: 200, height: 60 },
+  missing: { width: 168, height: 34 },
+  dot: { width: 8, height: 8 },
+};
+const GAP = { side: 32, straight: 48, bent: 68, dot: 36 };
+const LANE = { margin: 10, padding: 20, width: 200 };
+
+export function legX({ legs, width }: Pick<Box, "legs" | "width">, leg: Leg): number {
+  if (leg === "error") return width - 16;
+  return legs.includes(leg) ? ((legs.indexOf(leg) + 0.5) * width) / legs.length : width / 2;
+}
+
+export const onCanvas = (box: Box, rect: Rect = box): Rect =>
+  rect === box
+    ? { x: box.origin.x + box.x, y: box.origin.y + box.y, width: box.width, height: box.height }
+    : { ...rect, x: box.origin.x + box.x + rect.x, y: box.origin.y + box.y + rect.y };
+
+export function around(rects: Rect[]): Rect {
+  const [x, y] = [Math.min(...rects.map((each) => each.x)), Math.min(...rects.map((each) => each.y))];
+  const right = Math.max(...rects.map((each) => each.x + each.width));
+  return { x, y, width: right - x, height: Math.max(...rects.map((each) => each.y + each.height)) - y };
+}
+
+export function layout(top: Scope): Layout {
+  const { boxes, lines, members } = arrange(top, 0);
+  honourPositions(top, boxes, lines);
+  const all = new Map([...boxes, ...members].map((box) => [box.id, box]));
+  for (const box of members) {
+    const { x, y } = onCanvas(all.get(box.parent?.block ?? "") ?? box);
+    box.origin = { x, y };
+  }
+  return { boxes: all, lines };
+}
+
+/** `boxes` are the scope's own, top to bottom; `members` and `lines` include those of its blocks. */
+function arrange(scope: Scope, depth: number) {
+  const sized = scope.items.map((item) => measure(item, depth));
+  const byId = new Map(sized.map(({ box }) => [box.id, box]));
+  const graph = spread(scope, byId);
+
+  const ranks = [...Map.groupBy(byId.values(), (box) => graph.node(box.id).y ?? 0)].sort(([a], [b]) => a - b);
+  const rankOf = new Map(ranks.flatMap(([, boxes], rank) => boxes.map((box) => [box.id, rank])));
+  for (const box of byId.values()) box.x = Math.round((graph.node(box.id).x ?? 0) - box.width / 2);
+
+  const rankAt = new Map(ranks.map(([y], rank) => [y, rank]));
+  const bent = new Set<number>();
+  const routes = scope.links.map((link) => {
+    const [source, target] = [byId.get(link.source) as Box, byId.get(link.target) as Box];
+    const [first, last] = [rankOf.get(source.id) ?? 0, rankOf.get(target.id) ?? 0];
+    const points = last > first ? (graph.edge(link.source, link.target, link.id)?.points ?? []) : [];
+    const columns = [
+      source.x + legX(source, link.leg),
+      ...points.filter(({ y }) => rankAt.has(y)).map(({ x }) => x),
+    ];
+    for (const [at, x] of columns.entries()) {
+      if (Math.abs((columns[at + 1] ?? target.x + target.width / 2) - x) > 4) bent.add(first + at);
+    }
+    return { link, source, first, columns };
+  });
+
+  let height = 0;
+  const rows = ranks.map(([, boxes], rank) => {
+    for (const box of boxes) box.y = height;
+    const row = { top: height, bottom: height + Math.max(...boxes.map((box) => box.height)) };
+    const atEnd = depth > 0 && (rank === 0 || rank === ranks.length - 2);
+    height = row.bottom + (bent.has(rank) ? GAP.bent : atEnd ? GAP.dot : GAP.straight);
+    return row;
+  });
+
+  const lines = routes.map(({ link, source, first, columns }): Line => {
+    const [left = 0, start] = [columns[0], source.y + source.height];
+    const via = columns.map((x, at) => {
+      const { top = 0, bottom = 0 } = rows[first + at] ?? {};
+      return { x: x - left, top: Math.max(top - start, 0), bottom: bottom - start };
+    });
+    return { ...link, via };
+  });
+  return {
+    boxes: ranks.flatMap(([, boxes]) => boxes),
+    members: sized.flatMap((each) => each.members),
+    lines: [...lines, ...sized.flatMap((each) => each.lines)],
+    width: graph.graph().width ?? 0,
+    height: rows.at(-1)?.bottom ?? 0,
+  };
+}
+
+function spread({ items, links }: Scope, boxes: Map<string, Box>) {
+  const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
+  graph.setGraph({ nodesep: GAP.side, edgesep: GAP.side, ranksep: 20 });
+  // Dagre keeps its nodes in plain objects, where an id such as `constructor` is taken already.
+  const key = (id: string) => `:${id}`;
+  for (const { id, width } of boxes.values()) graph.setNode(key(id), { width, height: 20 });
+  for (const { id, source, target } of links) {
+    if (source !== target) graph.setEdge(key(source), key(target), {}, id);
+  }
+  // Unseen links keep a scope's beginning above, and its end below, what isn't connected to them.
+  const [first = "", last = "", ...others] = items.map(({ id }) => key(id));
+  const inLane = items[0]?.kind === "dot";
+  const loose = others.filter((id) => !graph.outEdges(id)?.length);
+  const unreached = graph.inEdges(last)?.length ? [] : [loose.at(-1) ?? others.at(-1) ?? first];
+  for (const id of inLane ? [...loose, ...unreached] : unreached) graph.setEdge(id, last, {});
+  for (const id of inLane ? others : []) if (!graph.inEdges(id)?.length) graph.setEdge(first, id, {});
+  // The order in which the links were added is that of the legs, which reordering would cross.
+  dagre(graph, { disableOptimalOrderHeuristic: true });
+  return {
+    graph: () => graph.graph(),
+    node: (id: string) => graph.node(key(id)),
+    edge: (source: string, target: string, id: string) => graph.edge(key(source), key(target), id),
+  };
+}
+
+function measure({ lanes, position: _position, ...item }: Item, depth: number) {
+  const box: Box = { ...item, ...CARD, x: 0, y: 0, origin: { x: 0, y: 0 }, depth };
+  if (item.kind !== "node") Object.assign(box, SIZES[item.kind]);
+  else if (item.legs.some((leg) => leg !== "next")) {
+    box.width = Math.max(CARD.width, item.legs.length * LEG.width);
+    box.height += LEG.height;
+  }
+  if (!lanes) return { box, members: [], lines: [] };
+
+  const inner = lanes.map((lane) => arrange(lane, depth + 1));
+  const height = Math.max(GAP.bent, ...inner.map((each) => each.height));
+  const least = lanes.length === 1 ? CARD.width + 2 * LANE.padding : LANE.width;
+  let x = LANE.margin;
+  box.lanes = inner.map((each, lane) => {
+    const rect = { x, y: CARD.height, width: Math.max(least, each.width + 2 * LANE.padding), height };
+    for (const member of each.boxes) {
+      member.parent = { block: item.id, lane };
+      member.x += x + (rect.width - each.width) / 2;
+      member.y = rect.y + (member.id === lanes[lane]?.items[1]?.id ? height - member.height : member.y);
+    }
+    x += rect.width + LANE.margin;
+    // Its two dots sit on its border.
+    return { ...rect, y: rect.y + SIZES.dot.height / 2, height: height - SIZES.dot.height };
+  });
+  box.width = Math.max(x, CARD.width + 2 * (LANE.padding + LANE.margin));
+  box.height += height + LANE.margin;
+  const members: Box[] = inner.flatMap((each) => [...each.boxes, ...each.members]);
+  const lines: Line[] = inner.flatMap((each) => each.lines);
+  return { box, members, lines };
+}
+
+/**
+ * Moves the nodes that have a position there. The others keep their distance from what leads to them, and
+ * what would then be covered gives way downwards, on the screen only.
+ */
+function honourPositions({ items, links }: Scope, boxes: Box[], lines: Line[]) {
+  const given = new Map(items.flatMap(({ id, position }) => (position ? [[id, position]] : [])));
+  const automatic = new Map(boxes.map((box) => [box.id, { ...box }]));
+  const shiftOf = (id: string, to: Point) => {
+    const { x = 0, y = 0 } = automatic.get(id) ?? {};
+    return { x: to.x - x, y: to.y - y };
+  };
+  const anchor = boxes.find(({ id }) => given.has(id));
+  if (!anchor) return;
+  const into = Map.groupBy(links, (link) => link.target);
+  const placed = new Map<string, Box>();
+
+  for (const box of boxes) {
+    const before = (into.get(box.id) ?? []).flatMap((link) => placed.get(link.source) ?? []);
+    const lowest = before.toSorted((a, b) => a.y + a.height - b.y - b.height).at(-1);
+    const shift = lowest ? shiftOf(lowest.id, lowest) : shiftOf(anchor.id, given.get(anchor.id) ?? anchor);
+    const following = { x: box.x + shift.x, y: box.y + shift.y };
+    Object.assign(box, given.get(box.id) ?? following);
+    const isPushed = lowest && lowest.kind === "node" && lowest.y !== given.get(lowest.id)?.y;
+    if (isPushed) box.y = Math.max(box.y, lowest.y + lowest.height + GAP.straight);
+    for (const other of [...placed.values()].sort((a, b) => a.y - b.y)) {
+      if (overlap(box, other)) box.y = other.y + other.height + GAP.straight;
+    }
+    placed.set(box.id, box);
+  }
+
+  // A way around other nodes is of use only while both of its ends are about where it was made for.
+  for (const line of lines) {
+    const [source, target] = [placed.get(line.source), placed.get(line.target)];
+    if (!source || !target) continue;
+    const [one, other] = [shiftOf(source.id, source), shiftOf(target.id, target)];
+    if (Math.hypot(one.x - other.x, one.y - other.y) > CARD.width) line.via = [];
+  }
+}
+
+export function overlap(a: Rect, b: Rect): boolean {
+  return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+}
