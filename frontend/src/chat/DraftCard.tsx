@@ -57,9 +57,10 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
         <div className="stack">
           <ManifestCard key={planHash} manifest={manifest} />
           {[...draft.errors, ...draft.warnings].map(({ path, severity, message, fix }) => (
-            <p key={path + message} className={`message ${severity.toLowerCase()}`}>
-              {message} {fix}
-            </p>
+            <details key={path + message} className={`message chat-finding ${severity.toLowerCase()}`}>
+              <summary>{message}</summary>
+              {fix}
+            </details>
           ))}
           {runs && Array.isArray(dsl.variables) && dsl.variables.length > 0 && (
             <fieldset className="stack" aria-label={t("Input")} disabled={settled}>

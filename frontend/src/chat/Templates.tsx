@@ -15,7 +15,7 @@ export function Welcome(props: { agent?: Agent; templates: Template[]; onChoose:
       </span>
       <h2>{props.agent?.name ?? t("Choose an agent")}</h2>
       <p>{props.agent?.description}</p>
-      <p className="muted">{t("What you ask for is drafted first. Nothing changes until you confirm it.")}</p>
+      <p className="muted">{t("A draft shows what it would change, and waits for you to confirm it.")}</p>
       <Cases cases={starters} onChoose={props.onChoose} />
     </div>
   );

@@ -70,7 +70,11 @@ function useEndInView(lastId: number | undefined) {
     const box = scroller.current;
     if (!box?.firstElementChild || !lastId) return;
     let [following, top] = [true, box.scrollTop];
-    const observer = new ResizeObserver(() => following && box.scrollTo(0, box.scrollHeight));
+    const observer = new ResizeObserver(() => {
+      // A card is read from its top, so that its headline comes before its buttons.
+      const withCard = box.querySelector<HTMLElement>(".chat-reply:last-of-type:has(.chat-card)");
+      if (following) box.scrollTo(0, withCard ? withCard.offsetTop - 16 : box.scrollHeight);
+    });
     observer.observe(box);
     observer.observe(box.firstElementChild);
     const listening = new AbortController();
@@ -165,7 +169,7 @@ function References({ references }: { references: Reference[] }) {
       {references.map(({ number, title, heading, source, url, text }) => (
         <details key={number} className="chat-fold">
           <summary>
-            [{number}] {heading.startsWith(title) ? heading : [title, heading].filter(Boolean).join(" › ")}
+            [{number}] {heading.startsWith(title) ? heading : [title, heading].filter(Boolean).join(" > ")}
           </summary>
           <p>{text}</p>
           <p>
