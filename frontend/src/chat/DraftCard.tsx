@@ -1,12 +1,14 @@
-import { useState } from "react";
+import { useMemo, useState } from "react";
 import { Canvas } from "../canvas/Canvas";
 import { InputForm } from "../fields/InputForm";
+import { useProgress } from "../run/live";
+import { marksOf } from "../run/places";
 import { ApiError, api } from "../shared/api";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import type { JsonObject } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
-import type { Contract } from "../shared/types";
+import type { Contract, Dsl } from "../shared/types";
 import { Button, Failure, Icon } from "../shared/ui";
 import { exchange, refresh } from "./store";
 import type { Draft } from "./types";
@@ -51,7 +53,11 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
         </span>
       </header>
       <div className="chat-graph">
-        <Canvas dsl={dsl} contract={contract} compact />
+        {executionId === null ? (
+          <Canvas dsl={dsl} contract={contract} compact />
+        ) : (
+          <LiveGraph {...{ dsl, contract, executionId }} />
+        )}
       </div>
       {executionId === null && (
         <div className="stack">
@@ -102,4 +108,10 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
       </footer>
     </section>
   );
+}
+
+function LiveGraph({ dsl, contract, executionId }: { dsl: Dsl; contract: Contract; executionId: number }) {
+  const { progress } = useProgress(executionId);
+  const marks = useMemo(() => marksOf(progress?.nodes ?? [], ""), [progress]);
+  return <Canvas dsl={dsl} contract={contract} marks={marks} compact />;
 }

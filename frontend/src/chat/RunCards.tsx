@@ -1,4 +1,6 @@
-import { Fragment, useState } from "react";
+import { Fragment, useEffect, useState } from "react";
+import { useProgress } from "../run/live";
+import { StatusBadge } from "../run/status";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { stringify } from "../shared/json";
@@ -18,10 +20,20 @@ export function RunCard({ run }: { run: Run }) {
       ))}
       <a className="button small" href={`/runs/${run.id}`}>
         {t("Run {id}", { id: run.id })}
-        <span className="badge">{run.status}</span>
+        {run.ended ? <StatusBadge status={run.status} /> : <LiveStatus run={run} />}
       </a>
     </section>
   );
+}
+
+/** When the run ends, or a question of its own opens or closes, the cards are read again. */
+function LiveStatus({ run }: { run: Run }) {
+  const { progress, lost } = useProgress(run.id);
+  const news = progress && [progress.execution.status, ...progress.waits.map(({ id }) => id)].join();
+  useEffect(() => {
+    if (news || lost) refresh();
+  }, [news, lost]);
+  return <StatusBadge status={progress?.execution.status ?? run.status} />;
 }
 
 export function GateCard({ gate, conversationId }: { gate: Gate; conversationId: number }) {

@@ -4,8 +4,7 @@ import { useLoad } from "../shared/hooks";
 import { forget, merged, refresh, useChat } from "./store";
 import type { Conversation, Message } from "./types";
 
-const BUSY_MS = 1500;
-const WAITING_MS = 5000;
+const POLL_MS = 1500;
 
 /** The first `count` pages as one. They are all read again, since what they hold changes. */
 export async function firstPages<T>(path: string, query: object, count: number, signal: AbortSignal) {
@@ -22,12 +21,12 @@ export function isOffline(error: Error | undefined): boolean {
   return error instanceof ApiError && (error.status === 0 || error.status > 501);
 }
 
-/** The open conversation, kept up to date for as long as anything in it is unfinished. */
+/** The open conversation, read again and again while the server is away or a reply has no stream. */
 export function useTranscript() {
   const { open, heard, revision } = useChat();
   const [depth, setDepth] = useState({ open, pages: 1 });
   const pages = depth.open === open ? depth.pages : 1;
-  const { data, error, loading, reload } = useLoad(
+  const { data, error, loading } = useLoad(
     async (signal) => {
       if (open === null) return undefined;
       const [conversation, messages] = await Promise.all([
@@ -43,14 +42,13 @@ export function useTranscript() {
   const stored = data?.conversation.id === open ? data : undefined;
   const messages = merged(open, stored?.list ?? [], heard);
   const unheard = messages.some(({ id, status }) => status === "RUNNING" && (!heard[id] || heard[id].cutOff));
-  const waiting = messages.some((each) => each.execution && !each.execution.ended);
   const offline = isOffline(error);
-  const pause = offline || unheard ? BUSY_MS : waiting ? WAITING_MS : 0;
+  const polls = !loading && (error ? offline : unheard);
   useEffect(() => {
-    if (!pause || loading || (error && !offline)) return;
-    const timer = setInterval(() => document.hidden || (offline ? refresh() : reload()), pause);
+    if (!polls) return;
+    const timer = setInterval(() => document.hidden || refresh(), POLL_MS);
     return () => clearInterval(timer);
-  }, [pause, loading, error, offline, reload]);
+  }, [polls]);
 
   return {
     conversation: stored?.conversation,

@@ -1,3 +1,4 @@
+import type { Status } from "../run/types";
 import type { JsonObject } from "../shared/json";
 import type { Definition, Dsl, Finding, Manifest, Verdict } from "../shared/types";
 
@@ -67,7 +68,7 @@ export interface Gate {
 
 export interface Run {
   id: number;
-  status: string;
+  status: Status;
   ended: boolean;
   waits: Gate[];
   forms: { name: string; url: string }[];
