@@ -220,6 +220,8 @@ UNFOLD = {
     "SITE_URL": None,
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/agent_platform/icon.svg"}],
     "SIDEBAR": {"navigation": "agent_platform.tenancy.admin_base.sidebar"},
+    "DASHBOARD_CALLBACK": "agent_platform.dashboard.context",
+    "SHOW_LANGUAGES": True,
     "LEADING_APPS": ["workflows"],
 }
 

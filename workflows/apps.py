@@ -27,7 +27,7 @@ class WorkflowsConfig(AppConfig):
             "cancel": _("Cancel runs, and settle steps in doubt"),
         }.items():
             permissions.register(f"agent:workflow:{name}", label)
-        for module in "nodes", "rules", "receivers", "tasks":
+        for module in "nodes", "rules", "panels", "receivers", "tasks":
             discover(module)
         import_module("workflows.triggers.form_events")
         register(webhook_settings)

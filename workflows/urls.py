@@ -1,5 +1,5 @@
 from workflows.api import definitions, designing, executions, previews, sandbox, webhooks
-from workflows.pages import designer, runs
+from workflows.pages import designer, home, runs
 
 urlpatterns = [
     *definitions.router.urls,
@@ -10,4 +10,5 @@ urlpatterns = [
     *webhooks.urls,
     *designer.urls,
     *runs.urls,
+    *home.urls,
 ]

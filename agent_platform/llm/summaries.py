@@ -81,17 +81,24 @@ def totals(rows: QuerySet[UsageLog]) -> Totals:
 def summary(rows: QuerySet[UsageLog]) -> Summary:
     """Days are in UTC and in order. In the other lists, who used the most tokens comes first."""
 
-    def by(key: str, order: str = "-of_total_tokens", **names: Max) -> list[dict[str, Any]]:
-        dated = rows.annotate(day=TruncDate("create_time", tzinfo=UTC))
-        return list(map(_renamed, dated.values(key).annotate(**_SUMS, **names).order_by(order, key)))
-
     groups = {
-        "by_day": by("day", "day"),
-        "by_model": by("model_id", of_model_name=Max("model_name")),
-        "by_user": by("user_id", of_username=Max("username")),
-        "by_workflow": by("workflow_code"),
+        "by_day": by_day(rows),
+        "by_model": _by(rows, "model_id", of_model_name=Max("model_name")),
+        "by_user": _by(rows, "user_id", of_username=Max("username")),
+        "by_workflow": _by(rows, "workflow_code"),
     }
     return Summary.model_validate(dict(totals(rows)) | groups)
+
+
+def by_day(rows: QuerySet[UsageLog]) -> list[DayTotals]:
+    dated = rows.annotate(day=TruncDate("create_time", tzinfo=UTC))
+    return [DayTotals.model_validate(sums) for sums in _by(dated, "day", "day")]
+
+
+def _by(
+    rows: QuerySet[UsageLog], key: str, order: str = "-of_total_tokens", **names: Max
+) -> list[dict[str, Any]]:
+    return list(map(_renamed, rows.values(key).annotate(**_SUMS, **names).order_by(order, key)))
 
 
 def _renamed(sums: dict[str, Any]) -> dict[str, Any]:

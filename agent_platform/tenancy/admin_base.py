@@ -44,7 +44,12 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
         for app in apps
     ]
     first, *sections = map(_sidebar_group, navigation.sections(identity_of(request)))
-    first["items"].insert(0, {"title": _("Home"), "link": reverse("admin:index"), "icon": "home"})
+    if identity_of(request):
+        # unfold would take `/` to be open on every page, as each address contains it.
+        first["items"].insert(
+            0, {"title": _("Home"), "link": reverse("home"), "icon": "home", "active": False}
+        )
+    first["items"].append({"title": _("Dashboard"), "link": reverse("admin:index"), "icon": "monitoring"})
     return [first, *sections, *groups]
 
 

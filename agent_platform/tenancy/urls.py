@@ -5,7 +5,6 @@ from django.views.i18n import set_language
 from agent_platform.tenancy import views
 
 urlpatterns = [
-    path("", views.home, name="home"),
     path("login/", views.LoginView.as_view(), name="login"),
     path("admin/login/", views.LoginView.as_view()),
     path("logout/", LogoutView.as_view(), name="logout"),

@@ -10,8 +10,8 @@ def log_in(client, user, url="/login/"):
     return client.post(url, {"username": user.username, "password": "a long password"}, follow=True)
 
 
-def test_the_front_page_leads_through_the_login_to_the_admin(client, owner):
-    assert log_in(client, owner, client.get("/").url).request["PATH_INFO"] == "/admin/"
+def test_the_front_page_leads_through_the_login_to_the_home_page(client, owner):
+    assert log_in(client, owner, client.get("/").url).request["PATH_INFO"] == "/"
 
 
 @pytest.mark.parametrize("url", ["/login/", "/admin/login/?next=/admin/"])

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
@@ -24,6 +25,7 @@ Status = Definition.Status
 
 class DefinitionActions(WorkflowAdmin):
     actions_detail = [
+        "design",
         "run",
         "publish",
         {"title": _("More"), "items": ["set_primary", "disable", "rollback", "force_delete"]},
@@ -34,10 +36,10 @@ class DefinitionActions(WorkflowAdmin):
 
     def offers(self, request: HttpRequest, row: Definition) -> set[str]:
         if row.status == Status.DRAFT:
-            return {"publish"}
+            return {"design", "publish"}
         if row.status == Status.DISABLED:
-            return {"publish", "rollback", "force_delete"}
-        return {"run", "disable", "rollback", "force_delete"} | (
+            return {"design", "publish", "rollback", "force_delete"}
+        return {"design", "run", "disable", "rollback", "force_delete"} | (
             set() if row.primary_flag else {"set_primary"}
         )
 
@@ -54,6 +56,10 @@ class DefinitionActions(WorkflowAdmin):
 
     def _to_run(self, request: HttpRequest, definition: Definition) -> Manifest:
         return manifest_of(lambda: validator.preview_saved(self.identity(request), definition))
+
+    @action(description=_("Open in designer"), permissions=["view"], icon="account_tree")
+    def design(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        return redirect("designer", self.get_object(request, object_id).pk)
 
     @action(description=_("Publish"), permissions=["publish"], icon="publish", variant=ActionVariant.PRIMARY)
     def publish(self, request: HttpRequest, object_id: str) -> HttpResponse:

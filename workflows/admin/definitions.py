@@ -15,7 +15,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from workflows import definitions
 from workflows.admin.definition_actions import DefinitionActions
-from workflows.admin.display import badge, json_block
+from workflows.admin.display import badge, json_block, link
 from workflows.admin.forms import DraftForm
 from workflows.dsl.triggers import ScheduleTrigger
 from workflows.engine import pins
@@ -26,7 +26,16 @@ from workflows.triggers import arming, cron, webhooks
 @admin.register(Definition)
 class DefinitionAdmin(DefinitionActions):
     form = DraftForm
-    list_display = ["code", "version", "name", "status_badge", "effective", "trigger", "update_time"]
+    list_display = [
+        "code",
+        "version",
+        "name",
+        "status_badge",
+        "effective",
+        "trigger",
+        "update_time",
+        "canvas",
+    ]
     list_filter = ["status", "primary_flag", "trigger_type", "source"]
     search_fields = ["code", "name"]
     ordering = ["code", "-version"]
@@ -51,6 +60,10 @@ class DefinitionAdmin(DefinitionActions):
     @admin.display(description=_("status"), ordering="status")
     def status_badge(self, definition: Definition) -> str:
         return badge(definition.status, definition.get_status_display())
+
+    @admin.display(description="")
+    def canvas(self, definition: Definition) -> str:
+        return link(reverse("designer", args=[definition.pk]), gettext("Open in designer"))
 
     @admin.display(description=_("effective"))
     def effective(self, definition: Any) -> str:
@@ -83,10 +96,8 @@ class DefinitionAdmin(DefinitionActions):
 
     @admin.display(description=_("executions"))
     def run_link(self, definition: Definition) -> str:
-        return format_html(
-            '<a class="text-link" href="{}?definition={}">{}</a>',
-            reverse("admin:workflows_execution_changelist"),
-            definition.pk,
+        return link(
+            reverse("admin:workflows_execution_changelist", query={"definition": definition.pk}),
             definition.executions.count(),
         )
 

@@ -29,5 +29,9 @@ def json_block(value: Any) -> str:
     return format_html('<pre class="workflow-text">{}</pre>', indented(value))
 
 
+def link(url: str, text: object) -> str:
+    return format_html('<a class="text-link whitespace-nowrap" href="{}">{}</a>', url, text)
+
+
 def page_of(row: Model) -> str:
     return reverse(f"admin:workflows_{row._meta.model_name}_change", args=[row.pk])

@@ -4,6 +4,8 @@ from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
@@ -12,7 +14,7 @@ from agent_platform.api.shapes import PageQuery
 from agent_platform.guards.moderation import moderate
 from workflows import executions, receipts, views
 from workflows.admin.base import RecordAdmin, manifest_of, posted
-from workflows.admin.display import badge, indented
+from workflows.admin.display import badge, indented, link
 from workflows.admin.forms import CancelForm
 from workflows.admin.steps import step_badge
 from workflows.engine import pins, states
@@ -34,13 +36,14 @@ class ExecutionAdmin(RecordAdmin):
         "total_tokens",
         "begin_time",
         "end_time",
+        "canvas",
     ]
     list_filter = ["status", "workflow_code", "headless", "begin_time"]
     list_select_related = ["user"]
     search_fields = ["workflow_code", "user__username", "id__exact"]
     fields = [("status_badge", "definition", "user"), ("begin_time", "end_time", "total_tokens")]
     compressed_fields = False
-    actions_detail = ["retry", "cancel"]
+    actions_detail = ["watch", "retry", "cancel"]
     change_form_outer_after_template = "admin/workflows/execution.html"
     empty_hint = _("Open a published definition and press Run.")
 
@@ -50,6 +53,10 @@ class ExecutionAdmin(RecordAdmin):
     @admin.display(description=_("status"), ordering="status")
     def status_badge(self, execution: Execution) -> str:
         return badge(execution.status, execution.get_status_display())
+
+    @admin.display(description="")
+    def canvas(self, execution: Execution) -> str:
+        return link(reverse("run", args=[execution.pk]), gettext("Open the run view"))
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
@@ -81,8 +88,12 @@ class ExecutionAdmin(RecordAdmin):
 
     def offers(self, request: HttpRequest, row: Execution) -> set[str]:
         if row.status in RETRIABLE:
-            return {"retry"}
-        return set() if row.status in ENDED or row.cancelled or row.undoing else {"cancel"}
+            return {"watch", "retry"}
+        return {"watch"} if row.status in ENDED or row.cancelled or row.undoing else {"watch", "cancel"}
+
+    @action(description=_("Open the run view"), icon="account_tree")
+    def watch(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        return redirect("run", self.get_object(request, object_id).pk)
 
     @action(description=_("Cancel the run"), permissions=["cancel"], icon="stop_circle")
     def cancel(self, request: HttpRequest, object_id: str) -> HttpResponse:

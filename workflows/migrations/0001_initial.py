@@ -447,6 +447,10 @@ class Migration(migrations.Migration):
             model_name="execution",
             index=models.Index(fields=["tenant", "workflow_code"], name="agent_execution_code"),
         ),
+        migrations.AddIndex(
+            model_name="execution",
+            index=models.Index(fields=["tenant", "begin_time"], name="agent_execution_by_time"),
+        ),
         migrations.AddConstraint(
             model_name="step",
             constraint=models.UniqueConstraint(fields=("execution", "seq"), name="agent_node_execution_seq"),

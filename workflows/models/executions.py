@@ -21,6 +21,18 @@ STATUS_LABELS = {
     Status.COMPENSATED.value: _("Undone"),
     Status.COMPENSATION_FAILED.value: _("Undo failed"),
 }
+STATUS_TONES = {
+    Status.SUCCEEDED.value: "success",
+    Status.FAILED.value: "error",
+    Status.COMPENSATION_FAILED.value: "error",
+    Status.INTERRUPTED.value: "warning",
+    Status.COMPENSATING.value: "info",
+    Status.CREATED.value: "info",
+    Status.RUNNING.value: "info",
+    Status.COMPENSATED.value: "",
+    Status.REJECTED.value: "",
+    Status.CANCELLED.value: "",
+}
 
 
 class Execution(TenantOwned):
@@ -72,7 +84,12 @@ class Execution(TenantOwned):
         indexes = [
             models.Index(fields=["tenant", "status"], name="agent_execution_status"),
             models.Index(fields=["tenant", "workflow_code"], name="agent_execution_code"),
+            models.Index(fields=["tenant", "begin_time"], name="agent_execution_by_time"),
         ]
+
+    @property
+    def tone(self) -> str:
+        return STATUS_TONES[self.status]
 
     def __str__(self) -> str:
         return f"{self.workflow_code} #{self.pk}"

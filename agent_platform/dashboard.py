@@ -1,0 +1,138 @@
+"""The admin's home page. An app adds to it in a `panels` module."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from agent_platform import clock
+from agent_platform.pages import identity_of
+from agent_platform.tenancy.identity import Identity
+
+DAYS = 14
+COLOURS = {
+    "success": "#22a55e",
+    "error": "#ef4444",
+    "warning": "#f59e0b",
+    "info": "#3b82f6",
+    "primary": "#a855f7",
+    "": "#9ca3af",
+}
+"""By tone. Each shows on a light page and on a dark one."""
+
+
+class Period(NamedTuple):
+    """Whole days in UTC, ending with today."""
+
+    days: list[date]
+
+    @property
+    def start(self) -> datetime:
+        return datetime.combine(self.days[0], time(), UTC)
+
+
+class Series(NamedTuple):
+    label: object
+    values: Sequence[float]
+    """One for each day of the period."""
+    tone: str = ""
+    line: bool = False
+    """Drawn as a line on an axis of its own. The others are stacked bars."""
+
+
+class Bar(NamedTuple):
+    label: object
+    value: int
+    tone: str = ""
+    url: str = ""
+
+    @property
+    def colour(self) -> str:
+        return COLOURS[self.tone]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """With neither series nor bars, it shows `empty`, which says what to do next."""
+
+    title: str
+    url: str
+    empty: str
+    figures: Sequence[tuple[str, object]] = ()
+    series: Sequence[Series] = ()
+    bars: Sequence[Bar] = ()
+
+    @property
+    def longest(self) -> int:
+        return max(bar.value for bar in self.bars)
+
+
+Source = Callable[[Identity, Period], Panel]
+
+_sources: list[tuple[int, Sequence[str], Source]] = []
+
+
+def panel(*permissions: str, order: int = 100) -> Callable[[Source], Source]:
+    """It is shown to those who hold any of these permissions."""
+
+    def register(source: Source) -> Source:
+        _sources.append((order, permissions, source))
+        _sources.sort(key=lambda each: each[0])
+        return source
+
+    return register
+
+
+def context(request: HttpRequest, given: dict[str, Any]) -> dict[str, Any]:
+    """unfold's DASHBOARD_CALLBACK."""
+    identity, today = identity_of(request), clock.now().astimezone(UTC).date()
+    period = Period([today - timedelta(days=ago) for ago in reversed(range(DAYS))])
+    panels = [
+        source(identity, period)
+        for _order, permissions, source in _sources
+        if identity and any(map(identity.can, permissions))
+    ]
+    shown = [(each, each.series and _chart(each.series, period)) for each in panels]
+    return given | {"title": _("Dashboard"), "panels": shown}
+
+
+def _chart(series: Sequence[Series], period: Period) -> dict[str, str]:
+    """For Chart.js."""
+    datasets = [
+        {
+            "label": str(each.label),
+            "data": list(each.values),
+            **dict.fromkeys(("backgroundColor", "borderColor"), COLOURS[each.tone]),
+            **(
+                {"type": "line", "yAxisID": "own", "order": -1, "borderWidth": 2, "pointRadius": 2}
+                if each.line
+                else {"maxBarThickness": 28}
+            ),
+        }
+        for each in series
+    ]
+    grey = {"color": COLOURS[""]}
+    upright = {"beginAtZero": True, "border": {"display": False}, "ticks": grey | {"maxTicksLimit": 5}}
+    scales = {
+        "x": {
+            "stacked": True,
+            "grid": {"display": False},
+            "ticks": grey | {"maxRotation": 0, "maxTicksLimit": 7},
+        },
+        "y": {**upright, "stacked": True, "ticks": grey | {"maxTicksLimit": 5, "precision": 0}},
+        "own": {**upright, "display": "auto", "position": "right", "grid": {"display": False}},
+    }
+    options = {
+        "animation": False,
+        "maintainAspectRatio": False,
+        "interaction": {"mode": "index", "intersect": False},
+        "plugins": {"legend": {"position": "bottom", "labels": grey | {"boxWidth": 10, "boxHeight": 10}}},
+        "scales": scales,
+    }
+    labels = [date_format(day, "m-d") for day in period.days]
+    return {"data": json.dumps({"labels": labels, "datasets": datasets}), "options": json.dumps(options)}
