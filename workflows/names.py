@@ -74,8 +74,9 @@ def _arguments(tool: Tool, translate: Translate) -> Schema:
     schema = form_schema(tool.args_model, translate)
     for _key, field in fields_of(schema):
         # What the tool is about to make is in no list yet.
-        if (kind := field.pop("x-names", None)) and kind != MAKES.get(tool.kind):
-            field["x-names"] = _LISTS.get(kind, kind)
+        for part in field, field.get("items", {}):
+            if (kind := part.pop("x-names", None)) and kind != MAKES.get(tool.kind):
+                part["x-names"] = _LISTS.get(kind, kind)
     return schema
 
 

@@ -92,7 +92,12 @@ def test_the_dashboard_plots_the_tenants_own_figures_in_a_fixed_number_of_querie
     runs.run(workflow(gate("g"), id="asking"))
     for cost in Decimal("1.25"), None:
         UsageLog(
-            tenant=owner.tenant, user_id=owner.pk, total_tokens=1500, cost=cost, create_time=clock.now()
+            tenant=owner.tenant,
+            user_id=owner.pk,
+            total_tokens=1500,
+            latency_ms=1,
+            cost=cost,
+            create_time=clock.now(),
         ).save()
     planned = Definition.rows.of(owner.tenant_id).get(code="job")
     Adoption(
