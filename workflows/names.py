@@ -10,6 +10,7 @@ from agent_platform.llm.models import LanguageModel
 from agent_platform.tenancy.identity import Identity
 from tools import gateway, known
 from tools.catalog import Catalog
+from tools.changes import ChangeKind
 from tools.records.forms import specs
 from tools.records.tables.specs import Column
 from tools.registry import TOOLS, Tool
@@ -28,6 +29,7 @@ _LISTS = {
     "interface": "interfaces",
     "secret": "secrets",
 }
+_NEW = {**MAKES, ChangeKind.TABLE_REGISTER: "table"}
 _JSON_TYPES = {
     "TINYINT": "integer",
     "INT": "integer",
@@ -75,7 +77,7 @@ def _arguments(tool: Tool, translate: Translate) -> Schema:
     for _key, field in fields_of(schema):
         # What the tool is about to make is in no list yet.
         for part in field, field.get("items", {}):
-            if (kind := part.pop("x-names", None)) and kind != MAKES.get(tool.kind):
+            if (kind := part.pop("x-names", None)) and kind != _NEW.get(tool.kind):
                 part["x-names"] = _LISTS.get(kind, kind)
     return schema
 

@@ -101,7 +101,12 @@ def test_the_dashboard_plots_the_tenants_own_figures_in_a_fixed_number_of_querie
         ).save()
     planned = Definition.rows.of(owner.tenant_id).get(code="job")
     Adoption(
-        tenant=owner.tenant, definition=planned, user=owner, baseline={}, rounds=1, adopt_time=clock.now()
+        tenant=owner.tenant,
+        definition=planned,
+        user=owner,
+        baseline=planned.dsl | {"name": "job"},
+        rounds=1,
+        adopt_time=clock.now(),
     ).save()
 
     with CaptureQueriesContext(connection) as filled:
