@@ -9,6 +9,8 @@ export default defineConfig({
     outDir: "../agent_platform/static/app",
     emptyOutDir: true,
     cssCodeSplit: false,
+    // For older browsers light-dark() would be rewritten into something that needs its own color-scheme rule.
+    cssTarget: ["chrome123", "firefox120", "safari17.5"],
     chunkSizeWarningLimit: 1000,
     rollupOptions: {
       input: "src/main.tsx",

@@ -4,7 +4,7 @@ import { t } from "../shared/i18n";
 import type { Finding, NodeMark } from "../shared/types";
 import { Button, Icon } from "../shared/ui";
 import { addLane, removeLane, setFailMessage } from "./edits";
-import { type Face, type FlowNode, handleOf, legName, portName } from "./elements";
+import { type Face, type FlowNode, handleOf, legName, portName, waysOut } from "./elements";
 import type { Leg } from "./graph";
 import { legX } from "./layout";
 import { EditorContext } from "./useEditor";
@@ -65,9 +65,7 @@ export const Card = memo(function Card({ id, data, selected }: NodeProps<FlowNod
           ))}
         </footer>
       )}
-      {[...box.legs, "error" as const].map((leg) => (
-        <Way key={leg} id={id} face={data} leg={leg} tabbable={selected} />
-      ))}
+      <Ways id={id} face={data} tabbable={selected} />
     </div>
   );
 });
@@ -87,36 +85,44 @@ function legClass({ box, wired, taken, stale }: Face, leg: Leg): string {
     .join(" ");
 }
 
-/** A leg's handle. Dragging it draws a connection; pressing it offers the same in a list. */
-function Way({ id, face, leg, tabbable }: { id: string; face: Face; leg: Leg; tabbable: boolean }) {
+/** Where connections arrive and leave. Dragging a leg's button draws one; pressing it offers the same in a list. */
+function Ways({ id, face, tabbable }: { id: string; face: Face; tabbable: boolean }) {
   const editor = use(EditorContext);
-  if (!editor) return null;
-  const name = t("Connect {source}", { source: portName(face.label, face.box.legs, leg) });
+  const { box, label } = face;
   return (
-    <Handle
-      id={handleOf(face.box.legs, leg)}
-      type="source"
-      position={Position.Bottom}
-      isConnectableEnd={false}
-      className={`canvas-way ${legClass(face, leg)}`}
-      style={{ left: legX(face.box, leg) }}
-      role="button"
-      aria-label={name}
-      aria-haspopup="dialog"
-      title={name}
-      tabIndex={tabbable ? 0 : -1}
-      onClick={(event) => {
-        event.stopPropagation();
-        editor.offer({ from: id, leg }, event.currentTarget.getBoundingClientRect());
-      }}
-      onKeyDown={(event) => {
-        if (event.key !== "Enter" && event.key !== " ") return;
-        event.preventDefault();
-        event.currentTarget.click();
-      }}
-    >
-      <Icon name={leg === "error" ? "bolt" : "add"} />
-    </Handle>
+    <>
+      <Handle type="target" position={Position.Top} isConnectable={false} />
+      {waysOut(box).map((leg) => {
+        const name = t("Connect {source}", { source: portName(label, box.legs, leg) });
+        return (
+          <Handle
+            key={leg}
+            id={handleOf(box.legs, leg)}
+            type="source"
+            position={Position.Bottom}
+            isConnectableEnd={false}
+            style={{ left: legX(box, leg) }}
+          >
+            {editor && (box.kind === "node" || box.kind === "start") && (
+              <button
+                type="button"
+                className={`canvas-way ${legClass(face, leg)}`}
+                aria-label={name}
+                aria-haspopup="dialog"
+                title={name}
+                tabIndex={tabbable ? 0 : -1}
+                onClick={(event) => {
+                  event.stopPropagation();
+                  editor.offer({ from: id, leg }, event.currentTarget.getBoundingClientRect());
+                }}
+              >
+                <Icon name={leg === "error" ? "bolt" : "add"} />
+              </button>
+            )}
+          </Handle>
+        );
+      })}
+    </>
   );
 }
 
@@ -185,7 +191,8 @@ const ICONS = { start: "play_arrow", end: "flag", fail: "report", missing: "link
 export const Terminal = memo(function Terminal({ id, data }: NodeProps<FlowNode>) {
   const editor = use(EditorContext);
   const { kind, cause } = data.box;
-  if (kind === "dot" || kind === "node") return <div className="canvas-dot" />;
+  const ways = <Ways id={id} face={data} tabbable />;
+  if (kind === "dot" || kind === "node") return <div className="canvas-dot">{ways}</div>;
   return (
     <div
       className={`canvas-terminal ${kind}`}
@@ -205,7 +212,7 @@ export const Terminal = memo(function Terminal({ id, data }: NodeProps<FlowNode>
           }
         />
       )}
-      {kind === "start" && <Way id={id} face={data} leg="next" tabbable />}
+      {ways}
     </div>
   );
 });

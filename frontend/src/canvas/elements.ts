@@ -33,6 +33,10 @@ const hasBegun = (mark?: NodeMark) => !!mark?.state && mark.state !== "skipped";
 export const handleOf = (legs: Leg[], leg: Leg) =>
   leg === "error" ? leg : String(Math.max(legs.indexOf(leg), 0));
 
+export function waysOut({ kind, legs }: Pick<Box, "kind" | "legs">): Leg[] {
+  return kind === "node" ? [...legs, "error"] : ["next"];
+}
+
 export function legName(leg: Leg): string {
   return routeOf(leg) ?? (leg === "error" ? t("on error") : t("otherwise"));
 }
@@ -81,7 +85,6 @@ export function flowNodes(graph: Graph, { boxes }: Layout, marks: Marks, selecte
     const { id, x, y, width, height, kind } = box;
     const data = faceOf(graph, box, markOf(marks, id));
     const point = { width: 0, height: 0 };
-    const ways = [...(box.legs.length ? box.legs : ["next" as const]), "error" as const];
     return {
       id,
       type: kind === "node" ? "card" : "terminal",
@@ -90,11 +93,11 @@ export function flowNodes(graph: Graph, { boxes }: Layout, marks: Marks, selecte
       position: { x, y },
       width,
       height,
-      // All sizes are the layout's, so nothing waits to be measured.
+      // Given these, a connection follows a change of legs without waiting for them to be measured.
       measured: { width, height },
       handles: [
         { ...point, type: "target", position: Position.Top, x: width / 2, y: 0 },
-        ...ways.map((leg) => ({
+        ...waysOut(box).map((leg) => ({
           ...point,
           id: handleOf(box.legs, leg),
           type: "source" as const,

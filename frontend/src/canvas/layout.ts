@@ -157,7 +157,12 @@ function measure({ lanes, position: _position, ...item }: Item, depth: number) {
   const least = lanes.length === 1 ? CARD.width + 2 * LANE.padding : LANE.width;
   let x = LANE.margin;
   box.lanes = inner.map((each, lane) => {
-    const rect = { x, y: CARD.height, width: Math.max(least, each.width + 2 * LANE.padding), height };
+    const rect = {
+      x,
+      y: CARD.height,
+      width: Math.max(least, Math.ceil(each.width) + 2 * LANE.padding),
+      height,
+    };
     for (const member of each.boxes) {
       member.parent = { block: item.id, lane };
       member.x += x + (rect.width - each.width) / 2;
