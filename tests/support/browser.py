@@ -7,11 +7,14 @@ from contextlib import ExitStack, closing, contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
+# The first has no toolbars to draw, which in the others cost more than our pages do.
+PROGRAMS = "chromium-headless-shell", "chromium", "google-chrome"
+
 
 @contextmanager
 def launched_chromium():
     """Until it is closed, Playwright's event loop keeps this thread from Django's database."""
-    program = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    program = os.environ.get("TEST_CHROMIUM") or next(filter(None, map(shutil.which, PROGRAMS)), None)
     if not program:
         pytest.skip("Needs Chromium on PATH, or TEST_CHROMIUM.")
     with (
