@@ -35,3 +35,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"db", "transactional_db", "django_db_setup", "installed"} & {*item.fixturenames}:
             item.add_marker("backend")
+        if item.path.parent.name == "browser":
+            item.add_marker("browser")
