@@ -1,5 +1,7 @@
 import { isObject, type Json, type JsonObject } from "../shared/json";
+import { asText } from "./kinds";
 import { SchemaForm } from "./SchemaForm";
+import { listOf } from "./schema";
 
 interface Props {
   /** A definition's `variables`, as they are written. */
@@ -8,9 +10,24 @@ interface Props {
   onChange: (value: JsonObject) => void;
 }
 
-/** The form for a run's input. */
+/** The JSON Schema of the input that these variables declare. */
+export function inputSchema(variables: Json | undefined): JsonObject {
+  const declared = listOf(variables)
+    .filter(isObject)
+    .filter(({ key }) => key && typeof key === "string");
+  const properties = declared.map(({ key, type, merge, description, default: usual }) => {
+    const merged = merge === "append" ? "array" : merge === "merge" ? "object" : undefined;
+    const known = { title: key, type: type ?? merged, description: asText(description), default: usual };
+    return [key, Object.fromEntries(Object.entries(known).filter(([, each]) => each != null))];
+  });
+  return {
+    properties: Object.fromEntries(properties),
+    required: declared.filter((each) => each.required === true).map(({ key }) => asText(key)),
+    additionalProperties: {},
+  };
+}
+
+/** The form for a run's input. It may hold more than is declared. */
 export function InputForm({ variables, value, onChange }: Props) {
-  const declared = (Array.isArray(variables) ? variables : []).filter(isObject);
-  const properties = Object.fromEntries(declared.map((each) => [String(each.key), each]));
-  return <SchemaForm schema={{ type: "object", properties }} value={value} onChange={onChange} />;
+  return <SchemaForm schema={inputSchema(variables)} value={value} onChange={(next) => onChange(next)} />;
 }

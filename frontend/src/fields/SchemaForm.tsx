@@ -1,22 +1,21 @@
-import { useState } from "react";
-import { t } from "../shared/i18n";
-import { isObject, type JsonObject, parse, stringify } from "../shared/json";
-import { CodeEditor } from "./CodeEditor";
+import { useMemo } from "react";
+import type { JsonObject } from "../shared/json";
+import { Fields } from "./Fields";
+import type { Change } from "./form";
+import { resolve } from "./schema";
 
-export function SchemaForm(props: {
+interface Props {
+  /** A JSON Schema of an object. Without `properties`, the user names the keys. */
   schema: JsonObject;
   value: JsonObject;
-  onChange: (value: JsonObject) => void;
-}) {
-  const [text, setText] = useState(() => stringify(props.value, 2));
-  function change(next: string) {
-    setText(next);
-    try {
-      const value = parse(next);
-      if (isObject(value)) props.onChange(value);
-    } catch {
-      // Half typed.
-    }
-  }
-  return <CodeEditor language="json" label={t("Value")} value={text} onChange={change} />;
+  onChange: Change<JsonObject>;
+}
+
+export function SchemaForm({ schema, value, onChange }: Props) {
+  const resolved = useMemo(() => resolve(schema), [schema]);
+  return (
+    <div className="fields">
+      <Fields schema={resolved} value={value} onChange={onChange} path="" />
+    </div>
+  );
 }

@@ -72,7 +72,14 @@ export interface NodeType {
 
 export interface Contract {
   nodes: NodeType[];
-  triggers: { type: string; title: string; description: string; schema: JsonObject }[];
+  triggers: {
+    type: string;
+    title: string;
+    description: string;
+    schema: JsonObject;
+    /** The schema of what it puts in the variable that each of these config keys names. */
+    supplies?: Record<string, JsonObject>;
+  }[];
   /** The schemas of a node's own keys (retry and the like), a variable, and the settings. */
   node: JsonObject;
   variable: JsonObject;

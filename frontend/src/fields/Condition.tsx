@@ -1,0 +1,47 @@
+import { type ReactNode, use } from "react";
+import { isObject, type Json } from "../shared/json";
+import { Field } from "./Field";
+import { Fields, slotOf } from "./Fields";
+import { Form, type Slot } from "./form";
+import { isBlank, isTemplate } from "./kinds";
+import { Findings } from "./parts";
+import { withKey } from "./schema";
+
+/** The operand, in the shape that the next operator needs. */
+function reshaped(value: Json | undefined, was?: string, need?: string): Json | undefined {
+  if (need === "none") return undefined;
+  if (need === was || isTemplate(value)) return value;
+  const [first = "", second = ""] = Array.isArray(value) ? value : [value];
+  if (need === "pair") return [first, second];
+  if (need === "list") return Array.isArray(value) ? value : [first];
+  return was === "pair" || was === "list" ? first : value;
+}
+
+export function Condition({ tools, ...slot }: Slot & { tools: ReactNode }) {
+  const { findings = [] } = use(Form);
+  const around = { ...slot, value: isObject(slot.value) ? slot.value : {} };
+  const [subjectKey = "", operatorKey = "", operandKey = ""] = Object.keys(slot.schema.properties ?? {});
+  const operator = slotOf(around, operatorKey);
+  const operand = slotOf(around, operandKey);
+  const needOf = (op: Json | undefined) => operator.schema["x-operands"]?.[String(op).toLowerCase()];
+  const need = needOf(operator.value);
+
+  function setOperator(op: Json | undefined) {
+    const changed = withKey(around.value, operatorKey, op);
+    slot.onChange(withKey(changed, operandKey, reshaped(operand.value, need, needOf(op))));
+  }
+
+  return (
+    <fieldset className="item boxed condition" aria-label={slot.label} data-path={slot.path}>
+      <Field {...slotOf(around, subjectKey)} row={{ tools }} />
+      <div className={typeof operand.value === "object" && operand.value ? "" : "beside"}>
+        <Field {...operator} onChange={setOperator} row={{}} />
+        {(need !== "none" || !isBlank(operand.value)) && (
+          <Field key={need} {...operand} prefer={need} row={{}} />
+        )}
+      </div>
+      <Fields {...around} elsewhere={[subjectKey, operatorKey, operandKey]} />
+      <Findings findings={findings.filter((each) => each.path === slot.path)} />
+    </fieldset>
+  );
+}

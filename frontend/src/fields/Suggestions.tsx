@@ -1,0 +1,89 @@
+import { Fragment, type KeyboardEvent, useId, useState } from "react";
+import type { Suggestion } from "./form";
+import { Risk } from "./parts";
+
+const MOST_SHOWN = 200;
+
+/** Those that hold the query, with an exact match first. */
+export function matching(all: Suggestion[], query: string): Suggestion[] {
+  const wanted = query.trim().toLowerCase();
+  const found = all.filter((each) => `${each.value}\n${each.title ?? ""}`.toLowerCase().includes(wanted));
+  const exact = (each: Suggestion) => [each.value, each.title].some((name) => name?.toLowerCase() === wanted);
+  return [...found.filter(exact), ...found.filter((each) => !exact(each))].slice(0, MOST_SHOWN);
+}
+
+function reveal(element: HTMLElement | null) {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
+interface Props {
+  /** None while it is closed. */
+  options: Suggestion[] | undefined;
+  label: string;
+  /** What to say when there are none. Without it, the list then stays closed. */
+  empty?: string;
+  onPick: (value: string) => void;
+  onClose: () => void;
+}
+
+/** A list under a text box, which keeps the focus. */
+export function useSuggestions({ options, label, empty, onPick, onClose }: Props) {
+  const id = useId();
+  const [chosen, setChosen] = useState<string>();
+  const open = options !== undefined && (options.length > 0 || empty !== undefined);
+  const at = Math.max(0, options?.findIndex((each) => each.value === chosen) ?? 0);
+  const active = options?.[at];
+
+  /** Whether the key was meant for the list. */
+  function takes(event: KeyboardEvent): boolean {
+    if (!open || event.nativeEvent.isComposing) return false;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) setChosen(options.at((at + step) % options.length)?.value);
+    else if (event.key === "Enter" && active) onPick(active.value);
+    else if (event.key === "Escape") onClose();
+    else return false;
+    event.preventDefault();
+    event.stopPropagation();
+    return true;
+  }
+
+  const list = open && (
+    <div
+      className="suggestions"
+      role="listbox"
+      id={id}
+      tabIndex={-1}
+      aria-label={label}
+      ref={reveal}
+      onMouseDown={(event) => event.preventDefault()}
+    >
+      {options.map((each, index) => (
+        <Fragment key={each.value}>
+          {each.group && each.group !== options[index - 1]?.group && <p>{each.group}</p>}
+          {/* biome-ignore lint/a11y/useKeyWithClickEvents: the text box has the keys */}
+          <div
+            role="option"
+            id={`${id}-${index}`}
+            tabIndex={-1}
+            aria-selected={each === active}
+            ref={each === active ? reveal : undefined}
+            onMouseMove={() => setChosen(each.value)}
+            onClick={() => onPick(each.value)}
+          >
+            {each.title ? <strong>{each.title}</strong> : <code>{each.value}</code>}
+            {each.note && <span className="muted">{each.note}</span>}
+            {each.risk && <Risk level={each.risk} />}
+            {each.description && <small>{each.description}</small>}
+          </div>
+        </Fragment>
+      ))}
+      {!options.length && <p>{empty}</p>}
+    </div>
+  );
+  const aria = {
+    "aria-autocomplete": "list" as const,
+    "aria-controls": open ? id : undefined,
+    "aria-activedescendant": open && active ? `${id}-${at}` : undefined,
+  };
+  return { list, aria, takes, restart: () => setChosen(undefined) };
+}

@@ -1,0 +1,66 @@
+// What all the fields of a form share.
+import { createContext, useState } from "react";
+import type { Json, JsonObject } from "../shared/json";
+import type { Finding } from "../shared/types";
+import type { Schema } from "./schema";
+
+/** `undefined` removes the value. `typing` names the control, for as long as its changes are keystrokes. */
+export type Change<T = Json | undefined> = (value: T, typing?: string) => void;
+
+export interface Slot {
+  schema: Schema;
+  value: Json | undefined;
+  onChange: Change;
+  /** Where it stands, as findings spell it. */
+  path: string;
+  label: string;
+  required?: boolean;
+  /** Whether something around it takes templates at any depth. */
+  templated?: boolean;
+  scope?: string;
+}
+
+export interface ControlProps extends Slot {
+  id: string;
+}
+
+export interface Suggestion {
+  value: string;
+  title?: string;
+  note?: string;
+  description?: string;
+  group?: string;
+  risk?: string;
+}
+
+/** An entry of `name-catalog`. */
+export interface Named {
+  id?: number;
+  name: string;
+  title: string;
+  description?: string;
+  riskLevel?: string;
+  schema?: JsonObject;
+  outputSchema?: JsonObject;
+}
+
+export type Catalog = Record<string, Named[]>;
+
+export interface Surroundings {
+  catalog?: Catalog;
+  /** The paths that a template may read. */
+  variables?: (scope?: string) => Suggestion[];
+  findings?: Finding[];
+  /** Keeps half-typed JSON while its field is off the screen. */
+  drafts?: Map<string, { text: string; over: Json | undefined }>;
+  readOnly?: boolean;
+}
+
+export const Form = createContext<Surroundings>({});
+
+/** The text as it was typed, such as `1.50`, until something else changes the value. */
+export function useSpelling(value: Json | undefined, usual: string) {
+  const [typed, setTyped] = useState<{ text: string; value: Json | undefined }>();
+  const text = typed && typed.value === value ? typed.text : usual;
+  return [text, (text: string, value: Json | undefined) => setTyped({ text, value })] as const;
+}

@@ -1,0 +1,115 @@
+import { type MouseEventHandler, type ReactNode, useState } from "react";
+import { t } from "../shared/i18n";
+import type { Finding } from "../shared/types";
+import { Button, Icon } from "../shared/ui";
+
+/** A schema's description, in which backticks mark code. */
+export function Help({ text, id }: { text?: string; id?: string }) {
+  if (!text) return null;
+  const pieces = [...text.replace(/(?<!\n)\n(?!\n)/g, " ").matchAll(/`([^`]+)`|[^`]+/g)];
+  return (
+    <p className="help" id={id}>
+      {pieces.map((piece) => (piece[1] ? <code key={piece.index}>{piece[1]}</code> : piece[0]))}
+    </p>
+  );
+}
+
+export function Findings({ findings }: { findings: Finding[] }) {
+  return findings.map((each) => (
+    <p key={each.rule + each.path + each.message} className={`field-finding ${each.severity.toLowerCase()}`}>
+      {each.message}
+    </p>
+  ));
+}
+
+const RISKS: Record<string, [tone: string, label: string]> = {
+  READ_ONLY: ["success", t("Only reads")],
+  LOW: ["info", t("Low risk")],
+  MEDIUM: ["warning", t("Medium risk")],
+  HIGH: ["error", t("High risk")],
+  IRREVERSIBLE: ["error", t("Irreversible")],
+};
+
+export function Risk({ level }: { level: string }) {
+  const [tone, label] = RISKS[level] ?? ["error", level];
+  return <span className={`badge ${tone}`}>{label}</span>;
+}
+
+export function Add({ children, onClick }: { children: string; onClick: MouseEventHandler }) {
+  return (
+    <Button className="small quiet add" icon="add" onClick={onClick}>
+      {children}
+    </Button>
+  );
+}
+
+export function Remove({ name, onClick }: { name: string; onClick: () => void }) {
+  return (
+    <Button className="quiet tool" icon="close" label={t("Remove {name}", { name })} onClick={onClick} />
+  );
+}
+
+/** Opens when it is `wanted`, and closes only by hand. */
+export function Fold(props: { title: string; note?: string; wanted?: boolean; children: ReactNode }) {
+  const [wasWanted, setWasWanted] = useState(props.wanted);
+  if (props.wanted && !wasWanted) setWasWanted(true);
+  return (
+    <details className="fold" open={wasWanted}>
+      <summary>
+        <Icon name="chevron_right" />
+        {props.title}
+        {props.note && <span className="badge primary">{props.note}</span>}
+      </summary>
+      <div className="fields">{props.children}</div>
+    </details>
+  );
+}
+
+interface NameProps {
+  id?: string;
+  label: string;
+  value: string;
+  placeholder?: string;
+  /** Why the text cannot be the name. */
+  fault?: (text: string) => string | undefined;
+  onChange: (name: string) => void;
+}
+
+/** For a name that others follow: it changes on Enter or on leaving, so they never follow half of it. */
+export function NameInput({ id, label, value, placeholder, fault, onChange }: NameProps) {
+  const [draft, setDraft] = useState<{ text: string; over: string }>();
+  if (draft && draft.over !== value) setDraft(undefined);
+  const text = draft?.text ?? value;
+  const problem = text === value ? undefined : fault?.(text);
+  function settle() {
+    if (problem) return;
+    if (text !== value) onChange(text);
+    setDraft(undefined);
+  }
+  return (
+    <div className="name-input">
+      <input
+        id={id}
+        aria-label={label}
+        aria-invalid={Boolean(problem)}
+        autoComplete="off"
+        spellCheck={false}
+        placeholder={placeholder}
+        value={text}
+        onChange={(event) => setDraft({ text: event.target.value, over: value })}
+        onBlur={settle}
+        onKeyDown={(event) => {
+          if (event.key === "Escape") setDraft(undefined);
+          if (event.key !== "Enter" || event.nativeEvent.isComposing) return;
+          event.preventDefault();
+          settle();
+        }}
+      />
+      {problem && (
+        <p className="errorlist" role="alert">
+          {problem}
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,143 @@
+import { use, useId } from "react";
+import { changeNode, renameNode, setConfig, takenIds } from "../canvas/edits";
+import { type GraphNode, outputsOf } from "../canvas/graph";
+import { edit, useDesigner } from "../designer/store";
+import { Field } from "../fields/Field";
+import { Fields, type FieldsProps, Property, shownOf, slotOf } from "../fields/Fields";
+import { Form, type Slot } from "../fields/form";
+import { asText } from "../fields/kinds";
+import { Fold, Help, NameInput } from "../fields/parts";
+import { essentialsFirst, isWithin, listOf, resolve } from "../fields/schema";
+import { t } from "../shared/i18n";
+import { isObject } from "../shared/json";
+import { Icon } from "../shared/ui";
+import { FindingList, fieldsOf, Inline, Section } from "./sections";
+import type { Workflow } from "./variables";
+
+interface Props {
+  workflow: Workflow;
+  node: GraphNode;
+}
+
+export function NodePanel({ workflow, node }: Props) {
+  const { contract } = workflow;
+  const { findings = [], readOnly } = use(Form);
+  const { id, type } = node;
+  const spec: FieldsProps = {
+    schema: resolve(contract.node),
+    value: node.spec,
+    path: `nodes[${node.index}]`,
+    onChange: (next, typing) => edit((dsl) => changeNode(dsl, contract, id, () => next), typing),
+  };
+  const config: Slot = {
+    ...slotOf(spec, "config"),
+    schema: essentialsFirst(resolve(type?.schema ?? { type: "object" })),
+    onChange: (next, typing) =>
+      isObject(next) || next === undefined
+        ? edit((dsl) => setConfig(dsl, contract, id, next ?? {}), typing)
+        : slotOf(spec, "config").onChange(next, typing),
+  };
+  const outputs = (type?.outputs ?? []).flatMap((each) => ("key" in each ? each.key : []));
+  const accepted = slotOf(spec, "acknowledge");
+  const accept = (rule: string) => accepted.onChange([...new Set([...listOf(accepted.value), rule])]);
+
+  return (
+    <>
+      <header className={`properties-head ${type?.group ?? "other"}`}>
+        <Icon name={type?.icon ?? "help"} />
+        <div>
+          <h2>{type?.title ?? t("Unknown node type")}</h2>
+          <Help text={type?.description} />
+        </div>
+      </header>
+      <FindingList findings={findings} onAccept={readOnly ? undefined : accept} />
+      <Section>
+        <div className="properties-pair">
+          <Bare {...slotOf(spec, "name")} />
+          <Id workflow={workflow} node={node} slot={slotOf(spec, "id")} />
+        </div>
+        {!type && <Property name="type" {...spec} />}
+        <Inline {...config} elsewhere={outputs} />
+      </Section>
+      <Writes workflow={workflow} node={node} config={fieldsOf(config)} keys={outputs} />
+      <Failures spec={spec} />
+    </>
+  );
+}
+
+function Bare(slot: Slot) {
+  return <Field {...slot} schema={{ ...slot.schema, description: undefined }} />;
+}
+
+function Id({ workflow: { dsl, contract }, node, slot }: Props & { slot: Slot }) {
+  const id = useId();
+  function fault(to: string) {
+    if (takenIds(dsl).has(to)) return t("Another node has this ID.");
+    if (new RegExp(slot.schema.pattern ?? "").test(to)) return undefined;
+    return t("Use a lower-case letter, then lower-case letters, digits or _.");
+  }
+  function rename(to: string) {
+    edit((dsl) => renameNode(dsl, contract, node.id, to));
+    useDesigner.setState({ selected: [to] });
+  }
+  return (
+    <div className="form-field" title={slot.schema.description}>
+      <label className="form-head form-label" htmlFor={id}>
+        {slot.label}
+      </label>
+      <NameInput id={id} label={slot.label} value={asText(slot.value)} fault={fault} onChange={rename} />
+    </div>
+  );
+}
+
+function Writes({ workflow, node, config, keys }: Props & { config: FieldsProps; keys: string[] }) {
+  const names = outputsOf(workflow.graph, node);
+  const fields = shownOf(config.schema, config.value).filter(([key]) => keys.includes(key));
+  if (!names.length && !fields.length) return null;
+  return (
+    <Section title={t("What it writes")}>
+      {fields.map(([key]) => (
+        <Property key={key} name={key} {...config} />
+      ))}
+      {names.length > 0 && (
+        <p className="properties-outputs help">
+          {t("Later nodes can read")}
+          {[...new Set(names)].map((name) => (
+            <code key={name}>{name}</code>
+          ))}
+        </p>
+      )}
+    </Section>
+  );
+}
+
+function Failures({ spec }: { spec: FieldsProps }) {
+  const { findings = [] } = use(Form);
+  const [retry, timeout] = [slotOf(spec, "retry"), slotOf(spec, "timeoutSeconds")];
+  const [undo, accepted] = [slotOf(spec, "compensation"), slotOf(spec, "acknowledge")];
+  const fold = (title: string, ...slots: Slot[]) => ({
+    title,
+    note: slots.some(({ value }) => value != null) ? t("In use") : undefined,
+    wanted: findings.some((each) => slots.some(({ path }) => isWithin(each.path, path))),
+  });
+  const known = Object.keys(spec.schema.properties ?? {});
+  return (
+    <div className="properties-folds fields">
+      <Fold {...fold(t("Retries and time limit"), retry, timeout)}>
+        <Help text={retry.schema.description} />
+        <Inline {...retry} />
+        <Field {...timeout} />
+      </Fold>
+      <Fold {...fold(undo.label, undo)}>
+        <Help text={undo.schema.description} />
+        <Inline {...undo} scope="after" />
+      </Fold>
+      {accepted.value != null && (
+        <Fold {...fold(accepted.label, accepted)}>
+          <Field {...accepted} />
+        </Fold>
+      )}
+      <Fields {...spec} elsewhere={known} />
+    </div>
+  );
+}
