@@ -52,7 +52,7 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
           {{ DRAFT: t("Draft"), PUBLISHED: t("Published"), DISABLED: t("Disabled") }[draft.status]}
         </span>
       </header>
-      <div className="chat-graph">
+      <div style={{ height: graphHeight(dsl) }}>
         {executionId === null ? (
           <Canvas dsl={dsl} contract={contract} compact />
         ) : (
@@ -108,6 +108,11 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
       </footer>
     </section>
   );
+}
+
+/** A graph runs downwards, so a longer one needs more room to stay legible. */
+function graphHeight({ nodes }: Dsl): number {
+  return Math.min(110 + 80 * (Array.isArray(nodes) ? nodes.length : 1), 460);
 }
 
 function LiveGraph({ dsl, contract, executionId }: { dsl: Dsl; contract: Contract; executionId: number }) {
