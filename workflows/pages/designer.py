@@ -16,6 +16,7 @@ from agent_platform.tenancy.identity import Identity
 from workflows import contract, definitions
 from workflows.api.definitions import DefinitionSummary, DefinitionView
 from workflows.definitions import QUERY
+from workflows.dsl.triggers import TRIGGERS
 from workflows.models import Definition
 
 PAGE_SIZE = 25
@@ -43,12 +44,9 @@ def workflows(request: HttpRequest, identity: Identity) -> HttpResponse:
     found = newest.filter(Q(name__icontains=search) | Q(code__icontains=search))
     page = Paginator(found.order_by("-update_time", "-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
     effective_ids = definitions.effective_ids(identity.tenant_id, [row.code for row in page])
-    effective = {row.code: _summary(row, True) for row in rows.filter(pk__in=effective_ids)}
+    effective = {row.code: row for row in rows.filter(pk__in=effective_ids)}
     props = {
-        "rows": [
-            {"newest": _summary(row, row.pk in effective_ids), "effective": effective.get(row.code)}
-            for row in page
-        ],
+        "rows": [_row(row, effective.get(row.code)) for row in page],
         "search": search,
         "page": page.number,
         "pages": page.paginator.num_pages,
@@ -77,12 +75,23 @@ def _readable(identity: Identity, definition_id: int) -> Definition:
     return definitions.get(identity, definition_id)
 
 
+def _row(newest: Definition, effective: Definition | None) -> dict[str, Any]:
+    trigger = TRIGGERS.get((effective or newest).trigger_type)
+    return {
+        "newest": _summary(newest, newest == effective),
+        "effective": effective and _summary(effective, True),
+        "trigger": trigger and contract.entry(trigger, _)["title"],
+    }
+
+
 def _summary(definition: Definition, effective: bool) -> dict[str, Any]:
     return DefinitionSummary.of(definition, effective).model_dump(mode="json", by_alias=True)
 
 
 def _may(identity: Identity) -> list[str]:
-    return [verb for verb, permission in VERBS.items() if identity.can(permission)]
+    """Editing takes `:query` too, as checking an edit does."""
+    verbs = VERBS if identity.can(QUERY) else ("run", "plan")
+    return [verb for verb in verbs if identity.can(VERBS[verb])]
 
 
 urls = [

@@ -1,53 +1,108 @@
-import { useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { Canvas } from "../canvas/Canvas";
-import { Properties } from "../properties/Properties";
-import { api } from "../shared/api";
 import { Boundary } from "../shared/Boundary";
 import { t } from "../shared/i18n";
 import type { Contract, Definition } from "../shared/types";
 import { Button } from "../shared/ui";
-import { edit, isEditable, isUnsaved, open, redo, undo, useDesigner } from "./store";
+import { RunDialog } from "../trial/RunDialog";
+import { Conflict } from "./Conflict";
+import { type Checking, useChecking } from "./checking";
+import { Findings, Verdict } from "./Findings";
+import { Notices } from "./Notices";
+import { Panels } from "./Panels";
+import { Publish } from "./Publish";
+import { askBeforeLeaving } from "./saving";
+import { onShortcut } from "./shortcuts";
+import { edit, isEditable, open, reveal, useDesigner } from "./store";
+import { Toolbar } from "./Toolbar";
 import "./designer.css";
 
 export function Page(props: { definition: Definition; contract: Contract; may: string[] }) {
   useState(() => open(props.definition, props.contract, props.may));
-  const state = useDesigner();
-  const { definition, dsl, contract, marks, selected } = state;
-  const save = async () => {
-    const body = { id: definition.id, revision: definition.revision, dsl };
-    useDesigner.setState({ definition: await api.put<Definition>("workflow-def/update", body) });
-  };
+  const checking = useChecking();
+  const definition = useDesigner((state) => state.definition);
+  const [dialog, setDialog] = useState<"publish" | "run">();
+  const [listed, setListed] = useState(false);
+  const close = () => setDialog(undefined);
+
+  useEffect(() => {
+    const control = new AbortController();
+    addEventListener("keydown", onShortcut, control);
+    addEventListener("beforeunload", askBeforeLeaving, control);
+    return () => control.abort();
+  }, []);
+  useEffect(() => {
+    document.title = `${definition.name} | Agent Platform`;
+  }, [definition.name]);
+
   return (
     <div className="designer">
-      <header className="designer-bar">
-        <h1>{definition.name}</h1>
-        <Button className="small quiet end" icon="undo" label={t("Undo edit")} onClick={undo} />
-        <Button className="small quiet" icon="redo" label={t("Redo edit")} onClick={redo} />
-        <Button className="small" disabled={!isUnsaved(state)} onClick={save}>
-          {t("Save")}
-        </Button>
-      </header>
+      <Toolbar onOpen={setDialog}>
+        <Verdict checking={checking} expanded={listed} onClick={() => setListed(!listed)} />
+      </Toolbar>
+      <Notices />
       <div className="designer-body">
         <div className="designer-stage">
           <div className="designer-canvas">
             <Boundary>
-              <Canvas
-                dsl={dsl}
-                contract={contract}
-                marks={marks}
-                selected={selected}
-                onSelect={(selected) => useDesigner.setState({ selected })}
-                onEdit={isEditable(state) ? edit : undefined}
-              />
+              <Drawing />
             </Boundary>
           </div>
+          {listed && <Drawer checking={checking} onClose={() => setListed(false)} />}
         </div>
-        <section className="designer-panel">
-          <Boundary>
-            <Properties />
-          </Boundary>
-        </section>
+        <Panels checking={checking} />
       </div>
+      <Conflict />
+      {dialog === "publish" && (
+        <Publish
+          onClose={close}
+          onRun={() => setDialog("run")}
+          onFinding={(nodeId) => {
+            close();
+            setListed(true);
+            reveal(nodeId);
+          }}
+        />
+      )}
+      {dialog === "run" && (
+        <RunDialog definition={definition} planned={!props.may.includes("query")} onClose={close} />
+      )}
     </div>
+  );
+}
+
+function Drawing() {
+  const state = useDesigner();
+  const { dsl, contract, selected, verdict, marks: tried } = state;
+  const marks = useMemo(() => {
+    const all = new Map(Object.entries(tried));
+    for (const finding of [...(verdict?.errors ?? []), ...(verdict?.warnings ?? [])]) {
+      if (!finding.nodeId) continue;
+      const mark = all.get(finding.nodeId);
+      all.set(finding.nodeId, { ...mark, findings: [...(mark?.findings ?? []), finding] });
+    }
+    return Object.fromEntries(all);
+  }, [tried, verdict]);
+  const onEdit = isEditable(state) ? edit : undefined;
+  return <Canvas {...{ dsl, contract, marks, selected, onEdit }} onSelect={select} />;
+}
+
+/** Choosing a node opens its properties, but doesn't take one away from a trial or from the JSON. */
+function select(selected: string[]) {
+  useDesigner.setState(({ panel }) => ({
+    selected,
+    panel: selected.length === 1 && panel !== "try" && panel !== "json" ? "properties" : panel,
+  }));
+}
+
+function Drawer({ checking, onClose }: { checking: Checking; onClose: () => void }) {
+  return (
+    <section className="designer-drawer" aria-label={t("Findings")}>
+      <header className="row">
+        <h2>{t("Findings")}</h2>
+        <Button className="small quiet end" icon="close" label={t("Close")} onClick={onClose} />
+      </header>
+      <Findings checking={checking} />
+    </section>
   );
 }

@@ -1,6 +1,6 @@
 import { create } from "zustand";
 import { stringify } from "../shared/json";
-import type { Contract, Definition, Dsl, NodeMark, Verdict } from "../shared/types";
+import type { Contract, Definition, Dsl, NodeMark, Verdict, Version } from "../shared/types";
 
 const MOST_UNDOS = 200;
 
@@ -20,7 +20,10 @@ export interface Designer {
   verdict?: Verdict & { of: Dsl };
   /** What a trial has done, by node id. */
   marks: Record<string, NodeMark>;
-  panel: string;
+  /** The side panel that is open, if any. */
+  panel?: string;
+  /** The text in the JSON panel, and the DSL that it last gave. With an error, it is in no DSL yet. */
+  json?: { text: string; of: Dsl; error?: string };
   typing?: string;
 }
 
@@ -55,6 +58,19 @@ export function redo() {
   useDesigner.setState(({ dsl, past, future: [later, ...future] }) =>
     later ? { dsl: later, past: [...past, dsl], future, typing: undefined } : {},
   );
+}
+
+/** Opens a node's properties, or with null the workflow's. */
+export function reveal(nodeId: string | null) {
+  useDesigner.setState({ selected: nodeId ? [nodeId] : [], panel: "properties" });
+}
+
+/** For news of this version, such as its status. Edits that can no longer be saved cannot be undone either. */
+export function noteVersion(version: Version) {
+  useDesigner.setState(({ definition }) => ({
+    definition: { ...definition, ...version, revision: definition.revision },
+    ...(version.status === "DRAFT" ? {} : { past: [], future: [] }),
+  }));
 }
 
 export function isEditable(state: Designer): boolean {

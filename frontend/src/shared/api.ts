@@ -1,4 +1,5 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
+import { noteLost } from "./connection";
 import { t } from "./i18n";
 import { type Json, parse, stringify } from "./json";
 
@@ -55,6 +56,10 @@ export function isAbort(error: unknown): boolean {
   return error instanceof DOMException && error.name === "AbortError";
 }
 
+export function hasCode(error: unknown, ...codes: string[]): error is ApiError {
+  return error instanceof ApiError && codes.includes(error.code);
+}
+
 async function call<T>(method: string, path: string, query?: Query, body?: unknown, signal?: AbortSignal) {
   const response = await send(method, path, query, body, signal);
   if (!response.ok) throw await refusal(response);
@@ -75,6 +80,7 @@ function send(method: string, path: string, query: Query = {}, body?: unknown, s
 
 function lost(cause: unknown): never {
   if (isAbort(cause)) throw cause;
+  noteLost();
   throw new ApiError(t("The server cannot be reached. Check the connection, and try again."), 0, "OFFLINE");
 }
 
@@ -87,6 +93,8 @@ async function refusal(response: Response): Promise<ApiError> {
     );
   }
   if (!response.headers.get("Content-Type")?.includes("json")) {
+    // A proxy answers so for a server that is down.
+    if ([502, 503, 504].includes(response.status)) lost(response);
     const message = t("The server answered with the status {status}.", { status: response.status });
     return new ApiError(message, response.status, "UNREADABLE");
   }

@@ -1,7 +1,8 @@
 import { type DependencyList, useCallback, useEffect, useRef, useState } from "react";
-import { isAbort } from "./api";
+import { hasCode, isAbort } from "./api";
+import { onceBack } from "./connection";
 
-/** Loads again when the dependencies change, and keeps the last data meanwhile. */
+/** Loads again when the dependencies change or a lost connection is back, and keeps the last data meanwhile. */
 export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>, dependencies: DependencyList) {
   const [state, setState] = useState<{ data?: T; error?: Error; loading: boolean }>({ loading: true });
   const [round, setRound] = useState(0);
@@ -15,7 +16,9 @@ export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>, dependenci
     );
     return () => control.abort();
   }, [...dependencies, round]);
-  return { ...state, reload: useCallback(() => setRound((last) => last + 1), []) };
+  const reload = useCallback(() => setRound((last) => last + 1), []);
+  useEffect(() => (hasCode(state.error, "OFFLINE") ? onceBack(reload) : undefined), [state.error, reload]);
+  return { ...state, reload };
 }
 
 /** For a button: a second click does nothing while the first is at work, and its error stays until the next. */

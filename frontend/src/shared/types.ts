@@ -4,7 +4,7 @@ import type { JsonObject } from "./json";
 /** A definition as it is written. It may be unfinished or broken in any way. */
 export type Dsl = JsonObject;
 
-export interface Definition {
+export interface Version {
   id: number;
   code: string;
   name: string;
@@ -15,7 +15,13 @@ export interface Definition {
   effective: boolean;
   source: "MANUAL" | "AUTO";
   triggerType: string | null;
+  triggerKey: string | null;
+  triggerNextFireAt: string | null;
+  primaryFlag: boolean;
   updateTime: string;
+}
+
+export interface Definition extends Version {
   dsl: Dsl;
 }
 

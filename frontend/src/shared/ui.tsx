@@ -62,7 +62,7 @@ export function Loading() {
   );
 }
 
-/** Open for as long as it is rendered. */
+/** Open for as long as it is rendered. What has `data-autofocus` gets the focus. */
 export function Dialog(props: {
   title: string;
   onClose: () => void;
@@ -72,7 +72,13 @@ export function Dialog(props: {
 }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
-  useEffect(() => dialog.current?.showModal(), []);
+  useEffect(() => {
+    const opener = document.activeElement;
+    dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>("[data-autofocus]")?.focus();
+    // The browser gives the focus back only when a dialog is closed, not when it is removed.
+    return () => (opener instanceof HTMLElement ? opener.focus() : undefined);
+  }, []);
   return (
     <dialog
       ref={dialog}

@@ -1,0 +1,106 @@
+import { useId, useRef, useState } from "react";
+import { ApiError, hasCode, stream } from "../shared/api";
+import { useAction } from "../shared/hooks";
+import { t } from "../shared/i18n";
+import { ManifestCard } from "../shared/ManifestCard";
+import type { Dsl, Finding, Verdict } from "../shared/types";
+import { Button, Failure, Icon } from "../shared/ui";
+import { Diff } from "./Diff";
+import { save } from "./saving";
+import { useDesigner } from "./store";
+
+type Round = { type: "ROUND"; round: number; outcome: string; message: string; errors: Finding[] };
+type Draft = Verdict & { type: "DONE"; defId: number; version: number; summary: string; dsl: Dsl };
+type News = Round | Draft | { type: "ERROR"; error: string; errorMsg: string };
+
+export function Describe() {
+  const field = useId();
+  const [question, setQuestion] = useState("");
+  const [rounds, setRounds] = useState<Round[]>([]);
+  const [planned, setPlanned] = useState<{ draft: Draft; base: Dsl }>();
+  const planning = useAction();
+  const control = useRef<AbortController>(null);
+
+  async function plan() {
+    control.current = new AbortController();
+    setRounds([]);
+    setPlanned(undefined);
+    if (!(await save())) return;
+    const { id, dsl } = useDesigner.getState().definition;
+    const wish = { question, baseDefId: id };
+    for await (const news of stream<News>("planner/plan-workflow-stream", wish, control.current.signal)) {
+      if (news.type === "ERROR") throw new ApiError(news.errorMsg, 200, news.error);
+      if (news.type === "DONE") return setPlanned({ draft: news, base: dsl });
+      setRounds((earlier) => [...earlier, news]);
+    }
+    throw new Error(t("The answer broke off. If a draft was made, it is under Versions."));
+  }
+
+  return (
+    <div className="designer-sheet">
+      <header>
+        <h2>
+          <label htmlFor={field}>{t("Describe a change")}</label>
+        </h2>
+        <p className="help">{t("Your edits are saved, and a model writes the change into a new draft.")}</p>
+      </header>
+      <textarea
+        id={field}
+        rows={4}
+        value={question}
+        placeholder={t("For example: ask a manager first when the amount is over 500")}
+        onChange={(event) => setQuestion(event.target.value)}
+      />
+      <div className="row">
+        <Button
+          className={planned ? "" : "primary"}
+          icon="auto_awesome"
+          disabled={planning.busy || !question.trim()}
+          onClick={() => planning.run(plan)}
+        >
+          {planning.busy ? t("Planning…") : t("Plan the change")}
+        </Button>
+        {planning.busy && <Button onClick={() => control.current?.abort()}>{t("Stop")}</Button>}
+      </div>
+      <ol className="designer-rounds" aria-live="polite" hidden={!rounds.length}>
+        {rounds.map(({ round, outcome, message, errors }) => (
+          <li key={round} className={outcome === "ACCEPTED" ? "success" : "warning"}>
+            <Icon name={outcome === "ACCEPTED" ? "check_circle" : "replay"} />
+            <div>
+              {message}
+              {errors.map((each) => (
+                <p key={each.path + each.message} className="help">
+                  {each.message}
+                </p>
+              ))}
+            </div>
+          </li>
+        ))}
+      </ol>
+      {hasCode(planning.error, "MODEL_NOT_CONFIGURED") ? (
+        <p className="message warning" role="alert">
+          {planning.error.message} <a href="/admin/llm/languagemodel/add/">{t("Add a model")}</a>
+        </p>
+      ) : (
+        <Failure error={planning.error} onDismiss={planning.dismiss} />
+      )}
+      {planned && <Planned {...planned} />}
+    </div>
+  );
+}
+
+function Planned({ draft: { defId, version, summary, dsl, manifest }, base }: { draft: Draft; base: Dsl }) {
+  return (
+    <>
+      <p className="prose">{summary}</p>
+      <Diff
+        before={{ label: t("This version"), dsl: base }}
+        after={{ label: t("Version {version}", { version }), dsl }}
+      />
+      <a className="button primary" href={`/designer/${defId}`}>
+        {t("Open the new draft")}
+      </a>
+      <ManifestCard manifest={manifest} />
+    </>
+  );
+}

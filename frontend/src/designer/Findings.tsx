@@ -1,0 +1,74 @@
+import { useState } from "react";
+import { readGraph } from "../canvas/graph";
+import { t } from "../shared/i18n";
+import type { Finding } from "../shared/types";
+import { Button, Failure, Icon, Loading } from "../shared/ui";
+import type { Checking } from "./checking";
+import { reveal, useDesigner } from "./store";
+
+const AT_ONCE = 100;
+
+/** The toolbar's count. A check that failed is neither a pass nor a finding. */
+export function Verdict(props: { checking: Checking; expanded: boolean; onClick: () => void }) {
+  const { data, error, loading } = props.checking;
+  const count = data ? data.errors.length + data.warnings.length : 0;
+  let [tone, icon, words] = ["success", "check_circle", t("No findings")];
+  if (error) [tone, icon, words] = ["warning", "help", t("Not checked")];
+  else if (!data) [tone, icon, words] = ["", "pending", t("Checking…")];
+  else if (count) {
+    tone = icon = data.errors.length ? "error" : "warning";
+    words = count === 1 ? t("1 finding") : t("{count} findings", { count });
+  }
+  return (
+    <Button
+      className={`small quiet designer-verdict ${tone}`}
+      icon={icon}
+      aria-expanded={props.expanded}
+      aria-busy={loading}
+      onClick={props.onClick}
+    >
+      {words}
+    </Button>
+  );
+}
+
+export function Findings({ checking: { data, error, reload } }: { checking: Checking }) {
+  if (error) return <Failure error={error} onRetry={reload} />;
+  if (!data) return <Loading />;
+  const findings = [...data.errors, ...data.warnings];
+  if (!findings.length) return <p className="muted">{t("Nothing stands in the way of publishing.")}</p>;
+  return <FindingList findings={findings} onChoose={reveal} />;
+}
+
+export function FindingList(props: { findings: Finding[]; onChoose: (nodeId: string | null) => void }) {
+  const { nodes } = useDesigner((state) => readGraph(state.dsl, state.contract));
+  const [shown, setShown] = useState(AT_ONCE);
+  return (
+    <ul className="designer-findings">
+      {props.findings.slice(0, shown).map(({ rule, severity, nodeId, path, message, fix }) => {
+        const tone = severity === "ERROR" ? "error" : "warning";
+        const name = nodeId === null ? undefined : nodes.get(nodeId)?.label;
+        return (
+          <li key={`${rule} ${path} ${message}`}>
+            <button type="button" className={tone} onClick={() => props.onChoose(name ? nodeId : null)}>
+              <Icon name={tone} />
+              <span>
+                <strong>{name ?? t("The workflow")}</strong> {message} <span className="muted">{fix}</span>
+              </span>
+              <span className="badge">
+                {severity === "ERROR" ? t("Error") : t("Warning")} {rule}
+              </span>
+            </button>
+          </li>
+        );
+      })}
+      {props.findings.length > shown && (
+        <li>
+          <Button className="small quiet" onClick={() => setShown(shown + AT_ONCE)}>
+            {t("Show more")}
+          </Button>
+        </li>
+      )}
+    </ul>
+  );
+}

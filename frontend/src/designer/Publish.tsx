@@ -1,0 +1,139 @@
+import { useState } from "react";
+import { api, hasCode } from "../shared/api";
+import { useAction, useLoad } from "../shared/hooks";
+import { formatTime, t } from "../shared/i18n";
+import { ManifestCard } from "../shared/ManifestCard";
+import type { Definition, Version } from "../shared/types";
+import { Button, Dialog, Failure, Loading } from "../shared/ui";
+import { check } from "./checking";
+import { FindingList } from "./Findings";
+import { save, take } from "./saving";
+import { noteVersion, useDesigner } from "./store";
+
+interface Props {
+  onClose: () => void;
+  onRun: () => void;
+  onFinding: (nodeId: string | null) => void;
+}
+
+export function Publish({ onClose, onRun, onFinding }: Props) {
+  const definition = useDesigner((state) => state.definition);
+  const publishing = useAction();
+  const [changed, setChanged] = useState(false);
+  const checked = useLoad(async (signal) => {
+    // The page itself shows why a save failed.
+    if (await save()) return check(true, signal);
+    onClose();
+  }, []);
+  if (definition.status === "PUBLISHED") return <Published onClose={onClose} onRun={onRun} />;
+
+  const verdict = checked.loading || checked.error ? undefined : checked.data;
+  const confirm = () =>
+    publishing.run(async () => {
+      try {
+        await publish(verdict?.manifest.planHash);
+      } catch (error) {
+        if (!hasCode(error, "PLAN_CHANGED")) throw error;
+        await takeUpStored();
+        setChanged(true);
+        checked.reload();
+      }
+    });
+  return (
+    <Dialog
+      wide
+      title={t("Publish version {version}", { version: definition.version })}
+      onClose={onClose}
+      footer={
+        <>
+          <Button onClick={onClose}>{t("Keep editing")}</Button>
+          {verdict?.passed !== false && (
+            <Button
+              className="primary"
+              disabled={!verdict?.manifest.planHash || publishing.busy}
+              onClick={confirm}
+            >
+              {t("Confirm and publish")}
+            </Button>
+          )}
+        </>
+      }
+    >
+      {checked.loading && <Loading />}
+      <Failure error={checked.error} onRetry={checked.reload} />
+      <Failure error={publishing.error} />
+      {changed && (
+        <p className="message warning" role="alert">
+          {t("The plan changed while you were reading. This is the new one: read it again.")}
+        </p>
+      )}
+      {verdict && !verdict.passed && (
+        <p className="message error">
+          {t("It cannot be published yet. Choose an error to go to its place.")}
+        </p>
+      )}
+      {verdict?.passed && <ManifestCard manifest={verdict.manifest} />}
+      {verdict && <FindingList findings={[...verdict.errors, ...verdict.warnings]} onChoose={onFinding} />}
+    </Dialog>
+  );
+}
+
+async function publish(planHash?: string | null) {
+  const { definition, may } = useDesigner.getState();
+  if (may.includes("query")) {
+    noteVersion(await api.post<Version>("workflow-def/publish", undefined, { id: definition.id, planHash }));
+  } else {
+    await api.post("planner/publish-workflow", undefined, { code: definition.code, planHash });
+    noteVersion({ ...definition, status: "PUBLISHED", effective: true });
+  }
+}
+
+/** Another's save is one cause of a changed plan. Then the canvas must show what would be published. */
+async function takeUpStored() {
+  const { definition, may } = useDesigner.getState();
+  if (!may.includes("query")) return;
+  const stored = await api.get<Definition>("workflow-def/get", { id: definition.id });
+  if (stored.revision !== definition.revision) take(stored);
+}
+
+function Published({ onClose, onRun }: Omit<Props, "onFinding">) {
+  const { definition, may } = useDesigner();
+  const switching = useAction();
+  const { id, version, effective, triggerType, triggerKey, triggerNextFireAt } = definition;
+  const makePrimary = async () =>
+    noteVersion(await api.post<Version>("workflow-def/set-primary", undefined, { id }));
+  return (
+    <Dialog
+      title={t("Version {version} is published", { version })}
+      onClose={onClose}
+      footer={
+        <>
+          <Button onClick={onClose}>{t("Done")}</Button>
+          {(may.includes("run") || !may.includes("query")) && (
+            <Button className="primary" icon="play_arrow" data-autofocus onClick={onRun}>
+              {t("Run it now")}
+            </Button>
+          )}
+        </>
+      }
+    >
+      {effective ? (
+        <p className="message success">{t("New runs of this workflow use this version.")}</p>
+      ) : (
+        <div className="message warning failure">
+          <span>{t("New runs still use another version, which is primary or higher.")}</span>
+          <Button className="small" onClick={() => switching.run(makePrimary)}>
+            {t("Make primary")}
+          </Button>
+        </div>
+      )}
+      <Failure error={switching.error} />
+      {effective && triggerType === "trigger.webhook" && (
+        <p>
+          {t("Its webhook listens at:")} <code>{`${location.origin}/agent/webhook/${triggerKey}`}</code>
+        </p>
+      )}
+      {triggerNextFireAt && <p>{t("Next start: {time}", { time: formatTime(triggerNextFireAt) })}</p>}
+    </Dialog>
+  );
+}

@@ -1,0 +1,75 @@
+import type { ReactNode } from "react";
+import { VersionBadge } from "../shared/definitions";
+import { t } from "../shared/i18n";
+import { Button, Icon } from "../shared/ui";
+import { begin } from "../trial/store";
+import { save, useSaving } from "./saving";
+import { isEditable, isUnsaved, redo, undo, useDesigner } from "./store";
+
+export function Toolbar(props: { onOpen: (dialog: "publish" | "run") => void; children: ReactNode }) {
+  const state = useDesigner();
+  const busy = useSaving((saving) => saving.busy);
+  const { definition, dsl, may, past, future } = state;
+  const name = isUnsaved(state) && typeof dsl.name === "string" && dsl.name ? dsl.name : definition.name;
+  const unsaved = isUnsaved(state) || Boolean(state.json?.error);
+  const published = definition.status === "PUBLISHED";
+  // Without `query` one is here as the author of a planned version, whose routes publish and run it.
+  const author = !may.includes("query");
+  return (
+    <header className="designer-bar">
+      {!author && (
+        <a className="button small quiet square" href="/designer/" aria-label={t("All workflows")}>
+          <Icon name="arrow_back" />
+        </a>
+      )}
+      <h1 title={name}>{name}</h1>
+      <VersionBadge {...definition} />
+      {isEditable(state) && (
+        <span className={`designer-saved ${unsaved ? "unsaved" : ""}`} role="status">
+          {busy ? t("Saving…") : unsaved ? t("Unsaved changes") : t("Saved")}
+        </span>
+      )}
+      <span className="end" />
+      {isEditable(state) && (
+        <>
+          <Button
+            className="small quiet"
+            icon="undo"
+            label={t("Undo edit")}
+            disabled={!past.length}
+            onClick={undo}
+          />
+          <Button
+            className="small quiet"
+            icon="redo"
+            label={t("Redo edit")}
+            disabled={!future.length}
+            onClick={redo}
+          />
+        </>
+      )}
+      {props.children}
+      <hr />
+      {isEditable(state) && (
+        <Button className="small" aria-keyshortcuts="Control+S" title="Ctrl+S" onClick={save}>
+          {t("Save")}
+        </Button>
+      )}
+      {may.includes("run") && (
+        <Button className="small" icon="science" onClick={begin}>
+          {t("Try")}
+        </Button>
+      )}
+      {!published && (author || may.includes("publish")) && (
+        <Button className="small primary" icon="rocket_launch" onClick={() => props.onOpen("publish")}>
+          {t("Publish")}
+        </Button>
+      )}
+      {published && (author || may.includes("run")) && (
+        <Button className="small primary" icon="play_arrow" onClick={() => props.onOpen("run")}>
+          {t("Run")}
+        </Button>
+      )}
+    </header>
+  );
+}

@@ -1,0 +1,174 @@
+import { useState } from "react";
+import { api } from "../shared/api";
+import { VersionBadge } from "../shared/definitions";
+import { useAction, useLoad } from "../shared/hooks";
+import { formatTime, t } from "../shared/i18n";
+import type { Definition, Version } from "../shared/types";
+import { Button, Dialog, Failure, Loading } from "../shared/ui";
+import { Diff } from "./Diff";
+import { leave } from "./saving";
+import { noteVersion, useDesigner } from "./store";
+
+type Switched = Version & { effectiveId: number | null; effectiveVersion: number | null };
+
+export function Versions() {
+  const definition = useDesigner((state) => state.definition);
+  const may = useDesigner((state) => state.may);
+  const { code, revision, status, effective } = definition;
+  const versions = useLoad(
+    (signal) => api.get<Version[]>("workflow-def/version-list", { code }, signal),
+    [revision, status, effective],
+  );
+  const action = useAction();
+  const [news, setNews] = useState("");
+  const [compared, setCompared] = useState<Version>();
+  const [ending, setEnding] = useState<Version>();
+
+  const switchTo = (route: "set-primary" | "disable", id: number) =>
+    action.run(async () => {
+      const reply = await api.post<Switched>(`workflow-def/${route}`, undefined, { id });
+      const version = reply.effectiveVersion;
+      noteVersion(
+        id === definition.id ? reply : { ...definition, effective: reply.effectiveId === definition.id },
+      );
+      setNews(version ? t("New runs now use version {version}.", { version }) : t("No version runs now."));
+      versions.reload();
+    });
+  const rollBack = (id: number) =>
+    action.run(async () =>
+      location.assign(`/designer/${await api.post("workflow-def/rollback", undefined, { id })}`),
+    );
+  const remove = (id: number) =>
+    action.run(async () => {
+      await api.delete("workflow-def/delete", { id });
+      if (id === definition.id) leave("/designer/");
+      else versions.reload();
+    });
+  const button = (label: string, onClick: () => void) => (
+    <Button className="small" disabled={action.busy} onClick={onClick}>
+      {label}
+    </Button>
+  );
+
+  return (
+    <div className="designer-sheet">
+      <header className="row">
+        <h2>{t("Versions")}</h2>
+        <a className="end" href={`/runs/?code=${code}`}>
+          {t("See its runs")}
+        </a>
+      </header>
+      <Failure error={versions.error} onRetry={versions.reload} />
+      <Failure error={action.error} onDismiss={action.dismiss} />
+      {news && (
+        <p className="message success" role="status">
+          {news}
+        </p>
+      )}
+      {!versions.data && !versions.error && <Loading />}
+      <ul className="designer-versions">
+        {versions.data?.map((each) => (
+          <li
+            key={each.id}
+            className="card stack tight"
+            aria-label={t("Version {version}", { version: each.version })}
+            aria-current={each.id === definition.id}
+          >
+            <p className="row">
+              <VersionBadge {...each} />
+              {each.effective && <span className="badge primary">{t("In use")}</span>}
+              {each.primaryFlag && <span className="badge">{t("Primary")}</span>}
+              {each.id === definition.id ? (
+                <span className="muted end">{t("On the canvas")}</span>
+              ) : (
+                <a className="end" href={`/designer/${each.id}`}>
+                  {t("Open this version")}
+                </a>
+              )}
+            </p>
+            <p className="help">
+              {formatTime(each.updateTime)} {each.source === "AUTO" && `· ${t("Planned from a sentence")}`}
+            </p>
+            <div className="row">
+              {button(t("Compare"), () => setCompared(each))}
+              {may.includes("publish") &&
+                each.status !== "DRAFT" &&
+                button(t("Roll back"), () => rollBack(each.id))}
+              {may.includes("publish") && each.status === "PUBLISHED" && (
+                <>
+                  {!each.primaryFlag && button(t("Make primary"), () => switchTo("set-primary", each.id))}
+                  {button(t("Disable"), () => setEnding(each))}
+                </>
+              )}
+              {may.includes("delete") &&
+                each.status === "DRAFT" &&
+                button(t("Delete"), () => setEnding(each))}
+            </div>
+          </li>
+        ))}
+      </ul>
+      <p className="help">{t("Rolling back copies a version into a new draft, which you then publish.")}</p>
+      {compared && <Comparison version={compared} onClose={() => setCompared(undefined)} />}
+      {ending && (
+        <Ending
+          version={ending}
+          onClose={() => setEnding(undefined)}
+          onConfirm={() => (ending.status === "DRAFT" ? remove(ending.id) : switchTo("disable", ending.id))}
+        />
+      )}
+    </div>
+  );
+}
+
+function Comparison({ version: { id, version }, onClose }: { version: Version; onClose: () => void }) {
+  const dsl = useDesigner((state) => state.dsl);
+  const other = useLoad((signal) => api.get<Definition>("workflow-def/get", { id }, signal), [id]);
+  return (
+    <Dialog wide title={t("Compare with version {version}", { version })} onClose={onClose}>
+      <Failure error={other.error} onRetry={other.reload} />
+      {other.loading && <Loading />}
+      {other.data && (
+        <Diff
+          before={{ label: t("Version {version}", { version }), dsl: other.data.dsl }}
+          after={{ label: t("On the canvas"), dsl }}
+        />
+      )}
+    </Dialog>
+  );
+}
+
+function Ending(props: { version: Version; onConfirm: () => void; onClose: () => void }) {
+  const { version, status } = props.version;
+  const [title, verb, effect] =
+    status === "DRAFT"
+      ? [
+          t("Delete version {version}?", { version }),
+          t("Delete"),
+          t("A deleted draft cannot be brought back."),
+        ]
+      : [
+          t("Disable version {version}?", { version }),
+          t("Disable"),
+          t("Its waiting runs are held, and new runs use the next published version, if there is one."),
+        ];
+  const confirm = () => {
+    props.onClose();
+    props.onConfirm();
+  };
+  return (
+    <Dialog
+      title={title}
+      onClose={props.onClose}
+      footer={
+        <>
+          <Button onClick={props.onClose}>{t("Cancel")}</Button>
+          <Button className="danger" onClick={confirm}>
+            {verb}
+          </Button>
+        </>
+      }
+    >
+      <p>{effect}</p>
+    </Dialog>
+  );
+}

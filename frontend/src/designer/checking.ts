@@ -1,0 +1,38 @@
+import { useEffect, useRef } from "react";
+import { api } from "../shared/api";
+import { useLoad } from "../shared/hooks";
+import type { Manifest, Verdict } from "../shared/types";
+import { useDesigner } from "./store";
+
+const PAUSE_MS = 400;
+
+/** The findings and the manifest of what is being edited, or with `saved` of what is stored. */
+export async function check(saved: boolean, signal?: AbortSignal): Promise<Verdict> {
+  const { definition, dsl, may } = useDesigner.getState();
+  const { id, code, status } = definition;
+  if (!may.includes("query")) return api.get<Verdict>("planner/workflow-draft", { defId: id }, signal);
+  // Under its own code, so that what its other versions hold doesn't count as taken.
+  const candidate = { dsl: { ...(saved ? definition.dsl : dsl), id: code } };
+  const verdict = await api.post<Verdict>("workflow-def/validate", candidate, {}, signal);
+  if (!(status === "PUBLISHED" || (saved && verdict.passed))) return verdict;
+  return { ...verdict, manifest: await api.post<Manifest>("workflow-def/manifest", { id }, {}, signal) };
+}
+
+/** Keeps the store's verdict fresh, once typing pauses. */
+export function useChecking() {
+  const dsl = useDesigner((state) => state.dsl);
+  const status = useDesigner((state) => state.definition.status);
+  const opened = useRef(dsl);
+  const checking = useLoad(
+    async (signal) => {
+      if (dsl !== opened.current) await new Promise((resume) => setTimeout(resume, PAUSE_MS));
+      signal.throwIfAborted();
+      return { ...(await check(false, signal)), of: dsl };
+    },
+    [dsl, status],
+  );
+  useEffect(() => useDesigner.setState({ verdict: checking.data }), [checking.data]);
+  return checking;
+}
+
+export type Checking = ReturnType<typeof useChecking>;

@@ -1,0 +1,59 @@
+import { useDesigner } from "../designer/store";
+import { InputForm } from "../fields/InputForm";
+import { t } from "../shared/i18n";
+import { Button, Failure } from "../shared/ui";
+import { Cues } from "./Cues";
+import { Fold } from "./Fold";
+import { Outcome, Results } from "./Outcome";
+import { Steps } from "./Steps";
+import { clear, start, useTrial } from "./store";
+import "./trial.css";
+
+export function Trial() {
+  const dsl = useDesigner((state) => state.dsl);
+  const { input, of, steps, ending, error, control } = useTrial();
+  return (
+    <div className="trial">
+      <header className="row">
+        <h2>{t("Trial")}</h2>
+        <span className="end" />
+        {of && !control && (
+          <Button className="small quiet" onClick={clear}>
+            {t("Clear")}
+          </Button>
+        )}
+        <Button
+          className={`small ${control ? "" : "primary"}`}
+          icon={control ? "stop" : "play_arrow"}
+          onClick={control ? () => control.abort() : start}
+        >
+          {control ? t("Stop") : t("Start trial")}
+        </Button>
+      </header>
+      <div className="stack trial-news" aria-live="polite">
+        {!of && (
+          <p className="help">
+            {t(
+              "A trial runs the canvas as it is and changes nothing. Reads and model calls are real; writes are simulated.",
+            )}
+          </p>
+        )}
+        <Failure error={error} />
+        {control && <p className="message info">{t("Trying…")}</p>}
+        {of && !control && !ending && !error && <p className="message">{t("You stopped the trial.")}</p>}
+        {ending && <Outcome ending={ending} />}
+        {of && of !== dsl && <p className="help">{t("The workflow has been edited since this trial.")}</p>}
+      </div>
+      <Fold title={t("Input")} open={!steps.length}>
+        <InputForm
+          variables={dsl.variables}
+          value={input}
+          onChange={(input) => useTrial.setState({ input })}
+        />
+      </Fold>
+      {steps.length > 0 && <Steps steps={steps} />}
+      {ending && <Results ending={ending} />}
+      <Cues />
+    </div>
+  );
+}

@@ -1,0 +1,114 @@
+import { create } from "zustand";
+import { type GraphNode, listOf, readGraph } from "../canvas/graph";
+import { useDesigner } from "../designer/store";
+import { isAbort, stream } from "../shared/api";
+import { t } from "../shared/i18n";
+import { isObject, type Json, type JsonObject, stringify } from "../shared/json";
+import { readJson } from "../shared/jsonText";
+import type { Dsl } from "../shared/types";
+import { isOwn, marksOf } from "./marks";
+import type { Ending, NodeEvent, TrialEvent, TrialStep } from "./types";
+
+const REDRAW_MS = 100;
+
+export type Cue = "answers" | "pinned";
+
+/** It outlives the panel. Answers and pins are JSON text, by node id or step path, so half-typed ones are kept. */
+interface Trial extends Record<Cue, Record<string, string>> {
+  input: JsonObject;
+  /** The definition that was last tried. */
+  of?: Dsl;
+  steps: TrialStep[];
+  ending?: Ending;
+  error?: Error;
+  /** Set while a trial runs. */
+  control?: AbortController;
+}
+
+export const useTrial = create<Trial>(() => ({ input: {}, answers: {}, pinned: {}, steps: [] }));
+
+/** Opens the panel, and starts at once unless an input has to be given first. */
+export function begin() {
+  useDesigner.setState({ panel: "try" });
+  const { input } = useTrial.getState();
+  const variables = listOf(useDesigner.getState().dsl.variables).filter(isObject);
+  if (variables.every((each) => !each.required || Object.hasOwn(input, String(each.key)))) start();
+}
+
+export async function start() {
+  clear();
+  const { dsl, contract } = useDesigner.getState();
+  const { nodes } = readGraph(dsl, contract);
+  const control = new AbortController();
+  const steps = new Map<string, TrialStep>();
+  let timer: number | undefined;
+  const show = (news: Partial<Trial> = {}) => {
+    clearTimeout(timer);
+    timer = undefined;
+    if (useTrial.getState().control !== control) return;
+    useTrial.setState({ steps: [...steps.values()], ...news });
+    useDesigner.setState({ marks: marksOf(useTrial.getState().steps, !("control" in news)) });
+  };
+  useTrial.setState({ control, of: dsl });
+  try {
+    const body = { dsl, input: useTrial.getState().input, answers: read("answers"), pinned: read("pinned") };
+    for await (const event of stream<TrialEvent>("workflow-def/sandbox-stream", body, control.signal)) {
+      if (event.type === "META") continue;
+      if (event.type !== "NODE") return show({ ending: event, control: undefined });
+      const key = `${event.path} ${event.attempt}`;
+      steps.set(key, asStep(event, steps.get(key), isOwn(event) ? nodes.get(event.nodeId) : undefined));
+      timer ??= setTimeout(show, REDRAW_MS);
+    }
+    throw new Error(t("The trial broke off before its end. Start it again."));
+  } catch (error) {
+    show({ error: isAbort(error) ? undefined : (error as Error), control: undefined });
+  }
+}
+
+export function clear() {
+  useTrial.getState().control?.abort();
+  useTrial.setState({ steps: [], of: undefined, ending: undefined, error: undefined, control: undefined });
+  useDesigner.setState({ marks: {} });
+}
+
+/** Without text, it takes the cue away. */
+export function setCue(cue: Cue, key: string, text?: string) {
+  const { [key]: _old, ...others } = useTrial.getState()[cue];
+  useTrial.setState({ [cue]: text === undefined ? others : { ...useTrial.getState()[cue], [key]: text } });
+}
+
+/** A trial cannot be resumed, so it starts over with one answer more. */
+export function answer(key: string, value: Json) {
+  setCue("answers", key, stringify(value));
+  start();
+}
+
+/** In the form that the sandbox reads: a route, the value of a lone output variable, or all the variables. */
+export function pin(step: TrialStep, node?: GraphNode) {
+  const written = Object.values(step.output ?? {});
+  const lone = written.length === 1 && node?.type?.outputs.some((output) => "key" in output);
+  setCue("pinned", step.path, stringify(step.route ?? (lone ? written[0] : step.output), 2));
+}
+
+function read(cue: Cue): JsonObject {
+  const values = Object.entries(useTrial.getState()[cue]).map(([key, text]) => {
+    try {
+      return [key, readJson(text)];
+    } catch (error) {
+      throw new Error(`${key}: ${(error as Error).message}`);
+    }
+  });
+  return Object.fromEntries(values);
+}
+
+/** A block or a wait is told of twice: as it opens, and as it ends. */
+function asStep(event: NodeEvent, opened?: TrialStep, node?: GraphNode): TrialStep {
+  return {
+    ...event,
+    id: opened?.id ?? event.seq,
+    nodeName: node?.label ?? event.nodeId,
+    input: event.input ?? opened?.input ?? null,
+    output: event.writes,
+    beginTime: opened?.beginTime ?? new Date(Date.now() - (event.durationMs ?? 0)).toISOString(),
+  };
+}

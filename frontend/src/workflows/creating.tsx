@@ -1,0 +1,107 @@
+import { useId, useState } from "react";
+import { api } from "../shared/api";
+import { randomKey } from "../shared/definitions";
+import { useAction } from "../shared/hooks";
+import { t } from "../shared/i18n";
+import { readDsl, textOf } from "../shared/jsonText";
+import type { Dsl, Version } from "../shared/types";
+import { Button, Dialog, Failure } from "../shared/ui";
+
+export function NewDialog({ onClose }: { onClose: () => void }) {
+  const id = useId();
+  const [name, setName] = useState("");
+  const creating = useAction();
+  const create = async () =>
+    open({ dslVersion: "1.0", id: await freeCode(name), name: name.trim(), nodes: [], edges: [] });
+  return (
+    <Dialog
+      title={t("New workflow")}
+      onClose={onClose}
+      footer={
+        <>
+          <Button onClick={onClose}>{t("Cancel")}</Button>
+          <Button className="primary" type="submit" form={id} disabled={creating.busy || !name.trim()}>
+            {t("Create")}
+          </Button>
+        </>
+      }
+    >
+      <form
+        id={id}
+        className="field"
+        onSubmit={(event) => {
+          event.preventDefault();
+          creating.run(create);
+        }}
+      >
+        <label htmlFor={`${id}-name`}>{t("Name")}</label>
+        <input
+          id={`${id}-name`}
+          data-autofocus
+          maxLength={200}
+          value={name}
+          onChange={(event) => setName(event.target.value)}
+        />
+      </form>
+      <Failure error={creating.error} />
+    </Dialog>
+  );
+}
+
+/** A file whose code a workflow has already. */
+export interface Clash {
+  text: string;
+  newest: Version;
+}
+
+/** Opens the file as a new workflow, unless it clashes. The server gets the very text. */
+export async function importFile(file: File): Promise<Clash | undefined> {
+  const text = await textOf(file);
+  const { id } = readDsl(text);
+  const newest = typeof id === "string" && id ? await newestOf(id) : undefined;
+  if (newest) return { text, newest };
+  await open(text, id ? undefined : await freeCode(file.name.replace(/\.json$/i, "")));
+}
+
+export function ClashDialog({ text, newest, onClose }: Clash & { onClose: () => void }) {
+  const { name, code, version } = newest;
+  const creating = useAction();
+  const apart = async () => open({ ...readDsl(text), id: await freeCode(code) });
+  return (
+    <Dialog
+      title={t("This workflow exists already")}
+      onClose={onClose}
+      footer={
+        <>
+          <Button disabled={creating.busy} onClick={() => creating.run(apart)}>
+            {t("Import as a separate workflow")}
+          </Button>
+          <Button className="primary" disabled={creating.busy} onClick={() => creating.run(() => open(text))}>
+            {t("Import as version {version}", { version: version + 1 })}
+          </Button>
+        </>
+      }
+    >
+      <p>
+        {t("The file has the code {code}, as {name} does. Either way it becomes a draft.", { code, name })}
+      </p>
+      <Failure error={creating.error} />
+    </Dialog>
+  );
+}
+
+async function open(dsl: Dsl | string, code?: string) {
+  location.assign(`/designer/${await api.post<number>("workflow-def/create", { dsl, code })}`);
+}
+
+async function newestOf(code: string): Promise<Version | undefined> {
+  return (await api.get<Version[]>("workflow-def/version-list", { code }))[0];
+}
+
+/** The name's own letters where it has some and they are free, as a taken code would add a version. */
+async function freeCode(name: string): Promise<string> {
+  const plain = name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const stem = plain.match(/[a-z][a-z0-9]*(?:[^a-z0-9]+[a-z0-9]+)*/)?.[0];
+  const code = stem?.replace(/[^a-z0-9]+/g, "_").slice(0, 50);
+  return code && !(await newestOf(code)) ? code : `${code ?? "workflow"}_${randomKey(3)}`;
+}
