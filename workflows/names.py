@@ -15,6 +15,7 @@ from tools.records.forms import specs
 from tools.records.tables.specs import Column
 from tools.registry import TOOLS, Tool
 from workflows.copying import MAKES
+from workflows.dsl.templates import as_text
 from workflows.models import Definition
 
 Entry = dict[str, Any]
@@ -119,7 +120,7 @@ def _row_field(field: specs.FormField, column: Column | None) -> Schema:
     if field.options:
         choice = {
             "enum": [option.value for option in field.options],
-            "x-labels": {str(option.value): option.label for option in field.options},
+            "x-labels": {as_text(option.value): option.label for option in field.options},
         }
         return schema | ({"type": "array", "items": choice} if field.widget == "checkbox" else choice)
     if kind == "JSON":

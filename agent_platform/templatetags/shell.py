@@ -1,9 +1,13 @@
 """What `agent_platform/page.html` needs beyond its view's context."""
 
+from datetime import datetime, timedelta
+
 from django import template
 from django.http import HttpRequest
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
 
-from agent_platform import navigation
+from agent_platform import clock, navigation
 from agent_platform.pages import identity_of
 
 register = template.Library()
@@ -18,3 +22,11 @@ def navigation_of(request: HttpRequest) -> list[navigation.Section]:
 def is_under(path: str, url: str) -> bool:
     """Whether a path is this address or lies below it."""
     return f"{path}/".startswith(f"{url.rstrip('/')}/")
+
+
+@register.filter
+def ago(time: datetime) -> str:
+    now = clock.now()
+    if now - time < timedelta(minutes=1):
+        return _("just now")
+    return _("%(span)s ago") % {"span": timesince(time, now, depth=1)}

@@ -41,7 +41,7 @@ class IterationNode(BlockNode):
         icon="repeat",
         group="logic",
         order=2,
-        starter={"itemsVar": "", "itemVar": "item", "body": []},
+        starter={"itemVar": "item", "body": []},
     )
     also_writes = ("{id}_errors", "{id}_ended")
 

@@ -23,7 +23,7 @@ class RetrievalNode(StepNode):
         icon="menu_book",
         group="ai",
         order=3,
-        starter={"knowledgeBaseId": "", "query": ""},
+        starter={"knowledgeBaseId": ""},
     )
     effect = Effect.READ
     source = SourceKind.RETRIEVAL
