@@ -43,7 +43,7 @@ export function NodePanel({ workflow, node }: Props) {
 
   return (
     <>
-      <header className={`properties-head ${type?.group ?? "other"}`}>
+      <header className={`properties-head group-${type?.group ?? "other"}`}>
         <Icon name={type?.icon ?? "help"} />
         <div>
           <h2>{type?.title ?? t("Unknown node type")}</h2>
