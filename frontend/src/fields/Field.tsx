@@ -29,7 +29,7 @@ import "./controls.css";
 
 export interface FieldProps extends Slot {
   /** Makes it a row without a label, such as a list's item: what comes before the control, and after it. */
-  row?: { lead?: ReactNode; tools?: ReactNode };
+  row?: { lead?: ReactNode; tools?: ReactNode; twoLines?: boolean };
   /** What it is while it is empty. */
   prefer?: string;
   /** Its siblings rule it out, so it is shown only for its value's sake. */
@@ -70,7 +70,7 @@ export function Field({ row, prefer, needless, ...slot }: FieldProps) {
     kind === "schema" || (kind === "object" && variant.schema.properties && !isForm(variant));
   const absent = nested && isBlank(value) && !isForm(variant) && !(required && optionalPart);
   const ticks = kind === "boolean" && typeof schema.default === "boolean" && !row;
-  const beside = row && !nested && kind !== "json";
+  const beside = row && !row.twoLines && !nested && kind !== "json";
 
   const misfit = !variants.some((each) => each.kind !== "json" && (isBlank(value) || fit(each, value)));
   const own = findings.filter((each) => (nested && !absent ? each.path === path : isWithin(each.path, path)));
@@ -193,7 +193,9 @@ function KindChoice(props: {
   onChange: (variant: Variant) => void;
 }) {
   const { variants, variant } = props;
-  const name = ({ kind, key, schema }: Variant) => (key !== kind && schema.title) || LOOKS[kind].label;
+  const name = ({ kind, key, schema }: Variant) =>
+    (key !== kind && schema.title) ||
+    (kind === "object" && schema.properties ? LOOKS.schema : LOOKS[kind]).label;
   return (
     <span className="kind-choice" title={name(variant)}>
       <Icon name={LOOKS[variant.kind].icon} />

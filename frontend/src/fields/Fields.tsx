@@ -35,6 +35,7 @@ export function Part(slot: Slot) {
     <div className={`fields ${schema.properties ? "part" : ""}`}>
       <Fields
         {...slot}
+        of={slot.label}
         value={isObject(slot.value) ? slot.value : {}}
         onChange={(next, typing) =>
           slot.onChange(stays || Object.keys(next).length ? next : undefined, typing)
@@ -44,8 +45,12 @@ export function Part(slot: Slot) {
   );
 }
 
-/** `elsewhere` are the keys that the caller shows. */
-export function Fields({ elsewhere = [], ...props }: FieldsProps & { elsewhere?: string[] }) {
+/** `elsewhere` are the keys that the caller shows. `of` names an object that stands among other fields. */
+export function Fields({
+  elsewhere = [],
+  of,
+  ...props
+}: FieldsProps & { elsewhere?: string[]; of?: string }) {
   const { findings = [] } = use(Form);
   const shown = shownOf(props.schema, props.value).filter(([key]) => !elsewhere.includes(key));
   const folded = shown.filter(([, each]) => each["x-advanced"]).map(([key]) => key);
@@ -57,7 +62,10 @@ export function Fields({ elsewhere = [], ...props }: FieldsProps & { elsewhere?:
       {shown.map(([key]) => !folded.includes(key) && field(key))}
       <Entries {...props} />
       {folded.length > 0 && (
-        <Fold title={t("More options")} wanted={folded.some(matters)}>
+        <Fold
+          title={of ? t("{name}: more options", { name: of }) : t("More options")}
+          wanted={folded.some(matters)}
+        >
           {folded.map(field)}
         </Fold>
       )}
@@ -154,7 +162,7 @@ function Entries({ schema, value, onChange, path, templated, scope }: FieldsProp
     <div className="items" ref={holder}>
       {!open && <p className="field-finding warning">{t("These keys are not known here:")}</p>}
       {keyed.map(({ row: [name, entry], key }, index) => (
-        <div className={`item ${typeof entry === "object" && entry ? "boxed" : ""}`} key={key}>
+        <div className="item boxed" key={key}>
           <Field
             schema={each}
             value={entry}
@@ -167,6 +175,7 @@ function Entries({ schema, value, onChange, path, templated, scope }: FieldsProp
               onChange(withKey(value, name, next === undefined ? "" : next), typing)
             }
             row={{
+              twoLines: true,
               tools: tools(index, name || t("Value")),
               lead: (
                 <NameInput

@@ -9,6 +9,9 @@ import { matching, useSuggestions } from "./Suggestions";
 import type { Schema } from "./schema";
 
 function entriesOf(catalog: Catalog | undefined, schema: Schema): Named[] {
+  if (schema["x-widget"] === "timezone") {
+    return ["UTC", ...Intl.supportedValuesOf("timeZone")].map((name) => ({ name, title: name }));
+  }
   const labelled = Object.entries(schema["x-labels"] ?? {}).map(([name, title]) => ({ name, title }));
   return catalog?.[schema["x-names"] ?? ""] ?? labelled;
 }
@@ -34,13 +37,15 @@ export function Name({ id, label, schema, value, onChange }: ControlProps) {
     const all = offered.map(({ name, title, description, riskLevel }) => ({
       value: name,
       title: title || name,
+      note: schema["x-labels"] && name,
 
       description,
       risk: riskLevel,
     }));
     const found = matching(all, query ?? entry?.name ?? "");
     if (query === undefined) return [...new Set([...(entry ? found.slice(0, 1) : []), ...all])];
-    const isNew = query && !all.some((each) => each.value === query);
+    if (!query) return [{ value: "", title: t("Not set") }, ...all];
+    const isNew = !all.some((each) => each.value === query);
     return isNew ? [...found, { value: query, title: t("Use “{name}”", { name: query }) }] : found;
   }
 
@@ -57,7 +62,7 @@ export function Name({ id, label, schema, value, onChange }: ControlProps) {
   }
 
   const suggestions = useSuggestions({
-    options: open && query !== "" ? options() : undefined,
+    options: open ? options() : undefined,
     label: t("Choices"),
     empty: t("There are none yet. Type a name, or add one in the admin."),
     onPick: close,
@@ -93,14 +98,11 @@ export function Name({ id, label, schema, value, onChange }: ControlProps) {
           onKeyDown={(event) => {
             if (suggestions.takes(event) || event.nativeEvent.isComposing) return;
             if (event.key === "Enter") settle();
-            if (event.key === "ArrowDown") {
-              setQuery(query || undefined);
-              setOpen(true);
-            }
+            if (event.key === "ArrowDown") setOpen(true);
           }}
         />
         {entry?.riskLevel && query === undefined && <Risk level={entry.riskLevel} />}
-        <Icon name="expand_more" />
+        <Icon name="arrow_drop_down" />
         {suggestions.list}
       </div>
       <Help text={entry?.description?.split("\n\n")[0]} />

@@ -35,7 +35,8 @@ function kindsOf(schema: Schema): Kind[] {
   if (schema["x-widget"] === "schema") return ["schema"];
   if (schema["x-widget"] === "duration" || schema.format === "duration") return ["duration"];
   if (schema.enum) return ["choice"];
-  if (schema["x-names"] && schema.type !== "array") return ["name"];
+  const isOffered = schema["x-names"] || schema["x-labels"] || schema["x-widget"] === "timezone";
+  if (isOffered && schema.type !== "array") return ["name"];
   const named = types.map((type) => (type === "integer" ? "number" : type));
   return PLAIN.filter((kind) => named.includes(kind));
 }

@@ -100,9 +100,10 @@ export function Switch({ id, schema, value, onChange }: ControlProps) {
 }
 
 const SECONDS = { seconds: 1, label: t("seconds"), iso: "PT#S" };
+const MINUTES = { seconds: 60, label: t("minutes"), iso: "PT#M" };
 const UNITS = [
   SECONDS,
-  { seconds: 60, label: t("minutes"), iso: "PT#M" },
+  MINUTES,
   { seconds: 3600, label: t("hours"), iso: "PT#H" },
   { seconds: 86400, label: t("days"), iso: "P#D" },
 ];
@@ -123,7 +124,9 @@ export function Duration({ id, label, schema, value, onChange, templated, scope 
   const [usual, usualUnit] = measured(schema.default);
   const [written, writtenUnit] = measured(value);
   const { amount, unit } =
-    typed && typed.value === value ? typed : { amount: written, unit: writtenUnit ?? usualUnit ?? SECONDS };
+    typed && typed.value === value
+      ? typed
+      : { amount: written, unit: writtenUnit ?? usualUnit ?? (written ? SECONDS : MINUTES) };
   const takesIso = [schema.type].flat().includes("string");
 
   function set(amount: string, unit: Unit, typing?: string) {

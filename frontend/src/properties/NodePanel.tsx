@@ -1,7 +1,7 @@
 import { use, useId } from "react";
 import { changeNode, renameNode, setConfig, takenIds } from "../canvas/edits";
 import { type GraphNode, outputsOf } from "../canvas/graph";
-import { edit, useDesigner } from "../designer/store";
+import { edit } from "../designer/store";
 import { Field } from "../fields/Field";
 import { Fields, type FieldsProps, Property, shownOf, slotOf } from "../fields/Fields";
 import { Form, type Slot } from "../fields/form";
@@ -76,10 +76,7 @@ function Id({ workflow: { dsl, contract }, node, slot }: Props & { slot: Slot })
     if (new RegExp(slot.schema.pattern ?? "").test(to)) return undefined;
     return t("Use a lower-case letter, then lower-case letters, digits or _.");
   }
-  function rename(to: string) {
-    edit((dsl) => renameNode(dsl, contract, node.id, to));
-    useDesigner.setState({ selected: [to] });
-  }
+  const rename = (to: string) => edit((dsl) => renameNode(dsl, contract, node.id, to));
   return (
     <div className="form-field" title={slot.schema.description}>
       <label className="form-head form-label" htmlFor={id}>

@@ -1,6 +1,6 @@
 import { useEffect } from "react";
 import { type GraphNode, readGraph } from "../canvas/graph";
-import { isEditable, useDesigner } from "../designer/store";
+import { type Designer, isEditable, useDesigner } from "../designer/store";
 import { type Catalog, Form, type Surroundings } from "../fields/form";
 import { inputSchema } from "../fields/InputForm";
 import { named } from "../fields/Name";
@@ -58,7 +58,17 @@ function findingsOf(node: GraphNode | undefined, all: Finding[]): Finding[] {
     .map((each) => ({ ...each, path: each.path.replace(/^nodes\[\d+\]/, own) }));
 }
 
+/** Keeps a node selected when it is renamed, and when that is undone. */
+function followRename(now: Designer, before: Designer) {
+  if (now.dsl === before.dsl || now.selected !== before.selected || now.selected.length !== 1) return;
+  const [had, has] = [readGraph(before.dsl, now.contract).nodes, readGraph(now.dsl, now.contract).nodes];
+  const was = had.get(now.selected[0] ?? "");
+  const heir = was && had.size === has.size && !has.has(was.id) && [...has.keys()][was.index];
+  if (heir && !had.has(heir)) useDesigner.setState({ selected: [heir] });
+}
+
 export function Properties() {
+  useEffect(() => useDesigner.subscribe(followRename), []);
   const dsl = useDesigner((state) => state.dsl);
   const contract = useDesigner((state) => state.contract);
   const selected = useDesigner((state) => state.selected);
