@@ -1,19 +1,18 @@
 """A step's whole input. The journal keeps a preview of it, and all that it was made from."""
 
 from contextlib import suppress
-from itertools import takewhile
 from typing import Any
 
 from agent_platform.api.shapes import Reply
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
-from workflows.dsl import paths
 from workflows.engine import pins, previews
 from workflows.engine.implied import step_node
 from workflows.engine.journal import Journal
 from workflows.interpreter.flows import BlockNode
 from workflows.interpreter.tree import Task
 from workflows.models import Execution, Step
+from workflows.nodes.base import values_read
 
 
 class StepInput(Reply):
@@ -39,13 +38,11 @@ def whole(execution: Execution, step: Step) -> StepInput:
             rebuilt = step_node(task.node.config).input_from(task.state, execution.tenant_id)
             if previews.input_text(rebuilt) == jsontext.dumps(step.input):
                 return StepInput(input=rebuilt)
-    found = {paths.show(read.path): paths.find(task.state, read.path) for read in task.node.config.reads()}
-    reads = {path: value for path, value in found.items() if value is not paths.MISSING}
-    return StepInput(input=step.input, cut=cut, reads=reads)
+    return StepInput(input=step.input, cut=cut, reads=values_read(task.node.config, task.state))
 
 
 def _task_before(execution: Execution, step: Step) -> Task:
     machine = pins.machine_for(execution)
-    for entry in takewhile(lambda entry: entry.seq < step.seq, Journal(execution).read()):
+    for entry in Journal(execution).read(step.seq - 1):
         machine.apply(entry)
     return machine.tasks[step.path]

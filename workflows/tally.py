@@ -9,6 +9,7 @@ from typing import Literal
 from django.db.models import Case, F, Q, When
 
 from agent_platform.api.shapes import Reply
+from tools.approvals.models import Instance
 from workflows.dsl.graph import Block, Graph, Node
 from workflows.interpreter import undos
 from workflows.interpreter.entries import BUSY, Detail, Kind, StepStatus
@@ -33,14 +34,17 @@ class NodeTally(Reply):
     """The most urgent among its steps."""
     counts: dict[State, int]
     """Its steps, each by its latest attempt."""
+    rejected: int
+    """For a gate: how many of its successes ended in no approval."""
     routes: list[str]
-    """Those that it has taken. `default` stands for none."""
+    """Those that it has taken. An empty one stands for going on without a route."""
 
 
 @dataclass(slots=True)
 class _Place:
     succeeded: int = 0
     undone: int = 0
+    approved: int = 0
     exits: Counter[str | None] = field(default_factory=Counter)
     """How often a success led on, by route."""
     unfinished: dict[str, State] = field(default_factory=dict)
@@ -101,6 +105,8 @@ class Tally:
         if status == StepStatus.SUCCESS:
             place.unfinished.pop(path, None)
             place.succeeded += 1
+            answer = detail.get("answer", {})
+            place.approved += bool(answer.get("approved")) or answer.get("status") == Instance.Status.APPROVED
             place.exits[detail.get("route")] += not detail.get("stop")
         elif "wait" in detail:
             place.unfinished[path] = "waiting"
@@ -160,7 +166,8 @@ class Tally:
                 node_id=node.id,
                 state=min(counts, key=_BY_URGENCY.index),
                 counts=counts,
-                routes=_routes(node, place),
+                rejected=place.succeeded - place.approved if isinstance(node.config, Gate) else 0,
+                routes=[route or "" for route in +place.exits],
             )
             open_now = place.active if walks else 0
             for inner in node.blocks:
@@ -176,9 +183,3 @@ def _arrivals(places: Mapping[Node, _Place]) -> Counter[Node | None]:
             led[node.follow(route)] += count
         led[node.on_error] += sum(state == "failure" for state in place.unfinished.values())
     return led
-
-
-def _routes(node: Node, place: _Place) -> list[str]:
-    if not (node.cases or node.default):
-        return []
-    return list(dict.fromkeys(route or "default" for route in place.exits))

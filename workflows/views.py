@@ -172,7 +172,11 @@ def state_of(execution: Execution) -> dict[str, Any]:
         return dict(lifecycle.folded(execution).state)
     except PlatformError:
         # Its definition cannot be read here, as its error says. The input is all that is certain.
-        return Step.of(execution).get(seq=1).writes
+        return first_state(execution)
+
+
+def first_state(execution: Execution) -> dict[str, Any]:
+    return Step.of(execution).get(seq=1).writes
 
 
 def trace(execution: Execution) -> QuerySet[Step]:

@@ -141,6 +141,7 @@ def test_the_socket_refuses_those_who_may_not_see_the_run_and_other_sites(instal
         "no credentials": status({}),
         "a mistyped token": status({"Authorization": "Bearer mistyped"}),
         "a member's token": status(installation.teammate.credentials),
+        "a member's token, for its progress": status(installation.teammate.credentials, query="/progress"),
         "a member's session": status(log_in(url, "teammate", PASSWORD), url),
         "another tenant's token": status(installation.outsider.credentials),
         "another tenant's session": status(log_in(url, "other-admin", PASSWORD), url),

@@ -4,7 +4,20 @@ import json
 
 import pytest
 
-from tests.support.dsl import boom, call, each, echo, gate, node, note, parallel, script, when, workflow
+from tests.support.dsl import (
+    boom,
+    call,
+    each,
+    echo,
+    event,
+    gate,
+    node,
+    note,
+    parallel,
+    script,
+    when,
+    workflow,
+)
 from tests.support.runs import RUNS, work
 from workflows.models import Execution
 from workflows.progress import Watch
@@ -108,6 +121,9 @@ def test_my_waits_come_first_among_many(runs, api, teammate, owner):
         ("loop[24]/ask", True, ["teammate"]),
         ("loop[0]/ask", False, [owner.username]),
     ]
+    run.approve("loop[0]/ask").reject("loop[1]/ask")
+    asked = progress(run)["nodes"][1]
+    assert (asked["counts"], asked["rejected"]) == ({"waiting": 23, "success": 2}, 1)
 
 
 def test_an_input_is_rebuilt_whole_as_it_was_then(runs, provider, model):
@@ -115,7 +131,8 @@ def test_an_input_is_rebuilt_whole_as_it_was_then(runs, provider, model):
     body = [echo("say", "{{i}}{{text}}"), script("grow", "return state.text + '!'", "text")]
     choose = node("choose", "condition.llm", prompt="{{text}}", choices=["yes"], cases={"yes": "ask"})
     steps = each("loop", body, times=2, indexVar="i"), node("think", "llm", prompt="{{text}}"), choose
-    run = runs.run(workflow(*steps, gate("ask", message="{{text}}"), inputs="text"), text=LONG).approve()
+    waits = gate("ask", message="{{text}}"), event("hear", "{{text}}", timeout="P1D")
+    run = runs.run(workflow(*steps, *waits, inputs="text"), text=LONG).approve()
 
     assert run.step("loop[1]/say")["input"]["$cut"]
     assert whole_input(run, "loop[1]/say") == {"input": {"text": f"1{LONG}!"}, "cut": False, "reads": {}}
@@ -123,14 +140,16 @@ def test_an_input_is_rebuilt_whole_as_it_was_then(runs, provider, model):
     assert [whole_input(run, path)["input"] for path in ("think", "choose")] == [
         request.json["messages"] for request in provider.requests
     ]
-    asked = whole_input(run, "ask")
-    assert (asked["cut"], asked["reads"]) == (True, {"$.text": f"{LONG}!!"})
+    assert whole_input(run, "ask")["input"] == {"message": f"{LONG}!!"}
+    heard = whole_input(run, "hear")
+    assert (heard["cut"], heard["reads"]) == (True, {"$.text": f"{LONG}!!"})
+    assert runs.client.get(RUNS + "execution/input", id=run.id).ok() == {"text": LONG}
 
 
-@pytest.mark.parametrize("route", ["execution/progress", "node-trace/input"])
+@pytest.mark.parametrize("route", ["execution/progress", "execution/input", "node-trace/input"])
 def test_only_those_who_may_see_a_run_read_it(runs, api, teammate, outsider, route):
     run = runs.run(workflow(echo("a")))
-    query = {"id": run.id} if "progress" in route else {"executionId": run.id, "id": run.step("a")["id"]}
+    query = {"id": run.id} if "execution" in route else {"executionId": run.id, "id": run.step("a")["id"]}
 
     assert [
         client.get(RUNS + route, **query).status for client in (runs.client, api(teammate), api(outsider))

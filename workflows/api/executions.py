@@ -132,6 +132,12 @@ def progress(identity: Identity, query: ById) -> Progress:
     return Watch(identity, executions.get(identity, query.id)).look()
 
 
+@router.get("execution/input", None)
+def given(identity: Identity, query: ById) -> dict[str, Any]:
+    """The state that it began with: its input, and the defaults of its variables."""
+    return views.first_state(executions.get(identity, query.id))
+
+
 @router.get("execution/manifest", RUN)
 def manifest(identity: Identity, query: ById) -> Manifest:
     """The manifest of its own versions, with interfaces, custom tools and processes as they are now."""

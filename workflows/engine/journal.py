@@ -41,9 +41,9 @@ class Journal:
         """For a writer that has locked the execution, and so cannot collide."""
         return cls(execution, Step.of(execution).aggregate(last=Max("seq"))["last"])
 
-    def read(self) -> list[Entry]:
+    def read(self, at_most: int | None = None) -> list[Entry]:
         """The entries that this writer has not seen yet."""
-        rows = Step.of(self.execution).filter(seq__gt=self.seq).order_by("seq")
+        rows = Step.of(self.execution).filter(seq__gt=self.seq).order_by("seq")[:at_most]
         entries = [
             Entry(Kind(kind), path, status, writes, detail or Detail(), begin_time, seq)
             for kind, path, status, writes, detail, begin_time, seq in rows.values_list(

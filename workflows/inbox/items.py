@@ -91,6 +91,10 @@ def tasks(tenant_id: int) -> QuerySet[Task]:
     )
 
 
+def run_of(item: Item) -> int | None:
+    return item.instance.execution_id if isinstance(item, Task) else item.execution_id
+
+
 def answer_to(wait: Wait) -> dict[str, Any]:
     """Empty for a wait that was withdrawn."""
     entry = Step.rows.of(wait.tenant_id).filter(

@@ -70,7 +70,7 @@ def _paragraph(item: items.Item) -> str:
     else:
         title, text, link = item.execution.definition.name, item.message, _link("wait", item.pk)
     heading = f"{_subject(item)}: {' '.join(moderate(title).split())}"
-    run_id = item.instance.execution_id if isinstance(item, Task) else item.execution_id
+    run_id = items.run_of(item)
     run = run_id and _("The run: %(link)s") % {
         "link": settings.AGENT_PUBLIC_URL + reverse("run", args=[run_id])
     }

@@ -7,6 +7,8 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
@@ -92,9 +94,18 @@ def _answer(request: HttpRequest, identity: Identity, item: Wait | Task, todo: Q
         else:
             if alone:
                 return HttpResponse(status=204)
-            messages.success(request, _("Your answer is recorded."))
+            messages.success(request, _recorded(item))
             return redirect("inbox:waiting")
     return shown(form, status)
+
+
+def _recorded(item: Wait | Task) -> str:
+    recorded = _("Your answer is recorded.")
+    if run_id := items.run_of(item):
+        return format_html(
+            '{} <a href="{}">{}</a>', recorded, reverse("run", args=[run_id]), _("Open the run")
+        )
+    return recorded
 
 
 def _card(item: items.Item, form: AnswerForm | None) -> dict[str, Any]:

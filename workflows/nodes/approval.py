@@ -10,6 +10,7 @@ from tools.approvals import instances
 from tools.approvals.approvers import NO_APPROVER
 from tools.approvals.models import Instance
 from workflows.dsl.fields import Name, Output, Templated
+from workflows.dsl.paths import State
 from workflows.interpreter.entries import WaitKind
 from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, Suspend, node_type
 from workflows.nodes.confirm import Decision, Gate
@@ -64,6 +65,9 @@ class ApprovalNode(Gate):
 
     def outlined(self) -> dict[str, Any]:
         return {**super().outlined(), "kind": WaitKind.APPROVAL.value, "processKey": self.bpm_process_def_key}
+
+    def input_from(self, state: State, tenant_id: int) -> Any:
+        return {"process": self.bpm_process_def_key, "formVars": self.resolve("form_vars", state)}
 
     def run(self, context: Context) -> Suspend:
         form_vars, seconds = self.resolve("form_vars", context.state), self.resolve("timeout", context.state)

@@ -12,6 +12,7 @@ from manifest.outline import SinkKind, SourceKind
 from tools.changes import Change
 from tools.gateway import Gateway
 from tools.registry import Tool
+from workflows.dsl import paths
 from workflows.dsl.nodetypes import Look, NodeType, node_type
 from workflows.dsl.paths import State
 from workflows.interpreter.entries import Undo, WaitKind
@@ -116,3 +117,9 @@ class StepNode(NodeType):
     def assume(self, context: Context, result: Any) -> Done:
         """What a step in doubt comes to, when a person says that it happened, with this result."""
         return Done(dict.fromkeys(self.outputs(context.node_id)[:1], result))
+
+
+def values_read(node: NodeType, state: State) -> dict[str, Any]:
+    """By path: those that are set."""
+    found = {paths.show(read.path): paths.find(state, read.path) for read in node.reads()}
+    return {path: value for path, value in found.items() if value is not paths.MISSING}

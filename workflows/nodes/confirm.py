@@ -117,16 +117,22 @@ class ConfirmNode(Gate):
         for index, text in enumerate(self.editable):
             yield Read(("editable", index), paths.parse(text), optional=True)
 
+    def input_from(self, state: State, tenant_id: int) -> Any:
+        return self._question(state)
+
+    def _question(self, state: State) -> dict[str, Any]:
+        message = templates.text(self.message, state)
+        editable = {text: _current(state, paths.parse(text)) for text in self.editable}
+        return {"message": message, **({"editable": editable} if editable else {})}
+
     def run(self, context: Context) -> Suspend:
-        message = templates.text(self.message, context.state)
-        editable = {text: _current(context.state, paths.parse(text)) for text in self.editable}
-        context.input = {"message": message, **({"editable": editable} if editable else {})}
+        context.input = question = self._question(context.state)
         return Suspend(
             WaitKind.CONFIRM,
-            message,
+            question["message"],
             self.resolve("timeout", context.state),
             self._assignees(context),
-            terms={"approveVar": self.approve_var, "editable": editable},
+            terms={"approveVar": self.approve_var, "editable": question.get("editable", {})},
         )
 
     def _assignees(self, context: Context) -> tuple[int, ...]:

@@ -4,11 +4,10 @@ from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
 from agent_platform.hints import Hint
-from workflows.dsl import paths
 from workflows.dsl.conditions import Condition, Group, all_hold
 from workflows.dsl.fields import Model, Route
 from workflows.dsl.paths import State
-from workflows.nodes.base import Context, Done, Effect, Look, StepNode, node_type
+from workflows.nodes.base import Context, Done, Effect, Look, StepNode, node_type, values_read
 
 
 class Branch(Model):
@@ -60,8 +59,10 @@ class RuleNode(StepNode):
         targets = [branch.target for branch in self.branches] + ([self.default] if self.default else [])
         return list(dict.fromkeys(targets))
 
+    def input_from(self, state: State, tenant_id: int) -> dict[str, object]:
+        return values_read(self, state)
+
     def run(self, context: Context) -> Done:
-        found = {paths.show(read.path): paths.find(context.state, read.path) for read in self.reads()}
-        context.input = {path: value for path, value in found.items() if value is not paths.MISSING}
+        context.input = values_read(self, context.state)
         chosen = (branch.target for branch in self.branches if branch.holds(context.state))
         return Done(route=next(chosen, self.default))

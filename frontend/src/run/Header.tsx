@@ -90,7 +90,11 @@ export function Cause(props: { progress: Progress; may: Verb[]; onShow: (path: s
     <section className="run-note error run-cause" role="alert" aria-label={t("Why it failed")}>
       <Icon name="error" />
       <div>
-        <h2>{cause ? (titles[status] ?? t("The run failed at “{name}”", { name })) : t("The run failed")}</h2>
+        <h2>
+          {cause && cause.nodeType !== "fail"
+            ? (titles[status] ?? t("The run failed at “{name}”", { name }))
+            : t("The run failed")}
+        </h2>
         <p>{revealed(errorMsg)}</p>
       </div>
       <div className="row">

@@ -7,7 +7,16 @@ import { Button, Failure, Icon, Loading } from "../shared/ui";
 import { useAddress } from "./address";
 import { Cause, Header } from "./Header";
 import { useProgress } from "./live";
-import { calledBy, type Definitions, type Drawing, locate, marksOf, placeIn, placeOf } from "./places";
+import {
+  calledBy,
+  type Definitions,
+  type Drawing,
+  locate,
+  marksOf,
+  placeIn,
+  placeOf,
+  stepsAt,
+} from "./places";
 import { State, Writes } from "./Results";
 import { Steps } from "./Steps";
 import type { Progress, Verb } from "./types";
@@ -67,7 +76,8 @@ function Body({ id, definitions, contract, may, progress }: Props & { progress: 
     ["sub_workflow", "agent_loop"].includes(type) ||
     contract.nodes.some((each) => each.type === type && each.block);
   const filter = view.step ? { path: view.step } : { place: place ?? drawing.within };
-  const reached = !node || node.id in marks;
+  const tally = progress.nodes.find((each) => each.place === place);
+  const reached = !node || tally;
 
   return (
     <>
@@ -127,6 +137,11 @@ function Body({ id, definitions, contract, may, progress }: Props & { progress: 
                       <h2>{node?.label ?? view.step}</h2>
                       <p className="help">{node?.type?.title}</p>
                     </div>
+                    {view.step && tally && stepsAt(tally) > 1 && (
+                      <Button className="small" onClick={() => setView({ node: place })}>
+                        {t("All its steps")}
+                      </Button>
+                    )}
                     {place && calledBy(node, definitions) && (
                       <Button className="small" onClick={() => open({ within: place })}>
                         {t("Look inside")}

@@ -1,6 +1,7 @@
 // What a run has come to: its variables, and its writes.
 import { useState } from "react";
 import { api } from "../shared/api";
+import { useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import type { JsonObject } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
@@ -22,6 +23,10 @@ export function State({ progress: { execution, seq } }: { progress: Progress }) 
     [],
     busy || seq,
   );
+  const given = useLoad(
+    (signal) => api.get<JsonObject>("workflow/execution/input", { id: execution.id }, signal),
+    [],
+  );
   return (
     <>
       <Failure error={error} onRetry={reload} />
@@ -34,6 +39,8 @@ export function State({ progress: { execution, seq } }: { progress: Progress }) 
         </div>
       )}
       {data ? <Titled title={t("Variables")} value={data.state} /> : loading && <Loading />}
+      <Failure error={given.error} onRetry={given.reload} />
+      {given.data && <Titled title={t("What it began with")} value={given.data} />}
     </>
   );
 }

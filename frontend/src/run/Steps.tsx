@@ -92,7 +92,9 @@ function Row({ run, step, inside, unfolded }: { run: Run; step: Step; inside?: s
   const [chosen, setChosen] = useState<boolean>();
   const open = chosen ?? unfolded;
   const { label, tone, icon } = lookOf(step);
-  const name = step.path.endsWith("#undo") ? t("Undo of {name}", { name: step.nodeName }) : step.nodeName;
+  // An agent's calls are numbered, and say more by their tool.
+  const own = (/^tool_\d+$/.test(step.nodeName) && step.toolId) || step.nodeName;
+  const name = step.path.endsWith("#undo") ? t("Undo of {name}", { name: own }) : own;
   return (
     <li className="step">
       <button type="button" className="step-line" aria-expanded={open} onClick={() => setChosen(!open)}>

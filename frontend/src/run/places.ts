@@ -65,8 +65,9 @@ export function marksOf(tallies: NodeTally[], within: string): Record<string, No
 function noteOf(tally: NodeTally): string | undefined {
   const all = stepsAt(tally);
   const { success = 0, undone = 0, failure } = tally.counts;
-  if (all === 1) return undefined;
+  if (all === 1) return tally.rejected ? t("Not approved") : undefined;
   if (failure) return t("{failed} of {all} failed", { failed: formatCount(failure), all: formatCount(all) });
+  if (tally.rejected) return t("{count} not approved", { count: formatCount(tally.rejected) });
   return success + undone === all
     ? `×${formatCount(all)}`
     : `${formatCount(success + undone)}/${formatCount(all)}`;

@@ -81,6 +81,8 @@ export interface NodeTally {
   nodeId: string;
   state: NodeState;
   counts: Partial<Record<NodeState, number>>;
+  /** For a gate, how many of its successes ended in no approval. */
+  rejected: number;
   routes: string[];
 }
 
