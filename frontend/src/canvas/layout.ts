@@ -36,7 +36,7 @@ const SIZES = {
   missing: { width: 168, height: 34 },
   dot: { width: 8, height: 8 },
 };
-const GAP = { side: 32, straight: 48, bent: 68, dot: 36 };
+const GAP = { side: 32, straight: 48, bent: 68, dot: 40 };
 const LANE = { margin: 10, padding: 20, width: 200 };
 
 export function legX({ legs, width }: Pick<Box, "legs" | "width">, leg: Leg): number {

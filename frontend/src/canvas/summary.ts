@@ -1,11 +1,12 @@
 import { isObject, type Json } from "../shared/json";
-import { type GraphNode, listOf, routesOf, textOf } from "./graph";
+import { type GraphNode, routesOf, textOf } from "./graph";
 
 const LONGEST = 120;
 
 function words(value: Json | undefined): string[] {
   if (Array.isArray(value)) return value.slice(0, 8).flatMap(words);
-  if (isObject(value)) return Object.values(value).slice(0, 8).flatMap(words);
+  // An entry whose first field is blank has not been filled in yet.
+  if (isObject(value)) return Object.values(value)[0] === "" ? [] : words(Object.values(value));
   return value === undefined || value === null || value === "" ? [] : [String(value).slice(0, LONGEST)];
 }
 
@@ -15,10 +16,7 @@ export function summaryOf(node: GraphNode): string {
   const fields = isObject(type?.schema.properties) ? type.schema.properties : {};
   const written = type?.outputs.flatMap((output) => ("key" in output ? output.key : [])) ?? [];
   const routes = routesOf(node);
-  const keys = new Set([
-    ...listOf(type?.schema.required).map(textOf),
-    ...Object.keys(type ? fields : config),
-  ]);
+  const keys = new Set(Object.keys({ ...type?.starter, ...(type ? fields : config) }));
   for (const key of keys) {
     const [field, value] = [fields[key], config[key]];
     const { title, enum: choices, const: fixed } = isObject(field) ? field : {};
