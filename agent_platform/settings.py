@@ -222,6 +222,7 @@ UNFOLD = {
     "SIDEBAR": {"navigation": "agent_platform.tenancy.admin_base.sidebar"},
     "DASHBOARD_CALLBACK": "agent_platform.dashboard.context",
     "SHOW_LANGUAGES": True,
+    "STYLES": ["/static/agent_platform/admin.css"],
     "LEADING_APPS": ["workflows"],
 }
 

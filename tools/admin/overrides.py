@@ -11,6 +11,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from agent_platform.errors import PlatformError
+from agent_platform.hints import summary
 from agent_platform.tenancy.admin_base import TenantAdmin
 from tools import overrides
 from tools.admin.forms import AttemptForm, OverrideForm, worded
@@ -49,8 +50,10 @@ class ToolAdmin(TenantAdmin):
                 {key: worded(value, key) for key, value in values_of(each).items()}
                 for each in (TOOLS.get(tool.name, tool), tool)
             )
+            about = tool.description if tool.custom else gettext(summary(TOOLS[tool.name].description))
+            link = links.get(tool.name)
             rows.append(
-                {"tool": tool, "declared": declared, "effective": effective, "link": links.get(tool.name)}
+                {"tool": tool, "about": about, "declared": declared, "effective": effective, "link": link}
             )
         may_diagnose = self.can(request, "diagnose")
         return admin_page(self, request, "tools/list", title=_("Tools"), rows=rows, may_diagnose=may_diagnose)
