@@ -16,6 +16,7 @@ from pydantic_core import CoreSchema, core_schema
 
 Schema = dict[str, Any]
 Translate = Callable[[str], str]
+Operand = Literal["none", "number", "list", "pair"]
 Widget = Literal[
     "template", "text", "code", "path", "variable", "duration", "json", "schema", "members", "arguments"
 ]
@@ -43,7 +44,17 @@ class Hint:
     tool_from: str = ""
     """The sibling that names the tool whose arguments these are."""
     fields_from: str = ""
-    """The sibling that names the form or interface whose fields these are."""
+    """The sibling that names the form, interface or workflow whose fields these are."""
+    partial: bool = False
+    """None of those fields is required here."""
+    type_from: str = ""
+    """The sibling that names its JSON type."""
+    when: Mapping[str, Any] | None = None
+    """What its siblings must hold for it to apply. None stands for empty."""
+    scope: Literal["after", "child"] | None = None
+    """Its templates see what the node has written, or the workflow that it has called."""
+    operands: Mapping[str, Operand] | None = None
+    """For an operator: what each choice compares with, where that isn't just any value."""
 
     def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> Schema:
         found = handler(schema)

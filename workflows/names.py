@@ -98,8 +98,8 @@ def knowledge_bases(identity: Identity) -> Entries:
 def workflows(identity: Identity) -> Entries:
     published = Definition.rows.of(identity.tenant_id).filter(status=Definition.Status.PUBLISHED)
     # A later row replaces an earlier one, so the effective version comes last.
-    rows = published.order_by("code", "primary_flag", "version").values_list("code", "name", "description")
-    return {row[0]: entry(*row) for row in rows}.values()
+    rows = published.order_by("code", "primary_flag", "version").only("code", "name", "description")
+    return {row.code: entry(row.code, row.name, row.description, id=row.pk) for row in rows}.values()
 
 
 @catalog("forms")

@@ -94,6 +94,10 @@ def test_every_field_has_words_in_the_readers_language_and_every_picker_has_its_
         if "x-labels" in part:
             assert part["x-labels"].keys() == set(part.get("enum") or [part["const"]])
     assert {name for schema in schemas for _path, name in marked_args(schema, "x-names")} <= lists.keys()
+    for shape in (each for schema in schemas for each in [schema, *schema.get("$defs", {}).values()]):
+        for field in shape["properties"].values():
+            siblings = {field.get(f"x-{what}-from") for what in ("tool", "fields", "type")} - {None}
+            assert siblings | field.get("x-when", {}).keys() <= shape["properties"].keys()
     for entry in entries:
         assert entry.get("starter", {}).keys() <= entry["schema"]["properties"].keys()
 

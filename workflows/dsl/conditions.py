@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from agent_platform.errors import PlatformError
-from agent_platform.hints import Hint
+from agent_platform.hints import Hint, Operand
 from agent_platform.i18n import gettext as _
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import Model, PathText, Read, Value
@@ -129,7 +129,13 @@ _WORDS = {
     "is_true": "is true",
     "is_false": "is false",
 }
-_TEST = Hint("Test", "How it is compared.", labels=_WORDS)
+_OPERANDS: dict[str, Operand] = {
+    **dict.fromkeys(_UNARY, "none"),
+    **dict.fromkeys(("gt", "ge", "lt", "le"), "number"),
+    **dict.fromkeys(("in", "not_in"), "list"),
+    "between": "pair",
+}
+_TEST = Hint("Test", "How it is compared.", labels=_WORDS, operands=_OPERANDS)
 Operator = Annotated[Literal[(*_BINARY, *_UNARY)], _any_case(str.lower), _TEST]  # type: ignore[valid-type]
 
 

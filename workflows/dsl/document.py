@@ -34,7 +34,7 @@ class Variable(Model):
     description: Annotated[str, Hint(help="Shown to whoever starts a run.")] = ""
     required: bool = False
     """A run cannot start without it."""
-    default: Annotated[Any, Hint(help="Its value when the input has none.", widget="json")] = None
+    default: Annotated[Any, Hint(help="Its value when the input has none.", type_from="type")] = None
     merge: Annotated[
         Merge,
         Hint(
@@ -80,7 +80,9 @@ class Compensation(Model):
     )
     """The tool that undoes this step."""
     before_image: Annotated[
-        dict[str, Any], Templated(), Hint("Arguments", widget="arguments", tool_from="compensate_ref")
+        dict[str, Any],
+        Templated(),
+        Hint("Arguments", widget="arguments", tool_from="compensate_ref"),
     ] = Field(default_factory=dict, alias="before_image")
     """Its arguments, filled in when the step succeeds."""
     idempotency_key: Annotated[

@@ -40,7 +40,7 @@ class AgentLoopNode(BlockNode):
     source: ClassVar = SourceKind.TOOL_RESULT
     sinks: ClassVar = dict.fromkeys(("goal", "prompt", "inputVar", "systemPrompt"), SinkKind.LLM_PROMPT)
 
-    goal: Annotated[Text, Hint(widget="text")] = ""
+    goal: Annotated[Text, Hint(widget="text", when={"prompt": None, "inputVar": None})] = ""
     """What to find out."""
     prompt: Annotated[Text, Hint(help="In place of the goal.", widget="text", advanced=True)] = ""
     """Another name for `goal`."""

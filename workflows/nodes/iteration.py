@@ -41,16 +41,21 @@ class IterationNode(BlockNode):
         icon="repeat",
         group="logic",
         order=2,
-        starter={"itemVar": "item", "body": []},
+        starter={"body": []},
     )
     also_writes = ("{id}_errors", "{id}_ended")
 
-    items_var: Annotated[PathText | None, Reads(), Hint("List", "The list to go through.")] = None
+    items_var: Annotated[
+        PathText | None, Reads(), Hint("List", "The list to go through.", when={"times": None})
+    ] = None
     """The path of the list."""
-    item_var: Annotated[Variable, Hint("Call each item")] = "item"
+    item_var: Annotated[Variable, Hint("Call each item", when={"times": None})] = "item"
     """Holds the item, within the body."""
     times: Annotated[
-        int | None, Field(ge=0), Templated(), Hint("Or a number of times", "In place of a list.")
+        int | None,
+        Field(ge=0),
+        Templated(),
+        Hint("Or a number of times", "In place of a list.", when={"itemsVar": None}),
     ] = None
     """In place of `itemsVar`: how often."""
     index_var: Annotated[Variable | None, Hint("Call its position", advanced=True)] = None
@@ -61,14 +66,16 @@ class IterationNode(BlockNode):
     """How many items run at once. With 1, each sees the writes of those before it."""
     until: Annotated[
         list[Condition] | None,
-        Hint("Stop when", "Tested after each item. Needs one item at a time.", advanced=True),
+        Hint("Stop when", "Tested after each item. Needs one item at a time.", advanced=True, scope="after"),
     ] = Field(None, min_length=1)
     """Tested after each item; when all hold, no more follow. Needs `concurrency` 1."""
     interval: Annotated[
         Duration | None, Templated(), Hint("Pause between items", "Needs one item at a time.", advanced=True)
     ] = None
     """A pause between items. Needs `concurrency` 1."""
-    collect: Annotated[Value, Hint(help="The value to keep from each item.", widget="template")] = None
+    collect: Annotated[
+        Value, Hint(help="The value to keep from each item.", widget="template", scope="after")
+    ] = None
     """A template, filled in at each item's end."""
     on_item_error: Annotated[
         Literal["fail", "continue"],

@@ -33,9 +33,12 @@ class RetrievalNode(StepNode):
         int | str, Templated(), Hint("Knowledge base", "Where to look.", names="knowledgeBases")
     ]
     """A knowledge base's id or name."""
-    query: Annotated[str | None, Field(min_length=1), Templated(), Hint("Question", "What to look for.")] = (
-        None
-    )
+    query: Annotated[
+        str | None,
+        Field(min_length=1),
+        Templated(),
+        Hint("Question", "What to look for.", when={"queryVar": None}),
+    ] = None
     """What to look for. Give this or `queryVar`."""
     query_var: Annotated[
         PathText | None, Reads(), Hint("Question from a variable", "In place of the question.", advanced=True)

@@ -13,7 +13,9 @@ from workflows.nodes.base import Context, Done, Effect, Look, StepNode, node_typ
 class Branch(Model):
     target: Annotated[Route, Hint("Route", "The name of this way out, as the canvas shows it.")]
     """The route key."""
-    conditions: list[Condition] | None = Field(None, min_length=1)
+    conditions: Annotated[list[Condition] | None, Hint(when={"conditionGroups": None})] = Field(
+        None, min_length=1
+    )
     """All must hold."""
     condition_groups: Annotated[
         Group | None, Hint(help="In place of the conditions: groups joined by AND or OR.", advanced=True)

@@ -32,14 +32,14 @@ class SubWorkflowNode(BlockNode):
     input_map: Annotated[
         dict[Variable, Any],
         Templated(),
-        Hint("Input", "A value for each of its variables. It sees nothing else."),
+        Hint("Input", "A value for each of its variables. It sees nothing else.", fields_from="workflowId"),
     ] = Field(default_factory=dict)
     """For each of the child's variables, a template over this workflow's state."""
     output_map: Annotated[
         dict[Variable, Any],
         AfterValidator(templates.check),
         Writes(),
-        Hint("Results", "The variables to set here, each from that workflow's variables."),
+        Hint("Results", "The variables to set here, each from that workflow's variables.", scope="child"),
     ] = Field(default_factory=dict)
     """For each variable of this workflow, a template over the child's final state."""
 

@@ -45,15 +45,21 @@ class WaitNode(StepNode):
         Hint("Wait for", labels={"duration": "A length of time", "event": "An event"}),
     ]
     """What it waits for."""
-    duration: Annotated[Duration | None, Templated()] = None
+    duration: Annotated[Duration | None, Templated(), Hint(when={"waitType": "duration"})] = None
     """How long."""
-    event_key: Annotated[Text, Hint("Event", "The key that the event is sent with.")] = ""
+    event_key: Annotated[
+        Text, Hint("Event", "The key that the event is sent with.", when={"waitType": "event"})
+    ] = ""
     """The key of the event."""
-    timeout: Annotated[Duration | None, Templated(), Hint("Give up after")] = None
+    timeout: Annotated[Duration | None, Templated(), Hint("Give up after", when={"waitType": "event"})] = None
     """How long to wait for the event."""
-    external_wakeup: Annotated[ExternalWakeup | None, Hint("Who sends the event", advanced=True)] = None
+    external_wakeup: Annotated[
+        ExternalWakeup | None, Hint("Who sends the event", when={"waitType": "event"})
+    ] = None
     """Says who will send the event, where there is no timeout."""
-    output_var: Annotated[Variable | None, Writes(), Hint("Save the event as", advanced=True)] = None
+    output_var: Annotated[
+        Variable | None, Writes(), Hint("Save the event as", when={"waitType": "event"})
+    ] = None
     """Receives the event's payload, or null."""
 
     @model_validator(mode="after")

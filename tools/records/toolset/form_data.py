@@ -47,7 +47,7 @@ class NewRow(InForm):
 
 class RowChanges(InForm):
     pk: Late[RowId]
-    data: Annotated[Late[dict[str, Any]], Hint("Changes", fields_from="code")]
+    data: Annotated[Late[dict[str, Any]], Hint("Changes", fields_from="code", partial=True)]
     """Values by field. The others stay as they are."""
 
     def request(self) -> Request:
