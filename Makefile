@@ -7,7 +7,7 @@ FRONTEND := agent_platform/static/app/main.js
 NODE_MODULES := frontend/node_modules/.package-lock.json
 CATALOGS := $(wildcard agent_platform/locale/*/LC_MESSAGES/*.po)
 
-.PHONY: run test bench lint format frontend messages mysql constraints
+.PHONY: run test bench lint lint-python lint-frontend format frontend messages mysql constraints
 
 run: .venv/.run frontend
 	@exec $(BIN)/agent-platform serve --demo --port $(PORT)
@@ -20,11 +20,16 @@ test: .venv/.dev frontend
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
-lint: .venv/.dev $(NODE_MODULES)
+# In two halves, for `make --jobs 2`.
+lint: lint-python lint-frontend
+
+lint-python: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-frontend: $(NODE_MODULES)
 	npm --prefix frontend run --silent lint
 
 format: .venv/.dev $(NODE_MODULES)
