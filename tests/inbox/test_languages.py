@@ -6,7 +6,7 @@ from workflows.inbox.outbox import send_due
 
 
 def test_mail_is_in_the_servers_language_and_a_page_in_its_readers(
-    settings, runs, mailbox, visit, owner, tmp_path
+    settings, runs, mailbox, visit, teammate, tmp_path
 ):
     # Compiled here, so that it doesn't matter when the checkout was last installed.
     for catalog in translations.CATALOGS:
@@ -15,11 +15,11 @@ def test_mail_is_in_the_servers_language_and_a_page_in_its_readers(
         polib.pofile(catalog).save_as_mofile(folder / "django.mo")
     settings.LOCALE_PATHS = [tmp_path]
     settings.LANGUAGE_CODE = "zh-hans"
-    owner.email = "owner@example.com"
-    owner.save()
-    runs.start(workflow(gate("ask", assignees=["owner"])))
+    teammate.email = "teammate@example.com"
+    teammate.save()
+    runs.run(workflow(gate("ask", assignees=["teammate"])))
     send_due()
 
-    assert mailbox.messages[0]["Subject"] == "[Agent Platform] 有一项确认待你处理"
+    assert mailbox.messages[0]["Subject"].strip() == "[Agent Platform] 有一项确认待你处理"
     for language, headline in ("en", "Changes nothing"), ("zh-CN", "不做任何变更"):
-        assert headline in visit(owner).get("/inbox/", headers={"Accept-Language": language}).text
+        assert headline in visit(teammate).get("/inbox/", headers={"Accept-Language": language}).text
