@@ -1,6 +1,8 @@
 import json
+import shutil
 from copy import deepcopy
 
+import pytest
 from django.core.management import call_command
 from django.utils.translation import gettext
 
@@ -110,6 +112,7 @@ def test_hints_stay_out_of_the_schemas_that_models_get():
         assert (hint in json.dumps(all_schemas()[1]), hint in json.dumps(plain)) == (True, False)
 
 
+@pytest.mark.skipif(not shutil.which("xgettext"), reason="Needs GNU gettext.")
 def test_makemessages_collects_the_words_of_what_is_declared_under_its_directory(tmp_path, monkeypatch):
     assert {"Ask a model", "is at least", "Add a row", "Webhook", "If a run fails"} <= set(words(ROOT))
     assert {"What to shout.", "Ask a model"} & set(words(ROOT / "tests/plugin")) == {"What to shout."}
