@@ -15,6 +15,10 @@ interface Props {
 // Safari ends a composition before the Enter that ends it, and marks that key only by this code.
 const IME_KEY = 229;
 
+export function focusBox() {
+  document.getElementById("chat-box")?.focus();
+}
+
 export function Composer({ text, busy, onChange, onSend, onStop, onTemplates }: Props) {
   const ready = !busy && !onStop && text.trim() !== "";
 

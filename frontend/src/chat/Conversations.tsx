@@ -3,6 +3,7 @@ import { api } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { Button, Dialog, Failure } from "../shared/ui";
+import { focusBox } from "./Composer";
 import { firstPages, isOffline } from "./loading";
 import { addressOf, refresh, show, useChat } from "./store";
 import type { Conversation } from "./types";
@@ -28,7 +29,7 @@ export function Conversations() {
     event.preventDefault();
     drawer.current?.hidePopover();
     show(id);
-    if (id === null) document.getElementById("chat-box")?.focus();
+    if (id === null) focusBox();
   }
 
   const pin = ({ id, pinned }: Conversation) =>

@@ -1,9 +1,9 @@
-import { useMemo, useState } from "react";
+import { useMemo, useRef, useState } from "react";
 import { Canvas } from "../canvas/Canvas";
 import { InputForm } from "../fields/InputForm";
 import { useProgress } from "../run/live";
 import { marksOf } from "../run/places";
-import { ApiError, api } from "../shared/api";
+import { api, hasCode } from "../shared/api";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import type { JsonObject } from "../shared/json";
@@ -24,6 +24,7 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
   const { planHash } = manifest;
   const [firstHash] = useState(planHash);
   const [input, setInput] = useState<JsonObject>({});
+  const form = useRef<HTMLFormElement>(null);
   const [accepted, setAccepted] = useState(false);
   const { run, busy, error } = useAction();
   // One with a trigger is only published, and then starts by itself.
@@ -33,6 +34,8 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
 
   const confirm = () =>
     run(async () => {
+      // A value that cannot be read has not reached `input`, and the run would go without it.
+      if (form.current?.reportValidity() === false) return;
       try {
         if (runs) await exchange("run-workflow-stream", { defId, planHash, input, conversationId });
         else await api.post("planner/publish-workflow", undefined, { code, planHash });
@@ -69,19 +72,22 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
             </details>
           ))}
           {runs && Array.isArray(dsl.variables) && dsl.variables.length > 0 && (
-            <fieldset className="stack" aria-label={t("Input")} disabled={settled}>
+            <form
+              ref={form}
+              className="stack"
+              aria-label={t("Input")}
+              onSubmit={(event) => event.preventDefault()}
+            >
               <h3>{t("Input")}</h3>
               <InputForm variables={dsl.variables} value={input} onChange={setInput} />
-            </fieldset>
+            </form>
           )}
           {changed && !settled && (
             <p className="message warning" role="alert">
               {t("The plan has changed since it was first shown. Read it again before you confirm.")}
             </p>
           )}
-          {!(changed && error instanceof ApiError && error.code === "PLAN_CHANGED") && (
-            <Failure error={error} />
-          )}
+          {!(changed && hasCode(error, "PLAN_CHANGED")) && <Failure error={error} />}
         </div>
       )}
       <footer>

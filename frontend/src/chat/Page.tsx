@@ -4,7 +4,7 @@ import { useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import type { Contract } from "../shared/types";
 import { Button, Failure, Icon, Loading } from "../shared/ui";
-import { Composer } from "./Composer";
+import { Composer, focusBox } from "./Composer";
 import { Conversations } from "./Conversations";
 import { isOffline, useTranscript } from "./loading";
 import { exchange, refresh, show, useChat } from "./store";
@@ -37,7 +37,9 @@ export function Page({ contract, agents, hasModel, addModelUrl }: Props) {
   const agent = agents.find(({ id }) => id === (choice?.open === open ? choice.id : usual));
   const running = messages.findLast((message) => message.status === "RUNNING");
   const title = open === null ? t("New conversation") : conversation?.title;
-  useEffect(() => document.getElementById("chat-box")?.focus(), []);
+  useEffect(() => {
+    if (!choosing) focusBox();
+  }, [choosing]);
 
   const send = (content: string) =>
     sending.run(async () => {
@@ -51,7 +53,7 @@ export function Page({ contract, agents, hasModel, addModelUrl }: Props) {
   const insert = (content: string) => {
     setText((now) => (now.trim() ? `${now}\n${content}` : content));
     setChoosing(false);
-    requestAnimationFrame(() => document.getElementById("chat-box")?.focus());
+    focusBox();
   };
 
   return (

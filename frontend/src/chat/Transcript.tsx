@@ -73,7 +73,8 @@ function useEndInView(lastId: number | undefined) {
     const observer = new ResizeObserver(() => {
       // A card is read from its top, so that its headline comes before its buttons.
       const withCard = box.querySelector<HTMLElement>(".chat-reply:last-of-type:has(.chat-card)");
-      if (following) box.scrollTo(0, withCard ? withCard.offsetTop - 16 : box.scrollHeight);
+      const goal = withCard ? withCard.offsetTop - 16 : box.scrollHeight;
+      if (following && goal > box.scrollTop) box.scrollTo(0, goal);
     });
     observer.observe(box);
     observer.observe(box.firstElementChild);
