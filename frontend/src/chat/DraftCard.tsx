@@ -6,12 +6,13 @@ import { marksOf } from "../run/places";
 import { api, hasCode } from "../shared/api";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
-import type { JsonObject } from "../shared/json";
+import { isObject, type Json, type JsonObject } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
 import type { Contract, Dsl } from "../shared/types";
 import { Button, Failure, Icon } from "../shared/ui";
 import { exchange, refresh } from "./store";
 import type { Draft } from "./types";
+import { Values } from "./Values";
 
 interface Props {
   draft: Draft;
@@ -64,6 +65,7 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
       </div>
       {executionId === null && (
         <div className="stack">
+          {!runs && <Trigger {...{ dsl, contract }} />}
           <ManifestCard key={planHash} manifest={manifest} />
           {[...draft.errors, ...draft.warnings].map(({ path, severity, message, fix }) => (
             <details key={path + message} className={`message chat-finding ${severity.toLowerCase()}`}>
@@ -91,11 +93,11 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
         </div>
       )}
       <footer>
-        {executionId === null ? (
+        {!settled ? (
           <Button
             className="primary"
-            icon={settled ? "check" : runs ? "play_arrow" : "publish"}
-            disabled={busy || settled || !draft.passed}
+            icon={runs ? "play_arrow" : "publish"}
+            disabled={busy || !draft.passed}
             onClick={confirm}
           >
             {runs ? t("Confirm and run") : t("Confirm and publish")}
@@ -103,16 +105,31 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
         ) : (
           <span className="chat-notice">
             <Icon name="check_circle" />
-            {t("Confirmed, as run {id}.", { id: executionId })}
+            {executionId ? t("Confirmed, as run {id}.", { id: executionId }) : t("Confirmed.")}
           </span>
         )}
-        {!runs && <span className="help">{t("Once published, it starts by itself.")}</span>}
 
         <a className="button end" href={`/designer/${defId}`}>
           {t("Open in designer")}
         </a>
       </footer>
     </section>
+  );
+}
+
+function Trigger({ dsl, contract }: { dsl: Dsl; contract: Contract }) {
+  const { type, config } = isObject(dsl.trigger) ? dsl.trigger : ({} as JsonObject);
+  const kind = contract.triggers.find((each) => each.type === type);
+  const titled = ([key, value]: [string, Json]): [string, Json] => {
+    const field = isObject(kind?.schema.properties) ? kind.schema.properties[key] : null;
+    return [isObject(field) && field.title ? String(field.title) : key, value];
+  };
+  const settings = Object.entries(isObject(config) ? config : {}).map(titled);
+  return (
+    <>
+      <h3>{t("Once published, it starts by itself.")}</h3>
+      <Values named={[[t("Trigger"), kind?.title ?? String(type)], ...settings]} />
+    </>
   );
 }
 

@@ -1,13 +1,13 @@
-import { Fragment, useEffect, useState } from "react";
+import { useEffect, useState } from "react";
 import { useProgress } from "../run/live";
 import { StatusBadge } from "../run/status";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
-import { stringify } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
 import { Button, Failure, Icon } from "../shared/ui";
 import { exchange, refresh } from "./store";
 import type { Gate, Run } from "./types";
+import { Values } from "./Values";
 
 export function RunCard({ run }: { run: Run }) {
   return (
@@ -66,16 +66,7 @@ export function GateCard({ gate, conversationId }: { gate: Gate; conversationId:
       </header>
       <div className="stack">
         <p className="prose">{gate.message}</p>
-        {open && values.length > 0 && (
-          <dl className="facts">
-            {values.map(([path, value]) => (
-              <Fragment key={path}>
-                <dt>{path}</dt>
-                <dd>{typeof value === "string" ? value : stringify(value, 2)}</dd>
-              </Fragment>
-            ))}
-          </dl>
-        )}
+        {open && values.length > 0 && <Values named={values} />}
         {open && gate.manifest && <ManifestCard manifest={gate.manifest} />}
         {gate.canAnswer && (
           <input

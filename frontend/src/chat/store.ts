@@ -100,7 +100,7 @@ export function merged(id: number | null, stored: Message[], heard: Chat["heard"
   const byId = new Map(stored.map((message) => [message.id, message]));
   for (const message of Object.values(heard)) {
     const known = byId.get(message.id);
-    if (!known || (known.status === "RUNNING" && !message.cutOff)) byId.set(message.id, message);
+    if (!known || known.status === "RUNNING") byId.set(message.id, { ...known, ...message });
   }
   return [...byId.values()].filter((each) => each.conversationId === id).sort((a, b) => a.id - b.id);
 }
