@@ -54,7 +54,7 @@ export function Versions() {
     <div className="designer-sheet">
       <header className="row">
         <h2>{t("Versions")}</h2>
-        <a className="end" href={`/runs/?code=${code}`}>
+        <a className="end" href={`/runs/?workflow=${code}`}>
           {t("See its runs")}
         </a>
       </header>
