@@ -30,7 +30,8 @@ export function Panels({ checking }: { checking: Checking }) {
         className="designer-panel"
         data-panel={panel}
         hidden={!panel}
-        aria-label={tabs.find((tab) => tab.name === panel)?.title}
+        // Properties names its own region.
+        aria-label={panel === "properties" ? undefined : tabs.find((tab) => tab.name === panel)?.title}
       >
         <Boundary key={panel}>
           {panel === "properties" && <Properties />}

@@ -20,10 +20,12 @@ export function Publish({ onClose, onRun, onFinding }: Props) {
   const definition = useDesigner((state) => state.definition);
   const publishing = useAction();
   const [changed, setChanged] = useState(false);
+  const [overtaken, setOvertaken] = useState(false);
   const checked = useLoad(async (signal) => {
     // The page itself shows why a save failed.
-    if (await save()) return check(true, signal);
-    onClose();
+    if (!(await save())) return void onClose();
+    if (await takeUpStored()) setOvertaken(true);
+    return check(true, signal);
   }, []);
   if (definition.status === "PUBLISHED") return <Published onClose={onClose} onRun={onRun} />;
 
@@ -34,7 +36,6 @@ export function Publish({ onClose, onRun, onFinding }: Props) {
         await publish(verdict?.manifest.planHash);
       } catch (error) {
         if (!hasCode(error, "PLAN_CHANGED")) throw error;
-        await takeUpStored();
         setChanged(true);
         checked.reload();
       }
@@ -62,6 +63,11 @@ export function Publish({ onClose, onRun, onFinding }: Props) {
       {checked.loading && <Loading />}
       <Failure error={checked.error} onRetry={checked.reload} />
       <Failure error={publishing.error} />
+      {overtaken && (
+        <p className="message warning">
+          {t("Someone else has saved this draft since. This, and the canvas, now show theirs.")}
+        </p>
+      )}
       {changed && (
         <p className="message warning" role="alert">
           {t("The plan changed while you were reading. This is the new one: read it again.")}
@@ -88,12 +94,14 @@ async function publish(planHash?: string | null) {
   }
 }
 
-/** Another's save is one cause of a changed plan. Then the canvas must show what would be published. */
-async function takeUpStored() {
+/** What is published is the stored draft, so the canvas must show that. Gives whether it was newer. */
+async function takeUpStored(): Promise<boolean> {
   const { definition, may } = useDesigner.getState();
-  if (!may.includes("query")) return;
+  if (!may.includes("query")) return false;
   const stored = await api.get<Definition>("workflow-def/get", { id: definition.id });
-  if (stored.revision !== definition.revision) take(stored);
+  if (stored.revision === definition.revision) return false;
+  take(stored);
+  return true;
 }
 
 function Published({ onClose, onRun }: Omit<Props, "onFinding">) {

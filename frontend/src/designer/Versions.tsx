@@ -41,7 +41,7 @@ export function Versions() {
   const remove = (id: number) =>
     action.run(async () => {
       await api.delete("workflow-def/delete", { id });
-      if (id === definition.id) leave("/designer/");
+      if (id === definition.id) await leave("/designer/");
       else versions.reload();
     });
   const button = (label: string, onClick: () => void) => (

@@ -31,7 +31,8 @@ export function useChecking() {
     },
     [dsl, status],
   );
-  useEffect(() => useDesigner.setState({ verdict: checking.data }), [checking.data]);
+  const verdict = checking.error ? undefined : checking.data;
+  useEffect(() => useDesigner.setState({ verdict }), [verdict]);
   return checking;
 }
 

@@ -1,6 +1,7 @@
 import { create } from "zustand";
 import { api, hasCode } from "../shared/api";
 import { onceBack } from "../shared/connection";
+import { goTo } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { stringify } from "../shared/json";
 import type { Definition } from "../shared/types";
@@ -20,9 +21,8 @@ export function save(): Promise<boolean> {
     useSaving.setState({ busy: true, error: undefined });
     try {
       if (isUnsaved(useDesigner.getState()) && !(await send())) return false;
-      if (!useDesigner.getState().json?.error) return true;
-      useDesigner.setState({ panel: "json" });
-      throw new Error(t("The JSON text has a mistake, so it was not saved. Mend it, or discard it."));
+      refuseBrokenText();
+      return true;
     } catch (error) {
       if (hasCode(error, "OFFLINE")) onceBack(save);
       useSaving.setState({ error: error as Error });
@@ -32,6 +32,12 @@ export function save(): Promise<boolean> {
     }
   });
   return last;
+}
+
+function refuseBrokenText() {
+  if (!useDesigner.getState().json?.error) return;
+  useDesigner.setState({ panel: "json" });
+  throw new Error(t("The JSON text has a mistake, so it was not saved. Mend it, or discard it."));
 }
 
 async function send(): Promise<boolean> {
@@ -77,19 +83,20 @@ export function take(theirs: Definition) {
 }
 
 export async function saveAsNewDraft() {
+  refuseBrokenText();
   const { definition, dsl } = useDesigner.getState();
   const { code, name, description } = definition;
   const kept = {
     name: dsl.name === definition.dsl.name ? name : undefined,
     description: dsl.description === definition.dsl.description ? description : undefined,
   };
-  leave(`/designer/${await api.post<number>("workflow-def/create", { dsl, code, ...kept })}`);
+  await leave(`/designer/${await api.post<number>("workflow-def/create", { dsl, code, ...kept })}`);
 }
 
 /** Without asking about unsaved edits. */
-export function leave(address: string) {
+export function leave(address: string): Promise<void> {
   leaving = true;
-  location.assign(address);
+  return goTo(address);
 }
 
 export function askBeforeLeaving(event: BeforeUnloadEvent) {

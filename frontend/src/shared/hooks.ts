@@ -42,3 +42,9 @@ export function useAction() {
   }, []);
   return { run, busy, error, dismiss: useCallback(() => setError(undefined), []) };
 }
+
+/** For the end of an action: it stays at work while the next page loads, so a second click makes no second thing. */
+export function goTo(address: string): Promise<void> {
+  location.assign(address);
+  return new Promise((back) => addEventListener("pageshow", () => back(), { once: true }));
+}

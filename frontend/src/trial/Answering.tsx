@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { CodeEditor } from "../fields/CodeEditor";
-import { InputForm } from "../fields/InputForm";
+import { inputSchema } from "../fields/InputForm";
+import { SchemaForm } from "../fields/SchemaForm";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import type { Json } from "../shared/json";
@@ -20,7 +21,11 @@ export function Answering({ wait, more }: { wait: Wait; more: number }) {
   const anyItem = path.replace(/\[\d+\]/g, "[*]");
   const key = forAll ? anyItem : path;
   const decide = (approved: boolean) => {
-    const changed = Object.entries(edits).filter(([name, value]) => approved && value !== editable[name]);
+    // A field that was emptied is an edit too.
+    const now = Object.entries(editable).map(
+      ([name, was]) => [name, edits[name] ?? (typeof was === "string" ? "" : null)] as const,
+    );
+    const changed = now.filter(([name, value]) => approved && value !== editable[name]);
     answer(key, { [approveVar ?? "hitl_approved"]: approved, ...Object.fromEntries(changed) });
   };
   const variables = Object.entries(editable).map(([name, value]) => ({ key: name, type: typeOf(value) }));
@@ -32,7 +37,13 @@ export function Answering({ wait, more }: { wait: Wait; more: number }) {
         </h3>
         <p className="prose">{message}</p>
       </div>
-      {variables.length > 0 && <InputForm variables={variables} value={edits} onChange={setEdits} />}
+      {variables.length > 0 && (
+        <SchemaForm
+          schema={{ ...inputSchema(variables), additionalProperties: false }}
+          value={edits}
+          onChange={setEdits}
+        />
+      )}
       {kind === "event" && (
         <div className="stack tight">
           <span className="help">{t("The event's payload")}</span>

@@ -39,7 +39,7 @@ export function Outcome({ ending }: { ending: Ending }) {
   );
 }
 
-export function Results({ ending: { changes, changeCount, state } }: { ending: Ending }) {
+export function Results({ ending: { changes, changeCount, state, type } }: { ending: Ending }) {
   return (
     <>
       <Fold title={t("Simulated writes")} count={changeCount} open={changeCount > 0}>
@@ -52,7 +52,7 @@ export function Results({ ending: { changes, changeCount, state } }: { ending: E
         )}
       </Fold>
       {state && (
-        <Fold title={t("Result")} open>
+        <Fold title={type === "DONE" ? t("Result") : t("Variables so far")} open>
           <Value value={state} />
         </Fold>
       )}

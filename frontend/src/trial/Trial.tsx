@@ -23,7 +23,7 @@ export function Trial() {
           </Button>
         )}
         <Button
-          className={`small ${control ? "" : "primary"}`}
+          className={`small ${control || ending?.waits ? "" : "primary"}`}
           icon={control ? "stop" : "play_arrow"}
           onClick={control ? () => control.abort() : start}
         >
@@ -44,7 +44,7 @@ export function Trial() {
         {ending && <Outcome ending={ending} />}
         {of && of !== dsl && <p className="help">{t("The workflow has been edited since this trial.")}</p>}
       </div>
-      <Fold title={t("Input")} open={!steps.length}>
+      <Fold title={t("Input")} open={!of || Boolean(error && !steps.length)}>
         <InputForm
           variables={dsl.variables}
           value={input}

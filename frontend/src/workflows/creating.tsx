@@ -1,7 +1,7 @@
 import { useId, useState } from "react";
 import { api } from "../shared/api";
 import { randomKey } from "../shared/definitions";
-import { useAction } from "../shared/hooks";
+import { goTo, useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { readDsl, textOf } from "../shared/jsonText";
 import type { Dsl, Version } from "../shared/types";
@@ -91,7 +91,7 @@ export function ClashDialog({ text, newest, onClose }: Clash & { onClose: () => 
 }
 
 async function open(dsl: Dsl | string, code?: string) {
-  location.assign(`/designer/${await api.post<number>("workflow-def/create", { dsl, code })}`);
+  await goTo(`/designer/${await api.post<number>("workflow-def/create", { dsl, code })}`);
 }
 
 async function newestOf(code: string): Promise<Version | undefined> {
