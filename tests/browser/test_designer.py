@@ -180,7 +180,9 @@ def test_publishing_leads_to_each_error_and_confirms_only_the_plan_that_was_read
 def test_a_trial_stops_for_answers_takes_pins_and_reports_its_writes(installation, page):
     dsl = workflow(
         boom("fetch"),
-        each("loop", [gate("ask", editable=["price"]), note("jot", "{{item}} at {{price}}")], over="fetch"),
+        each(
+            "loop", [gate("ask", editable=["price"]), note("jot", "{{item}} at {{price}}")], itemsVar="fetch"
+        ),
         event("paid", "paid"),
         id="tried",
         variables=[{"key": "price", "type": "number", "required": True}],

@@ -30,8 +30,7 @@ export function Panels({ checking }: { checking: Checking }) {
         className="designer-panel"
         data-panel={panel}
         hidden={!panel}
-        // Properties names its own region.
-        aria-label={panel === "properties" ? undefined : tabs.find((tab) => tab.name === panel)?.title}
+        aria-label={tabs.find((tab) => tab.name === panel)?.title}
       >
         <Boundary key={panel}>
           {panel === "properties" && <Properties />}

@@ -22,6 +22,7 @@ let lastCatalog: Catalog | undefined;
 /** Read again on coming back to the window, since a model or a form is added in another. */
 function useCatalog() {
   const { data, error, reload } = useLoad(async (signal) => {
+    if (!useDesigner.getState().may.includes("query")) return {};
     lastCatalog = await api.get<Catalog>("workflow-def/name-catalog", {}, signal);
     return lastCatalog;
   }, []);
