@@ -12,7 +12,6 @@ import {
 import "@xyflow/react/base.css";
 import { useId, useMemo, useRef, useState } from "react";
 import { t } from "../shared/i18n";
-import { stringify } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
 import { Failure } from "../shared/ui";
 import { Card, Terminal } from "./Cards";
@@ -24,10 +23,10 @@ import { layout as place } from "./layout";
 import { outline } from "./outline";
 import { Palette } from "./Palette";
 import { Picker } from "./Picker";
-import { useCallbacks, useSteady } from "./steady";
+import { useCallbacks, useSteady, useSteadyList } from "./steady";
 import { useDragging } from "./useDragging";
 import { EditorContext, type Scene, useEditor } from "./useEditor";
-import { useKeys } from "./useKeys";
+import { focusNode, useKeys } from "./useKeys";
 import { LEAST_ZOOM, useView } from "./useView";
 import "./canvas.css";
 import "./cards.css";
@@ -47,7 +46,8 @@ export interface CanvasProps {
 const NODE_TYPES = { card: Card, terminal: Terminal };
 const EDGE_TYPES = { link: Link };
 const ADDING_KEYS = ["Shift", "Control", "Meta"];
-const MINIMAP_FROM = 15;
+/** From so many nodes on, there is a minimap; and only what is in view is in the page. */
+const [MINIMAP_FROM, CULLING_FROM] = [15, 60];
 const [NO_MARKS, NOTHING]: [Marks, string[]] = [{}, []];
 const ignore = () => {};
 const minimapClass = ({ data }: FlowNode) =>
@@ -77,9 +77,8 @@ function Flow({
   const isEditing = !!onEdit && !unreadable;
 
   const graph = readGraph(dsl, contract);
-  const shape = useMemo(() => outline(graph, isEditing), [graph, isEditing]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: laying out is slow, and an equal outline gives the same
-  const layout = useMemo(() => place(shape), [useMemo(() => stringify(shape), [shape])]);
+  const shape = useSteady(useMemo(() => outline(graph, isEditing), [graph, isEditing]));
+  const layout = useMemo(() => place(shape), [shape]);
 
   const selected = useMemo(() => given.filter((each) => graph.nodes.has(each)), [given, graph]);
   const [lineId, setLineId] = useState<string>();
@@ -92,10 +91,10 @@ function Flow({
   const scene: Scene = { dsl, contract, graph, layout, selected, line, select, onEdit };
   const { editor: always, offer, setOffer, refusal, setRefusal } = useEditor(scene);
   const editor = isEditing ? always : undefined;
-  const resting = useSteady(
+  const resting = useSteadyList(
     useMemo(() => flowNodes(graph, layout, marks, selected), [graph, layout, marks, selected]),
   );
-  const edges = useSteady(
+  const edges = useSteadyList(
     useMemo(() => flowEdges(graph, layout, marks, line?.id), [graph, layout, marks, line]),
   );
   const { nodes, aim, follow, handlers } = useDragging(scene, always, resting);
@@ -158,6 +157,7 @@ function Flow({
           panActivationKeyCode={null}
           multiSelectionKeyCode={ADDING_KEYS}
           disableKeyboardA11y
+          onlyRenderVisibleElements={graph.nodes.size >= CULLING_FROM}
           zIndexMode="manual"
           minZoom={LEAST_ZOOM}
           maxZoom={1.6}
@@ -220,7 +220,10 @@ function Flow({
             contract={contract}
             selected={selected}
             editor={editor}
-            onClose={() => setOffer(undefined)}
+            onClose={() => {
+              setOffer(undefined);
+              focusNode(root.current, selected.at(-1));
+            }}
           />
         )}
       </section>

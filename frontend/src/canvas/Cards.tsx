@@ -103,7 +103,7 @@ function Ways({ id, face, tabbable }: { id: string; face: Face; tabbable: boolea
             isConnectableEnd={false}
             style={{ left: legX(box, leg) }}
           >
-            {editor && (box.kind === "node" || box.kind === "start") && (
+            {editor && box.kind !== "dot" && box.legs.length > 0 && (
               <button
                 type="button"
                 className={`canvas-way ${legClass(face, leg)}`}
@@ -172,7 +172,8 @@ function Findings({ findings }: { findings: Finding[] }) {
             <p key={`${finding.path} ${finding.message}`} className={severityOf([finding])}>
               <Icon name={severityOf([finding])} />
               <span>
-                {finding.message} <span className="muted">{finding.fix}</span>
+                {finding.message}{" "}
+                {!finding.message.includes(finding.fix) && <span className="muted">{finding.fix}</span>}
               </span>
             </p>
           ))}

@@ -105,10 +105,7 @@ export function Choices({ choices, label }: { choices: Choice[]; label: string }
                 <span className="canvas-icon">
                   <Icon name={choice.icon} />
                 </span>
-                <span>
-                  {choice.title}
-                  {choice.description && <small>{choice.description}</small>}
-                </span>
+                <span>{choice.title}</span>
               </button>
             ))}
             {group.length > MOST_IN_A_GROUP && (

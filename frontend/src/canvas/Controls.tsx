@@ -57,10 +57,10 @@ export function SelectionBar({
     <NodeToolbar
       nodeId={selected}
       isVisible
-      position={Position.Right}
+      position={Position.Top}
       align="start"
-      offset={8}
-      className="canvas-bar upright nopan"
+      offset={6}
+      className="canvas-bar slight nopan"
     >
       <Button
         className="small quiet"

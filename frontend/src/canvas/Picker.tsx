@@ -50,8 +50,8 @@ export function Picker({ offer: { port, at }, graph, contract, selected, editor,
       className="canvas-picker"
       aria-label={t("What comes next")}
       style={{
-        left: `clamp(8px, ${at.x + 28}px, 100vw - 328px)`,
-        top: `clamp(8px, ${at.y - 24}px, 100dvh - 448px)`,
+        left: `clamp(8px, ${at.x + 28}px, 100vw - 408px)`,
+        top: `clamp(8px, ${at.y - 24}px, 100dvh - 548px)`,
       }}
       onClose={onClose}
       onClick={(event) => event.target === dialog.current && dialog.current.close()}

@@ -36,8 +36,8 @@ const SIZES = {
   missing: { width: 168, height: 34 },
   dot: { width: 8, height: 8 },
 };
-const GAP = { side: 32, straight: 48, bent: 68, dot: 40 };
-const LANE = { margin: 10, padding: 20, width: 200 };
+const GAP = { side: 32, straight: 48, dot: 40 };
+const LANE = { margin: 10, padding: 20, width: 200, height: 96 };
 
 export function legX({ legs, width }: Pick<Box, "legs" | "width">, leg: Leg): number {
   if (leg === "error") return width - 16;
@@ -77,7 +77,8 @@ function arrange(scope: Scope, depth: number) {
   for (const box of byId.values()) box.x = Math.round((graph.node(box.id).x ?? 0) - box.width / 2);
 
   const rankAt = new Map(ranks.map(([y], rank) => [y, rank]));
-  const bent = new Set<number>();
+  // The farther the links between two ranks go sideways, the more height they are given to do it in.
+  const sideways = ranks.map(() => 0);
   const routes = scope.links.map((link) => {
     const [source, target] = [byId.get(link.source) as Box, byId.get(link.target) as Box];
     const [first, last] = [rankOf.get(source.id) ?? 0, rankOf.get(target.id) ?? 0];
@@ -87,7 +88,8 @@ function arrange(scope: Scope, depth: number) {
       ...points.filter(({ y }) => rankAt.has(y)).map(({ x }) => x),
     ];
     for (const [at, x] of columns.entries()) {
-      if (Math.abs((columns[at + 1] ?? target.x + target.width / 2) - x) > 4) bent.add(first + at);
+      const shift = Math.abs((columns[at + 1] ?? target.x + target.width / 2) - x);
+      sideways[first + at] = Math.max(sideways[first + at] ?? 0, shift);
     }
     return { link, source, first, columns };
   });
@@ -97,7 +99,10 @@ function arrange(scope: Scope, depth: number) {
     for (const box of boxes) box.y = height;
     const row = { top: height, bottom: height + Math.max(...boxes.map((box) => box.height)) };
     const atEnd = depth > 0 && (rank === 0 || rank === ranks.length - 2);
-    height = row.bottom + (bent.has(rank) ? GAP.bent : atEnd ? GAP.dot : GAP.straight);
+    height =
+      row.bottom +
+      (atEnd ? GAP.dot : GAP.straight) +
+      Math.round(Math.min(2 * Math.sqrt(sideways[rank] ?? 0), 64));
     return row;
   });
 
@@ -153,7 +158,7 @@ function measure({ lanes, position: _position, ...item }: Item, depth: number) {
   if (!lanes) return { box, members: [], lines: [] };
 
   const inner = lanes.map((lane) => arrange(lane, depth + 1));
-  const height = Math.max(GAP.bent, ...inner.map((each) => each.height));
+  const height = Math.max(LANE.height, ...inner.map((each) => each.height));
   const least = lanes.length === 1 ? CARD.width + 2 * LANE.padding : LANE.width;
   let x = LANE.margin;
   box.lanes = inner.map((each, lane) => {

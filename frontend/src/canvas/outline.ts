@@ -54,9 +54,10 @@ export function outline(graph: Graph, editing: boolean): Scope {
 
   function item(node: GraphNode): Item {
     const wired = [...(graph.exits.get(node.id)?.keys() ?? [])];
-    const routes = routesOf(node).map((route): Leg => `case:${route}`);
+    const routes = (node.id.startsWith("#") ? [] : routesOf(node)).map((route): Leg => `case:${route}`);
     const cases = [...new Set([...routes, ...wired.filter((leg) => leg.startsWith("case:"))])];
-    const hasNext = editing || !cases.length || wired.includes("next");
+    // No edge can name a node that has no id of its own.
+    const hasNext = !node.id.startsWith("#") && (editing || !cases.length || wired.includes("next"));
     return {
       id: node.id,
       kind: "node",

@@ -1,6 +1,5 @@
 // React Flow draws again whatever is given a new object, so these keep the old one wherever they can.
 import { useLayoutEffect, useMemo, useRef, useState } from "react";
-import { stringify } from "../shared/json";
 
 /** Functions that stay the same, and call the latest ones. */
 export function useCallbacks<T extends Record<string, (...values: never[]) => unknown>>(callbacks: T): T {
@@ -12,17 +11,32 @@ export function useCallbacks<T extends Record<string, (...values: never[]) => un
   return useState(() => Object.fromEntries(Object.keys(callbacks).map(relay)))[0];
 }
 
-/** Keeps the object of each element that hasn't changed. */
-export function useSteady<T extends { id: string }>(elements: T[]): T[] {
-  const last = useRef({ known: new Map<string, T>(), list: elements });
+function isEqual(one: unknown, other: unknown): boolean {
+  if (one === other) return true;
+  if (typeof one !== "object" || typeof other !== "object" || !one || !other) return false;
+  const keys = Object.keys(one) as (keyof object)[];
+  return keys.length === Object.keys(other).length && keys.every((key) => isEqual(one[key], other[key]));
+}
+
+/** The last value, for as long as the new ones equal it. */
+export function useSteady<T>(value: T): T {
+  const last = useRef(value);
   return useMemo(() => {
-    const { known, list } = last.current;
-    const entries = elements.map((element): [string, T] => {
-      const text = stringify(element);
-      return [text, known.get(text) ?? element];
-    });
-    const isSame = entries.length === list.length && entries.every(([, element], at) => element === list[at]);
-    last.current = { known: new Map(entries), list: isSame ? list : entries.map(([, element]) => element) };
-    return last.current.list;
-  }, [elements]);
+    if (!isEqual(last.current, value)) last.current = value;
+    return last.current;
+  }, [value]);
+}
+
+/** The same for each element of a list. */
+export function useSteadyList<T extends { id: string }>(elements: T[]): T[] {
+  const last = useRef(elements);
+  return useSteady(
+    useMemo(() => {
+      const known = new Map(last.current.map((element) => [element.id, element]));
+      last.current = elements.map(
+        (element) => (isEqual(known.get(element.id), element) && known.get(element.id)) || element,
+      );
+      return last.current;
+    }, [elements]),
+  );
 }

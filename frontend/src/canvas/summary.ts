@@ -1,5 +1,5 @@
 import { isObject, type Json } from "../shared/json";
-import { type GraphNode, routesOf, textOf } from "./graph";
+import { type GraphNode, routesOf } from "./graph";
 
 const LONGEST = 120;
 
@@ -19,17 +19,14 @@ export function summaryOf(node: GraphNode): string {
   const keys = new Set(Object.keys({ ...type?.starter, ...(type ? fields : config) }));
   for (const key of keys) {
     const [field, value] = [fields[key], config[key]];
-    const { title, enum: choices, const: fixed } = isObject(field) ? field : {};
+    const { enum: choices, const: fixed } = isObject(field) ? field : {};
     if (key === type?.block?.key || written.includes(key) || choices || fixed) continue;
     const text = words(value)
       .filter((word) => !routes.includes(word))
       .join(Array.isArray(value) && !value.some(isObject) ? ", " : " ")
       .replace(/\{\{\s*(?:\$\.)?([^{}]*?)\s*\}\}/g, "{$1}")
       .slice(0, LONGEST);
-    if (text)
-      return typeof value === "string" || typeof value === "object"
-        ? text
-        : `${textOf(title) || key}: ${text}`;
+    if (text) return typeof value === "string" || typeof value === "object" ? text : `${key}: ${text}`;
   }
   return "";
 }

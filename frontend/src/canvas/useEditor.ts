@@ -143,7 +143,7 @@ function makeEditor(
     const last = outermost(graph, selected)
       .sort((a, b) => depthOf(a) - depthOf(b))
       .at(-1);
-    if (last) insert(copied(), edits.portAfter(graph, last));
+    if (last) insert(copied(), last.startsWith("#") ? undefined : edits.portAfter(graph, last));
   }
 
   function tidy() {

@@ -17,6 +17,13 @@ const DIRECTIONS: Record<string, Point> = {
 
 const isBusy = (element: Element | null) => !!element?.closest("input, dialog");
 
+/** Without such a node the canvas takes the focus, so that its keys go on working. */
+export function focusNode(root: HTMLElement | null, id?: string) {
+  (root?.querySelector<HTMLElement>(`.react-flow__node[data-id="${id}"]`) ?? root)?.focus({
+    preventScroll: true,
+  });
+}
+
 function topOf(box: Box): Point {
   const { x, y, width } = onCanvas(box);
   return { x: x + width / 2, y };
@@ -73,9 +80,7 @@ export function useKeys(root: RefObject<HTMLElement | null>, scene: Scene, edito
     const id = neighbour(scene, from, direction);
     if (!id) return;
     select(adding ? [...new Set([...selected, id])] : [id]);
-    root.current
-      ?.querySelector<HTMLElement>(`.react-flow__node[data-id="${id}"]`)
-      ?.focus({ preventScroll: true });
+    focusNode(root.current, id);
   }
 
   function nudge({ x, y }: Point) {

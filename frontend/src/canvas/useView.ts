@@ -10,15 +10,18 @@ const HEAD = 120;
 
 type Size = { width: number; height: number };
 
-/** All of it in the middle; or, where that would take less than the least zoom, its top. */
+/** All of it in the middle; or, where that would take less than the least zoom, the part where it begins. */
 function fitted({ boxes }: Layout, size: Size, least: number): Viewport {
   const all = around([...boxes.values()].filter((box) => !box.parent));
   const margin = Math.min(MARGIN, size.height / 20);
   const [across, down] = [(size.width - 2 * margin) / all.width, (size.height - 2 * margin) / all.height];
-  const zoom = Math.max(Math.min(1, across, Math.max(down, least)), least * 0.6, LEAST_ZOOM);
-  const middle = zoom > across ? (boxes.values().next().value ?? all) : all;
+  const zoom = Math.max(Math.min(1, across, Math.max(down, least)), least * 0.8, LEAST_ZOOM);
+  const first = boxes.values().next().value ?? all;
+  const spare = Math.max(all.width - (size.width - 2 * margin) / zoom, 0) / 2;
+  const centre = all.x + all.width / 2;
+  const middle = Math.min(Math.max(first.x + first.width / 2, centre - spare), centre + spare);
   const top = Math.max(margin, Math.min((size.height - all.height * zoom) / 2, 3 * margin));
-  return { x: size.width / 2 - (middle.x + middle.width / 2) * zoom, y: top - all.y * zoom, zoom };
+  return { x: size.width / 2 - middle * zoom, y: top - all.y * zoom, zoom };
 }
 
 function revealing(rect: Rect, { x, y, zoom }: Viewport, size: Size): Viewport {
