@@ -9,7 +9,6 @@ from typing import Literal
 from django.db.models import Case, F, Q, When
 
 from agent_platform.api.shapes import Reply
-from tools.approvals.models import Instance
 from workflows.dsl.graph import Block, Graph, Node
 from workflows.interpreter import undos
 from workflows.interpreter.entries import BUSY, Detail, Kind, StepStatus
@@ -105,8 +104,7 @@ class Tally:
         if status == StepStatus.SUCCESS:
             place.unfinished.pop(path, None)
             place.succeeded += 1
-            answer = detail.get("answer", {})
-            place.approved += bool(answer.get("approved")) or answer.get("status") == Instance.Status.APPROVED
+            place.approved += bool(detail.get("answer", {}).get("approved"))
             place.exits[detail.get("route")] += not detail.get("stop")
         elif "wait" in detail:
             place.unfinished[path] = "waiting"

@@ -45,8 +45,10 @@ def test_a_run_is_watched_through_a_reload_and_an_approval_on_a_phone(installati
     )
     fetched = []
     page.on("request", lambda request: fetched.append(request.url))
-    run = installation.runs.start(dsl)
-    page.goto(f"/runs/{run.id}")
+    page.goto(f"/designer/{installation.runs.publish(dsl)}")
+    page.get_by_role("button", name="Run", exact=True).click()
+    page.get_by_role("dialog").get_by_role("button", name="Confirm and run").click()
+    page.wait_for_url(re.compile(r"/runs/\d+$"))
 
     expect(node(page, "Check <b>stock</b>")).to_contain_text("Running")
     stock.release()
@@ -64,7 +66,6 @@ def test_a_run_is_watched_through_a_reload_and_an_approval_on_a_phone(installati
     phone.goto("/inbox/")
     card = phone.get_by_role("article").filter(has_text="Order these?")
     assert fits(phone)
-    address = card.get_by_role("link", name=re.compile("^run ")).get_attribute("href")
     card.get_by_label("Comment").fill("Yes, <i>three</i>")
     card.get_by_role("button", name="Approve").tap()
 
@@ -72,10 +73,9 @@ def test_a_run_is_watched_through_a_reload_and_an_approval_on_a_phone(installati
     expect(node(page, "Add")).to_contain_text("×3")
     press(node(page, "Ask"))
     expect(part(page, "Answer")).to_contain_text(re.compile("Approved teammate.*Yes, <i>three</i>"))
-    assert page.url.partition("?")[0].endswith(address)
     assert [url for url in fetched if "execution/progress" in url] == [], "It came over the socket."
 
-    phone.goto(address)
+    phone.get_by_role("link", name="Open the run").tap()
     for screen in page, phone:
         screen.get_by_role("link", name="Receipt").click()
         expect(screen.get_by_role("heading", name="Made 3 changes")).to_be_visible()

@@ -50,6 +50,7 @@ def test_a_worker_mails_the_assignee_a_link_that_decides_nothing(runs, mailbox, 
     for open_link in browser.get, browser.head:
         assert open_link(link, {"decision": "approve"}).status_code == 200
     assert link == f"/inbox/wait/{run.wait_at()['id']}/"
+    assert f"The run: https://agents.example.com/runs/{run.id}" in mail.get_content()
 
 
 def test_doubts_approvals_and_notices_are_mailed_and_a_repeat_is_not(

@@ -1,6 +1,6 @@
 // Retrying and cancelling a run.
 import { useState } from "react";
-import { ApiError, api } from "../shared/api";
+import { api, hasCode } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { ManifestCard } from "../shared/ManifestCard";
@@ -14,7 +14,7 @@ async function retry(executionId: number, planHash: string | null): Promise<bool
     await api.post("workflow/retry", { executionId, planHash });
     return true;
   } catch (error) {
-    if (error instanceof ApiError && error.code === "PLAN_CHANGED") return false;
+    if (hasCode(error, "PLAN_CHANGED")) return false;
     throw error;
   }
 }

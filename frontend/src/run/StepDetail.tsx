@@ -11,7 +11,10 @@ import "./steps.css";
 /** One attempt at one step. With the run's id, an input that the trace has cut is fetched whole. */
 export function StepDetail({ step, executionId }: { step: Step; executionId?: number }) {
   const { answer, output } = step;
-  const decisions = [...(answer?.decisions ?? []), ...(answer && verdictOf(answer, step) ? [answer] : [])];
+  const decisions = [...(answer?.decisions ?? [])];
+  // An approval's own verdict is news only where no approver gave it, as after a timeout.
+  const repeated = decisions.length > 0 && decisions.at(-1)?.approved === answer?.approved;
+  if (answer && verdictOf(answer, step) && !repeated) decisions.push(answer);
   const recorded = step.input !== null && !(isObject(step.input) && step.input.$cut === true);
   return (
     <div className="stack step-detail">

@@ -103,7 +103,7 @@ function Row({ run, step, inside, unfolded }: { run: Run; step: Step; inside?: s
         </span>
         <span className="step-name">
           <strong>{name}</strong>{" "}
-          {step.path !== step.nodeId && <code>{step.path.slice(inside?.length)}</code>}
+          {step.path !== step.nodeId && <code>{step.path.slice(inside?.length).replace(/^\//, "")}</code>}
         </span>
         {step.attempt > 1 && <span className="badge">{t("Attempt {number}", { number: step.attempt })}</span>}
         {step.warnings.length > 0 && (
