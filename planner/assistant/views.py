@@ -124,7 +124,7 @@ def _run_card(identity: Identity, message: Message, execution: Execution) -> Run
 
 def _published_forms(execution: Execution) -> list[FormLink]:
     steps = Step.of(execution).filter(wrote=True, tool_id="form_publish_bundle")
-    codes = {detail["change"]["target"] for detail in steps.values_list("detail", flat=True)}
+    codes = {detail["change"]["target"] for detail in steps.values_list("detail", flat=True) if detail}
     forms = Form.rows.of(execution.tenant_id).filter(code__in=codes).exclude(published_name="").order_by("pk")
     return [
         FormLink(name=form.published_name, url=reverse("records:rows", args=[form.code])) for form in forms

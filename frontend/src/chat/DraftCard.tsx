@@ -119,7 +119,7 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
 
 function Trigger({ dsl, contract }: { dsl: Dsl; contract: Contract }) {
   const { type, config } = isObject(dsl.trigger) ? dsl.trigger : ({} as JsonObject);
-  const kind = contract.triggers.find((each) => each.type === type);
+  const kind = contract.triggers.find((each) => [type, `trigger.${type}`].includes(each.type));
   const titled = ([key, value]: [string, Json]): [string, Json] => {
     const field = isObject(kind?.schema.properties) ? kind.schema.properties[key] : null;
     return [isObject(field) && field.title ? String(field.title) : key, value];
