@@ -1,8 +1,8 @@
-// Places an outline. Dagre ranks each scope and spreads it sideways; a block is as large as its lanes need.
-import { layout as dagre, type EdgeLabel, Graph, type GraphLabel, type NodeLabel } from "@dagrejs/dagre";
+// Places an outline. Each scope is placed by itself, and a block is as large as its lanes need.
 import type { Point } from "./edits";
 import type { Leg } from "./graph";
 import type { Item, Link, Scope } from "./outline";
+import { spread } from "./spread";
 
 export type Rect = Point & { width: number; height: number };
 /** A straight stretch of a link, past the boxes of one rank. */
@@ -36,7 +36,7 @@ const SIZES = {
   missing: { width: 168, height: 34 },
   dot: { width: 8, height: 8 },
 };
-const GAP = { side: 32, straight: 48, dot: 40 };
+const GAP = { straight: 48, dot: 40 };
 const LANE = { margin: 10, padding: 20, width: 200, height: 96 };
 
 export function legX({ legs, width }: Pick<Box, "legs" | "width">, leg: Leg): number {
@@ -70,23 +70,18 @@ export function layout(top: Scope): Layout {
 function arrange(scope: Scope, depth: number) {
   const sized = scope.items.map((item) => measure(item, depth));
   const byId = new Map(sized.map(({ box }) => [box.id, box]));
-  const graph = spread(scope, byId);
+  const across = spread(scope, new Map(sized.map(({ box }) => [box.id, box.width])));
+  const rankOf = ({ id }: Box) => across.boxes.get(id)?.rank ?? 0;
+  const ranks = [...Map.groupBy(byId.values(), rankOf)].sort(([a], [b]) => a - b);
+  for (const box of byId.values()) box.x = Math.round((across.boxes.get(box.id)?.x ?? 0) - box.width / 2);
 
-  const ranks = [...Map.groupBy(byId.values(), (box) => graph.node(box.id).y ?? 0)].sort(([a], [b]) => a - b);
-  const rankOf = new Map(ranks.flatMap(([, boxes], rank) => boxes.map((box) => [box.id, rank])));
-  for (const box of byId.values()) box.x = Math.round((graph.node(box.id).x ?? 0) - box.width / 2);
-
-  const rankAt = new Map(ranks.map(([y], rank) => [y, rank]));
   // The farther the links between two ranks go sideways, the more height they are given to do it in.
   const sideways = ranks.map(() => 0);
   const routes = scope.links.map((link) => {
     const [source, target] = [byId.get(link.source) as Box, byId.get(link.target) as Box];
-    const [first, last] = [rankOf.get(source.id) ?? 0, rankOf.get(target.id) ?? 0];
-    const points = last > first ? (graph.edge(link.source, link.target, link.id)?.points ?? []) : [];
-    const columns = [
-      source.x + legX(source, link.leg),
-      ...points.filter(({ y }) => rankAt.has(y)).map(({ x }) => x),
-    ];
+    const first = rankOf(source);
+    const passes = rankOf(target) > first ? (across.links.get(link.id) ?? []) : [];
+    const columns = [source.x + legX(source, link.leg), ...passes];
     for (const [at, x] of columns.entries()) {
       const shift = Math.abs((columns[at + 1] ?? target.x + target.width / 2) - x);
       sideways[first + at] = Math.max(sideways[first + at] ?? 0, shift);
@@ -118,33 +113,8 @@ function arrange(scope: Scope, depth: number) {
     boxes: ranks.flatMap(([, boxes]) => boxes),
     members: sized.flatMap((each) => each.members),
     lines: [...lines, ...sized.flatMap((each) => each.lines)],
-    width: graph.graph().width ?? 0,
+    width: across.width,
     height: rows.at(-1)?.bottom ?? 0,
-  };
-}
-
-function spread({ items, links }: Scope, boxes: Map<string, Box>) {
-  const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  graph.setGraph({ nodesep: GAP.side, edgesep: GAP.side, ranksep: 20 });
-  // Dagre keeps its nodes in plain objects, where an id such as `constructor` is taken already.
-  const key = (id: string) => `:${id}`;
-  for (const { id, width } of boxes.values()) graph.setNode(key(id), { width, height: 20 });
-  for (const { id, source, target } of links) {
-    if (source !== target) graph.setEdge(key(source), key(target), {}, id);
-  }
-  // Unseen links keep a scope's beginning above, and its end below, what isn't connected to them.
-  const [first = "", last = "", ...others] = items.map(({ id }) => key(id));
-  const inLane = items[0]?.kind === "dot";
-  const loose = others.filter((id) => !graph.outEdges(id)?.length);
-  const unreached = graph.inEdges(last)?.length ? [] : [loose.at(-1) ?? others.at(-1) ?? first];
-  for (const id of inLane ? [...loose, ...unreached] : unreached) graph.setEdge(id, last, {});
-  for (const id of inLane ? others : []) if (!graph.inEdges(id)?.length) graph.setEdge(first, id, {});
-  // The order in which the links were added is that of the legs, which reordering would cross.
-  dagre(graph, { disableOptimalOrderHeuristic: true });
-  return {
-    graph: () => graph.graph(),
-    node: (id: string) => graph.node(key(id)),
-    edge: (source: string, target: string, id: string) => graph.edge(key(source), key(target), id),
   };
 }
 
