@@ -16,7 +16,7 @@ MIB = 1024 * 1024
 # Installation
 
 AGENT_DATA_DIR = Path(
-    option("AGENT_DATA_DIR", "./data", "Holds the SQLite file, uploads and the generated secret key.")
+    option("AGENT_DATA_DIR", "./data", "Holds the SQLite file and the generated secret key.")
 ).resolve()
 AGENT_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 DATABASE_URL = option("DATABASE_URL", "", "`mysql://USER:PASSWORD@HOST:PORT/NAME`. Unset: SQLite.")
