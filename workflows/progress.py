@@ -126,4 +126,4 @@ def _cause(execution: Execution) -> StepView | None:
     else:
         failures = failures.filter(path=execution.error_msg.partition(": ")[0])
     step = failures.first()
-    return step and StepView.of(step)
+    return StepView.of(step) if step else None

@@ -81,7 +81,7 @@ class Tally:
         ):
             self.seq = seq
             if kind == Kind.STEP:
-                self._step(path, status, detail or {})
+                self._step(path, status, detail or Detail())
             elif kind == Kind.ANSWER and not path.endswith(undos.SUFFIX):
                 self._at(path).unfinished[path] = "running"
             elif kind == Kind.RETRY and not execution.undoing:

@@ -1,7 +1,7 @@
 """Following a run on a real server: server-sent events, `?wait=` and the WebSocket."""
 
 import pytest
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosedError, InvalidStatus
 
 from tests.support.dsl import boom, echo, gate, tool, workflow
 from tests.support.installation import PASSWORD
@@ -150,3 +150,14 @@ def test_the_socket_refuses_those_who_may_not_see_the_run_and_other_sites(instal
         "a position that is no number": status(admin.credentials, query="?after=last"),
     }
     assert statuses == dict.fromkeys(statuses, 403)
+
+
+def test_the_progress_socket_begins_where_the_run_stands_and_closes_when_it_is_deleted(installation, admin):
+    run = installation.runs.start(workflow(echo("a"), gate("ask"), id="short_lived"))
+    definition_id = settled(run)["workflowDefId"]
+
+    with socket(f"{installation.url}/ws/workflow/execution/{run.id}/progress", admin.credentials) as events:
+        assert [node["state"] for node in next(events)["nodes"]] == ["success", "waiting"]
+        admin.post("/agent/workflow-def/force-delete", id=definition_id).ok()
+        with pytest.raises(ConnectionClosedError, match="4404"):
+            list(events)
