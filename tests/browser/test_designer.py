@@ -172,9 +172,14 @@ def test_publishing_leads_to_each_error_and_confirms_only_the_plan_that_was_read
     with page.expect_navigation():
         button(page, "Edit as a new draft").click()
     button(page, "Versions").click()
-    button(page.get_by_role("listitem", name="Version 1"), "Disable").click()
+    older = page.get_by_role("listitem", name="Version 1")
+    button(older, "Make primary").click()
+    expect(older.get_by_text("Primary", exact=True)).to_be_visible()
+    button(older, "Disable").click()
     button(page.get_by_role("dialog"), "Disable").click()
     expect(page.get_by_text("No version runs now.")).to_be_visible()
+    button(older, "Roll back").click()
+    expect(page.get_by_text("v3 · Draft")).to_be_visible()
 
 
 def test_a_trial_stops_for_answers_takes_pins_and_reports_its_writes(installation, page):

@@ -48,12 +48,15 @@ export function FindingList(props: { findings: Finding[]; onChoose: (nodeId: str
       {props.findings.slice(0, shown).map(({ rule, severity, nodeId, path, message, fix }) => {
         const tone = severity === "ERROR" ? "error" : "warning";
         const name = nodeId === null ? undefined : nodes.get(nodeId)?.label;
+        const empty = path === "nodes" && !nodes.size;
         return (
           <li key={`${rule} ${path} ${message}`}>
             <button type="button" className={tone} onClick={() => props.onChoose(name ? nodeId : null)}>
               <Icon name={tone} />
               <span>
-                <strong>{name ?? t("The workflow")}</strong> {message} <span className="muted">{fix}</span>
+                <strong>{name ?? t("The workflow")}</strong>{" "}
+                {empty ? t("It has no nodes yet. Add one from the palette.") : message}{" "}
+                {!empty && !message.endsWith(fix) && <span className="muted">{fix}</span>}
               </span>
               <span className="badge">
                 {severity === "ERROR" ? t("Error") : t("Warning")} {rule}

@@ -2,7 +2,7 @@ import { Properties } from "../properties/Properties";
 import { Boundary } from "../shared/Boundary";
 import { t } from "../shared/i18n";
 import { ManifestCard } from "../shared/ManifestCard";
-import { Failure, Icon, Loading } from "../shared/ui";
+import { Empty, Failure, Icon, Loading } from "../shared/ui";
 import { Trial } from "../trial/Trial";
 import type { Checking } from "./checking";
 import { Describe } from "./Describe";
@@ -60,6 +60,7 @@ export function Panels({ checking }: { checking: Checking }) {
 }
 
 function Impact({ checking: { data, error, loading, reload } }: { checking: Checking }) {
+  const empty = useDesigner((state) => Array.isArray(state.dsl.nodes) && !state.dsl.nodes.length);
   return (
     <div className="designer-sheet" aria-busy={loading}>
       <header>
@@ -67,7 +68,8 @@ function Impact({ checking: { data, error, loading, reload } }: { checking: Chec
         <p className="help">{t("What a run would change, worked out as you edit.")}</p>
       </header>
       <Failure error={error} onRetry={reload} />
-      {!error && (data ? <ManifestCard manifest={data.manifest} /> : <Loading />)}
+      {empty && <Empty icon="fact_check" title={t("It has no nodes yet. Add one from the palette.")} />}
+      {!empty && !error && (data ? <ManifestCard manifest={data.manifest} /> : <Loading />)}
     </div>
   );
 }

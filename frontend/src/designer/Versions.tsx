@@ -76,7 +76,7 @@ export function Versions() {
           >
             <p className="row">
               <VersionBadge {...each} />
-              {each.effective && <span className="badge primary">{t("In use")}</span>}
+              {each.effective && <span className="badge primary">{t("Effective")}</span>}
               {each.primaryFlag && <span className="badge">{t("Primary")}</span>}
               {each.id === definition.id ? (
                 <span className="muted end">{t("On the canvas")}</span>

@@ -65,7 +65,7 @@ function Write({ nodeName, summary, detail, dryRun, undone }: Change) {
   const [tone, verdict] = {
     PASSED: ["success", t("Would pass")],
     REJECTED: ["error", t("Would be refused")],
-    NOT_PROBED: ["warning", t("Not checked")],
+    NOT_PROBED: ["warning", t("Not probed")],
   }[dryRun.outcome];
   return (
     <details className="trial-write" onToggle={(event) => setOpen(event.currentTarget.open)}>

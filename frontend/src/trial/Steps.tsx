@@ -2,7 +2,7 @@ import { useState } from "react";
 import { readGraph } from "../canvas/graph";
 import { useDesigner } from "../designer/store";
 import { StepDetail } from "../run/StepDetail";
-import { formatDuration, lookOf } from "../run/status";
+import { formatDuration, lookOf, STATUSES } from "../run/status";
 import { t } from "../shared/i18n";
 import { Button, Icon } from "../shared/ui";
 import { Fold } from "./Fold";
@@ -10,7 +10,7 @@ import { isOwn } from "./marks";
 import { pin, useTrial } from "./store";
 import type { TrialStep } from "./types";
 
-const AT_ONCE = 50;
+const AT_ONCE = 20;
 
 /** All of them, or those of the node that is selected on the canvas. */
 export function Steps({ steps }: { steps: TrialStep[] }) {
@@ -47,7 +47,9 @@ function Line({ step, alone }: { step: TrialStep; alone: boolean }) {
   const [open, setOpen] = useState(alone);
   const pinned = useTrial((trial) => Object.hasOwn(trial.pinned, step.path));
   const node = useDesigner((state) => readGraph(state.dsl, state.contract).nodes.get(step.nodeId));
-  const { label, tone, icon } = lookOf({ status: step.status, wait: step.wait });
+  // Once the trial is at rest, a block that is still open waits for one of its members.
+  const resting = useTrial((trial) => !trial.control && step.status === "RUNNING");
+  const { label, tone, icon } = resting ? STATUSES.INTERRUPTED : lookOf(step);
   const gave = step.status === "SUCCESS" && (step.route || Object.keys(step.output ?? {}).length > 0);
   return (
     <li className="step">

@@ -23,11 +23,12 @@ export function Trial() {
           </Button>
         )}
         <Button
-          className={`small ${control || ending?.waits ? "" : "primary"}`}
-          icon={control ? "stop" : "play_arrow"}
-          onClick={control ? () => control.abort() : start}
+          className={`small ${ending?.waits ? "" : "primary"}`}
+          icon="play_arrow"
+          onClick={control ? undefined : start}
+          aria-disabled={Boolean(control)}
         >
-          {control ? t("Stop") : t("Start trial")}
+          {t("Start trial")}
         </Button>
       </header>
       <div className="stack trial-news" aria-live="polite">
@@ -39,7 +40,14 @@ export function Trial() {
           </p>
         )}
         <Failure error={error} />
-        {control && <p className="message info">{t("Trying…")}</p>}
+        {control && (
+          <div className="message info failure">
+            <span>{t("Trying…")}</span>
+            <Button className="small" icon="stop" onClick={() => control.abort()}>
+              {t("Stop")}
+            </Button>
+          </div>
+        )}
         {of && !control && !ending && !error && <p className="message">{t("You stopped the trial.")}</p>}
         {ending && <Outcome ending={ending} />}
         {of && of !== dsl && <p className="help">{t("The workflow has been edited since this trial.")}</p>}

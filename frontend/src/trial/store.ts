@@ -9,7 +9,7 @@ import type { Dsl } from "../shared/types";
 import { isOwn, marksOf } from "./marks";
 import type { Ending, NodeEvent, TrialEvent, TrialStep } from "./types";
 
-const REDRAW_MS = 100;
+const REDRAW_MS = 250;
 
 export type Cue = "answers" | "pinned";
 
@@ -61,6 +61,8 @@ export async function start() {
     }
     throw new Error(t("The trial broke off before its end. Start it again."));
   } catch (error) {
+    for (const [key, step] of steps)
+      if (step.status === "RUNNING") steps.set(key, { ...step, status: "SKIPPED" });
     show({ error: isAbort(error) ? undefined : (error as Error), control: undefined });
   }
 }
