@@ -75,6 +75,10 @@ def test_a_workflow_is_drawn_and_rearranged_with_mouse_and_keyboard(draw):
         palette.get_by_role("button", name=title, exact=True).click()
     canvas.button("Add a node after Condition: no").click()
     canvas.pick("Wait")
+    # A route keeps its connection while its key is cleared and typed anew.
+    canvas.head("Condition").click()
+    canvas.page.get_by_role("textbox", name="Route").first.click()
+    canvas.press("End", *["Backspace"] * 3, *"now")
     canvas.drag(palette.get_by_role("button", name="Use a tool"), canvas.button("Add a node to Loop"))
     canvas.head("Wait").click()
     canvas.button("Connect Wait: on error").press("Enter")
@@ -86,7 +90,7 @@ def test_a_workflow_is_drawn_and_rearranged_with_mouse_and_keyboard(draw):
     assert unordered(canvas.edges) == [
         edge("START", "rule"),
         edge("iteration", "END"),
-        {"from": "rule", "type": "conditional", "cases": {"yes": "iteration", "no": "wait"}},
+        {"from": "rule", "type": "conditional", "cases": {"now": "iteration", "no": "wait"}},
         edge("wait", "END"),
         edge("wait", "FAIL", type="error", message="Too late"),
     ]
@@ -109,7 +113,7 @@ def test_a_workflow_is_drawn_and_rearranged_with_mouse_and_keyboard(draw):
     assert unordered(canvas.edges) == [
         edge("START", "tool"),
         edge("iteration", "END"),
-        {"from": "rule", "type": "conditional", "cases": {"yes": "iteration", "no": "iteration"}},
+        {"from": "rule", "type": "conditional", "cases": {"now": "iteration", "no": "iteration"}},
         edge("tool", "rule"),
         edge("wait", "FAIL", type="error", message="Too late"),
     ]

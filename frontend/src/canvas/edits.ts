@@ -130,6 +130,12 @@ export function moveNodes(dsl: Dsl, contract: Contract, ids: string[], port?: Po
     const row = wiring.inOrder(moving);
     for (const id of row) wiring.lift(id);
     if (port) for (const id of row.reverse()) wiring.insert(id, port);
+    // An error edge comes along wherever it still may lead.
+    for (const id of row) {
+      const to = graph.exits.get(id)?.get("error");
+      const isNear = to === END || wiring.laneOf(id) === wiring.laneOf(to ?? "");
+      if (to && isNear && !reachedFrom(wiring.exits, to).has(id)) wiring.exitsOf(id).set("error", to);
+    }
   });
   return setPositions(moved, contract, new Map(moving.map((id) => [id, undefined])));
 }

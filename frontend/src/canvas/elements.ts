@@ -38,7 +38,7 @@ export function waysOut({ kind, legs }: Pick<Box, "kind" | "legs">): Leg[] {
 }
 
 export function legName(leg: Leg): string {
-  return routeOf(leg) ?? (leg === "error" ? t("on error") : t("otherwise"));
+  return routeOf(leg) ?? (leg === "error" ? t("on error") : t("any other"));
 }
 
 export function portName(label: string, legs: Leg[], leg: Leg): string {

@@ -4,7 +4,7 @@ import type { Scope } from "./outline";
 
 const GAP = 32;
 /** Dagre adds nodes for each rank that a link passes, and recurses through them all. */
-const MOST_RANKS_PASSED = 1200;
+const MOST_RANKS_PASSED = 1000;
 
 export interface Spread {
   /** The middle of each box. */

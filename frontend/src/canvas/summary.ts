@@ -1,29 +1,41 @@
-import { isObject, type Json } from "../shared/json";
-import { type GraphNode, routesOf } from "./graph";
+import { isObject, type Json, type JsonObject } from "../shared/json";
+import { type GraphNode, listOf, textOf } from "./graph";
 
 const LONGEST = 120;
+const MOST_ITEMS = 6;
 
-function words(value: Json | undefined): string[] {
-  if (Array.isArray(value)) return value.slice(0, 8).flatMap(words);
+const objectOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
+
+/** A value in a few words, with choices as the form names them, and without route keys. */
+function words(value: Json | undefined, field: Json | undefined, root: JsonObject): string {
+  const resolve = (schema: Json | undefined) => {
+    const name = textOf(objectOf(schema).$ref).split("/").at(-1) ?? "";
+    return { ...objectOf(objectOf(root.$defs)[name]), ...objectOf(schema) };
+  };
+  const schema = resolve(field);
+  if (value === undefined || value === null || schema["x-route"]) return "";
+  if (Array.isArray(value)) {
+    const items = value.slice(0, MOST_ITEMS).map((item) => words(item, schema.items, root));
+    return items.filter(Boolean).join(", ");
+  }
+  if (!isObject(value))
+    return textOf(objectOf(schema["x-labels"])[String(value)]) || String(value).slice(0, LONGEST);
+  const entries = Object.entries(value).slice(0, MOST_ITEMS);
   // An entry whose first field is blank has not been filled in yet.
-  if (isObject(value)) return Object.values(value)[0] === "" ? [] : words(Object.values(value));
-  return value === undefined || value === null || value === "" ? [] : [String(value).slice(0, LONGEST)];
+  if (entries[0]?.[1] === "") return "";
+  const fields = [schema, ...listOf(schema.oneOf).map(resolve)].map((each) => objectOf(each.properties));
+  const parts = entries.map(([key, part]) => words(part, fields.find((each) => key in each)?.[key], root));
+  return parts.filter(Boolean).join(" ");
 }
 
 /** A line that tells one node from another of its type: the first thing that its config says. */
-export function summaryOf(node: GraphNode): string {
-  const { type, config } = node;
-  const fields = isObject(type?.schema.properties) ? type.schema.properties : {};
+export function summaryOf({ type, config }: GraphNode): string {
+  const fields = objectOf(type?.schema.properties);
   const written = type?.outputs.flatMap((output) => ("key" in output ? output.key : [])) ?? [];
-  const routes = routesOf(node);
-  const keys = new Set(Object.keys({ ...type?.starter, ...(type ? fields : config) }));
-  for (const key of keys) {
-    const [field, value] = [fields[key], config[key]];
-    const { enum: choices, const: fixed } = isObject(field) ? field : {};
-    if (key === type?.block?.key || written.includes(key) || choices || fixed) continue;
-    const text = words(value)
-      .filter((word) => !routes.includes(word))
-      .join(Array.isArray(value) && !value.some(isObject) ? ", " : " ")
+  for (const key of Object.keys({ ...type?.starter, ...(type ? fields : config) })) {
+    const [field, value] = [objectOf(fields[key]), config[key]];
+    if (key === type?.block?.key || written.includes(key) || field.enum || field.const) continue;
+    const text = words(value, field, type?.schema ?? {})
       .replace(/\{\{\s*(?:\$\.)?([^{}]*?)\s*\}\}/g, "{$1}")
       .slice(0, LONGEST);
     if (text) return typeof value === "string" || typeof value === "object" ? text : `${key}: ${text}`;
