@@ -18,7 +18,17 @@ Schema = dict[str, Any]
 Translate = Callable[[str], str]
 Operand = Literal["none", "number", "list", "pair"]
 Widget = Literal[
-    "template", "text", "code", "path", "variable", "duration", "json", "schema", "members", "arguments"
+    "template",
+    "text",
+    "code",
+    "path",
+    "variable",
+    "duration",
+    "json",
+    "schema",
+    "members",
+    "arguments",
+    "timezone",
 ]
 
 
@@ -35,7 +45,9 @@ class Hint:
     names: str = ""
     """The list of the name catalog that offers its values."""
     labels: Mapping[str, str] | None = None
-    """Words for its choices."""
+    """Words for its choices or, where any text will do, for some that are offered."""
+    item: str = ""
+    """What one item of the list is called."""
     advanced: bool = False
     """Most people can leave it alone."""
     route: bool = False
@@ -84,7 +96,9 @@ def summary(docstring: str) -> str:
 def form_schema(model: type[BaseModel], translate: Translate) -> Schema:
     schema = deepcopy(_in_english(model))
     for _key, field in fields_of(schema):
-        field.update({key: translate(field[key]) for key in ("title", "description") if field.get(key)})
+        field.update(
+            {key: translate(field[key]) for key in ("title", "description", "x-item") if field.get(key)}
+        )
         if "x-labels" in field:
             field["x-labels"] = {value: translate(words) for value, words in field["x-labels"].items()}
     return schema

@@ -20,7 +20,7 @@ def describe(translate: Translate = gettext) -> dict[str, Any]:
     kinds = sorted(NODE_TYPES.values(), key=_place)
     return {
         "nodes": [_node(kind, translate) for kind in kinds],
-        "triggers": [entry(kind, translate) for kind in TRIGGERS.values()],
+        "triggers": [_trigger(kind, translate) for kind in TRIGGERS.values()],
         "node": form_schema(NodeSpec, translate),
         "variable": form_schema(Variable, translate),
         "settings": form_schema(Settings, translate),
@@ -38,6 +38,11 @@ def entry(kind: type[NodeType] | type[Trigger], translate: Translate) -> dict[st
         "description": translate(kind.look.help or summary(kind.__doc__ or "")),
         "schema": form_schema(kind, translate),
     }
+
+
+def _trigger(kind: type[Trigger], translate: Translate) -> dict[str, Any]:
+    supplies: dict[str, Schema] = {key: {} for key in kind.keys_marked(Writes)}
+    return {**entry(kind, translate), "supplies": supplies | {"inputVar": kind.payload}}
 
 
 def _node(kind: type[NodeType], translate: Translate) -> dict[str, Any]:

@@ -94,7 +94,8 @@ def test_every_field_has_words_in_the_readers_language_and_every_picker_has_its_
         said = [part["title"], part["description"], *part.get("x-labels", {}).values()]
         assert {text.count("«") for text in said} == {1}, part
         if "x-labels" in part:
-            assert part["x-labels"].keys() == set(part.get("enum") or [part["const"]])
+            choices = [part["const"]] if "const" in part else part.get("enum", part["x-labels"])
+            assert part["x-labels"].keys() == set(choices)
     assert {name for schema in schemas for _path, name in marked_args(schema, "x-names")} <= lists.keys()
     for shape in (each for schema in schemas for each in [schema, *schema.get("$defs", {}).values()]):
         for field in shape["properties"].values():

@@ -65,7 +65,7 @@ class NewProcess(StrictModel):
     name: Annotated[Late[Name], Hint(help="What people see.")]
     steps: Annotated[
         Late[Annotated[list[NewStep], Field(min_length=1, max_length=MOST_STEPS)]],
-        Hint(help="Decided one after another."),
+        Hint(help="Decided one after another.", item="Step"),
     ]
     form_design_code: Annotated[
         Late[Annotated[str, StringConstraints(strip_whitespace=True), refers_to("form")]] | None,

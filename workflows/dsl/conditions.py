@@ -233,7 +233,7 @@ class Group(Model):
                 Discriminator(_item_kind),
             ]
         ],
-        Hint("Conditions", "Each is a condition, or a further group."),
+        Hint("Conditions", "Each is a condition, or a further group.", item="Group"),
     ] = Field(min_length=1)
 
     def holds(self, state: State) -> bool:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from agent_platform.hints import Hint
+from agent_platform.hints import Hint, Schema
 from agent_platform.i18n import gettext as _
 from workflows.dsl.conditions import Condition
 from workflows.dsl.fields import Code, Model, Name, Output, Variable, Writes
@@ -19,7 +19,16 @@ _AUTH_WORDS = {
     "standard": "Standard Webhooks",
 }
 AUTH_TYPES = tuple(_AUTH_WORDS)
+_USUAL_SCHEDULES = {
+    "*/15 * * * *": "Every 15 minutes",
+    "0 * * * *": "Every hour",
+    "0 9 * * *": "Every day at 9:00",
+    "0 9 * * 1-5": "Weekdays at 9:00",
+    "0 9 * * 1": "Mondays at 9:00",
+    "0 9 1 * *": "The first of the month at 9:00",
+}
 
+_TEXT = {"type": "string"}
 _Trimmed = BeforeValidator(lambda value: value.strip() if isinstance(value, str) else value)
 _AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
@@ -30,6 +39,8 @@ class Trigger(Model):
     type_name: ClassVar[str]
     look: ClassVar[Look]
     headless: ClassVar[bool] = True
+    payload: ClassVar[Schema] = {}
+    """What is known of its payload, for the designer's list of variables."""
 
     input_var: Annotated[Output, Hint("Save what arrives as", "Steps read it by this name.")] = "input"
     """Where the payload lands."""
@@ -53,6 +64,7 @@ class ChatTrigger(Trigger):
     type_name = "trigger.chat"
     look = Look("Chat message", "Starts a run for each message to an agent.")
     headless = False
+    payload: ClassVar = _TEXT
 
     agent_id: Annotated[
         Code | None, _AnyCase, Hint("Agent", "The agent that it answers for.", names="agents")
@@ -74,6 +86,14 @@ class FormEventTrigger(Trigger):
 
     type_name = "trigger.form_event"
     look = Look("Form event")
+    payload: ClassVar = {
+        "properties": {
+            "formCode": _TEXT,
+            "eventType": _TEXT,
+            "dataId": {"type": "integer"},
+            "data": {"x-fields-from": "formCode"},
+        }
+    }
 
     form_code: Annotated[
         str,
@@ -105,15 +125,20 @@ class ScheduleTrigger(Trigger):
 
     type_name = "trigger.schedule"
     look = Look("Schedule", "Starts a run at set times.")
+    payload: ClassVar = {"properties": dict.fromkeys(("triggerType", "scheduledFireTime", "cron"), _TEXT)}
 
     cron: Annotated[
         str,
         Field(max_length=200),
         _Trimmed,
-        Hint("Cron expression", "Minute, hour, day, month and weekday: 0 9 * * 1-5 is 9:00 on weekdays."),
+        Hint(
+            "Cron expression",
+            "Minute, hour, day, month and weekday: 0 9 * * 1-5 is 9:00 on weekdays.",
+            labels=_USUAL_SCHEDULES,
+        ),
     ]
     """Five fields, or six with seconds first, or a name such as `@daily`."""
-    timezone: Annotated[str, Field(max_length=100), _Trimmed, Hint("Time zone")] = "UTC"
+    timezone: Annotated[str, Field(max_length=100), _Trimmed, Hint("Time zone", widget="timezone")] = "UTC"
     """An IANA name, such as Europe/Berlin."""
 
     @property

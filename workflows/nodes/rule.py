@@ -52,7 +52,7 @@ class RuleNode(StepNode):
     effect = Effect.NONE
     instant = True
 
-    branches: list[Branch] = Field(min_length=1)
+    branches: Annotated[list[Branch], Hint(item="Branch")] = Field(min_length=1)
     """Tried in order."""
     default: Annotated[Route | None, Hint("Otherwise", "The route when no branch holds.")] = None
     """The route when no branch holds. Without it, the edge's `default` is taken."""

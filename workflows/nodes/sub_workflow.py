@@ -39,7 +39,12 @@ class SubWorkflowNode(BlockNode):
         dict[Variable, Any],
         AfterValidator(templates.check),
         Writes(),
-        Hint("Results", "The variables to set here, each from that workflow's variables.", scope="child"),
+        Hint(
+            "Results",
+            "The variables to set here, each from that workflow's variables.",
+            widget="template",
+            scope="child",
+        ),
     ] = Field(default_factory=dict)
     """For each variable of this workflow, a template over the child's final state."""
 

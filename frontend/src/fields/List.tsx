@@ -6,7 +6,7 @@ import { Condition } from "./Condition";
 import { Field } from "./Field";
 import { Fields } from "./Fields";
 import { type Change, Form, type Slot } from "./form";
-import { asText, blankOf, firstBlank, fit, variantsOf } from "./kinds";
+import { blankOf, firstBlank, fit, variantsOf } from "./kinds";
 import { Add, Findings } from "./parts";
 import { useRows } from "./rows";
 import { below, isCondition, isWithin, itemsOf, listOf, memberOf, type Schema } from "./schema";
@@ -14,13 +14,10 @@ import { below, isCondition, isWithin, itemsOf, listOf, memberOf, type Schema } 
 /** Items with more fields than this start closed, so that the list can be seen whole. */
 const MOST_FIELDS_OPEN = 4;
 
-function nounOf(schema: Schema): string {
-  return schema.title ?? (isCondition(schema) ? t("Condition") : t("Item"));
-}
-
 export function List({ schema, value, onChange, path, label, required, templated, scope }: Slot) {
   const items = listOf(value);
   const item = itemsOf(schema);
+  const nounOf = (each: Schema) => (isCondition(each) ? t("Condition") : (schema["x-item"] ?? t("Item")));
   const set: Change<Json[]> = (next, typing) => onChange(next.length || required ? next : undefined, typing);
   const { keyed, holder, add, tools } = useRows(items, set);
   const parts = variantsOf(item, false).filter((each) => each.kind === "object" && each.schema.properties);
@@ -75,7 +72,7 @@ function Card({ tools, ...slot }: Slot & { tools: ReactNode }) {
     <fieldset className="item boxed" aria-label={slot.label} data-path={slot.path}>
       <div className="form-head in-row">
         <Opener open={open} onToggle={() => setOpen(!open)}>
-          {open ? slot.label : asText(name) || slot.label}
+          {open ? slot.label : name || slot.label}
         </Opener>
         {tools}
       </div>

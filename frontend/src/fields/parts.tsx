@@ -17,7 +17,7 @@ export function Help({ text, id }: { text?: string; id?: string }) {
 export function Findings({ findings }: { findings: Finding[] }) {
   return findings.map((each) => (
     <p key={each.rule + each.path + each.message} className={`field-finding ${each.severity.toLowerCase()}`}>
-      {each.message}
+      {each.fix && each.message.endsWith(each.fix) ? each.fix : each.message}
     </p>
   ));
 }

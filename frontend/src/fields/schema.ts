@@ -25,6 +25,7 @@ export interface Schema {
   "x-fixed"?: boolean;
   "x-advanced"?: boolean;
   "x-route"?: boolean;
+  "x-item"?: string;
   "x-labels"?: Record<string, string>;
   "x-names"?: string;
   "x-read-only-tools"?: boolean;
@@ -92,11 +93,10 @@ export function propertiesOf(schema: Schema): [string, Schema][] {
 
 /** What a list says of names and paths, it says of its items. */
 export function itemsOf(schema: Schema): Schema {
-  const widget = schema["x-widget"];
   return {
     "x-names": schema["x-names"],
     "x-read-only-tools": schema["x-read-only-tools"],
-    "x-widget": widget === "path" || widget === "template" ? widget : undefined,
+    "x-widget": schema["x-widget"] === "path" ? "path" : undefined,
     ...resolve(schema.items, schema.root),
   };
 }
@@ -112,6 +112,7 @@ export function essentialsFirst(schema: Schema): Schema {
   const rank = ([key, raw]: [string, Json]) => {
     const field = resolve(raw, schema.root);
     if (schema.required?.includes(key) || field["x-widget"] === "text") return 0;
+    // A name that depends on another field stays beside it.
     return field["x-widget"] === "variable" && !field["x-when"] ? 2 : 1;
   };
   const sorted = Object.entries(schema.properties ?? {}).toSorted((a, b) => rank(a) - rank(b));

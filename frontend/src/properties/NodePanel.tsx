@@ -60,7 +60,7 @@ export function NodePanel({ workflow, node }: Props) {
         <Inline {...config} elsewhere={outputs} />
       </Section>
       <Writes workflow={workflow} node={node} config={fieldsOf(config)} keys={outputs} />
-      <Failures spec={spec} />
+      <Failures spec={spec} holdsSteps={Boolean(type?.block)} />
     </>
   );
 }
@@ -108,7 +108,7 @@ function Writes({ workflow, node, config, keys }: Props & { config: FieldsProps;
   );
 }
 
-function Failures({ spec }: { spec: FieldsProps }) {
+function Failures({ spec, holdsSteps }: { spec: FieldsProps; holdsSteps: boolean }) {
   const { findings = [] } = use(Form);
   const [retry, timeout] = [slotOf(spec, "retry"), slotOf(spec, "timeoutSeconds")];
   const [undo, accepted] = [slotOf(spec, "compensation"), slotOf(spec, "acknowledge")];
@@ -117,14 +117,17 @@ function Failures({ spec }: { spec: FieldsProps }) {
     note: slots.some(({ value }) => value != null) ? t("In use") : undefined,
     wanted: findings.some((each) => slots.some(({ path }) => isWithin(each.path, path))),
   });
+  const retries = fold(t("Retries and time limit"), retry, timeout);
   const known = Object.keys(spec.schema.properties ?? {});
   return (
     <div className="properties-folds fields">
-      <Fold {...fold(t("Retries and time limit"), retry, timeout)}>
-        <Help text={retry.schema.description} />
-        <Inline {...retry} />
-        <Field {...timeout} />
-      </Fold>
+      {(!holdsSteps || retries.note) && (
+        <Fold {...retries}>
+          <Help text={retry.schema.description} />
+          <Inline {...retry} />
+          <Field {...timeout} />
+        </Fold>
+      )}
       <Fold {...fold(undo.label, undo)}>
         <Help text={undo.schema.description} />
         <Inline {...undo} scope="after" />

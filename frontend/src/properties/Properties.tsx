@@ -4,7 +4,7 @@ import { type Designer, isEditable, useDesigner } from "../designer/store";
 import { type Catalog, Form, type Surroundings } from "../fields/form";
 import { inputSchema } from "../fields/InputForm";
 import { named } from "../fields/Name";
-import { isWithin, propertiesOf, resolve } from "../fields/schema";
+import { isWithin, memberOf, propertiesOf, resolve } from "../fields/schema";
 import { api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
@@ -50,13 +50,22 @@ function withInputsOf(child: Definition, catalog?: Catalog): Catalog {
   return { ...catalog, workflows: workflows ?? [] };
 }
 
-/** The verdict may be from before nodes were added or removed, so its indexes are renewed. */
+/** With the field's title in place of its path, and with today's index, which the verdict may not have. */
+function localised(finding: Finding, node: GraphNode): Finding {
+  const key = /^nodes\[\d+\]\.config\.(\w+)/.exec(finding.path)?.[1] ?? "";
+  const title = memberOf(memberOf(node.type?.schema.properties, key), "title");
+  const message = finding.message.replace(`${node.id}: ${finding.path}`, (all) =>
+    title ? `“${title}”` : all,
+  );
+  return { ...finding, message, path: finding.path.replace(/^nodes\[\d+\]/, `nodes[${node.index}]`) };
+}
+
 function findingsOf(node: GraphNode | undefined, all: Finding[]): Finding[] {
   if (!node) return all.filter((each) => !each.nodeId);
-  const own = `nodes[${node.index}]`;
+  const unnamed = node.id.startsWith("#");
   return all
-    .filter((each) => (node.id.startsWith("#") ? isWithin(each.path, own) : each.nodeId === node.id))
-    .map((each) => ({ ...each, path: each.path.replace(/^nodes\[\d+\]/, own) }));
+    .filter((each) => (unnamed ? isWithin(each.path, `nodes[${node.index}]`) : each.nodeId === node.id))
+    .map((each) => localised(each, node));
 }
 
 /** Keeps a node selected when it is renamed, and when that is undone. */

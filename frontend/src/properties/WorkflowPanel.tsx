@@ -20,7 +20,7 @@ export function WorkflowPanel({ workflow }: { workflow: Workflow }) {
     name: { type: "string", title: t("Name") },
     description: { type: "string", title: t("Description"), "x-widget": "text" },
     trigger: { type: "object", title: t("Trigger") },
-    variables: { type: "array", title: t("Inputs"), items: { ...contract.variable, title: t("Input") } },
+    variables: { type: "array", title: t("Inputs"), "x-item": t("Input"), items: contract.variable },
     settings: { ...contract.settings, title: t("Settings") },
   };
   const top: FieldsProps = {

@@ -42,7 +42,7 @@ export function FindingList(props: { findings: Finding[]; onAccept?: (rule: stri
           <Icon name={severity === "ERROR" ? "error" : "warning"} />
           <div>
             <p>{message}</p>
-            {fix && <p className="fix">{fix}</p>}
+            {!message.includes(fix) && <p className="fix">{fix}</p>}
             {severity === "WARNING" && onAccept && (
               <Button className="small" onClick={() => onAccept(rule)}>
                 {t("Accept this warning")}

@@ -71,7 +71,7 @@ function payload(workflow: Workflow): Known[] {
     return named(workflow.catalog, source, memberOf(config, from))?.schema ?? field;
   };
   return namesIn(schema, config).flatMap(([key, name]) => {
-    const shape = trigger.supplies?.[key];
+    const shape = trigger.supplies[key];
     if (!shape) return [];
     const properties = Object.entries(resolve(shape).properties ?? {}).map(([key, each]) => [
       key,

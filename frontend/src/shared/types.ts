@@ -84,7 +84,7 @@ export interface Contract {
     description: string;
     schema: JsonObject;
     /** The schema of what it puts in the variable that each of these config keys names. */
-    supplies?: Record<string, JsonObject>;
+    supplies: Record<string, JsonObject>;
   }[];
   /** The schemas of a node's own keys (retry and the like), a variable, and the settings. */
   node: JsonObject;

@@ -88,7 +88,7 @@ class Design(StrictModel):
         list[FormField],
         Field(min_length=1, max_length=limits.COLUMNS),
         AfterValidator(_distinct),
-        Hint(help="In the order in which they are shown."),
+        Hint(help="In the order in which they are shown.", item="Field"),
     ]
 
 
@@ -131,7 +131,7 @@ class Patch(StrictModel):
         list[FieldPatch],
         Field(max_length=2 * limits.COLUMNS),
         AfterValidator(_distinct),
-        Hint("Fields", "What is left out stays as it is."),
+        Hint("Fields", "What is left out stays as it is.", item="Field"),
     ] = []
 
     @model_validator(mode="after")

@@ -111,10 +111,10 @@ class TableSpec(StrictModel):
     table_name: Annotated[TableName, Hint("Name")]
     """Starts with biz_."""
     table_comment: Annotated[Comment, Hint("Description", "What its rows are.")] = ""
-    columns: list[Column] = Field(min_length=1, max_length=limits.COLUMNS)
+    columns: Annotated[list[Column], Hint(item="Column")] = Field(min_length=1, max_length=limits.COLUMNS)
     """Beside id, creator, create_time, update_time and deleted, which every table gets."""
     indexes: Annotated[
-        list[Index], Hint(help="They speed up searches, or forbid duplicates.", advanced=True)
+        list[Index], Hint(help="They speed up searches, or forbid duplicates.", item="Index", advanced=True)
     ] = Field(default=[], max_length=limits.INDEXES)
 
     @model_validator(mode="after")
@@ -161,10 +161,12 @@ class ColumnPatch(StrictModel):
 
 class Alteration(StrictModel):
     table_name: Annotated[TableName, Hint("Table", "A registered table.")]
-    add_columns: Annotated[list[Column], Hint("New columns")] = Field(default=[], max_length=limits.COLUMNS)
+    add_columns: Annotated[list[Column], Hint("New columns", item="Column")] = Field(
+        default=[], max_length=limits.COLUMNS
+    )
     """Existing rows get a new column's default."""
     modify_columns: Annotated[
-        list[ColumnPatch], Hint("Changed columns", "What is left out stays as it is.")
+        list[ColumnPatch], Hint("Changed columns", "What is left out stays as it is.", item="Column")
     ] = Field(default=[], max_length=limits.COLUMNS)
 
     @model_validator(mode="after")
