@@ -71,6 +71,7 @@ def test_a_plug_in_is_in_the_palette_with_a_form_and_edits_touch_only_their_keys
     page.get_by_role("option", name="reply.status").click()
     panel.type(panel("Marks"), "1e")
     expect(panel.at("marks")).to_contain_text("This is not a number.")
+    panel.root.get_by_text("Findings: 1").click()
     expect(panel.root.get_by_role("list", name="Findings here")).to_contain_text("“Marks” is not valid")
     expect(panel.at("marks").locator(".field-finding")).to_contain_text("whole number")
     page.get_by_role("button", name="Undo edit").click()

@@ -37,7 +37,7 @@ export function Condition({ tools, ...slot }: Slot & { tools: ReactNode }) {
       <div className={typeof operand.value === "object" && operand.value ? "" : "beside"}>
         <Field {...operator} onChange={setOperator} row={{}} />
         {(need !== "none" || !isBlank(operand.value)) && (
-          <Field key={need} {...operand} prefer={need} row={{}} />
+          <Field key={need} {...operand} prefer={need === "pair" ? "number" : need} row={{}} />
         )}
       </div>
       <Fields {...around} elsewhere={[subjectKey, operatorKey, operandKey]} />

@@ -30,16 +30,16 @@ import "./controls.css";
 export interface FieldProps extends Slot {
   /** Makes it a row without a label, such as a list's item: what comes before the control, and after it. */
   row?: { lead?: ReactNode; tools?: ReactNode; twoLines?: boolean };
-  /** What it is while it is empty. */
-  prefer?: string;
+
   /** Its siblings rule it out, so it is shown only for its value's sake. */
   needless?: boolean;
 }
 
+const START_OF_NUMBER = /^-?(\.?|[\d.]+e[+-]?)$/i;
 const NESTED: Kind[] = ["array", "object", "schema"];
 
 /** Any value: its label, a control for the form that it has now, a choice of its other forms, its findings. */
-export function Field({ row, prefer, needless, ...slot }: FieldProps) {
+export function Field({ row, needless, ...slot }: FieldProps) {
   const { schema, value, label, path, required } = slot;
   const id = useId();
   const { findings = [] } = use(Form);
@@ -48,7 +48,7 @@ export function Field({ row, prefer, needless, ...slot }: FieldProps) {
   const opens = schema["x-templated"] || widget === "template" || widget === "arguments";
   const templated = Boolean(slot.templated || opens) && !schema["x-fixed"];
   const variants = variantsOf(schema, templated);
-  const variant = current(variants, slot, held, prefer);
+  const variant = current(variants, slot, held);
   const { kind } = variant;
 
   const control: ControlProps = {
@@ -60,7 +60,7 @@ export function Field({ row, prefer, needless, ...slot }: FieldProps) {
     onChange(next, typing) {
       // A number that may as well be text becomes text by being typed so.
       const loose = kind === "number" && variants.some((each) => each.kind === "string");
-      hold(loose && typeof next === "string" && !/^[\d.e+-]*$/i.test(next) ? "string" : variant.key);
+      hold(loose && typeof next === "string" && !START_OF_NUMBER.test(next) ? "string" : variant.key);
       slot.onChange(next, typing);
     },
   };
@@ -103,6 +103,7 @@ export function Field({ row, prefer, needless, ...slot }: FieldProps) {
             {label}
           </Label>
         )}
+        {row && nested && !row.lead && <span className="item-name">{label}</span>}
         {beside ? body : <span className="spacer" />}
         {(absent || hasDefault) && <Add onClick={start}>{hasDefault ? t("Change") : t("Add")}</Add>}
         {variants.length > 1 && !misfit && (
@@ -149,7 +150,7 @@ function started(variant: Variant) {
   return variant.kind === "object" && !variant.schema.properties ? { "": "" } : blankOf(variant);
 }
 
-function current(variants: Variant[], { schema, value }: Slot, held?: string, prefer?: string): Variant {
+function current(variants: Variant[], { schema, value, prefer }: Slot, held?: string): Variant {
   const all = [...variants, ...(variants.some(({ kind }) => kind === "json") ? [] : [asJson(schema)])];
   const best = (value: NonNullable<Slot["value"]> | null) =>
     all.reduce((one, other) => (fit(other, value) > fit(one, value) ? other : one));

@@ -14,7 +14,7 @@ import { below, isCondition, isWithin, itemsOf, listOf, memberOf, type Schema } 
 /** Items with more fields than this start closed, so that the list can be seen whole. */
 const MOST_FIELDS_OPEN = 4;
 
-export function List({ schema, value, onChange, path, label, required, templated, scope }: Slot) {
+export function List({ schema, value, onChange, path, label, required, templated, scope, prefer }: Slot) {
   const items = listOf(value);
   const item = itemsOf(schema);
   const nounOf = (each: Schema) => (isCondition(each) ? t("Condition") : (schema["x-item"] ?? t("Item")));
@@ -34,6 +34,7 @@ export function List({ schema, value, onChange, path, label, required, templated
           required: true,
           templated,
           scope,
+          prefer,
           onChange: (next, typing) => set(items.with(index, next === undefined ? "" : next), typing),
         };
         const Item = part && (isCondition(part.schema) ? Condition : Card);

@@ -18,6 +18,8 @@ export interface Slot {
   /** Whether something around it takes templates at any depth. */
   templated?: boolean;
   scope?: string;
+  /** The kind that it, or each of its items, has while it is empty. */
+  prefer?: string;
 }
 
 export interface ControlProps extends Slot {

@@ -58,6 +58,7 @@ export function NodePanel({ workflow, node }: Props) {
         </div>
         {!type && <Property name="type" {...spec} />}
         <Inline {...config} elsewhere={outputs} />
+        {type?.block && <Help text={t("Its steps are added and arranged on the canvas.")} />}
       </Section>
       <Writes workflow={workflow} node={node} config={fieldsOf(config)} keys={outputs} />
       <Failures spec={spec} holdsSteps={Boolean(type?.block)} />

@@ -53,10 +53,12 @@ function withInputsOf(child: Definition, catalog?: Catalog): Catalog {
 /** With the field's title in place of its path, and with today's index, which the verdict may not have. */
 function localised(finding: Finding, node: GraphNode): Finding {
   const key = /^nodes\[\d+\]\.config\.(\w+)/.exec(finding.path)?.[1] ?? "";
-  const title = memberOf(memberOf(node.type?.schema.properties, key), "title");
-  const message = finding.message.replace(`${node.id}: ${finding.path}`, (all) =>
-    title ? `“${title}”` : all,
-  );
+  const isWhole = /^nodes\[\d+\]\.config$/.test(finding.path);
+  const title = isWhole ? node.label : memberOf(memberOf(node.type?.schema.properties, key), "title");
+  const prefix = `${node.id}: `;
+  const said = finding.message.slice(finding.message.startsWith(prefix) ? prefix.length : 0);
+  const message =
+    said.startsWith(finding.path) && title ? `“${title}”${said.slice(finding.path.length)}` : said;
   return { ...finding, message, path: finding.path.replace(/^nodes\[\d+\]/, `nodes[${node.index}]`) };
 }
 

@@ -1,5 +1,6 @@
 // What the node's panel and the workflow's have in common.
 import type { ReactNode } from "react";
+import { useDesigner } from "../designer/store";
 import { Field } from "../fields/Field";
 import { Fields, type FieldsProps } from "../fields/Fields";
 import type { Slot } from "../fields/form";
@@ -32,25 +33,42 @@ export function Inline({ elsewhere, ...slot }: Slot & { elsewhere?: string[] }) 
   return <Fields {...fieldsOf(slot)} elsewhere={elsewhere} />;
 }
 
+/** One line until it is opened, so that findings which come and go don't move the field that is typed in. */
 export function FindingList(props: { findings: Finding[]; onAccept?: (rule: string) => void }) {
   const { findings, onAccept } = props;
-  if (!findings.length) return null;
+  const isChecked = useDesigner((state) => state.verdict !== undefined);
+  const [first] = findings;
+  if (!first) {
+    return (
+      <p className="properties-findings message">
+        <Icon name={isChecked ? "check" : "more_horiz"} />
+        {isChecked ? t("No findings here.") : t("Not checked yet.")}
+      </p>
+    );
+  }
   return (
-    <ul className="properties-findings" aria-label={t("Findings here")}>
-      {findings.map(({ rule, path, message, fix, severity }) => (
-        <li key={rule + path + message} className={`message ${severity.toLowerCase()}`}>
-          <Icon name={severity === "ERROR" ? "error" : "warning"} />
-          <div>
-            <p>{message}</p>
-            {!message.includes(fix) && <p className="fix">{fix}</p>}
-            {severity === "WARNING" && onAccept && (
-              <Button className="small" onClick={() => onAccept(rule)}>
-                {t("Accept this warning")}
-              </Button>
-            )}
-          </div>
-        </li>
-      ))}
-    </ul>
+    <details className="properties-findings">
+      <summary className={`message ${first.severity.toLowerCase()}`}>
+        <strong>{t("Findings: {count}", { count: findings.length })}</strong>
+        <span>{first.message}</span>
+        <Icon name="expand_more" />
+      </summary>
+      <ul aria-label={t("Findings here")}>
+        {findings.map(({ rule, path, message, fix, severity }) => (
+          <li key={rule + path + message} className={`message ${severity.toLowerCase()}`}>
+            <Icon name={severity === "ERROR" ? "error" : "warning"} />
+            <div>
+              <p>{message}</p>
+              {!message.includes(fix) && <p className="fix">{fix}</p>}
+              {severity === "WARNING" && onAccept && (
+                <Button className="small" onClick={() => onAccept(rule)}>
+                  {t("Accept this warning")}
+                </Button>
+              )}
+            </div>
+          </li>
+        ))}
+      </ul>
+    </details>
   );
 }
