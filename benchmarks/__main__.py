@@ -27,6 +27,9 @@ def main() -> None:
             workload = import_module(f"{workloads.__name__}.{name}")
             print(f"\n{name}: {workload.__doc__}")
             times = options.rounds or getattr(workload, "ROUNDS", 40)
+            if hasattr(workload, "measure"):
+                workload.measure(times)
+                continue
             with workload.contenders() as contenders:
                 rounds.compare(contenders, times)
                 if options.profile:

@@ -27,7 +27,7 @@ def installation(server_url: str, redis_url: str) -> Iterator[str]:
             DJANGO_SETTINGS_MODULE="agent_platform.settings",
             AGENT_DATA_DIR=folder,
             AGENT_PLUGINS="benchmarks",
-            DATABASE_URL=server_url and stack.enter_context(_database(server_url)),
+            DATABASE_URL=server_url and stack.enter_context(server_database(server_url)),
             REDIS_URL=redis_url,
             DEBUG="off",
         )
@@ -38,7 +38,7 @@ def installation(server_url: str, redis_url: str) -> Iterator[str]:
 
 
 @contextmanager
-def _database(server_url: str) -> Iterator[str]:
+def server_database(server_url: str) -> Iterator[str]:
     import MySQLdb  # An extra, which SQLite does without.
 
     server = environ.Env.db_url_config(server_url)
