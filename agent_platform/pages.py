@@ -16,6 +16,12 @@ from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 
+# Styles may be inline, because the code editor and the canvas write theirs as they run.
+CONTENT_POLICY = (
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
 
 def identity_of(request: HttpRequest) -> Identity | None:
     """Who is asking, worked out once a request. None for a visitor, or a superuser without a tenant."""
@@ -36,9 +42,22 @@ def app_page(request: HttpRequest, page: str, props: dict[str, Any], width: str 
     return render(request, "agent_platform/app.html", context)
 
 
+def nothing_remote(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Should a user's or a model's text ever become markup, it can run no script and load nothing."""
+
+    @wraps(view)
+    def page(*args: Any, **kwargs: Any) -> HttpResponse:
+        response = view(*args, **kwargs)
+        response["Content-Security-Policy"] = CONTENT_POLICY
+        return response
+
+    return page
+
+
 def member_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """Calls `view(request, identity, ...)` after the login. A PlatformError becomes a page."""
 
+    @nothing_remote
     @never_cache
     @login_required
     @wraps(view)

@@ -81,7 +81,10 @@ EMAIL_URL = option(
 )
 DEFAULT_FROM_EMAIL = option("DEFAULT_FROM_EMAIL", "agent-platform@localhost", "The sender of all mail.")
 AGENT_PUBLIC_URL = option(
-    "AGENT_PUBLIC_URL", "http://127.0.0.1:8000", "The server's address in the links that it mails."
+    "AGENT_PUBLIC_URL",
+    "http://127.0.0.1:8000",
+    "The server's address in the links that it mails. If it and all `CSRF_TRUSTED_ORIGINS` are HTTPS, "
+    "plain HTTP is redirected, and browsers are told to keep to HTTPS.",
 ).rstrip("/")
 if EMAIL_URL:
     vars().update(env.email_url_config(EMAIL_URL))
@@ -165,7 +168,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
-    "django.middleware.common.CommonMiddleware",
+    "agent_platform.api.health.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -210,9 +213,6 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = bool(CSRF_TRUSTED_ORIGINS) and all(
-    origin.startswith("https://") for origin in CSRF_TRUSTED_ORIGINS
-)
 UNFOLD = {
     "SITE_TITLE": "Agent Platform",
     "SITE_HEADER": "Agent Platform",
@@ -225,6 +225,22 @@ UNFOLD = {
     "STYLES": ["/static/agent_platform/admin.css"],
     "LEADING_APPS": ["workflows"],
 }
+
+# HTTPS, which ends at a proxy
+
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = bool(CSRF_TRUSTED_ORIGINS) and all(
+    origin.startswith("https://") for origin in CSRF_TRUSTED_ORIGINS
+)
+if SESSION_COOKIE_SECURE and AGENT_PUBLIC_URL.startswith("https://"):
+    SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    # Believed from anyone, or a proxy that AGENT_TRUSTED_PROXIES misses would be redirected for ever.
+    # Whoever claims it falsely only forgoes their own redirect.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    # The browsers' preload list takes whole domains and is hard to leave, so that is for a domain's owner.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 # The API
 

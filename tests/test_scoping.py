@@ -44,9 +44,10 @@ def test_a_new_unscoped_read_would_be_noticed(tmp_path):
     assert unscoped_in(tmp_path) == {"workflows/leak.py"}
 
 
-def test_every_model_but_the_tenant_is_scoped():
+def test_every_model_is_scoped_but_those_that_no_tenant_owns():
     ours = [model for model in apps.get_models() if not model.__module__.startswith("django.")]
 
     assert [model.__name__ for model in ours if not isinstance(getattr(model, "rows", None), Rows)] == [
-        "Tenant"
+        "Tenant",
+        "LoginAttempt",
     ]

@@ -1,7 +1,8 @@
 import logging
 
 from django.db import DatabaseError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
+from django.middleware import common
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
@@ -23,3 +24,10 @@ def healthz(request: HttpRequest) -> HttpResponse:
         message = _("The database cannot be reached, or has not been migrated.")
         return failure(PlatformError("NOT_READY", message, status=503))
     return success("ok")
+
+
+class CommonMiddleware(common.CommonMiddleware):
+    """A load balancer asks for /healthz by address, which ALLOWED_HOSTS would refuse."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponsePermanentRedirect | None:
+        return None if request.path_info == "/healthz" else super().process_request(request)

@@ -141,3 +141,15 @@ class Secret(TenantOwned):
         """Whether the value may be sent to this host (a name or an address, without a port)."""
         wanted = canonical_host(host)
         return wanted is not None and wanted in map(canonical_host, self.hosts)
+
+
+class LoginAttempt(models.Model):
+    """A recent login that has not succeeded. It belongs to no tenant, and no page shows it."""
+
+    # The column compares as the members' does, so each spelling that MySQL would accept counts as one name.
+    username = models.CharField(max_length=150, db_index=True)
+    source = models.CharField(max_length=64, db_index=True)
+    time = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.source

@@ -6,13 +6,44 @@ from django.contrib import messages
 from django.contrib.auth import forms as auth_forms
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.password_validation import password_validators_help_texts
-from django.http import HttpResponse
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse, reverse_lazy
 from django.utils.translation import gettext as _
 
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy import throttle
+
+
+class LoginForm(auth_forms.AuthenticationForm):
+    request: HttpRequest
+    retry_after: int | None = None
+
+    def clean(self) -> dict[str, Any]:
+        if self.errors:
+            return self.cleaned_data
+        try:
+            with throttle.attempt(self.request, self.cleaned_data["username"]):
+                return super().clean()
+        except PlatformError as error:
+            self.retry_after = error.data["retryAfter"]
+            raise ValidationError(error.message) from None
+
 
 class LoginView(auth_views.LoginView):
+    form_class = LoginForm
     template_name = "agent_platform/login.html"
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        response = super().form_valid(form)
+        throttle.remember_browser(response, form.cleaned_data["username"])
+        return response
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        response = super().form_invalid(form)
+        if form.retry_after:
+            response.status_code, response["Retry-After"] = 429, form.retry_after
+        return response
 
     def get_success_url(self) -> str:
         url = super().get_success_url()

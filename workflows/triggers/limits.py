@@ -1,6 +1,5 @@
 """The webhooks' rate limits, counted in the cache, which all processes share."""
 
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from math import ceil
 from time import time
 
@@ -10,6 +9,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
+from agent_platform.guards.senders import sender_of
 from agent_platform.nudges import warn_of_outage
 from workflows.models import Definition
 
@@ -20,7 +20,7 @@ OUTAGE_RETRY_SECONDS = 10
 
 def count_refusal(request: HttpRequest) -> None:
     message = _("This address has had more than %(limit)d requests refused in a minute.")
-    _count(f"refused:{_sender(request)}", REFUSALS, message)
+    _count(f"refused:{sender_of(request)}", REFUSALS, message)
 
 
 def count_delivery(definition: Definition, limit: int) -> None:
@@ -55,19 +55,3 @@ def _count(name: str, limit: int, message: str) -> None:
             status=429,
             data={"retryAfter": seconds},
         )
-
-
-def _sender(request: HttpRequest) -> IPv4Address | IPv6Address | None:
-    """The nearest hop that isn't a trusted proxy. Whatever lies beyond it is its own claim."""
-    proxies = [ip_network(entry, strict=False) for entry in settings.AGENT_TRUSTED_PROXIES]
-    hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META.get("REMOTE_ADDR", "")]
-    sender = None
-    for hop in reversed(hops):
-        try:
-            address = ip_address(hop.strip())
-        except ValueError:
-            break
-        sender = getattr(address, "ipv4_mapped", None) or address
-        if not any(sender in network for network in proxies):
-            break
-    return sender
