@@ -10,3 +10,13 @@ class Number(StrictModel):
 def increment(call: Call, args: Number) -> int:
     """Adds one."""
     return args.value + 1
+
+
+class Lines(StrictModel):
+    lines: list[str]
+
+
+@tool(risk=Risk.READ_ONLY)
+def count_characters(call: Call, args: Lines) -> int:
+    """Counts the characters in all the lines."""
+    return sum(map(len, args.lines))

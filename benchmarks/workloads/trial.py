@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from agent_platform.tenancy.accounts import create_tenant
 from agent_platform.tenancy.identity import Identity
+from benchmarks.ours import publish_a_form
 from benchmarks.rounds import Contender
-from benchmarks.workloads.validate import publish_a_form
 from workflows import sandbox
 
 ROUNDS = 5

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count, pairwise
-from time import monotonic
 from typing import Any
 
 from agent_platform.api.envelope import enveloped
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.accounts import create_tenant
 from agent_platform.tenancy.identity import Identity
+from benchmarks.ours import publish_a_form
 from benchmarks.rounds import Contender
-from tools.gateway import Gateway
 from workflows.api.previews import Candidate, validate
 
 NODES = 2000
@@ -144,17 +143,3 @@ def _post(node_id: str) -> Json:
 def _chain(top: list[Json], members: list[Json] | None = None) -> Json:
     edges = [{"from": a, "to": b} for a, b in pairwise(["START", *(node["id"] for node in top), "END"])]
     return {"variables": [{"key": "x", "required": True}], "nodes": top + (members or []), "edges": edges}
-
-
-def publish_a_form(identity: Identity) -> None:
-    def use(name: str, /, **args: Any) -> None:
-        gateway = Gateway(identity.user_id, identity.tenant_id)
-        gateway.call(name, args, idempotency_key=name, deadline=monotonic() + 60)
-
-    columns = [{"columnName": "sku", "columnType": "STRING"}, {"columnName": "quantity", "columnType": "INT"}]
-    indexes = [{"indexType": "UNIQUE", "columnNames": ["sku"]}]
-    fields = [{"field": name, "widget": "text", "title": name} for name in ("sku", "quantity")]
-    use("datamodel_create", model={"tableName": "biz_orders", "columns": columns, "indexes": indexes})
-    use("form_save_draft", code="orders", name="Orders", mainTable="biz_orders", fields=fields)
-    use("form_publish_bundle", code="orders")
-    use("form_data_create", code="orders", data={"sku": "stored"})
