@@ -31,7 +31,9 @@ def main() -> None:
                 workload.measure(times)
                 continue
             with workload.contenders() as contenders:
-                rounds.compare(contenders, times)
+                results = rounds.compare(contenders, times, getattr(workload, "WARM_UP_ROUNDS", 3))
+                if hasattr(workload, "judge"):
+                    workload.judge(*results)
                 if options.profile:
                     rounds.profile(contenders[0], times)
 

@@ -75,13 +75,17 @@ def langgraph(
 
     where = f"thread_id = '{run()}'"
     is_sqlite = isinstance(saver, SqliteSaver)
-    tables = ["writes", "checkpoints"] if is_sqlite else ["checkpoint_writes", "checkpoints", "checkpoint_blobs"]
+    tables = (
+        ["writes", "checkpoints"] if is_sqlite else ["checkpoint_writes", "checkpoints", "checkpoint_blobs"]
+    )
     [[tasks]] = databases.select(saver.conn, f"SELECT COUNT(DISTINCT task_id) FROM {tables[0]} WHERE {where}")
     [[checkpoints]] = databases.select(saver.conn, f"SELECT COUNT(*) FROM checkpoints WHERE {where}")
     assert tasks >= steps, f"Only {tasks} results were saved for {steps} steps."
     saved = f"{tasks} results and {checkpoints} checkpoints, a commit each"
     stored = sum(databases.stored_bytes(saver.conn, table, where) for table in tables)
-    return Contender(name, run, steps, ", ".join(filter(None, [saved, databases.durability(saver.conn), note])), stored)
+    return Contender(
+        name, run, steps, ", ".join(filter(None, [saved, databases.durability(saver.conn), note])), stored
+    )
 
 
 @contextmanager
@@ -119,7 +123,9 @@ def dbos_chain(function: Callable[[int], int], steps: int, expected: int) -> Ite
         assert len(DBOS.list_workflow_steps("checked")) == steps
         with engine.connect() as theirs:
             durability = databases.durability(theirs.connection.driver_connection)
-        yield Contender(f"DBOS {version('dbos')}", run, steps, f"{steps} results, a commit each, {durability}")
+        yield Contender(
+            f"DBOS {version('dbos')}", run, steps, f"{steps} results, a commit each, {durability}"
+        )
     finally:
         DBOS.destroy(destroy_registry=True)
         engine.dispose()

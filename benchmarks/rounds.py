@@ -9,8 +9,6 @@ from pstats import Stats
 from statistics import median, quantiles
 from time import perf_counter
 
-WARM_UP_ROUNDS = 3
-
 
 @dataclass(frozen=True)
 class Contender:
@@ -22,20 +20,38 @@ class Contender:
     """How many one `run` makes."""
     conditions: str
     """What was checked about it, to print beside its figures."""
+    stored: int = 0
+    """The bytes that one `run` leaves in the database."""
 
 
-def compare(contenders: Sequence[Contender], rounds: int) -> None:
+@dataclass(frozen=True)
+class Result:
+    name: str
+    stored: int
+    times: list[float]
+    """Milliseconds, round by round."""
+
+    def ratios(self, other: "Result") -> list[float]:
+        return [mine / theirs for mine, theirs in zip(self.times, other.times, strict=True)]
+
+    def over(self, other: "Result") -> float:
+        return median(self.ratios(other))
+
+
+def compare(contenders: Sequence[Contender], rounds: int, warm_up: int) -> list[Result]:
     for contender in contenders:
         print(f"  {contender.name}: {contender.conditions}")
-    _interleave(contenders, WARM_UP_ROUNDS)
-    times = _interleave(contenders, rounds)
-    ours = times[contenders[0]]
+    _interleave(contenders, warm_up)
+    results = [
+        Result(each.name, each.stored, times) for each, times in _interleave(contenders, rounds).items()
+    ]
     print(f"\n  Medians (and quartiles) of {rounds} rounds. Load average: {os.getloadavg()[0]:.1f}")
     print(f"  {'':<18}{'ms per run':>10}   {'ms per step':<24}times ours, round by round")
-    for contender, own in times.items():
-        per_step = _spread([each / contender.steps for each in own], 3)
-        ratio = _spread([each / other for each, other in zip(own, ours, strict=True)], 2)
-        print(f"  {contender.name:<18}{median(own):>10.1f}   {per_step:<24}{ratio}")
+    for contender, result in zip(contenders, results, strict=True):
+        per_step = _spread([each / contender.steps for each in result.times], 3)
+        ratio = _spread(result.ratios(results[0]), 2)
+        print(f"  {result.name:<18}{median(result.times):>10.1f}   {per_step:<24}{ratio}")
+    return results
 
 
 def profile(contender: Contender, rounds: int) -> None:

@@ -6,7 +6,15 @@ from statistics import median
 
 
 def at_most(what: str, figure: float, target: float, unit: str, note: str = "") -> None:
-    verdict = "met" if figure <= target else "MISSED"
+    _show(what, figure, target, unit, note, met=figure <= target)
+
+
+def at_least(what: str, figure: float, target: float, unit: str, note: str = "") -> None:
+    _show(what, figure, target, unit, note, met=figure >= target)
+
+
+def _show(what: str, figure: float, target: float, unit: str, note: str, *, met: bool) -> None:
+    verdict = "met" if met else "MISSED"
     shown, limit = f"{figure:.{2 if target < 10 else 0}f}{unit}", f"{target:g}{unit}"
     print(f"  {what:<44}{shown:>8}   target {limit:<8}{verdict:<8}{note}".rstrip())
 

@@ -47,4 +47,6 @@ def _bare_commits() -> Contender:
         for _step in range(STEPS):
             cursor.execute("INSERT INTO bare VALUES (1)")
 
-    return Contender("bare commit", run, STEPS, f"{STEPS} commits, {databases.durability(connection.connection)}")
+    return Contender(
+        "bare commit", run, STEPS, f"{STEPS} commits, {databases.durability(connection.connection)}"
+    )
