@@ -1,16 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
-DEFINITIONS = "/agent/workflow-def/"
-
 
 class Canvas:
-    """The designer's canvas, open on a new draft."""
-
-    def __init__(self, page, admin, dsl):
+    def __init__(self, page):
         self.page = page
         self.area = page.get_by_role("region", name="Canvas")
-        page.goto(f"/designer/{admin.post(DEFINITIONS + 'create', {'dsl': dsl}).ok()}")
 
     def node(self, name):
         return self.area.get_by_role("group", name=name, exact=True)
@@ -51,7 +46,11 @@ class Canvas:
 
 @pytest.fixture
 def draw(page, installation):
-    return lambda **dsl: Canvas(page, installation.admin, dsl)
+    def open_draft(**dsl):
+        page.goto(f"/designer/{installation.runs.draft(dsl)}")
+        return Canvas(page)
+
+    return open_draft
 
 
 def script(name, code="return 1;"):
