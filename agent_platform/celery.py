@@ -1,5 +1,6 @@
 """The Celery app. Its messages are nudges: they may be lost or repeated, and the database is the truth."""
 
+import logging
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +11,12 @@ from typing import Any
 from celery import Celery, Task
 from django.apps import apps
 from django.conf import settings
+from django.db import Error as DatabaseError
 
+from agent_platform.db.errors import is_passing
 from agent_platform.nudges import warn_of_outage
+
+logger = logging.getLogger(__name__)
 
 # Workers take from the two in turn, so that a sweep doesn't wait behind a backlog of executions.
 WORK_QUEUE = "work"
@@ -52,8 +57,19 @@ def _configuration() -> dict[str, Any]:
     }
 
 
+class _Nudged(Task):  # type: ignore[type-arg]
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return self.run(*args, **kwargs)
+        except DatabaseError as error:
+            if not is_passing(error):
+                raise
+            logger.warning("%s is put off, as the database was busy or away %s.", self.name, error)
+            return None
+
+
 # Celery's Django fixup would close the database connection around every task.
-app = Celery("agent_platform", fixups=[])
+app = Celery("agent_platform", fixups=[], task_cls=_Nudged)
 app.add_defaults(_configuration)
 app.autodiscover_tasks(lambda: [config.name for config in apps.get_app_configs()])
 app.set_default()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import django_stubs_ext
+from django.core.exceptions import ImproperlyConfigured
 
 from agent_platform.options import env, generated_secret_key, option, read_dotenv
 
@@ -55,6 +56,16 @@ AGENT_OUTBOUND_ALLOW: list[str] = option(
 AGENT_LEASE_SECONDS = option(
     "AGENT_LEASE_SECONDS", 30.0, "How long a silent worker keeps an execution before another takes it over."
 )
+AGENT_SHUTDOWN_SECONDS = option(
+    "AGENT_SHUTDOWN_SECONDS", 5.0, "How long a process that is asked to stop lets its steps in flight finish."
+)
+AGENT_LOG_LEVEL = option(
+    "AGENT_LOG_LEVEL",
+    "WARNING",
+    "`DEBUG`, `INFO` (each run that waits or ends), `WARNING` or `ERROR`.",
+).upper()
+if AGENT_LOG_LEVEL not in ("DEBUG", "INFO", "WARNING", "ERROR"):
+    raise ImproperlyConfigured("AGENT_LOG_LEVEL must be DEBUG, INFO, WARNING or ERROR.")
 AGENT_WORKER_THREADS = option(
     "AGENT_WORKER_THREADS", 32, "Executions that one worker drives at once. Each uses a database connection."
 )
@@ -198,11 +209,19 @@ USE_TZ = True
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "formatters": {"plain": {"()": "agent_platform.logs.Formatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    # Django's own handlers are silent unless DEBUG is on, and it would log each 4xx as a warning.
-    "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},
+    "root": {"handlers": ["console"], "level": "ERROR" if AGENT_LOG_LEVEL == "ERROR" else "WARNING"},
+    "loggers": {
+        # Django's own handlers are silent unless DEBUG is on, and it would log each 4xx as a warning.
+        "django": {"handlers": []},
+        "django.request": {"level": "ERROR"},
+        # The libraries stay at WARNING: below it they log every nudge, and URLs that may hold secrets.
+        **{
+            app: {"level": AGENT_LOG_LEVEL}
+            for app in ("agent_platform", "tools", "manifest", "workflows", "planner", *AGENT_PLUGINS)
+        },
+    },
 }
 
 # Logging in, and the admin
@@ -287,6 +306,7 @@ if _database["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
 else:
+    _database["ENGINE"] = _database["ENGINE"].replace("django.db.backends.mysql", "agent_platform.db.mysql")
     _database["OPTIONS"] = {"charset": "utf8mb4", **_database.get("OPTIONS", {})}
 DATABASES = {"default": _database}
 

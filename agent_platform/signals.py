@@ -4,3 +4,6 @@ from django.dispatch import Signal
 
 demo_requested = Signal()
 """Sent by `serve --demo` once the database is migrated, with the command's `stdout`."""
+
+abandoning = Signal()
+"""Sent when a process is about to exit with work in flight, for its holders to let others take it up."""

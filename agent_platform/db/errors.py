@@ -1,7 +1,8 @@
 from django.db import InterfaceError, OperationalError
 
-# Too many connections, shutting down, lock wait, deadlock, killed; and the client's lost connections.
-_MYSQL_PASSING = {1040, 1053, 1205, 1213, 1927, 2002, 2003, 2006, 2013, 4031}
+# Too many connections, shutting down, lock wait, deadlock, a savepoint lost to one, interrupted, killed;
+# and the client's lost connections.
+_MYSQL_PASSING = {1040, 1053, 1205, 1213, 1305, 1317, 1927, 2002, 2003, 2006, 2013, 4031}
 
 
 def is_passing(error: BaseException) -> bool:

@@ -13,10 +13,12 @@ from django.utils.translation import gettext as _
 
 from agent_platform import celery, nudges
 from agent_platform.celery import stopping
+from agent_platform.signals import abandoning
 
 logger = logging.getLogger(__name__)
 
-GRACE_SECONDS = 5
+# For handing back what is still in flight after AGENT_SHUTDOWN_SECONDS. The database may be away.
+HAND_BACK_SECONDS = 3
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -62,7 +64,7 @@ def run(*parts: threading.Thread) -> None:
     failed = not stopping.is_set()
     stopping.set()
 
-    deadline = threading.Timer(GRACE_SECONDS, _abandon, [int(failed)])
+    deadline = threading.Timer(settings.AGENT_SHUTDOWN_SECONDS, _abandon, [int(failed)])
     deadline.daemon = True
     deadline.start()
     for part in parts:
@@ -73,7 +75,21 @@ def run(*parts: threading.Thread) -> None:
         raise CommandError(_("Stopped because of the error above."))
 
 
+def hand_back() -> None:
+    """Let other processes take up at once what this one will not finish."""
+
+    def tell() -> None:
+        abandoning.send_robust(None)
+        db.connection.close()
+        celery.flush()
+
+    thread = threading.Thread(target=tell, name="hand-back", daemon=True)
+    thread.start()
+    thread.join(HAND_BACK_SECONDS)
+
+
 def _abandon(status: int) -> None:
-    logger.warning("Stopped with work in flight. It is taken up again when its lease runs out.")
+    logger.warning("Stopping with work in flight. AGENT_SHUTDOWN_SECONDS would give it longer.")
+    hand_back()
     # An ordinary exit would wait for every pool's threads.
     os._exit(status)

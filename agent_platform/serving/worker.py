@@ -15,6 +15,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from kombu.exceptions import OperationalError
 
 from agent_platform.celery import app, stopping
+from agent_platform.db import outages
 from agent_platform.nudges import warn_of_outage
 
 # The longest that any wait goes without a look at `stopping`.
@@ -36,7 +37,7 @@ class Pool(TaskPool):
 
     def on_apply(self, target: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         def run(*args: Any, **kwargs: Any) -> Any:
-            _drop_broken_connection()
+            outages.outlast(_connect)
             return target(*args, **kwargs)
 
         with self._freed:
@@ -60,10 +61,11 @@ class Pool(TaskPool):
             self._freed.notify()
 
 
-def _drop_broken_connection() -> None:
+def _connect() -> None:
     if db.connection.connection is not None and not db.connection.is_usable():
         with suppress(db.Error):
             db.connection.close()
+    db.connection.ensure_connection()
 
 
 class PacedConsumer(Consumer):
@@ -75,6 +77,7 @@ class PacedConsumer(Consumer):
 
     def loop(self, _self: Any, connection: Any, consumer: Any, *_rest: Any) -> None:
         consumer.on_message = self.create_task_handler()
+        consumer.channel.do_restore = False  # Nudges that it cannot put back, it would dump to a file.
         consumer.consume()
         if settings.REDIS_URL:
             # Closing the channel waits for its blocking read to end.

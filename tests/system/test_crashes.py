@@ -173,3 +173,23 @@ def test_sigterm_hangs_up_on_a_stream_and_hands_the_run_on_without_waiting_out_i
     assert settled(run)["status"] == "SUCCEEDED"
     assert calls(partner) == [("GET", "/quote"), ("POST", "/order")]
     assert partner.requests[-1].json == {"price": 7}
+
+
+def test_sigterm_hands_on_a_run_whose_step_outlasts_the_grace_period(installation, partner):
+    for worker in installation.workers:
+        worker.kill()
+    installation.start(AGENT_LEASE_SECONDS="3600", AGENT_SHUTDOWN_SECONDS="0.2", AGENT_LOG_LEVEL="info")
+    partner.on("GET", "/quote", hang := Hang(), {"price": 7})
+    partner.on("POST", "/order", {"ordered": True})
+    run = installation.runs.start(quote_and_order(partner.url, "abandoned"))
+    hang.wait()
+
+    leaver, workers = installation.caller_of(partner), installation.workers
+    for worker in workers:
+        worker.terminate()
+    assert [worker.status() for worker in workers] == [0] * len(workers)
+    assert f"INFO workflows.engine.driver execution={run.id}: Handed back" in leaver.output
+
+    installation.start()
+    assert settled(run)["status"] == "SUCCEEDED"
+    assert calls(partner) == [("GET", "/quote"), ("GET", "/quote"), ("POST", "/order")]

@@ -35,6 +35,7 @@ class Attempt:
     def __init__(self, task: Task, run: Run) -> None:
         self.task = task
         self.effect = Effect.NONE
+        self.result: Record | None = None
         self.seconds = task.node.spec.timeout_seconds or task.graph.settings.execution_timeout_seconds
         self.context = Context(run, task.node.id, task.path, task.state, monotonic() + self.seconds)
         self._shown: dict[str, tuple[str, dict[str, Any]]] = {}
@@ -58,7 +59,8 @@ class Attempt:
         return self._record(StepStatus.RUNNING, {"intent": self.effect})
 
     def run(self) -> Record:
-        return self._outcome_of(lambda: self.node.run(self.context))
+        self.result = self._outcome_of(lambda: self.node.run(self.context))
+        return self.result
 
     def overran(self) -> Record:
         message = _(

@@ -16,7 +16,7 @@ from workflows.engine.leases import LeaseLost
 from workflows.engine.records import Record
 from workflows.interpreter.entries import Kind, Status
 from workflows.interpreter.machine import Machine
-from workflows.models import Execution
+from workflows.models import Execution, Step
 
 # Steps without effects share a commit, up to these bounds.
 SHARED_SECONDS = 0.05
@@ -126,6 +126,24 @@ def give_up(execution: Execution, error: PlatformError) -> None:
         record, fields = states.broken(error, status)
         Journal.at_end(execution).append_locked(record)
         states.rest(execution, record, fields)
+
+
+def salvage(execution: Execution, records: list[Record], *, blameless: bool) -> None:
+    """A driver's last commit after the database has failed it: the results of its outside writes.
+
+    Whatever else it had not committed can be done again. These may be in the journal already, as a commit
+    can succeed and its answer be lost.
+    """
+    results = {each.closes.seq: each for each in records if each.closes and "intent" in each.closes.detail}
+    with transaction.atomic():
+        execution = _relock(execution)
+        saved = set(Step.of(execution).filter(closes__in=results).values_list("closes", flat=True))
+        if unsaved := [record for intent, record in results.items() if intent not in saved]:
+            Journal.at_end(execution).append_locked(*unsaved)
+        if blameless:
+            leases.hand_back(execution, cut_short=True)
+        else:
+            leases.forfeit(execution)
 
 
 def _relock(execution: Execution) -> Execution:

@@ -4,26 +4,32 @@ import logging
 import threading
 from contextlib import suppress
 from itertools import islice
+from math import inf
 from queue import Empty, SimpleQueue
 from time import monotonic
+from typing import Any
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
+from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, nudges
+from agent_platform import clock, logs, nudges
 from agent_platform.celery import stopping
+from agent_platform.db import outages
+from agent_platform.db.errors import is_passing
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
+from agent_platform.signals import abandoning
 from agent_platform.tenancy.identity import Identity
 from tools.gateway import Gateway
 from workflows.dsl.graph import Graph
 from workflows.dsl.triggers import ChatTrigger
 from workflows.engine import heartbeat, leases, pins, states, waits
 from workflows.engine.attempts import Attempt
-from workflows.engine.checkpoint import Checkpoint, give_up
+from workflows.engine.checkpoint import Checkpoint, give_up, salvage
 from workflows.engine.leases import LeaseLost
 from workflows.engine.records import Record
 from workflows.interpreter.entries import StepStatus, WaitKind
@@ -47,18 +53,28 @@ SHORT_BACKOFF_SECONDS = 5.0
 
 
 def drive(execution_id: int) -> None:
-    execution = leases.claim(execution_id)
-    if execution is None:
-        return
-    try:
-        Driver(execution).drive()
-    except LeaseLost:
-        logger.info("Execution %s has passed to someone else.", execution_id)
-    except Exception:
-        logger.exception("The driver of execution %s crashed.", execution_id)
-        connection.close()
-        with suppress(DatabaseError):
-            leases.forfeit(execution)
+    with logs.about(execution_id):
+        execution = leases.claim(execution_id)
+        if execution is None:
+            return
+        try:
+            Driver(execution).drive()
+        except LeaseLost:
+            logger.info("The run has passed to someone else.")
+        except Exception:
+            logger.exception("The driver crashed.")
+            connection.close()
+            with suppress(DatabaseError):
+                leases.forfeit(execution)
+
+
+@receiver(abandoning)
+def _hand_all_back(**_signal: Any) -> None:
+    """Their drivers are still in a step. The next claim fences them, as it would after a crash."""
+    for execution in heartbeat.held():
+        leases.hand_back(execution, cut_short=True)
+        with logs.about(execution.pk):
+            logger.info("Handed back in the middle of a step.")
 
 
 def _run_of(execution: Execution, graph: Graph) -> Run:
@@ -77,7 +93,7 @@ class Driver:
         self._execution = execution
         self._preview: Preview | None = None
         self._stalled = execution.recoveries > MOST_RECOVERIES
-        self._threads: set[Attempt] = set()
+        self._threads: dict[Attempt, threading.Thread] = {}
         self._results: SimpleQueue[tuple[Attempt, Record | Exception] | None] = SimpleQueue()
         # The step that this thread is running itself. Whoever pops it records what came of it.
         self._inline: list[Attempt] = []
@@ -86,23 +102,46 @@ class Driver:
         self._began = self._renewed = monotonic()
 
     def drive(self) -> None:
-        with heartbeat.beating(self._beat):
-            if self._execution.recoveries > 2 * MOST_RECOVERIES:
-                give_up(self._execution, _stalled())
-                return
+        with heartbeat.beating(self._execution, self._beat):
             try:
-                self._checkpoint = Checkpoint.load(self._execution)
-            except PlatformError as error:
-                give_up(self._execution, error)
-                return
-            self._machine = self._checkpoint.machine
-            self._run = _run_of(self._execution, self._machine.graph)
-            self._began = monotonic()
-            if self._execution.recoveries:
-                self._checkpoint.journal.opened += waits.bare(self._execution.waits.filter(closed_seq=None))
-            with nudges.listen(states.driver_topic(self._execution.pk), lambda: self._results.put(None)):
-                while self._advance():
-                    pass
+                self._drive()
+            except DatabaseError as error:
+                if not is_passing(error):
+                    raise
+                logger.warning("The database was busy or away %s. The run goes on from its journal.", error)
+                self._retreat()
+
+    def _drive(self) -> None:
+        if self._execution.recoveries > 2 * MOST_RECOVERIES:
+            give_up(self._execution, _stalled())
+            return
+        try:
+            self._checkpoint = Checkpoint.load(self._execution)
+        except PlatformError as error:
+            give_up(self._execution, error)
+            return
+        self._machine = self._checkpoint.machine
+        self._run = _run_of(self._execution, self._machine.graph)
+        self._began = monotonic()
+        if self._execution.taken_over:
+            self._checkpoint.journal.opened += waits.bare(self._execution.waits.filter(closed_seq=None))
+        with nudges.listen(states.driver_topic(self._execution.pk), lambda: self._results.put(None)):
+            while self._advance():
+                pass
+
+    def _retreat(self) -> None:
+        """Keep the lease until the outside writes under way have their results in the journal."""
+        for attempt, thread in self._threads.items():
+            if attempt.effect.writes:
+                thread.join(attempt.context.deadline + GRACE_SECONDS - monotonic())
+        records = [attempt.result for attempt in self._threads if attempt.result]
+        if hasattr(self, "_checkpoint"):
+            records += self._checkpoint.pending
+        # An outage is no fault of the run's. Other trouble counts, or a step that causes it would never end.
+        outages.outlast(lambda: salvage(self._execution, records, blameless=self._met_outage()))
+
+    def _met_outage(self) -> bool:
+        return outages.seen_within(monotonic() - self._began)
 
     def _advance(self) -> bool:
         """Do the next thing. False once the lease is given up."""
@@ -174,8 +213,9 @@ class Driver:
                 self._run_inline(attempt)
             else:
                 self._machine.take(task)
-                self._threads.add(attempt)
-                threading.Thread(target=self._run_apart, args=[attempt], name=task.path, daemon=True).start()
+                thread = threading.Thread(target=self._run_apart, args=[attempt], name=task.path, daemon=True)
+                self._threads[attempt] = thread
+                thread.start()
 
     def _admit(self) -> Identity:
         """Who the next step runs as, unless no step may start."""
@@ -230,7 +270,8 @@ class Driver:
 
     def _run_apart(self, attempt: Attempt) -> None:
         try:
-            self._results.put((attempt, attempt.run()))
+            with logs.about(self._execution.pk):
+                self._results.put((attempt, attempt.run()))
         except Exception as error:
             self._results.put((attempt, error))
         finally:
@@ -254,8 +295,7 @@ class Driver:
         overdue = [each for each in self._threads if monotonic() >= each.context.deadline + GRACE_SECONDS]
         ended = {attempt: attempt.overran() for attempt in overdue} | dict(filter(None, results))
         for attempt, result in ended.items():
-            if attempt in self._threads:
-                self._threads.remove(attempt)
+            if self._threads.pop(attempt, None):
                 if isinstance(result, Exception):
                     raise result
                 self._checkpoint.record(result)
@@ -286,13 +326,14 @@ class Driver:
         for attempt in list(self._inline):
             if monotonic() > attempt.context.deadline + GRACE_SECONDS and self._take_inline(attempt):
                 # This driver's own thread is stuck in the step, so another driver must go on.
+                self._renewed = inf  # Should this fail, the lease runs out.
                 with suppress(LeaseLost):
                     self._checkpoint.record(attempt.overran(), at_once=True)
                     leases.hand_back(self._execution)
         since, node = monotonic() - self._renewed, self._current_node
         if since > settings.AGENT_LEASE_SECONDS / 3 or (since > 1 and node != self._reported_node):
-            self._renewed, self._reported_node = monotonic(), node
             leases.renew(self._execution, node)
+            self._renewed, self._reported_node = monotonic(), node
             nudges.announce(states.topic(self._execution.pk))
 
 

@@ -9,20 +9,24 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import connection
 
+from agent_platform import logs
+from agent_platform.db.errors import is_passing
+from workflows.models import Execution
+
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.25
 
 _lock = threading.Lock()
-_beats: set[Callable[[], None]] = set()
+_beats: dict[Callable[[], None], Execution] = {}
 _running = False
 
 
 @contextmanager
-def beating(beat: Callable[[], None]) -> Iterator[None]:
+def beating(execution: Execution, beat: Callable[[], None]) -> Iterator[None]:
     global _running
     with _lock:
-        _beats.add(beat)
+        _beats[beat] = execution
         if not _running:
             threading.Thread(target=_run, name="heartbeat", daemon=True).start()
             _running = True
@@ -30,7 +34,13 @@ def beating(beat: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         with _lock:
-            _beats.discard(beat)
+            del _beats[beat]
+
+
+def held() -> list[Execution]:
+    """The executions that this process is driving."""
+    with _lock:
+        return list(_beats.values())
 
 
 def worker_is_full() -> bool:
@@ -42,14 +52,17 @@ def _run() -> None:
     while True:
         time.sleep(min(TICK_SECONDS, settings.AGENT_LEASE_SECONDS / 4))
         with _lock:
-            beats = list(_beats)
+            beats = dict(_beats)
             _running = bool(beats)
         if not beats:
             connection.close()
             return
-        for beat in beats:
-            try:
-                beat()
-            except Exception:
-                logger.exception("A lease was not renewed.")
-                connection.close()
+        for beat, execution in beats.items():
+            with logs.about(execution.pk):
+                try:
+                    beat()
+                except Exception as error:
+                    # An outage is logged once, and not for every lease at every tick.
+                    level = logging.DEBUG if is_passing(error) else logging.ERROR
+                    logger.log(level, "The lease was not renewed.", exc_info=True)
+                    connection.close()

@@ -11,11 +11,15 @@ from django.conf import settings
 from django.db import transaction
 
 from agent_platform import clock
+from agent_platform.db import outages
 from workflows.engine import states
 from workflows.engine.journal import Journal
 from workflows.engine.records import Record
 from workflows.interpreter.entries import Kind, StepStatus
 from workflows.models import Execution, Step
+
+# Nobody could renew a lease while the database was away, so its holder has this long to show up again.
+REGAIN_SECONDS = 2.0
 
 
 class LeaseLost(Exception):
@@ -29,8 +33,9 @@ def claim(execution_id: int) -> Execution | None:
         execution = due.defer("variable_snapshot").select_for_update().first()
         if execution is None or (execution.lease_until and execution.lease_until > clock.now()):
             return None
-        if states.is_held(execution):
+        if states.is_held(execution) or (execution.lease and outages.seen_within(REGAIN_SECONDS)):
             return None
+        execution.taken_over = execution.lease_until is not None
         entry = Record(Kind.CLAIM)
         Journal.at_end(execution).append_locked(entry)
         states.change(
@@ -48,9 +53,10 @@ def renew(execution: Execution, current_node: str) -> None:
     _update(execution, current_node=current_node, **_term(settings.AGENT_LEASE_SECONDS))
 
 
-def hand_back(execution: Execution) -> None:
-    """Let any worker go on, after those who are waiting already."""
-    if _update(execution, lease=None, lease_until=None, wake_at=clock.now()):
+def hand_back(execution: Execution, *, cut_short: bool = False) -> None:
+    """Let any worker go on, after those who are waiting already. That does not count as a recovery."""
+    now = clock.now()
+    if _update(execution, lease=None, lease_until=now if cut_short else None, wake_at=now):
         states.call_driver(execution.pk)
 
 

@@ -1,5 +1,6 @@
 """The changes to an execution's row. Each is called in a transaction that has locked it."""
 
+import logging
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, nudges
+from agent_platform import clock, logs, nudges
 from agent_platform.celery import app, nudge
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
@@ -19,6 +20,8 @@ from workflows.interpreter.entries import ENDED, Error, Kind, Status
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Failure
 from workflows.models import Definition, Execution
+
+logger = logging.getLogger(__name__)
 
 DRIVE_TASK = "workflows.drive"
 
@@ -121,8 +124,19 @@ def rest(execution: Execution, record: Record, fields: dict[str, Any]) -> None:
         **fields,
     )
     transaction.on_commit(partial(nudges.announce, rest_topic(execution.pk)))
+    transaction.on_commit(partial(_log, execution))
     if ended:
         signals.execution_ended.send(Execution, execution=execution)
+
+
+def _log(execution: Execution) -> None:
+    """Without the error's message, which may quote a tenant's data."""
+    with logs.about(execution.pk):
+        if execution.error_code:
+            cause = execution.error_code, execution.failed_at_node or "its start"
+            logger.warning("%s is %s after %r at %s.", execution.workflow_code, execution.status, *cause)
+        else:
+            logger.info("%s is %s.", execution.workflow_code, execution.status)
 
 
 def _snapshot(machine: Machine) -> dict[str, Any] | None:

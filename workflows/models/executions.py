@@ -77,6 +77,9 @@ class Execution(TenantOwned):
     # When the sweep should nudge it. Null exactly when it has nothing to do.
     wake_at = models.DateTimeField(null=True, db_index=True, editable=False)
 
+    # Not stored. A claim sets it if the last driver was cut short, perhaps between two commits.
+    taken_over = False
+
     class Meta:
         db_table = "agent_workflow_execution"
         verbose_name = _("execution")

@@ -4,17 +4,18 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.conf import settings
 from django.db import connection
 from django.db.models import Q
 
 from agent_platform import celery, clock, nudges
 from agent_platform.celery import stopping
+from agent_platform.serving.process import hand_back
 from workflows.engine import states, waits
 from workflows.engine.driver import drive
 from workflows.models import Execution
 
 POLL_SECONDS = 0.2
-GRACE_SECONDS = 5
 
 
 @contextmanager
@@ -33,8 +34,10 @@ def driving(execution: Execution) -> Iterator[threading.Thread]:
         finally:
             done.set()
             changed.set()
-            thread.join(GRACE_SECONDS if stopping.is_set() else None)
-            if not thread.is_alive():
+            thread.join(settings.AGENT_SHUTDOWN_SECONDS if stopping.is_set() else None)
+            if thread.is_alive():
+                hand_back()
+            else:
                 stopping.clear()
             celery.flush()
             nudges.disconnect()

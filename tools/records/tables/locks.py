@@ -35,6 +35,10 @@ def restructuring(tenant_id: int, name: str) -> Iterator[BaseDatabaseWrapper]:
     """A transaction for the register, and the connection for all that touches the table itself."""
     try:
         with _ddl_connection(naming.physical_name(tenant_id, name)) as ddl, transaction.atomic():
+            if connection.vendor == "mysql":
+                # This transaction is rightly silent for as long as the other connection's DDL takes.
+                with connection.cursor() as cursor:
+                    cursor.execute("SET wait_timeout = DEFAULT")
             yield ddl
     except DatabaseError as error:
         if is_passing(error):

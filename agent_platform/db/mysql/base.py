@@ -1,0 +1,36 @@
+"""Django's MySQL backend, where a frozen process cannot keep its locks.
+
+The server cannot tell a frozen or cut-off client from a slow one, and would keep its transaction open
+for hours. So a connection that falls silent within a transaction is closed after one lease.
+"""
+
+from math import ceil
+from typing import Any
+
+from django.conf import settings
+from django.db import OperationalError
+from django.db.backends.mysql import base
+
+from agent_platform.db import outages
+
+LEAST_SILENCE_SECONDS = 5
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        try:
+            return super().get_new_connection(conn_params)
+        except self.Database.OperationalError:
+            outages.note()
+            raise
+
+    def _set_autocommit(self, autocommit: bool) -> None:
+        # In the statement that Django would send anyway. MySQL lacks MariaDB's idle_transaction_timeout.
+        silence = "DEFAULT" if autocommit else max(ceil(settings.AGENT_LEASE_SECONDS), LEAST_SILENCE_SECONDS)
+        try:
+            with self.wrap_database_errors:
+                self.connection.query(f"SET autocommit = {autocommit:d}, wait_timeout = {silence}")
+        except OperationalError:
+            # Or Django would believe this thread to be in a transaction, even on its later connections.
+            self.close()
+            raise

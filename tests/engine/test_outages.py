@@ -1,0 +1,182 @@
+"""A database that is away or busy, and a process that stops in mid-step. tests/chaos has the real thing."""
+
+import threading
+from contextlib import ExitStack
+from time import monotonic
+
+import pytest
+from django.db import OperationalError, connection, transaction
+
+from agent_platform.db import outages
+from agent_platform.serving import process
+from tests.support.dsl import echo, event, note, parallel, post, workflow
+from tests.support.runs import Crash, crash, meanwhile, notes, once, work
+from tests.support.servers import Hang
+from tests.support.worker import eventually
+from tools.records.tables.locks import restructuring
+from workflows.engine import leases, states, waits
+from workflows.engine.driver import MOST_RECOVERIES, drive
+from workflows.engine.journal import Journal
+from workflows.engine.sweep import sweep
+from workflows.models import Execution
+
+on_mysql = pytest.mark.skipif(connection.vendor != "mysql", reason="SQLite has no row locks")
+
+
+def row(run):
+    return Execution.rows.across_tenants().get(pk=run.id)
+
+
+@pytest.fixture
+def refuse(monkeypatch):
+    """Acts as the database does when it is down."""
+    monkeypatch.setattr(outages, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(outages, "_refused_at", float("-inf"))
+
+    def refuse():
+        outages.note()
+        raise OperationalError(2002, "Can't connect")
+
+    return refuse
+
+
+@pytest.mark.parametrize("committed", [False, True], ids=["refused", "its answer lost"])
+def test_a_finished_outside_write_is_recorded_once_when_the_database_is_back(
+    runs, partner, refuse, monkeypatch, committed
+):
+    append, lock, away = Journal.append, states.lock, [refuse] * 4
+
+    def flaky_append(journal, records):
+        if away and (records[-1].path, records[-1].status) == ("pay", "SUCCESS"):
+            if committed:
+                append(journal, records)
+            away.pop()()
+        return append(journal, records)
+
+    def flaky_lock(*execution):
+        if away:
+            away.pop()()
+        return lock(*execution)
+
+    monkeypatch.setattr(Journal, "append", flaky_append)
+    monkeypatch.setattr(states, "lock", flaky_lock)
+    partner.on("POST", "/pay", {"paid": True})
+    run = runs.run(workflow(post("pay", partner.url + "/pay"), note("after")))
+
+    assert (away, len(partner.requests), run.state["pay"]["body"]) == ([], 1, {"paid": True})
+    assert run.trace == [("pay", "SUCCESS"), ("after", "SUCCESS")]
+
+
+def test_an_outage_in_one_branch_lets_the_outside_write_in_another_finish(runs, partner, hooks, refuse):
+    partner.on("POST", "/pay", hang := Hang({}))
+    hooks["row"] = once(lambda: (hang.wait(), hang.release(), refuse()))
+    run = runs.run(workflow(parallel("fan", [post("pay", partner.url + "/pay")], [note("row")])))
+
+    assert (run.status, len(partner.requests), notes()) == ("SUCCEEDED", 1, ["row"])
+
+
+def test_outages_are_not_recoveries_but_a_step_that_always_loses_its_connection_ends(runs, hooks, refuse):
+    def lose_connection():
+        raise OperationalError(2006, "Server has gone away")
+
+    hooks["row"] = refuse
+    run = runs.start(workflow(note("row")))
+    for _outage in range(MOST_RECOVERIES + 2):
+        drive(run.id)
+    assert (run.status, row(run).recoveries) == ("RUNNING", 0)
+
+    outages._refused_at = float("-inf")
+    hooks["row"] = lose_connection
+    work()
+    assert run.errorCode == "WORKFLOW_RECOVERY_EXHAUSTED"
+
+
+def test_a_lease_that_ran_out_during_an_outage_is_left_to_its_holder_for_a_moment(
+    runs, later, refuse, monkeypatch
+):
+    run = runs.start(workflow(note("row")))
+    leases.claim(run.id)
+    later(seconds=31, and_work=False)
+    monkeypatch.setattr(leases, "REGAIN_SECONDS", 1000)
+    outages.note()
+    assert leases.claim(run.id) is None
+
+    outages._refused_at = monotonic() - 1000
+    assert leases.claim(run.id)
+
+
+def test_a_step_in_flight_at_a_shutdown_is_handed_back_and_is_no_recovery(runs, hooks):
+    began, release, recoveries = threading.Event(), threading.Event(), []
+    hooks["slow"] = once(lambda: (began.set(), release.wait()))
+    run = runs.start(workflow(echo("slow"), note("once")))
+    hooks["once"] = lambda: recoveries.append(row(run).recoveries)
+
+    with meanwhile(lambda: drive(run.id)):
+        began.wait()
+        process.hand_back()
+        work()
+        release.set()
+
+    assert (run.status, notes(), recoveries) == ("SUCCEEDED", ["once"], [0])
+
+
+def test_whoever_follows_a_driver_that_was_cut_short_looks_for_its_event(runs, monkeypatch):
+    run = runs.start(workflow(event("news", "key")))
+    waits.send_event(row(run).tenant_id, "key", "early")
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(waits, "take_event", lambda wait: (process.hand_back(), crash()))
+        drive(run.id)
+    work()
+
+    assert run.status == "SUCCEEDED"
+
+
+def select(what):
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {what}")
+        return cursor.fetchone()[0]
+
+
+@on_mysql
+def test_only_a_transaction_is_cut_off_for_silence_and_not_one_that_waits_for_ddl(tenant):
+    with transaction.atomic():
+        assert select("@@wait_timeout") == 30
+    assert select("@@wait_timeout") == select("@@global.wait_timeout")
+    with restructuring(tenant.pk, "biz_large"):
+        assert select("@@wait_timeout") == select("@@global.wait_timeout")
+
+
+@on_mysql
+def test_a_connection_lost_just_after_a_commit_leaves_its_thread_fit_for_work(tenant, monkeypatch):
+    commit = connection.commit
+
+    def commit_and_lose_it():
+        commit()
+        victim = connection.connection.thread_id()
+        with meanwhile(lambda: connection.cursor().execute(f"KILL {victim}")):
+            pass
+
+    with monkeypatch.context() as patch, pytest.raises(OperationalError):
+        patch.setattr(connection, "commit", commit_and_lose_it)
+        with transaction.atomic():
+            pass
+
+    with transaction.atomic():
+        assert select("1") == 1
+
+
+@on_mysql
+def test_a_sweep_that_waits_for_a_claim_holds_no_lock_that_the_claim_needs(runs):
+    run = runs.start(workflow(note("row")))
+    blocked = (
+        "COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND time > 0"
+        " AND id != CONNECTION_ID() AND info LIKE '%agent_workflow_execution%'"
+    )
+
+    with ExitStack() as sweeping, transaction.atomic():
+        execution = states.lock(row(run).tenant_id, run.id)
+        sweeping.enter_context(meanwhile(sweep))
+        eventually(lambda: select(blocked))
+        states.change(execution, wake_at=None)
+
+    assert row(run).wake_at is None
