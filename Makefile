@@ -7,7 +7,7 @@ FRONTEND := agent_platform/static/app/main.js
 NODE_MODULES := frontend/node_modules/.package-lock.json
 CATALOGS := $(wildcard agent_platform/locale/*/LC_MESSAGES/*.po)
 
-.PHONY: run test bench lint lint-python lint-frontend format frontend messages mysql constraints
+.PHONY: run test chaos bench lint lint-python lint-frontend format frontend messages mysql constraints
 
 run: .venv/.run frontend
 	@exec $(BIN)/agent-platform serve --demo --port $(PORT)
@@ -15,6 +15,10 @@ run: .venv/.run frontend
 # ARGS goes to pytest, as in `make test ARGS="tests/javascript -x"`.
 test: .venv/.dev frontend
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+# Starts a MariaDB and a Redis of its own, so both must be installed. As in `make chaos ARGS="--seed 7"`.
+chaos: .venv/.dev .venv/.mysql
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 # ARGS goes to the benchmarks, as in `make bench ARGS=--help`.
 bench: .venv/.bench

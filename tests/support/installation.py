@@ -28,7 +28,7 @@ SERVE, WEB, WORKER, BEAT = "serve --port 0", "serve --port 0 --web-only", "worke
 class Installation:
     """Has the tenant `acme`. `admin` calls the API as its administrator, and `runs` starts workflows."""
 
-    def __init__(self, folder, database_url, redis_url):
+    def __init__(self, folder, database_url, redis_url, **settings):
         self.processes = []
         self._folder = folder
         self._launchers = {}
@@ -42,6 +42,7 @@ class Installation:
             "AGENT_OUTBOUND_ALLOW": "127.0.0.1",
             "AGENT_PLUGINS": "tests.plugin",
             "PASSWORD": PASSWORD,
+            **settings,
         }
 
     def set_up(self):

@@ -28,6 +28,8 @@ class Request:
     """The path and query as they were sent."""
     headers: Message
     body: bytes
+    port: int = 0
+    """The caller's, by which its process can be found."""
 
     @property
     def path(self):
@@ -145,7 +147,7 @@ class _Exchange(BaseHTTPRequestHandler):
     def exchange(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         owner = self.server.owner
-        match owner._answer(Request(self.command, self.path, self.headers, body)):
+        match owner._answer(Request(self.command, self.path, self.headers, body, self.client_address[1])):
             case Reset():
                 self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
                 self.rfile.close()

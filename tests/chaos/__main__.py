@@ -1,0 +1,33 @@
+import os
+import signal
+import sys
+from argparse import ArgumentParser
+from secrets import randbelow
+
+import django
+
+
+def main():
+    parser = ArgumentParser("make chaos", description="Runs workflows while their workers and servers fail.")
+    parser.add_argument("--seed", type=int, default=randbelow(10**6), help="Default: a new one.")
+    parser.add_argument("--runs", type=int, default=1000, help="Default: %(default)s.")
+    parser.add_argument("--rounds", type=int, default=4, help="Of every fault. Default: %(default)s.")
+    parser.add_argument("--seconds", type=int, default=900, help="The time limit. Default: %(default)s.")
+    options = parser.parse_args()
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    django.setup()
+    from tests.chaos import campaign, faults, verdict
+
+    if not 0 < options.rounds * len(faults.KINDS) * faults.LEAST_RUNS <= options.runs:
+        parser.error(f"Give at least one round, and {len(faults.KINDS) * faults.LEAST_RUNS} runs for each.")
+    # An exit unwinds, and so ends the processes that were started.
+    for number in signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, lambda *_signal: sys.exit("Stopped."))
+    print(f"Seed {options.seed}. This takes at most {options.seconds} s.", flush=True)
+    evidence = campaign.run(**vars(options))
+    print(verdict.report(evidence))
+    sys.exit(bool(verdict.problems(evidence)))
+
+
+main()
