@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
+from agent_platform.db.prepared import prepared
 from agent_platform.errors import PlatformError, suggestion
 from tools.custom import as_tool
 from tools.models import ToolDef, ToolOverride
@@ -40,11 +42,16 @@ class Catalog:
     # Django's cached_property takes no lock, which a thread might wait for while holding the database's.
     @cached_property
     def _overrides(self) -> dict[str, dict[str, Any]]:
-        return dict(ToolOverride.rows.of(self.tenant_id).values_list("tool_name", "changes"))
+        return dict(_overrides_of(self.tenant_id))
 
     @cached_property
     def _custom(self) -> dict[str, ToolDef]:
         return {row.tool_key: row for row in ToolDef.rows.of(self.tenant_id)}
+
+
+@prepared
+def _overrides_of(tenant_id: int) -> QuerySet[ToolOverride, tuple[str, Any]]:
+    return ToolOverride.rows.of(tenant_id).values_list("tool_name", "changes")
 
 
 def overridden(tool: Tool, changes: dict[str, Any]) -> Tool:

@@ -15,6 +15,7 @@ from django.db import connection
 from django.db.models import Q
 
 from agent_platform import nudges
+from agent_platform.db import pool
 from workflows.engine import states
 from workflows.interpreter.entries import BUSY, RETRIABLE, Kind, Status
 from workflows.models import Execution, Step
@@ -144,5 +145,6 @@ def await_rest(execution: Execution, seconds: float) -> None:
     changed = Flag()
     with nudges.listen(states.rest_topic(execution.pk), changed.set):
         while (left := deadline - monotonic()) > 0 and busy.exists():
+            pool.release()
             changed.wait(min(left, POLL_SECONDS))
             changed.clear()

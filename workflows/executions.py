@@ -1,11 +1,13 @@
 """What people do to executions. The API, the admin and the command line all come through here."""
 
+import re
 from typing import Any
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.admission import admit
@@ -13,7 +15,8 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals.models import Task
 from workflows import definitions
-from workflows.engine import lifecycle, waits
+from workflows.dsl.fields import CODE
+from workflows.engine import lifecycle, pins, waits
 from workflows.engine.journal import key_hash
 from workflows.interpreter.entries import ENDED, WaitKind
 from workflows.models import Definition, Execution, Wait
@@ -74,20 +77,23 @@ def run(
 
 
 def runnable(identity: Identity, code: str, version: int | None = None) -> Definition:
+    if not version and re.fullmatch(CODE, code) and (chosen := first(_effective(identity.tenant_id, code))):
+        return chosen
     candidates = definitions.versions(identity, code).defer("dsl", "description")
     if version:
         candidates = candidates.filter(version=version)
-    if (
-        chosen := candidates.filter(status=Definition.Status.PUBLISHED)
-        .order_by("-primary_flag", "-version")
-        .first()
-    ):
-        return chosen
+        if chosen := candidates.filter(status=Definition.Status.PUBLISHED).first():
+            return chosen
     name = {"name": jsontext.storable(code[:100]) + (f" v{version}" if version else "")}
     if candidates.exists():
         message = _("%(name)s is not published. Publish it first.")
         raise PlatformError("WORKFLOW_DEF_NOT_PUBLISHED", message % name, status=409)
     raise PlatformError("WORKFLOW_DEF_NOT_FOUND", _("There is no workflow %(name)s.") % name, status=404)
+
+
+@prepared
+def _effective(tenant_id: int, code: str) -> QuerySet[Definition]:
+    return pins.published(tenant_id, code)[:1]
 
 
 def resume(

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from django.db.models import F, Q, QuerySet
 
 from agent_platform.api.shapes import Reply
+from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.guards.moderation import Moderated, moderate_json
 from tools.approvals import instances
@@ -106,10 +107,20 @@ class ExecutionView(ExecutionSummary):
     @classmethod
     def current(cls, execution: Execution) -> Self:
         # One query for the status and the state, so that they agree.
-        execution = Execution.rows.of(execution.tenant_id).filter(pk=execution.pk).first() or execution
-        open_waits = execution.waits.filter(closed_seq=None).order_by("seq")
+        execution = first(_whole(execution.tenant_id, execution.pk)) or execution
+        open_waits = _open_waits(execution.tenant_id, execution.pk)
         held = {"error_msg": executions.held_reason(execution)} if states.is_held(execution) else {}
         return cls.of(execution, waits=list(map(WaitView.of, open_waits)), state=state_of(execution), **held)
+
+
+@prepared
+def _whole(tenant_id: int, execution_id: int) -> QuerySet[Execution]:
+    return Execution.rows.of(tenant_id).filter(pk=execution_id)
+
+
+@prepared
+def _open_waits(tenant_id: int, execution_id: int) -> QuerySet[Wait]:
+    return Wait.rows.of(tenant_id).filter(execution=execution_id, closed_seq=None).order_by("seq")
 
 
 class StepView(Reply):

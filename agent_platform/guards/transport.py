@@ -21,6 +21,7 @@ import httpx2
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from agent_platform.db import pool
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.addresses import may_reach
@@ -50,6 +51,7 @@ class Transport(httpx2.BaseTransport):
         self._trusted = trusted
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        pool.release()
         url = request.url
         target = httpcore2.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
         limits = Limits(monotonic() + request.extensions["timeout"]["read"], settings.AGENT_MAX_VALUE_BYTES)
@@ -126,6 +128,7 @@ class _Line(httpcore2.NetworkBackend, httpcore2.NetworkStream):
             self._stream.write(buffer[start : start + _WRITE_BYTES], seconds)
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        pool.release()  # Whoever hears a stream may have made a query since.
         return self._stream.read(max_bytes, self._time_left())
 
     def close(self) -> None:

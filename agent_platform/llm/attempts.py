@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from django.utils.translation import gettext as _
 
+from agent_platform.db import pool
 from agent_platform.errors import PlatformError
 from agent_platform.llm import ledger, quotas
 from agent_platform.llm.models import LanguageModel
@@ -120,6 +121,7 @@ def _pause(backoff: float, retry_after: float, deadline: float) -> bool:
     seconds = max(retry_after, backoff * random.uniform(0.5, 1))
     if seconds > LONGEST_PAUSE_SECONDS or monotonic() + seconds >= deadline:
         return False
+    pool.release()
     sleep(seconds)
     return True
 

@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform import schemas
+from agent_platform.db.prepared import prepared
 from agent_platform.errors import suggestion
 from agent_platform.llm.attempts import Call
 from agent_platform.llm.models import LanguageModel
@@ -101,7 +103,7 @@ def find_model(
 
 
 def _candidates(tenant_id: int, wanted: int | str | None, kind: str) -> list[LanguageModel]:
-    models = list(LanguageModel.rows.of(tenant_id).filter(kind=kind).select_related("secret"))
+    models = _models(tenant_id, str(kind))
     enabled = [model for model in models if model.enabled]
     named = [model for model in models if model.name == wanted]
     named += [model for model in models if str(model.pk) == str(wanted)]
@@ -122,3 +124,8 @@ def _candidates(tenant_id: int, wanted: int | str | None, kind: str) -> list[Lan
         }
         raise ModelError("MODEL_NOT_FOUND", message, status=404)
     return named[:1] or enabled
+
+
+@prepared
+def _models(tenant_id: int, kind: str) -> QuerySet[LanguageModel]:
+    return LanguageModel.rows.of(tenant_id).filter(kind=kind).select_related("secret")

@@ -2,14 +2,16 @@
 
 import logging
 from dataclasses import asdict
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agent_platform import clock
 from agent_platform.celery import stopping
+from agent_platform.db.prepared import first, prepared
 from agent_platform.guards import jsontext
 from agent_platform.llm import quotas
 from agent_platform.llm.models import LanguageModel, ModelPrice, UsageLog
@@ -78,9 +80,14 @@ def erase_old_texts(tenant_id: int) -> None:
 
 
 def _cost(row: UsageLog) -> Decimal | None:
-    prices = ModelPrice.rows.of(row.tenant_id).filter(model=row.model_id, effective_time__lte=row.create_time)
-    price = prices.order_by("effective_time").last()
+    price = first(_price_at(row.tenant_id, row.model_id, row.create_time))
     return price.cost_of(row.prompt_tokens, row.total_tokens) if price else None
+
+
+@prepared
+def _price_at(tenant_id: int, model_id: int | None, moment: datetime) -> QuerySet[ModelPrice]:
+    prices = ModelPrice.rows.of(tenant_id).filter(model=model_id, effective_time__lte=moment)
+    return prices.order_by("-effective_time")[:1]
 
 
 def _bounded(text: str) -> str:

@@ -1,17 +1,21 @@
 """Quotas, which go by a tally for each day and never read the usage log."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Round
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
+from agent_platform.db.prepared import prepared
 from agent_platform.llm.models import Dimension, Quota, Tally, UsageLog
-from agent_platform.llm.models.usage import amount
+from agent_platform.llm.models.usage import COST_PLACES, amount
 from agent_platform.llm.replies import ModelError, Purpose
 from agent_platform.llm.signals import quota_warned
 from agent_platform.tenancy.identity import Identity
@@ -74,10 +78,9 @@ def check(identity: Identity, purpose: Purpose) -> None:
 def tallies_for(identity: Identity, purpose: Purpose, day: date) -> list[int]:
     """Call it before the transaction that counts: two that insert the same rows could deadlock."""
     targets = _targets(identity, purpose)
-    rows = Tally.rows.of(identity.tenant_id)
-    found = dict(rows.filter(_any_of(targets), day=day).values_list("dimension", "pk"))
+    found = dict(_tallies(identity.tenant_id, day, *map(targets.get, Dimension.values)))
     for dimension in targets.keys() - found.keys():
-        tally, _created = rows.get_or_create(
+        tally, _created = Tally.rows.of(identity.tenant_id).get_or_create(
             tenant_id=identity.tenant_id, dimension=dimension, target=targets[dimension], day=day
         )
         found[dimension] = tally.pk
@@ -86,13 +89,13 @@ def tallies_for(identity: Identity, purpose: Purpose, day: date) -> list[int]:
 
 def count(row: UsageLog, tallies: list[int]) -> None:
     # Lock order: tallies by id, and then whatever the receivers of `usage_logged` lock.
-    rows = Tally.rows.of(row.tenant_id)
-    for pk in sorted(tallies):
-        tally = rows.select_for_update().get(pk=pk)
-        tally.tokens += row.total_tokens
-        tally.cost += row.cost or 0
-        tally.unpriced_calls += row.cost is None
-        tally.save(update_fields=["tokens", "cost", "unpriced_calls"])
+    changes: dict[str, Any] = {"tokens": F("tokens") + row.total_tokens}
+    if row.cost is None:
+        changes["unpriced_calls"] = F("unpriced_calls") + 1
+    else:
+        # Rounded each time, because SQLite adds as floats.
+        changes["cost"] = Round(F("cost") + row.cost, COST_PLACES)
+    Tally.rows.of(row.tenant_id).filter(pk__in=tallies).order_by("pk").update(**changes)
 
 
 def warn(identity: Identity, purpose: Purpose) -> None:
@@ -123,14 +126,24 @@ def _targets(identity: Identity, purpose: Purpose) -> dict[str, str]:
     return {Dimension.TENANT.value: "", Dimension.USER.value: str(identity.user_id), **named}
 
 
-def _any_of(targets: dict[str, str]) -> Q:
-    return Q(
-        *(Q(dimension=dimension, target=target) for dimension, target in targets.items()), _connector=Q.OR
-    )
+def _covering(identity: Identity, purpose: Purpose) -> list[Quota]:
+    return _quotas(identity.tenant_id, *map(_targets(identity, purpose).get, Dimension.values))
 
 
-def _covering(identity: Identity, purpose: Purpose) -> QuerySet[Quota]:
-    return Quota.rows.of(identity.tenant_id).filter(_any_of(_targets(identity, purpose)), enabled=True)
+@prepared
+def _quotas(tenant_id: int, *targets: str | None) -> QuerySet[Quota]:
+    return Quota.rows.of(tenant_id).filter(_any_of(targets), enabled=True)
+
+
+@prepared
+def _tallies(tenant_id: int, day: date, *targets: str | None) -> QuerySet[Tally, tuple[str, int]]:
+    return Tally.rows.of(tenant_id).filter(_any_of(targets), day=day).values_list("dimension", "pk")
+
+
+def _any_of(targets: Sequence[str | None]) -> Q:
+    """A target for each dimension, in their order. None matches nothing."""
+    pairs = zip(Dimension.values, targets, strict=True)
+    return Q(*(Q(dimension=dimension, target=target) for dimension, target in pairs), _connector=Q.OR)
 
 
 def _next_start(quota: Quota) -> date:

@@ -1,7 +1,9 @@
 """The first four checks of the gateway, which everything that calls a tool or a model must pass."""
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import AgentConfig, User
@@ -9,7 +11,7 @@ from agent_platform.tenancy.models import AgentConfig, User
 
 def admit(user_id: int | None, tenant_id: int | None) -> Identity:
     """The identity of this user acting in this tenant, as the database has it now."""
-    user = User.rows.across_tenants().filter(pk=user_id, is_active=True).first() if user_id else None
+    user = first(_active(user_id)) if user_id else None
     if user is None:
         raise PlatformError(
             "AGENT_NO_LOGIN_CONTEXT",
@@ -26,10 +28,20 @@ def admit(user_id: int | None, tenant_id: int | None) -> Identity:
             _("%(user)s is not a member of this tenant.") % {"user": user.username},
             status=403,
         )
-    if not AgentConfig.rows.of(tenant_id).filter(enabled=True).exists():
+    if not _switched_on(tenant_id):
         raise PlatformError(
             "AGENT_DISABLED",
             _("Workflows are switched off for this tenant. An administrator can turn the switch on."),
             status=403,
         )
     return user.identity()
+
+
+@prepared
+def _active(user_id: int) -> QuerySet[User]:
+    return User.rows.across_tenants().filter(pk=user_id, is_active=True)
+
+
+@prepared
+def _switched_on(tenant_id: int) -> QuerySet[AgentConfig, int]:
+    return AgentConfig.rows.of(tenant_id).filter(enabled=True).values_list("pk", flat=True)

@@ -3,6 +3,9 @@
 from hashlib import sha256
 from secrets import token_urlsafe
 
+from django.db.models import QuerySet
+
+from agent_platform.db.prepared import first, prepared
 from agent_platform.tenancy.models import Token, User
 
 
@@ -22,7 +25,12 @@ def mint(token: Token) -> str:
 
 
 def user_for_token(text: str) -> User | None:
-    return User.rows.across_tenants().filter(tokens__digest=_digest(text), is_active=True).first()
+    return first(_holder(_digest(text)))
+
+
+@prepared
+def _holder(digest: str) -> QuerySet[User]:
+    return User.rows.across_tenants().filter(tokens__digest=digest, is_active=True)
 
 
 def _digest(text: str) -> str:

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from planner.assistant import conversations
@@ -55,7 +56,7 @@ def settle(message: Message) -> None:
 
 def report_end(execution: Execution) -> None:
     """In the transaction that ends the run, so that its reply is neither lost nor given twice."""
-    if not (following := set(messages_of(execution).values_list("conversation", flat=True))):
+    if not (following := set(_following(execution.tenant_id, execution.pk))):
         return
     outcome = _outcome(execution)
     rows = Conversation.rows.of(execution.tenant_id).filter(pk__in=following)
@@ -65,6 +66,11 @@ def report_end(execution: Execution) -> None:
             conversations.add(
                 conversation, route=Message.Route.WORKFLOW, execution_id=execution.pk, **outcome
             )
+
+
+@prepared
+def _following(tenant_id: int, execution_id: int) -> QuerySet[Message, int]:
+    return Message.rows.of(tenant_id).filter(execution_id=execution_id).values_list("conversation", flat=True)
 
 
 def _outcome(execution: Execution) -> dict[str, Any]:

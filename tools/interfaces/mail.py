@@ -21,6 +21,7 @@ from django.core.mail.message import sanitize_address
 from django.core.validators import validate_email
 from django.utils.translation import gettext as _
 
+from agent_platform.db import pool
 from agent_platform.errors import PlatformError
 
 MAX_RECIPIENTS = 100
@@ -55,6 +56,7 @@ def send(to: list[Address], subject: str, body: str, *, key: str, deadline: floa
     if not isinstance(get_connection(), smtp.EmailBackend):
         mail.send()
         return message_id
+    pool.release()
     content, backend = mail.message().as_bytes(linesep="\r\n"), _Backend(deadline)
     try:
         _deliver(_prepared(backend, sender, [_envelope(each.addr_spec) for each in to]), content)

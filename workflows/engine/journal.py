@@ -5,6 +5,7 @@ one, and (execution, seq) is unique. So an insert succeeds only for a writer tha
 before it. That one statement is the checkpoint, the trace and the fence.
 """
 
+import sys
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import cache
@@ -12,9 +13,10 @@ from hashlib import sha256
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, IntegrityError, connections, transaction
-from django.db.models import Max
+from django.db.models import QuerySet
 
 from agent_platform import clock
+from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
 from workflows import signals
 from workflows.engine.records import Record
@@ -39,16 +41,14 @@ class Journal:
     @classmethod
     def at_end(cls, execution: Execution) -> "Journal":
         """For a writer that has locked the execution, and so cannot collide."""
-        return cls(execution, Step.of(execution).aggregate(last=Max("seq"))["last"])
+        return cls(execution, *_last_number(execution.pk))
 
-    def read(self, at_most: int | None = None) -> list[Entry]:
+    def read(self, at_most: int = sys.maxsize) -> list[Entry]:
         """The entries that this writer has not seen yet."""
-        rows = Step.of(self.execution).filter(seq__gt=self.seq).order_by("seq")[:at_most]
+        rows = _entries(self.execution.pk, self.seq, min(self.seq + at_most, sys.maxsize))
         entries = [
             Entry(Kind(kind), path, status, writes, detail or Detail(), begin_time, seq)
-            for kind, path, status, writes, detail, begin_time, seq in rows.values_list(
-                "kind", "path", "status", "writes", "detail", "begin_time", "seq"
-            )
+            for kind, path, status, writes, detail, begin_time, seq in rows
         ]
         self.seq += len(entries)
         return entries
@@ -150,3 +150,14 @@ def key_hash(*parts: object) -> str:
 def _insertion(rows: int) -> str:
     row = f"({', '.join('%s' for _column in _COLUMNS.split())})"
     return f"INSERT INTO {Step._meta.db_table} ({_COLUMNS}) VALUES {', '.join([row] * rows)}"
+
+
+@prepared
+def _last_number(execution_id: int) -> QuerySet[Step, int]:
+    return Step.of(execution_id).order_by("-seq").values_list("seq", flat=True)[:1]
+
+
+@prepared
+def _entries(execution_id: int, after: int, last: int) -> QuerySet[Step, Any]:
+    rows = Step.of(execution_id).filter(seq__gt=after, seq__lte=last).order_by("seq")
+    return rows.values_list("kind", "path", "status", "writes", "detail", "begin_time", "seq")

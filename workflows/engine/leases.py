@@ -9,9 +9,11 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agent_platform import clock
 from agent_platform.db import outages
+from agent_platform.db.prepared import first, prepared
 from workflows.engine import states
 from workflows.engine.journal import Journal
 from workflows.engine.records import Record
@@ -29,8 +31,7 @@ class LeaseLost(Exception):
 def claim(execution_id: int) -> Execution | None:
     """The execution with its new lease, unless it has a driver or nothing to do."""
     with transaction.atomic():
-        due = Execution.rows.across_tenants().filter(pk=execution_id, wake_at__isnull=False)
-        execution = due.defer("variable_snapshot").select_for_update().first()
+        execution = first(_lock_if_due(execution_id))
         if execution is None or (execution.lease_until and execution.lease_until > clock.now()):
             return None
         if states.is_held(execution) or (execution.lease and outages.seen_within(REGAIN_SECONDS)):
@@ -83,3 +84,9 @@ def _recoveries(execution: Execution) -> int:
     finished = [StepStatus.SUCCESS.value, StepStatus.FAILURE.value]
     progress = Step.of(execution).filter(seq__gt=execution.lease, status__in=finished).exists()
     return 1 if progress else execution.recoveries + 1
+
+
+@prepared
+def _lock_if_due(execution_id: int) -> QuerySet[Execution]:
+    due = Execution.rows.across_tenants().filter(pk=execution_id, wake_at__isnull=False)
+    return due.defer("variable_snapshot").select_for_update()

@@ -10,6 +10,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from agent_platform.db.prepared import prepared
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from manifest.shapes import Workflow
@@ -126,8 +127,8 @@ def plan_with(catalog: Catalog, graph: Graph, pinned: Bundle | None) -> Plan:
 
 
 def plan_of(execution: Execution) -> Plan:
-    definitions = Definition.rows.of(execution.tenant_id).only("code", "version", "digest")
-    graph, pinned = graph_of(definitions.get(pk=execution.definition_id)), _bundle_by_id(execution)
+    [definition] = _without_text(execution.tenant_id, execution.definition_id)
+    graph, pinned = graph_of(definition), _bundle_by_id(execution)
     return Plan(graph, workflows_of(pinned), pinned.digest if pinned else "", execution.pinned or {})
 
 
@@ -145,6 +146,11 @@ def machine_for(execution: Execution) -> Machine:
     """An interpreter that has yet to read the execution's journal."""
     plan = plan_of(execution)
     return Machine(plan.graph, plan.workflows)
+
+
+@prepared
+def _without_text(tenant_id: int, definition_id: int) -> QuerySet[Definition]:
+    return Definition.rows.of(tenant_id).only("code", "version", "digest").filter(pk=definition_id)
 
 
 def _bundle_by_id(holder: Definition | Execution) -> Bundle | None:

@@ -6,11 +6,12 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform import clock, logs, nudges
 from agent_platform.celery import app, nudge
+from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from workflows import signals
@@ -45,8 +46,12 @@ def driver_topic(execution_id: int) -> str:
 
 
 def lock(tenant_id: int, execution_id: int) -> Execution | None:
-    executions = Execution.rows.of(tenant_id).defer("variable_snapshot")
-    return executions.select_for_update().filter(pk=execution_id).first()
+    return first(_locked(tenant_id, execution_id))
+
+
+@prepared
+def _locked(tenant_id: int, execution_id: int) -> QuerySet[Execution]:
+    return Execution.rows.of(tenant_id).defer("variable_snapshot").select_for_update().filter(pk=execution_id)
 
 
 def change(execution: Execution, **fields: Any) -> None:
@@ -57,9 +62,12 @@ def change(execution: Execution, **fields: Any) -> None:
 
 
 def is_held(execution: Execution) -> bool:
-    return execution.status == Status.INTERRUPTED and (
-        Execution.rows.of(execution.tenant_id).filter(HELD, pk=execution.pk).exists()
-    )
+    return execution.status == Status.INTERRUPTED and bool(_held(execution.tenant_id, execution.pk))
+
+
+@prepared
+def _held(tenant_id: int, execution_id: int) -> QuerySet[Execution, int]:
+    return Execution.rows.of(tenant_id).filter(HELD, pk=execution_id).values_list("pk", flat=True)
 
 
 def wake(execution: Execution, **fields: Any) -> None:

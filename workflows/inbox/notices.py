@@ -6,6 +6,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from agent_platform import clock
+from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
@@ -55,7 +56,7 @@ def report(
 def withdraw(execution: Execution, *, but: Notice.Kind | None) -> None:
     """Take a run that has ended again out of the notices that no longer describe it."""
     rows = Notice.rows.of(execution.tenant_id)
-    for pk, kind in rows.filter(runs=execution).order_by("user").values_list("pk", "kind"):
+    for pk, kind in _counting(execution.tenant_id, execution.pk):
         if kind == but:
             continue
         notice = rows.select_for_update().get(pk=pk)
@@ -69,6 +70,11 @@ def withdraw(execution: Execution, *, but: Notice.Kind | None) -> None:
         elif latest.end_time:
             notice.message, notice.update_time = latest.error_msg, latest.end_time
         notice.save()
+
+
+@prepared
+def _counting(tenant_id: int, execution_id: int) -> QuerySet[Notice, tuple[int, str]]:
+    return Notice.rows.of(tenant_id).filter(runs=execution_id).order_by("user").values_list("pk", "kind")
 
 
 def _own(identity: Identity) -> QuerySet[Notice]:

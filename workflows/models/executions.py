@@ -144,6 +144,6 @@ class Step(models.Model):
         return self.path or self.kind
 
     @classmethod
-    def of(cls, execution: Execution) -> "models.QuerySet[Step]":
+    def of(cls, execution: Execution | int) -> "models.QuerySet[Step]":
         """An execution's journal. Whoever has the execution has passed its tenant's scope already."""
-        return cls._unscoped.filter(execution=execution.pk)
+        return cls._unscoped.filter(execution=execution)

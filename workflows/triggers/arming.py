@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
+from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.models import AgentConfig
 from workflows.dsl.reader import read
@@ -98,7 +99,12 @@ def at_path(path: str) -> Definition | None:
     # Even MySQL's binary collation ignores trailing spaces.
     if not re.fullmatch(WEBHOOK_PATH, path):
         return None
-    return Definition.rows.across_tenants().defer(*_LARGE).filter(webhook_path=path).first()
+    return first(_at_path(path))
+
+
+@prepared
+def _at_path(path: str) -> QuerySet[Definition]:
+    return Definition.rows.across_tenants().defer(*_LARGE).filter(webhook_path=path)
 
 
 def due_by(moment: datetime) -> QuerySet[Definition]:

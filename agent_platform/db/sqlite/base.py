@@ -10,6 +10,8 @@ from typing import Any
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
+from agent_platform.db.pool import Borrower
+
 _write_lock = threading.Lock()
 _WRITES = ("INSERT", "UPDATE", "DELETE")
 _PATIENCE_SECONDS = 30
@@ -31,7 +33,7 @@ class Cursor(base.SQLiteCursorWrapper):
             _write_lock.release()
 
 
-class DatabaseWrapper(base.DatabaseWrapper):
+class DatabaseWrapper(Borrower, base.DatabaseWrapper):
     _has_turn = False
 
     def create_cursor(self, name: str | None = None) -> Cursor:
