@@ -66,8 +66,11 @@ AGENT_LOG_LEVEL = option(
 ).upper()
 if AGENT_LOG_LEVEL not in ("DEBUG", "INFO", "WARNING", "ERROR"):
     raise ImproperlyConfigured("AGENT_LOG_LEVEL must be DEBUG, INFO, WARNING or ERROR.")
-AGENT_WORKER_THREADS = option(
-    "AGENT_WORKER_THREADS", 32, "Executions that one worker drives at once. Each uses a database connection."
+AGENT_WORKER_THREADS = option("AGENT_WORKER_THREADS", 256, "Executions that one worker drives at once.")
+AGENT_WORKER_CONNECTIONS = option(
+    "AGENT_WORKER_CONNECTIONS",
+    32,
+    "The database connections that they share. A step that waits for HTTP, a model or mail holds none.",
 )
 AGENT_RETENTION_DAYS = option(
     "AGENT_RETENTION_DAYS", 90, "How long an ended execution and its steps are kept. 0 keeps them for good."

@@ -1,4 +1,4 @@
-"""Queries that every run makes, compiled once. The ORM takes several times longer to build one than to run it."""
+"""Queries that every run makes, compiled once: the ORM takes far longer to build one than to run it."""
 
 from collections.abc import Callable
 from copy import copy

@@ -1,5 +1,6 @@
 """Runs the parts of an installation as one process, and ends it within seconds of being asked."""
 
+import gc
 import logging
 import os
 import signal
@@ -13,6 +14,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform import celery, nudges
 from agent_platform.celery import stopping
+from agent_platform.serving import requests
 from agent_platform.signals import abandoning
 
 logger = logging.getLogger(__name__)
@@ -56,6 +58,7 @@ def stop_on_signals() -> None:
 def run(*parts: threading.Thread) -> None:
     """Return once the parts have stopped. If one fails, all stop, so that a supervisor sees it."""
     db.connections.close_all()
+    gc.freeze()  # Or each full collection would stop all threads to walk all that was imported.
     for part in parts:
         part.start()
     # Not `stopping.wait`: the signal handler runs on this thread, and needs that event's lock.
@@ -71,6 +74,7 @@ def run(*parts: threading.Thread) -> None:
         part.join()
     celery.flush()
     nudges.disconnect()
+    requests.connections.close_idle()
     if failed:
         raise CommandError(_("Stopped because of the error above."))
 

@@ -13,7 +13,7 @@ connections = Pool(8, patience=0)
 
 class Handler(ASGIHandler):
     def load_middleware(self, is_async: bool = False) -> None:
-        """Our views are synchronous. Django would cross to their thread and back twice for each middleware."""
+        """Our views are synchronous. Django would cross to their thread twice for each middleware."""
         super().load_middleware(is_async=False)
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:

@@ -1,9 +1,8 @@
-"""Celery's worker on a thread, with a pool whose threads keep their database connections."""
+"""Celery's worker on a thread, with a pool whose threads share a few database connections."""
 
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from typing import Any
 
 from celery.concurrency.thread import TaskPool
@@ -11,34 +10,36 @@ from celery.exceptions import WorkerShutdown
 from celery.worker.consumer import Consumer
 from django import db
 from django.conf import settings
-from django.db.backends.base.base import BaseDatabaseWrapper
 from kombu.exceptions import OperationalError
 
 from agent_platform.celery import app, stopping
-from agent_platform.db import outages
+from agent_platform.db import outages, pool
 from agent_platform.nudges import warn_of_outage
 
 # The longest that any wait goes without a look at `stopping`.
 GLANCE_SECONDS = 0.05
 RECONNECT_SECONDS = 1.0
+STANDSTILL_SECONDS = 1.0
 
 
 class Pool(TaskPool):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.executor = ThreadPoolExecutor(self.limit, "task", initializer=self._adopt_connection)
-        self._connections: list[BaseDatabaseWrapper] = []
+        self.executor = ThreadPoolExecutor(self.limit, "task")
+        self._connections = pool.Pool(settings.AGENT_WORKER_CONNECTIONS, STANDSTILL_SECONDS)
         self._busy = 0
         self._freed = threading.Condition()
 
     def wait_for_thread(self, timeout: float) -> bool:
         with self._freed:
-            return self._freed.wait_for(lambda: self._busy < self.limit, timeout)
+            free = self._freed.wait_for(lambda: self._busy < self.limit, timeout)
+        return free and self._connections.has_room(timeout)
 
     def on_apply(self, target: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         def run(*args: Any, **kwargs: Any) -> Any:
-            outages.outlast(_connect)
-            return target(*args, **kwargs)
+            with pool.borrowing(self._connections):
+                outages.outlast(db.connection.ensure_connection)
+                return target(*args, **kwargs)
 
         with self._freed:
             self._busy += 1
@@ -48,12 +49,7 @@ class Pool(TaskPool):
 
     def on_stop(self) -> None:
         super().on_stop()
-        for connection in self._connections:
-            connection.inc_thread_sharing()
-            connection.close()
-
-    def _adopt_connection(self) -> None:
-        self._connections.append(db.connections[db.DEFAULT_DB_ALIAS])
+        self._connections.close_idle()
 
     def _free_thread(self, _task: Future[Any]) -> None:
         with self._freed:
@@ -61,15 +57,8 @@ class Pool(TaskPool):
             self._freed.notify()
 
 
-def _connect() -> None:
-    if db.connection.connection is not None and not db.connection.is_usable():
-        with suppress(db.Error):
-            db.connection.close()
-    db.connection.ensure_connection()
-
-
 class PacedConsumer(Consumer):
-    """Takes a message exactly when a thread is free.
+    """Takes a message exactly when a thread and a connection are free.
 
     Celery's own loops either hoard messages that another worker could run, or notice a freed
     thread only after a second or two.

@@ -3,10 +3,10 @@
 from agent_platform.tenancy.accounts import create_tenant
 from agent_platform.tenancy.tokens import issue_token
 from benchmarks import server, stand_in, targets
-from benchmarks.rounds import WARM_UP_ROUNDS
 from benchmarks.server import node
 from workflows.models import Execution
 
+WARM_UP_ROUNDS = 3
 ROUNDS = 15
 BRANCHES = 16
 SECONDS = 0.2

@@ -10,8 +10,9 @@ from agent_platform import clock
 from agent_platform.tenancy.accounts import create_tenant
 from agent_platform.tenancy.tokens import issue_token
 from benchmarks import server, targets
-from benchmarks.rounds import WARM_UP_ROUNDS
 from workflows.models import Execution, Step
+
+WARM_UP_ROUNDS = 3
 
 
 def measure(rounds: int) -> None:

@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform import clock, logs, nudges
 from agent_platform.celery import stopping
-from agent_platform.db import outages
+from agent_platform.db import outages, pool
 from agent_platform.db.errors import is_passing
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
@@ -91,6 +91,7 @@ def _run_of(execution: Execution, graph: Graph) -> Run:
 class Driver:
     def __init__(self, execution: Execution) -> None:
         self._execution = execution
+        self._connections = pool.current()
         self._preview: Preview | None = None
         self._stalled = execution.recoveries > MOST_RECOVERIES
         self._threads: dict[Attempt, threading.Thread] = {}
@@ -270,7 +271,7 @@ class Driver:
 
     def _run_apart(self, attempt: Attempt) -> None:
         try:
-            with logs.about(self._execution.pk):
+            with logs.about(self._execution.pk), pool.borrowing(self._connections):
                 self._results.put((attempt, attempt.run()))
         except Exception as error:
             self._results.put((attempt, error))
@@ -287,6 +288,8 @@ class Driver:
 
     def _collect(self, patience: float) -> None:
         """Record, in one commit, the steps that have ended; or else look for news."""
+        if patience:
+            pool.release()
         results = []
         with suppress(Empty):
             results.append(self._results.get(timeout=patience))

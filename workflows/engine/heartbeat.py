@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import connection
 
 from agent_platform import logs
+from agent_platform.db import pool
 from agent_platform.db.errors import is_passing
 from workflows.models import Execution
 
@@ -44,7 +45,9 @@ def held() -> list[Execution]:
 
 
 def worker_is_full() -> bool:
-    return len(_beats) >= settings.AGENT_WORKER_THREADS
+    """Ask on a driver's thread."""
+    shared = pool.current()
+    return len(_beats) >= settings.AGENT_WORKER_THREADS or (shared is not None and not shared.has_room())
 
 
 def _run() -> None:

@@ -10,13 +10,25 @@ from typing import Any
 from django.conf import settings
 from django.db import OperationalError
 from django.db.backends.mysql import base
+from django.utils.functional import cached_property
 
 from agent_platform.db import outages
+from agent_platform.db.pool import Borrower
 
 LEAST_SILENCE_SECONDS = 5
 
+_servers: dict[tuple[str, str], Any] = {}
 
-class DatabaseWrapper(base.DatabaseWrapper):
+
+class DatabaseWrapper(Borrower, base.DatabaseWrapper):
+    @cached_property
+    def mysql_server_data(self) -> Any:
+        """Django would ask anew on each thread, and so for each request, with a connection of its own."""
+        address = self.settings_dict["HOST"], self.settings_dict["PORT"]
+        if address not in _servers:
+            _servers[address] = super().mysql_server_data
+        return _servers[address]
+
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         try:
             return super().get_new_connection(conn_params)
