@@ -51,8 +51,8 @@ def test_a_file_as_an_editor_saves_it_reads_like_a_clean_one(source):
     ("source", "words"),
     [
         ('{\n"a": }', "line 2, column 6"),
-        ("[NaN]", "NaN is not a JSON number"),
-        ("1e999", "too large"),
+        (b'{"NaN \\" NaN":\r\n [1, NaN]}', "line 2, column 6: NaN is not a JSON number"),
+        ("[1e99,\n-1e999]", "line 2, column 1: the number -1e999 is too large"),
         ("9" * 5000, "digits"),
         ('"é"'.encode("latin-1"), "not UTF-8"),
     ],

@@ -2,12 +2,18 @@
 
 import json
 import math
+import re
 from typing import Any, NoReturn
 
 from agent_platform.errors import PlatformError
 from agent_platform.i18n import gettext as _
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_STRING_OR_WORD = re.compile(r'"(?:[^"\\]++|\\.)*+"|-?Infinity|NaN|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?')
+
+
+class _BadNumber(Exception):
+    """Its spelling, and the cause. The parser doesn't tell its hooks where they are."""
 
 
 def dumps(value: Any) -> str:
@@ -23,8 +29,7 @@ def storable(text: str) -> str:
 def loads(text: str | bytes, what: str, *, max_depth: int) -> Any:
     """Parse JSON from outside. `what` names it in an error, as in "The request body"."""
     try:
-        source = text.removeprefix("\ufeff") if isinstance(text, str) else text
-        value = json.loads(source, parse_constant=_not_a_number, parse_float=_finite)
+        value = _parse(text)
     except json.JSONDecodeError as error:
         raise PlatformError(
             "JSON_INVALID",
@@ -91,12 +96,23 @@ def _too_deep(what: str, max_depth: int) -> PlatformError:
     )
 
 
+def _parse(text: str | bytes) -> Any:
+    source = text if isinstance(text, str) else text.decode(json.detect_encoding(text), "surrogatepass")
+    source = source.removeprefix("\ufeff")
+    try:
+        return json.loads(source, parse_constant=_not_a_number, parse_float=_finite)
+    except _BadNumber as error:
+        word, cause = error.args
+        place = next(found.start() for found in _STRING_OR_WORD.finditer(source) if found[0] == word)
+        raise json.JSONDecodeError(cause, source, place) from None
+
+
 def _not_a_number(word: str) -> NoReturn:
-    raise ValueError(_("%(word)s is not a JSON number") % {"word": word})
+    raise _BadNumber(word, _("%(word)s is not a JSON number") % {"word": word})
 
 
 def _finite(digits: str) -> float:
     number = float(digits)
     if math.isinf(number):
-        raise ValueError(_("the number %(number)s is too large") % {"number": digits[:40]})
+        raise _BadNumber(digits, _("the number %(number)s is too large") % {"number": digits[:40]})
     return number
