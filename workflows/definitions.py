@@ -232,6 +232,7 @@ def _rearmed(definition: Definition) -> Definition:
 
 def _remove(definition: Definition) -> None:
     definition.delete()
+    secrets.drop_unused(definition)
     arming.rearm(definition.tenant_id, definition.code)
     if definition.bundle_id:
         unused = Bundle.rows.of(definition.tenant_id).filter(parents=None, executions=None)

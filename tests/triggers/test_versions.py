@@ -130,3 +130,17 @@ def test_a_stored_secret_may_be_changed_and_its_loss_shuts_the_webhook_visibly(r
     assert deliver(headers=token("")).envelope == deliver(path="nowhere").envelope
     [reason] = skips
     assert "no secret named 'shop'" in reason
+
+
+def test_a_secret_that_saving_made_goes_with_the_last_definition_that_names_it(runs, tenant):
+    def after_deleting(definition_id):
+        runs.client.delete(DEFINITIONS + "delete", id=definition_id).ok()
+        return sorted(secret.reveal() for secret in Secret.rows.of(tenant.pk))
+
+    store_secret(tenant.pk, "webhook.job.mine", "by hand")
+    first, second = runs.draft(hook(secret="shared")), runs.draft(hook(secret="replaced"))
+    runs.client.put(DEFINITIONS + "update", {"id": second, "dsl": hook(secret="by hand")}).ok()
+    copy = runs.client.post(DEFINITIONS + "copy", {"id": first, "newCode": "twin"}).ok()["id"]
+
+    assert after_deleting(first) == after_deleting(second) == ["by hand", "shared"]
+    assert after_deleting(copy) == ["by hand"]
