@@ -1,4 +1,4 @@
-"""New tenants and members."""
+"""Tenants and members, made and retired."""
 
 from collections.abc import Iterable
 
@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.utils.translation import gettext as _
 
+from agent_platform import clock
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.models import AgentConfig, Tenant, User
 from agent_platform.tenancy.permissions import check_known
@@ -25,6 +26,13 @@ def create_tenant(code: str, password: str | None) -> User:
     tenant.save()
     AgentConfig(tenant=tenant).save()
     return create_user(tenant, f"{code}-admin", password, is_admin=True)
+
+
+@transaction.atomic
+def retire_tenant(tenant: Tenant) -> None:
+    """Nobody can act in it any more, and all its rows stay. A superuser may be needed elsewhere."""
+    AgentConfig.rows.of(tenant.pk).update(enabled=False, update_time=clock.now())
+    User.rows.of(tenant.pk).filter(is_superuser=False).update(is_active=False)
 
 
 def create_user(

@@ -12,7 +12,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm
 
-from agent_platform.tenancy import forms
+from agent_platform.tenancy import accounts, forms
 from agent_platform.tenancy.admin_base import TenantAdmin, identity_of, tenant_id_of
 from agent_platform.tenancy.models import AgentConfig, Role, Secret, Tenant, Token, User
 from agent_platform.tenancy.rights import holds_all, may_manage
@@ -28,6 +28,7 @@ def _may_manage(request: Any, member: User) -> bool:
 
 @admin.register(Tenant)
 class TenantListAdmin(ModelAdmin):
+    form = forms.TenantForm
     list_display = ["code", "name", "create_time"]
     search_fields = ["code", "name"]
     ordering = ["code"]
@@ -41,9 +42,15 @@ class TenantListAdmin(ModelAdmin):
         # The confirmation page would list the tenant's rows, which a superuser may not see.
         return False
 
+    def get_fields(self, request: HttpRequest, obj: Tenant | None = None) -> list[str]:
+        return ["code", "name"] if obj is None else ["code", "name", "retire"]
+
     def save_model(self, request: HttpRequest, obj: Tenant, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
         AgentConfig.rows.of(obj.pk).get_or_create(tenant=obj)
+        if form.cleaned_data["retire"]:
+            accounts.retire_tenant(obj)
+            self.message_user(request, _("%(name)s is retired.") % {"name": obj})
 
 
 @admin.register(User)

@@ -1,4 +1,4 @@
-"""The admin's forms. Each has the `request`, from `TenantAdmin`."""
+"""The admin's forms. Those of a `TenantAdmin` have its `request`."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from unfold.widgets import (
     UnfoldAdminCheckboxSelectMultipleWidget,
     UnfoldAdminPasswordWidget,
     UnfoldAdminTextareaWidget,
+    UnfoldBooleanWidget,
 )
 
 from agent_platform.errors import PlatformError
@@ -19,6 +20,18 @@ from agent_platform.tenancy.hosts import checked_hosts
 from agent_platform.tenancy.permissions import catalogue
 from agent_platform.tenancy.rights import holds_all
 from agent_platform.tenancy.secrets import check_name
+
+
+class TenantForm(forms.ModelForm):
+    retire = forms.BooleanField(
+        label=_("Retire this tenant"),
+        help_text=_(
+            "Turns its switch off and deactivates its members. A tenant is never deleted: its data stays. "
+            "To bring it back, activate its administrator under Members."
+        ),
+        required=False,
+        widget=UnfoldBooleanWidget,
+    )
 
 
 class PermissionsForm(forms.ModelForm):

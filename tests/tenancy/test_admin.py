@@ -36,6 +36,23 @@ def test_a_superuser_makes_a_working_tenant_and_its_administrator(browser, root)
     assert client.get(f"{MEMBERS}{ada.pk}/change/").status_code == 200
 
 
+def test_a_retired_tenant_admits_nobody_until_its_administrator_is_back(browser, root, owner, outsider):
+    page, names = f"/admin/tenancy/tenant/{owner.tenant_id}/change/", {"code": "acme", "name": "Acme"}
+    superuser, member, token = browser(root), browser(owner), issue_token(owner)
+    assert "Retire this tenant" in superuser.get(page).text
+    superuser.post(page, names)
+    assert admit(owner.pk, owner.tenant_id)
+
+    assert "Acme is retired" in superuser.post(page, {**names, "retire": "on"}, follow=True).text
+
+    assert (member.get("/inbox/").status_code, user_for_token(token)) == (302, None)
+    assert admit(outsider.pk, outsider.tenant_id)
+    edit(superuser, owner, is_tenant_admin="on")
+    assert user_for_token(token) == owner
+    with pytest.raises(PlatformError, match="switched off"):
+        admit(owner.pk, owner.tenant_id)
+
+
 def test_an_administrator_sees_neither_tenants_nor_groups(browser, owner):
     assert browser(owner).get("/admin/tenancy/tenant/").status_code == 403
     assert browser(owner).get("/admin/auth/group/").status_code == 404
