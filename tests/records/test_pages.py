@@ -4,11 +4,13 @@ import re
 from html.parser import HTMLParser
 
 import pytest
+from django.test import Client
 
 from tests.records.test_forms import ALL_FIVE, allow, draft, field, live
 from tests.support.records import column, unique
-from tools.records import rows
-from tools.records.models import Menu
+from tests.support.runs import at_once
+from tools.records import rows, tasks
+from tools.records.models import Menu, Submission
 
 LIST = "/forms/orders"
 EVERYTHING = {
@@ -115,6 +117,31 @@ def test_all_nine_widgets_add_a_row_and_a_refusal_keeps_what_was_typed(member, s
     assert member.post(LIST + "/add", kept | {"sku": typed["sku"], "price": typed["price"]}).url == LIST
     assert stored(1) == {"id": 1, **EVERYTHING}
     assert re.search(r'id="id_sku_error"><li>Another row', member.post(LIST + "/add", typed).text)
+
+
+def test_a_page_that_is_sent_twice_adds_one_row(make_form, owner, use, later):
+    address, clicks = f"/forms/{make_form()}/add", [Client(), Client()]
+    for click in clicks:
+        click.force_login(owner)
+
+    def quantities():
+        return sorted(row["quantity"] for row in use("form_data_page", code="orders")["list"])
+
+    def send(page, quantity, click=clicks[0]):
+        return click.post(address, page | {"quantity": quantity}, follow=True).text
+
+    page = Filled(clicks[0].get(address)).values
+    assert "Nothing was saved" in send(page, "many")
+    replies = at_once(lambda: send(page, 1), lambda: send(page, 1, clicks[1]))
+    assert sorted("Row 1 was added once" in reply for reply in replies) == [False, True]
+    send(page, 2)
+    send(Filled(clicks[0].get(address)).values, 1)
+    assert quantities() == [1, 1, 2]
+
+    for hours, kept in (23, 3), (2, 0):
+        later(hours=hours, and_work=False)
+        tasks.clear_old()
+        assert Submission.rows.of(owner.tenant_id).count() == kept
 
 
 def test_an_edit_writes_only_what_the_person_changed(member, use, add, stored):

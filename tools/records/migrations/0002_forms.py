@@ -102,6 +102,33 @@ class Migration(migrations.Migration):
                 ("_unscoped", django.db.models.manager.Manager()),
             ],
         ),
+        migrations.CreateModel(
+            name="Submission",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("row_id", models.BigIntegerField(null=True)),
+                ("time", models.DateTimeField(db_index=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenancy.tenant",
+                        verbose_name="tenant",
+                    ),
+                ),
+            ],
+            options={"abstract": False},
+            managers=[
+                ("_unscoped", django.db.models.manager.Manager()),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="menu",
             constraint=models.UniqueConstraint(fields=("tenant", "name"), name="records_menu_unique_name"),

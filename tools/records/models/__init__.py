@@ -1,4 +1,4 @@
-from tools.records.models.forms import Form, Menu
+from tools.records.models.forms import Form, Menu, Submission
 from tools.records.models.tables import Table
 
-__all__ = ["Form", "Menu", "Table"]
+__all__ = ["Form", "Menu", "Submission", "Table"]

@@ -57,3 +57,14 @@ class Form(TenantOwned):
     @property
     def has_unpublished_changes(self) -> bool:
         return bool(self.published) and (self.name, self.draft) != (self.published_name, self.published)
+
+
+class Submission(TenantOwned):
+    """An entry page that has added a row. See `pages.submissions`."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    row_id = models.BigIntegerField(null=True)
+    time = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest

@@ -1,6 +1,7 @@
 """A row's pages carry the list's query string along, so that one comes back to the same place in it."""
 
 from typing import Any
+from uuid import uuid4
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -16,6 +17,7 @@ from tools.records import rows
 from tools.records.export import Export
 from tools.records.forms import access, drafts, menus, published
 from tools.records.forms.published import PublishedForm
+from tools.records.pages import submissions
 from tools.records.pages.controls import controls_of
 from tools.records.pages.editor import RowEditor
 from tools.records.pages.listing import Listing, cells
@@ -61,14 +63,17 @@ def add(request: HttpRequest, identity: Identity, code: str) -> HttpResponse:
     editor = RowEditor(form, request.POST if request.method == "POST" else None, None)
     if editor.is_valid():
         try:
-            write = rows.create(identity, form, editor.changes)
+            page = request.POST.get("page-id") or uuid4().hex
+            pk, is_new = submissions.add_once(identity, form, editor.changes, page)
         except PlatformError as error:
             editor.show_refusal(error)
         else:
-            messages.success(request, _("Row %(id)d was added.") % {"id": write.id})
+            repeat = _("Row %(id)d was added once, although the page was sent again.")
+            messages.success(request, (_("Row %(id)d was added.") if is_new else repeat) % {"id": pk})
             again = "add-another" in request.POST or not identity.can(form.permission("query"))
             return redirect("records:add" if again else "records:rows", form.code)
-    return _render(request, identity, form, "editor", 400 if editor.errors else 200, editor=editor)
+    status = 400 if editor.errors else 200
+    return _render(request, identity, form, "editor", status, editor=editor, page_id=uuid4().hex)
 
 
 @member_page
