@@ -113,3 +113,21 @@ def test_what_is_left_when_the_time_is_up_is_not_probed(runs, settings):
     settings.AGENT_DRY_RUN_SECONDS = 0
     report = runs.validate(workflow(FORM))
     assert (report["passed"], outcomes(report["manifest"])) == (True, {"form": "NOT_PROBED"})
+
+
+def test_altering_registering_and_updating_each_have_their_kind(runs, make_form, make_table):
+    make_form("loans", make_table("biz_loans", column("item")))
+    make_table("biz_found", column("item")).delete()
+    due = {"field": "due", "widget": "date", "title": "Due"}
+    dsl = workflow(
+        tool("alter", "datamodel_update", {"tableName": "biz_loans", "addColumns": [column("due", "DATE")]}),
+        tool("patch", "form_update", {"code": "loans", "patch": {"formFields": [due]}}),
+        tool("register", "datamodel_import", {"tableNames": ["biz_found"]}),
+    )
+    manifest = runs.manifest(dsl)
+    assert [(each["kind"], each["target"], each["dryRun"]["outcome"]) for each in manifest["changes"]] == [
+        ("TABLE_ALTER", "biz_loans", "PASSED"),
+        ("FORM_UPDATE", "loans", "PASSED"),
+        ("TABLE_REGISTER", "biz_found", "PASSED"),
+    ]
+    assert (manifest["manifestVersion"], runs.run(dsl).status) == (1, "SUCCEEDED")

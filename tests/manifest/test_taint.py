@@ -55,6 +55,12 @@ def test_it_comes_round_a_loop_and_through_a_script_that_takes_the_whole_state(r
     assert flows(runs, dsl)[-1] == ("EVENT", "news", "TOOL_ARG", "write", "text", ["all"])
 
 
+def test_a_forms_row_is_outside_data_under_the_name_that_its_trigger_gives_it(runs):
+    trigger = {"type": "form_event", "config": {"formCode": "a", "eventType": "create", "inputVar": "row"}}
+    dsl = workflow(note("write", "{{$.row.data.sku}}"), trigger=trigger)
+    assert flows(runs, dsl) == [("TRIGGER_FORM_EVENT", "row", "TOOL_ARG", "write", "text", [])]
+
+
 def test_a_variable_that_was_replaced_or_a_gates_answer_carries_nothing(runs):
     nodes = echo("x"), gate("ask", message="{{$.x}}"), script("fresh", "return 1", "x")
     dsl = workflow(*nodes, note("write", "{{$.x}} {{$.hitl_approved}}"))
