@@ -9,6 +9,16 @@ def gettext(message: str) -> str:
     return _translate(message)
 
 
+class gettext_lazy:
+    """Translated only if it is shown: for words that a busy path hands to a check that seldom fails."""
+
+    def __init__(self, message: str) -> None:
+        self._message = message
+
+    def __str__(self) -> str:
+        return _translate(self._message)
+
+
 def translate_with(translator: Callable[[str], str]) -> None:
     global _translate
     _translate = translator

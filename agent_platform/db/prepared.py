@@ -1,13 +1,13 @@
 """Queries that every run makes, compiled once: the ORM takes far longer to build one than to run it."""
 
 from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass
 from functools import cache, wraps
+from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, QuerySet
+from django.db.models import Expression, Field, QuerySet, query
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -35,27 +35,55 @@ def prepared(build: Callable[P, QuerySet[Any, T]]) -> Callable[P, list[T]]:
     """
 
     @cache
-    def compiled(arguments: int) -> tuple[Any, Any, str, tuple[Any, ...]]:
+    def compiled(arguments: int) -> tuple[str, tuple[Any, ...], Callable[[Any], T]]:
         rows = build(*map(_Argument, range(arguments)))  # type: ignore[arg-type, call-arg]
         compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
-        return rows, compiler, *compiler.as_sql()
+        sql, slots = compiler.as_sql()
+        if len({each for each in slots if isinstance(each, _Slot)}) < arguments:
+            raise TypeError(f"{build.__name__} must hand each argument to a filter unchanged.")
+        return sql, tuple(slots), _reader(rows, compiler)
 
     @wraps(build)
     def run(*args: P.args, **_none: P.kwargs) -> list[T]:
-        rows, compiler, sql, slots = compiled(len(args))
+        sql, slots, read = compiled(len(args))
         connection = connections[DEFAULT_DB_ALIAS]
         adapt = connection.ops.adapt_unknown_value
-        values = [adapt(args[each.index]) if isinstance(each, _Slot) else each for each in slots]
-        # Threads share the originals. The ORM then runs the copies, and builds the rows, as it always does.
-        compiler, query = copy(compiler), copy(rows.query)
-        compiler.connection, compiler.as_sql = connection, lambda: (sql, values)
-        query.get_compiler = lambda *_args, **_kwargs: compiler
-        fresh: Any = QuerySet(rows.model, query)
-        fresh._fields = rows._fields
-        return list(rows._iterable_class(fresh))
+        with connection.cursor() as cursor:
+            cursor.execute(sql, [adapt(args[each.index]) if type(each) is _Slot else each for each in slots])
+            return [read(row) for row in cursor.fetchall()]
 
     return run
 
 
 def first(rows: list[T]) -> T | None:
     return rows[0] if rows else None
+
+
+def _reader(rows: Any, compiler: Any) -> Callable[[Any], Any]:
+    """Makes of a row what the ORM would. Threads share it: converters only read a connection's settings."""
+    converters = compiler.get_converters([column for column, *_rest in compiler.select])
+    shape: Callable[[Any], Any]
+    if rows._iterable_class is query.ValuesListIterable:
+        shape = tuple
+    elif rows._iterable_class is query.FlatValuesListIterable:
+        shape = itemgetter(0)
+    elif rows._iterable_class is query.ModelIterable and not rows.query.annotation_select:
+        shape = _model_reader(rows.model, compiler)
+    else:
+        raise TypeError("Only values_list, and models without annotations, can be prepared.")
+    return (lambda row: shape(next(compiler.apply_converters([row], converters)))) if converters else shape
+
+
+def _model_reader(model: Any, compiler: Any) -> Callable[[Any], Any]:
+    own = compiler.klass_info["select_fields"]
+    names = [compiler.select[index][0].target.attname for index in own]
+    populators_of = query.get_related_populators  # type: ignore[attr-defined]
+    joined = populators_of(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+
+    def read(row: Any) -> Any:
+        instance = model.from_db(DEFAULT_DB_ALIAS, names, row[own[0] : own[-1] + 1])
+        for populator in joined:
+            populator.populate(row, instance)
+        return instance
+
+    return read

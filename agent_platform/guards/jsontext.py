@@ -7,6 +7,9 @@ from typing import Any, NoReturn
 
 from agent_platform.errors import PlatformError
 from agent_platform.i18n import gettext as _
+from agent_platform.i18n import gettext_lazy
+
+Name = str | gettext_lazy
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 _STRING_OR_WORD = re.compile(r'"(?:[^"\\]++|\\.)*+"|-?Infinity|NaN|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?')
@@ -26,7 +29,7 @@ def storable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-def loads(text: str | bytes, what: str, *, max_depth: int) -> Any:
+def loads(text: str | bytes, what: Name, *, max_depth: int) -> Any:
     """Parse JSON from outside. `what` names it in an error, as in "The request body"."""
     try:
         value = _parse(text)
@@ -50,7 +53,7 @@ def loads(text: str | bytes, what: str, *, max_depth: int) -> Any:
     return value
 
 
-def checked_dumps(value: Any, what: str, *, max_bytes: int, max_depth: int) -> str:
+def checked_dumps(value: Any, what: Name, *, max_bytes: int, max_depth: int) -> str:
     """The text of a value that is about to be stored, unless it is too large, too deep or not JSON."""
     try:
         text = dumps(value)
@@ -66,7 +69,7 @@ def checked_dumps(value: Any, what: str, *, max_bytes: int, max_depth: int) -> s
     return text
 
 
-def check_size(size: int, what: str, max_bytes: int) -> None:
+def check_size(size: int, what: Name, max_bytes: int) -> None:
     if size > max_bytes:
         raise PlatformError(
             "LIMIT_EXCEEDED",
@@ -76,7 +79,7 @@ def check_size(size: int, what: str, max_bytes: int) -> None:
         )
 
 
-def check_depth(value: Any, what: str, max_depth: int) -> None:
+def check_depth(value: Any, what: Name, max_depth: int) -> None:
     level = [value]
     for _depth in range(max_depth + 1):
         containers = [item for item in level if isinstance(item, dict | list | tuple)]
@@ -88,7 +91,7 @@ def check_depth(value: Any, what: str, max_depth: int) -> None:
     raise _too_deep(what, max_depth)
 
 
-def _too_deep(what: str, max_depth: int) -> PlatformError:
+def _too_deep(what: Name, max_depth: int) -> PlatformError:
     return PlatformError(
         "LIMIT_EXCEEDED",
         _("%(what)s is nested deeper than the limit of %(limit)d levels. Flatten it.")

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.db.models.functions import Lower
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
+from agent_platform.db.prepared import prepared
 from tools.approvals import instances, processes
-from tools.approvals.models import Instance
+from tools.approvals.models import Instance, Process
 from tools.records.models import Form
 from tools.records.signals import FormEvent, row_changed
 
@@ -21,9 +23,14 @@ def follow_row(event: FormEvent, **_signal: Any) -> None:
 
 
 def _start(event: FormEvent) -> None:
-    bound = processes.latest(event.identity.tenant_id).filter(form_code__iexact=event.form_code)
-    for key, version in bound.values_list("key", "version"):
+    for key, version in _bound(event.identity.tenant_id, event.form_code.lower()):
         instances.start(event.identity, key, event.data, version=version, data_id=event.data_id)
+
+
+@prepared
+def _bound(tenant_id: int, form_key: str) -> QuerySet[Process, tuple[str, int]]:
+    latest = processes.latest(tenant_id).alias(form=Lower("form_code"))
+    return latest.filter(form=form_key).values_list("key", "version")
 
 
 def _cancel(event: FormEvent) -> None:

@@ -15,6 +15,7 @@ from agent_platform.db.errors import is_passing
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
+from agent_platform.i18n import gettext_lazy
 from workflows.dsl.document import Retry
 from workflows.engine import asking, compensation, previews
 from workflows.engine.implied import step_node
@@ -29,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 MESSAGE_CHARACTERS = 4000
 _ONCE = Retry.model_validate({})
+_OUTPUT = gettext_lazy("The step's output")
 
 
 class Attempt:
@@ -149,7 +151,7 @@ class Attempt:
             raise PlatformError(
                 "WORKFLOW_ROUTE_MISSING", message % {"route": done.route, "cases": listing(node.cases)}
             )
-        text = _checked(done.writes, _("The step's output"))
+        text = _checked(done.writes, _OUTPUT)
         # Going on from the stored text makes this run see exactly what a recovered one would.
         writes = json.loads(text)
         self.task.state.check(writes)
@@ -215,7 +217,7 @@ class Attempt:
         )
 
 
-def _checked(values: Any, what: str) -> str:
+def _checked(values: Any, what: jsontext.Name) -> str:
     """The text of a list or object of values, each of which may be as deep as the limit."""
     return jsontext.checked_dumps(
         values, what, max_bytes=settings.AGENT_MAX_VALUE_BYTES, max_depth=settings.AGENT_MAX_JSON_DEPTH + 1

@@ -34,7 +34,9 @@ def change_json(context: Context, spec: NodeSpec) -> dict[str, Any]:
 
 def brief(values: dict[str, Any] | None) -> dict[str, Any] | None:
     """Two values are equal exactly when their brief forms are."""
-    return values and {key: _brief(value) for key, value in values.items()}
+    if not values or len(jsontext.dumps(values).encode()) <= CHANGED_VALUE_BYTES:
+        return values
+    return {key: _brief(value) for key, value in values.items()}
 
 
 def _brief(value: Any) -> Any:

@@ -7,11 +7,13 @@ from typing import Any
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.i18n import gettext as _
+from agent_platform.i18n import gettext_lazy
 from workflows.javascript import child, pool, replies, syntax
 from workflows.javascript.reads import names_read
 from workflows.javascript.replies import Result, ScriptError
 
 _LONG_INTEGER = re.compile(r"[:,\[]-?\d{16}")
+_RESULT = gettext_lazy("The script's result")
 
 
 def run(
@@ -34,11 +36,10 @@ def run(
             "The script ran past its limit of %(ms)d ms. Look for an endless loop, or raise timeoutMs."
         )
         raise ScriptError("WORKFLOW_SCRIPT_TIMEOUT", message % {"ms": round(timeout * 1000)}, logs)
-    what = _("The script's result")
     try:
         if reply.kind == "oversize":
-            jsontext.check_size(max_output_bytes + 1, what, max_output_bytes)
-        body = jsontext.loads(reply.body or "null", what, max_depth=child.MAX_DEPTH)
+            jsontext.check_size(max_output_bytes + 1, _RESULT, max_output_bytes)
+        body = jsontext.loads(reply.body or "null", _RESULT, max_depth=child.MAX_DEPTH)
     except PlatformError as error:
         name = error.code if error.code == "LIMIT_EXCEEDED" else replies.FAILED
         raise ScriptError(name, error.message, logs) from None

@@ -112,9 +112,14 @@ def due_by(moment: datetime) -> QuerySet[Definition]:
     return due.defer(*_LARGE).order_by("trigger_next_fire_at")
 
 
-def on_form(tenant_id: int, form_code: str, event_type: str) -> QuerySet[Definition]:
+def on_form(tenant_id: int, form_code: str, event_type: str) -> list[Definition]:
+    return _on_form(tenant_id, FormEventTrigger.key_of(form_code, event_type))
+
+
+@prepared
+def _on_form(tenant_id: int, key: str) -> QuerySet[Definition]:
     armed = Definition.rows.of(tenant_id).filter(trigger_armed=True, trigger_type=FormEventTrigger.type_name)
-    return armed.filter(trigger_key=FormEventTrigger.key_of(form_code, event_type)).defer(*_LARGE)
+    return armed.filter(trigger_key=key).defer(*_LARGE)
 
 
 def for_agent(tenant_id: int, agent_code: str) -> Definition | None:

@@ -32,6 +32,11 @@ class Cursor(base.SQLiteCursorWrapper):
         finally:
             _write_lock.release()
 
+    def convert_query(self, query: str, *, param_names: Any = None) -> str:
+        if param_names is None and "%%" not in query:
+            return query.replace("%s", "?")  # Django's regular expression costs as much as a small query.
+        return super().convert_query(query, param_names=param_names)
+
 
 class DatabaseWrapper(Borrower, base.DatabaseWrapper):
     _has_turn = False

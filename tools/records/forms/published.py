@@ -1,13 +1,19 @@
 """Forms as members, and so rows, know them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
 from tools.changes import Rehearsal
 from tools.records.forms import access, register, specs
-from tools.records.models import Table
+from tools.records.models import Form, Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,3 +34,27 @@ def find(rehearsal: Rehearsal, code: str) -> PublishedForm:
         message = _("The form %(code)s is a draft. Publish it, in the admin or with form_publish_bundle.")
         raise PlatformError("FORM_NOT_PUBLISHED", message % {"code": form.code}, status=409)
     return PublishedForm(form.code, form.published_name, form.table, specs.parse(form.published))
+
+
+def current(identity: Identity, code: str) -> PublishedForm:
+    """`find` for a real call. The form is read every time, and built again only if it has changed."""
+    key = code.lower()
+    stored = first(_stored(identity.tenant_id, key)) if specs.CODE.fullmatch(key) else None
+    return _built(*stored) if stored else find(Rehearsal(identity), code)
+
+
+_TABLE_FIELDS = ("id", "tenant_id", "name", "definition", "revision")
+
+
+@prepared
+def _stored(tenant_id: int, key: str) -> QuerySet[Form, tuple[Any, ...]]:
+    forms = Form.rows.of(tenant_id).filter(key=key).exclude(published="")
+    of_table = (f"table__{name}" for name in _TABLE_FIELDS)
+    return forms.values_list("code", "published_name", "published", *of_table)
+
+
+@lru_cache(maxsize=512)
+def _built(code: str, name: str, fields: str, *table: Any) -> PublishedForm:
+    return PublishedForm(
+        code, name, Table.from_db(DEFAULT_DB_ALIAS, _TABLE_FIELDS, table), specs.parse(fields)
+    )

@@ -84,7 +84,8 @@ class TableStore(Store):
     def __init__(self, identity: Identity, form: Form, depth: int, alone: bool) -> None:
         self.identity, self.form, self._depth = identity, form, depth
         table = locks.hold(form.table, alone=alone)
-        self.spec, self._rows = table.spec, dynamic.model_of(table).objects
+        self.spec, self._model = table.spec, dynamic.model_of(table)
+        self._rows = self._model.objects
 
     def find(self, wanted: Row) -> tuple[int, Row] | None:
         rows = self._rows.filter(deleted=0)
@@ -99,7 +100,7 @@ class TableStore(Store):
         now = values.moment_text(clock.now())
         stamps = {"creator": self.identity.user_id, "create_time": now, "update_time": now}
         with _refusing(None, row):
-            pk = self._rows.create(**stamps, **{attribute(name): value for name, value in row.items()}).pk
+            pk = dynamic.insert(self._model, row | stamps)
         self._tell("create", pk, row)
         return pk
 

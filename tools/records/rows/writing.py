@@ -1,7 +1,6 @@
 """Row writes. Each checks and then applies, in a store, so a dry run takes the very same path."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -21,8 +20,7 @@ VERBS: dict[Operation, tuple[str, ...]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Write:
+class Write(NamedTuple):
     operation: Operation
     id: int
     before: Row | None

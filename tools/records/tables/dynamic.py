@@ -168,6 +168,26 @@ def live_row(model: RowModel, wanted: dict[str, Any]) -> dict[str, Any] | None:
     return {"id": found[0]} | {field.column: field.from_db_value(raw, None, database) for field, raw in pairs}
 
 
+def insert(model: RowModel, row: dict[str, Any]) -> int:
+    """Add a row, given by column with its stamps, and give its id. The ORM would double the cost."""
+    database = connections["default"]
+    sql, fields = _insertion(model)
+    with database.cursor() as cursor:
+        cursor.execute(sql, [field.get_db_prep_value(row[field.column], database) for field in fields])
+        return cursor.lastrowid
+
+
+@lru_cache(maxsize=512)
+def _insertion(model: RowModel) -> tuple[str, list[Any]]:
+    quoted, meta = connection.ops.quote_name, model._meta
+    fields = [each for each in meta.fields if isinstance(each, ColumnField)]
+    columns = ", ".join(quoted(field.column) for field in fields)
+    return (
+        f"INSERT INTO {quoted(meta.db_table)} ({columns}, deleted) VALUES ({'%s, ' * len(fields)}0)",
+        fields,
+    )
+
+
 def comparable(column: Column) -> models.F | Collate:
     """The column as it is sorted and compared."""
     name = attribute(column.column_name)

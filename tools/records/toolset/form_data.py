@@ -1,6 +1,5 @@
 """Tools for the rows of a published form. They need that form's own permissions."""
 
-from dataclasses import asdict
 from typing import Annotated, Any
 
 from django.utils.translation import gettext as _
@@ -86,7 +85,7 @@ def _result(write: rows.Write) -> Created:
 
 
 def _form(call: Call, code: str) -> Form:
-    return published.find(Rehearsal(call.identity), code)
+    return published.current(call.identity, code)
 
 
 def _describe(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> Change:
@@ -106,7 +105,7 @@ def _perform(call: Call, request: Request) -> Created:
     with opened(call.identity, form, call.depth, alone=request.operation == "upsert") as store:
         write = request.apply(store)
     call.change = previews.happened(form, request, write)
-    call.memento = {"code": form.code, "table": form.table.name, "write": asdict(write)}
+    call.memento = {"code": form.code, "table": form.table.name, "write": write._asdict()}
     return _result(write)
 
 
