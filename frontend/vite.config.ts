@@ -14,6 +14,8 @@ export default defineConfig({
     chunkSizeWarningLimit: 1000,
     rollupOptions: {
       input: "src/main.tsx",
+      // A dependency's "use no memo" speaks to React's compiler, which this build doesn't run.
+      onLog: (level, log, report) => log.code === "MODULE_LEVEL_DIRECTIVE" || report(level, log),
       output: { entryFileNames: "main.js", assetFileNames: "main[extname]" },
     },
   },

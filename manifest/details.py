@@ -130,6 +130,7 @@ def _form(detail: Detail, rest: Record) -> None:
         _("Column"): _column_of,
         _("Entered as"): _widget,
         _("Required"): _taken("required"),
+        _("Searchable"): _taken("searchable"),
     }
     _tabulate(detail, rest, "fields", cells)
     grants = _records(rest, "grants", "name", "permissions")

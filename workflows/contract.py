@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 from django.utils.translation import gettext
 
-from agent_platform.hints import Schema, Translate, form_schema, in_words, summary
-from tools.registry import marked_args
+from agent_platform.hints import Schema, Translate, fields_of, form_schema, in_words, summary
+from tools.registry import TOOLS, marked_args
 from workflows.dsl.document import NodeSpec, Settings, Variable
 from workflows.dsl.fields import Writes
 from workflows.dsl.nodetypes import NODE_TYPES, Group, NodeType
@@ -48,6 +48,10 @@ def _trigger(kind: type[Trigger], translate: Translate) -> dict[str, Any]:
 def _node(kind: type[NodeType], translate: Translate) -> dict[str, Any]:
     common = entry(kind, translate)
     schema = common["schema"]
+    for _key, field in fields_of(schema):
+        if field.get("x-names") == "tools":
+            # For the canvas, whose viewers may have no right to the name catalog.
+            field["x-titles"] = {name: translate(tool.title) for name, tool in TOOLS.items() if tool.title}
     return {
         **common,
         "icon": kind.look.icon,

@@ -18,8 +18,10 @@ function words(value: Json | undefined, field: Json | undefined, root: JsonObjec
     const items = value.slice(0, MOST_ITEMS).map((item) => words(item, schema.items, root));
     return items.filter(Boolean).join(", ");
   }
-  if (!isObject(value))
-    return textOf(objectOf(schema["x-labels"])[String(value)]) || String(value).slice(0, LONGEST);
+  if (!isObject(value)) {
+    const wording = objectOf(schema["x-labels"] ?? schema["x-titles"]);
+    return textOf(wording[String(value)]) || String(value).slice(0, LONGEST);
+  }
   const entries = Object.entries(value).slice(0, MOST_ITEMS);
   // An entry whose first field is blank has not been filled in yet.
   if (entries[0]?.[1] === "") return "";
