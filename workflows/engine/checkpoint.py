@@ -51,9 +51,11 @@ class Checkpoint:
     def catch_up(self) -> bool:
         """Fold in what others have written. Whether there was anything."""
         entries = self.journal.read()
+        lease = self.execution.lease or 0
+        # Looked for first: a cancel closes steps that this machine may have left behind already.
+        if any(entry.kind in (Kind.CLAIM, Kind.REST) and entry.seq > lease for entry in entries):
+            raise LeaseLost
         for entry in entries:
-            if entry.kind in (Kind.CLAIM, Kind.REST) and entry.seq > (self.execution.lease or 0):
-                raise LeaseLost
             self.machine.apply(entry)
         return bool(entries)
 
