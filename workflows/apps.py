@@ -1,6 +1,7 @@
 from importlib import import_module
 
 from django.apps import AppConfig
+from django.conf import settings
 from django.core.checks import register
 from django.utils.translation import gettext_lazy as _
 
@@ -15,8 +16,10 @@ class WorkflowsConfig(AppConfig):
     verbose_name = _("Workflows")
 
     def ready(self) -> None:
+        from workflows.dsl import templates
         from workflows.pages import designer, runs
 
+        templates.most_bytes = lambda: settings.AGENT_MAX_VALUE_BYTES
         for name, label in {
             "query": _("See workflows and every run"),
             "create": _("Create workflows"),

@@ -1,6 +1,7 @@
 """`{{$.a.b}}` placeholders. What a placeholder brings in is never expanded again."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +16,9 @@ from workflows.dsl.paths import Path, State
 
 _PLACEHOLDER = re.compile(rf"\{{\{{\s*({paths.PATTERN})\s*(?:(\?)\s*)?\}}\}}")
 _ATTEMPT = re.compile(r"\{\{\s*\$[^}]{0,60}\}{0,2}")
+
+most_bytes: Callable[[], int] = lambda: sys.maxsize  # noqa: E731
+"""The limit on a value. The app sets it, as this package cannot read Django's settings."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +45,38 @@ def split(text: str) -> tuple[str | Placeholder, ...]:
 
 def resolve(template: Any, state: State) -> Any:
     """Fill in the placeholders at any depth. A string that is exactly one keeps the value's type."""
+    check_growth(template, state)
+    return _resolve(template, state)
+
+
+def check_growth(template: Any, state: State) -> None:
+    """Refuse to multiply a value past the limit, before the memory for that is spent."""
+    found = _all_placeholders(template, [])
+    if len(found) < 2 or len({each.path[0] for each in found}) == len(found):
+        return
+    size, what, limit = 0, _("The template, once filled in,"), most_bytes()
+    for each in found:
+        if (value := paths.find(state, each.path)) is not paths.MISSING:
+            size += len(as_text(value))
+            jsontext.check_size(size, what, limit)
+
+
+def _all_placeholders(template: Any, found: list[Placeholder]) -> list[Placeholder]:
+    """Quicker than `placeholders`, which keeps track of places."""
+    if isinstance(template, str):
+        if "{{" in template:
+            found += [part for part in split(template) if not isinstance(part, str)]
+    elif isinstance(template, dict | list):
+        for item in (*template, *template.values()) if isinstance(template, dict) else template:
+            _all_placeholders(item, found)
+    return found
+
+
+def _resolve(template: Any, state: State) -> Any:
     if isinstance(template, dict):
-        return {text(key, state): resolve(value, state) for key, value in template.items()}
+        return {text(key, state): _resolve(value, state) for key, value in template.items()}
     if isinstance(template, list):
-        return [resolve(item, state) for item in template]
+        return [_resolve(item, state) for item in template]
     if not isinstance(template, str) or "{{" not in template:
         return template
     placeholder = whole(template)
@@ -59,6 +91,7 @@ def text(template: str, state: State, insert: Callable[[Any, Path], str] | None 
     """The template as text. `insert` words each value, where plain text or JSON won't do."""
     if "{{" not in template:
         return template
+    check_growth(template, state)
     pieces = []
     for part in split(template):
         if isinstance(part, str):
@@ -70,6 +103,7 @@ def text(template: str, state: State, insert: Callable[[Any, Path], str] | None 
 
 def url(template: str, state: State) -> str:
     """The template as a URL, in which a value after the start cannot add a segment or a parameter."""
+    check_growth(template, state)
     result = ""
     for position, part in enumerate(split(template)):
         if isinstance(part, str):

@@ -33,7 +33,7 @@ from workflows.engine.checkpoint import Checkpoint, give_up, salvage
 from workflows.engine.leases import LeaseLost
 from workflows.engine.records import Record
 from workflows.interpreter.entries import StepStatus, WaitKind
-from workflows.interpreter.flows import BlockNode
+from workflows.interpreter.flows import BlockNode, too_many_steps
 from workflows.interpreter.tree import Move, Task
 from workflows.manifests import Preview
 from workflows.models import Execution, Wait
@@ -181,10 +181,12 @@ class Driver:
             checkpoint.record(attempt.resume())
         elif task.group and task.group.outcome and task.move is Move.FINISH:
             checkpoint.record(attempt.finish(task.group.outcome))
-        elif isinstance(task.node.config, BlockNode):
-            checkpoint.record(attempt.open())
-        else:
+        elif not isinstance(task.node.config, BlockNode):
             self._start(attempt)
+        elif not task.group and self._machine.has_reached(settings.AGENT_MAX_STEPS):
+            checkpoint.record(attempt.refuse(too_many_steps(settings.AGENT_MAX_STEPS)))
+        else:
+            checkpoint.record(attempt.open())
 
     def _start(self, attempt: Attempt) -> None:
         task, checkpoint = attempt.task, self._checkpoint
@@ -223,11 +225,8 @@ class Driver:
         if self._stalled:
             self._stalled = False
             raise _stalled()
-        if self._machine.steps >= settings.AGENT_MAX_STEPS and not self._machine.undoing:
-            message = _(
-                "The run has reached the limit of %(limit)d steps. Split its work among several runs."
-            )
-            raise PlatformError("LIMIT_EXCEEDED", message % {"limit": settings.AGENT_MAX_STEPS})
+        if self._machine.has_reached(settings.AGENT_MAX_STEPS):
+            raise too_many_steps(settings.AGENT_MAX_STEPS)
         return self._run.gateway.identity()
 
     def _may_begin(self, attempt: Attempt) -> bool:

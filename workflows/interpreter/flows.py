@@ -5,6 +5,8 @@ from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from agent_platform.errors import PlatformError
+from agent_platform.i18n import gettext as _
 from workflows.dsl.graph import Block, Graph
 from workflows.dsl.nodetypes import NodeType
 from workflows.interpreter.entries import Error
@@ -62,6 +64,11 @@ class Frame:
 
 
 Flow = Generator[list[Child], Child, Done]
+
+
+def too_many_steps(limit: int) -> PlatformError:
+    message = _("The run has reached the limit of %(limit)d steps. Split its work among several runs.")
+    return PlatformError("LIMIT_EXCEEDED", message % {"limit": limit})
 
 
 class BlockNode(NodeType):

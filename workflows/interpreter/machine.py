@@ -65,6 +65,10 @@ class Machine:
             return Status.FAILED
         return Status.REJECTED if self._stopped else Status.SUCCEEDED
 
+    def has_reached(self, most_steps: int) -> bool:
+        """Open tasks count by themselves, as blocks can fan out for ever before any step ends."""
+        return not self.undoing and (self.steps >= most_steps or len(self.tasks) > most_steps)
+
     def take(self, task: Task) -> None:
         """This process is now running the task, which is not ready again until its result is applied."""
         task.taken = True

@@ -3,10 +3,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Annotated, Any, Literal, Self
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
 from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
 from agent_platform.hints import Hint
 from workflows.dsl import paths, templates
 from workflows.dsl.conditions import Condition, all_hold
@@ -14,7 +16,7 @@ from workflows.dsl.fields import PathText, Reads, Templated, Value, Variable, Wr
 from workflows.dsl.graph import Block
 from workflows.dsl.nodetypes import Look, node_type
 from workflows.dsl.paths import Path
-from workflows.interpreter.flows import BlockNode, Child, Done, Flow, Frame
+from workflows.interpreter.flows import BlockNode, Child, Done, Flow, Frame, too_many_steps
 from workflows.nodes.durations import Duration
 from workflows.nodes.wait import Pause
 
@@ -26,6 +28,7 @@ class _Results:
     values: dict[int, Any] = field(default_factory=dict)
     errors: dict[int, dict[str, Any]] = field(default_factory=dict)
     ended: str = "exhausted"
+    size: int = 0
 
 
 @node_type("iteration")
@@ -112,6 +115,8 @@ class IterationNode(BlockNode):
         concurrency = self.resolve("concurrency", frame.state)
         if concurrency == 1:
             yield from self._in_turn(frame, items, len(values), results)
+        elif min(concurrency, len(values)) > settings.AGENT_MAX_STEPS:
+            raise too_many_steps(settings.AGENT_MAX_STEPS)
         else:
             yield from self._side_by_side(items, min(concurrency, len(values)), results)
         writes: dict[str, Any] = {
@@ -189,6 +194,10 @@ class IterationNode(BlockNode):
                 if not item.tolerated:
                     raise PlatformError(error.code, message) from None
                 results.errors[index] = {"code": error.code, "message": message}
+        if (value := results.values[index]) is not None:
+            # The output is checked too, but by then it would all be in memory.
+            results.size += len(templates.as_text(value))
+            jsontext.check_size(results.size, _("The step's output"), settings.AGENT_MAX_VALUE_BYTES)
 
     def _until_holds(self, item: Child) -> bool:
         try:

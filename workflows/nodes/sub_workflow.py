@@ -55,6 +55,7 @@ class SubWorkflowNode(BlockNode):
         graph = frame.workflows[self.calls()]
         state = Scope.initial(graph, initial_state(graph, self.resolve("input_map", frame.state)))
         child = yield [Child("", graph.top, state, graph)]
+        templates.check_growth(self.output_map, state)
         done = Done(stop=child.stopped)
         for name, template in self.output_map.items():
             try:

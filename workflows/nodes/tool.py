@@ -83,6 +83,7 @@ def arguments(tool: Tool, template: Any, state: State) -> Any:
         raise PlatformError("WORKFLOW_TEMPLATE_INVALID", must_be_fixed(path))
     if not isinstance(template, dict):
         return templates.resolve(template, state)
+    templates.check_growth(template, state)
     return {
         templates.text(key, state): (
             templates.url(value, state)

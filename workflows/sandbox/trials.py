@@ -20,7 +20,7 @@ from workflows.engine.attempts import Attempt
 from workflows.engine.driver import GRACE_SECONDS
 from workflows.engine.records import Record
 from workflows.interpreter.entries import Entry, Kind, StepStatus, WaitKind
-from workflows.interpreter.flows import BlockNode, Done
+from workflows.interpreter.flows import BlockNode, Done, too_many_steps
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move, Task
 from workflows.manifests import Preview
@@ -126,11 +126,8 @@ class Trial:
         return attempt
 
     def _refusal(self) -> PlatformError | None:
-        if self._machine.steps >= settings.AGENT_MAX_STEPS and not self._machine.undoing:
-            message = _(
-                "The run has reached the limit of %(limit)d steps. Split its work among several runs."
-            )
-            return PlatformError("LIMIT_EXCEEDED", message % {"limit": settings.AGENT_MAX_STEPS})
+        if self._machine.has_reached(settings.AGENT_MAX_STEPS):
+            return too_many_steps(settings.AGENT_MAX_STEPS)
         try:
             self._gateway.identity()
         except PlatformError as error:
