@@ -51,7 +51,7 @@ class Case:
 
 
 def generate(seed, *, rows=False):
-    maker = _Maker(seed, rows)
+    maker = Maker(seed, rows)
     maker.workflow(depth=0)
     return Case(seed, maker.definitions)
 
@@ -70,7 +70,7 @@ class _Spot:
     prefix: str = "{{$.at}}"
 
 
-class _Maker:
+class Maker:
     def __init__(self, seed, rows):
         self.definitions = []
         self.seed, self.rows = seed, rows

@@ -1,0 +1,235 @@
+"""Runs the real engine on the real database, with its clock, threads and nudges in the hands of a seed.
+
+All of it happens on one thread. A step's thread is a function that is called when the seed says so, and
+while one process stands frozen, the others run inside the call that froze it, on another connection.
+"""
+
+import sys
+from collections import deque
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from functools import partial
+from queue import Empty
+from random import Random
+from types import SimpleNamespace
+
+from django.db import connections
+from django.db.models import Min
+
+from agent_platform import clock, nudges
+from agent_platform.errors import PlatformError
+from tests.simulation.commits import watched_connection
+from tests.simulation.world import Broken
+from tests.support.runs import Crash
+from tools import registry
+from workflows.engine import checkpoint, driver, heartbeat, states
+from workflows.engine.sweep import DELIVERY, sweep
+from workflows.interpreter.entries import ENDED, RETRIABLE
+from workflows.models import Event, Step
+
+MOST_TURNS = 2000
+# What a person is told whose request has been overtaken.
+TOO_LATE = {"WORKFLOW_WAIT_CLOSED", "WORKFLOW_EXECUTION_STATE_INVALID"}
+ON_THE_CLOCK = ("workflows.engine.", "workflows.nodes.", "tools.gateway")
+
+
+@dataclass
+class Process:
+    """One task of a worker, or one request to the server."""
+
+    name: str
+    threads: list = field(default_factory=list)
+    beats: list = field(default_factory=list)
+    transaction: int = 0
+    dead: bool = False
+    thawed: bool = False
+
+
+class Simulator:
+    def __init__(self, monkeypatch):
+        self.now = self._epoch = clock.now()
+        self._processes = []
+        self._connections = [connections["default"]]
+        self._announce = nudges.announce
+        self._patch = patch = monkeypatch.setattr
+        patch(clock, "now", lambda: self.now)
+        for name, module in list(sys.modules.items()):
+            if name.startswith(ON_THE_CLOCK) and hasattr(module, "monotonic"):
+                patch(module, "monotonic", lambda: (self.now - self._epoch).total_seconds())
+        patch(driver, "threading", SimpleNamespace(Thread=self._thread))
+        patch(driver, "SimpleQueue", lambda: _Results(self))
+        patch(heartbeat, "beating", self._beating)
+        patch(heartbeat, "worker_is_full", lambda: self._crowded)
+        patch(states, "nudge", lambda task, pk: self._nudged.extend([pk] * self._copies()))
+        patch(nudges, "announce", lambda topic: [self._announce(topic) for _ in range(self._copies())])
+        for name in ("echo", "note_add", "ring_bell"):
+            served = replace(registry.TOOLS[name], function=partial(self._serve, name))
+            monkeypatch.setitem(registry._tools, name, served)
+
+    def close(self):
+        for connection in self._connections[1:]:
+            connection.really_close()
+
+    def run(self, world, faults=None):
+        """To its end. `faults` says what befalls which transaction, and without it all nudges arrive too."""
+        self.world, self.random = world, Random(world.case.seed)
+        self._calm, self._faults = faults is None, faults or {}
+        self._crowded = self.random.random() < 0.5
+        self._patch(checkpoint, "LONG_JOURNAL", self.random.choice([1, 200]))
+        self._nudged, self._transactions, self._deaths = [], 0, 0
+        self.points = {}
+        """By the number of its transaction: who made each commit, and its first write."""
+        self._go_on(until=lambda: False)
+
+    # Who acts next
+
+    def _go_on(self, until):
+        for _turn in range(MOST_TURNS):
+            if until() or not (action := self._next()):
+                return
+            self._as_process(action)
+        raise Broken("every run ends", self.world.execution.status)
+
+    def _next(self):
+        world = self.world
+        world.look()
+        if (execution := world.execution) is None:
+            return world.start
+        if early := world.early_events():
+            return early[0]
+        if self._nudged:
+            return partial(driver.drive, self._nudged.pop())
+        if execution.status in ENDED:
+            retried = Step.of(execution).filter(kind="retry")
+            return world.retry if execution.status in RETRIABLE and not retried.exists() else None
+        if answers := world.answers():
+            return self.random.choice(answers)
+        self.now = max(self.now, self._next_due(execution))
+        return sweep
+
+    def _next_due(self, execution):
+        timer = execution.waits.filter(closed_seq=None).aggregate(at=Min("due_at"))["at"]
+        sent = Event.rows.of(execution.tenant_id).filter(delivered=False).aggregate(at=Min("create_time"))
+        if times := [at for at in (execution.wake_at, timer, sent["at"] and sent["at"] + DELIVERY) if at]:
+            return min(times)
+        raise Broken("every run ends", execution.status)
+
+    def _as_process(self, action):
+        process = Process(getattr(action, "func", action).__name__)
+        self._processes.append(process)
+        if len(self._connections) == len(self._processes):
+            self._connections.append(watched_connection(self))
+        connections["default"] = self._connections[len(self._processes)]
+        try:
+            try:
+                action()
+            except Crash:
+                # Of the requests that were on their way, some get out.
+                process.threads = [thread for thread in process.threads if self.random.random() < 0.5]
+            except PlatformError as refusal:
+                if refusal.code not in TOO_LATE:
+                    raise
+            while process.threads:
+                self.finish_a_thread()
+        finally:
+            self._processes.pop()
+            connections["default"] = self._connections[len(self._processes)]
+
+    # At a commit
+
+    def begins(self):
+        process = self.process
+        if process.dead:
+            raise Crash
+        process.transaction = self._transactions = self._transactions + 1
+        self._suffer("freeze-before")
+        if process.name == "drive" and not self._calm and self.random.random() < 0.1:
+            for answer in self.world.answers()[:1]:
+                self._as_process(answer)
+        self._suffer("cancel")
+        self._suffer("cancel-and-undo")
+
+    def commits(self, statement):
+        self.points[self.process.transaction] = f"{self.process.name}: {statement}"
+        self._suffer("crash-before")
+
+    def committed(self):
+        self._suffer("crash-after")
+        self._suffer("freeze-after")
+
+    def _suffer(self, fault):
+        process = self.process
+        if self._faults.get(process.transaction) != fault:
+            return
+        if fault.startswith("crash"):
+            process.dead, self._deaths = True, self._deaths + 1
+            raise Crash
+        if fault.startswith("freeze"):
+            # It thaws when the run has ended, or in the middle of it when another process dies.
+            deaths = self._deaths
+            self._go_on(until=lambda: self._deaths > deaths)
+            for held_up in self._processes:
+                held_up.thawed = True
+        elif self.world.execution:
+            self._as_process(partial(self.world.cancel, compensate=fault == "cancel-and-undo"))
+
+    # What the engine is given in place of time, threads and a broker
+
+    @property
+    def process(self):
+        return self._processes[-1]
+
+    def pass_time(self, seconds):
+        self.now += timedelta(seconds=seconds)
+        if not connections["default"].in_atomic_block:
+            for beat in self.process.beats:
+                beat()
+
+    def finish_a_thread(self):
+        threads = self.process.threads
+        threads.pop(self.random.randrange(len(threads)))()
+
+    def _thread(self, *, target, args, **_options):
+        return SimpleNamespace(start=lambda: self.process.threads.append(partial(target, *args)))
+
+    @contextmanager
+    def _beating(self, execution, beat):
+        beats = self.process.beats
+        beats.append(beat)
+        try:
+            yield
+        finally:
+            beats.remove(beat)
+
+    def _copies(self):
+        return 1 if self._calm else self.random.choice([0, 1, 1, 2])
+
+    def _serve(self, tool, call, args):
+        self.pass_time(self.random.choice([0, 0, 0, 0.1, 0.1, 2.5]))
+        return self.world.serve(tool, call, args.text, self.process.thawed)
+
+
+class _Results:
+    """A driver's queue. Its threads get on while it looks, and time passes while it waits."""
+
+    def __init__(self, simulator):
+        self._simulator, self._items = simulator, deque()
+        self.put = self._items.append
+
+    def empty(self):
+        if self._simulator.process.threads and self._simulator.random.random() < 0.3:
+            self._simulator.finish_a_thread()
+        return not self._items
+
+    def get_nowait(self):
+        if self.empty():
+            raise Empty
+        return self._items.popleft()
+
+    def get(self, timeout):
+        if not self._items and self._simulator.process.threads:
+            self._simulator.finish_a_thread()
+        elif not self._items:
+            self._simulator.pass_time(timeout)
+        return self.get_nowait()
