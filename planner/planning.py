@@ -128,6 +128,7 @@ def _save(
 
 
 def _failed(cause: str, errors: list[FindingView], rounds: int) -> PlatformError:
-    message = _("%(cause)s The first error: %(error)s") % {"cause": cause, "error": errors[0].message}
+    first = f"{errors[0].message} {errors[0].fix}"
+    message = _("%(cause)s The first error: %(error)s") % {"cause": cause, "error": first}
     data = {"rounds": rounds, "errors": [error.model_dump(by_alias=True) for error in errors]}
     return PlatformError("WORKFLOW_PLAN_DSL_GENERATION_FAILED", message, status=422, data=data)

@@ -60,8 +60,7 @@ def repair(reply: str, errors: list[FindingView]) -> list[Message]:
 
 
 def _line(error: FindingView) -> str:
-    line = f"- {error.path or 'reply'}: {error.message}"
-    return line if error.fix in line else f"{line} {error.fix}"
+    return f"- {error.path or 'reply'}: {error.message} {error.fix}"
 
 
 def _tools(identity: Identity, fence: Fence) -> str:

@@ -39,6 +39,27 @@ def test_a_draft_takes_its_code_and_name_from_the_dsl_and_comes_back_unchanged(r
     assert (draft["status"], draft["effective"], draft["source"]) == ("DRAFT", False, "MANUAL")
 
 
+def test_what_javascript_respelled_is_saved_as_it_was_spelled(runs, defs):
+    def save(*nodes):
+        dsl = defs.update(id=draft, dsl=workflow(*nodes), spelledLike=draft).ok()["dsl"]
+        return [json.dumps(node["config"]["args"]) for node in dsl["nodes"]]
+
+    stored = {"b": [1.0, 2.0, 1e20], "2": 0, "a": True, "1": 0}
+    draft = runs.draft(workflow(tool("gone", "none", {"b": [1]}), tool("kept", "none", stored)))
+
+    read = {"1": 0, "2": 0, "b": [1, 3, 10**20], "a": 1}
+    assert save(tool("kept", "none", read)) == ['{"b": [1.0, 3, 1e+20], "2": 0, "a": 1, "1": 0}']
+    assert save(tool("kept", "none", {"1": 0, "a": 1, "b": []})) == ['{"1": 0, "a": 1, "b": []}']
+
+
+def test_a_spelling_that_is_an_error_is_not_kept(runs, defs):
+    wrong, right = (workflow(echo("said", "Hi") | {"retry": {"maxAttempts": n}}) for n in (2.0, 2))
+    body = {"dsl": right, "spelledLike": runs.draft(wrong)}
+
+    assert not runs.validate(wrong)["passed"]
+    assert defs.publish(id=runs.client.post(DEFINITIONS + "create", body).ok()).ok()
+
+
 @pytest.mark.parametrize("body", [{"dsl": {}}, {"dsl": {"id": "Refund"}}, {"dsl": {}, "code": "a b"}])
 def test_a_draft_needs_a_code(runs, body):
     assert runs.client.post(DEFINITIONS + "create", body).error == "WORKFLOW_CODE_INVALID"

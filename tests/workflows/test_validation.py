@@ -56,7 +56,13 @@ MISTAKES = {
         "nodes[6].type",
         "Did you mean script",
     ),
-    "missing key": (lambda d, n: n["s"]["config"].pop("code"), "V0", "s", "nodes[6].config.code", "required"),
+    "missing key": (
+        lambda d, n: n["s"]["config"].pop("code"),
+        "V0",
+        "s",
+        "nodes[6].config.code",
+        "`code` is missing",
+    ),
     "wrong type": (config("loop", times="two"), "V0", "loop", "nodes[5].config.times", "whole number"),
     "past a limit": (config("s", timeoutMs=10_001), "V0", "s", "nodes[6].config.timeoutMs", "10000 ms"),
     "templated tool": (
@@ -240,4 +246,4 @@ def test_any_damage_to_a_definition_gives_findings_and_never_a_crash(owner, data
 
     report = validator.validate(owner.identity(), validator.accept(dsl))
 
-    assert all(finding.message and finding.fix for finding in report.errors + report.warnings)
+    assert all(each.message and each.fix not in each.message for each in report.errors + report.warnings)

@@ -11,7 +11,7 @@ from agent_platform.api.router import Router
 from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Query, Reply
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
-from workflows import copying, definitions
+from workflows import copying, definitions, spelling
 from workflows.definitions import CREATE, DELETE, PUBLISH, QUERY, UPDATE
 from workflows.models import Definition
 
@@ -85,6 +85,8 @@ def _switched(definition: Definition) -> Switched:
 
 class NewDraft(Body):
     dsl: Dsl
+    spelled_like: Id | None = None
+    """For JavaScript: the definition that it was read from, whose `1.0`s and order of keys it gets back."""
     code: str | None = None
     name: str | None = None
     description: str | None = None
@@ -93,14 +95,22 @@ class NewDraft(Body):
 @router.post("create", CREATE)
 def create(identity: Identity, body: NewDraft) -> int:
     """Saves a draft at the code's next version, and gives its id. It may be unfinished."""
-    return definitions.create(
-        identity, body.dsl, code=body.code, name=body.name, description=body.description
-    ).pk
+    dsl = _spelled(identity, body.dsl, body.spelled_like)
+    return definitions.create(identity, dsl, code=body.code, name=body.name, description=body.description).pk
+
+
+def _spelled(identity: Identity, dsl: Any, like: int | None) -> Any:
+    if dsl is None or like is None:
+        return dsl
+    identity.require(QUERY)
+    return spelling.like(identity, definitions.get(identity, like), dsl)
 
 
 class Edit(Body):
     id: Id
     dsl: Dsl | None = None
+    spelled_like: Id | None = None
+    """As in `create`."""
     code: str | None = None
     """It cannot change."""
     name: str | None = None
@@ -120,7 +130,7 @@ def update(identity: Identity, body: Edit) -> DefinitionView:
         definitions.update(
             identity,
             body.id,
-            dsl=body.dsl,
+            dsl=_spelled(identity, body.dsl, body.spelled_like),
             name=body.name,
             description=body.description,
             revision=body.revision,

@@ -4,6 +4,7 @@ from typing import Literal
 
 from agent_platform.errors import listing, suggestion
 from agent_platform.i18n import gettext as _
+from agent_platform.validation import format_path
 from workflows.dsl.paths import Path
 
 Severity = Literal["ERROR", "WARNING"]
@@ -19,6 +20,16 @@ class Finding:
     fix: str
     node_id: str | None = None
     severity: Severity = "ERROR"
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.fix}"
+
+
+def key_name(path: Path) -> str:
+    """A place as a message names it: from its node's config on, in backticks, where a form puts its title."""
+    if path[:1] == ("nodes",) and path[2:]:
+        path = path[3:] if path[2] == "config" and path[3:] else path[2:]
+    return f"`{format_path(path)}`"
 
 
 class Suggester:

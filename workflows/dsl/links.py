@@ -152,7 +152,7 @@ class _Linker:
                         member.next = following
         self.graph.top.entry = self.start.next or next(iter(self.start.cases.values()), END)
         if self.graph.nodes and (self.start, False) not in self.exits:
-            fix = _('Add {"from": "START", "to": …} for the first of: %(ids)s.') % {
+            fix = _("Add an edge from START to the first of: %(ids)s.") % {
                 "ids": listing(node.id for node in self.graph.top.members)
             }
             self.report("V0", None, ("edges",), _("No edge leaves START."), fix)

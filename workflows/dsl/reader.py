@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from agent_platform.i18n import gettext as _
-from agent_platform.validation import format_path, problems
+from agent_platform.validation import Problem, format_path, problems
 from workflows.dsl.document import Edge, Head, NodeSpec, Settings, Variable
 from workflows.dsl.fields import Model, Writes
-from workflows.dsl.findings import Finding, Suggester
+from workflows.dsl.findings import Finding, Suggester, key_name
 from workflows.dsl.graph import Broken, Graph, Node
 from workflows.dsl.links import link
 from workflows.dsl.nodetypes import NODE_TYPES, NodeType
@@ -98,15 +98,10 @@ class _Reader:
             model = kind.model_validate(raw)
         except ValidationError as error:
             for problem in problems(error):
-                path = (*place, *_within(raw, problem.path, missing=problem.kind == "missing"))
-                where = format_path(path) or _("The definition")
-                subject = f"{node_id}: {where}" if node_id else where
-                message = _("%(subject)s is not valid. %(cause)s") % {
-                    "subject": subject,
-                    "cause": problem.message,
-                }
+                inner, given = _within(raw, problem.path, missing=problem.kind == "missing")
+                path = (*place, *inner)
                 rule = "V21" if problem.kind == "dict_type" and path[2:] in _ARGUMENTS else "V0"
-                self.findings.append(Finding(rule, path, message, problem.message, node_id))
+                self.findings.append(Finding(rule, path, *_worded(problem, given, path, node_id), node_id))
             if isinstance(raw, dict):
                 self.unknown_keys(kind, [key for key in raw if key not in kind.known_keys()], place, node_id)
             return None
@@ -128,6 +123,26 @@ class _Reader:
             )
 
 
+def _worded(problem: Problem, given: Any, path: Path, node_id: str | None) -> tuple[str, str]:
+    """The message and the fix. What is merely not filled in yet is the commonest, and says so."""
+    if path == ("nodes",) and problem.kind == "too_short":
+        return _("The workflow has no nodes yet."), _("Add its first step.")
+    if node_id and path[2:] == ("config",):
+        return _("%(id)s is not set up correctly.") % {"id": node_id}, problem.message
+    if not path:
+        return _("The definition is not valid."), problem.message
+    if problem.kind == "missing":
+        message, fix = _("%(key)s is missing."), _("Fill it in.")
+    elif given == "" and problem.kind in ("string_too_short", "value_error"):
+        message, fix = _("%(key)s is empty."), _("Fill it in.")
+    elif given == [] and problem.message == _("Must not be empty."):
+        message, fix = _("%(key)s is empty."), _("Add at least one.")
+    else:
+        message, fix = _("%(key)s is not valid."), problem.message
+    message %= {"key": key_name(path) if node_id else f"`{format_path(path)}`"}
+    return f"{node_id}: {message}" if node_id else message, fix
+
+
 def _items(dsl: dict[str, Any], key: str) -> Iterator[tuple[Path, Any]]:
     items = dsl.get(key)
     return (((key, index), item) for index, item in enumerate(items if isinstance(items, list) else ()))
@@ -138,14 +153,14 @@ def _text(raw: Any, key: str) -> str | None:
     return value if isinstance(value, str) else None
 
 
-def _within(raw: Any, location: Path, *, missing: bool) -> Path:
-    """pydantic's location, without the names of the union members that it tried."""
+def _within(raw: Any, location: Path, *, missing: bool) -> tuple[Path, Any]:
+    """pydantic's location, without the names of the union members that it tried; and what stands there."""
     path = []
     for part in location[:-1] if missing else location:
         if (isinstance(raw, dict) and part in raw) or (isinstance(raw, list) and isinstance(part, int)):
             raw = raw[part]  # type: ignore[index]
             path.append(part)
-    return (*path, *location[-1:]) if missing else tuple(path)
+    return ((*path, *location[-1:]), None) if missing else (tuple(path), raw)
 
 
 def _broken(kind: type[NodeType], raw_config: Any) -> Broken:

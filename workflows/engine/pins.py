@@ -164,7 +164,7 @@ def _runnable_graph(dsl: Any, name: str) -> Graph:
         raise PlatformError(
             "WORKFLOW_DEFINITION_UNREADABLE",
             _("%(name)s cannot run here. A plug-in may be missing, or a limit lowered. %(cause)s")
-            % {"name": name, "cause": errors[0].message},
+            % {"name": name, "cause": errors[0]},
             status=409,
         )
     return graph

@@ -63,7 +63,7 @@ class RetrievalNode(StepNode):
     @model_validator(mode="after")
     def _has_one_query(self) -> Self:
         if (self.query is None) == (self.query_var is None):
-            raise ValueError(_("Give either query or queryVar."))
+            raise ValueError(_("Give either `query` or `queryVar`."))
         return self
 
     def run(self, context: Context) -> Done:

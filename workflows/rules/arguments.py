@@ -62,11 +62,11 @@ def arguments_that_are_no_object(subject: Subject) -> Iterator[Fault]:
 @rule("V21")
 def arguments_that_break_the_schema(subject: Subject) -> Iterator[Fault]:
     """Arguments that break the schema of their tool or its data interface, templates aside."""
-    message = _("%(path)s calls %(tool)s, and %(argument)s is not valid. %(cause)s")
+    message = _("%(path)s calls %(tool)s, and %(argument)s is not valid.")
     for visit, call in calls(subject):
         for problem in argument_problems(subject).get(visit, ()):
             argument = format_path(problem.path)[:200] or _("the object of arguments")
-            names = {"path": visit.path, "tool": call.name, "argument": argument, "cause": problem.message}
+            names = {"path": visit.path, "tool": call.name, "argument": argument}
             yield Fault.at(visit, message % names, problem.message, *ARGS, *problem.path)
 
 

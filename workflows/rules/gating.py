@@ -50,8 +50,8 @@ def write_without_an_approval(subject: Subject) -> Iterator[Fault]:
     `run` then demands the `planHash`. Other writes without an approval get one warning together."""
     survey = subject.survey
     fix = _(
-        "Put a hitl.confirm or hitl.bpm_approval with `onReject: stop` before it on every path, "
-        "within the same item or branch or before the block."
+        "Put a gate (`hitl.confirm` or `hitl.bpm_approval`) whose `onReject` is stop before it on every "
+        "path, within the same item or branch or before the block."
     )
     if survey.too_large:
         message = _("It is too large to show that every irreversible step has an approval.")
@@ -84,7 +84,7 @@ def write_without_an_approval(subject: Subject) -> Iterator[Fault]:
             others.append(visit)
     if others:
         message = _("These steps can write without an approval: %(paths)s.")
-        fix = _('Put a gate before them or, if they need none, give each "acknowledge": ["V11"].')
+        fix = _("Put a gate before them or, if they need none, add V11 to the `acknowledge` of each.")
         yield Fault.at(
             others[0], message % {"paths": listing(each.path for each in others)}, fix, severity="WARNING"
         )
@@ -103,6 +103,6 @@ def gate_that_decides_nothing(subject: Subject) -> Iterator[Fault]:
             continue
         if isinstance(gate, Gate) and gate.on_reject != "stop":
             message = _("The run goes on in the same way whether %(id)s is approved or rejected.")
-            fix = _('Give it "onReject": "stop", or test %(variable)s in a condition after it.')
+            fix = _("Set `onReject` to stop, or test %(variable)s in a condition after it.")
             names = {"id": visit.node_id, "variable": gate.approve_var}
             yield Fault.at(visit, message % names, fix % names, "config", "onReject")

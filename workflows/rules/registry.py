@@ -138,7 +138,7 @@ class Subject:
         workflow = Workflow(
             code=self.code, name=self.graph.head.name or self.code or "", version=self.version
         )
-        faults = [each.message for each in self.found_in_reading if each.severity == "ERROR"]
+        faults = [str(each) for each in self.found_in_reading if each.severity == "ERROR"]
         graph = self.graph
         # Blocks can nest as deep as there are nodes, which no walk could follow.
         if too_deep(graph, {}, settings.AGENT_MAX_NESTING):

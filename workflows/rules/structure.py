@@ -72,12 +72,8 @@ def route_without_a_case(subject: Subject) -> Iterator[Fault]:
                 node,
                 _("%(id)s can choose %(routes)s, and no conditional edge says where that leads.")
                 % {"id": node.id, "routes": listing(missing)},
-                _(
-                    'Give it an edge {"from": "%(id)s", "type": "conditional", "cases": '
-                    "{…}} with a case for each of: "
-                    "%(routes)s."
-                )
-                % {"id": node.id, "routes": listing(routes)},
+                _("Connect each of its routes, as the cases of one conditional edge: %(routes)s.")
+                % {"routes": listing(routes)},
             )
 
 

@@ -15,7 +15,7 @@ def outside_data_in_an_unattended_write(subject: Subject) -> Iterator[Fault]:
     """Untrusted data that reaches a write tool's argument, where a trigger starts the run."""
     for visit, flows in _reaching(subject, SinkKind.TOOL_ARG).items() if subject.headless else ():
         if visit.writes:
-            fix = _('Check it in a condition or a script, or at a gate. Then add "acknowledge": ["V16"].')
+            fix = _("Check it in a condition or a script, or at a gate. Then add V16 to `acknowledge`.")
             yield Fault.at(visit, _worded(visit, flows), fix, *ARGS)
 
 
@@ -23,9 +23,7 @@ def outside_data_in_an_unattended_write(subject: Subject) -> Iterator[Fault]:
 def outside_data_before_an_approver(subject: Subject) -> Iterator[Fault]:
     """Untrusted data that reaches what an approver reads."""
     for visit, flows in _reaching(subject, SinkKind.APPROVAL_TEXT).items():
-        fix = _(
-            'Word the question so that it is plain which part is quoted. Then add "acknowledge": ["V17"].'
-        )
+        fix = _("Word the question so that it is plain which part is quoted. Then add V17 to `acknowledge`.")
         yield Fault.at(visit, _worded(visit, flows), fix, "config", flows[0].sink_arg)
 
 

@@ -6,10 +6,9 @@ from functools import cache
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agent_platform.validation import format_path
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import Read
-from workflows.dsl.findings import Suggester
+from workflows.dsl.findings import Suggester, key_name
 from workflows.dsl.graph import Graph, Node
 from workflows.nodes.confirm import ConfirmNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
@@ -81,7 +80,7 @@ def editing_a_growing_list(subject: Subject) -> Iterator[Fault]:
 
 
 def _unknown_root(node: Node, read: Read, choices: str) -> Fault:
-    message = _("%(id)s reads %(root)s at %(place)s, and nothing declares or writes it.")
-    message %= {"id": node.id, "root": read.path[0], "place": format_path(read.place)}
+    message = _("%(id)s reads %(root)s in %(place)s, and nothing declares or writes it.")
+    message %= {"id": node.id, "root": read.path[0], "place": key_name(read.place)}
     fix = _("Declare it in `variables`, or write it in an earlier node.")
     return Fault(node, message, f"{fix} {choices}", read.place)

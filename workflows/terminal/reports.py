@@ -46,7 +46,7 @@ def show_finding(screen: Screen, source: str, finding: FindingView) -> None:
     word = _("error") if finding.severity == "ERROR" else _("warning")
     screen.say(": ".join(filter(None, [source, finding.path, f"{word} {finding.rule}"])))
     screen.quote(finding.message)
-    screen.quote("" if finding.fix in finding.message else finding.fix)
+    screen.quote(finding.fix)
     screen.say()
 
 

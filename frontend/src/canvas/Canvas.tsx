@@ -1,5 +1,6 @@
 // A definition is drawn in four steps: graph.ts reads it, outline.ts says what to draw, layout.ts where, and
 // elements.ts hands that to React Flow. Edits go the other way as pure functions, in edits.ts.
+
 import {
   Background,
   MiniMap,
@@ -9,6 +10,7 @@ import {
   ReactFlowProvider,
   ViewportPortal,
 } from "@xyflow/react";
+import type { Preset } from "./Choices";
 import "@xyflow/react/base.css";
 import { useId, useMemo, useRef, useState } from "react";
 import { t } from "../shared/i18n";
@@ -31,7 +33,7 @@ import { LEAST_ZOOM, useView } from "./useView";
 import "./canvas.css";
 import "./cards.css";
 
-export interface CanvasProps {
+interface CanvasProps {
   dsl: Dsl;
   contract: Contract;
   marks?: Marks;
@@ -39,6 +41,8 @@ export interface CanvasProps {
   onSelect?: (ids: string[]) => void;
   /** Makes it an editor. */
   onEdit?: Scene["onEdit"];
+  /** What a search of the palette finds besides the node types. */
+  presets?: Preset[];
   /** For a small picture, which shows all of the graph and has no controls. */
   compact?: boolean;
 }
@@ -48,7 +52,7 @@ const EDGE_TYPES = { link: Link };
 const ADDING_KEYS = ["Shift", "Control", "Meta"];
 /** From so many nodes on, there is a minimap; and only what is in view is in the page. */
 const [MINIMAP_FROM, CULLING_FROM] = [15, 60];
-const [NO_MARKS, NOTHING]: [Marks, string[]] = [{}, []];
+const [NO_MARKS, NOTHING]: [Marks, never[]] = [{}, []];
 const ignore = () => {};
 const minimapClass = ({ data }: FlowNode) =>
   `group-${data.group} ${data.box.lanes ? "block" : data.box.kind}`;
@@ -68,6 +72,7 @@ function Flow({
   selected: given = NOTHING,
   onSelect,
   onEdit,
+  presets = NOTHING,
   compact = false,
 }: CanvasProps) {
   const root = useRef<HTMLDivElement>(null);
@@ -88,7 +93,7 @@ function Flow({
     onSelect?.(ids);
   }
 
-  const scene: Scene = { dsl, contract, graph, layout, selected, line, select, onEdit };
+  const scene: Scene = { dsl, contract, presets, graph, layout, selected, line, select, onEdit };
   const { editor: always, offer, setOffer, refusal, setRefusal } = useEditor(scene);
   const editor = isEditing ? always : undefined;
   const resting = useSteadyList(
@@ -130,7 +135,7 @@ function Flow({
         tabIndex={-1}
         onKeyDown={onKeyDown}
       >
-        {editor && <Palette contract={contract} editor={editor} />}
+        {editor && <Palette contract={contract} presets={presets} editor={editor} />}
         <ReactFlow<FlowNode, FlowEdge>
           id={id}
           nodes={nodes}
@@ -218,6 +223,7 @@ function Flow({
             offer={offer}
             graph={graph}
             contract={contract}
+            presets={presets}
             selected={selected}
             editor={editor}
             onClose={() => {

@@ -1,5 +1,6 @@
 import { Handle, type NodeProps, NodeToolbar, Position } from "@xyflow/react";
 import { memo, use, useId, useState } from "react";
+import { FindingText, keyOf, toneOf } from "../shared/findings";
 import { t } from "../shared/i18n";
 import type { Finding, NodeMark } from "../shared/types";
 import { Button, Icon } from "../shared/ui";
@@ -12,7 +13,7 @@ import { EditorContext } from "./useEditor";
 export const Card = memo(function Card({ id, data, selected }: NodeProps<FlowNode>) {
   const editor = use(EditorContext);
   const { box, mark } = data;
-  const worst = mark?.findings?.length ? severityOf(mark.findings) : undefined;
+  const worst = mark?.findings?.length ? toneOf(...mark.findings) : undefined;
   return (
     <div
       className={`canvas-card group-${data.group} ${box.lanes ? "block" : ""}`}
@@ -143,14 +144,11 @@ function State({ state }: { state: NonNullable<NodeMark["state"]> }) {
   );
 }
 
-const severityOf = (findings: Finding[]) =>
-  findings.some((each) => each.severity === "ERROR") ? "error" : "warning";
-
 function Findings({ findings }: { findings: Finding[] }) {
   const [shown, setShown] = useState(false);
   const [show, hide] = [() => setShown(true), () => setShown(false)];
   const tip = useId();
-  const severity = severityOf(findings);
+  const severity = toneOf(...findings);
   return (
     <>
       <button
@@ -169,11 +167,10 @@ function Findings({ findings }: { findings: Finding[] }) {
       {shown && (
         <NodeToolbar isVisible position={Position.Bottom} className="canvas-tip" id={tip} role="tooltip">
           {findings.slice(0, 5).map((finding) => (
-            <p key={`${finding.path} ${finding.message}`} className={severityOf([finding])}>
-              <Icon name={severityOf([finding])} />
+            <p key={keyOf(finding)} className={toneOf(finding)}>
+              <Icon name={toneOf(finding)} />
               <span>
-                {finding.message}{" "}
-                {!finding.message.includes(finding.fix) && <span className="muted">{finding.fix}</span>}
+                <FindingText finding={finding} />
               </span>
             </p>
           ))}

@@ -6,6 +6,13 @@ import { Icon } from "../shared/ui";
 export const DRAGGED_TYPE = "application/x-node-type";
 const MOST_IN_A_GROUP = 40;
 
+/** A node type with part of its config filled in. */
+export interface Preset {
+  key: string;
+  heading: string;
+  type: NodeType;
+}
+
 export interface Choice {
   key: string;
   heading: string;
@@ -13,8 +20,10 @@ export interface Choice {
   description?: string;
   icon: string;
   group?: NodeType["group"];
-  /** The node type that dragging it brings to the canvas. */
+  /** The key of the type or preset that dragging it brings to the canvas. */
   dragged?: string;
+  /** Listed only when it is searched for. */
+  hidden?: boolean;
   choose: () => void;
 }
 
@@ -43,12 +52,19 @@ export function typeChoices(contract: Contract, choose: (type: NodeType) => void
     });
 }
 
+export function presetChoices(presets: Preset[], choose: (type: NodeType) => void): Choice[] {
+  return presets.map(({ key, heading, type }) => {
+    const { title, description, icon, group } = type;
+    return { key, heading, title, description, icon, group, hidden: true, choose: () => choose(type) };
+  });
+}
+
 /** A list to search. Enter takes its first entry, and the arrow keys go through it. */
 export function Choices({ choices, label }: { choices: Choice[]; label: string }) {
   const [query, setQuery] = useState("");
   const list = useRef<HTMLDivElement>(null);
   const has = (text = "") => text.toLowerCase().includes(query.trim().toLowerCase());
-  const named = choices.filter(({ title, key }) => has(title) || has(key));
+  const named = choices.filter(({ title, key, hidden }) => (query.trim() ? has(title) || has(key) : !hidden));
   const found = named.length
     ? named
     : choices.filter(({ description, heading }) => has(description) || has(heading));
@@ -99,6 +115,7 @@ export function Choices({ choices, label }: { choices: Choice[]; label: string }
                 title={choice.description ? `${choice.title}\n${choice.description}` : choice.title}
                 draggable={!!choice.dragged}
                 onDragStart={(event) => event.dataTransfer.setData(DRAGGED_TYPE, choice.dragged ?? "")}
+                onDragEnd={() => setQuery("")}
                 onClick={() => choose(choice)}
                 onKeyDown={step}
               >

@@ -2,12 +2,18 @@ import { memo, useState } from "react";
 import { t } from "../shared/i18n";
 import type { Contract } from "../shared/types";
 import { Button } from "../shared/ui";
-import { Choices, typeChoices } from "./Choices";
+import { Choices, type Preset, presetChoices, typeChoices } from "./Choices";
 import type { Editor } from "./useEditor";
 
-export const Palette = memo(function Palette({ contract, editor }: { contract: Contract; editor: Editor }) {
+interface Props {
+  contract: Contract;
+  presets: Preset[];
+  editor: Editor;
+}
+
+export const Palette = memo(function Palette({ contract, presets, editor }: Props) {
   const [isFolded, setFolded] = useState(() => window.innerWidth < 1200);
-  const choices = typeChoices(contract, (type) => editor.add(type));
+  const choices = [...typeChoices(contract, editor.add), ...presetChoices(presets, editor.add)];
   return (
     <section className={`canvas-palette ${isFolded ? "folded" : ""}`} aria-label={t("Palette")}>
       <Choices

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "react";
 import { t } from "../shared/i18n";
 import type { Contract } from "../shared/types";
-import { type Choice, Choices, typeChoices } from "./Choices";
+import { type Choice, Choices, type Preset, presetChoices, typeChoices } from "./Choices";
 import { connect, mayMove, moveNodes, refusal } from "./edits";
 import { END, FAIL, type Graph, inSameLane, type Leg, START } from "./graph";
 import type { Editor, Offer } from "./useEditor";
@@ -10,13 +10,14 @@ interface Props {
   offer: Offer;
   graph: Graph;
   contract: Contract;
+  presets: Preset[];
   selected: string[];
   editor: Editor;
   onClose: () => void;
 }
 
 /** All that can be done at a port: add a node, move the selected ones there, or lead it elsewhere. */
-export function Picker({ offer: { port, at }, graph, contract, selected, editor, onClose }: Props) {
+export function Picker({ offer: { port, at }, graph, contract, presets, selected, editor, onClose }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
@@ -35,6 +36,8 @@ export function Picker({ offer: { port, at }, graph, contract, selected, editor,
       choose: () => editor.change((dsl) => moveNodes(dsl, contract, selected, port)),
     });
   }
+
+  choices.push(...presetChoices(presets, (type) => editor.add(type, port)));
 
   const closing = choices.map((choice) => ({
     ...choice,

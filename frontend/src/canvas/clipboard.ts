@@ -1,8 +1,8 @@
 // Copied nodes travel as a small definition, so a whole definition can be pasted too.
-import { isObject } from "../shared/json";
+import { isObject, listOf, textOf } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
 import { freshId, setPositions, takenIds } from "./edits";
-import { END, FAIL, listOf, membersOf, type Port, reachedFrom, readGraph, START, textOf } from "./graph";
+import { END, FAIL, membersOf, type Port, reachedFrom, readGraph, START } from "./graph";
 import { renamed } from "./names";
 import { Wiring } from "./wiring";
 

@@ -1,6 +1,6 @@
 // Pure edits of a definition. Each returns a new one, and leaves all that it isn't about as it was written.
 import { t } from "../shared/i18n";
-import { isObject, type Json, type JsonObject } from "../shared/json";
+import { isObject, type Json, type JsonObject, listOf, textOf } from "../shared/json";
 import type { Contract, Dsl, NodeType } from "../shared/types";
 import {
   blocksAround,
@@ -10,7 +10,6 @@ import {
   type Graph,
   inSameLane,
   type Leg,
-  listOf,
   membersOf,
   outermost,
   type Port,
@@ -19,7 +18,6 @@ import {
   routeSlots,
   routesOf,
   START,
-  textOf,
 } from "./graph";
 import { renamed } from "./names";
 import { Wiring, withList } from "./wiring";

@@ -1,8 +1,10 @@
 // A layout, a definition and its marks, as the nodes and edges of React Flow.
+
 import { type Edge, type Node, Position } from "@xyflow/react";
 import { t } from "../shared/i18n";
+import { textOf } from "../shared/json";
 import type { NodeMark, NodeType } from "../shared/types";
-import { edgeKey, type Graph, type Leg, routeOf, routesOf, textOf } from "./graph";
+import { edgeKey, type Graph, type Leg, routeOf, routesOf } from "./graph";
 import { type Box, type Layout, type Line, legX } from "./layout";
 import { summaryOf } from "./summary";
 
@@ -45,7 +47,7 @@ export function portName(label: string, legs: Leg[], leg: Leg): string {
   return leg === "next" && legs.length < 2 ? label : `${label}: ${legName(leg)}`;
 }
 
-export function labelOf(graph: Graph, box: Box): string {
+function labelOf(graph: Graph, box: Box): string {
   const names = { start: t("Start"), end: t("End"), fail: t("Fail the run"), missing: box.name, dot: "" };
   return (box.kind === "node" ? graph.nodes.get(box.id)?.label : names[box.kind]) ?? "";
 }

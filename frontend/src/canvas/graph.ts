@@ -1,5 +1,5 @@
 // Reads a definition as a graph. Any JSON object reads as one, however broken it is.
-import { isObject, type Json, type JsonObject } from "../shared/json";
+import { isObject, type Json, type JsonObject, listOf, objectOf, textOf } from "../shared/json";
 import type { Contract, Dsl, NodeType } from "../shared/types";
 
 export const START = "START";
@@ -39,8 +39,6 @@ export interface Graph {
   strays: JsonObject[];
 }
 
-export const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
-export const textOf = (value: Json | undefined): string => (typeof value === "string" ? value : "");
 export const routeOf = (leg: Leg) => (leg.startsWith("case:") ? leg.slice("case:".length) : undefined);
 export const edgeKey = (from: string, leg: Leg) => `${leg === "error" ? "error" : "next"}:${from}`;
 
@@ -60,12 +58,12 @@ export function readGraph(dsl: Dsl, contract: Contract): Graph {
 function readNodes(dsl: Dsl, contract: Contract) {
   const nodes = new Map<string, GraphNode>();
   listOf(dsl.nodes).forEach((entry, index) => {
-    const spec = isObject(entry) ? entry : {};
+    const spec = objectOf(entry);
     const given = textOf(spec.id);
     const usable = /^[\p{L}\p{N}_ .-]+$/u.test(given) && ![START, END, FAIL].includes(given);
     const id = usable && !nodes.has(given) ? given : `#${index}`;
     const type = contract.nodes.find((each) => each.type === spec.type);
-    const config = isObject(spec.config) ? spec.config : {};
+    const config = objectOf(spec.config);
     nodes.set(id, { id, index, spec, config, type, label: textOf(spec.name) || given || id, lanes: [] });
   });
   return nodes;
@@ -93,7 +91,7 @@ function gatherMembers(graph: Graph) {
 }
 
 export function exitsOfEdge(edge: JsonObject): Exits {
-  const cases = Object.entries(isObject(edge.cases) ? edge.cases : {});
+  const cases = Object.entries(objectOf(edge.cases));
   const legs: [Leg, Json | undefined][] = [
     ...cases.map(([route, to]): [Leg, Json] => [`case:${route}`, to]),
     [edge.type === "error" ? "error" : "next", edge.default ?? edge.to],

@@ -1,6 +1,6 @@
-import { isObject, type Json, type JsonObject } from "../shared/json";
+import { isObject, type Json, type JsonObject, listOf } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
-import { listOf, readGraph } from "./graph";
+import { readGraph } from "./graph";
 import { withList } from "./wiring";
 
 // A variable is read at the start of a path, at the start of a placeholder, or from a script's state.

@@ -1,5 +1,5 @@
 // What there is to draw, and no more than decides its layout: typing in a name or a config leaves it the same.
-import { isObject } from "../shared/json";
+import { objectOf, textOf } from "../shared/json";
 import type { Point } from "./edits";
 import {
   END,
@@ -13,7 +13,6 @@ import {
   type Port,
   routesOf,
   START,
-  textOf,
 } from "./graph";
 
 /** With more ways to END than this, each gets an END of its own, in place of a long line. */
@@ -56,8 +55,11 @@ export function outline(graph: Graph, editing: boolean): Scope {
     const wired = [...(graph.exits.get(node.id)?.keys() ?? [])];
     const routes = (node.id.startsWith("#") ? [] : routesOf(node)).map((route): Leg => `case:${route}`);
     const cases = [...new Set([...routes, ...wired.filter((leg) => leg.startsWith("case:"))])];
+    // Where the config names a route for all other cases, the edge needs no default.
+    const hasRest = node.type?.routes.some(([key = "", ...more]) => !more.length && textOf(node.config[key]));
     // No edge can name a node that has no id of its own.
-    const hasNext = !node.id.startsWith("#") && (editing || !cases.length || wired.includes("next"));
+    const hasNext =
+      !node.id.startsWith("#") && ((editing && !hasRest) || !cases.length || wired.includes("next"));
     return {
       id: node.id,
       kind: "node",
@@ -141,6 +143,6 @@ export function outline(graph: Graph, editing: boolean): Scope {
 }
 
 function positionOf({ spec: { position } }: GraphNode): Point | undefined {
-  const { x, y } = isObject(position) ? position : {};
+  const { x, y } = objectOf(position);
   return typeof x === "number" && typeof y === "number" && Math.hypot(x, y) < 1e7 ? { x, y } : undefined;
 }

@@ -6,7 +6,7 @@ const GAP = 32;
 /** Dagre adds nodes for each rank that a link passes, and recurses through them all. */
 const MOST_RANKS_PASSED = 1000;
 
-export interface Spread {
+interface Spread {
   /** The middle of each box. */
   boxes: Map<string, { x: number; rank: number }>;
   /** Where each link passes the ranks between its ends. */

@@ -1,10 +1,8 @@
-import { isObject, type Json, type JsonObject } from "../shared/json";
-import { type GraphNode, listOf, textOf } from "./graph";
+import { isObject, type Json, type JsonObject, listOf, objectOf, textOf } from "../shared/json";
+import type { GraphNode } from "./graph";
 
 const LONGEST = 120;
 const MOST_ITEMS = 6;
-
-const objectOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
 
 /** A value in a few words, with choices as the form names them, and without route keys. */
 function words(value: Json | undefined, field: Json | undefined, root: JsonObject): string {

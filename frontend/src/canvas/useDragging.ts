@@ -15,7 +15,11 @@ function onScreen(event: Pointer): Point {
 }
 
 /** Dragging nodes, connections and the palette's entries. The definition changes only when they are let go. */
-export function useDragging({ graph, layout, contract }: Scene, editor: Editor, resting: FlowNode[]) {
+export function useDragging(
+  { graph, layout, contract, presets }: Scene,
+  editor: Editor,
+  resting: FlowNode[],
+) {
   const flow = useReactFlow();
   const [carried, setCarried] = useState(new Map<string, Point>());
   const [aim, setAim] = useState<Slot>();
@@ -76,7 +80,9 @@ export function useDragging({ graph, layout, contract }: Scene, editor: Editor, 
   }
 
   function onDrop(event: DragEvent) {
-    const type = contract.nodes.find((each) => each.type === event.dataTransfer.getData(DRAGGED_TYPE));
+    const key = event.dataTransfer.getData(DRAGGED_TYPE);
+    const type =
+      contract.nodes.find((each) => each.type === key) ?? presets.find((each) => each.key === key)?.type;
     if (!type) return;
     event.preventDefault();
     const point = pointOf(event);

@@ -1,6 +1,7 @@
 import { createContext, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { t } from "../shared/i18n";
 import type { Contract, Dsl, NodeType } from "../shared/types";
+import type { Preset } from "./Choices";
 import { copy, paste } from "./clipboard";
 import * as edits from "./edits";
 import { END, FAIL, type Graph, type Leg, outermost, type Port, START } from "./graph";
@@ -13,6 +14,7 @@ type Point = edits.Point;
 export interface Scene {
   dsl: Dsl;
   contract: Contract;
+  presets: Preset[];
   graph: Graph;
   layout: Layout;
   selected: string[];

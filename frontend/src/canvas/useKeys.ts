@@ -1,6 +1,6 @@
 import { useReactFlow } from "@xyflow/react";
 import { type KeyboardEvent, type RefObject, useEffect } from "react";
-import { isObject, parse, stringify } from "../shared/json";
+import { objectOf, parse, stringify } from "../shared/json";
 import type { Dsl } from "../shared/types";
 import type { Point } from "./edits";
 import { outermost, START } from "./graph";
@@ -45,7 +45,7 @@ function neighbour({ layout }: Scene, id: string, direction: Point): string | un
 function nodesIn(text: string): Dsl {
   try {
     const value = parse(text);
-    return isObject(value) ? value : {};
+    return objectOf(value);
   } catch {
     return {};
   }

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, stringify } from "../shared/json";
+import { isObject, type Json, type JsonObject, listOf, stringify, textOf } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
 import {
   END,
@@ -9,13 +9,11 @@ import {
   type Graph,
   type GraphNode,
   type Leg,
-  listOf,
   type Port,
   readGraph,
   routeOf,
   routesOf,
   START,
-  textOf,
   writtenLanes,
 } from "./graph";
 

@@ -1,15 +1,18 @@
 import { useMemo, useRef, useState } from "react";
 import { Canvas } from "../canvas/Canvas";
-import { InputForm } from "../fields/InputForm";
+import { worded } from "../canvas/findings";
+import { InputForm, requireReadable } from "../fields/InputForm";
 import { useProgress } from "../run/live";
 import { marksOf } from "../run/places";
 import { api, hasCode } from "../shared/api";
+import { VersionBadge } from "../shared/definitions";
+import { keyOf, toneOf } from "../shared/findings";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
-import { isObject, type Json, type JsonObject } from "../shared/json";
+import { isObject, type Json, type JsonObject, objectOf } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
 import type { Contract, Dsl } from "../shared/types";
-import { Button, Failure, Icon } from "../shared/ui";
+import { Button, Failure, Icon, WithCode } from "../shared/ui";
 import { exchange, refresh } from "./store";
 import type { Draft } from "./types";
 import { Values } from "./Values";
@@ -25,18 +28,18 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
   const { planHash } = manifest;
   const [firstHash] = useState(planHash);
   const [input, setInput] = useState<JsonObject>({});
-  const form = useRef<HTMLFormElement>(null);
+  const form = useRef<HTMLDivElement>(null);
   const [accepted, setAccepted] = useState(false);
   const { run, busy, error } = useAction();
   // One with a trigger is only published, and then starts by itself.
   const runs = !draft.triggerType;
   const settled = accepted || executionId !== null || (!runs && draft.status === "PUBLISHED");
   const changed = planHash !== firstHash;
+  const findings = [...draft.errors, ...draft.warnings].map((each) => worded(each, dsl, contract));
 
   const confirm = () =>
     run(async () => {
-      // A value that cannot be read has not reached `input`, and the run would go without it.
-      if (form.current?.reportValidity() === false) return;
+      requireReadable(form.current);
       try {
         if (runs) await exchange("run-workflow-stream", { defId, planHash, input, conversationId });
         else await api.post("planner/publish-workflow", undefined, { code, planHash });
@@ -51,10 +54,7 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
     <section className="card chat-card" aria-label={t("Draft: {name}", { name: draft.name })}>
       <header>
         <h2>{draft.name}</h2>
-        <span className="muted">v{draft.version}</span>
-        <span className={`badge end ${draft.status === "PUBLISHED" ? "success" : ""}`}>
-          {{ DRAFT: t("Draft"), PUBLISHED: t("Published"), DISABLED: t("Disabled") }[draft.status]}
-        </span>
+        <VersionBadge {...draft} />
       </header>
       <div style={{ height: graphHeight(dsl) }}>
         {executionId === null ? (
@@ -67,22 +67,19 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
         <div className="stack">
           {!runs && <Trigger {...{ dsl, contract }} />}
           <ManifestCard key={planHash} manifest={manifest} />
-          {[...draft.errors, ...draft.warnings].map(({ path, severity, message, fix }) => (
-            <details key={path + message} className={`message chat-finding ${severity.toLowerCase()}`}>
-              <summary>{message}</summary>
-              {fix}
+          {findings.map((each) => (
+            <details key={keyOf(each)} className={`message chat-finding ${toneOf(each)}`}>
+              <summary>
+                <WithCode text={each.message} />
+              </summary>
+              <WithCode text={each.fix} />
             </details>
           ))}
           {runs && Array.isArray(dsl.variables) && dsl.variables.length > 0 && (
-            <form
-              ref={form}
-              className="stack"
-              aria-label={t("Input")}
-              onSubmit={(event) => event.preventDefault()}
-            >
+            <section className="stack" aria-label={t("Input")}>
               <h3>{t("Input")}</h3>
-              <InputForm variables={dsl.variables} value={input} onChange={setInput} />
-            </form>
+              <InputForm ref={form} variables={dsl.variables} value={input} onChange={setInput} />
+            </section>
           )}
           {changed && !settled && (
             <p className="message warning" role="alert">
@@ -124,7 +121,7 @@ function Trigger({ dsl, contract }: { dsl: Dsl; contract: Contract }) {
     const field = isObject(kind?.schema.properties) ? kind.schema.properties[key] : null;
     return [isObject(field) && field.title ? String(field.title) : key, value];
   };
-  const settings = Object.entries(isObject(config) ? config : {}).map(titled);
+  const settings = Object.entries(objectOf(config)).map(titled);
   return (
     <>
       <h3>{t("Once published, it starts by itself.")}</h3>

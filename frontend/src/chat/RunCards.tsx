@@ -1,9 +1,9 @@
 import { useEffect, useState } from "react";
 import { useProgress } from "../run/live";
-import { StatusBadge } from "../run/status";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { ManifestCard } from "../shared/ManifestCard";
+import { StatusBadge } from "../shared/status";
 import { Button, Failure, Icon } from "../shared/ui";
 import { exchange, refresh } from "./store";
 import type { Gate, Run } from "./types";

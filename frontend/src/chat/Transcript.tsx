@@ -1,12 +1,13 @@
 import { memo, useDeferredValue, useEffect, useRef } from "react";
 import { Boundary } from "../shared/Boundary";
+import { Rounds } from "../shared/findings";
 import { t } from "../shared/i18n";
 import type { Contract } from "../shared/types";
 import { Button, Icon } from "../shared/ui";
 import { DraftCard } from "./DraftCard";
 import { Markdown } from "./Markdown";
 import { GateCard, RunCard } from "./RunCards";
-import type { Message, Reference, Round } from "./types";
+import type { Message, Reference } from "./types";
 
 interface Props {
   contract: Contract;
@@ -136,33 +137,6 @@ const Reply = memo(
     );
   },
 );
-
-const ROUND_ICONS = {
-  STARTED: "draw",
-  REJECTED: "build",
-  CALL_FAILED: "cloud_off",
-  ACCEPTED: "check_circle",
-};
-
-function Rounds({ rounds }: { rounds: Round[] }) {
-  return (
-    <ol className="chat-rounds" aria-label={t("Planning rounds")}>
-      {rounds.map(({ round, outcome, message, errors }) => (
-        <li key={round}>
-          <Icon name={ROUND_ICONS[outcome]} />
-          <div>
-            {round ? t("Round {round}: {outcome}", { round, outcome: message }) : message}
-            {errors.map((error) => (
-              <p key={error.path + error.message} className="help">
-                {error.message}
-              </p>
-            ))}
-          </div>
-        </li>
-      ))}
-    </ol>
-  );
-}
 
 function References({ references }: { references: Reference[] }) {
   return (

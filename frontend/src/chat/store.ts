@@ -1,8 +1,10 @@
 // Replies stream in here, apart from any component, so that they go on while another conversation is open.
+
 import { create } from "zustand";
 import { ApiError, stream } from "../shared/api";
 import { t } from "../shared/i18n";
-import type { Message, Round } from "./types";
+import type { Round } from "../shared/types";
+import type { Message } from "./types";
 
 interface Chat {
   /** The conversation in the address. Null is a new one. */

@@ -1,6 +1,5 @@
-import type { Status } from "../run/types";
 import type { JsonObject } from "../shared/json";
-import type { Definition, Dsl, Finding, Manifest, Verdict } from "../shared/types";
+import type { Definition, Dsl, Manifest, Round, Status, Verdict } from "../shared/types";
 
 export interface Agent {
   id: number;
@@ -31,13 +30,6 @@ export interface Reference {
   source: string;
   url: string | null;
   text: string;
-}
-
-export interface Round {
-  round: number;
-  outcome: "STARTED" | "REJECTED" | "CALL_FAILED" | "ACCEPTED";
-  message: string;
-  errors: Finding[];
 }
 
 export interface Draft extends Verdict {

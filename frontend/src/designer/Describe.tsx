@@ -1,17 +1,17 @@
 import { useId, useRef, useState } from "react";
 import { ApiError, hasCode, stream } from "../shared/api";
+import { Rounds } from "../shared/findings";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { ManifestCard } from "../shared/ManifestCard";
-import type { Dsl, Finding, Verdict } from "../shared/types";
-import { Button, Failure, Icon } from "../shared/ui";
+import type { Dsl, Round, Verdict } from "../shared/types";
+import { Button, Failure } from "../shared/ui";
 import { Diff } from "./Diff";
 import { save } from "./saving";
 import { useDesigner } from "./store";
 
-type Round = { type: "ROUND"; round: number; outcome: string; message: string; errors: Finding[] };
 type Draft = Verdict & { type: "DONE"; defId: number; version: number; summary: string; dsl: Dsl };
-type News = Round | Draft | { type: "ERROR"; error: string; errorMsg: string };
+type News = (Round & { type: "ROUND" }) | Draft | { type: "ERROR"; error: string; errorMsg: string };
 
 export function Describe() {
   const field = useId();
@@ -62,21 +62,9 @@ export function Describe() {
         </Button>
         {planning.busy && <Button onClick={() => control.current?.abort()}>{t("Stop")}</Button>}
       </div>
-      <ol className="designer-rounds" aria-live="polite" hidden={!rounds.length}>
-        {rounds.map(({ round, outcome, message, errors }) => (
-          <li key={round} className={outcome === "ACCEPTED" ? "success" : "warning"}>
-            <Icon name={outcome === "ACCEPTED" ? "check_circle" : "replay"} />
-            <div>
-              {message}
-              {errors.map((each) => (
-                <p key={each.path + each.message} className="help">
-                  {each.message}
-                </p>
-              ))}
-            </div>
-          </li>
-        ))}
-      </ol>
+      <div aria-live="polite" hidden={!rounds.length}>
+        <Rounds rounds={rounds} />
+      </div>
       {hasCode(planning.error, "MODEL_NOT_CONFIGURED") ? (
         <p className="message warning" role="alert">
           {planning.error.message} <a href="/admin/llm/languagemodel/add/">{t("Add a model")}</a>

@@ -1,20 +1,23 @@
 import { useState } from "react";
 import { readGraph } from "../canvas/graph";
+import { FindingText, keyOf, toneOf } from "../shared/findings";
 import { t } from "../shared/i18n";
 import type { Finding } from "../shared/types";
 import { Button, Failure, Icon, Loading } from "../shared/ui";
 import type { Checking } from "./checking";
-import { reveal, useDesigner } from "./store";
+import { isBlankCanvas, reveal, useDesigner } from "./store";
 
 const AT_ONCE = 100;
 
 /** The toolbar's count. A check that failed is neither a pass nor a finding. */
 export function Verdict(props: { checking: Checking; expanded: boolean; onClick: () => void }) {
   const { data, error, loading } = props.checking;
+  const isBlank = useDesigner(isBlankCanvas);
   const count = data ? data.errors.length + data.warnings.length : 0;
   let [tone, icon, words] = ["success", "check_circle", t("No findings")];
   if (error) [tone, icon, words] = ["warning", "help", t("Not checked")];
   else if (!data) [tone, icon, words] = ["", "pending", t("Checking…")];
+  else if (isBlank) [tone, icon, words] = ["", "pending", t("No nodes yet")];
   else if (count) {
     tone = icon = data.errors.length ? "error" : "warning";
     words = count === 1 ? t("1 finding") : t("{count} findings", { count });
@@ -40,31 +43,25 @@ export function Findings({ checking: { data, error, reload } }: { checking: Chec
   return <FindingList findings={findings} onChoose={reveal} />;
 }
 
-export function FindingList(props: { findings: Finding[]; onChoose: (nodeId: string | null) => void }) {
+export function FindingList(props: { findings: Finding[]; onChoose: (finding: Finding) => void }) {
   const { nodes } = useDesigner((state) => readGraph(state.dsl, state.contract));
   const [shown, setShown] = useState(AT_ONCE);
   return (
     <ul className="designer-findings">
-      {props.findings.slice(0, shown).map(({ rule, severity, nodeId, path, message, fix }) => {
-        const tone = severity === "ERROR" ? "error" : "warning";
-        const name = nodeId === null ? undefined : nodes.get(nodeId)?.label;
-        const empty = path === "nodes" && !nodes.size;
-        return (
-          <li key={`${rule} ${path} ${message}`}>
-            <button type="button" className={tone} onClick={() => props.onChoose(name ? nodeId : null)}>
-              <Icon name={tone} />
-              <span>
-                <strong>{name ?? t("The workflow")}</strong>{" "}
-                {empty ? t("It has no nodes yet. Add one from the palette.") : message}{" "}
-                {!empty && !message.endsWith(fix) && <span className="muted">{fix}</span>}
-              </span>
-              <span className="badge">
-                {severity === "ERROR" ? t("Error") : t("Warning")} {rule}
-              </span>
-            </button>
-          </li>
-        );
-      })}
+      {props.findings.slice(0, shown).map((finding) => (
+        <li key={keyOf(finding)}>
+          <button type="button" className={toneOf(finding)} onClick={() => props.onChoose(finding)}>
+            <Icon name={toneOf(finding)} />
+            <span>
+              <strong>{nodes.get(finding.nodeId ?? "")?.label ?? t("The workflow")}</strong>{" "}
+              <FindingText finding={finding} />
+            </span>
+            <span className="badge">
+              {finding.severity === "ERROR" ? t("Error") : t("Warning")} {finding.rule}
+            </span>
+          </button>
+        </li>
+      ))}
       {props.findings.length > shown && (
         <li>
           <Button className="small quiet" onClick={() => setShown(shown + AT_ONCE)}>

@@ -1,11 +1,13 @@
 import { useEffect, useMemo, useState } from "react";
 import { Canvas } from "../canvas/Canvas";
+import type { Catalog } from "../fields/form";
 import { Boundary } from "../shared/Boundary";
 import { t } from "../shared/i18n";
 import type { Contract, Definition } from "../shared/types";
 import { Button } from "../shared/ui";
 import { RunDialog } from "../trial/RunDialog";
 import { Conflict } from "./Conflict";
+import { presetsOf, useCatalog } from "./catalog";
 import { type Checking, useChecking } from "./checking";
 import { Findings, Verdict } from "./Findings";
 import { Notices } from "./Notices";
@@ -20,6 +22,7 @@ import "./designer.css";
 export function Page(props: { definition: Definition; contract: Contract; may: string[] }) {
   useState(() => open(props.definition, props.contract, props.may));
   const checking = useChecking();
+  const names = useCatalog();
   const definition = useDesigner((state) => state.definition);
   const [dialog, setDialog] = useState<"publish" | "run">();
   const [listed, setListed] = useState(false);
@@ -45,22 +48,22 @@ export function Page(props: { definition: Definition; contract: Contract; may: s
         <div className="designer-stage">
           <div className="designer-canvas">
             <Boundary>
-              <Drawing />
+              <Drawing catalog={names.data} />
             </Boundary>
           </div>
           {listed && <Drawer checking={checking} onClose={() => setListed(false)} />}
         </div>
-        <Panels checking={checking} />
+        <Panels checking={checking} names={names} />
       </div>
       <Conflict />
       {dialog === "publish" && (
         <Publish
           onClose={close}
           onRun={() => setDialog("run")}
-          onFinding={(nodeId) => {
+          onFinding={(finding) => {
             close();
             setListed(true);
-            reveal(nodeId);
+            reveal(finding);
           }}
         />
       )}
@@ -71,7 +74,7 @@ export function Page(props: { definition: Definition; contract: Contract; may: s
   );
 }
 
-function Drawing() {
+function Drawing({ catalog }: { catalog?: Catalog }) {
   const state = useDesigner();
   const { dsl, contract, selected, verdict, marks: tried } = state;
   const marks = useMemo(() => {
@@ -83,8 +86,9 @@ function Drawing() {
     }
     return Object.fromEntries(all);
   }, [tried, verdict]);
+  const presets = useMemo(() => presetsOf(contract, catalog), [contract, catalog]);
   const onEdit = isEditable(state) ? edit : undefined;
-  return <Canvas {...{ dsl, contract, marks, selected, onEdit }} onSelect={select} />;
+  return <Canvas {...{ dsl, contract, marks, selected, presets, onEdit }} onSelect={select} />;
 }
 
 /** Choosing a node opens its properties, but doesn't take one away from a trial or from the JSON. */

@@ -4,14 +4,15 @@ import { t } from "../shared/i18n";
 import { ManifestCard } from "../shared/ManifestCard";
 import { Empty, Failure, Icon, Loading } from "../shared/ui";
 import { Trial } from "../trial/Trial";
+import type { Names } from "./catalog";
 import type { Checking } from "./checking";
 import { Describe } from "./Describe";
 import { JsonPanel } from "./JsonPanel";
-import { useDesigner } from "./store";
+import { isBlankCanvas, useDesigner } from "./store";
 import { Versions } from "./Versions";
 
 /** The side panel and its tabs. Pressing the open tab gives the canvas the whole width. */
-export function Panels({ checking }: { checking: Checking }) {
+export function Panels({ checking, names }: { checking: Checking; names: Names }) {
   const panel = useDesigner((state) => state.panel);
   const may = useDesigner((state) => state.may);
   const broken = useDesigner((state) => Boolean(state.json?.error));
@@ -33,7 +34,7 @@ export function Panels({ checking }: { checking: Checking }) {
         aria-label={tabs.find((tab) => tab.name === panel)?.title}
       >
         <Boundary key={panel}>
-          {panel === "properties" && <Properties />}
+          {panel === "properties" && <Properties names={names} />}
           {panel === "impact" && <Impact checking={checking} />}
           {panel === "try" && <Trial />}
           {panel === "json" && <JsonPanel />}
@@ -60,7 +61,7 @@ export function Panels({ checking }: { checking: Checking }) {
 }
 
 function Impact({ checking: { data, error, loading, reload } }: { checking: Checking }) {
-  const empty = useDesigner((state) => Array.isArray(state.dsl.nodes) && !state.dsl.nodes.length);
+  const empty = useDesigner(isBlankCanvas);
   return (
     <div className="designer-sheet" aria-busy={loading}>
       <header>

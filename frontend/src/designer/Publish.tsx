@@ -2,8 +2,8 @@ import { useState } from "react";
 import { api, hasCode } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
-import { ManifestCard } from "../shared/ManifestCard";
-import type { Definition, Version } from "../shared/types";
+import { ManifestCard, PlanChanged } from "../shared/ManifestCard";
+import type { Definition, Finding, Version } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
 import { check } from "./checking";
 import { FindingList } from "./Findings";
@@ -13,7 +13,7 @@ import { noteVersion, useDesigner } from "./store";
 interface Props {
   onClose: () => void;
   onRun: () => void;
-  onFinding: (nodeId: string | null) => void;
+  onFinding: (finding: Finding) => void;
 }
 
 export function Publish({ onClose, onRun, onFinding }: Props) {
@@ -68,11 +68,7 @@ export function Publish({ onClose, onRun, onFinding }: Props) {
           {t("Someone else has saved this draft since. This, and the canvas, now show theirs.")}
         </p>
       )}
-      {changed && (
-        <p className="message warning" role="alert">
-          {t("The plan changed while you were reading. This is the new one: read it again.")}
-        </p>
-      )}
+      {changed && <PlanChanged />}
       {verdict && !verdict.passed && (
         <p className="message error">
           {t("It cannot be published yet. Choose an error to go to its place.")}

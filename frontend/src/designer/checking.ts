@@ -1,13 +1,21 @@
 import { useEffect, useRef } from "react";
+import { worded } from "../canvas/findings";
 import { api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
-import type { Manifest, Verdict } from "../shared/types";
+import type { Finding, Manifest, Verdict } from "../shared/types";
 import { useDesigner } from "./store";
 
 const PAUSE_MS = 400;
 
 /** The findings and the manifest of what is being edited, or with `saved` of what is stored. */
 export async function check(saved: boolean, signal?: AbortSignal): Promise<Verdict> {
+  const { dsl, contract } = useDesigner.getState();
+  const verdict = await ask(saved, signal);
+  const word = (finding: Finding) => worded(finding, dsl, contract);
+  return { ...verdict, errors: verdict.errors.map(word), warnings: verdict.warnings.map(word) };
+}
+
+async function ask(saved: boolean, signal?: AbortSignal): Promise<Verdict> {
   const { definition, dsl, may } = useDesigner.getState();
   const { id, code, status } = definition;
   if (!may.includes("query")) return api.get<Verdict>("planner/workflow-draft", { defId: id }, signal);

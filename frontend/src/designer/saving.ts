@@ -45,7 +45,7 @@ async function send(): Promise<boolean> {
   const { id, revision } = definition;
   let stored: Definition;
   try {
-    stored = await api.put<Definition>("workflow-def/update", { id, revision, dsl });
+    stored = await api.put<Definition>("workflow-def/update", { id, revision, dsl, spelledLike: id });
   } catch (error) {
     if (!hasCode(error, "WORKFLOW_DEF_REVISION_CONFLICT", "WORKFLOW_DEF_STATE_INVALID")) throw error;
     stored = await api.get<Definition>("workflow-def/get", { id });
@@ -85,8 +85,9 @@ export function take(theirs: Definition) {
 export async function saveAsNewDraft() {
   refuseBrokenText();
   const { definition, dsl } = useDesigner.getState();
-  const { code, name, description } = definition;
+  const { id, code, name, description } = definition;
   const kept = {
+    spelledLike: hasCode(useSaving.getState().error, "WORKFLOW_DEF_NOT_FOUND") ? undefined : id,
     name: dsl.name === definition.dsl.name ? name : undefined,
     description: dsl.description === definition.dsl.description ? description : undefined,
   };

@@ -22,6 +22,8 @@ export interface Designer {
   marks: Record<string, NodeMark>;
   /** The side panel that is open, if any. */
   panel?: string;
+  /** The path of the field that the properties are to go to. */
+  sought?: string;
   /** The text in the JSON panel, and the DSL that it last gave. With an error, it is in no DSL yet. */
   json?: { text: string; of: Dsl; error?: string };
   typing?: string;
@@ -60,9 +62,9 @@ export function redo() {
   );
 }
 
-/** Opens a node's properties, or with null the workflow's. */
-export function reveal(nodeId: string | null) {
-  useDesigner.setState({ selected: nodeId ? [nodeId] : [], panel: "properties" });
+/** Opens a node's properties, or with null the workflow's; and with a path, goes to that field. */
+export function reveal({ nodeId, path }: { nodeId: string | null; path?: string }) {
+  useDesigner.setState({ selected: nodeId ? [nodeId] : [], panel: "properties", sought: path });
 }
 
 /** For news of this version, such as its status. Edits that can no longer be saved cannot be undone either. */
@@ -75,6 +77,11 @@ export function noteVersion(version: Version) {
 
 export function isEditable(state: Designer): boolean {
   return state.definition.status === "DRAFT" && state.may.includes("update");
+}
+
+/** Its findings are then no reproach. */
+export function isBlankCanvas({ dsl }: Designer): boolean {
+  return Array.isArray(dsl.nodes) && !dsl.nodes.length;
 }
 
 export function isUnsaved({ dsl, definition }: Designer): boolean {

@@ -1,5 +1,5 @@
 import { type ReactNode, use } from "react";
-import { isObject, type Json } from "../shared/json";
+import { type Json, objectOf } from "../shared/json";
 import { Field } from "./Field";
 import { Fields, slotOf } from "./Fields";
 import { Form, type Slot } from "./form";
@@ -19,7 +19,7 @@ function reshaped(value: Json | undefined, was?: string, need?: string): Json | 
 
 export function Condition({ tools, ...slot }: Slot & { tools: ReactNode }) {
   const { findings = [] } = use(Form);
-  const around = { ...slot, value: isObject(slot.value) ? slot.value : {} };
+  const around = { ...slot, value: objectOf(slot.value) };
   const [subjectKey = "", operatorKey = "", operandKey = ""] = Object.keys(slot.schema.properties ?? {});
   const operator = slotOf(around, operatorKey);
   const operand = slotOf(around, operandKey);

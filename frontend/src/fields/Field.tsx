@@ -27,7 +27,7 @@ import { isWithin } from "./schema";
 import "./fields.css";
 import "./controls.css";
 
-export interface FieldProps extends Slot {
+interface FieldProps extends Slot {
   /** Makes it a row without a label, such as a list's item: what comes before the control, and after it. */
   row?: { lead?: ReactNode; tools?: ReactNode; twoLines?: boolean };
 

@@ -1,7 +1,7 @@
 // The controls for an object: the keys that its schema names, and then those that the user does.
 import { use } from "react";
 import { t } from "../shared/i18n";
-import { isObject, type JsonObject } from "../shared/json";
+import { isObject, type JsonObject, memberOf, objectOf } from "../shared/json";
 import { Field } from "./Field";
 import { type Catalog, type Change, Form, type Slot } from "./form";
 import { asText, firstBlank, isBlank } from "./kinds";
@@ -12,7 +12,6 @@ import {
   below,
   essentialsFirst,
   isWithin,
-  memberOf,
   propertiesOf,
   resolve,
   type Schema,
@@ -36,7 +35,7 @@ export function Part(slot: Slot) {
       <Fields
         {...slot}
         of={slot.label}
-        value={isObject(slot.value) ? slot.value : {}}
+        value={objectOf(slot.value)}
         onChange={(next, typing) =>
           slot.onChange(stays || Object.keys(next).length ? next : undefined, typing)
         }

@@ -1,9 +1,12 @@
-import { isObject, type Json, type JsonObject } from "../shared/json";
+import type { Ref } from "react";
+import { t } from "../shared/i18n";
+import { isObject, type Json, type JsonObject, listOf } from "../shared/json";
 import { asText } from "./kinds";
+import { focusIn } from "./rows";
 import { SchemaForm } from "./SchemaForm";
-import { listOf } from "./schema";
 
 interface Props {
+  ref?: Ref<HTMLDivElement>;
   /** A definition's `variables`, as they are written. */
   variables: Json | undefined;
   value: JsonObject;
@@ -28,6 +31,16 @@ export function inputSchema(variables: Json | undefined): JsonObject {
 }
 
 /** The form for a run's input. It may hold more than is declared. */
-export function InputForm({ variables, value, onChange }: Props) {
-  return <SchemaForm schema={inputSchema(variables)} value={value} onChange={(next) => onChange(next)} />;
+export function InputForm({ ref, variables, value, onChange }: Props) {
+  return (
+    <SchemaForm ref={ref} schema={inputSchema(variables)} value={value} onChange={(next) => onChange(next)} />
+  );
+}
+
+/** Text that cannot be read has not reached the form's value, so a run would go without it. */
+export function requireReadable(form: Element | null) {
+  const problem = form?.querySelector(".errorlist");
+  if (!problem) return;
+  focusIn(problem.closest(".form-field"));
+  throw new Error(t("One of the values cannot be read. Mend it first."));
 }

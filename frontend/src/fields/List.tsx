@@ -1,6 +1,6 @@
 import { type ReactNode, use, useState } from "react";
 import { t } from "../shared/i18n";
-import { isObject, type Json } from "../shared/json";
+import { isObject, type Json, listOf, memberOf, objectOf } from "../shared/json";
 import { Icon } from "../shared/ui";
 import { Condition } from "./Condition";
 import { Field } from "./Field";
@@ -9,7 +9,7 @@ import { type Change, Form, type Slot } from "./form";
 import { blankOf, firstBlank, fit, variantsOf } from "./kinds";
 import { Add, Findings } from "./parts";
 import { useRows } from "./rows";
-import { below, isCondition, isWithin, itemsOf, listOf, memberOf, type Schema } from "./schema";
+import { below, isCondition, isWithin, itemsOf, type Schema } from "./schema";
 
 /** Items with more fields than this start closed, so that the list can be seen whole. */
 const MOST_FIELDS_OPEN = 4;
@@ -79,7 +79,7 @@ function Card({ tools, ...slot }: Slot & { tools: ReactNode }) {
       </div>
       {open && (
         <div className="fields">
-          <Fields {...slot} value={isObject(slot.value) ? slot.value : {}} />
+          <Fields {...slot} value={objectOf(slot.value)} />
         </div>
       )}
       <Findings findings={findings.filter((each) => !open || each.path === slot.path)} />

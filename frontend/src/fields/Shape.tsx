@@ -1,13 +1,13 @@
 // Edits a JSON Schema as a tree of named fields. What it has no control for, it leaves alone.
 import { useId } from "react";
 import { t } from "../shared/i18n";
-import { isObject, type Json, type JsonObject } from "../shared/json";
+import { type JsonObject, listOf, objectOf } from "../shared/json";
 import type { Change, Slot } from "./form";
 import { asText, LOOKS } from "./kinds";
 import { Add, NameInput } from "./parts";
 import { useRows } from "./rows";
 import { Choice } from "./scalars";
-import { listOf, withKey, withRenamedKey } from "./schema";
+import { withKey, withRenamedKey } from "./schema";
 import { TextBox } from "./TextBox";
 
 const TYPES = {
@@ -22,10 +22,6 @@ const TYPES = {
 interface Props {
   shape: JsonObject;
   onChange: Change<JsonObject>;
-}
-
-function objectOf(value: Json | undefined): JsonObject {
-  return isObject(value) ? value : {};
 }
 
 export function Shape({ value, onChange }: Slot) {

@@ -42,7 +42,6 @@ export function TextBox({ id, label, text, onText, scope, multiline, problem, ..
   const [gap, setGap] = useState<Gap>();
 
   useLayoutEffect(() => {
-    box.current?.setCustomValidity(problem ?? "");
     if (caret.current !== undefined) box.current?.setSelectionRange(caret.current, caret.current);
     caret.current = undefined;
   });
@@ -104,10 +103,7 @@ export function TextBox({ id, label, text, onText, scope, multiline, problem, ..
           onKeyDown={(event) => {
             if (suggestions.takes(event) || event.nativeEvent.isComposing) return;
             if (event.key === "ArrowDown" && takes === "path") browse();
-            if (event.key === "Enter" && !multiline && !event.shiftKey) {
-              event.preventDefault();
-              event.currentTarget.form?.requestSubmit();
-            }
+            if (event.key === "Enter" && !multiline && !event.shiftKey) event.preventDefault();
           }}
         />
       </div>

@@ -56,7 +56,9 @@ export function variantsOf(schema: Schema, templated: boolean): Variant[] {
   if (templated && !has("string", "number", "duration")) {
     variants.push({ kind: "variable", schema, key: "variable" });
   }
-  if (has("schema") || (has("array", "object") && variants.some(({ kind }) => kind !== variants[0]?.kind))) {
+  const isMixed = variants.some(({ kind }) => kind !== variants[0]?.kind);
+  const isShapeless = !schema.items && !schema.properties && !schema.additionalProperties;
+  if (has("schema") || (has("array", "object") && (isMixed || isShapeless))) {
     variants.push(asJson(schema));
   }
   return variants;

@@ -1,30 +1,30 @@
 import { type MouseEventHandler, type ReactNode, useState } from "react";
+import { FindingText, keyOf, toneOf } from "../shared/findings";
 import { t } from "../shared/i18n";
 import type { Finding } from "../shared/types";
-import { Button, Icon } from "../shared/ui";
+import { Button, Icon, WithCode } from "../shared/ui";
 
-/** A schema's description, in which backticks mark code. */
+/** A schema's description. */
 export function Help({ text, id }: { text?: string; id?: string }) {
   if (!text) return null;
-  const pieces = [...text.replace(/(?<!\n)\n(?!\n)/g, " ").matchAll(/`([^`]+)`|[^`]+/g)];
   return (
     <p className="help" id={id}>
-      {pieces.map((piece) => (piece[1] ? <code key={piece.index}>{piece[1]}</code> : piece[0]))}
+      <WithCode text={text.replace(/(?<!\n)\n(?!\n)/g, " ")} />
     </p>
   );
 }
 
 export function Findings({ findings }: { findings: Finding[] }) {
   return findings.map((each) => (
-    <p key={each.rule + each.path + each.message} className={`field-finding ${each.severity.toLowerCase()}`}>
-      {each.fix && each.message.endsWith(each.fix) ? each.fix : each.message}
+    <p key={keyOf(each)} className={`field-finding ${toneOf(each)}`}>
+      <FindingText finding={each} />
     </p>
   ));
 }
 
 const RISKS: Record<string, [tone: string, label: string]> = {
   READ_ONLY: ["success", t("Only reads")],
-  LOW: ["info", t("Low risk")],
+  LOW: ["", t("Low risk")],
   MEDIUM: ["warning", t("Medium risk")],
   HIGH: ["error", t("High risk")],
   IRREVERSIBLE: ["error", t("Irreversible")],

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../shared/json";
+import { isObject, type Json, type JsonObject, listOf, memberOf } from "../shared/json";
 
 /** A JSON Schema with its own `$ref`, `allOf` and "or null" folded in. The schemas inside it are still raw. */
 export interface Schema {
@@ -66,15 +66,6 @@ function pointedAt(reference: string, root: Json): Json | undefined {
     .split("/")
     .slice(1)
     .reduce<Json | undefined>((at, key) => memberOf(at, key), root);
-}
-
-export function listOf(value: Json | undefined): Json[] {
-  return Array.isArray(value) ? value : [];
-}
-
-/** An own key only: `constructor` is a fair name for a variable. */
-export function memberOf(value: Json | undefined, key: string): Json | undefined {
-  return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
 /** With the key set where it stands, or removed. */

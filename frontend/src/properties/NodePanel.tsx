@@ -1,15 +1,18 @@
 import { use, useId } from "react";
 import { changeNode, renameNode, setConfig, takenIds } from "../canvas/edits";
 import { type GraphNode, outputsOf } from "../canvas/graph";
+import { subjectOf } from "../designer/catalog";
 import { edit } from "../designer/store";
 import { Field } from "../fields/Field";
 import { Fields, type FieldsProps, Property, shownOf, slotOf } from "../fields/Fields";
 import { Form, type Slot } from "../fields/form";
 import { asText } from "../fields/kinds";
+import { named } from "../fields/Name";
 import { Fold, Help, NameInput } from "../fields/parts";
-import { essentialsFirst, isWithin, listOf, resolve } from "../fields/schema";
+import { essentialsFirst, isWithin, resolve } from "../fields/schema";
 import { t } from "../shared/i18n";
-import { isObject } from "../shared/json";
+import { isObject, type JsonObject, listOf } from "../shared/json";
+import type { Dsl } from "../shared/types";
 import { Icon } from "../shared/ui";
 import { FindingList, fieldsOf, Inline, Section } from "./sections";
 import type { Workflow } from "./variables";
@@ -34,7 +37,7 @@ export function NodePanel({ workflow, node }: Props) {
     schema: essentialsFirst(resolve(type?.schema ?? { type: "object" })),
     onChange: (next, typing) =>
       isObject(next) || next === undefined
-        ? edit((dsl) => setConfig(dsl, contract, id, next ?? {}), typing)
+        ? edit((dsl) => configured({ ...workflow, dsl }, node, next ?? {}), typing)
         : slotOf(spec, "config").onChange(next, typing),
   };
   const outputs = (type?.outputs ?? []).flatMap((each) => ("key" in each ? each.key : []));
@@ -64,6 +67,18 @@ export function NodePanel({ workflow, node }: Props) {
       <Failures spec={spec} holdsSteps={Boolean(type?.block)} />
     </>
   );
+}
+
+/** A node takes the name of the tool or workflow that it runs, until it is given one of its own. */
+function configured({ dsl, contract, catalog }: Workflow, node: GraphNode, config: JsonObject): Dsl {
+  const changed = setConfig(dsl, contract, node.id, config);
+  const [key = "", field] = subjectOf(node.type) ?? [];
+  if (!field || config[key] === node.config[key]) return changed;
+  const [was, name = ""] = [node.config, config].map(
+    (each) => named(catalog, field, each[key])?.title || node.type?.title,
+  );
+  const isOwn = node.spec.name !== was && node.spec.name !== node.type?.title;
+  return isOwn ? changed : changeNode(changed, contract, node.id, (spec) => ({ ...spec, name }));
 }
 
 function Bare(slot: Slot) {

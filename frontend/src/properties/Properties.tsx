@@ -1,10 +1,12 @@
-import { useEffect } from "react";
+import { useEffect, useRef } from "react";
 import { type GraphNode, readGraph } from "../canvas/graph";
+import { type Names, subjectOf } from "../designer/catalog";
 import { type Designer, isEditable, useDesigner } from "../designer/store";
 import { type Catalog, Form, type Surroundings } from "../fields/form";
 import { inputSchema } from "../fields/InputForm";
 import { named } from "../fields/Name";
-import { isWithin, memberOf, propertiesOf, resolve } from "../fields/schema";
+import { focusIn } from "../fields/rows";
+import { isWithin } from "../fields/schema";
 import { api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
@@ -17,26 +19,12 @@ import "./properties.css";
 
 // These outlive the panel, which goes whenever another takes its place.
 const drafts: Surroundings["drafts"] = new Map();
-let lastCatalog: Catalog | undefined;
-
-/** Read again on coming back to the window, since a model or a form is added in another. */
-function useCatalog() {
-  const { data, error, reload } = useLoad(async (signal) => {
-    if (!useDesigner.getState().may.includes("query")) return {};
-    lastCatalog = await api.get<Catalog>("workflow-def/name-catalog", {}, signal);
-    return lastCatalog;
-  }, []);
-  useEffect(() => {
-    window.addEventListener("focus", reload);
-    return () => window.removeEventListener("focus", reload);
-  }, [reload]);
-  return { catalog: data ?? lastCatalog, error, reload };
-}
 
 /** The definition that a node runs, whose inputs and outputs its form then offers. */
 function useChild(node: GraphNode | undefined, catalog: Catalog | undefined) {
-  const field = propertiesOf(resolve(node?.type?.schema)).find(([, each]) => each["x-names"] === "workflows");
-  const id = field && named(catalog, field[1], node?.config[field[0]])?.id;
+  const field = subjectOf(node?.type);
+  const id =
+    field?.[1]["x-names"] === "workflows" ? named(catalog, field[1], node?.config[field[0]])?.id : undefined;
   const { data, error, reload } = useLoad(
     async (signal) => (id ? api.get<Definition>("workflow-def/get", { id }, signal) : undefined),
     [id],
@@ -50,16 +38,19 @@ function withInputsOf(child: Definition, catalog?: Catalog): Catalog {
   return { ...catalog, workflows: workflows ?? [] };
 }
 
-/** With the field's title in place of its path, and with today's index, which the verdict may not have. */
-function localised(finding: Finding, node: GraphNode): Finding {
-  const key = /^nodes\[\d+\]\.config\.(\w+)/.exec(finding.path)?.[1] ?? "";
-  const isWhole = /^nodes\[\d+\]\.config$/.test(finding.path);
-  const title = isWhole ? node.label : memberOf(memberOf(node.type?.schema.properties, key), "title");
-  const prefix = `${node.id}: `;
-  const said = finding.message.slice(finding.message.startsWith(prefix) ? prefix.length : 0);
-  const message =
-    said.startsWith(finding.path) && title ? `“${title}”${said.slice(finding.path.length)}` : said;
-  return { ...finding, message, path: finding.path.replace(/^nodes\[\d+\]/, `nodes[${node.index}]`) };
+/** With today's index, as the verdict may be from before nodes were added or removed. */
+const renumbered = (path: string, node?: GraphNode) =>
+  node ? path.replace(/^nodes\[\d+\]/, `nodes[${node.index}]`) : path;
+
+/** Puts the cursor in the field that a finding is about, or in the nearest that holds it. */
+function goToField(form: HTMLElement, path: string) {
+  const fields = [...form.querySelectorAll<HTMLElement>("[data-path]")];
+  const field = fields.findLast((each) => isWithin(path, each.dataset.path ?? ""));
+  if (!field) return form.querySelector(".properties-findings")?.setAttribute("open", "");
+  for (let fold = field.closest("details"); fold; fold = fold.parentElement?.closest("details") ?? null)
+    fold.open = true;
+  focusIn(field);
+  field.scrollIntoView({ block: "center" });
 }
 
 function findingsOf(node: GraphNode | undefined, all: Finding[]): Finding[] {
@@ -67,7 +58,7 @@ function findingsOf(node: GraphNode | undefined, all: Finding[]): Finding[] {
   const unnamed = node.id.startsWith("#");
   return all
     .filter((each) => (unnamed ? isWithin(each.path, `nodes[${node.index}]`) : each.nodeId === node.id))
-    .map((each) => localised(each, node));
+    .map((each) => ({ ...each, path: renumbered(each.path, node) }));
 }
 
 /** Keeps a node selected when it is renamed, and when that is undone. */
@@ -79,7 +70,7 @@ function followRename(now: Designer, before: Designer) {
   if (heir && !had.has(heir)) useDesigner.setState({ selected: [heir] });
 }
 
-export function Properties() {
+export function Properties({ names }: { names: Names }) {
   useEffect(() => useDesigner.subscribe(followRename), []);
   const dsl = useDesigner((state) => state.dsl);
   const contract = useDesigner((state) => state.contract);
@@ -89,10 +80,17 @@ export function Properties() {
   const graph = readGraph(dsl, contract);
   const nodes = selected.flatMap((id) => graph.nodes.get(id) ?? []);
   const [node] = nodes;
-  const names = useCatalog();
-  const { child, ...loading } = useChild(node, names.catalog);
-  const catalog = child ? withInputsOf(child, names.catalog) : names.catalog;
+  const { child, ...loading } = useChild(node, names.data);
+  const catalog = child ? withInputsOf(child, names.data) : names.data;
   const workflow = { dsl, graph, contract, catalog };
+
+  const form = useRef<HTMLFieldSetElement>(null);
+  const sought = useDesigner((state) => state.sought);
+  useEffect(() => {
+    if (sought === undefined || !form.current) return;
+    goToField(form.current, renumbered(sought, node));
+    useDesigner.setState({ sought: undefined });
+  });
 
   function variables(scope?: string) {
     if (!node) return variablesAtStart(workflow);
@@ -119,6 +117,7 @@ export function Properties() {
       <Failure error={loading.error} onRetry={loading.reload} />
       {/* By index, so that a node which is renamed keeps its form. */}
       <fieldset
+        ref={form}
         className="properties"
         aria-label={t("Properties")}
         disabled={readOnly}

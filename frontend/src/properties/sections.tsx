@@ -1,13 +1,15 @@
 // What the node's panel and the workflow's have in common.
+
 import type { ReactNode } from "react";
-import { useDesigner } from "../designer/store";
+import { isBlankCanvas, useDesigner } from "../designer/store";
 import { Field } from "../fields/Field";
 import { Fields, type FieldsProps } from "../fields/Fields";
 import type { Slot } from "../fields/form";
+import { FindingText, keyOf, toneOf } from "../shared/findings";
 import { t } from "../shared/i18n";
-import { isObject } from "../shared/json";
+import { isObject, objectOf } from "../shared/json";
 import type { Finding } from "../shared/types";
-import { Button, Icon } from "../shared/ui";
+import { Button, Icon, WithCode } from "../shared/ui";
 
 export function Section({ title, children }: { title?: string; children: ReactNode }) {
   return (
@@ -22,7 +24,7 @@ export function Section({ title, children }: { title?: string; children: ReactNo
 export function fieldsOf(slot: Slot): FieldsProps {
   return {
     ...slot,
-    value: isObject(slot.value) ? slot.value : {},
+    value: objectOf(slot.value),
     onChange: (next, typing) => slot.onChange(Object.keys(next).length ? next : undefined, typing),
   };
 }
@@ -36,32 +38,39 @@ export function Inline({ elsewhere, ...slot }: Slot & { elsewhere?: string[] }) 
 /** One line until it is opened, so that findings which come and go don't move the field that is typed in. */
 export function FindingList(props: { findings: Finding[]; onAccept?: (rule: string) => void }) {
   const { findings, onAccept } = props;
-  const isChecked = useDesigner((state) => state.verdict !== undefined);
+  const verdict = useDesigner((state) => state.verdict);
+  const isBlank = useDesigner(isBlankCanvas);
   const [first] = findings;
   if (!first) {
+    // Some rules cannot see past a broken node.
+    const isChecked = verdict && (verdict.passed || !verdict.manifest.degraded);
+    const pending = verdict ? t("Checked fully once the other errors are mended.") : t("Not checked yet.");
     return (
       <p className="properties-findings message">
         <Icon name={isChecked ? "check" : "more_horiz"} />
-        {isChecked ? t("No findings here.") : t("Not checked yet.")}
+        {isChecked ? t("No findings here.") : pending}
       </p>
     );
   }
   return (
     <details className="properties-findings">
-      <summary className={`message ${first.severity.toLowerCase()}`}>
+      <summary className={`message ${isBlank ? "" : toneOf(first)}`}>
         <strong>{t("Findings: {count}", { count: findings.length })}</strong>
-        <span>{first.message}</span>
+        <span>
+          <WithCode text={first.message} />
+        </span>
         <Icon name="expand_more" />
       </summary>
       <ul aria-label={t("Findings here")}>
-        {findings.map(({ rule, path, message, fix, severity }) => (
-          <li key={rule + path + message} className={`message ${severity.toLowerCase()}`}>
-            <Icon name={severity === "ERROR" ? "error" : "warning"} />
+        {findings.map((finding) => (
+          <li key={keyOf(finding)} className={`message ${toneOf(finding)}`}>
+            <Icon name={toneOf(finding)} />
             <div>
-              <p>{message}</p>
-              {!message.includes(fix) && <p className="fix">{fix}</p>}
-              {severity === "WARNING" && onAccept && (
-                <Button className="small" onClick={() => onAccept(rule)}>
+              <p>
+                <FindingText finding={finding} />
+              </p>
+              {finding.severity === "WARNING" && onAccept && (
+                <Button className="small" onClick={() => onAccept(finding.rule)}>
                   {t("Accept this warning")}
                 </Button>
               )}

@@ -4,9 +4,9 @@ import type { Catalog, Suggestion } from "../fields/form";
 import { inputSchema } from "../fields/InputForm";
 import { asText, isNumber, LOOKS, variantsOf } from "../fields/kinds";
 import { named } from "../fields/Name";
-import { below, itemsOf, memberOf, propertiesOf, resolve, type Schema } from "../fields/schema";
+import { below, itemsOf, propertiesOf, resolve, type Schema } from "../fields/schema";
 import { t } from "../shared/i18n";
-import { isObject, type Json, type JsonObject } from "../shared/json";
+import { isObject, type Json, type JsonObject, memberOf } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
 
 const DEEPEST = 3;

@@ -1,11 +1,11 @@
 // The top of the run view: what ran, how it stands, and why it failed.
 import { useEffect, useState } from "react";
 import { formatTime, t } from "../shared/i18n";
+import { formatCount, formatDuration, StatusBadge, starterOf } from "../shared/status";
 import { Button, Icon } from "../shared/ui";
+import { revealed } from "../shared/Value";
 import { CancelDialog, Retry } from "./Actions";
-import { formatCount, formatDuration, StatusBadge, starterOf } from "./status";
 import type { Execution, Progress, Verb } from "./types";
-import { revealed } from "./Value";
 
 export function Header({ execution, may }: { execution: Execution; may: Verb[] }) {
   const [cancelling, setCancelling] = useState(false);

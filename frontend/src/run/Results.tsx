@@ -5,13 +5,13 @@ import { useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import type { JsonObject } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
+import { Pager } from "../shared/Pager";
+import { isBusy } from "../shared/status";
 import type { Receipt } from "../shared/types";
 import { Button, Failure, Loading } from "../shared/ui";
+import { Titled } from "../shared/Value";
 import { useFresh } from "./live";
-import { Pager } from "./Pager";
-import { isBusy } from "./status";
 import type { Progress } from "./types";
-import { Titled } from "./Value";
 
 const WRITES_A_PAGE = 100;
 

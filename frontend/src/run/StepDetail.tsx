@@ -2,10 +2,10 @@ import { api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
 import { isObject, type Json, type JsonObject, stringify } from "../shared/json";
+import { formatCount, formatDuration } from "../shared/status";
 import { Failure, Loading } from "../shared/ui";
-import { formatCount, formatDuration } from "./status";
+import { revealed, Titled } from "../shared/Value";
 import type { Decision, Step } from "./types";
-import { revealed, Titled } from "./Value";
 import "./steps.css";
 
 /** One attempt at one step. With the run's id, an input that the trace has cut is fetched whole. */

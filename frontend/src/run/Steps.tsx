@@ -2,11 +2,11 @@
 import { useState } from "react";
 import { api, type Paged } from "../shared/api";
 import { t } from "../shared/i18n";
+import { Pager } from "../shared/Pager";
+import { formatDuration, lookOf } from "../shared/status";
 import { Failure, Icon, Loading } from "../shared/ui";
 import { useFresh } from "./live";
-import { Pager } from "./Pager";
 import { StepDetail } from "./StepDetail";
-import { formatDuration, lookOf } from "./status";
 import type { Step, StepStatus } from "./types";
 
 const PAGE_SIZE = 25;

@@ -1,9 +1,9 @@
 // What the run waits for, and the way to answer it.
 import { useState } from "react";
 import { formatTime, t } from "../shared/i18n";
+import { formatCount } from "../shared/status";
 import { Button, Dialog, Icon } from "../shared/ui";
 import { AnswerCard } from "./AnswerCard";
-import { formatCount } from "./status";
 import type { OpenWait, Progress } from "./types";
 
 const ICONS = {

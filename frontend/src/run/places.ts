@@ -1,8 +1,10 @@
 // A place is a step's path without its indexes, as `each/call/approve`. It names one node of one drawing.
-import { blocksAround, type GraphNode, readGraph, textOf } from "../canvas/graph";
+
+import { blocksAround, type GraphNode, readGraph } from "../canvas/graph";
 import { t } from "../shared/i18n";
+import { textOf } from "../shared/json";
+import { formatCount } from "../shared/status";
 import type { Contract, Dsl, NodeMark } from "../shared/types";
-import { formatCount } from "./status";
 import type { NodeTally } from "./types";
 
 /** The run's definition under "", and each sub-workflow that it pinned under `code` or `code@version`. */

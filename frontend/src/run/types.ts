@@ -1,20 +1,9 @@
 // What the run view reads of the API's replies. /agent/docs has them whole.
 import type { Json, JsonObject } from "../shared/json";
-import type { NodeMark } from "../shared/types";
+import type { NodeMark, Status } from "../shared/types";
 
-export type Status =
-  | "CREATED"
-  | "RUNNING"
-  | "INTERRUPTED"
-  | "SUCCEEDED"
-  | "FAILED"
-  | "REJECTED"
-  | "CANCELLED"
-  | "COMPENSATING"
-  | "COMPENSATED"
-  | "COMPENSATION_FAILED";
 export type StepStatus = "RUNNING" | "SUCCESS" | "FAILURE" | "SKIPPED";
-export type NodeState = NonNullable<NodeMark["state"]>;
+type NodeState = NonNullable<NodeMark["state"]>;
 export type WaitKind = "confirm" | "approval" | "timer" | "event" | "in_doubt";
 export type Verb = "query" | "run" | "cancel";
 

@@ -1,11 +1,11 @@
 import { useEffect } from "react";
 import { useAddress } from "../run/address";
-import { Pager } from "../run/Pager";
-import { formatCount, formatDuration, STATUSES, StatusBadge, starterOf } from "../run/status";
 import type { Execution, Verb } from "../run/types";
 import { api, type Paged } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
+import { Pager } from "../shared/Pager";
+import { formatCount, formatDuration, STATUSES, StatusBadge, starterOf } from "../shared/status";
 import { Button, Empty, Failure, Loading } from "../shared/ui";
 import "./runs.css";
 

@@ -1,5 +1,6 @@
 import { api } from "./api";
 import { useLoad } from "./hooks";
+import { t } from "./i18n";
 import { stringify } from "./json";
 import type { Manifest, Receipt } from "./types";
 import { Failure, Loading } from "./ui";
@@ -11,4 +12,12 @@ export function ManifestCard(shown: { manifest: Manifest } | { receipt: Receipt 
   if (card.data === undefined) return <Loading />;
   // biome-ignore lint/security/noDangerouslySetInnerHtml: the server's template has escaped every value
   return <div aria-busy={card.loading} dangerouslySetInnerHTML={{ __html: card.data }} />;
+}
+
+export function PlanChanged() {
+  return (
+    <p className="message warning" role="alert">
+      {t("The plan changed while you were reading. This is the new one: read it again.")}
+    </p>
+  );
 }

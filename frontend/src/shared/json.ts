@@ -27,3 +27,13 @@ export function stringify(value: unknown, indent?: number): string {
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
+
+// These read any value as the kind that is wanted, since a definition may be broken in any way.
+export const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
+export const textOf = (value: Json | undefined): string => (typeof value === "string" ? value : "");
+export const objectOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
+
+/** An own key only: `constructor` is a fair name for a variable. */
+export function memberOf(value: Json | undefined, key: string): Json | undefined {
+  return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+}

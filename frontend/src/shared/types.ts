@@ -35,6 +35,26 @@ export interface Finding {
   fix: string;
 }
 
+export interface Round {
+  round: number;
+  outcome: "STARTED" | "REJECTED" | "CALL_FAILED" | "ACCEPTED";
+  message: string;
+  errors: Finding[];
+}
+
+/** A run's. */
+export type Status =
+  | "CREATED"
+  | "RUNNING"
+  | "INTERRUPTED"
+  | "SUCCEEDED"
+  | "FAILED"
+  | "REJECTED"
+  | "CANCELLED"
+  | "COMPENSATING"
+  | "COMPENSATED"
+  | "COMPENSATION_FAILED";
+
 export interface Manifest {
   planHash: string | null;
   degraded: boolean;

@@ -27,6 +27,12 @@ export function Button({ icon, label, className = "", children, ...rest }: Butto
   );
 }
 
+/** Text in which backticks mark code. */
+export function WithCode({ text }: { text: string }) {
+  const pieces = [...text.matchAll(/`([^`]+)`|[^`]+|`/g)];
+  return pieces.map((piece) => (piece[1] ? <code key={piece.index}>{piece[1]}</code> : piece[0]));
+}
+
 export function Failure(props: { error?: Error; onRetry?: () => void; onDismiss?: () => void }) {
   if (!props.error) return null;
   return (

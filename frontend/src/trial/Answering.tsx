@@ -1,6 +1,6 @@
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { CodeEditor } from "../fields/CodeEditor";
-import { inputSchema } from "../fields/InputForm";
+import { inputSchema, requireReadable } from "../fields/InputForm";
 import { SchemaForm } from "../fields/SchemaForm";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
@@ -17,10 +17,12 @@ export function Answering({ wait, more }: { wait: Wait; more: number }) {
   const [edits, setEdits] = useState(editable);
   const [payload, setPayload] = useState("{}");
   const [forAll, setForAll] = useState(false);
+  const form = useRef<HTMLDivElement>(null);
   const reading = useAction();
   const anyItem = path.replace(/\[\d+\]/g, "[*]");
   const key = forAll ? anyItem : path;
-  const decide = (approved: boolean) => {
+  const decide = async (approved: boolean) => {
+    if (approved) requireReadable(form.current);
     // A field that was emptied is an edit too.
     const now = Object.entries(editable).map(
       ([name, was]) => [name, edits[name] ?? (typeof was === "string" ? "" : null)] as const,
@@ -39,6 +41,7 @@ export function Answering({ wait, more }: { wait: Wait; more: number }) {
       </div>
       {variables.length > 0 && (
         <SchemaForm
+          ref={form}
           schema={{ ...inputSchema(variables), additionalProperties: false }}
           value={edits}
           onChange={setEdits}
@@ -72,7 +75,7 @@ export function Answering({ wait, more }: { wait: Wait; more: number }) {
           </Button>
         ) : (
           <>
-            <Button className="small primary" onClick={() => decide(true)}>
+            <Button className="small primary" onClick={() => reading.run(() => decide(true))}>
               {t("Approve")}
             </Button>
             <Button className="small danger" onClick={() => decide(false)}>

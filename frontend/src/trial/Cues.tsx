@@ -12,6 +12,7 @@ export function Cues() {
   const { nodes } = useDesigner((state) => readGraph(state.dsl, state.contract));
   const answers = Object.keys(useTrial((trial) => trial.answers));
   const pinned = Object.keys(useTrial((trial) => trial.pinned));
+  const nameOf = (place: string) => nodes.get(place.split("/").at(-1) ?? "")?.label ?? place;
   const pinByHand = (id: string) => {
     const node = nodes.get(id);
     if (node) setCue("pinned", id, stringify(routesOf(node)[0] ?? {}));
@@ -23,7 +24,7 @@ export function Cues() {
           <p className="help">{t("A trial stops at each gate and asks you. Your answers are kept here.")}</p>
         )}
         {answers.map((key) => (
-          <Entry key={key} cue="answers" place={key} name={nodes.get(key)?.label ?? key} />
+          <Entry key={key} cue="answers" place={key} name={nameOf(key)} />
         ))}
       </Fold>
       <Fold title={t("Pinned outputs")} count={pinned.length} open={pinned.length > 0}>
@@ -31,7 +32,7 @@ export function Cues() {
           {t("A pinned node doesn't run: this value stands in for it. Pin one from a step, or here.")}
         </p>
         {pinned.map((key) => (
-          <Entry key={key} cue="pinned" place={key} name={nodes.get(key)?.label ?? key} />
+          <Entry key={key} cue="pinned" place={key} name={nameOf(key)} />
         ))}
         <select aria-label={t("Pin a node")} value="" onChange={(event) => pinByHand(event.target.value)}>
           <option value="">{t("Pin a node")}</option>
@@ -54,6 +55,7 @@ function Entry({ cue, place, name }: { cue: Cue; place: string; name: string }) 
     <div className="trial-cue">
       <div className="row">
         <strong>{name}</strong>
+        {place.includes("/") && <code className="muted">{place}</code>}
         <Button
           className="small quiet end"
           icon="delete"

@@ -1,10 +1,10 @@
 import { useState } from "react";
 import { readGraph } from "../canvas/graph";
 import { reveal, useDesigner } from "../designer/store";
-import { formatCount, StatusBadge } from "../run/status";
-import { revealed, Value } from "../run/Value";
 import { t } from "../shared/i18n";
-import { Button } from "../shared/ui";
+import { formatCount, StatusBadge } from "../shared/status";
+import { Button, Icon } from "../shared/ui";
+import { revealed, Value } from "../shared/Value";
 import { Answering } from "./Answering";
 import { Fold } from "./Fold";
 import type { Change, Ending } from "./types";
@@ -25,7 +25,7 @@ export function Outcome({ ending }: { ending: Ending }) {
         <div className="message error failure">
           <span>{revealed(errorMsg)}</span>
           {failed && (
-            <Button className="small" onClick={() => reveal(failed.id)}>
+            <Button className="small" onClick={() => reveal({ nodeId: failed.id })}>
               {t("Open the node")}
             </Button>
           )}
@@ -70,10 +70,12 @@ function Write({ nodeName, summary, detail, dryRun, undone }: Change) {
   return (
     <details className="trial-write" onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
-        <strong>{summary}</strong> <span className={`badge ${tone}`}>{verdict}</span>{" "}
-        {undone && <span className="badge">{t("Undone")}</span>} <span className="help">{nodeName}</span>
+        <Icon name="chevron_right" />
+        <strong>{summary}</strong>
+        {undone && <span className="badge">{t("Undone")}</span>}
+        <span className={`badge ${tone}`}>{verdict}</span>
       </summary>
-      {dryRun.reason && <p className="help">{dryRun.reason}</p>}
+      <p className="help">{[nodeName, dryRun.reason].filter(Boolean).join(" · ")}</p>
       {open && <Value value={detail} />}
     </details>
   );

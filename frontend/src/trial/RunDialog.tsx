@@ -1,11 +1,11 @@
-import { useState } from "react";
-import { InputForm } from "../fields/InputForm";
+import { useRef, useState } from "react";
+import { InputForm, requireReadable } from "../fields/InputForm";
 import { api, hasCode } from "../shared/api";
 import { randomKey } from "../shared/definitions";
 import { useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import type { JsonObject } from "../shared/json";
-import { ManifestCard } from "../shared/ManifestCard";
+import { ManifestCard, PlanChanged } from "../shared/ManifestCard";
 import type { Definition, Dsl, Manifest, Version } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
 
@@ -28,6 +28,7 @@ export function RunDialog({ definition: { id, code, name, version }, planned, on
   // One key for the dialog, so that a second click or a lost reply cannot start a second run.
   const [idempotencyKey] = useState(() => randomKey(16));
   const [changed, setChanged] = useState(false);
+  const form = useRef<HTMLDivElement>(null);
   const starting = useAction();
   const plan = useLoad(
     async (signal): Promise<Plan> => {
@@ -43,6 +44,7 @@ export function RunDialog({ definition: { id, code, name, version }, planned, on
   const { dsl, manifest, executionId } = plan.data ?? {};
 
   async function start() {
+    requireReadable(form.current);
     const planHash = manifest?.planHash;
     try {
       const execution = await (planned
@@ -78,18 +80,14 @@ export function RunDialog({ definition: { id, code, name, version }, planned, on
     >
       <Failure error={plan.error} onRetry={plan.reload} />
       <Failure error={starting.error} />
-      {changed && (
-        <p className="message warning" role="alert">
-          {t("The plan changed while you were reading. This is the new one: read it again.")}
-        </p>
-      )}
+      {changed && <PlanChanged />}
       {executionId && (
         <p className="message info">
           {t("This version has been confirmed already. To run it again, ask the assistant.")}{" "}
           <a href={`/runs/${executionId}`}>{t("Open that run")}</a>
         </p>
       )}
-      {dsl && <InputForm variables={dsl.variables} value={input} onChange={setInput} />}
+      {dsl && <InputForm ref={form} variables={dsl.variables} value={input} onChange={setInput} />}
       {plan.loading ? <Loading /> : manifest && <ManifestCard manifest={manifest} />}
     </Dialog>
   );

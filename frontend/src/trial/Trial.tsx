@@ -6,7 +6,7 @@ import { Cues } from "./Cues";
 import { Fold } from "./Fold";
 import { Outcome, Results } from "./Outcome";
 import { Steps } from "./Steps";
-import { clear, start, useTrial } from "./store";
+import { clear, inputForm, start, useTrial } from "./store";
 import "./trial.css";
 
 export function Trial() {
@@ -54,6 +54,7 @@ export function Trial() {
       </div>
       <Fold title={t("Input")} open={!of || Boolean(error && !steps.length)}>
         <InputForm
+          ref={inputForm}
           variables={dsl.variables}
           value={input}
           onChange={(input) => useTrial.setState({ input })}

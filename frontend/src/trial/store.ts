@@ -1,9 +1,11 @@
+import { createRef } from "react";
 import { create } from "zustand";
-import { type GraphNode, listOf, readGraph } from "../canvas/graph";
+import { type GraphNode, readGraph } from "../canvas/graph";
 import { useDesigner } from "../designer/store";
+import { requireReadable } from "../fields/InputForm";
 import { isAbort, stream } from "../shared/api";
 import { t } from "../shared/i18n";
-import { isObject, type Json, type JsonObject, stringify } from "../shared/json";
+import { isObject, type Json, type JsonObject, listOf, stringify } from "../shared/json";
 import { readJson } from "../shared/jsonText";
 import type { Dsl } from "../shared/types";
 import { isOwn, marksOf } from "./marks";
@@ -27,9 +29,11 @@ interface Trial extends Record<Cue, Record<string, string>> {
 
 export const useTrial = create<Trial>(() => ({ input: {}, answers: {}, pinned: {}, steps: [] }));
 
+export const inputForm = createRef<HTMLDivElement>();
+
 /** Opens the panel, and starts at once unless an input has to be given first. */
 export function begin() {
-  useDesigner.setState({ panel: "try" });
+  useDesigner.setState({ panel: "try", selected: [] });
   const { input } = useTrial.getState();
   const variables = listOf(useDesigner.getState().dsl.variables).filter(isObject);
   if (variables.every((each) => !each.required || Object.hasOwn(input, String(each.key)))) start();
@@ -51,6 +55,7 @@ export async function start() {
   };
   useTrial.setState({ control, of: dsl });
   try {
+    requireReadable(inputForm.current);
     const body = { dsl, input: useTrial.getState().input, answers: read("answers"), pinned: read("pinned") };
     for await (const event of stream<TrialEvent>("workflow-def/sandbox-stream", body, control.signal)) {
       if (event.type === "META") continue;

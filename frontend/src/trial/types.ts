@@ -1,7 +1,7 @@
 // What the panel reads of the sandbox's events.
-import type { Status, Step, WaitKind } from "../run/types";
+import type { Step, WaitKind } from "../run/types";
 import type { JsonObject } from "../shared/json";
-import type { Manifest } from "../shared/types";
+import type { Manifest, Status } from "../shared/types";
 
 export interface TrialStep extends Step {
   simulated: boolean;

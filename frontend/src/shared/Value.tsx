@@ -1,10 +1,10 @@
 // Any JSON value, as a tree of text that folds. What is folded or far down is not drawn until it is asked for.
 import { useState } from "react";
-import { useAction } from "../shared/hooks";
-import { t } from "../shared/i18n";
-import { type Json, type JsonObject, stringify } from "../shared/json";
-import { Button, Failure } from "../shared/ui";
+import { useAction } from "./hooks";
+import { t } from "./i18n";
+import { type Json, type JsonObject, stringify } from "./json";
 import { formatCount } from "./status";
+import { Button, Failure } from "./ui";
 import "./value.css";
 
 const ENTRIES = 50;

@@ -1,6 +1,6 @@
-import { t } from "../shared/i18n";
-import { Button } from "../shared/ui";
+import { t } from "./i18n";
 import { formatCount } from "./status";
+import { Button } from "./ui";
 
 /** Nothing, where all fits on one page. */
 export function Pager(props: { page: number; size: number; total: number; onPage: (page: number) => void }) {

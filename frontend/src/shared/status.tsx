@@ -1,7 +1,7 @@
 // How statuses, times and numbers read.
-import { language, t } from "../shared/i18n";
-import { Icon } from "../shared/ui";
-import type { Execution, Status, Step } from "./types";
+import { language, t } from "./i18n";
+import type { Status } from "./types";
+import { Icon } from "./ui";
 import "./status.css";
 
 type Look = { label: string; tone: string; icon: string };
@@ -31,7 +31,13 @@ export function StatusBadge({ status }: { status: Status }) {
   );
 }
 
-export function lookOf({ status, wait }: Pick<Step, "status" | "wait">): Look {
+export function lookOf({
+  status,
+  wait,
+}: {
+  status: "RUNNING" | "SUCCESS" | "FAILURE" | "SKIPPED";
+  wait?: unknown;
+}): Look {
   return {
     RUNNING: wait ? STATUSES.INTERRUPTED : STATUSES.RUNNING,
     SUCCESS: STATUSES.SUCCEEDED,
@@ -40,7 +46,7 @@ export function lookOf({ status, wait }: Pick<Step, "status" | "wait">): Look {
   }[status];
 }
 
-export function starterOf({ headless, userName }: Execution): string {
+export function starterOf({ headless, userName }: { headless: boolean; userName: string | null }): string {
   const name = userName ?? t("a former member");
   return headless ? t("A trigger, as {name}", { name }) : name;
 }

@@ -1,0 +1,42 @@
+import { useEffect } from "react";
+import type { Preset } from "../canvas/Choices";
+import type { Catalog } from "../fields/form";
+import { propertiesOf, resolve } from "../fields/schema";
+import { api } from "../shared/api";
+import { useLoad } from "../shared/hooks";
+import type { Contract, NodeType } from "../shared/types";
+import { useDesigner } from "./store";
+
+/** Read again on coming back to the window, since a model or a form is added in another. */
+export function useCatalog() {
+  const names = useLoad<Catalog>(async (signal) => {
+    const mayRead = useDesigner.getState().may.includes("query");
+    return mayRead ? api.get<Catalog>("workflow-def/name-catalog", {}, signal) : {};
+  }, []);
+  useEffect(() => {
+    addEventListener("focus", names.reload);
+    return () => removeEventListener("focus", names.reload);
+  }, [names.reload]);
+  return names;
+}
+
+export type Names = ReturnType<typeof useCatalog>;
+
+/** The field that says which tool or workflow a node runs. */
+export function subjectOf(type: NodeType | undefined) {
+  return propertiesOf(resolve(type?.schema)).find(
+    ([, each]) => ["tools", "workflows"].includes(each["x-names"] ?? "") && each.type !== "array",
+  );
+}
+
+/** A node for each tool and each workflow, so that a search of the palette for “mail” finds one. */
+export function presetsOf(contract: Contract, catalog: Catalog = {}): Preset[] {
+  return contract.nodes.flatMap((type) => {
+    const [key = "", field] = subjectOf(type) ?? [];
+    return (catalog[field?.["x-names"] ?? ""] ?? []).map(({ name, title, description = "" }) => ({
+      key: `${contract.nodes.indexOf(type)}:${name}`,
+      heading: type.title,
+      type: { ...type, title: title || name, description, starter: { ...type.starter, [key]: name } },
+    }));
+  });
+}
