@@ -1,6 +1,5 @@
 """A form's rows in a trial: reads that see what has been simulated, and writes that can be undone."""
 
-from dataclasses import asdict
 from typing import Any
 
 from django.db import connections
@@ -26,7 +25,9 @@ def write(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> Outc
     form, request = published.find(rehearsal, args.code), args.request()
     done = previews.rehearse(rehearsal, form, request)
     result = Created(id=done.id, created=done.created if done.operation == "upsert" else None)
-    return Outcome(result, previews.happened(form, request, done), {"code": form.code, "write": asdict(done)})
+    return Outcome(
+        result, previews.happened(form, request, done), {"code": form.code, "write": done._asdict()}
+    )
 
 
 def undo(rehearsal: Rehearsal, memento: dict[str, Any]) -> Change:
