@@ -16,14 +16,17 @@ from django.utils.module_loading import module_has_submodule
 _deny = WebsocketDenier.as_asgi()
 
 
-def websocket_application() -> Any:
-    routes = [
+def websocket_routes() -> list[Any]:
+    return [
         route
         for app in apps.get_app_configs()
         if module_has_submodule(app.module, "routing")
         for route in getattr(import_module(f"{app.name}.routing"), "websocket_urlpatterns", [])
     ]
-    return OriginCheck(AuthMiddlewareStack(URLRouter([*routes, re_path("", _deny)])))
+
+
+def websocket_application() -> Any:
+    return OriginCheck(AuthMiddlewareStack(URLRouter([*websocket_routes(), re_path("", _deny)])))
 
 
 class OriginCheck(BaseMiddleware):

@@ -33,7 +33,8 @@ def transactional_db(transactional_db):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"db", "transactional_db", "django_db_setup", "installed"} & {*item.fixturenames}:
+        uses_backend = {"db", "transactional_db", "django_db_setup", "installed"} & {*item.fixturenames}
+        if uses_backend and not item.get_closest_marker("one_pass"):
             item.add_marker("backend")
         if item.path.parent.name == "browser":
             item.add_marker("browser")
