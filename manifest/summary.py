@@ -32,7 +32,9 @@ def stats(changes: Sequence[ChangeEntry], read_only_tools: int) -> dict[str, int
 def _headline(changes: Sequence[ChangeEntry], degraded: bool) -> str:
     forward = [each for each in changes if not each.undoes] or changes
     certain = {_thing(each) for each in forward if each.certainty is Certainty.ALWAYS}
-    parts = {"will": _listed(certain), "may": _listed({_thing(each) for each in forward} - certain)}
+    possible = {_thing(each) for each in forward} - certain
+    one_kind = len({each.kind for each in forward}) == 1
+    parts = {"will": _listed(certain, one_kind), "may": _listed(possible, one_kind)}
     if degraded:
         return _("Could not be fully analysed, and may change more than is listed")
     if parts["will"] and parts["may"]:
@@ -53,15 +55,17 @@ def _thing(change: ChangeEntry) -> tuple[ChangeKind, str]:
     )
 
 
-def _listed(things: set[tuple[ChangeKind, str]]) -> str:
+def _listed(things: set[tuple[ChangeKind, str]], one_kind: bool) -> str:
     counts = Counter(kind for kind, _target in things)
-    parts = [_deed(kind, counts[kind]) % {"count": counts[kind]} for kind in ChangeKind if counts[kind]]
+    parts = [
+        _deed(kind, counts[kind], one_kind) % {"count": counts[kind]} for kind in ChangeKind if counts[kind]
+    ]
     if len(parts) < 2:
         return "".join(parts)
     return _("%(others)s and %(last)s") % {"others": _(", ").join(parts[:-1]), "last": parts[-1]}
 
 
-def _deed(kind: ChangeKind, count: int) -> str:
+def _deed(kind: ChangeKind, count: int, one_kind: bool) -> str:
     match kind:
         case ChangeKind.TABLE_CREATE:
             return ngettext("create %(count)d table", "create %(count)d tables", count)
@@ -81,5 +85,7 @@ def _deed(kind: ChangeKind, count: int) -> str:
             return ngettext("write to %(count)d form", "write to %(count)d forms", count)
         case ChangeKind.DATA_INTERFACE:
             return ngettext("call %(count)d interface", "call %(count)d interfaces", count)
+        case ChangeKind.GENERIC_TOOL if one_kind:
+            return ngettext("take %(count)d action", "take %(count)d actions", count)
         case ChangeKind.GENERIC_TOOL:
             return ngettext("take %(count)d other action", "take %(count)d other actions", count)

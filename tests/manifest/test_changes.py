@@ -52,7 +52,7 @@ def test_every_write_is_listed_with_how_certain_it_is(runs):
     assert {path for path, gates in by_path(manifest, "gatedBy").items() if gates} == {"both[1]/asked"}
     assert by_path(manifest, "undoes")["first#undo"] == "first"
     assert (manifest["stats"]["GENERIC_TOOL"], manifest["stats"]["undos"]) == (9, 1)
-    assert manifest["headline"] == "Will take 4 other actions, and may take 5 other actions"
+    assert manifest["headline"] == "Will take 4 actions, and may take 5 actions"
 
 
 def test_a_leg_that_only_fails_does_not_make_the_other_conditional(runs):

@@ -1,7 +1,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from tests.support.dsl import tool, when, workflow
+from tests.support.dsl import note, tool, when, workflow
 from tests.support.records import column
 from tests.support.runs import DEFINITIONS, Runs
 
@@ -131,3 +131,5 @@ def test_altering_registering_and_updating_each_have_their_kind(runs, make_form,
         ("TABLE_REGISTER", "biz_found", "PASSED"),
     ]
     assert (manifest["manifestVersion"], runs.run(dsl).status) == (1, "SUCCEEDED")
+    mixed = workflow(table(name="biz_more"), note("n"))
+    assert runs.manifest(mixed)["headline"] == "Will create 1 table and take 1 other action"

@@ -233,7 +233,7 @@ def test_publishing_confirms_the_manifest_that_was_shown(admin, runs):
     assert (refused.status_code, saved(draft).status) == (409, "DRAFT")
     assert text(refused).count("has changed since its manifest was read") == 1
     assert "edited meanwhile" in text(refused)
-    assert "Will take 1 other action" in text(admin.post(url, hash_on(refused), follow=True))
+    assert "Will take 1 action" in text(admin.post(url, hash_on(refused), follow=True))
     assert saved(draft).status == "PUBLISHED"
 
 
