@@ -16,7 +16,11 @@ def ours(thing):
 
 def section(name, model, shown):
     schema = model.model_json_schema()
-    parts = [f"## `{name}`", schema["description"], table(schema)]
+    parts = [
+        f"## `{name}`",
+        f"**{model.look.title}** in the designer. {schema['description']}",
+        table(schema),
+    ]
     for title, inner in schema.get("$defs", {}).items():
         if title not in shown:
             shown.add(title)
