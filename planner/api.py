@@ -4,16 +4,14 @@ import asyncio
 import logging
 import threading
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from typing import Any
 
-from django.db import connection
 from django.utils import translation
 from django.utils.translation import gettext as _
 
 from agent_platform.api.router import Router
 from agent_platform.api.shapes import Body, Id, Query
-from agent_platform.api.streams import KEEP_ALIVE, EventStream, event
+from agent_platform.api.streams import KEEP_ALIVE, EventStream, Send, event, from_thread
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from planner import adoption, drafts, planning
@@ -100,19 +98,14 @@ class _Left(Exception):
 
 async def _lines(identity: Identity, wish: Wish, language: str) -> AsyncIterator[bytes]:
     """Planning has a thread of its own. Once the client has left, it ends with the round that is paid for."""
-    loop, lines, left = asyncio.get_running_loop(), asyncio.Queue[bytes | None](), threading.Event()
+    left = threading.Event()
 
-    def send(line: bytes | None) -> None:
-        with suppress(RuntimeError):  # The server has stopped, and its loop with it.
-            loop.call_soon_threadsafe(lines.put_nowait, line)
+    def run(send: Send) -> None:
+        def report(ended: planning.Round) -> None:
+            if left.is_set() and ended.outcome != "ACCEPTED":
+                raise _Left
+            send(event({"type": "ROUND", **ended.model_dump(by_alias=True)}))
 
-    def report(ended: planning.Round) -> None:
-        if left.is_set() and ended.outcome != "ACCEPTED":
-            raise _Left
-        send(event({"type": "ROUND", **ended.model_dump(by_alias=True)}))
-
-    def run() -> None:
-        translation.activate(language)
         try:
             draft = planning.plan(identity, wish.question, base_def_id=wish.base_def_id, on_round=report)
             send(event({"type": "DONE", **draft.model_dump(by_alias=True)}))
@@ -123,11 +116,8 @@ async def _lines(identity: Identity, wish: Wish, language: str) -> AsyncIterator
         except Exception:
             logger.exception("Planning failed for %s.", identity.username)
             send(_failure("INTERNAL_ERROR", _("Planning failed. The server's log has the details.")))
-        finally:
-            connection.close()
-            send(None)
 
-    threading.Thread(target=run, name="planner", daemon=True).start()
+    lines = from_thread("planner", language, run)
     try:
         while True:
             try:

@@ -59,7 +59,7 @@ class Observation:
         fence = Fence()
         content = fence.around(result, _("The result of %(tool)s") % {"tool": name}, Kind.TOOL_RESULT)
         if fence.cuts:
-            result = (result if isinstance(result, str) else jsontext.dumps(result))[: Kind.TOOL_RESULT.limit]
+            result = jsontext.as_text(result)[: Kind.TOOL_RESULT.limit]
         return cls(content, result, warnings=fence.warnings)
 
     @classmethod

@@ -1,6 +1,5 @@
 """What the admin's pages for tools and interfaces share."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -25,10 +24,6 @@ def as_field_error() -> Iterator[None]:
         raise forms.ValidationError(error.message) from None
 
 
-def indented(value: Any) -> str:
-    return jsontext.storable(json.dumps(value, ensure_ascii=False, indent=2))
-
-
 def code_area(rows: int) -> forms.Widget:
     return UnfoldAdminTextareaWidget({"rows": rows, "class": "font-mono", "spellcheck": "false"})
 
@@ -40,7 +35,7 @@ class ObjectField(forms.Field):
         super().__init__(required=False, widget=code_area(10), **options)
 
     def prepare_value(self, value: Any) -> Any:
-        return indented(value) if value and isinstance(value, dict) else value or ""
+        return jsontext.indented(value) if value and isinstance(value, dict) else value or ""
 
     def to_python(self, value: Any) -> dict[str, Any]:
         if not (value or "").strip():

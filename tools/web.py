@@ -33,7 +33,7 @@ class HttpResult(StrictModel):
 
 def with_query(url: str, query: Mapping[str, Scalar | list[Scalar]]) -> httpx2.URL:
     pairs = [
-        (utf8(name, "query"), utf8(as_text(item), name))
+        (utf8(name, "query"), utf8(jsontext.as_text(item), name))
         for name, value in query.items()
         for item in (value if isinstance(value, list) else [value])
         if item is not None
@@ -60,16 +60,12 @@ def secret_for(tenant_id: int, name: str, host: str) -> str:
 def check_holds_secret(header: str) -> None:
     if header.lower() in outbound.PORTABLE_HEADERS:
         message = _("The header %(name)s follows redirects to other hosts. Put the secret in another.")
-        raise invalid_request(message % {"name": header})
+        raise outbound.invalid_request(message % {"name": header})
 
 
 def json_content(value: Any, what: str) -> bytes:
     limits = {"max_bytes": settings.AGENT_MAX_VALUE_BYTES, "max_depth": settings.AGENT_MAX_JSON_DEPTH}
     return jsontext.checked_dumps(value, what, **limits).encode()
-
-
-def as_text(value: Scalar) -> str:
-    return value if isinstance(value, str) else jsontext.dumps(value)
 
 
 def utf8(text: str, argument: str) -> bytes:
@@ -79,8 +75,4 @@ def utf8(text: str, argument: str) -> bytes:
         message = _(
             "The argument %(name)s holds half of a surrogate pair, which UTF-8 cannot carry. Remove it."
         )
-        raise invalid_request(message % {"name": argument}) from None
-
-
-def invalid_request(message: str) -> PlatformError:
-    return PlatformError("OUTBOUND_REQUEST_INVALID", message)
+        raise outbound.invalid_request(message % {"name": argument}) from None

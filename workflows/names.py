@@ -5,6 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext
 
+from agent_platform.guards import jsontext
 from agent_platform.hints import Schema, Translate, fields_of, form_schema, in_words, summary
 from agent_platform.llm.models import LanguageModel
 from agent_platform.tenancy.identity import Identity
@@ -15,7 +16,6 @@ from tools.records.forms import specs
 from tools.records.tables.specs import Column
 from tools.registry import TOOLS, Tool
 from workflows.copying import MAKES
-from workflows.dsl.templates import as_text
 from workflows.models import Definition
 
 Entry = dict[str, Any]
@@ -120,7 +120,7 @@ def _row_field(field: specs.FormField, column: Column | None) -> Schema:
     if field.options:
         choice = {
             "enum": [option.value for option in field.options],
-            "x-labels": {as_text(option.value): option.label for option in field.options},
+            "x-labels": {jsontext.as_text(option.value): option.label for option in field.options},
         }
         return schema | ({"type": "array", "items": choice} if field.widget == "checkbox" else choice)
     if kind == "JSON":

@@ -62,7 +62,7 @@ class Fence:
 
     def around(self, value: Any, name: str, kind: Kind = Kind.VALUE) -> str:
         """A JSON value as it goes into a prompt. `name` is what a warning calls it."""
-        text = value if isinstance(value, str) else jsontext.dumps(value)
+        text = jsontext.as_text(value)
         if isinstance(value, bool | int | float):
             return text
         self.used = True

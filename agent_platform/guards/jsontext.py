@@ -24,6 +24,15 @@ def dumps(value: Any) -> str:
     return storable(_encode(value))
 
 
+def as_text(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else dumps(value)
+
+
+def indented(value: Any) -> str:
+    return storable(json.dumps(value, ensure_ascii=False, indent=2))
+
+
 def storable(text: str) -> str:
     """UTF-8 cannot hold a lone surrogate, so spell it with a backslash, as JSON does."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()

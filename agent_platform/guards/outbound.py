@@ -67,15 +67,17 @@ def parse_url(text: str) -> httpx2.URL:
         url = httpx2.URL(text.strip())
         host = url.host
     except (httpx2.InvalidURL, UnicodeError) as error:
-        raise _invalid(_("The URL is not valid: %(cause)s.") % {"cause": str(error).rstrip(".")}) from None
+        raise invalid_request(
+            _("The URL is not valid: %(cause)s.") % {"cause": str(error).rstrip(".")}
+        ) from None
     if url.scheme not in ("http", "https") or not host:
-        raise _invalid(_("The URL must start with http:// or https:// and a host."))
+        raise invalid_request(_("The URL must start with http:// or https:// and a host."))
     if not re.fullmatch(rb"[\w.:-]+", url.raw_host):
-        raise _invalid(_("The URL's host has a character that no host can have, such as a space."))
+        raise invalid_request(_("The URL's host has a character that no host can have, such as a space."))
     if url.port is not None and not 0 < url.port < 65536:
-        raise _invalid(_("The URL's port must be from 1 to 65535."))
+        raise invalid_request(_("The URL's port must be from 1 to 65535."))
     if url.userinfo:
-        raise _invalid(_("The URL must not hold a user name or password. Keep those in a secret."))
+        raise invalid_request(_("The URL must not hold a user name or password. Keep those in a secret."))
     return url
 
 
@@ -91,7 +93,7 @@ def header_value(name: str, value: str) -> str:
         )
     else:
         return value.strip()
-    raise _invalid(message % {"name": name[:100]})
+    raise invalid_request(message % {"name": name[:100]})
 
 
 def status_error(reply: httpx2.Response, secrets: Collection[str]) -> PlatformError:
@@ -209,5 +211,5 @@ def _body(reply: httpx2.Response) -> Any:
     return text
 
 
-def _invalid(message: str) -> PlatformError:
+def invalid_request(message: str) -> PlatformError:
     return PlatformError("OUTBOUND_REQUEST_INVALID", message)

@@ -102,8 +102,4 @@ class ChatRequest:
 
 def _text_of(body: dict[str, Any]) -> str:
     parts = [message.get(key) for message in body["messages"] for key in ("content", "tool_calls")]
-    return "".join(
-        part if isinstance(part, str) else jsontext.dumps(part)
-        for part in [*parts, body.get("tools")]
-        if part
-    )
+    return "".join(jsontext.as_text(part) for part in [*parts, body.get("tools")] if part)

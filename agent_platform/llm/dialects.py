@@ -174,7 +174,7 @@ class Reading:
     def _add_call(self, piece: _CallPiece, whole: bool) -> None:
         function = piece.function or _Function()
         name, given = function.name or "", function.arguments or ""
-        arguments = given if isinstance(given, str) else jsontext.dumps(given)
+        arguments = jsontext.as_text(given)
         if not (piece.id or name or arguments or piece.extra_content):
             return
         call = None if whole else self._continued(piece, name, arguments)

@@ -103,4 +103,4 @@ def _reply(execution: Execution) -> str:
     reply = state_of(execution).get(trigger.output_var)
     if reply is None or reply == "":
         return _("The workflow finished, and wrote no reply to %(name)s.") % {"name": trigger.output_var}
-    return reply if isinstance(reply, str) else jsontext.dumps(reply)
+    return jsontext.as_text(reply)

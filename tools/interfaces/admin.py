@@ -13,9 +13,10 @@ from unfold.decorators import action
 from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldBooleanWidget
 
 from agent_platform.errors import PlatformError, listing
+from agent_platform.guards import jsontext
 from agent_platform.tenancy.admin_base import TenantAdmin, tenant_id_of
 from tools.arguments import check_schema
-from tools.forms import ObjectField, admin_page, as_field_error, code_area, indented
+from tools.forms import ObjectField, admin_page, as_field_error, code_area
 from tools.gateway import Gateway
 from tools.interfaces import placeholders
 from tools.interfaces.models import DataInterface
@@ -162,7 +163,7 @@ class DataInterfaceAdmin(TenantAdmin):
             title=gettext("Test %(code)s") % {"code": interface.code},
             original=interface,
             form=form,
-            schema=interface.params_schema and indented(interface.params_schema),
+            schema=interface.params_schema and jsontext.indented(interface.params_schema),
             back=reverse("admin:interfaces_datainterface_change", args=[interface.pk]),
             **context,
         )
@@ -190,5 +191,5 @@ class DataInterfaceAdmin(TenantAdmin):
         return {
             "status": result["status"],
             "seconds": monotonic() - started,
-            "result": Truncator(indented(result)).chars(SHOWN_CHARACTERS),
+            "result": Truncator(jsontext.indented(result)).chars(SHOWN_CHARACTERS),
         }

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from agent_platform.errors import PlatformError, suggestion
-from agent_platform.guards import outbound
+from agent_platform.guards import jsontext, outbound
 from agent_platform.validation import Problem
 from tools import web
 from tools.arguments import invalid_arguments, schema_problems, with_defaults
@@ -88,7 +88,7 @@ def _send(call: Call, interface: DataInterface, given: dict[str, Any]) -> web.Ht
         for name in named
         if name.startswith(SECRET)
     }
-    values = {name: web.as_text(params[name]) for name in used} | secrets
+    values = {name: jsontext.as_text(params[name]) for name in used} | secrets
     url = web.with_query(placeholders.fill_url(interface.url, values), in_query)
     headers, content = {} if interface.read_only else {"idempotency-key": call.idempotency_key}, None
     if interface.method != "GET" and (rest or interface.method != "DELETE"):

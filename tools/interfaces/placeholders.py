@@ -10,7 +10,8 @@ from urllib.parse import quote
 from django.utils.translation import gettext as _
 
 from agent_platform.guards import outbound
-from tools.web import check_holds_secret, invalid_request, utf8
+from agent_platform.guards.outbound import invalid_request
+from tools.web import check_holds_secret, utf8
 
 SECRET = "secret:"
 _PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")

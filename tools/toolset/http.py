@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import Field, field_validator, model_validator
 
-from agent_platform.guards import outbound
+from agent_platform.guards import jsontext, outbound
 from agent_platform.guards.redaction import CREDENTIAL, MASK, without_credentials
 from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
@@ -105,7 +105,7 @@ def _send(call: Call, method: str, args: Any, defaults: dict[str, str], content:
     url = web.with_query(args.url, args.query)
     # Of names that differ only in case, the last is sent.
     headers = defaults | {
-        name: web.as_text(value) for name, value in args.headers.items() if value is not None
+        name: jsontext.as_text(value) for name, value in args.headers.items() if value is not None
     }
     secrets = []
     if args.auth:

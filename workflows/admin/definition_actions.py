@@ -10,11 +10,11 @@ from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
 from unfold.enums import ActionVariant
 
+from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from manifest.shapes import Manifest
 from workflows import definitions, executions, validator
 from workflows.admin.base import WorkflowAdmin, manifest_of, posted
-from workflows.admin.display import indented
 from workflows.admin.forms import RunForm
 from workflows.dsl.reader import read
 from workflows.interpreter.entries import ENDED
@@ -187,12 +187,12 @@ class DefinitionActions(WorkflowAdmin):
                 values["input"],
                 version=definition.version,
                 # Going back and changing the input makes it another request.
-                idempotency_key=values["key"] and values["key"] + indented(values["input"]),
+                idempotency_key=values["key"] and values["key"] + jsontext.indented(values["input"]),
                 plan_hash=values["plan_hash"],
             )
 
         payload: dict[str, Any] = {name: {} for name in graph.trigger.supplies()} if graph.trigger else {}
-        defaults = indented(payload | {variable.key: variable.default for variable in variables})
+        defaults = jsontext.indented(payload | {variable.key: variable.default for variable in variables})
         return self.ask(
             request,
             definition,

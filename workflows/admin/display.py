@@ -1,4 +1,3 @@
-import json
 from typing import Any
 
 from django.db.models import Model
@@ -21,12 +20,8 @@ def badge(status: str, label: object) -> str:
     return render_to_string("unfold/helpers/label.html", {"text": label, "variant": colour})
 
 
-def indented(value: Any) -> str:
-    return jsontext.storable(json.dumps(value, ensure_ascii=False, indent=2))
-
-
 def json_block(value: Any) -> str:
-    return format_html('<pre class="workflow-text">{}</pre>', indented(value))
+    return format_html('<pre class="workflow-text">{}</pre>', jsontext.indented(value))
 
 
 def link(url: str, text: object) -> str:

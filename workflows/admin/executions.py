@@ -11,10 +11,11 @@ from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
 
 from agent_platform.api.shapes import PageQuery
+from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate
 from workflows import executions, receipts, views
 from workflows.admin.base import RecordAdmin, manifest_of, posted
-from workflows.admin.display import badge, indented, link
+from workflows.admin.display import badge, link
 from workflows.admin.forms import CancelForm
 from workflows.admin.steps import step_badge
 from workflows.engine import pins, states
@@ -80,7 +81,7 @@ class ExecutionAdmin(RecordAdmin):
         }
         # Without a snapshot the state takes a reading of the whole journal, so it waits to be asked for.
         if execution.variable_snapshot is not None or "state" in request.GET:
-            context["state"] = indented(views.state_of(execution))
+            context["state"] = jsontext.indented(views.state_of(execution))
         return super().render_change_form(request, context, *args, **kwargs)
 
     def has_cancel_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:

@@ -10,7 +10,6 @@ from unfold import widgets
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
-from workflows.admin.display import indented
 
 STARTER = {
     "dslVersion": "1.0",
@@ -52,7 +51,7 @@ class DraftForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         saved = self.instance
-        self.initial["text"] = indented(saved.dsl if saved.pk else STARTER)
+        self.initial["text"] = jsontext.indented(saved.dsl if saved.pk else STARTER)
         self.initial["seen_revision"] = saved.revision
         if not saved.pk:
             for name in "code", "name", "seen_revision":

@@ -11,7 +11,7 @@ from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate_json
 from workflows import executions
 from workflows.admin.base import RecordAdmin
-from workflows.admin.display import badge, indented
+from workflows.admin.display import badge
 from workflows.interpreter.entries import Kind
 from workflows.models import Step
 from workflows.views import StepView
@@ -66,7 +66,7 @@ class StepAdmin(RecordAdmin):
     ) -> HttpResponse:
         step = context["step"] = StepView.of(context["original"])
         values = {_("Input"): step.input, _("Output"): step.output, _("Answer"): moderate_json(step.answer)}
-        texts = {title: indented(value) for title, value in values.items() if value is not None}
+        texts = {title: jsontext.indented(value) for title, value in values.items() if value is not None}
         context["texts"] = {
             **texts,
             _("Route"): step.route,

@@ -3,16 +3,14 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from time import monotonic
 from typing import Any
 
-from django.db import connection
 from django.utils import translation
 
 from agent_platform.api.router import Router
 from agent_platform.api.shapes import Body
-from agent_platform.api.streams import KEEP_ALIVE, EventStream, event
+from agent_platform.api.streams import KEEP_ALIVE, EventStream, Send, event, from_thread
 from agent_platform.tenancy.identity import Identity
 from workflows import sandbox
 from workflows.api.definitions import Dsl
@@ -45,15 +43,9 @@ def sandbox_stream(identity: Identity, body: Tried) -> EventStream:
 
 async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
     """The trial runs on a thread of its own, a few events ahead of the client at most."""
-    loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes | None]()
     room, left = threading.Semaphore(EVENTS_AHEAD), threading.Event()
 
-    def send(line: bytes | None) -> None:
-        with suppress(RuntimeError):  # The server has stopped, and its loop with it.
-            loop.call_soon_threadsafe(lines.put_nowait, line)
-
-    def run() -> None:
-        translation.activate(language)
+    def run(send: Send) -> None:
         try:
             for each in trial.events():
                 send(event(each, each.get("seq", 0)))
@@ -63,10 +55,8 @@ async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
                     return
         finally:
             seats.leave(trial)
-            connection.close()
-            send(None)
 
-    threading.Thread(target=run, name="trial", daemon=True).start()
+    lines = from_thread("trial", language, run)
     try:
         while True:
             remaining = trial.deadline + GRACE_SECONDS - monotonic()

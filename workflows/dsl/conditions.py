@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
 from agent_platform.hints import Hint, Operand
 from agent_platform.i18n import gettext as _
 from workflows.dsl import paths, templates
@@ -56,7 +57,7 @@ def _ordered(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
 def _text(value: Any) -> str:
     if paths.json_type(value) not in ("string", "number"):
         raise _Unlike
-    return templates.as_text(value)
+    return jsontext.as_text(value)
 
 
 def _contains(holder: Any, item: Any) -> bool:

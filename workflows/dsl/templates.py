@@ -57,7 +57,7 @@ def check_growth(template: Any, state: State) -> None:
     size, what, limit = 0, _("The template, once filled in,"), most_bytes()
     for each in found:
         if (value := paths.find(state, each.path)) is not paths.MISSING:
-            size += len(as_text(value))
+            size += len(jsontext.as_text(value))
             jsontext.check_size(size, what, limit)
 
 
@@ -83,10 +83,6 @@ def _resolve(template: Any, state: State) -> Any:
     return placeholder.value(state) if placeholder else text(template, state)
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else jsontext.dumps(value)
-
-
 def text(template: str, state: State, insert: Callable[[Any, Path], str] | None = None) -> str:
     """The template as text. `insert` words each value, where plain text or JSON won't do."""
     if "{{" not in template:
@@ -97,7 +93,7 @@ def text(template: str, state: State, insert: Callable[[Any, Path], str] | None 
         if isinstance(part, str):
             pieces.append(part)
         elif (value := part.value(state)) is not None or not part.optional:
-            pieces.append(insert(value, part.path) if insert else as_text(value))
+            pieces.append(insert(value, part.path) if insert else jsontext.as_text(value))
     return "".join(pieces)
 
 
@@ -110,7 +106,7 @@ def url(template: str, state: State) -> str:
             result += part
             continue
         value = part.value(state)
-        piece = "" if value is None and part.optional else as_text(value)
+        piece = "" if value is None and part.optional else jsontext.as_text(value)
         if piece in (".", "..") and result.endswith("/") and "?" not in result:
             raise PlatformError(
                 "WORKFLOW_TEMPLATE_INVALID",

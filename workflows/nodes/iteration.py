@@ -196,7 +196,7 @@ class IterationNode(BlockNode):
                 results.errors[index] = {"code": error.code, "message": message}
         if (value := results.values[index]) is not None:
             # The output is checked too, but by then it would all be in memory.
-            results.size += len(templates.as_text(value))
+            results.size += len(jsontext.as_text(value))
             jsontext.check_size(results.size, _("The step's output"), settings.AGENT_MAX_VALUE_BYTES)
 
     def _until_holds(self, item: Child) -> bool:

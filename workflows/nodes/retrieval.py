@@ -3,6 +3,7 @@ from typing import Annotated, Self
 from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
+from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Cut, Kind
 from agent_platform.hints import Hint
 from tools.knowledge import bases, retrieval
@@ -95,7 +96,7 @@ class RetrievalNode(StepNode):
     def _query(self, state: State) -> str:
         if self.query_var is None:
             return templates.text(self.query or "", state)
-        return templates.as_text(paths.read(state, paths.parse(self.query_var)))
+        return jsontext.as_text(paths.read(state, paths.parse(self.query_var)))
 
 
 def _within_limit(result: Result, context: Context) -> Result:

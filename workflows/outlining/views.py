@@ -98,7 +98,7 @@ class View:
         if placeholder.optional and (value is None or value is MISSING):
             return ""
         settled = value is not MISSING and is_known(value)
-        return templates.as_text(value) if settled else unknown(*placeholder.path)
+        return jsontext.as_text(value) if settled else unknown(*placeholder.path)
 
     def _holding(self, settled: list[Path]) -> State:
         contents = {str(path[0]): self.facts(path)[0].content for path in settled}

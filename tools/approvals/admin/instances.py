@@ -1,4 +1,3 @@
-import json
 from typing import Any
 
 from django.contrib import admin
@@ -11,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import TabularInline
 from unfold.decorators import display
 
+from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate, moderate_json
 from agent_platform.tenancy.admin_base import TenantAdmin, tenant_id_of
 from tools.approvals.models import Instance, Task
@@ -79,5 +79,5 @@ class InstanceAdmin(TenantAdmin):
 
     @admin.display(description=_("values"))
     def values(self, instance: Instance) -> str:
-        text = json.dumps(moderate_json(instance.form_vars), ensure_ascii=False, indent=2)
+        text = jsontext.indented(moderate_json(instance.form_vars))
         return format_html('<pre style="white-space: pre-wrap; overflow-wrap: anywhere">{}</pre>', text)
