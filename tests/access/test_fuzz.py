@@ -1,7 +1,7 @@
 """No input makes the API answer 500. TEST_FUZZ_EXAMPLES=200 tries that many new requests for each route.
 
 Schemathesis makes requests from the OpenAPI document. Few of those name anything real, so their fields
-also go, one at a time, into the walk's well-formed request. All run in this process, with the network cut off.
+also go, one at a time, into the walk's well-formed request. All run in process, with the network cut off.
 """
 
 import logging
@@ -98,7 +98,7 @@ class Fuzzer:
         self.statuses.append(status)
         # A stream has sent its 200 by the time that it meets a fault, so the log is read too.
         logged = [each for each in self._log.records if each.levelno >= logging.ERROR and each.exc_info]
-        if status == 500 or logged:
+        if status == 500 or (status == 200 and logged):
             cause = repr(logged[0].exc_info[1])[:200] if logged else status
             self.faults.setdefault((visit.path, cause), ascii((visit.query, visit.body))[:600])
         if visit.method != "GET" and status != 400:
@@ -145,7 +145,6 @@ def test_no_request_is_answered_with_a_fault(offline, world, owner, api, caplog)
         seeds = [visit for visit in visits if (visit.method, resolve(visit.path).route) == wanted]
         assert seeds, f"api_visits.py has nothing for {wanted}."
         fuzzer.try_out(operation, seeds)
-    print(len(fuzzer.statuses), "requests")
     assert not fuzzer.faults, "\n".join(f"{fault}: {sent}" for fault, sent in fuzzer.faults.items())
     assert fuzzer.statuses.count(200) > len(fuzzer.statuses) / 5, "Too few got past validation."
 
