@@ -31,7 +31,7 @@ def run(*, seed, runs, rounds, seconds):
     plan = [kind for _round in range(rounds) for kind in random.sample(list(KINDS), len(KINDS))]
     folder = Path(tempfile.mkdtemp(prefix="chaos-"))
     evidence = verdict.Evidence(seed, runs, folder)
-    with ExitStack() as stack:
+    with Partner() as partner, ExitStack() as stack:
         database, redis = services.MariaDB(folder / "mariadb"), services.Redis(folder / "redis")
         installation = Installation(folder, database.url, redis.url, **SETTINGS)
         stack.callback(shutil.rmtree, database.folder / "data", ignore_errors=True)
@@ -41,7 +41,6 @@ def run(*, seed, runs, rounds, seconds):
         redis.start()
         installation.set_up()
         installation.start()
-        partner = stack.enter_context(Partner())
         faults = Faults(installation, database, redis, partner, random, began + seconds)
         with People(installation, partner) as people:
             try:

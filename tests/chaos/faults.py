@@ -30,6 +30,8 @@ class Faults:
             if condition():
                 return
             time.sleep(0.05)
+        if deadline == self._deadline:
+            raise Stuck(f"The time limit came while waiting for {what}. A slow machine needs more --seconds.")
         raise Stuck(f"Waited in vain for {what}.")
 
     def strike(self, kind, set_off):

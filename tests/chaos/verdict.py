@@ -58,6 +58,9 @@ def problems(evidence):
             entry for entry, keys in evidence.keys.items() if len({*keys}) > 1
         ],
     }
+    if evidence.stuck:
+        # It was cut short, so what is missing may only have been still to come.
+        found = {name: cases for name, cases in found.items() if not name.endswith("lost")}
     return {name: cases for name, cases in found.items() if cases}
 
 

@@ -153,9 +153,9 @@ class People:
 
     def _answer(self):
         while not self._leaving.wait(0.2):
-            page = self._try(self._api.get, "wait/todo", pageSize=20) or {"list": []}
+            page = self._try(self._api.get, "wait/todo", pageSize=100) or {"list": []}
             numbers = {execution_id: number for number, execution_id in self.accepted.copy().items()}
-            for wait in page["list"]:
+            for wait in reversed(page["list"]):
                 if (number := numbers.get(wait["executionId"])) is not None:
                     body = {"executionId": wait["executionId"], "waitId": wait["id"]}
                     self._try(self._api.post, "resume", body | {"feedback": self._feedback(number, wait)})
