@@ -8,7 +8,7 @@ from django.db.models import Case, CharField, F, Max, QuerySet, Value, When
 from django.db.models.functions import Cast, LPad
 
 from agent_platform import clock
-from workflows.models import Execution, Step, Wait
+from workflows.models import Assignee, Execution, Step, Wait
 
 DAYS = 10
 SLICES = 100
@@ -17,6 +17,7 @@ SLICES = 100
 def multiply(tenant_id: int, total: int) -> None:
     """The tenant's executions must be the database's only ones, with a wait each and ids from 1."""
     executions, waits = Execution.rows.of(tenant_id), Wait.rows.of(tenant_id)
+    assignees = Assignee.rows.of(tenant_id)
     while (count := executions.count()) < total:
         more = min(count, total - count)
         assert executions.aggregate(last=Max("pk")) == waits.aggregate(last=Max("pk")) == {"last": count}
@@ -26,7 +27,7 @@ def multiply(tenant_id: int, total: int) -> None:
             _copy(Step.rows.of(tenant_id).filter(execution__lte=more), execution=its_run)
             event_key = Case(When(key_hash="", then=Value("")), default=_hex(new_id, 64))
             _copy(waits.filter(pk__lte=more), id=new_id, execution=its_run, key_hash=event_key)
-            _copy(Wait.assignees.through.objects.filter(wait__lte=more), wait=F("wait") + count)
+            _copy(assignees.filter(wait__lte=more), wait=F("wait") + count, execution=its_run)
     now, size = clock.now(), total // SLICES
     with transaction.atomic():
         for number in range(SLICES):
@@ -34,6 +35,7 @@ def multiply(tenant_id: int, total: int) -> None:
             ids = {"pk__gt": number * size, "pk__lte": (number + 1) * size}
             executions.filter(**ids).update(begin_time=moment)
             waits.filter(**ids).update(create_time=moment)
+            assignees.filter(wait__gt=ids["pk__gt"], wait__lte=ids["pk__lte"]).update(open_since=moment)
 
 
 def _copy(rows: QuerySet[Any], **changed: Any) -> None:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform.db.prepared import first, prepared
@@ -19,21 +19,30 @@ from workflows.dsl.fields import CODE
 from workflows.engine import lifecycle, pins, waits
 from workflows.engine.journal import key_hash
 from workflows.interpreter.entries import ENDED, WaitKind
-from workflows.models import Definition, Execution, Wait
+from workflows.models import Assignee, Definition, Execution, Wait
 from workflows.nodes.confirm import invalid_feedback, read_feedback
 
 RUN, CANCEL = "agent:workflow:run", "agent:workflow:cancel"
 
 
-def visible(identity: Identity) -> QuerySet[Execution]:
-    """One's own runs and those that wait, or waited, for one's answer; with `:query`, the tenant's."""
+def visible(identity: Identity, *, listing: bool = False) -> QuerySet[Execution]:
+    """One's own runs and those that wait, or waited, for one's answer; with `:query`, the tenant's.
+
+    `listing` gives the same rows, by a query that suits reading them all rather than finding a few.
+    """
     executions = Execution.rows.of(identity.tenant_id).defer("variable_snapshot")
     if identity.can(definitions.QUERY):
         return executions
-    asked = Wait.rows.of(identity.tenant_id).filter(_for(identity), execution=OuterRef("pk"))
-    tasks = Task.rows.of(identity.tenant_id).filter(user=identity.user_id)
-    approving = tasks.filter(instance__execution_id=OuterRef("pk"))
-    return executions.filter(Q(user=identity.user_id) | Exists(asked) | Exists(approving))
+    involvements: list[tuple[QuerySet[Any], str]] = [
+        (_assigned(identity), "execution"),
+        (Task.rows.of(identity.tenant_id).filter(user=identity.user_id), "instance__execution_id"),
+    ]
+    if identity.can(CANCEL):
+        involvements.append((Wait.rows.of(identity.tenant_id).filter(_doubted(identity)), "execution"))
+    seen = Q(user=identity.user_id)
+    for rows, run_id in involvements:
+        seen |= Q(pk__in=rows.values(run_id)) if listing else Exists(rows.filter(**{run_id: OuterRef("pk")}))
+    return executions.filter(seen)
 
 
 def get(identity: Identity, execution_id: int) -> Execution:
@@ -46,12 +55,27 @@ def todo(identity: Identity) -> QuerySet[Wait]:
     return open_waits.filter(_for(identity)).order_by("-pk")
 
 
+def todo_keys(identity: Identity) -> list[QuerySet[Any]]:
+    """`todo` in two parts, as `key` and `time`, for long lists. Neither reads other people's waits."""
+    asked = _assigned(identity).filter(open_since__isnull=False)
+    doubted = Wait.rows.of(identity.tenant_id).filter(_doubted(identity), closed_seq=None)
+    return [
+        asked.annotate(key=F("wait"), time=F("open_since")),
+        doubted.annotate(key=F("pk"), time=F("create_time")),
+    ]
+
+
 def _for(identity: Identity) -> Q:
-    assigned = Wait.assignees.through.objects.filter(user=identity.user_id).values("wait")
+    return Exists(_assigned(identity).filter(wait=OuterRef("pk"))) | _doubted(identity)
+
+
+def _assigned(identity: Identity) -> QuerySet[Assignee]:
+    return Assignee.rows.of(identity.tenant_id).filter(user=identity.user_id)
+
+
+def _doubted(identity: Identity) -> Q:
     in_doubt = Q(kind=WaitKind.IN_DOUBT.value)
-    return Q(pk__in=assigned) | (
-        in_doubt if identity.can(CANCEL) else in_doubt & Q(execution__user=identity.user_id)
-    )
+    return in_doubt if identity.can(CANCEL) else in_doubt & Q(execution__user=identity.user_id)
 
 
 def run(

@@ -1,16 +1,16 @@
 """Runs, failures and open approvals, on the admin's home page."""
 
 from collections import Counter
-from datetime import UTC, date
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from django.db.models import Count, QuerySet
-from django.db.models.functions import TruncDate
 from django.template.defaultfilters import floatformat
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from agent_platform.dashboard import DAYS, Bar, Panel, Period, Series, panel
+from agent_platform.db.prepared import prepared
 from agent_platform.guards.moderation import moderate
 from agent_platform.tenancy.identity import Identity
 from tools.approvals import processes
@@ -34,9 +34,11 @@ def runs(identity: Identity, period: Period) -> Panel:
         "": _("Rejected, cancelled or undone"),
     }
     counts: dict[str, Counter[date]] = {tone: Counter() for tone in labels}
-    dated = _begun(identity, period).annotate(day=TruncDate("begin_time", tzinfo=UTC))
-    for status, day, count in dated.values_list("status", "day").annotate(Count("pk")):
-        counts[STATUS_TONES[status]][day] += count
+    for day in period.days:
+        # A range of the index for each day. SQLite would call Python to find each row's date.
+        start = datetime.combine(day, time(), UTC)
+        for status, count in _by_status(identity.tenant_id, start, start + timedelta(days=1)):
+            counts[STATUS_TONES[status]][day] += count
     figures = {_("Runs"): sum(days.total() for days in counts.values())}
     figures |= {labels[tone]: counts[tone].total() for tone in ("success", "error", "warning")}
     return Panel(
@@ -54,7 +56,9 @@ def runs(identity: Identity, period: Period) -> Panel:
 
 @panel(QUERY, order=30)
 def failures(identity: Identity, period: Period) -> Panel:
-    counts = _counted(_begun(identity, period).filter(status__in=FAILURES), "workflow_code")
+    counts: Counter[str] = Counter()
+    for status in FAILURES:  # One at a time, or SQLite would read all of the period's runs.
+        counts += _counted(_begun(identity, period).filter(status=status), "workflow_code")
     query = {"status__in": ",".join(FAILURES), "begin_time__gte": period.start.isoformat()}
     return Panel(
         _("Failures, last %(days)d days") % {"days": DAYS},
@@ -104,6 +108,12 @@ def open_approvals(identity: Identity, period: Period) -> Panel:
         figures,
         bars=sorted(bars, key=lambda bar: -bar.value)[:BARS],
     )
+
+
+@prepared
+def _by_status(tenant_id: int, start: datetime, end: datetime) -> QuerySet[Execution, tuple[str, int]]:
+    begun = Execution.rows.of(tenant_id).filter(begin_time__gte=start, begin_time__lt=end)
+    return begun.values_list("status").annotate(Count("pk"))
 
 
 def _begun(identity: Identity, period: Period) -> QuerySet[Execution]:

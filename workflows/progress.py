@@ -58,7 +58,7 @@ class Watch:
     def __init__(self, identity: Identity, execution: Execution) -> None:
         self._identity = identity
         rows = Execution.rows.of(execution.tenant_id).defer("variable_snapshot")
-        self._row = ExecutionRow.named(rows).filter(pk=execution.pk)
+        self._row = ExecutionRow.named(execution.tenant_id, rows).filter(pk=execution.pk)
         self._tally: Tally | None = None
         # Its definition may not be readable here, and then its error says so.
         with suppress(PlatformError):

@@ -4,19 +4,20 @@ import re
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet
 
 from agent_platform.api.shapes import Reply
 from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.guards.moderation import Moderated, moderate_json
+from agent_platform.tenancy.models import User
 from tools.approvals import instances
 from tools.frozen import thawed
 from workflows import executions
 from workflows.engine import lifecycle, states
 from workflows.interpreter import undos
 from workflows.interpreter.entries import Kind, Status, StepStatus, WaitKind
-from workflows.models import Execution, Step, Wait
+from workflows.models import Definition, Execution, Step, Wait
 from workflows.nodes.approval import ApprovalNode
 from workflows.tally import INDEX
 
@@ -96,8 +97,11 @@ class ExecutionRow(ExecutionSummary):
     """A trigger started it."""
 
     @staticmethod
-    def named(rows: QuerySet[Execution]) -> QuerySet[Execution]:
-        return rows.annotate(workflow_name=F("definition__name"), user_name=F("user__username"))
+    def named(tenant_id: int, rows: QuerySet[Execution]) -> QuerySet[Execution]:
+        # Not joins, which would be made for every row that is counted.
+        definition = Definition.rows.of(tenant_id).filter(pk=OuterRef("definition"))
+        user = User.rows.of(tenant_id).filter(pk=OuterRef("user"))
+        return rows.annotate(workflow_name=definition.values("name"), user_name=user.values("username"))
 
 
 class ExecutionView(ExecutionSummary):

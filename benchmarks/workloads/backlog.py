@@ -127,7 +127,9 @@ def _engine(empty: Database, full: Database, rounds: int) -> None:
                 _timed(times["resume", database], partial(_resume, database.member, run.pk, wait_id))
     targets.heading(rounds)
     for work in "sweep", "start", "resume":
-        targets.ratio(f"{work}, full over empty", times[work, full][-rounds:], times[work, empty][-rounds:], 1.5)
+        targets.ratio(
+            f"{work}, full over empty", times[work, full][-rounds:], times[work, empty][-rounds:], 1.5
+        )
 
 
 def _start(user: User) -> Execution:

@@ -90,6 +90,8 @@ class RecordAdmin(WorkflowAdmin):
     read_only = True
     actions_detail_hide_default = True
     ordering = ["-pk"]
+    list_per_page = 20
+    show_full_result_count = False
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return identity_of(request) is not None

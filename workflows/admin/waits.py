@@ -13,6 +13,7 @@ from agent_platform.guards.moderation import moderate
 from workflows import executions
 from workflows.admin.base import RecordAdmin
 from workflows.admin.display import badge
+from workflows.definitions import QUERY
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
 
@@ -43,7 +44,9 @@ class WaitAdmin(RecordAdmin):
     empty_hint = _("A run that stops for a person, a timer or an event appears here.")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Wait]:
-        waits = super().get_queryset(request).filter(execution__in=executions.visible(self.identity(request)))
+        waits, identity = super().get_queryset(request), self.identity(request)
+        if not identity.can(QUERY):
+            waits = waits.filter(execution__in=executions.visible(identity))
         return waits.select_related("execution").defer("terms", "manifest", "execution__variable_snapshot")
 
     @admin.display(description=_("status"))

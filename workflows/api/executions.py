@@ -20,7 +20,7 @@ from workflows import events, executions, receipts, step_inputs, views
 from workflows.engine import pins
 from workflows.executions import CANCEL, RUN
 from workflows.interpreter.entries import BUSY, Status, StepStatus
-from workflows.models import Execution
+from workflows.models import Execution, Wait
 from workflows.progress import Progress, Watch
 from workflows.views import ExecutionRow, ExecutionView, StepView, WaitView
 
@@ -157,10 +157,10 @@ def page(identity: Identity, query: Search) -> Page[ExecutionRow]:
     filters = query.model_dump(
         include={"workflow_code", "status", "user_id"}, exclude_none=True, by_alias=False
     )
-    rows = executions.visible(identity).filter(**filters)
+    rows = executions.visible(identity, listing=True).filter(**filters)
     if query.workflow_def_id:
         rows = rows.filter(definition=query.workflow_def_id)
-    return Page[ExecutionRow].of(ExecutionRow.named(rows), query, ExecutionRow.of)
+    return Page[ExecutionRow].of(ExecutionRow.named(identity.tenant_id, rows), query, ExecutionRow.of)
 
 
 class Trace(PageQuery):
@@ -214,7 +214,13 @@ def receipt(identity: Identity, query: Changes) -> receipts.Receipt:
 @router.get("wait/todo", None)
 def todo(identity: Identity, query: PageQuery) -> Page[WaitView]:
     """The open waits that I may answer, newest first."""
-    return Page[WaitView].of(executions.todo(identity), query, WaitView.of)
+    parts = executions.todo_keys(identity)
+    asked, doubted = (part.values_list("key", "time") for part in parts)
+    start = (query.page_no - 1) * query.page_size
+    keys = asked.union(doubted, all=True).order_by("-time", "-key")[start : start + query.page_size]
+    waits = Wait.rows.of(identity.tenant_id).in_bulk(ids := [key for key, _time in keys])
+    found = [WaitView.of(waits[key]) for key in ids if key in waits]
+    return Page[WaitView](list=found, total=sum(part.count() for part in parts))
 
 
 @router.post("run-stream", RUN)

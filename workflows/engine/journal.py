@@ -21,7 +21,7 @@ from agent_platform.guards import jsontext
 from workflows import signals
 from workflows.engine.records import Record
 from workflows.interpreter.entries import Detail, Entry, Kind
-from workflows.models import Execution, Step, Wait
+from workflows.models import Assignee, Execution, Step, Wait
 from workflows.nodes.base import Suspend
 
 _COLUMNS = (
@@ -129,8 +129,12 @@ class Journal:
             create_time=now,
         )
         wait.save(force_insert=True)
-        if suspend.assignees:
-            wait.assignees.add(*suspend.assignees)
+        Assignee.rows.of(wait.tenant_id).bulk_create(
+            Assignee(
+                tenant_id=wait.tenant_id, wait=wait, user_id=user, execution=self.execution, open_since=now
+            )
+            for user in set(suspend.assignees)
+        )
         self.opened.append(wait)
         signals.wait_opened.send(Wait, wait=wait)
 
@@ -138,7 +142,12 @@ class Journal:
         wait = self.execution.waits.get(seq=opening.seq)
         wait.closed_seq = record.seq
         wait.save(update_fields=["closed_seq"])
-        signals.wait_closed.send(Wait, wait=wait)
+        note_closed(wait)
+
+
+def note_closed(wait: Wait) -> None:
+    Assignee.of(wait).update(open_since=None)
+    signals.wait_closed.send(Wait, wait=wait)
 
 
 def key_hash(*parts: object) -> str:

@@ -6,9 +6,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from agent_platform import clock
-from workflows import signals
 from workflows.engine import states
-from workflows.engine.journal import Journal, key_hash
+from workflows.engine.journal import Journal, key_hash, note_closed
 from workflows.engine.records import Record
 from workflows.interpreter.entries import Kind
 from workflows.models import Event, Execution, Wait
@@ -36,7 +35,7 @@ def _close(execution: Execution, wait: Wait, reply: dict[str, Any], event_id: in
     journal.append_locked(
         Record(Kind.ANSWER, wait.path, detail={"answer": {**reply, "at": clock.now().isoformat()}})
     )
-    signals.wait_closed.send(Wait, wait=wait)
+    note_closed(wait)
     states.wake(execution)
     return True
 

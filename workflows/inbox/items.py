@@ -24,7 +24,8 @@ Item = Wait | Task | Notice
 
 
 def sections(identity: Identity) -> list[Section]:
-    count = waiting(identity).count()
+    parts = notices.unread(identity), *executions.todo_keys(identity), instances.todo(identity)
+    count = sum(part.count() for part in parts)
     hint = _("Waiting for you") if count else _("Nothing waits for you")
     return [Section("", [Link(_("Inbox"), reverse("inbox:waiting"), "inbox", count, hint)])]
 
@@ -34,13 +35,17 @@ def open_waits(identity: Identity) -> QuerySet[Wait]:
 
 
 def waiting(identity: Identity) -> QuerySet[Any]:
-    return merged(notices.unread(identity), open_waits(identity), instances.todo(identity))
+    return _merged(notices.unread(identity), executions.todo_keys(identity), instances.todo(identity))
 
 
 def merged(notices: QuerySet[Notice], waits: QuerySet[Wait], tasks: QuerySet[Task]) -> QuerySet[Any]:
     """Keys for `load`: the notices, which are few, and then the rest, newest first."""
+    return _merged(notices, [waits.annotate(key=F("pk"), time=F("create_time"))], tasks)
+
+
+def _merged(notices: QuerySet[Notice], waits: list[QuerySet[Any]], tasks: QuerySet[Task]) -> QuerySet[Any]:
     keys = _keys(notices, Notice, "update_time", rank=0).union(
-        _keys(waits, Wait, "create_time"), _keys(tasks, Task, "create_time"), all=True
+        *(_labelled(part, Wait) for part in waits), _keys(tasks, Task, "create_time"), all=True
     )
     return keys.order_by("rank", "-time", "-key")
 
@@ -55,8 +60,12 @@ def decided(identity: Identity) -> QuerySet[Any]:
 
 
 def _keys(rows: QuerySet[Any], model: type[Model], time: str, rank: int = 1) -> QuerySet[Any]:
-    keyed = rows.annotate(model=Value(model.__name__), key=F("pk"), time=F(time), rank=Value(rank))
-    return keyed.order_by().values("model", "key", "time", "rank")
+    return _labelled(rows.annotate(key=F("pk"), time=F(time)), model, rank)
+
+
+def _labelled(rows: QuerySet[Any], model: type[Model], rank: int = 1) -> QuerySet[Any]:
+    labelled = rows.annotate(model=Value(model.__name__), rank=Value(rank))
+    return labelled.order_by().values("model", "key", "time", "rank")
 
 
 def load(tenant_id: int, keys: Sequence[dict[str, Any]]) -> list[Item]:

@@ -392,12 +392,6 @@ class Migration(migrations.Migration):
                 ("event_id", models.BigIntegerField(editable=False, null=True)),
                 ("create_time", models.DateTimeField(verbose_name="opened")),
                 (
-                    "assignees",
-                    models.ManyToManyField(
-                        related_name="+", to=settings.AUTH_USER_MODEL, verbose_name="assignees"
-                    ),
-                ),
-                (
                     "execution",
                     models.ForeignKey(
                         db_index=False,
@@ -425,6 +419,91 @@ class Migration(migrations.Migration):
                 ("_unscoped", django.db.models.manager.Manager()),
             ],
         ),
+        migrations.CreateModel(
+            name="Assignee",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("open_since", models.DateTimeField(null=True)),
+                (
+                    "execution",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="workflows.execution",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenancy.tenant",
+                        verbose_name="tenant",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "wait",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="workflows.wait",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("wait", "tenant", "user"), name="workflows_assignee_once")
+                ],
+                "indexes": [
+                    models.Index(
+                        fields=["user", "tenant", "open_since", "wait", "execution"],
+                        name="workflows_assignee_todo",
+                    ),
+                    models.Index(fields=["execution", "user", "tenant"], name="workflows_assignee_run"),
+                ],
+            },
+            managers=[
+                ("_unscoped", django.db.models.manager.Manager()),
+            ],
+        ),
+        migrations.AddField(
+            model_name="wait",
+            name="assignees",
+            field=models.ManyToManyField(
+                related_name="+",
+                through="workflows.Assignee",
+                to=settings.AUTH_USER_MODEL,
+                verbose_name="assignees",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="execution",
+            index=models.Index(fields=["tenant", "user"], name="agent_execution_user"),
+        ),
+        migrations.AddIndex(
+            model_name="execution",
+            index=models.Index(fields=["tenant", "definition"], name="agent_execution_definition"),
+        ),
+        migrations.AddIndex(
+            model_name="wait",
+            index=models.Index(fields=["tenant", "kind", "closed_seq"], name="workflows_wait_kind"),
+        ),
         migrations.AddIndex(
             model_name="definition",
             index=models.Index(fields=["tenant", "trigger_key"], name="agent_workflow_def_trigger"),
@@ -449,7 +528,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="execution",
-            index=models.Index(fields=["tenant", "begin_time"], name="agent_execution_by_time"),
+            index=models.Index(fields=["tenant", "begin_time", "status"], name="agent_execution_by_time"),
         ),
         migrations.AddConstraint(
             model_name="step",
@@ -465,7 +544,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="wait",
-            index=models.Index(fields=["execution", "closed_seq"], name="workflows_wait_open"),
+            index=models.Index(
+                fields=["execution", "closed_seq", "tenant", "kind"], name="workflows_wait_open"
+            ),
         ),
         migrations.AddConstraint(
             model_name="wait",

@@ -87,7 +87,9 @@ class Execution(TenantOwned):
         indexes = [
             models.Index(fields=["tenant", "status"], name="agent_execution_status"),
             models.Index(fields=["tenant", "workflow_code"], name="agent_execution_code"),
-            models.Index(fields=["tenant", "begin_time"], name="agent_execution_by_time"),
+            models.Index(fields=["tenant", "user"], name="agent_execution_user"),
+            models.Index(fields=["tenant", "definition"], name="agent_execution_definition"),
+            models.Index(fields=["tenant", "begin_time", "status"], name="agent_execution_by_time"),
         ]
 
     @property

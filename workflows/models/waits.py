@@ -50,7 +50,7 @@ class Wait(TenantOwned):
     terms = JSONTextField(default=dict, editable=False)
     manifest = JSONTextField(null=True, editable=False)
     assignees = models.ManyToManyField(
-        settings.AUTH_USER_MODEL, related_name="+", verbose_name=_("assignees")
+        settings.AUTH_USER_MODEL, through="Assignee", related_name="+", verbose_name=_("assignees")
     )
     due_at = models.DateTimeField(_("due"), null=True)
     key_hash = models.CharField(max_length=64, blank=True, editable=False)
@@ -65,8 +65,38 @@ class Wait(TenantOwned):
         indexes = [
             models.Index(fields=["closed_seq", "due_at"], name="workflows_wait_due"),
             models.Index(fields=["key_hash", "closed_seq"], name="workflows_wait_key"),
-            models.Index(fields=["execution", "closed_seq"], name="workflows_wait_open"),
+            models.Index(fields=["tenant", "kind", "closed_seq"], name="workflows_wait_kind"),
+            # As wide as any query of one execution's waits, or SQLite would take the index above for it.
+            models.Index(fields=["execution", "closed_seq", "tenant", "kind"], name="workflows_wait_open"),
         ]
 
     def __str__(self) -> str:
         return self.path
+
+
+class Assignee(TenantOwned):
+    """Someone whom a wait asks. It repeats a little of the wait, so that their lists read one index."""
+
+    wait = models.ForeignKey(Wait, models.CASCADE, related_name="+", db_index=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
+    execution = models.ForeignKey(Execution, models.CASCADE, related_name="+", db_index=False)
+    # Null once the wait has closed.
+    open_since = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["wait", "tenant", "user"], name="workflows_assignee_once")
+        ]
+        indexes = [
+            models.Index(
+                fields=["user", "tenant", "open_since", "wait", "execution"], name="workflows_assignee_todo"
+            ),
+            models.Index(fields=["execution", "user", "tenant"], name="workflows_assignee_run"),
+        ]
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"
+
+    @classmethod
+    def of(cls, wait: Wait) -> "models.QuerySet[Assignee]":
+        return cls.rows.of(wait.tenant_id).filter(wait=wait.pk)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import Exists, Max, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
@@ -24,10 +24,9 @@ def sections(identity: Identity) -> list[Section]:
 
 @member_page
 def runs(request: HttpRequest, identity: Identity) -> HttpResponse:
-    ran = Definition.rows.of(identity.tenant_id).filter(
-        pk__in=executions.visible(identity).values("definition")
-    )
-    newest = ran.filter(pk__in=ran.order_by().values("code").annotate(last=Max("pk")).values("last"))
+    saved = Definition.rows.of(identity.tenant_id)
+    ran = saved.filter(Exists(executions.visible(identity).filter(definition=OuterRef("pk"))))
+    newest = saved.filter(pk__in=ran.order_by().values("code").annotate(last=Max("pk")).values("last"))
     props = {"workflows": list(newest.order_by("name", "code").values("code", "name")), "may": _may(identity)}
     return app_page(request, "runs", props, "wide")
 
