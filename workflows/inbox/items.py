@@ -24,8 +24,7 @@ Item = Wait | Task | Notice
 
 
 def sections(identity: Identity) -> list[Section]:
-    parts = notices.unread(identity), *executions.todo_keys(identity), instances.todo(identity)
-    count = sum(part.count() for part in parts)
+    count = waiting(identity).count()
     hint = _("Waiting for you") if count else _("Nothing waits for you")
     return [Section("", [Link(_("Inbox"), reverse("inbox:waiting"), "inbox", count, hint)])]
 
