@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 GROUP = "nudges"
 BATCH_SECONDS = 0.008
+PROGRESS_SECONDS = 0.1
 REJOIN_SECONDS = 1.0
 MEMBERSHIP_SECONDS = 60
 WARNING_SECONDS = 60
@@ -35,6 +36,13 @@ def announce(topic: str) -> None:
     _tell(topic)
     if relay := _relay or _connect():
         relay.send(topic)
+
+
+def announce_progress(topic: str) -> None:
+    """For what happens many times a second, and is only watched. The other processes hear a little later."""
+    _tell(topic)
+    if relay := _relay or _connect():
+        relay.send_later(topic)
 
 
 @contextmanager
@@ -95,7 +103,7 @@ class Relay:
     def __init__(self) -> None:
         self._name = uuid4().hex
         self._pending: set[str] = set()
-        self._woken = self._joined = False
+        self._woken = self._timed = self._joined = False
         self._wake, self._join, self._close = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._run, name="nudges", daemon=True)
@@ -106,6 +114,18 @@ class Relay:
         if not self._woken:
             self._woken = True
             self._set(self._wake)
+
+    def send_later(self, topic: str) -> None:
+        """With the next batch. One batch costs this process as much as several steps."""
+        self._pending.add(topic)
+        if not self._timed:
+            self._timed = True
+            with suppress(RuntimeError):  # The loop has closed.
+                self._loop.call_soon_threadsafe(self._loop.call_later, PROGRESS_SECONDS, self._time_is_up)
+
+    def _time_is_up(self) -> None:
+        self._timed = False
+        self._wake.set()
 
     def join(self) -> None:
         """Start receiving. A process that only announces is spared the others' traffic."""

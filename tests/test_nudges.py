@@ -1,5 +1,6 @@
 import queue
 import threading
+from contextlib import closing
 
 import pytest
 from django.db import connection
@@ -45,6 +46,20 @@ def test_a_failing_listener_troubles_neither_the_announcer_nor_the_others(caplog
         nudges.announce("a")
     assert heard.is_set()
     assert "ZeroDivisionError" in caplog.text
+
+
+def test_progress_reaches_the_other_processes_though_nothing_else_is_announced(settings, monkeypatch):
+    sent = queue.SimpleQueue()
+
+    async def group_send(layer, group, batch):
+        sent.put(batch["topics"])
+
+    settings.CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+    monkeypatch.setattr("channels.layers.InMemoryChannelLayer.group_send", group_send)
+    with closing(nudges.Relay()) as relay:
+        for topic in "first", "second":
+            relay.send_later(topic)
+            assert sent.get(timeout=10) == [topic]
 
 
 def test_a_nudged_task_runs_on_a_worker_thread(worker):

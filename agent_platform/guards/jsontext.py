@@ -112,7 +112,7 @@ def _parse(text: str | bytes) -> Any:
     source = text if isinstance(text, str) else text.decode(json.detect_encoding(text), "surrogatepass")
     source = source.removeprefix("\ufeff")
     try:
-        return json.loads(source, parse_constant=_not_a_number, parse_float=_finite)
+        return _decode(source)
     except _BadNumber as error:
         word, cause = error.args
         place = next(found.start() for found in _STRING_OR_WORD.finditer(source) if found[0] == word)
@@ -128,3 +128,6 @@ def _finite(digits: str) -> float:
     if math.isinf(number):
         raise _BadNumber(digits, _("the number %(number)s is too large") % {"number": digits[:40]})
     return number
+
+
+_decode = json.JSONDecoder(parse_constant=_not_a_number, parse_float=_finite).decode

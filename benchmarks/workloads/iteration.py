@@ -1,7 +1,7 @@
 """A script that doubles each of 1,000 numbers, or 10,000, whose results are collected in order."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, TypedDict
 
@@ -31,7 +31,9 @@ def contenders() -> Iterator[list[Contender]]:
 
 
 def judge(few: Result, many: Result, peer: Result) -> None:
-    targets.at_least(f"LangGraph's time over ours, {FEW:,} items", peer.over(few), 2, "x")
+    # LangGraph's time for an item doubles from FEW to MANY, so both of ours are held against its better one.
+    for our, count in (few, FEW), (many, MANY):
+        targets.at_least(f"LangGraph's item over ours of {count:,}", peer.over(our) * count / FEW, 2, "x")
     targets.at_most("ten times the items: time", many.over(few), 12, "x")
     note = f"{many.stored / 1000:,.0f} kB against {few.stored / 1000:,.0f}"
     targets.at_most("ten times the items: stored", many.stored / few.stored, 12, "x", note)
@@ -63,6 +65,6 @@ def _langgraph(saver: peers.Saver, count: int) -> Contender:
     return peers.langgraph(saver, builder, *_work(count), name=f"LangGraph, {count:,}", note=note)
 
 
-def _work(count: int) -> tuple:
+def _work(count: int) -> tuple[Callable[[], ours.Json], ours.Json, int]:
     items = list(range(count))
     return (lambda: {"items": items}), {"doubled": [item * 2 for item in items]}, count

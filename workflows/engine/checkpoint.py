@@ -38,7 +38,7 @@ class Checkpoint:
         """Applied to the machine, and not yet committed."""
         self._pending_bytes = 0
         self._committed_at = monotonic()
-        self._announce = partial(nudges.announce, states.topic(execution.pk))
+        self._announce = partial(nudges.announce_progress, states.topic(execution.pk))
 
     @classmethod
     def load(cls, execution: Execution) -> "Checkpoint":

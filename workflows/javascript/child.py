@@ -13,6 +13,7 @@ import struct
 import sys
 import threading
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 HEADER = struct.Struct("!cQ")
@@ -119,6 +120,7 @@ def _send(kind: bytes, text: str) -> None:
     sys.stdout.buffer.flush()
 
 
+@lru_cache(maxsize=1)  # It is nearly always the same as last time.
 def _limit_address_space(size: int) -> None:
     """A second fence behind the engine's own accounting, on the systems that allow it."""
     with suppress(ValueError, OSError):

@@ -48,7 +48,8 @@ class Process:
 
     def ask(self, asked: bytes, request: dict[str, Any], max_bytes: int) -> Reply:
         reply = Reply()
-        self._socket.settimeout(request["timeout"] + GRACE_SECONDS)
+        if (patience := request["timeout"] + GRACE_SECONDS) != self._socket.gettimeout():
+            self._socket.settimeout(patience)
         try:
             self._socket.sendall(child.frame(asked, marshal.dumps(request)))
             while True:
