@@ -27,7 +27,7 @@ export const Card = memo(function Card({ id, data, selected }: NodeProps<FlowNod
         <div>
           <strong title={data.label}>{data.label}</strong>
           {data.title !== data.label && <small>{data.title}</small>}
-          {data.summary && <p title={data.summary}>{data.summary}</p>}
+          {data.summary && data.summary !== data.label && <p title={data.summary}>{data.summary}</p>}
         </div>
         {editor && data.hasBranches && (
           <Button

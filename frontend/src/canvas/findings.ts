@@ -6,6 +6,7 @@ import { readGraph } from "./graph";
 const KEY = /`((?:\w+(?:\[\d+\])*\.)*)(\w+)(?:\[\d+\])*`/g;
 /** A node's id, or the path of one of its steps such as `each[*]/write`. */
 const STEP = /(?<![\w/`“])(?:\w+\[[^\]]*\]\/)*(\w+)(?![\w[/])/g;
+const LIST = /[:：] ?[\w[\]*/]+(?:(?:, |、| → )[\w[\]*/]+)*[.。]$/;
 
 /** The server names a node by its id and a field by its key. This names them as the canvas and the forms do. */
 export function worded(finding: Finding, dsl: Dsl, contract: Contract): Finding {
@@ -22,12 +23,15 @@ export function worded(finding: Finding, dsl: Dsl, contract: Contract): Finding 
       const title = isFree ? key : key === "variables" ? t("Inputs") : titleOf(key, schemas);
       return title ? `“${title}”` : all;
     });
-  // An id may be an ordinary word too, so only a path, or the word that opens the message, is taken for one.
-  const named = (text: string) =>
-    text.replace(STEP, (all, id: string, at: number) => {
-      const label = all !== id || (at === 0 && id === node?.id) ? nodes.get(id)?.label : undefined;
+  // An id may be an ordinary word too, so it counts only in a path, in a closing list, or as the first word.
+  function named(text: string) {
+    const listAt = LIST.exec(text)?.index ?? text.length;
+    return text.replace(STEP, (all, id: string, at: number) => {
+      const isId = all !== id || (at === 0 && id === node?.id) || at > listAt;
+      const label = isId ? nodes.get(id)?.label : undefined;
       return label && label !== id ? `“${label}”` : all;
     });
+  }
 
   const prefix = `${finding.nodeId}: `;
   const message = finding.message.slice(finding.message.startsWith(prefix) ? prefix.length : 0);
