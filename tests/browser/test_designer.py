@@ -73,7 +73,8 @@ def test_every_example_opens_and_saves_unchanged(installation, page):
 
 def test_edits_outlast_a_conflict_a_lost_connection_and_a_slip_towards_the_door(installation, page, browse):
     browse.expect_refusals()
-    dsl = workflow(script("one", "return 1"), id="contested") | {"name": "First"}
+    variables = [{"key": "sizes", "default": {"2": 1.0, "1": 0}}]
+    dsl = workflow(script("one", "return 1"), id="contested", variables=variables) | {"name": "First"}
     first = opened(installation, page, dsl)
     rename(page, "Mine")
     with page.expect_event("dialog") as asked:
@@ -110,6 +111,7 @@ def test_edits_outlast_a_conflict_a_lost_connection_and_a_slip_towards_the_door(
         button(page, "Save as a new draft").dblclick()
     versions = installation.admin.get(DEFINITIONS + "version-list", code="contested").ok()
     assert [version["name"] for version in versions] == ["Too late", "In the tunnel"]
+    assert json.dumps(stored(installation, shown_id(page))["dsl"]["variables"]) == json.dumps(variables)
 
 
 def test_a_file_comes_in_and_goes_out_with_all_its_digits(installation, page):

@@ -68,8 +68,8 @@ def test_a_workflow_is_drawn_mended_tried_and_published(installation, page):
     expect(canvas.link("Condition: no", "Loop")).to_be_attached()
 
     # What was forgotten and what was mistyped are both found, and named as the forms name them.
-    canvas.head("Loop").click()
-    expect(form).to_contain_text("“Loop” is not set up correctly. Give either “List” or")
+    page.get_by_role("button", name=re.compile(r"^\d findings?$")).click()
+    page.get_by_role("button", name="“Loop” is not set up correctly. Give either “List” or").click()
     write(box("List"), "thi", "Enter")
     expect(canvas.node("Add a row").get_by_role("button", name="Findings: 2")).to_be_visible()
     canvas.head("Condition").click()

@@ -158,7 +158,7 @@ class _Linker:
             self.report("V0", None, ("edges",), _("No edge leaves START."), fix)
         for node in self.graph.top.members:
             if (node, False) not in self.exits and node.id not in self.perhaps_members:
-                message = _("No edge leaves %(id)s, so there is no way from it to END.") % {"id": node.id}
+                message = _("%(id)s leads nowhere, so there is no way from it to END.") % {"id": node.id}
                 self.report(
                     "V0", node, node.place, message, _("Add an edge from it to the next node or to END.")
                 )

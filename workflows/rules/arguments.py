@@ -62,12 +62,14 @@ def arguments_that_are_no_object(subject: Subject) -> Iterator[Fault]:
 @rule("V21")
 def arguments_that_break_the_schema(subject: Subject) -> Iterator[Fault]:
     """Arguments that break the schema of their tool or its data interface, templates aside."""
-    message = _("%(path)s calls %(tool)s, and %(argument)s is not valid.")
+    invalid = _("%(path)s calls %(tool)s, and %(argument)s is not valid.")
+    missing = _("%(path)s calls %(tool)s without `%(argument)s`."), _("Fill it in.")
     for visit, call in calls(subject):
         for problem in argument_problems(subject).get(visit, ()):
             argument = format_path(problem.path)[:200] or _("the object of arguments")
             names = {"path": visit.path, "tool": call.name, "argument": argument}
-            yield Fault.at(visit, message % names, problem.message, *ARGS, *problem.path)
+            message, fix = missing if problem.kind == "missing" else (invalid, problem.message)
+            yield Fault.at(visit, message % names, fix, *ARGS, *problem.path)
 
 
 @rule("V21")

@@ -132,7 +132,7 @@ function Trigger({ dsl, contract }: { dsl: Dsl; contract: Contract }) {
 
 /** A graph runs downwards, so a longer one needs more room to stay legible. */
 function graphHeight({ nodes }: Dsl): number {
-  return Math.min(110 + 80 * (Array.isArray(nodes) ? nodes.length : 1), 460);
+  return Math.min(130 + 100 * (Array.isArray(nodes) ? nodes.length : 1), 540);
 }
 
 function LiveGraph({ dsl, contract, executionId }: { dsl: Dsl; contract: Contract; executionId: number }) {

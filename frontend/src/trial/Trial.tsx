@@ -1,5 +1,7 @@
-import { useDesigner } from "../designer/store";
+import { FindingList } from "../designer/Findings";
+import { reveal, useDesigner } from "../designer/store";
 import { InputForm } from "../fields/InputForm";
+import { hasCode } from "../shared/api";
 import { t } from "../shared/i18n";
 import { Button, Failure } from "../shared/ui";
 import { Cues } from "./Cues";
@@ -12,6 +14,8 @@ import "./trial.css";
 export function Trial() {
   const dsl = useDesigner((state) => state.dsl);
   const { input, of, steps, ending, error, control } = useTrial();
+  const verdict = useDesigner((state) => state.verdict);
+  const obstacles = hasCode(error, "WORKFLOW_DSL_INVALID") && verdict?.of === of ? verdict?.errors : [];
   return (
     <div className="trial">
       <header className="row">
@@ -39,7 +43,16 @@ export function Trial() {
             )}
           </p>
         )}
-        <Failure error={error} />
+        {obstacles?.length ? (
+          <>
+            <p className="message error" role="alert">
+              {t("It cannot be tried yet. Choose an error to go to its place.")}
+            </p>
+            <FindingList findings={obstacles} onChoose={reveal} />
+          </>
+        ) : (
+          <Failure error={error} />
+        )}
         {control && (
           <div className="message info failure">
             <span>{t("Trying…")}</span>
