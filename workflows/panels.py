@@ -85,7 +85,7 @@ def open_approvals(identity: Identity, period: Period) -> Panel:
             (WaitKind.CONFIRM, _("Confirmations"), "warning"),
             (WaitKind.IN_DOUBT, _("In doubt"), "error"),
         ):
-            counts = _counted(waits.filter(kind=kind.value), "execution__workflow_code")
+            counts = _counted(waits.filter(kind=kind.value), "workflow_code")
             figures.append((label, counts.total()))
             bars += [
                 Bar(

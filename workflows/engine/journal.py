@@ -114,6 +114,7 @@ class Journal:
         wait = Wait(
             tenant_id=self.execution.tenant_id,
             execution=self.execution,
+            workflow_code=self.execution.workflow_code,
             seq=record.seq,
             kind=suspend.kind.value,
             path=record.path,

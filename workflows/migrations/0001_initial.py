@@ -262,6 +262,7 @@ class Migration(migrations.Migration):
                 (
                     "user",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
@@ -366,6 +367,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("seq", models.PositiveIntegerField(editable=False)),
+                ("workflow_code", models.CharField(editable=False, max_length=63)),
                 ("closed_seq", models.PositiveIntegerField(editable=False, null=True)),
                 (
                     "kind",
@@ -494,7 +496,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="execution",
-            index=models.Index(fields=["tenant", "user"], name="agent_execution_user"),
+            index=models.Index(fields=["user", "tenant"], name="agent_execution_user"),
         ),
         migrations.AddIndex(
             model_name="execution",
@@ -502,7 +504,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="wait",
-            index=models.Index(fields=["tenant", "kind", "closed_seq"], name="workflows_wait_kind"),
+            index=models.Index(
+                fields=["tenant", "kind", "closed_seq", "workflow_code"], name="workflows_wait_kind"
+            ),
         ),
         migrations.AddIndex(
             model_name="definition",
@@ -528,7 +532,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="execution",
-            index=models.Index(fields=["tenant", "begin_time", "status"], name="agent_execution_by_time"),
+            index=models.Index(
+                fields=["tenant", "begin_time", "status", "user"], name="agent_execution_by_time"
+            ),
         ),
         migrations.AddConstraint(
             model_name="step",

@@ -45,7 +45,12 @@ class Execution(TenantOwned):
     workflow_code = models.CharField(_("workflow"), max_length=63)
     workflow_version = models.PositiveIntegerField(_("version"))
     user = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", verbose_name=_("runs as")
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        db_index=False,
+        verbose_name=_("runs as"),
     )
     # Its steps' idempotency keys derive from this, so they differ between installations too.
     key = models.UUIDField(default=uuid4, editable=False)
@@ -87,9 +92,9 @@ class Execution(TenantOwned):
         indexes = [
             models.Index(fields=["tenant", "status"], name="agent_execution_status"),
             models.Index(fields=["tenant", "workflow_code"], name="agent_execution_code"),
-            models.Index(fields=["tenant", "user"], name="agent_execution_user"),
+            models.Index(fields=["user", "tenant"], name="agent_execution_user"),
             models.Index(fields=["tenant", "definition"], name="agent_execution_definition"),
-            models.Index(fields=["tenant", "begin_time", "status"], name="agent_execution_by_time"),
+            models.Index(fields=["tenant", "begin_time", "status", "user"], name="agent_execution_by_time"),
         ]
 
     @property

@@ -38,6 +38,8 @@ class Wait(TenantOwned):
     execution = models.ForeignKey(
         Execution, models.CASCADE, related_name="waits", db_index=False, verbose_name=_("execution")
     )
+    # Its execution's, so that open waits are counted by workflow from an index alone.
+    workflow_code = models.CharField(max_length=63, editable=False)
     # The numbers of the journal entries that opened and closed it.
     seq = models.PositiveIntegerField(editable=False)
     closed_seq = models.PositiveIntegerField(null=True, editable=False)
@@ -65,7 +67,9 @@ class Wait(TenantOwned):
         indexes = [
             models.Index(fields=["closed_seq", "due_at"], name="workflows_wait_due"),
             models.Index(fields=["key_hash", "closed_seq"], name="workflows_wait_key"),
-            models.Index(fields=["tenant", "kind", "closed_seq"], name="workflows_wait_kind"),
+            models.Index(
+                fields=["tenant", "kind", "closed_seq", "workflow_code"], name="workflows_wait_kind"
+            ),
             # As wide as any query of one execution's waits, or SQLite would take the index above for it.
             models.Index(fields=["execution", "closed_seq", "tenant", "kind"], name="workflows_wait_open"),
         ]

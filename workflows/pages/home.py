@@ -24,6 +24,7 @@ from workflows.executions import RUN
 from workflows.inbox import items
 from workflows.inbox.models import Notice
 from workflows.models import Definition, Execution
+from workflows.views import ExecutionRow
 
 EXAMPLE = "approve_expense"
 SHOWN = 6
@@ -60,7 +61,7 @@ def home(request: HttpRequest) -> HttpResponse:
 def _home(request: HttpRequest, identity: Identity) -> HttpResponse:
     steps = list(_first_steps(identity, request.user.is_staff)) if identity.can(QUERY) else []
     waiting = items.load(identity.tenant_id, list(items.waiting(identity)[:SHOWN]))
-    runs = executions.visible(identity).select_related("definition").defer("pinned", "definition__dsl")
+    runs = ExecutionRow.named(identity.tenant_id, executions.visible(identity).defer("pinned"))
     context = {
         "steps": steps,
         "done": sum(step.done for step in steps),
