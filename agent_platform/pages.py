@@ -42,7 +42,7 @@ def app_page(request: HttpRequest, page: str, props: dict[str, Any], width: str 
     return render(request, "agent_platform/app.html", context)
 
 
-def nothing_remote(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def nothing_remote(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
     """Should a user's or a model's text ever become markup, it can run no script and load nothing."""
 
     @wraps(view)
