@@ -20,7 +20,7 @@ from django.db.models import Min
 from agent_platform import clock, nudges
 from agent_platform.errors import PlatformError
 from tests.simulation.commits import watched_connection
-from tests.simulation.world import Broken
+from tests.simulation.world import Broken, promise
 from tests.support.runs import Crash
 from tools import registry
 from workflows.engine import checkpoint, driver, heartbeat, states
@@ -44,6 +44,9 @@ class Process:
     transaction: int = 0
     dead: bool = False
     thawed: bool = False
+    has_lease: bool = False
+    overtaken: bool = False
+    steps_before: int = 0
 
 
 class Simulator:
@@ -101,8 +104,7 @@ class Simulator:
         if self._nudged:
             return partial(driver.drive, self._nudged.pop())
         if execution.status in ENDED:
-            retried = Step.of(execution).filter(kind="retry")
-            return world.retry if execution.status in RETRIABLE and not retried.exists() else None
+            return world.retry if execution.status in RETRIABLE and not self._entries("retry") else None
         if answers := world.answers():
             return self.random.choice(answers)
         self.now = max(self.now, self._next_due(execution))
@@ -149,12 +151,18 @@ class Simulator:
                 self._as_process(answer)
         self._suffer("cancel")
         self._suffer("cancel-and-undo")
+        if process.overtaken:
+            process.steps_before = self._entries("step")
 
     def commits(self, statement):
         self.points[self.process.transaction] = f"{self.process.name}: {statement}"
         self._suffer("crash-before")
 
     def committed(self):
+        process = self.process
+        process.has_lease = process.name == "drive"  # A driver's first commit is its claim.
+        if process.overtaken:
+            promise("an overtaken driver commits no step", self._entries("step") == process.steps_before)
         self._suffer("crash-after")
         self._suffer("freeze-after")
 
@@ -166,13 +174,18 @@ class Simulator:
             process.dead, self._deaths = True, self._deaths + 1
             raise Crash
         if fault.startswith("freeze"):
-            # It thaws when the run has ended, or in the middle of it when another process dies.
-            deaths = self._deaths
-            self._go_on(until=lambda: self._deaths > deaths)
+            # It thaws when the run has ended; or midway, once it is overtaken and another process has died.
+            deaths, claims = self._deaths, self._entries("claim")
+            self._go_on(until=lambda: self._deaths > deaths and self._entries("claim") > claims)
             for held_up in self._processes:
                 held_up.thawed = True
+                held_up.overtaken |= held_up.has_lease and self._entries("claim") > claims
         elif self.world.execution:
             self._as_process(partial(self.world.cancel, compensate=fault == "cancel-and-undo"))
+
+    def _entries(self, kind):
+        execution = self.world.execution
+        return Step.of(execution).filter(kind=kind).count() if execution else 0
 
     # What the engine is given in place of time, threads and a broker
 

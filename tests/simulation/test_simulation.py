@@ -74,11 +74,11 @@ class Simulation:
             raise
         return outcome
 
-    def fault_every_commit(self):
+    def fault_every_commit(self, kinds=FAULTS):
         random = Random(self.case.seed)
         points = list(self.points.items())
         for position, (number, _commit) in enumerate(points):
-            for fault in FAULTS:
+            for fault in kinds:
                 faults = {number: fault}
                 if fault.startswith("freeze") and random.random() < 0.7:
                     faults[number + random.randint(2, 6)] = "crash-after"
@@ -105,6 +105,7 @@ def read_faults(plan):
 @pytest.fixture
 def simulate(runs, owner, monkeypatch, settings, caplog):
     settings.REDIS_URL = ""
+    caplog.set_level(logging.ERROR, "workflows")
     simulator = Simulator(monkeypatch)
     yield lambda seed: Simulation(seed, simulator, runs, owner, caplog)
     simulator.close()
@@ -146,21 +147,27 @@ def begin_without_intent(driver, attempt):
 
 
 @pytest.mark.parametrize(
-    ("owner_class", "method", "sabotage", "broken"),
+    ("owner_class", "method", "sabotage", "fault", "broken"),
     [
-        (Journal, "append", append_at_the_end, "a committed step never runs again"),
-        (Driver, "_write", write_then_record, "a write to the database happens exactly once"),
-        (Driver, "_may_begin", begin_without_intent, "an outside write is never repeated unasked"),
+        (Journal, "append", append_at_the_end, "freeze-before", "an overtaken driver commits no step"),
+        (Driver, "_write", write_then_record, "crash-after", "a write to the database happens exactly once"),
+        (
+            Driver,
+            "_may_begin",
+            begin_without_intent,
+            "crash-before",
+            "an outside write is never repeated unasked",
+        ),
     ],
     ids=["no fence", "a write apart from its step", "no intent"],
 )
 def test_it_catches_a_broken_engine_and_says_how_to_see_that_again(
-    simulate, monkeypatch, owner_class, method, sabotage, broken
+    simulate, monkeypatch, owner_class, method, sabotage, fault, broken
 ):
     monkeypatch.setattr(owner_class, method, sabotage)
     simulation = simulate(PLAIN)
     with pytest.raises(Broken, match=broken) as first:
-        simulation.fault_every_commit()
+        simulation.fault_every_commit([fault])
 
     with pytest.raises(Broken, match=broken) as again:
         simulation.run(read_faults(re.search(r"TEST_FAULTS=(\S+)", first.value.__notes__[-1])[1]))
