@@ -2,18 +2,15 @@
 
 import re
 
-from django.db import connections
-
 _READ = re.compile(r"\s*(SELECT|BEGIN|SAVEPOINT|RELEASE|ROLLBACK|SET|PRAGMA)\b", re.IGNORECASE)
 
 
-def watched_connection(watcher):
-    """A connection that tells the watcher of each transaction, and of each write that commits by itself.
+def watched_connection(plain, watcher):
+    """A twin of `plain` that tells the watcher of each transaction, and of each write that commits by itself.
 
     `begins()` comes while no lock is held. `commits(statement)` and `committed()` stand on either side of
     the commit, if there is anything to commit. Any of them may raise.
     """
-    plain = connections["default"]
 
     class Watched(type(plain)):
         first_write = None

@@ -121,7 +121,7 @@ class Simulator:
         process = Process(getattr(action, "func", action).__name__)
         self._processes.append(process)
         if len(self._connections) == len(self._processes):
-            self._connections.append(watched_connection(self))
+            self._connections.append(watched_connection(self._connections[0], self))
         connections["default"] = self._connections[len(self._processes)]
         try:
             try:
