@@ -5,6 +5,7 @@ from threading import Event as Flag
 from time import monotonic
 from typing import Any
 
+from django.db import connection
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.urls import path
@@ -16,7 +17,6 @@ from rest_framework.views import APIView
 
 from agent_platform import clock, nudges
 from agent_platform.api.envelope import encode, enveloped, failure, success
-from agent_platform.db import pool
 from agent_platform.errors import PlatformError
 from workflows import views
 from workflows.engine import states
@@ -106,6 +106,6 @@ def _await_end(execution: Execution) -> None:
     with nudges.listen(states.rest_topic(execution.pk), rested.set):
         while (left := deadline - monotonic()) > 0 and going.exists():
             # Otherwise a burst of deliveries would take the connections that their runs need.
-            pool.release()
+            connection.close()
             rested.wait(min(left, POLL_SECONDS))
             rested.clear()
