@@ -23,7 +23,7 @@ os.environ.update(
 from agent_platform.settings import *  # noqa: E402, F403
 from agent_platform.settings import DATABASES  # noqa: E402
 
-DATABASES["default"]["TEST"] = {"NAME": str(DATABASES["default"]["NAME"])}
+DATABASES["default"]["TEST"] = {"NAME": str(DATABASES["default"]["NAME"]), "CHARSET": "utf8mb4"}
 if not _server:
     # These commits need not outlast a power cut. The tests that kill a process use the product's settings.
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
