@@ -35,7 +35,7 @@ class Cursor(base.SQLiteCursorWrapper):
     def convert_query(self, query: str, *, param_names: Any = None) -> str:
         if param_names is None and "%%" not in query:
             return query.replace("%s", "?")  # Django's regular expression costs as much as a small query.
-        return super().convert_query(query, param_names=param_names)
+        return super().convert_query(query, param_names=param_names)  # type: ignore[misc]
 
 
 class DatabaseWrapper(Borrower, base.DatabaseWrapper):
