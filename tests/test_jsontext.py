@@ -69,6 +69,12 @@ def test_depth_is_allowed_up_to_the_limit():
     assert jsontext.checked_dumps(nested(3), "It", max_bytes=7, max_depth=3) == "[[[1]]]"
 
 
+def test_the_platform_s_own_levels_count_neither_in_the_limit_nor_in_its_message():
+    limits = {"max_bytes": 100, "max_depth": 3, "wrapping": 1}
+    assert jsontext.checked_dumps(nested(4), "It", **limits) == "[[[[1]]]]"
+    assert "limit of 3 levels" in refusal(jsontext.checked_dumps, nested(5), **limits).message
+
+
 @pytest.mark.parametrize("depth", [4, 100_000])
 def test_depth_past_the_limit_is_refused_in_both_directions(depth):
     assert refusal(jsontext.loads, "[" * depth + "]" * depth, max_depth=3).code == "LIMIT_EXCEEDED"

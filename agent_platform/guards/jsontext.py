@@ -62,8 +62,11 @@ def loads(text: str | bytes, what: Name, *, max_depth: int) -> Any:
     return value
 
 
-def checked_dumps(value: Any, what: Name, *, max_bytes: int, max_depth: int) -> str:
-    """The text of a value that is about to be stored, unless it is too large, too deep or not JSON."""
+def checked_dumps(value: Any, what: Name, *, max_bytes: int, max_depth: int, wrapping: int = 0) -> str:
+    """The text of a value that is about to be stored, unless it is too large, too deep or not JSON.
+
+    `wrapping` is how many of its outer levels are the platform's own, and don't count.
+    """
     try:
         text = dumps(value)
     except RecursionError:
@@ -74,7 +77,7 @@ def checked_dumps(value: Any, what: Name, *, max_bytes: int, max_depth: int) -> 
         ) from None
     check_size(len(text) if text.isascii() else len(text.encode()), what, max_bytes)
     if text.count("[") + text.count("{") > max_depth:
-        check_depth(value, what, max_depth)
+        check_depth(value, what, max_depth, wrapping)
     return text
 
 
@@ -88,9 +91,9 @@ def check_size(size: int, what: Name, max_bytes: int) -> None:
         )
 
 
-def check_depth(value: Any, what: Name, max_depth: int) -> None:
+def check_depth(value: Any, what: Name, max_depth: int, wrapping: int = 0) -> None:
     level = [value]
-    for _depth in range(max_depth + 1):
+    for _depth in range(wrapping + max_depth + 1):
         containers = [item for item in level if isinstance(item, dict | list | tuple)]
         if not containers:
             return

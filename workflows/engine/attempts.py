@@ -220,7 +220,11 @@ class Attempt:
 def _checked(values: Any, what: jsontext.Name) -> str:
     """The text of a list or object of values, each of which may be as deep as the limit."""
     return jsontext.checked_dumps(
-        values, what, max_bytes=settings.AGENT_MAX_VALUE_BYTES, max_depth=settings.AGENT_MAX_JSON_DEPTH + 1
+        values,
+        what,
+        max_bytes=settings.AGENT_MAX_VALUE_BYTES,
+        max_depth=settings.AGENT_MAX_JSON_DEPTH,
+        wrapping=1,
     )
 
 

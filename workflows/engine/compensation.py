@@ -25,7 +25,8 @@ def settle(compensation: Compensation, task: Task, context: Context, writes: dic
             undo,
             _("The undo"),
             max_bytes=settings.AGENT_MAX_VALUE_BYTES,
-            max_depth=settings.AGENT_MAX_JSON_DEPTH + 4,
+            max_depth=settings.AGENT_MAX_JSON_DEPTH,
+            wrapping=4,
         )
     except PlatformError as error:
         message = _("Its undo could not be prepared. %(cause)s") % {"cause": error.message}

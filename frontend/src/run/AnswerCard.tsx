@@ -1,6 +1,7 @@
 import { type SubmitEvent, useEffect, useRef, useState } from "react";
 import { useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
+import { refreshNavigation } from "../shared/navigation";
 import { Failure, Loading } from "../shared/ui";
 import type { OpenWait } from "./types";
 
@@ -21,8 +22,9 @@ export function AnswerCard({ wait, onAnswered }: { wait: OpenWait; onAnswered: (
     const body = new FormData(event.target as HTMLFormElement, event.nativeEvent.submitter);
     sending.run(async () => {
       const again = await ask(address, { method: "POST", body });
-      if (again) setRefused(again);
-      else onAnswered();
+      if (again) return setRefused(again);
+      onAnswered();
+      await refreshNavigation();
     });
   };
   if (card.error) return <Failure error={card.error} onRetry={card.reload} />;
