@@ -15,7 +15,7 @@ def at_least(what: str, figure: float, target: float, unit: str, note: str = "")
 
 def _show(what: str, figure: float, target: float, unit: str, note: str, *, met: bool) -> None:
     verdict = "met" if met else "MISSED"
-    shown, limit = f"{figure:.{2 if target < 10 else 0}f}{unit}", f"{target:g}{unit}"
+    shown, limit = f"{figure:.{2 if target < 20 else 0}f}{unit}", f"{target:g}{unit}"
     print(f"  {what:<44}{shown:>8}   target {limit:<8}{verdict:<8}{note}".rstrip())
 
 

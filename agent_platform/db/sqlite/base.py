@@ -65,7 +65,7 @@ class DatabaseWrapper(Borrower, base.DatabaseWrapper):
 
     def _close(self) -> None:
         try:
-            super()._close()  # type: ignore[misc]
+            super()._close()
         finally:
             self._end_turn()
 
