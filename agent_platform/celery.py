@@ -57,7 +57,7 @@ def _configuration() -> dict[str, Any]:
     }
 
 
-class _Nudged(Task):  # type: ignore[type-arg]
+class _Nudged(Task):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         try:
             return self.run(*args, **kwargs)
@@ -69,7 +69,7 @@ class _Nudged(Task):  # type: ignore[type-arg]
 
 
 # Celery's Django fixup would close the database connection around every task.
-app = Celery("agent_platform", fixups=[], task_cls=_Nudged)
+app: "Celery[Any]" = Celery("agent_platform", fixups=[], task_cls=_Nudged)
 app.add_defaults(_configuration)
 app.autodiscover_tasks(lambda: [config.name for config in apps.get_app_configs()])
 app.set_default()

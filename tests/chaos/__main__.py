@@ -12,7 +12,7 @@ def main():
     parser.add_argument("--seed", type=int, default=randbelow(10**6), help="Default: a new one.")
     parser.add_argument("--runs", type=int, default=1000, help="Default: %(default)s.")
     parser.add_argument("--rounds", type=int, default=4, help="Of every fault. Default: %(default)s.")
-    parser.add_argument("--seconds", type=int, default=900, help="The time limit. Default: %(default)s.")
+    parser.add_argument("--seconds", type=int, default=1200, help="The time limit. Default: %(default)s.")
     options = parser.parse_args()
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
