@@ -41,7 +41,10 @@ def visible(identity: Identity, *, listing: bool = False) -> QuerySet[Execution]
         involvements.append((Wait.rows.of(identity.tenant_id).filter(_doubted(identity)), "execution"))
     seen = Q(user=identity.user_id)
     for rows, run_id in involvements:
-        seen |= Q(pk__in=rows.values(run_id)) if listing else Exists(rows.filter(**{run_id: OuterRef("pk")}))
+        if listing:
+            seen |= Q(pk__in=rows.values(run_id))
+        else:
+            seen |= Q(Exists(rows.filter(**{run_id: OuterRef("pk")})))
     return executions.filter(seen)
 
 

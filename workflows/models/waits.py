@@ -3,6 +3,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from agent_platform.db.fields import JSONTextField
+from agent_platform.tenancy.models import User
 from agent_platform.tenancy.scoping import TenantOwned
 from workflows.interpreter.entries import WaitKind
 from workflows.models.executions import Execution
@@ -51,7 +52,7 @@ class Wait(TenantOwned):
     # What an answer is checked against, and whatever else its node wants shown.
     terms = JSONTextField(default=dict, editable=False)
     manifest = JSONTextField(null=True, editable=False)
-    assignees = models.ManyToManyField(
+    assignees: "models.ManyToManyField[User, Assignee]" = models.ManyToManyField(
         settings.AUTH_USER_MODEL, through="Assignee", related_name="+", verbose_name=_("assignees")
     )
     due_at = models.DateTimeField(_("due"), null=True)
