@@ -84,6 +84,22 @@ def test_a_change_that_nothing_listens_to_costs_one_query_for_triggers_and_one_f
     assert len(queries) == 2
 
 
+def test_a_step_asks_nothing_twice_and_still_meets_a_listener_that_was_published_just_before(runs, add):
+    def adding(sku):
+        args = {"code": "Orders", "data": {"sku": sku}}
+        with CaptureQueriesContext(connection) as queries:
+            assert runs.run(workflow(tool("add", "form_data_create", args), id=sku)).status == "SUCCEEDED"
+        sql = [each["sql"] for each in queries]
+        form = next(n for n, each in reversed(list(enumerate(sql))) if "approvals_process" in each)
+        return [each.split()[0] for each in sql[form : sql.index("COMMIT", form)]]
+
+    # The form, the table's lock, the row and the step.
+    assert adding("unheard") == ["SELECT", "SELECT", "INSERT", "INSERT"]
+    runs.publish(on("create"))
+    adding("heard")
+    assert [each.workflow_code for each in started()].count("on_create") == 1
+
+
 def test_runs_go_as_the_publisher_and_only_while_they_may_read_the_form(theirs, publisher, use, add, skips):
     [warning] = theirs.validate(on("create"))["warnings"]
     definition_id = theirs.publish(on("create", form="orders"))

@@ -11,12 +11,12 @@ from agent_platform.db.prepared import prepared
 from tools.approvals import instances, processes
 from tools.approvals.models import Instance, Process
 from tools.records.models import Form
-from tools.records.signals import FormEvent, row_changed
+from tools.records.signals import FormEvent, followers, row_changed
 
 
 @receiver(row_changed)
 def follow_row(event: FormEvent, **_signal: Any) -> None:
-    if event.event_type == "create":
+    if event.event_type == "create" and event.followed:
         _start(event)
     elif event.event_type == "delete":
         _cancel(event)
@@ -31,6 +31,13 @@ def _start(event: FormEvent) -> None:
 def _bound(tenant_id: int, form_key: str) -> QuerySet[Process, tuple[str, int]]:
     latest = processes.latest(tenant_id).alias(form=Lower("form_code"))
     return latest.filter(form=form_key).values_list("key", "version")
+
+
+def _ever_bound(tenant_id: int, form_key: str) -> QuerySet[Process]:
+    return Process.rows.of(tenant_id).alias(form=Lower("form_code")).filter(form=form_key)
+
+
+followers.append(_ever_bound)
 
 
 def _cancel(event: FormEvent) -> None:

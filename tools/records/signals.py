@@ -1,8 +1,10 @@
 """News for other apps. It is sent inside the transaction that makes it true."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from django.db.models import QuerySet
 from django.dispatch import Signal
 
 from agent_platform.tenancy.identity import Identity
@@ -19,7 +21,15 @@ class FormEvent:
     """The whole row, as the form gives it: after the change or, for a deletion, before."""
     depth: int = 0
     """How many runs, each started by the one before, have led to it."""
+    followed: bool = True
+    """False if none of the `followers` found anything as the write began, so that they need not look."""
 
 
 row_changed = Signal()
 """With `event`."""
+
+followers: list[Callable[[int, str], QuerySet[Any]]] = []
+"""Each finds what may act on a form's rows, from a tenant's id and the form's key, as `prepared` gives them.
+
+Apps add theirs as they start. They are asked within the query for the form, which spares a write theirs.
+"""

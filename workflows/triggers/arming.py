@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import CharField, QuerySet, Value
+from django.db.models.functions import Concat
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
@@ -120,6 +121,12 @@ def on_form(tenant_id: int, form_code: str, event_type: str) -> list[Definition]
 def _on_form(tenant_id: int, key: str) -> QuerySet[Definition]:
     armed = Definition.rows.of(tenant_id).filter(trigger_armed=True, trigger_type=FormEventTrigger.type_name)
     return armed.filter(trigger_key=key).defer(*_LARGE)
+
+
+def on_any_event(tenant_id: int, form_key: str) -> QuerySet[Definition]:
+    endings = (FormEventTrigger.key_of("", event_type) for event_type in ("create", "update", "delete"))
+    keys = [Concat(form_key, Value(ending), output_field=CharField()) for ending in endings]
+    return Definition.rows.of(tenant_id).filter(trigger_armed=True, trigger_key__in=keys)
 
 
 def for_agent(tenant_id: int, agent_code: str) -> Definition | None:

@@ -4,12 +4,16 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from tools.records.signals import FormEvent, row_changed
+from tools.records.signals import FormEvent, followers, row_changed
 from workflows.triggers import arming, starting
+
+followers.append(arming.on_any_event)
 
 
 @receiver(row_changed)
 def start_listeners(event: FormEvent, **_signal: Any) -> None:
+    if not event.followed:
+        return
     payload = {
         "formCode": event.form_code,
         "eventType": event.event_type,

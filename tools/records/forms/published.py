@@ -1,17 +1,19 @@
 """Forms as members, and so rows, know them."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from tools.changes import Rehearsal
+from tools.records import signals
 from tools.records.forms import access, register, specs
 from tools.records.models import Form, Table
 
@@ -43,14 +45,28 @@ def current(identity: Identity, code: str) -> PublishedForm:
     return _built(*stored) if stored else find(Rehearsal(identity), code)
 
 
+def for_writing(identity: Identity, code: str) -> tuple[PublishedForm, bool]:
+    """`current`, and from the same query whether anything follows the form's rows."""
+    key = code.lower()
+    stored = first(_stored_and_followed(identity.tenant_id, key)) if specs.CODE.fullmatch(key) else None
+    return (_built(*stored[:-1]), stored[-1]) if stored else (find(Rehearsal(identity), code), True)
+
+
 _TABLE_FIELDS = ("id", "tenant_id", "name", "definition", "revision")
 
 
-@prepared
-def _stored(tenant_id: int, key: str) -> QuerySet[Form, tuple[Any, ...]]:
+def _query(tenant_id: int, key: str, *more: Any) -> QuerySet[Form, tuple[Any, ...]]:
     forms = Form.rows.of(tenant_id).filter(key=key).exclude(published="")
     of_table = (f"table__{name}" for name in _TABLE_FIELDS)
-    return forms.values_list("code", "published_name", "published", *of_table)
+    return forms.values_list("code", "published_name", "published", *of_table, *more)
+
+
+_stored = prepared(_query)
+
+
+@prepared
+def _stored_and_followed(tenant_id: int, key: str) -> QuerySet[Form, tuple[Any, ...]]:
+    return _query(tenant_id, key, reduce(or_, (Exists(each(tenant_id, key)) for each in signals.followers)))
 
 
 @lru_cache(maxsize=512)

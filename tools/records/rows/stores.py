@@ -74,15 +74,11 @@ def first(rows: QuerySet[Any], spec: TableSpec, wanted: Row) -> tuple[int, Row] 
     return None
 
 
-class _Refused(Exception):
-    """The database refused this row, under this id."""
-
-
 class TableStore(Store):
     """Each write sends its news. Get one from `opened`."""
 
-    def __init__(self, identity: Identity, form: Form, depth: int, alone: bool) -> None:
-        self.identity, self.form, self._depth = identity, form, depth
+    def __init__(self, identity: Identity, form: Form, depth: int, alone: bool, followed: bool) -> None:
+        self.identity, self.form, self._depth, self._followed = identity, form, depth, followed
         table = locks.hold(form.table, alone=alone)
         self.spec, self._model = table.spec, dynamic.model_of(table)
         self._rows = self._model.objects
@@ -99,7 +95,7 @@ class TableStore(Store):
     def insert(self, row: Row) -> int:
         now = values.moment_text(clock.now())
         stamps = {"creator": self.identity.user_id, "create_time": now, "update_time": now}
-        with _refusing(None, row):
+        with self._refusing(None, row):
             pk = dynamic.insert(self._model, row | stamps)
         self._tell("create", pk, row)
         return pk
@@ -118,40 +114,47 @@ class TableStore(Store):
 
     def _set(self, pk: int, row: Row, changes: Row) -> None:
         stamped = changes | {"update_time": values.moment_text(clock.now())}
-        with _refusing(pk, row):
+        with self._refusing(pk, row):
             self._rows.filter(pk=pk).update(**{attribute(name): value for name, value in stamped.items()})
+
+    @contextmanager
+    def _refusing(self, pk: int | None, row: Row) -> Iterator[None]:
+        try:
+            yield
+        except DatabaseError as error:
+            if is_passing(error):
+                raise
+            # The database has undone that statement alone, so we may still read before we fail.
+            transaction.set_rollback(False)
+            # The index has decided, as only it can in a race. This finds out which one it was.
+            self.check_unique(pk, row)
+            message = _(
+                "The database refused the row for %(code)s: %(cause)s. If a change of the table %(table)s "
+                "was interrupted, repeat it."
+            ) % {"code": self.form.code, "cause": error, "table": self.spec.table_name}
+            raise PlatformError("ROW_REFUSED", message, status=409) from error
 
     def _tell(self, event_type: Any, pk: int, row: Row) -> None:
         data = flat(self.form, pk, row)
-        event = signals.FormEvent(self.identity, self.form.code, event_type, pk, data, self._depth)
+        event = signals.FormEvent(
+            self.identity, self.form.code, event_type, pk, data, self._depth, self._followed
+        )
         signals.row_changed.send(type(self.form), event=event)
 
 
 @contextmanager
-def _refusing(pk: int | None, row: Row) -> Iterator[None]:
-    try:
-        yield
-    except DatabaseError as error:
-        if is_passing(error):
-            raise
-        raise _Refused(pk, row) from error
-
-
-@contextmanager
-def opened(identity: Identity, form: Form, depth: int, *, alone: bool = False) -> Iterator[TableStore]:
-    """All that is done with it happens or none does, and the caller's own transaction outlives a failure."""
-    try:
-        with transaction.atomic():
-            store = TableStore(identity, form, depth, alone)
-            yield store
-    except _Refused as refused:
-        # The index has decided, as only it can in a race. This finds out which one it was.
-        store.check_unique(*refused.args)
-        message = _(
-            "The database refused the row for %(code)s: %(cause)s. If a change of the table %(table)s was "
-            "interrupted, repeat it."
-        ) % {"code": form.code, "cause": refused.__cause__, "table": store.spec.table_name}
-        raise PlatformError("ROW_REFUSED", message, status=409) from refused
+def opened(
+    identity: Identity,
+    form: Form,
+    depth: int,
+    *,
+    alone: bool = False,
+    savepoint: bool = True,
+    followed: bool = True,
+) -> Iterator[TableStore]:
+    """All that is done with it happens or none does. With a savepoint, the caller outlives a failure."""
+    with transaction.atomic(savepoint=savepoint):
+        yield TableStore(identity, form, depth, alone, followed)
 
 
 class RehearsedStore(Store):

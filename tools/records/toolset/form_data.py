@@ -101,8 +101,11 @@ def _rehearse(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> 
 
 
 def _perform(call: Call, request: Request) -> Created:
-    form = _form(call, request.code)
-    with opened(call.identity, form, call.depth, alone=request.operation == "upsert") as store:
+    form, followed = published.for_writing(call.identity, request.code)
+    alone, savepoint = request.operation == "upsert", not call.in_step
+    with opened(
+        call.identity, form, call.depth, alone=alone, savepoint=savepoint, followed=followed
+    ) as store:
         write = request.apply(store)
     call.change = previews.happened(form, request, write)
     call.memento = {"code": form.code, "table": form.table.name, "write": write._asdict()}
