@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from agent_platform.tenancy.identity import Identity
 
+MOST_COUNTED = 99
+"""A link shows any greater count as `99+`, so its source need count only one further."""
+
 
 @dataclass(frozen=True, slots=True)
 class Link:
@@ -15,6 +18,10 @@ class Link:
     icon: str = "description"
     count: int = 0
     hint: str = ""
+
+    @property
+    def badge(self) -> int | str:
+        return f"{MOST_COUNTED}+" if self.count > MOST_COUNTED else self.count
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from agent_platform.db.prepared import first, prepared
@@ -46,6 +46,13 @@ def visible(identity: Identity, *, listing: bool = False) -> QuerySet[Execution]
         else:
             seen |= Q(Exists(rows.filter(**{run_id: OuterRef("pk")})))
     return executions.filter(seen)
+
+
+def definitions_run(identity: Identity) -> QuerySet[Definition]:
+    """Those with a run that this person may see. It takes a look-up for each, not a reading of all runs."""
+    # Not `Exists`, which MariaDB may turn into just such a reading.
+    one = visible(identity).filter(definition=OuterRef("pk")).values("pk")[:1]
+    return Definition.rows.of(identity.tenant_id).alias(run=Subquery(one)).filter(run__isnull=False)
 
 
 def get(identity: Identity, execution_id: int) -> Execution:

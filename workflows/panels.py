@@ -56,9 +56,7 @@ def runs(identity: Identity, period: Period) -> Panel:
 
 @panel(QUERY, order=30)
 def failures(identity: Identity, period: Period) -> Panel:
-    counts: Counter[str] = Counter()
-    for status in FAILURES:  # One at a time, or SQLite would read all of the period's runs.
-        counts += _counted(_begun(identity, period).filter(status=status), "workflow_code")
+    counts = _counted(_begun(identity, period).filter(status__in=FAILURES), "workflow_code")
     query = {"status__in": ",".join(FAILURES), "begin_time__gte": period.start.isoformat()}
     return Panel(
         _("Failures, last %(days)d days") % {"days": DAYS},

@@ -56,7 +56,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
 def _sidebar_group(section: navigation.Section) -> dict[str, Any]:
     # unfold takes a link's title for HTML.
     items = [
-        {"title": escape(link.title), "link": link.url, "icon": link.icon, "badge": link.count}
+        {"title": escape(link.title), "link": link.url, "icon": link.icon, "badge": link.badge}
         for link in section.links
     ]
     solid = {"badge_variant": "primary", "badge_style": "solid"}

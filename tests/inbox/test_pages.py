@@ -155,7 +155,7 @@ def test_notices_lead_the_pages_whose_queries_do_not_grow(
     tasks = [instances.start(owner.identity(), purchase, {}).tasks.get() for _ in range(3)]
     browser = visit(owner)
 
-    with django_assert_num_queries(10):
+    with django_assert_num_queries(16):
         page = browser.get("/inbox/")
     notice, *rest = [card["item"] for card in page.context["cards"]]
     assert (rest[:3], "1–10 of 16" in page.text) == (tasks[::-1], True)
@@ -170,8 +170,19 @@ def test_notices_lead_the_pages_whose_queries_do_not_grow(
     for number, task in enumerate(tasks):
         loop.approve(f"loop[{number}]/ask")
         instances.decide(owner.identity(), task.pk, True)
-    with django_assert_num_queries(9):
+    with django_assert_num_queries(11):
         assert len(browser.get("/inbox/decided/").context["cards"]) == 6
+
+
+def test_the_sidebar_says_where_it_stops_counting_and_the_inbox_counts_all(visit, owner, purchase):
+    browser = visit(owner)
+    for more, badge, total in (99, 99, 99), (2, "99+", 101):
+        for _ in range(more):
+            instances.start(owner.identity(), purchase, {})
+        page = browser.get("/inbox/").text
+        assert f'<span class="count">{badge}</span>' in page
+        assert f"1–10 of {total}" in page
+    assert "99+" in browser.get("/admin/").text
 
 
 def test_a_decider_reads_a_moderated_copy_and_values_sent_back_unchanged_stay_exact(runs, visit, owner):

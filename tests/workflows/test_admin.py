@@ -359,6 +359,15 @@ def test_a_list_takes_a_fixed_number_of_queries(admin, runs, django_assert_num_q
         assert admin.get(f"{ADMIN}{kind}/").context["cl"].result_count == rows
 
 
+def test_the_filter_offers_the_workflows_that_have_run(admin, runs):
+    runs.publish(workflow(gate("ask"), id="idle"))
+    for code in "second", "first":
+        runs.run(workflow(gate("ask"), id=code))
+    found = admin.get(f"{ADMIN}execution/", {"workflow_code": "first"}).context["cl"]
+    (codes,) = [each.lookup_choices for each in found.filter_specs if each.field_path == "workflow_code"]
+    assert (list(codes), found.result_count) == (["first", "second"], 1)
+
+
 def test_workflows_lead_the_sidebar_and_an_empty_list_says_what_to_do(admin):
     page = admin.get(ADMIN + "execution/")
     first = page.context["sidebar_navigation"][1]

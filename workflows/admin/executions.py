@@ -21,10 +21,22 @@ from workflows.admin.steps import step_badge
 from workflows.engine import pins, states
 from workflows.interpreter.entries import BUSY, ENDED, RETRIABLE
 from workflows.models import Execution
+from workflows.models.executions import STATUS_LABELS
 
 STEPS_A_PAGE = 50
 WAITS_SHOWN = 20
 WRITES_A_PAGE = 200
+
+
+class WorkflowFilter(admin.AllValuesFieldListFilter):
+    """Django's own would read every run to find the codes."""
+
+    def __init__(
+        self, field: Any, request: HttpRequest, params: Any, model: Any, model_admin: Any, field_path: str
+    ) -> None:
+        super().__init__(field, request, params, model, model_admin, field_path)
+        ran = executions.definitions_run(model_admin.identity(request))
+        self.lookup_choices = ran.order_by("code").values_list("code", flat=True).distinct()
 
 
 @admin.register(Execution)
@@ -39,7 +51,7 @@ class ExecutionAdmin(RecordAdmin):
         "end_time",
         "canvas",
     ]
-    list_filter = ["status", "workflow_code", "headless", "begin_time"]
+    list_filter = ["status", ("workflow_code", WorkflowFilter), "headless", "begin_time"]
     list_select_related = ["user"]
     search_fields = ["workflow_code", "user__username", "id__exact"]
     fields = [("status_badge", "definition", "user"), ("begin_time", "end_time", "total_tokens")]
@@ -53,7 +65,7 @@ class ExecutionAdmin(RecordAdmin):
 
     @admin.display(description=_("status"), ordering="status")
     def status_badge(self, execution: Execution) -> str:
-        return badge(execution.status, execution.get_status_display())
+        return badge(execution.status, STATUS_LABELS[execution.status])
 
     @admin.display(description="")
     def canvas(self, execution: Execution) -> str:

@@ -1,13 +1,15 @@
-"""What a person's inbox lists: waits, approval tasks and notices, merged by the database."""
+"""What a person's inbox lists: waits, approval tasks and notices."""
 
 from collections.abc import Sequence
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
+from django.db import connection
 from django.db.models import F, Model, OuterRef, Prefetch, QuerySet, Subquery, Value
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from agent_platform.navigation import Link, Section
+from agent_platform.navigation import MOST_COUNTED, Link, Section
 from agent_platform.tenancy.identity import Identity
 from tools.approvals import instances
 from tools.approvals.models import Task
@@ -23,8 +25,43 @@ ASKING = [WaitKind.CONFIRM.value, WaitKind.IN_DOUBT.value]
 Item = Wait | Task | Notice
 
 
+class Key(NamedTuple):
+    model: str
+    key: int
+    time: datetime
+
+
+class Keys:
+    """Keys for `load`, from several queries: the notices, which are few, and then the rest, newest first.
+
+    Each query is read from its own index, and only as far as the slice. A union would be sorted whole.
+    """
+
+    def __init__(self, *parts: QuerySet[Any]) -> None:
+        self._parts = parts
+
+    def __getitem__(self, wanted: slice) -> list[Key]:
+        keys = [
+            Key(*row)
+            for part in self._parts
+            for row in part.order_by("-time", "-key").values_list(*Key._fields)[: wanted.stop]
+        ]
+        keys.sort(key=lambda each: (each.model == Notice.__name__, each.time, each.key), reverse=True)
+        return keys[wanted]
+
+    def __len__(self) -> int:
+        return sum(part.count() for part in self._parts)
+
+    def count_up_to(self, most: int) -> int:
+        """In one query, as every page asks."""
+        parts = [part.order_by().values_list("key") for part in self._parts]
+        if connection.features.supports_slicing_ordering_in_compound:
+            parts = [part[:most] for part in parts]  # MariaDB reads on past the union's own limit.
+        return len(parts[0].union(*parts[1:], all=True)[:most])
+
+
 def sections(identity: Identity) -> list[Section]:
-    count = waiting(identity).count()
+    count = waiting(identity).count_up_to(MOST_COUNTED + 1)
     hint = _("Waiting for you") if count else _("Nothing waits for you")
     return [Section("", [Link(_("Inbox"), reverse("inbox:waiting"), "inbox", count, hint)])]
 
@@ -33,48 +70,39 @@ def open_waits(identity: Identity) -> QuerySet[Wait]:
     return executions.todo(identity).filter(kind__in=ASKING)
 
 
-def waiting(identity: Identity) -> QuerySet[Any]:
-    return _merged(notices.unread(identity), executions.todo_keys(identity), instances.todo(identity))
-
-
-def merged(notices: QuerySet[Notice], waits: QuerySet[Wait], tasks: QuerySet[Task]) -> QuerySet[Any]:
-    """Keys for `load`: the notices, which are few, and then the rest, newest first."""
-    return _merged(notices, [waits.annotate(key=F("pk"), time=F("create_time"))], tasks)
-
-
-def _merged(notices: QuerySet[Notice], waits: list[QuerySet[Any]], tasks: QuerySet[Task]) -> QuerySet[Any]:
-    keys = _keys(notices, Notice, "update_time", rank=0).union(
-        *(_labelled(part, Wait) for part in waits), _keys(tasks, Task, "create_time"), all=True
+def waiting(identity: Identity) -> Keys:
+    return Keys(
+        _keys(notices.unread(identity), Notice, "update_time"),
+        *(part.annotate(model=Value(Wait.__name__)) for part in executions.todo_keys(identity)),
+        _keys(instances.todo(identity), Task, "create_time"),
     )
-    return keys.order_by("rank", "-time", "-key")
 
 
-def decided(identity: Identity) -> QuerySet[Any]:
-    """Keys for `load`, latest first."""
+def merged(notices: QuerySet[Notice], waits: QuerySet[Wait], tasks: QuerySet[Task]) -> Keys:
+    return Keys(
+        _keys(notices, Notice, "update_time"),
+        _keys(waits, Wait, "create_time"),
+        _keys(tasks, Task, "create_time"),
+    )
+
+
+def decided(identity: Identity) -> Keys:
     answers = Answer.rows.of(identity.tenant_id).filter(user=identity.user_id)
-    keys = _keys(answers, Wait, "create_time").union(
-        _keys(instances.done(identity), Task, "end_time"), all=True
-    )
-    return keys.order_by("-time", "-key")
+    return Keys(_keys(answers, Wait, "create_time"), _keys(instances.done(identity), Task, "end_time"))
 
 
-def _keys(rows: QuerySet[Any], model: type[Model], time: str, rank: int = 1) -> QuerySet[Any]:
-    return _labelled(rows.annotate(key=F("pk"), time=F(time)), model, rank)
+def _keys(rows: QuerySet[Any], model: type[Model], time: str) -> QuerySet[Any]:
+    return rows.annotate(model=Value(model.__name__), key=F("pk"), time=F(time))
 
 
-def _labelled(rows: QuerySet[Any], model: type[Model], rank: int = 1) -> QuerySet[Any]:
-    labelled = rows.annotate(model=Value(model.__name__), rank=Value(rank))
-    return labelled.order_by().values("model", "key", "time", "rank")
-
-
-def load(tenant_id: int, keys: Sequence[dict[str, Any]]) -> list[Item]:
+def load(tenant_id: int, keys: Sequence[Key]) -> list[Item]:
     """In the order of the keys, a model at a time. What has been deleted meanwhile is left out."""
     found: dict[tuple[str, int], Any] = {}
     for rows in waits(tenant_id), tasks(tenant_id), Notice.rows.of(tenant_id):
         name = rows.model.__name__
-        for row in rows.filter(pk__in=[key["key"] for key in keys if key["model"] == name]):
+        for row in rows.filter(pk__in=[each.key for each in keys if each.model == name]):
             found[name, row.pk] = row
-    return [item for key in keys if (item := found.get((key["model"], key["key"])))]
+    return [item for each in keys if (item := found.get((each.model, each.key)))]
 
 
 def waits(tenant_id: int) -> QuerySet[Wait]:

@@ -31,10 +31,10 @@ def compose(user: User, letters: QuerySet[Letter]) -> EmailMessage | None:
         items.open_waits(identity).filter(pk__in=letters.values("wait")),
         instances.todo(identity).filter(pk__in=letters.values("task")),
     )
-    listed = items.load(identity.tenant_id, list(keys[:LISTED]))
+    listed = items.load(identity.tenant_id, keys[:LISTED])
     if not listed:
         return None
-    count = keys.count() if len(listed) == LISTED else len(listed)
+    count = len(keys) if len(listed) == LISTED else len(listed)
     subject = (
         _subject(listed[0]) if count == 1 else _("%(count)d things wait in your inbox") % {"count": count}
     )

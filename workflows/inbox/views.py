@@ -1,6 +1,7 @@
 """The inbox's pages. Only a POST decides, so a mail program may open any link."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -63,8 +64,9 @@ def dismiss(request: HttpRequest, identity: Identity, notice_id: int) -> HttpRes
     return redirect("inbox:waiting")
 
 
-def _list(request: HttpRequest, identity: Identity, keys: QuerySet[Any], *, answerable: bool) -> HttpResponse:
-    page = Paginator(keys, ITEMS_A_PAGE).get_page(request.GET.get("page"))
+def _list(request: HttpRequest, identity: Identity, keys: items.Keys, *, answerable: bool) -> HttpResponse:
+    # A paginator asks only for the length and a slice.
+    page = Paginator(cast(Sequence[items.Key], keys), ITEMS_A_PAGE).get_page(request.GET.get("page"))
     cards = [
         _card(item, form_for(item) if answerable and not isinstance(item, Notice) else None)
         for item in items.load(identity.tenant_id, list(page))

@@ -532,6 +532,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="execution",
+            index=models.Index(fields=["tenant", "status", "workflow_code"], name="agent_execution_counts"),
+        ),
+        migrations.AddIndex(
+            model_name="execution",
             index=models.Index(
                 fields=["tenant", "begin_time", "status", "user"], name="agent_execution_by_time"
             ),

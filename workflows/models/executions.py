@@ -92,6 +92,8 @@ class Execution(TenantOwned):
         indexes = [
             models.Index(fields=["tenant", "status"], name="agent_execution_status"),
             models.Index(fields=["tenant", "workflow_code"], name="agent_execution_code"),
+            # For counts. The two above keep their rows in the order of ids, as lists need.
+            models.Index(fields=["tenant", "status", "workflow_code"], name="agent_execution_counts"),
             models.Index(fields=["user", "tenant"], name="agent_execution_user"),
             models.Index(fields=["tenant", "definition"], name="agent_execution_definition"),
             models.Index(fields=["tenant", "begin_time", "status", "user"], name="agent_execution_by_time"),

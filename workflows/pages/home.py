@@ -60,7 +60,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @member_page
 def _home(request: HttpRequest, identity: Identity) -> HttpResponse:
     steps = list(_first_steps(identity, request.user.is_staff)) if identity.can(QUERY) else []
-    waiting = items.load(identity.tenant_id, list(items.waiting(identity)[:SHOWN]))
+    waiting = items.load(identity.tenant_id, items.waiting(identity)[:SHOWN])
     runs = ExecutionRow.named(identity.tenant_id, executions.visible(identity).defer("pinned"))
     context = {
         "steps": steps,

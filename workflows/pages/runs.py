@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
@@ -24,8 +24,7 @@ def sections(identity: Identity) -> list[Section]:
 
 @member_page
 def runs(request: HttpRequest, identity: Identity) -> HttpResponse:
-    saved = Definition.rows.of(identity.tenant_id)
-    ran = saved.filter(Exists(executions.visible(identity).filter(definition=OuterRef("pk"))))
+    saved, ran = Definition.rows.of(identity.tenant_id), executions.definitions_run(identity)
     newest = saved.filter(pk__in=ran.order_by().values("code").annotate(last=Max("pk")).values("last"))
     props = {"workflows": list(newest.order_by("name", "code").values("code", "name")), "may": _may(identity)}
     return app_page(request, "runs", props, "wide")
