@@ -1,7 +1,7 @@
 import pytest
 from django.db.models import F
 
-from agent_platform.db.prepared import prepared
+from agent_platform.db.prepared import prepared, prepared_update, update_fields
 from agent_platform.tenancy.accounts import create_tenant
 from agent_platform.tenancy.models import Role
 
@@ -29,6 +29,21 @@ def test_it_gives_what_the_queryset_would_now_for_these_arguments():
     assert pairs(name, ours) == [(role.pk, ["a"])]
     assert ids(ours, name) == [role.pk]
     assert models(theirs, name) == models(None, name) == models(ours, "other") == []
+
+
+def test_an_update_changes_only_the_rows_and_fields_that_it_names():
+    ours, theirs = (create_tenant(code, None).tenant_id for code in ("ours", "theirs"))
+    role, other = Role(tenant_id=ours, name="a"), Role(tenant_id=theirs, name="a")
+    role.save()
+    other.save()
+    rename = prepared_update(lambda tenant_id, old, new: (named(tenant_id, old), {"name": new}))
+
+    assert [rename(ours, "a", "it's 100%s"), rename(ours, "a", "b")] == [1, 0]
+    role.permissions = ["new"]
+    update_fields(role, ("permissions",))
+
+    assert named(ours, "it's 100%s").get().permissions == ["new"]
+    assert named(theirs, "a").get().permissions == []
 
 
 @pytest.mark.parametrize(

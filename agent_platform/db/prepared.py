@@ -1,16 +1,18 @@
 """Queries that every run makes, compiled once: the ORM takes far longer to build one than to run it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
 from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, QuerySet, query
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db.models import Expression, Field, Model, QuerySet, query
+from django.db.models.sql import UpdateQuery
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Update = tuple[QuerySet[Any], dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,17 @@ class _Argument(Expression):
         return "%s", [_Slot(self.index)]
 
 
+@dataclass(frozen=True)
+class _Statement:
+    sql: str
+    slots: Sequence[Any]
+
+    def execute(self, cursor: Any, args: Sequence[Any]) -> None:
+        adapt = cursor.db.ops.adapt_unknown_value
+        values = [adapt(args[each.index]) if type(each) is _Slot else each for each in self.slots]
+        cursor.execute(self.sql, values)
+
+
 def prepared(build: Callable[P, QuerySet[Any, T]]) -> Callable[P, list[T]]:
     """Turns a function that gives a queryset into one that gives its rows.
 
@@ -35,28 +48,64 @@ def prepared(build: Callable[P, QuerySet[Any, T]]) -> Callable[P, list[T]]:
     """
 
     @cache
-    def compiled(arguments: int) -> tuple[str, tuple[Any, ...], Callable[[Any], T]]:
+    def compiled(arguments: int) -> tuple[_Statement, Callable[[Any], T]]:
         rows = build(*map(_Argument, range(arguments)))  # type: ignore[arg-type, call-arg]
         compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
-        sql, slots = compiler.as_sql()
-        if len({each for each in slots if isinstance(each, _Slot)}) < arguments:
-            raise TypeError(f"{build.__name__} must hand each argument to a filter unchanged.")
-        return sql, tuple(slots), _reader(rows, compiler)
+        return _statement(compiler, build, arguments), _reader(rows, compiler)
 
     @wraps(build)
     def run(*args: P.args, **_none: P.kwargs) -> list[T]:
-        sql, slots, read = compiled(len(args))
-        connection = connections[DEFAULT_DB_ALIAS]
-        adapt = connection.ops.adapt_unknown_value
-        with connection.cursor() as cursor:
-            cursor.execute(sql, [adapt(args[each.index]) if type(each) is _Slot else each for each in slots])
+        statement, read = compiled(len(args))
+        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+            statement.execute(cursor, args)
             return [read(row) for row in cursor.fetchall()]
 
     return run
 
 
+def prepared_update(build: Callable[P, Update]) -> Callable[P, int]:
+    """The same for a function that gives some rows and their changes. It then tells how many there were."""
+
+    @cache
+    def compiled(arguments: int) -> _Statement:
+        rows, changes = build(*map(_Argument, range(arguments)))  # type: ignore[arg-type, call-arg]
+        update: Any = rows.query.chain(UpdateQuery)
+        update.add_update_values(changes)
+        return _statement(update.get_compiler(DEFAULT_DB_ALIAS), build, arguments)
+
+    @wraps(build)
+    def run(*args: P.args, **_none: P.kwargs) -> int:
+        with transaction.mark_for_rollback_on_error(), connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+            compiled(len(args)).execute(cursor, args)
+            return cursor.rowcount
+
+    return run
+
+
+def update_fields(row: Any, names: tuple[str, ...]) -> None:
+    """Like `save(update_fields=names)` for a row that is locked, without signals or `auto_now`."""
+    connection, field = connections[DEFAULT_DB_ALIAS], row._meta.get_field
+    values = (field(name).get_db_prep_save(getattr(row, name), connection) for name in names)
+    _setter(row._meta.model, names)(row.pk, *values)
+
+
+@cache
+def _setter(model: type[Model], names: tuple[str, ...]) -> Callable[..., int]:
+    def change(pk: int, *values: Any) -> Update:
+        return model._base_manager.filter(pk=pk), dict(zip(names, values, strict=True))
+
+    return prepared_update(change)
+
+
 def first(rows: list[T]) -> T | None:
     return rows[0] if rows else None
+
+
+def _statement(compiler: Any, build: Callable[..., Any], arguments: int) -> _Statement:
+    sql, slots = compiler.as_sql()
+    if len({each for each in slots if isinstance(each, _Slot)}) < arguments:
+        raise TypeError(f"{build.__name__} must hand each argument to a filter unchanged.")
+    return _Statement(sql, slots)
 
 
 def _reader(rows: Any, compiler: Any) -> Callable[[Any], Any]:

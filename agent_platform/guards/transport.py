@@ -11,8 +11,10 @@ import ssl
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from ipaddress import IPv4Address
 from time import monotonic
 from typing import Any
 
@@ -178,7 +180,9 @@ class _Body(httpx2.SyncByteStream):
 
 
 def _resolve(host: str, seconds: float) -> list[str]:
-    """On a thread, because the system's resolver takes no timeout."""
+    """A name is looked up on a thread, because the system's resolver takes no timeout."""
+    with suppress(ValueError):
+        return [str(IPv4Address(host))]
     found: Future[list[Any]] = Future()
 
     def look_up() -> None:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -13,7 +12,7 @@ from django.db.models.functions import Round
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
-from agent_platform.db.prepared import prepared
+from agent_platform.db.prepared import Update, prepared, prepared_update
 from agent_platform.llm.models import Dimension, Quota, Tally, UsageLog
 from agent_platform.llm.models.usage import COST_PLACES, amount
 from agent_platform.llm.replies import ModelError, Purpose
@@ -89,13 +88,8 @@ def tallies_for(identity: Identity, purpose: Purpose, day: date) -> list[int]:
 
 def count(row: UsageLog, tallies: list[int]) -> None:
     # Lock order: tallies by id, and then whatever the receivers of `usage_logged` lock.
-    changes: dict[str, Any] = {"tokens": F("tokens") + row.total_tokens}
-    if row.cost is None:
-        changes["unpriced_calls"] = F("unpriced_calls") + 1
-    else:
-        # Rounded each time, because SQLite adds as floats.
-        changes["cost"] = Round(F("cost") + row.cost, COST_PLACES)
-    Tally.rows.of(row.tenant_id).filter(pk__in=tallies).order_by("pk").update(**changes)
+    if tallies:
+        _add(row.tenant_id, row.total_tokens, row.cost or Decimal(0), int(row.cost is None), *tallies)
 
 
 def warn(identity: Identity, purpose: Purpose) -> None:
@@ -138,6 +132,16 @@ def _quotas(tenant_id: int, *targets: str | None) -> QuerySet[Quota]:
 @prepared
 def _tallies(tenant_id: int, day: date, *targets: str | None) -> QuerySet[Tally, tuple[str, int]]:
     return Tally.rows.of(tenant_id).filter(_any_of(targets), day=day).values_list("dimension", "pk")
+
+
+@prepared_update
+def _add(tenant_id: int, tokens: int, cost: Decimal, unpriced_calls: int, *tallies: int) -> Update:
+    return Tally.rows.of(tenant_id).filter(pk__in=tallies).order_by("pk"), {
+        "tokens": F("tokens") + tokens,
+        # Rounded each time, because SQLite adds as floats.
+        "cost": Round(F("cost") + cost, COST_PLACES),
+        "unpriced_calls": F("unpriced_calls") + unpriced_calls,
+    }
 
 
 def _any_of(targets: Sequence[str | None]) -> Q:

@@ -1,17 +1,34 @@
-"""Django's ASGI handler, with all of a request on one thread and on a connection that is kept."""
+"""Django's ASGI handler, with all of a request on one thread and one connection, both of which are kept."""
 
-from asgiref.sync import sync_to_async
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from asgiref.sync import ThreadSensitiveContext, sync_to_async
 from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
 from agent_platform.db.pool import Pool, borrowing
 
+KEPT = 8
+
 # No request queues for one: it may be the health check, behind others that are slow.
-connections = Pool(8, patience=0)
+connections = Pool(KEPT, patience=0)
 
 
 class Handler(ASGIHandler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._idle: list[ThreadPoolExecutor] = []
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        """Django would start a thread for each request. One that ends in an exception is not used again."""
+        thread = self._idle.pop() if self._idle else ThreadPoolExecutor(1, "request")
+        async with ThreadSensitiveContext(executor=thread):
+            await super().__call__(scope, receive, send)
+        if len(self._idle) < KEPT:
+            self._idle.append(thread)
+
     def load_middleware(self, is_async: bool = False) -> None:
         """Our views are synchronous. Django would cross to their thread twice for each middleware."""
         super().load_middleware(is_async=False)

@@ -4,7 +4,7 @@ A lease only decides when another driver may try. What stops the old one is the 
 journal, so safety rests on no clock.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 
 from agent_platform import clock
 from agent_platform.db import outages
-from agent_platform.db.prepared import first, prepared
+from agent_platform.db.prepared import Update, first, prepared, prepared_update
 from workflows.engine import states
 from workflows.engine.journal import Journal
 from workflows.engine.records import Record
@@ -51,7 +51,8 @@ def claim(execution_id: int) -> Execution | None:
 
 
 def renew(execution: Execution, current_node: str) -> None:
-    _update(execution, current_node=current_node, **_term(settings.AGENT_LEASE_SECONDS))
+    until = clock.now() + timedelta(seconds=settings.AGENT_LEASE_SECONDS)
+    _extend(execution.tenant_id, execution.pk, execution.lease, current_node, until)
 
 
 def hand_back(execution: Execution, *, cut_short: bool = False) -> None:
@@ -84,6 +85,12 @@ def _recoveries(execution: Execution) -> int:
     finished = [StepStatus.SUCCESS.value, StepStatus.FAILURE.value]
     progress = Step.of(execution).filter(seq__gt=execution.lease, status__in=finished).exists()
     return 1 if progress else execution.recoveries + 1
+
+
+@prepared_update
+def _extend(tenant_id: int, execution_id: int, lease: int | None, node: str, until: datetime) -> Update:
+    held = Execution.rows.of(tenant_id).filter(pk=execution_id, lease=lease)
+    return held, {"current_node": node, "lease_until": until, "wake_at": until}
 
 
 @prepared

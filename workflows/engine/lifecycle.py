@@ -76,8 +76,9 @@ def start(
 
 
 def started_by(tenant_id: int, request_key: str | None) -> Execution | None:
-    executions = Execution.rows.of(tenant_id).defer("variable_snapshot")
-    return executions.filter(request_key=request_key).first() if request_key else None
+    if not request_key:
+        return None
+    return Execution.rows.of(tenant_id).defer("variable_snapshot").filter(request_key=request_key).first()
 
 
 def retry(identity: Identity, execution: Execution, plan_hash: str | None = None) -> Execution:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform import clock, logs, nudges
 from agent_platform.celery import app, nudge
-from agent_platform.db.prepared import first, prepared
+from agent_platform.db.prepared import first, prepared, update_fields
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from workflows import signals
@@ -57,7 +57,7 @@ def _locked(tenant_id: int, execution_id: int) -> QuerySet[Execution]:
 def change(execution: Execution, **fields: Any) -> None:
     for name, value in fields.items():
         setattr(execution, name, value)
-    execution.save(update_fields=list(fields))
+    update_fields(execution, tuple(fields))
     transaction.on_commit(partial(nudges.announce, topic(execution.pk)))
 
 

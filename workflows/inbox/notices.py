@@ -55,11 +55,10 @@ def report(
 
 def withdraw(execution: Execution, *, but: Notice.Kind | None) -> None:
     """Take a run that has ended again out of the notices that no longer describe it."""
-    rows = Notice.rows.of(execution.tenant_id)
     for pk, kind in _counting(execution.tenant_id, execution.pk):
         if kind == but:
             continue
-        notice = rows.select_for_update().get(pk=pk)
+        notice = Notice.rows.of(execution.tenant_id).select_for_update().get(pk=pk)
         if not notice.runs.contains(execution):
             continue  # It was dismissed meanwhile.
         notice.runs.remove(execution)
