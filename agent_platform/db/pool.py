@@ -72,14 +72,18 @@ class Borrower(BaseDatabaseWrapper):
     """The base of both our backends."""
 
     pool: Pool | None = None
+    is_reused = False
+    """The connection has been set up before, though Django announces it as new."""
     _lender: Pool | None = None
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        self.is_reused = False
         if self.pool is None:
             return super().get_new_connection(conn_params)
         self.connection, self._lender = self.pool.take(), self.pool
         try:
             if self.connection and self.is_usable():
+                self.is_reused = True
                 return self.connection
             _discard(self.connection)
             return super().get_new_connection(conn_params)
@@ -88,6 +92,10 @@ class Borrower(BaseDatabaseWrapper):
             raise
         finally:
             self.connection = None
+
+    def init_connection_state(self) -> None:
+        if not self.is_reused:
+            super().init_connection_state()
 
     def release(self) -> None:
         if self._lender is None or self.in_atomic_block:

@@ -89,6 +89,25 @@ def update_fields(row: Any, names: tuple[str, ...]) -> None:
     _setter(row._meta.model, names)(row.pk, *values)
 
 
+def insert(row: Any) -> None:
+    """Like `save(force_insert=True)` for a model with an automatic id, without signals."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    sql, fields = _insertion(row._meta.model)
+    values = [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
+    with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        row.pk = cursor.lastrowid
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+@cache
+def _insertion(model: Any) -> tuple[str, list[Any]]:
+    quoted = connections[DEFAULT_DB_ALIAS].ops.quote_name
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    columns, slots = ", ".join(quoted(field.column) for field in fields), ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {quoted(model._meta.db_table)} ({columns}) VALUES ({slots})", fields
+
+
 @cache
 def _setter(model: type[Model], names: tuple[str, ...]) -> Callable[..., int]:
     def change(pk: int, *values: Any) -> Update:

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from agent_platform import clock
 from agent_platform.celery import stopping
-from agent_platform.db.prepared import first, prepared
+from agent_platform.db.prepared import first, insert, prepared
 from agent_platform.guards import jsontext
 from agent_platform.llm import quotas
 from agent_platform.llm.models import LanguageModel, ModelPrice, UsageLog
@@ -59,7 +59,7 @@ def record(
             row.cost = _cost(row)
         tallies = quotas.tallies_for(identity, purpose, row.create_time.date()) if usage else []
         with transaction.atomic():
-            row.save()
+            insert(row)
             quotas.count(row, tallies)
             usage_logged.send(UsageLog, row=row)
     except Exception:

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform import clock, nudges
+from agent_platform.db.prepared import insert
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.llm.calls import Purpose
@@ -65,7 +66,7 @@ def start(
     )
     try:
         with transaction.atomic():
-            execution.save(force_insert=True)
+            insert(execution)
             Journal(execution).append_locked(Record(Kind.START, writes_text=state, begin_time=now))
             states.call_driver(execution.pk)
     except IntegrityError:

@@ -3,8 +3,10 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agent_platform import clock
+from agent_platform.db.prepared import first, prepared, update_fields
 from workflows.engine import states, waits
 from workflows.models import Event, Execution, Wait
 
@@ -34,6 +36,14 @@ def sweep() -> None:
 def _put_off(execution_id: int, now: datetime) -> bool:
     """Keeps a backlog from being queued again every second. False if it has been seen to meanwhile."""
     # Locked by id alone: MariaDB may otherwise lock the index of `wake_at` first, and deadlock with a claim.
-    execution = Execution.rows.across_tenants().filter(pk=execution_id)
-    wake_at = execution.select_for_update().values_list("wake_at", flat=True).first()
-    return bool(wake_at and wake_at <= now and execution.update(wake_at=now + RENUDGE))
+    execution = first(_locked(execution_id))
+    if not (execution and execution.wake_at and execution.wake_at <= now):
+        return False
+    execution.wake_at = now + RENUDGE
+    update_fields(execution, ("wake_at",))
+    return True
+
+
+@prepared
+def _locked(execution_id: int) -> QuerySet[Execution]:
+    return Execution.rows.across_tenants().filter(pk=execution_id).only("wake_at").select_for_update()

@@ -9,11 +9,11 @@ from typing import Any
 
 from django.apps.registry import Apps
 from django.db import connection, connections, models
-from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.db.models.functions import Collate
 from django.dispatch import receiver
 
+from agent_platform.db.pool import Borrower
 from agent_platform.guards import jsontext
 from tools.records.models.tables import Table
 from tools.records.tables import naming, values
@@ -197,9 +197,10 @@ def comparable(column: Column) -> models.F | Collate:
 
 
 @receiver(connection_created)
-def _teach_sqlite_decimals(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
+def _teach_sqlite_decimals(connection: Borrower, **kwargs: Any) -> None:
     """Only queries name this collation, so any SQLite client can still work with the file."""
-    if connection.vendor == "sqlite":
+    # Defining it again would make SQLite forget every statement that it has compiled.
+    if connection.vendor == "sqlite" and not connection.is_reused:
         connection.connection.create_collation("as_number", _compare)
 
 
