@@ -10,7 +10,7 @@ from tests.support.docs import ROOT
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PACKAGES = PROJECT["tool"]["importlinter"]["root_packages"]
 # Each is a part of what a declared package offers.
-BROUGHT = {"asgiref", "kombu", "pydantic-core"}
+BROUGHT = {"kombu", "pydantic-core"}
 
 
 def canonical(requirement):

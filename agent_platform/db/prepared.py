@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
-from django.db.models import Expression, Field, Model, QuerySet, query
+from django.db.models import Expression, Field, QuerySet, query
 from django.db.models.sql import UpdateQuery
 
 P = ParamSpec("P")
@@ -83,10 +83,10 @@ def prepared_update(build: Callable[P, Update]) -> Callable[P, int]:
 
 
 def update_fields(row: Any, names: tuple[str, ...]) -> None:
-    """Like `save(update_fields=names)` for a row that is locked, without signals or `auto_now`."""
+    """Like `save(update_fields=names)` for a tenant's row that is locked, without signals or `auto_now`."""
     connection, field = connections[DEFAULT_DB_ALIAS], row._meta.get_field
     values = (field(name).get_db_prep_save(getattr(row, name), connection) for name in names)
-    _setter(row._meta.model, names)(row.pk, *values)
+    _setter(row._meta.model, names)(row.tenant_id, row.pk, *values)
 
 
 def insert(row: Any) -> None:
@@ -109,9 +109,9 @@ def _insertion(model: Any) -> tuple[str, list[Any]]:
 
 
 @cache
-def _setter(model: type[Model], names: tuple[str, ...]) -> Callable[..., int]:
-    def change(pk: int, *values: Any) -> Update:
-        return model._base_manager.filter(pk=pk), dict(zip(names, values, strict=True))
+def _setter(model: Any, names: tuple[str, ...]) -> Callable[..., int]:
+    def change(tenant_id: int, pk: int, *values: Any) -> Update:
+        return model.rows.of(tenant_id).filter(pk=pk), dict(zip(names, values, strict=True))
 
     return prepared_update(change)
 
@@ -123,7 +123,7 @@ def first(rows: list[T]) -> T | None:
 def _statement(compiler: Any, build: Callable[..., Any], arguments: int) -> _Statement:
     sql, slots = compiler.as_sql()
     if len({each for each in slots if isinstance(each, _Slot)}) < arguments:
-        raise TypeError(f"{build.__name__} must hand each argument to a filter unchanged.")
+        raise TypeError(f"{build.__name__} must hand each argument to its query unchanged.")
     return _Statement(sql, slots)
 
 

@@ -46,4 +46,6 @@ def _put_off(execution_id: int, now: datetime) -> bool:
 
 @prepared
 def _locked(execution_id: int) -> QuerySet[Execution]:
-    return Execution.rows.across_tenants().filter(pk=execution_id).only("wake_at").select_for_update()
+    return (
+        Execution.rows.across_tenants().filter(pk=execution_id).only("tenant", "wake_at").select_for_update()
+    )
