@@ -2,7 +2,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection, transaction
+from django.db import connection, connections, transaction
 
 from agent_platform.db import pool
 from agent_platform.db.prepared import prepared
@@ -68,6 +68,14 @@ def test_a_connection_passes_between_threads_unless_it_is_in_a_transaction_or_wa
 
     on_a_thread(shared, hold_and_release)
     assert shared.has_room()
+
+
+def test_a_connection_is_set_up_for_its_first_borrower_alone(shared, monkeypatch):
+    set_up = []
+    backend = type(connections["default"]).__bases__[-1]
+    monkeypatch.setattr(backend, "init_connection_state", lambda self: set_up.append(self.connection))
+
+    assert [on_a_thread(shared, query), on_a_thread(shared, query)] == set_up * 2
 
 
 def test_a_connection_that_the_server_dropped_while_it_lay_idle_is_replaced(shared):
