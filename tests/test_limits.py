@@ -294,10 +294,13 @@ def main(names):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces RLIMIT_AS.")
+@pytest.mark.one_pass
 def test_each_limit_refuses_by_name_within_little_memory_and_time(owner, partner):
+    name, server = connection.settings_dict["NAME"], os.environ["DATABASE_URL"]
     environment = {
         **os.environ,
         "DJANGO_SETTINGS_MODULE": "agent_platform.settings",
+        "DATABASE_URL": f"{server.rpartition('/')[0] or 'sqlite://'}/{name}",
         "REDIS_URL": "",
         "ALLOWED_HOSTS": "testserver",
         "PARTNER_URL": partner.url,

@@ -83,6 +83,7 @@ def unvisited(patterns, visits):
     return {*routes(patterns)} - known
 
 
+@pytest.mark.one_pass
 @pytest.mark.parametrize("visits", [api_visits, page_visits, admin_visits])
 def test_strangers_see_and_change_nothing_where_the_owner_does(world, visitors, tenant, visits):
     found = list(faults(list(visits(world)), visitors, tenant))

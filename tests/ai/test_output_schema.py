@@ -48,7 +48,7 @@ def test_a_schema_that_cannot_be_used_is_found_before_publishing(runs):
     ]:
         [finding] = runs.validate(workflow(ask(schema)))["errors"]
         assert (finding["rule"], finding["path"]) == ("V0", "nodes[0].config.outputSchema")
-        assert cause in finding["message"]
+        assert cause in finding["fix"]
 
 
 def test_a_retry_after_a_later_tool_failed_does_not_ask_the_model_again(runs, provider, model, partner):

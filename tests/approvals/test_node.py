@@ -135,7 +135,7 @@ def test_a_missing_process_and_unfit_values_are_named(runs, deploy, manager, set
 
     settings.AGENT_MAX_VALUE_BYTES = 1000
     twice = workflow(approval(formVars={"a": "{{$.text}}", "b": "{{$.text}}"}), id="twice", inputs="text")
-    assert "formVars is larger than" in runs.run(twice, text="x" * 600).errorMsg
+    assert "larger than the limit of 1,000 bytes" in runs.run(twice, text="x" * 600).errorMsg
     assert manager.todo == []
 
 
@@ -143,4 +143,4 @@ def test_the_process_key_cannot_be_a_template(runs):
     report = runs.validate(
         workflow(node("ask", "hitl.bpm_approval", bpmProcessDefKey="{{$.key}}"), inputs="key")
     )
-    assert "cannot be a template" in report["errors"][0]["message"]
+    assert "cannot be a template" in report["errors"][0]["fix"]

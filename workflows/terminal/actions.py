@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, listing, suggestion
@@ -184,6 +184,7 @@ def follow(
         screen.say(_("Run %(id)d of %(name)s:") % {"id": execution.pk, "name": execution.definition})
         Progress(screen, identity, execution).follow()
     except KeyboardInterrupt:
+        connection.close()  # It may have been in the middle of a query.
         screen.say()
         unfinished = INTERRUPTED
     view = ExecutionView.current(execution)
