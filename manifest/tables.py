@@ -38,10 +38,10 @@ def of_many(items: list[tuple[str, list[Line]]]) -> list[Table]:
             for key, value in each.items()
             if key not in shared
         ]
-        return [*tables, Table([_("Item"), _("Field"), _("Value")], rows)]
+        return [*tables, Table([_("For"), _("Field"), _("Value")], rows)]
     if varying:
         rows = [[name, *(_cell(each.get(key, Value())) for key in varying)] for name, each in keyed]
-        return [*tables, Table([_("Item"), *(label for label, _nth in varying)], rows)]
+        return [*tables, Table([_("For"), *(label for label, _nth in varying)], rows)]
     return tables
 
 
