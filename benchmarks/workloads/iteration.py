@@ -14,7 +14,7 @@ from benchmarks import ours, peers, targets
 from benchmarks.rounds import Contender, Result
 
 FEW, MANY = 1000, 10_000
-ROUNDS = 3
+ROUNDS = 9
 WARM_UP_ROUNDS = 0  # Each side has made one run, to be checked.
 
 
