@@ -18,7 +18,7 @@ from workflows.engine.driver import MOST_RECOVERIES, Driver
 from workflows.engine.journal import Journal
 from workflows.models import Event
 
-USUAL = (9, 22, 47, 51, 72, 101)
+USUAL = (2, 9, 22, 47, 51, 72, 101)
 PLAIN = 127  # A short one, with a row and an outside write.
 ASKED_FOR = os.environ.get("TEST_SEEDS")
 SEEDS = range(*map(int, ASKED_FOR.split(":"))) if ASKED_FOR else USUAL

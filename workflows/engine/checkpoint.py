@@ -44,6 +44,8 @@ class Checkpoint:
     def load(cls, execution: Execution) -> "Checkpoint":
         with _lock:
             folded = _folded.pop(execution.key, None)
+        if folded and folded[1] >= (execution.lease or 0):
+            folded = None  # It is a successor's, and would hide that one's claim from this driver.
         checkpoint = cls(execution, *(folded or (pins.machine_for(execution), 0)))
         checkpoint.catch_up()
         return checkpoint
