@@ -1,6 +1,6 @@
 import { type SubmitEvent, useEffect, useRef, useState } from "react";
+import { fragment } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
-import { t } from "../shared/i18n";
 import { refreshNavigation } from "../shared/navigation";
 import { Failure, Loading } from "../shared/ui";
 import type { OpenWait } from "./types";
@@ -8,7 +8,7 @@ import type { OpenWait } from "./types";
 /** The inbox's own card and form, so that an answer is shown and checked in one way wherever it is given. */
 export function AnswerCard({ wait, onAnswered }: { wait: OpenWait; onAnswered: () => void }) {
   const address = `/inbox/${wait.taskId ? `task/${wait.taskId}` : `wait/${wait.id}`}/?alone`;
-  const card = useLoad((signal) => ask(address, { signal }), [address]);
+  const card = useLoad((signal) => fragment(address, { signal }), [address]);
   const [refused, setRefused] = useState<string>();
   const sending = useAction();
   const frame = useRef<HTMLDivElement>(null);
@@ -21,7 +21,7 @@ export function AnswerCard({ wait, onAnswered }: { wait: OpenWait; onAnswered: (
     event.preventDefault();
     const body = new FormData(event.target as HTMLFormElement, event.nativeEvent.submitter);
     sending.run(async () => {
-      const again = await ask(address, { method: "POST", body });
+      const again = await fragment(address, { method: "POST", body });
       if (again) return setRefused(again);
       onAnswered();
       await refreshNavigation();
@@ -36,16 +36,4 @@ export function AnswerCard({ wait, onAnswered }: { wait: OpenWait; onAnswered: (
       <Failure error={sending.error} />
     </div>
   );
-}
-
-/** The card; or nothing, for an answer that was taken. */
-async function ask(address: string, options: RequestInit): Promise<string> {
-  const response = await fetch(address, options).catch(() => {
-    throw new Error(t("The server cannot be reached. Check the connection, and try again."));
-  });
-  if (response.redirected)
-    throw new Error(t("You have been logged out. Log in again in another tab, and retry."));
-  const text = await response.text();
-  if (response.status === 204 || text.trimStart().startsWith("<article")) return text;
-  throw new Error(t("The server answered with the status {status}.", { status: response.status }));
 }

@@ -52,6 +52,15 @@ export async function* stream<T>(path: string, body: unknown, signal?: AbortSign
   }
 }
 
+/** The `<article>` that a page's view draws alone, even to refuse its form; or "" for a form that was taken. */
+export async function fragment(address: string, options: RequestInit): Promise<string> {
+  const response = await fetch(address, options).catch(lost);
+  if (response.redirected) throw loggedOut();
+  const html = await response.text().catch(lost);
+  if (response.status === 204 || html.trimStart().startsWith("<article")) return html;
+  throw unreadable(response);
+}
+
 export function isAbort(error: unknown): boolean {
   return error instanceof DOMException && error.name === "AbortError";
 }
@@ -84,20 +93,24 @@ function lost(cause: unknown): never {
   throw new ApiError(t("The server cannot be reached. Check the connection, and try again."), 0, "OFFLINE");
 }
 
+function loggedOut(): ApiError {
+  return new ApiError(
+    t("You have been logged out. Log in again in another tab, and retry."),
+    401,
+    "LOGGED_OUT",
+  );
+}
+
+function unreadable(response: Response): ApiError {
+  const { status } = response;
+  // A proxy answers so for a server that is down.
+  if ([502, 503, 504].includes(status)) lost(response);
+  return new ApiError(t("The server answered with the status {status}.", { status }), status, "UNREADABLE");
+}
+
 async function refusal(response: Response): Promise<ApiError> {
-  if (response.status === 401) {
-    return new ApiError(
-      t("You have been logged out. Log in again in another tab, and retry."),
-      401,
-      "LOGGED_OUT",
-    );
-  }
-  if (!response.headers.get("Content-Type")?.includes("json")) {
-    // A proxy answers so for a server that is down.
-    if ([502, 503, 504].includes(response.status)) lost(response);
-    const message = t("The server answered with the status {status}.", { status: response.status });
-    return new ApiError(message, response.status, "UNREADABLE");
-  }
+  if (response.status === 401) return loggedOut();
+  if (!response.headers.get("Content-Type")?.includes("json")) return unreadable(response);
   const { msg, error, data } = parse(await response.text()) as Envelope<Json>;
   return new ApiError(msg, response.status, error ?? "", data);
 }
