@@ -15,5 +15,6 @@ def chromium():
 
 @pytest.fixture
 def page(installation, browse):
-    """A desktop browser, logged in as the tenant's administrator."""
-    return browse(installation.url, "acme-admin", PASSWORD, viewport={"width": 1440, "height": 900})
+    """A desktop browser, logged in as the tenant's administrator, far from the server's time zone."""
+    desktop = {"viewport": {"width": 1440, "height": 900}, "timezone_id": "Asia/Shanghai"}
+    return browse(installation.url, "acme-admin", PASSWORD, **desktop)

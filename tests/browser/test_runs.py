@@ -1,6 +1,7 @@
 """The run view, from the first step to the receipt."""
 
 import re
+from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
@@ -66,6 +67,7 @@ def test_a_run_is_watched_through_a_reload_and_an_approval_on_a_phone(installati
     phone.goto("/inbox/")
     card = phone.get_by_role("article").filter(has_text="Order these?")
     assert fits(phone)
+    expect(card.locator("time").first).to_contain_text("UTC")
     card.get_by_label("Comment").fill("Yes, <i>three</i>")
     card.get_by_role("button", name="Approve").tap()
 
@@ -101,6 +103,8 @@ def test_a_failure_is_found_mended_and_retried_from_its_step(installation, page,
     page.get_by_label("Workflow", exact=True).select_option("mended")
     expect(page.get_by_role("row")).to_have_count(2)
     page.get_by_role("link", name=f"Run {run.id}").click()
+    began = datetime.fromisoformat(settled(run)["beginTime"]).astimezone(UTC)
+    expect(page.get_by_role("main")).to_contain_text(f"{began:%Y-%m-%d %H:%M:%S} UTC")
     cause = page.get_by_role("alert", name="Why it failed")
     expect(cause).to_contain_text(re.compile("failed at “Order”.*This address has moved"))
     press(cause.get_by_role("button", name="Show the step"))
@@ -155,6 +159,8 @@ def test_a_lost_connection_is_shown_and_the_run_is_then_answered_and_undone_in_p
     expect(lost).to_have_count(0, timeout=15_000)
     expect(node(page, "Pay")).to_contain_text("Waiting")
 
+    # The card is asked for again by itself, once the server answers.
+    page.route("**/inbox/wait/**", lambda route: route.abort(), times=1)
     page.get_by_role("button", name="Answer…").click()
     page.get_by_role("button", name="It happened: go on").click()
     expect(node(page, "Ask")).to_contain_text("Waiting")

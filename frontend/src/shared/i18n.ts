@@ -16,6 +16,7 @@ export function t(sentence: string, values: Record<string, string | number> = {}
   return wording.replace(/\{(\w+)\}/g, (blank, name: string) => String(values[name] ?? blank));
 }
 
+/** In UTC and spelled as the server spells it, since its cards and the rows' values stand on the same pages. */
 export function formatTime(iso: string): string {
-  return new Date(iso).toLocaleString(language, { dateStyle: "medium", timeStyle: "medium" });
+  return `${new Date(iso).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 }
