@@ -1,5 +1,7 @@
 """JavaScript reads `1.0` as `1`, and moves keys that are whole numbers to the front. This takes both back."""
 
+import json
+from collections import defaultdict, deque
 from decimal import Decimal
 from typing import Any
 
@@ -30,8 +32,8 @@ def _respelled(new: Any, old: Any) -> Any:
             keys = [key for key in old | new if key in new]
         return {key: _respelled(new[key], old.get(key)) for key in keys}
     if isinstance(new, list) and isinstance(old, list):
-        earlier = dict(zip(_names(old), old, strict=True))
-        return [_respelled(item, earlier.get(name)) for name, item in zip(_names(new), new, strict=True)]
+        earlier = _counterparts(new, old)
+        return [_respelled(item, earlier.get(index)) for index, item in enumerate(new)]
     return old if type(new) is int and type(old) is float and Decimal(repr(old)) == new else new
 
 
@@ -39,12 +41,25 @@ def _words(keys: dict[str, Any], among: dict[str, Any]) -> list[str]:
     return [key for key in keys if key in among and not key.isdecimal()]
 
 
-def _names(items: list[Any]) -> list[object]:
-    names = [
-        tuple(item[key] for key in _NAMING if isinstance(item.get(key), str))
-        if isinstance(item, dict)
-        else ()
-        for item in items
-    ]
-    are_distinct = len(set(names)) == len(names)
-    return [name if name and are_distinct else index for index, name in enumerate(names)]
+def _counterparts(new: list[Any], old: list[Any]) -> dict[int, Any]:
+    """By a new item's index: the old one that means the same, else its namesake, else the next left."""
+    found: dict[int, Any] = {}
+    left = dict(enumerate(old))
+    for mark in _meaning, _name, type:
+        marked: defaultdict[object, deque[int]] = defaultdict(deque)
+        for place, item in left.items():
+            marked[mark(item)].append(place)
+        for index, item in enumerate(new):
+            if index not in found and (places := marked[mark(item)]):
+                found[index] = left.pop(places.popleft())
+    return found
+
+
+def _meaning(item: Any) -> str:
+    return json.dumps(json.loads(json.dumps(item), parse_int=float), sort_keys=True)
+
+
+def _name(item: Any) -> object:
+    """An item without one equals no other."""
+    keys = [key for key in _NAMING if isinstance(item, dict) and isinstance(item.get(key), str)]
+    return tuple(item[key] for key in keys) or object()

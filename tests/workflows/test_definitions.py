@@ -49,6 +49,8 @@ def test_what_javascript_respelled_is_saved_as_it_was_spelled(runs, defs):
 
     read = {"1": 0, "2": 0, "b": [1, 3, 10**20], "a": 1}
     assert save(tool("kept", "none", read)) == ['{"b": [1.0, 3, 1e+20], "2": 0, "a": 1, "1": 0}']
+    shifted = read | {"b": [0, 1, 3, 10**20]}
+    assert save(tool("renamed", "none", shifted)) == ['{"b": [0, 1.0, 3, 1e+20], "2": 0, "a": 1, "1": 0}']
     assert save(tool("kept", "none", {"1": 0, "a": 1, "b": []})) == ['{"1": 0, "a": 1, "b": []}']
 
 
