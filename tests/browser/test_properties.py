@@ -111,6 +111,9 @@ def test_triggers_inputs_conditions_and_tools_are_set_up_without_json(installati
 
     panel("How a run starts").select_option(label="Schedule")
     panel.type(panel("Cron expression"), "weekd", "Enter")
+    start = page.get_by_role("region", name="Canvas").get_by_role("group", name="Start", exact=True)
+    expect(start).to_contain_text("Start: Schedule")
+    expect(start).to_contain_text("Weekdays at 9:00 · UTC")
     panel.press("Add input")
     page.keyboard.type("limit")
     panel("Type").select_option(label="Number")

@@ -197,8 +197,8 @@ export const Terminal = memo(function Terminal({ id, data }: NodeProps<FlowNode>
       title={kind === "missing" ? t("No such node can be reached from here.") : undefined}
     >
       <Icon name={ICONS[kind]} />
-      <strong>{data.label}</strong>
-      {cause && !editor && <p title={data.summary}>{data.summary}</p>}
+      <strong>{data.trigger ? t("Start: {trigger}", { trigger: data.trigger }) : data.label}</strong>
+      {data.summary && !(cause && editor) && <p title={data.summary}>{data.summary}</p>}
       {cause && editor && (
         <Message
           initial={data.summary}

@@ -6,7 +6,7 @@ import { textOf } from "../shared/json";
 import type { NodeMark, NodeType } from "../shared/types";
 import { edgeKey, type Graph, type Leg, routeOf, routesOf } from "./graph";
 import { type Box, type Layout, type Line, legX } from "./layout";
-import { summaryOf } from "./summary";
+import { summaryOf, triggerSummary } from "./summary";
 
 export type Face = {
   box: Pick<Box, "kind" | "legs" | "lanes" | "cause" | "width">;
@@ -16,6 +16,8 @@ export type Face = {
   icon: string;
   group: NodeType["group"] | "unknown";
   summary: string;
+  /** On the start: its trigger's title. */
+  trigger?: string;
   hasBranches: boolean;
   /** The legs that lead somewhere, those that a run has taken, and those of routes that the node lacks. */
   wired: Leg[];
@@ -66,13 +68,15 @@ function faceOf(graph: Graph, box: Box, mark?: NodeMark): Face {
   const { kind, legs, lanes, cause, width } = box;
   const routes = node ? routesOf(node) : [];
   const message = cause && graph.edges.get(edgeKey(cause.from, cause.leg))?.message;
+  const trigger = kind === "start" ? graph.trigger : undefined;
   return {
     box: { kind, legs, lanes, cause, width },
     label: labelOf(graph, box),
     title: node?.type?.title ?? t("Unknown type {type}", { type: textOf(node?.spec.type) }),
     icon: node?.type?.icon ?? "question_mark",
     group: node?.type?.group ?? "unknown",
-    summary: node ? summaryOf(node) : textOf(message),
+    summary: node ? summaryOf(node) : trigger ? triggerSummary(trigger) : textOf(message),
+    trigger: trigger?.type.title,
     hasBranches: !!node?.type?.block?.many,
     wired: graph.nodes.size ? [...(graph.exits.get(box.id)?.keys() ?? [])] : legs,
     taken: takenLegs(graph, box.id, mark),

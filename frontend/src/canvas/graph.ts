@@ -37,6 +37,8 @@ export interface Graph {
   edges: Map<string, JsonObject>;
   /** The edges that have no effect: from no node, or a second way out. */
   strays: JsonObject[];
+  /** Missing where runs are started by hand, or the contract has no such type. */
+  trigger?: { type: Contract["triggers"][number]; config: JsonObject };
 }
 
 export const routeOf = (leg: Leg) => (leg.startsWith("case:") ? leg.slice("case:".length) : undefined);
@@ -49,10 +51,17 @@ export function readGraph(dsl: Dsl, contract: Contract): Graph {
   const known = graphs.get(dsl);
   if (known?.contract === contract) return known.graph;
   const graph: Graph = { nodes: readNodes(dsl, contract), exits: new Map(), edges: new Map(), strays: [] };
+  const type = triggerOf({ dsl, contract });
+  if (type) graph.trigger = { type, config: objectOf(objectOf(dsl.trigger).config) };
   gatherMembers(graph);
   readEdges(dsl, graph);
   graphs.set(dsl, { contract, graph });
   return graph;
+}
+
+export function triggerOf({ dsl, contract }: { dsl: Dsl; contract: Contract }) {
+  const { type } = objectOf(dsl.trigger);
+  return contract.triggers.find((each) => each.type === type || each.type === `trigger.${textOf(type)}`);
 }
 
 function readNodes(dsl: Dsl, contract: Contract) {

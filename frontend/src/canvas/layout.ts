@@ -31,6 +31,7 @@ const CARD = { width: 256, height: 68 };
 const LEG = { width: 84, height: 26 };
 const SIZES = {
   start: { width: 104, height: 34 },
+  triggered: { width: 256, height: 52 },
   end: { width: 104, height: 34 },
   fail: { width: 200, height: 60 },
   missing: { width: 168, height: 34 },
@@ -120,7 +121,7 @@ function arrange(scope: Scope, depth: number) {
 
 function measure({ lanes, position: _position, ...item }: Item, depth: number) {
   const box: Box = { ...item, ...CARD, x: 0, y: 0, origin: { x: 0, y: 0 }, depth };
-  if (item.kind !== "node") Object.assign(box, SIZES[item.kind]);
+  if (item.kind !== "node") Object.assign(box, SIZES[item.triggered ? "triggered" : item.kind]);
   else if (item.legs.some((leg) => leg !== "next")) {
     box.width = Math.max(CARD.width, item.legs.length * LEG.width);
     box.height += LEG.height;

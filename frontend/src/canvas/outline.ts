@@ -30,6 +30,8 @@ export interface Item {
   cause?: { from: string; leg: Leg };
   /** For `missing`: the id that the edge gives. */
   name?: string;
+  /** For `start`: it has a trigger to show. */
+  triggered?: boolean;
 }
 
 export interface Link {
@@ -125,7 +127,7 @@ export function outline(graph: Graph, editing: boolean): Scope {
   }
 
   const items: Item[] = [
-    { id: START, kind: "start", legs: ["next"] },
+    { id: START, kind: "start", legs: ["next"], triggered: !!graph.trigger },
     { id: END, kind: "end", legs: [] },
     ...[...graph.nodes.values()].filter((node) => !node.parent).map(item),
   ];

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, listOf, objectOf, textOf } from "../shared/json";
-import type { GraphNode } from "./graph";
+import type { Graph, GraphNode } from "./graph";
 
 const LONGEST = 120;
 const MOST_ITEMS = 6;
@@ -41,4 +41,19 @@ export function summaryOf({ type, config }: GraphNode): string {
     if (text) return typeof value === "string" || typeof value === "object" ? text : `${key}: ${text}`;
   }
   return "";
+}
+
+/** What a trigger listens for: its required fields or else what it names, and the zone of its times. */
+export function triggerSummary({ type: { schema }, config }: NonNullable<Graph["trigger"]>): string {
+  const fields = Object.entries(objectOf(schema.properties));
+  const [required, zone] = [
+    listOf(schema.required),
+    fields.find(([, field]) => objectOf(field)["x-widget"] === "timezone"),
+  ];
+  const telling = fields.filter(([key, field]) =>
+    required.length ? required.includes(key) : objectOf(field)["x-names"],
+  );
+  const parts = telling.map(([key, field]) => words(config[key], field, schema)).filter(Boolean);
+  if (zone && parts.length) parts.push(textOf(config[zone[0]] ?? objectOf(zone[1]).default));
+  return parts.join(" · ");
 }

@@ -1,4 +1,5 @@
 import { use } from "react";
+import { triggerOf } from "../canvas/graph";
 import { edit } from "../designer/store";
 import { Field } from "../fields/Field";
 import { type FieldsProps, Property, slotOf } from "../fields/Fields";
@@ -11,7 +12,7 @@ import { t } from "../shared/i18n";
 import { isObject, type Json, memberOf } from "../shared/json";
 import { Icon } from "../shared/ui";
 import { FindingList, fieldsOf, Inline, Section } from "./sections";
-import { triggerOf, type Workflow } from "./variables";
+import type { Workflow } from "./variables";
 
 export function WorkflowPanel({ workflow }: { workflow: Workflow }) {
   const { dsl, contract } = workflow;

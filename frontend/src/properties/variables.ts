@@ -1,5 +1,13 @@
 // The variables that a place in a definition can read, with as much of their insides as is known.
-import { blocksAround, type Graph, type GraphNode, membersOf, outputsOf, upstreamOf } from "../canvas/graph";
+import {
+  blocksAround,
+  type Graph,
+  type GraphNode,
+  membersOf,
+  outputsOf,
+  triggerOf,
+  upstreamOf,
+} from "../canvas/graph";
 import type { Catalog, Suggestion } from "../fields/form";
 import { inputSchema } from "../fields/InputForm";
 import { asText, isNumber, LOOKS, variantsOf } from "../fields/kinds";
@@ -24,11 +32,6 @@ interface Known {
   path: string;
   shape: Schema;
   group: string;
-}
-
-export function triggerOf({ dsl, contract }: Pick<Workflow, "dsl" | "contract">) {
-  const type = memberOf(dsl.trigger, "type");
-  return contract.triggers.find((each) => each.type === type || each.type === `trigger.${type}`);
 }
 
 /** The schema that an example suggests. */
