@@ -12,6 +12,14 @@ from tests.support.runs import DEFINITIONS
 
 BIG = 2**64 + 1
 MARKUP = "<img src=x onerror=alert(1)>"
+FAULTY_FILES = {
+    "": "job.json is empty",
+    '{"name": "a package"}': "neither nodes nor edges",
+    '{"nodes": [],\n}': "Remove the comma",
+    '// Mine\n{"nodes": []}': "no comments",
+    '{"name": "C:\\docs"}': "backslash",
+    '{"nodes":\u00a0[]}': "does not allow U+00A0",
+}
 
 
 def button(within, name):
@@ -50,10 +58,11 @@ def type_json(page, text):
     page.keyboard.insert_text(text)
 
 
-def choose_file(page, content):
+def choose_file(page, text, encoding="utf-8"):
     with page.expect_file_chooser() as chooser:
         button(page, "Import").click()
-    chooser.value.set_files({"name": "job.json", "mimeType": "application/json", "buffer": content.encode()})
+    content = text.encode(encoding)
+    chooser.value.set_files({"name": "job.json", "mimeType": "application/json", "buffer": content})
 
 
 def test_every_example_opens_and_saves_unchanged(installation, page):
@@ -119,7 +128,12 @@ def test_a_file_comes_in_and_goes_out_with_all_its_digits(installation, page):
     dsl["name"] = MARKUP
     page.goto("/designer/")
     choose_file(page, '\ufeff{\r\n  "id": "filed",\r\n  "nodes": [1 2]\r\n}')
-    expect(page.get_by_role("alert")).to_contain_text("Line 3, column 15")
+    expect(page.get_by_role("alert")).to_contain_text("Line 3, column 15: JSON does not allow 2 here")
+    choose_file(page, json.dumps(dsl), "utf-16")
+    expect(page.get_by_role("alert")).to_contain_text("Save it as UTF-8")
+    for text, cause in FAULTY_FILES.items():
+        choose_file(page, text)
+        expect(page.get_by_role("alert")).to_contain_text(cause)
     choose_file(page, "\ufeff" + json.dumps(dsl, indent=2).replace("\n", "\r\n"))
     definition_id = shown_id(page)
     expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
@@ -129,19 +143,26 @@ def test_a_file_comes_in_and_goes_out_with_all_its_digits(installation, page):
     button(page, "Impact").click()
     button(page, "Save").click()
     expect(page.get_by_role("region", name="JSON")).to_contain_text('The key "id" is repeated')
+    choose_file(page, json.dumps(dsl))
+    expect(page.get_by_role("region", name="JSON")).to_contain_text("Mend or discard that text first")
     button(page, "Discard this text").click()
+    choose_file(page, "{")
+    expect(page.get_by_role("region", name="JSON")).to_contain_text("ends too early")
     with page.expect_download() as download:
         button(page, "Export").click()
     assert json.loads(download.value.path().read_text()) == dsl
-    type_json(page, json.dumps(dsl).replace(str(BIG), str(BIG + 2)))
+    dsl["variables"] = [{"key": "serial", "default": BIG + 2}, {"key": "rate", "default": 1.0}]
+    type_json(page, json.dumps(dsl))
     page.keyboard.press("Control+s")
     expect_state(page, "Saved")
-    assert stored(installation, definition_id)["dsl"]["variables"] == [{"key": "serial", "default": BIG + 2}]
+    assert json.dumps(stored(installation, definition_id)["dsl"]) == json.dumps(dsl)
 
     page.goto("/designer/")
     choose_file(page, json.dumps(dsl))
     button(page, "Import as a separate workflow").click()
-    assert re.fullmatch(r"filed_\w{6}", stored(installation, shown_id(page))["code"])
+    apart = stored(installation, shown_id(page))
+    assert re.fullmatch(r"filed_\w{6}", apart["code"])
+    assert json.dumps(apart["dsl"]) == json.dumps(dsl | {"id": apart["code"]})
 
 
 def test_publishing_leads_to_each_error_and_confirms_only_the_plan_that_was_read(installation, page, browse):

@@ -4,7 +4,7 @@ import { FileButton } from "../shared/FileButton";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { stringify } from "../shared/json";
-import { readDsl, textOf } from "../shared/jsonText";
+import { readDsl, readFile } from "../shared/jsonText";
 import { Button, Failure } from "../shared/ui";
 import { edit, isEditable, useDesigner } from "./store";
 
@@ -21,10 +21,7 @@ export function JsonPanel() {
         <h2>JSON</h2>
         <span className="end" />
         {isEditable(state) && (
-          <FileButton
-            className="small"
-            onFile={(file) => importing.run(async () => apply(await textOf(file)))}
-          >
+          <FileButton className="small" onFile={(file) => importing.run(() => importFile(file))}>
             {t("Import")}
           </FileButton>
         )}
@@ -55,6 +52,15 @@ export function JsonPanel() {
       )}
     </div>
   );
+}
+
+/** Undo brings back the canvas, but could not bring back text that never reached it. */
+async function importFile(file: File) {
+  const { text } = await readFile(file);
+  if (useDesigner.getState().json?.error) {
+    throw new Error(t("The file would replace the text below. Mend or discard that text first."));
+  }
+  apply(text);
 }
 
 function apply(text: string, typing?: string) {

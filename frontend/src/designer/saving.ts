@@ -4,7 +4,7 @@ import { onceBack } from "../shared/connection";
 import { goTo } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { stringify } from "../shared/json";
-import type { Definition } from "../shared/types";
+import type { Definition, Dsl } from "../shared/types";
 import { isUnsaved, useDesigner } from "./store";
 
 /** `theirs` is what someone else saved or published first. */
@@ -40,12 +40,23 @@ function refuseBrokenText() {
   throw new Error(t("The JSON text has a mistake, so it was not saved. Mend it, or discard it."));
 }
 
+/** Text that was typed or imported goes as it is, so that its `1.0` stays one. */
+function written(): Dsl | string {
+  const { dsl, json } = useDesigner.getState();
+  return json?.of === dsl && !json.error ? json.text : dsl;
+}
+
 async function send(): Promise<boolean> {
   const { definition, dsl } = useDesigner.getState();
   const { id, revision } = definition;
   let stored: Definition;
   try {
-    stored = await api.put<Definition>("workflow-def/update", { id, revision, dsl, spelledLike: id });
+    stored = await api.put<Definition>("workflow-def/update", {
+      id,
+      revision,
+      dsl: written(),
+      spelledLike: id,
+    });
   } catch (error) {
     if (!hasCode(error, "WORKFLOW_DEF_REVISION_CONFLICT", "WORKFLOW_DEF_STATE_INVALID")) throw error;
     stored = await api.get<Definition>("workflow-def/get", { id });
@@ -91,7 +102,9 @@ export async function saveAsNewDraft() {
     name: dsl.name === definition.dsl.name ? name : undefined,
     description: dsl.description === definition.dsl.description ? description : undefined,
   };
-  await leave(`/designer/${await api.post<number>("workflow-def/create", { dsl, code, ...kept })}`);
+  await leave(
+    `/designer/${await api.post<number>("workflow-def/create", { dsl: written(), code, ...kept })}`,
+  );
 }
 
 /** Without asking about unsaved edits. */

@@ -3,7 +3,7 @@ import { api } from "../shared/api";
 import { randomKey } from "../shared/definitions";
 import { goTo, useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
-import { readDsl, textOf } from "../shared/jsonText";
+import { readFile, withId } from "../shared/jsonText";
 import type { Dsl, Version } from "../shared/types";
 import { Button, Dialog, Failure } from "../shared/ui";
 
@@ -56,8 +56,8 @@ export interface Clash {
 
 /** Opens the file as a new workflow, unless it clashes. The server gets the very text. */
 export async function importFile(file: File): Promise<Clash | undefined> {
-  const text = await textOf(file);
-  const { id } = readDsl(text);
+  const { text, dsl } = await readFile(file);
+  const { id } = dsl;
   const newest = typeof id === "string" && id ? await newestOf(id) : undefined;
   if (newest) return { text, newest };
   await open(text, id ? undefined : await freeCode(file.name.replace(/\.json$/i, "")));
@@ -66,7 +66,7 @@ export async function importFile(file: File): Promise<Clash | undefined> {
 export function ClashDialog({ text, newest, onClose }: Clash & { onClose: () => void }) {
   const { name, code, version } = newest;
   const creating = useAction();
-  const apart = async () => open({ ...readDsl(text), id: await freeCode(code) });
+  const apart = async () => open(withId(text, await freeCode(code)));
   return (
     <Dialog
       title={t("This workflow exists already")}
