@@ -60,9 +60,7 @@ class Gateway:
         depth: int = 0,
         pinned: Mapping[str, str] | None = None,
         purpose: Purpose | None = None,
-        in_step: bool = False,
     ) -> None:
-        self._in_step = in_step
         self._purpose = purpose
         self._depth = depth
         self._pinned = pinned or {}
@@ -116,15 +114,7 @@ class Gateway:
         return Outcome(to_jsonable_python(tool.undo(call, memento), by_alias=True), call.change, None)
 
     def _new_call(self, idempotency_key: str, deadline: float) -> Call:
-        return Call(
-            self.identity(),
-            idempotency_key,
-            deadline,
-            self._depth,
-            self._pinned,
-            self._purpose,
-            self._in_step,
-        )
+        return Call(self.identity(), idempotency_key, deadline, self._depth, self._pinned, self._purpose)
 
 
 def result_json(tool: Tool, result: Any) -> Any:

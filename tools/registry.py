@@ -90,8 +90,6 @@ class Call:
     """The digests of the bindings, by name, that the run began with."""
     purpose: Purpose | None = None
     """The run or the chat that pays for a tool's own calls to a model."""
-    in_step: bool = False
-    """The call is a step of a run, whose whole transaction is rolled back if the tool fails."""
     change: Change | None = None
     """Set by a tool that knows what it changed more exactly than its `describe` can afterwards."""
     memento: Any = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, wraps
+from functools import cache, lru_cache, wraps
 from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 
@@ -100,7 +100,7 @@ def insert(row: Any) -> None:
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
-@cache
+@lru_cache(maxsize=1024)  # Business tables have models too, and those come and go.
 def _insertion(model: Any) -> tuple[str, list[Any]]:
     quoted = connections[DEFAULT_DB_ALIAS].ops.quote_name
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]

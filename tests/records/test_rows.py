@@ -187,9 +187,10 @@ def test_each_operation_needs_its_own_permission_in_its_own_tenant(
 
 
 def test_a_write_and_its_news_commit_together_and_a_failure_spares_the_callers_transaction(
-    use, refused, make_form, add
+    use, refused, make_form, add, owner
 ):
-    make_form()
+    identity = owner.identity()
+    form = published.find(Rehearsal(identity), make_form())
     heard = []
 
     def listen(event, **kwargs):
@@ -201,9 +202,12 @@ def test_a_write_and_its_news_commit_together_and_a_failure_spares_the_callers_t
     try:
         with transaction.atomic():
             pk = add(sku="a", quantity=1)
-            assert refused("form_data_create", code="orders", data={"sku": "a"}).code == "ROW_DUPLICATE"
-            assert refused("form_data_create", code="orders", data={"sku": "veto"}).code == "VETO"
+            for sku, code in ("a", "ROW_DUPLICATE"), ("veto", "VETO"):
+                with pytest.raises(PlatformError) as refusal:
+                    rows.create(identity, form, {"sku": sku})
+                assert refusal.value.code == code
             use("form_data_update", code="orders", pk=pk, data={"quantity": 2})
+        assert refused("form_data_create", code="orders", data={"sku": "veto"}).code == "VETO"
         assert use("form_data_page", code="orders")["total"] == 1
         use("form_data_delete", code="orders", pk=pk)
     finally:

@@ -83,12 +83,7 @@ def _run_of(execution: Execution, graph: Graph) -> Run:
     agent_code = trigger.key if isinstance(trigger, ChatTrigger) else ""
     purpose = Purpose("workflow", execution.workflow_code, execution.pk, agent_code)
     gateway = Gateway(
-        execution.user_id,
-        execution.tenant_id,
-        depth=execution.trigger_depth,
-        pinned=pinned,
-        purpose=purpose,
-        in_step=True,
+        execution.user_id, execution.tenant_id, depth=execution.trigger_depth, pinned=pinned, purpose=purpose
     )
     return Run(gateway, execution.key.hex, purpose, pinned)
 

@@ -25,6 +25,8 @@ class PublishedForm:
     table: Table
     fields: tuple[specs.FormField, ...]
     """Each names its column."""
+    followed: bool = True
+    """False if nothing was found to act on its rows: no trigger, and no approval process."""
 
     def permission(self, verb: access.Verb) -> str:
         return access.permission(self.code, verb)
@@ -45,32 +47,18 @@ def current(identity: Identity, code: str) -> PublishedForm:
     return _built(*stored) if stored else find(Rehearsal(identity), code)
 
 
-def for_writing(identity: Identity, code: str) -> tuple[PublishedForm, bool]:
-    """`current`, and from the same query whether anything follows the form's rows."""
-    key = code.lower()
-    stored = first(_stored_and_followed(identity.tenant_id, key)) if specs.CODE.fullmatch(key) else None
-    return (_built(*stored[:-1]), stored[-1]) if stored else (find(Rehearsal(identity), code), True)
-
-
 _TABLE_FIELDS = ("id", "tenant_id", "name", "definition", "revision")
 
 
-def _query(tenant_id: int, key: str, *more: Any) -> QuerySet[Form, tuple[Any, ...]]:
-    forms = Form.rows.of(tenant_id).filter(key=key).exclude(published="")
-    of_table = (f"table__{name}" for name in _TABLE_FIELDS)
-    return forms.values_list("code", "published_name", "published", *of_table, *more)
-
-
-_stored = prepared(_query)
-
-
 @prepared
-def _stored_and_followed(tenant_id: int, key: str) -> QuerySet[Form, tuple[Any, ...]]:
-    return _query(tenant_id, key, reduce(or_, (Exists(each(tenant_id, key)) for each in signals.followers)))
+def _stored(tenant_id: int, key: str) -> QuerySet[Form, tuple[Any, ...]]:
+    forms = Form.rows.of(tenant_id).filter(key=key).exclude(published="")
+    followed = reduce(or_, (Exists(each(tenant_id, key)) for each in signals.followers))
+    of_table = (f"table__{name}" for name in _TABLE_FIELDS)
+    return forms.values_list("code", "published_name", "published", followed, *of_table)
 
 
 @lru_cache(maxsize=512)
-def _built(code: str, name: str, fields: str, *table: Any) -> PublishedForm:
-    return PublishedForm(
-        code, name, Table.from_db(DEFAULT_DB_ALIAS, _TABLE_FIELDS, table), specs.parse(fields)
-    )
+def _built(code: str, name: str, fields: str, followed: bool, *of_table: Any) -> PublishedForm:
+    table = Table.from_db(DEFAULT_DB_ALIAS, _TABLE_FIELDS, of_table)
+    return PublishedForm(code, name, table, specs.parse(fields), followed)

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from django.db import DatabaseError, connections, transaction
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
+from agent_platform.db import prepared
 from agent_platform.db.errors import is_passing
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
@@ -18,7 +18,6 @@ from tools.changes import NotProbed, Rehearsal, is_known
 from tools.records import signals
 from tools.records.rows.fields import Form, Row, field_of, flat, refusal
 from tools.records.tables import dynamic, locks, physical, register, values
-from tools.records.tables.dynamic import attribute
 from tools.records.tables.specs import TableSpec
 
 
@@ -67,38 +66,30 @@ class Store(ABC):
             raise refusal("ROW_DUPLICATE", lead, problems, status=409)
 
 
-def first(rows: QuerySet[Any], spec: TableSpec, wanted: Row) -> tuple[int, Row] | None:
-    matching = rows.filter(**{attribute(name): value for name, value in wanted.items()})
-    for pk, *found in matching.values_list("id", *map(attribute, spec.by_name))[:1]:
-        return pk, dict(zip(spec.by_name, found, strict=True))
-    return None
-
-
 class TableStore(Store):
-    """Each write sends its news. Get one from `opened`."""
+    """It lasts for the transaction that it is made in. Each write sends its news."""
 
-    def __init__(self, identity: Identity, form: Form, depth: int, alone: bool, followed: bool) -> None:
-        self.identity, self.form, self._depth, self._followed = identity, form, depth, followed
+    def __init__(self, identity: Identity, form: Form, depth: int, *, alone: bool = False) -> None:
+        self.identity, self.form, self._depth = identity, form, depth
         table = locks.hold(form.table, alone=alone)
         self.spec, self._model = table.spec, dynamic.model_of(table)
-        self._rows = self._model.objects
 
     def find(self, wanted: Row) -> tuple[int, Row] | None:
-        rows = self._rows.filter(deleted=0)
         # A row is always locked by its id. Two ways to it could deadlock on MySQL.
-        return first(rows.select_for_update() if "id" in wanted else rows, self.spec, wanted)
+        return dynamic.find(self._model, {"deleted": 0, **wanted}, lock="id" in wanted)
 
     def load_deleted(self, pk: int) -> Row | None:
-        found = first(self._rows.exclude(deleted=0).select_for_update(), self.spec, {"id": pk})
+        found = dynamic.find(self._model, {"id": pk, "deleted": pk}, lock=True)
         return found and found[1]
 
     def insert(self, row: Row) -> int:
         now = values.moment_text(clock.now())
         stamps = {"creator": self.identity.user_id, "create_time": now, "update_time": now}
+        added = self._model(**_attributes(row | stamps))
         with self._refusing(None, row):
-            pk = dynamic.insert(self._model, row | stamps)
-        self._tell("create", pk, row)
-        return pk
+            prepared.insert(added)
+        self._tell("create", added.pk, row)
+        return added.pk
 
     def update(self, pk: int, row: Row, changes: Row) -> None:
         self._set(pk, row | changes, changes)
@@ -115,7 +106,7 @@ class TableStore(Store):
     def _set(self, pk: int, row: Row, changes: Row) -> None:
         stamped = changes | {"update_time": values.moment_text(clock.now())}
         with self._refusing(pk, row):
-            self._rows.filter(pk=pk).update(**{attribute(name): value for name, value in stamped.items()})
+            self._model.objects.filter(pk=pk).update(**_attributes(stamped))
 
     @contextmanager
     def _refusing(self, pk: int | None, row: Row) -> Iterator[None]:
@@ -137,24 +128,20 @@ class TableStore(Store):
     def _tell(self, event_type: Any, pk: int, row: Row) -> None:
         data = flat(self.form, pk, row)
         event = signals.FormEvent(
-            self.identity, self.form.code, event_type, pk, data, self._depth, self._followed
+            self.identity, self.form.code, event_type, pk, data, self._depth, self.form.followed
         )
         signals.row_changed.send(type(self.form), event=event)
 
 
+def _attributes(row: Row) -> dict[str, Any]:
+    return {dynamic.attribute(name): value for name, value in row.items()}
+
+
 @contextmanager
-def opened(
-    identity: Identity,
-    form: Form,
-    depth: int,
-    *,
-    alone: bool = False,
-    savepoint: bool = True,
-    followed: bool = True,
-) -> Iterator[TableStore]:
-    """All that is done with it happens or none does. With a savepoint, the caller outlives a failure."""
-    with transaction.atomic(savepoint=savepoint):
-        yield TableStore(identity, form, depth, alone, followed)
+def opened(identity: Identity, form: Form, depth: int, *, alone: bool = False) -> Iterator[TableStore]:
+    """All that is done with it happens or none does."""
+    with transaction.atomic():
+        yield TableStore(identity, form, depth, alone=alone)
 
 
 class RehearsedStore(Store):
@@ -179,11 +166,11 @@ class RehearsedStore(Store):
         for name in wanted.keys() - {"id"}:
             if self._stored.by_name[name].column_type != self.spec.by_name[name].column_type:
                 raise NotProbed(_("An earlier step changes the type of %(name)s.") % {"name": name})
-        query = partial(dynamic.live_row, self._model, wanted)
-        row = self._rehearsal.read(("row", table, *wanted.items()), query)
-        if row is None or register.is_noted(self._rehearsal, table, row["id"]):
+        query = partial(dynamic.find, self._model, {"deleted": 0, **wanted})
+        found = self._rehearsal.read(("row", table, *wanted.items()), query)
+        if found is None or register.is_noted(self._rehearsal, table, found[0]):
             return None
-        return row["id"], self._as_altered(row)
+        return found[0], self._as_altered(found[1])
 
     def _as_altered(self, row: Row) -> Row:
         """With the columns that earlier steps would have added, in the types that they would have set."""

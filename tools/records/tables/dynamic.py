@@ -1,19 +1,20 @@
 """Django models for business tables, made from their specs while the server runs."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
 from django.apps.registry import Apps
-from django.db import connection, connections, models
+from django.db import connection, models
 from django.db.backends.signals import connection_created
 from django.db.models.functions import Collate
 from django.dispatch import receiver
 
 from agent_platform.db.pool import Borrower
+from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
 from tools.records.models.tables import Table
 from tools.records.tables import naming, values
@@ -145,47 +146,29 @@ def _model(tenant_id: int, definition: str) -> RowModel:
     return build(tenant_id, spec.table_name, spec.columns)
 
 
-def live_row(model: RowModel, wanted: dict[str, Any]) -> dict[str, Any] | None:
-    """A row that isn't deleted and has these values, with its id.
-
-    A dry run may ask for thousands, and building a queryset takes ten times as long as the query.
-    """
+def find(model: RowModel, wanted: dict[str, Any], *, lock: bool = False) -> tuple[int, dict[str, Any]] | None:
+    """The id and the columns of a row that has these values."""
     if abs(wanted.get("id", 0)) >= 2**63:
         return None
-    database, meta = connections["default"], model._meta
-    quoted = database.ops.quote_name
-    fields = [each for each in meta.fields if isinstance(each, ColumnField) and each.name not in STAMPS]
-    columns = ", ".join(quoted(field.column) for field in fields)
-    tests = " AND ".join(f"{quoted(name)} = %s" for name in wanted)
-    given = [meta.get_field(attribute(name)).get_db_prep_value(wanted[name], database) for name in wanted]
-    with database.cursor() as cursor:
-        cursor.execute(
-            f"SELECT id, {columns} FROM {quoted(meta.db_table)} WHERE deleted = 0 AND {tests}", given
-        )
-        if (found := cursor.fetchone()) is None:
-            return None
-    pairs = zip(fields, found[1:], strict=True)
-    return {"id": found[0]} | {field.column: field.from_db_value(raw, None, database) for field, raw in pairs}
+    field, columns = model._meta.get_field, _columns(model)
+    given = (field(attribute(name)).get_db_prep_value(value, connection) for name, value in wanted.items())
+    for pk, *found in _finder(model, tuple(wanted), lock)(*given):
+        return pk, dict(zip(columns, found, strict=True))
+    return None
 
 
-def insert(model: RowModel, row: dict[str, Any]) -> int:
-    """Add a row, given by column with its stamps, and give its id. The ORM would double the cost."""
-    database = connections["default"]
-    sql, fields = _insertion(model)
-    with database.cursor() as cursor:
-        cursor.execute(sql, [field.get_db_prep_value(row[field.column], database) for field in fields])
-        return cursor.lastrowid
+def _columns(model: RowModel) -> list[str]:
+    return [field.column for field in model._meta.fields if field.column not in naming.SYSTEM_COLUMNS]
 
 
-@lru_cache(maxsize=512)
-def _insertion(model: RowModel) -> tuple[str, list[Any]]:
-    quoted, meta = connection.ops.quote_name, model._meta
-    fields = [each for each in meta.fields if isinstance(each, ColumnField)]
-    columns = ", ".join(quoted(field.column) for field in fields)
-    return (
-        f"INSERT INTO {quoted(meta.db_table)} ({columns}, deleted) VALUES ({'%s, ' * len(fields)}0)",
-        fields,
-    )
+@lru_cache(maxsize=1024)
+def _finder(model: RowModel, names: tuple[str, ...], lock: bool) -> Callable[..., list[Any]]:
+    def query(*given: Any) -> models.QuerySet[Any]:
+        rows = model.objects.select_for_update() if lock else model.objects
+        matching = rows.filter(**dict(zip(map(attribute, names), given, strict=True)))
+        return matching.values_list("id", *map(attribute, _columns(model)))[:1]
+
+    return prepared(query)
 
 
 def comparable(column: Column) -> models.F | Collate:

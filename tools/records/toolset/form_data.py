@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 from pydantic import BeforeValidator, Field
 
@@ -16,7 +17,7 @@ from tools.records.rows import previews
 from tools.records.rows.fields import Form
 from tools.records.rows.previews import Request
 from tools.records.rows.reading import LARGEST_PAGE
-from tools.records.rows.stores import opened
+from tools.records.rows.stores import TableStore
 from tools.registry import Call, Risk, refers_to, tool
 
 
@@ -101,12 +102,12 @@ def _rehearse(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> 
 
 
 def _perform(call: Call, request: Request) -> Created:
-    form, followed = published.for_writing(call.identity, request.code)
-    alone, savepoint = request.operation == "upsert", not call.in_step
-    with opened(
-        call.identity, form, call.depth, alone=alone, savepoint=savepoint, followed=followed
-    ) as store:
-        write = request.apply(store)
+    form = _form(call, request.code)
+    # No savepoint: a step that fails is rolled back whole.
+    with transaction.atomic(savepoint=False):
+        write = request.apply(
+            TableStore(call.identity, form, call.depth, alone=request.operation == "upsert")
+        )
     call.change = previews.happened(form, request, write)
     call.memento = {"code": form.code, "table": form.table.name, "write": write._asdict()}
     return _result(write)
