@@ -21,14 +21,14 @@ def check(world):
     promise("an ended run has no open wait", all(closed for _path, _kind, closed in waits), waits)
     state = execution.variable_snapshot
     promise("the journal gives the state", dict(lifecycle.folded(execution).state) == state)
+    # A thawed worker's late request may land where the partner had refused its repeat.
+    landed = [each for each in world.requests if each.tool == "ring_bell" and each.landed]
     return {
         "end": (execution.status, execution.error_code, execution.failed_at_node),
         "state": {key: value for key, value in state.items() if not key.endswith("_resumed_at")},
         "steps": sorted(done),
         "rows": rows,
-        "outside": {
-            each.at: each.args for each in world.requests if each.tool == "ring_bell" and each.landed
-        },
+        "outside": {each.at: each.args for each in landed if each.at in done or not each.thawed},
     }
 
 
