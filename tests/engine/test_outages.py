@@ -9,10 +9,12 @@ from django.db import OperationalError, connection, transaction
 
 from agent_platform.db import outages
 from agent_platform.serving import process
-from tests.support.dsl import echo, event, note, parallel, post, workflow
+from tests.support.dsl import echo, event, note, parallel, post, tool, workflow
 from tests.support.runs import Crash, crash, meanwhile, notes, once, work
 from tests.support.servers import Hang
 from tests.support.worker import eventually
+from tools.records.models import Table
+from tools.records.tables.ddl import Editor
 from tools.records.tables.locks import restructuring
 from workflows.engine import leases, states, waits
 from workflows.engine.driver import MOST_RECOVERIES, drive
@@ -73,6 +75,23 @@ def test_an_outage_in_one_branch_lets_the_outside_write_in_another_finish(runs, 
     run = runs.run(workflow(parallel("fan", [post("pay", partner.url + "/pay")], [note("row")])))
 
     assert (run.status, len(partner.requests), notes()) == ("SUCCEEDED", 1, ["row"])
+
+
+def test_a_table_is_made_although_the_database_went_away_in_the_middle(runs, refuse, monkeypatch):
+    create, go_away = Editor.create, once(refuse)
+
+    def create_and_go_away(editor):
+        create(editor)
+        if not editor._editor.collect_sql:
+            go_away()
+
+    monkeypatch.setattr(Editor, "create", create_and_go_away)
+    model = {"tableName": "biz_orders", "columns": [{"columnName": "sku", "columnType": "STRING"}]}
+    run = runs.run(workflow(tool("make", "datamodel_create", {"model": model})))
+
+    assert outages.seen_within(1000)
+    assert (run.status, run.trace) == ("SUCCEEDED", [("make", "SUCCESS")])
+    assert [table.name for table in Table.rows.across_tenants()] == ["biz_orders"]
 
 
 def test_outages_are_not_recoveries_but_a_step_that_always_loses_its_connection_ends(runs, hooks, refuse):
