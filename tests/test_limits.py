@@ -183,6 +183,12 @@ def a_sub_workflow_that_multiplies_its_result(runs):
     return running(runs, *nodes)
 
 
+@refused("limit of 33,554,432 bytes")
+@override_settings(AGENT_MAX_RUN_BYTES=32 * 2**20)  # The default is more than the cap.
+def items_that_each_keep_a_value(runs):
+    return running(runs, each("loop", [echo("e", "<{{a}}>")], times=10_000, concurrency=10))
+
+
 # Steps that multiply
 
 

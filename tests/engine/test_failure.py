@@ -226,6 +226,18 @@ def test_the_limit_on_steps_ends_a_run_past_any_error_handling(runs, settings):
     assert (run.status, run.errorCode, len(notes())) == ("FAILED", "LIMIT_EXCEEDED", 3)
 
 
+def test_the_limit_on_output_counts_across_waits_and_still_lets_the_run_be_undone(runs, settings):
+    settings.AGENT_MAX_RUN_BYTES = 2500
+    write = note("n", compensation={"builtin": True})
+    nodes = write, echo("a", "{{x}}"), gate("ask"), echo("b", "{{x}}"), note("never")
+    run = runs.run(workflow(*nodes, inputs="x", recovery="compensate"), x="名" * 1500)
+    assert run.status == "INTERRUPTED"
+
+    run.approve()
+    assert (run.status, run.errorCode, run.failedAtNode) == ("COMPENSATED", "LIMIT_EXCEEDED", "never")
+    assert "limit of 2,500 bytes" in run.errorMsg
+
+
 def test_a_state_too_large_for_one_row_is_read_from_the_journal(runs, settings):
     settings.AGENT_MAX_VALUE_BYTES = 5000
     run = runs.run(workflow(echo("a", "{{x}}"), echo("b", "{{x}}"), inputs="x"), x="y" * 3000)

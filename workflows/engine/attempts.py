@@ -22,6 +22,7 @@ from workflows.engine.implied import step_node
 from workflows.engine.records import Record
 from workflows.interpreter.entries import Detail, Error, Kind, StepStatus, WaitKind
 from workflows.interpreter.flows import Done
+from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Failure, Task
 from workflows.manifests import Frozen
 from workflows.nodes.base import Context, Run, Suspend
@@ -168,7 +169,7 @@ class Attempt:
         if node.spec.compensation:
             detail["undo"] = compensation.settle(node.spec.compensation, self.task, self.context, writes)
         record = self._record(StepStatus.SUCCESS, detail)
-        record.writes, record.writes_text = writes, text
+        record.writes, record.writes_text, record.size = writes, text, len(text)
         return record
 
     def _raised(self, error: Exception) -> Record:
@@ -215,6 +216,10 @@ class Attempt:
             closes=self.task.opened,
             suspend=suspend,
         )
+
+
+def limit_reached(machine: Machine) -> PlatformError | None:
+    return machine.limit_reached(settings.AGENT_MAX_STEPS, settings.AGENT_MAX_RUN_BYTES)
 
 
 def _checked(values: Any, what: jsontext.Name) -> str:

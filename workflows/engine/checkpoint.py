@@ -65,7 +65,7 @@ class Checkpoint:
         """A result. It stands, whatever else has got into the journal meanwhile."""
         self.machine.apply(record)
         self.pending.append(record)
-        self._pending_bytes += len(record.writes_text or "")
+        self._pending_bytes += record.size
         if (
             at_once
             or len(self.pending) >= SHARED_RECORDS

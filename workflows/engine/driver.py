@@ -28,12 +28,12 @@ from tools.gateway import Gateway
 from workflows.dsl.graph import Graph
 from workflows.dsl.triggers import ChatTrigger
 from workflows.engine import heartbeat, leases, pins, states, waits
-from workflows.engine.attempts import Attempt
+from workflows.engine.attempts import Attempt, limit_reached
 from workflows.engine.checkpoint import Checkpoint, give_up, salvage
 from workflows.engine.leases import LeaseLost
 from workflows.engine.records import Record
 from workflows.interpreter.entries import StepStatus, WaitKind
-from workflows.interpreter.flows import BlockNode, too_many_steps
+from workflows.interpreter.flows import BlockNode
 from workflows.interpreter.tree import Move, Task
 from workflows.manifests import Preview
 from workflows.models import Execution, Wait
@@ -183,8 +183,8 @@ class Driver:
             checkpoint.record(attempt.finish(task.group.outcome))
         elif not isinstance(task.node.config, BlockNode):
             self._start(attempt)
-        elif not task.group and self._machine.has_reached(settings.AGENT_MAX_STEPS):
-            checkpoint.record(attempt.refuse(too_many_steps(settings.AGENT_MAX_STEPS)))
+        elif not task.group and (refusal := limit_reached(self._machine)):
+            checkpoint.record(attempt.refuse(refusal))
         else:
             checkpoint.record(attempt.open())
 
@@ -225,8 +225,8 @@ class Driver:
         if self._stalled:
             self._stalled = False
             raise _stalled()
-        if self._machine.has_reached(settings.AGENT_MAX_STEPS):
-            raise too_many_steps(settings.AGENT_MAX_STEPS)
+        if refusal := limit_reached(self._machine):
+            raise refusal
         return self._run.gateway.identity()
 
     def _may_begin(self, attempt: Attempt) -> bool:

@@ -14,6 +14,7 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, IntegrityError, connections, transaction
 from django.db.models import QuerySet
+from django.db.models.functions import Length
 
 from agent_platform import clock
 from agent_platform.db.prepared import prepared
@@ -47,8 +48,8 @@ class Journal:
         """The entries that this writer has not seen yet."""
         rows = _entries(self.execution.pk, self.seq, min(self.seq + at_most, sys.maxsize))
         entries = [
-            Entry(Kind(kind), path, status, writes, detail or Detail(), begin_time, seq)
-            for kind, path, status, writes, detail, begin_time, seq in rows
+            Entry(Kind(kind), path, status, writes, detail or Detail(), begin_time, seq, size or 0)
+            for kind, path, status, writes, detail, begin_time, seq, size in rows
         ]
         self.seq += len(entries)
         return entries
@@ -170,4 +171,6 @@ def _last_number(execution_id: int) -> QuerySet[Step, int]:
 @prepared
 def _entries(execution_id: int, after: int, last: int) -> QuerySet[Step, Any]:
     rows = Step.of(execution_id).filter(seq__gt=after, seq__lte=last).order_by("seq")
-    return rows.values_list("kind", "path", "status", "writes", "detail", "begin_time", "seq")
+    return rows.values_list(
+        "kind", "path", "status", "writes", "detail", "begin_time", "seq", Length("writes")
+    )

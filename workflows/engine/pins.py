@@ -154,8 +154,9 @@ def _without_text(tenant_id: int, definition_id: int) -> QuerySet[Definition]:
 
 
 def _bundle_by_id(holder: Definition | Execution) -> Bundle | None:
-    bundles = Bundle.rows.of(holder.tenant_id).only("digest")
-    return bundles.get(pk=holder.bundle_id) if holder.bundle_id else None
+    if holder.bundle_id is None:
+        return None
+    return Bundle.rows.of(holder.tenant_id).only("digest").get(pk=holder.bundle_id)
 
 
 def _runnable_graph(dsl: Any, name: str) -> Graph:

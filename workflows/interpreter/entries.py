@@ -114,3 +114,5 @@ class Entry:
     begin_time: datetime | None = None
     seq: int = 0
     """Its place in the journal, once it is committed."""
+    size: int = 0
+    """The length of a step's writes, as text."""

@@ -71,6 +71,14 @@ def too_many_steps(limit: int) -> PlatformError:
     return PlatformError("LIMIT_EXCEEDED", message % {"limit": limit})
 
 
+def too_much_output(limit: int) -> PlatformError:
+    message = _(
+        "The outputs of the run's steps have passed the limit of %(limit)s bytes. "
+        "Keep less in variables, or split its work among several runs."
+    )
+    return PlatformError("LIMIT_EXCEEDED", message % {"limit": f"{limit:,}"})
+
+
 class BlockNode(NodeType):
     @abstractmethod
     def flow(self, frame: Frame) -> Flow:

@@ -13,7 +13,7 @@ from agent_platform.errors import PlatformError
 from workflows.dsl.graph import END, Block, Fail, Graph, Node
 from workflows.interpreter import showings, undos
 from workflows.interpreter.entries import Entry, Kind, Status, StepStatus
-from workflows.interpreter.flows import BlockNode, Child, Frame
+from workflows.interpreter.flows import BlockNode, Child, Frame, too_many_steps, too_much_output
 from workflows.interpreter.scope import Scope
 from workflows.interpreter.showings import AskingAgain
 from workflows.interpreter.tree import Failure, Group, Move, Strand, Task
@@ -29,6 +29,8 @@ class Machine:
         self.ready: OrderedDict[Task, None] = OrderedDict()
         """The tasks that have a move to make, oldest first."""
         self.steps = 0
+        self.size = 0
+        """Of all that steps have written. A driver that takes the run up reads it all."""
         self.failure: Failure | None = None
         self.undo_failure: Failure | None = None
         self.cancelled = False
@@ -65,9 +67,14 @@ class Machine:
             return Status.FAILED
         return Status.REJECTED if self._stopped else Status.SUCCEEDED
 
-    def has_reached(self, most_steps: int) -> bool:
-        """Open tasks count by themselves, as blocks can fan out for ever before any step ends."""
-        return not self.undoing and (self.steps >= most_steps or len(self.tasks) > most_steps)
+    def limit_reached(self, most_steps: int, most_bytes: int) -> PlatformError | None:
+        """Why no further step may start. An undo always may."""
+        if self.undoing:
+            return None
+        # Open tasks count by themselves, as blocks can fan out for ever before any step ends.
+        if self.steps >= most_steps or len(self.tasks) > most_steps:
+            return too_many_steps(most_steps)
+        return too_much_output(most_bytes) if self.size > most_bytes else None
 
     def take(self, task: Task) -> None:
         """This process is now running the task, which is not ready again until its result is applied."""
@@ -109,6 +116,7 @@ class Machine:
             return
         task.opened = None
         self.steps += 1
+        self.size += entry.size
         if entry.status == StepStatus.SUCCESS:
             self._succeed(task, entry)
             return

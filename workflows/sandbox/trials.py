@@ -8,7 +8,6 @@ from time import monotonic
 from typing import Any
 from uuid import uuid4
 
-from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
@@ -16,11 +15,11 @@ from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
 from manifest.shapes import DryRun, Outcome
 from tools.registry import Risk
-from workflows.engine.attempts import Attempt
+from workflows.engine.attempts import Attempt, limit_reached
 from workflows.engine.driver import GRACE_SECONDS
 from workflows.engine.records import Record
 from workflows.interpreter.entries import Entry, Kind, StepStatus, WaitKind
-from workflows.interpreter.flows import BlockNode, Done, too_many_steps
+from workflows.interpreter.flows import BlockNode, Done
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move, Task
 from workflows.manifests import Preview
@@ -126,8 +125,8 @@ class Trial:
         return attempt
 
     def _refusal(self) -> PlatformError | None:
-        if self._machine.has_reached(settings.AGENT_MAX_STEPS):
-            return too_many_steps(settings.AGENT_MAX_STEPS)
+        if refusal := limit_reached(self._machine):
+            return refusal
         try:
             self._gateway.identity()
         except PlatformError as error:
