@@ -40,18 +40,19 @@ class _Statement:
         cursor.execute(self.sql, values)
 
 
-def prepared(build: Callable[P, QuerySet[Any, T]]) -> Callable[P, list[T]]:
+def prepared(build: Callable[P, QuerySet[Any, T]], *, suffix: str = "") -> Callable[P, list[T]]:
     """Turns a function that gives a queryset into one that gives its rows.
 
     The function is called once, with stand-ins, so it may only hand its arguments to filters. They are
     given by position, and reach the database unchecked: ids that we stored, text and times.
+    `suffix` is SQL for which the ORM has no word, such as a shared lock.
     """
 
     @cache
     def compiled(arguments: int) -> tuple[_Statement, Callable[[Any], T]]:
         rows = build(*map(_Argument, range(arguments)))  # type: ignore[arg-type, call-arg]
         compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
-        return _statement(compiler, build, arguments), _reader(rows, compiler)
+        return _statement(compiler, build, arguments, suffix), _reader(rows, compiler)
 
     @wraps(build)
     def run(*args: P.args, **_none: P.kwargs) -> list[T]:
@@ -120,11 +121,11 @@ def first(rows: list[T]) -> T | None:
     return rows[0] if rows else None
 
 
-def _statement(compiler: Any, build: Callable[..., Any], arguments: int) -> _Statement:
+def _statement(compiler: Any, build: Callable[..., Any], arguments: int, suffix: str = "") -> _Statement:
     sql, slots = compiler.as_sql()
     if len({each for each in slots if isinstance(each, _Slot)}) < arguments:
         raise TypeError(f"{build.__name__} must hand each argument to its query unchanged.")
-    return _Statement(sql, slots)
+    return _Statement(sql + suffix, slots)
 
 
 def _reader(rows: Any, compiler: Any) -> Callable[[Any], Any]:

@@ -2,14 +2,16 @@ import re
 from functools import partial
 
 import pytest
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from agent_platform.errors import PlatformError
 from tests.support.records import column, unique
+from tests.support.runs import meanwhile
 from tools.changes import Rehearsal
 from tools.records import rows
 from tools.records.forms import published
+from tools.records.models import Table
 from tools.records.signals import row_changed
 
 COLUMNS = {
@@ -235,3 +237,19 @@ def test_a_writer_that_found_its_form_before_a_change_follows_the_change(use, ma
     assert sql("SELECT must FROM {biz_orders}") == [("x",), ("x",)]
     with pytest.raises(PlatformError, match="at most 0 decimal places"):
         rows.create(identity, form, {"price": "1.5"})
+
+
+@pytest.mark.skipif(connection.vendor != "mysql", reason="SQLite has no row locks")
+@pytest.mark.parametrize("code", ["orders", " Orders "])
+def test_a_write_keeps_a_change_of_structure_waiting_and_no_other_write(use, make_form, add, code):
+    make_form()
+
+    def beside():
+        add(sku="b")
+        with pytest.raises(OperationalError, match=r"[Ll]ock"), transaction.atomic():
+            Table.rows.across_tenants().select_for_update(nowait=True).get()
+
+    with transaction.atomic():
+        use("form_data_create", code=code, data={"sku": "a"})
+        with meanwhile(beside):
+            pass

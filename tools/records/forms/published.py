@@ -1,7 +1,8 @@
 """Forms as members, and so rows, know them."""
 
-from dataclasses import dataclass
-from functools import lru_cache, reduce
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, reduce
 from operator import or_
 from typing import Any
 
@@ -16,6 +17,7 @@ from tools.changes import Rehearsal
 from tools.records import signals
 from tools.records.forms import access, register, specs
 from tools.records.models import Form, Table
+from tools.records.tables import locks
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,15 +44,31 @@ def find(rehearsal: Rehearsal, code: str) -> PublishedForm:
 
 def current(identity: Identity, code: str) -> PublishedForm:
     """`find` for a real call. The form is read every time, and built again only if it has changed."""
+    return _read(identity, code, "") or find(Rehearsal(identity), code)
+
+
+def held(identity: Identity, code: str, *, alone: bool) -> PublishedForm:
+    """`current`, with its table as `locks.hold` gives it. As a rule that takes one query."""
+    if form := _read(identity, code, locks.clause(alone=alone)):
+        return form
+    form = find(Rehearsal(identity), code)
+    return replace(form, table=locks.hold(form.table, alone=alone))
+
+
+def _read(identity: Identity, code: str, lock: str) -> PublishedForm | None:
     key = code.lower()
-    stored = first(_stored(identity.tenant_id, key)) if specs.CODE.fullmatch(key) else None
-    return _built(*stored) if stored else find(Rehearsal(identity), code)
+    stored = first(_reader(lock)(identity.tenant_id, key)) if specs.CODE.fullmatch(key) else None
+    return _built(*stored) if stored else None
 
 
 _TABLE_FIELDS = ("id", "tenant_id", "name", "definition", "revision")
 
 
-@prepared
+@cache
+def _reader(lock: str) -> Callable[[int, str], list[tuple[Any, ...]]]:
+    return prepared(_stored, suffix=lock)
+
+
 def _stored(tenant_id: int, key: str) -> QuerySet[Form, tuple[Any, ...]]:
     forms = Form.rows.of(tenant_id).filter(key=key).exclude(published="")
     followed = reduce(or_, (Exists(each(tenant_id, key)) for each in signals.followers))

@@ -16,6 +16,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from tools.changes import NotProbed, Rehearsal, is_known
 from tools.records import signals
+from tools.records.models.tables import Table
 from tools.records.rows.fields import Form, Row, field_of, flat, refusal
 from tools.records.tables import dynamic, locks, physical, register, values
 from tools.records.tables.specs import TableSpec
@@ -67,11 +68,10 @@ class Store(ABC):
 
 
 class TableStore(Store):
-    """It lasts for the transaction that it is made in. Each write sends its news."""
+    """It lasts for the transaction that holds its table. Each write sends its news."""
 
-    def __init__(self, identity: Identity, form: Form, depth: int, *, alone: bool = False) -> None:
+    def __init__(self, identity: Identity, form: Form, table: Table, depth: int) -> None:
         self.identity, self.form, self._depth = identity, form, depth
-        table = locks.hold(form.table, alone=alone)
         self.spec, self._model = table.spec, dynamic.model_of(table)
 
     def find(self, wanted: Row) -> tuple[int, Row] | None:
@@ -141,7 +141,7 @@ def _attributes(row: Row) -> dict[str, Any]:
 def opened(identity: Identity, form: Form, depth: int, *, alone: bool = False) -> Iterator[TableStore]:
     """All that is done with it happens or none does."""
     with transaction.atomic():
-        yield TableStore(identity, form, depth, alone=alone)
+        yield TableStore(identity, form, locks.hold(form.table, alone=alone), depth)
 
 
 class RehearsedStore(Store):

@@ -1,6 +1,6 @@
 """A table's entry in the register is its lock. Row writers share it, and a change of structure has it alone.
 
-Lock order: the name (changes of structure only), the entry, rows.
+Lock order: the name (changes of structure only), a form, the entry, rows.
 """
 
 from collections.abc import Iterator
@@ -20,12 +20,16 @@ _PATIENCE_SECONDS = 30
 _SIDE = "business_ddl"
 
 
+def clause(*, alone: bool) -> str:
+    """Ends a query of an entry, to lock it. SQLite has one writer at a time."""
+    return "" if connection.vendor == "sqlite" else " FOR UPDATE" if alone else " LOCK IN SHARE MODE"
+
+
 def hold(table: Table, *, alone: bool = False) -> Table:
     """Keep the structure as it is until this transaction ends, and give the table as it is now."""
-    # SQLite has one writer at a time, and Django has no word for a shared lock.
-    lock = "" if connection.vendor == "sqlite" else " FOR UPDATE" if alone else " LOCK IN SHARE MODE"
+    sql = f"SELECT revision FROM {Table._meta.db_table} WHERE id = %s{clause(alone=alone)}"
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT revision FROM {Table._meta.db_table} WHERE id = %s{lock}", [table.pk])
+        cursor.execute(sql, [table.pk])
         current = cursor.fetchone() == (table.revision,)
     return table if current else Table.rows.of(table.tenant_id).get(pk=table.pk)
 

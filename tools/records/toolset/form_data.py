@@ -102,12 +102,10 @@ def _rehearse(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> 
 
 
 def _perform(call: Call, request: Request) -> Created:
-    form = _form(call, request.code)
     # No savepoint: a step that fails is rolled back whole.
     with transaction.atomic(savepoint=False):
-        write = request.apply(
-            TableStore(call.identity, form, call.depth, alone=request.operation == "upsert")
-        )
+        form = published.held(call.identity, request.code, alone=request.operation == "upsert")
+        write = request.apply(TableStore(call.identity, form, form.table, call.depth))
     call.change = previews.happened(form, request, write)
     call.memento = {"code": form.code, "table": form.table.name, "write": write._asdict()}
     return _result(write)
