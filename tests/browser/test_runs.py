@@ -148,6 +148,8 @@ def test_a_lost_connection_is_shown_and_the_run_is_then_answered_and_undone_in_p
     run = installation.runs.start(dsl, amount=5)
     page.goto(f"/runs/{run.id}")
     expect(node(page, "Pay")).to_contain_text("Running")
+    inbox = page.locator("#navigation a[href='/inbox/']")
+    before = inbox.text_content()
 
     lost = page.get_by_role("alert").filter(has_text="The connection is lost")
     page.context.set_offline(True)
@@ -158,6 +160,7 @@ def test_a_lost_connection_is_shown_and_the_run_is_then_answered_and_undone_in_p
     page.context.set_offline(False)
     expect(lost).to_have_count(0, timeout=15_000)
     expect(node(page, "Pay")).to_contain_text("Waiting")
+    expect(inbox).not_to_have_text(before)
 
     # The card is asked for again by itself, once the server answers.
     page.route("**/inbox/wait/**", lambda route: route.abort(), times=1)
@@ -180,3 +183,4 @@ def test_a_lost_connection_is_shown_and_the_run_is_then_answered_and_undone_in_p
     page.get_by_role("button", name="Cancel and undo").click()
     expect(status(page)).to_contain_text("Undone")
     expect(node(page, "Book")).to_contain_text("Undone")
+    expect(inbox).to_have_text(before)

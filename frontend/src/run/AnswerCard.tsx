@@ -1,7 +1,6 @@
 import { type SubmitEvent, useEffect, useRef, useState } from "react";
 import { fragment } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
-import { refreshNavigation } from "../shared/navigation";
 import { Failure, Loading } from "../shared/ui";
 import type { OpenWait } from "./types";
 
@@ -24,7 +23,6 @@ export function AnswerCard({ wait, onAnswered }: { wait: OpenWait; onAnswered: (
       const again = await fragment(address, { method: "POST", body });
       if (again) return setRefused(again);
       onAnswered();
-      await refreshNavigation();
     });
   };
   if (card.error) return <Failure error={card.error} onRetry={card.reload} />;

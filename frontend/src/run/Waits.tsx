@@ -1,6 +1,7 @@
 // What the run waits for, and the way to answer it.
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { formatTime, t } from "../shared/i18n";
+import { refreshNavigation } from "../shared/navigation";
 import { formatCount } from "../shared/status";
 import { Button, Dialog, Icon } from "../shared/ui";
 import { AnswerCard } from "./AnswerCard";
@@ -18,6 +19,7 @@ export function Waits({ progress, onShow }: { progress: Progress; onShow: (path:
   // It stays open if someone else answers first: sending then says so, and nothing typed is lost unseen.
   const [answering, setAnswering] = useState<OpenWait>();
   const { waits, waitCount } = progress;
+  useInboxCount(waits);
   const close = () => setAnswering(undefined);
   return (
     <>
@@ -51,6 +53,16 @@ export function Waits({ progress, onShow }: { progress: Progress; onShow: (path:
       )}
     </>
   );
+}
+
+/** The inbox's count follows what this run asks of the member. If that fails, it is only out of date. */
+function useInboxCount(waits: OpenWait[]) {
+  const mine = waits.flatMap((wait) => (wait.mine ? `${wait.id}:${wait.taskId}` : [])).join();
+  const counted = useRef("");
+  useEffect(() => {
+    if (mine !== counted.current) refreshNavigation().catch(() => {});
+    counted.current = mine;
+  }, [mine]);
 }
 
 function worded({ kind, mine, asked, dueAt }: OpenWait): string {
