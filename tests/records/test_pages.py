@@ -250,6 +250,7 @@ def test_a_member_gets_just_the_pages_that_they_may_use(member, add, teammate, o
     assert statuses(member.get) == statuses(member.post) == [403] * 6
     assert "No forms yet" in member.get("/forms/").text
     allow(teammate, "form:orders:query")
+    assert "<h2>" not in member.get("/forms/").text.partition("<main")[2], "It would repeat the title."
     assert statuses(member.get) == statuses(member.post) == [200, 200, 403, 403, 403, 403]
     assert not re.search(r"orders/(add|export|\d+/edit|\d+/delete)", member.get(LIST).text)
     allow(teammate, "form:orders:create")
