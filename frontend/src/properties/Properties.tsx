@@ -116,15 +116,11 @@ export function Properties({ names }: { names: Names }) {
       <Failure error={names.error} onRetry={names.reload} />
       <Failure error={loading.error} onRetry={loading.reload} />
       {/* By index, so that a node which is renamed keeps its form. */}
-      <fieldset
-        ref={form}
-        className="properties"
-        aria-label={t("Properties")}
-        disabled={readOnly}
-        key={`${node?.index} ${node?.type?.type}`}
-      >
-        {node ? <NodePanel workflow={workflow} node={node} /> : <WorkflowPanel workflow={workflow} />}
-      </fieldset>
+      <div className="properties" key={`${node?.index} ${node?.type?.type}`}>
+        <fieldset ref={form} aria-label={t("Properties")} disabled={readOnly}>
+          {node ? <NodePanel workflow={workflow} node={node} /> : <WorkflowPanel workflow={workflow} />}
+        </fieldset>
+      </div>
     </Form>
   );
 }
