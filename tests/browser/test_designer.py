@@ -164,6 +164,12 @@ def test_a_file_comes_in_and_goes_out_with_all_its_digits(installation, page):
     assert re.fullmatch(r"filed_\w{6}", apart["code"])
     assert json.dumps(apart["dsl"]) == json.dumps(dsl | {"id": apart["code"]})
 
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.reload()
+    assert page.get_by_role("region", name="Canvas").bounding_box()["height"] > 600
+    page.get_by_role("link", name="All workflows").click()
+    expect(page.get_by_role("row").first.get_by_role("cell").last).to_be_in_viewport()
+
 
 def test_publishing_leads_to_each_error_and_confirms_only_the_plan_that_was_read(installation, page, browse):
     browse.expect_refusals()

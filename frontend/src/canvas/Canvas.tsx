@@ -19,7 +19,7 @@ import { Failure } from "../shared/ui";
 import { Card, Terminal } from "./Cards";
 import { Controls, SelectionBar } from "./Controls";
 import { type FlowEdge, type FlowNode, flowEdges, flowNodes, type Marks } from "./elements";
-import { readGraph } from "./graph";
+import { readGraph, START } from "./graph";
 import { DrawnLink, Link } from "./Links";
 import { layout as place } from "./layout";
 import { outline } from "./outline";
@@ -39,6 +39,8 @@ interface CanvasProps {
   marks?: Marks;
   selected?: string[];
   onSelect?: (ids: string[]) => void;
+  /** Start is no node of the definition, so it cannot be selected. */
+  onStartClick?: () => void;
   /** Makes it an editor. */
   onEdit?: Scene["onEdit"];
   /** What a search of the palette finds besides the node types. */
@@ -71,6 +73,7 @@ function Flow({
   marks = NO_MARKS,
   selected: given = NOTHING,
   onSelect,
+  onStartClick,
   onEdit,
   presets = NOTHING,
   compact = false,
@@ -119,12 +122,13 @@ function Flow({
     onNodeDragStart: view.hold,
     onMove: (event: unknown) => event && view.hold(),
     onPaneClick: () => select([]),
+    onNodeClick: (_event: unknown, node: FlowNode) => node.id === START && onStartClick?.(),
     onEdgeClick: (_event: unknown, edge: FlowEdge) => {
       select([]);
       setLineId(edge.id);
     },
   });
-  const { onNodesChange: _nodes, onMove, onPaneClick, ...editing } = steady;
+  const { onNodesChange: _nodes, onMove, onPaneClick, onNodeClick, ...editing } = steady;
 
   return (
     <EditorContext value={editor}>
@@ -146,6 +150,7 @@ function Flow({
           onNodesChange={steady.onNodesChange}
           onMove={onMove}
           onPaneClick={onPaneClick}
+          onNodeClick={onStartClick && onNodeClick}
           {...(editor && editing)}
           // Dragging a connection's end is off without this. It ends in onConnectEnd, as a new one does.
           onReconnect={editor && ignore}

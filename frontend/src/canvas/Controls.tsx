@@ -32,7 +32,7 @@ export function Controls({ view, editor }: { view: ReturnType<typeof useView>; e
             {t("Tidy")}
           </Button>
           <Button
-            className="small quiet"
+            className="small quiet canvas-keys-button"
             icon="keyboard"
             label={t("Keys")}
             onClick={() => setHelping(true)}

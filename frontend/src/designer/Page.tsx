@@ -88,8 +88,16 @@ function Drawing({ catalog }: { catalog?: Catalog }) {
   }, [tried, verdict]);
   const presets = useMemo(() => presetsOf(contract, catalog), [contract, catalog]);
   const onEdit = isEditable(state) ? edit : undefined;
-  return <Canvas {...{ dsl, contract, marks, selected, presets, onEdit }} onSelect={select} />;
+  return (
+    <Canvas
+      {...{ dsl, contract, marks, selected, presets, onEdit }}
+      onSelect={select}
+      onStartClick={showTrigger}
+    />
+  );
 }
+
+const showTrigger = () => reveal({ nodeId: null, path: "trigger.type" });
 
 /** Choosing a node opens its properties, but doesn't take one away from a trial or from the JSON. */
 function select(selected: string[]) {

@@ -56,7 +56,7 @@ export function Toolbar(props: { onOpen: (dialog: "publish" | "run") => void; ch
         </Button>
       )}
       {may.includes("run") && (
-        <Button className="small" icon="science" onClick={begin}>
+        <Button className="small designer-try" icon="science" onClick={begin}>
           {t("Try")}
         </Button>
       )}

@@ -32,7 +32,9 @@ export interface Designer {
 export const useDesigner = create<Designer>(() => ({}) as Designer);
 
 export function open(definition: Definition, contract: Contract, may: string[]) {
-  const fresh = { past: [], future: [], selected: [], marks: {}, panel: "properties" };
+  // On a phone a panel takes half of the canvas, so it waits to be asked for.
+  const panel = matchMedia("(width < 600px)").matches ? undefined : "properties";
+  const fresh = { past: [], future: [], selected: [], marks: {}, panel };
   useDesigner.setState({ definition, dsl: definition.dsl, contract, may, ...fresh }, true);
 }
 
