@@ -160,7 +160,8 @@ def resume(
 def check_answerable(execution: Execution, wait: Wait) -> None:
     if execution.status in ENDED or (execution.cancelled and wait.kind != WaitKind.IN_DOUBT):
         raise lifecycle.state_invalid(_("The run takes no more answers. It is %(status)s."), execution)
-    if not execution.cancelled and execution.definition.status == Definition.Status.DISABLED:
+    winding_up = execution.cancelled or execution.undoing
+    if not winding_up and execution.definition.status == Definition.Status.DISABLED:
         raise PlatformError("WORKFLOW_DEF_DISABLED", held_reason(execution), status=409)
 
 

@@ -1,8 +1,9 @@
 import threading
 
-from tests.support.dsl import each, echo, gate, note, parallel, pause, post, workflow
+from tests.support.dsl import each, echo, gate, node, note, parallel, pause, post, workflow
 from tests.support.runs import DEFINITIONS, RUNS, meanwhile, notes, work
-from tests.support.servers import Hang
+from tests.support.servers import Answer, Hang, Reset
+from workflows.dsl.nodetypes import NODE_TYPES
 from workflows.models import Step
 
 
@@ -64,6 +65,42 @@ def test_a_held_run_can_be_cancelled(runs):
     runs.client.post(DEFINITIONS + "disable", id=run.workflowDefId).ok()
 
     assert run.cancel().status == "CANCELLED"
+
+
+def test_a_held_run_that_is_cancelled_ends_once_its_doubt_is_settled(runs, partner):
+    partner.on("POST", "/pay", Reset())
+    run = runs.run(workflow(post("pay", partner.url + "/pay")))
+    runs.client.post(DEFINITIONS + "disable", id=run.workflowDefId).ok()
+
+    assert run.cancel().answer({"outcome": "failed"}).status == "CANCELLED"
+
+
+def test_disabling_a_definition_holds_up_no_undo(runs, partner, later):
+    partner.on("POST", "/undo", Answer(status=503), Reset())
+    undo = {
+        "compensate_ref": "http_request",
+        "before_image": {"method": "POST", "url": partner.url + "/undo"},
+    }
+    write = echo("a", compensation=undo, retry={"maxAttempts": 2, "backoffMs": 60_000})
+    run = runs.run(workflow(write, gate("ask", then="FAIL"), recovery="compensate")).approve()
+    runs.client.post(DEFINITIONS + "disable", id=run.workflowDefId).ok()
+
+    later(seconds=61)
+    assert run.wait_at("a#undo")["kind"] == "in_doubt"
+    assert run.answer({"outcome": "happened"}).status == "COMPENSATED"
+
+
+def test_a_cancel_that_could_not_be_carried_out_still_holds_after_a_retry(runs, monkeypatch):
+    write = note("kept", compensation={"builtin": True})
+    rest = parallel("fan", [pause("rest", 0), note("never")], [gate("ask")])
+    run = runs.run(workflow(write, gate("go"), rest, node("shout", "plugin.shout", text="x")))
+    run.resume({"hitl_approved": True}).ok()
+    with monkeypatch.context() as patch:
+        patch.delitem(NODE_TYPES, "plugin.shout")
+        patch.setattr("workflows.engine.pins._parsed", {})
+        assert run.cancel().errorCode == "WORKFLOW_DEFINITION_UNREADABLE"
+
+    assert (run.retry().status, run.waits, notes()) == ("CANCELLED", [], ["kept"])
 
 
 def test_force_deleting_a_definition_stops_its_running_execution(runs, hooks):

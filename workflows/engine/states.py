@@ -26,8 +26,13 @@ logger = logging.getLogger(__name__)
 
 DRIVE_TASK = "workflows.drive"
 
-HELD = Q(status=Status.INTERRUPTED.value, definition__status=Definition.Status.DISABLED)
-"""Nothing wakes a suspended run whose own definition is disabled."""
+HELD = Q(
+    status=Status.INTERRUPTED.value,
+    definition__status=Definition.Status.DISABLED,
+    cancelled=False,
+    undoing=False,
+)
+"""Nothing wakes a suspended run whose own definition is disabled, unless it is being wound up."""
 
 
 def topic(execution_id: int) -> str:

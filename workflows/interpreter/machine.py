@@ -94,6 +94,8 @@ class Machine:
                 self.cancelled = True
                 self._compensate = entry.detail["compensate"] or (self._compensate and self._root.halted)
                 self._halt(self._root)
+            case Kind.RETRY if self.cancelled and not self.undoing:
+                pass  # It was given up before it could be wound up, and only that is left to do.
             case Kind.RETRY if not self.undoing:
                 self.failure = None
                 self._revive(self._root)
