@@ -61,6 +61,22 @@ def test_an_execution_takes_an_event_once(runs):
     assert (runs.send("k"), run.wait_at()["nodeId"]) == (1, "two")
 
 
+def test_two_events_at_once_answer_two_waits_of_one_run(runs, owner, monkeypatch):
+    run = runs.run(workflow(parallel("fan", [event("one", "k")], [event("two", "k")])))
+    take, overtakers = waits.take_event, [lambda: waits.send_event(owner.tenant_id, "k", 2)]
+
+    def overtaken(wait):
+        if overtakers:
+            overtakers.pop()()
+        return take(wait)
+
+    monkeypatch.setattr(waits, "take_event", overtaken)
+    runs.send("k", 1)
+
+    assert run.status == "SUCCEEDED"
+    assert (run.state["one"], run.state["two"]) == (1, 2)
+
+
 def test_an_event_never_answers_a_gate(runs):
     run = runs.run(workflow(gate("ask")))
 

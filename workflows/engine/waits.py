@@ -56,15 +56,15 @@ def send_event(tenant_id: int, key: str, payload: Any) -> int:
 
 def deliver(event: Event) -> int:
     waiting = Wait.rows.of(event.tenant_id).filter(key_hash=event.key_hash, closed_seq=None)
-    # An execution takes an event once, so only its oldest wait is offered it.
-    oldest = {wait.execution_id: wait for wait in bare(waiting).order_by("-seq")}
-    woken = sum(take_event(wait) for wait in oldest.values())
+    # An execution takes an event once, however many of its steps wait for one.
+    one_each = {wait.execution_id: wait for wait in bare(waiting)}
+    woken = sum(take_event(wait) for wait in one_each.values())
     Event.rows.of(event.tenant_id).filter(pk=event.pk).update(delivered=True)
     return woken
 
 
 def take_event(wait: Wait) -> bool:
-    """Answer the wait with the oldest event that its execution may take and hasn't."""
+    """Answer the execution's oldest wait on this one's key, with the oldest event that it may yet take."""
     with transaction.atomic():
         execution = states.lock(wait.tenant_id, wait.execution_id)
         if execution is None:
@@ -74,7 +74,11 @@ def take_event(wait: Wait) -> bool:
             key_hash=wait.key_hash, create_time__gte=execution.begin_time
         )
         event = sent.filter(~Exists(taken)).order_by("create_time", "pk").first()
-        return event is not None and _close(execution, wait, {"payload": event.payload}, event.pk)
+        if event is None:
+            return False
+        # Chosen under the lock: the wait that was given may have closed since, and left others open.
+        oldest = bare(execution.waits.filter(key_hash=wait.key_hash, closed_seq=None)).order_by("seq").first()
+        return oldest is not None and _close(execution, oldest, {"payload": event.payload}, event.pk)
 
 
 def bare(waits: QuerySet[Wait]) -> QuerySet[Wait]:
