@@ -21,6 +21,7 @@ ALLOWED = {
     "workflows/inbox/outbox.py": "finds whose mail is due for all",
     "workflows/triggers/arming.py": "finds a webhook by its path, and the schedules that are due",
     "workflows/engine/leases.py": "a nudge names only the execution",
+    "workflows/engine/lifecycle.py": "locks, by id, the runs that its caller has chosen to delete",
     "workflows/engine/sweep.py": "finds what is due for all",
     "workflows/retention.py": "clears away what is old for all",
     "workflows/models/executions.py": "the steps of an execution that is already in hand",

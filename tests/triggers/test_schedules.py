@@ -1,12 +1,17 @@
+from contextlib import ExitStack
 from datetime import datetime, timedelta
 
 import pytest
+from django.db import transaction
 
 from agent_platform import clock
-from tests.support.runs import Crash, Run, at_once, work
+from tests.support.locks import await_blocked, on_mysql
+from tests.support.runs import Crash, Run, at_once, meanwhile, work
 from tests.support.worker import eventually
 from tests.triggers.support import row, scheduled, set_active, started, switch
+from workflows import definitions
 from workflows.engine import lifecycle
+from workflows.models import Definition
 from workflows.triggers.schedules import start_due
 
 
@@ -46,6 +51,22 @@ def test_a_schedule_runs_once_as_its_publisher_however_many_beats_see_it(runs, t
         "scheduledFireTime": "2027-01-01T09:00:00+00:00",
         "cron": "0 9 * * *",
     }
+
+
+@on_mysql
+def test_a_beat_that_waits_for_a_change_of_version_holds_no_lock_that_it_needs(runs, owner, at, caplog):
+    for other in range(10):
+        runs.publish(scheduled("@yearly", id=f"other_{other}"))
+    definition_id = runs.publish(scheduled("0 9 * * *"))
+    at("2027-01-01T09:00Z")
+
+    with ExitStack() as beating, transaction.atomic():
+        definitions.set_primary(owner.identity(), definition_id)
+        beating.enter_context(meanwhile(start_due))
+        await_blocked(Definition)
+        definitions.disable(owner.identity(), definition_id)
+
+    assert (started(), caplog.text) == ([], "")
 
 
 def test_cron_is_read_as_people_write_it(runs, at):

@@ -129,8 +129,11 @@ def cancel(identity: Identity, execution: Execution, *, compensate: bool = False
 
 def remove(executions: QuerySet[Execution], batch: int = 100) -> int:
     """Delete a batch of these with their steps and waits, and say how many that was."""
+    ids = list(executions.order_by("pk").values_list("pk", flat=True)[:batch])
     with transaction.atomic():
-        ids = list(executions.select_for_update().order_by("pk").values_list("pk", flat=True)[:batch])
+        # Locked by id alone: MariaDB may otherwise lock the index of `end_time` first, and deadlock with
+        # a retry. One that no longer matches by then is spared.
+        list(Execution.rows.across_tenants().filter(pk__in=ids).select_for_update().values_list("key"))
         executions.filter(pk__in=ids).only("pk").delete()
     return len(ids)
 

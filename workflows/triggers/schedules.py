@@ -34,16 +34,17 @@ def _start(definition: Definition, due: datetime, now: datetime) -> datetime | N
     """Advance the schedule and create its run, together. Gives the next due time."""
     trigger = arming.trigger_of(definition)
     assert isinstance(trigger, ScheduleTrigger)
-    unclaimed = Definition.rows.of(definition.tenant_id).filter(pk=definition.pk, trigger_next_fire_at=due)
+    # Locked by id alone: MariaDB may otherwise lock the index of the time first, and deadlock with `rearm`.
+    row = Definition.rows.of(definition.tenant_id).filter(pk=definition.pk)
+    if row.select_for_update().values_list("trigger_next_fire_at", flat=True).first() != due:
+        return None  # Another beat, or a change of the effective version, has come first.
     try:
         following = cron.next_after(trigger, due if now - due <= JITTER else now)
     except PlatformError as error:  # This machine doesn't know its time zone.
-        if unclaimed.update(trigger_next_fire_at=None):
-            starting.skip(definition, error.message)
+        row.update(trigger_next_fire_at=None)
+        starting.skip(definition, error.message)
         return None
-    # Another beat, or a change of the effective version, may have come first.
-    if not unclaimed.update(trigger_next_fire_at=following):
-        return None
+    row.update(trigger_next_fire_at=following)
     time = due.astimezone(cron.zone(trigger.timezone)).isoformat()
     starting.start_or_skip(
         definition,
