@@ -9,20 +9,19 @@ from django.db import OperationalError, connection, transaction
 
 from agent_platform.db import outages
 from agent_platform.serving import process
-from tests.support.dsl import echo, event, note, parallel, post, tool, workflow
+from tests.support.dsl import bell, echo, event, note, parallel, post, tool, workflow
+from tests.support.locks import await_blocked, on_mysql
 from tests.support.runs import Crash, crash, meanwhile, notes, once, work
 from tests.support.servers import Hang
-from tests.support.worker import eventually
 from tools.records.models import Table
 from tools.records.tables.ddl import Editor
 from tools.records.tables.locks import restructuring
+from workflows import retention
 from workflows.engine import leases, states, waits
 from workflows.engine.driver import MOST_RECOVERIES, drive
 from workflows.engine.journal import Journal
 from workflows.engine.sweep import sweep
 from workflows.models import Execution
-
-on_mysql = pytest.mark.skipif(connection.vendor != "mysql", reason="SQLite has no row locks")
 
 
 def row(run):
@@ -67,6 +66,21 @@ def test_a_finished_outside_write_is_recorded_once_when_the_database_is_back(
 
     assert (away, len(partner.requests), run.state["pay"]["body"]) == ([], 1, {"paid": True})
     assert run.trace == [("pay", "SUCCESS"), ("after", "SUCCESS")]
+
+
+def test_an_outside_write_with_an_undo_is_recorded_although_it_finished_during_an_outage(
+    runs, hooks, refuse, monkeypatch
+):
+    monkeypatch.setattr("tools.gateway.ADMISSION_SECONDS", 0)
+    away, rung = [], []
+    hooks["ding"] = lambda: (rung.append("ding"), away.extend([refuse] * 3))
+    undo = {"compensate_ref": "note_add", "before_image": {"text": "not {{ring}}"}}
+    run = runs.start(workflow(bell("ring", "ding", compensation=undo, then="FAIL"), recovery="compensate"))
+
+    with connection.execute_wrapper(lambda execute, *query: away.pop()() if away else execute(*query)):
+        work()
+
+    assert (run.status, away, rung, notes()) == ("COMPENSATED", [], ["ding"], ["not ding"])
 
 
 def test_an_outage_in_one_branch_lets_the_outside_write_in_another_finish(runs, partner, hooks, refuse):
@@ -187,15 +201,30 @@ def test_a_connection_lost_just_after_a_commit_leaves_its_thread_fit_for_work(te
 @on_mysql
 def test_a_sweep_that_waits_for_a_claim_holds_no_lock_that_the_claim_needs(runs):
     run = runs.start(workflow(note("row")))
-    blocked = (
-        "COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND time > 0"
-        " AND id != CONNECTION_ID() AND info LIKE '%agent_workflow_execution%'"
-    )
 
     with ExitStack() as sweeping, transaction.atomic():
         execution = states.lock(row(run).tenant_id, run.id)
         sweeping.enter_context(meanwhile(sweep))
-        eventually(lambda: select(blocked))
+        await_blocked(Execution)
         states.change(execution, wake_at=None)
 
     assert row(run).wake_at is None
+
+
+@on_mysql
+def test_retention_that_waits_for_a_retry_holds_no_lock_that_it_needs_and_spares_the_run(
+    runs, later, settings
+):
+    settings.AGENT_RETENTION_DAYS = 30
+    run = runs.run(workflow(note("refused")))
+    later(days=31)
+    for _recent in range(20):
+        runs.run("job")
+
+    with ExitStack() as clearing, transaction.atomic():
+        execution = states.lock(row(run).tenant_id, run.id)
+        clearing.enter_context(meanwhile(retention.clear))
+        await_blocked(Execution)
+        states.wake(execution, end_time=None)
+
+    assert row(run).status == "RUNNING"

@@ -50,6 +50,8 @@ class Attempt:
         """Find out what the step would do. If that much already fails, the record of its failure."""
         try:
             self.node = step_node(self.task.node.config)
+            if declared := self.task.node.spec.compensation:
+                compensation.look_ahead(declared, self.context)
             self.effect = self.node.effect_in(self.context)
         except Exception as error:
             return self._raised(error)

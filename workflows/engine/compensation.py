@@ -1,5 +1,6 @@
 """A step's undo: settled when the step succeeds, and run as a step of its own if the run then fails."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -8,6 +9,7 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from tools.gateway import resolve
+from tools.registry import Tool
 from workflows.dsl import templates
 from workflows.dsl.document import Compensation
 from workflows.dsl.paths import State
@@ -15,6 +17,13 @@ from workflows.interpreter.entries import Undo
 from workflows.interpreter.tree import Task
 from workflows.nodes.base import Context, Done, Effect, StepNode
 from workflows.nodes.tool import arguments, effect_of, perform
+
+
+def look_ahead(compensation: Compensation, context: Context) -> None:
+    """Find the undo's tool before the step writes. After that, an outage would lose the step's result."""
+    if not compensation.builtin:
+        with suppress(PlatformError):  # `settle` meets it again.
+            context.undo_tool = _tool_of(compensation, context)
 
 
 def settle(compensation: Compensation, task: Task, context: Context, writes: dict[str, Any]) -> Undo:
@@ -45,11 +54,15 @@ def _declared(compensation: Compensation, task: Task, context: Context, writes: 
         task.group.frame.join()  # What a block's members wrote is part of its output.
     state = task.state.fork({})
     state.write(writes)
-    tool = resolve(context.run.gateway.identity().tenant_id, compensation.compensate_ref or "")
+    tool = context.undo_tool or _tool_of(compensation, context)
     undo = Undo(tool=tool.name, args=arguments(tool, compensation.before_image, state))
     if compensation.idempotency_key:
         undo["key"] = templates.text(compensation.idempotency_key, state)
     return undo
+
+
+def _tool_of(compensation: Compensation, context: Context) -> Tool:
+    return resolve(context.run.gateway.identity().tenant_id, compensation.compensate_ref or "")
 
 
 class UndoStep(StepNode):

@@ -62,6 +62,8 @@ class Context:
     change: Change | None = None
     own_undo: Undo | None = None
     """What `compensation: {"builtin": true}` means for this step."""
+    undo_tool: Tool | None = None
+    """The tool that its `compensation` names."""
     usage: Usage | None = None
     logs: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
