@@ -52,6 +52,7 @@ class World:
         self.execution = None
         self._early = [node["id"] for node in case.definitions[-1]["nodes"] if node["id"].startswith("early")]
         self._sent = set()
+        self._told_of_cancel = False
 
     # Tools
 
@@ -111,7 +112,7 @@ class World:
             mood = Random(f"{self.case.seed} {wait.path}").random()
             if wait.kind == "in_doubt":
                 found.append(partial(self.settle_doubt, wait))
-            elif wait.due_at and mood < 0.25:
+            elif (wait.due_at and mood < 0.25) or self._told_of_cancel:
                 continue
             elif wait.kind == "confirm":
                 found.append(partial(self.answer, wait, {"hitl_approved": mood < 0.8}))
@@ -120,6 +121,7 @@ class World:
         return found
 
     def answer(self, wait, feedback):
+        self._told_of_cancel |= self.execution.cancelled  # The refusal says so, and they give up.
         executions.resume(self.identity, wait.execution_id, wait.pk, feedback)
 
     def settle_doubt(self, wait):
