@@ -307,3 +307,14 @@ def test_a_long_journal_gives_the_same_run_whether_it_is_remembered_or_read_agai
     checkpoint._folded.clear()
 
     assert (run.approve().status, notes()) == ("SUCCEEDED", ["0", "1", "2"])
+
+
+def test_the_runs_that_a_worker_remembers_share_the_limit_of_one(runs, settings, monkeypatch):
+    settings.AGENT_MAX_RUN_BYTES = 2500
+    monkeypatch.setattr(checkpoint, "LONG_JOURNAL", 1)
+    checkpoint._folded.clear()
+    runs.publish(workflow(echo("keep", "{{x}}"), gate("ask"), inputs="x"))
+    for _run in range(3):
+        runs.run("job", x="y" * 1000)
+
+    assert len(checkpoint._folded) == 2

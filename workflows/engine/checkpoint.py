@@ -6,6 +6,7 @@ from time import monotonic
 from uuid import UUID
 
 from cachetools import LRUCache
+from django.conf import settings
 from django.db import transaction
 
 from agent_platform import nudges
@@ -25,7 +26,15 @@ SHARED_BYTES = 256 * 1024
 
 # A loop that waits at every item would otherwise read its whole journal each time it wakes.
 LONG_JOURNAL = 200
-_folded: LRUCache[UUID, tuple[Machine, int]] = LRUCache(32)
+PLACES = 32
+
+
+def _places(folded: tuple[Machine, int]) -> int:
+    """A large run takes several, so that all together hold no more than one run may."""
+    return min(1 + PLACES * folded[0].size // settings.AGENT_MAX_RUN_BYTES, PLACES)
+
+
+_folded: LRUCache[UUID, tuple[Machine, int]] = LRUCache(PLACES, _places)
 _lock = Lock()
 
 
