@@ -238,6 +238,15 @@ def test_the_limit_on_output_counts_across_waits_and_still_lets_the_run_be_undon
     assert "limit of 2,500 bytes" in run.errorMsg
 
 
+def test_the_limit_on_output_counts_what_is_kept_for_undos_across_waits(runs, settings):
+    settings.AGENT_MAX_RUN_BYTES = 2500
+    undo = {"compensate_ref": "note_add", "before_image": {"text": "{{x}}"}}
+    nodes = echo("a", compensation=undo), gate("ask"), echo("b", compensation=undo), note("never")
+    run = runs.run(workflow(*nodes, inputs="x"), x="名" * 1500).approve()
+
+    assert (run.errorCode, run.failedAtNode) == ("LIMIT_EXCEEDED", "never")
+
+
 def test_a_state_too_large_for_one_row_is_read_from_the_journal(runs, settings):
     settings.AGENT_MAX_VALUE_BYTES = 5000
     run = runs.run(workflow(echo("a", "{{x}}"), echo("b", "{{x}}"), inputs="x"), x="y" * 3000)

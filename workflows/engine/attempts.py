@@ -19,7 +19,7 @@ from agent_platform.i18n import gettext_lazy
 from workflows.dsl.document import Retry
 from workflows.engine import asking, compensation, previews
 from workflows.engine.implied import step_node
-from workflows.engine.records import Record
+from workflows.engine.records import Record, size_of
 from workflows.interpreter.entries import Detail, Error, Kind, StepStatus, WaitKind
 from workflows.interpreter.flows import Done
 from workflows.interpreter.machine import Machine
@@ -171,7 +171,7 @@ class Attempt:
         if node.spec.compensation:
             detail["undo"] = compensation.settle(node.spec.compensation, self.task, self.context, writes)
         record = self._record(StepStatus.SUCCESS, detail)
-        record.writes, record.writes_text, record.size = writes, text, len(text)
+        record.writes, record.writes_text, record.size = writes, text, size_of(len(text), detail)
         return record
 
     def _raised(self, error: Exception) -> Record:

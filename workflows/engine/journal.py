@@ -20,7 +20,7 @@ from agent_platform import clock
 from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
 from workflows import signals
-from workflows.engine.records import Record
+from workflows.engine.records import Record, size_of
 from workflows.interpreter.entries import Detail, Entry, Kind
 from workflows.models import Assignee, Execution, Step, Wait
 from workflows.nodes.base import Suspend
@@ -48,7 +48,9 @@ class Journal:
         """The entries that this writer has not seen yet."""
         rows = _entries(self.execution.pk, self.seq, min(self.seq + at_most, sys.maxsize))
         entries = [
-            Entry(Kind(kind), path, status, writes, detail or Detail(), begin_time, seq, size or 0)
+            Entry(
+                Kind(kind), path, status, writes, detail or Detail(), begin_time, seq, size_of(size, detail)
+            )
             for kind, path, status, writes, detail, begin_time, seq, size in rows
         ]
         self.seq += len(entries)

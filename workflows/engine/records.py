@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from workflows.interpreter.entries import Entry
+from agent_platform.guards import jsontext
+from workflows.interpreter.entries import Detail, Entry
 from workflows.interpreter.tree import Task
 from workflows.nodes.base import Suspend
 
@@ -25,3 +26,9 @@ class Record(Entry):
     """What that wait shows."""
     withdraws: Entry | None = None
     """The entry that opened the wait that this closes unanswered."""
+
+
+def size_of(writes_length: int | None, detail: Detail | None) -> int:
+    """An entry's `size`, the same for the driver that makes it and for one that reads it."""
+    undo = detail and detail.get("undo")
+    return (writes_length or 0) + (len(jsontext.dumps(undo)) if undo else 0)

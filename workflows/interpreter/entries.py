@@ -115,4 +115,4 @@ class Entry:
     seq: int = 0
     """Its place in the journal, once it is committed."""
     size: int = 0
-    """The length of a step's writes, as text."""
+    """The length of a step's writes and its undo, as text."""
