@@ -115,7 +115,9 @@ AGENT_MAX_VALUE_BYTES = option(
 AGENT_MAX_UPLOAD_BYTES = option("AGENT_MAX_UPLOAD_BYTES", 32 * MIB, "The size of a request with files.")
 AGENT_MAX_STEPS = option("AGENT_MAX_STEPS", 100_000, "The steps in a run.")
 AGENT_MAX_RUN_BYTES = option(
-    "AGENT_MAX_RUN_BYTES", 256 * MIB, "The outputs of a run's steps together. A character counts as a byte."
+    "AGENT_MAX_RUN_BYTES",
+    256 * MIB,
+    "All the outputs of a run's steps, with their undos' arguments. A character counts as a byte.",
 )
 AGENT_MAX_TRIALS = option(
     "AGENT_MAX_TRIALS", 8, "One tenant's sandbox trials at once, in each server process."

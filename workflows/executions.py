@@ -158,8 +158,10 @@ def resume(
 
 
 def check_answerable(execution: Execution, wait: Wait) -> None:
-    if execution.status in ENDED or (execution.cancelled and wait.kind != WaitKind.IN_DOUBT):
+    if execution.status in ENDED:
         raise lifecycle.state_invalid(_("The run takes no more answers. It is %(status)s."), execution)
+    if execution.cancelled and wait.kind != WaitKind.IN_DOUBT:
+        raise lifecycle.state_invalid(_("The run has been cancelled, and is being wound up."), execution)
     winding_up = execution.cancelled or execution.undoing
     if not winding_up and execution.definition.status == Definition.Status.DISABLED:
         raise PlatformError("WORKFLOW_DEF_DISABLED", held_reason(execution), status=409)

@@ -130,6 +130,17 @@ def test_undos_wait_for_a_step_in_doubt_and_include_it_if_it_happened(runs, hook
     assert (run.status, notes()) == ("COMPENSATED", ["not dong"])
 
 
+def test_a_write_that_happened_with_an_unusable_result_is_asked_about_again_and_not_lost(runs, partner):
+    partner.on("POST", "/pay", Reset())
+    pay = post("pay", partner.url + "/pay", compensation=noting("refund {{$.pay.id}}"))
+    run = runs.run(saga(pay, boom("fail"), variables=[{"key": "pay", "merge": "merge"}]))
+
+    run.answer({"outcome": "happened"})
+    assert (run.status, "merges objects" in run.wait_at("pay")["message"]) == ("INTERRUPTED", True)
+    run.answer({"outcome": "happened", "result": {"id": 7}})
+    assert (run.status, notes(), len(partner.requests)) == ("COMPENSATED", ["refund 7"], 1)
+
+
 def test_an_outside_undo_is_retried_like_its_step_and_never_repeated_unasked(runs, partner):
     partner.on("POST", "/undo", Answer(status=503), Reset())
     write = echo(

@@ -25,7 +25,7 @@ from workflows.interpreter.flows import Done
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Failure, Task
 from workflows.manifests import Frozen
-from workflows.nodes.base import Context, Run, Suspend
+from workflows.nodes.base import Context, Run, StepNode, Suspend
 
 logger = logging.getLogger(__name__)
 
@@ -81,9 +81,7 @@ class Attempt:
         if not opened or opened.detail["wait"] != WaitKind.IN_DOUBT:
             record = self._outcome_of(lambda: node.resume(self.context, answer))
         elif answer["outcome"] == "happened":
-            self.prepare()  # For the receipt, which says what was written as far as that can be told now.
-            self.effect = Effect.REPEATABLE  # It has happened, and no fault from here on puts that in doubt.
-            record = self._outcome_of(lambda: node.assume(self.context, answer.get("result")))
+            record = self._assumed(node, answer.get("result"), opened.detail["error"])
         else:
             detail = Detail(error=opened.detail["error"], again=answer["outcome"] == "repeat")
             record = self._record(StepStatus.FAILURE, detail)
@@ -92,6 +90,17 @@ class Attempt:
             key: value for key, value in answer.items() if key not in ("payload", "result")
         }
         return record
+
+    def _assumed(self, node: StepNode, result: Any, doubt: Error) -> Record:
+        self.prepare()  # For the receipt, which says what was written as far as that can be told now.
+        self.effect = Effect.REPEATABLE  # A write, but no fault from here on puts it in doubt.
+        record = self._outcome_of(lambda: node.assume(self.context, result))
+        if record.status != StepStatus.FAILURE:
+            return record
+        # A failed step is never undone, and a retry would send its write again. So ask for another answer.
+        message = _("This step's write is said to have happened, but that result cannot be used. %(cause)s")
+        suspend = Suspend(WaitKind.IN_DOUBT, message % {"cause": record.detail["error"]["message"]})
+        return self._record(StepStatus.RUNNING, {"error": doubt}, suspend=suspend)
 
     def doubt(self, error: PlatformError) -> Record:
         message = _("It is not known whether this step's write happened. %(cause)s") % {
