@@ -89,6 +89,20 @@ class MemberChangeForm(_MemberForm, unfold_forms.UserChangeForm):
     pass
 
 
+class SavesPasswordAlone:
+    """Hashing is slow, and saving the whole member would undo what was done to them meanwhile."""
+
+    def save(self, commit: bool = True) -> Any:
+        user = super().save(commit=False)  # type: ignore[misc]
+        if commit:
+            user.save(update_fields=["password"])
+        return user
+
+
+class MemberPasswordForm(SavesPasswordAlone, unfold_forms.AdminPasswordChangeForm):
+    pass
+
+
 class _HostsField(forms.CharField):
     widget = UnfoldAdminTextareaWidget(attrs={"rows": 3})
 

@@ -6,11 +6,13 @@ from agent_platform.pages import nothing_remote
 from agent_platform.tenancy import views
 
 _login = nothing_remote(views.LoginView.as_view())
+_password = nothing_remote(views.PasswordView.as_view())
 
 urlpatterns = [
     path("login/", _login, name="login"),
     path("admin/login/", _login),
     path("logout/", LogoutView.as_view(), name="logout"),
-    path("password/", nothing_remote(views.PasswordView.as_view()), name="password"),
+    path("password/", _password, name="password"),
+    path("admin/password_change/", _password),
     path("language/", set_language, name="set_language"),
 ]

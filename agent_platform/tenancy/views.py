@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy import throttle
+from agent_platform.tenancy.forms import SavesPasswordAlone
 
 
 class LoginForm(auth_forms.AuthenticationForm):
@@ -52,7 +53,7 @@ class LoginView(auth_views.LoginView):
         return reverse("home") if turned_away else url
 
 
-class PasswordForm(auth_forms.PasswordChangeForm):
+class PasswordForm(SavesPasswordAlone, auth_forms.PasswordChangeForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["new_password1"].help_text = " ".join(password_validators_help_texts())

@@ -44,6 +44,27 @@ def test_any_member_can_change_their_password(client, teammate):
     assert client.login(username="teammate", password="a new phrase")
 
 
+@pytest.mark.parametrize(
+    "page", ["/password/", "/admin/password_change/", "/admin/tenancy/user/{}/password/"]
+)
+def test_a_new_password_does_not_undo_a_deactivation_that_came_while_it_was_hashed(
+    client, owner, monkeypatch, page
+):
+    log_in(client, owner)
+    hashed = User.set_password
+
+    def meanwhile(user, password):
+        User.objects.filter(pk=user.pk).update(is_active=False)
+        hashed(user, password)
+
+    monkeypatch.setattr(User, "set_password", meanwhile)
+    typed = dict.fromkeys(["new_password1", "new_password2", "password1", "password2"], "a new phrase")
+    client.post(page.format(owner.pk), typed | {"old_password": "a long password"})
+
+    owner.refresh_from_db()
+    assert (owner.check_password("a new phrase"), owner.is_active) == (True, False)
+
+
 def test_the_members_pages_and_the_admin_show_one_navigation(browser, owner, teammate, monkeypatch):
     def menus(identity):
         link = navigation.Link(f"<i>{identity.username}</i>", "/password/")
