@@ -1,4 +1,4 @@
-"""Saving a custom tool, from the API and the admin alike."""
+"""Saving and deleting a custom tool, from the API and the admin alike."""
 
 import re
 
@@ -6,6 +6,7 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
+from agent_platform.tenancy import grants
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.permissions import check_known
 from agent_platform.tenancy.scoping import find
@@ -42,6 +43,14 @@ def save(identity: Identity, row: ToolDef, *, confirmed: bool = False) -> ToolDe
         message = _("There is already a custom tool %(key)s. Choose another key.") % {"key": row.tool_key}
         raise PlatformError("AGENT_TOOL_KEY_TAKEN", message, status=409) from None
     return row
+
+
+@transaction.atomic
+def delete(identity: Identity, tool_id: int) -> None:
+    row = get(identity, tool_id, lock=True)
+    # Or it would open whichever tool takes this key next.
+    grants.revoke(identity.tenant_id, [own_permission(row.tool_key)])
+    row.delete()
 
 
 def _check_key(key: str, saved: ToolDef | None) -> None:

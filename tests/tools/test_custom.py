@@ -4,6 +4,7 @@ import pytest
 
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
+from agent_platform.tenancy.models import Role
 from agent_platform.tenancy.permissions import catalogue
 from tests.support.dsl import tool, workflow
 from tools.changes import ChangeKind, Rehearsal, Unknown
@@ -89,6 +90,27 @@ def test_the_routes_create_read_change_and_delete_within_the_tenant(create, api,
     assert ([each.status for each in tries], other.get(DEFS + "page").ok()["total"]) == ([404] * 3, 0)
     client.delete(DEFS + "delete", id=tool_id).ok()
     assert refusal("Lead", id=1).code == "AGENT_TOOL_NOT_FOUND"
+
+
+def test_a_deleted_tools_permission_does_not_open_the_next_tool_with_its_key(
+    create, api, client, owner, teammate, tenant
+):
+    client.force_login(owner)
+    role = Role.rows.of(tenant.pk).create(tenant=tenant, name="Sales")
+    teammate.roles.add(role)
+    pages = "/admin/tools/tooldef/"
+    for delete in (
+        lambda pk: api(owner).delete(DEFS + "delete", id=pk).ok(),
+        lambda pk: client.post(f"{pages}{pk}/delete/", {"post": "yes"}),
+        lambda pk: client.post(pages, {"action": "delete_selected", "_selected_action": pk, "post": "yes"}),
+    ):
+        tool_id = create().ok()
+        for holder in role, teammate:
+            holder.permissions = ["tool:lead", "agent:http:get"]
+            holder.save()
+        delete(tool_id)
+        teammate.refresh_from_db()
+        assert teammate.identity().permissions == {"agent:http:get"}
 
 
 def test_a_tool_that_would_mislead_or_give_away_too_much_is_refused(create, staff, outsider):

@@ -96,7 +96,7 @@ def update(identity: Identity, body: ToolDefEdit) -> ToolDefView:
 @router.delete("delete", f"{AREA}:delete")
 def delete(identity: Identity, query: ById) -> bool:
     """Steps that name the tool fail from then on."""
-    tool_defs.get(identity, query.id).delete()
+    tool_defs.delete(identity, query.id)
     return True
 
 

@@ -1,11 +1,11 @@
 """The five permissions of each published form, and who holds them."""
 
-from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Literal
 
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform.tenancy import grants
 from agent_platform.tenancy.models import Role, User
 from tools.records.models import Form
 
@@ -38,11 +38,8 @@ def catalogue(tenant_id: int) -> dict[str, str]:
     }
 
 
-def holders(tenant_id: int, code: str) -> Iterator[Role | User]:
-    """The roles and members that were themselves given any of the form's permissions."""
-    names = set(permissions(code))
-    everyone: list[Role | User] = [*Role.rows.of(tenant_id), *User.rows.of(tenant_id)]
-    return (holder for holder in everyone if names.intersection(holder.permissions))
+def holders(tenant_id: int, code: str) -> list[Role | User]:
+    return grants.holders(tenant_id, permissions(code))
 
 
 def members(tenant_id: int, code: str) -> list[User]:
@@ -53,26 +50,4 @@ def members(tenant_id: int, code: str) -> list[User]:
         user
         for user in active.prefetch_related("roles")
         if not names.isdisjoint(chain(user.permissions, *(role.permissions for role in user.roles.all())))
-    ]
-
-
-def grant(tenant_id: int, code: str, user_id: int, role_ids: Iterable[int]) -> None:
-    for holder in _locked(tenant_id, [user_id], role_ids):
-        holder.permissions = list(dict.fromkeys([*holder.permissions, *permissions(code)]))
-        holder.save(update_fields=["permissions"])
-
-
-def revoke(tenant_id: int, code: str) -> None:
-    found = list(holders(tenant_id, code))
-    user_ids = [each.pk for each in found if isinstance(each, User)]
-    for holder in _locked(tenant_id, user_ids, [each.pk for each in found if isinstance(each, Role)]):
-        holder.permissions = [name for name in holder.permissions if name not in permissions(code)]
-        holder.save(update_fields=["permissions"])
-
-
-def _locked(tenant_id: int, user_ids: Iterable[int], role_ids: Iterable[int]) -> list[Role | User]:
-    """Lock order: the form, members, roles."""
-    return [
-        *User.rows.of(tenant_id).select_for_update().filter(pk__in=user_ids).order_by("pk"),
-        *Role.rows.of(tenant_id).select_for_update().filter(pk__in=role_ids).order_by("pk"),
     ]

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from agent_platform.errors import PlatformError, listing, suggestion
+from agent_platform.tenancy import grants
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
 from tools.changes import Conflict, Rehearsal
@@ -145,5 +146,5 @@ def delete(identity: Identity, reference: Reference) -> None:
     identity.require(DELETE)
     form = register.hold(identity, reference)
     # Or they would open whichever form takes this code next.
-    access.revoke(identity.tenant_id, form.code)
+    grants.revoke(identity.tenant_id, access.permissions(form.code))
     form.delete()

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
+from agent_platform.tenancy.grants import grant
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Role
 from tools.changes import Rehearsal
@@ -32,7 +33,7 @@ def publish(
         drafts.check_revision(form, revision)
     form = _checked(form, menu, role_ids)
     form.save()
-    access.grant(identity.tenant_id, form.code, identity.user_id, role_ids)
+    grant(identity.tenant_id, access.permissions(form.code), identity.user_id, role_ids)
     return form
 
 
