@@ -10,12 +10,12 @@ from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 from unfold.admin import ModelAdmin
-from unfold.forms import AdminPasswordChangeForm
 
 from agent_platform.tenancy import accounts, forms
 from agent_platform.tenancy.admin_base import TenantAdmin, identity_of, tenant_id_of
 from agent_platform.tenancy.models import AgentConfig, Role, Secret, Tenant, Token, User
 from agent_platform.tenancy.rights import holds_all, may_manage
+from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from agent_platform.tenancy.tokens import mint
 
 admin.site.unregister(Group)
@@ -54,12 +54,12 @@ class TenantListAdmin(ModelAdmin):
 
 
 @admin.register(User)
-class MemberAdmin(TenantAdmin, UserAdmin):
+class MemberAdmin(FreshPageAdmin, UserAdmin):
     area = "agent:member"
     form = forms.MemberChangeForm
     add_form = forms.MemberAddForm
     add_form_template = None
-    change_password_form = AdminPasswordChangeForm
+    change_password_form = forms.MemberPasswordForm
     filter_horizontal = ()
 
     def can(self, request: HttpRequest, verb: str) -> bool:
@@ -118,7 +118,7 @@ class MemberAdmin(TenantAdmin, UserAdmin):
 
 
 @admin.register(Role)
-class RoleAdmin(TenantAdmin):
+class RoleAdmin(FreshPageAdmin):
     area = "agent:role"
     form = forms.PermissionsForm
     fields = ["name", "permissions"]

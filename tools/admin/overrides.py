@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.hints import summary
+from agent_platform.tenancy import stale_pages
 from agent_platform.tenancy.admin_base import TenantAdmin
 from tools import overrides
 from tools.admin.forms import AttemptForm, OverrideForm, worded
@@ -77,6 +78,7 @@ class ToolAdmin(TenantAdmin):
         refusal = None
         if form.is_valid() or resetting:
             try:
+                stale_pages.check_fresh(request, values_of(effective))
                 if resetting:
                     overrides.reset(identity, name, confirmed=confirmed)
                 else:
@@ -100,6 +102,7 @@ class ToolAdmin(TenantAdmin):
             form=form,
             overridden=values_of(effective) != values_of(TOOLS[name]),
             resetting=resetting,
+            seen=stale_pages.seen(request, values_of(effective)),
             back=reverse(LIST),
         )
 

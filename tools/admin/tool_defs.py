@@ -1,11 +1,13 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from agent_platform.errors import PlatformError
-from agent_platform.tenancy.admin_base import TenantAdmin
+from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from tools import tool_defs
 from tools.admin.forms import ToolDefForm
 from tools.custom import own_permission
@@ -14,7 +16,7 @@ from tools.overrides import UNCONFIRMED
 
 
 @admin.register(ToolDef)
-class ToolDefAdmin(TenantAdmin):
+class ToolDefAdmin(FreshPageAdmin):
     area = tool_defs.AREA
     form = ToolDefForm
     list_display = ["tool_key", "display_name", "group_name", "interface_code", "risk_level", "enabled"]
@@ -47,3 +49,11 @@ class ToolDefAdmin(TenantAdmin):
             if error.code == UNCONFIRMED:
                 vars(request)["loosening"] = True
             raise
+
+    def delete_model(self, request: HttpRequest, obj: ToolDef) -> None:
+        tool_defs.delete(self.identity(request), obj.pk)
+
+    @transaction.atomic
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[ToolDef]) -> None:
+        for row in queryset:
+            self.delete_model(request, row)

@@ -14,7 +14,8 @@ from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldBooleanWidget
 
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
-from agent_platform.tenancy.admin_base import TenantAdmin, tenant_id_of
+from agent_platform.tenancy.admin_base import tenant_id_of
+from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from tools.arguments import check_schema
 from tools.forms import ObjectField, admin_page, as_field_error, code_area
 from tools.gateway import Gateway
@@ -104,7 +105,7 @@ class TrialForm(forms.Form):
 
 
 @admin.register(DataInterface)
-class DataInterfaceAdmin(TenantAdmin):
+class DataInterfaceAdmin(FreshPageAdmin):
     area = "agent:interface"
     form = InterfaceForm
     fields = [
