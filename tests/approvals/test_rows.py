@@ -6,6 +6,8 @@ from agent_platform.tenancy.models import User
 from tests.approvals.conftest import APPROVAL, step
 from tests.support.records import column
 from tools.approvals.receivers import follow_row
+from tools.records import rows
+from tools.records.forms import drafts, published
 from tools.records.signals import FormEvent
 
 
@@ -60,6 +62,47 @@ def test_deleting_a_row_through_any_form_cancels_its_approval_and_no_other(
 
     assert [each["reason"] for each in approvals()] == [None, "Its row was deleted.", "Its row was deleted."]
     assert manager.task["dataId"] == first
+
+
+def test_undoing_a_deletion_brings_back_just_the_approval_that_it_cancelled(
+    owner, table, make_form, add, deploy, manager, approvals
+):
+    make_form("purchases", table)
+    make_form("archive", table)
+    deploy(step("manager"), formDesignCode="purchases")
+    rejected = add()
+    manager.reject()
+    waiting, identity = add(), owner.identity()
+
+    for code, row in ("purchases", rejected), ("archive", waiting), ("archive", waiting):
+        form = published.current(identity, code)
+        rows.undo(identity, form, rows.delete(identity, form, row))
+
+    assert [(each["dataId"], each["status"]) for each in approvals()] == [
+        (rejected, "REJECTED"),
+        (waiting, "CANCELLED"),
+        (waiting, "CANCELLED"),
+        (waiting, "RUNNING"),
+    ]
+    assert manager.task["formVars"] == {"id": waiting, "item": "Desk"}
+
+
+def test_a_deleted_form_leaves_no_approval_to_the_next_form_with_its_code(
+    owner, table, make_form, add, deploy, manager, approvals
+):
+    make_form("purchases", table)
+    deploy(step("manager"), formDesignCode="purchases")
+    row = add()
+    with pytest.raises(PlatformError, match="Deploy purchase again without the form"):
+        drafts.delete(owner.identity(), "purchases")
+    deploy(step("manager"))
+    with pytest.raises(PlatformError, match="waiting for approval"):
+        drafts.delete(owner.identity(), "purchases")
+    manager.reject()
+
+    drafts.delete(owner.identity(), "purchases")
+
+    assert [each["dataId"] for each in approvals()] == [row]
 
 
 def test_only_the_latest_version_binds_and_only_a_row_that_is_kept_starts_it(

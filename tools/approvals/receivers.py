@@ -4,10 +4,12 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.db.models.functions import Lower
+from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from agent_platform.db.prepared import prepared
+from agent_platform.errors import PlatformError, listing
 from tools.approvals import instances, processes
 from tools.approvals.models import Instance, Process
 from tools.records.models import Form
@@ -16,7 +18,9 @@ from tools.records.signals import FormEvent, followers, row_changed
 
 @receiver(row_changed)
 def follow_row(event: FormEvent, **_signal: Any) -> None:
-    if event.event_type == "create" and event.followed:
+    if event.restored:
+        _start_again(event)
+    elif event.event_type == "create" and event.followed:
         _start(event)
     elif event.event_type == "delete":
         _cancel(event)
@@ -41,10 +45,38 @@ followers.append(_ever_bound)
 
 
 def _cancel(event: FormEvent) -> None:
+    for instance_id in _of_row(event).filter(status=Instance.Status.RUNNING).values_list("pk", flat=True):
+        instances.cancel(event.identity.tenant_id, instance_id, _("Its row was deleted."))
+
+
+def _start_again(event: FormEvent) -> None:
+    """Those that the deletion cancelled. One that had been decided stands."""
+    latest = {each.process.key: each for each in _of_row(event).select_related("process")}
+    for key, last in latest.items():
+        if last.status == Instance.Status.CANCELLED:
+            version = last.process.version
+            instances.start(event.identity, key, last.form_vars, version=version, data_id=event.data_id)
+
+
+def _of_row(event: FormEvent) -> QuerySet[Instance]:
     tenant_id = event.identity.tenant_id
     # The row may have been added through another form over the same table.
     forms = Form.rows.of(tenant_id).filter(table__forms__key=event.form_code.lower()).values("key")
-    running = Instance.rows.of(tenant_id).filter(data_id=event.data_id, status=Instance.Status.RUNNING)
-    of_this_row = running.alias(form=Lower("process__form_code")).filter(form__in=forms)
-    for instance_id in of_this_row.order_by("pk").values_list("pk", flat=True):
-        instances.cancel(tenant_id, instance_id, _("Its row was deleted."))
+    with_its_id = Instance.rows.of(tenant_id).filter(data_id=event.data_id)
+    return with_its_id.alias(form=Lower("process__form_code")).filter(form__in=forms).order_by("pk")
+
+
+@receiver(pre_delete, sender=Form)
+def keep_bound_form(instance: Form, **_signal: Any) -> None:
+    """A process knows its form by code, so it would show its approvers the rows of the next to take that."""
+    tenant_id, key = instance.tenant_id, instance.key
+    waiting = _ever_bound(tenant_id, key).filter(
+        instances__status=Instance.Status.RUNNING, instances__data_id__isnull=False
+    )
+    if bound := [name for name, _version in _bound(tenant_id, key)]:
+        message = _("The form %(code)s starts approvals. Deploy %(keys)s again without the form first.")
+    elif waiting.exists():
+        message = _("Rows of the form %(code)s are waiting for approval. Have them decided or deleted first.")
+    else:
+        return
+    raise PlatformError("FORM_IN_USE", message % {"code": instance.code, "keys": listing(bound)}, status=409)

@@ -23,6 +23,8 @@ class FormEvent:
     """How many runs, each started by the one before, have led to it."""
     followed: bool = True
     """False if none of the `followers` found anything as the write began, so that they need not look."""
+    restored: bool = False
+    """The row isn't new: its deletion was undone."""
 
 
 row_changed = Signal()

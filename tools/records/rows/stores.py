@@ -101,7 +101,7 @@ class TableStore(Store):
 
     def restore(self, pk: int, row: Row) -> None:
         self._set(pk, row, {"deleted": 0})
-        self._tell("create", pk, row)
+        self._tell("create", pk, row, restored=True)
 
     def _set(self, pk: int, row: Row, changes: Row) -> None:
         stamped = changes | {"update_time": values.moment_text(clock.now())}
@@ -125,10 +125,10 @@ class TableStore(Store):
             ) % {"code": self.form.code, "cause": error, "table": self.spec.table_name}
             raise PlatformError("ROW_REFUSED", message, status=409) from error
 
-    def _tell(self, event_type: Any, pk: int, row: Row) -> None:
+    def _tell(self, event_type: Any, pk: int, row: Row, *, restored: bool = False) -> None:
         data = flat(self.form, pk, row)
         event = signals.FormEvent(
-            self.identity, self.form.code, event_type, pk, data, self._depth, self.form.followed
+            self.identity, self.form.code, event_type, pk, data, self._depth, self.form.followed, restored
         )
         signals.row_changed.send(type(self.form), event=event)
 
