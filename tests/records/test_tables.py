@@ -173,6 +173,16 @@ def test_an_unregistered_table_with_rows_is_imported_and_never_taken_over(use, r
     assert use("datamodel_import", tableNames=["biz_orders"])["list"][0]["skipped"] is True
 
 
+def test_a_table_that_is_unique_for_each_creator_is_not_taken_for_unique_throughout(
+    make_table, refused, sql, tenant
+):
+    make_table("biz_hours", column("day", "DATE"))
+    Table.rows.of(tenant.pk).delete()
+    sql("CREATE UNIQUE INDEX once_a_day ON {biz_hours} (creator, day, deleted)")
+
+    assert "once_a_day holds creator" in refused("datamodel_import", tableNames=["biz_hours"]).message
+
+
 def test_a_dry_run_makes_nothing_and_knows_what_it_would_have_made(use, dry):
     change = dry.describe("datamodel_create", model=ORDERS)
     made = dry.rehearse("datamodel_create", model=ORDERS)

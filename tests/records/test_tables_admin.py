@@ -50,6 +50,25 @@ def test_an_administrator_makes_and_changes_a_table(client, owner, use):
     ]
 
 
+def test_a_column_keeps_the_texts_that_its_page_cannot_hold(client, owner, use, make_table):
+    empty, long = column("a", defaultValue=""), column("b", defaultValue="x\ny", columnComment="p\nq")
+    page = f"{TABLES}{make_table('biz_notes', empty, long).pk}/columns/"
+    client.force_login(owner)
+
+    def saved(name, **typed):
+        assert (
+            client.post(f"{page}{name}/", {"columnType": "STRING", "length": 9, **typed}).status_code == 302
+        )
+        [found] = (
+            c for c in use("datamodel_structure", tableName="biz_notes")["columns"] if c["columnName"] == name
+        )
+        return found["defaultValue"], found["columnComment"]
+
+    assert saved("a") == ("", "")
+    assert saved("b", defaultValue="xy", columnComment="pq") == ("x\ny", "p\nq")
+    assert saved("b") == (None, "")
+
+
 def test_the_pages_keep_to_the_tenant_and_its_permissions(client, make_table, teammate, outsider):
     table = f"{TABLES}{make_table().pk}/"
     pages = [table + "change/", table + "add-columns/", table + "columns/sku/"]

@@ -1,6 +1,7 @@
 """What is typed on the admin's table pages, turned into the arguments that the tools take."""
 
-from typing import Any, TypeVar, get_args
+import re
+from typing import Any, TypeVar, cast, get_args
 
 from django import forms
 from django.conf import settings
@@ -77,6 +78,16 @@ class ColumnForm(forms.Form):
             except PlatformError as error:
                 raise forms.ValidationError({"defaultValue": error.message}) from None
         self.spec = checked(self, Column, data)
+
+
+def patch_of(form: ColumnForm, column: Column) -> dict[str, Any]:
+    """A box drops line breaks, and shows an empty default as none. An untouched text is left as it is."""
+    patch = cast(Column, form.spec).model_dump()
+    for name in ("defaultValue", "columnComment"):
+        untouched = (form[name].data or "") == re.sub("[\r\n]", "", form[name].initial)
+        if untouched and "JSON" not in (column.column_type, patch["columnType"]):
+            del patch[name]
+    return patch
 
 
 def default_text(column: Column) -> str:

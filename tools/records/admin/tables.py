@@ -22,6 +22,7 @@ from tools.records.admin.table_forms import (
     TableForm,
     checked,
     default_text,
+    patch_of,
 )
 from tools.records.models.tables import Table
 from tools.records.tables import altering, creating, naming
@@ -123,7 +124,7 @@ class TableAdmin(TenantAdmin):
             table,
             form,
             {},
-            lambda: {"modifyColumns": [form.spec.model_dump()]},
+            lambda: {"modifyColumns": [patch_of(form, column)]},
             title=gettext("Change a column of %(table)s") % {"table": table},
             text=gettext("A change that would lose a value is refused."),
         )

@@ -149,6 +149,11 @@ def _indexes(constraints: dict[str, dict[str, Any]]) -> list[Index]:
         if found["unique"] and "deleted" not in columns:
             message = _("Its unique index %(name)s would keep a deleted row's values. Add deleted to it.")
             raise ValueError(message % {"name": name})
+        stamps = [column for column in columns if column in _SYSTEM_TYPES and column != "deleted"]
+        if found["unique"] and stamps:
+            # Registered without it, the index would make matchOn overwrite a row that differs there.
+            message = _("Its unique index %(name)s holds %(column)s. Use a column of your own in its place.")
+            raise ValueError(message % {"name": name, "column": stamps[0]})
         if own := [column for column in columns if column not in _SYSTEM_TYPES]:
             index = Index(index_type="UNIQUE" if found["unique"] else "NORMAL", column_names=own)
             indexes[index.shape] = index
