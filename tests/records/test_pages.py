@@ -11,6 +11,7 @@ from tests.support.records import column, unique
 from tests.support.runs import at_once
 from tools.records import rows, tasks
 from tools.records.models import Menu, Submission
+from tools.records.tables import locks
 
 LIST = "/forms/orders"
 EVERYTHING = {
@@ -184,6 +185,32 @@ def test_two_edits_of_one_field_conflict_once_and_lose_nothing(member, use, add,
     use("form_data_delete", code="orders", pk=pk)
     gone = member.post(page, mine)
     assert ("has no row with the id" in gone.text, Filled(gone).values["note"]) == (True, ["mine"])
+
+
+def test_an_edit_notices_a_change_made_just_before_its_transaction(member, use, add, stored, monkeypatch):
+    pk = add(**EVERYTHING)
+    page = f"{LIST}/{pk}/edit"
+    mine = Filled(member.get(page)).values | {"note": "mine"}
+
+    def overtaken(table, **how):
+        monkeypatch.undo()
+        use("form_data_update", code="orders", pk=pk, data={"note": "theirs"})
+        return locks.hold(table, **how)
+
+    monkeypatch.setattr(locks, "hold", overtaken)
+
+    assert "Someone changed this to “theirs”" in member.post(page, mine).text
+    assert stored(pk)["note"] == "theirs"
+
+
+def test_the_search_box_leaves_out_the_fields_that_have_a_filter(member, add):
+    add(sku="item 1", size=2)
+    add(sku="item 2", size=1)
+
+    exported = b"".join(member.get(LIST + "/export", {"q": 1}).streaming_content).decode()
+
+    for text in member.get(LIST, {"q": 1}).text, exported:
+        assert ("item 1" in text, "item 2" in text) == (True, False)
 
 
 def test_the_list_is_searched_sorted_paged_and_exported(member, add, django_assert_max_num_queries):

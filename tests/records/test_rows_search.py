@@ -63,6 +63,18 @@ def test_conditions_find_the_same_rows_on_every_database(places):
     assert places(keyword="30") == [2]
 
 
+def test_a_moment_is_found_by_any_part_of_how_it_is_read(use, make_table, make_form):
+    make_form("visits", make_table("biz_visits", column("at", "DATETIME")))
+    for moment in "2030-01-31T09:30:00Z", "2030-01-31T10:30:00.250000Z":
+        use("form_data_create", code="visits", data={"at": moment})
+
+    for phrase, expected in [("31T09", [1]), ("31 10", [2]), ("30:00Z", [1]), ("250000Z", [2])]:
+        found = use(
+            "form_data_page", code="visits", conditions=[{"field": "at", "operator": "LIKE", "value": phrase}]
+        )
+        assert [row["id"] for row in found["list"]] == expected, phrase
+
+
 def test_rows_are_sorted_paged_and_streamed(places, use, owner, teammate):
     assert places(sortField="price") == [5, 2, 0, 1, 4, 3]
     assert places(sortField="name", sortOrder="desc") == [2, 3, 4, 1, 0, 5]

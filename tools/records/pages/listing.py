@@ -1,6 +1,6 @@
 """A list page's query string: `q`, `sort` (a field, after a minus for descending), `page` and `is-FIELD`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.core.paginator import Page, Paginator
@@ -26,7 +26,7 @@ class Filter:
 
 class Listing:
     def __init__(self, form: PublishedForm, query: QueryDict) -> None:
-        self._form, self._query = form, query
+        self._query = query
         self.controls = controls_of(form)
         self.keyword, self.sort = query.get("q", "").strip(), query.get("sort") or "-id"
         searchable = [control for control in self.controls if control.field.searchable]
@@ -35,8 +35,14 @@ class Listing:
             for control in searchable
             if control.kind in ("select", "radio", "switch") and control.column.column_type != "JSON"
         ]
-        by_choice = [each.control for each in self.filters]
-        self.searched = [control.title for control in searchable if control not in by_choice]
+        # A field that has a filter is left out of the search box, where 1 would find each switch that is on.
+        by_choice = {each.control.name for each in self.filters}
+        fields = (
+            field.model_copy(update={"searchable": False}) if field.field in by_choice else field
+            for field in form.fields
+        )
+        self.form = replace(form, fields=tuple(fields))
+        self.searched = [field.title for field in self.form.fields if field.searchable]
         self.is_narrowed = bool(self.keyword) or any(each.chosen for each in self.filters)
 
     def search(self) -> rows.Search:
@@ -56,10 +62,10 @@ class Listing:
         """The last one for a number past the end, as after deleting that page's only row."""
         search, typed = self.search(), self._query.get("page", "")
         number = max(int(typed), 1) if typed.isdecimal() and len(typed) < 10 else 1
-        found = rows.page(identity, self._form, search, number, PAGE_SIZE)
+        found = rows.page(identity, self.form, search, number, PAGE_SIZE)
         page: Page[Any] = Paginator(range(found.total), PAGE_SIZE).get_page(number)
         if page.number != number:
-            found = rows.page(identity, self._form, search, page.number, PAGE_SIZE)
+            found = rows.page(identity, self.form, search, page.number, PAGE_SIZE)
         page.object_list = [(row["id"], cells(self.controls, row)) for row in found.list]
         return page
 

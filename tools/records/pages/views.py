@@ -46,8 +46,8 @@ def row_list(request: HttpRequest, identity: Identity, code: str) -> HttpRespons
 
 @member_page
 def export(request: HttpRequest, identity: Identity, code: str) -> Any:
-    form = _form(identity, code, "export")
-    return Export(identity, form, Listing(form, request.GET).search())
+    listing = Listing(_form(identity, code, "export"), request.GET)
+    return Export(identity, listing.form, listing.search())
 
 
 @member_page
@@ -86,10 +86,12 @@ def edit(request: HttpRequest, identity: Identity, code: str, pk: int) -> HttpRe
     # What is shown, with all that was typed, if the row has been deleted meanwhile.
     editor = RowEditor(form, request.POST, None)
     try:
-        editor = RowEditor(form, request.POST, rows.get(identity, form, pk))
+        with rows.editing(identity, form, pk) as stored:
+            editor = RowEditor(form, request.POST, stored)
+            if editor.is_valid() and editor.changes:
+                rows.update(identity, form, pk, editor.changes)
         if editor.is_valid():
             if editor.changes:
-                rows.update(identity, form, pk, editor.changes)
                 messages.success(request, _("Row %(id)d was saved.") % {"id": pk})
             else:
                 messages.info(request, _("Nothing in row %(id)d was changed.") % {"id": pk})

@@ -2,7 +2,7 @@
 
 from tools.records.rows.reading import Condition, RowPage, Search, get, page, stream
 from tools.records.rows.undoing import undo
-from tools.records.rows.writing import Write, create, delete, update, upsert
+from tools.records.rows.writing import Write, create, delete, editing, update, upsert
 
 __all__ = [
     "Condition",
@@ -11,6 +11,7 @@ __all__ = [
     "Write",
     "create",
     "delete",
+    "editing",
     "get",
     "page",
     "stream",

@@ -168,8 +168,12 @@ def _keyword_test(form: Form, keyword: str) -> Q:
 
 def _contains(column: Column, phrase: Any) -> Q:
     text = values.clean(Column(column_name="phrase", column_type="STRING", length=_LONGEST_PHRASE), phrase)
+    pattern = re.escape(text)
+    if column.column_type == "DATETIME":
+        # It is stored with a space for its T and without its Z. MySQL also spells out a fraction of zero.
+        pattern = re.sub("Z$", r"([.]0+)?$", pattern.upper().replace("T", " "))
     # SQL's LIKE folds case by collation on MySQL, and for A to Z alone on SQLite. This is the same on both.
-    return Q(**{f"{attribute(column.column_name)}__iregex": "(?i)" + re.escape(text)})
+    return Q(**{f"{attribute(column.column_name)}__iregex": "(?i)" + pattern})
 
 
 def _test(column: Column, condition: Condition) -> Q:

@@ -1,5 +1,7 @@
 """Row writes. Each checks and then applies, in a store, so a dry run takes the very same path."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 from django.utils.translation import gettext as _
@@ -7,7 +9,7 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError, listing
 from agent_platform.tenancy.identity import Identity
 from tools.changes import NotProbed, is_known
-from tools.records.rows.fields import Entry, Form, Row, field_of, not_found, refusal, unknown_field
+from tools.records.rows.fields import Entry, Form, Row, field_of, flat, not_found, refusal, unknown_field
 from tools.records.rows.stores import Store, opened
 
 Operation = Literal["create", "upsert", "update", "delete"]
@@ -54,6 +56,14 @@ def update(identity: Identity, form: Form, pk: int, data: dict[str, Any], *, dep
 def delete(identity: Identity, form: Form, pk: int, *, depth: int = 0) -> Write:
     with opened(identity, form, depth) as store:
         return delete_in(store, pk)
+
+
+@contextmanager
+def editing(identity: Identity, form: Form, pk: int) -> Iterator[dict[str, Any]]:
+    """The row as `get` gives it. Nobody else can change it until the block ends."""
+    authorize(identity, form, form.permission("update"), form.permission("query"))
+    with opened(identity, form, 0) as store:
+        yield flat(form, pk, existing(store, pk))
 
 
 def permissions(form: Form, operation: Operation) -> list[str]:
