@@ -11,6 +11,7 @@ ROOT = Path(__file__).parent.parent
 UNSCOPED = re.compile(r"\bacross_tenants\(|\._unscoped\.|\._(default|base)_manager\b|\bUser\.objects\b")
 
 ALLOWED = {
+    "agent_platform/llm/quotas.py": "adds, by id, to the tallies that it has found for one tenant",
     "agent_platform/tenancy/accounts.py": "user names are unique on the server",
     "agent_platform/tenancy/admin.py": "superusers manage every tenant's members",
     "agent_platform/tenancy/admission.py": "finds out which tenant a user is in",

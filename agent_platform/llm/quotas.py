@@ -89,7 +89,7 @@ def tallies_for(identity: Identity, purpose: Purpose, day: date) -> list[int]:
 def count(row: UsageLog, tallies: list[int]) -> None:
     # Lock order: tallies by id, and then whatever the receivers of `usage_logged` lock.
     if tallies:
-        _add(row.tenant_id, row.total_tokens, row.cost or Decimal(0), int(row.cost is None), *tallies)
+        _add(row.total_tokens, row.cost or Decimal(0), int(row.cost is None), *tallies)
 
 
 def warn(identity: Identity, purpose: Purpose) -> None:
@@ -135,8 +135,9 @@ def _tallies(tenant_id: int, day: date, *targets: str | None) -> QuerySet[Tally,
 
 
 @prepared_update
-def _add(tenant_id: int, tokens: int, cost: Decimal, unpriced_calls: int, *tallies: int) -> Update:
-    return Tally.rows.of(tenant_id).filter(pk__in=tallies).order_by("pk"), {
+def _add(tokens: int, cost: Decimal, unpriced_calls: int, *tallies: int) -> Update:
+    # By id alone: MariaDB may otherwise go by the index of a small tenant, and lock in that order.
+    return Tally.rows.across_tenants().filter(pk__in=tallies).order_by("pk"), {
         "tokens": F("tokens") + tokens,
         # Rounded each time, because SQLite adds as floats.
         "cost": Round(F("cost") + cost, COST_PLACES),

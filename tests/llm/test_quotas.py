@@ -1,17 +1,21 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from decimal import Decimal
 from functools import partial
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from agent_platform import clock
 from agent_platform.llm.calls import Purpose
-from agent_platform.llm.models import Quota
+from agent_platform.llm.models import Quota, Tally
 from agent_platform.llm.quotas import use_of
 from agent_platform.llm.signals import quota_warned
 from tests.llm.support import add, failure, logged, price
+from tests.support.locks import await_blocked, on_mysql
 from tests.support.provider import Stream
+from tests.support.runs import meanwhile
 
 PAGES = "/admin/llm/quota/"
 
@@ -154,6 +158,27 @@ def test_calls_at_the_same_time_are_all_counted_and_warn_once(ask, model, limit,
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(call, range(16)))
     assert (use_of(quota).tokens, use_of(quota).cost, len(hear)) == (80, Decimal("0.00008"), 1)
+
+
+@on_mysql
+def test_a_new_tenants_calls_lock_their_tallies_in_one_order(ask, model, owner, outsider):
+    today, rows = clock.now().date(), Tally.rows.of(owner.tenant_id)
+    targets = {"USER": str(owner.pk), "TENANT": "", "WORKFLOW": "triage", "AGENT": "desk"}
+    ids = [
+        rows.create(tenant=owner.tenant, dimension=key, target=targets[key], day=today).pk for key in targets
+    ]
+    rows.bulk_create(Tally(tenant=outsider.tenant, dimension="USER", target=n, day=today) for n in range(500))
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE TABLE {Tally._meta.db_table}")
+
+    # Another call, between its first tally and its second.
+    with ExitStack() as calling, transaction.atomic():
+        rows.select_for_update().get(pk=ids[0])
+        calling.enter_context(meanwhile(lambda: ask(purpose=Purpose("workflow", "triage", None, "desk"))))
+        await_blocked(Tally)
+        rows.select_for_update().get(pk=ids[1])
+
+    assert list(rows.values_list("tokens", flat=True)) == [5] * 4
 
 
 def test_a_call_never_reads_the_log(ask, limit):
