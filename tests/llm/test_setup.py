@@ -88,6 +88,11 @@ def test_running_the_command_again_updates_the_model(add_model, provider):
         add_model()
 
 
+def test_running_the_command_again_keeps_the_kind_unless_it_is_given(add_model):
+    kinds = [add_model(*options).kind for options in ([], ["--kind=embedding"], [], ["--kind=chat"])]
+    assert kinds == ["chat", "embedding", "embedding", "chat"]
+
+
 @pytest.mark.parametrize(
     ("option", "cause"),
     [

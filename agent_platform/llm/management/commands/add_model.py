@@ -19,7 +19,7 @@ class Command(PlatformCommand):
         parser.add_argument("--base-url", required=True, metavar="URL", help=_("It usually ends in /v1."))
         parser.add_argument("--model", required=True, metavar="NAME", help=_("The provider's name for it."))
         parser.add_argument("--name", help=_("What workflows call it. Without this, the provider's name."))
-        parser.add_argument("--kind", choices=LanguageModel.Kind.values, default="chat")
+        parser.add_argument("--kind", choices=LanguageModel.Kind.values)
         parser.add_argument(
             "--api-key-env", metavar="VAR", help=_("The environment variable that holds the API key.")
         )
@@ -36,7 +36,7 @@ class Command(PlatformCommand):
                 % {"name": name}
             )
         model.base_url = model.trusted_url = base_url
-        model.provider_model, model.kind = options["model"].strip(), options["kind"]
+        model.provider_model, model.kind = options["model"].strip(), options["kind"] or model.kind
         try:
             model.full_clean(exclude=["trusted_url", "secret"])
         except ValidationError as error:
