@@ -33,14 +33,14 @@ class ChatRequest:
     def send(self, attempt: Attempt) -> Reply:
         body, share = self._body(attempt.model), attempt.deadline
         if self.on_delta is not None:
-            attempt.deadline = min(share, monotonic() + SILENCE_SECONDS)
+            attempt.deadline = self._next_piece_due(attempt, share)
         with provider.post(attempt.model, "/chat/completions", body, attempt.deadline) as response:
             reading = Reading(attempt.model.pk, _text_of(body), response.secrets)
             try:
                 if response.is_stream:
                     self._listen(response, reading, attempt, share)
                 else:
-                    self._deliver(reading.add(response.whole(Completion)), attempt)
+                    self._read(response, reading, attempt)
                 self._deliver(reading.flush(), attempt)
             finally:
                 if reading.begun:
@@ -50,6 +50,13 @@ class ChatRequest:
             return reply
         return replace(reply, value=structured.value_in(reply.text, self.output_schema))
 
+    def _read(self, response: provider.Response, reading: Reading, attempt: Attempt) -> None:
+        deltas = reading.add(response.whole(Completion))
+        if reading.finish_reason == "error":
+            cause = _("The server gave no answer: %(body)s") % {"body": '"finish_reason": "error"'}
+            raise OutageError("MODEL_CALL_FAILED", cause)
+        self._deliver(deltas, attempt)
+
     def _listen(self, response: provider.Response, reading: Reading, attempt: Attempt, share: float) -> None:
         response.limits.max_bytes *= _STREAM_OVERHEAD
         try:
@@ -57,15 +64,19 @@ class ChatRequest:
                 size = reading.size
                 self._deliver(reading.add(chunk), attempt)
                 if reading.size > size:
-                    # Once no other model can take over, there is no time to keep for one.
-                    end = self.deadline if attempt.delivered else share
-                    attempt.deadline = response.limits.deadline = min(end, monotonic() + SILENCE_SECONDS)
+                    attempt.deadline = response.limits.deadline = self._next_piece_due(attempt, share)
         except OutageError:
             # After the finish reason, only the count of tokens was still to come.
             if attempt.stopped or reading.finish_reason in ("", "error"):
                 raise
         if reading.finish_reason in ("", "error"):
             raise OutageError("MODEL_STREAM_BROKEN", _("The stream ended before the reply did. Try again."))
+
+    def _next_piece_due(self, attempt: Attempt, share: float) -> float:
+        """While another model can take over, it is kept half of the silence that a listener puts up with."""
+        if share < self.deadline and not attempt.delivered:
+            return min(share, monotonic() + SILENCE_SECONDS / 2)
+        return min(self.deadline, monotonic() + SILENCE_SECONDS)
 
     def _deliver(self, deltas: list[Delta], attempt: Attempt) -> None:
         if self.on_delta is None:

@@ -1,15 +1,19 @@
 """However a reply ends, it keeps what had arrived."""
 
 import threading
+from time import monotonic
 
 import pytest
 from django.db.backends.signals import connection_created
 
 from agent_platform.api.streams import KEEP_ALIVE
+from agent_platform.guards import transport
+from agent_platform.llm import attempts, chatting, provider
 from agent_platform.llm.models import UsageLog
 from planner.assistant import answering, streams
 from planner.assistant.models import Message
 from tests.assistant.conftest import ASSISTANT
+from tests.llm.support import add
 from tests.support.provider import Stream
 from tests.support.servers import Hang
 from tests.support.worker import eventually
@@ -98,6 +102,24 @@ def test_a_silent_stream_ends_with_an_error(chat, midway, monkeypatch):
     heard = stream.rest()
     assert (heard.type, heard.errorCode) == ("ERROR", "AGENT_STREAM_SILENT")
     assert last(chat) == ("FAILURE", "Half ")
+
+
+def test_a_silent_model_gives_way_to_the_next_before_the_stream_is_given_up(chat, model, monkeypatch):
+    add(model, "spare")
+    passed = []
+    for module in attempts, chatting, provider, transport:
+        monkeypatch.setattr(module, "monotonic", lambda: monotonic() + sum(passed))
+
+    def answer(request):
+        if not request.json.get("stream"):
+            return "CHAT"
+        if request.json["model"] == "spare":
+            return "From the spare."
+        passed.append(streams.SILENCE_SECONDS - 20)
+        # A comment too long for one read, so that the clock is looked at again before the text.
+        return Stream(b":" * 200_000 + b"\n\n", "Only just in time.")
+
+    assert chat.say("Hello", answer).content == "From the spare."
 
 
 def test_a_provider_that_dies_midway_or_a_fault_of_the_server_is_a_failure(chat, monkeypatch, caplog):

@@ -27,6 +27,12 @@ def test_a_passing_failure_is_retried_and_each_request_is_a_row(ask, model, spar
     assert sum(logged(model, "total_tokens")) == provider.total_tokens
 
 
+def test_half_an_answer_that_ends_in_an_error_is_charged_and_asked_again(ask, model, provider):
+    provider.reply(Completion("Refund 1", "error"), "Refund 10")
+    assert ask().text == "Refund 10"
+    assert sum(logged(model, "total_tokens")) == provider.total_tokens
+
+
 def test_with_no_credit_the_next_model_takes_over_after_three_requests(ask, model, spare, provider):
     for answer in [Answer({"error": {"code": "insufficient_quota"}}, 429), Answer(status=402)]:
         provider.reply(answer, answer, answer, "ok")
