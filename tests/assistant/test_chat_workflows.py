@@ -66,6 +66,14 @@ def test_a_chat_workflow_spends_its_agents_quota_and_is_stopped_by_it(chat, runs
     assert len(chat.provider.requests) == 1
 
 
+def test_the_usage_log_shows_a_chat_workflows_prompt_to_its_member_alone(chat, runs, api, owner):
+    runs.publish(chat_workflow(node("ask", "llm", prompt="{{input}}", outputVar="output")))
+    chat.say("I am ill", "Rest.")
+
+    [row] = api(owner).get("/agent/usage/page").ok()["list"]
+    assert (row["scene"], row["inputText"]) == ("workflow", None)
+
+
 def test_each_way_that_a_run_ends_is_told(chat, runs):
     runs.publish(chat_workflow(echo("other")))
     assert "wrote no reply to output" in chat.say("Hello").content

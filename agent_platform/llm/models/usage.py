@@ -106,8 +106,9 @@ class UsageLog(TenantOwned):
 
     def input_for(self, reader: Identity) -> str | None:
         """None for someone else's conversation, which is private even from an administrator."""
-        private = self.scene.startswith(PRIVATE_SCENES) and self.user_id != reader.user_id
-        return None if private else self.input_text
+        # A chat workflow's calls have a workflow's scene, and their agent.
+        in_conversation = self.scene.startswith(PRIVATE_SCENES) or self.agent_code
+        return None if in_conversation and self.user_id != reader.user_id else self.input_text
 
 
 class Dimension(models.TextChoices):
