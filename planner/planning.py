@@ -1,6 +1,7 @@
 """From a sentence to a valid draft: ask, validate, and feed the errors back."""
 
 from collections.abc import Callable
+from functools import partial
 from secrets import token_hex
 from time import monotonic
 from typing import Any, Literal
@@ -15,6 +16,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import Moderated, moderate
 from agent_platform.llm.calls import ModelError, Purpose, chat
+from agent_platform.llm.replies import DeltaKind
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from planner import drafts, judging, prompt, rights
@@ -61,9 +63,12 @@ def plan(
     base_def_id: int | None = None,
     on_round: Callable[[Round], object] | None = None,
     purpose: Purpose | None = None,
+    model: int | None = None,
+    on_delta: Callable[[DeltaKind, str], object] | None = None,
 ) -> Draft:
     """Call it outside any transaction. `on_round` hears of each round as it ends, and may raise to give up.
 
+    So may `on_delta`, which hears the model's replies as they are written.
     Nothing is stored unless a draft passes. WORKFLOW_PLAN_REFUSED has the model's own reason as its message.
     """
     base = check(identity, question, base_def_id)
@@ -71,11 +76,12 @@ def plan(
     code, base_dsl = (base.code, base.dsl) if base else (f"wf_plan_{token_hex(6)}", {})
     purpose, tell = purpose or Purpose("planner", workflow_code=code), on_round or (lambda _round: None)
     messages = opening = prompt.opening(identity, question, base)
+    ask = partial(chat, identity, purpose=purpose, model=model, on_delta=on_delta)
     rejected, failed_calls = None, 0
     errors: list[FindingView] = []
     for number in range(1, MAX_ROUNDS + 1):
         try:
-            text = chat(identity, messages, purpose=purpose, deadline=monotonic() + ROUND_SECONDS).text
+            text = ask(messages, deadline=monotonic() + ROUND_SECONDS).text
         except ModelError as error:
             failed_calls += 1
             if not error.retryable or failed_calls == MAX_FAILED_CALLS or number == MAX_ROUNDS:

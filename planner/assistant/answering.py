@@ -57,6 +57,8 @@ def _plan(turn: Turn, base: Definition | None) -> None:
         base_def_id=base.pk if base else None,
         on_round=lambda each: turn.tell("PLANNING", **each.model_dump(by_alias=True)),
         purpose=turn.purpose("assistant_planner"),
+        model=turn.agent.model_id,
+        on_delta=lambda _kind, _piece: turn.go_on(),
     )
     turn.definition_id = draft.def_id
     turn.hear("text", draft.summary)

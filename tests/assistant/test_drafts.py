@@ -1,7 +1,11 @@
 from agent_platform.llm.models import UsageLog
 from tests.assistant.conftest import Chat
+from tests.llm.support import add
 from tests.support.dsl import gate, note, script, tool, workflow
+from tests.support.provider import Stream
 from tests.support.runs import DEFINITIONS, notes
+from tests.support.servers import Hang
+from tests.support.worker import eventually
 from workflows.models import Execution
 
 NOTING = workflow(gate("ask", message="Add it?"), note("add", "hello")) | {
@@ -76,3 +80,22 @@ def test_running_what_another_published_takes_the_permission_to_run(chat, runs, 
 def test_what_a_rounds_errors_quote_from_the_model_is_moderated(chat):
     heard = chat.say("Add a note", "BUILD", workflow(tool("add", "note\u202e_add")), NOTING)
     assert "note[U+202E]_add" in heard.of("PLANNING")[1]["errors"][0]["message"]
+
+
+def test_an_agent_that_names_a_model_plans_with_it(chat, agent, model):
+    chat.agent = agent("private", modelId=add(model, "in_house").pk)
+    assert chat.say("Add a note", "BUILD", NOTING).draft
+    assert [each["model"] for each in chat.provider.chats] == ["in_house"] * 2
+
+
+def test_a_plan_is_followed_as_it_is_written_so_stopping_ends_its_request(chat, buyer):
+    stream = chat.live("Add a note", "BUILD", Stream('{"nodes"', hang := Hang(), ": []}"))
+    hang.wait()
+
+    chat.stop(stream.meta["messageId"]).ok()
+    assert stream.rest().status == "CANCELLED"
+    hang.release()
+
+    planning = UsageLog.rows.of(buyer.tenant_id).filter(scene="assistant_planner")
+    eventually(planning.exists)
+    assert planning.get().outcome == "CANCELLED"
