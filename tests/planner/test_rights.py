@@ -7,6 +7,7 @@ from tests.planner.conftest import PLANNER, SIMPLE, USE, loans
 from tests.support.dsl import call, gate, script, tool, workflow
 from tests.support.runs import DEFINITIONS, RUNS
 from tests.triggers.support import scheduled
+from workflows import definitions, validator
 from workflows.models import Execution
 
 QUERY, UPDATE, PUBLISH, RUN = (f"agent:workflow:{verb}" for verb in ("query", "update", "publish", "run"))
@@ -129,3 +130,22 @@ def test_no_draft_calls_a_tool_that_its_owner_may_not(member, partner):
 
     for dsl, permission in (loans(), "agent:datamodel:create"), (reading, "agent:http:get"):
         assert permission in buyer.ask(dsl, dsl).msg
+
+
+@pytest.mark.parametrize("action", ["publish", "confirm"])
+def test_a_version_that_is_disabled_during_a_click_stays_disabled(member, owner, monkeypatch, action):
+    buyer, preview_saved = member("buyer"), validator.preview_saved
+    draft = buyer.plan(SIMPLE)
+    buyer.publish(draft).ok()
+
+    def overtaken(*arguments):
+        definitions.disable(owner.identity(), draft["defId"])
+        return preview_saved(*arguments)
+
+    monkeypatch.setattr(validator, "preview_saved", overtaken)
+    identity = User.objects.get(username="buyer").identity()
+    with pytest.raises(PlatformError, match="not published"):
+        getattr(drafts, action)(identity, draft["defId"], draft["manifest"]["planHash"])
+
+    assert buyer.view(draft["defId"]).ok()["status"] == "DISABLED"
+    assert not Execution.rows.of(owner.tenant_id).exists()
