@@ -3,7 +3,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import docx
 import pytest
-from docx.oxml import OxmlElement
+from docx.oxml import OxmlElement, parse_xml
+from docx.oxml.ns import nsdecls
 
 from tests.knowledge.conftest import pdf
 from tools.knowledge import formats
@@ -80,6 +81,22 @@ def test_a_word_file_gives_its_headings_tables_and_tracked_changes_in_order():
         "Expenses",
         [(["Expenses", "Limits"], "Per night\n\nCity | Limit\n北京 | 600")],
     )
+
+
+def test_a_word_file_keeps_its_equations_and_the_rows_and_cells_in_content_controls():
+    document = docx.Document()
+    half = "<m:f><m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:r><m:t>2</m:t></m:r></m:den></m:f>"
+    equation = f"<m:oMath {nsdecls('m')}>{half}</m:oMath>"
+    document.add_paragraph("Rate: ")._p.append(parse_xml(equation))
+    table = document.add_table(2, 2)
+    for cell, words in zip(table._cells, ["Name", "Ann", "Team", "Sales"], strict=True):
+        cell.text = words
+    for part in table.cell(0, 1)._tc, table.rows[1]._tr:
+        part.addprevious(control := OxmlElement("w:sdt"))
+        control.append(content := OxmlElement("w:sdtContent"))
+        content.append(part)
+    document.save(file := BytesIO())
+    assert formats.word(file.getvalue()).sections == [([], "Rate: 1 2\n\nName | Ann\nTeam | Sales")]
 
 
 def test_a_pdf_gives_its_pages_and_names_those_without_text():

@@ -15,6 +15,7 @@ UNPACKED_BYTES = 128 * 1024 * 1024
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n){0,100}?)---[ \t]*\n")
 _TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
+_EQUATIONS = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
@@ -118,9 +119,15 @@ def _word_parts(parent: Any, levels: dict[str, int | None]) -> Iterator[_Heading
             level = levels.get(element.style)
             yield _words(element) if level is None else _Heading(level, _words(element))
         elif _is(element, "tbl"):
-            yield "\n".join(" | ".join(map(_cell, row.tc_lst)) for row in element.tr_lst)
+            yield "\n".join(" | ".join(map(_cell, _within(row, "tc"))) for row in _within(element, "tr"))
         else:
             yield from _word_parts(element, levels)
+
+
+def _within(parent: Any, name: str) -> Iterator[Any]:
+    """Its rows or cells, of which any may be wrapped in a content control."""
+    for element in parent:
+        yield from [element] if _is(element, name) else _within(element, name)
 
 
 def _cell(cell: Any) -> str:
@@ -128,9 +135,13 @@ def _cell(cell: Any) -> str:
 
 
 def _words(element: Any) -> str:
-    if _is(element, "r"):
-        return element.text
-    return "" if _is(element, "del") or _is(element, "moveFrom") else "".join(map(_words, element))
+    in_equation = str(element.tag).startswith(_EQUATIONS)
+    if _is(element, "t" if in_equation else "r"):
+        return element.text or ""
+    if _is(element, "del") or _is(element, "moveFrom"):
+        return ""
+    # With spaces, or a half would read as twelve.
+    return (" " if in_equation else "").join(filter(None, map(_words, element)))
 
 
 def _is(element: Any, name: str) -> bool:
