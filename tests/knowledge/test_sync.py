@@ -7,6 +7,7 @@ from tests.knowledge.conftest import search, sources, statuses
 from tests.support.knowledge import add_documents
 from tests.support.provider import outage
 from tools.knowledge import bases
+from tools.knowledge import sync as syncing
 
 
 @pytest.fixture
@@ -107,3 +108,17 @@ def test_a_synced_file_that_is_then_uploaded_as_it_is_outlives_the_folders_copy(
     (folder / "a.md").unlink()
     sync()
     assert "a.md" in statuses(base)
+
+
+def test_a_document_that_is_uploaded_while_a_sync_runs_is_not_removed(owner, folder, sync, monkeypatch):
+    sync()
+    base, apply = bases.find(owner.tenant_id, "handbook"), syncing.apply
+    (folder / "a.md").unlink()
+
+    def overtaken(*arguments):
+        add_documents(owner, base, {"a.md": "Boats"})
+        apply(*arguments)
+
+    monkeypatch.setattr(syncing, "apply", overtaken)
+    sync()
+    assert sources(owner, base, "boat") == ["a.md"]

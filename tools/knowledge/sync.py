@@ -118,8 +118,11 @@ def apply(identity: Identity, base: KnowledgeBase, found: Scan, actions: dict[st
     for source, action in actions.items():
         rows = base.documents.filter(source=source)
         if action is Action.REMOVED:
-            for document in rows:
-                documents.delete(document)
+            with transaction.atomic():
+                lock(base)
+                # Not one that has been uploaded since the plan was made.
+                for document in rows.filter(synced=True):
+                    documents.delete(document)
         elif action in (Action.ADDED, Action.CHANGED):
             try:
                 documents.store(identity, base, source, (found.folder / source).read_bytes(), synced=True)
