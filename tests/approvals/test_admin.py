@@ -76,3 +76,17 @@ def test_the_record_is_shown_as_text_to_those_who_may_see_it_and_cannot_be_chang
     clerk.save()
     for page in ADMIN + "process/add/", pages[0].replace("change", "new_version"):
         assert browser(clerk).post(page, typed({"name": "Me", "users": "clerk"})).status_code == 403
+
+
+def test_a_process_shows_its_approvers_by_their_present_names(use, deploy, owner, manager, finance):
+    page = f"{ADMIN}process/{deploy(step('manager'), step(role='Finance'))['id']}/"
+    User.objects.filter(pk=manager.user.pk).update(username="ada")
+    User.objects.create_user("manager", tenant=owner.tenant)
+    finance.name = "Accounts"
+    finance.save()
+
+    first, second = use("process_get_simple", key="purchase")["steps"]
+    assert (first["users"], second["role"]) == (["ada"], "Accounts")
+    assert "approval of ada" in use("explain_process", key="purchase")["explanation"]
+    assert "</strong>: ada" in browser(owner).get(page + "change/").text
+    assert 'value="ada"' in browser(owner).get(page + "new_version/").text

@@ -94,7 +94,7 @@ def _sentences(process: Process) -> Iterator[str]:
         else _("“%(name)s” is started by a workflow.")
     )
     yield opening % {"name": process.name, "form": process.form_code}
-    for number, step in enumerate(map(StepView.of, process.steps), 1):
+    for number, step in enumerate(StepView.all_of(process), 1):
         facts = {"number": number, "name": step.name, "who": step.in_words()}
         yield _("Step %(number)d, “%(name)s”, needs the approval of %(who)s.") % facts
     yield _("One rejection ends it.")

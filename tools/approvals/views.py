@@ -7,8 +7,9 @@ from django.utils.translation import gettext as _
 
 from agent_platform.api.shapes import Reply
 from agent_platform.guards.moderation import Moderated, ModeratedObject
+from agent_platform.tenancy.models import Role, User
 from agent_platform.validation import StrictModel
-from tools.approvals.models import Instance, Process, Step, Task
+from tools.approvals.models import Instance, Process, Task
 from tools.frozen import thawed
 
 
@@ -19,9 +20,20 @@ class StepView(StrictModel):
     role: str | None
 
     @classmethod
-    def of(cls, step: Step) -> Self:
-        users, role = [user["name"] for user in step["users"]], step["role"]
-        return cls(name=step["name"], mode=step["mode"], users=users, role=role["name"] if role else None)
+    def all_of(cls, process: Process) -> list[Self]:
+        """With today's names, since a former one may be someone else's by now. The deleted keep theirs."""
+        ids = [user["id"] for step in process.steps for user in step["users"]]
+        users = dict(User.rows.of(process.tenant_id).filter(pk__in=ids).values_list("pk", "username"))
+        roles = dict(Role.rows.of(process.tenant_id).values_list("pk", "name"))
+        return [
+            cls(
+                name=step["name"],
+                mode=step["mode"],
+                users=[users.get(user["id"], user["name"]) for user in step["users"]],
+                role=roles.get(role["id"], role["name"]) if (role := step["role"]) else None,
+            )
+            for step in process.steps
+        ]
 
     def in_words(self) -> str:
         if self.role:
@@ -49,7 +61,7 @@ class ProcessView(StrictModel):
             name=process.name,
             version=process.version,
             form_design_code=process.form_code or None,
-            steps=list(map(StepView.of, process.steps)),
+            steps=StepView.all_of(process),
         )
 
 

@@ -55,7 +55,7 @@ class ProcessAdmin(TenantAdmin):
 
     @admin.display(description=_("steps"))
     def who_decides(self, process: Process) -> str:
-        steps = enumerate(map(StepView.of, process.steps), 1)
+        steps = enumerate(StepView.all_of(process), 1)
         lines = ((number, step.name, step.in_words()) for number, step in steps)
         faults = ([stuck.message] for stuck in approvers.obstacles(process))
         return format_html_join("", "<p>{}. <strong>{}</strong>: {}</p>", lines) + format_html_join(
