@@ -74,3 +74,13 @@ def test_a_built_in_tool_stays_off(check, owner):
         lambda: overrides.override(owner.identity(), "http_get", {"enabled": False}),
         lambda: not resolve(owner.tenant_id, "http_get").enabled,
     )
+
+
+def test_a_column_stays_required(check, use, make_table):
+    required = [{"columnName": "sku", "nullable": False}]
+    check(
+        f"/admin/records/table/{make_table().pk}/columns/sku/",
+        {"columnType": "STRING", "length": 50},
+        lambda: use("datamodel_update", tableName="biz_orders", modifyColumns=required),
+        lambda: not use("datamodel_structure", tableName="biz_orders")["columns"][0]["nullable"],
+    )

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
 
 from agent_platform.errors import PlatformError
+from agent_platform.tenancy import stale_pages
 from agent_platform.tenancy.admin_base import TenantAdmin
 from tools.records.admin.table_forms import (
     ColumnForm,
@@ -119,6 +120,10 @@ class TableAdmin(TenantAdmin):
             raise Http404
         form: Any = ColumnForm(_posted(request), initial=ColumnForm.initial_for(column))
         form.fields["columnName"].disabled = True
+        try:
+            stale_pages.check_fresh(request, form.initial)
+        except PlatformError as error:
+            form.add_error(None, error.message)
         return self._alter(
             request,
             table,
@@ -127,6 +132,7 @@ class TableAdmin(TenantAdmin):
             lambda: {"modifyColumns": [patch_of(form, column)]},
             title=gettext("Change a column of %(table)s") % {"table": table},
             text=gettext("A change that would lose a value is refused."),
+            seen=stale_pages.seen(request, form.initial),
         )
 
     def _alter(
