@@ -75,7 +75,7 @@ class _DryRun:
         self._deadline = monotonic() + settings.AGENT_DRY_RUN_SECONDS
         self._identity = start.identity
         self._at_most, self._at_least = _World(start), _World(start)
-        self._makers = self._unprobed = self._rejected = 0
+        self._makers = self._unprobed = self._rejected = self._unprobed_edits = 0
 
     def probe(self, step: Step, call: Call) -> None:
         self.probes[step] = probe = self._probe(step, call)
@@ -85,6 +85,8 @@ class _DryRun:
             self._rejected |= step.bit
         elif probe.outcome is Outcome.NOT_PROBED and call.tool.kind is not ChangeKind.DATA_WRITE:
             self._unprobed |= step.bit
+        elif probe.outcome is Outcome.NOT_PROBED and not _only_adds(probe.change):
+            self._unprobed_edits |= step.bit
 
     def _probe(self, step: Step, call: Call) -> Probe:
         tool = call.tool
@@ -95,7 +97,7 @@ class _DryRun:
             return Probe(Outcome.NOT_PROBED, _("The dry run's time ran out before this step."))
         may, must = step.may_follow & self._makers, step.must_follow & self._makers
         given = arguments.with_unknowns(call.args, self._predicted)
-        checked = arguments.check(tool, given)
+        checked = self._checked(tool, call, given)
         probe = at_least = self._rehearsed(step, tool, checked, self._at_most.after(may))
         if may != must and tool.rehearse:
             at_least = self._rehearsed(step, tool, checked, self._at_least.after(must))
@@ -116,6 +118,19 @@ class _DryRun:
         world = self._at_least.after(must) if tool.kind is ChangeKind.DATA_WRITE else self._at_most.after(may)
         probe.change = _described(step, tool, args, world)
         return probe
+
+    def _checked(self, tool: Tool, call: Call, given: Any) -> arguments.Checked:
+        """A made-up id is negative, and so may break a bound that the real one keeps."""
+
+        def positive(unknown: Unknown) -> Any:
+            value = self._predicted(unknown)
+            return abs(value) if type(value) is int else value
+
+        checked = arguments.check(tool, given)
+        if not checked.problems:
+            return checked
+        anyway = arguments.check(tool, arguments.with_unknowns(call.args, positive)).problems
+        return checked._replace(problems=checked.problems if anyway else [])
 
     def _rehearsed(self, step: Step, tool: Tool, checked: arguments.Checked, rehearsal: Rehearsal) -> Probe:
         try:
@@ -145,8 +160,11 @@ class _DryRun:
         return probe
 
     def _refused(self, step: Step, error: PlatformError) -> Probe:
-        """What it lacks may be just what an earlier step, which didn't pass, is there to make."""
-        if step.may_follow & (self._unprobed | (0 if error.status == 400 else self._rejected)):
+        """What it lacks may be just what an earlier step, which didn't pass, is there to make or to free."""
+        doubtful = self._unprobed | (0 if error.status == 400 else self._rejected)
+        if error.code == "ROW_DUPLICATE":
+            doubtful |= self._unprobed_edits
+        if step.may_follow & doubtful:
             return Probe(Outcome.NOT_PROBED, _("It may depend on an earlier change that could not be tried."))
         return Probe(Outcome.REJECTED, error.message, error)
 
@@ -157,6 +175,10 @@ class _DryRun:
         for part in unknown.path:
             value = value.get(part, _NOTHING) if isinstance(value, dict) else _NOTHING
         return value if value is not _NOTHING and isinstance(value, only) and is_known(value) else unknown
+
+
+def _only_adds(change: Change | None) -> bool:
+    return change is not None and change.detail.get("operation") == "create"
 
 
 def _agreed(at_most: Probe, at_least: Probe) -> Probe:

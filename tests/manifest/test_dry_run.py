@@ -4,6 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from tests.support.dsl import note, tool, when, workflow
 from tests.support.records import column
 from tests.support.runs import DEFINITIONS, Runs
+from tools.models import ToolDef
 
 
 def table(node_id="table", name="biz_loans", **keys):
@@ -133,3 +134,33 @@ def test_altering_registering_and_updating_each_have_their_kind(runs, make_form,
     assert (manifest["manifestVersion"], runs.run(dsl).status) == (1, "SUCCEEDED")
     mixed = workflow(table(name="biz_more"), note("n"))
     assert runs.manifest(mixed)["headline"] == "Will create 1 table and take 1 other action"
+
+
+def test_a_unique_value_may_be_freed_by_an_earlier_write_that_could_not_be_tried(runs, make_form, use):
+    use("form_data_create", code=make_form(), data={"sku": "A"})
+
+    def adding_after(verb, **args):
+        first = tool("first", f"form_data_{verb}", {"code": "orders", **args})
+        add = tool("add", "form_data_create", {"code": "orders", "data": {"sku": "A"}})
+        return workflow(first, add, inputs="x")
+
+    assert found(runs.validate(adding_after("create", data={"sku": "{{x}}"}))) == [("V4", "add")]
+    replacing = adding_after("delete", pk="{{x}}")
+    assert found(runs.validate(replacing)) == []
+    assert runs.run(replacing, x=1).status == "SUCCEEDED"
+
+
+def test_an_id_that_the_dry_run_made_up_is_held_only_to_its_type(runs, tenant, make_form, register):
+    schema = {
+        "type": "object",
+        "properties": {"id": {"type": "integer", "minimum": 1}, "name": {"type": "string"}},
+    }
+    register("crm", "POST /leads")
+    ToolDef(tenant=tenant, tool_key="lead_add", params_schema=schema, interface_code="crm").save()
+    row = tool("row", "form_data_create", {"code": make_form(), "data": {"sku": "A"}})
+
+    def errors(**args):
+        return found(runs.validate(workflow(row, tool("tell", "lead_add", args))))
+
+    assert errors(id="{{row.id}}") == []
+    assert errors(name="{{row.id}}") == [("V4", "tell")]
