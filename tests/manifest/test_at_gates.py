@@ -126,3 +126,22 @@ def test_what_a_gate_stores_stays_within_the_limit_and_says_what_it_lost(runs, s
         "HIGH",
         100,
     )
+
+
+def test_later_items_are_shown_where_the_answer_decides_them(runs):
+    def shown(run):
+        changes = run.wait_at()["manifest"]["changes"]
+        return [(each["path"], each["certainty"], each["gatedBy"]) for each in changes]
+
+    ask, refused = gate("ask", onReject="continue"), [{"var": "hitl_approved", "op": "is_false"}]
+    batches = runs.run(workflow(each("loop", [note("send"), ask], times=2, until=refused)))
+    assert shown(batches) == [("loop[*]/send", "per_item", ["loop[0]/ask"])]
+    assert shown(batches.approve()) == []
+
+    approved = [{"var": "hitl_approved", "op": "is_true"}]
+    redrafting = runs.run(workflow(each("loop", [note("send"), ask], times=2, until=approved)))
+    assert shown(redrafting) == [("loop[*]/send", "per_item", [])]
+
+    once_for_all = [when("asked", "hitl_approved", yes="send", no="ask"), gate("ask"), note("send")]
+    paths = [path for path, *_rest in shown(runs.run(workflow(each("loop", once_for_all, times=3))))]
+    assert paths == ["loop[0]/send", "loop[*]/send"]

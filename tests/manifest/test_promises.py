@@ -6,6 +6,7 @@ TEST_SEEDS=5000 tries that many workflows, and TEST_SEEDS=1234:1235 just one.
 import os
 import re
 from collections import Counter
+from itertools import product
 
 import pytest
 
@@ -164,11 +165,17 @@ class Judge:
         )
 
     def gate(self, asked):
-        changes, earlier = asked.manifest["changes"], self.before(asked)
+        later = [change for change in asked.manifest["changes"] if side_by_side(asked.path, change["path"])]
+        changes = [change for change in asked.manifest["changes"] if change not in later]
+        earlier = self.before(asked)
         done = {write.path for write in self.trial.of(Write, earlier)}
         promise("not degraded", not asked.manifest["degraded"], asked.path)
         promise("scoped", asked.manifest["scope"]["path"] == asked.path, asked.manifest["scope"])
         self.met.update(f"a gate within {block}" for block in re.findall(r"([a-z]+)[^/]*/", asked.path))
+        for change, write in product(later, self.writes):
+            in_later_item = write not in earlier and side_by_side(asked.path, write.path)
+            if in_later_item and covers(change["path"], write.path) and not change["undoes"]:
+                self.values(change, write, asked)
         for write in self.writes:
             if write in earlier or side_by_side(asked.path, write.path) or self.undoes_the_past(asked, write):
                 continue

@@ -75,6 +75,10 @@ class Loop:
             way = place.variables.write(fact, way)
         return Exits([way])
 
+    def walk_later_items(self, way: Way) -> None:
+        """Midway through a run: one round that stands for all that are still to come."""
+        self._round("*", None, way, replace(self._place, repeated=True))
+
     def _rounds(self, way: Way, values: Sequence[Any] | None) -> list[Way]:
         """The ways out of the loop."""
         firm = values is not None and all_firm(self._items)

@@ -1,16 +1,20 @@
 """What can still follow a step of a run, with the values that the run has settled."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
+from typing import Any
 
 from tools.catalog import Catalog
-from workflows.dsl.graph import Graph
+from workflows.dsl.graph import Block, Graph
 from workflows.dsl.paths import MISSING
 from workflows.interpreter.tree import Strand, Task
+from workflows.nodes.iteration import IterationNode
 from workflows.nodes.parallel import ParallelNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
 from workflows.outlining.callees import Callee
-from workflows.outlining.loops import items_of, written_within
-from workflows.outlining.steps import Outcome
+from workflows.outlining.loops import Loop, items_of, members_within, written_within
+from workflows.outlining.routes import approvals_to_go_on
+from workflows.outlining.steps import Outcome, reads_of
 from workflows.outlining.surveys import Place, Survey
 from workflows.outlining.variables import Fact, Origin, Variables
 from workflows.outlining.walker import Walker
@@ -20,7 +24,7 @@ from workflows.outlining.ways import EVERYTHING, Exits, Way, either
 def survey_from(task: Task, workflows: Mapping[str, Graph], catalog: Catalog) -> Survey:
     """The step itself, the rest of its item or branch, and what follows each block around it.
 
-    Other items and branches go their own way whatever happens here, and are left out.
+    Other items and branches are left out, unless what happens here can decide them.
     """
     survey = Survey(catalog, live=True)
     walker = Walker(survey, workflows)
@@ -33,7 +37,15 @@ def survey_from(task: Task, workflows: Mapping[str, Graph], catalog: Catalog) ->
             # Other items and branches may have written anything that they can.
             written = written_within(parent.node.blocks, *parent.node.config.locals())
             anyhow = _unsettle(written, place, _anywhere(survey))
-            if isinstance(config := parent.node.config, SubWorkflowNode):
+            if isinstance(config := parent.node.config, IterationNode) and _decides_later_items(
+                task, config, items_of(config, place, survey.view(place, anyhow))
+            ):
+                gates = 0
+                if config.until and exits.all and not task.strand.child.tolerated:
+                    gates = approvals_to_go_on(config.until, survey.view(inside, either(exits.all)))
+                Loop(walker, visit, place).walk_later_items(anyhow._replace(gates=gates))
+                anyhow = anyhow._replace(may=_anywhere(survey).may)
+            if isinstance(config, SubWorkflowNode):
                 out = Callee(walker, visit, config, place).back_from(exits, inside)
             else:
                 ends = [*exits.all, anyhow] if task.strand.child.tolerated else exits.all
@@ -44,6 +56,18 @@ def survey_from(task: Task, workflows: Mapping[str, Graph], catalog: Catalog) ->
             task, inside = parent, place
         walker.conclude(exits)
     return survey
+
+
+def _decides_later_items(task: Task, loop: IterationNode, items: Sequence[Any] | None) -> bool:
+    """By ending the loop, or by writing what the next item reads before it gets as far as this member."""
+    child = task.strand.child
+    if items is not None and child.label == f"[{len(items) - 1}]":
+        return False
+    if loop.until or not (loop.concurrency == 1 or isinstance(loop.concurrency, str)):
+        return bool(loop.until)
+    earlier = Block(members=list(takewhile(lambda member: member is not task.node, child.block.members)))
+    read = {each.path[0] for node in members_within([earlier]) for each in reads_of(node)}
+    return not read.isdisjoint(written_within([Block(members=[task.node])], *loop.locals()))
 
 
 def _joined(strand: Strand, inside: Place, place: Place, end: Way, anyhow: Way) -> Way:

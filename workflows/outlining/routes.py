@@ -1,12 +1,13 @@
 """Which routes a rule condition can take, given what is known of its variables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from agent_platform.errors import PlatformError
 from workflows.dsl.conditions import Condition, Group
+from workflows.dsl.fields import Read
 from workflows.dsl.paths import State
 from workflows.nodes.rule import RuleNode
 from workflows.outlining.variables import all_firm
@@ -19,12 +20,22 @@ States = Callable[[Condition], list[State] | None]
 
 def ways_out(rule: RuleNode, view: View, *, live: bool) -> dict[str | None, Way]:
     """By route, where None is that of no branch. One that no refusal can lead to is approved."""
-    answers = (fact for read in rule.reads() for fact in view.facts(read.path) if fact.refusals)
-    gates = union(fact.step.bit for fact in answers if fact.step)
-    approved = view.way._replace(gates=gates or view.way.gates)
+    approved = view.way._replace(gates=_answering(rule.reads(), view) or view.way.gates)
     when_refused = _routes(rule, partial(_refused, view))
     possible = _routes(rule, partial(_settled, view) if live else lambda _condition: None)
     return {route: view.way if route in when_refused else approved for route in possible}
+
+
+def approvals_to_go_on(until: list[Any], view: View) -> int:
+    """The gates whose answers a loop's `until` tests, if every refusal ends the loop."""
+    if False in _verdicts(Group.model_construct(items=until), partial(_refused, view)):
+        return 0
+    return _answering((read for condition in until for read in condition.reads()), view)
+
+
+def _answering(reads: Iterable[Read], view: View) -> int:
+    answers = (fact for read in reads for fact in view.facts(read.path) if fact.refusals)
+    return union(fact.step.bit for fact in answers if fact.step)
 
 
 def _settled(view: View, condition: Condition) -> list[State] | None:

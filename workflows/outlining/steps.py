@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
 
 def perform(survey: Survey, visit: Visit, place: Place, way: Way) -> Outcome:
     node, config, view = visit.node, visit.node.config, survey.view(place, way)
-    readings = survey.read(visit, _reads(node), place, way, () if isinstance(config, Fail) else ("config",))
+    readings = survey.read(visit, reads_of(node), place, way, () if isinstance(config, Fail) else ("config",))
     made_from, source = facts_of(readings), None
     if isinstance(config, StepNode | AgentLoopNode):
         source = config.source
@@ -103,7 +103,7 @@ def undo(survey: Survey, visit: Visit, place: Place, way: Way) -> None:
     undoing.call = call and replace(call, undoes=visit, builtin=compensation.builtin)
 
 
-def _reads(node: Node) -> Iterator[Read]:
+def reads_of(node: Node) -> Iterator[Read]:
     yield from node.config.reads()
     if isinstance(node.config, ScriptNode):
         for name in sorted(javascript.names_read(node.config.code) or ()):
