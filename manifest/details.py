@@ -11,7 +11,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from manifest.values import Line, Table, Value, compared, is_object, lines, value_of
+from manifest.values import Line, Table, Value, compared, is_object, lines, value_of, with_blanks
 from tools.changes import ChangeKind
 
 Record = dict[str, Any]
@@ -70,10 +70,13 @@ class Detail:
     sql: str = ""
 
 
-def read(kind: str, given: Record) -> Detail:
+def read(kind: str, target: str, given: Record) -> Detail:
     if not is_object(given):
         return Detail([Line(_("Details"), value_of(given))])
     detail, rest = Detail(), dict(given)
+    if kind == ChangeKind.PROCESS_DEPLOY and target:
+        # The summary has only its name, and it is the key that decides which process is replaced.
+        detail.lines.append(Line(_("Process key"), Value(with_blanks(target))))
     if reader := _READERS.get(kind):
         reader(detail, rest)
     if is_object(rest.get("before")) and is_object(rest.get("after")):

@@ -148,7 +148,7 @@ def _grouped(changes: list[Json]) -> Iterator[list[Json]]:
     """A step's changes for several items go together, except where one fares differently."""
     groups = defaultdict(list)
     for number, change in enumerate(changes):
-        change["shown"] = detail = details.read(change["kind"], change["detail"])
+        change["shown"] = detail = details.read(change["kind"], change["target"], change["detail"])
         alone = detail.tables or detail.sql or change["conflict"]
         paths = _INDEX.sub("", " ".join([change["path"], *change["gatedBy"]]))
         terms = (

@@ -32,9 +32,10 @@ def stats(changes: Sequence[ChangeEntry], read_only_tools: int) -> dict[str, int
 def _headline(changes: Sequence[ChangeEntry], degraded: bool) -> str:
     forward = [each for each in changes if not each.undoes] or changes
     certain = {_thing(each) for each in forward if each.certainty is Certainty.ALWAYS}
-    possible = {_thing(each) for each in forward} - certain
+    repeated = {_thing(each) for each in forward if _is_repeated_action(each)}
+    possible = {_thing(each) for each in forward} - certain - repeated
     one_kind = len({each.kind for each in forward}) == 1
-    parts = {"will": _listed(certain, one_kind), "may": _listed(possible, one_kind)}
+    parts = {"will": _listed(certain, one_kind), "may": _listed(possible, one_kind, len(repeated))}
     if degraded:
         return _("Could not be fully analysed, and may change more than is listed")
     if parts["will"] and parts["may"]:
@@ -55,11 +56,21 @@ def _thing(change: ChangeEntry) -> tuple[ChangeKind, str]:
     )
 
 
-def _listed(things: set[tuple[ChangeKind, str]], one_kind: bool) -> str:
+def _is_repeated_action(change: ChangeEntry) -> bool:
+    """The other kinds count what is written to, which stays the same however often."""
+    return change.kind is ChangeKind.GENERIC_TOOL and change.certainty is Certainty.PER_ITEM
+
+
+def _listed(things: set[tuple[ChangeKind, str]], one_kind: bool, repeated: int = 0) -> str:
     counts = Counter(kind for kind, _target in things)
     parts = [
         _deed(kind, counts[kind], one_kind) % {"count": counts[kind]} for kind in ChangeKind if counts[kind]
     ]
+    if repeated:
+        words = ngettext(
+            "take %(count)d action for each item", "take %(count)d actions for each item", repeated
+        )
+        parts.append(words % {"count": repeated})
     if len(parts) < 2:
         return "".join(parts)
     return _("%(others)s and %(last)s") % {"others": _(", ").join(parts[:-1]), "last": parts[-1]}

@@ -131,3 +131,9 @@ def test_a_receipt_marks_what_is_cut_and_what_is_in_doubt(runs, owner, partner):
         "may or may not have happened pay",
         "x… cut: this is the start of 8.8 KB",
     )
+
+
+def test_a_deployment_names_the_key_whose_process_it_replaces(runs):
+    args = {"key": "payments", "name": "Holidays", "steps": [{"name": "Review", "users": ["owner"]}]}
+    page = html(runs.manifest(workflow(tool("deploy", "process_create_and_deploy", args))))
+    assert not missing(page, "Holidays", "Process key | payments |")

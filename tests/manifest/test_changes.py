@@ -52,7 +52,9 @@ def test_every_write_is_listed_with_how_certain_it_is(runs):
     assert {path for path, gates in by_path(manifest, "gatedBy").items() if gates} == {"both[1]/asked"}
     assert by_path(manifest, "undoes")["first#undo"] == "first"
     assert (manifest["stats"]["GENERIC_TOOL"], manifest["stats"]["undos"]) == (9, 1)
-    assert manifest["headline"] == "Will take 4 actions, and may take 5 actions"
+    assert (
+        manifest["headline"] == "Will take 4 actions, and may take 4 actions and take 1 action for each item"
+    )
 
 
 def test_a_leg_that_only_fails_does_not_make_the_other_conditional(runs):
@@ -153,3 +155,11 @@ def test_a_value_that_sub_workflows_multiply_is_withheld_rather_than_written_out
         runs.publish(workflow(more, id=f"level{level}", inputs="v"))
     manifest = runs.manifest(workflow(call("all", "level6", inputMap={"v": "x"})))
     assert "Too large to show" in manifest["unresolved"][0]["reason"]
+
+
+def test_the_headline_does_not_count_an_action_for_each_item_as_one(runs):
+    loop = each("loop", [note("a")], times=900)
+    assert runs.manifest(workflow(loop))["headline"] == "May take 1 action for each item"
+    assert runs.manifest(workflow(note("first"), loop))["headline"] == (
+        "Will take 1 action, and may take 1 action for each item"
+    )
