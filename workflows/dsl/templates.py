@@ -16,6 +16,7 @@ from workflows.dsl.paths import Path, State
 
 _PLACEHOLDER = re.compile(rf"\{{\{{\s*({paths.PATTERN})\s*(?:(\?)\s*)?\}}\}}")
 _ATTEMPT = re.compile(r"\{\{\s*\$[^}]{0,60}\}{0,2}")
+_BARE_ATTEMPT = re.compile(rf"\{{\{{\s*({paths.NAME})[^}}]{{0,60}}\}}{{0,2}}")
 
 most_bytes: Callable[[], int] = lambda: sys.maxsize  # noqa: E731
 """The limit on a value. The app sets it, as this package cannot read Django's settings."""
@@ -139,6 +140,14 @@ def strings(template: Any, place: Path = ()) -> Iterator[tuple[Path, str]]:
 def placeholders(template: Any, place: Path = ()) -> Iterator[tuple[Path, Placeholder]]:
     for where, string in strings(template, place):
         yield from ((where, part) for part in split(string) if isinstance(part, Placeholder))
+
+
+def lookalikes(template: Any, place: Path) -> Iterator[tuple[Path, str, str]]:
+    """What starts like a placeholder without `$.` and isn't one: its place, its first name, and its text."""
+    for where, string in strings(template, place):
+        for part in split(string):
+            if isinstance(part, str):
+                yield from ((where, found[1], found[0]) for found in _BARE_ATTEMPT.finditer(part))
 
 
 def check(template: Any) -> Any:

@@ -12,11 +12,11 @@ from workflows.rules.registry import Fault, Subject, rule
 @rule("V8", "WARNING")
 def unavailable_knowledge_base(subject: Subject) -> Iterator[Fault]:
     """A knowledge base that isn't available."""
-    for node, config in subject.nodes(RetrievalNode):
+    for site, config in subject.everywhere(RetrievalNode):
         if any(templates.placeholders(config.knowledge_base_id)):
             continue
         try:
             bases.searchable(subject.identity, config.knowledge_base_id)
         except PlatformError as error:
             fix = _("Name a knowledge base that you may search. Until then this step fails.")
-            yield Fault(node, f"{node.id}: {error.message}", fix, (*node.place, "config", "knowledgeBaseId"))
+            yield Fault.at(site, f"{site.name}: {error.message}", fix, "config", "knowledgeBaseId")

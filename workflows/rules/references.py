@@ -1,15 +1,21 @@
 """Rules about what a definition names outside itself."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from django.utils.translation import gettext as _
 
+from workflows import javascript
+from workflows.dsl import paths, templates
 from workflows.dsl.findings import Suggester
+from workflows.dsl.graph import Graph
 from workflows.dsl.paths import Path
 from workflows.nodes.agent_loop import AgentLoopNode
+from workflows.nodes.script import ScriptNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
 from workflows.nodes.tool import ToolNode
 from workflows.rules.registry import Fault, Site, Subject, rule
+from workflows.rules.variables import supplied
 
 
 def _named_tools(subject: Subject) -> Iterator[tuple[Site, str, Path]]:
@@ -57,3 +63,56 @@ def sub_workflow_that_cannot_run(subject: Subject) -> Iterator[Fault]:
                 message = _("%(name)s doesn't give %(workflow)s its required input %(key)s.")
                 fix = _("Add %(key)s to inputMap.") % {"key": key}
                 yield Fault.at(site, message % {**names, "key": key}, fix, "config", "inputMap")
+
+
+@rule("V10")
+def input_of_another_type(subject: Subject) -> Iterator[Fault]:
+    """An input that the sub-workflow would refuse, whatever is filled in."""
+    for site, config, child in _mapped(subject):
+        for key, template in config.input_map.items():
+            if (variable := child.variables.get(key)) is None or templates.whole(template):
+                continue
+            if template is None:
+                refused = variable.required and variable.default is None
+            else:
+                refused = variable.expected_type not in (None, paths.json_type(template))
+            if refused:
+                message = _("%(name)s gives %(workflow)s %(value)s as %(key)s, which it refuses.")
+                names = {"name": site.name, "workflow": config.calls(), "key": key}
+                fix = _("Give a value of type %(type)s, or one placeholder alone, which keeps its type.")
+                fix = _("Fill it in.") if template is None else fix % {"type": variable.expected_type}
+                message %= {**names, "value": paths.describe(template)}
+                yield Fault.at(site, message, fix, "config", "inputMap", key)
+
+
+@rule("V40", "WARNING")
+def input_that_is_not_taken(subject: Subject) -> Iterator[Fault]:
+    """A key in `inputMap` that the sub-workflow neither declares nor reads."""
+    suggest, taken_by = Suggester(), cache(_taken_by)
+    for site, config, child in _mapped(subject):
+        if site.caller or (taken := taken_by(child)) is None:
+            continue
+        returned = {each.path[0] for _place, each in templates.placeholders(config.output_map)}
+        for key in config.input_map:
+            if key not in taken and key not in returned:
+                message = _("%(name)s gives %(key)s to %(workflow)s, which has no such input.")
+                message %= {"name": site.name, "key": key, "workflow": config.calls()}
+                fix = suggest(key, child.variables) if child.variables else _("Remove it from inputMap.")
+                yield Fault.at(site, message, fix, "config", "inputMap", key)
+
+
+def _mapped(subject: Subject) -> Iterator[tuple[Site, SubWorkflowNode, Graph]]:
+    for site, config in subject.everywhere(SubWorkflowNode):
+        if isinstance(config.input_map, dict) and (child := subject.workflows.get(config.calls())):
+            yield site, config, child
+
+
+def _taken_by(child: Graph) -> set[str] | None:
+    """None if one of its scripts may read any variable."""
+    names = supplied(child)
+    for node in child.nodes.values():
+        if isinstance(node.config, ScriptNode):
+            if (read := javascript.names_read(node.config.code)) is None:
+                return None
+            names.update(read)
+    return names

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import listing
+from workflows.dsl.findings import Suggester
 from workflows.dsl.graph import END, Broken, Graph, Node
 from workflows.dsl.nesting import too_deep
 from workflows.interpreter.flows import BlockNode
@@ -75,6 +76,23 @@ def route_without_a_case(subject: Subject) -> Iterator[Fault]:
                 _("Connect each of its routes, as the cases of one conditional edge: %(routes)s.")
                 % {"routes": listing(routes)},
             )
+
+
+@rule("V33")
+def case_without_a_route(subject: Subject) -> Iterator[Fault]:
+    """A case that no route leads to, while a route takes the edge's `default`; else it is a warning."""
+    suggest = Suggester()
+    for node in subject.graph.nodes.values():
+        routes = node.config.routes() or []
+        caseless = [route for route in routes if route not in node.cases]
+        if not routes or (caseless and not node.default):
+            continue
+        for case in node.cases:
+            if case not in routes:
+                message = _("The edge from %(id)s has the case %(case)s, which %(id)s never chooses.")
+                message %= {"id": node.id, "case": case[:100]}
+                fix = suggest(case, caseless) if caseless else _("Remove that case.")
+                yield Fault(node, message, fix, severity=None if caseless else "WARNING")
 
 
 @rule("V34")

@@ -134,6 +134,27 @@ def form_that_cannot_be_read(subject: Subject) -> Iterator[Fault]:
         yield replace(_in_config("formCode", message % names, fix % names), severity="WARNING")
 
 
+@rule("V28")
+def input_that_the_trigger_cannot_give(subject: Subject) -> Iterator[Fault]:
+    """As a warning, a required variable that the trigger doesn't give, or gives as another type."""
+    if (trigger := subject.graph.trigger) is None:
+        return
+    given = trigger.payload and trigger.payload.get("type", "object")
+    declared = [each.get("key") if isinstance(each, dict) else None for each in subject.graph.head.variables]
+    for key, variable in subject.graph.variables.items():
+        if variable.required and variable.default is None and key not in trigger.supplies():
+            message = _("%(key)s is required, and the trigger gives only %(names)s, so no run could start.")
+            fix = _("Give it a default, or read the value from %(input)s.")
+        elif key == trigger.input_var and given and variable.expected_type not in (None, given):
+            message = _("%(key)s is declared as another type than the trigger gives, so no run could start.")
+            fix = _("Declare it as %(type)s, or not at all.")
+        else:
+            continue
+        names = {"key": key, "names": listing(trigger.supplies()), "input": trigger.input_var, "type": given}
+        place = ("variables", declared.index(key)) if key in declared else ("variables",)
+        yield Fault(None, message % names, fix % names, place, "WARNING")
+
+
 def _in_config(key: str, message: str, fix: str) -> Fault:
     return Fault(None, message, fix, ("trigger", "config", key))
 

@@ -9,10 +9,13 @@ from django.utils.translation import gettext as _
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import Read
 from workflows.dsl.findings import Suggester, key_name
-from workflows.dsl.graph import Graph, Node
+from workflows.dsl.graph import Broken, Graph, Node
 from workflows.nodes.confirm import ConfirmNode
+from workflows.nodes.script import ScriptNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
 from workflows.rules.registry import Fault, Subject, rule
+
+_BEFORE_ANY_ITEM = ("itemsVar",), ("times",)
 
 
 def supplied(graph: Graph) -> set[str]:
@@ -21,14 +24,14 @@ def supplied(graph: Graph) -> set[str]:
     return {*graph.variables, *written, *(graph.trigger.supplies() if graph.trigger else ())}
 
 
-def _locals_around(node: Node) -> set[str] | None:
+def _locals_around(node: Node, *, own: bool = True) -> set[str] | None:
     """A block's locals are there for its members, and for its own `collect` and `until`.
 
     None past the limit of nesting, or in a block that holds itself. Each has its own finding.
     """
     names: set[str] = set()
-    for _depth in range(settings.AGENT_MAX_NESTING + 1):
-        names.update(node.config.locals())
+    for depth in range(settings.AGENT_MAX_NESTING + 1):
+        names.update(node.config.locals() if own or depth else ())
         if not (node.block and node.block.owner):
             return names
         node = node.block.owner
@@ -43,9 +46,28 @@ def template_without_a_source(subject: Subject) -> Iterator[Fault]:
     for node in (*graph.nodes.values(), *graph.failures):
         for read in node.reads():
             root = str(read.path[0])
-            locals_ = None if read.tested or root in known else _locals_around(node)
+            if read.tested or root in known:
+                continue
+            locals_ = _locals_around(node, own=read.place[3:] not in _BEFORE_ANY_ITEM)
             if locals_ is not None and root not in locals_:
                 yield _unknown_root(node, read, suggest(root, known | locals_ if locals_ else known))
+
+
+@rule("V0")
+def expression_in_braces(subject: Subject) -> Iterator[Fault]:
+    """An expression over a variable, such as `{{total + 1}}`, which would be sent on as it stands."""
+    known = supplied(subject.graph)
+    for node in subject.graph.nodes.values():
+        if isinstance(node.config, ScriptNode | Broken):
+            continue
+        undo = node.spec.compensation
+        written = {"config": node.spec.config, "compensation": undo and {"before_image": undo.before_image}}
+        for place, root, text in templates.lookalikes(written, node.place):
+            if root in known or root in (_locals_around(node) or ()):
+                message = _("%(id)s has %(text)s in %(place)s, and that is not a placeholder.")
+                message %= {"id": node.id, "text": text, "place": key_name(place)}
+                fix = _("One holds a path alone, like {{$.a.b[0]}}. Compute in a script.")
+                yield Fault(node, message, fix, place)
 
 
 @rule("V0")
