@@ -1,5 +1,5 @@
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 
 from tests.knowledge.conftest import HANDBOOK, sources, statuses
 from tests.support.knowledge import add_documents, knowledge_base
@@ -43,6 +43,19 @@ def test_after_a_crash_the_old_version_serves_until_the_new_one_is_whole(owner, 
     assert (sources(owner, base, "hotel"), sources(owner, base, "train")) == (["a.md"], [])
     later(seconds=31)
     ingest()
+    assert (sources(owner, base, "hotel"), sources(owner, base, "train")) == ([], ["a.md"])
+
+
+def test_indexing_that_loses_a_deadlock_with_another_base_is_repeated_at_once(owner):
+    base = knowledge_base(owner, {"a.md": "Hotels"})
+    queue(owner, base, "a.md", "Trains")
+
+    def lose():
+        raise OperationalError(1213, "Deadlock found when trying to get lock")
+
+    with before("INSERT INTO knowledge_passage", once(lose)):
+        ingestion.advance(base.documents.all())
+    assert statuses(base) == {"a.md": "READY"}
     assert (sources(owner, base, "hotel"), sources(owner, base, "train")) == ([], ["a.md"])
 
 

@@ -19,6 +19,7 @@ from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform import celery, clock
+from agent_platform.db.errors import is_away, is_passing
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.admission import admit
@@ -31,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 TASK = "knowledge.ingest"
 MAX_ATTEMPTS = 3
+INDEXING_TRIES = 10
 EMBEDDING_SECONDS = 120
 PURPOSE = Purpose("knowledge_ingestion")
 
@@ -104,11 +106,19 @@ def _read(document: Document) -> None:
         for headings, body in text.sections
     ]
     entries = [index.entries_of(_in_context(text.title, passage)) for passage in passages]
-    with _holding(document) as base:
-        index.remove(base, document)
-        index.add(base, passages, entries)
-        _held(document).update(title=text.title, warning=text.warning)
-        _pass_on(base, document)
+    for tries_left in reversed(range(INDEXING_TRIES)):
+        try:
+            with _holding(document) as base:
+                index.remove(base, document)
+                index.add(base, passages, entries)
+                _held(document).update(title=text.title, warning=text.warning)
+                _pass_on(base, document)
+        except DatabaseError as error:
+            # To delete much of a table MariaDB scans it, locking other bases' rows, so two can deadlock.
+            if not tries_left or not is_passing(error) or is_away(error):
+                raise
+        else:
+            return
 
 
 def _embed(document: Document) -> None:
