@@ -345,3 +345,16 @@ def test_the_last_event_lists_the_first_changes_and_counts_them_all(trial, monke
         3,
     )
     assert tried.step("loop[2]/noted")["change"]["tool"] == "note_add"
+
+
+def test_an_interface_that_is_missing_or_would_refuse_its_parameters_fails_the_step(trial, tenant, register):
+    register("pay", "POST /pay", params_schema={"properties": {"cents": {"type": "integer"}}})
+    ToolDef(tenant=tenant, tool_key="pay_now", risk_level="LOW", interface_code="pay").save()
+
+    def error(name, **args):
+        return trial(workflow(tool("pay", name, args))).errorCode
+
+    assert error("data_interface_invoke", code="gone") == "DATA_INTERFACE_NOT_FOUND"
+    assert error("data_interface_invoke", code="pay", params={"cents": "ten"}) == "AGENT_TOOL_ARGS_INVALID"
+    assert error("pay_now", cents="ten") == "AGENT_TOOL_ARGS_INVALID"
+    assert error("pay_now", cents=10) is None

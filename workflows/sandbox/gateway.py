@@ -12,9 +12,11 @@ from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.identity import Identity
 from manifest import shapes
 from manifest.shapes import DryRun
+from tools.arguments import invalid_arguments, schema_problems
 from tools.catalog import Catalog
 from tools.changes import Change, NotProbed, Phrase, Rehearsal
 from tools.gateway import Gateway, Outcome, checked_args, result_json
+from tools.interfaces.calls import find_interface
 from tools.registry import TOOLS, Risk, Tool
 from workflows.sandbox import blanks, rows
 
@@ -91,6 +93,8 @@ class RehearsingGateway(Gateway):
                 result, change, memento = rows.write(rehearsal, args)
             else:
                 change = tool.describe(rehearsal, args) if tool.describe else None
+                if change and (tool.custom or tool.name == "data_interface_invoke"):
+                    _check_interface(rehearsal.tenant_id, change.target, change.detail["params"])
                 if tool.rehearse is None:
                     raise NotProbed
                 result = tool.rehearse(rehearsal, args)
@@ -115,6 +119,12 @@ class RehearsingGateway(Gateway):
             "If that matters, give the step's result under pinned."
         )
         return message % {"names": listing(unseen)}
+
+
+def _check_interface(tenant_id: int, code: str, params: dict[str, Any]) -> None:
+    interface = find_interface(tenant_id, code)
+    if found := schema_problems(interface.params_schema, params):
+        raise invalid_arguments(code, [replace(each, path=("params", *each.path)) for each in found])
 
 
 def untried(reason: str = "") -> DryRun:
