@@ -1,7 +1,5 @@
 """What people do with a planned workflow. The API, the assistant and the command line come through here."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
@@ -91,7 +89,7 @@ def publish(identity: Identity, def_id: int, plan_hash: str) -> Definition:
     draft = rights.readable(identity, def_id)
     _require_hash(plan_hash)
     rights.check_publishing(identity, draft)
-    with _publishing(identity, draft, plan_hash) as definition:
+    with definitions.publishing(identity, draft, plan_hash) as definition:
         return _made_primary(identity, definition)
 
 
@@ -146,25 +144,12 @@ def _publish_and_start(
     admitted, publishes = admit(identity.user_id, identity.tenant_id), draft.status != Status.PUBLISHED
     if publishes:
         rights.check_publishing(identity, draft)
-    with _publishing(identity, draft, plan_hash) as definition:
+    with definitions.publishing(identity, draft, plan_hash) as definition:
         if publishes:
             _made_primary(identity, definition)
         execution = lifecycle.start(admitted, definition, given, request_key=_key(draft), plan_hash=plan_hash)
         rights.check_running(identity, execution)
         return execution
-
-
-@contextmanager
-def _publishing(identity: Identity, draft: Definition, plan_hash: str) -> Iterator[Definition]:
-    """As `definitions.publishing`, which would publish anew what has been disabled since it was read."""
-    if draft.status != Status.PUBLISHED:
-        with definitions.publishing(identity, draft.pk, plan_hash) as definition:
-            yield definition
-        return
-    validator.preview_saved(identity, draft).plan.check(plan_hash)
-    with transaction.atomic():
-        list(definitions.versions(identity, draft.code).select_for_update().values_list("pk"))
-        yield executions.runnable(identity, draft.code, draft.version)
 
 
 def _made_primary(identity: Identity, definition: Definition) -> Definition:

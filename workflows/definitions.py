@@ -117,15 +117,17 @@ def verdict(identity: Identity, definition: Definition) -> validator.Report:
 
 def publish(identity: Identity, definition_id: int, plan_hash: str | None = None) -> Definition:
     """Through the publish gate, which has no way around it. Publishing again changes nothing."""
-    with publishing(identity, definition_id, plan_hash) as definition:
+    with publishing(identity, get(identity, definition_id), plan_hash) as definition:
         return definition
 
 
 @contextmanager
-def publishing(identity: Identity, definition_id: int, plan_hash: str | None) -> Iterator[Definition]:
+def publishing(identity: Identity, seen: Definition, plan_hash: str | None) -> Iterator[Definition]:
     """`publish`, with a block that shares its transaction and its lock on the code's versions."""
     while True:
-        judged, report = get(identity, definition_id), None
+        judged, report = get(identity, seen.pk), None
+        if judged.status == Status.DISABLED != seen.status:
+            raise _state_invalid(_("%(name)s has just been disabled, so it was not published."), judged)
         if judged.status != Status.PUBLISHED:
             # A dry run may take seconds, so no lock is held for it. If it is overtaken, it is done again.
             report = verdict(identity, judged)
@@ -134,7 +136,7 @@ def publishing(identity: Identity, definition_id: int, plan_hash: str | None) ->
         elif plan_hash:
             validator.preview_saved(identity, judged).plan.check(plan_hash)
         with transaction.atomic():
-            definition = _locked(identity, definition_id)
+            definition = _locked(identity, seen.pk)
             if (definition.digest, definition.status) != (judged.digest, judged.status):
                 continue
             if report:
