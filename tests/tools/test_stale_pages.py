@@ -3,7 +3,9 @@
 import re
 
 import pytest
+from django.forms import model_to_dict
 
+from agent_platform.llm.models import LanguageModel, Quota
 from agent_platform.tenancy.models import Role
 from tools import overrides
 from tools.gateway import resolve
@@ -65,6 +67,16 @@ def test_an_interface_keeps_its_new_address_and_its_tool_stays_off(check_row, re
     check_row(interface, {"method": "POST", "url": interface.url}, url=interface.url + "/v2")
     tool = ToolDef.rows.of(tenant.pk).create(tenant=tenant, tool_key="lead", interface_code="add")
     check_row(tool, {"interface_code": "add", "risk_level": "HIGH", "enabled": "on"}, enabled=False)
+
+
+def test_a_model_stays_off_and_a_quota_stays_low(check_row, tenant):
+    typed = {"name": "own", "kind": "chat", "base_url": "http://127.0.0.1:1/v1", "provider_model": "small"}
+    model = LanguageModel.rows.of(tenant.pk).create(tenant=tenant, **typed)
+    defaults = ("sort_order", "token_limit_parameter", "json_mode", "embedding_batch_size", "kind")
+    check_row(model, typed | model_to_dict(model, defaults) | {"enabled": "on"}, enabled=False)
+
+    typed = {"dimension": "TENANT", "period": "DAY", "token_limit": 1000}
+    check_row(Quota.rows.of(tenant.pk).create(tenant=tenant, **typed), typed, token_limit=10)
 
 
 def test_a_built_in_tool_stays_off(check, owner):

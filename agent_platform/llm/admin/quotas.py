@@ -10,8 +10,8 @@ from unfold.decorators import display
 from agent_platform.errors import listing, suggestion
 from agent_platform.llm import quotas
 from agent_platform.llm.models import Dimension, LanguageModel, ModelPrice, Quota, Tally
-from agent_platform.tenancy.admin_base import TenantAdmin
 from agent_platform.tenancy.models import User
+from agent_platform.tenancy.stale_pages import FreshPageAdmin
 
 _STATES = {"spent": _("Spent"), "low": _("Running out"), "open": _("Within limits"), "off": _("Off")}
 
@@ -39,7 +39,7 @@ class QuotaForm(forms.ModelForm):
 
 
 @admin.register(Quota)
-class QuotaAdmin(TenantAdmin):
+class QuotaAdmin(FreshPageAdmin):
     area = "agent:quota"
     form = QuotaForm
     list_display = ["name", "use", "state"]

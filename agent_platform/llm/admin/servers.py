@@ -18,8 +18,9 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.llm.calls import Purpose, chat, embed
 from agent_platform.llm.models import LanguageModel
-from agent_platform.tenancy.admin_base import TenantAdmin, leave_for
+from agent_platform.tenancy.admin_base import leave_for
 from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.stale_pages import FreshPageAdmin
 
 TEST_SECONDS = 60
 
@@ -50,7 +51,7 @@ class LanguageModelForm(forms.ModelForm):
 
 
 @admin.register(LanguageModel)
-class LanguageModelAdmin(TenantAdmin):
+class LanguageModelAdmin(FreshPageAdmin):
     area = "agent:model"
     form = LanguageModelForm
     list_display = ["name", "kind", "provider_model", "base_url", "has_key", "sort_order", "enabled"]

@@ -13,8 +13,9 @@ from unfold.decorators import action
 from unfold.enums import ActionVariant
 from unfold.widgets import UnfoldAdminSelect2MultipleWidget, UnfoldAdminTextareaWidget
 
-from agent_platform.tenancy.admin_base import TenantAdmin, leave_for
+from agent_platform.tenancy.admin_base import leave_for
 from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from planner.assistant import agents
 from planner.assistant.models import Agent
 from tools.catalog import Catalog
@@ -56,7 +57,7 @@ class AgentForm(forms.ModelForm):
 
 
 @admin.register(Agent)
-class AgentAdmin(TenantAdmin):
+class AgentAdmin(FreshPageAdmin):
     area = agents.AREA
     form = AgentForm
     list_display = ["name", "code", "status_badge", "version", "model", "knowledge_base", "update_time"]

@@ -1,13 +1,13 @@
 from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 
-from agent_platform.tenancy.admin_base import TenantAdmin
+from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from planner.assistant.api.prompt_templates import AREA
 from planner.assistant.models import PromptCase, PromptTemplate
 
 
 @admin.register(PromptTemplate)
-class PromptTemplateAdmin(TenantAdmin):
+class PromptTemplateAdmin(FreshPageAdmin):
     area = AREA
     list_display = ["name", "category", "blank_names", "sort_order"]
     list_filter = ["category"]
@@ -20,7 +20,7 @@ class PromptTemplateAdmin(TenantAdmin):
 
 
 @admin.register(PromptCase)
-class PromptCaseAdmin(TenantAdmin):
+class PromptCaseAdmin(FreshPageAdmin):
     area = AREA
     list_display = ["title", "template", "expected_intent", "sort_order"]
     list_filter = ["template", "expected_intent"]

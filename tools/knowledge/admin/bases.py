@@ -12,7 +12,7 @@ from unfold.widgets import UnfoldAdminTextareaWidget
 
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
-from agent_platform.tenancy.admin_base import TenantAdmin
+from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from tools.forms import admin_page
 from tools.knowledge import bases, documents, progress, retrieval
 from tools.knowledge.admin.forms import QueryForm, UploadForm
@@ -28,7 +28,7 @@ def _documents_url(base: KnowledgeBase) -> str:
 
 
 @admin.register(KnowledgeBase)
-class KnowledgeBaseAdmin(TenantAdmin):
+class KnowledgeBaseAdmin(FreshPageAdmin):
     area = bases.AREA
     list_display = ["name", "embedding_model", "contents"]
     list_select_related = ["embedding_model"]
