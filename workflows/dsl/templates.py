@@ -146,7 +146,7 @@ def lookalikes(template: Any, place: Path) -> Iterator[tuple[Path, str, str]]:
     """What starts like a placeholder without `$.` and isn't one: its place, its first name, and its text."""
     for where, string in strings(template, place):
         for part in split(string):
-            if isinstance(part, str):
+            if isinstance(part, str) and "{{" in part:
                 yield from ((where, found[1], found[0]) for found in _BARE_ATTEMPT.finditer(part))
 
 

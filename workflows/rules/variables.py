@@ -56,14 +56,16 @@ def template_without_a_source(subject: Subject) -> Iterator[Fault]:
 @rule("V0")
 def expression_in_braces(subject: Subject) -> Iterator[Fault]:
     """An expression over a variable, such as `{{total + 1}}`, which would be sent on as it stands."""
-    known = supplied(subject.graph)
+    supplied_by = cache(supplied)
     for node in subject.graph.nodes.values():
         if isinstance(node.config, ScriptNode | Broken):
             continue
         undo = node.spec.compensation
-        written = {"config": node.spec.config, "compensation": undo and {"before_image": undo.before_image}}
-        for place, root, text in templates.lookalikes(written, node.place):
-            if root in known or root in (_locals_around(node) or ()):
+        found = [*templates.lookalikes(node.spec.config, (*node.place, "config"))]
+        if undo:
+            found += templates.lookalikes(undo.before_image, (*node.place, "compensation", "before_image"))
+        for place, root, text in found:
+            if root in supplied_by(subject.graph) or root in (_locals_around(node) or ()):
                 message = _("%(id)s has %(text)s in %(place)s, and that is not a placeholder.")
                 message %= {"id": node.id, "text": text, "place": key_name(place)}
                 fix = _("One holds a path alone, like {{$.a.b[0]}}. Compute in a script.")
