@@ -282,7 +282,8 @@ def test_a_unique_value_is_free_again_once_its_simulated_row_has_changed_or_gone
         workflow(
             row("move", "update", pk=real, data={"sku": "B"}),
             row("second", "create", data={"sku": "A"}),
-            row("drop", "delete", pk="{{second.id}}"),
+            script("text", "return String(state.second.id)"),
+            row("drop", "delete", pk="{{text}}"),
             row("third", "create", data={"sku": "A"}),
             row("twin", "create", data={"sku": "B"}),
         )

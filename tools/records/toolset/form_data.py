@@ -1,5 +1,6 @@
 """Tools for the rows of a published form. They need that form's own permissions."""
 
+import re
 from typing import Annotated, Any
 
 from django.db import transaction
@@ -22,7 +23,8 @@ from tools.registry import Call, Risk, refers_to, tool
 
 
 def _digits_as_number(pk: Any) -> Any:
-    return int(pk) if isinstance(pk, str) and pk.strip().isdecimal() and len(pk) < 30 else pk
+    """A trial's rows have ids below zero."""
+    return int(pk) if isinstance(pk, str) and re.fullmatch(r"-?\d{1,28}", pk.strip()) else pk
 
 
 RowId = Annotated[
