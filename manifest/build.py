@@ -1,5 +1,6 @@
 """From an outline to a manifest: dry run, taint, scope, summary."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -41,9 +42,14 @@ def following(analysis: Analysis, start: Step, workflow: Workflow, plan_hash: st
     return _manifest(analysis, analysis, steps, start, workflow, plan_hash)
 
 
-def remaining(rest: Analysis, entire: Analysis, workflow: Workflow, plan_hash: str | None) -> Manifest:
-    """For an outline that begins midway through a run. Only the entire one knows where values came from."""
-    return _manifest(rest, entire, rest.outline.steps, rest.outline.steps[0], workflow, plan_hash)
+def remaining(
+    rest: Analysis, entire: Analysis, workflow: Workflow, plan_hash: str | None, undoable: Mapping[str, int]
+) -> Manifest:
+    """For an outline that begins midway through a run. Only the entire one knows where values came from.
+
+    `undoable` counts, by node, the steps that have run and have an undo.
+    """
+    return _manifest(rest, entire, rest.outline.steps, rest.outline.steps[0], workflow, plan_hash, undoable)
 
 
 def degraded(workflow: Workflow, reason: object, plan_hash: str | None = None) -> Manifest:
@@ -64,6 +70,7 @@ def _manifest(
     start: Step | None,
     workflow: Workflow,
     plan_hash: str | None,
+    undoable: Mapping[str, int] = {},
 ) -> Manifest:
     outline, patterns = analysis.outline, {step.pattern for step in steps}
     writes = [step for step in steps if step.writes]
@@ -71,12 +78,19 @@ def _manifest(
     ahead_of = dict.fromkeys(ChangeKind, 0)
     for step, change in zip(writes, changes, strict=True):
         ahead_of[change.kind] |= 0 if change.undoes else step.may_follow
-    hidden = sum(step.writes and step.pattern not in patterns for step in entire.outline.steps)
+    others = (step for step in entire.outline.steps if step.writes and step.pattern not in patterns)
+    hidden = sum(not (step.call and step.call.undoes and step.node_id in undoable) for step in others)
+    scope = start and Scope(
+        from_node_id=start.node_id,
+        path=start.path,
+        hidden_changes=hidden,
+        earlier_undos=sum(undoable.values()),
+    )
     return Manifest(
         plan_hash=plan_hash,
         degraded=not outline.complete,
         workflow=workflow,
-        scope=start and Scope(from_node_id=start.node_id, path=start.path, hidden_changes=hidden),
+        scope=scope,
         headline=summary.headline(changes, not outline.complete),
         risk_level=summary.risk_level(changes, degraded=not outline.complete),
         changes=changes,

@@ -131,6 +131,13 @@ def _remarks(manifest: Json) -> Iterator[Tag]:
             "%(count)d change fails its dry run.", "%(count)d changes fail their dry run.", count
         )
         yield Tag(failed % {"count": count}, "bad")
+    if count := manifest["scope"] and manifest["scope"]["earlierUndos"]:
+        undone = ngettext(
+            "If the run is undone, so is %(count)d step that has run already.",
+            "If the run is undone, so are %(count)d steps that have run already.",
+            count,
+        )
+        yield Tag(undone % {"count": count}, "unsure")
     if count := manifest["scope"] and manifest["scope"]["hiddenChanges"]:
         hidden = ngettext(
             "%(count)d other change of this workflow cannot follow from here, and is not shown.",

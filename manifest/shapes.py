@@ -108,6 +108,8 @@ class Scope(Reply):
     path: str
     hidden_changes: int
     """The workflow's changes that cannot follow from here."""
+    earlier_undos: int = 0
+    """At a gate: the steps that have run already, and whose undos run if the run is undone."""
 
 
 class Manifest(Reply):

@@ -16,6 +16,7 @@ from manifest.build import Analysis
 from manifest.shapes import Manifest, Outcome, Workflow
 from tools.catalog import Catalog
 from tools.changes import Change, Rehearsal
+from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Task
 from workflows.outlining import Survey, survey, survey_from
 from workflows.plans import Plan
@@ -61,12 +62,15 @@ class Preview:
             raise PlatformError("WORKFLOW_NODE_NOT_FOUND", message, status=404)
         return build.following(self.analysis, own[from_node_id], self.workflow, self.plan.hash)
 
-    def at_gate(self, task: Task, identity: Identity, simulated: Rehearsal | None = None) -> Frozen:
+    def at_gate(
+        self, machine: Machine, task: Task, identity: Identity, simulated: Rehearsal | None = None
+    ) -> Frozen:
         """What can follow this step, with the run's values by now. The gate opens even if this fails."""
         try:
             outline = survey_from(task, self.plan.workflows, Catalog(identity.tenant_id)).outline
             rest = Analysis(outline, identity, simulated)
-            frozen = freezing.freeze(build.remaining(rest, self.analysis, self.workflow, self.plan.hash))
+            whole, undoable = self.analysis, machine.undoable
+            frozen = freezing.freeze(build.remaining(rest, whole, self.workflow, self.plan.hash, undoable))
         except Exception as error:
             if is_passing(error):
                 raise

@@ -1,4 +1,5 @@
 from agent_platform.guards import jsontext
+from manifest import display
 from tests.approvals.conftest import approval, step
 from tests.support.dsl import call, each, gate, note, parallel, script, when, workflow
 from workflows import manifests
@@ -25,7 +26,21 @@ def test_settled_values_are_shown_and_those_of_later_steps_are_marked(runs):
     )
     wait = runs.run(workflow(*nodes)).wait_at()
     assert texts(wait) == {"write": [5, {"$unknown": "{{$.y}}"}, {"$unknown": "5 of {{$.y}}"}]}
-    assert wait["manifest"]["scope"] == {"fromNodeId": "ask", "path": "ask", "hiddenChanges": 1}
+    assert wait["manifest"]["scope"] == {
+        "fromNodeId": "ask",
+        "path": "ask",
+        "hiddenChanges": 1,
+        "earlierUndos": 0,
+    }
+
+
+def test_a_gate_says_that_earlier_steps_may_yet_be_undone(runs):
+    loop = each("loop", [note("row", compensation={"builtin": True})], times=3)
+    manifest = runs.run(workflow(loop, gate("ask"), recovery="compensate")).wait_at()["manifest"]
+
+    assert (manifest["scope"]["earlierUndos"], manifest["scope"]["hiddenChanges"]) == (3, 1)
+    remarks = [remark.text for remark in display.card(manifest).remarks]
+    assert "If the run is undone, so are 3 steps that have run already." in remarks
 
 
 def test_a_leg_that_settled_values_rule_out_is_hidden_unless_the_person_may_edit_them(runs):

@@ -133,7 +133,12 @@ def test_from_a_node_it_lists_what_can_follow_and_counts_the_rest(runs):
     )
     manifest = runs.manifest(dsl, fromNodeId="ask")
     assert list(by_path(manifest, "kind")) == ["both[0]/mine", "late"]
-    assert manifest["scope"] == {"fromNodeId": "ask", "path": "both[0]/ask", "hiddenChanges": 2}
+    assert manifest["scope"] == {
+        "fromNodeId": "ask",
+        "path": "both[0]/ask",
+        "hiddenChanges": 2,
+        "earlierUndos": 0,
+    }
     refused = runs.client.post(DEFINITIONS + "manifest", {"dsl": dsl, "fromNodeId": "asks"})
     assert (refused.status, "Did you mean ask" in refused.msg) == (404, True)
 

@@ -203,7 +203,7 @@ class Driver:
             record = attempt.doubt(cause)
         if not record and attempt.node.shows_manifest:
             self._preview = self._preview or pins.preview_of(self._execution, identity)
-            attempt.show(self._preview.at_gate(task, identity))
+            attempt.show(self._preview.at_gate(self._machine, task, identity))
         if record:
             checkpoint.record(record)
         elif attempt.effect is Effect.DATABASE:

@@ -5,7 +5,7 @@ accepted whatever else has happened meanwhile. So a driver may apply its own res
 committed: an answer or a cancel that gets into the journal ahead of them leads to the same tree.
 """
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Mapping
 from typing import Any
 
@@ -35,6 +35,8 @@ class Machine:
         self.undo_failure: Failure | None = None
         self.cancelled = False
         self.undoing = False
+        self.undoable: Counter[str] = Counter()
+        """By node: how many steps have succeeded that have an undo."""
         self._compensate = graph.settings.recovery == "compensate"
         self._debts: dict[str, Debt] = {}
         self._showings = showings.Showings()
@@ -143,6 +145,7 @@ class Machine:
             self._showings.written(task.path, entry.detail["change"])
         if "undo" in entry.detail:
             self._debts[task.path] = Debt(task.node, entry.detail["undo"])
+            self.undoable[task.node.id] += 1
         if isinstance(task.node.config, Undoing):
             del self._debts[task.node.config.path]
         task.strand.child.stopped = entry.detail.get("stop", False)
