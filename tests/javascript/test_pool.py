@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -62,6 +63,22 @@ def test_a_script_whose_child_keeps_crashing_fails_alone():
     with pytest.raises(ScriptError, match="without a result"):
         loop.result()
     assert run("return 1").value == 1
+
+
+def test_a_child_gets_a_blocking_socket_despite_a_default_timeout(monkeypatch):
+    blocking, start, before = [], subprocess.Popen, socket.getdefaulttimeout()
+
+    def note_and_start(command, stdin, **options):
+        blocking.append(os.get_blocking(stdin))
+        return start(command, stdin=stdin, **options)
+
+    monkeypatch.setattr(subprocess, "Popen", note_and_start)
+    socket.setdefaulttimeout(1)
+    try:
+        pool.Process().end()
+    finally:
+        socket.setdefaulttimeout(before)
+    assert blocking == [True]
 
 
 def test_a_child_sees_none_of_our_environment():

@@ -35,6 +35,8 @@ class Process:
         assert engine and engine.origin, "quickjs-ng is a dependency"
         self._socket, theirs = socket.socketpair()
         with theirs:
+            # At times Celery sets a process-wide default timeout, which makes new sockets non-blocking.
+            theirs.setblocking(True)
             self._process = subprocess.Popen(
                 [sys.executable, "-I", "-S", child.__file__, Path(engine.origin).parent],
                 stdin=theirs.fileno(),
