@@ -11,8 +11,13 @@ from agent_platform.i18n import gettext as _
 class PlatformError(Exception):
     """A stable `code`, and a message that names the place, the cause and the fix.
 
-    `retryable` marks what may pass, such as a 503. `in_doubt` marks a request that may have been
-    sent and got no definite answer.
+    The other arguments tell the engine what to do with a step that fails with it:
+
+    - `retryable`: it may pass, as a 503 may. `retry_after` is the least that a retry waits, in seconds.
+    - `unsafe_to_repeat`: part of the work may be done, as after a 500, so only a read or an idempotent
+      write is retried.
+    - `in_doubt`: the request may have been sent, and got no definite answer.
+    - `details`: JSON values that the step's error variable has beside `code` and `message`.
     """
 
     def __init__(
@@ -23,7 +28,10 @@ class PlatformError(Exception):
         status: int = 400,
         data: Any = None,
         retryable: bool = False,
+        retry_after: float | None = None,
+        unsafe_to_repeat: bool = False,
         in_doubt: bool = False,
+        details: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(message)
         self.code = code
@@ -31,7 +39,10 @@ class PlatformError(Exception):
         self.status = status
         self.data = data
         self.retryable = retryable
+        self.retry_after = retry_after
+        self.unsafe_to_repeat = unsafe_to_repeat
         self.in_doubt = in_doubt
+        self.details = details or {}
 
 
 def listing(names: Iterable[object], most: int = 20) -> str:

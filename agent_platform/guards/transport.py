@@ -27,6 +27,7 @@ from agent_platform.db import pool
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.addresses import may_reach
+from agent_platform.sending import about_to_send
 
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 CONNECT_SECONDS = 10.0
@@ -124,6 +125,8 @@ class _Line(httpcore2.NetworkBackend, httpcore2.NetworkStream):
         return self
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        if not self.sent:
+            about_to_send()
         for start in range(0, len(buffer), _WRITE_BYTES):
             seconds = self._time_left()
             self.sent = True

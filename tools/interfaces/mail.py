@@ -23,6 +23,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.db import pool
 from agent_platform.errors import PlatformError
+from agent_platform.sending import about_to_send
 
 MAX_RECIPIENTS = 100
 
@@ -54,6 +55,7 @@ def send(to: list[Address], subject: str, body: str, *, key: str, deadline: floa
     message_id = f"<{hashlib.sha256(key.encode()).hexdigest()[:32]}@{sender.rpartition('@')[2]}>"
     mail = EmailMessage(subject, body, to=list(map(str, to)), headers={"Message-ID": message_id})
     if not isinstance(get_connection(), smtp.EmailBackend):
+        about_to_send()
         mail.send()
         return message_id
     pool.release()
@@ -119,6 +121,7 @@ def _prepared(backend: Any, sender: str, recipients: list[str]) -> smtplib.SMTP:
 
 def _deliver(connection: smtplib.SMTP, content: bytes) -> None:
     reply: tuple[int, bytes | str]
+    about_to_send()
     try:
         reply = connection.data(content)
     except smtplib.SMTPDataError as error:

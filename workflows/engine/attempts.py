@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import asdict
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -197,11 +197,17 @@ class Attempt:
         if error.in_doubt and self.effect is Effect.OUTSIDE:
             return self.doubt(error)
         retry = self.task.node.spec.retry or _ONCE
-        if not (error.retryable or error.in_doubt) or self.task.failures + 1 >= retry.max_attempts:
+        if not self._may_repeat(error) or self.task.failures + 1 >= retry.max_attempts:
             return self._record(StepStatus.FAILURE, {"error": _error(error)})
-        seconds = min(retry.backoff_ms / 1000 * 2**self.task.failures, settings.AGENT_MAX_WAIT_DAYS * 86400)
+        seconds = max(retry.backoff_ms / 1000 * 2**self.task.failures, error.retry_after or 0)
+        seconds = min(seconds, settings.AGENT_MAX_WAIT_DAYS * 86400)
         backoff = Suspend(WaitKind.TIMER, _shortened(error.message), seconds) if seconds else None
         return self._record(StepStatus.FAILURE, {"error": _error(error), "again": True}, suspend=backoff)
+
+    def _may_repeat(self, error: PlatformError) -> bool:
+        if error.unsafe_to_repeat and self.effect is Effect.OUTSIDE:
+            return False
+        return error.retryable or error.in_doubt
 
     def _record(self, status: StepStatus, detail: Detail, *, suspend: Suspend | None = None) -> Record:
         context = self.context
@@ -245,7 +251,7 @@ def _checked(values: Any, what: jsontext.Name) -> str:
 
 
 def _error(error: PlatformError) -> Error:
-    return {"message": _shortened(error.message), "code": error.code}
+    return cast(Error, {**error.details, "message": _shortened(error.message), "code": error.code})
 
 
 def _shortened(message: str) -> str:
