@@ -1,10 +1,13 @@
 """Quotas, which go by a tally for each day and never read the usage log."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import chain
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -22,6 +25,8 @@ from agent_platform.tenancy.identity import Identity
 logger = logging.getLogger(__name__)
 
 TALLY_DAYS = 92
+
+_sub_workflows: ContextVar[Sequence[str]] = ContextVar("sub-workflows around a step", default=())
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +68,16 @@ def use_of(quota: Quota) -> Use:
     return Use(quota, sum(day.tokens for day in days), cost, sum(day.unpriced_calls for day in days))
 
 
+@contextmanager
+def within_workflows(codes: Sequence[str]) -> Iterator[None]:
+    """Hold this thread's model calls to these workflows' quotas too, whichever node or tool makes them."""
+    token = _sub_workflows.set(codes)
+    try:
+        yield
+    finally:
+        _sub_workflows.reset(token)
+
+
 def check(identity: Identity, purpose: Purpose) -> None:
     for quota in _covering(identity, purpose):
         if (use := use_of(quota)).reaches(1):
@@ -77,12 +92,13 @@ def check(identity: Identity, purpose: Purpose) -> None:
 def tallies_for(identity: Identity, purpose: Purpose, day: date) -> list[int]:
     """Call it before the transaction that counts: two that insert the same rows could deadlock."""
     targets = _targets(identity, purpose)
-    found = dict(_tallies(identity.tenant_id, day, *map(targets.get, Dimension.values)))
-    for dimension in targets.keys() - found.keys():
-        tally, _created = Tally.rows.of(identity.tenant_id).get_or_create(
-            tenant_id=identity.tenant_id, dimension=dimension, target=targets[dimension], day=day
-        )
-        found[dimension] = tally.pk
+    found = {(kind, target): pk for kind, target, pk in _tallies(identity.tenant_id, day, *chain(*targets))}
+    for dimension, target in targets:
+        if (dimension, target) not in found:
+            tally, _created = Tally.rows.of(identity.tenant_id).get_or_create(
+                tenant_id=identity.tenant_id, dimension=dimension, target=target, day=day
+            )
+            found[dimension, target] = tally.pk
     return list(found.values())
 
 
@@ -114,24 +130,26 @@ def drop_old_tallies(tenant_id: int) -> None:
     Tally.rows.of(tenant_id).filter(day__lt=clock.now().date() - timedelta(days=TALLY_DAYS)).delete()
 
 
-def _targets(identity: Identity, purpose: Purpose) -> dict[str, str]:
-    codes = {Dimension.AGENT.value: purpose.agent_code, Dimension.WORKFLOW.value: purpose.workflow_code}
-    named = {dimension: code.lower() for dimension, code in codes.items() if code}
-    return {Dimension.TENANT.value: "", Dimension.USER.value: str(identity.user_id), **named}
+def _targets(identity: Identity, purpose: Purpose) -> list[tuple[str, str]]:
+    """List all that a call counts towards, each once, as a dimension and a target."""
+    codes = [(Dimension.AGENT, purpose.agent_code)]
+    codes += [(Dimension.WORKFLOW, code) for code in (purpose.workflow_code, *_sub_workflows.get())]
+    named = dict.fromkeys((dimension.value, code.lower()) for dimension, code in codes if code)
+    return [(Dimension.TENANT.value, ""), (Dimension.USER.value, str(identity.user_id)), *named]
 
 
 def _covering(identity: Identity, purpose: Purpose) -> list[Quota]:
-    return _quotas(identity.tenant_id, *map(_targets(identity, purpose).get, Dimension.values))
+    return _quotas(identity.tenant_id, *chain(*_targets(identity, purpose)))
 
 
 @prepared
-def _quotas(tenant_id: int, *targets: str | None) -> QuerySet[Quota]:
+def _quotas(tenant_id: int, *targets: str) -> QuerySet[Quota]:
     return Quota.rows.of(tenant_id).filter(_any_of(targets), enabled=True)
 
 
 @prepared
-def _tallies(tenant_id: int, day: date, *targets: str | None) -> QuerySet[Tally, tuple[str, int]]:
-    return Tally.rows.of(tenant_id).filter(_any_of(targets), day=day).values_list("dimension", "pk")
+def _tallies(tenant_id: int, day: date, *targets: str) -> QuerySet[Tally, tuple[str, str, int]]:
+    return Tally.rows.of(tenant_id).filter(_any_of(targets), day=day).values_list("dimension", "target", "pk")
 
 
 @prepared_update
@@ -145,9 +163,9 @@ def _add(tokens: int, cost: Decimal, unpriced_calls: int, *tallies: int) -> Upda
     }
 
 
-def _any_of(targets: Sequence[str | None]) -> Q:
-    """A target for each dimension, in their order. None matches nothing."""
-    pairs = zip(Dimension.values, targets, strict=True)
+def _any_of(targets: Sequence[str]) -> Q:
+    """Match any of these. Dimensions and targets alternate, as a prepared query takes only plain values."""
+    pairs = zip(targets[::2], targets[1::2], strict=True)
     return Q(*(Q(dimension=dimension, target=target) for dimension, target in pairs), _connector=Q.OR)
 
 

@@ -16,6 +16,7 @@ from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.i18n import gettext_lazy
+from agent_platform.llm import quotas
 from workflows.dsl.document import Retry
 from workflows.engine import asking, compensation, previews
 from workflows.engine.implied import step_node
@@ -64,7 +65,8 @@ class Attempt:
         return self._record(StepStatus.RUNNING, {"intent": self.effect})
 
     def run(self) -> Record:
-        self.result = self._outcome_of(lambda: self.node.run(self.context))
+        with quotas.within_workflows(self.task.sub_workflows):
+            self.result = self._outcome_of(lambda: self.node.run(self.context))
         return self.result
 
     def overran(self) -> Record:

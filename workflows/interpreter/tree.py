@@ -106,6 +106,14 @@ class Task:
         return self.strand.group.task
 
     @property
+    def sub_workflows(self) -> list[str]:
+        """The codes of the sub-workflows around it."""
+        if (parent := self.parent) is None:
+            return []
+        reference = parent.node.config.calls()
+        return parent.sub_workflows + ([reference.partition("@")[0]] if reference else [])
+
+    @property
     def alone(self) -> bool:
         """Nothing else in the run is ready, running or waiting."""
         return self.strand.group.active == 1 and (self.parent is None or self.parent.alone)
