@@ -12,13 +12,13 @@ from uuid import uuid4
 
 from django.conf import settings
 from django.utils.translation import gettext as _
-from referencing.jsonschema import DRAFT202012
 
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Fence, Kind
 from agent_platform.llm.calls import ModelError, Purpose, Reply, ToolCall, ToolSpec, chat
 from agent_platform.llm.replies import Messages
+from agent_platform.schemas.keywords import subschemas
 from tools.gateway import Gateway
 from tools.registry import Risk, Tool, marked_args
 
@@ -172,10 +172,7 @@ def _parameters(tool: Tool) -> dict[str, Any]:
         text = jsontext.dumps(schema)
         models = {key: each for key, each in schema.pop("$defs", {}).items() if f'/$defs/{key}"' in text}
         schema |= {"$defs": models} if models else {}
-    parts = [DRAFT202012.create_resource(schema)]
-    for part in parts:
-        parts += part.subresources()
-        keywords: Any = part.contents if isinstance(part.contents, dict) else {}
+    for keywords in subschemas(schema):
         for key, value in list(keywords.items()):
             if key in ("title", "$schema") or key.startswith("x-") or (key, value) == ("default", None):
                 del keywords[key]

@@ -1,5 +1,6 @@
 """JSON Schemas as compact TypeScript-like signatures, which models read well and which cost few tokens."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -19,12 +20,15 @@ class Signatures:
         self._labels: dict[tuple[str, str], str] = {}
         self._definitions: dict[str, str] = {}
         self._shapes: Schema = {}
+        self._texts: dict[str, str] = {}
+        self._namesakes: Counter[str] = Counter()
 
     def of(self, schema: Schema, without: Collection[str] = ()) -> str:
         if without:
             kept = {key: each for key, each in schema["properties"].items() if key not in without}
             schema = {**schema, "properties": kept}
-        self._shapes, self._definitions = schema.get("$defs", {}), {}
+        self._shapes, self._definitions = schema.get("definitions", {}) | schema.get("$defs", {}), {}
+        self._texts = {name: jsontext.dumps(shape) for name, shape in self._shapes.items()}
         text = self._type(schema, 0)
         return "\n  ".join([text, *(f"{label} = {shape}" for label, shape in self._definitions.items())])
 
@@ -38,10 +42,11 @@ class Signatures:
         if schema.get("format") == "duration":
             return "duration"
         kind = schema.get("type", "object" if "properties" in schema else "any")
-        if isinstance(kind, list):
-            return self._either([{**schema, "type": each} for each in kind], depth)
+        # Before the types, or the forms would be gone through once for each, at every depth.
         if "properties" not in schema and (forms := schema.get("anyOf") or schema.get("oneOf")):
             return self._either(forms, depth)
+        if isinstance(kind, list):
+            return self._either([{**schema, "type": each} for each in kind], depth)
         if kind == "array":
             item = self._type(schema.get("items"), depth + 1)
             return f"({item})[]" if "|" in item and not item.startswith("{") else f"{item}[]"
@@ -55,10 +60,10 @@ class Signatures:
 
     def _named(self, name: str, depth: int) -> str:
         shape = self._shapes.get(name)
-        key = name, jsontext.dumps(shape)
+        key = name, self._texts.get(name, "")
         if key not in self._labels:
-            namesakes = sum(name == other for other, _shape in self._labels)
-            label = self._labels[key] = f"{name}{namesakes + 1}" if namesakes else name
+            self._namesakes[name] += 1
+            label = self._labels[key] = f"{name}{count}" if (count := self._namesakes[name]) > 1 else name
             self._definitions[label] = ""  # It stands before the shapes within it.
             self._definitions[label] = self._type(shape, depth + 1)
         return self._labels[key]
@@ -66,7 +71,7 @@ class Signatures:
     def _object(self, schema: Schema, depth: int) -> str:
         if not (properties := schema.get("properties")):
             return "{}" if schema.get("additionalProperties") is False else "object"
-        required = schema.get("required", ())
+        required = set(schema.get("required", ()))
         keys = (self._key(name, each, name in required, depth) for name, each in properties.items())
         return "{" + ", ".join(keys) + "}"
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+MAX_FORMS = 1000
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Shape:
@@ -19,7 +21,13 @@ class Shape:
 
     @property
     def keys(self) -> list[str]:
-        return list(self.schema.get("properties", ()))
+        return list(self._properties)
+
+    @property
+    def _properties(self) -> dict[str, Any]:
+        # A definition is read whatever its schemas hold. A rule reports those that aren't valid.
+        properties = self.schema.get("properties")
+        return properties if isinstance(properties, dict) else {}
 
     def _at(self, part: str | int) -> Any:
         if not self.may_be("array" if isinstance(part, int) else "object"):
@@ -27,7 +35,7 @@ class Shape:
         if isinstance(part, int):
             return "prefixItems" in self.schema or self.schema.get("items", True)
         others = "patternProperties" in self.schema or self.schema.get("additionalProperties", True)
-        return self.schema.get("properties", {}).get(part, others)
+        return self._properties.get(part, others)
 
 
 def of(schema: dict[str, Any]) -> list[Shape]:
@@ -42,15 +50,19 @@ def inside(shapes: Iterable[Shape], part: str | int) -> list[Shape]:
 def _forms(queue: list[tuple[Any, dict[str, Any]]]) -> Iterator[Shape]:
     seen = {id(False)}
     for schema, root in queue:
+        if len(queue) > MAX_FORMS:
+            # Each key of each path would look at them all, so take it that the value may be anything.
+            yield Shape({}, root)
+            return
         if id(schema) in seen:
             continue
         seen.add(id(schema))
         if not isinstance(schema, dict):
             yield Shape({}, root)
         elif "$ref" in schema:
-            queue.append((_target(schema["$ref"], root), root))
-        elif choices := schema.get("anyOf") or schema.get("oneOf"):
-            queue += [(choice, root) for choice in choices]
+            queue.append((_target(str(schema["$ref"]), root), root))
+        elif isinstance(choices := schema.get("anyOf") or schema.get("oneOf"), list):
+            queue += [(choice, root) for choice in choices[:MAX_FORMS]]
         else:
             yield Shape(schema, root)
 

@@ -1,9 +1,8 @@
 from typing import Annotated, Any, Literal
 
 from django.utils.translation import gettext as _
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from agent_platform import schemas
 from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence
 from agent_platform.hints import Hint
@@ -56,15 +55,6 @@ class LlmNode(StepNode):
     """A JSON Schema. The output is then the parsed value, and a reply that doesn't fit fails the attempt."""
     output_var: Annotated[Output, Hint("Save the result as")] = "llm_output"
     """Receives the reply."""
-
-    @field_validator("output_schema")
-    @classmethod
-    def _is_usable(cls, schema: dict[str, Any] | None) -> dict[str, Any] | None:
-        try:
-            schemas.check(schema or {})
-        except schemas.UnusableSchemaError as error:
-            raise ValueError(error.message) from None
-        return schema
 
     def schema_of(self, variable: str) -> dict[str, Any] | None:
         return self.output_schema

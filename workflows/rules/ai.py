@@ -1,17 +1,39 @@
 """Rules about the nodes that ask a model."""
 
+import time
 from collections.abc import Iterator
 from functools import cache
 
 from django.utils.translation import gettext as _
 
+from agent_platform import schemas
 from agent_platform.llm.calls import ModelError, find_model
 from tools.registry import Risk
 from workflows.dsl import templates
+from workflows.dsl.findings import key_name
 from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.nodes.choice import ChoiceNode
 from workflows.nodes.llm import LlmNode
 from workflows.rules.registry import Fault, Subject, rule
+
+SCHEMA_SECONDS = 5
+
+
+@rule("V0")
+def unusable_output_schema(subject: Subject) -> Iterator[Fault]:
+    """An `outputSchema` that replies cannot be checked against."""
+    message = _("%(key)s is not valid.") % {"key": key_name(("outputSchema",))}
+    deadline = time.monotonic() + SCHEMA_SECONDS
+    for site, config in subject.everywhere(LlmNode):
+        if config.output_schema is None:
+            continue
+        try:
+            schemas.check(config.output_schema)
+        except schemas.UnusableSchemaError as error:
+            yield Fault.at(site, f"{site.name}: {message}", error.message, "config", "outputSchema")
+            # Each schema may use up a check's whole time, and the definition has failed already.
+            if time.monotonic() > deadline:
+                return
 
 
 @rule("V3")
