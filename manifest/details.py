@@ -21,9 +21,11 @@ _LABELS = {
     "auth": gettext_lazy("Signed in with"),
     "body": gettext_lazy("Body"),
     "columns": gettext_lazy("Columns"),
+    "expect": gettext_lazy("Only if the row holds"),
     "fields": gettext_lazy("Fields"),
     "formDesignCode": gettext_lazy("Starts for each new row of"),
     "headers": gettext_lazy("Header"),
+    "increment": gettext_lazy("Add to"),
     "json": gettext_lazy("Body"),
     "mainTable": gettext_lazy("Table"),
     "matchOn": gettext_lazy("Row found by"),
@@ -195,6 +197,9 @@ def _row(detail: Detail, rest: Record) -> None:
     else:
         detail.lines += lines(_("Before"), before) if before else []
         detail.lines += lines("" if is_object(new) else _("Values"), new) if new else []
+    for key, words in ("increment", _("Add to %(field)s")), ("expect", _("Only if %(field)s is")):
+        if is_object(rest.get(key)):
+            detail.lines += [Line(words % {"field": name}, value) for name, value in lines("", rest.pop(key))]
 
 
 def _request(detail: Detail, rest: Record) -> None:

@@ -6,7 +6,7 @@ import pytest
 from asgiref.sync import async_to_sync
 
 from tests.records.test_forms import allow, draft, field
-from tests.support.records import column, unique
+from tests.support.records import STAMPS, column, unique
 from tools.changes import Rehearsal
 from tools.records import rows
 from tools.records.export import Export
@@ -44,7 +44,7 @@ def test_rows_are_added_changed_found_and_deleted(api, owner):
         return [row["sku"] for row in client.get(API + "page", code="orders", **query).ok()["list"]]
 
     row = {"id": first, "sku": "A", "price": "9.50", "note": "Soon"}
-    assert client.get(API + "get", code="orders", pk=first).ok() == row
+    assert client.get(API + "get", code="orders", pk=first).ok() == row | STAMPS
     assert skus(sortField="price", sortOrder="desc", pageSize=1, pageNo=2) == ["A"]
     assert skus(conditions=json.dumps([{"field": "price", "operator": "GT", "value": 25}])) == ["B"]
     assert skus(keyword="b") == ["B"]
@@ -103,9 +103,9 @@ def test_an_export_holds_no_formula_and_keeps_all_else(api, owner):
     assert content.startswith(b"\xef\xbb\xbf")
     assert response["Content-Disposition"] == 'attachment; filename="orders.csv"'
     head, *lines = csv.reader(StringIO(content.decode("utf-8-sig"), newline=""))
-    assert head == ["id", "'=SKU", "Price", "Note"]
+    assert head == ["id", "'=SKU", "Price", "Note", *STAMPS]
     assert [line[1] for line in lines[:-1]] == [f"'{text}" for text in formulas]
-    assert lines[-1][1:] == ["螺丝", "-0.10", 'a,"b"\nc']
+    assert lines[-1][1:4] == ["螺丝", "-0.10", 'a,"b"\nc']
 
 
 def test_an_export_is_sent_piece_by_piece_under_asgi(api, owner):

@@ -7,7 +7,7 @@ import pytest
 from django.test import Client
 
 from tests.records.test_forms import ALL_FIVE, allow, draft, field, live
-from tests.support.records import column, unique
+from tests.support.records import STAMPS, column, unique
 from tests.support.runs import at_once
 from tools.records import rows, tasks
 from tools.records.models import Menu, Submission
@@ -116,7 +116,7 @@ def test_all_nine_widgets_add_a_row_and_a_refusal_keeps_what_was_typed(member, s
     assert kept["price"] == ["1,5"]
     assert 'id="id_extra_error"' in member.post(LIST + "/add", typed | {"extra": "{"}).text
     assert member.post(LIST + "/add", kept | {"sku": typed["sku"], "price": typed["price"]}).url == LIST
-    assert stored(1) == {"id": 1, **EVERYTHING}
+    assert stored(1) == {"id": 1, **EVERYTHING, **STAMPS}
     assert re.search(r'id="id_sku_error"><li>Another row', member.post(LIST + "/add", typed).text)
 
 
@@ -166,7 +166,7 @@ def test_an_edit_writes_only_what_the_person_changed(member, use, add, stored):
     before = stored(pk)
 
     assert member.post(page + "?q=two", opened | {"due": "", "size": "1"}).url == LIST + "?q=two"
-    assert stored(pk) == before | {"due": None, "size": 1}
+    assert stored(pk) == before | {"due": None, "size": 1, **STAMPS}
 
 
 def test_two_edits_of_one_field_conflict_once_and_lose_nothing(member, use, add, stored):
@@ -180,7 +180,7 @@ def test_two_edits_of_one_field_conflict_once_and_lose_nothing(member, use, add,
     assert "Someone changed this to “theirs”" in conflict.text
     assert stored(pk)["note"] == "theirs"
     member.post(page, Filled(conflict).values)
-    assert stored(pk) == {"id": pk, **EVERYTHING, "note": "mine", "tags": [], "urgent": False}
+    assert stored(pk) == {"id": pk, **EVERYTHING, "note": "mine", "tags": [], "urgent": False} | STAMPS
 
     use("form_data_delete", code="orders", pk=pk)
     gone = member.post(page, mine)

@@ -6,7 +6,7 @@ from django.db import OperationalError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from agent_platform.errors import PlatformError
-from tests.support.records import column, unique
+from tests.support.records import STAMPS, column, unique
 from tests.support.runs import meanwhile
 from tools.changes import Rehearsal
 from tools.records import rows
@@ -42,7 +42,7 @@ def test_a_row_is_added_changed_in_part_and_deleted_softly(use, refused, make_fo
 
     assert use("form_data_update", code="orders", pk=str(pk), data={"quantity": "3"}) == {"id": pk}
     row = use("form_data_get", code="orders", pk=pk)
-    assert row == {"id": pk, "itemCode": "A-1", "quantity": 3, "price": "9.50"}
+    assert row == {"id": pk, "itemCode": "A-1", "quantity": 3, "price": "9.50", **STAMPS}
     assert use("form_data_update", code="orders", pk=pk, data=row) == {"id": pk}
     assert paths(refused("form_data_create", code="orders", data={"itemCode": "A-1"})) == ["itemCode"]
 
@@ -128,7 +128,7 @@ def test_the_form_decides_what_is_required_and_what_may_be_chosen(use, refused, 
     emptied = refused("form_data_update", code="orders", pk=pk, data={"name": " ", "state": None})
 
     row = {"id": pk, "name": "a", "state": "new", "stars": 2, "tags": ["blue", "red"]}
-    assert use("form_data_get", code="orders", pk=pk) == row
+    assert use("form_data_get", code="orders", pk=pk) == row | STAMPS
     assert paths(wrong) == ["state", "stars", "tags", "name"]
     assert paths(emptied) == ["name", "state"]
 
@@ -221,10 +221,11 @@ def test_a_write_and_its_news_commit_together_and_a_failure_spares_the_callers_t
 def test_a_writer_that_found_its_form_before_a_change_follows_the_change(use, make_form, owner, sql):
     identity = owner.identity()
     form = published.find(Rehearsal(identity), make_form())
+    rows.create(identity, form, {})  # The first write to a table on MySQL also looks its columns up.
     with CaptureQueriesContext(connection) as queries:
         rows.create(identity, form, {"sku": "a"})
     ours = [query["sql"].split()[0] for query in queries if re.search("records_|biz_", query["sql"])]
-    assert ours == ["SELECT", "INSERT"]
+    assert ours == ["SELECT", "INSERT", *["SHOW"] * (connection.vendor == "mysql")]
 
     use(
         "datamodel_update",
@@ -234,7 +235,7 @@ def test_a_writer_that_found_its_form_before_a_change_follows_the_change(use, ma
     )
     rows.create(identity, form, {"sku": "b"})
 
-    assert sql("SELECT must FROM {biz_orders}") == [("x",), ("x",)]
+    assert sql("SELECT must FROM {biz_orders}") == [("x",)] * 3
     with pytest.raises(PlatformError, match="at most 0 decimal places"):
         rows.create(identity, form, {"price": "1.5"})
 

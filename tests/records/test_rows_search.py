@@ -104,3 +104,41 @@ def test_a_search_that_cannot_be_meant_is_refused_in_each_of_its_parts(places, r
         "sortField"
     ]
     assert "at most 1000" in refused("form_data_page", code="items", pageSize=1001).message
+
+
+def test_a_day_means_the_whole_day_to_every_operator(use, make_table, make_form):
+    make_form("visits", make_table("biz_visits", column("at", "DATETIME")))
+    day = "2027-01-31"
+    for moment in (
+        "2027-01-30T23:59:59.999999",
+        day,
+        f"{day}T10:00",
+        f"{day}T23:59:59.999999",
+        "2027-02-01",
+        None,
+    ):
+        use("form_data_create", code="visits", data={"at": moment})
+    many_days = [f"{year}-01-31" for year in range(2027, 3027)]
+
+    for operator, operands, expected in [
+        ("BETWEEN", ["2027-01-01", day], [1, 2, 3, 4]),
+        ("BETWEEN", [day, " 2027/1/31 "], [2, 3, 4]),
+        ("BETWEEN", [day, f"{day}T00:00:00Z"], [2]),
+        ("EQ", ["2027年1月31日"], [2, 3, 4]),
+        ("EQ", [f"{day} 18:00+08:00"], [3]),
+        ("NE", [day], [1, 5, 6]),
+        ("GT", [day], [5]),
+        ("GE", [day], [2, 3, 4, 5]),
+        ("LT", [day], [1]),
+        ("LE", [day], [1, 2, 3, 4]),
+        ("LE", ["9999-12-31"], [1, 2, 3, 4, 5]),
+        ("IN", [["2027-01-30", f"{day}T10:00"]], [1, 3]),
+        ("IN", [many_days], [2, 3, 4]),
+    ]:
+        condition = {
+            "field": "at",
+            "operator": operator,
+            **dict(zip(["value", "value2"], operands, strict=False)),
+        }
+        found = use("form_data_page", code="visits", conditions=[condition])["list"]
+        assert [row["id"] for row in found] == expected, (operator, operands[:1])

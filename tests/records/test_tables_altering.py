@@ -3,7 +3,8 @@ from functools import partial
 import pytest
 from django.db import connection
 
-from tests.support.records import column, unique
+from tests.support.records import STAMPS, column, unique
+from tests.support.runs import Crash, crash
 from tools.records.models import Table
 
 
@@ -83,7 +84,7 @@ def test_a_column_changes_only_if_every_value_survives(use, refused, make_table,
     )
     changed = {"digits": 42, "big": "9007199254740993.00", "price": "1.2500", "whole": 2**53 + 1}
     changed |= {"day": "2030-01-31T00:00:00Z", "none": "2030-01-01"}
-    assert use("form_data_get", code="orders", pk=pk) == {"id": pk} | held | changed
+    assert use("form_data_get", code="orders", pk=pk) == {"id": pk} | held | changed | STAMPS
     same_day = [{"field": "day", "value": "2030-01-31"}]
     assert use("form_data_page", code="orders", conditions=same_day)["total"] == 1
 
@@ -155,3 +156,23 @@ def test_updates_and_row_writers_at_once_lose_nothing(use, make_table, make_form
     assert [each for each in results if isinstance(each, str)] == []
     assert sql("SELECT one, two, COUNT(*) FROM {biz_orders} GROUP BY one, two") == [(1, 2, 30)]
     assert len(use("datamodel_structure", tableName="biz_orders")["columns"]) == 4
+
+
+@pytest.mark.parametrize("way_on", [{"scale": 0}, {}], ids=["finished", "taken back"])
+def test_no_row_is_written_to_a_half_changed_table(use, refused, make_form, alter, monkeypatch, way_on):
+    make_form()
+    add = partial(use, "form_data_create", code="orders")
+    add(data={"sku": "a", "price": 9})
+    with monkeypatch.context() as crashing, pytest.raises(Crash):
+        crashing.setattr(Table, "save", lambda table: crash())
+        alter(modifyColumns=[patch("price", scale=0)])
+
+    if connection.vendor == "mysql":  # SQLite has rolled the whole change back.
+        for verb, args in ("create", {}), ("update", {"pk": 1}), ("create", {"matchOn": ["sku"]}):
+            error = refused(f"form_data_{verb}", code="orders", data={"sku": "b", "price": "9.50"}, **args)
+            assert (error.code, "price" in error.message) == ("TABLE_CHANGE_UNFINISHED", True)
+    alter(modifyColumns=[patch("price", **way_on)])
+
+    add(data={"sku": "b", "price": 8})
+    prices = [row["price"] for row in use("form_data_page", code="orders")["list"]]
+    assert prices == (["9", "8"] if way_on else ["9.00", "8.00"])

@@ -1,8 +1,12 @@
 """Business tables and published forms, in one line each."""
 
+from unittest.mock import ANY
+
 import pytest
 
 from tools.records.models import Table
+
+STAMPS = dict.fromkeys(["creator", "create_time", "update_time"], ANY)
 
 
 def column(name, kind="STRING", **more):

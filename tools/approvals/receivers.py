@@ -13,6 +13,7 @@ from agent_platform.errors import PlatformError, listing
 from tools.approvals import instances, processes
 from tools.approvals.models import Instance, Process
 from tools.records.models import Form
+from tools.records.rows.fields import without_stamps
 from tools.records.signals import FormEvent, followers, row_changed
 
 
@@ -28,7 +29,9 @@ def follow_row(event: FormEvent, **_signal: Any) -> None:
 
 def _start(event: FormEvent) -> None:
     for key, version in _bound(event.identity.tenant_id, event.form_code.lower()):
-        instances.start(event.identity, key, event.data, version=version, data_id=event.data_id)
+        instances.start(
+            event.identity, key, without_stamps(event.data), version=version, data_id=event.data_id
+        )
 
 
 @prepared

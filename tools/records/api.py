@@ -34,8 +34,12 @@ class NewRow(Body):
 class RowChanges(Body):
     code: str
     id: RowId
-    data: dict[str, Any]
+    data: dict[str, Any] = {}
     """Fields that are left out stay as they are."""
+    increment: dict[str, Any] = {}
+    """Amounts by field, added to what the row holds at that moment."""
+    expect: dict[str, Any] = {}
+    """Values by field. If the row differs, the reply is 409 ROW_CHANGED."""
 
 
 class OneRow(Query):
@@ -90,8 +94,9 @@ def create(identity: Identity, body: NewRow) -> AddedRow:
 
 @router.put("update", None)
 def update(identity: Identity, body: RowChanges) -> WrittenRow:
-    """Changes some fields of a row. Needs `form:CODE:update`."""
-    return WrittenRow(id=rows.update(identity, _form(identity, body.code), body.id, body.data).id)
+    """Changes some fields of a row. Needs `form:CODE:update`, and with `expect` also `:query`."""
+    form = _form(identity, body.code)
+    return WrittenRow(id=rows.update(identity, form, body.id, body.data, body.increment, body.expect).id)
 
 
 @router.delete("delete", None)
@@ -102,7 +107,7 @@ def delete(identity: Identity, query: OneRow) -> WrittenRow:
 
 @router.get("get", None)
 def get(identity: Identity, query: OneRow) -> dict[str, Any]:
-    """A row: its id, and its values by field. Needs `form:CODE:query`."""
+    """A row: its id, its values by field, and who added it and when. Needs `form:CODE:query`."""
     return rows.get(identity, _form(identity, query.code), query.id)
 
 

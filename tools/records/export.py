@@ -14,6 +14,7 @@ from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from tools.records import rows
 from tools.records.forms.published import PublishedForm
+from tools.records.rows.fields import readable_columns
 from tools.records.tables import values
 
 _CHUNK = 64 * 1024
@@ -38,13 +39,16 @@ class Export(StreamingHttpResponse):
 
 
 def _chunks(form: PublishedForm, found: Iterator[dict[str, Any]]) -> Iterator[str]:
-    types = {field.field: form.table.spec.by_name[field.column].column_type for field in form.fields}
+    columns, titles = (
+        readable_columns(form, form.table.spec),
+        {each.field: each.title for each in form.fields},
+    )
     buffer = StringIO()
     buffer.write("\ufeff")  # Without it, Excel doesn't take the file for UTF-8.
     writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
-    writer.writerow(["id", *(_inert(field.title) for field in form.fields)])
+    writer.writerow(_inert(titles.get(name, name)) for name in columns)
     for row in found:
-        writer.writerow([row["id"], *(_cell(kind, row[name]) for name, kind in types.items())])
+        writer.writerow(_cell(column.column_type, row[name]) for name, column in columns.items())
         if buffer.tell() >= _CHUNK:
             yield buffer.getvalue()
             buffer.seek(0)

@@ -11,12 +11,14 @@ from agent_platform.guards.jsontext import storable
 from tools.changes import is_known
 from tools.records.models.tables import Table
 from tools.records.tables import values
+from tools.records.tables.dynamic import STAMPS
 from tools.records.tables.specs import Column, TableSpec
 
 Row = dict[str, Any]
 """Values by column, in their JSON form."""
 
 PROBLEMS_SHOWN = 200
+_ID = Column.model_construct(column_name="id", column_type="LONG")
 
 
 class Form(Protocol):
@@ -39,7 +41,19 @@ def by_field(form: Form, row: Row) -> dict[str, Any]:
 
 
 def flat(form: Form, pk: int, row: Row) -> dict[str, Any]:
-    return {"id": pk, **by_field(form, row)}
+    return {"id": pk, **by_field(form, row), **{name: row[name] for name in STAMPS}}
+
+
+def without_stamps(data: dict[str, Any]) -> dict[str, Any]:
+    """Drop the stamps of a row that is sent back as it was read. One that comes alone is meant to be set."""
+    if not data.keys() >= STAMPS.keys():
+        return data
+    return {name: value for name, value in data.items() if name not in STAMPS}
+
+
+def readable_columns(form: Form, spec: TableSpec) -> dict[str, Column]:
+    """Map each key of a row, as it is read, to its column."""
+    return {"id": _ID, **{field.field: spec.by_name[field.column] for field in form.fields}, **STAMPS}
 
 
 def field_of(form: Form, column: str) -> str:
@@ -70,9 +84,12 @@ class Entry:
         self.values: Row = {}
         self.problems: dict[str, str] = {}
         fields = {field.field: field for field in form.fields}
-        for name, value in data.items():
+        for name, value in without_stamps(data).items():
             if len(self.problems) >= PROBLEMS_SHOWN:
                 break
+            if name in STAMPS:
+                self.problems[name] = _("Every row gets this by itself, and it cannot be set. Leave it out.")
+                continue
             if (field := fields.get(name)) is None:
                 self.problems[name] = unknown_field(name, fields)
                 continue

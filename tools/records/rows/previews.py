@@ -10,8 +10,9 @@ from django.utils.translation import gettext_noop
 from agent_platform.errors import PlatformError
 from tools.changes import Change, NotProbed, Phrase, Rehearsal, Unknown, is_known
 from tools.records.rows import writing
-from tools.records.rows.fields import Entry, Form, Row, by_field
+from tools.records.rows.fields import Entry, Form, Row, by_field, without_stamps
 from tools.records.rows.stores import RehearsedStore, Store
+from tools.records.rows.updates import Update
 from tools.records.rows.writing import Operation, Write
 
 _SUMMARIES = {
@@ -28,23 +29,31 @@ class Request(NamedTuple):
     pk: int | Unknown | None = None
     data: dict[str, Any] | Unknown | None = None
     match_on: list[str] | None = None
+    increment: dict[str, Any] | Unknown | None = None
+    expect: dict[str, Any] | Unknown | None = None
 
     def apply(self, store: Store) -> Write:
         pk, data = cast(int, self.pk), cast(dict[str, Any], self.data)
         if self.operation == "delete":
             return writing.delete_in(store, pk)
         if self.operation == "update":
-            return writing.update_in(store, pk, data)
+            return writing.update_in(store, pk, data, _fields(self.increment), _fields(self.expect))
         return (
             writing.upsert_in(store, data, self.match_on) if self.match_on else writing.create_in(store, data)
         )
 
     def change(self, **found: Any) -> Change:
         summary = Phrase(_SUMMARIES[self.operation], {"form": self.code, "id": str(self.pk)})
-        detail = {"operation": self.operation, "pk": self.pk, "data": self.data}
+        data = without_stamps(self.data) if isinstance(self.data, dict) else self.data
+        rarer = {"matchOn": self.match_on, "increment": self.increment, "expect": self.expect}
+        detail = {"operation": self.operation, "pk": self.pk, "data": data}
         return Change(
-            summary, self.code, detail | ({"matchOn": self.match_on} if self.match_on else {}), **found
+            summary, self.code, detail | {key: part for key, part in rarer.items() if part}, **found
         )
+
+
+def _fields(argument: dict[str, Any] | Unknown | None) -> dict[str, Any]:
+    return argument if isinstance(argument, dict) else {}
 
 
 def happened(form: Form, request: Request, write: Write) -> Change:
@@ -71,15 +80,17 @@ def describe(rehearsal: Rehearsal, form: Form, request: Request) -> Change:
     request = request._replace(code=form.code)
     with suppress(PlatformError, NotProbed):
         store = RehearsedStore(rehearsal, form)
-        data = request.data if isinstance(request.data, dict) else {}
+        data = without_stamps(_fields(request.data))
         given = Entry(form, store.spec, data).values
         after = data | by_field(form, given) if data else None
         if not all(map(rehearsal.identity.can, writing.permissions(form, request.operation))):
             return request.change(after=after)
         if (target := _target(store, request, given)) is None:
             return request.change(after=after)
-        before = by_field(form, target[1])
-        if data:
+        # An increment replaces nothing, so what its field holds now is no part of what is approved.
+        added_to = _fields(request.increment)
+        before = {name: value for name, value in by_field(form, target[1]).items() if name not in added_to}
+        if isinstance(request.data, dict):
             before = {name: value for name, value in before.items() if name in data}
         return request.change(subject=_subject(form, target[0]), before=before, after=after)
     return request.change()
@@ -98,7 +109,10 @@ def _subject(form: Form, pk: int) -> str:
 
 def rehearse(rehearsal: Rehearsal, form: Form, request: Request) -> Write:
     rehearsal.identity.require(*writing.permissions(form, request.operation))
-    store, arguments = RehearsedStore(rehearsal, form), [request.pk, request.data]
+    store, arguments = (
+        RehearsedStore(rehearsal, form),
+        [request.pk, request.data, request.increment, request.expect],
+    )
     if any(isinstance(argument, Unknown) for argument in arguments):
         _check_the_rest(store, request)
     else:
@@ -113,8 +127,7 @@ def _check_the_rest(store: RehearsedStore, request: Request) -> None:
         writing.unique_columns(store, request.match_on)
     if isinstance(request.pk, int):
         writing.existing(store, request.pk)
-    if isinstance(request.data, dict):
-        writing.checked_changes(store, request.pk, request.data)
+    Update(store, request.pk, *map(_fields, (request.data, request.increment, request.expect)))
 
 
 def _unknown_in(value: Any) -> Unknown:

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Left
+from django.db.models.lookups import In
 from django.utils.translation import gettext as _
 from pydantic import Field
 
 from agent_platform.hints import Hint
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
-from tools.records.rows.fields import Form, not_found, refusal, unknown_field
+from tools.records.rows.fields import Form, not_found, readable_columns, refusal, unknown_field
 from tools.records.rows.writing import authorize
 from tools.records.tables import dynamic, limits, values
 from tools.records.tables.dynamic import attribute
@@ -23,9 +25,6 @@ _MOST_IN = 1000
 _LONGEST_PHRASE = 500
 
 Operator = Literal["EQ", "NE", "GT", "GE", "LT", "LE", "LIKE", "IN", "BETWEEN", "IS_NULL", "IS_NOT_NULL"]
-
-_COMPARISONS = {"EQ": "exact", "GT": "gt", "GE": "gte", "LT": "lt", "LE": "lte"}
-_SYSTEM = {"id": Column.model_construct(column_name="id", column_type="LONG"), **dynamic.STAMPS}
 
 
 class Condition(StrictModel):
@@ -54,7 +53,7 @@ class Condition(StrictModel):
     ] = "EQ"
     """LIKE finds text anywhere in a value, in any letter case, and has no wildcards."""
     value: Annotated[Any, Hint(help="What to compare it with.", widget="template")] = None
-    """For IN, a list."""
+    """For IN, a list. A date without a time is that whole day, in UTC."""
     value2: Annotated[Any, Hint("Upper end", widget="template", advanced=True)] = None
     """The upper end of BETWEEN. Both ends count."""
 
@@ -116,13 +115,13 @@ def _live(form: Form) -> QuerySet[Any]:
 
 
 def _read(form: Form, rows: QuerySet[Any]) -> list[dict[str, Any]]:
-    names = ["id", *(field.field for field in form.fields)]
-    found = rows.values_list("id", *(attribute(field.column) for field in form.fields))
-    return [dict(zip(names, row, strict=True)) for row in found]
+    columns = readable_columns(form, form.table.spec)
+    found = rows.values_list(*(attribute(column.column_name) for column in columns.values()))
+    return [dict(zip(columns, row, strict=True)) for row in found]
 
 
 def _matching(form: Form, search: Search) -> QuerySet[Any]:
-    columns = _SYSTEM | {field.field: form.table.spec.by_name[field.column] for field in form.fields}
+    columns = readable_columns(form, form.table.spec)
     # Each column is known to the query as it is compared, under a name that no column can have.
     rows = _live(form).alias(**{_alias(column): dynamic.comparable(column) for column in columns.values()})
     problems, tests = {}, []
@@ -192,14 +191,34 @@ def _test(column: Column, condition: Condition) -> Q:
     if operator == "IN":
         if not isinstance(value, list) or len(value) > _MOST_IN:
             raise ValueError(_("IN takes a list of at most %(limit)d values.") % {"limit": _MOST_IN})
-        return Q(**{f"{name}__in": [_operand(column, each) for each in value]})
+        return _one_of(column, [_span(column, each) for each in value])
+    first, last = _span(column, value)
     if operator == "BETWEEN":
         if condition.value2 is None:
             raise ValueError(_("BETWEEN needs both value and value2."))
-        return Q(**{f"{name}__range": (_operand(column, value), _operand(column, condition.value2))})
-    if operator == "NE":
-        return ~Q(**{name: _operand(column, value)}) | is_null
-    return Q(**{f"{name}__{_COMPARISONS[operator]}": _operand(column, value)})
+        return Q(**{f"{name}__range": (first, _span(column, condition.value2)[1])})
+    if operator in ("EQ", "NE"):
+        equal = Q(**{name: first} if first == last else {f"{name}__range": (first, last)})
+        return equal if operator == "EQ" else ~equal | is_null
+    lookup, bound = {"GT": ("gt", last), "GE": ("gte", first), "LT": ("lt", first), "LE": ("lte", last)}[
+        operator
+    ]
+    return Q(**{f"{name}__{lookup}": bound})
+
+
+def _one_of(column: Column, spans: list[tuple[Any, Any]]) -> Q:
+    test = Q(**{f"{_alias(column)}__in": [first for first, last in spans if first == last]})
+    # A range for each day would be too deep an expression for SQLite.
+    if days := [first[:10] for first, last in spans if first != last]:
+        test |= Q(In(Left(attribute(column.column_name), 10), days))
+    return test
+
+
+def _span(column: Column, value: Any) -> tuple[Any, Any]:
+    """Return the least and the greatest value that an operand stands for: a day is all of its moments."""
+    if column.column_type == "DATETIME" and (day := values.whole_day(value)):
+        return day
+    return (_operand(column, value),) * 2
 
 
 def _operand(column: Column, value: Any) -> Any:

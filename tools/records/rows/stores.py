@@ -52,6 +52,10 @@ class Store(ABC):
         found = self.find({"id": pk})
         return found and found[1]
 
+    def _stamped(self, row: Row) -> Row:
+        now = _now()
+        return row | {"creator": self.identity.user_id, "create_time": now, "update_time": now}
+
     def check_unique(self, pk: int | None, row: Row) -> None:
         problems: dict[str, str] = {}
         for index in self.spec.indexes:
@@ -72,7 +76,7 @@ class TableStore(Store):
 
     def __init__(self, identity: Identity, form: Form, table: Table, depth: int) -> None:
         self.identity, self.form, self._depth = identity, form, depth
-        self.spec, self._model = table.spec, dynamic.model_of(table)
+        self._table, self.spec, self._model = table, table.spec, dynamic.model_of(table)
 
     def find(self, wanted: Row) -> tuple[int, Row] | None:
         # A row is always locked by its id. Two ways to it could deadlock on MySQL.
@@ -83,30 +87,29 @@ class TableStore(Store):
         return found and found[1]
 
     def insert(self, row: Row) -> int:
-        now = values.moment_text(clock.now())
-        stamps = {"creator": self.identity.user_id, "create_time": now, "update_time": now}
-        added = self._model(**_attributes(row | stamps))
+        row = self._stamped(row)
+        added = self._model(**_attributes(row))
         with self._refusing(None, row):
             prepared.insert(added)
         self._tell("create", added.pk, row)
         return added.pk
 
     def update(self, pk: int, row: Row, changes: Row) -> None:
-        self._set(pk, row | changes, changes)
-        self._tell("update", pk, row | changes)
+        self._tell("update", pk, self._set(pk, row, changes))
 
     def delete(self, pk: int, row: Row) -> None:
         self._set(pk, row, {"deleted": pk})
         self._tell("delete", pk, row)
 
     def restore(self, pk: int, row: Row) -> None:
-        self._set(pk, row, {"deleted": 0})
-        self._tell("create", pk, row, restored=True)
+        self._tell("create", pk, self._set(pk, row, {"deleted": 0}), restored=True)
 
-    def _set(self, pk: int, row: Row, changes: Row) -> None:
-        stamped = changes | {"update_time": values.moment_text(clock.now())}
-        with self._refusing(pk, row):
+    def _set(self, pk: int, row: Row, changes: Row) -> Row:
+        """Store the changes, and return the row with them."""
+        stamped = changes | {"update_time": _now()}
+        with self._refusing(pk, row | changes):
             self._model.objects.filter(pk=pk).update(**_attributes(stamped))
+        return row | stamped
 
     @contextmanager
     def _refusing(self, pk: int | None, row: Row) -> Iterator[None]:
@@ -117,6 +120,7 @@ class TableStore(Store):
                 raise
             # The database has undone that statement alone, so we may still read before we fail.
             transaction.set_rollback(False)
+            physical.check_as_registered(self._table)
             # The index has decided, as only it can in a race. This finds out which one it was.
             self.check_unique(pk, row)
             message = _(
@@ -124,6 +128,7 @@ class TableStore(Store):
                 "was interrupted, repeat it."
             ) % {"code": self.form.code, "cause": error, "table": self.spec.table_name}
             raise PlatformError("ROW_REFUSED", message, status=409) from error
+        physical.check_as_registered(self._table)
 
     def _tell(self, event_type: Any, pk: int, row: Row, *, restored: bool = False) -> None:
         data = flat(self.form, pk, row)
@@ -131,6 +136,10 @@ class TableStore(Store):
             self.identity, self.form.code, event_type, pk, data, self._depth, self.form.followed, restored
         )
         signals.row_changed.send(type(self.form), event=event)
+
+
+def _now() -> str:
+    return values.moment_text(clock.now())
 
 
 def _attributes(row: Row) -> dict[str, Any]:
@@ -174,7 +183,7 @@ class RehearsedStore(Store):
 
     def _as_altered(self, row: Row) -> Row:
         """With the columns that earlier steps would have added, in the types that they would have set."""
-        return {
+        return row | {
             name: values.clean_if_possible(column, row.get(name, column.default_value))
             for name, column in self.spec.by_name.items()
         }
@@ -182,12 +191,12 @@ class RehearsedStore(Store):
     def insert(self, row: Row) -> int:
         self.check_unique(None, row)
         pk = self._rehearsal.new_id()
-        register.note_row(self._rehearsal, self.spec, pk, row)
+        register.note_row(self._rehearsal, self.spec, pk, self._stamped(row))
         return pk
 
     def update(self, pk: int, row: Row, changes: Row) -> None:
         self.check_unique(pk, row | changes)
-        register.note_row(self._rehearsal, self.spec, pk, row | changes)
+        register.note_row(self._rehearsal, self.spec, pk, row | changes | {"update_time": _now()})
 
     def delete(self, pk: int, row: Row) -> None:
         register.note_row(self._rehearsal, self.spec, pk, None)

@@ -1,5 +1,8 @@
 """Taking a write back, unless that would overwrite what has been written since."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, listing
@@ -25,7 +28,7 @@ def undo_in(store: Store, write: Write) -> Write | None:
         return None if row is None else _remove(store, write.id, row, write.after)
     if row is None:
         raise _conflict(store, write.id, _("It has been deleted since."))
-    return _revert(store, write.id, row, write.before, write.after)
+    return _revert(store, write.id, row, write.before, write.after, write.incremented)
 
 
 def _restore(store: Store, pk: int) -> Write:
@@ -44,24 +47,36 @@ def _remove(store: Store, pk: int, row: Row, written: Row) -> Write:
     return Write("delete", pk, row, None)
 
 
-def _revert(store: Store, pk: int, row: Row, before: Row, after: Row) -> Write | None:
+def _revert(
+    store: Store, pk: int, row: Row, before: Row, after: Row, incremented: Sequence[str]
+) -> Write | None:
     # A value that the write left as it was is not the write's to take back.
     changed = {name: value for name, value in before.items() if not values.same(value, after[name])}
-    if not (pending := _differing(store, row, changed)):
+    # What others have added since stays, so the row may even hold its earlier value with the amount still in.
+    shared = _differing(store, row, {name: after[name] for name in incremented if name in changed})
+    pending = _differing(store, row, {name: value for name, value in changed.items() if name not in shared})
+    if not (pending or shared):
         return None
     _check_untouched(store, pk, _differing(store, row, {name: after[name] for name in pending}))
     changes = {}
-    for name in pending:
+    for name in *pending, *shared:
         column = store.spec.by_name[name]
         try:
-            changes[name] = values.clean(column, before[name])
+            earlier = (
+                _less_increment(row[name], before[name], after[name]) if name in shared else before[name]
+            )
+            changes[name] = values.clean(column, earlier)
             if changes[name] is None and not column.nullable:
                 raise ValueError(_("This is required."))
         except ValueError as error:
             cause = _("The earlier value of %(name)s no longer fits its column. %(cause)s")
             raise _conflict(store, pk, cause % {"name": field_of(store.form, name), "cause": error}) from None
     store.update(pk, row, changes)
-    return Write("update", pk, {name: row[name] for name in changes}, changes)
+    return Write("update", pk, {name: row[name] for name in changes}, changes, shared)
+
+
+def _less_increment(held: Any, before: Any, after: Any) -> str:
+    return values.difference(held, values.difference(after, before or 0))
 
 
 def _differing(store: Store, row: Row, expected: Row) -> list[str]:

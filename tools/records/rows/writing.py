@@ -1,6 +1,6 @@
 """Row writes. Each checks and then applies, in a store, so a dry run takes the very same path."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from agent_platform.tenancy.identity import Identity
 from tools.changes import NotProbed, is_known
 from tools.records.rows.fields import Entry, Form, Row, field_of, flat, not_found, refusal, unknown_field
 from tools.records.rows.stores import Store, opened
+from tools.records.rows.updates import Update
 
 Operation = Literal["create", "upsert", "update", "delete"]
 
@@ -29,6 +30,8 @@ class Write(NamedTuple):
     """The values that were overwritten or deleted. None for a new row."""
     after: Row | None
     """The values that were written. None for a deleted row."""
+    incremented: Sequence[str] = ()
+    """The columns that were added to, rather than set."""
 
     @property
     def created(self) -> bool:
@@ -48,9 +51,18 @@ def upsert(
         return upsert_in(store, data, match_on)
 
 
-def update(identity: Identity, form: Form, pk: int, data: dict[str, Any], *, depth: int = 0) -> Write:
+def update(
+    identity: Identity,
+    form: Form,
+    pk: int,
+    data: dict[str, Any],
+    increment: dict[str, Any] | None = None,
+    expect: dict[str, Any] | None = None,
+    *,
+    depth: int = 0,
+) -> Write:
     with opened(identity, form, depth) as store:
-        return update_in(store, pk, data)
+        return update_in(store, pk, data, increment or {}, expect or {})
 
 
 def delete(identity: Identity, form: Form, pk: int, *, depth: int = 0) -> Write:
@@ -96,22 +108,24 @@ def upsert_in(store: Store, data: dict[str, Any], match_on: list[str]) -> Write:
         entry.as_changes()
         raise NotProbed(_("The values to match on are not known until the run."))
     if match := store.find(key):
-        return _change(store, "upsert", match[0], entry.as_changes())
+        changes = entry.as_changes()
+        return _change(store, "upsert", match[0], existing(store, match[0]), changes)
     row = entry.as_new_row()
     return Write("upsert", store.insert(row), None, row)
 
 
-def update_in(store: Store, pk: int, data: dict[str, Any]) -> Write:
-    return _change(store, "update", pk, checked_changes(store, pk, data))
-
-
-def checked_changes(store: Store, pk: object, data: dict[str, Any]) -> Row:
+def update_in(
+    store: Store, pk: int, data: dict[str, Any], increment: dict[str, Any], expect: dict[str, Any]
+) -> Write:
     _permit(store, "update")
-    # So that a row can be sent back as it was read.
-    data = {name: value for name, value in data.items() if name != "id" or value != pk}
-    if not data:
-        raise PlatformError("ROW_INVALID", _("There is nothing to change. Give at least one field in data."))
-    return Entry(store.form, store.spec, data).as_changes()
+    update = Update(store, pk, data, increment, expect)
+    if not (update.values or update.amounts):
+        message = _("There is nothing to change. Give at least one field in data or increment.")
+        raise PlatformError("ROW_INVALID", message)
+    row = existing(store, pk)
+    update.check_expected(pk, row)
+    write = _change(store, "update", pk, row, update.changes_to(row))
+    return write._replace(incremented=list(update.amounts))
 
 
 def delete_in(store: Store, pk: int) -> Write:
@@ -127,8 +141,7 @@ def existing(store: Store, pk: int) -> Row:
     return row
 
 
-def _change(store: Store, operation: Operation, pk: int, changes: Row) -> Write:
-    row = existing(store, pk)
+def _change(store: Store, operation: Operation, pk: int, row: Row, changes: Row) -> Write:
     store.update(pk, row, changes)
     return Write(operation, pk, {name: row[name] for name in changes}, changes)
 

@@ -147,7 +147,7 @@ def _model(tenant_id: int, definition: str) -> RowModel:
 
 
 def find(model: RowModel, wanted: dict[str, Any], *, lock: bool = False) -> tuple[int, dict[str, Any]] | None:
-    """The id and the columns of a row that has these values."""
+    """Return the id and the columns, stamps included, of a row that has these values."""
     if abs(wanted.get("id", 0)) >= 2**63:
         return None
     field, columns = model._meta.get_field, _columns(model)
@@ -158,7 +158,7 @@ def find(model: RowModel, wanted: dict[str, Any], *, lock: bool = False) -> tupl
 
 
 def _columns(model: RowModel) -> list[str]:
-    return [field.column for field in model._meta.fields if field.column not in naming.SYSTEM_COLUMNS]
+    return [field.column for field in model._meta.fields if field.column not in ("id", "deleted")]
 
 
 @lru_cache(maxsize=1024)

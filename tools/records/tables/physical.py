@@ -1,16 +1,20 @@
 """Tables as the database has them, whatever the register says."""
 
 import re
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+from django.db import connection, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from agent_platform.errors import PlatformError, listing
 from agent_platform.validation import problems
+from tools.records.models.tables import Table
 from tools.records.tables import naming
-from tools.records.tables.specs import Column, Index, TableSpec
+from tools.records.tables.specs import Column, Index, TableSpec, parse
 
 _TYPES = {
     "STRING": "varchar|char",
@@ -64,14 +68,12 @@ def exists(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> bool:
 def read(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> TableSpec:
     """Refuses a table on which rows would not behave as they do on any other."""
     physical_name = naming.physical_name(tenant_id, name)
+    if not (found := _columns(database, physical_name)):
+        message = _("The database has no table %(physical)s, as %(name)s would be called there.")
+        raise PlatformError(
+            "TABLE_NOT_FOUND", message % {"physical": physical_name, "name": name}, status=404
+        )
     with database.cursor() as cursor:
-        cursor.execute(_SQLITE_COLUMNS if database.vendor == "sqlite" else _MYSQL_COLUMNS, [physical_name])
-        found = [_Found(row[0].lower(), row[1].lower(), bool(row[2]), bool(row[3])) for row in cursor]
-        if not found:
-            message = _("The database has no table %(physical)s, as %(name)s would be called there.")
-            raise PlatformError(
-                "TABLE_NOT_FOUND", message % {"physical": physical_name, "name": name}, status=404
-            )
         constraints = database.introspection.get_constraints(cursor, physical_name)
     try:
         _check_system_columns(found)
@@ -86,6 +88,42 @@ def read(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> TableSpec:
         raise PlatformError(
             "TABLE_UNSUPPORTED", message % {"name": physical_name, "cause": cause}, status=409
         ) from None
+
+
+def _columns(database: BaseDatabaseWrapper, physical_name: str) -> list[_Found]:
+    with database.cursor() as cursor:
+        cursor.execute(_SQLITE_COLUMNS if database.vendor == "sqlite" else _MYSQL_COLUMNS, [physical_name])
+        return [_Found(row[0].lower(), row[1].lower(), bool(row[2]), bool(row[3])) for row in cursor]
+
+
+def check_as_registered(table: Table) -> None:
+    """Refuse a row write if a column is not as registered, as after a crash in the middle of a change.
+
+    Call it after the write's statement, in its transaction. From then on MySQL holds off an ALTER, even one
+    whose process has died. SQLite changes a table and its register in one transaction.
+    """
+    if connection.vendor != "mysql":
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(f"SHOW CREATE TABLE `{naming.physical_name(table.tenant_id, table.name)}`")
+        layout = cursor.fetchone()[1].rpartition("\n)")[0]  # What follows has the next id.
+    if differing := _differing_columns(table.tenant_id, table.definition, layout):
+        message = _(
+            "A change of the table %(table)s was interrupted at %(columns)s, so no row is written. Repeat "
+            "that change. Or take it back: open each of these columns under Tables in the admin, and save it "
+            "as it is."
+        ) % {"table": table.name, "columns": listing(differing)}
+        raise PlatformError("TABLE_CHANGE_UNFINISHED", message, status=409, retryable=True)
+
+
+@lru_cache(maxsize=512)
+def _differing_columns(tenant_id: int, definition: str, _layout: str) -> list[str]:
+    """Compare the register with information_schema, which is too slow to ask more than once for a layout."""
+    spec, database, shapes = parse(definition), connections["default"], {}
+    for found in _columns(database, naming.physical_name(tenant_id, spec.table_name)):
+        with suppress(ValueError):  # A system column, or one that was added by hand.
+            shapes[found.name] = _column(database, found).shape
+    return [name for name, column in spec.by_name.items() if shapes.get(name) != column.shape]
 
 
 def check_rebuildable(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> None:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime
 from decimal import Context, Decimal
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
@@ -28,7 +29,7 @@ NUMBERS = (*INTEGER_BITS, "DECIMAL")
 TEXT_BYTES = 65_535
 
 _FLOAT_DIGITS = 15
-_EXACT = Context(prec=200)
+_EXACT = Context(prec=2500)  # Enough for the sum of any two numbers that _NUMBER matches.
 _NUMBER = re.compile(r"[+-]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})([eE][+-]?\d{1,3})?")
 _DAY = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(.{0,40})")
 _TRUTH = {
@@ -73,6 +74,24 @@ def quoted(value: Any) -> str:
 
 def decimal_text(number: Decimal, scale: int) -> str:
     return f"{number.quantize(Decimal(1).scaleb(-scale), context=_EXACT) or Decimal(0):.{scale}f}"
+
+
+def total(*numbers: Any) -> str:
+    """Add numbers exactly, and return the sum as text. Anything else among them is a ValueError."""
+    return str(reduce(_EXACT.add, map(_number, numbers)))
+
+
+def difference(number: Any, less: Any) -> str:
+    return str(_EXACT.subtract(_number(number), _number(less)))
+
+
+def whole_day(value: Any) -> tuple[str, str] | None:
+    """Return the first and the last moment, in UTC, of a date that is given without a time."""
+    try:
+        day, rest = _day(value.strip() if isinstance(value, str) else value)
+    except ValueError:
+        return None
+    return None if rest else (f"{day}T00:00:00Z", f"{day}T23:59:59.999999Z")
 
 
 def moment_text(moment: datetime) -> str:

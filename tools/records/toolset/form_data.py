@@ -1,11 +1,11 @@
 """Tools for the rows of a published form. They need that form's own permissions."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from django.db import transaction
 from django.utils.translation import gettext as _
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
@@ -19,6 +19,7 @@ from tools.records.rows.fields import Form
 from tools.records.rows.previews import Request
 from tools.records.rows.reading import LARGEST_PAGE
 from tools.records.rows.stores import TableStore
+from tools.records.rows.updates import ROW_CHANGED
 from tools.registry import Call, Risk, refers_to, tool
 
 
@@ -49,11 +50,23 @@ class NewRow(InForm):
 
 class RowChanges(InForm):
     pk: Late[RowId]
-    data: Annotated[Late[dict[str, Any]], Hint("Changes", fields_from="code", partial=True)]
+    data: Annotated[Late[dict[str, Any]], Hint("Changes", fields_from="code", partial=True)] = {}
     """Values by field. The others stay as they are."""
+    increment: Annotated[Late[dict[str, Any]], Hint("Add to", advanced=True)] = {}
+    """Amounts by field, added to what the row holds at that moment. For counters and stock."""
+    expect: Annotated[
+        Late[dict[str, Any]], Hint("Only if the row holds", fields_from="code", partial=True, advanced=True)
+    ] = {}
+    """Values by field. If the row differs, the step fails with ROW_CHANGED."""
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not {"data", "increment"} & self.model_fields_set:
+            raise ValueError(_("Give data or increment."))
+        return self
 
     def request(self) -> Request:
-        return Request("update", self.code, self.pk, self.data)
+        return Request("update", self.code, self.pk, self.data, None, self.increment, self.expect)
 
 
 class RowToRead(InForm):
@@ -100,7 +113,15 @@ def _describe(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> 
 
 
 def _rehearse(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> Created:
-    return _result(previews.rehearse(rehearsal, published.find(rehearsal, args.code), args.request()))
+    try:
+        return _result(previews.rehearse(rehearsal, published.find(rehearsal, args.code), args.request()))
+    except PlatformError as error:
+        if error.code != ROW_CHANGED:
+            raise
+        # That is no fault of the definition's, and must not keep it from being published.
+        raise NotProbed(
+            _("The row differs from expect now. If it still does then, the step fails.")
+        ) from None
 
 
 def _perform(call: Call, request: Request) -> Created:
@@ -151,7 +172,7 @@ def form_data_delete(call: Call, args: RowToDelete) -> Written:
 
 @tool(title="Read a row", risk=Risk.READ_ONLY)
 def form_data_get(call: Call, args: RowToRead) -> dict[str, Any]:
-    """Reads a form's row: its id and its fields. A DECIMAL is text."""
+    """Reads a form's row: its id, its fields, creator, create_time and update_time. A DECIMAL is text."""
     return rows.get(call.identity, _form(call, args.code), args.pk)
 
 
