@@ -13,7 +13,7 @@ from tests.sandbox.conftest import YES, stored
 from tests.support.dsl import bell, boom, each, echo, gate, node, note, parallel, post, script, tool, workflow
 from tests.support.knowledge import knowledge_base
 from tests.support.provider import calls
-from tests.support.records import ORDER_COLUMNS, column, unique
+from tests.support.records import ORDER_COLUMNS, STAMPS, column, unique
 from tests.support.runs import notes
 from tools import registry
 from tools.models import ToolDef, ToolOverride
@@ -74,7 +74,7 @@ def test_a_table_a_form_its_rows_and_a_process_are_tried_on_an_empty_tenant_and_
         answers={"ask": {"approved": True}},
     )
     assert (tried.type, tried.status) == ("DONE", "SUCCEEDED"), tried
-    assert tried.state["read"] == {"id": tried.state["add"]["id"], "sku": "A", "quantity": 7}
+    assert tried.state["read"] == {"id": tried.state["add"]["id"], "sku": "A", "quantity": 7, **STAMPS}
     assert tried.state["all"] == {"list": [tried.state["read"]], "total": 1}
     assert tried.state["other"]["created"] is True
     assert tried.state["bpm_status"] == 2
