@@ -12,6 +12,7 @@ from manifest.dry_run import Probe
 from manifest.outline import Call, Outline, Step
 from manifest.shapes import ChangeEntry, Conflict, DryRun
 from tools.changes import Change, ChangeKind, Phrase
+from tools.frozen import masked_detail
 from tools.registry import Risk, Tool
 
 
@@ -53,7 +54,11 @@ def recorded(name: str, tool: Tool | None, change: Change, *, has_undo: bool) ->
 def fields(record: dict[str, Any]) -> dict[str, Any]:
     """Those of an entry, from what was recorded."""
     values = {key: record[key] for key in ("before", "after") if record[key] is not None}
-    return {**record, "summary": Phrase(*record["summary"]), "detail": record["detail"] | values}
+    return {
+        **record,
+        "summary": Phrase(*record["summary"]),
+        "detail": masked_detail(record["detail"] | values),
+    }
 
 
 def undescribed(name: str, args: Any) -> Change:

@@ -6,19 +6,19 @@ import threading
 from collections.abc import AsyncIterator
 from typing import Any
 
+from django.http import HttpRequest
 from django.utils import translation
 from django.utils.translation import gettext as _
 
 from agent_platform.api.router import Router
 from agent_platform.api.shapes import Body, Id, Query
-from agent_platform.api.streams import KEEP_ALIVE, EventStream, Send, event, from_thread
+from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, Send, event, from_thread
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from planner import adoption, drafts, planning
 from planner.drafts import Draft
 from planner.rights import USE
-from workflows import events
-from workflows.api.executions import KEEP_ALIVE_SECONDS, Patience
+from workflows.api.executions import Patience, settled
 from workflows.definitions import QUERY
 from workflows.views import ExecutionView
 
@@ -78,12 +78,10 @@ class Confirmation(Body):
 
 
 @router.post("confirm", USE)
-def confirm(identity: Identity, body: Confirmation, query: Patience) -> ExecutionView:
+def confirm(identity: Identity, body: Confirmation, query: Patience, request: HttpRequest) -> ExecutionView:
     """Publishes and runs exactly this version. Confirming it again gives the same execution."""
     execution = drafts.confirm(identity, body.def_id, body.plan_hash, body.input)
-    if query.wait:
-        events.await_rest(execution, query.wait)
-    return ExecutionView.current(execution)
+    return settled(identity, execution, query, request)
 
 
 @statistics.get("planner-adoption-stat", QUERY)

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils.translation import get_language
 
+from agent_platform.guards import credentials
 from agent_platform.guards.moderation import moderate_json
 
 WORDINGS = "$wordings"
@@ -13,14 +14,24 @@ WORDINGS = "$wordings"
 
 
 def thawed(frozen: dict[str, Any] | None) -> dict[str, Any] | None:
-    """As a deciding person is shown it: in their language, and moderated."""
+    """As a deciding person is shown it: in their language, masked and moderated."""
     if frozen is None:
         return None
     manifest = deepcopy(frozen)
     wording = manifest.pop(WORDINGS, {}).get(get_language(), {})
     for holder, key in sentences_in(manifest):
         holder[key] = wording.get(holder[key], holder[key])
+    for change in manifest["changes"]:
+        change["detail"] = masked_detail(change["detail"])
     return dict(moderate_json(manifest))
+
+
+def masked_detail(detail: dict[str, Any]) -> dict[str, Any]:
+    """Return a change's detail without credentials. A record's values stay, since they are what is judged."""
+    return {
+        **credentials.masked(detail),
+        **{key: detail[key] for key in ("before", "after") if key in detail},
+    }
 
 
 def sentences_in(manifest: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -10,25 +9,22 @@ from threading import Event as Flag
 from time import monotonic
 from typing import Any, TypeVar
 
-from django.db import Error as DatabaseError
-from django.db import connection
 from django.db.models import Q
 
 from agent_platform import nudges
+from agent_platform.api.streams import read_aside
 from agent_platform.db import pool
 from workflows.engine import states
 from workflows.interpreter.entries import BUSY, RETRIABLE, Kind, Status
 from workflows.models import Execution, Step
 from workflows.views import WaitView, state_of
+from workflows.visibility import Viewer
 
 T = TypeVar("T")
 
 POLL_SECONDS = 1.0
 LOOK_SECONDS = 0.2
 BATCH = 200
-
-# All open streams share these few threads, and so these few database connections.
-_readers = ThreadPoolExecutor(4, "events")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +48,8 @@ def meta(execution: Execution) -> dict[str, Any]:
     }
 
 
-def after(execution: Execution, seq: int) -> Batch:
+def after(viewer: Viewer, seq: int) -> Batch:
+    execution = viewer.execution
     # The status is read first: if it says that the run has ended, the entries that follow include its end.
     now = Execution.rows.of(execution.tenant_id).defer("variable_snapshot").filter(pk=execution.pk).first()
     if now is None:
@@ -62,7 +59,7 @@ def after(execution: Execution, seq: int) -> Batch:
         {
             "executionId": execution.pk,
             "seq": row.seq,
-            **(_node(row) if row.kind == Kind.STEP else _rest(now, row)),
+            **(_node(viewer, row) if row.kind == Kind.STEP else _rest(viewer, now, row)),
         }
         for row in rows
         if row.kind in (Kind.STEP, Kind.REST)
@@ -72,8 +69,9 @@ def after(execution: Execution, seq: int) -> Batch:
     return Batch(events, rows[-1].seq if rows else seq, len(rows) == BATCH or woken, now.status)
 
 
-def _node(row: Step) -> dict[str, Any]:
+def _node(viewer: Viewer, row: Step) -> dict[str, Any]:
     detail = row.detail or {}
+    error = detail.get("error", {})
     return {
         "type": "NODE",
         "nodeId": row.node_id,
@@ -81,23 +79,24 @@ def _node(row: Step) -> dict[str, Any]:
         "path": row.path,
         "status": row.status,
         "attempt": row.attempt,
-        "writes": row.writes or {},
+        "writes": {} if viewer.restricted else row.writes or {},
         "route": detail.get("route"),
         "wait": detail.get("wait"),
-        "errorMsg": detail.get("error", {}).get("message"),
+        "errorMsg": viewer.error(error.get("code"), error.get("message")),
     }
 
 
-def _rest(execution: Execution, row: Step) -> dict[str, Any]:
+def _rest(viewer: Viewer, execution: Execution, row: Step) -> dict[str, Any]:
     if row.status == Status.INTERRUPTED:
-        open_then = execution.waits.filter(Q(closed_seq=None) | Q(closed_seq__gt=row.seq), seq__lt=row.seq)
+        open_then = viewer.waits.filter(Q(closed_seq=None) | Q(closed_seq__gt=row.seq), seq__lt=row.seq)
         waits = [WaitView.of(wait).model_dump(by_alias=True) for wait in open_then.order_by("seq")]
         return {"type": "INTERRUPTED", "status": row.status, "waits": waits}
     error = (row.detail or {}).get("error", {})
-    ending = {"status": row.status, "errorCode": error.get("code"), "errorMsg": error.get("message")}
+    code = error.get("code")
+    ending = {"status": row.status, "errorCode": code, "errorMsg": viewer.error(code, error.get("message"))}
     if row.status in RETRIABLE:
         return {"type": "ERROR", **ending}
-    return {"type": "DONE", **ending, "state": state_of(execution)}
+    return {"type": "DONE", **ending, "state": {} if viewer.restricted else state_of(execution)}
 
 
 async def looks(execution: Execution, look: Callable[[], T]) -> AsyncGenerator[T, None]:
@@ -106,19 +105,19 @@ async def looks(execution: Execution, look: Callable[[], T]) -> AsyncGenerator[T
     with nudges.listen(states.topic(execution.pk), partial(loop.call_soon_threadsafe, changed.set)):
         while True:
             changed.clear()
-            yield await loop.run_in_executor(_readers, _reading, look)
+            yield await read_aside(look)
             await asyncio.sleep(LOOK_SECONDS)
             with suppress(TimeoutError):
                 await asyncio.wait_for(changed.wait(), POLL_SECONDS)
 
 
-async def follow(execution: Execution, seq: int) -> AsyncGenerator[Batch, None]:
+async def follow(viewer: Viewer, seq: int) -> AsyncGenerator[Batch, None]:
     """Batches as they come, and an empty one now and then. It ends only if the execution is deleted."""
     changed, loop = asyncio.Event(), asyncio.get_running_loop()
-    with nudges.listen(states.topic(execution.pk), partial(loop.call_soon_threadsafe, changed.set)):
+    with nudges.listen(states.topic(viewer.execution.pk), partial(loop.call_soon_threadsafe, changed.set)):
         while True:
             changed.clear()
-            batch = await loop.run_in_executor(_readers, _reading, partial(after, execution, seq))
+            batch = await read_aside(partial(after, viewer, seq))
             yield batch
             if batch.status is None:
                 return
@@ -126,14 +125,6 @@ async def follow(execution: Execution, seq: int) -> AsyncGenerator[Batch, None]:
             if not batch.more:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(changed.wait(), POLL_SECONDS)
-
-
-def _reading(read: Callable[[], T]) -> T:
-    try:
-        return read()
-    except DatabaseError:
-        connection.close()  # The server may have dropped it while it lay idle.
-        return read()
 
 
 def await_rest(execution: Execution, seconds: float) -> None:

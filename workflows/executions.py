@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform.db.prepared import first, prepared
@@ -13,79 +13,31 @@ from agent_platform.guards import jsontext
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
-from tools.approvals.models import Task
-from workflows import definitions
+from workflows import definitions, visibility
 from workflows.dsl.fields import CODE
 from workflows.engine import lifecycle, pins, waits
 from workflows.engine.journal import key_hash
 from workflows.interpreter.entries import ENDED, WaitKind
-from workflows.models import Assignee, Definition, Execution, Wait
+from workflows.models import Definition, Execution, Wait
 from workflows.nodes.confirm import invalid_feedback, read_feedback
 
-RUN, CANCEL = "agent:workflow:run", "agent:workflow:cancel"
-
-
-def visible(identity: Identity, *, listing: bool = False) -> QuerySet[Execution]:
-    """One's own runs and those that wait, or waited, for one's answer; with `:query`, the tenant's.
-
-    `listing` gives the same rows, by a query that suits reading them all rather than finding a few.
-    """
-    executions = Execution.rows.of(identity.tenant_id).defer("variable_snapshot")
-    if identity.can(definitions.QUERY):
-        return executions
-    involvements: list[tuple[QuerySet[Any], str]] = [
-        (_assigned(identity), "execution"),
-        (Task.rows.of(identity.tenant_id).filter(user=identity.user_id), "instance__execution_id"),
-    ]
-    if identity.can(CANCEL):
-        involvements.append((Wait.rows.of(identity.tenant_id).filter(_doubted(identity)), "execution"))
-    seen = Q(user=identity.user_id)
-    for rows, run_id in involvements:
-        if listing:
-            seen |= Q(pk__in=rows.values(run_id))
-        else:
-            seen |= Q(Exists(rows.filter(**{run_id: OuterRef("pk")})))
-    return executions.filter(seen)
-
-
-def definitions_run(identity: Identity) -> QuerySet[Definition]:
-    """Those with a run that this person may see. It takes a look-up for each, not a reading of all runs."""
-    # Not `Exists`, which MariaDB may turn into just such a reading.
-    one = visible(identity).filter(definition=OuterRef("pk")).values("pk")[:1]
-    return Definition.rows.of(identity.tenant_id).alias(run=Subquery(one)).filter(run__isnull=False)
-
-
-def get(identity: Identity, execution_id: int) -> Execution:
-    return find(visible(identity), "WORKFLOW_EXECUTION_NOT_FOUND", id=execution_id)
+RUN, CANCEL = "agent:workflow:run", visibility.CANCEL
 
 
 def todo(identity: Identity) -> QuerySet[Wait]:
     """The open waits that this person may answer with `resume`. An approval has tasks of its own."""
     open_waits = Wait.rows.of(identity.tenant_id).filter(closed_seq=None)
-    return open_waits.filter(_for(identity)).order_by("-pk")
+    return open_waits.filter(visibility.asking(identity)).order_by("-pk")
 
 
 def todo_keys(identity: Identity) -> list[QuerySet[Any]]:
     """`todo` in two parts, as `key` and `time`, for long lists. Neither reads other people's waits."""
-    asked = _assigned(identity).filter(open_since__isnull=False)
-    doubted = Wait.rows.of(identity.tenant_id).filter(_doubted(identity), closed_seq=None)
+    asked = visibility.assigned(identity).filter(open_since__isnull=False)
+    doubted = Wait.rows.of(identity.tenant_id).filter(visibility.doubted(identity), closed_seq=None)
     return [
         asked.annotate(key=F("wait"), time=F("open_since")),
         doubted.annotate(key=F("pk"), time=F("create_time")),
     ]
-
-
-def _for(identity: Identity) -> Q:
-    return Exists(_assigned(identity).filter(wait=OuterRef("pk"))) | _doubted(identity)
-
-
-def _assigned(identity: Identity) -> QuerySet[Assignee]:
-    return Assignee.rows.of(identity.tenant_id).filter(user=identity.user_id)
-
-
-def _doubted(identity: Identity) -> Q:
-    in_doubt = Q(kind=WaitKind.IN_DOUBT.value)
-    return in_doubt if identity.can(CANCEL) else in_doubt & Q(execution__user=identity.user_id)
 
 
 def run(
@@ -142,7 +94,7 @@ def resume(
     if wait.kind not in (WaitKind.CONFIRM, WaitKind.IN_DOUBT):
         message = _("This wait is of the kind %(kind)s, which `resume` cannot answer.") % {"kind": wait.kind}
         raise PlatformError("WORKFLOW_WAIT_NOT_A_GATE", message, status=409)
-    if not execution.waits.filter(_for(identity), pk=wait.pk).exists():
+    if not execution.waits.filter(visibility.asking(identity), pk=wait.pk).exists():
         message = _("This wait is for someone else to answer.")
         raise PlatformError("WORKFLOW_WAIT_NOT_ASSIGNED", message, status=403)
     if wait.closed_seq is not None:
@@ -175,7 +127,7 @@ def held_reason(execution: Execution) -> str:
 
 
 def retry(identity: Identity, execution_id: int, plan_hash: str | None = None) -> Execution:
-    execution = get(identity, execution_id)
+    execution = visibility.get_readable(identity, execution_id)
     if execution.definition.status == Definition.Status.DISABLED and not execution.undoing:
         raise PlatformError("WORKFLOW_DEF_DISABLED", held_reason(execution), status=409)
     return lifecycle.retry(identity, execution, plan_hash)

@@ -20,6 +20,7 @@ from workflows.interpreter.entries import BUSY, RETRIABLE, Status, StepStatus, W
 from workflows.models import Execution, Wait
 from workflows.tally import NodeTally, Tally
 from workflows.views import ExecutionRow, StepView
+from workflows.visibility import Viewer
 
 WAITS_LISTED = 20
 
@@ -71,16 +72,17 @@ class Watch:
         if tally:
             tally.read(execution)
         held = {"error_msg": executions.held_reason(execution)} if states.is_held(execution) else {}
-        waits = execution.waits.filter(closed_seq=None)
+        viewer, waits = Viewer(self._identity, execution), execution.waits.filter(closed_seq=None)
+        retriable = tally and execution.status in RETRIABLE and not viewer.restricted
         count = waits.count()
         return Progress(
             seq=tally.seq if tally else 0,
-            execution=ExecutionRow.of(execution, **held),
+            execution=ExecutionRow.of(self._identity, execution, **held),
             nodes=tally.nodes(execution) if tally else [],
             waits=self._listed(execution, waits) if count else [],
             wait_count=count,
-            cause=_cause(execution),
-            plan_hash=pins.plan_of(execution).hash if tally and execution.status in RETRIABLE else None,
+            cause=_cause(viewer),
+            plan_hash=pins.plan_of(execution).hash if retriable else None,
         )
 
     def _listed(self, execution: Execution, waits: QuerySet[Wait]) -> list[OpenWait]:
@@ -114,8 +116,9 @@ class Watch:
         ]
 
 
-def _cause(execution: Execution) -> StepView | None:
+def _cause(viewer: Viewer) -> StepView | None:
     """A failure climbs through its blocks with one entry for each, and the run's error names the first."""
+    execution = viewer.execution
     if not execution.error_code or execution.status in BUSY:
         return None
     failures = views.trace(execution).filter(status=StepStatus.FAILURE.value).order_by("-seq")
@@ -126,4 +129,4 @@ def _cause(execution: Execution) -> StepView | None:
     else:
         failures = failures.filter(path=execution.error_msg.partition(": ")[0])
     step = failures.first()
-    return StepView.of(step) if step else None
+    return StepView.of(viewer, step) if step else None

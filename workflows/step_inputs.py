@@ -13,6 +13,7 @@ from workflows.interpreter.flows import BlockNode
 from workflows.interpreter.tree import Task
 from workflows.models import Execution, Step
 from workflows.nodes.base import values_read
+from workflows.visibility import Viewer
 
 
 class StepInput(Reply):
@@ -24,7 +25,13 @@ class StepInput(Reply):
     """In either of those cases: the values that its node reads, by path, as they were then."""
 
 
-def whole(execution: Execution, step: Step) -> StepInput:
+def whole(viewer: Viewer, step: Step) -> StepInput:
+    found = _unmasked(viewer.execution, step)
+    given, reads = viewer.masked([found.input, found.reads], found.input)
+    return StepInput(input=given, cut=found.cut, reads=reads)
+
+
+def _unmasked(execution: Execution, step: Step) -> StepInput:
     # A step that waited was given its input when it began.
     while step.input is None and step.closes:
         step = Step.of(execution).get(seq=step.closes)

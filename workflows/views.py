@@ -10,6 +10,7 @@ from agent_platform.api.shapes import Reply
 from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.guards.moderation import Moderated, moderate_json
+from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from tools.approvals import instances
 from tools.frozen import thawed
@@ -20,6 +21,7 @@ from workflows.interpreter.entries import Kind, Status, StepStatus, WaitKind
 from workflows.models import Definition, Execution, Step, Wait
 from workflows.nodes.approval import ApprovalNode
 from workflows.tally import INDEX
+from workflows.visibility import Viewer
 
 
 class WaitView(Reply):
@@ -73,15 +75,19 @@ class ExecutionSummary(Reply):
     begin_time: datetime
     end_time: datetime | None
     duration_ms: int | None
+    restricted: bool
+    """I see only its progress and my own questions: not its state, its steps' values or its errors' text."""
 
     @classmethod
-    def of(cls, execution: Execution, **more: Any) -> Self:
-        blanks = ("current_node", "failed_at_node", "error_code", "error_msg")
+    def of(cls, identity: Identity, execution: Execution, **more: Any) -> Self:
+        viewer, blanks = Viewer(identity, execution), ("current_node", "failed_at_node", "error_code")
         suspended = execution.status == Status.INTERRUPTED
         return cls.model_validate(
             {
                 **vars(execution),
                 **{field: getattr(execution, field) or None for field in blanks},
+                "error_msg": viewer.error(execution.error_code, execution.error_msg),
+                "restricted": viewer.restricted,
                 "workflow_def_id": execution.definition_id,
                 "suspend_node": execution.current_node if suspended else None,
                 "duration_ms": _milliseconds(execution.begin_time, execution.end_time),
@@ -109,12 +115,16 @@ class ExecutionView(ExecutionSummary):
     state: dict[str, Any]
 
     @classmethod
-    def current(cls, execution: Execution) -> Self:
+    def current(cls, identity: Identity, execution: Execution) -> Self:
         # One query for the status and the state, so that they agree.
         execution = first(_whole(execution.tenant_id, execution.pk)) or execution
-        open_waits = _open_waits(execution.tenant_id, execution.pk)
+        viewer = Viewer(identity, execution)
+        if viewer.restricted:
+            open_waits, state = viewer.waits.filter(closed_seq=None).order_by("seq"), {}
+        else:
+            open_waits, state = _open_waits(execution.tenant_id, execution.pk), state_of(execution)
         held = {"error_msg": executions.held_reason(execution)} if states.is_held(execution) else {}
-        return cls.of(execution, waits=list(map(WaitView.of, open_waits)), state=state_of(execution), **held)
+        return cls.of(identity, execution, waits=list(map(WaitView.of, open_waits)), state=state, **held)
 
 
 @prepared
@@ -160,22 +170,22 @@ class StepView(Reply):
     duration_ms: int | None
 
     @classmethod
-    def of(cls, step: Step) -> Self:
+    def of(cls, viewer: Viewer, step: Step) -> Self:
         detail = step.detail or {}
         usage, error = detail.get("usage", {}), detail.get("error")
+        values = _own_answer(viewer, step) if viewer.restricted else _values(viewer, step)
         return cls.model_validate(
             {
                 **vars(step),
-                **detail,
                 **usage,
+                "route": detail.get("route"),
+                "wait": detail.get("wait"),
                 "parent_node_id": step.parent_node_id or None,
                 "tool_id": step.tool_id or None,
-                "output": step.writes,
-                "answer": _answer(step),
                 "token_source": usage.get("source"),
                 "error_code": error and error["code"],
-                "error_msg": error and f"{error['message']} ({error['code']})",
                 "duration_ms": _milliseconds(step.begin_time, step.end_time),
+                **values,
             }
         )
 
@@ -212,6 +222,33 @@ def at_place(place: str) -> Q:
 def inside(path: str) -> Q:
     """The steps directly in a block's step: its items, branches or rounds, or its sub-workflow's."""
     return Q(path__startswith=path, path__regex=f"^{re.escape(path)}({INDEX})?/[^/]+$")
+
+
+def _values(viewer: Viewer, step: Step) -> dict[str, Any]:
+    """Return the fields of a step's view that hold the run's data."""
+    detail = step.detail or {}
+    error = detail.get("error")
+    values = {
+        "input": step.input,
+        "output": step.writes,
+        "answer": _answer(step),
+        "logs": detail.get("logs", []),
+        "warnings": detail.get("warnings", []),
+        "error_msg": error and f"{error['message']} ({error['code']})",
+    }
+    return dict(zip(values, viewer.masked(list(values.values()), step.input), strict=True))
+
+
+def _own_answer(viewer: Viewer, step: Step) -> dict[str, Any]:
+    """Return the same fields for someone who is restricted: empty, but for the answer to their question."""
+    error, answer = (step.detail or {}).get("error", {}), _answer(step)
+    asked = answer and viewer.waits.filter(seq=step.closes or step.seq).exists()
+    return {
+        "input": None,
+        "output": None,
+        "answer": answer if asked else None,
+        "error_msg": viewer.error(error.get("code"), error.get("message")),
+    }
 
 
 def _answer(step: Step) -> dict[str, Any] | None:

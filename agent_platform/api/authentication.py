@@ -6,16 +6,17 @@ from rest_framework.request import Request
 
 from agent_platform.api.failures import csrf_failed
 from agent_platform.errors import PlatformError
+from agent_platform.tenancy.logins import bearer_token
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.tokens import user_for_token
 
 
 class BearerAuthentication(authentication.BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, None] | None:
-        scheme, _space, text = request.headers.get("Authorization", "").strip().partition(" ")
-        if scheme.lower() != "bearer":
+        token = bearer_token(request.headers.get("Authorization", ""))
+        if token is None:
             return None
-        user = user_for_token(text.strip())
+        user = user_for_token(token)
         if user is None:
             raise PlatformError(
                 "TOKEN_INVALID",

@@ -17,14 +17,19 @@ def success(data: Any = None) -> HttpResponse:
 
 
 def failure(error: PlatformError) -> HttpResponse:
-    body = {"code": error.status, "error": error.code, "data": error.data, "msg": error.message}
     headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
-    return HttpResponse(encode(body), content_type="application/json", status=error.status, headers=headers)
+    return HttpResponse(
+        enveloped_error(error), content_type="application/json", status=error.status, headers=headers
+    )
 
 
 def enveloped(data: Any) -> bytes:
     """A success on one line, as a reply's body or a server-sent event's `data:`."""
     return encode({"code": 0, "data": data, "msg": ""})
+
+
+def enveloped_error(error: PlatformError) -> bytes:
+    return encode({"code": error.status, "error": error.code, "data": error.data, "msg": error.message})
 
 
 class EnvelopeRenderer(BaseRenderer):

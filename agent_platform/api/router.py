@@ -28,7 +28,9 @@ from agent_platform.api.envelope import success
 from agent_platform.api.failures import invalid_request
 from agent_platform.api.parsing import read_json
 from agent_platform.api.shapes import Query
+from agent_platform.api.streams import EventStream
 from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.logins import Login
 from agent_platform.validation import Problem, problems
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -57,6 +59,8 @@ class Endpoint:
         except ValidationError as error:
             raise invalid_request(problems(error)) from None
         result = self.function(**arguments, **{name: given[name] for name in given if name in self.hints})
+        if isinstance(result, EventStream):
+            result.end_with(Login.of(request), self.permission)
         if isinstance(result, HttpResponseBase):
             return result
         return success(self.reply.validate_python(result, from_attributes=True))

@@ -3,24 +3,53 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, suppress
+from time import monotonic
+from typing import Any, TypeVar
 
+from django.db import Error as DatabaseError
 from django.db import connection
 from django.http import StreamingHttpResponse
 from django.utils import translation
 
-from agent_platform.api.envelope import enveloped
+from agent_platform.api.envelope import enveloped, enveloped_error
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.logins import Login
+
+T = TypeVar("T")
 
 KEEP_ALIVE = b": keep-alive\n\n"
+KEEP_ALIVE_SECONDS = 5
+# A model's reply comes word by word, far more often than a login is worth checking.
+TRUSTED_SECONDS = 0.25
 
 Send = Callable[[bytes], None]
+
+# All open streams share these few threads, and so these few database connections.
+_readers = ThreadPoolExecutor(4, "events")
 
 
 def event(data: Any, event_id: int | str | None = None) -> bytes:
     """One `data:` line in the envelope. A client that comes back sends the last id as `Last-Event-ID`."""
     head = b"" if event_id is None else f"id: {event_id}\n".encode()
     return head + b"data: " + enveloped(data) + b"\n\n"
+
+
+async def read_aside(read: Callable[[], T]) -> T:
+    """Run a function that reads the database on a shared thread, in the caller's language."""
+    language = translation.get_language()
+
+    def reading() -> T:
+        with translation.override(language):
+            try:
+                return read()
+            except DatabaseError:
+                connection.close()  # The server may have dropped it while it lay idle.
+                return read()
+
+    return await asyncio.get_running_loop().run_in_executor(_readers, reading)
 
 
 def from_thread(name: str, language: str, work: Callable[[Send], None]) -> asyncio.Queue[bytes | None]:
@@ -44,11 +73,41 @@ def from_thread(name: str, language: str, work: Callable[[Send], None]) -> async
 
 
 class EventStream(StreamingHttpResponse):
-    """Takes an async iterator of `event`s, because under ASGI Django buffers a plain one whole."""
+    """Takes an async iterator of `event`s, because under ASGI Django buffers a plain one whole.
 
-    def __init__(self, events: AsyncIterator[bytes]) -> None:
+    `check` is given the client's current identity before each chunk, and ends the stream by raising.
+    """
+
+    def __init__(self, events: AsyncIterator[bytes], check: Callable[[Identity], None] | None = None) -> None:
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
         super().__init__(events, content_type="text/event-stream", headers=headers)
+        self._events, self._check = events, check
         # Otherwise the request's connection would stay open for as long as the stream does.
         if not connection.in_atomic_block:
             connection.close()
+
+    def end_with(self, login: Login, permission: str | None) -> None:
+        """End the stream with a failure once the login has ended, or has lost the permission."""
+
+        def check() -> None:
+            identity = login.identity()
+            if permission:
+                identity.require(permission)
+            if self._check:
+                self._check(identity)
+
+        self.streaming_content = _checked(self._events, check, 0 if self._check else TRUSTED_SECONDS)
+
+
+async def _checked(events: Any, check: Callable[[], None], trusted_seconds: float) -> AsyncIterator[bytes]:
+    checked_at = monotonic()
+    async with aclosing(events):
+        async for chunk in events:
+            if monotonic() - checked_at >= trusted_seconds:
+                try:
+                    await read_aside(check)
+                except PlatformError as error:
+                    yield b"data: " + enveloped_error(error) + b"\n\n"
+                    return
+                checked_at = monotonic()
+            yield chunk

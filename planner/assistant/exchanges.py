@@ -14,7 +14,7 @@ from agent_platform.tenancy.identity import Identity
 from planner.assistant import agents, conversations, runs
 from planner.assistant.models import BUILT_IN, Conversation, Message
 from planner.assistant.turns import Turn
-from workflows import executions
+from workflows import executions, visibility
 from workflows.dsl.triggers import ChatTrigger
 from workflows.engine import lifecycle
 from workflows.interpreter.entries import BUSY, WaitKind
@@ -91,7 +91,7 @@ def stop(identity: Identity, message_id: int) -> None:
         conversations.close(message, status=Message.Status.CANCELLED)
         return
     try:
-        if executions.get(identity, message.execution_id).status in BUSY:
+        if visibility.get(identity, message.execution_id).status in BUSY:
             identity.require(executions.CANCEL)
             executions.cancel(identity, message.execution_id)
     except PlatformError as error:

@@ -21,6 +21,7 @@ from workflows.interpreter.entries import BUSY, Status, WaitKind
 from workflows.models import Execution, Wait
 from workflows.triggers import arming
 from workflows.views import state_of
+from workflows.visibility import Viewer
 
 
 def messages_of(execution: Execution) -> QuerySet[Message]:
@@ -51,16 +52,16 @@ def settle(message: Message) -> None:
     if execution is None:
         conversations.close(message, **failure("WORKFLOW_EXECUTION_NOT_FOUND", _("The run was deleted.")))
     elif execution.status not in BUSY:
-        conversations.close(message, **_outcome(execution))
+        conversations.close(message, **_outcome(execution, message.conversation))
 
 
 def report_end(execution: Execution) -> None:
     """In the transaction that ends the run, so that its reply is neither lost nor given twice."""
     if not (following := set(_following(execution.tenant_id, execution.pk))):
         return
-    outcome = _outcome(execution)
     rows = Conversation.rows.of(execution.tenant_id).filter(pk__in=following)
     for conversation in rows.select_for_update().order_by("pk"):
+        outcome = _outcome(execution, conversation)
         running = messages_of(execution).filter(conversation=conversation, status=Message.Status.RUNNING)
         if not ((message := running.first()) and conversations.close(message, **outcome)):
             conversations.add(
@@ -73,12 +74,13 @@ def _following(tenant_id: int, execution_id: int) -> QuerySet[Message, int]:
     return Message.rows.of(tenant_id).filter(execution_id=execution_id).values_list("conversation", flat=True)
 
 
-def _outcome(execution: Execution) -> dict[str, Any]:
-    """As a message's fields."""
+def _outcome(execution: Execution, conversation: Conversation) -> dict[str, Any]:
+    """Return a message's fields. The conversation may be that of someone who only answered a gate."""
+    viewer = Viewer(conversation.user.identity(), execution)
     fields: dict[str, Any] = {"status": Message.Status.SUCCESS}
     match execution.status:
         case Status.SUCCEEDED:
-            return fields | {"content": shown(_reply(execution))}
+            return fields | {"content": shown(_reply(viewer))}
         case Status.REJECTED:
             return fields | {"content": _("It was not approved, so the workflow went no further.")}
         case Status.INTERRUPTED:
@@ -93,12 +95,14 @@ def _outcome(execution: Execution) -> dict[str, Any]:
             "status": Message.Status.CANCELLED,
             "content": f"{_('The run was cancelled.')} {undone}".strip(),
         }
-    return failure(execution.error_code, f"{execution.error_msg} {undone}".strip())
+    cause = viewer.error(execution.error_code, execution.error_msg) or ""
+    return failure(execution.error_code, f"{cause} {undone}".strip())
 
 
-def _reply(execution: Execution) -> str:
+def _reply(viewer: Viewer) -> str:
+    execution = viewer.execution
     trigger = arming.trigger_of(execution.definition)
-    if not isinstance(trigger, ChatTrigger):
+    if viewer.restricted or not isinstance(trigger, ChatTrigger):
         return _("%(name)s has finished.") % {"name": execution.definition.name}
     reply = state_of(execution).get(trigger.output_var)
     if reply is None or reply == "":

@@ -15,7 +15,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from agent_platform import nudges
-from agent_platform.api.streams import KEEP_ALIVE, EventStream, event
+from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, event
 from agent_platform.errors import PlatformError
 from planner.assistant import answering, conversations, runs
 from planner.assistant.conversations import Status, failure
@@ -25,13 +25,13 @@ from planner.assistant.views import MessageView
 from workflows import events
 from workflows.interpreter.entries import BUSY
 from workflows.models import Execution, Step
+from workflows.visibility import Viewer
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 SILENCE_SECONDS = 120
-KEEP_ALIVE_SECONDS = 15
 SAVE_SECONDS = 1.0
 
 _scribes = ThreadPoolExecutor(4, "replies")
@@ -123,7 +123,7 @@ class _Stream:
         journal = Step.of(execution).order_by("seq").values_list("seq", flat=True)
         active_at = looked_at = monotonic()
         newest = await self._aside(journal.last)
-        async with aclosing(events.follow(execution, newest or 0)) as batches:
+        async with aclosing(events.follow(Viewer(self.exchange.identity, execution), newest or 0)) as batches:
             async for batch in batches:
                 active_at = monotonic() if batch.events else active_at
                 resting = batch.status not in BUSY

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, Self
 
+from django.db.models import Q
 from django.urls import reverse
 from pydantic import Field
 
@@ -16,11 +17,12 @@ from planner.assistant import runs
 from planner.assistant.models import Message
 from planner.drafts import Draft
 from tools.records.models import Form
-from workflows import executions
+from workflows import executions, visibility
 from workflows.inbox.items import answer_to
 from workflows.interpreter.entries import ENDED, Status
 from workflows.models import Execution, Step, Wait
 from workflows.views import WaitView
+from workflows.visibility import Viewer
 
 
 class ConversationView(Reply):
@@ -97,27 +99,29 @@ class MessageView(Reply):
             if message.definition_id:
                 view.draft = drafts.view(identity, message.definition_id)
             if message.execution_id:
-                view.execution = _run_card(identity, message, executions.get(identity, message.execution_id))
+                view.execution = _run_card(identity, message, visibility.get(identity, message.execution_id))
         except PlatformError as error:  # It has been deleted, or is no longer this member's to see.
             view.warnings.append(error.message)
         return view
 
 
 def _run_card(identity: Identity, message: Message, execution: Execution) -> RunCard:
-    waits = execution.waits.filter(pk__in=message.wait_ids)
+    viewer = Viewer(identity, execution)
+    listed = Q(pk__in=message.wait_ids)
     if (
         not runs.messages_of(execution)
         .filter(conversation=message.conversation_id, pk__gt=message.pk)
         .exists()
     ):
-        waits |= runs.open_questions(execution)
+        listed |= Q(pk__in=runs.open_questions(execution))
+    waits = viewer.waits.filter(listed)
     answerable = executions.todo(identity).filter(execution=execution, kind="confirm")
     return RunCard(
         id=execution.pk,
         workflow_code=execution.workflow_code,
         status=Status(execution.status),
         ended=execution.status in ENDED,
-        forms=_published_forms(execution),
+        forms=[] if viewer.restricted else _published_forms(execution),
         waits=list(_confirmations(waits.order_by("seq"), set(answerable.values_list("pk", flat=True)))),
     )
 

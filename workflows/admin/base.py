@@ -16,6 +16,8 @@ from workflows.manifests import Preview
 
 NO_PLAN = "none"
 """No plan has this hash, so a page that could show none confirms none."""
+FILTERED = {"status", "kind", "workflow_code", "headless", "begin_time", "definition", "execution"}
+"""The columns by which the lists of runs and waits may be filtered."""
 
 
 class WorkflowAdmin(TenantAdmin):
@@ -85,7 +87,7 @@ class WorkflowAdmin(TenantAdmin):
 
 
 class RecordAdmin(WorkflowAdmin):
-    """Executions and their parts. Any member may look, and `executions.visible` decides at which."""
+    """Executions and their parts. Any member may look, and `visibility` decides at what."""
 
     read_only = True
     actions_detail_hide_default = True
@@ -95,6 +97,10 @@ class RecordAdmin(WorkflowAdmin):
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return identity_of(request) is not None
+
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
+        """Django filters by any column that the address names, which would spell out a hidden value."""
+        return lookup.partition("__")[0] in FILTERED and super().lookup_allowed(lookup, value, request)
 
 
 def manifest_of(previewing: Callable[[], Preview]) -> Manifest:

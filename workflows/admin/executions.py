@@ -13,15 +13,16 @@ from unfold.decorators import action
 from agent_platform.api.shapes import PageQuery
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate
-from workflows import executions, receipts, views
+from workflows import executions, receipts, views, visibility
 from workflows.admin.base import RecordAdmin, manifest_of, posted
 from workflows.admin.display import badge, link
 from workflows.admin.forms import CancelForm
 from workflows.admin.steps import step_badge
 from workflows.engine import pins, states
 from workflows.interpreter.entries import BUSY, ENDED, RETRIABLE
-from workflows.models import Execution
+from workflows.models import Execution, Step
 from workflows.models.executions import STATUS_LABELS
+from workflows.visibility import Viewer
 
 STEPS_A_PAGE = 50
 WAITS_SHOWN = 20
@@ -35,7 +36,7 @@ class WorkflowFilter(admin.AllValuesFieldListFilter):
         self, field: Any, request: HttpRequest, params: Any, model: Any, model_admin: Any, field_path: str
     ) -> None:
         super().__init__(field, request, params, model, model_admin, field_path)
-        ran = executions.definitions_run(model_admin.identity(request))
+        ran = visibility.definitions_run(model_admin.identity(request))
         self.lookup_choices = ran.order_by("code").values_list("code", flat=True).distinct()
 
 
@@ -61,7 +62,7 @@ class ExecutionAdmin(RecordAdmin):
     empty_hint = _("Open a published definition and press Run.")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Execution]:
-        return executions.visible(self.identity(request))
+        return visibility.visible(self.identity(request))
 
     @admin.display(description=_("status"), ordering="status")
     def status_badge(self, execution: Execution) -> str:
@@ -75,12 +76,15 @@ class ExecutionAdmin(RecordAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         execution = context["original"]
+        viewer = Viewer(self.identity(request), execution)
         trace = views.trace(execution).defer("input", "writes")
         page = Paginator(trace, STEPS_A_PAGE).get_page(request.GET.get("page"))
-        open_waits = execution.waits.filter(closed_seq=None).defer("terms", "manifest").order_by("seq")
+        open_waits = viewer.waits.filter(closed_seq=None).defer("terms", "manifest").order_by("seq")
         waits = list(open_waits[:WAITS_SHOWN])
-        mine = executions.todo(self.identity(request)).filter(pk__in=[wait.pk for wait in waits])
+        mine = executions.todo(viewer.identity).filter(pk__in=[wait.pk for wait in waits])
         context |= {
+            "restricted": viewer.restricted,
+            "error": viewer.error(execution.error_code, execution.error_msg),
             "busy": execution.status in BUSY,
             "held": executions.held_reason(execution) if states.is_held(execution) else None,
             "waits": [(wait, moderate(wait.message)) for wait in waits],
@@ -88,11 +92,11 @@ class ExecutionAdmin(RecordAdmin):
             "mine": set(mine.values_list("pk", flat=True)),
             "page": page,
             "page_numbers": page.paginator.get_elided_page_range(page.number),
-            **_receipt(request, execution),
-            "steps": [(step, step_badge(step)) for step in page],
+            **_receipt(request, viewer),
+            "steps": [(step, step_badge(step), _error(viewer, step)) for step in page],
         }
         # Without a snapshot the state takes a reading of the whole journal, so it waits to be asked for.
-        if execution.variable_snapshot is not None or "state" in request.GET:
+        if not viewer.restricted and (execution.variable_snapshot is not None or "state" in request.GET):
             context["state"] = jsontext.indented(views.state_of(execution))
         return super().render_change_form(request, context, *args, **kwargs)
 
@@ -101,7 +105,7 @@ class ExecutionAdmin(RecordAdmin):
 
     def offers(self, request: HttpRequest, row: Execution) -> set[str]:
         if row.status in RETRIABLE:
-            return {"watch", "retry"}
+            return {"watch"} if Viewer(self.identity(request), row).restricted else {"watch", "retry"}
         return {"watch"} if row.status in ENDED or row.cancelled or row.undoing else {"watch", "cancel"}
 
     @action(description=_("Open the run view"), icon="account_tree")
@@ -119,7 +123,7 @@ class ExecutionAdmin(RecordAdmin):
             ),
             form=CancelForm(posted(request)),
             template="cancel",
-            showing=lambda: _receipt(request, execution),
+            showing=lambda: _receipt(request, Viewer(self.identity(request), execution)),
             title=gettext("Cancel %(name)s") % {"name": execution},
             text=gettext("No later step starts, its open waits close, and it cannot be resumed."),
             button=gettext("Cancel the run"),
@@ -128,7 +132,8 @@ class ExecutionAdmin(RecordAdmin):
 
     @action(description=_("Retry"), permissions=["run"], icon="replay")
     def retry(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        execution, identity = self.get_object(request, object_id), self.identity(request)
+        identity = self.identity(request)
+        execution = visibility.get_readable(identity, self.get_object(request, object_id).pk)
         return self.ask(
             request,
             execution,
@@ -145,9 +150,17 @@ class ExecutionAdmin(RecordAdmin):
         )
 
 
-def _receipt(request: HttpRequest, execution: Execution) -> dict[str, Any]:
+def _error(viewer: Viewer, step: Step) -> str | None:
+    error = (step.detail or {}).get("error", {})
+    return viewer.error(error.get("code"), error.get("message"))
+
+
+def _receipt(request: HttpRequest, viewer: Viewer) -> dict[str, Any]:
+    if viewer.restricted:
+        return {}
+
     def read(number: int) -> receipts.Receipt:
-        return receipts.receipt(execution, PageQuery(page_no=number, page_size=WRITES_A_PAGE))
+        return receipts.receipt(viewer.execution, PageQuery(page_no=number, page_size=WRITES_A_PAGE))
 
     first = read(1)
     page = Paginator(range(first.total), WRITES_A_PAGE).get_page(request.GET.get("writes"))

@@ -9,12 +9,13 @@ from django.utils.translation import gettext_lazy as _
 
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate_json
-from workflows import executions
+from workflows import visibility
 from workflows.admin.base import RecordAdmin
 from workflows.admin.display import badge
 from workflows.interpreter.entries import Kind
 from workflows.models import Step
 from workflows.views import StepView
+from workflows.visibility import Viewer
 
 STATUS_LABELS = {
     "RUNNING": _("Unfinished"),
@@ -41,8 +42,8 @@ class StepAdmin(RecordAdmin):
     change_form_outer_after_template = "admin/workflows/step.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Step]:
-        visible = executions.visible(self.identity(request))
-        return super().get_queryset(request).filter(execution__in=visible, kind=Kind.STEP.value)
+        readable = visibility.readable(self.identity(request))
+        return super().get_queryset(request).filter(execution__in=readable, kind=Kind.STEP.value)
 
     def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
         return {}
@@ -56,15 +57,16 @@ class StepAdmin(RecordAdmin):
 
     @admin.display(description=_("tokens"))
     def tokens(self, step: Step) -> str:
-        view = StepView.of(step)
-        if view.token_source == "ESTIMATED":
-            return gettext("%(count)d, estimated") % {"count": view.total_tokens}
-        return str(view.total_tokens)
+        usage = (step.detail or {}).get("usage", {})
+        if usage.get("source") == "ESTIMATED":
+            return gettext("%(count)d, estimated") % {"count": usage["total_tokens"]}
+        return str(usage.get("total_tokens", 0))
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
-        step = context["step"] = StepView.of(context["original"])
+        viewer = Viewer(self.identity(request), context["original"].execution)
+        step = context["step"] = StepView.of(viewer, context["original"])
         values = {_("Input"): step.input, _("Output"): step.output, _("Answer"): moderate_json(step.answer)}
         texts = {title: jsontext.indented(value) for title, value in values.items() if value is not None}
         context["texts"] = {

@@ -10,10 +10,9 @@ from unfold.decorators import action
 from unfold.enums import ActionVariant
 
 from agent_platform.guards.moderation import moderate
-from workflows import executions
+from workflows import executions, visibility
 from workflows.admin.base import RecordAdmin
 from workflows.admin.display import badge
-from workflows.definitions import QUERY
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
 
@@ -44,9 +43,7 @@ class WaitAdmin(RecordAdmin):
     empty_hint = _("A run that stops for a person, a timer or an event appears here.")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Wait]:
-        waits, identity = super().get_queryset(request), self.identity(request)
-        if not identity.can(QUERY):
-            waits = waits.filter(execution__in=executions.visible(identity))
+        waits = super().get_queryset(request).filter(visibility.readable_waits(self.identity(request)))
         return waits.select_related("execution").defer("terms", "manifest", "execution__variable_snapshot")
 
     @admin.display(description=_("status"))

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -11,22 +12,22 @@ from pydantic import Field
 
 from agent_platform.api.router import Router
 from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Query
-from agent_platform.api.streams import KEEP_ALIVE, EventStream, event
+from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, event
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.logins import Login
 from agent_platform.tenancy.scoping import find
 from manifest.shapes import Manifest
-from workflows import events, executions, receipts, step_inputs, views
+from workflows import events, executions, receipts, step_inputs, views, visibility
 from workflows.engine import pins
 from workflows.executions import CANCEL, RUN
 from workflows.interpreter.entries import BUSY, Status, StepStatus
 from workflows.models import Execution, Wait
 from workflows.progress import Progress, Watch
 from workflows.views import ExecutionRow, ExecutionView, StepView, WaitView
+from workflows.visibility import Viewer
 
 router = Router("workflow")
-
-KEEP_ALIVE_SECONDS = 15
 
 
 class Patience(Query):
@@ -34,10 +35,12 @@ class Patience(Query):
     """Answer once the execution has ended or can only wait, but within this many seconds."""
 
 
-def _settled(execution: Execution, query: Patience) -> ExecutionView:
+def settled(identity: Identity, execution: Execution, query: Patience, request: HttpRequest) -> ExecutionView:
+    """Return the run as the caller may see it once the wait is over, by when they may have lost rights."""
     if query.wait:
         events.await_rest(execution, query.wait)
-    return ExecutionView.current(execution)
+        identity = Login.of(request).identity()
+    return ExecutionView.current(identity, execution)
 
 
 class Start(Body):
@@ -72,15 +75,15 @@ class Answer(Body):
 
 
 @router.post("run", RUN)
-def run(identity: Identity, body: Start, query: Patience) -> ExecutionView:
+def run(identity: Identity, body: Start, query: Patience, request: HttpRequest) -> ExecutionView:
     """Starts the effective version, or the one named."""
-    return _settled(body.run(identity), query)
+    return settled(identity, body.run(identity), query, request)
 
 
 @router.post("resume", None)
-def resume(identity: Identity, body: Answer, query: Patience) -> ExecutionView:
+def resume(identity: Identity, body: Answer, query: Patience, request: HttpRequest) -> ExecutionView:
     """Answers a gate, or a step in doubt."""
-    return _settled(body.resume(identity), query)
+    return settled(identity, body.resume(identity), query, request)
 
 
 class Again(Body):
@@ -90,9 +93,9 @@ class Again(Body):
 
 
 @router.post("retry", RUN)
-def retry(identity: Identity, body: Again, query: Patience) -> ExecutionView:
+def retry(identity: Identity, body: Again, query: Patience, request: HttpRequest) -> ExecutionView:
     """Continues a failed run from the step that failed, keeping all finished work."""
-    return _settled(executions.retry(identity, body.execution_id, body.plan_hash), query)
+    return settled(identity, executions.retry(identity, body.execution_id, body.plan_hash), query, request)
 
 
 class Cancellation(Patience):
@@ -101,9 +104,10 @@ class Cancellation(Patience):
 
 
 @router.post("cancel", CANCEL)
-def cancel(identity: Identity, query: Cancellation) -> ExecutionView:
+def cancel(identity: Identity, query: Cancellation, request: HttpRequest) -> ExecutionView:
     """No later step starts, and open waits close. An outside write that is under way is seen through."""
-    return _settled(executions.cancel(identity, query.execution_id, compensate=query.compensate), query)
+    execution = executions.cancel(identity, query.execution_id, compensate=query.compensate)
+    return settled(identity, execution, query, request)
 
 
 class News(Body):
@@ -122,26 +126,27 @@ class PatientById(ById, Patience):
 
 
 @router.get("execution/get", None)
-def get(identity: Identity, query: PatientById) -> ExecutionView:
-    return _settled(executions.get(identity, query.id), query)
+def get(identity: Identity, query: PatientById, request: HttpRequest) -> ExecutionView:
+    return settled(identity, visibility.get(identity, query.id), query, request)
 
 
 @router.get("execution/progress", None)
 def progress(identity: Identity, query: ById) -> Progress:
     """Where it stands, node by node. The reply does not grow with the number of steps."""
-    return Watch(identity, executions.get(identity, query.id)).look()
+    return Watch(identity, visibility.get(identity, query.id)).look()
 
 
 @router.get("execution/input", None)
 def given(identity: Identity, query: ById) -> dict[str, Any]:
     """The state that it began with: its input, and the defaults of its variables."""
-    return views.first_state(executions.get(identity, query.id))
+    return views.first_state(visibility.get_readable(identity, query.id))
 
 
 @router.get("execution/manifest", RUN)
 def manifest(identity: Identity, query: ById) -> Manifest:
     """The manifest of its own versions, with interfaces, custom tools and processes as they are now."""
-    return pins.preview_of(executions.get(identity, query.id), identity, renewed=True).manifest()
+    execution = visibility.get_readable(identity, query.id)
+    return pins.preview_of(execution, identity, renewed=True).manifest()
 
 
 class Search(PageQuery):
@@ -157,10 +162,11 @@ def page(identity: Identity, query: Search) -> Page[ExecutionRow]:
     filters = query.model_dump(
         include={"workflow_code", "status", "user_id"}, exclude_none=True, by_alias=False
     )
-    rows = executions.visible(identity, listing=True).filter(**filters)
+    rows = visibility.visible(identity, listing=True).filter(**filters)
     if query.workflow_def_id:
         rows = rows.filter(definition=query.workflow_def_id)
-    return Page[ExecutionRow].of(ExecutionRow.named(identity.tenant_id, rows), query, ExecutionRow.of)
+    named = ExecutionRow.named(identity.tenant_id, rows)
+    return Page[ExecutionRow].of(named, query, partial(ExecutionRow.of, identity))
 
 
 class Trace(PageQuery):
@@ -179,15 +185,15 @@ class Trace(PageQuery):
 @router.get("node-trace/list", None)
 def trace(identity: Identity, query: Trace) -> Page[StepView]:
     """Each attempt at each step, in the order in which they ended."""
-    steps = views.trace(executions.get(identity, query.execution_id))
-    steps = steps.filter(
+    execution = visibility.get(identity, query.execution_id)
+    steps = views.trace(execution).filter(
         **query.model_dump(include={"node_id", "path", "status"}, exclude_none=True, by_alias=False)
     )
     if query.place:
         steps = steps.filter(views.at_place(query.place))
     if query.inside:
         steps = steps.filter(views.inside(query.inside))
-    return Page[StepView].of(steps, query, StepView.of)
+    return Page[StepView].of(steps, query, partial(StepView.of, Viewer(identity, execution)))
 
 
 class OneStep(ById):
@@ -197,8 +203,9 @@ class OneStep(ById):
 @router.get("node-trace/input", None)
 def step_input(identity: Identity, query: OneStep) -> step_inputs.StepInput:
     """A step's whole input, of which the trace has a preview. It is rebuilt from the journal."""
-    execution = executions.get(identity, query.execution_id)
-    return step_inputs.whole(execution, find(views.trace(execution), "WORKFLOW_STEP_NOT_FOUND", id=query.id))
+    execution = visibility.get_readable(identity, query.execution_id)
+    step = find(views.trace(execution), "WORKFLOW_STEP_NOT_FOUND", id=query.id)
+    return step_inputs.whole(Viewer(identity, execution), step)
 
 
 class Changes(ById, PageQuery):
@@ -208,7 +215,7 @@ class Changes(ById, PageQuery):
 @router.get("execution/receipt", None)
 def receipt(identity: Identity, query: Changes) -> receipts.Receipt:
     """The writes that really happened, and their undos."""
-    return receipts.receipt(executions.get(identity, query.id), query)
+    return receipts.receipt(visibility.get_readable(identity, query.id), query)
 
 
 @router.get("wait/todo", None)
@@ -227,14 +234,14 @@ def todo(identity: Identity, query: PageQuery) -> Page[WaitView]:
 def run_stream(identity: Identity, body: Start, request: HttpRequest) -> EventStream:
     """`run`, as server-sent events."""
     after = _last_event(request)
-    return _stream(body.run(identity), after)
+    return _stream(Viewer(identity, body.run(identity)), after)
 
 
 @router.post("resume-stream", None)
 def resume_stream(identity: Identity, body: Answer) -> EventStream:
     """`resume`, as server-sent events from the answer on."""
     execution = body.resume(identity)
-    return _stream(execution, execution.waits.get(pk=body.wait_id).closed_seq or 0)
+    return _stream(Viewer(identity, execution), execution.waits.get(pk=body.wait_id).closed_seq or 0)
 
 
 class Replay(ById):
@@ -245,7 +252,8 @@ class Replay(ById):
 @router.get("execution/stream", None)
 def stream(identity: Identity, query: Replay, request: HttpRequest) -> EventStream:
     """Its events so far, and then as they come, until it has ended or can only wait."""
-    return _stream(executions.get(identity, query.id), _last_event(request) or query.after)
+    viewer = Viewer(identity, visibility.get(identity, query.id))
+    return _stream(viewer, _last_event(request) or query.after)
 
 
 def _last_event(request: HttpRequest) -> int:
@@ -257,12 +265,12 @@ def _last_event(request: HttpRequest) -> int:
     return int(text)
 
 
-def _stream(execution: Execution, after: int) -> EventStream:
+def _stream(viewer: Viewer, after: int) -> EventStream:
     async def lines() -> AsyncIterator[bytes]:
         # Its id is where the stream begins, so a client that has seen nothing else can come back too.
-        yield event(events.meta(execution), after)
+        yield event(events.meta(viewer.execution), after)
         sent = monotonic()
-        async with aclosing(events.follow(execution, after)) as batches:
+        async with aclosing(events.follow(viewer, after)) as batches:
             async for batch in batches:
                 if batch.events or monotonic() - sent > KEEP_ALIVE_SECONDS:
                     yield b"".join(event(each, each["seq"]) for each in batch.events) or KEEP_ALIVE
@@ -270,4 +278,4 @@ def _stream(execution: Execution, after: int) -> EventStream:
                 if not batch.more and batch.status not in BUSY:
                     return
 
-    return EventStream(lines())
+    return EventStream(lines(), check=viewer.check_unchanged)

@@ -10,11 +10,10 @@ from django.utils import translation
 
 from agent_platform.api.router import Router
 from agent_platform.api.shapes import Body
-from agent_platform.api.streams import KEEP_ALIVE, EventStream, Send, event, from_thread
+from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, Send, event, from_thread
 from agent_platform.tenancy.identity import Identity
 from workflows import sandbox
 from workflows.api.definitions import Dsl
-from workflows.api.executions import KEEP_ALIVE_SECONDS
 from workflows.engine.driver import GRACE_SECONDS
 from workflows.executions import RUN
 from workflows.sandbox import seats

@@ -1,30 +1,39 @@
 """`/ws/workflow/execution/ID`: its events, or its progress, for as long as the client stays."""
 
 import asyncio
+import logging
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
+from functools import partial
 from time import monotonic
 from typing import Any
 
-from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.http import QueryDict
 
 from agent_platform.api.envelope import encode
+from agent_platform.api.streams import read_aside
 from agent_platform.errors import PlatformError
-from agent_platform.tenancy.models import User
-from agent_platform.tenancy.tokens import user_for_token
-from workflows import events, executions
+from agent_platform.tenancy.logins import Login
+from workflows import events, visibility
 from workflows.models import Execution
 from workflows.progress import Watch
+from workflows.visibility import Viewer
 
-# A socket may stay open for days, and must not outlast its member's right to see the run.
-RECHECK_SECONDS = 10
+logger = logging.getLogger(__name__)
+
+# A socket may stay open for days, and must not outlast its login or its member's right to see the run.
+# Both are checked before any news is sent, and this often while there is none.
+RECHECK_SECONDS = 5
 # A page cannot see the protocol's pings, and so could not tell a quiet run from a dead line.
 ALIVE_SECONDS = 5
 GONE, BROKEN = 4404, 1011
 
 Batches = AsyncGenerator[list[dict[str, Any]], None]
+
+
+class ClientLeft(Exception):
+    pass
 
 
 class ExecutionConsumer(AsyncWebsocketConsumer):
@@ -34,67 +43,78 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
 
     async def connect(self) -> None:
         after = QueryDict(self.scope["query_string"]).get("after") or "0"
-        execution = await self._execution()
-        if execution is None or not (after.isascii() and after.isdigit() and len(after) < 10):
+        authorization = dict(self.scope["headers"]).get(b"authorization", b"").decode("latin-1")
+        self._login = Login(authorization, self.scope["session"].session_key)
+        viewer = await read_aside(self._viewer)
+        if viewer is None or not (after.isascii() and after.isdigit() and len(after) < 10):
             await self.close()
             return
         await self.accept()
-        self._sender = asyncio.create_task(self._send_events(execution, int(after)))
+        self._sender = asyncio.create_task(self._send_until_closed(viewer, int(after)))
 
     async def disconnect(self, code: int) -> None:
         if self._sender:
             self._sender.cancel()
 
-    async def _send_events(self, execution: Execution, after: int) -> None:
+    async def _send_until_closed(self, viewer: Viewer, after: int) -> None:
+        code = GONE
         try:
-            checked = monotonic()
-            async with aclosing(self._batches(execution, after)) as batches:
-                async for batch in batches:
-                    if monotonic() - checked > RECHECK_SECONDS:
-                        if await self._execution() is None:
-                            break
-                        checked = monotonic()
-                    for event in batch:
-                        await self.send(encode(event).decode())
+            await self._send_events(viewer, after)
+        except ClientLeft:
+            return
         except Exception:
-            await self.close(BROKEN)
-            raise
-        await self.close(GONE)
+            logger.exception("The socket of %s broke.", viewer.execution)
+            code = BROKEN
+        with suppress(OSError, RuntimeError):  # The client has left meanwhile.
+            await self.close(code)
 
-    async def _batches(self, execution: Execution, after: int) -> Batches:
+    async def _send_events(self, viewer: Viewer, after: int) -> None:
+        checked = monotonic()
+        async with aclosing(self._batches(viewer, after)) as batches:
+            async for batch in batches:
+                if batch or monotonic() - checked > RECHECK_SECONDS:
+                    if not await read_aside(partial(self._still_sees, viewer)):
+                        return
+                    checked = monotonic()
+                for event in batch:
+                    await self._send_text(encode(event).decode())
+
+    async def _send_text(self, text: str) -> None:
+        try:
+            await self.send(text)
+        except (OSError, RuntimeError) as error:  # uvicorn raises the latter once it has closed its own end.
+            raise ClientLeft from error
+
+    async def _batches(self, viewer: Viewer, after: int) -> Batches:
         """At least one every few seconds, until the execution is deleted."""
-        yield [events.meta(execution)]
-        async with aclosing(events.follow(execution, after)) as batches:
+        yield [events.meta(viewer.execution)]
+        async with aclosing(events.follow(viewer, after)) as batches:
             async for batch in batches:
                 yield batch.events
 
-    @database_sync_to_async
-    def _execution(self) -> Execution | None:
-        scheme, _space, token = dict(self.scope["headers"]).get(b"authorization", b"").partition(b" ")
-        if scheme.lower() == b"bearer":
-            user = user_for_token(token.decode("latin-1").strip())
-        else:
-            member = self.scope["user"]
-            user = (
-                User.rows.of(getattr(member, "tenant_id", None)).filter(pk=member.pk, is_active=True).first()
-            )
-        if user is None:
-            return None
+    def _viewer(self) -> Viewer | None:
         try:
-            self._identity = user.identity()
-            return executions.get(self._identity, int(self.scope["url_route"]["kwargs"]["id"]))
+            identity = self._login.identity()
+            return Viewer(identity, visibility.get(identity, int(self.scope["url_route"]["kwargs"]["id"])))
         except PlatformError:
             return None
+
+    def _still_sees(self, viewer: Viewer) -> bool:
+        try:
+            viewer.check_unchanged(self._login.identity())
+        except PlatformError:
+            return False
+        return True
 
 
 class ProgressConsumer(ExecutionConsumer):
     """Each PROGRESS is whole, so a client that comes late or comes back has nothing to catch up on."""
 
-    async def _batches(self, execution: Execution, after: int) -> Batches:
-        watch = await database_sync_to_async(Watch)(self._identity, execution)
+    async def _batches(self, viewer: Viewer, after: int) -> Batches:
+        watch = await read_aside(partial(Watch, viewer.identity, viewer.execution))
         last, sent = None, monotonic()
         with suppress(Execution.DoesNotExist):
-            async with aclosing(events.looks(execution, watch.look)) as looks:
+            async with aclosing(events.looks(viewer.execution, watch.look)) as looks:
                 async for progress in looks:
                     if progress != last:
                         yield [{"type": "PROGRESS", **progress.model_dump(by_alias=True)}]

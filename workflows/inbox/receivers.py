@@ -12,11 +12,12 @@ from agent_platform.llm.signals import quota_warned
 from agent_platform.tenancy.models import User
 from tools.approvals.models import Task
 from tools.approvals.signals import task_opened
-from workflows import executions, signals
+from workflows import signals
 from workflows.inbox import items, notices, outbox
 from workflows.inbox.models import Answer, Notice
 from workflows.interpreter.entries import Kind, Status, WaitKind
 from workflows.models import Definition, Execution, Step, Wait
+from workflows.visibility import Viewer
 
 
 @receiver(signals.execution_ended)
@@ -33,7 +34,7 @@ def report_failure(execution: Execution, **_signal: Any) -> None:
     owners = [
         user
         for user in _active(execution.tenant_id, execution.user_id, owner_id)
-        if executions.visible(user.identity()).contains(execution)
+        if not Viewer(user.identity(), execution).restricted
     ]
     readers = owners or _administrators(execution.tenant_id)
     _mail(

@@ -19,7 +19,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals import instances
 from tools.approvals.models import Task
-from workflows import executions
+from workflows import visibility
 from workflows.inbox import items, notices
 from workflows.inbox.forms import AnswerForm, form_for
 from workflows.inbox.models import Notice
@@ -43,9 +43,7 @@ def decided(request: HttpRequest, identity: Identity) -> HttpResponse:
 @member_page
 def wait(request: HttpRequest, identity: Identity, wait_id: int) -> HttpResponse:
     asking = items.waits(identity.tenant_id).filter(kind__in=items.ASKING)
-    item = find(
-        asking.filter(execution__in=executions.visible(identity)), "WORKFLOW_WAIT_NOT_FOUND", id=wait_id
-    )
+    item = find(asking.filter(visibility.readable_waits(identity)), "WORKFLOW_WAIT_NOT_FOUND", id=wait_id)
     return _answer(request, identity, item, items.open_waits(identity))
 
 

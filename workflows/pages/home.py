@@ -17,7 +17,7 @@ from agent_platform.pages import identity_of, member_page
 from agent_platform.resources import EXAMPLES
 from agent_platform.tenancy.identity import Identity
 from tools.approvals.models import Task
-from workflows import definitions, executions
+from workflows import definitions, visibility
 from workflows.definitions import CREATE, QUERY
 from workflows.demo import SET_UP
 from workflows.executions import RUN
@@ -25,6 +25,7 @@ from workflows.inbox import items
 from workflows.inbox.models import Notice
 from workflows.models import Definition, Execution
 from workflows.views import ExecutionRow
+from workflows.visibility import Viewer
 
 EXAMPLE = "approve_expense"
 SHOWN = 6
@@ -61,13 +62,16 @@ def home(request: HttpRequest) -> HttpResponse:
 def _home(request: HttpRequest, identity: Identity) -> HttpResponse:
     steps = list(_first_steps(identity, request.user.is_staff)) if identity.can(QUERY) else []
     waiting = items.load(identity.tenant_id, items.waiting(identity)[:SHOWN])
-    runs = ExecutionRow.named(identity.tenant_id, executions.visible(identity).defer("pinned"))
+    runs = ExecutionRow.named(identity.tenant_id, visibility.visible(identity).defer("pinned"))
     context = {
         "steps": steps,
         "done": sum(step.done for step in steps),
         "next": next((step for step in steps if step.url and not step.done), None),
         "waiting": list(map(_waiting, waiting)),
-        "runs": runs.order_by("-pk")[:SHOWN],
+        "runs": [
+            (run, Viewer(identity, run).error(run.error_code, run.error_msg))
+            for run in runs.order_by("-pk")[:SHOWN]
+        ],
         "builds": identity.can(QUERY),
     }
     return render(request, "workflows/home.html", context)

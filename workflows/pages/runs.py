@@ -7,10 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
 
+from agent_platform.guards import credentials
 from agent_platform.navigation import Link, Section
 from agent_platform.pages import app_page, member_page
 from agent_platform.tenancy.identity import Identity
-from workflows import contract, executions
+from workflows import contract, visibility
 from workflows.definitions import QUERY
 from workflows.executions import CANCEL, RUN
 from workflows.models import Definition
@@ -24,7 +25,7 @@ def sections(identity: Identity) -> list[Section]:
 
 @member_page
 def runs(request: HttpRequest, identity: Identity) -> HttpResponse:
-    saved, ran = Definition.rows.of(identity.tenant_id), executions.definitions_run(identity)
+    saved, ran = Definition.rows.of(identity.tenant_id), visibility.definitions_run(identity)
     newest = saved.filter(pk__in=ran.order_by().values("code").annotate(last=Max("pk")).values("last"))
     props = {"workflows": list(newest.order_by("name", "code").values("code", "name")), "may": _may(identity)}
     return app_page(request, "runs", props, "wide")
@@ -32,13 +33,19 @@ def runs(request: HttpRequest, identity: Identity) -> HttpResponse:
 
 @member_page
 def run(request: HttpRequest, identity: Identity, execution_id: int) -> HttpResponse:
-    execution, described = executions.get(identity, execution_id), contract.describe()
+    execution, described = visibility.get(identity, execution_id), contract.describe()
     pinned = execution.bundle.workflows if execution.bundle else {}
     dsls = {"": execution.definition.dsl} | {reference: each["dsl"] for reference, each in pinned.items()}
-    if not identity.can(QUERY):
-        dsls = {reference: _drawing(dsl, described["nodes"]) for reference, dsl in dsls.items()}
+    dsls = {
+        reference: _masked(dsl) if identity.can(QUERY) else _drawing(dsl, described["nodes"])
+        for reference, dsl in dsls.items()
+    }
     props = {"id": execution.pk, "definitions": dsls, "contract": described, "may": _may(identity)}
     return app_page(request, "run", props)
+
+
+def _masked(dsl: dict[str, Any]) -> dict[str, Any]:
+    return {**dsl, "nodes": credentials.masked(dsl["nodes"])}
 
 
 def _drawing(dsl: dict[str, Any], types: list[dict[str, Any]]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError
+from agent_platform.guards import credentials
 from manifest import entries
 from manifest.outline import Certainty
 from manifest.shapes import ChangeEntry, DryRun, Workflow
@@ -58,7 +59,7 @@ class Report:
             errorMsg=error and error["message"],
             errorCode=error and error["code"],
             toolId=record.tool_id or None,
-            input=record.input_text and json.loads(record.input_text),
+            input=record.input_text and credentials.masked(json.loads(record.input_text)),
             answer=answer or None,
             logs=detail.get("logs", []),
             warnings=detail.get("warnings", []),

@@ -187,7 +187,7 @@ def follow(
         connection.close()  # It may have been in the middle of a query.
         screen.say()
         unfinished = INTERRUPTED
-    view = ExecutionView.current(execution)
+    view = ExecutionView.current(identity, execution)
     reports.show_receipt(screen, execution, ended=view.status in ENDED)
     reports.show_ending(screen, view)
     if view.status != Status.SUCCEEDED:

@@ -17,6 +17,7 @@ from workflows.terminal import questions, reports
 from workflows.terminal.driving import POLL_SECONDS, driving
 from workflows.terminal.keyboard import Withdrawn
 from workflows.terminal.screen import Screen, preview
+from workflows.visibility import Viewer
 
 
 class Progress:
@@ -57,7 +58,7 @@ class Progress:
 
     def _show_steps(self) -> str:
         while True:
-            batch = events.after(self._execution, self._last_entry)
+            batch = events.after(Viewer(self._identity, self._execution), self._last_entry)
             if batch.status is None:
                 raise PlatformError("WORKFLOW_EXECUTION_NOT_FOUND", _("The run has been deleted."))
             for event in batch.events:

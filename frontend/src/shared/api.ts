@@ -45,7 +45,9 @@ export async function* stream<T>(path: string, body: unknown, signal?: AbortSign
     for (;;) {
       const next = await reader.read().catch(lost);
       if (next.done) return;
-      yield (parse(next.value.data) as unknown as Envelope<T>).data;
+      const { code, data, msg, error } = parse(next.value.data) as unknown as Envelope<T>;
+      if (code) throw code === 401 ? loggedOut() : new ApiError(msg, code, error ?? "");
+      yield data;
     }
   } finally {
     reader.cancel().catch(() => {});
