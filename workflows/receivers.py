@@ -4,22 +4,31 @@ from typing import Any
 
 from django.core.management.base import CommandError, OutputWrapper
 from django.db.models import F
+from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
 from agent_platform.db.prepared import Update, prepared_update
 from agent_platform.errors import PlatformError
+from agent_platform.llm import ledger
 from agent_platform.llm.models import UsageLog
-from agent_platform.llm.signals import usage_logged
+from agent_platform.llm.signals import tokens_counted
 from agent_platform.signals import demo_requested
 from workflows import approving, demo  # noqa: F401 (approving has receivers of its own)
 from workflows.models import Execution
 
 
-@receiver(usage_logged)
-def count_tokens(row: UsageLog, **_signal: Any) -> None:
-    """From the log and not from steps, so that a call whose step was lost in a crash counts too."""
-    if row.execution_id and row.total_tokens:
-        _add_tokens(row.tenant_id, row.execution_id, row.total_tokens)
+@receiver(tokens_counted)
+def count_tokens(row: UsageLog, tokens: int, **_signal: Any) -> None:
+    """Add to the run's total from the log and not from steps, so that a call that a crash cut off counts."""
+    if row.execution_id and tokens:
+        found = _add_tokens(row.tenant_id, row.execution_id, tokens)
+        if not found and row.scene == "workflow":
+            row.drop_input()  # A cancelled run's step may still be calling after the run's deletion.
+
+
+@receiver(post_delete, sender=Execution)
+def erase_prompts(instance: Execution, **_signal: Any) -> None:
+    ledger.erase_texts(UsageLog.rows.across_tenants().filter(execution_id=instance.pk))
 
 
 @prepared_update

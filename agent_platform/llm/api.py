@@ -80,7 +80,7 @@ class UsageView(Reply):
     outcome: UsageLog.Outcome
     error_code: str
     input_text: str | None
-    """Empty once it is erased, and null for someone else's conversation."""
+    """Empty once it is erased, and null for someone else's call."""
 
 
 @router.get("summary", QUERY)

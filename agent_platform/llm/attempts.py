@@ -1,9 +1,9 @@
-"""The one path of every request: admit it, send it, log it, and after an outage try again or elsewhere."""
+"""The one path of every request: admit it, log it, send it, and after an outage try again or elsewhere."""
 
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from time import monotonic, sleep
 from typing import TypeVar
 
@@ -30,13 +30,14 @@ class Attempt:
 
     model: LanguageModel
     deadline: float
+    entry: ledger.Entry
+    """Its row in the usage log. The sender counts an estimate there before it sends."""
     usage: Usage | None = None
     text: str = ""
     delivered: bool = False
     """A listener has heard part of the reply, so no other reply can take its place."""
     stopped: bool = False
     """The listener raised an exception."""
-    started: float = field(default_factory=monotonic)
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,9 @@ class Call:
                 if failure:
                     with self._refusals_logged():
                         self._admit()
-                attempt = Attempt(model, until)
+                attempt = Attempt(
+                    model, until, ledger.Entry(self.identity, self.purpose, model, self.input_text)
+                )
                 try:
                     return self._logged(attempt, send)
                 except ModelError as error:
@@ -86,7 +89,7 @@ class Call:
         try:
             yield
         except PlatformError as error:
-            ledger.record(self.identity, self.purpose, error_code=error.code)
+            ledger.Entry(self.identity, self.purpose).settle(None, error.code)
             raise _as_model_error(error) from None
 
     def _logged(self, attempt: Attempt, send: Callable[[Attempt], T]) -> T:
@@ -98,22 +101,16 @@ class Call:
         except PlatformError as error:
             if attempt.stopped:
                 raise
+            if error.code == "MODEL_NO_ANSWER" and monotonic() >= attempt.deadline:
+                # We hung up on a server that was at work, and providers charge for that.
+                attempt.usage = attempt.usage or attempt.entry.estimate
             failure = _as_model_error(error)
             error_code, failure.usage, failure.text = error.code, attempt.usage, attempt.text
             raise failure from None
         finally:
             if self.on_usage and attempt.usage:
                 self.on_usage(attempt.usage)
-            ledger.record(
-                self.identity,
-                self.purpose,
-                model=attempt.model,
-                usage=attempt.usage,
-                seconds=monotonic() - attempt.started,
-                input_text=self.input_text,
-                error_code=error_code,
-                cancelled=attempt.stopped,
-            )
+            attempt.entry.settle(attempt.usage, error_code, cancelled=attempt.stopped)
 
 
 def _pause(backoff: float, retry_after: float, deadline: float) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agent_platform.guards import jsontext
-from agent_platform.llm import provider, structured
+from agent_platform.llm import provider, structured, tokens
 from agent_platform.llm.attempts import Attempt
 from agent_platform.llm.dialects import Chunk, Completion, Reading
 from agent_platform.llm.models import LanguageModel
@@ -16,6 +16,8 @@ from agent_platform.llm.replies import Delta, DeltaKind, Messages, OutageError, 
 
 SILENCE_SECONDS = 120.0
 """How long a stream may add nothing to its reply."""
+_UNCOUNTED_CHARS = 400
+"""How much of a stream, or else a tenth of it, a crash may keep out of the usage log."""
 _STREAM_OVERHEAD = 16
 """A stream wraps each token in an event, so it may be this many times the size of a whole reply."""
 
@@ -32,10 +34,12 @@ class ChatRequest:
 
     def send(self, attempt: Attempt) -> Reply:
         body, share = self._body(attempt.model), attempt.deadline
+        sent = _text_of(body)
+        attempt.entry.count(tokens.estimated(attempt.model.pk, sent), self.deadline)
         if self.on_delta is not None:
             attempt.deadline = self._next_piece_due(attempt, share)
         with provider.post(attempt.model, "/chat/completions", body, attempt.deadline) as response:
-            reading = Reading(attempt.model.pk, _text_of(body), response.secrets)
+            reading = Reading(attempt.model.pk, sent, response.secrets)
             try:
                 if response.is_stream:
                     self._listen(response, reading, attempt, share)
@@ -59,12 +63,16 @@ class ChatRequest:
 
     def _listen(self, response: provider.Response, reading: Reading, attempt: Attempt, share: float) -> None:
         response.limits.max_bytes *= _STREAM_OVERHEAD
+        count_at = _UNCOUNTED_CHARS
         try:
             for chunk in response.events(Chunk):
                 size = reading.size
                 self._deliver(reading.add(chunk), attempt)
                 if reading.size > size:
                     attempt.deadline = response.limits.deadline = self._next_piece_due(attempt, share)
+                if reading.size >= count_at:
+                    attempt.entry.count(reading.usage, self.deadline)
+                    count_at = reading.size + max(_UNCOUNTED_CHARS, reading.size // 10)
         except OutageError:
             # After the finish reason, only the count of tokens was still to come.
             if attempt.stopped or reading.finish_reason in ("", "error"):

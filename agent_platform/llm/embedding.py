@@ -27,10 +27,12 @@ class _Embeddings(BaseModel):
 def send(texts: Sequence[str], dimensions: int | None, attempt: Attempt) -> list[list[float]]:
     """`dimensions` is the length of the vectors in earlier batches."""
     model = attempt.model
+    estimate = tokens.estimated(model.pk, "".join(texts))
+    attempt.entry.count(estimate, attempt.deadline)
     with provider.post(model, "/embeddings", {"input": list(texts)}, attempt.deadline) as response:
         response.limits.max_bytes += len(texts) * _BYTES_PER_VECTOR
         reply = response.whole(_Embeddings)
-    attempt.usage = tokens.reported(model.pk, reply.usage) or tokens.estimated(model.pk, "".join(texts))
+    attempt.usage = tokens.reported(model.pk, reply.usage) or estimate
     if len(reply.data) != len(texts):
         message = _("The server gave %(got)d vectors for %(sent)d texts. Lower the embedding batch size.")
         raise _invalid(message % {"got": len(reply.data), "sent": len(texts)})

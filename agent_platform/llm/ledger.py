@@ -1,9 +1,14 @@
-"""Writes the usage log, and erases its old texts."""
+"""Writes the usage log, and erases its texts.
+
+A request is logged and counted by estimate before it is sent, so that a crash cannot lose it.
+Lock order: tallies by id, the execution, the conversation, the log's row.
+"""
 
 import logging
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from decimal import Decimal
+from time import monotonic
 
 from django.conf import settings
 from django.db import transaction
@@ -11,72 +16,136 @@ from django.db.models import QuerySet
 
 from agent_platform import clock
 from agent_platform.celery import stopping
-from agent_platform.db.prepared import first, insert, prepared
+from agent_platform.db.prepared import Update, first, insert, prepared, prepared_update, update_fields
 from agent_platform.guards import jsontext
 from agent_platform.llm import quotas
 from agent_platform.llm.models import LanguageModel, ModelPrice, UsageLog
 from agent_platform.llm.replies import Purpose, Usage
-from agent_platform.llm.signals import usage_logged
+from agent_platform.llm.signals import tokens_counted, usage_logged, usage_opening
 from agent_platform.tenancy.identity import Identity
 
 logger = logging.getLogger(__name__)
 
 TEXT_HEAD, TEXT_TAIL = 1000, 3000
 ERASE_BATCH = 500
+SETTLE_GRACE = timedelta(minutes=1)
+
+Outcome = UsageLog.Outcome
+
+_NO_USAGE = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0, "source": ""}
+# Never the text, which may have been erased since the request began.
+_UPDATED = (*_NO_USAGE, "cost", "latency_ms", "outcome", "error_code", "settle_by")
 
 
-def record(
-    identity: Identity,
-    purpose: Purpose,
-    *,
-    model: LanguageModel | None = None,
-    usage: Usage | None = None,
-    seconds: float = 0,
-    input_text: str = "",
-    error_code: str = "",
-    cancelled: bool = False,
-) -> None:
-    """Never fails: the tokens are spent, and the caller should have what they bought."""
-    row = UsageLog(
-        tenant_id=identity.tenant_id,
-        user_id=identity.user_id,
-        username=identity.username,
-        create_time=clock.now(),
-        latency_ms=round(seconds * 1000),
-        outcome=UsageLog.Outcome.FAILURE if error_code else UsageLog.Outcome.SUCCESS,
-        error_code=error_code,
-        **asdict(purpose),
-        **(asdict(usage) if usage else {}),
-    )
-    if cancelled:
-        row.outcome, row.error_code = UsageLog.Outcome.CANCELLED, ""
-    if model:
-        row.model_id, row.model_name = model.pk, model.name
-    if input_text and settings.AGENT_USAGE_TEXT_DAYS:
-        row.input_text, row.text_time = jsontext.storable(_bounded(input_text)), row.create_time
-    try:
+class Entry:
+    """One request's row, and its share of the tallies.
+
+    A failure to save is logged and not raised: the caller should have what its tokens bought.
+    """
+
+    def __init__(
+        self, identity: Identity, purpose: Purpose, model: LanguageModel | None = None, input_text: str = ""
+    ) -> None:
+        self.estimate: Usage | None = None
+        self._identity, self._purpose, self._began = identity, purpose, monotonic()
+        self._stored = False
+        self._tallies: list[int] = []
+        # What the tallies hold of this request: tokens, cost and unpriced calls.
+        self._counted = (0, Decimal(0), 0)
+        self._row = row = UsageLog(
+            tenant_id=identity.tenant_id,
+            user_id=identity.user_id,
+            username=identity.username,
+            create_time=clock.now(),
+            outcome=Outcome.RUNNING,
+            **asdict(purpose),
+        )
+        if model:
+            row.model_id, row.model_name = model.pk, model.name
+        if input_text and settings.AGENT_USAGE_TEXT_DAYS:
+            row.input_text, row.text_time = jsontext.storable(_bounded(input_text)), row.create_time
+
+    def count(self, estimate: Usage, deadline: float) -> None:
+        """Save what a request under way has used so far. It stands if the process dies."""
+        self.estimate = estimate
+        self._row.settle_by = clock.now() + timedelta(seconds=deadline - monotonic()) + SETTLE_GRACE
+        self._save(estimate)
+
+    def settle(self, usage: Usage | None, error_code: str, *, cancelled: bool = False) -> None:
+        """Save the outcome, and put the final usage in the estimate's place."""
+        row = self._row
+        row.outcome = Outcome.CANCELLED if cancelled else Outcome.FAILURE if error_code else Outcome.SUCCESS
+        row.error_code, row.settle_by = "" if cancelled else error_code, None
+        self._save(usage)
         if usage:
-            row.cost = _cost(row)
-        tallies = quotas.tallies_for(identity, purpose, row.create_time.date()) if usage else []
-        with transaction.atomic():
-            insert(row)
-            quotas.count(row, tallies)
-            usage_logged.send(UsageLog, row=row)
-    except Exception:
-        logger.exception("A model call of tenant %s was not logged: %s, %s", row.tenant_id, purpose, usage)
-    if usage:
+            try:
+                quotas.warn(self._identity, self._purpose)
+            except Exception:
+                logger.exception("A quota warning of tenant %s was not given", row.tenant_id)
+
+    def _save(self, usage: Usage | None) -> None:
+        row = self._row
+        vars(row).update(asdict(usage) if usage else _NO_USAGE)
+        row.latency_ms = round((monotonic() - self._began) * 1000)
         try:
-            quotas.warn(identity, purpose)
+            row.cost = _cost(row) if usage else Decimal(0)
+            if usage and not self._tallies:
+                self._tallies = quotas.tallies_for(self._identity, self._purpose, row.create_time.date())
+            tokens, cost, unpriced = row.total_tokens, row.cost or Decimal(0), int(row.cost is None)
+            old_tokens, old_cost, old_unpriced = self._counted
+            with transaction.atomic():
+                quotas.count(self._tallies, tokens - old_tokens, cost - old_cost, unpriced - old_unpriced)
+                tokens_counted.send(UsageLog, row=row, tokens=tokens - old_tokens)
+                self._write_row()
+            self._stored, self._counted = True, (tokens, cost, unpriced)
         except Exception:
-            logger.exception("A quota warning of tenant %s was not given", row.tenant_id)
+            message = "A model call of tenant %s was not logged: %s, %s"
+            logger.exception(message, row.tenant_id, self._purpose, usage)
+
+    def _write_row(self) -> None:
+        row, settled = self._row, self._row.outcome != Outcome.RUNNING
+        if not self._stored:
+            usage_opening.send(UsageLog, row=row)
+            insert(row)
+        elif _lock_if_running(row.tenant_id, row.pk):
+            update_fields(row, _UPDATED)
+        else:
+            # A process that was only frozen: its call has been closed and reported as lost.
+            update_fields(row, (*_NO_USAGE, "cost"))
+            return
+        if settled:
+            usage_logged.send(UsageLog, row=row)
+
+
+def close_lost_calls() -> None:
+    """Fail the requests whose process died. Their estimates have been counted, and stay."""
+    overdue = UsageLog.rows.across_tenants().filter(settle_by__lt=clock.now())
+    for tenant_id, pk in list(overdue.values_list("tenant", "pk")):
+        with transaction.atomic():
+            if _lock_if_running(tenant_id, pk):
+                row = UsageLog.rows.of(tenant_id).get(pk=pk)
+                row.outcome, row.error_code, row.settle_by = Outcome.FAILURE, "MODEL_CALL_INTERRUPTED", None
+                update_fields(row, _UPDATED)
+                usage_logged.send_robust(UsageLog, row=row)
+
+
+def erase_texts(rows: QuerySet[UsageLog]) -> None:
+    """Erase these rows' inputs. The figures stay."""
+    rows.update(input_text="", text_time=None)
 
 
 def erase_old_texts(tenant_id: int) -> None:
-    """In batches, each a short transaction of its own. The figures stay."""
+    """Erase the inputs that are past their days, in batches that are each a short transaction."""
     rows = UsageLog.rows.of(tenant_id)
     old = rows.filter(text_time__lte=clock.now() - timedelta(days=settings.AGENT_USAGE_TEXT_DAYS))
     while not stopping.is_set() and (ids := list(old.values_list("pk", flat=True)[:ERASE_BATCH])):
-        rows.filter(pk__in=ids).update(input_text="", text_time=None)
+        erase_texts(rows.filter(pk__in=ids))
+
+
+@prepared_update
+def _lock_if_running(tenant_id: int, pk: int) -> Update:
+    running = {"outcome": Outcome.RUNNING.value}
+    return UsageLog.rows.of(tenant_id).filter(pk=pk, **running), running
 
 
 def _cost(row: UsageLog) -> Decimal | None:

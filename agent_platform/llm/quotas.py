@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform import clock
 from agent_platform.db.prepared import Update, prepared, prepared_update
-from agent_platform.llm.models import Dimension, Quota, Tally, UsageLog
+from agent_platform.llm.models import Dimension, Quota, Tally
 from agent_platform.llm.models.usage import COST_PLACES, amount
 from agent_platform.llm.replies import ModelError, Purpose
 from agent_platform.llm.signals import quota_warned
@@ -102,10 +102,10 @@ def tallies_for(identity: Identity, purpose: Purpose, day: date) -> list[int]:
     return list(found.values())
 
 
-def count(row: UsageLog, tallies: list[int]) -> None:
-    # Lock order: tallies by id, and then whatever the receivers of `usage_logged` lock.
-    if tallies:
-        _add(row.total_tokens, row.cost or Decimal(0), int(row.cost is None), *tallies)
+def count(tallies: list[int], tokens: int, cost: Decimal, unpriced_calls: int) -> None:
+    """Add to these tallies. Negative figures take back part of an estimate."""
+    if tokens or cost or unpriced_calls:
+        _add(tokens, cost, unpriced_calls, *tallies)
 
 
 def warn(identity: Identity, purpose: Purpose) -> None:

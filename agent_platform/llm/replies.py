@@ -19,6 +19,7 @@ class Purpose:
     workflow_code: str = ""
     execution_id: int | None = None
     agent_code: str = ""
+    conversation_id: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,4 +10,10 @@ def clear_old() -> None:
         quotas.drop_old_tallies(tenant_id)
 
 
+@app.task(name="llm.close_lost_calls")
+def close_lost_calls() -> None:
+    ledger.close_lost_calls()
+
+
 every(3600, clear_old)
+every(60, close_lost_calls)

@@ -39,7 +39,7 @@ class Turn:
     listener: Callable[[Event], object] | None = None
 
     def purpose(self, scene: str) -> Purpose:
-        return Purpose(scene, agent_code=self.agent.code)
+        return Purpose(scene, agent_code=self.agent.code, conversation_id=self.question.conversation_id)
 
     def go_on(self) -> None:
         """Note that there is progress, and give up if it is no longer wanted."""

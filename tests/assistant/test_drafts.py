@@ -97,5 +97,4 @@ def test_a_plan_is_followed_as_it_is_written_so_stopping_ends_its_request(chat, 
     hang.release()
 
     planning = UsageLog.rows.of(buyer.tenant_id).filter(scene="assistant_planner")
-    eventually(planning.exists)
-    assert planning.get().outcome == "CANCELLED"
+    eventually(planning.filter(outcome="CANCELLED").exists)

@@ -167,5 +167,5 @@ def test_a_failed_log_write_is_logged_and_the_call_stands(ask, model, provider, 
     receiver(lambda **_: 1 / 0)
     provider.reply("fine")
     assert ask().text == "fine"
-    assert not UsageLog.rows.of(model.tenant_id).exists()
+    assert logged(model, "outcome", "source") == [("RUNNING", "ESTIMATED")]
     assert [record.levelname for record in caplog.records if "not logged" in record.message] == ["ERROR"]

@@ -185,7 +185,8 @@ def test_a_call_never_reads_the_log(ask, limit):
     limit(token_limit=100)
     with CaptureQueriesContext(connection) as queries:
         ask()
-    assert [query["sql"].split()[0] for query in queries if "agent_usage_log" in query["sql"]] == ["INSERT"]
+    verbs = {query["sql"].split()[0] for query in queries if "agent_usage_log" in query["sql"]}
+    assert verbs == {"INSERT", "UPDATE"}
 
 
 def test_the_admin_takes_a_name_as_typed_and_shows_the_use_so_far(browser, ask, owner, hear, outsider):

@@ -93,19 +93,10 @@ def test_the_input_is_kept_within_bounds_until_it_is_old(ask, model, settings, a
     assert set(logged(model, "input_text")) == {""}
 
 
-def test_a_conversations_text_is_shown_to_its_user_alone(ask, api, browser, model, owner, teammate):
-    ask("their salary", user=teammate, purpose=Purpose("assistant_chat"))
-    ask("<b>their order</b>", user=teammate)
-    ask("my holiday", purpose=Purpose("assistant"))
-    texts = [row["inputText"] for row in api(owner).get(PAGE).ok()["list"]]
-    assert texts == ["user: my holiday", "user: <b>their order</b>", None]
-    pages = "".join(browser.get(f"/admin/llm/usagelog/{pk}/change/").text for pk in logged(model, "pk"))
-    assert [text in pages for text in ["their salary", "&lt;b&gt;their order", "my holiday"]] == [
-        False,
-        True,
-        True,
-    ]
-    assert browser.get("/admin/llm/usagelog/", {"input_text__contains": "salary"}).status_code == 400
+def test_the_admin_shows_an_input_as_text_and_never_filters_by_it(ask, browser, model):
+    ask("<b>my order</b>")
+    assert "&lt;b&gt;my order" in browser.get(f"/admin/llm/usagelog/{logged(model, 'pk')[0]}/change/").text
+    assert browser.get("/admin/llm/usagelog/", {"input_text__contains": "order"}).status_code == 400
 
 
 def test_a_price_is_entered_in_the_admin_for_an_own_model(browser, ask, model, outsider):

@@ -74,4 +74,4 @@ class UsageLogAdmin(TenantAdmin):
 
     @admin.display(description=_("input"))
     def private_input(self, row: UsageLog) -> str:
-        return gettext("A conversation is private to its user.")
+        return gettext("Only the user for whom it was sent can read it.")

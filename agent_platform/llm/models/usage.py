@@ -16,7 +16,6 @@ from agent_platform.tenancy.models import User
 from agent_platform.tenancy.scoping import TenantOwned
 
 COST_PLACES = 10
-PRIVATE_SCENES = "assistant"
 _COST: dict[str, Any] = {"max_digits": 26, "decimal_places": COST_PLACES}
 _PRICE: dict[str, Any] = {"max_digits": 12, "decimal_places": 4, "validators": [MinValueValidator(0)]}
 
@@ -66,6 +65,7 @@ class UsageLog(TenantOwned):
         ESTIMATED = "ESTIMATED", _("Estimated")
 
     class Outcome(models.TextChoices):
+        RUNNING = "RUNNING", _("Running")
         SUCCESS = "SUCCESS", _("Success")
         FAILURE = "FAILURE", _("Failure")
         CANCELLED = "CANCELLED", _("Cancelled")
@@ -77,6 +77,7 @@ class UsageLog(TenantOwned):
     agent_code = models.CharField(_("agent"), max_length=200, blank=True)
     workflow_code = models.CharField(_("workflow"), max_length=200, blank=True)
     execution_id = models.BigIntegerField(_("execution"), null=True, db_index=True)
+    conversation_id = models.BigIntegerField(null=True, db_index=True, editable=False)
     model_id = models.BigIntegerField(_("model id"), null=True)
     model_name = models.CharField(_("model"), max_length=200, blank=True)
     prompt_tokens = models.PositiveBigIntegerField(_("prompt tokens"), default=0)
@@ -91,6 +92,8 @@ class UsageLog(TenantOwned):
     input_text = models.TextField(_("input"), blank=True)
     # Null once there is no text, so that erasing need not read the rows that it has dealt with.
     text_time = models.DateTimeField(null=True, editable=False)
+    # Set while it is RUNNING. Past this moment, its process is taken to have died.
+    settle_by = models.DateTimeField(null=True, db_index=True, editable=False)
 
     class Meta:
         db_table = "agent_usage_log"
@@ -105,10 +108,11 @@ class UsageLog(TenantOwned):
         return f"{self.scene} #{self.pk}"
 
     def input_for(self, reader: Identity) -> str | None:
-        """None for someone else's conversation, which is private even from an administrator."""
-        # A chat workflow's calls have a workflow's scene, and their agent.
-        in_conversation = self.scene.startswith(PRIVATE_SCENES) or self.agent_code
-        return None if in_conversation and self.user_id != reader.user_id else self.input_text
+        """Return the input to its own user, and None to others: it may hold all that its user can read."""
+        return self.input_text if self.user_id == reader.user_id else None
+
+    def drop_input(self) -> None:
+        self.input_text, self.text_time = "", None
 
 
 class Dimension(models.TextChoices):
