@@ -6,6 +6,7 @@ from ipaddress import ip_address
 
 from django.utils.translation import gettext as _
 
+from agent_platform.domains import ascii_domain
 from agent_platform.errors import PlatformError
 
 _NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
@@ -13,7 +14,10 @@ _NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
 
 def canonical_host(text: str) -> str | None:
     """The one spelling of a host name or address, or None if the text is neither."""
-    host = text.strip().lower().removesuffix(".")
+    try:
+        host = ascii_domain(text.strip()).lower().removesuffix(".")
+    except ValueError:
+        return None
     try:
         return str(ip_address(host.removeprefix("[").removesuffix("]")))
     except ValueError:
@@ -28,7 +32,7 @@ def checked_hosts(texts: Iterable[str]) -> list[str]:
             raise PlatformError(
                 "SECRET_INVALID",
                 _(
-                    "%(text)r is not a host. Write it as in api.example.com: in ASCII (xn--), "
+                    "%(text)r is not a host. Write it as in api.example.com, "
                     "with no scheme, port, path or wildcard."
                 )
                 % {"text": text},

@@ -169,3 +169,12 @@ def test_create_user_takes_an_address_and_refuses_a_bad_one_whole(tenant):
     call_command("create_user", "buyer", email=" buyer@example.com ")
 
     assert User.rows.of(tenant.pk).get(username="buyer").email == "buyer@example.com"
+
+
+def test_a_members_domain_and_the_servers_password_need_not_be_ascii(runs, mailbox, settings, teammate):
+    settings.EMAIL_HOST_USER = "platform"
+    settings.EMAIL_HOST_PASSWORD = mailbox.password = "pässwörd"
+    teammate.email = "teammate@straße.example"
+    teammate.save()
+    runs.run(ASK)
+    assert sent(mailbox) == [("teammate@xn--strae-oqa.example", "A confirmation waits for you")]

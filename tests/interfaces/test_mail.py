@@ -3,7 +3,7 @@ from time import monotonic
 import pytest
 
 from agent_platform.errors import PlatformError
-from tests.support.dsl import tool, workflow
+from tests.support.dsl import gate, tool, workflow
 from tools.changes import Rehearsal, Unknown
 from tools.gateway import Gateway, checked_args, resolve
 
@@ -82,3 +82,51 @@ def test_a_mail_describes_itself_before_its_values_are_known(owner):
     change = send.describe(Rehearsal(owner.identity()), args)
     assert str(change.summary) == "Send mail to buyer@example.com, {{who}}"
     assert change.detail == {"to": ["buyer@example.com", late], "subject": "Hi", "body": late}
+
+
+@pytest.mark.parametrize("unoffered", [[], ["PLAIN"]])
+def test_a_password_need_not_be_ascii(use, refusal, mailbox, settings, unoffered):
+    settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD = "jürgen", "pässwörd密"
+    mailbox.unoffered, mailbox.password = unoffered, "other"
+    assert refusal("send_email", **MAIL).code == "MAIL_REFUSED"
+    mailbox.password = "pässwörd密"
+    use("send_email", **MAIL)
+    assert len(mailbox.messages) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("EMAIL_HOST", "mail..example", "EMAIL_URL"),
+        ("DEFAULT_FROM_EMAIL", "", "DEFAULT_FROM_EMAIL"),
+        ("DEFAULT_FROM_EMAIL", "jürgen@example.com", "DEFAULT_FROM_EMAIL"),
+    ],
+)
+def test_a_bad_setting_is_a_plain_failure(refusal, mailbox, settings, name, value, cause):
+    setattr(settings, name, value)
+    error = refusal("send_email", **MAIL)
+    assert (cause in error.message, error.in_doubt, mailbox.messages) == (True, False, [])
+
+
+def test_a_connection_that_is_lost_before_the_message_opens_no_doubt(refusal, mailbox):
+    mailbox.hangs_up_at_data = True
+    error = refusal("send_email", **MAIL)
+    assert (error.code, error.retryable, error.in_doubt) == ("MAIL_UNREACHABLE", True, False)
+
+
+def test_a_mail_goes_to_the_domain_that_its_gate_showed(runs, mailbox, settings):
+    settings.DEFAULT_FROM_EMAIL = "Büro <office@straße.example>"
+    to = "Käufer <a@Straße.example>, b@\uff53hop.example, c@σοφός.example"
+    run = runs.run(workflow(gate("ask"), tool("mail", "send_email", MAIL | {"to": to})))
+    shown = run.wait_at()["manifest"]["changes"][0]["detail"]["to"]
+    run.approve()
+
+    [message] = mailbox.messages
+    assert shown == ["a@straße.example", "b@shop.example", "c@σοφός.example"]
+    assert message.recipients == ["a@xn--strae-oqa.example", "b@shop.example", "c@xn--0xagbn4a.example"]
+    assert [each.addr_spec for each in message["To"].addresses] == message.recipients
+    assert message.sender == message["From"].addresses[0].addr_spec == "office@xn--strae-oqa.example"
+
+
+def test_a_domain_that_has_no_one_spelling_is_refused(refusal, mailbox):
+    assert "not a mail address" in refusal("send_email", **MAIL | {"to": "a@pay\u200dpal.example"}).message

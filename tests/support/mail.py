@@ -5,7 +5,15 @@ import threading
 from email import message_from_bytes, policy
 
 import pytest
-from aiosmtpd.smtp import SMTP
+from aiosmtpd.smtp import SMTP, AuthResult
+
+
+class _Session(SMTP):
+    async def smtp_DATA(self, arg):
+        if self.event_handler.hangs_up_at_data:
+            self.transport.abort()
+        else:
+            await super().smtp_DATA(arg)
 
 
 class Mailbox:
@@ -20,6 +28,11 @@ class Mailbox:
         """The reply to a message. None hangs up instead."""
         self.pause = 0
         """Seconds between taking a message and that reply."""
+        self.password = ""
+        """The one that a login must give."""
+        self.unoffered = []
+        """Mechanisms of AUTH, such as "PLAIN"."""
+        self.hangs_up_at_data = False
         self.connections = []
         self._arrival = threading.Condition()
 
@@ -40,7 +53,7 @@ class Mailbox:
     async def handle_DATA(self, server, session, envelope):
         if self.reply is None or self.reply.startswith("2"):
             message = message_from_bytes(envelope.content, policy=policy.default)
-            message.recipients = envelope.rcpt_tos
+            message.sender, message.recipients = envelope.mail_from, envelope.rcpt_tos
             with self._arrival:
                 self.messages.append(message)
                 self._arrival.notify_all()
@@ -49,9 +62,13 @@ class Mailbox:
             server.transport.abort()
         return self.reply or "250 Unheard"
 
+    def _log_in(self, server, session, envelope, mechanism, given):
+        return AuthResult(success=given.password == self.password.encode(), handled=False)
+
     async def serve(self, started, stop):
         def connection():
-            self.connections.append(SMTP(self, hostname="localhost"))
+            auth = {"authenticator": self._log_in, "auth_exclude_mechanism": self.unoffered}
+            self.connections.append(_Session(self, hostname="localhost", auth_require_tls=False, **auth))
             return self.connections[-1]
 
         async with await asyncio.get_running_loop().create_server(connection, "127.0.0.1", 0) as server:

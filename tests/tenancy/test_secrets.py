@@ -73,3 +73,10 @@ def test_a_host_can_be_removed_without_the_value_but_added_only_with_it(browser,
     client.post(url, {"name": "crm", "hosts": "a.example.com"})
     secret.refresh_from_db()
     assert (secret.reveal(), secret.hosts) == ("kept", ["a.example.com"])
+
+
+@pytest.mark.parametrize("listed", ["Straße.example", "xn--strae-oqa.example"])
+def test_an_international_host_is_allowed_in_either_spelling_and_its_lookalike_is_not(tenant, listed):
+    secret = store_secret(tenant.pk, "crm", "x", [listed])
+    hosts = ["straße.example", "xn--strae-oqa.example", "strasse.example"]
+    assert [secret.allows(host) for host in hosts] == [True, True, False]

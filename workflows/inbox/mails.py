@@ -1,9 +1,10 @@
 """The wording of the inbox's mail. Users' text goes in the body, never in a header."""
 
 from textwrap import indent
+from time import monotonic
 
 from django.conf import settings
-from django.core.mail import EmailMessage, get_connection
+from django.core.mail import EmailMessage
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -12,13 +13,14 @@ from agent_platform.guards.moderation import moderate
 from agent_platform.tenancy.models import User
 from tools.approvals import instances
 from tools.approvals.models import Task
+from tools.interfaces import mail
 from workflows.inbox import items, notices
 from workflows.inbox.models import Letter, Notice
 from workflows.interpreter.entries import WaitKind
 
 LISTED = 10
 EXCERPT_CHARACTERS = 500
-TIMEOUT_SECONDS = 10
+TIMEOUT_SECONDS = 30
 
 
 def compose(user: User, letters: QuerySet[Letter]) -> EmailMessage | None:
@@ -42,13 +44,14 @@ def compose(user: User, letters: QuerySet[Letter]) -> EmailMessage | None:
     if count > len(listed):
         more = _("And %(count)d more:") % {"count": count - len(listed)}
         paragraphs.append(f"{more}\n{_link('waiting')}")
-    return EmailMessage(
+    message = mail.compose(
+        mail.addresses(user.email),
         f"[Agent Platform] {subject}",
         "\n\n".join([*paragraphs, _("Opening a link decides nothing. You answer on the page.")]),
-        to=[user.email],
-        headers={"Auto-Submitted": "auto-generated"},
-        connection=get_connection(timeout=TIMEOUT_SECONDS),
+        deadline=monotonic() + TIMEOUT_SECONDS,
     )
+    message.extra_headers["Auto-Submitted"] = "auto-generated"
+    return message
 
 
 def _subject(item: items.Item) -> str:

@@ -15,6 +15,7 @@ from django.db.models import F, Max, QuerySet
 
 from agent_platform import clock
 from agent_platform.celery import app, nudge, stopping
+from agent_platform.errors import PlatformError
 from agent_platform.tenancy.models import User
 from workflows.inbox import mails
 from workflows.inbox.items import Item
@@ -77,7 +78,7 @@ def _send(recipient: Recipient) -> datetime:
         if mail := mails.compose(recipient.user, letters):
             mail.send()
             recipient.paced_until = max(recipient.paced_until, clock.now()) + INTERVAL
-    except (OSError, ValueError) as error:
+    except (PlatformError, OSError, ValueError) as error:
         return clock.now() + _back_off(recipient.user, letters, error)
     letters.delete()
     return recipient.paced_until - (BURST - 1) * INTERVAL
