@@ -1,20 +1,23 @@
 """What the HTTP tools and data interfaces share."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Self
 from urllib.parse import quote, urlencode
 
 import httpx2
-from django.conf import settings
 from django.utils.translation import gettext as _
 from pydantic import Field
 
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext, outbound
+from agent_platform.guards import outbound
 from agent_platform.tenancy.secrets import find_secret
 from agent_platform.validation import StrictModel
+from tools import bodies
 
 Scalar = str | int | float | bool | None
+
+_SECRET_PLACEHOLDER = re.compile(r"\{\{\s*secret\s*:([^{}]{1,200})\}\}", re.IGNORECASE)
 
 
 class HttpResult(StrictModel):
@@ -32,12 +35,7 @@ class HttpResult(StrictModel):
 
 
 def with_query(url: str, query: Mapping[str, Scalar | list[Scalar]]) -> httpx2.URL:
-    pairs = [
-        (utf8(name, "query"), utf8(jsontext.as_text(item), name))
-        for name, value in query.items()
-        for item in (value if isinstance(value, list) else [value])
-        if item is not None
-    ]
+    pairs = [(utf8(name, "query"), utf8(text, name)) for name, text in bodies.pairs(query)]
     # The URL's own query stays as it was typed, because it may be signed.
     address = url.strip().partition("#")[0]
     if pairs:
@@ -63,9 +61,23 @@ def check_holds_secret(header: str) -> None:
         raise outbound.invalid_request(message % {"name": header})
 
 
-def json_content(value: Any, what: str) -> bytes:
-    limits = {"max_bytes": settings.AGENT_MAX_VALUE_BYTES, "max_depth": settings.AGENT_MAX_JSON_DEPTH}
-    return jsontext.checked_dumps(value, what, **limits).encode()
+def secret_named_in(text: str) -> str | None:
+    """Return the name in the text's first `{{secret:NAME}}`, if it has one."""
+    found = _SECRET_PLACEHOLDER.search(text)
+    return found[1].strip() if found else None
+
+
+def use_auth(name: str) -> str:
+    """Return the fix for a `{{secret:NAME}}` in the arguments of an HTTP tool."""
+    return _(
+        'Send the secret with "auth": {"secretName": "%(name)s"}, which is Sign in on the step\'s form. '
+        "For a secret in the URL, use a data interface."
+    ) % {"name": name}
+
+
+def secret_not_filled_in(name: str) -> PlatformError:
+    message = _("{{secret:%(name)s}} is not filled in here, and would be sent as it is written.")
+    return outbound.invalid_request(f"{message % {'name': name}} {use_auth(name)}")
 
 
 def utf8(text: str, argument: str) -> bytes:

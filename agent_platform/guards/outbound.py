@@ -1,6 +1,6 @@
 """HTTP to wherever a tenant points: one request, its redirects, and an exact account of what went wrong.
 
-A failure is `retryable` when it may pass, and `in_doubt` when a write may have been sent and got no
+A failure is `retryable` when it may pass, and `in_doubt` when a write may have been carried out and got no
 definite answer. Nothing is retried here. A write that was accepted never fails, whatever its reply holds.
 """
 
@@ -8,6 +8,8 @@ import re
 from collections.abc import Collection, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 from time import monotonic
 from typing import Any
 
@@ -15,13 +17,24 @@ import httpx2
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from agent_platform import clock
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.redaction import redact
-from agent_platform.guards.transport import READING_METHODS, Transport, place
+from agent_platform.guards.reply_bodies import read_body
+from agent_platform.guards.transport import Transport, place
 
+READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 MAX_REDIRECTS = 5
 EXCERPT_CHARACTERS = 500
+MAX_ERROR_BODY_BYTES = 64 * 1024
+
+# The server says that it has not acted on the request.
+_TRY_LATER = {408, 429, 503}
+# A gateway says that it has lost touch with the server, which may have acted all the same.
+_GATEWAY_ERRORS = {502, 504, *range(520, 531), 598, 599}
+# To a write, these say "done; look there".
+_SEE_OTHER = {302, 303}
 
 _DEFAULT_HEADERS = {"User-Agent": "agent-platform", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
 _RESERVED_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade"}
@@ -47,15 +60,28 @@ def send(
     content: bytes | None = None,
     deadline: float,
     secrets: Collection[str] = (),
+    writes: bool | None = None,
 ) -> Response:
-    """`url` comes from `parse_url`. `secrets` are masked in the response and in any error."""
+    """Send a request to a `url` from `parse_url`. `secrets` are masked in the response and in any error.
+
+    `writes` says whether the request changes anything, where its method doesn't: a POST may search, and a
+    GET may order.
+    """
+    if writes is None:
+        writes = method not in READING_METHODS
     outgoing = httpx2.Headers(_DEFAULT_HEADERS)
     for name, value in headers.items():
         outgoing[name] = header_value(name, value)
+    redirects: set[int] = set()
     try:
-        with closing(_follow(method, url, outgoing, content, deadline)) as reply:
-            return _response(reply, secrets)
+        with closing(_follow(method, url, outgoing, content, deadline, redirects)) as reply:
+            return _response(reply, secrets, writes)
     except PlatformError as error:
+        error.details = {"status": None, "headers": {}, "body": None} | error.details
+        status = error.details["status"]
+        unanswered = error.code == "OUTBOUND_NO_ANSWER" or status in _GATEWAY_ERRORS
+        error.in_doubt = writes and (unanswered or bool(redirects & _SEE_OTHER))
+        error.unsafe_to_repeat = writes and status is not None and status not in _TRY_LATER
         error.message = redact(error.message, secrets)
         error.args = (error.message,)
         error.__context__ = None
@@ -97,39 +123,79 @@ def header_value(name: str, value: str) -> str:
 
 
 def status_error(reply: httpx2.Response, secrets: Collection[str]) -> PlatformError:
-    """The failure that a reply's status means, with the start of its body."""
-    status = reply.status_code
+    """Return the failure that a reply's status means, with the reply in its details."""
+    status, body = reply.status_code, _bounded_body(reply, secrets)
     message = _("%(method)s %(url)s answered %(status)d: %(body)s") % {
         "method": reply.request.method,
         "url": place(reply.request.url),
         "status": status,
-        "body": excerpt(reply, secrets),
+        "body": _start_of(body),
     }
     return PlatformError(
-        "OUTBOUND_STATUS", message, status=502, data={"status": status}, retryable=may_pass(status)
+        "OUTBOUND_STATUS",
+        message,
+        status=502,
+        data={"status": status},
+        retryable=may_pass(status),
+        retry_after=retry_after(reply),
+        details={"status": status, "headers": redact(dict(reply.headers), secrets), **body},
     )
 
 
 def may_pass(status: int) -> bool:
-    return status in (408, 429) or status >= 500
+    return status in _TRY_LATER or status >= 500
+
+
+def retry_after(reply: httpx2.Response) -> float:
+    """Return the seconds that the reply's Retry-After asks for, be it a number or a date, and else 0."""
+    text = reply.headers.get("retry-after", "").strip()
+    if re.fullmatch(r"[0-9]{1,20}(\.[0-9]+)?", text):
+        return float(text)
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(text)
+        return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - clock.now()).total_seconds())
+    return 0
 
 
 def excerpt(reply: httpx2.Response, secrets: Collection[str]) -> str:
+    return _start_of(_bounded_body(reply, secrets))
+
+
+def _bounded_body(reply: httpx2.Response, secrets: Collection[str]) -> dict[str, Any]:
+    """Return a failing reply's `body` and, where that is not all of it, the reason in `bodyUnread`."""
     try:
-        body = redact(_body(reply), secrets)
+        body = redact(read_body(reply), secrets)
     except PlatformError as error:
-        return redact(error.message, secrets)
-    text = body.strip() if isinstance(body, str) else jsontext.dumps(body)
+        return {"body": None, "bodyUnread": redact(error.message, secrets)}
+    encoded = jsontext.storable(jsontext.as_text(body)).encode()
+    if len(encoded) <= MAX_ERROR_BODY_BYTES:
+        return {"body": body}
+    reason = _("The body is larger than %(limit)s bytes, so only its start is kept, as text.")
+    return {
+        "body": encoded[:MAX_ERROR_BODY_BYTES].decode(errors="ignore"),
+        "bodyUnread": reason % {"limit": f"{MAX_ERROR_BODY_BYTES:,}"},
+    }
+
+
+def _start_of(bounded: dict[str, Any]) -> str:
+    if bounded["body"] is None:
+        return str(bounded.get("bodyUnread", "null"))
+    text = jsontext.as_text(bounded["body"]).strip()
     if len(text) > EXCERPT_CHARACTERS:
         return text[:EXCERPT_CHARACTERS] + "…"
     return text or _("(no body)")
 
 
 def _follow(
-    method: str, url: httpx2.URL, headers: httpx2.Headers, content: bytes | None, deadline: float
+    method: str,
+    url: httpx2.URL,
+    headers: httpx2.Headers,
+    content: bytes | None,
+    deadline: float,
+    redirects: set[int],
 ) -> httpx2.Response:
-    # To a write, 302 and 303 say "done; look there", so they are its answer.
-    onward = (301, 302, 303, 307, 308) if method in READING_METHODS else (301, 307, 308)
+    """Return the last reply. The status of each redirect on the way is added to `redirects`."""
+    onward = {301, 307, 308, *(_SEE_OTHER if method in READING_METHODS else ())}
     for _hop in range(MAX_REDIRECTS + 1):
         timeout = {"timeout": {"read": deadline - monotonic()}}
         request = httpx2.Request(method, url, headers=headers, content=content, extensions=timeout)
@@ -138,6 +204,7 @@ def _follow(
         if reply.status_code not in onward or "location" not in reply.headers:
             return reply
         reply.close()
+        redirects.add(reply.status_code)
         previous, url = url, _redirect_target(url, reply.headers["location"])
         if reply.status_code == 301 and method not in READING_METHODS:
             # Only 307 and 308 ask for the same write again.
@@ -172,12 +239,12 @@ def _same_server(old: httpx2.URL, new: httpx2.URL) -> bool:
     return (old.host, old.port) == (new.host, new.port) and new.scheme in (old.scheme, "https")
 
 
-def _response(reply: httpx2.Response, secrets: Collection[str]) -> Response:
+def _response(reply: httpx2.Response, secrets: Collection[str], writes: bool) -> Response:
     if reply.status_code >= 400:
         raise status_error(reply, secrets)
     headers = redact(dict(reply.headers), secrets)
     try:
-        body = redact(_body(reply), secrets)
+        body = redact(read_body(reply), secrets)
         # With its headers and escapes, a body within the cap may still be more than a step can record.
         jsontext.checked_dumps(
             {"status": reply.status_code, "headers": headers, "body": body},
@@ -186,29 +253,10 @@ def _response(reply: httpx2.Response, secrets: Collection[str]) -> Response:
             max_depth=settings.AGENT_MAX_JSON_DEPTH,
         )
     except PlatformError as error:
-        if reply.request.method in READING_METHODS:
+        if not writes and reply.request.method in READING_METHODS:
             raise
         return Response(reply.status_code, headers, None, unread=redact(error.message, secrets))
     return Response(reply.status_code, headers, body)
-
-
-def _body(reply: httpx2.Response) -> Any:
-    what = _("The reply of %(url)s") % {"url": place(reply.request.url)}
-    try:
-        text = reply.read().decode(reply.charset_encoding or "utf-8").removeprefix("\ufeff")
-    except (ValueError, LookupError):
-        raise PlatformError(
-            "OUTBOUND_REPLY_NOT_TEXT",
-            _("%(what)s is not text in UTF-8, or in the charset that it names.") % {"what": what},
-            status=502,
-        ) from None
-    if "json" in reply.headers.get("content-type", "").lower() or re.match(r"\s*[{\[]", text):
-        try:
-            return jsontext.loads(text, what, max_depth=settings.AGENT_MAX_JSON_DEPTH)
-        except PlatformError as error:
-            if error.code != "JSON_INVALID":
-                raise
-    return text
 
 
 def invalid_request(message: str) -> PlatformError:

@@ -29,7 +29,6 @@ from agent_platform.guards import jsontext
 from agent_platform.guards.addresses import may_reach
 from agent_platform.sending import about_to_send
 
-READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 CONNECT_SECONDS = 10.0
 _WRITE_BYTES = 16 * 1024
 _FAILURES = (httpcore2.NetworkError, httpcore2.TimeoutException, httpcore2.ProtocolError, OSError)
@@ -59,7 +58,10 @@ class Transport(httpx2.BaseTransport):
         target = httpcore2.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
         limits = Limits(monotonic() + request.extensions["timeout"]["read"], settings.AGENT_MAX_VALUE_BYTES)
         line = _Line(limits, self._trusted)
-        tls = _tls_context() if url.scheme == "https" else None
+        try:
+            tls = _tls_context() if url.scheme == "https" else None
+        except OSError as error:
+            raise _unanswered(request, error, sent=False) from None
         connection = httpcore2.HTTPConnection(target.origin, ssl_context=tls, network_backend=line)
         try:
             reply = connection.handle_request(
@@ -215,7 +217,6 @@ def _unanswered(request: httpx2.Request, error: Exception, *, sent: bool) -> Pla
         _("%(method)s %(url)s was sent, and got no answer: %(cause)s.") % facts,
         status=504,
         retryable=True,
-        in_doubt=request.method not in READING_METHODS,
     )
 
 

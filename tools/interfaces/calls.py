@@ -11,16 +11,13 @@ from django.utils.translation import gettext_noop
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards import jsontext, outbound
 from agent_platform.validation import Problem
-from tools import web
+from tools import bodies, web
 from tools.arguments import invalid_arguments, schema_problems, with_defaults
 from tools.changes import Change, Late, Phrase, Unknown
 from tools.interfaces import placeholders
 from tools.interfaces.models import CODE, DataInterface
 from tools.interfaces.placeholders import SECRET
 from tools.registry import Binding, Call
-
-# What ends a GET after its server may have acted on it.
-_AFTER_SENDING = {"OUTBOUND_NO_ANSWER", "OUTBOUND_REPLY_BROKEN", "OUTBOUND_REPLY_NOT_TEXT", "LIMIT_EXCEEDED"}
 
 
 def get_interface(tenant_id: int, code: Any) -> DataInterface | None:
@@ -75,8 +72,7 @@ def _send(call: Call, interface: DataInterface, given: dict[str, Any]) -> web.Ht
     named = placeholders.names([interface.url, *interface.headers.values()])
     used = [name for name in named if not name.startswith(SECRET)]
     rest = {name: value for name, value in params.items() if name not in used}
-    in_query = rest if interface.method == "GET" else {}
-    found = schema_problems(interface.params_schema, params) or _unfit(interface, params, used, in_query)
+    found = schema_problems(interface.params_schema, params) or _unfit(interface, params, used, rest)
     if found:
         raise invalid_arguments(
             interface.code, [replace(each, path=("params", *each.path)) for each in found]
@@ -89,28 +85,43 @@ def _send(call: Call, interface: DataInterface, given: dict[str, Any]) -> web.Ht
         if name.startswith(SECRET)
     }
     values = {name: jsontext.as_text(params[name]) for name in used} | secrets
-    url = web.with_query(placeholders.fill_url(interface.url, values), in_query)
+    url = web.with_query(
+        placeholders.fill_url(interface.url, values), rest if interface.method == "GET" else {}
+    )
+    own = {name: placeholders.fill(template, values) for name, template in interface.headers.items()}
     headers, content = {} if interface.read_only else {"idempotency-key": call.idempotency_key}, None
     if interface.method != "GET" and (rest or interface.method != "DELETE"):
-        headers["content-type"] = "application/json"
-        content = web.json_content(rest, _("The argument params"))
-    headers |= {name: placeholders.fill(template, values) for name, template in interface.headers.items()}
-    hidden = [each for value in secrets.values() for each in (value, placeholders.encoded(value, "secret"))]
-    try:
-        reply = outbound.send(
-            interface.method, url, headers=headers, content=content, deadline=call.deadline, secrets=hidden
-        )
-    except PlatformError as error:
-        # The flag, and not the method, says whether it writes: a POST may search, and a GET may order.
-        error.in_doubt = not interface.read_only and error.code in _AFTER_SENDING
-        raise
+        headers["content-type"], content = _payload(interface, rest, bodies.ContentType.of(own))
+    reply = outbound.send(
+        interface.method,
+        url,
+        headers=headers | own,
+        content=content,
+        deadline=call.deadline,
+        secrets=[
+            each for value in secrets.values() for each in (value, placeholders.encoded(value, "secret"))
+        ],
+        writes=not interface.read_only,
+    )
     if interface.read_only and reply.unread:
         raise PlatformError("OUTBOUND_REPLY_BROKEN", reply.unread, status=502)
     return web.HttpResult.of(reply)
 
 
+def _payload(
+    interface: DataInterface, params: dict[str, Any], content_type: bodies.ContentType
+) -> tuple[str, bytes]:
+    if _sends_form(interface):
+        return bodies.FORM, bodies.form_content(params, content_type)
+    return bodies.JSON, bodies.json_content(params, _("The argument params"), content_type)
+
+
+def _sends_form(interface: DataInterface) -> bool:
+    return bodies.ContentType.of(interface.headers).name == bodies.FORM
+
+
 def _unfit(
-    interface: DataInterface, params: dict[str, Any], used: list[str], in_query: dict[str, Any]
+    interface: DataInterface, params: dict[str, Any], used: list[str], rest: dict[str, Any]
 ) -> list[Problem]:
     """Values that the schema allows, and their place in the request doesn't."""
     found = [
@@ -118,12 +129,17 @@ def _unfit(
         for name in used
         if not isinstance(params.get(name), str | int | float)
     ]
-    fixed = httpx2.QueryParams(interface.url.partition("?")[2])
-    for name, value in in_query.items():
-        if name in fixed:
-            found.append(Problem((name,), _("The interface's URL sets this. Remove it.")))
-        elif any(isinstance(item, dict | list) for item in (value if isinstance(value, list) else [value])):
-            found.append(
-                Problem((name,), _("This goes in a query, which takes plain values or a list of them."))
-            )
+    if interface.method == "GET":
+        fixed = httpx2.QueryParams(interface.url.partition("?")[2])
+        found += [
+            Problem((name,), _("The interface's URL sets this. Remove it.")) for name in rest if name in fixed
+        ]
+        nested = _("This goes in a query, which takes plain values or a list of them.")
+    elif _sends_form(interface):
+        nested = _("This goes in a form, which takes plain values or a list of them.")
+    else:
+        return found
+    for name, value in rest.items():
+        if any(isinstance(item, dict | list) for item in (value if isinstance(value, list) else [value])):
+            found.append(Problem((name,), nested))
     return found

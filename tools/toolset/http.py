@@ -7,14 +7,17 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import Field, field_validator, model_validator
 
+from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext, outbound
 from agent_platform.guards.redaction import CREDENTIAL, MASK, without_credentials
 from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
-from tools import web
-from tools.changes import Change, Late, Phrase, Rehearsal, Unknown
+from tools import bodies, web
+from tools.changes import Change, Late, Phrase, Rehearsal, Unknown, is_known
 from tools.registry import Call, Fixed, Risk, Url, refers_to, tool
 from tools.web import HttpResult, Scalar
+
+Fields = Late[dict[str, Late[Scalar | list[Late[Scalar]]]]]
 
 
 class Auth(StrictModel):
@@ -25,7 +28,7 @@ class Auth(StrictModel):
 
 class HttpGet(StrictModel):
     url: Annotated[Late[Url], Hint("Address", "It begins with https:// or http://.")]
-    query: Annotated[Late[dict[str, Late[Scalar | list[Late[Scalar]]]]], Hint(advanced=True)] = {}
+    query: Annotated[Fields, Hint(advanced=True)] = {}
     """Added to the URL's own query. A list repeats the name, and null leaves it out."""
     headers: Annotated[Late[dict[str, Late[Scalar]]], Hint(help="Sent with the request.", advanced=True)] = {}
     auth: Annotated[Auth | None, Hint("Sign in")] = None
@@ -39,6 +42,10 @@ class HttpRequest(HttpGet):
     ]
     json_value: Annotated[Any, Hint("JSON body", widget="json")] = Field(None, alias="json")
     """Any value, sent as JSON."""
+    form: Annotated[
+        Fields | None, Hint("Form body", "In place of JSON: fields, as a web form sends them.", advanced=True)
+    ] = None
+    """Fields, sent URL-encoded as `query` is."""
     body: Annotated[
         Late[str | None],
         Hint(
@@ -48,7 +55,7 @@ class HttpRequest(HttpGet):
             advanced=True,
         ),
     ] = None
-    """Text, sent as UTF-8. Name its Content-Type in `headers`."""
+    """Text. Name its Content-Type in `headers`."""
 
     @field_validator("method", mode="before")
     @classmethod
@@ -57,9 +64,32 @@ class HttpRequest(HttpGet):
 
     @model_validator(mode="after")
     def _one_payload(self) -> Self:
-        if self.json_value is not None and self.body is not None:
-            raise ValueError(_("Give json or body, not both."))
+        payloads = {"json": self.json_value, "form": self.form, "body": self.body}
+        if len(given := [name for name, value in payloads.items() if value is not None]) > 1:
+            raise ValueError(_("Give %(one)s or %(other)s, not both.") % {"one": given[0], "other": given[1]})
+        # Encoding it here lets validation, a dry run and a trial refuse what the real call would.
+        if is_known([self.headers, *payloads.values()]):
+            try:
+                self.payload()
+            except PlatformError as error:
+                raise ValueError(error.message) from None
         return self
+
+    @property
+    def sends_json(self) -> bool:
+        """`"json": null` is sent too, unless there is another body."""
+        return "json_value" in self.model_fields_set and self.form is None and self.body is None
+
+    def payload(self: Any) -> tuple[str, bytes] | None:
+        """Return the body's default Content-Type and its bytes, if there is a body."""
+        content_type = bodies.ContentType.of(self.headers)
+        if self.form is not None:
+            return bodies.FORM, bodies.form_content(self.form, content_type)
+        if self.body is not None:
+            return bodies.TEXT, bodies.text_content(self.body, content_type)
+        if self.sends_json:
+            return bodies.JSON, bodies.json_content(self.json_value, _("The argument json"), content_type)
+        return None
 
 
 @tool(title="Read a web address", risk=Risk.READ_ONLY, permissions=["agent:http:get"])
@@ -76,10 +106,11 @@ def _describe(rehearsal: Rehearsal, args: HttpRequest) -> Change:
         "query": without_credentials(args.query),
         "headers": without_credentials(args.headers),
         "auth": args.auth and {"secretName": args.auth.secret_name},
+        "form": args.form,
         "body": args.body,
     }
     detail = {name: value for name, value in detail.items() if value}
-    if args.body is None and "json_value" in args.model_fields_set:
+    if args.sends_json:
         detail["json"] = args.json_value
     address = url.partition("?")[0]
     summary = Phrase(gettext_noop("Send %(method)s to %(url)s"), {"method": str(args.method), "url": address})
@@ -92,16 +123,16 @@ def http_request(call: Call, args: HttpRequest) -> HttpResult:
     headers, content = {}, None
     if args.method not in outbound.READING_METHODS:
         headers["idempotency-key"] = call.idempotency_key
-    if args.body is not None:
-        headers["content-type"] = "text/plain; charset=utf-8"
-        content = web.utf8(str(args.body), "body")
-    elif "json_value" in args.model_fields_set:
-        headers["content-type"] = "application/json"
-        content = web.json_content(args.json_value, _("The argument json"))
+    if payload := args.payload():
+        headers["content-type"], content = payload
     return _send(call, str(args.method), args, headers, content)
 
 
 def _send(call: Call, method: str, args: Any, defaults: dict[str, str], content: bytes | None) -> HttpResult:
+    # A body is data, which may well mention a placeholder. A step checks the template that it is made from.
+    addressing = [args.url, args.query, args.headers, args.auth and args.auth.prefix]
+    if name := web.secret_named_in(jsontext.dumps(addressing)):
+        raise web.secret_not_filled_in(name)
     url = web.with_query(args.url, args.query)
     # Of names that differ only in case, the last is sent.
     headers = defaults | {

@@ -19,7 +19,8 @@ import type { Contract, Dsl } from "../shared/types";
 
 const DEEPEST = 3;
 const UNKNOWN = resolve({});
-const ERROR = resolve({ properties: { message: { type: "string" }, code: { type: "string" } } });
+const ERROR = { message: { type: "string" }, code: { type: "string" } };
+const REPLY = { status: { type: "integer" }, headers: { type: "object" }, body: {} };
 
 export interface Workflow {
   dsl: Dsl;
@@ -94,10 +95,16 @@ function resultOf({ type, config }: GraphNode, catalog?: Catalog): Schema {
   return shape ?? UNKNOWN;
 }
 
+/** The error of an HTTP call has the reply too. */
+function errorOf(node: GraphNode, catalog?: Catalog): Schema {
+  const isHttp = resultOf(node, catalog).title === "HttpResult";
+  return resolve({ properties: isHttp ? { ...ERROR, ...REPLY } : ERROR });
+}
+
 function written({ graph, catalog }: Workflow, node: GraphNode): Known[] {
   return outputsOf(graph, node).flatMap((name, index) => {
-    const shape = name === `${node.id}_error` ? ERROR : index ? UNKNOWN : resultOf(node, catalog);
-    return spread(name, shape, node.label);
+    if (name === `${node.id}_error`) return spread(name, errorOf(node, catalog), node.label);
+    return spread(name, index ? UNKNOWN : resultOf(node, catalog), node.label);
   });
 }
 
