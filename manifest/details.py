@@ -23,6 +23,7 @@ _LABELS = {
     "columns": gettext_lazy("Columns"),
     "expect": gettext_lazy("Only if the row holds"),
     "fields": gettext_lazy("Fields"),
+    "form": gettext_lazy("Body"),
     "formDesignCode": gettext_lazy("Starts for each new row of"),
     "headers": gettext_lazy("Header"),
     "increment": gettext_lazy("Add to"),
