@@ -2,6 +2,7 @@ import pytest
 
 from tests.ai.conftest import TWICE
 from tests.support.dsl import echo, node, workflow
+from tests.support.provider import outage
 from workflows.nodes.choice import chosen
 
 
@@ -16,33 +17,31 @@ def triage(**keys):
     [
         ("Yes|No", ' "YES"\n', "Yes"),
         ("Yes|No", "**no**.", "No"),
-        ("Yes|No", "Yes, yes.", "Yes"),
-        ("Yes|No", "I know nothing of yesterday", None),
+        ("Yes|No", "```\nyes\n```", "Yes"),
+        ("Yes|No", "Yes?", None),
+        ("Yes|No", "~~Yes~~", None),
         ("Yes|No", "Yes and no", None),
-        ("approve|reject", "I disapprove", None),
-        ("approve|reject", "我的决定是approve了", "approve"),
+        ("refund|question", "I would not refund", None),
+        ("refund|question", "Refund: no", None),
         ("approve|reject", "ａｐｐｒｏｖｅ", "approve"),
-        ("refund|no_refund", "It is no_refund.", "no_refund"),
-        ("spam|not spam", "This is not\nspam.", "not spam"),
-        ("spam|not spam", "Spam, or not spam?", None),
-        ("C|C++|a.b", "Use C++ and not axb.", "C++"),
-        ("café|tea", "Cafés", None),
-        ("退款|咨询", "「退款」", "退款"),
-        ("退款|咨询", "这是一个退款请求。", "退款"),
-        ("退款|咨询", "退款或咨询", None),
-        ("批准|不批准", "我决定不批准这笔费用", "不批准"),
-        ("合格|待定", "该产品不合格", None),
-        ("是|否", "答案是。否。", "否"),
-        ("是|否", "但是我不清楚", None),
+        ("spam|not spam", "Not\nspam!", "not spam"),
+        ("C|C++|a.b", "C++.", "C++"),
+        ("1|5", "-1", None),
+        ("1|5", ".5", None),
+        ("*|**|Go.", "**", "**"),
+        ("*|**|Go.", "go", "Go."),
+        ("go.|go!", "go", None),
+        ("退款|咨询", "「退款」。", "退款"),
+        ("退款|咨询", "不应该退款", None),
     ],
 )
-def test_a_reply_names_a_choice_by_equalling_it_or_holding_it_alone_as_a_whole_word(choices, reply, choice):
+def test_only_a_reply_that_is_a_choice_takes_it(choices, reply, choice):
     assert chosen(reply, choices.split("|")) == choice
 
 
 def test_the_model_is_told_the_choices_and_its_answer_is_the_route(runs, provider, model, settings):
     settings.AGENT_MAX_PROMPT_VALUE_CHARS = 5
-    provider.reply("That is a Refund.")
+    provider.reply("Refund.")
     run = runs.run(triage(temperature=0), mail="Money back!")
 
     assert (run.trace, run.state["kind"]) == ([("sort", "SUCCESS"), ("pay", "SUCCESS")], "refund")
@@ -55,7 +54,23 @@ def test_the_model_is_told_the_choices_and_its_answer_is_the_route(runs, provide
     assert "$.mail has 11 characters" in step["warnings"][0]
 
 
-def test_an_unclear_reply_takes_the_default_or_else_fails_the_attempt(runs, provider, model):
+def test_a_reply_that_is_no_choice_is_asked_for_once_more(runs, provider, model):
+    provider.reply("I would not refund", "question")
+    run = runs.run(triage(default="refund"), mail="Hm")
+
+    assert (run.trace, run.state["kind"]) == ([("sort", "SUCCESS"), ("reply", "SUCCESS")], "question")
+    *_opening, said, reminder = provider.chats[1]["messages"]
+    assert said["content"] == "I would not refund" and '"refund", "question"' in reminder["content"]
+    assert run.step("sort")["totalTokens"] == provider.total_tokens
+
+
+def test_an_outage_at_the_second_asking_is_no_reason_to_take_the_default(runs, provider, model):
+    provider.reply("I would not refund", *outage())
+    run = runs.run(triage(default="refund"), mail="Hm")
+    assert (run.errorCode, run.step("sort")["totalTokens"]) == ("MODEL_CALL_FAILED", provider.total_tokens)
+
+
+def test_a_second_unclear_reply_takes_the_default_or_else_fails_the_attempt(runs, provider, model):
     provider.reply(lambda request: "Hard to say.")
     cause = 'The model replied "Hard to say.", which is not exactly one of: question, refund.'
 
@@ -66,6 +81,7 @@ def test_an_unclear_reply_takes_the_default_or_else_fails_the_attempt(runs, prov
     lenient = runs.run(triage(default="question"), mail="Hm")
     assert (lenient.trace[-1], lenient.state["kind"]) == (("reply", "SUCCESS"), "question")
     assert lenient.step("sort")["warnings"] == [f"{cause} The default was taken."]
+    assert len(provider.chats) == 6
 
 
 def test_each_choice_and_the_default_need_a_case_and_choices_must_differ(runs, found):

@@ -1,4 +1,3 @@
-import re
 import unicodedata
 from typing import Annotated, Any
 
@@ -16,12 +15,11 @@ from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, StepNode
 from workflows.nodes.prompts import MaxTokens, ModelId, Temperature
 
 INSTRUCTION = "Reply with exactly one of these choices, and nothing else: {choices}"
+REMINDER = "That is not one of the choices."
 
 _QUOTES = " \"'`\u2018\u2019\u201c\u201d\u201e«»「」『』"
-# Thai, Lao, kana and Han are written without spaces.
-_UNSPACED = r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
-_LETTER = rf"(?!{_UNSPACED})\w"
-_NEGATION = "[不非未无無没沒]"
+_WRAPPING = _QUOTES + "*_"
+_FULL_STOPS = ".!。"
 
 
 @node_type("condition.llm")
@@ -44,7 +42,7 @@ class ChoiceNode(StepNode):
     choices: Annotated[list[Route], Hint(help="Each is a way out on the canvas.")] = Field(min_length=1)
     """The route keys that the model chooses from."""
     default: Annotated[Route | None, Hint("Otherwise")] = None
-    """The route when the reply names no choice, or several. Without it, the step then fails."""
+    """The route when the model, asked twice, replies with no choice. Without it, the step then fails."""
     model_id: ModelId = None
     temperature: Temperature = None
     max_tokens: MaxTokens = None
@@ -67,16 +65,23 @@ class ChoiceNode(StepNode):
 
     def _messages(self, state: paths.State, fence: Fence) -> list[dict[str, Any]]:
         messages = prompts.messages("", self.prompt, state, fence)
-        messages[-1]["content"] += "\n\n" + INSTRUCTION.format(
-            choices=", ".join(map(jsontext.dumps, self.choices))
-        )
+        messages[-1]["content"] += f"\n\n{self._instruction()}"
         return messages
+
+    def _instruction(self) -> str:
+        return INSTRUCTION.format(choices=", ".join(map(jsontext.dumps, self.choices)))
 
     def run(self, context: Context) -> Done:
         fence = Fence()
         context.input = messages = self._messages(context.state, fence)
         context.warnings += fence.warnings
         reply = prompts.ask(context, self, context.state, messages).text
+        if chosen(reply, self.choices) is None:
+            again = [
+                {"role": "assistant", "content": reply},
+                {"role": "user", "content": f"{REMINDER} {self._instruction()}"},
+            ]
+            reply = prompts.ask(context, self, context.state, [*messages, *again]).text
         route = chosen(reply, self.choices) or self._fall_back(reply, context)
         return Done(dict.fromkeys(self.outputs(context.node_id), route), route=route)
 
@@ -93,26 +98,18 @@ class ChoiceNode(StepNode):
 
 
 def chosen(reply: str, choices: list[str]) -> str | None:
-    by_word, said = {_plain(choice): choice for choice in choices}, _plain(reply)
-    if said in by_word:
-        return by_word[said]
-    # The longest first, so that "not spam" doesn't also count as "spam".
-    named = set(re.findall("|".join(map(_whole, sorted(by_word, key=len, reverse=True))), said))
-    return by_word[named.pop()] if len(named) == 1 else None
+    """Return the choice that the reply is. One that it only contains may be negated, or merely considered."""
+    for spelling in (_plain, _bare):
+        matches = [choice for choice in choices if spelling(choice) == spelling(reply)]
+        if len(matches) == 1 and spelling(reply):
+            return matches[0]
+    return None
 
 
 def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).strip(_QUOTES)
 
 
-def _whole(word: str) -> str:
-    """A pattern for the word where it is no part of another.
-
-    With no spaces to go by, any neighbour may make another word of a single character, and a negation
-    makes one of any word.
-    """
-    if re.fullmatch(_UNSPACED, word):
-        return f"(?<!{_UNSPACED}){word}(?!{_UNSPACED})"
-    before = _LETTER if re.match(_LETTER, word) else _NEGATION
-    after = f"(?!{_LETTER})" if re.match(_LETTER, word[-1]) else ""
-    return f"(?<!{before}){re.escape(word)}{after}"
+def _bare(text: str) -> str:
+    """Return the text without Markdown's emphasis and a closing full stop too."""
+    return _plain(text).lstrip(_WRAPPING).rstrip(_WRAPPING + _FULL_STOPS)

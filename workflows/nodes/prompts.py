@@ -1,12 +1,13 @@
 """What the nodes that ask a model share: their settings, prompts from templates, and the call."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from agent_platform.guards.fence import Fence
 from agent_platform.hints import Hint
-from agent_platform.llm.calls import ModelError, Reply, chat
+from agent_platform.llm.calls import ModelError, Reply, Usage, chat
 from agent_platform.llm.replies import Messages
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import Templated
@@ -63,7 +64,20 @@ def ask(context: Context, node: NodeType, state: State, conversation: Messages, 
             **options,
         )
     except ModelError as error:
-        context.usage = error.usage
+        _charge(context, error.usage)
         raise
-    context.usage = reply.usage
+    _charge(context, reply.usage)
     return reply
+
+
+def _charge(context: Context, usage: Usage | None) -> None:
+    """Add a call's tokens to those of the step's earlier calls."""
+    if usage and (earlier := context.usage):
+        usage = replace(
+            usage,
+            prompt_tokens=earlier.prompt_tokens + usage.prompt_tokens,
+            completion_tokens=earlier.completion_tokens + usage.completion_tokens,
+            total_tokens=earlier.total_tokens + usage.total_tokens,
+            source="ESTIMATED" if earlier.source == "ESTIMATED" else usage.source,
+        )
+    context.usage = usage or context.usage
