@@ -84,7 +84,9 @@ def plan(
             text = ask(messages, deadline=monotonic() + ROUND_SECONDS).text
         except ModelError as error:
             failed_calls += 1
-            if not error.retryable or failed_calls == MAX_FAILED_CALLS or number == MAX_ROUNDS:
+            # The call has already waited as long as it could for a server that asks for a pause.
+            hopeless = not error.retryable or error.retry_after
+            if hopeless or failed_calls == MAX_FAILED_CALLS or number == MAX_ROUNDS:
                 raise
             tell(Round(round=number, outcome="CALL_FAILED", message=error.message))
             continue

@@ -15,7 +15,7 @@ from tests.sandbox.conftest import events_of
 from tests.support.dsl import note, tool, workflow
 from tests.support.provider import Completion, outage
 from tests.support.runs import Run, at_once, work
-from tests.support.servers import Hang
+from tests.support.servers import Answer, Hang
 from tests.triggers.support import deliver, hook
 from workflows.models import Definition, Execution
 
@@ -83,6 +83,13 @@ def test_a_failed_call_is_repeated_as_it_was_and_one_that_keeps_failing_gives_it
 
     assert planner.ask("", "", "").error == "MODEL_REPLY_EMPTY"
     assert planner.ask(Completion('{"nodes"', finish_reason="length")).error == "MODEL_REPLY_TRUNCATED"
+
+
+def test_a_server_that_asks_for_a_long_pause_is_not_asked_again(planner):
+    assert (
+        planner.ask(Answer(status=429, headers={"Retry-After": "600"}), SIMPLE).error == "MODEL_CALL_FAILED"
+    )
+    assert len(planner.prompts) == 1
 
 
 def test_a_refusal_reaches_the_user_moderated_even_after_a_failed_attempt(planner, tenant):
