@@ -1,5 +1,6 @@
 """One chat request: its body in a model's dialect, and its reply, whole or streamed."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from time import monotonic
@@ -8,7 +9,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agent_platform.guards import jsontext
-from agent_platform.llm import provider, structured, tokens
+from agent_platform.llm import cut_prompts, endings, provider, strict, structured, tokens
 from agent_platform.llm.attempts import Attempt
 from agent_platform.llm.dialects import Chunk, Completion, Reading
 from agent_platform.llm.models import LanguageModel
@@ -49,6 +50,8 @@ class ChatRequest:
             finally:
                 if reading.begun:
                     attempt.usage, attempt.text = reading.usage, reading.text
+        # First, because a cut prompt is the cause of whatever else is wrong with the reply.
+        cut_prompts.check([message.get("content") for message in body["messages"]], reading.given_usage)
         reply = reading.reply(self.max_tokens)
         if self.output_schema is None or reply.tool_calls:
             return reply
@@ -56,9 +59,7 @@ class ChatRequest:
 
     def _read(self, response: provider.Response, reading: Reading, attempt: Attempt) -> None:
         deltas = reading.add(response.whole(Completion))
-        if reading.finish_reason == "error":
-            cause = _("The server gave no answer: %(body)s") % {"body": '"finish_reason": "error"'}
-            raise OutageError("MODEL_CALL_FAILED", cause)
+        reading.check_not_broken_off("MODEL_CALL_FAILED")
         self._deliver(deltas, attempt)
 
     def _listen(self, response: provider.Response, reading: Reading, attempt: Attempt, share: float) -> None:
@@ -75,9 +76,10 @@ class ChatRequest:
                     count_at = reading.size + max(_UNCOUNTED_CHARS, reading.size // 10)
         except OutageError:
             # After the finish reason, only the count of tokens was still to come.
-            if attempt.stopped or reading.finish_reason in ("", "error"):
+            if attempt.stopped or endings.of(reading.finish_reason) is endings.Ending.BROKEN_OFF:
                 raise
-        if reading.finish_reason in ("", "error"):
+        reading.check_not_broken_off("MODEL_STREAM_BROKEN")
+        if not reading.finish_reason:
             raise OutageError("MODEL_STREAM_BROKEN", _("The stream ended before the reply did. Try again."))
 
     def _next_piece_due(self, attempt: Attempt, share: float) -> float:
@@ -103,8 +105,10 @@ class ChatRequest:
             body["temperature"] = self.temperature
         if self.max_tokens is not None:
             body[model.token_limit_parameter] = self.max_tokens
-        if self.tools:
-            body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in self.tools]
+        if tools := self.tools or _called_earlier(self.messages):
+            body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in tools]
+            if not self.tools and "tool_choice" not in (model.extra_body or {}):
+                body["tool_choice"] = "none"
         if self.on_delta is not None:
             body["stream"] = True
             if "stream_options" not in (model.extra_body or {}):
@@ -115,8 +119,17 @@ class ChatRequest:
             if model.json_mode != model.JsonMode.PROMPT and schema.get("type") == "object" and not self.tools:
                 body["response_format"] = {"type": model.json_mode}
                 if model.json_mode == model.JsonMode.SCHEMA:
-                    body["response_format"]["json_schema"] = {"name": "output", "schema": schema}
+                    enforced = {"strict": True} if strict.allows(schema) else {}
+                    body["response_format"]["json_schema"] = {"name": "output", "schema": schema, **enforced}
         return body
+
+
+def _called_earlier(messages: Messages) -> list[ToolSpec]:
+    """Return stand-ins for the tools in a history. Bedrock refuses tool calls in a request without tools."""
+    called = [call["function"]["name"] for message in messages for call in message.get("tool_calls") or ()]
+    # A model may have made up a name that no server would take.
+    names = dict.fromkeys(re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or "_" for name in called)
+    return [ToolSpec(name, "Not available any more.", {"type": "object", "properties": {}}) for name in names]
 
 
 def _text_of(body: dict[str, Any]) -> str:

@@ -11,8 +11,10 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from agent_platform.guards import jsontext
 from agent_platform.guards.redaction import redact
-from agent_platform.llm import thinking, tokens
-from agent_platform.llm.replies import Delta, ModelError, Reply, ToolCall, Usage
+from agent_platform.llm import endings, thinking, tokens
+from agent_platform.llm.endings import Ending
+from agent_platform.llm.reasoning_details import Details
+from agent_platform.llm.replies import Delta, ModelError, OutageError, Reply, ToolCall, Usage
 
 
 class _Part(BaseModel):
@@ -35,6 +37,7 @@ class _Message(BaseModel):
     content: str | list[_Part] | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
+    reasoning_details: list[dict[str, Any]] | None = None
     refusal: str | None = None
     tool_calls: list[_CallPiece] | None = None
     extra_content: Any = None
@@ -44,6 +47,7 @@ class _Choice(BaseModel):
     index: int | None = None
     message: _Message | None = Field(None, validation_alias=AliasChoices("delta", "message"))
     finish_reason: str | None = None
+    native_finish_reason: Any = None
 
 
 class Chunk(BaseModel):
@@ -76,28 +80,33 @@ class Reading:
         self.begun = False
         self.finish_reason = ""
         self.size = 0
+        self.given_usage: Any = None
+        """The last count of tokens, as the server wrote it."""
         self._model_id, self._sent, self._secrets = model_id, sent, secrets
         self._content: list[str] = []
         self._reasoning: list[str] = []
         self._reasoning_key = ""
+        self._details = Details()
         self._refusal = ""
         self._extra: dict[str, Any] = {}
         self._calls: list[_Call] = []
         self._calls_by_id: dict[str, _Call] = {}
         self._calls_by_index: dict[int | None, _Call] = {}
-        self._reported: Usage | None = None
         self._splitter = thinking.Splitter()
         self._held: dict[str, str] = {}
 
     def add(self, chunk: Chunk) -> list[Delta]:
         """Takes a chunk in, and returns what it lets a listener hear."""
         self.begun = True
-        self._reported = tokens.reported(self._model_id, chunk.usage) or self._reported
+        if tokens.reported(self._model_id, chunk.usage):
+            self.given_usage = chunk.usage
         choice = chunk.choices[0] if chunk.choices else _Choice()
         whole = isinstance(chunk, Completion)
         if choice.index and not whole:
             return []
-        self.finish_reason = choice.finish_reason or self.finish_reason
+        self.finish_reason = endings.decisive(
+            self.finish_reason, choice.finish_reason, str(choice.native_finish_reason)
+        )
         message = choice.message or _Message()
         content = message.content or ""
         text = content if isinstance(content, str) else "".join(part.text for part in content)
@@ -108,6 +117,8 @@ class Reading:
         self._refusal = (self._refusal + (message.refusal or ""))[:500]
         self._extra |= _extra_of(message)
         self.size += len(text) + len(reasoning)
+        for detail in message.reasoning_details or ():
+            self._details.add(detail, whole=whole)
         for piece in message.tool_calls or ():
             self._add_call(piece, whole)
         jsontext.check_size(self.size, _("The reply"), settings.AGENT_MAX_VALUE_BYTES)
@@ -117,6 +128,12 @@ class Reading:
 
     def flush(self) -> list[Delta]:
         return self._masked([("reasoning", ""), ("text", ""), *self._splitter.flush()], last=True)
+
+    def check_not_broken_off(self, code: str) -> None:
+        """Raise an outage with this code if the finish reason says that the server gave the reply up."""
+        if self.finish_reason and endings.of(self.finish_reason) is Ending.BROKEN_OFF:
+            message = _("The server broke off its reply, with the finish reason %(reason)r. Try again.")
+            raise OutageError(code, message % {"reason": redact(self.finish_reason, self._secrets)[:100]})
 
     @property
     def text(self) -> str:
@@ -134,15 +151,16 @@ class Reading:
     def usage(self) -> Usage:
         calls = (part for call in self._calls for part in (call.name, *call.arguments))
         received = "".join([*self._reasoning, *self._content, *calls])
-        return self._reported or tokens.estimated(self._model_id, self._sent, received)
+        reported = tokens.reported(self._model_id, self.given_usage)
+        return reported or tokens.estimated(self._model_id, self._sent, received)
 
     def reply(self, max_tokens: int | None) -> Reply:
-        text, reasoning = self.text, self.reasoning
-        if self.finish_reason == "length":
+        text, reasoning, ending = self.text, self.reasoning, endings.of(self.finish_reason)
+        if ending is Ending.TOKEN_LIMIT:
             raise ModelError("MODEL_REPLY_TRUNCATED", _cut_off(max_tokens))
-        if self.finish_reason == "content_filter" or self._refusal:
+        if ending is Ending.REFUSED or self._refusal:
             message = _("The provider declined to answer (%(cause)s). Reword the prompt.")
-            cause = redact(self._refusal, self._secrets) or "content_filter"
+            cause = redact(self._refusal or self.finish_reason, self._secrets)[:500]
             raise ModelError("MODEL_REFUSED", message % {"cause": cause})
         if not text.strip() and not self._calls:
             cause = _("The reply holds reasoning and no answer.") if reasoning else _("The reply is empty.")
@@ -169,6 +187,8 @@ class Reading:
             # DeepSeek refuses the next round without it. After a plain answer, servers drop or refuse it.
             if self._reasoning_key:
                 message[self._reasoning_key] = reasoning
+            if details := self._details.blocks():
+                message["reasoning_details"] = details
         return redact(message, self._secrets)
 
     def _add_call(self, piece: _CallPiece, whole: bool) -> None:
@@ -206,7 +226,7 @@ class Reading:
         for kind, piece in deltas:
             text = redact(self._held.pop(kind, "") + piece, self._secrets)
             if self._secrets and not last:
-                text, self._held[kind] = thinking.before_partial(text, self._secrets[0])
+                text, self._held[kind] = min(thinking.before_partial(text, each) for each in self._secrets)
             if text:
                 ready.append((kind, text))
         return ready

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -17,41 +18,34 @@ from pydantic import BaseModel, ValidationError
 from agent_platform import clock
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext, outbound
-from agent_platform.guards.redaction import redact
+from agent_platform.guards.redaction import CREDENTIAL, redact
 from agent_platform.guards.transport import Limits, Transport
 from agent_platform.llm.models import LanguageModel
 from agent_platform.llm.replies import ModelError, OutageError
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
-_SENT_HEADERS = {
-    "host",
-    "accept",
-    "accept-encoding",
-    "authorization",
-    "content-length",
-    "content-type",
-    "user-agent",
-}
+_SENT_HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type", "user-agent"}
 _OUR_CODES = {"OUTBOUND_UNREACHABLE": "MODEL_UNREACHABLE", "OUTBOUND_NO_ANSWER": "MODEL_NO_ANSWER"}
+_own_headers: ContextVar[dict[str, str]] = ContextVar("the headers of the model being called")
 
 
 class Response:
     """An accepted request, whose body is still to be read."""
 
-    def __init__(self, reply: httpx2.Response, key: str) -> None:
-        self._reply, self._key = reply, key
+    def __init__(self, reply: httpx2.Response, credentials: list[str]) -> None:
+        self._reply, self._credentials = reply, credentials
         self.limits: Limits = reply.extensions["limits"]
         media_type = reply.headers.get("content-type", "").partition(";")[0]
         self.is_stream = media_type.strip().lower() == "text/event-stream"
         # A placeholder such as "ollama" or "none" is no secret, and may well be a word of the answer.
-        self.secrets = [key] if len(key) >= 16 else []
+        self.secrets = [each for each in credentials if len(each) >= 16]
 
     def whole(self, shape: type[Shape]) -> Shape:
         try:
             content = self._reply.read()
         except PlatformError as error:
-            raise _from_transport(error, self._key) from None
+            raise _from_transport(error, self._credentials) from None
         return self._parsed(content, shape)
 
     def events(self, shape: type[Shape]) -> Iterator[Shape]:
@@ -59,67 +53,98 @@ class Response:
             for event in httpx2.EventSource(self._reply, max_event_size=None):
                 if event.data.strip() == "[DONE]":
                     return
+                if event.event == "error":
+                    raise _no_answer(self._excerpt(event.data.encode()))
                 if event.data.strip():
                     yield self._parsed(event.data.encode(), shape)
         except ModelError:
             raise
         except PlatformError as error:
-            raise _from_transport(error, self._key) from None
+            raise _from_transport(error, self._credentials) from None
 
     def _parsed(self, content: bytes, shape: type[Shape]) -> Shape:
         document = None
         with suppress(PlatformError, ValidationError):
             document = jsontext.loads(content, _("The reply"), max_depth=settings.AGENT_MAX_JSON_DEPTH)
-            if not (isinstance(document, dict) and document.get("error")):
+            if not _reports_error(document):
                 return shape.model_validate(document)
-        start = httpx2.Response(200, content=content, request=self._reply.request)
-        shown = {"body": outbound.excerpt(start, [self._key])}
         if isinstance(document, dict) and document.keys() & {"error", "choices"}:
-            raise OutageError("MODEL_CALL_FAILED", _("The server gave no answer: %(body)s") % shown)
+            raise _no_answer(self._excerpt(content))
         message = _(
             "The reply is not what an OpenAI-compatible server sends. Check the base URL. It began: %(body)s"
         )
-        raise ModelError("MODEL_REPLY_INVALID", message % shown)
+        raise ModelError("MODEL_REPLY_INVALID", message % {"body": self._excerpt(content)})
+
+    def _excerpt(self, content: bytes) -> str:
+        reply = httpx2.Response(200, content=content, request=self._reply.request)
+        return outbound.excerpt(reply, self._credentials)
+
+
+def _reports_error(document: Any) -> bool:
+    """Look at the top, and in the choice, where OpenRouter puts an error beside the text so far."""
+    match document:
+        case {"error": error} if error:
+            return True
+        case {"choices": [{"error": error}, *_others]}:
+            return bool(error)
+    return False
+
+
+def _no_answer(body: str) -> OutageError:
+    return OutageError("MODEL_CALL_FAILED", _("The server gave no answer: %(body)s") % {"body": body})
 
 
 @contextmanager
 def post(model: LanguageModel, path: str, body: dict[str, Any], deadline: float) -> Iterator[Response]:
-    key = model.secret.reveal().strip() if model.secret else ""
+    key, headers = model.secret.reveal().strip() if model.secret else "", model.extra_headers()
+    # The last word, for an echo may leave out the "Bearer".
+    credentials = [
+        key,
+        *(value.split()[-1] for name, value in headers.items() if value and CREDENTIAL.search(name)),
+    ]
+    if key:
+        headers = {"Authorization": outbound.header_value("Authorization", f"Bearer {key}"), **headers}
     body = {**(model.extra_body or {}), **body, "model": model.provider_model}
-    with closing(_send(model, key, path, body, deadline)) as reply:
-        yield Response(reply, key)
+    with closing(_send(model, path, body, deadline, headers, credentials)) as reply:
+        yield Response(reply, credentials)
 
 
 def _send(
-    model: LanguageModel, key: str, path: str, body: dict[str, Any], deadline: float
+    model: LanguageModel,
+    path: str,
+    body: dict[str, Any],
+    deadline: float,
+    headers: dict[str, str],
+    credentials: list[str],
 ) -> httpx2.Response:
-    client = _client(model.base_url, model.trusted)
-    authorization = outbound.header_value("Authorization", f"Bearer {key}") if key else openai.omit
+    client, previous = _client(model.base_url, model.trusted), _own_headers.set(headers)
     try:
         return client.post(
             path,
             cast_to=httpx2.Response,
             content=jsontext.dumps(body).encode(),
-            options={"headers": {"Authorization": authorization}, "timeout": max(deadline - monotonic(), 0)},
+            options={"timeout": max(deadline - monotonic(), 0)},
             stream=True,
         )
     except openai.APIStatusError as error:
-        failure = _rejection(error.response, key)
+        failure = _rejection(error.response, credentials)
     except openai.APIConnectionError as error:
         message = _("The reply is not valid HTTP: %(cause)s") % {"cause": error.__cause__}
-        failure = ModelError("MODEL_REPLY_INVALID", redact(message, [key]))
+        failure = ModelError("MODEL_REPLY_INVALID", redact(message, credentials))
     except PlatformError as error:
-        failure = _from_transport(error, key)
+        failure = _from_transport(error, credentials)
+    finally:
+        _own_headers.reset(previous)
     # Raised out here, so that it isn't chained to an exception that may quote the key.
     raise failure
 
 
-def _from_transport(error: PlatformError, key: str) -> ModelError:
+def _from_transport(error: PlatformError, credentials: list[str]) -> ModelError:
     kind = OutageError if error.retryable else ModelError
-    return kind(_OUR_CODES.get(error.code, error.code), redact(error.message, [key]))
+    return kind(_OUR_CODES.get(error.code, error.code), redact(error.message, credentials))
 
 
-def _rejection(reply: httpx2.Response, key: str) -> ModelError:
+def _rejection(reply: httpx2.Response, credentials: list[str]) -> ModelError:
     status = reply.status_code
     fixes = {
         401: _("Check the API key."),
@@ -128,7 +153,7 @@ def _rejection(reply: httpx2.Response, key: str) -> ModelError:
         404: _("Check the provider's model name, and the base URL, which usually ends in /v1."),
     }
     fix = _("Redirects aren't followed: use the final address as the base URL.") if status < 400 else ""
-    message = f"{outbound.status_error(reply, [key]).message} {fixes.get(status, fix)}".strip()
+    message = f"{outbound.status_error(reply, credentials).message} {fixes.get(status, fix)}".strip()
     if outbound.may_pass(status) or status == 402:
         pause = _seconds_until(reply.headers.get("retry-after", ""))
         return OutageError("MODEL_CALL_FAILED", message, retryable=status != 402, retry_after=pause)
@@ -151,12 +176,14 @@ def _client(base_url: str, trusted: bool) -> openai.OpenAI:
         trust_env=False,
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         follow_redirects=False,
-        event_hooks={"request": [_drop_other_headers]},
+        event_hooks={"request": [_set_headers]},
     )
     return openai.OpenAI(base_url=base_url, api_key="unused", max_retries=0, http_client=http)
 
 
-def _drop_other_headers(request: httpx2.Request) -> None:
-    """The SDK adds whatever the operator's OPENAI_* variables hold, whoever the server is."""
+def _set_headers(request: httpx2.Request) -> None:
+    """Put in the model's own, and drop the SDK's: it adds what the operator's OPENAI_* variables hold."""
     for name in set(request.headers) - _SENT_HEADERS:
         del request.headers[name]
+    for name, value in _own_headers.get().items():
+        request.headers[name] = value

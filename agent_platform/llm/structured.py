@@ -16,6 +16,7 @@ from agent_platform.llm.replies import Messages, ModelError
 
 PROBLEMS_SHOWN = 10
 _STRAY_BRACKETS = 10
+_RIVALS_CHECKED = 20
 
 _FENCE = re.compile(r"^[ \t]*```+([^`\n]*)$", re.MULTILINE)
 _OPENER = re.compile(r"[{\[]")
@@ -31,10 +32,15 @@ def json_in(text: str) -> Any:
     Of several, a fenced one goes first, and then the longest. Broken JSON is a retryable ModelError,
     and never yields a valid piece from its inside.
     """
+    return _values_in(text)[0]
+
+
+def _values_in(text: str) -> list[Any]:
+    """Return the value that `json_in` takes, and then each other that the reply might have meant."""
     answer = thinking.split(text)[0]
     for whole in (text, answer):
         with suppress(PlatformError):
-            return _loads(whole)
+            return [_loads(whole)]
     blocks = list(_fenced(answer))
     found = list(filter(_LOOKS_LIKE_JSON.match, blocks)) or list(
         filter(_LOOKS_LIKE_JSON.match, _spans(answer))
@@ -43,19 +49,27 @@ def json_in(text: str) -> Any:
         raise _invalid(
             _("The reply holds no JSON. It began: %(text)s") % {"text": answer.strip()[:200]}, text
         )
+    longest, *others = sorted(dict.fromkeys(reversed(found or blocks)), key=len, reverse=True)
     try:
-        return _loads(max(reversed(found or blocks), key=len))
+        values = [_loads(longest)]
     except PlatformError as error:
         raise _invalid(error.message, text) from None
+    for other in others[:_RIVALS_CHECKED]:
+        with suppress(PlatformError):
+            values.append(_loads(other))
+    return values
 
 
 def value_in(text: str, schema: Mapping[str, Any]) -> Any:
-    value = json_in(text)
+    value, *others = _values_in(text)
     if found := schemas.problems(schema, value):
         causes = " ".join(map(str, found[:PROBLEMS_SHOWN]))
         if len(found) > PROBLEMS_SHOWN:
             causes += " " + _("There are %(count)d more.") % {"count": len(found) - PROBLEMS_SHOWN}
         raise _invalid(_("The reply does not fit the output schema. %(causes)s") % {"causes": causes}, text)
+    if any(other != value and not schemas.problems(schema, other) for other in others):
+        message = _("The reply holds several values that fit the output schema. Ask for the answer alone.")
+        raise _invalid(message, text)
     return value
 
 

@@ -1,17 +1,44 @@
 """Reasoning that comes in the text itself, between <think> tags."""
 
+import re
+from collections.abc import Iterator
+
 from agent_platform.llm.replies import Delta, DeltaKind
 
 OPEN, CLOSE = "<think>", "</think>"
 
+# A tag in code or in quotes is only mentioned.
+_QUOTATION = re.compile(
+    r"```(?s:.*?)```|~~~(?s:.*?)~~~|``.+?``|`[^`\n]+`|"
+    r""""(?:[^"\\\n]|\\.)*+"|\\"|['\u2018\u201c「(]</?think>['\u2019\u201d」)]"""
+)
+_QUOTATION_OR_TAG = re.compile(f"{_QUOTATION.pattern}|(?P<tag></?think>)")
+_OPEN_QUOTATION = re.compile(r"""```|~~~|[`"][^`"\n]*+\Z|['\u2018\u201c「(]\Z""")
+_IN_A_SENTENCE = re.compile(rf"(?<=[\w,:] ){CLOSE}(?![\r\n])")
+_UNQUOTED = re.compile(rf"""(?<![`"]){CLOSE}|{CLOSE}(?![`"])""")
+
 
 def split(text: str) -> tuple[str, str]:
-    """The answer and the reasoning."""
-    thought, closed, answer = text.lstrip().partition(CLOSE)
+    """Return the answer and the reasoning."""
+    if text.lstrip().startswith(OPEN):
+        thought, answer = _at_closing_tag(text.lstrip().removeprefix(OPEN))
+        return answer.lstrip(), thought.strip()
     # Some chat templates put the opening tag in the prompt, so that only the closing one comes back.
-    if thought.startswith(OPEN) or (closed and OPEN not in thought):
-        return answer.lstrip(), thought.removeprefix(OPEN).strip()
-    return text, ""
+    tag = next((tag for tag in _tags(text) if not _IN_A_SENTENCE.match(text, tag.start())), None)
+    if tag is None or tag[0] == OPEN:
+        return text, ""
+    return text[tag.end() :].lstrip(), text[: tag.start()].strip()
+
+
+def _at_closing_tag(text: str) -> tuple[str, str]:
+    """Split what follows an opening tag into the reasoning and the answer."""
+    # A stray quote in the reasoning may pair with one in the answer, and so hide the tag.
+    tag = next((tag for tag in _tags(text) if tag[0] == CLOSE), None) or _UNQUOTED.search(text)
+    return (text[: tag.start()], text[tag.end() :]) if tag else (text, "")
+
+
+def _tags(text: str) -> Iterator[re.Match[str]]:
+    return (found for found in _QUOTATION_OR_TAG.finditer(text) if found["tag"])
 
 
 def before_partial(text: str, mark: str) -> tuple[str, str]:
@@ -29,8 +56,14 @@ class Splitter:
         self._kind: DeltaKind | None = None
         self._held = ""
         self._at_start = True
+        self._thought: list[str] = []
+        self._undecided: list[str] = []
+        """All from a closing tag on that may be a mention, which only the rest of the text can tell."""
 
     def feed(self, piece: str) -> list[Delta]:
+        if self._undecided:
+            self._undecided.append(piece)
+            return []
         text, self._held = self._held + piece, ""
         if self._at_start:
             text = text.lstrip()
@@ -45,11 +78,20 @@ class Splitter:
         if self._kind == "reasoning":
             thought, closed, answer = text.partition(CLOSE)
             if closed:
+                self._thought.append(thought)
+                if _OPEN_QUOTATION.search(_QUOTATION.sub(" ", "".join(self._thought))):
+                    self._undecided.append(CLOSE + answer)
+                    return [("reasoning", thought)]
                 self._kind, self._at_start = "text", True
                 return [("reasoning", thought), *self.feed(answer)]
             text, self._held = before_partial(text, CLOSE)
+            self._thought.append(text)
         self._at_start = self._at_start and not text
         return [(self._kind, text)]
 
     def flush(self) -> list[Delta]:
+        if self._undecided:
+            heard = "".join(self._thought)
+            thought, answer = _at_closing_tag(heard + "".join(self._undecided))
+            return [("reasoning", thought[len(heard) :]), ("text", answer.lstrip())]
         return [(self._kind or "text", self._held)]

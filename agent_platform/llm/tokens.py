@@ -1,6 +1,7 @@
 """How many tokens a request used: the provider's count, or else an estimate."""
 
 import math
+from collections import Counter
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
@@ -8,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from agent_platform.llm.replies import Usage
 
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
+_COUNTED_APART = ("cache_read_input_tokens", "cache_creation_input_tokens", "cache_write_tokens")
 
 
 class _Counts(BaseModel):
@@ -26,6 +28,21 @@ def reported(model_id: int, usage: Any) -> Usage | None:
     # Some providers count reasoning in the total alone, and some send zeros for "not counted".
     total = max(counts.total_tokens or 0, prompt + completion)
     return Usage(model_id, prompt, completion, total, "PROVIDER") if total else None
+
+
+def read_by_server(usage: Any) -> int:
+    """Return how many tokens of the prompt a server says that it read, cached or not, or else 0."""
+    if not isinstance(usage, dict):
+        return 0
+    details = usage.get("prompt_tokens_details")
+    given = {**usage, **(details if isinstance(details, dict) else {})}
+    counts = Counter({key: value for key, value in given.items() if isinstance(value, int)})
+    prompt = counts["prompt_tokens"]
+    # OpenAI's way is to count these within the prompt's, which a server that has more of them can't be doing.
+    if (cached := max(counts["cached_tokens"], counts["prompt_cache_hit_tokens"])) > prompt:
+        prompt += cached
+    prompt += sum(counts[key] for key in _COUNTED_APART)
+    return max(prompt, counts["total_tokens"] - counts["completion_tokens"])
 
 
 def estimated(model_id: int, sent: str, received: str = "") -> Usage:

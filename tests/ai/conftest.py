@@ -18,7 +18,9 @@ def agent(node_id="look", **keys):
 
 
 def offered(chat):
-    return [each["function"]["name"] for each in chat.get("tools", [])]
+    """Return the names of the tools that this request lets the model call."""
+    tools = [] if chat.get("tool_choice") == "none" else chat.get("tools", [])
+    return [each["function"]["name"] for each in tools]
 
 
 def told(chat):

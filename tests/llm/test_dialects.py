@@ -66,6 +66,53 @@ def test_a_listener_hears_reasoning_apart_wherever_the_tags_are_split(ask, model
     assert heard_by(ask)[1:] == ("<th", "ab")
 
 
+def test_an_answer_that_mentions_the_closing_tag_stays_whole(ask, model, provider):
+    for answer in [
+        "Reasoning ends at `</think>`, and the answer follows.",
+        "Split it: ``text.split(`x</think>`)``.",
+        "Like this:\n```\nhm\n</think>\n```\nThat is all.",
+        '{"tag": "a \\"b</think>c"}',
+        "Look for '</think>' in it.",
+        "The tag </think> ends it.",
+    ]:
+        thought = "Is it `<think>` or `</think>`?"
+        provider.reply(answer, Stream(*answer), f"{thought}\n</think>\n\n{answer}")
+        assert (ask().text, heard_by(ask)[0].text, ask().text) == (answer,) * 3
+        for thought in ["Easy.", "About `</think>`, then.", 'Is "</think>" it?']:
+            provider.reply(Stream(*f"<think>{thought}</think>{answer}"))
+            reply, *heard = heard_by(ask)
+            assert [reply.text, reply.reasoning] == heard == [answer, thought]
+
+
+def test_a_stray_quote_in_the_reasoning_does_not_hide_its_end(ask, model, provider):
+    for thought, answer in [('A 5" nail.', '{"size": 5}'), ("A ` sign.", "Use `x`."), ("`x`", "`x` it is.")]:
+        provider.reply(Stream(*f"<think>{thought}</think>{answer}"))
+        reply, *heard = heard_by(ask)
+        assert [reply.text, reply.reasoning] == heard == [answer, thought]
+
+
+def test_reasoning_details_go_back_whole_with_the_tool_calls(ask, model, provider):
+    text = {"type": "reasoning.text", "format": "anthropic-claude-v1", "index": 0}
+    sealed = [{"type": "reasoning.encrypted", "data": data, "index": 0} for data in ("YQ==", "Yg==")]
+    blocks = [{**text, "text": "Look it up.", "signature": "c2ln"}, {**text, "text": "Now."}, *sealed]
+    pieces = [{**text, "text": "Look", "signature": ""}, {**text, "text": " it up."}]
+    pieces += [{**text, "signature": "c2ln"}, *blocks[1:]]
+    deltas = [{"reasoning_details": [each]} for each in pieces]
+    provider.reply(calls(("lookup", {}), reasoning_details=blocks), Stream(*deltas, piece("{}", "lookup")))
+    for on_delta in [None, ignore]:
+        assert ask(tools=[LOOKUP], on_delta=on_delta).message["reasoning_details"] == blocks
+
+
+def test_a_history_with_tool_calls_is_sent_with_tools_that_may_not_be_called(ask, model, provider):
+    provider.reply(calls(("lookup", {}), ("lookup", {}), ("no such!", {})), "Shipped.", "Hello.")
+    ask([ask(tools=[LOOKUP]).message])
+    ask()
+    first, last, plain = provider.chats
+    assert [tool["function"]["name"] for tool in last["tools"]] == ["lookup", "no_such_"]
+    assert last["tool_choice"] == "none"
+    assert "tool_choice" not in first and not plain.keys() & {"tools", "tool_choice"}
+
+
 def test_reasoning_and_signatures_go_back_with_the_tool_calls(ask, model, provider):
     signature = {"google": {"thought_signature": "c2ln"}}
     first = calls(("lookup", {"id": 1}), reasoning_content="Look it up.")

@@ -1,5 +1,6 @@
 """Adding and changing models, by command and in the admin."""
 
+import json
 from io import StringIO
 from time import monotonic
 
@@ -9,6 +10,8 @@ from django.core.management import CommandError, call_command
 from agent_platform.errors import PlatformError
 from agent_platform.llm.models import LanguageModel, UsageLog
 from agent_platform.tenancy.models import Secret
+from tests.llm.support import failure
+from tests.support.provider import Stream
 from tests.support.servers import Answer
 from tools.gateway import Gateway
 
@@ -99,6 +102,9 @@ def test_running_the_command_again_keeps_the_kind_unless_it_is_given(add_model):
         ("--base-url=localhost:11434", "--base-url: The URL must start with http"),
         ("--base-url=http://llm.test/v1/chat/completions", "before /chat/completions"),
         ("--api-key-env=NO_SUCH_VARIABLE", "NO_SUCH_VARIABLE is empty"),
+        ("--header=X-Team", "NAME: VALUE"),
+        ("--header=Host: llm.test", "set by the platform"),
+        ("--header-env=api-key", "NAME=VAR"),
         ("--tenant=acne", "Did you mean acme"),
     ],
 )
@@ -134,6 +140,9 @@ def test_deleting_a_model_deletes_its_key_and_keeps_its_usage(add_model, browser
         ({"extra_body": "[1]"}, "JSON object"),
         ({"extra_body": '{"stream": true}'}, "sets stream itself"),
         ({"extra_body": '{"top_p": NaN}'}, "JSON"),
+        ({"extra_headers": "X-Team: sales"}, "JSON object"),
+        ({"extra_headers": '{"X-Team": 1}'}, "JSON object"),
+        ({"extra_headers": '{"X-Team": "a\\nb"}'}, "line break"),
         ({"api_key": "sk-…"}, "printable ASCII"),
     ],
 )
@@ -173,3 +182,47 @@ def test_usage_is_read_only_and_neither_it_nor_a_model_shows_to_another_tenant(
     browser.force_login(outsider)
     assert "triage" not in browser.get("/admin/llm/usagelog/").text
     assert [browser.get(f"{page}change/").status_code, press_test(browser, model).status_code] == [404, 404]
+
+
+GATEWAY = "gw-fedcba9876543210"
+
+
+def test_extra_headers_are_sent_to_their_model_alone_and_never_shown(browser, tenant, ask, provider, model):
+    headers = json.dumps({"Helicone-Auth": f"Bearer {GATEWAY}", "X-Title": "Acme Purchasing Desk"})
+    refused = browser.post(f"{PAGES}add/", {"extra_headers": headers})
+    assert save(browser, None, base_url=provider.url, extra_headers=headers) == ""
+    added = LanguageModel.rows.of(tenant.pk).get(name="m")
+    assert save(browser, added, sort_order=5) == ""
+    assert GATEWAY not in refused.text + browser.get(f"{PAGES}{added.pk}/change/").text
+
+    echo = Stream("Acme Purchasing Desk: ", GATEWAY[:5], GATEWAY[5:])
+    provider.reply(echo, Answer({"error": f"Bad token {GATEWAY}"}, 401), "hello")
+    heard = []
+    ask(model="m", on_delta=lambda kind, text: heard.append(text))
+    assert "".join(heard) == "Acme Purchasing Desk: [secret]"
+    assert "Bad token [secret]" in failure(ask, model="m").message
+    ask(model="scripted")
+    sent = [request.headers.get("helicone-auth") for request in provider.requests]
+    assert sent == [f"Bearer {GATEWAY}", f"Bearer {GATEWAY}", None]
+
+
+def test_extra_headers_do_not_follow_a_new_url_and_go_with_their_model(add_model, browser, tenant, provider):
+    model = add_model("--header=X-Team: sales")
+    with pytest.raises(CommandError, match="headers for another URL"):
+        add_model(url=f"{provider.url}/new")
+    assert "enter the headers again" in save(browser, model, base_url="https://llm.test/v1")
+    assert save(browser, model, base_url="https://llm.test/v1", remove_headers="on") == ""
+    assert not Secret.rows.of(tenant.pk).exists()
+
+    add_model("--header=X-Team: sales")
+    browser.post(f"{PAGES}{model.pk}/delete/", {"post": "yes"})
+    assert not Secret.rows.of(tenant.pk).exists()
+
+
+def test_the_command_takes_a_headers_value_from_the_environment(add_model, vectors, provider, tenant):
+    add_model("--kind=embedding", "--header=X-Team: a:b", "--header-env=api-key=MODEL_KEY")
+    add_model()
+    vectors()
+    sent = provider.requests[0].headers
+    assert (sent["x-team"], sent["api-key"], "authorization" in sent) == ("a:b", KEY, False)
+    assert Secret.rows.of(tenant.pk).get().hosts == []

@@ -95,3 +95,43 @@ def test_an_unusable_schema_costs_no_request_and_nothing_is_fetched(ask, model, 
     for schema in [{"$ref": f"{partner.url}/schema"}, {"type": "thing"}, {"pattern": "(?=a)"}]:
         assert failure(ask, output_schema=schema).code == "SCHEMA_INVALID"
     assert provider.requests == partner.requests == []
+
+
+def closed(**properties):
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
+
+
+def test_a_schema_is_sent_as_strict_only_where_strict_mode_would_take_it(ask, model, provider):
+    change(model, json_mode="json_schema")
+    provider.reply(lambda request: "No.")
+    text = deep = {"type": "string"}
+    for _level in range(11):
+        deep = closed(a=deep)
+    for schema, strict in [
+        (closed(a={"type": ["integer", "null"], "minimum": 0}, b={**text, "enum": ["x"]}), True),
+        (closed(a={"type": "array", "items": closed(allOf={"anyOf": [text, {"type": "null"}]})}), True),
+        ({**closed(a={"$ref": "#/$defs/a"}), "$defs": {"a": closed(b=text)}}, True),
+        ({**closed(a={"$ref": "#/$defs/a"}), "$defs": {"a": {"type": "object"}}}, None),
+        ({**closed(a=text), "required": []}, None),
+        ({**closed(a=text), "anyOf": [closed(a=text)]}, None),
+        (closed(a={"type": "array", "items": {"type": "object"}}), None),
+        (closed(a={"type": "array"}), None),
+        (closed(a={"oneOf": [text]}), None),
+        (closed(a={**text, "format": "uri"}), None),
+        (closed(a=True), None),
+        (deep, None),
+    ]:
+        failure(ask, output_schema=schema)
+        sent = provider.chats[-1]["response_format"]["json_schema"]
+        assert (sent["schema"], sent.get("strict")) == (schema, strict)
+
+
+def test_a_reply_with_two_values_that_both_fit_is_not_guessed_at(ask, model, provider):
+    provider.reply('It is not {"id": 100} but {"id": 7}.', 'By [1] it is {"id": 7}, so: {"id": 7}')
+    assert failure(ask, output_schema=ORDER).code == "MODEL_OUTPUT_INVALID"
+    assert ask(output_schema=ORDER).value == {"id": 7}

@@ -16,6 +16,7 @@ from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminTextareaWidget,
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
+from agent_platform.llm import headers
 from agent_platform.llm.calls import Purpose, chat, embed
 from agent_platform.llm.models import LanguageModel
 from agent_platform.tenancy.admin_base import leave_for
@@ -23,6 +24,13 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 
 TEST_SECONDS = 60
+
+
+class _WriteOnlyTextarea(UnfoldAdminTextareaWidget):
+    """A text area that, like a password's box, is empty on a page that comes back with errors."""
+
+    def format_value(self, value: Any) -> None:
+        return None
 
 
 class LanguageModelForm(forms.ModelForm):
@@ -37,16 +45,40 @@ class LanguageModelForm(forms.ModelForm):
     remove_key = forms.BooleanField(
         label=_("Remove the key"), required=False, widget=UnfoldBooleanSwitchWidget
     )
+    extra_headers = forms.CharField(
+        label=_("Extra headers"),
+        required=False,
+        widget=_WriteOnlyTextarea(attrs={"rows": 3, "autocomplete": "off", "spellcheck": "false"}),
+        help_text=_(
+            'A JSON object, such as {"X-Title": "Acme"}. Stored encrypted, and never shown again. '
+            "What you enter replaces all the stored ones. Leave it empty to keep them."
+        ),
+    )
+    remove_headers = forms.BooleanField(
+        label=_("Remove the extra headers"), required=False, widget=UnfoldBooleanSwitchWidget
+    )
 
     class Meta:
         widgets = {"extra_body": UnfoldAdminTextareaWidget(attrs={"rows": 3})}
 
+    def clean_extra_headers(self) -> dict[str, str]:
+        try:
+            return headers.parse(self.cleaned_data["extra_headers"] or "{}")
+        except PlatformError as error:
+            raise forms.ValidationError(error.message) from None
+
     def clean(self) -> Any:
         super().clean()
-        keeps_key = not self.cleaned_data.get("api_key") and not self.cleaned_data.get("remove_key")
-        if self.instance.secret_id and keeps_key and "base_url" in self.changed_data:
-            # Otherwise one could read the key by having it sent to a server of one's own.
-            self.add_error("api_key", gettext("To change the base URL, enter the key again or remove it."))
+        given = {name for name, value in self.cleaned_data.items() if value}
+        # Otherwise one could read a credential by having it sent to a server of one's own.
+        if "base_url" in self.changed_data:
+            if self.instance.secret_id and not given & {"api_key", "remove_key"}:
+                self.add_error(
+                    "api_key", gettext("To change the base URL, enter the key again or remove it.")
+                )
+            if self.instance.headers_secret_id and not given & {"extra_headers", "remove_headers"}:
+                message = gettext("To change the base URL, enter the headers again or remove them.")
+                self.add_error("extra_headers", message)
         return self.cleaned_data
 
 
@@ -57,7 +89,7 @@ class LanguageModelAdmin(FreshPageAdmin):
     list_display = ["name", "kind", "provider_model", "base_url", "has_key", "sort_order", "enabled"]
     list_filter = ["kind", "enabled"]
     search_fields = ["name", "provider_model"]
-    readonly_fields = ["has_key"]
+    readonly_fields = ["has_key", "has_headers"]
     actions_detail = ["test"]
     empty_hint = _("Add a model on any OpenAI-compatible server. Workflows that call none run without.")
 
@@ -65,31 +97,43 @@ class LanguageModelAdmin(FreshPageAdmin):
     def has_key(self, model: LanguageModel) -> bool:
         return model.secret_id is not None
 
+    @admin.display(description=_("has extra headers"), boolean=True)
+    def has_headers(self, model: LanguageModel) -> bool:
+        return model.headers_secret_id is not None
+
     def get_fieldsets(self, request: HttpRequest, obj: LanguageModel | None = None) -> list[Any]:
-        key = ["api_key"]
+        key, extra_headers = ["api_key"], ["extra_headers"]
         if obj is not None and not self.has_change_permission(request, obj):
-            key = ["has_key"]
-        elif obj is not None and obj.secret_id:
-            key = ["has_key", "api_key", "remove_key"]
+            key, extra_headers = ["has_key"], ["has_headers"]
+        elif obj is not None:
+            if obj.secret_id:
+                key = ["has_key", "api_key", "remove_key"]
+            if obj.headers_secret_id:
+                extra_headers = ["has_headers", "extra_headers", "remove_headers"]
         dialect = ["token_limit_parameter", "accepts_temperature", "json_mode", "embedding_batch_size"]
         return [
             (None, {"fields": ["name", "kind", "base_url", "provider_model", *key, "sort_order", "enabled"]}),
-            (_("How this server differs"), {"fields": [*dialect, "extra_body"]}),
+            (_("How this server differs"), {"fields": [*dialect, "extra_body", *extra_headers]}),
         ]
 
-    @method_decorator(sensitive_post_parameters("api_key"))
+    @method_decorator(sensitive_post_parameters("api_key", "extra_headers"))
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         return super().changeform_view(request, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: LanguageModel, form: Any, change: bool) -> None:
         if key := form.cleaned_data["api_key"]:
             obj.set_api_key(key)
+        if given := form.cleaned_data["extra_headers"]:
+            obj.set_extra_headers(given)
         super().save_model(request, obj, form, change)
+        if form.cleaned_data["remove_headers"] and not given:
+            obj.remove_extra_headers()
         if form.cleaned_data["remove_key"] and not key:
             obj.remove_api_key()
 
     def delete_model(self, request: HttpRequest, obj: LanguageModel) -> None:
         obj.remove_api_key()
+        obj.remove_extra_headers()
         super().delete_model(request, obj)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[LanguageModel]) -> None:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from agent_platform.db.fields import JSONTextField
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext, outbound
+from agent_platform.llm import headers
 from agent_platform.tenancy.fields import ExactCharField
 from agent_platform.tenancy.models import Secret
 from agent_platform.tenancy.scoping import TenantOwned
@@ -66,6 +67,7 @@ class LanguageModel(TenantOwned):
     # What the operator gave on the command line. Trust belongs to that URL, so an edit cannot inherit it.
     trusted_url = models.CharField(max_length=500, blank=True, editable=False)
     secret = models.ForeignKey(Secret, models.RESTRICT, null=True, editable=False, related_name="+")
+    headers_secret = models.ForeignKey(Secret, models.RESTRICT, null=True, editable=False, related_name="+")
     provider_model = models.CharField(_("provider's model name"), max_length=200)
     sort_order = models.IntegerField(
         _("sort order"), default=0, help_text=_("The first enabled model is the default.")
@@ -112,8 +114,23 @@ class LanguageModel(TenantOwned):
         name = self.secret.name if self.secret else f"model-key-{token_hex(6)}"
         self.secret = store_secret(self.tenant_id, name, key)
 
+    def extra_headers(self) -> dict[str, str]:
+        return headers.parse(self.headers_secret.reveal()) if self.headers_secret else {}
+
+    def set_extra_headers(self, given: dict[str, str]) -> None:
+        """Replace them all, in a secret like the key's. Save the model afterwards."""
+        text = jsontext.dumps({name: outbound.header_value(name, value) for name, value in given.items()})
+        name = self.headers_secret.name if self.headers_secret else f"model-headers-{token_hex(6)}"
+        self.headers_secret = store_secret(self.tenant_id, name, text)
+
     def remove_api_key(self) -> None:
-        if secret := self.secret:
-            self.secret = None
-            self.save(update_fields=["secret"])
+        self._remove("secret")
+
+    def remove_extra_headers(self) -> None:
+        self._remove("headers_secret")
+
+    def _remove(self, field: str) -> None:
+        if secret := getattr(self, field):
+            setattr(self, field, None)
+            self.save(update_fields=[field])
             secret.delete()
