@@ -73,6 +73,11 @@ class Call:
     def risk(self) -> Risk:
         return self.tool.risk if self.tool else Risk.HIGH
 
+    @property
+    def is_bound(self) -> bool:
+        """Whether any of the tenant's settings decide what it does."""
+        return self.tool is not None and self.tool.is_bound and not self.builtin
+
 
 @dataclass(eq=False, slots=True)
 class Step:

@@ -9,11 +9,17 @@ from pydantic import RootModel, ValidationError, field_validator
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from tools.arguments import schema_problems, with_defaults
+from tools.bindings import Binding
 from tools.changes import Change, Rehearsal
 from tools.interfaces import calls
 from tools.models import ToolDef
-from tools.registry import TOOLS, Binding, Call, Risk, Tool
+from tools.registry import TOOLS, Call, Risk, Tool
 from tools.web import HttpResult
+
+
+def missing(tool_key: str) -> Binding:
+    """Return the binding of a custom tool that doesn't exist."""
+    return Binding(f"tool:{tool_key}")
 
 
 def own_permission(tool_key: str) -> str:
@@ -63,6 +69,7 @@ def as_tool(row: ToolDef) -> Tool:
         function=function,
         describe=None if reads else describe,
         bindings=bindings,
+        bound_by=(),
     )
 
 

@@ -1,7 +1,7 @@
 """The only way to a tool: six checks in a fixed order, then the arguments, then the function."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from time import monotonic
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
 from tools.arguments import invalid_arguments
+from tools.bindings import Approved
 from tools.catalog import Catalog
 from tools.changes import Change, Rehearsal
 from tools.registry import Call, Tool
@@ -47,6 +48,8 @@ class Outcome(NamedTuple):
     change: Change | None
     """What a write that describes itself has changed."""
     memento: Any
+    rebound: Mapping[str, str] = {}
+    """The new digests of the bindings that it has changed."""
 
 
 class Gateway:
@@ -63,7 +66,7 @@ class Gateway:
     ) -> None:
         self._purpose = purpose
         self._depth = depth
-        self._pinned = pinned or {}
+        self._pinned = {} if pinned is None else pinned
         self._user_id = user_id
         self._tenant_id = tenant_id
         # There is no lock, as a thread might wait for it while holding the database's. `refresh`
@@ -95,14 +98,23 @@ class Gateway:
     def call(self, name: str, args: Any, *, idempotency_key: str, deadline: float) -> Any:
         return self.perform(name, args, idempotency_key=idempotency_key, deadline=deadline).result
 
-    def perform(self, name: str, args: Any, *, idempotency_key: str, deadline: float) -> Outcome:
+    def perform(
+        self,
+        name: str,
+        args: Any,
+        *,
+        idempotency_key: str,
+        deadline: float,
+        approvals: Sequence[Approved] = (),
+    ) -> Outcome:
         tool = self.authorize(name)
         call = self._new_call(idempotency_key, deadline)
+        call.approvals = approvals
         checked = checked_args(tool, args)
         result = tool.function(call, checked)
         if call.change is None and tool.describe:
             call.change = tool.describe(Rehearsal(call.identity), checked)
-        return Outcome(result_json(tool, result), call.change, call.memento)
+        return Outcome(result_json(tool, result), call.change, call.memento, call.rebound)
 
     def undo(self, name: str, memento: Any, *, idempotency_key: str, deadline: float) -> Outcome:
         """Reverse a call with the tool's own undo."""

@@ -5,25 +5,22 @@ def order_create(call: Call, args: NewOrder) -> Order:
     "Creates an order."
 """
 
-import hashlib
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import total_ordering
 from types import MappingProxyType
-from typing import Annotated, Any, NamedTuple, TypeVar, get_type_hints
+from typing import Annotated, Any, TypeVar, get_type_hints
 
 from django.core.exceptions import ImproperlyConfigured
-from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, PydanticUserError, TypeAdapter
 
 from agent_platform.effects import Effect
-from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
 from agent_platform.llm.replies import Purpose
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
+from tools.bindings import Approved, Binding, verify
 from tools.changes import Change, ChangeKind, Rehearsal
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -62,21 +59,6 @@ class Risk(Enum):
         return self.value
 
 
-class Binding(NamedTuple):
-    """A tenant's own setting that a write goes through, such as a data interface, as it stands now."""
-
-    name: str
-    """As in `interface:crm`."""
-    digest: str
-    repeatable: bool = False
-    """It says that a repeat of the write is safe."""
-
-    @classmethod
-    def of(cls, name: str, facts: Any, *, repeatable: bool = False) -> "Binding":
-        """`facts` is a JSON value of all that decides the write."""
-        return cls(name, hashlib.sha256(jsontext.dumps(facts).encode()).hexdigest(), repeatable)
-
-
 @dataclass(slots=True)
 class Call:
     identity: Identity
@@ -90,20 +72,22 @@ class Call:
     """The digests of the bindings, by name, that the run began with."""
     purpose: Purpose | None = None
     """The run or the chat that pays for a tool's own calls to a model."""
+    approvals: Sequence[Approved] = ()
+    """The same digests as each gate that approved this call froze them."""
     change: Change | None = None
     """Set by a tool that knows what it changed more exactly than its `describe` can afterwards."""
     memento: Any = None
     """Set by a tool that has an `undo`: the JSON value that it will be given."""
+    rebound: dict[str, str] = field(default_factory=dict)
 
-    def verify(self, binding: Binding) -> None:
-        """Call this with the very row that is about to be used."""
-        if self.pinned.get(binding.name, binding.digest) != binding.digest:
-            raise PlatformError(
-                "PLAN_CHANGED",
-                _("%(name)s was edited after this run began. Check it, and retry with the new planHash.")
-                % {"name": binding.name},
-                status=409,
-            )
+    def verify(self, *bindings: Binding) -> None:
+        """Fail with PLAN_CHANGED unless these are as confirmed. Take them from the rows about to be used."""
+        for binding in bindings:
+            verify(binding, self.pinned, self.approvals)
+
+    def rebind(self, *bindings: Binding) -> None:
+        """Report the bindings that this call has changed, so that the run's later steps expect them so."""
+        self.rebound.update((binding.name, binding.digest) for binding in bindings)
 
 
 def _unbound(tenant_id: int, args: Mapping[str, Any]) -> list[Binding]:
@@ -139,12 +123,18 @@ class Tool:
     undo: Callable[[Call, Any], Any] | None = None
     """Reverses a call, given its memento. It has the tool's own effect and permissions."""
     bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = _unbound
-    """What it writes through, for a tenant's id and arguments of which only the Fixed ones are settled."""
+    """Lists the settings that decide a call, from a tenant's id and raw arguments that may be Unknown."""
+    bound_by: tuple[str, ...] | None = None
+    """The arguments that `bindings` reads, so that calls alike in those share one look-up. None is all."""
     enabled: bool = True
     custom: bool = False
     group_name: str = ""
     title: str = ""
     """What the designer calls it, unless the tenant has given it a display name."""
+
+    @property
+    def is_bound(self) -> bool:
+        return self.bindings is not _unbound
 
 
 _tools: dict[str, Tool] = {}
@@ -162,6 +152,7 @@ def tool(
     rehearse: Callable[[Rehearsal, Any], Any] | None = None,
     undo: Callable[[Call, Any], Any] | None = None,
     bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = _unbound,
+    bound_by: Iterable[str] | None = None,
 ) -> Callable[[F], F]:
     """Register a function under its name. A write is taken to be OUTSIDE unless `effect` says otherwise."""
 
@@ -200,6 +191,7 @@ def tool(
             rehearse=rehearse,
             undo=undo,
             bindings=bindings,
+            bound_by=None if bound_by is None else tuple(bound_by),
             title=title,
         )
         return function

@@ -1,35 +1,24 @@
 """A plan's manifest: as a whole, from one node on, or frozen at a gate."""
 
-import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from agent_platform.db.errors import is_passing
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.tenancy.identity import Identity
-from manifest import build, freezing
+from manifest import build
 from manifest.build import Analysis
-from manifest.shapes import Manifest, Outcome, Workflow
+from manifest.shapes import Manifest, Workflow
 from tools.catalog import Catalog
-from tools.changes import Change, Rehearsal
+from tools.changes import Rehearsal
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Task
 from workflows.outlining import Survey, survey, survey_from
 from workflows.plans import Plan
 
-logger = logging.getLogger(__name__)
-
 CRASHED = gettext_lazy("The analysis failed. The server's log has the details.")
-
-
-class Frozen(NamedTuple):
-    manifest: dict[str, Any]
-    overwrites: dict[str, Change]
-    """By the step's path: the changes for which it shows what they replace, or that they find nothing."""
 
 
 @dataclass(frozen=True)
@@ -62,24 +51,20 @@ class Preview:
             raise PlatformError("WORKFLOW_NODE_NOT_FOUND", message, status=404)
         return build.following(self.analysis, own[from_node_id], self.workflow, self.plan.hash)
 
-    def at_gate(
-        self, machine: Machine, task: Task, identity: Identity, simulated: Rehearsal | None = None
-    ) -> Frozen:
-        """What can follow this step, with the run's values by now. The gate opens even if this fails."""
-        try:
-            outline = survey_from(task, self.plan.workflows, Catalog(identity.tenant_id)).outline
-            rest = Analysis(outline, identity, simulated)
-            whole, undoable = self.analysis, machine.undoable
-            frozen = freezing.freeze(build.remaining(rest, whole, self.workflow, self.plan.hash, undoable))
-        except Exception as error:
-            if is_passing(error):
-                raise
-            logger.exception("The manifest at %s could not be built.", task.path)
-            return Frozen(freezing.freeze(build.degraded(self.workflow, CRASHED)), {})
-        overwrites = {
-            step.path: change
-            for step, probe in rest.probes.items()
-            if (change := probe.change)
-            and (change.before or change.after or probe.outcome is Outcome.REJECTED)
-        }
-        return Frozen(frozen, overwrites)
+    def renewed(self) -> "Preview":
+        """Return the same versions, with bindings and approval processes as they are now."""
+        plan, catalog = self.plan, Catalog(self.identity.tenant_id)
+        return replace(
+            self, plan=Plan.current(catalog, plan.graph, plan.workflows, plan.bundle), catalog=catalog
+        )
+
+    def remaining(self, task: Task, start: Rehearsal) -> Analysis:
+        """Analyse what can follow this step, with the run's values by now."""
+        outline = survey_from(task, self.plan.workflows, Catalog(start.tenant_id)).outline
+        return Analysis(outline, start.identity, start)
+
+    def at_gate(self, machine: Machine, remaining: Analysis) -> Manifest:
+        return build.remaining(remaining, self.analysis, self.workflow, self.plan.hash, machine.undoable)
+
+    def crashed(self) -> Manifest:
+        return build.degraded(self.workflow, CRASHED)

@@ -4,7 +4,7 @@ import pytest
 
 from agent_platform.errors import PlatformError
 from tests.approvals.conftest import approval, step
-from tests.support.dsl import bell, boom, call, each, echo, gate, note, tool, when, workflow
+from tests.support.dsl import bell, boom, call, each, echo, event, gate, note, tool, when, workflow
 from tests.support.runs import DEFINITIONS, RUNS, work
 
 INVOKE = tool("send", "data_interface_invoke", {"code": "crm", "params": {}})
@@ -73,15 +73,12 @@ def test_a_write_through_an_interface_that_was_repointed_fails_until_retry_bring
 ):
     crm = register("crm", "POST /a")
     partner.on("POST", "/a/b", {})
-    run = runs.run(workflow(gate("ask"), INVOKE))
-    old = run.wait_at()["manifest"]["planHash"]
+    run = runs.run(workflow(event("go", "go"), INVOKE))
+    old = runs.manifest(id=run.workflowDefId)["planHash"]
     crm.url += "/b"
     crm.save()
-    assert (run.approve().errorCode, run.retry().errorCode, partner.requests) == (
-        "PLAN_CHANGED",
-        "PLAN_CHANGED",
-        [],
-    )
+    runs.send("go")
+    assert (run.errorCode, run.retry().errorCode, partner.requests) == ("PLAN_CHANGED", "PLAN_CHANGED", [])
     assert refused(runs.client.post(RUNS + "retry", {"executionId": run.id, "planHash": old}))
     new = runs.client.get(RUNS + "execution/manifest", id=run.id).ok()["planHash"]
     assert (run.retry(planHash=new).status, len(partner.requests)) == ("SUCCEEDED", 1)

@@ -17,7 +17,7 @@ from tests.plugin import toolset
 from tests.support.generator import generate
 from tests.support.records import column, unique
 from workflows import definitions, receipts
-from workflows.engine import asking, lifecycle
+from workflows.engine import approvals, lifecycle
 from workflows.models import Step
 from workflows.outlining import midway, routes, steps, walker
 
@@ -310,7 +310,7 @@ def every_step_is_certain(_visit, ways):
         ("always", 6, (walker, "_succeeded", every_step_is_certain)),
         ("V11", 1, (routes, "_refused", lambda *_any: [])),
         ("as shown", 6, (midway, "_unsettle", lambda _names, _place, way: way)),
-        ("before", 4, (asking, "check_as_shown", lambda *_any: None)),
+        ("before", 4, (approvals, "check_rows", lambda *_any: None)),
     ],
 )
 def test_a_fault_in_the_analysis_is_caught(prove, monkeypatch, broken, seed, fault):

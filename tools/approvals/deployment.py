@@ -16,6 +16,7 @@ from agent_platform.tenancy.models import Role, User
 from agent_platform.validation import StrictModel
 from tools.approvals import approvers, processes
 from tools.approvals.models import Named, Process, Step
+from tools.bindings import Binding
 from tools.changes import Change, Late, NotProbed, Phrase, Rehearsal, Unknown
 from tools.records.forms import access, publishing, register
 from tools.registry import refers_to
@@ -100,6 +101,23 @@ def rehearse(rehearsal: Rehearsal, args: NewProcess) -> Deployed:
     return _deployed(process)
 
 
+def bindings(tenant_id: int, args: Mapping[str, Any]) -> list[Binding]:
+    """Return who the approvers' names stand for. A name may pass from one member or role to another."""
+    steps = [step for step in _listed(args.get("steps")) if isinstance(step, dict)]
+    users, roles = _ids_by_name(tenant_id)
+    named = [("member", name, users) for step in steps for name in _listed(step.get("users"))]
+    named += [("role", step.get("role"), roles) for step in steps]
+    return [_binding(kind, name.strip(), known) for kind, name, known in named if isinstance(name, str)]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _binding(kind: str, name: str, known: Mapping[str, int]) -> Binding:
+    return Binding.of(f"{kind}:{name}", [known[each] for each in _alike(name, known)])
+
+
 def deploy(identity: Identity, args: NewProcess) -> Deployed:
     """The key's next version. Approvals that are under way keep theirs."""
     process = Process(key=_settled(args.key))
@@ -122,14 +140,19 @@ def _number(process: Process, previous: Process | None) -> None:
 
 
 def _fill(process: Process, rehearsal: Rehearsal, args: NewProcess) -> None:
-    users = dict(User.rows.of(rehearsal.tenant_id).values_list("username", "pk"))
-    roles = dict(Role.rows.of(rehearsal.tenant_id).values_list("name", "pk"))
+    users, roles = _ids_by_name(rehearsal.tenant_id)
     process.tenant_id, process.deployed_by = rehearsal.tenant_id, rehearsal.identity.username
     process.steps = [
         _step(f"steps[{index}]", step, users, roles) for index, step in enumerate(_settled(args.steps))
     ]
     process.form_code = _readable_form(rehearsal, code) if (code := _settled(args.form_design_code)) else ""
     process.name = _settled(args.name)
+
+
+def _ids_by_name(tenant_id: int) -> tuple[dict[str, int], dict[str, int]]:
+    """Return the members' ids, and the roles'."""
+    users, roles = User.rows.of(tenant_id), Role.rows.of(tenant_id)
+    return dict(users.values_list("username", "pk")), dict(roles.values_list("name", "pk"))
 
 
 def _readable_form(rehearsal: Rehearsal, code: str) -> str:
@@ -152,12 +175,16 @@ def _step(place: str, step: NewStep, users: Mapping[str, int], roles: Mapping[st
 
 
 def _named(place: str, name: str, known: Mapping[str, int], unknown: str) -> Named:
-    """By its exact name, or else the only one that differs from it in letter case alone."""
-    alike = [name] if name in known else [each for each in known if each.casefold() == name.casefold()]
+    alike = _alike(name, known)
     if len(alike) != 1:
         message = f"{place}: {unknown % {'name': name}} {suggestion(name, alike or known)}"
         raise PlatformError("APPROVAL_PROCESS_INVALID", message)
     return Named(id=known[alike[0]], name=alike[0])
+
+
+def _alike(name: str, known: Mapping[str, int]) -> list[str]:
+    """Return the exact name if it is known, or else those that differ from it in letter case alone."""
+    return [name] if name in known else sorted(each for each in known if each.casefold() == name.casefold())
 
 
 def _deployed(process: Process) -> Deployed:

@@ -29,12 +29,14 @@ from tools.registry import Call, Risk, refers_to, tool
     kind=ChangeKind.PROCESS_DEPLOY,
     describe=deployment.describe,
     rehearse=deployment.rehearse,
+    bindings=deployment.bindings,
 )
 def process_create_and_deploy(call: Call, args: NewProcess) -> Deployed:
     """Deploys an approval process: a chain of steps, each with its approvers.
 
     A known key gets a new version.
     """
+    call.verify(*deployment.bindings(call.identity.tenant_id, args.model_dump()))
     return deployment.deploy(call.identity, args)
 
 

@@ -17,15 +17,17 @@ from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.i18n import gettext_lazy
 from agent_platform.llm import quotas
+from tools.bindings import BindingChanged
+from tools.changes import Rehearsal
 from workflows.dsl.document import Retry
-from workflows.engine import asking, compensation, previews
+from workflows.engine import approvals, compensation, previews
 from workflows.engine.implied import step_node
 from workflows.engine.records import Record, size_of
 from workflows.interpreter.entries import Detail, Error, Kind, StepStatus, WaitKind
 from workflows.interpreter.flows import Done
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Failure, Task
-from workflows.manifests import Frozen
+from workflows.manifests import Preview
 from workflows.nodes.base import Context, Run, StepNode, Suspend
 
 logger = logging.getLogger(__name__)
@@ -42,7 +44,8 @@ class Attempt:
         self.result: Record | None = None
         self.seconds = task.node.spec.timeout_seconds or task.graph.settings.execution_timeout_seconds
         self.context = Context(run, task.node.id, task.path, task.state, monotonic() + self.seconds)
-        self._shown: dict[str, tuple[str, dict[str, Any]]] = {}
+        self.context.approvals = approvals.approved(task.terms)
+        self._frozen = Detail()
         self._began = (task.opened and task.opened.begin_time) or clock.now()
 
     # A step
@@ -58,8 +61,9 @@ class Attempt:
             return self._raised(error)
         return None
 
-    def show(self, frozen: Frozen) -> None:
-        self.context.manifest, self._shown = frozen.manifest, asking.shown_by(frozen)
+    def freeze(self, preview: Preview, machine: Machine, start: Rehearsal) -> None:
+        """Give a gate its manifest, and note the terms on which it asks."""
+        self.context.manifest, self._frozen = approvals.freeze(preview, machine, self.task, self.node, start)
 
     def intent(self) -> Record:
         return self._record(StepStatus.RUNNING, {"intent": self.effect})
@@ -148,9 +152,7 @@ class Attempt:
 
     def _suspended(self, suspend: Suspend) -> Record:
         _checked([suspend.message, suspend.terms], _("What the wait shows"))
-        record = self._record(
-            StepStatus.RUNNING, {"shown": self._shown} if self._shown else {}, suspend=suspend
-        )
+        record = self._record(StepStatus.RUNNING, self._frozen, suspend=suspend)
         record.manifest = self.context.manifest
         return record
 
@@ -177,8 +179,10 @@ class Attempt:
             detail["stop"] = True
         if self.effect.writes:
             detail["change"] = previews.change_json(self.context, node.spec)
-            if self.task.shown and self.effect is Effect.DATABASE:
-                asking.check_as_shown(self.task.shown, detail["change"])
+            if self.task.terms.rows and self.effect is Effect.DATABASE:
+                approvals.check_rows(self.task.terms.rows, detail["change"])
+            if self.context.rebound:
+                detail["rebound"] = dict(self.context.rebound)
         if node.spec.compensation:
             detail["undo"] = compensation.settle(node.spec.compensation, self.task, self.context, writes)
         record = self._record(StepStatus.SUCCESS, detail)
@@ -198,6 +202,8 @@ class Attempt:
             )
         if error.in_doubt and self.effect is Effect.OUTSIDE:
             return self.doubt(error)
+        if isinstance(error, BindingChanged):
+            return self._record(StepStatus.FAILURE, {"error": _error(error), "binding_changed": True})
         retry = self.task.node.spec.retry or _ONCE
         if not self._may_repeat(error) or self.task.failures + 1 >= retry.max_attempts:
             return self._record(StepStatus.FAILURE, {"error": _error(error)})

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections import ChainMap
 from contextlib import suppress
 from itertools import islice
 from math import inf
@@ -24,8 +25,8 @@ from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
 from agent_platform.signals import abandoning
 from agent_platform.tenancy.identity import Identity
+from tools.changes import Rehearsal
 from tools.gateway import Gateway
-from workflows.dsl.graph import Graph
 from workflows.dsl.triggers import ChatTrigger
 from workflows.engine import heartbeat, leases, pins, states, waits
 from workflows.engine.attempts import Attempt, limit_reached
@@ -34,6 +35,7 @@ from workflows.engine.leases import LeaseLost
 from workflows.engine.records import Record
 from workflows.interpreter.entries import StepStatus, WaitKind
 from workflows.interpreter.flows import BlockNode
+from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move, Task
 from workflows.manifests import Preview
 from workflows.models import Execution, Wait
@@ -77,8 +79,8 @@ def _hand_all_back(**_signal: Any) -> None:
             logger.info("Handed back in the middle of a step.")
 
 
-def _run_of(execution: Execution, graph: Graph) -> Run:
-    pinned, trigger = execution.pinned or {}, graph.trigger
+def _run_of(execution: Execution, machine: Machine) -> Run:
+    pinned, trigger = ChainMap(machine.approvals.rebound, execution.pinned or {}), machine.graph.trigger
     # A chat workflow answers for an agent, whose quota it must not be a way around.
     agent_code = trigger.key if isinstance(trigger, ChatTrigger) else ""
     purpose = Purpose("workflow", execution.workflow_code, execution.pk, agent_code)
@@ -122,7 +124,7 @@ class Driver:
             give_up(self._execution, error)
             return
         self._machine = self._checkpoint.machine
-        self._run = _run_of(self._execution, self._machine.graph)
+        self._run = _run_of(self._execution, self._machine)
         self._began = monotonic()
         if self._execution.taken_over:
             self._checkpoint.journal.opened += waits.bare(self._execution.waits.filter(closed_seq=None))
@@ -201,9 +203,9 @@ class Driver:
                 "WORKFLOW_WORKER_LOST", _("Its worker stopped before the result was recorded.")
             )
             record = attempt.doubt(cause)
-        if not record and attempt.node.shows_manifest:
+        if not record and (attempt.node.is_gate or attempt.node.shows_manifest):
             self._preview = self._preview or pins.preview_of(self._execution, identity)
-            attempt.show(self._preview.at_gate(self._machine, task, identity))
+            attempt.freeze(self._preview, self._machine, Rehearsal(identity))
         if record:
             checkpoint.record(record)
         elif attempt.effect is Effect.DATABASE:

@@ -6,9 +6,9 @@ from agent_platform.errors import PlatformError
 from workflows.dsl import templates
 from workflows.dsl.graph import Fail
 from workflows.dsl.nodetypes import NodeType
-from workflows.engine.asking import AskAgain
+from workflows.engine.approvals import ReapprovalStep
 from workflows.engine.compensation import UndoStep
-from workflows.interpreter.showings import AskingAgain
+from workflows.interpreter.approvals import Reapproval
 from workflows.interpreter.undos import Undoing
 from workflows.nodes.base import Context, Done, Effect, StepNode
 
@@ -33,6 +33,6 @@ def step_node(config: NodeType) -> StepNode:
         return _Failing(message=config.message)
     if isinstance(config, Undoing):
         return UndoStep(undo=config.undo)
-    if isinstance(config, AskingAgain):
-        return AskAgain(gate=config.gate, state=config.state)
+    if isinstance(config, Reapproval):
+        return ReapprovalStep(config=config)
     raise TypeError(f"{type(config).__name__} is neither a StepNode nor a BlockNode.")

@@ -25,6 +25,7 @@ from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move
 from workflows.models import Definition, Execution
 from workflows.nodes.base import Run
+from workflows.plans import Plan
 
 
 def start(
@@ -84,18 +85,28 @@ def started_by(tenant_id: int, request_key: str | None) -> Execution | None:
 
 def retry(identity: Identity, execution: Execution, plan_hash: str | None = None) -> Execution:
     """With the hash of its plan as that stands now, the run takes up what has been edited since it began."""
-    renewal = {}
-    if plan_hash:
-        plan = pins.preview_of(execution, identity, renewed=True).plan
-        plan.check(plan_hash)
-        renewal["pinned"] = plan.pinned or None
+    order, renewal = Record(Kind.RETRY, detail={"by": identity.username, "reapprove": True}), {}
+    if plan_hash and (plan := _renewed_plan(identity, execution, plan_hash)):
+        order.detail["repinned"], renewal["pinned"] = True, plan.pinned or None
     with transaction.atomic():
         execution = _locked(execution)
         if execution.status not in RETRIABLE:
             raise state_invalid(_("Only a failed run can be retried, and this one is %(status)s."), execution)
-        Journal.at_end(execution).append_locked(Record(Kind.RETRY, detail={"by": identity.username}))
+        Journal.at_end(execution).append_locked(order)
         states.wake(execution, end_time=None, failed_at_node="", error_code="", error_msg="", **renewal)
     return execution
+
+
+def _renewed_plan(identity: Identity, execution: Execution, plan_hash: str) -> Plan | None:
+    """Return the plan that this hash confirms, or None if it is the run's own and still holds."""
+    preview = pins.preview_of(execution, identity)
+    own, present = preview.plan, preview.renewed().plan
+    # A run that has published a form has changed the present plan, but only as its own said it would.
+    outdated = plan_hash == own.hash != present.hash
+    if outdated and present.agrees_with({**own.pinned, **folded(execution).approvals.rebound}):
+        return None
+    present.check(plan_hash)
+    return present
 
 
 def cancel(identity: Identity, execution: Execution, *, compensate: bool = False) -> Execution:

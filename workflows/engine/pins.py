@@ -133,13 +133,12 @@ def plan_of(execution: Execution) -> Plan:
 
 
 def preview_of(execution: Execution, identity: Identity, *, renewed: bool = False) -> Preview:
-    """`renewed` takes interfaces, custom tools and approval processes as they are now."""
-    plan, catalog = plan_of(execution), Catalog(execution.tenant_id)
-    if renewed:
-        plan = Plan.current(catalog, plan.graph, plan.workflows, plan.bundle)
+    """`renewed` takes bindings and approval processes as they are now."""
+    plan = plan_of(execution)
     name = plan.graph.head.name or execution.workflow_code
     workflow = Workflow(code=execution.workflow_code, name=name, version=execution.workflow_version)
-    return Preview(identity, plan, workflow, catalog)
+    preview = Preview(identity, plan, workflow, Catalog(execution.tenant_id))
+    return preview.renewed() if renewed else preview
 
 
 def machine_for(execution: Execution) -> Machine:

@@ -41,6 +41,9 @@ class WaitKind(StrEnum):
     IN_DOUBT = "in_doubt"
 
 
+GATES = frozenset({WaitKind.CONFIRM, WaitKind.APPROVAL})
+
+
 class Kind(StrEnum):
     START = "start"
     """The first entry. Its writes are the initial state."""
@@ -76,6 +79,15 @@ Overwrites = dict[str, tuple[str, dict[str, Any]]]
 """By the path of a later write: what it aims at, and the `subject` and `before` that a gate shows there."""
 
 
+class Frozen(TypedDict):
+    """The terms on which a gate asks."""
+
+    steps: list[str]
+    """The paths of the steps that it approves, with `[*]` for any item."""
+    bindings: dict[str, str]
+    """The digests of their bindings, by name."""
+
+
 class Detail(TypedDict, total=False):
     """The rarer parts of an entry. The interpreter acts on these; the rest is for people to read."""
 
@@ -97,6 +109,15 @@ class Detail(TypedDict, total=False):
     change: dict[str, Any]
     """What a write has changed."""
     shown: Overwrites
+    frozen: Frozen
+    rebound: dict[str, str]
+    """The new digests of the bindings that a write has changed."""
+    binding_changed: bool
+    """The step failed because a binding was not as confirmed."""
+    reapprove: bool
+    """This retry asks every gate that approved a step which failed with PLAN_CHANGED."""
+    repinned: bool
+    """This retry has pinned the bindings anew."""
 
     by: str
     usage: dict[str, Any]

@@ -7,15 +7,15 @@ committed: an answer or a cancel that gets into the journal ahead of them leads 
 
 from collections import Counter, OrderedDict
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from agent_platform.errors import PlatformError
 from workflows.dsl.graph import END, Block, Fail, Graph, Node
-from workflows.interpreter import showings, undos
-from workflows.interpreter.entries import Entry, Kind, Status, StepStatus
+from workflows.interpreter import approvals, undos
+from workflows.interpreter.approvals import Approvals, Reapproval
+from workflows.interpreter.entries import GATES, Detail, Entry, Kind, Status, StepStatus
 from workflows.interpreter.flows import BlockNode, Child, Frame, too_many_steps, too_much_output
 from workflows.interpreter.scope import Scope
-from workflows.interpreter.showings import AskingAgain
 from workflows.interpreter.tree import Failure, Group, Move, Strand, Task
 from workflows.interpreter.undos import Debt, Undoing
 
@@ -37,9 +37,9 @@ class Machine:
         self.undoing = False
         self.undoable: Counter[str] = Counter()
         """By node: how many steps have succeeded that have an undo."""
+        self.approvals = Approvals()
         self._compensate = graph.settings.recovery == "compensate"
         self._debts: dict[str, Debt] = {}
-        self._showings = showings.Showings()
         self._root = Group()
         self._stopped = False
 
@@ -98,12 +98,27 @@ class Machine:
                 self._halt(self._root)
             case Kind.RETRY if self.cancelled and not self.undoing:
                 pass  # It was given up before it could be wound up, and only that is left to do.
-            case Kind.RETRY if not self.undoing:
-                self.failure = None
-                self._revive(self._root)
-            case Kind.RETRY | Kind.COMPENSATE if self.settled and self._debts:
-                self.undoing, self.undo_failure = True, None
-                self._walk(undos.block(self._debts))
+            case Kind.RETRY:
+                self._retry(entry.detail)
+            case Kind.COMPENSATE:
+                self._undo()
+
+    def _retry(self, order: Detail) -> None:
+        if order.get("repinned"):
+            self.approvals.rebound.clear()
+        if not self.undoing:
+            self.failure = None
+            self._revive(self._root, order)
+            return
+        if not order.get("reapprove"):
+            for debt in self._debts.values():
+                debt.reapprove = ()
+        self._undo()
+
+    def _undo(self) -> None:
+        if self.settled and self._debts:
+            self.undoing, self.undo_failure = True, None
+            self._walk(undos.block(self._debts))
 
     # Steps
 
@@ -112,8 +127,8 @@ class Machine:
         task.taken, task.answer, task.wait = False, None, entry if "wait" in detail else None
         if entry.status == StepStatus.RUNNING:
             task.opened = entry
-            if "shown" in detail:
-                self._showings.ask(task.path, detail["shown"])
+            if detail.get("wait") in GATES or "shown" in detail:
+                self.approvals.ask(task.path, detail)
             if isinstance(task.node.config, BlockNode) and not task.group:
                 self._open(task, task.node.config)
             self._review(task)
@@ -125,7 +140,9 @@ class Machine:
             self._succeed(task, entry)
             return
         task.attempt += 1
-        task.stale = "error" in detail and detail["error"]["code"] == showings.STALE
+        task.stale = (
+            detail if "error" in detail and detail["error"]["code"] == approvals.PLAN_CHANGED else None
+        )
         task.failures += entry.status == StepStatus.FAILURE
         if entry.status == StepStatus.SKIPPED or detail.get("again"):
             self._review(task)
@@ -140,14 +157,17 @@ class Machine:
     def _succeed(self, task: Task, entry: Entry) -> None:
         self._write(task, entry.writes or {})
         if "answer" in entry.detail:
-            self._showings.answer(task.path, task.node, task.state, entry.detail["answer"])
+            self.approvals.answer(task.path, task.node, task.state, entry.detail["answer"])
         if "change" in entry.detail:
-            self._showings.written(task.path, entry.detail["change"])
+            self.approvals.succeeded(task.path, task.terms, entry.detail)
         if "undo" in entry.detail:
             self._debts[task.path] = Debt(task.node, entry.detail["undo"])
             self.undoable[task.node.id] += 1
         if isinstance(task.node.config, Undoing):
             del self._debts[task.node.config.path]
+        if entry.detail.get("stop") and self.undoing:
+            self._leave(task, cast(Reapproval, task.node.config).otherwise)
+            return
         task.strand.child.stopped = entry.detail.get("stop", False)
         following = END if task.strand.child.stopped else task.node.follow(entry.detail.get("route"))
         self._leave(task, following or END)
@@ -176,6 +196,9 @@ class Machine:
                 self._feed(strand.group.task, strand.group, strand.child)
             elif not self.undoing:
                 self._stopped = strand.child.stopped
+            elif self._debts and not self.undo_failure:
+                # Each undo that is left was refused when its gate was asked again.
+                self.undo_failure = next(iter(self._debts.values())).failure
             return
         task = Task(
             node, strand, strand.prefix + node.id, previous if isinstance(node.config, Fail) else None
@@ -183,13 +206,13 @@ class Machine:
         if isinstance(node.config, Undoing):
             task.path = node.config.path + undos.SUFFIX
             task.attempt += self._debts[node.config.path].attempts
-        elif isinstance(node.config, AskingAgain):
+        elif isinstance(node.config, Reapproval):
             task.path = strand.prefix + node.config.name
         self._place(task)
 
     def _place(self, task: Task) -> None:
         task.strand.task = self.tasks[task.path] = task
-        task.shown = self._showings.of(task.path)
+        task.terms = self.approvals.terms(task.path)
         self._review(task)
 
     def _leave(self, task: Task, following: Node) -> None:
@@ -258,8 +281,13 @@ class Machine:
         node, child = task.node, task.strand.child
         if isinstance(node.config, Undoing):
             self.undo_failure = self.undo_failure or failure
-            self._debts[node.config.path].attempts = task.attempt - 1
+            debt = self._debts[node.config.path]
+            debt.attempts, debt.failure = task.attempt - 1, failure
+            debt.reapprove = task.terms.approvals if task.stale else ()
             self._leave(task, node.next or END)
+        elif self.undoing:
+            self.undo_failure = self.undo_failure or failure
+            self._leave(task, cast(Reapproval, node.config).otherwise)
         elif node.on_error and task.may_catch(failure):
             self._write(task, {node.error_variable: dict(failure.error)})
             self._leave(task, node.on_error)
@@ -295,13 +323,13 @@ class Machine:
                     self._halt(strand.task.group)
                 self._review(strand.task)
 
-    def _revive(self, group: Group) -> None:
+    def _revive(self, group: Group, order: Detail) -> None:
         group.halted, group.failure = False, None
         for strand in list(group.strands):
             if strand.task:
-                self._revive_task(strand.task)
+                self._revive_task(strand.task, order)
 
-    def _revive_task(self, task: Task) -> None:
+    def _revive_task(self, task: Task, order: Detail) -> None:
         if task.previous and task.previous.node.on_error is task.node and not task.previous.group:
             # FAIL only reported that step's failure, so that step is the one to try again.
             self._forget(task)
@@ -309,10 +337,14 @@ class Machine:
             task.state.discard(task.node.error_variable)
             self._place(task)
         task.failure, task.failures = None, 0
-        if task.stale and task.shown:
+        gates = task.terms.approvals if order.get("reapprove") else [row.approval for row in task.terms.rows]
+        if task.stale and gates:
             self._forget(task)
-            self._arrive(task.strand, showings.questions(task.shown, task.node))
+            changed = task.stale.get("binding_changed", False)
+            self._arrive(
+                task.strand, approvals.reapprovals(gates, task.node, task.node.id, binding_changed=changed)
+            )
             return
         if task.group:
-            self._revive(task.group)
+            self._revive(task.group, order)
         self._review(task)

@@ -1,15 +1,14 @@
 """A run in progress. A group holds strands, a strand is at one task, and a block's task holds a group."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
 from workflows.dsl.graph import Graph, Node
-from workflows.interpreter.entries import Entry, Error, WaitKind
+from workflows.interpreter.approvals import NO_TERMS, Terms
+from workflows.interpreter.entries import Detail, Entry, Error, WaitKind
 from workflows.interpreter.flows import Child, Done, Flow, Frame
 from workflows.interpreter.scope import Scope
-from workflows.interpreter.showings import Shown
 
 
 class Move(Enum):
@@ -88,10 +87,10 @@ class Task:
     answer: dict[str, Any] | None = None
     failure: Failure | None = None
     group: Group | None = None
-    shown: Sequence[Shown] = ()
-    """What the gates that approved its write showed that it would replace."""
-    stale: bool = False
-    """It failed because that has changed."""
+    terms: Terms = NO_TERMS
+    """What the gates that approved it hold it to."""
+    stale: Detail | None = None
+    """Its last failure, if that was PLAN_CHANGED."""
 
     @property
     def state(self) -> Scope:

@@ -1,12 +1,14 @@
 """The steps that undo a failed run: a block like any other, made of what its steps left in the journal."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 from workflows.dsl.graph import END, Block, Node
 from workflows.dsl.nodetypes import NodeType
+from workflows.interpreter.approvals import Approval, reapprovals
 from workflows.interpreter.entries import Undo
+from workflows.interpreter.tree import Failure
 
 SUFFIX = "#undo"
 
@@ -25,17 +27,18 @@ class Debt:
     node: Node
     undo: Undo
     attempts: int = 0
+    failure: Failure | None = None
+    reapprove: Sequence[Approval] = ()
+    """The gates to ask again first, as the undo is no longer what they approved."""
 
 
 def block(debts: dict[str, Debt]) -> Block:
-    """Newest first. A failed undo leads on just as a successful one does."""
-    nodes = [
-        Node(
-            debt.node.spec.model_copy(update={"type": Undoing.type_name, "compensation": None}),
-            Undoing.model_construct(path=path, undo=debt.undo),
+    """Newest first. An undo that fails or is refused leads on just as a successful one does."""
+    following = END
+    for path, debt in debts.items():
+        spec = debt.node.spec.model_copy(update={"type": Undoing.type_name, "compensation": None})
+        undo = Node(spec, Undoing.model_construct(path=path, undo=debt.undo), next=following)
+        following = reapprovals(
+            debt.reapprove, undo, path + SUFFIX, binding_changed=True, otherwise=following
         )
-        for path, debt in reversed(debts.items())
-    ]
-    for node, following in pairwise([*nodes, END]):
-        node.next = following
-    return Block(nodes[0], nodes)
+    return Block(following)

@@ -1,7 +1,7 @@
 """What the author of a node type works with."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, ClassVar
@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from agent_platform.effects import Effect
 from agent_platform.llm.calls import Purpose, Usage
 from manifest.outline import SinkKind, SourceKind
+from tools.bindings import Approved
 from tools.changes import Change
 from tools.gateway import Gateway
 from tools.registry import Tool
@@ -56,6 +57,10 @@ class Context:
     """By `time.monotonic()`."""
     manifest: dict[str, Any] | None = None
     """For a node that shows one: what can follow, frozen."""
+    approvals: Sequence[Approved] = ()
+    """The bindings as the gates that approved this step froze them."""
+    rebound: Mapping[str, str] | None = None
+    """The new digests of the bindings that the step has changed."""
     input: Any = None
     tool_id: str = ""
     tool: Tool | None = None
@@ -93,6 +98,8 @@ class StepNode(NodeType):
     """Unless a type says otherwise, it is taken to write outside, and is never repeated unasked."""
     instant: ClassVar[bool] = False
     """It never blocks, so it needs no thread."""
+    is_gate: ClassVar[bool] = False
+    """Its answer approves the writes that follow it."""
     source: ClassVar[SourceKind | None] = None
     """What it writes comes from outside."""
     sinks: ClassVar[Mapping[str, SinkKind]] = {}

@@ -27,6 +27,7 @@ class Gate(StepNode):
     """A node at which people decide."""
 
     instant = True
+    is_gate = True
 
     approve_var: Decision
     on_reject: Annotated[

@@ -68,9 +68,13 @@ def perform(context: Context, idempotency_key: str) -> Any:
     """Call the context's tool with its input, and note there what that changed and how to undo it."""
     gateway = context.run.gateway
     outcome = gateway.perform(
-        context.tool_id, context.input, idempotency_key=idempotency_key, deadline=context.deadline
+        context.tool_id,
+        context.input,
+        idempotency_key=idempotency_key,
+        deadline=context.deadline,
+        approvals=context.approvals,
     )
-    context.change = outcome.change
+    context.change, context.rebound = outcome.change, outcome.rebound
     if context.tool and context.tool.kind is ChangeKind.FORM_PUBLISH:
         transaction.on_commit(gateway.refresh)  # The next step may need the permissions that this one gave.
     if outcome.memento is not None:

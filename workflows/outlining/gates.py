@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from workflows.dsl import paths, templates
-from workflows.interpreter.showings import AskingAgain
+from workflows.interpreter.approvals import Reapproval
 from workflows.nodes.confirm import ConfirmNode, Gate
 from workflows.outlining.surveys import Survey, Visit
 from workflows.outlining.variables import Fact, unknown
@@ -33,8 +33,9 @@ def ask(survey: Survey, visit: Visit, gate: Gate, view: View) -> Exits:
     return _decided(visit, way, asked_now) if gate.on_reject == "stop" else Exits([way])
 
 
-def ask_again(visit: Visit, asking: AskingAgain, way: Way) -> Exits:
-    visit.approval = templates.resolve(asking.gate.outlined(), asking.state) | {"onReject": "stop"}
+def ask_again(visit: Visit, again: Reapproval, way: Way) -> Exits:
+    first = again.approval
+    visit.approval = templates.resolve(first.gate.config.outlined(), first.state) | {"onReject": "stop"}
     return _decided(visit, way, asked_now=visit.number == 0)
 
 

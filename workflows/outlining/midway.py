@@ -6,7 +6,9 @@ from typing import Any
 
 from tools.catalog import Catalog
 from workflows.dsl.graph import Block, Graph
+from workflows.dsl.nodetypes import NodeType
 from workflows.dsl.paths import MISSING
+from workflows.interpreter.approvals import Reapproval
 from workflows.interpreter.tree import Strand, Task
 from workflows.nodes.iteration import IterationNode
 from workflows.nodes.parallel import ParallelNode
@@ -27,7 +29,7 @@ def survey_from(task: Task, workflows: Mapping[str, Graph], catalog: Catalog) ->
     Other items and branches are left out, unless what happens here can decide them.
     """
     survey = Survey(catalog, live=True)
-    walker = Walker(survey, workflows)
+    walker, first = Walker(survey, workflows), task.node.config
     with survey.within_limits():
         inside = _place(survey, task)
         exits = walker.block([(task.node, Way())], inside)
@@ -38,7 +40,7 @@ def survey_from(task: Task, workflows: Mapping[str, Graph], catalog: Catalog) ->
             written = written_within(parent.node.blocks, *parent.node.config.locals())
             anyhow = _unsettle(written, place, _anywhere(survey))
             if isinstance(config := parent.node.config, IterationNode) and _decides_later_items(
-                task, config, items_of(config, place, survey.view(place, anyhow))
+                first, task, config, items_of(config, place, survey.view(place, anyhow))
             ):
                 gates = 0
                 if config.until and exits.all and not task.strand.child.tolerated:
@@ -58,11 +60,20 @@ def survey_from(task: Task, workflows: Mapping[str, Graph], catalog: Catalog) ->
     return survey
 
 
-def _decides_later_items(task: Task, loop: IterationNode, items: Sequence[Any] | None) -> bool:
-    """By ending the loop, or by writing what the next item reads before it gets as far as this member."""
+def _decides_later_items(
+    first: NodeType, task: Task, loop: IterationNode, items: Sequence[Any] | None
+) -> bool:
+    """Return whether the survey's `first` step, which is within `task`, decides the items after this one.
+
+    It does by ending the loop, by writing what the next item reads before it gets as far as this member,
+    or by approving a changed binding in place of a gate that stands outside the loop.
+    """
     child = task.strand.child
     if items is not None and child.label == f"[{len(items) - 1}]":
         return False
+    inside = task.strand.prefix
+    if isinstance(first, Reapproval) and first.binding_changed and not first.approval.path.startswith(inside):
+        return True
     if loop.until or not (loop.concurrency == 1 or isinstance(loop.concurrency, str)):
         return bool(loop.until)
     earlier = Block(members=list(takewhile(lambda member: member is not task.node, child.block.members)))

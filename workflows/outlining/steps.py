@@ -13,7 +13,8 @@ from tools.changes import ChangeKind
 from workflows import javascript
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Broken, Fail, Node
-from workflows.interpreter.showings import AskingAgain
+from workflows.interpreter.approvals import Reapproval
+from workflows.interpreter.undos import Undoing
 from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.nodes.base import StepNode
 from workflows.nodes.confirm import Gate
@@ -57,8 +58,13 @@ def perform(survey: Survey, visit: Visit, place: Place, way: Way) -> Outcome:
             return Outcome(Exits(), way)
         case Gate():
             return Outcome(gates.ask(survey, visit, config, view), way, made_from)
-        case AskingAgain():
+        case Reapproval():
             return Outcome(gates.ask_again(visit, config, way), way)
+        case Undoing():
+            # Only a gate that is asked again comes before one, and it decides no other.
+            name = config.undo["tool"]
+            visit.call = Call(name, survey.catalog.get(name), config.undo["args"])
+            return Outcome(Exits(), way)
         case Broken():
             survey.leave_open(visit, _("Its type or its settings are not valid."))
         case ToolNode():

@@ -13,7 +13,8 @@ from tools.catalog import Catalog
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.paths import Path
-from workflows.interpreter.showings import AskingAgain
+from workflows.interpreter.approvals import Reapproval
+from workflows.interpreter.undos import SUFFIX, Undoing
 from workflows.outlining.allowances import Allowance
 from workflows.outlining.variables import Fact, Ledger, TooLarge, Variables
 from workflows.outlining.views import View
@@ -105,7 +106,11 @@ class Survey:
     def visit(self, node: Node, place: Place, way: Way, suffix: str = "") -> Visit:
         if len(self.visits) >= MOST_STEPS:
             raise TooLarge
-        name = node.config.name if isinstance(node.config, AskingAgain) else node.id + suffix
+        name = node.id + suffix
+        if isinstance(node.config, Reapproval):
+            name = node.config.name
+        elif isinstance(node.config, Undoing):
+            name = node.config.path + SUFFIX
         visit = Visit(
             len(self.visits),
             node.id,

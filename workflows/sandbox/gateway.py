@@ -1,6 +1,7 @@
 """The gateway of a trial. It makes every check, lets reads through, and calls no write's function."""
 
 from collections import ChainMap
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from agent_platform.tenancy.identity import Identity
 from manifest import shapes
 from manifest.shapes import DryRun
 from tools.arguments import invalid_arguments, schema_problems
+from tools.bindings import Approved
 from tools.catalog import Catalog
 from tools.changes import Change, NotProbed, Phrase, Rehearsal
 from tools.gateway import Gateway, Outcome, checked_args, result_json
@@ -54,7 +56,15 @@ class RehearsingGateway(Gateway):
         identity, catalog = super()._admission()
         return replace(identity, permissions=identity.permissions | self._granted), catalog
 
-    def perform(self, name: str, args: Any, *, idempotency_key: str, deadline: float) -> Outcome:
+    def perform(
+        self,
+        name: str,
+        args: Any,
+        *,
+        idempotency_key: str,
+        deadline: float,
+        approvals: Sequence[Approved] = (),
+    ) -> Outcome:
         tool = self.authorize(name)
         checked: Any = checked_args(tool, args)
         if tool.risk is not Risk.READ_ONLY:
@@ -90,7 +100,7 @@ class RehearsingGateway(Gateway):
         memento: Any = {} if tool.undo else None  # Only a call can make the real one.
         try:
             if tool.name in rows.WRITES:
-                result, change, memento = rows.write(rehearsal, args)
+                result, change, memento, _rebound = rows.write(rehearsal, args)
             else:
                 change = tool.describe(rehearsal, args) if tool.describe else None
                 if change and (tool.custom or tool.name == "data_interface_invoke"):

@@ -135,8 +135,7 @@ class Trial:
 
     def _step(self, attempt: Attempt) -> Record:
         if attempt.node.shows_manifest and not self._answers.has(attempt.task):
-            so_far = self._gateway.so_far()
-            attempt.show(self._preview.at_gate(self._machine, attempt.task, so_far.identity, so_far))
+            attempt.freeze(self._preview, self._machine, self._gateway.so_far())
         if attempt.effect.writes:
             attempt.node = stand_ins.for_write(attempt.node, self._gateway.so_far())
         record = attempt.run()

@@ -33,6 +33,7 @@ def _describe(rehearsal: Rehearsal, args: InterfaceCall) -> Change:
     kind=ChangeKind.DATA_INTERFACE,
     describe=_describe,
     bindings=lambda tenant_id, args: calls.bindings(tenant_id, args.get("code")),
+    bound_by=["code"],
 )
 def data_interface_invoke(call: Call, args: InterfaceCall) -> HttpResult:
     """Calls a data interface that may change something. A status of 400 or more is a failure."""

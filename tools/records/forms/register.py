@@ -20,7 +20,7 @@ def lookup(rehearsal: Rehearsal, reference: Reference) -> Form | None:
     if isinstance(reference, int):
         form = next((each for each in _noted(rehearsal) if each.pk == reference), None)
         form = form or _stored(rehearsal, pk=reference)
-    elif CODE.fullmatch(key := reference.strip().lower()):
+    elif key := key_of(reference):
         form = rehearsal.made.get(("form", key)) or _stored(rehearsal, key=key)
     else:
         return None
@@ -52,6 +52,16 @@ def hold(identity: Identity, reference: Reference) -> Form:
     return find(rehearsal, pk)
 
 
+def key_of(code: object) -> str | None:
+    """Return the key under which a form with this code is kept, if it can be a code at all."""
+    return key if isinstance(code, str) and CODE.fullmatch(key := code.strip().lower()) else None
+
+
+def stored(tenant_id: int, **wanted: Reference) -> Form | None:
+    """Return the form with this `key` or `pk` as the database has it, with its table."""
+    return next(iter(Form.rows.of(tenant_id).select_related("table").filter(**wanted)), None)
+
+
 def note(rehearsal: Rehearsal, form: Form) -> Form:
     """Let a dry run's later steps see this form."""
     rehearsal.made["form", form.key] = form
@@ -59,10 +69,7 @@ def note(rehearsal: Rehearsal, form: Form) -> Form:
 
 
 def _stored(rehearsal: Rehearsal, **wanted: Reference) -> Form | None:
-    def query() -> Form | None:
-        return next(iter(Form.rows.of(rehearsal.tenant_id).select_related("table").filter(**wanted)), None)
-
-    return rehearsal.read(("form", *wanted.items()), query)
+    return rehearsal.read(("form", *wanted.items()), lambda: stored(rehearsal.tenant_id, **wanted))
 
 
 def _noted(rehearsal: Rehearsal) -> list[Form]:

@@ -32,6 +32,11 @@ class Request(NamedTuple):
     increment: dict[str, Any] | Unknown | None = None
     expect: dict[str, Any] | Unknown | None = None
 
+    @property
+    def fields(self) -> list[str]:
+        """The names of the fields that it writes, as far as they are known."""
+        return list(self.data) if isinstance(self.data, dict) else []
+
     def apply(self, store: Store) -> Write:
         pk, data = cast(int, self.pk), cast(dict[str, Any], self.data)
         if self.operation == "delete":

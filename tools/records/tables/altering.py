@@ -3,6 +3,8 @@
 Each goes from how the database has it to how it is wanted, so a repeat after a crash does what is left.
 """
 
+from collections.abc import Callable
+
 from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils.translation import gettext as _
@@ -20,7 +22,10 @@ from tools.records.tables.specs import Alteration, Column, ColumnPatch, TableSpe
 PERMISSION = "agent:datamodel:update"
 
 
-def alter(identity: Identity, alteration: Alteration) -> Outcome:
+def alter(
+    identity: Identity, alteration: Alteration, check: Callable[[TableSpec], None] = lambda spec: None
+) -> Outcome:
+    """`check` may refuse the table as it is found, under its lock, if there is anything to change."""
     identity.require(PERMISSION)
     tenant_id, name = identity.tenant_id, alteration.table_name
     with locks.restructuring(tenant_id, name) as database:
@@ -29,6 +34,7 @@ def alter(identity: Identity, alteration: Alteration) -> Outcome:
         present = physical.read(database, tenant_id, name)
         if wanted.text() == table.definition and not _reshaped(present, wanted, alteration):
             return Outcome(table, skipped=True)
+        check(table.spec)
         _check_stored(database, tenant_id, present, wanted, alteration)
         # A rebuild on SQLite keeps just the columns and indexes that it is told of.
         named = {index.shape: index for index in table.spec.indexes}

@@ -12,6 +12,7 @@ from agent_platform.hints import Hint
 from agent_platform.tenancy import permissions
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Phrase, Rehearsal
+from tools.records import bindings
 from tools.records.tables import altering, creating, register
 from tools.records.tables.specs import Alteration, TableName, TableSpec
 from tools.records.toolset.datamodel_reading import Listing
@@ -66,7 +67,9 @@ def _describe_create(rehearsal: Rehearsal, args: NewTable) -> Change:
 )
 def datamodel_create(call: Call, args: NewTable) -> TableResult:
     """Creates a business table. An identical repeat changes nothing, and says `skipped`."""
-    return _result(creating.create(call.identity, args.model))
+    outcome = creating.create(call.identity, args.model)
+    call.rebind(*bindings.of_table(args.model), *bindings.of_columns(args.model, args.model.by_name))
+    return _result(outcome)
 
 
 def _describe_update(rehearsal: Rehearsal, args: Alteration) -> Change:
@@ -94,11 +97,16 @@ def _describe_update(rehearsal: Rehearsal, args: Alteration) -> Change:
     kind=ChangeKind.TABLE_ALTER,
     describe=_describe_update,
     rehearse=lambda rehearsal, args: _result(altering.rehearse(rehearsal, args)),
+    bindings=bindings.of_alteration,
 )
 def datamodel_update(call: Call, args: Alteration) -> TableResult:
     """Adds columns to a table, or changes some. It never drops a column, and refuses to lose a value."""
     call.change = _describe_update(Rehearsal(call.identity), args)
-    return _result(altering.alter(call.identity, args))
+    outcome = altering.alter(
+        call.identity, args, check=lambda spec: call.verify(*bindings.of_columns(spec, args.names))
+    )
+    call.rebind(*bindings.after_alteration(outcome.table.spec, args))
+    return _result(outcome)
 
 
 def _results(outcomes: list[creating.Outcome]) -> Listing[TableResult]:

@@ -12,7 +12,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Late, NotProbed, Rehearsal
-from tools.records import rows
+from tools.records import bindings, rows
 from tools.records.forms import published
 from tools.records.rows import previews
 from tools.records.rows.fields import Form
@@ -128,6 +128,7 @@ def _perform(call: Call, request: Request) -> Created:
     # No savepoint: a step that fails is rolled back whole.
     with transaction.atomic(savepoint=False):
         form = published.held(call.identity, request.code, alone=request.operation == "upsert")
+        call.verify(*bindings.of_row_write(form, request.fields, may_add=request.pk is None))
         write = request.apply(TableStore(call.identity, form, form.table, call.depth))
     call.change = previews.happened(form, request, write)
     call.memento = {"code": form.code, "table": form.table.name, "write": write._asdict()}
@@ -149,6 +150,8 @@ _ROW_WRITE: dict[str, Any] = {
     "describe": _describe,
     "rehearse": _rehearse,
     "undo": _undo,
+    "bindings": lambda tenant_id, args: bindings.of_published(tenant_id, args.get("code")),
+    "bound_by": ["code"],
 }
 
 

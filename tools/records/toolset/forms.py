@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Annotated, Any, Self
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import Field, model_validator
@@ -12,6 +13,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Late, NotProbed, Phrase, Rehearsal, Unknown
+from tools.records import bindings
 from tools.records.forms import access, drafts, publishing, register, specs
 from tools.records.models import Form
 from tools.registry import Call, Risk, refers_to, tool
@@ -87,10 +89,13 @@ def _describe_save(rehearsal: Rehearsal, args: specs.NewForm) -> Change:
     kind=ChangeKind.FORM_CREATE,
     describe=_describe_save,
     rehearse=lambda rehearsal, args: _saved(drafts.rehearse_save(rehearsal, args)),
+    bindings=bindings.of_form,
 )
 def form_save_draft(call: Call, args: specs.NewForm) -> Saved:
     """Creates a form over a table, as a draft. An identical repeat gives the same id."""
-    return _saved(drafts.save(call.identity, args))
+    form = drafts.save(call.identity, args)
+    call.rebind(bindings.draft(form))
+    return _saved(form)
 
 
 def _describe_update(rehearsal: Rehearsal, args: Update) -> Change:
@@ -133,12 +138,18 @@ def _rehearse_update(rehearsal: Rehearsal, args: Update) -> Saved:
     kind=ChangeKind.FORM_UPDATE,
     describe=_describe_update,
     rehearse=_rehearse_update,
+    bindings=bindings.of_form,
 )
 def form_update(call: Call, args: Update) -> Saved:
     """Changes a form's draft, merging `formFields` by field. It takes effect at the next publish."""
     now = Rehearsal(call.identity)
-    call.change = _describe_update(now, args)
-    return _saved(drafts.update(call.identity, args.reference(now), args.patch))
+    with transaction.atomic(savepoint=False):
+        form = register.hold(call.identity, args.reference(now))
+        call.verify(bindings.draft(form))
+        call.change = _describe_update(now, args)
+        form = drafts.update(call.identity, form.pk, args.patch)
+    call.rebind(bindings.draft(form))
+    return _saved(form)
 
 
 def _published(form: Form) -> Published:
@@ -184,12 +195,16 @@ def _rehearse_publish(rehearsal: Rehearsal, args: Publication) -> Published:
     kind=ChangeKind.FORM_PUBLISH,
     describe=_describe_publish,
     rehearse=_rehearse_publish,
+    bindings=bindings.of_form,
 )
 def form_publish_bundle(call: Call, args: Publication) -> Published:
     """Publishes a form's draft under a menu, and grants its permissions to the publisher and the roles."""
     now = Rehearsal(call.identity)
-    # Afterwards, nobody would lack what this grants.
-    call.change = _describe_publish(now, args)
-    return _published(
-        publishing.publish(call.identity, args.reference(now), args.parent_menu_name, args.role_ids)
-    )
+    with transaction.atomic(savepoint=False):
+        before = register.hold(call.identity, args.reference(now))
+        call.verify(*bindings.of_publication(before))
+        # Afterwards, nobody would lack what this grants.
+        call.change = _describe_publish(now, args)
+        form = publishing.publish(call.identity, before.pk, args.parent_menu_name, args.role_ids)
+    call.rebind(*bindings.after_publication(before, form))
+    return _published(form)

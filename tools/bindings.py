@@ -1,0 +1,80 @@
+"""Bindings: the tenant's settings that decide what a write does, beside its arguments.
+
+An interface's URL is one, and so is the column behind a form's field. A run notes their digests when it
+starts, each gate notes them when it opens, and a write is made only if it finds them unchanged.
+`workflows/engine/approvals.py` has the whole story.
+"""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
+
+ABSENT = ""
+"""The digest of something that doesn't exist. Its appearing is a change too."""
+
+
+class Binding(NamedTuple):
+    """One setting that a write depends on, as it stands now."""
+
+    name: str
+    """As in `interface:crm`. A part of another binding is named after it, as in `form:orders/price`."""
+    digest: str = ABSENT
+    repeatable: bool = False
+    """Whether the setting says that a repeat of the write is safe."""
+
+    @classmethod
+    def of(cls, name: str, facts: Any, *, repeatable: bool = False) -> "Binding":
+        """Make a binding from `facts`, a JSON value of all that decides the write."""
+        return cls(name, hashlib.sha256(jsontext.dumps(facts).encode()).hexdigest(), repeatable)
+
+
+class Approved(NamedTuple):
+    """The bindings as one gate's approvers saw them."""
+
+    digests: Mapping[str, str]
+    gate: str
+    asked_again: bool
+    """An approval that a retry asked for also stands in for the digests that the run began with."""
+
+
+class BindingChanged(PlatformError):
+    def __init__(self, message: str) -> None:
+        super().__init__("PLAN_CHANGED", message, status=409)
+
+
+def whole_of(name: str) -> str:
+    """Return the name of the binding that this one is a part of, or else its own."""
+    return name.partition("/")[0]
+
+
+def expected(digests: Mapping[str, str], name: str) -> str | None:
+    """Return the digest that was noted for this name, or None if nothing was.
+
+    Whoever notes a binding notes all its parts, so a part that is missing did not exist.
+    """
+    if name in digests:
+        return digests[name]
+    return ABSENT if whole_of(name) in digests else None
+
+
+def verify(binding: Binding, pinned: Mapping[str, str], approvals: Sequence[Approved]) -> None:
+    """Raise BindingChanged unless the binding is as each gate showed it and as the run began with it."""
+    superseded = False
+    for approval in approvals:
+        if (digest := expected(approval.digests, binding.name)) is None:
+            continue
+        if digest != binding.digest:
+            message = _(
+                "%(name)s has changed since %(gate)s asked for approval, so this write was not made. "
+                "If the run is retried, the gate asks again."
+            )
+            raise BindingChanged(message % {"name": binding.name, "gate": approval.gate})
+        superseded |= approval.asked_again
+    if not superseded and expected(pinned, binding.name) not in (None, binding.digest):
+        message = _("%(name)s was edited after this run began. Check it, and retry with the new planHash.")
+        raise BindingChanged(message % {"name": binding.name})

@@ -1,0 +1,180 @@
+"""What was approved is what is written.
+
+A write does what its arguments, its bindings (`tools/bindings.py`) and the record that it replaces make of
+it. The arguments are the run's own. The other two can be edited while the run waits, so:
+
+1. A gate freezes them (`freeze`). Its journal entry lists the steps that it approves, the digests of their
+   bindings, and the records that it shows them to replace. A run's start pins the same bindings, and its
+   planHash covers them (`workflows/plans.py`).
+2. The interpreter hands each step the terms of the gates that approved it (`interpreter/approvals.py`). A
+   binding that an approved step changes itself, as by publishing a form, moves on with that step.
+3. The write checks them: its tool the bindings, on the very rows that it is about to use (`approved`), and
+   the engine the replaced record, before the transaction commits (`check_rows`).
+4. A difference fails the step with PLAN_CHANGED, and a retry asks those gates again (`ReapprovalStep`).
+"""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from agent_platform.db.errors import is_passing
+from agent_platform.errors import PlatformError, listing
+from agent_platform.guards import jsontext
+from manifest import freezing
+from manifest.build import Analysis
+from manifest.outline import Step
+from manifest.shapes import Outcome
+from tools.bindings import Approved
+from tools.changes import Rehearsal, is_known
+from workflows import plans
+from workflows.engine import previews
+from workflows.interpreter.approvals import EVERY_STEP, PLAN_CHANGED, Reapproval, ShownRow, Terms
+from workflows.interpreter.entries import Detail, WaitKind
+from workflows.interpreter.machine import Machine
+from workflows.interpreter.tree import Task
+from workflows.manifests import Preview
+from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
+from workflows.nodes.confirm import ConfirmNode
+
+logger = logging.getLogger(__name__)
+
+# No binding has this digest, so the write will have to ask again.
+_UNSTEADY = "?"
+
+
+class GateRecord(NamedTuple):
+    manifest: dict[str, Any] | None
+    """For the people who are asked, unless the node shows none."""
+    detail: Detail
+    """For the journal."""
+
+
+# Freezing
+
+
+def freeze(preview: Preview, machine: Machine, task: Task, node: StepNode, start: Rehearsal) -> GateRecord:
+    """Work out what can follow this gate, in the tenant as `start` has it. It opens even if that fails."""
+    try:
+        return _freeze(preview, machine, task, node, start)
+    except Exception as error:
+        if is_passing(error):
+            raise
+        logger.exception("The manifest at %s could not be built.", task.path)
+    manifest = freezing.freeze(preview.crashed()) if node.shows_manifest else None
+    digests = dict(preview.renewed().plan.pinned)
+    return GateRecord(manifest, {"frozen": {"steps": [EVERY_STEP], "bindings": digests}})
+
+
+def _freeze(preview: Preview, machine: Machine, task: Task, node: StepNode, start: Rehearsal) -> GateRecord:
+    rest = preview.remaining(task, start)
+    steps = [step for step in rest.outline.steps if step.call and (step.writes or step.call.is_bound)]
+    calls = [step.call for step in steps if step.call]
+    digests, manifest, detail = plans.digests_of(start.tenant_id, calls), None, Detail()
+    if node.shows_manifest:
+        manifest = freezing.freeze(preview.at_gate(machine, rest))
+        if shown := dict(_rows_shown(rest)):
+            detail["shown"] = shown
+        # An edit between the two readings may or may not be in the manifest.
+        again = plans.digests_of(start.tenant_id, calls)
+        digests |= {name: _UNSTEADY for name in digests | again if digests.get(name) != again.get(name)}
+    config = task.node.config
+    origin = config.approval.path if isinstance(config, Reapproval) and config.binding_changed else task.path
+    approves = list(dict.fromkeys(_for_any_item(step, origin) for step in steps))
+    if not rest.outline.complete:
+        approves, digests = [EVERY_STEP], {**preview.renewed().plan.pinned, **digests}
+    return GateRecord(manifest, {**detail, "frozen": {"steps": approves, "bindings": digests}})
+
+
+def _for_any_item(step: Step, gate_path: str) -> str:
+    """Return the step's path with `[*]` in each loop that the gate is not in, as an edit may add items."""
+    parts, around = step.path.split("/"), gate_path.split("/")[:-1]
+    shared = next(n for n in range(len(around), -1, -1) if parts[:n] == around[:n])
+    return "/".join([*parts[:shared], *step.pattern.split("/")[shared:]])
+
+
+def _rows_shown(rest: Analysis) -> Iterator[tuple[str, Any]]:
+    """Yield the items of `Overwrites`: the writes shown with what they replace, or as finding nothing."""
+    for step, probe in rest.probes.items():
+        change = probe.change
+        if not (change and (change.before or change.after or probe.outcome is Outcome.REJECTED)):
+            continue
+        if aim := _aim(change.subject, change.detail, _settled(change.after)):
+            yield step.path, (aim, {"subject": change.subject, "before": _settled(change.before)})
+
+
+def _settled(values: dict[str, Any] | None) -> dict[str, Any] | None:
+    """Leave out what an earlier step of the run has yet to write. It is not known, and so was not shown."""
+    return previews.brief(values and {key: value for key, value in values.items() if is_known(value)})
+
+
+def _aim(subject: str, detail: dict[str, Any], after: dict[str, Any] | None) -> str | None:
+    """Return what picks the record that a write replaces, if that is settled. No record need be there yet."""
+    picks = [(after or {}).get(field) for field in detail.get("matchOn", ())]
+    picks = picks or [detail.get("pk") or subject or None]
+    return jsontext.dumps(picks) if is_known(picks) and None not in picks else None
+
+
+# Checking
+
+
+def approved(terms: Terms) -> list[Approved]:
+    """Return the digests that a step's tool must find."""
+    return [Approved(each.digests, each.gate.label, each.asked_again) for each in terms.approvals]
+
+
+def check_rows(rows: Sequence[ShownRow], change: dict[str, Any]) -> None:
+    """Fail a write that replaced something else than was shown. One that an edit aimed elsewhere is free."""
+    aim = _aim(change["subject"], change["detail"], change["after"])
+    for shown in rows:
+        if shown.aim == aim and (fields := shown.differences(change)):
+            message = _(
+                "Someone has changed %(fields)s since %(gate)s showed what this write would replace, so it "
+                "was not made. If the run is retried, the gate asks again with the values as they are then."
+            )
+            facts = {"fields": listing(fields), "gate": shown.approval.gate.label}
+            raise PlatformError(PLAN_CHANGED, message % facts, status=409)
+
+
+# Asking again
+
+
+class ReapprovalStep(StepNode):
+    """Runs a Reapproval: the same question to the same people, with a new manifest."""
+
+    instant = True
+    is_gate = True
+
+    config: Any
+
+    @property
+    def _gate(self) -> Any:
+        return self.config.approval.gate.config
+
+    @property
+    def shows_manifest(self) -> bool:
+        return self._gate.shows_manifest
+
+    def effect_in(self, context: Context) -> Effect:
+        return self._gate.effect
+
+    def run(self, context: Context) -> Suspend:
+        gate, context.state = self._gate, self.config.approval.state
+        if isinstance(gate, ConfirmNode):
+            # An edit could not reach the steps that have read the value already.
+            gate = gate.model_copy(update={"editable": []})
+        suspend = gate.run(context)
+        if suspend.kind is not WaitKind.CONFIRM:
+            return suspend
+        message = (
+            _("Asked again, because a setting that decides the write has changed. %(question)s")
+            if self.config.binding_changed
+            else _("Asked again, because a value to be replaced has changed. %(question)s")
+        )
+        return replace(suspend, message=(message % {"question": suspend.message}).strip())
+
+    def resume(self, context: Context, answer: dict[str, Any]) -> Done:
+        """Without an approval the write is not made, and nothing after it in its item or branch."""
+        return Done(stop=not self._gate.resume(context, answer).writes[self._gate.approve_var])
