@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
@@ -15,7 +16,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from workflows import definitions, visibility
 from workflows.dsl.fields import CODE
-from workflows.engine import lifecycle, pins, waits
+from workflows.engine import lifecycle, pins, states, waits
 from workflows.engine.journal import key_hash
 from workflows.interpreter.entries import ENDED, WaitKind
 from workflows.models import Definition, Execution, Wait
@@ -94,19 +95,26 @@ def resume(
     if wait.kind not in (WaitKind.CONFIRM, WaitKind.IN_DOUBT):
         message = _("This wait is of the kind %(kind)s, which `resume` cannot answer.") % {"kind": wait.kind}
         raise PlatformError("WORKFLOW_WAIT_NOT_A_GATE", message, status=409)
-    if not execution.waits.filter(visibility.asking(identity), pk=wait.pk).exists():
-        message = _("This wait is for someone else to answer.")
-        raise PlatformError("WORKFLOW_WAIT_NOT_ASSIGNED", message, status=403)
+    _check_asked(identity, wait)
     if wait.closed_seq is not None:
         raise _closed()
     check_answerable(execution, wait)
     _check_size(feedback, _("The feedback"))
     reply = _read_outcome(feedback) if wait.kind == WaitKind.IN_DOUBT else read_feedback(wait.terms, feedback)
-    if not waits.answer(
-        wait, {**reply, "by": identity.username, "userId": identity.user_id, "comment": comment}
-    ):
-        raise _closed()
+    reply = {**reply, "by": identity.username, "userId": identity.user_id, "comment": comment}
+    with transaction.atomic():
+        # Again under the lock, as the gate may have been reassigned meanwhile.
+        if states.lock(execution.tenant_id, execution.pk):
+            _check_asked(identity, wait)
+        if not waits.answer(wait, reply):
+            raise _closed()
     return _in_tenant(identity, execution_id)
+
+
+def _check_asked(identity: Identity, wait: Wait) -> None:
+    if not Wait.rows.of(identity.tenant_id).filter(visibility.asking(identity), pk=wait.pk).exists():
+        message = _("This wait is for someone else to answer.")
+        raise PlatformError("WORKFLOW_WAIT_NOT_ASSIGNED", message, status=403)
 
 
 def check_answerable(execution: Execution, wait: Wait) -> None:
