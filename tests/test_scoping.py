@@ -15,6 +15,7 @@ ALLOWED = {
     "agent_platform/tenancy/accounts.py": "user names are unique on the server",
     "agent_platform/tenancy/admin.py": "superusers manage every tenant's members",
     "agent_platform/tenancy/admission.py": "finds out which tenant a user is in",
+    "agent_platform/tenancy/models.py": "deletes, by their members' ids, the tokens of the deactivated",
     "agent_platform/tenancy/scoping.py": "is the entry point",
     "agent_platform/tenancy/tokens.py": "finds a user by a token",
     "tools/approvals/tasks.py": "finds the approvals whose approvers are gone, for all",

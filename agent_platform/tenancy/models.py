@@ -1,6 +1,9 @@
+from collections.abc import Collection
+from typing import Any, ClassVar
+
 from cryptography.fernet import InvalidToken
-from django.contrib.auth.models import AbstractUser
-from django.db import models
+from django.contrib.auth.models import AbstractUser, UserManager
+from django.db import models, transaction
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -11,6 +14,7 @@ from agent_platform.tenancy.fields import ExactCharField
 from agent_platform.tenancy.hosts import canonical_host
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import Scoped, TenantOwned
+from agent_platform.tenancy.sessions import end_sessions
 
 
 class Tenant(models.Model):
@@ -55,6 +59,35 @@ class Role(TenantOwned):
         return self.name
 
 
+def _revoke(user_ids: Collection[int]) -> None:
+    """Delete the tokens and sessions of members who are inactive, or were until now.
+
+    The latter catches a login that overlapped the deactivation, and a deactivation made in SQL.
+    """
+    if user_ids:
+        Token.rows.across_tenants().filter(user__in=user_ids).delete()
+        end_sessions(user_ids)
+
+
+class _Members(models.QuerySet["User"]):
+    def update(self, **values: Any) -> int:
+        if "is_active" not in values:
+            return super().update(**values)
+        with transaction.atomic():
+            was_active = dict(self.values_list("pk", "is_active"))
+            count = super().update(**values)
+            now = _Members(User).filter(pk__in=was_active).values_list("pk", "is_active")
+            _revoke([pk for pk, is_active in now if not (is_active and was_active[pk])])
+        return count
+
+
+class _MemberManager(UserManager["User"]):
+    use_in_migrations = False
+
+    def get_queryset(self) -> _Members:
+        return _Members(self.model, using=self._db)
+
+
 class User(AbstractUser):
     """A member of one tenant. Only a superuser, who manages tenants, may belong to none."""
 
@@ -68,10 +101,19 @@ class User(AbstractUser):
     permissions = JSONTextField(_("permissions"), default=list, blank=True)
 
     rows = Scoped()
+    objects: ClassVar[_MemberManager] = _MemberManager()
 
     class Meta:
         verbose_name = _("member")
         verbose_name_plural = _("members")
+
+    def save(self, *args: Any, **options: Any) -> None:
+        fields = options.get("update_fields")
+        with transaction.atomic():
+            if self.pk and (fields is None or "is_active" in fields):
+                # Through the one place that notices a deactivation.
+                _Members(User).filter(pk=self.pk).update(is_active=self.is_active)
+            super().save(*args, **options)
 
     def identity(self) -> Identity:
         if self.tenant_id is None:

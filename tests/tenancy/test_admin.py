@@ -48,7 +48,7 @@ def test_a_retired_tenant_admits_nobody_until_its_administrator_is_back(browser,
     assert (member.get("/inbox/").status_code, user_for_token(token)) == (302, None)
     assert admit(outsider.pk, outsider.tenant_id)
     edit(superuser, owner, is_tenant_admin="on")
-    assert user_for_token(token) == owner
+    assert (user_for_token(token), user_for_token(issue_token(owner))) == (None, owner)
     with pytest.raises(PlatformError, match="switched off"):
         admit(owner.pk, owner.tenant_id)
 
