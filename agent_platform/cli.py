@@ -3,12 +3,18 @@
 import atexit
 import gc
 import os
+import sys
+from io import TextIOWrapper
 
 from django.core.management import execute_from_command_line
+
+from agent_platform import escaping
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agent_platform.settings")
     # Spares the exit its passes of the collector over all that was imported.
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors=escaping.ERRORS)
     execute_from_command_line()

@@ -1,3 +1,6 @@
+import os
+import signal
+
 import pytest
 
 from agent_platform.tenancy.models import AgentConfig, Tenant, User
@@ -13,6 +16,14 @@ pytest_plugins = [
     "tests.support.records",
     "tests.support.browser",
 ]
+
+
+@pytest.fixture
+def ctrl_c():
+    """A function that presses it. A suite that is started in the background inherits SIGINT as ignored."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: os.kill(os.getpid(), signal.SIGINT)
+    signal.signal(signal.SIGINT, inherited)
 
 
 def _tenant(code):

@@ -1,5 +1,4 @@
 import os
-import signal
 
 import pytest
 
@@ -163,12 +162,12 @@ def test_the_models_text_cannot_steer_the_terminal(plan, provider):
     assert "forged" in outcome.out and "\nRound 9" not in outcome.out
 
 
-def test_ctrl_c_while_the_model_is_asked_keeps_nothing(plan, provider):
+def test_ctrl_c_while_the_model_is_asked_keeps_nothing(plan, provider, ctrl_c):
     provider.reply(hang := Hang())
 
     def interrupt():
         hang.wait()
-        os.kill(os.getpid(), signal.SIGINT)
+        ctrl_c()
 
     with meanwhile(interrupt):
         assert (plan().status, versions()) == (130, [])

@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 from io import StringIO
 
 import pytest
@@ -145,9 +144,9 @@ def test_it_shows_and_asks_the_same_when_a_worker_takes_the_run_first(run, worke
     )
 
 
-def test_ctrl_c_records_the_running_step_and_leaves_the_rest_to_a_worker(run, runs, hooks):
+def test_ctrl_c_records_the_running_step_and_leaves_the_rest_to_a_worker(run, runs, hooks, ctrl_c):
     def interrupt():
-        os.kill(os.getpid(), signal.SIGINT)
+        ctrl_c()
         assert driving.stopping.wait(30)
 
     hooks["slow"] = interrupt

@@ -1,5 +1,6 @@
 """All that the command writes goes through here, so that nobody's text can steer the terminal."""
 
+import codecs
 import json
 import re
 import shutil
@@ -8,6 +9,7 @@ from typing import Any
 from django.core.management.base import OutputWrapper
 from rich.console import Console, RenderableType
 
+from agent_platform import escaping
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate, moderate_json
 
@@ -16,6 +18,8 @@ NARROWEST, WIDEST = 40, 120
 
 # Controls, line separators, what reorders text, and what UTF-8 cannot hold.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# For a terminal that lacks the command's own marks.
+_ASCII_MARKS = {"✓": "+", "✗": "x", "↩": "<", "→": "->", "·": "-", "…": "..."}
 
 
 class Screen:
@@ -26,9 +30,15 @@ class Screen:
         self._stdout = stdout
         self._people = stderr if as_json else stdout
         self._colour = colour and self._people.isatty()
+        self._encoding = getattr(self._people, "encoding", None) or "utf-8"
+        self._marks = {
+            ord(mark): text
+            for mark, text in _ASCII_MARKS.items()
+            if not mark.encode(self._encoding, "ignore")
+        }
 
     def say(self, line: str = "", ending: str = "\n") -> None:
-        self._people.write(plain(line), style_func=str, ending=ending)
+        self._write(plain(line), ending)
         self._people.flush()
 
     def quote(self, text: str, margin: str = "    ") -> None:
@@ -45,16 +55,22 @@ class Screen:
         with console.capture() as drawn:
             console.print(drawing)
         for line in drawn.get().splitlines():
-            self._people.write(line.rstrip(), style_func=str)
+            self._write(line.rstrip())
         self._people.flush()
 
     def document(self, value: Any) -> None:
-        lines = json.dumps(value, ensure_ascii=False, indent=2).split("\n")
+        # JSON is read as UTF-8, of which ASCII is a part.
+        is_utf8 = codecs.lookup(getattr(self._stdout, "encoding", None) or "utf-8").name == "utf-8"
+        lines = json.dumps(value, ensure_ascii=not is_utf8, indent=2).split("\n")
         self._stdout.write("\n".join(map(plain, lines)))
 
     def result(self, value: Any) -> None:
         if self.as_json:
             self.document(value)
+
+    def _write(self, line: str, ending: str = "\n") -> None:
+        encoded = line.translate(self._marks).encode(self._encoding, escaping.ERRORS)
+        self._people.write(encoded.decode(self._encoding), style_func=str, ending=ending)
 
 
 def plain(text: str) -> str:
