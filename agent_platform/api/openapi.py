@@ -4,8 +4,10 @@ import inspect
 from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
+from django.templatetags.static import static
 from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.utils import extend_schema
 from drf_spectacular.views import SpectacularSwaggerView
 from pydantic import TypeAdapter
 from rest_framework.exceptions import NotAuthenticated
@@ -40,6 +42,13 @@ class _Session(SessionScheme):
 
 
 class DocsView(SpectacularSwaggerView):
+    @extend_schema(exclude=True)
+    def get(self, *args: Any, **kwargs: Any) -> Any:
+        response = super().get(*args, **kwargs)
+        # In place of the library's inline script, which the content policy forbids.
+        response.data["script_url"] = static("agent_platform/api-docs.js")
+        return response
+
     def handle_exception(self, exc: Exception) -> Any:
         if isinstance(exc, NotAuthenticated) and "text/html" in self.request.headers.get("Accept", ""):
             return redirect_to_login(self.request.get_full_path())
