@@ -7,7 +7,8 @@ from typing import Any
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
-from agent_platform.options import env, generated_secret_key, option, read_dotenv
+from agent_platform import tls
+from agent_platform.options import generated_secret_key, option, read_dotenv
 
 django_stubs_ext.monkeypatch()
 read_dotenv()
@@ -20,9 +21,19 @@ AGENT_DATA_DIR = Path(
     option("AGENT_DATA_DIR", "./data", "Holds the SQLite file and the generated secret key.")
 ).resolve()
 AGENT_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-DATABASE_URL = option("DATABASE_URL", "", "`mysql://USER:PASSWORD@HOST:PORT/NAME`. Unset: SQLite.")
-REDIS_URL = option(
-    "REDIS_URL", "", "`redis://HOST:PORT/DB`, for the broker, cache and channel layer. Unset: in the process."
+DATABASE_URL = option(
+    "DATABASE_URL",
+    "",
+    "`mysql://USER:PASSWORD@HOST:PORT/NAME`, with `?ssl_mode=REQUIRED` for [TLS](deploying.md#tls). "
+    "Unset: SQLite.",
+)
+REDIS_URL = tls.redis_url(
+    option(
+        "REDIS_URL",
+        "",
+        "`redis://HOST:PORT/DB`, or `rediss://…` for [TLS](deploying.md#tls): the broker, cache and channel "
+        "layer. Unset: in the process.",
+    )
 )
 SECRET_KEY = option(
     "SECRET_KEY",
@@ -100,8 +111,9 @@ AGENT_PUBLIC_URL = option(
     "The server's address in the links that it mails. If it and all `CSRF_TRUSTED_ORIGINS` are HTTPS, "
     "plain HTTP is redirected, and browsers are told to keep to HTTPS.",
 ).rstrip("/")
+EMAIL_SSL_CAFILE: str | None = None
 if EMAIL_URL:
-    vars().update(env.email_url_config(EMAIL_URL))
+    vars().update(tls.email(EMAIL_URL))
 
 # Limits
 
@@ -192,6 +204,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "agent_platform.content_policy.AdminPolicyMiddleware",
 ]
 TEMPLATES = [
     {
@@ -296,13 +309,12 @@ SPECTACULAR_SETTINGS = {
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "/static/agent_platform/icon.svg",
-    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
 }
 
 # The database
 
 _database: dict[str, Any] = (
-    env.db_url_config(DATABASE_URL)
+    tls.database(DATABASE_URL)
     if DATABASE_URL
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": AGENT_DATA_DIR / "db.sqlite3"}
 )
@@ -311,7 +323,8 @@ if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        # On macOS a plain fsync leaves a commit in the drive's cache.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON",
     }
 else:
     _database["ENGINE"] = _database["ENGINE"].replace("django.db.backends.mysql", "agent_platform.db.mysql")

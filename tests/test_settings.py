@@ -1,11 +1,14 @@
+import runpy
+import sqlite3
 import stat
+from contextlib import closing
 
 import pytest
 from django.core import checks
 from django.core.exceptions import ImproperlyConfigured
 
 from agent_platform import options
-from tests.support.docs import assert_current
+from tests.support.docs import ROOT, assert_current
 
 INTRODUCTION = """\
 # Settings
@@ -90,3 +93,11 @@ def test_a_dotenv_file_from_windows_is_read_and_the_environment_wins(tmp_path, m
 def test_the_generated_key_is_kept_and_private(tmp_path):
     assert options.generated_secret_key(tmp_path) == options.generated_secret_key(tmp_path)
     assert stat.S_IMODE((tmp_path / "secret_key").stat().st_mode) == 0o600
+
+
+def test_sqlite_has_the_drive_write_each_commit_out(monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "")
+    database = runpy.run_path(ROOT / "agent_platform/settings.py")["DATABASES"]["default"]
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript(database["OPTIONS"]["init_command"])
+        assert connection.execute("PRAGMA fullfsync").fetchone() == (1,)

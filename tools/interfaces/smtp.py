@@ -13,9 +13,9 @@ from time import monotonic
 from typing import Any
 
 from django.core.mail import EmailMessage
-from django.core.mail.backends import smtp
 from django.utils.translation import gettext as _
 
+from agent_platform import smtp
 from agent_platform.db import pool
 from agent_platform.domains import ascii_domain
 from agent_platform.errors import PlatformError
