@@ -19,7 +19,9 @@ from agent_platform.guards.fence import Fence, Kind
 from agent_platform.llm.calls import ModelError, Purpose, Reply, ToolCall, ToolSpec, chat
 from agent_platform.llm.replies import Messages
 from agent_platform.schemas.keywords import subschemas
+from agent_platform.tenancy.hosts import checked_hosts
 from tools.gateway import Gateway
+from tools.reach import Reach
 from tools.registry import Risk, Tool, marked_args
 
 MOST_CALLS = 8
@@ -79,6 +81,7 @@ def run_loop(
     purpose: Purpose,
     deadline: float,
     max_steps: int = 5,
+    hosts: Collection[str] = (),
     on_tool: Callable[[ToolCall, Observation], None] | None = None,
     **options: Any,
 ) -> Reply:
@@ -92,10 +95,11 @@ def run_loop(
         reply = take_turn(ask, conversation, offer(gateway, tools).specs)
         if not reply.tool_calls:
             return reply
+        reach = Reach(list(conversation), checked_hosts(hosts))
         conversation.append(reply.message)
         for number, call in enumerate(reply.tool_calls):
             if number < MOST_CALLS:
-                seen = observe(gateway, tools, call, idempotency_key=uuid4().hex, deadline=deadline)
+                seen = observe(gateway, tools, call, reach, idempotency_key=uuid4().hex, deadline=deadline)
             else:
                 seen = one_too_many()
             conversation.append(answer_to(call, seen.content))
@@ -201,7 +205,13 @@ def read_only(tool: Tool) -> Tool:
 
 
 def observe(
-    gateway: Gateway, offered: Collection[str], call: ToolCall, *, idempotency_key: str, deadline: float
+    gateway: Gateway,
+    offered: Collection[str],
+    call: ToolCall,
+    reach: Reach,
+    *,
+    idempotency_key: str,
+    deadline: float,
 ) -> Observation:
     """Make the call. Whatever the model might mend or work around is told to it, and not raised."""
     try:
@@ -209,8 +219,8 @@ def observe(
             facts = {"tool": call.name[:100], "fix": suggestion(call.name, offered)}
             raise PlatformError("AGENT_TOOL_NOT_OFFERED", _("%(tool)s was not offered. %(fix)s") % facts)
         tool = read_only(gateway.authorize(call.name))
-        args = _checked(tool, call)
-        result = gateway.call(tool.name, args, idempotency_key=idempotency_key, deadline=deadline)
+        with reach.checking(tool, _checked(tool, call)) as args:
+            result = gateway.call(tool.name, args, idempotency_key=idempotency_key, deadline=deadline)
         jsontext.check_depth(result, _("The result"), _deepest())
     except PlatformError as error:
         if error.code in _FATAL:

@@ -5,8 +5,9 @@ definite answer. Nothing is retried here. A write that was accepted never fails,
 """
 
 import re
-from collections.abc import Collection, Mapping
-from contextlib import closing, suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
@@ -40,6 +41,8 @@ _DEFAULT_HEADERS = {"User-Agent": "agent-platform", "Accept": "*/*", "Accept-Enc
 _RESERVED_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade"}
 # Any other header may hold a credential, and stays behind when a redirect leads to another server.
 PORTABLE_HEADERS = {"accept", "accept-encoding", "content-type", "idempotency-key", "user-agent"}
+
+_redirect_check: ContextVar[Callable[[httpx2.URL], None] | None] = ContextVar("redirect check", default=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +89,16 @@ def send(
         error.args = (error.message,)
         error.__context__ = None
         raise
+
+
+@contextmanager
+def redirects_checked_by(check: Callable[[httpx2.URL], None]) -> Iterator[None]:
+    """Call `check` with each redirect's target on this thread. It stops the redirect by raising."""
+    token = _redirect_check.set(check)
+    try:
+        yield
+    finally:
+        _redirect_check.reset(token)
 
 
 def parse_url(text: str) -> httpx2.URL:
@@ -206,6 +219,8 @@ def _follow(
         reply.close()
         redirects.add(reply.status_code)
         previous, url = url, _redirect_target(url, reply.headers["location"])
+        if check := _redirect_check.get():
+            check(url)
         if reply.status_code == 301 and method not in READING_METHODS:
             # Only 307 and 308 ask for the same write again.
             raise PlatformError(

@@ -103,7 +103,7 @@ class MemberPasswordForm(SavesPasswordAlone, unfold_forms.AdminPasswordChangeFor
     pass
 
 
-class _HostsField(forms.CharField):
+class HostsField(forms.CharField):
     widget = UnfoldAdminTextareaWidget(attrs={"rows": 3})
 
     def prepare_value(self, value: Any) -> Any:
@@ -122,7 +122,7 @@ class SecretForm(forms.ModelForm):
         widget=UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
         help_text=_("It is stored encrypted, and never shown again."),
     )
-    hosts = _HostsField(
+    hosts = HostsField(
         label=_("Hosts"),
         required=False,
         help_text=_("The hosts to which workflows may send it, one on a line, such as api.example.com."),

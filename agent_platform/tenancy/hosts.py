@@ -1,4 +1,4 @@
-"""The hosts to which a secret may be sent."""
+"""Lists of hosts: those to which a secret may be sent, or on which a model may make up addresses."""
 
 import re
 from collections.abc import Iterable

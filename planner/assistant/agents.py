@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
+from agent_platform.tenancy.hosts import checked_hosts
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from planner.assistant import prompts
@@ -23,7 +24,7 @@ Status = Agent.Status
 AREA = "agent:def"
 PUBLISH = f"{AREA}:publish"
 
-_SETTINGS = ("name", "description", "persona", "model_id", "knowledge_base_id", "tools")
+_SETTINGS = ("name", "description", "persona", "model_id", "knowledge_base_id", "tools", "hosts")
 
 
 def of(tenant_id: int) -> QuerySet[Agent]:
@@ -65,6 +66,10 @@ def save(identity: Identity, agent: Agent) -> Agent:
     agent.tenant_id, agent.tools = identity.tenant_id, list(dict.fromkeys(agent.tools))
     agent.code = agent.code.strip().lower()
     _check_code(agent, saved)
+    try:
+        agent.hosts = checked_hosts(agent.hosts)
+    except PlatformError as error:
+        raise PlatformError("AGENT_DEF_INVALID", error.message) from None
     if agent.knowledge_base_id and agent.knowledge_base_id != (saved and saved.knowledge_base_id):
         bases.searchable(identity, agent.knowledge_base_id)
     catalog = Catalog(identity.tenant_id)

@@ -84,10 +84,9 @@ def _converse(turn: Turn, past: list[dict[str, Any]]) -> Reply:
     purpose, tools = turn.purpose("assistant_tools"), turn.agent.tools
     gateway = Gateway(turn.identity.user_id, turn.identity.tenant_id, purpose=purpose)
     turn.warnings += offer(gateway, tools).warnings
+    options |= {"max_steps": MOST_ROUNDS, "hosts": turn.agent.hosts}
     try:
-        return run_loop(
-            gateway, messages, tools, purpose=purpose, max_steps=MOST_ROUNDS, on_tool=on_tool, **options
-        )
+        return run_loop(gateway, messages, tools, purpose=purpose, on_tool=on_tool, **options)
     except PlatformError as error:
         if error.code != "WORKFLOW_AGENT_LOOP_NOT_CONVERGED":
             raise

@@ -13,6 +13,7 @@ from agent_platform.llm.calls import chat, json_in
 from planner.assistant import prompts
 from planner.assistant.conversations import shown
 from planner.assistant.turns import Turn
+from tools.given_addresses import addresses_in
 from workflows.models import Definition
 
 SECONDS = 20
@@ -66,7 +67,8 @@ def suggest(turn: Turn) -> list[str]:
     except PlatformError:
         return []
     texts = [each.strip() for each in given if isinstance(each, str)] if isinstance(given, list) else []
-    chosen = list(dict.fromkeys(filter(None, texts)))[:MOST_SUGGESTIONS]
+    # A click sends one as the member's own message, whose addresses the model may open.
+    chosen = list(dict.fromkeys(text for text in texts if text and not addresses_in(text)))[:MOST_SUGGESTIONS]
     return [shown(Truncator(text).chars(SUGGESTION_CHARS)) for text in chosen]
 
 

@@ -50,6 +50,7 @@ class Agent(TenantOwned):
         help_text=_("All who chat can read from it. Without one, the built-in agent has the manual."),
     )
     tools = JSONTextField(_("tools"), default=list, blank=True)
+    hosts = JSONTextField(_("hosts"), default=list, blank=True)
     version = models.PositiveIntegerField(_("version"), default=1, editable=False)
     status = models.CharField(
         _("status"), max_length=16, choices=Status, default=Status.DRAFT, editable=False

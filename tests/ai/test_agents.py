@@ -83,7 +83,7 @@ def test_what_the_model_can_mend_goes_back_to_it(loop, provider, partner):
         (("http_get", {"url": partner.url, "auth": {"secretName": "crm"}}), "may not choose a secret"),
     ]
     provider.reply(calls(*(call for call, _cause in wrong)), "Sorry.")
-    assert loop("echo", "http_get").text == "Sorry."
+    assert loop("echo", "http_get", hosts=["127.0.0.1"]).text == "Sorry."
 
     for (_call, cause), content in zip(wrong, told(provider.chats[1]), strict=True):
         assert content.startswith('<data>{"error":') and cause in content

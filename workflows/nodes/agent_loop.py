@@ -1,14 +1,18 @@
 from collections.abc import Generator
 from functools import partial
+from itertools import chain
 from typing import Annotated, Any, ClassVar, Self
 
 from django.utils.translation import gettext as _
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence
 from agent_platform.hints import Hint
 from agent_platform.llm.calls import ToolCall
+from agent_platform.tenancy.hosts import checked_hosts
 from tools import agents
+from tools.reach import Reach
 from workflows.dsl import paths
 from workflows.dsl.fields import Name, Output, PathText, Reads, Templated, Text, Variable, Writes
 from workflows.dsl.graph import Block
@@ -20,6 +24,15 @@ from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, SourceKi
 from workflows.nodes.prompts import MaxTokens, ModelId, Temperature
 
 ReadOnlyTool = Annotated[Name, Hint(names="tools", read_only_tools=True)]
+Rounds = list[list[dict[str, Any]]]
+"""For each earlier round, the model's message and the tools' answers."""
+
+
+def _host(text: str) -> str:
+    try:
+        return checked_hosts([text])[0]
+    except PlatformError as error:
+        raise ValueError(error.message) from None
 
 
 @node_type("agent_loop")
@@ -52,6 +65,15 @@ class AgentLoopNode(BlockNode):
         min_length=1
     )
     """The names of the read-only tools that the model may call."""
+    hosts: Annotated[
+        list[Annotated[str, AfterValidator(_host)]],
+        Hint(
+            help="The model may make up addresses on these, and so send them what it has read. "
+            "Elsewhere it opens only the addresses that it was given.",
+            item="Host",
+        ),
+    ] = []
+    """Hosts, such as `api.example.com`, on which the model may make up addresses."""
     max_steps: Annotated[int, Field(ge=1, le=100), Templated(), Hint("Most rounds", advanced=True)] = 5
     """How often the model is asked. The last round offers no tools."""
     system_prompt: Annotated[Text, Hint(widget="text", advanced=True)] = ""
@@ -84,21 +106,20 @@ class AgentLoopNode(BlockNode):
 
     def flow(self, frame: Frame) -> Flow:
         """The conversation is rebuilt from the steps, each of which stores only what it added."""
-        rounds: list[list[dict[str, Any]]] = []
+        rounds: Rounds = []
         trajectory: list[dict[str, Any]] = []
         max_steps = self.resolve("max_steps", frame.state)
         while True:
-            number = len(rounds)
-            asked = yield [self._model_step(frame, rounds, last=number + 1 == max_steps)]
+            asked = yield [self._model_step(frame, rounds, last=len(rounds) + 1 == max_steps)]
             if "answer" in asked.state:
                 break
             message = asked.state["message"]
-            answers = yield from self._call_tools(frame, number, agents.calls_in(message), trajectory)
+            answers = yield from self._call_tools(frame, rounds, agents.calls_in(message), trajectory)
             rounds.append([message, *answers])
         writes = {self.output_var: asked.state["answer"]}
         return Done(writes | ({self.trajectory_var: trajectory} if self.trajectory_var else {}))
 
-    def _model_step(self, frame: Frame, rounds: list[list[dict[str, Any]]], *, last: bool) -> Child:
+    def _model_step(self, frame: Frame, rounds: Rounds, *, last: bool) -> Child:
         turn = ModelTurn.model_construct(loop=self, state=frame.state, rounds=list(rounds), last=last)
         child, own = _child(frame, len(rounds), "model", turn), frame.graph.nodes[frame.node_id].spec
         step = child.block.entry
@@ -106,10 +127,12 @@ class AgentLoopNode(BlockNode):
         return child
 
     def _call_tools(
-        self, frame: Frame, number: int, calls: list[ToolCall], trajectory: list[dict[str, Any]]
+        self, frame: Frame, rounds: Rounds, calls: list[ToolCall], trajectory: list[dict[str, Any]]
     ) -> Generator[list[Child], Child, list[dict[str, Any]]]:
+        number = len(rounds)
+        turn = partial(ToolTurn.model_construct, loop=self, state=frame.state, rounds=list(rounds))
         children = [
-            _child(frame, number, f"tool_{index}", ToolTurn.model_construct(offered=self.tools, call=call))
+            _child(frame, number, f"tool_{index}", turn(call=call))
             for index, call in enumerate(calls[: agents.MOST_CALLS])
         ]
         yield children
@@ -137,8 +160,7 @@ class ModelTurn(StepNode):
 
     loop: AgentLoopNode
     state: Any
-    rounds: list[list[dict[str, Any]]]
-    """For each earlier round, the model's message and the tools' answers."""
+    rounds: Rounds
     last: bool
 
     def input_from(self, state: State, tenant_id: int) -> Any:
@@ -148,7 +170,7 @@ class ModelTurn(StepNode):
         fence = Fence()
         opening = self.loop.opening(self.state, fence)
         context.input = self.rounds[-1][1:] if self.rounds else opening
-        messages = [*opening, *(message for earlier in self.rounds for message in earlier)]
+        messages = [*opening, *chain.from_iterable(self.rounds)]
         context.warnings += [] if self.rounds else fence.warnings
         ask = partial(prompts.ask, context, self.loop, self.state)
         if self.last:
@@ -167,19 +189,23 @@ class ToolTurn(StepNode):
     type_name = "tool"
     effect = Effect.READ
 
-    offered: list[str]
+    loop: AgentLoopNode
+    state: Any
+    rounds: Rounds
     call: ToolCall
 
     def input_from(self, state: State, tenant_id: int) -> Any:
         return agents.arguments_in(self.call.arguments_text)
 
     def run(self, context: Context) -> Done:
-        context.tool_id = self.call.name if self.call.name in self.offered else ""
+        context.tool_id = self.call.name if self.call.name in self.loop.tools else ""
         context.input = agents.arguments_in(self.call.arguments_text)
+        shown = [*self.loop.opening(self.state, Fence()), *chain.from_iterable(self.rounds)]
         seen = agents.observe(
             context.run.gateway,
-            self.offered,
+            self.loop.tools,
             self.call,
+            Reach(shown, self.loop.hosts),
             idempotency_key=context.idempotency_key,
             deadline=context.deadline,
         )

@@ -14,6 +14,7 @@ from unfold.enums import ActionVariant
 from unfold.widgets import UnfoldAdminSelect2MultipleWidget, UnfoldAdminTextareaWidget
 
 from agent_platform.tenancy.admin_base import leave_for
+from agent_platform.tenancy.forms import HostsField
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from planner.assistant import agents
@@ -30,6 +31,14 @@ class AgentForm(forms.ModelForm):
         required=False,
         widget=UnfoldAdminSelect2MultipleWidget,
         help_text=_("Read-only tools. They are called with the permissions of the member who chats."),
+    )
+    hosts = HostsField(
+        label=_("Hosts"),
+        required=False,
+        help_text=_(
+            "One on a line, such as api.example.com. The model may make up addresses on these, and so "
+            "send them what it has read. Elsewhere it opens only the addresses that it was given."
+        ),
     )
 
     class Meta:
@@ -88,7 +97,7 @@ class AgentAdmin(FreshPageAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Agent | None = None) -> list[Any]:
         head = self.get_readonly_fields(request, obj) or ["code"]
-        return [*head, "name", "description", "persona", "model", "knowledge_base", "tools"]
+        return [*head, "name", "description", "persona", "model", "knowledge_base", "tools", "hosts"]
 
     def save_model(self, request: HttpRequest, obj: Agent, form: Any, change: bool) -> None:
         agents.save(self.identity(request), obj)

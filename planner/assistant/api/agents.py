@@ -37,6 +37,7 @@ class AgentView(AgentChoice):
     model_id: int | None
     knowledge_base_id: int | None
     tools: list[str]
+    hosts: list[str]
     version: int
     status: AgentStatus
     create_time: datetime
@@ -52,6 +53,8 @@ class AgentSettings(Trimmed):
     """An id or a name. Null means none or, for the built-in agent, the manual."""
     tools: list[Title] | None = Field(None, max_length=100)
     """Only an agent whose tools are all READ_ONLY can be published."""
+    hosts: list[str] | None = Field(None, max_length=100)
+    """Hosts on which the model may make up addresses. Elsewhere it opens only those that it was given."""
 
 
 class NewAgent(AgentSettings):
@@ -67,7 +70,7 @@ class AgentEdit(AgentSettings):
 
 
 def _save(identity: Identity, agent: Agent, body: NewAgent | AgentEdit) -> Agent:
-    for key in "code", "name", "description", "persona", "tools":
+    for key in "code", "name", "description", "persona", "tools", "hosts":
         if (value := getattr(body, key)) is not None:
             setattr(agent, key, value)
     model, base = body.model_id, body.knowledge_base_id
