@@ -73,7 +73,7 @@ class AgentLoopNode(BlockNode):
             item="Host",
         ),
     ] = []
-    """Hosts, such as `api.example.com`, on which the model may make up addresses."""
+    """Host names on which the model may build URLs. Elsewhere it opens only whole URLs that it was given."""
     max_steps: Annotated[int, Field(ge=1, le=100), Templated(), Hint("Most rounds", advanced=True)] = 5
     """How often the model is asked. The last round offers no tools."""
     system_prompt: Annotated[Text, Hint(widget="text", advanced=True)] = ""
