@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
-from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from time import monotonic
@@ -15,7 +14,6 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ValidationError
 
-from agent_platform import clock
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext, outbound
 from agent_platform.guards.redaction import CREDENTIAL, redact
@@ -155,17 +153,9 @@ def _rejection(reply: httpx2.Response, credentials: list[str]) -> ModelError:
     fix = _("Redirects aren't followed: use the final address as the base URL.") if status < 400 else ""
     message = f"{outbound.status_error(reply, credentials).message} {fixes.get(status, fix)}".strip()
     if outbound.may_pass(status) or status == 402:
-        pause = _seconds_until(reply.headers.get("retry-after", ""))
+        pause = outbound.retry_after(reply)
         return OutageError("MODEL_CALL_FAILED", message, retryable=status != 402, retry_after=pause)
     return ModelError("MODEL_CALL_FAILED", message)
-
-
-def _seconds_until(retry_after: str) -> float:
-    with suppress(ValueError):
-        return max(0, float(retry_after))
-    with suppress(ValueError, TypeError, OverflowError):
-        return max(0, (parsedate_to_datetime(retry_after) - clock.now()).total_seconds())
-    return 0
 
 
 @lru_cache(maxsize=128)
