@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from django.conf import settings
 from django.db import transaction
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from agent_platform.api.shapes import Reply
@@ -19,6 +18,7 @@ from agent_platform.llm.calls import ModelError, Purpose, chat
 from agent_platform.llm.replies import DeltaKind
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
+from agent_platform.text import shorten
 from planner import drafts, judging, prompt, rights
 from planner.drafts import Draft
 from planner.models import Adoption
@@ -113,7 +113,7 @@ def _judged(
     except PlatformError as error:
         return text.strip(), {}, [judging.unreadable(error)]
     if isinstance(reason := reply.get("refusal"), str) and reason.strip():
-        shown = moderate(Truncator(jsontext.storable(reason.strip())).chars(REFUSAL_CHARS))
+        shown = moderate(shorten(jsontext.storable(reason.strip()), REFUSAL_CHARS))
         raise PlatformError("WORKFLOW_PLAN_REFUSED", shown, status=422)
     dsl = judging.completed(reply, code, base)
     return reply, dsl, judging.errors_in(identity, dsl)
@@ -123,7 +123,7 @@ def _judged(
 def _save(
     identity: Identity, question: str, dsl: dict[str, Any], rounds: int, base: Definition | None
 ) -> Definition:
-    name = dsl.get("name") or (base.name if base else Truncator(" ".join(question.split())).chars(60))
+    name = dsl.get("name") or (base.name if base else shorten(" ".join(question.split()), 60))
     draft = definitions.create(identity, dsl, name=name, source=Definition.Source.AUTO)
     Adoption(
         tenant_id=identity.tenant_id,

@@ -2,7 +2,6 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -15,6 +14,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.llm.replies import Messages
 from agent_platform.tenancy.hosts import canonical_host
+from agent_platform.text import normalize
 from tools import web
 
 REFUSED = "AGENT_ADDRESS_REFUSED"
@@ -131,7 +131,7 @@ def _in_unicode(label: str) -> str:
 def _letters(text: str) -> str:
     """Reduce text to what stays the same however a tool encodes it."""
     decoded = html.unescape(unquote(unquote(_unescaped(text))))
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", decoded).casefold())
+    return re.sub(r"[\W_]", "", normalize("NFKC", decoded).casefold())
 
 
 def _unescaped(text: str) -> str:

@@ -9,13 +9,13 @@ from graphlib import CycleError
 from itertools import islice
 from typing import Any
 
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.schemas import keywords, pool
 from agent_platform.schemas.checker import MAX_ERRORS, UNKNOWN
+from agent_platform.text import shorten
 from agent_platform.validation import Problem
 
 MAX_EXPANSION = 10_000
@@ -99,7 +99,7 @@ def _no_schema(detail: str) -> str:
     message = _(
         "A $ref is no schema within this one, and nothing is fetched (%(detail)s). Copy it into $defs."
     )
-    return message % {"detail": Truncator(jsontext.storable(detail)).chars(200)}
+    return message % {"detail": shorten(jsontext.storable(detail), 200)}
 
 
 def _problems(error: dict[str, Any]) -> Iterator[Problem]:
@@ -122,4 +122,4 @@ def _worded(error: dict[str, Any]) -> str:
         text = f"{error['value']} is not one of {jsontext.dumps(error['options'])}"
     else:
         text = error["message"]
-    return Truncator(text).chars(300) + "."
+    return shorten(text, 300) + "."

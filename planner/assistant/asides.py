@@ -4,12 +4,12 @@ import re
 from time import monotonic
 from typing import Any, Literal
 
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence
 from agent_platform.llm.calls import chat, json_in
+from agent_platform.text import shorten
 from planner.assistant import prompts
 from planner.assistant.conversations import shown
 from planner.assistant.turns import Turn
@@ -69,7 +69,7 @@ def suggest(turn: Turn) -> list[str]:
     texts = [each.strip() for each in given if isinstance(each, str)] if isinstance(given, list) else []
     # A click sends one as the member's own message, whose addresses the model may open.
     chosen = list(dict.fromkeys(text for text in texts if text and not addresses_in(text)))[:MOST_SUGGESTIONS]
-    return [shown(Truncator(text).chars(SUGGESTION_CHARS)) for text in chosen]
+    return [shown(shorten(text, SUGGESTION_CHARS)) for text in chosen]
 
 
 def _ask(turn: Turn, scene: str, fence: Fence, instructions: str, lines: list[str]) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from agent_platform import clock, nudges
@@ -15,6 +14,7 @@ from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
+from agent_platform.text import shorten
 from planner.assistant import agents
 from planner.assistant.models import Agent, Conversation, Message
 
@@ -59,7 +59,7 @@ def agent_for(identity: Identity, conversation: Conversation | None, agent_id: i
 
 
 def title_from(text: str) -> str:
-    return Truncator(" ".join(text.split())).chars(FIRST_TITLE_CHARS)[: FIRST_TITLE_CHARS * 2]
+    return shorten(" ".join(text.split()), FIRST_TITLE_CHARS)[: FIRST_TITLE_CHARS * 2]
 
 
 def get_message(identity: Identity, message_id: int) -> Message:

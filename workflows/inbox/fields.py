@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -14,6 +13,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.invisible import reveal
 from agent_platform.guards.moderation import moderate, moderate_json
+from agent_platform.text import normalize
 
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
@@ -65,7 +65,7 @@ class TextField(forms.CharField):
 
 class NumberField(forms.CharField):
     def clean(self, value: Any) -> int | float:
-        digits = unicodedata.normalize("NFKC", super().clean(value))
+        digits = normalize("NFKC", super().clean(value))
         if len(digits) > 1000 or not NUMBER.fullmatch(digits):
             raise forms.ValidationError(_("Enter a number such as 1234.5, with no comma, space or unit."))
         return int(digits) if digits.lstrip("+-").isdigit() else _exactly(digits)

@@ -1,4 +1,3 @@
-import unicodedata
 from typing import Annotated, Any
 
 from django.utils.translation import gettext as _
@@ -8,6 +7,7 @@ from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Fence
 from agent_platform.hints import Hint
+from agent_platform.text import normalize
 from workflows.dsl import paths
 from workflows.dsl.fields import Route, Text, Variable, Writes
 from workflows.nodes import prompts
@@ -107,7 +107,7 @@ def chosen(reply: str, choices: list[str]) -> str | None:
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).strip(_QUOTES)
+    return " ".join(normalize("NFKC", text).casefold().split()).strip(_QUOTES)
 
 
 def _bare(text: str) -> str:

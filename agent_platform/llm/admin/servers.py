@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.decorators import method_decorator
-from django.utils.text import Truncator
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
@@ -22,6 +21,7 @@ from agent_platform.llm.models import LanguageModel
 from agent_platform.tenancy.admin_base import leave_for
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
+from agent_platform.text import shorten
 
 TEST_SECONDS = 60
 
@@ -171,4 +171,4 @@ def _try_out(identity: Identity, model: LanguageModel, deadline: float) -> str:
         (vector,) = embed(identity, ["A short text."], **call)
         return gettext("a vector of %(count)d dimensions") % {"count": len(vector)}
     reply = chat(identity, [{"role": "user", "content": "Reply with the word OK."}], **call)
-    return jsontext.storable(Truncator(reply.text).chars(200))
+    return jsontext.storable(shorten(reply.text, 200))

@@ -5,10 +5,10 @@ from typing import Any, cast
 
 from django import forms
 from django.http import QueryDict
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
+from agent_platform.text import shorten
 from tools.records.forms.published import PublishedForm
 from tools.records.pages.controls import Control, controls_of
 
@@ -62,7 +62,7 @@ class RowEditor(forms.Form):
             message = _(
                 "Someone changed this to “%(value)s” meanwhile. Save again to replace that with yours."
             )
-            self.add_error(control.name, message % {"value": Truncator(control.text(stored)).chars(200)})
+            self.add_error(control.name, message % {"value": shorten(control.text(stored), 200)})
         return True
 
     def show_refusal(self, error: PlatformError) -> None:
