@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.dsl import script
+from tests.support.dsl import script, workflow
 from workflows import javascript
 
 ABSENT = "fetch", "require", "tools"
@@ -58,6 +58,13 @@ def test_a_finding_gives_the_line_or_the_way_to_make_the_call(worded):
     assert "a: The script doesn't parse. Line 2: SyntaxError" in worded(script("a", "let a;\nreturn {{$.x}}"))
     assert "uses fetch, and" in worded(script("a", "return await fetch('x')"))
     assert "in a tool node" in worded(script("a", "return tools.echo()"))
+
+
+def test_only_crypto_may_be_required(runs, worded):
+    for code in "require('crypto').createHash", 'require( "node:crypto" )', "new URL(crypto.randomUUID())":
+        assert not runs.validate(workflow(script("a", f"return {code}")))["errors"]
+    assert "uses require, and" in worded(script("a", "return [require('crypto'), require('crypto-js')]"))
+    assert "crypto.createHash" in worded(script("a", "return await crypto.subtle.digest('SHA-256', state.x)"))
 
 
 def test_parsing_one_script_leaves_nothing_behind_for_the_next():

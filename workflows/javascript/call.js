@@ -1,4 +1,11 @@
 // Compiled for every call, so it encodes plain results only and leaves all else to finish.js.
+{
+  // The engine's locale methods ignore their arguments. A script that names one gets those of apis/intl.js.
+  const date = Date.prototype, text = String.prototype;
+  date.toLocaleString = date.toLocaleDateString = date.toLocaleTimeString = Number.prototype.toLocaleString =
+    text.localeCompare = text.toLocaleUpperCase = text.toLocaleLowerCase = Object.prototype.toLocaleString =
+      () => { throw TypeError("Write the name of this toLocale or localeCompare method out in the code"); };
+}
 (source, state) => {
   let result;
   try {

@@ -2,6 +2,8 @@
 
 It is started without site-packages and imports little, so that replacing a child is quick. Requests
 come from the parent, which is trusted, by `marshal`. Replies go back as frames of JSON text.
+
+Its arguments are the folder of the engine and, if it is to load `apis`, those of their libraries.
 """
 
 import marshal
@@ -12,6 +14,7 @@ import signal
 import struct
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -19,6 +22,7 @@ from typing import Any
 HEADER = struct.Struct("!cQ")
 REQUEST, PARSE, LOG, VALUE, FAILURE = b"R", b"P", b"L", b"V", b"F"
 
+FOLDER = __file__.removesuffix("child.py")
 MAX_DEPTH = 256
 MAX_LOG_CHARACTERS = 16_000
 MAX_LOG_LINES = 200
@@ -32,11 +36,16 @@ def frame(kind: bytes, body: bytes) -> bytes:
 
 
 def main() -> None:
-    sys.path.append(sys.argv[1])
+    sys.path += sys.argv[1:]
     # The `quickjs` package around it would start a thread pool.
     import _quickjs
 
     programs = {name: _program(name) for name in ("bigints", "call", "console", "finish", "parse")}
+    call_python = None
+    if sys.argv[2:]:
+        sys.path.append(FOLDER)
+        call_python = __import__("apis").call
+        programs |= {name: _program(f"apis/{name}") for name in ("binary", "host", "intl", "url")}
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
@@ -59,7 +68,10 @@ def main() -> None:
         asked, size = HEADER.unpack(header)
         request = marshal.loads(sys.stdin.buffer.read(size))
         try:
-            kind, text = _parse(*parser, **request) if asked == PARSE else _run(*fresh, programs, **request)
+            if asked == PARSE:
+                kind, text = _parse(*parser, **request)
+            else:
+                kind, text = _run(*fresh, programs, call_python, **request)
         except (_quickjs.JSException, MemoryError) as error:
             starved = isinstance(error, MemoryError) or str(error).startswith(("null", "InternalError"))
             kind, text = FAILURE, OUT_OF_MEMORY if starved else '{"kind": "unknown"}'
@@ -80,13 +92,20 @@ def _run(
     context: Any,
     call: Any,
     programs: dict[str, str],
+    call_python: Callable[[str | None], str] | None,
     *,
     source: str,
+    apis: list[str],
     state: str,
     bigints: bool,
     timeout: float,
     memory_bytes: int,
 ) -> tuple[bytes, str]:
+    if apis:
+        context.add_callable("callPython", call_python)
+        host = context.eval(programs["host"])()
+        for name in apis:
+            context.eval(programs[name])(host)
     context.set_memory_limit(memory_bytes)
     _limit_address_space(INTERPRETER_BYTES + 4 * memory_bytes)
     if "console" in source:
@@ -111,7 +130,7 @@ def _run(
 
 
 def _program(name: str) -> str:
-    with open(f"{__file__.removesuffix('child.py')}{name}.js", encoding="utf-8") as file:  # noqa: PTH123
+    with open(f"{FOLDER}{name}.js", encoding="utf-8") as file:  # noqa: PTH123
         return file.read()
 
 

@@ -18,6 +18,7 @@ from workflows.javascript import child
 SIZE = min(max(os.cpu_count() or 1, 4), 16)
 # A child times its own script. This is for one that has frozen.
 GRACE_SECONDS = 30
+API_LIBRARIES = "_cffi_backend", "ada_url", "icu", "tzdata"
 
 
 @dataclass
@@ -30,15 +31,15 @@ class Reply:
 
 
 class Process:
-    def __init__(self) -> None:
-        engine = find_spec("_quickjs")
-        assert engine and engine.origin, "quickjs-ng is a dependency"
+    def __init__(self, has_apis: bool = False) -> None:
+        self.has_apis = has_apis
+        folders = map(_folder_of, ["_quickjs", *(API_LIBRARIES if has_apis else ())])
         self._socket, theirs = socket.socketpair()
         with theirs:
             # At times Celery sets a process-wide default timeout, which makes new sockets non-blocking.
             theirs.setblocking(True)
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", child.__file__, Path(engine.origin).parent],
+                [sys.executable, "-I", "-S", child.__file__, *folders],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=subprocess.DEVNULL,
@@ -83,19 +84,31 @@ class Process:
         return data
 
 
+def _folder_of(module: str) -> Path:
+    """Return the entry of `sys.path` that a module is imported from."""
+    spec = find_spec(module)
+    assert spec and spec.origin, f"{module} is a dependency"
+    return Path(spec.origin).parents[1 if spec.submodule_search_locations else 0]
+
+
 _places = threading.BoundedSemaphore(SIZE)
 _idle: list[Process] = []
 
 
 def ask(request: dict[str, Any], max_bytes: int, asked: bytes = child.REQUEST) -> Reply:
+    needs_apis = bool(request.get("apis"))
     with _places:
         try:
             used = _idle.pop()
         except IndexError:
-            return _ask(Process(), asked, request, max_bytes)
+            return _ask(Process(needs_apis), asked, request, max_bytes)
+        if needs_apis and not used.has_apis:
+            # A child can open no files, so it cannot load them now. Its successor serves every script.
+            used.end()
+            used = Process(has_apis=True)
         reply = _ask(used, asked, request, max_bytes)
         # That child may have died before this request. Scripts have no effects, so a repeat is safe.
-        return _ask(Process(), asked, request, max_bytes) if reply.kind == "crash" else reply
+        return _ask(Process(needs_apis), asked, request, max_bytes) if reply.kind == "crash" else reply
 
 
 def _ask(process: Process, asked: bytes, request: dict[str, Any], max_bytes: int) -> Reply:

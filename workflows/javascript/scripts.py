@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from agent_platform.errors import PlatformError
@@ -13,6 +14,12 @@ from workflows.javascript.reads import names_read
 from workflows.javascript.replies import Result, ScriptError
 
 _LONG_INTEGER = re.compile(r"[:,\[]-?\d{16}")
+# The files of apis/, each with the words by which a script shows that it needs that file.
+_APIS = {
+    "binary": re.compile(r"\b(?:Buffer|crypto|require|TextDecoder|TextEncoder)\b"),
+    "intl": re.compile(r"\bIntl\b|toLocale|localeCompare"),
+    "url": re.compile(r"\bURL(?:SearchParams)?\b"),
+}
 _RESULT = gettext_lazy("The script's result")
 
 
@@ -24,6 +31,7 @@ def run(
     variables = jsontext.dumps(dict(state) if names is None else {n: state[n] for n in names if n in state})
     request = {
         "source": syntax.function_source(code),
+        "apis": _apis_named(code),
         "state": variables,
         "bigints": bool(_LONG_INTEGER.search(variables)),
         "timeout": timeout,
@@ -46,3 +54,8 @@ def run(
     if reply.kind == "value":
         return Result(body, logs)
     raise ScriptError(*replies.explain(body, code, memory_bytes), logs)
+
+
+@lru_cache(maxsize=4096)
+def _apis_named(code: str) -> list[str]:
+    return [name for name, words in _APIS.items() if words.search(code)]
