@@ -1,13 +1,10 @@
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
-import docx
 import pytest
-from docx.oxml import OxmlElement, parse_xml
-from docx.oxml.ns import nsdecls
 
 from tests.knowledge.conftest import pdf
-from tools.knowledge import formats
+from tools.knowledge import word
 from tools.knowledge.formats import Unreadable
 from tools.knowledge.reading import read
 
@@ -64,41 +61,6 @@ def test_long_text_is_split_within_the_limit_and_loses_nothing(settings):
     assert all(any(sentence in passage for passage in passages) for sentence in sentences)
 
 
-def test_a_word_file_gives_its_headings_tables_and_tracked_changes_in_order():
-    document = docx.Document()
-    document.add_heading("Expenses", 0)
-    document.add_heading("Limits", 1)
-    paragraph = document.add_paragraph("Per ")
-    for change, word in ("w:del", "week"), ("w:ins", "night"):
-        run = paragraph.add_run(word)._r
-        run.addprevious(tracked := OxmlElement(change))
-        tracked.append(run)
-    table = document.add_table(2, 2)
-    for cell, words in zip(table._cells, ["City", "Limit", "北京", "600"], strict=True):
-        cell.text = words
-    document.save(file := BytesIO())
-    assert read("x.docx", file.getvalue())[:2] == (
-        "Expenses",
-        [(["Expenses", "Limits"], "Per night\n\nCity | Limit\n北京 | 600")],
-    )
-
-
-def test_a_word_file_keeps_its_equations_and_the_rows_and_cells_in_content_controls():
-    document = docx.Document()
-    half = "<m:f><m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:r><m:t>2</m:t></m:r></m:den></m:f>"
-    equation = f"<m:oMath {nsdecls('m')}>{half}</m:oMath>"
-    document.add_paragraph("Rate: ")._p.append(parse_xml(equation))
-    table = document.add_table(2, 2)
-    for cell, words in zip(table._cells, ["Name", "Ann", "Team", "Sales"], strict=True):
-        cell.text = words
-    for part in table.cell(0, 1)._tc, table.rows[1]._tr:
-        part.addprevious(control := OxmlElement("w:sdt"))
-        control.append(content := OxmlElement("w:sdtContent"))
-        content.append(part)
-    document.save(file := BytesIO())
-    assert formats.word(file.getvalue()).sections == [([], "Rate: 1 2\n\nName | Ann\nTeam | Sales")]
-
-
 def test_a_pdf_gives_its_pages_and_names_those_without_text():
     assert read("Rules.pdf", pdf("First page", "", "Third page", password="")) == (
         "Rules",
@@ -109,7 +71,7 @@ def test_a_pdf_gives_its_pages_and_names_those_without_text():
 
 def bomb():
     with ZipFile(file := BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("word/document.xml", bytes(formats.UNPACKED_BYTES + 1))
+        archive.writestr("word/document.xml", bytes(word.UNPACKED_BYTES + 1))
     return file.getvalue()
 
 

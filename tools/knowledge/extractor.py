@@ -1,12 +1,13 @@
 """The child process that reads a PDF or Word file, so that a bad one cannot take its worker down.
 
-It takes a format's name and a number of characters as arguments and the file as input, and prints JSON.
+It takes the name of the reader's module and a number of characters as arguments and the file as input, and prints JSON.
 """
 
 import json
 import resource
 import sys
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from tools.knowledge import formats
@@ -21,7 +22,7 @@ def main(kind: str, most_characters: str) -> dict[str, Any]:
         resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     try:
-        text = {"pdf": formats.pdf, "word": formats.word}[kind](sys.stdin.buffer.read())
+        text = import_module(f"tools.knowledge.{kind}").read(sys.stdin.buffer.read())
     except formats.Unreadable as error:
         return {"refusal": str(error)}
     except MemoryError:

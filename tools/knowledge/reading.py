@@ -14,11 +14,10 @@ from semantic_text_splitter import TextSplitter
 
 from agent_platform.errors import listing
 from tools.knowledge import extractor, formats
-from tools.knowledge.formats import Text, Unreadable
+from tools.knowledge.formats import HEADING_CHARACTERS, Text, Unreadable
 
 PASSAGE_BYTES = 1200
 """Bytes follow a model's tokens more closely than characters do: this is 400 characters of Chinese."""
-HEADING_CHARACTERS = 200
 MAX_PASSAGES = 50_000
 
 

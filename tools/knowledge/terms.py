@@ -1,4 +1,4 @@
-"""Text as the terms that the index holds. Changing them means reading every document again."""
+"""Text as the terms that the index holds. A change needs a migration that has documents read again."""
 
 import re
 import unicodedata
@@ -8,12 +8,24 @@ from itertools import pairwise
 
 from snowballstemmer import stemmer
 
+from tools.knowledge.radicals import without_radicals
+
 # Chinese, Japanese and Korean, which don't set each word apart.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 _RUN = re.compile(f"[{_UNSPACED}]+")
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]{{1,80}})")
 _JOINT = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile("[\u0300-\u036f]")
+# A line may end anywhere in such text, and a PDF may space its characters out.
+_GAP = re.compile(rf"([{_UNSPACED}])(?:[ \u200b]| ?\n ?)(?=([{_UNSPACED}]))")
+_LETTER = rf"[^\W\d_{_UNSPACED}]"
+_HYPHENATED = re.compile(
+    rf"(?<!{_LETTER})({_LETTER}{{1,40}})(?:[-\u2010]| ?[-\u2010] ?\n ?)(?=({_LETTER}{{1,40}}))"
+)
+# NFKC would make 103 of 10³, and 11/2 of 1½.
+_SMALL = "¹²³\u2070\u2074-\u2079\u2080-\u2089¼-¾\u2150-\u215e"
+_SMALL_DIGITS = re.compile(rf"[{_SMALL}](?<=[^\W{_SMALL}].)")
+_INVISIBLE = re.compile("\N{SOFT HYPHEN}(?: ?\n)?|[\N{WORD JOINER}\ufeff]")
 
 # Words that make a question, and say nothing of its subject. They are indexed, but a query leaves them out.
 _ENGLISH_FILLER = """
@@ -31,9 +43,17 @@ _CHINESE_FILLER = re.compile(
 
 
 def of_text(text: str) -> Iterator[str]:
-    """Unspaced scripts give each character and each pair, so that a word of any length can be found."""
-    for run, word in _TOKEN.findall(_normal(text)):
+    """Yield a text's terms, with repeats.
+
+    Unspaced scripts give each character and each pair, so that a word of any length can be found. A
+    hyphenated word gives its parts and the whole, since nothing tells `self-employed` from `reim-bursement`.
+    """
+    text = _normal(text)
+    for run, word in _TOKEN.findall(text):
         yield from (*run, *_pairs(run)) if run else _of_word(word)
+    yield from map("".join, _GAP.findall(text))
+    for first, second in _HYPHENATED.findall(text):
+        yield from _of_word((first + second).casefold())
 
 
 def of_query(query: str) -> list[str]:
@@ -61,7 +81,13 @@ def _is_acronym(word: str, query: str) -> bool:
 
 
 def _normal(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("\N{SOFT HYPHEN}", "")
+    def set_apart(small: re.Match[str]) -> str:
+        # After a letter it is a part of the word, so that CO₂ is found as CO2, and policy¹ as policy.
+        return (" " if small.string[small.start() - 1].isdigit() else "_") + small[0]
+
+    text = _SMALL_DIGITS.sub(set_apart, _INVISIBLE.sub("", without_radicals(text)))
+    # One radical stands for all three forms of this character.
+    return unicodedata.normalize("NFKC", text).replace("戶", "户").replace("戸", "户")
 
 
 def _pairs(run: str) -> list[str]:
