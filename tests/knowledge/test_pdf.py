@@ -37,7 +37,7 @@ def stream(text):
 
 
 def file(*pages, annotations=()):
-    """Its font names each glyph by the character that the text has there. The last page has the annotations."""
+    """Its font names each glyph by the text's own character. The last page has the annotations."""
     writer, letters = PdfWriter(), sorted(set("".join(pages)) - {"\n"})
     codes = {letter: f"{code:02X}" for code, letter in enumerate(letters, 33)}
     names = "\n".join(f"<{code}> <{ord(letter):04X}>" for letter, code in codes.items())

@@ -1,6 +1,6 @@
 """The child process that reads a PDF or Word file, so that a bad one cannot take its worker down.
 
-It takes the name of the reader's module and a number of characters as arguments and the file as input, and prints JSON.
+Its arguments are a reader's module and a number of characters. It takes the file as input, and prints JSON.
 """
 
 import json

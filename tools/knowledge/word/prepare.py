@@ -52,9 +52,9 @@ def prepare(content: bytes) -> tuple[BytesIO, set[str]]:
     numbering = Numbering(parse_xml(related["numbering"].blob) if "numbering" in related else None, styles)
     _append_margins(document)
     notes = [related[kind] for kind in ("footnotes", "endnotes") if kind in related]
-    roots = {document.part: document.element} | {part: parse_xml(part.blob) for part in notes}
+    roots = [document.element, *(parse_xml(part.blob) for part in notes)]
     omitted: set[str] = set()
-    for root in roots.values():
+    for root in roots:
         _simplify(root)
         _accept_changes(root)
         omitted |= _write_out_paragraphs(root, styles, numbering) | _keep_only_text(root)
@@ -63,7 +63,7 @@ def prepare(content: bytes) -> tuple[BytesIO, set[str]]:
         _merge_runs(root)
     omitted |= {_("the number format %(name)s") % {"name": name} for name in numbering.unknown_formats}
     with ZipFile(prepared := BytesIO(), "w") as archive:
-        for part, root in roots.items():
+        for root in roots:
             # With no relationships, mammoth looks for the parts under their usual names.
             archive.writestr(f"word/{etree.QName(root).localname}.xml", serialize_part_xml(root))
     return prepared, omitted
