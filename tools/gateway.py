@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from agent_platform.errors import PlatformError
 from agent_platform.llm.replies import Purpose
+from agent_platform.sending import about_to_send
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
@@ -111,6 +112,8 @@ class Gateway:
         call = self._new_call(idempotency_key, deadline)
         call.approvals = approvals
         checked = checked_args(tool, args)
+        if not tool.announces_send:
+            about_to_send()
         result = tool.function(call, checked)
         if call.change is None and tool.describe:
             call.change = tool.describe(Rehearsal(call.identity), checked)
@@ -123,6 +126,8 @@ class Gateway:
             message = _("%(tool)s has no undo of its own. Name a tool in compensate_ref instead.")
             raise PlatformError("AGENT_TOOL_NO_UNDO", message % {"tool": name})
         call = self._new_call(idempotency_key, deadline)
+        if not tool.announces_send:
+            about_to_send()
         return Outcome(to_jsonable_python(tool.undo(call, memento), by_alias=True), call.change, None)
 
     def _new_call(self, idempotency_key: str, deadline: float) -> Call:

@@ -126,6 +126,8 @@ class Tool:
     """Lists the settings that decide a call, from a tenant's id and raw arguments that may be Unknown."""
     bound_by: tuple[str, ...] | None = None
     """The arguments that `bindings` reads, so that calls alike in those share one look-up. None is all."""
+    announces_send: bool = False
+    """It writes outside only after `about_to_send`, so whatever stops it earlier leaves no doubt."""
     enabled: bool = True
     custom: bool = False
     group_name: str = ""
@@ -153,6 +155,7 @@ def tool(
     undo: Callable[[Call, Any], Any] | None = None,
     bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = _unbound,
     bound_by: Iterable[str] | None = None,
+    announces_send: bool = False,
 ) -> Callable[[F], F]:
     """Register a function under its name. A write is taken to be OUTSIDE unless `effect` says otherwise."""
 
@@ -192,6 +195,7 @@ def tool(
             undo=undo,
             bindings=bindings,
             bound_by=None if bound_by is None else tuple(bound_by),
+            announces_send=announces_send,
             title=title,
         )
         return function

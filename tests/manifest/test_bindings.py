@@ -221,6 +221,15 @@ def test_an_interface_that_is_put_back_during_the_gate_is_not_called(runs, crm, 
     assert (run.retry().approve().status, called(partner)) == ("SUCCEEDED", ["/a"])
 
 
+def test_an_interface_that_was_missing_at_the_gate_is_not_called(runs, register, partner):
+    first = register("crm", "POST /a")
+    runs.publish(workflow(gate("ask"), invoke()))
+    first.delete()
+    run = runs.run("job")
+    register("crm", "POST /b")
+    assert (run.approve().errorCode, called(partner)) == ("PLAN_CHANGED", [])
+
+
 def test_approvers_who_get_no_manifest_are_asked_again_too_and_still_get_none(runs, crm, deploy, manager):
     deploy(step("manager"))
     run = runs.run(workflow(approval(injectManifest=False), invoke()))

@@ -13,11 +13,12 @@ from agent_platform.guards import jsontext, outbound
 from agent_platform.validation import Problem
 from tools import bodies, web
 from tools.arguments import invalid_arguments, schema_problems, with_defaults
+from tools.bindings import Binding
 from tools.changes import Change, Late, Phrase, Unknown
 from tools.interfaces import placeholders
 from tools.interfaces.models import CODE, DataInterface
 from tools.interfaces.placeholders import SECRET
-from tools.registry import Binding, Call
+from tools.registry import Call
 
 
 def get_interface(tenant_id: int, code: Any) -> DataInterface | None:
@@ -39,7 +40,9 @@ def find_interface(tenant_id: int, code: str) -> DataInterface:
 
 
 def bindings(tenant_id: int, code: Any) -> list[Binding]:
-    return [interface.binding] if (interface := get_interface(tenant_id, code)) else []
+    if interface := get_interface(tenant_id, code):
+        return [interface.binding]
+    return [Binding(f"interface:{code.strip()}")] if isinstance(code, str) else []
 
 
 def describe(code: str, interface: DataInterface | None, params: Late[dict[str, Any]]) -> Change:

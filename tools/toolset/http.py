@@ -117,7 +117,13 @@ def _describe(rehearsal: Rehearsal, args: HttpRequest) -> Change:
     return Change(summary, address, detail)
 
 
-@tool(title="Send a web request", risk=Risk.HIGH, permissions=["agent:http:request"], describe=_describe)
+@tool(
+    title="Send a web request",
+    risk=Risk.HIGH,
+    permissions=["agent:http:request"],
+    describe=_describe,
+    announces_send=True,
+)
 def http_request(call: Call, args: HttpRequest) -> HttpResult:
     """Sends a request that may change something at a web address. A status of 400 or more is a failure."""
     headers, content = {}, None

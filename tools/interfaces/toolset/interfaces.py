@@ -34,6 +34,7 @@ def _describe(rehearsal: Rehearsal, args: InterfaceCall) -> Change:
     describe=_describe,
     bindings=lambda tenant_id, args: calls.bindings(tenant_id, args.get("code")),
     bound_by=["code"],
+    announces_send=True,
 )
 def data_interface_invoke(call: Call, args: InterfaceCall) -> HttpResult:
     """Calls a data interface that may change something. A status of 400 or more is a failure."""

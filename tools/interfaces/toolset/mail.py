@@ -62,7 +62,13 @@ def _describe(rehearsal: Rehearsal, args: Mail) -> Change:
     return Change(summary, target, {"to": to, "subject": args.subject, "body": args.body})
 
 
-@tool(title="Send a mail", risk=Risk.HIGH, permissions=["agent:mail:send"], describe=_describe)
+@tool(
+    title="Send a mail",
+    risk=Risk.HIGH,
+    permissions=["agent:mail:send"],
+    describe=_describe,
+    announces_send=True,
+)
 def send_email(call: Call, args: Mail) -> Sent:
     """Sends one mail in plain text. If the server refuses any recipient, nobody gets it."""
     to = {each.addr_spec: each for entry in args.entries for each in mail.addresses(entry)}
