@@ -20,7 +20,7 @@ from agent_platform.llm import quotas
 from tools.bindings import BindingChanged
 from tools.changes import Rehearsal
 from workflows.dsl.document import Retry
-from workflows.engine import approvals, compensation, previews
+from workflows.engine import approvals, compensation, previews, row_reads
 from workflows.engine.implied import step_node
 from workflows.engine.records import Record, size_of
 from workflows.interpreter.entries import Detail, Error, Kind, StepStatus, WaitKind
@@ -142,7 +142,7 @@ class Attempt:
         try:
             outcome = action()
         except Exception as error:
-            return self._raised(error)
+            return self._raised(row_reads.explain_expect(self.task, error))
         try:
             return self._suspended(outcome) if isinstance(outcome, Suspend) else self._succeeded(outcome)
         except PlatformError as error:
@@ -179,6 +179,8 @@ class Attempt:
             detail["stop"] = True
         if self.effect.writes:
             detail["change"] = previews.change_json(self.context, node.spec)
+            # This comes first: asking a gate again would be no use while the new value rests on an old one.
+            row_reads.check(self.task, self.context)
             if self.task.terms.rows and self.effect is Effect.DATABASE:
                 approvals.check_rows(self.task.terms.rows, detail["change"])
             if self.context.rebound:

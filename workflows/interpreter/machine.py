@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from agent_platform.errors import PlatformError
 from workflows.dsl.graph import END, Block, Fail, Graph, Node
-from workflows.interpreter import approvals, undos
+from workflows.interpreter import approvals, row_reads, undos
 from workflows.interpreter.approvals import Approvals, Reapproval
 from workflows.interpreter.entries import GATES, Detail, Entry, Kind, Status, StepStatus
 from workflows.interpreter.flows import BlockNode, Child, Frame, too_many_steps, too_much_output
@@ -21,7 +21,7 @@ from workflows.interpreter.undos import Debt, Undoing
 
 
 class Machine:
-    def __init__(self, graph: Graph, workflows: Mapping[str, Graph]) -> None:
+    def __init__(self, graph: Graph, workflows: Mapping[str, Graph], *, follows_reads: bool = True) -> None:
         self.graph = graph
         self.workflows = workflows
         self.state = Scope.initial(graph, {})
@@ -38,6 +38,8 @@ class Machine:
         self.undoable: Counter[str] = Counter()
         """By node: how many steps have succeeded that have an undo."""
         self.approvals = Approvals()
+        needed = follows_reads and row_reads.are_needed([graph, *workflows.values()])
+        self._row_reads = row_reads.RowReads() if needed else None
         self._compensate = graph.settings.recovery == "compensate"
         self._debts: dict[str, Debt] = {}
         self._root = Group()
@@ -91,6 +93,8 @@ class Machine:
                 self._answer(self.tasks[entry.path], entry.detail["answer"])
             case Kind.START:
                 self.state = Scope.initial(self.graph, entry.writes or {})
+                if self._row_reads:
+                    self._row_reads.start(self.graph, self.state)
                 self._walk(self.graph.top)
             case Kind.CANCEL:
                 self.cancelled = True
@@ -127,6 +131,8 @@ class Machine:
         task.taken, task.answer, task.wait = False, None, entry if "wait" in detail else None
         if entry.status == StepStatus.RUNNING:
             task.opened = entry
+            if self._row_reads:
+                self._row_reads.begun(task, entry)
             if detail.get("wait") in GATES or "shown" in detail:
                 self.approvals.ask(task.path, detail)
             if isinstance(task.node.config, BlockNode) and not task.group:
@@ -143,6 +149,7 @@ class Machine:
         task.stale = (
             detail if "error" in detail and detail["error"]["code"] == approvals.PLAN_CHANGED else None
         )
+        task.retry_from = detail["error"].get("retryFrom") if "error" in detail else None
         task.failures += entry.status == StepStatus.FAILURE
         if entry.status == StepStatus.SKIPPED or detail.get("again"):
             self._review(task)
@@ -155,7 +162,10 @@ class Machine:
         self._review(task)
 
     def _succeed(self, task: Task, entry: Entry) -> None:
+        origins = self._row_reads.origins_of(task, entry) if self._row_reads else {}
         self._write(task, entry.writes or {})
+        if self._row_reads:
+            self._row_reads.succeeded(task, entry, origins)
         if "answer" in entry.detail:
             self.approvals.answer(task.path, task.node, task.state, entry.detail["answer"])
         if "change" in entry.detail:
@@ -212,7 +222,7 @@ class Machine:
 
     def _place(self, task: Task) -> None:
         task.strand.task = self.tasks[task.path] = task
-        task.terms = self.approvals.terms(task.path)
+        task.terms, task.row_reads = self.approvals.terms(task.path), self._row_reads
         self._review(task)
 
     def _leave(self, task: Task, following: Node) -> None:
@@ -236,6 +246,8 @@ class Machine:
     def _feed(self, task: Task, group: Group, ended: Child | None) -> None:
         if group.outcome or not group.flow:
             return
+        if self._row_reads and ended:
+            self._row_reads.child_ended(task, ended)
         try:
             children = next(group.flow) if ended is None else group.flow.send(ended)
         except StopIteration as stop:
@@ -246,6 +258,8 @@ class Machine:
             )
             self._doom(group, group.outcome)
         else:
+            if self._row_reads:
+                self._row_reads.children_begin(task, children)
             for child in children:
                 self._begin(group, child, f"{task.path}{child.label}/")
 
@@ -337,6 +351,10 @@ class Machine:
             task.state.discard(task.node.error_variable)
             self._place(task)
         task.failure, task.failures = None, 0
+        if task.retry_from in task.strand.restarts:
+            self._forget(task)
+            self._arrive(task.strand, row_reads.restart(task.strand, task.retry_from))
+            return
         gates = task.terms.approvals if order.get("reapprove") else [row.approval for row in task.terms.rows]
         if task.stale and gates:
             self._forget(task)

@@ -9,6 +9,7 @@ from agent_platform.i18n import gettext as _
 from workflows.dsl import paths
 from workflows.dsl.graph import Graph
 from workflows.dsl.paths import MISSING
+from workflows.interpreter.origins import Origin, blend
 
 
 @dataclass(slots=True)
@@ -24,7 +25,7 @@ class _Growing:
 
 
 class Scope(Mapping[str, Any]):
-    __slots__ = ("_locals", "_merges", "_parent", "_values", "_written")
+    __slots__ = ("_locals", "_merges", "_origins", "_parent", "_values", "_written")
 
     def __init__(
         self, values: dict[str, Any], merges: Mapping[str, str], parent: "Scope | None" = None
@@ -34,6 +35,7 @@ class Scope(Mapping[str, Any]):
         self._parent = parent
         self._locals = frozenset(values) if parent is not None else frozenset()
         self._written: dict[str, list[Any]] = {}
+        self._origins: dict[str, Origin] = {}
 
     @classmethod
     def initial(cls, graph: Graph, state: dict[str, Any]) -> "Scope":
@@ -49,6 +51,34 @@ class Scope(Mapping[str, Any]):
             for key, values in child._written.items():
                 for value in values:
                     self._write(key, value)
+                if key in child._origins:
+                    self.set_origin(key, child._origins[key])
+
+    def origin(self, key: str) -> Origin:
+        """Return the reads of rows that a variable's value derives from."""
+        own = self._origins.get(key)
+        if self._parent is None or (key in self._values and self._merge_of(key) is None):
+            return own
+        return blend([own, self._parent.origin(key)]) if own else self._parent.origin(key)
+
+    def set_origin(self, key: str, origin: Origin) -> None:
+        """Give the origin of the value that has just been written to a variable."""
+        if origin:
+            self._origins[key] = blend([self._origins.get(key), origin]) if self._merge_of(key) else origin
+
+    def copy(self) -> "Scope":
+        """Return a copy that later writes leave as it is, for `restore`."""
+        other = Scope({}, self._merges)
+        other.restore(self)
+        return other
+
+    def restore(self, earlier: "Scope") -> None:
+        self._values = {
+            key: _Growing(value.base, list(value.additions)) if isinstance(value, _Growing) else value
+            for key, value in earlier._values.items()
+        }
+        self._written = {key: list(values) for key, values in earlier._written.items()}
+        self._origins = dict(earlier._origins)
 
     def check(self, writes: Mapping[str, Any]) -> None:
         for key, value in writes.items():
@@ -74,6 +104,7 @@ class Scope(Mapping[str, Any]):
         merge = self._merge_of(key)
         if merge is None:
             self._values[key] = value
+            self._origins.pop(key, None)
         else:
             growing = self._values.get(key, MISSING)
             if not isinstance(growing, _Growing):

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from workflows.dsl.graph import Graph, Node
 from workflows.interpreter.approvals import NO_TERMS, Terms
 from workflows.interpreter.entries import Detail, Entry, Error, WaitKind
 from workflows.interpreter.flows import Child, Done, Flow, Frame
 from workflows.interpreter.scope import Scope
+
+if TYPE_CHECKING:
+    from workflows.interpreter.row_reads import RowReads
 
 
 class Move(Enum):
@@ -63,6 +66,8 @@ class Strand:
     child: Child
     prefix: str
     task: "Task | None" = None
+    restarts: dict[str, tuple[Node, Scope]] = field(default_factory=dict)
+    """By path, oldest first: the steps that a retry could go back to, with the state before each."""
 
 
 @dataclass(slots=True, eq=False)
@@ -91,6 +96,10 @@ class Task:
     """What the gates that approved it hold it to."""
     stale: Detail | None = None
     """Its last failure, if that was PLAN_CHANGED."""
+    row_reads: "RowReads | None" = None
+    """The run's, if it follows its reads of rows."""
+    retry_from: str | None = None
+    """The earlier step that its last failure, if that was ROW_CHANGED, says to go back to."""
 
     @property
     def state(self) -> Scope:

@@ -46,7 +46,8 @@ class Trial:
         self._gateway = RehearsingGateway(preview.identity, purpose)
         self._run = Run(self._gateway, uuid4().hex, purpose)
         self._report = Report()
-        self._machine = Machine(preview.plan.graph, preview.plan.workflows)
+        # Pinned results and pages of real rows differ from simulated rows with nobody having changed them.
+        self._machine = Machine(preview.plan.graph, preview.plan.workflows, follows_reads=False)
         self._machine.apply(Entry(Kind.START, writes=state))
         # Waits close only when nothing else can move, the soonest first, as they would in a real run.
         self._due: list[tuple[float, int, Record, dict[str, Any]]] = []

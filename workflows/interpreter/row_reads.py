@@ -1,0 +1,264 @@
+"""A run's reads of rows, the values that derive from them, and its own writes since.
+
+This is the pure half of `workflows/engine/row_reads.py`, which describes the mechanism.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from agent_platform.errors import PlatformError
+from workflows.dsl import paths, templates
+from workflows.dsl.graph import Graph, Node
+from workflows.dsl.paths import Path
+from workflows.dsl.triggers import FormEventTrigger
+from workflows.interpreter import origins
+from workflows.interpreter.entries import Entry, WaitKind
+from workflows.interpreter.flows import BlockNode, Child
+from workflows.interpreter.origins import Origin, Read
+from workflows.interpreter.scope import Scope
+from workflows.interpreter.tree import Strand, Task
+from workflows.interpreter.undos import Undoing
+
+_READING_TOOLS = ("form_data_get", "form_data_page")
+_OVERWRITING_TOOLS = ("form_data_update", "form_data_create")
+
+
+@dataclass(slots=True, eq=False)
+class _Block:
+    """The origins that pass into and out of one open block."""
+
+    given: Origin
+    """Of a loop's list, or of all that another kind of block reads."""
+    side_by_side: bool = False
+    results: list[Origin] = field(default_factory=list)
+    """Of what each child came to, in the order in which they began."""
+    running: dict[Child, int] = field(default_factory=dict)
+
+
+Place = dict[_Block, int]
+"""The branch or item that a step is in, in each block around it, innermost first."""
+
+
+@dataclass(frozen=True, slots=True)
+class OwnWrite:
+    """The run's write to one field of a row."""
+
+    number: int
+    place: Place
+    before: Any
+    after: Any
+    is_increment: bool
+
+    def precedes(self, place: Place) -> bool:
+        """Tell whether a step at this place comes after it, and not beside it in another branch or item."""
+        shared = next((block for block in self.place if block in place), None)
+        return not (shared and shared.side_by_side and self.place[shared] != place[shared])
+
+
+class RowReads:
+    """Follows a run's journal. A run that overwrites no row has none, and pays nothing."""
+
+    def __init__(self) -> None:
+        self.own: defaultdict[str, dict[tuple[str, str], list[OwnWrite]]] = defaultdict(dict)
+        """By the row's subject, and then by form code and field. Oldest first."""
+        self._has_read = False
+        self._numbers = count()
+        self._paths: dict[Node, list[Path] | None] = {}
+        self._blocks: dict[str, _Block] = {}
+        self._undo_args: dict[str, Origin] = {}
+
+    # What the engine asks
+
+    def arguments(self, task: Task) -> Origin:
+        """Return the origin of the arguments of a step's tool."""
+        if isinstance(config := _config(task), Undoing):
+            return self._undo_args.get(config.path)
+        if self._has_read and _tool_id(task.node) in _OVERWRITING_TOOLS:
+            return origins.of_template(config.args, task.state.origin)
+        return None
+
+    def place(self, task: Task) -> Place:
+        blocks = ((self._blocks[each.group.task.path], each) for each in _strands(task) if each.group.task)
+        return {block: block.running[strand.child] for block, strand in blocks}
+
+    # Steps
+
+    def start(self, graph: Graph, state: Scope) -> None:
+        """Take a form event's row for a read."""
+        if isinstance(trigger := graph.trigger, FormEventTrigger):
+            match state.get(trigger.input_var):
+                case {"data": {"id": int()} as row}:
+                    state.set_origin(trigger.input_var, {"data": self._new_read(trigger.form_code, row, "")})
+
+    def begun(self, task: Task, entry: Entry) -> None:
+        if isinstance(task.node.config, BlockNode) and not task.group:
+            _allow_restart(task)
+            items = getattr(task.node.config, "items_var", None)
+            given = origins.at(paths.parse(items), task.state.origin) if items else self._used(task)
+            self._blocks[task.path] = _Block(given)
+        elif "intent" in entry.detail or entry.detail.get("wait") in (WaitKind.TIMER, WaitKind.EVENT):
+            _forbid_restarts(task)
+
+    def origins_of(self, task: Task, entry: Entry) -> dict[str, Origin]:
+        """Return the origin of each variable that a step has written. Call it before they are applied."""
+        writes, tool_id = entry.writes or {}, _tool_id(task.node)
+        if task.group:
+            return self._block_outputs(task, self._blocks.pop(task.path), writes)
+        if tool_id in _READING_TOOLS:
+            _allow_restart(task)
+            return {name: self._read(task, result) for name, result in writes.items()}
+        if not self._has_read or tool_id in _OVERWRITING_TOOLS:
+            return {}
+        if "answer" in entry.detail:
+            # What people and events give derives from no row. A gate's edit replaces a part of a variable.
+            edited = {read.path[0] for read in task.node.config.reads() if read.place[0] == "editable"}
+            return {name: task.state.origin(name) for name in writes if name in edited}
+        return dict.fromkeys(writes, self._used(task))
+
+    def succeeded(self, task: Task, entry: Entry, written: dict[str, Origin]) -> None:
+        """Note a step whose writes have been applied, with their origins."""
+        for name, origin in written.items():
+            task.state.set_origin(name, origin)
+        if (undo := task.node.spec.compensation) and undo.compensate_ref in _OVERWRITING_TOOLS:
+            self._undo_args[task.path] = origins.of_template(undo.before_image, task.state.origin)
+        if not (change := entry.detail.get("change")):
+            return
+        if "answer" not in entry.detail:  # An approval can be asked for again.
+            _forbid_restarts(task)
+        if self._has_read and change["subject"] and change["after"]:
+            number, place, own = next(self._numbers), self.place(task), self.own[change["subject"]]
+            before, added_to = change["before"] or {}, change["detail"].get("increment", ())
+            for name, after in change["after"].items():
+                write = OwnWrite(number, place, before.get(name), after, name in added_to)
+                own.setdefault((change["target"], name), []).append(write)
+
+    def _read(self, task: Task, result: Any) -> Origin:
+        config = _config(task)
+        with suppress(PlatformError, ValueError):  # A model's arguments may hold anything.
+            call = vars(config).get("call")
+            args = json.loads(call.arguments_text) if call else templates.resolve(config.args, task.state)
+            match args, result:
+                case {"code": str(code)}, {"id": int()}:
+                    return self._new_read(code, result, task.path)
+                case {"code": str(code)}, {"list": list(rows), "total": total}:
+                    return {
+                        "list": self._new_read(code, rows, task.path, args if len(rows) == total else None)
+                    }
+        return None
+
+    def _new_read(self, code: str, value: Any, path: str, search: dict[str, Any] | None = None) -> Read:
+        self._has_read = True
+        return Read(code.strip(), value, path, next(self._numbers), search)
+
+    def _used(self, task: Task) -> Origin:
+        """Return the origin of all that a step reads from the state."""
+        if not (self._has_read and task.node.block):  # A node that no definition lists reads no variable.
+            return None
+        if task.node not in self._paths:
+            config = _config(task)
+            self._paths[task.node] = (
+                origins.paths_in_script(config.code)
+                if config.type_name == "script"
+                else [read.path for read in config.reads()]
+            )
+        if (used := self._paths[task.node]) is None:
+            return origins.blend(map(task.state.origin, task.state))
+        return origins.blend(origins.at(path, task.state.origin) for path in used)
+
+    # Blocks. What their members write to the state takes its origins along by itself.
+
+    def children_begin(self, task: Task, children: list[Child]) -> None:
+        block, config = self._blocks[task.path], _config(task)
+        block.side_by_side |= len(children) > 1
+        for child in children:
+            if child.label.endswith("#"):
+                block.running[child] = -1  # A pause between a loop's items.
+                continue
+            index = block.running[child] = len(block.results)
+            block.results.append(None)
+            if config.calls():
+                for name, template in config.input_map.items():
+                    child.state.set_origin(name, origins.of_template(template, task.state.origin))
+            elif getattr(config, "items_var", None):
+                child.state.set_origin(config.item_var, origins.part(block.given, index))
+
+    def child_ended(self, task: Task, child: Child) -> None:
+        block, config = self._blocks[task.path], _config(task)
+        if (index := block.running.pop(child)) < 0 or not self._has_read:
+            return
+        if config.calls():
+            block.results[index] = origins.of_template(config.output_map, child.state.origin)
+        elif task.node.spec.type == "iteration":
+            block.results[index] = origins.of_template(config.collect, child.state.origin)
+        elif not task.node.blocks:  # The steps of an agent_loop, each with a state of its own.
+            block.results[index] = origins.blend(map(child.state.origin, child.state))
+
+    def _block_outputs(self, task: Task, block: _Block, writes: dict[str, Any]) -> dict[str, Origin]:
+        config = _config(task)
+        if config.calls():
+            return {name: origins.part(block.results[0], name) for name in writes}
+        if task.node.spec.type == "iteration":
+            return {config.output_var: block.results} if any(block.results) else {}
+        return dict.fromkeys(writes, origins.blend([block.given, *block.results]))
+
+
+def are_needed(graphs: Iterable[Graph]) -> bool:
+    """Tell whether any step of these workflows, or its undo, may overwrite a row."""
+    return any(
+        _tool_id(node) in _OVERWRITING_TOOLS
+        or (node.spec.compensation and node.spec.compensation.compensate_ref in _OVERWRITING_TOOLS)
+        for graph in graphs
+        for node in graph.nodes.values()
+    )
+
+
+# Going back to a read
+
+
+def restart_point(task: Task, read: Read) -> str | None:
+    """Return the path that a retry of this task could go back to, so as to make this read again."""
+    points = (path for strand in _strands(task) for path in strand.restarts)
+    return next((path for path in points if f"{read.path}/".startswith((f"{path}/", f"{path}["))), None)
+
+
+def restart(strand: Strand, path: str) -> Node:
+    """Put the strand's state back as it was before the step at this path, and return that step's node."""
+    while True:
+        undone, (node, state) = strand.restarts.popitem()
+        if undone == path:
+            strand.child.state.restore(state)
+            return node
+
+
+def _allow_restart(task: Task) -> None:
+    task.strand.restarts[task.path] = task.node, task.state.copy()
+
+
+def _forbid_restarts(task: Task) -> None:
+    """A retry must repeat no write, and no wait for a time or an event."""
+    for strand in _strands(task):
+        strand.restarts.clear()
+
+
+def _strands(task: Task | None) -> Iterator[Strand]:
+    while task:
+        yield task.strand
+        task = task.parent
+
+
+def _config(task: Task) -> Any:
+    """The node types are defined above the interpreter, which so knows them by their keys alone."""
+    return task.node.config
+
+
+def _tool_id(node: Node) -> str | None:
+    """Return the tool of a tool node, or of a call that an agent_loop's model has asked for."""
+    config: Any = node.config
+    if config.type_name != "tool":
+        return None
+    return config.tool_id if "tool_id" in vars(config) else config.call.name
