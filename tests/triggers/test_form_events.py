@@ -5,7 +5,7 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from tests.support.dsl import tool, workflow
-from tests.support.records import column
+from tests.support.records import STAMPS, column
 from tests.support.runs import Run, at_once, work
 from tests.triggers.support import ONE, row, started
 from tools.records.signals import FormEvent, row_changed
@@ -57,7 +57,12 @@ def test_each_kind_of_change_starts_its_own_listener_with_the_row(runs, use, add
         (
             f"on_{event_type}",
             "SUCCEEDED",
-            {"formCode": "Orders", "eventType": event_type, "dataId": pk, "data": {"id": pk, "sku": sku}},
+            {
+                "formCode": "Orders",
+                "eventType": event_type,
+                "dataId": pk,
+                "data": {"id": pk, "sku": sku, **STAMPS},
+            },
         )
         for event_type, sku in [("create", "A"), ("update", "B"), ("delete", "B")]
     ]
