@@ -92,6 +92,11 @@ def test_a_server_that_asks_for_a_long_pause_is_not_asked_again(planner):
     assert len(planner.prompts) == 1
 
 
+def test_a_context_too_short_for_the_prompt_is_named_as_the_cause(planner):
+    cut = Answer({"choices": [{"message": {"content": "Hello!"}}], "usage": {"prompt_tokens": 2050}})
+    assert (planner.ask(cut, cut).error, len(planner.prompts)) == ("MODEL_PROMPT_TRUNCATED", 1)
+
+
 def test_a_refusal_reaches_the_user_moderated_even_after_a_failed_attempt(planner, tenant):
     refused = planner.ask(BROKEN, {"refusal": "No tool sends a fax.\u202e"})
 
