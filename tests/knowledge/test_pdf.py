@@ -7,6 +7,7 @@ from pypdf.generic import (
     DecodedStreamObject,
     DictionaryObject,
     NameObject,
+    NullObject,
     NumberObject,
     TextStringObject,
 )
@@ -18,8 +19,8 @@ from tools.knowledge import pdf
 
 def as_pdf(value):
     match value:
-        case DecodedStreamObject():
-            return value
+        case None:
+            return NullObject()
         case dict():
             return DictionaryObject({NameObject(f"/{key}"): as_pdf(each) for key, each in value.items()})
         case list():
@@ -81,6 +82,7 @@ def test_what_was_filled_in_stands_on_its_page_under_its_label():
         field("Country", "/Ch", "de", Opt=[["fr", "France"], ["de", "Germany"]]),
         *(field("Paid", "/Btn", "/Yes"), field("Urgent", "/Btn", "/Off"), radio, radio),
         *(field("Empty", "/Tx", ""), field("Hidden", "/Tx", "x", F=2), field("PIN", "/Tx", "1", Ff=1 << 13)),
+        *(field("Faulty", "/Ch", None, Parent=None, Opt=3, F="/None"), None),
         {"Subtype": "/FreeText", "Contents": "Typed on it"},
         {"Subtype": "/Text", "Contents": "A sticky note"},
     ]

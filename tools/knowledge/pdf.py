@@ -9,13 +9,14 @@ from typing import Any
 
 from pypdf import PdfReader
 from pypdf.constants import AnnotationFlag, FieldDictionaryAttributes
-from pypdf.generic import StreamObject, create_string_object
+from pypdf.generic import DictionaryObject, NullObject, StreamObject, create_string_object, is_null_or_none
 
 from agent_platform.errors import listing
 from agent_platform.i18n import gettext as _
 from tools.knowledge.formats import Text, Unreadable, left_out
 from tools.knowledge.radicals import without_radicals
 
+_MAX_GENERATIONS = 50
 _LETTERS = r"[^\W\d_]{1,80}"
 _HYPHEN = "[-\N{HYPHEN}\N{SOFT HYPHEN}]"
 _BROKEN_WORD = re.compile(rf"\b({_LETTERS})({_HYPHEN}) *\n *(?=({_LETTERS}))")
@@ -81,10 +82,19 @@ def _with_whole_words(pages: list[str]) -> list[str]:
     return [_BROKEN_WORD.sub(join, text) for text in pages]
 
 
-def _entry(dictionary: Any, key: str, default: Any = None) -> Any:
-    """Return an entry of a dictionary or, as a form's fields inherit theirs, of its parents."""
-    found = dictionary.get_inherited(key) if isinstance(dictionary, dict) and dictionary else None
-    return default if found is None or not (found := found.get_object()) else found
+def _entry(dictionary: Any, key: str, default: Any = "") -> Any:
+    """Return an entry of a dictionary or, as a form's fields inherit theirs, of its parents.
+
+    One that is null, or is not the list or number that `default` is, counts as absent.
+    """
+    kind = object if default == "" else type(default)
+    for _generation in range(_MAX_GENERATIONS):
+        if not isinstance(dictionary, DictionaryObject):
+            break
+        if key in dictionary and not is_null_or_none(found := dictionary[key]) and isinstance(found, kind):
+            return found
+        dictionary = dictionary.get("/Parent", NullObject()).get_object()
+    return default
 
 
 def _shown_annotations(page: Any) -> list[Any]:
@@ -96,13 +106,13 @@ def _shown_annotations(page: Any) -> list[Any]:
 def _filled_in(annotations: list[Any]) -> Iterator[str]:
     for each in annotations:
         if (kind := each.get("/Subtype")) == "/FreeText":
-            yield _text(_entry(each, "/Contents", ""))
+            yield _text(_entry(each, "/Contents"))
         elif kind == "/Widget" and (value := _field_value(each)):
-            yield f"{_text(_entry(each, '/TU') or _entry(each, '/T', ''))}: {value}"
+            yield f"{_text(_entry(each, '/TU') or _entry(each, '/T'))}: {value}"
 
 
 def _field_value(widget: Any) -> str:
-    value, options = _entry(widget, "/V", ""), [each.get_object() for each in _entry(widget, "/Opt", [])]
+    value, options = _entry(widget, "/V"), [each.get_object() for each in _entry(widget, "/Opt", [])]
     match _entry(widget, "/FT"):
         case "/Tx" if not _entry(widget, "/Ff", 0) & FieldDictionaryAttributes.FfBits.Password:
             return _text(value)
@@ -111,7 +121,7 @@ def _field_value(widget: Any) -> str:
             shown = {_text(pair[0]): _text(pair[-1]) for pair in options if isinstance(pair, list) and pair}
             chosen = map(_text, value if isinstance(value, list) else [value])
             return ", ".join(shown.get(each, each) for each in chosen)
-        case "/Btn" if (state := str(value or _entry(widget, "/AS", "")).removeprefix("/")) != "Off":
+        case "/Btn" if (state := str(value or _entry(widget, "/AS")).removeprefix("/")) != "Off":
             return _text(options[int(state)]) if state.isdecimal() and int(state) < len(options) else state
     return ""
 

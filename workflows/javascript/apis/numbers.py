@@ -149,7 +149,7 @@ def _grouping(options: Options, default: str) -> str | bool:
     if options.get("useGrouping") is True:
         return "always"
     asked = options.choice("useGrouping", ["auto", "always", "min2", "true", "false"])
-    return asked if asked in _GROUPINGS else default
+    return asked if asked and asked in _GROUPINGS else default
 
 
 def _precision(options: Options, resolved: dict[str, Any]) -> str:
