@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils.text import Truncator
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
@@ -16,6 +15,7 @@ from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.admin_base import tenant_id_of
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
+from agent_platform.text import shorten
 from tools.arguments import check_schema
 from tools.forms import ObjectField, admin_page, as_field_error, code_area
 from tools.gateway import Gateway
@@ -192,5 +192,5 @@ class DataInterfaceAdmin(FreshPageAdmin):
         return {
             "status": result["status"],
             "seconds": monotonic() - started,
-            "result": Truncator(jsontext.indented(result)).chars(SHOWN_CHARACTERS),
+            "result": shorten(jsontext.indented(result), SHOWN_CHARACTERS),
         }

@@ -1,7 +1,6 @@
 """Reads a PDF: the text of each page, and what was filled in on it."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import pairwise
@@ -13,6 +12,7 @@ from pypdf.generic import DictionaryObject, NullObject, StreamObject, create_str
 
 from agent_platform.errors import listing
 from agent_platform.i18n import gettext as _
+from agent_platform.text import normalize
 from tools.knowledge.formats import Text, Unreadable, left_out
 from tools.knowledge.radicals import without_radicals
 
@@ -54,9 +54,9 @@ def read(content: bytes) -> Text:
 
 def _as_typed(text: str) -> str:
     """Replace the characters that only a font uses by those that the author typed."""
-    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), without_radicals(text))
+    text = _LIGATURE.sub(lambda found: normalize("NFKC", found[0]), without_radicals(text))
     return _LOOSE_ACCENT.sub(
-        lambda found: unicodedata.normalize("NFC", found[2] + unicodedata.normalize("NFKD", found[1])[1]),
+        lambda found: normalize("NFC", found[2] + normalize("NFKD", found[1])[1]),
         text,
     )
 

@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from django.conf import settings
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from semantic_text_splitter import TextSplitter
 
 from agent_platform.errors import listing
+from agent_platform.text import shorten
 from tools.knowledge import extractor, formats
 from tools.knowledge.formats import HEADING_CHARACTERS, Text, Unreadable
 
@@ -103,4 +103,4 @@ def _whole(text: str) -> str:
 
 
 def _line(text: str) -> str:
-    return Truncator(" ".join(_whole(text[: 2 * HEADING_CHARACTERS]).split())).chars(HEADING_CHARACTERS)
+    return shorten(" ".join(_whole(text[: 2 * HEADING_CHARACTERS]).split()), HEADING_CHARACTERS)

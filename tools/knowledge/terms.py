@@ -1,13 +1,13 @@
 """Text as the terms that the index holds. A change needs a migration that has documents read again."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
 from snowballstemmer import stemmer
 
+from agent_platform.text import normalize
 from tools.knowledge.radicals import without_radicals
 
 # Chinese, Japanese and Korean, which don't set each word apart.
@@ -87,7 +87,7 @@ def _normal(text: str) -> str:
 
     text = _SMALL_DIGITS.sub(set_apart, _INVISIBLE.sub("", without_radicals(text)))
     # One radical stands for all three forms of this character.
-    return unicodedata.normalize("NFKC", text).replace("戶", "户").replace("戸", "户")
+    return normalize("NFKC", text).replace("戶", "户").replace("戸", "户")
 
 
 def _pairs(run: str) -> list[str]:
@@ -97,7 +97,7 @@ def _pairs(run: str) -> list[str]:
 @lru_cache(maxsize=50_000)
 def _of_word(word: str) -> tuple[str, ...]:
     """`planHash` and `plan_hash` both give plan, hash and planhash."""
-    plain = _ACCENT.sub("", unicodedata.normalize("NFD", word))
+    plain = _ACCENT.sub("", normalize("NFD", word))
     parts = [part.casefold() for part in _JOINT.split(plain) if part]
     # A stemmer has state, so threads cannot share one.
     return tuple(stemmer("english").stemWords([*parts, "".join(parts)] if len(parts) > 1 else parts))

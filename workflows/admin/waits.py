@@ -4,12 +4,12 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
 from unfold.enums import ActionVariant
 
 from agent_platform.guards.moderation import moderate
+from agent_platform.text import shorten
 from workflows import executions, visibility
 from workflows.admin.base import RecordAdmin
 from workflows.admin.display import badge
@@ -52,7 +52,7 @@ class WaitAdmin(RecordAdmin):
 
     @admin.display(description=_("message"))
     def excerpt(self, wait: Wait) -> str:
-        return Truncator(self.question(wait)).chars(40)
+        return shorten(self.question(wait), 40)
 
     @admin.display(description=_("name"))
     def name(self, wait: Wait) -> str:
