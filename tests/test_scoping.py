@@ -11,6 +11,7 @@ ROOT = Path(__file__).parent.parent
 UNSCOPED = re.compile(r"\bacross_tenants\(|\._unscoped\.|\._(default|base)_manager\b|\bUser\.objects\b")
 
 ALLOWED = {
+    "agent_platform/llm/ledger.py": "finds the requests whose process died, for all",
     "agent_platform/llm/quotas.py": "adds, by id, to the tallies that it has found for one tenant",
     "agent_platform/tenancy/accounts.py": "user names are unique on the server",
     "agent_platform/tenancy/admin.py": "superusers manage every tenant's members",
@@ -25,6 +26,7 @@ ALLOWED = {
     "workflows/engine/leases.py": "a nudge names only the execution",
     "workflows/engine/lifecycle.py": "locks, by id, the runs that its caller has chosen to delete",
     "workflows/engine/sweep.py": "finds what is due for all",
+    "workflows/receivers.py": "erases, by its id, the prompts of a run that has been deleted",
     "workflows/retention.py": "clears away what is old for all",
     "workflows/models/executions.py": "the steps of an execution that is already in hand",
 }
@@ -33,7 +35,9 @@ ALLOWED = {
 def unscoped_in(root):
     packages = {config.name.partition(".")[0] for config in apps.get_app_configs()} - {"tests"}
     files = (path for package in packages for path in (root / package).rglob("*.py"))
-    return {path.relative_to(root).as_posix() for path in files if UNSCOPED.search(path.read_text())}
+    # A migration always works on every tenant's rows.
+    found = (path for path in files if path.parent.name != "migrations" and UNSCOPED.search(path.read_text()))
+    return {path.relative_to(root).as_posix() for path in found}
 
 
 def test_unscoped_reads_are_where_they_are_known_to_be():
