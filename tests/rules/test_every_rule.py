@@ -137,6 +137,12 @@ CASES = {
         "timeout",
         "timeoutMs",
     ),
+    "V41": (
+        "W a",
+        lambda limit: plain(when("a", "x", "gt", limit, yes="b", no="END"), echo("b"), inputs="x"),
+        "1,000",
+        "1000",
+    ),
 }
 
 

@@ -1,9 +1,7 @@
 """Conditions on the state, for `condition.rule`, an iteration's `until` and a webhook's `filter`."""
 
 import operator
-import re
 from collections.abc import Callable, Iterator
-from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
@@ -12,23 +10,16 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.hints import Hint, Operand
 from agent_platform.i18n import gettext as _
-from workflows.dsl import paths, templates
+from workflows.dsl import ordering, paths, templates
 from workflows.dsl.fields import Model, PathText, Read, Value
 from workflows.dsl.paths import MISSING, State
 
-_NUMERIC = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,9})?", re.ASCII)
+INVALID = "WORKFLOW_CONDITION_INVALID"
+ORDERING = "gt", "ge", "lt", "le", "between"
 
 
 class _Unlike(Exception):
     """The operator has no meaning for these two values."""
-
-
-def _number(value: Any) -> Decimal | None:
-    if isinstance(value, bool):
-        return None
-    if isinstance(value, int | float) or (isinstance(value, str) and _NUMERIC.fullmatch(value.strip())):
-        return Decimal(value if isinstance(value, int) else str(value).strip())
-    return None
 
 
 def _equal(left: Any, right: Any) -> bool:
@@ -37,19 +28,16 @@ def _equal(left: Any, right: Any) -> bool:
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(_equal(left[key], right[key]) for key in left)
     if type(left) is type(right):
-        return left == right
-    number = _number(left)
-    return number is not None and number == _number(right)
+        return left == right or (isinstance(left, str) and ordering.same_moment(left, right))
+    number = ordering.number(left)
+    return number is not None and number == ordering.number(right)
 
 
 def _ordered(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
     def test(left: Any, right: Any) -> bool:
-        numbers = _number(left), _number(right)
-        if None not in numbers:
-            return compare(*numbers)
-        if isinstance(left, str) and isinstance(right, str):
-            return compare(left, right)
-        raise _Unlike
+        if (keys := ordering.sort_keys(left, right)) is None:
+            raise _Unlike
+        return compare(*keys)
 
     return test
 
@@ -103,6 +91,13 @@ _UNARY: dict[str, Callable[[Any], bool]] = {
     "is_true": lambda value: _is(value, True),
     "is_false": lambda value: _is(value, False),
 }
+
+
+def how_to_order() -> str:
+    return _(
+        "Both must be numbers such as 1234.5, dates such as 2030-01-31T09:30Z, times of day, or words. "
+        "Test for other values first, or convert them in a script."
+    )
 
 
 def _any_case(convert: Callable[[str], str]) -> BeforeValidator:
@@ -169,16 +164,14 @@ class Condition(Model):
         try:
             return _BINARY[self.op](left, right)
         except _Unlike:
-            raise PlatformError(
-                "WORKFLOW_CONDITION_INVALID",
-                _("%(path)s is %(left)s, which %(op)s cannot compare with %(right)s.")
-                % {
-                    "path": paths.show(path),
-                    "left": paths.describe(left),
-                    "op": self.op,
-                    "right": paths.describe(right),
-                },
-            ) from None
+            message = _("%(path)s is %(left)s, which %(op)s cannot compare with %(right)s.") % {
+                "path": paths.show(path),
+                "left": paths.describe(left),
+                "op": self.op,
+                "right": jsontext.dumps(right)[:130] if self.op == "between" else paths.describe(right),
+            }
+            fix = f" {how_to_order()}" if self.op in ORDERING else ""
+            raise PlatformError(INVALID, message + fix) from None
 
     def reads(self) -> Iterator[Read]:
         key = type(self).model_fields["var"].alias or "var"
