@@ -25,7 +25,7 @@ from workflows.models import Definition
 from workflows.nodes.approval import ApprovalNode
 from workflows.nodes.script import ScriptNode
 from workflows.nodes.tool import ToolNode
-from workflows.triggers import arming
+from workflows.triggers import arming, rotation
 
 LONGEST_NAME = 63
 MAKES = {
@@ -78,7 +78,7 @@ def copy(identity: Identity, definition_id: int, code: str, name: str | None, *,
         message = _("There is a workflow %(code)s already. Choose another code.") % {"code": code}
         raise PlatformError("WORKFLOW_CODE_TAKEN", message, status=409)
     name = name or _("%(name)s (copy)") % {"name": original.name[:180]}
-    dsl = deepcopy(original.dsl) | {"id": code, "name": name}
+    dsl = deepcopy(rotation.dsl_with_secret_in_force(original)) | {"id": code, "name": name}
     rewritten, warnings = _rewrite(Rehearsal(identity), dsl, code) if rewrite else ([], [])
     draft = definitions.create(identity, dsl, code=code, name=name, description=original.description)
     return Copy(draft, rewritten, warnings)

@@ -19,7 +19,7 @@ from workflows.dsl.fields import CODE
 from workflows.engine import lifecycle, pins
 from workflows.interpreter.entries import ENDED
 from workflows.models import Bundle, Definition, Execution, Pin
-from workflows.triggers import arming, secrets
+from workflows.triggers import arming, rotation, secrets
 
 Status = Definition.Status
 
@@ -177,11 +177,10 @@ def disable(identity: Identity, definition_id: int) -> Definition:
 
 
 def rollback(identity: Identity, definition_id: int) -> Definition:
-    """A new draft that is a copy of this version."""
+    """A new draft that is a copy of this version, but for a webhook secret that has been replaced since."""
     old = get(identity, definition_id)
-    return create(
-        identity, old.dsl, code=old.code, name=old.name, description=old.description, source=old.source
-    )
+    dsl = rotation.dsl_with_secret_in_force(old)
+    return create(identity, dsl, code=old.code, name=old.name, description=old.description, source=old.source)
 
 
 @transaction.atomic

@@ -19,3 +19,6 @@ execution_ended = Signal()
 
 trigger_skipped = Signal()
 """With `definition` and `reason`, a sentence: its trigger fired, and no run could be started."""
+
+schedule_invalid = Signal()
+"""With `definition` and `reason`, a sentence: its schedule fired, with an error that validation refuses."""

@@ -1,9 +1,11 @@
 """Django's ASGI handler takes in a whole body before any view runs, so the limit must stand before it."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from django.conf import settings
+from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from agent_platform.api.envelope import failure
@@ -12,6 +14,9 @@ from agent_platform.guards.jsontext import check_size
 
 Application = Callable[[Any, Any, Any], Awaitable[None]]
 
+_WEBHOOKS = "/agent/webhook/"
+_CUT = "agent_platform.body_cut"
+
 
 def limit_bodies(application: Application) -> Application:
     async def limited(scope: Any, receive: Any, send: Any) -> None:
@@ -19,27 +24,44 @@ def limit_bodies(application: Application) -> Application:
         limit = _limit(scope.get("path", ""), headers.get(b"content-type", b""))
         declared = int(headers.get(b"content-length", 0))
         received = 0
+        # A webhook's owner is told of a delivery that is too large, if its sender can be proven. A token
+        # proves that without the body. A signature covers all of it, so it is spooled like an upload.
+        is_webhook = scope.get("path", "").startswith(_WEBHOOKS)
+        has_token = is_webhook and b"x-webhook-token" in headers
+        is_signed = is_webhook and any(b"-signature" in name for name in headers)
+        allowance = max(limit, settings.AGENT_MAX_UPLOAD_BYTES) if is_signed else limit
 
         async def receive_within_limit() -> Any:
             nonlocal received
-            try:
-                check_size(declared, _("The request body"), limit)
+            if _CUT in scope:
+                await asyncio.Future()  # Django listens for a disconnect, until it has answered.
+            if declared <= allowance:
                 message = await receive()
                 received += len(message.get("body", b""))
-                check_size(received, _("The request body"), limit)
+                if received <= allowance:
+                    return message
+            if has_token:
+                scope[_CUT] = True
+                return {"type": "http.request"}
+            try:
+                check_size(max(declared, received), _("The request body"), limit)
             except PlatformError as error:
                 await _refuse(error, send)
-                # Django takes this for a client that left: it drops what it has, and answers nothing.
-                return {"type": "http.disconnect"}
-            return message
+            # Django takes this for a client that left: it drops what it has, and answers nothing.
+            return {"type": "http.disconnect"}
 
         await application(scope, receive_within_limit if scope["type"] == "http" else receive, send)
 
     return limited
 
 
+def was_cut(request: HttpRequest) -> bool:
+    """Say whether a webhook's body was over the limit, and has been passed on without its end."""
+    return _CUT in getattr(request, "scope", {})
+
+
 def _limit(path: str, content_type: bytes) -> int:
-    if path.startswith("/agent/webhook/"):
+    if path.startswith(_WEBHOOKS):
         return settings.AGENT_MAX_WEBHOOK_BYTES
     if content_type.startswith(b"multipart/form-data"):
         return settings.AGENT_MAX_UPLOAD_BYTES

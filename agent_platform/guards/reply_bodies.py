@@ -8,7 +8,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
+from agent_platform.guards import charsets, jsontext
 from agent_platform.guards.transport import place
 
 
@@ -40,7 +40,4 @@ def _text(content: bytes, content_type: str) -> str:
     named = encoding.http_content_type_encoding(content_type)
     if not named and re.match(rb"\s*<", content):
         named = encoding.html_body_declared_encoding(content)
-    codec, text = encoding.html_to_unicode(f"charset={named or 'utf-8'}", content)
-    if "\ufffd" in text:
-        content.decode(codec)  # Raises if that stands for bytes which w3lib could not decode.
-    return text
+    return charsets.decode(content, named or "utf-8")

@@ -1,3 +1,4 @@
+import hmac
 import json
 
 from django.test import Client
@@ -9,6 +10,7 @@ from workflows.models import Definition, Execution
 
 SECRET = "It's a Secret to Everybody"
 TOKEN = {"X-Webhook-Token": SECRET}
+FORM = "application/x-www-form-urlencoded"
 ONE = script("one", "return 1")
 
 
@@ -51,3 +53,12 @@ def switch(runs, verb, definition_id):
 def set_active(user, active):
     user.is_active = active
     user.save()
+
+
+def notices(runs):
+    return runs.client.get("/agent/notice/page").ok()["list"]
+
+
+def from_github(body, event="issues", secret=SECRET):
+    signature = hmac.new(secret.encode(), body, "sha256").hexdigest()
+    return {"X-Hub-Signature-256": f"sha256={signature}", "X-GitHub-Event": event}

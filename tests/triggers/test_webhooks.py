@@ -9,10 +9,8 @@ from agent_platform.tenancy.models import AgentConfig
 from tests.support.dsl import boom, event, gate, pause, script, when
 from tests.support.runs import Runs, at_once, meanwhile, work
 from tests.support.worker import eventually
-from tests.triggers.support import TOKEN, deliver, hook, row, run_of, set_active, started
+from tests.triggers.support import FORM, TOKEN, deliver, hook, row, run_of, set_active, started
 from workflows.api import webhooks
-
-FORM = "application/x-www-form-urlencoded"
 
 
 def test_a_delivery_starts_a_run_as_the_publisher_and_a_run_by_hand_still_works(

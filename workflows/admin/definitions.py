@@ -17,10 +17,10 @@ from workflows import definitions
 from workflows.admin.definition_actions import DefinitionActions
 from workflows.admin.display import badge, json_block, link
 from workflows.admin.forms import DraftForm
-from workflows.dsl.triggers import ScheduleTrigger
+from workflows.dsl.triggers import ScheduleTrigger, WebhookTrigger
 from workflows.engine import pins
 from workflows.models import Definition
-from workflows.triggers import arming, cron, webhooks
+from workflows.triggers import arming, cron, rotation, webhooks
 
 
 @admin.register(Definition)
@@ -44,6 +44,7 @@ class DefinitionAdmin(DefinitionActions):
         "run_link",
         "trigger",
         "address",
+        "secret",
         "next_start",
         "last_skip",
         "published_text",
@@ -83,6 +84,11 @@ class DefinitionAdmin(DefinitionActions):
     @admin.display(description=_("webhook address"))
     def address(self, definition: Definition) -> str:
         return format_html("<code>POST {}</code>", webhooks.url_of(definition.trigger_key))
+
+    @admin.display(description=_("secret in force"))
+    def secret(self, definition: Definition) -> str:
+        trigger = cast(WebhookTrigger, arming.trigger_of(definition))
+        return rotation.in_force(definition.tenant_id, definition.code, trigger.secret_name or "")
 
     @admin.display(description=_("next start"))
     def next_start(self, definition: Definition) -> str:
@@ -124,6 +130,7 @@ class DefinitionAdmin(DefinitionActions):
             return ["standing", "name", "description", "text", "seen_revision"]
         state = {
             "address": obj.webhook_path,
+            "secret": obj.webhook_path,
             "next_start": obj.trigger_next_fire_at,
             "last_skip": obj.trigger_skip_time,
         }

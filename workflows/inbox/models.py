@@ -14,6 +14,7 @@ class Notice(TenantOwned):
         RUN_FAILED = "RUN_FAILED", _("Run failed")
         UNDO_FAILED = "UNDO_FAILED", _("Undo failed")
         TRIGGER_SKIPPED = "TRIGGER_SKIPPED", _("Trigger skipped")
+        SCHEDULE_INVALID = "SCHEDULE_INVALID", _("Schedule invalid")
         QUOTA_WARNED = "QUOTA_WARNED", _("Quota warning")
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)

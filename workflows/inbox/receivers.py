@@ -46,9 +46,12 @@ def report_failure(execution: Execution, **_signal: Any) -> None:
 
 @receiver(signals.trigger_skipped)
 def report_skip(definition: Definition, reason: str, **_signal: Any) -> None:
-    owners = _active(definition.tenant_id, definition.publisher_id, definition.owner_id)
-    readers = owners or _administrators(definition.tenant_id)
-    _mail(notices.report(definition.tenant_id, readers, definition.code, Notice.Kind.TRIGGER_SKIPPED, reason))
+    _tell_owners(definition, Notice.Kind.TRIGGER_SKIPPED, reason)
+
+
+@receiver(signals.schedule_invalid)
+def report_schedule(definition: Definition, reason: str, **_signal: Any) -> None:
+    _tell_owners(definition, Notice.Kind.SCHEDULE_INVALID, reason)
 
 
 @receiver(quota_warned)
@@ -94,6 +97,12 @@ def _trouble(execution: Execution) -> Notice.Kind | None:
         retried = turns.order_by("seq").values_list("kind", flat=True).last() == Kind.RETRY
         return None if retried else Notice.Kind.RUN_FAILED
     return Notice.Kind.RUN_FAILED if execution.status == Status.FAILED else None
+
+
+def _tell_owners(definition: Definition, kind: Notice.Kind, message: str) -> None:
+    owners = _active(definition.tenant_id, definition.publisher_id, definition.owner_id)
+    readers = owners or _administrators(definition.tenant_id)
+    _mail(notices.report(definition.tenant_id, readers, definition.code, kind, message))
 
 
 def _active(tenant_id: int, *user_ids: int | None) -> list[User]:

@@ -1,5 +1,5 @@
-from workflows.models.definitions import Bundle, Definition, Pin
+from workflows.models.definitions import Bundle, Definition, Pin, WebhookSecret
 from workflows.models.executions import Execution, Step
 from workflows.models.waits import Assignee, Event, Wait
 
-__all__ = ["Assignee", "Bundle", "Definition", "Event", "Execution", "Pin", "Step", "Wait"]
+__all__ = ["Assignee", "Bundle", "Definition", "Event", "Execution", "Pin", "Step", "Wait", "WebhookSecret"]

@@ -57,10 +57,31 @@ class Definition(TenantOwned):
         constraints = [
             models.UniqueConstraint(fields=["tenant", "code", "version"], name="agent_workflow_def_version")
         ]
-        indexes = [models.Index(fields=["tenant", "trigger_key"], name="agent_workflow_def_trigger")]
+        indexes = [
+            models.Index(fields=["tenant", "trigger_key"], name="agent_workflow_def_trigger"),
+            # A delivery names no tenant.
+            models.Index(fields=["trigger_key"], name="agent_workflow_def_key"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.code} v{self.version}"
+
+
+class WebhookSecret(TenantOwned):
+    """A stored secret with which a workflow's webhook has listened. One of each code's is in force."""
+
+    workflow_code = models.CharField(max_length=63)
+    name = ExactCharField(max_length=200)
+    # Null while it is in force. Then a fingerprint of what it held, as a new value is a new secret.
+    replaced_value = models.CharField(max_length=64, null=True)  # noqa: DJ001
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "workflow_code", "name"], name="workflows_secret_once")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Bundle(TenantOwned):

@@ -1,7 +1,7 @@
 """Rules about a trigger, and about what a run without a person needs."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
 
 from django.utils.translation import gettext as _
 
@@ -9,13 +9,13 @@ from agent_platform import clock
 from agent_platform.errors import PlatformError, listing, suggestion
 from agent_platform.tenancy.models import User
 from workflows.dsl import templates
-from workflows.dsl.findings import Suggester
+from workflows.dsl.findings import Severity, Suggester
 from workflows.dsl.triggers import AUTH_TYPES, FormEventTrigger, ScheduleTrigger, WebhookTrigger
 from workflows.nodes.confirm import ConfirmNode
 from workflows.nodes.wait import WaitNode
 from workflows.rules.registry import Fault, Subject, rule
 from workflows.rules.variables import supplied
-from workflows.triggers import arming, cron, secrets, starting
+from workflows.triggers import arming, cron, cron_findings, rotation, secrets, starting
 
 
 @rule("V13")
@@ -63,7 +63,7 @@ def webhook_that_cannot_listen(subject: Subject) -> Iterator[Fault]:
         message = _("A webhook is always authenticated, and this one has no known authType.")
         yield _in_config("authType", message, suggestion(trigger.auth_type or "", AUTH_TYPES))
     try:
-        secrets.key_of(subject.identity.tenant_id, trigger)
+        secrets.key_of(subject.identity.tenant_id, subject.code or "", trigger)
     except PlatformError as error:
         fix = _("Give the sender's secret as `secret`, or name a stored one in `secretName`.")
         yield _in_config("secretName" if trigger.secret_name else "secret", error.message, fix)
@@ -72,6 +72,25 @@ def webhook_that_cannot_listen(subject: Subject) -> Iterator[Fault]:
         name = str(holder) if holder.tenant_id == subject.identity.tenant_id else _("another workflow")
         message = _("The webhook path %(path)s is taken by %(name)s.") % {"path": trigger.path, "name": name}
         yield _in_config("path", message, _("Choose another. Paths are unique on the server."))
+
+
+@rule("V15")
+def secret_that_was_replaced(subject: Subject) -> Iterator[Fault]:
+    """As a warning, a webhook secret that another has replaced."""
+    if not isinstance(trigger := subject.graph.trigger, WebhookTrigger):
+        return
+    tenant_id, code = subject.identity.tenant_id, subject.code or ""
+    name = None if trigger.secret else trigger.secret_name
+    if name and (current := rotation.in_force(tenant_id, code, name)) != name:
+        message = _("The secret %(name)s was replaced, so deliveries are checked against %(current)s.")
+        fix = _("Name %(current)s. To go back to %(name)s, enter its value again under Secrets.")
+        names = {"name": name, "current": current}
+        yield _in_config("secretName", message % names, fix % names, "WARNING")
+    with suppress(PlatformError):  # The check above reports a secret that cannot be read.
+        if secrets.revives_replaced(tenant_id, code, trigger):
+            message = _("This secret was replaced earlier. Once this version listens, it is accepted again.")
+            fix = _("If others may know it, give the sender's present secret instead.")
+            yield _in_config("secretName" if name else "secret", message, fix, "WARNING")
 
 
 @rule("V0")
@@ -100,7 +119,8 @@ def filter_without_a_source(subject: Subject) -> Iterator[Fault]:
 
 @rule("V28")
 def schedule_that_cannot_be_read(subject: Subject) -> Iterator[Fault]:
-    """A bad cron expression or time zone."""
+    """A bad time zone or cron expression, such as a step larger than its field; as a warning, an uneven
+    step, or an expression that Unix, Quartz and Spring read differently."""
     if not isinstance(trigger := subject.graph.trigger, ScheduleTrigger):
         return
     try:
@@ -111,6 +131,9 @@ def schedule_that_cannot_be_read(subject: Subject) -> Iterator[Fault]:
             "first. Or use one of %(names)s."
         )
         yield _in_config("cron", error.message, fix % {"names": listing(cron.NAMED)})
+    else:
+        yield from (_in_config("cron", *each) for each in cron_findings.errors(trigger.cron))
+        yield from (_in_config("cron", *each, "WARNING") for each in cron_findings.warnings(trigger.cron))
     try:
         cron.zone(trigger.timezone)
     except PlatformError as error:
@@ -131,7 +154,7 @@ def form_that_cannot_be_read(subject: Subject) -> Iterator[Fault]:
         message = _("%(user)s may not read the form, so a version that they publish starts no run.")
         fix = _("Have %(permission)s granted, or let someone who holds it publish.")
         names = {"user": subject.identity.username, "permission": permission}
-        yield replace(_in_config("formCode", message % names, fix % names), severity="WARNING")
+        yield _in_config("formCode", message % names, fix % names, "WARNING")
 
 
 @rule("V28")
@@ -155,8 +178,8 @@ def input_that_the_trigger_cannot_give(subject: Subject) -> Iterator[Fault]:
         yield Fault(None, message % names, fix % names, place, "WARNING")
 
 
-def _in_config(key: str, message: str, fix: str) -> Fault:
-    return Fault(None, message, fix, ("trigger", "config", key))
+def _in_config(key: str, message: str, fix: str, severity: Severity | None = None) -> Fault:
+    return Fault(None, message, fix, ("trigger", "config", key), severity)
 
 
 def _is_template(text: str) -> bool:

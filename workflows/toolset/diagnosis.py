@@ -56,7 +56,7 @@ def _trigger(effective: Definition) -> Iterator[Fault]:
     try:
         starting.publisher(effective, trigger)
         if isinstance(trigger, WebhookTrigger):
-            secrets.key_of(effective.tenant_id, trigger)
+            secrets.key_of(effective.tenant_id, effective.code, trigger)
     except PlatformError as error:
         cause = _("The trigger of %(name)s cannot start a run.") % {"name": effective}
         yield Fault(cause=f"{cause} {error.message}", fix=_("Put that right, and its next start goes ahead."))

@@ -24,7 +24,7 @@ from workflows.dsl.triggers import (
 )
 from workflows.engine import pins
 from workflows.models import Definition
-from workflows.triggers import cron
+from workflows.triggers import cron, rotation
 
 _LARGE = ("dsl", "description")
 
@@ -47,8 +47,11 @@ def rearm(tenant_id: int, code: str) -> None:
     if before == effective:
         return
     armed.update(trigger_armed=False, webhook_path=None, trigger_next_fire_at=None)
+    if before:  # Someone may have entered its secret again since it was armed.
+        rotation.note_listening(before, trigger_of(before))
     if effective is None or (trigger := trigger_of(effective)) is None:
         return
+    rotation.note_listening(effective, trigger)
     fields: dict[str, Any] = {"trigger_armed": True}
     if isinstance(trigger, WebhookTrigger):
         fields["webhook_path"] = trigger.path
@@ -106,6 +109,17 @@ def at_path(path: str) -> Definition | None:
 @prepared
 def _at_path(path: str) -> QuerySet[Definition]:
     return Definition.rows.across_tenants().defer(*_LARGE).filter(webhook_path=path)
+
+
+def last_at_path(path: str) -> Definition | None:
+    """Find the version that was most lately published or disabled with a path at which none listens."""
+    if not re.fullmatch(WEBHOOK_PATH, path):
+        return None
+    versions = Definition.rows.across_tenants().filter(
+        trigger_key=path, trigger_type=WebhookTrigger.type_name
+    )
+    latest = versions.exclude(status=Definition.Status.DRAFT).defer(*_LARGE).order_by("-update_time")[:10]
+    return next((each for each in latest if each.trigger_key == path), None)  # MySQL ignores letter case.
 
 
 def due_by(moment: datetime) -> QuerySet[Definition]:

@@ -1,10 +1,12 @@
 """When a schedule is next due."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
+from cronsim.cronsim import SYMBOLIC_DAYS
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
@@ -19,6 +21,7 @@ NAMED = {
     "@midnight": "0 0 * * *",
     "@hourly": "0 * * * *",
 }
+_LAST_BY_NAME = re.compile(rf"\b({'|'.join(SYMBOLIC_DAYS)})L\b")
 
 
 def next_after(schedule: ScheduleTrigger, moment: datetime) -> datetime:
@@ -26,7 +29,7 @@ def next_after(schedule: ScheduleTrigger, moment: datetime) -> datetime:
 
 
 def next_in(expression: str, timezone: ZoneInfo, moment: datetime) -> datetime:
-    fields = NAMED.get(expression.lower(), expression).replace("?", "*").split()
+    fields = for_cronsim(expression)
     # Only with five fields does cronsim start a fixed time once on the days when clocks change. So it
     # finds the minutes, and the seconds are added here.
     try:
@@ -39,6 +42,16 @@ def next_in(expression: str, timezone: ZoneInfo, moment: datetime) -> datetime:
             if (due := minute.astimezone(UTC) + timedelta(seconds=second)) > moment:
                 return due
     raise _invalid(expression, _("No date matches it"))
+
+
+def fields_of(expression: str) -> list[str]:
+    return NAMED.get(expression.lower(), expression).upper().split()
+
+
+def for_cronsim(expression: str) -> list[str]:
+    """Return the fields without the spellings that cronsim lacks: ? for any day, and FRIL for 5L."""
+    text = " ".join(fields_of(expression)).replace("?", "*")
+    return _LAST_BY_NAME.sub(lambda found: f"{SYMBOLIC_DAYS.index(found[1])}L", text).split()
 
 
 def zone(name: str) -> ZoneInfo:

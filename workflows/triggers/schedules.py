@@ -4,13 +4,15 @@ import logging
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError
+from workflows import signals
 from workflows.dsl.triggers import ScheduleTrigger
 from workflows.engine.journal import key_hash
 from workflows.models import Definition
-from workflows.triggers import arming, cron, starting
+from workflows.triggers import arming, cron, cron_findings, starting
 
 logger = logging.getLogger(__name__)
 
@@ -53,4 +55,9 @@ def _start(definition: Definition, due: datetime, now: datetime) -> datetime | N
         # A version that is published where the clock runs behind is armed for a time that has had its run.
         request_key=key_hash("schedule", definition.tenant_id, definition.code, due.timestamp()),
     )
+    # A version is validated once, so one that is published may have an error. Stopping it would lose runs.
+    if errors := cron_findings.errors(trigger.cron):
+        reason = _("%(name)s keeps starting, but not as its schedule seems to say. %(reading)s %(fix)s")
+        reason %= {"name": definition, **errors[0]._asdict()}
+        signals.schedule_invalid.send(Definition, definition=definition, reason=reason)
     return following

@@ -11,9 +11,10 @@ from agent_platform import clock
 TOLERANCE_SECONDS = 300
 
 Headers = Mapping[str, str]
+Chunks = Iterable[bytes]
 
 
-def verified(auth_type: str | None, key: bytes, headers: Headers, body: bytes) -> bool:
+def verified(auth_type: str | None, key: bytes, headers: Headers, body: Chunks) -> bool:
     check = _CHECKS.get(auth_type or "")
     return check is not None and check(key, headers, body)
 
@@ -32,37 +33,37 @@ def as_bytes(secret: str) -> bytes:
     return secret.encode(errors="surrogatepass")
 
 
-def _token(key: bytes, headers: Headers, body: bytes) -> bool:
+def _token(key: bytes, headers: Headers, body: Chunks) -> bool:
     # As digests, so that the time taken doesn't give the length away.
     sent = _as_sent(headers.get("X-Webhook-Token", "").strip(" \t"))
     return hmac.compare_digest(sha256(sent).digest(), sha256(key).digest())
 
 
-def _hmac(key: bytes, headers: Headers, body: bytes) -> bool:
+def _hmac(key: bytes, headers: Headers, body: Chunks) -> bool:
     offered = headers.get("X-Webhook-Signature", "").lower().replace(",", " ").split()
     return _among(_sign(key, body).hex(), (each.removeprefix("sha256=") for each in offered))
 
 
-def _github(key: bytes, headers: Headers, body: bytes) -> bool:
+def _github(key: bytes, headers: Headers, body: Chunks) -> bool:
     offered = headers.get("X-Hub-Signature-256", "").lower().replace(",", " ").split()
     return _among("sha256=" + _sign(key, body).hex(), offered)
 
 
-def _stripe(key: bytes, headers: Headers, body: bytes) -> bool:
+def _stripe(key: bytes, headers: Headers, body: Chunks) -> bool:
     offered = headers.get("Stripe-Signature", "").replace(",", " ").split()
     timestamp = next((each.removeprefix("t=") for each in offered if each.startswith("t=")), "")
-    return _is_recent(timestamp) and _among("v1=" + _sign(key, _as_sent(timestamp), body).hex(), offered)
+    return _is_recent(timestamp) and _among("v1=" + _sign(key, body, timestamp).hex(), offered)
 
 
-def _standard(key: bytes, headers: Headers, body: bytes) -> bool:
+def _standard(key: bytes, headers: Headers, body: Chunks) -> bool:
     message_id, timestamp = headers.get("webhook-id", ""), headers.get("webhook-timestamp", "")
     if not (message_id and _is_recent(timestamp)):
         return False
-    signature = b64encode(_sign(key, _as_sent(message_id), _as_sent(timestamp), body)).decode()
+    signature = b64encode(_sign(key, body, message_id, timestamp)).decode()
     return _among("v1," + signature, headers.get("webhook-signature", "").split())
 
 
-_CHECKS: dict[str, Callable[[bytes, Headers, bytes], bool]] = {
+_CHECKS: dict[str, Callable[[bytes, Headers, Chunks], bool]] = {
     "hmac": _hmac,
     "token": _token,
     "github": _github,
@@ -71,8 +72,11 @@ _CHECKS: dict[str, Callable[[bytes, Headers, bytes], bool]] = {
 }
 
 
-def _sign(key: bytes, *parts: bytes) -> bytes:
-    return hmac.digest(key, b".".join(parts), sha256)
+def _sign(key: bytes, body: Chunks, *before: str) -> bytes:
+    signature = hmac.new(key, b"".join(_as_sent(each) + b"." for each in before), sha256)
+    for chunk in body:
+        signature.update(chunk)
+    return signature.digest()
 
 
 def _among(expected: str, offered: Iterable[str]) -> bool:
