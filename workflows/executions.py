@@ -16,9 +16,9 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from workflows import definitions, visibility
 from workflows.dsl.fields import CODE
-from workflows.engine import lifecycle, pins, states, waits
+from workflows.engine import answers, lifecycle, pins, states, waits
 from workflows.engine.journal import key_hash
-from workflows.interpreter.entries import ENDED, WaitKind
+from workflows.interpreter.entries import ENDED, RETRIABLE, WaitKind
 from workflows.models import Definition, Execution, Wait
 from workflows.nodes.confirm import invalid_feedback, read_feedback
 
@@ -101,6 +101,7 @@ def resume(
     check_answerable(execution, wait)
     _check_size(feedback, _("The feedback"))
     reply = _read_outcome(feedback) if wait.kind == WaitKind.IN_DOUBT else read_feedback(wait.terms, feedback)
+    answers.check(execution, wait, reply)
     reply = {**reply, "by": identity.username, "userId": identity.user_id, "comment": comment}
     with transaction.atomic():
         # Again under the lock, as the gate may have been reassigned meanwhile.
@@ -118,9 +119,11 @@ def _check_asked(identity: Identity, wait: Wait) -> None:
 
 
 def check_answerable(execution: Execution, wait: Wait) -> None:
+    if wait.kind == WaitKind.IN_DOUBT and execution.status in RETRIABLE:
+        return  # The run was given up with this open. The answer keeps for a retry or a cancel.
     if execution.status in ENDED:
         raise lifecycle.state_invalid(_("The run takes no more answers. It is %(status)s."), execution)
-    if execution.cancelled and wait.kind != WaitKind.IN_DOUBT:
+    if execution.cancelled and not execution.undoing and wait.kind != WaitKind.IN_DOUBT:
         raise lifecycle.state_invalid(_("The run has been cancelled, and is being wound up."), execution)
     winding_up = execution.cancelled or execution.undoing
     if not winding_up and execution.definition.status == Definition.Status.DISABLED:

@@ -10,7 +10,7 @@ from agent_platform.api.shapes import Page, PageQuery, Reply
 from manifest import entries
 from manifest.outline import Certainty
 from manifest.shapes import ChangeEntry
-from workflows.interpreter import undos
+from workflows.interpreter import approvals, undos
 from workflows.interpreter.entries import Status, WaitKind
 from workflows.models import Execution, Step
 
@@ -37,6 +37,9 @@ def receipt(execution: Execution, query: PageQuery) -> Receipt:
     page = Page[Any].of(writes, query)
     undo_paths = set(writes.filter(path__endswith=undos.SUFFIX).values_list("path", flat=True))
     doubts = execution.waits.filter(closed_seq=None, kind=WaitKind.IN_DOUBT.value).order_by("seq")
+    doubts = doubts.exclude(
+        path__endswith=approvals.SUFFIX
+    )  # That write was made, and only its result is asked.
     return Receipt(
         execution_id=execution.pk,
         status=Status(execution.status),

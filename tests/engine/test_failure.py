@@ -71,7 +71,7 @@ def test_an_error_edge_is_taken_after_the_last_attempt(runs, partner):
     run = runs.run(workflow(fetch, echo("mend", "{{fetch_error}}")))
 
     assert (run.status, len(partner.requests)) == ("SUCCEEDED", 3)
-    assert run.state["mend"].keys() == {"message", "code"}
+    assert run.state["mend"].keys() == {"message", "code", "status", "headers", "body"}
 
 
 def test_an_error_edge_on_a_block_catches_its_members_and_closes_their_waits(runs):

@@ -57,7 +57,7 @@ def change(use, quantity):
 
 @pytest.fixture
 def disturbed(runs, hooks, change):
-    """Runs these steps. When they first reach a PAUSE, someone sets the quantity to 20, or makes this change."""
+    """Runs these steps. At their first PAUSE, someone sets the quantity to 20, or makes this change."""
 
     def run(*steps, by=change, **keys):
         hooks["pause"] = once(by)

@@ -219,6 +219,7 @@ class Simulator:
         return 1 if self._calm else self.random.choice([0, 1, 1, 2])
 
     def _serve(self, tool, call, args):
+        promise("an overtaken driver sends nothing", tool != "ring_bell" or not self.process.overtaken, args)
         self.pass_time(self.random.choice([0, 0, 0, 0.1, 0.1, 2.5]))
         return self.world.serve(tool, call, args.text, self.process.thawed)
 

@@ -14,6 +14,7 @@ from tests.simulation import promises
 from tests.simulation.cases import generate
 from tests.simulation.simulator import Simulator
 from tests.simulation.world import Broken, World, promise
+from workflows.engine import leases
 from workflows.engine.driver import MOST_RECOVERIES, Driver
 from workflows.engine.journal import Journal
 from workflows.models import Event
@@ -158,8 +159,9 @@ def begin_without_intent(driver, attempt):
             "crash-before",
             "an outside write is never repeated unasked",
         ),
+        (leases, "confirm", lambda execution: None, "freeze-after", "an overtaken driver sends nothing"),
     ],
-    ids=["no fence", "a write apart from its step", "no intent"],
+    ids=["no fence", "a write apart from its step", "no intent", "no check before sending"],
 )
 def test_it_catches_a_broken_engine_and_says_how_to_see_that_again(
     simulate, monkeypatch, owner_class, method, sabotage, fault, broken

@@ -32,17 +32,18 @@ from tools.changes import Rehearsal, is_known
 from workflows import plans
 from workflows.engine import previews
 from workflows.interpreter.approvals import EVERY_STEP, PLAN_CHANGED, Reapproval, ShownRow, Terms
-from workflows.interpreter.entries import Detail, WaitKind
+from workflows.interpreter.entries import Detail
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Task
 from workflows.manifests import Preview
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
-from workflows.nodes.confirm import ConfirmNode
+from workflows.nodes.confirm import ConfirmNode, active_members
 
 logger = logging.getLogger(__name__)
 
 # No binding has this digest, so the write will have to ask again.
 _UNSTEADY = "?"
+_ABOUT_THE_VALUES = ("ROW_INVALID", "ROW_DUPLICATE", "AGENT_TOOL_ARGS_INVALID")
 
 
 class GateRecord(NamedTuple):
@@ -161,20 +162,39 @@ class ReapprovalStep(StepNode):
         return self._gate.effect
 
     def run(self, context: Context) -> Suspend:
-        gate, context.state = self._gate, self.config.approval.state
-        if isinstance(gate, ConfirmNode):
-            # An edit could not reach the steps that have read the value already.
-            gate = gate.model_copy(update={"editable": []})
+        gate, approval, now = self._gate, self.config.approval, context.state
+        context.state = approval.state
+        if not isinstance(gate, ConfirmNode):
+            return gate.run(context)
+        assignees = self._assignees(gate, context)
+        # No other edit could reach the steps that have read the value already.
+        gate = gate.model_copy(update={"editable": self.config.editable, "assignees": []})
+        context.state = {**approval.state, **{name: now[name] for name in gate.edits() if name in now}}
         suspend = gate.run(context)
-        if suspend.kind is not WaitKind.CONFIRM:
-            return suspend
-        message = (
-            _("Asked again, because a setting that decides the write has changed. %(question)s")
-            if self.config.binding_changed
-            else _("Asked again, because a value to be replaced has changed. %(question)s")
-        )
-        return replace(suspend, message=(message % {"question": suspend.message}).strip())
+        message = f"{self._reason(is_for_starter=assignees == suspend.assignees)} {suspend.message}"
+        return replace(suspend, message=message.strip(), assignees=assignees)
+
+    def _assignees(self, gate: ConfirmNode, context: Context) -> tuple[int, ...]:
+        """Return those whom the gate names, and whoever approved it, to whom it may have been reassigned."""
+        identity = context.run.gateway.identity()
+        names = gate.resolve("assignees", context.state)
+        named = active_members(identity.tenant_id, names).values() if gate.assignees else [identity.user_id]
+        return tuple(dict.fromkeys(filter(None, [*named, self.config.approval.user_id])))
+
+    def _reason(self, *, is_for_starter: bool) -> str:
+        if failure := self.config.failure:
+            reason = _("Asked again, because %(step)s failed with the values that were given.")
+            # Another error may quote data that someone who is only asked must not see.
+            is_shown = is_for_starter or failure.error["code"] in _ABOUT_THE_VALUES
+            return f"{reason % {'step': failure.path}} {failure.error['message'] if is_shown else ''}".strip()
+        if self.config.binding_changed:
+            return _("Asked again, because a setting that decides the write has changed.")
+        return _("Asked again, because a value to be replaced has changed.")
 
     def resume(self, context: Context, answer: dict[str, Any]) -> Done:
         """Without an approval the write is not made, and nothing after it in its item or branch."""
-        return Done(stop=not self._gate.resume(context, answer).writes[self._gate.approve_var])
+        gate = self._gate
+        writes = gate.resume(context, answer).writes
+        return Done(
+            {name: writes[name] for name in gate.edits() if name in writes}, stop=not writes[gate.approve_var]
+        )

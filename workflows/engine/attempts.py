@@ -10,7 +10,7 @@ from typing import Any, cast
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agent_platform import clock
+from agent_platform import clock, sending
 from agent_platform.db.errors import is_passing
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError, listing
@@ -20,13 +20,15 @@ from agent_platform.llm import quotas
 from tools.bindings import BindingChanged
 from tools.changes import Rehearsal
 from workflows.dsl.document import Retry
-from workflows.engine import approvals, compensation, previews, row_reads
+from workflows.engine import approvals, compensation, corrections, previews, row_reads
 from workflows.engine.implied import step_node
+from workflows.engine.leases import LeaseLost
 from workflows.engine.records import Record, size_of
+from workflows.engine.sends import Send
 from workflows.interpreter.entries import Detail, Error, Kind, StepStatus, WaitKind
 from workflows.interpreter.flows import Done
 from workflows.interpreter.machine import Machine
-from workflows.interpreter.tree import Failure, Task
+from workflows.interpreter.tree import Failure, Move, Task
 from workflows.manifests import Preview
 from workflows.nodes.base import Context, Run, StepNode, Suspend
 
@@ -38,7 +40,7 @@ _OUTPUT = gettext_lazy("The step's output")
 
 
 class Attempt:
-    def __init__(self, task: Task, run: Run) -> None:
+    def __init__(self, task: Task, run: Run, confirm_lease: Callable[[], None] | None = None) -> None:
         self.task = task
         self.effect = Effect.NONE
         self.result: Record | None = None
@@ -46,6 +48,8 @@ class Attempt:
         self.context = Context(run, task.node.id, task.path, task.state, monotonic() + self.seconds)
         self.context.approvals = approvals.approved(task.terms)
         self._frozen = Detail()
+        self._send = Send(confirm_lease)
+        self._is_recovery = task.move is Move.RECOVER
         self._began = (task.opened and task.opened.begin_time) or clock.now()
 
     # A step
@@ -70,21 +74,47 @@ class Attempt:
 
     def run(self) -> Record:
         with quotas.within_workflows(self.task.sub_workflows):
-            self.result = self._outcome_of(lambda: self.node.run(self.context))
+            self.result = self._outcome_of(self._run_node)
         return self.result
+
+    def _run_node(self) -> Done | Suspend:
+        if self.effect not in (Effect.OUTSIDE, Effect.REPEATABLE):
+            return self.node.run(self.context)
+        if self.context.tool is None:
+            self._send.begin()  # A plug-in's node may send at any moment. For a tool, the gateway knows when.
+        with sending.checked_by(self._send.begin):
+            return self.node.run(self.context)
+
+    def withdraw(self, intent: Record) -> Record | None:
+        """Stop the write if it has not been sent yet, and return the record that closes its intent."""
+        if not self._send.revoke():
+            return None
+        record = self._record(StepStatus.SKIPPED, {})
+        record.closes = intent
+        return record
+
+    def lost(self) -> Record:
+        """Return the doubt about a write that a lost driver had begun."""
+        message = _("Its worker stopped before the result was recorded.")
+        return self._doubt(PlatformError("WORKFLOW_WORKER_LOST", message))
 
     def overran(self) -> Record:
         message = _(
             "The step was still running after %(seconds)g s. If it needs longer, raise its timeoutSeconds."
         )
+        message, was_sent = message % {"seconds": self.seconds}, not self._send.revoke()
         return self._raised(
-            PlatformError("WORKFLOW_STEP_TIMEOUT", message % {"seconds": self.seconds}, in_doubt=True)
+            PlatformError("WORKFLOW_STEP_TIMEOUT", message, retryable=True, in_doubt=was_sent)
         )
 
     def resume(self) -> Record:
         answer, opened = self.task.answer or {}, self.task.opened
         node = step_node(self.task.node.config)
-        if not opened or opened.detail["wait"] != WaitKind.IN_DOUBT:
+        if (
+            not opened
+            or opened.detail["wait"] != WaitKind.IN_DOUBT
+            or isinstance(node, corrections.ResultStep)
+        ):
             record = self._outcome_of(lambda: node.resume(self.context, answer))
         elif answer["outcome"] == "happened":
             record = self._assumed(node, answer.get("result"), opened.detail["error"])
@@ -108,7 +138,7 @@ class Attempt:
         suspend = Suspend(WaitKind.IN_DOUBT, message % {"cause": record.detail["error"]["message"]})
         return self._record(StepStatus.RUNNING, {"error": doubt}, suspend=suspend)
 
-    def doubt(self, error: PlatformError) -> Record:
+    def _doubt(self, error: PlatformError) -> Record:
         message = _("It is not known whether this step's write happened. %(cause)s") % {
             "cause": error.message
         }
@@ -141,13 +171,15 @@ class Attempt:
     def _outcome_of(self, action: Callable[[], Done | Suspend]) -> Record:
         try:
             outcome = action()
+        except LeaseLost:
+            raise
         except Exception as error:
             return self._raised(row_reads.explain_expect(self.task, error))
         try:
             return self._suspended(outcome) if isinstance(outcome, Suspend) else self._succeeded(outcome)
         except PlatformError as error:
             # An outside write has happened by now, so a plain failure would invite a second one.
-            error.in_doubt = self.effect is Effect.OUTSIDE
+            error.in_doubt, error.unsafe_to_repeat = self.effect is Effect.OUTSIDE, self._send.has_begun
             return self._raised(error)
 
     def _suspended(self, suspend: Suspend) -> Record:
@@ -193,22 +225,29 @@ class Attempt:
 
     def _raised(self, error: Exception) -> Record:
         if not isinstance(error, PlatformError):
-            if is_passing(error) and self.effect is not Effect.OUTSIDE:
+            in_doubt = self.effect is Effect.OUTSIDE and self._send.has_begun
+            if is_passing(error) and not in_doubt:
                 raise error  # No fault of the step's: the execution is recovered, and it runs again.
             logger.error("The step %s raised an exception.", self.task.path, exc_info=error)
             message = _("The step raised %(kind)s. The server's log has the details.")
             error = PlatformError(
                 "WORKFLOW_STEP_CRASHED",
                 message % {"kind": type(error).__name__},
-                in_doubt=self.effect is Effect.OUTSIDE,
+                in_doubt=in_doubt,
+                unsafe_to_repeat=self._send.has_begun,
             )
         if error.in_doubt and self.effect is Effect.OUTSIDE:
-            return self.doubt(error)
+            return self._doubt(error)
+        if isinstance(error, BindingChanged) and self._is_recovery:
+            return self.lost()  # It was safe to repeat only as it had been sent.
         if isinstance(error, BindingChanged):
             return self._record(StepStatus.FAILURE, {"error": _error(error), "binding_changed": True})
         retry = self.task.node.spec.retry or _ONCE
         if not self._may_repeat(error) or self.task.failures + 1 >= retry.max_attempts:
-            return self._record(StepStatus.FAILURE, {"error": _error(error)})
+            detail = Detail(error=_error(error))
+            if corrections.is_definite(error) and not self._is_recovery:
+                detail["definite"] = True
+            return self._record(StepStatus.FAILURE, detail)
         seconds = max(retry.backoff_ms / 1000 * 2**self.task.failures, error.retry_after or 0)
         seconds = min(seconds, settings.AGENT_MAX_WAIT_DAYS * 86400)
         backoff = Suspend(WaitKind.TIMER, _shortened(error.message), seconds) if seconds else None

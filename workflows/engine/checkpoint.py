@@ -10,12 +10,11 @@ from django.conf import settings
 from django.db import transaction
 
 from agent_platform import nudges
-from agent_platform.errors import PlatformError
 from workflows.engine import leases, pins, states
 from workflows.engine.journal import Journal
 from workflows.engine.leases import LeaseLost
 from workflows.engine.records import Record
-from workflows.interpreter.entries import Kind, Status
+from workflows.interpreter.entries import Kind, Status, StepStatus
 from workflows.interpreter.machine import Machine
 from workflows.models import Execution, Step
 
@@ -105,7 +104,7 @@ class Checkpoint:
 
     def begin_undoing(self) -> None:
         with transaction.atomic():
-            execution = _relock(self.execution)
+            execution = leases.lock_held(self.execution)
             if self.decide(Record(Kind.COMPENSATE)):
                 states.change(execution, undoing=True, status=Status.COMPENSATING.value)
 
@@ -113,7 +112,7 @@ class Checkpoint:
         """Suspend or end the execution, unless there is news."""
         record, fields = states.resting(self.machine)
         with transaction.atomic():
-            execution = _relock(self.execution)
+            execution = leases.lock_held(self.execution)
             if not self.decide(record):
                 return False
             states.rest(execution, record, fields)
@@ -131,36 +130,21 @@ class Checkpoint:
                 _folded[self.execution.key] = self.machine, self.journal.seq
 
 
-def give_up(execution: Execution, error: PlatformError) -> None:
-    """Fail an execution that cannot even be loaded. Its journal stays fit for a retry."""
-    with transaction.atomic():
-        execution = _relock(execution)
-        status = Status.COMPENSATION_FAILED if execution.undoing else Status.FAILED
-        record, fields = states.broken(error, status)
-        Journal.at_end(execution).append_locked(record)
-        states.rest(execution, record, fields)
-
-
 def salvage(execution: Execution, records: list[Record], *, blameless: bool) -> None:
-    """A driver's last commit after the database has failed it: the results of its outside writes.
+    """A driver's last commit after the database has failed it: what came of its outside writes.
 
-    Whatever else it had not committed can be done again. These may be in the journal already, as a commit
-    can succeed and its answer be lost.
+    Whatever else it had not committed can be done again. A commit can succeed and its answer be lost, so
+    these may be in the journal already, and the intent that one of them withdraws may never have got there.
     """
     results = {each.closes.seq: each for each in records if each.closes and "intent" in each.closes.detail}
     with transaction.atomic():
-        execution = _relock(execution)
-        saved = set(Step.of(execution).filter(closes__in=results).values_list("closes", flat=True))
-        if unsaved := [record for intent, record in results.items() if intent not in saved]:
+        execution = leases.lock_held(execution)
+        steps = Step.of(execution)
+        begun = steps.filter(seq__in=results, status=StepStatus.RUNNING.value).values_list("seq", flat=True)
+        unfinished = set(begun) - set(steps.filter(closes__in=results).values_list("closes", flat=True))
+        if unsaved := [record for intent, record in results.items() if intent in unfinished]:
             Journal.at_end(execution).append_locked(*unsaved)
         if blameless:
             leases.hand_back(execution, cut_short=True)
         else:
             leases.forfeit(execution)
-
-
-def _relock(execution: Execution) -> Execution:
-    locked = states.lock(execution.tenant_id, execution.pk)
-    if locked is None or locked.lease != execution.lease:
-        raise LeaseLost
-    return locked

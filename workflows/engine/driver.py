@@ -4,6 +4,7 @@ import logging
 import threading
 from collections import ChainMap
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from math import inf
 from queue import Empty, SimpleQueue
@@ -28,9 +29,9 @@ from agent_platform.tenancy.identity import Identity
 from tools.changes import Rehearsal
 from tools.gateway import Gateway
 from workflows.dsl.triggers import ChatTrigger
-from workflows.engine import heartbeat, leases, pins, states, waits
+from workflows.engine import giving_up, heartbeat, leases, pins, states, waits
 from workflows.engine.attempts import Attempt, limit_reached
-from workflows.engine.checkpoint import Checkpoint, give_up, salvage
+from workflows.engine.checkpoint import Checkpoint, salvage
 from workflows.engine.leases import LeaseLost
 from workflows.engine.records import Record
 from workflows.interpreter.entries import StepStatus, WaitKind
@@ -100,6 +101,8 @@ class Driver:
         self._results: SimpleQueue[tuple[Attempt, Record | Exception] | None] = SimpleQueue()
         # The step that this thread is running itself. Whoever pops it records what came of it.
         self._inline: list[Attempt] = []
+        # Those of the outside writes under way, from just before their commit.
+        self._intents: dict[Attempt, Record] = {}
         self._timers: list[Wait] = []
         self._current_node = self._reported_node = ""
         self._began = self._renewed = monotonic()
@@ -116,12 +119,12 @@ class Driver:
 
     def _drive(self) -> None:
         if self._execution.recoveries > 2 * MOST_RECOVERIES:
-            give_up(self._execution, _stalled())
+            giving_up.fail(self._execution, _stalled())
             return
         try:
             self._checkpoint = Checkpoint.load(self._execution)
         except PlatformError as error:
-            give_up(self._execution, error)
+            giving_up.fail(self._execution, error)
             return
         self._machine = self._checkpoint.machine
         self._run = _run_of(self._execution, self._machine)
@@ -133,11 +136,13 @@ class Driver:
                 pass
 
     def _retreat(self) -> None:
-        """Keep the lease until the outside writes under way have their results in the journal."""
+        """Keep the lease until the outside writes under way have their results, or are withdrawn unsent."""
         for attempt, thread in self._threads.items():
             if attempt.effect.writes:
                 thread.join(attempt.context.deadline + GRACE_SECONDS - monotonic())
         records = [attempt.result for attempt in self._threads if attempt.result]
+        unfinished = ((attempt, intent) for attempt, intent in self._intents.items() if not attempt.result)
+        records += filter(None, (attempt.withdraw(intent) for attempt, intent in unfinished))
         if hasattr(self, "_checkpoint"):
             records += self._checkpoint.pending
         # An outage is no fault of the run's. Other trouble counts, or a step that causes it would never end.
@@ -175,7 +180,7 @@ class Driver:
 
     def _move(self, task: Task) -> None:
         checkpoint = self._checkpoint
-        attempt = Attempt(task, self._run)
+        attempt = Attempt(task, self._run, partial(leases.confirm, self._execution))
         if task.move is Move.ABANDON:
             batch = [each for each in islice(self._machine.ready, 100) if each.move is Move.ABANDON]
             checkpoint.decide(*(Attempt(each, self._run).abandon() for each in batch))
@@ -198,11 +203,10 @@ class Driver:
             record: Record | None = attempt.refuse(refusal)
         else:
             record = attempt.prepare()
-        if task.move is Move.RECOVER and (record or attempt.effect is not Effect.REPEATABLE):
-            cause = PlatformError(
-                "WORKFLOW_WORKER_LOST", _("Its worker stopped before the result was recorded.")
-            )
-            record = attempt.doubt(cause)
+        if task.opened and task.move is Move.RECOVER:
+            # It must have been safe to repeat when it was sent, and not only by a later edit.
+            effects = {task.opened.detail.get("intent"), attempt.effect}
+            record = attempt.lost() if record or effects != {Effect.REPEATABLE} else None
         if not record and (attempt.node.is_gate or attempt.node.shows_manifest):
             self._preview = self._preview or pins.preview_of(self._execution, identity)
             attempt.freeze(self._preview, self._machine, Rehearsal(identity))
@@ -213,7 +217,7 @@ class Driver:
         elif self._may_begin(attempt):
             self._current_node = task.node.id
             if attempt.node.instant:
-                checkpoint.record(attempt.run())
+                self._record(attempt, attempt.run())
             elif task.alone:
                 self._run_inline(attempt)
             else:
@@ -237,7 +241,10 @@ class Driver:
             return True
         if attempt.effect is Effect.READ or attempt.task.opened:
             return self._checkpoint.commit()
-        return self._checkpoint.decide(attempt.intent())
+        self._intents[attempt] = attempt.intent()
+        if not (is_committed := self._checkpoint.decide(self._intents[attempt])):
+            del self._intents[attempt]
+        return is_committed
 
     def _write(self, attempt: Attempt) -> None:
         """The write and its record commit together or not at all, which makes it exactly once."""
@@ -261,7 +268,11 @@ class Driver:
             mine = self._take_inline(attempt)
         if not mine:
             raise LeaseLost
-        self._checkpoint.record(record, at_once=attempt.effect is not Effect.NONE)
+        self._record(attempt, record, at_once=attempt.effect is not Effect.NONE)
+
+    def _record(self, attempt: Attempt, record: Record, *, at_once: bool = False) -> None:
+        self._intents.pop(attempt, None)
+        self._checkpoint.record(record, at_once=at_once)
 
     def _take_inline(self, attempt: Attempt) -> bool:
         try:
@@ -302,7 +313,7 @@ class Driver:
             if self._threads.pop(attempt, None):
                 if isinstance(result, Exception):
                     raise result
-                self._checkpoint.record(result)
+                self._record(attempt, result)
         if any(attempt.effect is not Effect.NONE for attempt in ended):
             self._checkpoint.commit()
         due = [wait for wait in self._timers if wait.due_at and wait.due_at <= clock.now()]

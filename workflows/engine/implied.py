@@ -8,7 +8,9 @@ from workflows.dsl.graph import Fail
 from workflows.dsl.nodetypes import NodeType
 from workflows.engine.approvals import ReapprovalStep
 from workflows.engine.compensation import UndoStep
+from workflows.engine.corrections import ResultStep
 from workflows.interpreter.approvals import Reapproval
+from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.undos import Undoing
 from workflows.nodes.base import Context, Done, Effect, StepNode
 
@@ -35,4 +37,6 @@ def step_node(config: NodeType) -> StepNode:
         return UndoStep(undo=config.undo)
     if isinstance(config, Reapproval):
         return ReapprovalStep(config=config)
+    if isinstance(config, ResultQuestion):
+        return ResultStep(config=config)
     raise TypeError(f"{type(config).__name__} is neither a StepNode nor a BlockNode.")

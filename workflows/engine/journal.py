@@ -82,17 +82,13 @@ class Journal:
         values: list[Any] = []
         for number, record in enumerate(records, self.seq + 1):
             record.seq = number
-            task = record.task
             values += (
                 self.execution.pk,
                 number,
                 str(record.kind),
                 str(record.status),
                 record.path,
-                task.node.id if task else "",
-                task.node.label if task else "",
-                task.node.spec.type if task else "",
-                task.parent.node.id if task and task.parent else "",
+                *record.node_columns,
                 record.tool_id,
                 record.attempt,
                 record.closes.seq if record.closes else None,

@@ -55,6 +55,26 @@ def renew(execution: Execution, current_node: str) -> None:
     _extend(execution.tenant_id, execution.pk, execution.lease, current_node, until)
 
 
+def confirm(execution: Execution) -> None:
+    """Raise LeaseLost unless the lease is still held, with time enough left to send a request."""
+    until = first(_held_until(execution.tenant_id, execution.pk, execution.lease))
+    margin = timedelta(seconds=settings.AGENT_LEASE_SECONDS / 3)
+    # A lease that has run out is still good if nobody has claimed it, and renewing it settles that.
+    held = until and (
+        until > clock.now() + margin or _update(execution, **_term(settings.AGENT_LEASE_SECONDS))
+    )
+    if not held:
+        raise LeaseLost
+
+
+def lock_held(execution: Execution) -> Execution:
+    """Lock the execution's row and return it afresh, or raise LeaseLost."""
+    locked = states.lock(execution.tenant_id, execution.pk)
+    if locked is None or locked.lease != execution.lease:
+        raise LeaseLost
+    return locked
+
+
 def hand_back(execution: Execution, *, cut_short: bool = False) -> None:
     """Let any worker go on, after those who are waiting already. That does not count as a recovery."""
     now = clock.now()
@@ -91,6 +111,15 @@ def _recoveries(execution: Execution) -> int:
 def _extend(tenant_id: int, execution_id: int, lease: int | None, node: str, until: datetime) -> Update:
     held = Execution.rows.of(tenant_id).filter(pk=execution_id, lease=lease)
     return held, {"current_node": node, "lease_until": until, "wake_at": until}
+
+
+@prepared
+def _held_until(tenant_id: int, execution_id: int, lease: int | None) -> QuerySet[Execution, Any]:
+    return (
+        Execution.rows.of(tenant_id)
+        .filter(pk=execution_id, lease=lease)
+        .values_list("lease_until", flat=True)
+    )
 
 
 @prepared

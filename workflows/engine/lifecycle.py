@@ -16,7 +16,7 @@ from agent_platform.tenancy.identity import Identity
 from tools.catalog import Catalog
 from tools.gateway import Gateway
 from workflows.dsl.inputs import initial_state
-from workflows.engine import pins, states
+from workflows.engine import corrections, giving_up, pins, states
 from workflows.engine.attempts import Attempt
 from workflows.engine.journal import Journal
 from workflows.engine.records import Record
@@ -26,6 +26,8 @@ from workflows.interpreter.tree import Move
 from workflows.models import Definition, Execution
 from workflows.nodes.base import Run
 from workflows.plans import Plan
+
+_NOT_ENDED: dict[str, Any] = {"end_time": None, "failed_at_node": "", "error_code": "", "error_msg": ""}
 
 
 def start(
@@ -88,12 +90,17 @@ def retry(identity: Identity, execution: Execution, plan_hash: str | None = None
     order, renewal = Record(Kind.RETRY, detail={"by": identity.username, "reapprove": True}), {}
     if plan_hash and (plan := _renewed_plan(identity, execution, plan_hash)):
         order.detail["repinned"], renewal["pinned"] = True, plan.pinned or None
+    journal, machine = Journal(execution), _loadable_machine(execution)
+    _fold(journal, machine)  # Most of it, before the lock is taken.
     with transaction.atomic():
-        execution = _locked(execution)
+        journal.execution = execution = _locked(execution)
         if execution.status not in RETRIABLE:
             raise state_invalid(_("Only a failed run can be retried, and this one is %(status)s."), execution)
-        Journal.at_end(execution).append_locked(order)
-        states.wake(execution, end_time=None, failed_at_node="", error_code="", error_msg="", **renewal)
+        _fold(journal, machine)
+        if machine and (questions := corrections.needed(machine)):
+            order.detail["corrections"] = questions
+        journal.append_locked(order)
+        states.wake(execution, **_NOT_ENDED, **renewal)
     return execution
 
 
@@ -110,25 +117,34 @@ def _renewed_plan(identity: Identity, execution: Execution, plan_hash: str) -> P
 
 
 def cancel(identity: Identity, execution: Execution, *, compensate: bool = False) -> Execution:
-    """End it now; or, if an outside write or an undo must be seen through first, leave that to a driver."""
+    """End it now; or, if an outside write or an undo must be seen through first, leave that to a driver.
+
+    A failed run can be cancelled too, which is how its writes are undone.
+    """
     order = Record(Kind.CANCEL, detail={"compensate": compensate, "by": identity.username})
     journal = Journal(execution)
     machine = _loadable_machine(execution)
     _fold(journal, machine)  # Most of it, before the lock is taken.
     with transaction.atomic():
         journal.execution = execution = _locked(execution)
-        if execution.status in ENDED:
+        failed = execution.status == Status.FAILED
+        if execution.status in ENDED and not failed:
             raise state_invalid(_("The run has ended already, as %(status)s."), execution)
-        if execution.cancelled or execution.undoing:
+        if (execution.cancelled or execution.undoing) and not failed:
             raise state_invalid(
                 _("The run is being wound up, and is %(status)s. Answer any step in doubt, and it will end."),
                 execution,
             )
+        if failed and machine is None:
+            if compensate:
+                pins.machine_for(execution)  # Raises the reason why nothing can be undone.
+            giving_up.cancel(execution, order)
+            return execution
         _fold(journal, machine)
         journal.append_locked(order)
         closings = _wind_up(execution, machine, order) if machine else None
         if machine is None or closings is None:
-            states.wake(execution, cancelled=True)
+            states.wake(execution, cancelled=True, **_NOT_ENDED)
             return execution
         record, fields = states.resting(machine)
         for closing in *closings, record:

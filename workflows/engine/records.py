@@ -13,6 +13,8 @@ from workflows.nodes.base import Suspend
 @dataclass(slots=True, eq=False)
 class Record(Entry):
     task: Task | None = None
+    node: tuple[str, str, str, str] = ("", "", "", "")
+    """Without a task: the node's id, name and type, and its parent's id."""
     attempt: int = 0
     tool_id: str = ""
     input_text: str | None = None
@@ -26,6 +28,12 @@ class Record(Entry):
     """What that wait shows."""
     withdraws: Entry | None = None
     """The entry that opened the wait that this closes unanswered."""
+
+    @property
+    def node_columns(self) -> tuple[str, str, str, str]:
+        if (task := self.task) is None:
+            return self.node
+        return task.node.id, task.node.label, task.node.spec.type, task.parent.node.id if task.parent else ""
 
 
 def size_of(writes_length: int | None, detail: Detail | None) -> int:

@@ -72,8 +72,8 @@ def _with_way_on(error: PlatformError, task: Task, stale: Iterable[Read]) -> Pla
         advice = _("Put the row right by hand.")
     else:
         advice = _(
-            "A retry would use the same values. Cancel the run, with compensate to undo its writes, and start "
-            "another. To avoid this, read the row just before the update, or use increment."
+            "A retry would use the same values. Cancel the run, with compensate to undo its writes, and "
+            "start another. To avoid this, read the row just before the update, or use increment."
         )
     return PlatformError(
         error.code, f"{error.message} {advice}", status=409, data=error.data, details=details
@@ -107,7 +107,7 @@ class _Write:
         return self._columns(code).get(name) == self._columns(self._change.target)[field]
 
     def _would_have_found(self, read: Read) -> bool:
-        """Tell whether this is an upsert, and the read a search for no more than the values that it matches on."""
+        """Tell whether this is an upsert, and the read a search for just the values that it matches on."""
         detail = self._change.detail
         if not (read.search and "matchOn" in detail) or read.search.get("keyword"):
             return False

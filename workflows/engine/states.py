@@ -12,7 +12,6 @@ from django.utils.translation import gettext as _
 from agent_platform import clock, logs, nudges
 from agent_platform.celery import app, nudge
 from agent_platform.db.prepared import first, prepared, update_fields
-from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from workflows import signals
 from workflows.engine.implied import FAILED_ON_PURPOSE
@@ -107,13 +106,6 @@ def resting(machine: Machine) -> tuple[Record, dict[str, Any]]:
         record.detail["error"] = Error(code=failure.error["code"], message=message)
         fields["failed_at_node"] = failure.node_id
     return record, fields
-
-
-def broken(error: PlatformError, status: Status) -> tuple[Record, dict[str, Any]]:
-    """The same, for an execution whose journal cannot be folded."""
-    return Record(
-        Kind.REST, status=status, detail={"error": {"code": error.code, "message": error.message}}
-    ), {}
 
 
 def rest(execution: Execution, record: Record, fields: dict[str, Any]) -> None:

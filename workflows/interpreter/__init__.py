@@ -8,6 +8,7 @@ It imports no Django and does no I/O. A short tour:
 - `tree` is the shape of a run in progress: tasks, on strands, in groups.
 - `approvals` is what each gate has approved, and `undos` what a failed run owes.
 - `origins` and `row_reads` follow each value back to the reads of rows that it derives from.
+- `restarts` is where a retry may go back to, and `corrections` the values that it may ask for again.
 - `machine` folds entries into that tree, and offers the moves that are open.
 
 A driver takes a move, makes an entry of what happened, and applies it. A new driver applies the same

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from itertools import count, product
 from typing import Any, NamedTuple
 
+from workflows.dsl import paths
+from workflows.dsl.fields import Read
 from workflows.dsl.graph import Node
 from workflows.dsl.nodetypes import NodeType
 from workflows.dsl.paths import State
@@ -76,17 +78,33 @@ class Terms(NamedTuple):
 NO_TERMS = Terms()
 
 
-class Reapproval(NodeType):
+class Question(NodeType):
+    """A step that no definition lists, with which a retry asks people once more."""
+
+    name: str
+    """The last part of its path."""
+    failure: Any = None
+    """The later step's Failure, where that calls for another value."""
+
+    def node(self, first: Node, then: Node) -> Node:
+        """Return a node that asks this in the name of the node that asked first, and leads to `then`."""
+        return Node(first.spec.model_copy(update={"compensation": None}), self, next=then)
+
+
+class Reapproval(Question):
     """A gate that a retry asks once more."""
 
     type_name = "ask_again"
-    name: str
-    """The last part of its path."""
     approval: Any
+    editable: Sequence[str] = ()
     binding_changed: bool = False
     """A changed binding holds for a loop's later items too, so one answer stands for them all."""
     otherwise: Any = None
     """Before an undo: the node that follows if this one doesn't approve."""
+
+    def reads(self) -> Iterator[Read]:
+        for index, text in enumerate(self.editable):
+            yield Read(("editable", index), paths.parse(text), optional=True)
 
 
 class Approvals:
@@ -169,5 +187,5 @@ def reapprovals(approvals: Sequence[Approval], then: Node, name: str, **settings
     """Return the first of a chain of nodes that ask each of these gates again, and lead to `then`."""
     for approval in reversed(approvals):
         config = Reapproval.model_construct(name=name + SUFFIX, approval=approval, **settings)
-        then = Node(approval.gate.spec.model_copy(update={"compensation": None}), config, next=then)
+        then = config.node(approval.gate, then)
     return then

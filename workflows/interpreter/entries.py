@@ -88,6 +88,15 @@ class Frozen(TypedDict):
     """The digests of their bindings, by name."""
 
 
+class Correction(TypedDict):
+    """A question that a retry asks again, because the run could not use the answer."""
+
+    path: str
+    """Of the gate, or of the write that was in doubt."""
+    editable: list[str]
+    """The values that a gate offers this time."""
+
+
 class Detail(TypedDict, total=False):
     """The rarer parts of an entry. The interpreter acts on these; the rest is for people to read."""
 
@@ -97,6 +106,8 @@ class Detail(TypedDict, total=False):
     error: Error
     again: bool
     """After this failure the step is tried again."""
+    definite: bool
+    """The step did nothing, and would fail again with the same values."""
     fatal: bool
     """No error edge catches this failure."""
     intent: str
@@ -118,6 +129,8 @@ class Detail(TypedDict, total=False):
     """This retry asks every gate that approved a step which failed with PLAN_CHANGED."""
     repinned: bool
     """This retry has pinned the bindings anew."""
+    corrections: dict[str, list[Correction]]
+    """What this retry asks again, by the path of the failed step or block that goes back for it."""
 
     by: str
     usage: dict[str, Any]

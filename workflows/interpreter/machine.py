@@ -11,8 +11,8 @@ from typing import Any, cast
 
 from agent_platform.errors import PlatformError
 from workflows.dsl.graph import END, Block, Fail, Graph, Node
-from workflows.interpreter import approvals, row_reads, undos
-from workflows.interpreter.approvals import Approvals, Reapproval
+from workflows.interpreter import approvals, corrections, restarts, row_reads, undos
+from workflows.interpreter.approvals import Approvals, Question, Reapproval
 from workflows.interpreter.entries import GATES, Detail, Entry, Kind, Status, StepStatus
 from workflows.interpreter.flows import BlockNode, Child, Frame, too_many_steps, too_much_output
 from workflows.interpreter.scope import Scope
@@ -40,7 +40,8 @@ class Machine:
         self.approvals = Approvals()
         needed = follows_reads and row_reads.are_needed([graph, *workflows.values()])
         self._row_reads = row_reads.RowReads() if needed else None
-        self._compensate = graph.settings.recovery == "compensate"
+        self.compensates = graph.settings.recovery == "compensate"
+        """Its writes are to be undone if it fails, or now that it has been cancelled."""
         self._debts: dict[str, Debt] = {}
         self._root = Group()
         self._stopped = False
@@ -55,7 +56,7 @@ class Machine:
     @property
     def must_undo(self) -> bool:
         return (
-            self.settled and self._root.halted and self._compensate and bool(self._debts) and not self.undoing
+            self.settled and self._root.halted and self.compensates and bool(self._debts) and not self.undoing
         )
 
     @property
@@ -98,7 +99,7 @@ class Machine:
                 self._walk(self.graph.top)
             case Kind.CANCEL:
                 self.cancelled = True
-                self._compensate = entry.detail["compensate"] or (self._compensate and self._root.halted)
+                self.compensates = entry.detail["compensate"] or (self.compensates and self._root.halted)
                 self._halt(self._root)
             case Kind.RETRY if self.cancelled and not self.undoing:
                 pass  # It was given up before it could be wound up, and only that is left to do.
@@ -128,11 +129,12 @@ class Machine:
 
     def _step(self, task: Task, entry: Entry) -> None:
         detail = entry.detail
+        restarts.note(task, entry)
         task.taken, task.answer, task.wait = False, None, entry if "wait" in detail else None
         if entry.status == StepStatus.RUNNING:
             task.opened = entry
             if self._row_reads:
-                self._row_reads.begun(task, entry)
+                self._row_reads.begun(task)
             if detail.get("wait") in GATES or "shown" in detail:
                 self.approvals.ask(task.path, detail)
             if isinstance(task.node.config, BlockNode) and not task.group:
@@ -167,7 +169,8 @@ class Machine:
         if self._row_reads:
             self._row_reads.succeeded(task, entry, origins)
         if "answer" in entry.detail:
-            self.approvals.answer(task.path, task.node, task.state, entry.detail["answer"])
+            approval = self.approvals.answer(task.path, task.node, task.state, entry.detail["answer"])
+            corrections.answered(task, entry, approval)
         if "change" in entry.detail:
             self.approvals.succeeded(task.path, task.terms, entry.detail)
         if "undo" in entry.detail:
@@ -202,6 +205,7 @@ class Machine:
     def _arrive(self, strand: Strand, node: Node, previous: Task | None = None) -> None:
         if node is END:
             del strand.group.strands[strand]
+            corrections.ended(strand)
             if strand.group.task:
                 self._feed(strand.group.task, strand.group, strand.child)
             elif not self.undoing:
@@ -216,17 +220,19 @@ class Machine:
         if isinstance(node.config, Undoing):
             task.path = node.config.path + undos.SUFFIX
             task.attempt += self._debts[node.config.path].attempts
-        elif isinstance(node.config, Reapproval):
+        elif isinstance(node.config, Question):
             task.path = strand.prefix + node.config.name
         self._place(task)
 
     def _place(self, task: Task) -> None:
         task.strand.task = self.tasks[task.path] = task
         task.terms, task.row_reads = self.approvals.terms(task.path), self._row_reads
+        corrections.placed(task)
         self._review(task)
 
     def _leave(self, task: Task, following: Node) -> None:
         self._forget(task)
+        corrections.left(task)
         self._arrive(task.strand, following, task)
         if task.parent:
             self._review(task.parent)
@@ -284,7 +290,10 @@ class Machine:
     def _failure_of(self, task: Task, entry: Entry) -> Failure:
         fatal = entry.detail.get("fatal", False)
         ends = task.graph if isinstance(task.node.config, Fail) else None
-        return Failure(entry.detail["error"], task.path, self._own(task.previous or task), fatal, ends)
+        reported = task.previous and task.previous.caught
+        definite = reported.definite if reported else entry.detail.get("definite", False)
+        node_id = self._own(task.previous or task)
+        return Failure(entry.detail["error"], task.path, node_id, fatal, ends, definite)
 
     def _own(self, task: Task) -> str:
         while task.parent and self.graph.nodes.get(task.node.id) is not task.node:
@@ -304,6 +313,7 @@ class Machine:
             self._leave(task, cast(Reapproval, node.config).otherwise)
         elif node.on_error and task.may_catch(failure):
             self._write(task, {node.error_variable: dict(failure.error)})
+            task.caught = failure
             self._leave(task, node.on_error)
         elif child.tolerated and task.may_catch(failure):
             self._write(task, {})
@@ -344,16 +354,20 @@ class Machine:
                 self._revive_task(strand.task, order)
 
     def _revive_task(self, task: Task, order: Detail) -> None:
+        if task.failure and (questions := order.get("corrections", {}).get(task.path)) is not None:
+            self._forget(task)
+            self._arrive(task.strand, corrections.go_back(task.strand, questions, task.failure))
+            return
         if task.previous and task.previous.node.on_error is task.node and not task.previous.group:
             # FAIL only reported that step's failure, so that step is the one to try again.
             self._forget(task)
             task = task.previous
             task.state.discard(task.node.error_variable)
             self._place(task)
-        task.failure, task.failures = None, 0
+        task.failure, task.caught, task.failures = None, None, 0
         if task.retry_from in task.strand.restarts:
             self._forget(task)
-            self._arrive(task.strand, row_reads.restart(task.strand, task.retry_from))
+            self._arrive(task.strand, restarts.restart(task.strand, task.retry_from))
             return
         gates = task.terms.approvals if order.get("reapprove") else [row.approval for row in task.terms.rows]
         if task.stale and gates:

@@ -1,8 +1,8 @@
 """Origins: the reads of rows that a value derives from.
 
-An origin has the shape of its value as far as that is known, so that taking a part of the value takes a part of
-the origin. It is None for a value that derives from no row, a Read for a page or a row as it was read, a dict
-or a list for a value that was put together from parts, and a tuple for one that was computed from several.
+An origin has the shape of its value as far as that is known, so that taking a part of the value takes a part
+of the origin. It is None for a value that derives from no row, a Read for a page or a row as it was read, a
+dict or a list for a value that was put together from parts, and a tuple for one computed from several.
 """
 
 import re

@@ -5,7 +5,7 @@ This is the pure half of `workflows/engine/row_reads.py`, which describes the me
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -16,12 +16,12 @@ from workflows.dsl import paths, templates
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.paths import Path
 from workflows.dsl.triggers import FormEventTrigger
-from workflows.interpreter import origins
-from workflows.interpreter.entries import Entry, WaitKind
+from workflows.interpreter import origins, restarts
+from workflows.interpreter.entries import Entry
 from workflows.interpreter.flows import BlockNode, Child
 from workflows.interpreter.origins import Origin, Read
 from workflows.interpreter.scope import Scope
-from workflows.interpreter.tree import Strand, Task
+from workflows.interpreter.tree import Task
 from workflows.interpreter.undos import Undoing
 
 _READING_TOOLS = ("form_data_get", "form_data_page")
@@ -83,7 +83,11 @@ class RowReads:
         return None
 
     def place(self, task: Task) -> Place:
-        blocks = ((self._blocks[each.group.task.path], each) for each in _strands(task) if each.group.task)
+        blocks = (
+            (self._blocks[each.group.task.path], each)
+            for each in restarts.strands_around(task)
+            if each.group.task
+        )
         return {block: block.running[strand.child] for block, strand in blocks}
 
     # Steps
@@ -95,14 +99,12 @@ class RowReads:
                 case {"data": {"id": int()} as row}:
                     state.set_origin(trigger.input_var, {"data": self._new_read(trigger.form_code, row, "")})
 
-    def begun(self, task: Task, entry: Entry) -> None:
+    def begun(self, task: Task) -> None:
         if isinstance(task.node.config, BlockNode) and not task.group:
-            _allow_restart(task)
+            restarts.allow(task)
             items = getattr(task.node.config, "items_var", None)
             given = origins.at(paths.parse(items), task.state.origin) if items else self._used(task)
             self._blocks[task.path] = _Block(given)
-        elif "intent" in entry.detail or entry.detail.get("wait") in (WaitKind.TIMER, WaitKind.EVENT):
-            _forbid_restarts(task)
 
     def origins_of(self, task: Task, entry: Entry) -> dict[str, Origin]:
         """Return the origin of each variable that a step has written. Call it before they are applied."""
@@ -110,7 +112,7 @@ class RowReads:
         if task.group:
             return self._block_outputs(task, self._blocks.pop(task.path), writes)
         if tool_id in _READING_TOOLS:
-            _allow_restart(task)
+            restarts.allow(task)
             return {name: self._read(task, result) for name, result in writes.items()}
         if not self._has_read or tool_id in _OVERWRITING_TOOLS:
             return {}
@@ -128,8 +130,6 @@ class RowReads:
             self._undo_args[task.path] = origins.of_template(undo.before_image, task.state.origin)
         if not (change := entry.detail.get("change")):
             return
-        if "answer" not in entry.detail:  # An approval can be asked for again.
-            _forbid_restarts(task)
         if self._has_read and change["subject"] and change["after"]:
             number, place, own = next(self._numbers), self.place(task), self.own[change["subject"]]
             before, added_to = change["before"] or {}, change["detail"].get("increment", ())
@@ -217,38 +217,10 @@ def are_needed(graphs: Iterable[Graph]) -> bool:
     )
 
 
-# Going back to a read
-
-
 def restart_point(task: Task, read: Read) -> str | None:
     """Return the path that a retry of this task could go back to, so as to make this read again."""
-    points = (path for strand in _strands(task) for path in strand.restarts)
+    points = (path for strand in restarts.strands_around(task) for path in strand.restarts)
     return next((path for path in points if f"{read.path}/".startswith((f"{path}/", f"{path}["))), None)
-
-
-def restart(strand: Strand, path: str) -> Node:
-    """Put the strand's state back as it was before the step at this path, and return that step's node."""
-    while True:
-        undone, (node, state) = strand.restarts.popitem()
-        if undone == path:
-            strand.child.state.restore(state)
-            return node
-
-
-def _allow_restart(task: Task) -> None:
-    task.strand.restarts[task.path] = task.node, task.state.copy()
-
-
-def _forbid_restarts(task: Task) -> None:
-    """A retry must repeat no write, and no wait for a time or an event."""
-    for strand in _strands(task):
-        strand.restarts.clear()
-
-
-def _strands(task: Task | None) -> Iterator[Strand]:
-    while task:
-        yield task.strand
-        task = task.parent
 
 
 def _config(task: Task) -> Any:

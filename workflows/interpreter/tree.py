@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workflows.dsl.graph import Graph, Node
-from workflows.interpreter.approvals import NO_TERMS, Terms
+from workflows.interpreter.approvals import NO_TERMS, Approval, Question, Terms
 from workflows.interpreter.entries import Detail, Entry, Error, WaitKind
 from workflows.interpreter.flows import Child, Done, Flow, Frame
 from workflows.interpreter.scope import Scope
@@ -42,6 +42,42 @@ class Failure:
     fatal: bool = False
     ends: Graph | None = None
     """For an edge to FAIL: the workflow that it ends, within which nothing catches it."""
+    definite: bool = True
+    """The step did nothing, and would fail again with the same values."""
+
+
+class Restart(NamedTuple):
+    """A step that a retry could go back to, and its strand as it was before that step."""
+
+    node: Node
+    state: Scope
+    trail_length: int
+
+
+@dataclass(frozen=True, slots=True)
+class Supplied:
+    """The values that a person gave to one step: a gate's edits, or the result of a write in doubt."""
+
+    node: Node
+    path: str
+    writes: dict[str, Any]
+    approval: Approval | None
+    """None for a result."""
+    position: int = 0
+    """The length of the trail, once the step or its block had ended."""
+
+    def is_in(self, state: Scope) -> bool:
+        return all(name in state and state[name] == value for name, value in self.writes.items())
+
+
+@dataclass(slots=True)
+class Trail:
+    """The steps that a strand has taken since a person first supplied a value to it."""
+
+    steps: list[Node] = field(default_factory=list)
+    supplied: list[Supplied] = field(default_factory=list)
+    restart: str = ""
+    """The path of the step that a correction would go back to."""
 
 
 @dataclass(slots=True, eq=False)
@@ -66,8 +102,9 @@ class Strand:
     child: Child
     prefix: str
     task: "Task | None" = None
-    restarts: dict[str, tuple[Node, Scope]] = field(default_factory=dict)
-    """By path, oldest first: the steps that a retry could go back to, with the state before each."""
+    restarts: dict[str, Restart] = field(default_factory=dict)
+    """By path, oldest first."""
+    trail: Trail | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -100,6 +137,10 @@ class Task:
     """The run's, if it follows its reads of rows."""
     retry_from: str | None = None
     """The earlier step that its last failure, if that was ROW_CHANGED, says to go back to."""
+    supplied: tuple[Supplied, ...] = ()
+    """The values that people have given to this step, or to steps in this block."""
+    caught: Failure | None = None
+    """The failure that has taken its error edge."""
 
     @property
     def state(self) -> Scope:
@@ -135,7 +176,9 @@ class Task:
         if self.failure:
             return Move.PARKED
         if self.wait:
-            return Move.ABANDON if halted and self.wait.detail["wait"] != WaitKind.IN_DOUBT else Move.BUSY
+            is_asked_again = isinstance(self.node.config, Question)
+            in_doubt = self.wait.detail["wait"] == WaitKind.IN_DOUBT and not is_asked_again
+            return Move.ABANDON if halted and not in_doubt else Move.BUSY
         if self.answer is not None:
             return Move.RESUME
         if self.opened:

@@ -13,19 +13,9 @@ from workflows.outlining.ways import EVERYTHING, Exits, Way
 
 
 def ask(survey: Survey, visit: Visit, gate: Gate, view: View) -> Exits:
-    node, way = visit.node, view.way
+    node, way = visit.node, _edited(survey, visit, gate, view)
     visit.approval = view.filled(gate.outlined())
     refusals, asked_now = gate.refusals(node.id), survey.live and visit.number == 0
-    for name in gate.edits():
-        before, fact = view.facts((name,)), Fact.unsettled(name, visit, node)
-        fact.made_from = tuple(before)
-        settled = survey.live and len(before) == 1
-        if settled and asked_now:
-            # The person who is being asked sees the value as it stands.
-            fact.content, fact.firm = before[0].content, False
-        elif settled:
-            fact.content, fact.firm = _beyond_edits(gate, name, before[0].content), before[0].firm
-        way = view.variables.write(fact, way, surely=settled)
     for name in gate.outputs(node.id):
         fact = Fact.unsettled(name, visit, node)
         fact.refusals = refusals.get(name, ())
@@ -33,10 +23,28 @@ def ask(survey: Survey, visit: Visit, gate: Gate, view: View) -> Exits:
     return _decided(visit, way, asked_now) if gate.on_reject == "stop" else Exits([way])
 
 
-def ask_again(visit: Visit, again: Reapproval, way: Way) -> Exits:
-    first = again.approval
-    visit.approval = templates.resolve(first.gate.config.outlined(), first.state) | {"onReject": "stop"}
+def ask_again(survey: Survey, visit: Visit, again: Reapproval, view: View) -> Exits:
+    gate, way = again.approval.gate.config, view.way
+    visit.approval = templates.resolve(gate.outlined(), again.approval.state) | {"onReject": "stop"}
+    if again.editable:
+        way = _edited(survey, visit, gate.model_copy(update={"editable": again.editable}), view)
     return _decided(visit, way, asked_now=visit.number == 0)
+
+
+def _edited(survey: Survey, visit: Visit, gate: Gate, view: View) -> Way:
+    """Return the way on which the gate's answer may have changed its editable values."""
+    way = view.way
+    for name in gate.edits():
+        before, fact = view.facts((name,)), Fact.unsettled(name, visit, visit.node)
+        fact.made_from = tuple(before)
+        settled = survey.live and len(before) == 1
+        if settled and visit.number == 0:
+            # The person who is being asked sees the value as it stands.
+            fact.content, fact.firm = before[0].content, False
+        elif settled:
+            fact.content, fact.firm = _beyond_edits(gate, name, before[0].content), before[0].firm
+        way = view.variables.write(fact, way, surely=settled)
+    return way
 
 
 def _decided(visit: Visit, way: Way, asked_now: bool) -> Exits:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from manifest.outline import SinkKind
 from workflows.dsl import paths
+from workflows.dsl.fields import Read
 from workflows.dsl.graph import Block, Node
 from workflows.dsl.nodetypes import NodeType
 from workflows.nodes.confirm import Gate
@@ -124,12 +125,17 @@ class Loop:
         first_fact = len(self._survey.ledger.facts)
         exits = self._walker.block([(block.entry, way) for block in visit.node.blocks], inside)
         if exits.ended:
-            reads = [read for read in self._config.reads() if read.place[0] in _AFTER_EACH_ITEM]
-            readings = self._survey.read(visit, reads, inside, either(exits.ended))
+            readings = self._survey.read(
+                visit, reads_after_each_item(self._config), inside, either(exits.ended)
+            )
             self._collected += facts_of(each for each in readings if each.read.place[0] == "collect")
         if iteration is None or iteration.on_item_error == "continue":
             return [*exits.all, self._survey.anywhere_since(visit, first_fact, way)]
         return exits.all
+
+
+def reads_after_each_item(config: NodeType) -> list[Read]:
+    return [read for read in config.reads() if read.place[0] in _AFTER_EACH_ITEM]
 
 
 def items_of(config: NodeType, place: Place, view: View) -> Sequence[Any] | None:

@@ -14,7 +14,7 @@ from workflows.nodes.iteration import IterationNode
 from workflows.nodes.parallel import ParallelNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
 from workflows.outlining.callees import Callee
-from workflows.outlining.loops import Loop, items_of, members_within, written_within
+from workflows.outlining.loops import Loop, items_of, members_within, reads_after_each_item, written_within
 from workflows.outlining.routes import approvals_to_go_on
 from workflows.outlining.steps import Outcome, reads_of
 from workflows.outlining.surveys import Place, Survey
@@ -23,12 +23,15 @@ from workflows.outlining.walker import Walker
 from workflows.outlining.ways import EVERYTHING, Exits, Way, either
 
 
-def survey_from(task: Task, workflows: Mapping[str, Graph], catalog: Catalog) -> Survey:
+def survey_from(
+    task: Task, workflows: Mapping[str, Graph], catalog: Catalog, given: Mapping[str, Any] | None = None
+) -> Survey:
     """The step itself, the rest of its item or branch, and what follows each block around it.
 
-    Other items and branches are left out, unless what happens here can decide them.
+    Other items and branches are left out, unless what happens here can decide them. `given` is what
+    the step is taken to write.
     """
-    survey = Survey(catalog, live=True)
+    survey = Survey(catalog, live=True, given=given)
     walker, first = Walker(survey, workflows), task.node.config
     with survey.within_limits():
         inside = _place(survey, task)
@@ -47,6 +50,8 @@ def survey_from(task: Task, workflows: Mapping[str, Graph], catalog: Catalog) ->
                     gates = approvals_to_go_on(config.until, survey.view(inside, either(exits.all)))
                 Loop(walker, visit, place).walk_later_items(anyhow._replace(gates=gates))
                 anyhow = anyhow._replace(may=_anywhere(survey).may)
+            if exits.ended and not task.strand.child.tolerated:
+                survey.read(visit, reads_after_each_item(config), inside, either(exits.ended))
             if isinstance(config, SubWorkflowNode):
                 out = Callee(walker, visit, config, place).back_from(exits, inside)
             else:

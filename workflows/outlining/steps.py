@@ -45,6 +45,10 @@ class Outcome(NamedTuple):
 
 def perform(survey: Survey, visit: Visit, place: Place, way: Way) -> Outcome:
     node, config, view = visit.node, visit.node.config, survey.view(place, way)
+    if survey.given is not None and visit.number == 0:
+        for name, content in survey.given.items():
+            way = place.variables.write(Fact(name, visit, node=node, content=content), way)
+        return Outcome(Exits([way]), view.way)
     readings = survey.read(visit, reads_of(node), place, way, () if isinstance(config, Fail) else ("config",))
     made_from, source = facts_of(readings), None
     if isinstance(config, StepNode | AgentLoopNode):
@@ -59,7 +63,7 @@ def perform(survey: Survey, visit: Visit, place: Place, way: Way) -> Outcome:
         case Gate():
             return Outcome(gates.ask(survey, visit, config, view), way, made_from)
         case Reapproval():
-            return Outcome(gates.ask_again(visit, config, way), way)
+            return Outcome(gates.ask_again(survey, visit, config, view), way, made_from)
         case Undoing():
             # Only a gate that is asked again comes before one, and it decides no other.
             name = config.undo["tool"]

@@ -1,9 +1,9 @@
 """What a walk gathers: the outline, and beside it what the rules need to know in the language's own terms."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -12,8 +12,8 @@ from manifest.outline import Certainty, Outline, SinkKind, Step, Value
 from tools.catalog import Catalog
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Graph, Node
-from workflows.dsl.paths import Path
-from workflows.interpreter.approvals import Reapproval
+from workflows.dsl.paths import MISSING, Path
+from workflows.interpreter.approvals import Question
 from workflows.interpreter.undos import SUFFIX, Undoing
 from workflows.outlining.allowances import Allowance
 from workflows.outlining.variables import Fact, Ledger, TooLarge, Variables
@@ -65,6 +65,10 @@ class Survey:
     catalog: Catalog
     live: bool = False
     """It begins midway through a run, whose values rule out legs and settle items."""
+    given: Mapping[str, Any] | None = None
+    """What its first step writes, where an answer to that step is being tried."""
+    missing: list[tuple[Visit, Path]] = field(default_factory=list)
+    """With `given`: the reads that are sure to find nothing."""
     allowance: Allowance = field(default_factory=Allowance)
     outline: Outline = field(default_factory=Outline)
     visits: list[Visit] = field(default_factory=list)
@@ -107,7 +111,7 @@ class Survey:
         if len(self.visits) >= MOST_STEPS:
             raise TooLarge
         name = node.id + suffix
-        if isinstance(node.config, Reapproval):
+        if isinstance(node.config, Question):
             name = node.config.name
         elif isinstance(node.config, Undoing):
             name = node.config.path + SUFFIX
@@ -142,6 +146,12 @@ class Survey:
                 current[root] = place.variables.read(root, way)
                 self.named.update(current[root])
             readings.append(Reading(visit, read, part, current[root]))
+            if (
+                self.given is not None
+                and not read.optional
+                and self.view(place, way).at(read.path) is MISSING
+            ):
+                self.missing.append((visit, read.path))
         if not place.callers:
             self.readings += readings
         return readings

@@ -1,0 +1,136 @@
+"""A retry asks again for a value that a person supplied and the run could not use.
+
+`answers` refuses such a value when it is given, if a later step is sure to fail on it. Where a script or an
+outside system finds the fault, a plain retry would fail for ever. So:
+
+1. From a gate's edit, or the result given for a write in doubt, the interpreter keeps a trail of the steps
+   that follow, and the state after the last write among them (`interpreter/corrections.py`).
+2. A retry looks for failed steps that derive from such a value (`needed`), and notes them in its entry.
+3. The run goes back to that state, asks again, and goes on from there. No write is repeated. A gate offers
+   only the values that nothing before that point has used, so no edit gets past a test or an approver.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from tools.records.rows.updates import ROW_CHANGED
+from workflows import javascript
+from workflows.dsl import paths
+from workflows.dsl.graph import Block, Fail, Node
+from workflows.dsl.paths import Path
+from workflows.interpreter.approvals import PLAN_CHANGED, Reapproval
+from workflows.interpreter.entries import Correction, WaitKind
+from workflows.interpreter.machine import Machine
+from workflows.interpreter.tree import Supplied, Task, Trail
+from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
+from workflows.nodes.confirm import ConfirmNode, Gate
+from workflows.nodes.script import ScriptNode
+from workflows.outlining.loops import members_within, written_within
+from workflows.outlining.steps import reads_of
+
+
+def needed(machine: Machine) -> dict[str, list[Correction]]:
+    """Return the questions to ask again, by the path of the failed step or block that goes back for them."""
+    found: dict[str, list[Correction]] = {}
+    innermost_first = sorted(machine.tasks.values(), key=lambda task: -len(task.path))
+    for task in innermost_first:
+        trail, restarts = task.strand.trail, task.strand.restarts
+        if not (task.failure and task.failure.definite and trail and trail.restart in restarts):
+            continue
+        if any(path.startswith((f"{task.path}/", f"{task.path}[")) for path in found):
+            continue
+        if (corrections := _corrections(task, trail, restarts[trail.restart].trail_length)) is not None:
+            found[task.path] = corrections
+    return found
+
+
+def _corrections(task: Task, trail: Trail, restart: int) -> list[Correction] | None:
+    """Return None if going back is no use. The list is empty where that leads through the gate anyway."""
+    # An edge to FAIL reports on the step before it.
+    steps = trail.steps if isinstance(task.node.config, Fail) else [*trail.steps, task.node]
+    corrections, is_of_use = [], False
+    for supplied in trail.supplied:
+        kept = steps[supplied.position : restart]
+        offered = _still_open(supplied, kept)
+        if _derives(steps[supplied.position + len(kept) :], offered.values()):
+            is_of_use = True
+            if supplied.position <= restart:
+                corrections.append(Correction(path=supplied.path, editable=list(offered)))
+    return corrections if is_of_use else None
+
+
+def _still_open(supplied: Supplied, kept: list[Node]) -> dict[str, Path]:
+    """Return the values that can be given anew although these later steps stand, by path."""
+    replaced = written_within([Block(members=kept)])
+    if not isinstance(gate := supplied.node.config, ConfirmNode):
+        return {name: (name,) for name in supplied.writes if name not in replaced}
+    nodes = list(members_within([Block(members=kept)]))
+    # Another gate, which a sub-workflow may hold too, has shown the values to its own approvers.
+    if any(isinstance(node.config, Gate | Reapproval) or node.config.calls() for node in nodes):
+        return {}
+    editable = {text: paths.parse(text) for text in gate.editable}
+    return {
+        text: path
+        for text, path in editable.items()
+        if path[0] not in replaced and not any(_reads(node, [path]) for node in kept)
+    }
+
+
+def _derives(steps: list[Node], sources: Iterable[Path]) -> bool:
+    """Return whether the last of these steps reads one of the sources, or what the others made of them."""
+    derived = list(sources)
+    for node in steps[:-1]:
+        if _reads(node, derived):
+            derived += [(name,) for name in written_within([Block(members=[node])])]
+    return bool(steps) and _reads(steps[-1], derived)
+
+
+def _reads(node: Node, wanted: list[Path]) -> bool:
+    return any(
+        read[: len(path)] == path[: len(read)]
+        for member in members_within([Block(members=[node])])
+        for read in _paths_read(member)
+        for path in wanted
+    )
+
+
+def _paths_read(node: Node) -> list[Path]:
+    if isinstance(node.config, ScriptNode) and javascript.names_read(node.config.code) is None:
+        return [()]  # The whole state.
+    return [read.path for read in reads_of(node)]
+
+
+def is_definite(error: PlatformError) -> bool:
+    """Return whether a step that failed so did nothing, and could succeed only with other values."""
+    refused_caller = {error.status, error.details.get("status")} & {401, 403}
+    outdated = error.code in (PLAN_CHANGED, ROW_CHANGED)
+    partly_done = error.unsafe_to_repeat and error.details.get("status") not in range(400, 500)
+    return not (error.retryable or error.in_doubt or partly_done or refused_caller or outdated)
+
+
+class ResultStep(StepNode):
+    """Runs a ResultQuestion."""
+
+    effect = Effect.NONE
+    instant = True
+
+    config: Any
+
+    def run(self, context: Context) -> Suspend:
+        failure = self.config.failure
+        message = _(
+            "This step's write is said to have happened, but %(step)s then failed with the result that was "
+            "given. Give the result again. %(cause)s"
+        )
+        return Suspend(WaitKind.IN_DOUBT, message % {"step": failure.path, "cause": failure.error["message"]})
+
+    def resume(self, context: Context, answer: dict[str, Any]) -> Done:
+        if answer["outcome"] != "happened":
+            raise PlatformError(self.config.failure.error["code"], self.config.failure.error["message"])
+        return self.assume(context, answer.get("result"))
+
+    def assume(self, context: Context, result: Any) -> Done:
+        return Done(self.config.step.assume(context, result).writes)
