@@ -74,7 +74,7 @@ class Call:
                 cause = _("Model %(name)s: %(cause)s") % {"name": model.name, "cause": failure.message}
                 if not isinstance(failure, OutageError) or attempt.delivered:
                     raise _worded(failure, [*causes, cause])
-                if backoff is None or not _pause(backoff, failure.retry_after, attempt.deadline):
+                if backoff is None or not _pause(backoff, failure.retry_after or 0, attempt.deadline):
                     break
             causes.append(cause)
         assert failure is not None
