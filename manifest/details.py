@@ -21,6 +21,7 @@ _LABELS = {
     "auth": gettext_lazy("Signed in with"),
     "body": gettext_lazy("Body"),
     "columns": gettext_lazy("Columns"),
+    "contentType": gettext_lazy("Sent as"),
     "expect": gettext_lazy("Only if the row holds"),
     "fields": gettext_lazy("Fields"),
     "form": gettext_lazy("Body"),

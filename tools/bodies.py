@@ -53,6 +53,9 @@ def json_content(value: Any, what: str, content_type: ContentType) -> bytes:
         raise invalid_request(
             _("The Content-Type names a form, and the body is JSON. Give the fields in form.")
         )
+    if content_type.name.startswith("multipart/") or content_type.name.endswith(("/xml", "+xml")):
+        message = _("The Content-Type says %(type)s, and the body is JSON. Remove or change the header.")
+        raise invalid_request(message % {"type": content_type.name[:100]})
     limits = {"max_bytes": settings.AGENT_MAX_VALUE_BYTES, "max_depth": settings.AGENT_MAX_JSON_DEPTH}
     return _encoded(jsontext.checked_dumps(value, what, **limits), content_type.charset)
 

@@ -28,6 +28,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 Url = Annotated[str, Field(json_schema_extra={"format": "uri"})]
 """The type of an argument that is a URL. Values that a template puts into it are percent-encoded."""
 
+Body = Annotated[str, Field(json_schema_extra={"x-body": True})]
+"""The type of a request's body. A template's values are encoded for the Content-Type in `headers`."""
+
 Fixed = Annotated[str, Field(json_schema_extra={"x-fixed": True})]
 """The type of an argument that decides what runs, such as a secret's name. It can never be a template."""
 
@@ -115,6 +118,7 @@ class Tool:
     function: Callable[[Call, Any], Any]
     fixed_args: tuple[tuple[str, ...], ...] = ()
     """The paths of its Fixed arguments."""
+    body_args: frozenset[str] = frozenset()
     kind: ChangeKind = ChangeKind.GENERIC_TOOL
     describe: Callable[[Rehearsal, Any], Change] | None = None
     """What these arguments would change. It checks nothing, and copes with what doesn't exist."""
@@ -189,6 +193,7 @@ def tool(
             result_type=result_type,
             function=function,
             fixed_args=tuple(path for path, _true in marked_args(args_schema, "x-fixed")),
+            body_args=frozenset(path[0] for path, _true in marked_args(args_schema, "x-body")),
             kind=kind,
             describe=describe,
             rehearse=rehearse,

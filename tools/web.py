@@ -75,9 +75,14 @@ def use_auth(name: str) -> str:
     ) % {"name": name}
 
 
+def not_filled_in(name: str) -> str:
+    return _("{{secret:%(name)s}} is not filled in here, and would be sent as it is written.") % {
+        "name": name
+    }
+
+
 def secret_not_filled_in(name: str) -> PlatformError:
-    message = _("{{secret:%(name)s}} is not filled in here, and would be sent as it is written.")
-    return outbound.invalid_request(f"{message % {'name': name}} {use_auth(name)}")
+    return outbound.invalid_request(f"{not_filled_in(name)} {use_auth(name)}")
 
 
 def utf8(text: str, argument: str) -> bytes:

@@ -10,6 +10,7 @@ from agent_platform.tenancy.secrets import store_secret
 from tests.support.dsl import tool, workflow
 from tests.support.servers import Answer, Reset
 from tools.arguments import check_schema
+from tools.bindings import Binding
 from tools.changes import ChangeKind, Rehearsal, Unknown
 from tools.gateway import Gateway, checked_args, resolve
 
@@ -178,7 +179,7 @@ def test_a_write_is_bound_to_what_decides_its_request(owner, register, partner):
 
     assert (binding.name, binding.repeatable, invoke.fixed_args) == ("interface:add", True, (("code",),))
     assert [invoke.bindings(owner.tenant_id, args) for args in ({"code": "gone"}, {"code": 1}, {})] == [
-        [],
+        [Binding("interface:gone")],
         [],
         [],
     ]

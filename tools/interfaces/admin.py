@@ -16,10 +16,11 @@ from agent_platform.guards import jsontext
 from agent_platform.tenancy.admin_base import tenant_id_of
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from agent_platform.text import shorten
+from tools import bodies
 from tools.arguments import check_schema
 from tools.forms import ObjectField, admin_page, as_field_error, code_area
 from tools.gateway import Gateway
-from tools.interfaces import placeholders
+from tools.interfaces import calls, placeholders
 from tools.interfaces.models import DataInterface
 from tools.interfaces.placeholders import SECRET
 from tools.models import ToolDef
@@ -59,12 +60,22 @@ class InterfaceForm(forms.ModelForm):
             "One on a line, as in Authorization: Bearer {{secret:crm}}. Keep credentials in secrets."
         ),
     )
+    form = forms.BooleanField(
+        label=_("Send a form"),
+        required=False,
+        widget=UnfoldBooleanWidget,
+        help_text=_("The body is a web form's fields in place of JSON. This sets the Content-Type header."),
+    )
     params_schema = ObjectField(
         label=_("Parameter schema"), help_text=_("A JSON Schema. Left empty, any parameters are taken.")
     )
 
     class Meta:
         widgets = {"description": UnfoldAdminTextareaWidget({"rows": 2})}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["form"] = self.instance.sends_form
 
     def clean_url(self) -> str:
         with as_field_error():
@@ -83,6 +94,7 @@ class InterfaceForm(forms.ModelForm):
             return values
         if values["read_only"] and values["method"] not in ("GET", "POST"):
             self.add_error("read_only", gettext("Only a GET or a POST can be read-only."))
+        self._settle_body(values)
         host, declared = placeholders.host_of(values["url"]), values["params_schema"].get("properties")
         for name in placeholders.names([values["url"], *values["headers"].values()]):
             if name.startswith(SECRET):
@@ -92,6 +104,26 @@ class InterfaceForm(forms.ModelForm):
                 message = gettext("A template uses %(name)s. Add it to the properties, which are: %(known)s.")
                 self.add_error("params_schema", message % {"name": name, "known": listing(declared)})
         return values
+
+    def _settle_body(self, values: dict[str, Any]) -> None:
+        """Carry a change of the box over to the header, and refuse a Content-Type that no call could send."""
+        headers = values["headers"]
+        if "form" in self.changed_data:
+            named = bodies.ContentType.of(headers).name
+            if values["form"] and values["method"] == "GET":
+                self.add_error("form", gettext("A GET has no body. Its parameters go in the query."))
+            elif values["form"] and named != bodies.FORM:
+                headers = _without_content_type(headers) | {"Content-Type": bodies.FORM}
+            elif not values["form"] and named == bodies.FORM:
+                headers = _without_content_type(headers)
+        values["headers"] = headers
+        if values["method"] != "GET" and "{{" not in (bodies.content_type_in(headers) or ""):
+            with as_field_error():
+                calls.payload({}, bodies.ContentType.of(headers))
+
+
+def _without_content_type(headers: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in headers.items() if name.lower() != "content-type"}
 
 
 class TrialForm(forms.Form):
@@ -115,6 +147,7 @@ class DataInterfaceAdmin(FreshPageAdmin):
         "method",
         "url",
         "headers",
+        "form",
         "params_schema",
         "read_only",
         "idempotent",
@@ -129,6 +162,11 @@ class DataInterfaceAdmin(FreshPageAdmin):
     @admin.display(description=_("effect"), ordering="read_only")
     def writes(self, interface: DataInterface) -> str:
         return gettext("Reads") if interface.read_only else gettext("Writes")
+
+    def get_fields(self, request: HttpRequest, obj: DataInterface | None = None) -> list[Any]:
+        """Leave the box out of a page that is only for reading. The header says the same."""
+        editable = obj is None or self.has_change_permission(request, obj)
+        return [name for name in super().get_fields(request, obj) if editable or name != "form"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: DataInterface | None = None) -> list[str]:
         return ["code"] if obj else []

@@ -20,6 +20,8 @@ from tools.interfaces.models import CODE, DataInterface
 from tools.interfaces.placeholders import SECRET
 from tools.registry import Call
 
+Values = dict[str, Any]
+
 
 def get_interface(tenant_id: int, code: Any) -> DataInterface | None:
     if not isinstance(code, str) or not re.match(CODE, code.strip()):
@@ -45,41 +47,70 @@ def bindings(tenant_id: int, code: Any) -> list[Binding]:
     return [Binding(f"interface:{code.strip()}")] if isinstance(code, str) else []
 
 
-def describe(code: str, interface: DataInterface | None, params: Late[dict[str, Any]]) -> Change:
-    detail: dict[str, Any] = {"params": params}
+def merged(params: Late[Values], form: Late[Values | None]) -> Any:
+    """Return all of a call's parameters, or None if either part is not an object yet."""
+    if form is None:
+        return params
+    return params | form if isinstance(params, dict) and isinstance(form, dict) else None
+
+
+def placed(problems: list[Problem], form: Late[Values | None]) -> list[Problem]:
+    """Put each problem with the merged parameters under the argument that it concerns."""
+    fields = form if isinstance(form, dict) else {}
+    return [
+        replace(each, path=("form" if each.path and each.path[0] in fields else "params", *each.path))
+        for each in problems
+    ]
+
+
+def describe(
+    code: str, interface: DataInterface | None, params: Late[Values], form: Late[Values | None] = None
+) -> Change:
+    given = merged(params, form)
+    detail: Values = {"params": params, "form": form} if given is None else {"params": given}
     if interface:
         # The query and the headers are left out, as someone may have typed a credential into them.
         detail = {"method": interface.method, "url": interface.url.partition("?")[0], **detail}
-        if not isinstance(params, Unknown):
-            detail["params"] = with_defaults(interface.params_schema, params)
+        if isinstance(given, dict):
+            detail["params"] = with_defaults(interface.params_schema, given)
+    if form is not None or (interface and interface.sends_form):
+        detail["contentType"] = bodies.FORM
     return Change(Phrase(gettext_noop("Call the interface %(code)s"), {"code": code}), code, detail)
 
 
-def query(call: Call, code: str, params: dict[str, Any]) -> web.HttpResult:
+def query(call: Call, code: str, params: Values, form: Values | None = None) -> web.HttpResult:
     interface = find_interface(call.identity.tenant_id, code)
     if not interface.read_only:
         message = _("The interface %(code)s writes, so a read-only tool cannot call it. Use one that writes.")
         raise PlatformError("DATA_INTERFACE_WRITES", message % {"code": interface.code}, status=409)
-    return _send(call, interface, params)
+    return _send(call, interface, params, form)
 
 
-def invoke(call: Call, code: str, params: dict[str, Any]) -> web.HttpResult:
+def invoke(call: Call, code: str, params: Values, form: Values | None = None) -> web.HttpResult:
     interface = find_interface(call.identity.tenant_id, code)
     call.verify(interface.binding)
-    call.change = describe(interface.code, interface, params)
-    return _send(call, interface, params)
+    call.change = describe(interface.code, interface, params, form)
+    return _send(call, interface, params, form)
 
 
-def _send(call: Call, interface: DataInterface, given: dict[str, Any]) -> web.HttpResult:
-    params = with_defaults(interface.params_schema, given)
+def problems(interface: DataInterface, given: Late[Values], form: Late[Values | None]) -> list[Problem]:
+    """Return what is wrong with a call, whatever its Unknown values turn out to be."""
+    if form is not None and interface.method == "GET":
+        return [Problem(("form",), _("The interface is a GET, which has no body. Use params."))]
+    if not isinstance(params := merged(given, form), dict):
+        return []
+    params = with_defaults(interface.params_schema, params)
+    found = schema_problems(interface.params_schema, params) or _unfit(interface, params, form is not None)
+    return placed(found, form)
+
+
+def _send(call: Call, interface: DataInterface, given: Values, form: Values | None) -> web.HttpResult:
+    if found := problems(interface, given, form):
+        raise invalid_arguments(interface.code, found)
+    params = with_defaults(interface.params_schema, merged(given, form))
     named = placeholders.names([interface.url, *interface.headers.values()])
     used = [name for name in named if not name.startswith(SECRET)]
     rest = {name: value for name, value in params.items() if name not in used}
-    found = schema_problems(interface.params_schema, params) or _unfit(interface, params, used, rest)
-    if found:
-        raise invalid_arguments(
-            interface.code, [replace(each, path=("params", *each.path)) for each in found]
-        )
 
     host = placeholders.host_of(interface.url)
     secrets = {
@@ -94,7 +125,7 @@ def _send(call: Call, interface: DataInterface, given: dict[str, Any]) -> web.Ht
     own = {name: placeholders.fill(template, values) for name, template in interface.headers.items()}
     headers, content = {} if interface.read_only else {"idempotency-key": call.idempotency_key}, None
     if interface.method != "GET" and (rest or interface.method != "DELETE"):
-        headers["content-type"], content = _payload(interface, rest, bodies.ContentType.of(own))
+        headers["content-type"], content = payload(rest, bodies.ContentType.of(own), form is not None)
     reply = outbound.send(
         interface.method,
         url,
@@ -111,26 +142,21 @@ def _send(call: Call, interface: DataInterface, given: dict[str, Any]) -> web.Ht
     return web.HttpResult.of(reply)
 
 
-def _payload(
-    interface: DataInterface, params: dict[str, Any], content_type: bodies.ContentType
-) -> tuple[str, bytes]:
-    if _sends_form(interface):
+def payload(params: Values, content_type: bodies.ContentType, as_form: bool = False) -> tuple[str, bytes]:
+    """Return the body's default Content-Type and its bytes."""
+    if as_form or content_type.name == bodies.FORM:
         return bodies.FORM, bodies.form_content(params, content_type)
     return bodies.JSON, bodies.json_content(params, _("The argument params"), content_type)
 
 
-def _sends_form(interface: DataInterface) -> bool:
-    return bodies.ContentType.of(interface.headers).name == bodies.FORM
-
-
-def _unfit(
-    interface: DataInterface, params: dict[str, Any], used: list[str], rest: dict[str, Any]
-) -> list[Problem]:
-    """Values that the schema allows, and their place in the request doesn't."""
+def _unfit(interface: DataInterface, params: Values, as_form: bool) -> list[Problem]:
+    """Find the values that the schema allows, and their place in the request doesn't."""
+    named = placeholders.names([interface.url, *interface.headers.values()])
+    rest = {name: value for name, value in params.items() if name not in named}
     found = [
         Problem((name,), _("The URL or a header needs this. Give text, a number, or true or false."))
-        for name in used
-        if not isinstance(params.get(name), str | int | float)
+        for name in named
+        if not name.startswith(SECRET) and not isinstance(params.get(name), str | int | float | Unknown)
     ]
     if interface.method == "GET":
         fixed = httpx2.QueryParams(interface.url.partition("?")[2])
@@ -138,7 +164,7 @@ def _unfit(
             Problem((name,), _("The interface's URL sets this. Remove it.")) for name in rest if name in fixed
         ]
         nested = _("This goes in a query, which takes plain values or a list of them.")
-    elif _sends_form(interface):
+    elif as_form or interface.sends_form:
         nested = _("This goes in a form, which takes plain values or a list of them.")
     else:
         return found

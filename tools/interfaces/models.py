@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from agent_platform.db.fields import JSONTextField
 from agent_platform.tenancy.fields import ExactCharField
 from agent_platform.tenancy.scoping import TenantOwned
+from tools import bodies
 from tools.bindings import Binding
 
 CODE = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}\Z"
@@ -54,6 +55,10 @@ class DataInterface(TenantOwned):
 
     def __str__(self) -> str:
         return self.code
+
+    @property
+    def sends_form(self) -> bool:
+        return self.method != "GET" and bodies.ContentType.of(self.headers).name == bodies.FORM
 
     @property
     def binding(self) -> Binding:

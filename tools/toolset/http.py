@@ -14,7 +14,7 @@ from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools import bodies, web
 from tools.changes import Change, Late, Phrase, Rehearsal, Unknown, is_known
-from tools.registry import Call, Fixed, Risk, Url, refers_to, tool
+from tools.registry import Body, Call, Fixed, Risk, Url, refers_to, tool
 from tools.web import HttpResult, Scalar
 
 Fields = Late[dict[str, Late[Scalar | list[Late[Scalar]]]]]
@@ -47,7 +47,7 @@ class HttpRequest(HttpGet):
     ] = None
     """Fields, sent URL-encoded as `query` is."""
     body: Annotated[
-        Late[str | None],
+        Late[Body | None],
         Hint(
             "Text body",
             "In place of JSON. Name its Content-Type in the headers.",

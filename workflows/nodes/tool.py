@@ -14,6 +14,7 @@ from tools.registry import Tool
 from workflows.dsl import templates
 from workflows.dsl.fields import Name, Output, Templated
 from workflows.dsl.paths import Path, State
+from workflows.nodes import request_bodies
 from workflows.nodes.base import Context, Done, Effect, Look, StepNode, node_type
 
 
@@ -88,7 +89,7 @@ def arguments(tool: Tool, template: Any, state: State) -> Any:
     if not isinstance(template, dict):
         return templates.resolve(template, state)
     templates.check_growth(template, state)
-    return {
+    args = {
         templates.text(key, state): (
             templates.url(value, state)
             if key in tool.url_args and isinstance(value, str)
@@ -96,6 +97,10 @@ def arguments(tool: Tool, template: Any, state: State) -> Any:
         )
         for key, value in template.items()
     }
+    for key in tool.body_args:
+        if request_bodies.is_composed(template.get(key)):
+            args[key] = request_bodies.fill(template[key], state, args.get("headers"))
+    return args
 
 
 def unfixed(tool: Tool, template: Any) -> Iterator[Path]:

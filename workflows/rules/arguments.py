@@ -10,11 +10,14 @@ from django.utils.translation import gettext as _
 from agent_platform.validation import Problem, format_path
 from manifest.arguments import check
 from manifest.outline import Call
-from tools.arguments import schema_problems, with_defaults
+from tools import web
+from tools.arguments import with_defaults
+from tools.interfaces import calls as interface_calls
 from tools.interfaces.calls import get_interface
 from tools.interfaces.models import DataInterface
 from tools.interfaces.toolset.interfaces import InterfaceCall
 from tools.models import ToolDef
+from tools.toolset.http import HttpGet
 from workflows.dsl import templates
 from workflows.dsl.findings import Suggester
 from workflows.nodes.tool import ToolNode, must_be_fixed, unfixed
@@ -28,6 +31,18 @@ def template_that_picks_what_runs(subject: Subject) -> Iterator[Fault]:
     for use in subject.uses():
         for path in unfixed(use.tool, use.args):
             yield Fault(use.node, f"{use.node.id}: {must_be_fixed(path)}", _("Write it out."), use.place)
+
+
+@rule("V0")
+def secret_in_braces(subject: Subject) -> Iterator[Fault]:
+    """`{{secret:NAME}}` in a tool's arguments, where it would be sent on as it stands."""
+    for use in subject.uses():
+        for place, text in templates.strings(use.args, use.place):
+            if name := web.secret_named_in(text):
+                fix = _("Only a data interface's own URL and headers take it. Put it there.")
+                if issubclass(use.tool.args_model, HttpGet):
+                    fix = web.use_auth(name)
+                yield Fault(use.node, f"{use.node.id}: {web.not_filled_in(name)}", fix, place)
 
 
 @rule("V0")
@@ -122,18 +137,17 @@ class _Interfaces:
 
     def problems(self, call: Call) -> list[Problem]:
         if (code := self.named_in(call)) is not None:
-            found = self._problems(code, call.args.get("params", {}))
-            return [replace(each, path=("params", *each.path)) for each in found]
+            return self._problems(code, call.args.get("params", {}), call.args.get("form"))
         if call.tool and call.tool.custom and isinstance(call.args, dict):
-            return self._problems(
-                self._wrapped.get(call.name), with_defaults(call.tool.args_schema, call.args)
-            )
+            params = with_defaults(call.tool.args_schema, call.args)
+            return [
+                replace(each, path=each.path[1:])
+                for each in self._problems(self._wrapped.get(call.name), params)
+            ]
         return []
 
-    def _problems(self, code: str | None, params: Any) -> list[Problem]:
-        if not isinstance(params, dict) or (interface := self.get(code)) is None:
-            return []
-        return schema_problems(interface.params_schema, with_defaults(interface.params_schema, params))
+    def _problems(self, code: str | None, params: Any, form: Any = None) -> list[Problem]:
+        return interface_calls.problems(interface, params, form) if (interface := self.get(code)) else []
 
 
 @shared

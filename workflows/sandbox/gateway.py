@@ -13,12 +13,12 @@ from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.identity import Identity
 from manifest import shapes
 from manifest.shapes import DryRun
-from tools.arguments import invalid_arguments, schema_problems
+from tools.arguments import invalid_arguments
 from tools.bindings import Approved
 from tools.catalog import Catalog
 from tools.changes import Change, NotProbed, Phrase, Rehearsal
 from tools.gateway import Gateway, Outcome, checked_args, result_json
-from tools.interfaces.calls import find_interface
+from tools.interfaces.calls import find_interface, problems
 from tools.registry import TOOLS, Risk, Tool
 from workflows.sandbox import blanks, rows
 
@@ -104,7 +104,7 @@ class RehearsingGateway(Gateway):
             else:
                 change = tool.describe(rehearsal, args) if tool.describe else None
                 if change and (tool.custom or tool.name == "data_interface_invoke"):
-                    _check_interface(rehearsal.tenant_id, change.target, change.detail["params"])
+                    _check_interface(rehearsal.tenant_id, change.target, change.detail)
                 if tool.rehearse is None:
                     raise NotProbed
                 result = tool.rehearse(rehearsal, args)
@@ -131,10 +131,11 @@ class RehearsingGateway(Gateway):
         return message % {"names": listing(unseen)}
 
 
-def _check_interface(tenant_id: int, code: str, params: dict[str, Any]) -> None:
+def _check_interface(tenant_id: int, code: str, detail: dict[str, Any]) -> None:
     interface = find_interface(tenant_id, code)
-    if found := schema_problems(interface.params_schema, params):
-        raise invalid_arguments(code, [replace(each, path=("params", *each.path)) for each in found])
+    as_form = "contentType" in detail and not interface.sends_form
+    if found := problems(interface, detail["params"], {} if as_form else None):
+        raise invalid_arguments(code, found)
 
 
 def untried(reason: str = "") -> DryRun:

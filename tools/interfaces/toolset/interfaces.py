@@ -1,10 +1,14 @@
 import builtins
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, Self, cast
+
+from django.utils.translation import gettext as _
+from pydantic import model_validator
 
 from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Late, Rehearsal
 from tools.interfaces import calls
+from tools.interfaces.calls import Values
 from tools.interfaces.models import DataInterface
 from tools.registry import Call, Fixed, Risk, refers_to, tool
 from tools.web import HttpResult
@@ -14,16 +18,31 @@ class InterfaceCall(StrictModel):
     code: Annotated[Fixed, refers_to("interface"), Hint("Interface", "One that an administrator has set up.")]
     params: Annotated[Late[dict[str, Any]], Hint("Parameters", fields_from="code")] = {}
     """As the interface's parameter schema describes them."""
+    form: Annotated[
+        Late[dict[str, Any] | None],
+        Hint("Form body", "More parameters. With these, the body is a form and not JSON.", advanced=True),
+    ] = None
+    """More parameters, which make the body a form."""
+
+    @model_validator(mode="after")
+    def _each_name_once(self) -> Self:
+        if isinstance(self.params, dict) and isinstance(self.form, dict):
+            for name in self.form.keys() & self.params.keys():
+                raise ValueError(
+                    _("%(name)s is in both params and form. Give it once.") % {"name": name[:100]}
+                )
+        return self
 
 
 @tool(title="Query an interface", risk=Risk.READ_ONLY, permissions=["agent:interface:read"])
 def data_interface_query(call: Call, args: InterfaceCall) -> HttpResult:
     """Calls a read-only data interface. A status of 400 or more is a failure."""
-    return calls.query(call, args.code, cast(dict[str, Any], args.params))
+    return calls.query(call, args.code, cast(Values, args.params), cast(Values | None, args.form))
 
 
 def _describe(rehearsal: Rehearsal, args: InterfaceCall) -> Change:
-    return calls.describe(args.code.strip(), calls.get_interface(rehearsal.tenant_id, args.code), args.params)
+    interface = calls.get_interface(rehearsal.tenant_id, args.code)
+    return calls.describe(args.code.strip(), interface, args.params, args.form)
 
 
 @tool(
@@ -38,7 +57,7 @@ def _describe(rehearsal: Rehearsal, args: InterfaceCall) -> Change:
 )
 def data_interface_invoke(call: Call, args: InterfaceCall) -> HttpResult:
     """Calls a data interface that may change something. A status of 400 or more is a failure."""
-    return calls.invoke(call, args.code, cast(dict[str, Any], args.params))
+    return calls.invoke(call, args.code, cast(Values, args.params), cast(Values | None, args.form))
 
 
 class NoArguments(StrictModel):
