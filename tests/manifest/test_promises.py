@@ -12,12 +12,14 @@ import pytest
 
 from agent_platform.api.shapes import PageQuery
 from agent_platform.tenancy.admission import admit
+from tests.manifest.edits import SIDES, EditedTrial, through_resources
 from tests.manifest.trials import MEDDLER, Answered, Asked, Trial, Write
 from tests.plugin import toolset
 from tests.support.generator import generate
 from tests.support.records import column, unique
 from workflows import definitions, receipts
 from workflows.engine import approvals, lifecycle
+from workflows.engine.driver import Driver
 from workflows.models import Step
 from workflows.outlining import midway, routes, steps, walker
 
@@ -43,6 +45,11 @@ CASES = {
     "an unsettled value",
     "an edited value",
     "a row as its gate showed it",
+}
+USUAL_WITH_EDITS = (27, 48, 59)
+CASES_WITH_EDITS = {
+    *(f"{kind} as {who}" for kind in ("DATA_WRITE", "DATA_INTERFACE") for who in ("approved", "started")),
+    "a write that was approved again after an edit",
 }
 
 
@@ -76,7 +83,8 @@ def side_by_side(one, other):
 
 
 def values_of(change):
-    return change["detail"].get("data") or change["detail"].get("arguments", {}).get("text")
+    detail = change["detail"]
+    return detail.get("data") or detail.get("arguments", detail.get("params", {})).get("text")
 
 
 def leaves(shown, actual):
@@ -110,6 +118,8 @@ class Judge:
             self.gate(asked)
         for write in self.writes:
             self.replaced_row(write)
+            if write.route:
+                self.route(write)
         self.records()
 
     def before(self, event):
@@ -219,17 +229,35 @@ class Judge:
                 same = shown == actual and type(shown) is type(actual)
                 promise("as shown", same, asked and asked.path, write.path, shown, actual)
 
-    def replaced_row(self, write):
-        """What someone else wrote is replaced only if each gate that approved the write showed it."""
-        if not write.replaced or write.replaced["at"] != MEDDLER:
-            return
-        showings = {
+    def last_showings(self, write):
+        """For each gate that approved the write, the last time that it did, and the detail that it showed."""
+        return {
             asked.manifest["scope"]["fromNodeId"]: (asked, change["detail"])
             for asked in self.approvals_before(write)
             for change in asked.manifest["changes"]
             if covers(change["path"], write.path)
-        }
-        for asked, detail in showings.values():
+        }.values()
+
+    def route(self, write):
+        """A write goes where each of its gates showed it going; and, unless asked again, its starter."""
+        kind, side = write.route
+        showings = self.last_showings(write)
+        for asked, detail in showings:
+            self.met[f"{kind} as approved"] += 1
+            shown = detail["url"].rpartition("/")[2] if "url" in detail else asked.routes[kind]
+            promise("as approved", shown == side, asked.path, write.path, shown, side)
+        if any(asked.path.endswith("#ask") for asked, _detail in showings):
+            self.met["a write that was approved again after an edit"] += 1
+        elif not any(each.path.endswith("#ask") for each in self.approvals_before(write)):
+            self.met[f"{kind} as started"] += 1
+            *_older, started = (routes for at, routes in self.trial.pinned if at <= len(self.before(write)))
+            promise("as started", started[kind] == side, write.path, started, side)
+
+    def replaced_row(self, write):
+        """What someone else wrote is replaced only if each gate that approved the write showed it."""
+        if not write.replaced or write.replaced["at"] != MEDDLER:
+            return
+        for asked, detail in self.last_showings(write):
             shown = detail.get("before", {}).get("text")
             if not unsettled(shown) and detail["data"].get("sku", write.values["sku"]) == write.values["sku"]:
                 self.met["a row as its gate showed it"] += 1
@@ -255,18 +283,31 @@ class Judge:
         promise("stale only if changed", not stale or self.trial.meddled or edited)
 
 
+def after(hook, move):
+    return lambda driver, task: (hook(task), move(driver, task))
+
+
 @pytest.fixture
-def prove(owner, use, make_table, make_form, monkeypatch):
+def prove(owner, use, make_table, make_form, register, partner, monkeypatch):
     """Tries the workflows of these seeds, and gives the cases that they met."""
     columns = column("sku", length=200), column("at", "TEXT"), column("text", "TEXT")
     make_form("rows", make_table("biz_rows", *columns, indexes=[unique("sku")]))
+    move = Driver._move
     for sku in "S1", "S2":
         use("form_data_create", code="rows", data={"sku": sku})
     identity = admit(owner.pk, owner.tenant_id)
 
-    def one(seed, met):
+    def add_resources():
+        register("crm", "POST /left")
+        use("datamodel_update", tableName="biz_rows", addColumns=[column(side) for side in SIDES])
+        field = {"field": "side", "title": "Side", "widget": "text", "column": "left"}
+        use("form_update", code="rows", patch={"formFields": [field]})
+        use("form_publish_bundle", code="rows")
+
+    def one(seed, met, edits):
         case = generate(seed, rows=True)
-        *children, parent = (definitions.create(identity, dsl) for dsl in case.definitions)
+        dsls = map(through_resources, case.definitions) if edits else case.definitions
+        *children, parent = (definitions.create(identity, dsl) for dsl in dsls)
         for child in children:
             definitions.publish(identity, child.pk)
         report = definitions.verdict(identity, parent)
@@ -274,16 +315,23 @@ def prove(owner, use, make_table, make_form, monkeypatch):
         definitions.publish(identity, parent.pk, manifest["planHash"])
         gated = not any(each.rule == "V11" and "ring_bell" in each.message for each in report.warnings)
         for number in range(3):
-            trial = Trial(identity, use, (seed, number), refusing=number == 0)
+            if edits:
+                trial = EditedTrial(identity, use, (seed, number), refusing=False, partner=partner)
+                monkeypatch.setattr(Driver, "_move", after(trial.before_move, move))
+                manifest["planHash"] = definitions.verdict(identity, parent).preview.plan.hash
+            else:
+                trial = Trial(identity, use, (seed, number), refusing=number == 0)
             monkeypatch.setattr(toolset, "_hook", trial.called)
             trial.run(case.code, case.input(number), None if gated else manifest["planHash"])
             Judge(trial, manifest, met).all(gated=gated)
 
-    def prove(seeds):
+    def prove(seeds, *, edits=False):
         met = Counter()
+        if edits:
+            add_resources()
         for seed in seeds:
             try:
-                one(seed, met)
+                one(seed, met, edits)
             except Exception as error:
                 error.add_note(f"TEST_SEEDS={seed}:{seed + 1}")
                 raise
@@ -296,6 +344,19 @@ def prove(owner, use, make_table, make_form, monkeypatch):
 def test_what_the_manifest_says_is_what_happens(prove):
     met = prove(SEEDS)
     assert ASKED_FOR or not CASES - set(+met)
+
+
+@pytest.mark.timeout(180 + 20 * len(SEEDS))
+def test_it_holds_whatever_is_edited_between_any_two_steps(prove):
+    met = prove(SEEDS if ASKED_FOR else USUAL_WITH_EDITS, edits=True)
+    assert ASKED_FOR or not CASES_WITH_EDITS - set(+met)
+
+
+def test_a_write_that_is_held_only_to_its_runs_start_is_caught(prove, monkeypatch):
+    monkeypatch.setattr(approvals, "approved", lambda _terms: [])
+    with pytest.raises(Broken) as caught:
+        prove(USUAL_WITH_EDITS, edits=True)
+    assert caught.value.args[0] == "as approved"
 
 
 def every_step_is_certain(_visit, ways):

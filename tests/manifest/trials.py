@@ -15,7 +15,6 @@ from workflows.engine import waits
 from workflows.engine.driver import drive
 from workflows.signals import wait_opened
 
-MOST_RETRIES = 2
 MEDDLER = "someone else"
 
 
@@ -26,6 +25,8 @@ class Write:
     """None for a tool's own undo."""
     row: int | None = None
     replaced: dict | None = None
+    route: tuple[str, str] | None = None
+    """Its kind of change, and where the tenant's settings sent it."""
 
 
 @dataclass(eq=False)
@@ -33,6 +34,8 @@ class Asked:
     path: str
     manifest: dict
     edits: dict[str, Any] = field(default_factory=dict)
+    routes: dict[str, str] = field(default_factory=dict)
+    """Where the tenant's settings would have sent each kind of change, when it was asked."""
 
 
 @dataclass(eq=False)
@@ -43,6 +46,8 @@ class Answered:
 
 class Trial:
     """One run. Each choice follows from the seed and the step's path, whatever order the threads take."""
+
+    max_retries = 2
 
     def __init__(self, identity, use, seed, *, refusing):
         self.identity, self.use, self.seed, self.refusing = identity, use, seed, refusing
@@ -87,13 +92,16 @@ class Trial:
                 for wait in dice.sample(open_waits, dice.randint(1, len(open_waits))):
                     self._answer(wait)
             return True
-        if execution.status in ("FAILED", "COMPENSATION_FAILED") and self.retries < MOST_RETRIES:
+        if execution.status in ("FAILED", "COMPENSATION_FAILED") and self.retries < self.max_retries:
             self.retries += 1
-            executions.retry(self.identity, execution.pk)
+            self._retry()
             return True
         return False
 
     # People
+
+    def _retry(self):
+        executions.retry(self.identity, self.execution.pk)
 
     def _answer(self, wait):
         asked, dice = self._asked[wait.pk], self.dice("answer", wait.path)
@@ -141,10 +149,15 @@ class Trial:
         if outside and luck > 0.95:
             raise PlatformError("REPLY_LOST", "No reply.", in_doubt=True)
 
+    def _route_of_row(self):
+        return None
+
     def _row_changed(self, event, **_signal):
+        route = self._route_of_row()
+
         def committed():
             replaced, self.rows[event.data_id] = self.rows.get(event.data_id), event.data
             if event.data["at"] != MEDDLER:
-                self.events.append(Write(event.data["at"], event.data, event.data_id, replaced))
+                self.events.append(Write(event.data["at"], event.data, event.data_id, replaced, route))
 
         transaction.on_commit(committed)
