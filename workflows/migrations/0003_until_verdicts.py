@@ -16,7 +16,7 @@ def record_verdicts(apps: Any, _editor: Any) -> None:
     steps = apps.get_model("workflows", "Step")._base_manager
     with_until = Q(definition__dsl__contains='"until"') | Q(bundle__workflows__contains='"until"')
     for execution_id in list(executions.filter(with_until).values_list("pk", flat=True)):
-        journal = steps.filter(execution_id=execution_id, kind="STEP")
+        journal = steps.filter(execution_id=execution_id, kind="step")
         loops = journal.filter(node_type="iteration")
         verdicts = _items_that_were_followed(journal.values_list("path", flat=True))
         for end in loops.filter(status="SUCCESS"):
