@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.dsl import boom, post, tool, workflow
+from tests.support.dsl import boom, gate, post, script, tool, workflow
 from tools.interfaces.models import DataInterface
 from tools.models import ToolDef
 
@@ -98,6 +98,21 @@ def test_a_value_that_its_place_cannot_hold_is_refused(send, partner, content_ty
     [run] = send(content_type, body, value)
     assert (run.status, partner.requests) == ("FAILED", [])
     assert cause in run.step("a")["errorMsg"]
+
+
+def test_a_gate_shows_the_body_that_is_then_sent(runs, partner):
+    call = tool("a", "http_request", request(partner, FORM, body="note={{v}}"))
+    run = runs.run(workflow(gate("ask"), call, inputs="v"), v="R&D +1")
+    shown = json.dumps(run.wait_at("ask"))
+    assert run.approve().status == "SUCCEEDED"
+    assert partner.requests[0].body == b"note=R%26D+%2B1"
+    assert '"body": "note=R%26D+%2B1"' in shown
+
+
+def test_a_body_is_unsettled_while_its_content_type_is(runs, partner):
+    call = tool("a", "http_request", request(partner, "{{kind}}", body="note={{v}}"))
+    run = runs.run(workflow(gate("ask"), script("kind", "return 'text/csv'"), call, inputs="v"), v="R&D")
+    assert '"body": {"$unknown": "note={{v}}"}' in json.dumps(run.wait_at("ask"))
 
 
 def test_an_undo_and_headers_from_a_variable_encode_too(runs, partner):

@@ -125,7 +125,7 @@ def _call(survey: Survey, visit: Visit, name: str, args: Any, readings: list[Rea
         survey.leave_open(visit, _("There is no tool named %(name)s.") % {"name": name})
     for argument, same in groupby(readings, lambda each: each.read.place[1:]):
         sink(visit, SinkKind.TOOL_ARG, format_path(argument), facts_of(same))
-    return Call(name, tool, view.arguments(args, tool.url_args if tool else frozenset()))
+    return Call(name, tool, view.arguments(args, tool))
 
 
 def _written(visit: Visit, view: View, made_from: tuple[Fact, ...], source: SourceKind | None) -> Way:

@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from manifest.outline import Result
+from tools.bodies import content_type_in
 from tools.changes import Unknown, is_known
+from tools.registry import Tool
 from workflows.dsl import paths, templates
 from workflows.dsl.paths import MISSING, Path, State
+from workflows.nodes import request_bodies
 from workflows.outlining.allowances import Allowance
 from workflows.outlining.variables import Fact, Variables, unknown
 from workflows.outlining.ways import Way
@@ -52,12 +56,21 @@ class View:
         """For a sub-workflow's maps, which hand a value on without looking into it."""
         return self._resolved(template, self.at)
 
-    def arguments(self, template: Any, url_args: frozenset[str]) -> Any:
+    def arguments(self, template: Any, tool: Tool | None) -> Any:
         args = self.filled(template)
-        if isinstance(template, dict) and isinstance(args, dict):
-            urls = (key for key in url_args if isinstance(template.get(key), str))
+        if tool and isinstance(template, dict) and isinstance(args, dict):
+            urls = (key for key in tool.url_args if isinstance(template.get(key), str))
             args |= {key: self._text(template[key], templates.url) for key in urls}
+            bodies = (key for key in tool.body_args if request_bodies.is_composed(template.get(key)))
+            args |= {key: self._body(template[key], args.get("headers")) for key in bodies}
         return args
+
+    def _body(self, template: str, headers: Any) -> str | Unknown:
+        if isinstance(headers, Unknown) or (
+            isinstance(headers, dict) and not is_known(content_type_in(headers))
+        ):
+            return Unknown(template)
+        return self._text(template, partial(request_bodies.fill, headers=headers))
 
     def _shown(self, path: Path) -> Any:
         if self.allowance.admits(value := self.at(path)):
