@@ -10,10 +10,11 @@ from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
+from agent_platform.tenancy.identity import Identity
 from tools.approvals import instances
-from tools.approvals.models import Instance
-from tools.approvals.signals import instance_deciding, instance_ended, instance_locking
-from workflows import executions
+from tools.approvals.models import Instance, Task
+from tools.approvals.signals import instance_deciding, instance_ended, instance_locking, task_reassigned
+from workflows import executions, reassigning
 from workflows.engine import states, waits
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Execution, Wait
@@ -42,6 +43,12 @@ def answer_wait(instance: Instance, **_signal: Any) -> None:
             "decisions": instances.decisions(instance.tenant_id, instance.pk),
         }
         waits.answer(wait, reply | {"reason": instance.reason} if instance.reason else reply)
+
+
+@receiver(task_reassigned)
+def record_reassignment(task: Task, identity: Identity, **_signal: Any) -> None:
+    if wait := _wait_for(task.instance):
+        reassigning.record(identity, wait, [task.username], task.reassigned_to, task.comment)
 
 
 @receiver(wait_closed)

@@ -27,7 +27,7 @@ class WorkflowsConfig(AppConfig):
             "delete": _("Delete workflows"),
             "publish": _("Publish, disable and roll back workflows"),
             "run": _("Run and retry workflows, and send them events"),
-            "cancel": _("Cancel runs, and settle steps in doubt"),
+            "cancel": _("Cancel runs, settle steps in doubt, and reassign gates and approvals"),
         }.items():
             permissions.register(f"agent:workflow:{name}", label)
         for module in "nodes", "rules", "panels", "receivers", "tasks":

@@ -1,5 +1,6 @@
 """Where an execution stands, in a reply that does not grow with its steps."""
 
+from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
 
@@ -11,7 +12,7 @@ from agent_platform.guards.moderation import Moderated
 from agent_platform.tenancy.identity import Identity
 from tools.approvals import instances
 from tools.approvals.models import Task
-from workflows import executions, views
+from workflows import executions, reassigning, views
 from workflows.dsl.graph import Fail
 from workflows.engine import pins, states
 from workflows.engine.implied import FAILED_ON_PURPOSE
@@ -19,10 +20,15 @@ from workflows.interpreter import undos
 from workflows.interpreter.entries import BUSY, RETRIABLE, Status, StepStatus, WaitKind
 from workflows.models import Execution, Wait
 from workflows.tally import NodeTally, Tally
-from workflows.views import ExecutionRow, StepView
+from workflows.views import ExecutionRow, ReassignmentView, StepView
 from workflows.visibility import Viewer
 
 WAITS_LISTED = 20
+
+
+class OpenTask(Reply):
+    id: int
+    username: str
 
 
 class OpenWait(Reply):
@@ -37,6 +43,10 @@ class OpenWait(Reply):
     """I may answer it."""
     task_id: int | None
     """For an approval, my task in it."""
+    tasks: list[OpenTask]
+    """For an approval, the tasks that are open."""
+    stranded: bool
+    """It is a gate whose assignees have all left, so it has to be reassigned."""
 
 
 class Progress(Reply):
@@ -47,6 +57,8 @@ class Progress(Reply):
     waits: list[OpenWait]
     """The first 20, beginning with those that I may answer."""
     wait_count: int
+    reassignments: list[ReassignmentView]
+    """The latest 20."""
     cause: StepView | None
     """The innermost step of the failure that ended it."""
     plan_hash: str | None
@@ -81,6 +93,7 @@ class Watch:
             nodes=tally.nodes(execution) if tally else [],
             waits=self._listed(execution, waits) if count else [],
             wait_count=count,
+            reassignments=ReassignmentView.all_of(execution)[:WAITS_LISTED],
             cause=_cause(viewer),
             plan_hash=pins.plan_of(execution).hash if retriable else None,
         )
@@ -95,6 +108,7 @@ class Watch:
         )
         listed = list(
             waits.annotate(mine=ExpressionWrapper(mine, BooleanField()))
+            .annotate(stranded=ExpressionWrapper(reassigning.stranded(), BooleanField()))
             .defer("manifest", "terms", "message")
             .prefetch_related("assignees")
             .order_by("-mine", "seq")[:WAITS_LISTED]
@@ -102,13 +116,16 @@ class Watch:
         tasks = Task.rows.of(execution.tenant_id).filter(
             status=Task.Status.OPEN, instance__path__in=[wait.path for wait in listed], **approvals
         )
-        approvers = list(tasks.order_by("pk").values_list("instance__path", "username"))
+        tasks_at: defaultdict[str, list[OpenTask]] = defaultdict(list)
+        for path, pk, username in tasks.order_by("pk").values_list("instance__path", "pk", "username"):
+            tasks_at[path].append(OpenTask(id=pk, username=username))
         return [
             OpenWait.model_validate(
                 {
                     **vars(wait),
                     "asked": [user.username for user in wait.assignees.all()]
-                    + [name for path, name in approvers if path == wait.path],
+                    + [task.username for task in tasks_at[wait.path]],
+                    "tasks": tasks_at[wait.path],
                     "task_id": my_tasks.get(wait.path),
                 }
             )

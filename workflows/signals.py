@@ -14,6 +14,9 @@ wait_opened = Signal()
 wait_closed = Signal()
 """With `wait`, whether it was answered, timed out or withdrawn."""
 
+wait_reassigned = Signal()
+"""With `wait`, a gate, and `newcomers`, the users whom it did not ask before."""
+
 execution_ended = Signal()
 """With `execution`."""
 

@@ -18,7 +18,7 @@ from workflows import executions
 from workflows.engine import lifecycle, states
 from workflows.interpreter import undos
 from workflows.interpreter.entries import Kind, Status, StepStatus, WaitKind
-from workflows.models import Definition, Execution, Step, Wait
+from workflows.models import Definition, Execution, Reassignment, Step, Wait
 from workflows.nodes.approval import ApprovalNode
 from workflows.tally import INDEX
 from workflows.visibility import Viewer
@@ -57,6 +57,32 @@ class WaitView(Reply):
                 "manifest": thawed(wait.manifest),
             }
         )
+
+
+class ReassignmentView(Reply):
+    id: int
+    wait_id: int
+    path: str
+    node_name: Moderated
+    by: str
+    at: datetime
+    former: list[str]
+    """Who was asked until then. A gate's assignees that had been deleted are not named."""
+    assignees: list[str]
+    comment: Moderated
+
+    @classmethod
+    def all_of(cls, execution: Execution) -> list[Self]:
+        """Return a run's reassignments, latest first."""
+        rows = _reassignments(execution.tenant_id, execution.pk)
+        return [cls.model_validate(dict(zip(cls.model_fields, row, strict=True))) for row in rows]
+
+
+@prepared
+def _reassignments(tenant_id: int, execution_id: int) -> QuerySet[Reassignment, Any]:
+    rows = Reassignment.rows.of(tenant_id).filter(execution=execution_id).order_by("-pk")
+    of_wait = "wait", "wait__path", "wait__node_name"
+    return rows.values_list("pk", *of_wait, "username", "create_time", "former", "assignees", "comment")
 
 
 class ExecutionSummary(Reply):
@@ -113,6 +139,7 @@ class ExecutionRow(ExecutionSummary):
 class ExecutionView(ExecutionSummary):
     waits: list[WaitView]
     state: dict[str, Any]
+    reassignments: list[ReassignmentView]
 
     @classmethod
     def current(cls, identity: Identity, execution: Execution) -> Self:
@@ -124,7 +151,8 @@ class ExecutionView(ExecutionSummary):
         else:
             open_waits, state = _open_waits(execution.tenant_id, execution.pk), state_of(execution)
         held = {"error_msg": executions.held_reason(execution)} if states.is_held(execution) else {}
-        return cls.of(identity, execution, waits=list(map(WaitView.of, open_waits)), state=state, **held)
+        waits, reassignments = list(map(WaitView.of, open_waits)), ReassignmentView.all_of(execution)
+        return cls.of(identity, execution, waits=waits, state=state, reassignments=reassignments, **held)
 
 
 @prepared

@@ -18,9 +18,10 @@ from agent_platform.tenancy.scoping import find
 from tools.approvals.models import Task
 from workflows.definitions import QUERY
 from workflows.interpreter.entries import WaitKind
-from workflows.models import Assignee, Definition, Execution, Step, Wait
+from workflows.models import Assignee, Definition, Execution, Reassignment, Step, Wait
 
 CANCEL = "agent:workflow:cancel"
+REASSIGNABLE = Q(kind__in=[WaitKind.CONFIRM.value, WaitKind.APPROVAL.value], closed_seq=None)
 
 # Masking takes a pass over the text for each credential, and a loop may fetch one for every item.
 MAX_INPUTS_SEARCHED = 50
@@ -29,6 +30,7 @@ MAX_INPUTS_SEARCHED = 50
 def visible(identity: Identity, *, listing: bool = False) -> QuerySet[Execution]:
     """Return one's own runs and those that wait, or waited, for one's answer; with `:query`, the tenant's.
 
+    A holder of `:cancel` also sees those in which they may reassign something, or have done so.
     `listing` gives the same rows, by a query that suits reading them all rather than finding a few.
     """
     executions = Execution.rows.of(identity.tenant_id).defer("variable_snapshot")
@@ -39,7 +41,12 @@ def visible(identity: Identity, *, listing: bool = False) -> QuerySet[Execution]
         (_tasks(identity), "instance__execution_id"),
     ]
     if identity.can(CANCEL):
-        involvements.append((Wait.rows.of(identity.tenant_id).filter(doubted(identity)), "execution"))
+        waits = Wait.rows.of(identity.tenant_id)
+        involvements += [
+            (waits.filter(doubted(identity)), "execution"),
+            (waits.filter(REASSIGNABLE), "execution"),
+            (Reassignment.rows.of(identity.tenant_id).filter(user=identity.user_id), "execution"),
+        ]
     seen = Q(user=identity.user_id)
     for rows, run_id in involvements:
         if listing:

@@ -8,7 +8,7 @@ from django.contrib.contenttypes.models import ContentType
 
 from agent_platform.tenancy.models import Role, Tenant
 from tests.access.visits import OK, listing, neutral, read, write
-from tests.access.world import MARK
+from tests.access.world import COLLEAGUE, MARK
 
 CLOSED = {"outsider": 403, "owner": 403, "proof": None}
 # Any member may open these lists, and sees the runs that they have a part in.
@@ -121,6 +121,8 @@ def _own_pages(w):
         *_form(f"/admin/workflows/execution/{w.run}/cancel/", shown=None),
         *_form(f"/admin/workflows/execution/{w.failed}/retry/"),
         read(f"/admin/workflows/wait/{w.wait}/answer/", member=404, proof=None),
+        *_form(f"/admin/workflows/wait/{w.wait}/reassign/", {"assignees": COLLEAGUE}),
+        *_form(f"/admin/approvals/instance/{w.approval}/reassign/", {"task": w.task, "assignees": COLLEAGUE}),
         write(f"/admin/assistant/agent/{w.spare_agent}/publish/", body=dialog),
         write(f"/admin/assistant/agent/{w.agent}/disable/", body=dialog),
     ]

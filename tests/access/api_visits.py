@@ -3,6 +3,7 @@
 from functools import partial
 
 from tests.access.visits import LOGIN, OK, listing, neutral, read, write
+from tests.access.world import COLLEAGUE
 from tests.support.dsl import call, script, workflow
 from tests.triggers.support import TOKEN
 
@@ -60,6 +61,7 @@ def _records(w):
         listing("approval/todo", member=OK),
         neutral("approval/done", member=OK),
         write("approval/decide", body={"id": w.task, "approved": True}),
+        write("approval/reassign", body={"id": w.task, "assignees": [COLLEAGUE]}),
         listing("approval/instance/page", member=OK),
         read("approval/instance/get", {"id": w.approval}, member=404),
     ]
@@ -112,6 +114,7 @@ def _runs(w):
         write("workflow/resume-stream", body=answer),
         write("workflow/retry", body={"executionId": w.failed}),
         write("workflow/cancel", of_run),
+        write("workflow/reassign", body={**of_run, "waitId": w.wait, "assignees": [COLLEAGUE]}),
         write("workflow/event", body={"eventKey": "paid"}, outsider=OK),
         read("workflow/execution/get", run, member=404),
         read("workflow/execution/progress", run, member=404),

@@ -24,6 +24,7 @@ from workflows.inbox.models import Notice
 from workflows.models import Definition, Step
 
 MARK = "xyzzy"
+COLLEAGUE = f"{MARK}-colleague"
 PASSWORD = "a long password"
 
 
@@ -64,7 +65,7 @@ def world(owner, outsider, runs, use, make_table, make_form, provider, partner, 
 def _settings(w, client):
     owner = w.owner
     w.role = add(Role, owner, name=MARK).pk
-    w.colleague = User.objects.create_user(f"{MARK}-colleague", tenant=owner.tenant).pk
+    w.colleague = User.objects.create_user(COLLEAGUE, tenant=owner.tenant).pk
     Token(user=owner, name=MARK, prefix="agt_", digest="0").save()
     store_secret(owner.tenant_id, MARK, MARK)
     w.model = add(LanguageModel, owner, name=MARK, base_url=w.provider, provider_model=MARK).pk

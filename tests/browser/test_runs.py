@@ -78,10 +78,24 @@ def test_a_run_is_watched_through_a_reload_and_an_approval_on_a_phone(installati
     assert [url for url in fetched if "execution/progress" in url] == [], "It came over the socket."
 
     phone.get_by_role("link", name="Open the run").tap()
-    for screen in page, phone:
-        screen.get_by_role("link", name="Receipt").click()
-        expect(screen.get_by_role("heading", name="Made 3 changes")).to_be_visible()
+    phone.get_by_role("list", name="Steps").get_by_role("button", name="Check <b>stock</b>").tap()
+    expect(phone.get_by_role("list", name="Steps")).to_contain_text("http_get")
+    expect(part(phone, "Output").or_(phone.get_by_role("link", name="Receipt"))).to_have_count(0)
     assert fits(phone)
+    page.get_by_role("link", name="Receipt").click()
+    expect(page.get_by_role("heading", name="Made 3 changes")).to_be_visible()
+
+
+def test_a_gate_is_reassigned_on_the_runs_page(installation, page):
+    assert installation.teammate
+    run = installation.runs.start(workflow(gate("ask", name="Sign", assignees=["teammate"]), id="handed"))
+    page.goto(f"/runs/{run.id}")
+    page.get_by_role("button", name="Reassign…").click()
+    page.get_by_label("Who is asked").fill("acme-admin")
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_role("list", name="Reassignments")).to_contain_text("from teammate to acme-admin")
+    expect(page.get_by_role("button", name="Answer…")).to_be_visible()
 
 
 def test_a_failure_is_found_mended_and_retried_from_its_step(installation, page, browse, partner):

@@ -1,4 +1,4 @@
-"""`/agent/approval/`. Any member may enter: being asked is all the permission that an approver needs."""
+"""`/agent/approval/`. Being asked is all the permission that an approver needs."""
 
 from pydantic import Field
 
@@ -8,7 +8,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals import instances
 from tools.approvals.models import Instance
-from tools.approvals.views import InstanceView, TaskView
+from tools.approvals.views import InstanceView, Part, TaskView
 
 router = Router("approval")
 
@@ -36,6 +36,24 @@ class Decision(Body):
 def decide(identity: Identity, body: Decision) -> TaskView:
     """Approves or rejects one of my tasks. One that has closed meanwhile is 409."""
     return TaskView.of(instances.decide(identity, body.id, body.approved, body.comment or ""))
+
+
+class Handover(Body):
+    assignees: list[str] = Field(min_length=1)
+    """User names of active members."""
+    comment: str | None = Field(None, max_length=instances.COMMENT_CHARACTERS)
+
+
+class TaskHandover(Handover):
+    id: Id
+    """The task's."""
+
+
+@router.post("reassign", instances.REASSIGN)
+def reassign(identity: Identity, body: TaskHandover) -> list[Part]:
+    """Closes an open task, and asks these members in its place. Gives their tasks."""
+    tasks = instances.reassign(identity, body.id, body.assignees, body.comment or "")
+    return list(map(Part.model_validate, tasks))
 
 
 class Search(PageQuery):

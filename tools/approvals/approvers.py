@@ -6,10 +6,12 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, listing
+from agent_platform.guards import jsontext
 from agent_platform.tenancy.models import Role, User
 from tools.approvals.models import Process, Step
 
 NO_APPROVER = "APPROVAL_NO_APPROVER"
+MAX_ASSIGNEES = 200
 
 _IN_ROLE = User.roles.through.objects.filter(user=OuterRef("user"), role=OuterRef("role_id"))
 ABLE = Q(user__is_active=True, user__tenant=F("tenant")) & (Q(role_id=None) | Exists(_IN_ROLE))
@@ -40,6 +42,20 @@ def to_ask(tenant_id: int, step: Step) -> list[User]:
     absent = [user["name"] for user in step["users"] if user["id"] not in found]
     check_passable(step, len(found), absent)
     return list(found.values())
+
+
+def members_named(tenant_id: int, names: list[str]) -> list[User]:
+    """Return the active members with exactly these names, or refuse them all if one is missing."""
+    if not 0 < len(names) <= MAX_ASSIGNEES:
+        raise PlatformError(
+            "REQUEST_INVALID", _("Name from 1 to %(most)d members.") % {"most": MAX_ASSIGNEES}
+        )
+    alike = User.rows.of(tenant_id).filter(is_active=True, username__in=map(jsontext.storable, names))
+    members = [user for user in alike.order_by("username") if user.username in names]
+    if absent := set(names) - {user.username for user in members}:
+        message = _("No active member has the user name %(names)s. Check the spelling, or activate them.")
+        raise PlatformError("ASSIGNEE_UNKNOWN", message % {"names": listing(name[:150] for name in absent)})
+    return members
 
 
 def check_passable(step: Step, able: int, absent: Iterable[str]) -> None:

@@ -11,13 +11,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
-from agent_platform.errors import PlatformError
+from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.models import User
 from agent_platform.tenancy.scoping import find
 from tools.approvals import approvers, processes, signals
 from tools.approvals.models import Instance, Task
 
+REASSIGN = "agent:workflow:cancel"
 COMMENT_CHARACTERS = 10_000
 DECIDED = [Task.Status.APPROVED, Task.Status.REJECTED]
 
@@ -116,6 +118,36 @@ def decide(identity: Identity, task_id: int, approved: bool, comment: str = "") 
 
 
 @transaction.atomic
+def reassign(identity: Identity, task_id: int, names: list[str], comment: str = "") -> list[Task]:
+    """Close an open task, and return the tasks of the members who are asked in its place."""
+    identity.require(REASSIGN)
+    task = find(Task.rows.of(identity.tenant_id), "APPROVAL_TASK_NOT_FOUND", id=task_id)
+    instance = _locked(identity.tenant_id, task.instance_id)
+    task = instance.tasks.get(pk=task_id)
+    if task.status != Task.Status.OPEN:
+        raise PlatformError("APPROVAL_TASK_CLOSED", _("This task has closed already."), status=409)
+    members = approvers.members_named(identity.tenant_id, names)
+    if task.needed:
+        _check_not_asked(task, members)
+    task.status, task.comment, task.end_time = Task.Status.REASSIGNED, jsontext.storable(comment), clock.now()
+    task.reassigned_by, task.reassigned_to = identity.username, [user.username for user in members]
+    task.save()
+    signals.task_reassigned.send(Task, task=task, identity=identity)
+    asked = {each.user_id: each for each in _open_tasks(instance).filter(approvers.ABLE)}
+    return [asked.get(user.pk) or _ask(instance, user, None) for user in members]
+
+
+def _check_not_asked(task: Task, members: list[User]) -> None:
+    """Refuse to let one person's approval count twice in a step that needs everyone's."""
+    others = task.instance.tasks.exclude(pk=task.pk).filter(
+        step_name=task.step_name, status__in=[Task.Status.OPEN, Task.Status.APPROVED], user__in=members
+    )
+    if names := list(others.values_list("username", flat=True)):
+        message = _("This step needs everyone's approval, and asks %(names)s already. Name someone else.")
+        raise PlatformError("APPROVAL_ALREADY_ASKED", message % {"names": listing(names)}, status=409)
+
+
+@transaction.atomic
 def cancel(tenant_id: int, instance_id: int, reason: str) -> None:
     """For what started it, once that is gone. One that has ended stays as it is.
 
@@ -155,16 +187,22 @@ def _open_step(instance: Instance) -> None:
         _end(instance, Instance.Status.FAILED, error.message)
         return
     for user in asked:
-        task = instance.tasks.create(
-            tenant_id=instance.tenant_id,
-            step_name=step["name"],
-            user=user,
-            username=user.username,
-            role_id=step["role"]["id"] if step["role"] else None,
-            needed=step["mode"] == "all",
-            create_time=clock.now(),
-        )
-        signals.task_opened.send(Task, task=task)
+        _ask(instance, user, step["role"]["id"] if step["role"] else None)
+
+
+def _ask(instance: Instance, user: User, role_id: int | None) -> Task:
+    step = instance.current_step
+    task = instance.tasks.create(
+        tenant_id=instance.tenant_id,
+        step_name=step["name"],
+        user=user,
+        username=user.username,
+        role_id=role_id,
+        needed=step["mode"] == "all",
+        create_time=clock.now(),
+    )
+    signals.task_opened.send(Task, task=task)
+    return task
 
 
 def _pass_step(instance: Instance) -> None:
@@ -207,6 +245,8 @@ def _check_decision(approved: object, comment: str) -> None:
 def _why_closed(task: Task) -> str:
     if task.status in DECIDED:
         return _("You have decided this task already.")
+    if task.status == Task.Status.REASSIGNED:
+        return _("This task has been reassigned to someone else.")
     if task.instance.reason:
         return _("This approval has ended. %(reason)s") % {"reason": task.instance.reason}
     return _("Someone else has decided this step already.")

@@ -96,6 +96,7 @@ class Task(TenantOwned):
         APPROVED = "APPROVED", _("Approved")
         REJECTED = "REJECTED", _("Rejected")
         CANCELLED = "CANCELLED", _("Closed undecided")
+        REASSIGNED = "REASSIGNED", _("Reassigned")
 
     instance = models.ForeignKey(Instance, models.CASCADE, related_name="tasks", verbose_name=_("approval"))
     step_name = models.CharField(_("step"), max_length=200)
@@ -108,6 +109,8 @@ class Task(TenantOwned):
     needed = models.BooleanField(default=False, editable=False)
     status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.OPEN, db_index=True)
     comment = models.TextField(_("comment"), blank=True)
+    reassigned_by = models.CharField(max_length=150, blank=True, editable=False)
+    reassigned_to = JSONTextField(default=list, editable=False)
     create_time = models.DateTimeField(_("asked"))
     end_time = models.DateTimeField(_("closed"), null=True)
 

@@ -5,6 +5,9 @@ from django.dispatch import Signal
 task_opened = Signal()
 """With `task`."""
 
+task_reassigned = Signal()
+"""With `task`, which has closed, and the `identity` that handed it on."""
+
 instance_locking = Signal()
 """With `instance`, which is about to be locked. A receiver takes the locks that must come first."""
 

@@ -90,6 +90,9 @@ class Part(Reply):
     approved: bool | None
     """Null while the task is open, or if it closed undecided."""
     comment: Moderated
+    reassigned_by: str
+    reassigned_to: list[str]
+    """Both are empty unless it is REASSIGNED. `comment` and `endTime` then say why and when."""
     create_time: datetime
     end_time: datetime | None
 

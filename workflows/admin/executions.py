@@ -88,6 +88,7 @@ class ExecutionAdmin(RecordAdmin):
             "busy": execution.status in BUSY,
             "held": executions.held_reason(execution) if states.is_held(execution) else None,
             "waits": [(wait, moderate(wait.message)) for wait in waits],
+            "reassignments": views.ReassignmentView.all_of(execution),
             "wait_count": open_waits.count(),
             "mine": set(mine.values_list("pk", flat=True)),
             "page": page,

@@ -1,17 +1,19 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
 from unfold.enums import ActionVariant
 
 from agent_platform.guards.moderation import moderate
 from agent_platform.text import shorten
-from workflows import executions, visibility
-from workflows.admin.base import RecordAdmin
+from tools.approvals.admin.forms import ReassignForm
+from workflows import executions, reassigning, visibility
+from workflows.admin.base import RecordAdmin, posted
 from workflows.admin.display import badge
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
@@ -39,11 +41,15 @@ class WaitAdmin(RecordAdmin):
     search_fields = ["execution__workflow_code", "node_id"]
     fields = ["status_badge", "execution", "kind", "name", "question", "asked", "due_at", "create_time"]
     change_form_outer_after_template = "admin/workflows/wait.html"
-    actions_detail = ["answer"]
+    actions_detail = ["answer", "reassign"]
     empty_hint = _("A run that stops for a person, a timer or an event appears here.")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Wait]:
-        waits = super().get_queryset(request).filter(visibility.readable_waits(self.identity(request)))
+        readable = visibility.readable_waits(self.identity(request))
+        # Whoever may reassign a wait finds it here, without its question.
+        listed = readable | visibility.REASSIGNABLE if self.can(request, "cancel") else readable
+        waits = super().get_queryset(request).filter(listed)
+        waits = waits.annotate(readable=ExpressionWrapper(readable, BooleanField()))
         return waits.select_related("execution").defer("terms", "manifest", "execution__variable_snapshot")
 
     @admin.display(description=_("status"))
@@ -59,8 +65,8 @@ class WaitAdmin(RecordAdmin):
         return moderate(wait.node_name)
 
     @admin.display(description=_("message"))
-    def question(self, wait: Wait) -> str:
-        return moderate(wait.message)
+    def question(self, wait: Any) -> str:
+        return moderate(wait.message) if wait.readable else "-"
 
     @admin.display(description=_("assignees"))
     def asked(self, wait: Wait) -> str:
@@ -69,7 +75,29 @@ class WaitAdmin(RecordAdmin):
     def offers(self, request: HttpRequest, row: Wait) -> set[str]:
         answerable = row.kind in (WaitKind.CONFIRM, WaitKind.IN_DOUBT)
         mine = executions.todo(self.identity(request)).filter(pk=row.pk)
-        return {"answer"} if answerable and mine.exists() else set()
+        offered = {"answer"} if answerable and mine.exists() else set()
+        reassignable = row.kind in (WaitKind.CONFIRM, WaitKind.APPROVAL) and row.closed_seq is None
+        return offered | {"reassign"} if reassignable else offered
+
+    def has_cancel_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
+        return self.can(request, "cancel")
+
+    @action(description=_("Reassign"), permissions=["cancel"], icon="person_add")
+    def reassign(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        wait = self.get_object(request, object_id)
+        if wait.kind == WaitKind.APPROVAL:
+            return redirect("admin:approvals_instance_reassign", wait.terms["instanceId"])
+        return self.ask(
+            request,
+            wait,
+            lambda values: reassigning.reassign(
+                self.identity(request), wait.execution_id, wait.pk, values["assignees"], values["comment"]
+            ),
+            form=ReassignForm(posted(request)),
+            title=gettext("Reassign %(name)s") % {"name": self.name(wait)},
+            text=gettext("Those you name are asked instead. The run keeps a record of who reassigned it."),
+            button=gettext("Reassign"),
+        )
 
     @action(description=_("Answer"), permissions=["view"], icon="reply", variant=ActionVariant.PRIMARY)
     def answer(self, request: HttpRequest, object_id: str) -> HttpResponse:

@@ -18,7 +18,8 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.logins import Login
 from agent_platform.tenancy.scoping import find
 from manifest.shapes import Manifest
-from workflows import events, executions, receipts, step_inputs, views, visibility
+from tools.approvals.api import Handover
+from workflows import events, executions, reassigning, receipts, step_inputs, views, visibility
 from workflows.engine import pins
 from workflows.executions import CANCEL, RUN
 from workflows.interpreter.entries import BUSY, Status, StepStatus
@@ -108,6 +109,19 @@ def cancel(identity: Identity, query: Cancellation, request: HttpRequest) -> Exe
     """No later step starts, and open waits close. An outside write that is under way is seen through."""
     execution = executions.cancel(identity, query.execution_id, compensate=query.compensate)
     return settled(identity, execution, query, request)
+
+
+class GateHandover(Handover):
+    execution_id: Id
+    wait_id: Id
+
+
+@router.post("reassign", CANCEL)
+def reassign(identity: Identity, body: GateHandover) -> ExecutionView:
+    """Asks these members at an open gate, in place of its assignees. The run keeps a record of it."""
+    comment = body.comment or ""
+    execution = reassigning.reassign(identity, body.execution_id, body.wait_id, body.assignees, comment)
+    return ExecutionView.current(identity, execution)
 
 
 class News(Body):

@@ -13,7 +13,7 @@ class NoticeView(Reply):
     id: int
     kind: Notice.Kind
     workflow_code: str
-    """Empty for a quota."""
+    """Empty for a quota. For APPROVAL_FAILED, the key of the process."""
     count: int
     """How often it has happened. The other fields tell of the latest time."""
     execution_id: int | None
@@ -23,7 +23,7 @@ class NoticeView(Reply):
 
 @router.get("page", None)
 def page(identity: Identity, query: PageQuery) -> Page[NoticeView]:
-    """My notices of failed runs, failed undos, skipped triggers and quotas, latest first."""
+    """My notices of trouble with runs, gates, approvals, triggers and quotas, latest first."""
     return Page[NoticeView].of(notices.unread(identity), query)
 
 

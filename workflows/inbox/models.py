@@ -16,6 +16,8 @@ class Notice(TenantOwned):
         TRIGGER_SKIPPED = "TRIGGER_SKIPPED", _("Trigger skipped")
         SCHEDULE_INVALID = "SCHEDULE_INVALID", _("Schedule invalid")
         QUOTA_WARNED = "QUOTA_WARNED", _("Quota warning")
+        NO_ASSIGNEE = "NO_ASSIGNEE", _("Nobody can answer")
+        APPROVAL_FAILED = "APPROVAL_FAILED", _("Approval failed")
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
     workflow_code = models.CharField(max_length=63)  # Empty where it is about quotas.
@@ -41,6 +43,16 @@ class Notice(TenantOwned):
     @property
     def title(self) -> str:
         return self.workflow_code or str(_("Use of models"))
+
+
+class StrandedGate(TenantOwned):
+    """The fact that a person has been told of a gate that nobody can answer. It outlasts a dismissal."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    wait = models.ForeignKey(Wait, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"
 
 
 class Answer(TenantOwned):

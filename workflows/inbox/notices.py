@@ -1,6 +1,6 @@
 """Trouble that nobody was there to see. Lock order: the execution, then notices by user."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
@@ -53,10 +53,10 @@ def report(
     return fresh
 
 
-def withdraw(execution: Execution, *, but: Notice.Kind | None) -> None:
-    """Take a run that has ended again out of the notices that no longer describe it."""
+def withdraw(execution: Execution, kinds: Collection[Notice.Kind]) -> None:
+    """Take a run out of the notices of these kinds, which no longer describe it."""
     for pk, kind in _counting(execution.tenant_id, execution.pk):
-        if kind == but:
+        if kind not in kinds:
             continue
         notice = Notice.rows.of(execution.tenant_id).select_for_update().get(pk=pk)
         if not notice.runs.contains(execution):

@@ -1,47 +1,68 @@
 """Who hears of what. Each runs inside the transaction of its cause, and none leaves the database."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import partial
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
+from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
+from django.utils.translation import gettext as _
 
 from agent_platform import clock
 from agent_platform.llm.models import Dimension, Quota
 from agent_platform.llm.signals import quota_warned
 from agent_platform.tenancy.models import User
-from tools.approvals.models import Task
-from tools.approvals.signals import task_opened
+from tools.approvals.approvers import NO_APPROVER
+from tools.approvals.models import Instance, Task
+from tools.approvals.signals import instance_ended, task_opened
 from workflows import signals
-from workflows.inbox import items, notices, outbox
+from workflows.inbox import items, notices, outbox, stranded
 from workflows.inbox.models import Answer, Notice
+from workflows.inbox.readers import active, administrators, owners
 from workflows.interpreter.entries import Kind, Status, WaitKind
 from workflows.models import Definition, Execution, Step, Wait
-from workflows.visibility import Viewer
 
 
 @receiver(signals.execution_ended)
 def report_failure(execution: Execution, **_signal: Any) -> None:
     kind = _trouble(execution)
-    notices.withdraw(execution, but=kind)
+    notices.withdraw(execution, set(Notice.Kind) - {kind})
     if kind is None:
         return
-    owner_id = (
-        Definition.rows.of(execution.tenant_id)
-        .values_list("owner", flat=True)
-        .get(pk=execution.definition_id)
-    )
-    owners = [
-        user
-        for user in _active(execution.tenant_id, execution.user_id, owner_id)
-        if not Viewer(user.identity(), execution).restricted
-    ]
-    readers = owners or _administrators(execution.tenant_id)
+    readers = owners(execution) or administrators(execution.tenant_id)
     _mail(
         notices.report(
             execution.tenant_id, readers, execution.workflow_code, kind, execution.error_msg, execution
         )
     )
+
+
+@receiver(instance_ended)
+def report_failed_approval(instance: Instance, **_signal: Any) -> None:
+    """Tell of a row's approval that lost its approvers. A run's shows as that run's failure."""
+    if instance.status != Instance.Status.FAILED or instance.execution_id:
+        return
+    tenant_id, kind = instance.tenant_id, Notice.Kind.APPROVAL_FAILED
+    readers = {*active(tenant_id, instance.starter_id), *administrators(tenant_id)}
+    about = {"row": instance.data_id, "form": instance.form_code, "reason": instance.reason}
+    message = _("Row %(row)s of the form %(form)s was not decided. %(reason)s") % about
+    _mail(notices.report(tenant_id, readers, instance.process.key, kind, message))
+
+
+@receiver([post_save, post_delete], sender=User)
+def review_gates(instance: User, update_fields: Collection[str] | None = None, **signal: Any) -> None:
+    may_have_moved = not signal.get("created") and (update_fields is None or "is_active" in update_fields)
+    if instance.tenant_id and may_have_moved:
+        # After the commit, because a run is locked before its people. The periodic review covers a crash.
+        transaction.on_commit(partial(stranded.review, instance.tenant_id), robust=True)
+
+
+@receiver(signals.wait_reassigned)
+def ask_newcomers(wait: Wait, newcomers: list[User], **_signal: Any) -> None:
+    stranded.review_run(wait.tenant_id, wait.execution_id)
+    outbox.add(newcomers, wait)
 
 
 @receiver(signals.trigger_skipped)
@@ -56,8 +77,8 @@ def report_schedule(definition: Definition, reason: str, **_signal: Any) -> None
 
 @receiver(quota_warned)
 def report_quota(quota: Quota, message: str, **_signal: Any) -> None:
-    limited = _active(quota.tenant_id, int(quota.target)) if quota.dimension == Dimension.USER else []
-    readers = {*limited, *_administrators(quota.tenant_id)}
+    limited = active(quota.tenant_id, int(quota.target)) if quota.dimension == Dimension.USER else []
+    readers = {*limited, *administrators(quota.tenant_id)}
     _mail(notices.report(quota.tenant_id, readers, "", Notice.Kind.QUOTA_WARNED, message))
 
 
@@ -68,7 +89,7 @@ def ask_by_mail(wait: Wait, **_signal: Any) -> None:
     if wait.kind == WaitKind.CONFIRM:
         outbox.add(wait.assignees.all(), wait)
     elif wait.kind == WaitKind.IN_DOUBT:
-        asked = _active(wait.tenant_id, wait.execution.user_id) or _administrators(wait.tenant_id)
+        asked = active(wait.tenant_id, wait.execution.user_id) or administrators(wait.tenant_id)
         outbox.add(asked, wait)
 
 
@@ -89,7 +110,9 @@ def remember_answer(wait: Wait, **_signal: Any) -> None:
 def _trouble(execution: Execution) -> Notice.Kind | None:
     if execution.status == Status.COMPENSATION_FAILED:
         return Notice.Kind.UNDO_FAILED
-    if not execution.headless or execution.cancelled:
+    # A step may lose its approvers days after anyone last watched the run.
+    unseen = execution.headless or execution.error_code == NO_APPROVER
+    if not unseen or execution.cancelled:
         return None
     if execution.status == Status.COMPENSATED:
         # An undo that succeeds on a retry mends trouble that has been reported.
@@ -100,18 +123,9 @@ def _trouble(execution: Execution) -> Notice.Kind | None:
 
 
 def _tell_owners(definition: Definition, kind: Notice.Kind, message: str) -> None:
-    owners = _active(definition.tenant_id, definition.publisher_id, definition.owner_id)
-    readers = owners or _administrators(definition.tenant_id)
+    authors = active(definition.tenant_id, definition.publisher_id, definition.owner_id)
+    readers = authors or administrators(definition.tenant_id)
     _mail(notices.report(definition.tenant_id, readers, definition.code, kind, message))
-
-
-def _active(tenant_id: int, *user_ids: int | None) -> list[User]:
-    return list(User.rows.of(tenant_id).filter(is_active=True, pk__in=user_ids))
-
-
-def _administrators(tenant_id: int) -> list[User]:
-    """They stand in for an owner who has left, which is often the very cause of the trouble."""
-    return list(User.rows.of(tenant_id).filter(is_active=True, is_tenant_admin=True))
 
 
 def _mail(fresh: Iterable[Notice]) -> None:

@@ -1,7 +1,7 @@
 from threading import Lock
 
 from agent_platform.celery import app, every
-from workflows.inbox import outbox
+from workflows.inbox import outbox, stranded
 
 _sending = Lock()
 
@@ -21,5 +21,11 @@ def clear() -> None:
     outbox.clear_old()
 
 
+@app.task(name="inbox.review_stranded")
+def review_stranded() -> None:
+    stranded.review()
+
+
 every(5, send)
+every(60, review_stranded)
 every(3600, clear)

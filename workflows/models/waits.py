@@ -105,3 +105,20 @@ class Assignee(TenantOwned):
     @classmethod
     def of(cls, wait: Wait) -> "models.QuerySet[Assignee]":
         return cls.rows.of(wait.tenant_id).filter(wait=wait.pk)
+
+
+class Reassignment(TenantOwned):
+    """The record of a gate, or of a task in an approval, being handed to other people."""
+
+    execution = models.ForeignKey(Execution, models.CASCADE, related_name="+")
+    wait = models.ForeignKey(Wait, models.CASCADE, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    # Names, because the record outlives the accounts.
+    username = models.CharField(max_length=150)
+    former = JSONTextField(default=list)
+    assignees = JSONTextField(default=list)
+    comment = models.TextField(blank=True)
+    create_time = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"

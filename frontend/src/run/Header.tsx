@@ -103,7 +103,9 @@ export function Cause(props: { progress: Progress; may: Verb[]; onShow: (path: s
             {t("Show the step")}
           </Button>
         )}
-        {props.may.includes("run") && status.endsWith("FAILED") && <Retry progress={props.progress} />}
+        {props.may.includes("run") && !execution.restricted && status.endsWith("FAILED") && (
+          <Retry progress={props.progress} />
+        )}
       </div>
     </section>
   );

@@ -52,7 +52,9 @@ export function Page(props: Props) {
 function Body({ id, definitions, contract, may, progress }: Props & { progress: Progress }) {
   const [view, setView] = useAddress<"tab" | "node" | "step">();
   const panel = useRef<HTMLElement>(null);
-  const tab = view.tab === "state" || view.tab === "receipt" ? view.tab : "steps";
+  const { restricted } = progress.execution;
+  const tabs = restricted ? { steps: TABS.steps } : TABS;
+  const tab = !restricted && (view.tab === "state" || view.tab === "receipt") ? view.tab : "steps";
   const { trail, drawing, node } = locate(
     view.step ? placeOf(view.step) : (view.node ?? ""),
     definitions,
@@ -82,7 +84,7 @@ function Body({ id, definitions, contract, may, progress }: Props & { progress: 
   return (
     <>
       <Cause progress={progress} may={may} onShow={show} />
-      <Waits progress={progress} onShow={show} />
+      <Waits progress={progress} may={may} onShow={show} />
       <div className="run-body">
         <div className="run-canvas">
           {trail.length > 1 && (
@@ -111,7 +113,7 @@ function Body({ id, definitions, contract, may, progress }: Props & { progress: 
         </div>
         <section className="run-panel" ref={panel} tabIndex={-1} aria-label={t("Details of the run")}>
           <nav className="tabs" aria-label={t("Details of the run")}>
-            {Object.entries(TABS).map(([name, label]) => (
+            {Object.entries(tabs).map(([name, label]) => (
               <a
                 key={name}
                 href={`?tab=${name}`}
@@ -159,8 +161,13 @@ function Body({ id, definitions, contract, may, progress }: Props & { progress: 
                     {t("In the order in which they ended. Select a node to see only its steps.")}
                   </p>
                 )}
+                {restricted && (
+                  <p className="help">
+                    {t("You see this run's progress. Its values are for its user to read.")}
+                  </p>
+                )}
                 <Steps
-                  run={{ executionId: id, version: progress.seq, opens }}
+                  run={{ executionId: id, version: progress.seq, restricted, opens }}
                   filter={filter}
                   empty={
                     reached

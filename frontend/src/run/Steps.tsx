@@ -16,6 +16,8 @@ interface Run {
   executionId: number;
   /** Moves on whenever the journal does. */
   version: number;
+  /** Its steps come without their values. */
+  restricted: boolean;
   /** Whether steps of this type have steps inside them. */
   opens: (nodeType: string) => boolean;
 }
@@ -119,7 +121,7 @@ function Row({ run, step, inside, unfolded }: { run: Run; step: Step; inside?: s
         <span className="help">{step.durationMs === null ? label : formatDuration(step.durationMs)}</span>
         <Icon name={open ? "expand_less" : "expand_more"} />
       </button>
-      {open && <StepDetail step={step} executionId={run.executionId} />}
+      {open && <StepDetail step={step} executionId={run.restricted ? undefined : run.executionId} />}
       {open && run.opens(step.nodeType) && !step.path.endsWith("#undo") && (
         <div className="step-inside">
           <h3>{t("Steps inside")}</h3>

@@ -5,7 +5,8 @@ import { refreshNavigation } from "../shared/navigation";
 import { formatCount } from "../shared/status";
 import { Button, Dialog, Icon } from "../shared/ui";
 import { AnswerCard } from "./AnswerCard";
-import type { OpenWait, Progress } from "./types";
+import { ReassignDialog, Reassignments } from "./Reassign";
+import type { OpenWait, Progress, Verb } from "./types";
 
 const ICONS = {
   confirm: "front_hand",
@@ -15,9 +16,11 @@ const ICONS = {
   in_doubt: "help",
 };
 
-export function Waits({ progress, onShow }: { progress: Progress; onShow: (path: string) => void }) {
+export function Waits(props: { progress: Progress; may: Verb[]; onShow: (path: string) => void }) {
+  const { progress, may, onShow } = props;
   // It stays open if someone else answers first: sending then says so, and nothing typed is lost unseen.
   const [answering, setAnswering] = useState<OpenWait>();
+  const [reassigning, setReassigning] = useState<OpenWait>();
   const { waits, waitCount } = progress;
   useInboxCount(waits);
   const close = () => setAnswering(undefined);
@@ -34,6 +37,11 @@ export function Waits({ progress, onShow }: { progress: Progress; onShow: (path:
                 </button>{" "}
                 {wait.path.includes("/") && <code className="muted">{wait.path}</code>} {worded(wait)}
               </p>
+              {may.includes("cancel") && ["confirm", "approval"].includes(wait.kind) && (
+                <Button className="small" onClick={() => setReassigning(wait)}>
+                  {t("Reassign…")}
+                </Button>
+              )}
               {wait.mine && (
                 <Button className="small primary" onClick={() => setAnswering(wait)}>
                   {t("Answer…")}
@@ -45,6 +53,14 @@ export function Waits({ progress, onShow }: { progress: Progress; onShow: (path:
             <li>{t("And {count} more.", { count: formatCount(waitCount - waits.length) })}</li>
           )}
         </ul>
+      )}
+      <Reassignments records={progress.reassignments} />
+      {reassigning && (
+        <ReassignDialog
+          executionId={progress.execution.id}
+          wait={reassigning}
+          onClose={() => setReassigning(undefined)}
+        />
       )}
       {answering && (
         <Dialog wide title={answering.nodeName} onClose={close}>
@@ -65,7 +81,8 @@ function useInboxCount(waits: OpenWait[]) {
   }, [mine]);
 }
 
-function worded({ kind, mine, asked, dueAt }: OpenWait): string {
+function worded({ kind, mine, asked, dueAt, stranded }: OpenWait): string {
+  if (stranded) return t("Nobody can answer: all who were asked have left. It has to be reassigned.");
   if (kind === "in_doubt") return t("It is not known whether its write happened. Someone has to say.");
   if (kind === "timer") return t("Waits until {time}.", { time: dueAt ? formatTime(dueAt) : "" });
   const who = mine ? t("Waits for your answer.") : t("Waits for {names}.", { names: asked.join(", ") });

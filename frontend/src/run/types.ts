@@ -16,6 +16,8 @@ export interface Execution {
   status: Status;
   errorCode: string | null;
   errorMsg: string | null;
+  /** Only its progress, and what it asks of me, may be shown. */
+  restricted: boolean;
   totalTokens: number;
   userName: string | null;
   headless: boolean;
@@ -84,6 +86,19 @@ export interface OpenWait {
   asked: string[];
   mine: boolean;
   taskId: number | null;
+  tasks: { id: number; username: string }[];
+  /** It is a gate whose assignees have all left. */
+  stranded: boolean;
+}
+
+export interface Reassignment {
+  id: number;
+  nodeName: string;
+  by: string;
+  at: string;
+  former: string[];
+  assignees: string[];
+  comment: string;
 }
 
 export interface Progress {
@@ -92,6 +107,7 @@ export interface Progress {
   nodes: NodeTally[];
   waits: OpenWait[];
   waitCount: number;
+  reassignments: Reassignment[];
   cause: Step | null;
   planHash: string | null;
 }

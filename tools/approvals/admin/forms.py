@@ -4,14 +4,43 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from pydantic import ValidationError
-from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.models import Role
 from agent_platform.validation import problems
 from tools.approvals.deployment import MOST_STEPS, NewProcess, NewStep
-from tools.approvals.models import Process
+from tools.approvals.instances import COMMENT_CHARACTERS
+from tools.approvals.models import Instance, Process, Task
 from tools.approvals.views import ProcessView
+
+
+class ReassignForm(forms.Form):
+    assignees = forms.CharField(
+        label=_("Who is asked"),
+        widget=UnfoldAdminTextInputWidget({"placeholder": _("User names, with commas")}),
+    )
+    comment = forms.CharField(
+        label=_("Comment"),
+        required=False,
+        max_length=COMMENT_CHARACTERS,
+        widget=UnfoldAdminTextareaWidget({"rows": 2}),
+    )
+
+    def clean_assignees(self) -> list[str]:
+        return self.cleaned_data["assignees"].replace(",", " ").split()
+
+
+class ReassignTaskForm(ReassignForm):
+    def __init__(self, instance: Instance, data: Any) -> None:
+        super().__init__(data)
+        self.fields["task"] = forms.ModelChoiceField(
+            instance.tasks.filter(status=Task.Status.OPEN).order_by("pk"),
+            label=_("In place of"),
+            empty_label=None,
+            widget=UnfoldAdminSelectWidget,
+        )
+        self.order_fields(["task"])
 
 
 class StepForm(forms.Form):

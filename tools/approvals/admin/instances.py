@@ -1,18 +1,23 @@
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import TabularInline
-from unfold.decorators import display
+from unfold.decorators import action, display
 
+from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate, moderate_json
-from agent_platform.tenancy.admin_base import TenantAdmin, tenant_id_of
+from agent_platform.tenancy.admin_base import TenantAdmin, identity_of, tenant_id_of
+from tools.approvals import instances
+from tools.approvals.admin.forms import ReassignTaskForm
 from tools.approvals.models import Instance, Task
 
 COLOURS = {"RUNNING": "warning", "APPROVED": "success", "REJECTED": "danger", "FAILED": "danger"}
@@ -27,7 +32,10 @@ class Tasks(TabularInline):
 
     @admin.display(description=_("comment"))
     def remark(self, task: Task) -> str:
-        return moderate(task.comment)
+        if task.status != Task.Status.REASSIGNED:
+            return moderate(task.comment)
+        names = {"by": task.reassigned_by, "names": ", ".join(task.reassigned_to)}
+        return gettext("%(by)s reassigned it to %(names)s.") % names + f" {moderate(task.comment)}"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
         return Task.rows.of(tenant_id_of(request)).order_by("pk")
@@ -46,6 +54,7 @@ class InstanceAdmin(TenantAdmin):
     ordering = ["-pk"]
     inlines = [Tasks]
     change_form_outer_after_template = "admin/approvals/instance.html"
+    actions_detail = ["reassign"]
     actions_detail_hide_default = True
     empty_hint = _(
         "A workflow's approval step starts one, and so does a new row of a form that has a process."
@@ -60,6 +69,36 @@ class InstanceAdmin(TenantAdmin):
             *(["reason"] if obj.reason else []),
             *["process", "at_step", "subject", "started_by", "create_time", "end_time", "values"],
         ]
+
+    def has_reassign_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
+        identity = identity_of(request)
+        return identity is not None and identity.can(instances.REASSIGN)
+
+    def get_actions_detail(self, request: HttpRequest, object_id: Any) -> list[Any]:
+        running = self.get_object(request, object_id).status == Instance.Status.RUNNING
+        return super().get_actions_detail(request, object_id) if running else []
+
+    @action(description=_("Reassign"), permissions=["reassign"], icon="person_add")
+    def reassign(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        instance, status = self.get_object(request, object_id), 200
+        form = ReassignTaskForm(instance, request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            values = form.cleaned_data
+            try:
+                instances.reassign(
+                    self.identity(request), values["task"].pk, values["assignees"], values["comment"]
+                )
+            except PlatformError as error:
+                form.add_error(None, error.message)
+                status = error.status
+            else:
+                messages.success(request, gettext("Reassigned"))
+                if self.has_view_permission(request):
+                    return redirect("admin:approvals_instance_change", instance.pk)
+                return redirect("admin:index")
+        title = gettext("Reassign %(name)s") % {"name": instance}
+        context = {**self.admin_site.each_context(request), "opts": self.opts, "title": title, "form": form}
+        return TemplateResponse(request, "admin/approvals/reassign.html", context, status=status)
 
     @display(description=_("status"), ordering="status", label=COLOURS)
     def status_badge(self, instance: Instance) -> tuple[str, str]:
