@@ -28,6 +28,8 @@ HINTS = (
 
 # A shorter value, such as "true" or a number, would also be found where it is no credential.
 MIN_LENGTH = 8
+# Each takes a pass over the text in which it is looked for, and a list of accounts may hold thousands.
+MAX_FOUND = 100
 
 # In a request's headers and parameters, `key` or `session` is a credential. In a record it seldom is.
 _REQUEST_PARTS = frozenset({"headers", "query", "params", "form"})
@@ -53,16 +55,18 @@ def masked(value: Any) -> Any:
 
 
 def found_in(value: Any) -> set[str]:
-    """Return the credentials in a JSON value that are long enough to be recognised elsewhere."""
+    """Return the first credentials in a JSON value that are long enough to be recognised elsewhere."""
     found: set[str] = set()
 
     def collect(credential: str) -> str:
         # A reply that quotes a header may leave out its scheme, as in "Bearer".
-        found.update((credential, credential.rpartition(" ")[2]))
+        for each in credential, credential.rpartition(" ")[2]:
+            if len(each) >= MIN_LENGTH and MASK not in each and len(found) < MAX_FOUND:
+                found.add(each)
         return credential
 
     _replaced(value, collect)
-    return {each for each in found if len(each) >= MIN_LENGTH and MASK not in each}
+    return found
 
 
 def _replaced(value: Any, replace: Replace, names: re.Pattern[str] = _FIELD) -> Any:

@@ -20,7 +20,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
+from agent_platform.guards import credentials, jsontext
 from agent_platform.guards.redaction import redact
 from agent_platform.guards.reply_bodies import read_body
 from agent_platform.guards.transport import Transport, place
@@ -142,7 +142,8 @@ def status_error(reply: httpx2.Response, secrets: Collection[str]) -> PlatformEr
         "method": reply.request.method,
         "url": place(reply.request.url),
         "status": status,
-        "body": _start_of(body),
+        # The message travels further than the reply does: into notices, mail and a doubt's question.
+        "body": _start_of({**body, "body": redact(body["body"], _credentials_in(reply.request))}),
     }
     return PlatformError(
         "OUTBOUND_STATUS",
@@ -153,6 +154,12 @@ def status_error(reply: httpx2.Response, secrets: Collection[str]) -> PlatformEr
         retry_after=retry_after(reply),
         details={"status": status, "headers": redact(dict(reply.headers), secrets), **body},
     )
+
+
+def _credentials_in(request: httpx2.Request) -> set[str]:
+    query = {name: request.url.params.get_list(name) for name in request.url.params}
+    body = request.content[:MAX_ERROR_BODY_BYTES].decode(errors="replace")
+    return credentials.found_in({"headers": dict(request.headers), "query": query, "body": body})
 
 
 def may_pass(status: int) -> bool:

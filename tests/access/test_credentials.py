@@ -5,7 +5,7 @@ import pytest
 from agent_platform.guards import credentials
 from tests.access.test_asked_only import showing
 from tests.access.visits import Visit, Visitor
-from tests.support.dsl import gate, script, tool, workflow
+from tests.support.dsl import boom, gate, note, script, tool, workflow
 from tests.support.runs import RUNS
 from tests.support.servers import Answer
 
@@ -46,6 +46,31 @@ def test_a_key_that_a_refusal_quotes_is_masked_in_the_error(runs, owner, partner
 
     assert "The key [secret] is wrong" in run.errorMsg
     assert showing(KEY, owner, run) == []
+
+
+@pytest.mark.parametrize("status", [401, 502], ids=["notice", "doubt"])
+@pytest.mark.parametrize(
+    "typed",
+    [{"headers": {"X-Api-Key": KEY}}, {"query": {"key": KEY}}, {"json": {"password": KEY}}],
+    ids=["header", "query", "body"],
+)
+def test_a_quoted_key_reaches_neither_a_notice_nor_a_doubts_question(runs, owner, partner, status, typed):
+    # The excerpt of the reply ends in the middle of the second quotation.
+    partner.on("POST", "/in", Answer(status=status, body=f"Wrong: {KEY}".ljust(490, ".") + KEY))
+    undo = {
+        "compensate_ref": "http_request",
+        "before_image": {"method": "POST", "url": partner.url + "/in", **typed},
+    }
+    run = runs.run(workflow(note("row", compensation=undo), boom("fail"), recovery="compensate"))
+
+    assert "/inbox/" in " ".join(showing("Wrong: [secret]", owner, run))
+    assert showing(KEY[:8], owner, run) == []
+
+
+def test_a_long_list_of_passwords_is_masked_whole_without_a_search_for_each():
+    accounts = [{"password": f"{KEY}-{number}"} for number in range(5000)]
+
+    assert (KEY in str(credentials.masked(accounts)), len(credentials.found_in(accounts))) == (False, 100)
 
 
 def test_a_fetched_token_that_is_sent_on_is_masked_in_every_step_and_stays_in_the_state(runs, partner):
