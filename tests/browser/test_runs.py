@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
-from tests.support.dsl import each, echo, gate, note, post, script, tool, workflow
+from tests.support.dsl import boom, each, echo, gate, note, post, script, tool, workflow
 from tests.support.installation import PASSWORD
 from tests.support.servers import Answer, Hang, Reset
 from tests.system.remote import settled
@@ -143,6 +143,22 @@ def test_a_failure_is_found_mended_and_retried_from_its_step(installation, page,
     expect(page.get_by_role("list", name="Steps", exact=True)).to_contain_text("Attempt 2")
     assert [request.path for request in partner.requests] == ["/old", "/new", "/new"]
     assert run.trace.count(("record", "SUCCESS")) == 1
+
+
+def test_a_failed_run_is_cancelled_and_undone(installation, page):
+    book = note("book", name="Book", compensation={"builtin": True})
+    run = installation.runs.start(workflow(book, boom("fail"), id="abandoned"))
+    assert settled(run)["status"] == "FAILED"
+
+    page.goto(f"/runs/{run.id}")
+    page.get_by_role("button", name="Cancel…").click()
+    expect(page.get_by_role("dialog")).to_contain_text("it can no longer be retried")
+    page.get_by_role("radio", name="Undo its changes").check()
+    page.get_by_role("button", name="Cancel and undo").click()
+
+    expect(status(page)).to_contain_text("Undone")
+    expect(node(page, "Book")).to_contain_text("Undone")
+    expect(page.get_by_role("button", name=re.compile("Cancel|Retry"))).to_have_count(0)
 
 
 def test_a_lost_connection_is_shown_and_the_run_is_then_answered_and_undone_in_place(

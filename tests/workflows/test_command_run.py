@@ -66,6 +66,15 @@ def test_a_failed_run_says_why_and_how_to_retry(run):
     assert "/agent/workflow/retry" in outcome.err
 
 
+def test_a_failed_run_says_how_to_undo_it(run, runs):
+    outcome = run(workflow(note("row", compensation={"builtin": True}), boom("a")))
+    [address] = [word for word in outcome.out.split() if "/cancel" in word]
+
+    runs.client.post(address).ok()
+    work()
+    assert started(runs.client).status == "COMPENSATED"
+
+
 def test_piped_answers_approve_reject_and_edit_in_turn(run):
     body = [gate("ask", message="Pay {{$.item}}?", editable=["item"]), note("pay", "paid {{$.item}}")]
     dsl = workflow(each("all", body, itemsVar="items"), inputs="items")

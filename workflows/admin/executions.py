@@ -19,7 +19,7 @@ from workflows.admin.display import badge, link
 from workflows.admin.forms import CancelForm
 from workflows.admin.steps import step_badge
 from workflows.engine import pins, states
-from workflows.interpreter.entries import BUSY, ENDED, RETRIABLE
+from workflows.interpreter.entries import BUSY, ENDED, RETRIABLE, Status
 from workflows.models import Execution, Step
 from workflows.models.executions import STATUS_LABELS
 from workflows.visibility import Viewer
@@ -105,9 +105,12 @@ class ExecutionAdmin(RecordAdmin):
         return self.can(request, "cancel")
 
     def offers(self, request: HttpRequest, row: Execution) -> set[str]:
-        if row.status in RETRIABLE:
-            return {"watch"} if Viewer(self.identity(request), row).restricted else {"watch", "retry"}
-        return {"watch"} if row.status in ENDED or row.cancelled or row.undoing else {"watch", "cancel"}
+        offered = {"watch"}
+        if row.status in RETRIABLE and not Viewer(self.identity(request), row).restricted:
+            offered.add("retry")
+        if row.status == Status.FAILED or not (row.status in ENDED or row.cancelled or row.undoing):
+            offered.add("cancel")
+        return offered
 
     @action(description=_("Open the run view"), icon="account_tree")
     def watch(self, request: HttpRequest, object_id: str) -> HttpResponse:
@@ -115,18 +118,24 @@ class ExecutionAdmin(RecordAdmin):
 
     @action(description=_("Cancel the run"), permissions=["cancel"], icon="stop_circle")
     def cancel(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        execution = self.get_object(request, object_id)
+        execution, identity = self.get_object(request, object_id), self.identity(request)
+
+        def cancel(values: dict[str, Any]) -> Execution | None:
+            executions.cancel(identity, execution.pk, compensate=values["compensate"])
+            # Someone who saw it only because it waited for people no longer does.
+            return visibility.visible(identity).filter(pk=execution.pk).first()
+
         return self.ask(
             request,
             execution,
-            lambda values: executions.cancel(
-                self.identity(request), execution.pk, compensate=values["compensate"]
-            ),
+            cancel,
             form=CancelForm(posted(request)),
             template="cancel",
-            showing=lambda: _receipt(request, Viewer(self.identity(request), execution)),
+            showing=lambda: _receipt(request, Viewer(identity, execution)),
             title=gettext("Cancel %(name)s") % {"name": execution},
-            text=gettext("No later step starts, its open waits close, and it cannot be resumed."),
+            text=gettext("This ends the failed run for good: it can no longer be retried.")
+            if execution.status == Status.FAILED
+            else gettext("No later step starts, its open waits close, and it cannot be resumed."),
             button=gettext("Cancel the run"),
             variant="danger",
         )

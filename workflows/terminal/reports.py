@@ -17,7 +17,7 @@ from manifest import display
 from tools.approvals.models import Task
 from workflows import receipts
 from workflows.api.previews import Findings, FindingView
-from workflows.interpreter.entries import ENDED, RETRIABLE, WaitKind
+from workflows.interpreter.entries import ENDED, RETRIABLE, Status, WaitKind
 from workflows.models import Execution
 from workflows.nodes.confirm import DECISION
 from workflows.terminal import cards
@@ -102,6 +102,9 @@ def show_ending(screen: Screen, run: ExecutionView) -> None:
     if run.status in RETRIABLE:
         screen.say(_("To go on from the failed step, with the server running:"))
         screen.say(f"    POST /agent/workflow/retry {jsontext.dumps({'executionId': run.id})}")
+    if run.status == Status.FAILED:
+        screen.say(_("To give it up and undo its changes (without compensate, they stay):"))
+        screen.say(f"    POST /agent/workflow/cancel?executionId={run.id}&compensate=true")
     if questions := [wait for wait in run.waits if wait.kind in (WaitKind.CONFIRM, WaitKind.IN_DOUBT)]:
         screen.say(_("To answer, with the server running:"))
         for wait in questions[:MOST_WAITS_SHOWN]:

@@ -72,7 +72,7 @@ function NewPlan({ id, onClose }: { id: number; onClose: () => void }) {
   );
 }
 
-export function CancelDialog({ id, onClose }: { id: number; onClose: () => void }) {
+export function CancelDialog({ id, failed, onClose }: { id: number; failed: boolean; onClose: () => void }) {
   const [compensate, setCompensate] = useState(false);
   const action = useAction();
   const cancel = async () => {
@@ -96,14 +96,18 @@ export function CancelDialog({ id, onClose }: { id: number; onClose: () => void 
       onClose={onClose}
       footer={
         <>
-          <Button onClick={onClose}>{t("Let it go on")}</Button>
+          <Button onClick={onClose}>{failed ? t("Not now") : t("Let it go on")}</Button>
           <Button className="danger" disabled={action.busy} onClick={() => action.run(cancel)}>
             {compensate ? t("Cancel and undo") : t("Cancel the run")}
           </Button>
         </>
       }
     >
-      <p>{t("No later step starts, and open gates close. A cancelled run cannot go on again.")}</p>
+      <p>
+        {failed
+          ? t("This ends the failed run for good: it can no longer be retried.")
+          : t("No later step starts, and open gates close. A cancelled run cannot go on again.")}
+      </p>
       {choice(false, t("Keep its changes"), t("What it has written so far stays as it is."))}
       {choice(
         true,

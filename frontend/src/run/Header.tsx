@@ -10,6 +10,8 @@ import type { Execution, Progress, Verb } from "./types";
 export function Header({ execution, may }: { execution: Execution; may: Verb[] }) {
   const [cancelling, setCancelling] = useState(false);
   const { id, status, workflowName, workflowCode } = execution;
+  const failed = status === "FAILED";
+  const cancellable = failed || (!execution.endTime && status !== "COMPENSATING");
   useEffect(() => {
     document.title = `${workflowName} · ${t("Run {id}", { id })}`;
   }, [workflowName, id]);
@@ -54,13 +56,13 @@ export function Header({ execution, may }: { execution: Execution; may: Verb[] }
             {t("Open in designer")}
           </a>
         )}
-        {may.includes("cancel") && !execution.endTime && status !== "COMPENSATING" && (
+        {may.includes("cancel") && cancellable && (
           <Button className="small danger" icon="stop_circle" onClick={() => setCancelling(true)}>
             {t("Cancel…")}
           </Button>
         )}
       </div>
-      {cancelling && <CancelDialog id={id} onClose={() => setCancelling(false)} />}
+      {cancelling && <CancelDialog id={id} failed={failed} onClose={() => setCancelling(false)} />}
     </header>
   );
 }
