@@ -88,7 +88,7 @@ def test_nothing_is_sent_of_what_has_closed_or_to_someone_who_has_left(runs, mai
     teammate.is_active = False
     teammate.save()
 
-    assert (letters(), sent(mailbox), letters()) == (3, [], 0)
+    assert (letters(), sent(mailbox), letters()) == (4, [("owner@example.com", "Nobody can answer")], 0)
 
 
 def test_many_gates_share_a_mail_and_a_persons_mails_are_paced(runs, mailbox, later):
