@@ -4,9 +4,10 @@ import pytest
 from django.core.management import call_command
 
 from agent_platform.tenancy.models import Role, User
-from tests.support.dsl import gate, node, note, pause, workflow
+from tests.support.dsl import gate, node, note, parallel, pause, post, tool, workflow
 from tests.support.records import column
 from tests.support.runs import RUNS, Runs, notes, work
+from tests.support.servers import Answer
 from tools.approvals.tasks import fail_stuck
 from workflows.inbox import outbox, tasks
 
@@ -117,6 +118,30 @@ def test_a_reassigned_gate_asks_the_new_assignee_alone_and_the_run_says_so(
     ]
     assert api(dispatcher).get(RUNS + "execution/progress", id=run.id).ok()["reassignments"] == [record]
     assert notes() == ["pay"]
+
+
+def test_a_gate_that_a_retry_opens_again_stays_reassigned(runs, api, teammate, deputy, partner):
+    partner.on("POST", "/pay", Answer(status=400), {})
+    other = [gate("go"), post("pay", partner.url + "/pay")]
+    run = runs.run(workflow(parallel("both", [gate("ask", assignees=["teammate"])], other)))
+    activate(teammate, False)
+    reassign(runs.client, run, "deputy", wait=run.wait_at("both[0]/ask")["id"]).ok()
+    assert run.approve("both[1]/go").status == "FAILED"
+
+    assert run.retry().approve("both[0]/ask", client=api(deputy)).status == "SUCCEEDED"
+
+
+def test_whoever_approved_in_anothers_place_is_asked_again(runs, api, use, make_form, teammate, deputy):
+    make_form()
+    use("form_data_create", code="orders", data={"sku": "a", "price": "10"})
+    reprice = tool("set", "form_data_update", {"code": "orders", "pk": 1, "data": {"price": "12"}})
+    run = runs.run(workflow(gate("ask", assignees=["teammate"]), reprice))
+    activate(teammate, False)
+    reassign(runs.client, run, "deputy").ok()
+    use("form_data_update", code="orders", pk=1, data={"price": "11"})
+    assert run.approve(client=api(deputy)).errorCode == "PLAN_CHANGED"
+
+    assert run.retry().approve(client=api(deputy)).status == "SUCCEEDED"
 
 
 def test_an_answer_is_refused_if_its_gate_is_reassigned_while_it_is_checked(
