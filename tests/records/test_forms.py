@@ -139,13 +139,14 @@ def test_a_publish_that_opens_existing_rows_says_who_gains_what(use, make_table,
     use("form_save_draft", **draft())
     use("form_save_draft", **draft(code="side_door"))
     use("form_publish_bundle", code="orders")
-    allow(teammate, "agent:form:publish", "form:orders:create")
+    allow(teammate, "agent:form:publish", *ALL_FIVE)
 
     def described(code):
         return preview("describe", Rehearsal(teammate.identity()), "form_publish_bundle", code=code)
 
-    gained = [name for name in ALL_FIVE if name != "form:orders:create"]
-    assert described("orders").detail["grants"] == [
+    gained = [name.replace("orders", "side_door") for name in ALL_FIVE]
+    assert described("orders").detail["grants"] == []
+    assert described("side_door").detail["grants"] == [
         {"to": "member", "name": "teammate", "permissions": gained}
     ]
     assert str(described("side_door").summary) == (

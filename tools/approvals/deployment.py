@@ -18,7 +18,7 @@ from tools.approvals import approvers, processes
 from tools.approvals.models import Named, Process, Step
 from tools.bindings import Binding
 from tools.changes import Change, Late, NotProbed, Phrase, Rehearsal, Unknown
-from tools.records.forms import access, publishing, register
+from tools.records.forms import access, grantable, publishing, register
 from tools.registry import refers_to
 
 T = TypeVar("T")
@@ -158,8 +158,11 @@ def _ids_by_name(tenant_id: int) -> tuple[dict[str, int], dict[str, int]]:
 def _readable_form(rehearsal: Rehearsal, code: str) -> str:
     """Approvers see the rows, so whoever names them must be able to read those, or to grant that."""
     form, identity = register.find(rehearsal, code), rehearsal.identity
-    if not identity.can(publishing.PERMISSION):
-        identity.require(access.permission(form.code, "query") if form.published else publishing.PERMISSION)
+    reading = access.permission(form.code, "query")
+    if not form.published:
+        identity.require(publishing.PERMISSION)
+    if form.published or reading not in grantable.permissions(rehearsal, form):
+        identity.require(reading)
     return form.code
 
 

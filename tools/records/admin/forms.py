@@ -16,8 +16,10 @@ from unfold.enums import ActionVariant
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.admin_base import TenantAdmin
+from agent_platform.tenancy.identity import Identity
+from tools.changes import Rehearsal
 from tools.records.admin.form_editors import DraftEditor, PublishForm
-from tools.records.forms import drafts, publishing, specs
+from tools.records.forms import access, drafts, grantable, publishing, specs
 from tools.records.models import Form, Menu
 
 
@@ -122,12 +124,23 @@ class FormAdmin(TenantAdmin):
                 messages.success(request, done)
                 return HttpResponseRedirect(reverse("records:rows", args=[draft.code]))
         context = {
+            **_grantable(identity, draft),
             **self.admin_site.each_context(request),
             "title": gettext("Publish %(name)s") % {"name": draft},
             "opts": self.opts,
             "original": draft,
             "form": choices,
             "fields": specs.parse(draft.draft),
-            "opened": publishing.opened_forms(draft) if publishing.grants(identity, draft.code, []) else [],
+            "opened": publishing.opened_forms(draft),
         }
         return TemplateResponse(request, "admin/records/form/publish.html", context)
+
+
+def _grantable(identity: Identity, draft: Form) -> dict[str, Any]:
+    """Return, for the page, what publishing would let people do, or why it would be refused."""
+    try:
+        names = grantable.permissions(Rehearsal(identity), draft)
+    except PlatformError as error:
+        return {"refusal": [error.message]}
+    labels = access.labels(draft.code, draft.name)
+    return {"granted": [labels[name] for name in names], "refusal": []}

@@ -29,13 +29,14 @@ def permissions(code: str) -> list[str]:
     return [permission(code, verb) for verb in VERBS]
 
 
+def labels(code: str, name: str) -> dict[str, str]:
+    """Put each permission of the form with this code and name into words."""
+    return {permission(code, verb): str(label) % {"form": name} for verb, label in _LABELS.items()}
+
+
 def catalogue(tenant_id: int) -> dict[str, str]:
     forms = Form.rows.of(tenant_id).exclude(published_name="").values_list("code", "published_name")
-    return {
-        permission(code, verb): str(label) % {"form": name}
-        for code, name in forms
-        for verb, label in _LABELS.items()
-    }
+    return {key: label for code, name in forms for key, label in labels(code, name).items()}
 
 
 def holders(tenant_id: int, code: str) -> list[Role | User]:

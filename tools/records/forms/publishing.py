@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 
@@ -10,11 +10,17 @@ from agent_platform.tenancy.grants import grant
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Role
 from tools.changes import Rehearsal
-from tools.records.forms import access, checks, drafts, register, specs
+from tools.records.forms import checks, drafts, grantable, register, specs
 from tools.records.forms.register import Reference
 from tools.records.models import Form
 
 PERMISSION = "agent:form:publish"
+
+
+class Outcome(NamedTuple):
+    form: Form
+    permissions: list[str]
+    """Those that the publisher and the roles were granted."""
 
 
 @transaction.atomic
@@ -25,26 +31,29 @@ def publish(
     role_ids: Sequence[int] = (),
     *,
     revision: int | None = None,
-) -> Form:
+) -> Outcome:
     """A `menu` of None keeps the form where it is. `revision` is the draft that a person was shown."""
     identity.require(PERMISSION)
     form = register.hold(identity, reference)
     if revision is not None:
         drafts.check_revision(form, revision)
-    form = _checked(form, menu, role_ids)
-    form.save()
-    grant(identity.tenant_id, access.permissions(form.code), identity.user_id, role_ids)
-    return form
+    outcome = _checked(Rehearsal(identity), form, menu, role_ids)
+    outcome.form.save()
+    grant(identity.tenant_id, outcome.permissions, identity.user_id, role_ids)
+    return outcome
 
 
-def rehearse(rehearsal: Rehearsal, reference: Reference, menu: str | None, role_ids: Sequence[int]) -> Form:
+def rehearse(
+    rehearsal: Rehearsal, reference: Reference, menu: str | None, role_ids: Sequence[int]
+) -> Outcome:
     rehearsal.identity.require(PERMISSION)
-    form = _checked(register.find(rehearsal, reference), menu, role_ids)
-    rehearsal.grant(*access.permissions(form.code))
-    return register.note(rehearsal, form)
+    outcome = _checked(rehearsal, register.find(rehearsal, reference), menu, role_ids)
+    rehearsal.grant(*outcome.permissions)
+    register.note(rehearsal, outcome.form)
+    return outcome
 
 
-def _checked(form: Form, menu: str | None, role_ids: Sequence[int]) -> Form:
+def _checked(rehearsal: Rehearsal, form: Form, menu: str | None, role_ids: Sequence[int]) -> Outcome:
     checks.refuse(
         [
             *checks.menu(form.tenant_id, menu),
@@ -53,16 +62,15 @@ def _checked(form: Form, menu: str | None, role_ids: Sequence[int]) -> Form:
             *checks.design(specs.parse(form.draft), form.table.spec),
         ]
     )
-    form = copy(form)
+    permissions, form = grantable.permissions(rehearsal, form), copy(form)
     form.published_name, form.published = form.name, form.draft
     if menu is not None:
         form.menu = checks.menu_named(form.tenant_id, menu)
-    return form
+    return Outcome(form, permissions)
 
 
-def grants(identity: Identity, code: str, role_ids: Sequence[int]) -> list[dict[str, Any]]:
-    """Who would gain which permissions that they lack now."""
-    names = access.permissions(code)
+def grants(identity: Identity, names: list[str], role_ids: Sequence[int]) -> list[dict[str, Any]]:
+    """List who would gain which of these permissions, as they lack them now."""
     gains = [("member", identity.username, [name for name in names if not identity.can(name)])]
     for role in Role.rows.of(identity.tenant_id).filter(pk__in=role_ids).order_by("name"):
         gains.append(("role", role.name, [name for name in names if name not in role.permissions]))

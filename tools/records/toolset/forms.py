@@ -14,7 +14,7 @@ from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Late, NotProbed, Phrase, Rehearsal, Unknown
 from tools.records import bindings
-from tools.records.forms import access, drafts, publishing, register, specs
+from tools.records.forms import access, drafts, grantable, publishing, register, specs
 from tools.records.models import Form
 from tools.registry import Call, Risk, refers_to, tool
 
@@ -152,15 +152,18 @@ def form_update(call: Call, args: Update) -> Saved:
     return _saved(form)
 
 
-def _published(form: Form) -> Published:
-    return Published(
-        id=form.pk, code=form.code, url=f"/forms/{form.code}", permissions=access.permissions(form.code)
-    )
+def _published(outcome: publishing.Outcome) -> Published:
+    form, permissions = outcome
+    return Published(id=form.pk, code=form.code, url=f"/forms/{form.code}", permissions=permissions)
 
 
 def _describe_publish(rehearsal: Rehearsal, args: Publication) -> Change:
     code, form = args.shown(rehearsal, publishing.PERMISSION)
-    grants = publishing.grants(rehearsal.identity, code, args.role_ids)
+    names = access.permissions(code)
+    if form:
+        with suppress(PlatformError):  # The dry run says why it would be refused.
+            names = grantable.permissions(rehearsal, form)
+    grants = publishing.grants(rehearsal.identity, names, args.role_ids)
     detail: dict[str, Any] = {"menu": args.parent_menu_name, "roleIds": args.role_ids, "grants": grants}
     summary = Phrase(gettext_noop("Publish the form %(form)s"), {"form": code})
     if form is None:
@@ -205,6 +208,6 @@ def form_publish_bundle(call: Call, args: Publication) -> Published:
         call.verify(*bindings.of_publication(before))
         # Afterwards, nobody would lack what this grants.
         call.change = _describe_publish(now, args)
-        form = publishing.publish(call.identity, before.pk, args.parent_menu_name, args.role_ids)
-    call.rebind(*bindings.after_publication(before, form))
-    return _published(form)
+        outcome = publishing.publish(call.identity, before.pk, args.parent_menu_name, args.role_ids)
+    call.rebind(*bindings.after_publication(before, outcome.form))
+    return _published(outcome)
