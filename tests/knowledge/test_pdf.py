@@ -72,6 +72,25 @@ def test_a_page_has_the_words_that_were_typed(printed, text):
     assert pdf.read(file(printed)).sections[0][1].strip() == text
 
 
+@pytest.mark.parametrize(
+    ("drawn", "text"),
+    [
+        ("(10) Tj /F1 8 Tf 4 Ts (3) Tj 0 Ts /F1 12 Tf ( kg) Tj", "10³ kg"),
+        ("(10) Tj /F1 8 Tf 13 4 Td (-) Tj /F1 8 Tf (6) Tj", "10⁻⁶"),
+        ("(CO) Tj ET BT /F1 1 Tf 8 0 0 8 38 198 Tm (2) Tj", "CO₂"),
+        ("(10) Tj /F1 8 Tf (3) Tj", "103"),
+        ("(10) Tj /F1 8 Tf 0 -14 Td (3) Tj", "10\n3"),
+    ],
+)
+def test_a_raised_digit_does_not_join_the_number_before_it(drawn, text):
+    page = (writer := PdfWriter()).add_blank_page(300, 300)
+    page.replace_contents(stream(f"BT /F1 12 Tf 20 200 Td {drawn} ET"))
+    font = {"Type": "/Font", "Subtype": "/Type1", "BaseFont": "/Helvetica"}
+    page.update(as_pdf({"Resources": {"Font": {"F1": font}}}))
+    writer.write(content := BytesIO())
+    assert pdf.read(content.getvalue()).sections[0][1].strip() == text
+
+
 def test_what_was_filled_in_stands_on_its_page_under_its_label():
     radio = {
         "Subtype": "/Widget",

@@ -17,6 +17,7 @@ NAMESPACES = (
     + ' xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006"'
     + ' xmlns:v="urn:schemas-microsoft-com:vml"'
 )
+WHITE = '<w:color w:val="FFFFFF"/>'
 
 
 def elements(xml):
@@ -135,6 +136,7 @@ def test_a_word_file_gives_its_headings_tables_and_tracked_changes_in_order():
         (["10", r("3", RAISED), " and CO", r("2", LOWERED)], "10³ and CO₂"),
         (["10", r("-", RAISED), r("6 ", RAISED + "<w:b/>"), "2", r("n", RAISED)], "10⁻⁶ 2^(n)"),
         (["1", r("st", RAISED), " of Acme", r("®", RAISED)], "1st of Acme®"),
+        (["10", r("3", setting("position", 8)), " in ", r("2027", setting("position", 2))], "10³ in 2027"),
         ([r("40", "<w:strike/>"), "55"], "~~40~~55"),
         ([r("40", "<w:dstrike/>"), r("55", setting("strike", 0))], "~~40~~55"),
         ([r("40", setting("rStyle", "Older")), "55"], "~~40~~55"),
@@ -214,16 +216,18 @@ def test_each_value_of_a_table_stays_in_its_column():
             controlled(row(cell("", "<w:vMerge/>"), cell(), cell("180"))),
             row(
                 cell("Total"),
-                f"<w:tc>{table(row(cell('3'), cell('0')))}</w:tc>",
+                f"<w:tc>{table(row(cell('3'), cell('0')), row(cell('4')))}</w:tc>",
                 settings=setting("gridBefore", 1),
             ),
+            row(cell("Rail | air"), cell("Staff"), cell("90")),
         )
     ) == [
         "Limits",
         "City | Per night | Per night",
         "Paris | Staff | 120",
         "Paris |  | 180",
-        " | Total | 3 | 0",
+        " | Total | 3, 0; 4",
+        r"Rail \| air | Staff | 90",
     ]
 
 
@@ -245,6 +249,7 @@ def test_notes_text_boxes_and_footers_are_read_once():
     [
         (r("secret", "<w:vanish/>"), "hidden text"),
         (r("secret", setting("rStyle", "Hidden")), "hidden text"),
+        (r("secret", WHITE), "hidden text"),
         ('<w:r><w:commentReference w:id="1"/></w:r>', "comments"),
         ("<w:r><w:drawing><pic:pic/></w:drawing></w:r>", "pictures"),
         ('<w:r><w:drawing><a:graphicData uri="/chart"/></w:drawing></w:r>', "charts and diagrams"),
@@ -255,6 +260,17 @@ def test_notes_text_boxes_and_footers_are_read_once():
 def test_what_is_left_out_is_named_in_a_warning(xml, name):
     text = word.read(file(p("Shown", xml), styles=style("Hidden", "<w:rPr><w:vanish/></w:rPr>")))
     assert text[1:] == ([([], "Shown")], f"These were left out: {name}.")
+
+
+def test_white_text_is_read_where_something_may_be_behind_it():
+    white, shaded = r("Shown", WHITE), '<w:shd w:fill="000080"/>'
+    for body in (
+        p(r("Shown", WHITE + shaded)),
+        p(white, settings=shaded),
+        table(row(f"<w:tc>{p(white)}</w:tc>")),
+        p(white, "<w:r><w:drawing><wp:anchor/></w:drawing></w:r>"),
+    ):
+        assert lines(body) == ["Shown"]
 
 
 def test_the_warning_is_seen_in_a_sync_the_api_and_the_admin(owner, api, client, tmp_path):

@@ -13,6 +13,7 @@ from pypdf.generic import DictionaryObject, NullObject, StreamObject, create_str
 from agent_platform.errors import listing
 from agent_platform.i18n import gettext as _
 from agent_platform.text import normalize
+from tools.knowledge import pdf_text
 from tools.knowledge.formats import Text, Unreadable, left_out
 from tools.knowledge.radicals import without_radicals
 
@@ -33,7 +34,7 @@ def read(content: bytes) -> Text:
     # Many are encrypted only to forbid printing, and open with no password.
     if reader.is_encrypted and not reader.decrypt(""):
         raise Unreadable(_("It is protected by a password. Save a copy without one."))
-    printed = _with_whole_words([_as_typed(page.extract_text()) for page in reader.pages])
+    printed = _with_whole_words([_as_typed(pdf_text.extract(page)) for page in reader.pages])
     annotations = [_shown_annotations(page) for page in reader.pages]
     pages = {
         number: "\n".join([text, *dict.fromkeys(map(_as_typed, _filled_in(shown)))])

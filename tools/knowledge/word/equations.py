@@ -1,21 +1,11 @@
-"""An equation on one line, as in `(a+b)/2`, and the writing of raised and lowered text."""
+"""An equation on one line, as in `(a+b)/2`."""
 
 import re
 from typing import Any
 
 from docx.oxml.ns import nsmap, qn
 
-_PLAIN = "0123456789+-\N{MINUS SIGN}=()"
-_RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
-_LOWERED = str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
-
-
-def raised(text: str) -> str:
-    return text.translate(_RAISED) if set(text) <= set(_PLAIN) else f"^({text})"
-
-
-def lowered(text: str) -> str:
-    return text.translate(_LOWERED) if set(text) <= set(_PLAIN) else f"_({text})"
+from tools.knowledge.raised_text import lowered, raised
 
 
 def linear(element: Any) -> str:

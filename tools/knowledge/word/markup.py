@@ -9,7 +9,7 @@ from markdownify import MarkdownConverter
 
 from agent_platform.i18n import gettext as _
 from tools.knowledge.formats import Heading
-from tools.knowledge.word.equations import lowered, raised
+from tools.knowledge.raised_text import lowered, raised
 
 REPEATED_CHARACTERS = 200
 """A merged cell's text is repeated in each place that it covers. A longer one gets a ditto mark there."""
@@ -56,7 +56,7 @@ class _Converter(MarkdownConverter):
         return f"\n\n{text}\n\n"
 
     def convert_td(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        el["text"] = " ".join(text.split())
+        el["text"] = " ".join(text.split()).replace("|", "\\|")
         return ""
 
     convert_th = convert_td
@@ -76,8 +76,10 @@ class _Converter(MarkdownConverter):
                 for covered in grid[number : number + int(cell.get("rowspan", 1))]:
                     covered.update(dict.fromkeys(columns, repeat))
                 grid[number][column] = cell["text"]
-        lines = (" | ".join(row[column] for column in sorted(row)) for row in grid if any(row.values()))
-        return "\n\n" + "\n".join(lines) + "\n\n"
+        # A table within a cell must not add columns to the outer one.
+        across, down = (", ", "; ") if "table" in parent_tags else (" | ", "\n")
+        lines = (across.join(row[column] for column in sorted(row)) for row in grid if any(row.values()))
+        return "\n\n" + down.join(lines) + "\n\n"
 
 
 _CONVERTER = _Converter(

@@ -1,5 +1,6 @@
 """Rewrites a Word file so that what mammoth reads in it is what Word would show."""
 
+import re
 from copy import deepcopy
 from io import BytesIO
 from itertools import groupby
@@ -34,10 +35,12 @@ _NAMESPACES = nsmap | {
 _WRAPPERS = "w:bdo w:dir w:fldSimple w:hyperlink"
 # These show no text. They would cost mammoth memory, and between a table's rows stop it from merging cells.
 _MARKS = """w:bookmarkStart w:bookmarkEnd w:permStart w:permEnd w:customXmlPr w:smartTagPr w:tblPrEx w:fldData
-w:proofErr w:softHyphen w:tcW w:tcBorders w:tcMar w:shd
+w:proofErr w:softHyphen w:tcW w:tcBorders w:tcMar
 w:customXmlInsRangeStart w:customXmlInsRangeEnd w:customXmlDelRangeStart w:customXmlDelRangeEnd"""
 _SYMBOL_FONTS = "Symbol", "Webdings", "Wingdings", "Wingdings 2", "Wingdings 3"
 _MAX_COLUMNS = 63
+_MIN_SHIFT_HALF_POINTS = 4
+_EXPONENT = re.compile(r"[-+\N{MINUS SIGN}]?[0-9]{1,3}")
 
 
 def prepare(content: bytes) -> tuple[BytesIO, set[str]]:
@@ -53,11 +56,13 @@ def prepare(content: bytes) -> tuple[BytesIO, set[str]]:
     _append_margins(document)
     notes = [related[kind] for kind in ("footnotes", "endnotes") if kind in related]
     roots = [document.element, *(parse_xml(part.blob) for part in notes)]
+    has_backdrop = bool(_select(document.element, "boolean(//w:background | //wp:anchor | //w:pict)"))
     omitted: set[str] = set()
     for root in roots:
         _simplify(root)
         _accept_changes(root)
-        omitted |= _write_out_paragraphs(root, styles, numbering) | _keep_only_text(root)
+        omitted |= _write_out_paragraphs(root, styles, numbering, has_backdrop) | _keep_only_text(root)
+        etree.strip_elements(root, qn("w:shd"))
         _write_out_equations(root)
         _fill_rows(root)
         _merge_runs(root)
@@ -129,7 +134,7 @@ def _accept_changes(root: Any) -> None:
     etree.strip_elements(root, qn("w:del"), qn("w:moveFrom"))
 
 
-def _write_out_paragraphs(root: Any, styles: Styles, numbering: Numbering) -> set[str]:
+def _write_out_paragraphs(root: Any, styles: Styles, numbering: Numbering, has_backdrop: bool) -> set[str]:
     """Leave each paragraph its label and its level, and each run only the formatting that has a meaning."""
     omitted = set()
     for paragraph in list(root.iter(qn("w:p"))):
@@ -142,7 +147,8 @@ def _write_out_paragraphs(root: Any, styles: Styles, numbering: Numbering) -> se
             if next(run.iterancestors(qn("w:p")), None) is not paragraph:  # It is in a text box.
                 continue
             formatting = styles.of_run(run, own_styles)
-            if is_on(formatting.get("vanish")):
+            is_blank = not has_backdrop and _is_white_on_white(formatting, [paragraph, *own_styles])
+            if is_blank or is_on(formatting.get("vanish")):
                 if _select(run, ".//w:t[normalize-space()] | m:t"):
                     omitted.add(_("hidden text"))
                 run[:] = run.findall("w:fldChar", nsmap)
@@ -158,12 +164,29 @@ def _write_out_paragraphs(root: Any, styles: Styles, numbering: Numbering) -> se
     return omitted
 
 
+def _is_white_on_white(formatting: dict[str, Any], paragraph_and_styles: list[Any]) -> bool:
+    """Tell whether a run is white with nothing behind it. A table or a text box may have any colour."""
+    if value(formatting.get("color")).upper() != "FFFFFF" or formatting.keys() & {"shd", "highlight"}:
+        return False
+    is_shaded = any(find(each, "w:pPr/w:shd") is not None for each in paragraph_and_styles)
+    return not is_shaded and not _select(paragraph_and_styles[0], "ancestor::w:tc | ancestor::w:txbxContent")
+
+
+def _position(run: Any, formatting: dict[str, Any]) -> str:
+    """Return how a run is aligned. Digits that were moved up or down by hand count as raised or lowered."""
+    aligned, shift = value(formatting.get("vertAlign")), value(formatting.get("position"))
+    is_moved = shift.removeprefix("-").isdecimal() and abs(int(shift)) >= _MIN_SHIFT_HALF_POINTS
+    if is_moved and not aligned and _EXPONENT.fullmatch(run.findtext("w:t", "", nsmap).strip()):
+        return "superscript" if int(shift) > 0 else "subscript"
+    return aligned
+
+
 def _reformat(run: Any, formatting: dict[str, Any]) -> None:
     kept = []
     if is_on(formatting.get("strike")) or is_on(formatting.get("dstrike")):
         kept.append(_new("w:strike"))
     # mammoth raises a note's number by itself.
-    if (position := value(formatting.get("vertAlign"))) and find(run, "w:t") is not None:
+    if (position := _position(run, formatting)) and find(run, "w:t") is not None:
         kept.append(_new("w:vertAlign", val=position))
     if "rFonts" in formatting and (font := formatting["rFonts"].get(qn("w:ascii"))) in _SYMBOL_FONTS:
         # In Symbol, the letter m is a µ.
