@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from agent_platform import schemas
-from agent_platform.schemas import checker
+from agent_platform.schemas import checker, pool
 from planner.prompt.signatures import Signatures
 from tests.support.dsl import echo, node, workflow
 from workflows.models import Definition
@@ -77,6 +77,16 @@ def test_a_check_that_would_take_minutes_is_stopped_while_others_go_on():
     assert "more than 2 seconds" in refusals[0] and passed > 10
 
 
+def test_a_slow_check_ends_with_its_step(runs, provider, model, monkeypatch):
+    twice = {"anyOf": [{"items": {"$ref": "#"}, "minItems": least} for least in (2, 3)]}
+    provider.reply("[" * 50 + "]" * 50)
+    # By the checks' own clock, every deadline has passed.
+    monkeypatch.setattr(pool, "monotonic", lambda: 1e15)
+    assert runs.run(workflow(ask(twice))).steps[0]["errorCode"] == "SCHEMA_CHECK_TIMEOUT"
+    provider.reply("[[], []]")
+    assert runs.run(workflow(ask({"type": "array"}), id="quick")).state["found"] == [[], []]
+
+
 def test_a_child_that_died_is_replaced():
     schemas.check({})
     children = [each for each in psutil.Process().children() if checker.__file__ in each.cmdline()]
@@ -102,6 +112,12 @@ def test_a_child_that_died_is_replaced():
         ({"items": [{}], "additionalItems": False}, [1], [1, 2]),
         ({"$ref": "#n", "definitions": {"n": {"$id": "#n", "type": "number"}}}, 1, "a"),
         ({"$ref": "#/definitions/n", "definitions": {"n": {"type": "number"}}, "minimum": 1}, 1, 0),
+        *(
+            ({"$ref": f"#/$defs/{name}", "$defs": {name: {"type": "number"}}}, 1, "a")
+            for name in ("地址", "Page[Item]", "order line")
+        ),
+        ({"$ref": "#/parts/a", "parts": {"a": {"$ref": "#/parts/数"}, "数": {"type": "number"}}}, 1, "a"),
+        ({"$id": "订单 line", "type": "number"}, 1, "a"),
         ({"prefixItems": [{"type": "string"}]}, ["a"], [1]),
         ({"dependentRequired": {"card": ["expiry"]}}, {}, {"card": 1}),
         ({"maxLength": 1}, "\ud800", "\ud800\ud800"),

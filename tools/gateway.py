@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from agent_platform.errors import PlatformError
 from agent_platform.llm.replies import Purpose
+from agent_platform.schemas import pool as schema_checks
 from agent_platform.sending import about_to_send
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
@@ -111,10 +112,11 @@ class Gateway:
         tool = self.authorize(name)
         call = self._new_call(idempotency_key, deadline)
         call.approvals = approvals
-        checked = checked_args(tool, args)
-        if not tool.announces_send:
-            about_to_send()
-        result = tool.function(call, checked)
+        with schema_checks.until(deadline):
+            checked = checked_args(tool, args)
+            if not tool.announces_send:
+                about_to_send()
+            result = tool.function(call, checked)
         if call.change is None and tool.describe:
             call.change = tool.describe(Rehearsal(call.identity), checked)
         return Outcome(result_json(tool, result), call.change, call.memento, call.rebound)

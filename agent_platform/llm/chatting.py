@@ -14,6 +14,7 @@ from agent_platform.llm.attempts import Attempt
 from agent_platform.llm.dialects import Chunk, Completion, Reading
 from agent_platform.llm.models import LanguageModel
 from agent_platform.llm.replies import Delta, DeltaKind, Messages, OutageError, Reply, ToolSpec
+from agent_platform.schemas import pool as schema_checks
 
 SILENCE_SECONDS = 120.0
 """How long a stream may add nothing to its reply."""
@@ -55,7 +56,8 @@ class ChatRequest:
         reply = reading.reply(self.max_tokens)
         if self.output_schema is None or reply.tool_calls:
             return reply
-        return replace(reply, value=structured.value_in(reply.text, self.output_schema))
+        with schema_checks.until(self.deadline):
+            return replace(reply, value=structured.value_in(reply.text, self.output_schema))
 
     def _read(self, response: provider.Response, reading: Reading, attempt: Attempt) -> None:
         deltas = reading.add(response.whole(Completion))

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from graphlib import CycleError
 from itertools import islice
 from typing import Any
+from urllib.parse import unquote
 
 from django.utils.translation import gettext as _
 
@@ -99,7 +100,7 @@ def _no_schema(detail: str) -> str:
     message = _(
         "A $ref is no schema within this one, and nothing is fetched (%(detail)s). Copy it into $defs."
     )
-    return message % {"detail": shorten(jsontext.storable(detail), 200)}
+    return message % {"detail": shorten(jsontext.storable(unquote(detail)), 200)}
 
 
 def _problems(error: dict[str, Any]) -> Iterator[Problem]:

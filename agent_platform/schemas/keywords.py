@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from graphlib import TopologicalSorter
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 Schema = dict[str, Any]
 
@@ -16,13 +16,17 @@ _OTHERS = {
     *("$defs", "definitions"),
 }
 _BY_NAME = {"dependentSchemas", "dependencies", "properties", "patternProperties", "$defs", "definitions"}
+_URI_MARKS = "#%/:?@!$&'()*+,;="
 
 
 def subschemas(schema: Schema) -> list[Schema]:
-    """List the schema and all those within it, outer ones first. References are not followed."""
-    found = [schema]
+    """List the schema and all those within it, each once. A `$ref` may lead to one under any other key."""
+    found, seen = [schema], {id(schema)}
     for part in found:
-        found += _children(part, _SAME_VALUE | _OTHERS)
+        for each in (*_children(part, _SAME_VALUE | _OTHERS), target(part.get("$ref"), schema)):
+            if isinstance(each, dict) and id(each) not in seen:
+                seen.add(id(each))
+                found.append(each)
     return found
 
 
@@ -31,6 +35,10 @@ def normalised(schema: Mapping[str, Any]) -> Schema:
     copy = deepcopy(dict(schema))
     for part in subschemas(copy):
         part.pop("$schema", None)
+        # The library takes only strict URIs, and people write `#/$defs/地址` or `#/$defs/Page[Item]`.
+        for key in ("$ref", "$id"):
+            if isinstance(part.get(key), str):
+                part[key] = quote(part[key], safe=_URI_MARKS, errors="replace")
         # Draft 7 names a part by `$id`, where later drafts have `$anchor`. A pointer needs no name.
         if isinstance(name := part.get("$id"), str) and name.startswith("#"):
             del part["$id"]

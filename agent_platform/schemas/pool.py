@@ -7,22 +7,30 @@ stopped in time.
 
 import atexit
 import json
+import math
 import re
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from importlib.util import find_spec
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
 from agent_platform.schemas import checker
 
 MAX_SECONDS = 2
-# A check that outlasts the first lane's CPU time starts again in the second, so that quick ones never
+_QUICK_SECONDS = 0.05
+# A check that outlasts the quick lane's CPU time starts again in the slow one, so that quick ones never
 # queue behind slow ones for long.
-_LANES = (threading.BoundedSemaphore(3), 0.05), (threading.BoundedSemaphore(1), MAX_SECONDS)
+_quick_lane, _slow_lane = threading.BoundedSemaphore(3), threading.BoundedSemaphore(1)
+_deadline = ContextVar("the deadline of schema checks", default=math.inf)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _idle: list[subprocess.Popen[bytes]] = []
@@ -32,19 +40,50 @@ def ask(request: dict[str, Any], default: Callable[[Any], Any] | None) -> dict[s
     """Return a child's reply, or None if it ran out of time or memory. `default` is that of `json.dumps`."""
     # The library takes only what UTF-8 can hold.
     text = _SURROGATE.sub("\ufffd", json.dumps(request, ensure_ascii=False, default=default)).encode()
-    for places, seconds in _LANES:
-        with places:
-            if reply := _exchange(b"%f %b\n" % (seconds, text)):
-                return json.loads(reply)
+    # A quick check is made whatever the time, so that a reply which came just in time is not lost.
+    with _quick_lane:
+        reply = _exchange(_QUICK_SECONDS, text)
+    reply = reply or _exchange_slowly(text)
+    return json.loads(reply) if reply else None
+
+
+@contextmanager
+def until(deadline: float) -> Iterator[None]:
+    """Have the slow checks within this block stop at a time of `time.monotonic`."""
+    token = _deadline.set(deadline)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+def _exchange_slowly(text: bytes) -> bytes | None:
+    if _slow_lane.acquire(timeout=min(_seconds_left(), threading.TIMEOUT_MAX)):
+        try:
+            if reply := _exchange(min(_seconds_left(), MAX_SECONDS), text):
+                return reply
+        finally:
+            _slow_lane.release()
+    _seconds_left()
     return None
 
 
-def _exchange(line: bytes) -> bytes | None:
+def _seconds_left() -> float:
+    """Return the time until the deadline, or raise the error that says that it has passed."""
+    if (left := _deadline.get() - monotonic()) < 0.001:
+        message = _(
+            "The time ran out while a value was checked against its JSON Schema. Simplify the schema."
+        )
+        raise PlatformError("SCHEMA_CHECK_TIMEOUT", message, status=504, retryable=True)
+    return left
+
+
+def _exchange(seconds: float, text: bytes) -> bytes | None:
     child, reply = _take(), b""
     assert child.stdin and child.stdout
     try:
         with suppress(BrokenPipeError):
-            child.stdin.write(line)
+            child.stdin.write(b"%f %b\n" % (seconds, text))
             child.stdin.flush()
             reply = child.stdout.readline()
     finally:
