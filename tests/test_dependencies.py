@@ -1,7 +1,10 @@
 """The tests have the development tools at hand, and would not miss a package that only those bring."""
 
 import ast
+import os
 import re
+import subprocess
+import sys
 import tomllib
 from importlib.metadata import packages_distributions
 
@@ -39,3 +42,15 @@ def test_whatever_the_source_imports_is_a_dependency():
 def test_an_import_of_a_development_tool_would_be_noticed(tmp_path):
     (tmp_path / "module.py").write_text("import os, pytest\nfrom django.db import models")
     assert undeclared([tmp_path / "module.py"]) == {"pytest"}
+
+
+def test_a_server_starts_without_the_heavy_libraries(tmp_path):
+    heavy = {"ada_url", "bs4", "docx", "icu", "jsonschema_rs", "lxml", "mammoth", "openai", "pypdf"}
+    program = """
+import sys, agent_platform.asgi, agent_platform.urls, agent_platform.celery
+agent_platform.celery.app.loader.import_default_modules()
+print(*sys.modules)
+"""
+    settings = {"DJANGO_SETTINGS_MODULE": "agent_platform.settings", "AGENT_DATA_DIR": str(tmp_path)}
+    loaded = subprocess.check_output([sys.executable, "-c", program], env=os.environ | settings, text=True)
+    assert "tools.knowledge.tasks" in loaded.split() and heavy.isdisjoint(loaded.split())

@@ -17,7 +17,7 @@ _CRYPTO_MODULE = re.compile(r"""\brequire(?=\s*\(\s*(["'`])(?:node:)?crypto\1\s*
 
 @rule("V22")
 def script_that_cannot_run(subject: Subject) -> Iterator[Fault]:
-    """A script that calls `tools`, `fetch` or `require`, or doesn't parse."""
+    """A script that calls `tools` or `fetch`, requires a module other than `crypto`, or doesn't parse."""
     flaw_in = cache(_flaw_in)
     for site, config in subject.everywhere(ScriptNode):
         if flaw := flaw_in(config.code):
