@@ -14,7 +14,10 @@ _QUOTATION = re.compile(
 )
 _QUOTATION_OR_TAG = re.compile(f"{_QUOTATION.pattern}|(?P<tag></?think>)")
 _OPEN_QUOTATION = re.compile(r"""```|~~~|[`"][^`"\n]*+\Z|['\u2018\u201c「(]\Z""")
-_IN_A_SENTENCE = re.compile(rf"(?<=[\w,:] ){CLOSE}(?![\r\n])")
+_IN_A_SENTENCE = re.compile(
+    rf"(?<=[\w,:*-] ){CLOSE}(?![\r\n])|(?<=[\u3400-\u9fff]){CLOSE}(?=[\u3400-\u9fff])|"
+    rf"(?<=\*){CLOSE}(?=\*)|{CLOSE}(?=</code>)"
+)
 _UNQUOTED = re.compile(rf"""(?<![`"]){CLOSE}|{CLOSE}(?![`"])""")
 
 

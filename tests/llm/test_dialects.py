@@ -74,6 +74,9 @@ def test_an_answer_that_mentions_the_closing_tag_stays_whole(ask, model, provide
         '{"tag": "a \\"b</think>c"}',
         "Look for '</think>' in it.",
         "The tag </think> ends it.",
+        "模型用</think>结束思考。",
+        "It is **</think>**, or <code></think></code> in HTML.",
+        "Tags:\n- </think> ends it.",
     ]:
         thought = "Is it `<think>` or `</think>`?"
         provider.reply(answer, Stream(*answer), f"{thought}\n</think>\n\n{answer}")
