@@ -359,3 +359,10 @@ def test_an_interface_that_is_missing_or_would_refuse_its_parameters_fails_the_s
     assert error("data_interface_invoke", code="pay", params={"cents": "ten"}) == "AGENT_TOOL_ARGS_INVALID"
     assert error("pay_now", cents="ten") == "AGENT_TOOL_ARGS_INVALID"
     assert error("pay_now", cents=10) is None
+
+
+def test_an_interfaces_form_is_checked_and_not_sent(trial, register, partner):
+    register("add", "POST /a")
+    call = tool("a", "data_interface_invoke", {"code": "add", "form": {"note": "{{v}}"}})
+    traces = [trial(workflow(call, inputs="v"), input={"v": value}).trace for value in ("R&D", {"a": 1})]
+    assert (traces, partner.requests) == ([[("a", "SUCCESS")], [("a", "FAILURE")]], [])
