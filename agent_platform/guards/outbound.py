@@ -169,8 +169,8 @@ def may_pass(status: int) -> bool:
 def retry_after(reply: httpx2.Response) -> float:
     """Return the seconds that the reply's Retry-After asks for, be it a number or a date, and else 0."""
     text = reply.headers.get("retry-after", "").strip()
-    if re.fullmatch(r"[0-9]{1,20}(\.[0-9]+)?", text):
-        return float(text)
+    with suppress(ValueError):
+        return max(0, float(text))
     with suppress(ValueError, OverflowError):
         moment = parsedate_to_datetime(text)
         return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - clock.now()).total_seconds())

@@ -94,7 +94,15 @@ def test_a_repeat_waits_as_long_as_the_server_asks(runs, partner, later, method,
     assert (run.status, len(partner.requests)) == ("SUCCEEDED", 2)
 
 
-@pytest.mark.parametrize("when", ["soon", "-5", "nan", "inf", "Thu, 01 Jan 1970 00:00:00 GMT"])
+def test_an_endless_retry_after_is_cut_to_the_longest_wait(runs, partner, later, settings):
+    partner.on("POST", "/a", Answer(status=429, headers={"Retry-After": "inf"}), {})
+    run = runs.run(workflow(post("pay", partner.url + "/a", retry=THRICE)))
+    assert len(partner.requests) == 1
+    later(days=settings.AGENT_MAX_WAIT_DAYS, seconds=1)
+    assert run.status == "SUCCEEDED"
+
+
+@pytest.mark.parametrize("when", ["soon", "-5", "nan", "Thu, 01 Jan 1970 00:00:00 GMT"])
 def test_a_useless_retry_after_asks_for_no_wait(refusal, partner, when):
     partner.on("GET", "/", Answer(status=429, headers={"Retry-After": when}))
     assert not refusal("http_get", url=partner.url).retry_after
