@@ -7,7 +7,7 @@ from agent_platform.tenancy.models import User
 from tests.approvals.conftest import approval, step
 from tests.support.dsl import boom, call, each, event, gate, note, parallel, script, tool, workflow
 from tests.support.records import column
-from tests.support.runs import RUNS
+from tests.support.runs import RUNS, notes
 from tools.records.forms import drafts
 from tools.records.models import Form
 from workflows import manifests
@@ -244,6 +244,14 @@ def test_a_gate_whose_manifest_cannot_be_built_holds_its_writes_all_the_same(run
     run = runs.run(workflow(gate("ask"), invoke()))
     crm("/b")
     assert run.approve().retry(planHash=present_hash(run)).wait_at()["path"] == "send#ask"
+
+
+def test_such_a_gate_asks_again_within_a_loop_and_no_item_is_repeated(runs, crm, partner, hooks, monkeypatch):
+    monkeypatch.setattr(manifests, "survey_from", None)
+    hooks["1"] = lambda: crm("/b")
+    loop = each("loop", [note("count", "{{$.i}}"), invoke()], times=2, indexVar="i")
+    run = runs.run(workflow(gate("ask"), loop)).approve().retry().approve()
+    assert (run.status, notes(), called(partner)) == ("SUCCEEDED", ["0", "1"], ["/a", "/b"])
 
 
 def test_one_new_approval_shows_and_frees_all_the_items_that_are_left(runs, crm, partner, hooks):

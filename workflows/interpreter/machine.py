@@ -370,7 +370,8 @@ class Machine:
             self._arrive(task.strand, restarts.restart(task.strand, task.retry_from))
             return
         gates = task.terms.approvals if order.get("reapprove") else [row.approval for row in task.terms.rows]
-        if task.stale and gates:
+        # A block only passes on its member's failure. Beginning it again would repeat its writes.
+        if task.stale and gates and not task.group:
             self._forget(task)
             changed = task.stale.get("binding_changed", False)
             self._arrive(
