@@ -46,6 +46,10 @@ def edit(**values):
     return {"hitl_approved": True, **values}
 
 
+def result(**body):
+    return {**HAPPENED, "result": {"body": body}}
+
+
 def refusal(run, feedback, path=None):
     reply = run.resume(feedback, path)
     assert (reply.status, reply.error) == (400, "WORKFLOW_FEEDBACK_INVALID")
@@ -138,7 +142,7 @@ def test_a_retry_asks_again_for_a_result_that_a_script_could_not_use(runs, pay, 
     run = runs.run(workflow(*nodes[shape])).answer(HAPPENED)
     assert run.status == "FAILED"
     wait = run.retry().wait_at()
-    assert (wait["kind"], wait["nodeId"], "The script failed" in wait["message"]) == ("in_doubt", "pay", True)
+    assert (wait["kind"], wait["nodeId"], "id then failed" in wait["message"]) == ("in_doubt", "pay", True)
     assert run.client.get(RUNS + "execution/receipt", id=run.id).ok()["inDoubt"] == []
     assert "recorded as made" in refusal(run, {"outcome": "repeat"})
     assert run.answer(HAPPENED).status == "FAILED"
@@ -149,6 +153,75 @@ def test_a_retry_asks_again_for_a_result_that_a_script_could_not_use(runs, pay, 
 def test_a_run_that_asks_again_for_a_result_can_be_cancelled(runs, pay):
     run = runs.run(workflow(pay, *COMPUTES_ID)).answer(HAPPENED).retry()
     assert (run.cancel().status, run.waits) == ("CANCELLED", [])
+
+
+def test_the_question_quotes_no_data_because_others_may_settle_it(runs, pay):
+    fails = script("id", "throw new Error(state.salary + state.pay)")
+    run = runs.run(workflow(pay, fails, inputs="salary"), salary="98765").answer(HAPPENED)
+    assert "98765" in run.errorMsg
+    assert "98765" not in run.retry().wait_at()["message"]
+
+
+@pytest.mark.parametrize("judge", ["gate", "condition", "sub-workflow", "gate in its branch"])
+def test_a_new_result_gets_past_no_gate_or_test_that_the_first_one_passed(runs, pay, partner, judge):
+    partner.on("POST", "/ship", Answer(status=422), {})
+    runs.publish(workflow(gate("ask"), id="child"))
+    nodes = {
+        "gate": [pay, gate("ask")],
+        "condition": [pay, when("large", "pay.body.count", "gt", 100, yes="END", no="between")],
+        "sub-workflow": [pay, call("sub", "child")],
+        "gate in its branch": [parallel("both", [pay, gate("ask")], [echo("other")])],
+    }
+    ship = post("ship", partner.url + "/ship", {"count": "{{$.pay.body.count}}"})
+    run = runs.run(workflow(*nodes[judge], note("between"), ship)).answer(result(count=1))
+    if run.waits:
+        run.approve()
+    assert (run.retry().status, partner.requests[-1].json) == ("SUCCEEDED", {"count": 1})
+
+
+def test_a_sub_workflow_without_a_gate_keeps_no_edit_from_being_asked_again(runs, prices):
+    runs.publish(workflow(note("log"), id="child"))
+    dsl = workflow(ASK, call("sub", "child"), TO_TEXT, add("{{$.text}}"), inputs="price")
+    run = runs.run(dsl, price=10).answer(edit(price=10.555))
+    assert (run.retry().answer(edit(price=10.55)).status, notes()) == ("SUCCEEDED", ["log"])
+
+
+@pytest.mark.parametrize("in_loop", [False, True])
+def test_a_writes_undo_follows_its_new_result(runs, pay, in_loop):
+    undo = {"compensate_ref": "note_add", "before_image": {"text": "{{$.i}}: refund {{$.pay.body.id}}"}}
+    pay = {**pay, "compensation": undo}
+    first = each("loop", [pay], times=1, indexVar="i") if in_loop else pay
+    check = script("check", "if (state.pay.body.id !== 7) throw new Error('unknown'); return 1")
+    run = runs.run(workflow(first, check, gate("ask"), inputs="i"), i=0).answer(result(id=1))
+    run.retry().answer(result(id=7)).cancel(compensate=True)
+    assert (run.status, notes()) == ("COMPENSATED", ["0: refund 7"])
+
+
+def test_a_new_result_goes_to_the_step_and_not_to_the_fail_that_reported_it(runs, pay, partner):
+    partner.on("POST", "/ship", Answer(status=500), Answer(status=422), {})
+    ship = post("ship", partner.url + "/ship", {"id": "{{$.pay.body.id}}"}, on_error="FAIL")
+    run = runs.run(workflow(pay, ship)).answer(result(id=1)).retry().retry()
+    assert (run.answer(result(id=7)).status, partner.requests[-1].json) == ("SUCCEEDED", {"id": 7})
+
+
+@pytest.mark.parametrize("first", [401, 429, 503])
+def test_an_edit_is_asked_for_again_after_an_attempt_that_did_nothing(runs, partner, first):
+    partner.on("POST", "/pay", Answer(status=first), Answer(status=422), {})
+    send = post("pay", partner.url + "/pay", {"price": "{{$.price}}"})
+    run = runs.run(workflow(ASK, send, inputs="price"), price=10).answer(edit(price=-1)).retry().retry()
+    assert (run.answer(edit(price=1)).status, partner.requests[-1].json) == ("SUCCEEDED", {"price": 1})
+
+
+def test_a_gate_that_is_asked_yet_again_quotes_its_latest_edit(runs, prices, use):
+    ask = gate("ask", editable=["price"], message="Pay {{$.price}}?")
+    run = runs.run(workflow(ask, TO_TEXT, add("{{$.text}}"), inputs="price"), price=10)
+    run.answer(edit(price=10.555)).retry()
+    use(
+        "datamodel_update",
+        tableName="biz_orders",
+        modifyColumns=[{"columnName": "quantity", "defaultValue": 1}],
+    )
+    assert run.answer(edit(price=10.55)).retry().wait_at("add#ask")["message"].endswith("Pay 10.55?")
 
 
 def test_a_retry_asks_again_for_an_edit_and_computes_anew_from_it(runs, prices):

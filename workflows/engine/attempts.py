@@ -25,6 +25,7 @@ from workflows.engine.implied import step_node
 from workflows.engine.leases import LeaseLost
 from workflows.engine.records import Record, size_of
 from workflows.engine.sends import Send
+from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.entries import Detail, Error, Kind, StepStatus, WaitKind
 from workflows.interpreter.flows import Done
 from workflows.interpreter.machine import Machine
@@ -219,6 +220,10 @@ class Attempt:
                 detail["rebound"] = dict(self.context.rebound)
         if node.spec.compensation:
             detail["undo"] = compensation.settle(node.spec.compensation, self.task, self.context, writes)
+        elif isinstance(node.config, ResultQuestion) and (
+            undo := compensation.settle_anew(node.config.supplied, self.context, writes)
+        ):
+            detail["undo"] = undo
         record = self._record(StepStatus.SUCCESS, detail)
         record.writes, record.writes_text, record.size = writes, text, size_of(len(text), detail)
         return record
@@ -240,18 +245,20 @@ class Attempt:
             return self._doubt(error)
         if isinstance(error, BindingChanged) and self._is_recovery:
             return self.lost()  # It was safe to repeat only as it had been sent.
+        detail = Detail(error=_error(error))
+        if corrections.is_harmless(error) and not self._is_recovery:
+            detail["harmless"] = True
         if isinstance(error, BindingChanged):
-            return self._record(StepStatus.FAILURE, {"error": _error(error), "binding_changed": True})
+            return self._record(StepStatus.FAILURE, {**detail, "binding_changed": True})
         retry = self.task.node.spec.retry or _ONCE
         if not self._may_repeat(error) or self.task.failures + 1 >= retry.max_attempts:
-            detail = Detail(error=_error(error))
-            if corrections.is_definite(error) and not self._is_recovery:
+            if "harmless" in detail and not corrections.may_pass(error):
                 detail["definite"] = True
             return self._record(StepStatus.FAILURE, detail)
         seconds = max(retry.backoff_ms / 1000 * 2**self.task.failures, error.retry_after or 0)
         seconds = min(seconds, settings.AGENT_MAX_WAIT_DAYS * 86400)
         backoff = Suspend(WaitKind.TIMER, _shortened(error.message), seconds) if seconds else None
-        return self._record(StepStatus.FAILURE, {"error": _error(error), "again": True}, suspend=backoff)
+        return self._record(StepStatus.FAILURE, {**detail, "again": True}, suspend=backoff)
 
     def _may_repeat(self, error: PlatformError) -> bool:
         if error.unsafe_to_repeat and self.effect is Effect.OUTSIDE:

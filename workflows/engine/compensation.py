@@ -14,7 +14,7 @@ from workflows.dsl import templates
 from workflows.dsl.document import Compensation
 from workflows.dsl.paths import State
 from workflows.interpreter.entries import Undo
-from workflows.interpreter.tree import Task
+from workflows.interpreter.tree import Supplied, Task
 from workflows.nodes.base import Context, Done, Effect, StepNode
 from workflows.nodes.tool import arguments, effect_of, perform
 
@@ -28,8 +28,24 @@ def look_ahead(compensation: Compensation, context: Context) -> None:
 
 def settle(compensation: Compensation, task: Task, context: Context, writes: dict[str, Any]) -> Undo:
     """The step has succeeded whatever happens here, so a fault is kept for its undo to fail with."""
+    if task.group and task.group.frame and not compensation.builtin:
+        task.group.frame.join()  # What a block's members wrote is part of its output.
+    state = task.state.fork({})
+    state.write(writes)
+    return _settled(compensation, context, state)
+
+
+def settle_anew(supplied: Supplied, context: Context, writes: dict[str, Any]) -> Undo | None:
+    """Return the undo of a write whose result has been given again, if that may have changed with it."""
+    compensation = supplied.node.spec.compensation
+    if compensation is None or compensation.builtin:
+        return None
+    return _settled(compensation, context, supplied.undo_state | writes)
+
+
+def _settled(compensation: Compensation, context: Context, state: State) -> Undo:
     try:
-        undo = _own(context) if compensation.builtin else _declared(compensation, task, context, writes)
+        undo = _own(context) if compensation.builtin else _declared(compensation, context, state)
         jsontext.checked_dumps(
             undo,
             _("The undo"),
@@ -49,11 +65,7 @@ def _own(context: Context) -> Undo:
     return context.own_undo
 
 
-def _declared(compensation: Compensation, task: Task, context: Context, writes: dict[str, Any]) -> Undo:
-    if task.group and task.group.frame:
-        task.group.frame.join()  # What a block's members wrote is part of its output.
-    state = task.state.fork({})
-    state.write(writes)
+def _declared(compensation: Compensation, context: Context, state: State) -> Undo:
     tool = context.undo_tool or _tool_of(compensation, context)
     undo = Undo(tool=tool.name, args=arguments(tool, compensation.before_image, state))
     if compensation.idempotency_key:

@@ -6,11 +6,11 @@ outside system finds the fault, a plain retry would fail for ever. So:
 1. From a gate's edit, or the result given for a write in doubt, the interpreter keeps a trail of the steps
    that follow, and the state after the last write among them (`interpreter/corrections.py`).
 2. A retry looks for failed steps that derive from such a value (`needed`), and notes them in its entry.
-3. The run goes back to that state, asks again, and goes on from there. No write is repeated. A gate offers
-   only the values that nothing before that point has used, so no edit gets past a test or an approver.
+3. The run goes back to that state, asks again, and goes on from there. No write is repeated, and no new
+   value gets past a test or an approver. A gate offers only the values that nothing before that point used.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -19,7 +19,7 @@ from agent_platform.errors import PlatformError
 from tools.records.rows.updates import ROW_CHANGED
 from workflows import javascript
 from workflows.dsl import paths
-from workflows.dsl.graph import Block, Fail, Node
+from workflows.dsl.graph import Block, Fail, Graph, Node
 from workflows.dsl.paths import Path
 from workflows.interpreter.approvals import PLAN_CHANGED, Reapproval
 from workflows.interpreter.entries import Correction, WaitKind
@@ -42,19 +42,25 @@ def needed(machine: Machine) -> dict[str, list[Correction]]:
             continue
         if any(path.startswith((f"{task.path}/", f"{task.path}[")) for path in found):
             continue
-        if (corrections := _corrections(task, trail, restarts[trail.restart].trail_length)) is not None:
+        restart = restarts[trail.restart].trail_length
+        if (corrections := _corrections(task, trail, restart, machine.workflows)) is not None:
             found[task.path] = corrections
     return found
 
 
-def _corrections(task: Task, trail: Trail, restart: int) -> list[Correction] | None:
+def _corrections(
+    task: Task, trail: Trail, restart: int, workflows: Mapping[str, Graph]
+) -> list[Correction] | None:
     """Return None if going back is no use. The list is empty where that leads through the gate anyway."""
     # An edge to FAIL reports on the step before it.
     steps = trail.steps if isinstance(task.node.config, Fail) else [*trail.steps, task.node]
     corrections, is_of_use = [], False
     for supplied in trail.supplied:
         kept = steps[supplied.position : restart]
-        offered = _still_open(supplied, kept)
+        own = steps[supplied.position - 1]
+        # A result that has come out of a block has passed that block's other members too.
+        passed = kept if own is supplied.node else [own, *kept]
+        offered = {} if _was_judged(supplied, passed, workflows) else _still_open(supplied, kept)
         if _derives(steps[supplied.position + len(kept) :], offered.values()):
             is_of_use = True
             if supplied.position <= restart:
@@ -62,15 +68,32 @@ def _corrections(task: Task, trail: Trail, restart: int) -> list[Correction] | N
     return corrections if is_of_use else None
 
 
+def _was_judged(supplied: Supplied, passed: list[Node], workflows: Mapping[str, Graph]) -> bool:
+    """Return whether a new value would get past a gate among these steps, or a new result past a test."""
+    if _hold_a_gate(members_within([Block(members=passed)]), workflows):
+        return True
+    results: list[Path] = [] if supplied.approval else [(name,) for name in supplied.writes]
+    return any(
+        _derives(passed[:count], results)
+        for count, node in enumerate(passed, 1)
+        if any(member.cases for member in members_within([Block(members=[node])]))
+    )
+
+
+def _hold_a_gate(nodes: Iterable[Node], workflows: Mapping[str, Graph]) -> bool:
+    return any(
+        _hold_a_gate(workflows[reference].nodes.values(), workflows)
+        if (reference := node.config.calls())
+        else isinstance(node.config, Gate | Reapproval)
+        for node in nodes
+    )
+
+
 def _still_open(supplied: Supplied, kept: list[Node]) -> dict[str, Path]:
     """Return the values that can be given anew although these later steps stand, by path."""
     replaced = written_within([Block(members=kept)])
     if not isinstance(gate := supplied.node.config, ConfirmNode):
         return {name: (name,) for name in supplied.writes if name not in replaced}
-    nodes = list(members_within([Block(members=kept)]))
-    # Another gate, which a sub-workflow may hold too, has shown the values to its own approvers.
-    if any(isinstance(node.config, Gate | Reapproval) or node.config.calls() for node in nodes):
-        return {}
     editable = {text: paths.parse(text) for text in gate.editable}
     return {
         text: path
@@ -103,12 +126,16 @@ def _paths_read(node: Node) -> list[Path]:
     return [read.path for read in reads_of(node)]
 
 
-def is_definite(error: PlatformError) -> bool:
-    """Return whether a step that failed so did nothing, and could succeed only with other values."""
-    refused_caller = {error.status, error.details.get("status")} & {401, 403}
-    outdated = error.code in (PLAN_CHANGED, ROW_CHANGED)
+def is_harmless(error: PlatformError) -> bool:
+    """Return whether a step that failed so did nothing."""
     partly_done = error.unsafe_to_repeat and error.details.get("status") not in range(400, 500)
-    return not (error.retryable or error.in_doubt or partly_done or refused_caller or outdated)
+    return not (error.in_doubt or partly_done)
+
+
+def may_pass(error: PlatformError) -> bool:
+    """Return whether a step that failed so could yet succeed with the same values."""
+    refused_caller = bool({error.status, error.details.get("status")} & {401, 403})
+    return error.retryable or refused_caller or error.code in (PLAN_CHANGED, ROW_CHANGED)
 
 
 class ResultStep(StepNode):
@@ -120,12 +147,12 @@ class ResultStep(StepNode):
     config: Any
 
     def run(self, context: Context) -> Suspend:
-        failure = self.config.failure
+        # The error may quote any of the run's data, which not everyone who settles doubts may read.
         message = _(
             "This step's write is said to have happened, but %(step)s then failed with the result that was "
-            "given. Give the result again. %(cause)s"
+            "given. Give the result again. The run's trace has the cause."
         )
-        return Suspend(WaitKind.IN_DOUBT, message % {"step": failure.path, "cause": failure.error["message"]})
+        return Suspend(WaitKind.IN_DOUBT, message % {"step": self.config.failure.path})
 
     def resume(self, context: Context, answer: dict[str, Any]) -> Done:
         if answer["outcome"] != "happened":
@@ -133,4 +160,4 @@ class ResultStep(StepNode):
         return self.assume(context, answer.get("result"))
 
     def assume(self, context: Context, result: Any) -> Done:
-        return Done(self.config.step.assume(context, result).writes)
+        return Done(self.config.supplied.node.config.assume(context, result).writes)

@@ -133,7 +133,9 @@ class Approvals:
         asked_at, frozen, shown = opened
         if asked_again := isinstance(gate.config, Reapproval):
             first: Approval = gate.config.approval
-            gate, path, state = first.gate, first.path, first.state
+            edited = {str(read.path[0]) for read in gate.config.reads()} if answer.get("edits") else ()
+            gate, path = first.gate, first.path
+            state = {**first.state, **{name: state[name] for name in edited if name in state}}
         names = {str(read.path[0]) for read in gate.config.reads()}
         approval = Approval(
             gate,

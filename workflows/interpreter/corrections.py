@@ -6,7 +6,7 @@ This is the pure half of `workflows/engine/corrections.py`, which describes the 
 from dataclasses import replace
 from typing import Any
 
-from workflows.dsl.graph import Node
+from workflows.dsl.graph import Fail, Node
 from workflows.interpreter import restarts
 from workflows.interpreter.approvals import SUFFIX, Approval, Question, Reapproval
 from workflows.interpreter.entries import Correction, Entry
@@ -17,17 +17,17 @@ class ResultQuestion(Question):
     """Asks once more for the result of a write that someone has said to have happened."""
 
     type_name = "ask_result"
-    step: Any
-    """The config of the node that made the write."""
+    supplied: Any
+    """The first result, with the step that made the write."""
 
     def outputs(self, node_id: str) -> list[str]:
-        return self.step.outputs(node_id)
+        return self.supplied.node.config.outputs(node_id)
 
 
 def placed(task: Task) -> None:
     """Make this step the one that a correction goes back to, unless an earlier one can still be that."""
-    trail = task.strand.trail
-    if trail and trail.restart not in task.strand.restarts and not isinstance(task.node.config, Question):
+    trail, is_listed = task.strand.trail, not isinstance(task.node.config, Question | Fail)
+    if trail and trail.restart not in task.strand.restarts and is_listed:
         restarts.allow(task)
         trail.restart = task.path
 
@@ -37,7 +37,10 @@ def answered(task: Task, entry: Entry, approval: Approval | None) -> None:
     answer = entry.detail["answer"]
     supplies = answer.get("outcome") == "happened" or (approval and answer.get("edits"))
     if supplies and entry.writes and not isinstance(task.node.config, Question):
-        task.supplied = (Supplied(task.node, task.path, entry.writes, approval),)
+        undo = task.node.spec.compensation
+        names = {str(read.path[0]) for read in undo.reads()} if undo else set()
+        undo_state = {name: task.state[name] for name in names if name in task.state}
+        task.supplied = (Supplied(task.node, task.path, entry.writes, approval, undo_state),)
 
 
 def left(task: Task) -> None:
@@ -75,7 +78,7 @@ def go_back(strand: Strand, corrections: list[Correction], failure: Failure) -> 
         question: Question = (
             Reapproval.model_construct(approval=supplied.approval, editable=correction["editable"], **common)
             if supplied.approval
-            else ResultQuestion.model_construct(step=supplied.node.config, **common)
+            else ResultQuestion.model_construct(supplied=supplied, **common)
         )
         node = question.node(supplied.node, then=node)
     return node

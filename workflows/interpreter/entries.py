@@ -106,6 +106,8 @@ class Detail(TypedDict, total=False):
     error: Error
     again: bool
     """After this failure the step is tried again."""
+    harmless: bool
+    """The step is known to have done nothing."""
     definite: bool
     """The step did nothing, and would fail again with the same values."""
     fatal: bool

@@ -13,6 +13,7 @@ from agent_platform.errors import PlatformError
 from workflows.dsl.graph import END, Block, Fail, Graph, Node
 from workflows.interpreter import approvals, corrections, restarts, row_reads, undos
 from workflows.interpreter.approvals import Approvals, Question, Reapproval
+from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.entries import GATES, Detail, Entry, Kind, Status, StepStatus
 from workflows.interpreter.flows import BlockNode, Child, Frame, too_many_steps, too_much_output
 from workflows.interpreter.scope import Scope
@@ -173,7 +174,9 @@ class Machine:
             corrections.answered(task, entry, approval)
         if "change" in entry.detail:
             self.approvals.succeeded(task.path, task.terms, entry.detail)
-        if "undo" in entry.detail:
+        if "undo" in entry.detail and isinstance(task.node.config, ResultQuestion):
+            self._debts[task.node.config.supplied.path].undo = entry.detail["undo"]
+        elif "undo" in entry.detail:
             self._debts[task.path] = Debt(task.node, entry.detail["undo"])
             self.undoable[task.node.id] += 1
         if isinstance(task.node.config, Undoing):

@@ -32,7 +32,7 @@ def _lasts(task: Task, entry: Entry) -> bool:
         is_approval = "answer" in detail and "outcome" not in detail["answer"]  # It can be asked for again.
         return "undo" in detail or ("change" in detail and not is_approval)
     was_sent = task.opened is not None and "intent" in task.opened.detail
-    return was_sent and entry.status == StepStatus.FAILURE and not detail.get("definite")
+    return was_sent and entry.status == StepStatus.FAILURE and not detail.get("harmless")
 
 
 def restart(strand: Strand, path: str) -> Node:

@@ -63,6 +63,8 @@ class Supplied:
     writes: dict[str, Any]
     approval: Approval | None
     """None for a result."""
+    undo_state: dict[str, Any]
+    """The variables that the step's undo reads, as they were."""
     position: int = 0
     """The length of the trail, once the step or its block had ended."""
 
