@@ -1,3 +1,4 @@
+import re
 from functools import partial
 
 import pytest
@@ -131,6 +132,24 @@ def test_what_was_added_by_hand_outlives_a_change(use, refused, make_form, alter
         sql("CREATE TRIGGER by_hand AFTER INSERT ON {biz_orders} BEGIN SELECT 1; END")
         error = refused("datamodel_update", tableName="biz_orders", modifyColumns=[patch("sku", length=60)])
         assert "triggers" in error.message
+
+
+@pytest.mark.parametrize(
+    "by_hand",
+    [
+        "ALTER TABLE {biz_orders} ADD COLUMN by_hand int CHECK (by_hand > 0)",
+        "ALTER TABLE {biz_orders} ADD COLUMN by_hand int AS (length(sku)) VIRTUAL",
+    ],
+)
+def test_a_change_never_drops_a_rule_that_was_made_by_hand(refused, make_form, alter, sql, by_hand):
+    make_form()
+    sql(by_hand)
+    change = {"modifyColumns": [patch("sku", length=60)]}
+    if connection.vendor == "sqlite":
+        assert "can only add" in refused("datamodel_update", tableName="biz_orders", **change).message
+    else:
+        alter(**change)
+        assert re.search("CHECK|GENERATED", sql("SHOW CREATE TABLE {biz_orders}")[0][1])
 
 
 def test_updates_and_row_writers_at_once_lose_nothing(use, make_table, make_form, alter, at_once, sql):

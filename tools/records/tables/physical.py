@@ -43,9 +43,12 @@ _MYSQL_COLUMNS = """
 _SQLITE_COLUMNS = """
     SELECT name, type, NOT "notnull", pk AND lower(type) = 'integer' FROM pragma_table_info(%s) ORDER BY cid
 """
-_SQLITE_TIES = """
+_SQLITE_TIES = r"""
     SELECT 1 FROM sqlite_master AS thing LEFT JOIN pragma_foreign_key_list(thing.name) AS tie
     WHERE tie."table" = %(name)s OR thing.tbl_name = %(name)s AND (thing.type = 'trigger' OR tie.id NOTNULL)
+    UNION SELECT 1 FROM sqlite_master WHERE name = %(name)s AND sql REGEXP '(?i)\bcheck\s*\('
+    UNION SELECT 1 FROM pragma_table_xinfo(%(name)s) WHERE hidden
+    UNION SELECT 1 FROM pragma_index_list(%(name)s) WHERE partial
 """
 
 
@@ -127,13 +130,16 @@ def _differing_columns(tenant_id: int, definition: str, _layout: str) -> list[st
 
 
 def check_rebuildable(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> None:
-    """SQLite changes a column by making the table anew, which drops its triggers and fires its keys."""
+    """SQLite changes a column by making the table anew, which drops its rules and fires its keys."""
     if database.vendor != "sqlite":
         return
     with database.cursor() as cursor:
         cursor.execute(_SQLITE_TIES, {"name": naming.physical_name(tenant_id, name)})
         if cursor.fetchone():
-            message = _("The table %(name)s has triggers or foreign keys, so SQLite can only add to it.")
+            message = _(
+                "The table %(name)s has triggers, foreign keys, checks, generated columns or partial "
+                "indexes, so SQLite can only add to it."
+            )
             raise PlatformError("TABLE_UNSUPPORTED", message % {"name": name}, status=409)
 
 
