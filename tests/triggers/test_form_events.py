@@ -98,8 +98,11 @@ def test_a_step_asks_nothing_twice_and_still_meets_a_listener_that_was_published
         form = next(n for n, each in reversed(list(enumerate(sql))) if "approvals_process" in each)
         return [each.split()[0] for each in sql[form : sql.index("COMMIT", form)]]
 
-    # The form with its table's lock, the row and the step.
-    assert adding("unheard") == ["SELECT", "INSERT", "INSERT"]
+    # The form with its table's lock, the row and the step. MySQL is also asked whether the table is as
+    # registered, which takes a further query only the first time.
+    add()
+    checked = ["SHOW"] if connection.vendor == "mysql" else []
+    assert adding("unheard") == ["SELECT", "INSERT", *checked, "INSERT"]
     runs.publish(on("create"))
     adding("heard")
     assert [each.workflow_code for each in started()].count("on_create") == 1
