@@ -1,7 +1,10 @@
 """Hands an open gate to other people, and keeps the record of that."""
 
+from typing import Any
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
+from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from agent_platform import clock, nudges
@@ -22,7 +25,7 @@ def stranded() -> Q:
     present = Assignee.rows.across_tenants().filter(
         wait=OuterRef("pk"), tenant=OuterRef("tenant"), user__is_active=True
     )
-    return Q(kind=WaitKind.CONFIRM.value, closed_seq=None) & ~Exists(present)
+    return Q(~Exists(present), kind=WaitKind.CONFIRM.value, closed_seq=None)
 
 
 @transaction.atomic
@@ -62,6 +65,18 @@ def record(identity: Identity, wait: Wait, former: list[str], assignees: list[st
         create_time=clock.now(),
     ).save()
     transaction.on_commit(lambda: nudges.announce(states.topic(wait.execution_id)))
+
+
+@receiver(signals.gate_asking)
+def successors(tenant_id: int, execution_id: int | None, path: str, **_signal: Any) -> list[int]:
+    """Return the active members to whom this step was reassigned, before a failure closed its wait."""
+    if execution_id is None:
+        return []
+    records = Reassignment.rows.of(tenant_id).filter(execution=execution_id, wait__path=path)
+    if (wait_id := records.order_by("pk").values_list("wait", flat=True).last()) is None:
+        return []
+    assignees = Assignee.rows.of(tenant_id).filter(wait=wait_id, user__is_active=True)
+    return list(assignees.values_list("user", flat=True))
 
 
 def _check_open_gate(execution: Execution, wait: Wait) -> None:

@@ -8,6 +8,9 @@ definition_edited = Signal()
 definition_published = Signal()
 """With `definition`."""
 
+gate_asking = Signal()
+"""With `tenant_id`, `execution_id` (None in a trial) and `path`. A receiver may return user ids to ask."""
+
 wait_opened = Signal()
 """With `wait`."""
 

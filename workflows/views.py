@@ -1,6 +1,7 @@
 """Executions, waits and steps as people and programs see them."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -146,6 +147,7 @@ class ExecutionView(ExecutionSummary):
         # One query for the status and the state, so that they agree.
         execution = first(_whole(execution.tenant_id, execution.pk)) or execution
         viewer = Viewer(identity, execution)
+        open_waits: Iterable[Wait]
         if viewer.restricted:
             open_waits, state = viewer.waits.filter(closed_seq=None).order_by("seq"), {}
         else:

@@ -10,11 +10,11 @@ from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.hints import Hint
 from agent_platform.tenancy.models import User
+from workflows import signals
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import Output, PathText, Read, Templated, Text
 from workflows.dsl.paths import MISSING, State
 from workflows.interpreter.entries import WaitKind
-from workflows.models import Assignee, Reassignment
 from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, StepNode, Suspend, node_type
 from workflows.nodes.durations import Duration
 
@@ -139,8 +139,10 @@ class ConfirmNode(Gate):
 
     def _assignees(self, context: Context) -> tuple[int, ...]:
         identity = context.run.gateway.identity()
-        if successors := _reassigned_to(identity.tenant_id, context):
-            return successors
+        step = {"execution_id": context.run.purpose.execution_id, "path": context.path}
+        for _receiver, successors in signals.gate_asking.send(None, tenant_id=identity.tenant_id, **step):
+            if successors:
+                return tuple(map(int, successors))
         if not self.assignees:
             return (identity.user_id,)
         names = self.resolve("assignees", context.state)
@@ -172,17 +174,6 @@ def active_members(tenant_id: int, names: list[str]) -> dict[str, int]:
     """Ids by user name. Names match exactly, whatever the database's collation."""
     members = User.rows.of(tenant_id).filter(is_active=True, username__in=map(jsontext.storable, names))
     return {name: pk for name, pk in members.values_list("username", "pk") if name in names}
-
-
-def _reassigned_to(tenant_id: int, context: Context) -> tuple[int, ...]:
-    """Return the active members to whom this step was reassigned, before a failure closed its wait."""
-    if (execution_id := context.run.purpose.execution_id) is None:
-        return ()
-    records = Reassignment.rows.of(tenant_id).filter(execution=execution_id, wait__path=context.path)
-    if (wait_id := records.order_by("pk").values_list("wait", flat=True).last()) is None:
-        return ()
-    assignees = Assignee.rows.of(tenant_id).filter(wait=wait_id, user__is_active=True)
-    return tuple(assignees.values_list("user", flat=True))
 
 
 def _current(state: State, path: paths.Path) -> Any:
