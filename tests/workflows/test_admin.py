@@ -283,7 +283,8 @@ def test_retrying_takes_up_an_edited_interface_only_as_it_was_shown(admin, runs,
     assert (refused.status_code, run.status) == (409, "FAILED")
     admin.post(url, hash_on(refused))
     work()
-    assert (run.status, len(partner.requests)) == ("SUCCEEDED", 1)
+    assert (run.status, partner.requests) == ("INTERRUPTED", [])
+    assert (run.approve().status, len(partner.requests)) == ("SUCCEEDED", 1)
 
 
 def test_cancelling_shows_what_was_written_and_can_undo_it_and_the_receipt_is_paged(admin, runs, monkeypatch):
