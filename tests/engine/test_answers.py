@@ -233,6 +233,14 @@ def test_a_retry_asks_again_for_an_edit_and_computes_anew_from_it(runs, prices):
     assert (run.answer(edit(price=10.55)).status, prices(), notes()) == ("SUCCEEDED", ["10.55"], ["first"])
 
 
+def test_someone_who_is_only_asked_is_not_told_the_arguments_of_a_failed_read(runs, prices, api, teammate):
+    ask = gate("ask", editable=["price"], assignees=["teammate"])
+    read = tool("read", "form_data_get", {"code": "orders", "pk": "{{$.price}} {{$.salary}}"})
+    run = runs.run(workflow(ask, read, inputs="price salary"), price=1, salary=98765)
+    assert "98765" in run.answer(edit(price=2), client=api(teammate)).errorMsg
+    assert "98765" not in run.retry().wait_at()["message"]
+
+
 def test_the_new_value_passes_every_test_and_gate_that_the_first_one_did(runs, partner):
     partner.on("POST", "/pay", Answer(status=422), {})
     large = when("large", "price", "gt", 100, yes="second", no="pay"), gate("second")

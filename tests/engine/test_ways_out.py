@@ -3,8 +3,8 @@
 import pytest
 
 from tests.approvals.conftest import approval, approver, deploy, manager, step
-from tests.support.dsl import boom, gate, node, note, parallel, pause, post, workflow
-from tests.support.runs import RUNS, notes, work
+from tests.support.dsl import bell, boom, gate, node, note, parallel, pause, post, workflow
+from tests.support.runs import RUNS, Crash, crash, notes, once, work
 from tests.support.servers import Reset
 from workflows.dsl.nodetypes import NODE_TYPES
 from workflows.engine import checkpoint, pins
@@ -105,3 +105,17 @@ def test_a_doubt_in_a_run_that_was_given_up_can_be_answered_and_must_be(given_up
     run.resume({"outcome": "happened"}).ok()
     work()
     assert (todo(run), run.cancel().status) == ([], "CANCELLED")
+
+
+def test_a_write_that_was_under_way_when_its_run_was_given_up_is_in_doubt(runs, plug_in, hooks, later):
+    hooks["ring"] = once(crash)
+    run = runs.start(workflow(bell("earlier"), bell("ring"), SHOUT))
+    with pytest.raises(Crash):
+        work()
+    plug_in(False)
+    later(seconds=31)
+    assert run.client.get(RUNS + "execution/receipt", id=run.id).ok()["inDoubt"] == ["ring"]
+    assert (run.status, run.client.post(RUNS + "cancel", executionId=run.id).status) == ("FAILED", 409)
+
+    plug_in(True)
+    assert run.answer({"outcome": "happened"}).retry().status == "SUCCEEDED"

@@ -7,10 +7,11 @@ from agent_platform.tenancy.models import User
 from tests.approvals.conftest import approval, step
 from tests.support.dsl import boom, call, each, event, gate, note, parallel, script, tool, workflow
 from tests.support.records import column
-from tests.support.runs import RUNS, notes
+from tests.support.runs import RUNS, notes, once
 from tools.records.forms import drafts
 from tools.records.models import Form
 from workflows import manifests
+from workflows.models import Step
 
 AMOUNT = {"code": "pay", "data": {"amount": 500}}
 ADD = tool("add", "form_data_create", AMOUNT)
@@ -252,6 +253,16 @@ def test_such_a_gate_asks_again_within_a_loop_and_no_item_is_repeated(runs, crm,
     loop = each("loop", [note("count", "{{$.i}}"), invoke()], times=2, indexVar="i")
     run = runs.run(workflow(gate("ask"), loop)).approve().retry().approve()
     assert (run.status, notes(), called(partner)) == ("SUCCEEDED", ["0", "1"], ["/a", "/b"])
+
+
+def test_a_stored_gate_that_froze_nothing_is_not_passed_by_a_new_hash(runs, crm, partner, hooks):
+    hooks["first"] = once(lambda: 1 / 0)
+    run = runs.run(workflow(gate("ask"), note("first"), invoke()))
+    Step.of(run.id).filter(path="ask").update(detail={"wait": "confirm"})
+    run.approve()
+    crm("/b")
+    assert (run.retry(planHash=present_hash(run)).errorCode, called(partner)) == ("PLAN_CHANGED", [])
+    assert (run.retry().approve("send#ask").status, called(partner)) == ("SUCCEEDED", ["/b"])
 
 
 def test_one_new_approval_shows_and_frees_all_the_items_that_are_left(runs, crm, partner, hooks):

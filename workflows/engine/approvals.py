@@ -43,7 +43,8 @@ logger = logging.getLogger(__name__)
 
 # No binding has this digest, so the write will have to ask again.
 _UNSTEADY = "?"
-_ABOUT_THE_VALUES = ("ROW_INVALID", "ROW_DUPLICATE", "AGENT_TOOL_ARGS_INVALID")
+# These quote only a row that the gate has approved. Invalid arguments may be a read's, which it doesn't show.
+_ABOUT_THE_VALUES = ("ROW_INVALID", "ROW_DUPLICATE")
 
 
 class GateRecord(NamedTuple):

@@ -96,8 +96,7 @@ class Attempt:
 
     def lost(self) -> Record:
         """Return the doubt about a write that a lost driver had begun."""
-        message = _("Its worker stopped before the result was recorded.")
-        return self._doubt(PlatformError("WORKFLOW_WORKER_LOST", message))
+        return self._doubt(worker_lost())
 
     def overran(self) -> Record:
         message = _(
@@ -140,11 +139,8 @@ class Attempt:
         return self._record(StepStatus.RUNNING, {"error": doubt}, suspend=suspend)
 
     def _doubt(self, error: PlatformError) -> Record:
-        message = _("It is not known whether this step's write happened. %(cause)s") % {
-            "cause": error.message
-        }
-        suspend = Suspend(WaitKind.IN_DOUBT, _shortened(message))
-        return self._record(StepStatus.RUNNING, {"error": _error(error)}, suspend=suspend)
+        detail, suspend = doubt_after(error)
+        return self._record(StepStatus.RUNNING, detail, suspend=suspend)
 
     def refuse(self, error: PlatformError) -> Record:
         """The run may not go on, so no retry or error edge applies."""
@@ -289,6 +285,18 @@ class Attempt:
             closes=self.task.opened,
             suspend=suspend,
         )
+
+
+def worker_lost() -> PlatformError:
+    return PlatformError("WORKFLOW_WORKER_LOST", _("Its worker stopped before the result was recorded."))
+
+
+def doubt_after(error: PlatformError) -> tuple[Detail, Suspend]:
+    """Return the entry's detail and the wait for a write that may have happened despite this error."""
+    message = _("It is not known whether this step's write happened. %(cause)s") % {"cause": error.message}
+    return {"error": _error(error), "wait": WaitKind.IN_DOUBT}, Suspend(
+        WaitKind.IN_DOUBT, _shortened(message)
+    )
 
 
 def limit_reached(machine: Machine) -> PlatformError | None:

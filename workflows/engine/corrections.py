@@ -10,7 +10,7 @@ outside system finds the fault, a plain retry would fail for ever. So:
    value gets past a test or an approver. A gate offers only the values that nothing before that point used.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -35,17 +35,24 @@ from workflows.outlining.steps import reads_of
 def needed(machine: Machine) -> dict[str, list[Correction]]:
     """Return the questions to ask again, by the path of the failed step or block that goes back for them."""
     found: dict[str, list[Correction]] = {}
-    innermost_first = sorted(machine.tasks.values(), key=lambda task: -len(task.path))
-    for task in innermost_first:
+    for task in _innermost_first(task for task in machine.tasks.values() if task.parent is None):
         trail, restarts = task.strand.trail, task.strand.restarts
         if not (task.failure and task.failure.definite and trail and trail.restart in restarts):
             continue
-        if any(path.startswith((f"{task.path}/", f"{task.path}[")) for path in found):
+        if any(each.path in found for each in _innermost_first([task])):
             continue
         restart = restarts[trail.restart].trail_length
         if (corrections := _corrections(task, trail, restart, machine.workflows)) is not None:
             found[task.path] = corrections
     return found
+
+
+def _innermost_first(tasks: Iterable[Task]) -> Iterator[Task]:
+    """Yield each task after those in its block, or in the block whose failure it reports."""
+    for task in tasks:
+        group = (task.previous or task).group
+        yield from _innermost_first(each.task for each in (group.strands if group else ()) if each.task)
+        yield task
 
 
 def _corrections(

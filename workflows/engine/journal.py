@@ -108,8 +108,7 @@ class Journal:
         return True
 
     def _open_wait(self, record: Record, suspend: Suspend) -> None:
-        assert record.task
-        now = clock.now()
+        now, (node_id, node_name, *_others) = clock.now(), record.node_columns
         wait = Wait(
             tenant_id=self.execution.tenant_id,
             execution=self.execution,
@@ -117,8 +116,8 @@ class Journal:
             seq=record.seq,
             kind=suspend.kind.value,
             path=record.path,
-            node_id=record.task.node.id,
-            node_name=record.task.node.label,
+            node_id=node_id,
+            node_name=node_name,
             message=jsontext.storable(suspend.message),
             terms=suspend.terms,
             manifest=record.manifest,

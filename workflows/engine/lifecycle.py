@@ -89,7 +89,7 @@ def retry(identity: Identity, execution: Execution, plan_hash: str | None = None
     """With the hash of its plan as that stands now, the run takes up what has been edited since it began."""
     order, renewal = Record(Kind.RETRY, detail={"by": identity.username, "reapprove": True}), {}
     if plan_hash and (plan := _renewed_plan(identity, execution, plan_hash)):
-        order.detail["repinned"], renewal["pinned"] = True, plan.pinned or None
+        order.detail["repinned"], renewal["pinned"] = execution.pinned or {}, plan.pinned or None
     journal, machine = Journal(execution), _loadable_machine(execution)
     _fold(journal, machine)  # Most of it, before the lock is taken.
     with transaction.atomic():

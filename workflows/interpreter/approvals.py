@@ -161,6 +161,12 @@ class Approvals:
         rows = {row.approval: row for key in keys for row in self._rows.get(key, {}).values()}
         return Terms(_latest(approvals), [rows[each] for each in _latest(rows)])
 
+    def repin(self, former: dict[str, str]) -> None:
+        """Note new pins. A gate that could not say what it approves has approved the former ones."""
+        for approval in self._approvals.get(EVERY_STEP, {}).values():
+            approval.digests.update({**former, **self.rebound, **approval.digests})
+        self.rebound.clear()
+
     def succeeded(self, path: str, terms: Terms, detail: Detail) -> None:
         """Note a step's write. What it changes was approved with it, and so is no reason to ask again."""
         self._approvals.pop(path, None)

@@ -52,6 +52,8 @@ def left(task: Task) -> None:
         strand.trail = Trail()
     if (trail := strand.trail) and not (isinstance(config, Question) and config.failure):
         trail.steps.append(task.node)
+        # A block that FAIL has reported on ends once more after a retry.
+        trail.supplied = [old for old in trail.supplied if all(old.path != new.path for new in supplied)]
         trail.supplied += [replace(each, position=len(trail.steps)) for each in supplied]
 
 

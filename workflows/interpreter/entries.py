@@ -129,8 +129,8 @@ class Detail(TypedDict, total=False):
     """The step failed because a binding was not as confirmed."""
     reapprove: bool
     """This retry asks every gate that approved a step which failed with PLAN_CHANGED."""
-    repinned: bool
-    """This retry has pinned the bindings anew."""
+    repinned: dict[str, str]
+    """This retry has pinned the bindings anew, in place of these digests."""
     corrections: dict[str, list[Correction]]
     """What this retry asks again, by the path of the failed step or block that goes back for it."""
 

@@ -1,7 +1,7 @@
 """How a block node runs its children."""
 
 from abc import abstractmethod
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,6 +61,16 @@ class Frame:
         for child in self._unjoined:
             self.state.join(child.state)
         self._unjoined.clear()
+
+    def savepoint(self) -> Callable[[], None]:
+        """Return a function that takes back any later join, and whatever else is written to the state."""
+        state, unjoined = self.state.copy(), list(self._unjoined)
+
+        def roll_back() -> None:
+            self.state.restore(state)
+            self._unjoined = unjoined
+
+        return roll_back
 
 
 Flow = Generator[list[Child], Child, Done]

@@ -110,8 +110,8 @@ class Machine:
                 self._undo()
 
     def _retry(self, order: Detail) -> None:
-        if order.get("repinned"):
-            self.approvals.rebound.clear()
+        if "repinned" in order:
+            self.approvals.repin(order["repinned"])
         if not self.undoing:
             self.failure = None
             self._revive(self._root, order)
@@ -241,11 +241,9 @@ class Machine:
             self._review(task.parent)
 
     def _forget(self, task: Task) -> None:
-        self._set_move(task, Move.PARKED)
-        del self.tasks[task.path]
-        for strand in task.group.strands if task.group else ():
-            if strand.task:
-                self._forget(strand.task)
+        for each in task, *task.descendants():
+            self._set_move(each, Move.PARKED)
+            del self.tasks[each.path]
 
     def _open(self, task: Task, config: BlockNode) -> None:
         frame = Frame(task.node.id, task.node.blocks, task.state, task.graph, self.workflows)
@@ -315,6 +313,8 @@ class Machine:
             self.undo_failure = self.undo_failure or failure
             self._leave(task, cast(Reapproval, node.config).otherwise)
         elif node.on_error and task.may_catch(failure):
+            if task.group and task.group.frame and isinstance(node.on_error.config, Fail):
+                task.group.roll_back = task.group.frame.savepoint()
             self._write(task, {node.error_variable: dict(failure.error)})
             task.caught = failure
             self._leave(task, node.on_error)
@@ -356,17 +356,24 @@ class Machine:
             if strand.task:
                 self._revive_task(strand.task, order)
 
+    def _put_back(self, task: Task) -> Task:
+        """Return to a step whose failure FAIL has only reported, as that step is the one to try again."""
+        if task.group and task.group.roll_back:
+            task.group.roll_back()
+        task.state.discard(task.node.error_variable)
+        self.tasks.update((each.path, each) for each in task.descendants())
+        self._place(task)
+        return task
+
     def _revive_task(self, task: Task, order: Detail) -> None:
         if task.failure and (questions := order.get("corrections", {}).get(task.path)) is not None:
             self._forget(task)
             self._arrive(task.strand, corrections.go_back(task.strand, questions, task.failure))
             return
-        if task.previous and task.previous.node.on_error is task.node and not task.previous.group:
-            # FAIL only reported that step's failure, so that step is the one to try again.
+        # A journal whose retries lack `reapprove` has only the FAIL repeated after a block.
+        if (step := task.previous) and step.caught and (not step.group or order.get("reapprove")):
             self._forget(task)
-            task = task.previous
-            task.state.discard(task.node.error_variable)
-            self._place(task)
+            task = self._put_back(step)
         task.failure, task.caught, task.failures = None, None, 0
         if task.retry_from in task.strand.restarts:
             self._forget(task)

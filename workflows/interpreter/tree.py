@@ -1,5 +1,6 @@
 """A run in progress. A group holds strands, a strand is at one task, and a block's task holds a group."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -96,6 +97,8 @@ class Group:
     halted: bool = False
     """No new step starts in here."""
     failure: Failure | None = None
+    roll_back: Callable[[], None] | None = None
+    """Once its block has taken an error edge to FAIL: puts the state back, for a retry."""
 
 
 @dataclass(slots=True, eq=False)
@@ -168,6 +171,12 @@ class Task:
     def alone(self) -> bool:
         """Nothing else in the run is ready, running or waiting."""
         return self.strand.group.active == 1 and (self.parent is None or self.parent.alone)
+
+    def descendants(self) -> "Iterator[Task]":
+        for strand in self.group.strands if self.group else ():
+            if strand.task:
+                yield strand.task
+                yield from strand.task.descendants()
 
     def next_move(self) -> Move:
         if self.taken:
