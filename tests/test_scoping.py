@@ -22,6 +22,8 @@ ALLOWED = {
     "tools/approvals/tasks.py": "finds the approvals whose approvers are gone, for all",
     "tools/knowledge/tasks.py": "finds the documents that wait to be read or embedded, for all",
     "workflows/inbox/outbox.py": "finds whose mail is due for all",
+    "workflows/inbox/stranded.py": "finds the gates that nobody can answer, for all",
+    "workflows/reassigning.py": "a subquery, tied to the tenant of each wait",
     "workflows/triggers/arming.py": "finds a webhook by its path, and the schedules that are due",
     "workflows/engine/leases.py": "a nudge names only the execution",
     "workflows/engine/lifecycle.py": "locks, by id, the runs that its caller has chosen to delete",
