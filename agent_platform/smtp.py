@@ -9,7 +9,7 @@ class EmailBackend(smtp.EmailBackend):
     """Django's SMTP backend, which can also trust the private authority that EMAIL_URL names."""
 
     @cached_property
-    def ssl_context(self) -> ssl.SSLContext:  # type: ignore[override]
+    def ssl_context(self) -> ssl.SSLContext:
         context = ssl.create_default_context(cafile=settings.EMAIL_SSL_CAFILE)
         if self.ssl_certfile:
             context.load_cert_chain(self.ssl_certfile, self.ssl_keyfile)

@@ -25,13 +25,14 @@ class _Piece(NamedTuple):
 def extract(page: PageObject) -> str:
     recorder = _Recorder()
     text = page.extract_text(visitor_operand_after=recorder.operator, visitor_text=recorder.text)
-    parts, done, before = [], 0, None
+    parts, done = [], 0
+    before: _Piece | None = None
     for piece in recorder.pieces:
         if (start := text.find(piece.text, done)) < 0:
             continue
         parts.append(text[done:start])
         done = start + len(piece.text)
-        written = before and _beside(before, piece)
+        written = _beside(before, piece) if before else None
         parts.append(written or piece.text)
         before = None if piece.text.endswith("\n") else before if written else piece
     return "".join(parts) + text[done:]
