@@ -154,7 +154,7 @@ class ExecutionAdmin(RecordAdmin):
             title=gettext("Retry %(name)s") % {"name": execution},
             text=gettext(
                 "It goes on from the step that failed, and keeps all finished work. Below is the whole "
-                "workflow, with its interfaces, custom tools and approval processes as they are now."
+                "workflow, with the forms, interfaces and all else that it uses as they are now."
             ),
             button=gettext("Retry"),
         )

@@ -90,7 +90,7 @@ def resume(identity: Identity, body: Answer, query: Patience, request: HttpReque
 class Again(Body):
     execution_id: Id
     plan_hash: str | None = None
-    """From `execution/manifest`, to take up an interface or custom tool that has been edited."""
+    """From `execution/manifest`, to take up a form, table, interface or custom tool that has been edited."""
 
 
 @router.post("retry", RUN)
@@ -158,7 +158,7 @@ def given(identity: Identity, query: ById) -> dict[str, Any]:
 
 @router.get("execution/manifest", RUN)
 def manifest(identity: Identity, query: ById) -> Manifest:
-    """The manifest of its own versions, with interfaces, custom tools and processes as they are now."""
+    """The manifest of its own versions, with the forms, interfaces and all else that it uses as they are now."""
     execution = visibility.get_readable(identity, query.id)
     return pins.preview_of(execution, identity, renewed=True).manifest()
 

@@ -62,7 +62,7 @@ function NewPlan({ id, onClose }: { id: number; onClose: () => void }) {
     >
       <p>
         {t(
-          "An interface, custom tool or approval process that this run uses has been edited since it began. This is the whole workflow's manifest as it stands now. Steps that have finished do not run again.",
+          "A form, table, interface, custom tool or approval process that this run uses has been edited since it began. This is the whole workflow's manifest as it stands now. Steps that have finished do not run again.",
         )}
       </p>
       <Failure error={action.error} />
