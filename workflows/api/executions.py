@@ -158,7 +158,7 @@ def given(identity: Identity, query: ById) -> dict[str, Any]:
 
 @router.get("execution/manifest", RUN)
 def manifest(identity: Identity, query: ById) -> Manifest:
-    """The manifest of its own versions, with the forms, interfaces and all else that it uses as they are now."""
+    """The manifest of its own versions, with all else that it uses as that is now."""
     execution = visibility.get_readable(identity, query.id)
     return pins.preview_of(execution, identity, renewed=True).manifest()
 
