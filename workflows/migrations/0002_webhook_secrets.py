@@ -17,7 +17,7 @@ def record_secrets(apps: Any, _editor: Any) -> None:
     )
     secrets = apps.get_model("tenancy", "Secret")._base_manager
     history = apps.get_model("workflows", "WebhookSecret")._base_manager
-    by_code = defaultdict(list)
+    by_code: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
     for each in definitions.exclude(status="DRAFT").defer("dsl").order_by("-version"):
         if name := each.trigger_spec["config"].get("secretName"):
             if each.trigger_armed:  # It is primary, if there are later ones, and those may yet take over.

@@ -22,7 +22,7 @@ def ordering_that_always_fails(subject: Subject) -> Iterator[Fault]:
     than its variable is declared as."""
     graph = subject.graph
     written = {name for node in graph.nodes.values() for name in (*node.outputs(), *node.config.locals())}
-    inputs = {
+    inputs: dict[Path, list[Any]] = {
         (key,): [_EXAMPLES[variable.expected_type]]
         for key, variable in graph.variables.items()
         if variable.expected_type in _EXAMPLES and key not in written
