@@ -1,7 +1,7 @@
 """How a block node runs its children."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,6 +49,8 @@ class Frame:
     graph: Graph
     workflows: Mapping[str, Graph]
     """The sub-workflows that the execution pinned."""
+    verdicts: Sequence[bool] = ()
+    """Whether a loop's `until` held after each item that an earlier release ran, which compared otherwise."""
     _unjoined: list[Child] = field(default_factory=list)
 
     def child(self, label: str, block: Block, locals_: dict[str, Any], *, tolerated: bool = False) -> Child:

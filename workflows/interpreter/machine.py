@@ -139,7 +139,7 @@ class Machine:
             if detail.get("wait") in GATES or "shown" in detail:
                 self.approvals.ask(task.path, detail)
             if isinstance(task.node.config, BlockNode) and not task.group:
-                self._open(task, task.node.config)
+                self._open(task, task.node.config, detail.get("verdicts", []))
             self._review(task)
             return
         task.opened = None
@@ -245,8 +245,8 @@ class Machine:
             self._set_move(each, Move.PARKED)
             del self.tasks[each.path]
 
-    def _open(self, task: Task, config: BlockNode) -> None:
-        frame = Frame(task.node.id, task.node.blocks, task.state, task.graph, self.workflows)
+    def _open(self, task: Task, config: BlockNode, verdicts: list[bool]) -> None:
+        frame = Frame(task.node.id, task.node.blocks, task.state, task.graph, self.workflows, verdicts)
         task.group = Group(task, frame, config.flow(frame), halted=task.strand.group.halted)
         self._feed(task, task.group, None)
 

@@ -162,7 +162,7 @@ class IterationNode(BlockNode):
         for index, item in items:
             yield [item]
             self._note(index, item, results)
-            holds = self._until_holds(item)
+            holds = frame.verdicts[index] if index < len(frame.verdicts) else self._until_holds(item)
             frame.join()
             if holds:
                 results.ended = "until"
