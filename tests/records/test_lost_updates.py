@@ -138,6 +138,26 @@ def test_a_derived_value_does_not_replace_a_change_and_a_retry_derives_it_again(
     assert quantity() in (21, 201)
 
 
+@pytest.mark.parametrize(
+    "taking",
+    [
+        "const s = Date.now() ? state : {}",
+        "const url = `https://shop.example`, s = state",
+        "const note = `it's late`, s = state",
+        "const s = JSON.parse(`'${JSON.stringify(state)}'`.slice(1, -1))",
+        'const quote = /"/, s = state',
+        "const s = state.valueOf()",
+        'const s = eval("state")',
+    ],
+)
+def test_a_script_that_takes_the_whole_state_in_any_way_derives_from_its_rows(disturbed, quantity, taking):
+    code = taking + "; return s.row.quantity + 1"
+
+    run = disturbed(read(), script("next", code), PAUSE, write())
+
+    assert (run.errorCode, quantity()) == ("ROW_CHANGED", 20)
+
+
 UNRELATED = {
     "a constant": [read(), PAUSE, write(7, pk="{{row.id}}")],
     "the id alone": [

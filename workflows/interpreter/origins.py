@@ -91,14 +91,21 @@ _STATE = r"(?<![\w$])(?:(?<!\.)|(?<=\.\.\.))state(?![\w$])"
 _KEY = re.compile(r"""\s*+(?:\??\.\s*+([\w$]++)|(?:\?\.)?\[\s*+(?:(\d{1,9})|["']([^"'\\\n]*+)["'])\s*+\])""")
 _CHAIN = re.compile(rf"{_STATE}(?:{_KEY.pattern})++")
 _TAKEN_APART = re.compile(rf"\{{([\w$\s,:]*+)\}}\s*+=\s*+{_STATE}(?!{_KEY.pattern})")
-_PROSE = re.compile(r"""//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?""", re.DOTALL)
+_PROSE = re.compile(
+    r"""//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+    # Kept: a template literal, which may hold code, and a line whose open quote is in a regular expression.
+    r"""|(`(?:[^`\\]|\\.)*+`?|["'](?:[^\\\n]|\\.)*+)""",
+    re.DOTALL,
+)
+_AS_KEY = re.compile(r"[{,]\s*+state\s*+:")
+_INDIRECT = re.compile(rf"{_STATE}\s*+\.\s*+valueOf\b|\beval\b")
 
 
 @lru_cache(maxsize=4096)
 def paths_in_script(code: str) -> list[Path] | None:
     """List the paths that a script takes from `state`, or return None if it may use all of it."""
-    rest = _PROSE.sub("", _TAKEN_APART.sub("", _CHAIN.sub("", code)))
-    if re.search(rf"{_STATE}(?!\s*:)", rest):
+    rest = _PROSE.sub(r"\1", _TAKEN_APART.sub("", _CHAIN.sub("", code)))
+    if re.search(_STATE, _AS_KEY.sub("", rest)) or _INDIRECT.search(code):
         return None
     names = (name for listed in _TAKEN_APART.finditer(code) for name in re.findall(r"[\w$]+", listed[1]))
     return [*((name,) for name in names), *(tuple(_keys(chain[0])) for chain in _CHAIN.finditer(code))]
