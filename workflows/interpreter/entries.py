@@ -63,6 +63,8 @@ class Kind(StrEnum):
 class Error(TypedDict):
     code: str
     message: str
+    retryFrom: NotRequired[str]
+    """For ROW_CHANGED: the path of the read that a retry goes back to."""
 
 
 class Undo(TypedDict):
