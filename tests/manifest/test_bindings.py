@@ -191,6 +191,13 @@ def test_a_change_of_a_column_starts_from_the_column_that_was_shown(runs, payrol
     assert run.approve().errorCode == "PLAN_CHANGED"
 
 
+def test_a_change_that_has_nothing_to_do_vouches_for_no_new_default(runs, payroll):
+    same = {"tableName": "biz_pay", "modifyColumns": [{"columnName": "bonus", "columnType": "INT"}]}
+    run = runs.run(workflow(gate("ask"), tool("keep", "datamodel_update", same), ADD))
+    payroll.alter("bonus", defaultValue=9)
+    assert (run.approve().errorCode, payroll.rows) == ("PLAN_CHANGED", [])
+
+
 def test_a_process_is_not_deployed_for_someone_who_has_taken_over_an_approvers_name(runs, manager, teammate):
     deploy = tool(
         "deploy", "process_create_and_deploy", {"key": "k", "name": "K", "steps": [step("manager")]}

@@ -65,15 +65,16 @@ def of_alteration(tenant_id: int, args: Any) -> list[Binding]:
     return list(of_columns(table.spec, [name.strip().lower() for name in named if isinstance(name, str)]))
 
 
-def after_alteration(spec: TableSpec, alteration: Alteration) -> Iterator[Binding]:
+def after_alteration(spec: TableSpec, alteration: Alteration, *, skipped: bool) -> Iterator[Binding]:
     """Yield only what the alteration itself sets, so that it doesn't vouch for someone else's edit."""
     yield from of_columns(spec, alteration.names)
     patched = {patch.column_name: patch.model_fields_set for patch in alteration.modify_columns}
     for name in alteration.names:
-        settings = patched.get(name, {"column_type"})
-        if settings & {"column_type", "scale"}:
+        settings = patched.get(name, {"column_type", "default_value"})
+        if retyped := settings & {"column_type", "scale"}:
             yield _type(spec, spec.by_name[name])
-        if settings & {"column_type", "scale", "default_value"}:
+        # A new type converts the default, which was verified first unless there was nothing to change.
+        if "default_value" in settings or (retyped and not skipped):
             yield _default(spec, spec.by_name[name])
 
 

@@ -105,7 +105,7 @@ def datamodel_update(call: Call, args: Alteration) -> TableResult:
     outcome = altering.alter(
         call.identity, args, check=lambda spec: call.verify(*bindings.of_columns(spec, args.names))
     )
-    call.rebind(*bindings.after_alteration(outcome.table.spec, args))
+    call.rebind(*bindings.after_alteration(outcome.table.spec, args, skipped=outcome.skipped))
     return _result(outcome)
 
 
