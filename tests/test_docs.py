@@ -24,7 +24,7 @@ def dead_links(page):
 
 
 def test_every_link_in_the_manual_leads_to_a_file_and_a_heading():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
     assert [link for page in pages for link in dead_links(page)] == []
 
 

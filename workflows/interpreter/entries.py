@@ -135,6 +135,8 @@ class Detail(TypedDict, total=False):
     """This retry has pinned the bindings anew, in place of these digests."""
     corrections: dict[str, list[Correction]]
     """What this retry asks again, by the path of the failed step or block that goes back for it."""
+    verdicts: list[bool]
+    """For a loop that an earlier release ran: whether its `until` held after each item."""
 
     by: str
     usage: dict[str, Any]
