@@ -1,4 +1,5 @@
 from io import StringIO
+from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -6,7 +7,7 @@ from django.core.management import CommandError, call_command
 from tests.knowledge.conftest import search, sources, statuses
 from tests.support.knowledge import add_documents
 from tests.support.provider import outage
-from tools.knowledge import bases
+from tools.knowledge import bases, documents
 from tools.knowledge import sync as syncing
 
 
@@ -110,10 +111,11 @@ def test_a_synced_file_that_is_then_uploaded_as_it_is_outlives_the_folders_copy(
     assert "a.md" in statuses(base)
 
 
-def test_a_document_that_is_uploaded_while_a_sync_runs_is_not_removed(owner, folder, sync, monkeypatch):
+@pytest.mark.parametrize("change", [Path.unlink, lambda file: file.write_text("Planes")])
+def test_a_document_that_is_uploaded_while_a_sync_runs_is_kept(owner, folder, sync, monkeypatch, change):
     sync()
     base, apply = bases.find(owner.tenant_id, "handbook"), syncing.apply
-    (folder / "a.md").unlink()
+    change(folder / "a.md")
 
     def overtaken(*arguments):
         add_documents(owner, base, {"a.md": "Boats"})
@@ -122,3 +124,20 @@ def test_a_document_that_is_uploaded_while_a_sync_runs_is_not_removed(owner, fol
     monkeypatch.setattr(syncing, "apply", overtaken)
     sync()
     assert sources(owner, base, "boat") == ["a.md"]
+
+
+def test_a_file_never_replaces_an_upload_of_its_name(owner, folder, sync):
+    sync()
+    base = bases.find(owner.tenant_id, "handbook")
+    add_documents(owner, base, {"boats.md": "Boats"})
+    (folder / "boats.md").write_text("Planes")
+    (folder / "a.md").write_text("Hostels")
+
+    for printed in sync("--plan"), sync():
+        assert "boats.md: An uploaded document has this name" in printed
+        assert "0 added, 1 changed" in printed and "FAILED" in printed
+    assert (sources(owner, base, "boat"), sources(owner, base, "hostel")) == (["boats.md"], ["a.md"])
+
+    documents.delete(base.documents.get(source="boats.md"))
+    assert "FAILED" not in sync()
+    assert sources(owner, base, "plane") == ["boats.md"]

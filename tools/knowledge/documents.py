@@ -40,6 +40,15 @@ def check(source: str, size: int) -> None:
         raise PlatformError("KNOWLEDGE_SOURCE_INVALID", message % {"source": source, "most": NAME_CHARACTERS})
 
 
+def check_syncable(document: Document, digest: str) -> None:
+    """Refuse to put a synced file in the place of an upload, which may be the only copy."""
+    if not document.synced and document.digest != digest:
+        message = _(
+            "An uploaded document has this name, and was kept. Delete it, or rename or exclude the file."
+        )
+        raise PlatformError("KNOWLEDGE_SOURCE_TAKEN", message, status=409)
+
+
 def _is_text(name: str) -> bool:
     return name.encode(errors="replace").decode() == name
 
@@ -65,6 +74,9 @@ def store(
     check(source, len(content))
     base, digest = lock(base), digest_of(content)
     document = base.documents.filter(source=source).select_for_update().first()
+    if document and synced:
+        check_syncable(document, digest)
+        synced = document.synced
     if document and document.digest == digest and document.status != Document.Status.UNREADABLE:
         rows = base.documents.filter(pk=document.pk)
         rows.update(synced=document.synced and synced)

@@ -31,7 +31,7 @@ class Scan:
     digests: dict[str, str] = field(default_factory=dict)
     """By source: the path within the folder."""
     failures: dict[str, str] = field(default_factory=dict)
-    """The files and folders that could not be read, with the cause."""
+    """The files and folders that could not be read or synced, with the cause."""
     skipped: list[str] = field(default_factory=list)
     """Files of other kinds."""
 
@@ -88,7 +88,10 @@ def _cause(error: Exception) -> str:
 
 
 def plan(base: KnowledgeBase, found: Scan) -> dict[str, Action]:
-    """By source. The base may be unsaved, or have a model that isn't saved yet."""
+    """Return the actions by source. A file that would replace an upload joins the scan's failures.
+
+    The base may be unsaved, or have a model that isn't saved yet.
+    """
     known = {document.source: document for document in base.documents.all()} if base.pk else {}
     unembedded = set()
     if known and base.space:
@@ -101,7 +104,12 @@ def plan(base: KnowledgeBase, found: Scan) -> dict[str, Action]:
             if (document := known.get(source)) is None:
                 yield source, Action.ADDED
             elif document.digest != digest:
-                yield source, Action.CHANGED
+                try:
+                    documents.check_syncable(document, digest)
+                except PlatformError as error:
+                    found.failures[source] = _cause(error)
+                else:
+                    yield source, Action.CHANGED
             elif document.pk in unembedded and document.status != Document.Status.UNREADABLE:
                 yield source, Action.RE_EMBED
             else:

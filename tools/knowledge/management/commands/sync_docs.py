@@ -54,7 +54,7 @@ class Command(PlatformCommand):
         problems = dict(found.failures)
         for document in base.documents.order_by("source") if base.pk and not options["plan"] else ():
             if document.source in found.digests and document.error:
-                problems[document.source] = document.error
+                problems.setdefault(document.source, document.error)
             elif document.warning and actions.get(document.source) in (Action.ADDED, Action.CHANGED):
                 self._say(f"{document.source}: {document.warning}")
         for source, problem in problems.items():
