@@ -8,6 +8,8 @@ from tests.support.records import STAMPS, column, unique
 from tests.support.runs import Crash, crash
 from tools.records.models import Table
 
+on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite rebuilds a table.")
+
 
 @pytest.fixture
 def alter(use):
@@ -150,6 +152,53 @@ def test_a_change_never_drops_a_rule_that_was_made_by_hand(refused, make_form, a
     else:
         alter(**change)
         assert re.search("CHECK|GENERATED", sql("SHOW CREATE TABLE {biz_orders}")[0][1])
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("by_hand", "cause"),
+    [
+        ("CREATE INDEX by_hand ON {biz_orders} (sku) WHERE sku > 'm'", "partial indexes"),
+        ("CREATE INDEX by_hand ON {biz_orders} (sku COLLATE NOCASE)", "collations"),
+        ("ALTER TABLE {biz_orders} ADD COLUMN by_hand varchar(9)\ncollate nocase", "collations"),
+    ],
+)
+def test_sqlite_only_adds_to_a_table_that_a_rebuild_would_change(
+    refused, make_form, alter, sql, by_hand, cause
+):
+    make_form()
+    sql(by_hand)
+    before = sql("SELECT sql FROM sqlite_master")
+
+    error = refused("datamodel_update", tableName="biz_orders", modifyColumns=[patch("sku", length=60)])
+
+    assert error.code == "TABLE_UNSUPPORTED" and cause in error.message
+    assert sql("SELECT sql FROM sqlite_master") == before
+    assert alter(addColumns=[column("note")])["columnCount"] == 4
+
+
+@on_sqlite
+def test_an_imported_table_keeps_its_sql_defaults_through_changes(use, alter, sql):
+    sql(
+        """CREATE TABLE {biz_orders} (
+            id integer PRIMARY KEY, creator bigint NOT NULL DEFAULT -1, deleted bigint NOT NULL DEFAULT 0,
+            create_time datetime NOT NULL DEFAULT CURRENT_TIMESTAMP,
+            update_time datetime NOT NULL DEFAULT (datetime('2027-01-01')),
+            Sku varchar(9) DEFAULT '5%s, it''s', quantity int DEFAULT (1 + 2), quoted text DEFAULT "a b",
+            bare text DEFAULT open, "collate" text
+        )"""
+    )
+    use("datamodel_import", tableNames=["biz_orders"])
+
+    alter(
+        modifyColumns=[patch("sku", length=60), patch("quantity", "LONG", nullable=False)],
+        addColumns=[column("rank", "INT", defaultValue=1, nullable=False)],
+    )
+
+    sql("INSERT INTO {biz_orders} (rank) VALUES (7)")
+    assert sql(
+        "SELECT creator, deleted, date(update_time), sku, quantity, quoted, bare FROM {biz_orders}"
+    ) == [(-1, 0, "2027-01-01", "5%s, it's", 3, "a b", "open")]
 
 
 def test_updates_and_row_writers_at_once_lose_nothing(use, make_table, make_form, alter, at_once, sql):

@@ -7,8 +7,9 @@ from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import TextField, Value
 
-from tools.records.tables import dynamic, values
+from tools.records.tables import dynamic, naming, values
 from tools.records.tables.specs import Column, TableSpec
+from tools.records.tables.sqlite_editor import SqliteEditor
 
 _BATCH = 1000
 
@@ -19,7 +20,11 @@ class Editor:
     def __init__(self, tenant_id: int, spec: TableSpec, database: BaseDatabaseWrapper | None = None) -> None:
         """Without a database, it only collects the statements."""
         # Entering it would open a transaction of its own on SQLite, and check every key in the file.
-        self._editor: Any = (database or connection).schema_editor(collect_sql=database is None)
+        self._editor: Any = (
+            SqliteEditor(database, naming.physical_name(tenant_id, spec.table_name))
+            if database and database.vendor == "sqlite"
+            else (database or connection).schema_editor(collect_sql=database is None)
+        )
         self._editor.deferred_sql = []
         self._tenant_id = tenant_id
         self._spec = spec

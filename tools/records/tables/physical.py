@@ -47,6 +47,7 @@ _SQLITE_TIES = r"""
     SELECT 1 FROM sqlite_master AS thing LEFT JOIN pragma_foreign_key_list(thing.name) AS tie
     WHERE tie."table" = %(name)s OR thing.tbl_name = %(name)s AND (thing.type = 'trigger' OR tie.id NOTNULL)
     UNION SELECT 1 FROM sqlite_master WHERE name = %(name)s AND sql REGEXP '(?i)\bcheck\s*\('
+    UNION SELECT 1 FROM sqlite_master WHERE tbl_name = %(name)s AND sql REGEXP '(?i)(?<!")\bcollate\b'
     UNION SELECT 1 FROM pragma_table_xinfo(%(name)s) WHERE hidden
     UNION SELECT 1 FROM pragma_index_list(%(name)s) WHERE partial
 """
@@ -137,8 +138,8 @@ def check_rebuildable(database: BaseDatabaseWrapper, tenant_id: int, name: str) 
         cursor.execute(_SQLITE_TIES, {"name": naming.physical_name(tenant_id, name)})
         if cursor.fetchone():
             message = _(
-                "The table %(name)s has triggers, foreign keys, checks, generated columns or partial "
-                "indexes, so SQLite can only add to it."
+                "The table %(name)s has triggers, foreign keys, checks, collations, generated columns or "
+                "partial indexes, so SQLite can only add to it."
             )
             raise PlatformError("TABLE_UNSUPPORTED", message % {"name": name}, status=409)
 
