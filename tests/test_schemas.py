@@ -1,13 +1,16 @@
 """Tenants' JSON Schemas, as a custom tool's parameters and as a model's reply."""
 
+import json
 import random
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from agent_platform import schemas
 from agent_platform.schemas import checker, pool
+from agent_platform.schemas.lane import Lane
 from planner.prompt.signatures import Signatures
 from tests.support.dsl import echo, node, workflow
 from workflows.models import Definition
@@ -26,7 +29,7 @@ def ask(schema):
 
 
 def faults(schema, value):
-    return [str(each) for each in schemas.problems(schema, value)]
+    return [str(each) for each in schemas.problems(1, schema, value)]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +61,7 @@ def test_a_large_value_that_is_wrong_throughout_is_told_its_first_fault():
 def test_references_that_double_are_found_before_publishing(runs, keyword):
     [finding] = runs.validate(workflow(ask(doubling(40, keyword))))["errors"]
     assert "more than 10,000 schemas" in finding["fix"]
-    schemas.check(doubling(8, keyword))
+    schemas.check(1, doubling(8, keyword))
 
 
 def test_a_check_that_would_take_minutes_is_stopped_while_others_go_on():
@@ -67,7 +70,7 @@ def test_a_check_that_would_take_minutes_is_stopped_while_others_go_on():
 
     def check_slowly():
         with pytest.raises(schemas.UnusableSchemaError) as refusal:
-            schemas.problems(*slow)
+            schemas.problems(1, *slow)
         refusals.append(refusal.value.message)
 
     (thread := threading.Thread(target=check_slowly)).start()
@@ -75,6 +78,41 @@ def test_a_check_that_would_take_minutes_is_stopped_while_others_go_on():
         passed += faults({"type": "string"}, "a") == []
         thread.join(0.01)
     assert "more than 2 seconds" in refusals[0] and passed > 10
+
+
+def test_tenants_take_turns_at_slow_checks(monkeypatch):
+    order, go, waiting = [], threading.Event(), threading.Semaphore(0)
+
+    def exchange(seconds, text):
+        if seconds < pool.MAX_SECONDS:
+            return None
+        waiting.release()
+        go.wait()
+        order.append(json.loads(text)["values"][0])
+        return b'{"errors": []}'
+
+    class Watched(threading.Condition):
+        def wait(self, timeout=None):
+            waiting.release()
+            return super().wait(timeout)
+
+    monkeypatch.setattr(pool, "_exchange", exchange)
+    monkeypatch.setattr(pool._slow_lane, "_changed", Watched())
+    checks = [(1, "a1"), (1, "a2"), (1, "a3"), (2, "b1"), (2, "b2"), (3, "c1")]
+    with ThreadPoolExecutor(len(checks)) as threads:
+        for tenant_id, value in checks:
+            threads.submit(schemas.problems, tenant_id, {}, value)
+            waiting.acquire()
+        go.set()
+    assert order == ["a1", "b1", "c1", "a2", "b2", "a3"]
+
+
+def test_a_check_that_gave_up_waiting_leaves_the_line():
+    lane = Lane()
+    assert lane.acquire(1, timeout=0)
+    assert not lane.acquire(1, timeout=0) and not lane.acquire(2, timeout=0)
+    lane.release(1)
+    assert lane.acquire(3, timeout=0)
 
 
 def test_a_slow_check_ends_with_its_step(runs, provider, model, monkeypatch):
@@ -88,7 +126,7 @@ def test_a_slow_check_ends_with_its_step(runs, provider, model, monkeypatch):
 
 
 def test_a_child_that_died_is_replaced():
-    schemas.check({})
+    schemas.check(1, {})
     children = [each for each in psutil.Process().children() if checker.__file__ in each.cmdline()]
     for child in children:
         child.kill()

@@ -24,11 +24,11 @@ def invalid_arguments(name: str, found: list[Problem]) -> PlatformError:
     )
 
 
-def check_schema(schema: Any) -> None:
+def check_schema(tenant_id: int, schema: Any) -> None:
     if not isinstance(schema, dict) or schema.get("type", "object") != "object":
         raise _bad_schema(_('It must describe an object, as in {"type": "object", "properties": {}}.'))
     try:
-        schemas.check(schema)
+        schemas.check(tenant_id, schema)
     except schemas.UnusableSchemaError as error:
         raise _bad_schema(error.cause) from None
 
@@ -41,10 +41,10 @@ def with_defaults(schema: dict[str, Any], values: dict[str, Any]) -> dict[str, A
     }
 
 
-def schema_problems(schema: dict[str, Any], values: dict[str, Any]) -> list[Problem]:
+def schema_problems(tenant_id: int, schema: dict[str, Any], values: dict[str, Any]) -> list[Problem]:
     """What is wrong whatever the Unknown values among them turn out to be."""
     try:
-        return schemas.problems(schema, values, is_known)
+        return schemas.problems(tenant_id, schema, values, is_known)
     except schemas.UnusableSchemaError as error:
         raise _bad_schema(error.cause) from None
 

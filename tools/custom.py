@@ -64,7 +64,7 @@ def as_tool(row: ToolDef) -> Tool:
         enabled=row.enabled,
         custom=True,
         args_schema={"type": "object", **row.params_schema},
-        args_model=_args_model(row.params_schema),
+        args_model=_args_model(row.tenant_id, row.params_schema),
         fixed_args=(),
         function=function,
         describe=None if reads else describe,
@@ -73,7 +73,7 @@ def as_tool(row: ToolDef) -> Tool:
     )
 
 
-def _args_model(schema: dict[str, Any]) -> type[RootModel[dict[str, Any]]]:
+def _args_model(tenant_id: int, schema: dict[str, Any]) -> type[RootModel[dict[str, Any]]]:
     class Arguments(RootModel[dict[str, Any]]):
         @field_validator("root")
         @classmethod
@@ -83,7 +83,7 @@ def _args_model(schema: dict[str, Any]) -> type[RootModel[dict[str, Any]]]:
                 InitErrorDetails(
                     type=PydanticCustomError(each.kind or "schema", each.message), loc=each.path, input=None
                 )
-                for each in schema_problems(schema, values)
+                for each in schema_problems(tenant_id, schema, values)
             ]
             if errors:
                 raise ValidationError.from_exception_data(cls.__name__, errors)

@@ -77,4 +77,4 @@ def _check_wrapping(identity: Identity, row: ToolDef) -> None:
     # The tool lets others call the interface, which its author must be able to do.
     identity.require(*resolve(identity.tenant_id, wrapped_tool(risk).name).permissions)
     row.interface_code, row.params_schema = interface.code, row.params_schema or interface.params_schema
-    check_schema(row.params_schema)
+    check_schema(identity.tenant_id, row.params_schema)

@@ -61,7 +61,7 @@ def chat(
 
     if output_schema is not None:
         try:
-            schemas.check(output_schema)
+            schemas.check(identity.tenant_id, output_schema)
         except schemas.UnusableSchemaError as error:
             raise ModelError(error.code, error.message, status=error.status) from None
     request = ChatRequest(messages, temperature, max_tokens, tools, output_schema, on_delta, deadline)

@@ -57,7 +57,8 @@ class ChatRequest:
         if self.output_schema is None or reply.tool_calls:
             return reply
         with schema_checks.until(self.deadline):
-            return replace(reply, value=structured.value_in(reply.text, self.output_schema))
+            value = structured.value_in(attempt.model.tenant_id, reply.text, self.output_schema)
+        return replace(reply, value=value)
 
     def _read(self, response: provider.Response, reading: Reading, attempt: Attempt) -> None:
         deltas = reading.add(response.whole(Completion))

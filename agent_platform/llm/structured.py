@@ -60,14 +60,14 @@ def _values_in(text: str) -> list[Any]:
     return values
 
 
-def value_in(text: str, schema: Mapping[str, Any]) -> Any:
+def value_in(tenant_id: int, text: str, schema: Mapping[str, Any]) -> Any:
     value, *others = _values_in(text)
-    if found := schemas.problems(schema, value):
+    if found := schemas.problems(tenant_id, schema, value):
         causes = " ".join(map(str, found[:PROBLEMS_SHOWN]))
         if len(found) > PROBLEMS_SHOWN:
             causes += " " + _("There are %(count)d more.") % {"count": len(found) - PROBLEMS_SHOWN}
         raise _invalid(_("The reply does not fit the output schema. %(causes)s") % {"causes": causes}, text)
-    if any(other != value and not schemas.problems(schema, other) for other in others):
+    if any(other != value and not schemas.problems(tenant_id, schema, other) for other in others):
         message = _("The reply holds several values that fit the output schema. Ask for the answer alone.")
         raise _invalid(message, text)
     return value

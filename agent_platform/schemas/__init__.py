@@ -1,7 +1,7 @@
 """Checks values against a JSON Schema that a tenant wrote. Nothing is fetched.
 
 `keywords` reads the schema, `pool` runs the check in a child process that has a time limit, and `checker` is
-that child's program.
+that child's program. Tenants take turns at slow checks, in a `lane`.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -28,13 +28,13 @@ class UnusableSchemaError(PlatformError):
         self.cause = cause
 
 
-def check(schema: Mapping[str, Any]) -> None:
+def check(tenant_id: int, schema: Mapping[str, Any]) -> None:
     """Raise UnusableSchemaError unless values can be checked against the schema."""
-    _errors(schema, [])
+    _errors(tenant_id, schema, [])
 
 
 def problems(
-    schema: Mapping[str, Any], value: Any, is_known: Callable[[Any], bool] = lambda part: True
+    tenant_id: int, schema: Mapping[str, Any], value: Any, is_known: Callable[[Any], bool] = lambda part: True
 ) -> list[Problem]:
     """List what is wrong with the value, whatever its parts that aren't known yet turn out to be."""
 
@@ -45,19 +45,20 @@ def problems(
 
     # Wrong values first, then missing keys, then unknown ones.
     errors = sorted(
-        _errors(schema, [value], stand_in), key=lambda each: ("unexpected" in each, "missing" in each)
+        _errors(tenant_id, schema, [value], stand_in),
+        key=lambda each: ("unexpected" in each, "missing" in each),
     )
     found = (problem for error in errors for problem in _problems(error))
     return list(dict.fromkeys(islice(found, MAX_ERRORS)))
 
 
 def _errors(
-    schema: Mapping[str, Any], values: list[Any], default: Callable[[Any], Any] | None = None
+    tenant_id: int, schema: Mapping[str, Any], values: list[Any], default: Callable[[Any], Any] | None = None
 ) -> list[dict[str, Any]]:
     schema = keywords.normalised(schema)
     _check_references(schema)
     request = {"schema": schema, "draft2019": keywords.needs_draft_2019(schema), "values": values}
-    reply = pool.ask(request, default)
+    reply = pool.ask(tenant_id, request, default)
     if reply is None:
         message = _(
             "Checking against it takes more than %(seconds)d seconds, or too much memory. "

@@ -24,26 +24,29 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.schemas import checker
+from agent_platform.schemas.lane import Lane
 
 MAX_SECONDS = 2
 _QUICK_SECONDS = 0.05
 # A check that outlasts the quick lane's CPU time starts again in the slow one, so that quick ones never
 # queue behind slow ones for long.
-_quick_lane, _slow_lane = threading.BoundedSemaphore(3), threading.BoundedSemaphore(1)
+_quick_lane, _slow_lane = threading.BoundedSemaphore(3), Lane()
 _deadline = ContextVar("the deadline of schema checks", default=math.inf)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _idle: list[subprocess.Popen[bytes]] = []
 
 
-def ask(request: dict[str, Any], default: Callable[[Any], Any] | None) -> dict[str, Any] | None:
+def ask(
+    tenant_id: int, request: dict[str, Any], default: Callable[[Any], Any] | None
+) -> dict[str, Any] | None:
     """Return a child's reply, or None if it ran out of time or memory. `default` is that of `json.dumps`."""
     # The library takes only what UTF-8 can hold.
     text = _SURROGATE.sub("\ufffd", json.dumps(request, ensure_ascii=False, default=default)).encode()
     # A quick check is made whatever the time, so that a reply which came just in time is not lost.
     with _quick_lane:
         reply = _exchange(_QUICK_SECONDS, text)
-    reply = reply or _exchange_slowly(text)
+    reply = reply or _exchange_slowly(tenant_id, text)
     return json.loads(reply) if reply else None
 
 
@@ -57,13 +60,13 @@ def until(deadline: float) -> Iterator[None]:
         _deadline.reset(token)
 
 
-def _exchange_slowly(text: bytes) -> bytes | None:
-    if _slow_lane.acquire(timeout=min(_seconds_left(), threading.TIMEOUT_MAX)):
+def _exchange_slowly(tenant_id: int, text: bytes) -> bytes | None:
+    if _slow_lane.acquire(tenant_id, timeout=min(_seconds_left(), threading.TIMEOUT_MAX)):
         try:
             if reply := _exchange(min(_seconds_left(), MAX_SECONDS), text):
                 return reply
         finally:
-            _slow_lane.release()
+            _slow_lane.release(tenant_id)
     _seconds_left()
     return None
 

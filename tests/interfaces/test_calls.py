@@ -90,7 +90,7 @@ def test_parameters_are_checked_against_the_schema_and_take_its_defaults(use, re
 
 def test_a_schema_is_never_fetched_and_one_that_cannot_work_is_refused(refusal, register, partner):
     remote = {"properties": {"id": {"$ref": f"{partner.url}/schema"}}}
-    check_schema(SCHEMA)
+    check_schema(1, SCHEMA)
     for schema, cause in [
         (remote, "nothing is fetched"),
         ({"$ref": "#/$defs/gone"}, "no schema within"),
@@ -100,7 +100,7 @@ def test_a_schema_is_never_fetched_and_one_that_cannot_work_is_refused(refusal, 
         ({"properties": {"id": {"pattern": "(?=a)"}}}, "look-around"),
     ]:
         with pytest.raises(PlatformError, match=cause):
-            check_schema(schema)
+            check_schema(1, schema)
     for code, schema in {"remote": remote, "circle": {"$ref": "#"}}.items():
         register(code, "GET /a", params_schema=schema)
         assert refusal(QUERY, code=code, params={"id": 1}).code == "PARAMS_SCHEMA_INVALID"

@@ -84,7 +84,7 @@ class InterfaceForm(forms.ModelForm):
 
     def clean_params_schema(self) -> dict[str, Any]:
         with as_field_error():
-            check_schema(self.cleaned_data["params_schema"])
+            check_schema(self.instance.tenant_id, self.cleaned_data["params_schema"])
         return self.cleaned_data["params_schema"]
 
     def clean(self) -> Any:

@@ -100,7 +100,8 @@ def problems(interface: DataInterface, given: Late[Values], form: Late[Values | 
     if not isinstance(params := merged(given, form), dict):
         return []
     params = with_defaults(interface.params_schema, params)
-    found = schema_problems(interface.params_schema, params) or _unfit(interface, params, form is not None)
+    found = schema_problems(interface.tenant_id, interface.params_schema, params)
+    found = found or _unfit(interface, params, form is not None)
     return placed(found, form)
 
 

@@ -28,7 +28,7 @@ def unusable_output_schema(subject: Subject) -> Iterator[Fault]:
         if config.output_schema is None:
             continue
         try:
-            schemas.check(config.output_schema)
+            schemas.check(subject.identity.tenant_id, config.output_schema)
         except schemas.UnusableSchemaError as error:
             yield Fault.at(site, f"{site.name}: {message}", error.message, "config", "outputSchema")
             # Each schema may use up a check's whole time, and the definition has failed already.
