@@ -56,7 +56,8 @@ def listing(names: Iterable[object], most: int = 20) -> str:
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known names, or else all of them."""
-    names = sorted(known)
+    if not (names := sorted(known)):
+        return _("Check its spelling.")
     # Capitals and full-width letters are a slip of the keyboard, and count for nothing.
     typed = normalize("NFKC", wrong[:100]).casefold()
     if near := get_close_matches(wrong[:100], names) or (typed != wrong and get_close_matches(typed, names)):

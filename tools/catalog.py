@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.db.prepared import prepared
 from agent_platform.errors import PlatformError, suggestion
+from agent_platform.tenancy.identity import Identity
 from tools.custom import as_tool
 from tools.models import ToolDef, ToolOverride
 from tools.registry import TOOLS, Risk, Tool
@@ -24,6 +25,16 @@ class Catalog:
     def names(self) -> list[str]:
         return sorted({*TOOLS, *self._custom})
 
+    def names_known_to(self, identity: Identity) -> list[str]:
+        """List the built-in tools, and the custom ones that this member may call or read about."""
+        reads_all = identity.can("agent:tool:query") or identity.can("agent:tool-def:query")
+        custom = (
+            key
+            for key, row in self._custom.items()
+            if reads_all or (row.enabled and all(map(identity.can, row.permissions)))
+        )
+        return sorted({*TOOLS, *custom})
+
     def get(self, name: str) -> Tool | None:
         if name not in self._made:
             if name in TOOLS:
@@ -32,9 +43,10 @@ class Catalog:
                 self._made[name] = as_tool(self._custom[name])
         return self._made.get(name)
 
-    def resolve(self, name: str) -> Tool:
+    def resolve(self, name: str, asker: Identity | None = None) -> Tool:
+        """Return the tool. Without an `asker`, the error suggests only built-in ones."""
         if (tool := self.get(name)) is None:
-            facts = {"name": name, "fix": suggestion(name, self.names())}
+            facts = {"name": name, "fix": suggestion(name, self.names_known_to(asker) if asker else TOOLS)}
             message = _("There is no tool named %(name)s. %(fix)s") % facts
             raise PlatformError("AGENT_TOOL_NOT_FOUND", message, status=404)
         return tool

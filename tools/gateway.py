@@ -95,7 +95,7 @@ class Gateway:
     def authorize(self, name: str) -> Tool:
         """All six checks."""
         identity, catalog = self._admission()
-        return permit(identity, catalog.resolve(name))
+        return permit(identity, catalog.resolve(name, identity))
 
     def call(self, name: str, args: Any, *, idempotency_key: str, deadline: float) -> Any:
         return self.perform(name, args, idempotency_key=idempotency_key, deadline=deadline).result

@@ -1,4 +1,7 @@
-"""The tenant's own things, each kind as far as this member may know that it exists."""
+"""The tenant's own things, each kind as far as this member may know that it exists.
+
+Prompts, pickers and the suggestions in errors all draw on this.
+"""
 
 from collections.abc import Iterable
 
@@ -9,7 +12,7 @@ from tools.approvals.models import Process
 from tools.interfaces.models import DataInterface
 from tools.knowledge import bases
 from tools.knowledge.models import KnowledgeBase
-from tools.records.forms import access, publishing
+from tools.records.forms import access
 from tools.records.models import Form, Table
 
 
@@ -56,7 +59,7 @@ def members(identity: Identity) -> Iterable[User]:
 
 
 def roles(identity: Identity) -> Iterable[Role]:
-    if holds_any(identity, "agent:role:query", processes.CREATE, publishing.PERMISSION):
+    if holds_any(identity, "agent:role:query", processes.CREATE, "agent:form:publish"):
         yield from Role.rows.of(identity.tenant_id).order_by("name")
 
 

@@ -70,7 +70,7 @@ def _wrapping(row: ToolDef) -> list[object]:
 
 
 def _check_wrapping(identity: Identity, row: ToolDef) -> None:
-    interface, risk = find_interface(identity.tenant_id, row.interface_code), Risk(row.risk_level)
+    interface, risk = find_interface(identity, row.interface_code), Risk(row.risk_level)
     if risk is Risk.READ_ONLY and not interface.read_only:
         message = _("The interface %(code)s writes, so the tool cannot be READ_ONLY. Choose a higher risk.")
         raise PlatformError("AGENT_TOOL_DEF_INVALID", message % {"code": interface.code})

@@ -75,7 +75,7 @@ def save(identity: Identity, agent: Agent) -> Agent:
     catalog = Catalog(identity.tenant_id)
     for name in agent.tools:
         if not saved or name not in saved.tools:
-            catalog.resolve(name)
+            catalog.resolve(name, identity)
     if saved:
         edited = any(getattr(agent, name) != getattr(saved, name) for name in _SETTINGS)
         agent.status = saved.status

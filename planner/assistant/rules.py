@@ -55,12 +55,17 @@ def agent_that_cannot_be_answered_for(subject: Subject) -> Iterator[Fault]:
     if not isinstance(trigger := subject.graph.trigger, ChatTrigger):
         return
     tenant_id, code, place = subject.identity.tenant_id, trigger.agent_id, ("trigger", "config", "agentId")
-    known = {BUILT_IN, *Agent.rows.of(tenant_id).values_list("code", flat=True)}
+    statuses = dict(Agent.rows.of(tenant_id).values_list("code", "status")) | {
+        BUILT_IN: Agent.Status.PUBLISHED
+    }
+    reads_all = subject.identity.can("agent:def:query")
+    known = [each for each, status in statuses.items() if reads_all or status == Agent.Status.PUBLISHED]
     if code is None:
         message = _("The chat trigger names no agent in `agentId`, so no message will start it.")
         yield Fault(None, message, suggestion("", known), place, "WARNING")
-    elif code not in known:
+    elif code not in statuses:
         yield Fault(None, _("There is no agent %(code)s.") % {"code": code}, suggestion(code, known), place)
     elif (holder := arming.for_agent(tenant_id, code)) and holder.code != subject.code:
-        message = _("%(name)s answers for the agent %(code)s already.") % {"name": holder, "code": code}
+        names = {"name": subject.name_of(holder), "code": code}
+        message = _("The agent %(code)s is answered for by %(name)s already.") % names
         yield Fault(None, message, _("Disable that workflow, or name another agent."), place)

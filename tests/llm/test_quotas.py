@@ -12,6 +12,7 @@ from agent_platform.llm.calls import Purpose
 from agent_platform.llm.models import Quota, Tally
 from agent_platform.llm.quotas import use_of
 from agent_platform.llm.signals import quota_warned
+from agent_platform.tenancy.models import User
 from tests.llm.support import add, failure, logged, price
 from tests.support.locks import await_blocked, on_mysql
 from tests.support.provider import Stream
@@ -200,6 +201,17 @@ def test_the_admin_takes_a_name_as_typed_and_shows_the_use_so_far(browser, ask, 
     assert ("Running out" in browser.get(PAGES).text, len(hear)) == (True, 2)
     browser.force_login(outsider)
     assert browser.get(f"{PAGES}{quota.pk}/change/").status_code == 404
+
+
+def test_a_quotas_hints_name_only_what_its_editor_may_know(browser, ask, tenant):
+    ask()
+    permissions = ["agent:quota:query", "agent:quota:create"]
+    browser.force_login(
+        User.objects.create_user("clerk", tenant=tenant, is_staff=True, permissions=permissions)
+    )
+    for dimension, target, said in ("USER", "ownr", "no member ownr"), ("WORKFLOW", "triag", "made by triag"):
+        page = save(browser, dimension=dimension, target=target)
+        assert said in page and "Did you mean" not in page
 
 
 def test_a_mistaken_or_doubtful_quota_says_why(browser, ask, outsider):

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards import jsontext
+from agent_platform.tenancy.identity import Identity
 from tools.approvals.models import Process
 from tools.changes import Rehearsal
 
@@ -32,7 +33,8 @@ def find(rehearsal: Rehearsal, key: str) -> Process | None:
     return rehearsal.made.get(("process", key.strip().lower())) or versions(rehearsal.tenant_id, key).first()
 
 
-def get(tenant_id: int, key: str, version: int | None = None) -> Process:
+def get(tenant_id: int, key: str, version: int | None = None, *, asker: Identity | None = None) -> Process:
+    """Return the process. The error suggests other keys only to an `asker` who may list them."""
     rows = versions(tenant_id, key)
     if process := (rows if version is None else rows.filter(version=version)).first():
         return process
@@ -40,7 +42,7 @@ def get(tenant_id: int, key: str, version: int | None = None) -> Process:
         message = _("The approval process %(key)s has no version %(version)s. Its latest is %(latest)d.")
         message %= {"key": newest.key, "version": version, "latest": newest.version}
     else:
-        known = list(latest(tenant_id).values_list("key", flat=True))
+        known = list(latest(tenant_id).values_list("key", flat=True)) if asker and asker.can(QUERY) else []
         fix = suggestion(key, known) if known else _("Deploy it first.")
         message = _("There is no approval process %(key)s. %(fix)s")
         message %= {"key": jsontext.storable(key[:100]), "fix": fix}

@@ -65,7 +65,7 @@ class OneProcess(StrictModel):
 @tool(title="Read an approval process", risk=Risk.READ_ONLY, permissions=[QUERY])
 def process_get_simple(call: Call, args: OneProcess) -> ProcessView:
     """Gives an approval process's steps and approvers."""
-    return ProcessView.of(processes.get(call.identity.tenant_id, args.key, args.version))
+    return ProcessView.of(processes.get(call.identity.tenant_id, args.key, args.version, asker=call.identity))
 
 
 class Explanation(StrictModel):
@@ -79,7 +79,7 @@ class Explanation(StrictModel):
 @tool(title="Explain an approval process", risk=Risk.READ_ONLY, permissions=[QUERY])
 def explain_process(call: Call, args: OneProcess) -> Explanation:
     """Says in words what starts an approval process, who decides in what order, and what is in its way."""
-    process = processes.get(call.identity.tenant_id, args.key, args.version)
+    process = processes.get(call.identity.tenant_id, args.key, args.version, asker=call.identity)
     counts = dict(process.instances.values_list("status").annotate(Count("pk")))
     return Explanation(
         key=process.key,
@@ -107,7 +107,7 @@ def _sentences(process: Process) -> Iterator[str]:
 def diagnose_process(identity: Identity, target: str) -> Iterator[Fault]:
     identity.require(QUERY)
     try:
-        process = processes.get(identity.tenant_id, target)
+        process = processes.get(identity.tenant_id, target, asker=identity)
     except PlatformError as error:
         yield Fault(cause=error.message, fix=_("Check the key, or deploy it with process_create_and_deploy."))
         return

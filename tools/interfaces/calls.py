@@ -10,8 +10,9 @@ from django.utils.translation import gettext_noop
 
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards import jsontext, outbound
+from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem
-from tools import bodies, web
+from tools import bodies, known, web
 from tools.arguments import invalid_arguments, schema_problems, with_defaults
 from tools.bindings import Binding
 from tools.changes import Change, Late, Phrase, Unknown
@@ -29,10 +30,10 @@ def get_interface(tenant_id: int, code: Any) -> DataInterface | None:
     return DataInterface.rows.of(tenant_id).filter(code=code.strip()).first()
 
 
-def find_interface(tenant_id: int, code: str) -> DataInterface:
-    if interface := get_interface(tenant_id, code):
+def find_interface(identity: Identity, code: str) -> DataInterface:
+    if interface := get_interface(identity.tenant_id, code):
         return interface
-    codes = DataInterface.rows.of(tenant_id).values_list("code", flat=True)
+    codes = [each.code for each in known.interfaces(identity)]
     raise PlatformError(
         "DATA_INTERFACE_NOT_FOUND",
         _("There is no data interface %(code)r. %(fix)s")
@@ -79,7 +80,7 @@ def describe(
 
 
 def query(call: Call, code: str, params: Values, form: Values | None = None) -> web.HttpResult:
-    interface = find_interface(call.identity.tenant_id, code)
+    interface = find_interface(call.identity, code)
     if not interface.read_only:
         message = _("The interface %(code)s writes, so a read-only tool cannot call it. Use one that writes.")
         raise PlatformError("DATA_INTERFACE_WRITES", message % {"code": interface.code}, status=409)
@@ -87,7 +88,7 @@ def query(call: Call, code: str, params: Values, form: Values | None = None) -> 
 
 
 def invoke(call: Call, code: str, params: Values, form: Values | None = None) -> web.HttpResult:
-    interface = find_interface(call.identity.tenant_id, code)
+    interface = find_interface(call.identity, code)
     call.verify(interface.binding)
     call.change = describe(interface.code, interface, params, form)
     return _send(call, interface, params, form)

@@ -46,6 +46,6 @@ class Suggester:
             # Long names take longer.
             self._comparisons += len(known) * (1 + min(len(wrong), 100) // 4)
             return suggestion(wrong, known)
-        if len(known) > self.MOST_LISTED:
+        if not 0 < len(known) <= self.MOST_LISTED:
             return _("Check its spelling.")
         return _("Choose from: %(names)s.") % {"names": listing(known)}

@@ -7,14 +7,14 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem, format_path
 from manifest.arguments import check
 from manifest.outline import Call
-from tools import web
+from tools import known, web
 from tools.arguments import with_defaults
 from tools.interfaces import calls as interface_calls
 from tools.interfaces.calls import get_interface
-from tools.interfaces.models import DataInterface
 from tools.interfaces.toolset.interfaces import InterfaceCall
 from tools.models import ToolDef
 from tools.toolset.http import HttpGet
@@ -80,11 +80,26 @@ def arguments_that_break_the_schema(subject: Subject) -> Iterator[Fault]:
     invalid = _("%(path)s calls %(tool)s, and %(argument)s is not valid.")
     missing = _("%(path)s calls %(tool)s without `%(argument)s`."), _("Fill it in.")
     for visit, call in calls(subject):
-        for problem in argument_problems(subject).get(visit, ()):
+        problems = argument_problems(subject).get(visit, ())
+        if problems and not _may_know_parameters(subject, call):
+            message = _("%(path)s calls %(tool)s with arguments that don't fit.")
+            fix = _("You may not see its parameters. Ask an administrator for the permission to call it.")
+            yield Fault.at(visit, message % {"path": visit.path, "tool": call.name}, fix, *ARGS)
+            continue
+        for problem in problems:
             argument = format_path(problem.path)[:200] or _("the object of arguments")
             names = {"path": visit.path, "tool": call.name, "argument": argument}
             message, fix = missing if problem.kind == "missing" else (invalid, problem.message)
             yield Fault.at(visit, message % names, fix, *ARGS, *problem.path)
+
+
+def _may_know_parameters(subject: Subject, call: Call) -> bool:
+    interfaces = _interfaces(subject)
+    if interface := interfaces.get(interfaces.named_in(call)):
+        return interface.code in interfaces.codes
+    return not (call.tool and call.tool.custom) or call.name in subject.catalog.names_known_to(
+        subject.identity
+    )
 
 
 @rule("V21")
@@ -119,17 +134,18 @@ def argument_problems(subject: Subject) -> dict[Visit, list[Problem]]:
 class _Interfaces:
     """The data interfaces that calls go through, each read once."""
 
-    def __init__(self, tenant_id: int) -> None:
-        self._tenant_id = tenant_id
-        self.get = cache(partial(get_interface, tenant_id))
+    def __init__(self, identity: Identity) -> None:
+        self._identity = identity
+        self.get = cache(partial(get_interface, identity.tenant_id))
 
     @cached_property
     def codes(self) -> list[str]:
-        return list(DataInterface.rows.of(self._tenant_id).values_list("code", flat=True))
+        """The codes of those that the author may know of."""
+        return [each.code for each in known.interfaces(self._identity)]
 
     @cached_property
     def _wrapped(self) -> dict[str, str]:
-        return {row.tool_key: row.interface_code for row in ToolDef.rows.of(self._tenant_id)}
+        return {row.tool_key: row.interface_code for row in ToolDef.rows.of(self._identity.tenant_id)}
 
     def named_in(self, call: Call) -> str | None:
         direct = call.tool and call.tool.args_model is InterfaceCall and isinstance(call.args, dict)
@@ -152,4 +168,4 @@ class _Interfaces:
 
 @shared
 def _interfaces(subject: Subject) -> _Interfaces:
-    return _Interfaces(subject.identity.tenant_id)
+    return _Interfaces(subject.identity)

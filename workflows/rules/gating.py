@@ -38,7 +38,7 @@ def process_that_is_not_deployed(subject: Subject) -> Iterator[Fault]:
 
 def _why_missing(subject: Subject, key: str) -> str | None:
     try:
-        processes.get(subject.identity.tenant_id, key)
+        processes.get(subject.identity.tenant_id, key, asker=subject.identity)
     except PlatformError as error:
         return error.message
     return None

@@ -36,7 +36,9 @@ def unknown_tool(subject: Subject) -> Iterator[Fault]:
         if subject.catalog.get(name) is None:
             message = _("%(name)s uses %(tool)s, and there is no tool of that name.")
             message %= {"name": site.name, "tool": name}
-            yield Fault.at(site, message, suggest(name, subject.catalog.names()), *keys)
+            yield Fault.at(
+                site, message, suggest(name, subject.catalog.names_known_to(subject.identity)), *keys
+            )
 
 
 @rule("V2")

@@ -72,6 +72,12 @@ class Subject:
             if each.rule == rule_code
         ]
 
+    def name_of(self, other: Definition) -> str:
+        """Name another workflow, if the author may know of it."""
+        identity = self.identity
+        may_read = identity.can("agent:workflow:query") or other.owner_id == identity.user_id
+        return str(other) if may_read and other.tenant_id == identity.tenant_id else _("another workflow")
+
     def nodes(self, kind: type[C]) -> list[tuple[Node, C]]:
         return [(node, node.config) for node in self.graph.nodes.values() if isinstance(node.config, kind)]
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError, listing, suggestion
 from agent_platform.tenancy.models import User
+from tools.known import members as known_members
 from workflows.dsl import templates
 from workflows.dsl.findings import Severity, Suggester
 from workflows.dsl.triggers import AUTH_TYPES, FormEventTrigger, ScheduleTrigger, WebhookTrigger
@@ -35,13 +37,14 @@ def unknown_assignee(subject: Subject) -> Iterator[Fault]:
         return
     active = User.rows.of(subject.identity.tenant_id).filter(is_active=True)
     members, suggest = set(active.values_list("username", flat=True)), Suggester()
+    nameable = cache(lambda: [user.username for user in known_members(subject.identity)])
     for site, config in gates:
         # The whole list may be one template.
         given = config.assignees if isinstance(config.assignees, list) else []
         if unknown := [text for text in given if text not in members and not _is_template(text)]:
             message = _("%(name)s is assigned to %(names)s, and no active member has that name.")
             message %= {"name": site.name, "names": listing(text[:150] for text in unknown)}
-            yield Fault.at(site, message, suggest(unknown[0], members), "config", "assignees")
+            yield Fault.at(site, message, suggest(unknown[0], nameable()), "config", "assignees")
 
 
 @rule("V14")
@@ -69,7 +72,7 @@ def webhook_that_cannot_listen(subject: Subject) -> Iterator[Fault]:
         yield _in_config("secretName" if trigger.secret_name else "secret", error.message, fix)
     holder = arming.at_path(trigger.path)
     if holder and (holder.tenant_id, holder.code) != (subject.identity.tenant_id, subject.code):
-        name = str(holder) if holder.tenant_id == subject.identity.tenant_id else _("another workflow")
+        name = subject.name_of(holder)
         message = _("The webhook path %(path)s is taken by %(name)s.") % {"path": trigger.path, "name": name}
         yield _in_config("path", message, _("Choose another. Paths are unique on the server."))
 

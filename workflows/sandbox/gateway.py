@@ -104,7 +104,7 @@ class RehearsingGateway(Gateway):
             else:
                 change = tool.describe(rehearsal, args) if tool.describe else None
                 if change and (tool.custom or tool.name == "data_interface_invoke"):
-                    _check_interface(rehearsal.tenant_id, change.target, change.detail)
+                    _check_interface(rehearsal.identity, change.target, change.detail)
                 if tool.rehearse is None:
                     raise NotProbed
                 result = tool.rehearse(rehearsal, args)
@@ -131,8 +131,8 @@ class RehearsingGateway(Gateway):
         return message % {"names": listing(unseen)}
 
 
-def _check_interface(tenant_id: int, code: str, detail: dict[str, Any]) -> None:
-    interface = find_interface(tenant_id, code)
+def _check_interface(identity: Identity, code: str, detail: dict[str, Any]) -> None:
+    interface = find_interface(identity, code)
     as_form = "contentType" in detail and not interface.sends_form
     if found := problems(interface, detail["params"], {} if as_form else None):
         raise invalid_arguments(code, found)

@@ -10,6 +10,8 @@ from unfold.decorators import display
 from agent_platform.errors import listing, suggestion
 from agent_platform.llm import quotas
 from agent_platform.llm.models import Dimension, LanguageModel, ModelPrice, Quota, Tally
+from agent_platform.pages import identity_of
+from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 
@@ -17,6 +19,8 @@ _STATES = {"spent": _("Spent"), "low": _("Running out"), "open": _("Within limit
 
 
 class QuotaForm(forms.ModelForm):
+    request: HttpRequest
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["target"] = self.instance.target_name
@@ -32,7 +36,9 @@ class QuotaForm(forms.ModelForm):
         members = User.rows.of(self.instance.tenant_id)
         if user := members.filter(username__iexact=target).first():
             return str(user.pk)
-        fix = suggestion(target, members.values_list("username", flat=True))
+        identity = identity_of(self.request)
+        may_list = identity and identity.can("agent:member:query")
+        fix = suggestion(target, members.values_list("username", flat=True) if may_list else ())
         raise forms.ValidationError(
             gettext("There is no member %(name)s. %(fix)s") % {"name": target, "fix": fix}
         )
@@ -72,18 +78,19 @@ class QuotaAdmin(FreshPageAdmin):
         if form.changed_data:
             obj.warned_period = None
         super().save_model(request, obj, form, change)
-        for doubt in filter(None, [_unseen_target(obj), _unpriced_models(obj)]):
+        for doubt in filter(None, [_unseen_target(self.identity(request), obj), _unpriced_models(obj)]):
             messages.warning(request, doubt)
 
 
-def _unseen_target(quota: Quota) -> str:
+def _unseen_target(identity: Identity, quota: Quota) -> str:
     """Workflows and agents lie above this app, so a misspelt code shows only in that nothing has used it."""
     tallies = Tally.rows.of(quota.tenant_id).filter(dimension=quota.dimension)
     seen = set(tallies.values_list("target", flat=True).distinct())
     if quota.dimension not in (Dimension.AGENT, Dimension.WORKFLOW) or quota.target in seen:
         return ""
     message = gettext("No recent model call was made by %(code)s. Check that this is its code.")
-    return f"{message % {'code': quota.target}} {suggestion(quota.target, seen) if seen else ''}".strip()
+    fix = suggestion(quota.target, seen) if seen and identity.can("agent:usage:query") else ""
+    return f"{message % {'code': quota.target}} {fix}".strip()
 
 
 def _unpriced_models(quota: Quota) -> str:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards.jsontext import storable
 from agent_platform.tenancy.identity import Identity
+from tools import known
 from tools.changes import Rehearsal
 from tools.records.forms.specs import CODE
 from tools.records.models import Form
@@ -36,9 +37,9 @@ def find(rehearsal: Rehearsal, reference: Reference) -> Form:
     if isinstance(reference, int):
         message = _("There is no form with the id %(id)d.") % {"id": reference}
     else:
-        known = {*Form.rows.of(rehearsal.tenant_id).values_list("code", flat=True)}
-        known |= {form.code for form in _noted(rehearsal)}
-        fix = suggestion(reference, known) if known else _("None has been made yet.")
+        codes = {form.code for form in (*known.forms(rehearsal.identity), *_noted(rehearsal))}
+        none_made = not codes and rehearsal.identity.can("agent:form:query")
+        fix = _("None has been made yet.") if none_made else suggestion(reference, codes)
         message = _("There is no form %(code)s. %(fix)s") % {"code": storable(reference[:100]), "fix": fix}
     raise PlatformError("FORM_NOT_FOUND", message, status=404)
 

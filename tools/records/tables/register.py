@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards.jsontext import storable
+from tools import known
 from tools.changes import Rehearsal
 from tools.records.models.tables import Table
 from tools.records.tables.specs import TableSpec
@@ -19,9 +20,10 @@ def lookup(rehearsal: Rehearsal, name: str) -> Table | None:
 def find(rehearsal: Rehearsal, name: str) -> Table:
     if table := lookup(rehearsal, name):
         return table
-    known = {*Table.rows.of(rehearsal.tenant_id).values_list("name", flat=True)}
-    known |= {made for kind, made in rehearsal.made if kind == "table"}
-    fix = suggestion(name, known) if known else _("Create it with datamodel_create.")
+    names = {table.name for table in known.tables(rehearsal.identity)}
+    names |= {made for kind, made in rehearsal.made if kind == "table"}
+    none_made = not names and rehearsal.identity.can("agent:datamodel:query")
+    fix = _("Create it with datamodel_create.") if none_made else suggestion(name, names)
     message = _("There is no table %(name)s. %(fix)s") % {"name": storable(name[:100]), "fix": fix}
     raise PlatformError("TABLE_NOT_FOUND", message, status=404)
 
