@@ -1,4 +1,5 @@
 import pytest
+from django.core.management import call_command
 
 from agent_platform.tenancy.models import Role, User
 from tests.support.dsl import node
@@ -13,6 +14,15 @@ def approval(node_id="ask", **keys):
 
 def step(*users, name="Review", **keys):
     return {"name": name, **({"users": list(users)} if users else {}), **keys}
+
+
+def as_first_released(between=lambda: None):
+    """Keep only what the first release stored of approvals, call `between`, and upgrade."""
+    try:
+        call_command("migrate", "approvals", "0001", verbosity=0)
+        between()
+    finally:
+        call_command("migrate", verbosity=0)
 
 
 class Approver:

@@ -35,7 +35,6 @@ def test_a_new_row_starts_the_process_and_whoever_added_it_sees_what_became_of_i
     use("form_publish_bundle", code="purchases")
 
     row = add(user=buyer)
-    use("form_data_update", code="purchases", pk=row, data={"item": "Chair"})
     task = manager.task
     assert (task["formCode"], task["dataId"], task["executionId"]) == ("purchases", row, None)
     assert (task["formVars"]["item"], task["startedBy"]) == ("Desk", "buyer")

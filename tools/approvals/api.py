@@ -1,5 +1,8 @@
 """`/agent/approval/`. Being asked is all the permission that an approver needs."""
 
+from functools import partial
+
+from django.db.models import QuerySet
 from pydantic import Field
 
 from agent_platform.api.router import Router
@@ -7,7 +10,7 @@ from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals import instances
-from tools.approvals.models import Instance
+from tools.approvals.models import Instance, Task
 from tools.approvals.views import InstanceView, Part, TaskView
 
 router = Router("approval")
@@ -16,13 +19,17 @@ router = Router("approval")
 @router.get("todo", None)
 def todo(identity: Identity, query: PageQuery) -> Page[TaskView]:
     """The tasks that I may decide."""
-    return Page[TaskView].of(instances.todo(identity), query, TaskView.of)
+    return _page(instances.todo(identity), query)
 
 
 @router.get("done", None)
 def done(identity: Identity, query: PageQuery) -> Page[TaskView]:
     """The tasks that I have decided."""
-    return Page[TaskView].of(instances.done(identity), query, TaskView.of)
+    return _page(instances.done(identity), query)
+
+
+def _page(tasks: QuerySet[Task], query: PageQuery) -> Page[TaskView]:
+    return Page[TaskView].of(tasks.prefetch_related("instance__form", "instance__table"), query, TaskView.of)
 
 
 class Decision(Body):
@@ -77,10 +84,11 @@ def instance_page(identity: Identity, query: Search) -> Page[InstanceView]:
     rows = instances.visible(identity).filter(**{key: value for key, value in wanted.items() if value})
     if query.form_code:
         rows = rows.exclude(data_id=None)
-    return Page[InstanceView].of(rows.prefetch_related("tasks"), query, InstanceView.of)
+    rows = rows.prefetch_related("tasks", "form", "table")
+    return Page[InstanceView].of(rows, query, partial(InstanceView.of, identity))
 
 
 @router.get("instance/get", None)
 def instance_get(identity: Identity, query: ById) -> InstanceView:
     """One approval, with every task and decision."""
-    return InstanceView.of(find(instances.visible(identity), "APPROVAL_NOT_FOUND", id=query.id))
+    return InstanceView.of(identity, find(instances.visible(identity), "APPROVAL_NOT_FOUND", id=query.id))

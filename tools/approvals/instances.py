@@ -1,7 +1,7 @@
 """The life of an approval. The API, the inbox, workflows and forms all come through here.
 
-Lock order: whatever `instance_locking` takes (the execution that waits), then the instance. Its tasks
-change only under the instance's lock.
+Lock order: whatever `instance_locking` takes (the execution that waits), or the row and its table; then the
+instance. Its tasks change only under the instance's lock.
 """
 
 from typing import Any
@@ -16,8 +16,11 @@ from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.scoping import find
-from tools.approvals import approvers, processes, signals
+from tools.approvals import approvers, processes, signals, subjects
 from tools.approvals.models import Instance, Task
+from tools.records.forms import access
+from tools.records.models import Form
+from tools.records.rows.fields import Row
 
 REASSIGN = "agent:workflow:cancel"
 COMMENT_CHARACTERS = 10_000
@@ -47,6 +50,16 @@ def visible(identity: Identity) -> QuerySet[Instance]:
     return rows.filter(Q(starter=identity.user_id) | Exists(asked))
 
 
+def may_see_values(identity: Identity, instance: Instance) -> bool:
+    """Tell whether someone to whom it is `visible` may read its values. Adding a row opens no later ones."""
+    return (
+        not instance.restarted
+        or identity.can(processes.QUERY)
+        or (instance.form is not None and identity.can(access.permission(instance.form.code, "query")))
+        or any(task.user_id == identity.user_id for task in instance.tasks.all())
+    )
+
+
 def decisions(tenant_id: int, instance_id: int) -> list[dict[str, Any]]:
     """Who has decided what so far, in order, as JSON."""
     decided = Task.rows.of(tenant_id).filter(instance=instance_id, status__in=DECIDED)
@@ -72,6 +85,7 @@ def start(
     manifest: dict[str, Any] | None = None,
     execution_id: int | None = None,
     path: str = "",
+    form: Form | None = None,
     data_id: int | None = None,
 ) -> Instance:
     """Of the latest version, unless one is named. With nobody to decide its first step, it is FAILED."""
@@ -82,6 +96,9 @@ def start(
         started_by=identity.username,
         execution_id=execution_id,
         path=path,
+        form=form,
+        table_id=form.table_id if form else None,
+        columns=subjects.columns_of(form),
         data_id=data_id,
         form_vars=form_vars,
         manifest=manifest,
@@ -93,18 +110,60 @@ def start(
 
 
 @transaction.atomic
+def follow_row(tenant_id: int, instance_id: int, changed_by: str = "") -> None:
+    """Cancel an approval under way whose row differs from it, and start another unless the row is gone."""
+    shown = Instance.rows.of(tenant_id).select_related("process", "form", "table").get(pk=instance_id)
+    row = subjects.read(shown, lock=True)
+    if row is None:
+        cancel(tenant_id, instance_id, _("Its row was deleted."))
+    elif fields := subjects.compare(shown, row).fields:
+        reason = _("Its row was changed, in: %(fields)s. A new approval was started with the present values.")
+        # A decision that took the lock first stands.
+        if cancel(tenant_id, instance_id, reason % {"fields": listing(fields)}):
+            start_again(shown, row, changed_by or shown.started_by)
+
+
+def start_again(last: Instance, row: Row, started_by: str) -> None:
+    """Start a cancelled approval's process anew, with this row. Whoever added the row still follows it."""
+    columns = subjects.columns_of(last.form)
+    instance = Instance(
+        tenant_id=last.tenant_id,
+        process=last.process,
+        starter_id=last.starter_id,
+        started_by=started_by,
+        form_id=last.form_id,
+        table_id=last.table_id,
+        columns=columns,
+        data_id=last.data_id,
+        restarted=True,
+        form_vars={"id": last.data_id, **{name: row[column] for name, column in columns.items()}},
+        create_time=clock.now(),
+    )
+    instance.save()
+    _open_step(instance)
+
+
 def decide(identity: Identity, task_id: int, approved: bool, comment: str = "") -> Task:
-    """Record a decision and all that follows from it, or refuse it and change nothing."""
+    """Record a decision and all that follows from it, or refuse it."""
     _check_decision(approved, comment)
     tasks = Task.rows.of(identity.tenant_id)
     task = find(tasks, "APPROVAL_TASK_NOT_FOUND", id=task_id)
     if task.user_id != identity.user_id:
         raise _not_assigned(_("This task is for someone else to decide."))
-    instance = _locked(identity.tenant_id, task.instance_id)
+    if tasks.filter(pk=task_id, status=Task.Status.OPEN, instance__table__isnull=False).exists():
+        # Values also change with no row write, as when a column is altered. This commits by itself, so that
+        # the new approval outlasts the refusal of the closed task.
+        follow_row(identity.tenant_id, task.instance_id)
+    return _record(identity, task.instance_id, task_id, approved, comment)
+
+
+@transaction.atomic
+def _record(identity: Identity, instance_id: int, task_id: int, approved: bool, comment: str) -> Task:
+    instance = _locked(identity.tenant_id, instance_id)
     task = instance.tasks.get(pk=task_id)
     if task.status != Task.Status.OPEN:
         raise PlatformError("APPROVAL_TASK_CLOSED", _why_closed(task), status=409)
-    if not tasks.filter(approvers.ABLE, pk=task_id).exists():
+    if not instance.tasks.filter(approvers.ABLE, pk=task_id).exists():
         raise _not_assigned(_("You were asked in a role that you no longer hold."))
     signals.instance_deciding.send(Instance, instance=instance)
     task.status = Task.Status.APPROVED if approved else Task.Status.REJECTED
@@ -140,7 +199,7 @@ def reassign(identity: Identity, task_id: int, names: list[str], comment: str = 
 def _check_not_asked(task: Task, members: list[User]) -> None:
     """Refuse to let one person's approval count twice in a step that needs everyone's."""
     others = task.instance.tasks.exclude(pk=task.pk).filter(
-        step_name=task.step_name, status__in=[Task.Status.OPEN, Task.Status.APPROVED], user__in=members
+        step=task.step, status__in=[Task.Status.OPEN, Task.Status.APPROVED], user__in=members
     )
     if names := list(others.values_list("username", flat=True)):
         message = _("This step needs everyone's approval, and asks %(names)s already. Name someone else.")
@@ -148,14 +207,15 @@ def _check_not_asked(task: Task, members: list[User]) -> None:
 
 
 @transaction.atomic
-def cancel(tenant_id: int, instance_id: int, reason: str) -> None:
-    """For what started it, once that is gone. One that has ended stays as it is.
+def cancel(tenant_id: int, instance_id: int, reason: str) -> bool:
+    """Cancel it, as what started it is gone or changed. One that has ended stays as it is, and gives False.
 
     No `instance_locking` is sent: the caller holds what comes first, and perhaps only by a shared lock.
     """
     instance = _bare(tenant_id).select_for_update().get(pk=instance_id)
-    if instance.status == Instance.Status.RUNNING:
+    if running := instance.status == Instance.Status.RUNNING:
         _end(instance, Instance.Status.CANCELLED, reason)
+    return running
 
 
 @transaction.atomic
@@ -194,6 +254,7 @@ def _ask(instance: Instance, user: User, role_id: int | None) -> Task:
     step = instance.current_step
     task = instance.tasks.create(
         tenant_id=instance.tenant_id,
+        step=instance.step,
         step_name=step["name"],
         user=user,
         username=user.username,

@@ -67,6 +67,15 @@ class Instance(TenantOwned):
     path = models.TextField(_("path"), blank=True)
     # The row's id, in the form that the process is bound to.
     data_id = models.BigIntegerField(_("row"), null=True, db_index=True)
+    # With no constraint, as that would lock the form after its row.
+    form = models.ForeignKey(
+        "records.Form", models.SET_NULL, null=True, editable=False, related_name="+", db_constraint=False
+    )
+    table = models.ForeignKey("records.Table", models.SET_NULL, null=True, editable=False, related_name="+")
+    # The column that each field was read from.
+    columns = JSONTextField(default=dict, editable=False)
+    # It follows a cancelled approval of the row, so its values may not be its starter's own.
+    restarted = models.BooleanField(default=False, editable=False)
     form_vars = JSONTextField(_("values"), default=dict)
     manifest = JSONTextField(_("manifest"), null=True)
     create_time = models.DateTimeField(_("started"))
@@ -99,6 +108,8 @@ class Task(TenantOwned):
         REASSIGNED = "REASSIGNED", _("Reassigned")
 
     instance = models.ForeignKey(Instance, models.CASCADE, related_name="tasks", verbose_name=_("approval"))
+    # The step's index, as two steps may share a name. Null for some that closed before it was recorded.
+    step = models.PositiveSmallIntegerField(null=True, editable=False)
     step_name = models.CharField(_("step"), max_length=200)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     # A decision outlives the account of whoever made it.

@@ -1,4 +1,4 @@
-"""Approvals for the rows of a form. They start and are cancelled in the row's own transaction."""
+"""Approvals for the rows of a form. They start, restart and are cancelled in the row's own transaction."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.db.prepared import prepared
 from agent_platform.errors import PlatformError, listing
-from tools.approvals import instances, processes
+from tools.approvals import instances, processes, subjects
 from tools.approvals.models import Instance, Process
 from tools.records.models import Form
 from tools.records.rows.fields import without_stamps
@@ -19,19 +19,22 @@ from tools.records.signals import FormEvent, followers, row_changed
 
 @receiver(row_changed)
 def follow_row(event: FormEvent, **_signal: Any) -> None:
+    if _over_table in event.idle_followers:
+        return
     if event.restored:
         _start_again(event)
-    elif event.event_type == "create" and event.followed:
+    elif event.event_type == "create":
         _start(event)
-    elif event.event_type == "delete":
-        _cancel(event)
+    else:
+        for instance_id in _of_row(event).filter(status=Instance.Status.RUNNING).values_list("pk", flat=True):
+            instances.follow_row(event.identity.tenant_id, instance_id, event.identity.username)
 
 
 def _start(event: FormEvent) -> None:
-    for key, version in _bound(event.identity.tenant_id, event.form_code.lower()):
-        instances.start(
-            event.identity, key, without_stamps(event.data), version=version, data_id=event.data_id
-        )
+    tenant_id, form_key, shown = event.identity.tenant_id, event.form_code.lower(), without_stamps(event.data)
+    for key, version in _bound(tenant_id, form_key):
+        form = Form.rows.of(tenant_id).get(key=form_key)
+        instances.start(event.identity, key, shown, version=version, form=form, data_id=event.data_id)
 
 
 @prepared
@@ -44,29 +47,27 @@ def _ever_bound(tenant_id: int, form_key: str) -> QuerySet[Process]:
     return Process.rows.of(tenant_id).alias(form=Lower("form_code")).filter(form=form_key)
 
 
-followers.append(_ever_bound)
+def _over_table(tenant_id: int, form_key: str) -> QuerySet[Process]:
+    """Find the processes that were ever bound to a form over this one's table."""
+    forms = Form.rows.of(tenant_id).filter(table__forms__key=form_key).values("key")
+    return Process.rows.of(tenant_id).alias(form=Lower("form_code")).filter(form__in=forms)
 
 
-def _cancel(event: FormEvent) -> None:
-    for instance_id in _of_row(event).filter(status=Instance.Status.RUNNING).values_list("pk", flat=True):
-        instances.cancel(event.identity.tenant_id, instance_id, _("Its row was deleted."))
+followers.append(_over_table)
 
 
 def _start_again(event: FormEvent) -> None:
-    """Those that the deletion cancelled. One that had been decided stands."""
+    """Restart the approvals that the deletion cancelled. One that had been decided stands."""
     latest = {each.process.key: each for each in _of_row(event).select_related("process")}
-    for key, last in latest.items():
-        if last.status == Instance.Status.CANCELLED:
-            version = last.process.version
-            instances.start(event.identity, key, last.form_vars, version=version, data_id=event.data_id)
+    for last in latest.values():
+        if last.status == Instance.Status.CANCELLED and (row := subjects.read(last)):
+            instances.start_again(last, row, event.identity.username)
 
 
 def _of_row(event: FormEvent) -> QuerySet[Instance]:
-    tenant_id = event.identity.tenant_id
     # The row may have been added through another form over the same table.
-    forms = Form.rows.of(tenant_id).filter(table__forms__key=event.form_code.lower()).values("key")
-    with_its_id = Instance.rows.of(tenant_id).filter(data_id=event.data_id)
-    return with_its_id.alias(form=Lower("process__form_code")).filter(form__in=forms).order_by("pk")
+    with_its_id = Instance.rows.of(event.identity.tenant_id).filter(data_id=event.data_id)
+    return with_its_id.filter(form__table__forms__key=event.form_code.lower()).order_by("pk")
 
 
 @receiver(pre_delete, sender=Form)

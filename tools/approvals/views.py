@@ -7,8 +7,10 @@ from django.utils.translation import gettext as _
 
 from agent_platform.api.shapes import Reply
 from agent_platform.guards.moderation import Moderated, ModeratedObject
+from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Role, User
 from agent_platform.validation import StrictModel
+from tools.approvals import instances, subjects
 from tools.approvals.models import Instance, Process, Task
 from tools.frozen import thawed
 
@@ -76,7 +78,11 @@ class Subject(Reply):
     path: str | None
     form_code: str | None
     data_id: int | None
-    form_vars: ModeratedObject
+    form_vars: ModeratedObject | None
+    """The values that the approvers are shown. Null for someone who may not read them."""
+    changed_fields: list[str] | None
+    """The fields in which the row now differs from `formVars`. Null if there is no row to compare."""
+    row_deleted: bool
     manifest: dict[str, Any] | None
 
 
@@ -119,18 +125,22 @@ class InstanceView(Subject):
     end_time: datetime | None
 
     @classmethod
-    def of(cls, instance: Instance) -> Self:
+    def of(cls, identity: Identity, instance: Instance) -> Self:
         own = {
             "step_name": instance.current_step["name"],
             "reason": instance.reason or None,
+            "form_vars": instance.form_vars if instances.may_see_values(identity, instance) else None,
             "tasks": sorted(instance.tasks.all(), key=lambda task: task.pk),
         }
         return cls.model_validate(_subject(instance) | own)
 
 
 def _subject(instance: Instance) -> dict[str, Any]:
+    difference = subjects.difference(instance)
     return {
         **vars(instance),
+        "changed_fields": difference.fields,
+        "row_deleted": difference.deleted,
         "process_key": instance.process.key,
         "process_name": instance.process.name,
         "process_version": instance.process.version,

@@ -9,6 +9,8 @@ from django.dispatch import Signal
 
 from agent_platform.tenancy.identity import Identity
 
+Follower = Callable[[int, str], QuerySet[Any]]
+
 
 @dataclass(frozen=True, slots=True)
 class FormEvent:
@@ -21,8 +23,8 @@ class FormEvent:
     """The whole row, as the form gives it: after the change or, for a deletion, before."""
     depth: int = 0
     """How many runs, each started by the one before, have led to it."""
-    followed: bool = True
-    """False if none of the `followers` found anything as the write began, so that they need not look."""
+    idle_followers: frozenset[Follower] = frozenset()
+    """The `followers` that found nothing as the write began, so that their apps need not look."""
     restored: bool = False
     """The row isn't new: its deletion was undone."""
 
@@ -30,7 +32,7 @@ class FormEvent:
 row_changed = Signal()
 """With `event`."""
 
-followers: list[Callable[[int, str], QuerySet[Any]]] = []
+followers: list[Follower] = []
 """Each finds what may act on a form's rows, from a tenant's id and the form's key, as `prepared` gives them.
 
 Apps add theirs as they start. They are asked within the query for the form, which spares a write theirs.

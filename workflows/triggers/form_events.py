@@ -12,7 +12,7 @@ followers.append(arming.on_any_event)
 
 @receiver(row_changed)
 def start_listeners(event: FormEvent, **_signal: Any) -> None:
-    if not event.followed:
+    if arming.on_any_event in event.idle_followers:
         return
     payload = {
         "formCode": event.form_code,

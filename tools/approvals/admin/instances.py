@@ -16,7 +16,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate, moderate_json
 from agent_platform.tenancy.admin_base import TenantAdmin, identity_of, tenant_id_of
-from tools.approvals import instances
+from tools.approvals import instances, subjects
 from tools.approvals.admin.forms import ReassignTaskForm
 from tools.approvals.models import Instance, Task
 
@@ -61,7 +61,8 @@ class InstanceAdmin(TenantAdmin):
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Instance]:
-        return super().get_queryset(request).select_related("process").defer("form_vars", "manifest")
+        rows = super().get_queryset(request).select_related("process").prefetch_related("form", "table")
+        return rows.defer("form_vars", "manifest")
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [
@@ -111,7 +112,9 @@ class InstanceAdmin(TenantAdmin):
     @admin.display(description=_("for"))
     def subject(self, instance: Instance) -> str:
         if instance.execution_id is None:
-            return gettext("Row %(id)s of %(form)s") % {"id": instance.data_id, "form": instance.form_code}
+            row = gettext("Row %(id)s of %(form)s") % {"id": instance.data_id, "form": instance.form_code}
+            warning = subjects.warning(instance)
+            return format_html("{}<br><strong>{}</strong>", row, warning) if warning else row
         url = reverse("admin:workflows_execution_change", args=[instance.execution_id])
         text = gettext("Run %(id)s, at %(path)s") % {"id": instance.execution_id, "path": instance.path}
         return format_html('<a class="text-link" href="{}">{}</a>', url, text)

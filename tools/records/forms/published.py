@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache, reduce
-from operator import or_
+from functools import cache, lru_cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS
@@ -27,8 +26,8 @@ class PublishedForm:
     table: Table
     fields: tuple[specs.FormField, ...]
     """Each names its column."""
-    followed: bool = True
-    """False if nothing was found to act on its rows: no trigger, and no approval process."""
+    idle_followers: frozenset[signals.Follower] = frozenset()
+    """Those that found nothing to act on its rows: no trigger, or no approval process."""
 
     def permission(self, verb: access.Verb) -> str:
         return access.permission(self.code, verb)
@@ -71,12 +70,14 @@ def _reader(lock: str) -> Callable[[int, str], list[tuple[Any, ...]]]:
 
 def _stored(tenant_id: int, key: str) -> QuerySet[Form, tuple[Any, ...]]:
     forms = Form.rows.of(tenant_id).filter(key=key).exclude(published="")
-    followed = reduce(or_, (Exists(each(tenant_id, key)) for each in signals.followers))
+    followed = (Exists(each(tenant_id, key)) for each in signals.followers)
     of_table = (f"table__{name}" for name in _TABLE_FIELDS)
-    return forms.values_list("code", "published_name", "published", followed, *of_table)
+    return forms.values_list("code", "published_name", "published", *of_table, *followed)
 
 
 @lru_cache(maxsize=512)
-def _built(code: str, name: str, fields: str, followed: bool, *of_table: Any) -> PublishedForm:
+def _built(code: str, name: str, fields: str, *rest: Any) -> PublishedForm:
+    of_table, followed = rest[: len(_TABLE_FIELDS)], rest[len(_TABLE_FIELDS) :]
+    idle = frozenset(each for each, found in zip(signals.followers, followed, strict=True) if not found)
     table = Table.from_db(DEFAULT_DB_ALIAS, _TABLE_FIELDS, of_table)
-    return PublishedForm(code, name, table, specs.parse(fields), followed)
+    return PublishedForm(code, name, table, specs.parse(fields), idle)

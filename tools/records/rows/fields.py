@@ -10,6 +10,7 @@ from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards.jsontext import storable
 from tools.changes import is_known
 from tools.records.models.tables import Table
+from tools.records.signals import Follower
 from tools.records.tables import values
 from tools.records.tables.dynamic import STAMPS
 from tools.records.tables.specs import Column, TableSpec
@@ -31,7 +32,7 @@ class Form(Protocol):
     @property
     def fields(self) -> Sequence[Any]: ...
     @property
-    def followed(self) -> bool: ...
+    def idle_followers(self) -> frozenset[Follower]: ...
     def permission(self, verb: Any) -> str: ...
 
 

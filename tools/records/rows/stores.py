@@ -131,9 +131,9 @@ class TableStore(Store):
         physical.check_as_registered(self._table)
 
     def _tell(self, event_type: Any, pk: int, row: Row, *, restored: bool = False) -> None:
-        data = flat(self.form, pk, row)
+        data, idle = flat(self.form, pk, row), self.form.idle_followers
         event = signals.FormEvent(
-            self.identity, self.form.code, event_type, pk, data, self._depth, self.form.followed, restored
+            self.identity, self.form.code, event_type, pk, data, self._depth, idle, restored
         )
         signals.row_changed.send(type(self.form), event=event)
 

@@ -5,9 +5,11 @@ from django import template
 from django.utils.formats import date_format
 from django.utils.html import format_html
 
+from tools.approvals import subjects
 from workflows.inbox import fields
 
 register = template.Library()
+register.filter("row_warning", subjects.warning)
 
 
 @register.filter
