@@ -208,6 +208,14 @@ def test_a_process_is_not_deployed_for_someone_who_has_taken_over_an_approvers_n
     assert run.approve().errorCode == "PLAN_CHANGED"
 
 
+def test_nor_for_a_form_that_has_come_to_show_more(runs, payroll, manager):
+    process = {"key": "k", "name": "K", "steps": [step("manager")], "formDesignCode": "pay"}
+    run = runs.run(workflow(gate("ask"), tool("deploy", "process_create_and_deploy", process)))
+    payroll.republish(SALARY)
+    assert run.approve().errorCode == "PLAN_CHANGED"
+    assert run.retry().approve().status == "SUCCEEDED"
+
+
 def test_the_starters_new_hash_does_not_stand_in_for_the_approver(runs, crm, partner, manager):
     run = runs.run(workflow(gate("ask", assignees=["manager"]), invoke()))
     run.approve(client=manager.client)

@@ -18,6 +18,7 @@ from tools.approvals import approvers, processes
 from tools.approvals.models import Named, Process, Step
 from tools.bindings import Binding
 from tools.changes import Change, Late, NotProbed, Phrase, Rehearsal, Unknown
+from tools.records import bindings as records
 from tools.records.forms import access, grantable, publishing, register
 from tools.registry import refers_to
 
@@ -102,12 +103,16 @@ def rehearse(rehearsal: Rehearsal, args: NewProcess) -> Deployed:
 
 
 def bindings(tenant_id: int, args: Mapping[str, Any]) -> list[Binding]:
-    """Return who the approvers' names stand for. A name may pass from one member or role to another."""
+    """Return who the approvers' names stand for, and what the form would show them.
+
+    A name may pass from one member or role to another, and a form's code from one table to another.
+    """
     steps = [step for step in _listed(args.get("steps")) if isinstance(step, dict)]
     users, roles = _ids_by_name(tenant_id)
     named = [("member", name, users) for step in steps for name in _listed(step.get("users"))]
     named += [("role", step.get("role"), roles) for step in steps]
-    return [_binding(kind, name.strip(), known) for kind, name, known in named if isinstance(name, str)]
+    people = [_binding(kind, name.strip(), known) for kind, name, known in named if isinstance(name, str)]
+    return people + records.of_followed(tenant_id, args.get("formDesignCode"))
 
 
 def _listed(value: Any) -> list[Any]:

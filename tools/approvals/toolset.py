@@ -36,7 +36,7 @@ def process_create_and_deploy(call: Call, args: NewProcess) -> Deployed:
 
     A known key gets a new version.
     """
-    call.verify(*deployment.bindings(call.identity.tenant_id, args.model_dump()))
+    call.verify(*deployment.bindings(call.identity.tenant_id, args.model_dump(by_alias=True)))
     return deployment.deploy(call.identity, args)
 
 

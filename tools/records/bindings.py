@@ -132,6 +132,15 @@ def of_form(tenant_id: int, args: Any) -> list[Binding]:
     return found
 
 
+def of_followed(tenant_id: int, code: Any) -> list[Binding]:
+    """Return what decides which values someone sees who is shown this form's new rows."""
+    if not (key := forms.key_of(code)):
+        return []
+    if (form := forms.stored(tenant_id, key=key)) is None:
+        return [Binding(f"draft:{key}"), Binding(f"form:{key}")]
+    return list(published(form)) if form.published else [draft(form), *published(form)]
+
+
 def draft(form: Form) -> Binding:
     return Binding.of(f"draft:{form.key}", [form.table.name, form.name, form.draft])
 
