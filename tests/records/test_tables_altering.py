@@ -8,8 +8,6 @@ from tests.support.records import STAMPS, column, unique
 from tests.support.runs import Crash, crash
 from tools.records.models import Table
 
-on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite rebuilds a table.")
-
 
 @pytest.fixture
 def alter(use):
@@ -154,7 +152,7 @@ def test_a_change_never_drops_a_rule_that_was_made_by_hand(refused, make_form, a
         assert re.search("CHECK|GENERATED", sql("SHOW CREATE TABLE {biz_orders}")[0][1])
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     ("by_hand", "cause"),
     [
@@ -177,7 +175,7 @@ def test_sqlite_only_adds_to_a_table_that_a_rebuild_would_change(
     assert alter(addColumns=[column("note")])["columnCount"] == 4
 
 
-@on_sqlite
+@pytest.mark.sqlite_only
 def test_an_imported_table_keeps_its_sql_defaults_through_changes(use, alter, sql):
     sql(
         """CREATE TABLE {biz_orders} (

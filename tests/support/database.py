@@ -32,6 +32,8 @@ def transactional_db(transactional_db):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    if connection.vendor != "sqlite":
+        items[:] = [item for item in items if not item.get_closest_marker("sqlite_only")]
     for item in items:
         uses_backend = {"db", "transactional_db", "django_db_setup", "installed"} & {*item.fixturenames}
         if uses_backend and not item.get_closest_marker("one_pass"):
