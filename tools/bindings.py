@@ -43,8 +43,9 @@ class Approved(NamedTuple):
 
 
 class BindingChanged(PlatformError):
-    def __init__(self, message: str) -> None:
-        super().__init__("PLAN_CHANGED", message, status=409)
+    def __init__(self, binding: Binding, consequence: str) -> None:
+        self.change = _change_in_words(binding)
+        super().__init__("PLAN_CHANGED", f"{self.change} {consequence}", status=409)
 
 
 def whole_of(name: str) -> str:
@@ -70,11 +71,37 @@ def verify(binding: Binding, pinned: Mapping[str, str], approvals: Sequence[Appr
             continue
         if digest != binding.digest:
             message = _(
-                "%(name)s has changed since %(gate)s asked for approval, so this write was not made. "
-                "If the run is retried, the gate asks again."
+                "%(gate)s had asked before that, so this write was not made. If the run is retried, "
+                "the gate asks again."
             )
-            raise BindingChanged(message % {"name": binding.name, "gate": approval.gate})
+            raise BindingChanged(binding, message % {"gate": approval.gate})
         superseded |= approval.asked_again
     if not superseded and expected(pinned, binding.name) not in (None, binding.digest):
-        message = _("%(name)s was edited after this run began. Check it, and retry with the new planHash.")
-        raise BindingChanged(message % {"name": binding.name})
+        message = _("That was after this run began. Check it, and retry with the new planHash.")
+        raise BindingChanged(binding, message)
+
+
+def _change_in_words(binding: Binding) -> str:
+    """Return a sentence for the approver, whose card may look just as it did before the change."""
+    kind, _colon, rest = binding.name.partition(":")
+    name, _slash, part = rest.partition("." if kind == "column" else "/")
+    match kind:
+        case "form" if binding.digest and part:
+            sentence = _("The field %(part)s of the form %(name)s is now stored in the column %(now)s.")
+        case "form" if binding.digest:
+            sentence = _("The form %(name)s is now published over the table %(now)s.")
+        case "form" | "draft":
+            sentence = _("The form %(name)s has been edited.")
+        case "forms" if part:
+            sentence = _("The form %(part)s has been published over the table %(name)s.")
+        case "table" | "column" if part:
+            sentence = _("The column %(part)s of the table %(name)s has been changed.")
+        case "interface":
+            sentence = _("The interface %(name)s has been edited.")
+        case "tool":
+            sentence = _("The tool %(name)s has been edited.")
+        case "member" | "role":
+            sentence, name = _("The name %(name)s now stands for someone else."), rest
+        case _:
+            sentence, name = _("%(name)s has been edited."), binding.name
+    return sentence % {"name": name, "part": part, "now": binding.digest}

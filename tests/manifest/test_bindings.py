@@ -198,6 +198,16 @@ def test_a_change_that_has_nothing_to_do_vouches_for_no_new_default(runs, payrol
     assert (run.approve().errorCode, payroll.rows) == ("PLAN_CHANGED", [])
 
 
+def test_the_approver_is_told_what_has_changed(runs, payroll, crm):
+    run = runs.run(workflow(gate("ask"), ADD, invoke()))
+    payroll.remap()
+    moved = "The field amount of the form pay is now stored in the column bonus."
+    assert moved in run.approve().errorMsg
+    assert moved in run.retry().wait_at()["message"]
+    crm("/b")
+    assert "The interface crm has been edited." in run.approve().retry().wait_at()["message"]
+
+
 def test_a_process_is_not_deployed_for_someone_who_has_taken_over_an_approvers_name(runs, manager, teammate):
     deploy = tool(
         "deploy", "process_create_and_deploy", {"key": "k", "name": "K", "steps": [step("manager")]}

@@ -188,8 +188,8 @@ class ReapprovalStep(StepNode):
             # Another error may quote data that someone who is only asked must not see.
             is_shown = is_for_starter or failure.error["code"] in _ABOUT_THE_VALUES
             return f"{reason % {'step': failure.path}} {failure.error['message'] if is_shown else ''}".strip()
-        if self.config.binding_changed:
-            return _("Asked again, because a setting that decides the write has changed.")
+        if change := self.config.binding_changed:
+            return f"{_('Asked again, because a setting that decides the write has changed.')} {change}"
         return _("Asked again, because a value to be replaced has changed.")
 
     def resume(self, context: Context, answer: dict[str, Any]) -> Done:

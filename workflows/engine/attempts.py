@@ -245,7 +245,7 @@ class Attempt:
         if corrections.is_harmless(error) and not self._is_recovery:
             detail["harmless"] = True
         if isinstance(error, BindingChanged):
-            return self._record(StepStatus.FAILURE, {**detail, "binding_changed": True})
+            return self._record(StepStatus.FAILURE, {**detail, "binding_changed": error.change})
         retry = self.task.node.spec.retry or _ONCE
         if not self._may_repeat(error) or self.task.failures + 1 >= retry.max_attempts:
             if "harmless" in detail and not corrections.may_pass(error):

@@ -97,8 +97,8 @@ class Reapproval(Question):
     type_name = "ask_again"
     approval: Any
     editable: Sequence[str] = ()
-    binding_changed: bool = False
-    """A changed binding holds for a loop's later items too, so one answer stands for them all."""
+    binding_changed: str = ""
+    """How a binding has changed. That holds for a loop's later items too, so one answer stands for all."""
     otherwise: Any = None
     """Before an undo: the node that follows if this one doesn't approve."""
 

@@ -127,8 +127,8 @@ class Detail(TypedDict, total=False):
     frozen: Frozen
     rebound: dict[str, str]
     """The new digests of the bindings that a write has changed."""
-    binding_changed: bool
-    """The step failed because a binding was not as confirmed."""
+    binding_changed: str
+    """The step failed because a binding was not as confirmed, and this sentence says how."""
     reapprove: bool
     """This retry asks every gate that approved a step which failed with PLAN_CHANGED."""
     repinned: dict[str, str]

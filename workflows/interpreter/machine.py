@@ -308,6 +308,7 @@ class Machine:
             debt = self._debts[node.config.path]
             debt.attempts, debt.failure = task.attempt - 1, failure
             debt.reapprove = task.terms.approvals if task.stale else ()
+            debt.binding_changed = task.stale.get("binding_changed", "") if task.stale else ""
             self._leave(task, node.next or END)
         elif self.undoing:
             self.undo_failure = self.undo_failure or failure
@@ -383,7 +384,7 @@ class Machine:
         # A block only passes on its member's failure. Beginning it again would repeat its writes.
         if task.stale and gates and not task.group:
             self._forget(task)
-            changed = task.stale.get("binding_changed", False)
+            changed = task.stale.get("binding_changed", "")
             self._arrive(
                 task.strand, approvals.reapprovals(gates, task.node, task.node.id, binding_changed=changed)
             )

@@ -30,6 +30,7 @@ class Debt:
     failure: Failure | None = None
     reapprove: Sequence[Approval] = ()
     """The gates to ask again first, as the undo is no longer what they approved."""
+    binding_changed: str = ""
 
 
 def block(debts: dict[str, Debt]) -> Block:
@@ -39,6 +40,6 @@ def block(debts: dict[str, Debt]) -> Block:
         spec = debt.node.spec.model_copy(update={"type": Undoing.type_name, "compensation": None})
         undo = Node(spec, Undoing.model_construct(path=path, undo=debt.undo), next=following)
         following = reapprovals(
-            debt.reapprove, undo, path + SUFFIX, binding_changed=True, otherwise=following
+            debt.reapprove, undo, path + SUFFIX, binding_changed=debt.binding_changed, otherwise=following
         )
     return Block(following)
