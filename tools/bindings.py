@@ -38,8 +38,8 @@ class Approved(NamedTuple):
 
     digests: Mapping[str, str]
     gate: str
-    asked_again: bool
-    """An approval that a retry asked for also stands in for the digests that the run began with."""
+    knew_of_change: bool
+    """They were asked again about a change, so their word also stands in for the run's first digests."""
 
 
 class BindingChanged(PlatformError):
@@ -75,7 +75,7 @@ def verify(binding: Binding, pinned: Mapping[str, str], approvals: Sequence[Appr
                 "the gate asks again."
             )
             raise BindingChanged(binding, message % {"gate": approval.gate})
-        superseded |= approval.asked_again
+        superseded |= approval.knew_of_change
     if not superseded and expected(pinned, binding.name) not in (None, binding.digest):
         message = _("That was after this run began. Check it, and retry with the new planHash.")
         raise BindingChanged(binding, message)

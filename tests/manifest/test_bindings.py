@@ -208,6 +208,16 @@ def test_the_approver_is_told_what_has_changed(runs, payroll, crm):
     assert "The interface crm has been edited." in run.approve().retry().wait_at()["message"]
 
 
+def test_a_gate_that_asks_again_for_a_value_does_not_pass_a_change_unsaid(runs, payroll):
+    add = tool("add", "form_data_create", {"code": "pay", "data": {"amount": "{{$.sum}}"}})
+    dsl = workflow(gate("ask", editable=["n"]), script("sum", "return state.n"), add, inputs="n")
+    run = runs.run(dsl, n=1).answer({"hitl_approved": True, "n": 1.5})
+    payroll.remap()
+    assert run.retry().answer({"hitl_approved": True, "n": 2}).errorCode == "PLAN_CHANGED"
+    assert "column bonus" in run.retry().wait_at()["message"]
+    assert (run.approve().status, payroll.rows) == ("SUCCEEDED", [(None, 2)])
+
+
 def test_a_process_is_not_deployed_for_someone_who_has_taken_over_an_approvers_name(runs, manager, teammate):
     deploy = tool(
         "deploy", "process_create_and_deploy", {"key": "k", "name": "K", "steps": [step("manager")]}

@@ -124,7 +124,7 @@ def _aim(subject: str, detail: dict[str, Any], after: dict[str, Any] | None) -> 
 
 def approved(terms: Terms) -> list[Approved]:
     """Return the digests that a step's tool must find."""
-    return [Approved(each.digests, each.gate.label, each.asked_again) for each in terms.approvals]
+    return [Approved(each.digests, each.gate.label, each.knew_of_change) for each in terms.approvals]
 
 
 def check_rows(rows: Sequence[ShownRow], change: dict[str, Any]) -> None:

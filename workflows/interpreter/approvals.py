@@ -37,7 +37,8 @@ class Approval:
     user_id: int | None
     asked_at: int
     approved_at: int
-    asked_again: bool
+    knew_of_change: bool
+    """It was asked again because a binding had changed, and was told so."""
     digests: dict[str, str]
     """Of the bindings, by name: as the gate froze them, or as the steps that it approved have left them."""
 
@@ -131,7 +132,8 @@ class Approvals:
         if not (opened and answer.get("approved")):
             return None
         asked_at, frozen, shown = opened
-        if asked_again := isinstance(gate.config, Reapproval):
+        knew_of_change = isinstance(gate.config, Reapproval) and bool(gate.config.binding_changed)
+        if isinstance(gate.config, Reapproval):
             first: Approval = gate.config.approval
             edited = {str(read.path[0]) for read in gate.config.reads()} if answer.get("edits") else ()
             gate, path = first.gate, first.path
@@ -144,7 +146,7 @@ class Approvals:
             answer.get("userId"),
             asked_at,
             next(self._clock),
-            asked_again,
+            knew_of_change,
             dict(frozen["bindings"]),
         )
         for step in frozen["steps"]:
