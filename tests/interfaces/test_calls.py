@@ -192,7 +192,7 @@ def test_a_write_is_bound_to_what_decides_its_request(owner, register, partner):
         kept = getattr(interface, field)
         setattr(interface, field, value)
         interface.save()
-        with pytest.raises(PlatformError, match="interface:add was edited"):
+        with pytest.raises(PlatformError, match="The interface add has been edited"):
             perform()
         setattr(interface, field, kept)
     assert len(partner.requests) == 1

@@ -145,7 +145,7 @@ def test_a_read_only_tool_never_becomes_a_write_unnoticed(create, api, owner, re
     assert refusal("lead").code == "DATA_INTERFACE_WRITES"
     api(owner).put(DEFS + "update", {"id": tool_id, "enabled": False}).ok()
     api(owner).put(DEFS + "update", {"id": tool_id, "enabled": True, "riskLevel": "HIGH"}).ok()
-    with pytest.raises(PlatformError, match="tool:lead was edited"):
+    with pytest.raises(PlatformError, match="The tool lead has been edited"):
         call()
     assert len(partner.requests) == 1
 
@@ -166,9 +166,9 @@ def test_a_write_is_bound_to_the_tool_and_its_interface_and_describes_itself(
     call = pinned_now(owner)
     interface.method = "PUT"
     interface.save()
-    with pytest.raises(PlatformError, match="interface:put was edited"):
+    with pytest.raises(PlatformError, match="The interface put has been edited"):
         call()
     api(owner).put(DEFS + "update", {"id": tool_id, "config": {"code": "add"}}).ok()
-    with pytest.raises(PlatformError, match="tool:lead was edited"):
+    with pytest.raises(PlatformError, match="The tool lead has been edited"):
         call()
     assert partner.requests == []
