@@ -241,6 +241,21 @@ def test_someone_who_is_only_asked_is_not_told_the_arguments_of_a_failed_read(ru
     assert "98765" not in run.retry().wait_at()["message"]
 
 
+def test_nor_is_someone_to_whom_the_second_question_was_reassigned(runs, prices, api, teammate, partner):
+    partner.on("POST", "/pay", Answer(status=400), {})
+    ask = gate("ask", editable=["price"], assignees=["teammate"])
+    read = tool("read", "form_data_get", {"code": "orders", "pk": "{{$.price}} {{$.salary}}"})
+    other = [gate("go"), post("pay", partner.url + "/pay")]
+    run = runs.run(
+        workflow(parallel("both", [ask, read], other), inputs="price salary"), price=1, salary=98765
+    )
+    again = run.answer(edit(price=2), "both[0]/ask", client=api(teammate)).retry().wait_at("both[0]/ask#ask")
+    handover = {"executionId": run.id, "waitId": again["id"], "assignees": ["teammate"]}
+    runs.client.post(RUNS + "reassign", handover).ok()
+    assert run.approve("both[1]/go").status == "FAILED"
+    assert "98765" not in run.retry().wait_at("both[0]/ask#ask")["message"]
+
+
 def test_the_new_value_passes_every_test_and_gate_that_the_first_one_did(runs, partner):
     partner.on("POST", "/pay", Answer(status=422), {})
     large = when("large", "price", "gt", 100, yes="second", no="pay"), gate("second")

@@ -144,6 +144,23 @@ def test_whoever_approved_in_anothers_place_is_asked_again(runs, api, use, make_
     assert run.retry().approve(client=api(deputy)).status == "SUCCEEDED"
 
 
+def test_a_second_question_that_a_retry_opens_again_stays_reassigned(
+    runs, api, use, make_form, teammate, deputy, partner
+):
+    make_form()
+    use("form_data_create", code="orders", data={"sku": "a", "price": "10"})
+    partner.on("POST", "/pay", Answer(status=400), {})
+    reprice = tool("set", "form_data_update", {"code": "orders", "pk": 1, "data": {"price": "12"}})
+    other = [gate("go"), post("pay", partner.url + "/pay")]
+    run = runs.run(workflow(parallel("both", [gate("ask", assignees=["teammate"]), reprice], other)))
+    use("form_data_update", code="orders", pk=1, data={"price": "11"})
+    again = run.approve("both[0]/ask", client=api(teammate)).retry().wait_at("both[0]/set#ask")
+    reassign(runs.client, run, "deputy", wait=again["id"]).ok()
+    assert run.approve("both[1]/go").status == "FAILED"
+
+    assert run.retry().approve("both[0]/set#ask", client=api(deputy)).status == "SUCCEEDED"
+
+
 def test_an_answer_is_refused_if_its_gate_is_reassigned_while_it_is_checked(
     runs, api, teammate, deputy, monkeypatch
 ):

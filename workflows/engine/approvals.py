@@ -37,7 +37,7 @@ from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Task
 from workflows.manifests import Preview
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
-from workflows.nodes.confirm import ConfirmNode, active_members
+from workflows.nodes.confirm import ConfirmNode, active_members, successors
 
 logger = logging.getLogger(__name__)
 
@@ -167,12 +167,13 @@ class ReapprovalStep(StepNode):
         context.state = approval.state
         if not isinstance(gate, ConfirmNode):
             return gate.run(context)
-        assignees = self._assignees(gate, context)
+        assignees = successors(context) or self._assignees(gate, context)
         # No other edit could reach the steps that have read the value already.
         gate = gate.model_copy(update={"editable": self.config.editable, "assignees": []})
         context.state = {**approval.state, **{name: now[name] for name in gate.edits() if name in now}}
         suspend = gate.run(context)
-        message = f"{self._reason(is_for_starter=assignees == suspend.assignees)} {suspend.message}"
+        is_for_starter = assignees == (context.run.gateway.identity().user_id,)
+        message = f"{self._reason(is_for_starter=is_for_starter)} {suspend.message}"
         return replace(suspend, message=message.strip(), assignees=assignees)
 
     def _assignees(self, gate: ConfirmNode, context: Context) -> tuple[int, ...]:

@@ -138,11 +138,9 @@ class ConfirmNode(Gate):
         )
 
     def _assignees(self, context: Context) -> tuple[int, ...]:
+        if user_ids := successors(context):
+            return user_ids
         identity = context.run.gateway.identity()
-        step = {"execution_id": context.run.purpose.execution_id, "path": context.path}
-        for _receiver, successors in signals.gate_asking.send(None, tenant_id=identity.tenant_id, **step):
-            if successors:
-                return tuple(map(int, successors))
         if not self.assignees:
             return (identity.user_id,)
         names = self.resolve("assignees", context.state)
@@ -168,6 +166,15 @@ class ConfirmNode(Gate):
         approved = answer.get("approved", False)
         verdict = "approved" if approved else "timeout" if answer.get("timeout") else "rejected"
         return self.decided(approved, {**writes, f"{context.node_id}_confirmed": verdict})
+
+
+def successors(context: Context) -> tuple[int, ...]:
+    """Return the ids of those to whom this step was reassigned, if a retry is opening it again."""
+    tenant_id, execution_id = context.run.gateway.identity().tenant_id, context.run.purpose.execution_id
+    replies = signals.gate_asking.send(
+        None, tenant_id=tenant_id, execution_id=execution_id, path=context.path
+    )
+    return next((tuple(map(int, user_ids)) for _receiver, user_ids in replies if user_ids), ())
 
 
 def active_members(tenant_id: int, names: list[str]) -> dict[str, int]:
