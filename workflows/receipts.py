@@ -37,9 +37,8 @@ def receipt(execution: Execution, query: PageQuery) -> Receipt:
     page = Page[Any].of(writes, query)
     undo_paths = set(writes.filter(path__endswith=undos.SUFFIX).values_list("path", flat=True))
     doubts = execution.waits.filter(closed_seq=None, kind=WaitKind.IN_DOUBT.value).order_by("seq")
-    doubts = doubts.exclude(
-        path__endswith=approvals.SUFFIX
-    )  # That write was made, and only its result is asked.
+    # A second question is about a write that was made, and asks only for its result.
+    doubts = doubts.exclude(path__endswith=approvals.SUFFIX)
     return Receipt(
         execution_id=execution.pk,
         status=Status(execution.status),

@@ -120,7 +120,7 @@ def rest_of(response, meanwhile):
 @pytest.mark.parametrize("ending", ENDINGS)
 @pytest.mark.parametrize("stream", ["run", "chat"])
 def test_a_stream_ends_with_a_refusal_before_the_next_event(runs, watcher, monkeypatch, stream, ending):
-    monkeypatch.setattr(streams, "TRUSTED_SECONDS", 0, raising=False)
+    monkeypatch.setattr(streams, "TRUSTED_SECONDS", 0)
     (by, end), visitor = ENDINGS[ending], Visitor(watcher)
     headers = visitor.token if by == "token" else {}
     if stream == "run":

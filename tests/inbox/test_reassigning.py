@@ -1,9 +1,9 @@
 """Gates whose assignees have left, and handing a gate or an approval task to someone else."""
 
 import pytest
-from django.core.management import call_command
 
 from agent_platform.tenancy.models import Role, User
+from tests.approvals.conftest import APPROVAL, as_first_released
 from tests.support.dsl import gate, node, note, parallel, pause, post, tool, workflow
 from tests.support.records import column
 from tests.support.runs import RUNS, Runs, notes, work
@@ -11,7 +11,6 @@ from tests.support.servers import Answer
 from tools.approvals.tasks import fail_stuck
 from workflows.inbox import outbox, tasks
 
-APPROVAL = "/agent/approval/"
 GATED = workflow(gate("ask", name="Sign", message="Pay 500?", assignees=["teammate"]), note("pay"))
 APPROVED = workflow(node("ask", "hitl.bpm_approval", bpmProcessDefKey="pay", onReject="stop"), note("pay"))
 
@@ -254,10 +253,7 @@ def test_an_approval_that_fails_for_want_of_approvers_raises_a_notice(
 def test_a_task_of_the_first_release_can_be_read_and_reassigned(runs, use, teammate, deputy):
     use("process_create_and_deploy", key="pay", name="Pay", steps=[{"name": "One", "users": ["teammate"]}])
     runs.run(APPROVED)
-    try:
-        call_command("migrate", "approvals", "0001", verbosity=0)
-    finally:
-        call_command("migrate", verbosity=0)
+    as_first_released()
 
     [task] = runs.client.get(APPROVAL + "instance/page").ok()["list"][0]["tasks"]
     assert (task["status"], task["reassignedBy"], task["reassignedTo"]) == ("OPEN", "", [])

@@ -44,14 +44,19 @@ def to_ask(tenant_id: int, step: Step) -> list[User]:
     return list(found.values())
 
 
+def active_members(tenant_id: int, names: list[str]) -> list[User]:
+    """Return the active members among these names, which match exactly whatever the database's collation."""
+    alike = User.rows.of(tenant_id).filter(is_active=True, username__in=map(jsontext.storable, names))
+    return [user for user in alike.order_by("username") if user.username in names]
+
+
 def members_named(tenant_id: int, names: list[str]) -> list[User]:
     """Return the active members with exactly these names, or refuse them all if one is missing."""
     if not 0 < len(names) <= MAX_ASSIGNEES:
         raise PlatformError(
             "REQUEST_INVALID", _("Name from 1 to %(most)d members.") % {"most": MAX_ASSIGNEES}
         )
-    alike = User.rows.of(tenant_id).filter(is_active=True, username__in=map(jsontext.storable, names))
-    members = [user for user in alike.order_by("username") if user.username in names]
+    members = active_members(tenant_id, names)
     if absent := set(names) - {user.username for user in members}:
         message = _("No active member has the user name %(names)s. Check the spelling, or activate them.")
         raise PlatformError("ASSIGNEE_UNKNOWN", message % {"names": listing(name[:150] for name in absent)})

@@ -27,6 +27,7 @@ from manifest import freezing
 from manifest.build import Analysis
 from manifest.outline import Step
 from manifest.shapes import Outcome
+from tools.approvals.approvers import active_members
 from tools.bindings import Approved
 from tools.changes import Rehearsal, is_known
 from workflows import plans
@@ -37,7 +38,7 @@ from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Task
 from workflows.manifests import Preview
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
-from workflows.nodes.confirm import ConfirmNode, active_members, successors
+from workflows.nodes.confirm import ConfirmNode, successors
 
 logger = logging.getLogger(__name__)
 
@@ -180,7 +181,8 @@ class ReapprovalStep(StepNode):
         """Return those whom the gate names, and whoever approved it, to whom it may have been reassigned."""
         identity = context.run.gateway.identity()
         names = gate.resolve("assignees", context.state)
-        named = active_members(identity.tenant_id, names).values() if gate.assignees else [identity.user_id]
+        members = active_members(identity.tenant_id, names)
+        named = [user.pk for user in members] if gate.assignees else [identity.user_id]
         return tuple(dict.fromkeys(filter(None, [*named, self.config.approval.user_id])))
 
     def _reason(self, *, is_for_starter: bool) -> str:

@@ -19,7 +19,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.tenancy.models import User
 from workflows.inbox import mails
 from workflows.inbox.items import Item
-from workflows.inbox.models import Letter, Recipient
+from workflows.inbox.models import Letter, Notice, Recipient
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +39,12 @@ def add(users: Iterable[User], item: Item) -> None:
         if user.email:
             Letter(tenant_id=item.tenant_id, user=user, create_time=clock.now(), **about).save()
             transaction.on_commit(partial(nudge, app.tasks[SEND_TASK]))
+
+
+def add_notices(notices: Iterable[Notice]) -> None:
+    """Queue a letter about each notice, for the person whose notice it is."""
+    for notice in notices:
+        add([notice.user], notice)
 
 
 def send_due() -> None:

@@ -1,6 +1,6 @@
 """Who hears of what. Each runs inside the transaction of its cause, and none leaves the database."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
@@ -32,7 +32,7 @@ def report_failure(execution: Execution, **_signal: Any) -> None:
     if kind is None:
         return
     readers = owners(execution) or administrators(execution.tenant_id)
-    _mail(
+    outbox.add_notices(
         notices.report(
             execution.tenant_id, readers, execution.workflow_code, kind, execution.error_msg, execution
         )
@@ -48,7 +48,7 @@ def report_failed_approval(instance: Instance, **_signal: Any) -> None:
     readers = {*active(tenant_id, instance.starter_id), *administrators(tenant_id)}
     about = {"row": instance.data_id, "form": instance.form_code, "reason": instance.reason}
     message = _("Row %(row)s of the form %(form)s was not decided. %(reason)s") % about
-    _mail(notices.report(tenant_id, readers, instance.process.key, kind, message))
+    outbox.add_notices(notices.report(tenant_id, readers, instance.process.key, kind, message))
 
 
 @receiver([post_save, post_delete], sender=User)
@@ -79,7 +79,7 @@ def report_schedule(definition: Definition, reason: str, **_signal: Any) -> None
 def report_quota(quota: Quota, message: str, **_signal: Any) -> None:
     limited = active(quota.tenant_id, int(quota.target)) if quota.dimension == Dimension.USER else []
     readers = {*limited, *administrators(quota.tenant_id)}
-    _mail(notices.report(quota.tenant_id, readers, "", Notice.Kind.QUOTA_WARNED, message))
+    outbox.add_notices(notices.report(quota.tenant_id, readers, "", Notice.Kind.QUOTA_WARNED, message))
 
 
 @receiver(signals.wait_opened)
@@ -125,9 +125,4 @@ def _trouble(execution: Execution) -> Notice.Kind | None:
 def _tell_owners(definition: Definition, kind: Notice.Kind, message: str) -> None:
     authors = active(definition.tenant_id, definition.publisher_id, definition.owner_id)
     readers = authors or administrators(definition.tenant_id)
-    _mail(notices.report(definition.tenant_id, readers, definition.code, kind, message))
-
-
-def _mail(fresh: Iterable[Notice]) -> None:
-    for notice in fresh:
-        outbox.add([notice.user], notice)
+    outbox.add_notices(notices.report(definition.tenant_id, readers, definition.code, kind, message))

@@ -56,5 +56,4 @@ def _tell(user: User, execution: Execution) -> None:
         "deleted. Someone who may cancel runs, such as an administrator, can reassign it on the run's page."
     )
     code, kind = execution.workflow_code, Notice.Kind.NO_ASSIGNEE
-    for notice in notices.report(execution.tenant_id, [user], code, kind, message, execution):
-        outbox.add([user], notice)
+    outbox.add_notices(notices.report(execution.tenant_id, [user], code, kind, message, execution))

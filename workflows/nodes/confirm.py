@@ -7,9 +7,8 @@ from django.utils.translation import gettext as _
 from pydantic import Field, field_validator
 
 from agent_platform.errors import PlatformError, listing
-from agent_platform.guards import jsontext
 from agent_platform.hints import Hint
-from agent_platform.tenancy.models import User
+from tools.approvals.approvers import active_members
 from workflows import signals
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import Output, PathText, Read, Templated, Text
@@ -151,11 +150,11 @@ class ConfirmNode(Gate):
                 _("Nobody could answer, as none of these is an active member: %(names)s.")
                 % {"names": listing(names)},
             )
-        if absent := set(names) - found.keys():
+        if absent := set(names) - {user.username for user in found}:
             context.warnings.append(
                 _("Not asked, as not an active member: %(names)s.") % {"names": listing(absent)}
             )
-        return tuple(found.values())
+        return tuple(user.pk for user in found)
 
     def resume(self, context: Context, answer: dict[str, Any]) -> Done:
         writes: dict[str, Any] = {}
@@ -175,12 +174,6 @@ def successors(context: Context) -> tuple[int, ...]:
         None, tenant_id=tenant_id, execution_id=execution_id, path=context.path
     )
     return next((tuple(map(int, user_ids)) for _receiver, user_ids in replies if user_ids), ())
-
-
-def active_members(tenant_id: int, names: list[str]) -> dict[str, int]:
-    """Ids by user name. Names match exactly, whatever the database's collation."""
-    members = User.rows.of(tenant_id).filter(is_active=True, username__in=map(jsontext.storable, names))
-    return {name: pk for name, pk in members.values_list("username", "pk") if name in names}
 
 
 def _current(state: State, path: paths.Path) -> Any:

@@ -16,8 +16,8 @@ from w3lib.encoding import resolve_encoding
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import charsets, jsontext
+from tools.bodies import FORM
 
-FORM = "application/x-www-form-urlencoded"
 _GZIP_MARK = b"\x1f\x8b"
 
 
