@@ -202,6 +202,7 @@ MIDDLEWARE = [
     "agent_platform.api.health.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "agent_platform.tenancy.time_zones.middleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "agent_platform.content_policy.AdminPolicyMiddleware",
@@ -264,6 +265,7 @@ UNFOLD = {
     "DASHBOARD_CALLBACK": "agent_platform.dashboard.context",
     "SHOW_LANGUAGES": True,
     "STYLES": ["/static/agent_platform/admin.css"],
+    "SCRIPTS": ["/static/agent_platform/time-zone.js"],
     "LEADING_APPS": ["workflows"],
 }
 

@@ -99,6 +99,12 @@ class User(AbstractUser):
     )
     roles = models.ManyToManyField(Role, blank=True, related_name="members", verbose_name=_("roles"))
     permissions = JSONTextField(_("permissions"), default=list, blank=True)
+    time_zone = models.CharField(
+        _("time zone"),
+        max_length=64,
+        blank=True,
+        help_text=_("Pages show and take times in it. If left empty, it is taken from the member's browser."),
+    )
 
     rows = Scoped()
     objects: ClassVar[_MemberManager] = _MemberManager()

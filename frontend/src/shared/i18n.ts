@@ -16,7 +16,24 @@ export function t(sentence: string, values: Record<string, string | number> = {}
   return wording.replace(/\{(\w+)\}/g, (blank, name: string) => String(values[name] ?? blank));
 }
 
-/** In UTC and spelled as the server spells it, since its cards and the rows' values stand on the same pages. */
-export function formatTime(iso: string): string {
-  return `${new Date(iso).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+/** The member's time zone, by its IANA name. */
+export const timeZone = knownZone(document.querySelector<HTMLMetaElement>("meta[name=time-zone]")?.content);
+
+/** A browser may be older than a zone. Each time that is shown names its offset, so UTC misleads nobody. */
+function knownZone(name = "UTC"): string {
+  try {
+    new Date().toLocaleString("en", { timeZone: name });
+    return name;
+  } catch {
+    return "UTC";
+  }
+}
+
+/** Spells a moment as the server does, since its cards stand on the same pages: `2030-01-31 17:30:00 UTC+8`. */
+export function formatTime(iso: string, zone = timeZone): string {
+  // Swedish writes dates as ISO 8601 does.
+  return new Date(iso)
+    .toLocaleString("sv-SE", { timeZone: knownZone(zone), timeZoneName: "shortOffset" })
+    .replace(/GMT(\+0$)?/, "UTC")
+    .replace("\u2212", "-");
 }
