@@ -10,6 +10,7 @@ from typing import Any
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
+from agent_platform.db import collation
 from agent_platform.db.pool import Borrower
 
 _write_lock = threading.Lock()
@@ -40,6 +41,12 @@ class Cursor(base.SQLiteCursorWrapper):
 
 class DatabaseWrapper(Borrower, base.DatabaseWrapper):
     _has_turn = False
+
+    def init_connection_state(self) -> None:
+        super().init_connection_state()
+        # Defining a function again would make SQLite forget every statement that it has compiled.
+        if not self.is_reused:
+            collation.teach_sqlite(self.connection)
 
     def create_cursor(self, name: str | None = None) -> Cursor:
         return self.connection.cursor(factory=Cursor)
