@@ -5,6 +5,7 @@ import { Icon } from "../shared/ui";
 import { JsonText, Script } from "./code";
 import { Part, sourceOf } from "./Fields";
 import { type ControlProps, Form, type Slot } from "./form";
+import { useHeldJson } from "./held";
 import {
   asJson,
   asText,
@@ -43,12 +44,13 @@ export function Field({ row, needless, ...slot }: FieldProps) {
   const { schema, value, label, path, required } = slot;
   const id = useId();
   const { findings = [] } = use(Form);
-  const [held, hold] = useState<string>();
+  const heldJson = useHeldJson(path);
+  const [chosen, choose] = useState(heldJson && "json");
   const widget = schema["x-widget"];
   const opens = schema["x-templated"] || widget === "template" || widget === "arguments";
   const templated = Boolean(slot.templated || opens) && !schema["x-fixed"];
   const variants = variantsOf(schema, templated);
-  const variant = current(variants, slot, held);
+  const variant = heldJson ? asJson(schema) : current(variants, slot, chosen);
   const { kind } = variant;
 
   const control: ControlProps = {
@@ -60,7 +62,7 @@ export function Field({ row, needless, ...slot }: FieldProps) {
     onChange(next, typing) {
       // A number that may as well be text becomes text by being typed so.
       const loose = kind === "number" && variants.some((each) => each.kind === "string");
-      hold(loose && typeof next === "string" && !START_OF_NUMBER.test(next) ? "string" : variant.key);
+      choose(loose && typeof next === "string" && !START_OF_NUMBER.test(next) ? "string" : variant.key);
       slot.onChange(next, typing);
     },
   };
@@ -108,12 +110,13 @@ export function Field({ row, needless, ...slot }: FieldProps) {
         {(absent || hasDefault) && <Add onClick={start}>{hasDefault ? t("Change") : t("Add")}</Add>}
         {variants.length > 1 && !misfit && (
           <KindChoice
-            variants={variants}
+            // Only Text can take over what is not JSON yet.
+            variants={variants.filter((each) => !heldJson || ["json", "string"].includes(each.kind))}
             variant={variant}
             worded={!beside}
             onChange={(to) => {
-              hold(to.key);
-              const next = converted(value, to);
+              choose(to.key);
+              const next = heldJson ? heldJson.text : converted(value, to);
               if (next !== value) slot.onChange(next);
             }}
           />
@@ -150,11 +153,11 @@ function started(variant: Variant) {
   return variant.kind === "object" && !variant.schema.properties ? { "": "" } : blankOf(variant);
 }
 
-function current(variants: Variant[], { schema, value, prefer }: Slot, held?: string): Variant {
+function current(variants: Variant[], { schema, value, prefer }: Slot, chosen?: string): Variant {
   const all = [...variants, ...(variants.some(({ kind }) => kind === "json") ? [] : [asJson(schema)])];
   const best = (value: NonNullable<Slot["value"]> | null) =>
     all.reduce((one, other) => (fit(other, value) > fit(one, value) ? other : one));
-  const kept = variants.find(({ key }) => key === held);
+  const kept = variants.find(({ key }) => key === chosen);
   if (kept && (isBlank(value) ? kept.kind !== "null" || value === null : fit(kept, value))) return kept;
   if (!isBlank(value) || (value === null && variants.some(({ kind }) => kind === "null"))) return best(value);
   if (schema.default != null) return best(schema.default);

@@ -6,7 +6,7 @@ import { Field } from "./Field";
 import { type Catalog, type Change, Form, type Slot } from "./form";
 import { asText, firstBlank, isBlank } from "./kinds";
 import { named } from "./Name";
-import { Add, Fold, NameInput } from "./parts";
+import { Add, Fold, keyFault, NameInput } from "./parts";
 import { useRows } from "./rows";
 import {
   below,
@@ -181,7 +181,8 @@ function Entries({ schema, value, onChange, path, templated, scope }: FieldsProp
                   label={t("Key")}
                   placeholder={t("Key")}
                   value={name}
-                  fault={(to) => (Object.hasOwn(value, to) ? t("This name is taken.") : undefined)}
+                  path={below(path, name)}
+                  fault={(to) => keyFault(value, to)}
                   onChange={(to) => onChange(withRenamedKey(value, name, to))}
                 />
               ),

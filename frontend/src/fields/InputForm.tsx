@@ -7,6 +7,7 @@ import { SchemaForm } from "./SchemaForm";
 
 interface Props {
   ref?: Ref<HTMLDivElement>;
+  name?: string;
   /** A definition's `variables`, as they are written. */
   variables: Json | undefined;
   value: JsonObject;
@@ -31,9 +32,15 @@ export function inputSchema(variables: Json | undefined): JsonObject {
 }
 
 /** The form for a run's input. It may hold more than is declared. */
-export function InputForm({ ref, variables, value, onChange }: Props) {
+export function InputForm({ ref, name, variables, value, onChange }: Props) {
   return (
-    <SchemaForm ref={ref} schema={inputSchema(variables)} value={value} onChange={(next) => onChange(next)} />
+    <SchemaForm
+      ref={ref}
+      name={name}
+      schema={inputSchema(variables)}
+      value={value}
+      onChange={(next) => onChange(next)}
+    />
   );
 }
 

@@ -6,6 +6,7 @@ import { Condition } from "./Condition";
 import { Field } from "./Field";
 import { Fields } from "./Fields";
 import { type Change, Form, type Slot } from "./form";
+import { useHoldsText } from "./held";
 import { blankOf, firstBlank, fit, variantsOf } from "./kinds";
 import { Add, Findings } from "./parts";
 import { useRows } from "./rows";
@@ -68,7 +69,8 @@ function Card({ tools, ...slot }: Slot & { tools: ReactNode }) {
   const keys = Object.keys(slot.schema.properties ?? {});
   const first = memberOf(slot.value, keys[0] ?? "");
   const name = slot.schema.required?.includes(keys[0] ?? "") && typeof first === "string" ? first : "";
-  const [open, setOpen] = useState(!name || keys.length <= MOST_FIELDS_OPEN);
+  const holdsText = useHoldsText(slot.path);
+  const [open, setOpen] = useState(holdsText || !name || keys.length <= MOST_FIELDS_OPEN);
   return (
     <fieldset className="item boxed" aria-label={slot.label} data-path={slot.path}>
       <div className="form-head in-row">
@@ -77,7 +79,7 @@ function Card({ tools, ...slot }: Slot & { tools: ReactNode }) {
         </Opener>
         {tools}
       </div>
-      {open && (
+      {(open || holdsText) && (
         <div className="fields">
           <Fields {...slot} value={objectOf(slot.value)} />
         </div>

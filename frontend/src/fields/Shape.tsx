@@ -4,10 +4,10 @@ import { t } from "../shared/i18n";
 import { type JsonObject, listOf, objectOf } from "../shared/json";
 import type { Change, Slot } from "./form";
 import { asText, LOOKS } from "./kinds";
-import { Add, NameInput } from "./parts";
+import { Add, keyFault, NameInput } from "./parts";
 import { useRows } from "./rows";
 import { Choice } from "./scalars";
-import { withKey, withRenamedKey } from "./schema";
+import { below, withKey, withRenamedKey } from "./schema";
 import { TextBox } from "./TextBox";
 
 const TYPES = {
@@ -21,11 +21,12 @@ const TYPES = {
 
 interface Props {
   shape: JsonObject;
+  path: string;
   onChange: Change<JsonObject>;
 }
 
-export function Shape({ value, onChange }: Slot) {
-  const props = { shape: objectOf(value), onChange };
+export function Shape({ value, path, onChange }: Slot) {
+  const props = { shape: objectOf(value), path, onChange };
   return (
     <div className="shape">
       <Type {...props} />
@@ -50,11 +51,12 @@ function Type({ shape, onChange }: Props) {
   );
 }
 
-function Inside({ shape, onChange }: Props) {
-  if (shape.type === "object") return <Members shape={shape} onChange={onChange} />;
+function Inside({ shape, path, onChange }: Props) {
+  if (shape.type === "object") return <Members shape={shape} path={path} onChange={onChange} />;
   if (shape.type !== "array") return null;
   const item: Props = {
     shape: objectOf(shape.items),
+    path: below(path, "items"),
     onChange: (items, typing) => onChange({ ...shape, items }, typing),
   };
   return (
@@ -68,7 +70,7 @@ function Inside({ shape, onChange }: Props) {
   );
 }
 
-function Members({ shape, onChange }: Props) {
+function Members({ shape, path, onChange }: Props) {
   const id = useId();
   const members = objectOf(shape.properties);
   const required = listOf(shape.required);
@@ -84,17 +86,19 @@ function Members({ shape, onChange }: Props) {
       {keyed.map(({ row: [name, raw], key }, index) => {
         const member: Props = {
           shape: objectOf(raw),
+          path: below(below(path, "properties"), name),
           onChange: (next, typing) => set(withKey(members, name, next), required, typing),
         };
         const others = required.filter((each) => each !== name);
         return (
-          <fieldset className="item boxed shape" aria-label={name} key={key}>
+          <fieldset className="item boxed shape" aria-label={name} data-path={member.path} key={key}>
             <div className="form-head in-row">
               <NameInput
                 label={t("Key")}
                 placeholder={t("Key")}
                 value={name}
-                fault={(to) => (Object.hasOwn(members, to) ? t("This name is taken.") : undefined)}
+                path={member.path}
+                fault={(to) => keyFault(members, to)}
                 onChange={(to) =>
                   set(
                     withRenamedKey(members, name, to),

@@ -2,42 +2,47 @@
 import type { CompletionContext, CompletionResult } from "@codemirror/autocomplete";
 import { use, useState } from "react";
 import { t } from "../shared/i18n";
-import { type Json, parse, stringify } from "../shared/json";
+import { type Json, stringify } from "../shared/json";
+import { readJson } from "../shared/jsonText";
 import { Button, Dialog } from "../shared/ui";
 import { CodeEditor } from "./CodeEditor";
-import { type ControlProps, Form, type Suggestion } from "./form";
+import { type ControlProps, Form, type Suggestion, useSpelling } from "./form";
+import { useHeldText } from "./held";
 import { asText } from "./kinds";
 
-function read(text: string): { value?: Json; problem?: string } {
-  try {
-    return { value: text.trim() ? parse(text) : undefined };
-  } catch (error) {
-    return { problem: (error as Error).message };
-  }
-}
-
 export function JsonText({ id, label, path, value, onChange }: ControlProps) {
-  const { readOnly, drafts } = use(Form);
-  const [draft, setDraft] = useState(() => drafts?.get(path));
-  const text = draft && draft.over === value ? draft.text : (stringify(value, 2) ?? "");
-  const { problem } = read(text);
+  const { readOnly } = use(Form);
+  const { held, hold, release } = useHeldText("json", { path, label, value });
+  const [spelled, spell] = useSpelling(value, stringify(value, 2) ?? "");
 
   function change(text: string) {
-    const next = read(text);
-    const typed = { text, over: next.problem ? value : next.value };
-    setDraft(typed);
-    if (next.problem) return void drafts?.set(path, typed);
-    drafts?.delete(path);
-    onChange(next.value, id);
+    let next: Json | undefined;
+    try {
+      next = text.trim() ? readJson(text) : undefined;
+    } catch (error) {
+      return hold(text, t("This is not valid JSON. {cause}", { cause: (error as Error).message }));
+    }
+    release();
+    spell(text, next);
+    onChange(next, id);
   }
 
   return (
     <>
-      <CodeEditor language="json" label={label} value={text} readOnly={readOnly} onChange={change} />
-      {problem && (
-        <p className="errorlist" role="alert">
-          {t("This is not valid JSON yet, so the last valid value still counts. {cause}", { cause: problem })}
-        </p>
+      <CodeEditor
+        language="json"
+        label={label}
+        value={held?.text ?? spelled}
+        readOnly={readOnly}
+        onChange={change}
+      />
+      {held && (
+        <div className="errorlist held-text" role="alert">
+          <span>{held.problem}</span>
+          <Button className="small" onClick={release}>
+            {t("Discard this text")}
+          </Button>
+        </div>
       )}
     </>
   );

@@ -1,5 +1,5 @@
 // What all the fields of a form share.
-import { createContext, useState } from "react";
+import { createContext, type RefObject, useState } from "react";
 import type { Json, JsonObject } from "../shared/json";
 import type { Finding } from "../shared/types";
 import type { Schema } from "./schema";
@@ -48,13 +48,20 @@ export interface Named {
 
 export type Catalog = Record<string, Named[]>;
 
+/** Where a form's fields keep the text that they cannot hand on yet. */
+export interface Home {
+  name: string;
+  /** The start of every path in the form, which may change while the form is off the screen. */
+  base: string;
+  element: RefObject<HTMLElement | null>;
+}
+
 export interface Surroundings {
   catalog?: Catalog;
   /** The paths that a template may read. */
   variables?: (scope?: string) => Suggestion[];
   findings?: Finding[];
-  /** Keeps half-typed JSON while its field is off the screen. */
-  drafts?: Map<string, { text: string; over: Json | undefined }>;
+  home?: Home;
   readOnly?: boolean;
 }
 

@@ -1,8 +1,10 @@
 import { type MouseEventHandler, type ReactNode, useState } from "react";
 import { FindingText, keyOf, toneOf } from "../shared/findings";
 import { t } from "../shared/i18n";
+import type { JsonObject } from "../shared/json";
 import type { Finding } from "../shared/types";
 import { Button, Icon, WithCode } from "../shared/ui";
+import { useHeldText } from "./held";
 
 /** A schema's description. */
 export function Help({ text, id }: { text?: string; id?: string }) {
@@ -68,6 +70,7 @@ export function Fold(props: { title: string; note?: string; wanted?: boolean; ch
 interface NameProps {
   id?: string;
   label: string;
+  path?: string;
   value: string;
   placeholder?: string;
   /** Why the text cannot be the name. */
@@ -75,39 +78,45 @@ interface NameProps {
   onChange: (name: string) => void;
 }
 
+/** Why the text cannot be a new key of this object. */
+export function keyFault(object: JsonObject, text: string): string | undefined {
+  if (!text) return t("Give this field a name, or remove it.");
+  return Object.hasOwn(object, text) ? t("This name is taken.") : undefined;
+}
+
 /** For a name that others follow: it changes on Enter or on leaving, so they never follow half of it. */
-export function NameInput({ id, label, value, placeholder, fault, onChange }: NameProps) {
-  const [draft, setDraft] = useState<{ text: string; over: string }>();
-  if (draft && draft.over !== value) setDraft(undefined);
-  const text = draft?.text ?? value;
-  const problem = text === value ? undefined : fault?.(text);
+export function NameInput({ id, label, path = label, value, placeholder, fault, onChange }: NameProps) {
+  const { held, hold, release } = useHeldText("name", { path, label, value });
+  const text = held?.text ?? value;
+  const faultOf = (name: string) => (name && name === value ? undefined : fault?.(name));
   function settle() {
-    if (problem) return;
+    const problem = faultOf(text);
+    if (problem) return hold(text, problem);
+    release();
     if (text !== value) onChange(text);
-    setDraft(undefined);
   }
   return (
     <div className="name-input">
       <input
         id={id}
         aria-label={label}
-        aria-invalid={Boolean(problem)}
+        aria-invalid={Boolean(held?.problem)}
         autoComplete="off"
         spellCheck={false}
         placeholder={placeholder}
         value={text}
-        onChange={(event) => setDraft({ text: event.target.value, over: value })}
+        onChange={({ target }) => hold(target.value, faultOf(target.value))}
         onBlur={settle}
         onKeyDown={(event) => {
-          if (event.key === "Escape") setDraft(undefined);
+          if (event.key === "Escape") release();
           if (event.key !== "Enter" || event.nativeEvent.isComposing) return;
           event.preventDefault();
           settle();
         }}
       />
-      {problem && (
+      {held?.problem && (
         <p className="errorlist" role="alert">
-          {problem}
+          {held.problem}
         </p>
       )}
     </div>

@@ -20,7 +20,15 @@ export function Typed(props: ControlProps & { kind: Kind }) {
   const widget = schema["x-widget"];
   const numeric = kind === "number";
   if (schema["x-route"]) {
-    return <NameInput id={id} label={label} value={text} onChange={(name) => onChange(name || undefined)} />;
+    return (
+      <NameInput
+        id={id}
+        label={label}
+        path={props.path}
+        value={text}
+        onChange={(name) => onChange(name || undefined)}
+      />
+    );
   }
   const unread = numeric && typeof value === "string" && value && !(templated && value.startsWith("{"));
   const braces = kind === "string" ? "text" : "template";

@@ -2,7 +2,7 @@ import { useEffect, useRef } from "react";
 import { type GraphNode, readGraph } from "../canvas/graph";
 import { type Names, subjectOf } from "../designer/catalog";
 import { type Designer, isEditable, useDesigner } from "../designer/store";
-import { type Catalog, Form, type Surroundings } from "../fields/form";
+import { type Catalog, Form } from "../fields/form";
 import { inputSchema } from "../fields/InputForm";
 import { named } from "../fields/Name";
 import { focusIn } from "../fields/rows";
@@ -13,12 +13,10 @@ import { t } from "../shared/i18n";
 import type { Definition, Finding } from "../shared/types";
 import { Empty, Failure, Loading } from "../shared/ui";
 import { NodePanel } from "./NodePanel";
+import { homeOf } from "./unusable";
 import { variablesAt, variablesAtEnd, variablesAtStart } from "./variables";
 import { WorkflowPanel } from "./WorkflowPanel";
 import "./properties.css";
-
-// These outlive the panel, which goes whenever another takes its place.
-const drafts: Surroundings["drafts"] = new Map();
 
 /** The definition that a node runs, whose inputs and outputs its form then offers. */
 function useChild(node: GraphNode | undefined, catalog: Catalog | undefined) {
@@ -112,7 +110,7 @@ export function Properties({ names }: { names: Names }) {
   if (node && !catalog && !names.error) return <Loading />;
   const findings = findingsOf(node, verdict ? [...verdict.errors, ...verdict.warnings] : []);
   return (
-    <Form value={{ catalog, variables, findings, drafts, readOnly }}>
+    <Form value={{ catalog, variables, findings, home: { ...homeOf(node), element: form }, readOnly }}>
       <Failure error={names.error} onRetry={names.reload} />
       <Failure error={loading.error} onRetry={loading.reload} />
       {/* By index, so that a node which is renamed keeps its form. */}

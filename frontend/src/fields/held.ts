@@ -1,0 +1,92 @@
+// Typed text that a field cannot hand on yet, such as half-written JSON. It outlives the field's time on screen.
+import { use, useEffect, useEffectEvent, useId, useState } from "react";
+import { create } from "zustand";
+import { type Json, stringify } from "../shared/json";
+import { Form } from "./form";
+import { isWithin } from "./schema";
+
+export interface HeldText {
+  id: string;
+  /** The name of its form. */
+  form: string;
+  /** The path of its field within that form. */
+  path: string;
+  /** The control that shows it. A map's entry has both at one path. */
+  control: "json" | "name";
+  label: string;
+  text: string;
+  /** Why it cannot be used. A name without one is waiting for Enter. */
+  problem?: string;
+}
+
+export const useHeldTexts = create<{ texts: HeldText[] }>(() => ({ texts: [] }));
+
+export function discard(id: string) {
+  useHeldTexts.setState((state) =>
+    state.texts.some((each) => each.id === id)
+      ? { texts: state.texts.filter((each) => each.id !== id) }
+      : state,
+  );
+}
+
+export function heldIn(form: string): HeldText[] {
+  return useHeldTexts.getState().texts.filter((each) => each.form === form);
+}
+
+function keep(held: HeldText) {
+  useHeldTexts.setState(({ texts }) => ({ texts: [...texts.filter(({ id }) => id !== held.id), held] }));
+}
+
+function usePlace(path: string) {
+  const { name = "", base = "", element } = use(Form).home ?? {};
+  return { form: name, path: path.slice(base.length), element };
+}
+
+/** The JSON text that is held for the field at this path. */
+export function useHeldJson(fullPath: string): HeldText | undefined {
+  const { form, path } = usePlace(fullPath);
+  return useHeldTexts(({ texts }) =>
+    texts.find((each) => each.form === form && each.path === path && each.control === "json"),
+  );
+}
+
+/** Whether a field at or below this path holds text. */
+export function useHoldsText(fullPath: string): boolean {
+  const { form, path } = usePlace(fullPath);
+  return useHeldTexts(({ texts }) => texts.some((each) => each.form === form && isWithin(each.path, path)));
+}
+
+/** Returns a control's held text, and the functions that hold and release it. */
+export function useHeldText(
+  control: HeldText["control"],
+  { path: fullPath, label, value }: { path: string; label: string; value: Json | undefined },
+) {
+  const { form, path, element } = usePlace(fullPath);
+  const fresh = useId();
+  const [id] = useState(
+    () => heldIn(form).find((each) => each.path === path && each.control === control)?.id ?? fresh,
+  );
+  const held = useHeldTexts(({ texts }) => texts.find((each) => each.id === id));
+
+  // The text follows a row that is moved, and a node that is renamed.
+  useEffect(() => {
+    if (held && (held.form !== form || held.path !== path)) keep({ ...held, form, path });
+  }, [held, form, path]);
+
+  // It goes when its field is given another value or is removed, but not when the whole form leaves the screen.
+  const root = useEffectEvent(() => element?.current);
+  const written = stringify(value);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: another value is what ends the text
+  useEffect(() => {
+    const around = root();
+    return () => {
+      if (around?.isConnected) discard(id);
+    };
+  }, [id, written]);
+
+  return {
+    held,
+    hold: (text: string, problem?: string) => keep({ id, form, path, control, label, text, problem }),
+    release: () => discard(id),
+  };
+}

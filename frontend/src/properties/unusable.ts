@@ -1,0 +1,37 @@
+// The text in the designer's fields that has not reached the definition.
+import { type GraphNode, readGraph } from "../canvas/graph";
+import type { Home } from "../fields/form";
+import { type HeldText, useHeldTexts } from "../fields/held";
+import { t } from "../shared/i18n";
+import type { Contract, Dsl } from "../shared/types";
+
+/** It has the `nodeId` and `path` that the designer's `reveal` takes. */
+export interface UnusableText extends HeldText {
+  nodeId: string | null;
+  /** The name of its node, or of the workflow's own panel. */
+  owner: string;
+}
+
+/** Where the fields of a node, or of the workflow itself, keep their text. */
+export function homeOf(node: GraphNode | undefined): Omit<Home, "element"> {
+  return node ? { name: `node ${node.id}`, base: `nodes[${node.index}]` } : { name: "workflow", base: "" };
+}
+
+/** A deleted node's text is left out, and comes back with the node. */
+export function unusableTexts(
+  { dsl, contract }: { dsl: Dsl; contract: Contract },
+  texts = useHeldTexts.getState().texts,
+): UnusableText[] {
+  if (!texts.length) return [];
+  const forms = Map.groupBy(texts, ({ form }) => form);
+  return [undefined, ...readGraph(dsl, contract).nodes.values()].flatMap((node) => {
+    const { name, base } = homeOf(node);
+    const place = { nodeId: node?.id ?? null, owner: node?.label ?? t("Workflow") };
+    return (forms.get(name) ?? []).map((each) => ({ ...each, ...place, path: base + each.path }));
+  });
+}
+
+export function useUnusableTexts(designer: { dsl: Dsl; contract: Contract }): UnusableText[] {
+  const { texts } = useHeldTexts();
+  return unusableTexts(designer, texts);
+}
