@@ -35,6 +35,8 @@ class Definition(TenantOwned):
     publisher = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", verbose_name=_("publisher")
     )
+    # The hash of the idempotency key with which it was created.
+    request_key = models.CharField(max_length=64, null=True, unique=True, editable=False)  # noqa: DJ001
     # Its sub-workflows as they were when it was published.
     bundle = models.ForeignKey("Bundle", models.RESTRICT, null=True, related_name="parents", editable=False)
     # The DSL's `trigger`, so that a delivery can be checked without reading the whole definition.
