@@ -8,7 +8,7 @@ import isodate
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from manifest.values import value_of
+from manifest.values import value_of, with_quotes
 
 Json = dict[str, Any]
 
@@ -33,7 +33,8 @@ def of(manifest: Json) -> list[Aside]:
 
 
 def unresolved(manifest: Json) -> Aside | None:
-    reasons = [": ".join(filter(None, [each["path"], each["reason"]])) for each in manifest["unresolved"]]
+    places = ([each["path"], with_quotes(each["reason"])] for each in manifest["unresolved"])
+    reasons = [": ".join(filter(None, parts)) for parts in places]
     return Aside(_("What could not be analysed"), reasons) if reasons else None
 
 

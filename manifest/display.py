@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
+from agent_platform import times
 from agent_platform.api.shapes import Reply
 from agent_platform.guards.moderation import moderate_json
-from manifest import asides, details, tables
+from manifest import approvals, asides, details, tables
 from manifest.asides import Aside
 from manifest.shapes import Manifest
-from manifest.values import Line, Table, Value, with_blanks
+from manifest.values import Line, Table, Value, with_blanks, with_quotes
 from tools.frozen import thawed
 
 Json = dict[str, Any]
@@ -36,6 +36,8 @@ class Entry:
     risk: Tag
     terms: list[str]
     """Which step makes it, when, and after whose approval."""
+    paths: list[str]
+    """If only some paths to it have an approval: which have, and which have not."""
     tables: list[Table]
     sql: str
     verdicts: list[Tag]
@@ -81,10 +83,7 @@ def card(given: Manifest | Json) -> Card:
     manifest = moderate_json(
         given.model_dump(by_alias=True) if isinstance(given, Manifest) else thawed(given)
     )
-    entries = [
-        (alike[0]["undoes"], _entry(alike, list(_planned_terms(alike[0], manifest))))
-        for alike in _grouped(manifest["changes"])
-    ]
+    entries = [(alike[0]["undoes"], _planned(alike, manifest)) for alike in _grouped(manifest["changes"])]
     return Card(
         state="degraded" if manifest["degraded"] else "changes" if entries else "nothing",
         headline=manifest["headline"],
@@ -100,7 +99,9 @@ def card(given: Manifest | Json) -> Card:
 
 def receipt_card(given: Reply) -> Card:
     receipt = moderate_json(given.model_dump(by_alias=True))
-    entries = [(alike[0]["undoes"], _entry(alike, [_time(alike)])) for alike in _grouped(receipt["changes"])]
+    entries = [
+        (alike[0]["undoes"], _entry(alike, [_time(alike)], [])) for alike in _grouped(receipt["changes"])
+    ]
     counts = {"shown": len(receipt["changes"]), "total": receipt["total"]}
     partial = [Tag(_("%(shown)d of its %(total)d writes are shown here.") % counts)]
     doubts = receipt["inDoubt"]
@@ -157,7 +158,7 @@ def _grouped(changes: list[Json]) -> Iterator[list[Json]]:
     for number, change in enumerate(changes):
         change["shown"] = detail = details.read(change["kind"], change["target"], change["detail"])
         alone = detail.tables or detail.sql or change["conflict"]
-        paths = _INDEX.sub("", " ".join([change["path"], *change["gatedBy"]]))
+        paths = _INDEX.sub("", str([change["path"], change["gatedBy"], change.get("approvalPaths")]))
         terms = (
             change.get(key) for key in ("tool", "riskLevel", "reversible", "certainty", "repeats", "undone")
         )
@@ -165,7 +166,11 @@ def _grouped(changes: list[Json]) -> Iterator[list[Json]]:
     yield from groups.values()
 
 
-def _entry(alike: list[Json], terms: list[str]) -> Entry:
+def _planned(alike: list[Json], manifest: Json) -> Entry:
+    return _entry(alike, list(_planned_terms(alike[0], manifest)), approvals.by_path(alike[0], manifest))
+
+
+def _entry(alike: list[Json], terms: list[str], paths: list[str]) -> Entry:
     first, count = alike[0], len(alike)
     summaries, reasons = set(map(_summary, alike)), set(map(_reason, alike))
     summary, shown = _summary(first), tables.of_one(first["shown"].lines) + first["shown"].tables
@@ -186,7 +191,7 @@ def _entry(alike: list[Json], terms: list[str]) -> Entry:
     }
     verdicts = list(_verdicts(first, _reason(first) if len(reasons) == 1 else ""))
     terms = terms if first["undoes"] else [step, *terms]
-    return Entry(summary, _RISKS[first["riskLevel"]], terms, shown, first["shown"].sql, verdicts)
+    return Entry(summary, _RISKS[first["riskLevel"]], terms, paths, shown, first["shown"].sql, verdicts)
 
 
 def _summary(change: Json) -> str:
@@ -195,7 +200,7 @@ def _summary(change: Json) -> str:
 
 
 def _reason(change: Json) -> str:
-    return with_blanks((change["dryRun"] or {}).get("reason") or "")
+    return with_quotes(with_blanks((change["dryRun"] or {}).get("reason") or ""))
 
 
 def _verdicts(change: Json, reason: str) -> Iterator[Tag]:
@@ -216,22 +221,11 @@ def _planned_terms(change: Json, manifest: Json) -> Iterator[str]:
         yield str(_CERTAINTIES[certainty])
     if count is not None:
         yield ngettext("for %(count)d item", "for each of %(count)d items", count) % {"count": count}
-    yield _approval(change["gatedBy"], manifest)
+    yield approvals.term(change, manifest)
     if not change["reversible"]:
         yield _("cannot be undone")
 
 
-def _approval(gated_by: list[str], manifest: Json) -> str:
-    gates = {gate["path"]: gate["nodeName"] for gate in manifest["approvals"]}
-    here = manifest["scope"] and manifest["scope"]["path"]
-    if not gated_by:
-        return _("may happen even if this is rejected") if here in gates else _("needs no approval")
-    if gated_by == [here]:
-        return _("once this is approved")
-    names = dict.fromkeys(gates.get(path, path) for path in gated_by)
-    return _("once approved at %(gates)s") % {"gates": _(" or ").join(f"“{name}”" for name in names)}
-
-
 def _time(alike: list[Json]) -> str:
-    first, last = (date_format(change["time"], "Y-m-d H:i:s e") for change in (alike[0], alike[-1]))
+    first, last = (times.shown(change["time"]) for change in (alike[0], alike[-1]))
     return first if first == last else _("%(first)s to %(last)s") % {"first": first, "last": last}

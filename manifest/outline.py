@@ -3,11 +3,12 @@
 A set of steps is an integer with one bit for each, so no question about paths has to walk them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from manifest.trails import Trail
 from tools.changes import Unknown
 from tools.registry import Risk, Tool
 
@@ -94,6 +95,8 @@ class Step:
     """The steps that have surely succeeded before it."""
     gated_by: int = 0
     """The last gate to approve on each way to it. Empty if there is a way without an approval."""
+    trails: Sequence[Trail] = ()
+    """The ways to it, if some have an approval and others have none."""
     certainty: Certainty = Certainty.CONDITIONAL
     repeats: int | None = None
     """For how many items, where that is known."""

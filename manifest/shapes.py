@@ -7,6 +7,7 @@ from pydantic import PlainSerializer, PlainValidator, WithJsonSchema
 
 from agent_platform.api.shapes import Reply
 from manifest.outline import Certainty, SinkKind, SourceKind
+from manifest.trails import Exit
 from tools.changes import ChangeKind
 
 RiskLevel = Literal["READ_ONLY", "LOW", "MEDIUM", "HIGH", "IRREVERSIBLE"]
@@ -41,6 +42,19 @@ class Located(Reply):
     """As in the trace, with `[*]` for any item."""
 
 
+class PathTurn(Located):
+    exit: Exit
+    """How the step is left: by `route`, by none of its routes, as it succeeds, or by its error edge."""
+    route: str | None = None
+
+
+class ApprovalPath(Reply):
+    gated_by: list[str]
+    """The paths of the gates, of which one must have approved. Empty if the change is made unasked."""
+    turns: list[PathTurn] | None
+    """What sets it apart from the other paths. Null where there are too many paths to tell apart."""
+
+
 class ChangeEntry(Located):
     kind: ChangeKind
     tool: str
@@ -58,6 +72,8 @@ class ChangeEntry(Located):
     """For an undo: the path of its step."""
     gated_by: list[str] = []
     """The paths of the gates, of which one must have approved. Empty if some way has no approval."""
+    approval_paths: list[ApprovalPath] = []
+    """The ways to it, if some have an approval and others have none."""
     dry_run: DryRun | None = None
     conflict: Conflict | None = None
 

@@ -13,6 +13,7 @@ MOST_LINES = 200
 """A value with more parts than this stays JSON text."""
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(?:\$\.)?([^{}]{1,200})\}\}")
+_BACKTICKED = re.compile(r"`([^`\n]+)`")
 
 
 class Value(NamedTuple):
@@ -77,6 +78,11 @@ def is_object(value: Any) -> bool:
 def with_blanks(text: str) -> str:
     """Each `{{$.price}}` as a blank to be filled in."""
     return _PLACEHOLDER.sub(lambda found: f"\u2039{found[1].strip()}\u203a", text)
+
+
+def with_quotes(sentence: str) -> str:
+    """Return a message with quotation marks round each name that it has in backticks."""
+    return _BACKTICKED.sub(r"“\1”", sentence)
 
 
 def lines(label: str, value: Any) -> list[Line]:

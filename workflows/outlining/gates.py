@@ -49,7 +49,7 @@ def _edited(survey: Survey, visit: Visit, gate: Gate, view: View) -> Way:
 
 def _decided(visit: Visit, way: Way, asked_now: bool) -> Exits:
     """To the person who is being asked, certain is what will happen if they approve."""
-    return Exits([way._replace(gates=visit.bit)], [way._replace(must=EVERYTHING) if asked_now else way])
+    return Exits([way.approved_by(visit.bit)], [way._replace(must=EVERYTHING) if asked_now else way])
 
 
 def _beyond_edits(gate: Gate, name: str, content: Any) -> Any:

@@ -62,7 +62,7 @@ class Loop:
         ends = self._rounds(way, items_of(self._config, place, self._survey.view(place, entry)))
         if not ends:
             return Exits()
-        way = either(ends)._replace(gates=entry.gates, failing=entry.failing)
+        way = either(ends)._replace(gates=entry.gates, failing=entry.failing, trails=entry.trails)
         for fact in carried:
             fact.made_from = tuple(each for each in place.variables.read(fact.variable, way) if each.step)
 

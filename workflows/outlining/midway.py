@@ -48,7 +48,7 @@ def survey_from(
                 gates = 0
                 if config.until and exits.all and not task.strand.child.tolerated:
                     gates = approvals_to_go_on(config.until, survey.view(inside, either(exits.all)))
-                Loop(walker, visit, place).walk_later_items(anyhow._replace(gates=gates))
+                Loop(walker, visit, place).walk_later_items(anyhow.approved_by(gates))
                 anyhow = anyhow._replace(may=_anywhere(survey).may)
             if exits.ended and not task.strand.child.tolerated:
                 survey.read(visit, reads_after_each_item(config), inside, either(exits.ended))

@@ -20,7 +20,7 @@ States = Callable[[Condition], list[State] | None]
 
 def ways_out(rule: RuleNode, view: View, *, live: bool) -> dict[str | None, Way]:
     """By route, where None is that of no branch. One that no refusal can lead to is approved."""
-    approved = view.way._replace(gates=_answering(rule.reads(), view) or view.way.gates)
+    approved = view.way.approved_by(_answering(rule.reads(), view))
     when_refused = _routes(rule, partial(_refused, view))
     possible = _routes(rule, partial(_settled, view) if live else lambda _condition: None)
     return {route: view.way if route in when_refused else approved for route in possible}

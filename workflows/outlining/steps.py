@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.validation import format_path
 from manifest.outline import Call, Result, SinkKind, SourceKind
+from manifest.trails import START, Exit, Turn
 from tools.changes import ChangeKind
 from workflows import javascript
 from workflows.dsl.fields import Read
@@ -90,15 +91,20 @@ def perform(survey: Survey, visit: Visit, place: Place, way: Way) -> Outcome:
     return Outcome(Exits([_written(visit, view, made_from, source)]), way, made_from, source)
 
 
-def legs(survey: Survey, visit: Visit, place: Place, way: Way) -> list[Leg]:
+def legs(survey: Survey, visit: Visit, place: Place, way: Way) -> dict[Turn, Leg]:
     """Where a step that succeeded leads."""
-    node = visit.node
+    node, found = visit.node, {}
+    unnamed: Exit = "otherwise" if node.cases else "success"
     if isinstance(node.config, RuleNode):
         ways = routes.ways_out(node.config, survey.view(place, way), live=survey.live)
-        found = [(node.follow(route), each) for route, each in ways.items()]
+        exits = [(route, node.follow(route), each) for route, each in ways.items()]
     else:
-        found = [(target, way) for target in (node.next, *node.cases.values(), node.default)]
-    return [(target, each) for target, each in found if target]
+        targets = (None, node.next), *node.cases.items(), (None, node.default)
+        exits = [(route, target, way) for route, target in targets]
+    for route, target, onward in exits:
+        if target:
+            found[Turn(visit, unnamed if route is None else "route", route)] = target, onward
+    return found
 
 
 def undo(survey: Survey, visit: Visit, place: Place, way: Way) -> None:
@@ -106,7 +112,8 @@ def undo(survey: Survey, visit: Visit, place: Place, way: Way) -> None:
     if not (compensation := visit.node.spec.compensation):
         return
     visit.has_undo, call = True, visit.call
-    undoing = survey.visit(visit.node, place, way._replace(failing=True, gates=visit.gated_by), "#undo")
+    failing = way._replace(failing=True, gates=visit.gated_by, trails=START)
+    undoing = survey.visit(visit.node, place, failing, "#undo")
     if name := compensation.compensate_ref:
         readings = survey.read(undoing, compensation.reads(), place, way, ("compensation",))
         call = _call(survey, undoing, name, compensation.before_image, readings, survey.view(place, way))
@@ -139,4 +146,4 @@ def _written(visit: Visit, view: View, made_from: tuple[Fact, ...], source: Sour
         way = view.variables.write(fact, way, surely=not isinstance(config, Broken))
     # A gate that could not be read has its own finding, and needs none for every write behind it.
     broken_gate = isinstance(config, Broken) and node.spec.type.startswith("hitl.")
-    return way._replace(gates=visit.bit) if broken_gate else way
+    return way.approved_by(visit.bit) if broken_gate else way

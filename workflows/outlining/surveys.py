@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import listing
 from manifest.outline import Certainty, Outline, SinkKind, Step, Value
+from manifest.trails import distinguished
 from tools.catalog import Catalog
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Graph, Node
@@ -124,6 +125,7 @@ class Survey:
             way.may,
             way.must,
             way.gates,
+            distinguished(way.trails),
             repeats=place.repeats,
             node=node,
             caller=place.callers[0] if place.callers else None,

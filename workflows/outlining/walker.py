@@ -7,6 +7,7 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from manifest.outline import Certainty, SourceKind
+from manifest.trails import Turn
 from tools.catalog import Catalog
 from workflows.dsl.graph import END, Graph, Node
 from workflows.interpreter.flows import BlockNode
@@ -64,16 +65,21 @@ class Walker:
 
     def leave(self, visit: Visit, place: Place, outcome: Outcome) -> list[Leg]:
         """The legs out of a node."""
-        node, exits, legs = visit.node, outcome.exits, []
+        node, exits, legs = visit.node, outcome.exits, {}
         if exits.all:
             steps.undo(self.survey, visit, place, _succeeded(visit, exits.all))
         if exits.ended:
-            legs += steps.legs(self.survey, visit, place, _succeeded(visit, exits.ended))
+            legs = steps.legs(self.survey, visit, place, _succeeded(visit, exits.ended))
         if node.on_error:
             error = Fact.unsettled(node.error_variable, visit, node)
             error = replace(error, made_from=outcome.made_from, source=outcome.source)
-            legs.append((node.on_error, place.variables.write(error, outcome.failed._replace(failing=True))))
-        return legs
+            failed = place.variables.write(error, outcome.failed._replace(failing=True))
+            legs[Turn(visit, "failure")] = node.on_error, failed
+        if len(fork := list(legs)) < 2:
+            return list(legs.values())
+        for turn in fork:
+            turn.fork = fork
+        return [(target, way.turning(turn)) for turn, (target, way) in legs.items()]
 
     def conclude(self, exits: Exits) -> None:
         """What lies on every way to a successful end always happens."""

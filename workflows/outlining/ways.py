@@ -6,6 +6,8 @@ from functools import reduce
 from operator import and_, or_
 from typing import NamedTuple
 
+from manifest.trails import START, Trails, Turn, approved, merged, turned
+
 EVERYTHING = -1
 
 
@@ -24,6 +26,15 @@ class Way(NamedTuple):
     """The last gate to approve on each way here. Empty if there is a way without an approval."""
     failing: bool = False
     """Only a failure leads here."""
+    trails: Trails = START
+    """The ways here, told apart by their turns and their gates."""
+
+    def approved_by(self, gates: int) -> "Way":
+        """Return the way on after one of these gates has approved. With none, it is unchanged."""
+        return self._replace(gates=gates, trails=approved(self.trails, gates)) if gates else self
+
+    def turning(self, turn: Turn) -> "Way":
+        return self._replace(trails=turned(self.trails, turn))
 
 
 @dataclass(slots=True)
@@ -43,7 +54,7 @@ def either(ways: list[Way]) -> Way:
     """After one of these."""
     if len(ways) == 1:
         return ways[0]
-    facts, covered, may, must, gates, failing = zip(*ways, strict=True)
+    facts, covered, may, must, gates, failing, trails = zip(*ways, strict=True)
     return Way(
         union(facts),
         reduce(and_, covered),
@@ -51,12 +62,13 @@ def either(ways: list[Way]) -> Way:
         reduce(and_, must),
         union(gates) if all(gates) else 0,
         all(failing),
+        merged(trail for some in trails for trail in some),
     )
 
 
 def together(fork: Way, branches: list[Way]) -> Way:
     """After all of these. An approval within a branch ends with it."""
-    facts, covered, may, must, _gates, _failing = zip(*branches, strict=True)
+    facts, covered, may, must, *_others = zip(*branches, strict=True)
     kept = reduce(and_, facts, fork.facts)
     return fork._replace(
         facts=kept | (union(facts) & ~fork.facts), covered=union(covered), may=union(may), must=union(must)

@@ -55,6 +55,7 @@ def _entry(entry: Entry) -> Iterator[RenderableType]:
     yield Text.assemble((plain(entry.summary), "bold"), _risk(entry.risk))
     if entry.terms:
         yield Text(plain(" · ".join(entry.terms)), "dim")
+    yield from (_hanging("-", Text(plain(sentence))) for sentence in entry.paths)
     for table in entry.tables:
         if table.caption:
             yield Text(f"{table.caption}:")
