@@ -18,6 +18,7 @@ ALLOWED = {
     "agent_platform/tenancy/admission.py": "finds out which tenant a user is in",
     "agent_platform/tenancy/models.py": "deletes, by their members' ids, the tokens of the deactivated",
     "agent_platform/tenancy/scoping.py": "is the entry point",
+    "agent_platform/tenancy/time_zones.py": "stores, by their id, the zone of the member who is logged in",
     "agent_platform/tenancy/tokens.py": "finds a user by a token",
     "tools/approvals/tasks.py": "finds the approvals whose approvers are gone, for all",
     "tools/knowledge/tasks.py": "finds the documents that wait to be read or embedded, for all",
@@ -59,4 +60,5 @@ def test_every_model_is_scoped_but_those_that_no_tenant_owns():
     assert [model.__name__ for model in ours if not isinstance(getattr(model, "rows", None), Rows)] == [
         "Tenant",
         "LoginAttempt",
+        "Submission",
     ]

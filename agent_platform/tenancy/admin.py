@@ -6,7 +6,9 @@ from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.utils.decorators import method_decorator
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 from unfold.admin import ModelAdmin
@@ -16,6 +18,7 @@ from agent_platform.tenancy.admin_base import TenantAdmin, identity_of, tenant_i
 from agent_platform.tenancy.models import AgentConfig, Role, Secret, Tenant, Token, User
 from agent_platform.tenancy.rights import holds_all, may_manage
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
+from agent_platform.tenancy.submissions import shown_once
 from agent_platform.tenancy.tokens import mint
 
 admin.site.unregister(Group)
@@ -180,7 +183,14 @@ class TokenAdmin(TenantAdmin):
             "token": obj,
             "text": vars(request)["token_text"],
         }
-        return TemplateResponse(request, "admin/tenancy/token/issued.html", context)
+        page = TemplateResponse(request, "admin/tenancy/token/issued.html", context)
+        gone = gettext(
+            "The token %(name)s was made already, and cannot be shown again. "
+            "If you did not copy it, delete it and add another."
+        )
+        may_list = self.has_view_permission(request)
+        url = reverse("admin:tenancy_token_changelist" if may_list else "admin:index")
+        return shown_once(page, url, gone % {"name": obj})
 
 
 @admin.register(Secret)

@@ -71,6 +71,8 @@ class TenantAdmin(ModelAdmin):
     """
 
     area: str
+    # Holding one of these in the area lets a member into the admin.
+    verbs_with_pages: tuple[str, ...] = ("query", "create", "update", "delete", "publish")
     read_only = False
     # What to do next, shown in place of an empty list.
     empty_hint: Any = ""

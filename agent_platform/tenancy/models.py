@@ -201,3 +201,15 @@ class LoginAttempt(models.Model):
 
     def __str__(self) -> str:
         return self.source
+
+
+class Submission(models.Model):
+    """A form that was sent to the admin, and the reply to it. See `submissions`. No page shows it."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    # Encrypted, and empty while the form is being handled.
+    reply = models.TextField()
+    time = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest

@@ -150,7 +150,7 @@ def test_run_is_prefilled_checks_the_input_and_starts_that_version_once(admin, r
     assert json.loads(prefilled) == {"n": None, "unit": "kg"}
     assert "n is required" in text(admin.post(url, {"input": prefilled}))
     assert "must be a JSON object" in text(admin.post(url, {"input": "[]"}))
-    replies = [admin.post(url, {"input": '{"n": 3}', "key": "k"}) for _ in range(2)]
+    replies = [admin.post(url, {"input": '{"n": 3}', "_page": "one"}) for _ in range(2)]
     run = Run(runs.client, Execution.rows.across_tenants().get().pk)
     assert {reply.url for reply in replies} == {at("execution", run.id)}
     assert (run.workflowVersion, run.state) == (1, {"n": 3, "unit": "kg"})

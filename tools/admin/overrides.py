@@ -32,6 +32,7 @@ class ToolAdmin(TenantAdmin):
     """Most tools have no row, so it has its own pages in place of Django's."""
 
     area = "agent:tool"
+    verbs_with_pages = ("query", "update", "diagnose")
     read_only = True
 
     def get_urls(self) -> list[URLPattern]:

@@ -22,6 +22,8 @@ FILTERED = {"status", "kind", "workflow_code", "headless", "begin_time", "defini
 
 class WorkflowAdmin(TenantAdmin):
     area = "agent:workflow"
+    # Not `run`: workflows are started from a members' page.
+    verbs_with_pages = (*TenantAdmin.verbs_with_pages, "cancel")
 
     class Media:
         css = {"all": ["workflows/admin.css"]}

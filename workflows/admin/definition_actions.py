@@ -186,8 +186,6 @@ class DefinitionActions(WorkflowAdmin):
                 definition.code,
                 values["input"],
                 version=definition.version,
-                # Going back and changing the input makes it another request.
-                idempotency_key=values["key"] and values["key"] + jsontext.indented(values["input"]),
                 plan_hash=values["plan_hash"],
             )
 

@@ -1,5 +1,4 @@
 from typing import Any
-from uuid import uuid4
 
 from django import forms
 from django.conf import settings
@@ -75,8 +74,6 @@ class DraftForm(forms.ModelForm):
 
 class RunForm(forms.Form):
     input = JSONField(label=_("Input"), rows=12)
-    # A form that is sent twice starts one run.
-    key = forms.CharField(widget=forms.HiddenInput, initial=uuid4, required=False)
 
     def clean_input(self) -> dict[str, Any]:
         if not isinstance(given := self.cleaned_data["input"], dict):

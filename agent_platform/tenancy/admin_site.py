@@ -1,0 +1,28 @@
+"""The admin as a whole: who may enter, and what holds for each of its pages, a plug-in's too."""
+
+from typing import Any
+
+from django.contrib.admin import ModelAdmin
+from django.http import HttpRequest
+from unfold.sites import UnfoldAdminSite
+
+from agent_platform.tenancy.admin_base import TenantAdmin
+from agent_platform.tenancy.submissions import acts_once
+
+
+class AdminSite(UnfoldAdminSite):
+    def has_permission(self, request: HttpRequest) -> bool:
+        """Let in whoever holds a permission that has a page here. Each page still checks its own."""
+        user = request.user
+        return user.is_active and (
+            user.is_staff or any(_has_page(request, pages) for pages in self._registry.values())
+        )
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        return super().admin_view(acts_once(view), cacheable)
+
+
+def _has_page(request: HttpRequest, pages: ModelAdmin[Any]) -> bool:
+    if isinstance(pages, TenantAdmin):
+        return any(pages.can(request, verb) for verb in pages.verbs_with_pages)
+    return pages.has_module_permission(request)
