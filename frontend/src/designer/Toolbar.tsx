@@ -34,6 +34,7 @@ export function Toolbar(props: { onOpen: (dialog: "publish" | "run") => void; ch
         <>
           <Button
             className="small quiet"
+            repeats
             icon="undo"
             label={t("Undo edit")}
             disabled={!past.length}
@@ -41,6 +42,7 @@ export function Toolbar(props: { onOpen: (dialog: "publish" | "run") => void; ch
           />
           <Button
             className="small quiet"
+            repeats
             icon="redo"
             label={t("Redo edit")}
             disabled={!future.length}

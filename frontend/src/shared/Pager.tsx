@@ -8,7 +8,14 @@ export function Pager(props: { page: number; size: number; total: number; onPage
   const last = Math.max(Math.ceil(total / size), 1);
   if (last === 1 && page === 1) return null;
   const turn = (icon: string, label: string, to: number) => (
-    <Button className="small" icon={icon} label={label} disabled={to === page} onClick={() => onPage(to)} />
+    <Button
+      repeats
+      className="small"
+      icon={icon}
+      label={label}
+      disabled={to === page}
+      onClick={() => onPage(to)}
+    />
   );
   return (
     <nav className="pagination" aria-label={t("Pages")}>

@@ -1,7 +1,12 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { noteLost } from "./connection";
+import { noteLoggedOut, noteLost } from "./connection";
 import { t } from "./i18n";
 import { type Json, parse, stringify } from "./json";
+
+// Longer than a dry run or a wait for the database's lock. A stream sends a keep-alive every few seconds.
+const SILENCE_MS = 40_000;
+// An upload reports no progress, so it gets the time that a slow line would take.
+const CHARACTERS_PER_MS = 20;
 
 /** The server's refusal; or, with the status 0, no answer at all. */
 export class ApiError extends Error {
@@ -21,26 +26,24 @@ export interface Paged<T> {
 }
 
 type Query = Record<string, string | number | boolean | null | undefined>;
+type Options = { query?: Query; body?: unknown; signal?: AbortSignal; silenceMs?: number };
+type Reply = { response: Response; pieces: ReadableStream<string> };
 type Envelope<T> = { code: number; data: T; msg: string; error?: string };
 
 /** Paths begin after `/agent/`. Each call gives the envelope's `data`, or throws an ApiError. */
 export const api = {
-  get: <T>(path: string, query?: Query, signal?: AbortSignal) =>
-    call<T>("GET", path, query, undefined, signal),
+  get: <T>(path: string, query?: Query, signal?: AbortSignal) => call<T>("GET", path, { query, signal }),
   post: <T>(path: string, body?: unknown, query?: Query, signal?: AbortSignal) =>
-    call<T>("POST", path, query, body, signal),
-  put: <T>(path: string, body: unknown) => call<T>("PUT", path, {}, body),
-  delete: <T>(path: string, query: Query) => call<T>("DELETE", path, query),
+    call<T>("POST", path, { query, body, signal }),
+  put: <T>(path: string, body: unknown, silenceMs?: number) => call<T>("PUT", path, { body, silenceMs }),
+  delete: <T>(path: string, query: Query) => call<T>("DELETE", path, { query }),
 };
 
 /** The server-sent events that a POST answers with. */
 export async function* stream<T>(path: string, body: unknown, signal?: AbortSignal): AsyncGenerator<T> {
-  const response = await send("POST", path, {}, body, signal);
-  if (!response.ok || !response.body) throw await refusal(response);
-  const events = response.body
-    .pipeThrough(new TextDecoderStream())
-    .pipeThrough(new EventSourceParserStream());
-  const reader = events.getReader();
+  const reply = await send("POST", path, { body, signal });
+  if (!reply.response.ok) throw await refusal(reply);
+  const reader = reply.pieces.pipeThrough(new EventSourceParserStream()).getReader();
   try {
     for (;;) {
       const next = await reader.read().catch(lost);
@@ -56,9 +59,12 @@ export async function* stream<T>(path: string, body: unknown, signal?: AbortSign
 
 /** The `<article>` that a page's view draws alone, even to refuse its form; or "" for a form that was taken. */
 export async function fragment(address: string, options: RequestInit): Promise<string> {
-  const response = await fetch(address, options).catch(lost);
-  if (response.redirected) throw loggedOut();
-  const html = await response.text().catch(lost);
+  // The token that the form was drawn with dies with its session.
+  if (options.body instanceof FormData) options.body.set("csrfmiddlewaretoken", csrfToken());
+  const reply = await request(address, options);
+  const { response } = reply;
+  if (response.redirected || (response.status === 403 && !csrfToken())) throw loggedOut();
+  const html = await textOf(reply);
   if (response.status === 204 || html.trimStart().startsWith("<article")) return html;
   throw unreadable(response);
 }
@@ -71,31 +77,79 @@ export function hasCode(error: unknown, ...codes: string[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code);
 }
 
-async function call<T>(method: string, path: string, query?: Query, body?: unknown, signal?: AbortSignal) {
-  const response = await send(method, path, query, body, signal);
-  if (!response.ok) throw await refusal(response);
-  return (parse(await response.text().catch(lost)) as unknown as Envelope<T>).data;
+/** Whether the server may have done what was asked, although the call failed. */
+export function isInDoubt(error: unknown): boolean {
+  return error instanceof ApiError && (error.status === 0 || error.status >= 500);
 }
 
-function send(method: string, path: string, query: Query = {}, body?: unknown, signal?: AbortSignal) {
+/** Whether the call may succeed once the connection or the login is back. `onceBack` tells when that is. */
+export function isCutOff(error: unknown): boolean {
+  return hasCode(error, "OFFLINE", "LOGGED_OUT");
+}
+
+async function call<T>(method: string, path: string, options: Options) {
+  const reply = await send(method, path, options);
+  if (!reply.response.ok) throw await refusal(reply);
+  return (parse(await textOf(reply)) as unknown as Envelope<T>).data;
+}
+
+function send(method: string, path: string, { query = {}, body, signal, silenceMs }: Options) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
   const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-  const csrf = document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
-  return fetch(`/agent/${path}${search.size ? `?${search}` : ""}`, {
+  const options = {
     method,
-    headers: { "Content-Type": "application/json", "X-CSRFToken": csrf },
+    headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
     body: body === undefined ? undefined : stringify(body),
     signal,
-  }).catch(lost);
+  };
+  return request(`/agent/${path}${search.size ? `?${search}` : ""}`, options, silenceMs);
+}
+
+/** Fetches a reply, and gives it up if it stays silent for too long, before it begins or midway. */
+async function request(address: string, options: RequestInit, silenceMs = SILENCE_MS): Promise<Reply> {
+  const silence = new AbortController();
+  let timer: number | undefined;
+  const wait = (ms = silenceMs) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => silence.abort(timedOut()), ms);
+  };
+  wait(silenceMs + (typeof options.body === "string" ? options.body.length / CHARACTERS_PER_MS : 0));
+  const signal = AbortSignal.any([silence.signal, options.signal ?? silence.signal]);
+  const response = await fetch(address, { ...options, signal }).catch(lost);
+  const watch = new TransformStream<string, string>({
+    start: () => wait(),
+    transform(piece, onward) {
+      wait();
+      onward.enqueue(piece);
+    },
+    flush: () => clearTimeout(timer),
+  });
+  const body = response.body ?? new Blob().stream();
+  return { response, pieces: body.pipeThrough(new TextDecoderStream()).pipeThrough(watch) };
+}
+
+async function textOf({ pieces }: Reply): Promise<string> {
+  const read: string[] = [];
+  await pieces.pipeTo(new WritableStream({ write: (piece) => void read.push(piece) })).catch(lost);
+  return read.join("");
+}
+
+function csrfToken(): string {
+  return document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
 }
 
 function lost(cause: unknown): never {
-  if (isAbort(cause)) throw cause;
+  if (isAbort(cause) || cause instanceof ApiError) throw cause;
   noteLost();
   throw new ApiError(t("The server cannot be reached. Check the connection, and try again."), 0, "OFFLINE");
 }
 
+function timedOut(): ApiError {
+  return new ApiError(t("The server did not answer in time. Try again."), 0, "TIMEOUT");
+}
+
 function loggedOut(): ApiError {
+  noteLoggedOut();
   return new ApiError(
     t("You have been logged out. Log in again in another tab, and retry."),
     401,
@@ -110,9 +164,10 @@ function unreadable(response: Response): ApiError {
   return new ApiError(t("The server answered with the status {status}.", { status }), status, "UNREADABLE");
 }
 
-async function refusal(response: Response): Promise<ApiError> {
+async function refusal(reply: Reply): Promise<ApiError> {
+  const { response } = reply;
   if (response.status === 401) return loggedOut();
   if (!response.headers.get("Content-Type")?.includes("json")) return unreadable(response);
-  const { msg, error, data } = parse(await response.text()) as Envelope<Json>;
+  const { msg, error, data } = parse(await textOf(reply)) as Envelope<Json>;
   return new ApiError(msg, response.status, error ?? "", data);
 }

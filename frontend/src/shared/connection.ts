@@ -2,31 +2,42 @@ import { create } from "zustand";
 
 const PROBE_MS = 1500;
 
-export const useConnection = create(() => ({ lost: false }));
+export const useConnection = create(() => ({ lost: false, loggedOut: false }));
 
 /** From now on the server is asked at intervals, until it answers. */
-export async function noteLost() {
-  if (useConnection.getState().lost) return;
-  useConnection.setState({ lost: true });
-  do await new Promise((resume) => setTimeout(resume, PROBE_MS));
-  while (!(await isUp()));
-  useConnection.setState({ lost: false });
+export function noteLost() {
+  probe("lost", async () => (await statusOf("/healthz")) === 200);
 }
 
-/** Calls `action` when a lost connection is next back. Gives the function that calls it off. */
+/** From now on this page is asked for at intervals, until it no longer leads to the login. */
+export function noteLoggedOut() {
+  probe("loggedOut", async () => !document.hidden && (await statusOf(location.href, "HEAD")) !== 0);
+}
+
+/** Calls `action` when a lost connection or login is next back. Gives the function that calls it off. */
 export function onceBack(action: () => void): () => void {
-  const stop = useConnection.subscribe(({ lost }) => {
-    if (lost) return;
+  const stop = useConnection.subscribe(({ lost, loggedOut }) => {
+    if (lost || loggedOut) return;
     stop();
     action();
   });
   return stop;
 }
 
-function isUp(): Promise<boolean> {
-  return fetch("/healthz", { cache: "no-store", signal: AbortSignal.timeout(5000) }).then(
-    (reply) => reply.ok,
-    () => false,
+async function probe(trouble: "lost" | "loggedOut", isOver: () => Promise<boolean>) {
+  if (useConnection.getState()[trouble]) return;
+  useConnection.setState({ [trouble]: true });
+  do await new Promise((resume) => setTimeout(resume, PROBE_MS));
+  while (!(await isOver()));
+  useConnection.setState({ [trouble]: false });
+}
+
+/** Gives 0 for a redirect, as for no reply. */
+function statusOf(address: string, method = "GET"): Promise<number> {
+  const signal = AbortSignal.timeout(5000);
+  return fetch(address, { method, cache: "no-store", redirect: "manual", signal }).then(
+    (reply) => reply.status,
+    () => 0,
   );
 }
 

@@ -1,8 +1,8 @@
 import { type DependencyList, useCallback, useEffect, useRef, useState } from "react";
-import { hasCode, isAbort } from "./api";
+import { isAbort, isCutOff } from "./api";
 import { onceBack } from "./connection";
 
-/** Loads again when the dependencies change or a lost connection is back, and keeps the last data meanwhile. */
+/** Loads again when the dependencies change or a lost connection or login is back, and keeps the last data meanwhile. */
 export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>, dependencies: DependencyList) {
   const [state, setState] = useState<{ data?: T; error?: Error; loading: boolean }>({ loading: true });
   const [round, setRound] = useState(0);
@@ -17,7 +17,7 @@ export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>, dependenci
     return () => control.abort();
   }, [...dependencies, round]);
   const reload = useCallback(() => setRound((last) => last + 1), []);
-  useEffect(() => (hasCode(state.error, "OFFLINE") ? onceBack(reload) : undefined), [state.error, reload]);
+  useEffect(() => (isCutOff(state.error) ? onceBack(reload) : undefined), [state.error, reload]);
   return { ...state, reload };
 }
 

@@ -1,5 +1,6 @@
 // Small parts over the classes of the server's page.css.
-import { type ButtonHTMLAttributes, type ReactNode, useEffect, useId, useRef } from "react";
+import { type ButtonHTMLAttributes, type MouseEvent, type ReactNode, useEffect, useId, useRef } from "react";
+import { hasCode } from "./api";
 import { t } from "./i18n";
 
 export function Icon({ name }: { name: string }) {
@@ -14,13 +15,22 @@ type ButtonProps = ButtonHTMLAttributes<HTMLButtonElement> & {
   icon?: string;
   /** For a button that has only an icon. */
   label?: string;
+  /** For a button that is meant to be clicked several times in a row, such as Undo. */
+  repeats?: boolean;
 };
 
+/** Whether this is the rest of a double click, which may land on a button that its start has brought there. */
+export function isRepeat(click: MouseEvent): boolean {
+  return click.detail > 1;
+}
+
 /** `className` takes primary, danger, quiet and small. */
-export function Button({ icon, label, className = "", children, ...rest }: ButtonProps) {
+export function Button({ icon, label, repeats, className = "", children, onClick, ...rest }: ButtonProps) {
+  const click: typeof onClick = (event) =>
+    isRepeat(event) && !repeats ? event.preventDefault() : onClick?.(event);
   const classes = `button ${children ? "" : "square"} ${className}`;
   return (
-    <button type="button" className={classes} aria-label={label} title={label} {...rest}>
+    <button type="button" className={classes} aria-label={label} title={label} onClick={click} {...rest}>
       {icon && <Icon name={icon} />}
       {children}
     </button>
@@ -38,6 +48,7 @@ export function Failure(props: { error?: Error; onRetry?: () => void; onDismiss?
   return (
     <div className="message error failure" role="alert">
       <span>{props.error.message}</span>
+      {hasCode(props.error, "LOGGED_OUT") && <LogIn />}
       {props.onRetry && (
         <Button className="small" onClick={props.onRetry}>
           {t("Try again")}
@@ -47,6 +58,15 @@ export function Failure(props: { error?: Error; onRetry?: () => void; onDismiss?
         <Button className="small quiet" icon="close" label={t("Dismiss")} onClick={props.onDismiss} />
       )}
     </div>
+  );
+}
+
+/** Opens another tab, so that this one keeps what was typed. */
+export function LogIn() {
+  return (
+    <a className="button small" href="/login/" target="_blank" rel="noopener">
+      {t("Log in")}
+    </a>
   );
 }
 
