@@ -15,7 +15,7 @@ import "@xyflow/react/base.css";
 import { useId, useMemo, useRef, useState } from "react";
 import { t } from "../shared/i18n";
 import type { Contract, Dsl } from "../shared/types";
-import { Failure } from "../shared/ui";
+import { Button, Failure } from "../shared/ui";
 import { Card, Terminal } from "./Cards";
 import { Controls, SelectionBar } from "./Controls";
 import { type FlowEdge, type FlowNode, flowEdges, flowNodes, type Marks } from "./elements";
@@ -26,6 +26,7 @@ import { outline } from "./outline";
 import { Palette } from "./Palette";
 import { Picker } from "./Picker";
 import { useCallbacks, useSteady, useSteadyList } from "./steady";
+import { useClipboard } from "./useClipboard";
 import { useDragging } from "./useDragging";
 import { EditorContext, type Scene, useEditor } from "./useEditor";
 import { focusNode, useKeys } from "./useKeys";
@@ -43,6 +44,8 @@ interface CanvasProps {
   onStartClick?: () => void;
   /** Makes it an editor. */
   onEdit?: Scene["onEdit"];
+  /** Lets nodes be copied, even where they cannot be edited. It takes the page's copy and paste keys. */
+  copyable?: boolean;
   /** What a search of the palette finds besides the node types. */
   presets?: Preset[];
   /** For a small picture, which shows all of the graph and has no controls. */
@@ -75,6 +78,7 @@ function Flow({
   onSelect,
   onStartClick,
   onEdit,
+  copyable = false,
   presets = NOTHING,
   compact = false,
 }: CanvasProps) {
@@ -97,7 +101,7 @@ function Flow({
   }
 
   const scene: Scene = { dsl, contract, presets, graph, layout, selected, line, select, onEdit };
-  const { editor: always, offer, setOffer, refusal, setRefusal } = useEditor(scene);
+  const { editor: always, offer, setOffer, refusal, setRefusal, ...notice } = useEditor(scene);
   const editor = isEditing ? always : undefined;
   const resting = useSteadyList(
     useMemo(() => flowNodes(graph, layout, marks, selected), [graph, layout, marks, selected]),
@@ -108,10 +112,12 @@ function Flow({
   const { nodes, aim, follow, handlers } = useDragging(scene, always, resting);
   const view = useView(layout, selected.length === 1 ? selected[0] : undefined, compact);
   const onKeyDown = useKeys(root, scene, editor);
+  const clipboard = useClipboard(root, scene, editor, copyable);
+  const [isGathering, setGathering] = useState(false);
 
   function onNodesChange(changes: NodeChangeset<FlowNode>) {
     follow(changes);
-    const toggled = changes.getByType("select");
+    const toggled = changes.getByType("select").filter((change) => change.selected || !isGathering);
     const kept = selected.filter((each) => !toggled.some((change) => change.id === each));
     if (toggled.length) select([...kept, ...toggled.flatMap((change) => (change.selected ? change.id : []))]);
   }
@@ -166,6 +172,8 @@ function Flow({
           deleteKeyCode={null}
           panActivationKeyCode={null}
           multiSelectionKeyCode={ADDING_KEYS}
+          selectionOnDrag={isGathering}
+          panOnDrag={!isGathering}
           disableKeyboardA11y
           onlyRenderVisibleElements={graph.nodes.size >= CULLING_FROM}
           zIndexMode="manual"
@@ -181,7 +189,7 @@ function Flow({
           }
         >
           <Background gap={20} size={1.5} />
-          {!compact && <Controls view={view} editor={editor} />}
+          {!compact && <Controls {...{ view, editor, clipboard, isGathering }} onGather={setGathering} />}
           {!compact && graph.nodes.size >= MINIMAP_FROM && (
             <MiniMap<FlowNode>
               pannable
@@ -193,13 +201,14 @@ function Flow({
               ariaLabel={t("Overview")}
             />
           )}
-          {editor && selected.length > 0 && nodes === resting && (
+          {clipboard && selected.length > 0 && nodes === resting && (
             <SelectionBar
               selected={selected}
               editor={editor}
+              clipboard={clipboard}
               onRemove={() => {
                 root.current?.focus();
-                editor.remove();
+                editor?.remove();
               }}
             />
           )}
@@ -220,6 +229,16 @@ function Flow({
                 })}
               </p>
             )}
+            {notice.sentences.length > 0 && (
+              <div className="message warning canvas-consequences" role="alert">
+                <div>
+                  {notice.sentences.map((sentence) => (
+                    <p key={sentence}>{sentence}</p>
+                  ))}
+                </div>
+                <Button className="small quiet" icon="close" label={t("Dismiss")} onClick={notice.dismiss} />
+              </div>
+            )}
             <Failure error={refusal} onDismiss={() => setRefusal(undefined)} />
           </Panel>
         </ReactFlow>
@@ -231,6 +250,7 @@ function Flow({
             presets={presets}
             selected={selected}
             editor={editor}
+            onPaste={(port) => clipboard?.paste(port)}
             onClose={() => {
               setOffer(undefined);
               focusNode(root.current, selected.at(-1));

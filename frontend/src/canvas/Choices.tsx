@@ -2,6 +2,7 @@ import { type KeyboardEvent, useRef, useState } from "react";
 import { t } from "../shared/i18n";
 import type { Contract, NodeType } from "../shared/types";
 import { Icon } from "../shared/ui";
+import { byReading, matches, plain } from "../shared/words";
 
 export const DRAGGED_TYPE = "application/x-node-type";
 const MOST_IN_A_GROUP = 40;
@@ -53,7 +54,8 @@ export function typeChoices(contract: Contract, choose: (type: NodeType) => void
 }
 
 export function presetChoices(presets: Preset[], choose: (type: NodeType) => void): Choice[] {
-  return presets.map(({ key, heading, type }) => {
+  const sorted = presets.toSorted((a, b) => byReading(a.type.title, b.type.title));
+  return sorted.map(({ key, heading, type }) => {
     const { title, description, icon, group } = type;
     return { key, heading, title, description, icon, group, hidden: true, choose: () => choose(type) };
   });
@@ -63,14 +65,12 @@ export function presetChoices(presets: Preset[], choose: (type: NodeType) => voi
 export function Choices({ choices, label }: { choices: Choice[]; label: string }) {
   const [query, setQuery] = useState("");
   const list = useRef<HTMLDivElement>(null);
-  const has = (text = "") => text.toLowerCase().includes(query.trim().toLowerCase());
-  const named = choices.filter(({ title, key, hidden }) => (query.trim() ? has(title) || has(key) : !hidden));
+  const wanted = plain(query);
+  const named = choices.filter(({ title, key, hidden }) => (wanted ? matches(query, title, key) : !hidden));
   const found = named.length
     ? named
-    : choices.filter(({ description, heading }) => has(description) || has(heading));
-  const best = query.trim()
-    ? (found.find(({ title }) => title.toLowerCase() === query.trim().toLowerCase()) ?? found[0])
-    : undefined;
+    : choices.filter(({ title, description, heading }) => matches(query, title, description, heading));
+  const best = wanted ? (found.find(({ title }) => plain(title) === wanted) ?? found[0]) : undefined;
 
   function choose(choice?: Choice) {
     setQuery("");

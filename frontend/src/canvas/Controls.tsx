@@ -2,10 +2,21 @@ import { NodeToolbar, Panel, Position, useReactFlow, useViewportStore } from "@x
 import { useState } from "react";
 import { t } from "../shared/i18n";
 import { Button, Dialog } from "../shared/ui";
+import type { Clipboard } from "./useClipboard";
 import type { Editor } from "./useEditor";
 import type { useView } from "./useView";
 
-export function Controls({ view, editor }: { view: ReturnType<typeof useView>; editor?: Editor }) {
+interface Props {
+  view: ReturnType<typeof useView>;
+  editor?: Editor;
+  /** Missing where nodes cannot be copied. */
+  clipboard?: Clipboard;
+  /** Whether clicks and drags add to the selection, as they do with Shift. */
+  isGathering: boolean;
+  onGather: (isGathering: boolean) => void;
+}
+
+export function Controls({ view, editor, clipboard, isGathering, onGather }: Props) {
   const flow = useReactFlow();
   const zoom = useViewportStore((state) => Math.round(state.transform[2] * 100));
   const [isHelping, setHelping] = useState(false);
@@ -25,9 +36,26 @@ export function Controls({ view, editor }: { view: ReturnType<typeof useView>; e
       </Button>
       <Button className="small quiet" icon="add" label={t("Zoom in")} onClick={zoomTo(zoom * 1.25)} />
       <Button className="small quiet" icon="fit_screen" label={t("Show all")} onClick={view.fit} />
-      {editor && (
+      {clipboard && (
         <>
           <hr />
+          <Button
+            className="small quiet"
+            icon="select"
+            label={t("Select several")}
+            aria-pressed={isGathering}
+            onClick={() => onGather(!isGathering)}
+          />
+        </>
+      )}
+      {editor && (
+        <>
+          <Button
+            className="small quiet"
+            icon="content_paste"
+            label={t("Paste")}
+            onClick={() => clipboard?.paste()}
+          />
           <Button className="small quiet" icon="account_tree" onClick={tidy}>
             {t("Tidy")}
           </Button>
@@ -44,15 +72,13 @@ export function Controls({ view, editor }: { view: ReturnType<typeof useView>; e
   );
 }
 
-export function SelectionBar({
-  selected,
-  editor,
-  onRemove,
-}: {
+export function SelectionBar(props: {
   selected: string[];
-  editor: Editor;
+  editor?: Editor;
+  clipboard: Clipboard;
   onRemove: () => void;
 }) {
+  const { selected, editor, clipboard, onRemove } = props;
   return (
     <NodeToolbar
       nodeId={selected}
@@ -64,16 +90,32 @@ export function SelectionBar({
     >
       <Button
         className="small quiet"
-        icon="content_copy"
-        label={t("Duplicate the selection")}
-        onClick={editor.duplicate}
+        icon={clipboard.isCopied ? "check" : "content_copy"}
+        label={clipboard.isCopied ? t("Copied") : t("Copy the selection")}
+        onClick={clipboard.copy}
       />
-      <Button
-        className="small quiet danger"
-        icon="delete"
-        label={t("Delete the selection")}
-        onClick={onRemove}
-      />
+      {editor && (
+        <>
+          <Button
+            className="small quiet"
+            icon="content_cut"
+            label={t("Cut the selection")}
+            onClick={clipboard.cut}
+          />
+          <Button
+            className="small quiet"
+            icon="library_add"
+            label={t("Duplicate the selection")}
+            onClick={editor.duplicate}
+          />
+          <Button
+            className="small quiet danger"
+            icon="delete"
+            label={t("Delete the selection")}
+            onClick={onRemove}
+          />
+        </>
+      )}
     </NodeToolbar>
   );
 }

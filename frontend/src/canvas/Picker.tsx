@@ -1,9 +1,10 @@
 import { useLayoutEffect, useRef } from "react";
 import { t } from "../shared/i18n";
 import type { Contract } from "../shared/types";
+import { byReading } from "../shared/words";
 import { type Choice, Choices, type Preset, presetChoices, typeChoices } from "./Choices";
-import { connect, mayMove, moveNodes, refusal } from "./edits";
-import { END, FAIL, type Graph, inSameLane, type Leg, START } from "./graph";
+import { connect, mayMove, refusal } from "./edits";
+import { END, FAIL, type Graph, inSameLane, type Leg, type Port, START } from "./graph";
 import type { Editor, Offer } from "./useEditor";
 
 interface Props {
@@ -13,16 +14,25 @@ interface Props {
   presets: Preset[];
   selected: string[];
   editor: Editor;
+  onPaste: (port: Port) => void;
   onClose: () => void;
 }
 
-/** All that can be done at a port: add a node, move the selected ones there, or lead it elsewhere. */
-export function Picker({ offer: { port, at }, graph, contract, presets, selected, editor, onClose }: Props) {
+/** All that can be done at a port: add a node, paste or move some there, or lead it elsewhere. */
+export function Picker({ offer: { port, at }, onPaste, onClose, ...props }: Props) {
+  const { graph, contract, presets, selected, editor } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   const choices = typeChoices(contract, (type) => editor.add(type, port));
-  if ("from" in port) choices.push(...connections(graph, port, editor));
+  const heading = t("Existing nodes");
+  choices.push({
+    key: ":paste",
+    heading,
+    title: t("Paste here"),
+    icon: "content_paste",
+    choose: () => onPaste(port),
+  });
   const next =
     "from" in port
       ? graph.exits.get(port.from)?.get(port.leg)
@@ -30,13 +40,13 @@ export function Picker({ offer: { port, at }, graph, contract, presets, selected
   if (mayMove(graph, selected, port) && !selected.includes(next ?? "")) {
     choices.push({
       key: ":move",
-      heading: t("Selected nodes"),
-      title: t("Move them here"),
+      heading,
+      title: t("Move the selection here"),
       icon: "move_down",
-      choose: () => editor.change((dsl) => moveNodes(dsl, contract, selected, port)),
+      choose: () => editor.move(selected, port),
     });
   }
-
+  if ("from" in port) choices.push(...connections(graph, port, editor));
   choices.push(...presetChoices(presets, (type) => editor.add(type, port)));
 
   const closing = choices.map((choice) => ({
@@ -74,9 +84,9 @@ function connections(graph: Graph, { from, leg }: { from: string; leg: Leg }, ed
     choose: () => editor.change((dsl, contract) => connect(dsl, contract, from, leg, to)),
   });
   if (from.startsWith("#")) return [];
-  const nodes = [...graph.nodes.values()].filter(
-    ({ id }) => inSameLane(graph, from, id) && !refusal(graph, from, id),
-  );
+  const nodes = [...graph.nodes.values()]
+    .filter(({ id }) => inSameLane(graph, from, id) && !refusal(graph, from, id))
+    .sort((a, b) => byReading(a.label, b.label));
   return [
     choice(END, graph.nodes.get(from)?.parent ? t("End of the block") : t("End"), "flag"),
     ...(from === START ? [] : [choice(FAIL, t("Fail the run"), "report")]),

@@ -2,9 +2,10 @@
 import { isObject, listOf, textOf } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
 import { freshId, setPositions, takenIds } from "./edits";
-import { END, FAIL, membersOf, type Port, reachedFrom, readGraph, START } from "./graph";
+import { END, FAIL, membersOf, type Port, readGraph, START } from "./graph";
 import { renamed } from "./names";
-import { Wiring } from "./wiring";
+import { apartFrom } from "./renaming";
+import { ONWARD, Wiring } from "./wiring";
 
 /** The nodes with their members and the edges among them. A way out to any other node leads to END. */
 export function copy(dsl: Dsl, contract: Contract, ids: string[]): Dsl {
@@ -29,8 +30,11 @@ export function copy(dsl: Dsl, contract: Contract, ids: string[]): Dsl {
   };
 }
 
-/** Puts the copy at the port, under ids that are free, and says which its outermost nodes have. */
-export function paste(dsl: Dsl, contract: Contract, copied: Dsl, port: Port): { dsl: Dsl; ids: string[] } {
+/**
+ * Puts the copy at the port, under ids and output names that are free, and says which ids its outermost nodes
+ * have. Nodes that were `cut` from here keep their outputs' names, since their readers are still there.
+ */
+export function paste(dsl: Dsl, contract: Contract, copied: Dsl, port: Port, cut = false) {
   const own = [...readGraph(copied, contract).nodes.values()].filter(({ spec }) => textOf(spec.type));
   const taken = takenIds(dsl);
   const names = new Map<string, string>();
@@ -41,7 +45,9 @@ export function paste(dsl: Dsl, contract: Contract, copied: Dsl, port: Port): { 
   }
   const inner = listOf(copied.edges).filter((edge) => isObject(edge) && names.has(textOf(edge.from)));
   const unplaced = setPositions(copied, contract, new Map(own.map(({ id }) => [id, undefined])));
-  const fresh = renamed({ ...unplaced, edges: inner }, contract, names);
+  const part = { nodes: listOf(unplaced.nodes), edges: inner };
+  const isBack = cut && [...names].every(([id, name]) => id === name);
+  const fresh = renamed(isBack ? part : apartFrom(dsl, contract, part), contract, names);
   const nodes = [...listOf(dsl.nodes), ...own.map(({ index }) => listOf(fresh.nodes)[index] ?? null)];
   const wiring = new Wiring(
     { ...dsl, nodes, edges: [...listOf(dsl.edges), ...listOf(fresh.edges)] },
@@ -51,20 +57,9 @@ export function paste(dsl: Dsl, contract: Contract, copied: Dsl, port: Port): { 
   const first = names.get(readGraph(copied, contract).exits.get(START)?.get("next") ?? "");
   const outer = [...names.values()].filter((id) => !wiring.graph.nodes.get(id)?.parent);
   const ids = wiring.inOrder([...new Set([...(first ? [first] : []), ...outer])]);
-  // Parts that aren't connected to each other are put in a row, the last first.
-  const claimed = new Set<string>();
-  const parts = ids.map((head) => {
-    const part = [...reachedFrom(wiring.exits, head)].filter((id) => outer.includes(id) && !claimed.has(id));
-    for (const id of part) claimed.add(id);
-    return part;
-  });
-  for (const part of parts.reverse()) {
-    const onward = wiring.beyond(port);
-    for (const exits of part.map((id) => wiring.exitsOf(id))) {
-      if ([...exits.keys()].every((leg) => leg === "error")) exits.set("next", END);
-      for (const [leg, to] of exits) if (to === END && leg !== "error") exits.set(leg, onward);
-    }
-    wiring.enter(port, part);
+  for (const exits of ids.map((id) => wiring.exitsOf(id))) {
+    for (const [leg, to] of exits) if (to === END && leg !== "error") exits.set(leg, ONWARD);
   }
+  wiring.insert(ids, port);
   return { dsl: wiring.write(), ids };
 }

@@ -5,6 +5,7 @@ import type { Contract, Dsl, NodeType } from "../shared/types";
 import {
   blocksAround,
   END,
+  type Exits,
   edgeKey,
   FAIL,
   type Graph,
@@ -19,8 +20,9 @@ import {
   routesOf,
   START,
 } from "./graph";
-import { renamed } from "./names";
-import { Wiring, withList } from "./wiring";
+import { freeName, renamed } from "./names";
+import { withOwnNames } from "./renaming";
+import { ONWARD, Wiring, withList } from "./wiring";
 
 export type Point = { x: number; y: number };
 
@@ -93,17 +95,15 @@ export function takenIds(dsl: Dsl): Set<string> {
 /** An id like the given name that isn't taken. */
 export function freshId(name: string, taken: Set<string>): string {
   const plain = name.toLowerCase().replace(/[^a-z0-9_]+/g, "_");
-  const wanted = plain.replace(/^[^a-z]+/, "").slice(0, 56) || "node";
-  let id = wanted;
-  for (let count = 2; taken.has(id); count++) id = `${wanted.replace(/_\d+$/, "")}_${count}`;
-  return id;
+  return freeName(plain.replace(/^[^a-z]+/, "").slice(0, 56) || "node", taken);
 }
 
 /** Without a port the node is left unconnected. */
 export function addNode(dsl: Dsl, contract: Contract, type: NodeType, id: string, port?: Port): Dsl {
   const spec = { id, type: type.type, name: type.title, config: type.starter };
   const added = withList(dsl, "nodes", [...listOf(dsl.nodes), spec]);
-  return port ? rewire(added, contract, (wiring) => wiring.insert(id, port)) : added;
+  const wired = port ? rewire(added, contract, (wiring) => wiring.insert([id], port)) : added;
+  return withOwnNames(wired, contract, id);
 }
 
 /** Removes the nodes and their members, and closes the gaps. */
@@ -119,20 +119,44 @@ export function mayMove(graph: Graph, ids: string[], port: Port): boolean {
   return ids.length > 0 && ids.every((id) => !around.includes(id) && !id.startsWith("#"));
 }
 
-/** Takes the nodes from where they are, and puts them in a row at the port. Without one they stand alone. */
+/** The ways out that the nodes of a part take along: those among them, and those that stop early on purpose. */
+function carriedExits(graph: Graph, part: string[]): Map<string, Exits> {
+  const own = new Set(part);
+  const ordinary = (id: string) => [...(graph.exits.get(id) ?? [])].filter(([leg]) => leg !== "error");
+  const targets = part.flatMap(ordinary).map(([, to]) => to);
+  // The part goes on where it left for another node; else where it ended; else where it failed.
+  const leaves = targets.some((to) => graph.nodes.has(to) && !own.has(to));
+  const stops = leaves ? [END, FAIL] : targets.includes(END) ? [FAIL] : [];
+  const carried = (id: string) =>
+    [...(graph.exits.get(id) ?? [])].flatMap(([leg, to]): [Leg, string][] => {
+      if (own.has(to) || (leg === "error" ? to === END || to === FAIL : stops.includes(to)))
+        return [[leg, to]];
+      return leg === "error" ? [] : [[leg, ONWARD]];
+    });
+  return new Map(part.map((id) => [id, new Map(carried(id))]));
+}
+
+/** Takes the nodes from where they are, and puts them at the port. Without one they stand alone. */
 export function moveNodes(dsl: Dsl, contract: Contract, ids: string[], port?: Port): Dsl {
   const graph = readGraph(dsl, contract);
   if (port && !mayMove(graph, ids, port)) return dsl;
   const moving = outermost(graph, ids);
   const moved = rewire(dsl, contract, (wiring) => {
-    const row = wiring.inOrder(moving);
+    const row = wiring.inOrder(moving).filter((id) => moving.includes(id));
+    const parts = wiring.partsOf(row);
+    const carried = new Map(parts.flatMap((part) => [...carriedExits(graph, part)]));
+    // A route that stops early goes along, so the gap is closed as if it had never been there.
+    for (const [id, exits] of port ? carried : [])
+      for (const [leg, to] of exits) if (to === END || to === FAIL) wiring.exitsOf(id).delete(leg);
     for (const id of row) wiring.lift(id);
-    if (port) for (const id of row.reverse()) wiring.insert(id, port);
+    for (const [id, exits] of carried)
+      wiring.exits.set(id, new Map([...exits].filter(([, to]) => port || to !== ONWARD)));
+    if (port) wiring.insert(row, port);
     // An error edge comes along wherever it still may lead.
     for (const id of row) {
-      const to = graph.exits.get(id)?.get("error");
-      const isNear = to === END || wiring.laneOf(id) === wiring.laneOf(to ?? "");
-      if (to && isNear && !reachedFrom(wiring.exits, to).has(id)) wiring.exitsOf(id).set("error", to);
+      const to = graph.exits.get(id)?.get("error") ?? "";
+      const isNear = graph.nodes.has(to) && wiring.laneOf(id) === wiring.laneOf(to);
+      if (isNear && !reachedFrom(wiring.exits, to).has(id)) wiring.exitsOf(id).set("error", to);
     }
   });
   return setPositions(moved, contract, new Map(moving.map((id) => [id, undefined])));

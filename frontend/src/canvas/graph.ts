@@ -158,6 +158,35 @@ export function reachedFrom(exits: Map<string, Exits>, id: string): Set<string> 
   return reached;
 }
 
+/** The first node that all the ordinary ways out of this one pass, or else END. Nothing, if it has none. */
+export function joinAfter(exits: Map<string, Exits>, id: string): string | undefined {
+  const onward = (from: string) =>
+    [...(exits.get(from) ?? [])].flatMap(([leg, to]) => (leg === "error" || to === from ? [] : to));
+  const targets = new Set(onward(id));
+  if (targets.size < 2) return [...targets][0];
+  // Along any one way, the join is the first node that no detour from before it leaps over.
+  const way = new Map([[id, 0]]);
+  for (const each of way.keys()) {
+    const next = onward(each).find((to) => exits.has(to) && !way.has(to));
+    if (next) way.set(next, way.size);
+  }
+  const detours = new Set<string>();
+  let furthest = 0;
+  for (const [each, place] of way) {
+    if (place && place === furthest) return each;
+    const queue = [each];
+    for (const from of queue) {
+      if (!onward(from).length) return END;
+      for (const to of onward(from)) {
+        furthest = Math.max(furthest, way.get(to) ?? 0);
+        if (!way.has(to) && !detours.has(to)) queue.push(to);
+        detours.add(to);
+      }
+    }
+  }
+  return END;
+}
+
 /** The nodes that may have finished when this one starts, nearest first. The blocks around it have not. */
 export function upstreamOf(graph: Graph, id: string): GraphNode[] {
   const links = [...graph.exits].flatMap(([from, exits]) => [...exits.values()].map((to) => ({ from, to })));

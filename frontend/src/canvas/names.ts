@@ -1,10 +1,16 @@
+// The ids of nodes, and names that are free.
 import { isObject, type Json, type JsonObject, listOf } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
 import { readGraph } from "./graph";
+import { mapReaders } from "./readers";
 import { withList } from "./wiring";
 
-// A variable is read at the start of a path, at the start of a placeholder, or from a script's state.
-const READ = /(?<=^|^\$\.|\{\{\s*(?:\$\.)?|\bstate\??\.|\bstate\[["'])[\p{L}\p{N}_]+/gu;
+/** The name itself if it isn't taken, or else with the lowest number that frees it. */
+export function freeName(wanted: string, taken: Set<string>): string {
+  let name = wanted;
+  for (let count = 2; taken.has(name); count++) name = `${wanted.replace(/_\d+$/, "")}_${count}`;
+  return name;
+}
 
 function mapStrings(value: Json, change: (text: string) => string): Json {
   if (typeof value === "string") return change(value);
@@ -34,23 +40,17 @@ export function renamed(dsl: Dsl, contract: Contract, ids: Map<string, string>):
     }
   }
   const inId = (id: string) => ids.get(id) ?? id;
-  const inText = (text: string) => text.replace(READ, (name) => variables.get(name) ?? name);
+  const read = mapReaders(dsl, contract, (name) => variables.get(name) ?? name);
 
-  const nodes = [...graph.nodes.values()].map(({ id, index, spec, config, type }) => {
-    const written = listOf(dsl.nodes)[index] ?? null;
+  const nodes = [...readGraph(read, contract).nodes.values()].map(({ id, index, spec, config, type }) => {
+    const written = listOf(read.nodes)[index] ?? null;
     if (!isObject(written)) return written;
-    const node = within(spec, ["compensation"], inText);
-    if (ids.has(id)) node.id = inId(id);
-    if (!isObject(spec.config)) return node;
-    const members = type?.block ? [type.block.key] : [];
-    const others = Object.keys(config).filter((key) => !members.includes(key));
-    return { ...node, config: within(within(config, members, inId), others, inText) };
+    const node = ids.has(id) ? { ...spec, id: inId(id) } : spec;
+    const holdsMembers = type?.block && isObject(spec.config);
+    return holdsMembers ? { ...node, config: within(config, [type.block?.key ?? ""], inId) } : node;
   });
-  const edges = listOf(dsl.edges).map((edge) =>
-    isObject(edge)
-      ? within(within(edge, ["from", "to", "cases", "default"], inId), ["message"], inText)
-      : edge,
+  const edges = listOf(read.edges).map((edge) =>
+    isObject(edge) ? within(edge, ["from", "to", "cases", "default"], inId) : edge,
   );
-  const trigger = within(dsl, ["trigger"], inText);
-  return withList(withList(trigger, "nodes", nodes), "edges", edges);
+  return withList(withList(read, "nodes", nodes), "edges", edges);
 }

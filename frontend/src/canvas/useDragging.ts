@@ -1,7 +1,7 @@
 import { type FinalConnectionState, type NodeChangeset, useReactFlow } from "@xyflow/react";
 import { type DragEvent, useMemo, useState } from "react";
 import { DRAGGED_TYPE } from "./Choices";
-import { moveNodes, type Point } from "./edits";
+import type { Point } from "./edits";
 import type { FlowNode } from "./elements";
 import { outermost } from "./graph";
 import { isElsewhere, type Slot, slotAt } from "./targets";
@@ -54,8 +54,7 @@ export function useDragging(
   function onNodeDragStop(event: Pointer, _node: FlowNode, dragged: FlowNode[]) {
     const ids = idsOf(dragged);
     const slot = slotAt(graph, layout, pointOf(event), ids);
-    if (slot && isElsewhere(graph, slot, ids))
-      editor.change((dsl) => moveNodes(dsl, contract, ids, slot.port));
+    if (slot && isElsewhere(graph, slot, ids)) editor.move(ids, slot.port);
     else if (!slot?.source.parent) {
       const points = dragged.map(({ id, position }): [string, Point] => {
         const { x = 0, y = 0 } = layout.boxes.get(id)?.origin ?? {};

@@ -3,8 +3,9 @@ import { t } from "../shared/i18n";
 import type { Contract, Dsl, NodeType } from "../shared/types";
 import type { Preset } from "./Choices";
 import { copy, paste } from "./clipboard";
+import { consequences } from "./consequences";
 import * as edits from "./edits";
-import { END, FAIL, type Graph, type Leg, outermost, type Port, START } from "./graph";
+import { END, FAIL, type Graph, type Leg, outermost, type Port, readGraph, START } from "./graph";
 import { type Layout, type Line, onCanvas } from "./layout";
 import { boxAt } from "./targets";
 
@@ -30,6 +31,12 @@ export interface Offer {
   at: Point;
 }
 
+/** What an edit has changed for other nodes than those it was about. It holds for as long as `of` is shown. */
+interface Notice {
+  sentences: string[];
+  of: Dsl;
+}
+
 export type Editor = ReturnType<typeof makeEditor>;
 
 /** Holds nothing on a canvas that is read-only. */
@@ -43,14 +50,17 @@ export function useEditor(scene: Scene) {
   });
   const [offer, setOffer] = useState<Offer>();
   const [refusal, setRefusal] = useState<Error>();
-  const editor = useMemo(() => makeEditor(() => latest.current, setOffer, setRefusal), []);
-  return { editor, offer, setOffer, refusal, setRefusal };
+  const [notice, setNotice] = useState<Notice>();
+  const editor = useMemo(() => makeEditor(() => latest.current, setOffer, setRefusal, setNotice), []);
+  const sentences = notice?.of === scene.dsl ? notice.sentences : [];
+  return { editor, offer, setOffer, refusal, setRefusal, sentences, dismiss: () => setNotice(undefined) };
 }
 
 function makeEditor(
   scene: () => Scene,
   setOffer: (offer: Offer) => void,
   setRefusal: (error?: Error) => void,
+  setNotice: (notice: Notice) => void,
 ) {
   const refuse = (reason: string) => setRefusal(new Error(reason));
   const offer = (port: Port, { x, y }: Point) => setOffer({ port, at: { x, y } });
@@ -58,6 +68,17 @@ function makeEditor(
   function change(edit: (dsl: Dsl, contract: Contract) => Dsl, typing?: string) {
     setRefusal(undefined);
     scene().onEdit?.((dsl) => edit(dsl, scene().contract), typing);
+  }
+
+  /** For an edit that takes nodes out or puts them in, which may change when others run. */
+  function rearrange(next: Dsl, moved: string[] = [], typing?: string) {
+    const { graph, contract } = scene();
+    setNotice({ sentences: consequences(graph, readGraph(next, contract), moved), of: next });
+    change(() => next, typing);
+  }
+
+  function move(ids: string[], port: Port) {
+    rearrange(edits.moveNodes(scene().dsl, scene().contract, ids, port), ids);
   }
 
   function defaultPort(): Port {
@@ -85,11 +106,9 @@ function makeEditor(
 
   /** Puts nodes down at points of the canvas. A member thereby leaves its block. */
   function putDown(points: Map<string, Point>, typing?: string) {
-    const members = [...points.keys()].filter((id) => scene().graph.nodes.get(id)?.parent);
-    change(
-      (dsl, contract) => place(members.length ? edits.moveNodes(dsl, contract, members) : dsl, points),
-      typing,
-    );
+    const { dsl, contract, graph } = scene();
+    const members = [...points.keys()].filter((id) => graph.nodes.get(id)?.parent);
+    rearrange(place(members.length ? edits.moveNodes(dsl, contract, members) : dsl, points), members, typing);
   }
 
   function disconnect({ port, stray }: Line) {
@@ -99,9 +118,9 @@ function makeEditor(
   }
 
   function remove() {
-    const { line, selected, select } = scene();
+    const { dsl, contract, line, selected, select } = scene();
     if (line) disconnect(line);
-    else change((dsl, contract) => edits.removeNodes(dsl, contract, selected));
+    else rearrange(edits.removeNodes(dsl, contract, selected));
     select([]);
   }
 
@@ -127,25 +146,21 @@ function makeEditor(
     else offer({ from, leg }, onScreen);
   }
 
-  function copied(): Dsl {
-    const { dsl, contract, selected } = scene();
-    return copy(dsl, contract, selected);
-  }
-
-  function insert(nodes: Dsl, port = defaultPort()) {
-    const { dsl, ids } = paste(scene().dsl, scene().contract, nodes, port);
-    if (!ids.length) return refuse(t("The clipboard holds no nodes."));
-    change(() => dsl);
+  function insert(nodes: Dsl, port = defaultPort(), cut = false) {
+    const { dsl, ids } = paste(scene().dsl, scene().contract, nodes, port, cut);
+    if (!ids.length) return refuse(t("The clipboard holds no nodes. Select some, and copy them first."));
+    rearrange(dsl);
     scene().select(ids);
   }
 
   function duplicate() {
-    const { graph, layout, selected } = scene();
+    const { dsl, contract, graph, layout, selected } = scene();
     const depthOf = (id: string) => layout.boxes.get(id)?.y ?? 0;
     const last = outermost(graph, selected)
       .sort((a, b) => depthOf(a) - depthOf(b))
       .at(-1);
-    if (last) insert(copied(), last.startsWith("#") ? undefined : edits.portAfter(graph, last));
+    const copied = copy(dsl, contract, selected);
+    if (last) insert(copied, last.startsWith("#") ? undefined : edits.portAfter(graph, last));
   }
 
   function tidy() {
@@ -158,12 +173,12 @@ function makeEditor(
     offer,
     defaultPort,
     add,
+    move,
     putDown,
     disconnect,
     remove,
     aimFrom,
     connectAt,
-    copied,
     insert,
     duplicate,
     tidy,

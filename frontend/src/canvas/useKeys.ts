@@ -1,7 +1,5 @@
 import { useReactFlow } from "@xyflow/react";
-import { type KeyboardEvent, type RefObject, useEffect } from "react";
-import { objectOf, parse, stringify } from "../shared/json";
-import type { Dsl } from "../shared/types";
+import type { KeyboardEvent, RefObject } from "react";
 import type { Point } from "./edits";
 import { outermost, START } from "./graph";
 import { type Box, onCanvas } from "./layout";
@@ -42,39 +40,10 @@ function neighbour({ layout }: Scene, id: string, direction: Point): string | un
   return costs.sort((a, b) => a.cost - b.cost)[0]?.id;
 }
 
-function nodesIn(text: string): Dsl {
-  try {
-    const value = parse(text);
-    return objectOf(value);
-  } catch {
-    return {};
-  }
-}
-
-/** The canvas's keys and its clipboard. `KeyHelp` lists them. */
+/** The canvas's keys. `KeyHelp` lists them. */
 export function useKeys(root: RefObject<HTMLElement | null>, scene: Scene, editor?: Editor) {
   const flow = useReactFlow();
   const { graph, layout, selected, select } = scene;
-  const hasSelection = selected.length > 0;
-
-  useEffect(() => {
-    // These events go to the page's text selection, which need not be where the focus is.
-    function onClipboard(event: ClipboardEvent) {
-      const focused = document.activeElement;
-      if (!editor || !root.current?.contains(focused) || isBusy(focused)) return;
-      event.preventDefault();
-      if (event.type === "paste") editor.insert(nodesIn(event.clipboardData?.getData("text/plain") ?? ""));
-      else if (hasSelection) event.clipboardData?.setData("text/plain", stringify(editor.copied(), 2));
-      if (event.type === "cut" && hasSelection) {
-        root.current.focus();
-        editor.remove();
-      }
-    }
-    const listening = new AbortController();
-    for (const name of ["copy", "cut", "paste"] as const)
-      document.addEventListener(name, onClipboard, listening);
-    return () => listening.abort();
-  }, [root, editor, hasSelection]);
 
   function go(from: string, direction: Point, adding: boolean) {
     const id = neighbour(scene, from, direction);
@@ -113,7 +82,7 @@ export function useKeys(root: RefObject<HTMLElement | null>, scene: Scene, edito
       editor?.remove();
     };
     const actions: Record<string, (() => void) | undefined> = hasControl
-      ? { a: editor && (() => select([...graph.nodes.keys()])), d: editor?.duplicate }
+      ? { a: () => select([...graph.nodes.keys()]), d: editor?.duplicate }
       : {
           escape: () => select([]),
           delete: editor && remove,

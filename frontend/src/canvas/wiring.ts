@@ -8,14 +8,19 @@ import {
   FAIL,
   type Graph,
   type GraphNode,
+  joinAfter,
   type Leg,
   type Port,
+  reachedFrom,
   readGraph,
   routeOf,
   routesOf,
   START,
   writtenLanes,
 } from "./graph";
+
+/** Where a leg of a node that is being placed leads: to whatever will follow it there. */
+export const ONWARD = "#onward";
 
 /**
  * A definition's connections, taken out to be changed. Here a block's list order is an edge like any other.
@@ -26,6 +31,10 @@ export class Wiring {
   readonly exits: Map<string, Exits>;
   readonly lanes: Map<string, string[][]>;
   private readonly removed = new Set<string>();
+  /** The lanes whose first member was lifted. One that now has no first member begins with END. */
+  private readonly beheaded = new Set<string[]>();
+  /** By `edgeKey`: the messages of the ways to FAIL that other nodes have taken over. */
+  private readonly messages = new Map<string, Json | undefined>();
 
   constructor(
     private readonly dsl: Dsl,
@@ -46,14 +55,14 @@ export class Wiring {
   }
 
   /** Where a run goes from a port now. */
-  beyond(port: Port): string {
+  private beyond(port: Port): string {
     if ("block" in port) return this.lanes.get(port.block)?.[port.lane]?.[0] ?? END;
     const exits = this.exitsOf(port.from);
     return exits.get(port.leg) ?? (port.leg === "error" ? END : (exits.get("next") ?? END));
   }
 
   /** Leads a port to the first of the nodes, and makes all of them members of the port's lane. */
-  enter(port: Port, ids: string[]) {
+  private enter(port: Port, ids: string[]) {
     const [first] = ids;
     if (!first) return;
     if ("block" in port) return void this.lanes.get(port.block)?.[port.lane]?.unshift(...ids);
@@ -62,41 +71,71 @@ export class Wiring {
     this.exitsOf(port.from).set(port.leg, first);
   }
 
-  /** Puts a node between a port and what followed it. Each route of a condition leads on to that. */
-  insert(id: string, port: Port) {
-    const node = this.graph.nodes.get(id);
-    const routes = node ? routesOf(node) : [];
-    const legs = routes.length ? routes.map((route): Leg => `case:${route}`) : ["next" as const];
-    const onward = this.beyond(port);
-    for (const leg of legs) if (!this.exitsOf(id).has(leg)) this.exitsOf(id).set(leg, onward);
-    this.enter(port, [id]);
+  /** The groups of these nodes that are connected among themselves, in order. Each begins with its first. */
+  partsOf(ids: string[]): string[][] {
+    const inner = new Map(ids.map((id) => [id, this.exitsOf(id)]));
+    const targets = new Set([...inner.values()].flatMap((exits) => [...exits.values()]));
+    const left = new Set(ids);
+    // What two parts lead to belongs to the later one. Only a circle has no node that nothing leads to.
+    const heads = [...ids.filter((id) => !targets.has(id)).reverse(), ...ids];
+    const partFrom = (head: string) => [...reachedFrom(inner, head)].filter((id) => left.delete(id));
+    return heads.flatMap((head) => (left.has(head) ? [partFrom(head)] : [])).reverse();
   }
 
-  /** Takes a node out of its lane and its path. What led to it then leads to what followed it. */
+  /**
+   * Puts nodes between a port and what followed it. They keep their connections to each other, so that a
+   * fallback or a route stays one, and parts that have none are put in a row.
+   */
+  insert(ids: string[], port: Port) {
+    for (const part of this.partsOf(ids).reverse()) {
+      const [onward, own] = [this.beyond(port), new Set([...part, END, FAIL])];
+      for (const id of part) {
+        const exits = this.exitsOf(id);
+        const node = this.graph.nodes.get(id);
+        const routes = node ? routesOf(node).map((route): Leg => `case:${route}`) : [];
+        if ([...exits.keys()].every((leg) => leg === "error"))
+          for (const leg of routes.length ? routes : ["next" as const]) exits.set(leg, ONWARD);
+        for (const [leg, to] of exits) if (leg !== "error" && !own.has(to)) exits.set(leg, onward);
+      }
+      this.enter(port, part);
+    }
+  }
+
+  /**
+   * Takes a node out of its lane and its path. What led to it then leads to what followed it in any case.
+   * What it led to only on an error or on some route is left unconnected, and never runs in its place.
+   */
   lift(id: string) {
-    const own = this.exitsOf(id);
-    const ordinary = [...own].filter(([leg, to]) => leg !== "error" && to !== id).map(([, to]) => to);
-    const onward = ordinary.find((to) => this.exits.has(to)) ?? (ordinary.includes(END) ? END : ordinary[0]);
+    const onward = joinAfter(this.exits, id);
+    const ownKey = edgeKey(id, "next");
+    const message = this.messages.get(ownKey) ?? this.graph.edges.get(ownKey)?.message;
     for (const [from, exits] of this.exits) {
       for (const [leg, to] of exits) {
         if (to !== id) continue;
         // An error edge that was left leading to END would swallow the error.
         if (onward && onward !== from && !(leg === "error" && onward === END)) exits.set(leg, onward);
+        // A route without a case would take the default.
+        else if (routeOf(leg) !== undefined && exits.has("next")) exits.set(leg, END);
         else exits.delete(leg);
+        if (onward === FAIL) this.messages.set(edgeKey(from, leg), message);
       }
     }
     const lane = this.laneOf(id);
-    lane?.splice(lane.indexOf(id), 1);
-    for (const [leg, to] of own) if (to !== FAIL || leg === "next") own.delete(leg);
+    if (lane) {
+      const first = lane[0] !== id ? [] : [onward && lane.includes(onward) ? onward : END];
+      if (first.length) this.beheaded.add(lane);
+      lane.splice(0, lane.length, ...first, ...lane.filter((each) => each !== id && each !== first[0]));
+    }
+    this.exitsOf(id).clear();
   }
 
   remove(id: string) {
     this.lift(id);
-    this.exitsOf(id).clear();
     this.removed.add(id);
   }
 
   write(): Dsl {
+    for (const lane of this.beheaded) this.evictStranded(lane);
     const following = new Map<string, string>();
     for (const lane of [...this.lanes.values()].flat()) {
       lane.splice(0, lane.length, ...this.inOrder(lane));
@@ -121,6 +160,16 @@ export class Wiring {
     return ids.flatMap(visit);
   }
 
+  /** A lane runs its first member whatever the edges say, so those that nothing leads to have to leave it. */
+  private evictStranded(lane: string[]) {
+    const reached = reachedFrom(this.exits, lane[0] ?? END);
+    const staying = new Set(lane.filter((id) => id !== END && reached.has(id)));
+    for (const exits of lane.filter((id) => !staying.has(id)).map((id) => this.exitsOf(id))) {
+      for (const [leg, to] of exits) if (staying.has(to)) exits.delete(leg);
+    }
+    lane.splice(0, lane.length, ...staying);
+  }
+
   private writeNode(node: GraphNode): Json {
     const [block, lanes] = [node.type?.block, this.lanes.get(node.id)];
     const namesRemoved = writtenLanes(node).some((lane) => lane.some((id) => this.removed.has(textOf(id))));
@@ -142,7 +191,9 @@ export class Wiring {
         if (inList && !legs.size) legs.set("next", END);
         if (edge && legs.size && sameExits(legs, exitsOfEdge(edge))) continue;
         if (inList && legs.size === 1 && legs.get("next") === inList) legs.clear();
-        if (edge || legs.size) rewritten.set(key, legs.size ? toEdge(from, legs, edge) : undefined);
+        const message = edge?.message ?? this.messages.get(key);
+        const old = message === undefined ? edge : { ...edge, message };
+        if (edge || legs.size) rewritten.set(key, legs.size ? toEdge(from, legs, old) : undefined);
       }
     }
     const kept = listOf(this.dsl.edges).flatMap((edge): Json[] => {

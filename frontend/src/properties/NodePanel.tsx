@@ -1,6 +1,9 @@
 import { use, useId } from "react";
+import { namesOf } from "../canvas/consequences";
 import { changeNode, renameNode, setConfig, takenIds } from "../canvas/edits";
-import { type GraphNode, outputsOf } from "../canvas/graph";
+import { blocksAround, END, type GraphNode, outputsOf, START } from "../canvas/graph";
+import { stayedBehind, withReadersFollowing } from "../canvas/renaming";
+import { gathers, writersOf } from "../canvas/writers";
 import { subjectOf } from "../designer/catalog";
 import { edit } from "../designer/store";
 import { Field } from "../fields/Field";
@@ -8,7 +11,7 @@ import { Fields, type FieldsProps, Property, shownOf, slotOf } from "../fields/F
 import { Form, type Slot } from "../fields/form";
 import { asText } from "../fields/kinds";
 import { named } from "../fields/Name";
-import { Fold, Help, NameInput } from "../fields/parts";
+import { Fold, Help, NameInput, Remove } from "../fields/parts";
 import { essentialsFirst, isWithin, resolve } from "../fields/schema";
 import { t } from "../shared/i18n";
 import { isObject, type JsonObject, listOf } from "../shared/json";
@@ -37,7 +40,11 @@ export function NodePanel({ workflow, node }: Props) {
     schema: essentialsFirst(resolve(type?.schema ?? { type: "object" })),
     onChange: (next, typing) =>
       isObject(next) || next === undefined
-        ? edit((dsl) => configured({ ...workflow, dsl }, node, next ?? {}), typing)
+        ? edit(
+            (dsl) =>
+              withReadersFollowing(dsl, configured({ ...workflow, dsl }, node, next ?? {}), contract, typing),
+            typing,
+          )
         : slotOf(spec, "config").onChange(next, typing),
   };
   const outputs = (type?.outputs ?? []).flatMap((each) => ("key" in each ? each.key : []));
@@ -120,8 +127,52 @@ function Writes({ workflow, node, config, keys }: Props & { config: FieldsProps;
           ))}
         </p>
       )}
+      <Namesakes workflow={workflow} node={node} />
     </Section>
   );
+}
+
+/** Says who else writes a name of this node's, and which readers a rename has left to them. */
+function Namesakes({ workflow: { dsl, graph, contract }, node }: Props) {
+  const ends: Record<string, string> = { [START]: t("Start"), [END]: t("End") };
+  const labelled = (ids: string[]) =>
+    namesOf([...new Set(ids)].map((id) => graph.nodes.get(id)?.label ?? ends[id] ?? id));
+  const around = [node.id, ...blocksAround(graph, node.id)];
+  const inSight = writersOf(dsl, contract).filter(({ id, kind }) => kind !== "local" || around.includes(id));
+  const sentences = [...Map.groupBy(inSight, ({ name }) => name)].flatMap(([name, writers]) => {
+    const others = writers.map(({ id }) => id).filter((id) => id !== node.id);
+    if (!name || !others.length || others.length === writers.length || gathers(dsl, name)) return [];
+    return t("{name} also comes from {nodes}. A node that reads it gets the latest value.", {
+      name,
+      nodes: labelled(others),
+    });
+  });
+  const stayed = stayedBehind(dsl);
+  if (stayed?.id === node.id) {
+    const names = { name: stayed.name, nodes: labelled(stayed.readers) };
+    sentences.push(t("{nodes} will go on reading {name}, which may also come from elsewhere.", names));
+  }
+  return sentences.map((sentence) => (
+    <p key={sentence} className="field-finding warning" role="status">
+      {sentence}
+    </p>
+  ));
+}
+
+/** The accepted warnings by what they are about. A plug-in's rule has only its code. */
+function Accepted({ schema, value, onChange }: Slot) {
+  const rules = listOf(value);
+  return [...new Set(rules)].map((rule) => {
+    const name = schema["x-labels"]?.[asText(rule)] ?? asText(rule);
+    const others = rules.filter((each) => each !== rule);
+    return (
+      <div className="form-head" key={asText(rule)}>
+        <span>{name}</span>
+        <span className="spacer" />
+        <Remove name={name} onClick={() => onChange(others.length ? others : undefined)} />
+      </div>
+    );
+  });
 }
 
 function Failures({ spec, holdsSteps }: { spec: FieldsProps; holdsSteps: boolean }) {
@@ -150,7 +201,7 @@ function Failures({ spec, holdsSteps }: { spec: FieldsProps; holdsSteps: boolean
       </Fold>
       {accepted.value != null && (
         <Fold {...fold(accepted.label, accepted)}>
-          <Field {...accepted} />
+          {Array.isArray(accepted.value) ? <Accepted {...accepted} /> : <Field {...accepted} />}
         </Fold>
       )}
       <Fields {...spec} elsewhere={known} />

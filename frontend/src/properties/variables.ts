@@ -8,6 +8,7 @@ import {
   triggerOf,
   upstreamOf,
 } from "../canvas/graph";
+import { localsOf } from "../canvas/writers";
 import type { Catalog, Suggestion } from "../fields/form";
 import { inputSchema } from "../fields/InputForm";
 import { asText, isNumber, LOOKS, variantsOf } from "../fields/kinds";
@@ -109,16 +110,15 @@ function written({ graph, catalog }: Workflow, node: GraphNode): Known[] {
 }
 
 /** The names that a block gives without writing them are for its members. The first holds an item of its list. */
-function lent({ type, config, label }: GraphNode, outside: Known[]): Known[] {
+function lent(block: GraphNode, outside: Known[]): Known[] {
+  const { type, config, label } = block;
   const schema = resolve(type?.schema);
   const [source] = propertiesOf(schema).filter(([, each]) => each["x-widget"] === "path");
   const path = asText(memberOf(config, source?.[0] ?? "")).replace(/^\$\./, "");
   const item = itemsOf(outside.findLast((each) => each.path === path)?.shape ?? UNKNOWN);
-  return namesIn(schema, config)
-    .filter(([key]) => !type?.outputs.some((output) => "key" in output && output.key === key))
-    .flatMap(([, name], index) =>
-      index ? spread(name, UNKNOWN, label) : path ? spread(name, item, label) : [],
-    );
+  return localsOf(block).flatMap(([, name], index) =>
+    name ? spread(name, index ? UNKNOWN : item, label) : [],
+  );
 }
 
 function suggest(known: Known[]): Suggestion[] {
