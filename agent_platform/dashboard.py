@@ -3,10 +3,11 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
+from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
@@ -27,13 +28,19 @@ COLOURS = {
 
 
 class Period(NamedTuple):
-    """Whole days in UTC, ending with today."""
+    """Whole days in the member's time zone, ending with today."""
 
     days: list[date]
 
     @property
     def start(self) -> datetime:
-        return datetime.combine(self.days[0], time(), UTC)
+        return self.span(self.days[0])[0]
+
+    @staticmethod
+    def span(day: date) -> tuple[datetime, datetime]:
+        """Return the first moment of a day, and that of the next."""
+        midnight = datetime.combine(day, time(), timezone.get_current_timezone())
+        return midnight, midnight + timedelta(days=1)
 
 
 class Series(NamedTuple):
@@ -90,7 +97,7 @@ def panel(*permissions: str, order: int = 100) -> Callable[[Source], Source]:
 
 def context(request: HttpRequest, given: dict[str, Any]) -> dict[str, Any]:
     """unfold's DASHBOARD_CALLBACK."""
-    identity, today = identity_of(request), clock.now().astimezone(UTC).date()
+    identity, today = identity_of(request), timezone.localdate(clock.now())
     period = Period([today - timedelta(days=ago) for ago in reversed(range(DAYS))])
     panels = [
         source(identity, period)

@@ -15,6 +15,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
+from agent_platform.unsent import Entry
 
 # Styles may be inline, because the code editor and the canvas write theirs as they run.
 CONTENT_POLICY = (
@@ -54,6 +55,20 @@ def nothing_remote(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
     return page
 
 
+@nothing_remote
+@never_cache
+def refusal_page(request: HttpRequest, error: PlatformError, entry: Entry | None = None) -> HttpResponse:
+    """Show an error with a way back, and with a button that sends the entry again."""
+    # The navigation is read from the database, which may be what failed.
+    in_shell = error.status < 500 and hasattr(request, "user") and request.user.is_authenticated
+    context = {
+        "error": error,
+        "entry": entry,
+        "frame": f"agent_platform/{'page' if in_shell else 'door'}.html",
+    }
+    return render(request, "agent_platform/refused.html", context, status=error.status)
+
+
 def member_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """Calls `view(request, identity, ...)` after the login. A PlatformError becomes a page."""
 
@@ -73,6 +88,6 @@ def member_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
                 )
             return view(request, identity, *args, **kwargs)
         except PlatformError as error:
-            return render(request, "agent_platform/refused.html", {"error": error}, status=error.status)
+            return refusal_page(request, error)
 
     return page

@@ -166,8 +166,8 @@ AGENT_MAX_TOOL_RESULT_CHARS = option(
 # Django
 
 LIBRARY_APPS = [
-    "unfold",
-    "django.contrib.admin",
+    "unfold.apps.BasicAppConfig",
+    "agent_platform.tenancy.admin_config.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -206,6 +206,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "agent_platform.content_policy.AdminPolicyMiddleware",
+    "agent_platform.failure_pages.Middleware",
+    "agent_platform.unsent.Middleware",
 ]
 TEMPLATES = [
     {
@@ -265,7 +267,7 @@ UNFOLD = {
     "DASHBOARD_CALLBACK": "agent_platform.dashboard.context",
     "SHOW_LANGUAGES": True,
     "STYLES": ["/static/agent_platform/admin.css"],
-    "SCRIPTS": ["/static/agent_platform/time-zone.js"],
+    "SCRIPTS": ["/static/agent_platform/time-zone.js", "/static/agent_platform/failed-dialogs.js"],
     "LEADING_APPS": ["workflows"],
 }
 
@@ -289,7 +291,7 @@ if SESSION_COOKIE_SECURE and AGENT_PUBLIC_URL.startswith("https://"):
 
 # A request carries a value or a definition of the largest size, and a little more around it.
 DATA_UPLOAD_MAX_MEMORY_SIZE = max(AGENT_MAX_VALUE_BYTES, AGENT_MAX_DEFINITION_BYTES) + MIB
-CSRF_FAILURE_VIEW = "agent_platform.api.failures.csrf_failure"
+CSRF_FAILURE_VIEW = "agent_platform.failure_pages.csrf_failure"
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "agent_platform.api.authentication.BearerAuthentication",

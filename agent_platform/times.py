@@ -9,6 +9,8 @@ from zoneinfo import available_timezones
 
 from django.utils import timezone
 
+from agent_platform.db.collation import folded
+
 
 def shown(moment: datetime, zone: tzinfo | None = None, *, seconds: bool = True) -> str:
     """Spell a moment as `2030-01-31 17:30:00 UTC+8`, by default in the current zone.
@@ -34,7 +36,7 @@ def offset_name(moment: datetime) -> str:
 
 def find_zone(typed: str) -> str | None:
     """Return the current name of the zone that is typed in any case, by an old name, or as its city alone."""
-    return _by_spelling().get("_".join(typed.lower().split()))
+    return _by_spelling().get("_".join(folded(typed).split()))
 
 
 def zone_choices() -> list[str]:

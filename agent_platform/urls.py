@@ -7,6 +7,7 @@ from django.urls import include, path, re_path
 from django.utils.module_loading import module_has_submodule
 from drf_spectacular.views import SpectacularJSONAPIView
 
+from agent_platform import failure_pages
 from agent_platform.api import failures
 from agent_platform.api.health import healthz
 from agent_platform.api.openapi import DocsView
@@ -29,5 +30,7 @@ urlpatterns = [
     re_path("^agent/", failures.unknown_route),
 ]
 
-handler400 = failures.bad_request
-handler500 = failures.server_error
+handler400 = failure_pages.bad_request
+handler403 = failure_pages.forbidden
+handler404 = failure_pages.not_found
+handler500 = failure_pages.server_error

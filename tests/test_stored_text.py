@@ -33,7 +33,9 @@ def test_a_stored_text_reads_as_if_it_had_been_worded_for_its_reader(worded, sto
         assert translated(stored).isascii() == (read_in == "en")
 
 
-@pytest.mark.parametrize("text", ["", "Failed", "3 to 5", "note: out of stock (SOLD_OUT)", "库存不足。", ". " * 5000])
+@pytest.mark.parametrize(
+    "text", ["", "Failed", "3 to 5", "note: out of stock (SOLD_OUT)", "库存不足。", ". " * 5000]
+)
 @pytest.mark.parametrize("language", ["en", "zh-hans"])
 def test_text_that_is_not_ours_stays_as_it_is(text, language):
     with translation.override(language):

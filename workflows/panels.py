@@ -1,7 +1,7 @@
 """Runs, failures and open approvals, on the admin's home page."""
 
 from collections import Counter
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime
 from typing import Any
 
 from django.db.models import Count, QuerySet
@@ -36,8 +36,7 @@ def runs(identity: Identity, period: Period) -> Panel:
     counts: dict[str, Counter[date]] = {tone: Counter() for tone in labels}
     for day in period.days:
         # A range of the index for each day. SQLite would call Python to find each row's date.
-        start = datetime.combine(day, time(), UTC)
-        for status, count in _by_status(identity.tenant_id, start, start + timedelta(days=1)):
+        for status, count in _by_status(identity.tenant_id, *period.span(day)):
             counts[STATUS_TONES[status]][day] += count
     figures = {_("Runs"): sum(days.total() for days in counts.values())}
     figures |= {labels[tone]: counts[tone].total() for tone in ("success", "error", "warning")}

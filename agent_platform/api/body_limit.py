@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from agent_platform.api.envelope import failure
@@ -46,7 +47,7 @@ def limit_bodies(application: Application) -> Application:
             try:
                 check_size(max(declared, received), _("The request body"), limit)
             except PlatformError as error:
-                await _refuse(error, send)
+                await _refuse(error, send, scope["path"])
             # Django takes this for a client that left: it drops what it has, and answers nothing.
             return {"type": "http.disconnect"}
 
@@ -68,8 +69,12 @@ def _limit(path: str, content_type: bytes) -> int:
     return settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
 
-async def _refuse(error: PlatformError, send: Any) -> None:
-    body = failure(error).content
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+async def _refuse(error: PlatformError, send: Any, path: str) -> None:
+    if path.startswith("/agent/"):
+        body, kind = failure(error).content, b"application/json"
+    else:
+        context = {"error": error, "frame": "agent_platform/door.html"}
+        body, kind = render_to_string("agent_platform/refused.html", context).encode(), b"text/html"
+    headers = [(b"content-type", kind), (b"content-length", b"%d" % len(body))]
     await send({"type": "http.response.start", "status": error.status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

@@ -6,7 +6,6 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
-from django.views import csrf, defaults
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions
 
@@ -36,8 +35,13 @@ def csrf_failed(reason: str) -> PlatformError:
     )
 
 
+def database_unavailable() -> PlatformError:
+    message = _("The database is busy or away, and this may not have been done. Try again shortly.")
+    return PlatformError("DATABASE_UNAVAILABLE", message, status=503)
+
+
 def exception_handler(exception: Exception, context: dict[str, Any]) -> HttpResponse | None:
-    """For DRF. What it doesn't know is raised again, logged by Django, and answered by `server_error`."""
+    """For DRF. What it doesn't know is raised again, logged by Django, and answered with a 500."""
     error = _as_platform_error(exception, context["view"])
     return None if error is None else failure(error)
 
@@ -64,8 +68,7 @@ def _as_platform_error(exception: Exception, view: Any) -> PlatformError | None:
         case exceptions.APIException():
             return PlatformError(exception.default_code.upper(), str(exception), status=exception.status_code)
         case _ if is_passing(exception):
-            message = _("The database is busy or away, and this may not have been done. Try again shortly.")
-            return PlatformError("DATABASE_UNAVAILABLE", message, status=503)
+            return database_unavailable()
     return None
 
 
@@ -80,31 +83,7 @@ def _problems(detail: Any, path: Path) -> Iterator[Problem]:
         yield Problem(path, str(detail))
 
 
-# Django's error views, which also serve the pages outside the API
-
-
-def _is_api(request: HttpRequest) -> bool:
-    return request.path_info.startswith("/agent/")
-
-
 @csrf_exempt
 def unknown_route(request: HttpRequest) -> HttpResponse:
     message = _("There is no route %(path)s. /agent/docs lists them all.") % {"path": request.path}
     return failure(PlatformError("ROUTE_NOT_FOUND", message, status=404))
-
-
-def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if not _is_api(request):
-        return defaults.bad_request(request, exception)
-    return failure(PlatformError("REQUEST_INVALID", str(exception)))
-
-
-def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return failure(csrf_failed(reason)) if _is_api(request) else csrf.csrf_failure(request, reason)
-
-
-def server_error(request: HttpRequest) -> HttpResponse:
-    if not _is_api(request):
-        return defaults.server_error(request)
-    message = _("The server met a fault of its own. Its log has the details.")
-    return failure(PlatformError("INTERNAL_ERROR", message, status=500))

@@ -82,7 +82,7 @@ def summary(rows: QuerySet[UsageLog]) -> Summary:
     """Days are in UTC and in order. In the other lists, who used the most tokens comes first."""
 
     groups = {
-        "by_day": by_day(rows),
+        "by_day": _by_day(rows),
         "by_model": _by(rows, "model_id", of_model_name=Max("model_name")),
         "by_user": _by(rows, "user_id", of_username=Max("username")),
         "by_workflow": _by(rows, "workflow_code"),
@@ -90,7 +90,7 @@ def summary(rows: QuerySet[UsageLog]) -> Summary:
     return Summary.model_validate(dict(totals(rows)) | groups)
 
 
-def by_day(rows: QuerySet[UsageLog]) -> list[DayTotals]:
+def _by_day(rows: QuerySet[UsageLog]) -> list[DayTotals]:
     dated = rows.annotate(day=TruncDate("create_time", tzinfo=UTC))
     return [DayTotals.model_validate(sums) for sums in _by(dated, "day", "day")]
 

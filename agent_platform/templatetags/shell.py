@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from django import template
+from django.contrib import admin
 from django.http import HttpRequest
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
@@ -19,9 +20,19 @@ def navigation_of(request: HttpRequest) -> list[navigation.Section]:
 
 
 @register.filter
+def may_enter_admin(request: HttpRequest) -> bool:
+    return admin.site.has_permission(request)
+
+
+@register.filter
 def is_under(path: str, url: str) -> bool:
     """Whether a path is this address or lies below it."""
     return f"{path}/".startswith(f"{url.rstrip('/')}/")
+
+
+@register.filter
+def city(zone: str) -> str:
+    return zone.rpartition("/")[2].replace("_", " ")
 
 
 @register.filter

@@ -14,5 +14,6 @@ urlpatterns = [
     path("logout/", LogoutView.as_view(), name="logout"),
     path("password/", _password, name="password"),
     path("admin/password_change/", _password),
+    path("time-zone/", views.time_zone, name="time_zone"),
     path("language/", set_language, name="set_language"),
 ]

@@ -17,6 +17,8 @@ def page_visits(w):
         neutral("/logout/", body={}, **OPEN),
         neutral("/language/", body={"language": "en"}, **OPEN),
         neutral("/password/", member=OK),
+        neutral("/time-zone/", member=OK),
+        write("/time-zone/", body={"time_zone": "Kolkata"}, member=OK, outsider=OK),
         write("/password/", body={"old_password": PASSWORD, **new}, member=OK, outsider=OK),
         listing("/", member=OK),
         write("/example/", outsider=OK),

@@ -1,4 +1,4 @@
-// Two niceties. Every page works without them.
+// Niceties. Every page works without them.
 
 // The admin keeps its choice of light or dark here.
 const theme = JSON.parse(localStorage.getItem("adminTheme"));
@@ -6,4 +6,10 @@ if (theme === "light" || theme === "dark") document.documentElement.style.colorS
 
 addEventListener("DOMContentLoaded", () => {
   document.title = `${document.querySelector("h1").innerText} | ${document.title}`;
+
+  // Unlike a link to the last page, this brings back what was typed there.
+  for (const button of document.querySelectorAll("[data-goes-back]")) {
+    button.hidden = history.length < 2;
+    button.addEventListener("click", () => history.back());
+  }
 });
