@@ -47,9 +47,9 @@ def browse(chromium):
                 page.keyboard.press("Enter")
             return page
 
-        # Chromium reports each 4xx reply, and each lost connection, as an error of its own.
+        # Chromium and the admin's htmx report each 4xx reply, and each lost connection, as an error.
         log_in.expect_refusals = lambda: expected.extend(
-            ["Failed to load resource", "WebSocket connection to"]
+            ["Failed to load resource", "WebSocket connection to", "Response Status Error Code"]
         )
         yield log_in
     assert [error for error in errors if not error.startswith(tuple(expected))] == []

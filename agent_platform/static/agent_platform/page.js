@@ -1,8 +1,11 @@
 // Niceties. Every page works without them.
 
-// The admin keeps its choice of light or dark here.
-const theme = JSON.parse(localStorage.getItem("adminTheme"));
-if (theme === "light" || theme === "dark") document.documentElement.style.colorScheme = theme;
+// The admin keeps its choice of light or dark here. A failure's page may share a window with the admin's
+// scripts, so this one declares no global name.
+{
+  const theme = JSON.parse(localStorage.getItem("adminTheme"));
+  if (theme === "light" || theme === "dark") document.documentElement.style.colorScheme = theme;
+}
 
 addEventListener("DOMContentLoaded", () => {
   document.title = `${document.querySelector("h1").innerText} | ${document.title}`;
