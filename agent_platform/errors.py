@@ -6,6 +6,7 @@ from typing import Any
 from unicodedata import normalize
 
 from agent_platform.i18n import gettext as _
+from agent_platform.i18n import joined
 
 
 class PlatformError(Exception):
@@ -48,7 +49,7 @@ class PlatformError(Exception):
 def listing(names: Iterable[object], most: int = 20) -> str:
     """Names for a message, in a stable order."""
     ordered = sorted(str(name) for name in names)
-    shown = ", ".join(ordered[:most]) or _("(none)")
+    shown = joined(ordered[:most]) or _("(none)")
     if len(ordered) <= most:
         return shown
     return _("%(names)s and %(count)d more") % {"names": shown, "count": len(ordered) - most}
@@ -61,5 +62,5 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     # Capitals and full-width letters are a slip of the keyboard, and count for nothing.
     typed = normalize("NFKC", wrong[:100]).casefold()
     if near := get_close_matches(wrong[:100], names) or (typed != wrong and get_close_matches(typed, names)):
-        return _("Did you mean %(names)s?") % {"names": ", ".join(near)}
+        return _("Did you mean %(names)s?") % {"names": joined(near)}
     return _("Choose from: %(names)s.") % {"names": listing(names)}

@@ -1,6 +1,6 @@
 """gettext for the modules that may not import Django, such as the interpreter."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 _translate: Callable[[str], str] = str
 
@@ -27,3 +27,8 @@ def translate_with(translator: Callable[[str], str]) -> None:
 def gettext_noop(message: str) -> str:
     """Marks a message for the catalog, to be translated where it is used."""
     return message
+
+
+def joined(items: Iterable[object]) -> str:
+    """Return the items in their order, with the comma that the reader's language puts in a list."""
+    return gettext(", ").join(map(str, items))

@@ -4,7 +4,9 @@ import re
 import unicodedata
 
 from django.template import Context, Template
+from django.utils import translation
 
+from agent_platform.errors import listing
 from agent_platform.text import normalize, shorten
 from tests.support.docs import ROOT
 from tests.test_dependencies import PACKAGES
@@ -31,3 +33,10 @@ def test_the_source_goes_through_these_functions():
     files = (path for package in PACKAGES for path in (ROOT / package).rglob("*.py"))
     found = {path.relative_to(ROOT).as_posix() for path in files if QUADRATIC.search(path.read_text())}
     assert found == BOUNDED
+
+
+def test_a_list_has_the_commas_of_its_language_and_its_items_stay_text():
+    page, items = Template("{{ items|joined }}"), Context({"items": ["b", "<a>", 1]})
+    assert page.render(items) == "b, &lt;a&gt;, 1"
+    with translation.override("zh-hans"):
+        assert (page.render(items), listing("ba")) == ("b、&lt;a&gt;、1", "a、b")

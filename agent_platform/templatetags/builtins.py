@@ -6,10 +6,11 @@ from django import template
 from django.template.defaultfilters import stringfilter
 from django.utils.html import format_html
 
-from agent_platform import times
+from agent_platform import i18n, times
 from agent_platform.text import shorten
 
 register = template.Library()
+register.filter(i18n.joined)
 
 
 @register.filter(is_safe=True)
