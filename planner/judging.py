@@ -1,7 +1,7 @@
 """From a model's reply to a definition, and all that is wrong with it."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -9,15 +9,23 @@ from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import json_in
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import format_path
-from planner import rights, webhooks
+from planner import rights, schedules, webhooks
 from tools import gateway
 from workflows import validator
 from workflows.api.previews import Findings, FindingView
+from workflows.definitions import QUERY
 from workflows.dsl.graph import Node
 from workflows.dsl.reader import read
+from workflows.outlining import Visit
 
 # The model neither lays out the canvas nor accepts a warning for the person who is to read it.
 PEOPLES_KEYS = ("position", "acknowledge")
+
+
+class Verdict(NamedTuple):
+    errors: list[FindingView]
+    denials: list[str]
+    """Those of their causes that take an administrator to mend, each as a message."""
 
 
 def parsed(text: str) -> dict[str, Any]:
@@ -29,14 +37,14 @@ def unreadable(error: PlatformError) -> FindingView:
     return FindingView(rule="V0", severity="ERROR", node_id=None, path="", message=error.message, fix=fix)
 
 
-def completed(dsl: dict[str, Any], code: str, base: dict[str, Any]) -> dict[str, Any]:
-    """With what isn't the model's to decide: the code, a webhook's secret, and what people set on nodes."""
+def completed(dsl: dict[str, Any], code: str, base: dict[str, Any], zone: str) -> dict[str, Any]:
+    """Add what isn't the model's to decide: the code, a secret, a default zone, and people's settings."""
     dsl = {"dslVersion": "1.0", "id": code} | {key: value for key, value in dsl.items() if key != "id"}
     if isinstance(dsl.get("nodes"), list):
         earlier = base["nodes"] if isinstance(base.get("nodes"), list) else []
         before = {str(node.get("id")): node for node in earlier if isinstance(node, dict)}
         dsl["nodes"] = [_restored(node, before) for node in dsl["nodes"]]
-    return webhooks.secured(dsl, base)
+    return schedules.zoned(webhooks.secured(dsl, base), base, zone)
 
 
 def bare(node: Any) -> Any:
@@ -52,28 +60,41 @@ def _restored(node: Any, before: dict[str, dict[str, Any]]) -> Any:
     return new | {key: old[key] for key in kept if key in old}
 
 
-def errors_in(identity: Identity, dsl: dict[str, Any]) -> list[FindingView]:
-    """The publish gate's errors, dry run included, and what this user could not see or call."""
+def judge(identity: Identity, dsl: dict[str, Any]) -> Verdict:
+    """Find the publish gate's errors, dry run included, and what this user could not see or call."""
     # Before the validator, whose findings would describe them.
     if hidden := list(rights.unreadable_calls(identity, read(dsl)[0])):
-        message = _("%(id)s leads to a workflow that %(user)s may not use.")
+        message = _("“%(name)s” leads to a workflow that %(user)s may not use.")
         fix = _("Call only the workflows that are listed.")
-        return [
-            _error("V10", node, message % {"id": node.id, "user": identity.username}, fix) for node in hidden
+        errors = [
+            _error("V10", node, message % {"name": node.label, "user": identity.username}, fix)
+            for node in hidden
         ]
+        remedy = _("An administrator can grant the permission %(permission)s.") % {"permission": QUERY}
+        return Verdict(errors, [f"{errors[0].message} {remedy}"])
     report = validator.validate(identity, dsl)
-    return [*Findings.model_validate(report.as_json()).errors, *_forbidden_reads(identity, report)]
+    errors, denials = Findings.model_validate(report.as_json()).errors, []
+    for visit, error in _denials(identity, report):
+        denials.append(error.message)
+        # The dry run checks the permissions of writes alone.
+        if not visit.writes and error.code != "AGENT_TOOL_DISABLED":
+            fix = _("Call only the tools that are listed.")
+            errors.append(_error("V4", visit.own_node, f"“{visit.name}”: {error.message}", fix))
+    return Verdict(errors, list(dict.fromkeys(denials)))
 
 
-def _forbidden_reads(identity: Identity, report: validator.Report) -> Iterator[FindingView]:
-    """The dry run checks the permissions of writes alone."""
+def _denials(identity: Identity, report: validator.Report) -> Iterator[tuple[Visit, PlatformError]]:
+    """Yield each step that would be refused for who runs it, whatever its arguments."""
+    probes = report.preview.analysis.probes
     for visit in report.preview.survey.visits:
-        if visit.call and (tool := visit.call.tool) and tool.enabled and not visit.writes:
+        if visit in probes:
+            if (error := probes[visit].error) and error.status == 403:
+                yield visit, error
+        elif visit.call and visit.call.tool:
             try:
-                gateway.permit(identity, tool)
-            except PlatformError as error:
-                fix = _("Call only the tools that are listed.")
-                yield _error("V4", visit.own_node, f"{visit.path}: {error.message}", fix)
+                gateway.permit(identity, visit.call.tool)
+            except PlatformError as refusal:
+                yield visit, refusal
 
 
 def _error(rule: str, node: Node, message: str, fix: str) -> FindingView:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from agent_platform.api.shapes import Reply
 from agent_platform.errors import PlatformError
@@ -19,8 +20,9 @@ from agent_platform.llm.replies import DeltaKind
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from agent_platform.text import shorten
-from planner import drafts, judging, prompt, rights
+from planner import drafts, failures, judging, prompt, rights, schedules
 from planner.drafts import Draft
+from planner.judging import Verdict
 from planner.models import Adoption
 from workflows import definitions
 from workflows.api.previews import FindingView
@@ -32,6 +34,7 @@ MAX_ROUNDS = 6
 MAX_FAILED_CALLS = 3
 ROUND_SECONDS = 300
 REFUSAL_CHARS = 2000
+DENIALS_SHOWN = 10
 
 
 class Round(Reply):
@@ -77,8 +80,7 @@ def plan(
     purpose, tell = purpose or Purpose("planner", workflow_code=code), on_round or (lambda _round: None)
     messages = opening = prompt.opening(identity, question, base)
     ask = partial(chat, identity, purpose=purpose, model=model, on_delta=on_delta)
-    rejected, failed_calls = None, 0
-    errors: list[FindingView] = []
+    rejected, failed_calls, verdict = None, 0, Verdict([], [])
     for number in range(1, MAX_ROUNDS + 1):
         try:
             text = ask(messages, deadline=monotonic() + ROUND_SECONDS).text
@@ -87,36 +89,39 @@ def plan(
             # The call has already waited as long as it could for a server that asks for a pause.
             hopeless = not error.retryable or error.retry_after
             if hopeless or failed_calls == MAX_FAILED_CALLS or number == MAX_ROUNDS:
-                raise
+                raise failures.explained(error, identity) from None
             tell(Round(round=number, outcome="CALL_FAILED", message=error.message))
             continue
-        reply, dsl, errors = _judged(identity, text, code, base_dsl)
-        if not errors:
+        denied_before = verdict.denials
+        reply, dsl, verdict = _judged(identity, text, code, base_dsl, denied_before)
+        if not (errors := verdict.errors):
             tell(Round(round=number, outcome="ACCEPTED", message=_("The draft passed every check.")))
             return drafts.view(identity, _save(identity, question, dsl, number, base).pk)
-        message = _("The draft has %(count)d error(s).") % {"count": len(errors)}
-        tell(Round(round=number, outcome="REJECTED", message=message, errors=errors))
-        if reply == rejected:
-            cause = _("The model gave the same invalid reply twice. Choose another model.")
-            raise _failed(cause, errors, number)
+        message = ngettext("The draft has %(count)d error.", "The draft has %(count)d errors.", len(errors))
+        tell(Round(round=number, outcome="REJECTED", message=message % {"count": len(errors)}, errors=errors))
+        # A model that is told of a denial and runs into it again has no other way to do the job.
+        if reply == rejected or set(denied_before) & set(verdict.denials):
+            cause = _("The model gave the same invalid reply twice.")
+            raise _failed(identity, cause, verdict, number)
         rejected, messages = reply, [*opening, *prompt.repair(text, errors)]
-    cause = _("The model gave no valid draft in %(count)d rounds. Reword the request, or split it.")
-    raise _failed(cause % {"count": MAX_ROUNDS}, errors, MAX_ROUNDS)
+    cause = _("The model gave no valid draft in %(count)d rounds.")
+    raise _failed(identity, cause % {"count": MAX_ROUNDS}, verdict, MAX_ROUNDS)
 
 
 def _judged(
-    identity: Identity, text: str, code: str, base: dict[str, Any]
-) -> tuple[Any, dict[str, Any], list[FindingView]]:
+    identity: Identity, text: str, code: str, base: dict[str, Any], denied_before: list[str]
+) -> tuple[Any, dict[str, Any], Verdict]:
     """The reply without its spacing and wrapping, the definition that it comes to, and its errors."""
     try:
         reply = judging.parsed(text)
     except PlatformError as error:
-        return text.strip(), {}, [judging.unreadable(error)]
+        return text.strip(), {}, Verdict([judging.unreadable(error)], [])
     if isinstance(reason := reply.get("refusal"), str) and reason.strip():
-        shown = moderate(shorten(jsontext.storable(reason.strip()), REFUSAL_CHARS))
-        raise PlatformError("WORKFLOW_PLAN_REFUSED", shown, status=422)
-    dsl = judging.completed(reply, code, base)
-    return reply, dsl, judging.errors_in(identity, dsl)
+        # The model's reason may leave out what it ran into.
+        reasons = [shorten(jsontext.storable(reason.strip()), REFUSAL_CHARS), *denied_before[:DENIALS_SHOWN]]
+        raise PlatformError("WORKFLOW_PLAN_REFUSED", moderate(" ".join(reasons)), status=422)
+    dsl = judging.completed(reply, code, base, schedules.zone_of(identity))
+    return reply, dsl, judging.judge(identity, dsl)
 
 
 @transaction.atomic
@@ -135,8 +140,18 @@ def _save(
     return draft
 
 
-def _failed(cause: str, errors: list[FindingView], rounds: int) -> PlatformError:
-    first = f"{errors[0].message} {errors[0].fix}"
-    message = _("%(cause)s The first error: %(error)s") % {"cause": cause, "error": first}
-    data = {"rounds": rounds, "errors": [error.model_dump(by_alias=True) for error in errors]}
+def _failed(identity: Identity, cause: str, verdict: Verdict, rounds: int) -> PlatformError:
+    """Return the error that ends the planning. A finding's fix is left out, as it is the model's to make."""
+    if verdict.denials:
+        message = _("No draft was made, because it needs more than you are allowed. %(causes)s")
+        message %= {"causes": moderate(" ".join(verdict.denials[:DENIALS_SHOWN]))}
+    else:
+        first = verdict.errors[0].message
+        advice = (
+            _("Reword the request, or split it. Choose another model if that doesn't help.")
+            if identity.can("agent:model:update")
+            else _("Reword the request, or split it. If that doesn't help, ask for a stronger model.")
+        )
+        message = _("%(cause)s The first error: %(error)s") % {"cause": cause, "error": first} + f" {advice}"
+    data = {"rounds": rounds, "errors": [error.model_dump(by_alias=True) for error in verdict.errors]}
     return PlatformError("WORKFLOW_PLAN_DSL_GENERATION_FAILED", message, status=422, data=data)

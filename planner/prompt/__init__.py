@@ -1,19 +1,20 @@
 """What the model is told, from what changes least to what changes most, so that providers can cache it."""
 
+from collections import defaultdict
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from agent_platform import clock
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Fence
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
-from planner import judging
+from planner import judging, schedules
 from planner.prompt import catalog, fixed, things
 from planner.prompt.signatures import Signatures, one_line, outline
 from tools import gateway
+from tools.catalog import Catalog
 from tools.registry import TOOLS
 from workflows.api.previews import FindingView
 from workflows.models import Definition, Execution
@@ -28,11 +29,12 @@ def opening(identity: Identity, question: str, base: Definition | None = None) -
     asker = things.person(User.rows.of(identity.tenant_id).get(pk=identity.user_id))
     parts = [
         "# Tools\nThose that this person may call: the toolId, its [risk], its result, and then its `args`.\n"
-        + _tools(identity, fence),
+        + _tools(identity, fence)
+        + _withheld_tools(identity),
         "# What exists\nAs far as this person may know; a kind without a heading has nothing to show. "
         "Beyond these, use only what the request names exactly.\n"
         + catalog.text(identity, f"{question} {jsontext.dumps(dsl)}", fence),
-        f"# The person\n{fence.around(catalog.line(asker), 'person')}\nToday is {clock.now():%A %Y-%m-%d}.",
+        f"# The person\n{fence.around(catalog.line(asker), 'person')}\n{schedules.today_in_words(identity)}",
     ]
     if base:
         runs = Execution.rows.of(identity.tenant_id).filter(workflow_code=base.code)
@@ -76,6 +78,22 @@ def _tools(identity: Identity, fence: Fence) -> str:
             result, args = outline(tool.result_schema) or "a value", signatures.of(tool.args_schema)
             lines.append(f"- {tool.name} [{traits}] {about} Gives {result}\n  {args}")
     return "\n".join(lines)
+
+
+def _withheld_tools(identity: Identity) -> str:
+    """List the built-in tools that this person may not call, so that a refusal gives the true cause."""
+    by_permissions, tools = defaultdict(list), Catalog(identity.tenant_id)
+    for name in sorted(TOOLS):
+        tool = tools.resolve(name)
+        if tool.enabled and (lacking := [each for each in tool.permissions if not identity.can(each)]):
+            by_permissions[" and ".join(lacking)].append(name)
+    if not by_permissions:
+        return ""
+    listed = "; ".join(f"{lacking} for {', '.join(names)}" for lacking, names in by_permissions.items())
+    return (
+        "\nIf the request needs one of the following tools, refuse: say which permission this person lacks, "
+        f"and that an administrator can grant it. They lack {listed}."
+    )
 
 
 def _as_written(base: dict[str, Any]) -> dict[str, Any]:
