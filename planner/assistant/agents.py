@@ -7,6 +7,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from agent_platform.db.collation import sort_key
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.hosts import checked_hosts
 from agent_platform.tenancy.identity import Identity
@@ -43,7 +44,7 @@ def of(tenant_id: int) -> QuerySet[Agent]:
 def published(tenant_id: int) -> list[Agent]:
     """The built-in one, and then by name."""
     rows = of(tenant_id).filter(status=Status.PUBLISHED)
-    return sorted(rows, key=lambda agent: (not agent.built_in, agent.name.casefold()))
+    return sorted(rows, key=lambda agent: (not agent.built_in, sort_key(agent.name)))
 
 
 def get(identity: Identity, agent_id: int, *, lock: bool = False) -> Agent:
@@ -55,7 +56,7 @@ def to_chat_with(identity: Identity, agent_id: int | None) -> Agent:
     agent = get(identity, agent_id) if agent_id else of(identity.tenant_id).get(code=BUILT_IN)
     if agent.status != Status.PUBLISHED:
         message = _("The agent %(code)s is not published. Have it published, or choose another.")
-        raise PlatformError("AGENT_DEF_NOT_PUBLISHED", message % {"code": agent.code}, status=409)
+        raise PlatformError("AGENT_DEF_NOT_PUBLISHED", message % {"code": agent.name}, status=409)
     return agent
 
 

@@ -3,14 +3,13 @@
 from time import monotonic
 from typing import Any
 
-from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence, Kind
 from agent_platform.llm.calls import Reply, ToolCall, chat
-from planner import planning, rights
-from planner.assistant import asides, history, prompts
+from planner import failures, planning, rights, schedules
+from planner.assistant import asides, history, passages, prompts
 from planner.assistant.conversations import shown
 from planner.assistant.models import Message
 from planner.assistant.turns import Turn
@@ -25,20 +24,54 @@ MOST_ROUNDS = 6
 
 
 def answer(turn: Turn) -> None:
+    try:
+        _route(turn)
+    except PlatformError as error:
+        raise _explained(turn, error) from None
+
+
+def _route(turn: Turn) -> None:
     past, draft = history.up_to(turn.question), _last_draft(turn)
-    intent = asides.classify(turn, past.messages, draft)
-    if intent != "CHAT":
-        _plan(turn, draft if intent == "REVISE" else None)
+    meaning = asides.interpret(turn, past.messages, draft)
+    if meaning.intent != "CHAT":
+        _plan(turn, draft if meaning.intent == "REVISE" else None)
         return
     turn.route = Message.Route.TOOLS if turn.agent.tools else Message.Route.CHAT
+    reply = _converse(turn, past.messages, meaning.query)
+    # These two describe an answer, so a reply that fails has neither.
+    if meaning.failure:
+        message = _(
+            "It could not be told whether this asks for a workflow, so it was taken as a question. "
+            "To have one drafted, send it again. %(cause)s"
+        )
+        turn.warnings.append(message % {"cause": meaning.failure.message})
     if not past.complete:
         turn.warnings.append(_("The conversation is long, so the model was shown only its latest messages."))
-    reply = _converse(turn, past.messages)
     turn.reasoning = turn.reasoning or [reply.reasoning]
     turn.finish(reply.text)
-    if settings.AGENT_ASSISTANT_SUGGESTIONS and (suggestions := asides.suggest(turn)):
-        turn.suggestions = suggestions
-        turn.tell("SUGGESTIONS", suggestions=suggestions)
+
+
+def _explained(turn: Turn, error: PlatformError) -> PlatformError:
+    """Return the error in a member's terms. Its own advice may be for a workflow's author."""
+    names = {"agent": turn.agent.name, "count": MOST_ROUNDS}
+    match error.code:
+        case "WORKFLOW_AGENT_LOOP_NOT_CONVERGED":
+            message = _(
+                "The model had no answer after %(count)d rounds with its tools. Ask something narrower."
+            )
+        case "MODEL_NOT_FOUND":
+            message = _(
+                "The model of %(agent)s was deleted. An administrator can choose another, under Agents."
+            )
+        case "KNOWLEDGE_BASE_NOT_FOUND":
+            message = _(
+                "The knowledge base of %(agent)s was deleted. "
+                "An administrator can choose another, under Agents."
+            )
+        case _:
+            # The planner has explained its own.
+            return error if turn.route == Message.Route.PLANNER else failures.explained(error, turn.identity)
+    return PlatformError(error.code, message % names)
 
 
 def _last_draft(turn: Turn) -> Definition | None:
@@ -65,9 +98,10 @@ def _plan(turn: Turn, base: Definition | None) -> None:
     turn.finish(draft.summary)
 
 
-def _converse(turn: Turn, past: list[dict[str, Any]]) -> Reply:
+def _converse(turn: Turn, past: list[dict[str, Any]], query: str) -> Reply:
     fence, deadline = Fence(), monotonic() + ANSWER_SECONDS
-    parts = [turn.agent.persona, prompts.MANNER, *_knowledge(turn, fence, deadline)]
+    times = f"{prompts.TIMES} {schedules.today_in_words(turn.identity)}"
+    parts = [turn.agent.persona, prompts.MANNER, times, *_knowledge(turn, query, fence, deadline)]
     messages = fence.explained([{"role": "system", "content": "\n\n".join(filter(None, parts))}, *past])
     turn.warnings += fence.warnings
     turn.go_on()
@@ -85,17 +119,10 @@ def _converse(turn: Turn, past: list[dict[str, Any]]) -> Reply:
     gateway = Gateway(turn.identity.user_id, turn.identity.tenant_id, purpose=purpose)
     turn.warnings += offer(gateway, tools).warnings
     options |= {"max_steps": MOST_ROUNDS, "hosts": turn.agent.hosts}
-    try:
-        return run_loop(gateway, messages, tools, purpose=purpose, on_tool=on_tool, **options)
-    except PlatformError as error:
-        if error.code != "WORKFLOW_AGENT_LOOP_NOT_CONVERGED":
-            raise
-        # The loop's own advice is for a workflow's author.
-        message = _("The model had no answer after %(count)d rounds with its tools. Ask something narrower.")
-        raise PlatformError(error.code, message % {"count": MOST_ROUNDS}) from None
+    return run_loop(gateway, messages, tools, purpose=purpose, on_tool=on_tool, **options)
 
 
-def _knowledge(turn: Turn, fence: Fence, deadline: float) -> list[str]:
+def _knowledge(turn: Turn, query: str, fence: Fence, deadline: float) -> list[str]:
     """Paragraphs for the prompt."""
     turn.go_on()
     if turn.agent.knowledge_base_id:
@@ -110,12 +137,17 @@ def _knowledge(turn: Turn, fence: Fence, deadline: float) -> list[str]:
     else:
         return []
     purpose = turn.purpose("assistant_retrieval")
-    found = retrieval.search(turn.identity, base, turn.question.content, purpose=purpose, deadline=deadline)
-    turn.warnings += found.warnings
-    numbered = list(enumerate(found.results, 1))
+
+    def search(words: str) -> list[retrieval.Result]:
+        turn.go_on()
+        found = retrieval.search(turn.identity, base, words, purpose=purpose, deadline=deadline)
+        turn.warnings += found.warnings
+        return found.results
+
+    numbered = list(enumerate(passages.find(search, query, turn.question), 1))
     turn.references = [Reference(number=number, **vars(each)).model_dump() for number, each in numbered]
-    passages = [
+    fenced = [
         f"[{number}] " + fence.around(f"{each.title}: {each.heading}\n{each.text}", each.source, Kind.PASSAGE)
         for number, each in numbered
     ]
-    return [prompts.PASSAGES, *passages] if passages else [prompts.NO_PASSAGES]
+    return [prompts.PASSAGES, *fenced] if fenced else [prompts.NO_PASSAGES]

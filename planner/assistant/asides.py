@@ -1,16 +1,14 @@
-"""The two short calls beside an answer: what the member wants, and what they might ask next."""
+"""The two short calls beside an answer: what the member means, and what they might ask next."""
 
 import re
 from time import monotonic
-from typing import Any, Literal
-
-from django.utils.translation import gettext as _
+from typing import Any, Literal, NamedTuple
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence
 from agent_platform.llm.calls import chat, json_in
 from agent_platform.text import shorten
-from planner.assistant import prompts
+from planner.assistant import passages, prompts
 from planner.assistant.conversations import shown
 from planner.assistant.turns import Turn
 from tools.given_addresses import addresses_in
@@ -20,20 +18,33 @@ SECONDS = 20
 # Far more than either reply needs, because a model may reason first.
 MOST_TOKENS = 1000
 EXCERPT_CHARS = 2000
-CONTEXT_MESSAGES, CONTEXT_CHARS = 2, 300
+CONTEXT_MESSAGES, CONTEXT_CHARS = 4, 300
+QUERY_CHARS = 300
 MOST_SUGGESTIONS, SUGGESTION_CHARS = 3, 200
 
 # The answer would fail in the same way.
 _HOPELESS = {"AGENT_QUOTA_EXCEEDED", "MODEL_NOT_CONFIGURED", "MODEL_NOT_FOUND", "MODEL_DISABLED"}
 
-Intent = Literal["CHAT", "BUILD", "REVISE"]
+_SEARCH = re.compile(r"\bSEARCH\b[*\"]*\s*[:\uff1a](.*)", re.IGNORECASE | re.DOTALL)
 
 
-def classify(turn: Turn, history: list[dict[str, Any]], draft: Definition | None) -> Intent:
-    """CHAT, unless the model plainly says otherwise."""
+class Meaning(NamedTuple):
+    intent: Literal["CHAT", "BUILD", "REVISE"] = "CHAT"
+    query: str = ""
+    """What to search the agent's documents for, if the model said."""
+    failure: PlatformError | None = None
+    """Why the model could not be asked."""
+
+
+def interpret(turn: Turn, history: list[dict[str, Any]], draft: Definition | None) -> Meaning:
+    """Ask what the message means in its conversation. It is CHAT, unless the model plainly says otherwise."""
     fence, instructions = Fence(), prompts.CLASSIFIER
     if draft:
         instructions += f"\n{prompts.CLASSIFIER_WITH_DRAFT}{fence.around(draft.name, 'draft')}."
+    if samples := passages.samples(turn.agent):
+        instructions += f"\n\n{prompts.SEARCH}{prompts.SEARCH_IN_SAMPLES}{fence.around(samples, 'samples')}"
+    elif turn.agent.built_in:
+        instructions += f"\n\n{prompts.SEARCH}{prompts.SEARCH_IN_MANUAL}"
     lines = [
         f"Earlier, the {each['role']} said: {fence.around(each['content'][:CONTEXT_CHARS], 'history')}"
         for each in history[-1 - CONTEXT_MESSAGES : -1]
@@ -44,15 +55,16 @@ def classify(turn: Turn, history: list[dict[str, Any]], draft: Definition | None
     except PlatformError as error:
         if error.code in _HOPELESS:
             raise
-        message = _("It could not be told whether this asks for a workflow, so it was answered. %(cause)s")
-        turn.warnings.append(message % {"cause": error.message})
-        return "CHAT"
-    match [word for word in re.findall(r"\w+", reply.upper()) if word not in ("JSON", "INTENT")]:
+        return Meaning(failure=error)
+    verdict, *search = _SEARCH.split(reply, maxsplit=1)
+    match [word for word in re.findall(r"\w+", verdict.upper()) if word not in ("JSON", "INTENT")]:
         case ["REVISE"] if draft:
-            return "REVISE"
+            return Meaning("REVISE")
         case ["BUILD"]:
-            return "BUILD"
-    return "CHAT"
+            return Meaning("BUILD")
+    # Any line after the first that has words is the model's own comment.
+    keywords = (re.findall(r"\w[\w'-]*", line[:QUERY_CHARS]) for line in "".join(search).splitlines())
+    return Meaning(query=" ".join(next(filter(None, keywords), [])))
 
 
 def suggest(turn: Turn) -> list[str]:

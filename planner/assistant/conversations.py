@@ -53,7 +53,7 @@ def delete(conversations: QuerySet[Conversation]) -> None:
 def agent_for(identity: Identity, conversation: Conversation | None, agent_id: int | None) -> Agent:
     """The one named, else the conversation's, else the built-in one."""
     if conversation and not (agent_id := agent_id or conversation.agent_id):
-        message = _("This conversation's agent has been deleted. Choose another, as agentDefId.")
+        message = _("This conversation's agent has been deleted. Choose another agent.")
         raise PlatformError("AGENT_DEF_NOT_FOUND", message, status=404)
     return agents.to_chat_with(identity, agent_id)
 
@@ -85,7 +85,7 @@ def topic(message: Message) -> str:
 
 def close(message: Message, **fields: Any) -> bool:
     """End it, with a `status` among the fields, unless it has ended already."""
-    closed = row_of(message).filter(status=Status.RUNNING).update(lease_until=None, **fields)
+    closed = row_of(message).filter(status=Status.RUNNING).update(**{"lease_until": None} | fields)
     transaction.on_commit(partial(nudges.announce, topic(message)))
     return bool(closed)
 

@@ -56,8 +56,10 @@ def install() -> None:
     if Agent.rows.of(tenant_id).exists():
         return
     agents.of(tenant_id)
-    for name, category, intent, content, cases in TEMPLATES:
-        template = PromptTemplate(tenant_id=tenant_id, name=name, category=category, content=content)
+    for order, (name, category, intent, content, cases) in enumerate(TEMPLATES):
+        template = PromptTemplate(
+            tenant_id=tenant_id, name=name, category=category, content=content, sort_order=order
+        )
         template.save()
         for title, values in cases.items():
             filled = content

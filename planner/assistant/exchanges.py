@@ -2,21 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
-from planner.assistant import agents, conversations, runs
+from planner.assistant import agents, conversations, runs, writing
 from planner.assistant.models import BUILT_IN, Conversation, Message
 from planner.assistant.turns import Turn
 from workflows import executions, visibility
 from workflows.dsl.triggers import ChatTrigger
 from workflows.engine import lifecycle
+from workflows.engine.journal import key_hash
 from workflows.interpreter.entries import BUSY, WaitKind
 from workflows.models import Execution, Wait
 from workflows.nodes.confirm import DECISION, invalid_feedback
@@ -27,14 +29,56 @@ from workflows.triggers import arming
 class Exchange:
     identity: Identity
     reply: Message
-    source: Turn | Execution
-    """What writes the reply: a model, or a run."""
+    source: Turn | Execution | None
+    """What writes the reply: a model, or a run. None for a message that was sent before."""
     question: Message | None = None
 
 
-@transaction.atomic
-def send(identity: Identity, content: str, conversation_id: int | None, agent_id: int | None) -> Exchange:
+def send(
+    identity: Identity,
+    content: str,
+    conversation_id: int | None,
+    agent_id: int | None,
+    idempotency_key: str | None = None,
+) -> Exchange:
     content = _checked(content)
+    key = _key(identity, content, conversation_id, idempotency_key) if idempotency_key else None
+    try:
+        return _repeated(identity, key) or _begin(identity, content, conversation_id, agent_id, key)
+    except IntegrityError:
+        # Two requests with one key came at once.
+        if first := _repeated(identity, key):
+            return first
+        raise
+
+
+def find_sent(
+    identity: Identity, content: str, conversation_id: int | None, idempotency_key: str
+) -> Message | None:
+    """Return the message that `send` stored for these arguments, if it did."""
+    if conversation_id:
+        conversations.get(identity, conversation_id)
+    key = _key(identity, content.strip(), conversation_id, idempotency_key)
+    return Message.rows.of(identity.tenant_id).filter(request_key=key).first()
+
+
+def _key(identity: Identity, content: str, conversation_id: int | None, idempotency_key: str) -> str:
+    return key_hash(identity.user_id, idempotency_key, conversation_id, content)
+
+
+def _repeated(identity: Identity, key: str | None) -> Exchange | None:
+    question = Message.rows.of(identity.tenant_id).filter(request_key=key).first() if key else None
+    if question is None:
+        return None
+    # The two were added under the conversation's lock, so nothing stands between them.
+    reply = question.conversation.messages.filter(pk__gt=question.pk).earliest("pk")
+    return Exchange(identity, reply, None, question)
+
+
+@transaction.atomic
+def _begin(
+    identity: Identity, content: str, conversation_id: int | None, agent_id: int | None, key: str | None
+) -> Exchange:
     conversation = conversations.get(identity, conversation_id, lock=True) if conversation_id else None
     identity = admit(identity.user_id, identity.tenant_id)
     agent = conversations.agent_for(identity, conversation, agent_id)
@@ -42,14 +86,16 @@ def send(identity: Identity, content: str, conversation_id: int | None, agent_id
     conversation.agent, conversation.title = agent, conversation.title or conversations.title_from(content)
     conversation.save(update_fields=["agent", "title"])
     question = conversations.add(
-        conversation, role=Message.Role.USER, status=Message.Status.SUCCESS, content=content
+        conversation, role=Message.Role.USER, status=Message.Status.SUCCESS, content=content, request_key=key
     )
     workflow = arming.for_agent(identity.tenant_id, agent.code)
     if workflow and isinstance(trigger := arming.trigger_of(workflow), ChatTrigger):
         execution = lifecycle.start(identity, workflow, {trigger.input_var: content})
         return Exchange(identity, runs.attach(identity, conversation.pk, execution), execution, question)
     reply = conversations.add(conversation, lease_until=conversations.new_lease())
-    return Exchange(identity, reply, Turn(identity, agent, question, reply), question)
+    turn = Turn(identity, agent, question, reply)
+    transaction.on_commit(partial(writing.start, turn))
+    return Exchange(identity, reply, turn, question)
 
 
 def run(identity: Identity, conversation_id: int | None, start: Callable[[], Execution]) -> Exchange:

@@ -126,7 +126,9 @@ class Message(TenantOwned):
     definition_id = models.BigIntegerField(_("draft"), null=True)
     execution_id = models.BigIntegerField(_("execution"), null=True, db_index=True)
     wait_ids = JSONTextField(default=list)
-    # The server that is writing it keeps moving this on. A run's message has none: the engine sees to runs.
+    # A hash of the key that a member's message was sent with, so that sending it again stores nothing.
+    request_key = models.CharField(max_length=64, null=True, unique=True, blank=True)
+    # The server that is writing it, or its suggestions, keeps moving this on. A run's message has none.
     lease_until = models.DateTimeField(null=True)
     create_time = models.DateTimeField(_("created"), auto_now_add=True)
 

@@ -24,13 +24,14 @@ def chat(request: HttpRequest, identity: Identity, conversation_id: int | None =
     if conversation_id is not None:
         conversations.get(identity, conversation_id)
     models = LanguageModel.rows.of(identity.tenant_id).filter(kind=LanguageModel.Kind.CHAT, enabled=True)
-    may_add_model = request.user.is_staff and identity.can("agent:model:create")
+    may_add_model = identity.can("agent:model:create")
     props = {
         "contract": contract.describe(),
         "agents": [
             {"id": agent.pk, "name": agent.name, "description": agent.description}
             for agent in agents.published(identity.tenant_id)
         ],
+        "memberId": identity.user_id,
         "hasModel": models.exists(),
         "addModelUrl": reverse("admin:llm_languagemodel_add") if may_add_model else None,
     }

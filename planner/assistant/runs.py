@@ -55,6 +55,13 @@ def settle(message: Message) -> None:
         conversations.close(message, **_outcome(execution, message.conversation))
 
 
+def catch_up(messages: QuerySet[Message]) -> None:
+    """End those of these messages whose server has died, or whose run has come to rest unwatched."""
+    conversations.close_abandoned(messages)
+    for following in messages.filter(status=Message.Status.RUNNING).exclude(execution_id=None):
+        settle(following)
+
+
 def report_end(execution: Execution) -> None:
     """In the transaction that ends the run, so that its reply is neither lost nor given twice."""
     if not (following := set(_following(execution.tenant_id, execution.pk))):

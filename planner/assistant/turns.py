@@ -1,4 +1,4 @@
-"""One reply while it is being written: a thread adds to it, and its stream saves it and sends it on."""
+"""One reply while it is being written: a thread adds to it, another saves it, and a stream sends it on."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ Event = dict[str, Any]
 
 
 class Abandoned(Exception):
-    """Raised in the answering thread once nobody waits for its reply."""
+    """Raised in the answering thread once its reply has been stopped or given up."""
 
 
 @dataclass
@@ -29,14 +29,16 @@ class Turn:
     text: list[str] = field(default_factory=list)
     reasoning: list[str] = field(default_factory=list)
     references: list[dict[str, Any]] = field(default_factory=list)
-    suggestions: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     definition_id: int | None = None
     answered: bool = False
-    """The reply is whole, whatever becomes of the suggestions."""
     abandoned: bool = False
     active_at: float = field(default_factory=monotonic)
-    listener: Callable[[Event], object] | None = None
+    events: list[Event] = field(default_factory=list)
+    ended: bool = False
+    """The message is stored, and no event will follow."""
+    listener: Callable[[], object] = lambda: None
+    """Called after each event, and at the end."""
 
     def purpose(self, scene: str) -> Purpose:
         return Purpose(scene, agent_code=self.agent.code, conversation_id=self.question.conversation_id)
@@ -49,8 +51,12 @@ class Turn:
 
     def tell(self, kind: str, **facts: Any) -> None:
         self.go_on()
-        if self.listener:
-            self.listener({"type": kind, **facts})
+        self.events.append({"type": kind, **facts})
+        self.listener()
+
+    def end(self) -> None:
+        self.ended = True
+        self.listener()
 
     def hear(self, kind: str, piece: str) -> None:
         self.go_on()
@@ -69,7 +75,6 @@ class Turn:
             "content": shown("".join(self.text)),
             "reasoning": shown("".join(self.reasoning)),
             "references": self.references,
-            "suggestions": self.suggestions,
             "warnings": [shown(warning) for warning in dict.fromkeys([*self.warnings])],
             "definition_id": self.definition_id,
         }

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.urls import reverse
 from pydantic import Field
 
+from agent_platform import clock
 from agent_platform.api.shapes import Reply
 from agent_platform.errors import PlatformError
 from agent_platform.guards.moderation import Moderated
@@ -82,6 +83,8 @@ class MessageView(Reply):
     reasoning: str
     references: list[Reference]
     suggestions: list[str]
+    suggesting: bool = False
+    """The reply is whole, and its suggestions are still to come."""
     warnings: list[str]
     error_code: str | None
     error_msg: str | None
@@ -95,6 +98,8 @@ class MessageView(Reply):
     def of(cls, identity: Identity, message: Message) -> Self:
         blanks = {name: getattr(message, name) or None for name in ("route", "error_code", "error_msg")}
         view = cls.model_validate(vars(message) | blanks | {"def_id": message.definition_id})
+        if message.status == Message.Status.SUCCESS and message.lease_until:
+            view.suggesting = message.lease_until > clock.now()
         try:
             if message.definition_id:
                 view.draft = drafts.view(identity, message.definition_id)

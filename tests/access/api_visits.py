@@ -163,6 +163,9 @@ def _assistant(w):
         write("assistant/run-workflow-stream", body={"defId": w.draft, "planHash": w.plan_hash}),
         write("assistant/resume-workflow-stream", body=answer),
         write("assistant/stop", body={"messageId": w.message}, proof=None),
+        read(
+            "assistant/message/find", body={"content": "Hello", "idempotencyKey": "k", **in_chat}, proof=None
+        ),
         read("assistant/message/list", in_chat),
         listing("assistant/conversation/page"),
         read("assistant/conversation/get", chat),

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from agent_platform.tenancy.models import User
-from planner.assistant import streams
+from planner.assistant import writing
 from planner.rights import USE
 from tests.sandbox.conftest import events_in, events_of
 from tests.support.dsl import workflow
@@ -89,9 +89,9 @@ class Chat:
         self.client, self.provider = client, provider
         self.id = self.agent = None
 
-    def post(self, content, *replies):
+    def post(self, content, *replies, **more):
         self.provider.reply(*replies)
-        body = {"content": content, "conversationId": self.id, "agentDefId": self.agent}
+        body = {"content": content, "conversationId": self.id, "agentDefId": self.agent, **more}
         return self.client.post(ASSISTANT + "send-stream", body)
 
     def say(self, content, *replies):
@@ -130,10 +130,10 @@ class Chat:
 @pytest.fixture(autouse=True)
 def _quick(settings, monkeypatch):
     settings.AGENT_ASSISTANT_SUGGESTIONS = False
-    monkeypatch.setattr(streams, "SAVE_SECONDS", 0.05)
+    monkeypatch.setattr(writing, "SAVE_SECONDS", 0.05)
     yield
     for thread in threading.enumerate():
-        if thread.name == "answer":
+        if thread.name in ("answer", "reply"):
             thread.join(30)
 
 

@@ -19,7 +19,7 @@ def test_an_answer_is_streamed_with_its_reasoning_and_suggestions_and_comes_back
 
     heard = chat.say("  What is\n2 + 2? ", "CHAT", reply, ["And 3 + 3?", " ", 7, "And 3 + 3?", "Why?"])
 
-    assert heard.types == "META REASONING MESSAGE SUGGESTIONS DONE"
+    assert heard.types == "META REASONING MESSAGE ANSWERED SUGGESTIONS DONE"
     assert [each["content"] for each in heard.of("MESSAGE")] == ["It is ", "four."]
     assert heard.events[0]["title"] == "What is 2 + 2?"
     question, answer = chat.messages
@@ -30,7 +30,16 @@ def test_an_answer_is_streamed_with_its_reasoning_and_suggestions_and_comes_back
     assert scenes(buyer) == [(f"assistant{it}", "helper") for it in ("_classifier", "", "_suggestions")]
 
     spoilt = chat.say("Again", "CHAT", "Four.", Answer(status=400))
-    assert (spoilt.types, spoilt.status, spoilt.suggestions) == ("META MESSAGE DONE", "SUCCESS", [])
+    assert (spoilt.types, spoilt.status, spoilt.suggestions) == ("META MESSAGE ANSWERED DONE", "SUCCESS", [])
+
+
+def test_the_model_is_told_the_members_time_zone(chat, buyer):
+    buyer.time_zone = "Asia/Kolkata"
+    buyer.save()
+
+    chat.say("When did it run?", "CHAT", "At nine.")
+
+    assert "Their time zone is Asia/Kolkata, where today is" in chat.prompt[0]["content"]
 
 
 def test_the_model_is_shown_the_persona_and_as_much_history_as_fits(chat, monkeypatch):

@@ -4,17 +4,19 @@ import threading
 from time import monotonic
 
 import pytest
+from django.db import OperationalError
 from django.db.backends.signals import connection_created
 
 from agent_platform.api.streams import KEEP_ALIVE
 from agent_platform.guards import transport
 from agent_platform.llm import attempts, chatting, provider
 from agent_platform.llm.models import UsageLog
-from planner.assistant import answering, streams
+from planner.assistant import answering, streams, writing
 from planner.assistant.models import Message
-from tests.assistant.conftest import ASSISTANT
+from tests.assistant.conftest import ASSISTANT, Live
 from tests.llm.support import add
 from tests.support.provider import Stream
+from tests.support.runs import at_once
 from tests.support.servers import Hang
 from tests.support.worker import eventually
 
@@ -57,7 +59,7 @@ def test_while_the_model_writes_the_text_is_saved_and_no_connection_is_held(chat
 
 
 def test_the_stop_button_ends_the_stream_and_the_request_to_the_model(chat, midway, api, owner, monkeypatch):
-    monkeypatch.setattr(streams, "SAVE_SECONDS", 3600)
+    monkeypatch.setattr(writing, "SAVE_SECONDS", 3600)
     stream, hang = midway()
     message_id = stream.meta["messageId"]
     assert api(owner).post(ASSISTANT + "stop", {"messageId": message_id}).status == 404
@@ -75,29 +77,104 @@ def test_the_stop_button_ends_the_stream_and_the_request_to_the_model(chat, midw
     assert last(chat) == ("SUCCESS", "Whole.")
 
 
-def test_a_client_that_leaves_cancels_the_reply(chat, midway):
-    stream, _hang = midway()
+def test_a_reply_is_finished_and_stored_after_its_client_has_left(chat, midway):
+    stream, hang = midway()
 
     stream.leave()
+    eventually(lambda: last(chat) == ("RUNNING", "Half "))
+    hang.release()
 
-    eventually(lambda: last(chat) == ("CANCELLED", "Half "))
+    eventually(lambda: last(chat) == ("SUCCESS", "Half and the rest."))
 
 
-def test_leaving_while_suggestions_are_made_keeps_the_answer_a_success(chat, settings):
-    settings.AGENT_ASSISTANT_SUGGESTIONS = True
-    stream = chat.live("Hello", "CHAT", "Whole.", hang := Hang(["More?"]))
-    hang.wait()
-
-    stream.leave()
+def test_a_reply_is_written_even_if_its_stream_is_never_read(chat, buyer):
+    chat.post("Hello", "CHAT", "Whole.")
+    chat.id = Message.rows.of(buyer.tenant_id).first().conversation_id
 
     eventually(lambda: last(chat) == ("SUCCESS", "Whole."))
+
+
+def test_stop_ends_the_request_to_the_model_after_the_client_has_left(chat, midway, buyer):
+    stream, hang = midway()
+    stream.leave()
+    [keeper] = [thread for thread in threading.enumerate() if thread.name == "reply"]
+
+    chat.stop(stream.meta["messageId"]).ok()
+    keeper.join(30)
     hang.release()
+
+    eventually(UsageLog.rows.of(buyer.tenant_id).filter(scene="assistant", outcome="CANCELLED").exists)
+    assert last(chat) == ("CANCELLED", "Half ")
+
+
+def test_a_save_that_finds_the_database_busy_loses_nothing(chat, midway, monkeypatch):
+    refused = threading.Event()
+
+    def busy(_turn):
+        refused.set()
+        raise OperationalError("database is locked")
+
+    monkeypatch.setattr(writing, "_save", busy)
+    stream, hang = midway()
+    assert refused.wait(30)
+    hang.release()
+
+    assert stream.rest().content == "Half and the rest."
+
+
+def test_a_message_that_is_sent_again_with_its_key_gets_the_first_reply(chat, provider):
+    hang = Hang()
+    first = Live(chat.post("Hello", "CHAT", Stream("Half ", hang, "and the rest."), idempotencyKey="k"))
+    first.leave()
+
+    again = Live(chat.post("Hello", idempotencyKey="k"))
+    assert again.until("MESSAGE")["content"] == "Half "
+    hang.release()
+
+    assert (again.meta, again.rest().content) == (first.meta, "Half and the rest.")
+    assert len(provider.chats) == 2
+    other = chat.hear(chat.post("Goodbye", "CHAT", "Bye.", idempotencyKey="k"))
+    assert other.content == "Bye."
+
+
+def test_only_its_sender_finds_a_message_by_its_key(chat, api, owner):
+    sent = {"content": " Hello ", "idempotencyKey": "k"}
+    assert chat.client.post(ASSISTANT + "message/find", sent).ok() is None
+
+    chat.hear(chat.post(" Hello ", "CHAT", "Hi.", idempotencyKey="k"))
+
+    assert chat.client.post(ASSISTANT + "message/find", sent).ok() == chat.messages[0]
+    assert api(owner).post(ASSISTANT + "message/find", sent).ok() is None
+
+
+def test_two_requests_with_one_key_at_once_store_one_message(chat, buyer):
+    chat.provider.reply("CHAT", "Hi.")
+
+    answers = at_once(*[lambda: chat.post("Hello", idempotencyKey="k")] * 2)
+
+    assert [chat.hear(answer).content for answer in answers] == ["Hi.", "Hi."]
+    assert Message.rows.of(buyer.tenant_id).count() == 2
+
+
+def test_an_answer_has_ended_while_its_suggestions_are_made_and_they_are_stored_later(chat, settings):
+    settings.AGENT_ASSISTANT_SUGGESTIONS = True
+    stream = chat.live("Hello", "CHAT", "Whole.", hang := Hang(["More?"]))
+
+    answered = stream.until("ANSWERED")
+    hang.wait()
+    assert (answered["status"], answered["content"], answered["suggesting"]) == ("SUCCESS", "Whole.", True)
+    assert last(chat) == ("SUCCESS", "Whole.")
+    stream.leave()
+    hang.release()
+
+    eventually(lambda: chat.messages[-1]["suggestions"] == ["More?"])
+    assert not chat.messages[-1]["suggesting"]
 
 
 def test_a_silent_stream_ends_with_an_error(chat, midway, monkeypatch):
     stream, _hang = midway()
 
-    monkeypatch.setattr(streams, "SILENCE_SECONDS", 0)
+    monkeypatch.setattr(writing, "SILENCE_SECONDS", 0)
 
     heard = stream.rest()
     assert (heard.type, heard.errorCode) == ("ERROR", "AGENT_STREAM_SILENT")
@@ -115,7 +192,7 @@ def test_a_silent_model_gives_way_to_the_next_before_the_stream_is_given_up(chat
             return "CHAT"
         if request.json["model"] == "spare":
             return "From the spare."
-        passed.append(streams.SILENCE_SECONDS - 20)
+        passed.append(writing.SILENCE_SECONDS - 20)
         # A comment too long for one read, so that the clock is looked at again before the text.
         return Stream(b":" * 200_000 + b"\n\n", "Only just in time.")
 
@@ -132,8 +209,9 @@ def test_a_provider_that_dies_midway_or_a_fault_of_the_server_is_a_failure(chat,
     assert "ZeroDivisionError" in caplog.text
 
 
-def test_a_reply_whose_server_died_is_closed_when_it_is_next_read(chat, buyer, later):
-    chat.post("Hello")  # Nobody reads this stream, so nothing writes its reply or renews its lease.
+def test_a_reply_whose_server_died_is_closed_when_it_is_next_read(chat, buyer, later, monkeypatch):
+    monkeypatch.setattr(writing, "start", lambda _turn: None)
+    chat.post("Hello")
     replies = Message.rows.of(buyer.tenant_id).filter(role="ASSISTANT")
     replies.update(content="Half ")
     chat.id = replies.get().conversation_id

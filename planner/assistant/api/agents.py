@@ -4,11 +4,11 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from django.db import transaction
-from django.db.models import Q
 from pydantic import Field
 
 from agent_platform.api.router import Router
 from agent_platform.api.shapes import ById, Id, Page, PageQuery, Reply
+from agent_platform.db.collation import contains
 from agent_platform.llm.calls import find_model
 from agent_platform.tenancy.identity import Identity
 from planner.assistant import agents
@@ -129,7 +129,7 @@ def page(identity: Identity, query: AgentQuery) -> Page[AgentView]:
     """Newest first."""
     rows = agents.of(identity.tenant_id)
     if keyword := (query.keyword or "").strip():
-        rows = rows.filter(Q(code__icontains=keyword) | Q(name__icontains=keyword))
+        rows = rows.filter(contains(keyword, "code", "name"))
     return Page[AgentView].of(rows.filter(status=query.status) if query.status else rows, query)
 
 

@@ -9,11 +9,12 @@ from pydantic import Field, model_validator
 from agent_platform.api.router import Router
 from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery
 from agent_platform.api.streams import EventStream
+from agent_platform.db.collation import contains
 from agent_platform.tenancy.identity import Identity
 from planner import drafts
 from planner.assistant import agents, conversations, exchanges, runs, streams
 from planner.assistant.api.shapes import Title
-from planner.assistant.models import TITLE_CHARS, Message
+from planner.assistant.models import TITLE_CHARS
 from planner.assistant.views import ConversationView, MessageView
 from planner.rights import USE
 from tools.api.shapes import Trimmed
@@ -28,12 +29,29 @@ class Said(Body):
     """Without it, a conversation is begun."""
     agent_def_id: Id | None = None
     """The conversation's agent from now on. A new conversation has the built-in one."""
+    idempotency_key: str | None = None
+    """Repeated with the same content and conversation, it gives the first reply, and stores nothing."""
 
 
 @router.post("send-stream", USE)
 def send(identity: Identity, body: Said) -> EventStream:
     """The reply to a message, as server-sent events from META to DONE or ERROR."""
-    return streams.respond(exchanges.send(identity, body.content, body.conversation_id, body.agent_def_id))
+    return streams.respond(
+        exchanges.send(identity, body.content, body.conversation_id, body.agent_def_id, body.idempotency_key)
+    )
+
+
+class Sent(Body):
+    content: str
+    conversation_id: Id | None = None
+    idempotency_key: str
+
+
+@router.post("message/find", USE)
+def find_message(identity: Identity, body: Sent) -> MessageView | None:
+    """The message that `send-stream` stored for this body, or null: did a request without a reply arrive?"""
+    message = exchanges.find_sent(identity, body.content, body.conversation_id, body.idempotency_key)
+    return message and MessageView.of(identity, message)
 
 
 class InConversation(Body):
@@ -116,9 +134,7 @@ class Transcript(PageQuery):
 def messages(identity: Identity, query: Transcript) -> Page[MessageView]:
     """Page 1 has the newest messages, and each page is in the order of the conversation."""
     rows = conversations.get(identity, query.conversation_id).messages.all()
-    conversations.close_abandoned(rows)
-    for following in rows.filter(status=Message.Status.RUNNING).exclude(execution_id=None):
-        runs.settle(following)
+    runs.catch_up(rows)
     page = Page[MessageView].of(rows, query, partial(MessageView.of, identity))
     page.list.reverse()
     return page
@@ -132,7 +148,7 @@ class ConversationQuery(PageQuery):
 @router.get("conversation/page", USE)
 def page(identity: Identity, query: ConversationQuery) -> Page[ConversationView]:
     """One's own: the pinned ones first, and then by their last message."""
-    rows = conversations.own(identity).filter(title__icontains=(query.keyword or "").strip())
+    rows = conversations.own(identity).filter(contains((query.keyword or "").strip(), "title"))
     return Page[ConversationView].of(rows.order_by("-pinned", "-update_time", "-pk"), query)
 
 

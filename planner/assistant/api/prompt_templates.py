@@ -3,11 +3,11 @@
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from django.db import transaction
-from django.db.models import Q
 from pydantic import Field
 
 from agent_platform.api.router import Router
 from agent_platform.api.shapes import ById, Id, Page, PageQuery, Reply
+from agent_platform.db.collation import Alphabetical, contains, sort_key
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from planner.assistant.api.shapes import InCapitals, Text, Title
@@ -44,7 +44,8 @@ class TemplateView(Reply):
 
     @classmethod
     def of(cls, row: PromptTemplate) -> Self:
-        return cls.model_validate(vars(row) | {"blanks": row.blanks, "cases": list(row.cases.all())})
+        cases = sorted(row.cases.all(), key=lambda case: (case.sort_order, sort_key(case.title)))
+        return cls.model_validate(vars(row) | {"blanks": row.blanks, "cases": cases})
 
 
 class Sorted(Trimmed):
@@ -136,14 +137,16 @@ class TemplateQuery(PageQuery):
 
 @templates.get("page", None)
 def template_page(identity: Identity, query: TemplateQuery) -> Page[TemplateView]:
-    """By sort order, each with its cases. For all who chat, and holders of `agent:prompt-template:query`."""
+    """By sort order and name, with cases. For all who chat, and holders of `agent:prompt-template:query`."""
     _require_reader(identity)
     rows = PromptTemplate.rows.of(identity.tenant_id).prefetch_related("cases")
     if keyword := (query.keyword or "").strip():
-        rows = rows.filter(Q(name__icontains=keyword) | Q(content__icontains=keyword))
+        rows = rows.filter(contains(keyword, "name", "content"))
     if query.category:
         rows = rows.filter(category__iexact=query.category.strip())
-    return Page[TemplateView].of(rows, query, TemplateView.of)
+    return Page[TemplateView].of(
+        rows.order_by("sort_order", Alphabetical("name"), "pk"), query, TemplateView.of
+    )
 
 
 @cases.post("create", f"{AREA}:create")
@@ -175,7 +178,7 @@ class CaseQuery(PageQuery):
 
 @cases.get("page", None)
 def case_page(identity: Identity, query: CaseQuery) -> Page[CaseView]:
-    """By sort order. For all who chat, and holders of `agent:prompt-template:query`."""
+    """By sort order and title. For all who chat, and holders of `agent:prompt-template:query`."""
     _require_reader(identity)
-    rows = PromptCase.rows.of(identity.tenant_id)
+    rows = PromptCase.rows.of(identity.tenant_id).order_by("sort_order", Alphabetical("title"), "pk")
     return Page[CaseView].of(rows.filter(template=query.template_id) if query.template_id else rows, query)

@@ -1,0 +1,86 @@
+"""Finds the passages on what a message means in its conversation.
+
+The call that sorts a message also words a query for it, in the documents' language. That query may be
+missing or poor, so the member's own words are searched too.
+"""
+
+import re
+from collections.abc import Callable
+from itertools import chain, zip_longest
+from typing import Any
+
+from django.db.models import Max, Min
+
+from planner.assistant.models import Agent, Message
+from tools.knowledge import retrieval, terms
+from tools.knowledge.models import Passage
+from tools.knowledge.retrieval import Result
+
+SAMPLES, SAMPLE_CHARS = 4, 120
+MAX_EARLIER_QUESTIONS, QUESTION_CHARS = 3, 200
+
+# Words by which a message leans on what was said before, in the two languages of the screens.
+_REFERS_BACK = re.compile(
+    r"\b(?:its?|they|them|their|theirs|th(?:is|at|ese|ose)|he|him|his|she|her|ones|same|else|also|too|instead)\b"
+    r"|^\W*(?:and|but|or|so|then|what about|how about|what if|tell me more)\b|^\W*(?:why|how|when|who)\W*$"
+    r"|[它他她这那呢]|其中|上述|还有|还能|也",
+    re.IGNORECASE,
+)
+_LATIN_WORD = re.compile(r"[A-Za-z][A-Za-z0-9_]+")
+
+
+def samples(agent: Agent) -> list[str]:
+    """Return the beginnings of a few passages from all over the agent's base, which show its languages."""
+    if agent.knowledge_base_id is None:
+        return []
+    rows = Passage.rows.of(agent.tenant_id).filter(base=agent.knowledge_base_id).order_by("slot")
+    first, last = rows.aggregate(first=Min("slot"), last=Max("slot")).values()
+    if first is None:
+        return []
+    slots = {first + (last - first) * number // (SAMPLES - 1) for number in range(SAMPLES)}
+    texts = (rows.filter(slot__gte=slot).values_list("text", flat=True).first() for slot in sorted(slots))
+    return list(dict.fromkeys(text[:SAMPLE_CHARS] for text in texts if text))
+
+
+def find(search: Callable[[str], list[Result]], query: str, question: Message) -> list[Result]:
+    """Return the best passages for a member's message, for which a model gave `query`."""
+    message = question.content
+    # A query that only repeats the message says nothing new.
+    meant = search(query) if query and _terms(query) != _terms(message) else []
+    subject = _subject(question) if _REFERS_BACK.search(message) else ""
+    if subject and meant:
+        return meant
+    if subject:
+        meant = search(f"{message[:QUESTION_CHARS]} {subject}") or search(subject)
+    found = _in_turns(meant, search(message))
+    # A question in another script still has the documents' own names for things.
+    if not found and (names := " ".join(_LATIN_WORD.findall(message))) and _has_other_script(message):
+        return search(names)
+    return found
+
+
+def _subject(question: Message) -> str:
+    """Return the member's messages before this one, as far back as one that stands alone."""
+    earlier = question.conversation.messages.filter(role=Message.Role.USER, pk__lt=question.pk)
+    said = []
+    for content in earlier.order_by("-pk").values_list("content", flat=True)[:MAX_EARLIER_QUESTIONS]:
+        said.append(content[:QUESTION_CHARS])
+        if not _REFERS_BACK.search(content):
+            break
+    return " ".join(said)
+
+
+def _in_turns(*rankings: list[Result]) -> list[Result]:
+    """Merge by rank, since the scores of two queries cannot be compared."""
+    merged: dict[Any, Result] = {}
+    for each in filter(None, chain.from_iterable(zip_longest(*rankings))):
+        merged.setdefault((each.document_id, each.heading, each.text), each)
+    return list(merged.values())[: retrieval.TOP_K]
+
+
+def _terms(text: str) -> set[str]:
+    return set(terms.of_query(text[: retrieval.QUERY_CHARACTERS]))
+
+
+def _has_other_script(text: str) -> bool:
+    return any(character.isalpha() and character > "\u024f" for character in text)

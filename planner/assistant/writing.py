@@ -1,0 +1,145 @@
+"""Has a model's reply written and stored, whether or not anybody is still reading its stream.
+
+Each reply has two threads. "answer" waits for the model. "reply" saves what has arrived, notices a stop or
+a silence, and ends the message.
+"""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from time import monotonic
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from agent_platform import nudges
+from agent_platform.db import outages
+from agent_platform.db.errors import is_passing
+from agent_platform.errors import PlatformError
+from planner.assistant import answering, asides, conversations
+from planner.assistant.conversations import Status, failure
+from planner.assistant.models import Message
+from planner.assistant.turns import Abandoned, Turn
+from planner.assistant.views import MessageView
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+SILENCE_SECONDS = 120
+SAVE_SECONDS = 1.0
+
+# All replies share these few threads, and so these few database connections.
+scribes = ThreadPoolExecutor(4, "replies")
+
+
+def start(turn: Turn) -> None:
+    threading.Thread(target=for_thread(partial(_write, turn)), name="reply", daemon=True).start()
+
+
+def for_thread(work: Callable[[], T]) -> Callable[[], T]:
+    """Return `work` as another thread runs it: in this language and zone, and keeping no connection."""
+    language, zone = translation.get_language(), timezone.get_current_timezone()
+
+    def run() -> T:
+        try:
+            with translation.override(language), timezone.override(zone):
+                return work()
+        finally:
+            connection.close()
+
+    return run
+
+
+def silence(fix: str) -> PlatformError:
+    cause = _("Nothing arrived for %(seconds)d seconds.") % {"seconds": SILENCE_SECONDS}
+    return PlatformError("AGENT_STREAM_SILENT", f"{cause} {fix}")
+
+
+def _write(turn: Turn) -> None:
+    try:
+        error = _await_answer(turn)
+        suggests = (
+            settings.AGENT_ASSISTANT_SUGGESTIONS and turn.answered and turn.route != Message.Route.PLANNER
+        )
+        turn.abandoned = not turn.answered
+        outages.outlast(partial(_close, turn, error, suggests))
+        if suggests:
+            _suggest(turn)
+    except Exception:
+        logger.exception("The reply %s could not be stored.", turn.reply.pk)
+    finally:
+        turn.end()
+
+
+def _await_answer(turn: Turn) -> BaseException | None:
+    """Save the reply as it grows, until it is whole, stopped or given up. Return why it failed, if it did."""
+    woken, answer = threading.Event(), Future[None]()
+    answer.add_done_callback(lambda _answer: woken.set())
+    threading.Thread(target=for_thread(partial(_answer, turn, answer)), name="answer", daemon=True).start()
+    with nudges.listen(conversations.topic(turn.reply), woken.set):
+        while True:
+            woken.wait(SAVE_SECONDS)
+            woken.clear()
+            if answer.done():
+                return answer.exception()
+            # A save that fails is made up for by the next.
+            with suppress(DatabaseError):
+                if not scribes.submit(for_thread(partial(_save, turn))).result():
+                    return None
+            if monotonic() - turn.active_at > SILENCE_SECONDS:
+                return silence(_("Send the message again, or ask an administrator for a quicker model."))
+
+
+def _answer(turn: Turn, answer: Future[None]) -> None:
+    try:
+        with suppress(Abandoned):
+            answering.answer(turn)
+    except Exception as error:
+        if not isinstance(error, PlatformError):
+            logger.exception("The reply %s could not be written.", turn.reply.pk)
+        answer.set_exception(error)
+    else:
+        answer.set_result(None)
+
+
+def _save(turn: Turn) -> bool:
+    """Save what has arrived, and return whether the rest is still wanted."""
+    running = conversations.row_of(turn.reply).filter(status=Status.RUNNING)
+    return bool(running.update(lease_until=conversations.new_lease(), **turn.so_far()))
+
+
+def _close(turn: Turn, error: BaseException | None, suggests: bool) -> None:
+    fields: dict[str, Any] = {"status": Status.SUCCESS if turn.answered else Status.CANCELLED}
+    if suggests:
+        fields["lease_until"] = conversations.new_lease()
+    if error and not turn.answered:
+        fields = _failure(error)
+    if not conversations.close(turn.reply, **fields, **turn.so_far()):
+        # It was stopped from elsewhere, and keeps what has arrived since it was last saved.
+        conversations.row_of(turn.reply).update(**turn.so_far())
+
+
+def _failure(error: BaseException) -> dict[str, Any]:
+    if isinstance(error, PlatformError):
+        return failure(error.code, error.message)
+    if is_passing(error):
+        return failure("DATABASE_UNAVAILABLE", _("The database was busy or away. Send the message again."))
+    return failure("INTERNAL_ERROR", _("The server met a fault of its own. Its log has the details."))
+
+
+def _suggest(turn: Turn) -> None:
+    """Add suggestions to a reply that has ended, so that nobody has to wait for them."""
+    answered = conversations.row_of(turn.reply).filter(status=Status.SUCCESS)
+    if message := answered.first():
+        turn.tell("ANSWERED", **MessageView.of(turn.identity, message).model_dump(by_alias=True))
+        suggestions = asides.suggest(turn)
+        if answered.update(suggestions=suggestions, lease_until=None) and suggestions:
+            turn.tell("SUGGESTIONS", suggestions=suggestions)
