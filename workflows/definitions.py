@@ -17,6 +17,7 @@ from agent_platform.tenancy.scoping import find
 from workflows import signals, validator
 from workflows.dsl.fields import CODE
 from workflows.engine import lifecycle, pins
+from workflows.engine.journal import key_hash
 from workflows.interpreter.entries import ENDED
 from workflows.models import Bundle, Definition, Execution, Pin
 from workflows.triggers import arming, rotation, secrets
@@ -56,13 +57,18 @@ def create(
     name: str | None = None,
     description: str | None = None,
     source: str = Definition.Source.MANUAL,
+    idempotency_key: str | None = None,
 ) -> Definition:
-    """A draft, at its code's next version. It may be unfinished."""
+    """Save a draft, which may be unfinished, at its code's next version. A repeated key gives the first."""
+    request_key = key_hash("draft", identity.user_id, idempotency_key) if idempotency_key else None
+    if first := _created_by(identity, request_key):
+        return first
     dsl = validator.accept(dsl)
     code = _checked_code(code or dsl.get("id"))
     draft = Definition(
         tenant_id=identity.tenant_id, code=code, name=code, owner_id=identity.user_id, source=source
     )
+    draft.request_key = request_key
     _fill(draft, dsl, name, description)
     siblings = Definition.rows.of(identity.tenant_id).filter(code=code)
     while True:
@@ -71,6 +77,8 @@ def create(
             with transaction.atomic():
                 draft.save(force_insert=True)
         except IntegrityError:
+            if first := _created_by(identity, request_key):
+                return first
             if not siblings.filter(version=draft.version).exists():
                 raise
         else:
@@ -176,11 +184,19 @@ def disable(identity: Identity, definition_id: int) -> Definition:
     return _rearmed(definition)
 
 
-def rollback(identity: Identity, definition_id: int) -> Definition:
+def rollback(identity: Identity, definition_id: int, idempotency_key: str | None = None) -> Definition:
     """A new draft that is a copy of this version, but for a webhook secret that has been replaced since."""
     old = get(identity, definition_id)
     dsl = rotation.dsl_with_secret_in_force(old)
-    return create(identity, dsl, code=old.code, name=old.name, description=old.description, source=old.source)
+    return create(
+        identity,
+        dsl,
+        code=old.code,
+        name=old.name,
+        description=old.description,
+        source=old.source,
+        idempotency_key=idempotency_key,
+    )
 
 
 @transaction.atomic
@@ -223,6 +239,12 @@ def force_delete(identity: Identity, definition_id: int) -> None:
         definition = _locked(identity, definition_id)
         lifecycle.remove(executions)
         _remove(definition)
+
+
+def _created_by(identity: Identity, request_key: str | None) -> Definition | None:
+    if not request_key:
+        return None
+    return Definition.rows.of(identity.tenant_id).filter(request_key=request_key).first()
 
 
 def _rearmed(definition: Definition) -> Definition:

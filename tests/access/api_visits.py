@@ -83,6 +83,7 @@ def _definitions(w):
     draft, published = {"id": w.draft}, {"id": w.published}
     return [
         *_resource("workflow-def", w.draft, {"dsl": DSL}, {"name": "renamed"}),
+        read("workflow-def/summary", draft),
         listing("workflow-def/version-list", {"code": "ask"}),
         write("workflow-def/publish", draft),
         write("workflow-def/set-primary", published),

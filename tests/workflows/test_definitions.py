@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.dsl import call, echo, gate, tool, workflow
 from tests.support.runs import DEFINITIONS, RUNS, at_once
+from workflows import definitions
 
 
 def says(text):
@@ -190,3 +191,32 @@ def test_a_route_needs_its_permission_and_knows_no_other_tenant(
     refusal = getattr(api(teammate), method)(DEFINITIONS + route, id=published)
     assert (refusal.status, refusal.data) == (403, {"permission": f"agent:workflow:{verb}"})
     assert getattr(api(outsider), method)(DEFINITIONS + route, id=published).status == 404
+
+
+def test_a_repeated_idempotency_key_gives_the_first_draft(runs, defs, api, outsider):
+    def create(client, key):
+        return client.post(DEFINITIONS + "create", {"dsl": says("a"), "idempotencyKey": key}).ok()
+
+    first = create(runs.client, "one")
+    assert create(runs.client, "one") == first
+    assert first not in (create(runs.client, "two"), create(api(outsider), "one"))
+
+    copy = defs.rollback(id=first, idempotencyKey="three").ok()
+    assert defs.rollback(id=first, idempotencyKey="three").ok() == copy
+    assert [each["version"] for each in defs.version_list(code="job").ok()] == [3, 2, 1]
+
+
+def test_two_requests_at_once_with_one_key_make_one_draft(owner):
+    def create():
+        return definitions.create(owner.identity(), says("a"), idempotency_key="one").pk
+
+    one, other = at_once(create, create)
+    assert one == other
+    assert definitions.versions(owner.identity(), "job").count() == 1
+
+
+def test_the_summary_tells_the_revision_without_the_dsl(runs, defs):
+    draft = runs.draft(says("a"))
+    whole = defs.update(id=draft, dsl=says("b")).ok()
+    del whole["dsl"]
+    assert runs.client.get(DEFINITIONS + "summary", id=draft).ok() == whole

@@ -3,14 +3,15 @@
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from django.db.models import Q
 from django.utils.translation import gettext as _
 from pydantic import Field
 
 from agent_platform.api.router import Router
 from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Query, Reply
+from agent_platform.db.collation import contains
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
+from agent_platform.tenancy.scoping import find
 from workflows import copying, definitions, spelling
 from workflows.definitions import CREATE, DELETE, PUBLISH, QUERY, UPDATE
 from workflows.models import Definition
@@ -90,13 +91,22 @@ class NewDraft(Body):
     code: str | None = None
     name: str | None = None
     description: str | None = None
+    idempotency_key: str | None = None
+    """Repeated by the same user, it gives the first draft."""
 
 
 @router.post("create", CREATE)
 def create(identity: Identity, body: NewDraft) -> int:
     """Saves a draft at the code's next version, and gives its id. It may be unfinished."""
     dsl = _spelled(identity, body.dsl, body.spelled_like)
-    return definitions.create(identity, dsl, code=body.code, name=body.name, description=body.description).pk
+    return definitions.create(
+        identity,
+        dsl,
+        code=body.code,
+        name=body.name,
+        description=body.description,
+        idempotency_key=body.idempotency_key,
+    ).pk
 
 
 def _spelled(identity: Identity, dsl: Any, like: int | None) -> Any:
@@ -143,6 +153,13 @@ def get(identity: Identity, query: ById) -> DefinitionView:
     return _view(definitions.get(identity, query.id))
 
 
+@router.get("summary", QUERY)
+def summary(identity: Identity, query: ById) -> DefinitionSummary:
+    """`get` without the DSL, for an editor that watches the revision and the status."""
+    rows = Definition.rows.of(identity.tenant_id).defer("dsl")
+    return _summaries(identity, [find(rows, "WORKFLOW_DEF_NOT_FOUND", id=query.id)])[0]
+
+
 class Search(PageQuery):
     code: str | None = None
     name: str | None = None
@@ -158,7 +175,7 @@ def page(identity: Identity, query: Search) -> Page[DefinitionSummary]:
         **query.model_dump(include={"code", "status", "source"}, exclude_none=True, by_alias=False)
     )
     if query.name:
-        rows = rows.filter(Q(name__icontains=query.name) | Q(code__icontains=query.name))
+        rows = rows.filter(contains(query.name, "name", "code"))
     found = Page[Any].of(rows, query)
     return Page(list=_summaries(identity, found.list), total=found.total)
 
@@ -196,10 +213,15 @@ def disable(identity: Identity, query: ById) -> Switched:
     return _switched(definitions.disable(identity, query.id))
 
 
+class Rollback(ById):
+    idempotency_key: str | None = None
+    """As in `create`."""
+
+
 @router.post("rollback", PUBLISH)
-def rollback(identity: Identity, query: ById) -> int:
+def rollback(identity: Identity, query: Rollback) -> int:
     """Copies this version into a new draft, and gives its id."""
-    return definitions.rollback(identity, query.id).pk
+    return definitions.rollback(identity, query.id, query.idempotency_key).pk
 
 
 class Duplicate(Body):
