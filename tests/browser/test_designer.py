@@ -178,7 +178,7 @@ def test_publishing_leads_to_each_error_and_confirms_only_the_plan_that_was_read
     button(page, "Publish").click()
     page.get_by_role("dialog").get_by_role("button", name="reads nothing").click()
     expect(page.get_by_role("textbox", name="ID", exact=True)).to_have_value("jot")
-    expect(page.get_by_role("region", name="Findings")).to_contain_text("V0")
+    expect(page.get_by_role("region", name="Findings")).to_contain_text("jot reads nothing")
 
     button(page, "JSON").click()
     type_json(page, json.dumps(dsl).replace("{{nothing}}", "Hello"))

@@ -1,22 +1,25 @@
 import { useAction } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
-import { Button, Dialog, Failure } from "../shared/ui";
+import { Button, Dialog } from "../shared/ui";
 import { Diff } from "./Diff";
-import { overwrite, saveAsNewDraft, take, useSaving } from "./saving";
+import { take, useElsewhere } from "./elsewhere";
+import { saveAsNewDraft } from "./leaving";
+import { overwrite } from "./saving";
 import { useDesigner } from "./store";
+import { Refusal } from "./Unusable";
 
 export function Conflict() {
-  const theirs = useSaving((saving) => saving.theirs);
+  const { theirs, comparing } = useElsewhere();
   const dsl = useDesigner((state) => state.dsl);
   const mayCopy = useDesigner((state) => state.may.includes("create"));
   const copying = useAction();
-  if (!theirs) return null;
+  if (!theirs || !comparing) return null;
   const draft = theirs.status === "DRAFT";
   return (
     <Dialog
       wide
       title={draft ? t("Someone else has saved this draft") : t("Someone else has published this version")}
-      onClose={() => useSaving.setState({ theirs: undefined })}
+      onClose={() => useElsewhere.setState({ comparing: false })}
       footer={
         <>
           <Button onClick={() => take(theirs)}>{t("Take theirs")}</Button>
@@ -34,11 +37,11 @@ export function Conflict() {
       }
     >
       <p>
-        {t("It changed on {time}, after you opened it. Your edits are still here, and not yet saved.", {
+        {t("It changed on {time}, after you opened it. What you have here is kept until you choose.", {
           time: formatTime(theirs.updateTime),
         })}
       </p>
-      <Failure error={copying.error} />
+      <Refusal error={copying.error} />
       <Diff before={{ label: t("Theirs"), dsl: theirs.dsl }} after={{ label: t("Yours"), dsl }} />
     </Dialog>
   );

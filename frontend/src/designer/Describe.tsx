@@ -28,10 +28,14 @@ export function Describe() {
     if (!(await save())) return;
     const { id, dsl } = useDesigner.getState().definition;
     const wish = { question, baseDefId: id };
-    for await (const news of stream<News>("planner/plan-workflow-stream", wish, control.current.signal)) {
-      if (news.type === "ERROR") throw new ApiError(news.errorMsg, 200, news.error);
-      if (news.type === "DONE") return setPlanned({ draft: news, base: dsl });
-      setRounds((earlier) => [...earlier, news]);
+    try {
+      for await (const news of stream<News>("planner/plan-workflow-stream", wish, control.current.signal)) {
+        if (news.type === "ERROR") throw new ApiError(news.errorMsg, 200, news.error);
+        if (news.type === "DONE") return setPlanned({ draft: news, base: dsl });
+        setRounds((earlier) => [...earlier, news]);
+      }
+    } catch (error) {
+      if (!hasCode(error, "OFFLINE", "TIMEOUT")) throw error;
     }
     throw new Error(t("The answer broke off. If a draft was made, it is under Versions."));
   }

@@ -56,9 +56,7 @@ export function FindingList(props: { findings: Finding[]; onChoose: (finding: Fi
               <strong>{nodes.get(finding.nodeId ?? "")?.label ?? t("The workflow")}</strong>{" "}
               <FindingText finding={finding} />
             </span>
-            <span className="badge">
-              {finding.severity === "ERROR" ? t("Error") : t("Warning")} {finding.rule}
-            </span>
+            <span className="badge">{finding.severity === "ERROR" ? t("Error") : t("Warning")}</span>
           </button>
         </li>
       ))}

@@ -1,19 +1,22 @@
-import { hasCode } from "../shared/api";
+import { isCutOff } from "../shared/api";
 import { useConnection } from "../shared/connection";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
-import { Button, Failure, Icon } from "../shared/ui";
-import { save, saveAsNewDraft, useSaving } from "./saving";
+import { Button, Icon, LogIn } from "../shared/ui";
+import { useElsewhere } from "./elsewhere";
+import { saveAsNewDraft } from "./leaving";
+import { save, useSaving } from "./saving";
 import { isEditable, useDesigner } from "./store";
+import { Refusal } from "./Unusable";
 
 /** The lines under the toolbar: what went wrong, and why this version cannot be edited. */
 export function Notices() {
   const state = useDesigner();
-  const lost = useConnection((connection) => connection.lost);
+  const { lost, loggedOut } = useConnection();
+  const { theirs, deleted } = useElsewhere();
   const error = useSaving((saving) => saving.error);
   const copying = useAction();
-  const pending = hasCode(error, "OFFLINE");
-  const gone = hasCode(error, "WORKFLOW_DEF_NOT_FOUND");
+  const pending = isCutOff(error);
   const mayCopy = state.may.includes("create") && state.may.includes("update");
   const copy = (label: string) =>
     mayCopy && (
@@ -43,17 +46,41 @@ export function Notices() {
             : t("The connection is lost. Your edits are kept here until it is back.")}
         </p>
       )}
-      {gone && (
+      {loggedOut && !lost && (
+        <div className="message warning failure" role="alert">
+          <span>
+            {pending
+              ? t("You have been logged out. Log in again in another tab, and your edits will be saved.")
+              : t(
+                  "You have been logged out. Your edits are kept here while you log in again in another tab.",
+                )}
+          </span>
+          <LogIn />
+        </div>
+      )}
+      {deleted && (
         <div className="message error row" role="alert">
-          {t("This draft has been deleted. Your edits are still here.")}
+          {isEditable(state)
+            ? t("This draft has been deleted. Your edits are still here.")
+            : t("This version has been deleted.")}
           {copy(t("Save as a new draft"))}
         </div>
       )}
-      {!pending && !gone && (
-        <Failure error={error} onRetry={save} onDismiss={() => useSaving.setState({ error: undefined })} />
+      {theirs && (
+        <div className="message warning row" role="alert">
+          {theirs.status === "DRAFT"
+            ? t("This draft has been changed elsewhere. What you see here is not what is stored.")
+            : t("This version has been published elsewhere. What you see here is not what was published.")}
+          <Button className="small end" onClick={() => useElsewhere.setState({ comparing: true })}>
+            {t("Compare and choose")}
+          </Button>
+        </div>
       )}
-      <Failure error={copying.error} onDismiss={copying.dismiss} />
-      {!isEditable(state) && (
+      {!pending && (
+        <Refusal error={error} onRetry={save} onDismiss={() => useSaving.setState({ error: undefined })} />
+      )}
+      <Refusal error={copying.error} onDismiss={copying.dismiss} />
+      {!isEditable(state) && !deleted && (
         <div className="message row">
           <Icon name="lock" />
           {reason}

@@ -9,11 +9,12 @@ import { RunDialog } from "../trial/RunDialog";
 import { Conflict } from "./Conflict";
 import { presetsOf, useCatalog } from "./catalog";
 import { type Checking, useChecking } from "./checking";
+import { useWatching } from "./elsewhere";
 import { Findings, Verdict } from "./Findings";
+import { askBeforeLeaving } from "./leaving";
 import { Notices } from "./Notices";
 import { Panels } from "./Panels";
 import { Publish } from "./Publish";
-import { askBeforeLeaving } from "./saving";
 import { onShortcut } from "./shortcuts";
 import { edit, isEditable, open, reveal, useDesigner } from "./store";
 import { Toolbar } from "./Toolbar";
@@ -23,6 +24,7 @@ export function Page(props: { definition: Definition; contract: Contract; may: s
   useState(() => open(props.definition, props.contract, props.may));
   const checking = useChecking();
   const names = useCatalog();
+  useWatching();
   const definition = useDesigner((state) => state.definition);
   const [dialog, setDialog] = useState<"publish" | "run">();
   const [listed, setListed] = useState(false);
@@ -91,6 +93,7 @@ function Drawing({ catalog }: { catalog?: Catalog }) {
   return (
     <Canvas
       {...{ dsl, contract, marks, selected, presets, onEdit }}
+      copyable
       onSelect={select}
       onStartClick={showTrigger}
     />

@@ -2,7 +2,7 @@ import { Properties } from "../properties/Properties";
 import { Boundary } from "../shared/Boundary";
 import { t } from "../shared/i18n";
 import { ManifestCard } from "../shared/ManifestCard";
-import { Empty, Failure, Icon, Loading } from "../shared/ui";
+import { Empty, Failure, Icon, isRepeat, Loading } from "../shared/ui";
 import { Trial } from "../trial/Trial";
 import type { Names } from "./catalog";
 import type { Checking } from "./checking";
@@ -49,7 +49,9 @@ export function Panels({ checking, names }: { checking: Checking; names: Names }
             key={name}
             type="button"
             aria-pressed={name === panel}
-            onClick={() => useDesigner.setState({ panel: name === panel ? undefined : name })}
+            onClick={(click) =>
+              isRepeat(click) || useDesigner.setState({ panel: name === panel ? undefined : name })
+            }
           >
             <Icon name={icon} />
             {title}

@@ -3,12 +3,15 @@ import { api, hasCode } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
 import { ManifestCard, PlanChanged } from "../shared/ManifestCard";
-import type { Definition, Finding, Version } from "../shared/types";
+import type { Finding, Version } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
 import { check } from "./checking";
+import { take, useElsewhere } from "./elsewhere";
 import { FindingList } from "./Findings";
-import { save, take } from "./saving";
-import { noteVersion, useDesigner } from "./store";
+import { holdsWork } from "./leaving";
+import { save } from "./saving";
+import { isUnsaved, noteVersion, useDesigner } from "./store";
+import { hasUnusableText } from "./Unusable";
 
 interface Props {
   onClose: () => void;
@@ -22,9 +25,11 @@ export function Publish({ onClose, onRun, onFinding }: Props) {
   const [changed, setChanged] = useState(false);
   const [overtaken, setOvertaken] = useState(false);
   const checked = useLoad(async (signal) => {
-    // The page itself shows why a save failed.
-    if (!(await save())) return void onClose();
-    if (await takeUpStored()) setOvertaken(true);
+    if (!(await save())) {
+      // The page itself shows why a save failed.
+      if ((holdsWork() && !changed) || !takeUpTheirs()) return void onClose();
+      setOvertaken(true);
+    }
     return check(true, signal);
   }, []);
   if (definition.status === "PUBLISHED") return <Published onClose={onClose} onRun={onRun} />;
@@ -86,17 +91,15 @@ async function publish(planHash?: string | null) {
     noteVersion(await api.post<Version>("workflow-def/publish", undefined, { id: definition.id, planHash }));
   } else {
     await api.post("planner/publish-workflow", undefined, { code: definition.code, planHash });
-    noteVersion({ ...definition, status: "PUBLISHED", effective: true });
+    noteVersion({ status: "PUBLISHED", effective: true });
   }
 }
 
-/** What is published is the stored draft, so the canvas must show that. Gives whether it was newer. */
-async function takeUpStored(): Promise<boolean> {
-  const { definition, may } = useDesigner.getState();
-  if (!may.includes("query")) return false;
-  const stored = await api.get<Definition>("workflow-def/get", { id: definition.id });
-  if (stored.revision === definition.revision) return false;
-  take(stored);
+/** Puts someone else's draft on a canvas without unsaved edits, as that is what gets published. Gives whether it did. */
+function takeUpTheirs(): boolean {
+  const { theirs } = useElsewhere.getState();
+  if (theirs?.status !== "DRAFT" || isUnsaved(useDesigner.getState()) || hasUnusableText()) return false;
+  take(theirs);
   return true;
 }
 
@@ -126,7 +129,7 @@ function Published({ onClose, onRun }: Omit<Props, "onFinding">) {
       ) : (
         <div className="message warning failure">
           <span>{t("New runs still use another version, which is primary or higher.")}</span>
-          <Button className="small" onClick={() => switching.run(makePrimary)}>
+          <Button className="small" disabled={switching.busy} onClick={() => switching.run(makePrimary)}>
             {t("Make primary")}
           </Button>
         </div>

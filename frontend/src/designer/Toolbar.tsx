@@ -1,17 +1,17 @@
 import type { ReactNode } from "react";
+import { useUnusableTexts } from "../properties/unusable";
 import { VersionBadge } from "../shared/definitions";
 import { t } from "../shared/i18n";
 import { Button, Icon } from "../shared/ui";
 import { begin } from "../trial/store";
+import { useElsewhere } from "./elsewhere";
 import { save, useSaving } from "./saving";
 import { isEditable, isUnsaved, redo, undo, useDesigner } from "./store";
 
 export function Toolbar(props: { onOpen: (dialog: "publish" | "run") => void; children: ReactNode }) {
   const state = useDesigner();
-  const busy = useSaving((saving) => saving.busy);
   const { definition, dsl, may, past, future } = state;
   const name = isUnsaved(state) && typeof dsl.name === "string" && dsl.name ? dsl.name : definition.name;
-  const unsaved = isUnsaved(state) || Boolean(state.json?.error);
   const published = definition.status === "PUBLISHED";
   // Without `query` one is here as the author of a planned version, whose routes publish and run it.
   const author = !may.includes("query");
@@ -24,11 +24,7 @@ export function Toolbar(props: { onOpen: (dialog: "publish" | "run") => void; ch
       )}
       <h1 title={name}>{name}</h1>
       <VersionBadge {...definition} />
-      {isEditable(state) && (
-        <span className={`designer-saved ${unsaved ? "unsaved" : ""}`} role="status">
-          {busy ? t("Saving…") : unsaved ? t("Unsaved changes") : t("Saved")}
-        </span>
-      )}
+      {isEditable(state) && <SaveStatus />}
       <span className="end" />
       {isEditable(state) && (
         <>
@@ -73,5 +69,21 @@ export function Toolbar(props: { onOpen: (dialog: "publish" | "run") => void; ch
         </Button>
       )}
     </header>
+  );
+}
+
+function SaveStatus() {
+  const state = useDesigner();
+  const busy = useSaving((saving) => saving.busy);
+  const { theirs, deleted } = useElsewhere();
+  const held = useUnusableTexts(state).length > 0 || state.json?.error;
+  let trouble: string | undefined;
+  if (deleted) trouble = t("Deleted elsewhere");
+  else if (theirs) trouble = theirs.status === "DRAFT" ? t("Changed elsewhere") : t("Published elsewhere");
+  else if (held || isUnsaved(state)) trouble = t("Unsaved changes");
+  return (
+    <span className={`designer-saved ${trouble ? "unsaved" : ""}`} role="status">
+      {busy ? t("Saving…") : (trouble ?? t("Saved"))}
+    </span>
   );
 }

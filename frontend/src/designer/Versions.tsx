@@ -1,12 +1,13 @@
 import { useState } from "react";
-import { api } from "../shared/api";
+import { api, hasCode } from "../shared/api";
 import { VersionBadge } from "../shared/definitions";
 import { useAction, useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
 import type { Definition, Version } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
 import { Diff } from "./Diff";
-import { leave } from "./saving";
+import { holdsWork, leaveAfter, openDraft } from "./leaving";
+import { save } from "./saving";
 import { noteVersion, useDesigner } from "./store";
 
 type Switched = Version & { effectiveId: number | null; effectiveVersion: number | null };
@@ -23,27 +24,22 @@ export function Versions() {
   const [news, setNews] = useState("");
   const [compared, setCompared] = useState<Version>();
   const [ending, setEnding] = useState<Version>();
+  const [restoring, setRestoring] = useState<Version>();
 
   const switchTo = (route: "set-primary" | "disable", id: number) =>
     action.run(async () => {
       const reply = await api.post<Switched>(`workflow-def/${route}`, undefined, { id });
       const version = reply.effectiveVersion;
-      noteVersion(
-        id === definition.id ? reply : { ...definition, effective: reply.effectiveId === definition.id },
-      );
+      noteVersion(id === definition.id ? reply : { effective: reply.effectiveId === definition.id });
       setNews(version ? t("New runs now use version {version}.", { version }) : t("No version runs now."));
       versions.reload();
     });
-  const rollBack = (id: number) =>
-    action.run(async () =>
-      location.assign(`/designer/${await api.post("workflow-def/rollback", undefined, { id })}`),
-    );
   const remove = (id: number) =>
-    action.run(async () => {
-      await api.delete("workflow-def/delete", { id });
-      if (id === definition.id) await leave("/designer/");
-      else versions.reload();
-    });
+    action.run(() =>
+      id === definition.id
+        ? leaveAfter(() => deleteDraft(id).then(() => "/designer/"))
+        : deleteDraft(id).then(versions.reload),
+    );
   const button = (label: string, onClick: () => void) => (
     <Button className="small" disabled={action.busy} onClick={onClick}>
       {label}
@@ -93,7 +89,9 @@ export function Versions() {
               {button(t("Compare"), () => setCompared(each))}
               {may.includes("publish") &&
                 each.status !== "DRAFT" &&
-                button(t("Roll back"), () => rollBack(each.id))}
+                button(t("Roll back"), () =>
+                  holdsWork() ? setRestoring(each) : action.run(() => rollBack(each.id)),
+                )}
               {may.includes("publish") && each.status === "PUBLISHED" && (
                 <>
                   {!each.primaryFlag && button(t("Make primary"), () => switchTo("set-primary", each.id))}
@@ -109,6 +107,7 @@ export function Versions() {
       </ul>
       <p className="help">{t("Rolling back copies a version into a new draft, which you then publish.")}</p>
       {compared && <Comparison version={compared} onClose={() => setCompared(undefined)} />}
+      {restoring && <RollBack version={restoring} onClose={() => setRestoring(undefined)} />}
       {ending && (
         <Ending
           version={ending}
@@ -117,6 +116,50 @@ export function Versions() {
         />
       )}
     </div>
+  );
+}
+
+function rollBack(id: number): Promise<void> {
+  return openDraft(id, (idempotencyKey) =>
+    api.post("workflow-def/rollback", undefined, { id, idempotencyKey }),
+  );
+}
+
+async function deleteDraft(id: number) {
+  try {
+    await api.delete("workflow-def/delete", { id });
+  } catch (error) {
+    // It is gone already, perhaps by an attempt whose reply was lost.
+    if (!hasCode(error, "WORKFLOW_DEF_NOT_FOUND")) throw error;
+  }
+}
+
+/** Asks about unsaved edits before the new draft is made, so that staying leaves none behind. */
+function RollBack({ version: { id, version }, onClose }: { version: Version; onClose: () => void }) {
+  const action = useAction();
+  // The page itself shows why a save failed.
+  const saveFirst = async () => ((await save()) ? rollBack(id) : onClose());
+  return (
+    <Dialog
+      title={t("Roll back to version {version}?", { version })}
+      onClose={onClose}
+      footer={
+        <>
+          <Button disabled={action.busy} onClick={onClose}>
+            {t("Cancel")}
+          </Button>
+          <Button className="danger" disabled={action.busy} onClick={() => action.run(() => rollBack(id))}>
+            {t("Discard my edits")}
+          </Button>
+          <Button className="primary" disabled={action.busy} onClick={() => action.run(saveFirst)}>
+            {t("Save and roll back")}
+          </Button>
+        </>
+      }
+    >
+      <p>{t("Rolling back opens a new draft, and the one on the canvas has edits that are not saved.")}</p>
+      <Failure error={action.error} />
+    </Dialog>
   );
 }
 
@@ -138,7 +181,8 @@ function Comparison({ version: { id, version }, onClose }: { version: Version; o
 }
 
 function Ending(props: { version: Version; onConfirm: () => void; onClose: () => void }) {
-  const { version, status } = props.version;
+  const { id, version, status } = props.version;
+  const losesEdits = id === useDesigner((state) => state.definition.id) && holdsWork();
   const [title, verb, effect] =
     status === "DRAFT"
       ? [
@@ -169,6 +213,7 @@ function Ending(props: { version: Version; onConfirm: () => void; onClose: () =>
       }
     >
       <p>{effect}</p>
+      {losesEdits && <p className="message warning">{t("Your unsaved edits go with it.")}</p>}
     </Dialog>
   );
 }

@@ -1,120 +1,85 @@
 import { create } from "zustand";
-import { api, hasCode } from "../shared/api";
+import { api, hasCode, isCutOff, isInDoubt } from "../shared/api";
 import { onceBack } from "../shared/connection";
-import { goTo } from "../shared/hooks";
-import { t } from "../shared/i18n";
-import { stringify } from "../shared/json";
 import type { Definition, Dsl } from "../shared/types";
+import { buildOn, look, noteSaved, useElsewhere } from "./elsewhere";
 import { isUnsaved, useDesigner } from "./store";
+import { requireUsable } from "./Unusable";
 
-/** `theirs` is what someone else saved or published first. */
-export const useSaving = create<{ busy: boolean; error?: Error; theirs?: Definition }>(() => ({
-  busy: false,
-}));
+// Giving up early is safe: the revision keeps a save that arrives late from replacing a newer one.
+const SILENCE_MS = 15_000;
+const OVERTAKEN = ["WORKFLOW_DEF_REVISION_CONFLICT", "WORKFLOW_DEF_STATE_INVALID", "WORKFLOW_DEF_NOT_FOUND"];
 
-let last = Promise.resolve(true);
-let leaving = false;
+export const useSaving = create<{ busy: boolean; error?: Error }>(() => ({ busy: false }));
 
-/** Whether all that was edited is now stored. Saves queue up, as each needs the revision of the one before. */
-export function save(): Promise<boolean> {
-  last = last.then(async () => {
-    useSaving.setState({ busy: true, error: undefined });
-    try {
-      if (isUnsaved(useDesigner.getState()) && !(await send())) return false;
-      refuseBrokenText();
-      return true;
-    } catch (error) {
-      if (hasCode(error, "OFFLINE")) onceBack(save);
-      useSaving.setState({ error: error as Error });
-      return false;
-    } finally {
-      useSaving.setState({ busy: false });
-    }
+// A save that got no reply may later be found stored, and has then not failed.
+useDesigner.subscribe((now, before) => {
+  const found = before.inDoubt?.length && !isUnsaved(now);
+  if (found && isInDoubt(useSaving.getState().error)) useSaving.setState({ error: undefined });
+});
+
+let running: Promise<boolean> | undefined;
+
+/** Gives whether the stored version is now what the page shows. If it is not, the page says why. */
+export async function save(): Promise<boolean> {
+  // Each save needs the revision of the one before, and shares its failure.
+  if (running) return (await running) && save();
+  running = attempt().finally(() => {
+    running = undefined;
   });
-  return last;
+  return running;
 }
 
-function refuseBrokenText() {
-  if (!useDesigner.getState().json?.error) return;
-  useDesigner.setState({ panel: "json" });
-  throw new Error(t("The JSON text has a mistake, so it was not saved. Mend it, or discard it."));
+async function attempt(): Promise<boolean> {
+  useSaving.setState({ busy: true, error: undefined });
+  try {
+    await (isUnsaved(useDesigner.getState()) ? send() : look());
+    const { theirs, deleted } = useElsewhere.getState();
+    useElsewhere.setState({ comparing: Boolean(theirs) });
+    if (theirs || deleted) return false;
+    if (useDesigner.getState().json?.error) useDesigner.setState({ panel: "json" });
+    requireUsable();
+    return true;
+  } catch (error) {
+    if (isCutOff(error)) onceBack(save);
+    useSaving.setState({ error: error as Error });
+    return false;
+  } finally {
+    useSaving.setState({ busy: false });
+  }
 }
 
 /** Text that was typed or imported goes as it is, so that its `1.0` stays one. */
-function written(): Dsl | string {
+export function written(): Dsl | string {
   const { dsl, json } = useDesigner.getState();
   return json?.of === dsl && !json.error ? json.text : dsl;
 }
 
-async function send(): Promise<boolean> {
-  const { definition, dsl } = useDesigner.getState();
+async function send() {
+  const { definition, dsl, inDoubt } = useDesigner.getState();
   const { id, revision } = definition;
-  let stored: Definition;
+  useDesigner.setState({ inDoubt: inDoubt.includes(dsl) ? inDoubt : [...inDoubt, dsl] });
   try {
-    stored = await api.put<Definition>("workflow-def/update", {
-      id,
-      revision,
-      dsl: written(),
-      spelledLike: id,
-    });
+    const edit = { id, revision, dsl: written(), spelledLike: id };
+    noteSaved(dsl, await api.put<Definition>("workflow-def/update", edit, SILENCE_MS));
   } catch (error) {
-    if (!hasCode(error, "WORKFLOW_DEF_REVISION_CONFLICT", "WORKFLOW_DEF_STATE_INVALID")) throw error;
-    stored = await api.get<Definition>("workflow-def/get", { id });
-    // If they are equal it is no conflict, but an earlier save whose reply was lost.
-    if (stringify(stored.dsl) !== stringify(dsl)) {
-      useSaving.setState({ theirs: stored });
-      return false;
-    }
+    if (hasCode(error, ...OVERTAKEN)) return sendAgainIfOwn();
+    // A look at the stored version has settled it while the reply was awaited.
+    const settled = useDesigner.getState().definition.revision !== revision;
+    if (settled && isInDoubt(error)) return;
+    if (!settled && !isInDoubt(error)) useDesigner.setState({ inDoubt });
+    throw error;
   }
-  // The server changes one thing: it moves a webhook's secret to the store.
-  const changed = stringify(stored.dsl) !== stringify(dsl);
-  useDesigner.setState((now) => ({
-    definition: changed ? stored : { ...stored, dsl },
-    dsl: changed && now.dsl === dsl ? stored.dsl : now.dsl,
-  }));
-  return true;
+}
+
+/** Saves again if the revision that came first is this tab's own, whose reply was lost. */
+async function sendAgainIfOwn(): Promise<void> {
+  await look();
+  const { theirs, deleted } = useElsewhere.getState();
+  if (!theirs && !deleted && isUnsaved(useDesigner.getState())) await send();
 }
 
 export function overwrite(theirs: Definition) {
-  useDesigner.setState({ definition: theirs });
-  useSaving.setState({ theirs: undefined });
+  buildOn(theirs);
   save();
-}
-
-/** While it is a draft, undo brings one's own edits back. */
-export function take(theirs: Definition) {
-  useDesigner.setState(({ dsl, past }) => ({
-    definition: theirs,
-    dsl: theirs.dsl,
-    past: theirs.status === "DRAFT" ? [...past, dsl] : [],
-    future: [],
-    typing: undefined,
-  }));
-  useSaving.setState({ theirs: undefined });
-}
-
-export async function saveAsNewDraft() {
-  refuseBrokenText();
-  const { definition, dsl } = useDesigner.getState();
-  const { id, code, name, description } = definition;
-  const kept = {
-    spelledLike: hasCode(useSaving.getState().error, "WORKFLOW_DEF_NOT_FOUND") ? undefined : id,
-    name: dsl.name === definition.dsl.name ? name : undefined,
-    description: dsl.description === definition.dsl.description ? description : undefined,
-  };
-  await leave(
-    `/designer/${await api.post<number>("workflow-def/create", { dsl: written(), code, ...kept })}`,
-  );
-}
-
-/** Without asking about unsaved edits. */
-export function leave(address: string): Promise<void> {
-  leaving = true;
-  return goTo(address);
-}
-
-export function askBeforeLeaving(event: BeforeUnloadEvent) {
-  const state = useDesigner.getState();
-  if (!leaving && (isUnsaved(state) || state.json?.error)) event.preventDefault();
-  leaving = false;
 }

@@ -8,6 +8,8 @@ export interface Designer {
   contract: Contract;
   /** As last read or saved. */
   definition: Definition;
+  /** What was sent to be saved over that revision, with no reply yet. Any one of them may be stored. */
+  inDoubt: Dsl[];
   /** The one copy of what is being edited. The canvas, the forms and the JSON are views of it. Never mutated. */
   dsl: Dsl;
   past: Dsl[];
@@ -34,7 +36,7 @@ export const useDesigner = create<Designer>(() => ({}) as Designer);
 export function open(definition: Definition, contract: Contract, may: string[]) {
   // On a phone a panel takes half of the canvas, so it waits to be asked for.
   const panel = matchMedia("(width < 600px)").matches ? undefined : "properties";
-  const fresh = { past: [], future: [], selected: [], marks: {}, panel };
+  const fresh = { inDoubt: [], past: [], future: [], selected: [], marks: {}, panel };
   useDesigner.setState({ definition, dsl: definition.dsl, contract, may, ...fresh }, true);
 }
 
@@ -70,10 +72,10 @@ export function reveal({ nodeId, path }: { nodeId: string | null; path?: string 
 }
 
 /** For news of this version, such as its status. Edits that can no longer be saved cannot be undone either. */
-export function noteVersion(version: Version) {
+export function noteVersion(news: Partial<Version>) {
   useDesigner.setState(({ definition }) => ({
-    definition: { ...definition, ...version, revision: definition.revision },
-    ...(version.status === "DRAFT" ? {} : { past: [], future: [] }),
+    definition: { ...definition, ...news, revision: definition.revision },
+    ...((news.status ?? definition.status) === "DRAFT" ? {} : { past: [], future: [] }),
   }));
 }
 
@@ -86,6 +88,11 @@ export function isBlankCanvas({ dsl }: Designer): boolean {
   return Array.isArray(dsl.nodes) && !dsl.nodes.length;
 }
 
-export function isUnsaved({ dsl, definition }: Designer): boolean {
-  return dsl !== definition.dsl && stringify(dsl) !== stringify(definition.dsl);
+/** After a save in doubt, even the definition as it was read has to be saved again. */
+export function isUnsaved({ dsl, definition, inDoubt }: Designer): boolean {
+  return inDoubt.length > 0 || !isSame(dsl, definition.dsl);
+}
+
+export function isSame(one: object, other: object): boolean {
+  return one === other || stringify(one) === stringify(other);
 }

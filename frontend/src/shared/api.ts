@@ -61,9 +61,12 @@ export async function* stream<T>(path: string, body: unknown, signal?: AbortSign
 export async function fragment(address: string, options: RequestInit): Promise<string> {
   // The token that the form was drawn with dies with its session.
   if (options.body instanceof FormData) options.body.set("csrfmiddlewaretoken", csrfToken());
-  const reply = await request(address, options);
+  // Preferring JSON gets a failure as the API's envelope, in place of a whole page.
+  const headers = { Accept: "application/json, text/html;q=0.9" };
+  const reply = await request(address, { ...options, headers });
   const { response } = reply;
   if (response.redirected || (response.status === 403 && !csrfToken())) throw loggedOut();
+  if (isJson(response)) throw await refusal(reply);
   const html = await textOf(reply);
   if (response.status === 204 || html.trimStart().startsWith("<article")) return html;
   throw unreadable(response);
@@ -164,10 +167,14 @@ function unreadable(response: Response): ApiError {
   return new ApiError(t("The server answered with the status {status}.", { status }), status, "UNREADABLE");
 }
 
+function isJson(response: Response): boolean {
+  return Boolean(response.headers.get("Content-Type")?.includes("json"));
+}
+
 async function refusal(reply: Reply): Promise<ApiError> {
   const { response } = reply;
   if (response.status === 401) return loggedOut();
-  if (!response.headers.get("Content-Type")?.includes("json")) return unreadable(response);
+  if (!isJson(response)) return unreadable(response);
   const { msg, error, data } = parse(await textOf(reply)) as Envelope<Json>;
   return new ApiError(msg, response.status, error ?? "", data);
 }

@@ -1,9 +1,10 @@
 import { FindingList } from "../designer/Findings";
 import { reveal, useDesigner } from "../designer/store";
+import { Refusal } from "../designer/Unusable";
 import { InputForm } from "../fields/InputForm";
 import { hasCode } from "../shared/api";
 import { t } from "../shared/i18n";
-import { Button, Failure } from "../shared/ui";
+import { Button } from "../shared/ui";
 import { Cues } from "./Cues";
 import { Fold } from "./Fold";
 import { Outcome, Results } from "./Outcome";
@@ -51,7 +52,7 @@ export function Trial() {
             <FindingList findings={obstacles} onChoose={reveal} />
           </>
         ) : (
-          <Failure error={error} />
+          <Refusal error={error} />
         )}
         {control && (
           <div className="message info failure">

@@ -2,6 +2,7 @@ import { createRef } from "react";
 import { create } from "zustand";
 import { type GraphNode, readGraph } from "../canvas/graph";
 import { useDesigner } from "../designer/store";
+import { requireUsable } from "../designer/Unusable";
 import { requireReadable } from "../fields/InputForm";
 import { isAbort, stream } from "../shared/api";
 import { t } from "../shared/i18n";
@@ -55,6 +56,7 @@ export async function start() {
   };
   useTrial.setState({ control, of: dsl });
   try {
+    requireUsable();
     requireReadable(inputForm.current);
     const body = { dsl, input: useTrial.getState().input, answers: read("answers"), pinned: read("pinned") };
     for await (const event of stream<TrialEvent>("workflow-def/sandbox-stream", body, control.signal)) {

@@ -1,6 +1,6 @@
 import { useId, useState } from "react";
 import { api } from "../shared/api";
-import { randomKey } from "../shared/definitions";
+import { randomKey, sendOnce } from "../shared/definitions";
 import { goTo, useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { readFile, withId } from "../shared/jsonText";
@@ -12,7 +12,7 @@ export function NewDialog({ onClose }: { onClose: () => void }) {
   const [name, setName] = useState("");
   const creating = useAction();
   const create = async () =>
-    open({ dslVersion: "1.0", id: await freeCode(name), name: name.trim(), nodes: [], edges: [] });
+    open(name, { dslVersion: "1.0", id: await freeCode(name), name: name.trim(), nodes: [], edges: [] });
   return (
     <Dialog
       title={t("New workflow")}
@@ -60,13 +60,13 @@ export async function importFile(file: File): Promise<Clash | undefined> {
   const { id } = dsl;
   const newest = typeof id === "string" && id ? await newestOf(id) : undefined;
   if (newest) return { text, newest };
-  await open(text, id ? undefined : await freeCode(file.name.replace(/\.json$/i, "")));
+  await open(text, text, id ? undefined : await freeCode(file.name.replace(/\.json$/i, "")));
 }
 
 export function ClashDialog({ text, newest, onClose }: Clash & { onClose: () => void }) {
   const { name, code, version } = newest;
   const creating = useAction();
-  const apart = async () => open(withId(text, await freeCode(code)));
+  const apart = async () => open(["apart", text], withId(text, await freeCode(code)));
   return (
     <Dialog
       title={t("This workflow exists already")}
@@ -76,7 +76,11 @@ export function ClashDialog({ text, newest, onClose }: Clash & { onClose: () => 
           <Button disabled={creating.busy} onClick={() => creating.run(apart)}>
             {t("Import as a separate workflow")}
           </Button>
-          <Button className="primary" disabled={creating.busy} onClick={() => creating.run(() => open(text))}>
+          <Button
+            className="primary"
+            disabled={creating.busy}
+            onClick={() => creating.run(() => open(text, text))}
+          >
             {t("Import as version {version}", { version: version + 1 })}
           </Button>
         </>
@@ -90,8 +94,12 @@ export function ClashDialog({ text, newest, onClose }: Clash & { onClose: () => 
   );
 }
 
-async function open(dsl: Dsl | string, code?: string) {
-  await goTo(`/designer/${await api.post<number>("workflow-def/create", { dsl, code })}`);
+/** Makes a draft and opens it. After a lost reply, the same `wish` opens the draft that was made then. */
+async function open(wish: unknown, dsl: Dsl | string, code?: string) {
+  const id = await sendOnce(wish, (idempotencyKey) =>
+    api.post<number>("workflow-def/create", { dsl, code, idempotencyKey }),
+  );
+  await goTo(`/designer/${id}`);
 }
 
 async function newestOf(code: string): Promise<Version | undefined> {

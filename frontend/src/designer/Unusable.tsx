@@ -1,0 +1,75 @@
+// Typed text that has not reached the definition, which would be saved, tried or published without it.
+
+import type { ComponentProps } from "react";
+import { discard } from "../fields/held";
+import { unusableTexts, useUnusableTexts } from "../properties/unusable";
+import { t } from "../shared/i18n";
+import { Button, Failure } from "../shared/ui";
+import { reveal, useDesigner } from "./store";
+
+class UnusableError extends Error {}
+
+export function hasUnusableText(): boolean {
+  const state = useDesigner.getState();
+  return Boolean(state.json?.error) || unusableTexts(state).length > 0;
+}
+
+export function requireUsable() {
+  if (hasUnusableText()) {
+    throw new UnusableError(t("Some of what you typed cannot be used yet. Mend it, or discard it."));
+  }
+}
+
+/** `Failure`, which for unusable texts names each, with the ways to mend or drop it, until none is left. */
+export function Refusal(props: ComponentProps<typeof Failure>) {
+  return props.error instanceof UnusableError ? (
+    <UnusableTexts error={props.error} />
+  ) : (
+    <Failure {...props} />
+  );
+}
+
+function UnusableTexts({ error }: { error: UnusableError }) {
+  const state = useDesigner();
+  const texts = useUnusableTexts(state);
+  const mistake = state.json?.error;
+  if (!texts.length && !mistake) return null;
+  return (
+    <div className="message error stack tight" role="alert">
+      <p>{error.message}</p>
+      {mistake && (
+        <Entry
+          place="JSON"
+          problem={mistake}
+          onShow={() => useDesigner.setState({ panel: "json" })}
+          onDiscard={() => useDesigner.setState({ json: undefined })}
+        />
+      )}
+      {texts.map((each) => (
+        <Entry
+          key={each.id}
+          place={`${each.owner} › ${each.label}`}
+          problem={each.problem}
+          onShow={() => reveal(each)}
+          onDiscard={() => discard(each.id)}
+        />
+      ))}
+    </div>
+  );
+}
+
+function Entry(props: { place: string; problem?: string; onShow: () => void; onDiscard: () => void }) {
+  return (
+    <div className="failure">
+      <span>
+        <strong>{props.place}</strong> {props.problem}
+      </span>
+      <Button className="small" onClick={props.onShow}>
+        {t("Go there")}
+      </Button>
+      <Button className="small" onClick={props.onDiscard}>
+        {t("Discard")}
+      </Button>
+    </div>
+  );
+}

@@ -1,0 +1,121 @@
+// Keeps track of the stored version, which other tabs and other members save, publish and delete too.
+import { useEffect } from "react";
+import { create } from "zustand";
+import { discard } from "../fields/held";
+import { unusableTexts } from "../properties/unusable";
+import { api, hasCode } from "../shared/api";
+import { useConnection } from "../shared/connection";
+import { objectOf } from "../shared/json";
+import type { Definition, Dsl, Version } from "../shared/types";
+import { isEditable, isSame, noteVersion, useDesigner } from "./store";
+import { hasUnusableText } from "./Unusable";
+
+const LOOK_EVERY_MS = 5000;
+
+interface Elsewhere {
+  /** What is stored, where that is not this tab's work or can no longer take its edits. */
+  theirs?: Definition;
+  /** Whether the dialog that offers the choice between the two is open. */
+  comparing?: boolean;
+  deleted?: boolean;
+}
+
+export const useElsewhere = create<Elsewhere>(() => ({}));
+
+/** Looks at the stored version at intervals, and on coming back to the window. */
+export function useWatching() {
+  useEffect(() => {
+    let looking = false;
+    async function glance() {
+      const { lost, loggedOut } = useConnection.getState();
+      if (looking || lost || loggedOut || document.hidden || useElsewhere.getState().deleted) return;
+      looking = true;
+      // The page tells of a lost connection or login by itself, and the next look follows shortly.
+      await look().catch(() => {});
+      looking = false;
+    }
+    const timer = setInterval(glance, LOOK_EVERY_MS);
+    addEventListener("focus", glance);
+    return () => {
+      clearInterval(timer);
+      removeEventListener("focus", glance);
+    };
+  }, []);
+}
+
+/** Reads the stored version, and either builds on it or notes it as theirs. */
+export async function look() {
+  const { definition, may } = useDesigner.getState();
+  if (!may.includes("query")) return;
+  const { id, revision, dsl } = useElsewhere.getState().theirs ?? definition;
+  try {
+    const summary = await api.get<Version>("workflow-def/summary", { id });
+    const stored =
+      summary.revision === revision
+        ? { ...summary, dsl }
+        : await api.get<Definition>("workflow-def/get", { id });
+    useElsewhere.setState({ deleted: false });
+    // A save or a publication that has ended meanwhile is newer than this reply.
+    if (useDesigner.getState().definition === definition) reconcile(stored);
+  } catch (error) {
+    if (!hasCode(error, "WORKFLOW_DEF_NOT_FOUND")) throw error;
+    useElsewhere.setState({ deleted: true, theirs: undefined });
+  }
+}
+
+function reconcile(stored: Definition) {
+  const state = useDesigner.getState();
+  const { definition, dsl, inDoubt } = state;
+  if (stored.revision === definition.revision && stored.status === definition.status) {
+    if (!isSame({ ...definition, ...stored, dsl: null }, { ...definition, dsl: null })) noteVersion(stored);
+  } else if (!isEditable(state)) {
+    take(stored);
+  } else if (stored.status !== "DRAFT") {
+    if (isSame(stored.dsl, dsl) && !hasUnusableText()) take(stored);
+    else useElsewhere.setState({ theirs: stored });
+  } else {
+    const sent = inDoubt.findLast((each) => isStoredAs(each, stored.dsl));
+    if (sent) noteSaved(sent, stored);
+    else if ([definition.dsl, dsl].some((each) => isSame(each, stored.dsl))) buildOn(stored);
+    else useElsewhere.setState({ theirs: stored });
+  }
+}
+
+/** The server changes one thing: it moves a webhook's secret to the store, and leaves a name for it. */
+function isStoredAs(sent: Dsl, stored: Dsl): boolean {
+  const withoutSecret = (dsl: Dsl) => {
+    const trigger = objectOf(dsl.trigger);
+    const { secret: _value, secretName: _name, ...config } = objectOf(trigger.config);
+    return { ...dsl, trigger: { ...trigger, config } };
+  };
+  const hadSecret = "secret" in objectOf(objectOf(sent.trigger).config);
+  return hadSecret ? isSame(withoutSecret(sent), withoutSecret(stored)) : isSame(sent, stored);
+}
+
+/** Records that a save of this tab is stored, and shows what the server changed unless editing has gone on. */
+export function noteSaved(sent: Dsl, stored: Definition) {
+  const asSent = isSame(stored.dsl, sent);
+  if (!asSent && useDesigner.getState().dsl === sent) useDesigner.setState({ dsl: stored.dsl });
+  buildOn(asSent ? { ...stored, dsl: sent } : stored);
+}
+
+/** Makes a later revision the one that the next save replaces. No earlier save can be stored after it. */
+export function buildOn(stored: Definition) {
+  useDesigner.setState({ definition: stored, inDoubt: [] });
+  useElsewhere.setState({ theirs: undefined, comparing: false, deleted: false });
+}
+
+/** Puts the stored version on the canvas. While it is a draft, undo brings one's own edits back. */
+export function take(stored: Definition) {
+  const state = useDesigner.getState();
+  const editable = isEditable({ ...state, definition: stored });
+  if (!editable) for (const { id } of unusableTexts(state)) discard(id);
+  buildOn(stored);
+  useDesigner.setState({
+    dsl: stored.dsl,
+    past: editable ? [...state.past, state.dsl] : [],
+    future: [],
+    typing: undefined,
+    json: editable ? state.json : undefined,
+  });
+}
