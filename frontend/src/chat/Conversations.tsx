@@ -3,6 +3,7 @@ import { api } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { Button, Dialog, Failure } from "../shared/ui";
+import { dropBox } from "./box";
 import { focusBox } from "./Composer";
 import { firstPages, isOffline } from "./loading";
 import { addressOf, refresh, show, useChat } from "./store";
@@ -153,6 +154,7 @@ function Delete({ about, onClose }: Asked) {
   const remove = () =>
     run(async () => {
       await api.delete(`${ROUTES}delete`, { id: about.id });
+      dropBox(about.id);
       if (useChat.getState().open === about.id) show(null, "replaceState");
       refresh();
       onClose();

@@ -13,6 +13,7 @@ import { isObject, type Json, type JsonObject, objectOf } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
 import type { Contract, Dsl } from "../shared/types";
 import { Button, Failure, Icon, WithCode } from "../shared/ui";
+import { keep, useKept } from "./kept";
 import { exchange, refresh } from "./store";
 import type { Draft } from "./types";
 import { Values } from "./Values";
@@ -23,11 +24,14 @@ interface Props {
   contract: Contract;
 }
 
+const NO_INPUT: JsonObject = {};
+
 export function DraftCard({ draft, conversationId, contract }: Props) {
   const { defId, code, dsl, manifest, executionId } = draft;
   const { planHash } = manifest;
   const [firstHash] = useState(planHash);
-  const [input, setInput] = useState<JsonObject>({});
+  const entry = `input.${defId}`;
+  const input = useKept<JsonObject>(entry) ?? NO_INPUT;
   const form = useRef<HTMLDivElement>(null);
   const [accepted, setAccepted] = useState(false);
   const { run, busy, error } = useAction();
@@ -44,6 +48,7 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
         if (runs) await exchange("run-workflow-stream", { defId, planHash, input, conversationId });
         else await api.post("planner/publish-workflow", undefined, { code, planHash });
         setAccepted(true);
+        keep(entry);
       } finally {
         // After a refusal too: the card then shows the plan as it is now.
         refresh();
@@ -78,7 +83,12 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
           {runs && Array.isArray(dsl.variables) && dsl.variables.length > 0 && (
             <section className="stack" aria-label={t("Input")}>
               <h3>{t("Input")}</h3>
-              <InputForm ref={form} variables={dsl.variables} value={input} onChange={setInput} />
+              <InputForm
+                ref={form}
+                variables={dsl.variables}
+                value={input}
+                onChange={(value) => keep(entry, value)}
+              />
             </section>
           )}
           {changed && !settled && (
@@ -86,7 +96,7 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
               {t("The plan has changed since it was first shown. Read it again before you confirm.")}
             </p>
           )}
-          {!(changed && hasCode(error, "PLAN_CHANGED")) && <Failure error={error} />}
+          {!settled && !(changed && hasCode(error, "PLAN_CHANGED")) && <Failure error={error} />}
         </div>
       )}
       <footer>

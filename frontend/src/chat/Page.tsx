@@ -1,13 +1,15 @@
-import { useEffect, useState } from "react";
+import { useEffect, useLayoutEffect, useState } from "react";
 import { api, type Paged } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import type { Contract } from "../shared/types";
 import { Button, Failure, Icon, Loading } from "../shared/ui";
+import { addToBox, changeBox, useBox } from "./box";
 import { Composer, focusBox } from "./Composer";
 import { Conversations } from "./Conversations";
+import { restore } from "./kept";
 import { isOffline, useTranscript } from "./loading";
-import { exchange, refresh, show, useChat } from "./store";
+import { refresh, useChat } from "./store";
 import { Templates, Welcome } from "./Templates";
 import { Transcript } from "./Transcript";
 import type { Agent, Template } from "./types";
@@ -16,42 +18,40 @@ import "./chat.css";
 interface Props {
   contract: Contract;
   agents: Agent[];
+  memberId: number;
   hasModel: boolean;
   /** Null for a member who may not add one. */
   addModelUrl: string | null;
 }
 
-export function Page({ contract, agents, hasModel, addModelUrl }: Props) {
+export function Page({ contract, agents, memberId, hasModel, addModelUrl }: Props) {
+  // Before the first paint, so that nothing is typed over what was kept.
+  useLayoutEffect(() => {
+    restore(memberId);
+    takeAskedText();
+  }, [memberId]);
   const open = useChat((chat) => chat.open);
   const { conversation, messages, error, showEarlier } = useTranscript();
   const templates = useLoad(
     (signal) => api.get<Paged<Template>>("prompt-template/page", { pageSize: 200 }, signal),
     [],
   );
-  const [text, setText] = useState(() => new URLSearchParams(location.search).get("ask") ?? "");
+  const box = useBox(open);
   const [choosing, setChoosing] = useState(false);
-  const [choice, setChoice] = useState<{ open: number | null; id: number }>();
-  const sending = useAction();
+  const stopping = useAction();
 
   const usual = open === null ? agents[0]?.id : conversation?.agentDefId;
-  const agent = agents.find(({ id }) => id === (choice?.open === open ? choice.id : usual));
+  const agent = agents.find(({ id }) => id === box.agentId) ?? agents.find(({ id }) => id === usual);
   const running = messages.findLast((message) => message.status === "RUNNING");
   const title = open === null ? t("New conversation") : conversation?.title;
   useEffect(() => {
     if (!choosing) focusBox();
   }, [choosing]);
 
-  const send = (content: string) =>
-    sending.run(async () => {
-      const body = { content, conversationId: open, agentDefId: agent?.id };
-      const id = await exchange("send-stream", body, content.trim());
-      setText((now) => (now === content ? "" : now));
-      setChoice(agent && { open: id, id: agent.id });
-      if (useChat.getState().open === open) show(id, "replaceState");
-    });
-  const stop = () => sending.run(() => api.post("assistant/stop", { messageId: running?.id }).then(refresh));
+  const send = (content: string) => box.send(content, agent?.id);
+  const stop = () => stopping.run(() => api.post("assistant/stop", { messageId: running?.id }).then(refresh));
   const insert = (content: string) => {
-    setText((now) => (now.trim() ? `${now}\n${content}` : content));
+    addToBox(open, content);
     setChoosing(false);
     focusBox();
   };
@@ -66,7 +66,7 @@ export function Page({ contract, agents, hasModel, addModelUrl }: Props) {
           <select
             aria-label={t("Agent")}
             value={agent?.id ?? ""}
-            onChange={(event) => setChoice({ open, id: Number(event.target.value) })}
+            onChange={(event) => changeBox(open, { agentId: Number(event.target.value) })}
           >
             {!agent && <option value="">{t("Choose an agent")}</option>}
             {agents.map(({ id, name }) => (
@@ -101,12 +101,13 @@ export function Page({ contract, agents, hasModel, addModelUrl }: Props) {
           ) : (
             <Failure error={error} onRetry={refresh} />
           )}
-          <Failure error={sending.error} onDismiss={sending.dismiss} />
+          <Failure error={box.error} onDismiss={box.dismiss} />
+          {running && <Failure error={stopping.error} onDismiss={stopping.dismiss} />}
           <Composer
-            text={text}
-            onChange={setText}
-            busy={sending.busy}
-            onSend={() => send(text)}
+            text={box.text}
+            onChange={(text) => changeBox(open, { text })}
+            busy={box.busy}
+            onSend={() => send(box.text)}
             onStop={running && stop}
             onTemplates={() => setChoosing(true)}
           />
@@ -115,6 +116,14 @@ export function Page({ contract, agents, hasModel, addModelUrl }: Props) {
       {choosing && <Templates templates={templates} onChoose={insert} onClose={() => setChoosing(false)} />}
     </div>
   );
+}
+
+/** Moves `?ask=` from the address into the box, so that a reload doesn't bring it back. */
+function takeAskedText() {
+  const asked = new URLSearchParams(location.search).get("ask");
+  if (!asked) return;
+  addToBox(useChat.getState().open, asked);
+  history.replaceState(null, "", location.pathname);
 }
 
 function NoModel({ addUrl }: { addUrl: string | null }) {

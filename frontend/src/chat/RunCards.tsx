@@ -1,10 +1,12 @@
 import { useEffect, useState } from "react";
 import { useProgress } from "../run/live";
+import { isInDoubt } from "../shared/api";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { ManifestCard } from "../shared/ManifestCard";
 import { StatusBadge } from "../shared/status";
 import { Button, Failure, Icon } from "../shared/ui";
+import { keep, useKept } from "./kept";
 import { exchange, refresh } from "./store";
 import type { Gate, Run } from "./types";
 import { Values } from "./Values";
@@ -37,7 +39,8 @@ function LiveStatus({ run }: { run: Run }) {
 }
 
 export function GateCard({ gate, conversationId }: { gate: Gate; conversationId: number }) {
-  const [comment, setComment] = useState("");
+  const entry = `comment.${gate.id}`;
+  const comment = useKept<string>(entry) ?? "";
   const [answered, setAnswered] = useState(false);
   const { run, busy, error } = useAction();
   const name = gate.nodeName || gate.nodeId;
@@ -55,6 +58,7 @@ export function GateCard({ gate, conversationId }: { gate: Gate; conversationId:
       const body = { executionId: gate.executionId, waitId: gate.id, approved, comment, conversationId };
       await exchange("resume-workflow-stream", body).finally(refresh);
       setAnswered(true);
+      keep(entry);
     });
 
   return (
@@ -73,10 +77,11 @@ export function GateCard({ gate, conversationId }: { gate: Gate; conversationId:
             aria-label={t("Comment")}
             placeholder={t("Add a comment, if you like")}
             value={comment}
-            onChange={(event) => setComment(event.target.value)}
+            onChange={(event) => keep(entry, event.target.value)}
           />
         )}
-        <Failure error={error} />
+        {/* An answer whose reply was lost may have counted, and the badge then says so. */}
+        {(open || !isInDoubt(error)) && <Failure error={error} />}
       </div>
       {gate.canAnswer && (
         <footer>

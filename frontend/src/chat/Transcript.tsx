@@ -3,7 +3,7 @@ import { Boundary } from "../shared/Boundary";
 import { Rounds } from "../shared/findings";
 import { t } from "../shared/i18n";
 import type { Contract } from "../shared/types";
-import { Button, Icon } from "../shared/ui";
+import { Button, Icon, WithCode } from "../shared/ui";
 import { DraftCard } from "./DraftCard";
 import { Markdown } from "./Markdown";
 import { GateCard, RunCard } from "./RunCards";
@@ -120,10 +120,14 @@ const Reply = memo(
           {content && (draft ? <p className="prose">{content}</p> : <Markdown text={content} />)}
           {running && !execution && <span className="chat-dots" role="img" aria-label={t("Working on it")} />}
           {status === "CANCELLED" && <p className="help">{t("This reply was stopped.")}</p>}
-          {status === "FAILURE" && <p className="message error">{message.errorMsg}</p>}
+          {status === "FAILURE" && (
+            <p className="message error">
+              <WithCode text={message.errorMsg ?? ""} />
+            </p>
+          )}
           {message.warnings.map((warning) => (
             <p key={warning} className="message warning">
-              {warning}
+              <WithCode text={warning} />
             </p>
           ))}
           {message.references.length > 0 && <References references={message.references} />}

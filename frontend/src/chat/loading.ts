@@ -21,7 +21,7 @@ export function isOffline(error: Error | undefined): boolean {
   return error instanceof ApiError && (error.status === 0 || error.status > 501);
 }
 
-/** The open conversation, read again and again while the server is away or a reply has no stream. */
+/** The open conversation, read again and again while the server is away, or is writing what no stream brings. */
 export function useTranscript() {
   const { open, heard, revision } = useChat();
   const [depth, setDepth] = useState({ open, pages: 1 });
@@ -43,7 +43,7 @@ export function useTranscript() {
   const messages = merged(open, stored?.list ?? [], heard);
   const unheard = messages.some(({ id, status }) => status === "RUNNING" && (!heard[id] || heard[id].cutOff));
   const offline = isOffline(error);
-  const polls = !loading && (error ? offline : unheard);
+  const polls = !loading && (error ? offline : unheard || messages.at(-1)?.suggesting);
   useEffect(() => {
     if (!polls) return;
     const timer = setInterval(() => document.hidden || refresh(), POLL_MS);

@@ -19,7 +19,7 @@ type Event = { conversationId: number; messageId: number } & (
   | { type: "META"; userMessageId: number | null; executionId: number | null }
   | { type: "MESSAGE" | "REASONING"; content: string }
   | ({ type: "PLANNING" } & Round)
-  | ({ type: "DONE" | "ERROR" } & Partial<Message>)
+  | ({ type: "ANSWERED" | "DONE" | "ERROR" } & Partial<Message>)
   | { type: "SUGGESTIONS" | "WORKFLOW_DRAFT" | "WORKFLOW_CONFIRM" }
 );
 
@@ -54,7 +54,7 @@ export async function exchange(route: string, body: object, question = ""): Prom
   const { conversationId, messageId, userMessageId, executionId } = first.value;
   const blank = { conversationId, content: "", reasoning: "", references: [], suggestions: [], warnings: [] };
   if (userMessageId)
-    keep({ ...blank, id: userMessageId, role: "USER", status: "SUCCESS", content: question });
+    hear({ ...blank, id: userMessageId, role: "USER", status: "SUCCESS", content: question });
   listen({ ...blank, id: messageId, role: "ASSISTANT", status: "RUNNING", executionId }, events);
   refresh();
   return conversationId;
@@ -62,17 +62,19 @@ export async function exchange(route: string, body: object, question = ""): Prom
 
 async function listen(opening: Message, events: AsyncIterable<Event>) {
   let reply = opening;
-  keep(reply);
+  hear(reply);
   try {
     for await (const event of events) {
       reply = after(reply, event);
-      keep(reply);
+      hear(reply);
+      // A browser has few connections to one server, so suggestions are polled for instead.
+      if (event.type === "ANSWERED") break;
     }
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
   } finally {
     // The transcript now asks the server what became of it, and says so if that cannot be reached.
-    keep({ ...reply, cutOff: reply.status === "RUNNING" });
+    hear({ ...reply, cutOff: reply.status === "RUNNING" });
     refresh();
   }
 }
@@ -85,6 +87,7 @@ function after(reply: Message, event: Event): Message {
       return { ...reply, reasoning: reply.reasoning + event.content };
     case "PLANNING":
       return { ...reply, rounds: [...(reply.rounds ?? []), event] };
+    case "ANSWERED":
     case "DONE":
     case "ERROR":
       return { ...reply, ...event };
@@ -93,16 +96,17 @@ function after(reply: Message, event: Event): Message {
   }
 }
 
-function keep(message: Chat["heard"][number]) {
+function hear(message: Chat["heard"][number]) {
   useChat.setState(({ heard }) => ({ heard: { ...heard, [message.id]: message } }));
 }
 
-/** One conversation in order. A stream is ahead of the stored message only while that is unfinished. */
+/** One conversation in order. A stream is ahead of the stored message until that ends or outgrows it. */
 export function merged(id: number | null, stored: Message[], heard: Chat["heard"]): Message[] {
   const byId = new Map(stored.map((message) => [message.id, message]));
   for (const message of Object.values(heard)) {
     const known = byId.get(message.id);
-    if (!known || known.status === "RUNNING") byId.set(message.id, { ...known, ...message });
+    const overtaken = message.cutOff && known && known.content.length > message.content.length;
+    if (!known || (known.status === "RUNNING" && !overtaken)) byId.set(message.id, { ...known, ...message });
   }
   return [...byId.values()].filter((each) => each.conversationId === id).sort((a, b) => a.id - b.id);
 }

@@ -75,6 +75,8 @@ export interface Message {
   reasoning: string;
   references: Reference[];
   suggestions: string[];
+  /** The reply is whole, and its suggestions are still to come. */
+  suggesting?: boolean;
   warnings: string[];
   errorMsg?: string | null;
   draft?: Draft | null;

@@ -1,0 +1,37 @@
+// What a member has typed and not yet sent. The tab's storage keeps it through a reload or a new login.
+
+import { create } from "zustand";
+import { type Json, objectOf, parse, stringify } from "../shared/json";
+
+const useEntries = create<Record<string, unknown>>(() => ({}));
+let storageKey = "";
+
+/** Reads this member's entries. Another who logs in at the same tab has their own. */
+export function restore(memberId: number) {
+  storageKey = `chat.${memberId}`;
+  let stored: Json = null;
+  try {
+    stored = parse(sessionStorage.getItem(storageKey) ?? "null");
+  } catch {
+    // The browser forbids storage, so entries last as long as the page.
+  }
+  useEntries.setState(objectOf(stored), true);
+}
+
+export function kept<T>(name: string): T | undefined {
+  return useEntries.getState()[name] as T | undefined;
+}
+
+export function useKept<T>(name: string): T | undefined {
+  return useEntries((entries) => entries[name]) as T | undefined;
+}
+
+/** Without a value, the entry is dropped. */
+export function keep(name: string, value?: unknown) {
+  useEntries.setState({ [name]: value });
+  try {
+    sessionStorage.setItem(storageKey, stringify(useEntries.getState()));
+  } catch {
+    // The storage is full or forbidden. The page itself still has the entry.
+  }
+}
