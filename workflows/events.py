@@ -14,6 +14,7 @@ from django.db.models import Q
 from agent_platform import nudges
 from agent_platform.api.streams import read_aside
 from agent_platform.db import pool
+from workflows import stops
 from workflows.engine import states
 from workflows.interpreter.entries import BUSY, RETRIABLE, Kind, Status
 from workflows.models import Execution, Step
@@ -81,6 +82,7 @@ def _node(viewer: Viewer, row: Step) -> dict[str, Any]:
         "attempt": row.attempt,
         "writes": {} if viewer.restricted else row.writes or {},
         "route": detail.get("route"),
+        "verdict": stops.verdict_of(row),
         "wait": detail.get("wait"),
         "errorMsg": viewer.error(error.get("code"), error.get("message")),
     }

@@ -144,8 +144,9 @@ def retry(identity: Identity, execution_id: int, plan_hash: str | None = None) -
     return lifecycle.retry(identity, execution, plan_hash)
 
 
-def cancel(identity: Identity, execution_id: int, *, compensate: bool = False) -> Execution:
-    return lifecycle.cancel(identity, _in_tenant(identity, execution_id), compensate=compensate)
+def cancel(identity: Identity, execution_id: int, *, compensate: bool = False, reason: str = "") -> Execution:
+    execution = _in_tenant(identity, execution_id)
+    return lifecycle.cancel(identity, execution, compensate=compensate, reason=reason.strip())
 
 
 def send_event(identity: Identity, key: str, payload: Any) -> int:

@@ -12,18 +12,20 @@ from agent_platform.guards.moderation import Moderated
 from agent_platform.tenancy.identity import Identity
 from tools.approvals import instances
 from tools.approvals.models import Task
-from workflows import executions, reassigning, views
+from workflows import executions, reassigning, stops, views
 from workflows.dsl.graph import Fail
 from workflows.engine import pins, states
 from workflows.engine.implied import FAILED_ON_PURPOSE
 from workflows.interpreter import undos
 from workflows.interpreter.entries import BUSY, RETRIABLE, Status, StepStatus, WaitKind
-from workflows.models import Execution, Wait
+from workflows.models import Execution, Step, Wait
+from workflows.remains import Remains, remains_of
 from workflows.tally import NodeTally, Tally
 from workflows.views import ExecutionRow, ReassignmentView, StepView
 from workflows.visibility import Viewer
 
 WAITS_LISTED = 20
+REFUSALS_LISTED = 5
 
 
 class OpenTask(Reply):
@@ -59,6 +61,11 @@ class Progress(Reply):
     wait_count: int
     reassignments: list[ReassignmentView]
     """The latest 20."""
+    refusals: list[stops.Stop]
+    """The latest five of its gates that were rejected or timed out."""
+    refusal_count: int
+    remains: Remains | None
+    """If it has ended without success: the changes that are still in place."""
     cause: StepView | None
     """The innermost step of the failure that ended it."""
     plan_hash: str | None
@@ -73,6 +80,7 @@ class Watch:
         rows = Execution.rows.of(execution.tenant_id).defer("variable_snapshot")
         self._row = ExecutionRow.named(execution.tenant_id, rows).filter(pk=execution.pk)
         self._tally: Tally | None = None
+        self._remains: tuple[datetime | None, Remains | None] = None, None
         # Its definition may not be readable here, and then its error says so.
         with suppress(PlatformError):
             plan = pins.plan_of(execution)
@@ -86,7 +94,9 @@ class Watch:
         held = {"error_msg": executions.held_reason(execution)} if states.is_held(execution) else {}
         viewer, waits = Viewer(self._identity, execution), execution.waits.filter(closed_seq=None)
         retriable = tally and execution.status in RETRIABLE and not viewer.restricted
-        count = waits.count()
+        count, refusals = waits.count(), tally.refusals if tally else []
+        if self._remains[0] != execution.end_time and not viewer.restricted:
+            self._remains = execution.end_time, remains_of(execution)
         return Progress(
             seq=tally.seq if tally else 0,
             execution=ExecutionRow.of(self._identity, execution, **held),
@@ -94,6 +104,9 @@ class Watch:
             waits=self._listed(execution, waits) if count else [],
             wait_count=count,
             reassignments=ReassignmentView.all_of(execution)[:WAITS_LISTED],
+            refusals=_refusals(viewer, refusals[-REFUSALS_LISTED:]),
+            refusal_count=len(refusals),
+            remains=self._remains[1],
             cause=_cause(viewer),
             plan_hash=pins.plan_of(execution).hash if retriable else None,
         )
@@ -131,6 +144,11 @@ class Watch:
             )
             for wait in listed
         ]
+
+
+def _refusals(viewer: Viewer, seqs: list[int]) -> list[stops.Stop]:
+    steps = Step.of(viewer.execution).filter(seq__in=seqs).defer("input", "writes").order_by("seq")
+    return [stop for step in steps if (stop := stops.at_step(viewer, step))]
 
 
 def _cause(viewer: Viewer) -> StepView | None:

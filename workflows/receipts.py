@@ -10,6 +10,7 @@ from agent_platform.api.shapes import Page, PageQuery, Reply
 from manifest import entries
 from manifest.outline import Certainty
 from manifest.shapes import ChangeEntry
+from workflows import remains
 from workflows.interpreter import approvals, undos
 from workflows.interpreter.entries import Status, WaitKind
 from workflows.models import Execution, Step
@@ -18,7 +19,7 @@ from workflows.models import Execution, Step
 class Written(ChangeEntry):
     time: datetime
     undone: bool
-    """Its undo has succeeded."""
+    """Its undo has succeeded, or that of a block around it."""
 
 
 class Receipt(Reply):
@@ -35,30 +36,32 @@ class Receipt(Reply):
 def receipt(execution: Execution, query: PageQuery) -> Receipt:
     writes = Step.of(execution).filter(wrote=True).defer("input", "writes").order_by("seq")
     page = Page[Any].of(writes, query)
-    undo_paths = set(writes.filter(path__endswith=undos.SUFFIX).values_list("path", flat=True))
+    made = list(writes.exclude(path__endswith=undos.SUFFIX).values_list("path", flat=True))
+    statuses = remains.undo_statuses(execution)
     doubts = execution.waits.filter(closed_seq=None, kind=WaitKind.IN_DOUBT.value).order_by("seq")
     # A second question is about a write that was made, and asks only for its result.
     doubts = doubts.exclude(path__endswith=approvals.SUFFIX)
     return Receipt(
         execution_id=execution.pk,
         status=Status(execution.status),
-        headline=_headline(page.total - len(undo_paths), len(undo_paths)),
-        changes=[_written(step, undo_paths) for step in page.list],
+        headline=_headline(len(made), sum(remains.is_undone(path, statuses) for path in made)),
+        changes=[_written(step, statuses) for step in page.list],
         total=page.total,
         in_doubt=list(doubts.values_list("path", flat=True)),
     )
 
 
-def _written(step: Step, undo_paths: set[str]) -> Written:
+def _written(step: Step, undo_statuses: dict[str, str]) -> Written:
+    is_undo = step.path.endswith(undos.SUFFIX)
     return Written(
         node_id=step.node_id,
         node_name=step.node_name,
         path=step.path,
         **entries.fields(step.detail["change"]),
         certainty=Certainty.ALWAYS,
-        undoes=step.path.removesuffix(undos.SUFFIX) if step.path in undo_paths else None,
+        undoes=step.path.removesuffix(undos.SUFFIX) if is_undo else None,
         time=step.end_time or step.begin_time,
-        undone=step.path + undos.SUFFIX in undo_paths,
+        undone=not is_undo and remains.is_undone(step.path, undo_statuses),
     )
 
 

@@ -20,6 +20,9 @@ wait_closed = Signal()
 wait_reassigned = Signal()
 """With `wait`, a gate, and `newcomers`, the users whom it did not ask before."""
 
+execution_cancelled = Signal()
+"""With `execution`, `by`, an identity, and `reason`. The run may have yet to be wound up."""
+
 execution_ended = Signal()
 """With `execution`."""
 

@@ -14,6 +14,8 @@ from workflows.interpreter import undos
 from workflows.interpreter.entries import BUSY, Detail, Kind, StepStatus
 from workflows.models import Execution, Step
 from workflows.nodes.confirm import Gate
+from workflows.nodes.wait import WaitNode
+from workflows.stops import verdict_in
 
 State = Literal["running", "waiting", "failure", "undone", "success", "skipped"]
 _BY_URGENCY: tuple[State, ...] = ("running", "waiting", "failure", "undone", "success", "skipped")
@@ -35,6 +37,8 @@ class NodeTally(Reply):
     """Its steps, each by its latest attempt."""
     rejected: int
     """For a gate: how many of its successes ended in no approval."""
+    timed_out: int
+    """For a gate or a wait for an event: how many of its successes were timeouts."""
     routes: list[str]
     """Those that it has taken. An empty one stands for going on without a route."""
 
@@ -44,6 +48,7 @@ class _Place:
     succeeded: int = 0
     undone: int = 0
     approved: int = 0
+    timed_out: int = 0
     exits: Counter[str | None] = field(default_factory=Counter)
     """How often a success led on, by route."""
     unfinished: dict[str, State] = field(default_factory=dict)
@@ -61,6 +66,8 @@ class _Place:
 class Tally:
     def __init__(self, graph: Graph, workflows: Mapping[str, Graph]) -> None:
         self.seq = 0
+        self.refusals: list[int] = []
+        """The numbers of the entries in which a gate was rejected or timed out."""
         self._graph, self._workflows = graph, workflows
         self._places: defaultdict[str, _Place] = defaultdict(_Place)
         self._last_failure = ""
@@ -68,7 +75,7 @@ class Tally:
         self._choosing = {
             node.id
             for node in nodes
-            if node.cases or node.default or node.config.calls() or isinstance(node.config, Gate)
+            if node.cases or node.default or node.config.calls() or _may_time_out(node)
         }
 
     def read(self, execution: Execution) -> None:
@@ -76,12 +83,14 @@ class Tally:
         # Most details describe a write, are large, and say nothing of the way that the run took.
         telling = When(Q(node_id__in=self._choosing) | ~Q(status=StepStatus.SUCCESS.value), then=F("detail"))
         rows = Step.of(execution).filter(seq__gt=self.seq).order_by("seq")
-        for seq, kind, path, status, detail in rows.values_list(
-            "seq", "kind", "path", "status", Case(telling)
+        for seq, kind, path, status, node_type, detail in rows.values_list(
+            "seq", "kind", "path", "status", "node_type", Case(telling)
         ):
             self.seq = seq
             if kind == Kind.STEP:
                 self._step(path, status, detail or Detail())
+                if detail and node_type != WaitNode.type_name and verdict_in(detail.get("answer", {})):
+                    self.refusals.append(seq)
             elif kind == Kind.ANSWER and not path.endswith(undos.SUFFIX):
                 self._at(path).unfinished[path] = "running"
             elif kind == Kind.RETRY and not execution.undoing:
@@ -105,6 +114,7 @@ class Tally:
             place.unfinished.pop(path, None)
             place.succeeded += 1
             place.approved += bool(detail.get("answer", {}).get("approved"))
+            place.timed_out += bool(detail.get("answer", {}).get("timeout"))
             place.exits[detail.get("route")] += not detail.get("stop")
         elif "wait" in detail:
             place.unfinished[path] = "waiting"
@@ -165,6 +175,7 @@ class Tally:
                 state=min(counts, key=_BY_URGENCY.index),
                 counts=counts,
                 rejected=place.succeeded - place.approved if isinstance(node.config, Gate) else 0,
+                timed_out=place.timed_out if _may_time_out(node) else 0,
                 routes=[route or "" for route in +place.exits],
             )
             open_now = place.active if walks else 0
@@ -172,6 +183,11 @@ class Tally:
                 yield from self._block(inner, f"{name}/", within, open_now, busy=busy)
             if reference := node.config.calls():
                 yield from self._block(self._workflows[reference].top, f"{name}/", name, open_now, busy=busy)
+
+
+def _may_time_out(node: Node) -> bool:
+    config = node.config
+    return isinstance(config, Gate) or (isinstance(config, WaitNode) and config.wait_type == "event")
 
 
 def _arrivals(places: Mapping[Node, _Place]) -> Counter[Node | None]:

@@ -11,18 +11,19 @@ from agent_platform.api.shapes import Reply
 from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.guards.moderation import Moderated, moderate_json
+from agent_platform.stored_text import translated
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from tools.approvals import instances
 from tools.frozen import thawed
-from workflows import executions
+from workflows import executions, stops
 from workflows.engine import lifecycle, states
 from workflows.interpreter import undos
 from workflows.interpreter.entries import Kind, Status, StepStatus, WaitKind
 from workflows.models import Definition, Execution, Reassignment, Step, Wait
 from workflows.nodes.approval import ApprovalNode
 from workflows.tally import INDEX
-from workflows.visibility import Viewer
+from workflows.visibility import Viewer, error_in_words
 
 
 class WaitView(Reply):
@@ -51,6 +52,7 @@ class WaitView(Reply):
         return cls.model_validate(
             {
                 **vars(wait),
+                "message": wait.shown_message,
                 "approve_var": wait.terms.get("approveVar"),
                 "editable": editable,
                 "editable_shown": shown,
@@ -102,6 +104,16 @@ class ExecutionSummary(Reply):
     begin_time: datetime
     end_time: datetime | None
     duration_ms: int | None
+    cancelled: bool
+    """Someone has cancelled it. It may still wait for a step in doubt, or be undoing."""
+    undoing: bool
+    """Its undos have begun."""
+    partly_undone: bool
+    """It is COMPENSATED, but a change without an undo is still in place."""
+    timed_out: bool
+    """It is REJECTED, because nobody answered its gate in time."""
+    stop: stops.Stop | None
+    """Who cancelled it, or else the refusal that ended it as REJECTED."""
     restricted: bool
     """I see only its progress and my own questions: not its state, its steps' values or its errors' text."""
 
@@ -114,6 +126,7 @@ class ExecutionSummary(Reply):
                 **vars(execution),
                 **{field: getattr(execution, field) or None for field in blanks},
                 "error_msg": viewer.error(execution.error_code, execution.error_msg),
+                "stop": more["stop"] if "stop" in more else stops.of_run(viewer),
                 "restricted": viewer.restricted,
                 "workflow_def_id": execution.definition_id,
                 "suspend_node": execution.current_node if suspended else None,
@@ -128,6 +141,11 @@ class ExecutionRow(ExecutionSummary):
     user_name: str | None
     headless: bool
     """A trigger started it."""
+
+    @classmethod
+    def all_of(cls, identity: Identity, runs: list[Execution]) -> list[Self]:
+        stopped = stops.of_runs(identity, runs)
+        return [cls.of(identity, run, stop=stopped.get(run.pk)) for run in runs]
 
     @staticmethod
     def named(tenant_id: int, rows: QuerySet[Execution]) -> QuerySet[Execution]:
@@ -184,6 +202,8 @@ class StepView(Reply):
     route: str | None = None
     answer: dict[str, Any] | None = None
     """For a wait: who answered what and when, with the comment and the edits. An approval has `decisions`."""
+    verdict: stops.Verdict | None = None
+    """For a SUCCESS: its gate was rejected, or its gate or its wait for an event timed out."""
     wait: WaitKind | None = None
     """The kind of wait that it opened."""
     logs: list[str] = []
@@ -209,6 +229,7 @@ class StepView(Reply):
                 **vars(step),
                 **usage,
                 "route": detail.get("route"),
+                "verdict": stops.verdict_of(step),
                 "wait": detail.get("wait"),
                 "parent_node_id": step.parent_node_id or None,
                 "tool_id": step.tool_id or None,
@@ -242,6 +263,12 @@ def trace(execution: Execution) -> QuerySet[Step]:
     return steps.select_related("execution").defer("execution__variable_snapshot")
 
 
+def was_sent_again(execution_id: int, path: str, answered_at: int) -> bool:
+    """Return whether a write in doubt was begun anew after this entry. A cancel may have come first."""
+    later = Step.of(execution_id).filter(seq__gt=answered_at, path=path, status=StepStatus.RUNNING.value)
+    return later.exists()
+
+
 def at_place(place: str) -> Q:
     """The steps of one node, and their undos. A place is a path without its indexes."""
     nodes = place.split("/")
@@ -263,8 +290,8 @@ def _values(viewer: Viewer, step: Step) -> dict[str, Any]:
         "output": step.writes,
         "answer": _answer(step),
         "logs": detail.get("logs", []),
-        "warnings": detail.get("warnings", []),
-        "error_msg": error and f"{error['message']} ({error['code']})",
+        "warnings": list(map(translated, detail.get("warnings", []))),
+        "error_msg": error and f"{error_in_words(error['code'], error['message'])} ({error['code']})",
     }
     return dict(zip(values, viewer.masked(list(values.values()), step.input), strict=True))
 
@@ -284,6 +311,8 @@ def _own_answer(viewer: Viewer, step: Step) -> dict[str, Any]:
 def _answer(step: Step) -> dict[str, Any] | None:
     """The journal has the decisions of an approval that came to its own end, and of no other."""
     answer = (step.detail or {}).get("answer")
+    if answer and answer.get("outcome") == "repeat":
+        return {**answer, "sentAgain": was_sent_again(step.execution_id, step.path, step.seq)}
     if step.node_type != ApprovalNode.type_name or "decisions" in (answer or {}):
         return answer
     wait = step.execution.waits.filter(seq=step.closes or step.seq, kind=WaitKind.APPROVAL.value)

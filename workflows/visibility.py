@@ -13,10 +13,12 @@ from django.utils.translation import gettext as _
 
 from agent_platform.guards import credentials
 from agent_platform.guards.redaction import redact
+from agent_platform.stored_text import translated
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals.models import Task
 from workflows.definitions import QUERY
+from workflows.engine.implied import FAILED_ON_PURPOSE
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Assignee, Definition, Execution, Reassignment, Step, Wait
 
@@ -116,6 +118,11 @@ def _tasks(identity: Identity) -> QuerySet[Task]:
     return Task.rows.of(identity.tenant_id).filter(user=identity.user_id)
 
 
+def error_in_words(code: str | None, message: str) -> str:
+    """Return a stored error in the reader's language, unless the workflow's author wrote it."""
+    return message if code == FAILED_ON_PURPOSE else translated(message)
+
+
 class Viewer:
     """One person looking at one run."""
 
@@ -144,6 +151,7 @@ class Viewer:
             return None
         if self.restricted:
             return _("The run's user can see the cause.")
+        message = error_in_words(code, message)
         # Only this one quotes the reply of the system that got the credential, and needs a query.
         return str(self.masked(message) if code == "OUTBOUND_STATUS" else credentials.masked(message))
 

@@ -1,4 +1,6 @@
 import re
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 from django.core.mail import EmailMessage
@@ -38,6 +40,23 @@ def links(mail):
 
 def letters():
     return Letter.rows.across_tenants().count()
+
+
+def test_a_deadline_is_mailed_and_shown_in_the_readers_zone(runs, mailbox, visit, teammate):
+    teammate.time_zone = "Asia/Kolkata"
+    teammate.save()
+    run = runs.run(workflow(gate("ask", assignees=["teammate"], timeout=3600)))
+    send_due()
+
+    due = datetime.fromisoformat(run.wait_at()["dueAt"]).astimezone(ZoneInfo("Asia/Kolkata"))
+    for text in mailbox.messages[0].get_content(), visit(teammate).get("/inbox/").text:
+        assert f"{due:%Y-%m-%d %H:%M} UTC+5:30" in text
+
+
+def test_a_rejection_is_mailed_to_the_requester_with_its_reason(runs, mailbox, api, teammate):
+    runs.run(ASK).reject(client=api(teammate), comment="Too dear")
+    assert sent(mailbox) == [("owner@example.com", "Rejected")]
+    assert "> Too dear" in mailbox.messages[0].get_content()
 
 
 def test_a_worker_mails_the_assignee_a_link_that_decides_nothing(runs, mailbox, worker, visit, teammate):

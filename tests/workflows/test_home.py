@@ -50,6 +50,19 @@ def test_the_checklist_leads_to_an_example_a_model_and_the_designer_and_then_goe
     assert "0 of 3 done" in browser(outsider).get("/").text
 
 
+def test_no_other_run_and_no_empty_draft_earns_a_tick(owner, runs):
+    runs.draft({"dslVersion": "1.0", "id": "blank", "nodes": [], "edges": []})
+    assert [done for done, _may in checklist(browser(owner))] == [False, False, False]
+    runs.run(workflow(echo("a")))
+    assert [done for done, _may in checklist(browser(owner))] == [False, False, True]
+
+
+def test_the_permission_alone_lets_a_member_add_a_model(tenant):
+    client = member(tenant, "buyer", "workflow:query", "model:query", "model:create")
+    [step] = client.get("/").context["steps"]
+    assert client.get(step.url).status_code == 200
+
+
 def test_the_checklist_offers_only_what_the_member_may_do(tenant, teammate):
     builder = member(tenant, "builder", "workflow:query", "workflow:create")
     assert checklist(builder) == [(False, False), (False, True)]

@@ -10,7 +10,7 @@ from agent_platform.guards import jsontext
 _COLOURS = {
     "success": {"PUBLISHED", "SUCCEEDED", "SUCCESS"},
     "danger": {"FAILED", "FAILURE", "COMPENSATION_FAILED"},
-    "warning": {"INTERRUPTED", "COMPENSATING", "OPEN"},
+    "warning": {"INTERRUPTED", "COMPENSATING", "PARTLY_UNDONE", "OPEN"},
     "info": {"DRAFT", "CREATED", "RUNNING"},
 }
 

@@ -13,7 +13,7 @@ from unfold.decorators import action
 from agent_platform.api.shapes import PageQuery
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate
-from workflows import executions, receipts, views, visibility
+from workflows import executions, receipts, stops, views, visibility
 from workflows.admin.base import RecordAdmin, manifest_of, posted
 from workflows.admin.display import badge, link
 from workflows.admin.forms import CancelForm
@@ -21,7 +21,7 @@ from workflows.admin.steps import step_badge
 from workflows.engine import pins, states
 from workflows.interpreter.entries import BUSY, ENDED, RETRIABLE, Status
 from workflows.models import Execution, Step
-from workflows.models.executions import STATUS_LABELS
+from workflows.remains import remains_of
 from workflows.visibility import Viewer
 
 STEPS_A_PAGE = 50
@@ -66,7 +66,7 @@ class ExecutionAdmin(RecordAdmin):
 
     @admin.display(description=_("status"), ordering="status")
     def status_badge(self, execution: Execution) -> str:
-        return badge(execution.status, STATUS_LABELS[execution.status])
+        return badge("PARTLY_UNDONE" if execution.partly_undone else execution.status, execution.status_label)
 
     @admin.display(description="")
     def canvas(self, execution: Execution) -> str:
@@ -85,9 +85,11 @@ class ExecutionAdmin(RecordAdmin):
         context |= {
             "restricted": viewer.restricted,
             "error": viewer.error(execution.error_code, execution.error_msg),
+            "stop": stops.of_run(viewer),
+            "remains": None if viewer.restricted else remains_of(execution),
             "busy": execution.status in BUSY,
             "held": executions.held_reason(execution) if states.is_held(execution) else None,
-            "waits": [(wait, moderate(wait.message)) for wait in waits],
+            "waits": [(wait, moderate(wait.shown_message)) for wait in waits],
             "reassignments": views.ReassignmentView.all_of(execution),
             "wait_count": open_waits.count(),
             "mine": set(mine.values_list("pk", flat=True)),
@@ -121,7 +123,9 @@ class ExecutionAdmin(RecordAdmin):
         execution, identity = self.get_object(request, object_id), self.identity(request)
 
         def cancel(values: dict[str, Any]) -> Execution | None:
-            executions.cancel(identity, execution.pk, compensate=values["compensate"])
+            executions.cancel(
+                identity, execution.pk, compensate=values["compensate"], reason=values["reason"]
+            )
             # Someone who saw it only because it waited for people no longer does.
             return visibility.visible(identity).filter(pk=execution.pk).first()
 

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.core.validators import MaxLengthValidator
 from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -82,6 +83,13 @@ class RunForm(forms.Form):
 
 
 class CancelForm(forms.Form):
+    reason = forms.CharField(
+        label=_("Reason"),
+        help_text=_("Shown with the run, and to its user in their inbox."),
+        required=False,
+        validators=[MaxLengthValidator(10_000)],
+        widget=widgets.UnfoldAdminTextareaWidget({"rows": 2}),
+    )
     compensate = forms.BooleanField(
         label=_("Also undo its finished steps, where they have a compensation"),
         required=False,

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate_json
-from workflows import visibility
+from workflows import stops, visibility
 from workflows.admin.base import RecordAdmin
 from workflows.admin.display import badge
 from workflows.interpreter.entries import Kind
@@ -26,6 +26,8 @@ STATUS_LABELS = {
 
 
 def step_badge(step: Step) -> str:
+    if verdict := stops.verdict_of(step):
+        return badge(verdict, stops.VERDICT_LABELS[verdict])
     return badge(step.status, STATUS_LABELS[step.status])
 
 

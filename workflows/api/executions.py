@@ -104,10 +104,17 @@ class Cancellation(Patience):
     compensate: bool = False
 
 
+class CancelBody(Body):
+    reason: str | None = Field(None, max_length=10_000)
+    """Shown with the run, and to its user in their inbox."""
+
+
 @router.post("cancel", CANCEL)
-def cancel(identity: Identity, query: Cancellation, request: HttpRequest) -> ExecutionView:
+def cancel(identity: Identity, query: Cancellation, body: CancelBody, request: HttpRequest) -> ExecutionView:
     """No later step starts, and open waits close. An outside write that is under way is seen through."""
-    execution = executions.cancel(identity, query.execution_id, compensate=query.compensate)
+    execution = executions.cancel(
+        identity, query.execution_id, compensate=query.compensate, reason=body.reason or ""
+    )
     return settled(identity, execution, query, request)
 
 
@@ -179,8 +186,8 @@ def page(identity: Identity, query: Search) -> Page[ExecutionRow]:
     rows = visibility.visible(identity, listing=True).filter(**filters)
     if query.workflow_def_id:
         rows = rows.filter(definition=query.workflow_def_id)
-    named = ExecutionRow.named(identity.tenant_id, rows)
-    return Page[ExecutionRow].of(named, query, partial(ExecutionRow.of, identity))
+    found = Page[Any].of(ExecutionRow.named(identity.tenant_id, rows), query)
+    return Page[ExecutionRow](list=ExecutionRow.all_of(identity, found.list), total=found.total)
 
 
 class Trace(PageQuery):

@@ -5,6 +5,7 @@ What only the run can find wrong with them is for `corrections`.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from time import monotonic
 from typing import Any
 
@@ -34,8 +35,8 @@ Writes = dict[str, Any]
 
 def check(execution: Execution, wait: Wait, reply: dict[str, Any]) -> None:
     """Raise WORKFLOW_FEEDBACK_INVALID if a later step is sure to fail because of this reply's values."""
-    if reply.get("outcome") == "repeat" and wait.path.endswith(approvals.SUFFIX):
-        raise invalid_feedback(_("This write is recorded as made, and is not sent again. Give its result."))
+    if reply.get("outcome") == "repeat" and (obstacle := obstacle_to_repeat(execution, wait)):
+        raise invalid_feedback(obstacle)
     assumed = reply.get("outcome") == "happened"
     if not (assumed or (reply.get("approved") and reply.get("edits"))):
         return
@@ -57,6 +58,22 @@ def check(execution: Execution, wait: Wait, reply: dict[str, Any]) -> None:
         raise invalid_feedback(_lacks(needs, writes if assumed else {}))
     if not machine.cancelled and (cause := next(_refusals(execution, tried, otherwise), None)):
         raise invalid_feedback(_("With this answer, %(step)s would fail. %(cause)s") % cause)
+
+
+def obstacle_to_repeat(execution: Execution, wait: Wait) -> str | None:
+    """Return why the write of this step in doubt would not be sent again, or None if it would."""
+    if wait.path.endswith(approvals.SUFFIX):
+        return _("This write is recorded as made, and is not sent again. Give its result.")
+    if execution.undoing:
+        return None
+    if execution.cancelled:
+        return _("The run has been cancelled, so nothing is sent again. Say whether the write happened.")
+    # Only another branch or item can have failed meanwhile, and both lie within a block.
+    with suppress(PlatformError):  # A run that was given up keeps the answer for a retry.
+        task = lifecycle.folded(execution).tasks.get(wait.path) if "/" in wait.path else None
+        if task and task.strand.group.halted:
+            return _("Another step has failed, so nothing is sent again. Say whether the write happened.")
+    return None
 
 
 def _context(execution: Execution, task: Task) -> Context:

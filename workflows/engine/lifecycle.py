@@ -15,6 +15,7 @@ from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.identity import Identity
 from tools.catalog import Catalog
 from tools.gateway import Gateway
+from workflows import signals
 from workflows.dsl.inputs import initial_state
 from workflows.engine import corrections, giving_up, pins, states
 from workflows.engine.attempts import Attempt
@@ -116,12 +117,14 @@ def _renewed_plan(identity: Identity, execution: Execution, plan_hash: str) -> P
     return present
 
 
-def cancel(identity: Identity, execution: Execution, *, compensate: bool = False) -> Execution:
+def cancel(
+    identity: Identity, execution: Execution, *, compensate: bool = False, reason: str = ""
+) -> Execution:
     """End it now; or, if an outside write or an undo must be seen through first, leave that to a driver.
 
     A failed run can be cancelled too, which is how its writes are undone.
     """
-    order = Record(Kind.CANCEL, detail={"compensate": compensate, "by": identity.username})
+    order = Record(Kind.CANCEL, detail={"compensate": compensate, "by": identity.username, "reason": reason})
     journal = Journal(execution)
     machine = _loadable_machine(execution)
     _fold(journal, machine)  # Most of it, before the lock is taken.
@@ -135,6 +138,7 @@ def cancel(identity: Identity, execution: Execution, *, compensate: bool = False
                 _("The run is being wound up, and is %(status)s. Answer any step in doubt, and it will end."),
                 execution,
             )
+        signals.execution_cancelled.send(Execution, execution=execution, by=identity, reason=reason)
         if failed and machine is None:
             if compensate:
                 pins.machine_for(execution)  # Raises the reason why nothing can be undone.
@@ -173,7 +177,7 @@ def folded(execution: Execution) -> Machine:
 
 def state_invalid(message: str, execution: Execution) -> PlatformError:
     return PlatformError(
-        "WORKFLOW_EXECUTION_STATE_INVALID", message % {"status": execution.status}, status=409
+        "WORKFLOW_EXECUTION_STATE_INVALID", message % {"status": f"“{execution.status_label}”"}, status=409
     )
 
 

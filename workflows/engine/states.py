@@ -13,13 +13,13 @@ from agent_platform import clock, logs, nudges
 from agent_platform.celery import app, nudge
 from agent_platform.db.prepared import first, prepared, update_fields
 from agent_platform.guards import jsontext
-from workflows import signals
+from workflows import remains, signals
 from workflows.engine.implied import FAILED_ON_PURPOSE
 from workflows.engine.records import Record
 from workflows.interpreter.entries import ENDED, Error, Kind, Status
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Failure
-from workflows.models import Definition, Execution
+from workflows.models import Definition, Execution, Step
 
 logger = logging.getLogger(__name__)
 
@@ -118,6 +118,8 @@ def rest(execution: Execution, record: Record, fields: dict[str, Any]) -> None:
     change(
         execution,
         status=str(record.status),
+        partly_undone=record.status == Status.COMPENSATED and bool(remains.standing(execution)),
+        timed_out=record.status == Status.REJECTED and _last_wait_timed_out(execution),
         current_node=waiting.node_id if waiting else "",
         error_code=error["code"][:100],
         error_msg=jsontext.storable(error["message"]),
@@ -132,6 +134,12 @@ def rest(execution: Execution, record: Record, fields: dict[str, Any]) -> None:
     transaction.on_commit(partial(_log, execution))
     if ended:
         signals.execution_ended.send(Execution, execution=execution)
+
+
+def _last_wait_timed_out(execution: Execution) -> bool:
+    answers = Step.of(execution).filter(kind=Kind.ANSWER.value).order_by("seq")
+    last = answers.values_list("detail", flat=True).last()
+    return bool(last and last["answer"].get("timeout"))
 
 
 def _log(execution: Execution) -> None:

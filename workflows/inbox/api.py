@@ -1,5 +1,7 @@
 from datetime import datetime
 
+from pydantic import Field
+
 from agent_platform.api.router import Router
 from agent_platform.api.shapes import ById, Page, PageQuery, Reply
 from agent_platform.tenancy.identity import Identity
@@ -14,16 +16,20 @@ class NoticeView(Reply):
     kind: Notice.Kind
     workflow_code: str
     """Empty for a quota. For APPROVAL_FAILED, the key of the process."""
+    title: str
+    """The name of the workflow, or of whatever else it is about."""
     count: int
     """How often it has happened. The other fields tell of the latest time."""
     execution_id: int | None
-    message: str
+    message: str = Field(validation_alias="shown_message")
+    comment: str
+    """The reason that someone gave for a rejection or a cancel."""
     update_time: datetime
 
 
 @router.get("page", None)
 def page(identity: Identity, query: PageQuery) -> Page[NoticeView]:
-    """My notices of trouble with runs, gates, approvals, triggers and quotas, latest first."""
+    """My notices of refusals, and of trouble with runs, approvals, triggers and quotas, latest first."""
     return Page[NoticeView].of(notices.unread(identity), query)
 
 

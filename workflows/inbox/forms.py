@@ -1,19 +1,24 @@
 """The answer to an item. Its `decision` comes from the button that was pressed."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from tools.approvals import instances
 from tools.approvals.models import Task
 from workflows import executions
+from workflows.engine import answers
+from workflows.inbox import items
 from workflows.inbox.fields import JSONField, TextField, field_for
+from workflows.interpreter import approvals
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
-from workflows.nodes.confirm import DECISION
+from workflows.nodes.confirm import DECISION, read_feedback
 
 
 class AnswerForm(forms.Form):
@@ -39,10 +44,17 @@ class AnswerForm(forms.Form):
         # With it, a browser cuts what is pasted without a word.
         del self.fields["comment"].widget.attrs["maxlength"]
 
+    def buttons(self) -> list[tuple[str, Any]]:
+        return list(self.fields["decision"].choices)  # type: ignore[attr-defined]
+
     def inputs(self) -> list[forms.BoundField]:
         return [*(field for field in self if field.name not in ("decision", "comment")), self["comment"]]
 
     def submit(self, identity: Identity) -> None:
+        raise NotImplementedError
+
+    def is_recorded(self, identity: Identity) -> bool:
+        """Return whether this person has given this very answer already, as by a double click."""
         raise NotImplementedError
 
 
@@ -51,14 +63,33 @@ class TaskForm(AnswerForm):
         approved = self.cleaned_data["decision"] == "approve"
         instances.decide(identity, self.item.pk, approved, self.cleaned_data["comment"])
 
+    def is_recorded(self, identity: Identity) -> bool:
+        status = Task.Status.APPROVED if self.cleaned_data["decision"] == "approve" else Task.Status.REJECTED
+        task = instances.done(identity).filter(pk=self.item.pk, status=status).first()
+        return task is not None and task.comment == self.cleaned_data["comment"]
+
 
 class WaitForm(AnswerForm):
     def submit(self, identity: Identity) -> None:
         wait = self.item
         executions.resume(identity, wait.execution_id, wait.pk, self.feedback(), self.cleaned_data["comment"])
 
+    def is_recorded(self, identity: Identity) -> bool:
+        wait = (
+            Wait.rows.of(identity.tenant_id)
+            .filter(pk=self.item.pk)
+            .only("closed_seq", "execution", "tenant")
+            .first()
+        )
+        given = {**self.reply(), "userId": identity.user_id, "comment": self.cleaned_data["comment"]}
+        return wait is not None and given.items() <= items.answer_to(wait).items()
+
     def feedback(self) -> dict[str, Any]:
         raise NotImplementedError
+
+    def reply(self) -> dict[str, Any]:
+        """Return the feedback as the journal keeps it."""
+        return self.feedback()
 
 
 class GateForm(WaitForm):
@@ -73,9 +104,28 @@ class GateForm(WaitForm):
         super().__init__(item, None if data is None else unchanged | data.dict())
         self.fields.update(fields)
 
+    def clean(self) -> None:
+        """Let no value stand in the way of a rejection. One that cannot be taken stays as it was."""
+        if self.cleaned_data.get("decision") != "reject":
+            return
+        for name, path in self.paths.items():
+            if self.errors.pop(name, None):
+                continue
+            try:
+                read_feedback(self.item.terms, {DECISION: False, path: self.cleaned_data[name]})
+            except PlatformError:
+                del self.cleaned_data[name]
+
     def feedback(self) -> dict[str, Any]:
-        edits = {path: self.cleaned_data[name] for name, path in self.paths.items()}
+        edits = {
+            path: self.cleaned_data[name] for name, path in self.paths.items() if name in self.cleaned_data
+        }
         return {**edits, DECISION: self.cleaned_data["decision"] == "approve"}
+
+    def reply(self) -> dict[str, Any]:
+        with suppress(PlatformError):
+            return read_feedback(self.item.terms, self.feedback())
+        return self.feedback()
 
 
 class DoubtForm(WaitForm):
@@ -92,6 +142,18 @@ class DoubtForm(WaitForm):
         help_text=_("If it happened and later steps need its result: that result, as JSON."),
         widget=forms.Textarea({"rows": 2, "spellcheck": "false"}),
     )
+
+    def __init__(self, item: Wait, data: Any) -> None:
+        super().__init__(item, data)
+        self.obstacle = None if item.closed_seq else answers.obstacle_to_repeat(item.execution, item)
+
+    def buttons(self) -> list[tuple[str, Any]]:
+        # A page that was opened earlier may still send `repeat`, and is then told the obstacle.
+        if not self.obstacle:
+            return super().buttons()
+        if self.item.path.endswith(approvals.SUFFIX):
+            return [button for button in super().buttons() if button[0] != "repeat"]
+        return [("happened", _("It happened")), ("failed", _("It did not happen"))]
 
     def clean_result(self) -> Any:
         result = self.cleaned_data["result"]

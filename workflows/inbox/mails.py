@@ -2,6 +2,7 @@
 
 from textwrap import indent
 from time import monotonic
+from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.core.mail import EmailMessage
@@ -9,6 +10,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from agent_platform import times
 from agent_platform.guards.moderation import moderate
 from agent_platform.tenancy.models import User
 from tools.approvals import instances
@@ -40,7 +42,7 @@ def compose(user: User, letters: QuerySet[Letter]) -> EmailMessage | None:
     subject = (
         _subject(listed[0]) if count == 1 else _("%(count)d things wait in your inbox") % {"count": count}
     )
-    paragraphs = [_paragraph(item) for item in listed]
+    paragraphs = [_paragraph(item, ZoneInfo(user.time_zone or "UTC")) for item in listed]
     if count > len(listed):
         more = _("And %(count)d more:") % {"count": count - len(listed)}
         paragraphs.append(f"{more}\n{_link('waiting')}")
@@ -64,20 +66,24 @@ def _subject(item: items.Item) -> str:
     return _("A confirmation waits for you")
 
 
-def _paragraph(item: items.Item) -> str:
+def _paragraph(item: items.Item, zone: ZoneInfo) -> str:
+    due = ""
     if isinstance(item, Notice):
-        title, text, link = item.title, item.message, _link("waiting")
+        title, text, link = item.title, f"{item.shown_message}\n{item.comment}".strip(), _link("waiting")
     elif isinstance(item, Task):
         text = _("%(step)s, started by %(user)s") % {"step": item.step_name, "user": item.instance.started_by}
         title, link = item.instance.process.name, _link("task", item.pk)
     else:
-        title, text, link = item.execution.definition.name, item.message, _link("wait", item.pk)
+        title, text, link = item.execution.definition.name, item.shown_message, _link("wait", item.pk)
+        if item.due_at:
+            time = times.shown(item.due_at, zone, seconds=False)
+            due = _("Without an answer by %(time)s, it counts as rejected.") % {"time": time}
     heading = f"{_subject(item)}: {' '.join(moderate(title).split())}"
     run_id = items.run_of(item)
     run = run_id and _("The run: %(link)s") % {
         "link": settings.AGENT_PUBLIC_URL + reverse("run", args=[run_id])
     }
-    return "\n".join(filter(None, [heading, _excerpt(text), link, run or ""]))
+    return "\n".join(filter(None, [heading, _excerpt(text), due, link, run or ""]))
 
 
 def _excerpt(text: str) -> str:

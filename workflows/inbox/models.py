@@ -2,13 +2,14 @@ from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform.stored_text import translated
 from agent_platform.tenancy.scoping import TenantOwned
 from tools.approvals.models import Task
 from workflows.models import Execution, Wait
 
 
 class Notice(TenantOwned):
-    """One kind of trouble with one workflow, for one person. It shows while its count is above zero."""
+    """One kind of news of one workflow, for one person. It shows while its count is above zero."""
 
     class Kind(models.TextChoices):
         RUN_FAILED = "RUN_FAILED", _("Run failed")
@@ -18,23 +19,35 @@ class Notice(TenantOwned):
         QUOTA_WARNED = "QUOTA_WARNED", _("Quota warning")
         NO_ASSIGNEE = "NO_ASSIGNEE", _("Nobody can answer")
         APPROVAL_FAILED = "APPROVAL_FAILED", _("Approval failed")
+        REJECTED = "REJECTED", _("Rejected")
+        TIMED_OUT = "TIMED_OUT", _("Timed out")
+        CANCELLED = "CANCELLED", _("Cancelled")
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
     workflow_code = models.CharField(max_length=63)  # Empty where it is about quotas.
     kind = models.CharField(max_length=20, choices=Kind)
+    # Keeps apart the notices that must not fold, such as the rejections of two requests.
+    subject = models.CharField(max_length=63, blank=True)
     count = models.PositiveIntegerField(default=0)
     # The runs that it counts, so that a retry takes away its own and no other.
     runs = models.ManyToManyField(Execution, related_name="+")
-    # These three tell of the latest time that it happened.
+    # The rest tell of the latest time that it happened.
+    name = models.CharField(max_length=200, blank=True)
     execution = models.ForeignKey(Execution, models.SET_NULL, null=True, related_name="+")
+    # The path of the form's row that it is about.
+    row_url = models.CharField(max_length=300, blank=True)
     message = models.TextField(blank=True)
+    # A person's own words, which are never translated.
+    comment = models.TextField(blank=True)
     update_time = models.DateTimeField()
 
     class Meta:
         verbose_name = _("notice")
         verbose_name_plural = _("notices")
         constraints = [
-            models.UniqueConstraint(fields=["user", "workflow_code", "kind"], name="inbox_notice_folded")
+            models.UniqueConstraint(
+                fields=["user", "workflow_code", "kind", "subject"], name="inbox_notice_folding"
+            )
         ]
 
     def __str__(self) -> str:
@@ -42,7 +55,11 @@ class Notice(TenantOwned):
 
     @property
     def title(self) -> str:
-        return self.workflow_code or str(_("Use of models"))
+        return self.name or self.workflow_code or str(_("Use of models"))
+
+    @property
+    def shown_message(self) -> str:
+        return translated(self.message)
 
 
 class StrandedGate(TenantOwned):

@@ -1,6 +1,10 @@
-"""Trouble that nobody was there to see. Lock order: the execution, then notices by user."""
+"""Trouble that nobody was there to see, and refusals of what someone asked for.
+
+Lock order: the execution, then notices by user.
+"""
 
 from collections.abc import Collection, Iterable
+from datetime import timedelta
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
@@ -12,7 +16,9 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.scoping import find
 from workflows.inbox.models import Notice
-from workflows.models import Execution
+from workflows.models import Definition, Execution
+
+DISMISSED_KEPT = timedelta(days=7)
 
 
 def unread(identity: Identity) -> QuerySet[Notice]:
@@ -23,7 +29,7 @@ def unread(identity: Identity) -> QuerySet[Notice]:
 def dismiss(identity: Identity, notice_id: int) -> None:
     notice = find(_own(identity).select_for_update(), "NOTICE_NOT_FOUND", id=notice_id)
     notice.runs.clear()
-    notice.count, notice.execution, notice.message = 0, None, ""
+    notice.count, notice.execution, notice.message, notice.comment = 0, None, "", ""
     notice.save()
 
 
@@ -35,11 +41,21 @@ def report(
     kind: Notice.Kind,
     message: str,
     execution: Execution | None = None,
+    *,
+    name: str = "",
+    subject: str = "",
+    comment: str = "",
+    row_url: str = "",
 ) -> list[Notice]:
-    """Count it in each person's notice. Returns those that were not showing before."""
+    """Count it in each person's notice. Returns those that were not showing before.
+
+    `name` is its title, and by default that of the run's workflow. Only notices of one `subject` fold.
+    """
+    if execution and not name:
+        name = Definition.rows.of(tenant_id).values_list("name", flat=True).get(pk=execution.definition_id)
     fresh = []
     for user in sorted(users, key=lambda user: user.pk):
-        notice = _locked(tenant_id, user, code, kind)
+        notice = _locked(tenant_id, user, code, kind, subject)
         if not notice.count:
             fresh.append(notice)
         if execution is None:
@@ -48,6 +64,7 @@ def report(
             notice.runs.add(execution)
             notice.count += 1
         notice.execution, notice.message = execution, jsontext.storable(message)
+        notice.name, notice.comment, notice.row_url = name[:200], jsontext.storable(comment), row_url
         notice.update_time = clock.now()
         notice.save()
     return fresh
@@ -71,6 +88,12 @@ def withdraw(execution: Execution, kinds: Collection[Notice.Kind]) -> None:
         notice.save()
 
 
+def clear_dismissed() -> None:
+    """Delete the dismissed notices that no repeat will raise again."""
+    dismissed = Notice.rows.across_tenants().filter(count=0, update_time__lt=clock.now() - DISMISSED_KEPT)
+    dismissed.exclude(subject="").delete()
+
+
 @prepared
 def _counting(tenant_id: int, execution_id: int) -> QuerySet[Notice, tuple[int, str]]:
     return Notice.rows.of(tenant_id).filter(runs=execution_id).order_by("user").values_list("pk", "kind")
@@ -80,8 +103,9 @@ def _own(identity: Identity) -> QuerySet[Notice]:
     return Notice.rows.of(identity.tenant_id).filter(user=identity.user_id)
 
 
-def _locked(tenant_id: int, user: User, code: str, kind: Notice.Kind) -> Notice:
-    rows, key = Notice.rows.of(tenant_id), {"user": user, "workflow_code": code, "kind": kind}
+def _locked(tenant_id: int, user: User, code: str, kind: Notice.Kind, subject: str) -> Notice:
+    rows = Notice.rows.of(tenant_id)
+    key = {"user": user, "workflow_code": code, "kind": kind, "subject": subject}
     if not rows.filter(**key).exists():
         # An upsert, because on MySQL the losers of a plain insert share a lock, and deadlock below.
         rows.bulk_create(

@@ -8,27 +8,34 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
 from agent_platform.llm.models import Dimension, Quota
 from agent_platform.llm.signals import quota_warned
+from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
+from tools.approvals import instances
 from tools.approvals.approvers import NO_APPROVER
 from tools.approvals.models import Instance, Task
 from tools.approvals.signals import instance_ended, task_opened
-from workflows import signals
+from tools.records.forms import access
+from workflows import signals, stops
 from workflows.inbox import items, notices, outbox, stranded
 from workflows.inbox.models import Answer, Notice
 from workflows.inbox.readers import active, administrators, owners
-from workflows.interpreter.entries import Kind, Status, WaitKind
+from workflows.interpreter.entries import GATES, Kind, Status, WaitKind
 from workflows.models import Definition, Execution, Step, Wait
+
+# A retry mends these. A refusal stays true however the run goes on.
+MENDABLE = {Notice.Kind.RUN_FAILED, Notice.Kind.UNDO_FAILED, Notice.Kind.NO_ASSIGNEE}
 
 
 @receiver(signals.execution_ended)
 def report_failure(execution: Execution, **_signal: Any) -> None:
     kind = _trouble(execution)
-    notices.withdraw(execution, set(Notice.Kind) - {kind})
+    notices.withdraw(execution, MENDABLE - {kind})
     if kind is None:
         return
     readers = owners(execution) or administrators(execution.tenant_id)
@@ -46,9 +53,41 @@ def report_failed_approval(instance: Instance, **_signal: Any) -> None:
         return
     tenant_id, kind = instance.tenant_id, Notice.Kind.APPROVAL_FAILED
     readers = {*active(tenant_id, instance.starter_id), *administrators(tenant_id)}
-    about = {"row": instance.data_id, "form": instance.form_code, "reason": instance.reason}
+    about = {"row": instance.data_id, "form": _form_name(instance), "reason": instance.reason}
     message = _("Row %(row)s of the form %(form)s was not decided. %(reason)s") % about
-    outbox.add_notices(notices.report(tenant_id, readers, instance.process.key, kind, message))
+    outbox.add_notices(
+        notices.report(tenant_id, readers, instance.process.key, kind, message, name=instance.process.name)
+    )
+
+
+@receiver(instance_ended)
+def report_rejected_row(instance: Instance, **_signal: Any) -> None:
+    """Tell whoever added a row that its approval was rejected. A run's user hears of it through the gate."""
+    if instance.status != Instance.Status.REJECTED or instance.execution_id:
+        return
+    tenant_id, form, process = instance.tenant_id, instance.form, instance.process
+    task = instance.tasks.get(status=Task.Status.REJECTED)
+    about = {"by": task.username, "row": instance.data_id, "form": _form_name(instance)}
+    message = (
+        _("%(by)s rejected row %(row)s of the form “%(form)s”.") % about
+        if instance.data_id
+        else stops.refusal_in_words("rejected", task.step_name, task.username)
+    )
+    for user in set(active(tenant_id, instance.starter_id)) - {task.user}:
+        identity = user.identity()
+        may_open = form and identity.can(access.permission(form.code, "query"))
+        fresh = notices.report(
+            tenant_id,
+            [user],
+            process.key,
+            Notice.Kind.REJECTED,
+            message,
+            name=process.name,
+            subject=f"approval {instance.pk}",
+            comment=task.comment if instances.may_see_values(identity, instance) else "",
+            row_url=reverse("records:row", args=[form.code, instance.data_id]) if form and may_open else "",
+        )
+        outbox.add_notices(fresh)
 
 
 @receiver([post_save, post_delete], sender=User)
@@ -100,11 +139,47 @@ def ask_approver_by_mail(task: Task, **_signal: Any) -> None:
 
 
 @receiver(signals.wait_closed)
-def remember_answer(wait: Wait, **_signal: Any) -> None:
-    if wait.kind in items.ASKING and (user_id := items.answer_to(wait).get("userId")):
+def note_answer(wait: Wait, **_signal: Any) -> None:
+    """Keep an answer for whoever gave it, and tell the run's user of a refusal."""
+    if wait.kind not in (*GATES, WaitKind.IN_DOUBT):
+        return
+    answer = items.answer_to(wait)
+    if user_id := answer.get("userId"):
         Answer(tenant_id=wait.tenant_id, user_id=user_id, wait=wait, create_time=clock.now()).save(
             force_insert=True
         )
+    if verdict := stops.verdict_in(answer):
+        by, comment = stops.rejection_in(answer)
+        message = stops.refusal_in_words(verdict, wait.node_name, by)
+        if verdict == "rejected":
+            _tell_requester(wait.execution, by, Notice.Kind.REJECTED, message, comment, f"wait {wait.pk}")
+        else:
+            # One for the run, as all of a loop's gates may time out together.
+            _tell_requester(
+                wait.execution, by, Notice.Kind.TIMED_OUT, message, "", f"run {wait.execution_id}"
+            )
+
+
+@receiver(signals.execution_cancelled)
+def report_cancel(execution: Execution, by: Identity, reason: str, **_signal: Any) -> None:
+    kind, message = Notice.Kind.CANCELLED, stops.cancel_in_words(by.username)
+    _tell_requester(execution, by.username, kind, message, reason, subject=f"run {execution.pk}")
+
+
+def _tell_requester(
+    execution: Execution, by: str | None, kind: Notice.Kind, message: str, comment: str, subject: str
+) -> None:
+    tenant_id, code = execution.tenant_id, execution.workflow_code
+    readers = [user for user in active(tenant_id, execution.user_id) if user.username != by]
+    # Each answer to a person's request is news of its own. A schedule may be refused every night.
+    subject = "" if execution.headless else subject
+    outbox.add_notices(
+        notices.report(tenant_id, readers, code, kind, message, execution, subject=subject, comment=comment)
+    )
+
+
+def _form_name(instance: Instance) -> str:
+    return instance.form.published_name if instance.form else instance.form_code
 
 
 def _trouble(execution: Execution) -> Notice.Kind | None:
@@ -125,4 +200,6 @@ def _trouble(execution: Execution) -> Notice.Kind | None:
 def _tell_owners(definition: Definition, kind: Notice.Kind, message: str) -> None:
     authors = active(definition.tenant_id, definition.publisher_id, definition.owner_id)
     readers = authors or administrators(definition.tenant_id)
-    outbox.add_notices(notices.report(definition.tenant_id, readers, definition.code, kind, message))
+    outbox.add_notices(
+        notices.report(definition.tenant_id, readers, definition.code, kind, message, name=definition.name)
+    )

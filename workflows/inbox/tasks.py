@@ -1,7 +1,7 @@
 from threading import Lock
 
 from agent_platform.celery import app, every
-from workflows.inbox import outbox, stranded
+from workflows.inbox import notices, outbox, stranded
 
 _sending = Lock()
 
@@ -19,6 +19,7 @@ def send() -> None:
 @app.task(name="inbox.clear")
 def clear() -> None:
     outbox.clear_old()
+    notices.clear_dismissed()
 
 
 @app.task(name="inbox.review_stranded")

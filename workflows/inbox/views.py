@@ -19,11 +19,15 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals import instances
 from tools.approvals.models import Task
-from workflows import visibility
-from workflows.inbox import items, notices
+from workflows import stops, visibility
+from workflows.inbox import doubts, items, notices
 from workflows.inbox.forms import AnswerForm, form_for
 from workflows.inbox.models import Notice
+from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
+from workflows.remains import remains_of
+from workflows.views import was_sent_again
+from workflows.visibility import Viewer
 
 ITEMS_A_PAGE = 10
 
@@ -66,7 +70,7 @@ def _list(request: HttpRequest, identity: Identity, keys: items.Keys, *, answera
     # A paginator asks only for the length and a slice.
     page = Paginator(cast(Sequence[items.Key], keys), ITEMS_A_PAGE).get_page(request.GET.get("page"))
     cards = [
-        _card(item, form_for(item) if answerable and not isinstance(item, Notice) else None)
+        _card(identity, item, form_for(item) if answerable and not isinstance(item, Notice) else None)
         for item in items.load(identity.tenant_id, list(page))
     ]
     return render(request, "inbox/list.html", {"page": page, "cards": cards, "waiting": answerable})
@@ -77,9 +81,9 @@ def _answer(request: HttpRequest, identity: Identity, item: Wait | Task, todo: Q
     alone = "alone" in request.GET
 
     def shown(form: AnswerForm | None, status: int = 200) -> HttpResponse:
-        card = _card(item, form)
+        card = _card(identity, item, form)
         if alone:
-            return render(request, card["template"], card, status=status)
+            return render(request, card["template"], {**card, "card": card}, status=status)
         return render(request, "inbox/item.html", {"card": card}, status=status)
 
     if request.method != "POST":
@@ -89,14 +93,15 @@ def _answer(request: HttpRequest, identity: Identity, item: Wait | Task, todo: Q
         try:
             form.submit(identity)
         except PlatformError as error:
-            form.add_error(None, error.message)
-            status = error.status
-        else:
-            if alone:
-                return HttpResponse(status=204)
-            messages.success(request, _recorded(item))
-            return redirect("inbox:waiting")
-    return shown(form, status)
+            if not form.is_recorded(identity):
+                form.add_error(None, error.message)
+                status = error.status
+    if form.errors:
+        return shown(form, status)
+    if alone:
+        return HttpResponse(status=204)
+    messages.success(request, _recorded(item))
+    return redirect("inbox:waiting")
 
 
 def _recorded(item: Wait | Task) -> str:
@@ -108,5 +113,14 @@ def _recorded(item: Wait | Task) -> str:
     return recorded
 
 
-def _card(item: items.Item, form: AnswerForm | None) -> dict[str, Any]:
-    return {"template": f"inbox/{item._meta.model_name}.html", "item": item, "form": form}
+def _card(identity: Identity, item: items.Item, form: AnswerForm | None) -> dict[str, Any]:
+    card: dict[str, Any] = {"template": f"inbox/{item._meta.model_name}.html", "item": item, "form": form}
+    if isinstance(item, Notice) and item.kind == Notice.Kind.UNDO_FAILED:
+        run = visibility.readable(identity).defer("variable_snapshot").filter(pk=item.execution_id).first()
+        card["remains"] = run and remains_of(run)
+    if isinstance(item, Wait) and item.execution.cancelled and not vars(item)["closing"]:
+        card["cancel"] = stops.of_run(Viewer(identity, item.execution))
+    if isinstance(item, Wait) and item.kind == WaitKind.IN_DOUBT:
+        card["sent"] = doubts.sent(identity, item)
+        card["sent_again"] = item.closed_seq and was_sent_again(item.execution_id, item.path, item.closed_seq)
+    return card

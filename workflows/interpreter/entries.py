@@ -139,6 +139,7 @@ class Detail(TypedDict, total=False):
     """For a loop that an earlier release ran: whether its `until` held after each item."""
 
     by: str
+    reason: str
     usage: dict[str, Any]
     logs: list[str]
     warnings: list[str]

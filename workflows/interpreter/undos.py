@@ -1,6 +1,7 @@
 """The steps that undo a failed run: a block like any other, made of what its steps left in the journal."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from workflows.interpreter.entries import Undo
 from workflows.interpreter.tree import Failure
 
 SUFFIX = "#undo"
+_END_OF_BLOCK = re.compile(r"(\[[0-9]+\]#?)?/")
 
 
 class Undoing(NodeType):
@@ -31,6 +33,12 @@ class Debt:
     reapprove: Sequence[Approval] = ()
     """The gates to ask again first, as the undo is no longer what they approved."""
     binding_changed: str = ""
+
+
+def responsible(path: str, undoable: Container[str]) -> str | None:
+    """Return the step among these whose undo answers for this one: itself, or the nearest block around it."""
+    blocks = [path[: end.start()] for end in _END_OF_BLOCK.finditer(path)]
+    return next((each for each in (path, *reversed(blocks)) if each in undoable), None)
 
 
 def block(debts: dict[str, Debt]) -> Block:

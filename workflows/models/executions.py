@@ -65,6 +65,10 @@ class Execution(TenantOwned):
     status = models.CharField(_("status"), max_length=20, choices=STATUS_LABELS, default=Status.CREATED.value)
     cancelled = models.BooleanField(default=False, editable=False)
     undoing = models.BooleanField(default=False, editable=False)
+    # It is COMPENSATED, and has made a change that has no undo.
+    partly_undone = models.BooleanField(default=False, editable=False)
+    # It is REJECTED, because nobody answered its gate in time.
+    timed_out = models.BooleanField(default=False, editable=False)
     current_node = models.CharField(_("current node"), max_length=63, blank=True)
     failed_at_node = models.CharField(_("failed at"), max_length=63, blank=True)
     error_code = models.CharField(_("error code"), max_length=100, blank=True)
@@ -100,8 +104,19 @@ class Execution(TenantOwned):
         ]
 
     @property
+    def status_label(self) -> str:
+        """The status for people, which tells apart some cases that the API's names don't."""
+        if self.undoing and self.status == Status.INTERRUPTED:
+            return str(_("Undo waiting"))
+        if self.cancelled and self.status in (Status.RUNNING, Status.INTERRUPTED):
+            return str(_("Cancelling") if self.status == Status.RUNNING else _("Cancelled, in doubt"))
+        if self.timed_out:
+            return str(_("Timed out"))
+        return str(_("Partly undone") if self.partly_undone else STATUS_LABELS[self.status])
+
+    @property
     def tone(self) -> str:
-        return STATUS_TONES[self.status]
+        return "warning" if self.partly_undone else STATUS_TONES[self.status]
 
     def __str__(self) -> str:
         return f"{self.workflow_code} #{self.pk}"

@@ -3,6 +3,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from agent_platform.db.fields import JSONTextField
+from agent_platform.stored_text import translated
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.scoping import TenantOwned
 from workflows.interpreter.entries import WaitKind
@@ -77,6 +78,11 @@ class Wait(TenantOwned):
 
     def __str__(self) -> str:
         return self.path
+
+    @property
+    def shown_message(self) -> str:
+        """The message, in the reader's language where the platform wrote it and not the workflow's author."""
+        return translated(self.message) if self.kind in (WaitKind.IN_DOUBT, WaitKind.TIMER) else self.message
 
 
 class Assignee(TenantOwned):

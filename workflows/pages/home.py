@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.contrib import admin
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -17,9 +18,8 @@ from agent_platform.pages import identity_of, member_page
 from agent_platform.resources import EXAMPLES
 from agent_platform.tenancy.identity import Identity
 from tools.approvals.models import Task
-from workflows import definitions, visibility
+from workflows import definitions, stops, visibility
 from workflows.definitions import CREATE, QUERY
-from workflows.demo import SET_UP
 from workflows.executions import RUN
 from workflows.inbox import items
 from workflows.inbox.models import Notice
@@ -29,6 +29,7 @@ from workflows.visibility import Viewer
 
 EXAMPLE = "approve_expense"
 SHOWN = 6
+DRAFTS_LOOKED_AT = 10
 
 
 @dataclass(frozen=True)
@@ -53,31 +54,30 @@ class Waiting:
 
 @login_required
 def home(request: HttpRequest) -> HttpResponse:
-    if identity_of(request) is None and request.user.is_staff:
+    if identity_of(request) is None and admin.site.has_permission(request):
         return redirect("admin:index")
     return _home(request)
 
 
 @member_page
 def _home(request: HttpRequest, identity: Identity) -> HttpResponse:
-    steps = list(_first_steps(identity, request.user.is_staff)) if identity.can(QUERY) else []
+    steps = list(_first_steps(identity)) if identity.can(QUERY) else []
     waiting = items.load(identity.tenant_id, items.waiting(identity)[:SHOWN])
-    runs = ExecutionRow.named(identity.tenant_id, visibility.visible(identity).defer("pinned"))
+    visible = visibility.visible(identity).defer("pinned")
+    runs = list(ExecutionRow.named(identity.tenant_id, visible).order_by("-pk")[:SHOWN])
+    stopped = stops.of_runs(identity, runs)
     context = {
         "steps": steps,
         "done": sum(step.done for step in steps),
         "next": next((step for step in steps if step.url and not step.done), None),
         "waiting": list(map(_waiting, waiting)),
-        "runs": [
-            (run, Viewer(identity, run).error(run.error_code, run.error_msg))
-            for run in runs.order_by("-pk")[:SHOWN]
-        ],
+        "runs": [(run, _why_it_ended(Viewer(identity, run), stopped.get(run.pk))) for run in runs],
         "builds": identity.can(QUERY),
     }
     return render(request, "workflows/home.html", context)
 
 
-def _first_steps(identity: Identity, is_staff: bool) -> Iterator[FirstStep]:
+def _first_steps(identity: Identity) -> Iterator[FirstStep]:
     """Those that this member can take, and the model, which all who build need from someone."""
     saved = Definition.rows.of(identity.tenant_id)
     if identity.can(RUN) and (identity.can(CREATE) or saved.filter(code=EXAMPLE).exists()):
@@ -85,12 +85,12 @@ def _first_steps(identity: Identity, is_staff: bool) -> Iterator[FirstStep]:
         yield FirstStep(
             _("Run an example"),
             _("An expense claim that stops for your approval. It needs no model, and changes nothing."),
-            own_runs.exclude(workflow_code=SET_UP).exists(),
+            own_runs.filter(workflow_code=EXAMPLE).exists(),
             _("Open the example"),
             reverse("example"),
             posts=True,
         )
-    may_add = is_staff and identity.can("agent:model:create")
+    may_add = identity.can("agent:model:create")
     if may_add or identity.can(CREATE):
         yield FirstStep(
             _("Add a model"),
@@ -102,24 +102,40 @@ def _first_steps(identity: Identity, is_staff: bool) -> Iterator[FirstStep]:
             reverse("admin:llm_languagemodel_add") if may_add else "",
         )
     if identity.can(CREATE):
-        examples = [file.stem for file in EXAMPLES.glob("*.json")]
         yield FirstStep(
             _("Draw your own workflow"),
             _("Connect a few steps, try them safely, and see what they would change before you publish."),
-            saved.filter(owner=identity.user_id).exclude(code__in=examples).exists(),
+            _has_drawn(identity),
             _("Open the designer"),
             reverse("workflows"),
         )
 
 
+def _has_drawn(identity: Identity) -> bool:
+    """Return whether this member has a workflow with a node in it, other than an example or a planned one."""
+    examples = [file.stem for file in EXAMPLES.glob("*.json")]
+    own = Definition.rows.of(identity.tenant_id).filter(
+        owner=identity.user_id, source=Definition.Source.MANUAL
+    )
+    latest = own.exclude(code__in=examples).order_by("-pk").values_list("dsl", flat=True)
+    return any(dsl.get("nodes") for dsl in latest[:DRAFTS_LOOKED_AT])
+
+
+def _why_it_ended(viewer: Viewer, stop: stops.Stop | None) -> str:
+    if stop:
+        return f"{stop.text} {stop.comment}"
+    return moderate(viewer.error(viewer.execution.error_code, viewer.execution.error_msg) or "")
+
+
 def _waiting(item: items.Item) -> Waiting:
     if isinstance(item, Notice):
+        title, text = moderate(item.title), moderate(f"{item.shown_message} {item.comment}")
         url = reverse("inbox:waiting")
-        return Waiting(item.get_kind_display(), item.title, moderate(item.message), item.update_time, url)
+        return Waiting(item.get_kind_display(), title, text, item.update_time, url)
     if isinstance(item, Task):
         title, text = moderate(item.instance.process.name), moderate(item.step_name)
         return Waiting(_("Approval"), title, text, item.create_time, reverse("inbox:task", args=[item.pk]))
-    title, text = moderate(item.execution.definition.name), moderate(item.message or item.node_name)
+    title, text = moderate(item.execution.definition.name), moderate(item.shown_message or item.node_name)
     url = reverse("inbox:wait", args=[item.pk])
     return Waiting(item.get_kind_display(), title, text, item.create_time, url)
 

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
 
+from agent_platform.db.collation import Alphabetical
 from agent_platform.guards import credentials
 from agent_platform.navigation import Link, Section
 from agent_platform.pages import app_page, member_page
@@ -27,7 +28,10 @@ def sections(identity: Identity) -> list[Section]:
 def runs(request: HttpRequest, identity: Identity) -> HttpResponse:
     saved, ran = Definition.rows.of(identity.tenant_id), visibility.definitions_run(identity)
     newest = saved.filter(pk__in=ran.order_by().values("code").annotate(last=Max("pk")).values("last"))
-    props = {"workflows": list(newest.order_by("name", "code").values("code", "name")), "may": _may(identity)}
+    props = {
+        "workflows": list(newest.order_by(Alphabetical("name"), "code").values("code", "name")),
+        "may": _may(identity),
+    }
     return app_page(request, "runs", props, "wide")
 
 

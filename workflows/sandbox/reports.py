@@ -10,12 +10,14 @@ from agent_platform.guards import credentials
 from manifest import entries
 from manifest.outline import Certainty
 from manifest.shapes import ChangeEntry, DryRun, Workflow
+from workflows import stops
 from workflows.engine import states
 from workflows.engine.records import Record
 from workflows.interpreter import undos
-from workflows.interpreter.entries import RETRIABLE, Status, WaitKind
+from workflows.interpreter.entries import RETRIABLE, Status, StepStatus, WaitKind
 from workflows.interpreter.machine import Machine
-from workflows.models import Wait
+from workflows.models import Step, Wait
+from workflows.nodes.confirm import Gate
 from workflows.sandbox.gateway import untried
 from workflows.views import WaitView
 
@@ -28,6 +30,9 @@ class Report:
     def __init__(self) -> None:
         self._seq = self._tokens = self._change_count = 0
         self._changes: dict[str, dict[str, Any]] = {}
+        self._written: list[str] = []
+        self._undone: set[str] = set()
+        self._last_verdict: stops.Verdict | None = None
 
     def meta(self, workflow: Workflow) -> Event:
         return {
@@ -46,6 +51,9 @@ class Report:
         timer = record.suspend if record.suspend and record.suspend.kind is WaitKind.TIMER else None
         self._tokens += usage.get("total_tokens", 0)
         took = record.end_time - record.begin_time if record.end_time and record.begin_time else None
+        self._last_verdict = _verdict_of(record)
+        if record.status == StepStatus.SUCCESS and record.path.endswith(undos.SUFFIX):
+            self._undone.add(record.path.removesuffix(undos.SUFFIX))
         return self._event(
             "NODE",
             nodeId=task.node.id,
@@ -55,6 +63,8 @@ class Report:
             attempt=record.attempt,
             writes=record.writes or {},
             route=detail.get("route"),
+            verdict=self._last_verdict,
+            stopped=detail.get("stop", False),
             wait=detail.get("wait"),
             errorMsg=error and error["message"],
             errorCode=error and error["code"],
@@ -86,6 +96,8 @@ class Report:
             errorCode=error and error["code"],
             errorMsg=error and error["message"],
             failedAtNode=fields.get("failed_at_node"),
+            partlyUndone=record.status == Status.COMPENSATED and not all(map(self._is_undone, self._written)),
+            timedOut=record.status == Status.REJECTED and self._last_verdict == "timeout",
             **common,
         )
 
@@ -100,8 +112,11 @@ class Report:
         return {"executionId": None, "seq": self._seq, "type": kind, **fields}
 
     def _totals(self) -> dict[str, Any]:
-        changes = list(self._changes.values())
+        changes = [{**entry, "undone": self._is_undone(path)} for path, entry in self._changes.items()]
         return {"changes": changes, "changeCount": self._change_count, "totalTokens": self._tokens}
+
+    def _is_undone(self, path: str) -> bool:
+        return not path.endswith(undos.SUFFIX) and undos.responsible(path, self._undone) is not None
 
     def _change(self, record: Record, verdict: DryRun | None) -> dict[str, Any]:
         assert record.task
@@ -116,11 +131,26 @@ class Report:
             dry_run=verdict or untried(),
         ).model_dump(by_alias=True)
         self._change_count += 1
-        if undoes in self._changes:
-            self._changes[undoes]["undone"] = True
+        if not undoes:
+            self._written.append(record.path)
         if len(self._changes) < MOST_CHANGES:
-            self._changes[record.path] = {**entry, "undone": False}
+            self._changes[record.path] = entry
         return entry
+
+
+def _verdict_of(record: Record) -> stops.Verdict | None:
+    assert record.task
+    node = record.task.node
+    unsaved = Step(
+        node_id=node.id,
+        node_type=node.spec.type,
+        status=record.status,
+        detail=record.detail,
+        writes=record.writes,
+    )
+    # A gate that is pinned has a decision, and no answer.
+    is_refused = isinstance(node.config, Gate) and (record.writes or {}).get(node.config.approve_var) is False
+    return stops.verdict_of(unsaved) or ("rejected" if is_refused else None)
 
 
 def _wait(record: Record) -> dict[str, Any]:

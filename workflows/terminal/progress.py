@@ -72,7 +72,8 @@ class Progress:
         if step["status"] == StepStatus.SUCCESS:
             route = [f"→ {step['route']}"] if step["route"] else []
             writes = (f"{name}={preview(value)}" for name, value in step["writes"].items())
-            self._line(_("ok"), step["path"], " ".join([*route, *writes]))
+            word = {"rejected": _("rejected"), "timeout": _("timed out")}.get(step["verdict"], _("ok"))
+            self._line(word, step["path"], " ".join([*route, *writes]))
         else:
             word = _("failed") if step["status"] == StepStatus.FAILURE else _("skipped")
             self._line(word, step["path"], moderate(step["errorMsg"] or ""))
@@ -109,7 +110,7 @@ class Progress:
         self._screen.say()
 
     def _line(self, word: str, path: str, detail: str) -> None:
-        self._screen.say(f"  {word:<8}{path}  {detail}".rstrip())
+        self._screen.say(f"  {word:<7} {path}  {detail}".rstrip())
 
 
 def _awaited(wait: Wait) -> str:

@@ -13,6 +13,7 @@ from agent_platform.guards.moderation import moderate, moderate_json
 from manifest import display
 from workflows.dsl import paths
 from workflows.dsl.document import Variable
+from workflows.engine import answers
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
 from workflows.nodes.confirm import DECISION, invalid_feedback, read_feedback
@@ -105,7 +106,9 @@ def _decision_or_edit(wait: Wait, line: str) -> dict[str, Any]:
 
 
 def _outcome(screen: Screen, wait: Wait) -> dict[str, Any]:
-    screen.say("  " + _("repeat           send it again"))
+    screen.say(
+        "  " + (answers.obstacle_to_repeat(wait.execution, wait) or _("repeat           send it again"))
+    )
     screen.say("  " + _("happened [JSON]  it took effect; go on, with this as its result"))
     screen.say("  " + _("failed           it took no effect; fail the step"))
     return _read(screen, wait, _("Outcome?"), _read_outcome)

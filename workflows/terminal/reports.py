@@ -98,7 +98,11 @@ def show_ending(screen: Screen, run: ExecutionView) -> None:
         screen.say(_("Run %(id)d is saved and still waits. It goes on under `agent-platform serve`.") % names)
     else:
         screen.say(_("Run %(id)d is saved and unfinished. It goes on under `agent-platform serve`.") % names)
+    if run.stop:
+        screen.quote(f"{run.stop.text} {run.stop.comment}".strip())
     screen.quote(run.error_msg or "")
+    if run.partly_undone:
+        screen.say(_("Some of its changes have no undo, and are still in place."))
     if run.status in RETRIABLE:
         screen.say(_("To go on from the failed step, with the server running:"))
         screen.say(f"    POST /agent/workflow/retry {jsontext.dumps({'executionId': run.id})}")

@@ -1,0 +1,51 @@
+"""The facts that a person needs in order to settle a step in doubt."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from agent_platform.text import shorten
+from workflows import step_inputs
+from workflows.inbox.fields import shown
+from workflows.interpreter import approvals
+from workflows.models import Step, Wait
+from workflows.visibility import Viewer
+
+MAX_VALUE_CHARACTERS = 10_000
+
+
+@dataclass(frozen=True)
+class Sent:
+    tool: str
+    values: list[tuple[str, str]]
+    """The step's arguments by name, masked and moderated."""
+    is_cut: bool = False
+    is_withheld: bool = False
+    """The reader may settle the doubt, but not read the run's values."""
+
+
+def sent(identity: Identity, wait: Wait) -> Sent:
+    """Return what the step in doubt was given to send, as far as this person may see it."""
+    journal, viewer = Step.of(wait.execution_id), Viewer(identity, wait.execution)
+    # A second question follows the write by some steps, and stands at a path of its own.
+    entries = journal.filter(seq__lte=wait.seq, path=wait.path.removesuffix(approvals.SUFFIX))
+    step = entries.exclude(attempt=0).latest("seq")
+    if viewer.restricted:
+        return Sent(step.tool_id, [], is_withheld=True)
+    given = _input(viewer, step)
+    named = given.input if isinstance(given.input, dict) else {"": given.input}
+    if given.cut:
+        named = {"": named["preview"]}
+    texts = [(shown(name), shown(value)) for name, value in named.items() if value not in (None, {}, [])]
+    values = [(name, shorten(text, MAX_VALUE_CHARACTERS)) for name, text in texts]
+    return Sent(step.tool_id, values, is_cut=given.cut or values != texts)
+
+
+def _input(viewer: Viewer, step: Step) -> step_inputs.StepInput:
+    with suppress(PlatformError):
+        return step_inputs.whole(viewer, step)
+    # The definition cannot be read here, so nothing can be rebuilt.
+    preview: Any = viewer.masked(step.input, step.input)
+    return step_inputs.StepInput(input=preview, cut=isinstance(preview, dict) and "$cut" in preview)
