@@ -1,7 +1,8 @@
 """The run view, from the first step to the receipt."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from playwright.sync_api import expect
 
@@ -117,8 +118,8 @@ def test_a_failure_is_found_mended_and_retried_from_its_step(installation, page,
     page.get_by_label("Workflow", exact=True).select_option("mended")
     expect(page.get_by_role("row")).to_have_count(2)
     page.get_by_role("link", name=f"Run {run.id}").click()
-    began = datetime.fromisoformat(settled(run)["beginTime"]).astimezone(UTC)
-    expect(page.get_by_role("main")).to_contain_text(f"{began:%Y-%m-%d %H:%M:%S} UTC")
+    began = datetime.fromisoformat(settled(run)["beginTime"]).astimezone(ZoneInfo("Asia/Shanghai"))
+    expect(page.get_by_role("main")).to_contain_text(f"{began:%Y-%m-%d %H:%M:%S} UTC+8")
     cause = page.get_by_role("alert", name="Why it failed")
     expect(cause).to_contain_text(re.compile("failed at “Order”.*This address has moved"))
     press(cause.get_by_role("button", name="Show the step"))
@@ -211,6 +212,6 @@ def test_a_lost_connection_is_shown_and_the_run_is_then_answered_and_undone_in_p
     page.get_by_role("button", name="Cancel…").click()
     page.get_by_role("radio", name="Undo its changes").check()
     page.get_by_role("button", name="Cancel and undo").click()
-    expect(status(page)).to_contain_text("Undone")
+    expect(status(page)).to_contain_text("Partly undone")
     expect(node(page, "Book")).to_contain_text("Undone")
     expect(inbox).to_have_text(before)

@@ -147,6 +147,6 @@ function graphHeight({ nodes }: Dsl): number {
 
 function LiveGraph({ dsl, contract, executionId }: { dsl: Dsl; contract: Contract; executionId: number }) {
   const { progress } = useProgress(executionId);
-  const marks = useMemo(() => marksOf(progress?.nodes ?? [], ""), [progress]);
+  const marks = useMemo(() => (progress ? marksOf(progress, "") : {}), [progress]);
   return <Canvas dsl={dsl} contract={contract} marks={marks} compact />;
 }

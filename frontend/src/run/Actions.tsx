@@ -74,9 +74,10 @@ function NewPlan({ id, onClose }: { id: number; onClose: () => void }) {
 
 export function CancelDialog({ id, failed, onClose }: { id: number; failed: boolean; onClose: () => void }) {
   const [compensate, setCompensate] = useState(false);
+  const [reason, setReason] = useState("");
   const action = useAction();
   const cancel = async () => {
-    await api.post("workflow/cancel", undefined, { executionId: id, compensate });
+    await api.post("workflow/cancel", { reason }, { executionId: id, compensate });
     onClose();
   };
   const choice = (undo: boolean, label: string, help: string) => (
@@ -114,6 +115,11 @@ export function CancelDialog({ id, failed, onClose }: { id: number; failed: bool
         t("Undo its changes"),
         t("Steps that have an undo are undone, newest first. The others' changes stay."),
       )}
+      <label className="field">
+        {t("Reason")}
+        <textarea rows={2} value={reason} onChange={(event) => setReason(event.target.value)} />
+        <span className="help">{t("Shown with the run, and to its user in their inbox.")}</span>
+      </label>
       <Failure error={action.error} />
     </Dialog>
   );

@@ -1,4 +1,4 @@
-import { type SubmitEvent, useEffect, useRef, useState } from "react";
+import { type SubmitEvent, useEffect, useMemo, useRef, useState } from "react";
 import { fragment } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { Failure, Loading } from "../shared/ui";
@@ -16,6 +16,9 @@ export function AnswerCard({ wait, onAnswered }: { wait: OpenWait; onAnswered: (
       frame.current?.querySelector(".errorlist, [role=alert]")?.scrollIntoView({ block: "center" });
   }, [refused]);
 
+  // React draws the form afresh, and so empties it, whenever it is given a new object.
+  const html = useMemo(() => ({ __html: refused ?? card.data ?? "" }), [refused, card.data]);
+
   const send = (event: SubmitEvent) => {
     event.preventDefault();
     const body = new FormData(event.target as HTMLFormElement, event.nativeEvent.submitter);
@@ -30,7 +33,7 @@ export function AnswerCard({ wait, onAnswered }: { wait: OpenWait; onAnswered: (
   return (
     <div className="stack run-answer" ref={frame} onSubmit={send} aria-busy={sending.busy}>
       {/* biome-ignore lint/security/noDangerouslySetInnerHtml: the server's template has escaped every value */}
-      <div dangerouslySetInnerHTML={{ __html: refused ?? card.data }} />
+      <div dangerouslySetInnerHTML={html} />
       <Failure error={sending.error} />
     </div>
   );

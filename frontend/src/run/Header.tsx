@@ -1,17 +1,16 @@
-// The top of the run view: what ran, how it stands, and why it failed.
+// The top of the run view: what ran, and how it stands.
 import { useEffect, useState } from "react";
 import { formatTime, t } from "../shared/i18n";
 import { formatCount, formatDuration, StatusBadge, starterOf } from "../shared/status";
 import { Button, Icon } from "../shared/ui";
-import { revealed } from "../shared/Value";
-import { CancelDialog, Retry } from "./Actions";
-import type { Execution, Progress, Verb } from "./types";
+import { CancelDialog } from "./Actions";
+import type { Execution, Verb } from "./types";
 
 export function Header({ execution, may }: { execution: Execution; may: Verb[] }) {
   const [cancelling, setCancelling] = useState(false);
   const { id, status, workflowName, workflowCode } = execution;
   const failed = status === "FAILED";
-  const cancellable = failed || (!execution.endTime && status !== "COMPENSATING");
+  const cancellable = failed || !(execution.endTime || execution.cancelled || execution.undoing);
   useEffect(() => {
     document.title = `${workflowName} · ${t("Run {id}", { id })}`;
   }, [workflowName, id]);
@@ -24,7 +23,7 @@ export function Header({ execution, may }: { execution: Execution; may: Verb[] }
         <div className="row">
           <h1>{workflowName}</h1>
           <span role="status" aria-label={t("Status of the run")}>
-            <StatusBadge status={status} />
+            <StatusBadge {...execution} />
           </span>
         </div>
         <ul className="help">
@@ -75,40 +74,4 @@ function Elapsed({ since }: { since: string }) {
   }, []);
   const seconds = Math.max(Math.round((now - Date.parse(since)) / 1000), 1);
   return t("{duration} so far", { duration: formatDuration(seconds * 1000) });
-}
-
-export function Cause(props: { progress: Progress; may: Verb[]; onShow: (path: string) => void }) {
-  const { execution, cause } = props.progress;
-  const { status, errorMsg } = execution;
-  if (!errorMsg) return null;
-  // A run whose definition is disabled has a reason to give, and has not failed.
-  if (!execution.endTime) return <p className="run-note warning">{errorMsg}</p>;
-  const name = cause?.nodeName ?? "";
-  const titles: Partial<Record<typeof status, string>> = {
-    COMPENSATED: t("The run failed at “{name}”, and was undone", { name }),
-    COMPENSATION_FAILED: t("“{name}” could not be undone, so its change is still in place", { name }),
-  };
-  return (
-    <section className="run-note error run-cause" role="alert" aria-label={t("Why it failed")}>
-      <Icon name="error" />
-      <div>
-        <h2>
-          {cause && cause.nodeType !== "fail"
-            ? (titles[status] ?? t("The run failed at “{name}”", { name }))
-            : t("The run failed")}
-        </h2>
-        <p>{revealed(errorMsg)}</p>
-      </div>
-      <div className="row">
-        {cause && (
-          <Button className="small" onClick={() => props.onShow(cause.path)}>
-            {t("Show the step")}
-          </Button>
-        )}
-        {props.may.includes("run") && !execution.restricted && status.endsWith("FAILED") && (
-          <Retry progress={props.progress} />
-        )}
-      </div>
-    </section>
-  );
 }

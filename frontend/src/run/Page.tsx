@@ -5,7 +5,8 @@ import { t } from "../shared/i18n";
 import type { Contract } from "../shared/types";
 import { Button, Failure, Icon, Loading } from "../shared/ui";
 import { useAddress } from "./address";
-import { Cause, Header } from "./Header";
+import { Cause, LeftInPlace, Stops } from "./Ending";
+import { Header } from "./Header";
 import { useProgress } from "./live";
 import {
   calledBy,
@@ -52,7 +53,7 @@ export function Page(props: Props) {
 function Body({ id, definitions, contract, may, progress }: Props & { progress: Progress }) {
   const [view, setView] = useAddress<"tab" | "node" | "step">();
   const panel = useRef<HTMLElement>(null);
-  const { restricted } = progress.execution;
+  const { restricted, cancelled } = progress.execution;
   const tabs = restricted ? { steps: TABS.steps } : TABS;
   const tab = !restricted && (view.tab === "state" || view.tab === "receipt") ? view.tab : "steps";
   const { trail, drawing, node } = locate(
@@ -61,7 +62,7 @@ function Body({ id, definitions, contract, may, progress }: Props & { progress: 
     contract,
   );
   const place = node && placeIn(drawing, contract, node.id);
-  const marks = useMemo(() => marksOf(progress.nodes, drawing.within), [progress.nodes, drawing.within]);
+  const marks = useMemo(() => marksOf(progress, drawing.within), [progress, drawing.within]);
   const nodeId = node?.id;
   const selected = useMemo(() => (nodeId ? [nodeId] : []), [nodeId]);
 
@@ -83,7 +84,9 @@ function Body({ id, definitions, contract, may, progress }: Props & { progress: 
 
   return (
     <>
+      <Stops progress={progress} onShow={show} />
       <Cause progress={progress} may={may} onShow={show} />
+      <LeftInPlace progress={progress} onShow={show} />
       <Waits progress={progress} may={may} onShow={show} />
       <div className="run-body">
         <div className="run-canvas">
@@ -167,7 +170,7 @@ function Body({ id, definitions, contract, may, progress }: Props & { progress: 
                   </p>
                 )}
                 <Steps
-                  run={{ executionId: id, version: progress.seq, restricted, opens }}
+                  run={{ executionId: id, version: progress.seq, restricted, cancelled, opens }}
                   filter={filter}
                   empty={
                     reached

@@ -9,12 +9,13 @@ import type { Decision, Step } from "./types";
 import "./steps.css";
 
 /** One attempt at one step. With the run's id, an input that the trace has cut is fetched whole. */
-export function StepDetail({ step, executionId }: { step: Step; executionId?: number }) {
+export function StepDetail(props: { step: Step; executionId?: number; cancelled?: boolean }) {
+  const { step, executionId, cancelled = false } = props;
   const { answer, output } = step;
   const decisions = [...(answer?.decisions ?? [])];
   // An approval's own verdict is news only where no approver gave it, as after a timeout.
   const repeated = decisions.length > 0 && decisions.at(-1)?.approved === answer?.approved;
-  if (answer && verdictOf(answer, step) && !repeated) decisions.push(answer);
+  if (answer && verdictOf(answer, step, cancelled) && !repeated) decisions.push(answer);
   const recorded = step.input !== null && !(isObject(step.input) && step.input.$cut === true);
   return (
     <div className="stack step-detail">
@@ -30,7 +31,11 @@ export function StepDetail({ step, executionId }: { step: Step; executionId?: nu
       ))}
       <Facts step={step} />
       {decisions.map((decision) => (
-        <Answer key={`${decision.by} ${decision.at}`} decision={decision} step={step} />
+        <Answer
+          key={`${decision.by} ${decision.at}`}
+          decision={decision}
+          verdict={verdictOf(decision, step, cancelled)}
+        />
       ))}
       {executionId && !recorded ? (
         <WholeInput executionId={executionId} id={step.id} />
@@ -72,22 +77,25 @@ function Facts({ step }: { step: Step }) {
   );
 }
 
-function verdictOf({ outcome, approved, timeout }: Decision, step: Step): [string, string] | undefined {
+type Verdict = [label: string, tone: string];
+
+function verdictOf(decision: Decision, step: Step, cancelled: boolean): Verdict | undefined {
+  const { outcome, approved, timeout, sentAgain } = decision;
   // A timer ends by timing out, and that is no news.
-  if (timeout) return step.nodeType === "wait" ? undefined : [t("Timed out"), ""];
+  if (timeout) return step.verdict ? [t("Timed out"), "warning"] : undefined;
   if (outcome === "happened") return [t("It happened"), "success"];
-  if (outcome === "repeat") return [t("Sent again"), "info"];
-  if (outcome === "failed") return [t("Left to fail"), "error"];
+  if (outcome === "repeat") return sentAgain ? [t("Sent again"), "info"] : [t("Not sent again"), ""];
+  if (outcome === "failed") return cancelled ? [t("It did not happen"), ""] : [t("Left to fail"), "error"];
   if (approved !== undefined) return approved ? [t("Approved"), "success"] : [t("Rejected"), "error"];
 }
 
-function Answer({ decision, step }: { decision: Decision; step: Step }) {
-  const [verdict, tone] = verdictOf(decision, step) ?? [];
+function Answer({ decision, verdict }: { decision: Decision; verdict?: Verdict }) {
+  const [label, tone] = verdict ?? [];
   const when = [decision.step, decision.at && formatTime(decision.at)].filter(Boolean).join(" · ");
   return (
     <section className="stack tight step-answer" aria-label={t("Answer")}>
       <p className="row">
-        <span className={`badge ${tone}`}>{verdict}</span> <strong>{decision.by}</strong>{" "}
+        <span className={`badge ${tone}`}>{label}</span> <strong>{decision.by}</strong>{" "}
         <span className="help">{when}</span>
       </p>
       {decision.comment && <p className="prose">{revealed(decision.comment)}</p>}

@@ -10,7 +10,13 @@ import { StepDetail } from "./StepDetail";
 import type { Step, StepStatus } from "./types";
 
 const PAGE_SIZE = 25;
-const STATUSES: StepStatus[] = ["FAILURE", "RUNNING", "SUCCESS", "SKIPPED"];
+// A gate that was refused has the status SUCCESS too.
+const FILTERS: Record<StepStatus, string> = {
+  FAILURE: t("Failed"),
+  RUNNING: t("Not finished"),
+  SUCCESS: t("Finished"),
+  SKIPPED: t("Skipped"),
+};
 
 interface Run {
   executionId: number;
@@ -18,6 +24,7 @@ interface Run {
   version: number;
   /** Its steps come without their values. */
   restricted: boolean;
+  cancelled: boolean;
   /** Whether steps of this type have steps inside them. */
   opens: (nodeType: string) => boolean;
 }
@@ -58,9 +65,9 @@ export function Steps(props: {
             onChange={(event) => narrow(setStatus, event.target.value)}
           >
             <option value="">{t("Any status")}</option>
-            {STATUSES.map((each) => (
+            {Object.entries(FILTERS).map(([each, label]) => (
               <option key={each} value={each}>
-                {each === "RUNNING" ? t("Not finished") : lookOf({ status: each, wait: null }).label}
+                {label}
               </option>
             ))}
           </select>
@@ -118,10 +125,18 @@ function Row({ run, step, inside, unfolded }: { run: Run; step: Step; inside?: s
             <Icon name="warning" />
           </span>
         )}
-        <span className="help">{step.durationMs === null ? label : formatDuration(step.durationMs)}</span>
+        <span className="help">
+          {step.durationMs === null || step.verdict ? label : formatDuration(step.durationMs)}
+        </span>
         <Icon name={open ? "expand_less" : "expand_more"} />
       </button>
-      {open && <StepDetail step={step} executionId={run.restricted ? undefined : run.executionId} />}
+      {open && (
+        <StepDetail
+          step={step}
+          executionId={run.restricted ? undefined : run.executionId}
+          cancelled={run.cancelled}
+        />
+      )}
       {open && run.opens(step.nodeType) && !step.path.endsWith("#undo") && (
         <div className="step-inside">
           <h3>{t("Steps inside")}</h3>

@@ -5,7 +5,7 @@ import { t } from "../shared/i18n";
 import { textOf } from "../shared/json";
 import { formatCount } from "../shared/status";
 import type { Contract, Dsl, NodeMark } from "../shared/types";
-import type { NodeTally } from "./types";
+import type { Execution, NodeTally, Progress } from "./types";
 
 /** The run's definition under "", and each sub-workflow that it pinned under `code` or `code@version`. */
 export type Definitions = Record<string, Dsl>;
@@ -53,24 +53,34 @@ export function locate(place: string, definitions: Definitions, contract: Contra
 export const stepsAt = ({ counts }: NodeTally) =>
   Object.values(counts).reduce((sum, count) => sum + count, 0);
 
-export function marksOf(tallies: NodeTally[], within: string): Record<string, NodeMark> {
+export function marksOf(progress: Progress, within: string): Record<string, NodeMark> {
+  const failedUndos = progress.remains?.nodes.filter((each) => each.undoFailed) ?? [];
+  const stuck = new Set(failedUndos.map((each) => placeOf(each.path)));
   const mark = (tally: NodeTally): NodeMark => ({
-    state: tally.state,
+    state: stateOf(tally, progress.execution),
     routes: tally.routes,
-    note: noteOf(tally),
+    note: stuck.has(tally.place) ? t("Undo failed") : noteOf(tally),
   });
   return Object.fromEntries(
-    tallies.filter((each) => each.within === within).map((each) => [each.nodeId, mark(each)]),
+    progress.nodes.filter((each) => each.within === within).map((each) => [each.nodeId, mark(each)]),
   );
 }
 
+function stateOf({ state, rejected, timedOut }: NodeTally, { cancelled }: Execution): NodeMark["state"] {
+  // A cancel closes every wait but those for a write in doubt.
+  if (state === "waiting" && cancelled) return "doubt";
+  if (state !== "success") return state;
+  if (rejected > timedOut) return "rejected";
+  return timedOut ? "timeout" : "success";
+}
+
 function noteOf(tally: NodeTally): string | undefined {
-  const all = stepsAt(tally);
+  const count = stepsAt(tally);
+  const all = formatCount(count);
   const { success = 0, undone = 0, failure } = tally.counts;
-  if (all === 1) return tally.rejected ? t("Not approved") : undefined;
-  if (failure) return t("{failed} of {all} failed", { failed: formatCount(failure), all: formatCount(all) });
-  if (tally.rejected) return t("{count} not approved", { count: formatCount(tally.rejected) });
-  return success + undone === all
-    ? `×${formatCount(all)}`
-    : `${formatCount(success + undone)}/${formatCount(all)}`;
+  if (count === 1) return undefined;
+  if (failure) return t("{failed} of {all} failed", { failed: formatCount(failure), all });
+  if (tally.rejected) return t("{count} of {all} not approved", { count: formatCount(tally.rejected), all });
+  if (tally.timedOut) return t("{count} of {all} timed out", { count: formatCount(tally.timedOut), all });
+  return success + undone === count ? `×${all}` : `${formatCount(success + undone)}/${all}`;
 }

@@ -1,19 +1,35 @@
 // What the run view reads of the API's replies. /agent/docs has them whole.
 import type { Json, JsonObject } from "../shared/json";
-import type { NodeMark, Status } from "../shared/types";
+import type { Standing } from "../shared/status";
 
 export type StepStatus = "RUNNING" | "SUCCESS" | "FAILURE" | "SKIPPED";
-type NodeState = NonNullable<NodeMark["state"]>;
+type NodeState = "running" | "waiting" | "success" | "failure" | "skipped" | "undone";
 export type WaitKind = "confirm" | "approval" | "timer" | "event" | "in_doubt";
 export type Verb = "query" | "run" | "cancel";
 
-export interface Execution {
+/** A cancel, or a gate that was rejected or timed out. */
+export interface Stop {
+  kind: "rejected" | "timeout" | "cancelled";
+  text: string;
+  comment: string;
+  at: string;
+  path: string | null;
+}
+
+/** The changes that a run has left in place, although it did not succeed. */
+export interface Remains {
+  headline: string;
+  nodes: { path: string; text: string; undoFailed: boolean }[];
+  unlisted: number;
+}
+
+export interface Execution extends Required<Standing> {
   id: number;
   workflowCode: string;
   workflowName: string;
   workflowDefId: number;
   workflowVersion: number;
-  status: Status;
+  stop: Stop | null;
   errorCode: string | null;
   errorMsg: string | null;
   /** Only its progress, and what it asks of me, may be shown. */
@@ -35,6 +51,8 @@ export interface Decision {
   step?: string;
   timeout?: boolean;
   outcome?: "happened" | "repeat" | "failed";
+  /** For `repeat`: a cancel or a failure may have come before it was sent. */
+  sentAgain?: boolean;
   edits?: { path: string; before: Json; after: Json }[];
 }
 
@@ -51,6 +69,8 @@ export interface Step {
   output: JsonObject | null;
   route: string | null;
   wait: WaitKind | null;
+  /** For a SUCCESS: its wait ended without what it waited for. */
+  verdict: "rejected" | "timeout" | null;
   answer: (Decision & { decisions?: Decision[] }) | null;
   logs: string[];
   warnings: string[];
@@ -74,6 +94,8 @@ export interface NodeTally {
   counts: Partial<Record<NodeState, number>>;
   /** For a gate, how many of its successes ended in no approval. */
   rejected: number;
+  /** For a gate or a wait for an event, how many of its successes were timeouts. */
+  timedOut: number;
   routes: string[];
 }
 
@@ -108,6 +130,9 @@ export interface Progress {
   waits: OpenWait[];
   waitCount: number;
   reassignments: Reassignment[];
+  refusals: Stop[];
+  refusalCount: number;
+  remains: Remains | null;
   cause: Step | null;
   planHash: string | null;
 }

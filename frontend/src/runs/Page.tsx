@@ -10,12 +10,13 @@ import { Button, Empty, Failure, Loading } from "../shared/ui";
 import "./runs.css";
 
 const PAGE_SIZE = 25;
+const MAX_PAGE = 1_000_000;
 const REFRESH_MS = 5000;
 
 export function Page({ workflows, may }: { workflows: { code: string; name: string }[]; may: Verb[] }) {
   const [view, setView] = useAddress<"status" | "workflow" | "page">();
   const { status = "", workflow = "" } = view;
-  const page = Number(view.page) || 1;
+  const page = Math.min(Math.max(Math.trunc(Number(view.page)) || 1, 1), MAX_PAGE);
   const query = { status, workflowCode: workflow, pageNo: page, pageSize: PAGE_SIZE };
   const { data, error, loading, reload } = useLoad(
     (signal) => api.get<Paged<Execution>>("workflow/execution/page", query, signal),
@@ -123,10 +124,15 @@ function Table({ rows }: { rows: Execution[] }) {
                     {t("Run {id}", { id: run.id })} · v{run.workflowVersion}
                   </span>
                 </a>
+                {run.stop && (
+                  <p className="runs-error runs-stop">
+                    {run.stop.text} {run.stop.comment}
+                  </p>
+                )}
                 {run.errorMsg && <p className="runs-error">{run.errorMsg}</p>}
               </td>
               <td>
-                <StatusBadge status={run.status} />
+                <StatusBadge {...run} />
               </td>
               <td>{starterOf(run)}</td>
               <td>

@@ -1,11 +1,16 @@
+import { useEffect } from "react";
 import { t } from "./i18n";
 import { formatCount } from "./status";
 import { Button } from "./ui";
 
-/** Nothing, where all fits on one page. */
+/** Nothing, where all fits on one page. From a page past the end, it turns back to the last. */
 export function Pager(props: { page: number; size: number; total: number; onPage: (page: number) => void }) {
   const { page, size, total, onPage } = props;
   const last = Math.max(Math.ceil(total / size), 1);
+  const isPastEnd = total > 0 && page > last;
+  useEffect(() => {
+    if (isPastEnd) onPage(last);
+  }, [isPastEnd, last, onPage]);
   if (last === 1 && page === 1) return null;
   const turn = (icon: string, label: string, to: number) => (
     <Button

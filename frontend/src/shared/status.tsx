@@ -19,10 +19,32 @@ export const STATUSES: Record<Status, Look> = {
   COMPENSATION_FAILED: { label: t("Undo failed"), tone: "error", icon: "error" },
 };
 
+const TIMED_OUT: Look = { label: t("Timed out"), tone: "warning", icon: "timer_off" };
+export const IN_DOUBT: Look = { label: t("In doubt"), tone: "warning", icon: "help" };
+
 export const isBusy = (status: Status) => ["CREATED", "RUNNING", "COMPENSATING"].includes(status);
 
-export function StatusBadge({ status }: { status: Status }) {
-  const { label, tone, icon } = STATUSES[status];
+/** A run's status, with the facts that tell apart the cases which share one. */
+export interface Standing {
+  status: Status;
+  cancelled?: boolean;
+  undoing?: boolean;
+  partlyUndone?: boolean;
+  timedOut?: boolean;
+}
+
+/** The server's `Execution.status_label` words the same cases. */
+function lookOfRun({ status, cancelled, undoing, partlyUndone, timedOut }: Standing): Look {
+  const look = STATUSES[status];
+  if (undoing && status === "INTERRUPTED") return { ...look, label: t("Undo waiting") };
+  if (cancelled && status === "INTERRUPTED") return { ...IN_DOUBT, label: t("Cancelled, in doubt") };
+  if (cancelled && status === "RUNNING") return { ...look, label: t("Cancelling") };
+  if (partlyUndone) return { ...look, label: t("Partly undone"), tone: "warning" };
+  return timedOut ? TIMED_OUT : look;
+}
+
+export function StatusBadge(run: Standing) {
+  const { label, tone, icon } = lookOfRun(run);
   return (
     <span className={`badge run-status ${tone}`}>
       <Icon name={icon} />
@@ -31,19 +53,19 @@ export function StatusBadge({ status }: { status: Status }) {
   );
 }
 
-export function lookOf({
-  status,
-  wait,
-}: {
+export function lookOf(step: {
   status: "RUNNING" | "SUCCESS" | "FAILURE" | "SKIPPED";
   wait?: unknown;
+  verdict?: "rejected" | "timeout" | null;
 }): Look {
+  if (step.verdict) return step.verdict === "timeout" ? TIMED_OUT : { ...STATUSES.REJECTED, tone: "error" };
+  const waiting = step.wait === "in_doubt" ? IN_DOUBT : STATUSES.INTERRUPTED;
   return {
-    RUNNING: wait ? STATUSES.INTERRUPTED : STATUSES.RUNNING,
+    RUNNING: step.wait ? waiting : STATUSES.RUNNING,
     SUCCESS: STATUSES.SUCCEEDED,
     FAILURE: STATUSES.FAILED,
     SKIPPED: { label: t("Skipped"), tone: "", icon: "block" },
-  }[status];
+  }[step.status];
 }
 
 export function starterOf({ headless, userName }: { headless: boolean; userName: string | null }): string {

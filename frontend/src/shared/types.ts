@@ -114,7 +114,16 @@ export interface Contract {
 
 /** What a canvas draws on a node. */
 export interface NodeMark {
-  state?: "running" | "waiting" | "success" | "failure" | "skipped" | "undone";
+  state?:
+    | "running"
+    | "waiting"
+    | "doubt"
+    | "success"
+    | "rejected"
+    | "timeout"
+    | "failure"
+    | "skipped"
+    | "undone";
   /** A few characters, such as `3/10` or `pinned`. */
   note?: string;
   findings?: Finding[];

@@ -10,12 +10,12 @@ import { Fold } from "./Fold";
 import type { Change, Ending } from "./types";
 
 export function Outcome({ ending }: { ending: Ending }) {
-  const { status, errorMsg, failedAtNode, waits = [], unused = [], totalTokens } = ending;
+  const { errorMsg, failedAtNode, waits = [], unused = [], totalTokens } = ending;
   const failed = useDesigner((state) => readGraph(state.dsl, state.contract).nodes.get(failedAtNode ?? ""));
   return (
     <>
       <p className="row">
-        <StatusBadge status={status} />
+        <StatusBadge {...ending} />
         <span className="help">{t("Nothing was changed.")}</span>
         {totalTokens > 0 && (
           <span className="help end">{t("{count} tokens", { count: formatCount(totalTokens) })}</span>

@@ -7,6 +7,8 @@ const URGENCY: NodeMark["state"][] = [
   undefined,
   "skipped",
   "success",
+  "timeout",
+  "rejected",
   "undone",
   "running",
   "waiting",
@@ -37,12 +39,12 @@ function markOf(steps: TrialStep[], running: boolean): NodeMark {
   return {
     state: URGENCY.findLast((state) => states.has(state)),
     note: [count > 1 && `×${count}`, standIn].filter(Boolean).join(" ") || undefined,
-    routes: [...new Set(steps.flatMap((step) => step.route ?? []))],
+    routes: [...new Set(steps.flatMap((step) => step.route ?? (step.verdict && !step.stopped ? "" : [])))],
   };
 }
 
-function stateOf({ status, wait, path }: TrialStep, running: boolean): NodeMark["state"] {
+function stateOf({ status, wait, path, verdict }: TrialStep, running: boolean): NodeMark["state"] {
   if (status === "RUNNING") return running && !wait ? "running" : "waiting";
-  if (status === "SUCCESS") return path.endsWith(UNDO) ? "undone" : "success";
+  if (status === "SUCCESS") return path.endsWith(UNDO) ? "undone" : (verdict ?? "success");
   return status === "FAILURE" ? "failure" : "skipped";
 }

@@ -1,11 +1,14 @@
 // What the panel reads of the sandbox's events.
 import type { Step, WaitKind } from "../run/types";
 import type { JsonObject } from "../shared/json";
-import type { Manifest, Status } from "../shared/types";
+import type { Standing } from "../shared/status";
+import type { Manifest } from "../shared/types";
 
 export interface TrialStep extends Step {
   simulated: boolean;
   pinned: boolean;
+  /** It is a gate whose refusal ended its item, its branch or the trial. */
+  stopped: boolean;
 }
 
 export interface Wait {
@@ -27,9 +30,8 @@ export interface Change {
   undone: boolean;
 }
 
-export interface Ending {
+export interface Ending extends Standing {
   type: "INTERRUPTED" | "DONE" | "ERROR";
-  status: Status;
   errorMsg?: string | null;
   failedAtNode?: string | null;
   state?: JsonObject;
