@@ -29,6 +29,8 @@ def _equal(left: Any, right: Any) -> bool:
         return left.keys() == right.keys() and all(_equal(left[key], right[key]) for key in left)
     if type(left) is type(right):
         return left == right or (isinstance(left, str) and ordering.same_moment(left, right))
+    if isinstance(left, bool) or isinstance(right, bool):
+        return any(_is(left, truth) and _is(right, truth) for truth in (True, False))
     number = ordering.number(left)
     return number is not None and number == ordering.number(right)
 
@@ -127,6 +129,7 @@ _WORDS = {
 }
 _OPERANDS: dict[str, Operand] = {
     **dict.fromkeys(_UNARY, "none"),
+    **dict.fromkeys(("contains", "not_contains", "starts_with", "ends_with"), "text"),
     **dict.fromkeys(("gt", "ge", "lt", "le"), "number"),
     **dict.fromkeys(("in", "not_in"), "list"),
     "between": "pair",
