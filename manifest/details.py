@@ -4,6 +4,7 @@ Each reader takes the keys that it knows out of the detail. Whatever is left, su
 a list that is not settled yet, is shown under its name.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,11 +12,15 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from agent_platform.i18n import joined
 from manifest.values import Line, Table, Value, compared, is_object, lines, value_of, with_blanks
 from tools.changes import ChangeKind
 
 Record = dict[str, Any]
 Cell = Callable[[Record], Value]
+
+# One placeholder keeps its value's type, and an object with a placeholder in a key is unsettled as a whole.
+_MAY_BE_NO_TEXT = re.compile(r'\A\{\{[^{}]*\}\}\Z|\}\}[^"{}]*":')
 
 _LABELS = {
     "auth": gettext_lazy("Signed in with"),
@@ -86,9 +91,13 @@ def read(kind: str, target: str, given: Record) -> Detail:
     if is_object(rest.get("before")) and is_object(rest.get("after")):
         detail.lines += compared(rest.pop("before"), rest.pop("after"))
     for key, value in rest.items():
-        bare = key == "arguments" and value and is_object(value)
-        detail.lines += lines("" if bare else str(_LABELS.get(key, key)), value)
+        detail.lines += _labelled(key, value)
     return detail
+
+
+def _labelled(key: str, value: Any) -> list[Line]:
+    bare = key == "arguments" and value and is_object(value)
+    return lines("" if bare else str(_LABELS.get(key, key)), value)
 
 
 def _table(detail: Detail, rest: Record) -> None:
@@ -207,6 +216,20 @@ def _row(detail: Detail, rest: Record) -> None:
 def _request(detail: Detail, rest: Record) -> None:
     if isinstance(auth := rest.get("auth"), dict) and auth.keys() == {"secretName"}:
         rest["auth"] = auth["secretName"]
+    if _is_text(rest.get("json")):
+        body = value_of(rest.pop("json"))
+        notes = _("sent as one text in quotes, not as a JSON object"), body.note
+        detail.lines += [line for key in list(rest) for line in _labelled(key, rest.pop(key))]
+        quoted = body._replace(text=f'"{body.text}"', note=joined(filter(None, notes)))
+        detail.lines.append(Line(str(_LABELS["json"]), quoted))
+
+
+def _is_text(value: Any) -> bool:
+    """Tell whether a value is text, or will be once its placeholders are filled in."""
+    match value:
+        case {"$unknown": str(template)} if len(value) == 1:
+            return not _MAY_BE_NO_TEXT.search(template)
+    return isinstance(value, str)
 
 
 def _tabulate(detail: Detail, rest: Record, key: str, cells: dict[str, Cell]) -> list[Record]:

@@ -23,6 +23,17 @@ def missing(page, *parts):
     return [part for part in parts if part not in words(page)]
 
 
+def test_a_json_body_that_is_one_text_is_not_drawn_as_an_object(runs):
+    def card(body):
+        return words(html(runs.manifest(workflow(post("send", "https://shop.example/", body), inputs="o"))))
+
+    for text in '{"id": "{{$.o.id}}"}', '{"id": 7}', "{{$.o.id}} and more":
+        assert re.search(r'Body \| ".*" sent as one text in quotes', card(text)), text
+    for value in {"id": "{{$.o.id}}"}, "{{$.o}}", {"{{$.o.key}}": 1}:
+        assert "Body" in card(value)
+        assert "one text" not in card(value)
+
+
 def test_each_kind_of_change_reads_without_json(runs):
     page = html(runs.manifest(lending()))
     assert words(page).startswith("Will create 1 table")
