@@ -93,7 +93,8 @@ def test_every_field_has_words_in_the_readers_language_and_every_picker_has_its_
     for part in entries + [field for schema in schemas for _key, field in fields_of(schema)]:
         said = [part["title"], part["description"], *part.get("x-labels", {}).values()]
         assert {text.count("«") for text in said} == {1}, part
-        if "x-labels" in part:
+        # HTTP's methods are the same in every language.
+        if "x-labels" in part or "POST" not in part.get("enum", ["POST"]):
             choices = [part["const"]] if "const" in part else part.get("enum", part["x-labels"])
             assert part["x-labels"].keys() == set(choices)
     assert {name for schema in schemas for _path, name in marked_args(schema, "x-names")} <= lists.keys()

@@ -22,7 +22,20 @@ InCapitals = BeforeValidator(lambda word: word.strip().upper() if isinstance(wor
 TypeName = Literal[
     "STRING", "TEXT", "LONG_TEXT", "TINYINT", "INT", "LONG", "DECIMAL", "BOOLEAN", "DATE", "DATETIME", "JSON"
 ]
-ColumnType = Annotated[TypeName, InCapitals]
+_TYPE_WORDS = {
+    "STRING": "Text",
+    "TEXT": "Long text",
+    "LONG_TEXT": "Very long text",
+    "TINYINT": "Small whole number",
+    "INT": "Whole number",
+    "LONG": "Large whole number",
+    "DECIMAL": "Decimal number",
+    "BOOLEAN": "Yes or no",
+    "DATE": "Date",
+    "DATETIME": "Date and time",
+    "JSON": "Structured data",
+}
+ColumnType = Annotated[TypeName, InCapitals, Hint(labels=_TYPE_WORDS)]
 TableName = Annotated[str, AfterValidator(naming.table_name), refers_to("table")]
 ColumnName = Annotated[str, AfterValidator(naming.column_name)]
 Name = Annotated[str, AfterValidator(naming.identifier)]

@@ -47,7 +47,10 @@ def _find(call: Call, args: OneForm) -> Form:
 class Filter(StrictModel):
     keyword: specs.Text = ""
     """Looked for in the code and the name."""
-    status: Annotated[Annotated[Status, InCapitals] | None, Hint(help="Without one, all of them.")] = None
+    status: Annotated[
+        Annotated[Status, InCapitals] | None,
+        Hint(help="Without one, all of them.", labels={"DRAFT": "Draft", "PUBLISHED": "Published"}),
+    ] = None
 
 
 class Summaries(StrictModel):
