@@ -16,7 +16,7 @@ from pydantic_core import CoreSchema, core_schema
 
 Schema = dict[str, Any]
 Translate = Callable[[str], str]
-Operand = Literal["none", "number", "list", "pair"]
+Operand = Literal["none", "text", "number", "list", "pair"]
 Widget = Literal[
     "template",
     "text",
@@ -29,6 +29,7 @@ Widget = Literal[
     "members",
     "arguments",
     "timezone",
+    "cron",
 ]
 
 
@@ -50,6 +51,8 @@ class Hint:
     """What one item of the list is called."""
     advanced: bool = False
     """Most people can leave it alone."""
+    zoned: bool = False
+    """Text that is a date and time is meant in the member's zone."""
     route: bool = False
     """It holds a route key."""
     read_only_tools: bool = False

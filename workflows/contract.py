@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, get_args
 
+from django.conf import settings
 from django.utils.translation import gettext
 
 from agent_platform.hints import Schema, Translate, fields_of, form_schema, in_words, summary
@@ -24,6 +25,7 @@ def describe(translate: Translate = gettext) -> dict[str, Any]:
         "node": form_schema(NodeSpec, translate),
         "variable": form_schema(Variable, translate),
         "settings": form_schema(Settings, translate),
+        "publicUrl": settings.AGENT_PUBLIC_URL,
     }
 
 

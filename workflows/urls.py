@@ -1,4 +1,4 @@
-from workflows.api import definitions, designing, executions, previews, sandbox, webhooks
+from workflows.api import definitions, designing, executions, previews, sandbox, schedules, webhooks
 from workflows.pages import designer, home, runs
 
 urlpatterns = [
@@ -6,6 +6,7 @@ urlpatterns = [
     *designing.router.urls,
     *previews.router.urls,
     *sandbox.router.urls,
+    *schedules.router.urls,
     *executions.router.urls,
     *webhooks.urls,
     *designer.urls,

@@ -94,6 +94,8 @@ def _definitions(w):
         write("workflow-def/force-delete", published),
         neutral("workflow-def/node-io-contract"),
         listing("workflow-def/name-catalog"),
+        neutral("workflow-def/schedule-preview", {"cron": "@daily"}, member=OK),
+        neutral("workflow-def/time-zones", member=OK),
         read("workflow-def/validate", body={"dsl": CALLER}, outsider=OK),
         read("workflow-def/manifest", body=published),
         neutral("workflow-def/audit-all"),

@@ -14,7 +14,7 @@ from workflows.dsl.graph import Broken, Graph, Node
 from workflows.dsl.links import link
 from workflows.dsl.nodetypes import NODE_TYPES, NodeType
 from workflows.dsl.paths import Path
-from workflows.dsl.triggers import TRIGGERS, TriggerSpec
+from workflows.dsl.triggers import TRIGGERS, TriggerSpec, advice_on_type
 
 M = TypeVar("M", bound=Model)
 
@@ -55,9 +55,7 @@ class _Reader:
                 graph.trigger = self.model(TRIGGERS[name], spec.config, ("trigger", "config"))
             else:
                 message = _("There is no trigger of type %(type)s.") % {"type": spec.type[:100]}
-                self.findings.append(
-                    Finding("V0", ("trigger", "type"), message, self.suggest(name, TRIGGERS))
-                )
+                self.findings.append(Finding("V0", ("trigger", "type"), message, advice_on_type(spec.type)))
 
     def variable(self, graph: Graph, raw: Any, place: Path) -> None:
         variable = self.model(Variable, raw, place)

@@ -1,10 +1,13 @@
 """How a workflow starts by itself."""
 
+import re
+from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from agent_platform.hints import Hint, Schema
+from agent_platform.errors import listing
+from agent_platform.hints import Hint, Schema, in_words
 from agent_platform.i18n import gettext as _
 from workflows.dsl.conditions import Condition
 from workflows.dsl.fields import Code, Model, Name, Output, Variable, Writes
@@ -38,6 +41,8 @@ class Trigger(Model):
 
     type_name: ClassVar[str]
     look: ClassVar[Look]
+    mistaken_names: ClassVar[tuple[str, ...]] = ()
+    """Types that people write when they mean this one. A finding points each of them here."""
     headless: ClassVar[bool] = True
     payload: ClassVar[Schema] = {}
     """What is known of its payload, for the designer's list of variables."""
@@ -63,6 +68,7 @@ class ChatTrigger(Trigger):
 
     type_name = "trigger.chat"
     look = Look("Chat message", "Starts a run for each message to an agent.")
+    mistaken_names = ("message", "agent", "assistant", "conversation")
     headless = False
     payload: ClassVar = _TEXT
 
@@ -86,6 +92,7 @@ class FormEventTrigger(Trigger):
 
     type_name = "trigger.form_event"
     look = Look("Form event")
+    mistaken_names = ("form", "row", "record", "event", "submit", "table")
     payload: ClassVar = {
         "properties": {
             "formCode": _TEXT,
@@ -125,6 +132,7 @@ class ScheduleTrigger(Trigger):
 
     type_name = "trigger.schedule"
     look = Look("Schedule", "Starts a run at set times.")
+    mistaken_names = ("cron", "crontab", "timer", "time", "interval", "periodic", "daily", "hourly", "weekly")
     payload: ClassVar = {"properties": dict.fromkeys(("triggerType", "scheduledFireTime", "cron"), _TEXT)}
 
     cron: Annotated[
@@ -134,6 +142,7 @@ class ScheduleTrigger(Trigger):
         Hint(
             "Cron expression",
             "Minute, hour, day, month and weekday: 0 9 * * 1-5 is 9:00 on weekdays.",
+            widget="cron",
             labels=_USUAL_SCHEDULES,
         ),
     ]
@@ -151,6 +160,7 @@ class WebhookTrigger(Trigger):
 
     type_name = "trigger.webhook"
     look = Look("Webhook", "Starts a run when another system calls its address.")
+    mistaken_names = ("http", "https", "hook", "api", "request", "post", "url", "callback")
 
     path: Annotated[
         str,
@@ -179,6 +189,13 @@ class WebhookTrigger(Trigger):
     """Receives the headers, with lower-case names and without credentials."""
     filter: Annotated[list[Condition], Hint("Only when", advanced=True)] = Field(default_factory=list)
     """A delivery that fails any of these starts nothing."""
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _fits_an_address(cls, value: Any) -> Any:
+        if isinstance(value, str) and not re.fullmatch(WEBHOOK_PATH, value.strip()):
+            raise ValueError(_("Use 1 to 64 letters (a to z), digits, _ or -, without slashes or spaces."))
+        return value
 
     @field_validator("secret", mode="before")
     @classmethod
@@ -214,3 +231,21 @@ class TriggerSpec(Model):
 TRIGGERS: dict[str, type[Trigger]] = {
     kind.type_name: kind for kind in (ChatTrigger, FormEventTrigger, ScheduleTrigger, WebhookTrigger)
 }
+
+
+def advice_on_type(unknown: str) -> str:
+    """Return a sentence that says which trigger was probably meant by an unknown type."""
+    word = in_words(unknown[:100]).lower().replace("-", " ").removeprefix("trigger ").removesuffix(" trigger")
+    if word in ("manual", "none", "by hand"):
+        return _("A workflow that is started by hand has no trigger. Remove it.")
+    meanings = {
+        spelling: name
+        for name, kind in TRIGGERS.items()
+        for spelling in (name.removeprefix("trigger."), *kind.mistaken_names)
+    }
+    for part in word, *word.split():
+        if near := get_close_matches(part, meanings, n=1, cutoff=0.75):
+            return _("Did you mean %(names)s?") % {"names": meanings[near[0]].removeprefix("trigger.")}
+    return _("Choose from: %(names)s.") % {
+        "names": listing(name.removeprefix("trigger.") for name in TRIGGERS)
+    }

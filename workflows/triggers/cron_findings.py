@@ -87,6 +87,24 @@ def warnings(expression: str) -> Iterator[Surprise]:
         )
 
 
+def spelled_out(expression: str) -> str:
+    """Return the expression in plain cron, with a list in place of each step that would read wrongly."""
+    fields = cron.for_cronsim(expression)
+    for position, field in enumerate(list(Field)[-len(fields) :]):
+        fields[position] = ",".join(_spelled_term(field, term) for term in fields[position].split(","))
+    return " ".join(fields)
+
+
+def _spelled_term(field: Field, term: str) -> str:
+    over, slash, size = term.partition("/")
+    if not slash or over.startswith("L"):
+        return over
+    step = _Step(field, over, int(size))
+    # "Every 2 months" and "every 2 days of the week" don't say which.
+    is_plain = field in (Field.SECOND, Field.MINUTE, Field.HOUR) and over == "*" and not step.is_uneven
+    return term if is_plain else ",".join(map(str, step.values))
+
+
 def _both_days(day: str, weekday: str) -> Surprise:
     if day[0] in "*?" or weekday[0] in "*?":
         reading = _(

@@ -1,0 +1,61 @@
+"""What a schedule's form shows. These routes read nothing of a tenant's, so any member may ask."""
+
+from datetime import datetime
+from typing import Any
+
+from django.utils.translation import get_language
+from pydantic import Field
+
+from agent_platform import clock
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import Query, Reply
+from agent_platform.errors import PlatformError
+from workflows import names
+from workflows.triggers import cron, cron_findings, zones
+
+STARTS_SHOWN = 3
+
+router = Router("workflow-def")
+
+
+class Schedule(Query):
+    cron: str = Field(max_length=200)
+    timezone: str = Field(default="UTC", max_length=100)
+
+
+class SchedulePreview(Reply):
+    problem: str | None = None
+    """Why it cannot be read. The other fields are then empty."""
+    cron: str = ""
+    """In plain cron, with uneven steps as lists."""
+    needs_both_days: bool = False
+    """A day must match both the day of the month and the weekday, and not just one."""
+    timezone: str = ""
+    starts: list[datetime] = []
+
+
+@router.get("schedule-preview", None)
+def schedule_preview(query: Schedule) -> SchedulePreview:
+    """How a schedule is read, and its next three starts."""
+    try:
+        zone, moments = cron.zone(query.timezone.strip()), [clock.now()]
+        while len(moments) <= STARTS_SHOWN:
+            moments.append(cron.next_in(query.cron.strip(), zone, moments[-1]))
+    except PlatformError as error:
+        return SchedulePreview(problem=error.message)
+    *_times, day, _month, weekday = cron.for_cronsim(query.cron.strip())
+    return SchedulePreview(
+        cron=cron_findings.spelled_out(query.cron.strip()),
+        needs_both_days="*" in (day[0], weekday[0]),
+        timezone=zone.key,
+        starts=moments[1:],
+    )
+
+
+@router.get("time-zones", None)
+def time_zones() -> list[dict[str, Any]]:
+    """The time zones of places, each with its `aliases` in the reader's language."""
+    return [
+        names.entry(zone.name, zone.name.replace("_", " "), zone.description, aliases=zone.aliases)
+        for zone in zones.offered(get_language())
+    ]
