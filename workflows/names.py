@@ -125,6 +125,8 @@ def _row_field(field: specs.FormField, column: Column | None) -> Schema:
         return schema | ({"type": "array", "items": choice} if field.widget == "checkbox" else choice)
     if kind == "JSON":
         return schema | {"x-widget": "json"}
+    if kind == "DATETIME":
+        schema["format"] = "date-time"
     schema["type"] = _JSON_TYPES.get(kind, "string")
     return schema | ({"x-widget": "text"} if field.widget == "textarea" else {})
 

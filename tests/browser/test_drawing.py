@@ -70,7 +70,7 @@ def test_a_workflow_is_drawn_mended_tried_and_published(installation, page):
     # What was forgotten and what was mistyped are both found, and named as the forms name them.
     page.get_by_role("button", name=re.compile(r"^\d findings?$")).click()
     page.get_by_role("button", name="“Loop” is not set up correctly. Give either “List” or").click()
-    write(box("List"), "thi", "Enter")
+    write(box("List"), "thi", "ArrowDown", "Enter")
     expect(canvas.node("Add a row").get_by_role("button", name="Findings: 2")).to_be_visible()
     canvas.head("Condition").click()
     button(page, "Publish").click()

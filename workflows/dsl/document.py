@@ -34,7 +34,9 @@ class Variable(Model):
     description: Annotated[str, Hint(help="Shown to whoever starts a run.")] = ""
     required: bool = False
     """A run cannot start without it."""
-    default: Annotated[Any, Hint(help="Its value when the input has none.", type_from="type")] = None
+    default: Annotated[Any, Hint(help="Its value when the input has none.", type_from="type", zoned=True)] = (
+        None
+    )
     merge: Annotated[
         Merge,
         Hint(

@@ -1,3 +1,4 @@
+import { spelled } from "../fields/literals";
 import { isObject, type Json, type JsonObject, listOf, objectOf, textOf } from "../shared/json";
 import type { Graph, GraphNode } from "./graph";
 
@@ -11,6 +12,11 @@ function words(value: Json | undefined, field: Json | undefined, root: JsonObjec
     return { ...objectOf(objectOf(root.$defs)[name]), ...objectOf(schema) };
   };
   const schema = resolve(field);
+  // In a field for any value, such as what a condition compares with, "7" and 7 must not look alike.
+  if (value !== undefined && schema["x-widget"] === "template" && !schema.type && !schema.anyOf) {
+    const values = Array.isArray(value) ? value.slice(0, MOST_ITEMS) : [value];
+    return values.map(spelled).join(", ").slice(0, LONGEST);
+  }
   if (value === undefined || value === null || schema["x-route"]) return "";
   if (Array.isArray(value)) {
     const items = value.slice(0, MOST_ITEMS).map((item) => words(item, schema.items, root));

@@ -1,4 +1,4 @@
-import { type CompletionSource, closeCompletion } from "@codemirror/autocomplete";
+import { autocompletion, type CompletionSource, closeCompletion } from "@codemirror/autocomplete";
 import { javascript, javascriptLanguage } from "@codemirror/lang-javascript";
 import { json } from "@codemirror/lang-json";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
@@ -47,6 +47,8 @@ export function CodeEditor({ value, onChange, language, readOnly = false, label,
       doc: current(),
       extensions: [
         basicSetup,
+        // Enter starts a new line, unless an arrow key has chosen a completion.
+        autocompletion({ selectOnOpen: false }),
         highlighting,
         language === "json" ? json() : [javascript(), javascriptLanguage.data.of({ autocomplete })],
         EditorState.readOnly.of(readOnly),

@@ -1,30 +1,22 @@
-import { type MouseEvent, type ReactNode, use, useId, useState } from "react";
+import { type ComponentProps, type MouseEvent, type ReactNode, use, useId } from "react";
 import { flushSync } from "react-dom";
 import { t } from "../shared/i18n";
 import { Icon } from "../shared/ui";
+import { Cron } from "./Cron";
 import { JsonText, Script } from "./code";
 import { Part, sourceOf } from "./Fields";
 import { type ControlProps, Form, type Slot } from "./form";
-import { useHeldJson } from "./held";
-import {
-  asJson,
-  asText,
-  blankOf,
-  converted,
-  fit,
-  isBlank,
-  type Kind,
-  LOOKS,
-  type Variant,
-  variantsOf,
-} from "./kinds";
+import { asText, blankOf, fit, isBlank, type Kind, LOOKS, type Variant, variantsOf } from "./kinds";
 import { List } from "./List";
 import { Name } from "./Name";
 import { Add, Findings, Help, Remove } from "./parts";
 import { focusIn } from "./rows";
 import { Shape } from "./Shape";
-import { Choice, Duration, Switch, Typed } from "./scalars";
+import { Choice, Duration, Route, Switch } from "./scalars";
 import { isWithin } from "./schema";
+import { Typed } from "./Typed";
+import { useVariant } from "./variant";
+import { Zone } from "./Zone";
 import "./fields.css";
 import "./controls.css";
 
@@ -36,7 +28,6 @@ interface FieldProps extends Slot {
   needless?: boolean;
 }
 
-const START_OF_NUMBER = /^-?(\.?|[\d.]+e[+-]?)$/i;
 const NESTED: Kind[] = ["array", "object", "schema"];
 
 /** Any value: its label, a control for the form that it has now, a choice of its other forms, its findings. */
@@ -44,14 +35,13 @@ export function Field({ row, needless, ...slot }: FieldProps) {
   const { schema, value, label, path, required } = slot;
   const id = useId();
   const { findings = [] } = use(Form);
-  const heldJson = useHeldJson(path);
-  const [chosen, choose] = useState(heldJson && "json");
   const widget = schema["x-widget"];
   const opens = schema["x-templated"] || widget === "template" || widget === "arguments";
   const templated = Boolean(slot.templated || opens) && !schema["x-fixed"];
   const variants = variantsOf(schema, templated);
-  const variant = heldJson ? asJson(schema) : current(variants, slot, chosen);
-  const { kind } = variant;
+  const { variant, offered, reading, keep, change } = useVariant(variants, slot);
+  // Text stays in its box while it is typed, whatever it is taken for.
+  const kind = reading.isOn ? "string" : variant.kind;
 
   const control: ControlProps = {
     ...slot,
@@ -60,9 +50,7 @@ export function Field({ row, needless, ...slot }: FieldProps) {
     schema: variant.schema,
     scope: schema["x-scope"] ?? slot.scope,
     onChange(next, typing) {
-      // A number that may as well be text becomes text by being typed so.
-      const loose = kind === "number" && variants.some((each) => each.kind === "string");
-      choose(loose && typeof next === "string" && !START_OF_NUMBER.test(next) ? "string" : variant.key);
+      keep();
       slot.onChange(next, typing);
     },
   };
@@ -85,7 +73,9 @@ export function Field({ row, needless, ...slot }: FieldProps) {
     focusIn(field);
   }
 
-  const body = ticks || absent || hasDefault ? null : <Control kind={kind} {...control} />;
+  const takesText = variants.some((each) => each.kind === "string");
+  const body =
+    ticks || absent || hasDefault ? null : <Control {...{ kind, reading, takesText }} {...control} />;
   const Label = nested || kind === "json" || widget === "code" ? "span" : "label";
   return (
     <div
@@ -109,17 +99,7 @@ export function Field({ row, needless, ...slot }: FieldProps) {
         {beside ? body : <span className="spacer" />}
         {(absent || hasDefault) && <Add onClick={start}>{hasDefault ? t("Change") : t("Add")}</Add>}
         {variants.length > 1 && !misfit && (
-          <KindChoice
-            // Only Text can take over what is not JSON yet.
-            variants={variants.filter((each) => !heldJson || ["json", "string"].includes(each.kind))}
-            variant={variant}
-            worded={!beside}
-            onChange={(to) => {
-              choose(to.key);
-              const next = heldJson ? heldJson.text : converted(value, to);
-              if (next !== value) slot.onChange(next);
-            }}
-          />
+          <KindChoice variants={offered} variant={variant} worded={!beside} onChange={change} />
         )}
         {row?.tools}
         {!row && (misfit || needless || (optionalPart && !absent && !required)) && (
@@ -153,28 +133,20 @@ function started(variant: Variant) {
   return variant.kind === "object" && !variant.schema.properties ? { "": "" } : blankOf(variant);
 }
 
-function current(variants: Variant[], { schema, value, prefer }: Slot, chosen?: string): Variant {
-  const all = [...variants, ...(variants.some(({ kind }) => kind === "json") ? [] : [asJson(schema)])];
-  const best = (value: NonNullable<Slot["value"]> | null) =>
-    all.reduce((one, other) => (fit(other, value) > fit(one, value) ? other : one));
-  const kept = variants.find(({ key }) => key === chosen);
-  if (kept && (isBlank(value) ? kept.kind !== "null" || value === null : fit(kept, value))) return kept;
-  if (!isBlank(value) || (value === null && variants.some(({ kind }) => kind === "null"))) return best(value);
-  if (schema.default != null) return best(schema.default);
-  return variants.find(({ kind }) => kind === prefer) ?? variants[0] ?? asJson(schema);
-}
-
-function Control({ kind, ...props }: ControlProps & { kind: Kind }) {
+function Control({ kind, reading, takesText, ...props }: ComponentProps<typeof Typed>) {
   switch (kind) {
     case "string":
     case "number":
     case "variable":
-      return props.schema["x-widget"] === "code" ? <Script {...props} /> : <Typed kind={kind} {...props} />;
+      if (props.schema["x-widget"] === "code") return <Script {...props} />;
+      if (props.schema["x-route"]) return <Route {...props} />;
+      return <Typed {...{ kind, reading, takesText }} {...props} />;
     case "boolean":
     case "choice":
       return <Choice {...props} />;
     case "name":
-      return <Name {...props} />;
+      if (props.schema["x-widget"] === "cron") return <Cron {...props} />;
+      return props.schema["x-widget"] === "timezone" ? <Zone {...props} /> : <Name {...props} />;
     case "duration":
       return <Duration {...props} />;
     case "array":

@@ -8,14 +8,25 @@ import { Fields } from "./Fields";
 import { type Change, Form, type Slot } from "./form";
 import { useHoldsText } from "./held";
 import { blankOf, firstBlank, fit, variantsOf } from "./kinds";
-import { Add, Findings } from "./parts";
+import { literalOf } from "./literals";
+import { Add, Findings, Note } from "./parts";
 import { useRows } from "./rows";
 import { below, isCondition, isWithin, itemsOf, type Schema } from "./schema";
 
 /** Items with more fields than this start closed, so that the list can be seen whole. */
 const MOST_FIELDS_OPEN = 4;
 
-export function List({ schema, value, onChange, path, label, required, templated, scope, prefer }: Slot) {
+/** Returns the values in text such as `red, green, 7`. */
+function separated(text: string, prefer?: string): Json[] {
+  const parts = text.split(/[,，、]/).flatMap((part) => part.trim() || []);
+  return parts.map((part) => {
+    const literal = prefer === "string" ? undefined : literalOf(part);
+    return literal === undefined ? part : literal;
+  });
+}
+
+export function List({ schema, value, onChange, path, label, alternatives, ...around }: Slot) {
+  const { required, templated, scope, prefer } = around;
   const items = listOf(value);
   const item = itemsOf(schema);
   const nounOf = (each: Schema) => (isCondition(each) ? t("Condition") : (schema["x-item"] ?? t("Item")));
@@ -27,6 +38,7 @@ export function List({ schema, value, onChange, path, label, required, templated
       {keyed.map(({ row, key }, index) => {
         const [part] = isObject(row) ? parts.toSorted((a, b) => fit(b, row) - fit(a, row)) : [];
         const name = `${part ? nounOf(part.schema) : label} ${index + 1}`;
+        const spread = (values: Json[]) => set(items.toSpliced(index, 1, ...values));
         const slot: Slot = {
           schema: part?.schema ?? item,
           value: row,
@@ -36,15 +48,27 @@ export function List({ schema, value, onChange, path, label, required, templated
           templated,
           scope,
           prefer,
-          onChange: (next, typing) => set(items.with(index, next === undefined ? "" : next), typing),
+          onChange: (next = "", typing) =>
+            alternatives && Array.isArray(next) && next.length
+              ? spread(next)
+              : set(items.with(index, next), typing),
         };
         const Item = part && (isCondition(part.schema) ? Condition : Card);
         if (Item) return <Item key={key} {...slot} tools={tools(index, name)} />;
         const boxed = typeof row === "object" && row !== null;
+        const several = alternatives && typeof row === "string" ? separated(row, prefer) : [];
         const lead = boxed && <span className="item-name">{index + 1}</span>;
         return (
           <div className={`item ${boxed ? "boxed" : ""}`} key={key}>
             <Field {...slot} row={{ lead, tools: tools(index, name) }} />
+            {several.length > 1 && (
+              <Note
+                action={t("Make it {count} values", { count: several.length })}
+                onAction={() => spread(several)}
+              >
+                {t("This is one value.")}
+              </Note>
+            )}
           </div>
         );
       })}

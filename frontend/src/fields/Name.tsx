@@ -2,73 +2,91 @@ import { use, useState } from "react";
 import { t } from "../shared/i18n";
 import type { Json } from "../shared/json";
 import { Icon } from "../shared/ui";
+import { byReading } from "../shared/words";
 import { type Catalog, type ControlProps, Form, type Named, type Suggestion } from "./form";
+import { useHeldText } from "./held";
 import { asText, isNumber, readNumber } from "./kinds";
 import { Help, Risk } from "./parts";
-import { matching, useSuggestions } from "./Suggestions";
+import { isCalled, matching, useSuggestions } from "./Suggestions";
 import type { Schema } from "./schema";
 
 function entriesOf(catalog: Catalog | undefined, schema: Schema): Named[] {
-  if (schema["x-widget"] === "timezone") {
-    return ["UTC", ...Intl.supportedValuesOf("timeZone")].map((name) => ({ name, title: name }));
-  }
   const labelled = Object.entries(schema["x-labels"] ?? {}).map(([name, title]) => ({ name, title }));
   return catalog?.[schema["x-names"] ?? ""] ?? labelled;
 }
 
 /** The catalog's entry that a field names. */
 export function named(catalog: Catalog | undefined, schema: Schema, value: Json | undefined) {
-  return entriesOf(catalog, schema).find(
-    (each) => each.name === value || (isNumber(value) && each.id === value),
-  );
+  return entryFor(entriesOf(catalog, schema), value);
 }
 
-/** A searchable choice from the catalog, which also takes a name that isn't there yet. */
-export function Name({ id, label, schema, value, onChange }: ControlProps) {
-  const { catalog } = use(Form);
-  const [open, setOpen] = useState(false);
-  const [query, setQuery] = useState<string>();
-  const entry = named(catalog, schema, value);
-  const offered = entriesOf(catalog, schema).filter(
-    (each) => !schema["x-read-only-tools"] || each.riskLevel === "READ_ONLY",
-  );
+function entryFor(entries: Named[], value: Json | undefined) {
+  return entries.find((each) => each.name === value || (isNumber(value) && each.id === value));
+}
 
-  function options(): Suggestion[] {
-    const all = offered.map(({ name, title, description, riskLevel }) => ({
+function suggestionsOf(entries: Named[], schema: Schema): Suggestion[] {
+  const all = entries
+    .filter((each) => !schema["x-read-only-tools"] || each.riskLevel === "READ_ONLY")
+    .map(({ name, title, description, aliases, riskLevel }) => ({
       value: name,
       title: title || name,
       note: schema["x-labels"] && name,
-
       description,
+      aliases,
       risk: riskLevel,
     }));
-    const found = matching(all, query ?? entry?.name ?? "");
-    if (query === undefined) return [...new Set([...(entry ? found.slice(0, 1) : []), ...all])];
+  // A field's own examples keep the order that their author gave them.
+  return schema["x-labels"] ? all : all.toSorted((a, b) => byReading(a.title, b.title));
+}
+
+interface Props extends ControlProps {
+  /** All that it may name, in place of the catalog's list. */
+  choices?: Named[];
+}
+
+/** A searchable choice from the catalog, which also takes a name that isn't there yet. */
+export function Name({ id, label, path, schema, value, onChange, choices }: Props) {
+  const { catalog } = use(Form);
+  const [open, setOpen] = useState(false);
+  const { held, hold, release } = useHeldText("name", { path, label, value });
+  const query = held?.text;
+  const entries = choices ?? entriesOf(catalog, schema);
+  const entry = entryFor(entries, value);
+  const all = open || held ? suggestionsOf(entries, schema) : [];
+  const found = query ? matching(all, query) : [];
+  const namesakes = found.filter((each) => isCalled(each, query ?? ""));
+  const exact = namesakes.find((each) => each.value === query || namesakes.length === 1);
+  // No step can make a tool, a zone or an id, so text typed for one of those can only be a search.
+  const isSearch = Boolean(choices) || schema["x-names"] === "tools" || schema.type === "integer";
+
+  function options(): Suggestion[] {
+    if (query === undefined) return all;
     if (!query) return [{ value: "", title: t("Not set") }, ...all];
-    const isNew = !all.some((each) => each.value === query);
-    return isNew ? [...found, { value: query, title: t("Use “{name}”", { name: query }) }] : found;
+    if (found[0]?.value === query || (isSearch && exact)) return found;
+    const typed = { value: query, title: t("Use “{name}”", { name: query }) };
+    return isSearch || exact ? [...found, typed] : [typed, ...found];
   }
 
   function close(name?: string) {
     const chosen =
-      schema.type === "integer"
-        ? (offered.find((each) => each.name === name)?.id ?? readNumber(name ?? ""))
-        : undefined;
+      schema.type === "integer" ? (entryFor(entries, name)?.id ?? readNumber(name ?? "")) : undefined;
     if (name !== undefined && name !== (entry?.name ?? asText(value)))
       onChange(chosen ?? (name || undefined));
     setOpen(false);
-    setQuery(undefined);
+    release();
     suggestions.restart();
   }
 
+  const shown = open ? options() : undefined;
   const suggestions = useSuggestions({
-    options: open ? options() : undefined,
+    options: shown,
+    preselected: held ? shown?.[0]?.value : entry?.name,
     label: t("Choices"),
     empty: t("There are none yet. Type a name, or add one in the admin."),
     onPick: close,
     onClose: close,
   });
-  const settle = () => close(offered.find((each) => query && each.title === query)?.name ?? query);
+  const settle = () => close(exact?.value ?? query);
 
   return (
     <div className="name-choice">
@@ -90,7 +108,7 @@ export function Name({ id, label, schema, value, onChange }: ControlProps) {
             setOpen(true);
           }}
           onChange={({ target }) => {
-            setQuery(target.value);
+            hold(target.value);
             setOpen(true);
             suggestions.restart();
           }}

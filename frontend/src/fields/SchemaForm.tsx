@@ -20,7 +20,7 @@ export function SchemaForm({ ref, name, schema, value, onChange }: Props) {
   const element = useRef<HTMLDivElement>(null);
   useImperativeHandle(ref, () => element.current as HTMLDivElement, []);
   return (
-    <Form value={{ home: { name: name ?? id, base: "", element } }}>
+    <Form value={{ home: { name: name ?? id, base: "", element }, zoned: true }}>
       <div className="fields" ref={element}>
         <Fields schema={resolved} value={value} onChange={onChange} path="" />
       </div>

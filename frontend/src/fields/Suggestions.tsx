@@ -1,15 +1,20 @@
 import { Fragment, type KeyboardEvent, useId, useState } from "react";
+import { matches, plain } from "../shared/words";
 import type { Suggestion } from "./form";
 import { Risk } from "./parts";
 
 const MOST_SHOWN = 200;
 
-/** Those that hold the query, with an exact match first. */
+/** Whether the text is one of the suggestion's names in full, whatever its case and accents. */
+export function isCalled({ value, title = value, aliases = [] }: Suggestion, text: string): boolean {
+  return [value, title, ...aliases].some((name) => plain(name) === plain(text));
+}
+
+/** Returns the suggestions that hold the query's words, with exact matches first. */
 export function matching(all: Suggestion[], query: string): Suggestion[] {
-  const wanted = query.trim().toLowerCase();
-  const found = all.filter((each) => `${each.value}\n${each.title ?? ""}`.toLowerCase().includes(wanted));
-  const exact = (each: Suggestion) => [each.value, each.title].some((name) => name?.toLowerCase() === wanted);
-  return [...found.filter(exact), ...found.filter((each) => !exact(each))].slice(0, MOST_SHOWN);
+  const found = all.filter(({ value, title, aliases = [] }) => matches(query, value, title, ...aliases));
+  const rank = (each: Suggestion) => (each.value === query ? 0 : isCalled(each, query) ? 1 : 2);
+  return found.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_SHOWN);
 }
 
 function reveal(element: HTMLElement | null) {
@@ -22,23 +27,25 @@ interface Props {
   label: string;
   /** What to say when there are none. Without it, the list then stays closed. */
   empty?: string;
+  /** The value that Enter picks until an arrow key chooses another. Without it, Enter keeps what is typed. */
+  preselected?: string;
   onPick: (value: string) => void;
   onClose: () => void;
 }
 
 /** A list under a text box, which keeps the focus. */
-export function useSuggestions({ options, label, empty, onPick, onClose }: Props) {
+export function useSuggestions({ options, label, empty, preselected, onPick, onClose }: Props) {
   const id = useId();
   const [chosen, setChosen] = useState<string>();
   const open = options !== undefined && (options.length > 0 || empty !== undefined);
-  const at = Math.max(0, options?.findIndex((each) => each.value === chosen) ?? 0);
+  const at = options?.findIndex((each) => each.value === (chosen ?? preselected)) ?? -1;
   const active = options?.[at];
 
   /** Whether the key was meant for the list. */
   function takes(event: KeyboardEvent): boolean {
     if (!open || event.nativeEvent.isComposing) return false;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) setChosen(options.at((at + step) % options.length)?.value);
+    if (step) setChosen(options.at(Math.max(at + step, -1) % options.length)?.value);
     else if (event.key === "Enter" && active) onPick(active.value);
     else if (event.key === "Escape") onClose();
     else return false;
@@ -67,7 +74,6 @@ export function useSuggestions({ options, label, empty, onPick, onClose }: Props
             tabIndex={-1}
             aria-selected={each === active}
             ref={each === active ? reveal : undefined}
-            onMouseMove={() => setChosen(each.value)}
             onClick={() => onPick(each.value)}
           >
             {each.title ? <strong>{each.title}</strong> : <code>{each.value}</code>}

@@ -1,4 +1,4 @@
-import { use, useLayoutEffect, useRef, useState } from "react";
+import { type ReactNode, use, useLayoutEffect, useRef, useState } from "react";
 import { t } from "../shared/i18n";
 import { Button } from "../shared/ui";
 import { Form } from "./form";
@@ -18,6 +18,10 @@ interface Props {
   mono?: boolean;
   numeric?: boolean;
   problem?: string;
+  /** Its problem and remarks wait until it is left. */
+  hushed?: boolean;
+  /** Remarks that go under it. */
+  children?: ReactNode;
 }
 
 /** The part of the text that a picked variable replaces. */
@@ -25,12 +29,15 @@ interface Gap {
   from: number;
   to: number;
   query?: string;
+  /** It is a placeholder that lacks its closing braces, and so cannot stay as it is. */
+  unfinished?: boolean;
 }
 
 function gapAt(text: string, caret: number): Gap | undefined {
   const opened = /\{\{ *(?:\$\.?)?([^{}\s]*)$/.exec(text.slice(0, caret));
-  const rest = /^[^{}\s]*\}\}/.exec(text.slice(caret))?.[0] ?? "";
-  return opened ? { from: opened.index, to: caret + rest.length, query: opened[1] } : undefined;
+  const rest = /^[^{}\s]* *\}\}/.exec(text.slice(caret))?.[0] ?? "";
+  if (!opened) return undefined;
+  return { from: opened.index, to: caret + rest.length, query: opened[1], unfinished: !rest };
 }
 
 /** Grows with its text, marks the placeholders in it, and offers the variables. */
@@ -46,8 +53,10 @@ export function TextBox({ id, label, text, onText, scope, multiline, problem, ..
     caret.current = undefined;
   });
 
+  const options = gap && variables && matching(variables(scope), gap.query ?? "");
   const suggestions = useSuggestions({
-    options: gap && variables && matching(variables(scope), gap.query ?? ""),
+    options,
+    preselected: gap?.unfinished || gap?.from === gap?.to ? options?.[0]?.value : undefined,
     label: t("Variables"),
     empty: gap?.query ? undefined : t("No variable reaches this node yet. Connect it, or add an input."),
     onClose: () => setGap(undefined),
@@ -56,6 +65,7 @@ export function TextBox({ id, label, text, onText, scope, multiline, problem, ..
       const before = text.slice(0, gap.from) + (takes === "path" ? path : `{{$.${path}}}`);
       caret.current = before.length;
       setGap(undefined);
+      suggestions.restart();
       onText(before + text.slice(gap.to), false);
     },
   });
@@ -70,7 +80,12 @@ export function TextBox({ id, label, text, onText, scope, multiline, problem, ..
   }
 
   const pieces = takes ? [...text.matchAll(/(\{\{[^{}\n]*\}\})|[^{]+|\{/g)] : undefined;
-  const classes = [multiline && "multiline", (props.mono || takes === "path") && "mono", takes && "picks"];
+  const classes = [
+    multiline && "multiline",
+    (props.mono || takes === "path") && "mono",
+    takes && "picks",
+    props.hushed && "hushed",
+  ];
   return (
     <div className={`text-box ${classes.filter(Boolean).join(" ")}`}>
       <div className="text-box-scroll">
@@ -103,7 +118,9 @@ export function TextBox({ id, label, text, onText, scope, multiline, problem, ..
           onKeyDown={(event) => {
             if (suggestions.takes(event) || event.nativeEvent.isComposing) return;
             if (event.key === "ArrowDown" && takes === "path") browse();
-            if (event.key === "Enter" && !multiline && !event.shiftKey) event.preventDefault();
+            if (event.key !== "Enter") return;
+            setGap(undefined);
+            if (!multiline && !event.shiftKey) event.preventDefault();
           }}
         />
       </div>
@@ -118,6 +135,7 @@ export function TextBox({ id, label, text, onText, scope, multiline, problem, ..
       )}
       {suggestions.list}
       {problem && <p className="errorlist">{problem}</p>}
+      {props.children}
     </div>
   );
 }

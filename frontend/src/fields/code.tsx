@@ -9,8 +9,10 @@ import { CodeEditor } from "./CodeEditor";
 import { type ControlProps, Form, type Suggestion, useSpelling } from "./form";
 import { useHeldText } from "./held";
 import { asText } from "./kinds";
+import { readTemplatedJson } from "./literals";
+import { jsonProblem } from "./parts";
 
-export function JsonText({ id, label, path, value, onChange }: ControlProps) {
+export function JsonText({ id, label, path, value, onChange, templated }: ControlProps) {
   const { readOnly } = use(Form);
   const { held, hold, release } = useHeldText("json", { path, label, value });
   const [spelled, spell] = useSpelling(value, stringify(value, 2) ?? "");
@@ -18,9 +20,9 @@ export function JsonText({ id, label, path, value, onChange }: ControlProps) {
   function change(text: string) {
     let next: Json | undefined;
     try {
-      next = text.trim() ? readJson(text) : undefined;
+      if (text.trim()) next = templated ? readTemplatedJson(text) : readJson(text);
     } catch (error) {
-      return hold(text, t("This is not valid JSON. {cause}", { cause: (error as Error).message }));
+      return hold(text, jsonProblem(error));
     }
     release();
     spell(text, next);

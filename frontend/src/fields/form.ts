@@ -20,6 +20,8 @@ export interface Slot {
   scope?: string;
   /** The kind that it, or each of its items, has while it is empty. */
   prefer?: string;
+  /** It lists values of which any may match, so that none of them is a list itself. */
+  alternatives?: boolean;
 }
 
 export interface ControlProps extends Slot {
@@ -31,6 +33,8 @@ export interface Suggestion {
   title?: string;
   note?: string;
   description?: string;
+  /** Other names by which a search finds it. */
+  aliases?: string[];
   group?: string;
   risk?: string;
 }
@@ -41,6 +45,7 @@ export interface Named {
   name: string;
   title: string;
   description?: string;
+  aliases?: string[];
   riskLevel?: string;
   schema?: JsonObject;
   outputSchema?: JsonObject;
@@ -62,6 +67,8 @@ export interface Surroundings {
   variables?: (scope?: string) => Suggestion[];
   findings?: Finding[];
   home?: Home;
+  /** Any text that is a date and time is meant in the member's zone. */
+  zoned?: boolean;
   readOnly?: boolean;
 }
 

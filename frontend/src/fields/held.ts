@@ -11,8 +11,8 @@ export interface HeldText {
   form: string;
   /** The path of its field within that form. */
   path: string;
-  /** The control that shows it. A map's entry has both at one path. */
-  control: "json" | "name";
+  /** What it is meant to become. A map's entry has its name and its value at one path. */
+  control: "json" | "number" | "name";
   label: string;
   text: string;
   /** Why it cannot be used. A name without one is waiting for Enter. */
@@ -42,11 +42,11 @@ function usePlace(path: string) {
   return { form: name, path: path.slice(base.length), element };
 }
 
-/** The JSON text that is held for the field at this path. */
-export function useHeldJson(fullPath: string): HeldText | undefined {
+/** The text that is held in place of the value at this path. */
+export function useHeldValue(fullPath: string): HeldText | undefined {
   const { form, path } = usePlace(fullPath);
   return useHeldTexts(({ texts }) =>
-    texts.find((each) => each.form === form && each.path === path && each.control === "json"),
+    texts.find((each) => each.form === form && each.path === path && each.control !== "name"),
   );
 }
 

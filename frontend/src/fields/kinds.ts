@@ -35,7 +35,8 @@ function kindsOf(schema: Schema): Kind[] {
   if (schema["x-widget"] === "schema") return ["schema"];
   if (schema["x-widget"] === "duration" || schema.format === "duration") return ["duration"];
   if (schema.enum) return ["choice"];
-  const isOffered = schema["x-names"] || schema["x-labels"] || schema["x-widget"] === "timezone";
+  const isOffered =
+    schema["x-names"] || schema["x-labels"] || ["timezone", "cron"].includes(schema["x-widget"] ?? "");
   if (isOffered && schema.type !== "array") return ["name"];
   const named = types.map((type) => (type === "integer" ? "number" : type));
   return PLAIN.filter((kind) => named.includes(kind));
@@ -78,6 +79,11 @@ export function isTemplate(value: Json | undefined): boolean {
 
 export function isNumber(value: Json | undefined): value is number | bigint {
   return typeof value === "number" || typeof value === "bigint";
+}
+
+export function kindOf(value: Json): Plain {
+  if (value === null) return "null";
+  return Array.isArray(value) ? "array" : isNumber(value) ? "number" : (typeof value as Plain);
 }
 
 export function readNumber(text: string): number | bigint | undefined {
@@ -153,6 +159,7 @@ export function firstBlank(schema: Schema): Json {
 export function converted(value: Json | undefined, to: Variant): Json | undefined {
   if (to.kind === "json") return value;
   if (to.kind === "null") return null;
+  if (value === null && to.kind === "string") return "null";
   const empty = isBlank(value) || (typeof value === "object" && !Object.keys(value).length);
   if (empty) return blankOf(to) === "" ? undefined : blankOf(to);
   if (to.kind === "string") return asText(value);

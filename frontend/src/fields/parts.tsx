@@ -122,3 +122,19 @@ export function NameInput({ id, label, path = label, value, placeholder, fault, 
     </div>
   );
 }
+
+/** A remark under a control on how its text is read, with the way to have it otherwise. */
+export function Note(props: { children?: string; action: string; onAction: () => void }) {
+  return (
+    <p className="help field-note">
+      {props.children}{" "}
+      <button type="button" onClick={props.onAction}>
+        {props.action}
+      </button>
+    </p>
+  );
+}
+
+export function jsonProblem(error: unknown): string {
+  return t("This is not valid JSON. {cause}", { cause: (error as Error).message });
+}

@@ -2,55 +2,17 @@
 import { useState } from "react";
 import { t } from "../shared/i18n";
 import type { Json } from "../shared/json";
-import { type ControlProps, useSpelling } from "./form";
-import { asText, isBlank, isNumber, isTemplate, type Kind, readNumber } from "./kinds";
+import type { ControlProps } from "./form";
+import { asText, isBlank, isNumber, isTemplate, readNumber } from "./kinds";
 import { NameInput } from "./parts";
 import { TextBox } from "./TextBox";
 
-function placeholderOf({ schema }: ControlProps): string {
-  const example = schema.examples?.[0];
-  return asText(schema.default) || (example ? t("For example {example}", { example: asText(example) }) : "");
-}
-
-/** What isn't a number yet is kept as text, where the findings see it. */
-export function Typed(props: ControlProps & { kind: Kind }) {
-  const { id, label, schema, value, onChange, kind, templated } = props;
-
-  const [text, spell] = useSpelling(isBlank(value) ? undefined : value, asText(value));
-  const widget = schema["x-widget"];
-  const numeric = kind === "number";
-  if (schema["x-route"]) {
-    return (
-      <NameInput
-        id={id}
-        label={label}
-        path={props.path}
-        value={text}
-        onChange={(name) => onChange(name || undefined)}
-      />
-    );
-  }
-  const unread = numeric && typeof value === "string" && value && !(templated && value.startsWith("{"));
-  const braces = kind === "string" ? "text" : "template";
+export function Route({ id, label, path, value, onChange }: ControlProps) {
   return (
-    <TextBox
-      id={id}
-      label={label}
-      text={text}
-      scope={props.scope}
-      takes={widget === "path" ? "path" : templated ? braces : undefined}
-      placeholder={
-        placeholderOf(props) || (kind === "variable" || widget === "path" ? t("Pick a variable") : "")
-      }
-      multiline={kind === "string" && (widget === "text" || text.includes("\n"))}
-      mono={widget === "variable"}
-      numeric={numeric}
-      problem={unread && readNumber(text) === undefined ? t("This is not a number.") : undefined}
-      onText={(next, typed) => {
-        const read = next === "" ? undefined : ((numeric ? readNumber(next) : undefined) ?? next);
-        spell(next, read);
-        onChange(read, typed ? id : undefined);
-      }}
+    <NameInput
+      {...{ id, label, path }}
+      value={asText(value)}
+      onChange={(name) => onChange(name || undefined)}
     />
   );
 }

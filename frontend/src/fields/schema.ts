@@ -24,6 +24,7 @@ export interface Schema {
   "x-templated"?: boolean;
   "x-fixed"?: boolean;
   "x-advanced"?: boolean;
+  "x-zoned"?: boolean;
   "x-route"?: boolean;
   "x-item"?: string;
   "x-labels"?: Record<string, string>;
@@ -38,7 +39,7 @@ export interface Schema {
   /** Whose variables its templates see, if not those before the node. */
   "x-scope"?: string;
   /** What each operator compares with, if not just any value. */
-  "x-operands"?: Record<string, "none" | "number" | "list" | "pair">;
+  "x-operands"?: Record<string, "none" | "text" | "number" | "list" | "pair">;
 }
 
 /** A tenant's schema may refer to itself with nothing in between. */
@@ -82,11 +83,12 @@ export function propertiesOf(schema: Schema): [string, Schema][] {
   return Object.entries(schema.properties ?? {}).map(([key, raw]) => [key, resolve(raw, schema.root)]);
 }
 
-/** What a list says of names and paths, it says of its items. */
+/** What a list says of names, paths and times, it says of its items. */
 export function itemsOf(schema: Schema): Schema {
   return {
     "x-names": schema["x-names"],
     "x-read-only-tools": schema["x-read-only-tools"],
+    "x-zoned": schema["x-zoned"],
     "x-widget": schema["x-widget"] === "path" ? "path" : undefined,
     ...resolve(schema.items, schema.root),
   };
