@@ -119,9 +119,9 @@ def test_triggers_inputs_conditions_and_tools_are_set_up_without_json(installati
     expect(page.locator(".properties-findings")).to_contain_text("Cron expression")
     expect(panel("How a run starts")).to_be_in_viewport()
     page.set_viewport_size({"width": 1440, "height": 900})
-    panel.type(panel("Cron expression"), "weekd", "Enter")
+    panel("Usual schedules").select_option(label="Weekdays at 9:00")
     expect(start).to_contain_text("Start: Schedule")
-    expect(start).to_contain_text("Weekdays at 9:00 · UTC")
+    expect(start).to_contain_text("Weekdays at 9:00 · Asia/Shanghai")
     panel.press("Add input")
     page.keyboard.type("limit")
     panel("Type").select_option(label="Number")
@@ -131,7 +131,7 @@ def test_triggers_inputs_conditions_and_tools_are_set_up_without_json(installati
 
     panel.select("size")
     panel("Variable").fill("")
-    panel.type(panel("Variable"), "order.t", "Enter")
+    panel.type(panel("Variable"), "order.t", "ArrowDown", "Enter")
     panel("Test").select_option(label="is between")
     panel.type(panel("Value 1"), "1")
     panel.type(panel("Value 2"), "{{lim", "Enter")
@@ -170,7 +170,10 @@ def test_triggers_inputs_conditions_and_tools_are_set_up_without_json(installati
 
     saved = panel.saved()
     configs = {name: each["config"] for name, each in saved["nodes"].items()}
-    assert saved["trigger"] == {"type": "trigger.schedule", "config": {"cron": "0 9 * * 1-5"}}
+    assert saved["trigger"] == {
+        "type": "trigger.schedule",
+        "config": {"cron": "0 9 * * 1-5", "timezone": "Asia/Shanghai"},
+    }
     assert saved["variables"] == [{"key": "limit", "type": "number", "default": 1.5}, orders]
     condition = {"var": "order.total", "op": "between", "value": [1, "{{$.limit}}"]}
     assert configs["size"]["branches"] == [{"target": "large", "conditions": [condition]}]

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { webhookAddress } from "../properties/Webhook";
 import { api, hasCode } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
@@ -104,7 +105,7 @@ function takeUpTheirs(): boolean {
 }
 
 function Published({ onClose, onRun }: Omit<Props, "onFinding">) {
-  const { definition, may } = useDesigner();
+  const { definition, contract, may } = useDesigner();
   const switching = useAction();
   const { id, version, effective, triggerType, triggerKey, triggerNextFireAt } = definition;
   const makePrimary = async () =>
@@ -137,7 +138,7 @@ function Published({ onClose, onRun }: Omit<Props, "onFinding">) {
       <Failure error={switching.error} />
       {effective && triggerType === "trigger.webhook" && (
         <p>
-          {t("Its webhook listens at:")} <code>{`${location.origin}/agent/webhook/${triggerKey}`}</code>
+          {t("Its webhook listens at:")} <code>{webhookAddress(contract, triggerKey ?? "")}</code>
         </p>
       )}
       {triggerNextFireAt && <p>{t("Next start: {time}", { time: formatTime(triggerNextFireAt) })}</p>}

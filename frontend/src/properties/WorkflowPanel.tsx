@@ -1,17 +1,15 @@
 import { use } from "react";
-import { triggerOf } from "../canvas/graph";
 import { edit } from "../designer/store";
 import { Field } from "../fields/Field";
 import { type FieldsProps, Property, slotOf } from "../fields/Fields";
-import { Form, type Slot } from "../fields/form";
-import { asText } from "../fields/kinds";
+import { Form } from "../fields/form";
 import { List } from "../fields/List";
 import { Help } from "../fields/parts";
-import { essentialsFirst, resolve, withKey } from "../fields/schema";
+import { resolve } from "../fields/schema";
 import { t } from "../shared/i18n";
-import { isObject, type Json, memberOf } from "../shared/json";
 import { Icon } from "../shared/ui";
-import { FindingList, fieldsOf, Inline, Section } from "./sections";
+import { FindingList, Inline, Section } from "./sections";
+import { Trigger } from "./Trigger";
 import type { Workflow } from "./variables";
 
 export function WorkflowPanel({ workflow }: { workflow: Workflow }) {
@@ -64,48 +62,6 @@ export function WorkflowPanel({ workflow }: { workflow: Workflow }) {
       <Section title={t("Settings")}>
         <Inline {...slotOf(top, "settings")} />
       </Section>
-    </>
-  );
-}
-
-const BY_HAND = "manual";
-
-function Trigger({ workflow, slot }: { workflow: Workflow; slot: Slot }) {
-  if (slot.value != null && !isObject(slot.value)) return <Field {...slot} />;
-  const { triggers } = workflow.contract;
-  const trigger = triggerOf(workflow);
-  const own = fieldsOf(slot);
-  const config = { ...slotOf(own, "config"), schema: essentialsFirst(resolve(trigger?.schema ?? {})) };
-
-  /** Keeps the keys that the next type has too. */
-  function setType(type: Json | undefined) {
-    const next = triggers.find((each) => each.type === type);
-    if (!next) return slot.onChange(undefined);
-    const kept = Object.entries(fieldsOf(config).value).filter(([key]) =>
-      memberOf(next.schema.properties, key),
-    );
-    slot.onChange(withKey({ ...own.value, type: next.type }, "config", Object.fromEntries(kept)));
-  }
-
-  const titles = {
-    [BY_HAND]: t("By hand, or through the API"),
-    ...Object.fromEntries(triggers.map((each) => [each.type, each.title])),
-  };
-  return (
-    <>
-      <Field
-        {...slotOf(own, "type")}
-        label={t("How a run starts")}
-        schema={resolve({
-          enum: Object.keys(titles),
-          "x-labels": titles,
-          description: trigger?.description ?? "",
-        })}
-        required
-        value={slot.value == null ? BY_HAND : (trigger?.type ?? asText(own.value.type))}
-        onChange={setType}
-      />
-      {slot.value != null && <Inline {...config} />}
     </>
   );
 }

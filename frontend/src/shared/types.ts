@@ -110,6 +110,8 @@ export interface Contract {
   node: JsonObject;
   variable: JsonObject;
   settings: JsonObject;
+  /** The server's address, as it is given to other systems. */
+  publicUrl: string;
 }
 
 /** What a canvas draws on a node. */
