@@ -8,6 +8,7 @@ import isodate
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from agent_platform.i18n import joined
 from manifest.values import value_of, with_quotes
 
 Json = dict[str, Any]
@@ -88,5 +89,5 @@ def _duration(given: Any) -> str:
 
 
 def _untrusted(flow: Json) -> str:
-    via = " " + _("It passes through %(steps)s.") % {"steps": ", ".join(flow["via"])}
+    via = " " + _("It passes through %(steps)s.") % {"steps": joined(flow["via"])}
     return flow["summary"] + (via if flow["via"] else "")

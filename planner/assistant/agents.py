@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
+from django.utils import translation
 from django.utils.translation import gettext as _
 
 from agent_platform.db.collation import sort_key
@@ -32,13 +34,25 @@ def of(tenant_id: int) -> QuerySet[Agent]:
     """The built-in one is made when it is first looked for."""
     rows = Agent.rows.of(tenant_id)
     defaults = {
-        "name": _("Assistant"),
-        "description": _("Answers from the manual, and drafts workflows."),
+        **_built_in_labels(),
         "persona": prompts.BUILT_IN_PERSONA,
         "status": Status.PUBLISHED,
     }
     rows.get_or_create(defaults, tenant_id=tenant_id, code=BUILT_IN)
     return rows
+
+
+def labels(agent: Agent) -> dict[str, str]:
+    """Return the name and the description. The built-in agent's are translated until they are edited."""
+    shown, wanted = {"name": agent.name, "description": agent.description}, _built_in_labels()
+    for language, _name in settings.LANGUAGES if agent.built_in else ():
+        with translation.override(language):
+            shown |= {key: wanted[key] for key, text in _built_in_labels().items() if shown[key] == text}
+    return shown
+
+
+def _built_in_labels() -> dict[str, str]:
+    return {"name": _("Assistant"), "description": _("Answers from the manual, and drafts workflows.")}
 
 
 def published(tenant_id: int) -> list[Agent]:

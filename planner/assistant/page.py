@@ -28,8 +28,7 @@ def chat(request: HttpRequest, identity: Identity, conversation_id: int | None =
     props = {
         "contract": contract.describe(),
         "agents": [
-            {"id": agent.pk, "name": agent.name, "description": agent.description}
-            for agent in agents.published(identity.tenant_id)
+            {"id": agent.pk, **agents.labels(agent)} for agent in agents.published(identity.tenant_id)
         ],
         "memberId": identity.user_id,
         "hasModel": models.exists(),

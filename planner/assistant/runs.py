@@ -88,6 +88,8 @@ def _outcome(execution: Execution, conversation: Conversation) -> dict[str, Any]
     match execution.status:
         case Status.SUCCEEDED:
             return fields | {"content": shown(_reply(viewer))}
+        case Status.REJECTED if execution.timed_out:
+            return fields | {"content": _("No answer came in time, so the workflow went no further.")}
         case Status.REJECTED:
             return fields | {"content": _("It was not approved, so the workflow went no further.")}
         case Status.INTERRUPTED:
@@ -97,6 +99,8 @@ def _outcome(execution: Execution, conversation: Conversation) -> dict[str, Any]
             )
             return fields | {"content": f"{cause} {_('Its result will appear here.')}", "wait_ids": wait_ids}
     undone = _("What it had written was undone.") if execution.status == Status.COMPENSATED else ""
+    if execution.partly_undone:
+        undone = _("Only a part of what it had written was undone.")
     if execution.cancelled and execution.status != Status.COMPENSATION_FAILED:
         return {
             "status": Message.Status.CANCELLED,
@@ -104,6 +108,12 @@ def _outcome(execution: Execution, conversation: Conversation) -> dict[str, Any]
         }
     cause = viewer.error(execution.error_code, execution.error_msg) or ""
     return failure(execution.error_code, f"{cause} {undone}".strip())
+
+
+def may_hold_output(execution: Execution) -> bool:
+    """Return whether a message about this run may be its own output, and not a sentence of ours."""
+    trigger = arming.trigger_of(execution.definition)
+    return execution.status == Status.SUCCEEDED and isinstance(trigger, ChatTrigger)
 
 
 def _reply(viewer: Viewer) -> str:

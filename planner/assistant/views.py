@@ -11,19 +11,21 @@ from pydantic import Field
 from agent_platform import clock
 from agent_platform.api.shapes import Reply
 from agent_platform.errors import PlatformError
-from agent_platform.guards.moderation import Moderated
+from agent_platform.guards.moderation import Moderated, moderate
+from agent_platform.stored_text import translated
 from agent_platform.tenancy.identity import Identity
 from planner import drafts
 from planner.assistant import runs
 from planner.assistant.models import Message
 from planner.drafts import Draft
 from tools.records.models import Form
-from workflows import executions, visibility
+from workflows import executions, stops, visibility
 from workflows.inbox.items import answer_to
 from workflows.interpreter.entries import ENDED, Status
 from workflows.models import Execution, Step, Wait
+from workflows.remains import Remains, remains_of
 from workflows.views import WaitView
-from workflows.visibility import Viewer
+from workflows.visibility import Viewer, error_in_words
 
 
 class ConversationView(Reply):
@@ -53,6 +55,7 @@ class Confirmation(WaitView):
     state: Literal["OPEN", "APPROVED", "REJECTED", "CLOSED"] = "OPEN"
     """CLOSED is without a yes or a no, as after a timeout."""
     answered_by: str | None = None
+    comment: str = ""
     can_answer: bool = False
     """It is an open `confirm` wait, and this member may answer it with `resume-workflow-stream`."""
 
@@ -67,6 +70,14 @@ class RunCard(Reply):
     workflow_code: str
     status: Status
     ended: bool
+    cancelled: bool
+    undoing: bool
+    partly_undone: bool
+    timed_out: bool
+    stop: stops.Stop | None
+    """Who cancelled or rejected it, and why. Only a run's last message has it."""
+    remains: Remains | None
+    """The changes that are still in place, if it did not succeed. Only a run's last message has them."""
     waits: list[Confirmation]
     """Those that this message asked about. A run's last message also has any that have opened since."""
     forms: list[FormLink]
@@ -98,13 +109,18 @@ class MessageView(Reply):
     def of(cls, identity: Identity, message: Message) -> Self:
         blanks = {name: getattr(message, name) or None for name in ("route", "error_code", "error_msg")}
         view = cls.model_validate(vars(message) | blanks | {"def_id": message.definition_id})
+        # A worker words a run's end in the server's language.
+        view.error_msg = view.error_msg and error_in_words(view.error_code, view.error_msg)
         if message.status == Message.Status.SUCCESS and message.lease_until:
             view.suggesting = message.lease_until > clock.now()
         try:
             if message.definition_id:
                 view.draft = drafts.view(identity, message.definition_id)
             if message.execution_id:
-                view.execution = _run_card(identity, message, visibility.get(identity, message.execution_id))
+                execution = visibility.get(identity, message.execution_id)
+                view.execution = _run_card(identity, message, execution)
+                if not runs.may_hold_output(execution):
+                    view.content = translated(view.content)
         except PlatformError as error:  # It has been deleted, or is no longer this member's to see.
             view.warnings.append(error.message)
         return view
@@ -113,11 +129,8 @@ class MessageView(Reply):
 def _run_card(identity: Identity, message: Message, execution: Execution) -> RunCard:
     viewer = Viewer(identity, execution)
     listed = Q(pk__in=message.wait_ids)
-    if (
-        not runs.messages_of(execution)
-        .filter(conversation=message.conversation_id, pk__gt=message.pk)
-        .exists()
-    ):
+    later = runs.messages_of(execution).filter(conversation=message.conversation_id, pk__gt=message.pk)
+    if is_last := not later.exists():
         listed |= Q(pk__in=runs.open_questions(execution))
     waits = viewer.waits.filter(listed)
     answerable = executions.todo(identity).filter(execution=execution, kind="confirm")
@@ -126,6 +139,12 @@ def _run_card(identity: Identity, message: Message, execution: Execution) -> Run
         workflow_code=execution.workflow_code,
         status=Status(execution.status),
         ended=execution.status in ENDED,
+        cancelled=execution.cancelled,
+        undoing=execution.undoing,
+        partly_undone=execution.partly_undone,
+        timed_out=execution.timed_out,
+        stop=stops.of_run(viewer) if is_last else None,
+        remains=remains_of(execution) if is_last and not viewer.restricted else None,
         forms=[] if viewer.restricted else _published_forms(execution),
         waits=list(_confirmations(waits.order_by("seq"), set(answerable.values_list("pk", flat=True)))),
     )
@@ -146,7 +165,8 @@ def _confirmations(waits: Iterable[Wait], answerable: set[int]) -> Iterable[Conf
         view.can_answer = wait.pk in answerable
         if wait.closed_seq is not None:
             answer = answer_to(wait)
-            view.state, view.answered_by = "CLOSED", answer.get("by")
+            view.answered_by, comment = stops.rejection_in(answer)
+            view.state, view.comment = "CLOSED", moderate(comment)
             if "approved" in answer:
                 view.state = "APPROVED" if answer["approved"] else "REJECTED"
         yield view

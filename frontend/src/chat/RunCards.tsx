@@ -2,14 +2,43 @@ import { useEffect, useState } from "react";
 import { useProgress } from "../run/live";
 import { isInDoubt } from "../shared/api";
 import { useAction } from "../shared/hooks";
-import { t } from "../shared/i18n";
+import { formatTime, t } from "../shared/i18n";
+import type { Json } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
-import { StatusBadge } from "../shared/status";
+import { refreshNavigation } from "../shared/navigation";
+import { formatCount, StatusBadge } from "../shared/status";
 import { Button, Failure, Icon } from "../shared/ui";
 import { keep, useKept } from "./kept";
 import { exchange, refresh } from "./store";
 import type { Gate, Run } from "./types";
 import { Values } from "./Values";
+
+/** Who stopped the run and why, and the changes that it has left in place. */
+export function RunEnding({ run: { stop, remains } }: { run: Run }) {
+  return (
+    <>
+      {stop && (
+        <p>
+          <strong>{stop.text}</strong> <span className="prose">{stop.comment}</span>{" "}
+          <span className="help">{formatTime(stop.at)}</span>
+        </p>
+      )}
+      {remains && (
+        <section className="message warning" aria-label={t("Still in place")}>
+          <strong>{remains.headline}</strong>
+          <ul>
+            {remains.nodes.map(({ path, text }) => (
+              <li key={path}>{text}</li>
+            ))}
+            {remains.unlisted > 0 && (
+              <li>{t("And {count} more.", { count: formatCount(remains.unlisted) })}</li>
+            )}
+          </ul>
+        </section>
+      )}
+    </>
+  );
+}
 
 export function RunCard({ run }: { run: Run }) {
   return (
@@ -22,7 +51,7 @@ export function RunCard({ run }: { run: Run }) {
       ))}
       <a className="button small" href={`/runs/${run.id}`}>
         {t("Run {id}", { id: run.id })}
-        {run.ended ? <StatusBadge status={run.status} /> : <LiveStatus run={run} />}
+        {run.ended ? <StatusBadge {...run} /> : <LiveStatus run={run} />}
       </a>
     </section>
   );
@@ -35,7 +64,7 @@ function LiveStatus({ run }: { run: Run }) {
   useEffect(() => {
     if (news || lost) refresh();
   }, [news, lost]);
-  return <StatusBadge status={progress?.execution.status ?? run.status} />;
+  return <StatusBadge {...(progress?.execution ?? run)} />;
 }
 
 export function GateCard({ gate, conversationId }: { gate: Gate; conversationId: number }) {
@@ -45,13 +74,23 @@ export function GateCard({ gate, conversationId }: { gate: Gate; conversationId:
   const { run, busy, error } = useAction();
   const name = gate.nodeName || gate.nodeId;
   const open = gate.state === "OPEN";
-  const values = Object.entries({ ...gate.editable, ...gate.editableShown });
+  const values = Object.entries({ ...gate.editable, ...gate.editableShown }).map(
+    ([path, value]): [string, Json] => [path.replace(/^\$\./, ""), value],
+  );
   const [tone, state] = {
     OPEN: ["warning", t("Waiting")],
     APPROVED: ["success", t("Approved")],
     REJECTED: ["error", t("Rejected")],
     CLOSED: ["", t("Closed without a decision")],
   }[gate.state];
+
+  // The inbox's count in the navigation includes this question while it is open.
+  useEffect(() => {
+    if (!gate.canAnswer) return;
+    const recount = () => void refreshNavigation().catch(() => {});
+    recount();
+    return recount;
+  }, [gate.canAnswer]);
 
   const answer = (approved: boolean) =>
     run(async () => {
@@ -70,6 +109,7 @@ export function GateCard({ gate, conversationId }: { gate: Gate; conversationId:
       </header>
       <div className="stack">
         <p className="prose">{gate.message}</p>
+        {gate.comment && <p className="prose muted">{gate.comment}</p>}
         {open && values.length > 0 && <Values named={values} />}
         {open && gate.manifest && <ManifestCard manifest={gate.manifest} />}
         {gate.canAnswer && (

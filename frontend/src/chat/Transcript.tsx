@@ -6,7 +6,7 @@ import type { Contract } from "../shared/types";
 import { Button, Icon, WithCode } from "../shared/ui";
 import { DraftCard } from "./DraftCard";
 import { Markdown } from "./Markdown";
-import { GateCard, RunCard } from "./RunCards";
+import { GateCard, RunCard, RunEnding } from "./RunCards";
 import type { Message, Reference } from "./types";
 
 interface Props {
@@ -119,7 +119,9 @@ const Reply = memo(
           {message.rounds && !draft && <Rounds rounds={message.rounds} />}
           {content && (draft ? <p className="prose">{content}</p> : <Markdown text={content} />)}
           {running && !execution && <span className="chat-dots" role="img" aria-label={t("Working on it")} />}
-          {status === "CANCELLED" && <p className="help">{t("This reply was stopped.")}</p>}
+          {status === "CANCELLED" && !execution?.cancelled && (
+            <p className="help">{t("This reply was stopped.")}</p>
+          )}
           {status === "FAILURE" && (
             <p className="message error">
               <WithCode text={message.errorMsg ?? ""} />
@@ -130,11 +132,14 @@ const Reply = memo(
               <WithCode text={warning} />
             </p>
           ))}
-          {message.references.length > 0 && <References references={message.references} />}
+          {(content || running) && message.references.length > 0 && (
+            <References references={message.references} />
+          )}
           {draft && <DraftCard {...{ draft, conversationId, contract }} />}
           {execution?.waits.map((gate) => (
             <GateCard key={gate.id} {...{ gate, conversationId }} />
           ))}
+          {execution && withRun && <RunEnding run={execution} />}
           {execution && withRun && <RunCard run={execution} />}
         </div>
       </article>
@@ -148,9 +153,14 @@ function References({ references }: { references: Reference[] }) {
       {references.map(({ number, title, heading, source, url, text }) => (
         <details key={number} className="chat-fold">
           <summary>
-            [{number}] {heading.startsWith(title) ? heading : [title, heading].filter(Boolean).join(" > ")}
+            [{number}]{" "}
+            <WithCode
+              text={heading.startsWith(title) ? heading : [title, heading].filter(Boolean).join(" > ")}
+            />
           </summary>
-          <p>{text}</p>
+          <p>
+            <WithCode text={text} />
+          </p>
           <p>
             {url ? (
               <a href={url} target="_blank" rel="noreferrer">

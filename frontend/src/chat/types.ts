@@ -1,5 +1,7 @@
+import type { Remains, Stop } from "../run/types";
 import type { JsonObject } from "../shared/json";
-import type { Definition, Dsl, Manifest, Round, Status, Verdict } from "../shared/types";
+import type { Standing } from "../shared/status";
+import type { Definition, Dsl, Manifest, Round, Verdict } from "../shared/types";
 
 export interface Agent {
   id: number;
@@ -55,13 +57,15 @@ export interface Gate {
   editableShown: JsonObject;
   state: "OPEN" | "APPROVED" | "REJECTED" | "CLOSED";
   answeredBy: string | null;
+  comment: string;
   canAnswer: boolean;
 }
 
-export interface Run {
+export interface Run extends Standing {
   id: number;
-  status: Status;
   ended: boolean;
+  stop: Stop | null;
+  remains: Remains | null;
   waits: Gate[];
   forms: { name: string; url: string }[];
 }
