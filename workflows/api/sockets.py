@@ -5,11 +5,13 @@ import logging
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from functools import partial
+from io import BytesIO
 from time import monotonic
 from typing import Any
 
 from channels.generic.websocket import AsyncWebsocketConsumer
-from django.http import QueryDict
+from django.core.handlers.asgi import ASGIRequest
+from django.utils import translation
 
 from agent_platform.api.envelope import encode
 from agent_platform.api.streams import read_aside
@@ -42,9 +44,11 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
     _sender: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
-        after = QueryDict(self.scope["query_string"]).get("after") or "0"
-        authorization = dict(self.scope["headers"]).get(b"authorization", b"").decode("latin-1")
-        self._login = Login(authorization, self.scope["session"].session_key)
+        # The handshake is a GET, but no middleware has seen it.
+        request = ASGIRequest({**self.scope, "method": "GET"}, BytesIO())
+        after = request.GET.get("after") or "0"
+        self._language = translation.get_language_from_request(request)
+        self._login = Login(request.headers.get("Authorization", ""), self.scope["session"].session_key)
         viewer = await read_aside(self._viewer)
         if viewer is None or not (after.isascii() and after.isdigit() and len(after) < 10):
             await self.close()
@@ -59,7 +63,8 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
     async def _send_until_closed(self, viewer: Viewer, after: int) -> None:
         code = GONE
         try:
-            await self._send_events(viewer, after)
+            with translation.override(self._language):
+                await self._send_events(viewer, after)
         except ClientLeft:
             return
         except Exception:
