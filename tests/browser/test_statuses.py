@@ -18,7 +18,7 @@ def stops(page):
 def test_a_cancelled_run_in_doubt_shows_what_was_sent_and_sends_nothing_again(installation, page, partner):
     partner.on("POST", "/pay", Reset())
     pay = post("pay", f"{partner.url}/pay", {"amount": 1250, "password": "hunter2"}, name="Pay")
-    run = installation.runs.start(workflow(pay, id="doubted"))
+    run = installation.runs.start(workflow(each("once", [pay], times=1), id="doubted"))
     settled(run)
     page.goto(f"/runs/{run.id}")
     page.get_by_role("button", name="Cancel…").click()
@@ -27,7 +27,7 @@ def test_a_cancelled_run_in_doubt_shows_what_was_sent_and_sends_nothing_again(in
 
     expect(status(page)).to_contain_text("Cancelled, in doubt")
     expect(stops(page)).to_contain_text("acme-admin cancelled the run. Paid by hand")
-    expect(page.get_by_role("main")).not_to_contain_text("Waiting")
+    expect(page.get_by_role("main")).not_to_contain_text(re.compile("Waiting|Running"))
     page.get_by_role("button", name="Answer…").click()
     expect(part(page, "What was sent")).to_contain_text(re.compile(r"/pay.*1250.*\[secret\]", re.DOTALL))
     expect(page.get_by_role("button", name="send it again")).to_have_count(0)
@@ -75,7 +75,7 @@ def test_a_refused_gate_has_no_tick_and_its_requester_is_told_why(installation, 
     expect(page.get_by_role("row").last).to_contain_text("teammate rejected “Sign”. Too dear")
 
 
-def test_all_that_an_undo_leaves_in_place_is_listed(installation, page, partner):
+def test_all_that_an_undo_leaves_in_place_is_listed(installation, page, browse, partner):
     for path in "/hotel", "/mail":
         partner.on("POST", path, {"ok": True})
     partner.on("POST", "/release", Answer(status=400), {"ok": True})
@@ -97,6 +97,10 @@ def test_all_that_an_undo_leaves_in_place_is_listed(installation, page, partner)
     page.get_by_role("button", name="Retry the undo").click()
     expect(status(page)).to_contain_text("Partly undone")
     expect(left).to_have_text([re.compile("Mail")])
+
+    chinese = browse(installation.url, "acme-admin", PASSWORD, locale="zh-CN")
+    chinese.goto(page.url)
+    expect(chinese.get_by_role("main")).to_contain_text("发送 POST 请求")
 
 
 def test_an_answer_on_the_runs_page_outlasts_a_lost_session(installation, page, browse):

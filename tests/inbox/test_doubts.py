@@ -3,9 +3,12 @@
 import pytest
 
 from agent_platform.tenancy.models import User
-from tests.support.dsl import boom, gate, parallel, post, tool, workflow
+from tests.engine.test_promises import crash_before, crashed
+from tests.support.dsl import boom, echo, gate, parallel, post, tool, workflow
 from tests.support.runs import work
 from tests.support.servers import Reset
+
+__all__ = ["crash_before", "crashed"]
 
 KEY = "sk-live-0123456789"
 
@@ -28,12 +31,32 @@ def card(run):
 def test_the_card_shows_all_that_was_sent_but_its_credentials(runs, paying, visit, owner, tenant):
     run = runs.run(workflow(paying(letter="Dear supplier. " * 200 + "Regards", password="hunter2")))
     page = visit(owner).get("/inbox/").text
-    assert all(text in page for text in ("What was sent", "POST", "/pay", "1250", "Regards", "[secret]"))
+    assert all(
+        text in page for text in ("What was sent", "JSON body", "POST", "/pay", "1250", "Regards", "[secret]")
+    )
     assert (KEY in page, "hunter2" in page) == (False, False)
 
     operator = User.objects.create_user("operator", tenant=tenant, permissions=["agent:workflow:cancel"])
     page = visit(operator).get(card(run)).text
-    assert ("http_request" in page, "1250" in page) == (True, False)
+    assert ("Send a web request" in page, "1250" in page) == (True, False)
+
+
+def test_the_card_shows_what_a_lost_worker_sent(crashed, crash_before, partner, visit, owner):
+    partner.on("POST", "/pay", {"ok": True})
+    crash_before("pay")
+    run = crashed(workflow(post("pay", partner.url + "/pay", {"amount": 1250})))
+    assert all(text in visit(owner).get(card(run)).text for text in ("Send a web request", "1250"))
+
+
+@pytest.mark.parametrize("memo", ["Short", "Long. " * 500])
+def test_the_card_of_an_undo_shows_what_the_undo_sent(runs, partner, visit, owner, memo):
+    partner.on("POST", "/refund", Reset())
+    call = {"method": "POST", "url": partner.url + "/refund", "json": {"amount": 1250, "memo": memo}}
+    charge = echo("charge", compensation={"compensate_ref": "http_request", "before_image": call})
+    run = runs.run(workflow(charge, boom("bad"), recovery="compensate"))
+
+    assert "Undo waiting" in visit(owner).get("/").text
+    assert all(text in visit(owner).get(card(run)).text for text in ("1250", 'value="repeat"'))
 
 
 def test_the_explanation_is_in_the_readers_language(runs, paying, visit, owner):

@@ -7,7 +7,8 @@ from typing import Any
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from agent_platform.text import shorten
-from workflows import step_inputs
+from tools.catalog import Catalog
+from workflows import names, step_inputs
 from workflows.inbox.fields import shown
 from workflows.interpreter import approvals
 from workflows.models import Step, Wait
@@ -20,7 +21,7 @@ MAX_VALUE_CHARACTERS = 10_000
 class Sent:
     tool: str
     values: list[tuple[str, str]]
-    """The step's arguments by name, masked and moderated."""
+    """The step's arguments by title, masked and moderated."""
     is_cut: bool = False
     is_withheld: bool = False
     """The reader may settle the doubt, but not read the run's values."""
@@ -32,15 +33,32 @@ def sent(identity: Identity, wait: Wait) -> Sent:
     # A second question follows the write by some steps, and stands at a path of its own.
     entries = journal.filter(seq__lte=wait.seq, path=wait.path.removesuffix(approvals.SUFFIX))
     step = entries.exclude(attempt=0).latest("seq")
+    tool, titles = _titles(wait.tenant_id, step.tool_id)
     if viewer.restricted:
-        return Sent(step.tool_id, [], is_withheld=True)
+        return Sent(tool, [], is_withheld=True)
     given = _input(viewer, step)
     named = given.input if isinstance(given.input, dict) else {"": given.input}
     if given.cut:
         named = {"": named["preview"]}
-    texts = [(shown(name), shown(value)) for name, value in named.items() if value not in (None, {}, [])]
+    texts = [
+        (shown(titles.get(name, name)), shown(value))
+        for name, value in named.items()
+        if value not in (None, {}, [])
+    ]
     values = [(name, shorten(text, MAX_VALUE_CHARACTERS)) for name, text in texts]
-    return Sent(step.tool_id, values, is_cut=given.cut or values != texts)
+    return Sent(tool, values, is_cut=given.cut or values != texts)
+
+
+def _titles(tenant_id: int, tool_id: str) -> tuple[str, dict[str, str]]:
+    """Return the designer's words for a tool, and for each of its arguments."""
+    if (tool := Catalog(tenant_id).get(tool_id)) is None:
+        return tool_id, {}
+    described = names.describe_tool(tool)
+    arguments = described["schema"].get("properties", {})
+    titles = {
+        name: each["title"] for name, each in arguments.items() if isinstance(each, dict) and "title" in each
+    }
+    return shown(described["title"]), titles
 
 
 def _input(viewer: Viewer, step: Step) -> step_inputs.StepInput:

@@ -115,7 +115,7 @@ def _recorded(item: Wait | Task) -> str:
 
 def _card(identity: Identity, item: items.Item, form: AnswerForm | None) -> dict[str, Any]:
     card: dict[str, Any] = {"template": f"inbox/{item._meta.model_name}.html", "item": item, "form": form}
-    if isinstance(item, Notice) and item.kind == Notice.Kind.UNDO_FAILED:
+    if isinstance(item, Notice) and item.kind == Notice.Kind.UNDO_FAILED and item.execution_id:
         run = visibility.readable(identity).defer("variable_snapshot").filter(pk=item.execution_id).first()
         card["remains"] = run and remains_of(run)
     if isinstance(item, Wait) and item.execution.cancelled and not vars(item)["closing"]:

@@ -2,6 +2,7 @@ import { useMemo, useRef } from "react";
 import { Canvas } from "../canvas/Canvas";
 import { Boundary } from "../shared/Boundary";
 import { t } from "../shared/i18n";
+import { isBusy } from "../shared/status";
 import type { Contract } from "../shared/types";
 import { Button, Failure, Icon, Loading } from "../shared/ui";
 import { useAddress } from "./address";
@@ -53,7 +54,7 @@ export function Page(props: Props) {
 function Body({ id, definitions, contract, may, progress }: Props & { progress: Progress }) {
   const [view, setView] = useAddress<"tab" | "node" | "step">();
   const panel = useRef<HTMLElement>(null);
-  const { restricted, cancelled } = progress.execution;
+  const { restricted, cancelled, status } = progress.execution;
   const tabs = restricted ? { steps: TABS.steps } : TABS;
   const tab = !restricted && (view.tab === "state" || view.tab === "receipt") ? view.tab : "steps";
   const { trail, drawing, node } = locate(
@@ -170,7 +171,14 @@ function Body({ id, definitions, contract, may, progress }: Props & { progress: 
                   </p>
                 )}
                 <Steps
-                  run={{ executionId: id, version: progress.seq, restricted, cancelled, opens }}
+                  run={{
+                    executionId: id,
+                    version: progress.seq,
+                    restricted,
+                    cancelled,
+                    resting: !isBusy(status),
+                    opens,
+                  }}
                   filter={filter}
                   empty={
                     reached

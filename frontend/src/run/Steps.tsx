@@ -25,6 +25,8 @@ interface Run {
   /** Its steps come without their values. */
   restricted: boolean;
   cancelled: boolean;
+  /** It can only wait, or has ended. */
+  resting: boolean;
   /** Whether steps of this type have steps inside them. */
   opens: (nodeType: string) => boolean;
 }
@@ -100,7 +102,9 @@ export function Steps(props: {
 function Row({ run, step, inside, unfolded }: { run: Run; step: Step; inside?: string; unfolded: boolean }) {
   const [chosen, setChosen] = useState<boolean>();
   const open = chosen ?? unfolded;
-  const { label, tone, icon } = lookOf(step);
+  // A block that is open in a run at rest waits for one of its steps.
+  const wait = step.wait ?? (run.resting && (run.cancelled ? "in_doubt" : "inside"));
+  const { label, tone, icon } = lookOf({ ...step, wait });
   // An agent's calls are numbered, and say more by their tool.
   const own = (/^tool_\d+$/.test(step.nodeName) && step.toolId) || step.nodeName;
   const name = step.path.endsWith("#undo") ? t("Undo of {name}", { name: own }) : own;
