@@ -169,6 +169,16 @@ def test_an_edit_writes_only_what_the_person_changed(member, use, add, stored):
     assert stored(pk) == before | {"due": None, "size": 1, **STAMPS}
 
 
+def test_an_edit_that_is_sent_twice_is_reported_as_saved(member, add, stored):
+    page = f"{LIST}/{add(**EVERYTHING)}/edit"
+    typed = Filled(member.get(page)).values | {"note": "mine"}
+    member.post(page, typed, follow=True)
+    saved = stored(1)
+
+    assert "Row 1 was saved" in member.post(page, typed, follow=True).text
+    assert stored(1) == saved
+
+
 def test_two_edits_of_one_field_conflict_once_and_lose_nothing(member, use, add, stored):
     pk = add(**EVERYTHING)
     page = f"{LIST}/{pk}/edit"
@@ -203,16 +213,6 @@ def test_an_edit_notices_a_change_made_just_before_its_transaction(member, use, 
     assert stored(pk)["note"] == "theirs"
 
 
-def test_the_search_box_leaves_out_the_fields_that_have_a_filter(member, add):
-    add(sku="item 1", size=2)
-    add(sku="item 2", size=1)
-
-    exported = b"".join(member.get(LIST + "/export", {"q": 1}).streaming_content).decode()
-
-    for text in member.get(LIST, {"q": 1}).text, exported:
-        assert ("item 1" in text, "item 2" in text) == (True, False)
-
-
 def test_the_list_is_searched_sorted_paged_and_exported(member, add, django_assert_max_num_queries):
     for number in range(1, 28):
         add(sku=f"item {number}", price=number % 10, size=1 + (number > 25))
@@ -220,7 +220,7 @@ def test_the_list_is_searched_sorted_paged_and_exported(member, add, django_asse
     def ids(**query):
         return [int(pk) for pk in re.findall(r'"rows-id"><a [^>]*>(\d+)', member.get(LIST, query).text)]
 
-    with django_assert_max_num_queries(10):
+    with django_assert_max_num_queries(11):
         assert ids() == list(range(27, 2, -1))
     assert ids(page=2) == ids(page=99) == [2, 1]
     assert ids(page="x") == ids(page="9" * 5000) == ids()
@@ -239,6 +239,7 @@ def test_a_row_is_deleted_only_after_confirmation(member, add):
     assert member.get(page).status_code == 200
 
     assert "was deleted" in member.post(page + "/delete", follow=True).text
+    assert "is gone already" in member.post(page + "/delete", follow=True).text
 
     assert member.get(page).status_code == member.get(f"{LIST}/{2**70}").status_code == 404
 

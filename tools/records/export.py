@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import AsyncIterator, Iterator
+from datetime import UTC, tzinfo
 from io import StringIO
 from typing import Any
 
@@ -23,9 +24,13 @@ _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
 class Export(StreamingHttpResponse):
-    def __init__(self, identity: Identity, form: PublishedForm, search: rows.Search) -> None:
+    """The rows that match, with their times in this zone."""
+
+    def __init__(
+        self, identity: Identity, form: PublishedForm, search: rows.Search, zone: tzinfo = UTC
+    ) -> None:
         super().__init__(
-            _chunks(form, rows.stream(identity, form, search)),
+            _chunks(form, rows.stream(identity, form, search), zone),
             content_type="text/csv; charset=utf-8",
             headers={"Content-Disposition": content_disposition_header(True, f"{form.code}.csv")},
         )
@@ -38,7 +43,7 @@ class Export(StreamingHttpResponse):
             yield chunk
 
 
-def _chunks(form: PublishedForm, found: Iterator[dict[str, Any]]) -> Iterator[str]:
+def _chunks(form: PublishedForm, found: Iterator[dict[str, Any]], zone: tzinfo) -> Iterator[str]:
     columns, titles = (
         readable_columns(form, form.table.spec),
         {each.field: each.title for each in form.fields},
@@ -48,7 +53,7 @@ def _chunks(form: PublishedForm, found: Iterator[dict[str, Any]]) -> Iterator[st
     writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
     writer.writerow(_inert(titles.get(name, name)) for name in columns)
     for row in found:
-        writer.writerow(_cell(column.column_type, row[name]) for name, column in columns.items())
+        writer.writerow(_cell(column.column_type, row[name], zone) for name, column in columns.items())
         if buffer.tell() >= _CHUNK:
             yield buffer.getvalue()
             buffer.seek(0)
@@ -56,11 +61,14 @@ def _chunks(form: PublishedForm, found: Iterator[dict[str, Any]]) -> Iterator[st
     yield buffer.getvalue()
 
 
-def _cell(column_type: str, value: Any) -> str:
+def _cell(column_type: str, value: Any, zone: tzinfo) -> str:
     if value is None:
         return ""
     if column_type in ("JSON", "BOOLEAN"):
         return jsontext.dumps(value)
+    if column_type == "DATETIME":
+        moment = values.in_zone(value, zone)
+        return moment.isoformat() if moment.utcoffset() else value
     return _inert(value) if column_type in values.TEXTS else str(value)
 
 

@@ -27,6 +27,8 @@ class FormEvent:
     """The `followers` that found nothing as the write began, so that their apps need not look."""
     restored: bool = False
     """The row isn't new: its deletion was undone."""
+    edited: frozenset[str] = frozenset()
+    """The columns to which an update gave another value."""
 
 
 row_changed = Signal()

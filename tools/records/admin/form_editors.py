@@ -11,6 +11,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 
+from agent_platform.db.collation import Alphabetical
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.models import Role
@@ -86,9 +87,9 @@ def _every_column(table: Table) -> list[dict[str, Any]]:
 class PublishForm(forms.Form):
     def __init__(self, draft: Form, posted: QueryDict | None) -> None:
         super().__init__(posted, initial={"menu": draft.menu_id, "seen_revision": draft.revision})
-        roles = Role.rows.of(draft.tenant_id).order_by("name")
+        roles = Role.rows.of(draft.tenant_id).order_by(Alphabetical("name"))
         self.fields["menu"] = forms.ModelChoiceField(
-            Menu.rows.of(draft.tenant_id).order_by("position", "name"),
+            Menu.rows.of(draft.tenant_id).order_by("position", Alphabetical("name")),
             label=_("Menu"),
             required=False,
             empty_label=_("None: under Forms"),

@@ -15,6 +15,7 @@ from unfold.decorators import action, display
 from unfold.enums import ActionVariant
 
 from agent_platform.errors import PlatformError
+from agent_platform.i18n import joined
 from agent_platform.tenancy.admin_base import TenantAdmin
 from agent_platform.tenancy.identity import Identity
 from tools.changes import Rehearsal
@@ -118,7 +119,7 @@ class FormAdmin(TenantAdmin):
             else:
                 done = gettext("Published %(code)s for %(holders)s.") % {
                     "code": draft.code,
-                    "holders": ", ".join([identity.username, *map(str, roles)]),
+                    "holders": joined([identity.username, *map(str, roles)]),
                 }
                 self.log_change(request, draft, done)
                 messages.success(request, done)

@@ -4,6 +4,7 @@ from django.db.models import F
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from agent_platform.db.collation import Alphabetical
 from agent_platform.navigation import Link, Section
 from agent_platform.tenancy.identity import Identity
 from tools.records.forms.access import permission
@@ -15,7 +16,12 @@ def sections(identity: Identity) -> list[Section]:
     forms = (
         Form.rows.of(identity.tenant_id)
         .exclude(published_name="")
-        .order_by(F("menu__position").asc(nulls_last=True), "menu__name", "published_name", "key")
+        .order_by(
+            F("menu__position").asc(nulls_last=True),
+            Alphabetical("menu__name"),
+            Alphabetical("published_name"),
+            "key",
+        )
     )
     links: dict[str, list[Link]] = {}
     for code, name, menu in forms.values_list("code", "published_name", "menu__name"):

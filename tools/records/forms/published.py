@@ -38,6 +38,10 @@ def find(rehearsal: Rehearsal, code: str) -> PublishedForm:
     if not form.published:
         message = _("The form %(code)s is a draft. Publish it, in the admin or with form_publish_bundle.")
         raise PlatformError("FORM_NOT_PUBLISHED", message % {"code": form.code}, status=409)
+    return of(form)
+
+
+def of(form: Form) -> PublishedForm:
     return PublishedForm(form.code, form.published_name, form.table, specs.parse(form.published))
 
 

@@ -1,25 +1,30 @@
 """One field on a page: its value as a person reads it, as its control holds it, and as it comes back."""
 
 import re
+from contextlib import suppress
+from datetime import tzinfo
 from hashlib import sha256
 from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agent_platform.guards import jsontext
+from agent_platform.i18n import joined
 from tools.records.forms.inspection import is_required
-from tools.records.forms.published import PublishedForm
 from tools.records.forms.specs import FormField
 from tools.records.forms.widgets import WIDGETS, usual_for
+from tools.records.pages import moments
+from tools.records.rows.fields import Form
 from tools.records.tables import values
 from tools.records.tables.specs import Column
 
 
 class Control:
-    def __init__(self, field: FormField, column: Column) -> None:
-        self.field, self.column = field, column
+    def __init__(self, field: FormField, column: Column, zone: tzinfo) -> None:
+        self.field, self.column, self._zone = field, column, zone
         self.name, self.title, self.required = field.field, field.title, is_required(field, column)
         self.is_number = column.column_type in values.NUMBERS and not field.options
         # The column's type may have changed since the form was published.
@@ -30,6 +35,18 @@ class Control:
             jsontext.dumps(values.clean_if_possible(column, option.value)): key
             for key, option in self._options.items()
         }
+        self.is_moment = column.column_type == "DATETIME" and not self._options
+
+    @property
+    def labels(self) -> list[tuple[Any, str]]:
+        """The stored values that are shown by a label, each with its label."""
+        if self.column.column_type == "BOOLEAN" and not self._options:
+            return [(each, self.text(each)) for each in (True, False)]
+        labels = []
+        for option in self._options.values():
+            with suppress(ValueError):  # The column has changed, and can no longer hold it.
+                labels.append((values.clean(self.column, option.value), option.label))
+        return labels
 
     def text(self, value: Any) -> str:
         """For reading."""
@@ -37,10 +54,10 @@ class Control:
             return ""
         if self._options:
             keys = self.held(value) if self.kind == "checkbox" else [self.held(value)]
-            return ", ".join(self._options[key].label if key in self._options else key for key in keys)
+            return joined(self._options[key].label if key in self._options else key for key in keys)
         if self.column.column_type == "BOOLEAN":
             return _("Yes") if value else _("No")
-        return self.held(value).replace("T", " ") if self.kind == "datetime" else self.held(value)
+        return moments.text(value, self._zone) if self.is_moment else self.held(value)
 
     def held(self, value: Any) -> Any:
         """What the control holds for a stored value."""
@@ -55,7 +72,7 @@ class Control:
             return self._key(value)
         if self.column.column_type in ("JSON", "BOOLEAN"):
             return jsontext.dumps(value)
-        return value.removesuffix("Z") if self.kind == "datetime" else str(value)
+        return moments.held(value, self._zone) if self.is_moment else str(value)
 
     def _key(self, value: Any) -> str:
         """An option's, or else the value itself, which is from before the options changed."""
@@ -75,6 +92,8 @@ class Control:
             return "" if not self.column.nullable and self.column.default_value == "" else None
         if self.column.column_type == "JSON" and not self._options:
             return jsontext.loads(text, _("This"), max_depth=settings.AGENT_MAX_JSON_DEPTH)
+        if self.is_moment:
+            return moments.read(text.strip(), self._zone)
         return text if self.kind == "textarea" else text.strip()
 
     def fingerprint(self, held: Any) -> str:
@@ -96,6 +115,8 @@ class Control:
     def widget(self, held: Any) -> forms.Widget:
         """One that can hold this value without loss."""
         attrs: dict[str, Any] = {"placeholder": self.field.placeholder or False}
+        if self.is_moment:
+            return moments.MomentInput(self._zone, self.field.placeholder, picker=self.kind == "datetime")
         match self.kind:
             case "switch":
                 return forms.CheckboxInput({"role": "switch"})
@@ -108,23 +129,19 @@ class Control:
                 return forms.Select(choices=[("", self.field.placeholder), *self.choices(held)])
             case "date":
                 return forms.TextInput({"type": "date"})
-            case "datetime" if "." not in held:  # A browser's picker drops microseconds.
-                return forms.TextInput({"type": "datetime-local", "step": 1})
         if self.kind == "textarea" or "\n" in held or "\r" in held:
             return forms.Textarea({**attrs, "rows": 4})
         # A number too: a browser's own number box sends nothing for text that it cannot read.
         return forms.TextInput(attrs)
 
     @property
-    def heading(self) -> str:
-        return f"{self.title} (UTC)" if self.kind == "datetime" else self.title
-
-    @property
     def hint(self) -> str:
-        if self.column.column_type == "DATETIME" and not self._options:
-            return _("In UTC.")
+        if self.is_moment:
+            return _("In the time zone %(zone)s.") % {"zone": moments.name_of(self._zone)}
         return _("As JSON.") if self.column.column_type == "JSON" and not self._options else ""
 
 
-def controls_of(form: PublishedForm) -> list[Control]:
-    return [Control(field, form.table.spec.by_name[field.column]) for field in form.fields]
+def controls_of(form: Form, zone: tzinfo | None = None) -> list[Control]:
+    """Return a control for each field. Its times are in this zone, or else in the member's."""
+    zone = zone or timezone.get_current_timezone()
+    return [Control(field, form.table.spec.by_name[field.column], zone) for field in form.fields]

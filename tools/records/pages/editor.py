@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from typing import Any, cast
+from zoneinfo import ZoneInfo
 
 from django import forms
 from django.http import QueryDict
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agent_platform import times
 from agent_platform.errors import PlatformError
 from agent_platform.text import shorten
 from tools.records.forms.published import PublishedForm
@@ -16,8 +19,13 @@ from tools.records.pages.controls import Control, controls_of
 class RowEditor(forms.Form):
     def __init__(self, form: PublishedForm, posted: QueryDict | None, row: dict[str, Any] | None) -> None:
         super().__init__(None if posted is None else posted.copy())
-        self._controls, self._row = controls_of(form), row
+        # The page's times are in the zone that it was opened in, even if the member has chosen another since.
+        opened_in = times.find_zone(posted["time-zone"]) if posted and "time-zone" in posted else None
+        self.zone = ZoneInfo(opened_in) if opened_in else timezone.get_current_timezone()
+        self._controls, self._row = controls_of(form, self.zone), row
         self.changes: dict[str, Any] = {}
+        # True even if the row holds the new values already, as it does at the second click on Save.
+        self.is_edited = False
         # Fingerprints of the values that the page was opened with. They go there and back.
         self._seen: dict[str, str] = {}
         for control in self._controls:
@@ -55,6 +63,7 @@ class RowEditor(forms.Form):
     def _is_changed(self, control: Control, field: forms.BoundField, stored: Any) -> bool:
         seen = self._seen[control.name]
         typed, current = control.fingerprint(field.data), control.fingerprint(field.initial)
+        self.is_edited |= typed != seen
         if typed in (seen, current):
             return False
         if current != seen:

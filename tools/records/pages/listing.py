@@ -12,7 +12,9 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
 from tools.records import rows
 from tools.records.forms.published import PublishedForm
+from tools.records.pages import annexes
 from tools.records.pages.controls import Control, controls_of
+from tools.records.pages.searching import ListSearch
 
 PAGE_SIZE = 25
 
@@ -35,14 +37,15 @@ class Listing:
             for control in searchable
             if control.kind in ("select", "radio", "switch") and control.column.column_type != "JSON"
         ]
-        # A field that has a filter is left out of the search box, where 1 would find each switch that is on.
-        by_choice = {each.control.name for each in self.filters}
+        # A switch is left out of the search box, where "no" would find each one that is off.
+        switches = {control.name for control in searchable if control.kind == "switch"}
         fields = (
-            field.model_copy(update={"searchable": False}) if field.field in by_choice else field
+            field.model_copy(update={"searchable": False}) if field.field in switches else field
             for field in form.fields
         )
         self.form = replace(form, fields=tuple(fields))
         self.searched = [field.title for field in self.form.fields if field.searchable]
+        self.added: list[annexes.Column] = []
         self.is_narrowed = bool(self.keyword) or any(each.chosen for each in self.filters)
 
     def search(self) -> rows.Search:
@@ -54,7 +57,7 @@ class Listing:
             "sortOrder": "DESC" if self.sort[0] == "-" else "ASC",
         }
         try:
-            return rows.Search.model_validate({"keyword": self.keyword, "conditions": conditions, **order})
+            return ListSearch.model_validate({"keyword": self.keyword, "conditions": conditions, **order})
         except ValidationError as error:
             raise invalid_request(problems(error)) from None
 
@@ -66,11 +69,19 @@ class Listing:
         page: Page[Any] = Paginator(range(found.total), PAGE_SIZE).get_page(number)
         if page.number != number:
             found = rows.page(identity, self.form, search, page.number, PAGE_SIZE)
-        page.object_list = [(row["id"], cells(self.controls, row)) for row in found.list]
+        self.added = annexes.columns(identity, self.form, [row["id"] for row in found.list])
+        page.object_list = [
+            (
+                row["id"],
+                [(each.title, each.cells[row["id"]]) for each in self.added],
+                cells(self.controls, row),
+            )
+            for row in found.list
+        ]
         return page
 
     def headings(self) -> list[dict[str, Any]]:
-        columns = [("id", "#", False), *((each.name, each.heading, each.is_number) for each in self.controls)]
+        columns = [("id", "#", False), *((each.name, each.title, each.is_number) for each in self.controls)]
         return [
             {
                 "title": title,

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
@@ -17,7 +18,7 @@ from tools.records import rows
 from tools.records.export import Export
 from tools.records.forms import access, drafts, menus, published
 from tools.records.forms.published import PublishedForm
-from tools.records.pages import submissions
+from tools.records.pages import annexes, submissions
 from tools.records.pages.controls import controls_of
 from tools.records.pages.editor import RowEditor
 from tools.records.pages.listing import Listing, cells
@@ -25,8 +26,7 @@ from tools.records.pages.listing import Listing, cells
 
 @member_page
 def index(request: HttpRequest, identity: Identity) -> HttpResponse:
-    may_design = request.user.is_staff and identity.can(drafts.CREATE)
-    context = {"menus": menus.sections(identity), "may_design": may_design}
+    context = {"menus": menus.sections(identity), "may_design": identity.can(drafts.CREATE)}
     return render(request, "records/index.html", context)
 
 
@@ -47,14 +47,15 @@ def row_list(request: HttpRequest, identity: Identity, code: str) -> HttpRespons
 @member_page
 def export(request: HttpRequest, identity: Identity, code: str) -> Any:
     listing = Listing(_form(identity, code, "export"), request.GET)
-    return Export(identity, listing.form, listing.search())
+    return Export(identity, listing.form, listing.search(), timezone.get_current_timezone())
 
 
 @member_page
 def row(request: HttpRequest, identity: Identity, code: str, pk: int) -> HttpResponse:
     form = _form(identity, code, "query")
     found = cells(controls_of(form), rows.get(identity, form, pk))
-    return _render(request, identity, form, "row", pk=pk, cells=found)
+    added = annexes.sections(identity, form, pk)
+    return _render(request, identity, form, "row", pk=pk, cells=found, added=added)
 
 
 @member_page
@@ -79,9 +80,10 @@ def add(request: HttpRequest, identity: Identity, code: str) -> HttpResponse:
 @member_page
 def edit(request: HttpRequest, identity: Identity, code: str, pk: int) -> HttpResponse:
     form = _form(identity, code, "update")
+    context = {"pk": pk, "warnings": annexes.edit_warnings(identity, form, pk)}
     if request.method != "POST":
         editor = RowEditor(form, None, rows.get(identity, form, pk))
-        return _render(request, identity, form, "editor", editor=editor, pk=pk)
+        return _render(request, identity, form, "editor", editor=editor, **context)
     identity.require(form.permission("query"))
     # What is shown, with all that was typed, if the row has been deleted meanwhile.
     editor = RowEditor(form, request.POST, None)
@@ -91,24 +93,31 @@ def edit(request: HttpRequest, identity: Identity, code: str, pk: int) -> HttpRe
             if editor.is_valid() and editor.changes:
                 rows.update(identity, form, pk, editor.changes)
         if editor.is_valid():
-            if editor.changes:
+            if editor.is_edited:
                 messages.success(request, _("Row %(id)d was saved.") % {"id": pk})
             else:
                 messages.info(request, _("Nothing in row %(id)d was changed.") % {"id": pk})
             return _back_to_list(request, form)
     except PlatformError as error:
         editor.show_refusal(error)
-    return _render(request, identity, form, "editor", 400, editor=editor, pk=pk)
+    return _render(request, identity, form, "editor", 400, editor=editor, **context)
 
 
 @member_page
 def delete(request: HttpRequest, identity: Identity, code: str, pk: int) -> HttpResponse:
     form = _form(identity, code, "delete")
-    found = cells(controls_of(form), rows.get(identity, form, pk))
+    identity.require(form.permission("query"))
     if request.method != "POST":
+        found = cells(controls_of(form), rows.get(identity, form, pk))
         return _render(request, identity, form, "delete", pk=pk, cells=found)
-    rows.delete(identity, form, pk)
-    messages.success(request, _("Row %(id)d was deleted.") % {"id": pk})
+    try:
+        rows.delete(identity, form, pk)
+    except PlatformError as error:
+        if error.code != "ROW_NOT_FOUND":
+            raise
+        messages.info(request, _("Row %(id)d is gone already.") % {"id": pk})  # As after a double click.
+    else:
+        messages.success(request, _("Row %(id)d was deleted.") % {"id": pk})
     return _back_to_list(request, form)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from django.db.models import Q, QuerySet
+from django.db.models import Expression, F, Q, QuerySet
 from django.db.models.functions import Left
 from django.db.models.lookups import In
 from django.utils.translation import gettext as _
@@ -75,6 +75,14 @@ class Search(StrictModel):
         ),
     ] = "ASC"
 
+    def keyword_test(self, form: Form, column: Column, phrase: str) -> Q:
+        """Match the rows that have the keyword in this searchable column."""
+        return _contains(column, phrase)
+
+    def sort_keys(self, form: Form, column: Column) -> list[F | Expression]:
+        """Return what rows are ordered by, when they are sorted by this column."""
+        return [dynamic.comparable(column)]
+
 
 class RowPage(StrictModel):
     list: builtins.list[dict[str, Any]]
@@ -131,19 +139,19 @@ def _matching(form: Form, search: Search) -> QuerySet[Any]:
         except ValueError as error:
             problems[f"conditions[{place}]"] = f"{condition.field[:100]}: {error}"
     try:
-        tests.append(_keyword_test(form, search.keyword.strip()))
+        tests.append(_keyword_test(form, search))
     except ValueError as error:
         problems["keyword"] = str(error)
     try:
-        order = _alias(_column(columns, search.sort_field or "id"))
+        order = [*search.sort_keys(form, _column(columns, search.sort_field or "id")), F("id")]
     except ValueError as error:
         problems["sortField"] = str(error)
     if problems:
         raise refusal(
             "ROW_QUERY_INVALID", _("The search of %(code)s is invalid.") % {"code": form.code}, problems
         )
-    sign = "-" if search.sort_order == "DESC" else ""
-    return rows.filter(*tests).order_by(sign + order, sign + "id")
+    descending = search.sort_order == "DESC"
+    return rows.filter(*tests).order_by(*(key.desc() if descending else key.asc() for key in order))
 
 
 def _alias(column: Column) -> str:
@@ -156,18 +164,21 @@ def _column(columns: dict[str, Column], name: str) -> Column:
     return columns[name]
 
 
-def _keyword_test(form: Form, keyword: str) -> Q:
-    if not keyword:
+def _keyword_test(form: Form, search: Search) -> Q:
+    if not (keyword := _phrase(search.keyword.strip())):
         return Q()
     searchable = [form.table.spec.by_name[field.column] for field in form.fields if field.searchable]
     if not searchable:
         raise ValueError(_("The form has no searchable field. Use conditions, or make one searchable."))
-    return Q(*(_contains(column, keyword) for column in searchable), _connector=Q.OR)
+    return Q(*(search.keyword_test(form, column, keyword) for column in searchable), _connector=Q.OR)
 
 
-def _contains(column: Column, phrase: Any) -> Q:
-    text = values.clean(Column(column_name="phrase", column_type="STRING", length=_LONGEST_PHRASE), phrase)
-    pattern = re.escape(text)
+def _phrase(value: Any) -> str:
+    return values.clean(Column(column_name="phrase", column_type="STRING", length=_LONGEST_PHRASE), value)
+
+
+def _contains(column: Column, phrase: str) -> Q:
+    pattern = re.escape(phrase)
     if column.column_type == "DATETIME":
         # It is stored with a space for its T and without its Z. MySQL also spells out a fraction of zero.
         pattern = re.sub("Z$", r"([.]0+)?$", pattern.upper().replace("T", " "))
@@ -185,7 +196,7 @@ def _test(column: Column, condition: Condition) -> Q:
     if value is None:
         raise ValueError(_("Give a value. To find rows that have none, use IS_NULL."))
     if operator == "LIKE":
-        return _contains(column, value)
+        return _contains(column, _phrase(value))
     if column.column_type == "JSON":
         raise ValueError(_("JSON cannot be compared. Use LIKE, IS_NULL or IS_NOT_NULL."))
     if operator == "IN":

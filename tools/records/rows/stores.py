@@ -95,7 +95,8 @@ class TableStore(Store):
         return added.pk
 
     def update(self, pk: int, row: Row, changes: Row) -> None:
-        self._tell("update", pk, self._set(pk, row, changes))
+        edited = frozenset(name for name, value in changes.items() if not values.same(row[name], value))
+        self._tell("update", pk, self._set(pk, row, changes), edited=edited)
 
     def delete(self, pk: int, row: Row) -> None:
         self._set(pk, row, {"deleted": pk})
@@ -130,10 +131,10 @@ class TableStore(Store):
             raise PlatformError("ROW_REFUSED", message, status=409) from error
         physical.check_as_registered(self._table)
 
-    def _tell(self, event_type: Any, pk: int, row: Row, *, restored: bool = False) -> None:
+    def _tell(self, event_type: Any, pk: int, row: Row, **details: Any) -> None:
         data, idle = flat(self.form, pk, row), self.form.idle_followers
         event = signals.FormEvent(
-            self.identity, self.form.code, event_type, pk, data, self._depth, idle, restored
+            self.identity, self.form.code, event_type, pk, data, self._depth, idle, **details
         )
         signals.row_changed.send(type(self.form), event=event)
 

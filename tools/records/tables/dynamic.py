@@ -157,6 +157,13 @@ def find(model: RowModel, wanted: dict[str, Any], *, lock: bool = False) -> tupl
     return None
 
 
+def find_all(model: RowModel, ids: Iterable[int]) -> dict[int, dict[str, Any]]:
+    """Return, by id, the columns of those of these rows that aren't deleted."""
+    columns = _columns(model)
+    found = model.objects.filter(deleted=0, pk__in=ids).values_list("id", *map(attribute, columns))
+    return {pk: dict(zip(columns, row, strict=True)) for pk, *row in found}
+
+
 def _columns(model: RowModel) -> list[str]:
     return [field.column for field in model._meta.fields if field.column not in ("id", "deleted")]
 

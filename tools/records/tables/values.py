@@ -7,7 +7,8 @@ dates and times are ISO 8601 text in UTC.
 import json
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime, tzinfo
 from decimal import Context, Decimal
 from functools import reduce
 from typing import TYPE_CHECKING, Any
@@ -94,9 +95,27 @@ def whole_day(value: Any) -> tuple[str, str] | None:
     return None if rest else (f"{day}T00:00:00Z", f"{day}T23:59:59.999999Z")
 
 
+def parse_moment(value: Any) -> datetime | None:
+    """Return the date and time that a text spells, if it does. It is naive unless the text has an offset."""
+    try:
+        day, rest = _day(value)
+        return parse_datetime(f"{day}T{rest.removeprefix('T').strip() or '00:00'}")
+    except ValueError:
+        return None
+
+
 def moment_text(moment: datetime) -> str:
     in_utc = moment.astimezone(UTC) if moment.tzinfo else moment
     return in_utc.replace(tzinfo=None).isoformat() + "Z"
+
+
+def in_zone(stored: str, zone: tzinfo) -> datetime:
+    """Return a stored moment in this zone, or in UTC if it lies beyond the ends of that zone's calendar."""
+    moment = datetime.fromisoformat(stored)
+    try:
+        return moment.astimezone(zone)
+    except OverflowError:
+        return moment
 
 
 def _wrong(wanted: str, value: Any) -> ValueError:
@@ -179,12 +198,9 @@ def _date(column: "Column", value: Any) -> str:
 
 
 def _datetime(column: "Column", value: Any) -> str:
-    try:
-        day, rest = _day(value)
-        if moment := parse_datetime(f"{day}T{rest.removeprefix('T').strip() or '00:00'}"):
+    with suppress(ValueError, OverflowError):
+        if moment := parse_moment(value):
             return moment_text(moment)
-    except (ValueError, OverflowError):
-        pass
     raise _wrong(_("a date and time with the year first, such as 2030-01-31T09:30:00Z"), value)
 
 

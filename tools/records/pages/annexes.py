@@ -1,0 +1,44 @@
+"""What other apps add to the pages of a form's rows, as approvals add their decisions."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from django.utils.safestring import SafeString
+
+from agent_platform.tenancy.identity import Identity
+from tools.records.forms.published import PublishedForm
+
+
+class Column(NamedTuple):
+    title: str
+    cells: Mapping[int, SafeString]
+    """By the row's id."""
+
+
+class Annex(Protocol):
+    """Each method returns None where it has nothing to add."""
+
+    def column(self, identity: Identity, form: PublishedForm, ids: Sequence[int]) -> Column | None:
+        """Return a column for these rows of the list, in a number of queries that doesn't grow with them."""
+
+    def section(self, identity: Identity, form: PublishedForm, pk: int) -> SafeString | None:
+        """Return a section for the row's own page."""
+
+    def edit_warning(self, identity: Identity, form: PublishedForm, pk: int) -> str | None:
+        """Say what else an edit of the row would bring about."""
+
+
+registered: list[Annex] = []
+"""Apps add theirs as they start."""
+
+
+def columns(identity: Identity, form: PublishedForm, ids: Sequence[int]) -> list[Column]:
+    return [column for annex in registered if (column := annex.column(identity, form, ids))]
+
+
+def sections(identity: Identity, form: PublishedForm, pk: int) -> list[SafeString]:
+    return [section for annex in registered if (section := annex.section(identity, form, pk))]
+
+
+def edit_warnings(identity: Identity, form: PublishedForm, pk: int) -> list[str]:
+    return [warning for annex in registered if (warning := annex.edit_warning(identity, form, pk))]
