@@ -100,6 +100,8 @@ def _change_in_words(binding: Binding) -> str:
             sentence = _("The interface %(name)s has been edited.")
         case "tool":
             sentence = _("The tool %(name)s has been edited.")
+        case "process-form":
+            sentence = _("The approval process %(name)s has been put on a form, or taken off one.")
         case "member" | "role":
             sentence, name = _("The name %(name)s now stands for someone else."), rest
         case _:

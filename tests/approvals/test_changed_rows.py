@@ -114,7 +114,7 @@ def test_an_undo_is_a_change_too(owner, row, approvals):
 
 
 @pytest.mark.parametrize("approved", [True, False])
-def test_a_change_after_the_decision_starts_nothing_and_is_told_wherever_the_decision_is(
+def test_a_change_after_the_decision_asks_again_and_is_told_wherever_the_decision_is(
     owner, edit, manager, deputy, approvals, approved
 ):
     manager.approve()
@@ -124,7 +124,7 @@ def test_a_change_after_the_decision_starts_nothing_and_is_told_wherever_the_dec
 
     def told():
         pages = [
-            browser(owner).get("/admin/approvals/instance/"),
+            browser(owner).get("/admin/approvals/instance/", {"status__exact": status}),
             browser(owner).get(f"/admin/approvals/instance/{instance_id}/change/"),
             browser(deputy.user).get(reverse("inbox:decided")),
             browser(deputy.user).get(reverse("inbox:task", args=[task["id"]])),
@@ -135,12 +135,102 @@ def test_a_change_after_the_decision_starts_nothing_and_is_told_wherever_the_dec
         return {DIFFERS in unescape(page.text) for page in pages}, [each["changedFields"] for each in replies]
 
     edit("ledger", cost="987.65")
-    assert states(approvals) == [(status, "5.00", ["price"])]
+    assert states(approvals) == [(status, "5.00", ["price"]), ("RUNNING", "987.65", [])]
     assert told() == ({True}, [["price"], ["price"]])
 
     edit(price=5)
-    assert states(approvals) == [(status, "5.00", [])]
+    assert states(approvals) == [
+        (status, "5.00", []),
+        ("CANCELLED", "987.65", ["price"]),
+        ("RUNNING", "5.00", []),
+    ]
     assert told() == ({False}, [[], []])
+
+
+@pytest.fixture
+def approved(row, manager, deputy):
+    manager.approve()
+    deputy.approve()
+
+
+@pytest.mark.parametrize("way", ["page", "api", "tool", "upsert", "increment", "other form"])
+def test_every_way_to_edit_an_approved_row_asks_again(use, api, owner, row, edit, approved, approvals, way):
+    change = {"code": "purchases", "data": {"item": "Desk", "price": 99999}}
+    {
+        "page": lambda: browser(owner).post(f"/forms/purchases/{row}/edit", change["data"]),
+        "api": lambda: api(owner).put("/agent/form-data/update", change | {"id": row}).ok(),
+        "tool": lambda: edit(price=99999),
+        "upsert": lambda: use("form_data_create", **change, matchOn=["item"]),
+        "increment": lambda: use("form_data_update", code="purchases", pk=row, increment={"price": 99994}),
+        "other form": lambda: edit("ledger", cost=99999),
+    }[way]()
+
+    assert states(approvals) == [("APPROVED", "5.00", ["price"]), ("RUNNING", "99999.00", [])]
+
+
+def test_undoing_an_edit_that_was_approved_asks_again(owner, row, manager, deputy, approvals):
+    identity = owner.identity()
+    form = published.current(identity, "purchases")
+    write = rows.update(identity, form, row, {"price": 9})
+    manager.approve()
+    deputy.approve()
+
+    rows.undo(identity, form, write)
+
+    assert states(approvals)[1:] == [("APPROVED", "9.00", ["price"]), ("RUNNING", "5.00", [])]
+
+
+def test_an_approval_stands_through_writes_that_change_nothing_it_showed(
+    owner, row, edit, approved, approvals
+):
+    identity = owner.identity()
+    form = published.current(identity, "purchases")
+
+    edit(item="Desk", price="5.0")
+    edit("ledger", memo="Ordered")
+    rows.undo(identity, form, rows.delete(identity, form, row))
+
+    assert states(approvals) == [("APPROVED", "5.00", [])]
+
+
+def test_a_field_that_the_form_gained_after_the_decision_is_approved_once_it_is_edited(
+    use, edit, approved, approvals
+):
+    memo = {"field": "memo", "title": "Memo", "widget": "text"}
+    use("form_update", code="purchases", patch={"formFields": [memo]})
+    use("form_publish_bundle", code="purchases")
+
+    edit(memo="And a chair")
+
+    assert [each["formVars"].get("memo") for each in approvals()] == [None, "And a chair"]
+
+
+def test_a_decided_row_is_asked_about_by_the_latest_version_while_that_is_on_its_form(
+    edit, approved, deploy, deputy, approvals
+):
+    deploy(step("deputy"))
+    edit(price=9)
+    assert deputy.task["processVersion"] == 2
+    deputy.approve()
+
+    deploy(step("deputy"), formDesignCode="")
+    edit(price=10)
+
+    assert states(approvals)[1:] == [("APPROVED", "9.00", ["price"])]
+
+
+def test_a_row_that_is_no_longer_as_approved_is_not_counted_as_approved(use, row, edit, manager, deputy):
+    def counts():
+        found = use("explain_process", key="purchase")["counts"]
+        return found["APPROVED"], found["OUTDATED"]
+
+    for price, expected in (5, (1, 0)), (9, (1, 1)):
+        edit(price=price)
+        manager.approve()
+        deputy.approve()
+        assert counts() == expected
+    use("form_data_delete", code="purchases", pk=row)
+    assert counts() == (0, 2)
 
 
 def test_a_decided_row_is_followed_past_its_form_and_to_its_deletion(
@@ -152,7 +242,7 @@ def test_a_decided_row_is_followed_past_its_form_and_to_its_deletion(
     use("form_publish_bundle", code="purchases")
     assert approvals()[0]["changedFields"] == ["item"]
 
-    deploy(step("manager"))
+    deploy(step("manager"), formDesignCode="")
     drafts.delete(owner.identity(), "purchases")
     make_form("purchases", make_table("biz_other", column("item")))
     edit("ledger", cost=9)
@@ -204,16 +294,14 @@ def test_a_decision_and_changes_at_once_never_pass_unseen_values(
 
         decided, *_writes = at_once(partial(manager.decide, True, task), add_one, add_one)
 
-        assert (decided.status, states(partial(approvals, dataId=row))) in [
-            (200, [("APPROVED", "5.00", ["price"])]),
-            (
-                409,
-                [("CANCELLED", "5.00", ["price"]), ("CANCELLED", "6.00", ["price"]), ("RUNNING", "7.00", [])],
-            ),
+        assert states(partial(approvals, dataId=row)) == [
+            ({200: "APPROVED", 409: "CANCELLED"}[decided.status], "5.00", ["price"]),
+            ("CANCELLED", "6.00", ["price"]),
+            ("RUNNING", "7.00", []),
         ]
 
 
-def test_a_decision_that_locks_the_approval_before_a_change_does_stands(
+def test_a_decision_that_locks_the_approval_before_a_change_does_covers_only_what_it_saw(
     owner, edit, manager, deputy, approvals, monkeypatch
 ):
     manager.approve()
@@ -226,7 +314,7 @@ def test_a_decision_that_locks_the_approval_before_a_change_does_stands(
     monkeypatch.setattr(instances, "cancel", decided_first)
     edit(price=9)
 
-    assert states(approvals) == [("APPROVED", "5.00", ["price"])]
+    assert states(approvals) == [("APPROVED", "5.00", ["price"]), ("RUNNING", "9.00", [])]
 
 
 @pytest.mark.parametrize("has_trigger", [False, True])
@@ -265,7 +353,7 @@ def test_an_approval_of_the_first_release_is_not_compared_with_a_later_form_of_t
     use, owner, row, deploy, make_table, make_form, manager, approvals
 ):
     manager.reject()
-    deploy(step("manager"))
+    deploy(step("manager"), formDesignCode="")
     drafts.delete(owner.identity(), "purchases")
     make_form("purchases", make_table("biz_other", column("item"), column("price", "DECIMAL")))
     use("form_data_create", code="purchases", data={"item": "Desk", "price": 5})

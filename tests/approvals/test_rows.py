@@ -92,9 +92,9 @@ def test_a_deleted_form_leaves_no_approval_to_the_next_form_with_its_code(
     make_form("purchases", table)
     deploy(step("manager"), formDesignCode="purchases")
     row = add()
-    with pytest.raises(PlatformError, match="Deploy purchase again without the form"):
+    with pytest.raises(PlatformError, match="Deploy purchase again with an empty form"):
         drafts.delete(owner.identity(), "purchases")
-    deploy(step("manager"))
+    deploy(step("manager"), formDesignCode="")
     with pytest.raises(PlatformError, match="waiting for approval"):
         drafts.delete(owner.identity(), "purchases")
     manager.reject()
@@ -112,7 +112,7 @@ def test_only_the_latest_version_binds_and_only_a_row_that_is_kept_starts_it(
     with transaction.atomic():
         add()
         transaction.set_rollback(True)
-    deploy(step("manager"))
+    deploy(step("manager"), formDesignCode="")
     add()
     assert approvals() == []
 

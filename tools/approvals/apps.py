@@ -12,5 +12,6 @@ class ApprovalsConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("tools.approvals.receivers")
+        import_module("tools.approvals.row_pages")
         permissions.register("agent:process:query", _("See approval processes and every approval"))
         permissions.register("agent:process:create", _("Deploy approval processes"))

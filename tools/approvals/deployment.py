@@ -73,33 +73,42 @@ class NewProcess(StrictModel):
         Late[Annotated[str, StringConstraints(strip_whitespace=True), refers_to("form")]] | None,
         Hint("Started by the form"),
     ] = None
-    """A form's code. Each new row of that form then starts the process."""
+    """A form's code. Each new row of that form then starts the process.
+
+    Left out, a known key keeps its form. Empty text takes the process off it.
+    """
 
 
 class Deployed(StrictModel):
     id: int
     key: str
     version: int
+    form_design_code: str | None
     warnings: list[str]
-    """Steps that nobody could pass as things stand."""
+    """Steps that nobody could pass as things stand, and a form that has lost the process."""
 
 
 def describe(rehearsal: Rehearsal, args: NewProcess) -> Change:
     steps = args.steps if isinstance(args.steps, Unknown) else [_without_blanks(vars(s)) for s in args.steps]
+    bound = _form_of(processes.find(rehearsal, args.key)) if isinstance(args.key, str) else ""
+    form = bound if args.form_design_code is None else args.form_design_code
+    summary = Phrase(gettext_noop("Deploy the approval process %(name)s"), {"name": str(args.name)})
+    if bound and not form:
+        message = gettext_noop("Deploy the approval process %(name)s, and take it off the form %(form)s")
+        summary = Phrase(message, {**summary.values, "form": bound})
     return Change(
-        Phrase(gettext_noop("Deploy the approval process %(name)s"), {"name": str(args.name)}),
-        str(args.key),
-        _without_blanks({"name": args.name, "steps": steps, "formDesignCode": args.form_design_code}),
+        summary, str(args.key), _without_blanks({"name": args.name, "steps": steps, "formDesignCode": form})
     )
 
 
 def rehearse(rehearsal: Rehearsal, args: NewProcess) -> Deployed:
-    process = Process(id=rehearsal.new_id(), key=_settled(args.key), steps=[])
-    _number(process, processes.find(rehearsal, process.key))
+    previous = processes.find(rehearsal, _settled(args.key))
+    process = _following(previous, args)
+    process.pk = rehearsal.new_id()
     # Noted first, as later steps can count on the key even where the approvers aren't settled yet.
     rehearsal.made["process", process.key.lower()] = process
     _fill(process, rehearsal, args)
-    return _deployed(process)
+    return _deployed(process, previous)
 
 
 def bindings(tenant_id: int, args: Mapping[str, Any]) -> list[Binding]:
@@ -111,8 +120,18 @@ def bindings(tenant_id: int, args: Mapping[str, Any]) -> list[Binding]:
     users, roles = _ids_by_name(tenant_id)
     named = [("member", name, users) for step in steps for name in _listed(step.get("users"))]
     named += [("role", step.get("role"), roles) for step in steps]
-    people = [_binding(kind, name.strip(), known) for kind, name, known in named if isinstance(name, str)]
-    return people + records.of_followed(tenant_id, args.get("formDesignCode"))
+    found = [_binding(kind, name.strip(), known) for kind, name, known in named if isinstance(name, str)]
+    key, form = args.get("key"), args.get("formDesignCode")
+    if not form and isinstance(key, str):
+        bound = _form_of(processes.versions(tenant_id, key).first())
+        found.append(form_binding(key, bound))
+        form = bound if form is None else form
+    return found + records.of_followed(tenant_id, form)
+
+
+def form_binding(key: str, form_code: str) -> Binding:
+    """Return the form that a process is on, which a deployment that names none keeps or takes it off."""
+    return Binding(f"process-form:{key.strip().lower()}", form_code)
 
 
 def _listed(value: Any) -> list[Any]:
@@ -123,13 +142,22 @@ def _binding(kind: str, name: str, known: Mapping[str, int]) -> Binding:
     return Binding.of(f"{kind}:{name}", [known[each] for each in _alike(name, known)])
 
 
-def deploy(identity: Identity, args: NewProcess) -> Deployed:
-    """The key's next version. Approvals that are under way keep theirs."""
-    process = Process(key=_settled(args.key))
-    _fill(process, Rehearsal(identity), args)
-    siblings = processes.versions(identity.tenant_id, process.key)
+def deploy(
+    identity: Identity, args: NewProcess, *, as_new: bool = False, skip_repeat: bool = False
+) -> Deployed:
+    """Store the key's next version. Approvals that are under way keep theirs.
+
+    `as_new` refuses a key that is in use. `skip_repeat` returns the latest version if it is just like this.
+    """
+    siblings = processes.versions(identity.tenant_id, _settled(args.key))
     while True:
-        _number(process, siblings.first())
+        previous = siblings.first()
+        process = _following(previous, args)
+        _fill(process, Rehearsal(identity), args)
+        if previous and skip_repeat and _content(previous) == _content(process):
+            return _deployed(previous, None)
+        if previous and as_new:
+            raise _key_taken(previous)
         try:
             with transaction.atomic():
                 process.save(force_insert=True)
@@ -137,11 +165,30 @@ def deploy(identity: Identity, args: NewProcess) -> Deployed:
             if not siblings.filter(version=process.version).exists():
                 raise
         else:
-            return _deployed(process)
+            return _deployed(process, previous)
 
 
-def _number(process: Process, previous: Process | None) -> None:
-    process.key, process.version = (previous.key, previous.version + 1) if previous else (process.key, 1)
+def _key_taken(holder: Process) -> PlatformError:
+    message = _(
+        "The process “%(name)s” has the key %(key)s already. Choose another key, or open that process and "
+        "press New version."
+    )
+    return PlatformError("APPROVAL_KEY_TAKEN", message % {"name": holder.name, "key": holder.key}, status=409)
+
+
+def _following(previous: Process | None, args: NewProcess) -> Process:
+    """Return the key's next version, without steps as yet, and on the form that it has now."""
+    if previous is None:
+        return Process(key=_settled(args.key), version=1, steps=[])
+    return Process(key=previous.key, version=previous.version + 1, steps=[], form_code=previous.form_code)
+
+
+def _form_of(process: Process | None) -> str:
+    return process.form_code if process else ""
+
+
+def _content(process: Process) -> tuple[Any, ...]:
+    return process.name, process.steps, process.form_code
 
 
 def _fill(process: Process, rehearsal: Rehearsal, args: NewProcess) -> None:
@@ -150,8 +197,23 @@ def _fill(process: Process, rehearsal: Rehearsal, args: NewProcess) -> None:
     process.steps = [
         _step(f"steps[{index}]", step, users, roles) for index, step in enumerate(_settled(args.steps))
     ]
-    process.form_code = _readable_form(rehearsal, code) if (code := _settled(args.form_design_code)) else ""
+    process.form_code = _next_form(process, rehearsal, _settled(args.form_design_code))
     process.name = _settled(args.name)
+
+
+def _next_form(process: Process, rehearsal: Rehearsal, named: str | None) -> str:
+    """Return the code of the next version's form. A form loses its process only where that is asked for."""
+    bound = process.form_code
+    if not (code := bound if named is None else named):
+        return ""
+    code = _readable_form(rehearsal, code)
+    if bound and code.lower() != bound.lower():
+        message = _(
+            "The key %(key)s belongs to the process that approves the rows of the form %(form)s. Choose "
+            "another key, or first deploy that process with an empty form."
+        )
+        raise PlatformError("APPROVAL_KEY_TAKEN", message % {"key": process.key, "form": bound}, status=409)
+    return code
 
 
 def _ids_by_name(tenant_id: int) -> tuple[dict[str, int], dict[str, int]]:
@@ -195,9 +257,17 @@ def _alike(name: str, known: Mapping[str, int]) -> list[str]:
     return [name] if name in known else sorted(each for each in known if each.casefold() == name.casefold())
 
 
-def _deployed(process: Process) -> Deployed:
+def _deployed(process: Process, previous: Process | None) -> Deployed:
     warnings = [stuck.message for stuck in approvers.obstacles(process)]
-    return Deployed(id=process.pk, key=process.key, version=process.version, warnings=warnings)
+    if (form := _form_of(previous)) and not process.form_code:
+        warnings.append(_("Rows of the form %(form)s no longer start this process.") % {"form": form})
+    return Deployed(
+        id=process.pk,
+        key=process.key,
+        version=process.version,
+        form_design_code=process.form_code or None,
+        warnings=warnings,
+    )
 
 
 def _settled(value: T | Unknown) -> T:

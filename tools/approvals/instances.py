@@ -4,6 +4,7 @@ Lock order: whatever `instance_locking` takes (the execution that waits), or the
 instance. Its tasks change only under the instance's lock.
 """
 
+from collections.abc import Set
 from typing import Any
 
 from django.db import transaction
@@ -17,7 +18,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.scoping import find
 from tools.approvals import approvers, processes, signals, subjects
-from tools.approvals.models import Instance, Task
+from tools.approvals.models import Instance, Process, Task
 from tools.records.forms import access
 from tools.records.models import Form
 from tools.records.rows.fields import Row
@@ -110,25 +111,37 @@ def start(
 
 
 @transaction.atomic
-def follow_row(tenant_id: int, instance_id: int, changed_by: str = "") -> None:
-    """Cancel an approval under way whose row differs from it, and start another unless the row is gone."""
+def follow_row(
+    tenant_id: int, instance_id: int, changed_by: str = "", edited: Set[str] = frozenset()
+) -> None:
+    """Start a row's latest approval again if the row differs from it, or cancel it if the row is gone.
+
+    One that has ended is followed by another only where a write has just `edited` a column of its form.
+    """
     shown = Instance.rows.of(tenant_id).select_related("process", "form", "table").get(pk=instance_id)
     row = subjects.read(shown, lock=True)
     if row is None:
         cancel(tenant_id, instance_id, _("Its row was deleted."))
-    elif fields := subjects.compare(shown, row).fields:
+    elif fields := [*(subjects.compare(shown, row).fields or []), *subjects.unseen(shown, edited)]:
         reason = _("Its row was changed, in: %(fields)s. A new approval was started with the present values.")
-        # A decision that took the lock first stands.
-        if cancel(tenant_id, instance_id, reason % {"fields": listing(fields)}):
-            start_again(shown, row, changed_by or shown.started_by)
+        if cancel(tenant_id, instance_id, reason % {"fields": listing(subjects.titles(shown.form, fields))}):
+            start_again(shown, shown.process, row, changed_by or shown.started_by)
+        elif edited & set(subjects.columns_of(shown.form).values()) and (process := successor(shown)):
+            start_again(shown, process, row, changed_by)
 
 
-def start_again(last: Instance, row: Row, started_by: str) -> None:
-    """Start a cancelled approval's process anew, with this row. Whoever added the row still follows it."""
+def successor(ended: Instance) -> Process | None:
+    """Return the version that an edit starts after this approval: the latest, if it is still on the form."""
+    process = processes.get(ended.tenant_id, ended.process.key)
+    return process if ended.form and process.form_code.lower() == ended.form.key else None
+
+
+def start_again(last: Instance, process: Process, row: Row, started_by: str) -> None:
+    """Start the approval that follows this one, with this row. Whoever added the row still follows it."""
     columns = subjects.columns_of(last.form)
     instance = Instance(
         tenant_id=last.tenant_id,
-        process=last.process,
+        process=process,
         starter_id=last.starter_id,
         started_by=started_by,
         form_id=last.form_id,

@@ -74,7 +74,7 @@ class Instance(TenantOwned):
     table = models.ForeignKey("records.Table", models.SET_NULL, null=True, editable=False, related_name="+")
     # The column that each field was read from.
     columns = JSONTextField(default=dict, editable=False)
-    # It follows a cancelled approval of the row, so its values may not be its starter's own.
+    # It follows an earlier approval of the row, so its values may not be its starter's own.
     restarted = models.BooleanField(default=False, editable=False)
     form_vars = JSONTextField(_("values"), default=dict)
     manifest = JSONTextField(_("manifest"), null=True)

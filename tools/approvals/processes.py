@@ -3,8 +3,10 @@
 import re
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
+from agent_platform.db.prepared import prepared
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
@@ -26,6 +28,14 @@ def latest(tenant_id: int) -> QuerySet[Process]:
     rows = Process.rows.of(tenant_id)
     newer = rows.filter(key=OuterRef("key"), version__gt=OuterRef("version"))
     return rows.filter(~Exists(newer)).order_by("key")
+
+
+@prepared
+def on_form(tenant_id: int, form_key: str) -> QuerySet[Process, tuple[str, int]]:
+    """Return the key and the version of each process that a new row of this form starts."""
+    return (
+        latest(tenant_id).alias(form=Lower("form_code")).filter(form=form_key).values_list("key", "version")
+    )
 
 
 def find(rehearsal: Rehearsal, key: str) -> Process | None:

@@ -8,7 +8,6 @@ from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from agent_platform.db.prepared import prepared
 from agent_platform.errors import PlatformError, listing
 from tools.approvals import instances, processes, subjects
 from tools.approvals.models import Instance, Process
@@ -26,21 +25,15 @@ def follow_row(event: FormEvent, **_signal: Any) -> None:
     elif event.event_type == "create":
         _start(event)
     else:
-        for instance_id in _of_row(event).filter(status=Instance.Status.RUNNING).values_list("pk", flat=True):
-            instances.follow_row(event.identity.tenant_id, instance_id, event.identity.username)
+        for instance_id in _latest_ids(event):
+            instances.follow_row(event.identity.tenant_id, instance_id, event.identity.username, event.edited)
 
 
 def _start(event: FormEvent) -> None:
     tenant_id, form_key, shown = event.identity.tenant_id, event.form_code.lower(), without_stamps(event.data)
-    for key, version in _bound(tenant_id, form_key):
+    for key, version in processes.on_form(tenant_id, form_key):
         form = Form.rows.of(tenant_id).get(key=form_key)
         instances.start(event.identity, key, shown, version=version, form=form, data_id=event.data_id)
-
-
-@prepared
-def _bound(tenant_id: int, form_key: str) -> QuerySet[Process, tuple[str, int]]:
-    latest = processes.latest(tenant_id).alias(form=Lower("form_code"))
-    return latest.filter(form=form_key).values_list("key", "version")
 
 
 def _ever_bound(tenant_id: int, form_key: str) -> QuerySet[Process]:
@@ -58,16 +51,15 @@ followers.append(_over_table)
 
 def _start_again(event: FormEvent) -> None:
     """Restart the approvals that the deletion cancelled. One that had been decided stands."""
-    latest = {each.process.key: each for each in _of_row(event).select_related("process")}
-    for last in latest.values():
+    for last in Instance.rows.of(event.identity.tenant_id).filter(pk__in=_latest_ids(event)).order_by("pk"):
         if last.status == Instance.Status.CANCELLED and (row := subjects.read(last)):
-            instances.start_again(last, row, event.identity.username)
+            instances.start_again(last, last.process, row, event.identity.username)
 
 
-def _of_row(event: FormEvent) -> QuerySet[Instance]:
+def _latest_ids(event: FormEvent) -> list[int]:
     # The row may have been added through another form over the same table.
     with_its_id = Instance.rows.of(event.identity.tenant_id).filter(data_id=event.data_id)
-    return with_its_id.filter(form__table__forms__key=event.form_code.lower()).order_by("pk")
+    return subjects.latest_ids(with_its_id.filter(form__table__forms__key=event.form_code.lower()))
 
 
 @receiver(pre_delete, sender=Form)
@@ -77,8 +69,8 @@ def keep_bound_form(instance: Form, **_signal: Any) -> None:
     waiting = _ever_bound(tenant_id, key).filter(
         instances__status=Instance.Status.RUNNING, instances__data_id__isnull=False
     )
-    if bound := [name for name, _version in _bound(tenant_id, key)]:
-        message = _("The form %(code)s starts approvals. Deploy %(keys)s again without the form first.")
+    if bound := [name for name, _version in processes.on_form(tenant_id, key)]:
+        message = _("The form %(code)s starts approvals. Deploy %(keys)s again with an empty form first.")
     elif waiting.exists():
         message = _("Rows of the form %(code)s are waiting for approval. Have them decided or deleted first.")
     else:

@@ -10,7 +10,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.hints import Hint
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
-from tools.approvals import approvers, deployment, processes
+from tools.approvals import approvers, deployment, processes, subjects
 from tools.approvals.deployment import Deployed, NewProcess
 from tools.approvals.models import Instance, Process
 from tools.approvals.processes import CREATE, QUERY
@@ -34,10 +34,12 @@ from tools.registry import Call, Risk, refers_to, tool
 def process_create_and_deploy(call: Call, args: NewProcess) -> Deployed:
     """Deploys an approval process: a chain of steps, each with its approvers.
 
-    A known key gets a new version.
+    A known key gets a new version, and stays on its form.
     """
     call.verify(*deployment.bindings(call.identity.tenant_id, args.model_dump(by_alias=True)))
-    return deployment.deploy(call.identity, args)
+    deployed = deployment.deploy(call.identity, args)
+    call.rebind(deployment.form_binding(deployed.key, deployed.form_design_code or ""))
+    return deployed
 
 
 class AllProcesses(StrictModel):
@@ -73,20 +75,29 @@ class Explanation(StrictModel):
     version: int
     explanation: str
     counts: dict[str, int]
-    """How many of this version's approvals have each status."""
+    """How many of this version's approvals have each status.
+
+    One whose row has been edited or deleted since it was approved counts as OUTDATED, not as APPROVED.
+    """
 
 
 @tool(title="Explain an approval process", risk=Risk.READ_ONLY, permissions=[QUERY])
 def explain_process(call: Call, args: OneProcess) -> Explanation:
     """Says in words what starts an approval process, who decides in what order, and what is in its way."""
     process = processes.get(call.identity.tenant_id, args.key, args.version, asker=call.identity)
-    counts = dict(process.instances.values_list("status").annotate(Count("pk")))
     return Explanation(
         key=process.key,
         version=process.version,
         explanation="\n".join(_sentences(process)),
-        counts={status: counts.get(status, 0) for status in Instance.Status.values},
+        counts=_counts(process),
     )
+
+
+def _counts(process: Process) -> dict[str, int]:
+    counts = dict.fromkeys(Instance.Status.values, 0)
+    counts.update(process.instances.values_list("status").annotate(Count("pk")))
+    outdated = subjects.count_outdated(process)
+    return counts | {"APPROVED": counts["APPROVED"] - outdated, "OUTDATED": outdated}
 
 
 def _sentences(process: Process) -> Iterator[str]:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.api.shapes import Reply
 from agent_platform.guards.moderation import Moderated, ModeratedObject
+from agent_platform.i18n import joined
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Role, User
 from agent_platform.validation import StrictModel
@@ -44,7 +45,7 @@ class StepView(StrictModel):
             anyone, everyone = _("any one of %(who)s"), _("all of %(who)s")
         else:
             return self.users[0]
-        return (anyone if self.mode == "any" else everyone) % {"who": self.role or ", ".join(self.users)}
+        return (anyone if self.mode == "any" else everyone) % {"who": self.role or joined(self.users)}
 
 
 class ProcessView(StrictModel):

@@ -6,9 +6,11 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import ValidationError
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
+from agent_platform.db.collation import Alphabetical
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.models import Role
 from agent_platform.validation import problems
+from tools.approvals import processes
 from tools.approvals.deployment import MOST_STEPS, NewProcess, NewStep
 from tools.approvals.instances import COMMENT_CHARACTERS
 from tools.approvals.models import Instance, Process, Task
@@ -90,7 +92,7 @@ class ProcessForm(forms.Form):
     key = forms.CharField(
         label=_("Key"),
         widget=UnfoldAdminTextInputWidget,
-        help_text=_("What workflows call it. A known key gets a new version."),
+        help_text=_("What workflows call it."),
     )
     name = forms.CharField(label=_("Name"), max_length=200, widget=UnfoldAdminTextInputWidget)
     form_design_code = forms.CharField(
@@ -99,11 +101,20 @@ class ProcessForm(forms.Form):
         widget=UnfoldAdminTextInputWidget,
         help_text=_("A form's code, if each new row of that form is to start the process."),
     )
+    shown_form = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, data: Any, tenant_id: int, model: Process | None) -> None:
         initial = vars(ProcessView.of(model)) if model else {}
+        if model:
+            # The page may start from an old version, whose form isn't the one that the process is on now.
+            bound = processes.get(tenant_id, model.key).form_code
+            initial |= {"form_design_code": bound, "shown_form": bound}
         super().__init__(data, initial=initial)
-        roles = list(Role.rows.of(tenant_id).order_by("name").values_list("name", flat=True))
+        if initial.get("shown_form"):
+            self.fields["form_design_code"].help_text = gettext(
+                "Each new row of this form starts the process. If you empty this, its rows need no approval."
+            )
+        roles = list(Role.rows.of(tenant_id).order_by(Alphabetical("name")).values_list("name", flat=True))
         self.steps = forms.formset_factory(StepForm, max_num=MOST_STEPS, validate_max=True)(
             data,
             initial=[{**vars(step), "users": ", ".join(step.users)} for step in initial.get("steps", [])],
@@ -118,7 +129,11 @@ class ProcessForm(forms.Form):
         steps = [step.cleaned_data for step in self.steps if not step.is_blank()]
         if not steps:
             raise PlatformError("APPROVAL_PROCESS_INVALID", gettext("Fill in at least one step."))
+        typed = {**self.cleaned_data, "steps": steps}
+        # Only a box that was emptied takes the process off its form, not one that was empty all along.
+        if not typed.pop("shown_form") and not typed["form_design_code"]:
+            typed["form_design_code"] = None
         try:
-            return NewProcess.model_validate({**self.cleaned_data, "steps": steps})
+            return NewProcess.model_validate(typed)
         except ValidationError as error:
             raise PlatformError("APPROVAL_PROCESS_INVALID", " ".join(map(str, problems(error)))) from None

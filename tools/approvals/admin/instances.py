@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import TabularInline
@@ -15,12 +15,20 @@ from unfold.decorators import action, display
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate, moderate_json
+from agent_platform.i18n import joined
+from agent_platform.stored_text import translated
 from agent_platform.tenancy.admin_base import TenantAdmin, identity_of, tenant_id_of
-from tools.approvals import instances, subjects
+from tools.approvals import facts, instances, subjects
 from tools.approvals.admin.forms import ReassignTaskForm
 from tools.approvals.models import Instance, Task
 
-COLOURS = {"RUNNING": "warning", "APPROVED": "success", "REJECTED": "danger", "FAILED": "danger"}
+COLOURS = {
+    "RUNNING": "warning",
+    "APPROVED": "success",
+    "REJECTED": "danger",
+    "FAILED": "danger",
+    "CANCELLED": "",
+}
 
 
 class Tasks(TabularInline):
@@ -34,7 +42,7 @@ class Tasks(TabularInline):
     def remark(self, task: Task) -> str:
         if task.status != Task.Status.REASSIGNED:
             return moderate(task.comment)
-        names = {"by": task.reassigned_by, "names": ", ".join(task.reassigned_to)}
+        names = {"by": task.reassigned_by, "names": joined(task.reassigned_to)}
         return gettext("%(by)s reassigned it to %(names)s.") % names + f" {moderate(task.comment)}"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
@@ -67,7 +75,7 @@ class InstanceAdmin(TenantAdmin):
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [
             "status",
-            *(["reason"] if obj.reason else []),
+            *(["why"] if obj.reason else []),
             *["process", "at_step", "subject", "started_by", "create_time", "end_time", "values"],
         ]
 
@@ -105,6 +113,10 @@ class InstanceAdmin(TenantAdmin):
     def status_badge(self, instance: Instance) -> tuple[str, str]:
         return instance.status, instance.get_status_display()
 
+    @admin.display(description=_("reason"))
+    def why(self, instance: Instance) -> str:
+        return translated(instance.reason)
+
     @admin.display(description=_("step"))
     def at_step(self, instance: Instance) -> str:
         return f"{instance.current_step['name']} ({instance.step + 1}/{len(instance.process.steps)})"
@@ -112,8 +124,7 @@ class InstanceAdmin(TenantAdmin):
     @admin.display(description=_("for"))
     def subject(self, instance: Instance) -> str:
         if instance.execution_id is None:
-            row = gettext("Row %(id)s of %(form)s") % {"id": instance.data_id, "form": instance.form_code}
-            warning = subjects.warning(instance)
+            row, warning = subjects.name_of(instance), subjects.warning(instance)
             return format_html("{}<br><strong>{}</strong>", row, warning) if warning else row
         url = reverse("admin:workflows_execution_change", args=[instance.execution_id])
         text = gettext("Run %(id)s, at %(path)s") % {"id": instance.execution_id, "path": instance.path}
@@ -121,5 +132,8 @@ class InstanceAdmin(TenantAdmin):
 
     @admin.display(description=_("values"))
     def values(self, instance: Instance) -> str:
+        if instance.form:
+            lines = ((moderate(title), moderate(str(text))) for title, text in facts.of(instance))
+            return format_html_join("", '<p style="white-space: pre-wrap"><strong>{}</strong>: {}</p>', lines)
         text = jsontext.indented(moderate_json(instance.form_vars))
         return format_html('<pre style="white-space: pre-wrap; overflow-wrap: anywhere">{}</pre>', text)

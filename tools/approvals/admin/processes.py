@@ -81,13 +81,16 @@ class ProcessAdmin(TenantAdmin):
         form = ProcessForm(request.POST if request.method == "POST" else None, identity.tenant_id, model)
         if form.is_valid():
             try:
-                deployed = deployment.deploy(identity, form.process())
+                as_new = model is None or form.cleaned_data["key"].lower() != model.key.lower()
+                deployed = deployment.deploy(identity, form.process(), as_new=as_new, skip_repeat=True)
             except PlatformError as error:
                 form.add_error(None, error.message)
             else:
                 messages.success(
                     request, gettext("Version %(version)d of %(key)s is deployed.") % vars(deployed)
                 )
+                for warning in deployed.warnings:
+                    messages.warning(request, warning)
                 if not self.has_view_permission(request):
                     return redirect("admin:index")
                 return redirect("admin:approvals_process_change", deployed.id)
