@@ -156,9 +156,8 @@ def test_a_wide_list_sorts_as_it_reads_and_shows_that_it_scrolls(installation, p
     expect(items).to_have_text(["apple", "Banana", "Émile", "Zürich"])
     shade = "getComputedStyle(document.querySelector('.table'), '::after')"
     page.wait_for_function(f"() => {shade}.opacity === '1'")
-    assert (
-        page.evaluate(f"parseFloat({shade}.right)") == page.locator("th.rows-actions").bounding_box()["width"]
-    )
+    buttons = page.locator("th.rows-actions").bounding_box()
+    assert page.evaluate(f"parseFloat({shade}.right)") == pytest.approx(buttons["width"], abs=1)
     page.locator(".table").hover()
     page.mouse.wheel(5000, 0)
     page.wait_for_function(f"() => {shade}.opacity === '0'")

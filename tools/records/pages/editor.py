@@ -20,7 +20,7 @@ class RowEditor(forms.Form):
     def __init__(self, form: PublishedForm, posted: QueryDict | None, row: dict[str, Any] | None) -> None:
         super().__init__(None if posted is None else posted.copy())
         # The page's times are in the zone that it was opened in, even if the member has chosen another since.
-        opened_in = times.find_zone(posted["time-zone"]) if posted and "time-zone" in posted else None
+        opened_in = times.find_zone(posted.get("time-zone", "")) if posted else None
         self.zone = ZoneInfo(opened_in) if opened_in else timezone.get_current_timezone()
         self._controls, self._row = controls_of(form, self.zone), row
         self.changes: dict[str, Any] = {}

@@ -49,7 +49,7 @@ class Update:
 
     def _take_amount(self, column: Column, amount: Any) -> None:
         if column.column_type not in values.NUMBERS or column.column_name not in self._spec.by_name:
-            raise ValueError(_("Only a number among the form's fields can be incremented. Set it in data."))
+            raise ValueError(_("Only a number among the form's fields can be incremented. Set it in `data`."))
         self.amounts[column.column_name] = values.total(amount) if is_known(amount) else amount
 
     def _take_expected(self, column: Column, value: Any) -> None:

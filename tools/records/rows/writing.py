@@ -120,7 +120,7 @@ def update_in(
     _permit(store, "update")
     update = Update(store, pk, data, increment, expect)
     if not (update.values or update.amounts):
-        message = _("There is nothing to change. Give at least one field in data or increment.")
+        message = _("There is nothing to change. Give at least one field in `data` or `increment`.")
         raise PlatformError("ROW_INVALID", message)
     row = existing(store, pk)
     update.check_expected(pk, row)

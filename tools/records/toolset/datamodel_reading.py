@@ -43,7 +43,7 @@ class Proposal(StrictModel):
     @model_validator(mode="after")
     def _one_of_them(self) -> Self:
         if (self.model is None) == (self.update is None):
-            raise ValueError(_("Give either model or update."))
+            raise ValueError(_("Give either `model` or `update`."))
         return self
 
 

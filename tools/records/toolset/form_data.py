@@ -62,7 +62,7 @@ class RowChanges(InForm):
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
         if not {"data", "increment"} & self.model_fields_set:
-            raise ValueError(_("Give data or increment."))
+            raise ValueError(_("Give `data` or `increment`."))
         return self
 
     def request(self) -> Request:
