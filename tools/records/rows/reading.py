@@ -52,9 +52,9 @@ class Condition(StrictModel):
         ),
     ] = "EQ"
     """LIKE finds text anywhere in a value, in any letter case, and has no wildcards."""
-    value: Annotated[Any, Hint(help="What to compare it with.", widget="template")] = None
+    value: Annotated[Any, Hint(help="What to compare it with.", widget="template", zoned=True)] = None
     """For IN, a list. A date without a time is that whole day, in UTC."""
-    value2: Annotated[Any, Hint("Upper end", widget="template", advanced=True)] = None
+    value2: Annotated[Any, Hint("Upper end", widget="template", advanced=True, zoned=True)] = None
     """The upper end of BETWEEN. Both ends count."""
 
 
