@@ -84,7 +84,7 @@ class Middleware(MiddlewareMixin):
         if response.status_code == 405 and _is_from_browser(request):
             message = _("This address belongs to a button, and cannot be opened by itself.")
             response = _refuse(request, PlatformError("METHOD_NOT_ALLOWED", message, status=405))
-        elif _asks_for_login(request, response) and _is_from_browser(request):
+        elif _is_from_browser(request) and _asks_for_login(request, response):
             if entry := _entry(request):
                 return log_in_and_send(request, entry, status=401)
             if "HX-Request" in request.headers:

@@ -18,7 +18,8 @@ def page_visits(w):
         neutral("/language/", body={"language": "en"}, **OPEN),
         neutral("/password/", member=OK),
         neutral("/time-zone/", member=OK),
-        write("/time-zone/", body={"time_zone": "Kolkata"}, member=OK, outsider=OK),
+        # A member changes their own, which is one of the tenant's rows.
+        write("/time-zone/", body={"time_zone": "Kolkata"}, member=None, outsider=OK),
         write("/password/", body={"old_password": PASSWORD, **new}, member=OK, outsider=OK),
         listing("/", member=OK),
         write("/example/", outsider=OK),
