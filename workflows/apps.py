@@ -17,7 +17,7 @@ class WorkflowsConfig(AppConfig):
 
     def ready(self) -> None:
         from workflows.dsl import templates
-        from workflows.pages import designer, runs
+        from workflows.pages import designer, runs, start
 
         templates.most_bytes = lambda: settings.AGENT_MAX_VALUE_BYTES
         for name, label in {
@@ -36,4 +36,5 @@ class WorkflowsConfig(AppConfig):
         import_module("workflows.reassigning")
         register(webhook_settings)
         navigation.register(designer.sections)
+        navigation.register(start.sections)
         navigation.register(runs.sections)

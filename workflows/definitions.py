@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, listing
@@ -41,6 +41,15 @@ def versions(identity: Identity, code: str) -> QuerySet[Definition]:
 def effective(tenant_id: int, code: str) -> Definition | None:
     """The primary version, else the highest published one."""
     return pins.published(tenant_id, code).first()
+
+
+def all_effective(tenant_id: int) -> QuerySet[Definition]:
+    """Return the effective version of each code that has one."""
+    published = Definition.rows.of(tenant_id).filter(status=Status.PUBLISHED)
+    preferred = published.filter(
+        Q(primary_flag=True) | Q(version__gt=OuterRef("version")), code=OuterRef("code")
+    )
+    return published.filter(Q(primary_flag=True) | ~Exists(preferred))
 
 
 def effective_ids(tenant_id: int, codes: Iterable[str]) -> set[int]:

@@ -1,5 +1,5 @@
-from workflows.api import definitions, designing, executions, previews, sandbox, schedules, webhooks
-from workflows.pages import designer, home, runs
+from workflows.api import definitions, designing, executions, previews, run_forms, sandbox, schedules, webhooks
+from workflows.pages import designer, home, runs, start
 
 urlpatterns = [
     *definitions.router.urls,
@@ -8,8 +8,10 @@ urlpatterns = [
     *sandbox.router.urls,
     *schedules.router.urls,
     *executions.router.urls,
+    *run_forms.router.urls,
     *webhooks.urls,
     *designer.urls,
+    *start.urls,
     *runs.urls,
     *home.urls,
 ]

@@ -111,6 +111,8 @@ def _runs(w):
     answer = {**of_run, "waitId": w.wait, "feedback": {"hitl_approved": True}}
     strangers = ["anonymous", "member", "outsider"]
     return [
+        read("workflow/start-form", {"code": "ask"}),
+        neutral("workflow/payload-form", body={"code": "ask", "trigger": {"type": "chat"}}, member=OK),
         write("workflow/run", body={"code": "ask"}),
         write("workflow/run-stream", body={"code": "ask"}),
         write("workflow/resume", body=answer),

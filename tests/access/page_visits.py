@@ -34,6 +34,7 @@ def page_visits(w):
         write(f"{row}/edit", body={"sku": "a"}),
         read(f"{row}/delete"),
         write(f"{row}/delete"),
+        listing("/start/"),
         listing("/designer/"),
         read(f"/designer/{w.draft}"),
         listing("/runs/", member=OK),

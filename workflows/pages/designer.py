@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, F, OuterRef
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
 
-from agent_platform.guards import jsontext
+from agent_platform.db.collation import Alphabetical
 from agent_platform.navigation import Link, Section
 from agent_platform.pages import app_page, member_page
 from agent_platform.tenancy.identity import Identity
@@ -17,9 +17,16 @@ from workflows import contract, definitions
 from workflows.api.definitions import DefinitionSummary, DefinitionView
 from workflows.definitions import QUERY
 from workflows.dsl.triggers import TRIGGERS
+from workflows.executions import RUN
 from workflows.models import Definition
+from workflows.pages.listing import searched_page
 
-PAGE_SIZE = 25
+ORDERS = {
+    "name": Alphabetical("name").asc(),
+    "-name": Alphabetical("name").desc(),
+    "updated": F("update_time").asc(),
+    "-updated": F("update_time").desc(),
+}
 VERBS = {
     **{verb: f"agent:workflow:{verb}" for verb in ("query", "create", "update", "delete", "publish", "run")},
     "plan": "agent:assistant:use",
@@ -37,19 +44,18 @@ def sections(identity: Identity) -> list[Section]:
 @member_page
 def workflows(request: HttpRequest, identity: Identity) -> HttpResponse:
     """A row for each code: its newest version, and the one that runs."""
+    if identity.can(RUN) and not identity.can(QUERY):
+        return redirect("start")
     identity.require(QUERY)
-    search = jsontext.storable(request.GET.get("q", "").strip()[:200])
+    sort = asked if (asked := request.GET.get("sort", "")) in ORDERS else "-updated"
     rows = Definition.rows.of(identity.tenant_id).defer("dsl", "trigger_spec")
     newest = rows.filter(~Exists(rows.filter(code=OuterRef("code"), version__gt=OuterRef("version"))))
-    found = newest.filter(Q(name__icontains=search) | Q(code__icontains=search))
-    page = Paginator(found.order_by("-update_time", "-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page, props = searched_page(request, newest.order_by(ORDERS[sort], "-pk"))
     effective_ids = definitions.effective_ids(identity.tenant_id, [row.code for row in page])
     effective = {row.code: row for row in rows.filter(pk__in=effective_ids)}
-    props = {
+    props |= {
         "rows": [_row(row, effective.get(row.code)) for row in page],
-        "search": search,
-        "page": page.number,
-        "pages": page.paginator.num_pages,
+        "sort": sort,
         "may": _may(identity),
     }
     return app_page(request, "workflows", props, "wide")

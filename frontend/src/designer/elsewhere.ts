@@ -95,13 +95,14 @@ function isStoredAs(sent: Dsl, stored: Dsl): boolean {
 /** Records that a save of this tab is stored, and shows what the server changed unless editing has gone on. */
 export function noteSaved(sent: Dsl, stored: Definition) {
   const asSent = isSame(stored.dsl, sent);
-  if (!asSent && useDesigner.getState().dsl === sent) useDesigner.setState({ dsl: stored.dsl });
-  buildOn(asSent ? { ...stored, dsl: sent } : stored);
+  const definition = asSent ? { ...stored, dsl: sent } : stored;
+  const { dsl } = useDesigner.getState();
+  buildOn(definition, dsl === sent ? definition.dsl : dsl);
 }
 
 /** Makes a later revision the one that the next save replaces. No earlier save can be stored after it. */
-export function buildOn(stored: Definition) {
-  useDesigner.setState({ definition: stored, inDoubt: [] });
+export function buildOn(stored: Definition, dsl = useDesigner.getState().dsl) {
+  useDesigner.setState({ definition: stored, dsl, inDoubt: [] });
   useElsewhere.setState({ theirs: undefined, comparing: false, deleted: false });
 }
 

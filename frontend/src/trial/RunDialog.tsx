@@ -1,56 +1,62 @@
 import { useRef, useState } from "react";
-import { InputForm, requireReadable } from "../fields/InputForm";
-import { api, hasCode } from "../shared/api";
-import { randomKey } from "../shared/definitions";
-import { useAction, useLoad } from "../shared/hooks";
+import { create } from "zustand";
+import { requireReadable } from "../fields/InputForm";
+import { api, hasCode, isInDoubt } from "../shared/api";
+import { sendOnce } from "../shared/definitions";
+import { goTo, useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
-import type { JsonObject } from "../shared/json";
 import { ManifestCard, PlanChanged } from "../shared/ManifestCard";
-import type { Definition, Dsl, Manifest, Version } from "../shared/types";
+import type { Dsl, Manifest, Version } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
+import { type Entered, loadPayloadForm, NOTHING_ENTERED, type Questions, readInput } from "./payload";
+import { RunInput } from "./RunInput";
+
+export type Runnable = Pick<Version, "id" | "code" | "name" | "version">;
 
 interface Props {
-  definition: Version;
+  definition: Runnable;
   /** Through the planner's routes, by which the author of a planned version runs it once. */
   planned?: boolean;
   onClose: () => void;
 }
 
-interface Plan {
-  dsl: Dsl;
+interface Plan extends Questions {
   manifest: Manifest;
   executionId?: number | null;
 }
 
+/** By definition id. It outlives the dialog, which a slip of the hand closes. */
+const useEntered = create<Record<number, Entered>>(() => ({}));
+
 /** Starts a real run of this version, with the hash of the manifest that it shows. */
-export function RunDialog({ definition: { id, code, name, version }, planned, onClose }: Props) {
-  const [input, setInput] = useState<JsonObject>({});
-  // One key for the dialog, so that a second click or a lost reply cannot start a second run.
-  const [idempotencyKey] = useState(() => randomKey(16));
+export function RunDialog({ definition, planned, onClose }: Props) {
+  const { id, code, name, version } = definition;
+  const entered = useEntered((all) => all[id] ?? NOTHING_ENTERED);
+  const enter = (change: Partial<Entered>) =>
+    useEntered.setState((all) => ({ [id]: { ...(all[id] ?? NOTHING_ENTERED), ...change } }));
   const [changed, setChanged] = useState(false);
   const form = useRef<HTMLDivElement>(null);
   const starting = useAction();
   const plan = useLoad(
-    async (signal): Promise<Plan> => {
-      if (planned) return api.get<Plan>("planner/workflow-draft", { defId: id }, signal);
-      const [{ dsl }, manifest] = await Promise.all([
-        api.get<Definition>("workflow-def/get", { id }, signal),
-        api.post<Manifest>("workflow-def/manifest", { id }, {}, signal),
-      ]);
-      return { dsl, manifest };
-    },
+    (signal) =>
+      planned
+        ? loadPlanned(definition, signal)
+        : api.get<Plan>("workflow/start-form", { code, version }, signal),
     [id],
   );
-  const { dsl, manifest, executionId } = plan.data ?? {};
+  const { manifest, executionId } = plan.data ?? {};
 
-  async function start() {
+  async function start(shown: Plan) {
     requireReadable(form.current);
-    const planHash = manifest?.planHash;
+    const { planHash } = shown.manifest;
+    const input = readInput(shown, entered);
     try {
       const execution = await (planned
         ? api.post<{ id: number }>("planner/confirm", { defId: id, planHash, input })
-        : api.post<{ id: number }>("workflow/run", { code, version, input, planHash, idempotencyKey }));
-      location.assign(`/runs/${execution.id}`);
+        : sendOnce(["run", id, input], (idempotencyKey) =>
+            api.post<{ id: number }>("workflow/run", { code, version, input, planHash, idempotencyKey }),
+          ));
+      await goTo(`/runs/${execution.id}`);
     } catch (error) {
       if (!hasCode(error, "PLAN_CHANGED")) throw error;
       setChanged(true);
@@ -59,6 +65,7 @@ export function RunDialog({ definition: { id, code, name, version }, planned, on
   }
 
   const ready = manifest?.planHash && !plan.loading && !plan.error && !executionId;
+  const inDoubt = isInDoubt(starting.error);
   return (
     <Dialog
       wide
@@ -71,7 +78,7 @@ export function RunDialog({ definition: { id, code, name, version }, planned, on
             className="primary"
             icon="play_arrow"
             disabled={!ready || starting.busy}
-            onClick={() => starting.run(start)}
+            onClick={() => starting.run(async () => plan.data && start(plan.data))}
           >
             {t("Confirm and run")}
           </Button>
@@ -80,6 +87,11 @@ export function RunDialog({ definition: { id, code, name, version }, planned, on
     >
       <Failure error={plan.error} onRetry={plan.reload} />
       <Failure error={starting.error} />
+      {inDoubt && (
+        <p className="message warning">
+          {t("The run may have started. Confirm again: you get that run if it did, and never a second one.")}
+        </p>
+      )}
       {changed && <PlanChanged />}
       {executionId && (
         <p className="message info">
@@ -87,8 +99,24 @@ export function RunDialog({ definition: { id, code, name, version }, planned, on
           <a href={`/runs/${executionId}`}>{t("Open that run")}</a>
         </p>
       )}
-      {dsl && <InputForm ref={form} variables={dsl.variables} value={input} onChange={setInput} />}
+      {plan.data && (
+        // Another input would make another run.
+        <div className="stack" inert={inDoubt}>
+          <RunInput ref={form} name={`run ${id}`} questions={plan.data} entered={entered} onChange={enter} />
+        </div>
+      )}
       {plan.loading ? <Loading /> : manifest && <ManifestCard manifest={manifest} />}
     </Dialog>
   );
+}
+
+async function loadPlanned({ id, code }: Runnable, signal: AbortSignal): Promise<Plan> {
+  type Draft = Pick<Plan, "manifest" | "executionId"> & { dsl: Dsl };
+  const { dsl, manifest, executionId } = await api.get<Draft>(
+    "planner/workflow-draft",
+    { defId: id },
+    signal,
+  );
+  const payload = await loadPayloadForm(code, dsl.trigger, signal);
+  return { variables: dsl.variables, payload, manifest, executionId };
 }

@@ -1,20 +1,22 @@
 import { FindingList } from "../designer/Findings";
 import { reveal, useDesigner } from "../designer/store";
 import { Refusal } from "../designer/Unusable";
-import { InputForm } from "../fields/InputForm";
 import { hasCode } from "../shared/api";
+import { useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
-import { Button } from "../shared/ui";
+import { Button, Failure, Loading } from "../shared/ui";
 import { Cues } from "./Cues";
 import { Fold } from "./Fold";
 import { Outcome, Results } from "./Outcome";
+import { loadPayloadForm } from "./payload";
+import { RunInput } from "./RunInput";
 import { Steps } from "./Steps";
-import { clear, inputForm, start, useTrial } from "./store";
+import { clear, INPUT_FORM, inputForm, start, useTrial } from "./store";
 import "./trial.css";
 
 export function Trial() {
   const dsl = useDesigner((state) => state.dsl);
-  const { input, of, steps, ending, error, control } = useTrial();
+  const { of, steps, ending, error, control } = useTrial();
   const verdict = useDesigner((state) => state.verdict);
   const obstacles = hasCode(error, "WORKFLOW_DSL_INVALID") && verdict?.of === of ? verdict?.errors : [];
   return (
@@ -67,16 +69,29 @@ export function Trial() {
         {of && of !== dsl && <p className="help">{t("The workflow has been edited since this trial.")}</p>}
       </div>
       <Fold title={t("Input")} open={!of || Boolean(error && !steps.length)}>
-        <InputForm
-          ref={inputForm}
-          variables={dsl.variables}
-          value={input}
-          onChange={(input) => useTrial.setState({ input })}
-        />
+        <Input />
       </Fold>
       {steps.length > 0 && <Steps steps={steps} />}
       {ending && <Results ending={ending} />}
       <Cues />
     </div>
+  );
+}
+
+function Input() {
+  const code = useDesigner((state) => state.definition.code);
+  const { trigger, variables } = useDesigner((state) => state.dsl);
+  const entered = useTrial();
+  const payload = useLoad((signal) => loadPayloadForm(code, trigger, signal), [trigger]);
+  if (payload.error) return <Failure error={payload.error} onRetry={payload.reload} />;
+  if (trigger && payload.data === undefined) return <Loading />;
+  return (
+    <RunInput
+      ref={inputForm}
+      name={INPUT_FORM}
+      questions={{ variables, payload: payload.data ?? null }}
+      entered={entered}
+      onChange={(change) => useTrial.setState(change)}
+    />
   );
 }

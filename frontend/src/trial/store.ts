@@ -3,13 +3,15 @@ import { create } from "zustand";
 import { type GraphNode, readGraph } from "../canvas/graph";
 import { useDesigner } from "../designer/store";
 import { requireUsable } from "../designer/Unusable";
+import { heldIn } from "../fields/held";
 import { requireReadable } from "../fields/InputForm";
 import { isAbort, stream } from "../shared/api";
 import { t } from "../shared/i18n";
-import { isObject, type Json, type JsonObject, listOf, stringify } from "../shared/json";
+import { isObject, type Json, type JsonObject, listOf, objectOf, stringify } from "../shared/json";
 import { readJson } from "../shared/jsonText";
 import type { Dsl } from "../shared/types";
 import { isOwn, marksOf } from "./marks";
+import { type Entered, loadPayloadForm, NOTHING_ENTERED, readInput } from "./payload";
 import type { Ending, NodeEvent, TrialEvent, TrialStep } from "./types";
 
 const REDRAW_MS = 250;
@@ -17,8 +19,7 @@ const REDRAW_MS = 250;
 export type Cue = "answers" | "pinned";
 
 /** It outlives the panel. Answers and pins are JSON text, by node id or step path, so half-typed ones are kept. */
-interface Trial extends Record<Cue, Record<string, string>> {
-  input: JsonObject;
+interface Trial extends Entered, Record<Cue, Record<string, string>> {
   /** The definition that was last tried. */
   of?: Dsl;
   steps: TrialStep[];
@@ -28,21 +29,34 @@ interface Trial extends Record<Cue, Record<string, string>> {
   control?: AbortController;
 }
 
-export const useTrial = create<Trial>(() => ({ input: {}, answers: {}, pinned: {}, steps: [] }));
+export const useTrial = create<Trial>(() => ({ ...NOTHING_ENTERED, answers: {}, pinned: {}, steps: [] }));
+
+export const INPUT_FORM = "trial";
 
 export const inputForm = createRef<HTMLDivElement>();
 
-/** Opens the panel, and starts at once unless an input has to be given first. */
+/** Opens the panel, and starts at once unless it has questions to show first. */
 export function begin() {
+  const asks = useDesigner.getState().panel !== "try" && hasOpenQuestions();
   useDesigner.setState({ panel: "try", selected: [] });
-  const { input } = useTrial.getState();
-  const variables = listOf(useDesigner.getState().dsl.variables).filter(isObject);
-  if (variables.every((each) => !each.required || Object.hasOwn(input, String(each.key)))) start();
+  if (asks) clear();
+  else start();
+}
+
+function hasOpenQuestions(): boolean {
+  const { dsl } = useDesigner.getState();
+  const { input, of } = useTrial.getState();
+  if (heldIn(INPUT_FORM).length) return true;
+  // A trigger's runs have no input but its payload, which is asked for once.
+  if (isObject(dsl.trigger)) return dsl.trigger.type !== objectOf(of?.trigger).type;
+  return listOf(dsl.variables)
+    .filter(isObject)
+    .some((each) => each.required && !Object.hasOwn(input, String(each.key)));
 }
 
 export async function start() {
   clear();
-  const { dsl, contract } = useDesigner.getState();
+  const { definition, dsl, contract } = useDesigner.getState();
   const { nodes } = readGraph(dsl, contract);
   const control = new AbortController();
   const steps = new Map<string, TrialStep>();
@@ -58,7 +72,9 @@ export async function start() {
   try {
     requireUsable();
     requireReadable(inputForm.current);
-    const body = { dsl, input: useTrial.getState().input, answers: read("answers"), pinned: read("pinned") };
+    const payload = await loadPayloadForm(definition.code, dsl.trigger, control.signal);
+    const input = readInput({ variables: dsl.variables, payload }, useTrial.getState());
+    const body = { dsl, input, answers: read("answers"), pinned: read("pinned") };
     for await (const event of stream<TrialEvent>("workflow-def/sandbox-stream", body, control.signal)) {
       if (event.type === "META") continue;
       if (event.type !== "NODE") return show({ ending: event, control: undefined });

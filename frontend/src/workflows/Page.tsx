@@ -7,6 +7,7 @@ import type { Version } from "../shared/types";
 import { Button, Empty, Failure, Icon } from "../shared/ui";
 import { RunDialog } from "../trial/RunDialog";
 import { type Clash, ClashDialog, importFile, NewDialog } from "./creating";
+import { type Listing, NoMatch, PageLinks, SearchBox, SortedBy } from "./listing";
 import "./workflows.css";
 
 interface Row {
@@ -16,15 +17,13 @@ interface Row {
   trigger: string | null;
 }
 
-interface Props {
+interface Props extends Listing {
   rows: Row[];
-  search: string;
-  page: number;
-  pages: number;
   may: string[];
 }
 
-export function Page({ rows, search, page, pages, may }: Props) {
+export function Page({ rows, may, ...listing }: Props) {
+  const { search, sort } = listing;
   const [naming, setNaming] = useState(false);
   const [clash, setClash] = useState<Clash>();
   const [running, setRunning] = useState<Version>();
@@ -32,11 +31,6 @@ export function Page({ rows, search, page, pages, may }: Props) {
   useEffect(() => {
     document.title = `${t("Workflows")} | Agent Platform`;
   }, []);
-  const pageLink = (number: number, label: string) => (
-    <a className="button small" href={`?${new URLSearchParams({ q: search, page: String(number) })}`}>
-      {label}
-    </a>
-  );
   return (
     <>
       <header className="shell-head">
@@ -61,29 +55,20 @@ export function Page({ rows, search, page, pages, may }: Props) {
         </div>
       </header>
       <Failure error={importing.error} onDismiss={importing.dismiss} />
-      {(rows.length > 0 || search) && (
-        <search>
-          <form className="row workflows-search">
-            <input
-              type="search"
-              name="q"
-              defaultValue={search}
-              aria-label={t("Name or code")}
-              placeholder={t("Name or code")}
-            />
-            <Button type="submit" icon="search" label={t("Search")} />
-          </form>
-        </search>
-      )}
+      {(rows.length > 0 || search) && <SearchBox {...listing} />}
       {rows.length ? (
         <div className="table workflows">
           <table>
             <thead>
               <tr>
-                <th>{t("Workflow")}</th>
+                <SortedBy first="name" sort={sort}>
+                  {t("Workflow")}
+                </SortedBy>
                 <th>{t("Versions")}</th>
                 <th>{t("Trigger")}</th>
-                <th>{t("Updated")}</th>
+                <SortedBy first="-updated" sort={sort}>
+                  {t("Updated")}
+                </SortedBy>
                 <th aria-label={t("Actions")} />
               </tr>
             </thead>
@@ -95,9 +80,7 @@ export function Page({ rows, search, page, pages, may }: Props) {
           </table>
         </div>
       ) : search ? (
-        <Empty icon="search_off" title={t("No workflow has that in its name or code")}>
-          <a href="/designer/">{t("All workflows")}</a>
-        </Empty>
+        <NoMatch />
       ) : (
         <Empty icon="account_tree" title={t("No workflows yet")}>
           <p>
@@ -107,13 +90,7 @@ export function Page({ rows, search, page, pages, may }: Props) {
           </p>
         </Empty>
       )}
-      {pages > 1 && (
-        <nav className="pagination" aria-label={t("Pages")}>
-          <span>{t("Page {page} of {pages}", { page, pages })}</span>
-          {page > 1 && pageLink(page - 1, t("Previous"))}
-          {page < pages && pageLink(page + 1, t("Next"))}
-        </nav>
-      )}
+      <PageLinks {...listing} />
       {naming && <NewDialog onClose={() => setNaming(false)} />}
       {clash && <ClashDialog {...clash} onClose={() => setClash(undefined)} />}
       {running && <RunDialog definition={running} onClose={() => setRunning(undefined)} />}

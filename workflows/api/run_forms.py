@@ -1,0 +1,99 @@
+"""The routes under `/agent/workflow/` from which a page builds its form for starting a run."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import Field
+
+from agent_platform.api.router import Router
+from agent_platform.api.shapes import Body, Query, Reply
+from agent_platform.tenancy.identity import Identity
+from manifest.shapes import Manifest
+from workflows import executions, run_forms, validator
+from workflows.dsl.fields import CODE, Writes
+from workflows.dsl.reader import read
+from workflows.dsl.triggers import Trigger
+from workflows.executions import RUN
+from workflows.triggers import arming
+
+router = Router("workflow")
+
+
+class PayloadField(Reply):
+    key: str
+    """The key of the trigger's config that names the variable: `inputVar` or `headersVar`."""
+    variable: str
+    is_text: bool
+    example: Any
+
+
+class LastRun(Reply):
+    id: int
+    begin_time: datetime
+    variables: dict[str, str]
+    """By each field's key, where `execution/input` has its value. That version may have used other names."""
+
+
+class PayloadForm(Reply):
+    trigger_type: str
+    fields: list[PayloadField]
+    last_run: LastRun | None
+    """The latest run that such a trigger started, if the caller may read it."""
+
+
+def _payload_form(identity: Identity, code: str, trigger: Trigger | None) -> PayloadForm | None:
+    if trigger is None:
+        return None
+    fields = [
+        PayloadField(
+            key=key,
+            variable=variable,
+            is_text=key == "inputVar" and run_forms.is_text(trigger),
+            example=run_forms.example_payload(identity, trigger) if key == "inputVar" else {},
+        )
+        for key, variable in trigger.marked(Writes)
+    ]
+    last_run = None
+    if (run := run_forms.last_triggered(identity, code, trigger)) and (
+        its_trigger := arming.trigger_of(run.definition)
+    ):
+        last_run = LastRun(id=run.pk, begin_time=run.begin_time, variables=dict(its_trigger.marked(Writes)))
+    return PayloadForm(trigger_type=trigger.type_name, fields=fields, last_run=last_run)
+
+
+class Triggered(Body):
+    code: str = Field(pattern=f"^{CODE}$")
+    trigger: dict[str, Any]
+    """As in a definition, which need not be saved."""
+
+
+@router.post("payload-form", None)
+def payload_form(identity: Identity, body: Triggered) -> PayloadForm | None:
+    """Says what to give a run or a trial in this trigger's place. It is null for one that cannot be read."""
+    trigger = read(validator.accept({"trigger": body.trigger}))[0].trigger
+    return _payload_form(identity, body.code, trigger)
+
+
+class Runnable(Query):
+    code: str
+    version: int | None = Field(None, ge=1, le=2**31 - 1)
+
+
+class StartForm(Reply):
+    version: int
+    variables: list[Any]
+    """As the definition declares them."""
+    payload: PayloadForm | None
+    manifest: Manifest
+
+
+@router.get("start-form", RUN)
+def start_form(identity: Identity, query: Runnable) -> StartForm:
+    """Gives the input that the effective version, or the one named, takes, and what a run would change."""
+    definition = executions.runnable(identity, query.code, query.version)
+    return StartForm(
+        version=definition.version,
+        variables=definition.dsl.get("variables") or [],
+        payload=_payload_form(identity, definition.code, arming.trigger_of(definition)),
+        manifest=validator.preview_saved(identity, definition).manifest(),
+    )
