@@ -28,17 +28,19 @@ export function Versions() {
 
   const switchTo = (route: "set-primary" | "disable", id: number) =>
     action.run(async () => {
-      const reply = await api.post<Switched>(`workflow-def/${route}`, undefined, { id });
+      // After a failure too, as only the reply may have been lost.
+      const reply = await api
+        .post<Switched>(`workflow-def/${route}`, undefined, { id })
+        .finally(versions.reload);
       const version = reply.effectiveVersion;
       noteVersion(id === definition.id ? reply : { effective: reply.effectiveId === definition.id });
       setNews(version ? t("New runs now use version {version}.", { version }) : t("No version runs now."));
-      versions.reload();
     });
   const remove = (id: number) =>
     action.run(() =>
       id === definition.id
         ? leaveAfter(() => deleteDraft(id).then(() => "/designer/"))
-        : deleteDraft(id).then(versions.reload),
+        : deleteDraft(id).finally(versions.reload),
     );
   const button = (label: string, onClick: () => void) => (
     <Button className="small" disabled={action.busy} onClick={onClick}>

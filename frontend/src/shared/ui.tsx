@@ -44,9 +44,15 @@ export function WithCode({ text }: { text: string }) {
 }
 
 export function Failure(props: { error?: Error; onRetry?: () => void; onDismiss?: () => void }) {
+  const message = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    // A dialog's buttons stay in view while its text scrolls away.
+    if (props.error && message.current?.closest("dialog"))
+      message.current.scrollIntoView({ block: "nearest" });
+  }, [props.error]);
   if (!props.error) return null;
   return (
-    <div className="message error failure" role="alert">
+    <div className="message error failure" role="alert" ref={message}>
       <span>{props.error.message}</span>
       {hasCode(props.error, "LOGGED_OUT") && <LogIn />}
       {props.onRetry && (

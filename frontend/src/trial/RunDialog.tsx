@@ -8,7 +8,14 @@ import { t } from "../shared/i18n";
 import { ManifestCard, PlanChanged } from "../shared/ManifestCard";
 import type { Dsl, Manifest, Version } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
-import { type Entered, loadPayloadForm, NOTHING_ENTERED, type Questions, readInput } from "./payload";
+import {
+  type Entered,
+  loadPayloadForm,
+  NOTHING_ENTERED,
+  type Questions,
+  readInput,
+  shownTexts,
+} from "./payload";
 import { RunInput } from "./RunInput";
 
 export type Runnable = Pick<Version, "id" | "code" | "name" | "version">;
@@ -50,6 +57,8 @@ export function RunDialog({ definition, planned, onClose }: Props) {
     requireReadable(form.current);
     const { planHash } = shown.manifest;
     const input = readInput(shown, entered);
+    // A schedule's example moves with the clock, and a second attempt must repeat the first.
+    enter({ texts: shownTexts(shown, entered) });
     try {
       const execution = await (planned
         ? api.post<{ id: number }>("planner/confirm", { defId: id, planHash, input })

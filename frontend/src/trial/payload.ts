@@ -58,6 +58,14 @@ export function textIn(field: PayloadField, questions: Questions, { texts }: Ent
   return texts[placeOf(questions, field)] ?? spelled(field, objectOf(declared).default ?? field.example);
 }
 
+/** Gives the text of every field as it is shown. */
+export function shownTexts(questions: Questions, entered: Entered): Entered["texts"] {
+  const fields = questions.payload?.fields ?? [];
+  return Object.fromEntries(
+    fields.map((each) => [placeOf(questions, each), textIn(each, questions, entered)]),
+  );
+}
+
 /** Gives the run's input. An emptied payload is left out, and one that cannot be read throws. */
 export function readInput(questions: Questions, entered: Entered): JsonObject {
   const given = (questions.payload?.fields ?? []).flatMap((field): [string, Json][] => {
