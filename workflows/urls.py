@@ -1,4 +1,13 @@
-from workflows.api import definitions, designing, executions, previews, run_forms, sandbox, schedules, webhooks
+from workflows.api import (
+    definitions,
+    designing,
+    executions,
+    previews,
+    run_forms,
+    sandbox,
+    schedules,
+    webhooks,
+)
 from workflows.pages import designer, home, runs, start
 
 urlpatterns = [

@@ -5,8 +5,9 @@ from playwright.sync_api import expect
 
 from tests.browser.test_designer import button, expect_state, opened, rename, save_elsewhere, shown_id, stored
 from tests.browser.test_failed_requests import log_in
-from tests.support.dsl import post, script, workflow
+from tests.support.dsl import gate, post, script, workflow
 from tests.support.runs import DEFINITIONS
+from tests.system.remote import settled
 
 
 @pytest.fixture(autouse=True)
@@ -70,9 +71,10 @@ def test_a_save_whose_reply_is_lost_is_neither_forgotten_nor_someone_elses(insta
 def test_a_hanging_save_is_given_up_and_cannot_overtake_the_next(installation, page):
     page.clock.install()
     draft = opened(installation, page, two_scripts("hanging"))
-    page.route("**/workflow-def/update", lambda _never_answered: None, times=1)
+    hanging = []
+    page.route("**/workflow-def/update", lambda route: hanging.append(route), times=1)
     rename(page, "First")
-    with page.expect_request("**/workflow-def/update") as hanging:
+    with page.expect_request("**/workflow-def/update"):
         button(page, "Save").click()
     expect_state(page, "Saving…")
     page.clock.fast_forward(20_000)
@@ -82,7 +84,9 @@ def test_a_hanging_save_is_given_up_and_cannot_overtake_the_next(installation, p
     rename(page, "Second")
     button(page, "Try again").click()
     expect_state(page, "Saved")
-    assert installation.admin.put(DEFINITIONS + "update", hanging.value.post_data_json).status == 409
+    [late] = hanging
+    assert installation.admin.put(DEFINITIONS + "update", late.request.post_data_json).status == 409
+    late.abort()
     assert stored(installation, draft)["name"] == "Second"
 
 
@@ -177,3 +181,16 @@ def test_edits_outlast_a_lost_session(installation, page):
     other.value.close()
     expect(page.locator(".designer-bar").get_by_role("status")).to_have_text("Saved", timeout=20_000)
     assert stored(installation, draft)["name"] == "Kept"
+
+
+def test_an_answer_that_the_server_refuses_says_why_and_keeps_its_comment(installation, page):
+    run = installation.runs.start(workflow(gate("ask"), id="refused"))
+    settled(run)
+    page.goto(f"/runs/{run.id}")
+    button(page, "Answer…").click()
+    page.get_by_label("Comment").fill("Checked")
+    page.context.add_cookies([{"name": "csrftoken", "value": "damaged", "url": installation.url}])
+    with page.expect_response("**/inbox/wait/**") as refusal:
+        button(page, "Approve").click()
+    expect(page.get_by_role("alert")).to_contain_text(refusal.value.json()["msg"])
+    expect(page.get_by_label("Comment")).to_have_value("Checked")
