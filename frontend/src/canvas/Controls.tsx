@@ -30,7 +30,13 @@ export function Controls({ view, editor, clipboard, isGathering, onGather }: Pro
   };
   return (
     <Panel position="bottom-left" className="canvas-bar">
-      <Button className="small quiet" icon="remove" repeats label={t("Zoom out")} onClick={zoomTo(zoom / 1.25)} />
+      <Button
+        className="small quiet"
+        icon="remove"
+        repeats
+        label={t("Zoom out")}
+        onClick={zoomTo(zoom / 1.25)}
+      />
       <Button className="small quiet canvas-zoom" label={t("Actual size")} onClick={zoomTo(100)}>
         {zoom}%
       </Button>
