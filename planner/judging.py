@@ -26,6 +26,8 @@ class Verdict(NamedTuple):
     errors: list[FindingView]
     denials: list[str]
     """Those of their causes that take an administrator to mend, each as a message."""
+    with_keys: list[FindingView] | None = None
+    """The errors with the definition's keys in place of the screens' words, where that differs."""
 
 
 def parsed(text: str) -> dict[str, Any]:
@@ -73,14 +75,18 @@ def judge(identity: Identity, dsl: dict[str, Any]) -> Verdict:
         remedy = _("An administrator can grant the permission %(permission)s.") % {"permission": QUERY}
         return Verdict(errors, [f"{errors[0].message} {remedy}"])
     report = validator.validate(identity, dsl)
-    errors, denials = Findings.model_validate(report.as_json()).errors, []
+    refused_reads, denials = [], []
     for visit, error in _denials(identity, report):
         denials.append(error.message)
         # The dry run checks the permissions of writes alone.
         if not visit.writes and error.code != "AGENT_TOOL_DISABLED":
             fix = _("Call only the tools that are listed.")
-            errors.append(_error("V4", visit.own_node, f"“{visit.name}”: {error.message}", fix))
-    return Verdict(errors, list(dict.fromkeys(denials)))
+            refused_reads.append(_error("V4", visit.own_node, f"“{visit.name}”: {error.message}", fix))
+    errors, with_keys = (
+        [*Findings.model_validate(report.as_json(with_keys=each)).errors, *refused_reads]
+        for each in (False, True)
+    )
+    return Verdict(errors, list(dict.fromkeys(denials)), with_keys)
 
 
 def _denials(identity: Identity, report: validator.Report) -> Iterator[tuple[Visit, PlatformError]]:

@@ -103,7 +103,7 @@ def plan(
         if reply == rejected or set(denied_before) & set(verdict.denials):
             cause = _("The model gave the same invalid reply twice.")
             raise _failed(identity, cause, verdict, number)
-        rejected, messages = reply, [*opening, *prompt.repair(text, errors)]
+        rejected, messages = reply, [*opening, *prompt.repair(text, verdict.with_keys or errors)]
     cause = _("The model gave no valid draft in %(count)d rounds.")
     raise _failed(identity, cause % {"count": MAX_ROUNDS}, verdict, MAX_ROUNDS)
 

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils.translation import gettext
 
 from agent_platform.hints import Schema, Translate, fields_of, form_schema, in_words, summary
-from tools.registry import TOOLS, marked_args
+from tools.registry import TOOLS, Tool, marked_args
 from workflows.dsl.document import NodeSpec, Settings, Variable
 from workflows.dsl.fields import Writes
 from workflows.dsl.nodetypes import NODE_TYPES, Group, NodeType
@@ -40,6 +40,13 @@ def entry(kind: type[NodeType] | type[Trigger], translate: Translate) -> dict[st
         "description": translate(kind.look.help or summary(kind.__doc__ or "")),
         "schema": form_schema(kind, translate),
     }
+
+
+def tool_title(tool: Tool, translate: Translate) -> str:
+    """Return what the designer calls a tool. A tenant's own words are left as they are."""
+    if tool.custom or tool.display_name != tool.name:
+        return tool.display_name
+    return translate(tool.title or in_words(tool.name))
 
 
 def _trigger(kind: type[Trigger], translate: Translate) -> dict[str, Any]:

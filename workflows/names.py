@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext
 
 from agent_platform.guards import jsontext
-from agent_platform.hints import Schema, Translate, fields_of, form_schema, in_words, summary
+from agent_platform.hints import Schema, Translate, fields_of, form_schema, summary
 from agent_platform.llm.models import LanguageModel
 from agent_platform.tenancy.identity import Identity
 from tools import gateway, known
@@ -15,6 +15,7 @@ from tools.changes import ChangeKind
 from tools.records.forms import specs
 from tools.records.tables.specs import Column
 from tools.registry import TOOLS, Tool
+from workflows.contract import tool_title
 from workflows.copying import MAKES
 from workflows.models import Definition
 
@@ -63,9 +64,7 @@ def tools(identity: Identity) -> Entries:
 
 def describe_tool(tool: Tool, translate: Translate = gettext) -> Entry:
     """A tenant's own words are left as they are."""
-    title, description = tool.display_name, tool.description
-    if not tool.custom and title == tool.name:
-        title = translate(tool.title or in_words(tool.name))
+    title, description = tool_title(tool, translate), tool.description
     if not tool.custom and description == TOOLS[tool.name].description:
         description = translate(summary(description))
     schema = tool.args_schema if tool.custom else _arguments(tool, translate)

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.conf import settings
@@ -21,6 +22,7 @@ from workflows.engine import pins
 from workflows.manifests import CRASHED, Preview
 from workflows.models import Definition
 from workflows.rules.registry import RULES, Subject
+from workflows.wording import Wording
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +41,10 @@ class Report:
     def graph(self) -> Graph:
         return self.preview.plan.graph
 
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.preview.identity, self.graph, self.preview.catalog)
+
     def manifest(self) -> Manifest:
         """The findings are worth having even where the manifest cannot be built."""
         try:
@@ -47,9 +53,15 @@ class Report:
             logger.exception("The manifest of %s could not be built.", self.preview.workflow.code)
             return build.degraded(self.preview.workflow, CRASHED)
 
+    def rows(self) -> list[tuple[str, Finding]]:
+        """List each finding in the screens' words, after the place that it is about."""
+        return [
+            (self.wording.place(each), self.wording.reword(each)) for each in (*self.errors, *self.warnings)
+        ]
+
     def require_passed(self) -> None:
         if self.errors:
-            first = self.errors[0]
+            first = self.wording.reword(self.errors[0])
             raise PlatformError(
                 "WORKFLOW_VALIDATION_FAILED",
                 _("The definition has %(count)d error(s). The first: %(message)s %(fix)s")
@@ -57,8 +69,12 @@ class Report:
                 data=self.as_json(),
             )
 
-    def as_json(self) -> dict[str, Any]:
-        errors, warnings = ([_as_json(each) for each in found] for found in (self.errors, self.warnings))
+    def as_json(self, *, with_keys: bool = False) -> dict[str, Any]:
+        """Return the findings in the screens' words or, for a reader of the JSON, with its keys."""
+        errors, warnings = (
+            [_as_json(each if with_keys else self.wording.reword(each)) for each in found]
+            for found in (self.errors, self.warnings)
+        )
         return {"passed": self.passed, "errors": errors, "warnings": warnings}
 
 
@@ -103,15 +119,9 @@ def validate(
     """Everything that is wrong, in one pass and in a stable order."""
     subject = _subject(identity, dsl, code, version)
     graph = subject.graph
-    findings = []
-    for rule in RULES:
-        for fault in rule.check(subject):
-            node = fault.node
-            path = fault.path if fault.path is not None else node.place if node else ()
-            node_id = node.id if node and node.id in graph.nodes else None
-            findings.append(
-                Finding(rule.code, path, fault.message, fault.fix, node_id, fault.severity or rule.severity)
-            )
+    findings = [
+        subject.finding(rule.code, rule.severity, fault) for rule in RULES for fault in rule.check(subject)
+    ]
     findings = sorted(dict.fromkeys(findings), key=lambda finding: (len(finding.rule), finding.rule))
     return Report(
         subject.preview,

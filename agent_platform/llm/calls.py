@@ -112,8 +112,8 @@ def _candidates(tenant_id: int, wanted: int | str | None, kind: str) -> list[Lan
         raise ModelError("MODEL_DISABLED", message % {"name": named[0].name}, status=409)
     if not enabled:
         message = _(
-            "No %(kind)s model is enabled. Add one in the admin under Models, or with: "
-            "agent-platform add_model --tenant CODE --base-url URL --model NAME"
+            "No %(kind)s model is enabled. Add one in the admin under Models, or with the command "
+            "“agent-platform add_model --tenant CODE --base-url URL --model NAME”."
         )
         raise ModelError("MODEL_NOT_CONFIGURED", message % {"kind": kind}, status=409)
     if wanted is not None and not named:

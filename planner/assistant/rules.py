@@ -10,7 +10,7 @@ from workflows.dsl.triggers import ChatTrigger
 from workflows.outlining import Survey, Visit
 from workflows.outlining.variables import Origin
 from workflows.outlining.ways import Way
-from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.registry import Fault, Subject, rule, step_name
 from workflows.triggers import arming
 
 _UNWRITTEN = {Origin.GIVEN, Origin.OPTIONAL, Origin.UNSET}
@@ -29,8 +29,10 @@ def ending_without_a_reply(subject: Subject) -> Iterator[Fault]:
     silent = (_last_step(survey, way) for way in survey.endings if not _writes(survey, way, name))
     for visit in dict.fromkeys(filter(None, silent)):
         message = _("The run can end after %(id)s without having written %(variable)s, which is the reply.")
-        fix = _("Write %(variable)s on every path, as a node's outputVar, or declare it with a default.")
-        names = {"id": visit.node_id, "variable": name}
+        fix = _(
+            "Save a node's result as %(variable)s on every path, or add it to `variables` with a default."
+        )
+        names = {"id": step_name(visit), "variable": name}
         yield Fault.at(visit, message % names, fix % names)
 
 

@@ -166,6 +166,6 @@ def test_a_built_in_undo_that_does_not_exist_is_refused_at_publishing(runs):
 )
 def test_no_template_picks_the_secret(runs, args):
     report = runs.validate(workflow(tool("a", "http_get", {"url": "https://a.example", **args}), inputs="x"))
-    assert any("auth.secretName decides what runs" in error["message"] for error in report["errors"])
+    assert any("Secret” decides what runs" in error["message"] for error in report["errors"])
     fixed = {"url": "{{$.x}}", "auth": {"secretName": "key", "prefix": "{{$.x}}"}}
     assert runs.validate(workflow(tool("a", "http_get", fixed), inputs="x"))["passed"]

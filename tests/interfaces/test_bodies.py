@@ -158,9 +158,13 @@ def test_a_body_that_is_not_what_its_header_says_is_refused(refusal, partner, co
 @pytest.mark.parametrize(
     ("name", "args", "fix"),
     [
-        ("http_get", {"url": "https://a.example", "headers": {"X-Key": "{{secret:crm}}"}}, '"auth"'),
-        ("http_get", {"url": "https://a.example/?key={{ secret: crm }}"}, '"auth"'),
-        ("http_request", {"method": "PUT", "url": "https://a.example", "json": ["{{secret:crm}}"]}, '"auth"'),
+        ("http_get", {"url": "https://a.example", "headers": {"X-Key": "{{secret:crm}}"}}, "Sign in"),
+        ("http_get", {"url": "https://a.example/?key={{ secret: crm }}"}, "Sign in"),
+        (
+            "http_request",
+            {"method": "PUT", "url": "https://a.example", "json": ["{{secret:crm}}"]},
+            "Sign in",
+        ),
         (INVOKE, {"code": "add", "params": {"key": "{{secret:crm}}"}}, "interface's own URL"),
     ],
 )

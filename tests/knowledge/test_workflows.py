@@ -56,7 +56,10 @@ def test_the_validator_wants_one_query_and_warns_of_a_base_that_is_not_available
     assert len(v8(theirs.pk)) == 1
     assert v8("Handbook") == v8("{{$.base}}") == []
     for config in {}, {"query": "q", "queryVar": "input"}:
-        assert "`query` or `queryVar`" in runs.validate(workflow(find(**config)))["errors"][0]["fix"]
+        assert (
+            "“Question” or “Question from a variable”"
+            in runs.validate(workflow(find(**config)))["errors"][0]["fix"]
+        )
     run = runs.run(workflow(find(theirs.pk, query="q")))
     assert (run.status, "no knowledge base" in run.errorMsg) == ("FAILED", True)
 

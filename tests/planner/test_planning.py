@@ -12,7 +12,7 @@ from agent_platform.tenancy.secrets import find_secret, store_secret
 from planner.models import Adoption
 from tests.planner.conftest import BROKEN, PLANNER, SIMPLE, loans
 from tests.sandbox.conftest import events_of
-from tests.support.dsl import note, tool, workflow
+from tests.support.dsl import gate, note, tool, workflow
 from tests.support.provider import Completion, outage
 from tests.support.runs import Run, at_once, work
 from tests.support.servers import Answer, Hang
@@ -170,6 +170,15 @@ def test_the_stream_reports_each_round_and_then_the_draft_or_the_error(planner, 
     [failed] = events_of(stream({"refusal": "No."}))
     assert (failed["type"], failed["error"], failed["errorMsg"]) == ("ERROR", "WORKFLOW_PLAN_REFUSED", "No.")
     assert stream(question="").status == 400
+
+
+def test_the_model_is_told_of_an_error_by_its_keys_and_the_person_by_its_titles(planner, provider):
+    provider.reply(workflow(gate("ask", onReject="continue")), SIMPLE)
+
+    stream = planner.client.post(PLANNER + "plan-workflow-stream", {"question": "Do the job"})
+
+    assert events_of(stream)[0]["errors"][0]["fix"].startswith("Set “If rejected” to “Stop”")
+    assert "Set `onReject` to `stop`" in planner.prompts[1][-1]["content"]
 
 
 @pytest.mark.parametrize(("second_reply", "kept"), [(SIMPLE, 1), ("no JSON", 0)])

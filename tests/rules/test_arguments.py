@@ -31,7 +31,7 @@ def test_each_bad_argument_is_one_finding_at_its_place_for_reads_writes_and_undo
     assert errors(tool("a", "http_request", {"url": "{{x}}", "method": "{{x}}"})) == []
     undo = {"compensate_ref": "send_email", "before_image": {"to": "{{a}}", "subject": "Undone"}}
     assert errors(echo("a", compensation=undo)) == ["V21 nodes[0].compensation.before_image.body"]
-    assert worded(page("a", pagesize=5)).startswith("a calls form_data_page, and pagesize is not valid.")
+    assert worded(page("a", pagesize=5)).startswith("a calls “Find rows”, and “pagesize” is not valid.")
     assert "Did you mean pageSize" in worded(page("a", pagesize=5))
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.dsl import script, workflow
+from tests.support.dsl import each, echo, parallel, script, when, workflow
 from workflows import javascript
 
 ABSENT = "fetch", "require", "tools"
@@ -73,3 +73,65 @@ def test_parsing_one_script_leaves_nothing_behind_for_the_next():
     assert javascript.syntax_error(escaping) == javascript.syntax_error(escaping)
     assert javascript.syntax_error("return 1") is None
     assert "SyntaxError" in javascript.syntax_error("return (")
+
+
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ("return `Total ${state.total}`", "total"),
+        ("return [state['a'], state?.b, state ?. ['c'], {...state.订单}, state.d ?? 0]", "a b c d 订单"),
+        ("const {a, b: other, c = f(1, x), d: {e}, ...rest} = state; return a", "a b c d"),
+        ("const {\n  a, // b, c\n  d,\n} = state\nreturn Object.keys(state)", "a d"),
+        ("const s = state; return s.total", "total"),
+        ("// state.old\nreturn 'state.a' + /state.b/.source + state.c /* const {d} = state */", "c"),
+        ("const {id} = state.order; const s = state\n  .order; return s.total + id", "order"),
+        ("return order.state.code + mystate.x + $state.y + {state: 1}.state.z", ""),
+        ("return ['NY'].map((state) => state.length)", ""),
+        ("for (const {state} of []) return state.name", ""),
+        ("const s = state; return [[]].map((s) => s.length)", ""),
+        ("state.seen = []; state.n ??= 0; return state.seen.length + state.n", ""),
+        ("for (const key of ['a']) state[key] = 1; return state.a", ""),
+        ("Object.assign(state, {a: 1}); return state.a", ""),
+        ("return state.hasOwnProperty('a') && state.toString() && state[String(1)]", ""),
+        ("return state.a +", ""),
+    ],
+)
+def test_only_what_code_surely_takes_from_the_state_is_looked_up(code, names):
+    assert sorted(javascript.looked_up(code)) == names.split()
+
+
+def test_a_script_that_reads_what_nothing_supplies_is_warned_of_and_still_runs(runs):
+    dsl = workflow(script("sum", "return 3", "totals"), script("say", "return `Total ${state.total}`"))
+
+    [warning] = runs.validate(dsl)["warnings"]
+
+    assert (warning["rule"], warning["path"]) == ("V39", "nodes[1].config.code")
+    assert warning["message"] == "say reads state.total, and nothing before it supplies that."
+    assert warning["fix"].endswith("Did you mean totals?")
+    assert runs.run(dsl, total=5).state["say"] == "Total 5"
+
+
+READER = script("a", "const {x} = state; return x")
+HOOK = {"type": "webhook", "config": {"path": "in", "authType": "token", "secret": "s", "inputVar": "x"}}
+
+
+@pytest.mark.parametrize(
+    ("dsl", "is_warned"),
+    [
+        (workflow(READER, echo("x")), True),
+        (workflow(script("a", "return state.a")), True),
+        (workflow(parallel("both", [echo("x")], [READER])), True),
+        (workflow(when("if", "y", yes="x", no="a"), echo("x", then="END"), READER, inputs="y"), True),
+        (workflow(each("loop", [echo("b")], itemsVar="y", itemVar="x"), READER, inputs="y"), True),
+        (workflow(READER, inputs="x"), False),
+        (workflow(READER, trigger=HOOK), False),
+        (workflow(when("if", "y", yes="x", no="a"), echo("x"), READER, inputs="y"), False),
+        (workflow(parallel("both", [echo("x")], [echo("b")]), READER), False),
+        (workflow(each("loop", [READER], itemsVar="y", itemVar="x"), inputs="y"), False),
+        (workflow(each("loop", [READER, echo("x")], times=2)), False),
+        (workflow(each("loop", [echo("x")], times=2), READER), False),
+        (workflow(echo("b", on_error="a", then="END"), script("a", "return state.b_error.message")), False),
+    ],
+)
+def test_a_script_is_supplied_by_whatever_may_come_before_it(found, dsl, is_warned):
+    assert found(dsl, "V39") == [("W", "a")] * is_warned

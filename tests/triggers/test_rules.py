@@ -57,7 +57,9 @@ def test_a_webhook_needs_a_known_auth_type_and_a_usable_secret(runs, tenant, out
         ("V15", "trigger.config.authType"),
         ("V15", "trigger.config.secret"),
     ]
-    assert "Choose from: github, hmac, standard, stripe, token." in worded(runs, hook(authType="none"))
+    assert "Choose from: “GitHub”, “HMAC signature”, “Standard Webhooks”" in worded(
+        runs, hook(authType="none")
+    )
     assert "whsec_" in worded(runs, hook(authType="standard", secret="whsec_x"))
     assert found(runs, hook(secret=None, secretName="theirs")) == [("V15", "trigger.config.secretName")]
     assert found(runs, hook(authType="HMAC", secret=None, secretName="ours")) == []

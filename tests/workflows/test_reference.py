@@ -55,8 +55,8 @@ everything in one pass, in the order of this table, and sees inside blocks and s
 `{rule, severity, nodeId, path, message, fix}`. One within a sub-workflow is laid at the node that calls it.
 
 - **Severity.** An error blocks publishing. A warning means that it will run, but perhaps not as you meant.
-- **`acknowledge`.** A node with `"acknowledge": ["V16"]` no longer gets that warning. The manifest still
-  shows the facts, and an error cannot be acknowledged.
+- **`acknowledge`.** A node with `"acknowledge": ["V16"]` no longer gets that warning. In the designer this is
+  **Accept this warning**. The manifest still shows the facts, and an error cannot be acknowledged.
 - **The publish gate** is the same for the API, the admin and the command line, and has no force flag. It
   judges a version once, when it is published: a draft may hold anything. What the dry run could not try
   never blocks.
@@ -65,6 +65,22 @@ everything in one pass, in the order of this table, and sees inside blocks and s
 
 While a node or an edge cannot be read, the rules that follow values from step to step (V24, V26, V32, V35,
 V36 and V39) wait until it is mended. A plug-in can [add rules](extending.md#a-rule).
+
+## Wording
+
+`message` and `fix` are for people, in their language. They call a node by its name, or by its id if it has
+none, and a field, a choice, a node type or a tool by its title in the designer: Set “If rejected” to “Stop”.
+`workflow check` and the planner's repair rounds work on the JSON, so they get its keys: Set `onReject` to
+`stop`. Programs should go by `rule`, `nodeId` and `path`.
+
+## What a script reads
+
+V39 warns of `state.total`, `state["total"]` or `const {total} = state` where no input, trigger, loop or
+earlier node supplies `total`. It is no error, because a run's input may hold keys that aren't declared.
+Comments, strings and keys that the script sets itself don't count. The rule cannot see a computed key such as
+`state[name]`, and it passes over a script that declares a `state` of its own.
+
+## The rules
 
 | rule | severity | finds |
 |---|---|---|

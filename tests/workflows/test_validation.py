@@ -61,7 +61,7 @@ MISTAKES = {
         "V0",
         "s",
         "nodes[6].config.code",
-        "`code` is missing",
+        "“JavaScript” is missing",
     ),
     "wrong type": (config("loop", times="two"), "V0", "loop", "nodes[5].config.times", "whole number"),
     "past a limit": (config("s", timeoutMs=10_001), "V0", "s", "nodes[6].config.timeoutMs", "10000 ms"),
@@ -82,8 +82,8 @@ MISTAKES = {
     "edge to nowhere": (edge("a", "bb"), "V0", "a", "edges[4].to", "Did you mean b"),
     "edge out of a block": (edge("a", "s"), "V0", "a", "edges[4].to", "border of a block"),
     "member twice": (config("loop", body=["s", "a"]), "V0", "a", "nodes[5].config.body[1]", "twice"),
-    "no start": (lambda d, n: d["edges"].pop(0), "V0", None, "edges", "START"),
-    "no end": (lambda d, n: d["edges"].pop(2), "V0", "fan", "nodes[2]", "no way from it to END"),
+    "no start": (lambda d, n: d["edges"].pop(0), "V0", None, "edges", "Start leads nowhere"),
+    "no end": (lambda d, n: d["edges"].pop(2), "V0", "fan", "nodes[2]", "no way from it to End"),
     "unknown root": (
         config("ask", message="{{amuont}}"),
         "V0",
@@ -101,7 +101,7 @@ MISTAKES = {
     "unreachable": (added(echo("lost"), ("lost", "END")), "V18", "lost", "nodes[7]", "cannot be reached"),
     "no route": (edge("a", type="conditional", cases={"x": "b"}), "V25", "a", "edges[4]", "chooses no route"),
     "no case": (lambda d, n: d["edges"][3]["cases"].pop("no"), "V33", "size", "nodes[0]", "can choose no"),
-    "two ways out": (edge("ask", "END"), "V34", "ask", "edges[4]", "parallel"),
+    "two ways out": (edge("ask", "END"), "V34", "ask", "edges[4]", "“Parallel”"),
     "cycle": (lambda d, n: d["edges"][2].update(to="ask"), "V38", "ask", "nodes[1]", "ask → fan → ask"),
     "backwards": (edge("b", "a"), "V38", "b", "edges[4].to", "backwards"),
 }
@@ -180,7 +180,7 @@ def test_a_sub_workflow_must_be_runnable_and_given_its_inputs(runs):
     )
 
     runs.publish(child)
-    assert runs.validate(workflow(call("sub", "child")))["errors"][0]["fix"] == "Add x to inputMap."
+    assert runs.validate(workflow(call("sub", "child")))["errors"][0]["fix"] == "Fill in x under “Input”."
     assert runs.validate(workflow(call("sub", "child", inputMap={"x": 1}, outputMap={"y": "{{a}}"})))[
         "passed"
     ]

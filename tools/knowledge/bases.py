@@ -41,7 +41,10 @@ def find(tenant_id: int, id_or_name: int | str) -> KnowledgeBase:
     fix = (
         suggestion(wanted, [base.name for base in known])
         if known
-        else _("Add one in the admin under Knowledge, or with: agent-platform sync_docs DIR --base NAME")
+        else _(
+            "Add one in the admin under Knowledge, or with the command "
+            "“agent-platform sync_docs DIR --base NAME”."
+        )
     )
     message = _("There is no knowledge base %(name)s. %(fix)s") % {"name": wanted[:200], "fix": fix}
     raise PlatformError("KNOWLEDGE_BASE_NOT_FOUND", message, status=404)

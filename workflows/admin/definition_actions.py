@@ -48,9 +48,8 @@ class DefinitionActions(WorkflowAdmin):
         report = definitions.verdict(self.identity(request), definition)
         # Published with a trigger, it keeps the sub-workflows that it had then.
         pinned = definition.status == Status.PUBLISHED and definition.trigger_type
-        found = report.as_json()
         return {
-            "findings": found["errors"] + found["warnings"],
+            "findings": report.rows(),
             "manifest": self._to_run(request, definition) if pinned else manifest_of(lambda: report.preview),
         }
 

@@ -148,10 +148,10 @@ class Condition(Model):
     @model_validator(mode="after")
     def _has_its_value(self) -> Self:
         if self.op in _BINARY and "value" not in self.model_fields_set:
-            raise ValueError(_("%(op)s compares with something: add `value`.") % {"op": self.op})
+            raise ValueError(_("`%(op)s` compares with something. Fill in `value`.") % {"op": self.op})
         is_pair = isinstance(self.value, list) and len(self.value) == 2
         if self.op == "between" and not is_pair and not templates.whole(self.operand):
-            raise ValueError(_("between takes `value` as [lowest, highest]."))
+            raise ValueError(_("`between` takes a list of two in `value`: the lowest and the highest."))
         return self
 
     @property

@@ -15,6 +15,21 @@ YEAR_SECONDS = 366 * 24 * 3600
 Merge = Literal["replace", "append", "merge"]
 Seconds = Annotated[float, Field(gt=0, le=YEAR_SECONDS)]
 
+_WARNINGS = {
+    "V5": "A name that is taken",
+    "V8": "A model or knowledge base that isn't available",
+    "V11": "A write without an approval",
+    "V16": "Outside data in a write",
+    "V17": "Outside data in what an approver reads",
+    "V20": "An ending without a reply",
+    "V21": "A data interface that isn't registered",
+    "V33": "A route that is never chosen",
+    "V39": "A variable that may be unset",
+    "V40": "A setting that has no effect",
+    "V41": "Values that cannot be compared",
+}
+"""The rules that can warn about a node, by what they find."""
+
 
 class Variable(Model):
     key: Annotated[fields.Variable, Hint("Name", "Steps read it by this name.")]
@@ -55,11 +70,13 @@ class Variable(Model):
     def _agrees_with_itself(self) -> Self:
         if self.type not in (None, self.expected_type):
             raise ValueError(
-                _("With merge %(merge)s the type must be %(type)s.")
-                % {"merge": self.merge, "type": self.expected_type}
+                _("With this choice for `merge`, its `type` must be `%(type)s`.")
+                % {"type": self.expected_type}
             )
         if self.default is not None and self.expected_type not in (None, paths.json_type(self.default)):
-            raise ValueError(_("The default must be of type %(type)s.") % {"type": self.expected_type})
+            raise ValueError(
+                _("Its `default` must be of the type `%(type)s`.") % {"type": self.expected_type}
+            )
         return self
 
 
@@ -96,7 +113,7 @@ class Compensation(Model):
     @model_validator(mode="after")
     def _names_one_undo(self) -> Self:
         if self.builtin == bool(self.compensate_ref):
-            raise ValueError(_("Give either `compensate_ref` or `builtin: true`."))
+            raise ValueError(_("Either choose a tool in `compensate_ref`, or switch on `builtin`."))
         return self
 
 
@@ -113,7 +130,9 @@ class NodeSpec(Model):
     compensation: Annotated[
         Compensation | None, Hint("Undo", "How this step is reversed when the run is undone.")
     ] = None
-    acknowledge: Annotated[list[str], Hint("Accepted warnings")] = Field(default_factory=list)
+    acknowledge: Annotated[list[str], Hint("Accepted warnings", labels=_WARNINGS)] = Field(
+        default_factory=list
+    )
     """Warning rules that the author accepts for this node."""
 
 

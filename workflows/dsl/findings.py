@@ -5,6 +5,7 @@ from typing import Literal
 from agent_platform.errors import listing, suggestion
 from agent_platform.i18n import gettext as _
 from agent_platform.validation import format_path
+from workflows.dsl.graph import Fail, Node
 from workflows.dsl.paths import Path
 
 Severity = Literal["ERROR", "WARNING"]
@@ -12,7 +13,10 @@ Severity = Literal["ERROR", "WARNING"]
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """Something wrong with a definition, worded so that a person or a model can act on it alone."""
+    """Something wrong with a definition, worded so that a person or a model can act on it alone.
+
+    Keys, choices, node types and tools stand in backticks. `workflows.wording` gives people their titles.
+    """
 
     rule: str
     path: Path
@@ -23,6 +27,17 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{self.message} {self.fix}"
+
+
+def quoted(title: str) -> str:
+    return f"“{title}”"
+
+
+def node_name(node: Node) -> str:
+    """Name a node as the canvas does: by its name or, without one, by its id."""
+    if isinstance(node.config, Fail):
+        return quoted(_("Fail the run"))
+    return quoted(node.spec.name) if node.spec.name else node.id
 
 
 def key_name(path: Path) -> str:

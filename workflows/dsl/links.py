@@ -6,7 +6,7 @@ from agent_platform.errors import listing
 from agent_platform.i18n import gettext as _
 from workflows.dsl import document
 from workflows.dsl.document import Edge
-from workflows.dsl.findings import Finding, Suggester
+from workflows.dsl.findings import Finding, Suggester, node_name
 from workflows.dsl.graph import END, Block, Broken, Fail, Graph, Node
 from workflows.dsl.nodetypes import NodeType
 from workflows.dsl.paths import Path
@@ -67,7 +67,7 @@ class _Linker:
     def add_member(self, block: Block, name: str, place: Path) -> None:
         node = self.named(name, place, block.owner)
         if node and node.block:
-            message = _("%(id)s is listed in a block twice.") % {"id": name}
+            message = _("%(id)s is listed in a block twice.") % {"id": node_name(node)}
             self.report(
                 "V0", node, place, message, _("A node belongs to one block. Make a copy with its own id.")
             )
@@ -92,14 +92,16 @@ class _Linker:
             source.next = self.target(source, edge.to or "", edge, place, "to")
 
     def may_leave(self, source: Node, edge: Edge, place: Path) -> bool:
-        names = {"id": source.id}
+        names = {"id": node_name(source)}
         is_error = edge.type == "error"
         if is_error and source is self.start:
-            self.report("V0", None, place, _("START cannot fail."), _("Remove this error edge."))
+            self.report("V0", None, place, _("Start cannot fail."), _("Remove this connection."))
             return False
         if (source, is_error) in self.exits:
-            message = _("%(id)s has two error edges.") if is_error else _("%(id)s has two ordinary ways out.")
-            fix = _("Keep one. To run both, use a parallel node; to choose, use a condition.")
+            message = (
+                _("%(id)s has two ways out on error.") if is_error else _("%(id)s has two ordinary ways out.")
+            )
+            fix = _("Keep one. To run both, use `parallel`; to choose, use `condition.rule`.")
             self.report("V34", source, place, message % names, fix)
             return False
         self.exits.add((source, is_error))
@@ -108,9 +110,9 @@ class _Linker:
             and source.config.routes() is None
             and not isinstance(source.config, Broken)
         ):
-            message = _("A conditional edge leaves %(id)s, which chooses no route.") % names
+            message = _("%(id)s has connections for routes, and it chooses no route.") % names
             self.report(
-                "V25", source, place, message, _("Put a condition node after it, and start the edge there.")
+                "V25", source, place, message, _("Put `condition.rule` after it, and start them there.")
             )
         return True
 
@@ -126,18 +128,15 @@ class _Linker:
         node = self.named(name, (*place, *key), source, document.END, document.FAIL)
         if node is None:
             return END
-        names = {"source": source.id, "target": name}
+        names = {"source": node_name(source), "target": node_name(node)}
         if node.block is not source.block:
-            message = _("The edge from %(source)s to %(target)s crosses the border of a block.") % names
-            fix = _(
-                "An edge stays within its block, where END ends the block. From outside, "
-                "lead to the block's node."
-            )
+            message = _("The connection from %(source)s to %(target)s crosses the border of a block.") % names
+            fix = _("Connect it within its block. From outside, connect to the block itself.")
             self.report("V0", source, (*place, *key), message, fix)
             return END
         if source in self.order and self.order[node] <= self.order[source]:
-            message = _("The edge from %(source)s to %(target)s leads backwards in its block.") % names
-            fix = _("Lead to a later member or to END. To repeat, use an iteration with `until`.")
+            message = _("The connection from %(source)s to %(target)s leads backwards in its block.") % names
+            fix = _("Connect it to a later node or to the end. To repeat, use `iteration` with `until`.")
             self.report("V38", source, (*place, *key), message, fix)
             return END
         return node
@@ -152,13 +151,13 @@ class _Linker:
                         member.next = following
         self.graph.top.entry = self.start.next or next(iter(self.start.cases.values()), END)
         if self.graph.nodes and (self.start, False) not in self.exits:
-            fix = _("Add an edge from START to the first of: %(ids)s.") % {
-                "ids": listing(node.id for node in self.graph.top.members)
+            fix = _("Connect Start to the first of: %(ids)s.") % {
+                "ids": listing(map(node_name, self.graph.top.members))
             }
-            self.report("V0", None, ("edges",), _("No edge leaves START."), fix)
+            self.report("V0", None, ("edges",), _("Start leads nowhere."), fix)
         for node in self.graph.top.members:
             if (node, False) not in self.exits and node.id not in self.perhaps_members:
-                message = _("%(id)s leads nowhere, so there is no way from it to END.") % {"id": node.id}
-                self.report(
-                    "V0", node, node.place, message, _("Add an edge from it to the next node or to END.")
-                )
+                message = _("%(id)s leads nowhere, so there is no way from it to End.") % {
+                    "id": node_name(node)
+                }
+                self.report("V0", node, node.place, message, _("Connect it to the next node or to End."))

@@ -9,7 +9,7 @@ from agent_platform.i18n import gettext as _
 from agent_platform.validation import Problem, format_path, problems
 from workflows.dsl.document import Edge, Head, NodeSpec, Settings, Variable
 from workflows.dsl.fields import Model, Writes
-from workflows.dsl.findings import Finding, Suggester, key_name
+from workflows.dsl.findings import Finding, Suggester, key_name, quoted
 from workflows.dsl.graph import Broken, Graph, Node
 from workflows.dsl.links import link
 from workflows.dsl.nodetypes import NODE_TYPES, NodeType
@@ -31,6 +31,8 @@ class _Reader:
     def __init__(self) -> None:
         self.findings: list[Finding] = []
         self.suggest = Suggester()
+        self.node_names: dict[str | None, str] = {}
+        """By id: what a message calls each node, including one that cannot be read."""
 
     def graph(self, dsl: Any) -> Graph:
         graph = Graph(self.model(Head, dsl, ()) or Head.model_construct(nodes=[], edges=[]))
@@ -68,6 +70,9 @@ class _Reader:
 
     def node(self, graph: Graph, raw: Any, place: Path) -> None:
         node_id, type_name = _text(raw, "id"), _text(raw, "type")
+        name = (_text(raw, "name") or "")[:200]
+        if node_id:
+            self.node_names[node_id] = quoted(name) if name else node_id
         spec = self.model(NodeSpec, raw, place, node_id)
         if node_id is None:
             return
@@ -79,14 +84,15 @@ class _Reader:
             return
         raw_config, config = raw.get("config", {}), None
         if type_name is not None and type_name not in NODE_TYPES:
-            message = _("%(id)s has the unknown type %(type)s.") % {"id": node_id, "type": type_name[:100]}
+            message = _("%(id)s has the unknown type %(type)s.")
+            message %= {"id": self.node_names.get(node_id), "type": type_name[:100]}
             self.findings.append(
                 Finding("V0", (*place, "type"), message, self.suggest(type_name, NODE_TYPES), node_id)
             )
         elif type_name is not None and isinstance(raw_config, dict):
             config = self.model(NODE_TYPES[type_name], raw_config, (*place, "config"), node_id)
         graph.nodes[node_id] = Node(
-            spec or NodeSpec.model_construct(id=node_id, type=type_name or ""),
+            spec or NodeSpec.model_construct(id=node_id, type=type_name or "", name=name),
             config or _broken(NODE_TYPES.get(type_name or "", NodeType), raw_config),
             place,
         )
@@ -99,7 +105,8 @@ class _Reader:
                 inner, given = _within(raw, problem.path, missing=problem.kind == "missing")
                 path = (*place, *inner)
                 rule = "V21" if problem.kind == "dict_type" and path[2:] in _ARGUMENTS else "V0"
-                self.findings.append(Finding(rule, path, *_worded(problem, given, path, node_id), node_id))
+                message, fix = _worded(problem, given, path, self.node_names.get(node_id))
+                self.findings.append(Finding(rule, path, message, fix, node_id))
             if isinstance(raw, dict):
                 self.unknown_keys(kind, [key for key in raw if key not in kind.known_keys()], place, node_id)
             return None
@@ -115,18 +122,18 @@ class _Reader:
     def unknown_keys(self, kind: type[Model], keys: list[str], place: Path, node_id: str | None) -> None:
         for key in keys:
             path = (*place, key[:100])
-            message = _("%(path)s is an unknown key, and has no effect.") % {"path": format_path(path)}
+            message = _("%(path)s is an unknown key, and has no effect.") % {"path": key_name(path)}
             self.findings.append(
                 Finding("V40", path, message, self.suggest(key, kind.known_keys()), node_id, "WARNING")
             )
 
 
-def _worded(problem: Problem, given: Any, path: Path, node_id: str | None) -> tuple[str, str]:
+def _worded(problem: Problem, given: Any, path: Path, node_name: str | None) -> tuple[str, str]:
     """The message and the fix. What is merely not filled in yet is the commonest, and says so."""
     if path == ("nodes",) and problem.kind == "too_short":
         return _("The workflow has no nodes yet."), _("Add its first step.")
-    if node_id and path[2:] == ("config",):
-        return _("%(id)s is not set up correctly.") % {"id": node_id}, problem.message
+    if node_name and path[2:] == ("config",):
+        return _("%(id)s is not set up correctly.") % {"id": node_name}, problem.message
     if not path:
         return _("The definition is not valid."), problem.message
     if problem.kind == "missing":
@@ -137,8 +144,8 @@ def _worded(problem: Problem, given: Any, path: Path, node_id: str | None) -> tu
         message, fix = _("%(key)s is empty."), _("Add at least one.")
     else:
         message, fix = _("%(key)s is not valid."), problem.message
-    message %= {"key": key_name(path) if node_id else f"`{format_path(path)}`"}
-    return f"{node_id}: {message}" if node_id else message, fix
+    message %= {"key": key_name(path) if node_name else f"`{format_path(path)}`"}
+    return f"{node_name}: {message}" if node_name else message, fix
 
 
 def _items(dsl: dict[str, Any], key: str) -> Iterator[tuple[Path, Any]]:

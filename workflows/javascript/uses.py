@@ -68,10 +68,10 @@ def array_use(code: str, variable: str) -> str | None:
         for each in (*own, *(each for each in mentions if each["plain"] in aliases))
         if each["member"] or (each["iterated"] and each["whole"])
     ]
-    if not uses or syntax_error(code) or not syntax_error(_masked(code, uses)):
+    if not uses or syntax_error(code) or not syntax_error(masked(code, uses)):
         return None
     first = bisect(
-        range(len(uses)), False, key=lambda last: bool(syntax_error(_masked(code, uses[: last + 1])))
+        range(len(uses)), False, key=lambda last: bool(syntax_error(masked(code, uses[: last + 1])))
     )
     return " ".join(uses[first][0].split())
 
@@ -85,10 +85,11 @@ def _aliases(code: str, own: list[re.Match[str]], mentions: list[re.Match[str]])
     return {each[1] for each in _ALIAS.finditer(code) if each.end() in starts and assignments[each[1]] == 1}
 
 
-def _masked(code: str, mentions: list[re.Match[str]]) -> str:
+def masked(code: str, mentions: list[re.Match[str]]) -> str:
+    """Return the code with `enum` for the `value` of each mention, so that it parses only if none is code."""
     pieces: list[str] = []
     position = 0
-    for start, end in sorted(each.span("value") for each in mentions):
+    for start, end in sorted({each.span("value") for each in mentions}):
         pieces += code[position:start], "enum"
         position = end
     return "".join(pieces) + code[position:]

@@ -99,7 +99,7 @@ class IterationNode(BlockNode):
         if self.concurrency != 1 and (self.until or self.interval):
             raise ValueError(_("`until` and `interval` need `concurrency` 1."))
         if self.collect is not None and self.output_var is None:
-            raise ValueError(_("`collect` needs an `outputVar` to collect into."))
+            raise ValueError(_("`collect` needs a name in `outputVar`."))
         return self
 
     def blocks(self) -> Iterator[tuple[Path, list[str]]]:

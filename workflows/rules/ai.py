@@ -39,12 +39,12 @@ def unusable_output_schema(subject: Subject) -> Iterator[Fault]:
 @rule("V3")
 def write_offered_to_a_model(subject: Subject) -> Iterator[Fault]:
     """A tool in `agent_loop` that isn't read-only."""
-    message = _("%(name)s offers its model %(tool)s, which is declared %(risk)s and not READ_ONLY.")
-    fix = _("Remove it from tools. To write, use the loop's answer in a tool node after it.")
+    message = _("%(name)s offers its model `%(tool)s`, which does more than read.")
+    fix = _("Remove it from `tools`. To write, add `tool` after this node and give it the result.")
     for site, config in subject.everywhere(AgentLoopNode):
         for index, name in enumerate(config.tools):
             if (tool := subject.catalog.get(name)) and tool.risk is not Risk.READ_ONLY:
-                names = {"name": site.name, "tool": name, "risk": tool.risk}
+                names = {"name": site.name, "tool": name}
                 yield Fault.at(site, message % names, fix, "config", "tools", index)
 
 
@@ -60,7 +60,7 @@ def unavailable_model(subject: Subject) -> Iterator[Fault]:
             return error.message
         return None
 
-    fix = _("Add or enable the model, or name another in modelId. Until then this step fails.")
+    fix = _("This step fails until it has an enabled model in `modelId`.")
     for site in subject.sites:
         if isinstance(config := site.node.config, LlmNode | ChoiceNode | AgentLoopNode):
             # A template may name any model, so only having none at all is sure to fail.

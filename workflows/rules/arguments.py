@@ -1,5 +1,6 @@
 """Rules about what a definition hands to its tools."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -7,6 +8,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from agent_platform.hints import fields_of
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem, format_path
 from manifest.arguments import check
@@ -17,12 +19,15 @@ from tools.interfaces import calls as interface_calls
 from tools.interfaces.calls import get_interface
 from tools.interfaces.toolset.interfaces import InterfaceCall
 from tools.models import ToolDef
+from tools.registry import TOOLS
 from tools.toolset.http import HttpGet
 from workflows.dsl import templates
-from workflows.dsl.findings import Suggester
-from workflows.nodes.tool import ToolNode, must_be_fixed, unfixed
+from workflows.dsl.findings import Suggester, key_name, node_name
+from workflows.nodes.tool import ToolNode, unfixed
 from workflows.outlining import Visit
-from workflows.rules.registry import ARGS, Fault, Subject, rule, shared
+from workflows.rules.registry import ARGS, Fault, Subject, rule, shared, step_name
+
+_IDENTIFIER = re.compile(r"""(?<![\w`"'.\[])[a-z]+(?:[A-Z_][A-Za-z]*)+(?![\w`])""", re.ASCII)
 
 
 @rule("V0")
@@ -30,7 +35,9 @@ def template_that_picks_what_runs(subject: Subject) -> Iterator[Fault]:
     """A template in place of a secret's name or an interface's code."""
     for use in subject.uses():
         for path in unfixed(use.tool, use.args):
-            yield Fault(use.node, f"{use.node.id}: {must_be_fixed(path)}", _("Write it out."), use.place)
+            message = _("%(key)s decides what runs, so no template may supply it.")
+            message %= {"key": key_name((*use.place, *path))}
+            yield Fault(use.node, f"{node_name(use.node)}: {message}", _("Write it out."), use.place)
 
 
 @rule("V0")
@@ -41,8 +48,11 @@ def secret_in_braces(subject: Subject) -> Iterator[Fault]:
             if name := web.secret_named_in(text):
                 fix = _("Only a data interface's own URL and headers take it. Put it there.")
                 if issubclass(use.tool.args_model, HttpGet):
-                    fix = web.use_auth(name)
-                yield Fault(use.node, f"{use.node.id}: {web.not_filled_in(name)}", fix, place)
+                    fix = _(
+                        "Choose %(name)s in `args.auth.secretName`. "
+                        "For a secret in the URL, use a data interface."
+                    ) % {"name": name}
+                yield Fault(use.node, f"{node_name(use.node)}: {web.not_filled_in(name)}", fix, place)
 
 
 @rule("V0")
@@ -57,8 +67,8 @@ def undo_that_does_not_exist(subject: Subject) -> Iterator[Fault]:
                 continue
         yield Fault(
             node,
-            _("%(id)s has no undo of its own.") % {"id": node.id},
-            _("Name the tool that undoes it in compensate_ref, with its arguments in before_image."),
+            _("%(id)s has no undo of its own.") % {"id": node_name(node)},
+            _("Choose the tool that undoes it in `compensate_ref`, and fill in its `before_image`."),
             (*node.place, "compensation", "builtin"),
         )
 
@@ -69,7 +79,9 @@ def arguments_that_are_no_object(subject: Subject) -> Iterator[Fault]:
     yield from subject.reading_faults("V21")
     for use in subject.uses():
         if isinstance(use.args, str) and not templates.whole(use.args) and not use.tool.fixed_args:
-            message = _("The arguments of %(id)s are text, whatever is filled in.") % {"id": use.node.id}
+            message = _("The arguments of %(id)s are text, whatever is filled in.") % {
+                "id": node_name(use.node)
+            }
             fix = _("Write them as an object, with the templates in its values.")
             yield Fault(use.node, message, fix, use.place)
 
@@ -77,20 +89,39 @@ def arguments_that_are_no_object(subject: Subject) -> Iterator[Fault]:
 @rule("V21")
 def arguments_that_break_the_schema(subject: Subject) -> Iterator[Fault]:
     """Arguments that break the schema of their tool or its data interface, templates aside."""
-    invalid = _("%(path)s calls %(tool)s, and %(argument)s is not valid.")
-    missing = _("%(path)s calls %(tool)s without `%(argument)s`."), _("Fill it in.")
+    invalid = _("%(path)s calls `%(tool)s`, and %(argument)s is not valid.")
+    missing = _("%(path)s calls `%(tool)s` without %(argument)s."), _("Fill it in.")
     for visit, call in calls(subject):
         problems = argument_problems(subject).get(visit, ())
         if problems and not _may_know_parameters(subject, call):
-            message = _("%(path)s calls %(tool)s with arguments that don't fit.")
+            message = _("%(path)s calls `%(tool)s` with arguments that don't fit.")
             fix = _("You may not see its parameters. Ask an administrator for the permission to call it.")
-            yield Fault.at(visit, message % {"path": visit.path, "tool": call.name}, fix, *ARGS)
+            yield Fault.at(visit, message % {"path": step_name(visit), "tool": call.name}, fix, *ARGS)
             continue
         for problem in problems:
-            argument = format_path(problem.path)[:200] or _("the object of arguments")
-            names = {"path": visit.path, "tool": call.name, "argument": argument}
-            message, fix = missing if problem.kind == "missing" else (invalid, problem.message)
+            argument = argument_name(visit, format_path(problem.path)[:200])
+            names = {"path": step_name(visit), "tool": call.name, "argument": argument}
+            # An unknown key was typed as JSON, where its fix needs the very spelling.
+            cause = (
+                problem.message if problem.kind == "extra_forbidden" else with_terms(problem.message, visit)
+            )
+            message, fix = missing if problem.kind == "missing" else (invalid, cause)
             yield Fault.at(visit, message % names, fix, *ARGS, *problem.path)
+
+
+def argument_name(visit: Visit, argument: str) -> str:
+    """Name an argument of a step's tool, given as a path, by its place in the node. The empty path is all."""
+    holder = "compensation.before_image" if visit.call and visit.call.undoes else "args"
+    return f"`{holder}{'.' if argument[:1] not in ('', '[') else ''}{argument}`"
+
+
+def with_terms(text: str, visit: Visit) -> str:
+    """Put backticks around the arguments and the built-in tools that a step's tool names in a message."""
+    tool = visit.call.tool if visit.call else None
+    keys = {key for key, _field in fields_of(tool.args_schema)} if tool and not tool.custom else set()
+    return _IDENTIFIER.sub(
+        lambda word: f"`{word[0]}`" if word[0] in keys or word[0] in TOOLS else word[0], text
+    )
 
 
 def _may_know_parameters(subject: Subject, call: Call) -> bool:
@@ -109,7 +140,7 @@ def interface_that_is_not_registered(subject: Subject) -> Iterator[Fault]:
     for visit, call in calls(subject):
         if (code := interfaces.named_in(call)) is not None and interfaces.get(code) is None:
             message = _("%(path)s calls the data interface %(code)s, and fails until that is registered.")
-            message %= {"path": visit.path, "code": code[:100]}
+            message %= {"path": step_name(visit), "code": code[:100]}
             yield Fault.at(visit, message, suggest(code, interfaces.codes), *ARGS, "code", severity="WARNING")
 
 

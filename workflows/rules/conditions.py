@@ -32,7 +32,9 @@ def ordering_that_always_fails(subject: Subject) -> Iterator[Fault]:
         for within, condition in _orderings(config, (*place, "config")) if config else ():
             values = [*inputs.get(paths.parse(condition.var), []), *_literals(condition)]
             if any(ordering.sort_keys(values[0], each) is None for each in values):
-                message = _("%(var)s %(op)s %(value)s fails whenever it is tested: these cannot be compared.")
+                message = _(
+                    "%(var)s `%(op)s` %(value)s fails whenever it is tested: these cannot be compared."
+                )
                 names = {
                     "var": condition.var,
                     "op": condition.op,

@@ -5,11 +5,11 @@ from functools import cache
 
 from django.utils.translation import gettext as _
 
-from workflows.dsl.findings import Suggester
+from workflows.dsl.findings import Suggester, node_name
 from workflows.outlining import Reading
 from workflows.outlining.variables import Fact, Origin, behind
 from workflows.rules.registry import Fault, Subject, rule, shared
-from workflows.rules.variables import supplied
+from workflows.rules.variables import offered, supplied
 
 
 @rule("V24")
@@ -20,9 +20,9 @@ def condition_without_a_source(subject: Subject) -> Iterator[Fault]:
         if reading.read.tested and origins == {Origin.UNSET}:
             names = _names(reading)
             message = _("%(id)s tests %(variable)s, and nothing before it supplies that.") % names
-            fix = _("Declare it in `variables`, or write it in an earlier node.")
+            fix = _("Add it to `variables`, or write it in an earlier node.")
             if names["variable"] not in known:
-                fix += " " + suggest(names["variable"], known)
+                fix += " " + suggest(names["variable"], offered(subject))
             yield _fault(reading, message, fix)
 
 
@@ -46,8 +46,11 @@ def branches_that_overwrite_each_other(subject: Subject) -> Iterator[Fault]:
             message = _(
                 "Several branches of %(id)s write %(variable)s, so only the last one's value is read."
             )
-            fix = _('Give each its own outputVar, or declare %(variable)s with "merge": "append".')
-            names = {"id": visit.node_id, "variable": variable}
+            fix = _(
+                "Give each its own name in `outputVar`, or add %(variable)s to `variables` "
+                "with `merge` set to `append`."
+            )
+            names = {"id": node_name(visit.node), "variable": variable}
             yield Fault.at(visit, message % names, fix % names, "config", "branches")
 
 
@@ -66,7 +69,10 @@ def variable_that_may_be_unset(subject: Subject) -> Iterator[Fault]:
         if optional or (Origin.UNSET in origins and not (reading.read.tested and len(origins) == 1)):
             reported.add((reading.visit.node, name))
             message = _("%(id)s reads %(variable)s, which is unset on some path to it.") % _names(reading)
-            fix = _("Declare it with a default, write it on every path, or end the placeholder with `?`.")
+            fix = _(
+                "Add it to `variables` with a default, write it on every path, "
+                "or end the placeholder with `?`."
+            )
             yield _fault(reading, message, fix)
 
 
@@ -82,7 +88,7 @@ def _origins(subject: Subject) -> list[tuple[Reading, set[Origin]]]:
 
 
 def _names(reading: Reading) -> dict[str, str]:
-    return {"id": reading.visit.node_id, "variable": str(reading.read.path[0])}
+    return {"id": node_name(reading.visit.node), "variable": str(reading.read.path[0])}
 
 
 def _fault(reading: Reading, message: str, fix: str) -> Fault:

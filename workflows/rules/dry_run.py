@@ -8,9 +8,9 @@ from agent_platform.errors import PlatformError
 from manifest.shapes import Outcome
 from workflows.models import Execution
 from workflows.outlining import Visit
-from workflows.rules.arguments import argument_problems
+from workflows.rules.arguments import argument_problems, with_terms
 from workflows.rules.forms import form_flaws
-from workflows.rules.registry import ARGS, Fault, Subject, rule, shared
+from workflows.rules.registry import ARGS, Fault, Subject, rule, shared, step_name
 
 
 @rule("V4")
@@ -20,7 +20,10 @@ def change_that_would_fail(subject: Subject) -> Iterator[Fault]:
         error = probe.error if probe.outcome is Outcome.REJECTED else None
         taken = probe.conflict and not _has_run(subject)
         if error and not taken and (cause := _unsaid(subject, visit, error)):
-            message = _("%(path)s would fail. %(cause)s") % {"path": visit.path, "cause": cause}
+            message = _("%(path)s would fail. %(cause)s") % {
+                "path": step_name(visit),
+                "cause": with_terms(cause, visit),
+            }
             fix = _("Mend its arguments, or make what it needs in an earlier step.")
             if error.status == 403:
                 fix = _("Ask an administrator, or have someone publish it who may call this tool.")
@@ -33,7 +36,7 @@ def name_that_is_taken(subject: Subject) -> Iterator[Fault]:
     or V4 if the step would fail on it."""
     for visit, probe in subject.probes:
         if probe.conflict and not (_has_run(subject) and probe.outcome is Outcome.REJECTED):
-            message = f"{visit.path}: {probe.conflict.message}"
+            message = f"{step_name(visit)}: {with_terms(probe.conflict.message, visit)}"
             fix = _("Rename what this step makes or, to use what is there, remove the step.")
             yield Fault.at(visit, message, fix, *ARGS, severity="WARNING" if _has_run(subject) else None)
 

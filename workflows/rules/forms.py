@@ -18,7 +18,7 @@ from workflows.dsl.paths import Path
 from workflows.outlining import Visit
 from workflows.rules.arguments import argument_problems, calls
 from workflows.rules.designs import UNSETTLED, Drafts, Field, Table, Tables
-from workflows.rules.registry import ARGS, Fault, Subject, rule, shared
+from workflows.rules.registry import ARGS, Fault, Subject, rule, shared, step_name
 
 
 class Found(NamedTuple):
@@ -56,7 +56,9 @@ def _faults(subject: Subject, code: str) -> Iterator[Fault]:
     for visit, found in form_flaws(subject).items():
         for each in found:
             if each.rule == code:
-                yield Fault.at(visit, f"{visit.path}: {each.flaw.cause}", each.flaw.fix, *ARGS, *each.place)
+                yield Fault.at(
+                    visit, f"{step_name(visit)}: {each.flaw.cause}", each.flaw.fix, *ARGS, *each.place
+                )
 
 
 @shared

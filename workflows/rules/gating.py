@@ -12,7 +12,7 @@ from workflows.nodes.approval import ApprovalNode
 from workflows.nodes.confirm import Gate
 from workflows.outlining.variables import behind
 from workflows.outlining.ways import union
-from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.registry import Fault, Subject, rule, step_name
 
 
 @rule("V7")
@@ -31,9 +31,10 @@ def process_that_is_not_deployed(subject: Subject) -> Iterator[Fault]:
                 causes[key] = _why_missing(subject, key)
             if causes[key] and not visit.may_follow & union(deploying.get(each, 0) for each in (key, None)):
                 fix = _(
-                    "Name a deployed process, or deploy it in an earlier step with process_create_and_deploy."
+                    "Name a deployed process, or deploy it in an earlier step "
+                    "with `process_create_and_deploy`."
                 )
-                yield Fault.at(visit, f"{visit.path}: {causes[key]}", fix, "config", "bpmProcessDefKey")
+                yield Fault.at(visit, f"{step_name(visit)}: {causes[key]}", fix, "config", "bpmProcessDefKey")
 
 
 def _why_missing(subject: Subject, key: str) -> str | None:
@@ -50,8 +51,8 @@ def write_without_an_approval(subject: Subject) -> Iterator[Fault]:
     `run` then demands the `planHash`. Other writes without an approval get one warning together."""
     survey = subject.survey
     fix = _(
-        "Put a gate (`hitl.confirm` or `hitl.bpm_approval`) whose `onReject` is stop before it on every "
-        "path, within the same item or branch or before the block."
+        "Put `hitl.confirm` or `hitl.bpm_approval` before it on every path, with `onReject` set to `stop`. "
+        "It may stand in the same item or branch, or before the block."
     )
     if survey.too_large:
         message = _("It is too large to show that every irreversible step has an approval.")
@@ -68,14 +69,17 @@ def write_without_an_approval(subject: Subject) -> Iterator[Fault]:
             continue
         if visit.call.risk is Risk.IRREVERSIBLE:
             message = _(
-                "%(path)s calls %(tool)s, which is irreversible, and some path reaches it unapproved."
+                "%(path)s calls `%(tool)s`, which is irreversible, and some path reaches it unapproved."
             )
-            message %= {"path": visit.path, "tool": visit.call.name}
+            message %= {"path": step_name(visit), "tool": visit.call.name}
             if subject.graph.trigger:
                 yield Fault.at(visit, message, fix)
             else:
                 yield Fault.at(
-                    visit, message, f"{fix} {_('Or else run it with its planHash.')}", severity="WARNING"
+                    visit,
+                    message,
+                    f"{fix} {_('Or else whoever starts a run has to confirm what it will change.')}",
+                    severity="WARNING",
                 )
         elif (
             not visit.call.undoes
@@ -84,9 +88,9 @@ def write_without_an_approval(subject: Subject) -> Iterator[Fault]:
             others.append(visit)
     if others:
         message = _("These steps can write without an approval: %(paths)s.")
-        fix = _("Put a gate before them or, if they need none, add V11 to the `acknowledge` of each.")
+        fix = _("Put `hitl.confirm` before them or, if they need no approval, accept this warning on each.")
         yield Fault.at(
-            others[0], message % {"paths": listing(each.path for each in others)}, fix, severity="WARNING"
+            others[0], message % {"paths": listing(map(step_name, others))}, fix, severity="WARNING"
         )
 
 
@@ -103,6 +107,6 @@ def gate_that_decides_nothing(subject: Subject) -> Iterator[Fault]:
             continue
         if isinstance(gate, Gate) and gate.on_reject != "stop":
             message = _("The run goes on in the same way whether %(id)s is approved or rejected.")
-            fix = _("Set `onReject` to stop, or test %(variable)s in a condition after it.")
-            names = {"id": visit.node_id, "variable": gate.approve_var}
+            fix = _("Set `onReject` to `stop`, or test %(variable)s in a condition after it.")
+            names = {"id": step_name(visit), "variable": gate.approve_var}
             yield Fault.at(visit, message % names, fix % names, "config", "onReject")

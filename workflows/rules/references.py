@@ -46,7 +46,10 @@ def disabled_tool(subject: Subject) -> Iterator[Fault]:
     """A disabled tool."""
     for site, name, keys in _named_tools(subject):
         if (tool := subject.catalog.get(name)) and not tool.enabled:
-            message = _("%(name)s uses %(tool)s, which is switched off.") % {"name": site.name, "tool": name}
+            message = _("%(name)s uses `%(tool)s`, which is switched off.") % {
+                "name": site.name,
+                "tool": name,
+            }
             yield Fault.at(site, message, _("Use another tool, or have an administrator enable it."), *keys)
 
 
@@ -57,13 +60,19 @@ def sub_workflow_that_cannot_run(subject: Subject) -> Iterator[Fault]:
         names = {"name": site.name, "workflow": config.calls()}
         if (child := subject.workflows.get(config.calls())) is None:
             message = _("%(name)s calls %(workflow)s, which has no version that can run.") % names
-            yield Fault.at(site, message, _("Publish it first, or mend its code."), "config", "workflowId")
+            yield Fault.at(
+                site,
+                message,
+                _("Publish it first, or choose another in `workflowId`."),
+                "config",
+                "workflowId",
+            )
             continue
         # The whole map may be one template.
         for key, variable in child.variables.items() if isinstance(config.input_map, dict) else ():
             if variable.required and variable.default is None and key not in config.input_map:
                 message = _("%(name)s doesn't give %(workflow)s its required input %(key)s.")
-                fix = _("Add %(key)s to inputMap.") % {"key": key}
+                fix = _("Fill in %(key)s under `inputMap`.") % {"key": key}
                 yield Fault.at(site, message % {**names, "key": key}, fix, "config", "inputMap")
 
 
@@ -81,7 +90,9 @@ def input_of_another_type(subject: Subject) -> Iterator[Fault]:
             if refused:
                 message = _("%(name)s gives %(workflow)s %(value)s as %(key)s, which it refuses.")
                 names = {"name": site.name, "workflow": config.calls(), "key": key}
-                fix = _("Give a value of type %(type)s, or one placeholder alone, which keeps its type.")
+                fix = _(
+                    "Give a value of the type `%(type)s`, or one placeholder alone, which keeps its type."
+                )
                 fix = _("Fill it in.") if template is None else fix % {"type": variable.expected_type}
                 message %= {**names, "value": paths.describe(template)}
                 yield Fault.at(site, message, fix, "config", "inputMap", key)
@@ -99,7 +110,7 @@ def input_that_is_not_taken(subject: Subject) -> Iterator[Fault]:
             if key not in taken and key not in returned:
                 message = _("%(name)s gives %(key)s to %(workflow)s, which has no such input.")
                 message %= {"name": site.name, "key": key, "workflow": config.calls()}
-                fix = suggest(key, child.variables) if child.variables else _("Remove it from inputMap.")
+                fix = suggest(key, child.variables) if child.variables else _("Remove it from `inputMap`.")
                 yield Fault.at(site, message, fix, "config", "inputMap", key)
 
 

@@ -15,7 +15,7 @@ from manifest.dry_run import Probe
 from manifest.shapes import Workflow
 from tools.catalog import Catalog
 from tools.registry import Tool
-from workflows.dsl.findings import Finding, Severity
+from workflows.dsl.findings import Finding, Severity, node_name
 from workflows.dsl.graph import Block, Graph, Node
 from workflows.dsl.nesting import too_deep
 from workflows.dsl.paths import Path
@@ -25,6 +25,7 @@ from workflows.models import Definition
 from workflows.nodes.tool import ToolNode
 from workflows.outlining import Reading, Survey, Visit
 from workflows.plans import Plan
+from workflows.wording import Wording
 
 C = TypeVar("C")
 T = TypeVar("T")
@@ -40,6 +41,18 @@ class Site(NamedTuple):
     """What a message calls it."""
     caller: Node | None = None
     """Within a sub-workflow: the definition's first node that leads there."""
+
+
+def step_name(visit: Visit) -> str:
+    """Name a step by its node. If that has no name, the step goes by its path, as in the trace."""
+    if not visit.node.spec.name:
+        return visit.path
+    name = node_name(visit.node)
+    if visit.call and visit.call.undoes:
+        name = _("%(name)s (its undo)") % {"name": name}
+    if visit.caller:
+        name = _("%(name)s (within %(caller)s)") % {"name": name, "caller": node_name(visit.caller)}
+    return name
 
 
 class Use(NamedTuple):
@@ -72,6 +85,13 @@ class Subject:
             if each.rule == rule_code
         ]
 
+    def finding(self, rule_code: str, severity: Severity, fault: "Fault") -> Finding:
+        """Make a finding of a fault, given the code and the usual severity of its rule."""
+        node = fault.node
+        path = fault.path if fault.path is not None else node.place if node else ()
+        node_id = node.id if node and node.id in self.graph.nodes else None
+        return Finding(rule_code, path, fault.message, fault.fix, node_id, fault.severity or severity)
+
     def name_of(self, other: Definition) -> str:
         """Name another workflow, if the author may know of it."""
         identity = self.identity
@@ -87,7 +107,7 @@ class Subject:
 
     @cached_property
     def sites(self) -> list[Site]:
-        sites = [Site(node, node.id) for node in self.graph.nodes.values()]
+        sites = [Site(node, node_name(node)) for node in self.graph.nodes.values()]
         seen, name = {self.code}, _("%(id)s (in %(workflow)s, which %(caller)s runs)")
         for caller, called in self.graph.calls():
             queue = [called]
@@ -95,15 +115,20 @@ class Subject:
                 if reference not in seen and (graph := self.workflows.get(reference)):
                     seen.add(reference)
                     queue += [further for _node, further in graph.calls()]
-                    names = {"workflow": reference, "caller": caller.id}
+                    names = {"workflow": reference, "caller": node_name(caller)}
                     sites += [
-                        Site(node, name % {**names, "id": node.id}, caller) for node in graph.nodes.values()
+                        Site(node, name % {**names, "id": node_name(node)}, caller)
+                        for node in graph.nodes.values()
                     ]
         return sites
 
     @cached_property
     def catalog(self) -> Catalog:
         return Catalog(self.identity.tenant_id)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.identity, self.graph, self.catalog)
 
     def uses(self) -> Iterator[Use]:
         """The calls of tools that exist."""
@@ -144,7 +169,9 @@ class Subject:
         workflow = Workflow(
             code=self.code, name=self.graph.head.name or self.code or "", version=self.version
         )
-        faults = [str(each) for each in self.found_in_reading if each.severity == "ERROR"]
+        faults = [
+            str(self.wording.reword(each)) for each in self.found_in_reading if each.severity == "ERROR"
+        ]
         graph = self.graph
         # Blocks can nest as deep as there are nodes, which no walk could follow.
         if too_deep(graph, {}, settings.AGENT_MAX_NESTING):

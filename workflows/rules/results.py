@@ -11,7 +11,7 @@ from agent_platform.validation import format_path
 from tools.catalog import Catalog
 from workflows import javascript
 from workflows.dsl import paths, shapes
-from workflows.dsl.findings import Suggester
+from workflows.dsl.findings import Suggester, node_name
 from workflows.dsl.paths import Path
 from workflows.dsl.shapes import Shape
 from workflows.nodes.iteration import IterationNode
@@ -49,7 +49,7 @@ def page_taken_for_an_array(subject: Subject) -> Iterator[Fault]:
             use = "itemsVar"
         if use:
             names = {
-                "id": reading.visit.node_id,
+                "id": node_name(reading.visit.node),
                 "value": value,
                 "use": use[:100],
                 "writers": written.writers,
@@ -69,7 +69,7 @@ def key_that_no_writer_gives(subject: Subject) -> Iterator[Fault]:
         path = reading.read.path[:-1] if reading.read.place[0] == "editable" else reading.read.path
         for depth, part in enumerate(path[1:], 1):
             if not (inner := shapes.inside(forms, part)):
-                names = {"id": reading.visit.node_id, "path": format_path(path), "writers": writers}
+                names = {"id": node_name(reading.visit.node), "path": format_path(path), "writers": writers}
                 names |= {"holder": format_path(path[:depth]), "key": format_path([part])}
                 fix = _choices(forms, part, suggest) % names
                 yield Fault(reading.visit.node, message % names, fix, reading.place)
@@ -113,7 +113,7 @@ class _Writers:
                 if not (fact.step and (own := self._forms(fact))):
                     return None
                 forms.update(dict.fromkeys(own))
-                writers.add(fact.step.node_id)
+                writers.add(node_name(fact.node) if fact.node else fact.step.name)
         return Written(list(forms), listing(writers, most=5)) if forms else None
 
     def _forms_of(self, fact: Fact) -> list[Shape]:

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import listing
 from workflows import javascript
+from workflows.dsl.findings import Suggester, node_name
+from workflows.dsl.graph import Node
+from workflows.nodes.iteration import IterationNode
 from workflows.nodes.script import ScriptNode
+from workflows.outlining import Visit
 from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.variables import locals_around, offered, supplied
 
 ABSENT = "fetch", "require", "tools"
 _CRYPTO_MODULE = re.compile(r"""\brequire(?=\s*\(\s*(["'`])(?:node:)?crypto\1\s*\))""")
@@ -30,7 +35,7 @@ def _flaw_in(code: str) -> tuple[str, str] | None:
             "The script uses %(names)s, and scripts have no network, no tools and no module but crypto."
         )
         fix = _(
-            "Make the call in a tool node before it, such as http_get, and read its outputVar from `state`."
+            "Make the call in a tool node before it, such as `http_get`, and read its result from `state`."
         )
         return cause % {"names": listing(names)}, fix
     if error := javascript.syntax_error(code):
@@ -39,3 +44,59 @@ def _flaw_in(code: str) -> tuple[str, str] | None:
             fix = _("Scripts cannot wait for crypto.subtle. Use crypto.createHash or crypto.createHmac.")
         return _("The script doesn't parse. %(cause)s") % {"cause": error}, fix
     return None
+
+
+@rule("V39", "WARNING")
+def script_without_a_source(subject: Subject) -> Iterator[Fault]:
+    """A script that reads a variable which nothing before it supplies."""
+    # Only a warning, because a run's input may hold more than the workflow declares.
+    known, suggest, writers = supplied(subject.graph), Suggester(), _Writers(subject)
+    for node, config in subject.nodes(ScriptNode):
+        if (locals_ := locals_around(node)) is None:
+            continue
+        for name in javascript.looked_up(config.code, ignoring=locals_ | writers.names_before(node)):
+            message = _("%(id)s reads state.%(variable)s, and nothing before it supplies that.")
+            fix = _("Add it to `variables`, or write it in an earlier node.")
+            if name not in known:
+                fix += " " + suggest(name, offered(subject) | locals_)
+            names = {"id": node_name(node), "variable": name[:100]}
+            yield Fault(node, message % names, fix, (*node.place, "config", "code"))
+
+
+class _Writers:
+    """Tells which variables may have a value by the time that a node runs."""
+
+    def __init__(self, subject: Subject) -> None:
+        graph = subject.graph
+        self._given = {*graph.variables, *(graph.trigger.supplies() if graph.trigger else ())}
+        self._outputs = {node: node.outputs() for node in graph.nodes.values()}
+        self._loops = cache(_loops_around)
+        self._subject = subject
+
+    @cached_property
+    def _visits(self) -> dict[Node, Visit]:
+        """The step of each node that a run can get to. There are none while the order of steps is unknown."""
+        if self._subject.preview.faults or self._subject.survey.too_large:
+            return {}
+        # Reversed, so that a node's own step replaces its undo.
+        return {visit.node: visit for visit in reversed(self._subject.survey.visits) if not visit.caller}
+
+    def names_before(self, reader: Node) -> set[str]:
+        earlier = (names for writer, names in self._outputs.items() if self._may_precede(writer, reader))
+        return self._given.union(*earlier)
+
+    def _may_precede(self, writer: Node, reader: Node) -> bool:
+        if writer not in self._visits or reader not in self._visits:
+            return True
+        # A loop's later members have run in its earlier rounds.
+        is_earlier = self._visits[writer].bit & self._visits[reader].may_follow
+        return bool(is_earlier or self._loops(writer) & self._loops(reader))
+
+
+def _loops_around(node: Node) -> set[Node]:
+    loops = set()
+    while node.block and node.block.owner:
+        node = node.block.owner
+        if isinstance(node.config, IterationNode):
+            loops.add(node)
+    return loops

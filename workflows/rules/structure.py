@@ -8,7 +8,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import listing
-from workflows.dsl.findings import Suggester
+from workflows.dsl.findings import Suggester, key_name, node_name
 from workflows.dsl.graph import END, Broken, Graph, Node
 from workflows.dsl.nesting import too_deep
 from workflows.interpreter.flows import BlockNode
@@ -33,7 +33,7 @@ def nested_too_deep(subject: Subject) -> Iterator[Fault]:
         yield Fault(
             node,
             _("Under %(id)s, blocks and sub-workflows nest deeper than the limit of %(limit)d.")
-            % {"id": node.id, "limit": settings.AGENT_MAX_NESTING},
+            % {"id": node_name(node), "limit": settings.AGENT_MAX_NESTING},
             _("Move some of the work out of the innermost block."),
         )
 
@@ -53,8 +53,8 @@ def unreachable(subject: Subject) -> Iterator[Fault]:
                 queue.append(following)
     for node in graph.nodes.values():
         if node not in reached:
-            message = _("%(id)s cannot be reached from START.") % {"id": node.id}
-            yield Fault(node, message, _("Add an edge to it, list it in a block, or remove it."))
+            message = _("%(id)s cannot be reached from Start.") % {"id": node_name(node)}
+            yield Fault(node, message, _("Connect a node to it, move it into a block, or delete it."))
 
 
 @rule("V25")
@@ -71,10 +71,9 @@ def route_without_a_case(subject: Subject) -> Iterator[Fault]:
         if missing := [route for route in routes if route not in node.cases and not node.default]:
             yield Fault(
                 node,
-                _("%(id)s can choose %(routes)s, and no conditional edge says where that leads.")
-                % {"id": node.id, "routes": listing(missing)},
-                _("Connect each of its routes, as the cases of one conditional edge: %(routes)s.")
-                % {"routes": listing(routes)},
+                _("%(id)s can choose %(routes)s, and no connection says where that leads.")
+                % {"id": node_name(node), "routes": listing(missing)},
+                _("Connect each of its routes: %(routes)s.") % {"routes": listing(routes)},
             )
 
 
@@ -89,9 +88,9 @@ def case_without_a_route(subject: Subject) -> Iterator[Fault]:
             continue
         for case in node.cases:
             if case not in routes:
-                message = _("The edge from %(id)s has the case %(case)s, which %(id)s never chooses.")
-                message %= {"id": node.id, "case": case[:100]}
-                fix = suggest(case, caseless) if caseless else _("Remove that case.")
+                message = _("%(id)s has a connection for the route %(case)s, which it never chooses.")
+                message %= {"id": node_name(node), "case": case[:100]}
+                fix = suggest(case, caseless) if caseless else _("Remove this connection.")
                 yield Fault(node, message, fix, severity=None if caseless else "WARNING")
 
 
@@ -108,8 +107,8 @@ def cycle_of_nodes(subject: Subject) -> Iterator[Fault]:
     if cycle := _cycle({node: _onward(node) for node in subject.graph.nodes.values()}):
         yield Fault(
             cycle[0],
-            _("These nodes form a cycle: %(ids)s.") % {"ids": _chain([node.id for node in cycle])},
-            _("Remove an edge. To repeat, use an iteration with `times` and `until`."),
+            _("These nodes form a cycle: %(ids)s.") % {"ids": _chain([node_name(node) for node in cycle])},
+            _("Remove a connection. To repeat, use `iteration` with `until`."),
         )
 
 
@@ -138,8 +137,8 @@ def step_keys_on_a_block(subject: Subject) -> Iterator[Fault]:
         for key, value in ("retry", node.spec.retry), ("timeoutSeconds", node.spec.timeout_seconds):
             if value is not None and not isinstance(config, AgentLoopNode):
                 message = _("%(key)s has no effect on %(id)s, which holds other steps.") % {
-                    "key": key,
-                    "id": node.id,
+                    "key": key_name((key,)),
+                    "id": node_name(node),
                 }
                 yield Fault(node, message, _("Put it on the steps inside."), (*node.place, key))
 

@@ -16,7 +16,7 @@ from workflows.dsl.triggers import AUTH_TYPES, FormEventTrigger, ScheduleTrigger
 from workflows.nodes.confirm import ConfirmNode
 from workflows.nodes.wait import WaitNode
 from workflows.rules.registry import Fault, Subject, rule
-from workflows.rules.variables import supplied
+from workflows.rules.variables import offered, supplied
 from workflows.triggers import arming, cron, cron_findings, rotation, secrets, starting
 
 
@@ -26,7 +26,7 @@ def gate_with_nobody_to_ask(subject: Subject) -> Iterator[Fault]:
     for site, config in subject.everywhere(ConfirmNode) if subject.headless else ():
         if not config.assignees:
             message = _("%(name)s asks whoever started the run, and a trigger starts it.")
-            fix = _("Name those who may answer in its `assignees`.")
+            fix = _("Name those who may answer in `assignees`.")
             yield Fault.at(site, message % {"name": site.name}, fix, "config", "assignees")
 
 
@@ -53,7 +53,7 @@ def wait_that_nothing_ends(subject: Subject) -> Iterator[Fault]:
     for site, config in subject.everywhere(WaitNode) if subject.headless else ():
         if config.wait_type == "event" and config.timeout is None and config.external_wakeup is None:
             message = _("%(name)s could wait for its event for ever, with nobody watching.")
-            fix = _("Give it a `timeout`, or say who sends the event in `externalWakeup`.")
+            fix = _("Fill in `timeout` or `externalWakeup`.")
             yield Fault.at(site, message % {"name": site.name}, fix, "config", "timeout")
 
 
@@ -63,8 +63,9 @@ def webhook_that_cannot_listen(subject: Subject) -> Iterator[Fault]:
     if not isinstance(trigger := subject.graph.trigger, WebhookTrigger):
         return
     if trigger.auth_type not in AUTH_TYPES:
-        message = _("A webhook is always authenticated, and this one has no known authType.")
-        yield _in_config("authType", message, suggestion(trigger.auth_type or "", AUTH_TYPES))
+        choices = listing(f"`{each}`" for each in AUTH_TYPES)
+        message = _("A webhook is always authenticated, and this one has no known `authType`.")
+        yield _in_config("authType", message, _("Choose from: %(names)s.") % {"names": choices})
     try:
         secrets.key_of(subject.identity.tenant_id, subject.code or "", trigger)
     except PlatformError as error:
@@ -101,9 +102,9 @@ def reply_without_a_source(subject: Subject) -> Iterator[Fault]:
     """A webhook's `respondVar` that nothing declares or writes."""
     trigger = subject.graph.trigger
     name = trigger.respond_var if isinstance(trigger, WebhookTrigger) else None
-    if name and name not in (known := supplied(subject.graph)):
+    if name and name not in supplied(subject.graph):
         message = _("The webhook answers with %(name)s, and nothing declares or writes it.") % {"name": name}
-        yield _in_config("respondVar", message, suggestion(name, known))
+        yield _in_config("respondVar", message, suggestion(name, offered(subject)))
 
 
 @rule("V24")
@@ -173,7 +174,7 @@ def input_that_the_trigger_cannot_give(subject: Subject) -> Iterator[Fault]:
             fix = _("Give it a default, or read the value from %(input)s.")
         elif key == trigger.input_var and given and variable.expected_type not in (None, given):
             message = _("%(key)s is declared as another type than the trigger gives, so no run could start.")
-            fix = _("Declare it as %(type)s, or not at all.")
+            fix = _("Give it the type `%(type)s`, or remove it from `variables`.")
         else:
             continue
         names = {"key": key, "names": listing(trigger.supplies()), "input": trigger.input_var, "type": given}

@@ -7,7 +7,8 @@ from django.utils.translation import gettext as _
 from manifest.outline import SinkKind
 from manifest.shapes import UntrustedInput
 from workflows.outlining import Visit
-from workflows.rules.registry import ARGS, Fault, Subject, rule
+from workflows.rules.arguments import argument_name
+from workflows.rules.registry import ARGS, Fault, Subject, rule, step_name
 
 
 @rule("V16", "WARNING")
@@ -15,7 +16,7 @@ def outside_data_in_an_unattended_write(subject: Subject) -> Iterator[Fault]:
     """Untrusted data that reaches a write tool's argument, where a trigger starts the run."""
     for visit, flows in _reaching(subject, SinkKind.TOOL_ARG).items() if subject.headless else ():
         if visit.writes:
-            fix = _("Check it in a condition or a script, or at a gate. Then add V16 to `acknowledge`.")
+            fix = _("Check it in a condition or a script, or have it confirmed. Then accept this warning.")
             yield Fault.at(visit, _worded(visit, flows), fix, *ARGS)
 
 
@@ -23,7 +24,7 @@ def outside_data_in_an_unattended_write(subject: Subject) -> Iterator[Fault]:
 def outside_data_before_an_approver(subject: Subject) -> Iterator[Fault]:
     """Untrusted data that reaches what an approver reads."""
     for visit, flows in _reaching(subject, SinkKind.APPROVAL_TEXT).items():
-        fix = _("Word the question so that it is plain which part is quoted. Then add V17 to `acknowledge`.")
+        fix = _("Word the question so that it is plain which part is quoted. Then accept this warning.")
         yield Fault.at(visit, _worded(visit, flows), fix, "config", flows[0].sink_arg)
 
 
@@ -36,8 +37,10 @@ def _reaching(subject: Subject, kind: SinkKind) -> dict[Visit, list[UntrustedInp
 
 
 def _worded(visit: Visit, flows: list[UntrustedInput]) -> str:
+    is_tool = visit.call and visit.call.tool
+    fields = (argument_name(visit, each.sink_arg) if is_tool else f"`{each.sink_arg}`" for each in flows)
     return _("%(path)s takes data from outside (%(sources)s) in %(arguments)s.") % {
-        "path": visit.path,
-        "sources": ", ".join(dict.fromkeys(f"{each.source_var}: {each.source_kind}" for each in flows)),
-        "arguments": ", ".join(dict.fromkeys(each.sink_arg for each in flows)),
+        "path": step_name(visit),
+        "sources": ", ".join(dict.fromkeys(each.source_var for each in flows)),
+        "arguments": ", ".join(dict.fromkeys(fields)),
     }

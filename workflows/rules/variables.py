@@ -1,6 +1,7 @@
 """Rules about what is read and written."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 from django.conf import settings
@@ -8,12 +9,12 @@ from django.utils.translation import gettext as _
 
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import Read
-from workflows.dsl.findings import Suggester, key_name
+from workflows.dsl.findings import Suggester, key_name, node_name
 from workflows.dsl.graph import Broken, Graph, Node
 from workflows.nodes.confirm import ConfirmNode
 from workflows.nodes.script import ScriptNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
-from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.registry import Fault, Subject, rule, shared
 
 _BEFORE_ANY_ITEM = ("itemsVar",), ("times",)
 
@@ -24,7 +25,14 @@ def supplied(graph: Graph) -> set[str]:
     return {*graph.variables, *written, *(graph.trigger.supplies() if graph.trigger else ())}
 
 
-def _locals_around(node: Node, *, own: bool = True) -> set[str] | None:
+@shared
+def offered(subject: Subject) -> set[str]:
+    """The variables that a fix may suggest. Those of a node that cannot be read are only guessed at."""
+    sound = {key: node for key, node in subject.graph.nodes.items() if not isinstance(node.config, Broken)}
+    return supplied(replace(subject.graph, nodes=sound))
+
+
+def locals_around(node: Node, *, own: bool = True) -> set[str] | None:
     """A block's locals are there for its members, and for its own `collect` and `until`.
 
     None past the limit of nesting, or in a block that holds itself. Each has its own finding.
@@ -42,15 +50,15 @@ def _locals_around(node: Node, *, own: bool = True) -> set[str] | None:
 def template_without_a_source(subject: Subject) -> Iterator[Fault]:
     """A template whose root nothing declares or writes."""
     graph, suggest = subject.graph, Suggester()
-    known = supplied(graph)
+    known, names = supplied(graph), offered(subject)
     for node in (*graph.nodes.values(), *graph.failures):
         for read in node.reads():
             root = str(read.path[0])
             if read.tested or root in known:
                 continue
-            locals_ = _locals_around(node, own=read.place[3:] not in _BEFORE_ANY_ITEM)
+            locals_ = locals_around(node, own=read.place[3:] not in _BEFORE_ANY_ITEM)
             if locals_ is not None and root not in locals_:
-                yield _unknown_root(node, read, suggest(root, known | locals_ if locals_ else known))
+                yield _unknown_root(node, read, suggest(root, names | locals_ if locals_ else names))
 
 
 @rule("V0")
@@ -65,9 +73,9 @@ def expression_in_braces(subject: Subject) -> Iterator[Fault]:
         if undo:
             found += templates.lookalikes(undo.before_image, (*node.place, "compensation", "before_image"))
         for place, root, text in found:
-            if root in supplied_by(subject.graph) or root in (_locals_around(node) or ()):
+            if root in supplied_by(subject.graph) or root in (locals_around(node) or ()):
                 message = _("%(id)s has %(text)s in %(place)s, and that is not a placeholder.")
-                message %= {"id": node.id, "text": text, "place": key_name(place)}
+                message %= {"id": node_name(node), "text": text, "place": key_name(place)}
                 fix = _("One holds a path alone, like {{$.a.b[0]}}. Compute in a script.")
                 yield Fault(node, message, fix, place)
 
@@ -97,14 +105,14 @@ def editing_a_growing_list(subject: Subject) -> Iterator[Fault]:
                 yield Fault(
                     node,
                     _("%(id)s cannot edit %(key)s, to which writes only add.")
-                    % {"id": node.id, "key": variable.key},
-                    _("Copy it to an ordinary variable in a script, and make that editable."),
+                    % {"id": node_name(node), "key": variable.key},
+                    _("Copy it to an ordinary variable in a script, and put that in `editable`."),
                     (*node.place, "config", "editable", index),
                 )
 
 
 def _unknown_root(node: Node, read: Read, choices: str) -> Fault:
     message = _("%(id)s reads %(root)s in %(place)s, and nothing declares or writes it.")
-    message %= {"id": node.id, "root": read.path[0], "place": key_name(read.place)}
-    fix = _("Declare it in `variables`, or write it in an earlier node.")
+    message %= {"id": node_name(node), "root": read.path[0], "place": key_name(read.place)}
+    fix = _("Add it to `variables`, or write it in an earlier node.")
     return Fault(node, message, f"{fix} {choices}", read.place)

@@ -46,7 +46,10 @@ def start(
 
 def _check_runnable(subject: Subject) -> None:
     unread = [each for each in subject.found_in_reading if each.severity == "ERROR"]
-    for fault in unread or (fault for check in _FATAL for fault in check(subject)):
+    for fault in unread or (
+        subject.finding("V0", "ERROR", each) for check in _FATAL for each in check(subject)
+    ):
+        worded = subject.wording.reword(fault)
         message = _("The definition cannot run. %(cause)s %(fix)s")
-        raise PlatformError("WORKFLOW_DSL_INVALID", message % {"cause": fault.message, "fix": fault.fix})
+        raise PlatformError("WORKFLOW_DSL_INVALID", message % {"cause": worded.message, "fix": worded.fix})
     pins.closure(subject.identity.tenant_id, subject.graph)  # It refuses a sub-workflow that is missing.

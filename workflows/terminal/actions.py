@@ -36,7 +36,8 @@ def check(screen: Screen, identity: Identity, *, file: str, **_options: Any) -> 
     report = validator.validate(identity, _read(file))
     manifest = report.manifest()
     if screen.as_json:
-        screen.document({**report.as_json(), "manifest": manifest.model_dump(by_alias=True)})
+        findings = report.as_json(with_keys=True)
+        screen.document({**findings, "manifest": manifest.model_dump(by_alias=True)})
     else:
         reports.show_findings(screen, file, report)
         screen.draw(cards.headline(display.card(manifest)))

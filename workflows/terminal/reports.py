@@ -37,7 +37,7 @@ class OpenApproval(NamedTuple):
 
 
 def show_findings(screen: Screen, file: str, report: Report) -> None:
-    findings = Findings.model_validate(report.as_json())
+    findings = Findings.model_validate(report.as_json(with_keys=True))
     for finding in *findings.errors, *findings.warnings:
         show_finding(screen, file, finding)
 

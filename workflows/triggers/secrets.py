@@ -84,6 +84,6 @@ def key_of(tenant_id: int, code: str, trigger: WebhookTrigger) -> bytes:
     if not (key := signatures.key(trigger.auth_type, secret)):
         raise PlatformError(
             "WEBHOOK_SECRET_INVALID",
-            _("With authType standard, the secret must be whsec_ and then base64."),
+            _("With Standard Webhooks, the secret must be whsec_ and then base64."),
         )
     return key
