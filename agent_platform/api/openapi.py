@@ -77,7 +77,8 @@ def describe_endpoints(result: dict[str, Any], generator: Any, **_context: Any) 
         operation["parameters"] = operation.get("parameters", []) + _parameters(components[query_name])
         operation["description"] = _description(endpoint)
         if endpoint.body is not None:
-            operation["requestBody"] = {"required": True, **_json(schemas[endpoint, "validation"])}
+            is_required = any(field.is_required() for field in endpoint.body.model_fields.values())
+            operation["requestBody"] = {"required": is_required, **_json(schemas[endpoint, "validation"])}
         operation["responses"] = {
             "200": {"description": "Success", **_success(endpoint, schemas[endpoint, "serialization"])},
             "default": {"description": "Failure", **_json({"$ref": _COMPONENT.format(model="Failure")})},

@@ -118,7 +118,7 @@ def _runs(w):
         write("workflow/resume", body=answer),
         write("workflow/resume-stream", body=answer),
         write("workflow/retry", body={"executionId": w.failed}),
-        write("workflow/cancel", of_run),
+        write("workflow/cancel", of_run, body={"reason": "Ordered twice"}),
         write("workflow/reassign", body={**of_run, "waitId": w.wait, "assignees": [COLLEAGUE]}),
         write("workflow/event", body={"eventKey": "paid"}, outsider=OK),
         read("workflow/execution/get", run, member=404),
