@@ -99,6 +99,12 @@ def test_an_edit_of_an_approved_row_asks_again(installation, page, publish):
     expect(card.locator("header .badge")).to_have_text(["Waiting", "Changed since approval"])
     expect(card.last).to_contain_text("Within budget")
 
+    page.get_by_role("link", name="Delete").click()
+    page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("status")).to_contain_text("Row 1 was deleted")
+    page.goto("/inbox/")
+    expect(card).to_have_count(0)
+
 
 def test_an_entry_is_stored_once_through_a_double_click_a_reload_and_a_lost_session(
     installation, page, browse, publish
