@@ -68,14 +68,14 @@ def test_text_that_cannot_be_used_stays_in_its_field(installation, page):
 
     panel.select("send")
     panel("JSON body").select_text()
-    page.keyboard.type('{"id": 7,')
+    page.keyboard.type('{\n"id": 7,')
     panel("ID").fill("other")
     panel.select("other")
     panel("Name").fill("Renamed")
     assert panel.saved()["nodes"]["send"] == {key: send[key] for key in ("id", "type", "config")}
 
     page.locator('.react-flow__node[data-id="send"]').dispatch_event("click")
-    expect(panel("JSON body")).to_have_text('{"id": 7,')
+    expect(panel("JSON body").locator(".cm-line")).to_have_text(["{", '"id": 7,'])
     expect(panel.at("args.json")).to_contain_text("This is not valid JSON.")
     expect(panel("ID")).to_have_value("other")
     panel("ID").press("Escape")

@@ -18,7 +18,7 @@ interface Props {
   mono?: boolean;
   numeric?: boolean;
   problem?: string;
-  /** Its problem and remarks wait until it is left. */
+  /** The text may be the start of JSON: it takes a line break, and its problem waits until the box is left. */
   hushed?: boolean;
   /** Remarks that go under it. */
   children?: ReactNode;
@@ -120,7 +120,7 @@ export function TextBox({ id, label, text, onText, scope, multiline, problem, ..
             if (event.key === "ArrowDown" && takes === "path") browse();
             if (event.key !== "Enter") return;
             setGap(undefined);
-            if (!multiline && !event.shiftKey) event.preventDefault();
+            if (!multiline && !props.hushed && !event.shiftKey) event.preventDefault();
           }}
         />
       </div>
