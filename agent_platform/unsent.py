@@ -58,4 +58,4 @@ class Middleware(MiddlewareMixin):
         entry = Entry.carried_by(request)
         if not entry or entry.address != request.get_full_path():
             raise BadRequest(_("The entry that was kept can no longer be read."))
-        request.POST = QueryDict(entry.fields)  # type: ignore[assignment]
+        request.POST = QueryDict(entry.fields)
