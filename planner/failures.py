@@ -1,13 +1,45 @@
-"""A model's failure, as it is told to the member who asked for a plan or a reply."""
+"""Why a plan or a reply failed, as it is told to the member who asked for it."""
+
+from typing import NamedTuple, Self
 
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from agent_platform.errors import PlatformError
+from agent_platform.i18n import joined
 from agent_platform.llm.calls import ModelError
 from agent_platform.tenancy.identity import Identity
 
 # Their own messages say all that would help, or name who can.
 _COMPLETE = {"MODEL_REFUSED", "MODEL_STREAM_BROKEN"}
+MAX_DENIALS_SHOWN = 10
+
+
+class Denial(NamedTuple):
+    """A permission that the member lacks, or else a message about another thing that they may not do."""
+
+    message: str = ""
+    permission: str = ""
+
+    @classmethod
+    def of(cls, error: PlatformError) -> Self:
+        match error.data:
+            case {"permission": str(permission)}:
+                return cls(permission=permission)
+        return cls(error.message)
+
+
+def in_sentences(denials: list[Denial]) -> list[str]:
+    """Return the denials' messages, and one that names all the permissions."""
+    sentences = [each.message for each in denials if each.message][:MAX_DENIALS_SHOWN]
+    if permissions := [each.permission for each in denials if each.permission]:
+        message = ngettext(
+            "You lack the permission %(permissions)s. An administrator can grant it.",
+            "You lack the permissions %(permissions)s. An administrator can grant them.",
+            len(permissions),
+        )
+        sentences.append(message % {"permissions": joined(permissions)})
+    return sentences
 
 
 def explained(error: PlatformError, identity: Identity) -> PlatformError:

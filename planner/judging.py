@@ -10,6 +10,7 @@ from agent_platform.llm.calls import json_in
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import format_path
 from planner import rights, schedules, webhooks
+from planner.failures import Denial
 from tools import gateway
 from workflows import validator
 from workflows.api.previews import Findings, FindingView
@@ -24,8 +25,8 @@ PEOPLES_KEYS = ("position", "acknowledge")
 
 class Verdict(NamedTuple):
     errors: list[FindingView]
-    denials: list[str]
-    """Those of their causes that take an administrator to mend, each as a message."""
+    denials: list[Denial]
+    """Those of their causes that take an administrator to mend."""
     with_keys: list[FindingView] | None = None
     """The errors with the definition's keys in place of the screens' words, where that differs."""
 
@@ -72,12 +73,11 @@ def judge(identity: Identity, dsl: dict[str, Any]) -> Verdict:
             _error("V10", node, message % {"name": node.label, "user": identity.username}, fix)
             for node in hidden
         ]
-        remedy = _("An administrator can grant the permission %(permission)s.") % {"permission": QUERY}
-        return Verdict(errors, [f"{errors[0].message} {remedy}"])
+        return Verdict(errors, [Denial(errors[0].message), Denial(permission=QUERY)])
     report = validator.validate(identity, dsl)
     refused_reads, denials = [], []
     for visit, error in _denials(identity, report):
-        denials.append(error.message)
+        denials.append(Denial.of(error))
         # The dry run checks the permissions of writes alone.
         if not visit.writes and error.code != "AGENT_TOOL_DISABLED":
             fix = _("Call only the tools that are listed.")

@@ -34,7 +34,6 @@ MAX_ROUNDS = 6
 MAX_FAILED_CALLS = 3
 ROUND_SECONDS = 300
 REFUSAL_CHARS = 2000
-DENIALS_SHOWN = 10
 
 
 class Round(Reply):
@@ -109,7 +108,7 @@ def plan(
 
 
 def _judged(
-    identity: Identity, text: str, code: str, base: dict[str, Any], denied_before: list[str]
+    identity: Identity, text: str, code: str, base: dict[str, Any], denied_before: list[failures.Denial]
 ) -> tuple[Any, dict[str, Any], Verdict]:
     """The reply without its spacing and wrapping, the definition that it comes to, and its errors."""
     try:
@@ -118,7 +117,10 @@ def _judged(
         return text.strip(), {}, Verdict([judging.unreadable(error)], [])
     if isinstance(reason := reply.get("refusal"), str) and reason.strip():
         # The model's reason may leave out what it ran into.
-        reasons = [shorten(jsontext.storable(reason.strip()), REFUSAL_CHARS), *denied_before[:DENIALS_SHOWN]]
+        reasons = [
+            shorten(jsontext.storable(reason.strip()), REFUSAL_CHARS),
+            *failures.in_sentences(denied_before),
+        ]
         raise PlatformError("WORKFLOW_PLAN_REFUSED", moderate(" ".join(reasons)), status=422)
     dsl = judging.completed(reply, code, base, schedules.zone_of(identity))
     return reply, dsl, judging.judge(identity, dsl)
@@ -144,7 +146,7 @@ def _failed(identity: Identity, cause: str, verdict: Verdict, rounds: int) -> Pl
     """Return the error that ends the planning. A finding's fix is left out, as it is the model's to make."""
     if verdict.denials:
         message = _("No draft was made, because it needs more than you are allowed. %(causes)s")
-        message %= {"causes": moderate(" ".join(verdict.denials[:DENIALS_SHOWN]))}
+        message %= {"causes": moderate(" ".join(failures.in_sentences(verdict.denials)))}
     else:
         first = verdict.errors[0].message
         advice = (
@@ -152,6 +154,6 @@ def _failed(identity: Identity, cause: str, verdict: Verdict, rounds: int) -> Pl
             if identity.can("agent:model:update")
             else _("Reword the request, or split it. If that doesn't help, ask for a stronger model.")
         )
-        message = _("%(cause)s The first error: %(error)s") % {"cause": cause, "error": first} + f" {advice}"
+        message = _("%(cause)s The first error: %(error)s") % {"cause": f"{cause} {advice}", "error": first}
     data = {"rounds": rounds, "errors": [error.model_dump(by_alias=True) for error in verdict.errors]}
     return PlatformError("WORKFLOW_PLAN_DSL_GENERATION_FAILED", message, status=422, data=data)

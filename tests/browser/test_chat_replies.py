@@ -172,6 +172,7 @@ def test_a_drafts_card_has_the_members_zone_and_says_which_paths_are_gated(page,
     say(page, "Every day at 9, pay, and ask first if it is large")
 
     card = page.get_by_role("region", name="Draft: Mornings")
-    expect(card).to_contain_text("Asia/Shanghai", **SLOW)
+    expect(card).to_contain_text("Next starts, in Asia/Shanghai", **SLOW)
+    expect(card).to_contain_text("09:00:00 UTC+8")
     expect(card).to_contain_text("Once approved at “Manager”: when “size” takes the route “yes”.")
     expect(card).to_contain_text("With no approval: when “size” takes the route “no”.")

@@ -14,7 +14,9 @@ def test_the_second_draft_that_meets_a_denial_is_the_last_and_the_permissions_ar
 
     assert (failed.error, failed.data["rounds"]) == ("WORKFLOW_PLAN_DSL_GENERATION_FAILED", 2)
     assert failed.msg.startswith("No draft was made, because it needs more than you are allowed.")
-    assert failed.msg.count(CREATE) == 1 and "agent:form" in failed.msg
+    assert (
+        failed.msg.count(CREATE) == failed.msg.count("An administrator") == 1 and "agent:form" in failed.msg
+    )
     assert "Reword" not in failed.msg and "stronger model" not in failed.msg
 
 
@@ -39,7 +41,7 @@ def test_a_model_may_get_round_a_denial_and_is_blamed_for_its_own_errors(member)
 def test_a_refusal_after_a_denial_names_the_permission_that_the_model_left_out(member):
     refused = member("buyer").ask(loans(), {"refusal": "It cannot be done."})
 
-    assert refused.msg.startswith("It cannot be done. buyer lacks") and CREATE in refused.msg
+    assert refused.msg.startswith("It cannot be done. You lack") and CREATE in refused.msg
 
 
 def test_the_model_is_told_which_tools_lack_which_permission(member, planner):

@@ -9,14 +9,14 @@ import { VersionBadge } from "../shared/definitions";
 import { keyOf, toneOf } from "../shared/findings";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
-import { isObject, type Json, type JsonObject, objectOf } from "../shared/json";
+import type { JsonObject } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
 import type { Contract, Dsl } from "../shared/types";
 import { Button, Failure, Icon, WithCode } from "../shared/ui";
 import { keep, useKept } from "./kept";
 import { exchange, refresh } from "./store";
+import { Trigger } from "./Trigger";
 import type { Draft } from "./types";
-import { Values } from "./Values";
 
 interface Props {
   draft: Draft;
@@ -121,22 +121,6 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
         </a>
       </footer>
     </section>
-  );
-}
-
-function Trigger({ dsl, contract }: { dsl: Dsl; contract: Contract }) {
-  const { type, config } = isObject(dsl.trigger) ? dsl.trigger : ({} as JsonObject);
-  const kind = contract.triggers.find((each) => [type, `trigger.${type}`].includes(each.type));
-  const titled = ([key, value]: [string, Json]): [string, Json] => {
-    const field = isObject(kind?.schema.properties) ? kind.schema.properties[key] : null;
-    return [isObject(field) && field.title ? String(field.title) : key, value];
-  };
-  const settings = Object.entries(objectOf(config)).map(titled);
-  return (
-    <>
-      <h3>{t("Once published, it starts by itself.")}</h3>
-      <Values named={[[t("Trigger"), kind?.title ?? String(type)], ...settings]} />
-    </>
   );
 }
 
