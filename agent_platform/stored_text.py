@@ -97,10 +97,15 @@ def _messages(language: str) -> list[_Message]:
 
 def _catalog(language: str) -> Iterator[tuple[str, str]]:
     """Yield the English sentences that a language translates, each with its translation."""
+    return (entry for entry in catalog_entries(language) if _is_sentence(entry[0]))
+
+
+def catalog_entries(language: str) -> Iterator[tuple[str, str]]:
+    """Yield each English message that a language translates, with its translation. Plurals are left out."""
     if language != "en":
         # Django has no public way to list a catalog. A plural's key is a tuple.
         for english, text in trans_real.translation(language)._catalog.items():  # type: ignore[attr-defined]
-            if isinstance(english, str) and english != text and _is_sentence(english):
+            if isinstance(english, str) and english != text:
                 yield english, text
 
 

@@ -9,7 +9,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence, Kind
 from agent_platform.llm.calls import Reply, ToolCall, chat
 from planner import failures, planning, rights, schedules
-from planner.assistant import asides, history, passages, prompts
+from planner.assistant import asides, glossary, history, passages, prompts
 from planner.assistant.conversations import shown
 from planner.assistant.models import Message
 from planner.assistant.turns import Turn
@@ -140,6 +140,8 @@ def _knowledge(turn: Turn, query: str, fence: Fence, deadline: float) -> list[st
 
     def search(words: str) -> list[retrieval.Result]:
         turn.go_on()
+        if not turn.agent.knowledge_base_id:
+            words = glossary.in_english(words)
         found = retrieval.search(turn.identity, base, words, purpose=purpose, deadline=deadline)
         turn.warnings += found.warnings
         return found.results

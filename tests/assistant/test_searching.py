@@ -79,6 +79,18 @@ def test_a_chinese_question_finds_the_english_manual(chat):
     )
 
 
+def test_a_chinese_question_finds_the_manual_by_the_screens_terms_if_the_model_words_no_query(chat):
+    chat.agent = None
+
+    for question, page in [
+        ("如何设置定时触发器", "triggers.md"),
+        ("如何上传文档到知识库", "knowledge.md"),
+        ("配额是什么", "quotas.md"),
+        ("那它什么时候清零呢", "quotas.md"),
+    ]:
+        assert page in sources(chat.say(question, "CHAT", "见 [1]。")), question
+
+
 def test_an_agent_without_documents_is_not_asked_for_a_query(chat):
     chat.say("Hello", "CHAT", "Hi.")
 
