@@ -14,7 +14,7 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Round
 from django.utils.translation import gettext as _
 
-from agent_platform import clock
+from agent_platform import clock, times
 from agent_platform.db.prepared import Update, prepared, prepared_update
 from agent_platform.llm.models import Dimension, Quota, Tally
 from agent_platform.llm.models.usage import COST_PLACES, amount
@@ -82,10 +82,10 @@ def check(identity: Identity, purpose: Purpose) -> None:
     for quota in _covering(identity, purpose):
         if (use := use_of(quota)).reaches(1):
             message = _(
-                "%(quota)s is spent (%(use)s). It starts again on %(day)s, UTC. "
+                "%(quota)s is spent (%(use)s). It starts again on %(time)s. "
                 "An administrator can raise it under Quotas."
             )
-            facts = {"quota": quota, "use": use, "day": _next_start(quota)}
+            facts = {"quota": quota, "use": use, "time": times.shown(quota.next_start(), seconds=False)}
             raise ModelError("AGENT_QUOTA_EXCEEDED", message % facts, status=429)
 
 
@@ -167,10 +167,3 @@ def _any_of(targets: Sequence[str]) -> Q:
     """Match any of these. Dimensions and targets alternate, as a prepared query takes only plain values."""
     pairs = zip(targets[::2], targets[1::2], strict=True)
     return Q(*(Q(dimension=dimension, target=target) for dimension, target in pairs), _connector=Q.OR)
-
-
-def _next_start(quota: Quota) -> date:
-    start = quota.period_start()
-    if quota.period == Quota.Period.DAY:
-        return start + timedelta(days=1)
-    return (start + timedelta(days=31)).replace(day=1)

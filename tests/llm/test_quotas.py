@@ -227,3 +227,9 @@ def test_a_mistaken_or_doubtful_quota_says_why(browser, ask, outsider):
         ({"cost_limit": 5}, "count calls to scripted"),
     ]:
         assert cause in save(browser, **fields), fields
+
+
+def test_a_quota_that_is_off_says_so_in_the_readers_language(client, owner):
+    Quota(tenant=owner.tenant, token_limit=1, enabled=False).save()
+    client.force_login(owner)
+    assert "已关闭" in client.get("/admin/llm/quota/", headers={"Accept-Language": "zh-hans"}).text

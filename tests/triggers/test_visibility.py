@@ -29,7 +29,7 @@ def test_the_admin_shows_the_address_the_next_start_and_the_last_skip(runs, owne
     assert "POST https://agents.example/agent/webhook/orders" in page(new)
     assert "must be of type array, and it is &quot;&lt;b&gt;" in page(new)
     assert "/agent/webhook/" not in page(old)
-    assert "09:30:00 Asia/Shanghai" in page(daily)
+    assert "01:30:00 UTC" in page(daily)
 
 
 def test_the_diagnosis_says_why_a_version_does_not_run(runs, owner, teammate, outsider):

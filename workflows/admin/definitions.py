@@ -1,6 +1,5 @@
 from datetime import datetime
 from typing import Any, cast
-from zoneinfo import ZoneInfo
 
 from django.contrib import admin
 from django.db import transaction
@@ -13,14 +12,15 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 
+from agent_platform import stored_text, times
 from workflows import definitions
 from workflows.admin.definition_actions import DefinitionActions
 from workflows.admin.display import badge, json_block, link
 from workflows.admin.forms import DraftForm
-from workflows.dsl.triggers import ScheduleTrigger, WebhookTrigger
+from workflows.dsl.triggers import WebhookTrigger
 from workflows.engine import pins
 from workflows.models import Definition
-from workflows.triggers import arming, cron, rotation, webhooks
+from workflows.triggers import arming, rotation, webhooks
 
 
 @admin.register(Definition)
@@ -92,13 +92,12 @@ class DefinitionAdmin(DefinitionActions):
 
     @admin.display(description=_("next start"))
     def next_start(self, definition: Definition) -> str:
-        trigger = cast(ScheduleTrigger, arming.trigger_of(definition))
-        return _in_zone(definition.trigger_next_fire_at, cron.zone(trigger.timezone))
+        return times.shown(cast(datetime, definition.trigger_next_fire_at))
 
     @admin.display(description=_("last skipped"))
     def last_skip(self, definition: Definition) -> str:
-        time = _in_zone(definition.trigger_skip_time, cron.zone("UTC"))
-        return format_html("<b>{}</b><br>{}", time, definition.trigger_skip_reason)
+        time = times.shown(cast(datetime, definition.trigger_skip_time))
+        return format_html("<b>{}</b><br>{}", time, stored_text.translated(definition.trigger_skip_reason))
 
     @admin.display(description=_("executions"))
     def run_link(self, definition: Definition) -> str:
@@ -172,7 +171,3 @@ class DefinitionAdmin(DefinitionActions):
     def response_action(self, request: HttpRequest, queryset: QuerySet[Definition]) -> Any:
         """A bulk delete is logged before it is tried, so a refusal must take the log back."""
         return super().response_action(request, queryset)
-
-
-def _in_zone(time: datetime | None, zone: ZoneInfo) -> str:
-    return f"{time.astimezone(zone):%Y-%m-%d %H:%M:%S} {zone}" if time else "-"

@@ -7,6 +7,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
+from agent_platform import times
 from agent_platform.errors import listing, suggestion
 from agent_platform.llm import quotas
 from agent_platform.llm.models import Dimension, LanguageModel, ModelPrice, Quota, Tally
@@ -16,6 +17,8 @@ from agent_platform.tenancy.models import User
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 
 _STATES = {"spent": _("Spent"), "low": _("Running out"), "open": _("Within limits"), "off": _("Off")}
+# For a state that is missing here, unfold would show the key in place of the words.
+_COLOURS = {"spent": "danger", "low": "warning", "open": "success", "off": ""}
 
 
 class QuotaForm(forms.ModelForm):
@@ -24,6 +27,10 @@ class QuotaForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["target"] = self.instance.target_name
+        if period := self.fields.get("period"):
+            tomorrow = times.shown(Quota(period=Quota.Period.DAY).next_start(), seconds=False)
+            note = gettext("A calendar day or month, the same for all members. The next day begins %(time)s.")
+            period.help_text = note % {"time": tomorrow}
 
     def clean_target(self) -> str:
         dimension, target = self.cleaned_data.get("dimension"), self.cleaned_data["target"]
@@ -48,16 +55,16 @@ class QuotaForm(forms.ModelForm):
 class QuotaAdmin(FreshPageAdmin):
     area = "agent:quota"
     form = QuotaForm
-    list_display = ["name", "use", "state"]
+    list_display = ["name", "use", "state", "next_start"]
     list_filter = ["dimension", "period", "enabled"]
     ordering = ["dimension", "target", "period"]
-    readonly_fields = ["use"]
+    readonly_fields = ["use", "next_start"]
     empty_hint = _("Without a quota, models can be used without limit.")
 
     def get_fields(self, request: HttpRequest, obj: Quota | None = None) -> list[Any]:
         whose = ["dimension", "target"] if obj is None or self.has_change_permission(request) else ["name"]
         limits = ["period", "token_limit", "cost_limit", "warn_ratio", "enabled"]
-        return [*whose, *limits, *(["use"] if obj else [])]
+        return [*whose, *limits, *(self.readonly_fields if obj else [])]
 
     @admin.display(description=_("quota"))
     def name(self, quota: Quota) -> str:
@@ -67,7 +74,11 @@ class QuotaAdmin(FreshPageAdmin):
     def use(self, quota: Quota) -> str:
         return str(quotas.use_of(quota))
 
-    @display(description=_("state"), label={"spent": "danger", "low": "warning", "open": "success"})
+    @admin.display(description=_("starts again"))
+    def next_start(self, quota: Quota) -> str:
+        return times.shown(quota.next_start(), seconds=False)
+
+    @display(description=_("state"), label=_COLOURS)
     def state(self, quota: Quota) -> tuple[str, Any]:
         use = quotas.use_of(quota)
         low = quota.warn_ratio is not None and use.reaches(quota.warn_ratio)

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from agent_platform import clock
+from agent_platform import clock, times
 from agent_platform.llm.models.servers import LanguageModel
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
@@ -36,7 +36,9 @@ class ModelPrice(TenantOwned):
         _("output price"), help_text=_("For a million tokens, reasoning included."), **_PRICE
     )
     effective_time = models.DateTimeField(
-        _("valid from"), default=timezone.now, help_text=_("In UTC. Calls already made keep their cost.")
+        _("valid from"),
+        default=timezone.now,
+        help_text=_("In your time zone. Calls already made keep their cost."),
     )
 
     class Meta:
@@ -50,7 +52,7 @@ class ModelPrice(TenantOwned):
         ]
 
     def __str__(self) -> str:
-        return f"{self.model}, {self.effective_time:%Y-%m-%d}"
+        return f"{self.model}, {times.shown(self.effective_time, seconds=False)}"
 
     def cost_of(self, prompt_tokens: int, total_tokens: int) -> Decimal:
         """Output is all that isn't input, because some providers count reasoning in the total alone."""
@@ -161,7 +163,7 @@ class Quota(TenantOwned):
         max_length=20,
         choices=Period,
         default=Period.MONTH,
-        help_text=_("A calendar day or month, in UTC."),
+        help_text=_("A calendar day or month."),
     )
     token_limit = models.PositiveBigIntegerField(_("token limit"), null=True, blank=True)
     cost_limit = models.DecimalField(
@@ -221,3 +223,10 @@ class Quota(TenantOwned):
     def period_start(self) -> date:
         today = clock.now().date()
         return today if self.period == self.Period.DAY else today.replace(day=1)
+
+    def next_start(self) -> datetime:
+        """Return the moment at which the next period begins. Periods follow UTC, for all members alike."""
+        start = datetime.combine(self.period_start(), time(), UTC)
+        if self.period == self.Period.DAY:
+            return start + timedelta(days=1)
+        return (start + timedelta(days=31)).replace(day=1)
