@@ -11,6 +11,7 @@ from unfold.decorators import action
 from unfold.widgets import UnfoldAdminTextareaWidget
 
 from agent_platform.errors import PlatformError
+from agent_platform.i18n import joined
 from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from tools.forms import admin_page
@@ -55,7 +56,7 @@ class KnowledgeBaseAdmin(FreshPageAdmin):
             (now.incomplete, gettext("%(incomplete)d incomplete")),
             (now.unreadable, gettext("%(unreadable)d unreadable")),
         ]
-        text = ", ".join(fact % vars(now) for shown, fact in facts if shown)
+        text = joined(fact % vars(now) for shown, fact in facts if shown)
         return format_html('<a class="text-link" href="{}">{}</a>', _documents_url(base), text)
 
     def save_model(self, request: HttpRequest, obj: KnowledgeBase, form: Any, change: bool) -> None:
@@ -90,6 +91,7 @@ class KnowledgeBaseAdmin(FreshPageAdmin):
                 count = len(documents.upload(self.identity(request), base, form.cleaned_data["documents"]))
             except PlatformError as error:
                 form.add_error(None, error.message)
+                form.add_error("documents", gettext("No file was uploaded. Choose them all again."))
             else:
                 message = ngettext("%(count)d file was uploaded.", "%(count)d files were uploaded.", count)
                 messages.success(request, message % {"count": count})

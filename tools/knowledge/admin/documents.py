@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform import stored_text
 from agent_platform.tenancy.admin_base import TenantAdmin, tenant_id_of
 from tools.knowledge import bases, documents, progress
 from tools.knowledge.models import Document
@@ -59,7 +60,8 @@ class DocumentAdmin(TenantAdmin):
 
     @admin.display(description=_("status"), ordering="status")
     def state(self, document: Document) -> str:
-        context = {"document": document, "variant": _VARIANTS.get(document.status, "info")}
+        notes = [stored_text.translated(text) for text in (document.error, document.warning) if text]
+        context = {"document": document, "notes": notes, "variant": _VARIANTS.get(document.status, "info")}
         return render_to_string("admin/knowledge/state.html", context)
 
     @admin.display(description=_("passages"))

@@ -1,6 +1,8 @@
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminDecimalFieldWidget, UnfoldAdminTextInputWidget
 
@@ -9,6 +11,10 @@ from tools.knowledge import reading, retrieval
 
 class _FilesInput(forms.FileInput):
     allow_multiple_selected = True
+
+    def render(self, *args: Any, **kwargs: Any) -> SafeString:
+        # unfold's script writes the chosen name into a text box beside the input, and fails without one.
+        return format_html('{}<input type="text" hidden>', super().render(*args, **kwargs))
 
 
 class _FilesField(forms.FileField):
