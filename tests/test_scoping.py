@@ -13,7 +13,6 @@ UNSCOPED = re.compile(r"\bacross_tenants\(|\._unscoped\.|\._(default|base)_manag
 ALLOWED = {
     "agent_platform/llm/ledger.py": "finds the requests whose process died, for all",
     "agent_platform/llm/quotas.py": "adds, by id, to the tallies that it has found for one tenant",
-    "agent_platform/tenancy/accounts.py": "user names are unique on the server",
     "agent_platform/tenancy/admin.py": "superusers manage every tenant's members",
     "agent_platform/tenancy/admission.py": "finds out which tenant a user is in",
     "agent_platform/tenancy/models.py": "deletes, by their members' ids, the tokens of the deactivated",
@@ -61,4 +60,5 @@ def test_every_model_is_scoped_but_those_that_no_tenant_owns():
         "Tenant",
         "LoginAttempt",
         "Submission",
+        "ArchivedLogEntry",
     ]

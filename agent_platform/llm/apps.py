@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
@@ -9,6 +11,7 @@ class LlmConfig(AppConfig):
     verbose_name = _("Models")
 
     def ready(self) -> None:
+        import_module("agent_platform.llm.receivers")
         permissions.register_area("agent:model", _("models"))
         permissions.register_area("agent:usage", _("model usage"), ["query"])
         permissions.register_area("agent:model-price", _("model prices"))

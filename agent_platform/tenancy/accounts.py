@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
-from django.utils.translation import gettext as _
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError
@@ -15,14 +14,8 @@ from agent_platform.tenancy.permissions import check_known
 @transaction.atomic
 def create_tenant(code: str, password: str | None) -> User:
     """An enabled tenant. Returns its administrator, `CODE-admin`."""
-    if Tenant.objects.filter(code__iexact=code).exists():
-        raise PlatformError(
-            "TENANT_EXISTS",
-            _("The tenant %(code)s already exists. Choose another code.") % {"code": code},
-            status=409,
-        )
     tenant = Tenant(code=code, name=code)
-    _check(tenant, "TENANT_INVALID", exclude=["name"])
+    _check(tenant, "TENANT_INVALID", "TENANT_EXISTS", exclude=["name"])
     tenant.save()
     AgentConfig(tenant=tenant).save()
     return create_user(tenant, f"{code}-admin", password, is_admin=True)
@@ -43,7 +36,6 @@ def create_user(
     *,
     is_admin: bool = False,
 ) -> User:
-    """A member. One who holds any permission may enter the admin, which shows only what they allow."""
     granted = sorted(set(permissions))
     check_known(tenant.pk, granted)
     user = User(
@@ -51,24 +43,22 @@ def create_user(
         username=User.normalize_username(username),
         permissions=granted,
         is_tenant_admin=is_admin,
-        is_staff=is_admin or any(name.startswith("agent:") for name in granted),
+        is_staff=is_admin,
     )
     user.set_password(password)
-    _check(user, "USER_INVALID")
-    if User.rows.across_tenants().filter(username__iexact=user.username).exists():
-        raise PlatformError(
-            "USER_EXISTS",
-            _("The name %(name)s is taken. All tenants share one login page, so choose another.")
-            % {"name": username},
-            status=409,
-        )
+    _check(user, "USER_INVALID", "USER_EXISTS")
     user.save()
     return user
 
 
-def _check(row: models.Model, code: str, exclude: Iterable[str] = ()) -> None:
+def _check(row: models.Model, invalid: str, taken: str, exclude: Iterable[str] = ()) -> None:
+    """Refuse a row with the first of these error codes, or with the second if its name is taken."""
     try:
         row.clean_fields(exclude=set(exclude))
     except ValidationError as error:
         causes = (f"{field}: {' '.join(texts)}" for field, texts in error.message_dict.items())
-        raise PlatformError(code, " ".join(causes)) from None
+        raise PlatformError(invalid, " ".join(causes)) from None
+    try:
+        row.clean()
+    except ValidationError as error:
+        raise PlatformError(taken, " ".join(error.messages), status=409) from None

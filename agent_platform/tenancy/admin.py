@@ -3,18 +3,18 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
-from django.db.models import QuerySet
+from django.db.models import CASCADE, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.urls import reverse
 from django.utils.decorators import method_decorator
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
-from unfold.admin import ModelAdmin
 
+from agent_platform.i18n import joined
 from agent_platform.tenancy import accounts, forms
 from agent_platform.tenancy.admin_base import TenantAdmin, identity_of, tenant_id_of
+from agent_platform.tenancy.admin_lists import ListAdmin
 from agent_platform.tenancy.models import AgentConfig, Role, Secret, Tenant, Token, User
 from agent_platform.tenancy.rights import holds_all, may_manage
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
@@ -30,7 +30,7 @@ def _may_manage(request: Any, member: User) -> bool:
 
 
 @admin.register(Tenant)
-class TenantListAdmin(ModelAdmin):
+class TenantListAdmin(ListAdmin):
     form = forms.TenantForm
     list_display = ["code", "name", "create_time"]
     search_fields = ["code", "name"]
@@ -64,6 +64,8 @@ class MemberAdmin(FreshPageAdmin, UserAdmin):
     add_form_template = None
     change_password_form = forms.MemberPasswordForm
     filter_horizontal = ()
+    delete_confirmation_template = "admin/tenancy/user/delete.html"
+    delete_selected_confirmation_template = "admin/tenancy/user/delete_selected.html"
 
     def can(self, request: HttpRequest, verb: str) -> bool:
         return request.user.is_superuser or super().can(request, verb)
@@ -76,6 +78,28 @@ class MemberAdmin(FreshPageAdmin, UserAdmin):
         if obj is not None and (obj == request.user or obj.tenant_id not in (None, tenant_id_of(request))):
             return False
         return super().has_delete_permission(request) and (obj is None or _may_manage(request, obj))
+
+    @method_decorator(sensitive_post_parameters())
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        """Django's also asks for the right to change members, lest one adds a superuser. Our form cannot."""
+        return FreshPageAdmin.add_view(self, request, *args, **kwargs)
+
+    def response_add(self, request: HttpRequest, obj: User, post_url_continue: Any = None) -> HttpResponse:
+        """Django's goes on to the new member's page, which not everyone may open."""
+        return FreshPageAdmin.response_add(self, request, obj, post_url_continue)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """What is a member's own goes with them, whoever may delete or read it singly. It is only counted."""
+        members = list(objs)
+        counts = {self.opts.verbose_name_plural: len(members)}
+        relations: Any = self.opts.get_fields(include_hidden=True)
+        for relation in relations:
+            model = relation.related_model
+            if getattr(relation, "on_delete", None) is CASCADE and self.admin_site.is_registered(model):
+                theirs = {f"{relation.remote_field.name}__in": members}
+                if count := model.rows.of(tenant_id_of(request)).filter(**theirs).count():
+                    counts[model._meta.verbose_name_plural] = count
+        return [str(member) for member in members], counts, self.barred(request, members), []
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         # Deleting in bulk shows that page before it looks at each row's permission.
@@ -99,7 +123,9 @@ class MemberAdmin(FreshPageAdmin, UserAdmin):
         account = ["username", "password1", "password2"] if obj is None else ["username", "password"]
         if obj is not None and not self.has_change_permission(request, obj):
             account.remove("password")
-        rights = ["is_active", "is_staff"]
+        # Permissions open the admin, so this tick is shown only where it can be taken away.
+        is_staff = obj is not None and obj.is_staff and not (obj.is_tenant_admin or obj.is_superuser)
+        rights = ["is_active", *(["is_staff"] if is_staff else [])]
         if superuser or (identity is not None and identity.is_admin):
             rights.append("is_tenant_admin")
         if superuser:
@@ -109,7 +135,7 @@ class MemberAdmin(FreshPageAdmin, UserAdmin):
         if not superuser or (obj is not None and obj.tenant_id == tenant_id_of(request)):
             rights += ["roles", "permissions"]
         return [
-            (None, {"fields": [*account, "first_name", "last_name", "email"]}),
+            (None, {"fields": [*account, "first_name", "last_name", "email", "time_zone"]}),
             (_("Rights"), {"fields": rights}),
         ]
 
@@ -138,6 +164,12 @@ class RoleAdmin(FreshPageAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Role | None = None) -> bool:
         return super().has_delete_permission(request) and self._within_reach(request, obj)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Name the members who lose a role by their number, not by the rows of a linking table."""
+        held = gettext("%(role)s (members who lose it: %(count)d)")
+        names = [held % {"role": role, "count": role.members.count()} for role in objs]
+        return names, {self.opts.verbose_name_plural: len(names)}, self.barred(request, objs), []
 
     def _within_reach(self, request: HttpRequest, role: Role | None) -> bool:
         return role is None or holds_all(identity_of(request), role.permissions)
@@ -175,6 +207,7 @@ class TokenAdmin(TenantAdmin):
         super().save_model(request, obj, form, change)
 
     def response_add(self, request: HttpRequest, obj: Token, post_url_continue: Any = None) -> HttpResponse:
+        back = self.response_post_save_add(request, obj)["Location"]
         # A page of its own, because a message would carry the text through a cookie or the session.
         context = {
             **self.admin_site.each_context(request),
@@ -182,15 +215,14 @@ class TokenAdmin(TenantAdmin):
             "title": _("New API token"),
             "token": obj,
             "text": vars(request)["token_text"],
+            "back": back,
         }
         page = TemplateResponse(request, "admin/tenancy/token/issued.html", context)
         gone = gettext(
             "The token %(name)s was made already, and cannot be shown again. "
             "If you did not copy it, delete it and add another."
         )
-        may_list = self.has_view_permission(request)
-        url = reverse("admin:tenancy_token_changelist" if may_list else "admin:index")
-        return shown_once(page, url, gone % {"name": obj})
+        return shown_once(page, back, gone % {"name": obj})
 
 
 @admin.register(Secret)
@@ -203,7 +235,7 @@ class SecretAdmin(TenantAdmin):
 
     @admin.display(description=_("hosts"))
     def host_list(self, secret: Secret) -> str | None:
-        return ", ".join(secret.hosts) or None
+        return joined(secret.hosts) or None
 
     def get_fields(self, request: HttpRequest, obj: Secret | None = None) -> list[str]:
         editing = obj is None or self.has_change_permission(request, obj)

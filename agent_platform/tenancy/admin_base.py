@@ -1,6 +1,6 @@
 """The base of every admin page whose rows belong to a tenant."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, cast
 
@@ -13,14 +13,15 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, reverse
 from django.utils.html import escape
 from django.utils.translation import gettext as _
-from unfold.admin import ModelAdmin
 
 from agent_platform import navigation
 from agent_platform.errors import PlatformError
 from agent_platform.pages import identity_of as identity_of
+from agent_platform.tenancy.admin_lists import ListAdmin
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Tenant
 from agent_platform.tenancy.scoping import TenantOwned
+from agent_platform.tenancy.write_only import KeepsWriteOnly
 
 
 def tenant_id_of(request: HttpRequest) -> int | None:
@@ -33,15 +34,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     places = {label: place for place, label in enumerate(leading)}
     apps = sorted(admin.site.get_app_list(request), key=lambda app: places.get(app["app_label"], len(places)))
     groups = [
-        {
-            "title": app["name"],
-            "separator": True,
-            "items": [
-                {"title": model["name"], "link": model["admin_url"] or model["add_url"]}
-                for model in app["models"]
-            ],
-        }
-        for app in apps
+        {"title": app["name"], "separator": True, "items": links} for app in apps if (links := _links_of(app))
     ]
     first, *sections = map(_sidebar_group, navigation.sections(identity_of(request)))
     if identity_of(request):
@@ -51,6 +44,12 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
         )
     first["items"].append({"title": _("Dashboard"), "link": reverse("admin:index"), "icon": "monitoring"})
     return [first, *sections, *groups]
+
+
+def _links_of(app: dict[str, Any]) -> list[dict[str, Any]]:
+    """Leave out a model whose rows the user may only delete: that permission opens no list."""
+    links = ((model["name"], model["admin_url"] or model["add_url"]) for model in app["models"])
+    return [{"title": title, "link": link} for title, link in links if link]
 
 
 def _sidebar_group(section: navigation.Section) -> dict[str, Any]:
@@ -63,7 +62,7 @@ def _sidebar_group(section: navigation.Section) -> dict[str, Any]:
     return {"title": section.title, "separator": bool(section.title), "items": [i | solid for i in items]}
 
 
-class TenantAdmin(ModelAdmin):
+class TenantAdmin(ListAdmin):
     """Shows a model's `rows` of the user's own tenant, under the permissions of its `area`.
 
     An action finds its row with `get_object`, and may raise PlatformError. Give one that changes
@@ -104,6 +103,11 @@ class TenantAdmin(ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return not self.read_only and self.can(request, "delete")
+
+    def barred(self, request: HttpRequest, rows: Iterable[Any]) -> set[Any]:
+        """For `get_deleted_objects`: the name of this model, if one of these rows may not be deleted."""
+        allowed = all(self.has_delete_permission(request, row) for row in rows)
+        return set() if allowed else {self.opts.verbose_name}
 
     # Scope
 
@@ -150,7 +154,7 @@ class TenantAdmin(ModelAdmin):
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, change=change, **kwargs)
-        return type(form.__name__, (_InTenant, form), {"request": request})
+        return type(form.__name__, (_InTenant, KeepsWriteOnly, form), {"request": request})
 
     # Refusals
 
@@ -178,8 +182,12 @@ class TenantAdmin(ModelAdmin):
             except PlatformError as error:
                 messages.error(request, error.message)
                 changelist = reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
-                list_itself_failed = request.method == "GET" and request.path == changelist
-                return leave_for(request, reverse("admin:index") if list_itself_failed else changelist)
+                if request.path != changelist:
+                    return leave_for(request, self.response_post_save_change(request, None)["Location"])
+                list_itself_failed = request.method == "GET"
+                return leave_for(
+                    request, reverse("admin:index") if list_itself_failed else request.get_full_path()
+                )
 
         return reporting
 

@@ -4,8 +4,10 @@ from typing import Any
 
 from django.contrib.admin import ModelAdmin
 from django.http import HttpRequest
+from django.utils import timezone
 from unfold.sites import UnfoldAdminSite
 
+from agent_platform import times
 from agent_platform.tenancy.admin_base import TenantAdmin
 from agent_platform.tenancy.submissions import acts_once
 
@@ -17,6 +19,11 @@ class AdminSite(UnfoldAdminSite):
         return user.is_active and (
             user.is_staff or any(_has_page(request, pages) for pages in self._registry.values())
         )
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        zone = timezone.get_current_timezone_name().replace("_", " ")
+        offset = times.offset_name(timezone.localtime())
+        return super().each_context(request) | {"time_zone": zone if zone == offset else f"{zone} ({offset})"}
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         return super().admin_view(acts_once(view), cacheable)

@@ -1,5 +1,6 @@
 """The admin's forms. Those of a `TenantAdmin` have its `request`."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -8,6 +9,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold import forms as unfold_forms
 from unfold.widgets import (
+    INPUT_CLASSES,
     UnfoldAdminCheckboxSelectMultipleWidget,
     UnfoldAdminPasswordWidget,
     UnfoldAdminTextareaWidget,
@@ -17,9 +19,11 @@ from unfold.widgets import (
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.admin_base import identity_of, tenant_id_of
 from agent_platform.tenancy.hosts import checked_hosts
+from agent_platform.tenancy.models import User
 from agent_platform.tenancy.permissions import catalogue
 from agent_platform.tenancy.rights import holds_all
 from agent_platform.tenancy.secrets import check_name
+from agent_platform.tenancy.time_zones import ZoneField, ZoneInput
 
 
 class TenantForm(forms.ModelForm):
@@ -70,11 +74,23 @@ class PermissionsForm(forms.ModelForm):
 
 
 class _MemberForm(PermissionsForm):
+    time_zone = ZoneField(
+        label=_("Time zone"),
+        required=False,
+        help_text=User._meta.get_field("time_zone").help_text,
+        widget=ZoneInput({"class": " ".join(INPUT_CLASSES)}),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if staff := self.fields.get("is_staff"):
+            staff.help_text = _("Lets them into the admin even without a permission that has a page here.")
+
     def clean(self) -> Any:
         super().clean()
         values = self.cleaned_data
         if values.get("is_superuser") or values.get("is_tenant_admin"):
-            values["is_staff"] = True
+            self.instance.is_staff = values["is_staff"] = True
         tenant = values.get("tenant") if "tenant" in self.fields else self.instance.tenant_id
         if tenant is None and not values.get("is_superuser", self.instance.is_superuser):
             raise forms.ValidationError(gettext("Only a superuser may belong to no tenant."))
@@ -82,7 +98,9 @@ class _MemberForm(PermissionsForm):
 
 
 class MemberAddForm(_MemberForm, unfold_forms.UserCreationForm):
-    pass
+    def clean_username(self) -> str:
+        """Leave the name to `User.clean`, so that adding and renaming refuse alike."""
+        return self.cleaned_data["username"]
 
 
 class MemberChangeForm(_MemberForm, unfold_forms.UserChangeForm):
@@ -111,7 +129,7 @@ class HostsField(forms.CharField):
 
     def to_python(self, value: Any) -> Any:
         try:
-            return checked_hosts((value or "").replace(",", " ").split())
+            return checked_hosts(re.findall(r"[^\s,\uff0c\u3001]+", value or ""))
         except PlatformError as error:
             raise forms.ValidationError(error.message) from None
 

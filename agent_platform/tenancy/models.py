@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from agent_platform.db.fields import JSONTextField
 from agent_platform.errors import PlatformError
+from agent_platform.tenancy import names
 from agent_platform.tenancy.encryption import cipher
 from agent_platform.tenancy.fields import ExactCharField
 from agent_platform.tenancy.hosts import canonical_host
@@ -28,6 +29,10 @@ class Tenant(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        message = gettext("The tenant %(code)s already exists. Choose another code.")
+        names.check_free(self, Tenant.objects.all(), "code", message)
 
 
 class AgentConfig(TenantOwned):
@@ -58,6 +63,10 @@ class Role(TenantOwned):
     def __str__(self) -> str:
         return self.name
 
+    def clean(self) -> None:
+        message = gettext("A role named %(name)s already exists. Letter case and accents don't count.")
+        names.check_free(self, Role.rows.of(self.tenant_id), "name", message)
+
 
 def _revoke(user_ids: Collection[int]) -> None:
     """Delete the tokens and sessions of members who are inactive, or were until now.
@@ -86,6 +95,11 @@ class _MemberManager(UserManager["User"]):
 
     def get_queryset(self) -> _Members:
         return _Members(self.model, using=self._db)
+
+    def create_superuser(self, username: str, *args: Any, **fields: Any) -> "User":
+        """Django's command looks only for the very same name."""
+        User(username=username).clean()
+        return super().create_superuser(username, *args, **fields)
 
 
 class User(AbstractUser):
@@ -120,6 +134,11 @@ class User(AbstractUser):
                 # Through the one place that notices a deactivation.
                 _Members(User).filter(pk=self.pk).update(is_active=self.is_active)
             super().save(*args, **options)
+
+    def clean(self) -> None:
+        super().clean()
+        message = gettext("The name %(name)s is taken. All tenants share one login page, so choose another.")
+        names.check_free(self, _Members(User), "username", message)
 
     def identity(self) -> Identity:
         if self.tenant_id is None:
@@ -213,3 +232,16 @@ class Submission(models.Model):
 
     def __str__(self) -> str:
         return self.digest
+
+
+class ArchivedLogEntry(models.Model):
+    """A change that a member made in the admin before they were deleted. See `admin_history`."""
+
+    content_type = models.ForeignKey("contenttypes.ContentType", models.CASCADE, related_name="+")
+    object_id = models.TextField()
+    username = models.CharField(max_length=150)
+    action_time = models.DateTimeField()
+    change_message = models.TextField()
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"

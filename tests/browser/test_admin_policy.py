@@ -38,3 +38,17 @@ def test_the_pages_with_scripts_work(page):
 
     page.goto("/agent/docs")
     expect(page.get_by_text("/agent/workflow/run", exact=True).first).to_be_visible()
+
+
+def test_no_list_or_add_page_raises_an_error_in_the_console(page):
+    def links(selector):
+        return set(page.locator(selector).evaluate_all("links => links.map(link => link.pathname)"))
+
+    page.goto("/admin/")
+    lists, add_pages = links("#nav-sidebar a[href^='/admin/']"), set()
+    for path in sorted(lists):
+        assert page.goto(path).ok
+        add_pages |= links("a[href$='/add/']")
+    for path in sorted(add_pages):
+        assert page.goto(path).ok
+    assert {"/admin/llm/modelprice/add/", "/admin/workflows/definition/add/"} <= add_pages

@@ -8,6 +8,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 
+from agent_platform.db.collation import Alphabetical, sort_key
+from agent_platform.i18n import joined
 from agent_platform.tenancy.admin_base import tenant_id_of
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.permissions import catalogue
@@ -46,7 +48,7 @@ def worded(value: Any, key: str) -> str:
         case "enabled":
             return gettext("Enabled") if value else gettext("Off")
         case "permissions":
-            return ", ".join(value) or gettext("Any member")
+            return joined(value) or gettext("Any member")
         case "shown_risk":
             return str(RISKS[value])
     return value
@@ -99,7 +101,9 @@ class ToolDefForm(forms.ModelForm):
         super().__init__(*args, **kwargs)
         row, tenant_id = self.instance, tenant_id_of(self.request)
         fields: dict[str, Any] = self.fields
-        codes = list(DataInterface.rows.of(tenant_id).order_by("code").values_list("code", flat=True))
+        codes = list(
+            DataInterface.rows.of(tenant_id).order_by(Alphabetical("code")).values_list("code", flat=True)
+        )
         fields["interface_code"].choices = {code: code for code in [row.interface_code, *codes]}
         if not codes:
             fields["interface_code"].help_text = _("There is none yet. Add one under Data interfaces.")
@@ -115,5 +119,5 @@ class AttemptForm(forms.Form):
     def __init__(self, data: Any, tenant_id: int) -> None:
         super().__init__(data)
         fields: dict[str, Any] = self.fields
-        fields["member"].queryset = User.rows.of(tenant_id).order_by("username")
-        fields["tool"].choices = {name: name for name in Catalog(tenant_id).names()}
+        fields["member"].queryset = User.rows.of(tenant_id).order_by(Alphabetical("username"))
+        fields["tool"].choices = {name: name for name in sorted(Catalog(tenant_id).names(), key=sort_key)}

@@ -10,6 +10,7 @@ from django.utils.html import format_html_join
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform.db.collation import sort_key
 from agent_platform.errors import PlatformError
 from agent_platform.hints import summary
 from agent_platform.tenancy import stale_pages
@@ -47,7 +48,7 @@ class ToolAdmin(TenantAdmin):
         tenant_id = self._tenant_id(request, "query")
         catalog, links = Catalog(tenant_id), self._links(request, tenant_id)
         rows = []
-        for tool in map(catalog.resolve, catalog.names()):
+        for tool in map(catalog.resolve, sorted(catalog.names(), key=sort_key)):
             declared, effective = (
                 {key: worded(value, key) for key, value in values_of(each).items()}
                 for each in (TOOLS.get(tool.name, tool), tool)

@@ -9,7 +9,9 @@ from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
 from unfold.enums import ActionVariant
 
+from agent_platform.db.collation import Alphabetical
 from agent_platform.guards.moderation import moderate
+from agent_platform.i18n import joined
 from agent_platform.text import shorten
 from tools.approvals.admin.forms import ReassignForm
 from workflows import executions, reassigning, visibility
@@ -66,11 +68,11 @@ class WaitAdmin(RecordAdmin):
 
     @admin.display(description=_("message"))
     def question(self, wait: Any) -> str:
-        return moderate(wait.message) if wait.readable else "-"
+        return moderate(wait.shown_message) if wait.readable else "-"
 
     @admin.display(description=_("assignees"))
     def asked(self, wait: Wait) -> str:
-        return ", ".join(wait.assignees.order_by("username").values_list("username", flat=True)) or "-"
+        return joined(wait.assignees.order_by(Alphabetical("username"))) or "-"
 
     def offers(self, request: HttpRequest, row: Wait) -> set[str]:
         answerable = row.kind in (WaitKind.CONFIRM, WaitKind.IN_DOUBT)

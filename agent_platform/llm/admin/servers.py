@@ -21,16 +21,10 @@ from agent_platform.llm.models import LanguageModel
 from agent_platform.tenancy.admin_base import leave_for
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
+from agent_platform.tenancy.write_only import WriteOnlyTextarea
 from agent_platform.text import shorten
 
 TEST_SECONDS = 60
-
-
-class _WriteOnlyTextarea(UnfoldAdminTextareaWidget):
-    """A text area that, like a password's box, is empty on a page that comes back with errors."""
-
-    def format_value(self, value: Any) -> None:
-        return None
 
 
 class LanguageModelForm(forms.ModelForm):
@@ -48,7 +42,7 @@ class LanguageModelForm(forms.ModelForm):
     extra_headers = forms.CharField(
         label=_("Extra headers"),
         required=False,
-        widget=_WriteOnlyTextarea(attrs={"rows": 3, "autocomplete": "off", "spellcheck": "false"}),
+        widget=WriteOnlyTextarea(attrs={"rows": 3, "autocomplete": "off", "spellcheck": "false"}),
         help_text=_(
             'A JSON object, such as {"X-Title": "Acme"}. Stored encrypted, and never shown again. '
             "What you enter replaces all the stored ones. Leave it empty to keep them."
@@ -130,6 +124,11 @@ class LanguageModelAdmin(FreshPageAdmin):
             obj.remove_extra_headers()
         if form.cleaned_data["remove_key"] and not key:
             obj.remove_api_key()
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """A model's prices go with it, whoever may delete them singly."""
+        listed, counts, _lacking, protected = super().get_deleted_objects(objs, request)
+        return listed, counts, set(), protected
 
     def delete_model(self, request: HttpRequest, obj: LanguageModel) -> None:
         obj.remove_api_key()

@@ -3,7 +3,8 @@
 {
   const returned = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
   const page = (returned && history.state?.page) || crypto.getRandomValues(new Uint32Array(4)).join("-");
-  history.replaceState({ ...history.state, page }, "");
+  // This also makes a reload a GET, of the address that the page names for it, if any.
+  history.replaceState({ ...history.state, page }, "", document.querySelector("meta[name=reload]")?.content);
   // A dialog is fetched each time that it opens, so its CSRF token names it.
   addEventListener(
     "formdata",

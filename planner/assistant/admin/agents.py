@@ -13,6 +13,7 @@ from unfold.decorators import action
 from unfold.enums import ActionVariant
 from unfold.widgets import UnfoldAdminSelect2MultipleWidget, UnfoldAdminTextareaWidget
 
+from agent_platform.db.collation import sort_key
 from agent_platform.tenancy.admin_base import leave_for
 from agent_platform.tenancy.forms import HostsField
 from agent_platform.tenancy.identity import Identity
@@ -53,7 +54,7 @@ class AgentForm(forms.ModelForm):
             catalog = Catalog(self.request.user.tenant_id)  # type: ignore[attr-defined]
             fit = [name for name in catalog.names() if catalog.resolve(name).risk is Risk.READ_ONLY]
             # One that is no longer fit is shown, not silently dropped.
-            field.choices = [(name, name) for name in dict.fromkeys([*self.instance.tools, *fit])]
+            field.choices = [(name, name) for name in sorted({*self.instance.tools, *fit}, key=sort_key)]
 
     def clean_code(self) -> str:
         code = str(self.cleaned_data["code"]).lower()

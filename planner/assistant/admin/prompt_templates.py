@@ -1,6 +1,7 @@
 from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform.i18n import joined
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from planner.assistant.api.prompt_templates import AREA
 from planner.assistant.models import PromptCase, PromptTemplate
@@ -16,7 +17,7 @@ class PromptTemplateAdmin(FreshPageAdmin):
 
     @admin.display(description=_("blanks"))
     def blank_names(self, template: PromptTemplate) -> str:
-        return ", ".join(template.blanks)
+        return joined(template.blanks)
 
 
 @admin.register(PromptCase)

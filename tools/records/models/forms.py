@@ -1,6 +1,8 @@
 from django.db import models
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform.tenancy import names
 from agent_platform.tenancy.fields import ExactCharField
 from agent_platform.tenancy.scoping import TenantOwned
 
@@ -18,6 +20,10 @@ class Menu(TenantOwned):
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        message = gettext("A menu named %(name)s already exists. Letter case and accents don't count.")
+        names.check_free(self, Menu.rows.of(self.tenant_id), "name", message)
 
 
 class Form(TenantOwned):
