@@ -21,6 +21,7 @@ ALLOWED = {
     "agent_platform/tenancy/tokens.py": "finds a user by a token",
     "tools/approvals/tasks.py": "finds the approvals whose approvers are gone, for all",
     "tools/knowledge/tasks.py": "finds the documents that wait to be read or embedded, for all",
+    "workflows/inbox/notices.py": "clears away the dismissed notices, for all",
     "workflows/inbox/outbox.py": "finds whose mail is due for all",
     "workflows/inbox/stranded.py": "finds the gates that nobody can answer, for all",
     "workflows/reassigning.py": "a subquery, tied to the tenant of each wait",

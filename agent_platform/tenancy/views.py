@@ -96,7 +96,7 @@ def time_zone(request: HttpRequest, identity: Identity) -> HttpResponse:
     form = TimeZoneForm(request.POST or None, initial={"time_zone": timezone.get_current_timezone_name()})
     if form.is_valid():
         name = form.cleaned_data["time_zone"]
-        User.objects.filter(pk=identity.user_id).update(time_zone=name)
+        User.rows.of(identity.tenant_id).filter(pk=identity.user_id).update(time_zone=name)
         messages.success(request, _("Times are now shown in %(zone)s.") % {"zone": name})
         return redirect("time_zone")
     return render(request, "agent_platform/time_zone.html", {"form": form, "now": clock.now()})
