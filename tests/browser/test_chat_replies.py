@@ -12,16 +12,22 @@ from tests.support.dsl import gate, note, when, workflow
 from tests.support.installation import PASSWORD
 from tests.support.provider import Provider, Stream
 from tests.support.servers import Answer, Hang
+from tests.system.remote import Remote
 
 SEND = "**/assistant/send-stream"
 SLOW = {"timeout": 30_000}
 
 
 @pytest.fixture(scope="module")
-def provider(installed):
-    """It serves a tenant of its own, so that no other module's tests meet its model."""
+def admin(installed):
+    """Calls the API in a tenant of its own, so that no other module's tests meet its model."""
     installed.start()
-    installed.command("create_tenant talk --password-env PASSWORD")
+    token = installed.command("create_tenant talk --password-env PASSWORD").splitlines()[-1]
+    return Remote(lambda: installed.url, token)
+
+
+@pytest.fixture(scope="module")
+def provider(installed, admin):
     with Provider() as server:
         installed.command(f"add_model --tenant talk --base-url {server.url} --model scripted")
         yield server
@@ -131,18 +137,26 @@ def test_a_message_is_neither_lost_nor_sent_twice(page, script):
     expect(questions).to_have_text(["One", "Two", "Two"])
 
 
-def test_a_follow_up_and_a_chinese_question_find_their_passages(page, script):
+def test_a_follow_up_and_a_chinese_question_find_their_passages(installation, admin, page, script, tmp_path):
     references = page.get_by_role("region", name="References")
+    script("See [1].")
 
-    script("见 [1]。", sorted_as="CHAT\nSEARCH: webhook signature")
-    say(page, "怎么验证外部请求的签名")
-    expect(references).to_contain_text(re.compile("webhook", re.I), **SLOW)
+    say(page, "如何设置定时触发器")
+    expect(references).to_contain_text("Triggers", **SLOW)
 
-    script("They can [1].")
-    for number, question in enumerate(["What are quotas?", "Can I raise them?"], 2):
+    (tmp_path / "leave.md").write_text(
+        "# Annual leave\nYou get 25 vacation days. Unused days last until May."
+    )
+    (tmp_path / "pay.md").write_text("# Pay\nSalary comes monthly.")
+    installation.command(f"sync_docs {tmp_path} --base handbook --tenant talk")
+    agent = {"code": "hr", "name": "HR", "persona": "Help.", "knowledgeBaseId": "handbook"}
+    admin.post("/agent/def/publish", id=admin.post("/agent/def/create", agent).ok()).ok()
+    page.goto("/chat/")
+    page.get_by_role("combobox", name="Agent").select_option(label="HR")
+    for number, question in enumerate(["How many vacation days do I get?", "Can I carry them over?"], 1):
         say(page, question)
-        expect(references).to_have_count(number, **SLOW)
-    expect(references.last.locator("summary").first).to_contain_text("Quotas")
+        expect(page.locator("article[aria-busy=false]")).to_have_count(number, **SLOW)
+    expect(references.locator("summary")).to_have_text(["[1] Annual leave"] * 2)
 
 
 def test_a_failure_names_its_true_cause(installation, browse, script):

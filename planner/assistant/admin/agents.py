@@ -74,7 +74,7 @@ class AgentAdmin(FreshPageAdmin):
     list_select_related = ["model", "knowledge_base"]
     list_filter = ["status"]
     search_fields = ["code", "name"]
-    ordering = ["code"]
+    ordering = ["name"]
     actions_detail = ["publish", "disable"]
 
     @admin.display(description=_("status"), ordering="status")

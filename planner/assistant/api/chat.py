@@ -51,7 +51,7 @@ class Sent(Body):
 def find_message(identity: Identity, body: Sent) -> MessageView | None:
     """The message that `send-stream` stored for this body, or null: did a request without a reply arrive?"""
     message = exchanges.find_sent(identity, body.content, body.conversation_id, body.idempotency_key)
-    return message and MessageView.of(identity, message)
+    return MessageView.of(identity, message) if message else None
 
 
 class InConversation(Body):
