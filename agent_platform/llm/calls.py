@@ -110,15 +110,16 @@ def _candidates(tenant_id: int, wanted: int | str | None, kind: str) -> list[Lan
     if named and not named[0].enabled:
         message = _("The model %(name)s is switched off. Enable it under Models, or choose another.")
         raise ModelError("MODEL_DISABLED", message % {"name": named[0].name}, status=409)
+    kind_name = LanguageModel.Kind(kind).label.lower()
     if not enabled:
         message = _(
             "No %(kind)s model is enabled. Add one in the admin under Models, or with the command "
             "“agent-platform add_model --tenant CODE --base-url URL --model NAME”."
         )
-        raise ModelError("MODEL_NOT_CONFIGURED", message % {"kind": kind}, status=409)
+        raise ModelError("MODEL_NOT_CONFIGURED", message % {"kind": kind_name}, status=409)
     if wanted is not None and not named:
         message = _("There is no %(kind)s model %(name)s. %(fix)s") % {
-            "kind": kind,
+            "kind": kind_name,
             "name": wanted,
             "fix": suggestion(str(wanted), [model.name for model in enabled]),
         }

@@ -54,11 +54,12 @@ def script_without_a_source(subject: Subject) -> Iterator[Fault]:
     for node, config in subject.nodes(ScriptNode):
         if (locals_ := locals_around(node)) is None:
             continue
-        for name in javascript.looked_up(config.code, ignoring=locals_ | writers.names_before(node)):
+        before = locals_ | writers.names_before(node)
+        for name in javascript.looked_up(config.code, ignoring=before):
             message = _("%(id)s reads state.%(variable)s, and nothing before it supplies that.")
             fix = _("Add it to `variables`, or write it in an earlier node.")
             if name not in known:
-                fix += " " + suggest(name, offered(subject) | locals_)
+                fix += " " + suggest(name, (before & offered(subject)) | locals_)
             names = {"id": node_name(node), "variable": name[:100]}
             yield Fault(node, message % names, fix, (*node.place, "config", "code"))
 
