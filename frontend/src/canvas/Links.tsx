@@ -46,7 +46,11 @@ export const Link = memo(function Link({
                 title={add}
                 // Any other is reached through its node's handle.
                 tabIndex={opensLane ? 0 : -1}
-                onClick={(event) => editor.offer(port, event.currentTarget.getBoundingClientRect())}
+                onClick={(event) => {
+                  // A click on the connection would select it in place of the nodes that may be moved here.
+                  event.stopPropagation();
+                  editor.offer(port, event.currentTarget.getBoundingClientRect());
+                }}
               >
                 <Icon name="add" />
               </button>

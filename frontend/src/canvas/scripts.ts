@@ -24,25 +24,30 @@ function beside(node: SyntaxNode | null, side: "nextSibling" | "prevSibling"): S
   return found;
 }
 
-/** A key as it is written after a dot, or within its quotes. */
-function keyIn(node: SyntaxNode | null, isShorthand = false): Mention[] {
-  if (node?.name === "PropertyName") return [{ from: node.from, to: node.to, isShorthand }];
+/** A key as it is written after a dot, in a pattern, or within its quotes. */
+function keyIn(node: SyntaxNode | null): Mention[] {
+  const isShorthand = node?.name === "VariableDefinition";
+  if (node?.name === "PropertyName" || isShorthand) return [{ from: node.from, to: node.to, isShorthand }];
   const isText = node?.name === "String" || (node?.name === "TemplateString" && !node.firstChild);
   return isText ? [{ from: node.from + 1, to: node.to - 1 }] : [];
 }
 
 /** The keys that the code around this mention of the state takes from it. */
-function keysAt(state: SyntaxNode): Mention[] {
+function keysAt(state: SyntaxNode, textOf: (node: SyntaxNode) => string): Mention[] {
   const before = beside(state, "prevSibling");
   if (state.parent?.name === "MemberExpression" && !before) {
     let key = beside(state, "nextSibling");
     while (key && [".", "?.", "["].includes(key.name)) key = beside(key, "nextSibling");
-    return keyIn(key);
+    if (!key || textOf(key) !== "hasOwnProperty") return keyIn(key);
+    return keyIn(beside(beside(state.parent, "nextSibling")?.firstChild ?? null, "nextSibling"));
   }
+  const callee = state.parent?.name === "ArgList" && beside(state.parent, "prevSibling");
+  if (callee && /^Object\.hasOwn$|\.hasOwnProperty\.call$/.test(textOf(callee)))
+    return keyIn(beside(beside(state, "nextSibling"), "nextSibling"));
   const left = beside(before, "prevSibling");
   if (before?.name === "in" && state.parent?.name === "BinaryExpression") return keyIn(left);
   if (before?.name !== "Equals" || left?.name !== "ObjectPattern") return [];
-  return left.getChildren("PatternProperty").flatMap((each) => keyIn(each.firstChild, !each.getChild(":")));
+  return left.getChildren("PatternProperty").flatMap((each) => keyIn(each.firstChild));
 }
 
 function mentionsIn(code: string): Mention[] {
@@ -50,9 +55,7 @@ function mentionsIn(code: string): Mention[] {
   parser.parse(code).iterate({
     enter({ name, node }) {
       if (name === "VariableName") uses.push(node);
-      const isShorthand = name === "PatternProperty" && !node.getChild(":");
       if (name === "VariableDefinition") declarations.push(node);
-      else if (isShorthand && node.firstChild?.name === "PropertyName") declarations.push(node.firstChild);
     },
   });
   const textOf = (node: SyntaxNode) => code.slice(node.from, node.to);
@@ -69,7 +72,7 @@ function mentionsIn(code: string): Mention[] {
     }
     return textOf(use) === "state";
   }
-  return uses.filter(isState).flatMap(keysAt);
+  return uses.filter(isState).flatMap((state) => keysAt(state, textOf));
 }
 
 /** The code with each variable that it takes from the state under the name that `rename` gives it. */

@@ -1,4 +1,5 @@
 import { use } from "react";
+import { withReadersFollowing } from "../canvas/renaming";
 import { edit } from "../designer/store";
 import { Field } from "../fields/Field";
 import { type FieldsProps, Property, slotOf } from "../fields/Fields";
@@ -29,7 +30,7 @@ export function WorkflowPanel({ workflow }: { workflow: Workflow }) {
     }),
     value: dsl,
     path: "",
-    onChange: (next, typing) => edit(() => next, typing),
+    onChange: (next, typing) => edit((dsl) => withReadersFollowing(dsl, next, contract, typing), typing),
   };
   const variables = slotOf(top, "variables");
   return (
