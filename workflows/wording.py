@@ -47,9 +47,17 @@ class Wording:
             title = self._title(match[1], forms)
             return quoted(title) if title else match[0]
 
-        return replace(
-            finding, message=_TERM.sub(titled, finding.message), fix=_TERM.sub(titled, finding.fix)
-        )
+        message = self._without_echo(finding, _TERM.sub(titled, finding.message))
+        return replace(finding, message=message, fix=_TERM.sub(titled, finding.fix))
+
+    def _without_echo(self, finding: Finding, message: str) -> str:
+        """A new node is named after its tool, and “Add a row” calls “Add a row” would say nothing."""
+        node = self._node(finding)
+        if node and isinstance(node.config, ToolNode) and (tool := self._tool(node.config.tool_id)):
+            name = quoted(tool["title"])
+            if node.spec.name == tool["title"] and message.startswith(name):
+                return name + message.removeprefix(name).replace(name, _("its tool"), 1)
+        return message
 
     def place(self, finding: Finding) -> str:
         """Return the node and the field that a finding is about, as in "Send the order → URL"."""

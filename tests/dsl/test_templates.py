@@ -53,7 +53,11 @@ def test_placeholders_are_filled_in_once(template, value):
         ),
         ("{{$.order.lines[2].sku}}", "$.order.lines[2].sku does not exist. $.order.lines is a list of 2."),
         ("{{$.order.id.x}}", "$.order.id.x does not exist. $.order.id is 7."),
-        ("{{nothing}}", "$.nothing does not exist. $ has these keys: mixed, order, trap, 名字."),
+        (
+            "{{nothing}}",
+            "$.nothing does not exist. $ has these keys: mixed, order, trap, 名字. "
+            "If nothing is an input, give it a value or a default.",
+        ),
     ],
 )
 def test_a_missing_path_says_what_there_is(template, message):

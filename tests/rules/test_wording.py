@@ -129,3 +129,14 @@ def test_each_warning_that_a_node_can_accept_has_a_name():
 
     # These two are about the trigger, which accepts nothing.
     assert set(names) == warning - {"V15", "V28"}
+
+
+@pytest.mark.parametrize(
+    ("name", "called"), [("Send a web request", "its tool"), ("Order", "“Send a web request”")]
+)
+def test_a_node_that_is_named_after_its_tool_is_not_said_to_call_itself(runs, name, called):
+    dsl = workflow(
+        {**node("a", "tool", toolId="http_request", args={"url": "https://shop.example"}), "name": name}
+    )
+
+    assert f"“{name}” calls {called} without “Method”." in sentences(runs.validate(dsl))

@@ -73,10 +73,10 @@ def read(state: State, path: Path) -> Any:
         instead = _("%(place)s has these keys: %(keys)s.") % {"place": show(known), "keys": listing(holder)}
     else:
         instead = _("%(place)s is %(kind)s.") % {"place": show(known), "kind": describe(holder)}
-    raise PlatformError(
-        "WORKFLOW_PATH_MISSING",
-        _("%(path)s does not exist. %(instead)s") % {"path": show(path), "instead": instead},
-    )
+    message = _("%(path)s does not exist. %(instead)s") % {"path": show(path), "instead": instead}
+    if not known:
+        message += " " + _("If %(name)s is an input, give it a value or a default.") % {"name": path[0]}
+    raise PlatformError("WORKFLOW_PATH_MISSING", message)
 
 
 def replaced(holder: Any, path: Path, value: Any) -> Any:

@@ -66,7 +66,7 @@ def _describe_create(rehearsal: Rehearsal, args: NewTable) -> Change:
     rehearse=lambda rehearsal, args: _result(creating.rehearse_create(rehearsal, args.model)),
 )
 def datamodel_create(call: Call, args: NewTable) -> TableResult:
-    """Creates a business table. An identical repeat changes nothing, and says `skipped`."""
+    """Creates a business table. An identical repeat changes nothing, and says that it was skipped."""
     outcome = creating.create(call.identity, args.model)
     call.rebind(*bindings.of_table(args.model), *bindings.of_columns(args.model, args.model.by_name))
     return _result(outcome)

@@ -157,7 +157,7 @@ _ROW_WRITE: dict[str, Any] = {
 
 @tool(title="Add a row", risk=Risk.LOW, **_ROW_WRITE)
 def form_data_create(call: Call, args: NewRow) -> Created:
-    """Adds a row to a published form. With matchOn, it changes the matching row if there is one."""
+    """Adds a row to a published form. If asked to match, it changes the matching row if there is one."""
     return _perform(call, args.request())
 
 

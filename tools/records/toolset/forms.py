@@ -141,7 +141,7 @@ def _rehearse_update(rehearsal: Rehearsal, args: Update) -> Saved:
     bindings=bindings.of_form,
 )
 def form_update(call: Call, args: Update) -> Saved:
-    """Changes a form's draft, merging `formFields` by field. It takes effect at the next publish."""
+    """Changes a form's draft, merging its fields one by one. It takes effect at the next publish."""
     now = Rehearsal(call.identity)
     with transaction.atomic(savepoint=False):
         form = register.hold(call.identity, args.reference(now))
