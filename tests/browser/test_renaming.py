@@ -52,6 +52,23 @@ def test_readers_follow_the_rename_of_an_output_an_item_and_an_input(installatio
     expect(page.get_by_role("button", name="No findings")).to_be_visible()
 
 
+def test_readers_wait_for_a_name_that_is_left_invalid_or_blank(installation, page):
+    dsl = workflow(echo("add", out="total"), echo("say", "{{total}} {{rows}}"), id="mended", inputs="rows")
+    panel = Panel(installation, page, dsl)
+
+    def name_input(name):
+        page.locator(".react-flow__pane").click(position={"x": 5, "y": 5})
+        panel.at("variables[0]").evaluate("item => item.querySelector('details').open = true")
+        panel("Name", panel.at("variables[0]")).fill(name)
+
+    for result, given in ("grand total", ""), ("grand_total", "lines"):
+        panel.select("add")
+        retype(panel("Save the result as"), result)
+        name_input(given)
+
+    assert panel.saved()["nodes"]["say"]["config"]["args"] == {"text": "{{grand_total}} {{lines}}"}
+
+
 def test_only_the_readers_of_the_renamed_node_follow_where_two_share_a_name(installation, page):
     nodes = [echo("a", out="x"), echo("after_a", "{{x}}"), echo("b", out="x"), echo("after_b", "{{x}}")]
     panel = Panel(installation, page, workflow(*nodes, id="sharing"))

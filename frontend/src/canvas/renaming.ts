@@ -20,6 +20,12 @@ export interface Stayed {
 /** How a definition came from a rename: the control that was typed in, and the definition before the first key. */
 const renames = new WeakMap<Dsl, { typing?: string; origin: Dsl; stayed?: Stayed }>();
 
+/** For a writer that was left with a blank or invalid name: the name under which its readers still know it. */
+const formerNames = new Map<string, string>();
+
+const identityOf = ({ id, kind, path, name }: Writer) =>
+  stringify([id, kind === "input" ? path : (path.at(-1) ?? null), name]);
+
 export const stayedBehind = (dsl: Dsl) => renames.get(dsl)?.stayed;
 
 /** The one writer that differs between two definitions, as it is in each. */
@@ -59,6 +65,14 @@ function followed(dsl: Dsl, contract: Contract, writer: Writer, to: string): { d
   return own.stayed || gathers(dsl, name) ? follow((each) => each.kind !== "local") : own;
 }
 
+/** As `followed`. Readers wait while the name is blank or invalid, and follow once it is mended. */
+function followedIfValid(dsl: Dsl, contract: Contract, was: Writer, is: Writer): ReturnType<typeof followed> {
+  const name = formerNames.get(identityOf(was)) ?? was.name;
+  if (!NAME.test(is.name)) formerNames.set(identityOf(is), name);
+  if (!name || name === is.name || !NAME.test(is.name)) return { dsl };
+  return followed(withName(dsl, was, name), contract, { ...was, name }, is.name);
+}
+
 /**
  * A form's edit, from `before` to `after`, with the readers following if it has renamed a variable.
  * Each keystroke of one `typing` starts again from the definition before the first, so a name that is passed
@@ -70,12 +84,14 @@ export function withReadersFollowing(before: Dsl, after: Dsl, contract: Contract
   const [was, is] = renamedWriter(before, after, contract) ?? [];
   if (!was || !is) {
     if (origin !== before) renames.set(after, { ...last, origin });
+    // An input that is added takes nothing over from one that had its place.
+    for (const each of writersOf(after, contract))
+      if (!valueAt(before, each.path.slice(0, -1))) formerNames.delete(identityOf(each));
     return after;
   }
   const place = stringify(was.path);
   const first = was.isKey ? was : writersOf(origin, contract).find(({ path }) => stringify(path) === place);
-  const follows = first?.name && first.name !== is.name && NAME.test(is.name);
-  const { dsl, stayed } = follows ? followed(origin, contract, first, is.name) : { dsl: origin };
+  const { dsl, stayed } = first ? followedIfValid(origin, contract, first, is) : { dsl: origin };
   const result = withValueAt(dsl, is.path, valueAt(after, is.path));
   renames.set(result, { typing, origin, stayed });
   return result;
