@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.browser.test_designer import expect_state
 from tests.browser.test_properties import Panel
 from tests.support.dsl import echo, node, script, tool, when, workflow
 from tests.support.runs import DEFINITIONS
@@ -81,6 +82,33 @@ def test_text_that_cannot_be_used_stays_in_its_field(installation, page):
     panel("ID").press("Escape")
     panel("JSON body").fill('{"id": 7}')
     assert panel.saved()["nodes"]["send"]["config"]["args"]["json"] == {"id": 7}
+
+
+def test_text_that_cannot_be_used_belongs_to_its_node_whatever_its_id(installation, page):
+    add = script("script", "return 1")
+    send = request("send", "https://shop.example/", json="old")
+    panel = Panel(installation, page, workflow(send, add, id="belonging"))
+
+    panel.select("send")
+    panel("JSON body").fill("[{{$.id}}, 7")
+    panel("ID").fill("post")
+    panel("ID").press("Enter")
+    panel.select("script")
+    page.get_by_role("button", name="Undo edit").click()
+    expect_state(page, "Unsaved changes")
+    with page.expect_event("dialog") as question:
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        page.evaluate("location.reload()")
+    assert question.value.type == "beforeunload"
+    panel.select("send")
+    expect(panel("JSON body")).to_have_text("[{{$.id}}, 7")
+
+    panel.select("script")
+    panel("ID").fill("Not an id")
+    page.locator('.react-flow__node[data-id="script"]').click()
+    page.keyboard.press("Delete")
+    page.get_by_role("region", name="Palette").get_by_role("button", name="Script").click()
+    expect(panel("ID")).to_have_value("script")
 
 
 def test_enter_keeps_what_is_typed_and_pickers_go_by_label(installation, page):

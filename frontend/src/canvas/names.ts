@@ -12,6 +12,15 @@ export function freeName(wanted: string, taken: Set<string>): string {
   return name;
 }
 
+/** The old and the new id of the one node that has another id in `after`, if there is one. */
+export function changedId(before: Dsl, after: Dsl, contract: Contract): [string, string] | undefined {
+  const [had, has] = [readGraph(before, contract).nodes, readGraph(after, contract).nodes];
+  const gone = [...had.values()].filter(({ id }) => !has.has(id));
+  const [was] = gone;
+  const heir = was && gone.length === 1 && had.size === has.size && [...has.keys()][was.index];
+  return heir && !had.has(heir) ? [was.id, heir] : undefined;
+}
+
 function mapStrings(value: Json, change: (text: string) => string): Json {
   if (typeof value === "string") return change(value);
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));

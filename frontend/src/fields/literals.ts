@@ -7,7 +7,7 @@ const WORD = /^(true|false|null)$/i;
 /** Not `007`, `+44` or `12e45`, which are more often codes. */
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
 /** Not a placeholder, or `[Urgent] Call back`. */
-const START_OF_JSON = /^(\{(?!\{)|\[\s*($|[["'\d-]|\{(?!\{)|(true|false|null)\b))/;
+const START_OF_JSON = /^(\{(?!\{)|\[\s*($|[["'\d-]|\{(?!\{)|\{\{[^{}]*\}\}\s*,|(true|false|null)\b))/;
 const STRING_OR_PLACEHOLDER = /"(?:[^"\\]|\\.)*"|\{\{\s*\$[^{}]*\}\}/g;
 
 /** Reads JSON in which a placeholder may lack its quotes, as in `{"id": {{$.id}}}`. */

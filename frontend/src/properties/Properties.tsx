@@ -1,5 +1,6 @@
 import { useEffect, useRef } from "react";
 import { type GraphNode, readGraph } from "../canvas/graph";
+import { changedId } from "../canvas/names";
 import { type Names, subjectOf } from "../designer/catalog";
 import { type Designer, isEditable, useDesigner } from "../designer/store";
 import { type Catalog, Form } from "../fields/form";
@@ -62,10 +63,8 @@ function findingsOf(node: GraphNode | undefined, all: Finding[]): Finding[] {
 /** Keeps a node selected when it is renamed, and when that is undone. */
 function followRename(now: Designer, before: Designer) {
   if (now.dsl === before.dsl || now.selected !== before.selected || now.selected.length !== 1) return;
-  const [had, has] = [readGraph(before.dsl, now.contract).nodes, readGraph(now.dsl, now.contract).nodes];
-  const was = had.get(now.selected[0] ?? "");
-  const heir = was && had.size === has.size && !has.has(was.id) && [...has.keys()][was.index];
-  if (heir && !had.has(heir)) useDesigner.setState({ selected: [heir] });
+  const [was, is] = changedId(before.dsl, now.dsl, now.contract) ?? [];
+  if (is && was === now.selected[0]) useDesigner.setState({ selected: [is] });
 }
 
 export function Properties({ names }: { names: Names }) {

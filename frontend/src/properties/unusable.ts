@@ -1,5 +1,7 @@
 // The text in the designer's fields that has not reached the definition.
 import { type GraphNode, readGraph } from "../canvas/graph";
+import { changedId } from "../canvas/names";
+import { isSame, useDesigner } from "../designer/store";
 import type { Home } from "../fields/form";
 import { type HeldText, useHeldTexts } from "../fields/held";
 import { t } from "../shared/i18n";
@@ -12,9 +14,29 @@ export interface UnusableText extends HeldText {
   owner: string;
 }
 
+const formOf = (nodeId: string) => `node ${nodeId}`;
+
+// Text belongs to a node and not to its id, which undo may change, and which a new node may take over.
+useDesigner.subscribe(({ dsl, past, contract }, before) => {
+  const { texts } = useHeldTexts.getState();
+  if (!texts.length || dsl === before.dsl) return;
+  const [was, is] = changedId(before.dsl, dsl, contract) ?? [];
+  const nodesOf = (each: Dsl) => readGraph(each, contract).nodes;
+  const isSuccessor = ({ id, config }: GraphNode) => {
+    if (past.at(-1) !== before.dsl || nodesOf(before.dsl).has(id)) return false;
+    const deleted = past.findLast((each) => nodesOf(each).has(id));
+    return deleted && !isSame(nodesOf(deleted).get(id)?.config ?? {}, config);
+  };
+  const stale = new Set([...nodesOf(dsl).values()].filter(isSuccessor).map(({ id }) => formOf(id)));
+  const moved = (each: HeldText) =>
+    was && is && each.form === formOf(was) ? { ...each, form: formOf(is) } : each;
+  if (is || stale.size)
+    useHeldTexts.setState({ texts: texts.filter(({ form }) => !stale.has(form)).map(moved) });
+});
+
 /** Where the fields of a node, or of the workflow itself, keep their text. */
 export function homeOf(node: GraphNode | undefined): Omit<Home, "element"> {
-  return node ? { name: `node ${node.id}`, base: `nodes[${node.index}]` } : { name: "workflow", base: "" };
+  return node ? { name: formOf(node.id), base: `nodes[${node.index}]` } : { name: "workflow", base: "" };
 }
 
 /** A deleted node's text is left out, and comes back with the node. */
