@@ -1,9 +1,20 @@
 """The designer says "Saved" only of what is stored, and loses no edit to a request that goes wrong."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_designer import button, expect_state, opened, rename, save_elsewhere, shown_id, stored
+from tests.browser.test_designer import (
+    button,
+    choose_file,
+    expect_state,
+    opened,
+    rename,
+    save_elsewhere,
+    shown_id,
+    stored,
+)
 from tests.browser.test_failed_requests import log_in
 from tests.support.dsl import gate, post, script, workflow
 from tests.support.runs import DEFINITIONS
@@ -166,6 +177,29 @@ def test_creating_publishing_and_rolling_back_each_act_once(installation, page):
     expect(page.locator(".designer-bar")).to_contain_text("v3 · Draft")
     assert len(versions(installation, "just_once")) == 3
     assert stored(installation, second)["name"] == "Edited"
+
+
+def test_an_import_and_a_change_of_versions_are_found_made_after_a_lost_reply(installation, page):
+    text = json.dumps(two_scripts("imported"))
+    page.goto("/designer/")
+    lose_reply(page, "workflow-def/create")
+    choose_file(page, text)
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    reconnect(page)
+    choose_file(page, text)
+    installation.admin.post(DEFINITIONS + "publish", id=shown_id(page)).ok()
+    assert len(versions(installation, "imported")) == 1
+
+    opened(installation, page, two_scripts("imported"))
+    button(page, "Versions").click()
+    first = page.get_by_role("listitem", name="Version 1")
+    button(first, "Disable").click()
+    lose_reply(page, "workflow-def/disable")
+    button(page.get_by_role("dialog"), "Disable").click()
+    expect(page.get_by_role("alert").last).to_contain_text("cannot be reached")
+    reconnect(page)
+    expect(first).to_contain_text("Disabled", timeout=20_000)
+    expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_edits_outlast_a_lost_session(installation, page):

@@ -135,7 +135,7 @@ function Published({ onClose, onRun }: Omit<Props, "onFinding">) {
           </Button>
         </div>
       )}
-      <Failure error={switching.error} />
+      {!effective && <Failure error={switching.error} />}
       {effective && triggerType === "trigger.webhook" && (
         <p>
           {t("Its webhook listens at:")} <code>{webhookAddress(contract, triggerKey ?? "")}</code>

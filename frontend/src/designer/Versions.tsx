@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { api, hasCode } from "../shared/api";
+import { api, hasCode, isInDoubt } from "../shared/api";
 import { VersionBadge } from "../shared/definitions";
 import { useAction, useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
@@ -12,6 +12,12 @@ import { noteVersion, useDesigner } from "./store";
 
 type Switched = Version & { effectiveId: number | null; effectiveVersion: number | null };
 
+/** How to tell, from a version as it is listed, that a change to it has been made. */
+interface Wish {
+  id: number;
+  isMet: (found: Version | undefined) => boolean;
+}
+
 export function Versions() {
   const definition = useDesigner((state) => state.definition);
   const may = useDesigner((state) => state.may);
@@ -22,26 +28,39 @@ export function Versions() {
   );
   const action = useAction();
   const [news, setNews] = useState("");
+  const [wish, setWish] = useState<Wish>();
   const [compared, setCompared] = useState<Version>();
   const [ending, setEnding] = useState<Version>();
   const [restoring, setRestoring] = useState<Version>();
 
-  const switchTo = (route: "set-primary" | "disable", id: number) =>
+  /** Sends a change. If its reply is lost, the list that is read next tells whether it was made. */
+  const change = (send: () => Promise<unknown>, wish?: Wish) =>
     action.run(async () => {
-      // After a failure too, as only the reply may have been lost.
-      const reply = await api
-        .post<Switched>(`workflow-def/${route}`, undefined, { id })
-        .finally(versions.reload);
-      const version = reply.effectiveVersion;
-      noteVersion(id === definition.id ? reply : { effective: reply.effectiveId === definition.id });
-      setNews(version ? t("New runs now use version {version}.", { version }) : t("No version runs now."));
+      setNews("");
+      setWish(wish);
+      await send().finally(versions.reload);
     });
-  const remove = (id: number) =>
-    action.run(() =>
-      id === definition.id
-        ? leaveAfter(() => deleteDraft(id).then(() => "/designer/"))
-        : deleteDraft(id).finally(versions.reload),
+  const switchTo = (route: "set-primary" | "disable", id: number) =>
+    change(
+      async () => {
+        const reply = await api.post<Switched>(`workflow-def/${route}`, undefined, { id });
+        const version = reply.effectiveVersion;
+        noteVersion(id === definition.id ? reply : { effective: reply.effectiveId === definition.id });
+        setNews(version ? t("New runs now use version {version}.", { version }) : t("No version runs now."));
+      },
+      {
+        id,
+        isMet: (found) => (route === "disable" ? found?.status === "DISABLED" : Boolean(found?.primaryFlag)),
+      },
     );
+  const remove = (id: number) =>
+    change(
+      () =>
+        id === definition.id ? leaveAfter(() => deleteDraft(id).then(() => "/designer/")) : deleteDraft(id),
+      { id, isMet: (found) => !found },
+    );
+  const wasMade =
+    isInDoubt(action.error) && versions.data && wish?.isMet(versions.data.find(({ id }) => id === wish.id));
   const button = (label: string, onClick: () => void) => (
     <Button className="small" disabled={action.busy} onClick={onClick}>
       {label}
@@ -57,7 +76,7 @@ export function Versions() {
         </a>
       </header>
       <Failure error={versions.error} onRetry={versions.reload} />
-      <Failure error={action.error} onDismiss={action.dismiss} />
+      {!wasMade && <Failure error={action.error} onDismiss={action.dismiss} />}
       {news && (
         <p className="message success" role="status">
           {news}
@@ -92,7 +111,7 @@ export function Versions() {
               {may.includes("publish") &&
                 each.status !== "DRAFT" &&
                 button(t("Roll back"), () =>
-                  holdsWork() ? setRestoring(each) : action.run(() => rollBack(each.id)),
+                  holdsWork() ? setRestoring(each) : change(() => rollBack(each.id)),
                 )}
               {may.includes("publish") && each.status === "PUBLISHED" && (
                 <>

@@ -6,6 +6,7 @@ import { t } from "../shared/i18n";
 import { readFile, withId } from "../shared/jsonText";
 import type { Dsl, Version } from "../shared/types";
 import { Button, Dialog, Failure } from "../shared/ui";
+import { plain } from "../shared/words";
 
 export function NewDialog({ onClose }: { onClose: () => void }) {
   const id = useId();
@@ -54,13 +55,18 @@ export interface Clash {
   newest: Version;
 }
 
+/** The text of an import that has not succeeded. If it clashes now, that is with the draft that it made. */
+let unfinished: string | undefined;
+
 /** Opens the file as a new workflow, unless it clashes. The server gets the very text. */
 export async function importFile(file: File): Promise<Clash | undefined> {
   const { text, dsl } = await readFile(file);
   const { id } = dsl;
-  const newest = typeof id === "string" && id ? await newestOf(id) : undefined;
+  const newest = typeof id === "string" && id && text !== unfinished ? await newestOf(id) : undefined;
   if (newest) return { text, newest };
+  unfinished = text;
   await open(text, text, id ? undefined : await freeCode(file.name.replace(/\.json$/i, "")));
+  unfinished = undefined;
 }
 
 export function ClashDialog({ text, newest, onClose }: Clash & { onClose: () => void }) {
@@ -108,8 +114,7 @@ async function newestOf(code: string): Promise<Version | undefined> {
 
 /** The name's own letters where it has some and they are free, as a taken code would add a version. */
 async function freeCode(name: string): Promise<string> {
-  const plain = name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-  const stem = plain.match(/[a-z][a-z0-9]*(?:[^a-z0-9]+[a-z0-9]+)*/)?.[0];
+  const stem = plain(name).match(/[a-z][a-z0-9]*(?:[^a-z0-9]+[a-z0-9]+)*/)?.[0];
   const code = stem?.replace(/[^a-z0-9]+/g, "_").slice(0, 50);
   return code && !(await newestOf(code)) ? code : `${code ?? "workflow"}_${randomKey(3)}`;
 }
