@@ -6,10 +6,10 @@ import { Property, slotOf } from "../fields/Fields";
 import type { Slot } from "../fields/form";
 import { asText } from "../fields/kinds";
 import { essentialsFirst, resolve, withKey } from "../fields/schema";
+import { randomKey } from "../shared/definitions";
 import { t, timeZone } from "../shared/i18n";
 import { isObject, type Json, type JsonObject, memberOf } from "../shared/json";
 import { ScheduleReading } from "./Schedule";
-import { randomHex } from "./secrets";
 import { fieldsOf, Inline } from "./sections";
 import type { Workflow } from "./variables";
 import { GenerateSecret, WebhookAddress, WebhookGuide } from "./Webhook";
@@ -24,7 +24,7 @@ function starterOf(type: string): JsonObject {
   if (type !== WEBHOOK) return {};
   // Paths are unique on the server, where other tenants may have the same code.
   const { code } = useDesigner.getState().definition;
-  return { path: `${code.slice(0, 50)}-${randomHex(3)}`, authType: "token" };
+  return { path: `${code.slice(0, 50)}-${randomKey(3)}`, authType: "token" };
 }
 
 export function Trigger({ workflow, slot }: { workflow: Workflow; slot: Slot }) {

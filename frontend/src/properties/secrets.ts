@@ -1,5 +1,6 @@
 // A webhook's secret. Saving takes it out of the definition for good, but its sender has yet to be given it.
 import { useDesigner } from "../designer/store";
+import { randomKey } from "../shared/definitions";
 import { type JsonObject, objectOf, textOf } from "../shared/json";
 import type { Dsl } from "../shared/types";
 
@@ -21,12 +22,7 @@ export function knownSecret({ secret, secretName }: JsonObject): string | undefi
   return textOf(secret).trim() || saved.get(textOf(secretName));
 }
 
-export function randomHex(bytes: number): string {
-  const random = [...crypto.getRandomValues(new Uint8Array(bytes))];
-  return random.map((byte) => byte.toString(16).padStart(2, "0")).join("");
-}
-
 /** 48 hex digits are also the base64 that Standard Webhooks asks for, so the secret suits any `authType`. */
 export function newSecret(): string {
-  return `whsec_${randomHex(24)}`;
+  return `whsec_${randomKey(24)}`;
 }
