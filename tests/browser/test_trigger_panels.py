@@ -21,6 +21,9 @@ def test_a_schedule_keeps_what_is_typed_and_reads_back_in_the_members_zone(insta
     panel.type(panel("Cron expression"), "15 * * * *", "Enter")
     expect(panel("Cron expression")).to_have_value("15 * * * *")
     expect(reading).to_contain_text("At 15 minutes past the hour")
+    expect(page.locator(".canvas-terminal.start")).to_contain_text(
+        "At 15 minutes past the hour · Asia/Shanghai"
+    )
     expect(reading.locator("time")).to_contain_text([":15:00 UTC+8"] * 3)
 
     panel("Usual schedules").select_option(label="Weekdays at 9:00")

@@ -174,15 +174,18 @@ class Search(PageQuery):
     workflow_code: str | None = None
     workflow_def_id: Id | None = None
     status: Status | None = None
+    cancelled: bool | None = None
+    undoing: bool | None = None
+    partly_undone: bool | None = None
+    timed_out: bool | None = None
     user_id: Id | None = None
 
 
 @router.get("execution/page", None)
 def page(identity: Identity, query: Search) -> Page[ExecutionRow]:
     """One's own runs and those that wait for one; with `agent:workflow:query`, the tenant's."""
-    filters = query.model_dump(
-        include={"workflow_code", "status", "user_id"}, exclude_none=True, by_alias=False
-    )
+    columns = {"workflow_code", "status", "cancelled", "undoing", "partly_undone", "timed_out", "user_id"}
+    filters = query.model_dump(include=columns, exclude_none=True, by_alias=False)
     rows = visibility.visible(identity, listing=True).filter(**filters)
     if query.workflow_def_id:
         rows = rows.filter(definition=query.workflow_def_id)

@@ -2,6 +2,7 @@ import { Handle, type NodeProps, NodeToolbar, Position } from "@xyflow/react";
 import { memo, use, useId, useState } from "react";
 import { FindingText, keyOf, toneOf } from "../shared/findings";
 import { t } from "../shared/i18n";
+import { inWords, usePreview } from "../shared/schedules";
 import type { Finding, NodeMark } from "../shared/types";
 import { Button, Icon } from "../shared/ui";
 import { addLane, removeLane, setFailMessage } from "./edits";
@@ -138,6 +139,7 @@ function State({ state }: { state: NonNullable<NodeMark["state"]> }) {
     failure: ["close", t("Failed")],
     skipped: ["redo", t("Skipped")],
     undone: ["undo", t("Undone")],
+    undoFailed: ["error", t("Undo failed")],
   }[state] as [string, string];
   return (
     <span className="canvas-badge state">
@@ -201,7 +203,7 @@ export const Terminal = memo(function Terminal({ id, data }: NodeProps<FlowNode>
     >
       <Icon name={ICONS[kind]} />
       <strong>{data.trigger ? t("Start: {trigger}", { trigger: data.trigger }) : data.label}</strong>
-      {data.summary && !(cause && editor) && <p title={data.summary}>{data.summary}</p>}
+      {data.summary && !(cause && editor) && <Summary {...data} />}
       {cause && editor && (
         <Message
           initial={data.summary}
@@ -217,6 +219,14 @@ export const Terminal = memo(function Terminal({ id, data }: NodeProps<FlowNode>
     </div>
   );
 });
+
+/** A cron expression in it is put into words, once the server has said how it is read. */
+function Summary({ summary, cron = "" }: Face) {
+  const { data, loading, error } = usePreview(cron);
+  const text =
+    data && !data.problem && !loading && !error ? inWords(data) + summary.slice(cron.length) : summary;
+  return <p title={text}>{text}</p>;
+}
 
 /** Holds its own text, since the definition's comes back a render too late for the caret to stay put. */
 function Message({ initial, onChange }: { initial: string; onChange: (message: string) => void }) {

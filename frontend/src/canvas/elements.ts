@@ -18,6 +18,8 @@ export type Face = {
   summary: string;
   /** On the start: its trigger's title. */
   trigger?: string;
+  /** On the start: the cron expression that its summary begins with, if that has no label. */
+  cron?: string;
   hasBranches: boolean;
   /** The legs that lead somewhere, those that a run has taken, and those of routes that the node lacks. */
   wired: Leg[];
@@ -60,7 +62,9 @@ function takenLegs(graph: Graph, id: string, mark?: NodeMark): Leg[] {
     (route): Leg => (exits?.has(`case:${route}`) ? `case:${route}` : "next"),
   );
   if (mark?.state === "failure") return [...routes, "error"];
-  return routes.length || !["success", "undone"].includes(mark?.state ?? "") ? routes : ["next"];
+  return routes.length || !["success", "undone", "undoFailed"].includes(mark?.state ?? "")
+    ? routes
+    : ["next"];
 }
 
 function faceOf(graph: Graph, box: Box, mark?: NodeMark): Face {
@@ -69,13 +73,16 @@ function faceOf(graph: Graph, box: Box, mark?: NodeMark): Face {
   const routes = node ? routesOf(node) : [];
   const message = cause && graph.edges.get(edgeKey(cause.from, cause.leg))?.message;
   const trigger = kind === "start" ? graph.trigger : undefined;
+  const summary = node ? summaryOf(node) : trigger ? triggerSummary(trigger) : textOf(message);
+  const cron = textOf(trigger?.config.cron);
   return {
     box: { kind, legs, lanes, cause, width },
     label: labelOf(graph, box),
     title: node?.type?.title ?? t("Unknown type {type}", { type: textOf(node?.spec.type) }),
     icon: node?.type?.icon ?? "question_mark",
     group: node?.type?.group ?? "unknown",
-    summary: node ? summaryOf(node) : trigger ? triggerSummary(trigger) : textOf(message),
+    summary,
+    cron: cron && summary.startsWith(cron) ? cron : undefined,
     trigger: trigger?.type.title,
     hasBranches: !!node?.type?.block?.many,
     wired: graph.nodes.size ? [...(graph.exits.get(box.id)?.keys() ?? [])] : legs,

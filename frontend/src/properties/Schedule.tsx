@@ -1,43 +1,11 @@
-import cronstrue from "cronstrue";
-import "cronstrue/locales/zh_CN";
-import { api } from "../shared/api";
-import { useLoad } from "../shared/hooks";
-import { formatTime, language, t } from "../shared/i18n";
+import { formatTime, t } from "../shared/i18n";
+import { inWords, type Preview, usePreview } from "../shared/schedules";
 import { Failure } from "../shared/ui";
 import "./triggers.css";
 
-interface Preview {
-  problem: string | null;
-  cron: string;
-  needsBothDays: boolean;
-  timezone: string;
-  starts: string[];
-}
-
-/** As the server's limits are. A longer text has its finding. */
-const [LONGEST_CRON, LONGEST_ZONE] = [200, 100];
-
-function inWords({ cron, needsBothDays }: Preview): string {
-  try {
-    return cronstrue.toString(cron, {
-      locale: language.startsWith("zh") ? "zh_CN" : "en",
-      use24HourTimeFormat: true,
-      verbose: /^(\d+ ){2,3}\* \* \*$/.test(cron),
-      logicalAndDayFields: needsBothDays,
-    });
-  } catch {
-    return cron;
-  }
-}
-
 /** A schedule in words, and its next starts as the scheduler computes them. */
-export function ScheduleReading({ cron, timezone = "UTC" }: { cron: string; timezone?: string }) {
-  const isAsked = cron.trim() && cron.length <= LONGEST_CRON && timezone.length <= LONGEST_ZONE;
-  const { data, error, loading, reload } = useLoad(
-    async (signal) =>
-      isAsked ? api.get<Preview>("workflow-def/schedule-preview", { cron, timezone }, signal) : undefined,
-    [cron, timezone],
-  );
+export function ScheduleReading({ cron, timezone }: { cron: string; timezone?: string }) {
+  const { data, error, loading, reload } = usePreview(cron, timezone);
   if (error) return <Failure error={error} onRetry={reload} />;
   if (!data) return null;
   return (

@@ -56,11 +56,13 @@ export const stepsAt = ({ counts }: NodeTally) =>
 export function marksOf(progress: Progress, within: string): Record<string, NodeMark> {
   const failedUndos = progress.remains?.nodes.filter((each) => each.undoFailed) ?? [];
   const stuck = new Set(failedUndos.map((each) => placeOf(each.path)));
-  const mark = (tally: NodeTally): NodeMark => ({
-    state: stateOf(tally, progress.execution),
-    routes: tally.routes,
-    note: stuck.has(tally.place) ? t("Undo failed") : noteOf(tally),
-  });
+  const mark = (tally: NodeTally): NodeMark => {
+    const state = stateOf(tally, progress.execution);
+    const { routes } = tally;
+    if (!stuck.has(tally.place)) return { state, routes, note: noteOf(tally) };
+    // One item of a loop may have failed, and the undo of another too.
+    return state === "failure" ? { state, routes, note: t("Undo failed") } : { state: "undoFailed", routes };
+  };
   return Object.fromEntries(
     progress.nodes.filter((each) => each.within === within).map((each) => [each.nodeId, mark(each)]),
   );

@@ -5,7 +5,7 @@ import { api, type Paged } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
 import { Pager } from "../shared/Pager";
-import { formatCount, formatDuration, STATUSES, StatusBadge, starterOf } from "../shared/status";
+import { formatCount, formatDuration, STATUS_FILTERS, StatusBadge, starterOf } from "../shared/status";
 import { Button, Empty, Failure, Loading } from "../shared/ui";
 import "./runs.css";
 
@@ -17,7 +17,8 @@ export function Page({ workflows, may }: { workflows: { code: string; name: stri
   const [view, setView] = useAddress<"status" | "workflow" | "page">();
   const { status = "", workflow = "" } = view;
   const page = Math.min(Math.max(Math.trunc(Number(view.page)) || 1, 1), MAX_PAGE);
-  const query = { status, workflowCode: workflow, pageNo: page, pageSize: PAGE_SIZE };
+  const filter = STATUS_FILTERS.find(({ name }) => name === status)?.query;
+  const query = { ...filter, workflowCode: workflow, pageNo: page, pageSize: PAGE_SIZE };
   const { data, error, loading, reload } = useLoad(
     (signal) => api.get<Paged<Execution>>("workflow/execution/page", query, signal),
     [status, workflow, page],
@@ -52,7 +53,7 @@ export function Page({ workflows, may }: { workflows: { code: string; name: stri
             onChange={(event) => setView({ workflow, status: event.target.value })}
           >
             <option value="">{t("Any status")}</option>
-            {Object.entries(STATUSES).map(([name, { label }]) => (
+            {STATUS_FILTERS.map(({ name, label }) => (
               <option key={name} value={name}>
                 {label}
               </option>

@@ -20,7 +20,7 @@ export const STATUSES: Record<Status, Look> = {
 };
 
 const TIMED_OUT: Look = { label: t("Timed out"), tone: "warning", icon: "timer_off" };
-export const IN_DOUBT: Look = { label: t("In doubt"), tone: "warning", icon: "help" };
+const IN_DOUBT: Look = { label: t("In doubt"), tone: "warning", icon: "help" };
 
 export const isBusy = (status: Status) => ["CREATED", "RUNNING", "COMPENSATING"].includes(status);
 
@@ -33,15 +33,37 @@ export interface Standing {
   timedOut?: boolean;
 }
 
-/** The server's `Execution.status_label` words the same cases. */
-function lookOfRun({ status, cancelled, undoing, partlyUndone, timedOut }: Standing): Look {
-  const look = STATUSES[status];
-  if (undoing && status === "INTERRUPTED") return { ...look, label: t("Undo waiting") };
-  if (cancelled && status === "INTERRUPTED") return { ...IN_DOUBT, label: t("Cancelled, in doubt") };
-  if (cancelled && status === "RUNNING") return { ...look, label: t("Cancelling") };
-  if (partlyUndone) return { ...look, label: t("Partly undone"), tone: "warning" };
-  return timedOut ? TIMED_OUT : look;
+/** The first that holds for a run is its look. The server's `Execution.status_label` words the same cases. */
+const CASES: {
+  status: Status;
+  fact: Exclude<keyof Standing, "status">;
+  look: Partial<Look> & { label: string };
+}[] = [
+  { status: "INTERRUPTED", fact: "undoing", look: { label: t("Undo waiting") } },
+  { status: "INTERRUPTED", fact: "cancelled", look: { ...IN_DOUBT, label: t("Cancelled, in doubt") } },
+  { status: "RUNNING", fact: "cancelled", look: { label: t("Cancelling") } },
+  { status: "COMPENSATED", fact: "partlyUndone", look: { label: t("Partly undone"), tone: "warning" } },
+  { status: "REJECTED", fact: "timedOut", look: TIMED_OUT },
+];
+
+function lookOfRun(run: Standing): Look {
+  const own = CASES.find(({ status, fact }) => status === run.status && run[fact]);
+  return { ...STATUSES[run.status], ...own?.look };
 }
+
+/** Each label that a run may have, with the query that finds just those runs. */
+export const STATUS_FILTERS = Object.entries(STATUSES).flatMap(([status, { label }]) => {
+  const cases = CASES.filter((each) => each.status === status);
+  const without = (others: typeof CASES) => Object.fromEntries(others.map(({ fact }) => [fact, false]));
+  return [
+    { name: status, label, query: { status, ...without(cases) } },
+    ...cases.map(({ fact, look }, at) => ({
+      name: `${status}-${fact}`,
+      label: look.label,
+      query: { status, ...without(cases.slice(0, at)), [fact]: true },
+    })),
+  ];
+});
 
 export function StatusBadge(run: Standing) {
   const { label, tone, icon } = lookOfRun(run);

@@ -125,7 +125,8 @@ export interface NodeMark {
     | "timeout"
     | "failure"
     | "skipped"
-    | "undone";
+    | "undone"
+    | "undoFailed";
   /** A few characters, such as `3/10` or `pinned`. */
   note?: string;
   findings?: Finding[];

@@ -12,6 +12,7 @@ const URGENCY: NodeMark["state"][] = [
   "undone",
   "running",
   "waiting",
+  "undoFailed",
   "failure",
 ];
 const UNDO = "#undo";
@@ -46,5 +47,6 @@ function markOf(steps: TrialStep[], running: boolean): NodeMark {
 function stateOf({ status, wait, path, verdict }: TrialStep, running: boolean): NodeMark["state"] {
   if (status === "RUNNING") return running && !wait ? "running" : "waiting";
   if (status === "SUCCESS") return path.endsWith(UNDO) ? "undone" : (verdict ?? "success");
-  return status === "FAILURE" ? "failure" : "skipped";
+  if (status === "FAILURE") return path.endsWith(UNDO) ? "undoFailed" : "failure";
+  return "skipped";
 }

@@ -1,0 +1,39 @@
+// A schedule as the scheduler reads it.
+import cronstrue from "cronstrue";
+import "cronstrue/locales/zh_CN";
+import { api } from "./api";
+import { useLoad } from "./hooks";
+import { language } from "./i18n";
+
+export interface Preview {
+  problem: string | null;
+  cron: string;
+  needsBothDays: boolean;
+  timezone: string;
+  starts: string[];
+}
+
+/** As the server's limits are. A longer text has its finding. */
+const [LONGEST_CRON, LONGEST_ZONE] = [200, 100];
+
+export function inWords({ cron, needsBothDays }: Preview): string {
+  try {
+    return cronstrue.toString(cron, {
+      locale: language.startsWith("zh") ? "zh_CN" : "en",
+      use24HourTimeFormat: true,
+      verbose: /^(\d+ ){2,3}\* \* \*$/.test(cron),
+      logicalAndDayFields: needsBothDays,
+    });
+  } catch {
+    return cron;
+  }
+}
+
+export function usePreview(cron: string, timezone = "UTC") {
+  const isAsked = cron.trim() && cron.length <= LONGEST_CRON && timezone.length <= LONGEST_ZONE;
+  return useLoad(
+    async (signal) =>
+      isAsked ? api.get<Preview>("workflow-def/schedule-preview", { cron, timezone }, signal) : undefined,
+    [cron, timezone],
+  );
+}
