@@ -7,6 +7,7 @@ from django.utils.translation import ngettext
 
 from agent_platform.errors import PlatformError
 from agent_platform.i18n import joined
+from agent_platform.llm import causes
 from agent_platform.llm.calls import ModelError
 from agent_platform.tenancy.identity import Identity
 
@@ -44,15 +45,21 @@ def in_sentences(denials: list[Denial]) -> list[str]:
 
 def explained(error: PlatformError, identity: Identity) -> PlatformError:
     """Return the error with advice that this member can follow. A model's own is for whoever set it up."""
-    if not isinstance(error, ModelError) or error.code.startswith("AGENT_") or error.code in _COMPLETE:
+    if not isinstance(error, ModelError) or error.code.startswith("AGENT_"):
         return error
-    sentences = [error.message]
+    sentences = [causes.told_to(identity, error)]
+    if error.code in _COMPLETE:
+        return ModelError(error.code, sentences[0], status=error.status, retryable=error.retryable)
     if error.code == "MODEL_REPLY_TRUNCATED":
         sentences = [_("The model reached its limit before the end of its reply. Ask for less at a time.")]
     elif error.code == "MODEL_REPLY_EMPTY":
         sentences = [_("The model gave an empty reply. Try again, or reword the request.")]
     elif error.retryable:
         sentences.append(_("This may pass, so try again in a while."))
-    if not identity.can("agent:model:update"):
-        sentences.append(_("An administrator can test and change the model, under Models."))
+    if not identity.can(causes.MANAGE):
+        sentences.append(who_can_help())
     return ModelError(error.code, " ".join(sentences), status=error.status, retryable=error.retryable)
+
+
+def who_can_help() -> str:
+    return _("An administrator can test and change the model, under Models.")

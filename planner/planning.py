@@ -15,6 +15,7 @@ from agent_platform.api.shapes import Reply
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import Moderated, moderate
+from agent_platform.llm import causes
 from agent_platform.llm.calls import ModelError, Purpose, chat
 from agent_platform.llm.replies import DeltaKind
 from agent_platform.tenancy.admission import admit
@@ -89,7 +90,7 @@ def plan(
             hopeless = not error.retryable or error.retry_after
             if hopeless or failed_calls == MAX_FAILED_CALLS or number == MAX_ROUNDS:
                 raise failures.explained(error, identity) from None
-            tell(Round(round=number, outcome="CALL_FAILED", message=error.message))
+            tell(Round(round=number, outcome="CALL_FAILED", message=causes.told_to(identity, error)))
             continue
         denied_before = verdict.denials
         reply, dsl, verdict = _judged(identity, text, code, base_dsl, denied_before)

@@ -126,6 +126,7 @@ def _send(
         )
     except openai.APIStatusError as error:
         failure = _rejection(error.response, credentials)
+        failure.provider_status = error.status_code
     except openai.APIConnectionError as error:
         message = _("The reply is not valid HTTP: %(cause)s") % {"cause": error.__cause__}
         failure = ModelError("MODEL_REPLY_INVALID", redact(message, credentials))

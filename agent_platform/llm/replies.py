@@ -65,6 +65,9 @@ class ModelError(PlatformError):
     A call changes nothing, so it is never in doubt.
     """
 
+    provider_status: int | None = None
+    """The HTTP status with which the server refused the request."""
+
     def __init__(
         self,
         code: str,
@@ -78,6 +81,8 @@ class ModelError(PlatformError):
         super().__init__(code, message, status=status, retryable=retryable)
         self.usage = usage
         self.text = text
+        # The message goes on to gather the failures of all the models that were tried.
+        self.last_cause = message
 
 
 class OutageError(ModelError):

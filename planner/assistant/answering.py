@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence, Kind
+from agent_platform.llm import causes
 from agent_platform.llm.calls import Reply, ToolCall, chat
 from planner import failures, planning, rights, schedules
 from planner.assistant import asides, glossary, history, passages, prompts
@@ -44,7 +45,7 @@ def _route(turn: Turn) -> None:
             "It could not be told whether this asks for a workflow, so it was taken as a question. "
             "To have one drafted, send it again. %(cause)s"
         )
-        turn.warnings.append(message % {"cause": meaning.failure.message})
+        turn.warnings.append(message % {"cause": causes.told_to(turn.identity, meaning.failure)})
     if not past.complete:
         turn.warnings.append(_("The conversation is long, so the model was shown only its latest messages."))
     turn.reasoning = turn.reasoning or [reply.reasoning]

@@ -11,7 +11,9 @@ from django.utils.translation import gettext as _
 
 from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
+from agent_platform.llm import causes
 from agent_platform.tenancy.identity import Identity
+from planner import failures
 from planner.assistant import conversations
 from planner.assistant.conversations import failure, shown
 from planner.assistant.models import Conversation, Message
@@ -106,8 +108,16 @@ def _outcome(execution: Execution, conversation: Conversation) -> dict[str, Any]
             "status": Message.Status.CANCELLED,
             "content": f"{_('The run was cancelled.')} {undone}".strip(),
         }
-    cause = viewer.error(execution.error_code, execution.error_msg) or ""
-    return failure(execution.error_code, f"{cause} {undone}".strip())
+    return failure(execution.error_code, f"{_cause(viewer)} {undone}".strip())
+
+
+def _cause(viewer: Viewer) -> str:
+    execution = viewer.execution
+    if not (viewer.restricted or viewer.identity.can(causes.MANAGE)) and (
+        plain := causes.plain(execution.error_code)
+    ):
+        return f"{plain} {failures.who_can_help()}"
+    return viewer.error(execution.error_code, execution.error_msg) or ""
 
 
 def may_hold_output(execution: Execution) -> bool:
