@@ -14,9 +14,14 @@ def term(change: Json, manifest: Json) -> str:
         if change["gatedBy"] == [_here(manifest)]:
             return _("once this is approved")
         return _("once approved at %(gates)s") % {"gates": _names(change["gatedBy"], manifest)}
-    if any(gate["path"] == _here(manifest) for gate in manifest["approvals"]):
-        return _("may happen even if this is rejected")
-    return _("needs approval on some paths only") if _paths(change) else _("needs no approval")
+    if is_gated_on_some_paths(change, manifest):
+        return _("needs approval on some paths only")
+    return _("may happen even if this is rejected") if _is_at_gate(manifest) else _("needs no approval")
+
+
+def is_gated_on_some_paths(change: Json, manifest: Json) -> bool:
+    """Return False on a gate's own card, which speaks only of that gate."""
+    return bool(_paths(change)) and not _is_at_gate(manifest)
 
 
 def by_path(change: Json, manifest: Json) -> list[str]:
@@ -38,6 +43,10 @@ def by_path(change: Json, manifest: Json) -> list[str]:
 def _paths(change: Json) -> list[Json]:
     # A manifest that a gate stored may lack the key.
     return list(change.get("approvalPaths", ()))
+
+
+def _is_at_gate(manifest: Json) -> bool:
+    return any(gate["path"] == _here(manifest) for gate in manifest["approvals"])
 
 
 def _here(manifest: Json) -> str | None:

@@ -217,7 +217,9 @@ def _planned_terms(change: Json, manifest: Json) -> Iterator[str]:
     if change["undoes"]:
         return
     certainty, count = change["certainty"], change["repeats"]
-    if not ((certainty == "always" and change["gatedBy"]) or (certainty == "per_item" and count is not None)):
+    # "Always" means that every path leads to it, which reads wrongly where a rejection can still stop it.
+    is_gated = change["gatedBy"] or approvals.is_gated_on_some_paths(change, manifest)
+    if not ((certainty == "always" and is_gated) or (certainty == "per_item" and count is not None)):
         yield str(_CERTAINTIES[certainty])
     if count is not None:
         yield ngettext("for %(count)d item", "for each of %(count)d items", count) % {"count": count}

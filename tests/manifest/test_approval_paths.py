@@ -158,3 +158,10 @@ def test_a_degraded_card_has_no_backticks(runs):
     manifest["unresolved"][0]["reason"] = "It lacks `workflowId`."
 
     assert display.card(manifest).warning.sentences == ["sub: It lacks “workflowId”."]
+
+
+def test_a_write_that_every_path_reaches_is_not_said_to_be_sure_while_a_gate_can_stop_it(runs):
+    [entry] = display.card(runs.manifest(workflow(*large_orders(), inputs="large"))).changes
+
+    assert entry.terms[1] == "needs approval on some paths only"
+    assert "always" not in entry.terms
