@@ -10,11 +10,11 @@ from django.urls import reverse
 from django.utils.html import strip_tags
 
 from agent_platform.tenancy.models import User
-from tests.approvals.conftest import step
+from tests.approvals.conftest import APPROVAL, step
 from tests.approvals.test_admin import MARKUP, browser
 from tests.support.records import column
 
-LIST = "/forms/claims"
+LIST, APPROVALS = "/forms/claims", "/admin/approvals/instance/"
 CLAIM = {"amount": 100, "kind": "trv", "urgent": False, "spent_at": "2030-01-31T20:30:00Z"}
 
 
@@ -111,15 +111,18 @@ def test_decisions_are_shown_as_text_and_only_to_readers_of_the_form_that_was_ap
     assert shown() == {(True, True)}
 
 
-def test_the_list_makes_no_query_for_each_row(owner, bound, add, manager):
-    client = browser(owner)
+@pytest.mark.parametrize(
+    "address", [LIST, APPROVALS, *(APPROVAL + route for route in ("instance/page", "done"))]
+)
+def test_a_list_makes_no_query_for_each_row(owner, bound, add, manager, address):
+    client = browser(manager.user if address.endswith("done") else owner)
 
     def queries(more_rows):
         for _row in range(more_rows):
             add()
             manager.approve()
         with CaptureQueriesContext(connection) as made:
-            client.get(LIST)
+            assert client.get(address).status_code == 200
         return len(made)
 
     assert queries(1) == queries(5)
@@ -156,3 +159,11 @@ def test_a_card_that_an_edit_closed_leads_to_the_new_one(use, bound, add, manage
 
     assert (refused.status_code, "Its row was changed, in: Sum." in refused.text) == (409, True)
     assert f'href="{reverse("inbox:task", args=[manager.task["id"]])}">Open the new approval' in refused.text
+
+
+def test_the_record_of_approvals_marks_the_rows_that_changed(use, owner, bound, add):
+    add()
+    use("form_data_delete", code="claims", pk=add())
+
+    assert "Row 2 of Claims The row has since been deleted." in (listed := read(owner, APPROVALS))
+    assert "Row 1 of Claims owner" in listed

@@ -1,6 +1,6 @@
 """`/agent/approval/`. Being asked is all the permission that an approver needs."""
 
-from functools import partial
+from typing import Any
 
 from django.db.models import QuerySet
 from pydantic import Field
@@ -29,7 +29,8 @@ def done(identity: Identity, query: PageQuery) -> Page[TaskView]:
 
 
 def _page(tasks: QuerySet[Task], query: PageQuery) -> Page[TaskView]:
-    return Page[TaskView].of(tasks.prefetch_related("instance__form", "instance__table"), query, TaskView.of)
+    found = Page[Any].of(tasks.prefetch_related("instance__form", "instance__table"), query)
+    return Page[TaskView](list=TaskView.all_of(found.list), total=found.total)
 
 
 class Decision(Body):
@@ -42,7 +43,7 @@ class Decision(Body):
 @router.post("decide", None)
 def decide(identity: Identity, body: Decision) -> TaskView:
     """Approves or rejects one of my tasks. One that has closed meanwhile is 409."""
-    return TaskView.of(instances.decide(identity, body.id, body.approved, body.comment or ""))
+    return TaskView.all_of([instances.decide(identity, body.id, body.approved, body.comment or "")])[0]
 
 
 class Handover(Body):
@@ -84,11 +85,12 @@ def instance_page(identity: Identity, query: Search) -> Page[InstanceView]:
     rows = instances.visible(identity).filter(**{key: value for key, value in wanted.items() if value})
     if query.form_code:
         rows = rows.exclude(data_id=None)
-    rows = rows.prefetch_related("tasks", "form", "table")
-    return Page[InstanceView].of(rows, query, partial(InstanceView.of, identity))
+    found = Page[Any].of(rows.prefetch_related("tasks", "form", "table"), query)
+    return Page[InstanceView](list=InstanceView.all_of(identity, found.list), total=found.total)
 
 
 @router.get("instance/get", None)
 def instance_get(identity: Identity, query: ById) -> InstanceView:
     """One approval, with every task and decision."""
-    return InstanceView.of(identity, find(instances.visible(identity), "APPROVAL_NOT_FOUND", id=query.id))
+    instance = find(instances.visible(identity), "APPROVAL_NOT_FOUND", id=query.id)
+    return InstanceView.all_of(identity, [instance])[0]

@@ -109,9 +109,15 @@ class TaskView(Subject, Part):
     instance_status: Instance.Status
 
     @classmethod
-    def of(cls, task: Task) -> Self:
-        own = {**vars(task), "approved": task.approved, "instance_status": task.instance.status}
-        return cls.model_validate(_subject(task.instance) | own)
+    def all_of(cls, tasks: list[Task]) -> list[Self]:
+        about = _subjects([task.instance for task in tasks])
+        return [
+            cls.model_validate(
+                about[task.instance_id]
+                | {**vars(task), "approved": task.approved, "instance_status": task.instance.status}
+            )
+            for task in tasks
+        ]
 
 
 class InstanceView(Subject):
@@ -126,18 +132,28 @@ class InstanceView(Subject):
     end_time: datetime | None
 
     @classmethod
-    def of(cls, identity: Identity, instance: Instance) -> Self:
+    def all_of(cls, identity: Identity, approvals: list[Instance]) -> list[Self]:
+        about = _subjects(approvals)
+        return [cls._of(identity, instance, about[instance.pk]) for instance in approvals]
+
+    @classmethod
+    def _of(cls, identity: Identity, instance: Instance, subject: dict[str, Any]) -> Self:
         own = {
             "step_name": instance.current_step["name"],
             "reason": instance.reason or None,
             "form_vars": instance.form_vars if instances.may_see_values(identity, instance) else None,
             "tasks": sorted(instance.tasks.all(), key=lambda task: task.pk),
         }
-        return cls.model_validate(_subject(instance) | own)
+        return cls.model_validate(subject | own)
 
 
-def _subject(instance: Instance) -> dict[str, Any]:
-    difference = subjects.difference(instance)
+def _subjects(approvals: list[Instance]) -> dict[int, dict[str, Any]]:
+    """Return the fields of `Subject` by approval. The rows are read together."""
+    differences = subjects.differences(approvals)
+    return {instance.pk: _subject(instance, differences[instance.pk]) for instance in approvals}
+
+
+def _subject(instance: Instance, difference: subjects.Difference) -> dict[str, Any]:
     return {
         **vars(instance),
         "changed_fields": difference.fields,
