@@ -132,9 +132,10 @@ def _claim(digest: str) -> bool:
 
 
 def _may_have_acted(response: HttpResponse) -> bool:
-    """A refusal has not, nor has Django's form with its errors, nor its question before a deletion."""
+    """Return False for a refusal, a form with its errors, and Django's question before a deletion."""
     context = getattr(response, "context_data", None) or {}
-    return response.status_code < 400 and not (context.get("errors") or "deletable_objects" in context)
+    errors = context.get("errors") or getattr(context.get("form"), "errors", None)
+    return response.status_code < 400 and not (errors or "deletable_objects" in context)
 
 
 def _reply_of(request: HttpRequest, response: HttpResponse) -> _Reply:

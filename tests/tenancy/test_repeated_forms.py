@@ -12,7 +12,9 @@ from django.db import OperationalError, connection
 from agent_platform import clock
 from agent_platform.tenancy import submissions
 from agent_platform.tenancy.admin import TokenAdmin
-from agent_platform.tenancy.models import Role, Submission, Token
+from agent_platform.tenancy.models import Role, Submission, Token, User
+from tests.approvals.test_admin import typed
+from tools.approvals.models import Process
 from tools.knowledge.models import Document, KnowledgeBase
 
 TOKENS, ROLES = "/admin/tenancy/token/", "/admin/tenancy/role/"
@@ -144,3 +146,12 @@ def test_forms_older_than_any_session_are_forgotten(admin, owner, later):
     later(days=15)
     add_token(admin, owner, page="two")
     assert Submission.objects.count() == 1
+
+
+def test_a_refused_deployment_can_be_sent_again_once_its_cause_is_mended(admin, tenant):
+    entry = typed({"name": "Review", "users": "mia"}) | {"_page": "one"}
+    assert "mia" in str(admin.post("/admin/approvals/process/add/", entry).context["form"].errors)
+    User.objects.create_user("mia", tenant=tenant)
+
+    assert NOTICE not in admin.post("/admin/approvals/process/add/", entry, follow=True).text
+    assert Process.rows.of(tenant.pk).count() == 1
