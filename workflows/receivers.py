@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, OutputWrapper
 from django.db.models import F
-from django.db.models.signals import post_delete
+from django.db.models.signals import post_delete, pre_delete
 from django.dispatch import receiver
 
 from agent_platform.db.prepared import Update, prepared_update
@@ -13,6 +13,7 @@ from agent_platform.llm import ledger
 from agent_platform.llm.models import UsageLog
 from agent_platform.llm.signals import tokens_counted
 from agent_platform.signals import demo_requested
+from agent_platform.tenancy.models import User
 from workflows import approving, demo  # noqa: F401 (approving has receivers of its own)
 from workflows.models import Execution
 
@@ -29,6 +30,11 @@ def count_tokens(row: UsageLog, tokens: int, **_signal: Any) -> None:
 @receiver(post_delete, sender=Execution)
 def erase_prompts(instance: Execution, **_signal: Any) -> None:
     ledger.erase_texts(UsageLog.rows.across_tenants().filter(execution_id=instance.pk))
+
+
+@receiver(pre_delete, sender=User)
+def keep_name_on_runs(instance: User, **_signal: Any) -> None:
+    Execution.rows.of(instance.tenant_id).filter(user=instance).update(deleted_user_name=instance.username)
 
 
 @prepared_update

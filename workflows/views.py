@@ -143,6 +143,11 @@ class ExecutionRow(ExecutionSummary):
     """A trigger started it."""
 
     @classmethod
+    def of(cls, identity: Identity, execution: Execution, **more: Any) -> Self:
+        name = vars(execution)["user_name"] or execution.former_user
+        return super().of(identity, execution, user_name=name, **more)
+
+    @classmethod
     def all_of(cls, identity: Identity, runs: list[Execution]) -> list[Self]:
         stopped = stops.of_runs(identity, runs)
         return [cls.of(identity, run, stop=stopped.get(run.pk)) for run in runs]

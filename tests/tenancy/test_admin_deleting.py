@@ -7,6 +7,7 @@ from agent_platform.tenancy.models import Role, Token, User
 from agent_platform.tenancy.tokens import issue_token
 from planner.assistant.models import Conversation
 from tests.access.world import MARK, add, world
+from tests.support.dsl import gate, workflow
 from tests.tenancy.test_admin import MEMBERS, ROLES, TOKENS, role_with
 from tools.models import ToolOverride
 from workflows.models import Definition, Execution, Step
@@ -71,3 +72,15 @@ def test_a_deletion_returns_to_the_list_as_it_was_searched(browser, staff):
     token = Token.rows.of(clerk.tenant_id).get()
     reply = browser(clerk).post(f"{TOKENS}{token.pk}/delete/?_changelist_filters=q%3Dci", SURE)
     assert reply.url == f"{TOKENS}?q=ci"
+
+
+def test_a_deleted_members_runs_keep_their_name(browser, api, runs, owner):
+    successor = User.objects.create_user("successor", tenant=owner.tenant, is_tenant_admin=True)
+    run, admin = runs.run(workflow(gate("ask", assignees=["successor"]))), browser(successor)
+    admin.post(f"{MEMBERS}{owner.pk}/delete/", SURE, follow=True)
+
+    [row] = api(successor).get("/agent/workflow/execution/page").ok()["list"]
+    assert row["userName"] == "owner (deleted)"
+    record = "/admin/workflows/execution/"
+    for path in f"{record}?q=owner", f"{record}{run.id}/change/", "/inbox/":
+        assert "owner (deleted)" in admin.get(path).text, path

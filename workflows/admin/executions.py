@@ -46,7 +46,7 @@ class ExecutionAdmin(RecordAdmin):
         "__str__",
         "workflow_version",
         "status_badge",
-        "user",
+        "runs_as",
         "total_tokens",
         "begin_time",
         "end_time",
@@ -54,8 +54,8 @@ class ExecutionAdmin(RecordAdmin):
     ]
     list_filter = ["status", ("workflow_code", WorkflowFilter), "headless", "begin_time"]
     list_select_related = ["user"]
-    search_fields = ["workflow_code", "user__username", "id__exact"]
-    fields = [("status_badge", "definition", "user"), ("begin_time", "end_time", "total_tokens")]
+    search_fields = ["workflow_code", "user__username", "deleted_user_name", "id__exact"]
+    fields = [("status_badge", "definition", "runs_as"), ("begin_time", "end_time", "total_tokens")]
     compressed_fields = False
     actions_detail = ["watch", "retry", "cancel"]
     change_form_outer_after_template = "admin/workflows/execution.html"
@@ -67,6 +67,10 @@ class ExecutionAdmin(RecordAdmin):
     @admin.display(description=_("status"), ordering="status")
     def status_badge(self, execution: Execution) -> str:
         return badge("PARTLY_UNDONE" if execution.partly_undone else execution.status, execution.status_label)
+
+    @admin.display(description=_("runs as"), ordering="user")
+    def runs_as(self, execution: Execution) -> str:
+        return str(execution.user or execution.former_user or "-")
 
     @admin.display(description="")
     def canvas(self, execution: Execution) -> str:

@@ -52,6 +52,8 @@ class Execution(TenantOwned):
         db_index=False,
         verbose_name=_("runs as"),
     )
+    # Set when that member is deleted.
+    deleted_user_name = models.CharField(max_length=150, blank=True, editable=False)
     # Its steps' idempotency keys derive from this, so they differ between installations too.
     key = models.UUIDField(default=uuid4, editable=False)
     # The hash of the caller's idempotency key, with whatever that key is unique within.
@@ -113,6 +115,12 @@ class Execution(TenantOwned):
         if self.timed_out:
             return str(_("Timed out"))
         return str(_("Partly undone") if self.partly_undone else STATUS_LABELS[self.status])
+
+    @property
+    def former_user(self) -> str | None:
+        """Name the run's user, if they have been deleted."""
+        name = self.deleted_user_name
+        return _("%(name)s (deleted)") % {"name": name} if name else None
 
     @property
     def tone(self) -> str:
