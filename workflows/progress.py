@@ -15,9 +15,8 @@ from tools.approvals.models import Task
 from workflows import executions, reassigning, stops, views
 from workflows.dsl.graph import Fail
 from workflows.engine import pins, states
-from workflows.engine.implied import FAILED_ON_PURPOSE
 from workflows.interpreter import undos
-from workflows.interpreter.entries import BUSY, RETRIABLE, Status, StepStatus, WaitKind
+from workflows.interpreter.entries import BUSY, FAILED_ON_PURPOSE, RETRIABLE, Status, StepStatus, WaitKind
 from workflows.models import Execution, Step, Wait
 from workflows.remains import Remains, remains_of
 from workflows.tally import NodeTally, Tally

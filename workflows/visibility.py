@@ -18,8 +18,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals.models import Task
 from workflows.definitions import QUERY
-from workflows.engine.implied import FAILED_ON_PURPOSE
-from workflows.interpreter.entries import WaitKind
+from workflows.interpreter.entries import FAILED_ON_PURPOSE, WaitKind
 from workflows.models import Assignee, Definition, Execution, Reassignment, Step, Wait
 
 CANCEL = "agent:workflow:cancel"

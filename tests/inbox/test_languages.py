@@ -1,7 +1,7 @@
 import polib
 
 import translations
-from tests.support.dsl import gate, workflow
+from tests.support.dsl import gate, script, workflow
 from workflows.inbox.outbox import send_due
 
 
@@ -23,3 +23,16 @@ def test_mail_is_in_the_servers_language_and_a_page_in_its_readers(
     assert mailbox.messages[0]["Subject"].strip() == "[Agent Platform] 有一项确认待你处理"
     for language, headline in ("en", "Changes nothing"), ("zh-CN", "不做任何变更"):
         assert headline in visit(teammate).get("/inbox/", headers={"Accept-Language": language}).text
+
+
+def test_an_authors_words_are_not_taken_for_the_platforms(runs, unattended, visit, owner):
+    words = "There is no such customer."
+    failing = workflow(script("look", "return 1", then="FAIL"), id="failing")
+    failing["edges"][-1]["message"] = words
+    for dsl in failing, workflow(script("look", f"throw '{words}'"), id="throwing"):
+        runs.publish(dsl)
+        unattended(dsl["id"])
+
+    for path in "/inbox/", "/agent/notice/page":
+        page = visit(owner).get(path, headers={"Accept-Language": "zh-CN"}).text
+        assert (page.count(words), "脚本" in page) == (2, True), path

@@ -11,10 +11,9 @@ from workflows.engine.compensation import UndoStep
 from workflows.engine.corrections import ResultStep
 from workflows.interpreter.approvals import Reapproval
 from workflows.interpreter.corrections import ResultQuestion
+from workflows.interpreter.entries import FAILED_ON_PURPOSE
 from workflows.interpreter.undos import Undoing
 from workflows.nodes.base import Context, Done, Effect, StepNode
-
-FAILED_ON_PURPOSE = "WORKFLOW_FAILED"
 
 
 class _Failing(StepNode):

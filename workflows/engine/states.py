@@ -14,9 +14,8 @@ from agent_platform.celery import app, nudge
 from agent_platform.db.prepared import first, prepared, update_fields
 from agent_platform.guards import jsontext
 from workflows import remains, signals
-from workflows.engine.implied import FAILED_ON_PURPOSE
 from workflows.engine.records import Record
-from workflows.interpreter.entries import ENDED, Error, Kind, Status
+from workflows.interpreter.entries import ENDED, FAILED_ON_PURPOSE, Error, Kind, Status
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Failure
 from workflows.models import Definition, Execution, Step

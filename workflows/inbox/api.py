@@ -30,7 +30,7 @@ class NoticeView(Reply):
 @router.get("page", None)
 def page(identity: Identity, query: PageQuery) -> Page[NoticeView]:
     """My notices of refusals, and of trouble with runs, approvals, triggers and quotas, latest first."""
-    return Page[NoticeView].of(notices.unread(identity), query)
+    return Page[NoticeView].of(notices.with_runs(notices.unread(identity)), query)
 
 
 @router.post("dismiss", None)

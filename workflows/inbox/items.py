@@ -98,7 +98,7 @@ def _keys(rows: QuerySet[Any], model: type[Model], time: str) -> QuerySet[Any]:
 def load(tenant_id: int, keys: Sequence[Key]) -> list[Item]:
     """In the order of the keys, a model at a time. What has been deleted meanwhile is left out."""
     found: dict[tuple[str, int], Any] = {}
-    for rows in waits(tenant_id), tasks(tenant_id), Notice.rows.of(tenant_id):
+    for rows in waits(tenant_id), tasks(tenant_id), notices.with_runs(Notice.rows.of(tenant_id)):
         name = rows.model.__name__
         for row in rows.filter(pk__in=[each.key for each in keys if each.model == name]):
             found[name, row.pk] = row

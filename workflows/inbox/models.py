@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from agent_platform.stored_text import translated
 from agent_platform.tenancy.scoping import TenantOwned
 from tools.approvals.models import Task
+from workflows.interpreter.entries import FAILED_ON_PURPOSE
 from workflows.models import Execution, Wait
 
 
@@ -59,7 +60,9 @@ class Notice(TenantOwned):
 
     @property
     def shown_message(self) -> str:
-        return translated(self.message)
+        """The message in the reader's language, unless the workflow's author wrote it."""
+        run = self.execution if self.kind == self.Kind.RUN_FAILED else None
+        return self.message if run and run.error_code == FAILED_ON_PURPOSE else translated(self.message)
 
 
 class StrandedGate(TenantOwned):

@@ -25,6 +25,11 @@ def unread(identity: Identity) -> QuerySet[Notice]:
     return _own(identity).filter(count__gt=0).order_by("-update_time", "-pk")
 
 
+def with_runs(rows: QuerySet[Notice]) -> QuerySet[Notice]:
+    """Load what `shown_message` reads along with the notices."""
+    return rows.select_related("execution").defer("execution__variable_snapshot", "execution__pinned")
+
+
 @transaction.atomic
 def dismiss(identity: Identity, notice_id: int) -> None:
     notice = find(_own(identity).select_for_update(), "NOTICE_NOT_FOUND", id=notice_id)

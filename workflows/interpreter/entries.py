@@ -5,6 +5,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NotRequired, TypedDict
 
+FAILED_ON_PURPOSE = "WORKFLOW_FAILED"
+"""The error code of a run that took an edge to FAIL. Its message is its author's."""
+
 
 class Status(StrEnum):
     """An execution's status."""

@@ -32,16 +32,17 @@ def explain(failure: Any, code: str, memory_bytes: int) -> tuple[str, str]:
     """The error code and message for one of the failures that finish.js reports."""
     match failure:
         case {"kind": "null"} if re.search(r"\bthrow\s+null\b", code):
-            return FAILED, _("The script failed: %(cause)s") % {"cause": "null"}
+            return FAILED, _("The script failed: %(thrown)s") % {"thrown": "null"}
         case {"kind": "memory" | "null"}:
             return "WORKFLOW_SCRIPT_MEMORY", _(
                 "The script needs more than its %(limit)s bytes of memory. Give it less data at a time."
             ) % {"limit": f"{memory_bytes:,}"}
-        case {"kind": "thrown", "what": str(cause), "stack": str(stack)}:
+        case {"kind": "thrown", "what": str(thrown), "stack": str(stack)}:
+            # The blank is not named `cause`, which `stored_text` would translate as words of ours.
             if line := syntax.line_of(stack, code):
-                message = _("The script failed at line %(line)d: %(cause)s")
-                return FAILED, message % {"line": line, "cause": cause}
-            return FAILED, _("The script failed: %(cause)s") % {"cause": cause}
+                message = _("The script failed at line %(line)d: %(thrown)s")
+                return FAILED, message % {"line": line, "thrown": thrown}
+            return FAILED, _("The script failed: %(thrown)s") % {"thrown": thrown}
         case {"kind": "depth"}:
             return "LIMIT_EXCEEDED", _("The script's result is nested too deeply. Flatten it.")
         case {"kind": "cycle", "path": list(path)}:
