@@ -24,7 +24,8 @@ from workflows.dsl.paths import Path
 from workflows.dsl.triggers import TRIGGERS
 from workflows.nodes.tool import ToolNode
 
-_TERM = re.compile(r"`([^`\n]+)`")
+# A name in quotes is passed over: its backticks are its author's.
+_TERM = re.compile(r"“[^“”\n]*”|`([^`\n]+)`")
 _STEP = " → "
 
 
@@ -39,12 +40,12 @@ class Wording:
 
     def reword(self, finding: Finding) -> Finding:
         """Return the finding with a title in place of each term that has one. The others stay as code."""
-        if not (terms := _TERM.findall(f"{finding.message}\n{finding.fix}")):
+        if not (terms := list(filter(None, _TERM.findall(f"{finding.message}\n{finding.fix}")))):
             return finding
         forms = self._forms_for(finding, terms)
 
         def titled(match: re.Match[str]) -> str:
-            title = self._title(match[1], forms)
+            title = match[1] and self._title(match[1], forms)
             return quoted(title) if title else match[0]
 
         message = self._without_echo(finding, _TERM.sub(titled, finding.message))
