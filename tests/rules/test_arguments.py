@@ -1,5 +1,7 @@
+import pytest
+
 from tests.rules.support import page, summary
-from tests.support.dsl import call, echo, node, tool, workflow
+from tests.support.dsl import call, echo, node, post, tool, workflow
 from tools.models import ToolDef, ToolOverride
 
 ARGS = "nodes[0].config.args"
@@ -74,3 +76,27 @@ def test_tools_and_their_arguments_are_checked_inside_sub_workflows(runs, errors
     gone.delete()
     assert errors(go) == [f"V1 {at_the_caller}"]
     assert worded(go).startswith("find (in inner, which go runs) uses lookup")
+
+
+def test_a_json_body_that_is_text_and_spells_an_object_or_a_list_gets_a_warning(runs):
+    def warnings(step):
+        report = runs.validate(workflow(step, inputs="o"))
+        return [each for each in report["warnings"] if each["rule"] == "V21"]
+
+    def of_body(body):
+        return warnings(post("send", "https://shop.example/", body))
+
+    for text, kind in ('{"id": "{{$.o.id}}"}', "Object"), (' {"id": {{$.o.id}}}', "Object"), ("[1]", "List"):
+        [warning] = of_body(text)
+        assert warning["path"] == f"{ARGS}.json"
+        assert "“JSON body”" in warning["message"] and f"“Take it as: {kind}”" in warning["fix"]
+    for body in {"id": "{{$.o.id}}"}, "{{$.o}}", "[urgent] {{$.o.id}}", "7", "[" * 5000:
+        assert of_body(body) == []
+    args = {"method": "POST", "url": "https://shop.example/", "json": "{}"}
+    [warning] = warnings(echo("a", compensation={"compensate_ref": "http_request", "before_image": args}))
+    assert warning["path"] == "nodes[0].compensation.before_image.json"
+
+
+@pytest.mark.parametrize("name", ["Read `pageSize` rows", "Mia`s rows"])
+def test_a_nodes_name_stays_as_its_author_wrote_it(worded, name):
+    assert worded(page("a", pageSize=0) | {"name": name}).startswith(f"“{name}” calls “Find rows”, and “")

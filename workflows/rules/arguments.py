@@ -6,8 +6,11 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 
+from agent_platform.errors import PlatformError
+from agent_platform.guards import jsontext
 from agent_platform.hints import fields_of
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem, format_path
@@ -20,7 +23,7 @@ from tools.interfaces.calls import get_interface
 from tools.interfaces.toolset.interfaces import InterfaceCall
 from tools.models import ToolDef
 from tools.registry import TOOLS
-from tools.toolset.http import HttpGet
+from tools.toolset.http import HttpGet, HttpRequest
 from workflows.dsl import templates
 from workflows.dsl.findings import Suggester, key_name, node_name
 from workflows.nodes.tool import ToolNode, unfixed
@@ -84,6 +87,34 @@ def arguments_that_are_no_object(subject: Subject) -> Iterator[Fault]:
             }
             fix = _("Write them as an object, with the templates in its values.")
             yield Fault(use.node, message, fix, use.place)
+
+
+@rule("V21")
+def json_body_that_is_text(subject: Subject) -> Iterator[Fault]:
+    """As a warning, a JSON body that is text and spells an object or a list."""
+    for use in subject.uses():
+        is_request = issubclass(use.tool.args_model, HttpRequest) and isinstance(use.args, dict)
+        if is_request and (kind := _kind_spelled(use.args.get("json"))):
+            place = (*use.place, "json")
+            message = _("%(name)s sends its %(key)s as one text in quotes, although that text spells JSON.")
+            message %= {"name": node_name(use.node), "key": key_name(place)}
+            fix = _(
+                "Choose “Take it as: %(kind)s” below the field. In a file, write it without the outer quotes."
+            )
+            yield Fault(use.node, message, fix % {"kind": kind}, place, severity="WARNING")
+
+
+def _kind_spelled(value: Any) -> str | None:
+    """Return the designer's word for the object or the list that a text spells, if it spells one."""
+    if not isinstance(value, str):
+        return None
+    # A digit can stand for a placeholder both within quotes and as a value of its own.
+    filled = "".join(part if isinstance(part, str) else "1" for part in templates.split(value))
+    try:
+        spelled = jsontext.loads(filled, "", max_depth=settings.AGENT_MAX_JSON_DEPTH)
+    except PlatformError:
+        return None
+    return _("Object") if isinstance(spelled, dict) else _("List") if isinstance(spelled, list) else None
 
 
 @rule("V21")
