@@ -128,6 +128,19 @@ def test_a_list_makes_no_query_for_each_row(owner, bound, add, manager, address)
     assert queries(1) == queries(5)
 
 
+def test_the_inbox_makes_no_query_for_each_row(bound, add, manager):
+    client = browser(manager.user)
+
+    def queries(more_rows):
+        for _row in range(more_rows):
+            add()
+        with CaptureQueriesContext(connection) as made:
+            assert client.get("/inbox/").text.count("Kind of cost") >= more_rows
+        return len(made)
+
+    assert queries(1) == queries(5)
+
+
 def test_the_card_and_the_record_use_the_forms_titles_and_labels(owner, bound, add, manager):
     add()
     task = manager.task

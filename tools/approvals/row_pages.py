@@ -82,13 +82,13 @@ def _standings(identity: Identity, ids: list[int]) -> list[Standing]:
     tasks = Prefetch("tasks", Task.rows.of(identity.tenant_id).order_by("end_time", "pk"))
     rows = Instance.rows.of(identity.tenant_id).select_related("process", "form", "table")
     approvals = list(rows.filter(pk__in=ids).prefetch_related(tasks).order_by("-pk"))
-    differences = subjects.differences(approvals)
+    warnings = subjects.warnings(approvals)
     return [
         Standing(
             each,
             [task for task in each.tasks.all() if task.status in instances.DECIDED],
             [task.username for task in each.tasks.all() if task.status == Task.Status.OPEN],
-            differences[each.pk].in_words(each.form),
+            warnings[each.pk],
         )
         for each in approvals
     ]

@@ -63,10 +63,6 @@ def latest_ids(approvals: QuerySet[Instance]) -> list[int]:
     return sorted(grouped.values_list("latest", flat=True))
 
 
-def difference(instance: Instance) -> Difference:
-    return differences([instance])[instance.pk]
-
-
 def differences(approvals: Iterable[Instance]) -> dict[int, Difference]:
     """Compare approvals with their rows, in one query for each table. The result is keyed by approval."""
     by_table: dict[Table | None, list[Instance]] = defaultdict(list)
@@ -90,9 +86,11 @@ def _read_all(table: Table, ids: list[int]) -> dict[int, Row] | None:
         return None
 
 
-def warning(instance: Instance) -> str:
-    """Say how the row differs. The text is empty if it doesn't, or if the approval is a run's."""
-    return "" if instance.data_id is None else difference(instance).in_words(instance.form)
+def warnings(approvals: Iterable[Instance]) -> dict[int, str]:
+    """Say how each row differs, by approval. The text is empty if it doesn't. A run's is left out."""
+    of_rows = [each for each in approvals if each.data_id is not None]
+    found = differences(of_rows)
+    return {each.pk: found[each.pk].in_words(each.form) for each in of_rows}
 
 
 def count_outdated(process: Process) -> int:

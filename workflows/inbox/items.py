@@ -123,7 +123,9 @@ def tasks(tenant_id: int) -> QuerySet[Task]:
     rows = Task.rows.of(tenant_id)
     decisions = rows.filter(status__in=instances.DECIDED).order_by("end_time", "pk")
     return rows.select_related("instance__process").prefetch_related(
-        Prefetch("instance__tasks", decisions, to_attr="decided_tasks")
+        Prefetch("instance__tasks", decisions, to_attr="decided_tasks"),
+        "instance__form__table",
+        "instance__table",
     )
 
 

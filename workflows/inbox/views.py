@@ -17,7 +17,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.pages import member_page
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
-from tools.approvals import instances
+from tools.approvals import instances, subjects
 from tools.approvals.models import Task
 from workflows import stops, visibility
 from workflows.inbox import doubts, items, notices
@@ -69,10 +69,9 @@ def dismiss(request: HttpRequest, identity: Identity, notice_id: int) -> HttpRes
 def _list(request: HttpRequest, identity: Identity, keys: items.Keys, *, answerable: bool) -> HttpResponse:
     # A paginator asks only for the length and a slice.
     page = Paginator(cast(Sequence[items.Key], keys), ITEMS_A_PAGE).get_page(request.GET.get("page"))
-    cards = [
-        _card(identity, item, form_for(item) if answerable and not isinstance(item, Notice) else None)
-        for item in items.load(identity.tenant_id, list(page))
-    ]
+    listed = items.load(identity.tenant_id, list(page))
+    forms = [form_for(item) if answerable and not isinstance(item, Notice) else None for item in listed]
+    cards = _cards(identity, listed, forms)
     return render(request, "inbox/list.html", {"page": page, "cards": cards, "waiting": answerable})
 
 
@@ -81,7 +80,7 @@ def _answer(request: HttpRequest, identity: Identity, item: Wait | Task, todo: Q
     alone = "alone" in request.GET
 
     def shown(form: AnswerForm | None, status: int = 200) -> HttpResponse:
-        card = _card(identity, item, form)
+        [card] = _cards(identity, [item], [form])
         if alone:
             return render(request, card["template"], {**card, "card": card}, status=status)
         return render(request, "inbox/item.html", {"card": card}, status=status)
@@ -111,6 +110,17 @@ def _recorded(item: Wait | Task) -> str:
             '{} <a href="{}">{}</a>', recorded, reverse("run", args=[run_id]), _("Open the run")
         )
     return recorded
+
+
+def _cards(
+    identity: Identity, listed: Sequence[items.Item], forms: Sequence[AnswerForm | None]
+) -> list[dict[str, Any]]:
+    """Return what each item's template shows. The approvals' rows are read together."""
+    warnings = subjects.warnings(item.instance for item in listed if isinstance(item, Task))
+    return [
+        _card(identity, item, form) | {"warning": isinstance(item, Task) and warnings.get(item.instance_id)}
+        for item, form in zip(listed, forms, strict=True)
+    ]
 
 
 def _card(identity: Identity, item: items.Item, form: AnswerForm | None) -> dict[str, Any]:

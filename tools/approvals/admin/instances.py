@@ -77,8 +77,8 @@ class InstanceAdmin(TenantAdmin):
         listing = super().get_changelist_instance(request)
         of_rows = {each.pk: each for each in listing.result_list if each.data_id is not None}
         with_values = self.get_queryset(request).defer(None).defer("manifest").filter(pk__in=of_rows)
-        for pk, difference in subjects.differences(with_values).items():
-            vars(of_rows[pk])["warning"] = difference.in_words(of_rows[pk].form)
+        for pk, warning in subjects.warnings(with_values).items():
+            vars(of_rows[pk])["warning"] = warning
         return listing
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
@@ -134,7 +134,7 @@ class InstanceAdmin(TenantAdmin):
     def subject(self, instance: Instance) -> str:
         if instance.execution_id is None:
             row, listed = subjects.name_of(instance), vars(instance).get("warning")
-            warning = subjects.warning(instance) if listed is None else listed
+            warning = subjects.warnings([instance]).get(instance.pk) if listed is None else listed
             return format_html("{}<br><strong>{}</strong>", row, warning) if warning else row
         url = reverse("admin:workflows_execution_change", args=[instance.execution_id])
         text = gettext("Run %(id)s, at %(path)s") % {"id": instance.execution_id, "path": instance.path}

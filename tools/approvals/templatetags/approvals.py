@@ -15,7 +15,6 @@ from tools.records.forms import access
 register = template.Library()
 register.filter("moderated", moderate)
 register.filter("approval_facts", facts.of)
-register.filter("row_warning", subjects.warning)
 
 
 @register.filter
