@@ -173,7 +173,8 @@ def test_a_failure_names_its_true_cause(installation, browse, script):
     wrong_key = Answer({"error": {"message": "Incorrect API key."}}, 401)
     script(wrong_key, sorted_as=wrong_key)
     say(page, "Hello")
-    expect(reply).to_contain_text("Incorrect API key.", **SLOW)
+    expect(reply).to_contain_text("The model's provider refused its API key.", **SLOW)
+    expect(reply).not_to_contain_text(re.compile("Incorrect|http"))
     expect(reply.locator(".message")).to_have_count(1)
 
 
