@@ -51,6 +51,8 @@ def test_numbers_nulls_lists_and_times_are_stored_as_they_read(installation, pag
         ("null", None),
         ("[Urgent] call", "[Urgent] call"),
         ("2030-01-31 09:30", "2030-01-31T09:30:00+08:00"),
+        ("2030-01-31T09:30:00.5", "2030-01-31T09:30:00.5+08:00"),
+        ('["2030-01-31 09:30"]', ["2030-01-31T09:30:00+08:00"]),
     ]:
         panel("Value").fill("")
         panel.type(panel("Value"), typed)

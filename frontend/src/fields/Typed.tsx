@@ -100,7 +100,9 @@ function interpret(
   { literals, moments, days }: Reading,
   literal: (text: string) => Json | undefined,
 ) {
-  return (moments ? inOwnZone(text, days) : undefined) ?? (literals ? literal(text) : undefined);
+  const moment = (each: Json) => (moments && typeof each === "string" ? inOwnZone(each, days) : undefined);
+  const value = moment(text) ?? (literals ? literal(text) : undefined);
+  return Array.isArray(value) ? value.map((each) => moment(each) ?? each) : value;
 }
 
 /** Says which of a text's two readings counts, and offers the other. */
