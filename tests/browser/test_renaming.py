@@ -53,7 +53,7 @@ def test_readers_follow_the_rename_of_an_output_an_item_and_an_input(installatio
 
 
 def test_readers_wait_for_a_name_that_is_left_invalid_or_blank(installation, page):
-    dsl = workflow(echo("add", out="total"), echo("say", "{{total}} {{rows}}"), id="mended", inputs="rows")
+    dsl = workflow(echo("add", out="total"), echo("say", "{{total}} {{rows}}"), id="misnamed", inputs="rows")
     panel = Panel(installation, page, dsl)
 
     def name_input(name):

@@ -218,7 +218,7 @@ def test_edits_outlast_a_lost_session(installation, page):
 
 
 def test_an_answer_that_the_server_refuses_says_why_and_keeps_its_comment(installation, page):
-    run = installation.runs.start(workflow(gate("ask"), id="refused"))
+    run = installation.runs.start(workflow(gate("ask"), id="bad_token"))
     settled(run)
     page.goto(f"/runs/{run.id}")
     button(page, "Answer…").click()
@@ -228,3 +228,32 @@ def test_an_answer_that_the_server_refuses_says_why_and_keeps_its_comment(instal
         button(page, "Approve").click()
     expect(page.get_by_role("alert")).to_contain_text(refusal.value.json()["msg"])
     expect(page.get_by_label("Comment")).to_have_value("Checked")
+
+
+def test_an_answer_outlasts_its_dialog_and_is_shown_as_recorded_after_a_lost_reply(installation, page):
+    run = installation.runs.start(workflow(gate("ask"), id="slipped"))
+    settled(run)
+    page.goto(f"/runs/{run.id}")
+    dialog = page.get_by_role("dialog")
+    button(page, "Answer…").click()
+    page.get_by_label("Comment").fill("Checked")
+    page.keyboard.press("Escape")
+    button(page, "Answer…").click()
+    expect(page.get_by_label("Comment")).to_have_value("Checked")
+
+    def lose(request):
+        request.fetch()
+        request.abort()
+
+    page.route("**/inbox/wait/**", lose, times=1)
+    button(page, "Approve").click()
+    expect(dialog).to_contain_text("Approved", timeout=20_000)
+    expect(dialog).to_contain_text("Checked")
+    expect(dialog.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_page_whose_code_does_not_arrive_says_so_and_can_be_tried_again(page):
+    page.route("**/assets/Page-*.js", lambda request: request.abort(), times=1)
+    page.goto("/runs/")
+    button(page, "Try again").click()
+    expect(page.get_by_role("heading", name="Runs", exact=True)).to_be_visible()

@@ -61,7 +61,9 @@ export function Header({ execution, may }: { execution: Execution; may: Verb[] }
           </Button>
         )}
       </div>
-      {cancelling && <CancelDialog id={id} failed={failed} onClose={() => setCancelling(false)} />}
+      {cancelling && (failed || !execution.cancelled) && (
+        <CancelDialog id={id} failed={failed} onClose={() => setCancelling(false)} />
+      )}
     </header>
   );
 }

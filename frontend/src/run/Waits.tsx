@@ -4,7 +4,7 @@ import { formatTime, t } from "../shared/i18n";
 import { refreshNavigation } from "../shared/navigation";
 import { formatCount } from "../shared/status";
 import { Button, Dialog, Icon } from "../shared/ui";
-import { AnswerCard } from "./AnswerCard";
+import { AnswerCard, addressOf } from "./AnswerCard";
 import { ReassignDialog, Reassignments } from "./Reassign";
 import type { OpenWait, Progress, Verb } from "./types";
 
@@ -64,7 +64,11 @@ export function Waits(props: { progress: Progress; may: Verb[]; onShow: (path: s
       )}
       {answering && (
         <Dialog wide title={answering.nodeName} onClose={close}>
-          <AnswerCard wait={answering} onAnswered={close} />
+          <AnswerCard
+            wait={answering}
+            isOpen={waits.some((each) => addressOf(each) === addressOf(answering))}
+            onAnswered={close}
+          />
         </Dialog>
       )}
     </>

@@ -43,6 +43,15 @@ export function useAction() {
   return { run, busy, error, dismiss: useCallback(() => setError(undefined), []) };
 }
 
+/** Has the browser ask before the page is left or reloaded, for as long as it holds typed work. */
+export function useAskBeforeLeaving(holdsWork: boolean) {
+  useEffect(() => {
+    const listening = new AbortController();
+    if (holdsWork) addEventListener("beforeunload", (event) => event.preventDefault(), listening);
+    return () => listening.abort();
+  }, [holdsWork]);
+}
+
 /** For the end of an action: it stays at work while the next page loads, so a second click makes no second thing. */
 export function goTo(address: string): Promise<void> {
   location.assign(address);

@@ -3,7 +3,7 @@ import { create } from "zustand";
 import { requireReadable } from "../fields/InputForm";
 import { api, hasCode, isInDoubt } from "../shared/api";
 import { sendOnce } from "../shared/definitions";
-import { goTo, useAction, useLoad } from "../shared/hooks";
+import { goTo, useAction, useAskBeforeLeaving, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { ManifestCard, PlanChanged } from "../shared/ManifestCard";
 import type { Dsl, Manifest, Version } from "../shared/types";
@@ -44,6 +44,7 @@ export function RunDialog({ definition, planned, onClose }: Props) {
   const [changed, setChanged] = useState(false);
   const form = useRef<HTMLDivElement>(null);
   const starting = useAction();
+  useAskBeforeLeaving(entered !== NOTHING_ENTERED && !starting.busy);
   const plan = useLoad(
     (signal) =>
       planned
