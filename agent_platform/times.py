@@ -11,6 +11,9 @@ from django.utils import timezone
 
 from agent_platform.db.collation import folded
 
+# EST and MST name zones without summer time, which few of those who type them live in.
+_MISLEADING = {"EST", "MST", "Factory"}
+
 
 def shown(moment: datetime, zone: tzinfo | None = None, *, seconds: bool = True) -> str:
     """Spell a moment as `2030-01-31 17:30:00 UTC+8`, by default in the current zone.
@@ -51,7 +54,7 @@ def _by_spelling() -> dict[str, str]:
 
     known = available_timezones()
     # Browsers take their zones from ICU, so one that it lacks could not be shown.
-    usable = sorted(known.intersection(icu.TimeZone.createEnumeration()) - {"Factory"})
+    usable = sorted(known.intersection(icu.TimeZone.createEnumeration()) - _MISLEADING)
     current = {name: icu.TimeZone.getIanaID(name) for name in usable}
     current = {name: "UTC" if now in ("Etc/UTC", "Etc/GMT") else now for name, now in current.items()}
     # The sign of Etc/GMT+8 is the opposite of what people mean by GMT+8.

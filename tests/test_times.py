@@ -15,6 +15,7 @@ from agent_platform import times
         ("São Paulo", "America/Sao_Paulo"),
         ("utc", "UTC"),
         ("GMT+8", None),
+        ("EST", None),
         ("localtime", None),
         ("../../etc/passwd", None),
     ],

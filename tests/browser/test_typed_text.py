@@ -143,3 +143,15 @@ def test_enter_keeps_what_is_typed_and_pickers_go_by_label(installation, page):
     configs = {name: each["config"] for name, each in panel.saved()["nodes"].items()}
     assert configs["sum"]["code"].strip() == "return state.order"
     assert configs["call"]["workflowId"] == "pick_2"
+
+
+def test_a_reload_asks_before_it_drops_a_described_change(installation, page):
+    Panel(installation, page, workflow(script("a", "return 1"), id="described_change"))
+    page.get_by_role("button", name="Describe a change").click()
+    page.get_by_role("textbox", name="Describe a change").fill("Ask a manager first")
+
+    with page.expect_event("dialog") as question:
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        page.evaluate("location.reload()")
+
+    assert question.value.type == "beforeunload"

@@ -7,8 +7,14 @@ from zoneinfo import available_timezones
 
 from agent_platform.times import find_zone, zone_choices
 
-# Cities by which people know a zone that is named after another.
-_BETTER_KNOWN = {"Asia/Shanghai": ["Beijing", "北京"], "Asia/Kolkata": ["Delhi", "Mumbai"]}
+# Other cities, and abbreviations, by which people know a zone.
+_BETTER_KNOWN = {
+    "America/Denver": ["MST", "MDT"],
+    "America/Los_Angeles": ["PST", "PDT"],
+    "America/New_York": ["EST", "EDT"],
+    "Asia/Kolkata": ["Delhi", "Mumbai"],
+    "Asia/Shanghai": ["Beijing", "北京"],
+}
 
 
 class Zone(NamedTuple):

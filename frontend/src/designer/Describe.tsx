@@ -1,7 +1,7 @@
 import { useId, useRef, useState } from "react";
 import { ApiError, hasCode, stream } from "../shared/api";
 import { Rounds } from "../shared/findings";
-import { useAction } from "../shared/hooks";
+import { useAction, useAskBeforeLeaving } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { ManifestCard } from "../shared/ManifestCard";
 import type { Dsl, Round, Verdict } from "../shared/types";
@@ -20,6 +20,7 @@ export function Describe() {
   const [planned, setPlanned] = useState<{ draft: Draft; base: Dsl }>();
   const planning = useAction();
   const control = useRef<AbortController>(null);
+  useAskBeforeLeaving(question.trim() !== "" && !planned);
 
   async function plan() {
     control.current = new AbortController();
