@@ -2,7 +2,6 @@
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.db import connection
 
 from agent_platform.tenancy.models import Role, User
 from tests.tenancy.test_admin import MEMBERS, PASSWORDS, ROLES, edit
@@ -30,7 +29,7 @@ def test_a_member_may_change_the_case_of_their_own_name(browser, owner, teammate
     assert teammate.username == "TeamMate"
 
 
-@pytest.mark.skipif(connection.vendor == "mysql", reason="MySQL has never stored such a pair.")
+@pytest.mark.sqlite_only  # MySQL has never stored such a pair.
 def test_members_whose_names_already_read_alike_can_still_be_edited(browser, owner, teammate):
     User.objects.create_user(teammate.username.upper(), tenant=owner.tenant)
     edit(browser(owner), teammate, first_name="Tea")
