@@ -118,4 +118,4 @@ def _is_from_browser(request: HttpRequest) -> bool:
 
 def _asks_for_login(request: Any, response: HttpResponse) -> bool:
     target = urlsplit(response.get("Location", ""))
-    return target.path.endswith(reverse("login")) and bool(target.query) and not request.user.is_authenticated
+    return bool(target.query) and target.path.endswith(reverse("login")) and not request.user.is_authenticated

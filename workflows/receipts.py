@@ -36,15 +36,16 @@ class Receipt(Reply):
 def receipt(execution: Execution, query: PageQuery) -> Receipt:
     writes = Step.of(execution).filter(wrote=True).defer("input", "writes").order_by("seq")
     page = Page[Any].of(writes, query)
-    made = list(writes.exclude(path__endswith=undos.SUFFIX).values_list("path", flat=True))
+    made = writes.exclude(path__endswith=undos.SUFFIX).values_list("path", flat=True)
     statuses = remains.undo_statuses(execution)
+    undone = sum(remains.is_undone(path, statuses) for path in made) if statuses else 0
     doubts = execution.waits.filter(closed_seq=None, kind=WaitKind.IN_DOUBT.value).order_by("seq")
     # A second question is about a write that was made, and asks only for its result.
     doubts = doubts.exclude(path__endswith=approvals.SUFFIX)
     return Receipt(
         execution_id=execution.pk,
         status=Status(execution.status),
-        headline=_headline(len(made), sum(remains.is_undone(path, statuses) for path in made)),
+        headline=_headline(made.count(), undone),
         changes=[_written(step, statuses) for step in page.list],
         total=page.total,
         in_doubt=list(doubts.values_list("path", flat=True)),

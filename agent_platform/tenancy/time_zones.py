@@ -69,7 +69,8 @@ class ZoneField(forms.CharField):
 
     def clean(self, value: Any) -> str:
         typed = super().clean(value)
-        if typed and not times.find_zone(typed):
+        name = times.find_zone(typed)
+        if typed and not name:
             message = _("There is no time zone “%(name)s”. Type a large city in yours, such as New York.")
             raise ValidationError(message % {"name": typed})
-        return times.find_zone(typed) or ""
+        return name or ""

@@ -56,10 +56,11 @@ def report(
 
     `name` is its title, and by default that of the run's workflow. Only notices of one `subject` fold.
     """
-    if execution and not name:
+    readers = sorted(users, key=lambda user: user.pk)
+    if readers and execution and not name:
         name = Definition.rows.of(tenant_id).values_list("name", flat=True).get(pk=execution.definition_id)
     fresh = []
-    for user in sorted(users, key=lambda user: user.pk):
+    for user in readers:
         notice = _locked(tenant_id, user, code, kind, subject)
         if not notice.count:
             fresh.append(notice)

@@ -6,7 +6,7 @@ alarm, so this errs the other way. Patterns find the mentions, and the engine sa
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator
 
 from workflows.javascript.reads import NAME
 from workflows.javascript.syntax import syntax_error
@@ -32,7 +32,7 @@ _KEY = re.compile(rf"(?:^|,)\s*+({NAME})\s*+(?=[:=,]|$)")
 _EXTENDED = re.compile(r"\bObject\s*+\.\s*+(?:assign|definePropert\w++)\s*+\(\s*+state\s*+,")
 
 
-def looked_up(code: str, ignoring: Container[str] = ()) -> list[str]:
+def looked_up(code: str, ignoring: Callable[[str], bool] = lambda _name: False) -> list[str]:
     """List the variables that the code takes from `state`, other than those that it puts there itself.
 
     Nothing is listed if the code doesn't parse, has a `state` of its own, or adds keys that it computes.
@@ -43,9 +43,9 @@ def looked_up(code: str, ignoring: Container[str] = ()) -> list[str]:
     for name, mention in _mentions(code, {"state", *aliases}):
         if mention.groupdict().get("assigned"):
             assigned.add(name)
-        elif name and name not in ignoring and name not in _BUILT_IN:
+        elif name and name not in _BUILT_IN:
             mentions[name].append(mention)
-    names = [name for name in mentions if name not in assigned][:MAX_CHECKED]
+    names = [name for name in mentions if name not in assigned and not ignoring(name)][:MAX_CHECKED]
     if not names or None in assigned or _EXTENDED.search(code):
         return []
     if syntax_error(code) or not undeclared(code, ["state"]):

@@ -1,8 +1,9 @@
 """Rules about a script's own code."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from django.utils.translation import gettext as _
 
@@ -54,12 +55,12 @@ def script_without_a_source(subject: Subject) -> Iterator[Fault]:
     for node, config in subject.nodes(ScriptNode):
         if (locals_ := locals_around(node)) is None:
             continue
-        before = locals_ | writers.names_before(node)
-        for name in javascript.looked_up(config.code, ignoring=before):
+        is_supplied = partial(writers.may_supply, node, locals_)
+        for name in javascript.looked_up(config.code, ignoring=is_supplied):
             message = _("%(id)s reads state.%(variable)s, and nothing before it supplies that.")
             fix = _("Add it to `variables`, or write it in an earlier node.")
             if name not in known:
-                fix += " " + suggest(name, (before & offered(subject)) | locals_)
+                fix += " " + suggest(name, {*filter(is_supplied, offered(subject)), *locals_})
             names = {"id": node_name(node), "variable": name[:100]}
             yield Fault(node, message % names, fix, (*node.place, "config", "code"))
 
@@ -70,7 +71,10 @@ class _Writers:
     def __init__(self, subject: Subject) -> None:
         graph = subject.graph
         self._given = {*graph.variables, *(graph.trigger.supplies() if graph.trigger else ())}
-        self._outputs = {node: node.outputs() for node in graph.nodes.values()}
+        self._by_name: defaultdict[str, list[Node]] = defaultdict(list)
+        for node in graph.nodes.values():
+            for name in node.outputs():
+                self._by_name[name].append(node)
         self._loops = cache(_loops_around)
         self._subject = subject
 
@@ -82,9 +86,10 @@ class _Writers:
         # Reversed, so that a node's own step replaces its undo.
         return {visit.node: visit for visit in reversed(self._subject.survey.visits) if not visit.caller}
 
-    def names_before(self, reader: Node) -> set[str]:
-        earlier = (names for writer, names in self._outputs.items() if self._may_precede(writer, reader))
-        return self._given.union(*earlier)
+    def may_supply(self, reader: Node, locals_: set[str], name: str) -> bool:
+        if name in locals_ or name in self._given:
+            return True
+        return any(self._may_precede(writer, reader) for writer in self._by_name[name])
 
     def _may_precede(self, writer: Node, reader: Node) -> bool:
         if writer not in self._visits or reader not in self._visits:

@@ -30,10 +30,10 @@ function knownZone(name = "UTC"): string {
 }
 
 /** Spells a moment as the server does, since its cards stand on the same pages: `2030-01-31 17:30:00 UTC+8`. */
-export function formatTime(iso: string, zone = timeZone): string {
+export function formatTime(iso: string, zone?: string): string {
   // Swedish writes dates as ISO 8601 does.
   return new Date(iso)
-    .toLocaleString("sv-SE", { timeZone: knownZone(zone), timeZoneName: "shortOffset" })
+    .toLocaleString("sv-SE", { timeZone: zone ? knownZone(zone) : timeZone, timeZoneName: "shortOffset" })
     .replace(/GMT(\+0$)?/, "UTC")
     .replace("\u2212", "-");
 }

@@ -80,10 +80,13 @@ def add(request: HttpRequest, identity: Identity, code: str) -> HttpResponse:
 @member_page
 def edit(request: HttpRequest, identity: Identity, code: str, pk: int) -> HttpResponse:
     form = _form(identity, code, "update")
-    context = {"pk": pk, "warnings": annexes.edit_warnings(identity, form, pk)}
+
+    def shown(editor: RowEditor, status: int = 200) -> HttpResponse:
+        warnings = annexes.edit_warnings(identity, form, pk)
+        return _render(request, identity, form, "editor", status, editor=editor, pk=pk, warnings=warnings)
+
     if request.method != "POST":
-        editor = RowEditor(form, None, rows.get(identity, form, pk))
-        return _render(request, identity, form, "editor", editor=editor, **context)
+        return shown(RowEditor(form, None, rows.get(identity, form, pk)))
     identity.require(form.permission("query"))
     # What is shown, with all that was typed, if the row has been deleted meanwhile.
     editor = RowEditor(form, request.POST, None)
@@ -100,7 +103,7 @@ def edit(request: HttpRequest, identity: Identity, code: str, pk: int) -> HttpRe
             return _back_to_list(request, form)
     except PlatformError as error:
         editor.show_refusal(error)
-    return _render(request, identity, form, "editor", 400, editor=editor, **context)
+    return shown(editor, 400)
 
 
 @member_page
