@@ -44,7 +44,14 @@ def send(
     content = _checked(content)
     key = _key(identity, content, conversation_id, idempotency_key) if idempotency_key else None
     try:
-        return _repeated(identity, key) or _begin(identity, content, conversation_id, agent_id, key)
+        if first := _repeated(identity, key):
+            return first
+        with transaction.atomic():
+            exchange = _begin(identity, content, conversation_id, agent_id)
+            if key and exchange.question:
+                # Last, as on MySQL a repeat that waits for the key would deadlock with any later insert.
+                conversations.row_of(exchange.question).update(request_key=key)
+        return exchange
     except IntegrityError:
         # Two requests with one key came at once.
         if first := _repeated(identity, key):
@@ -75,10 +82,7 @@ def _repeated(identity: Identity, key: str | None) -> Exchange | None:
     return Exchange(identity, reply, None, question)
 
 
-@transaction.atomic
-def _begin(
-    identity: Identity, content: str, conversation_id: int | None, agent_id: int | None, key: str | None
-) -> Exchange:
+def _begin(identity: Identity, content: str, conversation_id: int | None, agent_id: int | None) -> Exchange:
     conversation = conversations.get(identity, conversation_id, lock=True) if conversation_id else None
     identity = admit(identity.user_id, identity.tenant_id)
     agent = conversations.agent_for(identity, conversation, agent_id)
@@ -86,7 +90,7 @@ def _begin(
     conversation.agent, conversation.title = agent, conversation.title or conversations.title_from(content)
     conversation.save(update_fields=["agent", "title"])
     question = conversations.add(
-        conversation, role=Message.Role.USER, status=Message.Status.SUCCESS, content=content, request_key=key
+        conversation, role=Message.Role.USER, status=Message.Status.SUCCESS, content=content
     )
     workflow = arming.for_agent(identity.tenant_id, agent.code)
     if workflow and isinstance(trigger := arming.trigger_of(workflow), ChatTrigger):
