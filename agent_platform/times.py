@@ -20,12 +20,27 @@ def shown(moment: datetime, zone: tzinfo | None = None, *, seconds: bool = True)
 
     `formatTime` in the front end spells it the same way.
     """
-    try:
-        local = timezone.localtime(moment, zone)
-    except OverflowError:  # The calendar's first or last hours, which not every zone has.
-        local = moment
+    local = in_zone(moment, zone)
     clock = local.replace(tzinfo=None).isoformat(" ", "seconds" if seconds else "minutes")
     return f"{clock} {offset_name(local)}"
+
+
+def in_zone(moment: datetime, zone: tzinfo | None = None) -> datetime:
+    """Return the moment in this zone or the current one; unchanged if it is beyond that zone's calendar."""
+    try:
+        return timezone.localtime(moment, zone)
+    except OverflowError:
+        return moment
+
+
+def zone_title(zone: str | tzinfo) -> str:
+    """Return a zone's name for reading, as in `America/New York`."""
+    return str(zone).replace("_", " ")
+
+
+def city(zone: str) -> str:
+    """Return the last part of a zone's name, as in `New York`."""
+    return zone_title(zone).rpartition("/")[2]
 
 
 def offset_name(moment: datetime) -> str:

@@ -152,7 +152,7 @@ def _failed(identity: Identity, cause: str, verdict: Verdict, rounds: int) -> Pl
         first = verdict.errors[0].message
         advice = (
             _("Reword the request, or split it. Choose another model if that doesn't help.")
-            if identity.can("agent:model:update")
+            if identity.can(causes.MANAGE)
             else _("Reword the request, or split it. If that doesn't help, ask for a stronger model.")
         )
         message = _("%(cause)s The first error: %(error)s") % {"cause": f"{cause} {advice}", "error": first}

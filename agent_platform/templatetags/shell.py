@@ -8,10 +8,11 @@ from django.http import HttpRequest
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, navigation
+from agent_platform import clock, navigation, times
 from agent_platform.pages import identity_of
 
 register = template.Library()
+register.filter(times.city)
 
 
 @register.simple_tag
@@ -28,11 +29,6 @@ def may_enter_admin(request: HttpRequest) -> bool:
 def is_under(path: str, url: str) -> bool:
     """Whether a path is this address or lies below it."""
     return f"{path}/".startswith(f"{url.rstrip('/')}/")
-
-
-@register.filter
-def city(zone: str) -> str:
-    return zone.rpartition("/")[2].replace("_", " ")
 
 
 @register.filter

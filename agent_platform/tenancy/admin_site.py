@@ -21,7 +21,7 @@ class AdminSite(UnfoldAdminSite):
         )
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        zone = timezone.get_current_timezone_name().replace("_", " ")
+        zone = times.zone_title(timezone.get_current_timezone())
         offset = times.offset_name(timezone.localtime())
         return super().each_context(request) | {"time_zone": zone if zone == offset else f"{zone} ({offset})"}
 

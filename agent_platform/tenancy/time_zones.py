@@ -53,7 +53,7 @@ class ZoneInput(forms.TextInput):
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         attrs = {**(attrs or {}), "list": f"{name}-choices", "autocomplete": "off"}
-        spelled = ((zone.replace("_", " "),) for zone in times.zone_choices())
+        spelled = ((times.zone_title(zone),) for zone in times.zone_choices())
         return format_html(
             '{}<datalist id="{}">{}</datalist>',
             super().render(name, value, attrs, renderer),

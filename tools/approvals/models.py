@@ -96,6 +96,11 @@ class Instance(TenantOwned):
     def form_code(self) -> str:
         return "" if self.data_id is None else self.process.form_code
 
+    @property
+    def form_name(self) -> str:
+        """The name of its row's form, or that form's code once it is deleted."""
+        return self.form.published_name if self.form else self.form_code
+
 
 class Task(TenantOwned):
     """One person's part in one step and, once they have made it, their decision."""

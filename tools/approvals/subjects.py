@@ -47,8 +47,7 @@ def columns_of(form: Form | None) -> dict[str, str]:
 
 def name_of(instance: Instance) -> str:
     """Name an approval's row as the form's pages do."""
-    form = instance.form.published_name if instance.form else instance.form_code
-    return _("Row %(pk)s of %(name)s") % {"pk": instance.data_id, "name": form}
+    return _("Row %(pk)s of %(name)s") % {"pk": instance.data_id, "name": instance.form_name}
 
 
 def titles(form: Form | None, fields: Iterable[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import AsyncIterator, Iterator
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, tzinfo
 from io import StringIO
 from typing import Any
 
@@ -11,6 +11,7 @@ from asgiref.sync import sync_to_async
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from agent_platform import times
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from tools.records import rows
@@ -67,7 +68,7 @@ def _cell(column_type: str, value: Any, zone: tzinfo) -> str:
     if column_type in ("JSON", "BOOLEAN"):
         return jsontext.dumps(value)
     if column_type == "DATETIME":
-        moment = values.in_zone(value, zone)
+        moment = times.in_zone(datetime.fromisoformat(value), zone)
         return moment.isoformat() if moment.utcoffset() else value
     return _inert(value) if column_type in values.TEXTS else str(value)
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import get_language
 from pydantic import Field
 
-from agent_platform import clock
+from agent_platform import clock, times
 from agent_platform.api.router import Router
 from agent_platform.api.shapes import Query, Reply
 from agent_platform.errors import PlatformError
@@ -56,6 +56,6 @@ def schedule_preview(query: Schedule) -> SchedulePreview:
 def time_zones() -> list[dict[str, Any]]:
     """The time zones of places, each with its `aliases` in the reader's language."""
     return [
-        names.entry(zone.name, zone.name.replace("_", " "), zone.description, aliases=zone.aliases)
+        names.entry(zone.name, times.zone_title(zone.name), zone.description, aliases=zone.aliases)
         for zone in zones.offered(get_language())
     ]

@@ -53,7 +53,7 @@ def report_failed_approval(instance: Instance, **_signal: Any) -> None:
         return
     tenant_id, kind = instance.tenant_id, Notice.Kind.APPROVAL_FAILED
     readers = {*active(tenant_id, instance.starter_id), *administrators(tenant_id)}
-    about = {"row": instance.data_id, "form": _form_name(instance), "reason": instance.reason}
+    about = {"row": instance.data_id, "form": instance.form_name, "reason": instance.reason}
     message = _("Row %(row)s of the form %(form)s was not decided. %(reason)s") % about
     outbox.add_notices(
         notices.report(tenant_id, readers, instance.process.key, kind, message, name=instance.process.name)
@@ -67,7 +67,7 @@ def report_rejected_row(instance: Instance, **_signal: Any) -> None:
         return
     tenant_id, form, process = instance.tenant_id, instance.form, instance.process
     task = instance.tasks.get(status=Task.Status.REJECTED)
-    about = {"by": task.username, "row": instance.data_id, "form": _form_name(instance)}
+    about = {"by": task.username, "row": instance.data_id, "form": instance.form_name}
     message = (
         _("%(by)s rejected row %(row)s of the form “%(form)s”.") % about
         if instance.data_id
@@ -176,10 +176,6 @@ def _tell_requester(
     outbox.add_notices(
         notices.report(tenant_id, readers, code, kind, message, execution, subject=subject, comment=comment)
     )
-
-
-def _form_name(instance: Instance) -> str:
-    return instance.form.published_name if instance.form else instance.form_code
 
 
 def _trouble(execution: Execution) -> Notice.Kind | None:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 from zoneinfo import available_timezones
 
-from agent_platform.times import find_zone, zone_choices
+from agent_platform import times
 
 # Other cities, and abbreviations, by which people know a zone.
 _BETTER_KNOWN = {
@@ -31,16 +31,16 @@ def offered(language: str) -> list[Zone]:
 
     other_names = defaultdict(list)
     for name in sorted(available_timezones()):
-        other_names[find_zone(name)].append(name)
+        other_names[times.find_zone(name)].append(name)
     locale = icu.Locale(language)
     city, generic = icu.SimpleDateFormat("VVV", locale), icu.SimpleDateFormat("vvvv", locale)
     zones = []
-    for name in zone_choices():
+    for name in times.zone_choices():
         words = []
         for pattern in (generic, city) if name != "UTC" else ():
             pattern.setTimeZone(icu.TimeZone.createTimeZone(name))
             words.append(pattern.format(icu.Calendar.getNow()))
-        cities = [each.rpartition("/")[2].replace("_", " ") for each in other_names[name]]
+        cities = map(times.city, other_names[name])
         aliases = dict.fromkeys([*cities, *words, *other_names[name], *_BETTER_KNOWN.get(name, [])])
         zones.append(Zone(name, words[0] if words else "", list(aliases)))
     return zones

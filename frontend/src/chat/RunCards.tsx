@@ -1,8 +1,9 @@
 import { useEffect, useState } from "react";
+import { StopText } from "../run/Ending";
 import { useProgress } from "../run/live";
 import { isInDoubt } from "../shared/api";
 import { useAction } from "../shared/hooks";
-import { formatTime, t } from "../shared/i18n";
+import { t } from "../shared/i18n";
 import type { Json } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
 import { refreshNavigation } from "../shared/navigation";
@@ -17,12 +18,7 @@ import { Values } from "./Values";
 export function RunEnding({ run: { stop, remains } }: { run: Run }) {
   return (
     <>
-      {stop && (
-        <p>
-          <strong>{stop.text}</strong> <span className="prose">{stop.comment}</span>{" "}
-          <span className="help">{formatTime(stop.at)}</span>
-        </p>
-      )}
+      {stop && <StopText {...stop} />}
       {remains && (
         <section className="message warning" aria-label={t("Still in place")}>
           <strong>{remains.headline}</strong>

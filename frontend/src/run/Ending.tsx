@@ -4,11 +4,20 @@ import { formatCount } from "../shared/status";
 import { Button, Icon } from "../shared/ui";
 import { revealed } from "../shared/Value";
 import { Retry } from "./Actions";
-import type { Execution, Progress, Step, Verb } from "./types";
+import type { Execution, Progress, Step, Stop, Verb } from "./types";
 
 type Props = { progress: Progress; onShow: (path: string) => void };
 
 const ICONS = { rejected: "thumb_down", timeout: "timer_off", cancelled: "block" };
+
+export function StopText({ text, comment, at }: Pick<Stop, "text" | "comment" | "at">) {
+  return (
+    <p>
+      <strong>{text}</strong> <span className="prose">{comment}</span>{" "}
+      <span className="help">{formatTime(at)}</span>
+    </p>
+  );
+}
 
 /** Who cancelled the run or refused at its gates, and why. */
 export function Stops({ progress: { execution, refusals, refusalCount }, onShow }: Props) {
@@ -17,13 +26,10 @@ export function Stops({ progress: { execution, refusals, refusalCount }, onShow 
   if (stops.length === 0) return null;
   return (
     <ul className="run-note run-waits" aria-label={t("Who stopped it")}>
-      {stops.map(({ kind, text, comment, at, path }) => (
-        <li key={`${path} ${at}`}>
+      {stops.map(({ kind, path, ...stop }) => (
+        <li key={`${path} ${stop.at}`}>
           <Icon name={ICONS[kind]} />
-          <p>
-            <strong>{text}</strong> <span className="prose">{comment}</span>{" "}
-            <span className="help">{formatTime(at)}</span>
-          </p>
+          <StopText {...stop} />
           {path && (
             <Button className="small" onClick={() => onShow(path)}>
               {t("Show the step")}

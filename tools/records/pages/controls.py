@@ -11,6 +11,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agent_platform import times
 from agent_platform.guards import jsontext
 from agent_platform.i18n import joined
 from tools.records.forms.inspection import is_required
@@ -137,7 +138,7 @@ class Control:
     @property
     def hint(self) -> str:
         if self.is_moment:
-            return _("In the time zone %(zone)s.") % {"zone": moments.name_of(self._zone)}
+            return _("In the time zone %(zone)s.") % {"zone": times.zone_title(self._zone)}
         return _("As JSON.") if self.column.column_type == "JSON" and not self._options else ""
 
 

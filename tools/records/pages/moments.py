@@ -23,10 +23,6 @@ _PERIOD = re.compile(
 _OFFSET = re.compile(r" UTC(?:(?P<sign>[+-])(?P<hours>1?\d)(?::(?P<minutes>\d\d))?)?$", re.IGNORECASE)
 
 
-def name_of(zone: tzinfo) -> str:
-    return str(zone).replace("_", " ")
-
-
 def text(stored: Any, zone: tzinfo) -> str:
     """Spell a stored moment for reading. An approval may hold other text, from before its column changed."""
     if (moment := values.parse_moment(stored)) is None:
@@ -36,7 +32,7 @@ def text(stored: Any, zone: tzinfo) -> str:
 
 def held(stored: str, zone: tzinfo) -> str:
     """Return what a control holds for a stored moment: the clocks' time, with an offset if it needs one."""
-    moment = values.in_zone(stored, zone)
+    moment = times.in_zone(datetime.fromisoformat(stored), zone)
     clock = moment.replace(tzinfo=None)
     is_clear = moment.tzinfo is zone and len(_occurrences(clock, zone)) == 1
     return (clock if is_clear else moment).isoformat()
@@ -56,7 +52,7 @@ def read(typed: str, zone: tzinfo) -> str:
         )
     else:
         message = _("The clocks in %(zone)s go forward that day, and skip this time. Choose another.")
-    raise PlatformError("ROW_INVALID", message % {"zone": name_of(zone)})
+    raise PlatformError("ROW_INVALID", message % {"zone": times.zone_title(zone)})
 
 
 def spans(phrase: str, zone: tzinfo) -> list[tuple[str, str]]:

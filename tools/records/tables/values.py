@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, date, datetime, tzinfo
+from datetime import UTC, date, datetime
 from decimal import Context, Decimal
 from functools import reduce
 from typing import TYPE_CHECKING, Any
@@ -107,15 +107,6 @@ def parse_moment(value: Any) -> datetime | None:
 def moment_text(moment: datetime) -> str:
     in_utc = moment.astimezone(UTC) if moment.tzinfo else moment
     return in_utc.replace(tzinfo=None).isoformat() + "Z"
-
-
-def in_zone(stored: str, zone: tzinfo) -> datetime:
-    """Return a stored moment in this zone, or in UTC if it lies beyond the ends of that zone's calendar."""
-    moment = datetime.fromisoformat(stored)
-    try:
-        return moment.astimezone(zone)
-    except OverflowError:
-        return moment
 
 
 def _wrong(wanted: str, value: Any) -> ValueError:
