@@ -1,4 +1,5 @@
 import { type ComponentType, StrictMode } from "react";
+import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
 import { Boundary } from "./shared/Boundary";
 import { t } from "./shared/i18n";
@@ -24,11 +25,14 @@ load?.()
   })
   .then((Page) => {
     const props = parse(root?.dataset.props ?? "{}") as object;
-    createRoot(root as HTMLElement).render(
-      <StrictMode>
-        <Boundary>
-          <Page {...props} />
-        </Boundary>
-      </StrictMode>,
+    // This also runs the page's effects before it is painted. Until they have run, it hears no keys and no store.
+    flushSync(() =>
+      createRoot(root as HTMLElement).render(
+        <StrictMode>
+          <Boundary>
+            <Page {...props} />
+          </Boundary>
+        </StrictMode>,
+      ),
     );
   });

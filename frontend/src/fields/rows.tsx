@@ -1,4 +1,5 @@
-import { useEffect, useRef, useState } from "react";
+import { useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import { t } from "../shared/i18n";
 import { Button } from "../shared/ui";
 import { Remove } from "./parts";
@@ -7,14 +8,8 @@ import { Remove } from "./parts";
 export function useRows<T>(rows: T[], onChange: (rows: T[]) => void) {
   const [keys, setKeys] = useState(() => rows.map((_row, index) => index));
   const holder = useRef<HTMLDivElement>(null);
-  const added = useRef(false);
   const next = keys.reduce((most, key) => Math.max(most, key + 1), 0);
   const keyed = rows.map((row, index) => ({ row, key: keys[index] ?? next + index }));
-
-  useEffect(() => {
-    if (added.current) focusIn([...(holder.current?.querySelectorAll(":scope > .item") ?? [])].at(-1));
-    added.current = false;
-  });
 
   function set(changed: typeof keyed) {
     setKeys(changed.map(({ key }) => key));
@@ -22,8 +17,8 @@ export function useRows<T>(rows: T[], onChange: (rows: T[]) => void) {
   }
 
   function add(row: T) {
-    added.current = true;
-    set([...keyed, { row, key: next + rows.length }]);
+    flushSync(() => set([...keyed, { row, key: next + rows.length }]));
+    focusIn([...(holder.current?.querySelectorAll(":scope > .item") ?? [])].at(-1));
   }
 
   function tools(index: number, name: string) {

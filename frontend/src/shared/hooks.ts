@@ -6,18 +6,22 @@ import { onceBack } from "./connection";
 export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>, dependencies: DependencyList) {
   const [state, setState] = useState<{ data?: T; error?: Error; loading: boolean }>({ loading: true });
   const [round, setRound] = useState(0);
+  const reload = useCallback(() => setRound((last) => last + 1), []);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the caller lists what `load` depends on
   useEffect(() => {
     const control = new AbortController();
     setState((last) => ({ ...last, loading: true }));
     load(control.signal).then(
       (data) => control.signal.aborted || setState({ data, loading: false }),
-      (error) => control.signal.aborted || setState((last) => ({ data: last.data, error, loading: false })),
+      (error) => {
+        if (control.signal.aborted) return;
+        // Not in an effect: the connection may be back before that runs.
+        if (isCutOff(error)) control.signal.addEventListener("abort", onceBack(reload));
+        setState((last) => ({ data: last.data, error, loading: false }));
+      },
     );
     return () => control.abort();
   }, [...dependencies, round]);
-  const reload = useCallback(() => setRound((last) => last + 1), []);
-  useEffect(() => (isCutOff(state.error) ? onceBack(reload) : undefined), [state.error, reload]);
   return { ...state, reload };
 }
 
