@@ -16,7 +16,7 @@ SLOW = {"timeout": 30_000}
 def busy(page):
     """`busy(ms)` delays each task that React puts off, from the next page on.
 
-    React draws in one task and runs effects in a later one. It queues both with `setImmediate` if there is one.
+    React draws in one task and runs effects in a later one. It queues both with `setImmediate`, if any.
     """
     return lambda ms: page.add_init_script(f"window.setImmediate = (task) => setTimeout(task, {ms})")
 

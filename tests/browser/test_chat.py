@@ -8,13 +8,13 @@ from tests.planner.conftest import BROKEN, USE, loans
 from tests.support.dsl import gate, script, workflow
 from tests.support.installation import PASSWORD
 from tests.support.provider import Provider, Stream
-from tests.support.runs import DEFINITIONS
+from tests.support.runs import DEFINITIONS, RUNS
 from tests.support.servers import Hang
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def provider(installed):
     """It serves the other tenant, so that no other module's tests meet its model."""
     installed.start()
@@ -47,7 +47,8 @@ def test_a_sentence_becomes_a_form_that_takes_a_row(installation, browse, provid
 
     browse.expect_refusals()
     draft_id = card.get_by_role("link", name="Open in designer").get_attribute("href").split("/")[-1]
-    dsl = installation.outsider.get(DEFINITIONS + "get", id=draft_id).ok()["dsl"]
+    draft = installation.outsider.get(DEFINITIONS + "get", id=draft_id).ok()
+    dsl = draft["dsl"]
     dsl["nodes"][1]["config"]["args"]["fields"][1]["title"] = "Back by"
     installation.outsider.put(DEFINITIONS + "update", {"id": int(draft_id), "dsl": dsl}).ok()
     button(card, "Confirm and run").click()
@@ -56,7 +57,7 @@ def test_a_sentence_becomes_a_form_that_takes_a_row(installation, browse, provid
     button(card, "Confirm and run").dblclick()
 
     expect(page.get_by_role("link", name="Open Loans")).to_be_visible(timeout=30_000)
-    [run] = installation.outsider.get("/agent/workflow/execution/page").ok()["list"]
+    [run] = installation.outsider.get(RUNS + "execution/page", workflowCode=draft["code"]).ok()["list"]
     page.reload()
     expect(card).to_contain_text(f"Confirmed, as run {run['id']}.")
     expect(page.get_by_role("link", name=f"Run {run['id']}")).to_have_attribute("href", f"/runs/{run['id']}")

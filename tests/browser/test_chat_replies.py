@@ -18,7 +18,7 @@ SEND = "**/assistant/send-stream"
 SLOW = {"timeout": 30_000}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def admin(installed):
     """Calls the API in a tenant of its own, so that no other module's tests meet its model."""
     installed.start()
@@ -26,7 +26,7 @@ def admin(installed):
     return Remote(lambda: installed.url, token)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def provider(installed, admin):
     with Provider() as server:
         installed.command(f"add_model --tenant talk --base-url {server.url} --model scripted")

@@ -170,6 +170,7 @@ def _forget_keys(redis_url, database_name):
 
 @pytest.fixture(scope="package")
 def installed(tmp_path_factory):
+    """A fixture that adds to it needs this scope too, as a worker may return to a module it left."""
     name = f"test_installation_{secrets.token_hex(6)}"
     server_url = os.environ.get("TEST_DATABASE_URL", "")
     # The name of its database is what keeps an installation's keys apart in Redis.

@@ -18,7 +18,7 @@ EXAMPLES = demo.examples()
 SECRET = "shared with the sender"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def people(installed):
     installed.start()
     members = {name: installed.member(name) for name in ("manager", "deputy", "controller", "treasurer")}
