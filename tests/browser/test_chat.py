@@ -4,6 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.test_designer import alert, button
 from tests.planner.conftest import BROKEN, USE, loans
 from tests.support.dsl import gate, script, workflow
 from tests.support.installation import PASSWORD
@@ -27,10 +28,6 @@ def provider(installed):
 def say(page, text):
     page.get_by_role("textbox", name="Message").fill(text)
     page.keyboard.press("Enter")
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
 
 
 def test_a_sentence_becomes_a_form_that_takes_a_row(installation, browse, provider):
@@ -97,7 +94,7 @@ def test_a_member_on_a_phone_reads_a_stream_stops_it_and_answers_a_gate(installa
     browse.expect_refusals()
     page.context.set_offline(True)
     say(page, "Greet me, but ask first")
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    expect(alert(page, "cannot be reached")).to_be_visible()
     expect(box).to_have_value("Greet me, but ask first")
     page.context.set_offline(False)
 

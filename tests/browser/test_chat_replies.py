@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from planner.assistant import prompts
-from tests.browser.test_chat import button, say
+from tests.browser.test_chat import say
+from tests.browser.test_designer import alert, button
 from tests.planner.conftest import USE, loans
 from tests.support.dsl import gate, note, when, workflow
 from tests.support.installation import PASSWORD
@@ -114,7 +115,7 @@ def test_a_message_is_neither_lost_nor_sent_twice(page, script):
     page.route("**/message/find", lambda route: route.abort())
     page.route(SEND, lose_the_reply, times=1)
     say(page, "Two")
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached", **SLOW)
+    expect(alert(page, "cannot be reached")).to_be_visible(**SLOW)
     page.reload()
     expect(questions).to_have_text(["One", "Two"])
     box.press("Enter")

@@ -22,6 +22,11 @@ FAULTY_FILES = {
 }
 
 
+def alert(page, text):
+    """Find an alert by its text. A lost connection or session gives one for each request cut off."""
+    return page.get_by_role("alert").filter(has_text=text).first
+
+
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
@@ -107,7 +112,7 @@ def test_edits_outlast_a_conflict_a_lost_connection_and_a_slip_towards_the_door(
     page.context.set_offline(True)
     rename(page, "In the tunnel")
     button(page, "Save").click()
-    expect(page.get_by_role("alert")).to_contain_text("will be saved as soon as it is back")
+    expect(alert(page, "will be saved as soon as it is back")).to_be_visible()
     expect(button(page, "Not checked")).to_be_visible()
     page.context.set_offline(False)
     expect_state(page, "Saved")

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_designer import (
+    alert,
     button,
     choose_file,
     expect_state,
@@ -59,7 +60,7 @@ def test_a_save_whose_reply_is_lost_is_neither_forgotten_nor_someone_elses(insta
     page.keyboard.press("Delete")
     lose_reply(page, "workflow-def/update")
     button(page, "Save").click()
-    expect(page.get_by_role("alert")).to_contain_text("will be saved as soon as it is back")
+    expect(alert(page, "will be saved as soon as it is back")).to_be_visible()
     assert len(stored(installation, draft)["dsl"]["nodes"]) == 1
     button(page, "Undo edit").click()
     expect_state(page, "Unsaved changes")
@@ -71,7 +72,7 @@ def test_a_save_whose_reply_is_lost_is_neither_forgotten_nor_someone_elses(insta
     rename(page, "First")
     lose_reply(page, "workflow-def/update")
     button(page, "Save").click()
-    expect(page.get_by_role("alert")).to_be_visible()
+    expect(alert(page, "will be saved as soon as it is back")).to_be_visible()
     rename(page, "Second")
     reconnect(page)
     expect_state(page, "Saved")
@@ -89,7 +90,7 @@ def test_a_hanging_save_is_given_up_and_cannot_overtake_the_next(installation, p
         button(page, "Save").click()
     expect_state(page, "Saving…")
     page.clock.fast_forward(20_000)
-    expect(page.get_by_role("alert")).to_contain_text("did not answer in time")
+    expect(alert(page, "did not answer in time")).to_be_visible()
     expect_state(page, "Unsaved changes")
 
     rename(page, "Second")
@@ -151,7 +152,7 @@ def test_creating_publishing_and_rolling_back_each_act_once(installation, page):
     page.get_by_role("dialog").get_by_label("Name").fill("Just once")
     lose_reply(page, "workflow-def/create")
     button(page, "Create").click()
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    expect(alert(page, "cannot be reached")).to_be_visible()
     reconnect(page)
     button(page, "Create").dblclick()
     first = shown_id(page)
@@ -184,7 +185,7 @@ def test_an_import_and_a_change_of_versions_are_found_made_after_a_lost_reply(in
     page.goto("/designer/")
     lose_reply(page, "workflow-def/create")
     choose_file(page, text)
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    expect(alert(page, "cannot be reached")).to_be_visible()
     reconnect(page)
     choose_file(page, text)
     installation.admin.post(DEFINITIONS + "publish", id=shown_id(page)).ok()
@@ -207,9 +208,9 @@ def test_edits_outlast_a_lost_session(installation, page):
     rename(page, "Kept")
     page.context.clear_cookies()
     button(page, "Save").click()
-    expect(page.get_by_role("alert")).to_contain_text("and your edits will be saved")
+    expect(alert(page, "and your edits will be saved")).to_be_visible()
     with page.context.expect_page() as other:
-        page.get_by_role("alert").get_by_role("link", name="Log in").click()
+        alert(page, "your edits will be saved").get_by_role("link", name="Log in").click()
     with other.value.expect_navigation(url="/"):
         log_in(other.value)
     other.value.close()
