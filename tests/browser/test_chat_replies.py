@@ -133,7 +133,7 @@ def test_a_message_is_neither_lost_nor_sent_twice(page, script):
     expect(box).to_have_value("Two")
     button(page, "Send").dblclick()
 
-    expect(page.get_by_text("Noted.")).to_have_count(3, **SLOW)
+    expect(page.get_by_text("Noted.", exact=True)).to_have_count(3, **SLOW)
     page.reload()
     expect(questions).to_have_text(["One", "Two", "Two"])
 
