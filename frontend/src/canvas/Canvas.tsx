@@ -21,7 +21,7 @@ import { Controls, SelectionBar } from "./Controls";
 import { type FlowEdge, type FlowNode, flowEdges, flowNodes, type Marks } from "./elements";
 import { readGraph, START } from "./graph";
 import { DrawnLink, Link } from "./Links";
-import { layout as place } from "./layout";
+import { around, type Layout, layout as place } from "./layout";
 import { outline } from "./outline";
 import { Palette } from "./Palette";
 import { Picker } from "./Picker";
@@ -61,6 +61,11 @@ const [NO_MARKS, NOTHING]: [Marks, never[]] = [{}, []];
 const ignore = () => {};
 const minimapClass = ({ data }: FlowNode) =>
   `group-${data.group} ${data.box.lanes ? "block" : data.box.kind}`;
+
+function centredBelow({ boxes }: Layout) {
+  const { x, y, width, height } = around([...boxes.values()]);
+  return { left: x + width / 2, top: y + height };
+}
 
 export function Canvas(props: CanvasProps) {
   return (
@@ -215,7 +220,7 @@ function Flow({
           <ViewportPortal>
             {aim && <div className="canvas-aim" style={{ left: aim.x, top: aim.y }} />}
             {editor && !graph.nodes.size && (
-              <div className="canvas-hint">
+              <div className="canvas-hint" style={centredBelow(layout)}>
                 <h2>{t("What should happen first?")}</h2>
                 <p>{t("Choose a node from the palette, or press +. It is connected for you.")}</p>
               </div>
