@@ -1,9 +1,13 @@
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.browser import launched_chromium
 from tests.support.installation import PASSWORD, installation, installed
 
 __all__ = ["installation", "installed"]
+
+# Long enough for a busy machine. Shorter than the pages' own timeouts, which would otherwise hide a hang.
+expect.set_options(timeout=12_000)
 
 
 @pytest.fixture(scope="package")
