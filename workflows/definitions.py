@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, listing
@@ -45,11 +45,8 @@ def effective(tenant_id: int, code: str) -> Definition | None:
 
 def all_effective(tenant_id: int) -> QuerySet[Definition]:
     """Return the effective version of each code that has one."""
-    published = Definition.rows.of(tenant_id).filter(status=Status.PUBLISHED)
-    preferred = published.filter(
-        Q(primary_flag=True) | Q(version__gt=OuterRef("version")), code=OuterRef("code")
-    )
-    return published.filter(Q(primary_flag=True) | ~Exists(preferred))
+    rows = Definition.rows.of(tenant_id)
+    return rows.filter(pk__in=effective_ids(tenant_id, rows.values_list("code", flat=True)))
 
 
 def effective_ids(tenant_id: int, codes: Iterable[str]) -> set[int]:
