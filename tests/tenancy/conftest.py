@@ -15,6 +15,11 @@ def browser():
 
 
 @pytest.fixture
+def admin(browser, owner):
+    return browser(owner)
+
+
+@pytest.fixture
 def staff(tenant):
     """Makes a member of the admin who holds `agent:` + each of these."""
 

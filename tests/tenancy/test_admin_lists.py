@@ -17,11 +17,6 @@ MIXED = ["Zürich", "apple", "Émile", "Banana"]
 
 
 @pytest.fixture
-def admin(browser, owner):
-    return browser(owner)
-
-
-@pytest.fixture
 def roles(owner):
     return [add(Role, owner, name=name) for name in MIXED]
 

@@ -22,11 +22,6 @@ NOTICE = "You had sent this already"
 
 
 @pytest.fixture
-def admin(browser, owner):
-    return browser(owner)
-
-
-@pytest.fixture
 def later(monkeypatch):
     def move(**duration):
         then = clock.now() + timedelta(**duration)

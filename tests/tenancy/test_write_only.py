@@ -13,11 +13,6 @@ MODEL = {"name": "main", "base_url": "https://models.example/v1", "provider_mode
 
 
 @pytest.fixture
-def admin(browser, owner):
-    return browser(owner)
-
-
-@pytest.fixture
 def model(tenant):
     model = LanguageModel(tenant=tenant, **MODEL)
     model.set_api_key("sk-old")
