@@ -40,7 +40,12 @@ BUDGET = budget(
 AWKWARD = {"string": ["\0", "\ud800", "😀" * 3000], "integer": [2**63 - 1, 2**64]}
 JSON = dict | list | str | int | float
 
-pytestmark = [pytest.mark.one_pass, pytest.mark.timeout(0 if EXAMPLES else 600)]
+pytestmark = [
+    pytest.mark.one_pass,
+    pytest.mark.timeout(0 if EXAMPLES else 600),
+    # Earlier requests leave threads that use `random`, and Hypothesis blames the strategy that it is drawing.
+    pytest.mark.filterwarnings("ignore:Do not use the `random` module inside strategies"),
+]
 
 
 @pytest.fixture
