@@ -45,7 +45,7 @@ frontend: $(FRONTEND)
 
 # Lists the source's new messages in each catalog, to be translated, and drops those that are gone.
 messages: .venv/.dev
-	$(BIN)/python translations.py
+	$(BIN)/python -m scripts.translations
 
 # Adds the MySQL and MariaDB driver, which needs a compiler, pkg-config and the client library's headers.
 mysql: .venv/.mysql

@@ -11,7 +11,7 @@ django.setup(set_prefix=False)
 from channels.routing import ProtocolTypeRouter  # noqa: E402
 
 from agent_platform.api.body_limit import limit_bodies  # noqa: E402
-from agent_platform.serving.requests import Handler  # noqa: E402
+from agent_platform.serving.handler import Handler  # noqa: E402
 from agent_platform.serving.websockets import websocket_application  # noqa: E402
 
 application = ProtocolTypeRouter({"http": limit_bodies(Handler()), "websocket": websocket_application()})

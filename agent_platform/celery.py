@@ -14,7 +14,7 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 
 from agent_platform.db.errors import is_passing
-from agent_platform.nudges import warn_of_outage
+from agent_platform.pubsub import warn_of_outage
 
 logger = logging.getLogger(__name__)
 

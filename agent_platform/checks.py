@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core import checks
 from django.utils.translation import gettext as _
 
-from agent_platform.options import OPTIONS
+from agent_platform.env import OPTIONS
 
 
 def misspelt_settings(**_context: Any) -> list[checks.CheckMessage]:

@@ -16,13 +16,13 @@ from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
-from agent_platform.api import failures
+from agent_platform.api import errors
 from agent_platform.api.envelope import failure
 from agent_platform.db.errors import is_passing
 from agent_platform.errors import PlatformError
 from agent_platform.pages import refusal_page
 from agent_platform.tenancy.views import log_in_and_send, send_again
-from agent_platform.unsent import Entry
+from agent_platform.unsent_forms import Entry
 
 # What is typed on these is a password, or nothing.
 _NOT_KEPT = ("login", "logout", "password")
@@ -51,7 +51,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if (cause := sys.exception()) and is_passing(cause):
-        return _refuse(request, failures.database_unavailable())
+        return _refuse(request, errors.database_unavailable())
     message = _("The server met a fault of its own. Its log has the details.")
     return _refuse(request, PlatformError("INTERNAL_ERROR", message, status=500))
 
@@ -59,7 +59,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     """Offer to send again a form of our own, whose token a login has replaced. Refuse any other."""
     if _wants_json(request):
-        return failure(failures.csrf_failed(reason))
+        return failure(errors.csrf_failed(reason))
     origin = request.headers.get("Origin")
     if not origin or reason == REASON_BAD_ORIGIN % origin:
         message = _(
@@ -78,7 +78,7 @@ class Middleware(MiddlewareMixin):
     """Replaces the replies that would lose a form's entry, or leave the window blank."""
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        return _refuse(request, failures.database_unavailable()) if is_passing(exception) else None
+        return _refuse(request, errors.database_unavailable()) if is_passing(exception) else None
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if response.status_code == 405 and _is_from_browser(request):

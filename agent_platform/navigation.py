@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agent_platform.tenancy.identity import Identity
 
-MOST_COUNTED = 99
+MAX_COUNTED = 99
 """A link shows any greater count as `99+`, so its source need count only one further."""
 
 
@@ -21,7 +21,7 @@ class Link:
 
     @property
     def badge(self) -> int | str:
-        return f"{MOST_COUNTED}+" if self.count > MOST_COUNTED else self.count
+        return f"{MAX_COUNTED}+" if self.count > MAX_COUNTED else self.count
 
 
 @dataclass(frozen=True, slots=True)

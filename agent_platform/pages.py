@@ -15,7 +15,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
-from agent_platform.unsent import Entry
+from agent_platform.unsent_forms import Entry
 
 # Styles may be inline, because the code editor and the canvas write theirs as they run.
 CONTENT_POLICY = (

@@ -7,8 +7,8 @@ from typing import Any
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
-from agent_platform import tls
-from agent_platform.options import generated_secret_key, option, read_dotenv
+from agent_platform import package_data, tls
+from agent_platform.env import generated_secret_key, option, read_dotenv
 
 django_stubs_ext.monkeypatch()
 read_dotenv()
@@ -207,11 +207,12 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "agent_platform.content_policy.AdminPolicyMiddleware",
     "agent_platform.failure_pages.Middleware",
-    "agent_platform.unsent.Middleware",
+    "agent_platform.unsent_forms.Middleware",
 ]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [package_data.TEMPLATES],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -302,7 +303,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["agent_platform.api.envelope.EnvelopeRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "agent_platform.api.parsing.AnyAccept",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "agent_platform.api.failures.exception_handler",
+    "EXCEPTION_HANDLER": "agent_platform.api.errors.exception_handler",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Agent Platform",

@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from agent_platform.options import env
+from agent_platform.env import env
 
 # An option's name without its case, its punctuation and the words that only say that it is about TLS.
 _ABOUT_TLS = re.compile(r"(?:email)?(?:use|require|start)?(?:ssl|tls)|^secure$|^verify(?=servercert)")

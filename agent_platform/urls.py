@@ -8,7 +8,7 @@ from django.utils.module_loading import module_has_submodule
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from agent_platform import failure_pages
-from agent_platform.api import failures
+from agent_platform.api import errors
 from agent_platform.api.health import healthz
 from agent_platform.api.openapi import DocsView
 from agent_platform.api.static import static_file
@@ -27,7 +27,7 @@ urlpatterns = [
     path("agent/docs", nothing_remote(DocsView.as_view()), name="api-docs"),
     *_app_routes,
     path("admin/", admin.site.urls),
-    re_path("^agent/", failures.unknown_route),
+    re_path("^agent/", errors.unknown_route),
 ]
 
 handler400 = failure_pages.bad_request

@@ -11,8 +11,9 @@ from agent_platform.tenancy.identity import Identity
 from benchmarks import databases
 from benchmarks.rounds import Contender
 from tools.gateway import Gateway
-from workflows import definitions, executions
+from workflows.definitions import operations as definitions
 from workflows.engine.driver import drive
+from workflows.executions import operations as executions
 from workflows.models import Execution, Step
 
 Json = dict[str, Any]

@@ -14,7 +14,7 @@ from django.core.management import call_command
 from django.db import connection
 from redis import Redis
 
-from agent_platform import celery, nudges
+from agent_platform import celery, pubsub
 
 
 @contextmanager
@@ -54,7 +54,7 @@ def server_database(server_url: str) -> Iterator[str]:
 
 def _disconnect() -> None:
     celery.flush()
-    nudges.disconnect()
+    pubsub.disconnect()
     connection.close()
     if settings.REDIS_URL:
         with Redis.from_url(settings.REDIS_URL) as redis:

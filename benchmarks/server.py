@@ -19,7 +19,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from agent_platform.tenancy.identity import Identity
-from workflows import definitions
+from workflows.definitions import operations as definitions
 from workflows.interpreter.entries import BUSY
 from workflows.models import Execution
 

@@ -10,7 +10,7 @@ from manifest import entries, summary, taint
 from manifest.arguments import as_json
 from manifest.dry_run import Probe, dry_run
 from manifest.outline import Outline, Step
-from manifest.shapes import Approval, Manifest, Scope, Unresolved, Wait, Workflow
+from manifest.schemas import Approval, Manifest, Scope, Unresolved, Wait, Workflow
 from tools.changes import ChangeKind, Rehearsal
 
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from agent_platform.errors import PlatformError
 from manifest import arguments
 from manifest.outline import Call, Outline, Result, Step, bits
-from manifest.shapes import Outcome
+from manifest.schemas import Outcome
 from tools.arguments import invalid_arguments
 from tools.changes import Change, ChangeKind, Conflict, NotProbed, Rehearsal, Unknown, is_known
 from tools.gateway import permit, result_json

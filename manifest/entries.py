@@ -7,14 +7,14 @@ from django.utils.translation import gettext_noop
 
 from agent_platform.effects import Effect
 from agent_platform.guards.redaction import without_credentials
-from manifest import trails
+from manifest import approval_paths
 from manifest.arguments import as_json
 from manifest.dry_run import Probe
 from manifest.outline import Call, Outline, Step
-from manifest.shapes import ApprovalPath, ChangeEntry, Conflict, DryRun, PathTurn
+from manifest.schemas import ApprovalPath, ChangeEntry, Conflict, DryRun, PathTurn
 from tools.changes import Change, ChangeKind, Phrase
-from tools.frozen import masked_detail
 from tools.registry import Risk, Tool
+from tools.stored_manifest import masked_detail
 
 
 def planned(outline: Outline, step: Step, probes: dict[Step, Probe]) -> ChangeEntry:
@@ -32,7 +32,7 @@ def planned(outline: Outline, step: Step, probes: dict[Step, Probe]) -> ChangeEn
         repeats=step.repeats,
         undoes=call.undoes and call.undoes.path,
         gated_by=[gate.path for gate in outline.among(step.gated_by)],
-        approval_paths=[_path(outline, trail) for trail in sorted(step.trails, key=trails.order)],
+        approval_paths=[_path(outline, trail) for trail in sorted(step.trails, key=approval_paths.order)],
         dry_run=DryRun(outcome=probe.outcome, reason=probe.reason),
         conflict=probe.conflict and Conflict.model_validate(probe.conflict),
     )
@@ -68,10 +68,10 @@ def undescribed(name: str, args: Any) -> Change:
     return Change(summary, "", {"arguments": without_credentials(args)})
 
 
-def _path(outline: Outline, trail: trails.Trail) -> ApprovalPath:
+def _path(outline: Outline, trail: approval_paths.Trail) -> ApprovalPath:
     turns = [
         PathTurn(node_id=step.node_id, node_name=step.name, path=step.path, exit=turn.exit, route=turn.route)
-        for turn in sorted(trail.turns, key=trails.position)
+        for turn in sorted(trail.turns, key=approval_paths.position)
         if (step := turn.step)
     ]
     return ApprovalPath(

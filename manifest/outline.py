@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from manifest.trails import Trail
+from manifest.approval_paths import Trail
 from tools.changes import Unknown
 from tools.registry import Risk, Tool
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from manifest.outline import Certainty
-from manifest.shapes import ChangeEntry, RiskLevel
+from manifest.schemas import ChangeEntry, RiskLevel
 from tools.changes import ChangeKind
 from tools.registry import Risk
 

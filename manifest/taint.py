@@ -7,10 +7,10 @@ from typing import NamedTuple
 from django.utils.translation import gettext_noop
 
 from manifest.outline import Outline, SinkKind, SourceKind, Step, Value
-from manifest.shapes import UntrustedInput
+from manifest.schemas import UntrustedInput
 from tools.changes import Phrase
 
-MOST_VIA = 12
+MAX_VIA = 12
 
 _SUMMARIES = {
     SinkKind.TOOL_ARG: gettext_noop("Outside data in %(source)s reaches the argument %(arg)s of %(step)s."),
@@ -72,9 +72,7 @@ def _spread(sources: list[Value], feeds: dict[Value, list[Value]]) -> dict[Value
                 passed = (later.step.path,) if later.step and via[-1:] != (later.step.path,) else ()
                 trails[later] = _Trail(
                     source,
-                    via + passed
-                    if len(via) < MOST_VIA
-                    else (*via[: MOST_VIA - 2], "…", *(via + passed)[-1:]),
+                    via + passed if len(via) < MAX_VIA else (*via[: MAX_VIA - 2], "…", *(via + passed)[-1:]),
                 )
                 queue.append(later)
     return trails

@@ -8,7 +8,7 @@ from django.db.models import Avg, Count, Q, QuerySet
 from django.dispatch import receiver
 
 from agent_platform import clock
-from agent_platform.api.shapes import Reply
+from agent_platform.api.schemas import Reply
 from planner.models import Adoption
 from workflows.models import Definition
 from workflows.signals import definition_edited, definition_published

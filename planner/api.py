@@ -11,16 +11,16 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Body, Id, Query
+from agent_platform.api.schemas import Body, Id, Query
 from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, Send, event, from_thread
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from planner import adoption, drafts, planning
 from planner.drafts import Draft
-from planner.rights import USE
+from planner.permissions import USE
 from workflows.api.executions import Patience, settled
-from workflows.definitions import QUERY
-from workflows.views import ExecutionView
+from workflows.definitions.operations import QUERY
+from workflows.executions.serializers import ExecutionView
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ class PlannerConfig(AppConfig):
     verbose_name = _("Planner")
 
     def ready(self) -> None:
-        from planner.rights import USE, readable
+        from planner.permissions import USE, readable
         from workflows.pages import designer
 
         permissions.register(USE, _("Use the assistant, and plan, publish and run workflows of one's own"))

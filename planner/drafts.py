@@ -5,22 +5,25 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from agent_platform.api.shapes import Reply
+from agent_platform.api.schemas import Reply
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import Moderated
+from agent_platform.hashing import key_hash
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
-from manifest.shapes import Manifest
-from planner import rights, webhooks
+from manifest.schemas import Manifest
+from planner import permissions, webhooks
 from planner.models import Adoption
-from workflows import definitions, executions, plans, validator
+from workflows.analysis import plans, versions
 from workflows.api.definitions import DefinitionStatus
-from workflows.api.previews import Findings
-from workflows.definitions import Status
+from workflows.api.validation import Findings
+from workflows.definitions import operations as definitions
+from workflows.definitions import validator
+from workflows.definitions.operations import Status
 from workflows.dsl.inputs import initial_state
-from workflows.engine import lifecycle, pins
-from workflows.engine.journal import key_hash
+from workflows.engine import lifecycle
+from workflows.executions import operations as executions
 from workflows.models import Definition, Execution, Step
 
 
@@ -47,7 +50,7 @@ class Draft(Findings, Named):
 
 def view(identity: Identity, def_id: int) -> Draft:
     """As things stand now. What is published isn't put through the gate again."""
-    definition = rights.readable(identity, def_id)
+    definition = permissions.readable(identity, def_id)
     if definition.status == Status.PUBLISHED:
         report = validator.Report(validator.preview_saved(identity, definition), [], [])
     else:
@@ -71,13 +74,13 @@ def view(identity: Identity, def_id: int) -> Draft:
 
 def version_with(identity: Identity, code: str, plan_hash: str) -> Definition:
     """The newest version of this code whose manifest has this hash."""
-    versions = definitions.versions(identity, code)
+    versions = definitions.versions_of(identity, code)
     if (newest := versions.first()) is None:
         message = _("There is no workflow %(name)s.") % {"name": jsontext.storable(code[:100])}
         raise PlatformError("WORKFLOW_DEF_NOT_FOUND", message, status=404)
-    known = versions & rights.visible(identity)
+    known = versions & permissions.visible(identity)
     if not known.exists():
-        rights.readable(identity, newest.pk)
+        permissions.readable(identity, newest.pk)
     for version in known.iterator(chunk_size=10):
         if validator.preview_saved(identity, version).plan.hash == plan_hash:
             return version
@@ -86,9 +89,9 @@ def version_with(identity: Identity, code: str, plan_hash: str) -> Definition:
 
 def publish(identity: Identity, def_id: int, plan_hash: str) -> Definition:
     """Through the publish gate, and as the code's primary version."""
-    draft = rights.readable(identity, def_id)
+    draft = permissions.readable(identity, def_id)
     _require_hash(plan_hash)
-    rights.check_publishing(identity, draft)
+    permissions.check_publishing(identity, draft)
     with definitions.publishing(identity, draft, plan_hash) as definition:
         return _made_primary(identity, definition)
 
@@ -97,7 +100,7 @@ def confirm(
     identity: Identity, def_id: int, plan_hash: str, given: dict[str, Any] | None = None
 ) -> Execution:
     """Publish and run exactly this version, or do neither. Confirming it again gives the same execution."""
-    draft, given = rights.readable(identity, def_id), given or {}
+    draft, given = permissions.readable(identity, def_id), given or {}
     _require_hash(plan_hash)
     try:
         execution = _confirmed(draft) or _publish_and_start(identity, draft, plan_hash, given)
@@ -128,13 +131,13 @@ def run(
     plan_hash: str | None = None,
 ) -> Execution:
     """`executions.run`, for which one's own planned workflow needs no `:run`."""
-    identity.require(rights.USE)
-    if not rights.is_own(identity, executions.runnable(identity, code, version)):
+    identity.require(permissions.USE)
+    if not permissions.is_own(identity, executions.runnable(identity, code, version)):
         identity.require(executions.RUN)
     execution = executions.run(
         identity, code, given, version=version, idempotency_key=idempotency_key, plan_hash=plan_hash
     )
-    rights.check_running(identity, execution)
+    permissions.check_running(identity, execution)
     return execution
 
 
@@ -143,18 +146,18 @@ def _publish_and_start(
 ) -> Execution:
     admitted, publishes = admit(identity.user_id, identity.tenant_id), draft.status != Status.PUBLISHED
     if publishes:
-        rights.check_publishing(identity, draft)
+        permissions.check_publishing(identity, draft)
     with definitions.publishing(identity, draft, plan_hash) as definition:
         if publishes:
             _made_primary(identity, definition)
         execution = lifecycle.start(admitted, definition, given, request_key=_key(draft), plan_hash=plan_hash)
-        rights.check_running(identity, execution)
+        permissions.check_running(identity, execution)
         return execution
 
 
 def _made_primary(identity: Identity, definition: Definition) -> Definition:
     # Again, now that the code's versions are locked.
-    rights.check_publishing(identity, definition)
+    permissions.check_publishing(identity, definition)
     return definitions.set_primary(identity, definition.pk)
 
 
@@ -168,7 +171,7 @@ def _confirmed(definition: Definition) -> Execution | None:
 
 def _began_with(execution: Execution, given: dict[str, Any]) -> bool:
     state = Step.of(execution).order_by("seq").values_list("writes", flat=True).first()
-    return bool(state == initial_state(pins.graph_of(execution.definition), given))
+    return bool(state == initial_state(versions.graph_of(execution.definition), given))
 
 
 def _require_hash(plan_hash: str) -> None:

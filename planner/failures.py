@@ -7,7 +7,7 @@ from django.utils.translation import ngettext
 
 from agent_platform.errors import PlatformError
 from agent_platform.i18n import joined
-from agent_platform.llm import causes
+from agent_platform.llm import failure_causes
 from agent_platform.llm.calls import ModelError
 from agent_platform.tenancy.identity import Identity
 
@@ -47,7 +47,7 @@ def explained(error: PlatformError, identity: Identity) -> PlatformError:
     """Return the error with advice that this member can follow. A model's own is for whoever set it up."""
     if not isinstance(error, ModelError) or error.code.startswith("AGENT_"):
         return error
-    sentences = [causes.told_to(identity, error)]
+    sentences = [failure_causes.told_to(identity, error)]
     if error.code in _COMPLETE:
         return ModelError(error.code, sentences[0], status=error.status, retryable=error.retryable)
     if error.code == "MODEL_REPLY_TRUNCATED":
@@ -56,7 +56,7 @@ def explained(error: PlatformError, identity: Identity) -> PlatformError:
         sentences = [_("The model gave an empty reply. Try again, or reword the request.")]
     elif error.retryable:
         sentences.append(_("This may pass, so try again in a while."))
-    if not identity.can(causes.MANAGE):
+    if not identity.can(failure_causes.MANAGE):
         sentences.append(who_can_help())
     return ModelError(error.code, " ".join(sentences), status=error.status, retryable=error.retryable)
 

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 from agent_platform.dashboard import Bar, Panel, Period, panel
 from agent_platform.tenancy.identity import Identity
 from planner import adoption
-from workflows.definitions import QUERY
+from workflows.definitions.operations import QUERY
 
 
 @panel(QUERY, order=50)

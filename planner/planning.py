@@ -11,22 +11,22 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from agent_platform.api.shapes import Reply
+from agent_platform.api.schemas import Reply
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import Moderated, moderate
-from agent_platform.llm import causes
+from agent_platform.llm import failure_causes
 from agent_platform.llm.calls import ModelError, Purpose, chat
 from agent_platform.llm.replies import DeltaKind
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from agent_platform.text import shorten
-from planner import drafts, failures, judging, prompt, rights, schedules
+from planner import checking, drafts, failures, permissions, prompt, schedules
+from planner.checking import Verdict
 from planner.drafts import Draft
-from planner.judging import Verdict
 from planner.models import Adoption
-from workflows import definitions
-from workflows.api.previews import FindingView
+from workflows.api.validation import FindingView
+from workflows.definitions import operations as definitions
 from workflows.models import Definition
 
 __all__ = ["Draft", "Round", "check", "plan"]
@@ -48,7 +48,7 @@ class Round(Reply):
 
 def check(identity: Identity, question: str, base_def_id: int | None = None) -> Definition | None:
     """All that refuses a request before a model is asked. Gives the version to revise."""
-    identity.require(rights.USE)
+    identity.require(permissions.USE)
     admit(identity.user_id, identity.tenant_id)
     if not question.strip():
         raise PlatformError("REQUEST_INVALID", _("The request is empty. Say what the workflow should do."))
@@ -56,7 +56,7 @@ def check(identity: Identity, question: str, base_def_id: int | None = None) -> 
         message = _("The request has %(length)d characters, and the limit is %(limit)d. Shorten it.")
         message %= {"length": len(question), "limit": settings.AGENT_MAX_MESSAGE_CHARS}
         raise PlatformError("LIMIT_EXCEEDED", message)
-    return rights.revisable(identity, base_def_id) if base_def_id else None
+    return permissions.revisable(identity, base_def_id) if base_def_id else None
 
 
 def plan(
@@ -90,7 +90,7 @@ def plan(
             hopeless = not error.retryable or error.retry_after
             if hopeless or failed_calls == MAX_FAILED_CALLS or number == MAX_ROUNDS:
                 raise failures.explained(error, identity) from None
-            tell(Round(round=number, outcome="CALL_FAILED", message=causes.told_to(identity, error)))
+            tell(Round(round=number, outcome="CALL_FAILED", message=failure_causes.told_to(identity, error)))
             continue
         denied_before = verdict.denials
         reply, dsl, verdict = _judged(identity, text, code, base_dsl, denied_before)
@@ -113,9 +113,9 @@ def _judged(
 ) -> tuple[Any, dict[str, Any], Verdict]:
     """The reply without its spacing and wrapping, the definition that it comes to, and its errors."""
     try:
-        reply = judging.parsed(text)
+        reply = checking.parsed(text)
     except PlatformError as error:
-        return text.strip(), {}, Verdict([judging.unreadable(error)], [])
+        return text.strip(), {}, Verdict([checking.unreadable(error)], [])
     if isinstance(reason := reply.get("refusal"), str) and reason.strip():
         # The model's reason may leave out what it ran into.
         reasons = [
@@ -123,8 +123,8 @@ def _judged(
             *failures.in_sentences(denied_before),
         ]
         raise PlatformError("WORKFLOW_PLAN_REFUSED", moderate(" ".join(reasons)), status=422)
-    dsl = judging.completed(reply, code, base, schedules.zone_of(identity))
-    return reply, dsl, judging.judge(identity, dsl)
+    dsl = checking.completed(reply, code, base, schedules.zone_of(identity))
+    return reply, dsl, checking.judge(identity, dsl)
 
 
 @transaction.atomic
@@ -152,7 +152,7 @@ def _failed(identity: Identity, cause: str, verdict: Verdict, rounds: int) -> Pl
         first = verdict.errors[0].message
         advice = (
             _("Reword the request, or split it. Choose another model if that doesn't help.")
-            if identity.can(causes.MANAGE)
+            if identity.can(failure_causes.MANAGE)
             else _("Reword the request, or split it. If that doesn't help, ask for a stronger model.")
         )
         message = _("%(cause)s The first error: %(error)s") % {"cause": f"{cause} {advice}", "error": first}

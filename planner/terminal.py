@@ -8,10 +8,10 @@ from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate
 from agent_platform.tenancy.identity import Identity
-from manifest import display
-from planner import drafts, planning, rights
+from manifest.card import build
+from planner import drafts, permissions, planning
 from planner.drafts import Draft
-from workflows import definitions
+from workflows.definitions import operations as definitions
 from workflows.dsl.inputs import initial_state
 from workflows.dsl.reader import read
 from workflows.terminal import actions, cards, keyboard, questions, reports
@@ -67,9 +67,9 @@ def plan(
 
 
 def _newest(identity: Identity, code: str) -> int:
-    if newest := definitions.versions(identity, code).first():
+    if newest := definitions.versions_of(identity, code).first():
         return newest.pk
-    hint = suggestion(code, set(rights.visible(identity).values_list("code", flat=True)))
+    hint = suggestion(code, set(permissions.visible(identity).values_list("code", flat=True)))
     message = _("There is no workflow %(name)s.") % {"name": code}
     raise PlatformError("WORKFLOW_DEF_NOT_FOUND", f"{message} {hint}")
 
@@ -97,14 +97,14 @@ def _show_draft(screen: Screen, draft: Draft) -> None:
         screen.say()
     for finding in findings:
         reports.show_finding(screen, "", finding)
-    cards.show(screen, display.card(draft.manifest))
+    cards.show(screen, build.card(draft.manifest))
 
 
 def _agreed(screen: Screen, identity: Identity, draft: Draft, given: dict[str, Any] | None) -> bool:
     """Fills in the input, if there is to be a run. Nobody is asked to confirm what would be refused."""
     if not keyboard.is_terminal():
         return False
-    rights.check_publishing(identity, rights.readable(identity, draft.def_id))
+    permissions.check_publishing(identity, permissions.readable(identity, draft.def_id))
     keyboard.discard_typed()
     if given is None:
         return questions.confirm(screen, _("Publish it? It then starts by itself. [y/n]"))

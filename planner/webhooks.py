@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.secrets import find_secret
-from workflows.api.previews import FindingView
+from workflows.api.validation import FindingView
 from workflows.dsl.reader import read
 from workflows.dsl.triggers import WebhookTrigger
 from workflows.models import Definition

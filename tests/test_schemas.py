@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from agent_platform import schemas
-from agent_platform.schemas import checker, pool
-from agent_platform.schemas.lane import Lane
+from agent_platform import json_schema
+from agent_platform.json_schema import checker, pool
+from agent_platform.json_schema.fair_lock import Lane
 from planner.prompt.signatures import Signatures
 from tests.support.dsl import echo, node, workflow
 from workflows.models import Definition
@@ -29,7 +29,7 @@ def ask(schema):
 
 
 def faults(schema, value):
-    return [str(each) for each in schemas.problems(1, schema, value)]
+    return [str(each) for each in json_schema.problems(1, schema, value)]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_a_large_value_that_is_wrong_throughout_is_told_its_first_fault():
 def test_references_that_double_are_found_before_publishing(runs, keyword):
     [finding] = runs.validate(workflow(ask(doubling(40, keyword))))["errors"]
     assert "more than 10,000 schemas" in finding["fix"]
-    schemas.check(1, doubling(8, keyword))
+    json_schema.check(1, doubling(8, keyword))
 
 
 def test_a_check_that_would_take_minutes_is_stopped_while_others_go_on():
@@ -69,8 +69,8 @@ def test_a_check_that_would_take_minutes_is_stopped_while_others_go_on():
     refusals, passed = [], 0
 
     def check_slowly():
-        with pytest.raises(schemas.UnusableSchemaError) as refusal:
-            schemas.problems(1, *slow)
+        with pytest.raises(json_schema.UnusableSchemaError) as refusal:
+            json_schema.problems(1, *slow)
         refusals.append(refusal.value.message)
 
     (thread := threading.Thread(target=check_slowly)).start()
@@ -101,7 +101,7 @@ def test_tenants_take_turns_at_slow_checks(monkeypatch):
     checks = [(1, "a1"), (1, "a2"), (1, "a3"), (2, "b1"), (2, "b2"), (3, "c1")]
     with ThreadPoolExecutor(len(checks)) as threads:
         for tenant_id, value in checks:
-            threads.submit(schemas.problems, tenant_id, {}, value)
+            threads.submit(json_schema.problems, tenant_id, {}, value)
             waiting.acquire()
         go.set()
     assert order == ["a1", "b1", "c1", "a2", "b2", "a3"]
@@ -126,7 +126,7 @@ def test_a_slow_check_ends_with_its_step(runs, provider, model, monkeypatch):
 
 
 def test_a_child_that_died_is_replaced():
-    schemas.check(1, {})
+    json_schema.check(1, {})
     children = [each for each in psutil.Process().children() if checker.__file__ in each.cmdline()]
     for child in children:
         child.kill()

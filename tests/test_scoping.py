@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.parent
 UNSCOPED = re.compile(r"\bacross_tenants\(|\._unscoped\.|\._(default|base)_manager\b|\bUser\.objects\b")
 
 ALLOWED = {
-    "agent_platform/llm/ledger.py": "finds the requests whose process died, for all",
+    "agent_platform/llm/usage_log.py": "finds the requests whose process died, for all",
     "agent_platform/llm/quotas.py": "adds, by id, to the tallies that it has found for one tenant",
     "agent_platform/tenancy/admin.py": "superusers manage every tenant's members",
     "agent_platform/tenancy/admission.py": "finds out which tenant a user is in",
@@ -23,14 +23,14 @@ ALLOWED = {
     "tools/knowledge/tasks.py": "finds the documents that wait to be read or embedded, for all",
     "workflows/inbox/notices.py": "clears away the dismissed notices, for all",
     "workflows/inbox/outbox.py": "finds whose mail is due for all",
-    "workflows/inbox/stranded.py": "finds the gates that nobody can answer, for all",
-    "workflows/reassigning.py": "a subquery, tied to the tenant of each wait",
+    "workflows/inbox/stranded_gates.py": "finds the gates that nobody can answer, for all",
+    "workflows/executions/reassignment.py": "a subquery, tied to the tenant of each wait",
     "workflows/triggers/arming.py": "finds a webhook by its path, and the schedules that are due",
     "workflows/engine/leases.py": "a nudge names only the execution",
     "workflows/engine/lifecycle.py": "locks, by id, the runs that its caller has chosen to delete",
     "workflows/engine/sweep.py": "finds what is due for all",
     "workflows/receivers.py": "erases, by its id, the prompts of a run that has been deleted",
-    "workflows/retention.py": "clears away what is old for all",
+    "workflows/executions/retention.py": "clears away what is old for all",
     "workflows/models/executions.py": "the steps of an execution that is already in hand",
 }
 

@@ -7,7 +7,7 @@ import pytest
 from django.core import checks
 from django.core.exceptions import ImproperlyConfigured
 
-from agent_platform import options
+from agent_platform import env
 from tests.support.docs import ROOT, assert_current
 
 INTRODUCTION = """\
@@ -33,7 +33,7 @@ def shown(default):
 
 
 def test_the_manual_lists_every_setting():
-    rows = [f"| `{o.name}` | {shown(o.default)} | {o.meaning} |\n" for o in options.OPTIONS.values()]
+    rows = [f"| `{o.name}` | {shown(o.default)} | {o.meaning} |\n" for o in env.OPTIONS.values()]
     assert_current("docs/settings.md", INTRODUCTION + "".join(rows))
 
 
@@ -58,11 +58,11 @@ def test_a_misspelt_name_is_a_warning_that_offers_the_nearest(monkeypatch):
 
 @pytest.fixture
 def read(monkeypatch):
-    monkeypatch.setattr(options, "OPTIONS", {})
+    monkeypatch.setattr(env, "OPTIONS", {})
 
     def read(text, default):
         monkeypatch.setenv("SAMPLE", text)
-        return options.option("SAMPLE", default, "")
+        return env.option("SAMPLE", default, "")
 
     return read
 
@@ -85,13 +85,13 @@ def test_a_dotenv_file_from_windows_is_read_and_the_environment_wins(tmp_path, m
     (tmp_path / ".env").write_bytes(b"\xef\xbb\xbfFIRST=1\r\nSECOND=2\r\n")
     monkeypatch.chdir(tmp_path)
     environment = {"SECOND": "mine"}
-    monkeypatch.setattr(type(options.env), "ENVIRON", environment)
-    options.read_dotenv()
+    monkeypatch.setattr(type(env.env), "ENVIRON", environment)
+    env.read_dotenv()
     assert environment == {"FIRST": "1", "SECOND": "mine"}
 
 
 def test_the_generated_key_is_kept_and_private(tmp_path):
-    assert options.generated_secret_key(tmp_path) == options.generated_secret_key(tmp_path)
+    assert env.generated_secret_key(tmp_path) == env.generated_secret_key(tmp_path)
     assert stat.S_IMODE((tmp_path / "secret_key").stat().st_mode) == 0o600
 
 

@@ -2,10 +2,10 @@ import re
 
 import polib
 
-import translations
+from scripts import translations
+from scripts.translations import Message
 from tests.support.docs import ROOT
-from translations import Message
-from workflows import contract
+from workflows.designer import node_schemas
 
 CHINESE = ROOT / "agent_platform/locale/zh_Hans/LC_MESSAGES/django.po"
 BLANK = re.compile(r"%(?:\(\w+\))?[.\d]*[a-z%]|(?<!\{)\{\w*\}")
@@ -27,8 +27,8 @@ def unfit(catalog):
 
 
 def test_every_message_has_its_chinese(monkeypatch):
-    own = {name: kind for name, kind in contract.NODE_TYPES.items() if "tests." not in kind.__module__}
-    monkeypatch.setattr(contract, "NODE_TYPES", own)
+    own = {name: kind for name, kind in node_schemas.NODE_TYPES.items() if "tests." not in kind.__module__}
+    monkeypatch.setattr(node_schemas, "NODE_TYPES", own)
     catalog = translations.updated(CHINESE, translations.messages())
 
     assert unfit(catalog) == set(), "Run `make messages`, and translate these."

@@ -16,15 +16,15 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Fence, Kind
+from agent_platform.json_schema.keywords import subschemas
 from agent_platform.llm.calls import ModelError, Purpose, Reply, ToolCall, ToolSpec, chat
 from agent_platform.llm.replies import Messages
-from agent_platform.schemas.keywords import subschemas
 from agent_platform.tenancy.hosts import checked_hosts
 from tools.gateway import Gateway
-from tools.reach import Reach
+from tools.http.allowed_addresses import Reach
 from tools.registry import Risk, Tool, marked_args
 
-MOST_CALLS = 8
+MAX_CALLS = 8
 """In one round."""
 LAST_ROUND = "No more tools can be called. Give your final answer now, from what you have."
 
@@ -98,7 +98,7 @@ def run_loop(
         reach = Reach(list(conversation), checked_hosts(hosts))
         conversation.append(reply.message)
         for number, call in enumerate(reply.tool_calls):
-            if number < MOST_CALLS:
+            if number < MAX_CALLS:
                 seen = observe(gateway, tools, call, reach, idempotency_key=uuid4().hex, deadline=deadline)
             else:
                 seen = one_too_many()
@@ -231,7 +231,7 @@ def observe(
 
 def one_too_many() -> Observation:
     message = _("Only the first %(limit)d calls of a round are made. Ask again in the next.")
-    return Observation.failed("LIMIT_EXCEEDED", message % {"limit": MOST_CALLS})
+    return Observation.failed("LIMIT_EXCEEDED", message % {"limit": MAX_CALLS})
 
 
 def answer_to(call: ToolCall, content: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from agent_platform import schemas
+from agent_platform import json_schema
 from agent_platform.errors import PlatformError
 from agent_platform.validation import Problem, format_path
 from tools.changes import is_known
@@ -28,8 +28,8 @@ def check_schema(tenant_id: int, schema: Any) -> None:
     if not isinstance(schema, dict) or schema.get("type", "object") != "object":
         raise _bad_schema(_('It must describe an object, as in {"type": "object", "properties": {}}.'))
     try:
-        schemas.check(tenant_id, schema)
-    except schemas.UnusableSchemaError as error:
+        json_schema.check(tenant_id, schema)
+    except json_schema.UnusableSchemaError as error:
         raise _bad_schema(error.cause) from None
 
 
@@ -44,8 +44,8 @@ def with_defaults(schema: dict[str, Any], values: dict[str, Any]) -> dict[str, A
 def schema_problems(tenant_id: int, schema: dict[str, Any], values: dict[str, Any]) -> list[Problem]:
     """What is wrong whatever the Unknown values among them turn out to be."""
     try:
-        return schemas.problems(tenant_id, schema, values, is_known)
-    except schemas.UnusableSchemaError as error:
+        return json_schema.problems(tenant_id, schema, values, is_known)
+    except json_schema.UnusableSchemaError as error:
         raise _bad_schema(error.cause) from None
 
 

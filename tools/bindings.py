@@ -2,7 +2,7 @@
 
 An interface's URL is one, and so is the column behind a form's field. A run notes their digests when it
 starts, each gate notes them when it opens, and a write is made only if it finds them unchanged.
-`workflows/engine/approvals.py` has the whole story.
+`workflows/engine/reapproval.py` has the whole story.
 """
 
 import hashlib

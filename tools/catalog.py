@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from agent_platform.db.prepared import prepared
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.tenancy.identity import Identity
-from tools.custom import as_tool
+from tools.custom.tool import as_tool
 from tools.models import ToolDef, ToolOverride
 from tools.registry import TOOLS, Risk, Tool
 

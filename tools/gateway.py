@@ -11,8 +11,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
 from agent_platform.errors import PlatformError
+from agent_platform.json_schema import pool as schema_checks
 from agent_platform.llm.replies import Purpose
-from agent_platform.schemas import pool as schema_checks
 from agent_platform.sending import about_to_send
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity

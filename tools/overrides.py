@@ -7,9 +7,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, listing
+from agent_platform.tenancy.escalation import holds_all
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.permissions import check_known
-from agent_platform.tenancy.rights import holds_all
 from tools.catalog import overridden
 from tools.gateway import resolve
 from tools.models import ToolOverride, ToolOverrideAudit

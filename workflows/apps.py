@@ -19,7 +19,7 @@ class WorkflowsConfig(AppConfig):
         from workflows.dsl import templates
         from workflows.pages import designer, runs, start
 
-        templates.most_bytes = lambda: settings.AGENT_MAX_VALUE_BYTES
+        templates.max_bytes = lambda: settings.AGENT_MAX_VALUE_BYTES
         for name, label in {
             "query": _("See workflows and every run"),
             "create": _("Create workflows"),
@@ -33,7 +33,7 @@ class WorkflowsConfig(AppConfig):
         for module in "nodes", "rules", "panels", "receivers", "tasks":
             discover(module)
         import_module("workflows.triggers.form_events")
-        import_module("workflows.reassigning")
+        import_module("workflows.executions.reassignment")
         register(webhook_settings)
         navigation.register(designer.sections)
         navigation.register(start.sections)

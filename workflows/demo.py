@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from agent_platform.resources import EXAMPLES
+from agent_platform.package_data import EXAMPLES
 from agent_platform.tenancy.accounts import create_tenant
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Tenant, User
@@ -19,9 +19,12 @@ from agent_platform.tenancy.secrets import store_secret
 from agent_platform.tenancy.tokens import issue_token, user_for_token
 from tools.interfaces.models import DataInterface
 from tools.knowledge import manual
-from workflows import definitions, events, executions, validator
+from workflows.definitions import operations as definitions
+from workflows.definitions import validator
 from workflows.dsl.reader import read
 from workflows.engine.driver import drive
+from workflows.executions import events
+from workflows.executions import operations as executions
 
 TENANT = "demo"
 ADMINISTRATOR = f"{TENANT}-admin"

@@ -9,14 +9,14 @@ from agent_platform.guards import jsontext
 from agent_platform.hints import Schema, Translate, fields_of, form_schema, summary
 from agent_platform.llm.models import LanguageModel
 from agent_platform.tenancy.identity import Identity
-from tools import gateway, known
+from tools import gateway, resources
 from tools.catalog import Catalog
 from tools.changes import ChangeKind
 from tools.records.forms import specs
 from tools.records.tables.specs import Column
 from tools.registry import TOOLS, Tool
-from workflows.contract import tool_title
-from workflows.copying import MAKES
+from workflows.definitions.copying import MAKES
+from workflows.designer.node_schemas import tool_title
 from workflows.models import Definition
 
 Entry = dict[str, Any]
@@ -90,7 +90,9 @@ def models(identity: Identity) -> Entries:
 
 @catalog("knowledgeBases")
 def knowledge_bases(identity: Identity) -> Entries:
-    return (entry(base.name, "", base.description, id=base.pk) for base in known.knowledge_bases(identity))
+    return (
+        entry(base.name, "", base.description, id=base.pk) for base in resources.knowledge_bases(identity)
+    )
 
 
 @catalog("workflows")
@@ -103,7 +105,7 @@ def workflows(identity: Identity) -> Entries:
 
 @catalog("forms")
 def forms(identity: Identity) -> Entries:
-    for form in known.forms(identity):
+    for form in resources.forms(identity):
         table, fields = form.table.spec, specs.parse(form.published or form.draft)
         properties = {
             field.field: _row_field(field, table.column(field.column or field.field)) for field in fields
@@ -132,31 +134,33 @@ def _row_field(field: specs.FormField, column: Column | None) -> Schema:
 
 @catalog("tables")
 def tables(identity: Identity) -> Entries:
-    return (entry(table.name, "", table.spec.table_comment) for table in known.tables(identity))
+    return (entry(table.name, "", table.spec.table_comment) for table in resources.tables(identity))
 
 
 @catalog("processes")
 def processes(identity: Identity) -> Entries:
-    return (entry(process.key, process.name) for process in known.approval_processes(identity))
+    return (entry(process.key, process.name) for process in resources.approval_processes(identity))
 
 
 @catalog("interfaces")
 def interfaces(identity: Identity) -> Entries:
-    for row in known.interfaces(identity):
+    for row in resources.interfaces(identity):
         yield entry(row.code, row.name, row.description, schema={"type": "object", **row.params_schema})
 
 
 @catalog("members")
 def members(identity: Identity) -> Entries:
     full = identity.can("agent:member:query")
-    return (entry(user.username, user.get_full_name() if full else "") for user in known.members(identity))
+    return (
+        entry(user.username, user.get_full_name() if full else "") for user in resources.members(identity)
+    )
 
 
 @catalog("roles")
 def roles(identity: Identity) -> Entries:
-    return (entry(role.name, id=role.pk) for role in known.roles(identity))
+    return (entry(role.name, id=role.pk) for role in resources.roles(identity))
 
 
 @catalog("secrets")
 def secrets(identity: Identity) -> Entries:
-    return (entry(secret.name) for secret in known.secrets(identity))
+    return (entry(secret.name) for secret in resources.secrets(identity))

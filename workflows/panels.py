@@ -15,7 +15,7 @@ from agent_platform.guards.moderation import moderate
 from agent_platform.tenancy.identity import Identity
 from tools.approvals import processes
 from tools.approvals.models import Instance
-from workflows.definitions import QUERY
+from workflows.definitions.operations import QUERY
 from workflows.interpreter.entries import Status, WaitKind
 from workflows.models import Execution, Wait
 from workflows.models.executions import STATUS_TONES

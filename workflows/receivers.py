@@ -9,12 +9,12 @@ from django.dispatch import receiver
 
 from agent_platform.db.prepared import Update, prepared_update
 from agent_platform.errors import PlatformError
-from agent_platform.llm import ledger
+from agent_platform.llm import usage_log
 from agent_platform.llm.models import UsageLog
 from agent_platform.llm.signals import tokens_counted
 from agent_platform.signals import demo_requested
 from agent_platform.tenancy.models import User
-from workflows import approving, demo  # noqa: F401 (approving has receivers of its own)
+from workflows import demo
 from workflows.models import Execution
 
 
@@ -29,7 +29,7 @@ def count_tokens(row: UsageLog, tokens: int, **_signal: Any) -> None:
 
 @receiver(post_delete, sender=Execution)
 def erase_prompts(instance: Execution, **_signal: Any) -> None:
-    ledger.erase_texts(UsageLog.rows.across_tenants().filter(execution_id=instance.pk))
+    usage_log.erase_texts(UsageLog.rows.across_tenants().filter(execution_id=instance.pk))
 
 
 @receiver(pre_delete, sender=User)

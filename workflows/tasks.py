@@ -1,11 +1,11 @@
 from agent_platform.celery import app, every
-from workflows import retention
-from workflows.engine import driver, states
+from workflows.engine import driver, transitions
 from workflows.engine.sweep import sweep as sweep_now
-from workflows.triggers import schedules
+from workflows.executions import retention
+from workflows.triggers.schedule import firing
 
 
-@app.task(name=states.DRIVE_TASK)
+@app.task(name=transitions.DRIVE_TASK)
 def drive(execution_id: int) -> None:
     driver.drive(execution_id)
 
@@ -17,7 +17,7 @@ def sweep() -> None:
 
 @app.task(name="workflows.start_schedules")
 def start_schedules() -> None:
-    schedules.start_due()
+    firing.start_due()
 
 
 @app.task(name="workflows.clear_old")

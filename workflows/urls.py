@@ -1,19 +1,11 @@
-from workflows.api import (
-    definitions,
-    designing,
-    executions,
-    previews,
-    run_forms,
-    sandbox,
-    schedules,
-    webhooks,
-)
+from workflows.api import definitions, executions, run_forms, sandbox, schedules, validation, webhooks
+from workflows.api import designer as designer_api
 from workflows.pages import designer, home, runs, start
 
 urlpatterns = [
     *definitions.router.urls,
-    *designing.router.urls,
-    *previews.router.urls,
+    *designer_api.router.urls,
+    *validation.router.urls,
     *sandbox.router.urls,
     *schedules.router.urls,
     *executions.router.urls,

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 from rest_framework import authentication, exceptions
 from rest_framework.request import Request
 
-from agent_platform.api.failures import csrf_failed
+from agent_platform.api.errors import csrf_failed
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.logins import bearer_token
 from agent_platform.tenancy.models import User

@@ -25,9 +25,9 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from rest_framework.views import APIView
 
 from agent_platform.api.envelope import success
-from agent_platform.api.failures import invalid_request
+from agent_platform.api.errors import invalid_request
 from agent_platform.api.parsing import read_json
-from agent_platform.api.shapes import Query
+from agent_platform.api.schemas import Query
 from agent_platform.api.streams import EventStream
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.logins import Login

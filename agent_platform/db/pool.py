@@ -17,13 +17,13 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 class Pool:
     """Lends `size` connections at once, and further borrowers queue.
 
-    If the queue stands still for `patience` seconds, the holders are stuck or are waiting for those in
+    If the queue stands still for `timeout` seconds, the holders are stuck or are waiting for those in
     it. The pool then grows by one, until the queue is gone.
     """
 
-    def __init__(self, size: int, patience: float) -> None:
+    def __init__(self, size: int, timeout: float) -> None:
         self._size = self._limit = size
-        self._patience = patience
+        self._timeout = timeout
         self._idle: list[Any] = []
         self._lent = self._queued = 0
         self._moved_at = 0.0
@@ -39,8 +39,8 @@ class Pool:
         with self._returned:
             self._queued += 1
             while self._lent >= self._limit:
-                woken = self._returned.wait(self._patience)
-                if not woken and monotonic() - self._moved_at >= self._patience:
+                woken = self._returned.wait(self._timeout)
+                if not woken and monotonic() - self._moved_at >= self._timeout:
                     self._limit = max(self._limit, self._lent + 1)
             self._queued -= 1
             self._lent += 1
@@ -71,16 +71,16 @@ class Pool:
 class Borrower(BaseDatabaseWrapper):
     """The base of both our backends."""
 
-    pool: Pool | None = None
+    borrow_from: Pool | None = None
     is_reused = False
     """The connection has been set up before, though Django announces it as new."""
     _lender: Pool | None = None
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         self.is_reused = False
-        if self.pool is None:
+        if self.borrow_from is None:
             return super().get_new_connection(conn_params)
-        self.connection, self._lender = self.pool.take(), self.pool
+        self.connection, self._lender = self.borrow_from.take(), self.borrow_from
         try:
             if self.connection and self.is_usable():
                 self.is_reused = True
@@ -122,12 +122,12 @@ class Borrower(BaseDatabaseWrapper):
 @contextmanager
 def borrowing(pool: Pool | None) -> Iterator[None]:
     own = _own()
-    own.pool = pool
+    own.borrow_from = pool
     try:
         yield
     finally:
         own.release()
-        own.pool = None
+        own.borrow_from = None
 
 
 def release() -> None:
@@ -136,7 +136,7 @@ def release() -> None:
 
 
 def current() -> Pool | None:
-    return _own().pool
+    return _own().borrow_from
 
 
 def _own() -> Borrower:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from pydantic import model_validator
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Id, Page, PageQuery, Query, Reply
+from agent_platform.api.schemas import Id, Page, PageQuery, Query, Reply
 from agent_platform.llm import summaries
 from agent_platform.llm.models import UsageLog
 from agent_platform.llm.summaries import Cost, Summary

@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from agent_platform import schemas
+from agent_platform import json_schema
 from agent_platform.db.prepared import prepared
 from agent_platform.errors import suggestion
-from agent_platform.llm.attempts import Call
+from agent_platform.llm.failover import Call
 from agent_platform.llm.models import LanguageModel
 from agent_platform.llm.replies import (
     DeltaKind,
@@ -57,12 +57,12 @@ def chat(
     `on_delta` hears the reply as it arrives. What it raises ends the request and comes out unchanged.
     Keep the Reply's text and not the sum of the deltas, which may hold reasoning that had no opening tag.
     """
-    from agent_platform.llm.chatting import ChatRequest
+    from agent_platform.llm.chat import ChatRequest
 
     if output_schema is not None:
         try:
-            schemas.check(identity.tenant_id, output_schema)
-        except schemas.UnusableSchemaError as error:
+            json_schema.check(identity.tenant_id, output_schema)
+        except json_schema.UnusableSchemaError as error:
             raise ModelError(error.code, error.message, status=error.status) from None
     request = ChatRequest(messages, temperature, max_tokens, tools, output_schema, on_delta, deadline)
     transcript = "\n\n".join(f"{each['role']}: {each['content']}" for each in messages if each.get("content"))

@@ -11,8 +11,8 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from agent_platform.guards import jsontext
 from agent_platform.guards.redaction import redact
-from agent_platform.llm import endings, thinking, tokens
-from agent_platform.llm.endings import Ending
+from agent_platform.llm import finish_reasons, thinking, tokens
+from agent_platform.llm.finish_reasons import Ending
 from agent_platform.llm.reasoning_details import Details
 from agent_platform.llm.replies import Delta, ModelError, OutageError, Reply, ToolCall, Usage
 
@@ -104,7 +104,7 @@ class Reading:
         whole = isinstance(chunk, Completion)
         if choice.index and not whole:
             return []
-        self.finish_reason = endings.decisive(
+        self.finish_reason = finish_reasons.decisive(
             self.finish_reason, choice.finish_reason, str(choice.native_finish_reason)
         )
         message = choice.message or _Message()
@@ -131,7 +131,7 @@ class Reading:
 
     def check_not_broken_off(self, code: str) -> None:
         """Raise an outage with this code if the finish reason says that the server gave the reply up."""
-        if self.finish_reason and endings.of(self.finish_reason) is Ending.BROKEN_OFF:
+        if self.finish_reason and finish_reasons.of(self.finish_reason) is Ending.BROKEN_OFF:
             message = _("The server broke off its reply, with the finish reason %(reason)r. Try again.")
             raise OutageError(code, message % {"reason": redact(self.finish_reason, self._secrets)[:100]})
 
@@ -155,7 +155,7 @@ class Reading:
         return reported or tokens.estimated(self._model_id, self._sent, received)
 
     def reply(self, max_tokens: int | None) -> Reply:
-        text, reasoning, ending = self.text, self.reasoning, endings.of(self.finish_reason)
+        text, reasoning, ending = self.text, self.reasoning, finish_reasons.of(self.finish_reason)
         if ending is Ending.TOKEN_LIMIT:
             raise ModelError("MODEL_REPLY_TRUNCATED", _cut_off(max_tokens))
         if ending is Ending.REFUSED or self._refusal:

@@ -7,8 +7,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
-from agent_platform.llm import cut_prompts, provider, tokens
-from agent_platform.llm.attempts import Attempt
+from agent_platform.llm import provider, tokens, truncated_prompts
+from agent_platform.llm.failover import Attempt
 from agent_platform.llm.replies import ModelError
 
 _BYTES_PER_VECTOR = 256 * 1024
@@ -47,7 +47,7 @@ def send(texts: Sequence[str], dimensions: int | None, attempt: Attempt) -> list
         raise _invalid(message % {"lengths": ", ".join(map(str, sorted(lengths)))})
     if not all(all(map(math.isfinite, vector)) for vector in vectors):
         raise _invalid(_("A vector holds something that is not a finite number."))
-    cut_prompts.check(texts, reply.usage)
+    truncated_prompts.check(texts, reply.usage)
     return vectors
 
 

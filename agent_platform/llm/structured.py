@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agent_platform import schemas
+from agent_platform import json_schema
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.llm import thinking
@@ -62,12 +62,12 @@ def _values_in(text: str) -> list[Any]:
 
 def value_in(tenant_id: int, text: str, schema: Mapping[str, Any]) -> Any:
     value, *others = _values_in(text)
-    if found := schemas.problems(tenant_id, schema, value):
+    if found := json_schema.problems(tenant_id, schema, value):
         causes = " ".join(map(str, found[:PROBLEMS_SHOWN]))
         if len(found) > PROBLEMS_SHOWN:
             causes += " " + _("There are %(count)d more.") % {"count": len(found) - PROBLEMS_SHOWN}
         raise _invalid(_("The reply does not fit the output schema. %(causes)s") % {"causes": causes}, text)
-    if any(other != value and not schemas.problems(tenant_id, schema, other) for other in others):
+    if any(other != value and not json_schema.problems(tenant_id, schema, other) for other in others):
         message = _("The reply holds several values that fit the output schema. Ask for the answer alone.")
         raise _invalid(message, text)
     return value

@@ -8,7 +8,7 @@ from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from pydantic import AfterValidator, PlainSerializer
 
-from agent_platform.api.shapes import Reply
+from agent_platform.api.schemas import Reply
 from agent_platform.llm.models.usage import COST_PLACES, UsageLog
 
 Cost = Annotated[

@@ -12,9 +12,9 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.utils.translation import gettext as _
 
-from agent_platform import celery, nudges
+from agent_platform import celery, pubsub
 from agent_platform.celery import stopping
-from agent_platform.serving import requests
+from agent_platform.serving import handler
 from agent_platform.signals import abandoning
 
 logger = logging.getLogger(__name__)
@@ -73,8 +73,8 @@ def run(*parts: threading.Thread) -> None:
     for part in parts:
         part.join()
     celery.flush()
-    nudges.disconnect()
-    requests.connections.close_idle()
+    pubsub.disconnect()
+    handler.connections.close_idle()
     if failed:
         raise CommandError(_("Stopped because of the error above."))
 

@@ -14,7 +14,7 @@ from kombu.exceptions import OperationalError
 
 from agent_platform.celery import app, stopping
 from agent_platform.db import outages, pool
-from agent_platform.nudges import warn_of_outage
+from agent_platform.pubsub import warn_of_outage
 
 # The longest that any wait goes without a look at `stopping`.
 GLANCE_SECONDS = 0.05

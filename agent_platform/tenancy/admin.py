@@ -15,8 +15,8 @@ from agent_platform.i18n import joined
 from agent_platform.tenancy import accounts, forms
 from agent_platform.tenancy.admin_base import TenantAdmin, identity_of, tenant_id_of
 from agent_platform.tenancy.admin_lists import ListAdmin
+from agent_platform.tenancy.escalation import holds_all, may_manage
 from agent_platform.tenancy.models import AgentConfig, Role, Secret, Tenant, Token, User
-from agent_platform.tenancy.rights import holds_all, may_manage
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from agent_platform.tenancy.submissions import shown_once
 from agent_platform.tenancy.tokens import mint

@@ -18,10 +18,10 @@ from unfold.widgets import (
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.admin_base import identity_of, tenant_id_of
+from agent_platform.tenancy.escalation import holds_all
 from agent_platform.tenancy.hosts import checked_hosts
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.permissions import catalogue
-from agent_platform.tenancy.rights import holds_all
 from agent_platform.tenancy.secrets import check_name
 from agent_platform.tenancy.time_zones import ZoneField, ZoneInput
 

@@ -18,7 +18,7 @@ from django.utils.translation import ngettext
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError
-from agent_platform.guards.senders import sender_of
+from agent_platform.guards.client_ip import sender_of
 from agent_platform.tenancy.models import LoginAttempt
 
 WINDOW = timedelta(minutes=15)

@@ -24,7 +24,7 @@ from agent_platform.tenancy.forms import SavesPasswordAlone
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.time_zones import ZoneField
-from agent_platform.unsent import Entry
+from agent_platform.unsent_forms import Entry
 
 
 class LoginForm(auth_forms.AuthenticationForm):

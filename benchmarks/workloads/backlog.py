@@ -21,9 +21,9 @@ from agent_platform.tenancy.accounts import create_tenant, create_user
 from agent_platform.tenancy.models import User
 from benchmarks import copies, scratch, server, targets
 from benchmarks.server import node
-from workflows import executions
 from workflows.engine.driver import drive
 from workflows.engine.sweep import sweep
+from workflows.executions import operations as executions
 from workflows.models import Execution, Step
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from agent_platform.tenancy.accounts import create_tenant
 from agent_platform.tenancy.identity import Identity
 from benchmarks.ours import publish_a_form
 from benchmarks.rounds import Contender
-from workflows.api.previews import Candidate, validate
+from workflows.api.validation import Candidate, validate
 
 NODES = 2000
 ROUNDS = 5

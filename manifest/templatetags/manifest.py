@@ -2,9 +2,9 @@ from typing import Any
 
 from django import template
 
-from agent_platform.api.shapes import Reply
-from manifest import display
-from manifest.shapes import Manifest
+from agent_platform.api.schemas import Reply
+from manifest.card import build
+from manifest.schemas import Manifest
 
 register = template.Library()
 
@@ -12,9 +12,9 @@ register = template.Library()
 @register.inclusion_tag("manifest/card.html")
 def manifest_card(manifest: Manifest | dict[str, Any] | None) -> dict[str, Any]:
     """Takes a frozen manifest too. The card brings its own styles, so it suits any page."""
-    return {"card": manifest and display.card(manifest)}
+    return {"card": manifest and build.card(manifest)}
 
 
 @register.inclusion_tag("manifest/card.html")
 def receipt_card(receipt: Reply) -> dict[str, Any]:
-    return {"card": display.receipt_card(receipt)}
+    return {"card": build.receipt_card(receipt)}

@@ -7,21 +7,21 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence, Kind
-from agent_platform.llm import causes
+from agent_platform.llm import failure_causes
 from agent_platform.llm.calls import Reply, ToolCall, chat
-from planner import failures, planning, rights, schedules
-from planner.assistant import asides, glossary, history, passages, prompts
+from planner import failures, permissions, planning, schedules
+from planner.assistant import glossary, history, passages, prompts, side_calls
 from planner.assistant.conversations import shown
 from planner.assistant.models import Message
+from planner.assistant.serializers import Reference
 from planner.assistant.turns import Turn
-from planner.assistant.views import Reference
 from tools.agents import Observation, offer, run_loop
 from tools.gateway import Gateway
 from tools.knowledge import bases, manual, retrieval
 from workflows.models import Definition
 
 ANSWER_SECONDS = 600
-MOST_ROUNDS = 6
+MAX_ROUNDS = 6
 
 
 def answer(turn: Turn) -> None:
@@ -33,7 +33,7 @@ def answer(turn: Turn) -> None:
 
 def _route(turn: Turn) -> None:
     past, draft = history.up_to(turn.question), _last_draft(turn)
-    meaning = asides.interpret(turn, past.messages, draft)
+    meaning = side_calls.interpret(turn, past.messages, draft)
     if meaning.intent != "CHAT":
         _plan(turn, draft if meaning.intent == "REVISE" else None)
         return
@@ -45,7 +45,7 @@ def _route(turn: Turn) -> None:
             "It could not be told whether this asks for a workflow, so it was taken as a question. "
             "To have one drafted, send it again. %(cause)s"
         )
-        turn.warnings.append(message % {"cause": causes.told_to(turn.identity, meaning.failure)})
+        turn.warnings.append(message % {"cause": failure_causes.told_to(turn.identity, meaning.failure)})
     if not past.complete:
         turn.warnings.append(_("The conversation is long, so the model was shown only its latest messages."))
     turn.reasoning = turn.reasoning or [reply.reasoning]
@@ -54,7 +54,7 @@ def _route(turn: Turn) -> None:
 
 def _explained(turn: Turn, error: PlatformError) -> PlatformError:
     """Return the error in a member's terms. Its own advice may be for a workflow's author."""
-    names = {"agent": turn.agent.name, "count": MOST_ROUNDS}
+    names = {"agent": turn.agent.name, "count": MAX_ROUNDS}
     match error.code:
         case "WORKFLOW_AGENT_LOOP_NOT_CONVERGED":
             message = _(
@@ -78,7 +78,7 @@ def _explained(turn: Turn, error: PlatformError) -> PlatformError:
 def _last_draft(turn: Turn) -> Definition | None:
     planned = turn.question.conversation.messages.exclude(definition_id=None).order_by("pk")
     last = planned.values_list("definition_id", flat=True).last()
-    return rights.visible(turn.identity).only("name").filter(pk=last).first() if last else None
+    return permissions.visible(turn.identity).only("name").filter(pk=last).first() if last else None
 
 
 def _plan(turn: Turn, base: Definition | None) -> None:
@@ -119,7 +119,7 @@ def _converse(turn: Turn, past: list[dict[str, Any]], query: str) -> Reply:
     purpose, tools = turn.purpose("assistant_tools"), turn.agent.tools
     gateway = Gateway(turn.identity.user_id, turn.identity.tenant_id, purpose=purpose)
     turn.warnings += offer(gateway, tools).warnings
-    options |= {"max_steps": MOST_ROUNDS, "hosts": turn.agent.hosts}
+    options |= {"max_steps": MAX_ROUNDS, "hosts": turn.agent.hosts}
     return run_loop(gateway, messages, tools, purpose=purpose, on_tool=on_tool, **options)
 
 

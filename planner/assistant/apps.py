@@ -20,4 +20,4 @@ class AssistantConfig(AppConfig):
         permissions.register_area("agent:prompt-template", _("prompt templates and their cases"))
         permissions.register("agent:conversation:query", _("See who has chatted and when, but not the text"))
         permissions.register("agent:conversation:delete", _("Delete any member's conversations"))
-        import_module("planner.assistant.things")
+        import_module("planner.assistant.resources")

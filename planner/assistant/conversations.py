@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, nudges
+from agent_platform import clock, pubsub
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate
@@ -86,7 +86,7 @@ def topic(message: Message) -> str:
 def close(message: Message, **fields: Any) -> bool:
     """End it, with a `status` among the fields, unless it has ended already."""
     closed = row_of(message).filter(status=Status.RUNNING).update(**{"lease_until": None} | fields)
-    transaction.on_commit(partial(nudges.announce, topic(message)))
+    transaction.on_commit(partial(pubsub.announce, topic(message)))
     return bool(closed)
 
 

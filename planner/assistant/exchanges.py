@@ -10,15 +10,16 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
+from agent_platform.hashing import key_hash
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from planner.assistant import agents, conversations, runs, writing
 from planner.assistant.models import BUILT_IN, Conversation, Message
 from planner.assistant.turns import Turn
-from workflows import executions, visibility
 from workflows.dsl.triggers import ChatTrigger
 from workflows.engine import lifecycle
-from workflows.engine.journal import key_hash
+from workflows.executions import operations as executions
+from workflows.executions import visibility
 from workflows.interpreter.entries import BUSY, WaitKind
 from workflows.models import Execution, Wait
 from workflows.nodes.confirm import DECISION, invalid_feedback

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from planner.assistant.models import Message
 
-MOST_MESSAGES = 20
-MOST_CHARS = 32_000
+MAX_MESSAGES = 20
+MAX_CHARS = 32_000
 
 
 class History(NamedTuple):
@@ -17,9 +17,9 @@ class History(NamedTuple):
 def up_to(question: Message) -> History:
     """The newest messages that fit, each whole."""
     earlier = question.conversation.messages.filter(pk__lt=question.pk).exclude(content="").order_by("-pk")
-    rows = list(earlier.values_list("role", "content")[: MOST_MESSAGES + 1])
-    kept, room = [(question.role, question.content)], MOST_CHARS
-    for role, content in rows[:MOST_MESSAGES]:
+    rows = list(earlier.values_list("role", "content")[: MAX_MESSAGES + 1])
+    kept, room = [(question.role, question.content)], MAX_CHARS
+    for role, content in rows[:MAX_MESSAGES]:
         if (room := room - len(content)) < 0:
             break
         kept.append((role, content))

@@ -9,8 +9,8 @@ from agent_platform.navigation import Link, Section
 from agent_platform.pages import app_page, member_page
 from agent_platform.tenancy.identity import Identity
 from planner.assistant import agents, conversations
-from planner.rights import USE
-from workflows import contract
+from planner.permissions import USE
+from workflows.designer import node_schemas
 
 
 def sections(identity: Identity) -> list[Section]:
@@ -26,7 +26,7 @@ def chat(request: HttpRequest, identity: Identity, conversation_id: int | None =
     models = LanguageModel.rows.of(identity.tenant_id).filter(kind=LanguageModel.Kind.CHAT, enabled=True)
     may_add_model = identity.can("agent:model:create")
     props = {
-        "contract": contract.describe(),
+        "contract": node_schemas.describe(),
         "agents": [
             {"id": agent.pk, **agents.labels(agent)} for agent in agents.published(identity.tenant_id)
         ],

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 
-from agent_platform.llm import ledger
+from agent_platform.llm import usage_log
 from agent_platform.llm.models import UsageLog
 from agent_platform.llm.signals import usage_opening
 from agent_platform.signals import demo_requested
@@ -25,8 +25,8 @@ def erase_prompts(instance: Conversation, **_signal: Any) -> None:
     """Erase the inputs of the conversation's model calls, and of its member's runs in it."""
     rows = UsageLog.rows.of(instance.tenant_id).filter(user_id=instance.user_id)
     run_ids = set(instance.messages.exclude(execution_id=None).values_list("execution_id", flat=True))
-    ledger.erase_texts(rows.filter(conversation_id=instance.pk))
-    ledger.erase_texts(rows.filter(execution_id__in=run_ids))
+    usage_log.erase_texts(rows.filter(conversation_id=instance.pk))
+    usage_log.erase_texts(rows.filter(execution_id__in=run_ids))
 
 
 @receiver(usage_opening)

@@ -6,11 +6,12 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import suggestion
 from planner.assistant.models import BUILT_IN, Agent
+from workflows.analysis.outline import Survey, Visit
+from workflows.analysis.outline.flow_state import Way
+from workflows.analysis.outline.variables import Origin
 from workflows.dsl.triggers import ChatTrigger
-from workflows.outlining import Survey, Visit
-from workflows.outlining.variables import Origin
-from workflows.outlining.ways import Way
-from workflows.rules.registry import Fault, Subject, rule, step_name
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import Subject, step_name
 from workflows.triggers import arming
 
 _UNWRITTEN = {Origin.GIVEN, Origin.OPTIONAL, Origin.UNSET}

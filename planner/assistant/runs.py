@@ -11,19 +11,19 @@ from django.utils.translation import gettext as _
 
 from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
-from agent_platform.llm import causes
+from agent_platform.llm import failure_causes
 from agent_platform.tenancy.identity import Identity
 from planner import failures
 from planner.assistant import conversations
 from planner.assistant.conversations import failure, shown
 from planner.assistant.models import Conversation, Message
 from workflows.dsl.triggers import ChatTrigger
-from workflows.engine import states
+from workflows.engine import transitions
+from workflows.executions.serializers import state_of
+from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import BUSY, Status, WaitKind
 from workflows.models import Execution, Wait
 from workflows.triggers import arming
-from workflows.views import state_of
-from workflows.visibility import Viewer
 
 
 def messages_of(execution: Execution) -> QuerySet[Message]:
@@ -39,7 +39,7 @@ def open_questions(execution: Execution) -> QuerySet[Wait]:
 @transaction.atomic
 def attach(identity: Identity, conversation_id: int, execution: Execution, *, anew: bool = False) -> Message:
     """The message that follows the run. A repeated request gets the one that it got before."""
-    states.lock(execution.tenant_id, execution.pk)
+    transitions.lock(execution.tenant_id, execution.pk)
     conversation = conversations.get(identity, conversation_id, lock=True)
     last = messages_of(execution).filter(conversation=conversation).order_by("pk").last()
     if last and (not anew or last.status == Message.Status.RUNNING):
@@ -50,7 +50,7 @@ def attach(identity: Identity, conversation_id: int, execution: Execution, *, an
 @transaction.atomic
 def settle(message: Message) -> None:
     """End the message, if its run has ended or can only wait."""
-    execution = states.lock(message.tenant_id, message.execution_id or 0)
+    execution = transitions.lock(message.tenant_id, message.execution_id or 0)
     if execution is None:
         conversations.close(message, **failure("WORKFLOW_EXECUTION_NOT_FOUND", _("The run was deleted.")))
     elif execution.status not in BUSY:
@@ -113,8 +113,8 @@ def _outcome(execution: Execution, conversation: Conversation) -> dict[str, Any]
 
 def _cause(viewer: Viewer) -> str:
     execution = viewer.execution
-    if not (viewer.restricted or viewer.identity.can(causes.MANAGE)) and (
-        plain := causes.plain(execution.error_code)
+    if not (viewer.restricted or viewer.identity.can(failure_causes.MANAGE)) and (
+        plain := failure_causes.plain(execution.error_code)
     ):
         return f"{plain} {failures.who_can_help()}"
     return viewer.error(execution.error_code, execution.error_msg) or ""

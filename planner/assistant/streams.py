@@ -14,12 +14,12 @@ from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStre
 from planner.assistant import conversations, runs, writing
 from planner.assistant.conversations import Status, failure
 from planner.assistant.exchanges import Exchange
+from planner.assistant.serializers import MessageView
 from planner.assistant.turns import Event, Turn
-from planner.assistant.views import MessageView
-from workflows import events
+from workflows.executions import events
+from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import BUSY
 from workflows.models import Execution, Step
-from workflows.visibility import Viewer
 
 T = TypeVar("T")
 

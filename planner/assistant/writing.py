@@ -19,15 +19,15 @@ from django.db import connection
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from agent_platform import nudges
+from agent_platform import pubsub
 from agent_platform.db import outages
 from agent_platform.db.errors import is_passing
 from agent_platform.errors import PlatformError
-from planner.assistant import answering, asides, conversations
+from planner.assistant import answering, conversations, side_calls
 from planner.assistant.conversations import Status, failure
 from planner.assistant.models import Message
+from planner.assistant.serializers import MessageView
 from planner.assistant.turns import Abandoned, Turn
-from planner.assistant.views import MessageView
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +84,7 @@ def _await_answer(turn: Turn) -> BaseException | None:
     woken, answer = threading.Event(), Future[None]()
     answer.add_done_callback(lambda _answer: woken.set())
     threading.Thread(target=for_thread(partial(_answer, turn, answer)), name="answer", daemon=True).start()
-    with nudges.listen(conversations.topic(turn.reply), woken.set):
+    with pubsub.listen(conversations.topic(turn.reply), woken.set):
         while True:
             woken.wait(SAVE_SECONDS)
             woken.clear()
@@ -140,6 +140,6 @@ def _suggest(turn: Turn) -> None:
     answered = conversations.row_of(turn.reply).filter(status=Status.SUCCESS)
     if message := answered.first():
         turn.tell("ANSWERED", **MessageView.of(turn.identity, message).model_dump(by_alias=True))
-        suggestions = asides.suggest(turn)
+        suggestions = side_calls.suggest(turn)
         if answered.update(suggestions=suggestions, lease_until=None) and suggestions:
             turn.tell("SUGGESTIONS", suggestions=suggestions)

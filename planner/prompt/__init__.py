@@ -10,13 +10,13 @@ from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Fence
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
-from planner import judging, schedules
-from planner.prompt import catalog, fixed, things
+from planner import checking, schedules
+from planner.prompt import catalog, resources, static
 from planner.prompt.signatures import Signatures, one_line, outline
 from tools import gateway
 from tools.catalog import Catalog
 from tools.registry import TOOLS
-from workflows.api.previews import FindingView
+from workflows.api.validation import FindingView
 from workflows.models import Definition, Execution
 
 Message = dict[str, Any]
@@ -26,7 +26,7 @@ ERRORS_SHOWN = 30
 
 def opening(identity: Identity, question: str, base: Definition | None = None) -> list[Message]:
     fence, dsl = Fence(), _as_written(base.dsl) if base else {}
-    asker = things.person(User.rows.of(identity.tenant_id).get(pk=identity.user_id))
+    asker = resources.person(User.rows.of(identity.tenant_id).get(pk=identity.user_id))
     parts = [
         "# Tools\nThose that this person may call: the toolId, its [risk], its result, and then its `args`.\n"
         + _tools(identity, fence)
@@ -45,7 +45,7 @@ def opening(identity: Identity, question: str, base: Definition | None = None) -
     if fence.cuts:
         message = _("%(cause)s Planning from a part of it would lose the rest. Edit it by hand, or split it.")
         raise PlatformError("LIMIT_EXCEEDED", message % {"cause": fence.cuts[0].cause})
-    return [{"role": "system", "content": fixed.text()}, {"role": "user", "content": "\n\n".join(parts)}]
+    return [{"role": "system", "content": static.text()}, {"role": "user", "content": "\n\n".join(parts)}]
 
 
 def repair(reply: str, errors: list[FindingView]) -> list[Message]:
@@ -100,5 +100,5 @@ def _as_written(base: dict[str, Any]) -> dict[str, Any]:
     """Without what the model doesn't write, and gets no say in."""
     shown = {key: value for key, value in base.items() if key not in ("id", "dslVersion")}
     if isinstance(base.get("nodes"), list):
-        shown["nodes"] = list(map(judging.bare, base["nodes"]))
+        shown["nodes"] = list(map(checking.bare, base["nodes"]))
     return shown

@@ -9,7 +9,7 @@ from django.conf import settings
 from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Fence
 from agent_platform.tenancy.identity import Identity
-from planner.prompt.things import KINDS
+from planner.prompt.resources import KINDS
 from tools.knowledge import terms
 
 _LEFT_OUT = "{count} more were left out for lack of room. The request may name one of those."

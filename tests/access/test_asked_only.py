@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agent_platform.tenancy.models import User
-from planner.rights import USE
+from planner.permissions import USE
 from tests.access.test_walk import first_message
 from tests.access.visits import Visit, Visitor
 from tests.support.dsl import gate, node, note, parallel, post, script, workflow

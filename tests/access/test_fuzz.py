@@ -22,7 +22,7 @@ from hypothesis.errors import Unsatisfiable
 from schemathesis.core.control import SkipTest
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Body
+from agent_platform.api.schemas import Body
 from agent_platform.errors import PlatformError
 from tests.access.api_visits import api_visits
 from tests.access.snapshot import Snapshot

@@ -11,12 +11,12 @@ from asgiref.testing import ApplicationCommunicator
 from agent_platform.api import streams
 from agent_platform.serving.websockets import websocket_application
 from agent_platform.tenancy.models import Token, User
-from planner.rights import USE
+from planner.permissions import USE
 from tests.access.visits import Visitor
 from tests.support.dsl import echo, gate, workflow
 from tests.support.runs import RUNS, work
-from workflows import events
 from workflows.api import sockets
+from workflows.executions import events
 
 PATIENCE = 30
 

@@ -11,7 +11,7 @@ from asgiref.testing import ApplicationCommunicator
 from django.urls import get_resolver, path, resolve
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import ById
+from agent_platform.api.schemas import ById
 from agent_platform.pages import CONTENT_POLICY
 from agent_platform.serving.websockets import websocket_application, websocket_routes
 from agent_platform.tenancy.models import Role, User

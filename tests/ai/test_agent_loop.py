@@ -11,7 +11,7 @@ from tests.support.provider import calls
 from tests.support.runs import notes
 from tests.support.servers import Hang
 from tools import gateway
-from tools.agents import MOST_CALLS
+from tools.agents import MAX_CALLS
 from workflows.models import Execution, Step
 
 pytestmark = pytest.mark.usefixtures("model")
@@ -74,11 +74,11 @@ def test_the_goal_may_be_a_prompt_or_a_variable_but_only_one(runs, provider, fou
 
 def test_the_calls_of_a_round_run_side_by_side_and_are_answered_in_order(runs, provider, hooks):
     hooks["a"] = hooks["b"] = lambda barrier=threading.Barrier(2): barrier.wait(20)  # noqa: B008
-    provider.reply(echoes("a", "b", *range(MOST_CALLS - 1)), "ok")
+    provider.reply(echoes("a", "b", *range(MAX_CALLS - 1)), "ok")
     run = runs.run(workflow(agent(trajectoryVar="trail")))
 
     assert told(provider.chats[1])[:3] == ["<data>a</data>", "<data>b</data>", "0"]
-    assert sum(step["nodeType"] == "tool" for step in run.steps) == MOST_CALLS
+    assert sum(step["nodeType"] == "tool" for step in run.steps) == MAX_CALLS
     assert "Only the first" in told(provider.chats[1])[-1]
     assert "Only the first" in run.step("look[0]/model")["warnings"][0]
     assert run.state["trail"][-1]["error"]["code"] == "LIMIT_EXCEEDED"

@@ -120,10 +120,10 @@ def test_a_schema_loses_its_labels_and_secrets_and_keeps_its_arguments(owner, lo
 
 
 def test_calls_past_the_bound_of_a_round_are_answered_and_not_made(loop, provider):
-    provider.reply(calls(*[("echo", {"text": n}) for n in range(agents.MOST_CALLS + 1)]), "ok")
+    provider.reply(calls(*[("echo", {"text": n}) for n in range(agents.MAX_CALLS + 1)]), "ok")
     loop("echo")
     *made, extra = told(provider.chats[1])
-    assert made == [str(n) for n in range(agents.MOST_CALLS)] and "Only the first 8 calls" in extra
+    assert made == [str(n) for n in range(agents.MAX_CALLS)] and "Only the first 8 calls" in extra
 
 
 def test_the_last_round_offers_no_tools_and_must_answer(loop, provider):

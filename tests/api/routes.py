@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from agent_platform import urls
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Query, Reply
+from agent_platform.api.schemas import Body, ById, Id, Page, PageQuery, Query, Reply
 from agent_platform.api.streams import EventStream, event
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Role

@@ -6,7 +6,7 @@ import pytest
 
 from agent_platform.tenancy.models import User
 from planner.assistant import writing
-from planner.rights import USE
+from planner.permissions import USE
 from tests.sandbox.conftest import events_in, events_of
 from tests.support.dsl import workflow
 from tests.support.runs import work

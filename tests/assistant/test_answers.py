@@ -54,11 +54,11 @@ def test_the_model_is_shown_the_persona_and_as_much_history_as_fits(chat, monkey
         ("user", "two\n\nthree"),
     ]
 
-    monkeypatch.setattr(history, "MOST_MESSAGES", 2)
+    monkeypatch.setattr(history, "MAX_MESSAGES", 2)
     assert "only its latest messages" in chat.say("four", "CHAT", "fourth").warnings[0]
     assert [each["content"] for each in chat.prompt[1:]] == ["three", "third", "four"]
 
-    monkeypatch.setattr(history, "MOST_CHARS", len("fourth"))
+    monkeypatch.setattr(history, "MAX_CHARS", len("fourth"))
     chat.say("five", "CHAT", "fifth")
     assert [each["content"] for each in chat.prompt[1:]] == ["five"]
 

@@ -4,7 +4,7 @@ from django.utils import translation
 
 from planner.assistant import agents
 from planner.assistant.models import BUILT_IN, Message
-from planner.assistant.views import MessageView
+from planner.assistant.serializers import MessageView
 from tests.assistant.conftest import chat_workflow
 from tests.support.dsl import boom, echo, gate, note
 

@@ -97,7 +97,7 @@ def test_a_cancel_that_could_not_be_carried_out_still_holds_after_a_retry(runs, 
     run.resume({"hitl_approved": True}).ok()
     with monkeypatch.context() as patch:
         patch.delitem(NODE_TYPES, "plugin.shout")
-        patch.setattr("workflows.engine.pins._parsed", {})
+        patch.setattr("workflows.analysis.versions._parsed", {})
         assert run.cancel().errorCode == "WORKFLOW_DEFINITION_UNREADABLE"
 
     assert (run.retry().status, run.waits, notes()) == ("CANCELLED", [], ["kept"])

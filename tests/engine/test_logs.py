@@ -41,4 +41,4 @@ def test_a_run_that_fails_is_one_line_without_its_data(runs, lines):
     run = runs.run(workflow(boom("bad")))
 
     cause = f"job is FAILED after '{run.errorCode}' at bad."
-    assert lines() == [f"WARNING workflows.engine.states execution={run.id}: {cause}"]
+    assert lines() == [f"WARNING workflows.engine.transitions execution={run.id}: {cause}"]

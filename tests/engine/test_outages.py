@@ -16,11 +16,11 @@ from tests.support.servers import Hang
 from tools.records.models import Table
 from tools.records.tables.ddl import Editor
 from tools.records.tables.locks import restructuring
-from workflows import retention
-from workflows.engine import leases, states, waits
-from workflows.engine.driver import MOST_RECOVERIES, drive
+from workflows.engine import leases, transitions, waits
+from workflows.engine.driver import MAX_RECOVERIES, drive
 from workflows.engine.journal import Journal
 from workflows.engine.sweep import sweep
+from workflows.executions import retention
 from workflows.models import Execution
 
 
@@ -45,7 +45,7 @@ def refuse(monkeypatch):
 def test_a_finished_outside_write_is_recorded_once_when_the_database_is_back(
     runs, partner, refuse, monkeypatch, committed
 ):
-    append, lock, away = Journal.append, states.lock, [refuse] * 4
+    append, lock, away = Journal.append, transitions.lock, [refuse] * 4
 
     def flaky_append(journal, records):
         if away and (records[-1].path, records[-1].status) == ("pay", "SUCCESS"):
@@ -60,7 +60,7 @@ def test_a_finished_outside_write_is_recorded_once_when_the_database_is_back(
         return lock(*execution)
 
     monkeypatch.setattr(Journal, "append", flaky_append)
-    monkeypatch.setattr(states, "lock", flaky_lock)
+    monkeypatch.setattr(transitions, "lock", flaky_lock)
     partner.on("POST", "/pay", {"paid": True})
     run = runs.run(workflow(post("pay", partner.url + "/pay"), note("after")))
 
@@ -114,7 +114,7 @@ def test_outages_are_not_recoveries_but_a_step_that_always_loses_its_connection_
 
     hooks["row"] = refuse
     run = runs.start(workflow(note("row")))
-    for _outage in range(MOST_RECOVERIES + 2):
+    for _outage in range(MAX_RECOVERIES + 2):
         drive(run.id)
     assert (run.status, row(run).recoveries) == ("RUNNING", 0)
 
@@ -203,10 +203,10 @@ def test_a_sweep_that_waits_for_a_claim_holds_no_lock_that_the_claim_needs(runs)
     run = runs.start(workflow(note("row")))
 
     with ExitStack() as sweeping, transaction.atomic():
-        execution = states.lock(row(run).tenant_id, run.id)
+        execution = transitions.lock(row(run).tenant_id, run.id)
         sweeping.enter_context(meanwhile(sweep))
         await_blocked(Execution)
-        states.change(execution, wake_at=None)
+        transitions.change(execution, wake_at=None)
 
     assert row(run).wake_at is None
 
@@ -222,9 +222,9 @@ def test_retention_that_waits_for_a_retry_holds_no_lock_that_it_needs_and_spares
         runs.run("job")
 
     with ExitStack() as clearing, transaction.atomic():
-        execution = states.lock(row(run).tenant_id, run.id)
+        execution = transitions.lock(row(run).tenant_id, run.id)
         clearing.enter_context(meanwhile(retention.clear))
         await_blocked(Execution)
-        states.wake(execution, end_time=None)
+        transitions.wake(execution, end_time=None)
 
     assert row(run).status == "RUNNING"

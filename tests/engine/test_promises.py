@@ -264,7 +264,7 @@ def test_a_run_whose_plug_in_is_gone_fails_and_can_be_retried_once_it_is_back(ru
     run = runs.start(workflow(node("shout", "plugin.shout", text="gone"), inputs="x"), x=1)
     with monkeypatch.context() as patch:
         patch.delitem(NODE_TYPES, "plugin.shout")
-        patch.setattr("workflows.engine.pins._parsed", {})
+        patch.setattr("workflows.analysis.versions._parsed", {})
         work()
         assert (run.status, run.errorCode, run.state) == (
             "FAILED",

@@ -6,8 +6,9 @@ from tests.approvals.conftest import approval, approver, deploy, manager, step
 from tests.support.dsl import bell, boom, gate, node, note, parallel, pause, post, workflow
 from tests.support.runs import RUNS, Crash, crash, notes, once, work
 from tests.support.servers import Reset
+from workflows.analysis import versions
 from workflows.dsl.nodetypes import NODE_TYPES
-from workflows.engine import checkpoint, pins
+from workflows.engine import checkpoint
 
 __all__ = ["approver", "deploy", "manager"]
 
@@ -25,7 +26,7 @@ def plug_in(monkeypatch):
             monkeypatch.setitem(NODE_TYPES, "plugin.shout", kind)
         else:
             monkeypatch.delitem(NODE_TYPES, "plugin.shout")
-        pins._parsed.clear()
+        versions._parsed.clear()
         checkpoint._folded.clear()
 
     return install

@@ -4,7 +4,7 @@ from django.test import Client
 from tests.support.mail import mailbox  # noqa: F401
 from tests.support.runs import Run, work
 from tools.approvals import deployment
-from workflows import definitions
+from workflows.definitions import operations as definitions
 from workflows.engine import lifecycle
 
 

@@ -1,6 +1,6 @@
 import polib
 
-import translations
+from scripts import translations
 from tests.support.dsl import gate, script, workflow
 from workflows.inbox.outbox import send_due
 

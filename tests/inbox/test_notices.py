@@ -6,7 +6,8 @@ from agent_platform.errors import PlatformError
 from agent_platform.tenancy.models import User
 from tests.support.dsl import boom, echo, gate, note, workflow
 from tests.support.runs import at_once
-from workflows import definitions, signals
+from workflows import signals
+from workflows.definitions import operations as definitions
 from workflows.engine import lifecycle
 from workflows.engine.driver import drive
 from workflows.models import Definition, Execution

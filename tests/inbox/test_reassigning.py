@@ -165,7 +165,8 @@ def test_an_answer_is_refused_if_its_gate_is_reassigned_while_it_is_checked(
 ):
     run = runs.run(GATED)
     monkeypatch.setattr(
-        "workflows.executions.check_answerable", lambda *_args: reassign(runs.client, run, "deputy").ok()
+        "workflows.executions.operations.check_answerable",
+        lambda *_args: reassign(runs.client, run, "deputy").ok(),
     )
 
     assert run.resume({"hitl_approved": True}, client=api(teammate)).status == 403

@@ -8,7 +8,7 @@ import pytest
 
 from tests.javascript.test_pool import children
 from tests.javascript.test_scripts import failure, run
-from workflows.javascript import pool
+from workflows.scripts.javascript import pool
 
 TEXT = "nul \0 门 🧾 lone \ud83d"
 BYTES = "nul \0 门 🧾 lone \ufffd".encode()

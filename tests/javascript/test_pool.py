@@ -10,7 +10,7 @@ import pytest
 
 from tests.javascript.test_scripts import run
 from tests.support.worker import eventually
-from workflows.javascript import ScriptError, child, pool
+from workflows.scripts.javascript import ScriptError, child, pool
 
 
 def children(pid=None):
@@ -89,7 +89,7 @@ def test_a_child_sees_none_of_our_environment():
 def test_a_busy_child_dies_with_a_killed_parent_and_django_is_not_needed():
     program = """if True:
         import sys
-        from workflows.javascript import run
+        from workflows.scripts.javascript import run
         assert "django" not in sys.modules
         run("for (;;);", {}, timeout=120, memory_bytes=1 << 26, max_output_bytes=10)
     """

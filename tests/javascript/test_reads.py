@@ -1,6 +1,6 @@
 import pytest
 
-from workflows.javascript import names_read
+from workflows.scripts.javascript import names_read
 
 
 @pytest.mark.parametrize(

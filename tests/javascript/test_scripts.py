@@ -2,8 +2,8 @@ from collections.abc import Mapping
 
 import pytest
 
-from workflows import javascript
-from workflows.javascript import ScriptError, syntax_error
+from workflows.scripts import javascript
+from workflows.scripts.javascript import ScriptError, syntax_error
 
 LIMITS = {"timeout": 20, "memory_bytes": 64 << 20, "max_output_bytes": 1 << 20}
 

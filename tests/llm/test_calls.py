@@ -4,7 +4,7 @@ import traceback
 import pytest
 from django.db import connection, connections
 
-from agent_platform.llm import attempts
+from agent_platform.llm import failover
 from agent_platform.llm.calls import Usage
 from agent_platform.llm.models import UsageLog
 from agent_platform.llm.signals import usage_logged
@@ -129,7 +129,7 @@ FAILURES = [
 
 def test_each_failure_names_its_cause_and_is_one_usage_row(ask, model, provider, settings, monkeypatch):
     settings.AGENT_MAX_VALUE_BYTES = 10_000
-    monkeypatch.setattr(attempts, "BACKOFF_SECONDS", [])
+    monkeypatch.setattr(failover, "BACKOFF_SECONDS", [])
     for answer, code, cause, retryable, tokens in FAILURES:
         provider.reply(answer)
         error = failure(ask, max_tokens=9)

@@ -1,6 +1,6 @@
 import pytest
 
-from agent_platform.llm import attempts
+from agent_platform.llm import failover
 from tests.llm.support import add, failure, logged
 from tests.support.provider import Completion, outage
 from tests.support.servers import Answer, Hang, Raw, Reset
@@ -14,7 +14,7 @@ def spare(model):
 
 @pytest.fixture
 def pauses(monkeypatch):
-    monkeypatch.setattr(attempts, "sleep", (asked := []).append)
+    monkeypatch.setattr(failover, "sleep", (asked := []).append)
     return asked
 
 
@@ -62,7 +62,7 @@ def test_what_waiting_cannot_mend_is_one_request(ask, spare, provider):
 
 def test_pauses_grow_and_heed_retry_after(ask, model, provider, pauses, monkeypatch, at):
     at("2030-01-01 00:00")
-    monkeypatch.setattr(attempts, "BACKOFF_SECONDS", [1, 4])
+    monkeypatch.setattr(failover, "BACKOFF_SECONDS", [1, 4])
     for first, second in [("7", "Tue, 01 Jan 2030 00:00:09 GMT"), ("soon", "nan")]:
         provider.reply(*(Answer(status=429, headers={"Retry-After": each}) for each in (first, second)), "ok")
         ask()

@@ -1,7 +1,7 @@
 import pytest
 
 from agent_platform.errors import PlatformError
-from agent_platform.llm import chatting
+from agent_platform.llm import chat
 from agent_platform.llm.replies import OutageError
 from tests.llm.support import KEY, add, failure, logged
 from tests.support.provider import STREAM_HEAD, Stream, event
@@ -69,7 +69,7 @@ def test_a_stream_that_breaks_before_it_was_heard_is_tried_again(ask, model, pro
 
 
 def test_a_stream_that_adds_nothing_is_given_up_once(ask, model, provider, monkeypatch):
-    monkeypatch.setattr(chatting, "SILENCE_SECONDS", 0.3)
+    monkeypatch.setattr(chat, "SILENCE_SECONDS", 0.3)
     provider.reply(Raw(STREAM_HEAD, drip=event({"choices": [{"delta": {"content": ""}}]})))
     assert "the time ran out" in failure(ask, seconds=3600, on_delta=Listener()).message
     assert len(logged(model, "pk")) == 1
@@ -79,7 +79,7 @@ def test_a_stream_that_is_being_heard_has_the_whole_deadline(ask, model, provide
     add(model, "spare")
     gate = Hang()
     # The first model's share runs out while the listener holds its first piece.
-    real, late = chatting.monotonic, []
+    real, late = chat.monotonic, []
     monkeypatch.setattr("agent_platform.guards.transport.monotonic", lambda: real() + sum(late))
     provider.reply(Stream("a", gate, "b"))
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from agent_platform.celery import app
-from agent_platform.llm import ledger, tasks
+from agent_platform.llm import tasks, usage_log
 from agent_platform.llm.calls import Purpose
 from tests.llm.support import add, failure, logged, price
 from tests.support.servers import Answer
@@ -71,7 +71,7 @@ def test_the_summary_adds_up_by_day_model_user_and_workflow(ask, api, model, own
 
 
 def test_the_input_is_kept_within_bounds_until_it_is_old(ask, model, settings, at, monkeypatch):
-    monkeypatch.setattr(ledger, "ERASE_BATCH", 1)
+    monkeypatch.setattr(usage_log, "ERASE_BATCH", 1)
     at("2030-01-01")
     ask("名\ud800")
     ask("a" * 10_000 + " the question")

@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
-from agent_platform.llm import attempts
+from agent_platform.llm import failover
 from agent_platform.llm.models import UsageLog
 from agent_platform.tenancy.models import User
 from planner.assistant.models import Conversation, Message
@@ -17,7 +17,7 @@ from tests.support.knowledge import knowledge_base
 from tests.support.provider import Stream, outage
 from tests.support.runs import DEFINITIONS
 from tests.support.servers import Hang
-from workflows import retention
+from workflows.executions import retention
 from workflows.models import Execution
 
 __all__ = ["_quick", "agent", "post", "trial"]
@@ -104,7 +104,7 @@ def test_a_request_that_is_repeated_after_the_deletion_leaves_no_text(chats, age
         delete(chat)
         return True
 
-    monkeypatch.setattr(attempts, "_pause", pause)
+    monkeypatch.setattr(failover, "_pause", pause)
     chat.say("my illness", "CHAT", outage()[0], "Sorry.")
     assert (len(provider.chats), holding("illness")) == (5, [])
 

@@ -6,8 +6,8 @@ from random import Random
 from tests.manifest.trials import Trial, Write
 from tools.interfaces.models import DataInterface
 from tools.records.forms import published
-from workflows import executions
-from workflows.engine import pins
+from workflows.analysis import versions
+from workflows.executions import operations as executions
 
 SIDES = ("left", "right")
 """The interface's two paths, and the two columns that the field `side` may be on."""
@@ -79,7 +79,7 @@ class EditedTrial(Trial):
         """The starter confirms the present plan, which must not stand in for any approver."""
         plan_hash = None
         if self.dice("hash").random() < 0.7:
-            plan_hash = pins.preview_of(self.execution, self.identity, renewed=True).plan.hash
+            plan_hash = versions.preview_of(self.execution, self.identity, renewed=True).plan.hash
             self.pinned.append((len(self.events), self.routes()))
         executions.retry(self.identity, self.execution.pk, plan_hash)
 

@@ -2,13 +2,14 @@
 
 import pytest
 
-from manifest import display, trails
+from manifest import approval_paths
+from manifest.card import build
 from tests.support.dsl import call, each, echo, gate, node, note, script, when, workflow
 
 
 def said(manifest):
     """Return what the card says of the last change's approval."""
-    entry = display.card(manifest).changes[-1]
+    entry = build.card(manifest).changes[-1]
     return [term for term in entry.terms if "approv" in term or "reject" in term] + entry.paths
 
 
@@ -40,7 +41,7 @@ def test_a_manifest_that_was_stored_without_its_paths_is_still_drawn(runs):
     manifest = runs.manifest(workflow(*large_orders(), inputs="large"))
     del manifest["changes"][0]["approvalPaths"]
 
-    assert display.card(manifest).changes[0].paths == []
+    assert build.card(manifest).changes[0].paths == []
 
 
 @pytest.mark.parametrize(
@@ -127,7 +128,7 @@ def test_a_gate_whose_rejection_leads_to_the_write_too_says_so(runs):
 
 
 def test_paths_too_many_to_list_are_summed_up(runs):
-    routes = [f"r{number}" for number in range(trails.MAX_TRAILS + 2)]
+    routes = [f"r{number}" for number in range(approval_paths.MAX_TRAILS + 2)]
     branches = [
         {"target": each, "conditions": [{"var": "kind", "op": "eq", "value": each}]} for each in routes
     ]
@@ -149,7 +150,7 @@ def test_paths_that_double_at_every_fork_stay_few(runs):
 
     [change] = runs.manifest(workflow(*nodes, note("pay"), inputs="large"))["changes"]
 
-    assert len(change["approvalPaths"]) <= 2 * trails.MAX_TRAILS
+    assert len(change["approvalPaths"]) <= 2 * approval_paths.MAX_TRAILS
     assert len({path for each in change["approvalPaths"] for path in each["gatedBy"]}) == 60
 
 
@@ -157,11 +158,11 @@ def test_a_degraded_card_has_no_backticks(runs):
     manifest = runs.manifest(workflow(call("sub", "absent")))
     manifest["unresolved"][0]["reason"] = "It lacks `workflowId`."
 
-    assert display.card(manifest).warning.sentences == ["sub: It lacks “workflowId”."]
+    assert build.card(manifest).warning.sentences == ["sub: It lacks “workflowId”."]
 
 
 def test_a_write_that_every_path_reaches_is_not_said_to_be_sure_while_a_gate_can_stop_it(runs):
-    [entry] = display.card(runs.manifest(workflow(*large_orders(), inputs="large"))).changes
+    [entry] = build.card(runs.manifest(workflow(*large_orders(), inputs="large"))).changes
 
     assert entry.terms[1] == "needs approval on some paths only"
     assert "always" not in entry.terms

@@ -1,8 +1,8 @@
 from agent_platform.guards import jsontext
-from manifest import display
+from manifest.card import build
 from tests.approvals.conftest import approval, step
 from tests.support.dsl import call, each, gate, note, parallel, script, when, workflow
-from workflows import manifests
+from workflows.analysis import preview
 from workflows.models import Wait
 
 
@@ -39,7 +39,7 @@ def test_a_gate_says_that_earlier_steps_may_yet_be_undone(runs):
     manifest = runs.run(workflow(loop, gate("ask"), recovery="compensate")).wait_at()["manifest"]
 
     assert (manifest["scope"]["earlierUndos"], manifest["scope"]["hiddenChanges"]) == (3, 1)
-    remarks = [remark.text for remark in display.card(manifest).remarks]
+    remarks = [remark.text for remark in build.card(manifest).remarks]
     assert "If the run is undone, so are 3 steps that have run already." in remarks
 
 
@@ -78,7 +78,7 @@ def test_a_gate_deep_inside_shows_its_own_item_and_what_follows_each_block_aroun
 
 
 def test_a_gate_whose_manifest_cannot_be_built_opens_with_a_degraded_one(runs, monkeypatch):
-    monkeypatch.setattr(manifests, "survey_from", None)
+    monkeypatch.setattr(preview, "survey_from", None)
     run = runs.run(workflow(gate("ask"), note("write")))
     manifest = run.wait_at()["manifest"]
     assert (manifest["degraded"], manifest["riskLevel"]) == (True, "HIGH")

@@ -10,18 +10,19 @@ from itertools import product
 
 import pytest
 
-from agent_platform.api.shapes import PageQuery
+from agent_platform.api.schemas import PageQuery
 from agent_platform.tenancy.admission import admit
 from tests.manifest.edits import SIDES, EditedTrial, through_resources
 from tests.manifest.trials import MEDDLER, Answered, Asked, Trial, Write
 from tests.plugin import toolset
 from tests.support.generator import generate
 from tests.support.records import column, unique
-from workflows import definitions, receipts
-from workflows.engine import approvals, lifecycle
+from workflows.analysis.outline import remaining, routes, steps, walker
+from workflows.definitions import operations as definitions
+from workflows.engine import lifecycle, reapproval
 from workflows.engine.driver import Driver
+from workflows.executions import receipts
 from workflows.models import Step
-from workflows.outlining import midway, routes, steps, walker
 
 # Between them, these meet each of the cases below.
 USUAL = (1, 2, 4, 8, 9, 10, 16)
@@ -353,7 +354,7 @@ def test_it_holds_whatever_is_edited_between_any_two_steps(prove):
 
 
 def test_a_write_that_is_held_only_to_its_runs_start_is_caught(prove, monkeypatch):
-    monkeypatch.setattr(approvals, "approved", lambda _terms: [])
+    monkeypatch.setattr(reapproval, "approved", lambda _terms: [])
     with pytest.raises(Broken) as caught:
         prove(USUAL_WITH_EDITS, edits=True)
     assert caught.value.args[0] == "as approved"
@@ -370,8 +371,8 @@ def every_step_is_certain(_visit, ways):
         ("listed", 4, (steps, "undo", lambda *_any: None)),
         ("always", 6, (walker, "_succeeded", every_step_is_certain)),
         ("V11", 1, (routes, "_refused", lambda *_any: [])),
-        ("as shown", 6, (midway, "_unsettle", lambda _names, _place, way: way)),
-        ("before", 4, (approvals, "check_rows", lambda *_any: None)),
+        ("as shown", 6, (remaining, "_unsettle", lambda _names, _place, way: way)),
+        ("before", 4, (reapproval, "check_rows", lambda *_any: None)),
     ],
 )
 def test_a_fault_in_the_analysis_is_caught(prove, monkeypatch, broken, seed, fault):

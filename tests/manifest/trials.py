@@ -10,9 +10,9 @@ from django.db import transaction
 
 from agent_platform.errors import PlatformError
 from tools.records.signals import row_changed
-from workflows import executions
 from workflows.engine import waits
 from workflows.engine.driver import drive
+from workflows.executions import operations as executions
 from workflows.signals import wait_opened
 
 MEDDLER = "someone else"

@@ -3,7 +3,7 @@ from django.db import connection
 from tests.planner.conftest import PLANNER, SIMPLE, loans
 from tests.support.dsl import call, script, workflow
 from tests.support.runs import DEFINITIONS, at_once, meanwhile, work
-from workflows import validator
+from workflows.definitions import validator
 from workflows.models import Execution
 
 NEEDS_INPUT = workflow(

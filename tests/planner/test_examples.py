@@ -10,12 +10,12 @@ from agent_platform.tenancy.models import Role, User
 from agent_platform.tenancy.secrets import store_secret
 from planner import drafts
 from planner.assistant.models import Agent
-from planner.prompt import fixed
+from planner.prompt import static
 from tests.support.runs import Run, work
 from tests.support.servers import Answer
 from tests.triggers.support import deliver
 from tools.knowledge.models import KnowledgeBase
-from workflows.triggers.schedules import start_due
+from workflows.triggers.schedule.firing import start_due
 
 
 def written(name):
@@ -47,7 +47,7 @@ def staff_role(tenant, teammate):
 
 
 def test_every_example_in_the_prompt_does_what_it_says(planner, tenant, partner, api, use):
-    text = json.dumps(fixed.examples()).replace("https://ledger.example", partner.url)
+    text = json.dumps(static.examples()).replace("https://ledger.example", partner.url)
     set_up, webhook, loop, refusal = json.loads(text)
     controller = api(User.objects.create_user("controller", tenant=tenant))
 

@@ -7,7 +7,8 @@ from tests.planner.conftest import PLANNER, SIMPLE, USE, loans
 from tests.support.dsl import call, gate, script, tool, workflow
 from tests.support.runs import DEFINITIONS, RUNS
 from tests.triggers.support import scheduled
-from workflows import definitions, validator
+from workflows.definitions import operations as definitions
+from workflows.definitions import validator
 from workflows.models import Execution
 
 QUERY, UPDATE, PUBLISH, RUN = (f"agent:workflow:{verb}" for verb in ("query", "update", "publish", "run"))

@@ -13,7 +13,7 @@ from tests.triggers.support import ONE, hook
 from tools.knowledge.models import KnowledgeBase
 from tools.models import ToolDef
 from tools.records.forms import access
-from workflows import validator
+from workflows.definitions import validator
 
 STEPS = [{"name": "A", "users": ["owner"]}]
 FORM = {"code": "new", "name": "New", "fields": [{"field": "sku", "widget": "text", "title": "Sku"}]}

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from manifest.display import card
+from manifest.card.build import card
 from tests.records.test_forms import allow
 from tests.sandbox.conftest import SANDBOX, Tried, events_of
 from tests.support import dsl

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.dsl import each, echo, parallel, script, when, workflow
-from workflows import javascript
+from workflows.scripts import javascript
 
 ABSENT = "fetch", "require", "tools"
 

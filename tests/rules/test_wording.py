@@ -10,7 +10,8 @@ from tests.rules.specimens import SPECIMENS, furnished
 from tests.rules.support import NIGHTLY, page
 from tests.rules.test_every_rule import CASES
 from tests.support.dsl import call, echo, gate, node, note, script, workflow
-from workflows import contract, validator
+from workflows.definitions import validator
+from workflows.designer import node_schemas
 from workflows.rules.registry import RULES
 
 __all__ = ["furnished"]
@@ -123,7 +124,7 @@ def test_the_admin_and_a_refusal_use_the_same_words(runs, client, owner):
 
 
 def test_each_warning_that_a_node_can_accept_has_a_name():
-    names = contract.describe()["node"]["properties"]["acknowledge"]["x-labels"]
+    names = node_schemas.describe()["node"]["properties"]["acknowledge"]["x-labels"]
     own = [rule for rule in RULES if not rule.check.__module__.startswith("tests.")]
     warning = {rule.code for rule in own if rule.severity == "WARNING" or "a warning" in rule.finds}
 

@@ -135,7 +135,7 @@ def test_it_ends_at_the_step_limit_and_at_the_time_limit(trial, post, settings, 
     tried = trial(workflow(slow | {"timeoutSeconds": 0.05}))
     assert (tried.status, list(tried.state)) == ("SUCCEEDED", ["slow_error"])
 
-    monkeypatch.setattr(trials, "MOST_SECONDS", 0.3)
+    monkeypatch.setattr(trials, "MAX_SECONDS", 0.3)
     released = threading.Event()
     hooks["deaf"] = released.wait
     for stuck in slow, echo("deaf"):
@@ -186,7 +186,7 @@ def test_it_keeps_pace_with_its_client_and_stops_with_it_leaving_no_connection(p
     assert len(ran) <= EVENTS_AHEAD
     assert [each.connection for each in opened] == [None]
 
-    monkeypatch.setattr(trials, "MOST_SECONDS", 0.5)
+    monkeypatch.setattr(trials, "MAX_SECONDS", 0.5)
     tried = Tried(async_to_sync(stall)(post(dsl).response))
     assert (tried.errorCode, len(tried.nodes) <= EVENTS_AHEAD) == ("LIMIT_EXCEEDED", True)
 

@@ -22,7 +22,7 @@ from workflows.dsl.fields import Output
 from workflows.dsl.nodetypes import NODE_TYPES
 from workflows.nodes.base import Done, StepNode
 from workflows.nodes.tool import ToolNode
-from workflows.sandbox import reports
+from workflows.sandbox import events
 
 BUILTIN = {"builtin": True}
 MODEL = {"tableName": "biz_orders", "columns": ORDER_COLUMNS, "indexes": [unique("sku")]}
@@ -339,7 +339,7 @@ def test_a_model_call_is_real_and_metered_and_a_step_tells_its_input_and_logs(tr
 
 
 def test_the_last_event_lists_the_first_changes_and_counts_them_all(trial, monkeypatch):
-    monkeypatch.setattr(reports, "MOST_CHANGES", 2)
+    monkeypatch.setattr(events, "MAX_CHANGES", 2)
     tried = trial(workflow(each("loop", [echo("read"), note("noted")], times=3)))
     assert ([change["path"] for change in tried.changes], tried.changeCount) == (
         ["loop[0]/noted", "loop[1]/noted"],

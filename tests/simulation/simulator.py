@@ -17,18 +17,18 @@ from types import SimpleNamespace
 from django.db import connections
 from django.db.models import Min
 
-from agent_platform import clock, nudges
+from agent_platform import clock, pubsub
 from agent_platform.errors import PlatformError
 from tests.simulation.commits import watched_connection
 from tests.simulation.world import Broken, promise
 from tests.support.runs import Crash
 from tools import registry
-from workflows.engine import checkpoint, driver, heartbeat, states
+from workflows.engine import checkpoint, driver, heartbeat, transitions
 from workflows.engine.sweep import DELIVERY, sweep
 from workflows.interpreter.entries import ENDED, RETRIABLE
 from workflows.models import Event, Step
 
-MOST_TURNS = 2000
+MAX_TURNS = 2000
 # What a person is told whose request has been overtaken.
 TOO_LATE = {"WORKFLOW_WAIT_CLOSED", "WORKFLOW_EXECUTION_STATE_INVALID"}
 ON_THE_CLOCK = ("workflows.engine.", "workflows.nodes.", "tools.gateway")
@@ -54,7 +54,7 @@ class Simulator:
         self.now = self._epoch = clock.now()
         self._processes = []
         self._connections = [connections["default"]]
-        self._announce = nudges.announce
+        self._announce = pubsub.announce
         self._patch = patch = monkeypatch.setattr
         patch(clock, "now", lambda: self.now)
         for name, module in list(sys.modules.items()):
@@ -64,8 +64,8 @@ class Simulator:
         patch(driver, "SimpleQueue", lambda: _Results(self))
         patch(heartbeat, "beating", self._beating)
         patch(heartbeat, "worker_is_full", lambda: self._crowded)
-        patch(states, "nudge", lambda task, pk: self._nudged.extend([pk] * self._copies()))
-        patch(nudges, "announce", lambda topic: [self._announce(topic) for _ in range(self._copies())])
+        patch(transitions, "nudge", lambda task, pk: self._nudged.extend([pk] * self._copies()))
+        patch(pubsub, "announce", lambda topic: [self._announce(topic) for _ in range(self._copies())])
         for name in ("echo", "note_add", "ring_bell"):
             served = replace(registry.TOOLS[name], function=partial(self._serve, name))
             monkeypatch.setitem(registry._tools, name, served)
@@ -88,7 +88,7 @@ class Simulator:
     # Who acts next
 
     def _go_on(self, until):
-        for _turn in range(MOST_TURNS):
+        for _turn in range(MAX_TURNS):
             if until() or not (action := self._next()):
                 return
             self._as_process(action)

@@ -15,7 +15,7 @@ from tests.simulation.cases import generate
 from tests.simulation.simulator import Simulator
 from tests.simulation.world import Broken, World, promise
 from workflows.engine import leases
-from workflows.engine.driver import MOST_RECOVERIES, Driver
+from workflows.engine.driver import MAX_RECOVERIES, Driver
 from workflows.engine.journal import Journal
 from workflows.models import Event
 
@@ -92,7 +92,7 @@ class Simulation:
         random = Random(self.case.seed)
         for storm in range(STORMS):
             first = random.choice(list(self.points))
-            numbers = sorted(random.sample(range(first, first + 12), MOST_RECOVERIES))
+            numbers = sorted(random.sample(range(first, first + 12), MAX_RECOVERIES))
             faults = {number: random.choice(FAULTS) for number in numbers}
             if storm % 2:
                 faults[random.choice(numbers[:3])] = random.choice(CANCELS)

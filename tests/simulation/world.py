@@ -9,9 +9,9 @@ from random import Random
 from django.db import connection
 
 from agent_platform.errors import PlatformError
+from agent_platform.hashing import key_hash
 from tests.plugin.models import Note
-from workflows import executions
-from workflows.engine.journal import key_hash
+from workflows.executions import operations as executions
 from workflows.models import Event, Execution, Step
 
 

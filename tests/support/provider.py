@@ -36,7 +36,7 @@ from zlib import crc32
 
 import pytest
 
-from agent_platform.llm import attempts
+from agent_platform.llm import failover
 from agent_platform.llm.models import LanguageModel
 from tests.support.servers import Answer, Hang, Raw, Reset, Server
 
@@ -75,7 +75,7 @@ def calls(*wanted, content=None, **message):
 
 
 def outage(status=503):
-    return [Answer({"error": {"message": "Try later."}}, status)] * (len(attempts.BACKOFF_SECONDS) + 1)
+    return [Answer({"error": {"message": "Try later."}}, status)] * (len(failover.BACKOFF_SECONDS) + 1)
 
 
 def event(chunk):
@@ -218,7 +218,7 @@ def _in_pieces(completion):
 
 @pytest.fixture
 def provider(monkeypatch):
-    monkeypatch.setattr(attempts, "BACKOFF_SECONDS", [0] * len(attempts.BACKOFF_SECONDS))
+    monkeypatch.setattr(failover, "BACKOFF_SECONDS", [0] * len(failover.BACKOFF_SECONDS))
     with Provider() as server:
         yield server
 

@@ -7,7 +7,7 @@ import pytest
 from django.conf import settings
 from redis import Redis
 
-from agent_platform import celery, nudges
+from agent_platform import celery, pubsub
 from agent_platform.serving.beat import Beat
 from agent_platform.serving.worker import Worker
 
@@ -56,7 +56,7 @@ def _tidy_redis():
 
 def _forget_messages():
     celery.flush()
-    nudges.disconnect()
+    pubsub.disconnect()
     if settings.REDIS_URL:
         _delete_keys(f"{settings.REDIS_PREFIX}:celery:*")
     else:

@@ -14,7 +14,7 @@ from tools import overrides
 from tools.gateway import Gateway, available, resolve
 from tools.models import ToolDef, ToolOverride, ToolOverrideAudit
 from tools.registry import TOOLS, Risk, Tool
-from workflows.validator import validate
+from workflows.definitions.validator import validate
 
 CONFIG, DIAGNOSTIC = "/agent/config/", "/agent/gateway-diagnostic"
 

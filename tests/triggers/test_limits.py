@@ -11,7 +11,7 @@ from agent_platform.api.body_limit import limit_bodies
 from tests.support.runs import at_once
 from tests.support.worker import eventually
 from tests.triggers.support import deliver, hook, started
-from workflows.triggers import limits
+from workflows.triggers.webhook import rate_limits
 
 pytestmark = pytest.mark.backend
 
@@ -30,7 +30,7 @@ def test_simultaneous_deliveries_get_exactly_the_limit_and_other_webhooks_their_
 
 
 def test_deliveries_are_taken_again_once_the_window_has_passed(runs, monkeypatch):
-    monkeypatch.setattr(limits, "WINDOW_SECONDS", 0.5)
+    monkeypatch.setattr(rate_limits, "WINDOW_SECONDS", 0.5)
     runs.publish(hook(rateLimit=1))
 
     eventually(lambda: deliver().status == 429)
@@ -49,7 +49,7 @@ def test_an_address_gets_sixty_refusals_and_its_verified_deliveries_still_pass(r
 
 
 def test_a_forwarding_header_counts_only_from_a_trusted_proxy(db, settings, monkeypatch):
-    monkeypatch.setattr(limits, "REFUSALS", 1)
+    monkeypatch.setattr(rate_limits, "REFUSALS", 1)
     settings.AGENT_TRUSTED_PROXIES = ["10.0.0.0/8"]
 
     def status(peer, forwarded):

@@ -9,7 +9,7 @@ from agent_platform import clock
 from tests.support.runs import DEFINITIONS
 from tests.triggers.support import hook, row, scheduled
 from workflows.dsl.reader import read
-from workflows.triggers import cron, zones
+from workflows.triggers.schedule import cron, zones
 
 PREVIEW = DEFINITIONS + "schedule-preview"
 

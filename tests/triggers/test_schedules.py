@@ -9,10 +9,10 @@ from tests.support.locks import await_blocked, on_mysql
 from tests.support.runs import Crash, Run, at_once, meanwhile, work
 from tests.support.worker import eventually
 from tests.triggers.support import row, scheduled, set_active, started, switch
-from workflows import definitions
+from workflows.definitions import operations as definitions
 from workflows.engine import lifecycle
 from workflows.models import Definition
-from workflows.triggers.schedules import start_due
+from workflows.triggers.schedule.firing import start_due
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from django.core.management import CommandError, call_command
 from tests.manifest.showcase import lending
 from tests.support.docs import ROOT
 from tests.support.dsl import bell, call, gate, note, script, workflow
-from workflows import definitions
+from workflows.definitions import operations as definitions
 from workflows.models import Definition, Execution
 
 JOB = workflow(script("answer", "return 42"))

@@ -27,7 +27,7 @@ from tests.workflows.test_command import command, save
 from tools.approvals import instances
 from workflows.engine.driver import drive
 from workflows.models import Execution
-from workflows.terminal import driving
+from workflows.terminal import local_worker
 
 
 class Watched(StringIO):
@@ -143,7 +143,7 @@ def test_it_follows_through_someone_elses_gate_and_an_event(run, runs, api, team
 
 
 def test_it_shows_and_asks_the_same_when_a_worker_takes_the_run_first(run, worker, monkeypatch):
-    monkeypatch.setattr(driving, "drive", lambda execution_id: None)
+    monkeypatch.setattr(local_worker, "drive", lambda execution_id: None)
     outcome = run(workflow(note("before"), gate("ask"), note("after")), stdin="y\n")
     assert (outcome.status, notes()) == (0, ["before", "after"])
     assert (
@@ -156,7 +156,7 @@ def test_it_shows_and_asks_the_same_when_a_worker_takes_the_run_first(run, worke
 def test_ctrl_c_records_the_running_step_and_leaves_the_rest_to_a_worker(run, runs, hooks, ctrl_c):
     def interrupt():
         ctrl_c()
-        assert driving.stopping.wait(30)
+        assert local_worker.stopping.wait(30)
 
     hooks["slow"] = interrupt
     outcome = run(workflow(echo("slow"), note("after")))

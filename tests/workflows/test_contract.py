@@ -13,7 +13,8 @@ from tests.support.docs import ROOT
 from tests.support.dsl import echo, gate, note, tool, workflow
 from tests.support.records import column
 from tools.registry import TOOLS, marked_args
-from workflows import contract, demo, names
+from workflows import demo, names
+from workflows.designer import node_schemas
 from workflows.dsl.nodetypes import NODE_TYPES
 from workflows.dsl.reader import read
 from workflows.management.commands.makemessages import words
@@ -27,7 +28,7 @@ def by(key, entries):
 
 
 def all_schemas(translate=gettext):
-    found = contract.describe(translate)
+    found = node_schemas.describe(translate)
     tools = [names.describe_tool(each, translate) for each in TOOLS.values() if each.title]
     entries = [each for each in found["nodes"] + found["triggers"] if each["type"] != "plugin.shout"] + tools
     return entries, [each["schema"] for each in entries] + [
@@ -69,7 +70,7 @@ def test_a_plug_in_that_declares_nothing_gets_a_place_in_the_palette_and_a_form(
 
 
 def test_the_contract_finds_the_same_routes_members_and_outputs_as_the_engine():
-    types = by("type", contract.describe()["nodes"])
+    types = by("type", node_schemas.describe()["nodes"])
     choice = {"id": "c", "type": "condition.llm", "config": {"prompt": "?", "choices": ["a"], "default": "b"}}
     for dsl in [*demo.examples().values(), {"nodes": [choice], "edges": []}]:
         raw = by("id", dsl["nodes"])

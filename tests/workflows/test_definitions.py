@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.dsl import call, echo, gate, tool, workflow
 from tests.support.runs import DEFINITIONS, RUNS, at_once
-from workflows import definitions
+from workflows.definitions import operations as definitions
 
 
 def says(text):
@@ -212,7 +212,7 @@ def test_two_requests_at_once_with_one_key_make_one_draft(owner):
 
     one, other = at_once(create, create)
     assert one == other
-    assert definitions.versions(owner.identity(), "job").count() == 1
+    assert definitions.versions_of(owner.identity(), "job").count() == 1
 
 
 def test_the_summary_tells_the_revision_without_the_dsl(runs, defs):

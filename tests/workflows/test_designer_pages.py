@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 
 from agent_platform.tenancy.models import User
 from tests.support.dsl import call, script, workflow
-from workflows import definitions
+from workflows.definitions import operations as definitions
 from workflows.pages import listing
 
 

@@ -19,8 +19,8 @@ from tests.support.dsl import (
     workflow,
 )
 from tests.support.runs import RUNS, work
+from workflows.executions.progress import Watch
 from workflows.models import Execution
-from workflows.progress import Watch
 
 LONG = "长" * 1000 + "end"
 

@@ -1,5 +1,5 @@
 from tests.support.dsl import echo, event, gate, workflow
-from workflows import retention
+from workflows.executions import retention
 from workflows.models import Event, Execution, Step
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support.dsl import call, each, echo, gate, node, parallel, pause, script, tool, when, workflow
 from tests.support.runs import DEFINITIONS
-from workflows import validator
+from workflows.definitions import validator
 
 SOUND = workflow(
     when("size", "amount", "gt", 100, yes="ask", no="fan"),

@@ -13,8 +13,8 @@ from agent_platform.i18n import joined
 from agent_platform.tenancy.admin_base import tenant_id_of
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.permissions import catalogue
+from tools.admin.helpers import ObjectField
 from tools.catalog import Catalog
-from tools.forms import ObjectField
 from tools.interfaces.models import DataInterface
 from tools.models import RISKS
 from tools.overrides import values_of

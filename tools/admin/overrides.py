@@ -16,14 +16,14 @@ from agent_platform.hints import summary
 from agent_platform.tenancy import stale_pages
 from agent_platform.tenancy.admin_base import TenantAdmin
 from tools import overrides
+from tools.access_check import replay
 from tools.admin.forms import AttemptForm, OverrideForm, worded
+from tools.admin.helpers import admin_page
 from tools.catalog import Catalog
-from tools.forms import admin_page
 from tools.gateway import resolve
 from tools.models import ToolDef, ToolOverride, ToolOverrideAudit
 from tools.overrides import values_of
 from tools.registry import TOOLS
-from tools.replay import replay
 
 LIST = "admin:tools_tooloverride_changelist"
 

@@ -8,16 +8,16 @@ from django.utils.translation import gettext_lazy as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
-from tools import tool_defs
 from tools.admin.forms import ToolDefForm
-from tools.custom import own_permission
+from tools.custom import operations as custom_tools
+from tools.custom.tool import own_permission
 from tools.models import ToolDef
 from tools.overrides import UNCONFIRMED
 
 
 @admin.register(ToolDef)
 class ToolDefAdmin(FreshPageAdmin):
-    area = tool_defs.AREA
+    area = custom_tools.AREA
     form = ToolDefForm
     list_display = ["tool_key", "display_name", "group_name", "interface_code", "risk_level", "enabled"]
     list_filter = ["risk_level", "enabled"]
@@ -44,14 +44,14 @@ class ToolDefAdmin(FreshPageAdmin):
         if not change:
             obj.permissions = obj.permissions or [own_permission(obj.tool_key)]
         try:
-            tool_defs.save(self.identity(request), obj, confirmed=form.cleaned_data["confirm_loosening"])
+            custom_tools.save(self.identity(request), obj, confirmed=form.cleaned_data["confirm_loosening"])
         except PlatformError as error:
             if error.code == UNCONFIRMED:
                 vars(request)["loosening"] = True
             raise
 
     def delete_model(self, request: HttpRequest, obj: ToolDef) -> None:
-        tool_defs.delete(self.identity(request), obj.pk)
+        custom_tools.delete(self.identity(request), obj.pk)
 
     @transaction.atomic
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[ToolDef]) -> None:

@@ -6,11 +6,11 @@ from typing import Any, Literal, Self
 from pydantic import AliasChoices, Field
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Body, Page, PageQuery, Reply
+from agent_platform.api.schemas import Body, Page, PageQuery, Reply
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import AgentConfig
 from tools import overrides
-from tools.api.shapes import Loosening, Permissions, RiskLevel
+from tools.api.schemas import Loosening, Permissions, RiskLevel
 from tools.catalog import Catalog
 from tools.models import ToolOverrideAudit
 from tools.overrides import QUERY, UPDATE, values_of

@@ -1,9 +1,9 @@
 """`/agent/gateway-diagnostic`"""
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Id, Query, Reply
+from agent_platform.api.schemas import Id, Query, Reply
 from agent_platform.tenancy.identity import Identity
-from tools.replay import DIAGNOSE, Verdict, replay
+from tools.access_check import DIAGNOSE, Verdict, replay
 
 router = Router()
 

@@ -9,14 +9,14 @@ from django.db.models.functions import Lower
 from pydantic import Field
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import ById, Id, Page, PageQuery, Reply
+from agent_platform.api.schemas import ById, Id, Page, PageQuery, Reply
 from agent_platform.tenancy.identity import Identity
-from tools import tool_defs
-from tools.api.shapes import Loosening, Permissions, RiskLevel, Trimmed
-from tools.custom import own_permission
+from tools.api.schemas import Loosening, Permissions, RiskLevel, Trimmed
+from tools.custom import operations as custom_tools
+from tools.custom.operations import AREA
+from tools.custom.tool import own_permission
 from tools.models import ToolDef
 from tools.registry import Risk
-from tools.tool_defs import AREA
 
 router = Router("tool-def")
 
@@ -77,7 +77,7 @@ def _save(identity: Identity, row: ToolDef, body: NewToolDef | ToolDefEdit) -> T
             setattr(row, key, value)
     if body.config:
         row.interface_code = body.config.code
-    return tool_defs.save(identity, row, confirmed=body.confirm_loosening)
+    return custom_tools.save(identity, row, confirmed=body.confirm_loosening)
 
 
 @router.post("create", f"{AREA}:create")
@@ -90,20 +90,20 @@ def create(identity: Identity, body: NewToolDef) -> int:
 def update(identity: Identity, body: ToolDefEdit) -> ToolDefView:
     """A key that is left out stays as it is."""
     with transaction.atomic():
-        return ToolDefView.of(_save(identity, tool_defs.get(identity, body.id, lock=True), body))
+        return ToolDefView.of(_save(identity, custom_tools.get(identity, body.id, lock=True), body))
 
 
 @router.delete("delete", f"{AREA}:delete")
 def delete(identity: Identity, query: ById) -> bool:
     """Steps that name the tool fail from then on."""
-    tool_defs.delete(identity, query.id)
+    custom_tools.delete(identity, query.id)
     return True
 
 
 @router.get("get", f"{AREA}:query")
 def get(identity: Identity, query: ById) -> ToolDefView:
     """One custom tool."""
-    return ToolDefView.of(tool_defs.get(identity, query.id))
+    return ToolDefView.of(custom_tools.get(identity, query.id))
 
 
 class ToolDefQuery(PageQuery):

@@ -6,12 +6,12 @@ from django.db.models import QuerySet
 from pydantic import Field
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery
+from agent_platform.api.schemas import Body, ById, Id, Page, PageQuery
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals import instances
 from tools.approvals.models import Instance, Task
-from tools.approvals.views import InstanceView, Part, TaskView
+from tools.approvals.serializers import InstanceView, Part, TaskView
 
 router = Router("approval")
 

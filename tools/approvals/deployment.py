@@ -19,12 +19,12 @@ from tools.approvals.models import Named, Process, Step
 from tools.bindings import Binding
 from tools.changes import Change, Late, NotProbed, Phrase, Rehearsal, Unknown
 from tools.records import bindings as records
-from tools.records.forms import access, grantable, publishing, register
+from tools.records.forms import access, grantable, lookup, publishing
 from tools.registry import refers_to
 
 T = TypeVar("T")
 
-MOST_STEPS, MOST_USERS = 50, 200
+MAX_STEPS, MAX_USERS = 50, 200
 
 
 def _key(text: str) -> str:
@@ -40,7 +40,7 @@ Key = Annotated[Name, AfterValidator(_key), refers_to("process")]
 class NewStep(StrictModel):
     name: Annotated[Late[Name], Hint(help="What people see.")]
     users: Annotated[
-        Late[Annotated[list[Late[Name]], Field(max_length=MOST_USERS)]] | None, Hint("Approvers")
+        Late[Annotated[list[Late[Name]], Field(max_length=MAX_USERS)]] | None, Hint("Approvers")
     ] = None
     """User names."""
     role: Annotated[Late[Name] | None, Hint("Or a role", names="roles")] = None
@@ -66,7 +66,7 @@ class NewProcess(StrictModel):
     key: Annotated[Late[Key], Hint(help="What workflows call it.")]
     name: Annotated[Late[Name], Hint(help="What people see.")]
     steps: Annotated[
-        Late[Annotated[list[NewStep], Field(min_length=1, max_length=MOST_STEPS)]],
+        Late[Annotated[list[NewStep], Field(min_length=1, max_length=MAX_STEPS)]],
         Hint(help="Decided one after another.", item="Step"),
     ]
     form_design_code: Annotated[
@@ -224,7 +224,7 @@ def _ids_by_name(tenant_id: int) -> tuple[dict[str, int], dict[str, int]]:
 
 def _readable_form(rehearsal: Rehearsal, code: str) -> str:
     """Approvers see the rows, so whoever names them must be able to read those, or to grant that."""
-    form, identity = register.find(rehearsal, code), rehearsal.identity
+    form, identity = lookup.find(rehearsal, code), rehearsal.identity
     reading = access.permission(form.code, "query")
     if not form.published:
         identity.require(publishing.PERMISSION)

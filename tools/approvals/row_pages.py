@@ -15,7 +15,7 @@ from tools.approvals.models import Instance, Task
 from tools.records.forms import access
 from tools.records.forms.published import PublishedForm
 from tools.records.models import Form
-from tools.records.pages import annexes
+from tools.records.pages import extensions
 
 MAX_EARLIER = 20
 """How many of a row's earlier approvals its page shows."""
@@ -33,7 +33,7 @@ class Standing(NamedTuple):
 
 
 class RowApprovals:
-    def column(self, identity: Identity, form: PublishedForm, ids: Sequence[int]) -> annexes.Column | None:
+    def column(self, identity: Identity, form: PublishedForm, ids: Sequence[int]) -> extensions.Column | None:
         latest = subjects.latest_ids(_readable(identity, form).filter(data_id__in=ids))
         if not latest and not processes.on_form(identity.tenant_id, form.code.lower()):
             return None
@@ -41,7 +41,7 @@ class RowApprovals:
         for standing in _standings(identity, latest):
             by_row[standing.approval.data_id].append(standing)
         cells = {pk: render_to_string("approvals/row_cell.html", {"latest": by_row[pk]}) for pk in ids}
-        return annexes.Column(_("Approval"), cells)
+        return extensions.Column(_("Approval"), cells)
 
     def section(self, identity: Identity, form: PublishedForm, pk: int) -> SafeString | None:
         approvals = _readable(identity, form).filter(data_id=pk)
@@ -94,4 +94,4 @@ def _standings(identity: Identity, ids: list[int]) -> list[Standing]:
     ]
 
 
-annexes.registered.append(RowApprovals())
+extensions.registered.append(RowApprovals())

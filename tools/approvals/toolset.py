@@ -14,7 +14,7 @@ from tools.approvals import approvers, deployment, processes, subjects
 from tools.approvals.deployment import Deployed, NewProcess
 from tools.approvals.models import Instance, Process
 from tools.approvals.processes import CREATE, QUERY
-from tools.approvals.views import ProcessView, StepView
+from tools.approvals.serializers import ProcessView, StepView
 from tools.changes import ChangeKind, Rehearsal
 from tools.diagnosis import Fault, diagnoser
 from tools.records.forms import published

@@ -16,15 +16,15 @@ from agent_platform.guards import jsontext
 from agent_platform.tenancy.admin_base import tenant_id_of
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from agent_platform.text import shorten
-from tools import bodies
+from tools.admin.helpers import ObjectField, admin_page, as_field_error, code_area
 from tools.arguments import check_schema
-from tools.forms import ObjectField, admin_page, as_field_error, code_area
 from tools.gateway import Gateway
+from tools.http import bodies
+from tools.http.calls import secret_for
 from tools.interfaces import calls, placeholders
 from tools.interfaces.models import DataInterface
 from tools.interfaces.placeholders import SECRET
 from tools.models import ToolDef
-from tools.web import secret_for
 
 TEST_SECONDS = 30
 SHOWN_CHARACTERS = 20_000

@@ -12,10 +12,12 @@ from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards import jsontext, outbound
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem
-from tools import bodies, known, web
+from tools import resources
 from tools.arguments import invalid_arguments, schema_problems, with_defaults
 from tools.bindings import Binding
 from tools.changes import Change, Late, Phrase, Unknown
+from tools.http import bodies
+from tools.http import calls as http_calls
 from tools.interfaces import placeholders
 from tools.interfaces.models import CODE, DataInterface
 from tools.interfaces.placeholders import SECRET
@@ -33,7 +35,7 @@ def get_interface(tenant_id: int, code: Any) -> DataInterface | None:
 def find_interface(identity: Identity, code: str) -> DataInterface:
     if interface := get_interface(identity.tenant_id, code):
         return interface
-    codes = [each.code for each in known.interfaces(identity)]
+    codes = [each.code for each in resources.interfaces(identity)]
     raise PlatformError(
         "DATA_INTERFACE_NOT_FOUND",
         _("There is no data interface %(code)r. %(fix)s")
@@ -79,7 +81,7 @@ def describe(
     return Change(Phrase(gettext_noop("Call the interface %(code)s"), {"code": code}), code, detail)
 
 
-def query(call: Call, code: str, params: Values, form: Values | None = None) -> web.HttpResult:
+def query(call: Call, code: str, params: Values, form: Values | None = None) -> http_calls.HttpResult:
     interface = find_interface(call.identity, code)
     if not interface.read_only:
         message = _("The interface %(code)s writes, so a read-only tool cannot call it. Use one that writes.")
@@ -87,7 +89,7 @@ def query(call: Call, code: str, params: Values, form: Values | None = None) -> 
     return _send(call, interface, params, form)
 
 
-def invoke(call: Call, code: str, params: Values, form: Values | None = None) -> web.HttpResult:
+def invoke(call: Call, code: str, params: Values, form: Values | None = None) -> http_calls.HttpResult:
     interface = find_interface(call.identity, code)
     call.verify(interface.binding)
     call.change = describe(interface.code, interface, params, form)
@@ -106,7 +108,7 @@ def problems(interface: DataInterface, given: Late[Values], form: Late[Values | 
     return placed(found, form)
 
 
-def _send(call: Call, interface: DataInterface, given: Values, form: Values | None) -> web.HttpResult:
+def _send(call: Call, interface: DataInterface, given: Values, form: Values | None) -> http_calls.HttpResult:
     if found := problems(interface, given, form):
         raise invalid_arguments(interface.code, found)
     params = with_defaults(interface.params_schema, merged(given, form))
@@ -116,12 +118,12 @@ def _send(call: Call, interface: DataInterface, given: Values, form: Values | No
 
     host = placeholders.host_of(interface.url)
     secrets = {
-        name: web.secret_for(interface.tenant_id, name.removeprefix(SECRET), host)
+        name: http_calls.secret_for(interface.tenant_id, name.removeprefix(SECRET), host)
         for name in named
         if name.startswith(SECRET)
     }
     values = {name: jsontext.as_text(params[name]) for name in used} | secrets
-    url = web.with_query(
+    url = http_calls.with_query(
         placeholders.fill_url(interface.url, values), rest if interface.method == "GET" else {}
     )
     own = {name: placeholders.fill(template, values) for name, template in interface.headers.items()}
@@ -141,7 +143,7 @@ def _send(call: Call, interface: DataInterface, given: Values, form: Values | No
     )
     if interface.read_only and reply.unread:
         raise PlatformError("OUTBOUND_REPLY_BROKEN", reply.unread, status=502)
-    return web.HttpResult.of(reply)
+    return http_calls.HttpResult.of(reply)
 
 
 def payload(params: Values, content_type: bodies.ContentType, as_form: bool = False) -> tuple[str, bytes]:

@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 from agent_platform.db.fields import JSONTextField
 from agent_platform.tenancy.fields import ExactCharField
 from agent_platform.tenancy.scoping import TenantOwned
-from tools import bodies
 from tools.bindings import Binding
+from tools.http import bodies
 
 CODE = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}\Z"
 

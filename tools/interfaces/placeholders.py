@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.guards import outbound
 from agent_platform.guards.outbound import invalid_request
-from tools.web import check_holds_secret, utf8
+from tools.http.calls import check_holds_secret, utf8
 
 SECRET = "secret:"
 _PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")

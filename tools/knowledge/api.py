@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Reply
+from agent_platform.api.schemas import Body, ById, Id, Page, PageQuery, Reply
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose, find_model
 from agent_platform.llm.models import LanguageModel

@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
-from agent_platform.resources import DOCS
+from agent_platform.package_data import DOCS
 from agent_platform.tenancy.identity import Identity
 from tools.knowledge import bases, ingestion, sync
 from tools.knowledge.bases import MANUAL

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pypdf import PageObject, mult
 
-from tools.knowledge.raised_text import lowered, raised
+from tools.knowledge.superscripts import lowered, raised
 
 _DIGITS = re.compile(r" ?([-+\N{MINUS SIGN}]?[0-9]{0,4})\s*")
 _SHOWS_TEXT = b"Tj", b"TJ", b"'", b'"'

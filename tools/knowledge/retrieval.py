@@ -9,7 +9,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
-from agent_platform.llm import causes
+from agent_platform.llm import failure_causes
 from agent_platform.llm.calls import Purpose, Usage
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
@@ -99,7 +99,7 @@ def _embedded(
         return vectors.embed(identity, base, [query], purpose, deadline, partial(setattr, found, "usage"))[0]
     except PlatformError as error:
         message = _("Only keywords were searched, because the query could not be embedded. %(cause)s")
-        found.warnings.append(message % {"cause": causes.told_to(identity, error)})
+        found.warnings.append(message % {"cause": failure_causes.told_to(identity, error)})
         return None
 
 

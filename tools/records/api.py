@@ -6,9 +6,9 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from pydantic import AliasChoices, Field, ValidationError
 
-from agent_platform.api.failures import invalid_request
+from agent_platform.api.errors import invalid_request
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Body, Id, PageQuery, Query, Reply
+from agent_platform.api.schemas import Body, Id, PageQuery, Query, Reply
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems

@@ -9,11 +9,11 @@ from typing import Any
 from agent_platform.guards.jsontext import storable
 from tools.bindings import Binding
 from tools.changes import ChangeKind
-from tools.records.forms import register as forms
+from tools.records.forms import lookup as forms
 from tools.records.forms import specs
 from tools.records.models import Form, Table
 from tools.records.rows.fields import Form as PublishedForm
-from tools.records.tables import register as tables
+from tools.records.tables import lookup as tables
 from tools.records.tables.specs import Alteration, Column, TableSpec
 
 CREATING = frozenset({ChangeKind.TABLE_CREATE, ChangeKind.FORM_CREATE})

@@ -12,10 +12,11 @@ from agent_platform.guards import jsontext, outbound
 from agent_platform.guards.redaction import CREDENTIAL, MASK, without_credentials
 from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
-from tools import bodies, web
 from tools.changes import Change, Late, Phrase, Rehearsal, Unknown, is_known
+from tools.http import bodies
+from tools.http import calls as http_calls
+from tools.http.calls import HttpResult, Scalar
 from tools.registry import Body, Call, Fixed, Risk, Url, refers_to, tool
-from tools.web import HttpResult, Scalar
 
 Fields = Late[dict[str, Late[Scalar | list[Late[Scalar]]]]]
 
@@ -43,7 +44,8 @@ class HttpRequest(HttpGet):
     json_value: Annotated[Any, Hint("JSON body", widget="json")] = Field(None, alias="json")
     """Any value, sent as JSON."""
     form: Annotated[
-        Fields | None, Hint("Form body", "In place of JSON: fields, as a web form sends them.", advanced=True)
+        Fields | None,
+        Hint("Form body", "In place of JSON: fields, as a web form sends them.", advanced=True),
     ] = None
     """Fields, sent URL-encoded as `query` is."""
     body: Annotated[
@@ -137,17 +139,17 @@ def http_request(call: Call, args: HttpRequest) -> HttpResult:
 def _send(call: Call, method: str, args: Any, defaults: dict[str, str], content: bytes | None) -> HttpResult:
     # A body is data, which may well mention a placeholder. A step checks the template that it is made from.
     addressing = [args.url, args.query, args.headers, args.auth and args.auth.prefix]
-    if name := web.secret_named_in(jsontext.dumps(addressing)):
-        raise web.secret_not_filled_in(name)
-    url = web.with_query(args.url, args.query)
+    if name := http_calls.secret_named_in(jsontext.dumps(addressing)):
+        raise http_calls.secret_not_filled_in(name)
+    url = http_calls.with_query(args.url, args.query)
     # Of names that differ only in case, the last is sent.
     headers = defaults | {
         name: jsontext.as_text(value) for name, value in args.headers.items() if value is not None
     }
     secrets = []
     if args.auth:
-        web.check_holds_secret(args.auth.header)
-        secrets.append(web.secret_for(call.identity.tenant_id, args.auth.secret_name, url.host))
+        http_calls.check_holds_secret(args.auth.header)
+        secrets.append(http_calls.secret_for(call.identity.tenant_id, args.auth.secret_name, url.host))
         headers = {name: value for name, value in headers.items() if name.lower() != args.auth.header.lower()}
         headers[args.auth.header] = args.auth.prefix + secrets[0]
     return HttpResult.of(

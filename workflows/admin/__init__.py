@@ -1,4 +1,4 @@
-"""Pages over `workflows.definitions` and `workflows.executions`. Nothing here writes a row itself."""
+"""Pages over `workflows.definitions.operations` and `workflows.executions.operations`. Nothing here writes a row itself."""
 
 from workflows.admin import definitions, executions, steps, waits
 

@@ -9,10 +9,11 @@ from django.urls import reverse
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.admin_base import TenantAdmin, identity_of
 from manifest import build
-from manifest.shapes import Manifest, Workflow
-from workflows import plans, validator
+from manifest.schemas import Manifest, Workflow
 from workflows.admin.display import page_of
-from workflows.manifests import Preview
+from workflows.analysis import plans
+from workflows.analysis.preview import Preview
+from workflows.definitions import validator
 
 NO_PLAN = "none"
 """No plan has this hash, so a page that could show none confirms none."""

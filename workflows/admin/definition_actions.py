@@ -12,11 +12,13 @@ from unfold.enums import ActionVariant
 
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
-from manifest.shapes import Manifest
-from workflows import definitions, executions, validator
+from manifest.schemas import Manifest
 from workflows.admin.base import WorkflowAdmin, manifest_of, posted
 from workflows.admin.forms import RunForm
+from workflows.definitions import operations as definitions
+from workflows.definitions import validator
 from workflows.dsl.reader import read
+from workflows.executions import operations as executions
 from workflows.interpreter.entries import ENDED
 from workflows.models import Definition, Execution, Step
 

@@ -13,14 +13,16 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 
 from agent_platform import stored_text, times
-from workflows import definitions
 from workflows.admin.definition_actions import DefinitionActions
 from workflows.admin.display import badge, json_block, link
 from workflows.admin.forms import DraftForm
+from workflows.analysis import versions
+from workflows.definitions import operations as definitions
 from workflows.dsl.triggers import WebhookTrigger
-from workflows.engine import pins
 from workflows.models import Definition
-from workflows.triggers import arming, rotation, webhooks
+from workflows.triggers import arming
+from workflows.triggers.webhook import deliveries as webhooks
+from workflows.triggers.webhook import secret_rotation
 
 
 @admin.register(Definition)
@@ -54,7 +56,7 @@ class DefinitionAdmin(DefinitionActions):
     empty_hint = _("Add a definition, publish it, and run it.")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Definition]:
-        published = pins.published(self.identity(request).tenant_id, cast(str, OuterRef("code")))
+        published = versions.published(self.identity(request).tenant_id, cast(str, OuterRef("code")))
         rows = super().get_queryset(request).defer("dsl")
         return rows.annotate(effective_id=Subquery(published.values("pk")[:1]))
 
@@ -88,7 +90,7 @@ class DefinitionAdmin(DefinitionActions):
     @admin.display(description=_("secret in force"))
     def secret(self, definition: Definition) -> str:
         trigger = cast(WebhookTrigger, arming.trigger_of(definition))
-        return rotation.in_force(definition.tenant_id, definition.code, trigger.secret_name or "")
+        return secret_rotation.in_force(definition.tenant_id, definition.code, trigger.secret_name or "")
 
     @admin.display(description=_("next start"))
     def next_start(self, definition: Definition) -> str:

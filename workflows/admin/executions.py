@@ -10,19 +10,21 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
 
-from agent_platform.api.shapes import PageQuery
+from agent_platform.api.schemas import PageQuery
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate
-from workflows import executions, receipts, stops, views, visibility
 from workflows.admin.base import RecordAdmin, manifest_of, posted
 from workflows.admin.display import badge, link
 from workflows.admin.forms import CancelForm
 from workflows.admin.steps import step_badge
-from workflows.engine import pins, states
+from workflows.analysis import versions
+from workflows.engine import transitions
+from workflows.engine.leftover_changes import remains_of
+from workflows.executions import operations as executions
+from workflows.executions import receipts, serializers, stop_reasons, visibility
+from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import BUSY, ENDED, RETRIABLE, Status
 from workflows.models import Execution, Step
-from workflows.remains import remains_of
-from workflows.visibility import Viewer
 
 STEPS_A_PAGE = 50
 WAITS_SHOWN = 20
@@ -81,7 +83,7 @@ class ExecutionAdmin(RecordAdmin):
     ) -> HttpResponse:
         execution = context["original"]
         viewer = Viewer(self.identity(request), execution)
-        trace = views.trace(execution).defer("input", "writes")
+        trace = serializers.trace(execution).defer("input", "writes")
         page = Paginator(trace, STEPS_A_PAGE).get_page(request.GET.get("page"))
         open_waits = viewer.waits.filter(closed_seq=None).defer("terms", "manifest").order_by("seq")
         waits = list(open_waits[:WAITS_SHOWN])
@@ -89,12 +91,12 @@ class ExecutionAdmin(RecordAdmin):
         context |= {
             "restricted": viewer.restricted,
             "error": viewer.error(execution.error_code, execution.error_msg),
-            "stop": stops.of_run(viewer),
+            "stop": stop_reasons.of_run(viewer),
             "remains": None if viewer.restricted else remains_of(execution),
             "busy": execution.status in BUSY,
-            "held": executions.held_reason(execution) if states.is_held(execution) else None,
+            "held": executions.held_reason(execution) if transitions.is_held(execution) else None,
             "waits": [(wait, moderate(wait.shown_message)) for wait in waits],
-            "reassignments": views.ReassignmentView.all_of(execution),
+            "reassignments": serializers.ReassignmentView.all_of(execution),
             "wait_count": open_waits.count(),
             "mine": set(mine.values_list("pk", flat=True)),
             "page": page,
@@ -104,7 +106,7 @@ class ExecutionAdmin(RecordAdmin):
         }
         # Without a snapshot the state takes a reading of the whole journal, so it waits to be asked for.
         if not viewer.restricted and (execution.variable_snapshot is not None or "state" in request.GET):
-            context["state"] = jsontext.indented(views.state_of(execution))
+            context["state"] = jsontext.indented(serializers.state_of(execution))
         return super().render_change_form(request, context, *args, **kwargs)
 
     def has_cancel_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
@@ -157,7 +159,7 @@ class ExecutionAdmin(RecordAdmin):
             execution,
             lambda values: executions.retry(identity, execution.pk, values["plan_hash"]),
             showing=lambda: {
-                "manifest": manifest_of(lambda: pins.preview_of(execution, identity, renewed=True))
+                "manifest": manifest_of(lambda: versions.preview_of(execution, identity, renewed=True))
             },
             title=gettext("Retry %(name)s") % {"name": execution},
             text=gettext(

@@ -9,13 +9,13 @@ from django.utils.translation import gettext_lazy as _
 
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate_json
-from workflows import stops, visibility
 from workflows.admin.base import RecordAdmin
 from workflows.admin.display import badge
+from workflows.executions import stop_reasons, visibility
+from workflows.executions.serializers import StepView
+from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import Kind
 from workflows.models import Step
-from workflows.views import StepView
-from workflows.visibility import Viewer
 
 STATUS_LABELS = {
     "RUNNING": _("Unfinished"),
@@ -26,8 +26,8 @@ STATUS_LABELS = {
 
 
 def step_badge(step: Step) -> str:
-    if verdict := stops.verdict_of(step):
-        return badge(verdict, stops.VERDICT_LABELS[verdict])
+    if verdict := stop_reasons.verdict_of(step):
+        return badge(verdict, stop_reasons.VERDICT_LABELS[verdict])
     return badge(step.status, STATUS_LABELS[step.status])
 
 

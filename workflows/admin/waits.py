@@ -14,9 +14,10 @@ from agent_platform.guards.moderation import moderate
 from agent_platform.i18n import joined
 from agent_platform.text import shorten
 from tools.approvals.admin.forms import ReassignForm
-from workflows import executions, reassigning, visibility
 from workflows.admin.base import RecordAdmin, posted
 from workflows.admin.display import badge
+from workflows.executions import operations as executions
+from workflows.executions import reassignment, visibility
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
 
@@ -92,7 +93,7 @@ class WaitAdmin(RecordAdmin):
         return self.ask(
             request,
             wait,
-            lambda values: reassigning.reassign(
+            lambda values: reassignment.reassign(
                 self.identity(request), wait.execution_id, wait.pk, values["assignees"], values["comment"]
             ),
             form=ReassignForm(posted(request)),

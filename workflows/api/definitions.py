@@ -7,13 +7,14 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Query, Reply
+from agent_platform.api.schemas import Body, ById, Id, Page, PageQuery, Query, Reply
 from agent_platform.db.collation import contains
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
-from workflows import copying, definitions, spelling
-from workflows.definitions import CREATE, DELETE, PUBLISH, QUERY, UPDATE
+from workflows.definitions import copying, json_roundtrip
+from workflows.definitions import operations as definitions
+from workflows.definitions.operations import CREATE, DELETE, PUBLISH, QUERY, UPDATE
 from workflows.models import Definition
 
 router = Router("workflow-def")
@@ -113,7 +114,7 @@ def _spelled(identity: Identity, dsl: Any, like: int | None) -> Any:
     if dsl is None or like is None:
         return dsl
     identity.require(QUERY)
-    return spelling.like(identity, definitions.get(identity, like), dsl)
+    return json_roundtrip.like(identity, definitions.get(identity, like), dsl)
 
 
 class Edit(Body):
@@ -187,7 +188,7 @@ class ByCode(Query):
 @router.get("version-list", QUERY)
 def version_list(identity: Identity, query: ByCode) -> list[DefinitionSummary]:
     """Newest first."""
-    return _summaries(identity, list(definitions.versions(identity, query.code).defer("dsl")))
+    return _summaries(identity, list(definitions.versions_of(identity, query.code).defer("dsl")))
 
 
 class Publication(ById):

@@ -11,22 +11,23 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery, Query
+from agent_platform.api.schemas import Body, ById, Id, Page, PageQuery, Query
 from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, event
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.logins import Login
 from agent_platform.tenancy.scoping import find
-from manifest.shapes import Manifest
+from manifest.schemas import Manifest
 from tools.approvals.api import Handover
-from workflows import events, executions, reassigning, receipts, step_inputs, views, visibility
-from workflows.engine import pins
-from workflows.executions import CANCEL, RUN
+from workflows.analysis import versions
+from workflows.executions import events, reassignment, receipts, serializers, step_inputs, visibility
+from workflows.executions import operations as executions
+from workflows.executions.operations import CANCEL, RUN
+from workflows.executions.progress import Progress, Watch
+from workflows.executions.serializers import ExecutionRow, ExecutionView, StepView, WaitView
+from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import BUSY, Status, StepStatus
 from workflows.models import Execution, Wait
-from workflows.progress import Progress, Watch
-from workflows.views import ExecutionRow, ExecutionView, StepView, WaitView
-from workflows.visibility import Viewer
 
 router = Router("workflow")
 
@@ -127,7 +128,7 @@ class GateHandover(Handover):
 def reassign(identity: Identity, body: GateHandover) -> ExecutionView:
     """Asks these members at an open gate, in place of its assignees. The run keeps a record of it."""
     comment = body.comment or ""
-    execution = reassigning.reassign(identity, body.execution_id, body.wait_id, body.assignees, comment)
+    execution = reassignment.reassign(identity, body.execution_id, body.wait_id, body.assignees, comment)
     return ExecutionView.current(identity, execution)
 
 
@@ -160,14 +161,14 @@ def progress(identity: Identity, query: ById) -> Progress:
 @router.get("execution/input", None)
 def given(identity: Identity, query: ById) -> dict[str, Any]:
     """The state that it began with: its input, and the defaults of its variables."""
-    return views.first_state(visibility.get_readable(identity, query.id))
+    return serializers.first_state(visibility.get_readable(identity, query.id))
 
 
 @router.get("execution/manifest", RUN)
 def manifest(identity: Identity, query: ById) -> Manifest:
     """The manifest of its own versions, with all else that it uses as that is now."""
     execution = visibility.get_readable(identity, query.id)
-    return pins.preview_of(execution, identity, renewed=True).manifest()
+    return versions.preview_of(execution, identity, renewed=True).manifest()
 
 
 class Search(PageQuery):
@@ -210,13 +211,13 @@ class Trace(PageQuery):
 def trace(identity: Identity, query: Trace) -> Page[StepView]:
     """Each attempt at each step, in the order in which they ended."""
     execution = visibility.get(identity, query.execution_id)
-    steps = views.trace(execution).filter(
+    steps = serializers.trace(execution).filter(
         **query.model_dump(include={"node_id", "path", "status"}, exclude_none=True, by_alias=False)
     )
     if query.place:
-        steps = steps.filter(views.at_place(query.place))
+        steps = steps.filter(serializers.at_place(query.place))
     if query.inside:
-        steps = steps.filter(views.inside(query.inside))
+        steps = steps.filter(serializers.inside(query.inside))
     return Page[StepView].of(steps, query, partial(StepView.of, Viewer(identity, execution)))
 
 
@@ -228,7 +229,7 @@ class OneStep(ById):
 def step_input(identity: Identity, query: OneStep) -> step_inputs.StepInput:
     """A step's whole input, of which the trace has a preview. It is rebuilt from the journal."""
     execution = visibility.get_readable(identity, query.execution_id)
-    step = find(views.trace(execution), "WORKFLOW_STEP_NOT_FOUND", id=query.id)
+    step = find(serializers.trace(execution), "WORKFLOW_STEP_NOT_FOUND", id=query.id)
     return step_inputs.whole(Viewer(identity, execution), step)
 
 

@@ -6,14 +6,16 @@ from typing import Any
 from pydantic import Field
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Body, Query, Reply
+from agent_platform.api.schemas import Body, Query, Reply
 from agent_platform.tenancy.identity import Identity
-from manifest.shapes import Manifest
-from workflows import executions, run_forms, validator
+from manifest.schemas import Manifest
+from workflows.definitions import validator
 from workflows.dsl.fields import CODE, Writes
 from workflows.dsl.reader import read
 from workflows.dsl.triggers import Trigger
-from workflows.executions import RUN
+from workflows.executions import operations as executions
+from workflows.executions import run_forms
+from workflows.executions.operations import RUN
 from workflows.triggers import arming
 
 router = Router("workflow")

@@ -9,14 +9,14 @@ from typing import Any
 from django.utils import translation
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Body
+from agent_platform.api.schemas import Body
 from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, Send, event, from_thread
 from agent_platform.tenancy.identity import Identity
 from workflows import sandbox
 from workflows.api.definitions import Dsl
 from workflows.engine.driver import GRACE_SECONDS
-from workflows.executions import RUN
-from workflows.sandbox import seats
+from workflows.executions.operations import RUN
+from workflows.sandbox import limits
 
 router = Router("workflow-def")
 
@@ -36,7 +36,7 @@ class Tried(Body):
 def sandbox_stream(identity: Identity, body: Tried) -> EventStream:
     """A trial that stores no execution. Reads and model calls are real, and writes are simulated."""
     trial = sandbox.start(identity, body.dsl, body.input or {}, body.answers or {}, body.pinned or {})
-    seats.take(trial)
+    limits.take(trial)
     return EventStream(_lines(trial, translation.get_language()))
 
 
@@ -53,7 +53,7 @@ async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
                 if left.is_set():
                     return
         finally:
-            seats.leave(trial)
+            limits.leave(trial)
 
     lines = from_thread("trial", language, run)
     try:

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from agent_platform import clock, times
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Query, Reply
+from agent_platform.api.schemas import Query, Reply
 from agent_platform.errors import PlatformError
 from workflows import names
-from workflows.triggers import cron, cron_findings, zones
+from workflows.triggers.schedule import cron, cron_findings, zones
 
 STARTS_SHOWN = 3
 

@@ -17,10 +17,10 @@ from agent_platform.api.envelope import encode
 from agent_platform.api.streams import read_aside
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.logins import Login
-from workflows import events, visibility
+from workflows.executions import events, visibility
+from workflows.executions.progress import Watch
+from workflows.executions.visibility import Viewer
 from workflows.models import Execution
-from workflows.progress import Watch
-from workflows.visibility import Viewer
 
 logger = logging.getLogger(__name__)
 

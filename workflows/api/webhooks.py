@@ -15,15 +15,15 @@ from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from agent_platform import clock, nudges
+from agent_platform import clock, pubsub
 from agent_platform.api.envelope import encode, enveloped, failure, success
 from agent_platform.errors import PlatformError
-from workflows import views
-from workflows.engine import states
-from workflows.events import POLL_SECONDS
+from workflows.engine import transitions
+from workflows.executions import serializers
+from workflows.executions.events import POLL_SECONDS
 from workflows.interpreter.entries import BUSY, ENDED, Status, WaitKind
 from workflows.models import Execution, Wait
-from workflows.triggers import webhooks
+from workflows.triggers.webhook import deliveries as webhooks
 
 RESPOND_SECONDS = 30
 
@@ -78,7 +78,7 @@ def _answer(execution: Execution, variable: str) -> HttpResponse:
     _await_end(execution)
     execution = Execution.rows.of(execution.tenant_id).filter(pk=execution.pk).first() or execution
     if execution.status == Status.SUCCEEDED:
-        if variable in (state := views.state_of(execution)):
+        if variable in (state := serializers.state_of(execution)):
             return HttpResponse(encode(state[variable]), content_type="application/json")
     elif execution.status in ENDED:
         # The run's own error may speak of things that are none of the sender's business.
@@ -103,7 +103,7 @@ def _await_end(execution: Execution) -> None:
         Q(status__in=[each.value for each in BUSY]) | Exists(brief), pk=execution.pk, end_time=None
     )
     rested = Flag()
-    with nudges.listen(states.rest_topic(execution.pk), rested.set):
+    with pubsub.listen(transitions.rest_topic(execution.pk), rested.set):
         while (left := deadline - monotonic()) > 0 and going.exists():
             # Otherwise a burst of deliveries would take the connections that their runs need.
             connection.close()

@@ -15,7 +15,7 @@ Severity = Literal["ERROR", "WARNING"]
 class Finding:
     """Something wrong with a definition, worded so that a person or a model can act on it alone.
 
-    Keys, choices, node types and tools stand in backticks. `workflows.wording` gives people their titles.
+    Keys, choices, node types and tools stand in backticks. `workflows.rules.wording` gives people their titles.
     """
 
     rule: str
@@ -50,17 +50,17 @@ def key_name(path: Path) -> str:
 class Suggester:
     """`suggestion` for one definition. Finding near names is slow, so only its first mistakes get them."""
 
-    MOST_COMPARISONS = 20_000
-    MOST_LISTED = 200
+    MAX_COMPARISONS = 20_000
+    MAX_LISTED = 200
 
     def __init__(self) -> None:
         self._comparisons = 0
 
     def __call__(self, wrong: str, known: Collection[str]) -> str:
-        if self._comparisons < self.MOST_COMPARISONS:
+        if self._comparisons < self.MAX_COMPARISONS:
             # Long names take longer.
             self._comparisons += len(known) * (1 + min(len(wrong), 100) // 4)
             return suggestion(wrong, known)
-        if not 0 < len(known) <= self.MOST_LISTED:
+        if not 0 < len(known) <= self.MAX_LISTED:
             return _("Check its spelling.")
         return _("Choose from: %(names)s.") % {"names": listing(known)}

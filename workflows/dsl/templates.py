@@ -18,7 +18,7 @@ _PLACEHOLDER = re.compile(rf"\{{\{{\s*({paths.PATTERN})\s*(?:(\?)\s*)?\}}\}}")
 _ATTEMPT = re.compile(r"\{\{\s*\$[^}]{0,60}\}{0,2}")
 _BARE_ATTEMPT = re.compile(rf"\{{\{{\s*({paths.NAME})[^}}]{{0,60}}\}}{{0,2}}")
 
-most_bytes: Callable[[], int] = lambda: sys.maxsize  # noqa: E731
+max_bytes: Callable[[], int] = lambda: sys.maxsize  # noqa: E731
 """The limit on a value. The app sets it, as this package cannot read Django's settings."""
 
 
@@ -55,7 +55,7 @@ def check_growth(template: Any, state: State) -> None:
     found = _all_placeholders(template, [])
     if len(found) < 2 or len({each.path[0] for each in found}) == len(found):
         return
-    size, what, limit = 0, _("The template, once filled in,"), most_bytes()
+    size, what, limit = 0, _("The template, once filled in,"), max_bytes()
     for each in found:
         if (value := paths.find(state, each.path)) is not paths.MISSING:
             size += len(jsontext.as_text(value))

@@ -19,18 +19,18 @@ from agent_platform.i18n import gettext_lazy
 from agent_platform.llm import quotas
 from tools.bindings import BindingChanged
 from tools.changes import Rehearsal
+from workflows.analysis.preview import Preview
 from workflows.dsl.document import Retry
-from workflows.engine import approvals, compensation, corrections, previews, row_reads
-from workflows.engine.implied import step_node
+from workflows.engine import compensation, corrections, reapproval, row_reads, truncation
+from workflows.engine.internal_steps import step_node
 from workflows.engine.leases import LeaseLost
-from workflows.engine.records import Record, size_of
-from workflows.engine.sends import Send
+from workflows.engine.new_entries import Record, size_of
+from workflows.engine.outside_writes import Send
+from workflows.interpreter.blocks import Done
 from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.entries import Detail, Error, Kind, StepStatus, WaitKind
-from workflows.interpreter.flows import Done
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Failure, Move, Task
-from workflows.manifests import Preview
 from workflows.nodes.base import Context, Run, StepNode, Suspend
 
 logger = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ class Attempt:
         self.result: Record | None = None
         self.seconds = task.node.spec.timeout_seconds or task.graph.settings.execution_timeout_seconds
         self.context = Context(run, task.node.id, task.path, task.state, monotonic() + self.seconds)
-        self.context.approvals = approvals.approved(task.terms)
+        self.context.approvals = reapproval.approved(task.terms)
         self._frozen = Detail()
         self._send = Send(confirm_lease)
         self._is_recovery = task.move is Move.RECOVER
@@ -68,7 +68,7 @@ class Attempt:
 
     def freeze(self, preview: Preview, machine: Machine, start: Rehearsal) -> None:
         """Give a gate its manifest, and note the terms on which it asks."""
-        self.context.manifest, self._frozen = approvals.freeze(preview, machine, self.task, self.node, start)
+        self.context.manifest, self._frozen = reapproval.freeze(preview, machine, self.task, self.node, start)
 
     def intent(self) -> Record:
         return self._record(StepStatus.RUNNING, {"intent": self.effect})
@@ -207,11 +207,11 @@ class Attempt:
         if done.stop:
             detail["stop"] = True
         if self.effect.writes:
-            detail["change"] = previews.change_json(self.context, node.spec)
+            detail["change"] = truncation.change_json(self.context, node.spec)
             # This comes first: asking a gate again would be no use while the new value rests on an old one.
             row_reads.check(self.task, self.context)
             if self.task.terms.rows and self.effect is Effect.DATABASE:
-                approvals.check_rows(self.task.terms.rows, detail["change"])
+                reapproval.check_rows(self.task.terms.rows, detail["change"])
             if self.context.rebound:
                 detail["rebound"] = dict(self.context.rebound)
         if node.spec.compensation:
@@ -281,7 +281,7 @@ class Attempt:
             task=self.task,
             attempt=self.task.attempt,
             tool_id=context.tool_id,
-            input_text=previews.input_text(context.input),
+            input_text=truncation.input_text(context.input),
             closes=self.task.opened,
             suspend=suspend,
         )

@@ -9,11 +9,12 @@ from cachetools import LRUCache
 from django.conf import settings
 from django.db import transaction
 
-from agent_platform import nudges
-from workflows.engine import leases, pins, states
+from agent_platform import pubsub
+from workflows.analysis import versions
+from workflows.engine import leases, transitions
 from workflows.engine.journal import Journal
 from workflows.engine.leases import LeaseLost
-from workflows.engine.records import Record
+from workflows.engine.new_entries import Record
 from workflows.interpreter.entries import Kind, Status, StepStatus
 from workflows.interpreter.machine import Machine
 from workflows.models import Execution, Step
@@ -46,7 +47,7 @@ class Checkpoint:
         """Applied to the machine, and not yet committed."""
         self._pending_bytes = 0
         self._committed_at = monotonic()
-        self._announce = partial(nudges.announce_progress, states.topic(execution.pk))
+        self._announce = partial(pubsub.announce_progress, transitions.topic(execution.pk))
 
     @classmethod
     def load(cls, execution: Execution) -> "Checkpoint":
@@ -54,7 +55,7 @@ class Checkpoint:
             folded = _folded.pop(execution.key, None)
         if folded and folded[1] >= (execution.lease or 0):
             folded = None  # It is a successor's, and would hide that one's claim from this driver.
-        checkpoint = cls(execution, *(folded or (pins.machine_for(execution), 0)))
+        checkpoint = cls(execution, *(folded or (versions.machine_for(execution), 0)))
         checkpoint.catch_up()
         return checkpoint
 
@@ -106,16 +107,16 @@ class Checkpoint:
         with transaction.atomic():
             execution = leases.lock_held(self.execution)
             if self.decide(Record(Kind.COMPENSATE)):
-                states.change(execution, undoing=True, status=Status.COMPENSATING.value)
+                transitions.change(execution, undoing=True, status=Status.COMPENSATING.value)
 
     def rest(self) -> bool:
         """Suspend or end the execution, unless there is news."""
-        record, fields = states.resting(self.machine)
+        record, fields = transitions.resting(self.machine)
         with transaction.atomic():
             execution = leases.lock_held(self.execution)
             if not self.decide(record):
                 return False
-            states.rest(execution, record, fields)
+            transitions.rest(execution, record, fields)
         if record.status == Status.INTERRUPTED:
             self._keep()
         return True

@@ -17,19 +17,19 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from tools.records.rows.updates import ROW_CHANGED
-from workflows import javascript
+from workflows.analysis.outline.loops import members_within, written_within
+from workflows.analysis.outline.steps import reads_of
 from workflows.dsl import paths
 from workflows.dsl.graph import Block, Fail, Graph, Node
 from workflows.dsl.paths import Path
-from workflows.interpreter.approvals import PLAN_CHANGED, Reapproval
+from workflows.interpreter.approved_values import PLAN_CHANGED, Reapproval
 from workflows.interpreter.entries import Correction, WaitKind
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Supplied, Task, Trail
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
 from workflows.nodes.confirm import ConfirmNode, Gate
 from workflows.nodes.script import ScriptNode
-from workflows.outlining.loops import members_within, written_within
-from workflows.outlining.steps import reads_of
+from workflows.scripts import javascript
 
 
 def needed(machine: Machine) -> dict[str, list[Correction]]:

@@ -17,7 +17,7 @@ from django.db import connection, transaction
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, logs, nudges
+from agent_platform import clock, logs, pubsub
 from agent_platform.celery import stopping
 from agent_platform.db import outages, pool
 from agent_platform.db.errors import is_passing
@@ -28,23 +28,24 @@ from agent_platform.signals import abandoning
 from agent_platform.tenancy.identity import Identity
 from tools.changes import Rehearsal
 from tools.gateway import Gateway
+from workflows.analysis import versions
+from workflows.analysis.preview import Preview
 from workflows.dsl.triggers import ChatTrigger
-from workflows.engine import giving_up, heartbeat, leases, pins, states, waits
+from workflows.engine import heartbeat, leases, load_failures, transitions, waits
 from workflows.engine.attempts import Attempt, limit_reached
 from workflows.engine.checkpoint import Checkpoint, salvage
 from workflows.engine.leases import LeaseLost
-from workflows.engine.records import Record
+from workflows.engine.new_entries import Record
+from workflows.interpreter.blocks import BlockNode
 from workflows.interpreter.entries import StepStatus, WaitKind
-from workflows.interpreter.flows import BlockNode
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move, Task
-from workflows.manifests import Preview
 from workflows.models import Execution, Wait
 from workflows.nodes.base import Run
 
 logger = logging.getLogger(__name__)
 
-MOST_RECOVERIES = 5
+MAX_RECOVERIES = 5
 # How long an execution keeps a thread that others are queueing for.
 TURN_SECONDS = 2.0
 # A step is told its deadline. This much later it is given up, whether it has noticed or not.
@@ -96,7 +97,7 @@ class Driver:
         self._execution = execution
         self._connections = pool.current()
         self._preview: Preview | None = None
-        self._stalled = execution.recoveries > MOST_RECOVERIES
+        self._stalled = execution.recoveries > MAX_RECOVERIES
         self._threads: dict[Attempt, threading.Thread] = {}
         self._results: SimpleQueue[tuple[Attempt, Record | Exception] | None] = SimpleQueue()
         # The step that this thread is running itself. Whoever pops it records what came of it.
@@ -118,20 +119,20 @@ class Driver:
                 self._retreat()
 
     def _drive(self) -> None:
-        if self._execution.recoveries > 2 * MOST_RECOVERIES:
-            giving_up.fail(self._execution, _stalled())
+        if self._execution.recoveries > 2 * MAX_RECOVERIES:
+            load_failures.fail(self._execution, _stalled())
             return
         try:
             self._checkpoint = Checkpoint.load(self._execution)
         except PlatformError as error:
-            giving_up.fail(self._execution, error)
+            load_failures.fail(self._execution, error)
             return
         self._machine = self._checkpoint.machine
         self._run = _run_of(self._execution, self._machine)
         self._began = monotonic()
         if self._execution.taken_over:
             self._checkpoint.journal.opened += waits.bare(self._execution.waits.filter(closed_seq=None))
-        with nudges.listen(states.driver_topic(self._execution.pk), lambda: self._results.put(None)):
+        with pubsub.listen(transitions.driver_topic(self._execution.pk), lambda: self._results.put(None)):
             while self._advance():
                 pass
 
@@ -166,7 +167,7 @@ class Driver:
         elif checkpoint.pending:
             checkpoint.commit()
         elif self._threads or (self._timers and not leaving and not machine.settled):
-            self._collect(self._patience())
+            self._collect(self._timeout())
         elif machine.ready:
             checkpoint.hand_back()
             return False
@@ -208,7 +209,7 @@ class Driver:
             effects = {task.opened.detail.get("intent"), attempt.effect}
             record = attempt.lost() if record or effects != {Effect.REPEATABLE} else None
         if not record and (attempt.node.is_gate or attempt.node.shows_manifest):
-            self._preview = self._preview or pins.preview_of(self._execution, identity)
+            self._preview = self._preview or versions.preview_of(self._execution, identity)
             attempt.freeze(self._preview, self._machine, Rehearsal(identity))
         if record:
             checkpoint.record(record)
@@ -292,19 +293,19 @@ class Driver:
 
     # Waiting
 
-    def _patience(self) -> float:
+    def _timeout(self) -> float:
         now = clock.now()
         timers = ((wait.due_at - now).total_seconds() for wait in self._timers if wait.due_at)
         deadlines = (attempt.context.deadline + GRACE_SECONDS - monotonic() for attempt in self._threads)
         return max(0, min(POLL_SECONDS, *timers, *deadlines))
 
-    def _collect(self, patience: float) -> None:
+    def _collect(self, timeout: float) -> None:
         """Record, in one commit, the steps that have ended; or else look for news."""
-        if patience:
+        if timeout:
             pool.release()
         results = []
         with suppress(Empty):
-            results.append(self._results.get(timeout=patience))
+            results.append(self._results.get(timeout=timeout))
             while True:
                 results.append(self._results.get_nowait())
         overdue = [each for each in self._threads if monotonic() >= each.context.deadline + GRACE_SECONDS]
@@ -349,7 +350,7 @@ class Driver:
         if since > settings.AGENT_LEASE_SECONDS / 3 or (since > 1 and node != self._reported_node):
             leases.renew(self._execution, node)
             self._renewed, self._reported_node = monotonic(), node
-            nudges.announce(states.topic(self._execution.pk))
+            pubsub.announce(transitions.topic(self._execution.pk))
 
 
 def _stalled() -> PlatformError:

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import cache
-from hashlib import sha256
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, IntegrityError, connections, transaction
@@ -19,8 +18,9 @@ from django.db.models.functions import Length
 from agent_platform import clock
 from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
+from agent_platform.hashing import key_hash
 from workflows import signals
-from workflows.engine.records import Record, size_of
+from workflows.engine.new_entries import Record, size_of
 from workflows.interpreter.entries import Detail, Entry, Kind
 from workflows.models import Assignee, Execution, Step, Wait
 from workflows.nodes.base import Suspend
@@ -147,11 +147,6 @@ class Journal:
 def note_closed(wait: Wait) -> None:
     Assignee.of(wait).update(open_since=None)
     signals.wait_closed.send(Wait, wait=wait)
-
-
-def key_hash(*parts: object) -> str:
-    """How a key from outside is stored and looked up: exactly, at any length, on any database."""
-    return sha256(jsontext.dumps(parts).encode()).hexdigest()
 
 
 @cache

@@ -14,9 +14,9 @@ from django.db.models import QuerySet
 from agent_platform import clock
 from agent_platform.db import outages
 from agent_platform.db.prepared import Update, first, prepared, prepared_update
-from workflows.engine import states
+from workflows.engine import transitions
 from workflows.engine.journal import Journal
-from workflows.engine.records import Record
+from workflows.engine.new_entries import Record
 from workflows.interpreter.entries import Kind, StepStatus
 from workflows.models import Execution, Step
 
@@ -34,12 +34,12 @@ def claim(execution_id: int) -> Execution | None:
         execution = first(_lock_if_due(execution_id))
         if execution is None or (execution.lease_until and execution.lease_until > clock.now()):
             return None
-        if states.is_held(execution) or (execution.lease and outages.seen_within(REGAIN_SECONDS)):
+        if transitions.is_held(execution) or (execution.lease and outages.seen_within(REGAIN_SECONDS)):
             return None
         execution.taken_over = execution.lease_until is not None
         entry = Record(Kind.CLAIM)
         Journal.at_end(execution).append_locked(entry)
-        states.change(
+        transitions.change(
             execution,
             recoveries=_recoveries(execution),
             lease=entry.seq,
@@ -69,7 +69,7 @@ def confirm(execution: Execution) -> None:
 
 def lock_held(execution: Execution) -> Execution:
     """Lock the execution's row and return it afresh, or raise LeaseLost."""
-    locked = states.lock(execution.tenant_id, execution.pk)
+    locked = transitions.lock(execution.tenant_id, execution.pk)
     if locked is None or locked.lease != execution.lease:
         raise LeaseLost
     return locked
@@ -79,7 +79,7 @@ def hand_back(execution: Execution, *, cut_short: bool = False) -> None:
     """Let any worker go on, after those who are waiting already. That does not count as a recovery."""
     now = clock.now()
     if _update(execution, lease=None, lease_until=now if cut_short else None, wake_at=now):
-        states.call_driver(execution.pk)
+        transitions.call_driver(execution.pk)
 
 
 def forfeit(execution: Execution) -> None:

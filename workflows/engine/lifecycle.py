@@ -7,7 +7,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, nudges
+from agent_platform import clock, pubsub
 from agent_platform.db.prepared import insert
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
@@ -16,17 +16,18 @@ from agent_platform.tenancy.identity import Identity
 from tools.catalog import Catalog
 from tools.gateway import Gateway
 from workflows import signals
+from workflows.analysis import versions
+from workflows.analysis.plans import Plan
 from workflows.dsl.inputs import initial_state
-from workflows.engine import corrections, giving_up, pins, states
+from workflows.engine import corrections, load_failures, transitions
 from workflows.engine.attempts import Attempt
 from workflows.engine.journal import Journal
-from workflows.engine.records import Record
+from workflows.engine.new_entries import Record
 from workflows.interpreter.entries import ENDED, RETRIABLE, Kind, Status
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move
 from workflows.models import Definition, Execution
 from workflows.nodes.base import Run
-from workflows.plans import Plan
 
 _NOT_ENDED: dict[str, Any] = {"end_time": None, "failed_at_node": "", "error_code": "", "error_msg": ""}
 
@@ -42,15 +43,15 @@ def start(
     plan_hash: str | None = None,
 ) -> Execution:
     """A new execution; or, for a request key that has been seen, the first one."""
-    graph = pins.graph_of(definition)
+    graph = versions.graph_of(definition)
     state = jsontext.checked_dumps(
         initial_state(graph, given),
         _("The run's input"),
         max_bytes=settings.AGENT_MAX_VALUE_BYTES,
         max_depth=settings.AGENT_MAX_JSON_DEPTH + 1,
     )
-    bundle, catalog = pins.bundle_to_run(definition), Catalog(identity.tenant_id)
-    plan = pins.plan_with(catalog, graph, bundle)
+    bundle, catalog = versions.bundle_to_run(definition), Catalog(identity.tenant_id)
+    plan = versions.plan_with(catalog, graph, bundle)
     if not headless:
         plan.check_confirmed(catalog, plan_hash)
     now = clock.now()
@@ -72,7 +73,7 @@ def start(
         with transaction.atomic():
             insert(execution)
             Journal(execution).append_locked(Record(Kind.START, writes_text=state, begin_time=now))
-            states.call_driver(execution.pk)
+            transitions.call_driver(execution.pk)
     except IntegrityError:
         if first := started_by(identity.tenant_id, request_key):
             return first
@@ -101,13 +102,13 @@ def retry(identity: Identity, execution: Execution, plan_hash: str | None = None
         if machine and (questions := corrections.needed(machine)):
             order.detail["corrections"] = questions
         journal.append_locked(order)
-        states.wake(execution, **_NOT_ENDED, **renewal)
+        transitions.wake(execution, **_NOT_ENDED, **renewal)
     return execution
 
 
 def _renewed_plan(identity: Identity, execution: Execution, plan_hash: str) -> Plan | None:
     """Return the plan that this hash confirms, or None if it is the run's own and still holds."""
-    preview = pins.preview_of(execution, identity)
+    preview = versions.preview_of(execution, identity)
     own, present = preview.plan, preview.renewed().plan
     # A run that has published a form has changed the present plan, but only as its own said it would.
     outdated = plan_hash == own.hash != present.hash
@@ -141,20 +142,20 @@ def cancel(
         signals.execution_cancelled.send(Execution, execution=execution, by=identity, reason=reason)
         if failed and machine is None:
             if compensate:
-                pins.machine_for(execution)  # Raises the reason why nothing can be undone.
-            giving_up.cancel(execution, order)
+                versions.machine_for(execution)  # Raises the reason why nothing can be undone.
+            load_failures.cancel(execution, order)
             return execution
         _fold(journal, machine)
         journal.append_locked(order)
         closings = _wind_up(execution, machine, order) if machine else None
         if machine is None or closings is None:
-            states.wake(execution, cancelled=True, **_NOT_ENDED)
+            transitions.wake(execution, cancelled=True, **_NOT_ENDED)
             return execution
-        record, fields = states.resting(machine)
+        record, fields = transitions.resting(machine)
         for closing in *closings, record:
             journal.append_locked(closing)
-        states.rest(execution, record, {**fields, "cancelled": True})
-        transaction.on_commit(lambda: nudges.announce(states.driver_topic(execution.pk)))
+        transitions.rest(execution, record, {**fields, "cancelled": True})
+        transaction.on_commit(lambda: pubsub.announce(transitions.driver_topic(execution.pk)))
     return execution
 
 
@@ -170,7 +171,7 @@ def remove(executions: QuerySet[Execution], batch: int = 100) -> int:
 
 
 def folded(execution: Execution) -> Machine:
-    machine = pins.machine_for(execution)
+    machine = versions.machine_for(execution)
     _fold(Journal(execution), machine)
     return machine
 
@@ -182,14 +183,14 @@ def state_invalid(message: str, execution: Execution) -> PlatformError:
 
 
 def _locked(execution: Execution) -> Execution:
-    if locked := states.lock(execution.tenant_id, execution.pk):
+    if locked := transitions.lock(execution.tenant_id, execution.pk):
         return locked
     raise PlatformError("WORKFLOW_EXECUTION_NOT_FOUND", _("The run has been deleted."), status=404)
 
 
 def _loadable_machine(execution: Execution) -> Machine | None:
     try:
-        return pins.machine_for(execution)
+        return versions.machine_for(execution)
     except PlatformError:
         return None
 

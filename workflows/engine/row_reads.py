@@ -17,15 +17,15 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError, listing
 from agent_platform.tenancy.identity import Identity
 from tools.changes import Change, Rehearsal
-from tools.records.forms import register, specs
+from tools.records.forms import lookup, specs
 from tools.records.rows.updates import ROW_CHANGED
 from tools.records.tables import values
-from workflows.engine import previews
+from workflows.engine import truncation
 from workflows.interpreter import origins
 from workflows.interpreter.origins import Read
 from workflows.interpreter.row_reads import OwnWrite, RowReads, restart_point
 from workflows.interpreter.tree import Task
-from workflows.interpreter.undos import Undoing
+from workflows.interpreter.undo import Undoing
 from workflows.nodes.base import Context
 
 _ABSENT = {"$absent": True}
@@ -137,10 +137,10 @@ class _Write:
 
 def _columns(identity: Identity, code: str) -> dict[str, tuple[int, str]]:
     """Map each field of a form to its table's id and its column."""
-    form = register.lookup(Rehearsal(identity), code)
+    form = lookup.lookup(Rehearsal(identity), code)
     return {each.field: (form.table_id, each.column) for each in specs.parse(form.published)} if form else {}
 
 
 def _equal(one: Any, other: Any) -> bool:
     """The journal has a long value that the run has written only in its brief form."""
-    return values.same(previews.brief({"": one}), previews.brief({"": other}))
+    return values.same(truncation.brief({"": one}), truncation.brief({"": other}))

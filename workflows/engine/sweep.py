@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from agent_platform import clock
 from agent_platform.db.prepared import first, prepared, update_fields
-from workflows.engine import states, waits
+from workflows.engine import transitions, waits
 from workflows.models import Event, Execution, Wait
 
 BATCH = 500
@@ -26,10 +26,10 @@ def sweep() -> None:
         waits.deliver(event)
     # Those whose nudge was lost, and those whose lease has run out.
     unattended = Execution.rows.across_tenants().filter(wake_at__lte=now)
-    ids = list(unattended.exclude(states.HELD).order_by("wake_at").values_list("pk", flat=True)[:BATCH])
+    ids = list(unattended.exclude(transitions.HELD).order_by("wake_at").values_list("pk", flat=True)[:BATCH])
     for execution_id in ids:
         if _put_off(execution_id, now):
-            states.call_driver(execution_id)
+            transitions.call_driver(execution_id)
 
 
 @transaction.atomic

@@ -6,9 +6,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from agent_platform import clock
-from workflows.engine import states
-from workflows.engine.journal import Journal, key_hash, note_closed
-from workflows.engine.records import Record
+from agent_platform.hashing import key_hash
+from workflows.engine import transitions
+from workflows.engine.journal import Journal, note_closed
+from workflows.engine.new_entries import Record
 from workflows.interpreter.entries import Kind
 from workflows.models import Event, Execution, Wait
 
@@ -16,7 +17,7 @@ from workflows.models import Event, Execution, Wait
 def answer(wait: Wait, reply: dict[str, Any]) -> bool:
     """Close the wait with this answer, unless it has closed already. Check what could refuse it first."""
     with transaction.atomic():
-        execution = states.lock(wait.tenant_id, wait.execution_id)
+        execution = transitions.lock(wait.tenant_id, wait.execution_id)
         return execution is not None and _close(execution, wait, reply)
 
 
@@ -36,7 +37,7 @@ def _close(execution: Execution, wait: Wait, reply: dict[str, Any], event_id: in
         Record(Kind.ANSWER, wait.path, detail={"answer": {**reply, "at": clock.now().isoformat()}})
     )
     note_closed(wait)
-    states.wake(execution)
+    transitions.wake(execution)
     return True
 
 
@@ -66,7 +67,7 @@ def deliver(event: Event) -> int:
 def take_event(wait: Wait) -> bool:
     """Answer the execution's oldest wait on this one's key, with the oldest event that it may yet take."""
     with transaction.atomic():
-        execution = states.lock(wait.tenant_id, wait.execution_id)
+        execution = transitions.lock(wait.tenant_id, wait.execution_id)
         if execution is None:
             return False
         taken = execution.waits.filter(key_hash=wait.key_hash, event_id=OuterRef("pk"))

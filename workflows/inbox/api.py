@@ -3,7 +3,7 @@ from datetime import datetime
 from pydantic import Field
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import ById, Page, PageQuery, Reply
+from agent_platform.api.schemas import ById, Page, PageQuery, Reply
 from agent_platform.tenancy.identity import Identity
 from workflows.inbox import notices
 from workflows.inbox.models import Notice

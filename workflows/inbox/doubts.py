@@ -8,11 +8,12 @@ from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from agent_platform.text import shorten
 from tools.catalog import Catalog
-from workflows import names, step_inputs
+from workflows import names
+from workflows.executions import step_inputs
+from workflows.executions.visibility import Viewer
 from workflows.inbox.fields import shown
-from workflows.interpreter import approvals
+from workflows.interpreter import approved_values
 from workflows.models import Step, Wait
-from workflows.visibility import Viewer
 
 MAX_VALUE_CHARACTERS = 10_000
 
@@ -31,7 +32,7 @@ def sent(identity: Identity, wait: Wait) -> Sent:
     """Return what the step in doubt was given to send, as far as this person may see it."""
     journal, viewer = Step.of(wait.execution_id), Viewer(identity, wait.execution)
     # A second question follows the write by some steps, and stands at a path of its own.
-    entries = journal.filter(seq__lte=wait.seq, path=wait.path.removesuffix(approvals.SUFFIX))
+    entries = journal.filter(seq__lte=wait.seq, path=wait.path.removesuffix(approved_values.SUFFIX))
     step = entries.exclude(attempt=0).latest("seq")
     tool, titles = _titles(wait.tenant_id, step.tool_id)
     if viewer.restricted:

@@ -11,11 +11,11 @@ from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from tools.approvals import instances
 from tools.approvals.models import Task
-from workflows import executions
-from workflows.engine import answers
+from workflows.engine import answer_checks
+from workflows.executions import operations as executions
 from workflows.inbox import items
 from workflows.inbox.fields import JSONField, TextField, field_for
-from workflows.interpreter import approvals
+from workflows.interpreter import approved_values
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
 from workflows.nodes.confirm import DECISION, read_feedback
@@ -145,13 +145,13 @@ class DoubtForm(WaitForm):
 
     def __init__(self, item: Wait, data: Any) -> None:
         super().__init__(item, data)
-        self.obstacle = None if item.closed_seq else answers.obstacle_to_repeat(item.execution, item)
+        self.obstacle = None if item.closed_seq else answer_checks.obstacle_to_repeat(item.execution, item)
 
     def buttons(self) -> list[tuple[str, Any]]:
         # A page that was opened earlier may still send `repeat`, and is then told the obstacle.
         if not self.obstacle:
             return super().buttons()
-        if self.item.path.endswith(approvals.SUFFIX):
+        if self.item.path.endswith(approved_values.SUFFIX):
             return [button for button in super().buttons() if button[0] != "repeat"]
         return [("happened", _("It happened")), ("failed", _("It did not happen"))]
 

@@ -9,11 +9,11 @@ from django.db.models import F, Model, OuterRef, Prefetch, QuerySet, Subquery, V
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from agent_platform.navigation import MOST_COUNTED, Link, Section
+from agent_platform.navigation import MAX_COUNTED, Link, Section
 from agent_platform.tenancy.identity import Identity
 from tools.approvals import instances
 from tools.approvals.models import Task
-from workflows import executions
+from workflows.executions import operations as executions
 from workflows.inbox import notices
 from workflows.inbox.models import Answer, Notice
 from workflows.interpreter.entries import Kind, WaitKind
@@ -61,7 +61,7 @@ class Keys:
 
 
 def sections(identity: Identity) -> list[Section]:
-    count = waiting(identity).count_up_to(MOST_COUNTED + 1)
+    count = waiting(identity).count_up_to(MAX_COUNTED + 1)
     hint = _("Waiting for you") if count else _("Nothing waits for you")
     return [Section("", [Link(_("Inbox"), reverse("inbox:waiting"), "inbox", count, hint)])]
 

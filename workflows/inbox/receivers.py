@@ -21,10 +21,11 @@ from tools.approvals.approvers import NO_APPROVER
 from tools.approvals.models import Instance, Task
 from tools.approvals.signals import instance_ended, task_opened
 from tools.records.forms import access
-from workflows import signals, stops
-from workflows.inbox import items, notices, outbox, stranded
+from workflows import signals
+from workflows.executions import stop_reasons
+from workflows.inbox import items, notices, outbox, stranded_gates
 from workflows.inbox.models import Answer, Notice
-from workflows.inbox.readers import active, administrators, owners
+from workflows.inbox.recipients import active, administrators, owners
 from workflows.interpreter.entries import GATES, Kind, Status, WaitKind
 from workflows.models import Definition, Execution, Step, Wait
 
@@ -71,7 +72,7 @@ def report_rejected_row(instance: Instance, **_signal: Any) -> None:
     message = (
         _("%(by)s rejected row %(row)s of the form “%(form)s”.") % about
         if instance.data_id
-        else stops.refusal_in_words("rejected", task.step_name, task.username)
+        else stop_reasons.refusal_in_words("rejected", task.step_name, task.username)
     )
     for user in set(active(tenant_id, instance.starter_id)) - {task.user}:
         identity = user.identity()
@@ -95,12 +96,12 @@ def review_gates(instance: User, update_fields: Collection[str] | None = None, *
     may_have_moved = not signal.get("created") and (update_fields is None or "is_active" in update_fields)
     if instance.tenant_id and may_have_moved:
         # After the commit, because a run is locked before its people. The periodic review covers a crash.
-        transaction.on_commit(partial(stranded.review, instance.tenant_id), robust=True)
+        transaction.on_commit(partial(stranded_gates.review, instance.tenant_id), robust=True)
 
 
 @receiver(signals.wait_reassigned)
 def ask_newcomers(wait: Wait, newcomers: list[User], **_signal: Any) -> None:
-    stranded.review_run(wait.tenant_id, wait.execution_id)
+    stranded_gates.review_run(wait.tenant_id, wait.execution_id)
     outbox.add(newcomers, wait)
 
 
@@ -148,9 +149,9 @@ def note_answer(wait: Wait, **_signal: Any) -> None:
         Answer(tenant_id=wait.tenant_id, user_id=user_id, wait=wait, create_time=clock.now()).save(
             force_insert=True
         )
-    if verdict := stops.verdict_in(answer):
-        by, comment = stops.rejection_in(answer)
-        message = stops.refusal_in_words(verdict, wait.node_name, by)
+    if verdict := stop_reasons.verdict_in(answer):
+        by, comment = stop_reasons.rejection_in(answer)
+        message = stop_reasons.refusal_in_words(verdict, wait.node_name, by)
         if verdict == "rejected":
             _tell_requester(wait.execution, by, Notice.Kind.REJECTED, message, comment, f"wait {wait.pk}")
         else:
@@ -162,7 +163,7 @@ def note_answer(wait: Wait, **_signal: Any) -> None:
 
 @receiver(signals.execution_cancelled)
 def report_cancel(execution: Execution, by: Identity, reason: str, **_signal: Any) -> None:
-    kind, message = Notice.Kind.CANCELLED, stops.cancel_in_words(by.username)
+    kind, message = Notice.Kind.CANCELLED, stop_reasons.cancel_in_words(by.username)
     _tell_requester(execution, by.username, kind, message, reason, subject=f"run {execution.pk}")
 
 

@@ -1,7 +1,7 @@
 from threading import Lock
 
 from agent_platform.celery import app, every
-from workflows.inbox import notices, outbox, stranded
+from workflows.inbox import notices, outbox, stranded_gates
 
 _sending = Lock()
 
@@ -24,7 +24,7 @@ def clear() -> None:
 
 @app.task(name="inbox.review_stranded")
 def review_stranded() -> None:
-    stranded.review()
+    stranded_gates.review()
 
 
 every(5, send)

@@ -19,15 +19,15 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals import instances, subjects
 from tools.approvals.models import Task
-from workflows import stops, visibility
+from workflows.engine.leftover_changes import remains_of
+from workflows.executions import stop_reasons, visibility
+from workflows.executions.serializers import was_sent_again
+from workflows.executions.visibility import Viewer
 from workflows.inbox import doubts, items, notices
 from workflows.inbox.forms import AnswerForm, form_for
 from workflows.inbox.models import Notice
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
-from workflows.remains import remains_of
-from workflows.views import was_sent_again
-from workflows.visibility import Viewer
 
 ITEMS_A_PAGE = 10
 
@@ -129,7 +129,7 @@ def _card(identity: Identity, item: items.Item, form: AnswerForm | None) -> dict
         run = visibility.readable(identity).defer("variable_snapshot").filter(pk=item.execution_id).first()
         card["remains"] = run and remains_of(run)
     if isinstance(item, Wait) and item.execution.cancelled and not vars(item)["closing"]:
-        card["cancel"] = stops.of_run(Viewer(identity, item.execution))
+        card["cancel"] = stop_reasons.of_run(Viewer(identity, item.execution))
     if isinstance(item, Wait) and item.kind == WaitKind.IN_DOUBT:
         card["sent"] = doubts.sent(identity, item)
         card["sent_again"] = item.closed_seq and was_sent_again(item.execution_id, item.path, item.closed_seq)

@@ -8,7 +8,7 @@ from typing import Any
 
 from workflows.dsl.graph import Fail, Node
 from workflows.interpreter import restarts
-from workflows.interpreter.approvals import SUFFIX, Approval, Question, Reapproval
+from workflows.interpreter.approved_values import SUFFIX, Approval, Question, Reapproval
 from workflows.interpreter.entries import Correction, Entry
 from workflows.interpreter.tree import Failure, Strand, Supplied, Task, Trail
 

@@ -11,14 +11,14 @@ from typing import Any, cast
 
 from agent_platform.errors import PlatformError
 from workflows.dsl.graph import END, Block, Fail, Graph, Node
-from workflows.interpreter import approvals, corrections, restarts, row_reads, undos
-from workflows.interpreter.approvals import Approvals, Question, Reapproval
+from workflows.interpreter import approved_values, corrections, restarts, row_reads, undo
+from workflows.interpreter.approved_values import Approvals, Question, Reapproval
+from workflows.interpreter.blocks import BlockNode, Child, Frame, too_many_steps, too_much_output
 from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.entries import GATES, Detail, Entry, Kind, Status, StepStatus
-from workflows.interpreter.flows import BlockNode, Child, Frame, too_many_steps, too_much_output
 from workflows.interpreter.scope import Scope
 from workflows.interpreter.tree import Failure, Group, Move, Strand, Task
-from workflows.interpreter.undos import Debt, Undoing
+from workflows.interpreter.undo import Debt, Undoing
 
 
 class Machine:
@@ -73,14 +73,14 @@ class Machine:
             return Status.FAILED
         return Status.REJECTED if self._stopped else Status.SUCCEEDED
 
-    def limit_reached(self, most_steps: int, most_bytes: int) -> PlatformError | None:
+    def limit_reached(self, max_steps: int, max_bytes: int) -> PlatformError | None:
         """Why no further step may start. An undo always may."""
         if self.undoing:
             return None
         # Open tasks count by themselves, as blocks can fan out for ever before any step ends.
-        if self.steps >= most_steps or len(self.tasks) > most_steps:
-            return too_many_steps(most_steps)
-        return too_much_output(most_bytes) if self.size > most_bytes else None
+        if self.steps >= max_steps or len(self.tasks) > max_steps:
+            return too_many_steps(max_steps)
+        return too_much_output(max_bytes) if self.size > max_bytes else None
 
     def take(self, task: Task) -> None:
         """This process is now running the task, which is not ready again until its result is applied."""
@@ -124,7 +124,7 @@ class Machine:
     def _undo(self) -> None:
         if self.settled and self._debts:
             self.undoing, self.undo_failure = True, None
-            self._walk(undos.block(self._debts))
+            self._walk(undo.block(self._debts))
 
     # Steps
 
@@ -150,7 +150,7 @@ class Machine:
             return
         task.attempt += 1
         task.stale = (
-            detail if "error" in detail and detail["error"]["code"] == approvals.PLAN_CHANGED else None
+            detail if "error" in detail and detail["error"]["code"] == approved_values.PLAN_CHANGED else None
         )
         task.retry_from = detail["error"].get("retryFrom") if "error" in detail else None
         task.failures += entry.status == StepStatus.FAILURE
@@ -221,7 +221,7 @@ class Machine:
             node, strand, strand.prefix + node.id, previous if isinstance(node.config, Fail) else None
         )
         if isinstance(node.config, Undoing):
-            task.path = node.config.path + undos.SUFFIX
+            task.path = node.config.path + undo.SUFFIX
             task.attempt += self._debts[node.config.path].attempts
         elif isinstance(node.config, Question):
             task.path = strand.prefix + node.config.name
@@ -386,7 +386,8 @@ class Machine:
             self._forget(task)
             changed = task.stale.get("binding_changed", "")
             self._arrive(
-                task.strand, approvals.reapprovals(gates, task.node, task.node.id, binding_changed=changed)
+                task.strand,
+                approved_values.reapprovals(gates, task.node, task.node.id, binding_changed=changed),
             )
             return
         if task.group:

@@ -17,12 +17,12 @@ from workflows.dsl.graph import Graph, Node
 from workflows.dsl.paths import Path
 from workflows.dsl.triggers import FormEventTrigger
 from workflows.interpreter import origins, restarts
+from workflows.interpreter.blocks import BlockNode, Child
 from workflows.interpreter.entries import Entry
-from workflows.interpreter.flows import BlockNode, Child
 from workflows.interpreter.origins import Origin, Read
 from workflows.interpreter.scope import Scope
 from workflows.interpreter.tree import Task
-from workflows.interpreter.undos import Undoing
+from workflows.interpreter.undo import Undoing
 
 _READING_TOOLS = ("form_data_get", "form_data_page")
 _OVERWRITING_TOOLS = ("form_data_update", "form_data_create")

@@ -12,12 +12,12 @@ from agent_platform.hints import Hint
 from agent_platform.llm.calls import ToolCall
 from agent_platform.tenancy.hosts import checked_hosts
 from tools import agents
-from tools.reach import Reach
+from tools.http.allowed_addresses import Reach
 from workflows.dsl import paths
 from workflows.dsl.fields import Name, Output, PathText, Reads, Templated, Text, Variable, Writes
 from workflows.dsl.graph import Block
 from workflows.dsl.paths import State
-from workflows.interpreter.flows import BlockNode, Child, Flow, Frame
+from workflows.interpreter.blocks import BlockNode, Child, Flow, Frame
 from workflows.interpreter.scope import Scope
 from workflows.nodes import prompts
 from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, SourceKind, StepNode, node_type
@@ -133,7 +133,7 @@ class AgentLoopNode(BlockNode):
         turn = partial(ToolTurn.model_construct, loop=self, state=frame.state, rounds=list(rounds))
         children = [
             _child(frame, number, f"tool_{index}", turn(call=call))
-            for index, call in enumerate(calls[: agents.MOST_CALLS])
+            for index, call in enumerate(calls[: agents.MAX_CALLS])
         ]
         yield children
         for _other in children[1:]:
@@ -178,7 +178,7 @@ class ModelTurn(StepNode):
         offer = agents.offer(context.run.gateway, self.loop.tools)
         context.warnings += offer.warnings
         reply = agents.take_turn(ask, messages, offer.specs)
-        if len(reply.tool_calls) > agents.MOST_CALLS:
+        if len(reply.tool_calls) > agents.MAX_CALLS:
             context.warnings += agents.one_too_many().warnings
         return Done({"message": reply.message} if reply.tool_calls else {"answer": reply.text})
 

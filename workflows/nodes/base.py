@@ -16,8 +16,8 @@ from tools.registry import Tool
 from workflows.dsl import paths
 from workflows.dsl.nodetypes import Look, NodeType, node_type
 from workflows.dsl.paths import State
+from workflows.interpreter.blocks import Done
 from workflows.interpreter.entries import Undo, WaitKind
-from workflows.interpreter.flows import Done
 
 __all__ = [
     "Context",

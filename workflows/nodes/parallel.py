@@ -6,7 +6,7 @@ from pydantic import Field
 from agent_platform.hints import Hint
 from workflows.dsl.nodetypes import Look, node_type
 from workflows.dsl.paths import Path
-from workflows.interpreter.flows import BlockNode, Done, Flow, Frame
+from workflows.interpreter.blocks import BlockNode, Done, Flow, Frame
 
 
 @node_type("parallel")

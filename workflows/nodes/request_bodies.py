@@ -5,9 +5,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
-from tools import web
-from tools.bodies import ContentType
-from tools.body_values import UnfitValueError, encoder_for
+from tools.http import calls as http_calls
+from tools.http.bodies import ContentType
+from tools.http.body_values import UnfitValueError, encoder_for
 from workflows.dsl import paths, templates
 from workflows.dsl.paths import State
 
@@ -19,8 +19,8 @@ def is_composed(template: Any) -> bool:
 
 def fill(template: str, state: State, headers: Any) -> str:
     """Return the body, with each value encoded for the Content-Type in `headers`."""
-    if name := web.secret_named_in(template):
-        raise web.secret_not_filled_in(name)
+    if name := http_calls.secret_named_in(template):
+        raise http_calls.secret_not_filled_in(name)
     templates.check_growth(template, state)
     parts = templates.split(template)
     content_type = ContentType.of(headers if isinstance(headers, dict) else {})

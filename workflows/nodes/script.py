@@ -6,10 +6,10 @@ from django.utils.translation import gettext as _
 from pydantic import Field, field_validator
 
 from agent_platform.hints import Hint
-from workflows import javascript
 from workflows.dsl.fields import Output
 from workflows.dsl.paths import State
 from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, StepNode, node_type
+from workflows.scripts import javascript
 
 
 @node_type("script")

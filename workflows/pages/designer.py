@@ -13,11 +13,12 @@ from agent_platform.db.collation import Alphabetical
 from agent_platform.navigation import Link, Section
 from agent_platform.pages import app_page, member_page
 from agent_platform.tenancy.identity import Identity
-from workflows import contract, definitions
 from workflows.api.definitions import DefinitionSummary, DefinitionView
-from workflows.definitions import QUERY
+from workflows.definitions import operations as definitions
+from workflows.definitions.operations import QUERY
+from workflows.designer import node_schemas
 from workflows.dsl.triggers import TRIGGERS
-from workflows.executions import RUN
+from workflows.executions.operations import RUN
 from workflows.models import Definition
 from workflows.pages.listing import searched_page
 
@@ -67,7 +68,7 @@ def designer(request: HttpRequest, identity: Identity, definition_id: int) -> Ht
     effective = definition.pk in definitions.effective_ids(identity.tenant_id, [definition.code])
     props = {
         "definition": DefinitionView.of(definition, effective).model_dump(mode="json", by_alias=True),
-        "contract": contract.describe(),
+        "contract": node_schemas.describe(),
         "may": _may(identity),
     }
     return app_page(request, "designer", props)
@@ -86,7 +87,7 @@ def _row(newest: Definition, effective: Definition | None) -> dict[str, Any]:
     return {
         "newest": _summary(newest, newest == effective),
         "effective": effective and _summary(effective, True),
-        "trigger": trigger and contract.entry(trigger, _)["title"],
+        "trigger": trigger and node_schemas.entry(trigger, _)["title"],
     }
 
 

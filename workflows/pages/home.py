@@ -14,18 +14,19 @@ from django.views.decorators.http import require_POST
 
 from agent_platform.guards.moderation import moderate
 from agent_platform.llm.models import LanguageModel
+from agent_platform.package_data import EXAMPLES
 from agent_platform.pages import identity_of, member_page
-from agent_platform.resources import EXAMPLES
 from agent_platform.tenancy.identity import Identity
 from tools.approvals.models import Task
-from workflows import definitions, stops, visibility
-from workflows.definitions import CREATE, QUERY
-from workflows.executions import RUN
+from workflows.definitions import operations as definitions
+from workflows.definitions.operations import CREATE, QUERY
+from workflows.executions import stop_reasons, visibility
+from workflows.executions.operations import RUN
+from workflows.executions.serializers import ExecutionRow
+from workflows.executions.visibility import Viewer
 from workflows.inbox import items
 from workflows.inbox.models import Notice
 from workflows.models import Definition, Execution
-from workflows.views import ExecutionRow
-from workflows.visibility import Viewer
 
 EXAMPLE = "approve_expense"
 SHOWN = 6
@@ -65,7 +66,7 @@ def _home(request: HttpRequest, identity: Identity) -> HttpResponse:
     waiting = items.load(identity.tenant_id, items.waiting(identity)[:SHOWN])
     visible = visibility.visible(identity).defer("pinned")
     runs = list(ExecutionRow.named(identity.tenant_id, visible).order_by("-pk")[:SHOWN])
-    stopped = stops.of_runs(identity, runs)
+    stopped = stop_reasons.of_runs(identity, runs)
     context = {
         "steps": steps,
         "done": sum(step.done for step in steps),
@@ -121,7 +122,7 @@ def _has_drawn(identity: Identity) -> bool:
     return any(dsl.get("nodes") for dsl in latest[:DRAFTS_LOOKED_AT])
 
 
-def _why_it_ended(viewer: Viewer, stop: stops.Stop | None) -> str:
+def _why_it_ended(viewer: Viewer, stop: stop_reasons.Stop | None) -> str:
     if stop:
         return f"{stop.text} {stop.comment}"
     return moderate(viewer.error(viewer.execution.error_code, viewer.execution.error_msg) or "")
@@ -145,7 +146,7 @@ def _waiting(item: items.Item) -> Waiting:
 def example(request: HttpRequest, identity: Identity) -> HttpResponse:
     """Opens the first example. A tenant that lacks it gets it as a draft."""
     identity.require(QUERY)
-    found = definitions.versions(identity, EXAMPLE).order_by("-version").first()
+    found = definitions.versions_of(identity, EXAMPLE).order_by("-version").first()
     if found is None:
         identity.require(CREATE)
         found = definitions.create(identity, (EXAMPLES / f"{EXAMPLE}.json").read_bytes())

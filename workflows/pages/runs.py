@@ -12,9 +12,10 @@ from agent_platform.guards import credentials
 from agent_platform.navigation import Link, Section
 from agent_platform.pages import app_page, member_page
 from agent_platform.tenancy.identity import Identity
-from workflows import contract, visibility
-from workflows.definitions import QUERY
-from workflows.executions import CANCEL, RUN
+from workflows.definitions.operations import QUERY
+from workflows.designer import node_schemas
+from workflows.executions import visibility
+from workflows.executions.operations import CANCEL, RUN
 from workflows.models import Definition
 
 VERBS = {"query": QUERY, "run": RUN, "cancel": CANCEL}
@@ -37,7 +38,7 @@ def runs(request: HttpRequest, identity: Identity) -> HttpResponse:
 
 @member_page
 def run(request: HttpRequest, identity: Identity, execution_id: int) -> HttpResponse:
-    execution, described = visibility.get(identity, execution_id), contract.describe()
+    execution, described = visibility.get(identity, execution_id), node_schemas.describe()
     pinned = execution.bundle.workflows if execution.bundle else {}
     dsls = {"": execution.definition.dsl} | {reference: each["dsl"] for reference, each in pinned.items()}
     dsls = {

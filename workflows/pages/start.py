@@ -8,9 +8,9 @@ from agent_platform.db.collation import Alphabetical
 from agent_platform.navigation import Link, Section
 from agent_platform.pages import app_page, member_page
 from agent_platform.tenancy.identity import Identity
-from workflows import definitions
-from workflows.definitions import QUERY
-from workflows.executions import RUN
+from workflows.definitions import operations as definitions
+from workflows.definitions.operations import QUERY
+from workflows.executions.operations import RUN
 from workflows.pages.listing import searched_page
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from django.utils.translation import gettext as _
 
-from agent_platform import schemas
+from agent_platform import json_schema
 from agent_platform.llm.calls import ModelError, find_model
 from tools.registry import Risk
 from workflows.dsl import templates
@@ -14,7 +14,8 @@ from workflows.dsl.findings import key_name
 from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.nodes.choice import ChoiceNode
 from workflows.nodes.llm import LlmNode
-from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import Subject
 
 SCHEMA_SECONDS = 5
 
@@ -28,8 +29,8 @@ def unusable_output_schema(subject: Subject) -> Iterator[Fault]:
         if config.output_schema is None:
             continue
         try:
-            schemas.check(subject.identity.tenant_id, config.output_schema)
-        except schemas.UnusableSchemaError as error:
+            json_schema.check(subject.identity.tenant_id, config.output_schema)
+        except json_schema.UnusableSchemaError as error:
             yield Fault.at(site, f"{site.name}: {message}", error.message, "config", "outputSchema")
             # Each schema may use up a check's whole time, and the definition has failed already.
             if time.monotonic() > deadline:

@@ -16,19 +16,21 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem, format_path
 from manifest.arguments import check
 from manifest.outline import Call
-from tools import known, web
+from tools import resources
 from tools.arguments import with_defaults
+from tools.http import calls as http_calls
 from tools.interfaces import calls as interface_calls
 from tools.interfaces.calls import get_interface
 from tools.interfaces.toolset.interfaces import InterfaceCall
 from tools.models import ToolDef
 from tools.registry import TOOLS
 from tools.toolset.http import HttpGet, HttpRequest
+from workflows.analysis.outline import Visit
 from workflows.dsl import templates
 from workflows.dsl.findings import Suggester, key_name, node_name
 from workflows.nodes.tool import ToolNode, unfixed
-from workflows.outlining import Visit
-from workflows.rules.registry import ARGS, Fault, Subject, rule, shared, step_name
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import ARGS, Subject, shared, step_name
 
 _IDENTIFIER = re.compile(r"""(?<![\w`"'.\[])[a-z]+(?:[A-Z_][A-Za-z]*)+(?![\w`])""", re.ASCII)
 
@@ -48,14 +50,14 @@ def secret_in_braces(subject: Subject) -> Iterator[Fault]:
     """`{{secret:NAME}}` in a tool's arguments, where it would be sent on as it stands."""
     for use in subject.uses():
         for place, text in templates.strings(use.args, use.place):
-            if name := web.secret_named_in(text):
+            if name := http_calls.secret_named_in(text):
                 fix = _("Only a data interface's own URL and headers take it. Put it there.")
                 if issubclass(use.tool.args_model, HttpGet):
                     fix = _(
                         "Choose %(name)s in `args.auth.secretName`. "
                         "For a secret in the URL, use a data interface."
                     ) % {"name": name}
-                yield Fault(use.node, f"{node_name(use.node)}: {web.not_filled_in(name)}", fix, place)
+                yield Fault(use.node, f"{node_name(use.node)}: {http_calls.not_filled_in(name)}", fix, place)
 
 
 @rule("V0")
@@ -203,7 +205,7 @@ class _Interfaces:
     @cached_property
     def codes(self) -> list[str]:
         """The codes of those that the author may know of."""
-        return [each.code for each in known.interfaces(self._identity)]
+        return [each.code for each in resources.interfaces(self._identity)]
 
     @cached_property
     def _wrapped(self) -> dict[str, str]:

@@ -10,7 +10,8 @@ from workflows.dsl import ordering, paths, templates
 from workflows.dsl.conditions import ORDERING, Condition, how_to_order
 from workflows.dsl.fields import Model
 from workflows.dsl.paths import Path
-from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import Subject
 
 # Text may hold any kind, so it has no entry.
 _EXAMPLES: dict[str | None, Any] = {"number": 0, "boolean": True, "object": {}, "array": []}

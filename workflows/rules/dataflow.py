@@ -5,10 +5,11 @@ from functools import cache
 
 from django.utils.translation import gettext as _
 
+from workflows.analysis.outline import Reading
+from workflows.analysis.outline.variables import Fact, Origin, behind
 from workflows.dsl.findings import Suggester, node_name
-from workflows.outlining import Reading
-from workflows.outlining.variables import Fact, Origin, behind
-from workflows.rules.registry import Fault, Subject, rule, shared
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import Subject, shared
 from workflows.rules.variables import offered, supplied
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
-from manifest.shapes import Outcome
+from manifest.schemas import Outcome
+from workflows.analysis.outline import Visit
 from workflows.models import Execution
-from workflows.outlining import Visit
 from workflows.rules.arguments import argument_problems, with_terms
 from workflows.rules.forms import form_flaws
-from workflows.rules.registry import ARGS, Fault, Subject, rule, shared, step_name
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import ARGS, Subject, shared, step_name
 
 
 @rule("V4")

@@ -13,12 +13,13 @@ from agent_platform.validation import Problem
 from tools.records.forms import checks, drafts, publishing
 from tools.records.forms.checks import Flaw
 from tools.records.forms.specs import FormField
+from workflows.analysis.outline import Visit
 from workflows.dsl import paths
 from workflows.dsl.paths import Path
-from workflows.outlining import Visit
 from workflows.rules.arguments import argument_problems, calls
-from workflows.rules.designs import UNSETTLED, Drafts, Field, Table, Tables
-from workflows.rules.registry import ARGS, Fault, Subject, rule, shared, step_name
+from workflows.rules.planned_schema import UNSETTLED, Drafts, Field, Table, Tables
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import ARGS, Subject, shared, step_name
 
 
 class Found(NamedTuple):

@@ -8,11 +8,12 @@ from agent_platform.errors import PlatformError, listing
 from tools.approvals import processes
 from tools.changes import ChangeKind, is_known
 from tools.registry import Risk
+from workflows.analysis.outline.flow_state import union
+from workflows.analysis.outline.variables import behind
 from workflows.nodes.approval import ApprovalNode
 from workflows.nodes.confirm import Gate
-from workflows.outlining.variables import behind
-from workflows.outlining.ways import union
-from workflows.rules.registry import Fault, Subject, rule, step_name
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import Subject, step_name
 
 
 @rule("V7")

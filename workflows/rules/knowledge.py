@@ -6,7 +6,8 @@ from agent_platform.errors import PlatformError
 from tools.knowledge import bases
 from workflows.dsl import templates
 from workflows.nodes.retrieval import RetrievalNode
-from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import Subject
 
 
 @rule("V8", "WARNING")

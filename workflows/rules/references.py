@@ -5,7 +5,6 @@ from functools import cache
 
 from django.utils.translation import gettext as _
 
-from workflows import javascript
 from workflows.dsl import paths, templates
 from workflows.dsl.findings import Suggester
 from workflows.dsl.graph import Graph
@@ -14,8 +13,10 @@ from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.nodes.script import ScriptNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
 from workflows.nodes.tool import ToolNode
-from workflows.rules.registry import Fault, Site, Subject, rule
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import Site, Subject
 from workflows.rules.variables import supplied
+from workflows.scripts import javascript
 
 
 def _named_tools(subject: Subject) -> Iterator[tuple[Site, str, Path]]:

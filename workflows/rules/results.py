@@ -9,17 +9,18 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import listing
 from agent_platform.validation import format_path
 from tools.catalog import Catalog
-from workflows import javascript
-from workflows.dsl import paths, shapes
+from workflows.analysis.outline import Reading, Visit
+from workflows.analysis.outline.variables import Fact, Origin, behind
+from workflows.dsl import paths, schema_paths
 from workflows.dsl.findings import Suggester, node_name
 from workflows.dsl.paths import Path
-from workflows.dsl.shapes import Shape
+from workflows.dsl.schema_paths import Shape
 from workflows.nodes.iteration import IterationNode
 from workflows.nodes.script import ScriptNode
 from workflows.nodes.tool import ToolNode
-from workflows.outlining import Reading, Visit
-from workflows.outlining.variables import Fact, Origin, behind
-from workflows.rules.registry import Fault, Subject, rule, shared
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import Subject, shared
+from workflows.scripts import javascript
 
 
 class Written(NamedTuple):
@@ -68,7 +69,7 @@ def key_that_no_writer_gives(subject: Subject) -> Iterator[Fault]:
         # A person may add the key that a gate lets them edit.
         path = reading.read.path[:-1] if reading.read.place[0] == "editable" else reading.read.path
         for depth, part in enumerate(path[1:], 1):
-            if not (inner := shapes.inside(forms, part)):
+            if not (inner := schema_paths.inside(forms, part)):
                 names = {"id": node_name(reading.visit.node), "path": format_path(path), "writers": writers}
                 names |= {"holder": format_path(path[:depth]), "key": format_path([part])}
                 fix = _choices(forms, part, suggest) % names
@@ -87,7 +88,7 @@ def _choices(forms: list[Shape], wrong: str | int, suggest: Suggester) -> str:
 
 def _along(forms: list[Shape], path: Path) -> list[Shape]:
     for part in path:
-        forms = shapes.inside(forms, part)
+        forms = schema_paths.inside(forms, part)
     return forms
 
 
@@ -124,9 +125,9 @@ class _Writers:
             return []
         if not isinstance(config := fact.node.config, ToolNode):
             schema = config.schema_of(fact.variable)
-            return shapes.of(schema) if schema else []
+            return schema_paths.of(schema) if schema else []
         if config.tool_id not in self._by_tool and (tool := self._catalog.get(config.tool_id)):
-            self._by_tool[config.tool_id] = shapes.of(tool.result_schema)
+            self._by_tool[config.tool_id] = schema_paths.of(tool.result_schema)
         return self._by_tool.get(config.tool_id, [])
 
     def _item(self, fact: Fact) -> list[Shape]:

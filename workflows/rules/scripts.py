@@ -8,14 +8,15 @@ from functools import cache, cached_property, partial
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import listing
-from workflows import javascript
+from workflows.analysis.outline import Visit
 from workflows.dsl.findings import Suggester, node_name
 from workflows.dsl.graph import Node
 from workflows.nodes.iteration import IterationNode
 from workflows.nodes.script import ScriptNode
-from workflows.outlining import Visit
-from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import Subject
 from workflows.rules.variables import locals_around, offered, supplied
+from workflows.scripts import javascript
 
 ABSENT = "fetch", "require", "tools"
 _CRYPTO_MODULE = re.compile(r"""\brequire(?=\s*\(\s*(["'`])(?:node:)?crypto\1\s*\))""")

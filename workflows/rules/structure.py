@@ -11,9 +11,10 @@ from agent_platform.errors import listing
 from workflows.dsl.findings import Suggester, key_name, node_name
 from workflows.dsl.graph import END, Broken, Graph, Node
 from workflows.dsl.nesting import too_deep
-from workflows.interpreter.flows import BlockNode
+from workflows.interpreter.blocks import BlockNode
 from workflows.nodes.agent_loop import AgentLoopNode
-from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import Subject
 
 T = TypeVar("T")
 

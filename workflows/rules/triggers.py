@@ -9,15 +9,18 @@ from django.utils.translation import gettext as _
 from agent_platform import clock
 from agent_platform.errors import PlatformError, listing, suggestion
 from agent_platform.tenancy.models import User
-from tools.known import members as known_members
+from tools.resources import members as known_members
 from workflows.dsl import templates
 from workflows.dsl.findings import Severity, Suggester
 from workflows.dsl.triggers import AUTH_TYPES, FormEventTrigger, ScheduleTrigger, WebhookTrigger
 from workflows.nodes.confirm import ConfirmNode
 from workflows.nodes.wait import WaitNode
-from workflows.rules.registry import Fault, Subject, rule
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import Subject
 from workflows.rules.variables import offered, supplied
-from workflows.triggers import arming, cron, cron_findings, rotation, secrets, starting
+from workflows.triggers import arming, starting
+from workflows.triggers.schedule import cron, cron_findings
+from workflows.triggers.webhook import secret_rotation, secrets
 
 
 @rule("V13")
@@ -85,7 +88,7 @@ def secret_that_was_replaced(subject: Subject) -> Iterator[Fault]:
         return
     tenant_id, code = subject.identity.tenant_id, subject.code or ""
     name = None if trigger.secret else trigger.secret_name
-    if name and (current := rotation.in_force(tenant_id, code, name)) != name:
+    if name and (current := secret_rotation.in_force(tenant_id, code, name)) != name:
         message = _("The secret %(name)s was replaced, so deliveries are checked against %(current)s.")
         fix = _("Name %(current)s. To go back to %(name)s, enter its value again under Secrets.")
         names = {"name": name, "current": current}

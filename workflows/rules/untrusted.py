@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from manifest.outline import SinkKind
-from manifest.shapes import UntrustedInput
-from workflows.outlining import Visit
+from manifest.schemas import UntrustedInput
+from workflows.analysis.outline import Visit
 from workflows.rules.arguments import argument_name
-from workflows.rules.registry import ARGS, Fault, Subject, rule, step_name
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import ARGS, Subject, step_name
 
 
 @rule("V16", "WARNING")

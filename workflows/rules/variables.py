@@ -14,7 +14,8 @@ from workflows.dsl.graph import Broken, Graph, Node
 from workflows.nodes.confirm import ConfirmNode
 from workflows.nodes.script import ScriptNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
-from workflows.rules.registry import Fault, Subject, rule, shared
+from workflows.rules.registry import Fault, rule
+from workflows.rules.subject import Subject, shared
 
 _BEFORE_ANY_ITEM = ("itemsVar",), ("times",)
 

@@ -11,8 +11,8 @@ from django.utils.translation import gettext_noop
 from agent_platform.errors import PlatformError, listing
 from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.identity import Identity
-from manifest import shapes
-from manifest.shapes import DryRun
+from manifest import schemas
+from manifest.schemas import DryRun
 from tools.arguments import invalid_arguments
 from tools.bindings import Approved
 from tools.catalog import Catalog
@@ -20,9 +20,9 @@ from tools.changes import Change, NotProbed, Phrase, Rehearsal
 from tools.gateway import Gateway, Outcome, checked_args, result_json
 from tools.interfaces.calls import find_interface, problems
 from tools.registry import TOOLS, Risk, Tool
-from workflows.sandbox import blanks, rows
+from workflows.sandbox import empty_results, rows
 
-PASSED = DryRun(outcome=shapes.Outcome.PASSED)
+PASSED = DryRun(outcome=schemas.Outcome.PASSED)
 
 # By the permission that a read declares: the kind of thing that it looks at.
 _LOOKS_AT = {"agent:datamodel:query": "table", "agent:form:query": "form", "agent:process:query": "process"}
@@ -110,7 +110,7 @@ class RehearsingGateway(Gateway):
                 result = tool.rehearse(rehearsal, args)
         except NotProbed as cause:
             self.verdict = untried(str(cause))
-            return Outcome(blanks.result_of(tool), change, memento)
+            return Outcome(empty_results.result_of(tool), change, memento)
         return Outcome(result_json(tool, result), change, memento)
 
     def _scratch(self) -> Rehearsal:
@@ -140,5 +140,5 @@ def _check_interface(identity: Identity, code: str, detail: dict[str, Any]) -> N
 
 def untried(reason: str = "") -> DryRun:
     return DryRun(
-        outcome=shapes.Outcome.NOT_PROBED, reason=reason or _("It cannot be tried without doing it.")
+        outcome=schemas.Outcome.NOT_PROBED, reason=reason or _("It cannot be tried without doing it.")
     )

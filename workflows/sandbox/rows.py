@@ -10,10 +10,11 @@ from tools.changes import Change, Rehearsal
 from tools.gateway import Outcome
 from tools.records import rows
 from tools.records.forms import published
-from tools.records.rows import previews, undoing, writing
+from tools.records.rows import dry_run, writing
 from tools.records.rows.fields import Form, Row, flat
 from tools.records.rows.stores import RehearsedStore
-from tools.records.tables import physical, register
+from tools.records.rows.undo import undo_in
+from tools.records.tables import lookup, physical
 from tools.records.toolset.form_data import Created, NewRow, PageOfRows, RowChanges, RowToDelete, RowToRead
 
 CANNOT_READ = "SANDBOX_CANNOT_READ"
@@ -23,16 +24,16 @@ WRITES = frozenset({"form_data_create", "form_data_update", "form_data_delete"})
 def write(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> Outcome:
     """The tool's own rehearsal, keeping what its result leaves out and the undo needs."""
     form, request = published.find(rehearsal, args.code), args.request()
-    done = previews.rehearse(rehearsal, form, request)
+    done = dry_run.rehearse(rehearsal, form, request)
     result = Created(id=done.id, created=done.created if done.operation == "upsert" else None)
     return Outcome(
-        result, previews.happened(form, request, done), {"code": form.code, "write": done._asdict()}
+        result, dry_run.happened(form, request, done), {"code": form.code, "write": done._asdict()}
     )
 
 
 def undo(rehearsal: Rehearsal, memento: dict[str, Any]) -> Change:
     form, done = published.find(rehearsal, memento["code"]), rows.Write(**memento["write"])
-    return previews.undone(form, done, undoing.undo_in(RehearsedStore(rehearsal, form), done))
+    return dry_run.undone(form, done, undo_in(RehearsedStore(rehearsal, form), done))
 
 
 def get(rehearsal: Rehearsal, args: RowToRead) -> Row:
@@ -43,7 +44,7 @@ def get(rehearsal: Rehearsal, args: RowToRead) -> Row:
 def page(rehearsal: Rehearsal, args: PageOfRows, warnings: list[str]) -> rows.RowPage:
     """A search is the database's work, and simulated rows are not in it."""
     form = _readable(rehearsal, args.code)
-    noted, names = register.noted_rows(rehearsal, form.table.name), {"table": form.table.name}
+    noted, names = lookup.noted_rows(rehearsal, form.table.name), {"table": form.table.name}
     if not form.table.is_rehearsed:
         if noted:
             message = _("This page is of the real rows of %(table)s, without the trial's simulated changes.")

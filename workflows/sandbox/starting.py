@@ -9,13 +9,13 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
-from workflows import validator
+from workflows.analysis import versions
+from workflows.definitions import validator
 from workflows.dsl.inputs import initial_state
 from workflows.dsl.reader import read
-from workflows.engine import pins
 from workflows.rules import structure
-from workflows.rules.registry import Subject
-from workflows.sandbox.cues import Cues, read_answer, read_pin
+from workflows.rules.subject import Subject
+from workflows.sandbox.mocks import Cues, read_answer, read_pin
 from workflows.sandbox.trials import Trial
 
 _FATAL = structure.cycle_of_nodes, structure.cycle_of_workflows, structure.nested_too_deep
@@ -52,4 +52,4 @@ def _check_runnable(subject: Subject) -> None:
         worded = subject.wording.reword(fault)
         message = _("The definition cannot run. %(cause)s %(fix)s")
         raise PlatformError("WORKFLOW_DSL_INVALID", message % {"cause": worded.message, "fix": worded.fix})
-    pins.closure(subject.identity.tenant_id, subject.graph)  # It refuses a sub-workflow that is missing.
+    versions.closure(subject.identity.tenant_id, subject.graph)  # It refuses a sub-workflow that is missing.

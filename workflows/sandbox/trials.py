@@ -13,33 +13,33 @@ from django.utils.translation import gettext as _
 from agent_platform import clock
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
-from manifest.shapes import DryRun, Outcome
+from manifest.schemas import DryRun, Outcome
 from tools.registry import Risk
+from workflows.analysis.preview import Preview
 from workflows.engine.attempts import Attempt, limit_reached
 from workflows.engine.driver import GRACE_SECONDS
-from workflows.engine.records import Record
+from workflows.engine.new_entries import Record
+from workflows.interpreter.blocks import BlockNode, Done
 from workflows.interpreter.entries import Entry, Kind, StepStatus, WaitKind
-from workflows.interpreter.flows import BlockNode, Done
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move, Task
-from workflows.manifests import Preview
 from workflows.nodes.base import Run
 from workflows.nodes.tool import ToolNode
-from workflows.sandbox import stand_ins
-from workflows.sandbox.cues import Cues, as_answer, located
+from workflows.sandbox import stub_nodes
+from workflows.sandbox.events import Event, Report
 from workflows.sandbox.gateway import RehearsingGateway
-from workflows.sandbox.reports import Event, Report
+from workflows.sandbox.mocks import Cues, as_answer, located
 
 logger = logging.getLogger(__name__)
 
-MOST_SECONDS = 120.0
+MAX_SECONDS = 120.0
 
 
 class Trial:
     def __init__(
         self, preview: Preview, state: dict[str, Any], answers: Cues[Any], pinned: Cues[Done]
     ) -> None:
-        self.deadline = monotonic() + MOST_SECONDS
+        self.deadline = monotonic() + MAX_SECONDS
         self.tenant_id = preview.identity.tenant_id
         self._preview, self._answers, self._pinned = preview, answers, pinned
         purpose = Purpose("sandbox", preview.workflow.code or "")
@@ -138,7 +138,7 @@ class Trial:
         if attempt.node.shows_manifest and not self._answers.has(attempt.task):
             attempt.freeze(self._preview, self._machine, self._gateway.so_far())
         if attempt.effect.writes:
-            attempt.node = stand_ins.for_write(attempt.node, self._gateway.so_far())
+            attempt.node = stub_nodes.for_write(attempt.node, self._gateway.so_far())
         record = attempt.run()
         if monotonic() > attempt.context.deadline + GRACE_SECONDS:
             record = attempt.overran()
@@ -192,4 +192,4 @@ class Trial:
 
 def _out_of_time() -> PlatformError:
     message = _("The trial has reached its limit of %(limit)g s. Try fewer items, or pin the slow steps.")
-    return PlatformError("LIMIT_EXCEEDED", message % {"limit": MOST_SECONDS})
+    return PlatformError("LIMIT_EXCEEDED", message % {"limit": MAX_SECONDS})

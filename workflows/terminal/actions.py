@@ -12,20 +12,22 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError, listing, suggestion
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
-from manifest import display
-from workflows import definitions, executions, validator
+from manifest.card import build
+from workflows.analysis.plans import Plan
 from workflows.api.definitions import DefinitionSummary
-from workflows.definitions import CREATE, PUBLISH, QUERY
+from workflows.definitions import operations as definitions
+from workflows.definitions import validator
+from workflows.definitions.operations import CREATE, PUBLISH, QUERY
 from workflows.dsl.inputs import initial_state
+from workflows.executions import operations as executions
+from workflows.executions.serializers import ExecutionView
 from workflows.interpreter.entries import ENDED, Status
 from workflows.models import Definition, Execution
-from workflows.plans import Plan
 from workflows.terminal import cards, keyboard, questions, reports
 from workflows.terminal.progress import Progress
 from workflows.terminal.screen import Screen
 from workflows.terminal.subcommands import subcommand
-from workflows.triggers import secrets
-from workflows.views import ExecutionView
+from workflows.triggers.webhook import secrets
 
 OK, FAILED, UNFINISHED, INTERRUPTED = 0, 1, 3, 130
 
@@ -40,7 +42,7 @@ def check(screen: Screen, identity: Identity, *, file: str, **_options: Any) -> 
         screen.document({**findings, "manifest": manifest.model_dump(by_alias=True)})
     else:
         reports.show_findings(screen, file, report)
-        screen.draw(cards.headline(display.card(manifest)))
+        screen.draw(cards.headline(build.card(manifest)))
         screen.say(f"{file}: {reports.tally(report)}")
     return OK if report.passed else FAILED
 
@@ -61,7 +63,7 @@ def preview(screen: Screen, identity: Identity, *, file: str, **_options: Any) -
     if screen.as_json:
         screen.document(manifest.model_dump(by_alias=True))
     else:
-        cards.show(screen, display.card(manifest))
+        cards.show(screen, build.card(manifest))
         if manifest.plan_hash:
             screen.say(_("Plan hash: %(hash)s") % {"hash": manifest.plan_hash})
     if not report.passed:
@@ -103,7 +105,7 @@ def import_(screen: Screen, identity: Identity, *, file: str, publish: bool, **_
 )
 def export(screen: Screen, identity: Identity, *, code: str, version: int | None, **_options: Any) -> int:
     identity.require(QUERY)
-    versions = definitions.versions(identity, code)
+    versions = definitions.versions_of(identity, code)
     if not (numbers := list(versions.values_list("version", flat=True))):
         codes = set(Definition.rows.of(identity.tenant_id).values_list("code", flat=True))
         message = _("There is no workflow %(name)s.") % {"name": code}
@@ -241,7 +243,7 @@ def _confirm(screen: Screen, report: validator.Report, *, yes: bool) -> None:
     try:
         plan.check_confirmed(report.preview.catalog, None)
     except PlatformError as demand:
-        cards.show(screen, display.card(report.manifest()))
+        cards.show(screen, build.card(report.manifest()))
         if yes:
             return
         cause = _("It can make an irreversible change that no gate asks about.")
@@ -257,7 +259,7 @@ def _confirm(screen: Screen, report: validator.Report, *, yes: bool) -> None:
 def _published_as(identity: Identity, dsl: dict[str, Any], plan: Plan) -> Definition | None:
     """The effective version if it is identical; or the newest, where a primary one keeps that from effect."""
     code = dsl.get("id") or ""
-    newest = definitions.versions(identity, code).filter(status=Definition.Status.PUBLISHED).first()
+    newest = definitions.versions_of(identity, code).filter(status=Definition.Status.PUBLISHED).first()
     for candidate in filter(None, [definitions.effective(identity.tenant_id, code), newest]):
         # As text, because Python takes 1 for true and ignores the order of keys.
         text = jsontext.dumps(secrets.moved_to_store(identity.tenant_id, code, dsl))

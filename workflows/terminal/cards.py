@@ -10,9 +10,9 @@ from rich.table import Column
 from rich.table import Table as Grid
 from rich.text import Text
 
-from manifest.asides import Aside
-from manifest.display import Card, Entry, Tag
-from manifest.values import Table, Value
+from manifest.card.build import Card, Entry, Tag
+from manifest.card.notes import Aside
+from manifest.card.values import Table, Value
 from workflows.terminal.screen import Screen, plain
 
 _STYLES = {"plain": "dim", "good": "green", "unsure": "yellow", "bad": "red", "grave": "bold red"}

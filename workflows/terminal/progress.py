@@ -5,19 +5,20 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from agent_platform import nudges
+from agent_platform import pubsub
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards.moderation import moderate
 from agent_platform.tenancy.identity import Identity
-from workflows import events, executions
-from workflows.engine import states
+from workflows.engine import transitions
+from workflows.executions import events
+from workflows.executions import operations as executions
+from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import ENDED, Status, StepStatus, WaitKind
 from workflows.models import Execution, Wait
 from workflows.terminal import questions, reports
-from workflows.terminal.driving import POLL_SECONDS, driving
 from workflows.terminal.keyboard import Withdrawn
+from workflows.terminal.local_worker import POLL_SECONDS, driving
 from workflows.terminal.screen import Screen, preview
-from workflows.visibility import Viewer
 
 
 class Progress:
@@ -34,7 +35,10 @@ class Progress:
     def follow(self) -> None:
         """Until the run ends, or rests on something that cannot come while this command runs."""
         changed = threading.Event()
-        with driving(self._execution) as driver, nudges.listen(states.topic(self._execution.pk), changed.set):
+        with (
+            driving(self._execution) as driver,
+            pubsub.listen(transitions.topic(self._execution.pk), changed.set),
+        ):
             while True:
                 changed.clear()
                 # Read before the steps are shown, so that all that led up to it comes first.
@@ -53,7 +57,7 @@ class Progress:
         self._show_steps()
 
     def _is_stuck(self) -> bool:
-        held = Execution.rows.of(self._identity.tenant_id).filter(states.HELD, pk=self._execution.pk)
+        held = Execution.rows.of(self._identity.tenant_id).filter(transitions.HELD, pk=self._execution.pk)
         return (self._input_ended and self._mine.exists()) or held.exists()
 
     def _show_steps(self) -> str:

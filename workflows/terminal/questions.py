@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate, moderate_json
-from manifest import display
+from manifest.card import build
 from workflows.dsl import paths
 from workflows.dsl.document import Variable
-from workflows.engine import answers
+from workflows.engine import answer_checks
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
 from workflows.nodes.confirm import DECISION, invalid_feedback, read_feedback
@@ -31,7 +31,7 @@ def ask(screen: Screen, wait: Wait) -> dict[str, Any]:
     screen.say(f"? {moderate(title(wait))}")
     screen.quote(wait.message, "  | ")
     if wait.manifest:
-        cards.show(screen, display.card(wait.manifest))
+        cards.show(screen, build.card(wait.manifest))
     return _outcome(screen, wait) if wait.kind == WaitKind.IN_DOUBT else _decision(screen, wait)
 
 
@@ -107,7 +107,7 @@ def _decision_or_edit(wait: Wait, line: str) -> dict[str, Any]:
 
 def _outcome(screen: Screen, wait: Wait) -> dict[str, Any]:
     screen.say(
-        "  " + (answers.obstacle_to_repeat(wait.execution, wait) or _("repeat           send it again"))
+        "  " + (answer_checks.obstacle_to_repeat(wait.execution, wait) or _("repeat           send it again"))
     )
     screen.say("  " + _("happened [JSON]  it took effect; go on, with this as its result"))
     screen.say("  " + _("failed           it took no effect; fail the step"))

@@ -9,24 +9,24 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from agent_platform.api.shapes import PageQuery
+from agent_platform.api.schemas import PageQuery
 from agent_platform.errors import listing
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate
-from manifest import display
+from manifest.card import build
 from tools.approvals.models import Task
-from workflows import receipts
-from workflows.api.previews import Findings, FindingView
+from workflows.api.validation import Findings, FindingView
+from workflows.definitions.validator import Report
+from workflows.executions import receipts
+from workflows.executions.serializers import ExecutionView, WaitView
 from workflows.interpreter.entries import ENDED, RETRIABLE, Status, WaitKind
 from workflows.models import Execution
 from workflows.nodes.confirm import DECISION
 from workflows.terminal import cards
 from workflows.terminal.screen import Screen
-from workflows.validator import Report
-from workflows.views import ExecutionView, WaitView
 
-MOST_WAITS_SHOWN = 10
-MOST_WRITES_SHOWN = 1000
+MAX_WAITS_SHOWN = 10
+MAX_WRITES_SHOWN = 1000
 
 
 class OpenApproval(NamedTuple):
@@ -85,9 +85,9 @@ def inbox_url() -> str:
 
 
 def show_receipt(screen: Screen, execution: Execution, *, ended: bool) -> None:
-    receipt = receipts.receipt(execution, PageQuery(page_size=MOST_WRITES_SHOWN))
+    receipt = receipts.receipt(execution, PageQuery(page_size=MAX_WRITES_SHOWN))
     screen.say(_("Receipt:") if ended else _("Receipt so far:"))
-    cards.show(screen, display.receipt_card(receipt))
+    cards.show(screen, build.receipt_card(receipt))
 
 
 def show_ending(screen: Screen, run: ExecutionView) -> None:
@@ -111,7 +111,7 @@ def show_ending(screen: Screen, run: ExecutionView) -> None:
         screen.say(f"    POST /agent/workflow/cancel?executionId={run.id}&compensate=true")
     if questions := [wait for wait in run.waits if wait.kind in (WaitKind.CONFIRM, WaitKind.IN_DOUBT)]:
         screen.say(_("To answer, with the server running:"))
-        for wait in questions[:MOST_WAITS_SHOWN]:
+        for wait in questions[:MAX_WAITS_SHOWN]:
             screen.say(f"    {wait.path}: POST /agent/workflow/resume {_answer(wait)}")
         screen.say(_("GET /agent/workflow/wait/todo lists all that you may answer."))
 

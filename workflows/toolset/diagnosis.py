@@ -9,11 +9,12 @@ from agent_platform import clock
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.tenancy.identity import Identity
 from tools.diagnosis import Fault, diagnoser
-from workflows import definitions
+from workflows.definitions import operations as definitions
 from workflows.dsl.triggers import WebhookTrigger
 from workflows.interpreter.entries import RETRIABLE, Status
 from workflows.models import Definition, Execution
-from workflows.triggers import arming, secrets, starting
+from workflows.triggers import arming, starting
+from workflows.triggers.webhook import secrets
 
 OVERDUE = timedelta(minutes=1)
 
@@ -21,7 +22,7 @@ OVERDUE = timedelta(minutes=1)
 @diagnoser("workflow")
 def diagnose_workflow(identity: Identity, target: str) -> Iterator[Fault]:
     identity.require(definitions.QUERY)
-    newest = definitions.versions(identity, target.lower()).defer("dsl").first()
+    newest = definitions.versions_of(identity, target.lower()).defer("dsl").first()
     if newest is None:
         codes = set(Definition.rows.of(identity.tenant_id).values_list("code", flat=True))
         cause = _("There is no workflow %(name)s.") % {"name": target[:100]}

@@ -13,6 +13,7 @@ from agent_platform import clock
 from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.models import AgentConfig
+from workflows.analysis import versions
 from workflows.dsl.reader import read
 from workflows.dsl.triggers import (
     WEBHOOK_PATH,
@@ -22,9 +23,9 @@ from workflows.dsl.triggers import (
     Trigger,
     WebhookTrigger,
 )
-from workflows.engine import pins
 from workflows.models import Definition
-from workflows.triggers import cron, rotation
+from workflows.triggers.schedule import cron
+from workflows.triggers.webhook import secret_rotation
 
 _LARGE = ("dsl", "description")
 
@@ -43,15 +44,15 @@ def trigger_of(definition: Definition) -> Trigger | None:
 def rearm(tenant_id: int, code: str) -> None:
     """Arm the effective version alone. The caller's transaction has locked all of the code's versions."""
     armed = Definition.rows.of(tenant_id).filter(code=code, trigger_armed=True)
-    before, effective = armed.defer(*_LARGE).first(), pins.published(tenant_id, code).first()
+    before, effective = armed.defer(*_LARGE).first(), versions.published(tenant_id, code).first()
     if before == effective:
         return
     armed.update(trigger_armed=False, webhook_path=None, trigger_next_fire_at=None)
     if before:  # Someone may have entered its secret again since it was armed.
-        rotation.note_listening(before, trigger_of(before))
+        secret_rotation.note_listening(before, trigger_of(before))
     if effective is None or (trigger := trigger_of(effective)) is None:
         return
-    rotation.note_listening(effective, trigger)
+    secret_rotation.note_listening(effective, trigger)
     fields: dict[str, Any] = {"trigger_armed": True}
     if isinstance(trigger, WebhookTrigger):
         fields["webhook_path"] = trigger.path

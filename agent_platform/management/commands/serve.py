@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, call_command
 from django.utils.translation import gettext as _
 
-from agent_platform.options import OPTIONS
+from agent_platform.env import OPTIONS
 from agent_platform.serving import process, web
 from agent_platform.serving.beat import Beat
 from agent_platform.serving.worker import Worker

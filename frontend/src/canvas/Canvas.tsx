@@ -25,7 +25,7 @@ import { around, type Layout, layout as place } from "./layout";
 import { outline } from "./outline";
 import { Palette } from "./Palette";
 import { Picker } from "./Picker";
-import { useCallbacks, useSteady, useSteadyList } from "./steady";
+import { useCallbacks, useStable, useStableList } from "./stable";
 import { useClipboard } from "./useClipboard";
 import { useDragging } from "./useDragging";
 import { EditorContext, type Scene, useEditor } from "./useEditor";
@@ -94,7 +94,7 @@ function Flow({
   const isEditing = !!onEdit && !unreadable;
 
   const graph = readGraph(dsl, contract);
-  const shape = useSteady(useMemo(() => outline(graph, isEditing), [graph, isEditing]));
+  const shape = useStable(useMemo(() => outline(graph, isEditing), [graph, isEditing]));
   const layout = useMemo(() => place(shape), [shape]);
 
   const selected = useMemo(() => given.filter((each) => graph.nodes.has(each)), [given, graph]);
@@ -108,10 +108,10 @@ function Flow({
   const scene: Scene = { dsl, contract, presets, graph, layout, selected, line, select, onEdit };
   const { editor: always, offer, setOffer, refusal, setRefusal, ...notice } = useEditor(scene);
   const editor = isEditing ? always : undefined;
-  const resting = useSteadyList(
+  const resting = useStableList(
     useMemo(() => flowNodes(graph, layout, marks, selected), [graph, layout, marks, selected]),
   );
-  const edges = useSteadyList(
+  const edges = useStableList(
     useMemo(() => flowEdges(graph, layout, marks, line?.id), [graph, layout, marks, line]),
   );
   const { nodes, aim, follow, handlers } = useDragging(scene, always, resting);
@@ -127,7 +127,7 @@ function Flow({
     if (toggled.length) select([...kept, ...toggled.flatMap((change) => (change.selected ? change.id : []))]);
   }
 
-  const steady = useCallbacks({
+  const stable = useCallbacks({
     ...handlers,
     onNodesChange,
     onNodeDragStart: view.hold,
@@ -139,7 +139,7 @@ function Flow({
       setLineId(edge.id);
     },
   });
-  const { onNodesChange: _nodes, onMove, onPaneClick, onNodeClick, ...editing } = steady;
+  const { onNodesChange: _nodes, onMove, onPaneClick, onNodeClick, ...editing } = stable;
 
   return (
     <EditorContext value={editor}>
@@ -158,7 +158,7 @@ function Flow({
           nodeTypes={NODE_TYPES}
           edgeTypes={EDGE_TYPES}
           connectionLineComponent={DrawnLink}
-          onNodesChange={steady.onNodesChange}
+          onNodesChange={stable.onNodesChange}
           onMove={onMove}
           onPaneClick={onPaneClick}
           onNodeClick={onStartClick && onNodeClick}

@@ -5,7 +5,7 @@ import { Icon } from "../shared/ui";
 import { byReading, matches, plain } from "../shared/words";
 
 export const DRAGGED_TYPE = "application/x-node-type";
-const MOST_IN_A_GROUP = 40;
+const MAX_IN_A_GROUP = 40;
 
 /** A node type with part of its config filled in. */
 export interface Preset {
@@ -106,7 +106,7 @@ export function Choices({ choices, label }: { choices: Choice[]; label: string }
         {[...Map.groupBy(found, (choice) => choice.heading)].map(([heading, group]) => (
           <fieldset key={heading}>
             <legend>{heading}</legend>
-            {group.slice(0, MOST_IN_A_GROUP).map((choice) => (
+            {group.slice(0, MAX_IN_A_GROUP).map((choice) => (
               <button
                 key={choice.key}
                 type="button"
@@ -125,8 +125,8 @@ export function Choices({ choices, label }: { choices: Choice[]; label: string }
                 <span>{choice.title}</span>
               </button>
             ))}
-            {group.length > MOST_IN_A_GROUP && (
-              <p className="help">{t("and {count} more", { count: group.length - MOST_IN_A_GROUP })}</p>
+            {group.length > MAX_IN_A_GROUP && (
+              <p className="help">{t("and {count} more", { count: group.length - MAX_IN_A_GROUP })}</p>
             )}
           </fieldset>
         ))}

@@ -2,7 +2,7 @@
 import { language, t } from "../shared/i18n";
 import { type Graph, type GraphNode, joinAfter, type Leg, START } from "./graph";
 
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 
 type When = "never" | "onError" | "sometimes" | "always";
 
@@ -31,7 +31,7 @@ const unasked = (graph: Graph) =>
   reached(graph, (node, leg) => node?.type?.group !== "people" || leg === "error");
 
 export function namesOf(labels: string[]): string {
-  const names = labels.slice(0, MOST_NAMED).map((label) => `“${label}”`);
+  const names = labels.slice(0, MAX_NAMED).map((label) => `“${label}”`);
   const more = labels.length - names.length;
   if (more) return `${names.join(", ")} ${t("and {count} more", { count: more })}`;
   return new Intl.ListFormat(language || undefined).format(names);

@@ -16,7 +16,7 @@ import {
 } from "./graph";
 
 /** With more ways to END than this, each gets an END of its own, in place of a long line. */
-const MOST_WAYS_TO_END = 8;
+const MAX_WAYS_TO_END = 8;
 
 export interface Item {
   id: string;
@@ -85,7 +85,7 @@ export function outline(graph: Graph, editing: boolean): Scope {
   function join(scope: Scope, end: string): Scope {
     const sources = scope.items.filter(({ id }) => graph.exits.has(id));
     const targets = sources.flatMap(({ id }) => [...(graph.exits.get(id)?.values() ?? [])]);
-    const ownEnds = targets.filter((to) => to === END).length > MOST_WAYS_TO_END && end === END;
+    const ownEnds = targets.filter((to) => to === END).length > MAX_WAYS_TO_END && end === END;
     const known = new Set(scope.items.map(({ id }) => id));
 
     function add(extra: Omit<Item, "legs">): string {

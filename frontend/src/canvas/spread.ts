@@ -4,7 +4,7 @@ import type { Scope } from "./outline";
 
 const GAP = 32;
 /** Dagre adds nodes for each rank that a link passes, and recurses through them all. */
-const MOST_RANKS_PASSED = 1000;
+const MAX_RANKS_PASSED = 1000;
 
 interface Spread {
   /** The middle of each box. */
@@ -21,7 +21,7 @@ export function spread(scope: Scope, widths: Map<string, number>): Spread {
   const ranks = ranksOf([...widths.keys()], pairs);
   const span = ({ source, target }: Pair) => Math.abs((ranks.get(target) ?? 0) - (ranks.get(source) ?? 0));
   const passed = pairs.reduce((sum, pair) => sum + span(pair), 0);
-  return passed > MOST_RANKS_PASSED ? inRows(widths, ranks) : byDagre(widths, pairs);
+  return passed > MAX_RANKS_PASSED ? inRows(widths, ranks) : byDagre(widths, pairs);
 }
 
 /** The links, and unseen ones that keep a scope's beginning above and its end below what isn't connected. */

@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, listOf, objectOf, textOf } from "
 import type { Graph, GraphNode } from "./graph";
 
 const LONGEST = 120;
-const MOST_ITEMS = 6;
+const MAX_ITEMS = 6;
 
 /** A value in a few words, with choices as the form names them, and without route keys. */
 function words(value: Json | undefined, field: Json | undefined, root: JsonObject): string {
@@ -14,19 +14,19 @@ function words(value: Json | undefined, field: Json | undefined, root: JsonObjec
   const schema = resolve(field);
   // In a field for any value, such as what a condition compares with, "7" and 7 must not look alike.
   if (value !== undefined && schema["x-widget"] === "template" && !schema.type && !schema.anyOf) {
-    const values = Array.isArray(value) ? value.slice(0, MOST_ITEMS) : [value];
+    const values = Array.isArray(value) ? value.slice(0, MAX_ITEMS) : [value];
     return values.map(spelled).join(", ").slice(0, LONGEST);
   }
   if (value === undefined || value === null || schema["x-route"]) return "";
   if (Array.isArray(value)) {
-    const items = value.slice(0, MOST_ITEMS).map((item) => words(item, schema.items, root));
+    const items = value.slice(0, MAX_ITEMS).map((item) => words(item, schema.items, root));
     return items.filter(Boolean).join(", ");
   }
   if (!isObject(value)) {
     const wording = objectOf(schema["x-labels"] ?? schema["x-titles"]);
     return textOf(wording[String(value)]) || String(value).slice(0, LONGEST);
   }
-  const entries = Object.entries(value).slice(0, MOST_ITEMS);
+  const entries = Object.entries(value).slice(0, MAX_ITEMS);
   // An entry whose first field is blank has not been filled in yet.
   if (entries[0]?.[1] === "") return "";
   const fields = [schema, ...listOf(schema.oneOf).map(resolve)].map((each) => objectOf(each.properties));

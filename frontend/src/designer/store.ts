@@ -2,7 +2,7 @@ import { create } from "zustand";
 import { stringify } from "../shared/json";
 import type { Contract, Definition, Dsl, NodeMark, Verdict, Version } from "../shared/types";
 
-const MOST_UNDOS = 200;
+const MAX_UNDOS = 200;
 
 export interface Designer {
   contract: Contract;
@@ -46,7 +46,7 @@ export function edit(change: (dsl: Dsl) => Dsl, typing?: string) {
     const dsl = change(state.dsl);
     if (dsl === state.dsl || !isEditable(state)) return {};
     const past =
-      typing && typing === state.typing ? state.past : [...state.past.slice(-MOST_UNDOS), state.dsl];
+      typing && typing === state.typing ? state.past : [...state.past.slice(-MAX_UNDOS), state.dsl];
     return { dsl, past, future: [], typing };
   });
 }

@@ -14,7 +14,7 @@ import { useRows } from "./rows";
 import { below, isCondition, isWithin, itemsOf, type Schema } from "./schema";
 
 /** Items with more fields than this start closed, so that the list can be seen whole. */
-const MOST_FIELDS_OPEN = 4;
+const MAX_FIELDS_OPEN = 4;
 
 /** Returns the values in text such as `red, green, 7`. */
 function separated(text: string, prefer?: string): Json[] {
@@ -94,7 +94,7 @@ function Card({ tools, ...slot }: Slot & { tools: ReactNode }) {
   const first = memberOf(slot.value, keys[0] ?? "");
   const name = slot.schema.required?.includes(keys[0] ?? "") && typeof first === "string" ? first : "";
   const holdsText = useHoldsText(slot.path);
-  const [open, setOpen] = useState(holdsText || !name || keys.length <= MOST_FIELDS_OPEN);
+  const [open, setOpen] = useState(holdsText || !name || keys.length <= MAX_FIELDS_OPEN);
   return (
     <fieldset className="item boxed" aria-label={slot.label} data-path={slot.path}>
       <div className="form-head in-row">

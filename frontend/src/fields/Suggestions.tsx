@@ -3,7 +3,7 @@ import { matches, plain } from "../shared/words";
 import type { Suggestion } from "./form";
 import { Risk } from "./parts";
 
-const MOST_SHOWN = 200;
+const MAX_SHOWN = 200;
 
 /** Whether the text is one of the suggestion's names in full, whatever its case and accents. */
 export function isCalled({ value, title = value, aliases = [] }: Suggestion, text: string): boolean {
@@ -14,7 +14,7 @@ export function isCalled({ value, title = value, aliases = [] }: Suggestion, tex
 export function matching(all: Suggestion[], query: string): Suggestion[] {
   const found = all.filter(({ value, title, aliases = [] }) => matches(query, value, title, ...aliases));
   const rank = (each: Suggestion) => (each.value === query ? 0 : isCalled(each, query) ? 1 : 2);
-  return found.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_SHOWN);
+  return found.toSorted((a, b) => rank(a) - rank(b)).slice(0, MAX_SHOWN);
 }
 
 function reveal(element: HTMLElement | null) {

@@ -4,7 +4,7 @@ import { t } from "./i18n";
 import { isObject, type Json, parse, stringify } from "./json";
 import type { Dsl } from "./types";
 
-const MOST_MEGABYTES = 16;
+const MAX_MEGABYTES = 16;
 
 /** Also refuses what `parse` would lose without a word: a repeated key, or a number past a double. */
 export function readJson(text: string): Json {
@@ -74,8 +74,8 @@ export async function readFile(file: File): Promise<{ text: string; dsl: Dsl }> 
 }
 
 async function textOf(file: File): Promise<string> {
-  if (file.size > MOST_MEGABYTES * 2 ** 20) {
-    throw new Error(t("{file} is larger than {most} MB.", { file: file.name, most: MOST_MEGABYTES }));
+  if (file.size > MAX_MEGABYTES * 2 ** 20) {
+    throw new Error(t("{file} is larger than {most} MB.", { file: file.name, most: MAX_MEGABYTES }));
   }
   const bytes = await file.arrayBuffer();
   try {

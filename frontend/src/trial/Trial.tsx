@@ -5,7 +5,7 @@ import { hasCode } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { Button, Failure, Loading } from "../shared/ui";
-import { Cues } from "./Cues";
+import { Mocks } from "./Mocks";
 import { Fold } from "./Fold";
 import { Outcome, Results } from "./Outcome";
 import { loadPayloadForm } from "./payload";
@@ -73,7 +73,7 @@ export function Trial() {
       </Fold>
       {steps.length > 0 && <Steps steps={steps} />}
       {ending && <Results ending={ending} />}
-      <Cues />
+      <Mocks />
     </div>
   );
 }

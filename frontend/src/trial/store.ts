@@ -16,10 +16,10 @@ import type { Ending, NodeEvent, TrialEvent, TrialStep } from "./types";
 
 const REDRAW_MS = 250;
 
-export type Cue = "answers" | "pinned";
+export type MockKind = "answers" | "pinned";
 
 /** It outlives the panel. Answers and pins are JSON text, by node id or step path, so half-typed ones are kept. */
-interface Trial extends Entered, Record<Cue, Record<string, string>> {
+interface Trial extends Entered, Record<MockKind, Record<string, string>> {
   /** The definition that was last tried. */
   of?: Dsl;
   steps: TrialStep[];
@@ -96,15 +96,15 @@ export function clear() {
   useDesigner.setState({ marks: {} });
 }
 
-/** Without text, it takes the cue away. */
-export function setCue(cue: Cue, key: string, text?: string) {
-  const { [key]: _old, ...others } = useTrial.getState()[cue];
-  useTrial.setState({ [cue]: text === undefined ? others : { ...useTrial.getState()[cue], [key]: text } });
+/** Without text, it takes the kind away. */
+export function setMock(kind: MockKind, key: string, text?: string) {
+  const { [key]: _old, ...others } = useTrial.getState()[kind];
+  useTrial.setState({ [kind]: text === undefined ? others : { ...useTrial.getState()[kind], [key]: text } });
 }
 
 /** A trial cannot be resumed, so it starts over with one answer more. */
 export function answer(key: string, value: Json) {
-  setCue("answers", key, stringify(value));
+  setMock("answers", key, stringify(value));
   start();
 }
 
@@ -112,11 +112,11 @@ export function answer(key: string, value: Json) {
 export function pin(step: TrialStep, node?: GraphNode) {
   const written = Object.values(step.output ?? {});
   const lone = written.length === 1 && node?.type?.outputs.some((output) => "key" in output);
-  setCue("pinned", step.path, stringify(step.route ?? (lone ? written[0] : step.output), 2));
+  setMock("pinned", step.path, stringify(step.route ?? (lone ? written[0] : step.output), 2));
 }
 
-function read(cue: Cue): JsonObject {
-  const values = Object.entries(useTrial.getState()[cue]).map(([key, text]) => {
+function read(kind: MockKind): JsonObject {
+  const values = Object.entries(useTrial.getState()[kind]).map(([key, text]) => {
     try {
       return [key, readJson(text)];
     } catch (error) {

@@ -7,16 +7,16 @@ from django.db import transaction
 from pydantic import Field
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import ById, Id, Page, PageQuery, Reply
+from agent_platform.api.schemas import ById, Id, Page, PageQuery, Reply
 from agent_platform.db.collation import contains
 from agent_platform.llm.calls import find_model
 from agent_platform.tenancy.identity import Identity
 from planner.assistant import agents
 from planner.assistant.agents import AREA, PUBLISH
-from planner.assistant.api.shapes import InCapitals, Title
+from planner.assistant.api.schemas import InCapitals, Title
 from planner.assistant.models import TEXT_CHARS, Agent
-from planner.rights import USE
-from tools.api.shapes import Trimmed
+from planner.permissions import USE
+from tools.api.schemas import Trimmed
 from tools.knowledge import bases
 
 router = Router("def")

@@ -7,17 +7,17 @@ from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import Body, ById, Id, Page, PageQuery
+from agent_platform.api.schemas import Body, ById, Id, Page, PageQuery
 from agent_platform.api.streams import EventStream
 from agent_platform.db.collation import contains
 from agent_platform.tenancy.identity import Identity
 from planner import drafts
 from planner.assistant import agents, conversations, exchanges, runs, streams
-from planner.assistant.api.shapes import Title
+from planner.assistant.api.schemas import Title
 from planner.assistant.models import TITLE_CHARS
-from planner.assistant.views import ConversationView, MessageView
-from planner.rights import USE
-from tools.api.shapes import Trimmed
+from planner.assistant.serializers import ConversationView, MessageView
+from planner.permissions import USE
+from tools.api.schemas import Trimmed
 from workflows.models import Execution
 
 router = Router("assistant")

@@ -6,14 +6,14 @@ from django.db import transaction
 from pydantic import Field
 
 from agent_platform.api.router import Router
-from agent_platform.api.shapes import ById, Id, Page, PageQuery, Reply
+from agent_platform.api.schemas import ById, Id, Page, PageQuery, Reply
 from agent_platform.db.collation import Alphabetical, contains, sort_key
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
-from planner.assistant.api.shapes import InCapitals, Text, Title
+from planner.assistant.api.schemas import InCapitals, Text, Title
 from planner.assistant.models import PromptCase, PromptTemplate
-from planner.rights import USE
-from tools.api.shapes import Trimmed
+from planner.permissions import USE
+from tools.api.schemas import Trimmed
 
 templates, cases = Router("prompt-template"), Router("prompt-template-case")
 

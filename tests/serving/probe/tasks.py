@@ -1,17 +1,17 @@
 import threading
 
-from agent_platform import nudges
+from agent_platform import pubsub
 from agent_platform.celery import app, every, stopping
 
 
 @app.task
 def announce(topic):
-    nudges.announce(topic)
+    pubsub.announce(topic)
 
 
 @app.task
 def tick():
-    nudges.announce("tick")
+    pubsub.announce("tick")
 
 
 @app.task

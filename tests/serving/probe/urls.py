@@ -4,7 +4,7 @@ import threading
 from django.http import JsonResponse, StreamingHttpResponse
 from django.urls import path
 
-from agent_platform import nudges
+from agent_platform import pubsub
 from agent_platform.celery import nudge
 from tests.serving.probe import tasks
 
@@ -12,7 +12,7 @@ from tests.serving.probe import tasks
 def hear(request, topic):
     """Whether the topic is announced soon: by a worker that we nudge, unless beat is to do it."""
     heard = threading.Event()
-    with nudges.listen(topic, heard.set):
+    with pubsub.listen(topic, heard.set):
         if topic != "tick":
             nudge(tasks.announce, topic)
         return JsonResponse({"heard": heard.wait(0.5)})
@@ -21,8 +21,8 @@ def hear(request, topic):
 def echo(request):
     """How often this process hears one announcement of its own."""
     heard = []
-    with nudges.listen("own", lambda: heard.append(1)):
-        nudges.announce("own")
+    with pubsub.listen("own", lambda: heard.append(1)):
+        pubsub.announce("own")
         # Batches arrive in order, so by the second round trip an echo would have come.
         hear(request, "first")
         hear(request, "second")

@@ -11,10 +11,10 @@ from agent_platform.errors import PlatformError
 from agent_platform.tenancy.models import Role
 from agent_platform.validation import problems
 from tools.approvals import processes
-from tools.approvals.deployment import MOST_STEPS, NewProcess, NewStep
+from tools.approvals.deployment import MAX_STEPS, NewProcess, NewStep
 from tools.approvals.instances import COMMENT_CHARACTERS
 from tools.approvals.models import Instance, Process, Task
-from tools.approvals.views import ProcessView
+from tools.approvals.serializers import ProcessView
 
 
 class ReassignForm(forms.Form):
@@ -115,7 +115,7 @@ class ProcessForm(forms.Form):
                 "Each new row of this form starts the process. If you empty this, its rows need no approval."
             )
         roles = list(Role.rows.of(tenant_id).order_by(Alphabetical("name")).values_list("name", flat=True))
-        self.steps = forms.formset_factory(StepForm, max_num=MOST_STEPS, validate_max=True)(
+        self.steps = forms.formset_factory(StepForm, max_num=MAX_STEPS, validate_max=True)(
             data,
             initial=[{**vars(step), "users": ", ".join(step.users)} for step in initial.get("steps", [])],
             form_kwargs={"roles": roles},

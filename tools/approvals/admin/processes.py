@@ -18,7 +18,7 @@ from agent_platform.tenancy.admin_base import TenantAdmin
 from tools.approvals import approvers, deployment, processes
 from tools.approvals.admin.forms import ProcessForm
 from tools.approvals.models import Process
-from tools.approvals.views import StepView
+from tools.approvals.serializers import StepView
 
 
 class VersionFilter(admin.SimpleListFilter):

@@ -7,11 +7,11 @@ from pydantic import model_validator
 from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Late, Rehearsal
+from tools.http.calls import HttpResult
 from tools.interfaces import calls
 from tools.interfaces.calls import Values
 from tools.interfaces.models import DataInterface
 from tools.registry import Call, Fixed, Risk, refers_to, tool
-from tools.web import HttpResult
 
 
 class InterfaceCall(StrictModel):

@@ -5,7 +5,7 @@ from typing import Any
 
 from docx.oxml.ns import nsmap, qn
 
-from tools.knowledge.raised_text import lowered, raised
+from tools.knowledge.superscripts import lowered, raised
 
 
 def linear(element: Any) -> str:

@@ -9,7 +9,7 @@ from markdownify import MarkdownConverter
 
 from agent_platform.i18n import gettext as _
 from tools.knowledge.formats import Heading
-from tools.knowledge.raised_text import lowered, raised
+from tools.knowledge.superscripts import lowered, raised
 
 REPEATED_CHARACTERS = 200
 """A merged cell's text is repeated in each place that it covers. A longer one gets a ditto mark there."""

@@ -14,8 +14,8 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
 from tools.changes import Conflict, Rehearsal
 from tools.records import tables
-from tools.records.forms import access, checks, register, specs
-from tools.records.forms.register import Reference
+from tools.records.forms import access, checks, lookup, specs
+from tools.records.forms.lookup import Reference
 from tools.records.forms.specs import Design, FormField, NewForm, Patch
 from tools.records.models import Form, Table
 
@@ -32,10 +32,10 @@ def save(identity: Identity, new: NewForm) -> Form:
 
 def rehearse_save(rehearsal: Rehearsal, new: NewForm) -> Form:
     wanted = _checked(rehearsal, new)
-    if form := register.lookup(rehearsal, new.code):
+    if form := lookup.lookup(rehearsal, new.code):
         return _identical(rehearsal, form, wanted)
     wanted.pk = rehearsal.new_id()
-    return register.note(rehearsal, wanted)
+    return lookup.note(rehearsal, wanted)
 
 
 def _checked(rehearsal: Rehearsal, new: NewForm) -> Form:
@@ -79,7 +79,7 @@ def _identical(rehearsal: Rehearsal, form: Form, wanted: Form) -> Form:
 @transaction.atomic
 def update(identity: Identity, reference: Reference, patch: Patch) -> Form:
     identity.require(UPDATE)
-    form = register.hold(identity, reference)
+    form = lookup.hold(identity, reference)
     form = _redesigned(form, patched(form, patch))
     form.save()
     return form
@@ -87,15 +87,15 @@ def update(identity: Identity, reference: Reference, patch: Patch) -> Form:
 
 def rehearse_update(rehearsal: Rehearsal, reference: Reference, patch: Patch) -> Form:
     rehearsal.identity.require(UPDATE)
-    form = register.find(rehearsal, reference)
-    return register.note(rehearsal, _redesigned(form, patched(form, patch)))
+    form = lookup.find(rehearsal, reference)
+    return lookup.note(rehearsal, _redesigned(form, patched(form, patch)))
 
 
 @transaction.atomic
 def replace(identity: Identity, reference: Reference, design: Design, revision: int) -> Form:
     """`revision` is the one that the editor started from."""
     identity.require(UPDATE)
-    form = register.hold(identity, reference)
+    form = lookup.hold(identity, reference)
     check_revision(form, revision)
     form = _redesigned(form, design)
     form.save()
@@ -144,7 +144,7 @@ def patched(form: Form, patch: Patch) -> Design:
 def delete(identity: Identity, reference: Reference) -> None:
     """The rows stay in their table."""
     identity.require(DELETE)
-    form = register.hold(identity, reference)
+    form = lookup.hold(identity, reference)
     # Or they would open whichever form takes this code next.
     grants.revoke(identity.tenant_id, access.permissions(form.code))
     form.delete()

@@ -9,7 +9,7 @@ from agent_platform.errors import PlatformError, listing
 from agent_platform.tenancy.identity import Identity
 from tools.changes import Rehearsal
 from tools.diagnosis import Fault
-from tools.records.forms import access, checks, drafts, register, specs
+from tools.records.forms import access, checks, drafts, lookup, specs
 from tools.records.forms.specs import FormField
 from tools.records.forms.widgets import WIDGETS
 from tools.records.models import Form
@@ -47,7 +47,7 @@ def rules(field: FormField, table: TableSpec) -> Iterator[str]:
 def diagnose(identity: Identity, code: str) -> Iterator[Fault]:
     identity.require(drafts.QUERY)
     try:
-        form = register.find(Rehearsal(identity), code)
+        form = lookup.find(Rehearsal(identity), code)
     except PlatformError as error:
         yield Fault(cause=error.message, fix=_("Check the code, or create the form with form_save_draft."))
     else:

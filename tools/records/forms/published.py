@@ -14,7 +14,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from tools.changes import Rehearsal
 from tools.records import signals
-from tools.records.forms import access, register, specs
+from tools.records.forms import access, lookup, specs
 from tools.records.models import Form, Table
 from tools.records.tables import locks
 
@@ -34,7 +34,7 @@ class PublishedForm:
 
 
 def find(rehearsal: Rehearsal, code: str) -> PublishedForm:
-    form = register.find(rehearsal, code)
+    form = lookup.find(rehearsal, code)
     if not form.published:
         message = _("The form %(code)s is a draft. Publish it, in the admin or with form_publish_bundle.")
         raise PlatformError("FORM_NOT_PUBLISHED", message % {"code": form.code}, status=409)

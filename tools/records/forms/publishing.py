@@ -10,8 +10,8 @@ from agent_platform.tenancy.grants import grant
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Role
 from tools.changes import Rehearsal
-from tools.records.forms import checks, drafts, grantable, register, specs
-from tools.records.forms.register import Reference
+from tools.records.forms import checks, drafts, grantable, lookup, specs
+from tools.records.forms.lookup import Reference
 from tools.records.models import Form
 
 PERMISSION = "agent:form:publish"
@@ -34,7 +34,7 @@ def publish(
 ) -> Outcome:
     """A `menu` of None keeps the form where it is. `revision` is the draft that a person was shown."""
     identity.require(PERMISSION)
-    form = register.hold(identity, reference)
+    form = lookup.hold(identity, reference)
     if revision is not None:
         drafts.check_revision(form, revision)
     outcome = _checked(Rehearsal(identity), form, menu, role_ids)
@@ -47,9 +47,9 @@ def rehearse(
     rehearsal: Rehearsal, reference: Reference, menu: str | None, role_ids: Sequence[int]
 ) -> Outcome:
     rehearsal.identity.require(PERMISSION)
-    outcome = _checked(rehearsal, register.find(rehearsal, reference), menu, role_ids)
+    outcome = _checked(rehearsal, lookup.find(rehearsal, reference), menu, role_ids)
     rehearsal.grant(*outcome.permissions)
-    register.note(rehearsal, outcome.form)
+    lookup.note(rehearsal, outcome.form)
     return outcome
 
 

@@ -16,7 +16,7 @@ from tools.records.tables import limits, naming
 from tools.records.tables.specs import TableSpec, refuse_repeats
 from tools.registry import refers_to
 
-MOST_OPTIONS = 1000
+MAX_OPTIONS = 1000
 CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 
@@ -60,7 +60,7 @@ class FormField(StrictModel):
     """If left out, the column named like the field: unit_price for unitPrice."""
     required: Annotated[bool, Hint(help="A row must have a value here.")] = False
     searchable: Annotated[bool, Hint(help="The list's search box looks in it.", advanced=True)] = False
-    options: list[Option] = Field(default=[], max_length=MOST_OPTIONS)
+    options: list[Option] = Field(default=[], max_length=MAX_OPTIONS)
     """For select, radio and checkbox, which need them."""
     placeholder: Annotated[Text, Hint(help="Shown while the field is empty.", advanced=True)] = ""
 
@@ -111,7 +111,7 @@ class FieldPatch(StrictModel):
     required: Annotated[bool | None, Hint(help="A row must have a value here.")] = None
     searchable: Annotated[bool | None, Hint(help="The list's search box looks in it.", advanced=True)] = None
     options: Annotated[list[Option] | None, Hint(help="For select, radio and checkbox, which need them.")] = (
-        Field(default=None, max_length=MOST_OPTIONS)
+        Field(default=None, max_length=MAX_OPTIONS)
     )
     placeholder: Annotated[Text | None, Hint(help="Shown while the field is empty.", advanced=True)] = None
 

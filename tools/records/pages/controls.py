@@ -17,7 +17,7 @@ from agent_platform.i18n import joined
 from tools.records.forms.inspection import is_required
 from tools.records.forms.specs import FormField
 from tools.records.forms.widgets import WIDGETS, usual_for
-from tools.records.pages import moments
+from tools.records.pages import datetimes
 from tools.records.rows.fields import Form
 from tools.records.tables import values
 from tools.records.tables.specs import Column
@@ -58,7 +58,7 @@ class Control:
             return joined(self._options[key].label if key in self._options else key for key in keys)
         if self.column.column_type == "BOOLEAN":
             return _("Yes") if value else _("No")
-        return moments.text(value, self._zone) if self.is_moment else self.held(value)
+        return datetimes.text(value, self._zone) if self.is_moment else self.held(value)
 
     def held(self, value: Any) -> Any:
         """What the control holds for a stored value."""
@@ -73,7 +73,7 @@ class Control:
             return self._key(value)
         if self.column.column_type in ("JSON", "BOOLEAN"):
             return jsontext.dumps(value)
-        return moments.held(value, self._zone) if self.is_moment else str(value)
+        return datetimes.held(value, self._zone) if self.is_moment else str(value)
 
     def _key(self, value: Any) -> str:
         """An option's, or else the value itself, which is from before the options changed."""
@@ -94,7 +94,7 @@ class Control:
         if self.column.column_type == "JSON" and not self._options:
             return jsontext.loads(text, _("This"), max_depth=settings.AGENT_MAX_JSON_DEPTH)
         if self.is_moment:
-            return moments.read(text.strip(), self._zone)
+            return datetimes.read(text.strip(), self._zone)
         return text if self.kind == "textarea" else text.strip()
 
     def fingerprint(self, held: Any) -> str:
@@ -117,7 +117,7 @@ class Control:
         """One that can hold this value without loss."""
         attrs: dict[str, Any] = {"placeholder": self.field.placeholder or False}
         if self.is_moment:
-            return moments.MomentInput(self._zone, self.field.placeholder, picker=self.kind == "datetime")
+            return datetimes.MomentInput(self._zone, self.field.placeholder, picker=self.kind == "datetime")
         match self.kind:
             case "switch":
                 return forms.CheckboxInput({"role": "switch"})

@@ -7,12 +7,12 @@ from django.core.paginator import Page, Paginator
 from django.http import QueryDict
 from pydantic import ValidationError
 
-from agent_platform.api.failures import invalid_request
+from agent_platform.api.errors import invalid_request
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
 from tools.records import rows
 from tools.records.forms.published import PublishedForm
-from tools.records.pages import annexes
+from tools.records.pages import extensions
 from tools.records.pages.controls import Control, controls_of
 from tools.records.pages.searching import ListSearch
 
@@ -45,7 +45,7 @@ class Listing:
         )
         self.form = replace(form, fields=tuple(fields))
         self.searched = [field.title for field in self.form.fields if field.searchable]
-        self.added: list[annexes.Column] = []
+        self.added: list[extensions.Column] = []
         self.is_narrowed = bool(self.keyword) or any(each.chosen for each in self.filters)
 
     def search(self) -> rows.Search:
@@ -69,7 +69,7 @@ class Listing:
         page: Page[Any] = Paginator(range(found.total), PAGE_SIZE).get_page(number)
         if page.number != number:
             found = rows.page(identity, self.form, search, page.number, PAGE_SIZE)
-        self.added = annexes.columns(identity, self.form, [row["id"] for row in found.list])
+        self.added = extensions.columns(identity, self.form, [row["id"] for row in found.list])
         page.object_list = [
             (
                 row["id"],

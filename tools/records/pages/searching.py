@@ -8,7 +8,7 @@ from django.utils import timezone
 from agent_platform.db.collation import Alphabetical, LooselyContains, contains, folded, sort_key
 from agent_platform.guards import jsontext
 from tools.records import rows
-from tools.records.pages import moments
+from tools.records.pages import datetimes
 from tools.records.pages.controls import Control, controls_of
 from tools.records.rows.fields import Form
 from tools.records.tables import values
@@ -25,7 +25,7 @@ class ListSearch(rows.Search):
         control, name = _control(form, column), attribute(column.column_name)
         assert control
         if control.is_moment:
-            spans = moments.spans(phrase, timezone.get_current_timezone())
+            spans = datetimes.spans(phrase, timezone.get_current_timezone())
             during = (Q(**{f"{name}__gte": start, f"{name}__lt": end}) for start, end in spans)
             return Q(_NO_ROW, *during, _connector=Q.OR)
         if control.kind == "checkbox":

@@ -18,7 +18,7 @@ from tools.records import rows
 from tools.records.export import Export
 from tools.records.forms import access, drafts, menus, published
 from tools.records.forms.published import PublishedForm
-from tools.records.pages import annexes, submissions
+from tools.records.pages import extensions, submissions
 from tools.records.pages.controls import controls_of
 from tools.records.pages.editor import RowEditor
 from tools.records.pages.listing import Listing, cells
@@ -54,7 +54,7 @@ def export(request: HttpRequest, identity: Identity, code: str) -> Any:
 def row(request: HttpRequest, identity: Identity, code: str, pk: int) -> HttpResponse:
     form = _form(identity, code, "query")
     found = cells(controls_of(form), rows.get(identity, form, pk))
-    added = annexes.sections(identity, form, pk)
+    added = extensions.sections(identity, form, pk)
     return _render(request, identity, form, "row", pk=pk, cells=found, added=added)
 
 
@@ -82,7 +82,7 @@ def edit(request: HttpRequest, identity: Identity, code: str, pk: int) -> HttpRe
     form = _form(identity, code, "update")
 
     def shown(editor: RowEditor, status: int = 200) -> HttpResponse:
-        warnings = annexes.edit_warnings(identity, form, pk)
+        warnings = extensions.edit_warnings(identity, form, pk)
         return _render(request, identity, form, "editor", status, editor=editor, pk=pk, warnings=warnings)
 
     if request.method != "POST":

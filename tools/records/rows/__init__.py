@@ -1,7 +1,7 @@
 """Rows, reached through a published form. Pages, API and tools all come here, with data keyed by field."""
 
 from tools.records.rows.reading import Condition, RowPage, Search, get, page, stream
-from tools.records.rows.undoing import undo
+from tools.records.rows.undo import undo
 from tools.records.rows.writing import Write, create, delete, editing, update, upsert
 
 __all__ = [

@@ -21,7 +21,7 @@ from tools.records.tables.dynamic import attribute
 from tools.records.tables.specs import Column, InCapitals
 
 LARGEST_PAGE = 1000
-_MOST_IN = 1000
+_MAX_IN = 1000
 _LONGEST_PHRASE = 500
 
 Operator = Literal["EQ", "NE", "GT", "GE", "LT", "LE", "LIKE", "IN", "BETWEEN", "IS_NULL", "IS_NOT_NULL"]
@@ -200,8 +200,8 @@ def _test(column: Column, condition: Condition) -> Q:
     if column.column_type == "JSON":
         raise ValueError(_("JSON cannot be compared. Use LIKE, IS_NULL or IS_NOT_NULL."))
     if operator == "IN":
-        if not isinstance(value, list) or len(value) > _MOST_IN:
-            raise ValueError(_("IN takes a list of at most %(limit)d values.") % {"limit": _MOST_IN})
+        if not isinstance(value, list) or len(value) > _MAX_IN:
+            raise ValueError(_("IN takes a list of at most %(limit)d values.") % {"limit": _MAX_IN})
         return _one_of(column, [_span(column, each) for each in value])
     first, last = _span(column, value)
     if operator == "BETWEEN":

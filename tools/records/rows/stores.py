@@ -18,7 +18,7 @@ from tools.changes import NotProbed, Rehearsal, is_known
 from tools.records import signals
 from tools.records.models.tables import Table
 from tools.records.rows.fields import Form, Row, field_of, flat, refusal
-from tools.records.tables import dynamic, locks, physical, register, values
+from tools.records.tables import dynamic, locks, lookup, physical, values
 from tools.records.tables.specs import TableSpec
 
 
@@ -169,7 +169,7 @@ class RehearsedStore(Store):
 
     def find(self, wanted: Row) -> tuple[int, Row] | None:
         table = self.spec.table_name
-        if noted := register.noted_row(self._rehearsal, table, wanted):
+        if noted := lookup.noted_row(self._rehearsal, table, wanted):
             return noted[0], self._as_altered(noted[1])
         if self._model is None:
             return None
@@ -178,7 +178,7 @@ class RehearsedStore(Store):
                 raise NotProbed(_("An earlier step changes the type of %(name)s.") % {"name": name})
         query = partial(dynamic.find, self._model, {"deleted": 0, **wanted})
         found = self._rehearsal.read(("row", table, *wanted.items()), query)
-        if found is None or register.is_noted(self._rehearsal, table, found[0]):
+        if found is None or lookup.is_noted(self._rehearsal, table, found[0]):
             return None
         return found[0], self._as_altered(found[1])
 
@@ -192,15 +192,15 @@ class RehearsedStore(Store):
     def insert(self, row: Row) -> int:
         self.check_unique(None, row)
         pk = self._rehearsal.new_id()
-        register.note_row(self._rehearsal, self.spec, pk, self._stamped(row))
+        lookup.note_row(self._rehearsal, self.spec, pk, self._stamped(row))
         return pk
 
     def update(self, pk: int, row: Row, changes: Row) -> None:
         self.check_unique(pk, row | changes)
-        register.note_row(self._rehearsal, self.spec, pk, row | changes | {"update_time": _now()})
+        lookup.note_row(self._rehearsal, self.spec, pk, row | changes | {"update_time": _now()})
 
     def delete(self, pk: int, row: Row) -> None:
-        register.note_row(self._rehearsal, self.spec, pk, None)
+        lookup.note_row(self._rehearsal, self.spec, pk, None)
         self._rehearsal.made[self._grave(pk)] = row
 
     def load_deleted(self, pk: int) -> Row | None:

@@ -14,7 +14,7 @@ from agent_platform.errors import PlatformError, suggestion
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
 from tools.changes import NotProbed, Rehearsal, is_known
-from tools.records.tables import limits, locks, physical, register, survival
+from tools.records.tables import conversion, limits, locks, lookup, physical
 from tools.records.tables.creating import Outcome
 from tools.records.tables.ddl import Editor
 from tools.records.tables.specs import Alteration, Column, ColumnPatch, TableSpec
@@ -29,7 +29,7 @@ def alter(
     identity.require(PERMISSION)
     tenant_id, name = identity.tenant_id, alteration.table_name
     with locks.restructuring(tenant_id, name) as database:
-        table = locks.hold(register.find(Rehearsal(identity), name), alone=True)
+        table = locks.hold(lookup.find(Rehearsal(identity), name), alone=True)
         wanted = altered(table.spec, alteration)
         present = physical.read(database, tenant_id, name)
         if wanted.text() == table.definition and not _reshaped(present, wanted, alteration):
@@ -50,7 +50,7 @@ def alter(
 def rehearse(rehearsal: Rehearsal, alteration: Alteration) -> Outcome:
     rehearsal.identity.require(PERMISSION)
     tenant_id, name, database = rehearsal.tenant_id, alteration.table_name, connections["default"]
-    table = register.find(rehearsal, name)
+    table = lookup.find(rehearsal, name)
     if not is_known(alteration.model_dump()):
         raise NotProbed(_("A column's default is not known until the run."))
     wanted = altered(table.spec, alteration)
@@ -58,11 +58,11 @@ def rehearse(rehearsal: Rehearsal, alteration: Alteration) -> Outcome:
         return Outcome(table, skipped=True)
     if not table.is_rehearsed or physical.exists(database, tenant_id, name):
         _check_stored(database, tenant_id, physical.read(database, tenant_id, name), wanted, alteration)
-    noted = {pk: row for pk, row in register.noted_rows(rehearsal, name).items() if row and is_known(row)}
+    noted = {pk: row for pk, row in lookup.noted_rows(rehearsal, name).items() if row and is_known(row)}
     for column in _reshaped(table.spec, wanted, alteration):
         held = [(pk, row.get(column.column_name)) for pk, row in noted.items()]
-        survival.check(table.spec.by_name.get(column.column_name), column, held)
-    return Outcome(register.note(rehearsal, wanted, replacing=table), skipped=False)
+        conversion.check(table.spec.by_name.get(column.column_name), column, held)
+    return Outcome(lookup.note(rehearsal, wanted, replacing=table), skipped=False)
 
 
 def statements(tenant_id: int, spec: TableSpec, alteration: Alteration) -> list[str]:
@@ -127,8 +127,8 @@ def _check_stored(
         old = present.by_name.get(column.column_name)
         if old or not column.nullable:
             physical.check_rebuildable(database, tenant_id, present.table_name)
-        if survival.is_at_risk(old, column):
-            survival.check(old, column, Editor(tenant_id, present, database).held(column.column_name))
+        if conversion.is_at_risk(old, column):
+            conversion.check(old, column, Editor(tenant_id, present, database).held(column.column_name))
 
 
 def _apply(editor: Editor, registered: TableSpec, wanted: TableSpec, alteration: Alteration) -> None:

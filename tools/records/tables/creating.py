@@ -10,7 +10,7 @@ from agent_platform.errors import PlatformError, listing
 from agent_platform.tenancy.identity import Identity
 from tools.changes import Conflict, NotProbed, Rehearsal, is_known
 from tools.records.models.tables import Table
-from tools.records.tables import dynamic, locks, physical, register, values
+from tools.records.tables import dynamic, locks, lookup, physical, values
 from tools.records.tables.ddl import Editor
 from tools.records.tables.specs import TableSpec
 
@@ -44,7 +44,7 @@ def rehearse_create(rehearsal: Rehearsal, spec: TableSpec) -> Outcome:
     if table := _identical(rehearsal, spec):
         return Outcome(table, skipped=True)
     _unfinished(rehearsal, spec, connections["default"])
-    return Outcome(register.note(rehearsal, spec), skipped=False)
+    return Outcome(lookup.note(rehearsal, spec), skipped=False)
 
 
 def statements(tenant_id: int, spec: TableSpec) -> list[str]:
@@ -65,7 +65,7 @@ def adopt(identity: Identity, names: list[str]) -> list[Outcome]:
 
 def rehearse_adopt(rehearsal: Rehearsal, names: list[str]) -> list[Outcome]:
     return [
-        Outcome(each, True) if isinstance(each, Table) else Outcome(register.note(rehearsal, each), False)
+        Outcome(each, True) if isinstance(each, Table) else Outcome(lookup.note(rehearsal, each), False)
         for each in _adoptable(rehearsal, names)
     ]
 
@@ -73,7 +73,7 @@ def rehearse_adopt(rehearsal: Rehearsal, names: list[str]) -> list[Outcome]:
 def _adoptable(rehearsal: Rehearsal, names: list[str]) -> list[Table | TableSpec]:
     rehearsal.identity.require(PERMISSION)
     return [
-        register.lookup(rehearsal, name) or physical.read(connections["default"], rehearsal.tenant_id, name)
+        lookup.lookup(rehearsal, name) or physical.read(connections["default"], rehearsal.tenant_id, name)
         for name in sorted(set(names))
     ]
 
@@ -87,7 +87,7 @@ def _enter(identity: Identity, spec: TableSpec) -> Table:
 
 def _identical(rehearsal: Rehearsal, spec: TableSpec) -> Table | None:
     """The registered table of this name, if any. It must be just what is asked for."""
-    if (table := register.lookup(rehearsal, spec.table_name)) is None:
+    if (table := lookup.lookup(rehearsal, spec.table_name)) is None:
         return None
     if differences := _differences(table.spec, spec):
         message = _(

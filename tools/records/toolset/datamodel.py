@@ -13,7 +13,7 @@ from agent_platform.tenancy import permissions
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Phrase, Rehearsal
 from tools.records import bindings
-from tools.records.tables import altering, creating, register
+from tools.records.tables import altering, creating, lookup
 from tools.records.tables.specs import Alteration, TableName, TableSpec
 from tools.records.toolset.datamodel_reading import Listing
 from tools.registry import Call, Risk, tool
@@ -79,7 +79,7 @@ def _describe_update(rehearsal: Rehearsal, args: Alteration) -> Change:
     with suppress(PlatformError):
         # The statements and the merged columns would show the table to someone who may not see it.
         rehearsal.identity.require(altering.PERMISSION)
-        spec = register.find(rehearsal, args.table_name).spec
+        spec = lookup.find(rehearsal, args.table_name).spec
         wanted = altering.altered(spec, args)
         detail["columns"] = [wanted.by_name[name].model_dump() for name in args.names]
         detail["ddl"] = altering.statements(rehearsal.tenant_id, spec, args)

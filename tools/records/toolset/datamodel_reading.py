@@ -12,7 +12,7 @@ from agent_platform.hints import Hint
 from agent_platform.validation import GENERIC, StrictModel
 from tools.changes import Rehearsal
 from tools.records.models.tables import Table
-from tools.records.tables import altering, creating, limits, naming, physical, register, values
+from tools.records.tables import altering, creating, limits, lookup, naming, physical, values
 from tools.records.tables.specs import Alteration, Column, Index, TableName, TableSpec, TypeName
 from tools.registry import Call, Risk, tool
 
@@ -107,7 +107,7 @@ def datamodel_list(call: Call, args: Keyword) -> Listing[Summary]:
 @read_only(title="Read a table's structure")
 def datamodel_structure(call: Call, args: Named) -> Structure:
     """Gives a table's columns and indexes."""
-    table = register.find(Rehearsal(call.identity), args.table_name)
+    table = lookup.find(Rehearsal(call.identity), args.table_name)
     return Structure(
         id=table.pk, system_columns=[*naming.SYSTEM_COLUMNS], **table.spec.model_dump(by_alias=False)
     )
@@ -160,5 +160,5 @@ def datamodel_preview_ddl(call: Call, args: Proposal) -> Statements:
     if args.model:
         return Statements(table_name=args.model.table_name, ddl=creating.statements(tenant_id, args.model))
     assert args.update
-    spec = register.find(Rehearsal(call.identity), args.update.table_name).spec
+    spec = lookup.find(Rehearsal(call.identity), args.update.table_name).spec
     return Statements(table_name=spec.table_name, ddl=altering.statements(tenant_id, spec, args.update))

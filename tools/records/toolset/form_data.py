@@ -14,10 +14,10 @@ from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Late, NotProbed, Rehearsal
 from tools.records import bindings, rows
 from tools.records.forms import published
-from tools.records.rows import previews
+from tools.records.rows import dry_run
 from tools.records.rows.fields import Form
-from tools.records.rows.previews import Request
 from tools.records.rows.reading import LARGEST_PAGE
+from tools.records.rows.requests import Request
 from tools.records.rows.stores import TableStore
 from tools.records.rows.updates import ROW_CHANGED
 from tools.registry import Call, Risk, refers_to, tool
@@ -109,12 +109,12 @@ def _describe(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> 
         form = published.find(rehearsal, args.code)
     except (PlatformError, NotProbed):
         return args.request().change()
-    return previews.describe(rehearsal, form, args.request())
+    return dry_run.describe(rehearsal, form, args.request())
 
 
 def _rehearse(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> Created:
     try:
-        return _result(previews.rehearse(rehearsal, published.find(rehearsal, args.code), args.request()))
+        return _result(dry_run.rehearse(rehearsal, published.find(rehearsal, args.code), args.request()))
     except PlatformError as error:
         if error.code != ROW_CHANGED:
             raise
@@ -130,7 +130,7 @@ def _perform(call: Call, request: Request) -> Created:
         form = published.held(call.identity, request.code, alone=request.operation == "upsert")
         call.verify(*bindings.of_row_write(form, request.fields, may_add=request.pk is None))
         write = request.apply(TableStore(call.identity, form, form.table, call.depth))
-    call.change = previews.happened(form, request, write)
+    call.change = dry_run.happened(form, request, write)
     call.memento = {"code": form.code, "table": form.table.name, "write": write._asdict()}
     return _result(write)
 
@@ -140,7 +140,7 @@ def _undo(call: Call, memento: dict[str, Any]) -> Written:
     if form.table.name != memento["table"]:
         message = _("The form %(code)s has left the table %(table)s since. Put row %(id)d right by hand.")
         raise PlatformError("ROW_UNDO_CONFLICT", message % {**memento, "id": write.id}, status=409)
-    call.change = previews.undone(form, write, rows.undo(call.identity, form, write, depth=call.depth))
+    call.change = dry_run.undone(form, write, rows.undo(call.identity, form, write, depth=call.depth))
     return Written(id=write.id)
 
 

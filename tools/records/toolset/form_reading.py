@@ -11,7 +11,7 @@ from agent_platform.tenancy.models import Role
 from agent_platform.validation import StrictModel
 from tools.changes import Rehearsal
 from tools.diagnosis import Fault, diagnoser
-from tools.records.forms import access, inspection, register, specs
+from tools.records.forms import access, inspection, lookup, specs
 from tools.records.forms.drafts import QUERY
 from tools.records.forms.widgets import WIDGETS
 from tools.records.models import Form
@@ -41,7 +41,7 @@ def _summary(form: Form) -> dict[str, Any]:
 
 def _find(call: Call, args: OneForm) -> Form:
     now = Rehearsal(call.identity)
-    return register.find(now, args.reference(now))
+    return lookup.find(now, args.reference(now))
 
 
 class Filter(StrictModel):

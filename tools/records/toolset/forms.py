@@ -14,7 +14,7 @@ from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, ChangeKind, Late, NotProbed, Phrase, Rehearsal, Unknown
 from tools.records import bindings
-from tools.records.forms import access, drafts, grantable, publishing, register, specs
+from tools.records.forms import access, drafts, grantable, lookup, publishing, specs
 from tools.records.models import Form
 from tools.registry import Call, Risk, refers_to, tool
 
@@ -32,12 +32,12 @@ class OneForm(StrictModel):
             raise ValueError(_("Give the form's id or its code."))
         return self
 
-    def reference(self, rehearsal: Rehearsal) -> register.Reference:
+    def reference(self, rehearsal: Rehearsal) -> lookup.Reference:
         if isinstance(self.id, Unknown):
             raise NotProbed(_("%(value)s is not known until the run.") % {"value": self.id})
         if self.id is None:
             return str(self.code)
-        if self.code is not None and register.find(rehearsal, self.code).pk != self.id:
+        if self.code is not None and lookup.find(rehearsal, self.code).pk != self.id:
             raise PlatformError("FORM_AMBIGUOUS", _("The id and the code name different forms. Give one."))
         return self.id
 
@@ -45,7 +45,7 @@ class OneForm(StrictModel):
         """For a preview: what to call the form, and the form itself to one who may use the tool."""
         with suppress(PlatformError, NotProbed):
             rehearsal.identity.require(permission)
-            form = register.find(rehearsal, self.reference(rehearsal))
+            form = lookup.find(rehearsal, self.reference(rehearsal))
             return form.code, form
         return self.code or str(self.id), None
 
@@ -144,7 +144,7 @@ def form_update(call: Call, args: Update) -> Saved:
     """Changes a form's draft, merging its fields one by one. It takes effect at the next publish."""
     now = Rehearsal(call.identity)
     with transaction.atomic(savepoint=False):
-        form = register.hold(call.identity, args.reference(now))
+        form = lookup.hold(call.identity, args.reference(now))
         call.verify(bindings.draft(form))
         call.change = _describe_update(now, args)
         form = drafts.update(call.identity, form.pk, args.patch)
@@ -204,7 +204,7 @@ def form_publish_bundle(call: Call, args: Publication) -> Published:
     """Publishes a form's draft under a menu, and grants its permissions to the publisher and the roles."""
     now = Rehearsal(call.identity)
     with transaction.atomic(savepoint=False):
-        before = register.hold(call.identity, args.reference(now))
+        before = lookup.hold(call.identity, args.reference(now))
         call.verify(*bindings.of_publication(before))
         # Afterwards, nobody would lack what this grants.
         call.change = _describe_publish(now, args)

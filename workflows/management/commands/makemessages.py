@@ -6,7 +6,8 @@ from typing import Any
 from django.core.management.commands import makemessages
 
 from tools.registry import TOOLS
-from workflows import contract, names
+from workflows import names
+from workflows.designer import node_schemas
 from workflows.dsl.nodetypes import NODE_TYPES
 
 
@@ -33,10 +34,10 @@ def words(root: Path) -> list[str]:
         path = Path(inspect.getfile(declared))
         return path.is_relative_to(root) and "site-packages" not in path.relative_to(root).parts
 
-    if is_here(contract):
-        contract.describe(note)
+    if is_here(node_schemas):
+        node_schemas.describe(note)
     for kind in filter(is_here, NODE_TYPES.values()):
-        contract.entry(kind, note)
+        node_schemas.entry(kind, note)
     for tool in TOOLS.values():
         if is_here(tool.function):
             names.describe_tool(tool, note)

@@ -1,0 +1,143 @@
+"""One chat request: its body in a model's dialect, and its reply, whole or streamed."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from time import monotonic
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from agent_platform.guards import jsontext
+from agent_platform.json_schema import pool as schema_checks
+from agent_platform.llm import finish_reasons, provider, strict_schema, structured, tokens, truncated_prompts
+from agent_platform.llm.dialects import Chunk, Completion, Reading
+from agent_platform.llm.failover import Attempt
+from agent_platform.llm.models import LanguageModel
+from agent_platform.llm.replies import Delta, DeltaKind, Messages, OutageError, Reply, ToolSpec
+
+SILENCE_SECONDS = 120.0
+"""How long a stream may add nothing to its reply."""
+_UNCOUNTED_CHARS = 400
+"""How much of a stream, or else a tenth of it, a crash may keep out of the usage log."""
+_STREAM_OVERHEAD = 16
+"""A stream wraps each token in an event, so it may be this many times the size of a whole reply."""
+
+
+@dataclass(frozen=True)
+class ChatRequest:
+    messages: Messages
+    temperature: float | None
+    max_tokens: int | None
+    tools: Sequence[ToolSpec]
+    output_schema: dict[str, Any] | None
+    on_delta: Callable[[DeltaKind, str], object] | None
+    deadline: float
+
+    def send(self, attempt: Attempt) -> Reply:
+        body, share = self._body(attempt.model), attempt.deadline
+        sent = _text_of(body)
+        attempt.entry.count(tokens.estimated(attempt.model.pk, sent), self.deadline)
+        if self.on_delta is not None:
+            attempt.deadline = self._next_piece_due(attempt, share)
+        with provider.post(attempt.model, "/chat/completions", body, attempt.deadline) as response:
+            reading = Reading(attempt.model.pk, sent, response.secrets)
+            try:
+                if response.is_stream:
+                    self._listen(response, reading, attempt, share)
+                else:
+                    self._read(response, reading, attempt)
+                self._deliver(reading.flush(), attempt)
+            finally:
+                if reading.begun:
+                    attempt.usage, attempt.text = reading.usage, reading.text
+        # First, because a cut prompt is the cause of whatever else is wrong with the reply.
+        truncated_prompts.check([message.get("content") for message in body["messages"]], reading.given_usage)
+        reply = reading.reply(self.max_tokens)
+        if self.output_schema is None or reply.tool_calls:
+            return reply
+        with schema_checks.until(self.deadline):
+            value = structured.value_in(attempt.model.tenant_id, reply.text, self.output_schema)
+        return replace(reply, value=value)
+
+    def _read(self, response: provider.Response, reading: Reading, attempt: Attempt) -> None:
+        deltas = reading.add(response.whole(Completion))
+        reading.check_not_broken_off("MODEL_CALL_FAILED")
+        self._deliver(deltas, attempt)
+
+    def _listen(self, response: provider.Response, reading: Reading, attempt: Attempt, share: float) -> None:
+        response.limits.max_bytes *= _STREAM_OVERHEAD
+        count_at = _UNCOUNTED_CHARS
+        try:
+            for chunk in response.events(Chunk):
+                size = reading.size
+                self._deliver(reading.add(chunk), attempt)
+                if reading.size > size:
+                    attempt.deadline = response.limits.deadline = self._next_piece_due(attempt, share)
+                if reading.size >= count_at:
+                    attempt.entry.count(reading.usage, self.deadline)
+                    count_at = reading.size + max(_UNCOUNTED_CHARS, reading.size // 10)
+        except OutageError:
+            # After the finish reason, only the count of tokens was still to come.
+            if (
+                attempt.stopped
+                or finish_reasons.of(reading.finish_reason) is finish_reasons.Ending.BROKEN_OFF
+            ):
+                raise
+        reading.check_not_broken_off("MODEL_STREAM_BROKEN")
+        if not reading.finish_reason:
+            raise OutageError("MODEL_STREAM_BROKEN", _("The stream ended before the reply did. Try again."))
+
+    def _next_piece_due(self, attempt: Attempt, share: float) -> float:
+        """While another model can take over, it is kept half of the silence that a listener puts up with."""
+        if share < self.deadline and not attempt.delivered:
+            return min(share, monotonic() + SILENCE_SECONDS / 2)
+        return min(self.deadline, monotonic() + SILENCE_SECONDS)
+
+    def _deliver(self, deltas: list[Delta], attempt: Attempt) -> None:
+        if self.on_delta is None:
+            return
+        for kind, text in deltas:
+            attempt.delivered = True
+            try:
+                self.on_delta(kind, text)
+            except BaseException:
+                attempt.stopped = True
+                raise
+
+    def _body(self, model: LanguageModel) -> dict[str, Any]:
+        body: dict[str, Any] = {"messages": self.messages}
+        if self.temperature is not None and model.accepts_temperature:
+            body["temperature"] = self.temperature
+        if self.max_tokens is not None:
+            body[model.token_limit_parameter] = self.max_tokens
+        if tools := self.tools or _called_earlier(self.messages):
+            body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in tools]
+            if not self.tools and "tool_choice" not in (model.extra_body or {}):
+                body["tool_choice"] = "none"
+        if self.on_delta is not None:
+            body["stream"] = True
+            if "stream_options" not in (model.extra_body or {}):
+                body["stream_options"] = {"include_usage": True}
+        if (schema := self.output_schema) is not None:
+            body["messages"] = structured.asking_for(schema, self.messages)
+            # Servers' JSON modes make only objects, and would keep the model from calling tools.
+            if model.json_mode != model.JsonMode.PROMPT and schema.get("type") == "object" and not self.tools:
+                body["response_format"] = {"type": model.json_mode}
+                if model.json_mode == model.JsonMode.SCHEMA:
+                    enforced = {"strict": True} if strict_schema.allows(schema) else {}
+                    body["response_format"]["json_schema"] = {"name": "output", "schema": schema, **enforced}
+        return body
+
+
+def _called_earlier(messages: Messages) -> list[ToolSpec]:
+    """Return stand-ins for the tools in a history. Bedrock refuses tool calls in a request without tools."""
+    called = [call["function"]["name"] for message in messages for call in message.get("tool_calls") or ()]
+    # A model may have made up a name that no server would take.
+    names = dict.fromkeys(re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or "_" for name in called)
+    return [ToolSpec(name, "Not available any more.", {"type": "object", "properties": {}}) for name in names]
+
+
+def _text_of(body: dict[str, Any]) -> str:
+    parts = [message.get(key) for message in body["messages"] for key in ("content", "tool_calls")]
+    return "".join(jsontext.as_text(part) for part in [*parts, body.get("tools")] if part)

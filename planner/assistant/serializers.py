@@ -1,0 +1,173 @@
+"""Conversations and messages as their member sees them. Cards are read afresh each time."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal, Self
+
+from django.db.models import Q
+from django.urls import reverse
+from pydantic import Field
+
+from agent_platform import clock
+from agent_platform.api.schemas import Reply
+from agent_platform.errors import PlatformError
+from agent_platform.guards.moderation import Moderated, moderate
+from agent_platform.stored_text import translated
+from agent_platform.tenancy.identity import Identity
+from planner import drafts
+from planner.assistant import runs
+from planner.assistant.models import Message
+from planner.drafts import Draft
+from tools.records.models import Form
+from workflows.engine.leftover_changes import Remains, remains_of
+from workflows.executions import operations as executions
+from workflows.executions import stop_reasons, visibility
+from workflows.executions.serializers import WaitView
+from workflows.executions.visibility import Viewer, error_in_words
+from workflows.inbox.items import answer_to
+from workflows.interpreter.entries import ENDED, Status
+from workflows.models import Execution, Step, Wait
+
+
+class ConversationView(Reply):
+    id: int
+    title: str
+    pinned: bool
+    agent_def_id: int | None = Field(validation_alias="agent_id")
+    """Null once the agent has been deleted."""
+    create_time: datetime
+    update_time: datetime
+    """When it last got a message."""
+
+
+class Reference(Reply):
+    number: int
+    """What the reply cites it by, as in [1]."""
+    document_id: int
+    title: Moderated
+    heading: Moderated
+    source: Moderated
+    url: str | None
+    text: Moderated
+    score: float
+
+
+class Confirmation(WaitView):
+    state: Literal["OPEN", "APPROVED", "REJECTED", "CLOSED"] = "OPEN"
+    """CLOSED is without a yes or a no, as after a timeout."""
+    answered_by: str | None = None
+    comment: str = ""
+    can_answer: bool = False
+    """It is an open `confirm` wait, and this member may answer it with `resume-workflow-stream`."""
+
+
+class FormLink(Reply):
+    name: Moderated
+    url: str
+
+
+class RunCard(Reply):
+    id: int
+    workflow_code: str
+    status: Status
+    ended: bool
+    cancelled: bool
+    undoing: bool
+    partly_undone: bool
+    timed_out: bool
+    stop: stop_reasons.Stop | None
+    """Who cancelled or rejected it, and why. Only a run's last message has it."""
+    remains: Remains | None
+    """The changes that are still in place, if it did not succeed. Only a run's last message has them."""
+    waits: list[Confirmation]
+    """Those that this message asked about. A run's last message also has any that have opened since."""
+    forms: list[FormLink]
+    """Those that the run has published, and that are still there."""
+
+
+class MessageView(Reply):
+    id: int
+    conversation_id: int
+    role: Literal["USER", "ASSISTANT"]
+    status: Literal["RUNNING", "SUCCESS", "FAILURE", "CANCELLED"]
+    route: Literal["WORKFLOW", "PLANNER", "TOOLS", "CHAT"] | None
+    content: str
+    reasoning: str
+    references: list[Reference]
+    suggestions: list[str]
+    suggesting: bool = False
+    """The reply is whole, and its suggestions are still to come."""
+    warnings: list[str]
+    error_code: str | None
+    error_msg: str | None
+    def_id: int | None
+    draft: Draft | None = None
+    execution_id: int | None
+    execution: RunCard | None = None
+    create_time: datetime
+
+    @classmethod
+    def of(cls, identity: Identity, message: Message) -> Self:
+        blanks = {name: getattr(message, name) or None for name in ("route", "error_code", "error_msg")}
+        view = cls.model_validate(vars(message) | blanks | {"def_id": message.definition_id})
+        # A worker words a run's end in the server's language.
+        view.error_msg = view.error_msg and error_in_words(view.error_code, view.error_msg)
+        if message.status == Message.Status.SUCCESS and message.lease_until:
+            view.suggesting = message.lease_until > clock.now()
+        try:
+            if message.definition_id:
+                view.draft = drafts.view(identity, message.definition_id)
+            if message.execution_id:
+                execution = visibility.get(identity, message.execution_id)
+                view.execution = _run_card(identity, message, execution)
+                if not runs.may_hold_output(execution):
+                    view.content = translated(view.content)
+        except PlatformError as error:  # It has been deleted, or is no longer this member's to see.
+            view.warnings.append(error.message)
+        return view
+
+
+def _run_card(identity: Identity, message: Message, execution: Execution) -> RunCard:
+    viewer = Viewer(identity, execution)
+    listed = Q(pk__in=message.wait_ids)
+    later = runs.messages_of(execution).filter(conversation=message.conversation_id, pk__gt=message.pk)
+    if is_last := not later.exists():
+        listed |= Q(pk__in=runs.open_questions(execution))
+    waits = viewer.waits.filter(listed)
+    answerable = executions.todo(identity).filter(execution=execution, kind="confirm")
+    return RunCard(
+        id=execution.pk,
+        workflow_code=execution.workflow_code,
+        status=Status(execution.status),
+        ended=execution.status in ENDED,
+        cancelled=execution.cancelled,
+        undoing=execution.undoing,
+        partly_undone=execution.partly_undone,
+        timed_out=execution.timed_out,
+        stop=stop_reasons.of_run(viewer) if is_last else None,
+        remains=remains_of(execution) if is_last and not viewer.restricted else None,
+        forms=[] if viewer.restricted else _published_forms(execution),
+        waits=list(_confirmations(waits.order_by("seq"), set(answerable.values_list("pk", flat=True)))),
+    )
+
+
+def _published_forms(execution: Execution) -> list[FormLink]:
+    steps = Step.of(execution).filter(wrote=True, tool_id="form_publish_bundle")
+    codes = {detail["change"]["target"] for detail in steps.values_list("detail", flat=True) if detail}
+    forms = Form.rows.of(execution.tenant_id).filter(code__in=codes).exclude(published_name="").order_by("pk")
+    return [
+        FormLink(name=form.published_name, url=reverse("records:rows", args=[form.code])) for form in forms
+    ]
+
+
+def _confirmations(waits: Iterable[Wait], answerable: set[int]) -> Iterable[Confirmation]:
+    for wait in waits:
+        view = Confirmation.of(wait)
+        view.can_answer = wait.pk in answerable
+        if wait.closed_seq is not None:
+            answer = answer_to(wait)
+            view.answered_by, comment = stop_reasons.rejection_in(answer)
+            view.state, view.comment = "CLOSED", moderate(comment)
+            if "approved" in answer:
+                view.state = "APPROVED" if answer["approved"] else "REJECTED"
+        yield view

@@ -1,0 +1,108 @@
+"""From a model's reply to a definition, and all that is wrong with it."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.llm.calls import json_in
+from agent_platform.tenancy.identity import Identity
+from agent_platform.validation import format_path
+from planner import permissions, schedules, webhooks
+from planner.failures import Denial
+from tools import gateway
+from workflows.analysis.outline import Visit
+from workflows.api.validation import Findings, FindingView
+from workflows.definitions import validator
+from workflows.definitions.operations import QUERY
+from workflows.dsl.graph import Node
+from workflows.dsl.reader import read
+
+# The model neither lays out the canvas nor accepts a warning for the person who is to read it.
+PEOPLES_KEYS = ("position", "acknowledge")
+
+
+class Verdict(NamedTuple):
+    errors: list[FindingView]
+    denials: list[Denial]
+    """Those of their causes that take an administrator to mend."""
+    with_keys: list[FindingView] | None = None
+    """The errors with the definition's keys in place of the screens' words, where that differs."""
+
+
+def parsed(text: str) -> dict[str, Any]:
+    return validator.accept(json_in(text))
+
+
+def unreadable(error: PlatformError) -> FindingView:
+    fix = _("Reply with one JSON object, and nothing else.")
+    return FindingView(rule="V0", severity="ERROR", node_id=None, path="", message=error.message, fix=fix)
+
+
+def completed(dsl: dict[str, Any], code: str, base: dict[str, Any], zone: str) -> dict[str, Any]:
+    """Add what isn't the model's to decide: the code, a secret, a default zone, and people's settings."""
+    dsl = {"dslVersion": "1.0", "id": code} | {key: value for key, value in dsl.items() if key != "id"}
+    if isinstance(dsl.get("nodes"), list):
+        earlier = base["nodes"] if isinstance(base.get("nodes"), list) else []
+        before = {str(node.get("id")): node for node in earlier if isinstance(node, dict)}
+        dsl["nodes"] = [_restored(node, before) for node in dsl["nodes"]]
+    return schedules.zoned(webhooks.secured(dsl, base), base, zone)
+
+
+def bare(node: Any) -> Any:
+    return {key: node[key] for key in node if key not in PEOPLES_KEYS} if isinstance(node, dict) else node
+
+
+def _restored(node: Any, before: dict[str, dict[str, Any]]) -> Any:
+    if not isinstance(node, dict):
+        return node
+    old, new = before.get(str(node.get("id")), {}), bare(node)
+    # A warning was accepted for the node as it was.
+    kept = PEOPLES_KEYS if bare(old) == new else ("position",)
+    return new | {key: old[key] for key in kept if key in old}
+
+
+def judge(identity: Identity, dsl: dict[str, Any]) -> Verdict:
+    """Find the publish gate's errors, dry run included, and what this user could not see or call."""
+    # Before the validator, whose findings would describe them.
+    if hidden := list(permissions.unreadable_calls(identity, read(dsl)[0])):
+        message = _("“%(name)s” leads to a workflow that %(user)s may not use.")
+        fix = _("Call only the workflows that are listed.")
+        errors = [
+            _error("V10", node, message % {"name": node.label, "user": identity.username}, fix)
+            for node in hidden
+        ]
+        return Verdict(errors, [Denial(errors[0].message), Denial(permission=QUERY)])
+    report = validator.validate(identity, dsl)
+    refused_reads, denials = [], []
+    for visit, error in _denials(identity, report):
+        denials.append(Denial.of(error))
+        # The dry run checks the permissions of writes alone.
+        if not visit.writes and error.code != "AGENT_TOOL_DISABLED":
+            fix = _("Call only the tools that are listed.")
+            refused_reads.append(_error("V4", visit.own_node, f"“{visit.name}”: {error.message}", fix))
+    errors, with_keys = (
+        [*Findings.model_validate(report.as_json(with_keys=each)).errors, *refused_reads]
+        for each in (False, True)
+    )
+    return Verdict(errors, list(dict.fromkeys(denials)), with_keys)
+
+
+def _denials(identity: Identity, report: validator.Report) -> Iterator[tuple[Visit, PlatformError]]:
+    """Yield each step that would be refused for who runs it, whatever its arguments."""
+    probes = report.preview.analysis.probes
+    for visit in report.preview.survey.visits:
+        if visit in probes:
+            if (error := probes[visit].error) and error.status == 403:
+                yield visit, error
+        elif visit.call and visit.call.tool:
+            try:
+                gateway.permit(identity, visit.call.tool)
+            except PlatformError as refusal:
+                yield visit, refusal
+
+
+def _error(rule: str, node: Node, message: str, fix: str) -> FindingView:
+    path = format_path(node.place)
+    return FindingView(rule=rule, severity="ERROR", node_id=node.id, path=path, message=message, fix=fix)

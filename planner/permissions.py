@@ -1,0 +1,91 @@
+"""`agent:assistant:use` covers what one planned oneself. All else needs its usual permission."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from django.db.models import Q, QuerySet
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from workflows.analysis import versions
+from workflows.definitions import operations as definitions
+from workflows.definitions.operations import PUBLISH, QUERY, UPDATE, Status
+from workflows.dsl.graph import Graph, Node
+from workflows.dsl.reader import read
+from workflows.executions.operations import RUN
+from workflows.models import Definition, Execution
+
+USE = "agent:assistant:use"
+
+
+def visible(identity: Identity) -> QuerySet[Definition]:
+    rows = Definition.rows.of(identity.tenant_id)
+    return rows if identity.can(QUERY) else rows.filter(_own(identity))
+
+
+def is_own(identity: Identity, definition: Definition) -> bool:
+    return (definition.owner_id, definition.source) == (identity.user_id, Definition.Source.AUTO)
+
+
+def readable(identity: Identity, definition_id: int) -> Definition:
+    """Its findings and its manifest tell what its sub-workflows do, so those must be readable too."""
+    identity.require(USE)
+    definition = definitions.get(identity, definition_id)
+    if not is_own(identity, definition) or any(unreadable_calls(identity, read(definition.dsl)[0])):
+        identity.require(QUERY)
+    return definition
+
+
+def revisable(identity: Identity, definition_id: int) -> Definition:
+    definition = readable(identity, definition_id)
+    if not is_own(identity, definition):
+        identity.require(UPDATE)
+    return definition
+
+
+def unreadable_calls(identity: Identity, graph: Graph) -> Iterator[Node]:
+    """The nodes that lead, at any depth, to a workflow that this user may not read."""
+    if identity.can(QUERY):
+        return
+    seen = set()
+    for node, called in graph.calls():
+        queue = [called]
+        for reference in queue:
+            if reference in seen or (child := versions.runnable(identity.tenant_id, reference)) is None:
+                continue
+            seen.add(reference)
+            if not is_own(identity, child):
+                yield node
+                break
+            with suppress(PlatformError):  # What cannot be read cannot run, and the validator says so.
+                queue += [further for _node, further in versions.graph_of(child).calls()]
+
+
+def check_publishing(identity: Identity, definition: Definition) -> None:
+    """Publishing takes `:publish` wherever it would reach past the publisher's own runs."""
+    others = ~_own(identity)
+    versions = definitions.versions_of(identity, definition.code)
+    callers = Definition.rows.of(identity.tenant_id).filter(bundle__pins__reference=definition.code)
+    if (
+        definition.trigger_type
+        # Whoever disabled it held `:publish`.
+        or definition.status == Status.DISABLED
+        # Becoming primary would stop that trigger.
+        or versions.filter(others | Q(trigger_armed=True)).exists()
+        # Another's workflow would run this version in their name.
+        or callers.filter(others, status=Status.PUBLISHED).exists()
+    ):
+        identity.require(PUBLISH)
+
+
+def check_running(identity: Identity, execution: Execution) -> None:
+    """Of the versions that it has really pinned, in the transaction that creates it."""
+    involved = Q(pk=execution.definition_id)
+    if execution.bundle_id:
+        involved |= Q(pins__bundle=execution.bundle_id)
+    if Definition.rows.of(identity.tenant_id).filter(involved).exclude(_own(identity)).exists():
+        identity.require(RUN)
+
+
+def _own(identity: Identity) -> Q:
+    return Q(owner=identity.user_id, source=Definition.Source.AUTO)

@@ -1,0 +1,1 @@
+"""Custom tools, which a tenant defines in the admin."""

@@ -1,0 +1,1 @@
+"""What the HTTP tools and data interfaces share: requests, bodies, and the addresses a model may use."""

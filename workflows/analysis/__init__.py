@@ -1,0 +1,1 @@
+"""Works out what a definition will do, without running it: its versions, outline, plan and manifest."""

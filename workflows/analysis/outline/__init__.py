@@ -1,0 +1,16 @@
+"""Flattens a definition into an outline, for the manifest and the rules to analyse.
+
+It is one pass in the order of the edges. A `Way` says what holds on arriving at a node, and where ways
+meet they are merged, so the work doesn't grow with the number of paths. A `Fact` is one write of a
+variable, and a `View` gives the facts that may be current at a point, and the values that they settle.
+
+`walker` follows the edges. It leaves each node to `steps`, `forks`, `loops` or `callees`.
+
+`survey` begins at START and knows no value. `survey_from` begins at a step of a run, with its state.
+"""
+
+from workflows.analysis.outline.builder import Reading, Survey, Visit
+from workflows.analysis.outline.remaining import survey_from
+from workflows.analysis.outline.walker import survey
+
+__all__ = ["Reading", "Survey", "Visit", "survey", "survey_from"]

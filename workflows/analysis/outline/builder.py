@@ -1,0 +1,172 @@
+"""What a walk gathers: the outline, and beside it what the rules need to know in the language's own terms."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import listing
+from manifest.approval_paths import distinguished
+from manifest.outline import Certainty, Outline, SinkKind, Step, Value
+from tools.catalog import Catalog
+from workflows.analysis.outline.budget import Allowance
+from workflows.analysis.outline.flow_state import Way
+from workflows.analysis.outline.values import View
+from workflows.analysis.outline.variables import Fact, Ledger, TooLarge, Variables
+from workflows.dsl.fields import Read
+from workflows.dsl.graph import Graph, Node
+from workflows.dsl.paths import MISSING, Path
+from workflows.interpreter.approved_values import Question
+from workflows.interpreter.undo import SUFFIX, Undoing
+
+MOST_STEPS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where in the nesting a block is being walked."""
+
+    graph: Graph
+    variables: Variables
+    prefix: str = ""
+    pattern: str = ""
+    repeated: bool = False
+    repeats: int | None = None
+    callers: tuple[Node, ...] = ()
+    """The sub-workflow nodes around it, outermost first."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Visit(Step):
+    node: Node
+    caller: Node | None
+    """Within a sub-workflow: the node of the surveyed definition that leads there."""
+
+    @property
+    def own_node(self) -> Node:
+        return self.caller or self.node
+
+
+class Reading(NamedTuple):
+    visit: Visit
+    read: Read
+    part: Path
+    """The part of the node that the read's place begins from."""
+    facts: list[Fact]
+
+    @property
+    def place(self) -> Path:
+        return (*self.visit.node.place, *self.part, *self.read.place)
+
+
+@dataclass(slots=True)
+class Survey:
+    catalog: Catalog
+    live: bool = False
+    """It begins midway through a run, whose values rule out legs and settle items."""
+    given: Mapping[str, Any] | None = None
+    """What its first step writes, where an answer to that step is being tried."""
+    missing: list[tuple[Visit, Path]] = field(default_factory=list)
+    """With `given`: the reads that are sure to find nothing."""
+    allowance: Allowance = field(default_factory=Allowance)
+    outline: Outline = field(default_factory=Outline)
+    visits: list[Visit] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
+    """Those of the surveyed definition's own nodes."""
+    named: set[Fact] = field(default_factory=set)
+    """The facts that something reads by name."""
+    glimpsed: set[Fact] = field(default_factory=set)
+    """Those that a script which takes the whole state may read."""
+    ledger: Ledger = field(default_factory=Ledger)
+    endings: list[Way] = field(default_factory=list)
+    """The ways to a successful end."""
+    too_large: bool = False
+
+    @contextmanager
+    def within_limits(self) -> Iterator[None]:
+        """Around a walk, to say where it has met one."""
+        try:
+            yield
+        except TooLarge:
+            self.too_large = True
+            reason = _(
+                "With its sub-workflows it has too many steps (over %(limit)d) or variables to analyse."
+            )
+            self.leave_open(None, reason % {"limit": MOST_STEPS})
+        if withheld := self.allowance.withheld:
+            reason = _("Too large to show here, and so marked as not yet known: %(values)s.")
+            self.outline.unresolved.append((None, reason % {"values": listing(withheld)}))
+
+    def view(self, place: Place, way: Way) -> View:
+        return View(place.variables, way, self.allowance)
+
+    def anywhere_since(self, visit: Visit, first_fact: int, way: Way) -> Way:
+        """After a failure somewhere within a block, which keeps whatever it had done by then."""
+        facts = (1 << len(self.ledger.facts)) - (1 << first_fact)
+        steps = (1 << len(self.visits)) - visit.bit
+        return way._replace(facts=way.facts | facts, may=way.may | steps)
+
+    def visit(self, node: Node, place: Place, way: Way, suffix: str = "") -> Visit:
+        if len(self.visits) >= MOST_STEPS:
+            raise TooLarge
+        name = node.id + suffix
+        if isinstance(node.config, Question):
+            name = node.config.name
+        elif isinstance(node.config, Undoing):
+            name = node.config.path + SUFFIX
+        visit = Visit(
+            len(self.visits),
+            node.id,
+            node.label,
+            place.prefix + name,
+            place.pattern + name,
+            way.may,
+            way.must,
+            way.gates,
+            distinguished(way.trails),
+            repeats=place.repeats,
+            node=node,
+            caller=place.callers[0] if place.callers else None,
+        )
+        if way.failing:
+            visit.certainty = Certainty.ON_FAILURE
+        elif place.repeated:
+            visit.certainty = Certainty.PER_ITEM
+        self.visits.append(visit)
+        self.outline.steps.append(visit)
+        return visit
+
+    def read(
+        self, visit: Visit, reads: Iterable[Read], place: Place, way: Way, part: Path = ("config",)
+    ) -> list[Reading]:
+        current: dict[str, list[Fact]] = {}
+        readings = []
+        for read in reads:
+            if (root := str(read.path[0])) not in current:
+                current[root] = place.variables.read(root, way)
+                self.named.update(current[root])
+            readings.append(Reading(visit, read, part, current[root]))
+            if (
+                self.given is not None
+                and not read.optional
+                and self.view(place, way).at(read.path) is MISSING
+            ):
+                self.missing.append((visit, read.path))
+        if not place.callers:
+            self.readings += readings
+        return readings
+
+    def leave_open(self, visit: Visit | None, reason: str) -> None:
+        self.outline.unresolved.append((visit, reason))
+        self.outline.complete = False
+
+
+def facts_of(readings: Iterable[Reading]) -> tuple[Fact, ...]:
+    by_variable = {each.read.path[0]: each.facts for each in readings}
+    return tuple(fact for facts in by_variable.values() for fact in facts)
+
+
+def sink(visit: Visit, kind: SinkKind, argument: str, facts: Iterable[Value]) -> None:
+    visit.sinks.setdefault((kind, argument), []).extend(facts)

@@ -1,0 +1,166 @@
+"""An iteration, or a plug-in's block, which is taken to run its members any number of times."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from django.utils.translation import gettext as _
+
+from manifest.outline import SinkKind
+from workflows.analysis.outline.builder import Place, Visit, facts_of, sink
+from workflows.analysis.outline.flow_state import Exits, Way, either
+from workflows.analysis.outline.values import View
+from workflows.analysis.outline.variables import Fact, Origin, all_firm, unknown
+from workflows.dsl import paths
+from workflows.dsl.fields import Read
+from workflows.dsl.graph import Block, Node
+from workflows.dsl.nodetypes import NodeType
+from workflows.nodes.confirm import Gate
+from workflows.nodes.iteration import IterationNode
+
+if TYPE_CHECKING:
+    from workflows.analysis.outline.walker import Walker
+
+_AFTER_EACH_ITEM = ("collect", "until", "interval")
+
+
+class Loop:
+    def __init__(self, walker: "Walker", visit: Visit, place: Place) -> None:
+        self._walker = walker
+        self._survey = walker.survey
+        self._visit = visit
+        self._place = place
+        self._config = config = visit.node.config
+        self._iteration = config if isinstance(config, IterationNode) else None
+        self._in_turn = not self._iteration or self._iteration.concurrency == 1
+        self._items: tuple[Fact, ...] = ()
+        self._collected: list[Fact] = []
+
+    def walk(self, entry: Way) -> Exits:
+        visit, place, iteration = self._visit, self._place, self._iteration
+        if iteration is None:
+            reason = _("It is not known how this type of block runs its members, or what else it does.")
+            self._survey.outline.unresolved.append((visit, reason))
+        reads = [read for read in self._config.reads() if read.place[0] not in _AFTER_EACH_ITEM]
+        readings = self._survey.read(visit, reads, place, entry)
+        self._items = facts_of(
+            each for each in readings if each.read.place[0] in ("itemsVar", "times") or not iteration
+        )
+        sink(
+            visit,
+            SinkKind.LOOP_ITEMS,
+            "itemsVar" if iteration and iteration.items_var else "times",
+            self._items,
+        )
+        first_fact = len(self._survey.ledger.facts)
+
+        way, carried = entry, []
+        if self._in_turn or (iteration and isinstance(iteration.concurrency, str)):
+            for name in written_within(visit.node.blocks, *self._config.locals()):
+                carried.append(Fact(name, origin=Origin.CARRIED))
+                way = place.variables.write(carried[-1], way, surely=False)
+        ends = self._rounds(way, items_of(self._config, place, self._survey.view(place, entry)))
+        if not ends:
+            return Exits()
+        way = either(ends)._replace(gates=entry.gates, failing=entry.failing, trails=entry.trails)
+        for fact in carried:
+            fact.made_from = tuple(each for each in place.variables.read(fact.variable, way) if each.step)
+
+        inside = tuple(self._survey.ledger.facts[first_fact:])
+        for name in self._config.outputs(visit.node_id):
+            fact = Fact.unsettled(name, visit, visit.node)
+            if iteration and name == iteration.output_var:
+                fact.made_from = tuple(self._collected)
+            elif not iteration or (name.endswith("_errors") and iteration.on_item_error == "continue"):
+                fact.made_from = (*self._items, *inside)
+            way = place.variables.write(fact, way)
+        return Exits([way])
+
+    def walk_later_items(self, way: Way) -> None:
+        """Midway through a run: one round that stands for all that are still to come."""
+        self._round("*", None, way, replace(self._place, repeated=True))
+
+    def _rounds(self, way: Way, values: Sequence[Any] | None) -> list[Way]:
+        """The ways out of the loop."""
+        firm = values is not None and all_firm(self._items)
+        if self._survey.live and values is not None and (values or firm):
+            size = len(values) * sum(1 for _node in members_within(self._visit.node.blocks))
+            if not size or size <= self._survey.allowance.steps - len(self._survey.visits):
+                return self._item_by_item(way, values) + ([] if firm else [way])
+        repeats = None if values is None or self._place.repeated else len(values)
+        ends = self._round("*", None, way, replace(self._place, repeated=True, repeats=repeats))
+        return ends if firm and values else [*ends, way]
+
+    def _item_by_item(self, entry: Way, values: Sequence[Any]) -> list[Way]:
+        early: list[Way] = []
+        way = entry
+        for index, value in enumerate(values):
+            ends = self._round(
+                index, value, way if self._in_turn else way._replace(must=entry.must), self._place
+            )
+            if not ends:
+                return early
+            after = either(ends)
+            if self._iteration and self._iteration.until:
+                early.append(after)
+            # An item may or may not see the writes of the one before.
+            way = entry._replace(facts=entry.facts | after.facts, may=after.may, must=way.must | after.must)
+        return [*early, way]
+
+    def _round(self, index: int | str, value: Any, way: Way, place: Place) -> list[Way]:
+        visit, iteration = self._visit, self._iteration
+        locals_ = []
+        for name in self._config.locals():
+            is_index = iteration is not None and name == iteration.index_var
+            fact = Fact(name, visit, () if is_index else self._items, origin=Origin.GIVEN)
+            fact.content = unknown(name) if index == "*" else index if is_index else value
+            fact.firm = all_firm(self._items)
+            locals_.append(fact)
+        inside = replace(
+            place,
+            variables=place.variables.within(locals_),
+            prefix=f"{visit.path}[{index}]/",
+            pattern=f"{visit.pattern}[*]/",
+        )
+        first_fact = len(self._survey.ledger.facts)
+        exits = self._walker.block([(block.entry, way) for block in visit.node.blocks], inside)
+        if exits.ended:
+            readings = self._survey.read(
+                visit, reads_after_each_item(self._config), inside, either(exits.ended)
+            )
+            self._collected += facts_of(each for each in readings if each.read.place[0] == "collect")
+        if iteration is None or iteration.on_item_error == "continue":
+            return [*exits.all, self._survey.anywhere_since(visit, first_fact, way)]
+        return exits.all
+
+
+def reads_after_each_item(config: NodeType) -> list[Read]:
+    return [read for read in config.reads() if read.place[0] in _AFTER_EACH_ITEM]
+
+
+def items_of(config: NodeType, place: Place, view: View) -> Sequence[Any] | None:
+    """An iteration's items, if they are settled."""
+    if not isinstance(config, IterationNode):
+        return None
+    if config.items_var:
+        items = view.at(paths.parse(config.items_var))
+        return items if isinstance(items, list) else None
+    times = view.passed(config.times)
+    return range(times) if type(times) is int and 0 <= times <= place.graph.settings.max_iterations else None
+
+
+def members_within(blocks: list[Block]) -> Iterator[Node]:
+    for block in blocks:
+        for node in block.members:
+            yield node
+            yield from members_within(node.blocks)
+
+
+def written_within(blocks: list[Block], *locals_: str) -> list[str]:
+    """The variables that the members of these blocks may write."""
+    names = (
+        name
+        for node in members_within(blocks)
+        for name in (*node.outputs(), *(node.config.edits() if isinstance(node.config, Gate) else ()))
+    )
+    return [name for name in dict.fromkeys(names) if name not in locals_]

@@ -1,0 +1,149 @@
+"""What one step reads, calls, writes and leads to."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from agent_platform.validation import format_path
+from manifest.approval_paths import START, Exit, Turn
+from manifest.outline import Call, Result, SinkKind, SourceKind
+from tools.changes import ChangeKind
+from workflows.analysis.outline import gates, routes
+from workflows.analysis.outline.builder import Place, Reading, Survey, Visit, facts_of, sink
+from workflows.analysis.outline.flow_state import Exits, Way
+from workflows.analysis.outline.values import View
+from workflows.analysis.outline.variables import Fact
+from workflows.dsl.fields import Read
+from workflows.dsl.graph import Broken, Fail, Node
+from workflows.interpreter.approved_values import Reapproval
+from workflows.interpreter.undo import Undoing
+from workflows.nodes.agent_loop import AgentLoopNode
+from workflows.nodes.base import StepNode
+from workflows.nodes.confirm import Gate
+from workflows.nodes.rule import RuleNode
+from workflows.nodes.script import ScriptNode
+from workflows.nodes.tool import ToolNode
+from workflows.nodes.wait import WaitNode
+from workflows.scripts import javascript
+
+Leg = tuple[Node, Way]
+
+# What the platform says of its own tables, forms and rows when it writes them is no text from outside.
+_FROM_OUTSIDE = (ChangeKind.GENERIC_TOOL, ChangeKind.DATA_INTERFACE)
+
+
+class Outcome(NamedTuple):
+    """How a node can end, and where what it writes comes from, its error included."""
+
+    exits: Exits
+    failed: Way
+    made_from: tuple[Fact, ...] = ()
+    source: SourceKind | None = None
+
+
+def perform(survey: Survey, visit: Visit, place: Place, way: Way) -> Outcome:
+    node, config, view = visit.node, visit.node.config, survey.view(place, way)
+    if survey.given is not None and visit.number == 0:
+        for name, content in survey.given.items():
+            way = place.variables.write(Fact(name, visit, node=node, content=content), way)
+        return Outcome(Exits([way]), view.way)
+    readings = survey.read(visit, reads_of(node), place, way, () if isinstance(config, Fail) else ("config",))
+    made_from, source = facts_of(readings), None
+    if isinstance(config, StepNode | AgentLoopNode):
+        source = config.source
+        for key, same in groupby(readings, lambda each: str(each.read.place[0])):
+            if key in config.sinks:
+                sink(visit, config.sinks[key], key, facts_of(same))
+
+    match config:
+        case Fail():
+            return Outcome(Exits(), way)
+        case Gate():
+            return Outcome(gates.ask(survey, visit, config, view), way, made_from)
+        case Reapproval():
+            return Outcome(gates.ask_again(survey, visit, config, view), way, made_from)
+        case Undoing():
+            # Only a gate that is asked again comes before one, and it decides no other.
+            name = config.undo["tool"]
+            visit.call = Call(name, survey.catalog.get(name), config.undo["args"])
+            return Outcome(Exits(), way)
+        case Broken():
+            survey.leave_open(visit, _("Its type or its settings are not valid."))
+        case ToolNode():
+            visit.call = call = _call(survey, visit, config.tool_id, config.args, readings, view)
+            if call.tool is None or call.tool.kind in _FROM_OUTSIDE:
+                source = SourceKind.TOOL_RESULT
+        case AgentLoopNode():
+            visit.offers = len(set(config.tools))
+        case WaitNode():
+            visit.wait = view.filled(config.outlined())
+        case ScriptNode() if javascript.names_read(config.code) is None:
+            made_from = tuple(place.variables.everything())
+            sink(visit, SinkKind.SCRIPT_SANDBOX, "code", made_from)
+            survey.glimpsed.update(made_from)
+        case StepNode() if config.effect.writes or type(config).effect_in is not StepNode.effect_in:
+            # A plug-in's node that writes, or may decide to.
+            visit.call = Call(config.type_name, None, view.filled(node.spec.config))
+            sink(visit, SinkKind.TOOL_ARG, "config", made_from)
+    return Outcome(Exits([_written(visit, view, made_from, source)]), way, made_from, source)
+
+
+def legs(survey: Survey, visit: Visit, place: Place, way: Way) -> dict[Turn, Leg]:
+    """Where a step that succeeded leads."""
+    node, found = visit.node, {}
+    unnamed: Exit = "otherwise" if node.cases else "success"
+    if isinstance(node.config, RuleNode):
+        ways = routes.ways_out(node.config, survey.view(place, way), live=survey.live)
+        exits = [(route, node.follow(route), each) for route, each in ways.items()]
+    else:
+        targets = (None, node.next), *node.cases.items(), (None, node.default)
+        exits = [(route, target, way) for route, target in targets]
+    for route, target, onward in exits:
+        if target:
+            found[Turn(visit, unnamed if route is None else "route", route)] = target, onward
+    return found
+
+
+def undo(survey: Survey, visit: Visit, place: Place, way: Way) -> None:
+    """An undo is a step that only a failure leads to, and that leads nowhere."""
+    if not (compensation := visit.node.spec.compensation):
+        return
+    visit.has_undo, call = True, visit.call
+    failing = way._replace(failing=True, gates=visit.gated_by, trails=START)
+    undoing = survey.visit(visit.node, place, failing, "#undo")
+    if name := compensation.compensate_ref:
+        readings = survey.read(undoing, compensation.reads(), place, way, ("compensation",))
+        call = _call(survey, undoing, name, compensation.before_image, readings, survey.view(place, way))
+    undoing.call = call and replace(call, undoes=visit, builtin=compensation.builtin)
+
+
+def reads_of(node: Node) -> Iterator[Read]:
+    yield from node.config.reads()
+    if isinstance(node.config, ScriptNode):
+        for name in sorted(javascript.names_read(node.config.code) or ()):
+            yield Read(("code",), (name,), optional=True)
+
+
+def _call(survey: Survey, visit: Visit, name: str, args: Any, readings: list[Reading], view: View) -> Call:
+    if (tool := survey.catalog.get(name)) is None:
+        survey.leave_open(visit, _("There is no tool named %(name)s.") % {"name": name})
+    for argument, same in groupby(readings, lambda each: each.read.place[1:]):
+        sink(visit, SinkKind.TOOL_ARG, format_path(argument), facts_of(same))
+    return Call(name, tool, view.arguments(args, tool))
+
+
+def _written(visit: Visit, view: View, made_from: tuple[Fact, ...], source: SourceKind | None) -> Way:
+    node, config, way = visit.node, visit.node.config, view.way
+    for name in config.outputs(node.id):
+        fact = Fact.unsettled(name, visit, node)
+        if not isinstance(config, WaitNode) or name == config.output_var:
+            fact.made_from, fact.source = made_from, source
+        if isinstance(config, ToolNode):
+            fact.content = Result(name, visit)
+        way = view.variables.write(fact, way, surely=not isinstance(config, Broken))
+    # A gate that could not be read has its own finding, and needs none for every write behind it.
+    broken_gate = isinstance(config, Broken) and node.spec.type.startswith("hitl.")
+    return way.approved_by(visit.bit) if broken_gate else way

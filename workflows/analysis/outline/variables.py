@@ -1,0 +1,183 @@
+"""Which writes of a variable may be current at a point."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, Self
+
+from manifest.outline import Step, Value, bits
+from tools.changes import Unknown
+from workflows.analysis.outline.flow_state import Way
+from workflows.dsl import paths
+from workflows.dsl.document import Variable
+from workflows.dsl.graph import Graph, Node
+from workflows.dsl.paths import MISSING
+
+MOST_FACTS = 30_000
+
+
+class TooLarge(Exception):
+    """Sub-workflows can multiply a small definition into more than anyone could read."""
+
+
+class Origin(Enum):
+    GIVEN = auto()
+    """It is there from the start."""
+    OPTIONAL = auto()
+    """The input may have it."""
+    UNSET = auto()
+    WRITTEN = auto()
+    CARRIED = auto()
+    """Stands for what an earlier round of a loop wrote, which is in `made_from` once the loop is walked."""
+    CLASH = auto()
+    """Marks a variable that two parallel branches have replaced."""
+
+
+@dataclass(eq=False, slots=True)
+class Fact(Value):
+    origin: Origin = Origin.WRITTEN
+    node: Node | None = None
+    content: Any = None
+    """JSON with Unknown for what isn't settled, or MISSING."""
+    firm: bool = True
+    """False where a person may yet edit the content."""
+    refusals: tuple[Any, ...] = ()
+    """For a gate's answer: each value that doesn't approve."""
+    holder: "Variables | None" = None
+
+    @classmethod
+    def unsettled(cls, name: str, step: Step | None = None, node: Node | None = None) -> Self:
+        return cls(name, step, node=node, content=unknown(name))
+
+
+def unknown(*path: str | int) -> Unknown:
+    return Unknown("{{" + paths.show(path) + "}}")
+
+
+def all_firm(facts: Iterable[Fact]) -> bool:
+    return all(fact.firm for fact in facts)
+
+
+def default_of(variable: Variable) -> Any:
+    """What it starts as where the input has null."""
+    return {"append": [], "merge": {}}.get(variable.merge) if variable.default is None else variable.default
+
+
+@dataclass(slots=True)
+class Ledger:
+    """Gives every write of one survey its bit."""
+
+    facts: list[Fact] = field(default_factory=list)
+    variables: int = 0
+
+    def add(self, fact: Fact) -> int:
+        if len(self.facts) >= MOST_FACTS:
+            raise TooLarge
+        self.facts.append(fact)
+        return 1 << len(self.facts) - 1
+
+    def among(self, mask: int) -> list[Fact]:
+        return [self.facts[number] for number in bits(mask)]
+
+
+@dataclass(slots=True)
+class _Slot:
+    initial: Fact
+    writes: int = 0
+    bit: int = 0
+
+
+class Variables:
+    """The variables of one workflow; or those local to a block, and behind them the ones around it."""
+
+    def __init__(self, ledger: Ledger, graph: Graph, initial: Callable[[str], Fact]) -> None:
+        self._ledger = ledger
+        self._graph = graph
+        self._initial = initial
+        self._slots: dict[str, _Slot] = {}
+        self._outer: Variables | None = None
+        self._unseen: list[Fact] = []
+
+    @classmethod
+    def starting(
+        cls, ledger: Ledger, graph: Graph, given: list[Fact], *, others_from: tuple[Fact, ...] | None
+    ) -> Self:
+        """As a workflow starts. Unless `others_from` is None, its input may hold more than is given."""
+
+        def initial(name: str) -> Fact:
+            fact = Fact(name, made_from=others_from or (), origin=Origin.UNSET, content=unknown(name))
+            if declared := graph.variables.get(name):
+                has_default = declared.merge != "replace" or "default" in declared.model_fields_set
+                fact.origin = Origin.GIVEN if declared.required or has_default else Origin.OPTIONAL
+                if others_from is None and default_of(declared) is not None:
+                    fact.content = default_of(declared)
+            elif others_from is None:
+                fact.content = MISSING
+            return fact
+
+        variables = cls(ledger, graph, initial)
+        variables._slots = {fact.variable: _Slot(fact) for fact in given}
+        variables._unseen = [*given, *(others_from or ())]
+        return variables
+
+    def within(self, locals_: Iterable[Fact]) -> "Variables":
+        inner = Variables(self._ledger, self._graph, self._initial)
+        inner._outer = self
+        for fact in locals_:
+            inner._slots[fact.variable] = _Slot(fact)
+            inner._unseen.append(fact)
+        return inner
+
+    def read(self, name: str, way: Way) -> list[Fact]:
+        slot = self._slot(name)
+        written = self._ledger.among(way.facts & slot.writes)
+        return written if way.covered & slot.bit else [slot.initial, *written]
+
+    def write(self, fact: Fact, way: Way, *, surely: bool = True) -> Way:
+        slot, bit = self._slot(fact.variable), self._ledger.add(fact)
+        if not slot.bit:
+            slot.bit = 1 << self._ledger.variables
+            self._ledger.variables += 1
+        if surely and self.replaces(fact.variable):
+            way = way._replace(facts=way.facts & ~slot.writes, covered=way.covered | slot.bit)
+        slot.writes |= bit
+        fact.holder = self._holder(fact.variable)
+        fact.holder._unseen.append(fact)
+        return way._replace(facts=way.facts | bit)
+
+    def replaces(self, name: str) -> bool:
+        declared = self._graph.variables.get(name)
+        return self._holder(name)._outer is not None or declared is None or declared.merge == "replace"
+
+    def written_between(self, earlier: Way, later: Way) -> list[str]:
+        """Those of these, and not their namesakes in a block or a sub-workflow."""
+        facts = self._ledger.among(later.facts & ~earlier.facts)
+        return list({fact.variable: None for fact in facts if fact.holder is self._holder(fact.variable)})
+
+    def everything(self) -> list[Fact]:
+        """What a reader of the whole state may see. One fact sums up those before it, to stay linear."""
+        if len(self._unseen) > 1:
+            self._unseen = [Fact("state", made_from=tuple(self._unseen), origin=Origin.CARRIED)]
+        return self._unseen + (self._outer.everything() if self._outer else [])
+
+    def _holder(self, name: str) -> "Variables":
+        return self if name in self._slots or self._outer is None else self._outer._holder(name)
+
+    def _slot(self, name: str) -> _Slot:
+        holder = self._holder(name)
+        if name not in holder._slots:
+            holder._slots[name] = _Slot(self._initial(name))
+            holder._unseen.append(holder._slots[name].initial)
+        return holder._slots[name]
+
+
+def behind(facts: Iterable[Fact]) -> list[Fact]:
+    """These facts, with what a loop carries in place of the fact that stands for it."""
+    queue = list(facts)
+    seen = set(queue)
+    for fact in queue:
+        if fact.origin is Origin.CARRIED:
+            fresh = [each for each in fact.made_from if isinstance(each, Fact) and each not in seen]
+            seen.update(fresh)
+            queue += fresh
+    return [fact for fact in queue if fact.origin is not Origin.CARRIED]

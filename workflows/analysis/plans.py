@@ -1,0 +1,187 @@
+"""All that decides what a run will do, and the hash by which a person confirms it."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from typing import Any, Self
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from manifest.outline import Call, Certainty
+from tools.approvals import processes
+from tools.bindings import Binding, expected, whole_of
+from tools.catalog import Catalog
+from tools.changes import ChangeKind, Unknown, is_known
+from tools.custom import tool as custom
+from tools.records import bindings as records
+from tools.registry import TOOLS, Risk
+from workflows.analysis.outline import Visit, survey
+from workflows.dsl import templates
+from workflows.dsl.graph import Graph, Node
+from workflows.nodes.agent_loop import AgentLoopNode
+from workflows.nodes.approval import ApprovalNode
+from workflows.nodes.tool import ToolNode
+
+
+@dataclass(frozen=True)
+class Plan:
+    graph: Graph
+    workflows: Mapping[str, Graph]
+    """Its sub-workflows, at any depth."""
+    bundle: str
+    """The digest of their versions."""
+    pinned: Mapping[str, str]
+    """By name: the digests of its writes' bindings, and the versions of its approval processes."""
+
+    @classmethod
+    def current(cls, catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph], bundle: str) -> Self:
+        pinned = _bindings(catalog, graph, workflows) | dict(_processes(catalog, graph, workflows))
+        return cls(graph, workflows, bundle, pinned)
+
+    def agrees_with(self, pinned: Mapping[str, str]) -> bool:
+        """Return whether nothing that both this plan and `pinned` know of differs between them."""
+        return all(
+            expected(theirs, name) in (None, digest)
+            for ours, theirs in ((self.pinned, pinned), (pinned, self.pinned))
+            for name, digest in ours.items()
+        )
+
+    @cached_property
+    def hash(self) -> str:
+        head = self.graph.head.model_dump(warnings=False)
+        head["nodes"] = [
+            {key: value for key, value in node.items() if key != "position"}
+            if isinstance(node, dict)
+            else node
+            for node in head["nodes"]
+        ]
+        head["trigger"] = _without_secret(head["trigger"])
+        return sha256(json.dumps([head, self.bundle, self.pinned], sort_keys=True).encode()).hexdigest()
+
+    def check(self, plan_hash: str | None) -> None:
+        if plan_hash and plan_hash != self.hash:
+            raise changed()
+
+    def check_confirmed(self, catalog: Catalog, plan_hash: str | None) -> None:
+        """Where no gate stands before an irreversible step, whoever starts the run is that gate."""
+        self.check(plan_hash)
+        calls = () if plan_hash else _calls(catalog, self.graph, self.workflows)
+        if not any(call.risk is Risk.IRREVERSIBLE for call in calls):
+            return
+        outline = survey(self.graph, self.workflows, catalog).outline
+        if not outline.complete or outline.ungated(Risk.IRREVERSIBLE):
+            message = _(
+                "This workflow can make an irreversible change that no gate asks about. "
+                "Read its manifest, and run it with that manifest's planHash."
+            )
+            raise PlatformError("PLAN_HASH_REQUIRED", message, status=428)
+
+
+def changed() -> PlatformError:
+    message = _(
+        "The workflow, or a sub-workflow, approval process, form, table, interface or custom tool that it "
+        "uses, has changed since its manifest was read. Read the manifest again."
+    )
+    return PlatformError("PLAN_CHANGED", message, status=409)
+
+
+def _without_secret(trigger: Any) -> Any:
+    """Saving puts a made-up name in place of a webhook's literal secret, and that is no change of plan."""
+    match trigger:
+        case {"config": {**config}}:
+            if config.pop("secret", None) or str(config.get("secretName")).startswith("webhook."):
+                config.pop("secretName", None)
+            return {**trigger, "config": config}
+    return trigger
+
+
+def _nodes(graph: Graph, workflows: Mapping[str, Graph]) -> list[Node]:
+    return [node for each in (graph, *workflows.values()) for node in each.nodes.values()]
+
+
+def _calls(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> Iterator[Call]:
+    """Yield each call that the definitions name, with its arguments' templates."""
+    for node in _nodes(graph, workflows):
+        calls = [(node.config.tool_id, node.config.args)] if isinstance(node.config, ToolNode) else []
+        if isinstance(node.config, AgentLoopNode):
+            calls += [(name, {}) for name in node.config.tools]
+        if (undo := node.spec.compensation) and undo.compensate_ref:
+            calls.append((undo.compensate_ref, undo.before_image))
+        # No override reaches what is needed here, so a built-in tool costs no query.
+        yield from (Call(name, TOOLS.get(name) or catalog.get(name), args) for name, args in calls)
+
+
+def digests_of(tenant_id: int, calls: Iterable[Call]) -> dict[str, str]:
+    """Return the present digests of these calls' bindings, by name."""
+    found: list[Binding] = []
+    seen = set()
+    for call in calls:
+        if call.tool is None:
+            found.append(custom.missing(call.name))
+        elif call.is_bound and (key := (call.name, repr(args := _deciding(call)))) not in seen:
+            seen.add(key)
+            found += call.tool.bindings(tenant_id, args)
+    return {binding.name: binding.digest for binding in found}
+
+
+def _deciding(call: Call) -> dict[str, Any]:
+    """Return the arguments that say which bindings the call has."""
+    args = call.args if isinstance(call.args, dict) else {}
+    names = call.tool.bound_by if call.tool else None
+    return args if names is None else {name: args[name] for name in names if name in args}
+
+
+def _bindings(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> dict[str, str]:
+    named = list(_calls(catalog, graph, workflows))
+    bound = (call for call in named if call.is_bound or call.tool is None)
+    calls = [replace(call, args=_templates_as_unknown(_deciding(call))) for call in bound]
+    creates = any(call.tool and call.tool.kind in records.CREATING for call in named)
+    # What a sub-workflow's template stands for may be a constant of its caller's.
+    passed_on = workflows and not all(is_known(call.args) for call in calls)
+    visits = survey(graph, workflows, catalog).visits if creates or passed_on else []
+    digests = digests_of(catalog.tenant_id, [*calls, *(visit.call for visit in visits if visit.call)])
+    certain = (visit.call for visit in visits if visit.certainty is Certainty.ALWAYS)
+    made = records.made_by([(call.tool.kind, call.args) for call in certain if call and call.tool])
+    return {name: digest for name, digest in digests.items() if whole_of(name) not in made}
+
+
+def _templates_as_unknown(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _templates_as_unknown(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_templates_as_unknown, value))
+    return Unknown(value) if any(templates.placeholders(value)) else value
+
+
+def _processes(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> Iterator[tuple[str, str]]:
+    """A process that the run surely deploys first is part of its definition, and has no version yet.
+
+    Where it only may, the hash covers the present version, and the gate takes whichever is the latest.
+    """
+    configs = (node.config for node in _nodes(graph, workflows))
+    gates = {config.pin: config for config in configs if isinstance(config, ApprovalNode)}
+    kinds = (call.tool.kind for call in _calls(catalog, graph, workflows) if call.tool)
+    visits = survey(graph, workflows, catalog).visits if gates and ChangeKind.PROCESS_DEPLOY in kinds else []
+    for pin, gate in gates.items():
+        key = gate.bpm_process_def_key.strip().lower()
+        surely, perhaps = _deployed_first(key, visits)
+        if not surely and (process := processes.versions(catalog.tenant_id, key).only("version").first()):
+            yield f"unpinned {pin}" if perhaps else pin, str(process.version)
+
+
+def _deployed_first(key: str, visits: list[Visit]) -> tuple[bool, bool]:
+    """Whether a step surely deploys this process before each of its gates, and whether one may before any."""
+    named = possible = 0
+    gates = []
+    for visit in visits:
+        if visit.call and visit.call.tool and visit.call.tool.kind is ChangeKind.PROCESS_DEPLOY:
+            given = visit.call.args.get("key") if isinstance(visit.call.args, dict) else visit.call.args
+            named |= visit.bit if str(given).strip().lower() == key else 0
+            possible |= named if is_known(given) else visit.bit
+        elif visit.approval and visit.approval.get("processKey", "").strip().lower() == key:
+            gates.append(visit)
+    surely = bool(gates) and all(gate.must_follow & named for gate in gates)
+    return surely, any(gate.may_follow & possible for gate in gates)

@@ -1,0 +1,70 @@
+"""A plan's manifest: as a whole, from one node on, or frozen at a gate."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from agent_platform.errors import PlatformError, suggestion
+from agent_platform.tenancy.identity import Identity
+from manifest import build
+from manifest.build import Analysis
+from manifest.schemas import Manifest, Workflow
+from tools.catalog import Catalog
+from tools.changes import Rehearsal
+from workflows.analysis.outline import Survey, survey, survey_from
+from workflows.analysis.plans import Plan
+from workflows.interpreter.machine import Machine
+from workflows.interpreter.tree import Task
+
+CRASHED = gettext_lazy("The analysis failed. The server's log has the details.")
+
+
+@dataclass(frozen=True)
+class Preview:
+    identity: Identity
+    plan: Plan
+    workflow: Workflow
+    catalog: Catalog
+    faults: tuple[str, ...] = ()
+    """What is so wrong with the definition that parts of it could not be read."""
+
+    @cached_property
+    def survey(self) -> Survey:
+        found = survey(self.plan.graph, self.plan.workflows, self.catalog)
+        for fault in self.faults:
+            found.leave_open(None, fault)
+        return found
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        return Analysis(self.survey.outline, self.identity)
+
+    def manifest(self, from_node_id: str | None = None) -> Manifest:
+        if from_node_id is None:
+            return build.whole(self.analysis, self.workflow, self.plan.hash)
+        own = {visit.node_id: visit for visit in reversed(self.survey.visits) if not visit.caller}
+        if from_node_id not in own:
+            message = _("No node %(id)s can be reached. %(fix)s")
+            message %= {"id": from_node_id[:100], "fix": suggestion(from_node_id, own)}
+            raise PlatformError("WORKFLOW_NODE_NOT_FOUND", message, status=404)
+        return build.following(self.analysis, own[from_node_id], self.workflow, self.plan.hash)
+
+    def renewed(self) -> "Preview":
+        """Return the same versions, with bindings and approval processes as they are now."""
+        plan, catalog = self.plan, Catalog(self.identity.tenant_id)
+        return replace(
+            self, plan=Plan.current(catalog, plan.graph, plan.workflows, plan.bundle), catalog=catalog
+        )
+
+    def remaining(self, task: Task, start: Rehearsal) -> Analysis:
+        """Analyse what can follow this step, with the run's values by now."""
+        outline = survey_from(task, self.plan.workflows, Catalog(start.tenant_id)).outline
+        return Analysis(outline, start.identity, start)
+
+    def at_gate(self, machine: Machine, remaining: Analysis) -> Manifest:
+        return build.remaining(remaining, self.analysis, self.workflow, self.plan.hash, machine.undoable)
+
+    def crashed(self) -> Manifest:
+        return build.degraded(self.workflow, CRASHED)

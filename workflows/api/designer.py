@@ -1,0 +1,58 @@
+"""What the designer and the other pages are built from."""
+
+from typing import Any, Self
+
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+from pydantic import model_validator
+
+from agent_platform.api.errors import invalid_request
+from agent_platform.api.router import Router
+from agent_platform.api.schemas import Body
+from agent_platform.tenancy.identity import Identity
+from agent_platform.validation import Problem
+from manifest.card import build
+from manifest.schemas import Manifest
+from workflows import names
+from workflows.definitions.operations import QUERY
+from workflows.designer import node_schemas
+from workflows.executions.receipts import Receipt
+
+router = Router()
+
+
+@router.get("workflow-def/node-io-contract", QUERY)
+def node_io_contract() -> dict[str, Any]:
+    """The node types and triggers, each with the JSON Schema of its config, in the reader's language."""
+    return node_schemas.describe()
+
+
+@router.get("workflow-def/name-catalog", QUERY)
+def name_catalog(identity: Identity) -> dict[str, list[dict[str, Any]]]:
+    """The tools, models, forms and so on that a definition can name, as far as this member may know them."""
+    return names.of(identity)
+
+
+class Shown(Body):
+    manifest: Manifest | None = None
+    receipt: Receipt | None = None
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if (self.manifest is None) == (self.receipt is None):
+            raise ValueError(_("Give either `manifest` or `receipt`."))
+        return self
+
+
+@router.post("workflow/card", None)
+def card(body: Shown) -> str:
+    """The HTML of the card for a manifest or a receipt. It draws what it is sent, and reads nothing."""
+    shown = body.manifest or body.receipt
+    assert shown is not None
+    try:
+        drawn = build.card(shown) if isinstance(shown, Manifest) else build.receipt_card(shown)
+    except (AttributeError, LookupError, TypeError, ValueError):
+        # A change's `detail` has no schema, so only drawing it shows whether it makes sense.
+        message = _("This cannot be drawn. Send it as the API gave it.")
+        raise invalid_request([Problem(("manifest" if body.manifest else "receipt",), message)]) from None
+    return render_to_string("manifest/card.html", {"card": drawn}).strip()

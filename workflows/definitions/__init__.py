@@ -1,0 +1,1 @@
+"""Stored definitions: saving, validating, publishing and copying them."""

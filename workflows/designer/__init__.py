@@ -1,0 +1,1 @@
+"""What the browser designer is told of the language."""

@@ -1,0 +1,41 @@
+"""How the steps run that the interpreter makes itself, and can only describe."""
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from workflows.dsl import templates
+from workflows.dsl.graph import Fail
+from workflows.dsl.nodetypes import NodeType
+from workflows.engine.compensation import UndoStep
+from workflows.engine.corrections import ResultStep
+from workflows.engine.reapproval import ReapprovalStep
+from workflows.interpreter.approved_values import Reapproval
+from workflows.interpreter.corrections import ResultQuestion
+from workflows.interpreter.entries import FAILED_ON_PURPOSE
+from workflows.interpreter.undo import Undoing
+from workflows.nodes.base import Context, Done, Effect, StepNode
+
+
+class _Failing(StepNode):
+    effect = Effect.NONE
+    instant = True
+
+    message: str
+
+    def run(self, context: Context) -> Done:
+        message = templates.text(self.message, context.state)
+        raise PlatformError(FAILED_ON_PURPOSE, message or _("The workflow took an edge to FAIL."))
+
+
+def step_node(config: NodeType) -> StepNode:
+    if isinstance(config, StepNode):
+        return config
+    if isinstance(config, Fail):
+        return _Failing(message=config.message)
+    if isinstance(config, Undoing):
+        return UndoStep(undo=config.undo)
+    if isinstance(config, Reapproval):
+        return ReapprovalStep(config=config)
+    if isinstance(config, ResultQuestion):
+        return ResultStep(config=config)
+    raise TypeError(f"{type(config).__name__} is neither a StepNode nor a BlockNode.")

@@ -1,0 +1,162 @@
+"""The changes to an execution's row. Each is called in a transaction that has locked it."""
+
+import logging
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from agent_platform import clock, logs, pubsub
+from agent_platform.celery import app, nudge
+from agent_platform.db.prepared import first, prepared, update_fields
+from agent_platform.guards import jsontext
+from workflows import signals
+from workflows.engine import leftover_changes
+from workflows.engine.new_entries import Record
+from workflows.interpreter.entries import ENDED, FAILED_ON_PURPOSE, Error, Kind, Status
+from workflows.interpreter.machine import Machine
+from workflows.interpreter.tree import Failure
+from workflows.models import Definition, Execution, Step
+
+logger = logging.getLogger(__name__)
+
+DRIVE_TASK = "workflows.drive"
+
+HELD = Q(
+    status=Status.INTERRUPTED.value,
+    definition__status=Definition.Status.DISABLED,
+    cancelled=False,
+    undoing=False,
+)
+"""Nothing wakes a suspended run whose own definition is disabled, unless it is being wound up."""
+
+
+def topic(execution_id: int) -> str:
+    """Announced when its journal or its status has changed."""
+    return f"execution.{execution_id}"
+
+
+def rest_topic(execution_id: int) -> str:
+    """Announced when it suspends or ends."""
+    return f"execution.{execution_id}.rest"
+
+
+def driver_topic(execution_id: int) -> str:
+    """Announced when someone other than its driver has written to its journal."""
+    return f"execution.{execution_id}.driver"
+
+
+def lock(tenant_id: int, execution_id: int) -> Execution | None:
+    return first(_locked(tenant_id, execution_id))
+
+
+@prepared
+def _locked(tenant_id: int, execution_id: int) -> QuerySet[Execution]:
+    return Execution.rows.of(tenant_id).defer("variable_snapshot").select_for_update().filter(pk=execution_id)
+
+
+def change(execution: Execution, **fields: Any) -> None:
+    for name, value in fields.items():
+        setattr(execution, name, value)
+    update_fields(execution, tuple(fields))
+    transaction.on_commit(partial(pubsub.announce, topic(execution.pk)))
+
+
+def is_held(execution: Execution) -> bool:
+    return execution.status == Status.INTERRUPTED and bool(_held(execution.tenant_id, execution.pk))
+
+
+@prepared
+def _held(tenant_id: int, execution_id: int) -> QuerySet[Execution, int]:
+    return Execution.rows.of(tenant_id).filter(HELD, pk=execution_id).values_list("pk", flat=True)
+
+
+def wake(execution: Execution, **fields: Any) -> None:
+    """Its journal has news. Tell its driver, or see that it gets one."""
+    if execution.lease is not None:
+        # The driver cannot come to rest without colliding with the news, so this only hurries it.
+        transaction.on_commit(partial(pubsub.announce, driver_topic(execution.pk)))
+    elif not fields and execution.status in ENDED:
+        return  # It was given up with this wait still open. The answer keeps for a retry.
+    elif not fields and is_held(execution):
+        fields = {"wake_at": clock.now()}
+    else:
+        fields |= {"wake_at": clock.now(), "status": execution.busy_status.value}
+        call_driver(execution.pk)
+    if fields:
+        change(execution, **fields)
+
+
+def call_driver(execution_id: int) -> None:
+    transaction.on_commit(partial(nudge, app.tasks[DRIVE_TASK], execution_id))
+
+
+def resting(machine: Machine) -> tuple[Record, dict[str, Any]]:
+    """The entry and the row of an execution that has no move to make."""
+    status = machine.status
+    fields: dict[str, Any] = {"variable_snapshot": _snapshot(machine)}
+    record = Record(Kind.REST, status=status)
+    if status in ENDED and (failure := machine.failure or machine.undo_failure):
+        message = _worded(failure)
+        if machine.failure and machine.undo_failure:
+            message += " " + _("Then an undo failed. %(cause)s") % {"cause": _worded(machine.undo_failure)}
+        record.detail["error"] = Error(code=failure.error["code"], message=message)
+        fields["failed_at_node"] = failure.node_id
+    return record, fields
+
+
+def rest(execution: Execution, record: Record, fields: dict[str, Any]) -> None:
+    """Suspend or end it, once the record is in its journal."""
+    ended = record.status in ENDED
+    error = record.detail.get("error", {"code": "", "message": ""})
+    waiting = (
+        None if ended else execution.waits.filter(closed_seq=None).order_by("seq").only("node_id").first()
+    )
+    change(
+        execution,
+        status=str(record.status),
+        partly_undone=record.status == Status.COMPENSATED and bool(leftover_changes.standing(execution)),
+        timed_out=record.status == Status.REJECTED and _last_wait_timed_out(execution),
+        current_node=waiting.node_id if waiting else "",
+        error_code=error["code"][:100],
+        error_msg=jsontext.storable(error["message"]),
+        end_time=clock.now() if ended else None,
+        lease=None,
+        lease_until=None,
+        wake_at=None,
+        recoveries=0,
+        **fields,
+    )
+    transaction.on_commit(partial(pubsub.announce, rest_topic(execution.pk)))
+    transaction.on_commit(partial(_log, execution))
+    if ended:
+        signals.execution_ended.send(Execution, execution=execution)
+
+
+def _last_wait_timed_out(execution: Execution) -> bool:
+    answers = Step.of(execution).filter(kind=Kind.ANSWER.value).order_by("seq")
+    last = answers.values_list("detail", flat=True).last()
+    return bool(last and last["answer"].get("timeout"))
+
+
+def _log(execution: Execution) -> None:
+    """Without the error's message, which may quote a tenant's data."""
+    with logs.about(execution.pk):
+        if execution.error_code:
+            cause = execution.error_code, execution.failed_at_node or "its start"
+            logger.warning("%s is %s after %r at %s.", execution.workflow_code, execution.status, *cause)
+        else:
+            logger.info("%s is %s.", execution.workflow_code, execution.status)
+
+
+def _snapshot(machine: Machine) -> dict[str, Any] | None:
+    state = dict(machine.state)
+    return state if len(jsontext.dumps(state).encode()) <= settings.AGENT_MAX_VALUE_BYTES else None
+
+
+def _worded(failure: Failure) -> str:
+    code, message = failure.error["code"], failure.error["message"]
+    return message if code == FAILED_ON_PURPOSE else f"{failure.path}: {message} ({code})"

@@ -1,0 +1,1 @@
+"""Stored executions: starting, answering and cancelling them, and reading them back for people."""

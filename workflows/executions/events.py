@@ -1,0 +1,145 @@
+"""An execution's journal as events. They are read from the database, so none is missed or repeated."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from threading import Event as Flag
+from time import monotonic
+from typing import Any, TypeVar
+
+from django.db.models import Q
+
+from agent_platform import pubsub
+from agent_platform.api.streams import read_aside
+from agent_platform.db import pool
+from workflows.engine import transitions
+from workflows.executions import stop_reasons
+from workflows.executions.serializers import WaitView, state_of
+from workflows.executions.visibility import Viewer
+from workflows.interpreter.entries import BUSY, RETRIABLE, Kind, Status
+from workflows.models import Execution, Step
+
+T = TypeVar("T")
+
+POLL_SECONDS = 1.0
+LOOK_SECONDS = 0.2
+BATCH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    events: list[dict[str, Any]]
+    last: int
+    """The number of the last entry read, where the next batch begins."""
+    more: bool
+    status: str | None
+    """The execution's status just before these were read, or None once it is deleted."""
+
+
+def meta(execution: Execution) -> dict[str, Any]:
+    return {
+        "type": "META",
+        "executionId": execution.pk,
+        "workflowCode": execution.workflow_code,
+        "workflowDefId": execution.definition_id,
+        "workflowVersion": execution.workflow_version,
+        "status": execution.status,
+    }
+
+
+def after(viewer: Viewer, seq: int) -> Batch:
+    execution = viewer.execution
+    # The status is read first: if it says that the run has ended, the entries that follow include its end.
+    now = Execution.rows.of(execution.tenant_id).defer("variable_snapshot").filter(pk=execution.pk).first()
+    if now is None:
+        return Batch([], seq, False, None)
+    rows = list(Step.of(execution).filter(seq__gt=seq).defer("input").order_by("seq")[:BATCH])
+    events = [
+        {
+            "executionId": execution.pk,
+            "seq": row.seq,
+            **(_node(viewer, row) if row.kind == Kind.STEP else _rest(viewer, now, row)),
+        }
+        for row in rows
+        if row.kind in (Kind.STEP, Kind.REST)
+    ]
+    # Entries beyond the last rest mean that it has been woken since its status was read.
+    woken = bool(rows) and rows[-1].kind != Kind.REST and now.status not in BUSY
+    return Batch(events, rows[-1].seq if rows else seq, len(rows) == BATCH or woken, now.status)
+
+
+def _node(viewer: Viewer, row: Step) -> dict[str, Any]:
+    detail = row.detail or {}
+    error = detail.get("error", {})
+    return {
+        "type": "NODE",
+        "nodeId": row.node_id,
+        "nodeType": row.node_type,
+        "path": row.path,
+        "status": row.status,
+        "attempt": row.attempt,
+        "writes": {} if viewer.restricted else row.writes or {},
+        "route": detail.get("route"),
+        "verdict": stop_reasons.verdict_of(row),
+        "wait": detail.get("wait"),
+        "errorMsg": viewer.error(error.get("code"), error.get("message")),
+    }
+
+
+def _rest(viewer: Viewer, execution: Execution, row: Step) -> dict[str, Any]:
+    if row.status == Status.INTERRUPTED:
+        open_then = viewer.waits.filter(Q(closed_seq=None) | Q(closed_seq__gt=row.seq), seq__lt=row.seq)
+        waits = [WaitView.of(wait).model_dump(by_alias=True) for wait in open_then.order_by("seq")]
+        return {"type": "INTERRUPTED", "status": row.status, "waits": waits}
+    error = (row.detail or {}).get("error", {})
+    code = error.get("code")
+    ending = {"status": row.status, "errorCode": code, "errorMsg": viewer.error(code, error.get("message"))}
+    if row.status in RETRIABLE:
+        return {"type": "ERROR", **ending}
+    return {"type": "DONE", **ending, "state": {} if viewer.restricted else state_of(execution)}
+
+
+async def looks(execution: Execution, look: Callable[[], T]) -> AsyncGenerator[T, None]:
+    """What `look` finds now and after each change. Changes that come faster than eyes follow share a look."""
+    changed, loop = asyncio.Event(), asyncio.get_running_loop()
+    with pubsub.listen(transitions.topic(execution.pk), partial(loop.call_soon_threadsafe, changed.set)):
+        while True:
+            changed.clear()
+            yield await read_aside(look)
+            await asyncio.sleep(LOOK_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), POLL_SECONDS)
+
+
+async def follow(viewer: Viewer, seq: int) -> AsyncGenerator[Batch, None]:
+    """Batches as they come, and an empty one now and then. It ends only if the execution is deleted."""
+    changed, loop = asyncio.Event(), asyncio.get_running_loop()
+    with pubsub.listen(
+        transitions.topic(viewer.execution.pk), partial(loop.call_soon_threadsafe, changed.set)
+    ):
+        while True:
+            changed.clear()
+            batch = await read_aside(partial(after, viewer, seq))
+            yield batch
+            if batch.status is None:
+                return
+            seq = batch.last
+            if not batch.more:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(changed.wait(), POLL_SECONDS)
+
+
+def await_rest(execution: Execution, seconds: float) -> None:
+    """Block until it has ended or can only wait, but no longer than this."""
+    deadline = monotonic() + seconds
+    busy = Execution.rows.of(execution.tenant_id).filter(
+        pk=execution.pk, status__in=[each.value for each in BUSY]
+    )
+    changed = Flag()
+    with pubsub.listen(transitions.rest_topic(execution.pk), changed.set):
+        while (left := deadline - monotonic()) > 0 and busy.exists():
+            pool.release()
+            changed.wait(min(left, POLL_SECONDS))
+            changed.clear()

@@ -1,0 +1,53 @@
+"""The steps that undo a failed run: a block like any other, made of what its steps left in the journal."""
+
+import re
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workflows.dsl.graph import END, Block, Node
+from workflows.dsl.nodetypes import NodeType
+from workflows.interpreter.approved_values import Approval, reapprovals
+from workflows.interpreter.entries import Undo
+from workflows.interpreter.tree import Failure
+
+SUFFIX = "#undo"
+_END_OF_BLOCK = re.compile(r"(\[[0-9]+\]#?)?/")
+
+
+class Undoing(NodeType):
+    type_name = "undo"
+    path: str
+    """The path of the step that it undoes."""
+    undo: Any
+
+
+@dataclass(slots=True)
+class Debt:
+    """A step that succeeded and has yet to be undone."""
+
+    node: Node
+    undo: Undo
+    attempts: int = 0
+    failure: Failure | None = None
+    reapprove: Sequence[Approval] = ()
+    """The gates to ask again first, as the undo is no longer what they approved."""
+    binding_changed: str = ""
+
+
+def responsible(path: str, undoable: Container[str]) -> str | None:
+    """Return the step among these whose undo answers for this one: itself, or the nearest block around it."""
+    blocks = [path[: end.start()] for end in _END_OF_BLOCK.finditer(path)]
+    return next((each for each in (path, *reversed(blocks)) if each in undoable), None)
+
+
+def block(debts: dict[str, Debt]) -> Block:
+    """Newest first. An undo that fails or is refused leads on just as a successful one does."""
+    following = END
+    for path, debt in debts.items():
+        spec = debt.node.spec.model_copy(update={"type": Undoing.type_name, "compensation": None})
+        undo = Node(spec, Undoing.model_construct(path=path, undo=debt.undo), next=following)
+        following = reapprovals(
+            debt.reapprove, undo, path + SUFFIX, binding_changed=debt.binding_changed, otherwise=following
+        )
+    return Block(following)

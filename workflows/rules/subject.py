@@ -1,0 +1,237 @@
+"""The definition under review, with all that several rules need to know of it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, TypeVar
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
+from manifest.dry_run import Probe
+from manifest.schemas import Workflow
+from tools.catalog import Catalog
+from tools.registry import Tool
+from workflows.analysis import versions
+from workflows.analysis.outline import Reading, Survey, Visit
+from workflows.analysis.plans import Plan
+from workflows.analysis.preview import Preview
+from workflows.dsl.findings import Finding, Severity, node_name
+from workflows.dsl.graph import Block, Graph, Node
+from workflows.dsl.nesting import too_deep
+from workflows.dsl.paths import Path
+from workflows.models import Definition
+from workflows.nodes.tool import ToolNode
+from workflows.rules.wording import Wording
+
+C = TypeVar("C")
+T = TypeVar("T")
+
+ARGS = "config", "args"
+
+
+class Site(NamedTuple):
+    """A node of the definition or of a sub-workflow, whether or not a run can get there."""
+
+    node: Node
+    name: str
+    """What a message calls it."""
+    caller: Node | None = None
+    """Within a sub-workflow: the definition's first node that leads there."""
+
+
+def step_name(visit: Visit) -> str:
+    """Name a step by its node. If that has no name, the step goes by its path, as in the trace."""
+    if not visit.node.spec.name:
+        return visit.path
+    name = node_name(visit.node)
+    if visit.call and visit.call.undoes:
+        name = _("%(name)s (its undo)") % {"name": name}
+    if visit.caller:
+        name = _("%(name)s (within %(caller)s)") % {"name": name, "caller": node_name(visit.caller)}
+    return name
+
+
+class Use(NamedTuple):
+    """A node's call of a tool, as its own step or as its undo."""
+
+    node: Node
+    tool: Tool
+    args: Any
+    place: Path
+    """Where the arguments stand."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A definition under review. Its graph may be broken in any way."""
+
+    identity: Identity
+    graph: Graph
+    found_in_reading: list[Finding]
+    code: str | None
+    """The code that it has, or would be saved under."""
+    version: int | None = None
+    _shared: dict[object, Any] = field(default_factory=dict)
+
+    def reading_faults(self, rule_code: str) -> list["Fault"]:
+        """Some faults show while the graph is being built. Their rules take them from here."""
+        return [
+            Fault(self.graph.nodes.get(each.node_id or ""), each.message, each.fix, each.path)
+            for each in self.found_in_reading
+            if each.rule == rule_code
+        ]
+
+    def finding(self, rule_code: str, severity: Severity, fault: "Fault") -> Finding:
+        """Make a finding of a fault, given the code and the usual severity of its rule."""
+        node = fault.node
+        path = fault.path if fault.path is not None else node.place if node else ()
+        node_id = node.id if node and node.id in self.graph.nodes else None
+        return Finding(rule_code, path, fault.message, fault.fix, node_id, fault.severity or severity)
+
+    def name_of(self, other: Definition) -> str:
+        """Name another workflow, if the author may know of it."""
+        identity = self.identity
+        may_read = identity.can("agent:workflow:query") or other.owner_id == identity.user_id
+        return str(other) if may_read and other.tenant_id == identity.tenant_id else _("another workflow")
+
+    def nodes(self, kind: type[C]) -> list[tuple[Node, C]]:
+        return [(node, node.config) for node in self.graph.nodes.values() if isinstance(node.config, kind)]
+
+    def everywhere(self, kind: type[C]) -> list[tuple[Site, C]]:
+        """The nodes of a kind, with those of its sub-workflows at any depth, each once."""
+        return [(site, site.node.config) for site in self.sites if isinstance(site.node.config, kind)]
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        sites = [Site(node, node_name(node)) for node in self.graph.nodes.values()]
+        seen, name = {self.code}, _("%(id)s (in %(workflow)s, which %(caller)s runs)")
+        for caller, called in self.graph.calls():
+            queue = [called]
+            for reference in queue:
+                if reference not in seen and (graph := self.workflows.get(reference)):
+                    seen.add(reference)
+                    queue += [further for _node, further in graph.calls()]
+                    names = {"workflow": reference, "caller": node_name(caller)}
+                    sites += [
+                        Site(node, name % {**names, "id": node_name(node)}, caller)
+                        for node in graph.nodes.values()
+                    ]
+        return sites
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.identity.tenant_id)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.identity, self.graph, self.catalog)
+
+    def uses(self) -> Iterator[Use]:
+        """The calls of tools that exist."""
+        for node in self.graph.nodes.values():
+            if isinstance(node.config, ToolNode) and (tool := self.catalog.get(node.config.tool_id)):
+                yield Use(node, tool, node.config.args, (*node.place, "config", "args"))
+            undo = node.spec.compensation
+            if undo and undo.compensate_ref and (tool := self.catalog.get(undo.compensate_ref)):
+                yield Use(node, tool, undo.before_image, (*node.place, "compensation", "before_image"))
+
+    @cached_property
+    def workflows(self) -> dict[str, Graph]:
+        """The sub-workflows that it reaches, by reference, leaving out those that cannot run.
+
+        Its own code means the definition under review, as it will once that is published.
+        """
+        own = {self.code: self.graph} if self.code else {}
+        return own | {reference: versions.graph_of(each) for reference, each in self._members.items()}
+
+    @cached_property
+    def _members(self) -> dict[str, Definition]:
+        found, seen, queue = {}, {self.code}, [self.graph]
+        for graph in queue:
+            for _node, reference in graph.calls():
+                if reference not in seen and (
+                    definition := versions.runnable(self.identity.tenant_id, reference)
+                ):
+                    with suppress(PlatformError):
+                        queue.append(versions.graph_of(definition))
+                        found[reference] = definition
+                seen.add(reference)
+        return found
+
+    @cached_property
+    def preview(self) -> Preview:
+        called = {reference: self.workflows[reference] for reference in self._members}
+        bundle = versions.digest_of(self.identity.tenant_id, self._members)
+        workflow = Workflow(
+            code=self.code, name=self.graph.head.name or self.code or "", version=self.version
+        )
+        faults = [
+            str(self.wording.reword(each)) for each in self.found_in_reading if each.severity == "ERROR"
+        ]
+        graph = self.graph
+        # Blocks can nest as deep as there are nodes, which no walk could follow.
+        if too_deep(graph, {}, settings.AGENT_MAX_NESTING):
+            graph = replace(graph, top=Block())
+            faults.append(_("Its blocks nest deeper than the limit of %d.") % settings.AGENT_MAX_NESTING)
+        plan = Plan.current(self.catalog, graph, called, bundle)
+        return Preview(self.identity, plan, workflow, self.catalog, tuple(faults))
+
+    @property
+    def survey(self) -> Survey:
+        """Its steps in order, with those of its sub-workflows."""
+        return self.preview.survey
+
+    @property
+    def readings(self) -> list[Reading]:
+        """What its own nodes read. None if an edge or a node is broken: sound readers would look wrong."""
+        return [] if self.preview.faults else self.survey.readings
+
+    @property
+    def probes(self) -> list[tuple[Visit, Probe]]:
+        """The dry run of each write."""
+        probes = self.preview.analysis.probes
+        return [(visit, probes[visit]) for visit in self.survey.visits if visit in probes]
+
+    @property
+    def headless(self) -> bool:
+        return self.graph.trigger is not None and self.graph.trigger.headless
+
+
+def shared(work: Callable[[Subject], T]) -> Callable[[Subject], T]:
+    """For what several rules need: it is worked out once for a subject."""
+
+    @wraps(work)
+    def once(subject: Subject) -> T:
+        if work not in subject._shared:
+            subject._shared[work] = work(subject)
+        return subject._shared[work]
+
+    return once
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """What a rule finds. `path` leads from the top of the definition, and defaults to the node's place."""
+
+    node: Node | None
+    message: str
+    fix: str
+    path: Path | None = None
+    severity: Severity | None = None
+    """Where it differs from the rule's own."""
+
+    @classmethod
+    def at(
+        cls, where: Site | Visit, message: str, fix: str, *keys: str | int, severity: Severity | None = None
+    ) -> "Fault":
+        """`keys` lead into the node. What is within a sub-workflow is laid at the node that leads there."""
+        node = where.caller or where.node
+        if where.caller:
+            keys = ("config", "workflowId")
+        elif isinstance(where, Visit) and where.call and where.call.undoes:
+            keys = ("compensation", "before_image", *keys[2:]) if keys[:2] == ARGS else ("compensation",)
+        return cls(node, message, fix, (*node.place, *keys), severity)

@@ -1,0 +1,30 @@
+"""The result of a write that cannot predict its own."""
+
+from typing import Any
+
+from tools.http.calls import HttpResult
+from tools.registry import Tool
+
+_EMPTY = {"string": str, "integer": int, "number": int, "boolean": bool, "array": list}
+
+
+def result_of(tool: Tool) -> Any:
+    schema = tool.result_schema
+    if schema.get("title") == HttpResult.__name__:
+        return {"status": 200, "headers": {}, "body": None}
+    return _blank(schema, schema.get("$defs", {}))
+
+
+def _blank(schema: dict[str, Any], models: dict[str, Any]) -> Any:
+    if (name := schema.get("$ref", "").rpartition("/")[2]) in models:
+        return _blank(models[name], {key: each for key, each in models.items() if key != name})
+    for key in "const", "default", "minimum":
+        if key in schema:
+            return schema[key]
+    if "enum" in schema:
+        return schema["enum"][0]
+    if forms := schema.get("anyOf") or schema.get("oneOf"):
+        return None if {"type": "null"} in forms else _blank(forms[0], models)
+    if (kind := schema.get("type")) == "object":
+        return {key: _blank(part, models) for key, part in schema.get("properties", {}).items()}
+    return _EMPTY[kind]() if isinstance(kind, str) and kind in _EMPTY else None

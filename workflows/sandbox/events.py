@@ -1,0 +1,172 @@
+"""A trial's events. They have the keys of a real run's, and also what a real run leaves to its trace."""
+
+import json
+from datetime import timedelta
+from typing import Any
+
+from agent_platform import clock
+from agent_platform.errors import PlatformError
+from agent_platform.guards import credentials
+from manifest import entries
+from manifest.outline import Certainty
+from manifest.schemas import ChangeEntry, DryRun, Workflow
+from workflows.engine import transitions
+from workflows.engine.new_entries import Record
+from workflows.executions import stop_reasons
+from workflows.executions.serializers import WaitView
+from workflows.interpreter import undo
+from workflows.interpreter.entries import RETRIABLE, Status, StepStatus, WaitKind
+from workflows.interpreter.machine import Machine
+from workflows.models import Step, Wait
+from workflows.nodes.confirm import Gate
+from workflows.sandbox.gateway import untried
+
+Event = dict[str, Any]
+
+MOST_CHANGES = 1000
+
+
+class Report:
+    def __init__(self) -> None:
+        self._seq = self._tokens = self._change_count = 0
+        self._changes: dict[str, dict[str, Any]] = {}
+        self._written: list[str] = []
+        self._undone: set[str] = set()
+        self._last_verdict: stop_reasons.Verdict | None = None
+
+    def meta(self, workflow: Workflow) -> Event:
+        return {
+            "type": "META",
+            "executionId": None,
+            "workflowCode": workflow.code,
+            "workflowDefId": None,
+            "workflowVersion": None,
+            "status": Status.RUNNING,
+        }
+
+    def node(self, record: Record, verdict: DryRun | None, *, simulated: bool, pinned: bool) -> Event:
+        task, detail = record.task, record.detail
+        assert task
+        error, usage, answer = detail.get("error"), detail.get("usage", {}), detail.get("answer", {})
+        timer = record.suspend if record.suspend and record.suspend.kind is WaitKind.TIMER else None
+        self._tokens += usage.get("total_tokens", 0)
+        took = record.end_time - record.begin_time if record.end_time and record.begin_time else None
+        self._last_verdict = _verdict_of(record)
+        if record.status == StepStatus.SUCCESS and record.path.endswith(undo.SUFFIX):
+            self._undone.add(record.path.removesuffix(undo.SUFFIX))
+        return self._event(
+            "NODE",
+            nodeId=task.node.id,
+            nodeType=task.node.spec.type,
+            path=record.path,
+            status=record.status,
+            attempt=record.attempt,
+            writes=record.writes or {},
+            route=detail.get("route"),
+            verdict=self._last_verdict,
+            stopped=detail.get("stop", False),
+            wait=detail.get("wait"),
+            errorMsg=error and error["message"],
+            errorCode=error and error["code"],
+            toolId=record.tool_id or None,
+            input=record.input_text and credentials.masked(json.loads(record.input_text)),
+            answer=answer or None,
+            logs=detail.get("logs", []),
+            warnings=detail.get("warnings", []),
+            modelId=usage.get("model_id"),
+            promptTokens=usage.get("prompt_tokens", 0),
+            completionTokens=usage.get("completion_tokens", 0),
+            totalTokens=usage.get("total_tokens", 0),
+            tokenSource=usage.get("source"),
+            durationMs=None if took is None else round(took.total_seconds() * 1000),
+            simulated=simulated or bool(timer or answer),
+            pinned=pinned,
+            skippedSeconds=timer.seconds if timer else answer.get("skippedSeconds"),
+            change=self._change(record, verdict) if "change" in detail else None,
+        )
+
+    def rest(self, machine: Machine, waits: list[Record], unused: list[str]) -> Event:
+        record, fields = transitions.resting(machine)
+        common = {"status": record.status, "state": dict(machine.state), "unused": unused, **self._totals()}
+        if record.status == Status.INTERRUPTED:
+            return self._event("INTERRUPTED", waits=list(map(_wait, waits)), **common)
+        error = record.detail.get("error")
+        return self._event(
+            "ERROR" if record.status in RETRIABLE else "DONE",
+            errorCode=error and error["code"],
+            errorMsg=error and error["message"],
+            failedAtNode=fields.get("failed_at_node"),
+            partlyUndone=record.status == Status.COMPENSATED and not all(map(self._is_undone, self._written)),
+            timedOut=record.status == Status.REJECTED and self._last_verdict == "timeout",
+            **common,
+        )
+
+    def broken_off(self, error: PlatformError) -> Event:
+        """The trial itself cannot go on, whatever the workflow would do."""
+        return self._event(
+            "ERROR", status=Status.FAILED, errorCode=error.code, errorMsg=error.message, **self._totals()
+        )
+
+    def _event(self, kind: str, **fields: Any) -> Event:
+        self._seq += 1
+        return {"executionId": None, "seq": self._seq, "type": kind, **fields}
+
+    def _totals(self) -> dict[str, Any]:
+        changes = [{**entry, "undone": self._is_undone(path)} for path, entry in self._changes.items()]
+        return {"changes": changes, "changeCount": self._change_count, "totalTokens": self._tokens}
+
+    def _is_undone(self, path: str) -> bool:
+        return not path.endswith(undo.SUFFIX) and undo.responsible(path, self._undone) is not None
+
+    def _change(self, record: Record, verdict: DryRun | None) -> dict[str, Any]:
+        assert record.task
+        undoes = record.path.removesuffix(undo.SUFFIX) if record.path.endswith(undo.SUFFIX) else None
+        entry = ChangeEntry(
+            node_id=record.task.node.id,
+            node_name=record.task.node.label,
+            path=record.path,
+            **entries.fields(record.detail["change"]),
+            certainty=Certainty.ALWAYS,
+            undoes=undoes,
+            dry_run=verdict or untried(),
+        ).model_dump(by_alias=True)
+        self._change_count += 1
+        if not undoes:
+            self._written.append(record.path)
+        if len(self._changes) < MOST_CHANGES:
+            self._changes[record.path] = entry
+        return entry
+
+
+def _verdict_of(record: Record) -> stop_reasons.Verdict | None:
+    assert record.task
+    node = record.task.node
+    unsaved = Step(
+        node_id=node.id,
+        node_type=node.spec.type,
+        status=record.status,
+        detail=record.detail,
+        writes=record.writes,
+    )
+    # A gate that is pinned has a decision, and no answer.
+    is_refused = isinstance(node.config, Gate) and (record.writes or {}).get(node.config.approve_var) is False
+    return stop_reasons.verdict_of(unsaved) or ("rejected" if is_refused else None)
+
+
+def _wait(record: Record) -> dict[str, Any]:
+    suspend, task, now = record.suspend, record.task, clock.now()
+    assert suspend and task
+    unsaved = Wait(
+        id=0,
+        execution_id=0,
+        kind=suspend.kind.value,
+        path=record.path,
+        node_id=task.node.id,
+        node_name=task.node.label,
+        message=suspend.message,
+        terms=suspend.terms,
+        manifest=record.manifest,
+        due_at=None if suspend.seconds is None else now + timedelta(seconds=suspend.seconds),
+        create_time=now,
+    )
+    return WaitView.of(unsaved).model_dump(by_alias=True) | {"id": None, "executionId": None}

@@ -1,0 +1,185 @@
+"""What the author has prepared for some steps: answers to waits, and outputs that stand in for nodes."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from django.utils.translation import gettext as _
+
+from agent_platform.errors import PlatformError, listing, suggestion
+from agent_platform.guards.jsontext import storable
+from tools.approvals.models import Instance
+from workflows.analysis.outline.loops import written_within
+from workflows.analysis.plans import Plan
+from workflows.dsl import paths
+from workflows.dsl.fields import Writes
+from workflows.dsl.graph import Node
+from workflows.dsl.nesting import inner_blocks
+from workflows.interpreter.blocks import Done
+from workflows.interpreter.tree import Task
+from workflows.nodes.approval import ApprovalNode
+from workflows.nodes.confirm import DECISION, ConfirmNode, Gate, invalid_feedback, read_feedback
+from workflows.nodes.wait import WaitNode
+
+T = TypeVar("T")
+
+_LABEL = re.compile(r"\[(?:\d+|\*)\]$")
+
+
+class Cue(NamedTuple, Generic[T]):
+    place: str
+    """Where it stands in the request, as in `answers.ask`."""
+    value: T
+
+
+class Cues(Generic[T]):
+    """By a node's id, or by a step's path. A path with `[*]` is for any item. The most exact key wins."""
+
+    def __init__(self, name: str, given: dict[str, Any], plan: Plan, read: Callable[[Node, Any], T]) -> None:
+        self.unused: dict[str, None] = {}
+        self._by_node: dict[Node, dict[str, Cue[T]]] = {}
+        for typed, value in given.items():
+            key, place = "".join(typed.split()).lower(), f"{name}.{storable(typed[:200])}"
+            self.unused[place] = None
+            try:
+                for node in [_at_path(key, plan)] if "/" in key else _with_id(key, plan):
+                    cue = Cue(place, read(node, value))
+                    if (first := self._by_node.setdefault(node, {}).setdefault(key, cue)) is not cue:
+                        raise _invalid(_("It names the same step as %(other)s.") % {"other": first.place})
+            except PlatformError as error:
+                raise located(place, error) from None
+
+    def has(self, task: Task) -> bool:
+        return self._find(task) is not None
+
+    def take(self, task: Task) -> Cue[T] | None:
+        if cue := self._find(task):
+            self.unused.pop(cue.place, None)
+        return cue
+
+    def _find(self, task: Task) -> Cue[T] | None:
+        if not (cues := self._by_node.get(task.node)):
+            return None
+        return next((cues[key] for key in (*_spellings(task.path), task.node.id) if key in cues), None)
+
+
+def located(place: str, error: PlatformError) -> PlatformError:
+    data = [{"path": place, "message": error.message}]
+    return PlatformError(error.code, f"{place}: {error.message}", data=data)
+
+
+def _spellings(path: str) -> Iterator[str]:
+    segments = (dict.fromkeys([each, _LABEL.sub("[*]", each)]) for each in path.split("/"))
+    return map("/".join, product(*segments))
+
+
+def _with_id(node_id: str, plan: Plan) -> list[Node]:
+    """An id means the definition's own node and, only if there is none, those of its sub-workflows."""
+    if node_id in plan.graph.nodes:
+        return [plan.graph.nodes[node_id]]
+    graphs = plan.graph, *plan.workflows.values()
+    if found := [graph.nodes[node_id] for graph in graphs if node_id in graph.nodes]:
+        return list(dict.fromkeys(found))
+    raise _unknown(node_id, {each for graph in graphs for each in graph.nodes})
+
+
+def _at_path(path: str, plan: Plan) -> Node:
+    blocks, segments = [plan.graph.top], path.split("/")
+    for number, segment in enumerate(segments, 1):
+        members = {node.id: node for block in blocks for node in block.members}
+        if (node := members.get(node_id := _LABEL.sub("", segment))) is None:
+            raise _unknown(node_id, set(members))
+        labelled = bool(node.blocks) and number < len(segments)
+        if labelled != (segment != node_id):
+            message = _("Write %(id)s[0] for one, or %(id)s[*] for all.") if labelled else _("Write %(id)s.")
+            raise _invalid(_("This is not a step's path.") + " " + message % {"id": node_id})
+        blocks = inner_blocks(node, plan.workflows)
+    assert node
+    return node
+
+
+def _unknown(node_id: str, known: set[str]) -> PlatformError:
+    facts = {"id": storable(node_id[:100]), "fix": suggestion(node_id, known)}
+    return PlatformError("WORKFLOW_NODE_NOT_FOUND", _("There is no node %(id)s here. %(fix)s") % facts)
+
+
+def _invalid(message: str) -> PlatformError:
+    return PlatformError("REQUEST_INVALID", message)
+
+
+# Answers
+
+
+def read_answer(node: Node, given: Any) -> Any:
+    """All that can be checked before the values that a gate lets one edit are known."""
+    config = node.config
+    if isinstance(config, Gate):
+        editable = dict.fromkeys(config.editable if isinstance(config, ConfirmNode) else ())
+        as_answer(node, {"approveVar": config.approve_var, "editable": editable}, given)
+    elif not (isinstance(config, WaitNode) and config.wait_type == "event"):
+        raise _invalid(_("Only a gate or a wait for an event takes an answer. Put this under pinned."))
+    return given
+
+
+def as_answer(node: Node, terms: dict[str, Any], given: Any) -> dict[str, Any]:
+    """As the node's `resume` takes it."""
+    config = node.config
+    if not isinstance(config, Gate):
+        return {"payload": given}
+    if not isinstance(given, dict):
+        raise invalid_feedback(_('Give an object, such as {"%(key)s": true}.') % {"key": config.approve_var})
+    if not isinstance(config, ApprovalNode):
+        return read_feedback(terms, given)
+    if given.keys() == {"approved"}:  # As `/agent/approval/decide` has it.
+        given = {DECISION: given["approved"]}
+    approved = read_feedback({"approveVar": config.approve_var, "editable": {}}, given)["approved"]
+    status = Instance.Status.APPROVED if approved else Instance.Status.REJECTED
+    return {"status": str(status), "approved": approved}
+
+
+# Pins
+
+
+def read_pin(node: Node, given: Any) -> Done:
+    config = node.config
+    outputs = config.outputs(node.id)
+    if (routes := config.routes()) is not None:
+        route = _route(routes, given)
+        return Done(dict.fromkeys(outputs, route), route=route)
+    writes = _variables(node, given)
+    done = Done(writes)
+    if isinstance(config, Gate):
+        if not isinstance(approved := writes.get(config.approve_var), bool):
+            raise _invalid(
+                _("Give the decision, as true or false under %(key)s.") % {"key": config.approve_var}
+            )
+        done = config.decided(approved, writes)
+    if unset := [name for name in outputs if name not in writes]:
+        done.warnings = (_("The pinned output leaves out %(names)s.") % {"names": listing(unset)},)
+    return done
+
+
+def _route(routes: list[str], given: Any) -> str:
+    if not isinstance(given, str):
+        raise _invalid(_("Give a route, as text. %(fix)s") % {"fix": suggestion("", routes)})
+    alike = [given] if given in routes else [r for r in routes if r.casefold() == given.strip().casefold()]
+    if len(alike) != 1:
+        facts = {"route": storable(given[:100]), "fix": suggestion(given, routes)}
+        raise _invalid(_("There is no route %(route)s. %(fix)s") % facts)
+    return alike[0]
+
+
+def _variables(node: Node, given: Any) -> dict[str, Any]:
+    """An object of variables where it can be read so, and else the value of the node's main output."""
+    config = node.config
+    names = {*config.outputs(node.id), *written_within(node.blocks, *config.locals())}
+    names.update(config.edits() if isinstance(config, Gate) else ())
+    main = next((name for _key, name in config.marked(Writes) if isinstance(name, str)), None)
+    several = main is None or len(names) > 1
+    if several and isinstance(given, dict) and given.keys() <= names and (given or main is None):
+        return given
+    if main is not None and not (isinstance(config, Gate) and isinstance(given, dict)):
+        return {main: given}
+    facts = {"names": listing(names), "value": paths.describe(given)}
+    raise _invalid(_("Give an object of the variables that it writes (%(names)s), not %(value)s.") % facts)

@@ -1,0 +1,1 @@
+"""Runtimes for users' scripts, one for each language."""

@@ -1,0 +1,130 @@
+"""A bounded pool of child processes, each started when it is first needed."""
+
+import atexit
+import marshal
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal
+
+from workflows.scripts.javascript import child
+
+SIZE = min(max(os.cpu_count() or 1, 4), 16)
+# A child times its own script. This is for one that has frozen.
+GRACE_SECONDS = 30
+API_LIBRARIES = "_cffi_backend", "ada_url", "icu", "tzdata"
+
+
+@dataclass
+class Reply:
+    """What a child sent, still as JSON text, or why it did not."""
+
+    kind: Literal["value", "failure", "oversize", "timeout", "crash"] = "crash"
+    body: bytes = b""
+    logs: list[bytes] = field(default_factory=list)
+
+
+class Process:
+    def __init__(self, has_apis: bool = False) -> None:
+        self.has_apis = has_apis
+        folders = map(_folder_of, ["_quickjs", *(API_LIBRARIES if has_apis else ())])
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            # At times Celery sets a process-wide default timeout, which makes new sockets non-blocking.
+            theirs.setblocking(True)
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", "-S", child.__file__, *folders],
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=subprocess.DEVNULL,
+                env={"TZ": "UTC"},
+                # Ctrl-C at the terminal is for the parent, which lets running steps finish.
+                start_new_session=True,
+            )
+        self._frames = self._socket.makefile("rb")
+
+    def ask(self, asked: bytes, request: dict[str, Any], max_bytes: int) -> Reply:
+        reply = Reply()
+        if (patience := request["timeout"] + GRACE_SECONDS) != self._socket.gettimeout():
+            self._socket.settimeout(patience)
+        try:
+            self._socket.sendall(child.frame(asked, marshal.dumps(request)))
+            while True:
+                kind, size = child.HEADER.unpack(self._read(child.HEADER.size))
+                if kind == child.VALUE and size > max_bytes:
+                    reply.kind = "oversize"
+                    break
+                if kind != child.LOG:
+                    reply.body = self._read(size)
+                    reply.kind = "value" if kind == child.VALUE else "failure"
+                    break
+                reply.logs.append(self._read(size))
+        except TimeoutError:
+            reply.kind = "timeout"
+        except (EOFError, ConnectionError):
+            if self._process.wait() == -signal.SIGALRM:
+                reply.kind = "timeout"
+        return reply
+
+    def end(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._frames.close()
+        self._socket.close()
+
+    def _read(self, size: int) -> bytes:
+        if len(data := self._frames.read(size)) < size:
+            raise EOFError
+        return data
+
+
+def _folder_of(module: str) -> Path:
+    """Return the entry of `sys.path` that a module is imported from."""
+    spec = find_spec(module)
+    assert spec and spec.origin, f"{module} is a dependency"
+    return Path(spec.origin).parents[1 if spec.submodule_search_locations else 0]
+
+
+_places = threading.BoundedSemaphore(SIZE)
+_idle: list[Process] = []
+
+
+def ask(request: dict[str, Any], max_bytes: int, asked: bytes = child.REQUEST) -> Reply:
+    needs_apis = bool(request.get("apis"))
+    with _places:
+        try:
+            used = _idle.pop()
+        except IndexError:
+            return _ask(Process(needs_apis), asked, request, max_bytes)
+        if needs_apis and not used.has_apis:
+            # A child can open no files, so it cannot load them now. Its successor serves every script.
+            used.end()
+            used = Process(has_apis=True)
+        reply = _ask(used, asked, request, max_bytes)
+        # That child may have died before this request. Scripts have no effects, so a repeat is safe.
+        return _ask(Process(needs_apis), asked, request, max_bytes) if reply.kind == "crash" else reply
+
+
+def _ask(process: Process, asked: bytes, request: dict[str, Any], max_bytes: int) -> Reply:
+    reusable = False
+    try:
+        reply = process.ask(asked, request, max_bytes)
+        reusable = reply.kind in ("value", "failure")
+        return reply
+    finally:
+        if reusable:
+            _idle.append(process)
+        else:
+            process.end()
+
+
+@atexit.register
+def _end_idle() -> None:
+    while _idle:
+        _idle.pop().end()
