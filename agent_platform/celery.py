@@ -13,7 +13,7 @@ from django.apps import apps
 from django.conf import settings
 from django.db import Error as DatabaseError
 
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 from agent_platform.pubsub import warn_of_outage
 
 logger = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ class _Nudged(Task):
         try:
             return self.run(*args, **kwargs)
         except DatabaseError as error:
-            if not is_passing(error):
+            if not is_transient(error):
                 raise
             logger.warning("%s is put off, as the database was busy or away %s.", self.name, error)
             return None

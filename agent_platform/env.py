@@ -18,13 +18,13 @@ env = environ.Env()
 
 
 @dataclass(frozen=True)
-class Option:
+class EnvSetting:
     name: str
     default: Any
     meaning: str
 
 
-OPTIONS: dict[str, Option] = {}
+OPTIONS: dict[str, EnvSetting] = {}
 
 
 def read_dotenv() -> None:
@@ -34,7 +34,7 @@ def read_dotenv() -> None:
 
 def option(name: str, default: T, meaning: str) -> T:
     """The value of one setting, of its default's type."""
-    OPTIONS[name] = Option(name, default, meaning)
+    OPTIONS[name] = EnvSetting(name, default, meaning)
     text = os.environ.get(name, "").strip()
     if not text:
         return default

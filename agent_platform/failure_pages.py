@@ -18,11 +18,11 @@ from django.utils.translation import gettext as _
 
 from agent_platform.api import errors
 from agent_platform.api.envelope import failure
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
 from agent_platform.pages import refusal_page
 from agent_platform.tenancy.views import log_in_and_send, send_again
-from agent_platform.unsent_forms import Entry
+from agent_platform.unsent_forms import UnsentForm
 
 # What is typed on these is a password, or nothing.
 _NOT_KEPT = ("login", "logout", "password")
@@ -50,7 +50,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    if (cause := sys.exception()) and is_passing(cause):
+    if (cause := sys.exception()) and is_transient(cause):
         return _refuse(request, errors.database_unavailable())
     message = _("The server met a fault of its own. Its log has the details.")
     return _refuse(request, PlatformError("INTERNAL_ERROR", message, status=500))
@@ -74,11 +74,11 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     return redirect("home" if request.path == reverse("logout") else request.get_full_path())
 
 
-class Middleware(MiddlewareMixin):
+class FailurePageMiddleware(MiddlewareMixin):
     """Replaces the replies that would lose a form's entry, or leave the window blank."""
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        return _refuse(request, errors.database_unavailable()) if is_passing(exception) else None
+        return _refuse(request, errors.database_unavailable()) if is_transient(exception) else None
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if response.status_code == 405 and _is_from_browser(request):
@@ -98,11 +98,11 @@ def _refuse(request: HttpRequest, error: PlatformError) -> HttpResponse:
     return refusal_page(request, error, _entry(request) if error.status == 503 else None)
 
 
-def _entry(request: HttpRequest) -> Entry | None:
+def _entry(request: HttpRequest) -> UnsentForm | None:
     if request.method != "POST":
         return None
     is_kept = not request.path.endswith(tuple(map(reverse, _NOT_KEPT)))
-    return Entry.of(request) if is_kept else Entry.carried_by(request)
+    return UnsentForm.of(request) if is_kept else UnsentForm.carried_by(request)
 
 
 def _wants_json(request: HttpRequest) -> bool:

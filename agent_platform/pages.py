@@ -15,7 +15,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
-from agent_platform.unsent_forms import Entry
+from agent_platform.unsent_forms import UnsentForm
 
 # Styles may be inline, because the code editor and the canvas write theirs as they run.
 CONTENT_POLICY = (
@@ -57,7 +57,7 @@ def nothing_remote(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
 
 @nothing_remote
 @never_cache
-def refusal_page(request: HttpRequest, error: PlatformError, entry: Entry | None = None) -> HttpResponse:
+def refusal_page(request: HttpRequest, error: PlatformError, entry: UnsentForm | None = None) -> HttpResponse:
     """Show an error with a way back, and with a button that sends the entry again."""
     # The navigation is read from the database, which may be what failed.
     in_shell = error.status < 500 and hasattr(request, "user") and request.user.is_authenticated

@@ -206,8 +206,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "agent_platform.content_policy.AdminPolicyMiddleware",
-    "agent_platform.failure_pages.Middleware",
-    "agent_platform.unsent_forms.Middleware",
+    "agent_platform.failure_pages.FailurePageMiddleware",
+    "agent_platform.unsent_forms.ResendMiddleware",
 ]
 TEMPLATES = [
     {

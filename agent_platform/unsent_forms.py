@@ -20,7 +20,7 @@ from agent_platform.tenancy.encryption import cipher
 FIELD = "_unsent"
 
 
-class Entry(BaseModel):
+class UnsentForm(BaseModel):
     address: str
     fields: str
     """As a query string."""
@@ -47,7 +47,7 @@ class Entry(BaseModel):
         return cipher().encrypt(self.model_dump_json().encode()).decode()
 
 
-class Middleware(MiddlewareMixin):
+class ResendMiddleware(MiddlewareMixin):
     """Give a view the entry that is sent again, as its own form posted it. The CSRF check comes first."""
 
     def process_view(self, request: HttpRequest, view: Any, *_arguments: Any) -> None:
@@ -55,7 +55,7 @@ class Middleware(MiddlewareMixin):
             return
         if request.path == reverse("login"):  # It only passes the entry on.
             return
-        entry = Entry.carried_by(request)
+        entry = UnsentForm.carried_by(request)
         if not entry or entry.address != request.get_full_path():
             raise BadRequest(_("The entry that was kept can no longer be read."))
         request.POST = QueryDict(entry.fields)

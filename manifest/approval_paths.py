@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
-    from manifest.outline import Step
+    from manifest.outline import OutlineStep
 
 MAX_TRAILS = 8
 """The most that are told apart, of those with an approval and of those without."""
@@ -19,25 +19,25 @@ Exit = Literal["route", "otherwise", "success", "failure"]
 
 
 @dataclass(eq=False, slots=True)
-class Turn:
+class Choice:
     """One way out of a step that has several. Without a step, it stands for turns that were not kept."""
 
-    step: "Step | None" = None
+    step: "OutlineStep | None" = None
     exit: Exit = "success"
     route: str | None = None
-    fork: "list[Turn]" = field(default_factory=list, repr=False)
+    fork: "list[Choice]" = field(default_factory=list, repr=False)
     """All the ways out of that step."""
 
 
-class Trail(NamedTuple):
+class GatePath(NamedTuple):
     gates: int = 0
     """The last gate to approve on it, as a set of steps. Empty if none does."""
-    turns: frozenset[Turn] = frozenset()
+    turns: frozenset[Choice] = frozenset()
 
 
-Trails = frozenset[Trail]
+Trails = frozenset[GatePath]
 
-START: Trails = frozenset([Trail()])
+START: Trails = frozenset([GatePath()])
 
 
 def approved(trails: Trails, gates: int) -> Trails:
@@ -45,11 +45,11 @@ def approved(trails: Trails, gates: int) -> Trails:
     return merged(trail._replace(gates=gates) for trail in trails)
 
 
-def turned(trails: Trails, turn: Turn) -> Trails:
+def turned(trails: Trails, turn: Choice) -> Trails:
     return frozenset(trail._replace(turns=trail.turns | {turn}) for trail in trails)
 
 
-def merged(given: Iterable[Trail]) -> Trails:
+def merged(given: Iterable[GatePath]) -> Trails:
     """Return as few trails as say the same, within the limit."""
     trails = set(given)
     while len(trails) > 1 and (fork := _rejoined_fork(trails)):
@@ -58,7 +58,7 @@ def merged(given: Iterable[Trail]) -> Trails:
     return frozenset(_within_limit(gated) | _within_limit(trails - gated))
 
 
-def distinguished(trails: Trails) -> list[Trail]:
+def distinguished(trails: Trails) -> list[GatePath]:
     """If only some trails have an approval, return each without the turns that all of them take."""
     if len({bool(trail.gates) for trail in trails}) < 2:
         return []
@@ -66,7 +66,7 @@ def distinguished(trails: Trails) -> list[Trail]:
     return [trail._replace(turns=trail.turns - shared) for trail in trails]
 
 
-def _rejoined_fork(trails: set[Trail]) -> set[Trail] | None:
+def _rejoined_fork(trails: set[GatePath]) -> set[GatePath] | None:
     """Find trails that are alike but for one step, and between them take every way out of it."""
     shared = _shared(trails)
     if sum(len(trail.turns) - len(shared) for trail in trails) > _MAX_COMPARISONS:
@@ -80,24 +80,24 @@ def _rejoined_fork(trails: set[Trail]) -> set[Trail] | None:
     return None
 
 
-def position(turn: Turn) -> tuple[int, int]:
+def position(turn: Choice) -> tuple[int, int]:
     """Return a key that sorts turns as a run meets them."""
     return (turn.step.number, turn.fork.index(turn)) if turn.step else (-1, 0)
 
 
-def order(trail: Trail) -> tuple[bool, int, list[tuple[int, int]]]:
+def order(trail: GatePath) -> tuple[bool, int, list[tuple[int, int]]]:
     """Return a key that sorts trails by their gates, with those that have none last."""
     return not trail.gates, trail.gates, sorted(map(position, trail.turns))
 
 
-def _within_limit(trails: set[Trail]) -> set[Trail]:
+def _within_limit(trails: set[GatePath]) -> set[GatePath]:
     if len(trails) <= MAX_TRAILS:
         return trails
     gates = 0
     for trail in trails:
         gates |= trail.gates
-    return {Trail(gates, _shared(trails) | {Turn()})}
+    return {GatePath(gates, _shared(trails) | {Choice()})}
 
 
-def _shared(trails: Iterable[Trail]) -> frozenset[Turn]:
+def _shared(trails: Iterable[GatePath]) -> frozenset[Choice]:
     return frozenset.intersection(*(trail.turns for trail in trails))

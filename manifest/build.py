@@ -9,8 +9,8 @@ from agent_platform.tenancy.identity import Identity
 from manifest import entries, summary, taint
 from manifest.arguments import as_json
 from manifest.dry_run import Probe, dry_run
-from manifest.outline import Outline, Step
-from manifest.schemas import Approval, Manifest, Scope, Unresolved, Wait, Workflow
+from manifest.outline import Outline, OutlineStep
+from manifest.schemas import ApprovalEntry, Manifest, ManifestScope, Unresolved, WaitEntry, Workflow
 from tools.changes import ChangeKind, Rehearsal
 
 
@@ -24,7 +24,7 @@ class Analysis:
     """In a trial: what the steps before the outline would have made."""
 
     @cached_property
-    def probes(self) -> dict[Step, Probe]:
+    def probes(self) -> dict[OutlineStep, Probe]:
         return dry_run(self.outline, self.simulated or Rehearsal(self.identity))
 
     @cached_property
@@ -36,7 +36,7 @@ def whole(analysis: Analysis, workflow: Workflow, plan_hash: str | None) -> Mani
     return _manifest(analysis, analysis, analysis.outline.steps, None, workflow, plan_hash)
 
 
-def following(analysis: Analysis, start: Step, workflow: Workflow, plan_hash: str | None) -> Manifest:
+def following(analysis: Analysis, start: OutlineStep, workflow: Workflow, plan_hash: str | None) -> Manifest:
     """What can follow one step of the outline."""
     steps = [step for step in analysis.outline.steps if step is start or step.may_follow & start.bit]
     return _manifest(analysis, analysis, steps, start, workflow, plan_hash)
@@ -66,8 +66,8 @@ def degraded(workflow: Workflow, reason: object, plan_hash: str | None = None) -
 def _manifest(
     analysis: Analysis,
     entire: Analysis,
-    steps: list[Step],
-    start: Step | None,
+    steps: list[OutlineStep],
+    start: OutlineStep | None,
     workflow: Workflow,
     plan_hash: str | None,
     undoable: Mapping[str, int] = {},
@@ -80,7 +80,7 @@ def _manifest(
         ahead_of[change.kind] |= 0 if change.undoes else step.may_follow
     others = (step for step in entire.outline.steps if step.writes and step.pattern not in patterns)
     hidden = sum(not (step.call and step.call.undoes and step.node_id in undoable) for step in others)
-    scope = start and Scope(
+    scope = start and ManifestScope(
         from_node_id=start.node_id,
         path=start.path,
         hidden_changes=hidden,
@@ -95,14 +95,14 @@ def _manifest(
         risk_level=summary.risk_level(changes, degraded=not outline.complete),
         changes=changes,
         approvals=[
-            Approval(
+            ApprovalEntry(
                 **_located(step, step.approval),
                 changes_after=[kind for kind, earlier in ahead_of.items() if earlier & step.bit],
             )
             for step in steps
             if step.approval
         ],
-        waits=[Wait(**_located(step, step.wait)) for step in steps if step.wait],
+        waits=[WaitEntry(**_located(step, step.wait)) for step in steps if step.wait],
         unresolved=[
             Unresolved(node_id=step and step.node_id, path=step and step.path, reason=reason)
             for step, reason in outline.unresolved
@@ -112,5 +112,5 @@ def _manifest(
     )
 
 
-def _located(step: Step, terms: dict[str, Any]) -> dict[str, Any]:
+def _located(step: OutlineStep, terms: dict[str, Any]) -> dict[str, Any]:
     return {"node_id": step.node_id, "node_name": step.name, "path": step.path, **as_json(terms)}

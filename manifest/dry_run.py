@@ -13,8 +13,8 @@ from pydantic import BaseModel
 
 from agent_platform.errors import PlatformError
 from manifest import arguments
-from manifest.outline import Call, Outline, Result, Step, bits
-from manifest.schemas import Outcome
+from manifest.outline import EarlierResult, Outline, OutlineStep, PlannedCall, bits
+from manifest.schemas import DryRunOutcome
 from tools.arguments import invalid_arguments
 from tools.changes import Change, ChangeKind, Conflict, NotProbed, Rehearsal, Unknown, is_known
 from tools.gateway import permit, result_json
@@ -28,7 +28,7 @@ _CANNOT_BE_TRIED = _("It cannot be tried without doing it.")
 
 @dataclass(slots=True)
 class Probe:
-    outcome: Outcome
+    outcome: DryRunOutcome
     reason: object = None
     error: PlatformError | None = None
     change: Change | None = None
@@ -39,7 +39,7 @@ class Probe:
     granted: frozenset[str] = frozenset()
 
 
-def dry_run(outline: Outline, start: Rehearsal) -> dict[Step, Probe]:
+def dry_run(outline: Outline, start: Rehearsal) -> dict[OutlineStep, Probe]:
     run = _DryRun(replace(start, remembered={}))
     for step in outline.steps:
         if step.call and step.writes:
@@ -71,30 +71,30 @@ class _World:
 
 class _DryRun:
     def __init__(self, start: Rehearsal) -> None:
-        self.probes: dict[Step, Probe] = {}
+        self.probes: dict[OutlineStep, Probe] = {}
         self._deadline = monotonic() + settings.AGENT_DRY_RUN_SECONDS
         self._identity = start.identity
         self._at_most, self._at_least = _World(start), _World(start)
         self._makers = self._unprobed = self._rejected = self._unprobed_edits = 0
 
-    def probe(self, step: Step, call: Call) -> None:
+    def probe(self, step: OutlineStep, call: PlannedCall) -> None:
         self.probes[step] = probe = self._probe(step, call)
         if call.undoes or not (call.tool and call.tool.rehearse):
             return
-        if probe.outcome is Outcome.REJECTED:
+        if probe.outcome is DryRunOutcome.REJECTED:
             self._rejected |= step.bit
-        elif probe.outcome is Outcome.NOT_PROBED and call.tool.kind is not ChangeKind.DATA_WRITE:
+        elif probe.outcome is DryRunOutcome.NOT_PROBED and call.tool.kind is not ChangeKind.DATA_WRITE:
             self._unprobed |= step.bit
-        elif probe.outcome is Outcome.NOT_PROBED and not _only_adds(probe.change):
+        elif probe.outcome is DryRunOutcome.NOT_PROBED and not _only_adds(probe.change):
             self._unprobed_edits |= step.bit
 
-    def _probe(self, step: Step, call: Call) -> Probe:
+    def _probe(self, step: OutlineStep, call: PlannedCall) -> Probe:
         tool = call.tool
         if tool is None or call.builtin:
             reason = _("An undo is settled only once its step has run.") if call.builtin else _CANNOT_BE_TRIED
-            return Probe(Outcome.NOT_PROBED, reason)
+            return Probe(DryRunOutcome.NOT_PROBED, reason)
         if monotonic() > self._deadline:
-            return Probe(Outcome.NOT_PROBED, _("The dry run's time ran out before this step."))
+            return Probe(DryRunOutcome.NOT_PROBED, _("The dry run's time ran out before this step."))
         may, must = step.may_follow & self._makers, step.must_follow & self._makers
         given = arguments.with_unknowns(call.args, self._predicted)
         checked = self._checked(tool, call, given)
@@ -119,7 +119,7 @@ class _DryRun:
         probe.change = _described(step, tool, args, world)
         return probe
 
-    def _checked(self, tool: Tool, call: Call, given: Any) -> arguments.Checked:
+    def _checked(self, tool: Tool, call: PlannedCall, given: Any) -> arguments.Checked:
         """A made-up id is negative, and so may break a bound that the real one keeps."""
 
         def positive(unknown: Unknown) -> Any:
@@ -132,44 +132,50 @@ class _DryRun:
         anyway = arguments.check(tool, arguments.with_unknowns(call.args, positive)).problems
         return checked._replace(problems=checked.problems if anyway else [])
 
-    def _rehearsed(self, step: Step, tool: Tool, checked: arguments.Checked, rehearsal: Rehearsal) -> Probe:
+    def _rehearsed(
+        self, step: OutlineStep, tool: Tool, checked: arguments.Checked, rehearsal: Rehearsal
+    ) -> Probe:
         try:
             permit(rehearsal.identity, tool)
             if checked.problems:
                 raise invalid_arguments(tool.name, checked.problems)
         except PlatformError as error:
-            return Probe(Outcome.REJECTED, error.message, error)
+            return Probe(DryRunOutcome.REJECTED, error.message, error)
         if tool.rehearse is None:
-            return Probe(Outcome.NOT_PROBED, _CANNOT_BE_TRIED)
+            return Probe(DryRunOutcome.NOT_PROBED, _CANNOT_BE_TRIED)
         if checked.args is None:
-            return Probe(Outcome.NOT_PROBED, _("It needs a value that only the run will settle."))
+            return Probe(DryRunOutcome.NOT_PROBED, _("It needs a value that only the run will settle."))
         try:
-            probe = Probe(Outcome.PASSED, result=result_json(tool, tool.rehearse(rehearsal, checked.args)))
+            probe = Probe(
+                DryRunOutcome.PASSED, result=result_json(tool, tool.rehearse(rehearsal, checked.args))
+            )
         except NotProbed as cause:
-            probe = Probe(Outcome.NOT_PROBED, str(cause))
+            probe = Probe(DryRunOutcome.NOT_PROBED, str(cause))
         except PlatformError as error:
             return replace(self._refused(step, error), conflict=rehearsal.conflict)
         except Exception:
             logger.exception("The dry run of %s raised an exception.", tool.name)
             return Probe(
-                Outcome.NOT_PROBED, _("The dry run itself failed. The server's log has the details.")
+                DryRunOutcome.NOT_PROBED, _("The dry run itself failed. The server's log has the details.")
             )
         assert isinstance(rehearsal.made, ChainMap)
         probe.made, probe.conflict = dict(rehearsal.made.maps[0]), rehearsal.conflict
         probe.granted = rehearsal.identity.permissions - self._identity.permissions
         return probe
 
-    def _refused(self, step: Step, error: PlatformError) -> Probe:
+    def _refused(self, step: OutlineStep, error: PlatformError) -> Probe:
         """What it lacks may be just what an earlier step, which didn't pass, is there to make or to free."""
         doubtful = self._unprobed | (0 if error.status == 400 else self._rejected)
         if error.code == "ROW_DUPLICATE":
             doubtful |= self._unprobed_edits
         if step.may_follow & doubtful:
-            return Probe(Outcome.NOT_PROBED, _("It may depend on an earlier change that could not be tried."))
-        return Probe(Outcome.REJECTED, error.message, error)
+            return Probe(
+                DryRunOutcome.NOT_PROBED, _("It may depend on an earlier change that could not be tried.")
+            )
+        return Probe(DryRunOutcome.REJECTED, error.message, error)
 
     def _predicted(self, unknown: Unknown, only: type = object) -> Any:
-        if not isinstance(unknown, Result) or unknown.step not in self.probes:
+        if not isinstance(unknown, EarlierResult) or unknown.step not in self.probes:
             return unknown
         value = self.probes[unknown.step].result
         for part in unknown.path:
@@ -185,12 +191,12 @@ def _agreed(at_most: Probe, at_least: Probe) -> Probe:
     """One verdict, from those with all and with none of the earlier steps that may or may not run."""
     if at_most.outcome is at_least.outcome:
         return at_most
-    hopeful = at_least if at_most.outcome is Outcome.REJECTED else at_most
+    hopeful = at_least if at_most.outcome is DryRunOutcome.REJECTED else at_most
     reason = _("Whether it passes depends on which earlier steps run.")
-    return replace(hopeful, outcome=Outcome.NOT_PROBED, reason=reason)
+    return replace(hopeful, outcome=DryRunOutcome.NOT_PROBED, reason=reason)
 
 
-def _described(step: Step, tool: Tool, args: BaseModel | None, rehearsal: Rehearsal) -> Change | None:
+def _described(step: OutlineStep, tool: Tool, args: BaseModel | None, rehearsal: Rehearsal) -> Change | None:
     try:
         return tool.describe(rehearsal, args) if tool.describe and args is not None else None
     except Exception:

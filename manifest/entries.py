@@ -10,14 +10,14 @@ from agent_platform.guards.redaction import without_credentials
 from manifest import approval_paths
 from manifest.arguments import as_json
 from manifest.dry_run import Probe
-from manifest.outline import Call, Outline, Step
-from manifest.schemas import ApprovalPath, ChangeEntry, Conflict, DryRun, PathTurn
+from manifest.outline import Outline, OutlineStep, PlannedCall
+from manifest.schemas import ApprovalPath, ChangeEntry, DryRun, NameConflict, PathTurn
 from tools.changes import Change, ChangeKind, Phrase
 from tools.registry import Risk, Tool
 from tools.stored_manifest import masked_detail
 
 
-def planned(outline: Outline, step: Step, probes: dict[Step, Probe]) -> ChangeEntry:
+def planned(outline: Outline, step: OutlineStep, probes: dict[OutlineStep, Probe]) -> ChangeEntry:
     call, probe = step.call, probes[step]
     assert call
     change = probe.change or undescribed(call.name, call.args)
@@ -34,7 +34,7 @@ def planned(outline: Outline, step: Step, probes: dict[Step, Probe]) -> ChangeEn
         gated_by=[gate.path for gate in outline.among(step.gated_by)],
         approval_paths=[_path(outline, trail) for trail in sorted(step.trails, key=approval_paths.order)],
         dry_run=DryRun(outcome=probe.outcome, reason=probe.reason),
-        conflict=probe.conflict and Conflict.model_validate(probe.conflict),
+        conflict=probe.conflict and NameConflict.model_validate(probe.conflict),
     )
 
 
@@ -68,7 +68,7 @@ def undescribed(name: str, args: Any) -> Change:
     return Change(summary, "", {"arguments": without_credentials(args)})
 
 
-def _path(outline: Outline, trail: approval_paths.Trail) -> ApprovalPath:
+def _path(outline: Outline, trail: approval_paths.GatePath) -> ApprovalPath:
     turns = [
         PathTurn(node_id=step.node_id, node_name=step.name, path=step.path, exit=turn.exit, route=turn.route)
         for turn in sorted(trail.turns, key=approval_paths.position)
@@ -80,7 +80,7 @@ def _path(outline: Outline, trail: approval_paths.Trail) -> ApprovalPath:
     )
 
 
-def _undo_of(call: Call, done: Change | None) -> Change:
+def _undo_of(call: PlannedCall, done: Change | None) -> Change:
     assert call.undoes
     summary = Phrase(gettext_noop("Undo what %(step)s wrote"), {"step": call.undoes.name})
     return Change(summary, done.target if done else "")

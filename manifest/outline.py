@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from manifest.approval_paths import Trail
+from manifest.approval_paths import GatePath
 from tools.changes import Unknown
 from tools.registry import Risk, Tool
 
@@ -40,33 +40,33 @@ class SinkKind(StrEnum):
 
 
 @dataclass(eq=False, slots=True)
-class Value:
+class OutlineValue:
     """What a variable starts as, or what one step writes to it."""
 
     variable: str
-    step: "Step | None" = None
-    made_from: "tuple[Value, ...]" = ()
+    step: "OutlineStep | None" = None
+    made_from: "tuple[OutlineValue, ...]" = ()
     source: SourceKind | None = None
     """It comes from outside, so nobody here vouches for it."""
 
 
-class Result(Unknown):
+class EarlierResult(Unknown):
     """A part of an earlier call's result, which the dry run may be able to predict."""
 
-    def __init__(self, template: str, step: "Step", path: tuple[str | int, ...] = ()) -> None:
+    def __init__(self, template: str, step: "OutlineStep", path: tuple[str | int, ...] = ()) -> None:
         super().__init__(template)
         self.step = step
         self.path = path
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class PlannedCall:
     name: str
     tool: Tool | None
     """None for a node that writes by itself, and for a tool that doesn't exist."""
     args: Any
     """With Unknown for whatever isn't settled."""
-    undoes: "Step | None" = None
+    undoes: "OutlineStep | None" = None
     builtin: bool = False
     """It is the tool's own undo of that step."""
 
@@ -81,7 +81,7 @@ class Call:
 
 
 @dataclass(eq=False, slots=True)
-class Step:
+class OutlineStep:
     number: int
     node_id: str
     name: str
@@ -95,18 +95,18 @@ class Step:
     """The steps that have surely succeeded before it."""
     gated_by: int = 0
     """The last gate to approve on each way to it. Empty if there is a way without an approval."""
-    trails: Sequence[Trail] = ()
+    trails: Sequence[GatePath] = ()
     """The ways to it, if some have an approval and others have none."""
     certainty: Certainty = Certainty.CONDITIONAL
     repeats: int | None = None
     """For how many items, where that is known."""
-    call: Call | None = None
+    call: PlannedCall | None = None
     offers: int = 0
     """How many read-only tools it lets a model call."""
     has_undo: bool = False
     approval: dict[str, Any] | None = None
     wait: dict[str, Any] | None = None
-    sinks: dict[tuple[SinkKind, str], list[Value]] = field(default_factory=dict)
+    sinks: dict[tuple[SinkKind, str], list[OutlineValue]] = field(default_factory=dict)
     """What it hands on, by kind and argument."""
 
     @property
@@ -124,16 +124,16 @@ class Step:
 
 @dataclass(slots=True)
 class Outline:
-    steps: list[Step] = field(default_factory=list)
-    unresolved: list[tuple[Step | None, str]] = field(default_factory=list)
+    steps: list[OutlineStep] = field(default_factory=list)
+    unresolved: list[tuple[OutlineStep | None, str]] = field(default_factory=list)
     """What could not be analysed, and why."""
     complete: bool = True
     """Every step that can run is here, and is understood."""
 
-    def among(self, steps: int) -> list[Step]:
+    def among(self, steps: int) -> list[OutlineStep]:
         return [self.steps[number] for number in bits(steps)]
 
-    def ungated(self, least: Risk = Risk.LOW) -> list[Step]:
+    def ungated(self, least: Risk = Risk.LOW) -> list[OutlineStep]:
         """The writes of this risk or more that some way reaches without an approval."""
         return [step for step in self.steps if step.call and step.call.risk >= least and not step.gated_by]
 

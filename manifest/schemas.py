@@ -18,18 +18,18 @@ Words = Annotated[
 """Text that may be lazy, and is then put into the reader's language when it is written out."""
 
 
-class Outcome(StrEnum):
+class DryRunOutcome(StrEnum):
     PASSED = "PASSED"
     REJECTED = "REJECTED"
     NOT_PROBED = "NOT_PROBED"
 
 
 class DryRun(Reply):
-    outcome: Outcome
+    outcome: DryRunOutcome
     reason: Words | None = None
 
 
-class Conflict(Reply):
+class NameConflict(Reply):
     type: str
     """TABLE_ALREADY_EXISTS, TABLE_EXISTS_UNREGISTERED or FORM_CODE_TAKEN."""
     message: str
@@ -75,10 +75,10 @@ class ChangeEntry(Located):
     approval_paths: list[ApprovalPath] = []
     """The ways to it, if some have an approval and others have none."""
     dry_run: DryRun | None = None
-    conflict: Conflict | None = None
+    conflict: NameConflict | None = None
 
 
-class Approval(Located):
+class ApprovalEntry(Located):
     kind: Literal["confirm", "approval"]
     assignees: Any = None
     process_key: str | None = None
@@ -87,7 +87,7 @@ class Approval(Located):
     changes_after: list[ChangeKind]
 
 
-class Wait(Located):
+class WaitEntry(Located):
     wait_type: str
     duration: Any = None
     event_key: Any = None
@@ -119,7 +119,7 @@ class Workflow(Reply):
     version: int | None = None
 
 
-class Scope(Reply):
+class ManifestScope(Reply):
     from_node_id: str
     path: str
     hidden_changes: int
@@ -134,12 +134,12 @@ class Manifest(Reply):
     degraded: bool = False
     """It is incomplete: `unresolved` says why. Take it that anything may change."""
     workflow: Workflow
-    scope: Scope | None = None
+    scope: ManifestScope | None = None
     headline: Words
     risk_level: RiskLevel
     changes: list[ChangeEntry] = []
-    approvals: list[Approval] = []
-    waits: list[Wait] = []
+    approvals: list[ApprovalEntry] = []
+    waits: list[WaitEntry] = []
     unresolved: list[Unresolved] = []
     untrusted_inputs: list[UntrustedInput] = []
     stats: dict[str, int] = {}

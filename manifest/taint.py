@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext_noop
 
-from manifest.outline import Outline, SinkKind, SourceKind, Step, Value
+from manifest.outline import Outline, OutlineStep, OutlineValue, SinkKind, SourceKind
 from manifest.schemas import UntrustedInput
 from tools.changes import Phrase
 
@@ -28,12 +28,12 @@ _SUMMARIES = {
 
 
 class _Trail(NamedTuple):
-    source: Value
+    source: OutlineValue
     via: tuple[str, ...] = ()
 
 
 class Flow(NamedTuple):
-    step: Step
+    step: OutlineStep
     entry: UntrustedInput
 
 
@@ -44,9 +44,11 @@ def trace(outline: Outline) -> list[Flow]:
     return [flow for step in outline.steps for flow in _flows_into(step, trails)]
 
 
-def _feeding(outline: Outline) -> tuple[dict[Value, list[Value]], dict[SourceKind, list[Value]]]:
+def _feeding(
+    outline: Outline,
+) -> tuple[dict[OutlineValue, list[OutlineValue]], dict[SourceKind, list[OutlineValue]]]:
     """For every value that leads to a sink, the values made from it; and the sources among them."""
-    feeds: dict[Value, list[Value]] = {
+    feeds: dict[OutlineValue, list[OutlineValue]] = {
         value: [] for step in outline.steps for values in step.sinks.values() for value in values
     }
     sources = defaultdict(list)
@@ -62,7 +64,9 @@ def _feeding(outline: Outline) -> tuple[dict[Value, list[Value]], dict[SourceKin
     return feeds, sources
 
 
-def _spread(sources: list[Value], feeds: dict[Value, list[Value]]) -> dict[Value, _Trail]:
+def _spread(
+    sources: list[OutlineValue], feeds: dict[OutlineValue, list[OutlineValue]]
+) -> dict[OutlineValue, _Trail]:
     trails = {source: _Trail(source) for source in sources}
     queue = list(sources)
     for value in queue:
@@ -78,7 +82,7 @@ def _spread(sources: list[Value], feeds: dict[Value, list[Value]]) -> dict[Value
     return trails
 
 
-def _flows_into(step: Step, trails: dict[SourceKind, dict[Value, _Trail]]) -> Iterator[Flow]:
+def _flows_into(step: OutlineStep, trails: dict[SourceKind, dict[OutlineValue, _Trail]]) -> Iterator[Flow]:
     for (sink_kind, argument), values in step.sinks.items():
         for source_kind, tainted in trails.items():
             if trail := next((tainted[value] for value in values if value in tainted), None):

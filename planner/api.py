@@ -18,7 +18,7 @@ from agent_platform.tenancy.identity import Identity
 from planner import adoption, drafts, planning
 from planner.drafts import Draft
 from planner.permissions import USE
-from workflows.api.executions import Patience, settled
+from workflows.api.executions import WaitQuery, settled
 from workflows.definitions.operations import QUERY
 from workflows.executions.serializers import ExecutionView
 
@@ -57,20 +57,20 @@ def workflow_draft(identity: Identity, query: OneDraft) -> Draft:
     return drafts.view(identity, query.def_id)
 
 
-class Publication(Query):
+class PublishQuery(Query):
     code: str
     plan_hash: str
     """From the manifest that was read. It picks the version."""
 
 
 @router.post("publish-workflow", USE)
-def publish_workflow(identity: Identity, query: Publication) -> Draft:
+def publish_workflow(identity: Identity, query: PublishQuery) -> Draft:
     """Publishes through the gate, and makes that version primary. It starts no run."""
     version = drafts.version_with(identity, query.code, query.plan_hash)
     return drafts.view(identity, drafts.publish(identity, version.pk, query.plan_hash).pk)
 
 
-class Confirmation(Body):
+class ConfirmBody(Body):
     def_id: Id
     plan_hash: str
     """From the manifest that was read. If the plan has changed since, the reply is 409."""
@@ -78,7 +78,7 @@ class Confirmation(Body):
 
 
 @router.post("confirm", USE)
-def confirm(identity: Identity, body: Confirmation, query: Patience, request: HttpRequest) -> ExecutionView:
+def confirm(identity: Identity, body: ConfirmBody, query: WaitQuery, request: HttpRequest) -> ExecutionView:
     """Publishes and runs exactly this version. Confirming it again gives the same execution."""
     execution = drafts.confirm(identity, body.def_id, body.plan_hash, body.input)
     return settled(identity, execution, query, request)

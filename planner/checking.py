@@ -23,7 +23,7 @@ from workflows.dsl.reader import read
 PEOPLES_KEYS = ("position", "acknowledge")
 
 
-class Verdict(NamedTuple):
+class CheckResult(NamedTuple):
     errors: list[FindingView]
     denials: list[Denial]
     """Those of their causes that take an administrator to mend."""
@@ -63,7 +63,7 @@ def _restored(node: Any, before: dict[str, dict[str, Any]]) -> Any:
     return new | {key: old[key] for key in kept if key in old}
 
 
-def judge(identity: Identity, dsl: dict[str, Any]) -> Verdict:
+def judge(identity: Identity, dsl: dict[str, Any]) -> CheckResult:
     """Find the publish gate's errors, dry run included, and what this user could not see or call."""
     # Before the validator, whose findings would describe them.
     if hidden := list(permissions.unreadable_calls(identity, read(dsl)[0])):
@@ -73,7 +73,7 @@ def judge(identity: Identity, dsl: dict[str, Any]) -> Verdict:
             _error("V10", node, message % {"name": node.label, "user": identity.username}, fix)
             for node in hidden
         ]
-        return Verdict(errors, [Denial(errors[0].message), Denial(permission=QUERY)])
+        return CheckResult(errors, [Denial(errors[0].message), Denial(permission=QUERY)])
     report = validator.validate(identity, dsl)
     refused_reads, denials = [], []
     for visit, error in _denials(identity, report):
@@ -86,7 +86,7 @@ def judge(identity: Identity, dsl: dict[str, Any]) -> Verdict:
         [*Findings.model_validate(report.as_json(with_keys=each)).errors, *refused_reads]
         for each in (False, True)
     )
-    return Verdict(errors, list(dict.fromkeys(denials)), with_keys)
+    return CheckResult(errors, list(dict.fromkeys(denials)), with_keys)
 
 
 def _denials(identity: Identity, report: validator.Report) -> Iterator[tuple[Visit, PlatformError]]:

@@ -27,7 +27,7 @@ from workflows.executions import operations as executions
 from workflows.models import Definition, Execution, Step
 
 
-class Named(Reply):
+class DraftIdentity(Reply):
     def_id: int
     code: str
     version: int
@@ -35,7 +35,7 @@ class Named(Reply):
     status: DefinitionStatus
 
 
-class Draft(Findings, Named):
+class Draft(Findings, DraftIdentity):
     summary: Moderated
     """What it does, in the model's words. The manifest is the platform's own account."""
     dsl: dict[str, Any]

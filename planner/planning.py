@@ -22,7 +22,7 @@ from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from agent_platform.text import shorten
 from planner import checking, drafts, failures, permissions, prompt, schedules
-from planner.checking import Verdict
+from planner.checking import CheckResult
 from planner.drafts import Draft
 from planner.models import Adoption
 from workflows.api.validation import FindingView
@@ -80,7 +80,7 @@ def plan(
     purpose, tell = purpose or Purpose("planner", workflow_code=code), on_round or (lambda _round: None)
     messages = opening = prompt.opening(identity, question, base)
     ask = partial(chat, identity, purpose=purpose, model=model, on_delta=on_delta)
-    rejected, failed_calls, verdict = None, 0, Verdict([], [])
+    rejected, failed_calls, verdict = None, 0, CheckResult([], [])
     for number in range(1, MAX_ROUNDS + 1):
         try:
             text = ask(messages, deadline=monotonic() + ROUND_SECONDS).text
@@ -110,12 +110,12 @@ def plan(
 
 def _judged(
     identity: Identity, text: str, code: str, base: dict[str, Any], denied_before: list[failures.Denial]
-) -> tuple[Any, dict[str, Any], Verdict]:
+) -> tuple[Any, dict[str, Any], CheckResult]:
     """The reply without its spacing and wrapping, the definition that it comes to, and its errors."""
     try:
         reply = checking.parsed(text)
     except PlatformError as error:
-        return text.strip(), {}, Verdict([checking.unreadable(error)], [])
+        return text.strip(), {}, CheckResult([checking.unreadable(error)], [])
     if isinstance(reason := reply.get("refusal"), str) and reason.strip():
         # The model's reason may leave out what it ran into.
         reasons = [
@@ -143,7 +143,7 @@ def _save(
     return draft
 
 
-def _failed(identity: Identity, cause: str, verdict: Verdict, rounds: int) -> PlatformError:
+def _failed(identity: Identity, cause: str, verdict: CheckResult, rounds: int) -> PlatformError:
     """Return the error that ends the planning. A finding's fix is left out, as it is the model's to make."""
     if verdict.denials:
         message = _("No draft was made, because it needs more than you are allowed. %(causes)s")

@@ -15,7 +15,7 @@ from tests.support.worker import eventually
 
 @pytest.fixture
 def shared(transactional_db):
-    shared = pool.Pool(1, patience=60)
+    shared = pool.Pool(1, timeout=60)
     yield shared
     shared.close_idle()
 
@@ -88,7 +88,7 @@ def test_a_connection_that_the_server_dropped_while_it_lay_idle_is_replaced(shar
 
 
 def test_a_queue_that_stands_still_gets_one_more_place_for_as_long_as_it_lasts():
-    shared, served = pool.Pool(1, patience=0.01), threading.Event()
+    shared, served = pool.Pool(1, timeout=0.01), threading.Event()
     shared.take()
     threading.Thread(target=lambda: (shared.take(), served.set())).start()
 

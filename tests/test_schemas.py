@@ -10,7 +10,7 @@ import pytest
 
 from agent_platform import json_schema
 from agent_platform.json_schema import checker, pool
-from agent_platform.json_schema.fair_lock import Lane
+from agent_platform.json_schema.fair_lock import FairLock
 from planner.prompt.signatures import Signatures
 from tests.support.dsl import echo, node, workflow
 from workflows.models import Definition
@@ -108,7 +108,7 @@ def test_tenants_take_turns_at_slow_checks(monkeypatch):
 
 
 def test_a_check_that_gave_up_waiting_leaves_the_line():
-    lane = Lane()
+    lane = FairLock()
     assert lane.acquire(1, timeout=0)
     assert not lane.acquire(1, timeout=0) and not lane.acquire(2, timeout=0)
     lane.release(1)

@@ -17,7 +17,7 @@ from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Fence, Kind
 from agent_platform.json_schema.keywords import subschemas
-from agent_platform.llm.calls import ModelError, Purpose, Reply, ToolCall, ToolSpec, chat
+from agent_platform.llm.calls import ChatReply, ModelError, Purpose, ToolCall, ToolSpec, chat
 from agent_platform.llm.replies import Messages
 from agent_platform.tenancy.hosts import checked_hosts
 from tools.gateway import Gateway
@@ -84,7 +84,7 @@ def run_loop(
     hosts: Collection[str] = (),
     on_tool: Callable[[ToolCall, Observation], None] | None = None,
     **options: Any,
-) -> Reply:
+) -> ChatReply:
     """The reply that answers. `options`, such as `model` and `on_delta`, go to `chat` in each round."""
     conversation, rounds_left = list(messages), max_steps
     while True:
@@ -126,12 +126,12 @@ def offer(gateway: Gateway, names: Iterable[str]) -> Offer:
     return made
 
 
-def take_turn(ask: Callable[..., Reply], messages: Messages, specs: Sequence[ToolSpec]) -> Reply:
+def take_turn(ask: Callable[..., ChatReply], messages: Messages, specs: Sequence[ToolSpec]) -> ChatReply:
     """`ask` is `chat` with all but its messages and tools given."""
     return ask(_explained(messages), tools=specs)
 
 
-def conclude(ask: Callable[..., Reply], messages: Messages) -> Reply:
+def conclude(ask: Callable[..., ChatReply], messages: Messages) -> ChatReply:
     """The last round, which offers no tools."""
     system, *rest = _explained(messages)
     try:

@@ -45,7 +45,7 @@ def available(identity: Identity) -> list[Tool]:
     return tools
 
 
-class Outcome(NamedTuple):
+class ToolResult(NamedTuple):
     result: Any
     change: Change | None
     """What a write that describes itself has changed."""
@@ -108,7 +108,7 @@ class Gateway:
         idempotency_key: str,
         deadline: float,
         approvals: Sequence[Approved] = (),
-    ) -> Outcome:
+    ) -> ToolResult:
         tool = self.authorize(name)
         call = self._new_call(idempotency_key, deadline)
         call.approvals = approvals
@@ -119,9 +119,9 @@ class Gateway:
             result = tool.function(call, checked)
         if call.change is None and tool.describe:
             call.change = tool.describe(Rehearsal(call.identity), checked)
-        return Outcome(result_json(tool, result), call.change, call.memento, call.rebound)
+        return ToolResult(result_json(tool, result), call.change, call.memento, call.rebound)
 
-    def undo(self, name: str, memento: Any, *, idempotency_key: str, deadline: float) -> Outcome:
+    def undo(self, name: str, memento: Any, *, idempotency_key: str, deadline: float) -> ToolResult:
         """Reverse a call with the tool's own undo."""
         tool = self.authorize(name)
         if tool.undo is None:
@@ -130,7 +130,7 @@ class Gateway:
         call = self._new_call(idempotency_key, deadline)
         if not tool.announces_send:
             about_to_send()
-        return Outcome(to_jsonable_python(tool.undo(call, memento), by_alias=True), call.change, None)
+        return ToolResult(to_jsonable_python(tool.undo(call, memento), by_alias=True), call.change, None)
 
     def _new_call(self, idempotency_key: str, deadline: float) -> Call:
         return Call(self.identity(), idempotency_key, deadline, self._depth, self._pinned, self._purpose)

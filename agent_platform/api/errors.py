@@ -10,7 +10,7 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions
 
 from agent_platform.api.envelope import failure
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
 from agent_platform.validation import Path, Problem, format_path
 
@@ -67,7 +67,7 @@ def _as_platform_error(exception: Exception, view: Any) -> PlatformError | None:
             return _as_platform_error(exceptions.PermissionDenied(), view)
         case exceptions.APIException():
             return PlatformError(exception.default_code.upper(), str(exception), status=exception.status_code)
-        case _ if is_passing(exception):
+        case _ if is_transient(exception):
             return database_unavailable()
     return None
 

@@ -6,7 +6,7 @@ _BUSY = {1205, 1213, 1305, "database is locked"}
 _AWAY = {1040, 1053, 1317, 1927, 2002, 2003, 2006, 2013, 4031}
 
 
-def is_passing(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     """The database was busy or away. The same work may well succeed in a new transaction."""
     return is_away(error) or _code(error) in _BUSY
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from django.db import Error, connection
 
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 
 logger = logging.getLogger(__name__)
 
@@ -29,14 +29,14 @@ def seen_within(seconds: float) -> bool:
     return time.monotonic() - _refused_at < seconds
 
 
-def outlast(action: Callable[[], object]) -> None:
+def retry_until_available(action: Callable[[], object]) -> None:
     """Repeat the action for as long as the database is busy or away. A try that failed may have committed."""
     while True:
         try:
             action()
             return
         except Error as error:
-            if not is_passing(error):
+            if not is_transient(error):
                 raise
         connection.close()
         time.sleep(RETRY_SECONDS)

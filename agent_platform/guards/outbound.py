@@ -150,7 +150,7 @@ def status_error(reply: httpx2.Response, secrets: Collection[str]) -> PlatformEr
         message,
         status=502,
         data={"status": status},
-        retryable=may_pass(status),
+        retryable=is_retryable_status(status),
         retry_after=retry_after(reply),
         details={"status": status, "headers": redact(dict(reply.headers), secrets), **body},
     )
@@ -162,7 +162,7 @@ def _credentials_in(request: httpx2.Request) -> set[str]:
     return credentials.found_in({"headers": dict(request.headers), "query": query, "body": body})
 
 
-def may_pass(status: int) -> bool:
+def is_retryable_status(status: int) -> bool:
     return status in _TRY_LATER or status >= 500
 
 

@@ -3,7 +3,7 @@
 import threading
 
 
-class Lane:
+class FairLock:
     """Each tenant has one place in the line, so its many waiting threads delay another's by one turn."""
 
     def __init__(self) -> None:

@@ -24,13 +24,13 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.json_schema import checker
-from agent_platform.json_schema.fair_lock import Lane
+from agent_platform.json_schema.fair_lock import FairLock
 
 MAX_SECONDS = 2
 _QUICK_SECONDS = 0.05
 # A check that outlasts the quick lane's CPU time starts again in the slow one, so that quick ones never
 # queue behind slow ones for long.
-_quick_lane, _slow_lane = threading.BoundedSemaphore(3), Lane()
+_quick_lane, _slow_lane = threading.BoundedSemaphore(3), FairLock()
 _deadline = ContextVar("the deadline of schema checks", default=math.inf)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

@@ -11,7 +11,7 @@ from agent_platform.api.router import Router
 from agent_platform.api.schemas import Id, Page, PageQuery, Query, Reply
 from agent_platform.llm import summaries
 from agent_platform.llm.models import UsageLog
-from agent_platform.llm.summaries import Cost, Summary
+from agent_platform.llm.summaries import Cost, UsageSummary
 from agent_platform.tenancy.identity import Identity
 
 router = Router("usage")
@@ -19,7 +19,7 @@ router = Router("usage")
 QUERY = "agent:usage:query"
 
 
-class Filter(Query):
+class UsageFilter(Query):
     begin_date: date | None = None
     """The first day, in UTC."""
     end_date: date | None = None
@@ -55,7 +55,7 @@ class Filter(Query):
         )
 
 
-class Search(Filter, PageQuery):
+class UsageQuery(UsageFilter, PageQuery):
     pass
 
 
@@ -84,13 +84,13 @@ class UsageView(Reply):
 
 
 @router.get("summary", QUERY)
-def summary(identity: Identity, query: Filter) -> Summary:
+def summary(identity: Identity, query: UsageFilter) -> UsageSummary:
     """Tokens and cost: in all, and by day, model, user and workflow."""
     return summaries.summary(query.rows(identity))
 
 
 @router.get("page", QUERY)
-def page(identity: Identity, query: Search) -> Page[UsageView]:
+def page(identity: Identity, query: UsageQuery) -> Page[UsageView]:
     """Each request to a model, the newest first."""
 
     def view(row: UsageLog) -> UsageView:

@@ -10,14 +10,14 @@ from django.utils.translation import gettext as _
 from agent_platform import json_schema
 from agent_platform.db.prepared import prepared
 from agent_platform.errors import suggestion
-from agent_platform.llm.failover import Call
+from agent_platform.llm.failover import ModelCall
 from agent_platform.llm.models import LanguageModel
 from agent_platform.llm.replies import (
+    ChatReply,
     DeltaKind,
     Messages,
     ModelError,
     Purpose,
-    Reply,
     ToolCall,
     ToolSpec,
     Usage,
@@ -26,9 +26,9 @@ from agent_platform.llm.structured import json_in
 from agent_platform.tenancy.identity import Identity
 
 __all__ = [
+    "ChatReply",
     "ModelError",
     "Purpose",
-    "Reply",
     "ToolCall",
     "ToolSpec",
     "Usage",
@@ -51,7 +51,7 @@ def chat(
     tools: Sequence[ToolSpec] = (),
     output_schema: dict[str, Any] | None = None,
     on_delta: Callable[[DeltaKind, str], object] | None = None,
-) -> Reply:
+) -> ChatReply:
     """Asks the named model, or else each enabled one until one is up.
 
     `on_delta` hears the reply as it arrives. What it raises ends the request and comes out unchanged.
@@ -67,7 +67,7 @@ def chat(
     request = ChatRequest(messages, temperature, max_tokens, tools, output_schema, on_delta, deadline)
     transcript = "\n\n".join(f"{each['role']}: {each['content']}" for each in messages if each.get("content"))
     choose = partial(_candidates, identity.tenant_id, model, LanguageModel.Kind.CHAT)
-    return Call(identity, purpose, deadline, transcript).run(choose, request.send)
+    return ModelCall(identity, purpose, deadline, transcript).run(choose, request.send)
 
 
 def embed(
@@ -91,7 +91,9 @@ def embed(
     for start in range(0, len(texts), chosen.embedding_batch_size):
         batch = texts[start : start + chosen.embedding_batch_size]
         send = partial(embedding.send, batch, len(vectors[0]) if vectors else None)
-        vectors += Call(identity, purpose, deadline, "\n\n".join(batch), on_usage).run(lambda: [chosen], send)
+        vectors += ModelCall(identity, purpose, deadline, "\n\n".join(batch), on_usage).run(
+            lambda: [chosen], send
+        )
     return vectors
 
 

@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 from agent_platform.guards import jsontext
 from agent_platform.json_schema import pool as schema_checks
 from agent_platform.llm import finish_reasons, provider, strict_schema, structured, tokens, truncated_prompts
-from agent_platform.llm.dialects import Chunk, Completion, Reading
-from agent_platform.llm.failover import Attempt
+from agent_platform.llm.dialects import Chunk, Completion, ReplyReader
+from agent_platform.llm.failover import RequestAttempt
 from agent_platform.llm.models import LanguageModel
-from agent_platform.llm.replies import Delta, DeltaKind, Messages, OutageError, Reply, ToolSpec
+from agent_platform.llm.replies import ChatReply, Delta, DeltaKind, Messages, OutageError, ToolSpec
 
 SILENCE_SECONDS = 120.0
 """How long a stream may add nothing to its reply."""
@@ -34,14 +34,14 @@ class ChatRequest:
     on_delta: Callable[[DeltaKind, str], object] | None
     deadline: float
 
-    def send(self, attempt: Attempt) -> Reply:
+    def send(self, attempt: RequestAttempt) -> ChatReply:
         body, share = self._body(attempt.model), attempt.deadline
         sent = _text_of(body)
         attempt.entry.count(tokens.estimated(attempt.model.pk, sent), self.deadline)
         if self.on_delta is not None:
             attempt.deadline = self._next_piece_due(attempt, share)
         with provider.post(attempt.model, "/chat/completions", body, attempt.deadline) as response:
-            reading = Reading(attempt.model.pk, sent, response.secrets)
+            reading = ReplyReader(attempt.model.pk, sent, response.secrets)
             try:
                 if response.is_stream:
                     self._listen(response, reading, attempt, share)
@@ -60,12 +60,16 @@ class ChatRequest:
             value = structured.value_in(attempt.model.tenant_id, reply.text, self.output_schema)
         return replace(reply, value=value)
 
-    def _read(self, response: provider.Response, reading: Reading, attempt: Attempt) -> None:
+    def _read(
+        self, response: provider.ProviderResponse, reading: ReplyReader, attempt: RequestAttempt
+    ) -> None:
         deltas = reading.add(response.whole(Completion))
         reading.check_not_broken_off("MODEL_CALL_FAILED")
         self._deliver(deltas, attempt)
 
-    def _listen(self, response: provider.Response, reading: Reading, attempt: Attempt, share: float) -> None:
+    def _listen(
+        self, response: provider.ProviderResponse, reading: ReplyReader, attempt: RequestAttempt, share: float
+    ) -> None:
         response.limits.max_bytes *= _STREAM_OVERHEAD
         count_at = _UNCOUNTED_CHARS
         try:
@@ -81,20 +85,20 @@ class ChatRequest:
             # After the finish reason, only the count of tokens was still to come.
             if (
                 attempt.stopped
-                or finish_reasons.of(reading.finish_reason) is finish_reasons.Ending.BROKEN_OFF
+                or finish_reasons.of(reading.finish_reason) is finish_reasons.FinishReason.BROKEN_OFF
             ):
                 raise
         reading.check_not_broken_off("MODEL_STREAM_BROKEN")
         if not reading.finish_reason:
             raise OutageError("MODEL_STREAM_BROKEN", _("The stream ended before the reply did. Try again."))
 
-    def _next_piece_due(self, attempt: Attempt, share: float) -> float:
+    def _next_piece_due(self, attempt: RequestAttempt, share: float) -> float:
         """While another model can take over, it is kept half of the silence that a listener puts up with."""
         if share < self.deadline and not attempt.delivered:
             return min(share, monotonic() + SILENCE_SECONDS / 2)
         return min(self.deadline, monotonic() + SILENCE_SECONDS)
 
-    def _deliver(self, deltas: list[Delta], attempt: Attempt) -> None:
+    def _deliver(self, deltas: list[Delta], attempt: RequestAttempt) -> None:
         if self.on_delta is None:
             return
         for kind, text in deltas:

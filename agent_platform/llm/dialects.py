@@ -12,9 +12,9 @@ from pydantic import AliasChoices, BaseModel, Field
 from agent_platform.guards import jsontext
 from agent_platform.guards.redaction import redact
 from agent_platform.llm import finish_reasons, thinking, tokens
-from agent_platform.llm.finish_reasons import Ending
+from agent_platform.llm.finish_reasons import FinishReason
 from agent_platform.llm.reasoning_details import Details
-from agent_platform.llm.replies import Delta, ModelError, OutageError, Reply, ToolCall, Usage
+from agent_platform.llm.replies import ChatReply, Delta, ModelError, OutageError, ToolCall, Usage
 
 
 class _Part(BaseModel):
@@ -73,7 +73,7 @@ class _Call:
         return name != self.name or (arguments.startswith("{") and _is_json("".join(self.arguments)))
 
 
-class Reading:
+class ReplyReader:
     """One reply as it arrives. `sent` is the prompt's text, for an estimate, and `secrets` are masked."""
 
     def __init__(self, model_id: int, sent: str, secrets: list[str]) -> None:
@@ -131,7 +131,7 @@ class Reading:
 
     def check_not_broken_off(self, code: str) -> None:
         """Raise an outage with this code if the finish reason says that the server gave the reply up."""
-        if self.finish_reason and finish_reasons.of(self.finish_reason) is Ending.BROKEN_OFF:
+        if self.finish_reason and finish_reasons.of(self.finish_reason) is FinishReason.BROKEN_OFF:
             message = _("The server broke off its reply, with the finish reason %(reason)r. Try again.")
             raise OutageError(code, message % {"reason": redact(self.finish_reason, self._secrets)[:100]})
 
@@ -154,11 +154,11 @@ class Reading:
         reported = tokens.reported(self._model_id, self.given_usage)
         return reported or tokens.estimated(self._model_id, self._sent, received)
 
-    def reply(self, max_tokens: int | None) -> Reply:
+    def reply(self, max_tokens: int | None) -> ChatReply:
         text, reasoning, ending = self.text, self.reasoning, finish_reasons.of(self.finish_reason)
-        if ending is Ending.TOKEN_LIMIT:
+        if ending is FinishReason.TOKEN_LIMIT:
             raise ModelError("MODEL_REPLY_TRUNCATED", _cut_off(max_tokens))
-        if ending is Ending.REFUSED or self._refusal:
+        if ending is FinishReason.REFUSED or self._refusal:
             message = _("The provider declined to answer (%(cause)s). Reword the prompt.")
             cause = redact(self._refusal or self.finish_reason, self._secrets)[:500]
             raise ModelError("MODEL_REFUSED", message % {"cause": cause})
@@ -170,7 +170,7 @@ class Reading:
             ToolCall(call.id, *redact([call.name, "".join(call.arguments).strip() or "{}"], self._secrets))
             for call in self._calls
         ]
-        return Reply(text, reasoning, self.usage, calls, self._message(text, reasoning, calls))
+        return ChatReply(text, reasoning, self.usage, calls, self._message(text, reasoning, calls))
 
     def _message(self, text: str, reasoning: str, calls: list[ToolCall]) -> dict[str, Any]:
         message = {"role": "assistant", "content": text or None, **self._extra}

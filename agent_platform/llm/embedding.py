@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
 from agent_platform.llm import provider, tokens, truncated_prompts
-from agent_platform.llm.failover import Attempt
+from agent_platform.llm.failover import RequestAttempt
 from agent_platform.llm.replies import ModelError
 
 _BYTES_PER_VECTOR = 256 * 1024
@@ -24,7 +24,7 @@ class _Embeddings(BaseModel):
     usage: Any = None
 
 
-def send(texts: Sequence[str], dimensions: int | None, attempt: Attempt) -> list[list[float]]:
+def send(texts: Sequence[str], dimensions: int | None, attempt: RequestAttempt) -> list[list[float]]:
     """`dimensions` is the length of the vectors in earlier batches."""
     model = attempt.model
     estimate = tokens.estimated(model.pk, "".join(texts))

@@ -21,16 +21,16 @@ T = TypeVar("T")
 
 BACKOFF_SECONDS: Sequence[float] = (0.5, 2.0)
 """The pause before each further request to the same model."""
-LONGEST_PAUSE_SECONDS = 30.0
+MAX_PAUSE_SECONDS = 30.0
 
 
 @dataclass
-class Attempt:
+class RequestAttempt:
     """One request. Its sender keeps this up to date, so that it can be logged however it ends."""
 
     model: LanguageModel
     deadline: float
-    entry: usage_log.Entry
+    entry: usage_log.UsageEntry
     """Its row in the usage log. The sender counts an estimate there before it sends."""
     usage: Usage | None = None
     text: str = ""
@@ -41,7 +41,7 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Call:
+class ModelCall:
     identity: Identity
     purpose: Purpose
     deadline: float
@@ -49,7 +49,7 @@ class Call:
     on_usage: Callable[[Usage], object] | None = None
     """Hears what each request has spent."""
 
-    def run(self, choose: Callable[[], list[LanguageModel]], send: Callable[[Attempt], T]) -> T:
+    def run(self, choose: Callable[[], list[LanguageModel]], send: Callable[[RequestAttempt], T]) -> T:
         with self._refusals_logged():
             self._admit()
             models = choose()
@@ -62,8 +62,8 @@ class Call:
                 if failure:
                     with self._refusals_logged():
                         self._admit()
-                attempt = Attempt(
-                    model, until, usage_log.Entry(self.identity, self.purpose, model, self.input_text)
+                attempt = RequestAttempt(
+                    model, until, usage_log.UsageEntry(self.identity, self.purpose, model, self.input_text)
                 )
                 try:
                     return self._logged(attempt, send)
@@ -89,10 +89,10 @@ class Call:
         try:
             yield
         except PlatformError as error:
-            usage_log.Entry(self.identity, self.purpose).settle(None, error.code)
+            usage_log.UsageEntry(self.identity, self.purpose).settle(None, error.code)
             raise _as_model_error(error) from None
 
-    def _logged(self, attempt: Attempt, send: Callable[[Attempt], T]) -> T:
+    def _logged(self, attempt: RequestAttempt, send: Callable[[RequestAttempt], T]) -> T:
         error_code = "INTERNAL_ERROR"
         try:
             result = send(attempt)
@@ -116,7 +116,7 @@ class Call:
 def _pause(backoff: float, retry_after: float, deadline: float) -> bool:
     """Waits before the next request, unless that would be too long."""
     seconds = max(retry_after, backoff * random.uniform(0.5, 1))
-    if seconds > LONGEST_PAUSE_SECONDS or monotonic() + seconds >= deadline:
+    if seconds > MAX_PAUSE_SECONDS or monotonic() + seconds >= deadline:
         return False
     pool.release()
     sleep(seconds)

@@ -28,7 +28,7 @@ _OUR_CODES = {"OUTBOUND_UNREACHABLE": "MODEL_UNREACHABLE", "OUTBOUND_NO_ANSWER":
 _own_headers: ContextVar[dict[str, str]] = ContextVar("the headers of the model being called")
 
 
-class Response:
+class ProviderResponse:
     """An accepted request, whose body is still to be read."""
 
     def __init__(self, reply: httpx2.Response, credentials: list[str]) -> None:
@@ -93,7 +93,9 @@ def _no_answer(body: str) -> OutageError:
 
 
 @contextmanager
-def post(model: LanguageModel, path: str, body: dict[str, Any], deadline: float) -> Iterator[Response]:
+def post(
+    model: LanguageModel, path: str, body: dict[str, Any], deadline: float
+) -> Iterator[ProviderResponse]:
     key, headers = model.secret.reveal().strip() if model.secret else "", model.extra_headers()
     # The last word, for an echo may leave out the "Bearer".
     credentials = [
@@ -104,7 +106,7 @@ def post(model: LanguageModel, path: str, body: dict[str, Any], deadline: float)
         headers = {"Authorization": outbound.header_value("Authorization", f"Bearer {key}"), **headers}
     body = {**(model.extra_body or {}), **body, "model": model.provider_model}
     with closing(_send(model, path, body, deadline, headers, credentials)) as reply:
-        yield Response(reply, credentials)
+        yield ProviderResponse(reply, credentials)
 
 
 def _send(
@@ -153,7 +155,7 @@ def _rejection(reply: httpx2.Response, credentials: list[str]) -> ModelError:
     }
     fix = _("Redirects aren't followed: use the final address as the base URL.") if status < 400 else ""
     message = f"{outbound.status_error(reply, credentials).message} {fixes.get(status, fix)}".strip()
-    if outbound.may_pass(status) or status == 402:
+    if outbound.is_retryable_status(status) or status == 402:
         pause = outbound.retry_after(reply)
         return OutageError("MODEL_CALL_FAILED", message, retryable=status != 402, retry_after=pause)
     return ModelError("MODEL_CALL_FAILED", message)

@@ -30,7 +30,7 @@ _sub_workflows: ContextVar[Sequence[str]] = ContextVar("sub-workflows around a s
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
+class QuotaUse:
     """What has counted towards a quota in its current period."""
 
     quota: Quota
@@ -57,7 +57,7 @@ class Use:
         return "; ".join(parts)
 
 
-def use_of(quota: Quota) -> Use:
+def use_of(quota: Quota) -> QuotaUse:
     # Added up here, because SQLite would add the costs as floats.
     days = list(
         Tally.rows.of(quota.tenant_id).filter(
@@ -65,7 +65,7 @@ def use_of(quota: Quota) -> Use:
         )
     )
     cost = sum((day.cost for day in days), Decimal(0))
-    return Use(quota, sum(day.tokens for day in days), cost, sum(day.unpriced_calls for day in days))
+    return QuotaUse(quota, sum(day.tokens for day in days), cost, sum(day.unpriced_calls for day in days))
 
 
 @contextmanager

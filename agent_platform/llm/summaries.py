@@ -51,7 +51,7 @@ class WorkflowTotals(Totals):
     """Empty for the calls outside any workflow."""
 
 
-class Summary(Totals):
+class UsageSummary(Totals):
     by_day: list[DayTotals]
     by_model: list[ModelTotals]
     by_user: list[UserTotals]
@@ -78,7 +78,7 @@ def totals(rows: QuerySet[UsageLog]) -> Totals:
     return Totals.model_validate(_renamed(rows.aggregate(**_SUMS)))
 
 
-def summary(rows: QuerySet[UsageLog]) -> Summary:
+def summary(rows: QuerySet[UsageLog]) -> UsageSummary:
     """Days are in UTC and in order. In the other lists, who used the most tokens comes first."""
 
     groups = {
@@ -87,7 +87,7 @@ def summary(rows: QuerySet[UsageLog]) -> Summary:
         "by_user": _by(rows, "user_id", of_username=Max("username")),
         "by_workflow": _by(rows, "workflow_code"),
     }
-    return Summary.model_validate(dict(totals(rows)) | groups)
+    return UsageSummary.model_validate(dict(totals(rows)) | groups)
 
 
 def _by_day(rows: QuerySet[UsageLog]) -> list[DayTotals]:

@@ -37,7 +37,7 @@ _NO_USAGE = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0, "sou
 _UPDATED = (*_NO_USAGE, "cost", "latency_ms", "outcome", "error_code", "settle_by")
 
 
-class Entry:
+class UsageEntry:
     """One request's row, and its share of the tallies.
 
     A failure to save is logged and not raised: the caller should have what its tokens bought.

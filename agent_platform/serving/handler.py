@@ -13,7 +13,7 @@ from agent_platform.db.pool import Pool, borrowing
 KEPT = 8
 
 # No request queues for one: it may be the health check, behind others that are slow.
-connections = Pool(KEPT, patience=0)
+connections = Pool(KEPT, timeout=0)
 
 
 class Handler(ASGIHandler):

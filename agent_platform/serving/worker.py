@@ -17,12 +17,12 @@ from agent_platform.db import outages, pool
 from agent_platform.pubsub import warn_of_outage
 
 # The longest that any wait goes without a look at `stopping`.
-GLANCE_SECONDS = 0.05
+POLL_SECONDS = 0.05
 RECONNECT_SECONDS = 1.0
 STANDSTILL_SECONDS = 1.0
 
 
-class Pool(TaskPool):
+class ThreadPool(TaskPool):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.executor = ThreadPoolExecutor(self.limit, "task")
@@ -38,7 +38,7 @@ class Pool(TaskPool):
     def on_apply(self, target: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         def run(*args: Any, **kwargs: Any) -> Any:
             with pool.borrowing(self._connections):
-                outages.outlast(db.connection.ensure_connection)
+                outages.retry_until_available(db.connection.ensure_connection)
                 return target(*args, **kwargs)
 
         with self._freed:
@@ -70,12 +70,12 @@ class PacedConsumer(Consumer):
         consumer.consume()
         if settings.REDIS_URL:
             # Closing the channel waits for its blocking read to end.
-            consumer.channel.brpop_timeout = GLANCE_SECONDS
+            consumer.channel.brpop_timeout = POLL_SECONDS
         while not stopping.is_set():
-            if not self.pool.wait_for_thread(GLANCE_SECONDS):
+            if not self.pool.wait_for_thread(POLL_SECONDS):
                 continue
             try:
-                connection.drain_events(timeout=GLANCE_SECONDS)
+                connection.drain_events(timeout=POLL_SECONDS)
             except TimeoutError:
                 if settings.REDIS_URL:
                     # A server that vanished without closing the socket looks like an idle one.
@@ -99,7 +99,7 @@ class Worker(threading.Thread):
     def __init__(self) -> None:
         super().__init__(name="worker", daemon=True)
         self._controller = app.WorkController(
-            pool_cls=Pool,
+            pool_cls=ThreadPool,
             consumer_cls=PacedConsumer,
             use_eventloop=False,
             without_gossip=True,

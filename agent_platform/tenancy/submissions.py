@@ -39,7 +39,7 @@ NOTICE_PLACE = "<!-- notice of a repeat -->"
 """In admin/base_site.html."""
 DOUBLE_CLICK = timedelta(seconds=10)
 """A repeat this soon after the reply may come from a browser that dropped the reply unseen."""
-LONGEST_VIEW = timedelta(seconds=90)
+MAX_VIEW_DURATION = timedelta(seconds=90)
 _POLL_SECONDS = 0.1
 
 View = Callable[..., HttpResponse]
@@ -68,7 +68,7 @@ def acts_once(view: View) -> View:
         row = Submission.objects.filter(digest=digest)
         while not _claim(digest):
             if first := row.first():
-                if first.reply or clock.now() - first.time > LONGEST_VIEW:
+                if first.reply or clock.now() - first.time > MAX_VIEW_DURATION:
                     return _repeat(request, first, cipher)
                 sleep(_POLL_SECONDS)
         try:

@@ -24,7 +24,7 @@ from agent_platform.tenancy.forms import SavesPasswordAlone
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.time_zones import ZoneField
-from agent_platform.unsent_forms import Entry
+from agent_platform.unsent_forms import UnsentForm
 
 
 class LoginForm(auth_forms.AuthenticationForm):
@@ -47,11 +47,11 @@ class LoginView(auth_views.LoginView):
     template_name = "agent_platform/login.html"
 
     def get_context_data(self, **given: Any) -> dict[str, Any]:
-        return super().get_context_data(entry=Entry.carried_by(self.request), **given)
+        return super().get_context_data(entry=UnsentForm.carried_by(self.request), **given)
 
     def form_valid(self, form: Any) -> HttpResponse:
         response = super().form_valid(form)
-        if entry := Entry.carried_by(self.request):
+        if entry := UnsentForm.carried_by(self.request):
             response = send_again(self.request, entry)
         throttle.remember_browser(response, form.cleaned_data["username"])
         return response
@@ -71,7 +71,7 @@ class LoginView(auth_views.LoginView):
 
 @nothing_remote
 @never_cache
-def log_in_and_send(request: HttpRequest, entry: Entry, status: int) -> HttpResponse:
+def log_in_and_send(request: HttpRequest, entry: UnsentForm, status: int) -> HttpResponse:
     """Show the login to someone whose session ended before they sent this entry."""
     context = {"form": LoginForm(request), "entry": entry}
     return render(request, "agent_platform/login.html", context, status=status)
@@ -79,7 +79,7 @@ def log_in_and_send(request: HttpRequest, entry: Entry, status: int) -> HttpResp
 
 @nothing_remote
 @never_cache
-def send_again(request: HttpRequest, entry: Entry, status: int = 200) -> HttpResponse:
+def send_again(request: HttpRequest, entry: UnsentForm, status: int = 200) -> HttpResponse:
     """Ask before an entry is sent under a later login, which may be someone else's."""
     return render(request, "agent_platform/send_again.html", {"entry": entry}, status=status)
 

@@ -13,8 +13,8 @@ from agent_platform import times
 from agent_platform.api.schemas import Reply
 from agent_platform.guards.moderation import moderate_json
 from manifest.card import approvals, details, notes, tables
-from manifest.card.notes import Aside
-from manifest.card.values import Line, Table, Value, with_blanks, with_quotes
+from manifest.card.notes import Note
+from manifest.card.values import CardTable, CardValue, Line, with_blanks, with_quotes
 from manifest.schemas import Manifest
 from tools.stored_manifest import thawed
 
@@ -29,7 +29,7 @@ class Tag(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entry:
+class CardEntry:
     """One change, or the same step's change for each of several items."""
 
     summary: str
@@ -38,7 +38,7 @@ class Entry:
     """Which step makes it, when, and after whose approval."""
     paths: list[str]
     """If only some paths to it have an approval: which have, and which have not."""
-    tables: list[Table]
+    tables: list[CardTable]
     sql: str
     verdicts: list[Tag]
 
@@ -49,12 +49,12 @@ class Card:
     headline: str
     risk: Tag | None
     remarks: list[Tag]
-    warning: Aside | None
+    warning: Note | None
     """What is not known. It comes before the changes."""
-    changes: list[Entry]
+    changes: list[CardEntry]
     undos_title: str
-    undos: list[Entry]
-    asides: list[Aside]
+    undos: list[CardEntry]
+    asides: list[Note]
 
 
 _RISKS = {
@@ -110,7 +110,7 @@ def receipt_card(given: Reply) -> Card:
         headline=_("%(made)s for certain") % {"made": receipt["headline"]} if doubts else receipt["headline"],
         risk=None,
         remarks=partial if counts["shown"] < counts["total"] else [],
-        warning=Aside(_("These writes may or may not have happened"), doubts) if doubts else None,
+        warning=Note(_("These writes may or may not have happened"), doubts) if doubts else None,
         changes=[entry for undoes, entry in entries if not undoes],
         undos_title=_("What was undone"),
         undos=[entry for undoes, entry in entries if undoes],
@@ -166,11 +166,11 @@ def _grouped(changes: list[Json]) -> Iterator[list[Json]]:
     yield from groups.values()
 
 
-def _planned(alike: list[Json], manifest: Json) -> Entry:
+def _planned(alike: list[Json], manifest: Json) -> CardEntry:
     return _entry(alike, list(_planned_terms(alike[0], manifest)), approvals.by_path(alike[0], manifest))
 
 
-def _entry(alike: list[Json], terms: list[str], paths: list[str]) -> Entry:
+def _entry(alike: list[Json], terms: list[str], paths: list[str]) -> CardEntry:
     first, count = alike[0], len(alike)
     summaries, reasons = set(map(_summary, alike)), set(map(_reason, alike))
     summary, shown = _summary(first), tables.of_one(first["shown"].lines) + first["shown"].tables
@@ -179,9 +179,9 @@ def _entry(alike: list[Json], terms: list[str], paths: list[str]) -> Entry:
         summary = words % {"summary": summary, "step": first["nodeName"], "count": count}
         items = []
         for change in alike:
-            lines = [Line(_("Change"), Value(_summary(change)))] if len(summaries) > 1 else []
+            lines = [Line(_("Change"), CardValue(_summary(change)))] if len(summaries) > 1 else []
             lines += change["shown"].lines
-            lines += [Line(_("Dry run"), Value(_reason(change)))] if len(reasons) > 1 else []
+            lines += [Line(_("Dry run"), CardValue(_reason(change)))] if len(reasons) > 1 else []
             items.append((change["path"].rpartition("/")[0], lines))
         shown = tables.of_many(items)
     # A step without a name goes by its place.
@@ -191,7 +191,7 @@ def _entry(alike: list[Json], terms: list[str], paths: list[str]) -> Entry:
     }
     verdicts = list(_verdicts(first, _reason(first) if len(reasons) == 1 else ""))
     terms = terms if first["undoes"] else [step, *terms]
-    return Entry(summary, _RISKS[first["riskLevel"]], terms, paths, shown, first["shown"].sql, verdicts)
+    return CardEntry(summary, _RISKS[first["riskLevel"]], terms, paths, shown, first["shown"].sql, verdicts)
 
 
 def _summary(change: Json) -> str:

@@ -13,11 +13,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agent_platform.i18n import joined
-from manifest.card.values import Line, Table, Value, compared, is_object, lines, value_of, with_blanks
+from manifest.card.values import CardTable, CardValue, Line, compared, is_object, lines, value_of, with_blanks
 from tools.changes import ChangeKind
 
 Record = dict[str, Any]
-Cell = Callable[[Record], Value]
+Cell = Callable[[Record], CardValue]
 
 # One placeholder keeps its value's type, and an object with a placeholder in a key is unsettled as a whole.
 _MAY_BE_NO_TEXT = re.compile(r'\A\{\{[^{}]*\}\}\Z|\}\}[^"{}]*":')
@@ -73,19 +73,19 @@ _VERBS = {
 
 
 @dataclass
-class Detail:
+class CardDetail:
     lines: list[Line] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    tables: list[CardTable] = field(default_factory=list)
     sql: str = ""
 
 
-def read(kind: str, target: str, given: Record) -> Detail:
+def read(kind: str, target: str, given: Record) -> CardDetail:
     if not is_object(given):
-        return Detail([Line(_("Details"), value_of(given))])
-    detail, rest = Detail(), dict(given)
+        return CardDetail([Line(_("Details"), value_of(given))])
+    detail, rest = CardDetail(), dict(given)
     if kind == ChangeKind.PROCESS_DEPLOY and target:
         # The summary has only its name, and it is the key that decides which process is replaced.
-        detail.lines.append(Line(_("Process key"), Value(with_blanks(target))))
+        detail.lines.append(Line(_("Process key"), CardValue(with_blanks(target))))
     if reader := _READERS.get(kind):
         reader(detail, rest)
     if is_object(rest.get("before")) and is_object(rest.get("after")):
@@ -100,12 +100,12 @@ def _labelled(key: str, value: Any) -> list[Line]:
     return lines("" if bare else str(_LABELS.get(key, key)), value)
 
 
-def _table(detail: Detail, rest: Record) -> None:
+def _table(detail: CardDetail, rest: Record) -> None:
     _drop_blanks(rest, "tableComment", "indexes", "addIndexes", "addColumns", "modifyColumns", "ddl")
     cells: dict[str, Cell] = {
         _("Column"): _taken("columnName"),
         _("Holds"): _column_type,
-        _("Required"): lambda column: Value("" if column.pop("nullable", True) else _("Yes")),
+        _("Required"): lambda column: CardValue("" if column.pop("nullable", True) else _("Yes")),
         _("Default"): _taken("defaultValue"),
         _("Description"): _taken("columnComment"),
     }
@@ -117,29 +117,29 @@ def _table(detail: Detail, rest: Record) -> None:
             del rest[key]
     indexes = [
         [
-            Value(_("No two rows share") if index.get("indexType") == "UNIQUE" else _("Indexed by")),
+            CardValue(_("No two rows share") if index.get("indexType") == "UNIQUE" else _("Indexed by")),
             value_of(index["columnNames"]),
         ]
         for key in ("indexes", "addIndexes")
         for index in _records(rest, key, "columnNames")
     ]
     if indexes:
-        detail.tables.append(Table([], indexes))
+        detail.tables.append(CardTable([], indexes))
     if isinstance(statements := rest.get("ddl"), list):
         detail.sql = "\n".join(f"{statement};" for statement in statements)
         del rest["ddl"]
 
 
-def _column_type(column: Record) -> Value:
+def _column_type(column: Record) -> CardValue:
     kind, sizes = column.pop("columnType", ""), {key: column.pop(key, None) for key in ("length", "scale")}
     if kind == "STRING":
-        return Value(_("Text, up to %(length)s characters") % sizes)
+        return CardValue(_("Text, up to %(length)s characters") % sizes)
     if kind == "DECIMAL":
-        return Value(_("Number, %(length)s digits, %(scale)s after the point") % sizes)
-    return Value(str(_TYPES.get(str(kind), kind)))
+        return CardValue(_("Number, %(length)s digits, %(scale)s after the point") % sizes)
+    return CardValue(str(_TYPES.get(str(kind), kind)))
 
 
-def _form(detail: Detail, rest: Record) -> None:
+def _form(detail: CardDetail, rest: Record) -> None:
     _drop_blanks(rest, "menu", "roleIds", "grants", "opensRowsOf")
     cells: dict[str, Cell] = {
         _("Field"): _taken("title"),
@@ -155,7 +155,7 @@ def _form(detail: Detail, rest: Record) -> None:
     for grant in grants:
         who = _("The role %(name)s may now") if grant.get("to") == "role" else _("%(name)s may now")
         verbs = [_VERBS.get(str(name).rpartition(":")[2], name) for name in grant["permissions"]]
-        detail.lines.append(Line(who % grant, Value(_(", ").join(map(str, verbs)))))
+        detail.lines.append(Line(who % grant, CardValue(_(", ").join(map(str, verbs)))))
     if is_object(rest.get("before")) and is_object(rest.get("after")):
         rest.pop("patch", None)
         before, after = (
@@ -165,26 +165,26 @@ def _form(detail: Detail, rest: Record) -> None:
         detail.lines += [line for line in compared(before, after) if not line.value.is_kept]
 
 
-def _column_of(form_field: Record) -> Value:
+def _column_of(form_field: Record) -> CardValue:
     name, column = form_field.pop("field", ""), form_field.pop("column", "")
-    return value_of(name) if column in ("", name) else Value(f"{column} ({name})")
+    return value_of(name) if column in ("", name) else CardValue(f"{column} ({name})")
 
 
-def _widget(form_field: Record) -> Value:
+def _widget(form_field: Record) -> CardValue:
     widget = value_of(form_field.pop("widget", None))
     choices = [
         str(each["label"]) if each["label"] == each["value"] else f"{each['label']} ({each['value']})"
         for each in _records(form_field, "options", "label", "value")
     ]
-    return Value(f"{widget.text}: {', '.join(choices)}") if choices else widget
+    return CardValue(f"{widget.text}: {', '.join(choices)}") if choices else widget
 
 
-def _process(detail: Detail, rest: Record) -> None:
+def _process(detail: CardDetail, rest: Record) -> None:
     rest.pop("name", None)  # The summary has it.
     _tabulate(detail, rest, "steps", {_("Step"): _taken("name"), _("Decided by"): _approvers})
 
 
-def _approvers(step: Record) -> Value:
+def _approvers(step: Record) -> CardValue:
     everyone, role, users = step.pop("mode", "") == "all", step.pop("role", None), step.pop("users", None)
     names = [value_of(each) for each in (users if isinstance(users, list) else [role or users])]
     if role:
@@ -193,16 +193,18 @@ def _approvers(step: Record) -> Value:
         words = "%(who)s"
     else:
         words = _("all of %(who)s") if everyone else _("any one of %(who)s")
-    least_settled = max(names, key=lambda name: name.unsettled, default=Value())
+    least_settled = max(names, key=lambda name: name.unsettled, default=CardValue())
     return least_settled._replace(text=words % {"who": ", ".join(name.text for name in names)})
 
 
-def _row(detail: Detail, rest: Record) -> None:
+def _row(detail: CardDetail, rest: Record) -> None:
     operation, _pk = rest.pop("operation", None), rest.pop("pk", None)  # The summary has them.
     data, before, after = (rest.pop(key, None) for key in ("data", "before", "after"))
     new = after or data
     if before and operation == "delete":
-        detail.lines += [Line(label, Value(note=_("deleted"), was=old)) for label, old in lines("", before)]
+        detail.lines += [
+            Line(label, CardValue(note=_("deleted"), was=old)) for label, old in lines("", before)
+        ]
     elif before and is_object(new):
         detail.lines += compared(before, new)
     else:
@@ -213,7 +215,7 @@ def _row(detail: Detail, rest: Record) -> None:
             detail.lines += [Line(words % {"field": name}, value) for name, value in lines("", rest.pop(key))]
 
 
-def _request(detail: Detail, rest: Record) -> None:
+def _request(detail: CardDetail, rest: Record) -> None:
     if isinstance(auth := rest.get("auth"), dict) and auth.keys() == {"secretName"}:
         rest["auth"] = auth["secretName"]
     if _is_text(rest.get("json")):
@@ -232,13 +234,13 @@ def _is_text(value: Any) -> bool:
     return isinstance(value, str)
 
 
-def _tabulate(detail: Detail, rest: Record, key: str, cells: dict[str, Cell]) -> list[Record]:
+def _tabulate(detail: CardDetail, rest: Record, key: str, cells: dict[str, Cell]) -> list[Record]:
     """Gives the records that it has shown. A column that none of them fills is left out."""
     records, head = _records(rest, key), [*cells, _("Also")]
     rows = [[*(cell(each) for cell in cells.values()), _others(each)] for each in map(dict, records)]
-    if filled := [number for number in range(len(head)) if any(row[number] != Value() for row in rows)]:
+    if filled := [number for number in range(len(head)) if any(row[number] != CardValue() for row in rows)]:
         rows = [[row[number] for number in filled] for row in rows]
-        detail.tables.append(Table([head[number] for number in filled], rows))
+        detail.tables.append(CardTable([head[number] for number in filled], rows))
     return records
 
 
@@ -251,11 +253,11 @@ def _records(rest: Record, key: str, *needed: str) -> list[Record]:
 
 
 def _taken(key: str) -> Cell:
-    return lambda record: Value() if (value := record.pop(key, None)) in (None, "") else value_of(value)
+    return lambda record: CardValue() if (value := record.pop(key, None)) in (None, "") else value_of(value)
 
 
-def _others(record: Record) -> Value:
-    return Value(
+def _others(record: Record) -> CardValue:
+    return CardValue(
         "\n".join(f"{label}: {value.text or value.note}" for label, value in lines("", record) if record)
     )
 
@@ -266,7 +268,7 @@ def _drop_blanks(rest: Record, *keys: str) -> None:
             rest.pop(key, None)
 
 
-_READERS: dict[str, Callable[[Detail, Record], None]] = {
+_READERS: dict[str, Callable[[CardDetail, Record], None]] = {
     ChangeKind.TABLE_CREATE: _table,
     ChangeKind.TABLE_ALTER: _table,
     ChangeKind.FORM_CREATE: _form,

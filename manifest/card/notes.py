@@ -14,12 +14,12 @@ from manifest.card.values import value_of, with_quotes
 Json = dict[str, Any]
 
 
-class Aside(NamedTuple):
+class Note(NamedTuple):
     title: str
     sentences: list[str]
 
 
-def of(manifest: Json) -> list[Aside]:
+def of(manifest: Json) -> list[Note]:
     here = manifest["scope"] and manifest["scope"]["path"]
     gates = [_gate(gate) for gate in manifest["approvals"] if gate["path"] != here]
     found = {
@@ -30,13 +30,13 @@ def of(manifest: Json) -> list[Aside]:
         ],
     }
     # A loop that is shown item by item says the same for each.
-    return [Aside(title, list(dict.fromkeys(sentences))) for title, sentences in found.items() if sentences]
+    return [Note(title, list(dict.fromkeys(sentences))) for title, sentences in found.items() if sentences]
 
 
-def unresolved(manifest: Json) -> Aside | None:
+def unresolved(manifest: Json) -> Note | None:
     places = ([each["path"], with_quotes(each["reason"])] for each in manifest["unresolved"])
     reasons = [": ".join(filter(None, parts)) for parts in places]
-    return Aside(_("What could not be analysed"), reasons) if reasons else None
+    return Note(_("What could not be analysed"), reasons) if reasons else None
 
 
 def _gate(gate: Json) -> str:

@@ -4,25 +4,32 @@ from collections import Counter
 
 from django.utils.translation import gettext as _
 
-from manifest.card.values import Line, Table, Value
+from manifest.card.values import CardTable, CardValue, Line
 
 MOST_COLUMNS = 4
 
 
-def of_one(lines: list[Line]) -> list[Table]:
-    plain = [[Value(label), value] for label, value in lines if value.was is None]
+def of_one(lines: list[Line]) -> list[CardTable]:
+    plain = [[CardValue(label), value] for label, value in lines if value.was is None]
     overwritten = [
-        [Value(label), value.was, Value(note=_("unchanged")) if value.is_kept else value._replace(was=None)]
+        [
+            CardValue(label),
+            value.was,
+            CardValue(note=_("unchanged")) if value.is_kept else value._replace(was=None),
+        ]
         for label, value in lines
         if value.was is not None
     ]
-    tables = Table([], plain), Table([_("Field"), _("Before"), _("After")], overwritten, compares=True)
+    tables = (
+        CardTable([], plain),
+        CardTable([_("Field"), _("Before"), _("After")], overwritten, compares=True),
+    )
     return [table for table in tables if table.rows]
 
 
-def of_many(items: list[tuple[str, list[Line]]]) -> list[Table]:
+def of_many(items: list[tuple[str, list[Line]]]) -> list[CardTable]:
     """What all the named items share is said once. What differs takes one row for each."""
-    keyed = [(Value(name), _by_label(lines)) for name, lines in items]
+    keyed = [(CardValue(name), _by_label(lines)) for name, lines in items]
     first = keyed[0][1]
     shared = {
         key: value for key, value in first.items() if all(each.get(key) == value for _name, each in keyed)
@@ -33,23 +40,23 @@ def of_many(items: list[tuple[str, list[Line]]]) -> list[Table]:
         tables[0] = tables[0]._replace(caption=_("The same for every item"))
     if len(varying) > MOST_COLUMNS:
         rows = [
-            [name, Value(key[0]), _cell(value)]
+            [name, CardValue(key[0]), _cell(value)]
             for name, each in keyed
             for key, value in each.items()
             if key not in shared
         ]
-        return [*tables, Table([_("For"), _("Field"), _("Value")], rows)]
+        return [*tables, CardTable([_("For"), _("Field"), _("Value")], rows)]
     if varying:
-        rows = [[name, *(_cell(each.get(key, Value())) for key in varying)] for name, each in keyed]
-        return [*tables, Table([_("For"), *(label for label, _nth in varying)], rows)]
+        rows = [[name, *(_cell(each.get(key, CardValue())) for key in varying)] for name, each in keyed]
+        return [*tables, CardTable([_("For"), *(label for label, _nth in varying)], rows)]
     return tables
 
 
-def _cell(value: Value) -> Value:
-    return Value(value.text, _("unchanged")) if value.is_kept else value
+def _cell(value: CardValue) -> CardValue:
+    return CardValue(value.text, _("unchanged")) if value.is_kept else value
 
 
-def _by_label(lines: list[Line]) -> dict[tuple[str, int], Value]:
+def _by_label(lines: list[Line]) -> dict[tuple[str, int], CardValue]:
     """Two lines may have one label, and neither may hide the other."""
     seen: Counter[str] = Counter()
     found = {}

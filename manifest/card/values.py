@@ -16,13 +16,13 @@ _PLACEHOLDER = re.compile(r"\{\{\s*(?:\$\.)?([^{}]{1,200})\}\}")
 _BACKTICKED = re.compile(r"`([^`\n]+)`")
 
 
-class Value(NamedTuple):
+class CardValue(NamedTuple):
     text: str = ""
     note: str = ""
     """The platform's own words, which are styled so that no text can pass for them."""
     unsettled: bool = False
     """The text is not the whole of what is written."""
-    was: "Value | None" = None
+    was: "CardValue | None" = None
 
     @property
     def is_kept(self) -> bool:
@@ -31,36 +31,36 @@ class Value(NamedTuple):
 
 class Line(NamedTuple):
     label: str
-    value: Value
+    value: CardValue
 
 
-class Table(NamedTuple):
+class CardTable(NamedTuple):
     head: list[str]
     """Empty for labelled values."""
-    rows: list[list[Value]]
+    rows: list[list[CardValue]]
     caption: str = ""
     compares: bool = False
     """Its last two columns are before and after."""
 
 
-def value_of(value: Any) -> Value:
+def value_of(value: Any) -> CardValue:
     match value:
         case {"$unknown": str(template)} if len(value) == 1:
-            return Value(with_blanks(template), _("decided later"), unsettled=True)
+            return CardValue(with_blanks(template), _("decided later"), unsettled=True)
         case {"bytes": int(size), "preview": str(preview)} if is_cut(value):
             note = _("cut: this is the start of %(size)s") % {"size": filesizeformat(size)}
-            return Value(preview + "…", note, unsettled=True)
+            return CardValue(preview + "…", note, unsettled=True)
         case None:
-            return Value(note=_("no value"))
+            return CardValue(note=_("no value"))
         case bool():
-            return Value(_("Yes") if value else _("No"))
+            return CardValue(_("Yes") if value else _("No"))
         case "" | [] | {} if not value:
-            return Value(note=_("empty"))
+            return CardValue(note=_("empty"))
         case str():
-            return Value(value) if value.strip() else Value(note=_("only spaces"))
+            return CardValue(value) if value.strip() else CardValue(note=_("only spaces"))
         case list() if _is_short_list(value):
-            return Value(", ".join(map(str, value)))
-    return Value(json.dumps(value, ensure_ascii=False))
+            return CardValue(", ".join(map(str, value)))
+    return CardValue(json.dumps(value, ensure_ascii=False))
 
 
 def is_cut(value: Any) -> bool:
@@ -91,7 +91,7 @@ def lines(label: str, value: Any) -> list[Line]:
 
 
 def compared(before: dict[str, Any], after: dict[str, Any]) -> list[Line]:
-    old, new, absent = _parts(before), _parts(after), Value(note=_("no value"))
+    old, new, absent = _parts(before), _parts(after), CardValue(note=_("no value"))
     # Where one side is a whole and the other has parts, the parts say it all.
     split = {path[:length] for path in old | new for length in range(len(path))}
     return [
@@ -104,7 +104,7 @@ def compared(before: dict[str, Any], after: dict[str, Any]) -> list[Line]:
 Path = tuple[str | int, ...]
 
 
-def _parts(value: Any) -> dict[Path, Value]:
+def _parts(value: Any) -> dict[Path, CardValue]:
     parts = dict(islice(_leaves(value, ()), MOST_LINES + 1))
     if len(parts) <= MOST_LINES:
         return parts
@@ -113,7 +113,7 @@ def _parts(value: Any) -> dict[Path, Value]:
     return {(): value_of(value)}
 
 
-def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, Value]]:
+def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, CardValue]]:
     if value and is_object(value):
         for key, item in value.items():
             yield from _leaves(item, (*path, key))

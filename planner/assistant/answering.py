@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence, Kind
 from agent_platform.llm import failure_causes
-from agent_platform.llm.calls import Reply, ToolCall, chat
+from agent_platform.llm.calls import ChatReply, ToolCall, chat
 from planner import failures, permissions, planning, schedules
 from planner.assistant import glossary, history, passages, prompts, side_calls
 from planner.assistant.conversations import shown
@@ -99,7 +99,7 @@ def _plan(turn: Turn, base: Definition | None) -> None:
     turn.finish(draft.summary)
 
 
-def _converse(turn: Turn, past: list[dict[str, Any]], query: str) -> Reply:
+def _converse(turn: Turn, past: list[dict[str, Any]], query: str) -> ChatReply:
     fence, deadline = Fence(), monotonic() + ANSWER_SECONDS
     times = f"{prompts.TIMES} {schedules.today_in_words(turn.identity)}"
     parts = [turn.agent.persona, prompts.MANNER, times, *_knowledge(turn, query, fence, deadline)]
@@ -139,7 +139,7 @@ def _knowledge(turn: Turn, query: str, fence: Fence, deadline: float) -> list[st
         return []
     purpose = turn.purpose("assistant_retrieval")
 
-    def search(words: str) -> list[retrieval.Result]:
+    def search(words: str) -> list[retrieval.FoundPassage]:
         turn.go_on()
         if not turn.agent.knowledge_base_id:
             words = glossary.in_english(words)

@@ -14,7 +14,7 @@ from django.db.models import Max, Min
 from planner.assistant.models import Agent, Message
 from tools.knowledge import retrieval, terms
 from tools.knowledge.models import Passage
-from tools.knowledge.retrieval import Result
+from tools.knowledge.retrieval import FoundPassage
 
 SAMPLES, SAMPLE_CHARS = 4, 120
 MAX_EARLIER_QUESTIONS, QUESTION_CHARS = 3, 200
@@ -42,7 +42,7 @@ def samples(agent: Agent) -> list[str]:
     return list(dict.fromkeys(text[:SAMPLE_CHARS] for text in texts if text))
 
 
-def find(search: Callable[[str], list[Result]], query: str, question: Message) -> list[Result]:
+def find(search: Callable[[str], list[FoundPassage]], query: str, question: Message) -> list[FoundPassage]:
     """Return the best passages for a member's message, for which a model gave `query`."""
     message = question.content
     # A query that only repeats the message says nothing new.
@@ -70,9 +70,9 @@ def _subject(question: Message) -> str:
     return " ".join(said)
 
 
-def _in_turns(*rankings: list[Result]) -> list[Result]:
+def _in_turns(*rankings: list[FoundPassage]) -> list[FoundPassage]:
     """Merge by rank, since the scores of two queries cannot be compared."""
-    merged: dict[Any, Result] = {}
+    merged: dict[Any, FoundPassage] = {}
     for each in filter(None, chain.from_iterable(zip_longest(*rankings))):
         merged.setdefault((each.document_id, each.heading, each.text), each)
     return list(merged.values())[: retrieval.TOP_K]

@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import suggestion
 from planner.assistant.models import BUILT_IN, Agent
-from workflows.analysis.outline import Survey, Visit
-from workflows.analysis.outline.flow_state import Way
+from workflows.analysis.outline import OutlineBuilder, Visit
+from workflows.analysis.outline.flow_state import FlowState
 from workflows.analysis.outline.variables import Origin
 from workflows.dsl.triggers import ChatTrigger
 from workflows.rules.registry import Fault, rule
@@ -37,7 +37,7 @@ def ending_without_a_reply(subject: Subject) -> Iterator[Fault]:
         yield Fault.at(visit, message % names, fix % names)
 
 
-def _writes(survey: Survey, way: Way, name: str) -> bool:
+def _writes(survey: OutlineBuilder, way: FlowState, name: str) -> bool:
     for fact in survey.ledger.among(way.facts):
         # A sub-workflow's variable of the same name is another.
         if fact.variable == name and fact.holder and not (isinstance(fact.step, Visit) and fact.step.caller):
@@ -46,7 +46,7 @@ def _writes(survey: Survey, way: Way, name: str) -> bool:
     return False
 
 
-def _last_step(survey: Survey, way: Way) -> Visit | None:
+def _last_step(survey: OutlineBuilder, way: FlowState) -> Visit | None:
     """Of those outside any block."""
     earlier = reversed(survey.visits[: way.may.bit_length()])
     return next((visit for visit in earlier if way.may & visit.bit and visit.path == visit.node_id), None)

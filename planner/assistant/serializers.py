@@ -19,7 +19,7 @@ from planner.assistant import runs
 from planner.assistant.models import Message
 from planner.drafts import Draft
 from tools.records.models import Form
-from workflows.engine.leftover_changes import Remains, remains_of
+from workflows.engine.leftover_changes import LeftoverChanges, remains_of
 from workflows.executions import operations as executions
 from workflows.executions import stop_reasons, visibility
 from workflows.executions.serializers import WaitView
@@ -75,9 +75,9 @@ class RunCard(Reply):
     undoing: bool
     partly_undone: bool
     timed_out: bool
-    stop: stop_reasons.Stop | None
+    stop: stop_reasons.StopReason | None
     """Who cancelled or rejected it, and why. Only a run's last message has it."""
-    remains: Remains | None
+    remains: LeftoverChanges | None
     """The changes that are still in place, if it did not succeed. Only a run's last message has them."""
     waits: list[Confirmation]
     """Those that this message asked about. A run's last message also has any that have opened since."""

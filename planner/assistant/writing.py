@@ -21,7 +21,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform import pubsub
 from agent_platform.db import outages
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
 from planner.assistant import answering, conversations, side_calls
 from planner.assistant.conversations import Status, failure
@@ -37,7 +37,7 @@ SILENCE_SECONDS = 120
 SAVE_SECONDS = 1.0
 
 # All replies share these few threads, and so these few database connections.
-scribes = ThreadPoolExecutor(4, "replies")
+saving_threads = ThreadPoolExecutor(4, "replies")
 
 
 def start(turn: Turn) -> None:
@@ -70,7 +70,7 @@ def _write(turn: Turn) -> None:
             settings.AGENT_ASSISTANT_SUGGESTIONS and turn.answered and turn.route != Message.Route.PLANNER
         )
         turn.abandoned = not turn.answered
-        outages.outlast(partial(_close, turn, error, suggests))
+        outages.retry_until_available(partial(_close, turn, error, suggests))
         if suggests:
             _suggest(turn)
     except Exception:
@@ -92,7 +92,7 @@ def _await_answer(turn: Turn) -> BaseException | None:
                 return answer.exception()
             # A save that fails is made up for by the next.
             with suppress(DatabaseError):
-                if not scribes.submit(for_thread(partial(_save, turn))).result():
+                if not saving_threads.submit(for_thread(partial(_save, turn))).result():
                     return None
             if monotonic() - turn.active_at > SILENCE_SECONDS:
                 return silence(_("Send the message again, or ask an administrator for a quicker model."))
@@ -130,7 +130,7 @@ def _close(turn: Turn, error: BaseException | None, suggests: bool) -> None:
 def _failure(error: BaseException) -> dict[str, Any]:
     if isinstance(error, PlatformError):
         return failure(error.code, error.message)
-    if is_passing(error):
+    if is_transient(error):
         return failure("DATABASE_UNAVAILABLE", _("The database was busy or away. Send the message again."))
     return failure("INTERNAL_ERROR", _("The server met a fault of its own. Its log has the details."))
 

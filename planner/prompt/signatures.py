@@ -9,7 +9,7 @@ from agent_platform.guards import jsontext
 Schema = dict[str, Any]
 
 # A tenant's own schema may nest without end, or refer to itself.
-DEEPEST = 12
+MAX_DEPTH = 12
 _SCALARS = {"integer": "int", "boolean": "bool"}
 
 
@@ -33,7 +33,7 @@ class Signatures:
         return "\n  ".join([text, *(f"{label} = {shape}" for label, shape in self._definitions.items())])
 
     def _type(self, schema: Any, depth: int) -> str:
-        if not isinstance(schema, dict) or depth > DEEPEST:
+        if not isinstance(schema, dict) or depth > MAX_DEPTH:
             return "any"
         if "$ref" in schema:
             return self._named(schema["$ref"].rpartition("/")[2], depth)
@@ -89,7 +89,7 @@ class Signatures:
 def outline(schema: Any, shapes: Schema | None = None, depth: int = 0) -> str:
     """The keys of a result, which are all that a template needs of it."""
     shapes = schema.get("$defs", {}) if shapes is None else shapes
-    if not isinstance(schema, dict) or depth > DEEPEST:
+    if not isinstance(schema, dict) or depth > MAX_DEPTH:
         return ""
     if "$ref" in schema:
         return outline(shapes.get(schema["$ref"].rpartition("/")[2]), shapes, depth + 1)

@@ -19,8 +19,8 @@ def main():
     django.setup()
     from tests.chaos import campaign, faults, verdict
 
-    if not 0 < options.rounds * len(faults.KINDS) * faults.LEAST_RUNS <= options.runs:
-        parser.error(f"Give at least one round, and {len(faults.KINDS) * faults.LEAST_RUNS} runs for each.")
+    if not 0 < options.rounds * len(faults.KINDS) * faults.MIN_RUNS <= options.runs:
+        parser.error(f"Give at least one round, and {len(faults.KINDS) * faults.MIN_RUNS} runs for each.")
     # An exit unwinds, and so ends the processes that were started.
     for number in signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, lambda *_signal: sys.exit("Stopped."))

@@ -10,7 +10,7 @@ from tests.support.installation import BEAT, WEB
 
 LEASE_SECONDS = 3
 # Enough for each fault to find a call to strike at.
-LEAST_RUNS = 4
+MIN_RUNS = 4
 # Well over a lease, and under the 50 s after which MariaDB gives up a wait for a lock by itself.
 LOCK_SECONDS = 40
 

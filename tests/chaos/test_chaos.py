@@ -12,7 +12,7 @@ from tests.chaos.workload import due
 @pytest.mark.timeout(400)
 def test_one_round_of_every_fault_breaks_no_promise():
     before = set(psutil.Process().children(recursive=True))
-    evidence = campaign.run(seed=1, runs=faults.LEAST_RUNS * len(faults.KINDS), rounds=1, seconds=240)
+    evidence = campaign.run(seed=1, runs=faults.MIN_RUNS * len(faults.KINDS), rounds=1, seconds=240)
     print(verdict.report(evidence))
 
     assert not verdict.problems(evidence)

@@ -1,7 +1,7 @@
 import pytest
 
 from agent_platform.errors import PlatformError
-from workflows.dsl.conditions import Condition, Group
+from workflows.dsl.conditions import Condition, ConditionGroup
 
 UNSET = object()
 
@@ -113,4 +113,7 @@ def test_groups_nest_and_compare_fields(vip, spent, expected):
         "items": [{"field": "vip", "operator": "IS_TRUE"}, {"logic": "AND", "items": [over]}],
     }
 
-    assert Group.model_validate(group).holds({"vip": vip, "spent": spent, "plan": {"limit": 10}}) is expected
+    assert (
+        ConditionGroup.model_validate(group).holds({"vip": vip, "spent": spent, "plan": {"limit": 10}})
+        is expected
+    )

@@ -75,7 +75,7 @@ def test_a_child_gets_a_blocking_socket_despite_a_default_timeout(monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", note_and_start)
     socket.setdefaulttimeout(1)
     try:
-        pool.Process().end()
+        pool.ChildProcess().end()
     finally:
         socket.setdefaulttimeout(before)
     assert blocking == [True]

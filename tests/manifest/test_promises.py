@@ -361,7 +361,7 @@ def test_a_write_that_is_held_only_to_its_runs_start_is_caught(prove, monkeypatc
 
 
 def every_step_is_certain(_visit, ways):
-    way = walker.either(ways)
+    way = walker.merge_alternatives(ways)
     return way._replace(must=way.may)
 
 

@@ -1,7 +1,7 @@
 """The generator's workflows, kept short, with timers, events, retries and a partner that has troubles."""
 
 from tests.support.dsl import event, pause, tool
-from tests.support.generator import DEEPEST, Case, Maker
+from tests.support.generator import MAX_DEPTH, Case, Maker
 
 TROUBLES = ("busy", "down", "lost", "silent")
 """See `World`."""
@@ -27,7 +27,7 @@ class _Maker(Maker):
     def members(self, spot):
         makers = {self.write: 6, self.read: 2, self.wait: 2, self.gated: 1.5, self.compute: 1.5}
         makers[self.condition] = 1
-        if spot.depth < DEEPEST:
+        if spot.depth < MAX_DEPTH:
             makers |= dict.fromkeys([self.parallel, self.iteration, self.sub_workflow], 3 / 3**spot.depth)
         [make] = self.random.choices(list(makers), list(makers.values()))
         made = make(spot)

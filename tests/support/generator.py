@@ -20,7 +20,7 @@ from tests.support.dsl import call, each, echo, gate, node, parallel, script, to
 WORDS = ["red", "green", "blue"]
 ANSWERS = ["hitl_approved", "ok"]
 SHARED = ["a", "b", "doc", "list", *ANSWERS]
-DEEPEST = 3
+MAX_DEPTH = 3
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class Maker:
 
     def members(self, spot):
         makers = {self.write: 5, self.gated: 5, self.compute: 3, self.condition: 2}
-        if spot.depth < DEEPEST:
+        if spot.depth < MAX_DEPTH:
             makers |= dict.fromkeys([self.parallel, self.iteration, self.sub_workflow], 2.5 - spot.depth)
         [make] = self.random.choices(list(makers), [max(weight, 0.5) for weight in makers.values()])
         made = make(spot)

@@ -8,7 +8,7 @@ from tools.access_check import DIAGNOSE, Verdict, replay
 router = Router()
 
 
-class Attempt(Query):
+class DiagnosticQuery(Query):
     tool: str
     user_id: Id | None = None
     """The caller, if left out."""
@@ -30,7 +30,7 @@ class Diagnostic(Reply):
 
 
 @router.get("gateway-diagnostic", DIAGNOSE)
-def gateway_diagnostic(identity: Identity, query: Attempt) -> Diagnostic:
+def gateway_diagnostic(identity: Identity, query: DiagnosticQuery) -> Diagnostic:
     """The gateway's six checks for a member and a tool. Nothing is called."""
     tool, user_id = query.tool.strip(), query.user_id or identity.user_id
     checks = [CheckView.model_validate(each) for each in replay(identity, tool, user_id)]

@@ -46,7 +46,7 @@ class ToolDefView(Reply):
         return cls.model_validate(vars(row) | more)
 
 
-class Optionals(Loosening):
+class ToolDefOptions(Loosening):
     display_name: str | None = Field(None, max_length=200)
     description: str | None = Field(None, max_length=2000)
     group_name: str | None = Field(None, max_length=100)
@@ -59,12 +59,12 @@ class Optionals(Loosening):
     """If it is empty, the interface's is copied."""
 
 
-class NewToolDef(Optionals):
+class NewToolDef(ToolDefOptions):
     tool_key: str
     config: Wrapped
 
 
-class ToolDefEdit(Optionals):
+class ToolDefEdit(ToolDefOptions):
     id: Id
     tool_key: str | None = None
     """It cannot change."""

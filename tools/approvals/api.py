@@ -64,7 +64,7 @@ def reassign(identity: Identity, body: TaskHandover) -> list[Part]:
     return list(map(Part.model_validate, tasks))
 
 
-class Search(PageQuery):
+class InstanceQuery(PageQuery):
     process_key: str | None = None
     status: Instance.Status | None = None
     execution_id: Id | None = None
@@ -73,7 +73,7 @@ class Search(PageQuery):
 
 
 @router.get("instance/page", None)
-def instance_page(identity: Identity, query: Search) -> Page[InstanceView]:
+def instance_page(identity: Identity, query: InstanceQuery) -> Page[InstanceView]:
     """The approvals that I started or was asked in. With `agent:process:query`, the tenant's."""
     wanted = {
         "process__key__iexact": query.process_key,

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.models import Role, User
-from tools.approvals.models import Process, Step
+from tools.approvals.models import Process, ProcessStep
 
 NO_APPROVER = "APPROVAL_NO_APPROVER"
 MAX_ASSIGNEES = 200
@@ -27,7 +27,7 @@ class Stuck(PlatformError):
         super().__init__(NO_APPROVER, f"{cause} {self.fix}", status=409)
 
 
-def to_ask(tenant_id: int, step: Step) -> list[User]:
+def to_ask(tenant_id: int, step: ProcessStep) -> list[User]:
     """Who would be asked now. It refuses a step that they could not pass."""
     active = User.rows.of(tenant_id).filter(is_active=True).order_by("username")
     if role := step["role"]:
@@ -63,7 +63,7 @@ def members_named(tenant_id: int, names: list[str]) -> list[User]:
     return members
 
 
-def check_passable(step: Step, able: int, absent: Iterable[str]) -> None:
+def check_passable(step: ProcessStep, able: int, absent: Iterable[str]) -> None:
     """`all` never comes to mean "all who are left": one missing approval is enough to fail it."""
     if not (absent := list(absent)) or (able and step["mode"] == "any"):
         return

@@ -15,7 +15,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Role, User
 from agent_platform.validation import StrictModel
 from tools.approvals import approvers, processes
-from tools.approvals.models import Named, Process, Step
+from tools.approvals.models import Approver, Process, ProcessStep
 from tools.bindings import Binding
 from tools.changes import Change, Late, NotProbed, Phrase, Rehearsal, Unknown
 from tools.records import bindings as records
@@ -233,10 +233,10 @@ def _readable_form(rehearsal: Rehearsal, code: str) -> str:
     return form.code
 
 
-def _step(place: str, step: NewStep, users: Mapping[str, int], roles: Mapping[str, int]) -> Step:
+def _step(place: str, step: NewStep, users: Mapping[str, int], roles: Mapping[str, int]) -> ProcessStep:
     no_user, no_role = _("There is no member named %(name)s."), _("There is no role named %(name)s.")
     named = [_named(f"{place}.users", _settled(name), users, no_user) for name in _settled(step.users or [])]
-    return Step(
+    return ProcessStep(
         name=_settled(step.name),
         mode=step.mode,
         users=list({user["id"]: user for user in named}.values()),
@@ -244,12 +244,12 @@ def _step(place: str, step: NewStep, users: Mapping[str, int], roles: Mapping[st
     )
 
 
-def _named(place: str, name: str, known: Mapping[str, int], unknown: str) -> Named:
+def _named(place: str, name: str, known: Mapping[str, int], unknown: str) -> Approver:
     alike = _alike(name, known)
     if len(alike) != 1:
         message = f"{place}: {unknown % {'name': name}} {suggestion(name, alike or known)}"
         raise PlatformError("APPROVAL_PROCESS_INVALID", message)
-    return Named(id=known[alike[0]], name=alike[0])
+    return Approver(id=known[alike[0]], name=alike[0])
 
 
 def _alike(name: str, known: Mapping[str, int]) -> list[str]:

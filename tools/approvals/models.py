@@ -8,18 +8,18 @@ from agent_platform.db.fields import JSONTextField
 from agent_platform.tenancy.scoping import TenantOwned
 
 
-class Named(TypedDict):
+class Approver(TypedDict):
     """A member or a role. The id is what counts, so that a name which is used again inherits nothing."""
 
     id: int
     name: str
 
 
-class Step(TypedDict):
+class ProcessStep(TypedDict):
     name: str
     mode: Literal["any", "all"]
-    users: list[Named]
-    role: Named | None
+    users: list[Approver]
+    role: Approver | None
 
 
 class Process(TenantOwned):
@@ -89,7 +89,7 @@ class Instance(TenantOwned):
         return f"{self.process.name} #{self.pk}"
 
     @property
-    def current_step(self) -> Step:
+    def current_step(self) -> ProcessStep:
         return self.process.steps[self.step]
 
     @property

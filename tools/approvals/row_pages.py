@@ -21,7 +21,7 @@ MAX_EARLIER = 20
 """How many of a row's earlier approvals its page shows."""
 
 
-class Standing(NamedTuple):
+class RowApproval(NamedTuple):
     """One approval, as a page shows it."""
 
     approval: Instance
@@ -33,7 +33,9 @@ class Standing(NamedTuple):
 
 
 class RowApprovals:
-    def column(self, identity: Identity, form: PublishedForm, ids: Sequence[int]) -> extensions.Column | None:
+    def column(
+        self, identity: Identity, form: PublishedForm, ids: Sequence[int]
+    ) -> extensions.ListColumn | None:
         latest = subjects.latest_ids(_readable(identity, form).filter(data_id__in=ids))
         if not latest and not processes.on_form(identity.tenant_id, form.code.lower()):
             return None
@@ -41,7 +43,7 @@ class RowApprovals:
         for standing in _standings(identity, latest):
             by_row[standing.approval.data_id].append(standing)
         cells = {pk: render_to_string("approvals/row_cell.html", {"latest": by_row[pk]}) for pk in ids}
-        return extensions.Column(_("Approval"), cells)
+        return extensions.ListColumn(_("Approval"), cells)
 
     def section(self, identity: Identity, form: PublishedForm, pk: int) -> SafeString | None:
         approvals = _readable(identity, form).filter(data_id=pk)
@@ -77,14 +79,14 @@ def _readable(identity: Identity, form: PublishedForm) -> QuerySet[Instance]:
     return _of_table(identity, form).filter(form__in=readable)
 
 
-def _standings(identity: Identity, ids: list[int]) -> list[Standing]:
+def _standings(identity: Identity, ids: list[int]) -> list[RowApproval]:
     """Return these approvals, latest first."""
     tasks = Prefetch("tasks", Task.rows.of(identity.tenant_id).order_by("end_time", "pk"))
     rows = Instance.rows.of(identity.tenant_id).select_related("process", "form", "table")
     approvals = list(rows.filter(pk__in=ids).prefetch_related(tasks).order_by("-pk"))
     warnings = subjects.warnings(approvals)
     return [
-        Standing(
+        RowApproval(
             each,
             [task for task in each.tasks.all() if task.status in instances.DECIDED],
             [task.username for task in each.tasks.all() if task.status == Task.Status.OPEN],

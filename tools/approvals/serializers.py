@@ -16,7 +16,7 @@ from tools.approvals.models import Instance, Process, Task
 from tools.stored_manifest import thawed
 
 
-class StepView(StrictModel):
+class ProcessStepView(StrictModel):
     name: str
     mode: Literal["any", "all"]
     users: list[str]
@@ -54,7 +54,7 @@ class ProcessView(StrictModel):
     name: str
     version: int
     form_design_code: str | None
-    steps: list[StepView]
+    steps: list[ProcessStepView]
 
     @classmethod
     def of(cls, process: Process) -> Self:
@@ -64,11 +64,11 @@ class ProcessView(StrictModel):
             name=process.name,
             version=process.version,
             form_design_code=process.form_code or None,
-            steps=StepView.all_of(process),
+            steps=ProcessStepView.all_of(process),
         )
 
 
-class Subject(Reply):
+class ApprovalSubject(Reply):
     """What is being approved."""
 
     process_key: str
@@ -104,7 +104,7 @@ class Part(Reply):
     end_time: datetime | None
 
 
-class TaskView(Subject, Part):
+class TaskView(ApprovalSubject, Part):
     instance_id: int
     instance_status: Instance.Status
 
@@ -120,7 +120,7 @@ class TaskView(Subject, Part):
         ]
 
 
-class InstanceView(Subject):
+class InstanceView(ApprovalSubject):
     id: int
     status: Instance.Status
     step_name: Moderated
@@ -148,7 +148,7 @@ class InstanceView(Subject):
 
 
 def _subjects(approvals: list[Instance]) -> dict[int, dict[str, Any]]:
-    """Return the fields of `Subject` by approval. The rows are read together."""
+    """Return the fields of `ApprovalSubject` by approval. The rows are read together."""
     differences = subjects.differences(approvals)
     return {instance.pk: _subject(instance, differences[instance.pk]) for instance in approvals}
 

@@ -11,7 +11,7 @@ from django.db import DatabaseError
 from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 from agent_platform.errors import listing
 from tools.approvals.models import Instance, Process
 from tools.records.forms import specs
@@ -80,7 +80,7 @@ def _read_all(table: Table, ids: list[int]) -> dict[int, Row] | None:
     try:
         return dynamic.find_all(dynamic.model_of(table), ids)
     except DatabaseError as error:
-        if is_passing(error):
+        if is_transient(error):
             raise
         return None
 

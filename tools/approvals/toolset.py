@@ -14,7 +14,7 @@ from tools.approvals import approvers, deployment, processes, subjects
 from tools.approvals.deployment import Deployed, NewProcess
 from tools.approvals.models import Instance, Process
 from tools.approvals.processes import CREATE, QUERY
-from tools.approvals.serializers import ProcessView, StepView
+from tools.approvals.serializers import ProcessStepView, ProcessView
 from tools.changes import ChangeKind, Rehearsal
 from tools.diagnosis import Fault, diagnoser
 from tools.records.forms import published
@@ -107,7 +107,7 @@ def _sentences(process: Process) -> Iterator[str]:
         else _("“%(name)s” is started by a workflow.")
     )
     yield opening % {"name": process.name, "form": process.form_code}
-    for number, step in enumerate(StepView.all_of(process), 1):
+    for number, step in enumerate(ProcessStepView.all_of(process), 1):
         facts = {"number": number, "name": step.name, "who": step.in_words()}
         yield _("Step %(number)d, “%(name)s”, needs the approval of %(who)s.") % facts
     yield _("One rejection ends it.")

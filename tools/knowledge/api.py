@@ -17,7 +17,7 @@ from agent_platform.tenancy.identity import Identity
 from tools.knowledge import bases, documents, progress, retrieval
 from tools.knowledge.bases import AREA
 from tools.knowledge.models import Document, KnowledgeBase, lock
-from tools.knowledge.retrieval import Result
+from tools.knowledge.retrieval import FoundPassage
 
 SEARCH_SECONDS = 30
 
@@ -34,18 +34,18 @@ class BaseView(Reply):
     create_time: datetime
 
 
-class Optionals(Body):
+class BaseOptions(Body):
     description: str | None = Field(None, max_length=2000)
     embedding_model_id: int | str | None = None
     """An embedding model's id or name. With null, passages are found by keywords alone."""
     base_url: str | None = None
 
 
-class NewBase(Optionals):
+class NewBase(BaseOptions):
     name: str
 
 
-class BaseEdit(Optionals):
+class BaseEdit(BaseOptions):
     id: Id
     name: str | None = None
 
@@ -107,7 +107,7 @@ def status(identity: Identity, query: ById) -> StatusView:
     return StatusView.model_validate(progress.of_base(bases.get(identity.tenant_id, query.id)))
 
 
-class Search(Body):
+class RetrievalBody(Body):
     id: int | str
     """The base's id or name."""
     query: str
@@ -115,12 +115,12 @@ class Search(Body):
     similarity_threshold: float = Field(retrieval.THRESHOLD, ge=0, le=1)
 
 
-class Results(Page[Result]):
+class Results(Page[FoundPassage]):
     warnings: list[str]
 
 
 @router.post("search", f"{AREA}:query")
-def search(identity: Identity, body: Search) -> Results:
+def search(identity: Identity, body: RetrievalBody) -> Results:
     """The best passages first."""
     found = retrieval.search(
         identity,

@@ -11,7 +11,7 @@ from tools.knowledge.models import Document, KnowledgeBase, Passage
 
 
 @dataclass(frozen=True)
-class Progress:
+class IngestionProgress:
     documents: int
     in_progress: int
     incomplete: int
@@ -20,10 +20,10 @@ class Progress:
     embedded: int
 
 
-def of_base(base: KnowledgeBase) -> Progress:
+def of_base(base: KnowledgeBase) -> IngestionProgress:
     by_status = dict(base.documents.values_list("status").annotate(Count("pk")))
     by_space = dict(base.passages.values_list("space").annotate(Count("pk")))
-    return Progress(
+    return IngestionProgress(
         documents=sum(by_status.values()),
         in_progress=base.documents.exclude(due_at=None).count(),
         incomplete=by_status.get(Document.Status.INCOMPLETE, 0),

@@ -26,7 +26,7 @@ EMBEDDING_SECONDS = 15
 _READS = 3
 
 
-class Result(StrictModel):
+class FoundPassage(StrictModel):
     document_id: int
     title: str
     source: str
@@ -41,8 +41,8 @@ class Result(StrictModel):
 
 
 @dataclass(slots=True)
-class Found:
-    results: list[Result] = field(default_factory=list)
+class Retrieved:
+    results: list[FoundPassage] = field(default_factory=list)
     """The best first."""
     warnings: list[str] = field(default_factory=list)
     usage: Usage | None = None
@@ -58,9 +58,9 @@ def search(
     threshold: float = THRESHOLD,
     purpose: Purpose,
     deadline: float,
-) -> Found:
+) -> Retrieved:
     """Who may search is for the caller to check. It may call a model, so call it outside any transaction."""
-    base, found = bases.get(identity.tenant_id, base.pk), Found()
+    base, found = bases.get(identity.tenant_id, base.pk), Retrieved()
     query, wanted = _within_limits(query, found)
     vector = _embedded(identity, base, query, purpose, deadline, found)
     for _read in range(_READS):
@@ -76,7 +76,7 @@ def search(
     return found
 
 
-def _within_limits(query: str, found: Found) -> tuple[str, list[str]]:
+def _within_limits(query: str, found: Retrieved) -> tuple[str, list[str]]:
     if not (query := query.strip()):
         raise PlatformError("KNOWLEDGE_QUERY_EMPTY", _("The query is empty. Say what to look for."))
     beginning = query[:QUERY_CHARACTERS].encode(errors="replace").decode()
@@ -88,7 +88,7 @@ def _within_limits(query: str, found: Found) -> tuple[str, list[str]]:
 
 
 def _embedded(
-    identity: Identity, base: KnowledgeBase, query: str, purpose: Purpose, deadline: float, found: Found
+    identity: Identity, base: KnowledgeBase, query: str, purpose: Purpose, deadline: float, found: Retrieved
 ) -> vectors.Matrix | None:
     if base.embedding_model is None:
         return None
@@ -116,12 +116,12 @@ def _best(by_keywords: Scores, by_vectors: Scores, top_k: int, threshold: float)
     return dict(zip(slots[chosen].tolist(), merged[chosen].tolist(), strict=True))
 
 
-def _results(base: KnowledgeBase, best: dict[int, float]) -> list[Result]:
+def _results(base: KnowledgeBase, best: dict[int, float]) -> list[FoundPassage]:
     rows = base.passages.filter(slot__in=list(best)).values_list(
         "slot", "document", "document__title", "document__source", "headings", "text"
     )
     by_slot = {
-        slot: Result(
+        slot: FoundPassage(
             document_id=document_id,
             title=title,
             source=source,

@@ -7,7 +7,7 @@ from agent_platform.hints import Hint
 from agent_platform.llm.calls import Purpose
 from agent_platform.validation import StrictModel
 from tools.knowledge import bases, retrieval
-from tools.knowledge.retrieval import Result
+from tools.knowledge.retrieval import FoundPassage
 from tools.registry import Call, Risk, tool
 
 
@@ -27,7 +27,7 @@ class DocSearch(StrictModel):
 
 
 class Passages(StrictModel):
-    list: builtins.list[Result]
+    list: builtins.list[FoundPassage]
     total: int
     warnings: builtins.list[str]
 

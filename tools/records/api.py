@@ -23,7 +23,7 @@ router = Router("form-data")
 RowId = Annotated[Id, Field(validation_alias=AliasChoices("id", "pk"))]
 
 
-class NewRow(Body):
+class NewRowBody(Body):
     code: str
     data: dict[str, Any]
     """Values by field."""
@@ -31,7 +31,7 @@ class NewRow(Body):
     """The fields of a unique index. The row that has their values, if any, is changed instead."""
 
 
-class RowChanges(Body):
+class RowChangesBody(Body):
     code: str
     id: RowId
     data: dict[str, Any] = {}
@@ -84,7 +84,7 @@ def _form(identity: Identity, code: str) -> published.PublishedForm:
 
 
 @router.post("create", None)
-def create(identity: Identity, body: NewRow) -> AddedRow:
+def create(identity: Identity, body: NewRowBody) -> AddedRow:
     """Adds a row. Needs `form:CODE:create`, and with `matchOn` also `:update`."""
     form = _form(identity, body.code)
     if body.match_on:
@@ -93,7 +93,7 @@ def create(identity: Identity, body: NewRow) -> AddedRow:
 
 
 @router.put("update", None)
-def update(identity: Identity, body: RowChanges) -> WrittenRow:
+def update(identity: Identity, body: RowChangesBody) -> WrittenRow:
     """Changes some fields of a row. Needs `form:CODE:update`, and with `expect` also `:query`."""
     form = _form(identity, body.code)
     return WrittenRow(id=rows.update(identity, form, body.id, body.data, body.increment, body.expect).id)

@@ -12,7 +12,7 @@ from tools.changes import ChangeKind
 from tools.records.forms import lookup as forms
 from tools.records.forms import specs
 from tools.records.models import Form, Table
-from tools.records.rows.fields import Form as PublishedForm
+from tools.records.rows.fields import RowForm as PublishedForm
 from tools.records.tables import lookup as tables
 from tools.records.tables.specs import Alteration, Column, TableSpec
 

@@ -1,4 +1,4 @@
-"""Pages over `workflows.definitions.operations` and `workflows.executions.operations`. Nothing here writes a row itself."""
+"""The admin pages of definitions and executions. They call `operations`, and write no row themselves."""
 
 from workflows.admin import definitions, executions, steps, waits
 

@@ -14,7 +14,7 @@ from workflows.admin.display import badge
 from workflows.executions import stop_reasons, visibility
 from workflows.executions.serializers import StepView
 from workflows.executions.visibility import Viewer
-from workflows.interpreter.entries import Kind
+from workflows.interpreter.entries import EntryKind
 from workflows.models import Step
 
 STATUS_LABELS = {
@@ -45,7 +45,7 @@ class StepAdmin(RecordAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Step]:
         readable = visibility.readable(self.identity(request))
-        return super().get_queryset(request).filter(execution__in=readable, kind=Kind.STEP.value)
+        return super().get_queryset(request).filter(execution__in=readable, kind=EntryKind.STEP.value)
 
     def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
         return {}

@@ -10,7 +10,7 @@ from typing import Any, Self
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
-from manifest.outline import Call, Certainty
+from manifest.outline import Certainty, PlannedCall
 from tools.approvals import processes
 from tools.bindings import Binding, expected, whole_of
 from tools.catalog import Catalog
@@ -102,7 +102,7 @@ def _nodes(graph: Graph, workflows: Mapping[str, Graph]) -> list[Node]:
     return [node for each in (graph, *workflows.values()) for node in each.nodes.values()]
 
 
-def _calls(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> Iterator[Call]:
+def _calls(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> Iterator[PlannedCall]:
     """Yield each call that the definitions name, with its arguments' templates."""
     for node in _nodes(graph, workflows):
         calls = [(node.config.tool_id, node.config.args)] if isinstance(node.config, ToolNode) else []
@@ -111,10 +111,10 @@ def _calls(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> It
         if (undo := node.spec.compensation) and undo.compensate_ref:
             calls.append((undo.compensate_ref, undo.before_image))
         # No override reaches what is needed here, so a built-in tool costs no query.
-        yield from (Call(name, TOOLS.get(name) or catalog.get(name), args) for name, args in calls)
+        yield from (PlannedCall(name, TOOLS.get(name) or catalog.get(name), args) for name, args in calls)
 
 
-def digests_of(tenant_id: int, calls: Iterable[Call]) -> dict[str, str]:
+def digests_of(tenant_id: int, calls: Iterable[PlannedCall]) -> dict[str, str]:
     """Return the present digests of these calls' bindings, by name."""
     found: list[Binding] = []
     seen = set()
@@ -127,7 +127,7 @@ def digests_of(tenant_id: int, calls: Iterable[Call]) -> dict[str, str]:
     return {binding.name: binding.digest for binding in found}
 
 
-def _deciding(call: Call) -> dict[str, Any]:
+def _deciding(call: PlannedCall) -> dict[str, Any]:
     """Return the arguments that say which bindings the call has."""
     args = call.args if isinstance(call.args, dict) else {}
     names = call.tool.bound_by if call.tool else None

@@ -13,10 +13,10 @@ from manifest.build import Analysis
 from manifest.schemas import Manifest, Workflow
 from tools.catalog import Catalog
 from tools.changes import Rehearsal
-from workflows.analysis.outline import Survey, survey, survey_from
+from workflows.analysis.outline import OutlineBuilder, survey, survey_from
 from workflows.analysis.plans import Plan
 from workflows.interpreter.machine import Machine
-from workflows.interpreter.tree import Task
+from workflows.interpreter.tree import NodeTask
 
 CRASHED = gettext_lazy("The analysis failed. The server's log has the details.")
 
@@ -31,7 +31,7 @@ class Preview:
     """What is so wrong with the definition that parts of it could not be read."""
 
     @cached_property
-    def survey(self) -> Survey:
+    def survey(self) -> OutlineBuilder:
         found = survey(self.plan.graph, self.plan.workflows, self.catalog)
         for fault in self.faults:
             found.leave_open(None, fault)
@@ -58,7 +58,7 @@ class Preview:
             self, plan=Plan.current(catalog, plan.graph, plan.workflows, plan.bundle), catalog=catalog
         )
 
-    def remaining(self, task: Task, start: Rehearsal) -> Analysis:
+    def remaining(self, task: NodeTask, start: Rehearsal) -> Analysis:
         """Analyse what can follow this step, with the run's values by now."""
         outline = survey_from(task, self.plan.workflows, Catalog(start.tenant_id)).outline
         return Analysis(outline, start.identity, start)

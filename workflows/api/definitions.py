@@ -161,7 +161,7 @@ def summary(identity: Identity, query: ById) -> DefinitionSummary:
     return _summaries(identity, [find(rows, "WORKFLOW_DEF_NOT_FOUND", id=query.id)])[0]
 
 
-class Search(PageQuery):
+class DefinitionQuery(PageQuery):
     code: str | None = None
     name: str | None = None
     """Any part of the name or the code."""
@@ -170,7 +170,7 @@ class Search(PageQuery):
 
 
 @router.get("page", QUERY)
-def page(identity: Identity, query: Search) -> Page[DefinitionSummary]:
+def page(identity: Identity, query: DefinitionQuery) -> Page[DefinitionSummary]:
     rows = Definition.rows.of(identity.tenant_id).defer("dsl")
     rows = rows.filter(
         **query.model_dump(include={"code", "status", "source"}, exclude_none=True, by_alias=False)
@@ -191,13 +191,13 @@ def version_list(identity: Identity, query: ByCode) -> list[DefinitionSummary]:
     return _summaries(identity, list(definitions.versions_of(identity, query.code).defer("dsl")))
 
 
-class Publication(ById):
+class PublishBody(ById):
     plan_hash: str | None = None
     """From the manifest that was read. If the plan has changed since, the reply is 409."""
 
 
 @router.post("publish", PUBLISH)
-def publish(identity: Identity, query: Publication) -> Switched:
+def publish(identity: Identity, query: PublishBody) -> Switched:
     """Validates it, and publishes it if there is no error."""
     return _switched(definitions.publish(identity, query.id, query.plan_hash))
 

@@ -32,12 +32,14 @@ from workflows.models import Execution, Wait
 router = Router("workflow")
 
 
-class Patience(Query):
+class WaitQuery(Query):
     wait: float = Field(0, ge=0, le=60)
     """Answer once the execution has ended or can only wait, but within this many seconds."""
 
 
-def settled(identity: Identity, execution: Execution, query: Patience, request: HttpRequest) -> ExecutionView:
+def settled(
+    identity: Identity, execution: Execution, query: WaitQuery, request: HttpRequest
+) -> ExecutionView:
     """Return the run as the caller may see it once the wait is over, by when they may have lost rights."""
     if query.wait:
         events.await_rest(execution, query.wait)
@@ -45,7 +47,7 @@ def settled(identity: Identity, execution: Execution, query: Patience, request: 
     return ExecutionView.current(identity, execution)
 
 
-class Start(Body):
+class StartBody(Body):
     code: str
     input: dict[str, Any] | None = None
     version: int | None = Field(None, ge=1, le=2**31 - 1)
@@ -65,7 +67,7 @@ class Start(Body):
         )
 
 
-class Answer(Body):
+class AnswerBody(Body):
     execution_id: Id
     wait_id: Id
     feedback: dict[str, Any]
@@ -77,30 +79,30 @@ class Answer(Body):
 
 
 @router.post("run", RUN)
-def run(identity: Identity, body: Start, query: Patience, request: HttpRequest) -> ExecutionView:
+def run(identity: Identity, body: StartBody, query: WaitQuery, request: HttpRequest) -> ExecutionView:
     """Starts the effective version, or the one named."""
     return settled(identity, body.run(identity), query, request)
 
 
 @router.post("resume", None)
-def resume(identity: Identity, body: Answer, query: Patience, request: HttpRequest) -> ExecutionView:
+def resume(identity: Identity, body: AnswerBody, query: WaitQuery, request: HttpRequest) -> ExecutionView:
     """Answers a gate, or a step in doubt."""
     return settled(identity, body.resume(identity), query, request)
 
 
-class Again(Body):
+class RetryBody(Body):
     execution_id: Id
     plan_hash: str | None = None
     """From `execution/manifest`, to take up a form, table, interface or custom tool that has been edited."""
 
 
 @router.post("retry", RUN)
-def retry(identity: Identity, body: Again, query: Patience, request: HttpRequest) -> ExecutionView:
+def retry(identity: Identity, body: RetryBody, query: WaitQuery, request: HttpRequest) -> ExecutionView:
     """Continues a failed run from the step that failed, keeping all finished work."""
     return settled(identity, executions.retry(identity, body.execution_id, body.plan_hash), query, request)
 
 
-class Cancellation(Patience):
+class Cancellation(WaitQuery):
     execution_id: Id
     compensate: bool = False
 
@@ -132,23 +134,23 @@ def reassign(identity: Identity, body: GateHandover) -> ExecutionView:
     return ExecutionView.current(identity, execution)
 
 
-class News(Body):
+class EventBody(Body):
     event_key: str = Field(min_length=1)
     payload: Any = None
 
 
 @router.post("event", RUN)
-def send_event(identity: Identity, body: News) -> int:
+def send_event(identity: Identity, body: EventBody) -> int:
     """Wakes the `wait` nodes that wait for this key, and gives the number of executions woken."""
     return executions.send_event(identity, body.event_key, body.payload)
 
 
-class PatientById(ById, Patience):
+class WaitByIdQuery(ById, WaitQuery):
     pass
 
 
 @router.get("execution/get", None)
-def get(identity: Identity, query: PatientById, request: HttpRequest) -> ExecutionView:
+def get(identity: Identity, query: WaitByIdQuery, request: HttpRequest) -> ExecutionView:
     return settled(identity, visibility.get(identity, query.id), query, request)
 
 
@@ -171,7 +173,7 @@ def manifest(identity: Identity, query: ById) -> Manifest:
     return versions.preview_of(execution, identity, renewed=True).manifest()
 
 
-class Search(PageQuery):
+class ExecutionQuery(PageQuery):
     workflow_code: str | None = None
     workflow_def_id: Id | None = None
     status: Status | None = None
@@ -183,7 +185,7 @@ class Search(PageQuery):
 
 
 @router.get("execution/page", None)
-def page(identity: Identity, query: Search) -> Page[ExecutionRow]:
+def page(identity: Identity, query: ExecutionQuery) -> Page[ExecutionRow]:
     """One's own runs and those that wait for one; with `agent:workflow:query`, the tenant's."""
     columns = {"workflow_code", "status", "cancelled", "undoing", "partly_undone", "timed_out", "user_id"}
     filters = query.model_dump(include=columns, exclude_none=True, by_alias=False)
@@ -256,14 +258,14 @@ def todo(identity: Identity, query: PageQuery) -> Page[WaitView]:
 
 
 @router.post("run-stream", RUN)
-def run_stream(identity: Identity, body: Start, request: HttpRequest) -> EventStream:
+def run_stream(identity: Identity, body: StartBody, request: HttpRequest) -> EventStream:
     """`run`, as server-sent events."""
     after = _last_event(request)
     return _stream(Viewer(identity, body.run(identity)), after)
 
 
 @router.post("resume-stream", None)
-def resume_stream(identity: Identity, body: Answer) -> EventStream:
+def resume_stream(identity: Identity, body: AnswerBody) -> EventStream:
     """`resume`, as server-sent events from the answer on."""
     execution = body.resume(identity)
     return _stream(Viewer(identity, execution), execution.waits.get(pk=body.wait_id).closed_seq or 0)

@@ -36,7 +36,7 @@ class Findings(Reply):
     warnings: list[FindingView]
 
 
-class Verdict(Findings):
+class ValidationReply(Findings):
     manifest: Manifest
 
 
@@ -45,10 +45,10 @@ class Candidate(Body):
 
 
 @router.post("validate", QUERY)
-def validate(identity: Identity, body: Candidate) -> Verdict:
+def validate(identity: Identity, body: Candidate) -> ValidationReply:
     """Reports everything that is wrong, and what it would change. It stores nothing."""
     report = validator.validate(identity, validator.accept(body.dsl))
-    return Verdict.model_validate({**report.as_json(), "manifest": report.manifest()})
+    return ValidationReply.model_validate({**report.as_json(), "manifest": report.manifest()})
 
 
 class Previewed(Body):

@@ -28,15 +28,15 @@ from workflows.nodes.tool import ToolNode
 from workflows.triggers import arming
 from workflows.triggers.webhook import secret_rotation
 
-LONGEST_NAME = 63
+MAX_NAME_LENGTH = 63
 MAKES = {
     ChangeKind.TABLE_CREATE: "table",
     ChangeKind.FORM_CREATE: "form",
     ChangeKind.PROCESS_DEPLOY: "process",
 }
 _TAKEN: dict[str, Callable[[Rehearsal, str], object]] = {
-    "table": tables.lookup,
-    "form": forms.lookup,
+    "table": tables.find_or_none,
+    "form": forms.find_or_none,
     "process": processes.find,
     "webhook": lambda _rehearsal, path: arming.at_path(path),
 }
@@ -150,7 +150,7 @@ def _free_name(rehearsal: Rehearsal, mention: _Mention, code: str) -> str:
 
 def _fitted(old: str, code: str, number: int) -> str:
     name = "_".join(filter(None, [old, *code.split("_"), str(number) * (number > 1)]))
-    if len(name) <= LONGEST_NAME:
+    if len(name) <= MAX_NAME_LENGTH:
         return name
     digest = sha256(jsontext.dumps(name).encode()).hexdigest()[:8]
-    return f"{name[: LONGEST_NAME - 9].rstrip('_')}_{digest}"
+    return f"{name[: MAX_NAME_LENGTH - 9].rstrip('_')}_{digest}"

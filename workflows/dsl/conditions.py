@@ -214,10 +214,14 @@ class GroupCondition(Condition):
 
 
 def _item_kind(item: Any) -> str:
-    return "group" if isinstance(item, Group) or (isinstance(item, dict) and "items" in item) else "condition"
+    return (
+        "group"
+        if isinstance(item, ConditionGroup) or (isinstance(item, dict) and "items" in item)
+        else "condition"
+    )
 
 
-class Group(Model):
+class ConditionGroup(Model):
     logic: Annotated[
         Literal["AND", "OR"],
         _any_case(str.upper),
@@ -226,7 +230,7 @@ class Group(Model):
     items: Annotated[
         list[
             Annotated[
-                Annotated["Group", Tag("group")] | Annotated[GroupCondition, Tag("condition")],
+                Annotated["ConditionGroup", Tag("group")] | Annotated[GroupCondition, Tag("condition")],
                 Discriminator(_item_kind),
             ]
         ],

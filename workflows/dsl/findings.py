@@ -15,7 +15,7 @@ Severity = Literal["ERROR", "WARNING"]
 class Finding:
     """Something wrong with a definition, worded so that a person or a model can act on it alone.
 
-    Keys, choices, node types and tools stand in backticks. `workflows.rules.wording` gives people their titles.
+    Keys, choices, node types and tools stand in backticks, which `rules.wording` replaces with titles.
     """
 
     rule: str

@@ -15,17 +15,17 @@ from agent_platform.errors import PlatformError, listing
 from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.admission import admit
 from manifest.build import Analysis
-from manifest.schemas import Outcome
+from manifest.schemas import DryRunOutcome
 from tools.catalog import Catalog
 from tools.gateway import Gateway
-from workflows.analysis.outline import Survey, Visit, survey_from
+from workflows.analysis.outline import OutlineBuilder, Visit, survey_from
 from workflows.analysis.outline.variables import unknown
 from workflows.dsl import paths
 from workflows.engine import lifecycle
 from workflows.engine.internal_steps import step_node
 from workflows.interpreter import approved_values, undo
 from workflows.interpreter.machine import Machine
-from workflows.interpreter.tree import Task
+from workflows.interpreter.tree import NodeTask
 from workflows.models import Execution, Wait
 from workflows.nodes.base import Context, Run
 from workflows.nodes.confirm import invalid_feedback
@@ -71,17 +71,19 @@ def obstacle_to_repeat(execution: Execution, wait: Wait) -> str | None:
     # Only another branch or item can have failed meanwhile, and both lie within a block.
     with suppress(PlatformError):  # A run that was given up keeps the answer for a retry.
         task = lifecycle.folded(execution).tasks.get(wait.path) if "/" in wait.path else None
-        if task and task.strand.group.halted:
+        if task and task.branch.group.halted:
             return _("Another step has failed, so nothing is sent again. Say whether the write happened.")
     return None
 
 
-def _context(execution: Execution, task: Task) -> Context:
+def _context(execution: Execution, task: NodeTask) -> Context:
     run = Run(Gateway(execution.user_id, execution.tenant_id), execution.key.hex, Purpose("workflow"))
     return Context(run, task.node.id, task.path, task.state, monotonic())
 
 
-def _needs(machine: Machine, tried: Survey, otherwise: Survey) -> list[tuple[Visit, paths.Path]]:
+def _needs(
+    machine: Machine, tried: OutlineBuilder, otherwise: OutlineBuilder
+) -> list[tuple[Visit, paths.Path]]:
     """Return the reads that find nothing, but might have with another answer."""
     anyway = {(visit.pattern, path) for visit, path in otherwise.missing}
     needs = [(visit, path) for visit, path in tried.missing if (visit.pattern, path) not in anyway]
@@ -101,7 +103,9 @@ def _lacks(needs: list[tuple[Visit, paths.Path]], result: Writes) -> str:
     return message % {"steps": listing({visit.name for visit, _path in needs}), "paths": listing(set(names))}
 
 
-def _refusals(execution: Execution, tried: Survey, otherwise: Survey) -> Iterator[dict[str, object]]:
+def _refusals(
+    execution: Execution, tried: OutlineBuilder, otherwise: OutlineBuilder
+) -> Iterator[dict[str, object]]:
     """Yield the writes whose dry run fails, of those whose arguments the answer has changed."""
     plain = {visit.path: visit for visit in otherwise.visits}
     changed = [
@@ -118,7 +122,7 @@ def _refusals(execution: Execution, tried: Survey, otherwise: Survey) -> Iterato
     probes, earlier = Analysis(tried.outline, identity).probes, Analysis(otherwise.outline, identity)
     for visit in changed:
         probe = probes[visit]
-        if probe.outcome is not Outcome.REJECTED or probe.error is None:
+        if probe.outcome is not DryRunOutcome.REJECTED or probe.error is None:
             continue
         # A conflict may be what an error edge is there for, or may have nothing to do with the answer.
         same = visit.path in plain and earlier.probes[plain[visit.path]].reason == probe.reason

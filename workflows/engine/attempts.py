@@ -11,7 +11,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent_platform import clock, sending
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
@@ -24,13 +24,13 @@ from workflows.dsl.document import Retry
 from workflows.engine import compensation, corrections, reapproval, row_reads, truncation
 from workflows.engine.internal_steps import step_node
 from workflows.engine.leases import LeaseLost
-from workflows.engine.new_entries import Record, size_of
+from workflows.engine.new_entries import NewEntry, size_of
 from workflows.engine.outside_writes import Send
 from workflows.interpreter.blocks import Done
 from workflows.interpreter.corrections import ResultQuestion
-from workflows.interpreter.entries import Detail, Error, Kind, StepStatus, WaitKind
+from workflows.interpreter.entries import EntryDetail, EntryKind, Error, StepStatus, WaitKind
 from workflows.interpreter.machine import Machine
-from workflows.interpreter.tree import Failure, Move, Task
+from workflows.interpreter.tree import Failure, Move, NodeTask
 from workflows.nodes.base import Context, Run, StepNode, Suspend
 
 logger = logging.getLogger(__name__)
@@ -41,21 +41,21 @@ _OUTPUT = gettext_lazy("The step's output")
 
 
 class Attempt:
-    def __init__(self, task: Task, run: Run, confirm_lease: Callable[[], None] | None = None) -> None:
+    def __init__(self, task: NodeTask, run: Run, confirm_lease: Callable[[], None] | None = None) -> None:
         self.task = task
         self.effect = Effect.NONE
-        self.result: Record | None = None
+        self.result: NewEntry | None = None
         self.seconds = task.node.spec.timeout_seconds or task.graph.settings.execution_timeout_seconds
         self.context = Context(run, task.node.id, task.path, task.state, monotonic() + self.seconds)
         self.context.approvals = reapproval.approved(task.terms)
-        self._frozen = Detail()
+        self._frozen = EntryDetail()
         self._send = Send(confirm_lease)
         self._is_recovery = task.move is Move.RECOVER
         self._began = (task.opened and task.opened.begin_time) or clock.now()
 
     # A step
 
-    def prepare(self) -> Record | None:
+    def prepare(self) -> NewEntry | None:
         """Find out what the step would do. If that much already fails, the record of its failure."""
         try:
             self.node = step_node(self.task.node.config)
@@ -70,10 +70,10 @@ class Attempt:
         """Give a gate its manifest, and note the terms on which it asks."""
         self.context.manifest, self._frozen = reapproval.freeze(preview, machine, self.task, self.node, start)
 
-    def intent(self) -> Record:
+    def intent(self) -> NewEntry:
         return self._record(StepStatus.RUNNING, {"intent": self.effect})
 
-    def run(self) -> Record:
+    def run(self) -> NewEntry:
         with quotas.within_workflows(self.task.sub_workflows):
             self.result = self._outcome_of(self._run_node)
         return self.result
@@ -86,7 +86,7 @@ class Attempt:
         with sending.checked_by(self._send.begin):
             return self.node.run(self.context)
 
-    def withdraw(self, intent: Record) -> Record | None:
+    def withdraw(self, intent: NewEntry) -> NewEntry | None:
         """Stop the write if it has not been sent yet, and return the record that closes its intent."""
         if not self._send.revoke():
             return None
@@ -94,11 +94,11 @@ class Attempt:
         record.closes = intent
         return record
 
-    def lost(self) -> Record:
+    def lost(self) -> NewEntry:
         """Return the doubt about a write that a lost driver had begun."""
         return self._doubt(worker_lost())
 
-    def overran(self) -> Record:
+    def overran(self) -> NewEntry:
         message = _(
             "The step was still running after %(seconds)g s. If it needs longer, raise its timeoutSeconds."
         )
@@ -107,7 +107,7 @@ class Attempt:
             PlatformError("WORKFLOW_STEP_TIMEOUT", message, retryable=True, in_doubt=was_sent)
         )
 
-    def resume(self) -> Record:
+    def resume(self) -> NewEntry:
         answer, opened = self.task.answer or {}, self.task.opened
         node = step_node(self.task.node.config)
         if (
@@ -119,7 +119,7 @@ class Attempt:
         elif answer["outcome"] == "happened":
             record = self._assumed(node, answer.get("result"), opened.detail["error"])
         else:
-            detail = Detail(error=opened.detail["error"], again=answer["outcome"] == "repeat")
+            detail = EntryDetail(error=opened.detail["error"], again=answer["outcome"] == "repeat")
             record = self._record(StepStatus.FAILURE, detail)
         # The answer's own entry has its payload, and so do the writes.
         record.detail["answer"] = {
@@ -127,7 +127,7 @@ class Attempt:
         }
         return record
 
-    def _assumed(self, node: StepNode, result: Any, doubt: Error) -> Record:
+    def _assumed(self, node: StepNode, result: Any, doubt: Error) -> NewEntry:
         self.prepare()  # For the receipt, which says what was written as far as that can be told now.
         self.effect = Effect.REPEATABLE  # A write, but no fault from here on puts it in doubt.
         record = self._outcome_of(lambda: node.assume(self.context, result))
@@ -138,34 +138,34 @@ class Attempt:
         suspend = Suspend(WaitKind.IN_DOUBT, message % {"cause": record.detail["error"]["message"]})
         return self._record(StepStatus.RUNNING, {"error": doubt}, suspend=suspend)
 
-    def _doubt(self, error: PlatformError) -> Record:
+    def _doubt(self, error: PlatformError) -> NewEntry:
         detail, suspend = doubt_after(error)
         return self._record(StepStatus.RUNNING, detail, suspend=suspend)
 
-    def refuse(self, error: PlatformError) -> Record:
+    def refuse(self, error: PlatformError) -> NewEntry:
         """The run may not go on, so no retry or error edge applies."""
         return self._record(StepStatus.FAILURE, {"error": _error(error), "fatal": True})
 
     # A block
 
-    def open(self) -> Record:
+    def open(self) -> NewEntry:
         return self._record(StepStatus.RUNNING, {})
 
-    def finish(self, outcome: Done | Failure) -> Record:
+    def finish(self, outcome: Done | Failure) -> NewEntry:
         if isinstance(outcome, Failure):
             return self._record(StepStatus.FAILURE, {"error": outcome.error})
         return self._outcome_of(lambda: outcome)
 
     # Either
 
-    def abandon(self) -> Record:
+    def abandon(self) -> NewEntry:
         if self.task.group and self.task.group.failure:
             return self.finish(self.task.group.failure)
         record = self._record(StepStatus.SKIPPED, {})
         record.withdraws = self.task.wait
         return record
 
-    def _outcome_of(self, action: Callable[[], Done | Suspend]) -> Record:
+    def _outcome_of(self, action: Callable[[], Done | Suspend]) -> NewEntry:
         try:
             outcome = action()
         except LeaseLost:
@@ -179,13 +179,13 @@ class Attempt:
             error.in_doubt, error.unsafe_to_repeat = self.effect is Effect.OUTSIDE, self._send.has_begun
             return self._raised(error)
 
-    def _suspended(self, suspend: Suspend) -> Record:
+    def _suspended(self, suspend: Suspend) -> NewEntry:
         _checked([suspend.message, suspend.terms], _("What the wait shows"))
         record = self._record(StepStatus.RUNNING, self._frozen, suspend=suspend)
         record.manifest = self.context.manifest
         return record
 
-    def _succeeded(self, done: Done) -> Record:
+    def _succeeded(self, done: Done) -> NewEntry:
         node = self.task.node
         if not done.stop and node.follow(done.route) is None:
             message = (
@@ -201,7 +201,7 @@ class Attempt:
         writes = json.loads(text)
         self.task.state.check(writes)
         self.context.warnings += done.warnings
-        detail = Detail()
+        detail = EntryDetail()
         if done.route is not None:
             detail["route"] = done.route
         if done.stop:
@@ -224,10 +224,10 @@ class Attempt:
         record.writes, record.writes_text, record.size = writes, text, size_of(len(text), detail)
         return record
 
-    def _raised(self, error: Exception) -> Record:
+    def _raised(self, error: Exception) -> NewEntry:
         if not isinstance(error, PlatformError):
             in_doubt = self.effect is Effect.OUTSIDE and self._send.has_begun
-            if is_passing(error) and not in_doubt:
+            if is_transient(error) and not in_doubt:
                 raise error  # No fault of the step's: the execution is recovered, and it runs again.
             logger.error("The step %s raised an exception.", self.task.path, exc_info=error)
             message = _("The step raised %(kind)s. The server's log has the details.")
@@ -241,14 +241,14 @@ class Attempt:
             return self._doubt(error)
         if isinstance(error, BindingChanged) and self._is_recovery:
             return self.lost()  # It was safe to repeat only as it had been sent.
-        detail = Detail(error=_error(error))
+        detail = EntryDetail(error=_error(error))
         if corrections.is_harmless(error) and not self._is_recovery:
             detail["harmless"] = True
         if isinstance(error, BindingChanged):
             return self._record(StepStatus.FAILURE, {**detail, "binding_changed": error.change})
         retry = self.task.node.spec.retry or _ONCE
         if not self._may_repeat(error) or self.task.failures + 1 >= retry.max_attempts:
-            if "harmless" in detail and not corrections.may_pass(error):
+            if "harmless" in detail and not corrections.is_transient_failure(error):
                 detail["definite"] = True
             return self._record(StepStatus.FAILURE, detail)
         seconds = max(retry.backoff_ms / 1000 * 2**self.task.failures, error.retry_after or 0)
@@ -261,7 +261,7 @@ class Attempt:
             return False
         return error.retryable or error.in_doubt
 
-    def _record(self, status: StepStatus, detail: Detail, *, suspend: Suspend | None = None) -> Record:
+    def _record(self, status: StepStatus, detail: EntryDetail, *, suspend: Suspend | None = None) -> NewEntry:
         context = self.context
         if suspend:
             detail["wait"] = suspend.kind
@@ -271,8 +271,8 @@ class Attempt:
             detail["logs"] = context.logs
         if context.warnings:
             detail["warnings"] = context.warnings
-        return Record(
-            Kind.STEP,
+        return NewEntry(
+            EntryKind.STEP,
             self.task.path,
             status,
             detail=detail,
@@ -291,7 +291,7 @@ def worker_lost() -> PlatformError:
     return PlatformError("WORKFLOW_WORKER_LOST", _("Its worker stopped before the result was recorded."))
 
 
-def doubt_after(error: PlatformError) -> tuple[Detail, Suspend]:
+def doubt_after(error: PlatformError) -> tuple[EntryDetail, Suspend]:
     """Return the entry's detail and the wait for a write that may have happened despite this error."""
     message = _("It is not known whether this step's write happened. %(cause)s") % {"cause": error.message}
     return {"error": _error(error), "wait": WaitKind.IN_DOUBT}, Suspend(

@@ -14,8 +14,8 @@ from workflows.analysis import versions
 from workflows.engine import leases, transitions
 from workflows.engine.journal import Journal
 from workflows.engine.leases import LeaseLost
-from workflows.engine.new_entries import Record
-from workflows.interpreter.entries import Kind, Status, StepStatus
+from workflows.engine.new_entries import NewEntry
+from workflows.interpreter.entries import EntryKind, Status, StepStatus
 from workflows.interpreter.machine import Machine
 from workflows.models import Execution, Step
 
@@ -43,7 +43,7 @@ class Checkpoint:
         self.execution = execution
         self.machine = machine
         self.journal = Journal(execution, seq)
-        self.pending: list[Record] = []
+        self.pending: list[NewEntry] = []
         """Applied to the machine, and not yet committed."""
         self._pending_bytes = 0
         self._committed_at = monotonic()
@@ -64,13 +64,13 @@ class Checkpoint:
         entries = self.journal.read()
         lease = self.execution.lease or 0
         # Looked for first: a cancel closes steps that this machine may have left behind already.
-        if any(entry.kind in (Kind.CLAIM, Kind.REST) and entry.seq > lease for entry in entries):
+        if any(entry.kind in (EntryKind.CLAIM, EntryKind.REST) and entry.seq > lease for entry in entries):
             raise LeaseLost
         for entry in entries:
             self.machine.apply(entry)
         return bool(entries)
 
-    def record(self, record: Record, *, at_once: bool = False) -> None:
+    def record(self, record: NewEntry, *, at_once: bool = False) -> None:
         """A result. It stands, whatever else has got into the journal meanwhile."""
         self.machine.apply(record)
         self.pending.append(record)
@@ -90,7 +90,7 @@ class Checkpoint:
             undisturbed = False
         return undisturbed
 
-    def decide(self, *decisions: Record) -> bool:
+    def decide(self, *decisions: NewEntry) -> bool:
         """Commit these after what is pending, unless there is news. Then fold it in, and commit nothing."""
         if not self.journal.append([*self.pending, *decisions]):
             if not self.catch_up():
@@ -106,7 +106,7 @@ class Checkpoint:
     def begin_undoing(self) -> None:
         with transaction.atomic():
             execution = leases.lock_held(self.execution)
-            if self.decide(Record(Kind.COMPENSATE)):
+            if self.decide(NewEntry(EntryKind.COMPENSATE)):
                 transitions.change(execution, undoing=True, status=Status.COMPENSATING.value)
 
     def rest(self) -> bool:
@@ -131,7 +131,7 @@ class Checkpoint:
                 _folded[self.execution.key] = self.machine, self.journal.seq
 
 
-def salvage(execution: Execution, records: list[Record], *, blameless: bool) -> None:
+def salvage(execution: Execution, records: list[NewEntry], *, blameless: bool) -> None:
     """A driver's last commit after the database has failed it: what came of its outside writes.
 
     Whatever else it had not committed can be done again. A commit can succeed and its answer be lost, so

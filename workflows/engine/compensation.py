@@ -14,7 +14,7 @@ from workflows.dsl import templates
 from workflows.dsl.document import Compensation
 from workflows.dsl.paths import State
 from workflows.interpreter.entries import Undo
-from workflows.interpreter.tree import Supplied, Task
+from workflows.interpreter.tree import NodeTask, Supplied
 from workflows.nodes.base import Context, Done, Effect, StepNode
 from workflows.nodes.tool import arguments, effect_of, perform
 
@@ -26,7 +26,7 @@ def look_ahead(compensation: Compensation, context: Context) -> None:
             context.undo_tool = _tool_of(compensation, context)
 
 
-def settle(compensation: Compensation, task: Task, context: Context, writes: dict[str, Any]) -> Undo:
+def settle(compensation: Compensation, task: NodeTask, context: Context, writes: dict[str, Any]) -> Undo:
     """The step has succeeded whatever happens here, so a fault is kept for its undo to fail with."""
     if task.group and task.group.frame and not compensation.builtin:
         task.group.frame.join()  # What a block's members wrote is part of its output.

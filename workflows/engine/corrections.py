@@ -25,7 +25,7 @@ from workflows.dsl.paths import Path
 from workflows.interpreter.approved_values import PLAN_CHANGED, Reapproval
 from workflows.interpreter.entries import Correction, WaitKind
 from workflows.interpreter.machine import Machine
-from workflows.interpreter.tree import Supplied, Task, Trail
+from workflows.interpreter.tree import NodeTask, Supplied, Trail
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
 from workflows.nodes.confirm import ConfirmNode, Gate
 from workflows.nodes.script import ScriptNode
@@ -36,7 +36,7 @@ def needed(machine: Machine) -> dict[str, list[Correction]]:
     """Return the questions to ask again, by the path of the failed step or block that goes back for them."""
     found: dict[str, list[Correction]] = {}
     for task in _innermost_first(task for task in machine.tasks.values() if task.parent is None):
-        trail, restarts = task.strand.trail, task.strand.restarts
+        trail, restarts = task.branch.trail, task.branch.restarts
         if not (task.failure and task.failure.definite and trail and trail.restart in restarts):
             continue
         if any(each.path in found for each in _innermost_first([task])):
@@ -47,16 +47,16 @@ def needed(machine: Machine) -> dict[str, list[Correction]]:
     return found
 
 
-def _innermost_first(tasks: Iterable[Task]) -> Iterator[Task]:
+def _innermost_first(tasks: Iterable[NodeTask]) -> Iterator[NodeTask]:
     """Yield each task after those in its block, or in the block whose failure it reports."""
     for task in tasks:
         group = (task.previous or task).group
-        yield from _innermost_first(each.task for each in (group.strands if group else ()) if each.task)
+        yield from _innermost_first(each.task for each in (group.branches if group else ()) if each.task)
         yield task
 
 
 def _corrections(
-    task: Task, trail: Trail, restart: int, workflows: Mapping[str, Graph]
+    task: NodeTask, trail: Trail, restart: int, workflows: Mapping[str, Graph]
 ) -> list[Correction] | None:
     """Return None if going back is no use. The list is empty where that leads through the gate anyway."""
     # An edge to FAIL reports on the step before it.
@@ -139,7 +139,7 @@ def is_harmless(error: PlatformError) -> bool:
     return not (error.in_doubt or partly_done)
 
 
-def may_pass(error: PlatformError) -> bool:
+def is_transient_failure(error: PlatformError) -> bool:
     """Return whether a step that failed so could yet succeed with the same values."""
     refused_caller = bool({error.status, error.details.get("status")} & {401, 403})
     return error.retryable or refused_caller or error.code in (PLAN_CHANGED, ROW_CHANGED)

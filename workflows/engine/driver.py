@@ -20,7 +20,7 @@ from django.utils.translation import gettext as _
 from agent_platform import clock, logs, pubsub
 from agent_platform.celery import stopping
 from agent_platform.db import outages, pool
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
@@ -35,11 +35,11 @@ from workflows.engine import heartbeat, leases, load_failures, transitions, wait
 from workflows.engine.attempts import Attempt, limit_reached
 from workflows.engine.checkpoint import Checkpoint, salvage
 from workflows.engine.leases import LeaseLost
-from workflows.engine.new_entries import Record
+from workflows.engine.new_entries import NewEntry
 from workflows.interpreter.blocks import BlockNode
 from workflows.interpreter.entries import StepStatus, WaitKind
 from workflows.interpreter.machine import Machine
-from workflows.interpreter.tree import Move, Task
+from workflows.interpreter.tree import Move, NodeTask
 from workflows.models import Execution, Wait
 from workflows.nodes.base import Run
 
@@ -99,11 +99,11 @@ class Driver:
         self._preview: Preview | None = None
         self._stalled = execution.recoveries > MAX_RECOVERIES
         self._threads: dict[Attempt, threading.Thread] = {}
-        self._results: SimpleQueue[tuple[Attempt, Record | Exception] | None] = SimpleQueue()
+        self._results: SimpleQueue[tuple[Attempt, NewEntry | Exception] | None] = SimpleQueue()
         # The step that this thread is running itself. Whoever pops it records what came of it.
         self._inline: list[Attempt] = []
         # Those of the outside writes under way, from just before their commit.
-        self._intents: dict[Attempt, Record] = {}
+        self._intents: dict[Attempt, NewEntry] = {}
         self._timers: list[Wait] = []
         self._current_node = self._reported_node = ""
         self._began = self._renewed = monotonic()
@@ -113,7 +113,7 @@ class Driver:
             try:
                 self._drive()
             except DatabaseError as error:
-                if not is_passing(error):
+                if not is_transient(error):
                     raise
                 logger.warning("The database was busy or away %s. The run goes on from its journal.", error)
                 self._retreat()
@@ -147,7 +147,7 @@ class Driver:
         if hasattr(self, "_checkpoint"):
             records += self._checkpoint.pending
         # An outage is no fault of the run's. Other trouble counts, or a step that causes it would never end.
-        outages.outlast(lambda: salvage(self._execution, records, blameless=self._met_outage()))
+        outages.retry_until_available(lambda: salvage(self._execution, records, blameless=self._met_outage()))
 
     def _met_outage(self) -> bool:
         return outages.seen_within(monotonic() - self._began)
@@ -179,7 +179,7 @@ class Driver:
 
     # Moves
 
-    def _move(self, task: Task) -> None:
+    def _move(self, task: NodeTask) -> None:
         checkpoint = self._checkpoint
         attempt = Attempt(task, self._run, partial(leases.confirm, self._execution))
         if task.move is Move.ABANDON:
@@ -201,7 +201,7 @@ class Driver:
         try:
             identity = self._admit()
         except PlatformError as refusal:
-            record: Record | None = attempt.refuse(refusal)
+            record: NewEntry | None = attempt.refuse(refusal)
         else:
             record = attempt.prepare()
         if task.opened and task.move is Move.RECOVER:
@@ -271,7 +271,7 @@ class Driver:
             raise LeaseLost
         self._record(attempt, record, at_once=attempt.effect is not Effect.NONE)
 
-    def _record(self, attempt: Attempt, record: Record, *, at_once: bool = False) -> None:
+    def _record(self, attempt: Attempt, record: NewEntry, *, at_once: bool = False) -> None:
         self._intents.pop(attempt, None)
         self._checkpoint.record(record, at_once=at_once)
 

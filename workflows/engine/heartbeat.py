@@ -11,7 +11,7 @@ from django.db import connection
 
 from agent_platform import logs
 from agent_platform.db import pool
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 from workflows.models import Execution
 
 logger = logging.getLogger(__name__)
@@ -66,6 +66,6 @@ def _run() -> None:
                     beat()
                 except Exception as error:
                     # An outage is logged once, and not for every lease at every tick.
-                    level = logging.DEBUG if is_passing(error) else logging.ERROR
+                    level = logging.DEBUG if is_transient(error) else logging.ERROR
                     logger.log(level, "The lease was not renewed.", exc_info=True)
                     connection.close()

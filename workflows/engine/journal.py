@@ -20,8 +20,8 @@ from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
 from agent_platform.hashing import key_hash
 from workflows import signals
-from workflows.engine.new_entries import Record, size_of
-from workflows.interpreter.entries import Detail, Entry, Kind
+from workflows.engine.new_entries import NewEntry, size_of
+from workflows.interpreter.entries import EntryDetail, EntryKind, JournalEntry
 from workflows.models import Assignee, Execution, Step, Wait
 from workflows.nodes.base import Suspend
 
@@ -44,19 +44,26 @@ class Journal:
         """For a writer that has locked the execution, and so cannot collide."""
         return cls(execution, *_last_number(execution.pk))
 
-    def read(self, at_most: int = sys.maxsize) -> list[Entry]:
+    def read(self, at_most: int = sys.maxsize) -> list[JournalEntry]:
         """The entries that this writer has not seen yet."""
         rows = _entries(self.execution.pk, self.seq, min(self.seq + at_most, sys.maxsize))
         entries = [
-            Entry(
-                Kind(kind), path, status, writes, detail or Detail(), begin_time, seq, size_of(size, detail)
+            JournalEntry(
+                EntryKind(kind),
+                path,
+                status,
+                writes,
+                detail or EntryDetail(),
+                begin_time,
+                seq,
+                size_of(size, detail),
             )
             for kind, path, status, writes, detail, begin_time, seq, size in rows
         ]
         self.seq += len(entries)
         return entries
 
-    def append(self, records: Sequence[Record]) -> bool:
+    def append(self, records: Sequence[NewEntry]) -> bool:
         """Add all of these, or none if someone else has written since this writer last looked."""
         if not any(record.suspend or record.withdraws for record in records):
             return self._insert(records)
@@ -70,11 +77,11 @@ class Journal:
                     self._withdraw_wait(record, record.withdraws)
         return True
 
-    def append_locked(self, *records: Record) -> None:
+    def append_locked(self, *records: NewEntry) -> None:
         if not self.append(records):
             raise RuntimeError(f"The journal of {self.execution} changed while it was locked.")
 
-    def _insert(self, records: Sequence[Record]) -> bool:
+    def _insert(self, records: Sequence[NewEntry]) -> bool:
         # Not through the ORM, which would cost more than the commit, and would spoil the surrounding
         # transaction on a collision.
         connection = connections[DEFAULT_DB_ALIAS]
@@ -107,7 +114,7 @@ class Journal:
         self.seq += len(records)
         return True
 
-    def _open_wait(self, record: Record, suspend: Suspend) -> None:
+    def _open_wait(self, record: NewEntry, suspend: Suspend) -> None:
         now, (node_id, node_name, *_others) = clock.now(), record.node_columns
         wait = Wait(
             tenant_id=self.execution.tenant_id,
@@ -137,7 +144,7 @@ class Journal:
         self.opened.append(wait)
         signals.wait_opened.send(Wait, wait=wait)
 
-    def _withdraw_wait(self, record: Record, opening: Entry) -> None:
+    def _withdraw_wait(self, record: NewEntry, opening: JournalEntry) -> None:
         wait = self.execution.waits.get(seq=opening.seq)
         wait.closed_seq = record.seq
         wait.save(update_fields=["closed_seq"])

@@ -16,8 +16,8 @@ from agent_platform.db import outages
 from agent_platform.db.prepared import Update, first, prepared, prepared_update
 from workflows.engine import transitions
 from workflows.engine.journal import Journal
-from workflows.engine.new_entries import Record
-from workflows.interpreter.entries import Kind, StepStatus
+from workflows.engine.new_entries import NewEntry
+from workflows.interpreter.entries import EntryKind, StepStatus
 from workflows.models import Execution, Step
 
 # Nobody could renew a lease while the database was away, so its holder has this long to show up again.
@@ -37,7 +37,7 @@ def claim(execution_id: int) -> Execution | None:
         if transitions.is_held(execution) or (execution.lease and outages.seen_within(REGAIN_SECONDS)):
             return None
         execution.taken_over = execution.lease_until is not None
-        entry = Record(Kind.CLAIM)
+        entry = NewEntry(EntryKind.CLAIM)
         Journal.at_end(execution).append_locked(entry)
         transitions.change(
             execution,

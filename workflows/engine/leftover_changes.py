@@ -12,14 +12,14 @@ from agent_platform.guards.moderation import Moderated
 from agent_platform.i18n import joined
 from tools.changes import Phrase
 from workflows.interpreter import undo
-from workflows.interpreter.entries import ENDED, Kind, Status, StepStatus
+from workflows.interpreter.entries import ENDED, EntryKind, Status, StepStatus
 from workflows.models import Execution, Step
 
 MAX_NODES = 50
 MAX_SUMMARIES = 5
 
 
-class Remaining(Reply):
+class LeftoverChange(Reply):
     """The changes that one node has left, for all its items together."""
 
     path: str
@@ -30,16 +30,16 @@ class Remaining(Reply):
     """The node's name, its first five changes in words, and why they were not undone."""
 
 
-class Remains(Reply):
+class LeftoverChanges(Reply):
     headline: str
     total: int
-    nodes: list[Remaining]
+    nodes: list[LeftoverChange]
     """The first 50. The receipt has every change."""
     unlisted: int
     """How many changes the other nodes have left."""
 
 
-class Standing(NamedTuple):
+class LeftoverWrite(NamedTuple):
     seq: int
     path: str
     undo_failed: bool
@@ -47,7 +47,7 @@ class Standing(NamedTuple):
 
 def undo_statuses(execution: Execution) -> dict[str, str]:
     """Return the latest status of each undo, by the path of the step that it undoes."""
-    steps = Step.of(execution).filter(kind=Kind.STEP.value, path__endswith=undo.SUFFIX).order_by("seq")
+    steps = Step.of(execution).filter(kind=EntryKind.STEP.value, path__endswith=undo.SUFFIX).order_by("seq")
     return {path.removesuffix(undo.SUFFIX): status for path, status in steps.values_list("path", "status")}
 
 
@@ -55,29 +55,29 @@ def is_undone(path: str, statuses: dict[str, str]) -> bool:
     return statuses.get(undo.responsible(path, statuses) or "") == StepStatus.SUCCESS
 
 
-def standing(execution: Execution) -> list[Standing]:
+def standing(execution: Execution) -> list[LeftoverWrite]:
     """Return the writes that no undo has reversed, and any other step whose undo failed, oldest first."""
     statuses = undo_statuses(execution) if execution.undoing else {}
     failed = {path for path, status in statuses.items() if status == StepStatus.FAILURE}
-    successes = Step.of(execution).filter(kind=Kind.STEP.value, status=StepStatus.SUCCESS.value)
+    successes = Step.of(execution).filter(kind=EntryKind.STEP.value, status=StepStatus.SUCCESS.value)
     writes = successes.filter(wrote=True).exclude(path__endswith=undo.SUFFIX).values_list("seq", "path")
     found = [
-        Standing(seq, path, undo.responsible(path, statuses) in failed)
+        LeftoverWrite(seq, path, undo.responsible(path, statuses) in failed)
         for seq, path in writes
         if not is_undone(path, statuses)
     ]
     # A step that is no write may have an undo too, as a GET that reserves something has.
     if others := failed - {undo.responsible(each.path, statuses) for each in found}:
         seqs = dict(successes.order_by("seq").values_list("path", "seq"))
-        found += [Standing(seqs[path], path, True) for path in others]
+        found += [LeftoverWrite(seqs[path], path, True) for path in others]
     return sorted(found)
 
 
-def remains_of(execution: Execution) -> Remains | None:
+def remains_of(execution: Execution) -> LeftoverChanges | None:
     """Return None if the run has not ended, has succeeded, or has left nothing."""
     if execution.status not in ENDED - {Status.SUCCEEDED} or not (left := standing(execution)):
         return None
-    by_node: defaultdict[tuple[str, bool], list[Standing]] = defaultdict(list)
+    by_node: defaultdict[tuple[str, bool], list[LeftoverWrite]] = defaultdict(list)
     for each in left:
         by_node[re.sub(r"\[[0-9]+\]", "", each.path), each.undo_failed].append(each)
     groups = list(by_node.values())[:MAX_NODES]
@@ -88,7 +88,7 @@ def remains_of(execution: Execution) -> Remains | None:
     headline = ngettext(
         "%(count)d change is still in place", "%(count)d changes are still in place", len(left)
     )
-    return Remains(
+    return LeftoverChanges(
         headline=headline % {"count": len(left)},
         total=len(left),
         nodes=[_remaining(execution, group, steps) for group in groups],
@@ -96,7 +96,7 @@ def remains_of(execution: Execution) -> Remains | None:
     )
 
 
-def _remaining(execution: Execution, group: list[Standing], steps: dict[int, Step]) -> Remaining:
+def _remaining(execution: Execution, group: list[LeftoverWrite], steps: dict[int, Step]) -> LeftoverChange:
     first, listed = group[0], [steps[each.seq] for each in group[:MAX_SUMMARIES]]
     changes = [step.detail["change"] for step in listed if "change" in step.detail]
     summaries = list(dict.fromkeys(str(Phrase(*change["summary"])) for change in changes))
@@ -108,4 +108,4 @@ def _remaining(execution: Execution, group: list[Standing], steps: dict[int, Ste
         text = _("%(change)s (its undo failed)") % {"change": text}
     elif execution.undoing and "undo" not in listed[0].detail:
         text = _("%(change)s (it has no undo)") % {"change": text}
-    return Remaining(path=first.path, count=len(group), undo_failed=first.undo_failed, text=text)
+    return LeftoverChange(path=first.path, count=len(group), undo_failed=first.undo_failed, text=text)

@@ -22,8 +22,8 @@ from workflows.dsl.inputs import initial_state
 from workflows.engine import corrections, load_failures, transitions
 from workflows.engine.attempts import Attempt
 from workflows.engine.journal import Journal
-from workflows.engine.new_entries import Record
-from workflows.interpreter.entries import ENDED, RETRIABLE, Kind, Status
+from workflows.engine.new_entries import NewEntry
+from workflows.interpreter.entries import ENDED, RETRIABLE, EntryKind, Status
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move
 from workflows.models import Definition, Execution
@@ -72,7 +72,7 @@ def start(
     try:
         with transaction.atomic():
             insert(execution)
-            Journal(execution).append_locked(Record(Kind.START, writes_text=state, begin_time=now))
+            Journal(execution).append_locked(NewEntry(EntryKind.START, writes_text=state, begin_time=now))
             transitions.call_driver(execution.pk)
     except IntegrityError:
         if first := started_by(identity.tenant_id, request_key):
@@ -89,7 +89,7 @@ def started_by(tenant_id: int, request_key: str | None) -> Execution | None:
 
 def retry(identity: Identity, execution: Execution, plan_hash: str | None = None) -> Execution:
     """With the hash of its plan as that stands now, the run takes up what has been edited since it began."""
-    order, renewal = Record(Kind.RETRY, detail={"by": identity.username, "reapprove": True}), {}
+    order, renewal = NewEntry(EntryKind.RETRY, detail={"by": identity.username, "reapprove": True}), {}
     if plan_hash and (plan := _renewed_plan(identity, execution, plan_hash)):
         order.detail["repinned"], renewal["pinned"] = execution.pinned or {}, plan.pinned or None
     journal, machine = Journal(execution), _loadable_machine(execution)
@@ -125,7 +125,9 @@ def cancel(
 
     A failed run can be cancelled too, which is how its writes are undone.
     """
-    order = Record(Kind.CANCEL, detail={"compensate": compensate, "by": identity.username, "reason": reason})
+    order = NewEntry(
+        EntryKind.CANCEL, detail={"compensate": compensate, "by": identity.username, "reason": reason}
+    )
     journal = Journal(execution)
     machine = _loadable_machine(execution)
     _fold(journal, machine)  # Most of it, before the lock is taken.
@@ -201,7 +203,7 @@ def _fold(journal: Journal, machine: Machine | None) -> None:
             machine.apply(entry)
 
 
-def _wind_up(execution: Execution, machine: Machine, order: Record) -> list[Record] | None:
+def _wind_up(execution: Execution, machine: Machine, order: NewEntry) -> list[NewEntry] | None:
     """The entries that close all that is open, if that is all it takes."""
     # A driver may be in the middle of a write to the database, which will then have to be undone too.
     if order.detail["compensate"] and execution.lease is not None:

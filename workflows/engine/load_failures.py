@@ -11,8 +11,8 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from workflows.engine import attempts, leases, transitions
 from workflows.engine.journal import Journal
-from workflows.engine.new_entries import Record
-from workflows.interpreter.entries import GATES, Entry, Kind, Status, StepStatus, WaitKind
+from workflows.engine.new_entries import NewEntry
+from workflows.interpreter.entries import GATES, EntryKind, JournalEntry, Status, StepStatus, WaitKind
 from workflows.models import Execution, Step
 
 
@@ -21,34 +21,39 @@ def fail(execution: Execution, error: PlatformError) -> None:
     with transaction.atomic():
         execution = leases.lock_held(execution)
         status = Status.COMPENSATION_FAILED if execution.undoing else Status.FAILED
-        ending = Record(
-            Kind.REST, status=status, detail={"error": {"code": error.code, "message": error.message}}
+        ending = NewEntry(
+            EntryKind.REST, status=status, detail={"error": {"code": error.code, "message": error.message}}
         )
         Journal.at_end(execution).append_locked(*_withdrawals(execution, GATES), *_doubts(execution), ending)
         transitions.rest(execution, ending, {})
 
 
-def cancel(execution: Execution, order: Record) -> None:
+def cancel(execution: Execution, order: NewEntry) -> None:
     """End a locked execution that was given up, with nothing undone."""
     if execution.waits.filter(closed_seq=None, kind=WaitKind.IN_DOUBT.value).exists():
         message = _("It is not known whether one of the run's writes happened. Answer that, and then cancel.")
         raise PlatformError("WORKFLOW_EXECUTION_STATE_INVALID", message, status=409)
-    ending = Record(Kind.REST, status=Status.CANCELLED)
+    ending = NewEntry(EntryKind.REST, status=Status.CANCELLED)
     Journal.at_end(execution).append_locked(order, *_withdrawals(execution, set(WaitKind)), ending)
     transitions.rest(execution, ending, {"cancelled": True})
 
 
-def _withdrawals(execution: Execution, kinds: Collection[WaitKind]) -> list[Record]:
+def _withdrawals(execution: Execution, kinds: Collection[WaitKind]) -> list[NewEntry]:
     """Return the entries that close the open waits of these kinds unanswered."""
     waits = execution.waits.filter(closed_seq=None, kind__in=[kind.value for kind in kinds])
     openings = Step.of(execution).filter(seq__in=list(waits.values_list("seq", flat=True)))
     return [
-        _after(step, StepStatus.SKIPPED, end_time=clock.now(), withdraws=Entry(Kind.STEP, seq=step.seq))
+        _after(
+            step,
+            StepStatus.SKIPPED,
+            end_time=clock.now(),
+            withdraws=JournalEntry(EntryKind.STEP, seq=step.seq),
+        )
         for step in openings.defer("input", "writes", "detail").order_by("seq")
     ]
 
 
-def _doubts(execution: Execution) -> list[Record]:
+def _doubts(execution: Execution) -> list[NewEntry]:
     """Return the entries that put in doubt the outside writes that a lost driver had begun."""
     steps = Step.of(execution)
     closed = steps.exclude(closes=None).values("closes")
@@ -67,10 +72,10 @@ def _doubts(execution: Execution) -> list[Record]:
     ]
 
 
-def _after(step: Step, status: StepStatus, **fields: Any) -> Record:
+def _after(step: Step, status: StepStatus, **fields: Any) -> NewEntry:
     """Return the entry that follows this one for the same step."""
-    return Record(
-        Kind.STEP,
+    return NewEntry(
+        EntryKind.STEP,
         step.path,
         status,
         begin_time=step.begin_time,
@@ -78,6 +83,6 @@ def _after(step: Step, status: StepStatus, **fields: Any) -> Record:
         attempt=step.attempt,
         tool_id=step.tool_id,
         # A back-off's entry is a failure, which has its result already.
-        closes=Entry(Kind.STEP, seq=step.seq) if step.status == StepStatus.RUNNING else None,
+        closes=JournalEntry(EntryKind.STEP, seq=step.seq) if step.status == StepStatus.RUNNING else None,
         **fields,
     )

@@ -5,14 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from agent_platform.guards import jsontext
-from workflows.interpreter.entries import Detail, Entry
-from workflows.interpreter.tree import Task
+from workflows.interpreter.entries import EntryDetail, JournalEntry
+from workflows.interpreter.tree import NodeTask
 from workflows.nodes.base import Suspend
 
 
 @dataclass(slots=True, eq=False)
-class Record(Entry):
-    task: Task | None = None
+class NewEntry(JournalEntry):
+    task: NodeTask | None = None
     node: tuple[str, str, str, str] = ("", "", "", "")
     """Without a task: the node's id, name and type, and its parent's id."""
     attempt: int = 0
@@ -20,13 +20,13 @@ class Record(Entry):
     input_text: str | None = None
     writes_text: str | None = None
     end_time: datetime | None = None
-    closes: Entry | None = None
+    closes: JournalEntry | None = None
     """The RUNNING entry that this gives a result to."""
     suspend: Suspend | None = None
     """The wait that this opens."""
     manifest: dict[str, Any] | None = None
     """What that wait shows."""
-    withdraws: Entry | None = None
+    withdraws: JournalEntry | None = None
     """The entry that opened the wait that this closes unanswered."""
 
     @property
@@ -36,7 +36,7 @@ class Record(Entry):
         return task.node.id, task.node.label, task.node.spec.type, task.parent.node.id if task.parent else ""
 
 
-def size_of(writes_length: int | None, detail: Detail | None) -> int:
+def size_of(writes_length: int | None, detail: EntryDetail | None) -> int:
     """An entry's `size`, the same for the driver that makes it and for one that reads it."""
     undo = detail and detail.get("undo")
     return (writes_length or 0) + (len(jsontext.dumps(undo)) if undo else 0)

@@ -20,13 +20,13 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from manifest import storage
 from manifest.build import Analysis
-from manifest.outline import Step
-from manifest.schemas import Outcome
+from manifest.outline import OutlineStep
+from manifest.schemas import DryRunOutcome
 from tools.approvals.approvers import active_members
 from tools.bindings import Approved
 from tools.changes import Rehearsal, is_known
@@ -34,9 +34,9 @@ from workflows.analysis import plans
 from workflows.analysis.preview import Preview
 from workflows.engine import truncation
 from workflows.interpreter.approved_values import EVERY_STEP, PLAN_CHANGED, Reapproval, ShownRow, Terms
-from workflows.interpreter.entries import Detail
+from workflows.interpreter.entries import EntryDetail
 from workflows.interpreter.machine import Machine
-from workflows.interpreter.tree import Task
+from workflows.interpreter.tree import NodeTask
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
 from workflows.nodes.confirm import ConfirmNode, successors
 
@@ -51,19 +51,21 @@ _ABOUT_THE_VALUES = ("ROW_INVALID", "ROW_DUPLICATE")
 class GateRecord(NamedTuple):
     manifest: dict[str, Any] | None
     """For the people who are asked, unless the node shows none."""
-    detail: Detail
+    detail: EntryDetail
     """For the journal."""
 
 
 # Freezing
 
 
-def freeze(preview: Preview, machine: Machine, task: Task, node: StepNode, start: Rehearsal) -> GateRecord:
+def freeze(
+    preview: Preview, machine: Machine, task: NodeTask, node: StepNode, start: Rehearsal
+) -> GateRecord:
     """Work out what can follow this gate, in the tenant as `start` has it. It opens even if that fails."""
     try:
         return _freeze(preview, machine, task, node, start)
     except Exception as error:
-        if is_passing(error):
+        if is_transient(error):
             raise
         logger.exception("The manifest at %s could not be built.", task.path)
     manifest = storage.freeze(preview.crashed()) if node.shows_manifest else None
@@ -71,11 +73,13 @@ def freeze(preview: Preview, machine: Machine, task: Task, node: StepNode, start
     return GateRecord(manifest, {"frozen": {"steps": [EVERY_STEP], "bindings": digests}})
 
 
-def _freeze(preview: Preview, machine: Machine, task: Task, node: StepNode, start: Rehearsal) -> GateRecord:
+def _freeze(
+    preview: Preview, machine: Machine, task: NodeTask, node: StepNode, start: Rehearsal
+) -> GateRecord:
     rest = preview.remaining(task, start)
     steps = [step for step in rest.outline.steps if step.call and (step.writes or step.call.is_bound)]
     calls = [step.call for step in steps if step.call]
-    digests, manifest, detail = plans.digests_of(start.tenant_id, calls), None, Detail()
+    digests, manifest, detail = plans.digests_of(start.tenant_id, calls), None, EntryDetail()
     if node.shows_manifest:
         manifest = storage.freeze(preview.at_gate(machine, rest))
         if shown := dict(_rows_shown(rest)):
@@ -91,7 +95,7 @@ def _freeze(preview: Preview, machine: Machine, task: Task, node: StepNode, star
     return GateRecord(manifest, {**detail, "frozen": {"steps": approves, "bindings": digests}})
 
 
-def _for_any_item(step: Step, gate_path: str) -> str:
+def _for_any_item(step: OutlineStep, gate_path: str) -> str:
     """Return the step's path with `[*]` in each loop that the gate is not in, as an edit may add items."""
     parts, around = step.path.split("/"), gate_path.split("/")[:-1]
     shared = next(n for n in range(len(around), -1, -1) if parts[:n] == around[:n])
@@ -102,7 +106,7 @@ def _rows_shown(rest: Analysis) -> Iterator[tuple[str, Any]]:
     """Yield the items of `Overwrites`: the writes shown with what they replace, or as finding nothing."""
     for step, probe in rest.probes.items():
         change = probe.change
-        if not (change and (change.before or change.after or probe.outcome is Outcome.REJECTED)):
+        if not (change and (change.before or change.after or probe.outcome is DryRunOutcome.REJECTED)):
             continue
         if aim := _aim(change.subject, change.detail, _settled(change.after)):
             yield step.path, (aim, {"subject": change.subject, "before": _settled(change.before)})

@@ -22,9 +22,9 @@ from tools.records.rows.updates import ROW_CHANGED
 from tools.records.tables import values
 from workflows.engine import truncation
 from workflows.interpreter import origins
-from workflows.interpreter.origins import Read
+from workflows.interpreter.origins import RowRead
 from workflows.interpreter.row_reads import OwnWrite, RowReads, restart_point
-from workflows.interpreter.tree import Task
+from workflows.interpreter.tree import NodeTask
 from workflows.interpreter.undo import Undoing
 from workflows.nodes.base import Context
 
@@ -32,7 +32,7 @@ _ABSENT = {"$absent": True}
 """Stands for each value of a row that a search would have found, had it been there."""
 
 
-def check(task: Task, context: Context) -> None:
+def check(task: NodeTask, context: Context) -> None:
     """Fail a row's write, whose transaction is still open, if it would lose a change made since the read."""
     reads, change = task.row_reads, context.change
     if not (reads and change and change.before and (data := origins.part(reads.arguments(task), "data"))):
@@ -54,14 +54,14 @@ def check(task: Task, context: Context) -> None:
         raise _with_way_on(error, task, stale.values())
 
 
-def explain_expect(task: Task, error: Exception) -> Exception:
+def explain_expect(task: NodeTask, error: Exception) -> Exception:
     """Add to a failed `expect` how the run can go on. Any other error is returned as it is."""
     if not (task.row_reads and isinstance(error, PlatformError) and error.code == ROW_CHANGED):
         return error
     return _with_way_on(error, task, origins.reads_in(origins.part(task.row_reads.arguments(task), "expect")))
 
 
-def _with_way_on(error: PlatformError, task: Task, stale: Iterable[Read]) -> PlatformError:
+def _with_way_on(error: PlatformError, task: NodeTask, stale: Iterable[RowRead]) -> PlatformError:
     first, details = min(stale, key=lambda read: read.number, default=None), {}
     if path := first and restart_point(task, first):
         details["retryFrom"] = path
@@ -83,12 +83,12 @@ def _with_way_on(error: PlatformError, task: Task, stale: Iterable[Read]) -> Pla
 class _Write:
     """A write that has replaced values in a row."""
 
-    def __init__(self, change: Change, identity: Identity, reads: RowReads, task: Task) -> None:
+    def __init__(self, change: Change, identity: Identity, reads: RowReads, task: NodeTask) -> None:
         self.pk = int(change.subject.rpartition(":")[2])
         self._change, self._place, self._own = change, reads.place(task), reads.own.get(change.subject, {})
         self._columns = cache(lambda code: _columns(identity, code))
 
-    def stale_read(self, field: str, reads: list[Read]) -> Read | None:
+    def stale_read(self, field: str, reads: list[RowRead]) -> RowRead | None:
         """Return the latest of these reads that saw this field, if it has changed since."""
         for read in reads:
             if row := read.rows.get(self.pk):
@@ -106,7 +106,7 @@ class _Write:
             return name == field
         return self._columns(code).get(name) == self._columns(self._change.target)[field]
 
-    def _would_have_found(self, read: Read) -> bool:
+    def _would_have_found(self, read: RowRead) -> bool:
         """Tell whether this is an upsert, and the read a search for just the values that it matches on."""
         detail = self._change.detail
         if not (read.search and "matchOn" in detail) or read.search.get("keyword"):
@@ -118,7 +118,7 @@ class _Write:
             for each in read.search.get("conditions", [])
         )
 
-    def _after_own_writes(self, field: str, seen: Any, read: Read) -> Any:
+    def _after_own_writes(self, field: str, seen: Any, read: RowRead) -> Any:
         """Return what the field would hold if nobody but the steps before this one had written to it."""
         since: list[OwnWrite] = []
         for (code, name), writes in self._own.items():
@@ -137,7 +137,7 @@ class _Write:
 
 def _columns(identity: Identity, code: str) -> dict[str, tuple[int, str]]:
     """Map each field of a form to its table's id and its column."""
-    form = lookup.lookup(Rehearsal(identity), code)
+    form = lookup.find_or_none(Rehearsal(identity), code)
     return {each.field: (form.table_id, each.column) for each in specs.parse(form.published)} if form else {}
 
 

@@ -15,8 +15,8 @@ from agent_platform.db.prepared import first, prepared, update_fields
 from agent_platform.guards import jsontext
 from workflows import signals
 from workflows.engine import leftover_changes
-from workflows.engine.new_entries import Record
-from workflows.interpreter.entries import ENDED, FAILED_ON_PURPOSE, Error, Kind, Status
+from workflows.engine.new_entries import NewEntry
+from workflows.interpreter.entries import ENDED, FAILED_ON_PURPOSE, EntryKind, Error, Status
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Failure
 from workflows.models import Definition, Execution, Step
@@ -94,11 +94,11 @@ def call_driver(execution_id: int) -> None:
     transaction.on_commit(partial(nudge, app.tasks[DRIVE_TASK], execution_id))
 
 
-def resting(machine: Machine) -> tuple[Record, dict[str, Any]]:
+def resting(machine: Machine) -> tuple[NewEntry, dict[str, Any]]:
     """The entry and the row of an execution that has no move to make."""
     status = machine.status
     fields: dict[str, Any] = {"variable_snapshot": _snapshot(machine)}
-    record = Record(Kind.REST, status=status)
+    record = NewEntry(EntryKind.REST, status=status)
     if status in ENDED and (failure := machine.failure or machine.undo_failure):
         message = _worded(failure)
         if machine.failure and machine.undo_failure:
@@ -108,7 +108,7 @@ def resting(machine: Machine) -> tuple[Record, dict[str, Any]]:
     return record, fields
 
 
-def rest(execution: Execution, record: Record, fields: dict[str, Any]) -> None:
+def rest(execution: Execution, record: NewEntry, fields: dict[str, Any]) -> None:
     """Suspend or end it, once the record is in its journal."""
     ended = record.status in ENDED
     error = record.detail.get("error", {"code": "", "message": ""})
@@ -137,7 +137,7 @@ def rest(execution: Execution, record: Record, fields: dict[str, Any]) -> None:
 
 
 def _last_wait_timed_out(execution: Execution) -> bool:
-    answers = Step.of(execution).filter(kind=Kind.ANSWER.value).order_by("seq")
+    answers = Step.of(execution).filter(kind=EntryKind.ANSWER.value).order_by("seq")
     last = answers.values_list("detail", flat=True).last()
     return bool(last and last["answer"].get("timeout"))
 

@@ -9,8 +9,8 @@ from agent_platform import clock
 from agent_platform.hashing import key_hash
 from workflows.engine import transitions
 from workflows.engine.journal import Journal, note_closed
-from workflows.engine.new_entries import Record
-from workflows.interpreter.entries import Kind
+from workflows.engine.new_entries import NewEntry
+from workflows.interpreter.entries import EntryKind
 from workflows.models import Event, Execution, Wait
 
 
@@ -34,7 +34,7 @@ def _close(execution: Execution, wait: Wait, reply: dict[str, Any], event_id: in
         return False
     wait.closed_seq = journal.seq + 1
     journal.append_locked(
-        Record(Kind.ANSWER, wait.path, detail={"answer": {**reply, "at": clock.now().isoformat()}})
+        NewEntry(EntryKind.ANSWER, wait.path, detail={"answer": {**reply, "at": clock.now().isoformat()}})
     )
     note_closed(wait)
     transitions.wake(execution)

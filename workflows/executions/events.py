@@ -18,7 +18,7 @@ from workflows.engine import transitions
 from workflows.executions import stop_reasons
 from workflows.executions.serializers import WaitView, state_of
 from workflows.executions.visibility import Viewer
-from workflows.interpreter.entries import BUSY, RETRIABLE, Kind, Status
+from workflows.interpreter.entries import BUSY, RETRIABLE, EntryKind, Status
 from workflows.models import Execution, Step
 
 T = TypeVar("T")
@@ -60,13 +60,13 @@ def after(viewer: Viewer, seq: int) -> Batch:
         {
             "executionId": execution.pk,
             "seq": row.seq,
-            **(_node(viewer, row) if row.kind == Kind.STEP else _rest(viewer, now, row)),
+            **(_node(viewer, row) if row.kind == EntryKind.STEP else _rest(viewer, now, row)),
         }
         for row in rows
-        if row.kind in (Kind.STEP, Kind.REST)
+        if row.kind in (EntryKind.STEP, EntryKind.REST)
     ]
     # Entries beyond the last rest mean that it has been woken since its status was read.
-    woken = bool(rows) and rows[-1].kind != Kind.REST and now.status not in BUSY
+    woken = bool(rows) and rows[-1].kind != EntryKind.REST and now.status not in BUSY
     return Batch(events, rows[-1].seq if rows else seq, len(rows) == BATCH or woken, now.status)
 
 

@@ -12,7 +12,7 @@ from agent_platform.api.schemas import Reply
 from workflows.dsl.graph import Block, Graph, Node
 from workflows.executions.stop_reasons import verdict_in
 from workflows.interpreter import undo
-from workflows.interpreter.entries import BUSY, Detail, Kind, StepStatus
+from workflows.interpreter.entries import BUSY, EntryDetail, EntryKind, StepStatus
 from workflows.models import Execution, Step
 from workflows.nodes.confirm import Gate
 from workflows.nodes.wait import WaitNode
@@ -25,7 +25,7 @@ INDEX = r"\[[0-9]+\]#?"
 _index = re.compile(INDEX)
 
 
-class NodeTally(Reply):
+class NodeCount(Reply):
     place: str
     """Its steps' paths without their indexes, as `each/approve`."""
     within: str
@@ -63,7 +63,7 @@ class _Place:
         return sum(state in ("running", "waiting") for state in self.unfinished.values())
 
 
-class Tally:
+class NodeCounts:
     def __init__(self, graph: Graph, workflows: Mapping[str, Graph]) -> None:
         self.seq = 0
         self.refusals: list[int] = []
@@ -87,16 +87,16 @@ class Tally:
             "seq", "kind", "path", "status", "node_type", Case(telling)
         ):
             self.seq = seq
-            if kind == Kind.STEP:
-                self._step(path, status, detail or Detail())
+            if kind == EntryKind.STEP:
+                self._step(path, status, detail or EntryDetail())
                 if detail and node_type != WaitNode.type_name and verdict_in(detail.get("answer", {})):
                     self.refusals.append(seq)
-            elif kind == Kind.ANSWER and not path.endswith(undo.SUFFIX):
+            elif kind == EntryKind.ANSWER and not path.endswith(undo.SUFFIX):
                 self._at(path).unfinished[path] = "running"
-            elif kind == Kind.RETRY and not execution.undoing:
+            elif kind == EntryKind.RETRY and not execution.undoing:
                 self._revive()
 
-    def nodes(self, execution: Execution) -> list[NodeTally]:
+    def nodes(self, execution: Execution) -> list[NodeCount]:
         """Those that the run has reached."""
         busy = execution.status in BUSY
         advancing = busy and not (execution.undoing or execution.cancelled)
@@ -105,7 +105,7 @@ class Tally:
     def _at(self, path: str) -> _Place:
         return self._places[_index.sub("", path)]
 
-    def _step(self, path: str, status: str, detail: Detail) -> None:
+    def _step(self, path: str, status: str, detail: EntryDetail) -> None:
         if path.endswith(undo.SUFFIX):
             self._at(path.removesuffix(undo.SUFFIX)).undone += status == StepStatus.SUCCESS
             return
@@ -142,7 +142,7 @@ class Tally:
 
     def _block(
         self, block: Block, prefix: str, within: str, walks: int, *, busy: bool
-    ) -> Iterator[NodeTally]:
+    ) -> Iterator[NodeCount]:
         """`walks` is how often the block is open.
 
         A step that is at work has no entry until it ends. So a node is running as often as the run has
@@ -168,7 +168,7 @@ class Tally:
                 counts["waiting"] += counts.pop("running")  # A block that is open around a wait.
             if not (counts := +counts):
                 continue
-            yield NodeTally(
+            yield NodeCount(
                 place=name,
                 within=within,
                 node_id=node.id,

@@ -15,10 +15,10 @@ from tools.approvals.models import Task
 from workflows.analysis import versions
 from workflows.dsl.graph import Fail
 from workflows.engine import transitions
-from workflows.engine.leftover_changes import Remains, remains_of
+from workflows.engine.leftover_changes import LeftoverChanges, remains_of
 from workflows.executions import operations as executions
 from workflows.executions import reassignment, serializers, stop_reasons
-from workflows.executions.node_counts import NodeTally, Tally
+from workflows.executions.node_counts import NodeCount, NodeCounts
 from workflows.executions.serializers import ExecutionRow, ReassignmentView, StepView
 from workflows.executions.visibility import Viewer
 from workflows.interpreter import undo
@@ -56,16 +56,16 @@ class Progress(Reply):
     seq: int
     """The number of the last entry of the journal that is counted."""
     execution: ExecutionRow
-    nodes: list[NodeTally]
+    nodes: list[NodeCount]
     waits: list[OpenWait]
     """The first 20, beginning with those that I may answer."""
     wait_count: int
     reassignments: list[ReassignmentView]
     """The latest 20."""
-    refusals: list[stop_reasons.Stop]
+    refusals: list[stop_reasons.StopReason]
     """The latest five of its gates that were rejected or timed out."""
     refusal_count: int
-    remains: Remains | None
+    remains: LeftoverChanges | None
     """If it has ended without success: the changes that are still in place."""
     cause: StepView | None
     """The innermost step of the failure that ended it."""
@@ -80,12 +80,12 @@ class Watch:
         self._identity = identity
         rows = Execution.rows.of(execution.tenant_id).defer("variable_snapshot")
         self._row = ExecutionRow.named(execution.tenant_id, rows).filter(pk=execution.pk)
-        self._tally: Tally | None = None
-        self._remains: tuple[datetime | None, Remains | None] = None, None
+        self._tally: NodeCounts | None = None
+        self._remains: tuple[datetime | None, LeftoverChanges | None] = None, None
         # Its definition may not be readable here, and then its error says so.
         with suppress(PlatformError):
             plan = versions.plan_of(execution)
-            self._tally = Tally(plan.graph, plan.workflows)
+            self._tally = NodeCounts(plan.graph, plan.workflows)
 
     def look(self) -> Progress:
         # The status is read first: if it says that the run has ended, the entries include its end.
@@ -147,7 +147,7 @@ class Watch:
         ]
 
 
-def _refusals(viewer: Viewer, seqs: list[int]) -> list[stop_reasons.Stop]:
+def _refusals(viewer: Viewer, seqs: list[int]) -> list[stop_reasons.StopReason]:
     steps = Step.of(viewer.execution).filter(seq__in=seqs).defer("input", "writes").order_by("seq")
     return [stop for step in steps if (stop := stop_reasons.at_step(viewer, step))]
 

@@ -16,7 +16,7 @@ from workflows.interpreter.entries import Status, WaitKind
 from workflows.models import Execution, Step
 
 
-class Written(ChangeEntry):
+class ReceiptEntry(ChangeEntry):
     time: datetime
     undone: bool
     """Its undo has succeeded, or that of a block around it."""
@@ -26,7 +26,7 @@ class Receipt(Reply):
     execution_id: int
     status: Status
     headline: str
-    changes: list[Written]
+    changes: list[ReceiptEntry]
     """A page of them, oldest first. A value over 8 kB is `{"$cut": true, "bytes", "preview", "sha256"}`."""
     total: int
     in_doubt: list[str]
@@ -52,9 +52,9 @@ def receipt(execution: Execution, query: PageQuery) -> Receipt:
     )
 
 
-def _written(step: Step, undo_statuses: dict[str, str]) -> Written:
+def _written(step: Step, undo_statuses: dict[str, str]) -> ReceiptEntry:
     is_undo = step.path.endswith(undo.SUFFIX)
-    return Written(
+    return ReceiptEntry(
         node_id=step.node_id,
         node_name=step.node_name,
         path=step.path,

@@ -22,7 +22,7 @@ from workflows.executions import stop_reasons
 from workflows.executions.node_counts import INDEX
 from workflows.executions.visibility import Viewer, error_in_words
 from workflows.interpreter import undo
-from workflows.interpreter.entries import Kind, Status, StepStatus, WaitKind
+from workflows.interpreter.entries import EntryKind, Status, StepStatus, WaitKind
 from workflows.models import Definition, Execution, Reassignment, Step, Wait
 from workflows.nodes.approval import ApprovalNode
 
@@ -113,7 +113,7 @@ class ExecutionSummary(Reply):
     """It is COMPENSATED, but a change without an undo is still in place."""
     timed_out: bool
     """It is REJECTED, because nobody answered its gate in time."""
-    stop: stop_reasons.Stop | None
+    stop: stop_reasons.StopReason | None
     """Who cancelled it, or else the refusal that ended it as REJECTED."""
     restricted: bool
     """I see only its progress and my own questions: not its state, its steps' values or its errors' text."""
@@ -265,7 +265,7 @@ def trace(execution: Execution) -> QuerySet[Step]:
     """One row for each attempt: its result or, until it has one, its beginning."""
     journal = Step.of(execution)
     closed = journal.filter(closes__isnull=False).values("closes")
-    steps = journal.filter(kind=Kind.STEP.value).exclude(seq__in=closed).order_by("seq")
+    steps = journal.filter(kind=EntryKind.STEP.value).exclude(seq__in=closed).order_by("seq")
     return steps.select_related("execution").defer("execution__variable_snapshot")
 
 

@@ -12,7 +12,7 @@ from workflows.engine.internal_steps import step_node
 from workflows.engine.journal import Journal
 from workflows.executions.visibility import Viewer
 from workflows.interpreter.blocks import BlockNode
-from workflows.interpreter.tree import Task
+from workflows.interpreter.tree import NodeTask
 from workflows.models import Execution, Step
 from workflows.nodes.base import values_read
 
@@ -49,7 +49,7 @@ def _unmasked(execution: Execution, step: Step) -> StepInput:
     return StepInput(input=step.input, cut=cut, reads=values_read(task.node.config, task.state))
 
 
-def _task_before(execution: Execution, step: Step) -> Task:
+def _task_before(execution: Execution, step: Step) -> NodeTask:
     machine = versions.machine_for(execution)
     for entry in Journal(execution).read(step.seq - 1):
         machine.apply(entry)

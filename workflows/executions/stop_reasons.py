@@ -13,7 +13,7 @@ from agent_platform.guards.moderation import Moderated
 from agent_platform.tenancy.identity import Identity
 from workflows.dsl.nodetypes import NODE_TYPES
 from workflows.executions.visibility import Viewer
-from workflows.interpreter.entries import Kind, Status, StepStatus
+from workflows.interpreter.entries import EntryKind, Status, StepStatus
 from workflows.models import Execution, Step
 from workflows.nodes.confirm import Gate
 from workflows.nodes.wait import WaitNode
@@ -22,7 +22,7 @@ Verdict = Literal["rejected", "timeout"]
 VERDICT_LABELS = {"rejected": gettext_lazy("Rejected"), "timeout": gettext_lazy("Timed out")}
 
 
-class Stop(Reply):
+class StopReason(Reply):
     kind: Verdict | Literal["cancelled"]
     text: Moderated
     """A sentence that says who did it, and at which step."""
@@ -69,12 +69,12 @@ def cancel_in_words(by: str) -> str:
     return _("%(by)s cancelled the run.") % {"by": by}
 
 
-def of_run(viewer: Viewer) -> Stop | None:
+def of_run(viewer: Viewer) -> StopReason | None:
     """Return the cancel of a run, or else the refusal that ended it as REJECTED."""
     return of_runs(viewer.identity, [viewer.execution]).get(viewer.execution.pk)
 
 
-def of_runs(identity: Identity, runs: Sequence[Execution]) -> dict[int, Stop]:
+def of_runs(identity: Identity, runs: Sequence[Execution]) -> dict[int, StopReason]:
     """Return the same for each of these runs that has one, by the run's id."""
     cancelled = [run.pk for run in runs if run.cancelled]
     rejected = [run.pk for run in runs if run.status == Status.REJECTED]
@@ -83,7 +83,7 @@ def of_runs(identity: Identity, runs: Sequence[Execution]) -> dict[int, Stop]:
     gates = [name for name, node_type in NODE_TYPES.items() if issubclass(node_type, Gate)]
     steps = Step.rows.of(identity.tenant_id)
     stopping = steps.filter(
-        Q(execution__in=cancelled, kind=Kind.CANCEL.value)
+        Q(execution__in=cancelled, kind=EntryKind.CANCEL.value)
         | Q(execution__in=rejected, node_type__in=gates, status=StepStatus.SUCCESS.value)
     )
     latest = list(stopping.values("execution").annotate(last=Max("pk")).values_list("last", flat=True))
@@ -95,20 +95,22 @@ def of_runs(identity: Identity, runs: Sequence[Execution]) -> dict[int, Stop]:
     }
 
 
-def at_step(viewer: Viewer, step: Step) -> Stop | None:
+def at_step(viewer: Viewer, step: Step) -> StopReason | None:
     """Return the cancel or the refusal in this entry. Someone who is restricted reads only their own."""
     at = step.end_time or step.begin_time
-    if step.kind == Kind.CANCEL:
+    if step.kind == EntryKind.CANCEL:
         by = step.detail["by"]
         comment = step.detail.get("reason", "") if _may_read(viewer, by) else ""
-        return Stop(kind="cancelled", text=cancel_in_words(by), by=by, comment=comment, at=at, path=None)
+        return StopReason(
+            kind="cancelled", text=cancel_in_words(by), by=by, comment=comment, at=at, path=None
+        )
     if (verdict := verdict_of(step)) is None:
         return None
     by, comment = rejection_in(step.detail["answer"])
     if not _may_read(viewer, by):
         by, comment = None, ""
     text = refusal_in_words(verdict, step.node_name, by)
-    return Stop(kind=verdict, text=text, by=by, comment=comment, at=at, path=step.path)
+    return StopReason(kind=verdict, text=text, by=by, comment=comment, at=at, path=step.path)
 
 
 def _may_read(viewer: Viewer, author: str | None) -> bool:

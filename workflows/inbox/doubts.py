@@ -19,7 +19,7 @@ MAX_VALUE_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
-class Sent:
+class SentCall:
     tool: str
     values: list[tuple[str, str]]
     """The step's arguments by title, masked and moderated."""
@@ -28,7 +28,7 @@ class Sent:
     """The reader may settle the doubt, but not read the run's values."""
 
 
-def sent(identity: Identity, wait: Wait) -> Sent:
+def sent(identity: Identity, wait: Wait) -> SentCall:
     """Return what the step in doubt was given to send, as far as this person may see it."""
     journal, viewer = Step.of(wait.execution_id), Viewer(identity, wait.execution)
     # A second question follows the write by some steps, and stands at a path of its own.
@@ -36,7 +36,7 @@ def sent(identity: Identity, wait: Wait) -> Sent:
     step = entries.exclude(attempt=0).latest("seq")
     tool, titles = _titles(wait.tenant_id, step.tool_id)
     if viewer.restricted:
-        return Sent(tool, [], is_withheld=True)
+        return SentCall(tool, [], is_withheld=True)
     given = _input(viewer, step)
     named = given.input if isinstance(given.input, dict) else {"": given.input}
     if given.cut:
@@ -47,7 +47,7 @@ def sent(identity: Identity, wait: Wait) -> Sent:
         if value not in (None, {}, [])
     ]
     values = [(name, shorten(text, MAX_VALUE_CHARACTERS)) for name, text in texts]
-    return Sent(tool, values, is_cut=given.cut or values != texts)
+    return SentCall(tool, values, is_cut=given.cut or values != texts)
 
 
 def _titles(tenant_id: int, tool_id: str) -> tuple[str, dict[str, str]]:

@@ -16,7 +16,7 @@ from tools.approvals.models import Task
 from workflows.executions import operations as executions
 from workflows.inbox import notices
 from workflows.inbox.models import Answer, Notice
-from workflows.interpreter.entries import Kind, WaitKind
+from workflows.interpreter.entries import EntryKind, WaitKind
 from workflows.models import Step, Wait
 
 ASKING = [WaitKind.CONFIRM.value, WaitKind.IN_DOUBT.value]
@@ -108,7 +108,7 @@ def load(tenant_id: int, keys: Sequence[Key]) -> list[Item]:
 def waits(tenant_id: int) -> QuerySet[Wait]:
     """With all that a page shows of them. `closing` is the journal's record of the answer."""
     answers = Step.rows.of(tenant_id).filter(
-        execution=OuterRef("execution"), seq=OuterRef("closed_seq"), kind=Kind.ANSWER.value
+        execution=OuterRef("execution"), seq=OuterRef("closed_seq"), kind=EntryKind.ANSWER.value
     )
     return (
         Wait.rows.of(tenant_id)
@@ -136,6 +136,6 @@ def run_of(item: Item) -> int | None:
 def answer_to(wait: Wait) -> dict[str, Any]:
     """Empty for a wait that was withdrawn."""
     entry = Step.rows.of(wait.tenant_id).filter(
-        execution=wait.execution_id, seq=wait.closed_seq or 0, kind=Kind.ANSWER.value
+        execution=wait.execution_id, seq=wait.closed_seq or 0, kind=EntryKind.ANSWER.value
     )
     return (entry.values_list("detail", flat=True).first() or {}).get("answer", {})

@@ -27,7 +27,7 @@ SEND_TASK = "inbox.send"
 # A person gets this many mails without delay, and then one for each interval.
 BURST, INTERVAL = 5, timedelta(minutes=5)
 LEASE = timedelta(minutes=5)
-ATTEMPTS, FIRST_BACKOFF, LONGEST_BACKOFF = 12, timedelta(seconds=30), timedelta(minutes=30)
+ATTEMPTS, FIRST_BACKOFF, MAX_BACKOFF = 12, timedelta(seconds=30), timedelta(minutes=30)
 KEPT = timedelta(days=7)
 
 
@@ -95,4 +95,4 @@ def _back_off(user: User, letters: QuerySet[Letter], error: Exception) -> timede
     given_up, _by_model = letters.filter(attempts__gte=ATTEMPTS).delete()
     outcome = "It is given up" if given_up else "It will be tried again"
     logger.warning("Mail to %s failed (%r). %s. Check EMAIL_URL and their address.", user, error, outcome)
-    return min(FIRST_BACKOFF * 2 ** (attempts - 1), LONGEST_BACKOFF)
+    return min(FIRST_BACKOFF * 2 ** (attempts - 1), MAX_BACKOFF)

@@ -26,7 +26,7 @@ from workflows.executions import stop_reasons
 from workflows.inbox import items, notices, outbox, stranded_gates
 from workflows.inbox.models import Answer, Notice
 from workflows.inbox.recipients import active, administrators, owners
-from workflows.interpreter.entries import GATES, Kind, Status, WaitKind
+from workflows.interpreter.entries import GATES, EntryKind, Status, WaitKind
 from workflows.models import Definition, Execution, Step, Wait
 
 # A retry mends these. A refusal stays true however the run goes on.
@@ -188,8 +188,8 @@ def _trouble(execution: Execution) -> Notice.Kind | None:
         return None
     if execution.status == Status.COMPENSATED:
         # An undo that succeeds on a retry mends trouble that has been reported.
-        turns = Step.of(execution).filter(kind__in=[Kind.COMPENSATE.value, Kind.RETRY.value])
-        retried = turns.order_by("seq").values_list("kind", flat=True).last() == Kind.RETRY
+        turns = Step.of(execution).filter(kind__in=[EntryKind.COMPENSATE.value, EntryKind.RETRY.value])
+        retried = turns.order_by("seq").values_list("kind", flat=True).last() == EntryKind.RETRY
         return None if retried else Notice.Kind.RUN_FAILED
     return Notice.Kind.RUN_FAILED if execution.status == Status.FAILED else None
 

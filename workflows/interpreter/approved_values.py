@@ -15,7 +15,7 @@ from workflows.dsl.fields import Read
 from workflows.dsl.graph import Node
 from workflows.dsl.nodetypes import NodeType
 from workflows.dsl.paths import State
-from workflows.interpreter.entries import Detail, Frozen, Overwrites
+from workflows.interpreter.entries import EntryDetail, Frozen, Overwrites
 
 PLAN_CHANGED = "PLAN_CHANGED"
 SUFFIX = "#ask"
@@ -120,7 +120,7 @@ class Approvals:
         self._own: OwnWrites = defaultdict(dict)
         self._shows_rows = False
 
-    def ask(self, path: str, detail: Detail) -> None:
+    def ask(self, path: str, detail: EntryDetail) -> None:
         """Note a gate that has opened. One that doesn't say which steps it approves approves them all."""
         frozen = detail.get("frozen") or Frozen(steps=[EVERY_STEP], bindings={})
         self._open[path] = next(self._clock), frozen, detail.get("shown", {})
@@ -169,7 +169,7 @@ class Approvals:
             approval.digests.update({**former, **self.rebound, **approval.digests})
         self.rebound.clear()
 
-    def succeeded(self, path: str, terms: Terms, detail: Detail) -> None:
+    def succeeded(self, path: str, terms: Terms, detail: EntryDetail) -> None:
         """Note a step's write. What it changes was approved with it, and so is no reason to ask again."""
         self._approvals.pop(path, None)
         self._rows.pop(path, None)

@@ -47,7 +47,7 @@ class WaitKind(StrEnum):
 GATES = frozenset({WaitKind.CONFIRM, WaitKind.APPROVAL})
 
 
-class Kind(StrEnum):
+class EntryKind(StrEnum):
     START = "start"
     """The first entry. Its writes are the initial state."""
     STEP = "step"
@@ -102,7 +102,7 @@ class Correction(TypedDict):
     """The values that a gate offers this time."""
 
 
-class Detail(TypedDict, total=False):
+class EntryDetail(TypedDict, total=False):
     """The rarer parts of an entry. The interpreter acts on these; the rest is for people to read."""
 
     route: str
@@ -149,12 +149,12 @@ class Detail(TypedDict, total=False):
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
-    kind: Kind
+class JournalEntry:
+    kind: EntryKind
     path: str = ""
     status: str = ""
     writes: dict[str, Any] | None = None
-    detail: Detail = field(default_factory=Detail)
+    detail: EntryDetail = field(default_factory=EntryDetail)
     begin_time: datetime | None = None
     seq: int = 0
     """Its place in the journal, once it is committed."""

@@ -15,10 +15,10 @@ from workflows.interpreter import approved_values, corrections, restarts, row_re
 from workflows.interpreter.approved_values import Approvals, Question, Reapproval
 from workflows.interpreter.blocks import BlockNode, Child, Frame, too_many_steps, too_much_output
 from workflows.interpreter.corrections import ResultQuestion
-from workflows.interpreter.entries import GATES, Detail, Entry, Kind, Status, StepStatus
+from workflows.interpreter.entries import GATES, EntryDetail, EntryKind, JournalEntry, Status, StepStatus
 from workflows.interpreter.scope import Scope
-from workflows.interpreter.tree import Failure, Group, Move, Strand, Task
-from workflows.interpreter.undo import Debt, Undoing
+from workflows.interpreter.tree import Branch, Failure, Group, Move, NodeTask
+from workflows.interpreter.undo import PendingUndo, Undoing
 
 
 class Machine:
@@ -26,8 +26,8 @@ class Machine:
         self.graph = graph
         self.workflows = workflows
         self.state = Scope.initial(graph, {})
-        self.tasks: dict[str, Task] = {}
-        self.ready: OrderedDict[Task, None] = OrderedDict()
+        self.tasks: dict[str, NodeTask] = {}
+        self.ready: OrderedDict[NodeTask, None] = OrderedDict()
         """The tasks that have a move to make, oldest first."""
         self.steps = 0
         self.size = 0
@@ -43,7 +43,7 @@ class Machine:
         self._row_reads = row_reads.RowReads() if needed else None
         self.compensates = graph.settings.recovery == "compensate"
         """Its writes are to be undone if it fails, or now that it has been cancelled."""
-        self._debts: dict[str, Debt] = {}
+        self._debts: dict[str, PendingUndo] = {}
         self._root = Group()
         self._stopped = False
 
@@ -82,34 +82,34 @@ class Machine:
             return too_many_steps(max_steps)
         return too_much_output(max_bytes) if self.size > max_bytes else None
 
-    def take(self, task: Task) -> None:
+    def take(self, task: NodeTask) -> None:
         """This process is now running the task, which is not ready again until its result is applied."""
         task.taken = True
         self._review(task)
 
-    def apply(self, entry: Entry) -> None:
+    def apply(self, entry: JournalEntry) -> None:
         match entry.kind:
-            case Kind.STEP:
+            case EntryKind.STEP:
                 self._step(self.tasks[entry.path], entry)
-            case Kind.ANSWER:
+            case EntryKind.ANSWER:
                 self._answer(self.tasks[entry.path], entry.detail["answer"])
-            case Kind.START:
+            case EntryKind.START:
                 self.state = Scope.initial(self.graph, entry.writes or {})
                 if self._row_reads:
                     self._row_reads.start(self.graph, self.state)
                 self._walk(self.graph.top)
-            case Kind.CANCEL:
+            case EntryKind.CANCEL:
                 self.cancelled = True
                 self.compensates = entry.detail["compensate"] or (self.compensates and self._root.halted)
                 self._halt(self._root)
-            case Kind.RETRY if self.cancelled and not self.undoing:
+            case EntryKind.RETRY if self.cancelled and not self.undoing:
                 pass  # It was given up before it could be wound up, and only that is left to do.
-            case Kind.RETRY:
+            case EntryKind.RETRY:
                 self._retry(entry.detail)
-            case Kind.COMPENSATE:
+            case EntryKind.COMPENSATE:
                 self._undo()
 
-    def _retry(self, order: Detail) -> None:
+    def _retry(self, order: EntryDetail) -> None:
         if "repinned" in order:
             self.approvals.repin(order["repinned"])
         if not self.undoing:
@@ -128,7 +128,7 @@ class Machine:
 
     # Steps
 
-    def _step(self, task: Task, entry: Entry) -> None:
+    def _step(self, task: NodeTask, entry: JournalEntry) -> None:
         detail = entry.detail
         restarts.note(task, entry)
         task.taken, task.answer, task.wait = False, None, entry if "wait" in detail else None
@@ -159,12 +159,12 @@ class Machine:
         else:
             self._fail(task, (task.group and task.group.failure) or self._failure_of(task, entry))
 
-    def _answer(self, task: Task, answer: dict[str, Any]) -> None:
+    def _answer(self, task: NodeTask, answer: dict[str, Any]) -> None:
         # A wait without an open entry is a back-off, after which the step simply starts again.
         task.wait, task.answer = None, answer if task.opened else None
         self._review(task)
 
-    def _succeed(self, task: Task, entry: Entry) -> None:
+    def _succeed(self, task: NodeTask, entry: JournalEntry) -> None:
         origins = self._row_reads.origins_of(task, entry) if self._row_reads else {}
         self._write(task, entry.writes or {})
         if self._row_reads:
@@ -177,18 +177,18 @@ class Machine:
         if "undo" in entry.detail and isinstance(task.node.config, ResultQuestion):
             self._debts[task.node.config.supplied.path].undo = entry.detail["undo"]
         elif "undo" in entry.detail:
-            self._debts[task.path] = Debt(task.node, entry.detail["undo"])
+            self._debts[task.path] = PendingUndo(task.node, entry.detail["undo"])
             self.undoable[task.node.id] += 1
         if isinstance(task.node.config, Undoing):
             del self._debts[task.node.config.path]
         if entry.detail.get("stop") and self.undoing:
             self._leave(task, cast(Reapproval, task.node.config).otherwise)
             return
-        task.strand.child.stopped = entry.detail.get("stop", False)
-        following = END if task.strand.child.stopped else task.node.follow(entry.detail.get("route"))
+        task.branch.child.stopped = entry.detail.get("stop", False)
+        following = END if task.branch.child.stopped else task.node.follow(entry.detail.get("route"))
         self._leave(task, following or END)
 
-    def _write(self, task: Task, writes: dict[str, Any]) -> None:
+    def _write(self, task: NodeTask, writes: dict[str, Any]) -> None:
         if task.group and task.group.frame:
             task.group.frame.join()
         task.state.write(writes)
@@ -201,56 +201,56 @@ class Machine:
         self._begin(self._root, Child("", block, self.state, self.graph), "")
 
     def _begin(self, group: Group, child: Child, prefix: str) -> None:
-        strand = Strand(group, child, prefix)
-        group.strands[strand] = None
-        self._arrive(strand, child.block.entry)
+        branch = Branch(group, child, prefix)
+        group.branches[branch] = None
+        self._arrive(branch, child.block.entry)
 
-    def _arrive(self, strand: Strand, node: Node, previous: Task | None = None) -> None:
+    def _arrive(self, branch: Branch, node: Node, previous: NodeTask | None = None) -> None:
         if node is END:
-            del strand.group.strands[strand]
-            corrections.ended(strand)
-            if strand.group.task:
-                self._feed(strand.group.task, strand.group, strand.child)
+            del branch.group.branches[branch]
+            corrections.ended(branch)
+            if branch.group.task:
+                self._feed(branch.group.task, branch.group, branch.child)
             elif not self.undoing:
-                self._stopped = strand.child.stopped
+                self._stopped = branch.child.stopped
             elif self._debts and not self.undo_failure:
                 # Each undo that is left was refused when its gate was asked again.
                 self.undo_failure = next(iter(self._debts.values())).failure
             return
-        task = Task(
-            node, strand, strand.prefix + node.id, previous if isinstance(node.config, Fail) else None
+        task = NodeTask(
+            node, branch, branch.prefix + node.id, previous if isinstance(node.config, Fail) else None
         )
         if isinstance(node.config, Undoing):
             task.path = node.config.path + undo.SUFFIX
             task.attempt += self._debts[node.config.path].attempts
         elif isinstance(node.config, Question):
-            task.path = strand.prefix + node.config.name
+            task.path = branch.prefix + node.config.name
         self._place(task)
 
-    def _place(self, task: Task) -> None:
-        task.strand.task = self.tasks[task.path] = task
+    def _place(self, task: NodeTask) -> None:
+        task.branch.task = self.tasks[task.path] = task
         task.terms, task.row_reads = self.approvals.terms(task.path), self._row_reads
         corrections.placed(task)
         self._review(task)
 
-    def _leave(self, task: Task, following: Node) -> None:
+    def _leave(self, task: NodeTask, following: Node) -> None:
         self._forget(task)
         corrections.left(task)
-        self._arrive(task.strand, following, task)
+        self._arrive(task.branch, following, task)
         if task.parent:
             self._review(task.parent)
 
-    def _forget(self, task: Task) -> None:
+    def _forget(self, task: NodeTask) -> None:
         for each in task, *task.descendants():
             self._set_move(each, Move.PARKED)
             del self.tasks[each.path]
 
-    def _open(self, task: Task, config: BlockNode, verdicts: list[bool]) -> None:
+    def _open(self, task: NodeTask, config: BlockNode, verdicts: list[bool]) -> None:
         frame = Frame(task.node.id, task.node.blocks, task.state, task.graph, self.workflows, verdicts)
-        task.group = Group(task, frame, config.flow(frame), halted=task.strand.group.halted)
+        task.group = Group(task, frame, config.flow(frame), halted=task.branch.group.halted)
         self._feed(task, task.group, None)
 
-    def _feed(self, task: Task, group: Group, ended: Child | None) -> None:
+    def _feed(self, task: NodeTask, group: Group, ended: Child | None) -> None:
         if group.outcome or not group.flow:
             return
         if self._row_reads and ended:
@@ -270,15 +270,15 @@ class Machine:
             for child in children:
                 self._begin(group, child, f"{task.path}{child.label}/")
 
-    def _review(self, task: Task) -> None:
+    def _review(self, task: NodeTask) -> None:
         """Work out a task's move again, and its parent's if that may have changed with it."""
         if self._set_move(task, task.next_move()) and task.parent:
             self._review(task.parent)
 
-    def _set_move(self, task: Task, move: Move) -> bool:
+    def _set_move(self, task: NodeTask, move: Move) -> bool:
         change = (task.move is Move.PARKED) - (move is Move.PARKED)
         task.move = move
-        task.strand.group.active += change
+        task.branch.group.active += change
         if move in (Move.BUSY, Move.PARKED):
             self.ready.pop(task, None)
         else:
@@ -288,7 +288,7 @@ class Machine:
     # Failing. A failure climbs one block at a time, each with its own entry, and leaves the tree
     # standing, so that a retry has only to clear the marks.
 
-    def _failure_of(self, task: Task, entry: Entry) -> Failure:
+    def _failure_of(self, task: NodeTask, entry: JournalEntry) -> Failure:
         fatal = entry.detail.get("fatal", False)
         ends = task.graph if isinstance(task.node.config, Fail) else None
         reported = task.previous and task.previous.caught
@@ -296,13 +296,13 @@ class Machine:
         node_id = self._own(task.previous or task)
         return Failure(entry.detail["error"], task.path, node_id, fatal, ends, definite)
 
-    def _own(self, task: Task) -> str:
+    def _own(self, task: NodeTask) -> str:
         while task.parent and self.graph.nodes.get(task.node.id) is not task.node:
             task = task.parent
         return task.node.id
 
-    def _fail(self, task: Task, failure: Failure) -> None:
-        node, child = task.node, task.strand.child
+    def _fail(self, task: NodeTask, failure: Failure) -> None:
+        node, child = task.node, task.branch.child
         if isinstance(node.config, Undoing):
             self.undo_failure = self.undo_failure or failure
             debt = self._debts[node.config.path]
@@ -325,7 +325,7 @@ class Machine:
             self._leave(task, END)
         else:
             task.failure = failure
-            self._doom(task.strand.group, failure)
+            self._doom(task.branch.group, failure)
             self._review(task)
 
     def _doom(self, group: Group, failure: Failure) -> None:
@@ -334,9 +334,9 @@ class Machine:
         if group is self._root:
             self.failure = group.failure
         while (task := group.task) and not (
-            (task.node.on_error or task.strand.child.tolerated) and task.may_catch(failure)
+            (task.node.on_error or task.branch.child.tolerated) and task.may_catch(failure)
         ):
-            group = task.strand.group
+            group = task.branch.group
         self._halt(group)
         if group.task:
             self._review(group.task)
@@ -345,19 +345,19 @@ class Machine:
         if group.halted:
             return
         group.halted = True
-        for strand in group.strands:
-            if strand.task:
-                if strand.task.group:
-                    self._halt(strand.task.group)
-                self._review(strand.task)
+        for branch in group.branches:
+            if branch.task:
+                if branch.task.group:
+                    self._halt(branch.task.group)
+                self._review(branch.task)
 
-    def _revive(self, group: Group, order: Detail) -> None:
+    def _revive(self, group: Group, order: EntryDetail) -> None:
         group.halted, group.failure = False, None
-        for strand in list(group.strands):
-            if strand.task:
-                self._revive_task(strand.task, order)
+        for branch in list(group.branches):
+            if branch.task:
+                self._revive_task(branch.task, order)
 
-    def _put_back(self, task: Task) -> Task:
+    def _put_back(self, task: NodeTask) -> NodeTask:
         """Return to a step whose failure FAIL has only reported, as that step is the one to try again."""
         if task.group and task.group.roll_back:
             task.group.roll_back()
@@ -366,19 +366,19 @@ class Machine:
         self._place(task)
         return task
 
-    def _revive_task(self, task: Task, order: Detail) -> None:
+    def _revive_task(self, task: NodeTask, order: EntryDetail) -> None:
         if task.failure and (questions := order.get("corrections", {}).get(task.path)) is not None:
             self._forget(task)
-            self._arrive(task.strand, corrections.go_back(task.strand, questions, task.failure))
+            self._arrive(task.branch, corrections.go_back(task.branch, questions, task.failure))
             return
         # A journal whose retries lack `reapprove` has only the FAIL repeated after a block.
         if (step := task.previous) and step.caught and (not step.group or order.get("reapprove")):
             self._forget(task)
             task = self._put_back(step)
         task.failure, task.caught, task.failures = None, None, 0
-        if task.retry_from in task.strand.restarts:
+        if task.retry_from in task.branch.restarts:
             self._forget(task)
-            self._arrive(task.strand, restarts.restart(task.strand, task.retry_from))
+            self._arrive(task.branch, restarts.restart(task.branch, task.retry_from))
             return
         gates = task.terms.approvals if order.get("reapprove") else [row.approval for row in task.terms.rows]
         # A block only passes on its member's failure. Beginning it again would repeat its writes.
@@ -386,7 +386,7 @@ class Machine:
             self._forget(task)
             changed = task.stale.get("binding_changed", "")
             self._arrive(
-                task.strand,
+                task.branch,
                 approved_values.reapprovals(gates, task.node, task.node.id, binding_changed=changed),
             )
             return

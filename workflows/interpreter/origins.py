@@ -14,13 +14,13 @@ from typing import Any, TypeAlias
 from workflows.dsl import templates
 from workflows.dsl.paths import Path
 
-Origin: TypeAlias = "Read | dict[str, Origin] | list[Origin] | tuple[Origin, ...] | None"
+Origin: TypeAlias = "RowRead | dict[str, Origin] | list[Origin] | tuple[Origin, ...] | None"
 
 _CONSTANT_KEYS = ("id", "creator", "create_time")
 
 
 @dataclass(frozen=True, eq=False)
-class Read:
+class RowRead:
     """One row, or a list of them, as a form gave it."""
 
     form_code: str
@@ -45,9 +45,9 @@ def blend(origins: Iterable[Origin]) -> Origin:
 def part(origin: Origin, key: str | int) -> Origin:
     """Return the origin of what a value holds under this key or index."""
     match origin, key:
-        case Read(value=list() as rows), int(index) if -len(rows) <= index < len(rows):
+        case RowRead(value=list() as rows), int(index) if -len(rows) <= index < len(rows):
             return replace(origin, value=rows[index], search=None)
-        case Read(value=dict()), _ if key in _CONSTANT_KEYS:
+        case RowRead(value=dict()), _ if key in _CONSTANT_KEYS:
             return None
         case dict() as parts, _:
             return parts.get(key)
@@ -74,13 +74,13 @@ def of_template(template: Any, variables: Callable[[str], Origin]) -> Origin:
     return blend(at(each.path, variables) for _place, each in templates.placeholders(template))
 
 
-def reads_in(origin: Origin) -> list[Read]:
+def reads_in(origin: Origin) -> list[RowRead]:
     """List the reads behind a value, the latest first."""
     found, seen, left = [], set(), [origin]
     while left:  # A sum over a long loop is nested too deeply to recurse.
         if (each := left.pop()) and id(each) not in seen:
             seen.add(id(each))
-            if isinstance(each, Read):
+            if isinstance(each, RowRead):
                 found.append(each)
             else:
                 left += each.values() if isinstance(each, dict) else each

@@ -6,24 +6,24 @@ A retry goes back to read a row anew (`row_reads`), or to ask for another value 
 from collections.abc import Iterator
 
 from workflows.dsl.graph import Node
-from workflows.interpreter.entries import Entry, StepStatus, WaitKind
-from workflows.interpreter.tree import Restart, Strand, Task
+from workflows.interpreter.entries import JournalEntry, StepStatus, WaitKind
+from workflows.interpreter.tree import Branch, NodeTask, Restart
 
 
-def allow(task: Task) -> None:
+def allow(task: NodeTask) -> None:
     """Keep the state as it is before this step, so that a retry can go back to it."""
-    trail = task.strand.trail
-    task.strand.restarts[task.path] = Restart(task.node, task.state.copy(), len(trail.steps) if trail else 0)
+    trail = task.branch.trail
+    task.branch.restarts[task.path] = Restart(task.node, task.state.copy(), len(trail.steps) if trail else 0)
 
 
-def note(task: Task, entry: Entry) -> None:
+def note(task: NodeTask, entry: JournalEntry) -> None:
     """Forbid going back past a step that must not be repeated. Call it before the entry is applied."""
     if _lasts(task, entry):
-        for strand in strands_around(task):
-            strand.restarts.clear()
+        for branch in strands_around(task):
+            branch.restarts.clear()
 
 
-def _lasts(task: Task, entry: Entry) -> bool:
+def _lasts(task: NodeTask, entry: JournalEntry) -> bool:
     """Return whether the entry records a write that may have happened, or a wait for a time or an event."""
     detail = entry.detail
     if entry.status == StepStatus.RUNNING:
@@ -35,21 +35,21 @@ def _lasts(task: Task, entry: Entry) -> bool:
     return was_sent and entry.status == StepStatus.FAILURE and not detail.get("harmless")
 
 
-def restart(strand: Strand, path: str) -> Node:
-    """Put the strand back as it was before the step at this path, and return that step's node."""
+def restart(branch: Branch, path: str) -> Node:
+    """Put the branch back as it was before the step at this path, and return that step's node."""
     while True:
-        undone, (node, state, trail_length) = strand.restarts.popitem()
+        undone, (node, state, trail_length) = branch.restarts.popitem()
         if undone == path:
             break
-    strand.child.state.restore(state)
-    if trail := strand.trail:
+    branch.child.state.restore(state)
+    if trail := branch.trail:
         del trail.steps[trail_length:]
         trail.supplied = [each for each in trail.supplied if each.position <= trail_length]
     return node
 
 
-def strands_around(task: Task | None) -> Iterator[Strand]:
-    """Yield the task's strand, and that of each block around it."""
+def strands_around(task: NodeTask | None) -> Iterator[Branch]:
+    """Yield the task's branch, and that of each block around it."""
     while task:
-        yield task.strand
+        yield task.branch
         task = task.parent

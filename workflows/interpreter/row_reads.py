@@ -18,10 +18,10 @@ from workflows.dsl.paths import Path
 from workflows.dsl.triggers import FormEventTrigger
 from workflows.interpreter import origins, restarts
 from workflows.interpreter.blocks import BlockNode, Child
-from workflows.interpreter.entries import Entry
-from workflows.interpreter.origins import Origin, Read
+from workflows.interpreter.entries import JournalEntry
+from workflows.interpreter.origins import Origin, RowRead
 from workflows.interpreter.scope import Scope
-from workflows.interpreter.tree import Task
+from workflows.interpreter.tree import NodeTask
 from workflows.interpreter.undo import Undoing
 
 _READING_TOOLS = ("form_data_get", "form_data_page")
@@ -74,7 +74,7 @@ class RowReads:
 
     # What the engine asks
 
-    def arguments(self, task: Task) -> Origin:
+    def arguments(self, task: NodeTask) -> Origin:
         """Return the origin of the arguments of a step's tool."""
         if isinstance(config := _config(task), Undoing):
             return self._undo_args.get(config.path)
@@ -82,13 +82,13 @@ class RowReads:
             return origins.of_template(config.args, task.state.origin)
         return None
 
-    def place(self, task: Task) -> Place:
+    def place(self, task: NodeTask) -> Place:
         blocks = (
             (self._blocks[each.group.task.path], each)
             for each in restarts.strands_around(task)
             if each.group.task
         )
-        return {block: block.running[strand.child] for block, strand in blocks}
+        return {block: block.running[branch.child] for block, branch in blocks}
 
     # Steps
 
@@ -99,14 +99,14 @@ class RowReads:
                 case {"data": {"id": int()} as row}:
                     state.set_origin(trigger.input_var, {"data": self._new_read(trigger.form_code, row, "")})
 
-    def begun(self, task: Task) -> None:
+    def begun(self, task: NodeTask) -> None:
         if isinstance(task.node.config, BlockNode) and not task.group:
             restarts.allow(task)
             items = getattr(task.node.config, "items_var", None)
             given = origins.at(paths.parse(items), task.state.origin) if items else self._used(task)
             self._blocks[task.path] = _Block(given)
 
-    def origins_of(self, task: Task, entry: Entry) -> dict[str, Origin]:
+    def origins_of(self, task: NodeTask, entry: JournalEntry) -> dict[str, Origin]:
         """Return the origin of each variable that a step has written. Call it before they are applied."""
         writes, tool_id = entry.writes or {}, _tool_id(task.node)
         if task.group:
@@ -122,7 +122,7 @@ class RowReads:
             return {name: task.state.origin(name) for name in writes if name in edited}
         return dict.fromkeys(writes, self._used(task))
 
-    def succeeded(self, task: Task, entry: Entry, written: dict[str, Origin]) -> None:
+    def succeeded(self, task: NodeTask, entry: JournalEntry, written: dict[str, Origin]) -> None:
         """Note a step whose writes have been applied, with their origins."""
         for name, origin in written.items():
             task.state.set_origin(name, origin)
@@ -137,7 +137,7 @@ class RowReads:
                 write = OwnWrite(number, place, before.get(name), after, name in added_to)
                 own.setdefault((change["target"], name), []).append(write)
 
-    def _read(self, task: Task, result: Any) -> Origin:
+    def _read(self, task: NodeTask, result: Any) -> Origin:
         config = _config(task)
         with suppress(PlatformError, ValueError):  # A model's arguments may hold anything.
             call = vars(config).get("call")
@@ -151,11 +151,11 @@ class RowReads:
                     }
         return None
 
-    def _new_read(self, code: str, value: Any, path: str, search: dict[str, Any] | None = None) -> Read:
+    def _new_read(self, code: str, value: Any, path: str, search: dict[str, Any] | None = None) -> RowRead:
         self._has_read = True
-        return Read(code.strip(), value, path, next(self._numbers), search)
+        return RowRead(code.strip(), value, path, next(self._numbers), search)
 
-    def _used(self, task: Task) -> Origin:
+    def _used(self, task: NodeTask) -> Origin:
         """Return the origin of all that a step reads from the state."""
         if not (self._has_read and task.node.block):  # A node that no definition lists reads no variable.
             return None
@@ -172,7 +172,7 @@ class RowReads:
 
     # Blocks. What their members write to the state takes its origins along by itself.
 
-    def children_begin(self, task: Task, children: list[Child]) -> None:
+    def children_begin(self, task: NodeTask, children: list[Child]) -> None:
         block, config = self._blocks[task.path], _config(task)
         block.side_by_side |= len(children) > 1
         for child in children:
@@ -187,7 +187,7 @@ class RowReads:
             elif getattr(config, "items_var", None):
                 child.state.set_origin(config.item_var, origins.part(block.given, index))
 
-    def child_ended(self, task: Task, child: Child) -> None:
+    def child_ended(self, task: NodeTask, child: Child) -> None:
         block, config = self._blocks[task.path], _config(task)
         if (index := block.running.pop(child)) < 0 or not self._has_read:
             return
@@ -198,7 +198,7 @@ class RowReads:
         elif not task.node.blocks:  # The steps of an agent_loop, each with a state of its own.
             block.results[index] = origins.blend(map(child.state.origin, child.state))
 
-    def _block_outputs(self, task: Task, block: _Block, writes: dict[str, Any]) -> dict[str, Origin]:
+    def _block_outputs(self, task: NodeTask, block: _Block, writes: dict[str, Any]) -> dict[str, Origin]:
         config = _config(task)
         if config.calls():
             return {name: origins.part(block.results[0], name) for name in writes}
@@ -217,13 +217,13 @@ def are_needed(graphs: Iterable[Graph]) -> bool:
     )
 
 
-def restart_point(task: Task, read: Read) -> str | None:
+def restart_point(task: NodeTask, read: RowRead) -> str | None:
     """Return the path that a retry of this task could go back to, so as to make this read again."""
-    points = (path for strand in restarts.strands_around(task) for path in strand.restarts)
+    points = (path for branch in restarts.strands_around(task) for path in branch.restarts)
     return next((path for path in points if f"{read.path}/".startswith((f"{path}/", f"{path}["))), None)
 
 
-def _config(task: Task) -> Any:
+def _config(task: NodeTask) -> Any:
     """The node types are defined above the interpreter, which so knows them by their keys alone."""
     return task.node.config
 

@@ -1,4 +1,4 @@
-"""A run in progress. A group holds strands, a strand is at one task, and a block's task holds a group."""
+"""A run in progress. A group holds branches, a branch is at one task, and a block's task holds a group."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from workflows.dsl.graph import Graph, Node
 from workflows.interpreter.approved_values import NO_TERMS, Approval, Question, Terms
 from workflows.interpreter.blocks import Child, Done, Flow, Frame
-from workflows.interpreter.entries import Detail, Entry, Error, WaitKind
+from workflows.interpreter.entries import EntryDetail, Error, JournalEntry, WaitKind
 from workflows.interpreter.scope import Scope
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Failure:
 
 
 class Restart(NamedTuple):
-    """A step that a retry could go back to, and its strand as it was before that step."""
+    """A step that a retry could go back to, and its branch as it was before that step."""
 
     node: Node
     state: Scope
@@ -75,7 +75,7 @@ class Supplied:
 
 @dataclass(slots=True)
 class Trail:
-    """The steps that a strand has taken since a person first supplied a value to it."""
+    """The steps that a branch has taken since a person first supplied a value to it."""
 
     steps: list[Node] = field(default_factory=list)
     supplied: list[Supplied] = field(default_factory=list)
@@ -87,13 +87,13 @@ class Trail:
 class Group:
     """The children of one block node, or the run itself."""
 
-    task: "Task | None" = None
+    task: "NodeTask | None" = None
     frame: Frame | None = None
     flow: Flow | None = None
     outcome: Done | Failure | None = None
-    strands: "dict[Strand, None]" = field(default_factory=dict)
+    branches: "dict[Branch, None]" = field(default_factory=dict)
     active: int = 0
-    """How many of its strands are at a task that isn't parked."""
+    """How many of its branches are at a task that isn't parked."""
     halted: bool = False
     """No new step starts in here."""
     failure: Failure | None = None
@@ -102,24 +102,24 @@ class Group:
 
 
 @dataclass(slots=True, eq=False)
-class Strand:
+class Branch:
     group: Group
     child: Child
     prefix: str
-    task: "Task | None" = None
+    task: "NodeTask | None" = None
     restarts: dict[str, Restart] = field(default_factory=dict)
     """By path, oldest first."""
     trail: Trail | None = None
 
 
 @dataclass(slots=True, eq=False)
-class Task:
+class NodeTask:
     """One node at one path, over all its attempts."""
 
     node: Node
-    strand: Strand
+    branch: Branch
     path: str
-    previous: "Task | None" = None
+    previous: "NodeTask | None" = None
     """For FAIL: the task that led here."""
     attempt: int = 1
     failures: int = 0
@@ -127,16 +127,16 @@ class Task:
     move: Move = Move.PARKED
     taken: bool = False
     """This process is running it."""
-    opened: Entry | None = None
+    opened: JournalEntry | None = None
     """The RUNNING entry that has no result yet."""
-    wait: Entry | None = None
+    wait: JournalEntry | None = None
     """The entry that opened the wait that it is in."""
     answer: dict[str, Any] | None = None
     failure: Failure | None = None
     group: Group | None = None
     terms: Terms = NO_TERMS
     """What the gates that approved it hold it to."""
-    stale: Detail | None = None
+    stale: EntryDetail | None = None
     """Its last failure, if that was PLAN_CHANGED."""
     row_reads: "RowReads | None" = None
     """The run's, if it follows its reads of rows."""
@@ -149,15 +149,15 @@ class Task:
 
     @property
     def state(self) -> Scope:
-        return self.strand.child.state
+        return self.branch.child.state
 
     @property
     def graph(self) -> Graph:
-        return self.strand.child.graph
+        return self.branch.child.graph
 
     @property
-    def parent(self) -> "Task | None":
-        return self.strand.group.task
+    def parent(self) -> "NodeTask | None":
+        return self.branch.group.task
 
     @property
     def sub_workflows(self) -> list[str]:
@@ -170,20 +170,20 @@ class Task:
     @property
     def alone(self) -> bool:
         """Nothing else in the run is ready, running or waiting."""
-        return self.strand.group.active == 1 and (self.parent is None or self.parent.alone)
+        return self.branch.group.active == 1 and (self.parent is None or self.parent.alone)
 
-    def descendants(self) -> "Iterator[Task]":
-        for strand in self.group.strands if self.group else ():
-            if strand.task:
-                yield strand.task
-                yield from strand.task.descendants()
+    def descendants(self) -> "Iterator[NodeTask]":
+        for branch in self.group.branches if self.group else ():
+            if branch.task:
+                yield branch.task
+                yield from branch.task.descendants()
 
     def next_move(self) -> Move:
         if self.taken:
             return Move.BUSY
         if self.group:
             return self._block_move(self.group)
-        halted = self.strand.group.halted
+        halted = self.branch.group.halted
         if self.failure:
             return Move.PARKED
         if self.wait:
@@ -203,7 +203,7 @@ class Task:
             return Move.BUSY if group.active else Move.ABANDON if closing else Move.PARKED
         if not self.opened:
             return Move.START
-        return Move.FINISH if group.outcome and not group.strands else Move.BUSY
+        return Move.FINISH if group.outcome and not group.branches else Move.BUSY
 
     def may_catch(self, failure: Failure) -> bool:
         return not failure.fatal and failure.ends is not self.graph

@@ -23,7 +23,7 @@ class Undoing(NodeType):
 
 
 @dataclass(slots=True)
-class Debt:
+class PendingUndo:
     """A step that succeeded and has yet to be undone."""
 
     node: Node
@@ -41,7 +41,7 @@ def responsible(path: str, undoable: Container[str]) -> str | None:
     return next((each for each in (path, *reversed(blocks)) if each in undoable), None)
 
 
-def block(debts: dict[str, Debt]) -> Block:
+def block(debts: dict[str, PendingUndo]) -> Block:
     """Newest first. An undo that fails or is refused leads on just as a successful one does."""
     following = END
     for path, debt in debts.items():

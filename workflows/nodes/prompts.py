@@ -7,7 +7,7 @@ from pydantic import Field
 
 from agent_platform.guards.fence import Fence
 from agent_platform.hints import Hint
-from agent_platform.llm.calls import ModelError, Reply, Usage, chat
+from agent_platform.llm.calls import ChatReply, ModelError, Usage, chat
 from agent_platform.llm.replies import Messages
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import Templated
@@ -50,7 +50,7 @@ def messages(system: str, prompt: str, state: State, fence: Fence) -> list[dict[
     )
 
 
-def ask(context: Context, node: NodeType, state: State, conversation: Messages, **options: Any) -> Reply:
+def ask(context: Context, node: NodeType, state: State, conversation: Messages, **options: Any) -> ChatReply:
     """Call the model with the node's three settings, and charge the step whether that succeeds or not."""
     try:
         reply = chat(

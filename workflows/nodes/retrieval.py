@@ -7,7 +7,7 @@ from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Cut, Kind
 from agent_platform.hints import Hint
 from tools.knowledge import bases, retrieval
-from tools.knowledge.retrieval import Result
+from tools.knowledge.retrieval import FoundPassage
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import PathText, Reads, Templated, Variable, Writes
 from workflows.dsl.paths import State
@@ -99,7 +99,7 @@ class RetrievalNode(StepNode):
         return jsontext.as_text(paths.read(state, paths.parse(self.query_var)))
 
 
-def _within_limit(result: Result, context: Context) -> Result:
+def _within_limit(result: FoundPassage, context: Context) -> FoundPassage:
     """Passages are made to fit, but the limit may have been lowered since."""
     if len(result.text) <= (limit := Kind.PASSAGE.limit):
         return result

@@ -4,13 +4,13 @@ from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
 from agent_platform.hints import Hint
-from workflows.dsl.conditions import Condition, Group, all_hold
+from workflows.dsl.conditions import Condition, ConditionGroup, all_hold
 from workflows.dsl.fields import Model, Route
 from workflows.dsl.paths import State
 from workflows.nodes.base import Context, Done, Effect, Look, StepNode, node_type, values_read
 
 
-class Branch(Model):
+class RuleBranch(Model):
     target: Annotated[Route, Hint("Route", "The name of this way out, as the canvas shows it.")]
     """The route key."""
     conditions: Annotated[list[Condition] | None, Hint(when={"conditionGroups": None})] = Field(
@@ -18,7 +18,8 @@ class Branch(Model):
     )
     """All must hold."""
     condition_groups: Annotated[
-        Group | None, Hint(help="In place of the conditions: groups joined by AND or OR.", advanced=True)
+        ConditionGroup | None,
+        Hint(help="In place of the conditions: groups joined by AND or OR.", advanced=True),
     ] = None
     """In place of `conditions`: groups joined by AND or OR."""
 
@@ -52,7 +53,7 @@ class RuleNode(StepNode):
     effect = Effect.NONE
     instant = True
 
-    branches: Annotated[list[Branch], Hint(item="Branch")] = Field(min_length=1)
+    branches: Annotated[list[RuleBranch], Hint(item="Branch")] = Field(min_length=1)
     """Tried in order."""
     default: Annotated[Route | None, Hint("Otherwise", "The route when no branch holds.")] = None
     """The route when no branch holds. Without it, the edge's `default` is taken."""

@@ -122,7 +122,7 @@ def _has_drawn(identity: Identity) -> bool:
     return any(dsl.get("nodes") for dsl in latest[:DRAFTS_LOOKED_AT])
 
 
-def _why_it_ended(viewer: Viewer, stop: stop_reasons.Stop | None) -> str:
+def _why_it_ended(viewer: Viewer, stop: stop_reasons.StopReason | None) -> str:
     if stop:
         return f"{stop.text} {stop.comment}"
     return moderate(viewer.error(viewer.execution.error_code, viewer.execution.error_msg) or "")

@@ -15,7 +15,7 @@ from agent_platform.hints import fields_of
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem, format_path
 from manifest.arguments import check
-from manifest.outline import Call
+from manifest.outline import PlannedCall
 from tools import resources
 from tools.arguments import with_defaults
 from tools.http import calls as http_calls
@@ -157,7 +157,7 @@ def with_terms(text: str, visit: Visit) -> str:
     )
 
 
-def _may_know_parameters(subject: Subject, call: Call) -> bool:
+def _may_know_parameters(subject: Subject, call: PlannedCall) -> bool:
     interfaces = _interfaces(subject)
     if interface := interfaces.get(interfaces.named_in(call)):
         return interface.code in interfaces.codes
@@ -178,7 +178,7 @@ def interface_that_is_not_registered(subject: Subject) -> Iterator[Fault]:
 
 
 @shared
-def calls(subject: Subject) -> list[tuple[Visit, Call]]:
+def calls(subject: Subject) -> list[tuple[Visit, PlannedCall]]:
     """The steps, undos among them, that give arguments to a tool that exists."""
     visits = subject.survey.visits
     return [(visit, call) for visit in visits if (call := visit.call) and call.tool and not call.builtin]
@@ -211,11 +211,11 @@ class _Interfaces:
     def _wrapped(self) -> dict[str, str]:
         return {row.tool_key: row.interface_code for row in ToolDef.rows.of(self._identity.tenant_id)}
 
-    def named_in(self, call: Call) -> str | None:
+    def named_in(self, call: PlannedCall) -> str | None:
         direct = call.tool and call.tool.args_model is InterfaceCall and isinstance(call.args, dict)
         return call.args["code"] if direct and isinstance(call.args.get("code"), str) else None
 
-    def problems(self, call: Call) -> list[Problem]:
+    def problems(self, call: PlannedCall) -> list[Problem]:
         if (code := self.named_in(call)) is not None:
             return self._problems(code, call.args.get("params", {}), call.args.get("form"))
         if call.tool and call.tool.custom and isinstance(call.args, dict):

@@ -5,8 +5,8 @@ from functools import cache
 
 from django.utils.translation import gettext as _
 
-from workflows.analysis.outline import Reading
-from workflows.analysis.outline.variables import Fact, Origin, behind
+from workflows.analysis.outline import VariableRead
+from workflows.analysis.outline.variables import Origin, VariableWrite, behind
 from workflows.dsl.findings import Suggester, node_name
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject, shared
@@ -78,19 +78,19 @@ def variable_that_may_be_unset(subject: Subject) -> Iterator[Fault]:
 
 
 @shared
-def _origins(subject: Subject) -> list[tuple[Reading, set[Origin]]]:
+def _origins(subject: Subject) -> list[tuple[VariableRead, set[Origin]]]:
     """Each reading, with where its variable may have come from."""
 
     @cache
-    def of(*facts: Fact) -> set[Origin]:
+    def of(*facts: VariableWrite) -> set[Origin]:
         return {fact.origin for fact in behind(facts)}
 
     return [(reading, of(*reading.facts)) for reading in subject.readings]
 
 
-def _names(reading: Reading) -> dict[str, str]:
+def _names(reading: VariableRead) -> dict[str, str]:
     return {"id": node_name(reading.visit.node), "variable": str(reading.read.path[0])}
 
 
-def _fault(reading: Reading, message: str, fix: str) -> Fault:
+def _fault(reading: VariableRead, message: str, fix: str) -> Fault:
     return Fault(reading.visit.node, message, fix, reading.place)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
-from manifest.schemas import Outcome
+from manifest.schemas import DryRunOutcome
 from workflows.analysis.outline import Visit
 from workflows.models import Execution
 from workflows.rules.arguments import argument_problems, with_terms
@@ -18,7 +18,7 @@ from workflows.rules.subject import ARGS, Subject, shared, step_name
 def change_that_would_fail(subject: Subject) -> Iterator[Fault]:
     """A change that the dry run rejects, for a cause that no other rule gives."""
     for visit, probe in subject.probes:
-        error = probe.error if probe.outcome is Outcome.REJECTED else None
+        error = probe.error if probe.outcome is DryRunOutcome.REJECTED else None
         taken = probe.conflict and not _has_run(subject)
         if error and not taken and (cause := _unsaid(subject, visit, error)):
             message = _("%(path)s would fail. %(cause)s") % {
@@ -36,7 +36,7 @@ def name_that_is_taken(subject: Subject) -> Iterator[Fault]:
     """A table name or form code that is taken. Once any version of this workflow has run it is a warning,
     or V4 if the step would fail on it."""
     for visit, probe in subject.probes:
-        if probe.conflict and not (_has_run(subject) and probe.outcome is Outcome.REJECTED):
+        if probe.conflict and not (_has_run(subject) and probe.outcome is DryRunOutcome.REJECTED):
             message = f"{step_name(visit)}: {with_terms(probe.conflict.message, visit)}"
             fix = _("Rename what this step makes or, to use what is there, remove the step.")
             yield Fault.at(visit, message, fix, *ARGS, severity="WARNING" if _has_run(subject) else None)

@@ -17,12 +17,12 @@ from workflows.analysis.outline import Visit
 from workflows.dsl import paths
 from workflows.dsl.paths import Path
 from workflows.rules.arguments import argument_problems, calls
-from workflows.rules.planned_schema import UNSETTLED, Drafts, Field, Table, Tables
+from workflows.rules.planned_schema import UNSETTLED, Drafts, Field, PlannedTable, Tables
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import ARGS, Subject, shared, step_name
 
 
-class Found(NamedTuple):
+class FormFinding(NamedTuple):
     rule: str
     flaw: Flaw
     place: Path
@@ -63,12 +63,12 @@ def _faults(subject: Subject, code: str) -> Iterator[Fault]:
 
 
 @shared
-def form_flaws(subject: Subject) -> dict[Visit, list[Found]]:
+def form_flaws(subject: Subject) -> dict[Visit, list[FormFinding]]:
     """The choices in a finding are shown only to one who may use the tool. V4 turns the others away."""
     tables, forms, identity = Tables(subject), Drafts(subject), subject.identity
     menu = cache(lambda name: list(checks.menu(identity.tenant_id, name)))
     roles = cache(lambda *ids: list(checks.roles(identity.tenant_id, ids)))
-    flaws: dict[Visit, list[Found]] = {}
+    flaws: dict[Visit, list[FormFinding]] = {}
     for visit, call in calls(subject):
         args = _sound(call.args, argument_problems(subject).get(visit, []))
         match call.name:
@@ -90,7 +90,7 @@ def form_flaws(subject: Subject) -> dict[Visit, list[Found]]:
                 found = menu(name.strip()) if isinstance(name, str) else []
                 if isinstance(ids, list):
                     found = found + roles(*(each for each in ids if isinstance(each, int)))
-                flaws[visit] = [Found("V27", flaw, (flaw.path,)) for flaw in found]
+                flaws[visit] = [FormFinding("V27", flaw, (flaw.path,)) for flaw in found]
     return flaws
 
 
@@ -102,7 +102,7 @@ def _sound(args: Any, problems: list[Problem]) -> dict[str, Any]:
     return args if isinstance(args, dict) else {}
 
 
-def _widgets(fields: list[Field]) -> Iterator[Found]:
+def _widgets(fields: list[Field]) -> Iterator[FormFinding]:
     for place, values in fields:
         if isinstance(widget := values.get("widget"), str):
             # Options that aren't settled count as given.
@@ -110,17 +110,17 @@ def _widgets(fields: list[Field]) -> Iterator[Found]:
             for flaw in checks.widgets([_field(values, widget=widget.strip().lower(), options=options)]):
                 if flaw.code != "FORM_OPTIONS_INVALID":
                     key = "widget" if flaw.code == "FORM_WIDGET_UNKNOWN" else "options"
-                    yield Found("V29", flaw, (*place, key))
+                    yield FormFinding("V29", flaw, (*place, key))
 
 
-def _columns(fields: list[Field], table: Table) -> Iterator[Found]:
+def _columns(fields: list[Field], table: PlannedTable) -> Iterator[FormFinding]:
     for place, values in fields:
         column = values.get("column") or ""
         if isinstance(column, str) and (column.strip() or isinstance(values.get("field"), str)):
             for flaw in checks.columns([_field(values, column=column.strip().lower())], table.spec):
                 fix = _("%(choices)s Or else add that column to the table.") % {"choices": flaw.fix}
                 key = "column" if column.strip() else "field"
-                yield Found("V30" if table.is_new else "V6", flaw._replace(fix=fix), (*place, key))
+                yield FormFinding("V30" if table.is_new else "V6", flaw._replace(fix=fix), (*place, key))
 
 
 def _field(values: dict[str, Any], **settled: Any) -> FormField:

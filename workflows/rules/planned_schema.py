@@ -7,11 +7,11 @@ from collections import defaultdict
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from manifest.outline import Result
-from manifest.schemas import Outcome
+from manifest.outline import EarlierResult
+from manifest.schemas import DryRunOutcome
 from tools.changes import Rehearsal, Unknown
-from tools.records import tables
 from tools.records.forms import drafts, lookup, specs
+from tools.records.tables import lookup as tables
 from tools.records.tables.specs import Column, TableSpec
 from workflows.analysis.outline import Visit
 from workflows.dsl import paths
@@ -22,7 +22,7 @@ UNSETTLED = Unknown("?")
 _Steps = dict[str | None, int]
 
 
-class Table(NamedTuple):
+class PlannedTable(NamedTuple):
     spec: TableSpec
     """A column that a step adds has nothing but its name."""
     is_new: bool
@@ -31,7 +31,7 @@ class Table(NamedTuple):
 class Tables:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
-        self._stored = cache(partial(tables.lookup, Rehearsal(subject.identity)))
+        self._stored = cache(partial(tables.find_or_none, Rehearsal(subject.identity)))
         self._column = cache(lambda name: Column.model_construct(column_name=name, column_type="STRING"))
         self._creating: _Steps = defaultdict(int)
         self._importing: _Steps = defaultdict(int)
@@ -49,7 +49,7 @@ class Tables:
     def adopt(self, visit: Visit) -> None:
         """Only the dry run knows what it finds in the database."""
         probe = self._subject.preview.analysis.probes[visit]
-        if probe.outcome is not Outcome.PASSED:
+        if probe.outcome is not DryRunOutcome.PASSED:
             self._add(visit, None, [None])
         for (kind, name), table in probe.made.items():
             if kind == "table":
@@ -61,9 +61,9 @@ class Tables:
         for column in columns:
             self._adding[name][column if name else None] |= visit.bit
 
-    def at(self, visit: Visit, given: Any) -> Table | None:
+    def at(self, visit: Visit, given: Any) -> PlannedTable | None:
         """With every column that it may have by then. None if that isn't settled, or it won't be there."""
-        if isinstance(given, Result) and given.path == ("tableName",):
+        if isinstance(given, EarlierResult) and given.path == ("tableName",):
             given = self._names.get(given.step.number)
         earlier = visit.may_follow
         if (name := _name(given)) is None or (self._adding[name][None] | self._adding[None][None]) & earlier:
@@ -73,7 +73,7 @@ class Tables:
             return None
         added = (self._column(column) for column, steps in self._adding[name].items() if steps & earlier)
         columns = [*(stored.spec.columns if stored else ()), *added]
-        return Table(TableSpec.model_construct(table_name=name, columns=columns), is_new)
+        return PlannedTable(TableSpec.model_construct(table_name=name, columns=columns), is_new)
 
 
 class Field(NamedTuple):
@@ -83,7 +83,7 @@ class Field(NamedTuple):
     """As the step leaves them. Any may be Unknown."""
 
 
-class Draft(NamedTuple):
+class PlannedForm(NamedTuple):
     code: str | None = None
     table_name: Any = None
     fields: dict[str, dict[str, Any]] | None = None
@@ -97,14 +97,14 @@ class Drafts:
         self._subject = subject
         self._stored = cache(self._read)
         self._editing: _Steps = defaultdict(int)
-        self._left_by: dict[int, Draft] = {}
+        self._left_by: dict[int, PlannedForm] = {}
 
-    def save(self, visit: Visit, args: dict[str, Any]) -> tuple[Draft, list[Field]]:
+    def save(self, visit: Visit, args: dict[str, Any]) -> tuple[PlannedForm, list[Field]]:
         fields = _entries(args.get("fields"), "fields")
-        draft = Draft(_name(args.get("code")), args.get("mainTable"), {})
+        draft = PlannedForm(_name(args.get("code")), args.get("mainTable"), {})
         return self._note(visit, draft, fields), fields
 
-    def update(self, visit: Visit, args: dict[str, Any]) -> tuple[Draft, list[Field]]:
+    def update(self, visit: Visit, args: dict[str, Any]) -> tuple[PlannedForm, list[Field]]:
         draft, patch = self._before(visit, args.get("code") or args.get("id")), args.get("patch")
         fields = []
         entries = patch.get("formFields", []) if isinstance(patch, dict) else UNSETTLED
@@ -118,7 +118,7 @@ class Drafts:
                 fields.append(Field(place, before | changes))
         return self._note(visit, draft, fields), [each for each in fields if not each.values.get("remove")]
 
-    def _note(self, visit: Visit, draft: Draft, fields: list[Field]) -> Draft:
+    def _note(self, visit: Visit, draft: PlannedForm, fields: list[Field]) -> PlannedForm:
         values = [each.values for each in fields]
         settled = all(
             isinstance(each.get("field"), str) and each.get("remove") in (None, False) for each in values
@@ -131,11 +131,11 @@ class Drafts:
         self._left_by[visit.number] = draft
         return draft
 
-    def _before(self, visit: Visit, reference: Any) -> Draft:
-        if isinstance(reference, Result) and reference.path in (("id",), ("code",)):
-            reference = self._left_by.get(reference.step.number, Draft()).code
+    def _before(self, visit: Visit, reference: Any) -> PlannedForm:
+        if isinstance(reference, EarlierResult) and reference.path in (("id",), ("code",)):
+            reference = self._left_by.get(reference.step.number, PlannedForm()).code
         if not isinstance(reference, str | int):
-            return Draft()
+            return PlannedForm()
         draft = self._stored(reference)
         edits, heeded = (self._editing[draft.code] | self._editing[None]) & visit.may_follow, 0
         if sure := self._editing[draft.code] & visit.must_follow if draft.code else 0:
@@ -143,11 +143,15 @@ class Drafts:
             draft, heeded = self._left_by[last.number], last.must_follow | last.bit
         return draft._replace(fields=None) if edits & ~heeded else draft
 
-    def _read(self, reference: str | int) -> Draft:
+    def _read(self, reference: str | int) -> PlannedForm:
         identity = self._subject.identity
-        if not (identity.can(drafts.UPDATE) and (form := lookup.lookup(Rehearsal(identity), reference))):
-            return Draft(_name(reference))
-        return Draft(form.key, form.table.name, {each.field: vars(each) for each in specs.parse(form.draft)})
+        if not (
+            identity.can(drafts.UPDATE) and (form := lookup.find_or_none(Rehearsal(identity), reference))
+        ):
+            return PlannedForm(_name(reference))
+        return PlannedForm(
+            form.key, form.table.name, {each.field: vars(each) for each in specs.parse(form.draft)}
+        )
 
 
 def _entries(entries: Any, *place: str) -> list[Field]:

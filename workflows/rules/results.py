@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import listing
 from agent_platform.validation import format_path
 from tools.catalog import Catalog
-from workflows.analysis.outline import Reading, Visit
-from workflows.analysis.outline.variables import Fact, Origin, behind
+from workflows.analysis.outline import VariableRead, Visit
+from workflows.analysis.outline.variables import Origin, VariableWrite, behind
 from workflows.dsl import paths, schema_paths
 from workflows.dsl.findings import Suggester, node_name
 from workflows.dsl.paths import Path
@@ -23,7 +23,7 @@ from workflows.rules.subject import Subject, shared
 from workflows.scripts import javascript
 
 
-class Written(NamedTuple):
+class PossibleValues(NamedTuple):
     """What a variable may hold, whichever step wrote it last."""
 
     forms: list[Shape]
@@ -93,7 +93,7 @@ def _along(forms: list[Shape], path: Path) -> list[Shape]:
 
 
 @shared
-def _described(subject: Subject) -> list[tuple[Reading, Written]]:
+def _described(subject: Subject) -> list[tuple[VariableRead, PossibleValues]]:
     """The readings of which every possible writer has a schema."""
     written = _Writers(subject.catalog).written
     return [(reading, found) for reading in subject.readings if (found := written(*reading.facts))]
@@ -106,7 +106,7 @@ class _Writers:
         # Many readers have the same writers.
         self.written, self._forms = cache(self._written), cache(self._forms_of)
 
-    def _written(self, *facts: Fact) -> Written | None:
+    def _written(self, *facts: VariableWrite) -> PossibleValues | None:
         forms: dict[Shape, None] = {}
         writers = set()
         for fact in behind(facts):
@@ -115,9 +115,9 @@ class _Writers:
                     return None
                 forms.update(dict.fromkeys(own))
                 writers.add(node_name(fact.node) if fact.node else fact.step.name)
-        return Written(list(forms), listing(writers, most=5)) if forms else None
+        return PossibleValues(list(forms), listing(writers, most=5)) if forms else None
 
-    def _forms_of(self, fact: Fact) -> list[Shape]:
+    def _forms_of(self, fact: VariableWrite) -> list[Shape]:
         """There are none where it may be anything."""
         if fact.origin is Origin.GIVEN:
             return self._item(fact)
@@ -130,7 +130,7 @@ class _Writers:
             self._by_tool[config.tool_id] = schema_paths.of(tool.result_schema)
         return self._by_tool.get(config.tool_id, [])
 
-    def _item(self, fact: Fact) -> list[Shape]:
+    def _item(self, fact: VariableWrite) -> list[Shape]:
         loop = fact.step.node.config if isinstance(fact.step, Visit) else None
         if not (isinstance(loop, IterationNode) and loop.items_var and fact.variable != loop.index_var):
             return []

@@ -16,7 +16,7 @@ from manifest.schemas import Workflow
 from tools.catalog import Catalog
 from tools.registry import Tool
 from workflows.analysis import versions
-from workflows.analysis.outline import Reading, Survey, Visit
+from workflows.analysis.outline import OutlineBuilder, VariableRead, Visit
 from workflows.analysis.plans import Plan
 from workflows.analysis.preview import Preview
 from workflows.dsl.findings import Finding, Severity, node_name
@@ -55,7 +55,7 @@ def step_name(visit: Visit) -> str:
     return name
 
 
-class Use(NamedTuple):
+class ToolUse(NamedTuple):
     """A node's call of a tool, as its own step or as its undo."""
 
     node: Node
@@ -130,14 +130,14 @@ class Subject:
     def wording(self) -> Wording:
         return Wording(self.identity, self.graph, self.catalog)
 
-    def uses(self) -> Iterator[Use]:
+    def uses(self) -> Iterator[ToolUse]:
         """The calls of tools that exist."""
         for node in self.graph.nodes.values():
             if isinstance(node.config, ToolNode) and (tool := self.catalog.get(node.config.tool_id)):
-                yield Use(node, tool, node.config.args, (*node.place, "config", "args"))
+                yield ToolUse(node, tool, node.config.args, (*node.place, "config", "args"))
             undo = node.spec.compensation
             if undo and undo.compensate_ref and (tool := self.catalog.get(undo.compensate_ref)):
-                yield Use(node, tool, undo.before_image, (*node.place, "compensation", "before_image"))
+                yield ToolUse(node, tool, undo.before_image, (*node.place, "compensation", "before_image"))
 
     @cached_property
     def workflows(self) -> dict[str, Graph]:
@@ -181,12 +181,12 @@ class Subject:
         return Preview(self.identity, plan, workflow, self.catalog, tuple(faults))
 
     @property
-    def survey(self) -> Survey:
+    def survey(self) -> OutlineBuilder:
         """Its steps in order, with those of its sub-workflows."""
         return self.preview.survey
 
     @property
-    def readings(self) -> list[Reading]:
+    def readings(self) -> list[VariableRead]:
         """What its own nodes read. None if an edge or a node is broken: sound readers would look wrong."""
         return [] if self.preview.faults else self.survey.readings
 

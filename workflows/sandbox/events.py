@@ -11,7 +11,7 @@ from manifest import entries
 from manifest.outline import Certainty
 from manifest.schemas import ChangeEntry, DryRun, Workflow
 from workflows.engine import transitions
-from workflows.engine.new_entries import Record
+from workflows.engine.new_entries import NewEntry
 from workflows.executions import stop_reasons
 from workflows.executions.serializers import WaitView
 from workflows.interpreter import undo
@@ -26,7 +26,7 @@ Event = dict[str, Any]
 MOST_CHANGES = 1000
 
 
-class Report:
+class TrialEvents:
     def __init__(self) -> None:
         self._seq = self._tokens = self._change_count = 0
         self._changes: dict[str, dict[str, Any]] = {}
@@ -44,7 +44,7 @@ class Report:
             "status": Status.RUNNING,
         }
 
-    def node(self, record: Record, verdict: DryRun | None, *, simulated: bool, pinned: bool) -> Event:
+    def node(self, record: NewEntry, verdict: DryRun | None, *, simulated: bool, pinned: bool) -> Event:
         task, detail = record.task, record.detail
         assert task
         error, usage, answer = detail.get("error"), detail.get("usage", {}), detail.get("answer", {})
@@ -85,7 +85,7 @@ class Report:
             change=self._change(record, verdict) if "change" in detail else None,
         )
 
-    def rest(self, machine: Machine, waits: list[Record], unused: list[str]) -> Event:
+    def rest(self, machine: Machine, waits: list[NewEntry], unused: list[str]) -> Event:
         record, fields = transitions.resting(machine)
         common = {"status": record.status, "state": dict(machine.state), "unused": unused, **self._totals()}
         if record.status == Status.INTERRUPTED:
@@ -118,7 +118,7 @@ class Report:
     def _is_undone(self, path: str) -> bool:
         return not path.endswith(undo.SUFFIX) and undo.responsible(path, self._undone) is not None
 
-    def _change(self, record: Record, verdict: DryRun | None) -> dict[str, Any]:
+    def _change(self, record: NewEntry, verdict: DryRun | None) -> dict[str, Any]:
         assert record.task
         undoes = record.path.removesuffix(undo.SUFFIX) if record.path.endswith(undo.SUFFIX) else None
         entry = ChangeEntry(
@@ -138,7 +138,7 @@ class Report:
         return entry
 
 
-def _verdict_of(record: Record) -> stop_reasons.Verdict | None:
+def _verdict_of(record: NewEntry) -> stop_reasons.Verdict | None:
     assert record.task
     node = record.task.node
     unsaved = Step(
@@ -153,7 +153,7 @@ def _verdict_of(record: Record) -> stop_reasons.Verdict | None:
     return stop_reasons.verdict_of(unsaved) or ("rejected" if is_refused else None)
 
 
-def _wait(record: Record) -> dict[str, Any]:
+def _wait(record: NewEntry) -> dict[str, Any]:
     suspend, task, now = record.suspend, record.task, clock.now()
     assert suspend and task
     unsaved = Wait(

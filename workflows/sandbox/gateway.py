@@ -17,12 +17,12 @@ from tools.arguments import invalid_arguments
 from tools.bindings import Approved
 from tools.catalog import Catalog
 from tools.changes import Change, NotProbed, Phrase, Rehearsal
-from tools.gateway import Gateway, Outcome, checked_args, result_json
+from tools.gateway import Gateway, ToolResult, checked_args, result_json
 from tools.interfaces.calls import find_interface, problems
 from tools.registry import TOOLS, Risk, Tool
 from workflows.sandbox import empty_results, rows
 
-PASSED = DryRun(outcome=schemas.Outcome.PASSED)
+PASSED = DryRun(outcome=schemas.DryRunOutcome.PASSED)
 
 # By the permission that a read declares: the kind of thing that it looks at.
 _LOOKS_AT = {"agent:datamodel:query": "table", "agent:form:query": "form", "agent:process:query": "process"}
@@ -64,16 +64,16 @@ class RehearsingGateway(Gateway):
         idempotency_key: str,
         deadline: float,
         approvals: Sequence[Approved] = (),
-    ) -> Outcome:
+    ) -> ToolResult:
         tool = self.authorize(name)
         checked: Any = checked_args(tool, args)
         if tool.risk is not Risk.READ_ONLY:
             return self._write(tool, checked)
         seen = self.so_far()
         if seen.made and tool.name == "form_data_get":
-            return Outcome(result_json(tool, rows.get(seen, checked)), None, None)
+            return ToolResult(result_json(tool, rows.get(seen, checked)), None, None)
         if seen.made and tool.name == "form_data_page":
-            return Outcome(result_json(tool, rows.page(seen, checked, self._warnings)), None, None)
+            return ToolResult(result_json(tool, rows.page(seen, checked, self._warnings)), None, None)
         caveat = self._caveat(tool)
         try:
             outcome = super().perform(name, args, idempotency_key=idempotency_key, deadline=deadline)
@@ -84,17 +84,17 @@ class RehearsingGateway(Gateway):
         self._warnings += [caveat] if caveat else []
         return outcome
 
-    def undo(self, name: str, memento: Any, *, idempotency_key: str, deadline: float) -> Outcome:
+    def undo(self, name: str, memento: Any, *, idempotency_key: str, deadline: float) -> ToolResult:
         self.authorize(name)
         if memento:
             self.verdict = PASSED
-            return Outcome(None, rows.undo(self._scratch(), memento), None)
+            return ToolResult(None, rows.undo(self._scratch(), memento), None)
         self.verdict = untried()
-        return Outcome(
+        return ToolResult(
             None, Change(Phrase(gettext_noop("Undo a call of %(tool)s"), {"tool": name}), ""), None
         )
 
-    def _write(self, tool: Tool, args: Any) -> Outcome:
+    def _write(self, tool: Tool, args: Any) -> ToolResult:
         rehearsal, self.verdict = self._scratch(), PASSED
         change = None
         memento: Any = {} if tool.undo else None  # Only a call can make the real one.
@@ -110,8 +110,8 @@ class RehearsingGateway(Gateway):
                 result = tool.rehearse(rehearsal, args)
         except NotProbed as cause:
             self.verdict = untried(str(cause))
-            return Outcome(empty_results.result_of(tool), change, memento)
-        return Outcome(result_json(tool, result), change, memento)
+            return ToolResult(empty_results.result_of(tool), change, memento)
+        return ToolResult(result_json(tool, result), change, memento)
 
     def _scratch(self) -> Rehearsal:
         self.rehearsal = replace(self.so_far(), made=ChainMap({}, self._kept.made))
@@ -140,5 +140,5 @@ def _check_interface(identity: Identity, code: str, detail: dict[str, Any]) -> N
 
 def untried(reason: str = "") -> DryRun:
     return DryRun(
-        outcome=schemas.Outcome.NOT_PROBED, reason=reason or _("It cannot be tried without doing it.")
+        outcome=schemas.DryRunOutcome.NOT_PROBED, reason=reason or _("It cannot be tried without doing it.")
     )

@@ -17,7 +17,7 @@ from workflows.dsl.fields import Writes
 from workflows.dsl.graph import Node
 from workflows.dsl.nesting import inner_blocks
 from workflows.interpreter.blocks import Done
-from workflows.interpreter.tree import Task
+from workflows.interpreter.tree import NodeTask
 from workflows.nodes.approval import ApprovalNode
 from workflows.nodes.confirm import DECISION, ConfirmNode, Gate, invalid_feedback, read_feedback
 from workflows.nodes.wait import WaitNode
@@ -27,38 +27,38 @@ T = TypeVar("T")
 _LABEL = re.compile(r"\[(?:\d+|\*)\]$")
 
 
-class Cue(NamedTuple, Generic[T]):
+class Mock(NamedTuple, Generic[T]):
     place: str
     """Where it stands in the request, as in `answers.ask`."""
     value: T
 
 
-class Cues(Generic[T]):
+class Mocks(Generic[T]):
     """By a node's id, or by a step's path. A path with `[*]` is for any item. The most exact key wins."""
 
     def __init__(self, name: str, given: dict[str, Any], plan: Plan, read: Callable[[Node, Any], T]) -> None:
         self.unused: dict[str, None] = {}
-        self._by_node: dict[Node, dict[str, Cue[T]]] = {}
+        self._by_node: dict[Node, dict[str, Mock[T]]] = {}
         for typed, value in given.items():
             key, place = "".join(typed.split()).lower(), f"{name}.{storable(typed[:200])}"
             self.unused[place] = None
             try:
                 for node in [_at_path(key, plan)] if "/" in key else _with_id(key, plan):
-                    cue = Cue(place, read(node, value))
+                    cue = Mock(place, read(node, value))
                     if (first := self._by_node.setdefault(node, {}).setdefault(key, cue)) is not cue:
                         raise _invalid(_("It names the same step as %(other)s.") % {"other": first.place})
             except PlatformError as error:
                 raise located(place, error) from None
 
-    def has(self, task: Task) -> bool:
+    def has(self, task: NodeTask) -> bool:
         return self._find(task) is not None
 
-    def take(self, task: Task) -> Cue[T] | None:
+    def take(self, task: NodeTask) -> Mock[T] | None:
         if cue := self._find(task):
             self.unused.pop(cue.place, None)
         return cue
 
-    def _find(self, task: Task) -> Cue[T] | None:
+    def _find(self, task: NodeTask) -> Mock[T] | None:
         if not (cues := self._by_node.get(task.node)):
             return None
         return next((cues[key] for key in (*_spellings(task.path), task.node.id) if key in cues), None)

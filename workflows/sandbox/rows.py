@@ -7,11 +7,11 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from tools.changes import Change, Rehearsal
-from tools.gateway import Outcome
+from tools.gateway import ToolResult
 from tools.records import rows
 from tools.records.forms import published
 from tools.records.rows import dry_run, writing
-from tools.records.rows.fields import Form, Row, flat
+from tools.records.rows.fields import Row, RowForm, flat
 from tools.records.rows.stores import RehearsedStore
 from tools.records.rows.undo import undo_in
 from tools.records.tables import lookup, physical
@@ -21,12 +21,12 @@ CANNOT_READ = "SANDBOX_CANNOT_READ"
 WRITES = frozenset({"form_data_create", "form_data_update", "form_data_delete"})
 
 
-def write(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> Outcome:
+def write(rehearsal: Rehearsal, args: NewRow | RowChanges | RowToDelete) -> ToolResult:
     """The tool's own rehearsal, keeping what its result leaves out and the undo needs."""
     form, request = published.find(rehearsal, args.code), args.request()
     done = dry_run.rehearse(rehearsal, form, request)
     result = Created(id=done.id, created=done.created if done.operation == "upsert" else None)
-    return Outcome(
+    return ToolResult(
         result, dry_run.happened(form, request, done), {"code": form.code, "write": done._asdict()}
     )
 
@@ -62,7 +62,7 @@ def page(rehearsal: Rehearsal, args: PageOfRows, warnings: list[str]) -> rows.Ro
     return rows.RowPage(list=[flat(form, pk, writing.existing(store, pk)) for pk in shown], total=len(ids))
 
 
-def _readable(rehearsal: Rehearsal, code: str) -> Form:
+def _readable(rehearsal: Rehearsal, code: str) -> RowForm:
     form = published.find(rehearsal, code)
     rehearsal.identity.require(form.permission("query"))
     return form

@@ -15,7 +15,7 @@ from workflows.dsl.inputs import initial_state
 from workflows.dsl.reader import read
 from workflows.rules import structure
 from workflows.rules.subject import Subject
-from workflows.sandbox.mocks import Cues, read_answer, read_pin
+from workflows.sandbox.mocks import Mocks, read_answer, read_pin
 from workflows.sandbox.trials import Trial
 
 _FATAL = structure.cycle_of_nodes, structure.cycle_of_workflows, structure.nested_too_deep
@@ -39,8 +39,8 @@ def start(
     return Trial(
         subject.preview,
         state,
-        Cues("answers", answers, plan, read_answer),
-        Cues("pinned", pinned, plan, read_pin),
+        Mocks("answers", answers, plan, read_answer),
+        Mocks("pinned", pinned, plan, read_pin),
     )
 
 

@@ -13,22 +13,22 @@ from django.utils.translation import gettext as _
 from agent_platform import clock
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
-from manifest.schemas import DryRun, Outcome
+from manifest.schemas import DryRun, DryRunOutcome
 from tools.registry import Risk
 from workflows.analysis.preview import Preview
 from workflows.engine.attempts import Attempt, limit_reached
 from workflows.engine.driver import GRACE_SECONDS
-from workflows.engine.new_entries import Record
+from workflows.engine.new_entries import NewEntry
 from workflows.interpreter.blocks import BlockNode, Done
-from workflows.interpreter.entries import Entry, Kind, StepStatus, WaitKind
+from workflows.interpreter.entries import EntryKind, JournalEntry, StepStatus, WaitKind
 from workflows.interpreter.machine import Machine
-from workflows.interpreter.tree import Move, Task
+from workflows.interpreter.tree import Move, NodeTask
 from workflows.nodes.base import Run
 from workflows.nodes.tool import ToolNode
 from workflows.sandbox import stub_nodes
-from workflows.sandbox.events import Event, Report
+from workflows.sandbox.events import Event, TrialEvents
 from workflows.sandbox.gateway import RehearsingGateway
-from workflows.sandbox.mocks import Cues, as_answer, located
+from workflows.sandbox.mocks import Mocks, as_answer, located
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ MAX_SECONDS = 120.0
 
 class Trial:
     def __init__(
-        self, preview: Preview, state: dict[str, Any], answers: Cues[Any], pinned: Cues[Done]
+        self, preview: Preview, state: dict[str, Any], answers: Mocks[Any], pinned: Mocks[Done]
     ) -> None:
         self.deadline = monotonic() + MAX_SECONDS
         self.tenant_id = preview.identity.tenant_id
@@ -45,12 +45,12 @@ class Trial:
         purpose = Purpose("sandbox", preview.workflow.code or "")
         self._gateway = RehearsingGateway(preview.identity, purpose)
         self._run = Run(self._gateway, uuid4().hex, purpose)
-        self._report = Report()
+        self._report = TrialEvents()
         # Pinned results and pages of real rows differ from simulated rows with nobody having changed them.
         self._machine = Machine(preview.plan.graph, preview.plan.workflows, follows_reads=False)
-        self._machine.apply(Entry(Kind.START, writes=state))
+        self._machine.apply(JournalEntry(EntryKind.START, writes=state))
         # Waits close only when nothing else can move, the soonest first, as they would in a real run.
-        self._due: list[tuple[float, int, Record, dict[str, Any]]] = []
+        self._due: list[tuple[float, int, NewEntry, dict[str, Any]]] = []
         self._skipped_seconds = 0.0
         self._order = count()
 
@@ -81,7 +81,7 @@ class Trial:
             elif self._due:
                 self._close_next_wait()
             elif machine.must_undo:
-                machine.apply(Entry(Kind.COMPENSATE))
+                machine.apply(JournalEntry(EntryKind.COMPENSATE))
             else:
                 return
 
@@ -90,12 +90,12 @@ class Trial:
             raise _out_of_time()
 
     def _rest(self) -> Event:
-        waits = [task.wait for task in self._machine.tasks.values() if isinstance(task.wait, Record)]
+        waits = [task.wait for task in self._machine.tasks.values() if isinstance(task.wait, NewEntry)]
         return self._report.rest(self._machine, waits, [*self._answers.unused, *self._pinned.unused])
 
     # Moves
 
-    def _move(self, task: Task) -> Event:
+    def _move(self, task: NodeTask) -> Event:
         attempt, pin = self._attempt(task), None
         if task.move is Move.ABANDON:
             record = attempt.abandon()
@@ -119,7 +119,7 @@ class Trial:
             record, self._gateway.verdict, simulated=attempt.effect.writes, pinned=pin is not None
         )
 
-    def _attempt(self, task: Task) -> Attempt:
+    def _attempt(self, task: NodeTask) -> Attempt:
         attempt = Attempt(task, self._run)
         attempt.context.deadline = min(attempt.context.deadline, self.deadline)
         self._gateway.begin(attempt.context.warnings)
@@ -134,7 +134,7 @@ class Trial:
             return error
         return None
 
-    def _step(self, attempt: Attempt) -> Record:
+    def _step(self, attempt: Attempt) -> NewEntry:
         if attempt.node.shows_manifest and not self._answers.has(attempt.task):
             attempt.freeze(self._preview, self._machine, self._gateway.so_far())
         if attempt.effect.writes:
@@ -145,12 +145,12 @@ class Trial:
         if record.status != StepStatus.SUCCESS:
             self._check_time()  # The trial's deadline is no failure of the step's, for an edge to catch.
         verdict = self._gateway.verdict
-        if verdict and verdict.outcome is Outcome.NOT_PROBED and record.writes:
+        if verdict and verdict.outcome is DryRunOutcome.NOT_PROBED and record.writes:
             message = _("%(reason)s Its result is an empty one. To go on with another, give it under pinned.")
             record.detail["warnings"] = [*attempt.context.warnings, message % {"reason": verdict.reason}]
         return record
 
-    def _pin(self, attempt: Attempt, done: Done) -> Record:
+    def _pin(self, attempt: Attempt, done: Done) -> NewEntry:
         """A pinned write is still rehearsed, so that it is reported and later steps find what it makes."""
         config = attempt.task.node.config
         tool = self._preview.catalog.get(config.tool_id) if type(config) is ToolNode else None
@@ -159,14 +159,14 @@ class Trial:
             if error := tried.detail.get("error"):
                 self._gateway.begin(attempt.context.warnings)
                 attempt.effect, attempt.context.tool = tool.effect, tool
-                self._gateway.verdict = DryRun(outcome=Outcome.REJECTED, reason=error["message"])
+                self._gateway.verdict = DryRun(outcome=DryRunOutcome.REJECTED, reason=error["message"])
                 message = _("Without the pin, this step would fail. %(cause)s")
                 attempt.context.warnings.append(message % {"cause": error["message"]})
         return attempt.finish(done)
 
     # Waits
 
-    def _schedule(self, task: Task, record: Record) -> None:
+    def _schedule(self, task: NodeTask, record: NewEntry) -> None:
         if (suspend := record.suspend) is None or suspend.kind is WaitKind.IN_DOUBT:
             return
         seconds = 0.0
@@ -187,7 +187,7 @@ class Trial:
         if record.task and record.task.wait is record:  # Else a failure elsewhere has closed it.
             self._skipped_seconds = due
             answer["at"] = clock.now().isoformat()
-            self._machine.apply(Entry(Kind.ANSWER, record.path, detail={"answer": answer}))
+            self._machine.apply(JournalEntry(EntryKind.ANSWER, record.path, detail={"answer": answer}))
 
 
 def _out_of_time() -> PlatformError:

@@ -24,7 +24,7 @@ from workflows.executions.serializers import ExecutionView
 from workflows.interpreter.entries import ENDED, Status
 from workflows.models import Definition, Execution
 from workflows.terminal import cards, keyboard, questions, reports
-from workflows.terminal.progress import Progress
+from workflows.terminal.progress import Follower
 from workflows.terminal.screen import Screen
 from workflows.terminal.subcommands import subcommand
 from workflows.triggers.webhook import secrets
@@ -185,7 +185,7 @@ def follow(
         if published:
             screen.say(_("Published %(name)s.") % {"name": execution.definition})
         screen.say(_("Run %(id)d of %(name)s:") % {"id": execution.pk, "name": execution.definition})
-        Progress(screen, identity, execution).follow()
+        Follower(screen, identity, execution).follow()
     except KeyboardInterrupt:
         connection.close()  # It may have been in the middle of a query.
         screen.say()

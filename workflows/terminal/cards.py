@@ -10,9 +10,9 @@ from rich.table import Column
 from rich.table import Table as Grid
 from rich.text import Text
 
-from manifest.card.build import Card, Entry, Tag
-from manifest.card.notes import Aside
-from manifest.card.values import Table, Value
+from manifest.card.build import Card, CardEntry, Tag
+from manifest.card.notes import Note
+from manifest.card.values import CardTable, CardValue
 from workflows.terminal.screen import Screen, plain
 
 _STYLES = {"plain": "dim", "good": "green", "unsure": "yellow", "bad": "red", "grave": "bold red"}
@@ -46,12 +46,12 @@ def _parts(card: Card) -> Iterator[RenderableType]:
         yield from _aside(aside)
 
 
-def _aside(aside: Aside) -> Iterator[RenderableType]:
+def _aside(aside: Note) -> Iterator[RenderableType]:
     yield Text(f"\n{aside.title}", "bold")
     yield from (_hanging("-", Text(plain(sentence))) for sentence in aside.sentences)
 
 
-def _entry(entry: Entry) -> Iterator[RenderableType]:
+def _entry(entry: CardEntry) -> Iterator[RenderableType]:
     yield Text.assemble((plain(entry.summary), "bold"), _risk(entry.risk))
     if entry.terms:
         yield Text(plain(" · ".join(entry.terms)), "dim")
@@ -78,7 +78,7 @@ def _hanging(mark: str | Text, body: RenderableType) -> Grid:
     return grid
 
 
-def _table(table: Table) -> Grid:
+def _table(table: CardTable) -> Grid:
     """Ruled, so that a line of a value cannot pass for one of the card's own."""
     columns = (Column(Text(plain(name)), overflow="fold") for name in table.head or ["", ""])
     grid = Grid(*columns, box=box.ROUNDED, border_style="dim", show_header=bool(table.head))
@@ -87,7 +87,7 @@ def _table(table: Table) -> Grid:
     return grid
 
 
-def _value(value: Value) -> Text:
+def _value(value: CardValue) -> Text:
     text = "\n".join(map(plain, value.text.expandtabs().splitlines()))
     note = (f"({value.note})" if value.note else "", "yellow" if value.unsettled else "dim italic")
     was = _value(value.was) + " → " if value.was else ""

@@ -21,7 +21,7 @@ from workflows.terminal.local_worker import POLL_SECONDS, driving
 from workflows.terminal.screen import Screen, preview
 
 
-class Progress:
+class Follower:
     def __init__(self, screen: Screen, identity: Identity, execution: Execution) -> None:
         self._screen = screen
         self._identity = identity

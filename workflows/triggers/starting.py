@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.admission import admit
@@ -76,7 +76,7 @@ def start_or_skip(
     except PlatformError as error:
         skip(definition, error.message)
     except Exception as error:
-        if is_passing(error):
+        if is_transient(error):
             raise  # The database may have given up the whole transaction.
         logger.exception("The trigger of %s could not start a run.", definition)
         skip(definition, _("The server met a fault of its own. Its log has the details."))

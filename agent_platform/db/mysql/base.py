@@ -15,7 +15,7 @@ from django.utils.functional import cached_property
 from agent_platform.db import outages
 from agent_platform.db.pool import Borrower
 
-LEAST_SILENCE_SECONDS = 5
+MIN_SILENCE_SECONDS = 5
 
 _servers: dict[tuple[str, str], Any] = {}
 
@@ -38,7 +38,7 @@ class DatabaseWrapper(Borrower, base.DatabaseWrapper):
 
     def _set_autocommit(self, autocommit: bool) -> None:
         # In the statement that Django would send anyway. MySQL lacks MariaDB's idle_transaction_timeout.
-        silence = "DEFAULT" if autocommit else max(ceil(settings.AGENT_LEASE_SECONDS), LEAST_SILENCE_SECONDS)
+        silence = "DEFAULT" if autocommit else max(ceil(settings.AGENT_LEASE_SECONDS), MIN_SILENCE_SECONDS)
         try:
             with self.wrap_database_errors:
                 self.connection.query(f"SET autocommit = {autocommit:d}, wait_timeout = {silence}")

@@ -30,7 +30,7 @@ import { useClipboard } from "./useClipboard";
 import { useDragging } from "./useDragging";
 import { EditorContext, type Scene, useEditor } from "./useEditor";
 import { focusNode, useKeys } from "./useKeys";
-import { LEAST_ZOOM, useView } from "./useView";
+import { MIN_ZOOM, useView } from "./useView";
 import "./canvas.css";
 import "./cards.css";
 
@@ -182,7 +182,7 @@ function Flow({
           disableKeyboardA11y
           onlyRenderVisibleElements={graph.nodes.size >= CULLING_FROM}
           zIndexMode="manual"
-          minZoom={LEAST_ZOOM}
+          minZoom={MIN_ZOOM}
           maxZoom={1.6}
           panOnScroll={!compact}
           zoomOnScroll={false}

@@ -2,7 +2,7 @@ import { spelled } from "../fields/literals";
 import { isObject, type Json, type JsonObject, listOf, objectOf, textOf } from "../shared/json";
 import type { Graph, GraphNode } from "./graph";
 
-const LONGEST = 120;
+const MAX_LENGTH = 120;
 const MAX_ITEMS = 6;
 
 /** A value in a few words, with choices as the form names them, and without route keys. */
@@ -15,7 +15,7 @@ function words(value: Json | undefined, field: Json | undefined, root: JsonObjec
   // In a field for any value, such as what a condition compares with, "7" and 7 must not look alike.
   if (value !== undefined && schema["x-widget"] === "template" && !schema.type && !schema.anyOf) {
     const values = Array.isArray(value) ? value.slice(0, MAX_ITEMS) : [value];
-    return values.map(spelled).join(", ").slice(0, LONGEST);
+    return values.map(spelled).join(", ").slice(0, MAX_LENGTH);
   }
   if (value === undefined || value === null || schema["x-route"]) return "";
   if (Array.isArray(value)) {
@@ -24,7 +24,7 @@ function words(value: Json | undefined, field: Json | undefined, root: JsonObjec
   }
   if (!isObject(value)) {
     const wording = objectOf(schema["x-labels"] ?? schema["x-titles"]);
-    return textOf(wording[String(value)]) || String(value).slice(0, LONGEST);
+    return textOf(wording[String(value)]) || String(value).slice(0, MAX_LENGTH);
   }
   const entries = Object.entries(value).slice(0, MAX_ITEMS);
   // An entry whose first field is blank has not been filled in yet.
@@ -43,7 +43,7 @@ export function summaryOf({ type, config }: GraphNode): string {
     if (key === type?.block?.key || written.includes(key) || field.enum || field.const) continue;
     const text = words(value, field, type?.schema ?? {})
       .replace(/\{\{\s*(?:\$\.)?([^{}]*?)\s*\}\}/g, "{$1}")
-      .slice(0, LONGEST);
+      .slice(0, MAX_LENGTH);
     if (text) return typeof value === "string" || typeof value === "object" ? text : `${key}: ${text}`;
   }
   return "";

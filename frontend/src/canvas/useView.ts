@@ -2,7 +2,7 @@ import { useReactFlow, useViewportStore, type Viewport } from "@xyflow/react";
 import { useLayoutEffect, useRef } from "react";
 import { around, type Layout, onCanvas, type Rect } from "./layout";
 
-export const LEAST_ZOOM = 0.05;
+export const MIN_ZOOM = 0.05;
 const READABLE_ZOOM = 0.7;
 const MARGIN = 36;
 /** A block may be taller than the view, so its head stands for it. */
@@ -15,7 +15,7 @@ function fitted({ boxes }: Layout, size: Size, least: number): Viewport {
   const all = around([...boxes.values()].filter((box) => !box.parent));
   const margin = Math.min(MARGIN, size.height / 20);
   const [across, down] = [(size.width - 2 * margin) / all.width, (size.height - 2 * margin) / all.height];
-  const zoom = Math.max(Math.min(1, across, Math.max(down, least)), least * 0.8, LEAST_ZOOM);
+  const zoom = Math.max(Math.min(1, across, Math.max(down, least)), least * 0.8, MIN_ZOOM);
   const first = boxes.values().next().value ?? all;
   const spare = Math.max(all.width - (size.width - 2 * margin) / zoom, 0) / 2;
   const centre = all.x + all.width / 2;

@@ -43,10 +43,10 @@ export interface Schema {
 }
 
 /** A tenant's schema may refer to itself with nothing in between. */
-const DEEPEST_REFERENCE = 8;
+const MAX_REFERENCE_DEPTH = 8;
 
 export function resolve(raw: Json | undefined, root: Json = raw ?? {}, depth = 0): Schema {
-  if (!isObject(raw) || depth > DEEPEST_REFERENCE) return { root };
+  if (!isObject(raw) || depth > MAX_REFERENCE_DEPTH) return { root };
   const { $ref, allOf, anyOf, oneOf, const: only, ...own } = raw;
   const inner = (each: Json | undefined) => resolve(each, root, depth + 1);
   const options = listOf(anyOf ?? oneOf)

@@ -18,7 +18,7 @@ import { t } from "../shared/i18n";
 import { isObject, type Json, type JsonObject, memberOf } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
 
-const DEEPEST = 3;
+const MAX_DEPTH = 3;
 const UNKNOWN = resolve({});
 const ERROR = { message: { type: "string" }, code: { type: "string" } };
 const REPLY = { status: { type: "integer" }, headers: { type: "object" }, body: {} };
@@ -44,7 +44,7 @@ function shapeOf(value: Json | undefined): JsonObject {
 }
 
 function spread(path: string, shape: Schema, group: string, depth = 0): Known[] {
-  if (depth === DEEPEST) return [{ path, shape, group }];
+  if (depth === MAX_DEPTH) return [{ path, shape, group }];
   const item = itemsOf(shape);
   const [holder, at] = item.properties ? [item, below(path, 0)] : [shape, path];
   const inner = propertiesOf(holder).flatMap(([key, each]) => spread(below(at, key), each, group, depth + 1));

@@ -6,7 +6,7 @@ import type { Progress } from "./types";
 
 // The server says something every five seconds, so a line that is quiet for this long is dead.
 const SILENCE_MS = 15_000;
-const LONGEST_PAUSE_MS = 5000;
+const MAX_PAUSE_MS = 5000;
 const REFRESH_MS = 400;
 
 type Live = { progress?: Progress; lost: boolean; refusal?: ApiError };
@@ -64,7 +64,7 @@ export function useProgress(id: number): Live {
         setLive((last) => ({ ...last, refusal }));
         if (error.status === 404) return clearTimeout(timer);
       }
-      after(Math.min(500 * 2 ** failures++, LONGEST_PAUSE_MS), connect);
+      after(Math.min(500 * 2 ** failures++, MAX_PAUSE_MS), connect);
     }
 
     connect();

@@ -14,7 +14,7 @@ export interface Preview {
 }
 
 /** As the server's limits are. A longer text has its finding. */
-const [LONGEST_CRON, LONGEST_ZONE] = [200, 100];
+const [MAX_CRON_LENGTH, MAX_ZONE_LENGTH] = [200, 100];
 
 export function inWords({ cron, needsBothDays }: Preview): string {
   try {
@@ -30,7 +30,7 @@ export function inWords({ cron, needsBothDays }: Preview): string {
 }
 
 export function usePreview(cron: string, timezone = "UTC") {
-  const isAsked = cron.trim() && cron.length <= LONGEST_CRON && timezone.length <= LONGEST_ZONE;
+  const isAsked = cron.trim() && cron.length <= MAX_CRON_LENGTH && timezone.length <= MAX_ZONE_LENGTH;
   return useLoad(
     async (signal) =>
       isAsked ? api.get<Preview>("workflow-def/schedule-preview", { cron, timezone }, signal) : undefined,

@@ -63,7 +63,12 @@ function Entry({ kind, place, name }: { kind: MockKind; place: string; name: str
           onClick={() => setMock(kind, place)}
         />
       </div>
-      <CodeEditor language="json" label={name} value={text} onChange={(typed) => setMock(kind, place, typed)} />
+      <CodeEditor
+        language="json"
+        label={name}
+        value={text}
+        onChange={(typed) => setMock(kind, place, typed)}
+      />
     </div>
   );
 }

@@ -41,14 +41,14 @@ def send(identity: Identity, body: Said) -> EventStream:
     )
 
 
-class Sent(Body):
+class MessageBody(Body):
     content: str
     conversation_id: Id | None = None
     idempotency_key: str
 
 
 @router.post("message/find", USE)
-def find_message(identity: Identity, body: Sent) -> MessageView | None:
+def find_message(identity: Identity, body: MessageBody) -> MessageView | None:
     """The message that `send-stream` stored for this body, or null: did a request without a reply arrive?"""
     message = exchanges.find_sent(identity, body.content, body.conversation_id, body.idempotency_key)
     return MessageView.of(identity, message) if message else None
@@ -89,7 +89,7 @@ def run_workflow(identity: Identity, body: Launch) -> EventStream:
     return streams.respond(exchanges.run(identity, body.conversation_id, partial(body.start, identity)))
 
 
-class Verdict(InConversation):
+class DecisionBody(InConversation):
     execution_id: Id
     wait_id: Id
     approved: bool
@@ -99,7 +99,7 @@ class Verdict(InConversation):
 
 
 @router.post("resume-workflow-stream", USE)
-def resume_workflow(identity: Identity, body: Verdict) -> EventStream:
+def resume_workflow(identity: Identity, body: DecisionBody) -> EventStream:
     """Answers a confirmation card, and replies when the run has ended or can only wait."""
     return streams.respond(
         exchanges.resume(
@@ -114,12 +114,12 @@ def resume_workflow(identity: Identity, body: Verdict) -> EventStream:
     )
 
 
-class Stop(Body):
+class StopBody(Body):
     message_id: Id
 
 
 @router.post("stop", USE)
-def stop(identity: Identity, body: Stop) -> bool:
+def stop(identity: Identity, body: StopBody) -> bool:
     """Ends a reply as CANCELLED. A run is cancelled with it only for holders of `agent:workflow:cancel`."""
     exchanges.stop(identity, body.message_id)
     return True

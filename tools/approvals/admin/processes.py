@@ -18,7 +18,7 @@ from agent_platform.tenancy.admin_base import TenantAdmin
 from tools.approvals import approvers, deployment, processes
 from tools.approvals.admin.forms import ProcessForm
 from tools.approvals.models import Process
-from tools.approvals.serializers import StepView
+from tools.approvals.serializers import ProcessStepView
 
 
 class VersionFilter(admin.SimpleListFilter):
@@ -55,7 +55,7 @@ class ProcessAdmin(TenantAdmin):
 
     @admin.display(description=_("steps"))
     def who_decides(self, process: Process) -> str:
-        steps = enumerate(StepView.all_of(process), 1)
+        steps = enumerate(ProcessStepView.all_of(process), 1)
         lines = ((number, step.name, step.in_words()) for number, step in steps)
         faults = ([stuck.message] for stuck in approvers.obstacles(process))
         return format_html_join("", "<p>{}. <strong>{}</strong>: {}</p>", lines) + format_html_join(

@@ -47,7 +47,7 @@ class Mail(StrictModel):
         return self.to if isinstance(self.to, list) else [self.to]
 
 
-class Sent(StrictModel):
+class SentMail(StrictModel):
     message_id: str
     recipients: list[str]
 
@@ -69,10 +69,10 @@ def _describe(rehearsal: Rehearsal, args: Mail) -> Change:
     describe=_describe,
     announces_send=True,
 )
-def send_email(call: Call, args: Mail) -> Sent:
+def send_email(call: Call, args: Mail) -> SentMail:
     """Sends one mail in plain text. If the server refuses any recipient, nobody gets it."""
     to = {each.addr_spec: each for entry in args.entries for each in mail.addresses(entry)}
     message_id = mail.send(
         list(to.values()), str(args.subject), str(args.body), key=call.idempotency_key, deadline=call.deadline
     )
-    return Sent(message_id=message_id, recipients=list(to))
+    return SentMail(message_id=message_id, recipients=list(to))

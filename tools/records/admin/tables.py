@@ -163,7 +163,7 @@ class TableAdmin(TenantAdmin):
         *,
         read: Callable[[], Any],
         preview: Callable[[Any], list[str]],
-        apply: Callable[[Any], creating.Outcome],
+        apply: Callable[[Any], creating.CreateResult],
         **context: Any,
     ) -> HttpResponse:
         """A refusal stays on the page, with what was typed."""
@@ -178,7 +178,7 @@ class TableAdmin(TenantAdmin):
         context |= {**self.admin_site.each_context(request), "opts": self.opts, "form": form, "lines": lines}
         return TemplateResponse(request, "admin/records/table/editor.html", context)
 
-    def _done(self, request: HttpRequest, outcome: creating.Outcome) -> HttpResponse:
+    def _done(self, request: HttpRequest, outcome: creating.CreateResult) -> HttpResponse:
         table = outcome.table
         if outcome.skipped:
             messages.info(request, gettext("%(table)s was like this already.") % {"table": table})

@@ -13,11 +13,11 @@ from agent_platform.tenancy import grants
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
 from tools.changes import Conflict, Rehearsal
-from tools.records import tables
 from tools.records.forms import access, checks, lookup, specs
 from tools.records.forms.lookup import Reference
 from tools.records.forms.specs import Design, FormField, NewForm, Patch
 from tools.records.models import Form, Table
+from tools.records.tables import lookup as tables
 
 QUERY, CREATE, UPDATE, DELETE = (f"agent:form:{verb}" for verb in ("query", "create", "update", "delete"))
 
@@ -32,7 +32,7 @@ def save(identity: Identity, new: NewForm) -> Form:
 
 def rehearse_save(rehearsal: Rehearsal, new: NewForm) -> Form:
     wanted = _checked(rehearsal, new)
-    if form := lookup.lookup(rehearsal, new.code):
+    if form := lookup.find_or_none(rehearsal, new.code):
         return _identical(rehearsal, form, wanted)
     wanted.pk = rehearsal.new_id()
     return lookup.note(rehearsal, wanted)

@@ -16,7 +16,7 @@ Reference = int | str
 """A form's id, or its code in any letter case."""
 
 
-def lookup(rehearsal: Rehearsal, reference: Reference) -> Form | None:
+def find_or_none(rehearsal: Rehearsal, reference: Reference) -> Form | None:
     """With its table, in one query."""
     if isinstance(reference, int):
         form = next((each for each in _noted(rehearsal) if each.pk == reference), None)
@@ -32,7 +32,7 @@ def lookup(rehearsal: Rehearsal, reference: Reference) -> Form | None:
 
 
 def find(rehearsal: Rehearsal, reference: Reference) -> Form:
-    if form := lookup(rehearsal, reference):
+    if form := find_or_none(rehearsal, reference):
         return form
     if isinstance(reference, int):
         message = _("There is no form with the id %(id)d.") % {"id": reference}

@@ -17,7 +17,7 @@ from tools.records.models import Form
 PERMISSION = "agent:form:publish"
 
 
-class Outcome(NamedTuple):
+class PublishResult(NamedTuple):
     form: Form
     permissions: list[str]
     """Those that the publisher and the roles were granted."""
@@ -31,7 +31,7 @@ def publish(
     role_ids: Sequence[int] = (),
     *,
     revision: int | None = None,
-) -> Outcome:
+) -> PublishResult:
     """A `menu` of None keeps the form where it is. `revision` is the draft that a person was shown."""
     identity.require(PERMISSION)
     form = lookup.hold(identity, reference)
@@ -45,7 +45,7 @@ def publish(
 
 def rehearse(
     rehearsal: Rehearsal, reference: Reference, menu: str | None, role_ids: Sequence[int]
-) -> Outcome:
+) -> PublishResult:
     rehearsal.identity.require(PERMISSION)
     outcome = _checked(rehearsal, lookup.find(rehearsal, reference), menu, role_ids)
     rehearsal.grant(*outcome.permissions)
@@ -53,7 +53,7 @@ def rehearse(
     return outcome
 
 
-def _checked(rehearsal: Rehearsal, form: Form, menu: str | None, role_ids: Sequence[int]) -> Outcome:
+def _checked(rehearsal: Rehearsal, form: Form, menu: str | None, role_ids: Sequence[int]) -> PublishResult:
     checks.refuse(
         [
             *checks.menu(form.tenant_id, menu),
@@ -66,7 +66,7 @@ def _checked(rehearsal: Rehearsal, form: Form, menu: str | None, role_ids: Seque
     form.published_name, form.published = form.name, form.draft
     if menu is not None:
         form.menu = checks.menu_named(form.tenant_id, menu)
-    return Outcome(form, permissions)
+    return PublishResult(form, permissions)
 
 
 def grants(identity: Identity, names: list[str], role_ids: Sequence[int]) -> list[dict[str, Any]]:

@@ -18,7 +18,7 @@ from tools.records.forms.inspection import is_required
 from tools.records.forms.specs import FormField
 from tools.records.forms.widgets import WIDGETS, usual_for
 from tools.records.pages import datetimes
-from tools.records.rows.fields import Form
+from tools.records.rows.fields import RowForm
 from tools.records.tables import values
 from tools.records.tables.specs import Column
 
@@ -142,7 +142,7 @@ class Control:
         return _("As JSON.") if self.column.column_type == "JSON" and not self._options else ""
 
 
-def controls_of(form: Form, zone: tzinfo | None = None) -> list[Control]:
+def controls_of(form: RowForm, zone: tzinfo | None = None) -> list[Control]:
     """Return a control for each field. Its times are in this zone, or else in the member's."""
     zone = zone or timezone.get_current_timezone()
     return [Control(field, form.table.spec.by_name[field.column], zone) for field in form.fields]

@@ -9,16 +9,16 @@ from agent_platform.tenancy.identity import Identity
 from tools.records.forms.published import PublishedForm
 
 
-class Column(NamedTuple):
+class ListColumn(NamedTuple):
     title: str
     cells: Mapping[int, SafeString]
     """By the row's id."""
 
 
-class Annex(Protocol):
+class PageExtension(Protocol):
     """Each method returns None where it has nothing to add."""
 
-    def column(self, identity: Identity, form: PublishedForm, ids: Sequence[int]) -> Column | None:
+    def column(self, identity: Identity, form: PublishedForm, ids: Sequence[int]) -> ListColumn | None:
         """Return a column for these rows of the list, in a number of queries that doesn't grow with them."""
 
     def section(self, identity: Identity, form: PublishedForm, pk: int) -> SafeString | None:
@@ -28,11 +28,11 @@ class Annex(Protocol):
         """Say what else an edit of the row would bring about."""
 
 
-registered: list[Annex] = []
+registered: list[PageExtension] = []
 """Apps add theirs as they start."""
 
 
-def columns(identity: Identity, form: PublishedForm, ids: Sequence[int]) -> list[Column]:
+def columns(identity: Identity, form: PublishedForm, ids: Sequence[int]) -> list[ListColumn]:
     return [column for annex in registered if (column := annex.column(identity, form, ids))]
 
 

@@ -20,20 +20,20 @@ PAGE_SIZE = 25
 
 
 @dataclass(frozen=True, slots=True)
-class Filter:
+class ListFilter:
     control: Control
     parameter: str
     chosen: str
 
 
-class Listing:
+class ListPage:
     def __init__(self, form: PublishedForm, query: QueryDict) -> None:
         self._query = query
         self.controls = controls_of(form)
         self.keyword, self.sort = query.get("q", "").strip(), query.get("sort") or "-id"
         searchable = [control for control in self.controls if control.field.searchable]
         self.filters = [
-            Filter(control, f"is-{control.name}", query.get(f"is-{control.name}", ""))
+            ListFilter(control, f"is-{control.name}", query.get(f"is-{control.name}", ""))
             for control in searchable
             if control.kind in ("select", "radio", "switch") and control.column.column_type != "JSON"
         ]
@@ -45,7 +45,7 @@ class Listing:
         )
         self.form = replace(form, fields=tuple(fields))
         self.searched = [field.title for field in self.form.fields if field.searchable]
-        self.added: list[extensions.Column] = []
+        self.added: list[extensions.ListColumn] = []
         self.is_narrowed = bool(self.keyword) or any(each.chosen for each in self.filters)
 
     def search(self) -> rows.Search:

@@ -10,7 +10,7 @@ from agent_platform.guards import jsontext
 from tools.records import rows
 from tools.records.pages import datetimes
 from tools.records.pages.controls import Control, controls_of
-from tools.records.rows.fields import Form
+from tools.records.rows.fields import RowForm
 from tools.records.tables import values
 from tools.records.tables.dynamic import attribute
 from tools.records.tables.specs import Column
@@ -21,7 +21,7 @@ _NO_ROW = Q(pk__in=[])
 class ListSearch(rows.Search):
     """Text goes without case and accents, a choice by its label, and a time by the member's clocks."""
 
-    def keyword_test(self, form: Form, column: Column, phrase: str) -> Q:
+    def keyword_test(self, form: RowForm, column: Column, phrase: str) -> Q:
         control, name = _control(form, column), attribute(column.column_name)
         assert control
         if control.is_moment:
@@ -35,7 +35,7 @@ class ListSearch(rows.Search):
             return Q(Case(*ticked, default=False)) if found else _NO_ROW
         return Q(LooselyContains(_label(control), phrase)) if control.labels else contains(phrase, name)
 
-    def sort_keys(self, form: Form, column: Column) -> list[F | Expression]:
+    def sort_keys(self, form: RowForm, column: Column) -> list[F | Expression]:
         control, name = _control(form, column), attribute(column.column_name)
         if control and control.kind == "checkbox":
             in_order = sorted(control.labels, key=lambda each: sort_key(each[1]))
@@ -48,7 +48,7 @@ class ListSearch(rows.Search):
         return super().sort_keys(form, column)
 
 
-def _control(form: Form, column: Column) -> Control | None:
+def _control(form: RowForm, column: Column) -> Control | None:
     """Return the column's control. The id and the stamps have none."""
     return next((each for each in controls_of(form) if each.column.column_name == column.column_name), None)
 

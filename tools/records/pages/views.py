@@ -21,7 +21,7 @@ from tools.records.forms.published import PublishedForm
 from tools.records.pages import extensions, submissions
 from tools.records.pages.controls import controls_of
 from tools.records.pages.editor import RowEditor
-from tools.records.pages.listing import Listing, cells
+from tools.records.pages.listing import ListPage, cells
 
 
 @member_page
@@ -36,7 +36,7 @@ def row_list(request: HttpRequest, identity: Identity, code: str) -> HttpRespons
     if not identity.can(form.permission("query")) and identity.can(form.permission("create")):
         return redirect("records:add", form.code)
     identity.require(form.permission("query"))
-    listing = Listing(form, request.GET)
+    listing = ListPage(form, request.GET)
     try:
         page = listing.page(identity)
     except PlatformError as error:
@@ -46,7 +46,7 @@ def row_list(request: HttpRequest, identity: Identity, code: str) -> HttpRespons
 
 @member_page
 def export(request: HttpRequest, identity: Identity, code: str) -> Any:
-    listing = Listing(_form(identity, code, "export"), request.GET)
+    listing = ListPage(_form(identity, code, "export"), request.GET)
     return Export(identity, listing.form, listing.search(), timezone.get_current_timezone())
 
 

@@ -1,11 +1,11 @@
 """Rows, reached through a published form. Pages, API and tools all come here, with data keyed by field."""
 
-from tools.records.rows.reading import Condition, RowPage, Search, get, page, stream
+from tools.records.rows.reading import RowCondition, RowPage, Search, get, page, stream
 from tools.records.rows.undo import undo
 from tools.records.rows.writing import Write, create, delete, editing, update, upsert
 
 __all__ = [
-    "Condition",
+    "RowCondition",
     "RowPage",
     "Search",
     "Write",

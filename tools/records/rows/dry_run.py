@@ -10,14 +10,14 @@ from django.utils.translation import gettext_noop
 from agent_platform.errors import PlatformError
 from tools.changes import Change, NotProbed, Phrase, Rehearsal, Unknown, is_known
 from tools.records.rows import writing
-from tools.records.rows.fields import Entry, Form, Row, by_field, without_stamps
+from tools.records.rows.fields import Row, RowData, RowForm, by_field, without_stamps
 from tools.records.rows.requests import Request, known_fields
 from tools.records.rows.stores import RehearsedStore
-from tools.records.rows.updates import Update
+from tools.records.rows.updates import RowUpdate
 from tools.records.rows.writing import Write
 
 
-def happened(form: Form, request: Request, write: Write) -> Change:
+def happened(form: RowForm, request: Request, write: Write) -> Change:
     return request._replace(code=form.code).change(
         subject=_subject(form, write.id),
         before=write.before and by_field(form, write.before),
@@ -25,7 +25,7 @@ def happened(form: Form, request: Request, write: Write) -> Change:
     )
 
 
-def undone(form: Form, write: Write, reversal: Write | None) -> Change:
+def undone(form: RowForm, write: Write, reversal: Write | None) -> Change:
     names: dict[str, str | int] = {"form": form.code, "id": write.id}
     if reversal is None:
         nothing = Phrase(gettext_noop("Leave row %(id)s of %(form)s, which needed no undo"), names)
@@ -37,12 +37,12 @@ def undone(form: Form, write: Write, reversal: Write | None) -> Change:
     return change
 
 
-def describe(rehearsal: Rehearsal, form: Form, request: Request) -> Change:
+def describe(rehearsal: Rehearsal, form: RowForm, request: Request) -> Change:
     request = request._replace(code=form.code)
     with suppress(PlatformError, NotProbed):
         store = RehearsedStore(rehearsal, form)
         data = without_stamps(known_fields(request.data))
-        given = Entry(form, store.spec, data).values
+        given = RowData(form, store.spec, data).values
         after = data | by_field(form, given) if data else None
         if not all(map(rehearsal.identity.can, writing.permissions(form, request.operation))):
             return request.change(after=after)
@@ -64,11 +64,11 @@ def _target(store: RehearsedStore, request: Request, given: Row) -> tuple[int, R
     return store.find(wanted) if is_known(wanted) and None not in wanted.values() else None
 
 
-def _subject(form: Form, pk: int) -> str:
+def _subject(form: RowForm, pk: int) -> str:
     return f"row:{form.table.name}:{pk}"
 
 
-def rehearse(rehearsal: Rehearsal, form: Form, request: Request) -> Write:
+def rehearse(rehearsal: Rehearsal, form: RowForm, request: Request) -> Write:
     rehearsal.identity.require(*writing.permissions(form, request.operation))
     store, arguments = (
         RehearsedStore(rehearsal, form),
@@ -88,7 +88,7 @@ def _check_the_rest(store: RehearsedStore, request: Request) -> None:
         writing.unique_columns(store, request.match_on)
     if isinstance(request.pk, int):
         writing.existing(store, request.pk)
-    Update(store, request.pk, *map(known_fields, (request.data, request.increment, request.expect)))
+    RowUpdate(store, request.pk, *map(known_fields, (request.data, request.increment, request.expect)))
 
 
 def _unknown_in(value: Any) -> Unknown:

@@ -22,7 +22,7 @@ PROBLEMS_SHOWN = 200
 _ID = Column.model_construct(column_name="id", column_type="LONG")
 
 
-class Form(Protocol):
+class RowForm(Protocol):
     """What rows need of a published form."""
 
     @property
@@ -36,12 +36,12 @@ class Form(Protocol):
     def permission(self, verb: Any) -> str: ...
 
 
-def by_field(form: Form, row: Row) -> dict[str, Any]:
+def by_field(form: RowForm, row: Row) -> dict[str, Any]:
     """Those of these values that the form shows."""
     return {field.field: row[field.column] for field in form.fields if field.column in row}
 
 
-def flat(form: Form, pk: int, row: Row) -> dict[str, Any]:
+def flat(form: RowForm, pk: int, row: Row) -> dict[str, Any]:
     return {"id": pk, **by_field(form, row), **{name: row[name] for name in STAMPS}}
 
 
@@ -52,12 +52,12 @@ def without_stamps(data: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in data.items() if name not in STAMPS}
 
 
-def readable_columns(form: Form, spec: TableSpec) -> dict[str, Column]:
+def readable_columns(form: RowForm, spec: TableSpec) -> dict[str, Column]:
     """Map each key of a row, as it is read, to its column."""
     return {"id": _ID, **{field.field: spec.by_name[field.column] for field in form.fields}, **STAMPS}
 
 
-def field_of(form: Form, column: str) -> str:
+def field_of(form: RowForm, column: str) -> str:
     return next((field.field for field in form.fields if field.column == column), column)
 
 
@@ -72,15 +72,15 @@ def refusal(code: str, lead: str, problems: dict[str, str], status: int = 400) -
     return PlatformError(code, f"{lead} {causes}", status=status, data=data)
 
 
-def not_found(form: Form, pk: int) -> PlatformError:
+def not_found(form: RowForm, pk: int) -> PlatformError:
     message = _("The form %(code)s has no row with the id %(id)d.") % {"code": form.code, "id": pk}
     return PlatformError("ROW_NOT_FOUND", message, status=404)
 
 
-class Entry:
+class RowData:
     """Data for one row: the values that are good, and what is wrong with the others."""
 
-    def __init__(self, form: Form, spec: TableSpec, data: dict[str, Any]) -> None:
+    def __init__(self, form: RowForm, spec: TableSpec, data: dict[str, Any]) -> None:
         self._form, self._spec = form, spec
         self.values: Row = {}
         self.problems: dict[str, str] = {}

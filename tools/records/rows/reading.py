@@ -14,20 +14,20 @@ from pydantic import Field
 from agent_platform.hints import Hint
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
-from tools.records.rows.fields import Form, not_found, readable_columns, refusal, unknown_field
+from tools.records.rows.fields import RowForm, not_found, readable_columns, refusal, unknown_field
 from tools.records.rows.writing import authorize
 from tools.records.tables import dynamic, limits, values
 from tools.records.tables.dynamic import attribute
 from tools.records.tables.specs import Column, InCapitals
 
-LARGEST_PAGE = 1000
+MAX_PAGE_SIZE = 1000
 _MAX_IN = 1000
-_LONGEST_PHRASE = 500
+_MAX_KEYWORD_LENGTH = 500
 
 Operator = Literal["EQ", "NE", "GT", "GE", "LT", "LE", "LIKE", "IN", "BETWEEN", "IS_NULL", "IS_NOT_NULL"]
 
 
-class Condition(StrictModel):
+class RowCondition(StrictModel):
     field: str
     """One of the form's, or id, creator, create_time or update_time."""
     operator: Annotated[
@@ -59,9 +59,9 @@ class Condition(StrictModel):
 
 
 class Search(StrictModel):
-    conditions: list[Condition] = Field(default=[], max_length=30)
+    conditions: list[RowCondition] = Field(default=[], max_length=30)
     """All must hold."""
-    keyword: str = Field(default="", max_length=_LONGEST_PHRASE)
+    keyword: str = Field(default="", max_length=_MAX_KEYWORD_LENGTH)
     """Looked for in each searchable field."""
     sort_field: Annotated[str | None, Hint("Sort by", advanced=True)] = None
     """Without one, rows go by id."""
@@ -75,11 +75,11 @@ class Search(StrictModel):
         ),
     ] = "ASC"
 
-    def keyword_test(self, form: Form, column: Column, phrase: str) -> Q:
+    def keyword_test(self, form: RowForm, column: Column, phrase: str) -> Q:
         """Match the rows that have the keyword in this searchable column."""
         return _contains(column, phrase)
 
-    def sort_keys(self, form: Form, column: Column) -> list[F | Expression]:
+    def sort_keys(self, form: RowForm, column: Column) -> list[F | Expression]:
         """Return what rows are ordered by, when they are sorted by this column."""
         return [dynamic.comparable(column)]
 
@@ -89,21 +89,23 @@ class RowPage(StrictModel):
     total: int
 
 
-def get(identity: Identity, form: Form, pk: int) -> dict[str, Any]:
+def get(identity: Identity, form: RowForm, pk: int) -> dict[str, Any]:
     authorize(identity, form, form.permission("query"))
     for row in _read(form, _live(form).filter(pk=pk)):
         return row
     raise not_found(form, pk)
 
 
-def page(identity: Identity, form: Form, search: Search, page_no: int = 1, page_size: int = 100) -> RowPage:
+def page(
+    identity: Identity, form: RowForm, search: Search, page_no: int = 1, page_size: int = 100
+) -> RowPage:
     authorize(identity, form, form.permission("query"))
     rows, start = _matching(form, search), (page_no - 1) * page_size
     total = rows.count()
     return RowPage(list=_read(form, rows[start : start + page_size]) if start < total else [], total=total)
 
 
-def stream(identity: Identity, form: Form, search: Search, batch: int = 500) -> Iterator[dict[str, Any]]:
+def stream(identity: Identity, form: RowForm, search: Search, batch: int = 500) -> Iterator[dict[str, Any]]:
     """For an export. Any refusal comes from this call, and the rows are then read a batch at a time."""
     authorize(identity, form, form.permission("export"))
     # With the ids settled first, a write meanwhile can't make a row come twice or be passed over.
@@ -118,17 +120,17 @@ def stream(identity: Identity, form: Form, search: Search, batch: int = 500) -> 
     return rows()
 
 
-def _live(form: Form) -> QuerySet[Any]:
+def _live(form: RowForm) -> QuerySet[Any]:
     return dynamic.model_of(form.table).objects.filter(deleted=0)
 
 
-def _read(form: Form, rows: QuerySet[Any]) -> list[dict[str, Any]]:
+def _read(form: RowForm, rows: QuerySet[Any]) -> list[dict[str, Any]]:
     columns = readable_columns(form, form.table.spec)
     found = rows.values_list(*(attribute(column.column_name) for column in columns.values()))
     return [dict(zip(columns, row, strict=True)) for row in found]
 
 
-def _matching(form: Form, search: Search) -> QuerySet[Any]:
+def _matching(form: RowForm, search: Search) -> QuerySet[Any]:
     columns = readable_columns(form, form.table.spec)
     # Each column is known to the query as it is compared, under a name that no column can have.
     rows = _live(form).alias(**{_alias(column): dynamic.comparable(column) for column in columns.values()})
@@ -164,7 +166,7 @@ def _column(columns: dict[str, Column], name: str) -> Column:
     return columns[name]
 
 
-def _keyword_test(form: Form, search: Search) -> Q:
+def _keyword_test(form: RowForm, search: Search) -> Q:
     if not (keyword := _phrase(search.keyword.strip())):
         return Q()
     searchable = [form.table.spec.by_name[field.column] for field in form.fields if field.searchable]
@@ -174,7 +176,7 @@ def _keyword_test(form: Form, search: Search) -> Q:
 
 
 def _phrase(value: Any) -> str:
-    return values.clean(Column(column_name="phrase", column_type="STRING", length=_LONGEST_PHRASE), value)
+    return values.clean(Column(column_name="phrase", column_type="STRING", length=_MAX_KEYWORD_LENGTH), value)
 
 
 def _contains(column: Column, phrase: str) -> Q:
@@ -186,7 +188,7 @@ def _contains(column: Column, phrase: str) -> Q:
     return Q(**{f"{attribute(column.column_name)}__iregex": "(?i)" + pattern})
 
 
-def _test(column: Column, condition: Condition) -> Q:
+def _test(column: Column, condition: RowCondition) -> Q:
     operator, value, name = condition.operator, condition.value, _alias(column)
     is_null = Q(**{f"{attribute(column.column_name)}__isnull": True})
     if condition.value2 is not None and operator != "BETWEEN":

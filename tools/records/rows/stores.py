@@ -11,13 +11,13 @@ from django.utils.translation import gettext as _
 
 from agent_platform import clock
 from agent_platform.db import prepared
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from tools.changes import NotProbed, Rehearsal, is_known
 from tools.records import signals
 from tools.records.models.tables import Table
-from tools.records.rows.fields import Form, Row, field_of, flat, refusal
+from tools.records.rows.fields import Row, RowForm, field_of, flat, refusal
 from tools.records.tables import dynamic, locks, lookup, physical, values
 from tools.records.tables.specs import TableSpec
 
@@ -26,7 +26,7 @@ class Store(ABC):
     """One form's rows, as one identity finds them. Deleted rows aren't there."""
 
     identity: Identity
-    form: Form
+    form: RowForm
     spec: TableSpec
 
     @abstractmethod
@@ -74,7 +74,7 @@ class Store(ABC):
 class TableStore(Store):
     """It lasts for the transaction that holds its table. Each write sends its news."""
 
-    def __init__(self, identity: Identity, form: Form, table: Table, depth: int) -> None:
+    def __init__(self, identity: Identity, form: RowForm, table: Table, depth: int) -> None:
         self.identity, self.form, self._depth = identity, form, depth
         self._table, self.spec, self._model = table, table.spec, dynamic.model_of(table)
 
@@ -117,7 +117,7 @@ class TableStore(Store):
         try:
             yield
         except DatabaseError as error:
-            if is_passing(error):
+            if is_transient(error):
                 raise
             # The database has undone that statement alone, so we may still read before we fail.
             transaction.set_rollback(False)
@@ -148,14 +148,14 @@ def _attributes(row: Row) -> dict[str, Any]:
 
 
 @contextmanager
-def opened(identity: Identity, form: Form, depth: int, *, alone: bool = False) -> Iterator[TableStore]:
+def opened(identity: Identity, form: RowForm, depth: int, *, alone: bool = False) -> Iterator[TableStore]:
     """All that is done with it happens or none does."""
     with transaction.atomic():
         yield TableStore(identity, form, locks.hold(form.table, alone=alone), depth)
 
 
 class RehearsedStore(Store):
-    def __init__(self, rehearsal: Rehearsal, form: Form) -> None:
+    def __init__(self, rehearsal: Rehearsal, form: RowForm) -> None:
         self.identity, self.form, self._rehearsal = rehearsal.identity, form, rehearsal
         table = rehearsal.made.get(("table", form.table.name), form.table)
         self.spec = table.spec

@@ -7,13 +7,13 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, listing
 from agent_platform.tenancy.identity import Identity
-from tools.records.rows.fields import Form, Row, field_of, not_found
+from tools.records.rows.fields import Row, RowForm, field_of, not_found
 from tools.records.rows.stores import Store, opened
 from tools.records.rows.writing import Write, authorize, permissions
 from tools.records.tables import values
 
 
-def undo(identity: Identity, form: Form, write: Write, *, depth: int = 0) -> Write | None:
+def undo(identity: Identity, form: RowForm, write: Write, *, depth: int = 0) -> Write | None:
     with opened(identity, form, depth) as store:
         return undo_in(store, write)
 

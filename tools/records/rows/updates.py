@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, listing
 from tools.changes import is_known
-from tools.records.rows.fields import Entry, Row, field_of, readable_columns, unknown_field
+from tools.records.rows.fields import Row, RowData, field_of, readable_columns, unknown_field
 from tools.records.rows.stores import Store
 from tools.records.tables import values
 from tools.records.tables.specs import Column
@@ -14,7 +14,7 @@ from tools.records.tables.specs import Column
 ROW_CHANGED = "ROW_CHANGED"
 
 
-class Update:
+class RowUpdate:
     """An update by column. Making one checks all that can be checked without the row."""
 
     def __init__(
@@ -31,7 +31,7 @@ class Update:
         if expect:  # Or one could find out a value by guessing it.
             store.identity.require(form.permission("query"))
         # So that a row can be sent back as it was read.
-        entry = Entry(
+        entry = RowData(
             form, spec, {name: value for name, value in data.items() if name != "id" or value != pk}
         )
         columns = readable_columns(form, spec) if increment or expect else {}
@@ -76,7 +76,7 @@ class Update:
         sums = {
             field_of(self._form, name): _sum(row[name] or 0, amount) for name, amount in self.amounts.items()
         }
-        return self.values | Entry(self._form, self._spec, sums).as_changes()
+        return self.values | RowData(self._form, self._spec, sums).as_changes()
 
 
 def _sum(*numbers: Any) -> Any:

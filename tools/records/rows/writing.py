@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError, listing
 from agent_platform.tenancy.identity import Identity
 from tools.changes import NotProbed, is_known
-from tools.records.rows.fields import Entry, Form, Row, field_of, flat, not_found, refusal, unknown_field
+from tools.records.rows.fields import Row, RowData, RowForm, field_of, flat, not_found, refusal, unknown_field
 from tools.records.rows.stores import Store, opened
-from tools.records.rows.updates import Update
+from tools.records.rows.updates import RowUpdate
 
 Operation = Literal["create", "upsert", "update", "delete"]
 
@@ -38,13 +38,13 @@ class Write(NamedTuple):
         return self.before is None
 
 
-def create(identity: Identity, form: Form, data: dict[str, Any], *, depth: int = 0) -> Write:
+def create(identity: Identity, form: RowForm, data: dict[str, Any], *, depth: int = 0) -> Write:
     with opened(identity, form, depth) as store:
         return create_in(store, data)
 
 
 def upsert(
-    identity: Identity, form: Form, data: dict[str, Any], match_on: list[str], *, depth: int = 0
+    identity: Identity, form: RowForm, data: dict[str, Any], match_on: list[str], *, depth: int = 0
 ) -> Write:
     # A row that isn't there yet cannot be locked, so an upsert has the table to itself.
     with opened(identity, form, depth, alone=True) as store:
@@ -53,7 +53,7 @@ def upsert(
 
 def update(
     identity: Identity,
-    form: Form,
+    form: RowForm,
     pk: int,
     data: dict[str, Any],
     increment: dict[str, Any] | None = None,
@@ -65,24 +65,24 @@ def update(
         return update_in(store, pk, data, increment or {}, expect or {})
 
 
-def delete(identity: Identity, form: Form, pk: int, *, depth: int = 0) -> Write:
+def delete(identity: Identity, form: RowForm, pk: int, *, depth: int = 0) -> Write:
     with opened(identity, form, depth) as store:
         return delete_in(store, pk)
 
 
 @contextmanager
-def editing(identity: Identity, form: Form, pk: int) -> Iterator[dict[str, Any]]:
+def editing(identity: Identity, form: RowForm, pk: int) -> Iterator[dict[str, Any]]:
     """The row as `get` gives it. Nobody else can change it until the block ends."""
     authorize(identity, form, form.permission("update"), form.permission("query"))
     with opened(identity, form, 0) as store:
         yield flat(form, pk, existing(store, pk))
 
 
-def permissions(form: Form, operation: Operation) -> list[str]:
+def permissions(form: RowForm, operation: Operation) -> list[str]:
     return [form.permission(verb) for verb in VERBS[operation]]
 
 
-def authorize(identity: Identity, form: Form, *needed: str) -> None:
+def authorize(identity: Identity, form: RowForm, *needed: str) -> None:
     if form.table.tenant_id != identity.tenant_id:
         raise PlatformError("FORM_NOT_FOUND", _("There is no such form."), status=404)
     identity.require(*needed)
@@ -94,13 +94,13 @@ def _permit(store: Store, operation: Operation) -> None:
 
 def create_in(store: Store, data: dict[str, Any]) -> Write:
     _permit(store, "create")
-    row = Entry(store.form, store.spec, data).as_new_row()
+    row = RowData(store.form, store.spec, data).as_new_row()
     return Write("create", store.insert(row), None, row)
 
 
 def upsert_in(store: Store, data: dict[str, Any], match_on: list[str]) -> Write:
     _permit(store, "upsert")
-    entry = Entry(store.form, store.spec, data)
+    entry = RowData(store.form, store.spec, data)
     key = {name: entry.values.get(name) for name in unique_columns(store, match_on)}
     for name in (name for name, value in key.items() if value is None):
         entry.problems.setdefault(field_of(store.form, name), _("This is required, as matchOn names it."))
@@ -118,7 +118,7 @@ def update_in(
     store: Store, pk: int, data: dict[str, Any], increment: dict[str, Any], expect: dict[str, Any]
 ) -> Write:
     _permit(store, "update")
-    update = Update(store, pk, data, increment, expect)
+    update = RowUpdate(store, pk, data, increment, expect)
     if not (update.values or update.amounts):
         message = _("There is nothing to change. Give at least one field in `data` or `increment`.")
         raise PlatformError("ROW_INVALID", message)

@@ -15,7 +15,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
 from tools.changes import NotProbed, Rehearsal, is_known
 from tools.records.tables import conversion, limits, locks, lookup, physical
-from tools.records.tables.creating import Outcome
+from tools.records.tables.creating import CreateResult
 from tools.records.tables.ddl import Editor
 from tools.records.tables.specs import Alteration, Column, ColumnPatch, TableSpec
 
@@ -24,7 +24,7 @@ PERMISSION = "agent:datamodel:update"
 
 def alter(
     identity: Identity, alteration: Alteration, check: Callable[[TableSpec], None] = lambda spec: None
-) -> Outcome:
+) -> CreateResult:
     """`check` may refuse the table as it is found, under its lock, if there is anything to change."""
     identity.require(PERMISSION)
     tenant_id, name = identity.tenant_id, alteration.table_name
@@ -33,7 +33,7 @@ def alter(
         wanted = altered(table.spec, alteration)
         present = physical.read(database, tenant_id, name)
         if wanted.text() == table.definition and not _reshaped(present, wanted, alteration):
-            return Outcome(table, skipped=True)
+            return CreateResult(table, skipped=True)
         check(table.spec)
         _check_stored(database, tenant_id, present, wanted, alteration)
         # A rebuild on SQLite keeps just the columns and indexes that it is told of.
@@ -44,10 +44,10 @@ def alter(
         _apply(Editor(tenant_id, start, database), table.spec, wanted, alteration)
         table.definition, table.revision = wanted.text(), table.revision + 1
         table.save()
-        return Outcome(table, skipped=False)
+        return CreateResult(table, skipped=False)
 
 
-def rehearse(rehearsal: Rehearsal, alteration: Alteration) -> Outcome:
+def rehearse(rehearsal: Rehearsal, alteration: Alteration) -> CreateResult:
     rehearsal.identity.require(PERMISSION)
     tenant_id, name, database = rehearsal.tenant_id, alteration.table_name, connections["default"]
     table = lookup.find(rehearsal, name)
@@ -55,14 +55,14 @@ def rehearse(rehearsal: Rehearsal, alteration: Alteration) -> Outcome:
         raise NotProbed(_("A column's default is not known until the run."))
     wanted = altered(table.spec, alteration)
     if wanted.text() == table.definition:
-        return Outcome(table, skipped=True)
+        return CreateResult(table, skipped=True)
     if not table.is_rehearsed or physical.exists(database, tenant_id, name):
         _check_stored(database, tenant_id, physical.read(database, tenant_id, name), wanted, alteration)
     noted = {pk: row for pk, row in lookup.noted_rows(rehearsal, name).items() if row and is_known(row)}
     for column in _reshaped(table.spec, wanted, alteration):
         held = [(pk, row.get(column.column_name)) for pk, row in noted.items()]
         conversion.check(table.spec.by_name.get(column.column_name), column, held)
-    return Outcome(lookup.note(rehearsal, wanted, replacing=table), skipped=False)
+    return CreateResult(lookup.note(rehearsal, wanted, replacing=table), skipped=False)
 
 
 def statements(tenant_id: int, spec: TableSpec, alteration: Alteration) -> list[str]:

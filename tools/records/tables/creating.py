@@ -17,34 +17,34 @@ from tools.records.tables.specs import TableSpec
 PERMISSION = "agent:datamodel:create"
 
 
-class Outcome(NamedTuple):
+class CreateResult(NamedTuple):
     table: Table
     skipped: bool
     """It was so already."""
 
 
-def create(identity: Identity, spec: TableSpec) -> Outcome:
+def create(identity: Identity, spec: TableSpec) -> CreateResult:
     identity.require(PERMISSION)
     rehearsal = Rehearsal(identity)
     with locks.restructuring(identity.tenant_id, spec.table_name) as database:
         if table := _identical(rehearsal, spec):
-            return Outcome(table, skipped=True)
+            return CreateResult(table, skipped=True)
         editor = Editor(identity.tenant_id, spec, database)
         if unfinished := _unfinished(rehearsal, spec, database):
             editor.add_indexes_missing_from(unfinished)
         else:
             editor.create()
-        return Outcome(_enter(identity, spec), skipped=False)
+        return CreateResult(_enter(identity, spec), skipped=False)
 
 
-def rehearse_create(rehearsal: Rehearsal, spec: TableSpec) -> Outcome:
+def rehearse_create(rehearsal: Rehearsal, spec: TableSpec) -> CreateResult:
     rehearsal.identity.require(PERMISSION)
     if not all(is_known(column.default_value) for column in spec.columns):
         raise NotProbed(_("A column's default is not known until the run."))
     if table := _identical(rehearsal, spec):
-        return Outcome(table, skipped=True)
+        return CreateResult(table, skipped=True)
     _unfinished(rehearsal, spec, connections["default"])
-    return Outcome(lookup.note(rehearsal, spec), skipped=False)
+    return CreateResult(lookup.note(rehearsal, spec), skipped=False)
 
 
 def statements(tenant_id: int, spec: TableSpec) -> list[str]:
@@ -53,19 +53,23 @@ def statements(tenant_id: int, spec: TableSpec) -> list[str]:
     return editor.statements
 
 
-def adopt(identity: Identity, names: list[str]) -> list[Outcome]:
+def adopt(identity: Identity, names: list[str]) -> list[CreateResult]:
     """Register all of these SQL tables, or none."""
     found = _adoptable(Rehearsal(identity), names)
     with transaction.atomic():
         return [
-            Outcome(each, skipped=True) if isinstance(each, Table) else Outcome(_enter(identity, each), False)
+            CreateResult(each, skipped=True)
+            if isinstance(each, Table)
+            else CreateResult(_enter(identity, each), False)
             for each in found
         ]
 
 
-def rehearse_adopt(rehearsal: Rehearsal, names: list[str]) -> list[Outcome]:
+def rehearse_adopt(rehearsal: Rehearsal, names: list[str]) -> list[CreateResult]:
     return [
-        Outcome(each, True) if isinstance(each, Table) else Outcome(lookup.note(rehearsal, each), False)
+        CreateResult(each, True)
+        if isinstance(each, Table)
+        else CreateResult(lookup.note(rehearsal, each), False)
         for each in _adoptable(rehearsal, names)
     ]
 
@@ -73,7 +77,8 @@ def rehearse_adopt(rehearsal: Rehearsal, names: list[str]) -> list[Outcome]:
 def _adoptable(rehearsal: Rehearsal, names: list[str]) -> list[Table | TableSpec]:
     rehearsal.identity.require(PERMISSION)
     return [
-        lookup.lookup(rehearsal, name) or physical.read(connections["default"], rehearsal.tenant_id, name)
+        lookup.find_or_none(rehearsal, name)
+        or physical.read(connections["default"], rehearsal.tenant_id, name)
         for name in sorted(set(names))
     ]
 
@@ -87,7 +92,7 @@ def _enter(identity: Identity, spec: TableSpec) -> Table:
 
 def _identical(rehearsal: Rehearsal, spec: TableSpec) -> Table | None:
     """The registered table of this name, if any. It must be just what is asked for."""
-    if (table := lookup.lookup(rehearsal, spec.table_name)) is None:
+    if (table := lookup.find_or_none(rehearsal, spec.table_name)) is None:
         return None
     if differences := _differences(table.spec, spec):
         message = _(

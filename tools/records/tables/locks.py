@@ -11,7 +11,7 @@ from django.db import DatabaseError, connection, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils.translation import gettext as _
 
-from agent_platform.db.errors import is_away, is_passing
+from agent_platform.db.errors import is_away, is_transient
 from agent_platform.errors import PlatformError
 from tools.records.models.tables import Table
 from tools.records.tables import naming
@@ -47,7 +47,7 @@ def restructuring(tenant_id: int, name: str) -> Iterator[BaseDatabaseWrapper]:
     except DatabaseError as error:
         if is_away(error):
             raise  # A run outlasts that, and then repeats the step.
-        if is_passing(error):
+        if is_transient(error):
             raise _busy(name) from error
         message = _("The database refused to change %(name)s: %(cause)s") % {"name": name, "cause": error}
         raise PlatformError("TABLE_DDL_FAILED", message, status=409) from error

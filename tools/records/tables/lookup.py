@@ -12,13 +12,13 @@ from tools.records.models.tables import Table
 from tools.records.tables.specs import TableSpec
 
 
-def lookup(rehearsal: Rehearsal, name: str) -> Table | None:
+def find_or_none(rehearsal: Rehearsal, name: str) -> Table | None:
     name = storable(name.strip().lower())
     return rehearsal.made.get(("table", name)) or stored(rehearsal.tenant_id, name)
 
 
 def find(rehearsal: Rehearsal, name: str) -> Table:
-    if table := lookup(rehearsal, name):
+    if table := find_or_none(rehearsal, name):
         return table
     names = {table.name for table in resources.tables(rehearsal.identity)}
     names |= {made for kind, made in rehearsal.made if kind == "table"}

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.guards.jsontext import storable
 
-LONGEST = 64
+MAX_LENGTH = 64
 SYSTEM_COLUMNS = ("id", "creator", "create_time", "update_time", "deleted")
 _INNODB_COLUMNS = ("db_row_id", "db_trx_id", "db_roll_ptr", "fts_doc_id")
 _WORDS = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
@@ -15,8 +15,8 @@ _WORDS = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 
 def identifier(typed: str) -> str:
     name = typed.strip().lower()
-    if len(name) > LONGEST:
-        raise ValueError(_("A name has at most %(limit)d characters. Shorten it.") % {"limit": LONGEST})
+    if len(name) > MAX_LENGTH:
+        raise ValueError(_("A name has at most %(limit)d characters. Shorten it.") % {"limit": MAX_LENGTH})
     if not _WORDS.fullmatch(name):
         message = _(
             '"%(name)s" is not a valid name. Start with a letter, and use a to z and digits, with single '
@@ -53,9 +53,9 @@ def physical_name(tenant_id: int, table: str, index: str | None = None) -> str:
     # No typed name has a double underscore, so none can pass for an index or for a shortened name.
     if index is not None:
         name += "__" + identifier(index)
-    if len(name) <= LONGEST:
+    if len(name) <= MAX_LENGTH:
         return name
-    return f"{name[: LONGEST - 19]}___{sha256(name.encode()).hexdigest()[:16]}"
+    return f"{name[: MAX_LENGTH - 19]}___{sha256(name.encode()).hexdigest()[:16]}"
 
 
 def typed_name(tenant_id: int, physical: str) -> str | None:

@@ -108,7 +108,7 @@ class Index(StrictModel):
     def _complete(self) -> Self:
         refuse_repeats(self.column_names)
         words = "_".join(["uk" if self.unique else "ix", *self.column_names])
-        self.index_name = self.index_name or words[: naming.LONGEST].rstrip("_")
+        self.index_name = self.index_name or words[: naming.MAX_LENGTH].rstrip("_")
         return self
 
     @property

@@ -40,7 +40,7 @@ class TableResult(StrictModel):
     """Present when the table was so already."""
 
 
-def _result(outcome: creating.Outcome) -> TableResult:
+def _result(outcome: creating.CreateResult) -> TableResult:
     table, skipped = outcome
     return TableResult(
         id=table.pk, table_name=table.name, column_count=len(table.spec.columns), skipped=skipped
@@ -109,7 +109,7 @@ def datamodel_update(call: Call, args: Alteration) -> TableResult:
     return _result(outcome)
 
 
-def _results(outcomes: list[creating.Outcome]) -> Listing[TableResult]:
+def _results(outcomes: list[creating.CreateResult]) -> Listing[TableResult]:
     return Listing[TableResult](list=[_result(outcome) for outcome in outcomes], total=len(outcomes))
 
 

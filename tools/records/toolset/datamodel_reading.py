@@ -30,7 +30,7 @@ class Keyword(StrictModel):
     """Looked for in names and comments."""
 
 
-class Named(StrictModel):
+class OneTable(StrictModel):
     table_name: Annotated[TableName, Hint("Table", "A registered table.")]
 
 
@@ -54,7 +54,7 @@ class Listing(StrictModel, Generic[T]):
     total: int
 
 
-class Summary(StrictModel):
+class TableSummary(StrictModel):
     id: int
     table_name: str
     table_comment: str
@@ -88,11 +88,11 @@ class Statements(StrictModel):
 
 
 @read_only(title="List tables")
-def datamodel_list(call: Call, args: Keyword) -> Listing[Summary]:
+def datamodel_list(call: Call, args: Keyword) -> Listing[TableSummary]:
     """Lists the registered tables."""
     keyword = args.keyword.strip().casefold()
     found = [
-        Summary(
+        TableSummary(
             id=table.pk,
             table_name=table.name,
             table_comment=table.spec.table_comment,
@@ -101,11 +101,11 @@ def datamodel_list(call: Call, args: Keyword) -> Listing[Summary]:
         for table in Table.rows.of(call.identity.tenant_id).order_by("name")
         if keyword in table.name or keyword in table.spec.table_comment.casefold()
     ]
-    return Listing[Summary](list=found, total=len(found))
+    return Listing[TableSummary](list=found, total=len(found))
 
 
 @read_only(title="Read a table's structure")
-def datamodel_structure(call: Call, args: Named) -> Structure:
+def datamodel_structure(call: Call, args: OneTable) -> Structure:
     """Gives a table's columns and indexes."""
     table = lookup.find(Rehearsal(call.identity), args.table_name)
     return Structure(

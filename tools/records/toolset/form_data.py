@@ -15,8 +15,8 @@ from tools.changes import Change, ChangeKind, Late, NotProbed, Rehearsal
 from tools.records import bindings, rows
 from tools.records.forms import published
 from tools.records.rows import dry_run
-from tools.records.rows.fields import Form
-from tools.records.rows.reading import LARGEST_PAGE
+from tools.records.rows.fields import RowForm
+from tools.records.rows.reading import MAX_PAGE_SIZE
 from tools.records.rows.requests import Request
 from tools.records.rows.stores import TableStore
 from tools.records.rows.updates import ROW_CHANGED
@@ -83,15 +83,15 @@ class RowToDelete(InForm):
 class PageOfRows(rows.Search, InForm):
     page_no: Annotated[int, Hint("Page", "The first is 1.", advanced=True)] = Field(default=1, ge=1, le=10**9)
     page_size: Annotated[int, Hint(help="How many rows at most.", advanced=True)] = Field(
-        default=100, ge=1, le=LARGEST_PAGE
+        default=100, ge=1, le=MAX_PAGE_SIZE
     )
 
 
-class Written(StrictModel):
+class WrittenRowId(StrictModel):
     id: int
 
 
-class Created(Written):
+class Created(WrittenRowId):
     created: bool | None = Field(default=None, exclude_if=lambda created: created is None)
     """Present with matchOn: whether the row is new."""
 
@@ -100,7 +100,7 @@ def _result(write: rows.Write) -> Created:
     return Created(id=write.id, created=write.created if write.operation == "upsert" else None)
 
 
-def _form(call: Call, code: str) -> Form:
+def _form(call: Call, code: str) -> RowForm:
     return published.current(call.identity, code)
 
 
@@ -135,13 +135,13 @@ def _perform(call: Call, request: Request) -> Created:
     return _result(write)
 
 
-def _undo(call: Call, memento: dict[str, Any]) -> Written:
+def _undo(call: Call, memento: dict[str, Any]) -> WrittenRowId:
     form, write = _form(call, memento["code"]), rows.Write(**memento["write"])
     if form.table.name != memento["table"]:
         message = _("The form %(code)s has left the table %(table)s since. Put row %(id)d right by hand.")
         raise PlatformError("ROW_UNDO_CONFLICT", message % {**memento, "id": write.id}, status=409)
     call.change = dry_run.undone(form, write, rows.undo(call.identity, form, write, depth=call.depth))
-    return Written(id=write.id)
+    return WrittenRowId(id=write.id)
 
 
 _ROW_WRITE: dict[str, Any] = {
@@ -162,13 +162,13 @@ def form_data_create(call: Call, args: NewRow) -> Created:
 
 
 @tool(title="Change a row", risk=Risk.MEDIUM, **_ROW_WRITE)
-def form_data_update(call: Call, args: RowChanges) -> Written:
+def form_data_update(call: Call, args: RowChanges) -> WrittenRowId:
     """Changes some fields of a form's row."""
     return _perform(call, args.request())
 
 
 @tool(title="Delete a row", risk=Risk.HIGH, **_ROW_WRITE)
-def form_data_delete(call: Call, args: RowToDelete) -> Written:
+def form_data_delete(call: Call, args: RowToDelete) -> WrittenRowId:
     """Deletes a form's row. It stays in the table, marked as deleted, and frees its unique values."""
     return _perform(call, args.request())
 

@@ -24,7 +24,7 @@ Status = Literal["DRAFT", "PUBLISHED"]
 diagnoser("form")(inspection.diagnose)
 
 
-class Summary(StrictModel):
+class FormSummary(StrictModel):
     id: int
     code: str
     name: str
@@ -44,7 +44,7 @@ def _find(call: Call, args: OneForm) -> Form:
     return lookup.find(now, args.reference(now))
 
 
-class Filter(StrictModel):
+class FormFilter(StrictModel):
     keyword: specs.Text = ""
     """Looked for in the code and the name."""
     status: Annotated[
@@ -54,23 +54,23 @@ class Filter(StrictModel):
 
 
 class Summaries(StrictModel):
-    list: builtins.list[Summary]
+    list: builtins.list[FormSummary]
     total: int
 
 
 @tool(title="List forms", risk=Risk.READ_ONLY, permissions=[QUERY])
-def form_list(call: Call, args: Filter) -> Summaries:
+def form_list(call: Call, args: FormFilter) -> Summaries:
     """Lists the forms, drafts included, by code."""
     forms = Form.rows.of(call.identity.tenant_id).select_related("table", "menu").order_by("key")
     found = [
-        Summary(**_summary(form))
+        FormSummary(**_summary(form))
         for form in forms
         if args.status in (None, form.status) and args.keyword.casefold() in f"{form} {form.name}".casefold()
     ]
     return Summaries(list=found, total=len(found))
 
 
-class Detail(Summary):
+class FormDetail(FormSummary):
     fields: list[specs.FormField]
     """The draft's."""
     published_fields: list[specs.FormField]
@@ -78,10 +78,10 @@ class Detail(Summary):
 
 
 @tool(title="Read a form", risk=Risk.READ_ONLY, permissions=[QUERY])
-def form_get(call: Call, args: OneForm) -> Detail:
+def form_get(call: Call, args: OneForm) -> FormDetail:
     """Gives a form with its fields, as drafted and as published."""
     form = _find(call, args)
-    return Detail(
+    return FormDetail(
         **_summary(form),
         fields=list(specs.parse(form.draft)),
         published_fields=list(specs.parse(form.published)),
@@ -94,7 +94,7 @@ class Holder(StrictModel):
     permissions: list[str]
 
 
-class Inspection(Summary):
+class Inspection(FormSummary):
     columns_without_field: list[str]
     holders: list[Holder]
     """Who was granted the form's permissions. Administrators have them anyway."""

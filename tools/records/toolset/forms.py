@@ -50,11 +50,11 @@ class OneForm(StrictModel):
         return self.code or str(self.id), None
 
 
-class Update(OneForm):
+class FormUpdate(OneForm):
     patch: Annotated[specs.Patch, Hint("Changes", "What is left out stays as it is.")]
 
 
-class Publication(OneForm):
+class FormPublication(OneForm):
     parent_menu_name: Annotated[specs.Text | None, Hint("Menu")] = None
     """A menu that exists. If left out, the form stays where it is: at first, under Forms."""
     role_ids: Annotated[list[RowId], Hint("Role IDs")] = Field(default=[], max_length=200)
@@ -98,7 +98,7 @@ def form_save_draft(call: Call, args: specs.NewForm) -> Saved:
     return _saved(form)
 
 
-def _describe_update(rehearsal: Rehearsal, args: Update) -> Change:
+def _describe_update(rehearsal: Rehearsal, args: FormUpdate) -> Change:
     code, form = args.shown(rehearsal, drafts.UPDATE)
     summary = Phrase(gettext_noop("Change the draft of the form %(form)s"), {"form": code})
     detail = {"patch": args.patch.model_dump(exclude_unset=True)}
@@ -126,7 +126,7 @@ def _parts(name: str, fields: Any) -> dict[str, Any]:
     }
 
 
-def _rehearse_update(rehearsal: Rehearsal, args: Update) -> Saved:
+def _rehearse_update(rehearsal: Rehearsal, args: FormUpdate) -> Saved:
     return _saved(drafts.rehearse_update(rehearsal, args.reference(rehearsal), args.patch))
 
 
@@ -140,7 +140,7 @@ def _rehearse_update(rehearsal: Rehearsal, args: Update) -> Saved:
     rehearse=_rehearse_update,
     bindings=bindings.of_form,
 )
-def form_update(call: Call, args: Update) -> Saved:
+def form_update(call: Call, args: FormUpdate) -> Saved:
     """Changes a form's draft, merging its fields one by one. It takes effect at the next publish."""
     now = Rehearsal(call.identity)
     with transaction.atomic(savepoint=False):
@@ -152,12 +152,12 @@ def form_update(call: Call, args: Update) -> Saved:
     return _saved(form)
 
 
-def _published(outcome: publishing.Outcome) -> Published:
+def _published(outcome: publishing.PublishResult) -> Published:
     form, permissions = outcome
     return Published(id=form.pk, code=form.code, url=f"/forms/{form.code}", permissions=permissions)
 
 
-def _describe_publish(rehearsal: Rehearsal, args: Publication) -> Change:
+def _describe_publish(rehearsal: Rehearsal, args: FormPublication) -> Change:
     code, form = args.shown(rehearsal, publishing.PERMISSION)
     names = access.permissions(code)
     if form:
@@ -185,7 +185,7 @@ def _describe_publish(rehearsal: Rehearsal, args: Publication) -> Change:
     return Change(summary, code, detail)
 
 
-def _rehearse_publish(rehearsal: Rehearsal, args: Publication) -> Published:
+def _rehearse_publish(rehearsal: Rehearsal, args: FormPublication) -> Published:
     reference = args.reference(rehearsal)
     return _published(publishing.rehearse(rehearsal, reference, args.parent_menu_name, args.role_ids))
 
@@ -200,7 +200,7 @@ def _rehearse_publish(rehearsal: Rehearsal, args: Publication) -> Published:
     rehearse=_rehearse_publish,
     bindings=bindings.of_form,
 )
-def form_publish_bundle(call: Call, args: Publication) -> Published:
+def form_publish_bundle(call: Call, args: FormPublication) -> Published:
     """Publishes a form's draft under a menu, and grants its permissions to the publisher and the roles."""
     now = Rehearsal(call.identity)
     with transaction.atomic(savepoint=False):

@@ -9,8 +9,8 @@ variable, and a `View` gives the facts that may be current at a point, and the v
 `survey` begins at START and knows no value. `survey_from` begins at a step of a run, with its state.
 """
 
-from workflows.analysis.outline.builder import Reading, Survey, Visit
+from workflows.analysis.outline.builder import OutlineBuilder, VariableRead, Visit
 from workflows.analysis.outline.remaining import survey_from
 from workflows.analysis.outline.walker import survey
 
-__all__ = ["Reading", "Survey", "Visit", "survey", "survey_from"]
+__all__ = ["OutlineBuilder", "VariableRead", "Visit", "survey", "survey_from"]

@@ -13,7 +13,7 @@ _PUNCTUATION = 4
 
 
 @dataclass(slots=True)
-class Allowance:
+class Budget:
     characters: int = field(default_factory=lambda: settings.AGENT_MAX_VALUE_BYTES)
     steps: int = MOST_UNROLLED_STEPS
     """A loop over settled items is shown item by item, unless the survey would then pass this many."""

@@ -9,12 +9,12 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import listing
 from manifest.approval_paths import distinguished
-from manifest.outline import Certainty, Outline, SinkKind, Step, Value
+from manifest.outline import Certainty, Outline, OutlineStep, OutlineValue, SinkKind
 from tools.catalog import Catalog
-from workflows.analysis.outline.budget import Allowance
-from workflows.analysis.outline.flow_state import Way
-from workflows.analysis.outline.values import View
-from workflows.analysis.outline.variables import Fact, Ledger, TooLarge, Variables
+from workflows.analysis.outline.budget import Budget
+from workflows.analysis.outline.flow_state import FlowState
+from workflows.analysis.outline.values import KnownValues
+from workflows.analysis.outline.variables import Ledger, TooLarge, Variables, VariableWrite
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.paths import MISSING, Path
@@ -39,7 +39,7 @@ class Place:
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
-class Visit(Step):
+class Visit(OutlineStep):
     node: Node
     caller: Node | None
     """Within a sub-workflow: the node of the surveyed definition that leads there."""
@@ -49,12 +49,12 @@ class Visit(Step):
         return self.caller or self.node
 
 
-class Reading(NamedTuple):
+class VariableRead(NamedTuple):
     visit: Visit
     read: Read
     part: Path
     """The part of the node that the read's place begins from."""
-    facts: list[Fact]
+    facts: list[VariableWrite]
 
     @property
     def place(self) -> Path:
@@ -62,7 +62,7 @@ class Reading(NamedTuple):
 
 
 @dataclass(slots=True)
-class Survey:
+class OutlineBuilder:
     catalog: Catalog
     live: bool = False
     """It begins midway through a run, whose values rule out legs and settle items."""
@@ -70,17 +70,17 @@ class Survey:
     """What its first step writes, where an answer to that step is being tried."""
     missing: list[tuple[Visit, Path]] = field(default_factory=list)
     """With `given`: the reads that are sure to find nothing."""
-    allowance: Allowance = field(default_factory=Allowance)
+    allowance: Budget = field(default_factory=Budget)
     outline: Outline = field(default_factory=Outline)
     visits: list[Visit] = field(default_factory=list)
-    readings: list[Reading] = field(default_factory=list)
+    readings: list[VariableRead] = field(default_factory=list)
     """Those of the surveyed definition's own nodes."""
-    named: set[Fact] = field(default_factory=set)
+    named: set[VariableWrite] = field(default_factory=set)
     """The facts that something reads by name."""
-    glimpsed: set[Fact] = field(default_factory=set)
+    glimpsed: set[VariableWrite] = field(default_factory=set)
     """Those that a script which takes the whole state may read."""
     ledger: Ledger = field(default_factory=Ledger)
-    endings: list[Way] = field(default_factory=list)
+    endings: list[FlowState] = field(default_factory=list)
     """The ways to a successful end."""
     too_large: bool = False
 
@@ -99,16 +99,16 @@ class Survey:
             reason = _("Too large to show here, and so marked as not yet known: %(values)s.")
             self.outline.unresolved.append((None, reason % {"values": listing(withheld)}))
 
-    def view(self, place: Place, way: Way) -> View:
-        return View(place.variables, way, self.allowance)
+    def view(self, place: Place, way: FlowState) -> KnownValues:
+        return KnownValues(place.variables, way, self.allowance)
 
-    def anywhere_since(self, visit: Visit, first_fact: int, way: Way) -> Way:
+    def anywhere_since(self, visit: Visit, first_fact: int, way: FlowState) -> FlowState:
         """After a failure somewhere within a block, which keeps whatever it had done by then."""
         facts = (1 << len(self.ledger.facts)) - (1 << first_fact)
         steps = (1 << len(self.visits)) - visit.bit
         return way._replace(facts=way.facts | facts, may=way.may | steps)
 
-    def visit(self, node: Node, place: Place, way: Way, suffix: str = "") -> Visit:
+    def visit(self, node: Node, place: Place, way: FlowState, suffix: str = "") -> Visit:
         if len(self.visits) >= MOST_STEPS:
             raise TooLarge
         name = node.id + suffix
@@ -139,15 +139,15 @@ class Survey:
         return visit
 
     def read(
-        self, visit: Visit, reads: Iterable[Read], place: Place, way: Way, part: Path = ("config",)
-    ) -> list[Reading]:
-        current: dict[str, list[Fact]] = {}
+        self, visit: Visit, reads: Iterable[Read], place: Place, way: FlowState, part: Path = ("config",)
+    ) -> list[VariableRead]:
+        current: dict[str, list[VariableWrite]] = {}
         readings = []
         for read in reads:
             if (root := str(read.path[0])) not in current:
                 current[root] = place.variables.read(root, way)
                 self.named.update(current[root])
-            readings.append(Reading(visit, read, part, current[root]))
+            readings.append(VariableRead(visit, read, part, current[root]))
             if (
                 self.given is not None
                 and not read.optional
@@ -163,10 +163,10 @@ class Survey:
         self.outline.complete = False
 
 
-def facts_of(readings: Iterable[Reading]) -> tuple[Fact, ...]:
+def facts_of(readings: Iterable[VariableRead]) -> tuple[VariableWrite, ...]:
     by_variable = {each.read.path[0]: each.facts for each in readings}
     return tuple(fact for facts in by_variable.values() for fact in facts)
 
 
-def sink(visit: Visit, kind: SinkKind, argument: str, facts: Iterable[Value]) -> None:
+def sink(visit: Visit, kind: SinkKind, argument: str, facts: Iterable[OutlineValue]) -> None:
     visit.sinks.setdefault((kind, argument), []).extend(facts)

@@ -6,12 +6,12 @@ from functools import reduce
 from operator import and_, or_
 from typing import NamedTuple
 
-from manifest.approval_paths import START, Trails, Turn, approved, merged, turned
+from manifest.approval_paths import START, Choice, Trails, approved, merged, turned
 
 EVERYTHING = -1
 
 
-class Way(NamedTuple):
+class FlowState(NamedTuple):
     """Each number is a set, with one bit for each member."""
 
     facts: int = 0
@@ -29,11 +29,11 @@ class Way(NamedTuple):
     trails: Trails = START
     """The ways here, told apart by their turns and their gates."""
 
-    def approved_by(self, gates: int) -> "Way":
+    def approved_by(self, gates: int) -> "FlowState":
         """Return the way on after one of these gates has approved. With none, it is unchanged."""
         return self._replace(gates=gates, trails=approved(self.trails, gates)) if gates else self
 
-    def turning(self, turn: Turn) -> "Way":
+    def turning(self, turn: Choice) -> "FlowState":
         return self._replace(trails=turned(self.trails, turn))
 
 
@@ -41,21 +41,21 @@ class Way(NamedTuple):
 class Exits:
     """The ways out of a block, other than failing."""
 
-    ended: list[Way] = field(default_factory=list)
-    stopped: list[Way] = field(default_factory=list)
+    ended: list[FlowState] = field(default_factory=list)
+    stopped: list[FlowState] = field(default_factory=list)
     """By a rejection."""
 
     @property
-    def all(self) -> list[Way]:
+    def all(self) -> list[FlowState]:
         return self.ended + self.stopped
 
 
-def either(ways: list[Way]) -> Way:
+def merge_alternatives(ways: list[FlowState]) -> FlowState:
     """After one of these."""
     if len(ways) == 1:
         return ways[0]
     facts, covered, may, must, gates, failing, trails = zip(*ways, strict=True)
-    return Way(
+    return FlowState(
         union(facts),
         reduce(and_, covered),
         union(may),
@@ -66,7 +66,7 @@ def either(ways: list[Way]) -> Way:
     )
 
 
-def together(fork: Way, branches: list[Way]) -> Way:
+def merge_parallel(fork: FlowState, branches: list[FlowState]) -> FlowState:
     """After all of these. An approval within a branch ends with it."""
     facts, covered, may, must, *_others = zip(*branches, strict=True)
     kept = reduce(and_, facts, fork.facts)

@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 
 from manifest.outline import SinkKind
 from workflows.analysis.outline.builder import Place, Visit, facts_of, sink
-from workflows.analysis.outline.flow_state import Exits, Way, either
-from workflows.analysis.outline.values import View
-from workflows.analysis.outline.variables import Fact, Origin, all_firm, unknown
+from workflows.analysis.outline.flow_state import Exits, FlowState, merge_alternatives
+from workflows.analysis.outline.values import KnownValues
+from workflows.analysis.outline.variables import Origin, VariableWrite, all_firm, unknown
 from workflows.dsl import paths
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Block, Node
@@ -33,10 +33,10 @@ class Loop:
         self._config = config = visit.node.config
         self._iteration = config if isinstance(config, IterationNode) else None
         self._in_turn = not self._iteration or self._iteration.concurrency == 1
-        self._items: tuple[Fact, ...] = ()
-        self._collected: list[Fact] = []
+        self._items: tuple[VariableWrite, ...] = ()
+        self._collected: list[VariableWrite] = []
 
-    def walk(self, entry: Way) -> Exits:
+    def walk(self, entry: FlowState) -> Exits:
         visit, place, iteration = self._visit, self._place, self._iteration
         if iteration is None:
             reason = _("It is not known how this type of block runs its members, or what else it does.")
@@ -57,18 +57,18 @@ class Loop:
         way, carried = entry, []
         if self._in_turn or (iteration and isinstance(iteration.concurrency, str)):
             for name in written_within(visit.node.blocks, *self._config.locals()):
-                carried.append(Fact(name, origin=Origin.CARRIED))
+                carried.append(VariableWrite(name, origin=Origin.CARRIED))
                 way = place.variables.write(carried[-1], way, surely=False)
         ends = self._rounds(way, items_of(self._config, place, self._survey.view(place, entry)))
         if not ends:
             return Exits()
-        way = either(ends)._replace(gates=entry.gates, failing=entry.failing, trails=entry.trails)
+        way = merge_alternatives(ends)._replace(gates=entry.gates, failing=entry.failing, trails=entry.trails)
         for fact in carried:
             fact.made_from = tuple(each for each in place.variables.read(fact.variable, way) if each.step)
 
         inside = tuple(self._survey.ledger.facts[first_fact:])
         for name in self._config.outputs(visit.node_id):
-            fact = Fact.unsettled(name, visit, visit.node)
+            fact = VariableWrite.unsettled(name, visit, visit.node)
             if iteration and name == iteration.output_var:
                 fact.made_from = tuple(self._collected)
             elif not iteration or (name.endswith("_errors") and iteration.on_item_error == "continue"):
@@ -76,11 +76,11 @@ class Loop:
             way = place.variables.write(fact, way)
         return Exits([way])
 
-    def walk_later_items(self, way: Way) -> None:
+    def walk_later_items(self, way: FlowState) -> None:
         """Midway through a run: one round that stands for all that are still to come."""
         self._round("*", None, way, replace(self._place, repeated=True))
 
-    def _rounds(self, way: Way, values: Sequence[Any] | None) -> list[Way]:
+    def _rounds(self, way: FlowState, values: Sequence[Any] | None) -> list[FlowState]:
         """The ways out of the loop."""
         firm = values is not None and all_firm(self._items)
         if self._survey.live and values is not None and (values or firm):
@@ -91,8 +91,8 @@ class Loop:
         ends = self._round("*", None, way, replace(self._place, repeated=True, repeats=repeats))
         return ends if firm and values else [*ends, way]
 
-    def _item_by_item(self, entry: Way, values: Sequence[Any]) -> list[Way]:
-        early: list[Way] = []
+    def _item_by_item(self, entry: FlowState, values: Sequence[Any]) -> list[FlowState]:
+        early: list[FlowState] = []
         way = entry
         for index, value in enumerate(values):
             ends = self._round(
@@ -100,19 +100,19 @@ class Loop:
             )
             if not ends:
                 return early
-            after = either(ends)
+            after = merge_alternatives(ends)
             if self._iteration and self._iteration.until:
                 early.append(after)
             # An item may or may not see the writes of the one before.
             way = entry._replace(facts=entry.facts | after.facts, may=after.may, must=way.must | after.must)
         return [*early, way]
 
-    def _round(self, index: int | str, value: Any, way: Way, place: Place) -> list[Way]:
+    def _round(self, index: int | str, value: Any, way: FlowState, place: Place) -> list[FlowState]:
         visit, iteration = self._visit, self._iteration
         locals_ = []
         for name in self._config.locals():
             is_index = iteration is not None and name == iteration.index_var
-            fact = Fact(name, visit, () if is_index else self._items, origin=Origin.GIVEN)
+            fact = VariableWrite(name, visit, () if is_index else self._items, origin=Origin.GIVEN)
             fact.content = unknown(name) if index == "*" else index if is_index else value
             fact.firm = all_firm(self._items)
             locals_.append(fact)
@@ -126,7 +126,7 @@ class Loop:
         exits = self._walker.block([(block.entry, way) for block in visit.node.blocks], inside)
         if exits.ended:
             readings = self._survey.read(
-                visit, reads_after_each_item(self._config), inside, either(exits.ended)
+                visit, reads_after_each_item(self._config), inside, merge_alternatives(exits.ended)
             )
             self._collected += facts_of(each for each in readings if each.read.place[0] == "collect")
         if iteration is None or iteration.on_item_error == "continue":
@@ -138,7 +138,7 @@ def reads_after_each_item(config: NodeType) -> list[Read]:
     return [read for read in config.reads() if read.place[0] in _AFTER_EACH_ITEM]
 
 
-def items_of(config: NodeType, place: Place, view: View) -> Sequence[Any] | None:
+def items_of(config: NodeType, place: Place, view: KnownValues) -> Sequence[Any] | None:
     """An iteration's items, if they are settled."""
     if not isinstance(config, IterationNode):
         return None

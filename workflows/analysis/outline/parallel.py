@@ -5,25 +5,25 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from workflows.analysis.outline.builder import Place, Visit
-from workflows.analysis.outline.flow_state import Exits, Way, either, together
-from workflows.analysis.outline.variables import Fact, Origin
+from workflows.analysis.outline.flow_state import Exits, FlowState, merge_alternatives, merge_parallel
+from workflows.analysis.outline.variables import Origin, VariableWrite
 
 if TYPE_CHECKING:
     from workflows.analysis.outline.walker import Walker
 
 
-def walk(walker: "Walker", visit: Visit, place: Place, fork: Way) -> Exits:
+def walk(walker: "Walker", visit: Visit, place: Place, fork: FlowState) -> Exits:
     ends = []
     for index, block in enumerate(visit.node.blocks):
         inside = replace(place, prefix=f"{visit.path}[{index}]/", pattern=f"{visit.pattern}[{index}]/")
         ends.append(walker.block([(block.entry, fork)], inside).all)
     if not all(ends):
         return Exits()
-    branches = [either(ways) for ways in ends]
-    joined = together(fork, branches)
+    branches = [merge_alternatives(ways) for ways in ends]
+    joined = merge_parallel(fork, branches)
     writers = Counter(name for branch in branches for name in place.variables.written_between(fork, branch))
     for name, count in writers.items():
         if count > 1 and place.variables.replaces(name):
-            clash = Fact(name, visit, origin=Origin.CLASH, node=visit.node)
+            clash = VariableWrite(name, visit, origin=Origin.CLASH, node=visit.node)
             joined = place.variables.write(clash, joined, surely=False)
     return Exits([joined])

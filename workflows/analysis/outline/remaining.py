@@ -5,8 +5,8 @@ from itertools import takewhile
 from typing import Any
 
 from tools.catalog import Catalog
-from workflows.analysis.outline.builder import Place, Survey
-from workflows.analysis.outline.flow_state import EVERYTHING, Exits, Way, either
+from workflows.analysis.outline.builder import OutlineBuilder, Place
+from workflows.analysis.outline.flow_state import EVERYTHING, Exits, FlowState, merge_alternatives
 from workflows.analysis.outline.loops import (
     Loop,
     items_of,
@@ -15,33 +15,33 @@ from workflows.analysis.outline.loops import (
     written_within,
 )
 from workflows.analysis.outline.routes import approvals_to_go_on
-from workflows.analysis.outline.steps import Outcome, reads_of
+from workflows.analysis.outline.steps import NodeOutcome, reads_of
 from workflows.analysis.outline.sub_workflows import Callee
-from workflows.analysis.outline.variables import Fact, Origin, Variables
+from workflows.analysis.outline.variables import Origin, Variables, VariableWrite
 from workflows.analysis.outline.walker import Walker
 from workflows.dsl.graph import Block, Graph
 from workflows.dsl.nodetypes import NodeType
 from workflows.dsl.paths import MISSING
 from workflows.interpreter.approved_values import Reapproval
-from workflows.interpreter.tree import Strand, Task
+from workflows.interpreter.tree import Branch, NodeTask
 from workflows.nodes.iteration import IterationNode
 from workflows.nodes.parallel import ParallelNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
 
 
 def survey_from(
-    task: Task, workflows: Mapping[str, Graph], catalog: Catalog, given: Mapping[str, Any] | None = None
-) -> Survey:
+    task: NodeTask, workflows: Mapping[str, Graph], catalog: Catalog, given: Mapping[str, Any] | None = None
+) -> OutlineBuilder:
     """The step itself, the rest of its item or branch, and what follows each block around it.
 
     Other items and branches are left out, unless what happens here can decide them. `given` is what
     the step is taken to write.
     """
-    survey = Survey(catalog, live=True, given=given)
+    survey = OutlineBuilder(catalog, live=True, given=given)
     walker, first = Walker(survey, workflows), task.node.config
     with survey.within_limits():
         inside = _place(survey, task)
-        exits = walker.block([(task.node, Way())], inside)
+        exits = walker.block([(task.node, FlowState())], inside)
         while parent := task.parent:
             place = _place(survey, parent)
             visit = survey.visit(parent.node, place, _anywhere(survey))
@@ -52,19 +52,23 @@ def survey_from(
                 first, task, config, items_of(config, place, survey.view(place, anyhow))
             ):
                 gates = 0
-                if config.until and exits.all and not task.strand.child.tolerated:
-                    gates = approvals_to_go_on(config.until, survey.view(inside, either(exits.all)))
+                if config.until and exits.all and not task.branch.child.tolerated:
+                    gates = approvals_to_go_on(
+                        config.until, survey.view(inside, merge_alternatives(exits.all))
+                    )
                 Loop(walker, visit, place).walk_later_items(anyhow.approved_by(gates))
                 anyhow = anyhow._replace(may=_anywhere(survey).may)
-            if exits.ended and not task.strand.child.tolerated:
-                survey.read(visit, reads_after_each_item(config), inside, either(exits.ended))
+            if exits.ended and not task.branch.child.tolerated:
+                survey.read(visit, reads_after_each_item(config), inside, merge_alternatives(exits.ended))
             if isinstance(config, SubWorkflowNode):
                 out = Callee(walker, visit, config, place).back_from(exits, inside)
             else:
-                ends = [*exits.all, anyhow] if task.strand.child.tolerated else exits.all
-                out = Exits([_joined(task.strand, inside, place, either(ends), anyhow)] if ends else [])
-            survey.allowance.share(len(items_of(config, place, survey.view(place, Way())) or ()) or 1)
-            exits = walker.block(walker.leave(visit, place, Outcome(out, anyhow)), place)
+                ends = [*exits.all, anyhow] if task.branch.child.tolerated else exits.all
+                out = Exits(
+                    [_joined(task.branch, inside, place, merge_alternatives(ends), anyhow)] if ends else []
+                )
+            survey.allowance.share(len(items_of(config, place, survey.view(place, FlowState())) or ()) or 1)
+            exits = walker.block(walker.leave(visit, place, NodeOutcome(out, anyhow)), place)
             exits.stopped += out.stopped
             task, inside = parent, place
         walker.conclude(exits)
@@ -72,17 +76,17 @@ def survey_from(
 
 
 def _decides_later_items(
-    first: NodeType, task: Task, loop: IterationNode, items: Sequence[Any] | None
+    first: NodeType, task: NodeTask, loop: IterationNode, items: Sequence[Any] | None
 ) -> bool:
     """Return whether the survey's `first` step, which is within `task`, decides the items after this one.
 
     It does by ending the loop, by writing what the next item reads before it gets as far as this member,
     or by approving a changed binding in place of a gate that stands outside the loop.
     """
-    child = task.strand.child
+    child = task.branch.child
     if items is not None and child.label == f"[{len(items) - 1}]":
         return False
-    inside = task.strand.prefix
+    inside = task.branch.prefix
     if isinstance(first, Reapproval) and first.binding_changed and not first.approval.path.startswith(inside):
         return True
     if loop.until or not (loop.concurrency == 1 or isinstance(loop.concurrency, str)):
@@ -92,40 +96,42 @@ def _decides_later_items(
     return not read.isdisjoint(written_within([Block(members=[task.node])], *loop.locals()))
 
 
-def _joined(strand: Strand, inside: Place, place: Place, end: Way, anyhow: Way) -> Way:
-    """After the block that the strand is in. A branch's write is settled if no other has that variable."""
-    own, node = strand.child.block, strand.child.block.owner
+def _joined(branch: Branch, inside: Place, place: Place, end: FlowState, anyhow: FlowState) -> FlowState:
+    """After the block that the branch is in. A branch's write is settled if no other has that variable."""
+    own, node = branch.child.block, branch.child.block.owner
     assert node
     way = anyhow._replace(must=0 if end.must == EVERYTHING else end.must)
     if isinstance(node.config, ParallelNode):
         elsewhere = set(written_within([block for block in node.blocks if block is not own]))
         for name in written_within([own]):
             if name not in elsewhere and len(facts := inside.variables.read(name, end)) == 1:
-                way = place.variables.write(Fact(name, content=facts[0].content, firm=facts[0].firm), way)
+                way = place.variables.write(
+                    VariableWrite(name, content=facts[0].content, firm=facts[0].firm), way
+                )
     return _unsettle(node.config.outputs(node.id), place, way)
 
 
-def _anywhere(survey: Survey) -> Way:
-    return Way(may=(1 << len(survey.visits)) - 1)
+def _anywhere(survey: OutlineBuilder) -> FlowState:
+    return FlowState(may=(1 << len(survey.visits)) - 1)
 
 
-def _unsettle(names: Iterable[str], place: Place, way: Way) -> Way:
+def _unsettle(names: Iterable[str], place: Place, way: FlowState) -> FlowState:
     for name in names:
-        way = place.variables.write(Fact.unsettled(name), way)
+        way = place.variables.write(VariableWrite.unsettled(name), way)
     return way
 
 
-def _place(survey: Survey, task: Task) -> Place:
-    def initial(name: str) -> Fact:
-        return Fact(name, origin=Origin.GIVEN, content=task.state.get(name, MISSING))
+def _place(survey: OutlineBuilder, task: NodeTask) -> Place:
+    def initial(name: str) -> VariableWrite:
+        return VariableWrite(name, origin=Origin.GIVEN, content=task.state.get(name, MISSING))
 
     return Place(
-        task.graph, Variables(survey.ledger, task.graph, initial), task.strand.prefix, _pattern(task)
+        task.graph, Variables(survey.ledger, task.graph, initial), task.branch.prefix, _pattern(task)
     )
 
 
-def _pattern(task: Task) -> str:
+def _pattern(task: NodeTask) -> str:
     if (parent := task.parent) is None:
         return ""
     fixed = isinstance(parent.node.config, ParallelNode | SubWorkflowNode)
-    return f"{_pattern(parent)}{parent.node.id}{task.strand.child.label if fixed else '[*]'}/"
+    return f"{_pattern(parent)}{parent.node.id}{task.branch.child.label if fixed else '[*]'}/"

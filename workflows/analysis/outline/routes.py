@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from agent_platform.errors import PlatformError
-from workflows.analysis.outline.flow_state import Way, union
-from workflows.analysis.outline.values import View
+from workflows.analysis.outline.flow_state import FlowState, union
+from workflows.analysis.outline.values import KnownValues
 from workflows.analysis.outline.variables import all_firm
-from workflows.dsl.conditions import Condition, Group
+from workflows.dsl.conditions import Condition, ConditionGroup
 from workflows.dsl.fields import Read
 from workflows.dsl.paths import State
 from workflows.nodes.rule import RuleNode
@@ -18,7 +18,7 @@ States = Callable[[Condition], list[State] | None]
 """Each state in which a condition may be tested, or None if it may be any."""
 
 
-def ways_out(rule: RuleNode, view: View, *, live: bool) -> dict[str | None, Way]:
+def ways_out(rule: RuleNode, view: KnownValues, *, live: bool) -> dict[str | None, FlowState]:
     """By route, where None is that of no branch. One that no refusal can lead to is approved."""
     approved = view.way.approved_by(_answering(rule.reads(), view))
     when_refused = _routes(rule, partial(_refused, view))
@@ -26,25 +26,25 @@ def ways_out(rule: RuleNode, view: View, *, live: bool) -> dict[str | None, Way]
     return {route: view.way if route in when_refused else approved for route in possible}
 
 
-def approvals_to_go_on(until: list[Any], view: View) -> int:
+def approvals_to_go_on(until: list[Any], view: KnownValues) -> int:
     """The gates whose answers a loop's `until` tests, if every refusal ends the loop."""
-    if False in _verdicts(Group.model_construct(items=until), partial(_refused, view)):
+    if False in _verdicts(ConditionGroup.model_construct(items=until), partial(_refused, view)):
         return 0
     return _answering((read for condition in until for read in condition.reads()), view)
 
 
-def _answering(reads: Iterable[Read], view: View) -> int:
+def _answering(reads: Iterable[Read], view: KnownValues) -> int:
     answers = (fact for read in reads for fact in view.facts(read.path) if fact.refusals)
     return union(fact.step.bit for fact in answers if fact.step)
 
 
-def _settled(view: View, condition: Condition) -> list[State] | None:
+def _settled(view: KnownValues, condition: Condition) -> list[State] | None:
     wanted = [read.path for read in condition.reads()]
     state = view.state(wanted) if all(all_firm(view.facts(path)) for path in wanted) else None
     return None if state is None else [state]
 
 
-def _refused(view: View, condition: Condition) -> list[State] | None:
+def _refused(view: KnownValues, condition: Condition) -> list[State] | None:
     """If it tests nothing but a gate's answer: each state in which no gate has approved."""
     tested, *compared = condition.reads()
     facts = view.facts(tested.path)
@@ -57,7 +57,7 @@ def _routes(rule: RuleNode, states: States) -> list[str | None]:
     routes: list[str | None] = []
     for branch in rule.branches:
         tests: Any = [branch.condition_groups] if branch.condition_groups else branch.conditions
-        verdicts = _verdicts(Group.model_construct(items=tests), states)
+        verdicts = _verdicts(ConditionGroup.model_construct(items=tests), states)
         if True in verdicts:
             routes.append(branch.target)
         if False not in verdicts:
@@ -65,8 +65,8 @@ def _routes(rule: RuleNode, states: States) -> list[str | None]:
     return [*routes, rule.default]
 
 
-def _verdicts(test: Group | Condition, states: States) -> set[bool]:
-    if isinstance(test, Group):
+def _verdicts(test: ConditionGroup | Condition, states: States) -> set[bool]:
+    if isinstance(test, ConditionGroup):
         parts = [_verdicts(item, states) for item in test.items]
         decisive = test.logic == "OR"
         return {decisive for part in parts if decisive in part} | (

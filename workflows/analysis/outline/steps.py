@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from agent_platform.validation import format_path
-from manifest.approval_paths import START, Exit, Turn
-from manifest.outline import Call, Result, SinkKind, SourceKind
+from manifest.approval_paths import START, Choice, Exit
+from manifest.outline import EarlierResult, PlannedCall, SinkKind, SourceKind
 from tools.changes import ChangeKind
 from workflows.analysis.outline import gates, routes
-from workflows.analysis.outline.builder import Place, Reading, Survey, Visit, facts_of, sink
-from workflows.analysis.outline.flow_state import Exits, Way
-from workflows.analysis.outline.values import View
-from workflows.analysis.outline.variables import Fact
+from workflows.analysis.outline.builder import OutlineBuilder, Place, VariableRead, Visit, facts_of, sink
+from workflows.analysis.outline.flow_state import Exits, FlowState
+from workflows.analysis.outline.values import KnownValues
+from workflows.analysis.outline.variables import VariableWrite
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Broken, Fail, Node
 from workflows.interpreter.approved_values import Reapproval
@@ -29,27 +29,27 @@ from workflows.nodes.tool import ToolNode
 from workflows.nodes.wait import WaitNode
 from workflows.scripts import javascript
 
-Leg = tuple[Node, Way]
+Leg = tuple[Node, FlowState]
 
 # What the platform says of its own tables, forms and rows when it writes them is no text from outside.
 _FROM_OUTSIDE = (ChangeKind.GENERIC_TOOL, ChangeKind.DATA_INTERFACE)
 
 
-class Outcome(NamedTuple):
+class NodeOutcome(NamedTuple):
     """How a node can end, and where what it writes comes from, its error included."""
 
     exits: Exits
-    failed: Way
-    made_from: tuple[Fact, ...] = ()
+    failed: FlowState
+    made_from: tuple[VariableWrite, ...] = ()
     source: SourceKind | None = None
 
 
-def perform(survey: Survey, visit: Visit, place: Place, way: Way) -> Outcome:
+def perform(survey: OutlineBuilder, visit: Visit, place: Place, way: FlowState) -> NodeOutcome:
     node, config, view = visit.node, visit.node.config, survey.view(place, way)
     if survey.given is not None and visit.number == 0:
         for name, content in survey.given.items():
-            way = place.variables.write(Fact(name, visit, node=node, content=content), way)
-        return Outcome(Exits([way]), view.way)
+            way = place.variables.write(VariableWrite(name, visit, node=node, content=content), way)
+        return NodeOutcome(Exits([way]), view.way)
     readings = survey.read(visit, reads_of(node), place, way, () if isinstance(config, Fail) else ("config",))
     made_from, source = facts_of(readings), None
     if isinstance(config, StepNode | AgentLoopNode):
@@ -60,16 +60,16 @@ def perform(survey: Survey, visit: Visit, place: Place, way: Way) -> Outcome:
 
     match config:
         case Fail():
-            return Outcome(Exits(), way)
+            return NodeOutcome(Exits(), way)
         case Gate():
-            return Outcome(gates.ask(survey, visit, config, view), way, made_from)
+            return NodeOutcome(gates.ask(survey, visit, config, view), way, made_from)
         case Reapproval():
-            return Outcome(gates.ask_again(survey, visit, config, view), way, made_from)
+            return NodeOutcome(gates.ask_again(survey, visit, config, view), way, made_from)
         case Undoing():
             # Only a gate that is asked again comes before one, and it decides no other.
             name = config.undo["tool"]
-            visit.call = Call(name, survey.catalog.get(name), config.undo["args"])
-            return Outcome(Exits(), way)
+            visit.call = PlannedCall(name, survey.catalog.get(name), config.undo["args"])
+            return NodeOutcome(Exits(), way)
         case Broken():
             survey.leave_open(visit, _("Its type or its settings are not valid."))
         case ToolNode():
@@ -86,12 +86,12 @@ def perform(survey: Survey, visit: Visit, place: Place, way: Way) -> Outcome:
             survey.glimpsed.update(made_from)
         case StepNode() if config.effect.writes or type(config).effect_in is not StepNode.effect_in:
             # A plug-in's node that writes, or may decide to.
-            visit.call = Call(config.type_name, None, view.filled(node.spec.config))
+            visit.call = PlannedCall(config.type_name, None, view.filled(node.spec.config))
             sink(visit, SinkKind.TOOL_ARG, "config", made_from)
-    return Outcome(Exits([_written(visit, view, made_from, source)]), way, made_from, source)
+    return NodeOutcome(Exits([_written(visit, view, made_from, source)]), way, made_from, source)
 
 
-def legs(survey: Survey, visit: Visit, place: Place, way: Way) -> dict[Turn, Leg]:
+def legs(survey: OutlineBuilder, visit: Visit, place: Place, way: FlowState) -> dict[Choice, Leg]:
     """Where a step that succeeded leads."""
     node, found = visit.node, {}
     unnamed: Exit = "otherwise" if node.cases else "success"
@@ -103,11 +103,11 @@ def legs(survey: Survey, visit: Visit, place: Place, way: Way) -> dict[Turn, Leg
         exits = [(route, target, way) for route, target in targets]
     for route, target, onward in exits:
         if target:
-            found[Turn(visit, unnamed if route is None else "route", route)] = target, onward
+            found[Choice(visit, unnamed if route is None else "route", route)] = target, onward
     return found
 
 
-def undo(survey: Survey, visit: Visit, place: Place, way: Way) -> None:
+def undo(survey: OutlineBuilder, visit: Visit, place: Place, way: FlowState) -> None:
     """An undo is a step that only a failure leads to, and that leads nowhere."""
     if not (compensation := visit.node.spec.compensation):
         return
@@ -127,22 +127,31 @@ def reads_of(node: Node) -> Iterator[Read]:
             yield Read(("code",), (name,), optional=True)
 
 
-def _call(survey: Survey, visit: Visit, name: str, args: Any, readings: list[Reading], view: View) -> Call:
+def _call(
+    survey: OutlineBuilder,
+    visit: Visit,
+    name: str,
+    args: Any,
+    readings: list[VariableRead],
+    view: KnownValues,
+) -> PlannedCall:
     if (tool := survey.catalog.get(name)) is None:
         survey.leave_open(visit, _("There is no tool named %(name)s.") % {"name": name})
     for argument, same in groupby(readings, lambda each: each.read.place[1:]):
         sink(visit, SinkKind.TOOL_ARG, format_path(argument), facts_of(same))
-    return Call(name, tool, view.arguments(args, tool))
+    return PlannedCall(name, tool, view.arguments(args, tool))
 
 
-def _written(visit: Visit, view: View, made_from: tuple[Fact, ...], source: SourceKind | None) -> Way:
+def _written(
+    visit: Visit, view: KnownValues, made_from: tuple[VariableWrite, ...], source: SourceKind | None
+) -> FlowState:
     node, config, way = visit.node, visit.node.config, view.way
     for name in config.outputs(node.id):
-        fact = Fact.unsettled(name, visit, node)
+        fact = VariableWrite.unsettled(name, visit, node)
         if not isinstance(config, WaitNode) or name == config.output_var:
             fact.made_from, fact.source = made_from, source
         if isinstance(config, ToolNode):
-            fact.content = Result(name, visit)
+            fact.content = EarlierResult(name, visit)
         way = view.variables.write(fact, way, surely=not isinstance(config, Broken))
     # A gate that could not be read has its own finding, and needs none for every write behind it.
     broken_gate = isinstance(config, Broken) and node.spec.type.startswith("hitl.")

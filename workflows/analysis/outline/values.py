@@ -8,25 +8,25 @@ from typing import Any
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
-from manifest.outline import Result
+from manifest.outline import EarlierResult
 from tools.changes import Unknown, is_known
 from tools.http.bodies import content_type_in
 from tools.registry import Tool
-from workflows.analysis.outline.budget import Allowance
-from workflows.analysis.outline.flow_state import Way
-from workflows.analysis.outline.variables import Fact, Variables, unknown
+from workflows.analysis.outline.budget import Budget
+from workflows.analysis.outline.flow_state import FlowState
+from workflows.analysis.outline.variables import Variables, VariableWrite, unknown
 from workflows.dsl import paths, templates
 from workflows.dsl.paths import MISSING, Path, State
 from workflows.nodes import request_bodies
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class KnownValues:
     variables: Variables
-    way: Way
-    allowance: Allowance
+    way: FlowState
+    allowance: Budget
 
-    def facts(self, path: Path) -> list[Fact]:
+    def facts(self, path: Path) -> list[VariableWrite]:
         """The writes that the path's variable may hold."""
         return self.variables.read(str(path[0]), self.way)
 
@@ -38,8 +38,8 @@ class View:
         value, rest = facts[0].content, path[1:]
         while rest and not isinstance(value, Unknown):
             value, rest = paths.find({"": value}, ("", rest[0])), rest[1:]
-        if isinstance(value, Result):
-            return Result(unknown(*path).template, value.step, (*value.path, *rest))
+        if isinstance(value, EarlierResult):
+            return EarlierResult(unknown(*path).template, value.step, (*value.path, *rest))
         return unknown(*path) if isinstance(value, Unknown) else value
 
     def state(self, wanted: list[Path]) -> State | None:

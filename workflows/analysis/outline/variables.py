@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Self
 
-from manifest.outline import Step, Value, bits
+from manifest.outline import OutlineStep, OutlineValue, bits
 from tools.changes import Unknown
-from workflows.analysis.outline.flow_state import Way
+from workflows.analysis.outline.flow_state import FlowState
 from workflows.dsl import paths
 from workflows.dsl.document import Variable
 from workflows.dsl.graph import Graph, Node
@@ -34,7 +34,7 @@ class Origin(Enum):
 
 
 @dataclass(eq=False, slots=True)
-class Fact(Value):
+class VariableWrite(OutlineValue):
     origin: Origin = Origin.WRITTEN
     node: Node | None = None
     content: Any = None
@@ -46,7 +46,7 @@ class Fact(Value):
     holder: "Variables | None" = None
 
     @classmethod
-    def unsettled(cls, name: str, step: Step | None = None, node: Node | None = None) -> Self:
+    def unsettled(cls, name: str, step: OutlineStep | None = None, node: Node | None = None) -> Self:
         return cls(name, step, node=node, content=unknown(name))
 
 
@@ -54,7 +54,7 @@ def unknown(*path: str | int) -> Unknown:
     return Unknown("{{" + paths.show(path) + "}}")
 
 
-def all_firm(facts: Iterable[Fact]) -> bool:
+def all_firm(facts: Iterable[VariableWrite]) -> bool:
     return all(fact.firm for fact in facts)
 
 
@@ -67,22 +67,22 @@ def default_of(variable: Variable) -> Any:
 class Ledger:
     """Gives every write of one survey its bit."""
 
-    facts: list[Fact] = field(default_factory=list)
+    facts: list[VariableWrite] = field(default_factory=list)
     variables: int = 0
 
-    def add(self, fact: Fact) -> int:
+    def add(self, fact: VariableWrite) -> int:
         if len(self.facts) >= MOST_FACTS:
             raise TooLarge
         self.facts.append(fact)
         return 1 << len(self.facts) - 1
 
-    def among(self, mask: int) -> list[Fact]:
+    def among(self, mask: int) -> list[VariableWrite]:
         return [self.facts[number] for number in bits(mask)]
 
 
 @dataclass(slots=True)
 class _Slot:
-    initial: Fact
+    initial: VariableWrite
     writes: int = 0
     bit: int = 0
 
@@ -90,22 +90,29 @@ class _Slot:
 class Variables:
     """The variables of one workflow; or those local to a block, and behind them the ones around it."""
 
-    def __init__(self, ledger: Ledger, graph: Graph, initial: Callable[[str], Fact]) -> None:
+    def __init__(self, ledger: Ledger, graph: Graph, initial: Callable[[str], VariableWrite]) -> None:
         self._ledger = ledger
         self._graph = graph
         self._initial = initial
         self._slots: dict[str, _Slot] = {}
         self._outer: Variables | None = None
-        self._unseen: list[Fact] = []
+        self._unseen: list[VariableWrite] = []
 
     @classmethod
     def starting(
-        cls, ledger: Ledger, graph: Graph, given: list[Fact], *, others_from: tuple[Fact, ...] | None
+        cls,
+        ledger: Ledger,
+        graph: Graph,
+        given: list[VariableWrite],
+        *,
+        others_from: tuple[VariableWrite, ...] | None,
     ) -> Self:
         """As a workflow starts. Unless `others_from` is None, its input may hold more than is given."""
 
-        def initial(name: str) -> Fact:
-            fact = Fact(name, made_from=others_from or (), origin=Origin.UNSET, content=unknown(name))
+        def initial(name: str) -> VariableWrite:
+            fact = VariableWrite(
+                name, made_from=others_from or (), origin=Origin.UNSET, content=unknown(name)
+            )
             if declared := graph.variables.get(name):
                 has_default = declared.merge != "replace" or "default" in declared.model_fields_set
                 fact.origin = Origin.GIVEN if declared.required or has_default else Origin.OPTIONAL
@@ -120,7 +127,7 @@ class Variables:
         variables._unseen = [*given, *(others_from or ())]
         return variables
 
-    def within(self, locals_: Iterable[Fact]) -> "Variables":
+    def within(self, locals_: Iterable[VariableWrite]) -> "Variables":
         inner = Variables(self._ledger, self._graph, self._initial)
         inner._outer = self
         for fact in locals_:
@@ -128,12 +135,12 @@ class Variables:
             inner._unseen.append(fact)
         return inner
 
-    def read(self, name: str, way: Way) -> list[Fact]:
+    def read(self, name: str, way: FlowState) -> list[VariableWrite]:
         slot = self._slot(name)
         written = self._ledger.among(way.facts & slot.writes)
         return written if way.covered & slot.bit else [slot.initial, *written]
 
-    def write(self, fact: Fact, way: Way, *, surely: bool = True) -> Way:
+    def write(self, fact: VariableWrite, way: FlowState, *, surely: bool = True) -> FlowState:
         slot, bit = self._slot(fact.variable), self._ledger.add(fact)
         if not slot.bit:
             slot.bit = 1 << self._ledger.variables
@@ -149,15 +156,15 @@ class Variables:
         declared = self._graph.variables.get(name)
         return self._holder(name)._outer is not None or declared is None or declared.merge == "replace"
 
-    def written_between(self, earlier: Way, later: Way) -> list[str]:
+    def written_between(self, earlier: FlowState, later: FlowState) -> list[str]:
         """Those of these, and not their namesakes in a block or a sub-workflow."""
         facts = self._ledger.among(later.facts & ~earlier.facts)
         return list({fact.variable: None for fact in facts if fact.holder is self._holder(fact.variable)})
 
-    def everything(self) -> list[Fact]:
+    def everything(self) -> list[VariableWrite]:
         """What a reader of the whole state may see. One fact sums up those before it, to stay linear."""
         if len(self._unseen) > 1:
-            self._unseen = [Fact("state", made_from=tuple(self._unseen), origin=Origin.CARRIED)]
+            self._unseen = [VariableWrite("state", made_from=tuple(self._unseen), origin=Origin.CARRIED)]
         return self._unseen + (self._outer.everything() if self._outer else [])
 
     def _holder(self, name: str) -> "Variables":
@@ -171,13 +178,13 @@ class Variables:
         return holder._slots[name]
 
 
-def behind(facts: Iterable[Fact]) -> list[Fact]:
+def behind(facts: Iterable[VariableWrite]) -> list[VariableWrite]:
     """These facts, with what a loop carries in place of the fact that stands for it."""
     queue = list(facts)
     seen = set(queue)
     for fact in queue:
         if fact.origin is Origin.CARRIED:
-            fresh = [each for each in fact.made_from if isinstance(each, Fact) and each not in seen]
+            fresh = [each for each in fact.made_from if isinstance(each, VariableWrite) and each not in seen]
             seen.update(fresh)
             queue += fresh
     return [fact for fact in queue if fact.origin is not Origin.CARRIED]

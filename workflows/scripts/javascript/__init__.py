@@ -2,14 +2,14 @@
 
 from workflows.scripts.javascript.lookups import looked_up
 from workflows.scripts.javascript.reads import names_read
-from workflows.scripts.javascript.replies import Result, ScriptError
+from workflows.scripts.javascript.replies import ScriptError, ScriptResult
 from workflows.scripts.javascript.scripts import run
 from workflows.scripts.javascript.syntax import syntax_error
 from workflows.scripts.javascript.uses import array_use, undeclared
 
 __all__ = [
-    "Result",
     "ScriptError",
+    "ScriptResult",
     "array_use",
     "looked_up",
     "names_read",

@@ -22,7 +22,7 @@ API_LIBRARIES = "_cffi_backend", "ada_url", "icu", "tzdata"
 
 
 @dataclass
-class Reply:
+class ChildReply:
     """What a child sent, still as JSON text, or why it did not."""
 
     kind: Literal["value", "failure", "oversize", "timeout", "crash"] = "crash"
@@ -30,7 +30,7 @@ class Reply:
     logs: list[bytes] = field(default_factory=list)
 
 
-class Process:
+class ChildProcess:
     def __init__(self, has_apis: bool = False) -> None:
         self.has_apis = has_apis
         folders = map(_folder_of, ["_quickjs", *(API_LIBRARIES if has_apis else ())])
@@ -49,8 +49,8 @@ class Process:
             )
         self._frames = self._socket.makefile("rb")
 
-    def ask(self, asked: bytes, request: dict[str, Any], max_bytes: int) -> Reply:
-        reply = Reply()
+    def ask(self, asked: bytes, request: dict[str, Any], max_bytes: int) -> ChildReply:
+        reply = ChildReply()
         if (patience := request["timeout"] + GRACE_SECONDS) != self._socket.gettimeout():
             self._socket.settimeout(patience)
         try:
@@ -92,26 +92,26 @@ def _folder_of(module: str) -> Path:
 
 
 _places = threading.BoundedSemaphore(SIZE)
-_idle: list[Process] = []
+_idle: list[ChildProcess] = []
 
 
-def ask(request: dict[str, Any], max_bytes: int, asked: bytes = child.REQUEST) -> Reply:
+def ask(request: dict[str, Any], max_bytes: int, asked: bytes = child.REQUEST) -> ChildReply:
     needs_apis = bool(request.get("apis"))
     with _places:
         try:
             used = _idle.pop()
         except IndexError:
-            return _ask(Process(needs_apis), asked, request, max_bytes)
+            return _ask(ChildProcess(needs_apis), asked, request, max_bytes)
         if needs_apis and not used.has_apis:
             # A child can open no files, so it cannot load them now. Its successor serves every script.
             used.end()
-            used = Process(has_apis=True)
+            used = ChildProcess(has_apis=True)
         reply = _ask(used, asked, request, max_bytes)
         # That child may have died before this request. Scripts have no effects, so a repeat is safe.
-        return _ask(Process(needs_apis), asked, request, max_bytes) if reply.kind == "crash" else reply
+        return _ask(ChildProcess(needs_apis), asked, request, max_bytes) if reply.kind == "crash" else reply
 
 
-def _ask(process: Process, asked: bytes, request: dict[str, Any], max_bytes: int) -> Reply:
+def _ask(process: ChildProcess, asked: bytes, request: dict[str, Any], max_bytes: int) -> ChildReply:
     reusable = False
     try:
         reply = process.ask(asked, request, max_bytes)

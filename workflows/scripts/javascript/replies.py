@@ -11,7 +11,7 @@ from workflows.scripts.javascript import child, syntax
 FAILED = "WORKFLOW_SCRIPT_FAILED"
 
 
-class Result(NamedTuple):
+class ScriptResult(NamedTuple):
     value: Any
     logs: list[str]
 

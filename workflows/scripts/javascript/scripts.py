@@ -11,7 +11,7 @@ from agent_platform.i18n import gettext as _
 from agent_platform.i18n import gettext_lazy
 from workflows.scripts.javascript import child, pool, replies, syntax
 from workflows.scripts.javascript.reads import names_read
-from workflows.scripts.javascript.replies import Result, ScriptError
+from workflows.scripts.javascript.replies import ScriptError, ScriptResult
 
 _LONG_INTEGER = re.compile(r"[:,\[]-?\d{16}")
 # The files of apis/, each with the words by which a script shows that it needs that file.
@@ -25,7 +25,7 @@ _RESULT = gettext_lazy("The script's result")
 
 def run(
     code: str, state: Mapping[str, Any], *, timeout: float, memory_bytes: int, max_output_bytes: int
-) -> Result:
+) -> ScriptResult:
     """Call `code` as the body of a function of `state`, touching only the variables that it reads."""
     names = names_read(code)
     variables = jsontext.dumps(dict(state) if names is None else {n: state[n] for n in names if n in state})
@@ -52,7 +52,7 @@ def run(
         name = error.code if error.code == "LIMIT_EXCEEDED" else replies.FAILED
         raise ScriptError(name, error.message, logs) from None
     if reply.kind == "value":
-        return Result(body, logs)
+        return ScriptResult(body, logs)
     raise ScriptError(*replies.explain(body, code, memory_bytes), logs)
 
 

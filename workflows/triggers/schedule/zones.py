@@ -17,7 +17,7 @@ _BETTER_KNOWN = {
 }
 
 
-class Zone(NamedTuple):
+class ZoneChoice(NamedTuple):
     name: str
     description: str
     """As in "India Standard Time"."""
@@ -26,7 +26,7 @@ class Zone(NamedTuple):
 
 
 @cache
-def offered(language: str) -> list[Zone]:
+def offered(language: str) -> list[ZoneChoice]:
     import icu  # Large, and needed only where a zone is chosen.
 
     other_names = defaultdict(list)
@@ -42,5 +42,5 @@ def offered(language: str) -> list[Zone]:
             words.append(pattern.format(icu.Calendar.getNow()))
         cities = map(times.city, other_names[name])
         aliases = dict.fromkeys([*cities, *words, *other_names[name], *_BETTER_KNOWN.get(name, [])])
-        zones.append(Zone(name, words[0] if words else "", list(aliases)))
+        zones.append(ZoneChoice(name, words[0] if words else "", list(aliases)))
     return zones

@@ -10,7 +10,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
-from agent_platform.db.errors import is_passing
+from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
 from agent_platform.hashing import key_hash
 from workflows.dsl import conditions, paths
@@ -40,7 +40,7 @@ class _Delivery:
     """A request whose sender is proven."""
 
     request: HttpRequest
-    body: raw_requests.Body
+    body: raw_requests.RawBody
     definition: Definition
     trigger: WebhookTrigger
 
@@ -76,14 +76,14 @@ def receive(request: HttpRequest, path: str) -> Accepted | Filtered:
         message = _("The workflow cannot start at present, and its owner can see why. Send it again later.")
         raise PlatformError("WORKFLOW_TRIGGER_SKIPPED", message, status=503) from None
     except Exception as error:
-        if not is_passing(error):
+        if not is_transient(error):
             delivery.report(_("The server met a fault of its own. Its log has the details."))
         raise
 
 
 def _authenticate(request: HttpRequest, path: str) -> _Delivery:
     """Refusals are counted after the check, so they never lock out a true sender at the same address."""
-    body = raw_requests.Body(request)
+    body = raw_requests.RawBody(request)
     definition = arming.at_path(path) or arming.last_at_path(path)
     if not (definition and isinstance(trigger := arming.trigger_of(definition), WebhookTrigger)):
         _refuse(request, body)
@@ -115,7 +115,7 @@ def _key_of(definition: Definition, trigger: WebhookTrigger) -> bytes:
         return b""
 
 
-def _refuse(request: HttpRequest, body: raw_requests.Body) -> NoReturn:
+def _refuse(request: HttpRequest, body: raw_requests.RawBody) -> NoReturn:
     """Give the one answer that says nothing of which paths exist."""
     body.check_size()
     rate_limits.count_refusal(request)

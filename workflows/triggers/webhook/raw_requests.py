@@ -23,7 +23,7 @@ _CREDENTIAL = re.compile(
 )
 
 
-class Body:
+class RawBody:
     """A request's body, of which no more than the limit is held in memory."""
 
     def __init__(self, request: HttpRequest) -> None:
