@@ -1,4 +1,4 @@
-"""Tenants and members, made and retired."""
+"""Create tenants and members, and retire tenants."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ from agent_platform.tenancy.permissions import check_known
 
 @transaction.atomic
 def create_tenant(code: str, password: str | None) -> User:
-    """An enabled tenant. Returns its administrator, `CODE-admin`."""
+    """Create an enabled tenant, and return its administrator, `CODE-admin`."""
     tenant = Tenant(code=code, name=code)
     _check(tenant, "TENANT_INVALID", "TENANT_EXISTS", exclude=["name"])
     tenant.save()
@@ -23,7 +23,7 @@ def create_tenant(code: str, password: str | None) -> User:
 
 @transaction.atomic
 def retire_tenant(tenant: Tenant) -> None:
-    """Nobody can act in it any more, and all its rows stay. A superuser may be needed elsewhere."""
+    """Switch the tenant off and deactivate its members. Its rows stay, and so do its superusers."""
     AgentConfig.rows.of(tenant.pk).update(enabled=False, update_time=clock.now())
     User.rows.of(tenant.pk).filter(is_superuser=False).update(is_active=False)
 
@@ -52,7 +52,7 @@ def create_user(
 
 
 def _check(row: models.Model, invalid: str, taken: str, exclude: Iterable[str] = ()) -> None:
-    """Refuse a row with the first of these error codes, or with the second if its name is taken."""
+    """Validate a row. Raise the code `invalid` for a bad field, and `taken` for a name that is in use."""
     try:
         row.clean_fields(exclude=set(exclude))
     except ValidationError as error:

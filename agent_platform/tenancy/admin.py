@@ -81,15 +81,18 @@ class MemberAdmin(FreshPageAdmin, UserAdmin):
 
     @method_decorator(sensitive_post_parameters())
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        """Django's also asks for the right to change members, lest one adds a superuser. Our form cannot."""
+        """Skip Django's demand for the right to change members.
+
+        It guards superusers, whom our form cannot add.
+        """
         return FreshPageAdmin.add_view(self, request, *args, **kwargs)
 
     def response_add(self, request: HttpRequest, obj: User, post_url_continue: Any = None) -> HttpResponse:
-        """Django's goes on to the new member's page, which not everyone may open."""
+        """Go back to the list. Django goes on to the new member's page, which not everyone may open."""
         return FreshPageAdmin.response_add(self, request, obj, post_url_continue)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """What is a member's own goes with them, whoever may delete or read it singly. It is only counted."""
+        """Count, without naming them, the rows that go with these members, whoever may delete them singly."""
         members = list(objs)
         counts = {self.opts.verbose_name_plural: len(members)}
         relations: Any = self.opts.get_fields(include_hidden=True)
@@ -166,7 +169,7 @@ class RoleAdmin(FreshPageAdmin):
         return super().has_delete_permission(request) and self._within_reach(request, obj)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Name the members who lose a role by their number, not by the rows of a linking table."""
+        """List each role with the number of members who lose it, in place of the linking table's rows."""
         held = gettext("%(role)s (members who lose it: %(count)d)")
         names = [held % {"role": role, "count": role.members.count()} for role in objs]
         return names, {self.opts.verbose_name_plural: len(names)}, self.barred(request, objs), []

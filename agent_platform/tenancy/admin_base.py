@@ -29,7 +29,7 @@ def tenant_id_of(request: HttpRequest) -> int | None:
 
 
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
-    """Every page that the user may open: the members' pages, then the admin's, `LEADING_APPS` first."""
+    """List the pages that the user may open: the members', then the admin's, `LEADING_APPS` first."""
     leading: list[str] = cast(Any, settings).UNFOLD["LEADING_APPS"]
     places = {label: place for place, label in enumerate(leading)}
     apps = sorted(admin.site.get_app_list(request), key=lambda app: places.get(app["app_label"], len(places)))
@@ -47,7 +47,7 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
 
 
 def _links_of(app: dict[str, Any]) -> list[dict[str, Any]]:
-    """Leave out a model whose rows the user may only delete: that permission opens no list."""
+    """Return an app's links, without a model whose rows the user may only delete: that opens no list."""
     links = ((model["name"], model["admin_url"] or model["add_url"]) for model in app["models"])
     return [{"title": title, "link": link} for title, link in links if link]
 
@@ -63,7 +63,7 @@ def _sidebar_group(section: navigation.Section) -> dict[str, Any]:
 
 
 class TenantAdmin(ListAdmin):
-    """Shows a model's `rows` of the user's own tenant, under the permissions of its `area`.
+    """An admin that shows only the rows of the user's tenant, under the permissions of its `area`.
 
     An action finds its row with `get_object`, and may raise PlatformError. Give one that changes
     something a `dialog`, or list it in `actions`: unfold's other actions are plain links.
@@ -83,7 +83,7 @@ class TenantAdmin(ListAdmin):
         return identity is not None and identity.can(f"{self.area}:{verb}")
 
     def identity(self, request: HttpRequest) -> Identity:
-        """For actions and saves, which cannot go on without one."""
+        """Return the user's identity, or raise a 404 if they belong to no tenant."""
         identity = identity_of(request)
         if identity is None:
             raise Http404
@@ -105,7 +105,7 @@ class TenantAdmin(ListAdmin):
         return not self.read_only and self.can(request, "delete")
 
     def barred(self, request: HttpRequest, rows: Iterable[Any]) -> set[Any]:
-        """For `get_deleted_objects`: the name of this model, if one of these rows may not be deleted."""
+        """Return, for `get_deleted_objects`, a set with this model's name if a row may not be deleted."""
         allowed = all(self.has_delete_permission(request, row) for row in rows)
         return set() if allowed else {self.opts.verbose_name}
 
@@ -136,7 +136,7 @@ class TenantAdmin(ListAdmin):
         return [self._scoped_filter(item) for item in super().get_list_filter(request)]
 
     def _scoped_filter(self, item: Any) -> Any:
-        """Django's own filters offer every row of a related table, whoever it belongs to."""
+        """Limit a list filter to the tenant's values. Django's own offer every row of a related table."""
         if not isinstance(item, str):
             return item
         *relations, field = get_fields_from_path(self.model, item)
@@ -193,14 +193,14 @@ class TenantAdmin(ListAdmin):
 
 
 def leave_for(request: HttpRequest, url: str) -> HttpResponse:
-    """A redirect that also works from one of unfold's dialogs, which htmx submits."""
+    """Return a redirect that also works from one of unfold's dialogs, which htmx submits."""
     if "HX-Request" in request.headers:
         return HttpResponse(headers={"HX-Redirect": url})
     return HttpResponseRedirect(url)
 
 
 class _InTenant(forms.ModelForm):
-    """Gives a new row its tenant before validation, so that what is unique in a tenant is checked."""
+    """A form that gives a new row its tenant before validation, so that uniqueness in a tenant is checked."""
 
     request: HttpRequest
 

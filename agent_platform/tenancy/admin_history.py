@@ -1,4 +1,4 @@
-"""A row's History page keeps the changes of members who have since been deleted.
+"""Keep, on a row's History page, the changes made by members who have since been deleted.
 
 Django's log entries are deleted with their member, so they are copied first, with the member's name.
 """

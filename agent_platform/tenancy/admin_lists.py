@@ -1,4 +1,4 @@
-"""The admin's lists, filters and choice boxes, which sort and search text as it reads."""
+"""The admin's lists, filters and choice boxes, which sort and search alike on every database."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ class ChangeList(views.ChangeList):
 
     def get_ordering(self, request: HttpRequest, queryset: models.QuerySet[Any]) -> list[Any]:
         terms = super().get_ordering(request, queryset)
-        return [each for term in terms for each in _as_it_reads(self.model, term)]
+        return [each for term in terms for each in _display_ordering(self.model, term)]
 
     def get_filters(self, request: HttpRequest) -> Any:
         filters, *others = super().get_filters(request)
@@ -35,7 +35,7 @@ class ChangeList(views.ChangeList):
         return filters, *others
 
     def get_results(self, request: HttpRequest) -> None:
-        """A page past the end, as after deleting its rows, shows the last."""
+        """Load the page's rows. A page past the end, as after deleting its rows, shows the last page."""
         if self.page_num != 1:
             last = self.model_admin.get_paginator(request, self.queryset, self.list_per_page).num_pages
             self.page_num = max(1, min(self.page_num, last))
@@ -67,12 +67,15 @@ class ListAdmin(ModelAdmin):
         return page
 
     def response_delete(self, request: HttpRequest, obj_display: str, obj_id: Any) -> HttpResponse:
-        """Django returns to the list only those who may change its rows, and not all who may see it."""
+        """Go back to the list after a deletion.
+
+        Django does so only for those who may also change its rows.
+        """
         response = super().response_delete(request, obj_display, obj_id)
         return self.response_post_save_change(request, None) if "Location" in response else response
 
 
-def _as_it_reads(model: type[models.Model], term: Any) -> list[Any]:
+def _display_ordering(model: type[models.Model], term: Any) -> list[Any]:
     """Return the terms of `order_by` that sort by what the column shows, and then as `term` does."""
     if not isinstance(term, str):
         return [term]
@@ -91,7 +94,7 @@ def _as_it_reads(model: type[models.Model], term: Any) -> list[Any]:
 
 
 def _field(model: type[models.Model], path: str) -> Any:
-    """Return None for a path that ends in a lookup or an annotation."""
+    """Return the field at this lookup path, or None if the path ends in a lookup or an annotation."""
     try:
         return get_fields_from_path(model, path)[-1]
     except (FieldDoesNotExist, NotRelationField):

@@ -1,4 +1,4 @@
-"""The admin as a whole: who may enter, and what holds for each of its pages, a plug-in's too."""
+"""The admin site: who may enter it, and the guard around each of its views, a plug-in's too."""
 
 from typing import Any
 

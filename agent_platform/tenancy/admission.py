@@ -1,4 +1,4 @@
-"""The first four checks of the gateway, which everything that calls a tool or a model must pass."""
+"""Check that a caller is an active member of a tenant that is switched on, before any tool or model call."""
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -10,8 +10,8 @@ from agent_platform.tenancy.models import AgentConfig, User
 
 
 def admit(user_id: int | None, tenant_id: int | None) -> Identity:
-    """The identity of this user acting in this tenant, as the database has it now."""
-    user = first(_active(user_id)) if user_id else None
+    """Return the user's identity, read afresh, or raise if they may not act in this tenant now."""
+    user = first(_active_user(user_id)) if user_id else None
     if user is None:
         raise PlatformError(
             "AGENT_NO_LOGIN_CONTEXT",
@@ -38,7 +38,7 @@ def admit(user_id: int | None, tenant_id: int | None) -> Identity:
 
 
 @prepared
-def _active(user_id: int) -> QuerySet[User]:
+def _active_user(user_id: int) -> QuerySet[User]:
     return User.rows.across_tenants().filter(pk=user_id, is_active=True)
 
 

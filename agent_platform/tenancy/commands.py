@@ -1,4 +1,4 @@
-"""What the platform's commands share."""
+"""Base classes and helpers for the platform's management commands."""
 
 import fcntl
 import os
@@ -17,7 +17,7 @@ from agent_platform.tenancy.tokens import issue_token
 
 
 class PlatformCommand(BaseCommand):
-    """Starts on a database that is ready, and reports a PlatformError in one line."""
+    """A command that first checks or migrates the database, and reports a PlatformError in one line."""
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
@@ -59,7 +59,7 @@ def from_environment(variable: str) -> str:
 
 
 def tenant_named(code: str | None) -> Tenant:
-    """The tenant that `--tenant` names. It may be left out where there is only one."""
+    """Return the tenant that `--tenant` names, or the only tenant if the option is left out."""
     tenants = {tenant.code: tenant for tenant in Tenant.objects.all()}
     if code in tenants:
         return tenants[code]

@@ -8,7 +8,7 @@ from django.utils.crypto import salted_hmac
 
 
 def cipher() -> MultiFernet:
-    """Encrypts with the current key, and decrypts with any."""
+    """Return a cipher that encrypts with the current key, and decrypts with it or with a fallback."""
     return MultiFernet(_fernet(key) for key in [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS])
 
 

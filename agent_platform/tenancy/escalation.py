@@ -1,4 +1,4 @@
-"""Nobody gives away, or takes over, more than they hold themselves."""
+"""Prevent privilege escalation: nobody may grant, or take over, more permissions than they hold."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,10 @@ def holds_all(identity: Identity | None, permissions: Iterable[str]) -> bool:
 
 
 def may_manage(actor: User, identity: Identity | None, member: User) -> bool:
-    """Whoever can set a member's password or issue their token can act as them."""
+    """Return whether `actor` may edit this member.
+
+    Setting a password or issuing a token lets one act as them.
+    """
     if actor.is_superuser:
         return True
     if identity is None or member.is_superuser or member.tenant_id != identity.tenant_id:

@@ -1,4 +1,4 @@
-"""The admin's forms. Those of a `TenantAdmin` have its `request`."""
+"""The admin's forms for tenants, members, roles and secrets. A `TenantAdmin` gives its form the `request`."""
 
 import re
 from typing import Any
@@ -39,7 +39,7 @@ class TenantForm(forms.ModelForm):
 
 
 class PermissionsForm(forms.ModelForm):
-    """Offers the permissions and roles that the user may grant, which are those that they hold."""
+    """A form that offers only the permissions and roles that the user may grant: those that they hold."""
 
     request: HttpRequest
     permissions = forms.MultipleChoiceField(
@@ -108,7 +108,7 @@ class MemberChangeForm(_MemberForm, unfold_forms.UserChangeForm):
 
 
 class SavesPasswordAlone:
-    """Hashing is slow, and saving the whole member would undo what was done to them meanwhile."""
+    """A form mixin that saves only the password, so as not to undo an edit made during the slow hashing."""
 
     def save(self, commit: bool = True) -> Any:
         user = super().save(commit=False)  # type: ignore[misc]

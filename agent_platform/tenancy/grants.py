@@ -1,4 +1,4 @@
-"""Giving and taking the permissions that come and go with a tenant's own things, such as a form's."""
+"""Grant and revoke the permissions that are created and deleted with a resource, such as a form's."""
 
 from collections.abc import Collection, Iterable
 
@@ -6,7 +6,7 @@ from agent_platform.tenancy.models import Role, User
 
 
 def holders(tenant_id: int, names: Collection[str]) -> list[Role | User]:
-    """The roles and members that were themselves given any of these."""
+    """Return the roles and members that were directly granted any of these permissions."""
     everyone: list[Role | User] = [*Role.rows.of(tenant_id), *User.rows.of(tenant_id)]
     return [holder for holder in everyone if not set(names).isdisjoint(holder.permissions)]
 
@@ -18,7 +18,7 @@ def grant(tenant_id: int, names: Collection[str], user_id: int, role_ids: Iterab
 
 
 def revoke(tenant_id: int, names: Collection[str]) -> None:
-    """From everyone."""
+    """Take these permissions from every role and member of the tenant."""
     found = holders(tenant_id, names)
     user_ids = [each.pk for each in found if isinstance(each, User)]
     for holder in _locked(tenant_id, user_ids, [each.pk for each in found if isinstance(each, Role)]):
@@ -27,7 +27,7 @@ def revoke(tenant_id: int, names: Collection[str]) -> None:
 
 
 def _locked(tenant_id: int, user_ids: Iterable[int], role_ids: Iterable[int]) -> list[Role | User]:
-    """Lock order: what the permissions are for, members, roles."""
+    """Lock and return these members and roles. The lock order is: the resource, members, roles."""
     return [
         *User.rows.of(tenant_id).select_for_update().filter(pk__in=user_ids).order_by("pk"),
         *Role.rows.of(tenant_id).select_for_update().filter(pk__in=role_ids).order_by("pk"),

@@ -1,4 +1,4 @@
-"""Lists of hosts: those to which a secret may be sent, or on which a model may make up addresses."""
+"""Normalise the hosts to which a secret may be sent, or on which a model may make up addresses."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ _NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
 
 
 def canonical_host(text: str) -> str | None:
-    """The one spelling of a host name or address, or None if the text is neither."""
+    """Return the canonical spelling of a host name or address, or None if the text is neither."""
     try:
         host = ascii_domain(text.strip()).lower().removesuffix(".")
     except ValueError:

@@ -1,4 +1,4 @@
-"""Who is acting: a value that is passed explicitly, never kept in a thread-local."""
+"""The acting member and their permissions: a value that is passed explicitly, not kept in a thread-local."""
 
 from dataclasses import dataclass
 

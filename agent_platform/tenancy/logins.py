@@ -24,7 +24,7 @@ def bearer_token(authorization: str) -> str | None:
 @dataclass(frozen=True, slots=True)
 class Login:
     authorization: str = field(repr=False)
-    """The header of that name. A bearer token in it takes precedence over the session."""
+    """The Authorization header. A bearer token in it takes precedence over the session."""
     session_key: str | None = field(repr=False)
 
     @classmethod

@@ -97,7 +97,10 @@ class _MemberManager(UserManager["User"]):
         return _Members(self.model, using=self._db)
 
     def create_superuser(self, username: str, *args: Any, **fields: Any) -> "User":
-        """Django's command looks only for the very same name."""
+        """Create a superuser, refusing a name that reads like another's.
+
+        Django refuses only the very same name.
+        """
         User(username=username).clean()
         return super().create_superuser(username, *args, **fields)
 
@@ -154,7 +157,7 @@ class User(AbstractUser):
 
 
 class Token(models.Model):
-    """Lets a program act as a member. Only the hash of its text is kept."""
+    """An API token, with which a program acts as a member. Only the hash of its text is kept."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens", verbose_name=_("member"))
     name = models.CharField(_("name"), max_length=100, blank=True, help_text=_("What it is used for."))
@@ -205,7 +208,7 @@ class Secret(TenantOwned):
             ) from None
 
     def allows(self, host: str) -> bool:
-        """Whether the value may be sent to this host (a name or an address, without a port)."""
+        """Return whether the value may be sent to this host (a name or an address, without a port)."""
         wanted = canonical_host(host)
         return wanted is not None and wanted in map(canonical_host, self.hosts)
 

@@ -1,4 +1,4 @@
-"""Names that must differ by more than letter case and accents, on SQLite as on MySQL."""
+"""Check that names differ by more than letter case and accents, on SQLite as on MySQL."""
 
 from typing import Any
 

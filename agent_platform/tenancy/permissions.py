@@ -1,4 +1,4 @@
-"""The catalogue of permissions. Apps add to it from their `ready()`."""
+"""The registry of permissions. Apps add to it from their `ready()`."""
 
 from collections.abc import Callable, Iterable, Mapping
 
@@ -26,19 +26,19 @@ def register(name: str, label: StrOrPromise) -> None:
 
 
 def register_area(area: str, things: StrOrPromise, verbs: Iterable[str] = tuple(_VERBS)) -> None:
-    """`area:query`, `:create`, `:update` and `:delete`, as in `register_area("agent:role", _("roles"))`."""
+    """Register `area:query`, `:create`, `:update` and `:delete`. `things` is the plural in their labels."""
     for verb in verbs:
         register(f"{area}:{verb}", format_lazy(_VERBS[verb], things=things))
 
 
 def register_source(source: Source) -> None:
-    """For permissions that a tenant makes itself: `source(tenant_id)` gives their labels by name."""
+    """Register permissions that differ by tenant: `source(tenant_id)` returns their labels by name."""
     if source not in _sources:
         _sources.append(source)
 
 
 def catalogue(tenant_id: int | None) -> dict[str, str]:
-    """Labels by name, of every permission that can be granted in this tenant."""
+    """Return the label of every permission that can be granted in this tenant, by its name."""
     labels = dict(_labels)
     if tenant_id is not None:
         for source in _sources:

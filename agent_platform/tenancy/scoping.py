@@ -1,4 +1,4 @@
-"""The one way to rows that belong to a tenant."""
+"""Scope every query to a tenant: a tenant's model has `rows.of(tenant_id)` in place of `objects`."""
 
 from typing import Any, Generic, TypeVar
 
@@ -12,7 +12,7 @@ M = TypeVar("M", bound=models.Model)
 
 
 class Rows(Generic[M]):
-    """A model's rows. There is no query until the caller says whose are meant."""
+    """A model's `rows`, which gives no queryset until the caller says which tenant's are meant."""
 
     def __init__(self, model: type[M], tenant_field: str) -> None:
         self._model = model
@@ -23,12 +23,15 @@ class Rows(Generic[M]):
         return rows.none() if tenant_id is None else rows.filter(**{self._tenant_field: tenant_id})
 
     def across_tenants(self) -> models.QuerySet[M]:
-        """For sweeps and the like. A test pins where this name is used."""
+        """Return the rows of all tenants, for sweeps and the like.
+
+        A test lists the places that may call this.
+        """
         return self._model._default_manager.all()
 
 
 class Scoped:
-    """Gives a model its `rows`. `tenant_field` leads from the model to its tenant."""
+    """The descriptor behind `Model.rows`. `tenant_field` is the lookup path from the model to its tenant."""
 
     def __init__(self, tenant_field: str = "tenant") -> None:
         self._tenant_field = tenant_field
@@ -51,7 +54,7 @@ class TenantOwned(models.Model):
 
 
 def find(rows: models.QuerySet[M], code: str, **lookup: Any) -> M:
-    """One of these rows, or a 404 with this error code. Another tenant's row is simply not there."""
+    """Return the first matching row, or raise a 404 with this error code, as for another tenant's row."""
     row = rows.filter(**lookup).first()
     if row is None:
         wanted = ", ".join(f"{field} {value}" for field, value in lookup.items())

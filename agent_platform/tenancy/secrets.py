@@ -1,4 +1,4 @@
-"""A tenant's secrets, by name."""
+"""Find and store a tenant's secrets by name."""
 
 from collections.abc import Iterable
 

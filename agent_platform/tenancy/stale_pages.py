@@ -1,6 +1,6 @@
-"""A page sends back all that it shows, so an old one would take back what others have changed since.
+"""Refuse to save an admin page that is out of date, as it would undo what others have changed since.
 
-It carries a fingerprint of the values that it was opened with, and keeps that through a refusal.
+A page carries a fingerprint of the values that it was opened with, and keeps that through a refusal.
 """
 
 from hashlib import sha256
@@ -15,7 +15,7 @@ from agent_platform.tenancy.admin_base import TenantAdmin
 
 
 def seen(request: HttpRequest, values: dict[str, Any]) -> str:
-    """For the template `admin/tenancy/seen.html`."""
+    """Return the fingerprint that the page was opened with, for the template `admin/tenancy/seen.html`."""
     return request.POST.get("_seen") or _fingerprint(values)
 
 
@@ -30,7 +30,7 @@ def _fingerprint(values: dict[str, Any]) -> str:
 
 
 class FreshPageAdmin(TenantAdmin):
-    """Saves a row only from a page that shows it as it is."""
+    """An admin that refuses to save a row which has changed since its page was opened."""
 
     change_form_before_template = "admin/tenancy/seen.html"
 

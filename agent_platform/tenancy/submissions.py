@@ -33,12 +33,12 @@ from agent_platform.tenancy.admin_base import leave_for
 from agent_platform.tenancy.models import Submission
 
 PAGE_FIELD = "_page"
-"""Set by admin.js, which keeps it through Back. Without it a page is known by its CSRF token, which Django
-masks anew for each."""
+"""The field with a page's id, which admin.js sets and keeps through Back. Without it a page is known by its
+CSRF token, which Django masks anew for each page."""
 NOTICE_PLACE = "<!-- notice of a repeat -->"
-"""In admin/base_site.html."""
+"""The marker in admin/base_site.html that a repeat's notice replaces."""
 DOUBLE_CLICK = timedelta(seconds=10)
-"""A repeat this soon after the reply may come from a browser that dropped the reply unseen."""
+"""The time after a reply within which a repeat may come from a browser that dropped the reply unseen."""
 MAX_VIEW_DURATION = timedelta(seconds=90)
 _POLL_SECONDS = 0.1
 
@@ -47,7 +47,7 @@ View = Callable[..., HttpResponse]
 
 @dataclass(frozen=True)
 class _Reply:
-    """A repeat gets the page, if there is one. Otherwise it goes to `url`, and is told `notice`."""
+    """A stored reply. A repeat gets `page` if there is one, and else is sent to `url` and told `notice`."""
 
     page: str
     url: str
@@ -57,7 +57,7 @@ class _Reply:
 
 
 def acts_once(view: View) -> View:
-    """Guard a view that is reached by a member who is logged in."""
+    """Wrap a view, which needs a login, so that a repeated POST gets the first reply and does not run it."""
 
     @wraps(view)
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:

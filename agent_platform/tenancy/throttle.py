@@ -1,6 +1,6 @@
 """Limits on failed logins.
 
-A try is written down before its password is checked, so a burst of them gains nothing. A limit by name would
+An attempt is stored before its password is checked, so a burst of them gains nothing. A limit by name would
 let a stranger lock a member out, so a browser in which they have logged in before is counted by itself.
 """
 
@@ -28,7 +28,10 @@ COOKIE, COOKIE_AGE = "known_browser", timedelta(days=365)
 
 @contextmanager
 def attempt(request: HttpRequest, username: str) -> Iterator[None]:
-    """Around the check of a password, which raises if it is wrong. Past a limit, the check is not made."""
+    """Count a login attempt, or refuse it past a limit.
+
+    The block checks the password, and raises if wrong.
+    """
     browser = request.get_signed_cookie(COOKIE, None, salt=_salt(username), max_age=COOKIE_AGE)
     source = browser or _address(request)
     own = Q(username=username, source=source)
@@ -40,9 +43,9 @@ def attempt(request: HttpRequest, username: str) -> Iterator[None]:
     _forget(attempts.filter(time__lte=now - WINDOW))
     this = attempts.create(username=username, source=source, time=now)
     others = attempts.exclude(pk=this.pk).order_by("-time").values_list("time", flat=True)
-    if in_the_way := [time for which, most in limits for time in others.filter(which)[most - 1 : most]]:
+    if blocking := [time for which, limit in limits for time in others.filter(which)[limit - 1 : limit]]:
         this.delete()
-        raise _refusal(max(in_the_way) + WINDOW - now)
+        raise _refusal(max(blocking) + WINDOW - now)
     yield
     _forget(attempts.filter(own))
 
@@ -60,7 +63,7 @@ def remember_browser(response: HttpResponse, username: str) -> None:
 
 
 def _salt(username: str) -> str:
-    """A cookie vouches for one name only."""
+    """Return the cookie's salt, which makes it valid for this user name only."""
     return f":{username}"
 
 

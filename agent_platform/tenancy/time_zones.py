@@ -1,4 +1,7 @@
-"""Each member's time zone, in which their pages show and take times. It starts as their browser's."""
+"""Activate each member's time zone, in which their pages show and take times.
+
+It starts as their browser's.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,7 +22,7 @@ from agent_platform import times
 from agent_platform.tenancy.models import User
 
 COOKIE = "browser_zone"
-"""Set by time-zone.js."""
+"""The cookie in which time-zone.js sends the browser's zone."""
 
 
 def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
@@ -37,7 +40,10 @@ def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[
 
 @receiver(request_finished)
 def _deactivate(**_signal: Any) -> None:
-    """Not in the middleware, which returns before a stream is written."""
+    """Reset the zone once a request has ended.
+
+    The middleware can't: it returns before a stream is written.
+    """
     timezone.deactivate()
 
 
@@ -63,7 +69,7 @@ class ZoneInput(forms.TextInput):
 
 
 class ZoneField(forms.CharField):
-    """Takes a zone as `times.find_zone` does, and gives its current name."""
+    """A field that accepts whatever `times.find_zone` does, and cleans it to the zone's current name."""
 
     widget = ZoneInput
 

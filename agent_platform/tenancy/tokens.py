@@ -10,7 +10,7 @@ from agent_platform.tenancy.models import Token, User
 
 
 def issue_token(user: User, name: str = "") -> str:
-    """The text of a new token, which cannot be had again."""
+    """Create a token and return its text, which is not stored and cannot be read again."""
     token = Token(user=user, name=name)
     text = mint(token)
     token.save()
@@ -18,7 +18,7 @@ def issue_token(user: User, name: str = "") -> str:
 
 
 def mint(token: Token) -> str:
-    """Give an unsaved token its text."""
+    """Generate a token's text, set its prefix and hash on the unsaved row, and return the text."""
     text = f"agt_{token_urlsafe(32)}"
     token.prefix, token.digest = text[:10], _digest(text)
     return text

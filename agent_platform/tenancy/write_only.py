@@ -38,7 +38,7 @@ class KeepsWriteOnly(forms.ModelForm):
         box = self.add_prefix(name)
         checkbox, owner = f"{box}-kept", ["typed", self.request.user.pk, self.request.path, box]
         if not (text := self.data.get(box)) and checkbox in self.data:
-            if (text := _opened(self.data[checkbox], owner)) is None:
+            if (text := _unsealed(self.data[checkbox], owner)) is None:
                 self._lost.append(name)
             else:
                 self.data = data = self.data.copy()  # type: ignore[attr-defined]
@@ -54,7 +54,7 @@ class KeepsWriteOnly(forms.ModelForm):
             self.add_error(name, _("What you typed here could not be kept. Enter it again."))
 
 
-def _opened(sealed: str, owner: list[Any]) -> str | None:
+def _unsealed(sealed: str, owner: list[Any]) -> str | None:
     """Return the text, unless it was sealed for another member, page or field."""
     try:
         sealed_for, text = json.loads(cipher().decrypt(sealed.encode()))

@@ -1,4 +1,4 @@
-"""`/agent/approval/`. Being asked is all the permission that an approver needs."""
+"""The routes under `/agent/approval/`. Being asked is all the permission that an approver needs."""
 
 from typing import Any
 
@@ -18,13 +18,13 @@ router = Router("approval")
 
 @router.get("todo", None)
 def todo(identity: Identity, query: PageQuery) -> Page[TaskView]:
-    """The tasks that I may decide."""
+    """Lists the tasks that I may decide."""
     return _page(instances.todo(identity), query)
 
 
 @router.get("done", None)
 def done(identity: Identity, query: PageQuery) -> Page[TaskView]:
-    """The tasks that I have decided."""
+    """Lists the tasks that I have decided."""
     return _page(instances.done(identity), query)
 
 
@@ -74,7 +74,7 @@ class InstanceQuery(PageQuery):
 
 @router.get("instance/page", None)
 def instance_page(identity: Identity, query: InstanceQuery) -> Page[InstanceView]:
-    """The approvals that I started or was asked in. With `agent:process:query`, the tenant's."""
+    """Lists the approvals that I started or was asked in. With `agent:process:query`, the tenant's."""
     wanted = {
         "process__key__iexact": query.process_key,
         "status": query.status,
@@ -91,6 +91,6 @@ def instance_page(identity: Identity, query: InstanceQuery) -> Page[InstanceView
 
 @router.get("instance/get", None)
 def instance_get(identity: Identity, query: ById) -> InstanceView:
-    """One approval, with every task and decision."""
+    """Gives one approval, with every task and decision."""
     instance = find(instances.visible(identity), "APPROVAL_NOT_FOUND", id=query.id)
     return InstanceView.all_of(identity, [instance])[0]

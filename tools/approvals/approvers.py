@@ -1,4 +1,4 @@
-"""Who is asked at a step, and who is still able to decide."""
+"""Work out whom a step asks, and who is still able to decide."""
 
 from collections.abc import Iterable, Iterator
 
@@ -15,11 +15,11 @@ MAX_ASSIGNEES = 200
 
 _IN_ROLE = User.roles.through.objects.filter(user=OuterRef("user"), role=OuterRef("role_id"))
 ABLE = Q(user__is_active=True, user__tenant=F("tenant")) & (Q(role_id=None) | Exists(_IN_ROLE))
-"""The tasks whose person could decide them now."""
+"""A filter for the tasks whose approver is active and, if asked in a role, still holds it."""
 
 
 class Stuck(PlatformError):
-    """A step that cannot be passed."""
+    """The error for a step that has lost the approvers that it needs."""
 
     def __init__(self, cause: str) -> None:
         self.cause = cause
@@ -28,7 +28,7 @@ class Stuck(PlatformError):
 
 
 def to_ask(tenant_id: int, step: ProcessStep) -> list[User]:
-    """Who would be asked now. It refuses a step that they could not pass."""
+    """Return the members whom this step would ask now. Raise `Stuck` if they could not pass it."""
     active = User.rows.of(tenant_id).filter(is_active=True).order_by("username")
     if role := step["role"]:
         if members := list(active.filter(roles=role["id"])):
@@ -64,7 +64,7 @@ def members_named(tenant_id: int, names: list[str]) -> list[User]:
 
 
 def check_passable(step: ProcessStep, able: int, absent: Iterable[str]) -> None:
-    """`all` never comes to mean "all who are left": one missing approval is enough to fail it."""
+    """Raise `Stuck` if too few approvers are left. In the mode `all`, a single absent one is too many."""
     if not (absent := list(absent)) or (able and step["mode"] == "any"):
         return
     facts = {"step": step["name"], "names": listing(absent), "role": step["role"] and step["role"]["name"]}
@@ -82,7 +82,7 @@ def check_passable(step: ProcessStep, able: int, absent: Iterable[str]) -> None:
 
 
 def obstacles(process: Process) -> Iterator[Stuck]:
-    """What would fail an approval that started now."""
+    """Yield an error for each step that would fail an approval that started now."""
     for step in process.steps:
         try:
             to_ask(process.tenant_id, step)

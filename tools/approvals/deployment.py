@@ -1,4 +1,4 @@
-"""Deploying a process. The tool, its dry run and the admin make the same checks."""
+"""Deploy an approval process. The tool, its dry run and the admin make the same checks."""
 
 import re
 from collections.abc import Mapping
@@ -102,8 +102,8 @@ def describe(rehearsal: Rehearsal, args: NewProcess) -> Change:
 
 
 def rehearse(rehearsal: Rehearsal, args: NewProcess) -> Deployed:
-    previous = processes.find(rehearsal, _settled(args.key))
-    process = _following(previous, args)
+    previous = processes.find(rehearsal, _known(args.key))
+    process = _next_version(previous, args)
     process.pk = rehearsal.new_id()
     # Noted first, as later steps can count on the key even where the approvers aren't settled yet.
     rehearsal.made["process", process.key.lower()] = process
@@ -149,10 +149,10 @@ def deploy(
 
     `as_new` refuses a key that is in use. `skip_repeat` returns the latest version if it is just like this.
     """
-    siblings = processes.versions(identity.tenant_id, _settled(args.key))
+    siblings = processes.versions(identity.tenant_id, _known(args.key))
     while True:
         previous = siblings.first()
-        process = _following(previous, args)
+        process = _next_version(previous, args)
         _fill(process, Rehearsal(identity), args)
         if previous and skip_repeat and _content(previous) == _content(process):
             return _deployed(previous, None)
@@ -176,10 +176,10 @@ def _key_taken(holder: Process) -> PlatformError:
     return PlatformError("APPROVAL_KEY_TAKEN", message % {"name": holder.name, "key": holder.key}, status=409)
 
 
-def _following(previous: Process | None, args: NewProcess) -> Process:
+def _next_version(previous: Process | None, args: NewProcess) -> Process:
     """Return the key's next version, without steps as yet, and on the form that it has now."""
     if previous is None:
-        return Process(key=_settled(args.key), version=1, steps=[])
+        return Process(key=_known(args.key), version=1, steps=[])
     return Process(key=previous.key, version=previous.version + 1, steps=[], form_code=previous.form_code)
 
 
@@ -195,10 +195,10 @@ def _fill(process: Process, rehearsal: Rehearsal, args: NewProcess) -> None:
     users, roles = _ids_by_name(rehearsal.tenant_id)
     process.tenant_id, process.deployed_by = rehearsal.tenant_id, rehearsal.identity.username
     process.steps = [
-        _step(f"steps[{index}]", step, users, roles) for index, step in enumerate(_settled(args.steps))
+        _step(f"steps[{index}]", step, users, roles) for index, step in enumerate(_known(args.steps))
     ]
-    process.form_code = _next_form(process, rehearsal, _settled(args.form_design_code))
-    process.name = _settled(args.name)
+    process.form_code = _next_form(process, rehearsal, _known(args.form_design_code))
+    process.name = _known(args.name)
 
 
 def _next_form(process: Process, rehearsal: Rehearsal, named: str | None) -> str:
@@ -223,7 +223,7 @@ def _ids_by_name(tenant_id: int) -> tuple[dict[str, int], dict[str, int]]:
 
 
 def _readable_form(rehearsal: Rehearsal, code: str) -> str:
-    """Approvers see the rows, so whoever names them must be able to read those, or to grant that."""
+    """Return the form's code, if the deployer may read or grant its rows, which approvers will see."""
     form, identity = lookup.find(rehearsal, code), rehearsal.identity
     reading = access.permission(form.code, "query")
     if not form.published:
@@ -235,12 +235,12 @@ def _readable_form(rehearsal: Rehearsal, code: str) -> str:
 
 def _step(place: str, step: NewStep, users: Mapping[str, int], roles: Mapping[str, int]) -> ProcessStep:
     no_user, no_role = _("There is no member named %(name)s."), _("There is no role named %(name)s.")
-    named = [_named(f"{place}.users", _settled(name), users, no_user) for name in _settled(step.users or [])]
+    named = [_named(f"{place}.users", _known(name), users, no_user) for name in _known(step.users or [])]
     return ProcessStep(
-        name=_settled(step.name),
+        name=_known(step.name),
         mode=step.mode,
         users=list({user["id"]: user for user in named}.values()),
-        role=_named(f"{place}.role", _settled(step.role), roles, no_role) if step.role else None,
+        role=_named(f"{place}.role", _known(step.role), roles, no_role) if step.role else None,
     )
 
 
@@ -270,7 +270,7 @@ def _deployed(process: Process, previous: Process | None) -> Deployed:
     )
 
 
-def _settled(value: T | Unknown) -> T:
+def _known(value: T | Unknown) -> T:
     if isinstance(value, Unknown):
         raise NotProbed(_("%(value)s is not known until the run gets there.") % {"value": value})
     return value

@@ -1,4 +1,4 @@
-"""The values that an approval asks about, as people read them."""
+"""Format the values that an approval asks about, for people to read."""
 
 from typing import Any
 

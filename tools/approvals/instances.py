@@ -1,4 +1,4 @@
-"""The life of an approval. The API, the inbox, workflows and forms all come through here.
+"""Start, decide, reassign and cancel approvals, for the API, the inbox, workflows and forms alike.
 
 Lock order: whatever `instance_locking` takes (the execution that waits), or the row and its table; then the
 instance. Its tasks change only under the instance's lock.
@@ -29,12 +29,12 @@ DECIDED = [Task.Status.APPROVED, Task.Status.REJECTED]
 
 
 def todo(identity: Identity) -> QuerySet[Task]:
-    """The tasks that this person may decide, newest first."""
+    """Return the tasks that this person may decide, newest first."""
     return _own_tasks(identity).filter(approvers.ABLE, status=Task.Status.OPEN).order_by("-pk")
 
 
 def done(identity: Identity) -> QuerySet[Task]:
-    """The tasks that this person has decided, latest first."""
+    """Return the tasks that this person has decided, latest first."""
     return _own_tasks(identity).filter(status__in=DECIDED).order_by("-end_time", "-pk")
 
 
@@ -43,7 +43,7 @@ def _own_tasks(identity: Identity) -> QuerySet[Task]:
 
 
 def visible(identity: Identity) -> QuerySet[Instance]:
-    """Those that one started or was asked in; with `:query`, the tenant's."""
+    """Return the approvals that this person started or was asked in; with `:query`, all the tenant's."""
     rows = Instance.rows.of(identity.tenant_id).select_related("process")
     if identity.can(processes.QUERY):
         return rows
@@ -52,7 +52,7 @@ def visible(identity: Identity) -> QuerySet[Instance]:
 
 
 def may_see_values(identity: Identity, instance: Instance) -> bool:
-    """Tell whether someone to whom it is `visible` may read its values. Adding a row opens no later ones."""
+    """Return whether someone who sees an approval may read its values. Adding a row opens no later edits."""
     return (
         not instance.restarted
         or identity.can(processes.QUERY)
@@ -62,7 +62,7 @@ def may_see_values(identity: Identity, instance: Instance) -> bool:
 
 
 def decisions(tenant_id: int, instance_id: int) -> list[dict[str, Any]]:
-    """Who has decided what so far, in order, as JSON."""
+    """Return an approval's decisions so far, in order, as JSON."""
     decided = Task.rows.of(tenant_id).filter(instance=instance_id, status__in=DECIDED)
     return [
         {
@@ -89,7 +89,10 @@ def start(
     form: Form | None = None,
     data_id: int | None = None,
 ) -> Instance:
-    """Of the latest version, unless one is named. With nobody to decide its first step, it is FAILED."""
+    """Start an approval, by default of the latest version.
+
+    With nobody to decide its first step, it is FAILED.
+    """
     instance = Instance(
         tenant_id=identity.tenant_id,
         process=processes.get(identity.tenant_id, key, version),
@@ -221,11 +224,11 @@ def _check_not_asked(task: Task, members: list[User]) -> None:
 
 @transaction.atomic
 def cancel(tenant_id: int, instance_id: int, reason: str) -> bool:
-    """Cancel it, as what started it is gone or changed. One that has ended stays as it is, and gives False.
+    """Cancel an approval whose row or run is gone or changed. Return False if it had ended already.
 
     No `instance_locking` is sent: the caller holds what comes first, and perhaps only by a shared lock.
     """
-    instance = _bare(tenant_id).select_for_update().get(pk=instance_id)
+    instance = _without_values(tenant_id).select_for_update().get(pk=instance_id)
     if running := instance.status == Instance.Status.RUNNING:
         _end(instance, Instance.Status.CANCELLED, reason)
     return running
@@ -244,11 +247,11 @@ def fail_if_stuck(tenant_id: int, instance_id: int) -> None:
 
 
 def _locked(tenant_id: int, instance_id: int) -> Instance:
-    signals.instance_locking.send(Instance, instance=_bare(tenant_id).get(pk=instance_id))
-    return _bare(tenant_id).select_for_update().get(pk=instance_id)
+    signals.instance_locking.send(Instance, instance=_without_values(tenant_id).get(pk=instance_id))
+    return _without_values(tenant_id).select_for_update().get(pk=instance_id)
 
 
-def _bare(tenant_id: int) -> QuerySet[Instance]:
+def _without_values(tenant_id: int) -> QuerySet[Instance]:
     return Instance.rows.of(tenant_id).defer("form_vars", "manifest")
 
 

@@ -9,7 +9,10 @@ from agent_platform.tenancy.scoping import TenantOwned
 
 
 class Approver(TypedDict):
-    """A member or a role. The id is what counts, so that a name which is used again inherits nothing."""
+    """A member or a role that a step names.
+
+    It is matched by id, so a name that is used again inherits nothing.
+    """
 
     id: int
     name: str
@@ -23,7 +26,7 @@ class ProcessStep(TypedDict):
 
 
 class Process(TenantOwned):
-    """One version of a chain of steps. It is never changed."""
+    """A version of an approval process, which is a chain of steps. It is never changed."""
 
     key = models.CharField(_("key"), max_length=63)
     version = models.PositiveIntegerField(_("version"), editable=False)
@@ -46,7 +49,7 @@ class Process(TenantOwned):
 
 
 class Instance(TenantOwned):
-    """One passage through a process, for a step of an execution or for a row of a form."""
+    """An approval: a single pass through a process, for a step of a run or for a row of a form."""
 
     class Status(models.TextChoices):
         RUNNING = "RUNNING", _("Waiting")
@@ -98,12 +101,12 @@ class Instance(TenantOwned):
 
     @property
     def form_name(self) -> str:
-        """The name of its row's form, or that form's code once it is deleted."""
+        """Return the name of its row's form, or that form's code once it is deleted."""
         return self.form.published_name if self.form else self.form_code
 
 
 class Task(TenantOwned):
-    """One person's part in one step and, once they have made it, their decision."""
+    """A request to one person at one step of an approval and, once they have made it, their decision."""
 
     class Status(models.TextChoices):
         OPEN = "OPEN", _("Open")

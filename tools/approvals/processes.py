@@ -1,4 +1,7 @@
-"""Approval processes. A key matches in any letter case, and its latest version is the one that starts."""
+"""Find approval processes.
+
+A key matches in any letter case, and its latest version is the one that starts.
+"""
 
 import re
 
@@ -18,13 +21,13 @@ KEY = "[A-Za-z][A-Za-z0-9_-]{0,62}"
 
 
 def versions(tenant_id: int, key: str) -> QuerySet[Process]:
-    """Newest first."""
+    """Return the versions of the process with this key, newest first."""
     rows, key = Process.rows.of(tenant_id).order_by("-version"), key.strip()
     return rows.filter(key__iexact=key) if re.fullmatch(KEY, key) else rows.none()
 
 
 def latest(tenant_id: int) -> QuerySet[Process]:
-    """One for each key."""
+    """Return the latest version of each of the tenant's processes."""
     rows = Process.rows.of(tenant_id)
     newer = rows.filter(key=OuterRef("key"), version__gt=OuterRef("version"))
     return rows.filter(~Exists(newer)).order_by("key")
@@ -39,7 +42,7 @@ def on_form(tenant_id: int, form_key: str) -> QuerySet[Process, tuple[str, int]]
 
 
 def find(rehearsal: Rehearsal, key: str) -> Process | None:
-    """The latest version, counting those that earlier steps would deploy."""
+    """Return a process's latest version, counting those that a dry run's earlier steps would deploy."""
     return rehearsal.made.get(("process", key.strip().lower())) or versions(rehearsal.tenant_id, key).first()
 
 

@@ -1,4 +1,4 @@
-"""Approvals for the rows of a form. They start, restart and are cancelled in the row's own transaction."""
+"""Start, restart and cancel the approvals of a form's rows, in the transaction that writes the row."""
 
 from typing import Any
 

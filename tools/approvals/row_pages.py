@@ -1,4 +1,4 @@
-"""A row's approvals, on the form's own pages. Whoever may read the row sees who decided what, and why."""
+"""Show a row's approvals on its form's pages. Whoever may read the row sees who decided what, and why."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,18 +18,18 @@ from tools.records.models import Form
 from tools.records.pages import extensions
 
 MAX_EARLIER = 20
-"""How many of a row's earlier approvals its page shows."""
+"""The number of a row's earlier approvals that its page shows."""
 
 
 class RowApproval(NamedTuple):
-    """One approval, as a page shows it."""
+    """An approval with all that a row's page shows of it."""
 
     approval: Instance
     decisions: list[Task]
     awaited: list[str]
     """The names of those who have yet to decide its present step."""
     warning: str
-    """How the row differs from what was decided on."""
+    """A sentence on how the row differs from what was decided on, or ""."""
 
 
 class RowApprovals:
@@ -40,8 +40,8 @@ class RowApprovals:
         if not latest and not processes.on_form(identity.tenant_id, form.code.lower()):
             return None
         by_row = defaultdict(list)
-        for standing in _standings(identity, latest):
-            by_row[standing.approval.data_id].append(standing)
+        for each in _row_approvals(identity, latest):
+            by_row[each.approval.data_id].append(each)
         cells = {pk: render_to_string("approvals/row_cell.html", {"latest": by_row[pk]}) for pk in ids}
         return extensions.ListColumn(_("Approval"), cells)
 
@@ -52,8 +52,8 @@ class RowApprovals:
             return None
         earlier = approvals.exclude(pk__in=latest).order_by("-pk").values_list("pk", flat=True)
         context = {
-            "latest": _standings(identity, latest),
-            "earlier": _standings(identity, list(earlier[:MAX_EARLIER])),
+            "latest": _row_approvals(identity, latest),
+            "earlier": _row_approvals(identity, list(earlier[:MAX_EARLIER])),
             "earlier_count": earlier.count(),
         }
         return render_to_string("approvals/row_section.html", context)
@@ -79,7 +79,7 @@ def _readable(identity: Identity, form: PublishedForm) -> QuerySet[Instance]:
     return _of_table(identity, form).filter(form__in=readable)
 
 
-def _standings(identity: Identity, ids: list[int]) -> list[RowApproval]:
+def _row_approvals(identity: Identity, ids: list[int]) -> list[RowApproval]:
     """Return these approvals, latest first."""
     tasks = Prefetch("tasks", Task.rows.of(identity.tenant_id).order_by("end_time", "pk"))
     rows = Instance.rows.of(identity.tenant_id).select_related("process", "form", "table")

@@ -1,4 +1,4 @@
-"""Processes, approvals and tasks as people and programs see them."""
+"""Serializers of processes, approvals and tasks, for the API and the tools."""
 
 from datetime import datetime
 from typing import Any, Literal, Self
@@ -24,7 +24,10 @@ class ProcessStepView(StrictModel):
 
     @classmethod
     def all_of(cls, process: Process) -> list[Self]:
-        """With today's names, since a former one may be someone else's by now. The deleted keep theirs."""
+        """Return a process's steps with current names, as a former one may be reused.
+
+        The deleted keep theirs.
+        """
         ids = [user["id"] for step in process.steps for user in step["users"]]
         users = dict(User.rows.of(process.tenant_id).filter(pk__in=ids).values_list("pk", "username"))
         roles = dict(Role.rows.of(process.tenant_id).values_list("pk", "name"))
@@ -69,7 +72,7 @@ class ProcessView(StrictModel):
 
 
 class ApprovalSubject(Reply):
-    """What is being approved."""
+    """The process, the run or row, and the values that an approval is about."""
 
     process_key: str
     process_name: Moderated
@@ -88,7 +91,7 @@ class ApprovalSubject(Reply):
 
 
 class Part(Reply):
-    """One approver's part in one step."""
+    """A task: one approver's part in one step."""
 
     id: int
     step_name: Moderated

@@ -1,18 +1,18 @@
-"""News for other apps. Each is sent inside the transaction that makes it true."""
+"""Signals for other apps. Each is sent inside the transaction that makes the change."""
 
 from django.dispatch import Signal
 
 task_opened = Signal()
-"""With `task`."""
+"""Sent with `task` when an approver is asked."""
 
 task_reassigned = Signal()
-"""With `task`, which has closed, and the `identity` that handed it on."""
+"""Sent with `task`, which has closed, and the `identity` that reassigned it."""
 
 instance_locking = Signal()
-"""With `instance`, which is about to be locked. A receiver takes the locks that must come first."""
+"""Sent with `instance` before it is locked. A receiver takes the locks that must come first."""
 
 instance_deciding = Signal()
-"""With `instance`, which is locked. A receiver refuses the decision by raising PlatformError."""
+"""Sent with the locked `instance` before a decision. A receiver refuses it by raising PlatformError."""
 
 instance_ended = Signal()
-"""With `instance`, however it ended."""
+"""Sent with `instance` when it has ended, in any status."""

@@ -1,6 +1,6 @@
-"""The row that an approval is for, as it is now.
+"""Compare the row that an approval is for, as it is now, with the values that the approvers were shown.
 
-It is compared when asked for, so the answer holds however the row came to change.
+The comparison is made on demand, so the answer holds however the row came to change.
 """
 
 from collections import defaultdict
@@ -23,10 +23,13 @@ _BATCH = 500
 
 
 class Difference(NamedTuple):
-    """How a row differs from what its approvers were shown. It holds no values, which they may not read."""
+    """The difference between a row and what its approvers were shown.
+
+    It omits values, which they may not read.
+    """
 
     fields: list[str] | None
-    """All of them if the row is deleted. None if there is no row to compare."""
+    """The fields that differ: all of them if the row is deleted, and None if there is no row to compare."""
     deleted: bool = False
 
     def in_words(self, form: Form | None) -> str:
@@ -76,7 +79,7 @@ def differences(approvals: Iterable[Instance]) -> dict[int, Difference]:
 
 
 def _read_all(table: Table, ids: list[int]) -> dict[int, Row] | None:
-    """Return None for a table that cannot be read, which mustn't hide the decisions."""
+    """Return these rows by id, or None if the table cannot be read, which mustn't hide the decisions."""
     try:
         return dynamic.find_all(dynamic.model_of(table), ids)
     except DatabaseError as error:
@@ -86,7 +89,10 @@ def _read_all(table: Table, ids: list[int]) -> dict[int, Row] | None:
 
 
 def warnings(approvals: Iterable[Instance]) -> dict[int, str]:
-    """Say how each row differs, by approval. The text is empty if it doesn't. A run's is left out."""
+    """Return a sentence on how each row differs, or "" if it doesn't, by approval.
+
+    Runs' approvals are left out.
+    """
     of_rows = [each for each in approvals if each.data_id is not None]
     found = differences(of_rows)
     return {each.pk: found[each.pk].in_words(each.form) for each in of_rows}
@@ -129,11 +135,11 @@ def compare(instance: Instance, row: Row | None) -> Difference:
     # A field is read as its form now gives it. One that has left the form is still in its column.
     columns, by_name = instance.columns | columns_of(instance.form), instance.table.spec.by_name
 
-    def holds(name: str, value: Any) -> bool:
+    def is_unchanged(name: str, value: Any) -> bool:
         if (column := by_name.get(columns.get(name, ""))) is None:
             return False
         # The column's type may have changed, and with it the spelling of a value.
         spellings = value, values.clean_if_possible(column, value)
         return any(values.same(row[column.column_name], each) for each in spellings)
 
-    return Difference([name for name, value in shown.items() if not holds(name, value)])
+    return Difference([name for name, value in shown.items() if not is_unchanged(name, value)])

@@ -1,4 +1,4 @@
-"""`/agent/knowledge/`"""
+"""The routes under `/agent/knowledge/`: knowledge bases, their documents, and search."""
 
 from datetime import datetime
 from time import monotonic
@@ -69,13 +69,13 @@ def create(identity: Identity, body: NewBase) -> int:
 @router.put("update", f"{AREA}:update")
 @transaction.atomic
 def update(identity: Identity, body: BaseEdit) -> BaseView:
-    """What is left out stays as it is. With another model, every passage is embedded again."""
+    """Changes the fields that are given. With another model, every passage is embedded again."""
     return BaseView.model_validate(_save(lock(bases.get(identity.tenant_id, body.id)), body))
 
 
 @router.delete("delete", f"{AREA}:delete")
 def delete(identity: Identity, query: ById) -> bool:
-    """With all its documents."""
+    """Deletes a knowledge base with all its documents."""
     bases.delete(bases.get(identity.tenant_id, query.id))
     return True
 
@@ -121,7 +121,7 @@ class Results(Page[FoundPassage]):
 
 @router.post("search", f"{AREA}:query")
 def search(identity: Identity, body: RetrievalBody) -> Results:
-    """The best passages first."""
+    """Searches a knowledge base, and gives the best passages first."""
     found = retrieval.search(
         identity,
         bases.find(identity.tenant_id, body.id),

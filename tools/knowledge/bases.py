@@ -1,4 +1,4 @@
-"""Finding, saving and deleting knowledge bases."""
+"""Find, save and delete knowledge bases."""
 
 from contextlib import suppress
 
@@ -27,12 +27,12 @@ def get(tenant_id: int, base_id: int) -> KnowledgeBase:
 
 
 def named(tenant_id: int, name: str) -> KnowledgeBase | None:
-    """In any letter case."""
+    """Return the base with this name in any letter case, or None."""
     return next((base for base in of(tenant_id) if base.name.casefold() == name.strip().casefold()), None)
 
 
 def find(tenant_id: int, id_or_name: int | str) -> KnowledgeBase:
-    """Text is a name if a base has it, and otherwise may be an id."""
+    """Return the base with this name or id, or raise a 404. Text is tried as a name first."""
     if isinstance(id_or_name, str) and (base := named(tenant_id, id_or_name)):
         return base
     wanted, known = str(id_or_name).strip(), list(of(tenant_id))
@@ -51,7 +51,7 @@ def find(tenant_id: int, id_or_name: int | str) -> KnowledgeBase:
 
 
 def searchable(identity: Identity, id_or_name: int | str) -> KnowledgeBase:
-    """A base that this member may search. The manual is open to all."""
+    """Return the base, if this member may search it. The manual is open to all."""
     with suppress(PlatformError):
         if (base := find(identity.tenant_id, id_or_name)).built_in:
             return base
@@ -71,7 +71,7 @@ def check(base: KnowledgeBase) -> None:
 
 
 def save(base: KnowledgeBase) -> KnowledgeBase:
-    """With another embedding model, its documents are embedded again."""
+    """Validate and save a base. If its embedding model has changed, its documents are embedded again."""
     base.name, base.base_url = base.name.strip(), base.base_url.strip()
     check(base)
     if base.built_in and base.name != MANUAL:

@@ -1,4 +1,4 @@
-"""Putting files into a base, and taking them out."""
+"""Add files to a knowledge base, and delete them."""
 
 from collections.abc import Iterable
 from hashlib import sha256
@@ -55,7 +55,7 @@ def _is_text(name: str) -> bool:
 
 @transaction.atomic
 def upload(identity: Identity, base: KnowledgeBase, files: Iterable[UploadedFile]) -> list[Document]:
-    """All of them, or none."""
+    """Store and queue these files, all of them or none, and return their documents."""
     stored: dict[str, Document] = {}
     for file in files:
         if (name := file.name or "") in stored:
@@ -80,7 +80,7 @@ def store(
     if document and document.digest == digest and document.status != Document.Status.UNREADABLE:
         rows = base.documents.filter(pk=document.pk)
         rows.update(synced=document.synced and synced)
-        ingestion.mend(identity, rows)
+        ingestion.retry_embedding(identity, rows)
         document.refresh_from_db()
         return document
     document, _created = base.documents.update_or_create(
@@ -106,7 +106,7 @@ def store(
 def retry(identity: Identity, document: Document) -> None:
     """Embed the passages that a failure left out. Any other document is read again, from its stored file."""
     rows = lock(document.base).documents.filter(pk=document.pk)
-    if not ingestion.mend(identity, rows):
+    if not ingestion.retry_embedding(identity, rows):
         rows.update(user_id=identity.user_id, **ingestion.due(Document.Status.QUEUED))
     ingestion.wake()
 

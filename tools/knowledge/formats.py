@@ -1,4 +1,4 @@
-"""A file as text under headings, and the readers of plain text and Markdown. Nothing here needs Django."""
+"""The `Text` that every reader returns, and the readers of plain text and Markdown. They need no Django."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,13 +16,13 @@ _TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
 
 
 class Unreadable(Exception):
-    """Its message gives the cause and the fix."""
+    """The error for a file that cannot be read. Its message gives the cause and the fix."""
 
 
 class Text(NamedTuple):
     title: str
     sections: list[tuple[list[str], str]]
-    """Each is the headings above it, the outermost first, and what stands under them."""
+    """Pairs of the headings above a section, outermost first, and its text."""
     warning: str = ""
 
     @property
@@ -34,7 +34,7 @@ class Heading(NamedTuple):
     level: int
     text: str
     is_title: bool = True
-    """Whether it may name the document, if it is the first at the top."""
+    """True if it may become the document's title, which the first top-level heading does."""
 
 
 def plain(content: bytes) -> Text:
@@ -78,7 +78,7 @@ def _markdown_parts(source: str) -> Iterator[Heading | str]:
 
 
 def outlined(parts: Iterable[Heading | str], title: str = "") -> Text:
-    """A heading with nothing under it becomes its own text, so that it can still be found."""
+    """Group texts into sections by their headings. A heading without text is its own, so it can be found."""
     above: list[Heading] = []
     sections: list[tuple[list[str], list[str]]] = [([], [])]
     for part in parts:

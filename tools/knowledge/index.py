@@ -23,10 +23,10 @@ BLOCK_SLOTS = 1024
 BUCKETS = 1024
 BATCH_ROWS = 200
 K1, B = 1.2, 0.75
-TELLING_TERMS = 8
-"""A passage needn't hold more of a long query's terms than this to be a full match."""
+FULL_MATCH_TERMS = 8
+"""The max number of a query's terms that a passage needs to be a full match."""
 UNKNOWN_WEIGHT = 0.7
-"""What a term that is nowhere counts against a match, as a share of the rarest term's weight."""
+"""The weight of a query's term that no passage has, as a share of the rarest term's weight."""
 
 _ENTRY = np.dtype(
     [("bucket", "<u2"), ("term", "<u4"), ("offset", "<u2"), ("count", "<u2"), ("length", "<u2")]
@@ -43,7 +43,7 @@ NO_SCORES = Scores(np.empty(0, np.int64), np.empty(0))
 
 
 def entries_of(text: str) -> Entries:
-    """The slow part of indexing a passage, which needs no lock."""
+    """Return a passage's index entries. This is the slow part of indexing, and needs no lock."""
     counts = Counter(terms.of_text(text))
     length = counts.total()
     return np.array([(*_hash(term), 0, count, length) for term, count in counts.items()], _ENTRY)
@@ -91,7 +91,7 @@ def remove(base: KnowledgeBase, document: Document) -> None:
 
 
 def scores(base: KnowledgeBase, blocks: Sequence[Block], wanted: Sequence[str]) -> Scores:
-    """BM25 as a share of a full match, which is each term once in a passage of average length, eased to 0..1.
+    """Return BM25 scores from 0 to 1, relative to a passage of average length that has each term once.
 
     Words that the base lacks lower every score, so that a query on another subject finds nothing.
     """
@@ -110,7 +110,7 @@ def scores(base: KnowledgeBase, blocks: Sequence[Block], wanted: Sequence[str]) 
     if not weights:
         return NO_SCORES
     unknown = terms.count_unknown(wanted, weights)
-    full_match = sum(sorted([*weights.values(), *[rarity(1) * UNKNOWN_WEIGHT] * unknown])[-TELLING_TERMS:])
+    full_match = sum(sorted([*weights.values(), *[rarity(1) * UNKNOWN_WEIGHT] * unknown])[-FULL_MATCH_TERMS:])
     [places] = gains.nonzero()
     ranks, offsets = np.divmod(places, BLOCK_SLOTS)
     slots = np.array([block.number * BLOCK_SLOTS for block in blocks])[ranks] + offsets
@@ -120,7 +120,7 @@ def scores(base: KnowledgeBase, blocks: Sequence[Block], wanted: Sequence[str]) 
 def _occurrences(
     base: KnowledgeBase, blocks: Sequence[Block], wanted: Sequence[str]
 ) -> Iterator[tuple[NDArray[np.int64], NDArray[np.uint16], NDArray[np.uint16]]]:
-    """For each term, the passages that hold it: their places in these blocks, its counts, their lengths."""
+    """Yield three arrays for each term: the places of its passages, its counts, their lengths."""
     hashes = [_hash(term) for term in wanted]
     first_places = {block.pk: rank * BLOCK_SLOTS for rank, block in enumerate(blocks)}
     rows = Postings.rows.of(base.tenant_id).filter(
@@ -139,7 +139,7 @@ def _occurrences(
 
 
 def _rewrite(base: KnowledgeBase, block: Block, buckets: list[int], entries: Entries) -> None:
-    """These entries become all that these buckets hold."""
+    """Replace the contents of these buckets of a block with these entries."""
     entries = entries[np.argsort(entries["bucket"], kind="stable")]
     filled, starts = np.unique(entries["bucket"], return_index=True)
     rows = [
@@ -156,6 +156,6 @@ def _unpacked(rows: Iterable[Any]) -> Entries:
 
 @lru_cache(maxsize=50_000)
 def _hash(term: str) -> tuple[int, int]:
-    """A term's bucket, and its number within it."""
+    """Return a term's bucket, and its number within that bucket."""
     number, bucket = divmod(int.from_bytes(blake2b(term.encode(), digest_size=8).digest()), BUCKETS)
     return bucket, number % 2**32

@@ -1,4 +1,4 @@
-"""From a stored file to passages, and from passages to vectors.
+"""Ingest documents: split a stored file into passages, and embed the passages.
 
 A document is due while its `due_at` has passed. Taking it moves that ahead and gives it a new `lease`, so
 a dead worker's document falls due again by itself. Nothing is committed for a lease that is no longer held.
@@ -39,7 +39,7 @@ PURPOSE = Purpose("knowledge_ingestion")
 Status = Document.Status
 _UNREAD = (Status.QUEUED, Status.READING)
 # One at a time in a process, so that a document that kills it takes no other's attempts with it.
-_reading_turn = threading.Lock()
+_reading_lock = threading.Lock()
 
 
 def wake() -> None:
@@ -47,12 +47,12 @@ def wake() -> None:
 
 
 def due(status: str) -> dict[str, Any]:
-    """The fields of a document that any worker may take now, and that its present one has lost."""
+    """Return the field values that queue a document for any worker, and revoke its present lease."""
     return {"status": status, "error": "", "due_at": clock.now(), "lease": "", "attempts": 0}
 
 
-def mend(identity: Identity, documents: QuerySet[Document]) -> int:
-    """Try again, as this member, where embedding had failed."""
+def retry_embedding(identity: Identity, documents: QuerySet[Document]) -> int:
+    """Queue the documents whose embedding failed, to be metered as this member. Return their number."""
     incomplete = documents.filter(status=Status.INCOMPLETE)
     return incomplete.update(user_id=identity.user_id, **due(Status.EMBEDDING))
 
@@ -69,7 +69,7 @@ def follow_model(base: KnowledgeBase) -> None:
 
 
 def finish(documents: QuerySet[Document], report: Callable[[int], object] = bool) -> None:
-    """Work here until none of these has anything left to do, whether or not workers help."""
+    """Ingest these documents in this thread, beside any workers, until none has work left."""
     while left := documents.exclude(due_at=None).count():
         report(left)
         if not advance(documents):
@@ -77,12 +77,12 @@ def finish(documents: QuerySet[Document], report: Callable[[int], object] = bool
 
 
 def advance(documents: QuerySet[Document]) -> bool:
-    """Read, or embed one batch of, the one that has been due longest. False if none is due."""
+    """Read, or embed one batch of, the document that has been due longest. Return False if none is due."""
     waiting = documents.filter(due_at__lte=clock.now()).select_related("base__embedding_model")
     if (document := waiting.order_by("due_at", "pk").first()) is None:
         return False
     unread = document.status in _UNREAD
-    with _reading_turn if unread else nullcontext(), suppress(_Lost):
+    with _reading_lock if unread else nullcontext(), suppress(_LeaseLost):
         if _take(document):
             with _heartbeat(document):
                 if document.attempts > MAX_ATTEMPTS:
@@ -99,7 +99,7 @@ def _read(document: Document) -> None:
     try:
         text = reading.read(document.source, content)
     except Unreadable as error:
-        _refuse(document, str(error))
+        _mark_unreadable(document, str(error))
         return
     passages = [
         Passage(base_id=document.base_id, document=document, headings=headings, text=body)
@@ -112,7 +112,7 @@ def _read(document: Document) -> None:
                 index.remove(base, document)
                 index.add(base, passages, entries)
                 _held(document).update(title=text.title, warning=text.warning)
-                _pass_on(base, document)
+                _requeue_or_finish(base, document)
         except DatabaseError as error:
             # To delete much of a table MariaDB scans it, locking other bases' rows, so two can deadlock.
             if not tries_left or not is_transient(error) or is_away(error):
@@ -141,16 +141,16 @@ def _embed(document: Document) -> None:
         if failure and current.space == base.space:
             _leave_incomplete(document, failure)
         else:
-            _pass_on(current, document)
+            _requeue_or_finish(current, document)
 
 
 def _in_context(title: str, passage: Passage) -> str:
-    """A passage is found by its document's title and its headings too."""
+    """Return the text to index: a passage with its document's title and its headings."""
     return "\n".join([*dict.fromkeys([title, *passage.headings]), passage.text])
 
 
-def _pass_on(base: KnowledgeBase, document: Document) -> None:
-    """To the end of the queue, so that a long document holds up no other; or out of it."""
+def _requeue_or_finish(base: KnowledgeBase, document: Document) -> None:
+    """Mark the document ready or, if it has more to embed, queue it last, so that it holds up no other."""
     follow_model(base)
     if base.space and document.passages.exclude(space=base.space).exists():
         _held(document).update(**due(Status.EMBEDDING))
@@ -161,13 +161,13 @@ def _pass_on(base: KnowledgeBase, document: Document) -> None:
 def _give_up(document: Document) -> None:
     cause = _("Its worker stopped %(count)d times while busy with it.") % {"count": MAX_ATTEMPTS}
     if document.status in _UNREAD:
-        _refuse(document, f"{cause} {_('Split it, or save it in another format.')}")
+        _mark_unreadable(document, f"{cause} {_('Split it, or save it in another format.')}")
     else:
         with _holding(document):
             _leave_incomplete(document, cause)
 
 
-def _refuse(document: Document, cause: str) -> None:
+def _mark_unreadable(document: Document, cause: str) -> None:
     with _holding(document):
         if document.passages.exists():
             cause = f"{cause} {_('Its earlier version is still searched.')}"
@@ -186,8 +186,8 @@ def _end(document: Document, status: str, error: str = "") -> None:
 # The lease
 
 
-class _Lost(Exception):
-    """The document was replaced, deleted or taken over."""
+class _LeaseLost(Exception):
+    """Raised when a worker's document has been replaced, deleted or taken over."""
 
 
 def _held(document: Document) -> QuerySet[Document]:
@@ -209,14 +209,14 @@ def _take(document: Document) -> bool:
 
 @contextmanager
 def _holding(document: Document) -> Iterator[KnowledgeBase]:
-    """A transaction that has locked the base, and then the document."""
+    """Open a transaction, lock the base and then the document, and yield the base."""
     with transaction.atomic():
         try:
             base = lock(document.base)
         except PlatformError:
-            raise _Lost from None
+            raise _LeaseLost from None
         if _held(document).select_for_update().first() is None:
-            raise _Lost
+            raise _LeaseLost
         yield base
 
 

@@ -1,4 +1,4 @@
-"""Whatever changes a base's documents, passages or index first takes `lock` on the base."""
+"""Knowledge bases, with their documents, passages and index. Take `lock` on a base to change any of these."""
 
 from hashlib import sha256
 from urllib.parse import quote
@@ -71,7 +71,10 @@ class KnowledgeBase(TenantOwned):
 
     @property
     def space(self) -> str:
-        """Names all that decides its vectors. Those of two spaces are never compared. Empty: no model."""
+        """Return a hash of the settings that decide its vectors, or "" if it has no model.
+
+        Vectors of two spaces are never compared.
+        """
         if (model := self.embedding_model) is None:
             return ""
         facts = [model.base_url.rstrip("/"), model.provider_model, model.extra_body or {}]
@@ -82,7 +85,7 @@ class KnowledgeBase(TenantOwned):
 
 
 def lock(base: KnowledgeBase) -> KnowledgeBase:
-    """The base as it is now, held until the transaction ends."""
+    """Lock the base until the transaction ends, and return it as it is now."""
     rows = KnowledgeBase.rows.of(base.tenant_id).select_for_update()
     return find(rows, "KNOWLEDGE_BASE_NOT_FOUND", id=base.pk)
 
@@ -129,7 +132,7 @@ class Document(TenantOwned):
 
 
 class FilePart(models.Model):
-    """A file is kept in parts, each of which fits one of MariaDB's packets."""
+    """A part of a stored file, small enough to fit one of MariaDB's packets."""
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="parts")
     position = models.PositiveIntegerField()
@@ -164,7 +167,7 @@ class Passage(models.Model):
 
 
 class Block(models.Model):
-    """A run of slots: the unit in which the index is rewritten and vectors are cached."""
+    """A range of slots: the unit in which the index is rewritten and vectors are cached."""
 
     base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="blocks", db_index=False)
     number = models.PositiveIntegerField()
@@ -187,7 +190,7 @@ class Block(models.Model):
 
 
 class Postings(models.Model):
-    """Where the terms of one bucket occur in one block."""
+    """The index entries of one bucket of terms within one block."""
 
     block = models.ForeignKey(Block, models.CASCADE, related_name="postings", db_index=False)
     bucket = models.PositiveSmallIntegerField()

@@ -1,4 +1,4 @@
-"""Reads a PDF: the text of each page, and what was filled in on it."""
+"""Read a PDF: the text of each page, and what was filled in on it."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Extracts a PDF page's text, with its exponents, indices and note marks kept apart from the line's digits.
+"""Extract a PDF page's text, with its exponents, indices and note marks kept apart from the line's digits.
 
 A PDF doesn't say that a digit is raised: it draws a smaller one higher up.
 """
@@ -32,13 +32,13 @@ def extract(page: PageObject) -> str:
             continue
         parts.append(text[done:start])
         done = start + len(piece.text)
-        written = _beside(before, piece) if before else None
+        written = _raised_or_lowered(before, piece) if before else None
         parts.append(written or piece.text)
         before = None if piece.text.endswith("\n") else before if written else piece
     return "".join(parts) + text[done:]
 
 
-def _beside(before: _Piece, piece: _Piece) -> str | None:
+def _raised_or_lowered(before: _Piece, piece: _Piece) -> str | None:
     """Return the piece in raised or lowered digits, or None if it stands on the line."""
     digits, shift = _DIGITS.fullmatch(piece.text), piece.baseline - before.baseline
     is_smaller = 0 < piece.height < _MAX_HEIGHT * before.height
@@ -48,7 +48,7 @@ def _beside(before: _Piece, piece: _Piece) -> str | None:
 
 
 class _Recorder:
-    """pypdf's visitors. It gives each piece of text once its font or its line ends, and not its place."""
+    """Callbacks for pypdf that record each piece of text with its position, which pypdf does not give."""
 
     def __init__(self) -> None:
         self.pieces: list[_Piece] = []

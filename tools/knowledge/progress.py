@@ -1,4 +1,4 @@
-"""How far a base and its documents have got. A vector counts only if it is from the base's present model."""
+"""Count the progress of ingestion. A vector counts only if it is from the base's present model."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -34,7 +34,7 @@ def of_base(base: KnowledgeBase) -> IngestionProgress:
 
 
 def of_documents(tenant_id: int) -> QuerySet[Any]:
-    """The tenant's documents, each with its `passage_count` and `embedded_count`."""
+    """Return the tenant's documents, each annotated with `passage_count` and `embedded_count`."""
     spaces = [When(base=base.pk, then=Value(base.space)) for base in bases.of(tenant_id) if base.space]
     own = Passage.rows.of(tenant_id).filter(document=OuterRef("pk"))
     return (

@@ -1,4 +1,4 @@
-"""Chinese radicals as the characters that look the same.
+"""Replace Chinese radicals with the characters that look the same.
 
 A font draws 门 and the radical ⻔ with one glyph, and a PDF often names that glyph by the radical.
 """

@@ -1,4 +1,4 @@
-"""A file as passages, within the limits."""
+"""Read a file and split it into passages, within the limits on size."""
 
 import json
 import subprocess
@@ -17,7 +17,7 @@ from tools.knowledge import extractor, formats
 from tools.knowledge.formats import HEADING_CHARACTERS, Text, Unreadable
 
 PASSAGE_BYTES = 1200
-"""Bytes follow a model's tokens more closely than characters do: this is 400 characters of Chinese."""
+"""A passage's size: 400 characters of Chinese. Bytes follow a model's tokens more closely than characters."""
 MAX_PASSAGES = 50_000
 
 
@@ -63,7 +63,7 @@ def reader_for(source: str) -> Callable[[bytes], Text] | None:
 
 
 def read(source: str, content: bytes) -> Text:
-    """Each of its sections is one passage."""
+    """Read a file by its suffix, and return a `Text` whose sections are its passages."""
     if (reader := reader_for(source)) is None:
         message = _("This kind of file is not read. Save it as one of: %(kinds)s.")
         raise Unreadable(message % {"kinds": listing(READERS)})
@@ -91,14 +91,14 @@ def _check_length(characters: int) -> None:
 
 
 def _split(body: str) -> Iterator[str]:
-    """At the largest break that fits: between paragraphs, lines, sentences or words."""
+    """Split text into passages at the largest break that fits: paragraph, line, sentence or word."""
     if body.strip():
         size = min(PASSAGE_BYTES * len(body) // len(body.encode()), settings.AGENT_MAX_PASSAGE_CHARS)
         yield from TextSplitter(size, overlap=size // 10).chunks(body)
 
 
 def _whole(text: str) -> str:
-    """A PDF's fonts can map to NUL, and to halves of surrogate pairs, which no database takes."""
+    """Return the text without NUL or lone surrogates, which a PDF's fonts can yield and no database takes."""
     return text.encode(errors="replace").decode().replace("\0", "")
 
 

@@ -1,4 +1,4 @@
-"""The passages that answer a query, by keywords and, where the base has a model, by vectors."""
+"""Find the passages that answer a query, by keywords and, where the base has a model, by vectors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -43,10 +43,10 @@ class FoundPassage(StrictModel):
 @dataclass(slots=True)
 class Retrieved:
     results: list[FoundPassage] = field(default_factory=list)
-    """The best first."""
+    """The passages, best first."""
     warnings: list[str] = field(default_factory=list)
     usage: Usage | None = None
-    """Of embedding the query."""
+    """The tokens spent on embedding the query."""
 
 
 def search(
@@ -59,7 +59,10 @@ def search(
     purpose: Purpose,
     deadline: float,
 ) -> Retrieved:
-    """Who may search is for the caller to check. It may call a model, so call it outside any transaction."""
+    """Return the best passages for a query. The caller checks who may search.
+
+    It may call a model, so call it outside any transaction.
+    """
     base, found = bases.get(identity.tenant_id, base.pk), Retrieved()
     query, wanted = _within_limits(query, found)
     vector = _embedded(identity, base, query, purpose, deadline, found)
@@ -72,7 +75,7 @@ def search(
         # Otherwise a document was replaced between the index and its passages.
         if len(found.results) == len(best):
             break
-    found.warnings += _gaps(base, blocks, None if vector is None else len(by_vectors.slots))
+    found.warnings += _coverage_warnings(base, blocks, None if vector is None else len(by_vectors.slots))
     return found
 
 
@@ -104,15 +107,18 @@ def _embedded(
 
 
 def _best(by_keywords: Scores, by_vectors: Scores, top_k: int, threshold: float) -> dict[int, float]:
-    """Scores by slot. The two are merged as independent chances, so either one alone can find a passage."""
+    """Return the best scores by slot.
+
+    The two kinds merge as independent chances, so either alone can match.
+    """
     slots, positions = np.unique(np.concatenate([by_keywords.slots, by_vectors.slots]), return_inverse=True)
-    doubt = np.ones(len(slots))
-    np.multiply.at(doubt, positions, 1 - np.concatenate([by_keywords.values, by_vectors.values]))
-    merged = (1 - doubt).round(4)
+    miss_chance = np.ones(len(slots))
+    np.multiply.at(miss_chance, positions, 1 - np.concatenate([by_keywords.values, by_vectors.values]))
+    merged = (1 - miss_chance).round(4)
     [passing] = np.nonzero((merged >= threshold) & (merged > 0))
     if len(passing) > top_k:
-        passing = passing[doubt[passing] <= np.partition(doubt[passing], top_k - 1)[top_k - 1]]
-    chosen = passing[np.argsort(doubt[passing], kind="stable")[:top_k]]
+        passing = passing[miss_chance[passing] <= np.partition(miss_chance[passing], top_k - 1)[top_k - 1]]
+    chosen = passing[np.argsort(miss_chance[passing], kind="stable")[:top_k]]
     return dict(zip(slots[chosen].tolist(), merged[chosen].tolist(), strict=True))
 
 
@@ -135,7 +141,7 @@ def _results(base: KnowledgeBase, best: dict[int, float]) -> list[FoundPassage]:
     return [by_slot[slot] for slot in best if slot in by_slot]
 
 
-def _gaps(base: KnowledgeBase, blocks: Sequence[Block], compared: int | None) -> list[str]:
+def _coverage_warnings(base: KnowledgeBase, blocks: Sequence[Block], compared: int | None) -> list[str]:
     total = sum(block.passage_count for block in blocks)
     if not total:
         return [_("%(base)s has no passages yet. Upload documents, or see their status.") % {"base": base}]

@@ -1,4 +1,4 @@
-"""Writes raised and lowered text on the line, so that 10³ does not become 103."""
+"""Write superscripts and subscripts as plain text, so that 10³ does not become 103."""
 
 _PLAIN = "0123456789+-\N{MINUS SIGN}=()"
 _RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")

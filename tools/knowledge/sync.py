@@ -1,4 +1,4 @@
-"""Mirrors a folder in a base, by the hashes of its files."""
+"""Mirror a folder in a knowledge base, by the hashes of its files."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -29,14 +29,14 @@ class Action(StrEnum):
 class Scan:
     folder: Path
     digests: dict[str, str] = field(default_factory=dict)
-    """By source: the path within the folder."""
+    """The hash of each file, by its path within the folder."""
     failures: dict[str, str] = field(default_factory=dict)
     """The files and folders that could not be read or synced, with the cause."""
     skipped: list[str] = field(default_factory=list)
-    """Files of other kinds."""
+    """The files of kinds that are not read."""
 
-    def misses(self, source: str) -> bool:
-        """It is known to be gone, which nothing is under a folder that could not be read."""
+    def is_gone(self, source: str) -> bool:
+        """Return whether a file is known to be gone. One under a folder that could not be read is not."""
         places = [source, *map(str, PurePosixPath(source).parents)]
         return source not in self.digests and not any(place in self.failures for place in places)
 
@@ -75,7 +75,7 @@ def _walk(found: Scan, path: Path, excluded: list[str]) -> None:
 
 
 def _is_left_out(source: str, excluded: list[str]) -> bool:
-    """Hidden files are, and the lock files that Word keeps beside an open document."""
+    """Return whether a file is excluded, is hidden, or is the lock file of an open Word document."""
     name = PurePosixPath(source).name
     spellings = (name, source, f"/{source}")
     return name.startswith((".", "~$")) or any(
@@ -115,14 +115,17 @@ def plan(base: KnowledgeBase, found: Scan) -> dict[str, Action]:
             else:
                 yield source, Action.UNCHANGED
         for source, document in known.items():
-            if document.synced and found.misses(source):
+            if document.synced and found.is_gone(source):
                 yield source, Action.REMOVED
 
     return dict(actions())
 
 
 def apply(identity: Identity, base: KnowledgeBase, found: Scan, actions: dict[str, Action]) -> None:
-    """Queues the work. A file that has become unreadable since the scan joins its failures."""
+    """Carry out a plan, leaving ingestion to workers.
+
+    A file that can no longer be read joins the failures.
+    """
     for source, action in actions.items():
         rows = base.documents.filter(source=source)
         if action is Action.REMOVED:
@@ -139,4 +142,4 @@ def apply(identity: Identity, base: KnowledgeBase, found: Scan, actions: dict[st
         elif action is Action.RE_EMBED:
             with transaction.atomic():
                 lock(base)
-                ingestion.mend(identity, rows)
+                ingestion.retry_embedding(identity, rows)

@@ -12,7 +12,7 @@ _threads = threading.Semaphore(2)
 
 @app.task(name=ingestion.TASK)
 def ingest() -> None:
-    """Both the nudge and the sweep: do whatever is due."""
+    """Ingest every document that is due. It runs when nudged, and every few seconds."""
     for base in (
         KnowledgeBase.rows.across_tenants().exclude(embedding_model=None).select_related("embedding_model")
     ):

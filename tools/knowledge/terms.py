@@ -1,4 +1,7 @@
-"""Text as the terms that the index holds. A change needs a migration that has documents read again."""
+"""Split text into the terms that the index holds.
+
+A change needs a migration that has documents read again.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -57,26 +60,29 @@ def of_text(text: str) -> Iterator[str]:
 
 
 def of_query(query: str) -> list[str]:
-    """Distinct terms, in order. A query of nothing but filler keeps it."""
+    """Return a query's distinct terms in order, without filler words unless it has nothing else."""
     query = _normal(query)
     tokens = _TOKEN.findall(_CHINESE_FILLER.sub(" ", query))
-    telling = [
+    significant = [
         (run, word) for run, word in tokens if word.casefold() not in _FILLER or _is_acronym(word, query)
     ]
     terms = (
-        _pairs(run) or [run] if run else _of_word(word) for run, word in telling or _TOKEN.findall(query)
+        _pairs(run) or [run] if run else _of_word(word) for run, word in significant or _TOKEN.findall(query)
     )
     return list(dict.fromkeys(term for some in terms for term in some))
 
 
 def count_unknown(wanted: Sequence[str], known: Collection[str]) -> int:
-    """How many of a query's words a base lacks. A pair that overlaps a known one only straddles two words."""
+    """Count the query's words that a base lacks.
+
+    A pair that overlaps a known one only straddles two words.
+    """
     covered = {character for term in known if _RUN.fullmatch(term) for character in term}
     return sum(term not in known and covered.isdisjoint(term) for term in wanted)
 
 
 def _is_acronym(word: str, query: str) -> bool:
-    """IT and US, among words in small letters."""
+    """Return whether a word is in capitals, as IT or US, in a query that is not all in capitals."""
     return len(word) > 1 and word.isupper() and not query.isupper()
 
 
@@ -96,7 +102,7 @@ def _pairs(run: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def _of_word(word: str) -> tuple[str, ...]:
-    """`planHash` and `plan_hash` both give plan, hash and planhash."""
+    """Return a word's stemmed terms: `planHash` and `plan_hash` both give plan, hash and planhash."""
     plain = _ACCENT.sub("", normalize("NFD", word))
     parts = [part.casefold() for part in _JOINT.split(plain) if part]
     # A stemmer has state, so threads cannot share one.

@@ -1,4 +1,4 @@
-"""Passages' vectors: unit length, kept with the passage, and compared in this process's memory."""
+"""Embed, store and compare passages' vectors, which have unit length and are cached in each process."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -43,7 +43,7 @@ def embed(
     deadline: float,
     on_usage: Callable[[calls.Usage], object] | None = None,
 ) -> Matrix:
-    """One row for each text, in `base.space`."""
+    """Embed texts with the base's model, and return a matrix with one unit vector for each."""
     rows = calls.embed(
         identity, texts, purpose=purpose, model=base.embedding_model_id, deadline=deadline, on_usage=on_usage
     )
@@ -64,7 +64,10 @@ def store(base: KnowledgeBase, space: str, slots: Sequence[int], matrix: Matrix)
 
 
 def scores(base: KnowledgeBase, blocks: Sequence[Block], query: Matrix) -> Scores:
-    """The cosine of each passage that has a vector in `base.space`, with those below 0 as 0."""
+    """Return the query's cosine with each passage that has a vector in `base.space`.
+
+    Negative ones count as 0.
+    """
     if not blocks:
         return NO_SCORES
     space = base.space

@@ -87,7 +87,7 @@ class StepForm(forms.Form):
 
 
 class ProcessForm(forms.Form):
-    """With its `steps`. A step that is left blank is left out."""
+    """The form that deploys a process. `steps` is its formset, whose blank steps are left out."""
 
     key = forms.CharField(
         label=_("Key"),

@@ -1,4 +1,4 @@
-"""An approval in the words of its form, for the approver's card and the row's pages."""
+"""Template tags that show an approval with its form's titles, on the approver's card and the row's pages."""
 
 from django import template
 from django.http import HttpRequest

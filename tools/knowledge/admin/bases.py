@@ -68,7 +68,7 @@ class KnowledgeBaseAdmin(FreshPageAdmin):
         return HttpResponseRedirect(reverse("admin:knowledge_knowledgebase_upload", args=[obj.pk]))
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django would load and list every passage."""
+        """Count the documents that go with these bases. Django would load and list every passage."""
         counts = {
             _("knowledge bases"): len(objs),
             _("documents"): sum(base.documents.count() for base in objs),

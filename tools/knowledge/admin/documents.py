@@ -84,7 +84,7 @@ class DocumentAdmin(TenantAdmin):
         messages.success(request, message % {"count": len(queryset)})
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django would load and list every passage."""
+        """List only the documents. Django would load and list every passage."""
         return [str(document) for document in objs], {_("documents"): len(objs)}, set(), []
 
     def delete_model(self, request: HttpRequest, obj: Document) -> None:

@@ -1,4 +1,4 @@
-"""Reads a Word file as its reader sees it, in three steps.
+"""Read a Word file as its reader sees it, in three steps.
 
 1. `prepare` writes into the XML what Word works out when it draws a page and mammoth doesn't: the numbers
    of clauses, formatting that comes from styles, equations. It takes out what is hidden or is no text.

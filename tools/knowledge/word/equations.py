@@ -1,4 +1,4 @@
-"""An equation on one line, as in `(a+b)/2`."""
+"""Write a Word equation on one line, as in `(a+b)/2`."""
 
 import re
 from typing import Any

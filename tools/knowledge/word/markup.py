@@ -1,4 +1,4 @@
-"""mammoth's HTML as headings and text. Only the marks that change a meaning are kept."""
+"""Turn mammoth's HTML into headings and text. Only the marks that change a meaning are kept."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,10 @@ from tools.knowledge.formats import Heading
 from tools.knowledge.superscripts import lowered, raised
 
 REPEATED_CHARACTERS = 200
-"""A merged cell's text is repeated in each place that it covers. A longer one gets a ditto mark there."""
+"""The max length of a merged cell's text that is repeated in each place it covers.
+
+Longer gets a ditto mark.
+"""
 
 # A note's number, the end of an ordinal, and signs read the same on the line.
 _SAME_ON_THE_LINE = re.compile(r"\[\d+\]|st|nd|rd|th|[^\w+-]*")

@@ -1,4 +1,4 @@
-"""The labels of numbered paragraphs, such as "3.2" or "(b)". A file doesn't hold them: Word counts."""
+"""Compute the labels of numbered paragraphs, such as "3.2" or "(b)", which a Word file doesn't store."""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Rewrites a Word file so that what mammoth reads in it is what Word would show."""
+"""Rewrite a Word file so that what mammoth reads in it is what Word would show."""
 
 import re
 from copy import deepcopy

@@ -1,4 +1,4 @@
-"""The formatting in force on a paragraph or a run, which may come from a chain of styles."""
+"""Resolve the formatting of a paragraph or a run of text, which may come from a chain of styles."""
 
 import re
 from collections.abc import Iterator

@@ -89,7 +89,7 @@ class Command(PlatformCommand):
 
 
 def _printable(line: str) -> str:
-    """A file's name may hold what a terminal would obey, or bytes that are no text."""
+    """Make a line safe to print: a file's name may hold terminal escapes, or bytes that are no text."""
     return reveal(line.encode(errors="backslashreplace").decode(), lambda character: ascii(character)[1:-1])
 
 
@@ -103,7 +103,7 @@ def _administrator(tenant_code: str | None) -> Identity:
 
 
 def _base(tenant_id: int, name: str, base_url: str | None, model: str | None) -> KnowledgeBase:
-    """As it is to be. Nothing is saved yet."""
+    """Return the base with these settings, existing or new, without saving it."""
     base = bases.named(tenant_id, name) or KnowledgeBase(tenant_id=tenant_id, name=name.strip())
     if base_url is not None:
         base.base_url = base_url.strip()
