@@ -2,7 +2,7 @@ from agent_platform.celery import app, every
 from workflows.engine import driver, transitions
 from workflows.engine.sweep import sweep as sweep_now
 from workflows.executions import retention
-from workflows.triggers.schedule import firing
+from workflows.triggers import due
 
 
 @app.task(name=transitions.DRIVE_TASK)
@@ -17,7 +17,7 @@ def sweep() -> None:
 
 @app.task(name="workflows.start_schedules")
 def start_schedules() -> None:
-    firing.start_due()
+    due.start_due()
 
 
 @app.task(name="workflows.clear_old")

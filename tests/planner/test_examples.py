@@ -15,7 +15,7 @@ from tests.support.runs import Run, work
 from tests.support.servers import Answer
 from tests.triggers.support import deliver
 from tools.knowledge.models import KnowledgeBase
-from workflows.triggers.schedule.firing import start_due
+from workflows.triggers.due import start_due
 
 
 def written(name):

@@ -6,7 +6,7 @@ from agent_platform import clock
 from tests.support.runs import DEFINITIONS
 from tests.triggers.support import notices, row, scheduled, started, switch
 from workflows.models import Definition
-from workflows.triggers.schedule.firing import start_due
+from workflows.triggers.due import start_due
 
 
 def findings(runs, cron):

@@ -8,7 +8,7 @@ from tests.support.runs import RUNS
 from tests.triggers.support import deliver, hook, run_of, scheduled, switch
 from tests.triggers.test_form_events import add, make_orders, on
 from tests.triggers.test_schedules import at
-from workflows.triggers.schedule.firing import start_due
+from workflows.triggers.due import start_due
 
 __all__ = ["add", "at", "make_orders"]
 

@@ -12,7 +12,7 @@ from tests.triggers.support import row, scheduled, set_active, started, switch
 from workflows.definitions import operations as definitions
 from workflows.engine import lifecycle
 from workflows.models import Definition
-from workflows.triggers.schedule.firing import start_due
+from workflows.triggers.due import start_due
 
 
 @pytest.fixture

@@ -20,9 +20,8 @@ from workflows.analysis import versions
 from workflows.definitions import operations as definitions
 from workflows.dsl.triggers import WebhookTrigger
 from workflows.models import Definition
-from workflows.triggers import arming
+from workflows.triggers import arming, secret_rotation
 from workflows.triggers.webhook import deliveries as webhooks
-from workflows.triggers.webhook import secret_rotation
 
 
 @admin.register(Definition)

@@ -25,8 +25,7 @@ from workflows.models import Definition
 from workflows.nodes.approval import ApprovalNode
 from workflows.nodes.script import ScriptNode
 from workflows.nodes.tool import ToolNode
-from workflows.triggers import arming
-from workflows.triggers.webhook import secret_rotation
+from workflows.triggers import arming, secret_rotation
 
 MAX_NAME_LENGTH = 63
 MAKES = {

@@ -22,8 +22,7 @@ from workflows.dsl.fields import CODE
 from workflows.engine import lifecycle
 from workflows.interpreter.entries import ENDED
 from workflows.models import Bundle, Definition, Execution, Pin
-from workflows.triggers import arming
-from workflows.triggers.webhook import secret_rotation, secrets
+from workflows.triggers import arming, secret_rotation, secrets
 
 Status = Definition.Status
 

@@ -18,9 +18,8 @@ from workflows.nodes.wait import WaitNode
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject
 from workflows.rules.variables import offered, supplied
-from workflows.triggers import arming, starting
+from workflows.triggers import arming, secret_rotation, secrets, starting
 from workflows.triggers.schedule import cron, cron_findings
-from workflows.triggers.webhook import secret_rotation, secrets
 
 
 @rule("V13")

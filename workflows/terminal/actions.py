@@ -27,7 +27,7 @@ from workflows.terminal import cards, keyboard, questions, reports
 from workflows.terminal.progress import Follower
 from workflows.terminal.screen import Screen
 from workflows.terminal.subcommands import subcommand
-from workflows.triggers.webhook import secrets
+from workflows.triggers import secrets
 
 OK, FAILED, UNFINISHED, INTERRUPTED = 0, 1, 3, 130
 

@@ -13,8 +13,7 @@ from workflows.definitions import operations as definitions
 from workflows.dsl.triggers import WebhookTrigger
 from workflows.interpreter.entries import RETRIABLE, Status
 from workflows.models import Definition, Execution
-from workflows.triggers import arming, starting
-from workflows.triggers.webhook import secrets
+from workflows.triggers import arming, secrets, starting
 
 OVERDUE = timedelta(minutes=1)
 

@@ -24,8 +24,8 @@ from workflows.dsl.triggers import (
     WebhookTrigger,
 )
 from workflows.models import Definition
+from workflows.triggers import secret_rotation
 from workflows.triggers.schedule import cron
-from workflows.triggers.webhook import secret_rotation
 
 _LARGE = ("dsl", "description")
 

@@ -17,8 +17,8 @@ from workflows.dsl import conditions, paths
 from workflows.dsl.triggers import WebhookTrigger
 from workflows.engine import lifecycle
 from workflows.models import Definition, Execution
-from workflows.triggers import arming, starting
-from workflows.triggers.webhook import payloads, rate_limits, raw_requests, secrets, signatures
+from workflows.triggers import arming, secrets, starting
+from workflows.triggers.webhook import payloads, rate_limits, raw_requests, signatures
 
 # Without its secret a webhook cannot tell senders from strangers, who must not be able to repeat the notice.
 LOST_SECRET_REMINDER = timedelta(days=1)

@@ -13,7 +13,8 @@ from agent_platform.tenancy.models import Secret
 from agent_platform.tenancy.secrets import find_secret, store_secret
 from workflows.dsl.triggers import WebhookTrigger, literal_secret
 from workflows.models import Definition, WebhookSecret
-from workflows.triggers.webhook import secret_rotation, signatures
+from workflows.triggers import secret_rotation
+from workflows.triggers.webhook import signatures
 
 
 def moved_to_store(tenant_id: int, code: str, dsl: dict[str, Any]) -> dict[str, Any]:
