@@ -8,7 +8,7 @@ from typing import Any
 from agent_platform.tenancy.identity import Identity
 from manifest import entries, summary, taint
 from manifest.arguments import as_json
-from manifest.dry_run import Probe, dry_run
+from manifest.dry_run import DryRunResult, dry_run
 from manifest.outline import Outline, OutlineStep
 from manifest.schemas import ApprovalEntry, Manifest, ManifestScope, Unresolved, WaitEntry, Workflow
 from tools.changes import ChangeKind, Rehearsal
@@ -24,7 +24,7 @@ class Analysis:
     """In a trial: what the steps before the outline would have made."""
 
     @cached_property
-    def probes(self) -> dict[OutlineStep, Probe]:
+    def dry_runs(self) -> dict[OutlineStep, DryRunResult]:
         return dry_run(self.outline, self.simulated or Rehearsal(self.identity))
 
     @cached_property
@@ -74,7 +74,7 @@ def _manifest(
 ) -> Manifest:
     outline, patterns = analysis.outline, {step.pattern for step in steps}
     writes = [step for step in steps if step.writes]
-    changes = [entries.planned(outline, step, analysis.probes) for step in writes]
+    changes = [entries.planned(outline, step, analysis.dry_runs) for step in writes]
     ahead_of = dict.fromkeys(ChangeKind, 0)
     for step, change in zip(writes, changes, strict=True):
         ahead_of[change.kind] |= 0 if change.undoes else step.may_follow

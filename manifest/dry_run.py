@@ -27,7 +27,7 @@ _CANNOT_BE_TRIED = _("It cannot be tried without doing it.")
 
 
 @dataclass(slots=True)
-class Probe:
+class DryRunResult:
     outcome: DryRunOutcome
     reason: object = None
     error: PlatformError | None = None
@@ -39,19 +39,19 @@ class Probe:
     granted: frozenset[str] = frozenset()
 
 
-def dry_run(outline: Outline, start: Rehearsal) -> dict[OutlineStep, Probe]:
+def dry_run(outline: Outline, start: Rehearsal) -> dict[OutlineStep, DryRunResult]:
     run = _DryRun(replace(start, remembered={}))
     for step in outline.steps:
         if step.call and step.writes:
-            run.probe(step, step.call)
-    return run.probes
+            run.add(step, step.call)
+    return run.dry_runs
 
 
 class _World:
     """What a set of steps would have made. The next set is mostly this one and a little more."""
 
     def __init__(self, start: Rehearsal) -> None:
-        self.made_by: dict[int, Probe] = {}
+        self.made_by: dict[int, DryRunResult] = {}
         self._start = start
         self._steps = 0
         self._made: dict[tuple[str, str], Any] = {}
@@ -71,42 +71,42 @@ class _World:
 
 class _DryRun:
     def __init__(self, start: Rehearsal) -> None:
-        self.probes: dict[OutlineStep, Probe] = {}
+        self.dry_runs: dict[OutlineStep, DryRunResult] = {}
         self._deadline = monotonic() + settings.AGENT_DRY_RUN_SECONDS
         self._identity = start.identity
         self._at_most, self._at_least = _World(start), _World(start)
         self._makers = self._unprobed = self._rejected = self._unprobed_edits = 0
 
-    def probe(self, step: OutlineStep, call: PlannedCall) -> None:
-        self.probes[step] = probe = self._probe(step, call)
+    def add(self, step: OutlineStep, call: PlannedCall) -> None:
+        self.dry_runs[step] = tried = self._try(step, call)
         if call.undoes or not (call.tool and call.tool.rehearse):
             return
-        if probe.outcome is DryRunOutcome.REJECTED:
+        if tried.outcome is DryRunOutcome.REJECTED:
             self._rejected |= step.bit
-        elif probe.outcome is DryRunOutcome.NOT_PROBED and call.tool.kind is not ChangeKind.DATA_WRITE:
+        elif tried.outcome is DryRunOutcome.NOT_PROBED and call.tool.kind is not ChangeKind.DATA_WRITE:
             self._unprobed |= step.bit
-        elif probe.outcome is DryRunOutcome.NOT_PROBED and not _only_adds(probe.change):
+        elif tried.outcome is DryRunOutcome.NOT_PROBED and not _only_adds(tried.change):
             self._unprobed_edits |= step.bit
 
-    def _probe(self, step: OutlineStep, call: PlannedCall) -> Probe:
+    def _try(self, step: OutlineStep, call: PlannedCall) -> DryRunResult:
         tool = call.tool
         if tool is None or call.builtin:
             reason = _("An undo is settled only once its step has run.") if call.builtin else _CANNOT_BE_TRIED
-            return Probe(DryRunOutcome.NOT_PROBED, reason)
+            return DryRunResult(DryRunOutcome.NOT_PROBED, reason)
         if monotonic() > self._deadline:
-            return Probe(DryRunOutcome.NOT_PROBED, _("The dry run's time ran out before this step."))
+            return DryRunResult(DryRunOutcome.NOT_PROBED, _("The dry run's time ran out before this step."))
         may, must = step.may_follow & self._makers, step.must_follow & self._makers
         given = arguments.with_unknowns(call.args, self._predicted)
         checked = self._checked(tool, call, given)
-        probe = at_least = self._rehearsed(step, tool, checked, self._at_most.after(may))
+        tried = at_least = self._rehearsed(step, tool, checked, self._at_most.after(may))
         if may != must and tool.rehearse:
             at_least = self._rehearsed(step, tool, checked, self._at_least.after(must))
-            probe = _agreed(probe, at_least)
-        if (probe.made or probe.granted) and not call.undoes:
+            tried = _agreed(tried, at_least)
+        if (tried.made or tried.granted) and not call.undoes:
             self._makers |= step.bit
-            self._at_most.made_by[step.number] = probe
+            self._at_most.made_by[step.number] = tried
             # A row is noted whole, and must not bring along what a step that may not run has put in it.
-            self._at_least.made_by[step.number] = at_least if at_least.made else probe
+            self._at_least.made_by[step.number] = at_least if at_least.made else tried
         # An id that a dry run made up may lead to a form, but is never shown as a value.
         shown = arguments.with_unknowns(call.args, partial(self._predicted, only=str))
         args = (
@@ -116,8 +116,8 @@ class _DryRun:
         )
         # A row's "before" is held against the real write, so it may rest only on what surely happens first.
         world = self._at_least.after(must) if tool.kind is ChangeKind.DATA_WRITE else self._at_most.after(may)
-        probe.change = _described(step, tool, args, world)
-        return probe
+        tried.change = _described(step, tool, args, world)
+        return tried
 
     def _checked(self, tool: Tool, call: PlannedCall, given: Any) -> arguments.Checked:
         """A made-up id is negative, and so may break a bound that the real one keeps."""
@@ -134,50 +134,52 @@ class _DryRun:
 
     def _rehearsed(
         self, step: OutlineStep, tool: Tool, checked: arguments.Checked, rehearsal: Rehearsal
-    ) -> Probe:
+    ) -> DryRunResult:
         try:
             permit(rehearsal.identity, tool)
             if checked.problems:
                 raise invalid_arguments(tool.name, checked.problems)
         except PlatformError as error:
-            return Probe(DryRunOutcome.REJECTED, error.message, error)
+            return DryRunResult(DryRunOutcome.REJECTED, error.message, error)
         if tool.rehearse is None:
-            return Probe(DryRunOutcome.NOT_PROBED, _CANNOT_BE_TRIED)
+            return DryRunResult(DryRunOutcome.NOT_PROBED, _CANNOT_BE_TRIED)
         if checked.args is None:
-            return Probe(DryRunOutcome.NOT_PROBED, _("It needs a value that only the run will settle."))
+            return DryRunResult(
+                DryRunOutcome.NOT_PROBED, _("It needs a value that only the run will settle.")
+            )
         try:
-            probe = Probe(
+            tried = DryRunResult(
                 DryRunOutcome.PASSED, result=result_json(tool, tool.rehearse(rehearsal, checked.args))
             )
         except NotProbed as cause:
-            probe = Probe(DryRunOutcome.NOT_PROBED, str(cause))
+            tried = DryRunResult(DryRunOutcome.NOT_PROBED, str(cause))
         except PlatformError as error:
             return replace(self._refused(step, error), conflict=rehearsal.conflict)
         except Exception:
             logger.exception("The dry run of %s raised an exception.", tool.name)
-            return Probe(
+            return DryRunResult(
                 DryRunOutcome.NOT_PROBED, _("The dry run itself failed. The server's log has the details.")
             )
         assert isinstance(rehearsal.made, ChainMap)
-        probe.made, probe.conflict = dict(rehearsal.made.maps[0]), rehearsal.conflict
-        probe.granted = rehearsal.identity.permissions - self._identity.permissions
-        return probe
+        tried.made, tried.conflict = dict(rehearsal.made.maps[0]), rehearsal.conflict
+        tried.granted = rehearsal.identity.permissions - self._identity.permissions
+        return tried
 
-    def _refused(self, step: OutlineStep, error: PlatformError) -> Probe:
+    def _refused(self, step: OutlineStep, error: PlatformError) -> DryRunResult:
         """What it lacks may be just what an earlier step, which didn't pass, is there to make or to free."""
         doubtful = self._unprobed | (0 if error.status == 400 else self._rejected)
         if error.code == "ROW_DUPLICATE":
             doubtful |= self._unprobed_edits
         if step.may_follow & doubtful:
-            return Probe(
+            return DryRunResult(
                 DryRunOutcome.NOT_PROBED, _("It may depend on an earlier change that could not be tried.")
             )
-        return Probe(DryRunOutcome.REJECTED, error.message, error)
+        return DryRunResult(DryRunOutcome.REJECTED, error.message, error)
 
     def _predicted(self, unknown: Unknown, only: type = object) -> Any:
-        if not isinstance(unknown, EarlierResult) or unknown.step not in self.probes:
+        if not isinstance(unknown, EarlierResult) or unknown.step not in self.dry_runs:
             return unknown
-        value = self.probes[unknown.step].result
+        value = self.dry_runs[unknown.step].result
         for part in unknown.path:
             value = value.get(part, _NOTHING) if isinstance(value, dict) else _NOTHING
         return value if value is not _NOTHING and isinstance(value, only) and is_known(value) else unknown
@@ -187,7 +189,7 @@ def _only_adds(change: Change | None) -> bool:
     return change is not None and change.detail.get("operation") == "create"
 
 
-def _agreed(at_most: Probe, at_least: Probe) -> Probe:
+def _agreed(at_most: DryRunResult, at_least: DryRunResult) -> DryRunResult:
     """One verdict, from those with all and with none of the earlier steps that may or may not run."""
     if at_most.outcome is at_least.outcome:
         return at_most

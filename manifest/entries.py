@@ -9,7 +9,7 @@ from agent_platform.effects import Effect
 from agent_platform.guards.redaction import without_credentials
 from manifest import approval_paths
 from manifest.arguments import as_json
-from manifest.dry_run import Probe
+from manifest.dry_run import DryRunResult
 from manifest.outline import Outline, OutlineStep, PlannedCall
 from manifest.schemas import ApprovalPath, ChangeEntry, DryRun, NameConflict, PathTurn
 from tools.changes import Change, ChangeKind, Phrase
@@ -17,12 +17,12 @@ from tools.registry import Risk, Tool
 from tools.stored_manifest import masked_detail
 
 
-def planned(outline: Outline, step: OutlineStep, probes: dict[OutlineStep, Probe]) -> ChangeEntry:
-    call, probe = step.call, probes[step]
+def planned(outline: Outline, step: OutlineStep, dry_runs: dict[OutlineStep, DryRunResult]) -> ChangeEntry:
+    call, tried = step.call, dry_runs[step]
     assert call
-    change = probe.change or undescribed(call.name, call.args)
+    change = tried.change or undescribed(call.name, call.args)
     if call.builtin and call.undoes:
-        change = _undo_of(call, probes[call.undoes].change)
+        change = _undo_of(call, dry_runs[call.undoes].change)
     return ChangeEntry(
         node_id=step.node_id,
         node_name=step.name,
@@ -33,8 +33,8 @@ def planned(outline: Outline, step: OutlineStep, probes: dict[OutlineStep, Probe
         undoes=call.undoes and call.undoes.path,
         gated_by=[gate.path for gate in outline.among(step.gated_by)],
         approval_paths=[_path(outline, trail) for trail in sorted(step.trails, key=approval_paths.order)],
-        dry_run=DryRun(outcome=probe.outcome, reason=probe.reason),
-        conflict=probe.conflict and NameConflict.model_validate(probe.conflict),
+        dry_run=DryRun(outcome=tried.outcome, reason=tried.reason),
+        conflict=tried.conflict and NameConflict.model_validate(tried.conflict),
     )
 
 

@@ -91,10 +91,10 @@ def judge(identity: Identity, dsl: dict[str, Any]) -> CheckResult:
 
 def _denials(identity: Identity, report: validator.Report) -> Iterator[tuple[Visit, PlatformError]]:
     """Yield each step that would be refused for who runs it, whatever its arguments."""
-    probes = report.preview.analysis.probes
+    dry_runs = report.preview.analysis.dry_runs
     for visit in report.preview.survey.visits:
-        if visit in probes:
-            if (error := probes[visit].error) and error.status == 403:
+        if visit in dry_runs:
+            if (error := dry_runs[visit].error) and error.status == 403:
                 yield visit, error
         elif visit.call and visit.call.tool:
             try:

@@ -119,15 +119,15 @@ def _refusals(
         identity = admit(execution.user_id, execution.tenant_id)
     except PlatformError:
         return  # The next step fails whatever the answer, and says why.
-    probes, earlier = Analysis(tried.outline, identity).probes, Analysis(otherwise.outline, identity)
+    dry_runs, earlier = Analysis(tried.outline, identity).dry_runs, Analysis(otherwise.outline, identity)
     for visit in changed:
-        probe = probes[visit]
-        if probe.outcome is not DryRunOutcome.REJECTED or probe.error is None:
+        result = dry_runs[visit]
+        if result.outcome is not DryRunOutcome.REJECTED or result.error is None:
             continue
         # A conflict may be what an error edge is there for, or may have nothing to do with the answer.
-        same = visit.path in plain and earlier.probes[plain[visit.path]].reason == probe.reason
-        if probe.error.status == 400 or not (same or visit.node.on_error or probe.error.status == 403):
-            yield {"step": visit.name, "cause": probe.reason}
+        same = visit.path in plain and earlier.dry_runs[plain[visit.path]].reason == result.reason
+        if result.error.status == 400 or not (same or visit.node.on_error or result.error.status == 403):
+            yield {"step": visit.name, "cause": result.reason}
 
 
 def _arguments(visit: Visit | None) -> str:

@@ -104,9 +104,9 @@ def _for_any_item(step: OutlineStep, gate_path: str) -> str:
 
 def _rows_shown(rest: Analysis) -> Iterator[tuple[str, Any]]:
     """Yield the items of `Overwrites`: the writes shown with what they replace, or as finding nothing."""
-    for step, probe in rest.probes.items():
-        change = probe.change
-        if not (change and (change.before or change.after or probe.outcome is DryRunOutcome.REJECTED)):
+    for step, tried in rest.dry_runs.items():
+        change = tried.change
+        if not (change and (change.before or change.after or tried.outcome is DryRunOutcome.REJECTED)):
             continue
         if aim := _aim(change.subject, change.detail, _settled(change.after)):
             yield step.path, (aim, {"subject": change.subject, "before": _settled(change.before)})

@@ -17,9 +17,9 @@ from workflows.rules.subject import ARGS, Subject, shared, step_name
 @rule("V4")
 def change_that_would_fail(subject: Subject) -> Iterator[Fault]:
     """A change that the dry run rejects, for a cause that no other rule gives."""
-    for visit, probe in subject.probes:
-        error = probe.error if probe.outcome is DryRunOutcome.REJECTED else None
-        taken = probe.conflict and not _has_run(subject)
+    for visit, tried in subject.dry_runs:
+        error = tried.error if tried.outcome is DryRunOutcome.REJECTED else None
+        taken = tried.conflict and not _has_run(subject)
         if error and not taken and (cause := _unsaid(subject, visit, error)):
             message = _("%(path)s would fail. %(cause)s") % {
                 "path": step_name(visit),
@@ -35,9 +35,9 @@ def change_that_would_fail(subject: Subject) -> Iterator[Fault]:
 def name_that_is_taken(subject: Subject) -> Iterator[Fault]:
     """A table name or form code that is taken. Once any version of this workflow has run it is a warning,
     or V4 if the step would fail on it."""
-    for visit, probe in subject.probes:
-        if probe.conflict and not (_has_run(subject) and probe.outcome is DryRunOutcome.REJECTED):
-            message = f"{step_name(visit)}: {with_terms(probe.conflict.message, visit)}"
+    for visit, tried in subject.dry_runs:
+        if tried.conflict and not (_has_run(subject) and tried.outcome is DryRunOutcome.REJECTED):
+            message = f"{step_name(visit)}: {with_terms(tried.conflict.message, visit)}"
             fix = _("Rename what this step makes or, to use what is there, remove the step.")
             yield Fault.at(visit, message, fix, *ARGS, severity="WARNING" if _has_run(subject) else None)
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.validation import Problem
 from tools.records.forms import checks, drafts, publishing
-from tools.records.forms.checks import Flaw
+from tools.records.forms.checks import FailedCheck
 from tools.records.forms.specs import FormField
 from workflows.analysis.outline import Visit
 from workflows.dsl import paths
@@ -24,7 +24,7 @@ from workflows.rules.subject import ARGS, Subject, shared, step_name
 
 class FormFinding(NamedTuple):
     rule: str
-    flaw: Flaw
+    flaw: FailedCheck
     place: Path
     """Within the arguments."""
 

@@ -48,10 +48,10 @@ class Tables:
 
     def adopt(self, visit: Visit) -> None:
         """Only the dry run knows what it finds in the database."""
-        probe = self._subject.preview.analysis.probes[visit]
-        if probe.outcome is not DryRunOutcome.PASSED:
+        tried = self._subject.preview.analysis.dry_runs[visit]
+        if tried.outcome is not DryRunOutcome.PASSED:
             self._add(visit, None, [None])
-        for (kind, name), table in probe.made.items():
+        for (kind, name), table in tried.made.items():
             if kind == "table":
                 self._importing[name] |= visit.bit
                 self._add(visit, name, list(table.spec.by_name))

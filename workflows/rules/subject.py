@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
-from manifest.dry_run import Probe
+from manifest.dry_run import DryRunResult
 from manifest.schemas import Workflow
 from tools.catalog import Catalog
 from tools.registry import Tool
@@ -191,10 +191,10 @@ class Subject:
         return [] if self.preview.faults else self.survey.readings
 
     @property
-    def probes(self) -> list[tuple[Visit, Probe]]:
+    def dry_runs(self) -> list[tuple[Visit, DryRunResult]]:
         """The dry run of each write."""
-        probes = self.preview.analysis.probes
-        return [(visit, probes[visit]) for visit in self.survey.visits if visit in probes]
+        dry_runs = self.preview.analysis.dry_runs
+        return [(visit, dry_runs[visit]) for visit in self.survey.visits if visit in dry_runs]
 
     @property
     def headless(self) -> bool:

@@ -60,12 +60,12 @@ def faults(identity: Identity, form: Form) -> Iterator[Fault]:
         yield Fault(cause=_("The form is a draft, so it has no page and takes no rows."), fix=publish)
     elif form.has_unpublished_changes:
         yield Fault(cause=_("The draft has changes that members don't see yet."), fix=publish)
-    for flaw in dict.fromkeys(
-        flaw
+    for check in dict.fromkeys(
+        check
         for text in filter(None, [form.published, form.draft])
-        for flaw in checks.design(specs.parse(text), form.table.spec)
+        for check in checks.design(specs.parse(text), form.table.spec)
     ):
-        yield Fault(cause=flaw.cause, fix=flaw.fix)
+        yield Fault(cause=check.cause, fix=check.fix)
     if not physical.exists(connections["default"], form.tenant_id, form.table.name):
         cause = _("The SQL table of %(table)s is missing from the database.") % {"table": form.table.name}
         yield Fault(cause=cause, fix=_("Restore it from a backup."))
