@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -13,6 +12,7 @@ from django.apps import apps
 from django.conf import settings
 from django.db import Error as DatabaseError
 
+from agent_platform import threads
 from agent_platform.db.errors import is_transient
 from agent_platform.pubsub import warn_of_outage
 
@@ -74,7 +74,7 @@ app.add_defaults(_configuration)
 app.autodiscover_tasks(lambda: [config.name for config in apps.get_app_configs()])
 app.set_default()
 
-_publisher = ThreadPoolExecutor(1, "publisher")
+_publisher = threads.Executor("publisher", 1, inherit=False, keep_connections=True)
 _failed_at = float("-inf")
 
 

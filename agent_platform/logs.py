@@ -10,7 +10,7 @@ _execution: ContextVar[int | None] = ContextVar("execution", default=None)
 
 @contextmanager
 def about(execution_id: int) -> Iterator[None]:
-    """A new thread inherits nothing, so each enters this for itself."""
+    """Name this execution in the log lines of the block, and of the threads that it starts."""
     token = _execution.set(execution_id)
     try:
         yield

@@ -15,6 +15,8 @@ from uuid import uuid4
 from channels.layers import DEFAULT_CHANNEL_LAYER, channel_layers
 from django.conf import settings
 
+from agent_platform import threads
+
 logger = logging.getLogger(__name__)
 
 GROUP = "nudges"
@@ -106,8 +108,7 @@ class Relay:
         self._woken = self._timed = self._joined = False
         self._wake, self._join, self._close = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._run, name="nudges", daemon=True)
-        self._thread.start()
+        self._thread = threads.start("pubsub", self._run, inherit=False)
 
     def send(self, topic: str) -> None:
         self._pending.add(topic)

@@ -13,7 +13,7 @@ _check: ContextVar[Callable[[], None] | None] = ContextVar("check before sending
 
 @contextmanager
 def checked_by(check: Callable[[], None]) -> Iterator[None]:
-    """Call `check` before each send on this thread. It stops the send by raising."""
+    """Call `check` before each send of the block and of its threads. It stops the send by raising."""
     token = _check.set(check)
     try:
         yield

@@ -1,8 +1,10 @@
+import logging
 import os
 import signal
 
 import pytest
 
+from agent_platform import threads
 from agent_platform.tenancy.models import AgentConfig, Tenant, User
 
 pytest_plugins = [
@@ -16,6 +18,17 @@ pytest_plugins = [
     "tests.support.records",
     "tests.support.browser",
 ]
+
+
+@pytest.fixture(autouse=True)
+def thread_failures():
+    """Fails a test in which a thread crashed, as pytest would if our threads didn't log that instead."""
+    handler, records = logging.Handler(), []
+    handler.emit = records.append
+    threads.logger.addHandler(handler)
+    yield records
+    threads.logger.removeHandler(handler)
+    assert not records, "\n".join(map(handler.format, records))
 
 
 @pytest.fixture

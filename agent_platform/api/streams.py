@@ -1,9 +1,7 @@
 """Server-sent events."""
 
 import asyncio
-import threading
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, suppress
 from time import monotonic
 from typing import Any, TypeVar
@@ -13,6 +11,7 @@ from django.db import connection
 from django.http import StreamingHttpResponse
 from django.utils import translation
 
+from agent_platform import threads
 from agent_platform.api.envelope import enveloped, enveloped_error
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
@@ -28,7 +27,7 @@ TRUSTED_SECONDS = 0.25
 Send = Callable[[bytes], None]
 
 # All open streams share these few threads, and so these few database connections.
-_readers = ThreadPoolExecutor(4, "events")
+_readers = threads.Executor("events", 4, keep_connections=True)
 
 
 def event(data: Any, event_id: int | str | None = None) -> bytes:
@@ -39,15 +38,13 @@ def event(data: Any, event_id: int | str | None = None) -> bytes:
 
 async def read_aside(read: Callable[[], T]) -> T:
     """Run a function that reads the database on a shared thread, in the caller's language."""
-    language = translation.get_language()
 
     def reading() -> T:
-        with translation.override(language):
-            try:
-                return read()
-            except DatabaseError:
-                connection.close()  # The server may have dropped it while it lay idle.
-                return read()
+        try:
+            return read()
+        except DatabaseError:
+            connection.close()  # The server may have dropped it while it lay idle.
+            return read()
 
     return await asyncio.get_running_loop().run_in_executor(_readers, reading)
 
@@ -61,14 +58,13 @@ def from_thread(name: str, language: str, work: Callable[[Send], None]) -> async
             loop.call_soon_threadsafe(lines.put_nowait, line)
 
     def run() -> None:
-        translation.activate(language)
         try:
             work(send)
         finally:
-            connection.close()
             send(None)
 
-    threading.Thread(target=run, name=name, daemon=True).start()
+    with translation.override(language):
+        threads.start(name, run)
     return lines
 
 

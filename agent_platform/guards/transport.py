@@ -8,7 +8,6 @@ would be no telling whether the request arrived.
 import logging
 import socket
 import ssl
-import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import suppress
@@ -23,6 +22,7 @@ import httpx2
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from agent_platform import threads
 from agent_platform.db import pool
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
@@ -196,7 +196,7 @@ def _resolve(host: str, seconds: float) -> list[str]:
         except (OSError, UnicodeError) as error:
             found.set_exception(OSError(str(error)))
 
-    threading.Thread(target=look_up, name="resolve", daemon=True).start()
+    threads.start("resolve", look_up, inherit=False)
     return list(dict.fromkeys(entry[4][0] for entry in found.result(seconds)))
 
 

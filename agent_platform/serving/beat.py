@@ -1,10 +1,10 @@
 """Celery's beat on a thread. It keeps no file, and a second beat only repeats nudges."""
 
-import threading
 from typing import Any
 
 from celery.beat import Scheduler
 
+from agent_platform import threads
 from agent_platform.celery import app, nudge, stopping
 
 
@@ -16,14 +16,14 @@ class NudgingScheduler(Scheduler):
         nudge(app.tasks[entry.task], **entry.options)
 
 
-class Beat(threading.Thread):
+class Beat(threads.Thread):
     """Runs until `stopping` is set."""
 
     def __init__(self) -> None:
-        super().__init__(name="beat", daemon=True)
+        super().__init__("beat", self._tick, inherit=False)
         app.loader.import_default_modules()
 
-    def run(self) -> None:
+    def _tick(self) -> None:
         scheduler = NudgingScheduler(app, max_interval=1)
         while not stopping.wait(scheduler.tick()):
             pass

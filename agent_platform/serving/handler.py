@@ -1,6 +1,5 @@
 """Django's ASGI handler, with all of a request on one thread and one connection, both of which are kept."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from asgiref.sync import ThreadSensitiveContext, sync_to_async
@@ -8,6 +7,7 @@ from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
+from agent_platform import threads
 from agent_platform.db.pool import Pool, borrowing
 
 KEPT = 8
@@ -16,14 +16,19 @@ KEPT = 8
 connections = Pool(KEPT, timeout=0)
 
 
+def _new_thread() -> threads.Executor:
+    # asgiref carries the context across, and `Handler._respond` borrows the connection.
+    return threads.Executor("request", 1, inherit=False, keep_connections=True)
+
+
 class Handler(ASGIHandler):
     def __init__(self) -> None:
         super().__init__()
-        self._idle: list[ThreadPoolExecutor] = []
+        self._idle: list[threads.Executor] = []
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         """Django would start a thread for each request. One that ends in an exception is not used again."""
-        thread = self._idle.pop() if self._idle else ThreadPoolExecutor(1, "request")
+        thread = self._idle.pop() if self._idle else _new_thread()
         async with ThreadSensitiveContext(executor=thread):
             await super().__call__(scope, receive, send)
         if len(self._idle) < KEPT:

@@ -4,15 +4,15 @@ import gc
 import logging
 import os
 import signal
-import threading
 import time
+from functools import partial
 
 from django import db
 from django.conf import settings
 from django.core.management import CommandError
 from django.utils.translation import gettext as _
 
-from agent_platform import celery, pubsub
+from agent_platform import celery, pubsub, threads
 from agent_platform.celery import stopping
 from agent_platform.serving import handler
 from agent_platform.signals import abandoning
@@ -55,7 +55,7 @@ def stop_on_signals() -> None:
         signal.signal(number, stop)
 
 
-def run(*parts: threading.Thread) -> None:
+def run(*parts: threads.Thread) -> None:
     """Return once the parts have stopped. If one fails, all stop, so that a supervisor sees it."""
     db.connections.close_all()
     gc.freeze()  # Or each full collection would stop all threads to walk all that was imported.
@@ -67,9 +67,7 @@ def run(*parts: threading.Thread) -> None:
     failed = not stopping.is_set()
     stopping.set()
 
-    deadline = threading.Timer(settings.AGENT_SHUTDOWN_SECONDS, _abandon, [int(failed)])
-    deadline.daemon = True
-    deadline.start()
+    threads.start("shutdown", partial(_abandon, int(failed)), inherit=False)
     for part in parts:
         part.join()
     celery.flush()
@@ -84,15 +82,14 @@ def hand_back() -> None:
 
     def tell() -> None:
         abandoning.send_robust(None)
-        db.connection.close()
         celery.flush()
 
-    thread = threading.Thread(target=tell, name="hand-back", daemon=True)
-    thread.start()
-    thread.join(HAND_BACK_SECONDS)
+    threads.start("hand-back", tell, inherit=False).join(HAND_BACK_SECONDS)
 
 
 def _abandon(status: int) -> None:
+    """End the process with this status if it is still running after AGENT_SHUTDOWN_SECONDS."""
+    time.sleep(settings.AGENT_SHUTDOWN_SECONDS)
     logger.warning("Stopping with work in flight. AGENT_SHUTDOWN_SECONDS would give it longer.")
     hand_back()
     # An ordinary exit would wait for every pool's threads.

@@ -3,14 +3,15 @@
 import asyncio
 import errno
 import socket
-import threading
 from collections.abc import Callable
+from functools import partial
 
 import uvicorn
 from django.conf import settings
 from django.core.management import CommandError
 from django.utils.translation import gettext as _
 
+from agent_platform import threads
 from agent_platform.celery import stopping
 
 REQUEST_GRACE_SECONDS = 2
@@ -57,8 +58,8 @@ class Server(uvicorn.Server):
             connection.transport.abort()
 
 
-class Web(threading.Thread):
+class Web(threads.Thread):
     """Runs until `stopping` is set and the requests in flight have ended."""
 
     def __init__(self, listener: socket.socket, on_ready: Callable[[], None]) -> None:
-        super().__init__(name="web", daemon=True, target=Server(on_ready).run, args=([listener],))
+        super().__init__("web", partial(Server(on_ready).run, [listener]), inherit=False)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any
 
 from celery.concurrency.thread import TaskPool
@@ -12,6 +12,7 @@ from django import db
 from django.conf import settings
 from kombu.exceptions import OperationalError
 
+from agent_platform import threads
 from agent_platform.celery import app, stopping
 from agent_platform.db import outages, pool
 from agent_platform.pubsub import warn_of_outage
@@ -25,7 +26,7 @@ STANDSTILL_SECONDS = 1.0
 class ThreadPool(TaskPool):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.executor = ThreadPoolExecutor(self.limit, "task")
+        self.executor = threads.Executor("task", self.limit, inherit=False, keep_connections=True)
         self._connections = pool.Pool(settings.AGENT_WORKER_CONNECTIONS, STANDSTILL_SECONDS)
         self._busy = 0
         self._freed = threading.Condition()
@@ -93,12 +94,11 @@ class PacedConsumer(Consumer):
                 raise WorkerShutdown(0)
 
 
-class Worker(threading.Thread):
+class Worker(threads.Thread):
     """Runs until `stopping` is set and the tasks in flight have ended."""
 
     def __init__(self) -> None:
-        super().__init__(name="worker", daemon=True)
-        self._controller = app.WorkController(
+        controller = app.WorkController(
             pool_cls=ThreadPool,
             consumer_cls=PacedConsumer,
             use_eventloop=False,
@@ -106,6 +106,4 @@ class Worker(threading.Thread):
             without_heartbeat=True,
             without_mingle=True,
         )
-
-    def run(self) -> None:
-        self._controller.start()
+        super().__init__("worker", controller.start, inherit=False)

@@ -147,6 +147,4 @@ class _Stream:
 
     def _aside(self, work: Callable[[], T]) -> asyncio.Future[T]:
         with translation.override(self.language), timezone.override(self.zone):
-            return asyncio.get_running_loop().run_in_executor(
-                writing.saving_threads, writing.for_thread(work)
-            )
+            return asyncio.get_running_loop().run_in_executor(writing.saving_threads, work)

@@ -6,20 +6,17 @@ a silence, and ends the message.
 
 import logging
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.db import Error as DatabaseError
-from django.db import connection
-from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from agent_platform import pubsub
+from agent_platform import pubsub, threads
 from agent_platform.db import outages
 from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
@@ -31,31 +28,15 @@ from planner.assistant.turns import Abandoned, Turn
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
-
 SILENCE_SECONDS = 120
 SAVE_SECONDS = 1.0
 
 # All replies share these few threads, and so these few database connections.
-saving_threads = ThreadPoolExecutor(4, "replies")
+saving_threads = threads.Executor("replies", 4)
 
 
 def start(turn: Turn) -> None:
-    threading.Thread(target=for_thread(partial(_write, turn)), name="reply", daemon=True).start()
-
-
-def for_thread(work: Callable[[], T]) -> Callable[[], T]:
-    """Return `work` as another thread runs it: in this language and zone, and keeping no connection."""
-    language, zone = translation.get_language(), timezone.get_current_timezone()
-
-    def run() -> T:
-        try:
-            with translation.override(language), timezone.override(zone):
-                return work()
-        finally:
-            connection.close()
-
-    return run
+    threads.start("reply", partial(_write, turn))
 
 
 def silence(fix: str) -> PlatformError:
@@ -83,7 +64,7 @@ def _await_answer(turn: Turn) -> BaseException | None:
     """Save the reply as it grows, until it is whole, stopped or given up. Return why it failed, if it did."""
     woken, answer = threading.Event(), Future[None]()
     answer.add_done_callback(lambda _answer: woken.set())
-    threading.Thread(target=for_thread(partial(_answer, turn, answer)), name="answer", daemon=True).start()
+    threads.start("answer", partial(_answer, turn, answer))
     with pubsub.listen(conversations.topic(turn.reply), woken.set):
         while True:
             woken.wait(SAVE_SECONDS)
@@ -92,7 +73,7 @@ def _await_answer(turn: Turn) -> BaseException | None:
                 return answer.exception()
             # A save that fails is made up for by the next.
             with suppress(DatabaseError):
-                if not saving_threads.submit(for_thread(partial(_save, turn))).result():
+                if not saving_threads.submit(_save, turn).result():
                     return None
             if monotonic() - turn.active_at > SILENCE_SECONDS:
                 return silence(_("Send the message again, or ask an administrator for a quicker model."))

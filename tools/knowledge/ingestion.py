@@ -18,7 +18,7 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
-from agent_platform import celery, clock
+from agent_platform import celery, clock, threads
 from agent_platform.db.errors import is_away, is_transient
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
@@ -233,7 +233,7 @@ def _heartbeat(document: Document) -> Iterator[None]:
             finally:
                 connection.close()
 
-    threading.Thread(target=beat, name="document-heartbeat", daemon=True).start()
+    threads.start("document-heartbeat", beat, inherit=False)
     try:
         yield
     finally:

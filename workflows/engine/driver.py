@@ -1,7 +1,6 @@
 """Holds one execution's lease, and makes its moves until it ends or can only wait."""
 
 import logging
-import threading
 from collections import ChainMap
 from contextlib import suppress
 from functools import partial
@@ -17,7 +16,7 @@ from django.db import connection, transaction
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, logs, pubsub
+from agent_platform import clock, logs, pubsub, threads
 from agent_platform.celery import stopping
 from agent_platform.db import outages, pool
 from agent_platform.db.errors import is_transient
@@ -95,10 +94,9 @@ def _run_of(execution: Execution, machine: Machine) -> Run:
 class Driver:
     def __init__(self, execution: Execution) -> None:
         self._execution = execution
-        self._connections = pool.current()
         self._preview: Preview | None = None
         self._stalled = execution.recoveries > MAX_RECOVERIES
-        self._threads: dict[Attempt, threading.Thread] = {}
+        self._threads: dict[Attempt, threads.Thread] = {}
         self._results: SimpleQueue[tuple[Attempt, NewEntry | Exception] | None] = SimpleQueue()
         # The step that this thread is running itself. Whoever pops it records what came of it.
         self._inline: list[Attempt] = []
@@ -223,9 +221,7 @@ class Driver:
                 self._run_inline(attempt)
             else:
                 self._machine.take(task)
-                thread = threading.Thread(target=self._run_apart, args=[attempt], name=task.path, daemon=True)
-                self._threads[attempt] = thread
-                thread.start()
+                self._threads[attempt] = threads.start(task.path, partial(self._run_apart, attempt))
 
     def _admit(self) -> Identity:
         """Who the next step runs as, unless no step may start."""
@@ -284,12 +280,9 @@ class Driver:
 
     def _run_apart(self, attempt: Attempt) -> None:
         try:
-            with logs.about(self._execution.pk), pool.borrowing(self._connections):
-                self._results.put((attempt, attempt.run()))
+            self._results.put((attempt, attempt.run()))
         except Exception as error:
             self._results.put((attempt, error))
-        finally:
-            connection.close()
 
     # Waiting
 

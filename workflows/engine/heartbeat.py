@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import connection
 
-from agent_platform import logs
+from agent_platform import logs, threads
 from agent_platform.db import pool
 from agent_platform.db.errors import is_transient
 from workflows.models import Execution
@@ -29,7 +29,7 @@ def beating(execution: Execution, beat: Callable[[], None]) -> Iterator[None]:
     with _lock:
         _beats[beat] = execution
         if not _running:
-            threading.Thread(target=_run, name="heartbeat", daemon=True).start()
+            threads.start("heartbeat", _run, inherit=False)
             _running = True
     try:
         yield
@@ -58,7 +58,6 @@ def _run() -> None:
             beats = dict(_beats)
             _running = bool(beats)
         if not beats:
-            connection.close()
             return
         for beat, execution in beats.items():
             with logs.about(execution.pk):

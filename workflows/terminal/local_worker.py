@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from django.conf import settings
-from django.db import connection
 from django.db.models import Q
 
-from agent_platform import celery, clock, pubsub
+from agent_platform import celery, clock, pubsub, threads
 from agent_platform.celery import stopping
 from agent_platform.serving.process import hand_back
 from workflows.engine import transitions, waits
@@ -19,12 +19,11 @@ POLL_SECONDS = 0.2
 
 
 @contextmanager
-def driving(execution: Execution) -> Iterator[threading.Thread]:
+def driving(execution: Execution) -> Iterator[threads.Thread]:
     """On a thread of its own, so that other branches and timers go on while a question is open."""
     changed, done = threading.Event(), threading.Event()
-    thread = threading.Thread(target=_attend, args=[execution, changed, done], name="driver", daemon=True)
     with pubsub.listen(transitions.topic(execution.pk), changed.set):
-        thread.start()
+        thread = threads.start("driver", partial(_attend, execution, changed, done))
         try:
             yield thread
         except BaseException:
@@ -45,14 +44,11 @@ def driving(execution: Execution) -> Iterator[threading.Thread]:
 
 def _attend(execution: Execution, changed: threading.Event, done: threading.Event) -> None:
     awake = Execution.rows.of(execution.tenant_id).filter(pk=execution.pk, wake_at__isnull=False)
-    try:
-        while not done.is_set():
-            now = clock.now()
-            for wait in waits.bare(execution.waits.filter(closed_seq=None, due_at__lte=now)):
-                waits.expire(wait)
-            if awake.filter(Q(lease_until=None) | Q(lease_until__lte=now)).exists():
-                drive(execution.pk)
-            changed.wait(POLL_SECONDS)
-            changed.clear()
-    finally:
-        connection.close()
+    while not done.is_set():
+        now = clock.now()
+        for wait in waits.bare(execution.waits.filter(closed_seq=None, due_at__lte=now)):
+            waits.expire(wait)
+        if awake.filter(Q(lease_until=None) | Q(lease_until__lte=now)).exists():
+            drive(execution.pk)
+        changed.wait(POLL_SECONDS)
+        changed.clear()
