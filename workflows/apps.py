@@ -33,6 +33,7 @@ class WorkflowsConfig(AppConfig):
         for module in "nodes", "rules", "panels", "receivers", "tasks":
             discover(module)
         import_module("workflows.triggers.form_events")
+        import_module("workflows.executions.approvals")
         import_module("workflows.executions.reassignment")
         register(webhook_settings)
         navigation.register(designer.sections)

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from manifest.card.values import CardTable, CardValue, Line
 
-MOST_COLUMNS = 4
+MAX_COLUMNS = 4
 
 
 def of_one(lines: list[Line]) -> list[CardTable]:
@@ -38,7 +38,7 @@ def of_many(items: list[tuple[str, list[Line]]]) -> list[CardTable]:
     tables = of_one([Line(label, value) for (label, _nth), value in shared.items()])
     if tables:
         tables[0] = tables[0]._replace(caption=_("The same for every item"))
-    if len(varying) > MOST_COLUMNS:
+    if len(varying) > MAX_COLUMNS:
         rows = [
             [name, CardValue(key[0]), _cell(value)]
             for name, each in keyed

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
-MOST_LINES = 200
+MAX_LINES = 200
 """A value with more parts than this stays JSON text."""
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(?:\$\.)?([^{}]{1,200})\}\}")
@@ -105,10 +105,10 @@ Path = tuple[str | int, ...]
 
 
 def _parts(value: Any) -> dict[Path, CardValue]:
-    parts = dict(islice(_leaves(value, ()), MOST_LINES + 1))
-    if len(parts) <= MOST_LINES:
+    parts = dict(islice(_leaves(value, ()), MAX_LINES + 1))
+    if len(parts) <= MAX_LINES:
         return parts
-    if is_object(value) and len(value) <= MOST_LINES:
+    if is_object(value) and len(value) <= MAX_LINES:
         return {(key,): value_of(item) for key, item in value.items()}
     return {(): value_of(value)}
 

@@ -16,11 +16,11 @@ from workflows.models import Definition
 
 SECONDS = 20
 # Far more than either reply needs, because a model may reason first.
-MOST_TOKENS = 1000
+MAX_TOKENS = 1000
 EXCERPT_CHARS = 2000
 CONTEXT_MESSAGES, CONTEXT_CHARS = 4, 300
 QUERY_CHARS = 300
-MOST_SUGGESTIONS, SUGGESTION_CHARS = 3, 200
+MAX_SUGGESTIONS, SUGGESTION_CHARS = 3, 200
 
 # The answer would fail in the same way.
 _HOPELESS = {"AGENT_QUOTA_EXCEEDED", "MODEL_NOT_CONFIGURED", "MODEL_NOT_FOUND", "MODEL_DISABLED"}
@@ -80,7 +80,7 @@ def suggest(turn: Turn) -> list[str]:
         return []
     texts = [each.strip() for each in given if isinstance(each, str)] if isinstance(given, list) else []
     # A click sends one as the member's own message, whose addresses the model may open.
-    chosen = list(dict.fromkeys(text for text in texts if text and not addresses_in(text)))[:MOST_SUGGESTIONS]
+    chosen = list(dict.fromkeys(text for text in texts if text and not addresses_in(text)))[:MAX_SUGGESTIONS]
     return [shown(shorten(text, SUGGESTION_CHARS)) for text in chosen]
 
 
@@ -93,6 +93,6 @@ def _ask(turn: Turn, scene: str, fence: Fence, instructions: str, lines: list[st
         purpose=turn.purpose(scene),
         model=turn.agent.model_id,
         temperature=0,
-        max_tokens=MOST_TOKENS,
+        max_tokens=MAX_TOKENS,
         deadline=monotonic() + SECONDS,
     ).text

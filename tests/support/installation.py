@@ -45,9 +45,21 @@ class Installation:
             **settings,
         }
 
-    def set_up(self):
-        # The server migrates, so it goes first.
+    def load(self, sql):
+        """Fill the empty database from a dump."""
+        if url := self._environment["DATABASE_URL"]:
+            run_on_mysql(url, sql)
+        else:
+            (self._folder / "data").mkdir()
+            with closing(sqlite3.connect(self._folder / "data" / "db.sqlite3")) as database:
+                database.executescript(sql)
+
+    def migrate(self):
+        """Start the server alone, which migrates the database before the other parts may use it."""
         self._spawn(self._parts[0]).says("Ready at")
+
+    def set_up(self):
+        self.migrate()
         self.admin = self._account("create_tenant acme")
         self.runs = Runs(self.admin)
 
@@ -144,22 +156,30 @@ class Installation:
         return Remote(lambda: self.url, token)
 
 
-@contextmanager
-def _database(server_url, name):
+def mysql_address(url):
+    """The parts of a database's URL, as the driver's keywords."""
+    parts = environ.Env.db_url_config(url)
+    keywords = {"HOST": "host", "PORT": "port", "USER": "user", "PASSWORD": "password", "NAME": "database"}
+    return {keyword: parts[key] for key, keyword in keywords.items() if parts[key]}
+
+
+def run_on_mysql(url, script):
     import MySQLdb  # An extra, which the suite does without on SQLite.
 
-    server = environ.Env.db_url_config(server_url)
-    address = {key.lower(): server[key] for key in ("HOST", "PORT", "USER", "PASSWORD") if server[key]}
+    with MySQLdb.connect(**mysql_address(url), charset="utf8mb4", autocommit=True) as connection:
+        cursor = connection.cursor()
+        cursor.execute(script)
+        while cursor.nextset():
+            pass
 
-    def execute(statement):
-        with MySQLdb.connect(**address) as connection:
-            connection.query(statement)
 
-    execute(f"CREATE DATABASE {name} CHARACTER SET utf8mb4")
+@contextmanager
+def scratch_database(server_url, name):
+    run_on_mysql(server_url, f"CREATE DATABASE {name} CHARACTER SET utf8mb4")
     try:
         yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
     finally:
-        execute(f"DROP DATABASE {name}")
+        run_on_mysql(server_url, f"DROP DATABASE {name}")
 
 
 def _forget_keys(redis_url, database_name):
@@ -168,19 +188,26 @@ def _forget_keys(redis_url, database_name):
             redis.delete(key)
 
 
-@pytest.fixture(scope="package")
-def installed(tmp_path_factory):
-    """A fixture that adds to it needs this scope too, as a worker may return to a module it left."""
+@contextmanager
+def empty_installation(folder, **settings):
+    """An installation with a database of its own, which has no tables yet, and no process."""
     name = f"test_installation_{secrets.token_hex(6)}"
     server_url = os.environ.get("TEST_DATABASE_URL", "")
     # The name of its database is what keeps an installation's keys apart in Redis.
     redis_url = server_url and os.environ.get("TEST_REDIS_URL", "")
     with ExitStack() as stack:
-        database_url = server_url and stack.enter_context(_database(server_url, name))
+        database_url = server_url and stack.enter_context(scratch_database(server_url, name))
         if redis_url:
             stack.callback(_forget_keys, redis_url, name)
-        installation = Installation(tmp_path_factory.mktemp("installation"), database_url, redis_url)
+        installation = Installation(folder, database_url, redis_url, **settings)
         stack.callback(installation.kill)
+        yield installation
+
+
+@pytest.fixture(scope="package")
+def installed(tmp_path_factory):
+    """A fixture that adds to it needs this scope too, as a worker may return to a module it left."""
+    with empty_installation(tmp_path_factory.mktemp("installation")) as installation:
         installation.set_up()
         yield installation
 

@@ -84,13 +84,13 @@ class Raw:
 
 
 class Server:
-    def __init__(self, tls=None):
+    def __init__(self, tls=None, port=0):
         self.requests = []
         self._routes = {}
         self._hangs = []
         self._lock = threading.Lock()
         self._closing = threading.Event()
-        self._http = _Listener(("127.0.0.1", 0), _Exchange)
+        self._http = _Listener(("127.0.0.1", port), _Exchange)
         self._http.owner = self
         if tls:
             self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)

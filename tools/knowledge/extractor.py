@@ -16,7 +16,7 @@ MEMORY_BYTES = 2 * 1024**3
 SECONDS = 300
 
 
-def main(kind: str, most_characters: str) -> dict[str, Any]:
+def main(kind: str, max_characters: str) -> dict[str, Any]:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError, OSError):  # Not every system allows these.
         resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
@@ -30,7 +30,7 @@ def main(kind: str, most_characters: str) -> dict[str, Any]:
     except Exception as error:
         return {"damage": str(error)[:200] or type(error).__name__}
     length = text.length
-    return {"length": length, "text": text if length <= int(most_characters) else None}
+    return {"length": length, "text": text if length <= int(max_characters) else None}
 
 
 if __name__ == "__main__":

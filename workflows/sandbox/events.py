@@ -23,7 +23,7 @@ from workflows.sandbox.gateway import untried
 
 Event = dict[str, Any]
 
-MOST_CHANGES = 1000
+MAX_CHANGES = 1000
 
 
 class TrialEvents:
@@ -133,7 +133,7 @@ class TrialEvents:
         self._change_count += 1
         if not undoes:
             self._written.append(record.path)
-        if len(self._changes) < MOST_CHANGES:
+        if len(self._changes) < MAX_CHANGES:
             self._changes[record.path] = entry
         return entry
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 
-MOST_UNROLLED_STEPS = 500
+MAX_UNROLLED_STEPS = 500
 # A value of up to this many characters is shown whatever is left.
 SMALL = 1000
 _PUNCTUATION = 4
@@ -15,7 +15,7 @@ _PUNCTUATION = 4
 @dataclass(slots=True)
 class Budget:
     characters: int = field(default_factory=lambda: settings.AGENT_MAX_VALUE_BYTES)
-    steps: int = MOST_UNROLLED_STEPS
+    steps: int = MAX_UNROLLED_STEPS
     """A loop over settled items is shown item by item, unless the survey would then pass this many."""
     withheld: dict[str, None] = field(default_factory=dict)
     """The placeholders whose values were too large."""

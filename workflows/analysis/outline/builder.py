@@ -21,7 +21,7 @@ from workflows.dsl.paths import MISSING, Path
 from workflows.interpreter.approved_values import Question
 from workflows.interpreter.undo import SUFFIX, Undoing
 
-MOST_STEPS = 10_000
+MAX_STEPS = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +94,7 @@ class OutlineBuilder:
             reason = _(
                 "With its sub-workflows it has too many steps (over %(limit)d) or variables to analyse."
             )
-            self.leave_open(None, reason % {"limit": MOST_STEPS})
+            self.leave_open(None, reason % {"limit": MAX_STEPS})
         if withheld := self.allowance.withheld:
             reason = _("Too large to show here, and so marked as not yet known: %(values)s.")
             self.outline.unresolved.append((None, reason % {"values": listing(withheld)}))
@@ -109,7 +109,7 @@ class OutlineBuilder:
         return way._replace(facts=way.facts | facts, may=way.may | steps)
 
     def visit(self, node: Node, place: Place, way: FlowState, suffix: str = "") -> Visit:
-        if len(self.visits) >= MOST_STEPS:
+        if len(self.visits) >= MAX_STEPS:
             raise TooLarge
         name = node.id + suffix
         if isinstance(node.config, Question):

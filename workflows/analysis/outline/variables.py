@@ -13,7 +13,7 @@ from workflows.dsl.document import Variable
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.paths import MISSING
 
-MOST_FACTS = 30_000
+MAX_FACTS = 30_000
 
 
 class TooLarge(Exception):
@@ -71,7 +71,7 @@ class Ledger:
     variables: int = 0
 
     def add(self, fact: VariableWrite) -> int:
-        if len(self.facts) >= MOST_FACTS:
+        if len(self.facts) >= MAX_FACTS:
             raise TooLarge
         self.facts.append(fact)
         return 1 << len(self.facts) - 1
