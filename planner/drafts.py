@@ -5,9 +5,9 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.api.schemas import Reply
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import Moderated
 from agent_platform.hashing import key_hash
 from agent_platform.tenancy.admission import admit
@@ -76,7 +76,7 @@ def version_with(identity: Identity, code: str, plan_hash: str) -> Definition:
     """The newest version of this code whose manifest has this hash."""
     versions = definitions.versions_of(identity, code)
     if (newest := versions.first()) is None:
-        message = _("There is no workflow %(name)s.") % {"name": jsontext.storable(code[:100])}
+        message = _("There is no workflow %(name)s.") % {"name": surrogates.escape(code[:100])}
         raise PlatformError("WORKFLOW_DEF_NOT_FOUND", message, status=404)
     known = versions & permissions.visible(identity)
     if not known.exists():

@@ -11,9 +11,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from agent_platform import surrogates
 from agent_platform.api.schemas import Reply
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import Moderated, moderate
 from agent_platform.llm import failure_causes
 from agent_platform.llm.calls import ModelError, Purpose, chat
@@ -75,7 +75,7 @@ def plan(
     Nothing is stored unless a draft passes. WORKFLOW_PLAN_REFUSED has the model's own reason as its message.
     """
     base = check(identity, question, base_def_id)
-    question = jsontext.storable(question.strip())
+    question = surrogates.escape(question.strip())
     code, base_dsl = (base.code, base.dsl) if base else (f"wf_plan_{token_hex(6)}", {})
     purpose, tell = purpose or Purpose("planner", workflow_code=code), on_round or (lambda _round: None)
     messages = opening = prompt.opening(identity, question, base)
@@ -119,7 +119,7 @@ def _judged(
     if isinstance(reason := reply.get("refusal"), str) and reason.strip():
         # The model's reason may leave out what it ran into.
         reasons = [
-            shorten(jsontext.storable(reason.strip()), REFUSAL_CHARS),
+            shorten(surrogates.escape(reason.strip()), REFUSAL_CHARS),
             *failures.in_sentences(denied_before),
         ]
         raise PlatformError("WORKFLOW_PLAN_REFUSED", moderate(" ".join(reasons)), status=422)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 from rest_framework.renderers import BaseRenderer
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError
 
 
@@ -45,8 +46,7 @@ class EnvelopeRenderer(BaseRenderer):
 
 def encode(value: Any) -> bytes:
     text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain)
-    # UTF-8 cannot hold a lone surrogate; its backslash form is also its JSON escape.
-    return text.encode(errors="backslashreplace")
+    return surrogates.escape(text).encode()
 
 
 def _plain(value: Any) -> Any:

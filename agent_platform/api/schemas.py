@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Generic, Self, TypeVar
 
 from django.db.models import QuerySet
-from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic.alias_generators import to_camel
 
+from agent_platform import surrogates
 from agent_platform.validation import GENERIC, StrictModel
 
 T = TypeVar("T")
@@ -22,10 +22,7 @@ class Body(StrictModel):
     def _fit_for_a_column(cls, value: Any, info: ValidationInfo) -> Any:
         """A lone surrogate survives inside JSON values, but plain text goes to columns that refuse it."""
         if value and cls.model_fields[info.field_name or ""].annotation in (str, str | None):
-            try:
-                value.encode()
-            except UnicodeEncodeError:
-                raise ValueError(_("Holds half of a surrogate pair. Send whole characters.")) from None
+            surrogates.refuse(value)
         return value
 
 

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 
+from agent_platform import surrogates
+
 # The controls but for tab and line feed, lone surrogates, and what Unicode calls default ignorable.
 _INVISIBLE = (
     r"\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f"
-    r"\u2028-\u202e\u2060-\u206f\u3164\ud800-\udfff\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
+    rf"\u2028-\u202e\u2060-\u206f\u3164{surrogates.RANGE}\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
     r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
 )
 _EMOJI = (

@@ -5,6 +5,7 @@ import math
 import re
 from typing import Any, NoReturn
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError
 from agent_platform.i18n import gettext as _
 from agent_platform.i18n import gettext_lazy
@@ -21,7 +22,7 @@ class _BadNumber(Exception):
 
 def dumps(value: Any) -> str:
     """Compact and readable text that any database accepts."""
-    return storable(_encode(value))
+    return surrogates.escape(_encode(value))
 
 
 def as_text(value: Any) -> str:
@@ -30,12 +31,7 @@ def as_text(value: Any) -> str:
 
 
 def indented(value: Any) -> str:
-    return storable(json.dumps(value, ensure_ascii=False, indent=2))
-
-
-def storable(text: str) -> str:
-    """UTF-8 cannot hold a lone surrogate, so spell it with a backslash, as JSON does."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+    return surrogates.escape(json.dumps(value, ensure_ascii=False, indent=2))
 
 
 def loads(text: str | bytes, what: Name, *, max_depth: int) -> Any:
@@ -112,7 +108,7 @@ def _too_deep(what: Name, max_depth: int) -> PlatformError:
 
 
 def _parse(text: str | bytes) -> Any:
-    source = text if isinstance(text, str) else text.decode(json.detect_encoding(text), "surrogatepass")
+    source = text if isinstance(text, str) else surrogates.decode_losslessly(text, json.detect_encoding(text))
     source = source.removeprefix("\ufeff")
     try:
         return _decode(source)

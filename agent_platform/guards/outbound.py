@@ -18,7 +18,7 @@ import httpx2
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agent_platform import clock
+from agent_platform import clock, surrogates
 from agent_platform.errors import PlatformError
 from agent_platform.guards import credentials, jsontext
 from agent_platform.guards.redaction import redact
@@ -187,7 +187,7 @@ def _bounded_body(reply: httpx2.Response, secrets: Collection[str]) -> dict[str,
         body = redact(read_body(reply), secrets)
     except PlatformError as error:
         return {"body": None, "bodyUnread": redact(error.message, secrets)}
-    encoded = jsontext.storable(jsontext.as_text(body)).encode()
+    encoded = surrogates.escape(jsontext.as_text(body)).encode()
     if len(encoded) <= MAX_ERROR_BODY_BYTES:
         return {"body": body}
     reason = _("The body is larger than %(limit)s bytes, so only its start is kept, as text.")

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.json_schema import keywords, pool
@@ -101,7 +102,7 @@ def _no_schema(detail: str) -> str:
     message = _(
         "A $ref is no schema within this one, and nothing is fetched (%(detail)s). Copy it into $defs."
     )
-    return message % {"detail": shorten(jsontext.storable(unquote(detail)), 200)}
+    return message % {"detail": shorten(surrogates.escape(unquote(detail)), 200)}
 
 
 def _problems(error: dict[str, Any]) -> Iterator[Problem]:

@@ -6,6 +6,8 @@ from graphlib import TopologicalSorter
 from typing import Any
 from urllib.parse import quote, unquote
 
+from agent_platform import surrogates
+
 Schema = dict[str, Any]
 
 # The keywords that hold schemas: those for the same value, and those for its parts or for references to use.
@@ -38,7 +40,7 @@ def normalised(schema: Mapping[str, Any]) -> Schema:
         # The library takes only strict URIs, and people write `#/$defs/地址` or `#/$defs/Page[Item]`.
         for key in ("$ref", "$id"):
             if isinstance(part.get(key), str):
-                part[key] = quote(part[key], safe=_URI_MARKS, errors="replace")
+                part[key] = quote(surrogates.replace(part[key]), safe=_URI_MARKS)
         # Draft 7 names a part by `$id`, where later drafts have `$anchor`. A pointer needs no name.
         if isinstance(name := part.get("$id"), str) and name.startswith("#"):
             del part["$id"]

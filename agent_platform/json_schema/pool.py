@@ -8,7 +8,6 @@ stopped in time.
 import atexit
 import json
 import math
-import re
 import subprocess
 import sys
 import threading
@@ -22,6 +21,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError
 from agent_platform.json_schema import checker
 from agent_platform.json_schema.fair_lock import FairLock
@@ -32,7 +32,6 @@ _QUICK_SECONDS = 0.05
 # queue behind slow ones for long.
 _quick_lane, _slow_lane = threading.BoundedSemaphore(3), FairLock()
 _deadline = ContextVar("the deadline of schema checks", default=math.inf)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 _idle: list[subprocess.Popen[bytes]] = []
 
@@ -42,7 +41,7 @@ def ask(
 ) -> dict[str, Any] | None:
     """Return a child's reply, or None if it ran out of time or memory. `default` is that of `json.dumps`."""
     # The library takes only what UTF-8 can hold.
-    text = _SURROGATE.sub("\ufffd", json.dumps(request, ensure_ascii=False, default=default)).encode()
+    text = surrogates.replace(json.dumps(request, ensure_ascii=False, default=default), "\ufffd").encode()
     # A quick check is made whatever the time, so that a reply which came just in time is not lost.
     with _quick_lane:
         reply = _exchange(_QUICK_SECONDS, text)

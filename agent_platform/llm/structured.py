@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agent_platform import json_schema
+from agent_platform import json_schema, surrogates
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.llm import thinking
@@ -114,4 +114,4 @@ def _loads(text: str) -> Any:
 
 
 def _invalid(message: str, text: str) -> ModelError:
-    return ModelError("MODEL_OUTPUT_INVALID", jsontext.storable(message), retryable=True, text=text)
+    return ModelError("MODEL_OUTPUT_INVALID", surrogates.escape(message), retryable=True, text=text)

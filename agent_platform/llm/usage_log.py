@@ -14,10 +14,9 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
-from agent_platform import clock
+from agent_platform import clock, surrogates
 from agent_platform.celery import stopping
 from agent_platform.db.prepared import Update, first, insert, prepared, prepared_update, update_fields
-from agent_platform.guards import jsontext
 from agent_platform.llm import quotas
 from agent_platform.llm.models import LanguageModel, ModelPrice, UsageLog
 from agent_platform.llm.replies import Purpose, Usage
@@ -63,7 +62,7 @@ class UsageEntry:
         if model:
             row.model_id, row.model_name = model.pk, model.name
         if input_text and settings.AGENT_USAGE_TEXT_DAYS:
-            row.input_text, row.text_time = jsontext.storable(_bounded(input_text)), row.create_time
+            row.input_text, row.text_time = surrogates.escape(_bounded(input_text)), row.create_time
 
     def count(self, estimate: Usage, deadline: float) -> None:
         """Save what a request under way has used so far. It stands if the process dies."""

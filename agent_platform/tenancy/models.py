@@ -7,6 +7,7 @@ from django.db import models, transaction
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform import surrogates
 from agent_platform.db.fields import JSONTextField
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy import names
@@ -191,11 +192,11 @@ class Secret(TenantOwned):
         return self.name
 
     def set_value(self, text: str) -> None:
-        self.encrypted_value = cipher().encrypt(text.encode(errors="surrogatepass")).decode()
+        self.encrypted_value = cipher().encrypt(surrogates.encode_losslessly(text)).decode()
 
     def reveal(self) -> str:
         try:
-            return cipher().decrypt(self.encrypted_value).decode(errors="surrogatepass")
+            return surrogates.decode_losslessly(cipher().decrypt(self.encrypted_value))
         except InvalidToken:
             raise PlatformError(
                 "SECRET_UNREADABLE",

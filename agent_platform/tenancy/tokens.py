@@ -5,6 +5,7 @@ from secrets import token_urlsafe
 
 from django.db.models import QuerySet
 
+from agent_platform import surrogates
 from agent_platform.db.prepared import first, prepared
 from agent_platform.tenancy.models import Token, User
 
@@ -34,4 +35,4 @@ def _holder(digest: str) -> QuerySet[User]:
 
 
 def _digest(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()
+    return sha256(surrogates.replace(text).encode()).hexdigest()

@@ -8,9 +8,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, pubsub
+from agent_platform import clock, pubsub, surrogates
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
@@ -106,4 +105,4 @@ def failure(code: str, cause: str) -> dict[str, Any]:
 
 
 def shown(text: str) -> str:
-    return jsontext.storable(moderate(text))
+    return surrogates.escape(moderate(text))

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError, listing
-from agent_platform.guards import jsontext
 from agent_platform.tenancy.models import Role, User
 from tools.approvals.models import Process, ProcessStep
 
@@ -46,7 +46,7 @@ def to_ask(tenant_id: int, step: ProcessStep) -> list[User]:
 
 def active_members(tenant_id: int, names: list[str]) -> list[User]:
     """Return the active members among these names, which match exactly whatever the database's collation."""
-    alike = User.rows.of(tenant_id).filter(is_active=True, username__in=map(jsontext.storable, names))
+    alike = User.rows.of(tenant_id).filter(is_active=True, username__in=map(surrogates.escape, names))
     return [user for user in alike.order_by("username") if user.username in names]
 
 

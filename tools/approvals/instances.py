@@ -11,9 +11,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from agent_platform import clock
+from agent_platform import clock, surrogates
 from agent_platform.errors import PlatformError, listing
-from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.scoping import find
@@ -183,7 +182,7 @@ def _record(identity: Identity, instance_id: int, task_id: int, approved: bool, 
         raise _not_assigned(_("You were asked in a role that you no longer hold."))
     signals.instance_deciding.send(Instance, instance=instance)
     task.status = Task.Status.APPROVED if approved else Task.Status.REJECTED
-    task.comment, task.end_time = jsontext.storable(comment), clock.now()
+    task.comment, task.end_time = surrogates.escape(comment), clock.now()
     task.save(update_fields=["status", "comment", "end_time"])
     if not approved:
         _end(instance, Instance.Status.REJECTED)
@@ -204,7 +203,7 @@ def reassign(identity: Identity, task_id: int, names: list[str], comment: str = 
     members = approvers.members_named(identity.tenant_id, names)
     if task.needed:
         _check_not_asked(task, members)
-    task.status, task.comment, task.end_time = Task.Status.REASSIGNED, jsontext.storable(comment), clock.now()
+    task.status, task.comment, task.end_time = Task.Status.REASSIGNED, surrogates.escape(comment), clock.now()
     task.reassigned_by, task.reassigned_to = identity.username, [user.username for user in members]
     task.save()
     signals.task_reassigned.send(Task, task=task, identity=identity)

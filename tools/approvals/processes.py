@@ -9,9 +9,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.db.prepared import prepared
 from agent_platform.errors import PlatformError, suggestion
-from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from tools.approvals.models import Process
 from tools.changes import Rehearsal
@@ -58,5 +58,5 @@ def get(tenant_id: int, key: str, version: int | None = None, *, asker: Identity
         known = list(latest(tenant_id).values_list("key", flat=True)) if asker and asker.can(QUERY) else []
         fix = suggestion(key, known) if known else _("Deploy it first.")
         message = _("There is no approval process %(key)s. %(fix)s")
-        message %= {"key": jsontext.storable(key[:100]), "fix": fix}
+        message %= {"key": surrogates.escape(key[:100]), "fix": fix}
     raise PlatformError("APPROVAL_PROCESS_NOT_FOUND", message, status=404)

@@ -10,6 +10,7 @@ from urllib.parse import quote_plus
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.guards import jsontext
 from agent_platform.guards.outbound import invalid_request
 
@@ -90,7 +91,7 @@ def _encoded(text: str, charset: str) -> bytes:
         return text.encode(charset or "utf-8")
     except UnicodeEncodeError as error:
         character = text[error.start]
-        if "\ud800" <= character <= "\udfff":
+        if surrogates.found_in(character):
             message = _("The body holds half of a surrogate pair, which no charset can carry. Remove it.")
         else:
             message = _(

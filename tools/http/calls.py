@@ -9,6 +9,7 @@ import httpx2
 from django.utils.translation import gettext as _
 from pydantic import Field
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError
 from agent_platform.guards import outbound
 from agent_platform.tenancy.secrets import find_secret
@@ -86,10 +87,9 @@ def secret_not_filled_in(name: str) -> PlatformError:
 
 
 def utf8(text: str, argument: str) -> bytes:
-    try:
-        return text.encode()
-    except UnicodeEncodeError:
+    if surrogates.found_in(text):
         message = _(
             "The argument %(name)s holds half of a surrogate pair, which UTF-8 cannot carry. Remove it."
         )
-        raise outbound.invalid_request(message % {"name": argument}) from None
+        raise outbound.invalid_request(message % {"name": argument})
+    return text.encode()

@@ -106,6 +106,7 @@ def _log_in_with_utf8(connection: smtplib.SMTP, user: str, password: str) -> Non
     code, reason = connection.docmd("AUTH", mechanism)
     for answer in answers[mechanism]:
         if code == 334:
+            # EMAIL_URL comes from the environment, and bytes there that are not text go out as they came.
             code, reason = connection.docmd(b64encode(answer.encode(errors="surrogateescape")).decode())
     if code != 235:
         raise smtplib.SMTPAuthenticationError(code, reason)

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from agent_platform import clock
+from agent_platform import clock, surrogates
 from agent_platform.errors import PlatformError
 from agent_platform.guards.jsontext import check_size
 from agent_platform.tenancy.identity import Identity
@@ -33,7 +33,11 @@ def digest_of(content: bytes) -> str:
 def check(source: str, size: int) -> None:
     check_size(size, source, settings.AGENT_MAX_UPLOAD_BYTES)
     # A source becomes part of a link, which must stay under the base URL.
-    if len(source) > NAME_CHARACTERS or {"", ".", ".."} & set(source.split("/")) or not _is_text(source):
+    if (
+        len(source) > NAME_CHARACTERS
+        or {"", ".", ".."} & set(source.split("/"))
+        or surrogates.found_in(source)
+    ):
         message = _(
             "%(source)a is not a usable name. Rename the file, in UTF-8 and %(most)d characters at most."
         )
@@ -47,10 +51,6 @@ def check_syncable(document: Document, digest: str) -> None:
             "An uploaded document has this name, and was kept. Delete it, or rename or exclude the file."
         )
         raise PlatformError("KNOWLEDGE_SOURCE_TAKEN", message, status=409)
-
-
-def _is_text(name: str) -> bool:
-    return name.encode(errors="replace").decode() == name
 
 
 @transaction.atomic

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from semantic_text_splitter import TextSplitter
 
+from agent_platform import surrogates
 from agent_platform.errors import listing
 from agent_platform.text import shorten
 from tools.knowledge import extractor, formats
@@ -99,7 +100,7 @@ def _split(body: str) -> Iterator[str]:
 
 def _whole(text: str) -> str:
     """Return the text without NUL or lone surrogates, which a PDF's fonts can yield and no database takes."""
-    return text.encode(errors="replace").decode().replace("\0", "")
+    return surrogates.replace(text).replace("\0", "")
 
 
 def _line(text: str) -> str:

@@ -8,6 +8,7 @@ from time import monotonic
 import numpy as np
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError
 from agent_platform.llm import failure_causes
 from agent_platform.llm.calls import Purpose, Usage
@@ -82,7 +83,7 @@ def search(
 def _within_limits(query: str, found: Retrieved) -> tuple[str, list[str]]:
     if not (query := query.strip()):
         raise PlatformError("KNOWLEDGE_QUERY_EMPTY", _("The query is empty. Say what to look for."))
-    beginning = query[:QUERY_CHARACTERS].encode(errors="replace").decode()
+    beginning = surrogates.replace(query[:QUERY_CHARACTERS])
     wanted = terms.of_query(beginning)
     if len(query) > QUERY_CHARACTERS or len(wanted) > QUERY_TERMS:
         message = _("Only the query's beginning was used: %(characters)d characters, or %(terms)d keywords.")

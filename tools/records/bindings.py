@@ -6,7 +6,7 @@ Labels, options and limits are left out. An edit to those can refuse a write, bu
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from agent_platform.guards.jsontext import storable
+from agent_platform import surrogates
 from tools.bindings import Binding
 from tools.changes import ChangeKind
 from tools.records.forms import lookup as forms
@@ -88,7 +88,9 @@ def _default(spec: TableSpec, column: Column) -> Binding:
 
 
 def _stored_table(tenant_id: int, name: Any) -> Table | None:
-    return tables.stored(tenant_id, storable(name.strip().lower())) if isinstance(name, str) else None
+    return (
+        tables.stored(tenant_id, surrogates.escape(name.strip().lower())) if isinstance(name, str) else None
+    )
 
 
 # Rows

@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from agent_platform import surrogates
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate_json
 from workflows.admin.base import RecordAdmin
@@ -74,6 +75,6 @@ class StepAdmin(RecordAdmin):
         context["texts"] = {
             **texts,
             _("Route"): step.route,
-            _("Logs"): jsontext.storable("\n".join(step.logs)),
+            _("Logs"): surrogates.escape("\n".join(step.logs)),
         }
         return super().render_change_form(request, context, *args, **kwargs)

@@ -10,6 +10,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Max, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.hashing import key_hash
@@ -294,7 +295,7 @@ def _fill(draft: Definition, dsl: dict[str, Any], name: str | None, description:
         if given is None and dsl.get(field) != (draft.dsl or {}).get(field):
             given = dsl.get(field)
         if isinstance(given, str) and (given or field == "description"):
-            setattr(draft, field, jsontext.storable(given))
+            setattr(draft, field, surrogates.escape(given))
     if len(draft.name) > 200:
         raise PlatformError("WORKFLOW_DSL_INVALID", _("name is longer than 200 characters. Shorten it."))
     draft.dsl = secrets.moved_to_store(draft.tenant_id, draft.code, dsl)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.i18n import gettext as _
@@ -114,7 +115,7 @@ def url(template: str, state: State) -> str:
                 _('%(path)s is "%(value)s", which would lead the URL to another folder.')
                 % {"path": paths.show(part.path), "value": piece},
             )
-        result += quote(piece, safe="", errors="backslashreplace") if position else piece
+        result += quote(surrogates.escape(piece), safe="") if position else piece
     return result
 
 

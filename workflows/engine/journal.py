@@ -15,7 +15,7 @@ from django.db import DEFAULT_DB_ALIAS, IntegrityError, connections, transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Length
 
-from agent_platform import clock
+from agent_platform import clock, surrogates
 from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
 from agent_platform.hashing import key_hash
@@ -125,7 +125,7 @@ class Journal:
             path=record.path,
             node_id=node_id,
             node_name=node_name,
-            message=jsontext.storable(suspend.message),
+            message=surrogates.escape(suspend.message),
             terms=suspend.terms,
             manifest=record.manifest,
             due_at=None if suspend.seconds is None else now + timedelta(seconds=suspend.seconds),

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, logs, pubsub
+from agent_platform import clock, logs, pubsub, surrogates
 from agent_platform.celery import app, nudge
 from agent_platform.db.prepared import first, prepared, update_fields
 from agent_platform.guards import jsontext
@@ -122,7 +122,7 @@ def rest(execution: Execution, record: NewEntry, fields: dict[str, Any]) -> None
         timed_out=record.status == Status.REJECTED and _last_wait_timed_out(execution),
         current_node=waiting.node_id if waiting else "",
         error_code=error["code"][:100],
-        error_msg=jsontext.storable(error["message"]),
+        error_msg=surrogates.escape(error["message"]),
         end_time=clock.now() if ended else None,
         lease=None,
         lease_until=None,

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
@@ -73,7 +74,7 @@ def runnable(identity: Identity, code: str, version: int | None = None) -> Defin
         candidates = candidates.filter(version=version)
         if chosen := candidates.filter(status=Definition.Status.PUBLISHED).first():
             return chosen
-    name = {"name": jsontext.storable(code[:100]) + (f" v{version}" if version else "")}
+    name = {"name": surrogates.escape(code[:100]) + (f" v{version}" if version else "")}
     if candidates.exists():
         message = _("%(name)s is not published. Publish it first.")
         raise PlatformError("WORKFLOW_DEF_NOT_PUBLISHED", message % name, status=409)

@@ -7,9 +7,8 @@ from django.db.models import Exists, OuterRef, Q
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, pubsub
+from agent_platform import clock, pubsub, surrogates
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals.approvers import members_named
@@ -61,7 +60,7 @@ def record(identity: Identity, wait: Wait, former: list[str], assignees: list[st
         username=identity.username,
         former=former,
         assignees=assignees,
-        comment=jsontext.storable(comment),
+        comment=surrogates.escape(comment),
         create_time=clock.now(),
     ).save()
     transaction.on_commit(lambda: pubsub.announce(transitions.topic(wait.execution_id)))

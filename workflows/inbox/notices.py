@@ -9,9 +9,8 @@ from datetime import timedelta
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from agent_platform import clock
+from agent_platform import clock, surrogates
 from agent_platform.db.prepared import prepared
-from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.scoping import find
@@ -69,8 +68,8 @@ def report(
         elif not notice.runs.contains(execution):
             notice.runs.add(execution)
             notice.count += 1
-        notice.execution, notice.message = execution, jsontext.storable(message)
-        notice.name, notice.comment, notice.row_url = name[:200], jsontext.storable(comment), row_url
+        notice.execution, notice.message = execution, surrogates.escape(message)
+        notice.name, notice.comment, notice.row_url = name[:200], surrogates.escape(comment), row_url
         notice.update_time = clock.now()
         notice.save()
     return fresh

@@ -7,8 +7,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError, listing, suggestion
-from agent_platform.guards.jsontext import storable
 from tools.approvals.models import Instance
 from workflows.analysis.outline.loops import written_within
 from workflows.analysis.plans import Plan
@@ -40,7 +40,7 @@ class Mocks(Generic[T]):
         self.unused: dict[str, None] = {}
         self._by_node: dict[Node, dict[str, Mock[T]]] = {}
         for typed, value in given.items():
-            key, place = "".join(typed.split()).lower(), f"{name}.{storable(typed[:200])}"
+            key, place = "".join(typed.split()).lower(), f"{name}.{surrogates.escape(typed[:200])}"
             self.unused[place] = None
             try:
                 for node in [_at_path(key, plan)] if "/" in key else _with_id(key, plan):
@@ -100,7 +100,7 @@ def _at_path(path: str, plan: Plan) -> Node:
 
 
 def _unknown(node_id: str, known: set[str]) -> PlatformError:
-    facts = {"id": storable(node_id[:100]), "fix": suggestion(node_id, known)}
+    facts = {"id": surrogates.escape(node_id[:100]), "fix": suggestion(node_id, known)}
     return PlatformError("WORKFLOW_NODE_NOT_FOUND", _("There is no node %(id)s here. %(fix)s") % facts)
 
 
@@ -165,7 +165,7 @@ def _route(routes: list[str], given: Any) -> str:
         raise _invalid(_("Give a route, as text. %(fix)s") % {"fix": suggestion("", routes)})
     alike = [given] if given in routes else [r for r in routes if r.casefold() == given.strip().casefold()]
     if len(alike) != 1:
-        facts = {"route": storable(given[:100]), "fix": suggestion(given, routes)}
+        facts = {"route": surrogates.escape(given[:100]), "fix": suggestion(given, routes)}
         raise _invalid(_("There is no route %(route)s. %(fix)s") % facts)
     return alike[0]
 

@@ -9,7 +9,7 @@ from typing import Any
 from django.core.management.base import OutputWrapper
 from rich.console import Console, RenderableType
 
-from agent_platform import escaping
+from agent_platform import escaping, surrogates
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate, moderate_json
 
@@ -17,7 +17,7 @@ PREVIEW_CHARACTERS = 100
 NARROWEST, WIDEST = 40, 120
 
 # Controls, line separators, what reorders text, and what UTF-8 cannot hold.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = re.compile(f"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069{surrogates.RANGE}]")
 # For a terminal that lacks the command's own marks.
 _ASCII_MARKS = {"✓": "+", "✗": "x", "↩": "<", "→": "->", "·": "-", "…": "..."}
 

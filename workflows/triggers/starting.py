@@ -7,10 +7,9 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from agent_platform import clock
+from agent_platform import clock, surrogates
 from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from tools.changes import Rehearsal
@@ -90,5 +89,5 @@ def skip(definition: Definition, reason: str) -> None:
         if row.update(trigger_skip_time=clock.now(), trigger_skip_reason=reason):
             signals.trigger_skipped.send(Definition, definition=definition, reason=reason)
 
-    reason = jsontext.storable(reason)
+    reason = surrogates.escape(reason)
     transaction.on_commit(record, robust=True)

@@ -13,8 +13,8 @@ from django.views.decorators.debug import sensitive_post_parameters
 from unfold.decorators import action
 from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminTextareaWidget, UnfoldBooleanSwitchWidget
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
 from agent_platform.llm import headers
 from agent_platform.llm.calls import Purpose, chat, embed
 from agent_platform.llm.models import LanguageModel
@@ -170,4 +170,4 @@ def _try_out(identity: Identity, model: LanguageModel, deadline: float) -> str:
         (vector,) = embed(identity, ["A short text."], **call)
         return gettext("a vector of %(count)d dimensions") % {"count": len(vector)}
     reply = chat(identity, [{"role": "user", "content": "Reply with the word OK."}], **call)
-    return jsontext.storable(shorten(reply.text, 200))
+    return surrogates.escape(shorten(reply.text, 200))

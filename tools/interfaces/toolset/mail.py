@@ -4,6 +4,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import AfterValidator, Field
 
+from agent_platform import surrogates
 from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, Late, Phrase, Rehearsal, Unknown
@@ -12,7 +13,7 @@ from tools.registry import Call, Risk, tool
 
 
 def _sendable(text: str) -> str:
-    if "\0" in text or text != text.encode(errors="replace").decode():
+    if "\0" in text or surrogates.found_in(text):
         raise ValueError(_("Holds a NUL or half of a surrogate pair, which mail cannot carry. Remove it."))
     return text
 

@@ -4,8 +4,8 @@ from copy import copy
 
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError, suggestion
-from agent_platform.guards.jsontext import storable
 from agent_platform.tenancy.identity import Identity
 from tools import resources
 from tools.changes import Rehearsal
@@ -40,7 +40,10 @@ def find(rehearsal: Rehearsal, reference: Reference) -> Form:
         codes = {form.code for form in (*resources.forms(rehearsal.identity), *_noted(rehearsal))}
         none_made = not codes and rehearsal.identity.can("agent:form:query")
         fix = _("None has been made yet.") if none_made else suggestion(reference, codes)
-        message = _("There is no form %(code)s. %(fix)s") % {"code": storable(reference[:100]), "fix": fix}
+        message = _("There is no form %(code)s. %(fix)s") % {
+            "code": surrogates.escape(reference[:100]),
+            "fix": fix,
+        }
     raise PlatformError("FORM_NOT_FOUND", message, status=404)
 
 

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from agent_platform import times
+from agent_platform import surrogates, times
 from agent_platform.guards import jsontext
 from agent_platform.i18n import joined
 from tools.records.forms.inspection import is_required
@@ -78,7 +78,7 @@ class Control:
     def _key(self, value: Any) -> str:
         """An option's, or else the value itself, which is from before the options changed."""
         spelt = jsontext.dumps(value)
-        return self._keys.get(spelt, jsontext.storable(value) if isinstance(value, str) else spelt)
+        return self._keys.get(spelt, surrogates.escape(value) if isinstance(value, str) else spelt)
 
     def read(self, held: Any) -> Any:
         """The value that is meant by what the control holds. `rows` judges it."""

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError, suggestion
-from agent_platform.guards.jsontext import storable
 from tools.changes import is_known
 from tools.records.models.tables import Table
 from tools.records.signals import Follower
@@ -66,7 +66,9 @@ def unknown_field(name: str, known: Iterable[str]) -> str:
 
 
 def refusal(code: str, lead: str, problems: dict[str, str], status: int = 400) -> PlatformError:
-    shown = [(storable(path[:100]), storable(message)) for path, message in problems.items()][:PROBLEMS_SHOWN]
+    shown = [
+        (surrogates.escape(path[:100]), surrogates.escape(message)) for path, message in problems.items()
+    ][:PROBLEMS_SHOWN]
     causes = " ".join(f"{path}: {message}" for path, message in shown)
     data = {"problems": [{"path": path, "message": message} for path, message in shown]}
     return PlatformError(code, f"{lead} {causes}", status=status, data=data)

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError, suggestion
-from agent_platform.guards.jsontext import storable
 from tools import resources
 from tools.changes import Rehearsal
 from tools.records.models.tables import Table
@@ -13,7 +13,7 @@ from tools.records.tables.specs import TableSpec
 
 
 def find_or_none(rehearsal: Rehearsal, name: str) -> Table | None:
-    name = storable(name.strip().lower())
+    name = surrogates.escape(name.strip().lower())
     return rehearsal.made.get(("table", name)) or stored(rehearsal.tenant_id, name)
 
 
@@ -24,7 +24,7 @@ def find(rehearsal: Rehearsal, name: str) -> Table:
     names |= {made for kind, made in rehearsal.made if kind == "table"}
     none_made = not names and rehearsal.identity.can("agent:datamodel:query")
     fix = _("Create it with datamodel_create.") if none_made else suggestion(name, names)
-    message = _("There is no table %(name)s. %(fix)s") % {"name": storable(name[:100]), "fix": fix}
+    message = _("There is no table %(name)s. %(fix)s") % {"name": surrogates.escape(name[:100]), "fix": fix}
     raise PlatformError("TABLE_NOT_FOUND", message, status=404)
 
 

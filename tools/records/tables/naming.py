@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from django.utils.translation import gettext as _
 
-from agent_platform.guards.jsontext import storable
+from agent_platform import surrogates
 
 MAX_LENGTH = 64
 SYSTEM_COLUMNS = ("id", "creator", "create_time", "update_time", "deleted")
@@ -22,7 +22,7 @@ def identifier(typed: str) -> str:
             '"%(name)s" is not a valid name. Start with a letter, and use a to z and digits, with single '
             "underscores between words."
         )
-        raise ValueError(message % {"name": storable(name)})
+        raise ValueError(message % {"name": surrogates.escape(name)})
     return name
 
 

@@ -17,6 +17,7 @@ from django.conf import settings
 from django.utils.dateparse import parse_datetime
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from tools.changes import is_known
@@ -69,7 +70,7 @@ def same(one: Any, other: Any) -> bool:
 
 def quoted(value: Any) -> str:
     """A value for a message."""
-    text = jsontext.storable(json.dumps(value, ensure_ascii=False, default=str))
+    text = surrogates.escape(json.dumps(value, ensure_ascii=False, default=str))
     return text if len(text) <= 60 else text[:60] + "…"
 
 
@@ -122,10 +123,8 @@ def _text(column: "Column", value: Any) -> str:
         raise ValueError(message % {"count": len(text), "limit": column.length})
     if "\0" in text:
         raise ValueError(_("Holds a NUL character. Remove it."))
-    try:
-        size = len(text.encode())
-    except UnicodeEncodeError:
-        raise ValueError(_("Holds half of a surrogate pair. Send whole characters.")) from None
+    surrogates.refuse(text)
+    size = len(text.encode())
     limit = TEXT_BYTES if column.column_type == "TEXT" else settings.AGENT_MAX_VALUE_BYTES
     if size > limit:
         message = _("Has %(count)d bytes, and at most %(limit)d fit. Shorten it.")

@@ -6,7 +6,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Mapping
 from hashlib import sha256
 
-from agent_platform import clock
+from agent_platform import clock, surrogates
 
 TOLERANCE_SECONDS = 300
 
@@ -30,7 +30,7 @@ def key(auth_type: str | None, secret: str) -> bytes:
 
 
 def as_bytes(secret: str) -> bytes:
-    return secret.encode(errors="surrogatepass")
+    return surrogates.encode_losslessly(secret)
 
 
 def _token(key: bytes, headers: Headers, body: Chunks) -> bool:

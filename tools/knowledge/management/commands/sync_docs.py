@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management import CommandError
 from django.utils.translation import gettext as _
 
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards.invisible import reveal
 from agent_platform.llm.calls import find_model
@@ -90,7 +91,7 @@ class Command(PlatformCommand):
 
 def _printable(line: str) -> str:
     """Make a line safe to print: a file's name may hold terminal escapes, or bytes that are no text."""
-    return reveal(line.encode(errors="backslashreplace").decode(), lambda character: ascii(character)[1:-1])
+    return reveal(surrogates.escape(line), lambda character: ascii(character)[1:-1])
 
 
 def _administrator(tenant_code: str | None) -> Identity:
