@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from agent_platform.validation import Problem, problems
 from tools.changes import Unknown, is_known
@@ -11,7 +11,7 @@ from tools.registry import Tool
 
 
 class Checked(NamedTuple):
-    args: BaseModel | None
+    args: Any
     """None if they are wrong, or too unsettled for the tool to look at."""
     problems: list[Problem]
     """What is wrong whatever the unsettled values turn out to be."""
@@ -19,7 +19,7 @@ class Checked(NamedTuple):
 
 def check(tool: Tool, args: Any) -> Checked:
     try:
-        return Checked(tool.args_model.model_validate(args, by_name=False), [])
+        return Checked(tool.parse_args(args), [])
     except ValidationError as error:
         return Checked(None, [each for each in problems(error) if _is_certain(each, args)])
     except (TypeError, AttributeError):

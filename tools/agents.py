@@ -259,7 +259,7 @@ def _checked(tool: Tool, call: ToolCall) -> dict[str, Any]:
 
 def _naming_secrets(tool: Tool) -> set[str]:
     """Text that the model has read could otherwise choose which of the tenant's secrets is used."""
-    marks = () if tool.custom else marked_args(tool.args_schema, "x-names")
+    marks = marked_args(tool.args_schema, "x-names") if tool.is_built_in else ()
     return {path[0] for path, kind in marks if kind == "secret"}
 
 

@@ -10,7 +10,7 @@ class ToolsConfig(AppConfig):
     verbose_name = _("Tools")
 
     def ready(self) -> None:
-        from tools.custom.tool import own_permissions
+        from tools.custom.source import own_permissions  # The import registers the source too.
 
         permissions.register("agent:http:get", _("Read from web addresses"))
         permissions.register("agent:http:request", _("Send requests to web addresses"))

@@ -33,6 +33,11 @@ class Binding(NamedTuple):
         return cls(name, hashlib.sha256(jsontext.dumps(facts).encode()).hexdigest(), repeatable)
 
 
+def tool_binding(name: str, facts: Any = None) -> Binding:
+    """Return the binding of a tool's own definition. Without `facts`, the tenant defines no such tool."""
+    return Binding(f"tool:{name}") if facts is None else Binding.of(f"tool:{name}", facts)
+
+
 class Approved(NamedTuple):
     """The bindings as one gate's approvers saw them."""
 
@@ -98,6 +103,8 @@ def _change_in_words(binding: Binding) -> str:
             sentence = _("The column %(part)s of the table %(name)s has been changed.")
         case "interface":
             sentence = _("The interface %(name)s has been edited.")
+        case "tool" if not binding.digest:
+            sentence = _("The tool %(name)s has been removed or replaced.")
         case "tool":
             sentence = _("The tool %(name)s has been edited.")
         case "process-form":

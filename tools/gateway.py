@@ -7,7 +7,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from agent_platform.errors import PlatformError
@@ -18,7 +18,7 @@ from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
 from tools.arguments import invalid_arguments
-from tools.bindings import Approved
+from tools.bindings import Approved, tool_binding, verify
 from tools.catalog import Catalog
 from tools.changes import Change, Rehearsal
 from tools.registry import Call, Tool
@@ -39,9 +39,9 @@ def available(identity: Identity) -> list[Tool]:
     tools = []
     with suppress(PlatformError):
         admitted, catalog = admit(identity.user_id, identity.tenant_id), Catalog(identity.tenant_id)
-        for name in catalog.names():
+        for tool in catalog.all():
             with suppress(PlatformError):
-                tools.append(permit(admitted, catalog.resolve(name)))
+                tools.append(permit(admitted, tool))
     return tools
 
 
@@ -97,6 +97,16 @@ class Gateway:
         identity, catalog = self._admission()
         return permit(identity, catalog.resolve(name, identity))
 
+    def authorize_as_confirmed(self, name: str, approvals: Sequence[Approved]) -> Tool:
+        """Make all six checks, and fail with PLAN_CHANGED if the tool has been redefined or removed.
+
+        That is judged against the run's start, and against the gates that approved this call.
+        """
+        identity, catalog = self._admission()
+        tool = catalog.get(name)
+        verify(tool.definition if tool else tool_binding(name), self._pinned, approvals)
+        return permit(identity, tool or catalog.resolve(name, identity))
+
     def call(self, name: str, args: Any, *, idempotency_key: str, deadline: float) -> Any:
         return self.perform(name, args, idempotency_key=idempotency_key, deadline=deadline).result
 
@@ -109,7 +119,7 @@ class Gateway:
         deadline: float,
         approvals: Sequence[Approved] = (),
     ) -> ToolResult:
-        tool = self.authorize(name)
+        tool = self.authorize_as_confirmed(name, approvals)
         call = self._new_call(idempotency_key, deadline)
         call.approvals = approvals
         with schema_checks.until(deadline):
@@ -145,9 +155,9 @@ def result_json(tool: Tool, result: Any) -> Any:
         return json.loads(json.dumps(values, default=to_jsonable_python))
 
 
-def checked_args(tool: Tool, args: Any) -> BaseModel:
+def checked_args(tool: Tool, args: Any) -> Any:
     try:
-        return tool.args_model.model_validate(args, by_name=False)
+        return tool.parse_args(args)
     except ValidationError as error:
         raise invalid_arguments(tool.name, problems(error)) from None
 

@@ -13,9 +13,9 @@ from agent_platform.tenancy.permissions import check_known
 from tools.catalog import overridden
 from tools.gateway import resolve
 from tools.models import ToolOverride, ToolOverrideAudit
-from tools.registry import TOOLS, Tool
+from tools.registry import Tool
+from tools.sources import UPDATE
 
-QUERY, UPDATE = "agent:tool:query", "agent:tool:update"
 UNCONFIRMED = "AGENT_TOOL_LOOSENING_UNCONFIRMED"
 
 
@@ -32,10 +32,10 @@ def values_of(tool: Tool) -> dict[str, Any]:
 
 def built_in(tenant_id: int, name: str) -> Tool:
     """As it was declared."""
-    if resolve(tenant_id, name).custom:
+    if not (tool := resolve(tenant_id, name)).is_built_in:
         message = _("%(name)s is a custom tool, which has no override. Change the tool itself.")
         raise PlatformError("AGENT_TOOL_NOT_BUILT_IN", message % {"name": name})
-    return TOOLS[name]
+    return tool.declared
 
 
 def override(identity: Identity, name: str, values: Mapping[str, Any], *, confirmed: bool = False) -> Tool:

@@ -9,7 +9,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import total_ordering
+from functools import partial, total_ordering
 from types import MappingProxyType
 from typing import Annotated, Any, TypeVar, get_type_hints
 
@@ -20,10 +20,13 @@ from agent_platform.effects import Effect
 from agent_platform.llm.replies import Purpose
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
-from tools.bindings import Approved, Binding, verify
+from tools.bindings import Approved, Binding, tool_binding, verify
 from tools.changes import Change, ChangeKind, Rehearsal
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+BUILT_IN = "built_in"
+"""The name of the source of the tools under `@tool`."""
 
 Url = Annotated[str, Field(json_schema_extra={"format": "uri"})]
 """The type of an argument that is a URL. Values that a template puts into it are percent-encoded."""
@@ -93,7 +96,7 @@ class Call:
         self.rebound.update((binding.name, binding.digest) for binding in bindings)
 
 
-def _unbound(tenant_id: int, args: Mapping[str, Any]) -> list[Binding]:
+def unbound(tenant_id: int, args: Mapping[str, Any]) -> list[Binding]:
     return []
 
 
@@ -102,6 +105,10 @@ class Tool:
     """As it was declared or, from `resolve`, with the tenant's override applied."""
 
     name: str
+    source: str
+    """The name of its `ToolSource`."""
+    definition: Binding
+    """The digest of the tenant's definition of it, which the gateway verifies. A built-in tool has none."""
     display_name: str
     description: str
     risk: Risk
@@ -112,10 +119,13 @@ class Tool:
     permissions: tuple[str, ...]
     args_schema: dict[str, Any]
     result_schema: dict[str, Any]
-    url_args: frozenset[str]
-    args_model: type[BaseModel]
+    parse_args: Callable[[Any], Any]
+    """Turns JSON into the arguments that its functions take, or raises pydantic's ValidationError."""
     result_type: TypeAdapter[Any]
     function: Callable[[Call, Any], Any]
+    args_model: type[BaseModel] | None = None
+    """The model behind `args_schema`, if it has one. The designer's hints come from it."""
+    url_args: frozenset[str] = frozenset()
     fixed_args: tuple[tuple[str, ...], ...] = ()
     """The paths of its Fixed arguments."""
     body_args: frozenset[str] = frozenset()
@@ -126,21 +136,31 @@ class Tool:
     """Makes the real call's checks without writing, notes what it would make, and predicts the result."""
     undo: Callable[[Call, Any], Any] | None = None
     """Reverses a call, given its memento. It has the tool's own effect and permissions."""
-    bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = _unbound
+    bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = unbound
     """Lists the settings that decide a call, from a tenant's id and raw arguments that may be Unknown."""
     bound_by: tuple[str, ...] | None = None
     """The arguments that `bindings` reads, so that calls alike in those share one look-up. None is all."""
     announces_send: bool = False
     """It writes outside only after `about_to_send`, so whatever stops it earlier leaves no doubt."""
+    has_fixed_server: bool = False
+    """Its arguments all go to a server that an administrator chose, even where one of them is a URL."""
     enabled: bool = True
-    custom: bool = False
     group_name: str = ""
     title: str = ""
     """What the designer calls it, unless the tenant has given it a display name."""
 
     @property
+    def is_built_in(self) -> bool:
+        return self.source == BUILT_IN
+
+    @property
+    def declared(self) -> "Tool":
+        """The same tool without the tenant's override."""
+        return _tools[self.name] if self.is_built_in else self
+
+    @property
     def is_bound(self) -> bool:
-        return self.bindings is not _unbound
+        return self.bindings is not unbound
 
 
 _tools: dict[str, Tool] = {}
@@ -157,7 +177,7 @@ def tool(
     describe: Callable[[Rehearsal, Any], Change] | None = None,
     rehearse: Callable[[Rehearsal, Any], Any] | None = None,
     undo: Callable[[Call, Any], Any] | None = None,
-    bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = _unbound,
+    bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = unbound,
     bound_by: Iterable[str] | None = None,
     announces_send: bool = False,
 ) -> Callable[[F], F]:
@@ -180,16 +200,19 @@ def tool(
             raise _misdeclared(function, f"has a type with no JSON Schema: {error.message}") from error
         _tools[name] = Tool(
             name=name,
+            source=BUILT_IN,
+            definition=tool_binding(name),
             display_name=name,
             description=description,
             risk=Risk(risk),
             shown_risk=Risk(risk),
-            effect=_effect(function, Risk(risk), effect),
+            effect=checked_effect(f"{function.__module__}.{name}", Risk(risk), effect),
             permissions=tuple(permissions),
             args_schema=args_schema,
             result_schema=result_schema,
             url_args=_url_args(args_schema),
             args_model=args_model,
+            parse_args=partial(args_model.model_validate, by_name=False),
             result_type=result_type,
             function=function,
             fixed_args=tuple(path for path, _true in marked_args(args_schema, "x-fixed")),
@@ -216,10 +239,13 @@ def _types(function: Callable[..., Any]) -> tuple[type[BaseModel], Any]:
     raise _misdeclared(function, "must be annotated as (call: Call, args: A_STRICT_MODEL) -> ITS_RESULT")
 
 
-def _effect(function: Callable[..., Any], risk: Risk, declared: Effect | None) -> Effect:
+def checked_effect(name: str, risk: Risk, declared: Effect | None) -> Effect:
+    """Return the effect of a tool of this risk. A write is OUTSIDE unless it declares another."""
     writes = risk is not Risk.READ_ONLY
     if declared is not None and declared.writes != writes:
-        raise _misdeclared(function, f"cannot have both the risk {risk} and the effect {declared.name}")
+        raise ImproperlyConfigured(
+            f"The tool {name} cannot have both the risk {risk} and the effect {declared.name}."
+        )
     return (declared or Effect.OUTSIDE) if writes else Effect.READ
 
 

@@ -57,22 +57,24 @@ def of(identity: Identity) -> dict[str, list[Entry]]:
 @catalog("tools")
 def tools(identity: Identity) -> Entries:
     """Built-in ones are no secret, and whoever reads a definition needs their forms."""
-    declared = map(Catalog(identity.tenant_id).resolve, TOOLS)
-    custom = [tool for tool in gateway.available(identity) if tool.custom]
-    return (describe_tool(tool) for tool in [*declared, *custom] if tool.enabled)
+    built_in = map(Catalog(identity.tenant_id).resolve, TOOLS)
+    others = [tool for tool in gateway.available(identity) if not tool.is_built_in]
+    return (describe_tool(tool) for tool in [*built_in, *others] if tool.enabled)
 
 
 def describe_tool(tool: Tool, translate: Translate = gettext) -> Entry:
     """A tenant's own words are left as they are."""
     title, description = tool_title(tool, translate), tool.description
-    if not tool.custom and description == TOOLS[tool.name].description:
+    if tool.is_built_in and description == tool.declared.description:
         description = translate(summary(description))
-    schema = tool.args_schema if tool.custom else _arguments(tool, translate)
+    schema = _arguments(tool, translate)
     facts = {"riskLevel": tool.risk.value, "schema": schema, "outputSchema": tool.result_schema}
     return entry(tool.name, title, description, **facts)
 
 
 def _arguments(tool: Tool, translate: Translate) -> Schema:
+    if tool.args_model is None:
+        return tool.args_schema
     schema = form_schema(tool.args_model, translate)
     for _key, field in fields_of(schema):
         # What the tool is about to make is in no list yet.

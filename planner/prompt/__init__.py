@@ -69,8 +69,8 @@ def _tools(identity: Identity, fence: Fence) -> str:
     """The built-in ones. Custom tools are among the tenant's things, as there may be any number."""
     signatures, lines = Signatures(), []
     for tool in gateway.available(identity):
-        if not tool.custom:
-            declared = TOOLS[tool.name].description
+        if tool.is_built_in:
+            declared = tool.declared.description
             about = one_line(declared)
             if tool.description != declared:
                 about += f" An administrator adds: {fence.around(tool.description, tool.name)}"

@@ -28,7 +28,7 @@ def kind(heading: str) -> Callable[[Source], Source]:
 @kind("Custom tools, called like the others; each returns {status, headers, body}")
 def custom_tools(identity: Identity) -> Things:
     for tool in gateway.available(identity):
-        if tool.custom:
+        if not tool.is_built_in:
             args = Signatures().of(tool.args_schema)
             yield {"toolId": tool.name, "risk": str(tool.risk), "about": tool.description, "args": args}
 

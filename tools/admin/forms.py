@@ -120,4 +120,5 @@ class AttemptForm(forms.Form):
         super().__init__(data)
         fields: dict[str, Any] = self.fields
         fields["member"].queryset = User.rows.of(tenant_id).order_by(Alphabetical("username"))
-        fields["tool"].choices = {name: name for name in sorted(Catalog(tenant_id).names(), key=sort_key)}
+        names = sorted((tool.name for tool in Catalog(tenant_id).all()), key=sort_key)
+        fields["tool"].choices = {name: name for name in names}

@@ -21,7 +21,7 @@ from tools.admin.forms import AttemptForm, OverrideForm, worded
 from tools.admin.helpers import admin_page
 from tools.catalog import Catalog
 from tools.gateway import resolve
-from tools.models import ToolDef, ToolOverride, ToolOverrideAudit
+from tools.models import ToolOverride, ToolOverrideAudit
 from tools.overrides import values_of
 from tools.registry import TOOLS
 
@@ -45,30 +45,28 @@ class ToolAdmin(TenantAdmin):
         ]
 
     def list_view(self, request: HttpRequest) -> HttpResponse:
-        tenant_id = self._tenant_id(request, "query")
-        catalog, links = Catalog(tenant_id), self._links(request, tenant_id)
+        catalog, identity = Catalog(self._tenant_id(request, "query")), self.identity(request)
+        links = {name: source.admin_urls(identity) for name, source in catalog.sources.items()}
         rows = []
-        for tool in map(catalog.resolve, sorted(catalog.names(), key=sort_key)):
+        for tool in sorted(catalog.all(), key=lambda tool: sort_key(tool.name)):
             declared, effective = (
                 {key: worded(value, key) for key, value in values_of(each).items()}
-                for each in (TOOLS.get(tool.name, tool), tool)
+                for each in (tool.declared, tool)
             )
-            about = tool.description if tool.custom else gettext(summary(TOOLS[tool.name].description))
-            link = links.get(tool.name)
+            about = gettext(summary(tool.declared.description)) if tool.is_built_in else tool.description
+            row = {"tool": tool, "about": about, "declared": declared, "effective": effective}
             rows.append(
-                {"tool": tool, "about": about, "declared": declared, "effective": effective, "link": link}
+                row | {"source": catalog.sources[tool.source], "link": links[tool.source].get(tool.name)}
             )
-        may_diagnose = self.can(request, "diagnose")
-        return admin_page(self, request, "tools/list", title=_("Tools"), rows=rows, may_diagnose=may_diagnose)
-
-    def _links(self, request: HttpRequest, tenant_id: int) -> dict[str, str]:
-        links = {}
-        if self.admin_site.get_model_admin(ToolDef).has_view_permission(request):
-            for key, pk in ToolDef.rows.of(tenant_id).values_list("tool_key", "pk"):
-                links[key] = reverse("admin:tools_tooldef_change", args=[pk])
-        if self.can(request, "update"):
-            links |= {name: reverse("admin:tools_override", args=[name]) for name in TOOLS}
-        return links
+        return admin_page(
+            self,
+            request,
+            "tools/list",
+            title=_("Tools"),
+            rows=rows,
+            clashes=catalog.clashes(identity),
+            may_diagnose=self.can(request, "diagnose"),
+        )
 
     def override_view(self, request: HttpRequest, name: str) -> HttpResponse:
         tenant_id, identity = self._tenant_id(request, "update"), self.identity(request)

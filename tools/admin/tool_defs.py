@@ -10,14 +10,14 @@ from agent_platform.errors import PlatformError
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from tools.admin.forms import ToolDefForm
 from tools.custom import operations as custom_tools
-from tools.custom.tool import own_permission
+from tools.custom.source import AREA, own_permission
 from tools.models import ToolDef
 from tools.overrides import UNCONFIRMED
 
 
 @admin.register(ToolDef)
 class ToolDefAdmin(FreshPageAdmin):
-    area = custom_tools.AREA
+    area = AREA
     form = ToolDefForm
     list_display = ["tool_key", "display_name", "group_name", "interface_code", "risk_level", "enabled"]
     list_filter = ["risk_level", "enabled"]

@@ -13,8 +13,9 @@ from tools import overrides
 from tools.api.schemas import Loosening, Permissions, RiskLevel
 from tools.catalog import Catalog
 from tools.models import ToolOverrideAudit
-from tools.overrides import QUERY, UPDATE, values_of
-from tools.registry import TOOLS, Tool
+from tools.overrides import values_of
+from tools.registry import Tool
+from tools.sources import QUERY, UPDATE
 
 router = Router("config")
 
@@ -51,7 +52,10 @@ class Values(Reply):
 
 class ToolView(Reply):
     name: str
+    source: str
+    """`built_in`, `custom`, or the name of a plug-in's source."""
     custom: bool
+    """The tenant defines it, so it has no override."""
     group_name: str
     overridden: bool
     declared: Values
@@ -63,10 +67,11 @@ class ToolView(Reply):
 
     @classmethod
     def of(cls, tool: Tool) -> Self:
-        declared, effective = values_of(TOOLS.get(tool.name, tool)), values_of(tool)
+        declared, effective = values_of(tool.declared), values_of(tool)
         return cls(
             name=tool.name,
-            custom=tool.custom,
+            source=tool.source,
+            custom=not tool.is_built_in,
             group_name=tool.group_name,
             overridden=declared != effective,
             declared=Values.model_validate(declared),
@@ -78,9 +83,8 @@ class ToolView(Reply):
 
 @router.get("tool-list", QUERY)
 def tool_list(identity: Identity) -> Page[ToolView]:
-    """Every tool, built-in and custom, with its declared and effective values."""
-    catalog = Catalog(identity.tenant_id)
-    tools = [ToolView.of(catalog.resolve(name)) for name in catalog.names()]
+    """Every tool of every source, with its declared and effective values."""
+    tools = list(map(ToolView.of, Catalog(identity.tenant_id).all()))
     return Page[ToolView](list=tools, total=len(tools))
 
 

@@ -13,8 +13,7 @@ from agent_platform.api.schemas import ById, Id, Page, PageQuery, Reply
 from agent_platform.tenancy.identity import Identity
 from tools.api.schemas import Loosening, Permissions, RiskLevel, Trimmed
 from tools.custom import operations as custom_tools
-from tools.custom.operations import AREA
-from tools.custom.tool import own_permission
+from tools.custom.source import AREA, own_permission
 from tools.models import ToolDef
 from tools.registry import Risk
 

@@ -1,7 +1,5 @@
 """Saving and deleting a custom tool, from the API and the admin alike."""
 
-import re
-
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
@@ -11,14 +9,13 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.permissions import check_known
 from agent_platform.tenancy.scoping import find
 from tools.arguments import check_schema
-from tools.custom.tool import own_permission, wrapped_tool
+from tools.catalog import Catalog
+from tools.custom.source import own_permission, wrapped_tool
 from tools.gateway import resolve
 from tools.interfaces.calls import find_interface
 from tools.models import ToolDef
 from tools.overrides import check_loosening
-from tools.registry import TOOLS, Risk
-
-AREA = "agent:tool-def"
+from tools.registry import Risk
 
 
 def get(identity: Identity, tool_id: int, *, lock: bool = False) -> ToolDef:
@@ -29,7 +26,11 @@ def get(identity: Identity, tool_id: int, *, lock: bool = False) -> ToolDef:
 @transaction.atomic
 def save(identity: Identity, row: ToolDef, *, confirmed: bool = False) -> ToolDef:
     saved = get(identity, row.pk, lock=True) if row.pk else None
-    _check_key(row.tool_key, saved)
+    if saved is None:
+        Catalog(identity.tenant_id).check_new_name(row.tool_key)
+    elif row.tool_key != saved.tool_key:
+        message = _("A key cannot change, as workflows name the tool by it. Add another tool instead.")
+        raise PlatformError("AGENT_TOOL_DEF_INVALID", message)
     row.tenant_id, row.permissions = identity.tenant_id, sorted(set(row.permissions))
     before = saved.permissions if saved else []
     check_known(row.tenant_id, sorted(set(row.permissions) - {*before, own_permission(row.tool_key)}))
@@ -40,7 +41,7 @@ def save(identity: Identity, row: ToolDef, *, confirmed: bool = False) -> ToolDe
     try:
         row.save()
     except IntegrityError:
-        message = _("There is already a custom tool %(key)s. Choose another key.") % {"key": row.tool_key}
+        message = _("There is already a tool named %(key)s. Choose another key.") % {"key": row.tool_key}
         raise PlatformError("AGENT_TOOL_KEY_TAKEN", message, status=409) from None
     return row
 
@@ -51,18 +52,6 @@ def delete(identity: Identity, tool_id: int) -> None:
     # Or it would open whichever tool takes this key next.
     grants.revoke(identity.tenant_id, [own_permission(row.tool_key)])
     row.delete()
-
-
-def _check_key(key: str, saved: ToolDef | None) -> None:
-    if saved and key != saved.tool_key:
-        message = _("A key cannot change, as workflows name the tool by it. Add another tool instead.")
-        raise PlatformError("AGENT_TOOL_DEF_INVALID", message)
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", key):
-        message = _("A key is a letter and then letters, digits, hyphens or underscores, 64 at most.")
-        raise PlatformError("AGENT_TOOL_DEF_INVALID", message)
-    if not saved and key.lower() in map(str.lower, TOOLS):
-        message = _("%(key)s is the name of a built-in tool. Choose another key.") % {"key": key}
-        raise PlatformError("AGENT_TOOL_KEY_TAKEN", message, status=409)
 
 
 def _wrapping(row: ToolDef) -> list[object]:

@@ -46,8 +46,7 @@ class Reach:
             return
         found = _Arguments(tool.args_schema)
         args = found.read(rejoined(args, self.given), [tool.args_schema])
-        # A custom tool's other parameters go to the server that an administrator chose.
-        adds_text = found.has_free_text and not tool.custom
+        adds_text = found.has_free_text and not tool.has_fixed_server
         made_up = [url for url in found.addresses if adds_text or url not in self.given]
         for url in made_up:
             if not self._is_listed(url):

@@ -12,12 +12,11 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError
 from manifest.outline import Certainty, PlannedCall
 from tools.approvals import processes
-from tools.bindings import Binding, expected, whole_of
+from tools.bindings import Binding, expected, tool_binding, whole_of
 from tools.catalog import Catalog
 from tools.changes import ChangeKind, Unknown, is_known
-from tools.custom import tool as custom
 from tools.records import bindings as records
-from tools.registry import TOOLS, Risk
+from tools.registry import Risk
 from workflows.analysis.outline import Visit, survey
 from workflows.dsl import templates
 from workflows.dsl.graph import Graph, Node
@@ -111,7 +110,7 @@ def _calls(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> It
         if (undo := node.spec.compensation) and undo.compensate_ref:
             calls.append((undo.compensate_ref, undo.before_image))
         # No override reaches what is needed here, so a built-in tool costs no query.
-        yield from (PlannedCall(name, TOOLS.get(name) or catalog.get(name), args) for name, args in calls)
+        yield from (PlannedCall(name, catalog.declared(name), args) for name, args in calls)
 
 
 def digests_of(tenant_id: int, calls: Iterable[PlannedCall]) -> dict[str, str]:
@@ -120,7 +119,7 @@ def digests_of(tenant_id: int, calls: Iterable[PlannedCall]) -> dict[str, str]:
     seen = set()
     for call in calls:
         if call.tool is None:
-            found.append(custom.missing(call.name))
+            found.append(tool_binding(call.name))
         elif call.is_bound and (key := (call.name, repr(args := _deciding(call)))) not in seen:
             seen.add(key)
             found += call.tool.bindings(tenant_id, args)

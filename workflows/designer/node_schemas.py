@@ -44,7 +44,7 @@ def entry(kind: type[NodeType] | type[Trigger], translate: Translate) -> dict[st
 
 def tool_title(tool: Tool, translate: Translate) -> str:
     """Return what the designer calls a tool. A tenant's own words are left as they are."""
-    if tool.custom or tool.display_name != tool.name:
+    if not tool.is_built_in or tool.display_name != tool.name:
         return tool.display_name
     return translate(tool.title or in_words(tool.name))
 

@@ -46,7 +46,7 @@ class ToolNode(StepNode):
 
     def effect_in(self, context: Context) -> Effect:
         context.tool_id = self.tool_id
-        tool = context.run.gateway.authorize(self.tool_id)
+        tool = context.run.gateway.authorize_as_confirmed(self.tool_id, context.approvals)
         context.input = arguments(tool, self.args, context.state)
         return effect_of(context, tool, idempotent=self.idempotent)
 

@@ -52,7 +52,7 @@ def secret_in_braces(subject: Subject) -> Iterator[Fault]:
         for place, text in templates.strings(use.args, use.place):
             if name := http_calls.secret_named_in(text):
                 fix = _("Only a data interface's own URL and headers take it. Put it there.")
-                if issubclass(use.tool.args_model, HttpGet):
+                if use.tool.args_model in (HttpGet, HttpRequest):
                     fix = _(
                         "Choose %(name)s in `args.auth.secretName`. "
                         "For a secret in the URL, use a data interface."
@@ -95,7 +95,7 @@ def arguments_that_are_no_object(subject: Subject) -> Iterator[Fault]:
 def json_body_that_is_text(subject: Subject) -> Iterator[Fault]:
     """As a warning, a JSON body that is text and spells an object or a list."""
     for use in subject.uses():
-        is_request = issubclass(use.tool.args_model, HttpRequest) and isinstance(use.args, dict)
+        is_request = use.tool.args_model is HttpRequest and isinstance(use.args, dict)
         if is_request and (kind := _kind_spelled(use.args.get("json"))):
             place = (*use.place, "json")
             message = _("%(name)s sends its %(key)s as one text in quotes, although that text spells JSON.")
@@ -151,7 +151,7 @@ def argument_name(visit: Visit, argument: str) -> str:
 def with_terms(text: str, visit: Visit) -> str:
     """Put backticks around the arguments and the built-in tools that a step's tool names in a message."""
     tool = visit.call.tool if visit.call else None
-    keys = {key for key, _field in fields_of(tool.args_schema)} if tool and not tool.custom else set()
+    keys = {key for key, _field in fields_of(tool.args_schema)} if tool and tool.is_built_in else set()
     return _IDENTIFIER.sub(
         lambda word: f"`{word[0]}`" if word[0] in keys or word[0] in TOOLS else word[0], text
     )
@@ -161,9 +161,7 @@ def _may_know_parameters(subject: Subject, call: PlannedCall) -> bool:
     interfaces = _interfaces(subject)
     if interface := interfaces.get(interfaces.named_in(call)):
         return interface.code in interfaces.codes
-    return not (call.tool and call.tool.custom) or call.name in subject.catalog.names_known_to(
-        subject.identity
-    )
+    return call.tool is None or subject.catalog.is_known_to(subject.identity, call.tool)
 
 
 @rule("V21")
@@ -218,7 +216,7 @@ class _Interfaces:
     def problems(self, call: PlannedCall) -> list[Problem]:
         if (code := self.named_in(call)) is not None:
             return self._problems(code, call.args.get("params", {}), call.args.get("form"))
-        if call.tool and call.tool.custom and isinstance(call.args, dict):
+        if call.tool and call.tool.source == "custom" and isinstance(call.args, dict):
             params = with_defaults(call.tool.args_schema, call.args)
             return [
                 replace(each, path=each.path[1:])

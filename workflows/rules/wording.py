@@ -130,15 +130,13 @@ class Wording:
         }
         return {"properties": fields}
 
-    @cached_property
-    def _known_tools(self) -> set[str]:
-        return set(self._catalog.names_known_to(self._identity))
-
     def _tool_form(self, name: str | None) -> Schema | None:
         """Return the form of a tool's arguments, under its title, if the reader may know of the tool."""
-        if not (name and name in self._known_tools and (tool := self._catalog.get(name))):
+        if not (
+            name and (tool := self._catalog.get(name)) and self._catalog.is_known_to(self._identity, tool)
+        ):
             return None
-        form = tool.args_schema if tool.custom else self._schema(tool.args_model)
+        form = self._schema(tool.args_model) if tool.args_model else tool.args_schema
         return {**form, "title": node_schemas.tool_title(tool, _)}
 
 

@@ -19,7 +19,7 @@ from tools.catalog import Catalog
 from tools.changes import Change, NotProbed, Phrase, Rehearsal
 from tools.gateway import Gateway, ToolResult, checked_args, result_json
 from tools.interfaces.calls import find_interface, problems
-from tools.registry import TOOLS, Risk, Tool
+from tools.registry import Risk, Tool
 from workflows.sandbox import empty_results, rows
 
 PASSED = DryRun(outcome=schemas.DryRunOutcome.PASSED)
@@ -103,7 +103,7 @@ class RehearsingGateway(Gateway):
                 result, change, memento, _rebound = rows.write(rehearsal, args)
             else:
                 change = tool.describe(rehearsal, args) if tool.describe else None
-                if change and (tool.custom or tool.name == "data_interface_invoke"):
+                if change and (tool.source == "custom" or tool.name == "data_interface_invoke"):
                     _check_interface(rehearsal.identity, change.target, change.detail)
                 if tool.rehearse is None:
                     raise NotProbed
@@ -119,7 +119,7 @@ class RehearsingGateway(Gateway):
         return self.rehearsal
 
     def _caveat(self, tool: Tool) -> str | None:
-        declared = TOOLS.get(tool.name, tool).permissions
+        declared = tool.declared.permissions
         if not (kinds := {_LOOKS_AT[each] for each in declared if each in _LOOKS_AT}):
             return None
         if not (unseen := [name for kind, name in self._kept.made if kind in kinds]):

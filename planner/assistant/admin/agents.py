@@ -52,7 +52,7 @@ class AgentForm(forms.ModelForm):
         super().__init__(*args, **kwargs)
         if isinstance(field := self.fields.get("tools"), forms.MultipleChoiceField):
             catalog = Catalog(self.request.user.tenant_id)  # type: ignore[attr-defined]
-            fit = [name for name in catalog.names() if catalog.resolve(name).risk is Risk.READ_ONLY]
+            fit = [tool.name for tool in catalog.all() if tool.risk is Risk.READ_ONLY]
             # One that is no longer fit is shown, not silently dropped.
             field.choices = [(name, name) for name in sorted({*self.instance.tools, *fit}, key=sort_key)]
 
