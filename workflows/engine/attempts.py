@@ -26,7 +26,7 @@ from workflows.engine.internal_steps import step_node
 from workflows.engine.leases import LeaseLost
 from workflows.engine.new_entries import NewEntry, size_of
 from workflows.engine.outside_writes import Send
-from workflows.interpreter.blocks import Done
+from workflows.interpreter.blocks import BlockNode, Done
 from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.entries import EntryDetail, EntryKind, Error, StepStatus, WaitKind
 from workflows.interpreter.machine import Machine
@@ -52,6 +52,24 @@ class Attempt:
         self._send = Send(confirm_lease)
         self._is_recovery = task.move is Move.RECOVER
         self._began = (task.opened and task.opened.begin_time) or clock.now()
+
+    def move(self, machine: Machine) -> NewEntry | None:
+        """Make the task's next move and return its entry, or return None if that move is to run a step.
+
+        A real run and a trial differ in how they run a step, and share all the other moves.
+        """
+        task = self.task
+        if task.move is Move.ABANDON:
+            return self.abandon()
+        if task.move is Move.RESUME:
+            return self._resume()
+        if task.group and task.group.outcome and task.move is Move.FINISH:
+            return self.finish(task.group.outcome)
+        if not isinstance(task.node.config, BlockNode):
+            return None
+        if not task.group and (refusal := limit_reached(machine)):
+            return self.refuse(refusal)
+        return self._record(StepStatus.RUNNING, {})  # The block opens.
 
     # A step
 
@@ -107,7 +125,7 @@ class Attempt:
             PlatformError("WORKFLOW_STEP_TIMEOUT", message, retryable=True, in_doubt=was_sent)
         )
 
-    def resume(self) -> NewEntry:
+    def _resume(self) -> NewEntry:
         answer, opened = self.task.answer or {}, self.task.opened
         node = step_node(self.task.node.config)
         if (
@@ -147,9 +165,6 @@ class Attempt:
         return self._record(StepStatus.FAILURE, {"error": _error(error), "fatal": True})
 
     # A block
-
-    def open(self) -> NewEntry:
-        return self._record(StepStatus.RUNNING, {})
 
     def finish(self, outcome: Done | Failure) -> NewEntry:
         if isinstance(outcome, Failure):

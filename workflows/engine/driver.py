@@ -35,7 +35,6 @@ from workflows.engine.attempts import Attempt, limit_reached
 from workflows.engine.checkpoint import Checkpoint, salvage
 from workflows.engine.leases import LeaseLost
 from workflows.engine.new_entries import NewEntry
-from workflows.interpreter.blocks import BlockNode
 from workflows.interpreter.entries import StepStatus, WaitKind
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move, NodeTask
@@ -178,21 +177,15 @@ class Driver:
     # Moves
 
     def _move(self, task: NodeTask) -> None:
-        checkpoint = self._checkpoint
         attempt = Attempt(task, self._run, partial(leases.confirm, self._execution))
         if task.move is Move.ABANDON:
+            # A cancel may close many waits, which then share a commit.
             batch = [each for each in islice(self._machine.ready, 100) if each.move is Move.ABANDON]
-            checkpoint.decide(*(Attempt(each, self._run).abandon() for each in batch))
-        elif task.move is Move.RESUME:
-            checkpoint.record(attempt.resume())
-        elif task.group and task.group.outcome and task.move is Move.FINISH:
-            checkpoint.record(attempt.finish(task.group.outcome))
-        elif not isinstance(task.node.config, BlockNode):
-            self._start(attempt)
-        elif not task.group and (refusal := limit_reached(self._machine)):
-            checkpoint.record(attempt.refuse(refusal))
+            self._checkpoint.decide(*(Attempt(each, self._run).abandon() for each in batch))
+        elif entry := attempt.move(self._machine):
+            self._checkpoint.record(entry)
         else:
-            checkpoint.record(attempt.open())
+            self._start(attempt)
 
     def _start(self, attempt: Attempt) -> None:
         task, checkpoint = attempt.task, self._checkpoint

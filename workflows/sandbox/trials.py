@@ -19,7 +19,7 @@ from workflows.analysis.preview import Preview
 from workflows.engine.attempts import Attempt, limit_reached
 from workflows.engine.driver import GRACE_SECONDS
 from workflows.engine.new_entries import NewEntry
-from workflows.interpreter.blocks import BlockNode, Done
+from workflows.interpreter.blocks import Done
 from workflows.interpreter.entries import EntryKind, JournalEntry, StepStatus, WaitKind
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move, NodeTask
@@ -97,20 +97,12 @@ class Trial:
 
     def _move(self, task: NodeTask) -> Event:
         attempt, pin = self._attempt(task), None
-        if task.move is Move.ABANDON:
-            record = attempt.abandon()
-        elif task.move is Move.RESUME:
-            record = attempt.resume()
-        elif task.group and task.group.outcome and task.move is Move.FINISH:
-            record = attempt.finish(task.group.outcome)
-        elif refusal := self._refusal():
+        if task.move is Move.START and (refusal := self._refusal()):
             record = attempt.refuse(refusal)
-        elif pin := self._pinned.take(task):
+        elif task.move is Move.START and (pin := self._pinned.take(task)):
             record = self._pin(attempt, pin.value)
-        elif isinstance(task.node.config, BlockNode):
-            record = attempt.open()
         else:
-            record = attempt.prepare() or self._step(attempt)
+            record = attempt.move(self._machine) or attempt.prepare() or self._step(attempt)
         if record.status == StepStatus.SUCCESS:
             self._gateway.keep()
         self._machine.apply(record)
