@@ -37,7 +37,7 @@ def answer_until_forked(requests):
 def main():
     gc.disable()
     django.setup()
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *settings.PASSWORD_HASHERS]
     for module in settings.ROOT_URLCONF, *LATECOMERS:
         import_module(module)
     # A child's collector would otherwise touch, and so copy, all the memory that they share.
