@@ -1,4 +1,4 @@
-"""The gateway's six checks, replayed for an administrator by asking the gateway itself."""
+"""Shows an administrator which of the gateway's six checks a member passes, by asking the gateway itself."""
 
 from dataclasses import dataclass
 from typing import Literal

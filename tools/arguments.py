@@ -1,4 +1,4 @@
-"""Arguments checked against a JSON Schema that a tenant wrote, and the refusal of any tool's arguments."""
+"""Checks arguments against a tenant's JSON Schema, and words the error for any tool's invalid arguments."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ def with_defaults(schema: dict[str, Any], values: dict[str, Any]) -> dict[str, A
 
 
 def schema_problems(tenant_id: int, schema: dict[str, Any], values: dict[str, Any]) -> list[Problem]:
-    """What is wrong whatever the Unknown values among them turn out to be."""
+    """Return the problems that the values have, whatever their Unknown parts turn out to be."""
     try:
         return json_schema.problems(tenant_id, schema, values, is_known)
     except json_schema.UnusableSchemaError as error:

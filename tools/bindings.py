@@ -2,7 +2,7 @@
 
 An interface's URL is one, and so is the column behind a form's field. A run notes their digests when it
 starts, each gate notes them when it opens, and a write is made only if it finds them unchanged.
-`workflows/engine/reapproval.py` has the whole story.
+`workflows/engine/reapproval.py` describes the mechanism.
 """
 
 import hashlib
@@ -15,14 +15,14 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 
 ABSENT = ""
-"""The digest of something that doesn't exist. Its appearing is a change too."""
+"""The digest of something that doesn't exist, so that creating it counts as a change too."""
 
 
 class Binding(NamedTuple):
-    """One setting that a write depends on, as it stands now."""
+    """The name and present digest of a setting that decides a write."""
 
     name: str
-    """As in `interface:crm`. A part of another binding is named after it, as in `form:orders/price`."""
+    """Such as `interface:crm`. A part of another binding is named after it, as in `form:orders/price`."""
     digest: str = ABSENT
     repeatable: bool = False
     """Whether the setting says that a repeat of the write is safe."""
@@ -44,7 +44,7 @@ class Approved(NamedTuple):
     digests: Mapping[str, str]
     gate: str
     knew_of_change: bool
-    """They were asked again about a change, so their word also stands in for the run's first digests."""
+    """Whether they were asked again about a change, in which case these digests replace the pinned ones."""
 
 
 class BindingChanged(PlatformError):

@@ -1,4 +1,4 @@
-"""Why something isn't doing its job. Each app explains its own things, from a module in its `toolset`:
+"""The registry behind the tool `diagnose_not_working`. An app adds to it from its `toolset`:
 
 @diagnoser("form")
 def diagnose_form(identity: Identity, target: str) -> Iterator[Fault]:
@@ -32,7 +32,7 @@ DIAGNOSERS: Mapping[str, Diagnoser] = MappingProxyType(_diagnosers)
 
 
 def diagnoser(target_type: str) -> Callable[[D], D]:
-    """The function checks the permission to see its kind of thing. A target that is missing is a fault."""
+    """Register a function, which must check its own permission and yield a fault for a missing target."""
 
     def register(function: D) -> D:
         if target_type in _diagnosers:

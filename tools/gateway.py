@@ -1,4 +1,8 @@
-"""The only way to a tool: six checks in a fixed order, then the arguments, then the function."""
+"""Calls tools. Every call passes six checks in a fixed order, then its arguments' validation.
+
+1 to 4 (`admit`): the member is active, there is a tenant, the member belongs to it, and its switch is on.
+5 and 6 (`permit`): the tool exists and is enabled, and the member holds its permissions.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -27,7 +31,7 @@ ADMISSION_SECONDS = 1.0
 
 
 def resolve(tenant_id: int, name: str) -> Tool:
-    """The tool that this name means in this tenant, for running, validating and previewing alike.
+    """Return the tool of this name in this tenant, or raise AGENT_TOOL_NOT_FOUND.
 
     It may be disabled. For many names, keep one `Catalog`, which reads the database once.
     """
@@ -35,7 +39,7 @@ def resolve(tenant_id: int, name: str) -> Tool:
 
 
 def available(identity: Identity) -> list[Tool]:
-    """The tools that this user may call now, by name."""
+    """Return the tools that this user may call now, in the order of their names."""
     tools = []
     with suppress(PlatformError):
         admitted, catalog = admit(identity.user_id, identity.tenant_id), Catalog(identity.tenant_id)
@@ -48,14 +52,14 @@ def available(identity: Identity) -> list[Tool]:
 class ToolResult(NamedTuple):
     result: Any
     change: Change | None
-    """What a write that describes itself has changed."""
+    """The description of what a write has changed, if its tool gives one."""
     memento: Any
     rebound: Mapping[str, str] = {}
     """The new digests of the bindings that it has changed."""
 
 
 class Gateway:
-    """One user's way to tools in one tenant. Threads may share it."""
+    """Authorises and makes one user's tool calls in one tenant. Threads may share it."""
 
     def __init__(
         self,
@@ -76,7 +80,7 @@ class Gateway:
         self._admitted: list[tuple[float, Identity, Catalog]] = []
 
     def identity(self) -> Identity:
-        """Checks 1 to 4, as the database had them at most a second ago."""
+        """Return the identity that passed checks 1 to 4 at most a second ago, or raise."""
         return self._admission()[0]
 
     def _admission(self) -> tuple[Identity, Catalog]:
@@ -90,10 +94,11 @@ class Gateway:
         return identity, catalog
 
     def refresh(self) -> None:
+        """Drop the cached identity and tools, so that the next call reads them again."""
         self._admitted = []
 
     def authorize(self, name: str) -> Tool:
-        """All six checks."""
+        """Make all six checks, and return the tool."""
         identity, catalog = self._admission()
         return permit(identity, catalog.resolve(name, identity))
 
@@ -119,6 +124,7 @@ class Gateway:
         deadline: float,
         approvals: Sequence[Approved] = (),
     ) -> ToolResult:
+        """Call a tool as `call` does, and return also what it changed and how to undo that."""
         tool = self.authorize_as_confirmed(name, approvals)
         call = self._new_call(idempotency_key, deadline)
         call.approvals = approvals
@@ -163,7 +169,7 @@ def checked_args(tool: Tool, args: Any) -> Any:
 
 
 def permit(identity: Identity, tool: Tool) -> Tool:
-    """Checks 5 and 6, of a tool that exists."""
+    """Make checks 5 and 6 on a tool that exists, and return it."""
     if not tool.enabled:
         message = _("The tool %(name)s is switched off. An administrator can enable it under Tools.")
         raise PlatformError("AGENT_TOOL_DISABLED", message % {"name": tool.name}, status=403)

@@ -17,7 +17,7 @@ RISKS = {
 
 
 class ToolOverride(TenantOwned):
-    """How a built-in tool differs in one tenant. `changes` holds only what differs, by Tool's field names."""
+    """A tenant's changes to a built-in tool. `changes` holds only what differs, by Tool's field names."""
 
     tool_name = ExactCharField(_("tool"), max_length=200)
     changes = JSONTextField(default=dict)
@@ -44,7 +44,7 @@ class _AppendOnly(models.QuerySet[Any]):
 
 
 class ToolOverrideAudit(TenantOwned):
-    """It names its member without a foreign key, so as to outlive the account."""
+    """An append-only record of an override. It has no foreign key to the member, whom it may outlive."""
 
     class Action(models.TextChoices):
         OVERRIDE = "OVERRIDE", _("Override")

@@ -20,7 +20,7 @@ UNCONFIRMED = "AGENT_TOOL_LOOSENING_UNCONFIRMED"
 
 
 def values_of(tool: Tool) -> dict[str, Any]:
-    """What an override can change."""
+    """Return the values of the fields that an override can change."""
     return {
         "display_name": tool.display_name,
         "description": tool.description,
@@ -31,7 +31,7 @@ def values_of(tool: Tool) -> dict[str, Any]:
 
 
 def built_in(tenant_id: int, name: str) -> Tool:
-    """As it was declared."""
+    """Return a built-in tool without its override, or raise for a tool of another source."""
     if not (tool := resolve(tenant_id, name)).is_built_in:
         message = _("%(name)s is a custom tool, which has no override. Change the tool itself.")
         raise PlatformError("AGENT_TOOL_NOT_BUILT_IN", message % {"name": name})
@@ -39,7 +39,7 @@ def built_in(tenant_id: int, name: str) -> Tool:
 
 
 def override(identity: Identity, name: str, values: Mapping[str, Any], *, confirmed: bool = False) -> Tool:
-    """`values` has keys of `values_of`. One that is left out stays, and None or "" is the declared value."""
+    """Change some of a built-in tool's `values_of`, and return the tool. None or "" restores a value."""
     return _change(identity, name, values, ToolOverrideAudit.Action.OVERRIDE, confirmed)
 
 
@@ -51,6 +51,7 @@ def reset(identity: Identity, name: str, *, confirmed: bool = False) -> Tool:
 def check_loosening(
     identity: Identity, name: str, before: Collection[str], after: Collection[str], *, confirmed: bool
 ) -> None:
+    """Raise if a permission is dropped without confirmation, or by a member who may not call the tool."""
     if not (dropped := sorted(set(before) - set(after))):
         return
     facts = {"tool": name, "dropped": listing(dropped), "user": identity.username}

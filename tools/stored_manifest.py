@@ -10,11 +10,11 @@ from agent_platform.guards import credentials
 from agent_platform.guards.moderation import moderate_json
 
 WORDINGS = "$wordings"
-"""By language, the translation of each of its sentences."""
+"""The key under which a frozen manifest holds its sentences' translations, by language."""
 
 
 def thawed(frozen: dict[str, Any] | None) -> dict[str, Any] | None:
-    """As a deciding person is shown it: in their language, masked and moderated."""
+    """Return a frozen manifest as an approver is shown it: translated, masked and moderated."""
     if frozen is None:
         return None
     manifest = deepcopy(frozen)
@@ -35,6 +35,7 @@ def masked_detail(detail: dict[str, Any]) -> dict[str, Any]:
 
 
 def sentences_in(manifest: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
+    """Yield the place of each translatable sentence, as the object that holds it and its key."""
     yield manifest, "headline"
     for change in manifest["changes"]:
         yield change, "summary"

@@ -42,8 +42,8 @@ def _permission_choices(tenant_id: int | None, held: Iterable[str]) -> list[tupl
     return list((labels | {name: name for name in held if name not in labels}).items())
 
 
-def worded(value: Any, key: str) -> str:
-    """One of the values in `values_of`."""
+def display_value(value: Any, key: str) -> str:
+    """Return the text that shows one of a tool's `values_of`."""
     match key:
         case "enabled":
             return gettext("Enabled") if value else gettext("Off")
@@ -75,7 +75,9 @@ class OverrideForm(forms.Form):
         super().__init__(data, initial=values_of(effective))
         fields: dict[str, Any] = self.fields
         for key, value in values_of(declared).items():
-            fields[key].help_text = escape(gettext("Declared: %(value)s") % {"value": worded(value, key)})
+            fields[key].help_text = escape(
+                gettext("Declared: %(value)s") % {"value": display_value(value, key)}
+            )
         held = [*declared.permissions, *effective.permissions]
         fields["permissions"].choices = _permission_choices(tenant_id, held)
 
@@ -112,7 +114,7 @@ class ToolDefForm(forms.ModelForm):
             fields["permissions"].help_text = _("Left empty, it needs a new permission of its own, tool:KEY.")
 
 
-class AttemptForm(forms.Form):
+class DiagnosticForm(forms.Form):
     member: Any = forms.ModelChoiceField(None, label=_("Member"), widget=widgets.UnfoldAdminSelectWidget)
     tool = forms.ChoiceField(label=_("Tool"), widget=widgets.UnfoldAdminSelectWidget)
 

@@ -17,7 +17,7 @@ from agent_platform.tenancy import stale_pages
 from agent_platform.tenancy.admin_base import TenantAdmin
 from tools import overrides
 from tools.access_check import replay
-from tools.admin.forms import AttemptForm, OverrideForm, worded
+from tools.admin.forms import DiagnosticForm, OverrideForm, display_value
 from tools.admin.helpers import admin_page
 from tools.catalog import Catalog
 from tools.gateway import resolve
@@ -30,7 +30,7 @@ LIST = "admin:tools_tooloverride_changelist"
 
 @admin.register(ToolOverride)
 class ToolAdmin(TenantAdmin):
-    """Most tools have no row, so it has its own pages in place of Django's."""
+    """Lists and overrides tools on pages of its own, since most tools have no row for Django's pages."""
 
     area = "agent:tool"
     verbs_with_pages = ("query", "update", "diagnose")
@@ -50,7 +50,7 @@ class ToolAdmin(TenantAdmin):
         rows = []
         for tool in sorted(catalog.all(), key=lambda tool: sort_key(tool.name)):
             declared, effective = (
-                {key: worded(value, key) for key, value in values_of(each).items()}
+                {key: display_value(value, key) for key, value in values_of(each).items()}
                 for each in (tool.declared, tool)
             )
             about = gettext(summary(tool.declared.description)) if tool.is_built_in else tool.description
@@ -107,7 +107,7 @@ class ToolAdmin(TenantAdmin):
         )
 
     def diagnostic_view(self, request: HttpRequest) -> HttpResponse:
-        form = AttemptForm(request.GET or None, self._tenant_id(request, "diagnose"))
+        form = DiagnosticForm(request.GET or None, self._tenant_id(request, "diagnose"))
         checks = []
         if form.is_valid():
             checks = replay(self.identity(request), form.cleaned_data["tool"], form.cleaned_data["member"].pk)
@@ -137,7 +137,7 @@ class AuditAdmin(TenantAdmin):
     def differences(self, entry: ToolOverrideAudit) -> Any:
         labels = OverrideForm.base_fields
         changes = (
-            (labels[key].label, worded(before, key), worded(entry.after[key], key))
+            (labels[key].label, display_value(before, key), display_value(entry.after[key], key))
             for key, before in entry.before.items()
             if before != entry.after[key]
         )

@@ -1,4 +1,4 @@
-"""`/agent/config/`"""
+"""The routes under `/agent/config/`: the tenant's switch, the list of tools, and overrides."""
 
 from datetime import datetime
 from typing import Any, Literal, Self

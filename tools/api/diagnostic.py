@@ -1,4 +1,4 @@
-"""`/agent/gateway-diagnostic`"""
+"""The route `/agent/gateway-diagnostic`, which says why a member cannot call a tool."""
 
 from agent_platform.api.router import Router
 from agent_platform.api.schemas import Id, Query, Reply

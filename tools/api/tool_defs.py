@@ -1,4 +1,4 @@
-"""`/agent/tool-def/`"""
+"""The routes under `/agent/tool-def/`, which manage custom tools."""
 
 from datetime import datetime
 from typing import Any, Self

@@ -1,4 +1,4 @@
-"""Saving and deleting a custom tool, from the API and the admin alike."""
+"""Saves and deletes custom tools, for both the API and the admin."""
 
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
@@ -49,7 +49,7 @@ def save(identity: Identity, row: ToolDef, *, confirmed: bool = False) -> ToolDe
 @transaction.atomic
 def delete(identity: Identity, tool_id: int) -> None:
     row = get(identity, tool_id, lock=True)
-    # Or it would open whichever tool takes this key next.
+    # Otherwise the permission would admit its holders to the next tool with this key.
     grants.revoke(identity.tenant_id, [own_permission(row.tool_key)])
     row.delete()
 

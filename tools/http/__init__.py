@@ -1,1 +1,1 @@
-"""What the HTTP tools and data interfaces share: requests, bodies, and the addresses a model may use."""
+"""Code that the HTTP tools and data interfaces share: requests, bodies, and the addresses a model may use."""

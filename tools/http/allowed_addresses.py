@@ -28,10 +28,10 @@ _ADDRESS_FORMATS = ("uri", "iri", "url")
 
 @dataclass(frozen=True)
 class Reach:
-    """The addresses open to the calls of one round."""
+    """The addresses that a model's tool calls may use in one round."""
 
     conversation: Messages
-    """All that the model had been shown when it asked for them."""
+    """The messages that the model had been shown when it asked for the calls."""
     hosts: Collection[str] = ()
 
     @cached_property
@@ -40,7 +40,7 @@ class Reach:
 
     @contextmanager
     def checking(self, tool: Tool, args: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        """Refuse a call that reaches further, or yield the arguments to make it with, within this block."""
+        """Yield the normalised arguments, or raise for a forbidden address. Make the call in the block."""
         if not _takes_address(subschemas(tool.args_schema)):
             yield args
             return
@@ -75,16 +75,16 @@ class Reach:
 
 @dataclass
 class _Arguments:
-    """A walk over a call's arguments beside their schema."""
+    """Collects the addresses and the free text in a call's arguments, by walking them beside their schema."""
 
     root: Schema
     addresses: list[httpx2.URL | None] = field(default_factory=list)
     """None stands for text that is not a plain address."""
     has_free_text: bool = False
-    """There is other text, or a key, that the schema doesn't spell out."""
+    """Whether the arguments hold other text, or a key, that the schema doesn't list."""
 
     def read(self, value: Any, schemas: list[Any]) -> Any:
-        """Return the value with each address in its one spelling, which has no room for hidden text."""
+        """Return the value with each address normalised, which leaves no room for hidden text."""
         forms = self._forms(schemas)
         if isinstance(value, dict):
             return {key: self.read(item, self._of_key(forms, key)) for key, item in value.items()}

@@ -13,11 +13,11 @@ from tools.http.bodies import ContentType
 
 
 class UnfitValueError(ValueError):
-    """No encoding can hold a value in its place. The message says why."""
+    """Raised for a value that cannot be encoded safely where its placeholder stands. The message says why."""
 
 
 class Encoder:
-    """Follows one template from its start. This base is for plain text, which needs no encoding."""
+    """Tracks the position in one template, and encodes values for it. This base class is for plain text."""
 
     def __init__(self, content_type: ContentType, literals: Sequence[str]) -> None:
         self.content_type = content_type

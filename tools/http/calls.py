@@ -1,4 +1,4 @@
-"""What the HTTP tools and data interfaces share."""
+"""The result, the query string and the secrets of an HTTP call, for the HTTP tools and data interfaces."""
 
 import re
 from collections.abc import Mapping
@@ -45,6 +45,7 @@ def with_query(url: str, query: Mapping[str, Scalar | list[Scalar]]) -> httpx2.U
 
 
 def secret_for(tenant_id: int, name: str, host: str) -> str:
+    """Return the value of a secret, or raise if it may not be sent to this host."""
     secret = find_secret(tenant_id, name)
     if not secret.allows(host):
         raise PlatformError(
@@ -57,6 +58,7 @@ def secret_for(tenant_id: int, name: str, host: str) -> str:
 
 
 def check_holds_secret(header: str) -> None:
+    """Raise if this header is unsafe for a secret, because redirects carry it to other hosts."""
     if header.lower() in outbound.PORTABLE_HEADERS:
         message = _("The header %(name)s follows redirects to other hosts. Put the secret in another.")
         raise outbound.invalid_request(message % {"name": header})

@@ -30,7 +30,7 @@ _TOOL_ERROR = re.compile(r'<data[^>]*>\{"error":\{"code":"([^"]*)"')
 
 
 def parsed(text: str) -> httpx2.URL | None:
-    """Return an address in its one spelling, or None if it has no host, or has a user name."""
+    """Return the normalised address, or None if it has no host, or has a user name."""
     with suppress(httpx2.InvalidURL, UnicodeError):
         url = httpx2.URL(text.strip())
         if canonical_host(url.raw_host.decode()) and url.host and not url.userinfo:
@@ -39,7 +39,7 @@ def parsed(text: str) -> httpx2.URL | None:
 
 
 def addresses_in(text: str) -> set[httpx2.URL]:
-    """Find each address in prose, Markdown, HTML or JSON, in every reading of where it ends."""
+    """Find each address in prose, Markdown, HTML or JSON, with every plausible place for its end."""
     text = re.sub(r'<data(?: cut="[^"<]*")?>', "", text)
     # A template may have put a value into the middle of an address, or at its end.
     readings = {text, text.replace("</data>", "")}
@@ -113,6 +113,7 @@ def _values(value: Any, keys: list[str]) -> Iterator[str]:
 
 
 def _is_echo(url: httpx2.URL, own: str, written: str) -> bool:
+    """Return whether a result's address may only repeat its own call's text, or that of all calls so far."""
     labels = url.raw_host.decode().removeprefix("www.").split(".")
     # The model may have written each label in Unicode or as xn--.
     host = "".join(f"(?:{_letters(label)}|{_letters(_in_unicode(label))})" for label in labels)

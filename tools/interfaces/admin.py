@@ -94,7 +94,7 @@ class InterfaceForm(forms.ModelForm):
             return values
         if values["read_only"] and values["method"] not in ("GET", "POST"):
             self.add_error("read_only", gettext("Only a GET or a POST can be read-only."))
-        self._settle_body(values)
+        self._sync_content_type(values)
         host, declared = placeholders.host_of(values["url"]), values["params_schema"].get("properties")
         for name in placeholders.names([values["url"], *values["headers"].values()]):
             if name.startswith(SECRET):
@@ -105,8 +105,8 @@ class InterfaceForm(forms.ModelForm):
                 self.add_error("params_schema", message % {"name": name, "known": listing(declared)})
         return values
 
-    def _settle_body(self, values: dict[str, Any]) -> None:
-        """Carry a change of the box over to the header, and refuse a Content-Type that no call could send."""
+    def _sync_content_type(self, values: dict[str, Any]) -> None:
+        """Apply the "Send a form" checkbox to the headers, and refuse a Content-Type that cannot be sent."""
         headers = values["headers"]
         if "form" in self.changed_data:
             named = bodies.ContentType.of(headers).name
@@ -126,7 +126,7 @@ def _without_content_type(headers: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in headers.items() if name.lower() != "content-type"}
 
 
-class TrialForm(forms.Form):
+class InterfaceTestForm(forms.Form):
     params = ObjectField(label=_("Parameters"), help_text=_("A JSON object."))
     digest = forms.CharField(widget=forms.HiddenInput)
     really = forms.BooleanField(
@@ -164,7 +164,7 @@ class DataInterfaceAdmin(FreshPageAdmin):
         return gettext("Reads") if interface.read_only else gettext("Writes")
 
     def get_fields(self, request: HttpRequest, obj: DataInterface | None = None) -> list[Any]:
-        """Leave the box out of a page that is only for reading. The header says the same."""
+        """Leave the "Send a form" checkbox off a read-only page, where the headers show the same."""
         editable = obj is None or self.has_change_permission(request, obj)
         return [name for name in super().get_fields(request, obj) if editable or name != "form"]
 
@@ -185,7 +185,7 @@ class DataInterfaceAdmin(FreshPageAdmin):
         needed = placeholders.names([interface.url, *interface.headers.values()])
         needed += interface.params_schema.get("required", [])
         sample = {name: "" for name in needed if not name.startswith(SECRET)}
-        form = TrialForm(request.POST or None, initial={"params": sample, "digest": digest})
+        form = InterfaceTestForm(request.POST or None, initial={"params": sample, "digest": digest})
         if interface.read_only:
             del form.fields["really"]
         if form.is_valid():
@@ -208,7 +208,7 @@ class DataInterfaceAdmin(FreshPageAdmin):
         )
 
     def has_test_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
-        """The gateway decides who may make the call itself."""
+        """Let every viewer open the page. The gateway decides who may make the call."""
         return self.can(request, "query")
 
     def _call(self, request: HttpRequest, interface: DataInterface, values: dict[str, Any]) -> dict[str, Any]:

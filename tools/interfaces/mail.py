@@ -1,4 +1,4 @@
-"""Mail by Django's settings: its addresses, and a message that is ready to be sent."""
+"""Parses mail addresses, and composes and sends a mail with Django's mail settings."""
 
 import hashlib
 from contextlib import suppress
@@ -22,13 +22,13 @@ from tools.interfaces import smtp
 
 MAX_RECIPIENTS = 100
 
-# The parser has no one exception for nonsense.
-_NONSENSE = (ValidationError, ValueError, AttributeError, IndexError, TypeError, RecursionError)
+# The parser has no single exception for malformed input.
+_PARSE_ERRORS = (ValidationError, ValueError, AttributeError, IndexError, TypeError, RecursionError)
 
 
 def addresses(text: str) -> list[Address]:
-    """Those in a line such as `a@example.com; Buyer <b@example.com>`. ValueError if any part is not one."""
-    with suppress(*_NONSENSE):
+    """Parse a line such as `a@example.com; Buyer <b@example.com>`. Raise ValueError for a bad part."""
+    with suppress(*_PARSE_ERRORS):
         header: Any = policy.default.header_factory("to", text.replace(";", ",").strip(" ,"))
         found = [
             Address(each.display_name, each.username, readable_domain(each.domain))
@@ -72,7 +72,7 @@ def send(to: list[Address], subject: str, body: str, *, key: str, deadline: floa
 
 def _sender() -> str:
     # Unlike a recipient's, its domain may be a machine's bare name.
-    with suppress(*_NONSENSE):
+    with suppress(*_PARSE_ERRORS):
         header: Any = policy.default.header_factory("from", settings.DEFAULT_FROM_EMAIL)
         [address] = header.addresses
         if address.username.isascii() and address.domain:

@@ -21,7 +21,7 @@ _SEGMENT = re.compile(r"/((?:\{\{[^{}]*\}\}|[^/?])*)")
 
 
 def names(templates: Iterable[str]) -> list[str]:
-    """Of parameters and, each with its prefix, of secrets."""
+    """Return the names in the placeholders. A secret's name keeps its `secret:` prefix."""
     return list(dict.fromkeys(_name(found) for each in templates for found in _PLACEHOLDER.finditer(each)))
 
 

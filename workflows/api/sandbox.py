@@ -36,7 +36,7 @@ class Tried(Body):
 def sandbox_stream(identity: Identity, body: Tried) -> EventStream:
     """A trial that stores no execution. Reads and model calls are real, and writes are simulated."""
     trial = sandbox.start(identity, body.dsl, body.input or {}, body.answers or {}, body.pinned or {})
-    limits.take(trial)
+    limits.acquire(trial)
     return EventStream(_lines(trial, translation.get_language()))
 
 
@@ -53,7 +53,7 @@ async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
                 if left.is_set():
                     return
         finally:
-            limits.leave(trial)
+            limits.release(trial)
 
     lines = from_thread("trial", language, run)
     try:
@@ -67,7 +67,7 @@ async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
                     yield KEEP_ALIVE
                     continue
                 with translation.override(language):
-                    last = trial.given_up()
+                    last = trial.timeout_event()
                 yield event(last, last["seq"])
                 return
             if line is None:

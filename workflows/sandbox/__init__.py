@@ -1,9 +1,9 @@
-"""A trial of a definition: the engine's interpreter and attempts, on a journal that is never stored.
+"""Trials: running a definition with the engine's interpreter, but with no writes and no stored journal.
 
-`start` refuses what cannot run, and gives a `Trial`, whose `events()` makes the moves one at a time.
-Its `gateway` lets reads through and rehearses writes, with `rows` for what is particular to forms' rows.
-The author's answers and pins are its `cues`, and `stand_ins` take the place of nodes that would write.
-Whoever gives a trial a thread takes one of the `seats` for it.
+`starting.start` refuses what cannot run, and returns a `Trial`, whose `events()` makes one move at a time.
+`gateway` makes reads for real and simulates writes, as each tool's `Simulation` says. `mocks` holds the
+author's answers and mocked outputs, and `stub_nodes` replace the nodes that would write without a tool.
+`limits` caps the trials that a tenant runs at once.
 """
 
 from workflows.sandbox.starting import start

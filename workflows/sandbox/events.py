@@ -1,4 +1,4 @@
-"""A trial's events. They have the keys of a real run's, and also what a real run leaves to its trace."""
+"""Builds a trial's events. They have the keys of a real run's events, and also those of its trace."""
 
 import json
 from datetime import timedelta
@@ -85,7 +85,8 @@ class TrialEvents:
             change=self._change(record, verdict) if "change" in detail else None,
         )
 
-    def rest(self, machine: Machine, waits: list[NewEntry], unused: list[str]) -> Event:
+    def final(self, machine: Machine, waits: list[NewEntry], unused: list[str]) -> Event:
+        """Return the last event of a trial that has ended, or can only wait."""
         record, fields = transitions.resting(machine)
         common = {"status": record.status, "state": dict(machine.state), "unused": unused, **self._totals()}
         if record.status == Status.INTERRUPTED:
@@ -101,8 +102,8 @@ class TrialEvents:
             **common,
         )
 
-    def broken_off(self, error: PlatformError) -> Event:
-        """The trial itself cannot go on, whatever the workflow would do."""
+    def aborted(self, error: PlatformError) -> Event:
+        """Return the last event of a trial that failed for a cause outside the workflow."""
         return self._event(
             "ERROR", status=Status.FAILED, errorCode=error.code, errorMsg=error.message, **self._totals()
         )

@@ -1,4 +1,4 @@
-"""How many trials a tenant may have at once. Each holds a thread and a database connection."""
+"""Limits the trials that a tenant runs at once, since each holds a thread and a database connection."""
 
 import threading
 from collections import defaultdict
@@ -11,20 +11,20 @@ from agent_platform.errors import PlatformError
 from workflows.sandbox.trials import Trial
 
 # Weak, since a trial whose client leaves before its stream begins is dropped without ever running.
-_seated: defaultdict[int, WeakSet[Trial]] = defaultdict(WeakSet)
+_running: defaultdict[int, WeakSet[Trial]] = defaultdict(WeakSet)
 _lock = threading.Lock()
 
 
-def take(trial: Trial) -> None:
+def acquire(trial: Trial) -> None:
     with _lock:
-        if len(seated := _seated[trial.tenant_id]) >= settings.AGENT_MAX_TRIALS:
+        if len(running := _running[trial.tenant_id]) >= settings.AGENT_MAX_TRIALS:
             message = _(
                 "Too many trials are running: the limit is %(limit)d at once. Try again when one has ended."
             )
             raise PlatformError("SANDBOX_BUSY", message % {"limit": settings.AGENT_MAX_TRIALS}, status=429)
-        seated.add(trial)
+        running.add(trial)
 
 
-def leave(trial: Trial) -> None:
+def release(trial: Trial) -> None:
     with _lock:
-        _seated[trial.tenant_id].discard(trial)
+        _running[trial.tenant_id].discard(trial)

@@ -1,4 +1,4 @@
-"""What the author has prepared for some steps: answers to waits, and outputs that stand in for nodes."""
+"""A trial's mocks: answers to waits (`answers` in the request), and outputs of nodes (`pinned`)."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -29,12 +29,12 @@ _LABEL = re.compile(r"\[(?:\d+|\*)\]$")
 
 class Mock(NamedTuple, Generic[T]):
     place: str
-    """Where it stands in the request, as in `answers.ask`."""
+    """Its key in the request, such as `answers.ask`."""
     value: T
 
 
 class Mocks(Generic[T]):
-    """By a node's id, or by a step's path. A path with `[*]` is for any item. The most exact key wins."""
+    """Finds a step's mock by its path or its node's id. `[*]` matches any item. The most exact key wins."""
 
     def __init__(self, name: str, given: dict[str, Any], plan: Plan, read: Callable[[Node, Any], T]) -> None:
         self.unused: dict[str, None] = {}
@@ -44,8 +44,8 @@ class Mocks(Generic[T]):
             self.unused[place] = None
             try:
                 for node in [_at_path(key, plan)] if "/" in key else _with_id(key, plan):
-                    cue = Mock(place, read(node, value))
-                    if (first := self._by_node.setdefault(node, {}).setdefault(key, cue)) is not cue:
+                    mock = Mock(place, read(node, value))
+                    if (first := self._by_node.setdefault(node, {}).setdefault(key, mock)) is not mock:
                         raise _invalid(_("It names the same step as %(other)s.") % {"other": first.place})
             except PlatformError as error:
                 raise located(place, error) from None
@@ -54,17 +54,18 @@ class Mocks(Generic[T]):
         return self._find(task) is not None
 
     def take(self, task: NodeTask) -> Mock[T] | None:
-        if cue := self._find(task):
-            self.unused.pop(cue.place, None)
-        return cue
+        if mock := self._find(task):
+            self.unused.pop(mock.place, None)
+        return mock
 
     def _find(self, task: NodeTask) -> Mock[T] | None:
-        if not (cues := self._by_node.get(task.node)):
+        if not (mocks := self._by_node.get(task.node)):
             return None
-        return next((cues[key] for key in (*_spellings(task.path), task.node.id) if key in cues), None)
+        return next((mocks[key] for key in (*_spellings(task.path), task.node.id) if key in mocks), None)
 
 
 def located(place: str, error: PlatformError) -> PlatformError:
+    """Return the error with the key of the mock that caused it."""
     data = [{"path": place, "message": error.message}]
     return PlatformError(error.code, f"{place}: {error.message}", data=data)
 
@@ -75,7 +76,7 @@ def _spellings(path: str) -> Iterator[str]:
 
 
 def _with_id(node_id: str, plan: Plan) -> list[Node]:
-    """An id means the definition's own node and, only if there is none, those of its sub-workflows."""
+    """Return the definition's node with this id or, if it has none, those of its sub-workflows."""
     if node_id in plan.graph.nodes:
         return [plan.graph.nodes[node_id]]
     graphs = plan.graph, *plan.workflows.values()
@@ -112,7 +113,7 @@ def _invalid(message: str) -> PlatformError:
 
 
 def read_answer(node: Node, given: Any) -> Any:
-    """All that can be checked before the values that a gate lets one edit are known."""
+    """Check a mocked answer, as far as is possible before its gate opens, and return it."""
     config = node.config
     if isinstance(config, Gate):
         editable = dict.fromkeys(config.editable if isinstance(config, ConfirmNode) else ())
@@ -123,7 +124,7 @@ def read_answer(node: Node, given: Any) -> Any:
 
 
 def as_answer(node: Node, terms: dict[str, Any], given: Any) -> dict[str, Any]:
-    """As the node's `resume` takes it."""
+    """Convert a mocked answer to the form that the node's `resume` takes."""
     config = node.config
     if not isinstance(config, Gate):
         return {"payload": given}
@@ -138,10 +139,10 @@ def as_answer(node: Node, terms: dict[str, Any], given: Any) -> dict[str, Any]:
     return {"status": str(status), "approved": approved}
 
 
-# Pins
+# Outputs
 
 
-def read_pin(node: Node, given: Any) -> Done:
+def read_output(node: Node, given: Any) -> Done:
     config = node.config
     outputs = config.outputs(node.id)
     if (routes := config.routes()) is not None:
@@ -171,7 +172,7 @@ def _route(routes: list[str], given: Any) -> str:
 
 
 def _variables(node: Node, given: Any) -> dict[str, Any]:
-    """An object of variables where it can be read so, and else the value of the node's main output."""
+    """Return a mock's writes. It is read as an object of variables if it can be, else as the main output."""
     config = node.config
     names = {*config.outputs(node.id), *written_within(node.blocks, *config.locals())}
     names.update(config.edits() if isinstance(config, Gate) else ())

@@ -1,4 +1,4 @@
-"""All that is checked before a trial begins. Drafts are welcome, so the publish gate has no say."""
+"""Starts a trial. It skips validation, so that drafts can be tried, and refuses only what cannot run."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from workflows.dsl.inputs import initial_state
 from workflows.dsl.reader import read
 from workflows.rules import structure
 from workflows.rules.subject import Subject
-from workflows.sandbox.mocks import Mocks, read_answer, read_pin
+from workflows.sandbox.mocks import Mocks, read_answer, read_output
 from workflows.sandbox.trials import Trial
 
 _FATAL = structure.cycle_of_nodes, structure.cycle_of_workflows, structure.nested_too_deep
@@ -40,7 +40,7 @@ def start(
         subject.preview,
         state,
         Mocks("answers", answers, plan, read_answer),
-        Mocks("pinned", pinned, plan, read_pin),
+        Mocks("pinned", pinned, plan, read_output),
     )
 
 

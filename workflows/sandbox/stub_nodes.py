@@ -1,4 +1,4 @@
-"""What a trial runs in place of a node that writes without the gateway."""
+"""Stubs that a trial runs in place of the nodes that write without the gateway."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ def for_write(node: StepNode, rehearsal: Rehearsal) -> StepNode:
 
 
 class _Approval(StepNode):
-    """It fails where the real one could not begin, and asks nobody."""
+    """Waits without asking anybody, and fails where the real approval could not begin."""
 
     node: Any
     rehearsal: Any

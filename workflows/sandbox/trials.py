@@ -1,4 +1,4 @@
-"""The driver of a trial. It makes one move at a time, and applies each record without storing it."""
+"""Drives a trial: makes one move at a time, and applies each journal entry without storing it."""
 
 import heapq
 import logging
@@ -37,16 +37,16 @@ MAX_SECONDS = 120.0
 
 class Trial:
     def __init__(
-        self, preview: Preview, state: dict[str, Any], answers: Mocks[Any], pinned: Mocks[Done]
+        self, preview: Preview, state: dict[str, Any], answers: Mocks[Any], outputs: Mocks[Done]
     ) -> None:
         self.deadline = monotonic() + MAX_SECONDS
         self.tenant_id = preview.identity.tenant_id
-        self._preview, self._answers, self._pinned = preview, answers, pinned
+        self._preview, self._answers, self._outputs = preview, answers, outputs
         purpose = Purpose("sandbox", preview.workflow.code or "")
         self._gateway = RehearsingGateway(preview.identity, purpose)
         self._run = Run(self._gateway, uuid4().hex, purpose)
-        self._report = TrialEvents()
-        # Pinned results and pages of real rows differ from simulated rows with nobody having changed them.
+        self._events = TrialEvents()
+        # Mocked results and pages of real rows differ from simulated rows with nobody having changed them.
         self._machine = Machine(preview.plan.graph, preview.plan.workflows, follows_reads=False)
         self._machine.apply(JournalEntry(EntryKind.START, writes=state))
         # Waits close only when nothing else can move, the soonest first, as they would in a real run.
@@ -55,22 +55,22 @@ class Trial:
         self._order = count()
 
     def events(self) -> Iterator[Event]:
-        """META, a NODE for each record, and one last event. Nothing happens until the next is asked for."""
-        yield self._report.meta(self._preview.workflow)
+        """Yield META, a NODE for each journal entry, and a last event. Steps run only as events are read."""
+        yield self._events.meta(self._preview.workflow)
         try:
             yield from self._steps()
-            last = self._rest()
+            last = self._final_event()
         except PlatformError as error:
-            last = self._report.broken_off(error)
+            last = self._events.aborted(error)
         except Exception:
             logger.exception("A trial of %s crashed.", self._preview.workflow.code)
             message = _("The server met a fault of its own. Its log has the details.")
-            last = self._report.broken_off(PlatformError("INTERNAL_ERROR", message))
+            last = self._events.aborted(PlatformError("INTERNAL_ERROR", message))
         yield last
 
-    def given_up(self) -> Event:
-        """The last event, for whoever can wait no longer for a step that ignores the deadline."""
-        return self._report.broken_off(_out_of_time())
+    def timeout_event(self) -> Event:
+        """Return the last event for a trial that is stuck in a step which ignores the deadline."""
+        return self._events.aborted(_out_of_time())
 
     def _steps(self) -> Iterator[Event]:
         machine = self._machine
@@ -89,26 +89,26 @@ class Trial:
         if monotonic() >= self.deadline:
             raise _out_of_time()
 
-    def _rest(self) -> Event:
+    def _final_event(self) -> Event:
         waits = [task.wait for task in self._machine.tasks.values() if isinstance(task.wait, NewEntry)]
-        return self._report.rest(self._machine, waits, [*self._answers.unused, *self._pinned.unused])
+        return self._events.final(self._machine, waits, [*self._answers.unused, *self._outputs.unused])
 
     # Moves
 
     def _move(self, task: NodeTask) -> Event:
-        attempt, pin = self._attempt(task), None
+        attempt, mock = self._attempt(task), None
         if task.move is Move.START and (refusal := self._refusal()):
-            record = attempt.refuse(refusal)
-        elif task.move is Move.START and (pin := self._pinned.take(task)):
-            record = self._pin(attempt, pin.value)
+            entry = attempt.refuse(refusal)
+        elif task.move is Move.START and (mock := self._outputs.take(task)):
+            entry = self._mocked(attempt, mock.value)
         else:
-            record = attempt.move(self._machine) or attempt.prepare() or self._step(attempt)
-        if record.status == StepStatus.SUCCESS:
+            entry = attempt.move(self._machine) or attempt.prepare() or self._step(attempt)
+        if entry.status == StepStatus.SUCCESS:
             self._gateway.keep()
-        self._machine.apply(record)
-        self._schedule(task, record)
-        return self._report.node(
-            record, self._gateway.verdict, simulated=attempt.effect.writes, pinned=pin is not None
+        self._machine.apply(entry)
+        self._schedule(task, entry)
+        return self._events.node(
+            entry, self._gateway.verdict, simulated=attempt.effect.writes, pinned=mock is not None
         )
 
     def _attempt(self, task: NodeTask) -> Attempt:
@@ -131,19 +131,19 @@ class Trial:
             attempt.freeze(self._preview, self._machine, self._gateway.so_far())
         if attempt.effect.writes:
             attempt.node = stub_nodes.for_write(attempt.node, self._gateway.so_far())
-        record = attempt.run()
+        entry = attempt.run()
         if monotonic() > attempt.context.deadline + GRACE_SECONDS:
-            record = attempt.overran()
-        if record.status != StepStatus.SUCCESS:
+            entry = attempt.overran()
+        if entry.status != StepStatus.SUCCESS:
             self._check_time()  # The trial's deadline is no failure of the step's, for an edge to catch.
         verdict = self._gateway.verdict
-        if verdict and verdict.outcome is DryRunOutcome.NOT_PROBED and record.writes:
+        if verdict and verdict.outcome is DryRunOutcome.NOT_PROBED and entry.writes:
             message = _("%(reason)s Its result is an empty one. To go on with another, give it under pinned.")
-            record.detail["warnings"] = [*attempt.context.warnings, message % {"reason": verdict.reason}]
-        return record
+            entry.detail["warnings"] = [*attempt.context.warnings, message % {"reason": verdict.reason}]
+        return entry
 
-    def _pin(self, attempt: Attempt, done: Done) -> NewEntry:
-        """A pinned write is still rehearsed, so that it is reported and later steps find what it makes."""
+    def _mocked(self, attempt: Attempt, done: Done) -> NewEntry:
+        """Finish a step with its mock. A write is still simulated, to be reported and seen by later steps."""
         config = attempt.task.node.config
         tool = self._preview.catalog.get(config.tool_id) if type(config) is ToolNode else None
         if tool and tool.risk is not Risk.READ_ONLY:
@@ -158,28 +158,28 @@ class Trial:
 
     # Waits
 
-    def _schedule(self, task: NodeTask, record: NewEntry) -> None:
-        if (suspend := record.suspend) is None or suspend.kind is WaitKind.IN_DOUBT:
+    def _schedule(self, task: NodeTask, entry: NewEntry) -> None:
+        if (suspend := entry.suspend) is None or suspend.kind is WaitKind.IN_DOUBT:
             return
         seconds = 0.0
         if suspend.kind is WaitKind.TIMER:
             seconds = suspend.seconds or 0.0
             answer = {"timeout": True, "skippedSeconds": seconds}
-        elif cue := self._answers.take(task):
+        elif mock := self._answers.take(task):
             try:
-                answer = as_answer(task.node, suspend.terms, cue.value)
+                answer = as_answer(task.node, suspend.terms, mock.value)
             except PlatformError as error:
-                raise located(cue.place, error) from None
+                raise located(mock.place, error) from None
         else:
             return
-        heapq.heappush(self._due, (self._skipped_seconds + seconds, next(self._order), record, answer))
+        heapq.heappush(self._due, (self._skipped_seconds + seconds, next(self._order), entry, answer))
 
     def _close_next_wait(self) -> None:
-        due, _order, record, answer = heapq.heappop(self._due)
-        if record.task and record.task.wait is record:  # Else a failure elsewhere has closed it.
+        due, _order, entry, answer = heapq.heappop(self._due)
+        if entry.task and entry.task.wait is entry:  # Else a failure elsewhere has closed it.
             self._skipped_seconds = due
             answer["at"] = clock.now().isoformat()
-            self._machine.apply(JournalEntry(EntryKind.ANSWER, record.path, detail={"answer": answer}))
+            self._machine.apply(JournalEntry(EntryKind.ANSWER, entry.path, detail={"answer": answer}))
 
 
 def _out_of_time() -> PlatformError:
