@@ -6,6 +6,7 @@ from django.utils.translation import gettext
 
 from agent_platform import i18n
 from agent_platform.checks import misspelt_settings
+from agent_platform.discovery import discover
 
 
 class PlatformConfig(AppConfig):
@@ -14,5 +15,6 @@ class PlatformConfig(AppConfig):
     def ready(self) -> None:
         i18n.translate_with(gettext)
         register(misspelt_settings)
+        discover("resources")
         # At the default, the collector's passes over the whole heap take up to a fifth of a large validation.
         gc.set_threshold(20_000)

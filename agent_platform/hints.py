@@ -17,6 +17,7 @@ from pydantic_core import CoreSchema, core_schema
 Schema = dict[str, Any]
 Translate = Callable[[str], str]
 Operand = Literal["none", "text", "number", "list", "pair"]
+Action = Literal["use", "inspect", "change", "create", "adopt"]
 Widget = Literal[
     "template",
     "text",
@@ -44,7 +45,19 @@ class Hint:
     _: KW_ONLY
     widget: Widget | None = None
     names: str = ""
-    """The list of the name catalog that offers its values."""
+    """The kind of resource that it names, or another pick list that offers its values."""
+    action: Action | None = None
+    """What a step does with that resource. Without it, `use`: the resource must exist and be fit for use.
+
+    To `inspect` or `change` one, it need only exist. A step that will `create` one chooses its name, and one
+    that will `adopt` one registers something that has its name already.
+    """
+    part_of: tuple[str, ...] = ()
+    """The fields, beside it or around it, that name the resource whose parts its values or keys are."""
+    sent_to: str = ""
+    """The top-level field with the URL to which the secret that it names is sent."""
+    checked_by: str = ""
+    """The rule that reports the resource if it is missing, where that is not V42."""
     labels: Mapping[str, str] | None = None
     """Words for its choices or, where any text will do, for some that are offered."""
     item: str = ""
@@ -73,18 +86,35 @@ class Hint:
 
     def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> Schema:
         found = handler(schema)
-        if not isinstance(getattr(handler, "generate_json_schema", None), _ForForms):
+        generator = getattr(handler, "generate_json_schema", None)
+        if not isinstance(generator, _ForForms):
             return found
-        return found | {f"x-{key.replace('_', '-')}": value for key, value in vars(self).items() if value}
+        hints = {key: value for key, value in vars(self).items() if value and key not in generator.omitted}
+        found = found | {f"x-{key.replace('_', '-')}": value for key, value in hints.items()}
+        if "action" in generator.omitted and self.action in ("create", "adopt"):
+            found.pop("x-names", None)  # What the step is about to make is in no list yet.
+        return found
 
 
 class _ForForms(GenerateJsonSchema):
+    omitted: tuple[str, ...] = ("action", "part_of", "sent_to", "checked_by")
+    """The hints that the designer has no use for."""
+
     def nullable_schema(self, schema: core_schema.NullableSchema) -> Schema:
         """A form leaves an empty field out."""
         return self.generate_inner(schema["schema"])
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
+
+
+class _WithEveryHint(_ForForms):
+    omitted = ()
+
+
+def reference_schema(model: type[BaseModel]) -> Schema:
+    """Return the model's JSON Schema with all its hints, those about the resources that it names included."""
+    return model.model_json_schema(schema_generator=_WithEveryHint)
 
 
 def in_words(name: str) -> str:

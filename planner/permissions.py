@@ -24,7 +24,7 @@ def visible(identity: Identity) -> QuerySet[Definition]:
 
 
 def is_own(identity: Identity, definition: Definition) -> bool:
-    return (definition.owner_id, definition.source) == (identity.user_id, Definition.Source.AUTO)
+    return definition.was_planned_by(identity.user_id)
 
 
 def readable(identity: Identity, definition_id: int) -> Definition:

@@ -19,10 +19,11 @@ from agent_platform.guards.fence import Fence, Kind
 from agent_platform.json_schema.keywords import subschemas
 from agent_platform.llm.calls import ChatReply, ModelError, Purpose, ToolCall, ToolSpec, chat
 from agent_platform.llm.replies import Messages
+from agent_platform.resources import kinds_named_by
 from agent_platform.tenancy.hosts import checked_hosts
 from tools.gateway import Gateway
 from tools.http.allowed_addresses import Reach
-from tools.registry import Risk, Tool, marked_args
+from tools.registry import Risk, Tool
 
 MAX_CALLS = 8
 """In one round."""
@@ -259,8 +260,8 @@ def _checked(tool: Tool, call: ToolCall) -> dict[str, Any]:
 
 def _naming_secrets(tool: Tool) -> set[str]:
     """Text that the model has read could otherwise choose which of the tenant's secrets is used."""
-    marks = marked_args(tool.args_schema, "x-names") if tool.is_built_in else ()
-    return {path[0] for path, kind in marks if kind == "secret"}
+    kinds = kinds_named_by(tool.args_model) if tool.args_model else {}
+    return {path[0] for path, kind in kinds.items() if kind == "secrets"}
 
 
 def _deepest() -> int:

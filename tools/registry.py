@@ -18,6 +18,7 @@ from pydantic import BaseModel, Field, PydanticUserError, TypeAdapter
 
 from agent_platform.effects import Effect
 from agent_platform.llm.replies import Purpose
+from agent_platform.resources import Reference
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
 from tools.bindings import Approved, Binding, tool_binding, verify
@@ -36,11 +37,6 @@ Body = Annotated[str, Field(json_schema_extra={"x-body": True})]
 
 Fixed = Annotated[str, Field(json_schema_extra={"x-fixed": True})]
 """The type of an argument that decides what runs, such as a secret's name. It can never be a template."""
-
-
-def refers_to(kind: str) -> Any:
-    """Marks an argument as the name of a "table", a "form", a "process", an "interface" or a "secret"."""
-    return Field(json_schema_extra={"x-names": kind})
 
 
 @total_ordering
@@ -144,6 +140,8 @@ class Tool:
     """It writes outside only after `about_to_send`, so whatever stops it earlier leaves no doubt."""
     has_fixed_server: bool = False
     """Its arguments all go to a server that an administrator chose, even where one of them is a URL."""
+    needs: tuple[Reference, ...] = ()
+    """The resources that every call needs, whatever its arguments: for a source's tool, the row behind it."""
     enabled: bool = True
     group_name: str = ""
     title: str = ""

@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
@@ -20,4 +18,3 @@ class AssistantConfig(AppConfig):
         permissions.register_area("agent:prompt-template", _("prompt templates and their cases"))
         permissions.register("agent:conversation:query", _("See who has chatted and when, but not the text"))
         permissions.register("agent:conversation:delete", _("Delete any member's conversations"))
-        import_module("planner.assistant.resources")

@@ -1,19 +1,32 @@
-"""What the planner and the designer are told of agents."""
+"""Agents as resources."""
 
+from collections.abc import Iterator
+
+from agent_platform.resources import Entry, Reference, ResourceKind, resource_kind
 from agent_platform.tenancy.identity import Identity
-from planner.assistant.models import BUILT_IN, Agent
-from planner.prompt.resources import Things, kind
-from workflows import names
+from planner.assistant.models import Agent
 
 
-@kind("Agents, for a chat trigger")
-def agents(identity: Identity) -> Things:
-    """Without the built-in one, where a chat workflow would take the planner's own place."""
-    rows = Agent.rows.of(identity.tenant_id).filter(status=Agent.Status.PUBLISHED).exclude(code=BUILT_IN)
-    for agent in rows.order_by("code"):
-        yield {"code": agent.code, "name": agent.name, "about": agent.description}
+@resource_kind("agents")
+class AgentKind(ResourceKind[Agent]):
+    model = Agent
+    permissions = ()
+    key = "code"
+    ignores_case = True
+    heading = "Agents, for a chat trigger"
 
+    def is_listed(self, identity: Identity, row: Agent) -> bool:
+        # A chat workflow for the built-in one would take the planner's own place.
+        return row.status == Agent.Status.PUBLISHED and not row.built_in
 
-@names.catalog("agents")
-def agent_names(identity: Identity) -> names.Entries:
-    return (names.entry(agent["code"], agent["name"], agent["about"]) for agent in agents(identity))
+    def pick_entry(self, identity: Identity, row: Agent) -> Entry:
+        return {"title": row.name, "description": row.description}
+
+    def prompt_entry(self, identity: Identity, row: Agent) -> Entry:
+        return {"code": row.code, "name": row.name, "about": row.description}
+
+    def needs(self, row: Agent) -> Iterator[Reference]:
+        yield Reference("models", row.model_id)
+        if row.knowledge_base_id:
+            yield Reference("knowledgeBases", row.knowledge_base_id)
+        yield from (Reference("tools", name, read_only=True) for name in row.tools)

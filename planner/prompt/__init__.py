@@ -10,8 +10,9 @@ from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Fence
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
+from agent_platform.tenancy.resources import contact_details
 from planner import checking, schedules
-from planner.prompt import catalog, resources, static
+from planner.prompt import resource_list, static
 from planner.prompt.signatures import Signatures, one_line, outline
 from tools import gateway
 from tools.catalog import Catalog
@@ -26,15 +27,15 @@ ERRORS_SHOWN = 30
 
 def opening(identity: Identity, question: str, base: Definition | None = None) -> list[Message]:
     fence, dsl = Fence(), _as_written(base.dsl) if base else {}
-    asker = resources.person(User.rows.of(identity.tenant_id).get(pk=identity.user_id))
+    asker = resource_list.line(contact_details(User.rows.of(identity.tenant_id).get(pk=identity.user_id)))
     parts = [
         "# Tools\nThose that this person may call: the toolId, its [risk], its result, and then its `args`.\n"
         + _tools(identity, fence)
         + _withheld_tools(identity),
         "# What exists\nAs far as this person may know; a kind without a heading has nothing to show. "
         "Beyond these, use only what the request names exactly.\n"
-        + catalog.text(identity, f"{question} {jsontext.dumps(dsl)}", fence),
-        f"# The person\n{fence.around(catalog.line(asker), 'person')}\n{schedules.today_in_words(identity)}",
+        + resource_list.text(identity, f"{question} {jsontext.dumps(dsl)}", fence),
+        f"# The person\n{fence.around(asker, 'person')}\n{schedules.today_in_words(identity)}",
     ]
     if base:
         runs = Execution.rows.of(identity.tenant_id).filter(workflow_code=base.code)

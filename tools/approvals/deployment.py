@@ -20,7 +20,6 @@ from tools.bindings import Binding
 from tools.changes import Change, Late, NotProbed, Phrase, Rehearsal, Unknown
 from tools.records import bindings as records
 from tools.records.forms import access, grantable, lookup, publishing
-from tools.registry import refers_to
 
 T = TypeVar("T")
 
@@ -34,13 +33,20 @@ def _key(text: str) -> str:
 
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Key = Annotated[Name, AfterValidator(_key), refers_to("process")]
+Key = Annotated[Name, AfterValidator(_key), Hint(names="processes", action="create")]
 
 
 class NewStep(StrictModel):
     name: Annotated[Late[Name], Hint(help="What people see.")]
     users: Annotated[
-        Late[Annotated[list[Late[Name]], Field(max_length=MAX_USERS)]] | None, Hint("Approvers")
+        Late[
+            Annotated[
+                list[Annotated[Late[Name], Hint(names="members", action="inspect")]],
+                Field(max_length=MAX_USERS),
+            ]
+        ]
+        | None,
+        Hint("Approvers"),
     ] = None
     """User names."""
     role: Annotated[Late[Name] | None, Hint("Or a role", names="roles")] = None
@@ -70,8 +76,8 @@ class NewProcess(StrictModel):
         Hint(help="Decided one after another.", item="Step"),
     ]
     form_design_code: Annotated[
-        Late[Annotated[str, StringConstraints(strip_whitespace=True), refers_to("form")]] | None,
-        Hint("Started by the form"),
+        Late[Annotated[str, StringConstraints(strip_whitespace=True)]] | None,
+        Hint("Started by the form", names="forms", action="inspect"),
     ] = None
     """A form's code. Each new row of that form then starts the process.
 

@@ -18,7 +18,7 @@ from tools.approvals.serializers import ProcessStepView, ProcessView
 from tools.changes import ChangeKind, Rehearsal
 from tools.diagnosis import Fault, diagnoser
 from tools.records.forms import published
-from tools.registry import Call, Risk, refers_to, tool
+from tools.registry import Call, Risk, tool
 
 
 @tool(
@@ -59,8 +59,8 @@ def process_list(call: Call, args: AllProcesses) -> Processes:
 
 
 class OneProcess(StrictModel):
-    key: Annotated[str, refers_to("process"), Hint("Process", "Its key.")]
-    version: Annotated[int | None, Hint(advanced=True)] = Field(None, ge=1, le=2**31 - 1)
+    key: Annotated[str, Hint("Process", "Its key.", names="processes", action="inspect")]
+    version: Annotated[int | None, Hint(part_of=("key",), advanced=True)] = Field(None, ge=1, le=2**31 - 1)
     """Without it, the latest."""
 
 

@@ -10,9 +10,9 @@ from django.utils.translation import gettext_noop
 
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards import jsontext, outbound
+from agent_platform.resources import KINDS
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem
-from tools import resources
 from tools.arguments import invalid_arguments, schema_problems, with_defaults
 from tools.bindings import Binding
 from tools.changes import Change, Late, Phrase, Unknown
@@ -35,7 +35,7 @@ def get_interface(tenant_id: int, code: Any) -> DataInterface | None:
 def find_interface(identity: Identity, code: str) -> DataInterface:
     if interface := get_interface(identity.tenant_id, code):
         return interface
-    codes = [each.code for each in resources.interfaces(identity)]
+    codes = [each.code for each in KINDS["interfaces"].known_to(identity)]
     raise PlatformError(
         "DATA_INTERFACE_NOT_FOUND",
         _("There is no data interface %(code)r. %(fix)s")

@@ -16,13 +16,15 @@ from tools.changes import Change, Late, Phrase, Rehearsal, Unknown, is_known
 from tools.http import bodies
 from tools.http import calls as http_calls
 from tools.http.calls import HttpResult, Scalar
-from tools.registry import Body, Call, Fixed, Risk, Url, refers_to, tool
+from tools.registry import Body, Call, Fixed, Risk, Url, tool
 
 Fields = Late[dict[str, Late[Scalar | list[Late[Scalar]]]]]
 
 
 class Auth(StrictModel):
-    secret_name: Annotated[Fixed, refers_to("secret"), Hint("Secret", "One of the stored secrets.")]
+    secret_name: Annotated[
+        Fixed, Hint("Secret", "One of the stored secrets.", names="secrets", sent_to="url")
+    ]
     header: Annotated[Late[str], Hint(help="The header that carries it.", advanced=True)] = "Authorization"
     prefix: Annotated[Late[str], Hint(help="Put before the secret.", advanced=True)] = "Bearer "
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError
+from agent_platform.resources import KINDS
 from agent_platform.tenancy.identity import Identity
-from tools import resources
 from tools.records.forms import specs
 from workflows.definitions import operations as definitions
 from workflows.dsl.triggers import FormEventTrigger, ScheduleTrigger, Trigger
@@ -56,5 +56,5 @@ def _now_in(zone_name: str) -> str:
 
 
 def _field_names(identity: Identity, form_code: str) -> list[str]:
-    form = next((each for each in resources.forms(identity) if each.key == form_code.lower()), None)
+    form = next((each for each in KINDS["forms"].known_to(identity) if each.key == form_code.lower()), None)
     return [each.field for each in specs.parse(form.published or form.draft)] if form else []

@@ -68,6 +68,9 @@ class Definition(TenantOwned):
     def __str__(self) -> str:
         return f"{self.code} v{self.version}"
 
+    def was_planned_by(self, user_id: int) -> bool:
+        return (self.owner_id, self.source) == (user_id, self.Source.AUTO)
+
 
 class WebhookSecret(TenantOwned):
     """A stored secret with which a workflow's webhook has listened. One of each code's is in force."""

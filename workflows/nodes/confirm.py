@@ -19,7 +19,7 @@ from workflows.nodes.durations import Duration
 
 DECISION = "hitl_approved"
 
-Member = Annotated[str, Hint(names="members")]
+Member = Annotated[str, Hint(names="members", checked_by="V13")]
 Decision = Annotated[Output, Hint("Save the decision as", advanced=True)]
 
 

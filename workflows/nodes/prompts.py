@@ -19,7 +19,9 @@ ModelId = Annotated[
     int | str | None,
     Templated(),
     Field(description="A model's id or name. Without it, the tenant's enabled models in their order."),
-    Hint("Model", "Without one, your enabled models are tried in their order.", names="models"),
+    Hint(
+        "Model", "Without one, your enabled models are tried in their order.", names="models", checked_by="V8"
+    ),
 ]
 Temperature = Annotated[
     float | None,

@@ -31,7 +31,9 @@ class RetrievalNode(StepNode):
     sinks = dict.fromkeys(("query", "queryVar"), SinkKind.RETRIEVAL_QUERY)
 
     knowledge_base_id: Annotated[
-        int | str, Templated(), Hint("Knowledge base", "Where to look.", names="knowledgeBases")
+        int | str,
+        Templated(),
+        Hint("Knowledge base", "Where to look.", names="knowledgeBases", checked_by="V8"),
     ]
     """A knowledge base's id or name."""
     query: Annotated[

@@ -25,7 +25,9 @@ class SubWorkflowNode(BlockNode):
         order=3,
     )
 
-    workflow_id: Annotated[Code, Hint("Workflow", "It must be published.", names="workflows")]
+    workflow_id: Annotated[
+        Code, Hint("Workflow", "It must be published.", names="workflows", action="inspect", checked_by="V10")
+    ]
     """The child's code."""
     version: Annotated[int | None, Hint(advanced=True)] = Field(None, ge=1, le=2**31 - 1)
     """Without it, the version that is effective when the run starts."""

@@ -12,11 +12,11 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.hints import fields_of
+from agent_platform.resources import KINDS
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem, format_path
 from manifest.arguments import check
 from manifest.outline import PlannedCall
-from tools import resources
 from tools.arguments import with_defaults
 from tools.http import calls as http_calls
 from tools.interfaces import calls as interface_calls
@@ -203,7 +203,7 @@ class _Interfaces:
     @cached_property
     def codes(self) -> list[str]:
         """The codes of those that the author may know of."""
-        return [each.code for each in resources.interfaces(self._identity)]
+        return [each.code for each in KINDS["interfaces"].known_to(self._identity)]
 
     @cached_property
     def _wrapped(self) -> dict[str, str]:

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError, listing, suggestion
+from agent_platform.resources import KINDS
 from agent_platform.tenancy.models import User
-from tools.resources import members as known_members
 from workflows.dsl import templates
 from workflows.dsl.findings import Severity, Suggester
 from workflows.dsl.triggers import AUTH_TYPES, FormEventTrigger, ScheduleTrigger, WebhookTrigger
@@ -39,7 +39,7 @@ def unknown_assignee(subject: Subject) -> Iterator[Fault]:
         return
     active = User.rows.of(subject.identity.tenant_id).filter(is_active=True)
     members, suggest = set(active.values_list("username", flat=True)), Suggester()
-    nameable = cache(lambda: [user.username for user in known_members(subject.identity)])
+    nameable = cache(lambda: [user.username for user in KINDS["members"].known_to(subject.identity)])
     for site, config in gates:
         # The whole list may be one template.
         given = config.assignees if isinstance(config.assignees, list) else []

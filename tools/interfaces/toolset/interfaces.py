@@ -11,16 +11,24 @@ from tools.http.calls import HttpResult
 from tools.interfaces import calls
 from tools.interfaces.calls import Values
 from tools.interfaces.models import DataInterface
-from tools.registry import Call, Fixed, Risk, refers_to, tool
+from tools.registry import Call, Fixed, Risk, tool
 
 
 class InterfaceCall(StrictModel):
-    code: Annotated[Fixed, refers_to("interface"), Hint("Interface", "One that an administrator has set up.")]
+    code: Annotated[
+        Fixed,
+        Hint("Interface", "One that an administrator has set up.", names="interfaces", checked_by="V21"),
+    ]
     params: Annotated[Late[dict[str, Any]], Hint("Parameters", fields_from="code")] = {}
     """As the interface's parameter schema describes them."""
     form: Annotated[
         Late[dict[str, Any] | None],
-        Hint("Form body", "More parameters. With these, the body is a form and not JSON.", advanced=True),
+        Hint(
+            "Form body",
+            "More parameters. With these, the body is a form and not JSON.",
+            part_of=("code",),
+            advanced=True,
+        ),
     ] = None
     """More parameters, which make the body a form."""
 

@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 
 from agent_platform import surrogates
 from agent_platform.errors import PlatformError, suggestion
+from agent_platform.resources import KINDS
 from agent_platform.tenancy.identity import Identity
-from tools import resources
 from tools.changes import Rehearsal
 from tools.records.forms.specs import CODE
 from tools.records.models import Form
@@ -37,7 +37,7 @@ def find(rehearsal: Rehearsal, reference: Reference) -> Form:
     if isinstance(reference, int):
         message = _("There is no form with the id %(id)d.") % {"id": reference}
     else:
-        codes = {form.code for form in (*resources.forms(rehearsal.identity), *_noted(rehearsal))}
+        codes = {form.code for form in (*KINDS["forms"].known_to(rehearsal.identity), *_noted(rehearsal))}
         none_made = not codes and rehearsal.identity.can("agent:form:query")
         fix = _("None has been made yet.") if none_made else suggestion(reference, codes)
         message = _("There is no form %(code)s. %(fix)s") % {

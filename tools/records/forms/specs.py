@@ -14,7 +14,6 @@ from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.records.tables import limits, naming
 from tools.records.tables.specs import TableSpec, refuse_repeats
-from tools.registry import refers_to
 
 MAX_OPTIONS = 1000
 CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
@@ -37,7 +36,7 @@ def _field_name(name: str) -> str:
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=64)]
-Code = Annotated[Title, AfterValidator(_code), refers_to("form")]
+Code = Annotated[Title, AfterValidator(_code), Hint(names="forms", action="create")]
 FieldName = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=64), AfterValidator(_field_name)
 ]
@@ -96,7 +95,7 @@ class NewForm(Design):
     code: Code
     """Names it in tools, permissions and its address, /forms/CODE."""
     main_table: Annotated[
-        Word, Field(min_length=1), refers_to("table"), Hint("Table", "The table that holds its rows.")
+        Word, Field(min_length=1), Hint("Table", "The table that holds its rows.", names="tables")
     ]
 
 

@@ -28,7 +28,7 @@ Operator = Literal["EQ", "NE", "GT", "GE", "LT", "LE", "LIKE", "IN", "BETWEEN", 
 
 
 class RowCondition(StrictModel):
-    field: str
+    field: Annotated[str, Hint(part_of=("code",))]
     """One of the form's, or id, creator, create_time or update_time."""
     operator: Annotated[
         Operator,
@@ -63,7 +63,7 @@ class Search(StrictModel):
     """All must hold."""
     keyword: str = Field(default="", max_length=_MAX_KEYWORD_LENGTH)
     """Looked for in each searchable field."""
-    sort_field: Annotated[str | None, Hint("Sort by", advanced=True)] = None
+    sort_field: Annotated[str | None, Hint("Sort by", part_of=("code",), advanced=True)] = None
     """Without one, rows go by id."""
     sort_order: Annotated[
         Literal["ASC", "DESC"],

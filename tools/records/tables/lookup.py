@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform import surrogates
 from agent_platform.errors import PlatformError, suggestion
-from tools import resources
+from agent_platform.resources import KINDS
 from tools.changes import Rehearsal
 from tools.records.models.tables import Table
 from tools.records.tables.specs import TableSpec
@@ -20,7 +20,7 @@ def find_or_none(rehearsal: Rehearsal, name: str) -> Table | None:
 def find(rehearsal: Rehearsal, name: str) -> Table:
     if table := find_or_none(rehearsal, name):
         return table
-    names = {table.name for table in resources.tables(rehearsal.identity)}
+    names = {table.name for table in KINDS["tables"].known_to(rehearsal.identity)}
     names |= {made for kind, made in rehearsal.made if kind == "table"}
     none_made = not names and rehearsal.identity.can("agent:datamodel:query")
     fix = _("Create it with datamodel_create.") if none_made else suggestion(name, names)

@@ -15,7 +15,6 @@ from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import is_known
 from tools.records.tables import limits, naming, values
-from tools.registry import refers_to
 
 InCapitals = BeforeValidator(lambda word: word.strip().upper() if isinstance(word, str) else word)
 
@@ -36,7 +35,7 @@ _TYPE_WORDS = {
     "JSON": "Structured data",
 }
 ColumnType = Annotated[TypeName, InCapitals, Hint(labels=_TYPE_WORDS)]
-TableName = Annotated[str, AfterValidator(naming.table_name), refers_to("table")]
+TableName = Annotated[str, AfterValidator(naming.table_name), Hint(names="tables")]
 ColumnName = Annotated[str, AfterValidator(naming.column_name)]
 Name = Annotated[str, AfterValidator(naming.identifier)]
 Comment = Annotated[str, Field(max_length=1000)]
@@ -121,7 +120,7 @@ class Index(StrictModel):
 
 
 class TableSpec(StrictModel):
-    table_name: Annotated[TableName, Hint("Name")]
+    table_name: Annotated[TableName, Hint("Name", action="create")]
     """Starts with biz_."""
     table_comment: Annotated[Comment, Hint("Description", "What its rows are.")] = ""
     columns: Annotated[list[Column], Hint(item="Column")] = Field(min_length=1, max_length=limits.COLUMNS)
@@ -160,7 +159,9 @@ class TableSpec(StrictModel):
 class ColumnPatch(StrictModel):
     """What is left out stays as it is, but a new type starts from its own length and scale."""
 
-    column_name: Annotated[ColumnName, Hint("Name", "Lower-case letters, digits and _.")]
+    column_name: Annotated[
+        ColumnName, Hint("Name", "Lower-case letters, digits and _.", part_of=("tableName",))
+    ]
     column_type: Annotated[ColumnType | None, Hint("Type", "What it holds.")] = None
     column_comment: Annotated[Comment | None, Hint("Description", "What it is for.")] = None
     length: Annotated[int | None, Hint(help="Its new length.", advanced=True)] = Field(default=None, ge=1)
@@ -173,7 +174,7 @@ class ColumnPatch(StrictModel):
 
 
 class Alteration(StrictModel):
-    table_name: Annotated[TableName, Hint("Table", "A registered table.")]
+    table_name: Annotated[TableName, Hint("Table", "A registered table.", action="change")]
     add_columns: Annotated[list[Column], Hint("New columns", item="Column")] = Field(
         default=[], max_length=limits.COLUMNS
     )

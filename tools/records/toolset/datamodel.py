@@ -26,9 +26,9 @@ class NewTable(StrictModel):
 
 
 class TableNames(StrictModel):
-    table_names: Annotated[list[TableName], Hint("Tables", "Their names.")] = Field(
-        min_length=1, max_length=100
-    )
+    table_names: Annotated[
+        list[Annotated[TableName, Hint(action="adopt")]], Hint("Tables", "Their names.")
+    ] = Field(min_length=1, max_length=100)
 
 
 class TableResult(StrictModel):

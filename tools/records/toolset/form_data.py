@@ -20,7 +20,7 @@ from tools.records.rows.reading import MAX_PAGE_SIZE
 from tools.records.rows.requests import Request
 from tools.records.rows.stores import TableStore
 from tools.records.rows.updates import ROW_CHANGED
-from tools.registry import Call, Risk, refers_to, tool
+from tools.registry import Call, Risk, tool
 
 
 def _digits_as_number(pk: Any) -> Any:
@@ -34,14 +34,16 @@ RowId = Annotated[
 
 
 class InForm(StrictModel):
-    code: Annotated[str, refers_to("form"), Hint("Form", "A published form.")]
+    code: Annotated[str, Hint("Form", "A published form.", names="forms")]
     """The form's."""
 
 
 class NewRow(InForm):
     data: Annotated[Late[dict[str, Any]], Hint("Row", fields_from="code")]
     """Values by field."""
-    match_on: Annotated[list[str] | None, Hint(advanced=True)] = Field(default=None, min_length=1)
+    match_on: Annotated[list[str] | None, Hint(part_of=("code",), advanced=True)] = Field(
+        default=None, min_length=1
+    )
     """The fields of a unique index. A row that has the same values there is changed, and none is added."""
 
     def request(self) -> Request:
@@ -52,7 +54,7 @@ class RowChanges(InForm):
     pk: Late[RowId]
     data: Annotated[Late[dict[str, Any]], Hint("Changes", fields_from="code", partial=True)] = {}
     """Values by field. The others stay as they are."""
-    increment: Annotated[Late[dict[str, Any]], Hint("Add to", advanced=True)] = {}
+    increment: Annotated[Late[dict[str, Any]], Hint("Add to", part_of=("code",), advanced=True)] = {}
     """Amounts by field, added to what the row holds at that moment. For counters and stock."""
     expect: Annotated[
         Late[dict[str, Any]], Hint("Only if the row holds", fields_from="code", partial=True, advanced=True)

@@ -122,7 +122,7 @@ def form_inspect(call: Call, args: OneForm) -> Inspection:
 
 
 class FieldChoice(OneForm):
-    field: specs.Text | None = None
+    field: Annotated[specs.Text | None, Hint(part_of=("code", "id"))] = None
     """Without one, every field."""
 
 

@@ -16,14 +16,17 @@ from tools.changes import Change, ChangeKind, Late, NotProbed, Phrase, Rehearsal
 from tools.records import bindings
 from tools.records.forms import access, drafts, grantable, lookup, publishing, specs
 from tools.records.models import Form
-from tools.registry import Call, Risk, refers_to, tool
+from tools.registry import Call, Risk, tool
 
 RowId = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 
 
 class OneForm(StrictModel):
-    id: Annotated[Late[RowId] | None, Hint("Form ID", "In place of the form's code.", advanced=True)] = None
-    code: Annotated[Annotated[specs.Title, refers_to("form")] | None, Hint("Form", "Its code.")] = None
+    id: Annotated[
+        Late[RowId] | None,
+        Hint("Form ID", "In place of the form's code.", names="forms", action="change", advanced=True),
+    ] = None
+    code: Annotated[specs.Title | None, Hint("Form", "Its code.", names="forms", action="change")] = None
     """Give id or code."""
 
     @model_validator(mode="after")
@@ -55,9 +58,11 @@ class FormUpdate(OneForm):
 
 
 class FormPublication(OneForm):
-    parent_menu_name: Annotated[specs.Text | None, Hint("Menu")] = None
+    parent_menu_name: Annotated[specs.Text | None, Hint("Menu", names="menus", checked_by="V27")] = None
     """A menu that exists. If left out, the form stays where it is: at first, under Forms."""
-    role_ids: Annotated[list[RowId], Hint("Role IDs")] = Field(default=[], max_length=200)
+    role_ids: Annotated[list[Annotated[RowId, Hint(names="roles", checked_by="V27")]], Hint("Role IDs")] = (
+        Field(default=[], max_length=200)
+    )
     """The roles that get the form's permissions, as the publisher does. Nobody loses any."""
 
 

@@ -1,4 +1,4 @@
-"""As many of the tenant's things as fit, those that bear on the request first."""
+"""The prompt's list of the tenant's resources: as many as fit, those that bear on the request first."""
 
 from collections import Counter
 from math import fsum
@@ -8,8 +8,10 @@ from django.conf import settings
 
 from agent_platform.guards import jsontext
 from agent_platform.guards.fence import Fence
+from agent_platform.hints import in_words
+from agent_platform.resources import KINDS, ArgumentSchema, ResultSchema
 from agent_platform.tenancy.identity import Identity
-from planner.prompt.resources import KINDS
+from planner.prompt.signatures import Signatures, outline
 from tools.knowledge import terms
 
 _LEFT_OUT = "{count} more were left out for lack of room. The request may name one of those."
@@ -22,11 +24,11 @@ class _Entry(NamedTuple):
 
 
 def text(identity: Identity, wanted: str, fence: Fence) -> str:
-    """Within AGENT_MAX_CATALOG_CHARS, unless its headings alone are longer."""
+    """Return the list, within AGENT_MAX_CATALOG_CHARS unless its headings alone are longer."""
     entries = [
-        _Entry(heading, place, line(thing))
-        for heading, source in KINDS.items()
-        for place, thing in enumerate(source(identity))
+        _Entry(kind.heading or in_words(kind.name), place, line(entry))
+        for kind in KINDS.values()
+        for place, entry in enumerate(kind.prompt_entries(identity))
     ]
     counts = Counter(entry.heading for entry in entries)
     shown: dict[str, list[str]] = {heading: [] for heading in counts}
@@ -41,8 +43,16 @@ def text(identity: Identity, wanted: str, fence: Fence) -> str:
     return "\n".join(_section(heading, lines, counts[heading], fence) for heading, lines in shown.items())
 
 
-def line(thing: dict[str, Any]) -> str:
-    return jsontext.dumps({key: value for key, value in thing.items() if value not in ("", [], {}, None)})
+def line(entry: dict[str, Any]) -> str:
+    """Return an entry as one line of JSON, without its empty values."""
+    shown = {key: _shortened(value) for key, value in entry.items()}
+    return jsontext.dumps({key: value for key, value in shown.items() if value not in ("", [], {}, None)})
+
+
+def _shortened(value: Any) -> Any:
+    if isinstance(value, ArgumentSchema):
+        return Signatures().of(value.schema)
+    return outline(value.schema) if isinstance(value, ResultSchema) else value
 
 
 def _section(heading: str, lines: list[str], count: int, fence: Fence) -> str:
@@ -55,7 +65,10 @@ def _section(heading: str, lines: list[str], count: int, fence: Fence) -> str:
 
 
 def _ranked(entries: list[_Entry], wanted: str) -> list[_Entry]:
-    """A shared word counts for more the fewer things have it. Among equals, the kinds take turns."""
+    """Sort the entries by the words that they share with the request. Among equals, the kinds take turns.
+
+    A word counts for more the fewer entries have it.
+    """
     asked = set(terms.of_query(wanted))
     shared = {entry: asked.intersection(terms.of_text(entry.line)) for entry in entries}
     holders = Counter(word for words in shared.values() for word in words)

@@ -1,0 +1,29 @@
+"""Knowledge bases as resources."""
+
+from collections.abc import Iterator
+
+from agent_platform.llm.models import LanguageModel
+from agent_platform.resources import Entry, Reference, ResourceKind, resource_kind
+from agent_platform.tenancy.identity import Identity
+from tools.knowledge.models import KnowledgeBase
+
+
+@resource_kind("knowledgeBases")
+class KnowledgeBaseKind(ResourceKind[KnowledgeBase]):
+    model = KnowledgeBase
+    permissions = ("agent:knowledge:query",)
+    ignores_case = True
+    takes_id_as_text = True
+
+    def is_listed(self, identity: Identity, row: KnowledgeBase) -> bool:
+        return row.built_in or self.may_list(identity)
+
+    def pick_entry(self, identity: Identity, row: KnowledgeBase) -> Entry:
+        return {"description": row.description, "id": row.pk}
+
+    def needs(self, row: KnowledgeBase) -> Iterator[Reference]:
+        if row.embedding_model_id:
+            # Without it, a search goes by keywords alone.
+            yield Reference(
+                "models", row.embedding_model_id, purpose=LanguageModel.Kind.EMBEDDING, optional=True
+            )
