@@ -46,6 +46,7 @@ def test_an_import_of_a_development_tool_would_be_noticed(tmp_path):
 
 def test_a_server_starts_without_the_heavy_libraries(tmp_path):
     heavy = {"ada_url", "bs4", "docx", "icu", "jsonschema_rs", "lxml", "mammoth", "openai", "pypdf"}
+    heavy |= {"tree_sitter", "tree_sitter_javascript"}
     program = """
 import sys, agent_platform.asgi, agent_platform.urls, agent_platform.celery
 agent_platform.celery.app.loader.import_default_modules()

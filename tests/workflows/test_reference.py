@@ -77,8 +77,11 @@ none, and a field, a choice, a node type or a tool by its title in the designer:
 
 V39 warns of `state.total`, `state["total"]` or `const {total} = state` where no input, trigger, loop or
 earlier node supplies `total`. It is no error, because a run's input may hold keys that aren't declared.
-Comments, strings and keys that the script sets itself don't count. The rule cannot see a computed key such as
-`state[name]`, and it passes over a script that declares a `state` of its own.
+Comments, strings, inner variables named `state` and keys that the script sets itself don't count. The rule
+cannot see a computed key such as `state[name]`, and names at most 20 variables of one script at a time. It
+passes over a script that assigns to `state`, or that
+[cannot be analysed](scripts.md#which-variables-it-gets). So do V26, and V22's search for `fetch`, `tools`
+and `require`.
 
 ## The rules
 

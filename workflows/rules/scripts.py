@@ -1,6 +1,5 @@
 """Rules about a script's own code."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
@@ -19,7 +18,6 @@ from workflows.rules.variables import locals_around, offered, supplied
 from workflows.scripts import javascript
 
 ABSENT = "fetch", "require", "tools"
-_CRYPTO_MODULE = re.compile(r"""\brequire(?=\s*\(\s*(["'`])(?:node:)?crypto\1\s*\))""")
 
 
 @rule("V22")
@@ -32,7 +30,7 @@ def script_that_cannot_run(subject: Subject) -> Iterator[Fault]:
 
 
 def _flaw_in(code: str) -> tuple[str, str] | None:
-    if names := javascript.undeclared(_CRYPTO_MODULE.sub("String", code), ABSENT):
+    if names := javascript.undeclared(code, ABSENT):
         cause = _(
             "The script uses %(names)s, and scripts have no network, no tools and no module but crypto."
         )

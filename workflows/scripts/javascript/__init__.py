@@ -1,11 +1,9 @@
-"""Users' JavaScript, run by QuickJS in child processes that have no network, files or tools."""
+"""Users' JavaScript: analysed by a parser, and run by QuickJS in children with no network, files or tools."""
 
-from workflows.scripts.javascript.lookups import looked_up
-from workflows.scripts.javascript.reads import names_read
+from workflows.scripts.javascript.analysis import array_use, looked_up, names_read, paths_read, undeclared
 from workflows.scripts.javascript.replies import ScriptError, ScriptResult
 from workflows.scripts.javascript.scripts import run
 from workflows.scripts.javascript.syntax import syntax_error
-from workflows.scripts.javascript.uses import array_use, undeclared
 
 __all__ = [
     "ScriptError",
@@ -13,6 +11,7 @@ __all__ = [
     "array_use",
     "looked_up",
     "names_read",
+    "paths_read",
     "run",
     "syntax_error",
     "undeclared",

@@ -1,8 +1,7 @@
-"""Runs one script."""
+"""Run one script in a child process."""
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
 from agent_platform.errors import PlatformError
@@ -10,28 +9,22 @@ from agent_platform.guards import jsontext
 from agent_platform.i18n import gettext as _
 from agent_platform.i18n import gettext_lazy
 from workflows.scripts.javascript import child, pool, replies, syntax
-from workflows.scripts.javascript.reads import names_read
+from workflows.scripts.javascript.analysis import apis_needed, names_read
 from workflows.scripts.javascript.replies import ScriptError, ScriptResult
 
 _LONG_INTEGER = re.compile(r"[:,\[]-?\d{16}")
-# The files of apis/, each with the words by which a script shows that it needs that file.
-_APIS = {
-    "binary": re.compile(r"\b(?:Buffer|crypto|require|TextDecoder|TextEncoder)\b"),
-    "intl": re.compile(r"\bIntl\b|toLocale|localeCompare"),
-    "url": re.compile(r"\bURL(?:SearchParams)?\b"),
-}
 _RESULT = gettext_lazy("The script's result")
 
 
 def run(
     code: str, state: Mapping[str, Any], *, timeout: float, memory_bytes: int, max_output_bytes: int
 ) -> ScriptResult:
-    """Call `code` as the body of a function of `state`, touching only the variables that it reads."""
+    """Call `code` as the body of a function of `state`, sending only the variables that it reads."""
     names = names_read(code)
     variables = jsontext.dumps(dict(state) if names is None else {n: state[n] for n in names if n in state})
     request = {
         "source": syntax.function_source(code),
-        "apis": _apis_named(code),
+        "apis": apis_needed(code),
         "state": variables,
         "bigints": bool(_LONG_INTEGER.search(variables)),
         "timeout": timeout,
@@ -54,8 +47,3 @@ def run(
     if reply.kind == "value":
         return ScriptResult(body, logs)
     raise ScriptError(*replies.explain(body, code, memory_bytes), logs)
-
-
-@lru_cache(maxsize=4096)
-def _apis_named(code: str) -> list[str]:
-    return [name for name, words in _APIS.items() if words.search(code)]
