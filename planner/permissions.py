@@ -1,11 +1,9 @@
 """`agent:assistant:use` covers what one planned oneself. All else needs its usual permission."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from django.db.models import Q, QuerySet
 
-from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from workflows.analysis import versions
 from workflows.definitions import operations as definitions
@@ -47,18 +45,10 @@ def unreadable_calls(identity: Identity, graph: Graph) -> Iterator[Node]:
     """The nodes that lead, at any depth, to a workflow that this user may not read."""
     if identity.can(QUERY):
         return
-    seen = set()
-    for node, called in graph.calls():
-        queue = [called]
-        for reference in queue:
-            if reference in seen or (child := versions.runnable(identity.tenant_id, reference)) is None:
-                continue
-            seen.add(reference)
-            if not is_own(identity, child):
-                yield node
-                break
-            with suppress(PlatformError):  # What cannot be read cannot run, and the validator says so.
-                queue += [further for _node, further in versions.graph_of(child).calls()]
+    reached = versions.sub_workflows(identity.tenant_id, graph)
+    yield from dict.fromkeys(
+        each.caller for each in reached if each.definition and not is_own(identity, each.definition)
+    )
 
 
 def check_publishing(identity: Identity, definition: Definition) -> None:

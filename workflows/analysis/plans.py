@@ -20,9 +20,7 @@ from tools.registry import Risk
 from workflows.analysis.outline import Visit, survey
 from workflows.dsl import templates
 from workflows.dsl.graph import Graph, Node
-from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.nodes.approval import ApprovalNode
-from workflows.nodes.tool import ToolNode
 
 
 @dataclass(frozen=True)
@@ -104,13 +102,8 @@ def _nodes(graph: Graph, workflows: Mapping[str, Graph]) -> list[Node]:
 def _calls(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> Iterator[PlannedCall]:
     """Yield each call that the definitions name, with its arguments' templates."""
     for node in _nodes(graph, workflows):
-        calls = [(node.config.tool_id, node.config.args)] if isinstance(node.config, ToolNode) else []
-        if isinstance(node.config, AgentLoopNode):
-            calls += [(name, {}) for name in node.config.tools]
-        if (undo := node.spec.compensation) and undo.compensate_ref:
-            calls.append((undo.compensate_ref, undo.before_image))
         # No override reaches what is needed here, so a built-in tool costs no query.
-        yield from (PlannedCall(name, catalog.declared(name), args) for name, args in calls)
+        yield from (PlannedCall(use.tool, catalog.declared(use.tool), use.args) for use in node.tool_uses)
 
 
 def digests_of(tenant_id: int, calls: Iterable[PlannedCall]) -> dict[str, str]:

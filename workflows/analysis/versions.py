@@ -1,8 +1,9 @@
 """Which versions an execution runs, fixed when it starts, and their graphs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 from django.conf import settings
@@ -18,7 +19,7 @@ from manifest.schemas import Workflow
 from tools.catalog import Catalog
 from workflows.analysis.plans import Plan
 from workflows.analysis.preview import Preview
-from workflows.dsl.graph import Graph
+from workflows.dsl.graph import Graph, Node
 from workflows.dsl.nesting import too_deep
 from workflows.dsl.reader import read
 from workflows.interpreter.machine import Machine
@@ -50,21 +51,48 @@ def graph_of(definition: Definition) -> Graph:
     return _remembered(definition.digest, lambda: _runnable_graph(definition.dsl, str(definition)))
 
 
+class SubWorkflow(NamedTuple):
+    """A workflow that a graph runs, directly or through others."""
+
+    reference: str
+    """Its code, or `code@version`."""
+    caller: Node
+    """The graph's first node that leads to it."""
+    definition: Definition | None
+    """None if it has no version that can run."""
+    graph: Graph | None
+    """None then too, and if that version cannot be read."""
+
+
+def sub_workflows(tenant_id: int, graph: Graph, *, own_code: str | None = None) -> Iterator[SubWorkflow]:
+    """Yield each sub-workflow that the graph reaches, once, as it stands now. `own_code` is not followed."""
+    seen = {own_code}
+    for caller, called in graph.calls():
+        queue = [called]
+        for reference in queue:
+            if reference in seen:
+                continue
+            seen.add(reference)
+            definition, child = runnable(tenant_id, reference), None
+            with suppress(PlatformError):
+                child = graph_of(definition) if definition else None
+            yield SubWorkflow(reference, caller, definition, child)
+            queue += [further for _node, further in child.calls()] if child else []
+
+
 def closure(tenant_id: int, graph: Graph) -> dict[str, Definition]:
-    """Every sub-workflow that the graph reaches, by reference, as they stand now."""
-    found: dict[str, Definition] = {}
-    level = [graph]
-    while references := {reference for each in level for _node, reference in each.calls()} - found.keys():
-        for reference in sorted(references):
-            if (definition := runnable(tenant_id, reference)) is None:
-                raise PlatformError(
-                    "WORKFLOW_SUB_WORKFLOW_NOT_FOUND",
-                    _("The sub-workflow %(name)s has no version that can run. Publish it.")
-                    % {"name": reference},
-                    status=409,
-                )
-            found[reference] = definition
-        level = [graph_of(found[reference]) for reference in references]
+    """Return the graph's sub-workflows by reference, and raise if one is missing or cannot be read."""
+    found = {}
+    for reference, _caller, definition, child in sub_workflows(tenant_id, graph):
+        if definition is None:
+            raise PlatformError(
+                "WORKFLOW_SUB_WORKFLOW_NOT_FOUND",
+                _("The sub-workflow %(name)s has no version that can run. Publish it.") % {"name": reference},
+                status=409,
+            )
+        if child is None:
+            graph_of(definition)  # It raises, with the cause.
+        found[reference] = definition
     return found
 
 

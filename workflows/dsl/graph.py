@@ -1,12 +1,13 @@
 """A definition, linked: each node knows what follows it, and each block where it begins."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from workflows.dsl import document
 from workflows.dsl.document import Head, NodeSpec, Settings, Variable
 from workflows.dsl.fields import Read, Text
-from workflows.dsl.nodetypes import NodeType
+from workflows.dsl.nodetypes import NodeType, ToolUse
 from workflows.dsl.paths import Path
 from workflows.dsl.triggers import Trigger
 
@@ -72,6 +73,22 @@ class Node:
 
     def outputs(self) -> list[str]:
         return self.config.outputs(self.id) + ([self.error_variable] if self.on_error else [])
+
+    @cached_property
+    def tool_uses(self) -> list[ToolUse]:
+        """The calls that its type declares, and then its compensation's, with places from the node."""
+        uses = [
+            replace(
+                use,
+                tool_at=("config", *use.tool_at),
+                args_at=None if use.args_at is None else ("config", *use.args_at),
+            )
+            for use in self.config.tool_uses()
+        ]
+        if (undo := self.spec.compensation) and undo.compensate_ref:
+            places = ("compensation", "compensate_ref"), ("compensation", "before_image")
+            uses.append(ToolUse(undo.compensate_ref, undo.before_image, *places, is_undo=True))
+        return uses
 
     def reads(self) -> Iterator[Read]:
         """What it reads, with places from the top of the definition."""

@@ -1,7 +1,7 @@
 """What every node type declares about itself, and the registry of types."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeVar
 
 from workflows.dsl.fields import Model, Writes
@@ -25,6 +25,33 @@ class Look:
     """Within its group, lowest first."""
 
 
+@dataclass(frozen=True, slots=True)
+class ToolUse:
+    """A call of a tool that a node may make.
+
+    A node type gives places from its config. `Node.tool_uses` gives them from the node.
+    """
+
+    tool: str
+    """The tool's name."""
+    args: Any = field(default_factory=dict)
+    """The template of its arguments."""
+    tool_at: Path = ()
+    """The place of the tool's name. It is the config itself where the type always calls the same tool."""
+    args_at: Path | None = None
+    """The place of the arguments, or None where the type puts them together."""
+    output: str | None = None
+    """The variable that receives the tool's result as it is."""
+    offered: bool = False
+    """A model decides whether to call it, and with what. The tool must be read-only."""
+    is_undo: bool = False
+    """It is the node's `compensation`."""
+
+    def place_of(self, *argument: str | int) -> Path:
+        """Return the place of an argument, or of all. Those that have none are laid at the tool's name."""
+        return self.tool_at if self.args_at is None else (*self.args_at, *argument)
+
+
 class NodeType(Model):
     """A node's `config`. The subclass's fields and docstring are also its schema and its reference page."""
 
@@ -45,6 +72,10 @@ class NodeType(Model):
     def schema_of(self, variable: str) -> dict[str, Any] | None:
         """The JSON Schema of what it writes to one of its outputs. Readers' keys are checked against it."""
         return None
+
+    def tool_uses(self) -> Iterator[ToolUse]:
+        """Yield each call of a tool that it may make."""
+        return iter(())
 
     def routes(self) -> list[str] | None:
         """The route keys that it can choose from, if it is a condition."""

@@ -1,4 +1,4 @@
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from functools import partial
 from itertools import chain
 from typing import Annotated, Any, ClassVar, Self
@@ -20,7 +20,17 @@ from workflows.dsl.paths import State
 from workflows.interpreter.blocks import BlockNode, Child, Flow, Frame
 from workflows.interpreter.scope import Scope
 from workflows.nodes import prompts
-from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, SourceKind, StepNode, node_type
+from workflows.nodes.base import (
+    Context,
+    Done,
+    Effect,
+    Look,
+    SinkKind,
+    SourceKind,
+    StepNode,
+    ToolUse,
+    node_type,
+)
 from workflows.nodes.prompts import MaxTokens, ModelId, Temperature
 
 ReadOnlyTool = Annotated[Name, Hint(names="tools", read_only_tools=True)]
@@ -97,6 +107,10 @@ class AgentLoopNode(BlockNode):
         if self.trajectory_var == self.output_var:
             raise ValueError(_("`trajectoryVar` and `outputVar` must be two variables."))
         return self
+
+    def tool_uses(self) -> Iterator[ToolUse]:
+        for index, name in enumerate(self.tools):
+            yield ToolUse(name, tool_at=("tools", index), offered=True)
 
     def opening(self, state: State, fence: Fence) -> list[dict[str, Any]]:
         goal = self.goal or self.prompt

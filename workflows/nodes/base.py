@@ -14,7 +14,7 @@ from tools.changes import Change
 from tools.gateway import Gateway
 from tools.registry import Tool
 from workflows.dsl import paths
-from workflows.dsl.nodetypes import Look, NodeType, node_type
+from workflows.dsl.nodetypes import Look, NodeType, ToolUse, node_type
 from workflows.dsl.paths import State
 from workflows.interpreter.blocks import Done
 from workflows.interpreter.entries import Undo, WaitKind
@@ -29,6 +29,7 @@ __all__ = [
     "SourceKind",
     "StepNode",
     "Suspend",
+    "ToolUse",
     "node_type",
 ]
 

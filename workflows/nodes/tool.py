@@ -15,7 +15,7 @@ from workflows.dsl import templates
 from workflows.dsl.fields import Name, Output, Templated
 from workflows.dsl.paths import Path, State
 from workflows.nodes import request_bodies
-from workflows.nodes.base import Context, Done, Effect, Look, StepNode, node_type
+from workflows.nodes.base import Context, Done, Effect, Look, StepNode, ToolUse, node_type
 
 
 @node_type("tool")
@@ -43,6 +43,9 @@ class ToolNode(StepNode):
     """A repeat of this outside write is safe, so after a crash or a timeout nobody need be asked."""
     output_var: Annotated[Output, Hint("Save the result as")] = "tool_result"
     """Receives the tool's result."""
+
+    def tool_uses(self) -> Iterator[ToolUse]:
+        yield ToolUse(self.tool_id, self.args, ("toolId",), ("args",), self.output_var)
 
     def effect_in(self, context: Context) -> Effect:
         context.tool_id = self.tool_id

@@ -42,11 +42,9 @@ def write_offered_to_a_model(subject: Subject) -> Iterator[Fault]:
     """A tool in `agent_loop` that isn't read-only."""
     message = _("%(name)s offers its model `%(tool)s`, which does more than read.")
     fix = _("Remove it from `tools`. To write, add `tool` after this node and give it the result.")
-    for site, config in subject.everywhere(AgentLoopNode):
-        for index, name in enumerate(config.tools):
-            if (tool := subject.catalog.get(name)) and tool.risk is not Risk.READ_ONLY:
-                names = {"name": site.name, "tool": name}
-                yield Fault.at(site, message % names, fix, "config", "tools", index)
+    for site, use in subject.tool_uses:
+        if use.offered and (tool := subject.catalog.get(use.tool)) and tool.risk is not Risk.READ_ONLY:
+            yield Fault.at(site, message % {"name": site.name, "tool": use.tool}, fix, *use.tool_at)
 
 
 @rule("V8", "WARNING")

@@ -23,11 +23,13 @@ from tools.interfaces import calls as interface_calls
 from tools.interfaces.calls import get_interface
 from tools.interfaces.toolset.interfaces import InterfaceCall
 from tools.models import ToolDef
-from tools.registry import TOOLS
+from tools.registry import TOOLS, Tool
 from tools.toolset.http import HttpGet, HttpRequest
 from workflows.analysis.outline import Visit
 from workflows.dsl import templates
 from workflows.dsl.findings import Suggester, key_name, node_name
+from workflows.dsl.graph import Node
+from workflows.dsl.nodetypes import ToolUse
 from workflows.nodes.tool import ToolNode, unfixed
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import ARGS, Subject, shared, step_name
@@ -35,29 +37,41 @@ from workflows.rules.subject import ARGS, Subject, shared, step_name
 _IDENTIFIER = re.compile(r"""(?<![\w`"'.\[])[a-z]+(?:[A-Z_][A-Za-z]*)+(?![\w`])""", re.ASCII)
 
 
+@shared
+def _own_uses(subject: Subject) -> list[tuple[Node, ToolUse, Tool]]:
+    """List the calls in which the definition's own nodes give arguments to a tool that exists."""
+    return [
+        (site.node, use, tool)
+        for site, use in subject.tool_uses
+        if not (site.caller or use.offered) and (tool := subject.catalog.get(use.tool))
+    ]
+
+
 @rule("V0")
 def template_that_picks_what_runs(subject: Subject) -> Iterator[Fault]:
     """A template in place of a secret's name or an interface's code."""
-    for use in subject.uses():
-        for path in unfixed(use.tool, use.args):
+    for node, use, tool in _own_uses(subject):
+        for path in unfixed(tool, use.args):
             message = _("%(key)s decides what runs, so no template may supply it.")
-            message %= {"key": key_name((*use.place, *path))}
-            yield Fault(use.node, f"{node_name(use.node)}: {message}", _("Write it out."), use.place)
+            message %= {"key": key_name((*node.place, *use.place_of(*path)))}
+            place = (*node.place, *use.place_of())
+            yield Fault(node, f"{node_name(node)}: {message}", _("Write it out."), place)
 
 
 @rule("V0")
 def secret_in_braces(subject: Subject) -> Iterator[Fault]:
     """`{{secret:NAME}}` in a tool's arguments, where it would be sent on as it stands."""
-    for use in subject.uses():
-        for place, text in templates.strings(use.args, use.place):
+    for node, use, tool in _own_uses(subject):
+        for argument, text in templates.strings(use.args):
             if name := http_calls.secret_named_in(text):
                 fix = _("Only a data interface's own URL and headers take it. Put it there.")
-                if use.tool.args_model in (HttpGet, HttpRequest):
+                if tool.args_model in (HttpGet, HttpRequest):
                     fix = _(
                         "Choose %(name)s in `args.auth.secretName`. "
                         "For a secret in the URL, use a data interface."
                     ) % {"name": name}
-                yield Fault(use.node, f"{node_name(use.node)}: {http_calls.not_filled_in(name)}", fix, place)
+                place = (*node.place, *use.place_of(*argument))
+                yield Fault(node, f"{node_name(node)}: {http_calls.not_filled_in(name)}", fix, place)
 
 
 @rule("V0")
@@ -82,28 +96,26 @@ def undo_that_does_not_exist(subject: Subject) -> Iterator[Fault]:
 def arguments_that_are_no_object(subject: Subject) -> Iterator[Fault]:
     """Arguments, in `args` or `before_image`, that aren't an object."""
     yield from subject.reading_faults("V21")
-    for use in subject.uses():
-        if isinstance(use.args, str) and not templates.whole(use.args) and not use.tool.fixed_args:
-            message = _("The arguments of %(id)s are text, whatever is filled in.") % {
-                "id": node_name(use.node)
-            }
+    for node, use, tool in _own_uses(subject):
+        if isinstance(use.args, str) and not templates.whole(use.args) and not tool.fixed_args:
+            message = _("The arguments of %(id)s are text, whatever is filled in.") % {"id": node_name(node)}
             fix = _("Write them as an object, with the templates in its values.")
-            yield Fault(use.node, message, fix, use.place)
+            yield Fault(node, message, fix, (*node.place, *use.place_of()))
 
 
 @rule("V21")
 def json_body_that_is_text(subject: Subject) -> Iterator[Fault]:
     """As a warning, a JSON body that is text and spells an object or a list."""
-    for use in subject.uses():
-        is_request = use.tool.args_model is HttpRequest and isinstance(use.args, dict)
+    for node, use, tool in _own_uses(subject):
+        is_request = tool.args_model is HttpRequest and isinstance(use.args, dict)
         if is_request and (kind := _kind_spelled(use.args.get("json"))):
-            place = (*use.place, "json")
+            place = (*node.place, *use.place_of("json"))
             message = _("%(name)s sends its %(key)s as one text in quotes, although that text spells JSON.")
-            message %= {"name": node_name(use.node), "key": key_name(place)}
+            message %= {"name": node_name(node), "key": key_name(place)}
             fix = _(
                 "Choose “Take it as: %(kind)s” below the field. In a file, write it without the outer quotes."
             )
-            yield Fault(use.node, message, fix % {"kind": kind}, place, severity="WARNING")
+            yield Fault(node, message, fix % {"kind": kind}, place, severity="WARNING")
 
 
 def _kind_spelled(value: Any) -> str | None:

@@ -8,50 +8,34 @@ from django.utils.translation import gettext as _
 from workflows.dsl import paths, templates
 from workflows.dsl.findings import Suggester
 from workflows.dsl.graph import Graph
-from workflows.dsl.paths import Path
-from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.nodes.script import ScriptNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
-from workflows.nodes.tool import ToolNode
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Site, Subject
 from workflows.rules.variables import supplied
 from workflows.scripts import javascript
 
 
-def _named_tools(subject: Subject) -> Iterator[tuple[Site, str, Path]]:
-    for site in subject.sites:
-        if isinstance(site.node.config, ToolNode):
-            yield site, site.node.config.tool_id, ("config", "toolId")
-        elif isinstance(site.node.config, AgentLoopNode):
-            yield from ((site, name, ("config", "tools", i)) for i, name in enumerate(site.node.config.tools))
-        if (undo := site.node.spec.compensation) and undo.compensate_ref:
-            yield site, undo.compensate_ref, ("compensation", "compensate_ref")
-
-
 @rule("V1")
 def unknown_tool(subject: Subject) -> Iterator[Fault]:
     """An unknown tool."""
     suggest = Suggester()
-    for site, name, keys in _named_tools(subject):
-        if subject.catalog.get(name) is None:
+    for site, use in subject.tool_uses:
+        if subject.catalog.get(use.tool) is None:
             message = _("%(name)s uses %(tool)s, and there is no tool of that name.")
-            message %= {"name": site.name, "tool": name}
-            yield Fault.at(
-                site, message, suggest(name, subject.catalog.names_known_to(subject.identity)), *keys
-            )
+            message %= {"name": site.name, "tool": use.tool}
+            fix = suggest(use.tool, subject.catalog.names_known_to(subject.identity))
+            yield Fault.at(site, message, fix, *use.tool_at)
 
 
 @rule("V2")
 def disabled_tool(subject: Subject) -> Iterator[Fault]:
     """A disabled tool."""
-    for site, name, keys in _named_tools(subject):
-        if (tool := subject.catalog.get(name)) and not tool.enabled:
-            message = _("%(name)s uses `%(tool)s`, which is switched off.") % {
-                "name": site.name,
-                "tool": name,
-            }
-            yield Fault.at(site, message, _("Use another tool, or have an administrator enable it."), *keys)
+    for site, use in subject.tool_uses:
+        if (tool := subject.catalog.get(use.tool)) and not tool.enabled:
+            message = _("%(name)s uses `%(tool)s`, which is switched off.")
+            fix = _("Use another tool, or have an administrator enable it.")
+            yield Fault.at(site, message % {"name": site.name, "tool": use.tool}, fix, *use.tool_at)
 
 
 @rule("V10")

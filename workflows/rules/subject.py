@@ -1,7 +1,6 @@
 """The definition under review, with all that several rules need to know of it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar
@@ -9,12 +8,10 @@ from typing import Any, NamedTuple, TypeVar
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from manifest.dry_run import DryRunResult
 from manifest.schemas import Workflow
 from tools.catalog import Catalog
-from tools.registry import Tool
 from workflows.analysis import versions
 from workflows.analysis.outline import OutlineBuilder, VariableRead, Visit
 from workflows.analysis.plans import Plan
@@ -22,9 +19,9 @@ from workflows.analysis.preview import Preview
 from workflows.dsl.findings import Finding, Severity, node_name
 from workflows.dsl.graph import Block, Graph, Node
 from workflows.dsl.nesting import too_deep
+from workflows.dsl.nodetypes import ToolUse
 from workflows.dsl.paths import Path
 from workflows.models import Definition
-from workflows.nodes.tool import ToolNode
 from workflows.rules.wording import Wording
 
 C = TypeVar("C")
@@ -53,16 +50,6 @@ def step_name(visit: Visit) -> str:
     if visit.caller:
         name = _("%(name)s (within %(caller)s)") % {"name": name, "caller": node_name(visit.caller)}
     return name
-
-
-class ToolUse(NamedTuple):
-    """A node's call of a tool, as its own step or as its undo."""
-
-    node: Node
-    tool: Tool
-    args: Any
-    place: Path
-    """Where the arguments stand."""
 
 
 @dataclass(frozen=True)
@@ -108,19 +95,19 @@ class Subject:
     @cached_property
     def sites(self) -> list[Site]:
         sites = [Site(node, node_name(node)) for node in self.graph.nodes.values()]
-        seen, name = {self.code}, _("%(id)s (in %(workflow)s, which %(caller)s runs)")
-        for caller, called in self.graph.calls():
-            queue = [called]
-            for reference in queue:
-                if reference not in seen and (graph := self.workflows.get(reference)):
-                    seen.add(reference)
-                    queue += [further for _node, further in graph.calls()]
-                    names = {"workflow": reference, "caller": node_name(caller)}
-                    sites += [
-                        Site(node, name % {**names, "id": node_name(node)}, caller)
-                        for node in graph.nodes.values()
-                    ]
+        name = _("%(id)s (in %(workflow)s, which %(caller)s runs)")
+        for reference, caller, _definition, graph in self._sub_workflows:
+            names = {"workflow": reference, "caller": node_name(caller)}
+            sites += [
+                Site(node, name % {**names, "id": node_name(node)}, caller)
+                for node in (graph.nodes.values() if graph else ())
+            ]
         return sites
+
+    @cached_property
+    def tool_uses(self) -> list[tuple[Site, ToolUse]]:
+        """The calls of tools that the nodes of `sites` may make, their undos included."""
+        return [(site, use) for site in self.sites for use in site.node.tool_uses]
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -130,15 +117,6 @@ class Subject:
     def wording(self) -> Wording:
         return Wording(self.identity, self.graph, self.catalog)
 
-    def uses(self) -> Iterator[ToolUse]:
-        """The calls of tools that exist."""
-        for node in self.graph.nodes.values():
-            if isinstance(node.config, ToolNode) and (tool := self.catalog.get(node.config.tool_id)):
-                yield ToolUse(node, tool, node.config.args, (*node.place, "config", "args"))
-            undo = node.spec.compensation
-            if undo and undo.compensate_ref and (tool := self.catalog.get(undo.compensate_ref)):
-                yield ToolUse(node, tool, undo.before_image, (*node.place, "compensation", "before_image"))
-
     @cached_property
     def workflows(self) -> dict[str, Graph]:
         """The sub-workflows that it reaches, by reference, leaving out those that cannot run.
@@ -146,26 +124,19 @@ class Subject:
         Its own code means the definition under review, as it will once that is published.
         """
         own = {self.code: self.graph} if self.code else {}
-        return own | {reference: versions.graph_of(each) for reference, each in self._members.items()}
+        return own | {each.reference: each.graph for each in self._sub_workflows if each.graph}
 
     @cached_property
-    def _members(self) -> dict[str, Definition]:
-        found, seen, queue = {}, {self.code}, [self.graph]
-        for graph in queue:
-            for _node, reference in graph.calls():
-                if reference not in seen and (
-                    definition := versions.runnable(self.identity.tenant_id, reference)
-                ):
-                    with suppress(PlatformError):
-                        queue.append(versions.graph_of(definition))
-                        found[reference] = definition
-                seen.add(reference)
-        return found
+    def _sub_workflows(self) -> list[versions.SubWorkflow]:
+        return list(versions.sub_workflows(self.identity.tenant_id, self.graph, own_code=self.code))
 
     @cached_property
     def preview(self) -> Preview:
-        called = {reference: self.workflows[reference] for reference in self._members}
-        bundle = versions.digest_of(self.identity.tenant_id, self._members)
+        members = {
+            each.reference: each.definition for each in self._sub_workflows if each.definition and each.graph
+        }
+        called = {reference: self.workflows[reference] for reference in members}
+        bundle = versions.digest_of(self.identity.tenant_id, members)
         workflow = Workflow(
             code=self.code, name=self.graph.head.name or self.code or "", version=self.version
         )
