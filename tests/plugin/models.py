@@ -8,3 +8,20 @@ class Note(TenantOwned):
 
     def __str__(self):
         return self.text
+
+
+class Shelf(TenantOwned):
+    """The plug-in's kind of resource. Its `aisle` decides where a write goes."""
+
+    code = models.CharField(max_length=63)
+    description = models.TextField(blank=True)
+    aisle = models.CharField(max_length=20, default="A")
+    is_open = models.BooleanField(default=True)
+    stock = models.IntegerField(default=0)
+    secret_name = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        verbose_name_plural = "shelves"
+
+    def __str__(self):
+        return self.code
