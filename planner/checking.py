@@ -92,7 +92,7 @@ def judge(identity: Identity, dsl: dict[str, Any]) -> CheckResult:
 def _denials(identity: Identity, report: validator.Report) -> Iterator[tuple[Visit, PlatformError]]:
     """Yield each step that would be refused for who runs it, whatever its arguments."""
     dry_runs = report.preview.analysis.dry_runs
-    for visit in report.preview.survey.visits:
+    for visit in report.preview.outlined.visits:
         if visit in dry_runs:
             if (error := dry_runs[visit].error) and error.status == 403:
                 yield visit, error

@@ -23,11 +23,11 @@ def ending_without_a_reply(subject: Subject) -> Iterator[Fault]:
     trigger = subject.graph.trigger
     if not isinstance(trigger, ChatTrigger) or subject.preview.faults:
         return
-    name, survey = trigger.output_var, subject.survey
+    name, outlined = trigger.output_var, subject.outlined
     declared = subject.graph.variables.get(name)
     if name == trigger.input_var or (declared and declared.default is not None):
         return
-    silent = (_last_step(survey, way) for way in survey.endings if not _writes(survey, way, name))
+    silent = (_last_step(outlined, flow) for flow in outlined.endings if not _writes(outlined, flow, name))
     for visit in dict.fromkeys(filter(None, silent)):
         message = _("The run can end after %(id)s without having written %(variable)s, which is the reply.")
         fix = _(
@@ -37,19 +37,23 @@ def ending_without_a_reply(subject: Subject) -> Iterator[Fault]:
         yield Fault.at(visit, message % names, fix % names)
 
 
-def _writes(survey: OutlineBuilder, way: FlowState, name: str) -> bool:
-    for fact in survey.ledger.among(way.facts):
+def _writes(outlined: OutlineBuilder, flow: FlowState, name: str) -> bool:
+    for write in outlined.ledger.among(flow.writes):
         # A sub-workflow's variable of the same name is another.
-        if fact.variable == name and fact.holder and not (isinstance(fact.step, Visit) and fact.step.caller):
-            origins = {each.origin for each in fact.holder.read(name, way)}
-            return not (fact.holder.replaces(name) and origins & _UNWRITTEN)
+        if (
+            write.variable == name
+            and write.holder
+            and not (isinstance(write.step, Visit) and write.step.caller)
+        ):
+            origins = {each.origin for each in write.holder.read(name, flow)}
+            return not (write.holder.replaces(name) and origins & _UNWRITTEN)
     return False
 
 
-def _last_step(survey: OutlineBuilder, way: FlowState) -> Visit | None:
+def _last_step(outlined: OutlineBuilder, flow: FlowState) -> Visit | None:
     """Of those outside any block."""
-    earlier = reversed(survey.visits[: way.may.bit_length()])
-    return next((visit for visit in earlier if way.may & visit.bit and visit.path == visit.node_id), None)
+    earlier = reversed(outlined.visits[: flow.may.bit_length()])
+    return next((visit for visit in earlier if flow.may & visit.bit and visit.path == visit.node_id), None)
 
 
 @rule("V28")

@@ -78,7 +78,7 @@ def test_a_gate_deep_inside_shows_its_own_item_and_what_follows_each_block_aroun
 
 
 def test_a_gate_whose_manifest_cannot_be_built_opens_with_a_degraded_one(runs, monkeypatch):
-    monkeypatch.setattr(preview, "survey_from", None)
+    monkeypatch.setattr(preview, "build_outline_from", None)
     run = runs.run(workflow(gate("ask"), note("write")))
     manifest = run.wait_at()["manifest"]
     assert (manifest["degraded"], manifest["riskLevel"]) == (True, "HIGH")

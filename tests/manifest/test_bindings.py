@@ -276,14 +276,14 @@ def test_approvers_who_get_no_manifest_are_asked_again_too_and_still_get_none(ru
 
 
 def test_a_gate_whose_manifest_cannot_be_built_holds_its_writes_all_the_same(runs, crm, monkeypatch):
-    monkeypatch.setattr(preview, "survey_from", None)
+    monkeypatch.setattr(preview, "build_outline_from", None)
     run = runs.run(workflow(gate("ask"), invoke()))
     crm("/b")
     assert run.approve().retry(planHash=present_hash(run)).wait_at()["path"] == "send#ask"
 
 
 def test_such_a_gate_asks_again_within_a_loop_and_no_item_is_repeated(runs, crm, partner, hooks, monkeypatch):
-    monkeypatch.setattr(preview, "survey_from", None)
+    monkeypatch.setattr(preview, "build_outline_from", None)
     hooks["1"] = lambda: crm("/b")
     loop = each("loop", [note("count", "{{$.i}}"), invoke()], times=2, indexVar="i")
     run = runs.run(workflow(gate("ask"), loop)).approve().retry().approve()

@@ -17,7 +17,7 @@ from tools.catalog import Catalog
 from tools.changes import ChangeKind, Unknown, is_known
 from tools.records import bindings as records
 from tools.registry import Risk
-from workflows.analysis.outline import Visit, survey
+from workflows.analysis.outline import Visit, build_outline
 from workflows.dsl import templates
 from workflows.dsl.graph import Graph, Node
 from workflows.nodes.approval import ApprovalNode
@@ -68,7 +68,7 @@ class Plan:
         calls = () if plan_hash else _calls(catalog, self.graph, self.workflows)
         if not any(call.risk is Risk.IRREVERSIBLE for call in calls):
             return
-        outline = survey(self.graph, self.workflows, catalog).outline
+        outline = build_outline(self.graph, self.workflows, catalog).outline
         if not outline.complete or outline.ungated(Risk.IRREVERSIBLE):
             message = _(
                 "This workflow can make an irreversible change that no gate asks about. "
@@ -133,7 +133,7 @@ def _bindings(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) ->
     creates = any(call.tool and call.tool.kind in records.CREATING for call in named)
     # What a sub-workflow's template stands for may be a constant of its caller's.
     passed_on = workflows and not all(is_known(call.args) for call in calls)
-    visits = survey(graph, workflows, catalog).visits if creates or passed_on else []
+    visits = build_outline(graph, workflows, catalog).visits if creates or passed_on else []
     digests = digests_of(catalog.tenant_id, [*calls, *(visit.call for visit in visits if visit.call)])
     certain = (visit.call for visit in visits if visit.certainty is Certainty.ALWAYS)
     made = records.made_by([(call.tool.kind, call.args) for call in certain if call and call.tool])
@@ -156,7 +156,11 @@ def _processes(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -
     configs = (node.config for node in _nodes(graph, workflows))
     gates = {config.pin: config for config in configs if isinstance(config, ApprovalNode)}
     kinds = (call.tool.kind for call in _calls(catalog, graph, workflows) if call.tool)
-    visits = survey(graph, workflows, catalog).visits if gates and ChangeKind.PROCESS_DEPLOY in kinds else []
+    visits = (
+        build_outline(graph, workflows, catalog).visits
+        if gates and ChangeKind.PROCESS_DEPLOY in kinds
+        else []
+    )
     for pin, gate in gates.items():
         key = gate.bpm_process_def_key.strip().lower()
         surely, perhaps = _deployed_first(key, visits)

@@ -13,7 +13,7 @@ from manifest.build import Analysis
 from manifest.schemas import Manifest, Workflow
 from tools.catalog import Catalog
 from tools.changes import Rehearsal
-from workflows.analysis.outline import OutlineBuilder, survey, survey_from
+from workflows.analysis.outline import OutlineBuilder, build_outline, build_outline_from
 from workflows.analysis.plans import Plan
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import NodeTask
@@ -31,20 +31,20 @@ class Preview:
     """What is so wrong with the definition that parts of it could not be read."""
 
     @cached_property
-    def survey(self) -> OutlineBuilder:
-        found = survey(self.plan.graph, self.plan.workflows, self.catalog)
+    def outlined(self) -> OutlineBuilder:
+        found = build_outline(self.plan.graph, self.plan.workflows, self.catalog)
         for fault in self.faults:
             found.leave_open(None, fault)
         return found
 
     @cached_property
     def analysis(self) -> Analysis:
-        return Analysis(self.survey.outline, self.identity)
+        return Analysis(self.outlined.outline, self.identity)
 
     def manifest(self, from_node_id: str | None = None) -> Manifest:
         if from_node_id is None:
             return build.whole(self.analysis, self.workflow, self.plan.hash)
-        own = {visit.node_id: visit for visit in reversed(self.survey.visits) if not visit.caller}
+        own = {visit.node_id: visit for visit in reversed(self.outlined.visits) if not visit.caller}
         if from_node_id not in own:
             message = _("No node %(id)s can be reached. %(fix)s")
             message %= {"id": from_node_id[:100], "fix": suggestion(from_node_id, own)}
@@ -60,7 +60,7 @@ class Preview:
 
     def remaining(self, task: NodeTask, start: Rehearsal) -> Analysis:
         """Analyse what can follow this step, with the run's values by now."""
-        outline = survey_from(task, self.plan.workflows, Catalog(start.tenant_id)).outline
+        outline = build_outline_from(task, self.plan.workflows, Catalog(start.tenant_id)).outline
         return Analysis(outline, start.identity, start)
 
     def at_gate(self, machine: Machine, remaining: Analysis) -> Manifest:

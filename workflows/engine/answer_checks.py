@@ -18,7 +18,7 @@ from manifest.build import Analysis
 from manifest.schemas import DryRunOutcome
 from tools.catalog import Catalog
 from tools.gateway import Gateway
-from workflows.analysis.outline import OutlineBuilder, Visit, survey_from
+from workflows.analysis.outline import OutlineBuilder, Visit, build_outline_from
 from workflows.analysis.outline.variables import unknown
 from workflows.dsl import paths
 from workflows.engine import lifecycle
@@ -53,7 +53,9 @@ def check(execution: Execution, wait: Wait, reply: dict[str, Any]) -> None:
     else:
         writes, neutral = node.resume(context, reply).writes, node.resume(context, {"approved": True}).writes
     catalog = Catalog(execution.tenant_id)
-    tried, otherwise = (survey_from(task, machine.workflows, catalog, each) for each in (writes, neutral))
+    tried, otherwise = (
+        build_outline_from(task, machine.workflows, catalog, each) for each in (writes, neutral)
+    )
     if needs := _needs(machine, tried, otherwise):
         raise invalid_feedback(_lacks(needs, writes if assumed else {}))
     if not machine.cancelled and (cause := next(_refusals(execution, tried, otherwise), None)):

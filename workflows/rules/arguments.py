@@ -190,7 +190,7 @@ def interface_that_is_not_registered(subject: Subject) -> Iterator[Fault]:
 @shared
 def calls(subject: Subject) -> list[tuple[Visit, PlannedCall]]:
     """The steps, undos among them, that give arguments to a tool that exists."""
-    visits = subject.survey.visits
+    visits = subject.outlined.visits
     return [(visit, call) for visit in visits if (call := visit.call) and call.tool and not call.builtin]
 
 

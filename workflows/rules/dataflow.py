@@ -6,7 +6,7 @@ from functools import cache
 from django.utils.translation import gettext as _
 
 from workflows.analysis.outline import VariableRead
-from workflows.analysis.outline.variables import Origin, VariableWrite, behind
+from workflows.analysis.outline.variables import Origin, VariableWrite, expand_carried
 from workflows.dsl.findings import Suggester, node_name
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject, shared
@@ -41,9 +41,13 @@ def exists_that_always_holds(subject: Subject) -> Iterator[Fault]:
 @rule("V37")
 def branches_that_overwrite_each_other(subject: Subject) -> Iterator[Fault]:
     """Two parallel branches that replace the same variable, which is read afterwards."""
-    clashes = [fact for fact in behind(subject.survey.named) if fact.origin is Origin.CLASH and fact.step]
-    for number, variable in sorted({(fact.step.number, fact.variable) for fact in clashes if fact.step}):
-        if not (visit := subject.survey.visits[number]).caller:
+    clashes = [
+        write
+        for write in expand_carried(subject.outlined.read_by_name)
+        if write.origin is Origin.CLASH and write.step
+    ]
+    for number, variable in sorted({(write.step.number, write.variable) for write in clashes if write.step}):
+        if not (visit := subject.outlined.visits[number]).caller:
             message = _(
                 "Several branches of %(id)s write %(variable)s, so only the last one's value is read."
             )
@@ -82,10 +86,10 @@ def _origins(subject: Subject) -> list[tuple[VariableRead, set[Origin]]]:
     """Each reading, with where its variable may have come from."""
 
     @cache
-    def of(*facts: VariableWrite) -> set[Origin]:
-        return {fact.origin for fact in behind(facts)}
+    def of(*writes: VariableWrite) -> set[Origin]:
+        return {write.origin for write in expand_carried(writes)}
 
-    return [(reading, of(*reading.facts)) for reading in subject.readings]
+    return [(reading, of(*reading.writes)) for reading in subject.readings]
 
 
 def _names(reading: VariableRead) -> dict[str, str]:

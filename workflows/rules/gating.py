@@ -9,7 +9,7 @@ from tools.approvals import processes
 from tools.changes import ChangeKind, is_known
 from tools.registry import Risk
 from workflows.analysis.outline.flow_state import union
-from workflows.analysis.outline.variables import behind
+from workflows.analysis.outline.variables import expand_carried
 from workflows.nodes.approval import ApprovalNode
 from workflows.nodes.confirm import Gate
 from workflows.rules.registry import Fault, rule
@@ -21,7 +21,7 @@ def process_that_is_not_deployed(subject: Subject) -> Iterator[Fault]:
     """An approval process that is neither deployed nor deployed by an earlier step."""
     deploying: dict[str | None, int] = {}
     causes: dict[str, str | None] = {}
-    for visit in subject.survey.visits:
+    for visit in subject.outlined.visits:
         if (call := visit.call) and call.tool and call.tool.kind is ChangeKind.PROCESS_DEPLOY:
             given = call.args.get("key") if isinstance(call.args, dict) else call.args
             name = str(given).strip().lower() if is_known(given) else None
@@ -50,12 +50,12 @@ def _why_missing(subject: Subject, key: str) -> str | None:
 def write_without_an_approval(subject: Subject) -> Iterator[Fault]:
     """An IRREVERSIBLE step that some path reaches without an approval. Without a trigger it is a warning, and
     `run` then demands the `planHash`. Other writes without an approval get one warning together."""
-    survey = subject.survey
+    outlined = subject.outlined
     fix = _(
         "Put `hitl.confirm` or `hitl.bpm_approval` before it on every path, with `onReject` set to `stop`. "
         "It may stand in the same item or branch, or before the block."
     )
-    if survey.too_large:
+    if outlined.too_large:
         message = _("It is too large to show that every irreversible step has an approval.")
         yield Fault(
             None,
@@ -63,9 +63,9 @@ def write_without_an_approval(subject: Subject) -> Iterator[Fault]:
             _("Call fewer sub-workflows."),
             severity=None if subject.graph.trigger else "WARNING",
         )
-    ungated = set(survey.outline.ungated())
+    ungated = set(outlined.outline.ungated())
     others = []
-    for visit in survey.visits:
+    for visit in outlined.visits:
         if visit not in ungated or not visit.call:
             continue
         if visit.call.risk is Risk.IRREVERSIBLE:
@@ -98,11 +98,13 @@ def write_without_an_approval(subject: Subject) -> Iterator[Fault]:
 @rule("V36")
 def gate_that_decides_nothing(subject: Subject) -> Iterator[Fault]:
     """A gate whose rejection changes nothing: it has no `onReject: stop`, and nothing reads its answer."""
-    survey = subject.survey
-    if not survey.outline.complete:
+    outlined = subject.outlined
+    if not outlined.outline.complete:
         return
-    heeded = {fact.step for fact in behind(survey.named | survey.glimpsed) if fact.refusals}
-    for visit in survey.visits:
+    heeded = {
+        write.step for write in expand_carried(outlined.read_by_name | outlined.read_whole) if write.refusals
+    }
+    for visit in outlined.visits:
         gate = visit.node.config
         if visit.caller or not visit.approval or visit in heeded:
             continue

@@ -139,7 +139,7 @@ class Drafts:
         draft = self._stored(reference)
         edits, heeded = (self._editing[draft.code] | self._editing[None]) & visit.may_follow, 0
         if sure := self._editing[draft.code] & visit.must_follow if draft.code else 0:
-            last = self._subject.survey.visits[sure.bit_length() - 1]
+            last = self._subject.outlined.visits[sure.bit_length() - 1]
             draft, heeded = self._left_by[last.number], last.must_follow | last.bit
         return draft._replace(fields=None) if edits & ~heeded else draft
 

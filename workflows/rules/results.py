@@ -10,7 +10,7 @@ from agent_platform.errors import listing
 from agent_platform.validation import format_path
 from tools.catalog import Catalog
 from workflows.analysis.outline import VariableRead, Visit
-from workflows.analysis.outline.variables import Origin, VariableWrite, behind
+from workflows.analysis.outline.variables import Origin, VariableWrite, expand_carried
 from workflows.dsl import paths, schema_paths
 from workflows.dsl.findings import Suggester, node_name
 from workflows.dsl.paths import Path
@@ -96,7 +96,7 @@ def _along(forms: list[Shape], path: Path) -> list[Shape]:
 def _described(subject: Subject) -> list[tuple[VariableRead, PossibleValues]]:
     """The readings of which every possible writer has a schema."""
     written = _Writers(subject.catalog).written
-    return [(reading, found) for reading in subject.readings if (found := written(*reading.facts))]
+    return [(reading, found) for reading in subject.readings if (found := written(*reading.writes))]
 
 
 class _Writers:
@@ -106,33 +106,33 @@ class _Writers:
         # Many readers have the same writers.
         self.written, self._forms = cache(self._written), cache(self._forms_of)
 
-    def _written(self, *facts: VariableWrite) -> PossibleValues | None:
+    def _written(self, *writes: VariableWrite) -> PossibleValues | None:
         forms: dict[Shape, None] = {}
         writers = set()
-        for fact in behind(facts):
-            if fact.origin not in (Origin.UNSET, Origin.CLASH):
-                if not (fact.step and (own := self._forms(fact))):
+        for write in expand_carried(writes):
+            if write.origin not in (Origin.UNSET, Origin.CLASH):
+                if not (write.step and (own := self._forms(write))):
                     return None
                 forms.update(dict.fromkeys(own))
-                writers.add(node_name(fact.node) if fact.node else fact.step.name)
+                writers.add(node_name(write.node) if write.node else write.step.name)
         return PossibleValues(list(forms), listing(writers, most=5)) if forms else None
 
-    def _forms_of(self, fact: VariableWrite) -> list[Shape]:
+    def _forms_of(self, write: VariableWrite) -> list[Shape]:
         """There are none where it may be anything."""
-        if fact.origin is Origin.GIVEN:
-            return self._item(fact)
-        if fact.node is None or fact.variable == fact.node.error_variable:
+        if write.origin is Origin.GIVEN:
+            return self._item(write)
+        if write.node is None or write.variable == write.node.error_variable:
             return []
-        if not isinstance(config := fact.node.config, ToolNode):
-            schema = config.schema_of(fact.variable)
+        if not isinstance(config := write.node.config, ToolNode):
+            schema = config.schema_of(write.variable)
             return schema_paths.of(schema) if schema else []
         if config.tool_id not in self._by_tool and (tool := self._catalog.get(config.tool_id)):
             self._by_tool[config.tool_id] = schema_paths.of(tool.result_schema)
         return self._by_tool.get(config.tool_id, [])
 
-    def _item(self, fact: VariableWrite) -> list[Shape]:
-        loop = fact.step.node.config if isinstance(fact.step, Visit) else None
-        if not (isinstance(loop, IterationNode) and loop.items_var and fact.variable != loop.index_var):
+    def _item(self, write: VariableWrite) -> list[Shape]:
+        loop = write.step.node.config if isinstance(write.step, Visit) else None
+        if not (isinstance(loop, IterationNode) and loop.items_var and write.variable != loop.index_var):
             return []
-        items = self.written(*fact.made_from)
+        items = self.written(*write.made_from)
         return _along(items.forms, (*paths.parse(loop.items_var)[1:], 0)) if items else []

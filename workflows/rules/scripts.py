@@ -80,10 +80,10 @@ class _Writers:
     @cached_property
     def _visits(self) -> dict[Node, Visit]:
         """The step of each node that a run can get to. There are none while the order of steps is unknown."""
-        if self._subject.preview.faults or self._subject.survey.too_large:
+        if self._subject.preview.faults or self._subject.outlined.too_large:
             return {}
         # Reversed, so that a node's own step replaces its undo.
-        return {visit.node: visit for visit in reversed(self._subject.survey.visits) if not visit.caller}
+        return {visit.node: visit for visit in reversed(self._subject.outlined.visits) if not visit.caller}
 
     def may_supply(self, reader: Node, locals_: set[str], name: str) -> bool:
         if name in locals_ or name in self._given:

@@ -152,20 +152,20 @@ class Subject:
         return Preview(self.identity, plan, workflow, self.catalog, tuple(faults))
 
     @property
-    def survey(self) -> OutlineBuilder:
+    def outlined(self) -> OutlineBuilder:
         """Its steps in order, with those of its sub-workflows."""
-        return self.preview.survey
+        return self.preview.outlined
 
     @property
     def readings(self) -> list[VariableRead]:
         """What its own nodes read. None if an edge or a node is broken: sound readers would look wrong."""
-        return [] if self.preview.faults else self.survey.readings
+        return [] if self.preview.faults else self.outlined.readings
 
     @property
     def dry_runs(self) -> list[tuple[Visit, DryRunResult]]:
         """The dry run of each write."""
         dry_runs = self.preview.analysis.dry_runs
-        return [(visit, dry_runs[visit]) for visit in self.survey.visits if visit in dry_runs]
+        return [(visit, dry_runs[visit]) for visit in self.outlined.visits if visit in dry_runs]
 
     @property
     def headless(self) -> bool:

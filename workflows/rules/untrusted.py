@@ -33,7 +33,7 @@ def _reaching(subject: Subject, kind: SinkKind) -> dict[Visit, list[UntrustedInp
     found: dict[Visit, list[UntrustedInput]] = {}
     for step, entry in subject.preview.analysis.flows:
         if entry.sink_kind is kind:
-            found.setdefault(subject.survey.visits[step.number], []).append(entry)
+            found.setdefault(subject.outlined.visits[step.number], []).append(entry)
     return found
 
 

@@ -10,7 +10,7 @@ variable, and a `View` gives the facts that may be current at a point, and the v
 """
 
 from workflows.analysis.outline.builder import OutlineBuilder, VariableRead, Visit
-from workflows.analysis.outline.remaining import survey_from
-from workflows.analysis.outline.walker import survey
+from workflows.analysis.outline.remaining import build_outline_from
+from workflows.analysis.outline.walker import build_outline
 
-__all__ = ["OutlineBuilder", "VariableRead", "Visit", "survey", "survey_from"]
+__all__ = ["OutlineBuilder", "VariableRead", "Visit", "build_outline", "build_outline_from"]

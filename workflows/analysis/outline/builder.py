@@ -54,7 +54,7 @@ class VariableRead(NamedTuple):
     read: Read
     part: Path
     """The part of the node that the read's place begins from."""
-    facts: list[VariableWrite]
+    writes: list[VariableWrite]
 
     @property
     def place(self) -> Path:
@@ -70,14 +70,14 @@ class OutlineBuilder:
     """What its first step writes, where an answer to that step is being tried."""
     missing: list[tuple[Visit, Path]] = field(default_factory=list)
     """With `given`: the reads that are sure to find nothing."""
-    allowance: Budget = field(default_factory=Budget)
+    budget: Budget = field(default_factory=Budget)
     outline: Outline = field(default_factory=Outline)
     visits: list[Visit] = field(default_factory=list)
     readings: list[VariableRead] = field(default_factory=list)
     """Those of the surveyed definition's own nodes."""
-    named: set[VariableWrite] = field(default_factory=set)
+    read_by_name: set[VariableWrite] = field(default_factory=set)
     """The facts that something reads by name."""
-    glimpsed: set[VariableWrite] = field(default_factory=set)
+    read_whole: set[VariableWrite] = field(default_factory=set)
     """Those that a script which takes the whole state may read."""
     ledger: Ledger = field(default_factory=Ledger)
     endings: list[FlowState] = field(default_factory=list)
@@ -95,20 +95,20 @@ class OutlineBuilder:
                 "With its sub-workflows it has too many steps (over %(limit)d) or variables to analyse."
             )
             self.leave_open(None, reason % {"limit": MAX_STEPS})
-        if withheld := self.allowance.withheld:
+        if withheld := self.budget.withheld:
             reason = _("Too large to show here, and so marked as not yet known: %(values)s.")
             self.outline.unresolved.append((None, reason % {"values": listing(withheld)}))
 
-    def view(self, place: Place, way: FlowState) -> KnownValues:
-        return KnownValues(place.variables, way, self.allowance)
+    def known_values(self, place: Place, flow: FlowState) -> KnownValues:
+        return KnownValues(place.variables, flow, self.budget)
 
-    def anywhere_since(self, visit: Visit, first_fact: int, way: FlowState) -> FlowState:
+    def anywhere_since(self, visit: Visit, first_write: int, flow: FlowState) -> FlowState:
         """After a failure somewhere within a block, which keeps whatever it had done by then."""
-        facts = (1 << len(self.ledger.facts)) - (1 << first_fact)
+        writes = (1 << len(self.ledger.writes)) - (1 << first_write)
         steps = (1 << len(self.visits)) - visit.bit
-        return way._replace(facts=way.facts | facts, may=way.may | steps)
+        return flow._replace(writes=flow.writes | writes, may=flow.may | steps)
 
-    def visit(self, node: Node, place: Place, way: FlowState, suffix: str = "") -> Visit:
+    def visit(self, node: Node, place: Place, flow: FlowState, suffix: str = "") -> Visit:
         if len(self.visits) >= MAX_STEPS:
             raise TooLarge
         name = node.id + suffix
@@ -122,15 +122,15 @@ class OutlineBuilder:
             node.label,
             place.prefix + name,
             place.pattern + name,
-            way.may,
-            way.must,
-            way.gates,
-            distinguished(way.trails),
+            flow.may,
+            flow.must,
+            flow.gates,
+            distinguished(flow.gate_paths),
             repeats=place.repeats,
             node=node,
             caller=place.callers[0] if place.callers else None,
         )
-        if way.failing:
+        if flow.failing:
             visit.certainty = Certainty.ON_FAILURE
         elif place.repeated:
             visit.certainty = Certainty.PER_ITEM
@@ -139,19 +139,19 @@ class OutlineBuilder:
         return visit
 
     def read(
-        self, visit: Visit, reads: Iterable[Read], place: Place, way: FlowState, part: Path = ("config",)
+        self, visit: Visit, reads: Iterable[Read], place: Place, flow: FlowState, part: Path = ("config",)
     ) -> list[VariableRead]:
         current: dict[str, list[VariableWrite]] = {}
         readings = []
         for read in reads:
             if (root := str(read.path[0])) not in current:
-                current[root] = place.variables.read(root, way)
-                self.named.update(current[root])
+                current[root] = place.variables.read(root, flow)
+                self.read_by_name.update(current[root])
             readings.append(VariableRead(visit, read, part, current[root]))
             if (
                 self.given is not None
                 and not read.optional
-                and self.view(place, way).at(read.path) is MISSING
+                and self.known_values(place, flow).at(read.path) is MISSING
             ):
                 self.missing.append((visit, read.path))
         if not place.callers:
@@ -163,10 +163,10 @@ class OutlineBuilder:
         self.outline.complete = False
 
 
-def facts_of(readings: Iterable[VariableRead]) -> tuple[VariableWrite, ...]:
-    by_variable = {each.read.path[0]: each.facts for each in readings}
-    return tuple(fact for facts in by_variable.values() for fact in facts)
+def writes_of(readings: Iterable[VariableRead]) -> tuple[VariableWrite, ...]:
+    by_variable = {each.read.path[0]: each.writes for each in readings}
+    return tuple(write for writes in by_variable.values() for write in writes)
 
 
-def sink(visit: Visit, kind: SinkKind, argument: str, facts: Iterable[OutlineValue]) -> None:
-    visit.sinks.setdefault((kind, argument), []).extend(facts)
+def sink(visit: Visit, kind: SinkKind, argument: str, writes: Iterable[OutlineValue]) -> None:
+    visit.sinks.setdefault((kind, argument), []).extend(writes)

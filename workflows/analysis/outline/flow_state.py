@@ -14,7 +14,7 @@ EVERYTHING = -1
 class FlowState(NamedTuple):
     """Each number is a set, with one bit for each member."""
 
-    facts: int = 0
+    writes: int = 0
     """Writes that may not have been replaced."""
     covered: int = 0
     """Variables that have surely been written."""
@@ -26,15 +26,15 @@ class FlowState(NamedTuple):
     """The last gate to approve on each way here. Empty if there is a way without an approval."""
     failing: bool = False
     """Only a failure leads here."""
-    trails: Trails = START
+    gate_paths: Trails = START
     """The ways here, told apart by their turns and their gates."""
 
     def approved_by(self, gates: int) -> "FlowState":
         """Return the way on after one of these gates has approved. With none, it is unchanged."""
-        return self._replace(gates=gates, trails=approved(self.trails, gates)) if gates else self
+        return self._replace(gates=gates, gate_paths=approved(self.gate_paths, gates)) if gates else self
 
     def turning(self, turn: Choice) -> "FlowState":
-        return self._replace(trails=turned(self.trails, turn))
+        return self._replace(gate_paths=turned(self.gate_paths, turn))
 
 
 @dataclass(slots=True)
@@ -50,28 +50,28 @@ class Exits:
         return self.ended + self.stopped
 
 
-def merge_alternatives(ways: list[FlowState]) -> FlowState:
+def merge_alternatives(flows: list[FlowState]) -> FlowState:
     """After one of these."""
-    if len(ways) == 1:
-        return ways[0]
-    facts, covered, may, must, gates, failing, trails = zip(*ways, strict=True)
+    if len(flows) == 1:
+        return flows[0]
+    writes, covered, may, must, gates, failing, gate_paths = zip(*flows, strict=True)
     return FlowState(
-        union(facts),
+        union(writes),
         reduce(and_, covered),
         union(may),
         reduce(and_, must),
         union(gates) if all(gates) else 0,
         all(failing),
-        merged(trail for some in trails for trail in some),
+        merged(path for some in gate_paths for path in some),
     )
 
 
 def merge_parallel(fork: FlowState, branches: list[FlowState]) -> FlowState:
     """After all of these. An approval within a branch ends with it."""
-    facts, covered, may, must, *_others = zip(*branches, strict=True)
-    kept = reduce(and_, facts, fork.facts)
+    writes, covered, may, must, *_others = zip(*branches, strict=True)
+    kept = reduce(and_, writes, fork.writes)
     return fork._replace(
-        facts=kept | (union(facts) & ~fork.facts), covered=union(covered), may=union(may), must=union(must)
+        writes=kept | (union(writes) & ~fork.writes), covered=union(covered), may=union(may), must=union(must)
     )
 
 

@@ -12,44 +12,44 @@ from workflows.interpreter.approved_values import Reapproval
 from workflows.nodes.confirm import ConfirmNode, Gate
 
 
-def ask(survey: OutlineBuilder, visit: Visit, gate: Gate, view: KnownValues) -> Exits:
-    node, way = visit.node, _edited(survey, visit, gate, view)
-    visit.approval = view.filled(gate.outlined())
-    refusals, asked_now = gate.refusals(node.id), survey.live and visit.number == 0
+def ask(builder: OutlineBuilder, visit: Visit, gate: Gate, known: KnownValues) -> Exits:
+    node, flow = visit.node, _edited(builder, visit, gate, known)
+    visit.approval = known.filled(gate.outlined())
+    refusals, asked_now = gate.refusals(node.id), builder.live and visit.number == 0
     for name in gate.outputs(node.id):
-        fact = VariableWrite.unsettled(name, visit, node)
-        fact.refusals = refusals.get(name, ())
-        way = view.variables.write(fact, way)
-    return _decided(visit, way, asked_now) if gate.on_reject == "stop" else Exits([way])
+        write = VariableWrite.unsettled(name, visit, node)
+        write.refusals = refusals.get(name, ())
+        flow = known.variables.write(write, flow)
+    return _decided(visit, flow, asked_now) if gate.on_reject == "stop" else Exits([flow])
 
 
-def ask_again(survey: OutlineBuilder, visit: Visit, again: Reapproval, view: KnownValues) -> Exits:
-    gate, way = again.approval.gate.config, view.way
+def ask_again(builder: OutlineBuilder, visit: Visit, again: Reapproval, known: KnownValues) -> Exits:
+    gate, flow = again.approval.gate.config, known.flow
     visit.approval = templates.resolve(gate.outlined(), again.approval.state) | {"onReject": "stop"}
     if again.editable:
-        way = _edited(survey, visit, gate.model_copy(update={"editable": again.editable}), view)
-    return _decided(visit, way, asked_now=visit.number == 0)
+        flow = _edited(builder, visit, gate.model_copy(update={"editable": again.editable}), known)
+    return _decided(visit, flow, asked_now=visit.number == 0)
 
 
-def _edited(survey: OutlineBuilder, visit: Visit, gate: Gate, view: KnownValues) -> FlowState:
+def _edited(builder: OutlineBuilder, visit: Visit, gate: Gate, known: KnownValues) -> FlowState:
     """Return the way on which the gate's answer may have changed its editable values."""
-    way = view.way
+    flow = known.flow
     for name in gate.edits():
-        before, fact = view.facts((name,)), VariableWrite.unsettled(name, visit, visit.node)
-        fact.made_from = tuple(before)
-        settled = survey.live and len(before) == 1
+        before, write = known.writes((name,)), VariableWrite.unsettled(name, visit, visit.node)
+        write.made_from = tuple(before)
+        settled = builder.live and len(before) == 1
         if settled and visit.number == 0:
             # The person who is being asked sees the value as it stands.
-            fact.content, fact.firm = before[0].content, False
+            write.content, write.firm = before[0].content, False
         elif settled:
-            fact.content, fact.firm = _beyond_edits(gate, name, before[0].content), before[0].firm
-        way = view.variables.write(fact, way, surely=settled)
-    return way
+            write.content, write.firm = _beyond_edits(gate, name, before[0].content), before[0].firm
+        flow = known.variables.write(write, flow, surely=settled)
+    return flow
 
 
-def _decided(visit: Visit, way: FlowState, asked_now: bool) -> Exits:
+def _decided(visit: Visit, flow: FlowState, asked_now: bool) -> Exits:
     """To the person who is being asked, certain is what will happen if they approve."""
-    return Exits([way.approved_by(visit.bit)], [way._replace(must=EVERYTHING) if asked_now else way])
+    return Exits([flow.approved_by(visit.bit)], [flow._replace(must=EVERYTHING) if asked_now else flow])
 
 
 def _beyond_edits(gate: Gate, name: str, content: Any) -> Any:

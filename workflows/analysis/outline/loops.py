@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from django.utils.translation import gettext as _
 
 from manifest.outline import SinkKind
-from workflows.analysis.outline.builder import Place, Visit, facts_of, sink
+from workflows.analysis.outline.builder import Place, Visit, sink, writes_of
 from workflows.analysis.outline.flow_state import Exits, FlowState, merge_alternatives
 from workflows.analysis.outline.values import KnownValues
 from workflows.analysis.outline.variables import Origin, VariableWrite, all_firm, unknown
@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 _AFTER_EACH_ITEM = ("collect", "until", "interval")
 
 
-class Loop:
+class LoopWalk:
     def __init__(self, walker: "Walker", visit: Visit, place: Place) -> None:
         self._walker = walker
-        self._survey = walker.survey
+        self._builder = walker.builder
         self._visit = visit
         self._place = place
         self._config = config = visit.node.config
@@ -40,10 +40,10 @@ class Loop:
         visit, place, iteration = self._visit, self._place, self._iteration
         if iteration is None:
             reason = _("It is not known how this type of block runs its members, or what else it does.")
-            self._survey.outline.unresolved.append((visit, reason))
+            self._builder.outline.unresolved.append((visit, reason))
         reads = [read for read in self._config.reads() if read.place[0] not in _AFTER_EACH_ITEM]
-        readings = self._survey.read(visit, reads, place, entry)
-        self._items = facts_of(
+        readings = self._builder.read(visit, reads, place, entry)
+        self._items = writes_of(
             each for each in readings if each.read.place[0] in ("itemsVar", "times") or not iteration
         )
         sink(
@@ -52,51 +52,53 @@ class Loop:
             "itemsVar" if iteration and iteration.items_var else "times",
             self._items,
         )
-        first_fact = len(self._survey.ledger.facts)
+        first_write = len(self._builder.ledger.writes)
 
-        way, carried = entry, []
+        flow, carried = entry, []
         if self._in_turn or (iteration and isinstance(iteration.concurrency, str)):
             for name in written_within(visit.node.blocks, *self._config.locals()):
                 carried.append(VariableWrite(name, origin=Origin.CARRIED))
-                way = place.variables.write(carried[-1], way, surely=False)
-        ends = self._rounds(way, items_of(self._config, place, self._survey.view(place, entry)))
+                flow = place.variables.write(carried[-1], flow, surely=False)
+        ends = self._rounds(flow, items_of(self._config, place, self._builder.known_values(place, entry)))
         if not ends:
             return Exits()
-        way = merge_alternatives(ends)._replace(gates=entry.gates, failing=entry.failing, trails=entry.trails)
-        for fact in carried:
-            fact.made_from = tuple(each for each in place.variables.read(fact.variable, way) if each.step)
+        flow = merge_alternatives(ends)._replace(
+            gates=entry.gates, failing=entry.failing, gate_paths=entry.gate_paths
+        )
+        for write in carried:
+            write.made_from = tuple(each for each in place.variables.read(write.variable, flow) if each.step)
 
-        inside = tuple(self._survey.ledger.facts[first_fact:])
+        inside = tuple(self._builder.ledger.writes[first_write:])
         for name in self._config.outputs(visit.node_id):
-            fact = VariableWrite.unsettled(name, visit, visit.node)
+            write = VariableWrite.unsettled(name, visit, visit.node)
             if iteration and name == iteration.output_var:
-                fact.made_from = tuple(self._collected)
+                write.made_from = tuple(self._collected)
             elif not iteration or (name.endswith("_errors") and iteration.on_item_error == "continue"):
-                fact.made_from = (*self._items, *inside)
-            way = place.variables.write(fact, way)
-        return Exits([way])
+                write.made_from = (*self._items, *inside)
+            flow = place.variables.write(write, flow)
+        return Exits([flow])
 
-    def walk_later_items(self, way: FlowState) -> None:
+    def walk_later_items(self, flow: FlowState) -> None:
         """Midway through a run: one round that stands for all that are still to come."""
-        self._round("*", None, way, replace(self._place, repeated=True))
+        self._round("*", None, flow, replace(self._place, repeated=True))
 
-    def _rounds(self, way: FlowState, values: Sequence[Any] | None) -> list[FlowState]:
+    def _rounds(self, flow: FlowState, values: Sequence[Any] | None) -> list[FlowState]:
         """The ways out of the loop."""
         firm = values is not None and all_firm(self._items)
-        if self._survey.live and values is not None and (values or firm):
+        if self._builder.live and values is not None and (values or firm):
             size = len(values) * sum(1 for _node in members_within(self._visit.node.blocks))
-            if not size or size <= self._survey.allowance.steps - len(self._survey.visits):
-                return self._item_by_item(way, values) + ([] if firm else [way])
+            if not size or size <= self._builder.budget.steps - len(self._builder.visits):
+                return self._item_by_item(flow, values) + ([] if firm else [flow])
         repeats = None if values is None or self._place.repeated else len(values)
-        ends = self._round("*", None, way, replace(self._place, repeated=True, repeats=repeats))
-        return ends if firm and values else [*ends, way]
+        ends = self._round("*", None, flow, replace(self._place, repeated=True, repeats=repeats))
+        return ends if firm and values else [*ends, flow]
 
     def _item_by_item(self, entry: FlowState, values: Sequence[Any]) -> list[FlowState]:
         early: list[FlowState] = []
-        way = entry
+        flow = entry
         for index, value in enumerate(values):
             ends = self._round(
-                index, value, way if self._in_turn else way._replace(must=entry.must), self._place
+                index, value, flow if self._in_turn else flow._replace(must=entry.must), self._place
             )
             if not ends:
                 return early
@@ -104,33 +106,35 @@ class Loop:
             if self._iteration and self._iteration.until:
                 early.append(after)
             # An item may or may not see the writes of the one before.
-            way = entry._replace(facts=entry.facts | after.facts, may=after.may, must=way.must | after.must)
-        return [*early, way]
+            flow = entry._replace(
+                writes=entry.writes | after.writes, may=after.may, must=flow.must | after.must
+            )
+        return [*early, flow]
 
-    def _round(self, index: int | str, value: Any, way: FlowState, place: Place) -> list[FlowState]:
+    def _round(self, index: int | str, value: Any, flow: FlowState, place: Place) -> list[FlowState]:
         visit, iteration = self._visit, self._iteration
         locals_ = []
         for name in self._config.locals():
             is_index = iteration is not None and name == iteration.index_var
-            fact = VariableWrite(name, visit, () if is_index else self._items, origin=Origin.GIVEN)
-            fact.content = unknown(name) if index == "*" else index if is_index else value
-            fact.firm = all_firm(self._items)
-            locals_.append(fact)
+            write = VariableWrite(name, visit, () if is_index else self._items, origin=Origin.GIVEN)
+            write.content = unknown(name) if index == "*" else index if is_index else value
+            write.firm = all_firm(self._items)
+            locals_.append(write)
         inside = replace(
             place,
             variables=place.variables.within(locals_),
             prefix=f"{visit.path}[{index}]/",
             pattern=f"{visit.pattern}[*]/",
         )
-        first_fact = len(self._survey.ledger.facts)
-        exits = self._walker.block([(block.entry, way) for block in visit.node.blocks], inside)
+        first_write = len(self._builder.ledger.writes)
+        exits = self._walker.block([(block.entry, flow) for block in visit.node.blocks], inside)
         if exits.ended:
-            readings = self._survey.read(
+            readings = self._builder.read(
                 visit, reads_after_each_item(self._config), inside, merge_alternatives(exits.ended)
             )
-            self._collected += facts_of(each for each in readings if each.read.place[0] == "collect")
+            self._collected += writes_of(each for each in readings if each.read.place[0] == "collect")
         if iteration is None or iteration.on_item_error == "continue":
-            return [*exits.all, self._survey.anywhere_since(visit, first_fact, way)]
+            return [*exits.all, self._builder.anywhere_since(visit, first_write, flow)]
         return exits.all
 
 
@@ -138,14 +142,14 @@ def reads_after_each_item(config: NodeType) -> list[Read]:
     return [read for read in config.reads() if read.place[0] in _AFTER_EACH_ITEM]
 
 
-def items_of(config: NodeType, place: Place, view: KnownValues) -> Sequence[Any] | None:
+def items_of(config: NodeType, place: Place, known: KnownValues) -> Sequence[Any] | None:
     """An iteration's items, if they are settled."""
     if not isinstance(config, IterationNode):
         return None
     if config.items_var:
-        items = view.at(paths.parse(config.items_var))
+        items = known.at(paths.parse(config.items_var))
         return items if isinstance(items, list) else None
-    times = view.passed(config.times)
+    times = known.passed(config.times)
     return range(times) if type(times) is int and 0 <= times <= place.graph.settings.max_iterations else None
 
 

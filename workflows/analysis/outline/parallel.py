@@ -19,7 +19,7 @@ def walk(walker: "Walker", visit: Visit, place: Place, fork: FlowState) -> Exits
         ends.append(walker.block([(block.entry, fork)], inside).all)
     if not all(ends):
         return Exits()
-    branches = [merge_alternatives(ways) for ways in ends]
+    branches = [merge_alternatives(flows) for flows in ends]
     joined = merge_parallel(fork, branches)
     writers = Counter(name for branch in branches for name in place.variables.written_between(fork, branch))
     for name, count in writers.items():

@@ -8,7 +8,7 @@ from tools.catalog import Catalog
 from workflows.analysis.outline.builder import OutlineBuilder, Place
 from workflows.analysis.outline.flow_state import EVERYTHING, Exits, FlowState, merge_alternatives
 from workflows.analysis.outline.loops import (
-    Loop,
+    LoopWalk,
     items_of,
     members_within,
     reads_after_each_item,
@@ -16,7 +16,7 @@ from workflows.analysis.outline.loops import (
 )
 from workflows.analysis.outline.routes import approvals_to_go_on
 from workflows.analysis.outline.steps import NodeOutcome, reads_of
-from workflows.analysis.outline.sub_workflows import Callee
+from workflows.analysis.outline.sub_workflows import SubWorkflowWalk
 from workflows.analysis.outline.variables import Origin, Variables, VariableWrite
 from workflows.analysis.outline.walker import Walker
 from workflows.dsl.graph import Block, Graph
@@ -29,7 +29,7 @@ from workflows.nodes.parallel import ParallelNode
 from workflows.nodes.sub_workflow import SubWorkflowNode
 
 
-def survey_from(
+def build_outline_from(
     task: NodeTask, workflows: Mapping[str, Graph], catalog: Catalog, given: Mapping[str, Any] | None = None
 ) -> OutlineBuilder:
     """The step itself, the rest of its item or branch, and what follows each block around it.
@@ -37,42 +37,44 @@ def survey_from(
     Other items and branches are left out, unless what happens here can decide them. `given` is what
     the step is taken to write.
     """
-    survey = OutlineBuilder(catalog, live=True, given=given)
-    walker, first = Walker(survey, workflows), task.node.config
-    with survey.within_limits():
-        inside = _place(survey, task)
+    builder = OutlineBuilder(catalog, live=True, given=given)
+    walker, first = Walker(builder, workflows), task.node.config
+    with builder.within_limits():
+        inside = _place(builder, task)
         exits = walker.block([(task.node, FlowState())], inside)
         while parent := task.parent:
-            place = _place(survey, parent)
-            visit = survey.visit(parent.node, place, _anywhere(survey))
+            place = _place(builder, parent)
+            visit = builder.visit(parent.node, place, _anywhere(builder))
             # Other items and branches may have written anything that they can.
             written = written_within(parent.node.blocks, *parent.node.config.locals())
-            anyhow = _unsettle(written, place, _anywhere(survey))
+            unsettled = _unsettle(written, place, _anywhere(builder))
             if isinstance(config := parent.node.config, IterationNode) and _decides_later_items(
-                first, task, config, items_of(config, place, survey.view(place, anyhow))
+                first, task, config, items_of(config, place, builder.known_values(place, unsettled))
             ):
                 gates = 0
                 if config.until and exits.all and not task.branch.child.tolerated:
                     gates = approvals_to_go_on(
-                        config.until, survey.view(inside, merge_alternatives(exits.all))
+                        config.until, builder.known_values(inside, merge_alternatives(exits.all))
                     )
-                Loop(walker, visit, place).walk_later_items(anyhow.approved_by(gates))
-                anyhow = anyhow._replace(may=_anywhere(survey).may)
+                LoopWalk(walker, visit, place).walk_later_items(unsettled.approved_by(gates))
+                unsettled = unsettled._replace(may=_anywhere(builder).may)
             if exits.ended and not task.branch.child.tolerated:
-                survey.read(visit, reads_after_each_item(config), inside, merge_alternatives(exits.ended))
+                builder.read(visit, reads_after_each_item(config), inside, merge_alternatives(exits.ended))
             if isinstance(config, SubWorkflowNode):
-                out = Callee(walker, visit, config, place).back_from(exits, inside)
+                out = SubWorkflowWalk(walker, visit, config, place).back_from(exits, inside)
             else:
-                ends = [*exits.all, anyhow] if task.branch.child.tolerated else exits.all
+                ends = [*exits.all, unsettled] if task.branch.child.tolerated else exits.all
                 out = Exits(
-                    [_joined(task.branch, inside, place, merge_alternatives(ends), anyhow)] if ends else []
+                    [_joined(task.branch, inside, place, merge_alternatives(ends), unsettled)] if ends else []
                 )
-            survey.allowance.share(len(items_of(config, place, survey.view(place, FlowState())) or ()) or 1)
-            exits = walker.block(walker.leave(visit, place, NodeOutcome(out, anyhow)), place)
+            builder.budget.share(
+                len(items_of(config, place, builder.known_values(place, FlowState())) or ()) or 1
+            )
+            exits = walker.block(walker.leave(visit, place, NodeOutcome(out, unsettled)), place)
             exits.stopped += out.stopped
             task, inside = parent, place
         walker.conclude(exits)
-    return survey
+    return builder
 
 
 def _decides_later_items(
@@ -96,37 +98,37 @@ def _decides_later_items(
     return not read.isdisjoint(written_within([Block(members=[task.node])], *loop.locals()))
 
 
-def _joined(branch: Branch, inside: Place, place: Place, end: FlowState, anyhow: FlowState) -> FlowState:
+def _joined(branch: Branch, inside: Place, place: Place, end: FlowState, unsettled: FlowState) -> FlowState:
     """After the block that the branch is in. A branch's write is settled if no other has that variable."""
     own, node = branch.child.block, branch.child.block.owner
     assert node
-    way = anyhow._replace(must=0 if end.must == EVERYTHING else end.must)
+    flow = unsettled._replace(must=0 if end.must == EVERYTHING else end.must)
     if isinstance(node.config, ParallelNode):
         elsewhere = set(written_within([block for block in node.blocks if block is not own]))
         for name in written_within([own]):
-            if name not in elsewhere and len(facts := inside.variables.read(name, end)) == 1:
-                way = place.variables.write(
-                    VariableWrite(name, content=facts[0].content, firm=facts[0].firm), way
+            if name not in elsewhere and len(writes := inside.variables.read(name, end)) == 1:
+                flow = place.variables.write(
+                    VariableWrite(name, content=writes[0].content, firm=writes[0].firm), flow
                 )
-    return _unsettle(node.config.outputs(node.id), place, way)
+    return _unsettle(node.config.outputs(node.id), place, flow)
 
 
-def _anywhere(survey: OutlineBuilder) -> FlowState:
-    return FlowState(may=(1 << len(survey.visits)) - 1)
+def _anywhere(builder: OutlineBuilder) -> FlowState:
+    return FlowState(may=(1 << len(builder.visits)) - 1)
 
 
-def _unsettle(names: Iterable[str], place: Place, way: FlowState) -> FlowState:
+def _unsettle(names: Iterable[str], place: Place, flow: FlowState) -> FlowState:
     for name in names:
-        way = place.variables.write(VariableWrite.unsettled(name), way)
-    return way
+        flow = place.variables.write(VariableWrite.unsettled(name), flow)
+    return flow
 
 
-def _place(survey: OutlineBuilder, task: NodeTask) -> Place:
+def _place(builder: OutlineBuilder, task: NodeTask) -> Place:
     def initial(name: str) -> VariableWrite:
         return VariableWrite(name, origin=Origin.GIVEN, content=task.state.get(name, MISSING))
 
     return Place(
-        task.graph, Variables(survey.ledger, task.graph, initial), task.branch.prefix, _pattern(task)
+        task.graph, Variables(builder.ledger, task.graph, initial), task.branch.prefix, _pattern(task)
     )
 
 

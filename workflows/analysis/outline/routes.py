@@ -18,39 +18,39 @@ States = Callable[[Condition], list[State] | None]
 """Each state in which a condition may be tested, or None if it may be any."""
 
 
-def ways_out(rule: RuleNode, view: KnownValues, *, live: bool) -> dict[str | None, FlowState]:
+def flows_by_route(rule: RuleNode, known: KnownValues, *, live: bool) -> dict[str | None, FlowState]:
     """By route, where None is that of no branch. One that no refusal can lead to is approved."""
-    approved = view.way.approved_by(_answering(rule.reads(), view))
-    when_refused = _routes(rule, partial(_refused, view))
-    possible = _routes(rule, partial(_settled, view) if live else lambda _condition: None)
-    return {route: view.way if route in when_refused else approved for route in possible}
+    approved = known.flow.approved_by(_answering(rule.reads(), known))
+    when_refused = _routes(rule, partial(_refused, known))
+    possible = _routes(rule, partial(_settled, known) if live else lambda _condition: None)
+    return {route: known.flow if route in when_refused else approved for route in possible}
 
 
-def approvals_to_go_on(until: list[Any], view: KnownValues) -> int:
+def approvals_to_go_on(until: list[Any], known: KnownValues) -> int:
     """The gates whose answers a loop's `until` tests, if every refusal ends the loop."""
-    if False in _verdicts(ConditionGroup.model_construct(items=until), partial(_refused, view)):
+    if False in _verdicts(ConditionGroup.model_construct(items=until), partial(_refused, known)):
         return 0
-    return _answering((read for condition in until for read in condition.reads()), view)
+    return _answering((read for condition in until for read in condition.reads()), known)
 
 
-def _answering(reads: Iterable[Read], view: KnownValues) -> int:
-    answers = (fact for read in reads for fact in view.facts(read.path) if fact.refusals)
-    return union(fact.step.bit for fact in answers if fact.step)
+def _answering(reads: Iterable[Read], known: KnownValues) -> int:
+    answers = (write for read in reads for write in known.writes(read.path) if write.refusals)
+    return union(write.step.bit for write in answers if write.step)
 
 
-def _settled(view: KnownValues, condition: Condition) -> list[State] | None:
+def _settled(known: KnownValues, condition: Condition) -> list[State] | None:
     wanted = [read.path for read in condition.reads()]
-    state = view.state(wanted) if all(all_firm(view.facts(path)) for path in wanted) else None
+    state = known.state(wanted) if all(all_firm(known.writes(path)) for path in wanted) else None
     return None if state is None else [state]
 
 
-def _refused(view: KnownValues, condition: Condition) -> list[State] | None:
+def _refused(known: KnownValues, condition: Condition) -> list[State] | None:
     """If it tests nothing but a gate's answer: each state in which no gate has approved."""
     tested, *compared = condition.reads()
-    facts = view.facts(tested.path)
-    if compared or not all(fact.refusals for fact in facts):
+    writes = known.writes(tested.path)
+    if compared or not all(write.refusals for write in writes):
         return None
-    return [{str(tested.path[0]): value} for value in {value for fact in facts for value in fact.refusals}]
+    return [{str(tested.path[0]): value} for value in {value for write in writes for value in write.refusals}]
 
 
 def _routes(rule: RuleNode, states: States) -> list[str | None]:

@@ -12,7 +12,7 @@ from manifest.approval_paths import START, Choice, Exit
 from manifest.outline import EarlierResult, PlannedCall, SinkKind, SourceKind
 from tools.changes import ChangeKind
 from workflows.analysis.outline import gates, routes
-from workflows.analysis.outline.builder import OutlineBuilder, Place, VariableRead, Visit, facts_of, sink
+from workflows.analysis.outline.builder import OutlineBuilder, Place, VariableRead, Visit, sink, writes_of
 from workflows.analysis.outline.flow_state import Exits, FlowState
 from workflows.analysis.outline.values import KnownValues
 from workflows.analysis.outline.variables import VariableWrite
@@ -29,7 +29,7 @@ from workflows.nodes.tool import ToolNode
 from workflows.nodes.wait import WaitNode
 from workflows.scripts import javascript
 
-Leg = tuple[Node, FlowState]
+Transition = tuple[Node, FlowState]
 
 # What the platform says of its own tables, forms and rows when it writes them is no text from outside.
 _FROM_OUTSIDE = (ChangeKind.GENERIC_TOOL, ChangeKind.DATA_INTERFACE)
@@ -44,79 +44,85 @@ class NodeOutcome(NamedTuple):
     source: SourceKind | None = None
 
 
-def perform(survey: OutlineBuilder, visit: Visit, place: Place, way: FlowState) -> NodeOutcome:
-    node, config, view = visit.node, visit.node.config, survey.view(place, way)
-    if survey.given is not None and visit.number == 0:
-        for name, content in survey.given.items():
-            way = place.variables.write(VariableWrite(name, visit, node=node, content=content), way)
-        return NodeOutcome(Exits([way]), view.way)
-    readings = survey.read(visit, reads_of(node), place, way, () if isinstance(config, Fail) else ("config",))
-    made_from, source = facts_of(readings), None
+def perform(builder: OutlineBuilder, visit: Visit, place: Place, flow: FlowState) -> NodeOutcome:
+    node, config, known = visit.node, visit.node.config, builder.known_values(place, flow)
+    if builder.given is not None and visit.number == 0:
+        for name, content in builder.given.items():
+            flow = place.variables.write(VariableWrite(name, visit, node=node, content=content), flow)
+        return NodeOutcome(Exits([flow]), known.flow)
+    readings = builder.read(
+        visit, reads_of(node), place, flow, () if isinstance(config, Fail) else ("config",)
+    )
+    made_from, source = writes_of(readings), None
     if isinstance(config, StepNode | AgentLoopNode):
         source = config.source
         for key, same in groupby(readings, lambda each: str(each.read.place[0])):
             if key in config.sinks:
-                sink(visit, config.sinks[key], key, facts_of(same))
+                sink(visit, config.sinks[key], key, writes_of(same))
 
     match config:
         case Fail():
-            return NodeOutcome(Exits(), way)
+            return NodeOutcome(Exits(), flow)
         case Gate():
-            return NodeOutcome(gates.ask(survey, visit, config, view), way, made_from)
+            return NodeOutcome(gates.ask(builder, visit, config, known), flow, made_from)
         case Reapproval():
-            return NodeOutcome(gates.ask_again(survey, visit, config, view), way, made_from)
+            return NodeOutcome(gates.ask_again(builder, visit, config, known), flow, made_from)
         case Undoing():
             # Only a gate that is asked again comes before one, and it decides no other.
             name = config.undo["tool"]
-            visit.call = PlannedCall(name, survey.catalog.get(name), config.undo["args"])
-            return NodeOutcome(Exits(), way)
+            visit.call = PlannedCall(name, builder.catalog.get(name), config.undo["args"])
+            return NodeOutcome(Exits(), flow)
         case Broken():
-            survey.leave_open(visit, _("Its type or its settings are not valid."))
+            builder.leave_open(visit, _("Its type or its settings are not valid."))
         case ToolNode():
-            visit.call = call = _call(survey, visit, config.tool_id, config.args, readings, view)
+            visit.call = call = _call(builder, visit, config.tool_id, config.args, readings, known)
             if call.tool is None or call.tool.kind in _FROM_OUTSIDE:
                 source = SourceKind.TOOL_RESULT
         case AgentLoopNode():
             visit.offers = len(set(config.tools))
         case WaitNode():
-            visit.wait = view.filled(config.outlined())
+            visit.wait = known.filled(config.outlined())
         case ScriptNode() if javascript.names_read(config.code) is None:
             made_from = tuple(place.variables.everything())
             sink(visit, SinkKind.SCRIPT_SANDBOX, "code", made_from)
-            survey.glimpsed.update(made_from)
+            builder.read_whole.update(made_from)
         case StepNode() if config.effect.writes or type(config).effect_in is not StepNode.effect_in:
             # A plug-in's node that writes, or may decide to.
-            visit.call = PlannedCall(config.type_name, None, view.filled(node.spec.config))
+            visit.call = PlannedCall(config.type_name, None, known.filled(node.spec.config))
             sink(visit, SinkKind.TOOL_ARG, "config", made_from)
-    return NodeOutcome(Exits([_written(visit, view, made_from, source)]), way, made_from, source)
+    return NodeOutcome(Exits([_written(visit, known, made_from, source)]), flow, made_from, source)
 
 
-def legs(survey: OutlineBuilder, visit: Visit, place: Place, way: FlowState) -> dict[Choice, Leg]:
+def transitions(
+    builder: OutlineBuilder, visit: Visit, place: Place, flow: FlowState
+) -> dict[Choice, Transition]:
     """Where a step that succeeded leads."""
     node, found = visit.node, {}
     unnamed: Exit = "otherwise" if node.cases else "success"
     if isinstance(node.config, RuleNode):
-        ways = routes.ways_out(node.config, survey.view(place, way), live=survey.live)
-        exits = [(route, node.follow(route), each) for route, each in ways.items()]
+        flows = routes.flows_by_route(node.config, builder.known_values(place, flow), live=builder.live)
+        exits = [(route, node.follow(route), each) for route, each in flows.items()]
     else:
         targets = (None, node.next), *node.cases.items(), (None, node.default)
-        exits = [(route, target, way) for route, target in targets]
+        exits = [(route, target, flow) for route, target in targets]
     for route, target, onward in exits:
         if target:
             found[Choice(visit, unnamed if route is None else "route", route)] = target, onward
     return found
 
 
-def undo(survey: OutlineBuilder, visit: Visit, place: Place, way: FlowState) -> None:
+def undo(builder: OutlineBuilder, visit: Visit, place: Place, flow: FlowState) -> None:
     """An undo is a step that only a failure leads to, and that leads nowhere."""
     if not (compensation := visit.node.spec.compensation):
         return
     visit.has_undo, call = True, visit.call
-    failing = way._replace(failing=True, gates=visit.gated_by, trails=START)
-    undoing = survey.visit(visit.node, place, failing, "#undo")
+    failing = flow._replace(failing=True, gates=visit.gated_by, gate_paths=START)
+    undoing = builder.visit(visit.node, place, failing, "#undo")
     if name := compensation.compensate_ref:
-        readings = survey.read(undoing, compensation.reads(), place, way, ("compensation",))
-        call = _call(survey, undoing, name, compensation.before_image, readings, survey.view(place, way))
+        readings = builder.read(undoing, compensation.reads(), place, flow, ("compensation",))
+        call = _call(
+            builder, undoing, name, compensation.before_image, readings, builder.known_values(place, flow)
+        )
     undoing.call = call and replace(call, undoes=visit, builtin=compensation.builtin)
 
 
@@ -128,31 +134,31 @@ def reads_of(node: Node) -> Iterator[Read]:
 
 
 def _call(
-    survey: OutlineBuilder,
+    builder: OutlineBuilder,
     visit: Visit,
     name: str,
     args: Any,
     readings: list[VariableRead],
-    view: KnownValues,
+    known: KnownValues,
 ) -> PlannedCall:
-    if (tool := survey.catalog.get(name)) is None:
-        survey.leave_open(visit, _("There is no tool named %(name)s.") % {"name": name})
+    if (tool := builder.catalog.get(name)) is None:
+        builder.leave_open(visit, _("There is no tool named %(name)s.") % {"name": name})
     for argument, same in groupby(readings, lambda each: each.read.place[1:]):
-        sink(visit, SinkKind.TOOL_ARG, format_path(argument), facts_of(same))
-    return PlannedCall(name, tool, view.arguments(args, tool))
+        sink(visit, SinkKind.TOOL_ARG, format_path(argument), writes_of(same))
+    return PlannedCall(name, tool, known.arguments(args, tool))
 
 
 def _written(
-    visit: Visit, view: KnownValues, made_from: tuple[VariableWrite, ...], source: SourceKind | None
+    visit: Visit, known: KnownValues, made_from: tuple[VariableWrite, ...], source: SourceKind | None
 ) -> FlowState:
-    node, config, way = visit.node, visit.node.config, view.way
+    node, config, flow = visit.node, visit.node.config, known.flow
     for name in config.outputs(node.id):
-        fact = VariableWrite.unsettled(name, visit, node)
+        write = VariableWrite.unsettled(name, visit, node)
         if not isinstance(config, WaitNode) or name == config.output_var:
-            fact.made_from, fact.source = made_from, source
+            write.made_from, write.source = made_from, source
         if isinstance(config, ToolNode):
-            fact.content = EarlierResult(name, visit)
-        way = view.variables.write(fact, way, surely=not isinstance(config, Broken))
+            write.content = EarlierResult(name, visit)
+        flow = known.variables.write(write, flow, surely=not isinstance(config, Broken))
     # A gate that could not be read has its own finding, and needs none for every write behind it.
     broken_gate = isinstance(config, Broken) and node.spec.type.startswith("hitl.")
-    return way.approved_by(visit.bit) if broken_gate else way
+    return flow.approved_by(visit.bit) if broken_gate else flow

@@ -23,19 +23,19 @@ from workflows.nodes import request_bodies
 @dataclass(frozen=True, slots=True)
 class KnownValues:
     variables: Variables
-    way: FlowState
-    allowance: Budget
+    flow: FlowState
+    budget: Budget
 
-    def facts(self, path: Path) -> list[VariableWrite]:
+    def writes(self, path: Path) -> list[VariableWrite]:
         """The writes that the path's variable may hold."""
-        return self.variables.read(str(path[0]), self.way)
+        return self.variables.read(str(path[0]), self.flow)
 
     def at(self, path: Path) -> Any:
         """The value at a path, which may be or hold Unknown; or MISSING."""
-        facts = self.facts(path)
-        if len(facts) != 1:
+        writes = self.writes(path)
+        if len(writes) != 1:
             return unknown(*path)
-        value, rest = facts[0].content, path[1:]
+        value, rest = writes[0].content, path[1:]
         while rest and not isinstance(value, Unknown):
             value, rest = paths.find({"": value}, ("", rest[0])), rest[1:]
         if isinstance(value, EarlierResult):
@@ -45,7 +45,7 @@ class KnownValues:
     def state(self, wanted: list[Path]) -> State | None:
         """One that has the values at these paths, if all are settled and small enough to look at."""
         values = map(self.at, wanted)
-        settled = all(self.allowance.admits(value) and is_known(value) for value in values)
+        settled = all(self.budget.admits(value) and is_known(value) for value in values)
         return self._holding(wanted) if settled else None
 
     def filled(self, template: Any) -> Any:
@@ -73,9 +73,9 @@ class KnownValues:
         return self._text(template, partial(request_bodies.fill, headers=headers))
 
     def _shown(self, path: Path) -> Any:
-        if self.allowance.admits(value := self.at(path)):
+        if self.budget.admits(value := self.at(path)):
             return value
-        self.allowance.withheld[unknown(*path).template] = None
+        self.budget.withheld[unknown(*path).template] = None
         return unknown(*path)
 
     def _resolved(self, template: Any, value_at: Callable[[Path], Any]) -> Any:
@@ -114,5 +114,5 @@ class KnownValues:
         return jsontext.as_text(value) if settled else unknown(*placeholder.path)
 
     def _holding(self, settled: list[Path]) -> State:
-        contents = {str(path[0]): self.facts(path)[0].content for path in settled}
+        contents = {str(path[0]): self.writes(path)[0].content for path in settled}
         return {name: content for name, content in contents.items() if content is not MISSING}

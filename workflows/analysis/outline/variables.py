@@ -13,7 +13,7 @@ from workflows.dsl.document import Variable
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.paths import MISSING
 
-MAX_FACTS = 30_000
+MAX_WRITES = 30_000
 
 
 class TooLarge(Exception):
@@ -54,8 +54,8 @@ def unknown(*path: str | int) -> Unknown:
     return Unknown("{{" + paths.show(path) + "}}")
 
 
-def all_firm(facts: Iterable[VariableWrite]) -> bool:
-    return all(fact.firm for fact in facts)
+def all_firm(writes: Iterable[VariableWrite]) -> bool:
+    return all(write.firm for write in writes)
 
 
 def default_of(variable: Variable) -> Any:
@@ -67,17 +67,17 @@ def default_of(variable: Variable) -> Any:
 class Ledger:
     """Gives every write of one survey its bit."""
 
-    facts: list[VariableWrite] = field(default_factory=list)
+    writes: list[VariableWrite] = field(default_factory=list)
     variables: int = 0
 
-    def add(self, fact: VariableWrite) -> int:
-        if len(self.facts) >= MAX_FACTS:
+    def add(self, write: VariableWrite) -> int:
+        if len(self.writes) >= MAX_WRITES:
             raise TooLarge
-        self.facts.append(fact)
-        return 1 << len(self.facts) - 1
+        self.writes.append(write)
+        return 1 << len(self.writes) - 1
 
     def among(self, mask: int) -> list[VariableWrite]:
-        return [self.facts[number] for number in bits(mask)]
+        return [self.writes[number] for number in bits(mask)]
 
 
 @dataclass(slots=True)
@@ -110,47 +110,47 @@ class Variables:
         """As a workflow starts. Unless `others_from` is None, its input may hold more than is given."""
 
         def initial(name: str) -> VariableWrite:
-            fact = VariableWrite(
+            write = VariableWrite(
                 name, made_from=others_from or (), origin=Origin.UNSET, content=unknown(name)
             )
             if declared := graph.variables.get(name):
                 has_default = declared.merge != "replace" or "default" in declared.model_fields_set
-                fact.origin = Origin.GIVEN if declared.required or has_default else Origin.OPTIONAL
+                write.origin = Origin.GIVEN if declared.required or has_default else Origin.OPTIONAL
                 if others_from is None and default_of(declared) is not None:
-                    fact.content = default_of(declared)
+                    write.content = default_of(declared)
             elif others_from is None:
-                fact.content = MISSING
-            return fact
+                write.content = MISSING
+            return write
 
         variables = cls(ledger, graph, initial)
-        variables._slots = {fact.variable: _Slot(fact) for fact in given}
+        variables._slots = {write.variable: _Slot(write) for write in given}
         variables._unseen = [*given, *(others_from or ())]
         return variables
 
     def within(self, locals_: Iterable[VariableWrite]) -> "Variables":
         inner = Variables(self._ledger, self._graph, self._initial)
         inner._outer = self
-        for fact in locals_:
-            inner._slots[fact.variable] = _Slot(fact)
-            inner._unseen.append(fact)
+        for write in locals_:
+            inner._slots[write.variable] = _Slot(write)
+            inner._unseen.append(write)
         return inner
 
-    def read(self, name: str, way: FlowState) -> list[VariableWrite]:
+    def read(self, name: str, flow: FlowState) -> list[VariableWrite]:
         slot = self._slot(name)
-        written = self._ledger.among(way.facts & slot.writes)
-        return written if way.covered & slot.bit else [slot.initial, *written]
+        written = self._ledger.among(flow.writes & slot.writes)
+        return written if flow.covered & slot.bit else [slot.initial, *written]
 
-    def write(self, fact: VariableWrite, way: FlowState, *, surely: bool = True) -> FlowState:
-        slot, bit = self._slot(fact.variable), self._ledger.add(fact)
+    def write(self, write: VariableWrite, flow: FlowState, *, surely: bool = True) -> FlowState:
+        slot, bit = self._slot(write.variable), self._ledger.add(write)
         if not slot.bit:
             slot.bit = 1 << self._ledger.variables
             self._ledger.variables += 1
-        if surely and self.replaces(fact.variable):
-            way = way._replace(facts=way.facts & ~slot.writes, covered=way.covered | slot.bit)
+        if surely and self.replaces(write.variable):
+            flow = flow._replace(writes=flow.writes & ~slot.writes, covered=flow.covered | slot.bit)
         slot.writes |= bit
-        fact.holder = self._holder(fact.variable)
-        fact.holder._unseen.append(fact)
-        return way._replace(facts=way.facts | bit)
+        write.holder = self._holder(write.variable)
+        write.holder._unseen.append(write)
+        return flow._replace(writes=flow.writes | bit)
 
     def replaces(self, name: str) -> bool:
         declared = self._graph.variables.get(name)
@@ -158,8 +158,10 @@ class Variables:
 
     def written_between(self, earlier: FlowState, later: FlowState) -> list[str]:
         """Those of these, and not their namesakes in a block or a sub-workflow."""
-        facts = self._ledger.among(later.facts & ~earlier.facts)
-        return list({fact.variable: None for fact in facts if fact.holder is self._holder(fact.variable)})
+        writes = self._ledger.among(later.writes & ~earlier.writes)
+        return list(
+            {write.variable: None for write in writes if write.holder is self._holder(write.variable)}
+        )
 
     def everything(self) -> list[VariableWrite]:
         """What a reader of the whole state may see. One fact sums up those before it, to stay linear."""
@@ -178,13 +180,13 @@ class Variables:
         return holder._slots[name]
 
 
-def behind(facts: Iterable[VariableWrite]) -> list[VariableWrite]:
+def expand_carried(writes: Iterable[VariableWrite]) -> list[VariableWrite]:
     """These facts, with what a loop carries in place of the fact that stands for it."""
-    queue = list(facts)
+    queue = list(writes)
     seen = set(queue)
-    for fact in queue:
-        if fact.origin is Origin.CARRIED:
-            fresh = [each for each in fact.made_from if isinstance(each, VariableWrite) and each not in seen]
+    for write in queue:
+        if write.origin is Origin.CARRIED:
+            fresh = [each for each in write.made_from if isinstance(each, VariableWrite) and each not in seen]
             seen.update(fresh)
             queue += fresh
-    return [fact for fact in queue if fact.origin is not Origin.CARRIED]
+    return [write for write in queue if write.origin is not Origin.CARRIED]
