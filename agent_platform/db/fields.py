@@ -4,12 +4,8 @@ from typing import Any
 from django import forms
 from django.db import models
 
+from agent_platform.form_fields import JSONFormField
 from agent_platform.guards import jsontext
-
-
-class _JSONInput(forms.JSONField):
-    def prepare_value(self, value: Any) -> Any:
-        return "" if value is None else super().prepare_value(value)
 
 
 class JSONTextField(models.Field):
@@ -30,4 +26,4 @@ class JSONTextField(models.Field):
         return self.value_from_object(obj)
 
     def formfield(self, *args: Any, **kwargs: Any) -> forms.Field | None:
-        return super().formfield(*args, **{"form_class": _JSONInput, **kwargs})
+        return super().formfield(*args, **{"form_class": JSONFormField, **kwargs})

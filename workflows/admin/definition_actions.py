@@ -10,7 +10,6 @@ from django.utils.translation import gettext_lazy as _
 from unfold.decorators import action
 from unfold.enums import ActionVariant
 
-from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from manifest.schemas import Manifest
 from workflows.admin.base import WorkflowAdmin, manifest_of, posted
@@ -191,7 +190,7 @@ class DefinitionActions(WorkflowAdmin):
             )
 
         payload: dict[str, Any] = {name: {} for name in graph.trigger.supplies()} if graph.trigger else {}
-        defaults = jsontext.indented(payload | {variable.key: variable.default for variable in variables})
+        defaults = payload | {variable.key: variable.default for variable in variables}
         return self.ask(
             request,
             definition,

@@ -1,14 +1,12 @@
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.core.validators import MaxLengthValidator
 from django.http import HttpRequest
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 
-from agent_platform.errors import PlatformError
+from agent_platform.form_fields import JSONObjectFormField, JSONText
 from agent_platform.guards import jsontext
 
 STARTER = {
@@ -19,27 +17,20 @@ STARTER = {
 }
 
 
-class JSONField(forms.CharField):
-    """Takes its initial value as text. Nothing is stripped, so an error's line is the line on screen."""
-
-    def __init__(self, *, rows: int, **kwargs: Any) -> None:
-        attrs = {"rows": rows, "class": "workflow-json", "spellcheck": "false"}
-        super().__init__(strip=False, widget=widgets.UnfoldAdminTextareaWidget(attrs), **kwargs)
-
-    def clean(self, value: Any) -> Any:
-        text = super().clean(value)
-        if not self.required and not text.strip():
-            return None
-        try:
-            return jsontext.loads(text, str(self.label), max_depth=settings.AGENT_MAX_JSON_DEPTH + 1)
-        except PlatformError as error:
-            raise forms.ValidationError(error.message) from None
+def _json_box(rows: int) -> forms.Widget:
+    return widgets.UnfoldAdminTextareaWidget({"rows": rows, "class": "workflow-json", "spellcheck": "false"})
 
 
 class DraftForm(forms.ModelForm):
     request: HttpRequest
 
-    text = JSONField(label=_("Definition"), rows=28, help_text=_("JSON. A draft may be unfinished."))
+    text = JSONObjectFormField(
+        label=_("Definition"),
+        help_text=_("JSON. A draft may be unfinished."),
+        widget=_json_box(28),
+        extra_depth=1,
+        error_messages={"not_object": _("A definition is a JSON object with `nodes` and `edges`.")},
+    )
     seen_revision = forms.IntegerField(widget=forms.HiddenInput)
 
     class Meta:
@@ -51,7 +42,7 @@ class DraftForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         saved = self.instance
-        self.initial["text"] = jsontext.indented(saved.dsl if saved.pk else STARTER)
+        self.initial["text"] = JSONText(jsontext.indented(saved.dsl if saved.pk else STARTER))
         self.initial["seen_revision"] = saved.revision
         if not saved.pk:
             for name in "code", "name", "seen_revision":
@@ -61,11 +52,6 @@ class DraftForm(forms.ModelForm):
             self.theirs = {"name": saved.name, "description": saved.description, "text": self.initial["text"]}
             self.data = {**dict(self.data.items()), "seen_revision": saved.revision}
 
-    def clean_text(self) -> dict[str, Any]:
-        if not isinstance(dsl := self.cleaned_data["text"], dict):
-            raise forms.ValidationError(gettext("A definition is a JSON object with `nodes` and `edges`."))
-        return dsl
-
     def changes(self) -> dict[str, Any]:
         """What was left alone is left out, and so follows the definition's text."""
         return {
@@ -74,12 +60,12 @@ class DraftForm(forms.ModelForm):
 
 
 class RunForm(forms.Form):
-    input = JSONField(label=_("Input"), rows=12)
-
-    def clean_input(self) -> dict[str, Any]:
-        if not isinstance(given := self.cleaned_data["input"], dict):
-            raise forms.ValidationError(gettext("The input must be a JSON object. For none, write {}."))
-        return given
+    input = JSONObjectFormField(
+        label=_("Input"),
+        widget=_json_box(12),
+        extra_depth=1,
+        error_messages={"not_object": _("The input must be a JSON object. For none, write {}.")},
+    )
 
 
 class CancelForm(forms.Form):

@@ -6,10 +6,9 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agent_platform.errors import PlatformError
+from agent_platform.form_fields import JSONFormField, JSONText
 from agent_platform.guards import jsontext
 from agent_platform.guards.invisible import reveal
 from agent_platform.guards.moderation import moderate, moderate_json
@@ -46,9 +45,10 @@ def _field(label: str, value: Any) -> forms.Field:
     if isinstance(value, str) and "\r" not in value and _escaped(value) == value:
         return TextField(label=label, initial=value, required=False, strip=False, widget=_box(value))
     text = "" if value is None else _escaped(json.dumps(value, ensure_ascii=False, indent=2))
-    return JSONField(
+    return ExactJSONField(
         label=label,
-        initial=text,
+        required=False,
+        initial=JSONText(text),
         widget=_box(text, spellcheck="false"),
         help_text=_("JSON, so text goes in double quotes."),
     )
@@ -71,20 +71,11 @@ class NumberField(forms.CharField):
         return int(digits) if digits.lstrip("+-").isdigit() else _exactly(digits)
 
 
-class JSONField(forms.CharField):
-    """Left empty, it is null."""
+class ExactJSONField(JSONFormField):
+    """Refuses a number that a float would round."""
 
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(required=False, strip=False, **kwargs)
-
-    def clean(self, value: Any) -> Any:
-        text = super().clean(value).removeprefix("\ufeff")
-        if not text.strip():
-            return None
-        try:
-            jsontext.loads(text, str(self.label), max_depth=settings.AGENT_MAX_JSON_DEPTH)
-        except PlatformError as error:
-            raise forms.ValidationError(error.message) from None
+    def parse(self, text: str) -> Any:
+        super().parse(text)
         return json.loads(text, parse_float=_exactly)
 
 

@@ -14,7 +14,7 @@ from tools.approvals.models import Task
 from workflows.engine import answer_checks
 from workflows.executions import operations as executions
 from workflows.inbox import items
-from workflows.inbox.fields import JSONField, TextField, field_for
+from workflows.inbox.fields import ExactJSONField, TextField, field_for
 from workflows.interpreter import approved_values
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
@@ -137,8 +137,9 @@ class DoubtForm(WaitForm):
         ],
         error_messages=AnswerForm.base_fields["decision"].error_messages,
     )
-    result = JSONField(
+    result = ExactJSONField(
         label=_("Result"),
+        required=False,
         help_text=_("If it happened and later steps need its result: that result, as JSON."),
         widget=forms.Textarea({"rows": 2, "spellcheck": "false"}),
     )

@@ -4,16 +4,13 @@ import json
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.http import QueryDict
 from django.utils.text import capfirst
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 
 from agent_platform.db.collation import Alphabetical
-from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
+from agent_platform.form_fields import JSONFormField, JSONText
 from agent_platform.tenancy.models import Role
 from tools.records.admin.table_forms import checked
 from tools.records.forms import specs
@@ -22,7 +19,7 @@ from tools.records.models import Form, Menu, Table
 
 
 class DraftEditor(forms.ModelForm):
-    text = forms.CharField(
+    text = JSONFormField(
         label=_("Fields"),
         required=False,
         widget=widgets.UnfoldAdminTextareaWidget({"rows": 16, "class": "form-fields", "spellcheck": "false"}),
@@ -40,15 +37,7 @@ class DraftEditor(forms.ModelForm):
         super().__init__(*args, **kwargs)
         if self.instance.pk:
             text = "[\n" + ",\n".join(map(_line, specs.parse(self.instance.draft))) + "\n]"
-            self.initial.update(text=text, seen_revision=self.instance.revision)
-
-    def clean_text(self) -> Any:
-        if not (text := self.cleaned_data["text"]):
-            return None
-        try:
-            return jsontext.loads(text, gettext("This"), max_depth=settings.AGENT_MAX_JSON_DEPTH)
-        except PlatformError as error:
-            raise forms.ValidationError(error.message) from None
+            self.initial.update(text=JSONText(text), seen_revision=self.instance.revision)
 
     def clean(self) -> None:
         if self.errors:
