@@ -1,10 +1,9 @@
-import gc
 
 from django.apps import AppConfig
 from django.core.checks import register
 from django.utils.translation import gettext
 
-from agent_platform import i18n
+from agent_platform import collector, i18n
 from agent_platform.checks import misspelt_settings
 from agent_platform.discovery import discover
 
@@ -16,5 +15,4 @@ class PlatformConfig(AppConfig):
         i18n.translate_with(gettext)
         register(misspelt_settings)
         discover("resources")
-        # At the default, the collector's passes over the whole heap take up to a fifth of a large validation.
-        gc.set_threshold(20_000)
+        collector.tune()

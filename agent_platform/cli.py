@@ -1,7 +1,5 @@
 """The `agent-platform` command, which is also `manage.py`."""
 
-import atexit
-import gc
 import os
 import sys
 from io import TextIOWrapper
@@ -13,8 +11,6 @@ from agent_platform import escaping
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agent_platform.settings")
-    # Spares the exit its passes of the collector over all that was imported.
-    atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors=escaping.ERRORS)
     execute_from_command_line()

@@ -1,6 +1,5 @@
 """Runs the parts of an installation as one process, and ends it within seconds of being asked."""
 
-import gc
 import logging
 import os
 import signal
@@ -12,7 +11,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.utils.translation import gettext as _
 
-from agent_platform import celery, pubsub, threads
+from agent_platform import celery, collector, pubsub, threads
 from agent_platform.celery import stopping
 from agent_platform.serving import handler
 from agent_platform.signals import abandoning
@@ -58,7 +57,7 @@ def stop_on_signals() -> None:
 def run(*parts: threads.Thread) -> None:
     """Return once the parts have stopped. If one fails, all stop, so that a supervisor sees it."""
     db.connections.close_all()
-    gc.freeze()  # Or each full collection would stop all threads to walk all that was imported.
+    collector.freeze()
     for part in parts:
         part.start()
     # Not `stopping.wait`: the signal handler runs on this thread, and needs that event's lock.
