@@ -1,4 +1,3 @@
-
 from django.apps import AppConfig
 from django.core.checks import register
 from django.utils.translation import gettext

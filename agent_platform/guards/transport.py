@@ -1,7 +1,7 @@
 """The connection under all outbound HTTP, the model SDK's included.
 
-It connects to the very address that it checked, takes a request's timeout as its total time, and caps
-the decoded body. Each request has its own connection: had the server just closed a reused one, there
+It connects through `network.connect`, takes a request's timeout as its total time, and caps the
+decoded body. Each request has its own connection: had the server just closed a reused one, there
 would be no telling whether the request arrived.
 """
 
@@ -9,11 +9,8 @@ import logging
 import socket
 import ssl
 from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from ipaddress import IPv4Address
 from time import monotonic
 from typing import Any
 
@@ -22,16 +19,13 @@ import httpx2
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agent_platform import threads
 from agent_platform.db import pool
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
-from agent_platform.guards.addresses import may_reach
+from agent_platform.guards import jsontext, network
 from agent_platform.sending import about_to_send
 
-CONNECT_SECONDS = 10.0
 _WRITE_BYTES = 16 * 1024
-_FAILURES = (httpcore2.NetworkError, httpcore2.TimeoutException, httpcore2.ProtocolError, OSError)
+_FAILURES = (httpcore2.NetworkError, httpcore2.ProtocolError, OSError)
 
 # Below this level the libraries log what servers answer, which may echo a secret.
 logging.getLogger("httpcore2").setLevel(logging.WARNING)
@@ -53,23 +47,24 @@ class Transport(httpx2.BaseTransport):
         self._trusted = trusted
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        pool.release()
         url = request.url
         target = httpcore2.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
         limits = Limits(monotonic() + request.extensions["timeout"]["read"], settings.AGENT_MAX_VALUE_BYTES)
-        line = _Line(limits, self._trusted)
+        backend = _Socket(limits, self._trusted)
         try:
             tls = _tls_context() if url.scheme == "https" else None
         except OSError as error:
-            raise _unanswered(request, error, sent=False) from None
-        connection = httpcore2.HTTPConnection(target.origin, ssl_context=tls, network_backend=line)
+            raise _unanswered(request, network.cause_of(error), sent=False) from None
+        connection = httpcore2.HTTPConnection(target.origin, ssl_context=tls, network_backend=backend)
         try:
             reply = connection.handle_request(
                 httpcore2.Request(request.method, target, headers=request.headers.raw, content=request.read())
             )
+        except network.Unreachable as error:
+            raise _unanswered(request, error.cause, sent=False) from None
         except _FAILURES as error:
             connection.close()
-            raise _unanswered(request, error, sent=line.sent) from None
+            raise _unanswered(request, network.cause_of(error), sent=backend.sent) from None
         encoded = httpx2.Response(reply.status, headers=reply.headers, content=reply.iter_stream())
         headers = httpx2.Headers(reply.headers)
         if headers.pop("content-encoding", None):
@@ -83,10 +78,10 @@ def place(url: httpx2.URL) -> str:
     return str(url.copy_with(query=None, fragment=None))
 
 
-class _Line(httpcore2.NetworkBackend, httpcore2.NetworkStream):
-    """One request's socket. Each operation gets the time that is left, so dripping gains a server none."""
+class _Socket(httpcore2.NetworkBackend, httpcore2.NetworkStream):
+    """One request's socket. Each operation gets the time that is left, so a slow server gains none."""
 
-    _stream: httpcore2.NetworkStream
+    _socket: socket.socket
 
     def __init__(self, limits: Limits, trusted: bool) -> None:
         self._limits = limits
@@ -94,34 +89,16 @@ class _Line(httpcore2.NetworkBackend, httpcore2.NetworkStream):
         self.sent = False
 
     def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.NetworkStream:
-        addresses = [
-            address
-            for address in _resolve(host, self._time_left())
-            if self._trusted or may_reach(host, address, settings.AGENT_OUTBOUND_ALLOW)
-        ]
-        if not addresses:
-            raise PlatformError(
-                "OUTBOUND_ADDRESS_REFUSED",
-                _("%(host)s is not a public address. The operator can add it to AGENT_OUTBOUND_ALLOW.")
-                % {"host": host},
-                status=403,
-            )
-        for address in addresses:
-            try:
-                seconds = min(self._time_left(), CONNECT_SECONDS)
-                self._stream = httpcore2.SyncBackend().connect_tcp(address, port, seconds)
-                break
-            except _FAILURES:
-                if address == addresses[-1]:
-                    raise
+        self._socket = network.connect(host, port, deadline=self._limits.deadline, trusted=self._trusted)
         return self
 
     def start_tls(
         self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
     ) -> httpcore2.NetworkStream:
         try:
-            self._stream = self._stream.start_tls(ssl_context, server_hostname, self._time_left())
-        except _FAILURES:
+            self._set_timeout()
+            self._socket = ssl_context.wrap_socket(self._socket, server_hostname=server_hostname)
+        except BaseException:
             self.close()
             raise
         return self
@@ -130,24 +107,26 @@ class _Line(httpcore2.NetworkBackend, httpcore2.NetworkStream):
         if not self.sent:
             about_to_send()
         for start in range(0, len(buffer), _WRITE_BYTES):
-            seconds = self._time_left()
+            self._set_timeout()
             self.sent = True
-            self._stream.write(buffer[start : start + _WRITE_BYTES], seconds)
+            try:
+                self._socket.sendall(buffer[start : start + _WRITE_BYTES])
+            except TimeoutError:
+                raise
+            except OSError as error:
+                # On this error httpcore2 goes on to read, as a server may refuse a body before its end.
+                raise httpcore2.WriteError(error) from error
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        pool.release()  # Whoever hears a stream may have made a query since.
-        return self._stream.read(max_bytes, self._time_left())
+        pool.release()  # A stream's listener may have made a query since the last read.
+        self._set_timeout()
+        return self._socket.recv(max_bytes)
 
     def close(self) -> None:
-        self._stream.close()
+        self._socket.close()
 
-    def get_extra_info(self, info: str) -> Any:
-        return self._stream.get_extra_info(info)
-
-    def _time_left(self) -> float:
-        if (seconds := self._limits.deadline - monotonic()) <= 0:
-            raise TimeoutError
-        return seconds
+    def _set_timeout(self) -> None:
+        self._socket.settimeout(network.seconds_until(self._limits.deadline))
 
 
 class _Body(httpx2.SyncByteStream):
@@ -173,7 +152,7 @@ class _Body(httpx2.SyncByteStream):
             raise PlatformError(
                 "OUTBOUND_REPLY_BROKEN",
                 _("%(what)s could not be read to its end: %(cause)s.")
-                % {"what": self._what, "cause": _cause(error)},
+                % {"what": self._what, "cause": network.cause_of(error)},
                 status=502,
                 retryable=True,
             ) from None
@@ -184,29 +163,13 @@ class _Body(httpx2.SyncByteStream):
         self._connection.close()
 
 
-def _resolve(host: str, seconds: float) -> list[str]:
-    """A name is looked up on a thread, because the system's resolver takes no timeout."""
-    with suppress(ValueError):
-        return [str(IPv4Address(host))]
-    found: Future[list[Any]] = Future()
-
-    def look_up() -> None:
-        try:
-            found.set_result(socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
-        except (OSError, UnicodeError) as error:
-            found.set_exception(OSError(str(error)))
-
-    threads.start("resolve", look_up, inherit=False)
-    return list(dict.fromkeys(entry[4][0] for entry in found.result(seconds)))
-
-
 @cache
 def _tls_context() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
 
 
-def _unanswered(request: httpx2.Request, error: Exception, *, sent: bool) -> PlatformError:
-    facts = {"method": request.method, "url": place(request.url), "cause": _cause(error)}
+def _unanswered(request: httpx2.Request, cause: str, *, sent: bool) -> PlatformError:
+    facts = {"method": request.method, "url": place(request.url), "cause": cause}
     if not sent:
         message = _(
             "%(method)s %(url)s was not sent: %(cause)s. Check the address, and that its server is up."
@@ -218,9 +181,3 @@ def _unanswered(request: httpx2.Request, error: Exception, *, sent: bool) -> Pla
         status=504,
         retryable=True,
     )
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, TimeoutError | httpcore2.TimeoutException):
-        return _("the time ran out")
-    return str(error).rstrip(".") or type(error).__name__

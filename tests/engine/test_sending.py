@@ -6,7 +6,7 @@ import threading
 import pytest
 from django.db import OperationalError, connection
 
-from agent_platform.guards import transport
+from agent_platform.guards import network
 from tests.interfaces.conftest import mailbox, register
 from tests.support.dsl import bell, parallel, pause, post, tool, workflow
 from tests.support.runs import Crash, crash, meanwhile, once, work
@@ -77,9 +77,9 @@ def test_a_worker_that_thaws_after_its_lease_was_taken_sends_nothing(
 
 def test_the_lease_is_checked_once_the_connection_is_made(runs, writes, later, monkeypatch):
     (step, arrived), frozen, thaw = writes["request"], threading.Event(), threading.Event()
-    resolve, freeze = transport._resolve, once(lambda: (frozen.set(), thaw.wait()))
+    resolve, freeze = network._resolve, once(lambda: (frozen.set(), thaw.wait()))
     monkeypatch.setattr(leases, "renew", lambda *args: None)
-    monkeypatch.setattr(transport, "_resolve", lambda *args: (freeze(), resolve(*args))[1])
+    monkeypatch.setattr(network, "_resolve", lambda *args: (freeze(), resolve(*args))[1])
     run = runs.start(workflow(step))
 
     with meanwhile(lambda: drive(run.id)):
@@ -129,7 +129,7 @@ def test_nor_does_one_that_is_lost_on_a_branchs_own_thread(runs, writes, monkeyp
 
 
 def test_a_fault_before_the_send_fails_the_step_and_leaves_no_doubt(runs, writes, monkeypatch):
-    monkeypatch.setattr(transport, "_resolve", None)
+    monkeypatch.setattr(network, "_resolve", None)
     run = runs.run(workflow(writes["request"][0]))
 
     assert (run.status, run.errorCode) == ("FAILED", "WORKFLOW_STEP_CRASHED")

@@ -80,7 +80,7 @@ def test_a_stream_that_is_being_heard_has_the_whole_deadline(ask, model, provide
     gate = Hang()
     # The first model's share runs out while the listener holds its first piece.
     real, late = chat.monotonic, []
-    monkeypatch.setattr("agent_platform.guards.transport.monotonic", lambda: real() + sum(late))
+    monkeypatch.setattr("agent_platform.guards.network.monotonic", lambda: real() + sum(late))
     provider.reply(Stream("a", gate, "b"))
 
     def listen(kind, text):
