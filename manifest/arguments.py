@@ -46,4 +46,4 @@ def with_unknowns(value: Any, convert: Callable[[Unknown], Any]) -> Any:
 
 
 def as_json(value: Any) -> Any:
-    return with_unknowns(value, lambda unknown: {"$unknown": unknown.template})
+    return with_unknowns(value, Unknown.as_json)

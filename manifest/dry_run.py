@@ -1,7 +1,7 @@
 """Puts each write through its tool's own checks, in a tenant that has what earlier steps would have made."""
 
 import logging
-from collections import ChainMap
+from collections import ChainMap, defaultdict
 from dataclasses import dataclass, field, replace
 from functools import partial
 from time import monotonic
@@ -16,7 +16,8 @@ from manifest import arguments
 from manifest.outline import EarlierResult, Outline, OutlineStep, PlannedCall, bits
 from manifest.schemas import DryRunOutcome
 from tools.arguments import invalid_arguments
-from tools.changes import Change, ChangeKind, Conflict, NotProbed, Rehearsal, Unknown, is_known
+from tools.changes import Change, Conflict, NotProbed, Rehearsal, Unknown, is_known
+from tools.details.base import ANY_ERROR
 from tools.gateway import permit, result_json
 from tools.registry import Tool
 
@@ -75,7 +76,9 @@ class _DryRun:
         self._deadline = monotonic() + settings.AGENT_DRY_RUN_SECONDS
         self._identity = start.identity
         self._at_most, self._at_least = _World(start), _World(start)
-        self._makers = self._unprobed = self._rejected = self._unprobed_edits = 0
+        self._makers = self._rejected = 0
+        self._untried: dict[str, int] = defaultdict(int)
+        """By error code: the steps that could not be tried, and that may avert that error."""
 
     def add(self, step: OutlineStep, call: PlannedCall) -> None:
         self.dry_runs[step] = tried = self._try(step, call)
@@ -83,10 +86,10 @@ class _DryRun:
             return
         if tried.outcome is DryRunOutcome.REJECTED:
             self._rejected |= step.bit
-        elif tried.outcome is DryRunOutcome.NOT_PROBED and call.tool.kind is not ChangeKind.DATA_WRITE:
-            self._unprobed |= step.bit
-        elif tried.outcome is DryRunOutcome.NOT_PROBED and not _only_adds(tried.change):
-            self._unprobed_edits |= step.bit
+        elif tried.outcome is DryRunOutcome.NOT_PROBED:
+            declared, detail = call.tool.detail, tried.change and tried.change.detail
+            for code in declared.may_avert(detail if isinstance(detail, declared) else None):
+                self._untried[code] |= step.bit
 
     def _try(self, step: OutlineStep, call: PlannedCall) -> DryRunResult:
         tool = call.tool
@@ -110,12 +113,10 @@ class _DryRun:
         # An id that a dry run made up may lead to a form, but is never shown as a value.
         shown = arguments.with_unknowns(call.args, partial(self._predicted, only=str))
         args = (
-            checked.args
-            if tool.kind.startswith("FORM") or shown == given
-            else arguments.check(tool, shown).args
+            checked.args if tool.detail.resolves_ids or shown == given else arguments.check(tool, shown).args
         )
         # A row's "before" is held against the real write, so it may rest only on what surely happens first.
-        world = self._at_least.after(must) if tool.kind is ChangeKind.DATA_WRITE else self._at_most.after(may)
+        world = self._at_least.after(must) if tool.detail.overwrites_record else self._at_most.after(may)
         tried.change = _described(step, tool, args, world)
         return tried
 
@@ -167,9 +168,9 @@ class _DryRun:
 
     def _refused(self, step: OutlineStep, error: PlatformError) -> DryRunResult:
         """What it lacks may be just what an earlier step, which didn't pass, is there to make or to free."""
-        doubtful = self._unprobed | (0 if error.status == 400 else self._rejected)
-        if error.code == "ROW_DUPLICATE":
-            doubtful |= self._unprobed_edits
+        doubtful = self._untried[ANY_ERROR] | self._untried[error.code]
+        if error.status != 400:
+            doubtful |= self._rejected
         if step.may_follow & doubtful:
             return DryRunResult(
                 DryRunOutcome.NOT_PROBED, _("It may depend on an earlier change that could not be tried.")
@@ -183,10 +184,6 @@ class _DryRun:
         for part in unknown.path:
             value = value.get(part, _NOTHING) if isinstance(value, dict) else _NOTHING
         return value if value is not _NOTHING and isinstance(value, only) and is_known(value) else unknown
-
-
-def _only_adds(change: Change | None) -> bool:
-    return change is not None and change.detail.get("operation") == "create"
 
 
 def _agreed(at_most: DryRunResult, at_least: DryRunResult) -> DryRunResult:

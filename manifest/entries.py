@@ -1,6 +1,5 @@
 """One write, as a manifest or a receipt lists it."""
 
-import dataclasses
 from typing import Any
 
 from django.utils.translation import gettext_noop
@@ -12,7 +11,8 @@ from manifest.arguments import as_json
 from manifest.dry_run import DryRunResult
 from manifest.outline import Outline, OutlineStep, PlannedCall
 from manifest.schemas import ApprovalPath, ChangeEntry, DryRun, NameConflict, PathTurn
-from tools.changes import Change, ChangeKind, Phrase
+from tools.changes import Change, Phrase
+from tools.details import Detail
 from tools.registry import Risk, Tool
 from tools.stored_manifest import masked_detail
 
@@ -42,13 +42,20 @@ def recorded(name: str, tool: Tool | None, change: Change, *, has_undo: bool) ->
     """What is written, as JSON that needs neither the tool nor a language to be read again."""
     risk = tool.risk if tool else Risk.HIGH
     own_records = tool is not None and tool.effect is Effect.DATABASE
+    declared = tool.detail if tool else Detail
     return as_json(
         {
-            "kind": (tool.kind if tool else ChangeKind.GENERIC_TOOL).value,
+            "kind": declared.change_kind.value,
             "tool": name,
             "riskLevel": risk.value,
             "reversible": risk is not Risk.IRREVERSIBLE and (has_undo or own_records),
-            **{field.name: getattr(change, field.name) for field in dataclasses.fields(change)},
+            "summary": change.summary,
+            "target": change.target,
+            "detail": change.detail_json,
+            "detailType": (declared if isinstance(change.detail, dict) else change.detail).type_name,
+            "subject": change.subject,
+            "before": change.before,
+            "after": change.after,
         }
     )
 

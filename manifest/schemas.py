@@ -65,6 +65,8 @@ class ChangeEntry(Located):
     target: str
     detail: dict[str, Any]
     """A value not yet settled is `{"$unknown": template}`. An overwrite has `before` and `after`."""
+    detail_type: str | None = None
+    """Names the shape of `detail`, such as `row.write`. Null where the tool declares none."""
     certainty: Certainty
     repeats: int | None = None
     """For how many items, where that is settled."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.utils.functional import lazy
 from django.utils.translation import gettext as _
@@ -10,7 +11,10 @@ from django.utils.translation import ngettext
 from manifest.outline import Certainty
 from manifest.schemas import ChangeEntry, RiskLevel
 from tools.changes import ChangeKind
+from tools.details.base import DETAILS, Detail
 from tools.registry import Risk
+
+_KINDS = list(ChangeKind)
 
 
 def risk_level(changes: Sequence[ChangeEntry], *, degraded: bool = False) -> RiskLevel:
@@ -30,14 +34,15 @@ def stats(changes: Sequence[ChangeEntry], read_only_tools: int) -> dict[str, int
 
 
 def _headline(changes: Sequence[ChangeEntry], degraded: bool) -> str:
-    forward = [each for each in changes if not each.undoes] or changes
-    certain = {_thing(each) for each in forward if each.certainty is Certainty.ALWAYS}
-    repeated = {_thing(each) for each in forward if _is_repeated_action(each)}
-    possible = {_thing(each) for each in forward} - certain - repeated
-    one_kind = len({each.kind for each in forward}) == 1
-    parts = {"will": _listed(certain, one_kind), "may": _listed(possible, one_kind, len(repeated))}
     if degraded:
         return _("Could not be fully analysed, and may change more than is listed")
+    forward = [each for each in changes if not each.undoes] or changes
+    items = [(_item(each), each.certainty) for each in forward]
+    certain = {item for item, certainty in items if certainty is Certainty.ALWAYS}
+    repeated = {item for item, certainty in items if certainty is Certainty.PER_ITEM and not item.counter}
+    possible = {item for item, _certainty in items} - certain - repeated
+    only_actions = not any(item.counter for item, _certainty in items)
+    parts = {"will": _listed(certain, only_actions), "may": _listed(possible, only_actions, len(repeated))}
     if parts["will"] and parts["may"]:
         return _("Will %(will)s, and may %(may)s") % parts
     if parts["will"]:
@@ -48,55 +53,38 @@ def _headline(changes: Sequence[ChangeEntry], degraded: bool) -> str:
 headline = lazy(_headline, str)
 
 
-def _thing(change: ChangeEntry) -> tuple[ChangeKind, str]:
-    """Two writes to one form count as one form, but two requests to one address as two."""
-    return (
-        change.kind,
-        change.path if change.kind is ChangeKind.GENERIC_TOOL else change.target or change.path,
-    )
+class _Item(NamedTuple):
+    """One unit that the headline counts. Two writes to one form are one, but two requests are two actions."""
+
+    counter: type[Detail] | None
+    """The class that has words for it. None for an action."""
+    name: str
 
 
-def _is_repeated_action(change: ChangeEntry) -> bool:
-    """The other kinds count what is written to, which stays the same however often."""
-    return change.kind is ChangeKind.GENERIC_TOOL and change.certainty is Certainty.PER_ITEM
+def _item(change: ChangeEntry) -> _Item:
+    counter = DETAILS.get(change.detail_type or "", Detail)
+    # A loop may fill a placeholder in with another target for each item.
+    is_uncountable = change.certainty is Certainty.PER_ITEM and "{{" in change.target
+    if is_uncountable or counter.in_headline(1) is None:
+        return _Item(None, change.path)
+    return _Item(counter, change.target or change.path)
 
 
-def _listed(things: set[tuple[ChangeKind, str]], one_kind: bool, repeated: int = 0) -> str:
-    counts = Counter(kind for kind, _target in things)
-    parts = [
-        _deed(kind, counts[kind], one_kind) % {"count": counts[kind]} for kind in ChangeKind if counts[kind]
-    ]
+def _listed(items: set[_Item], only_actions: bool, repeated: int = 0) -> str:
+    """Return the items' counts in words, in the order of the kinds and with the actions last."""
+    counts = Counter(item.counter for item in items)
+    counters = sorted(filter(None, counts), key=lambda each: (_KINDS.index(each.change_kind), each.type_name))
+    parts = [(each.in_headline(counts[each]), counts[each]) for each in counters]
+    if (count := counts[None]) and only_actions:
+        parts.append((ngettext("take %(count)d action", "take %(count)d actions", count), count))
+    elif count:
+        parts.append((ngettext("take %(count)d other action", "take %(count)d other actions", count), count))
     if repeated:
         words = ngettext(
             "take %(count)d action for each item", "take %(count)d actions for each item", repeated
         )
-        parts.append(words % {"count": repeated})
-    if len(parts) < 2:
-        return "".join(parts)
-    return _("%(others)s and %(last)s") % {"others": _(", ").join(parts[:-1]), "last": parts[-1]}
-
-
-def _deed(kind: ChangeKind, count: int, one_kind: bool) -> str:
-    match kind:
-        case ChangeKind.TABLE_CREATE:
-            return ngettext("create %(count)d table", "create %(count)d tables", count)
-        case ChangeKind.TABLE_ALTER:
-            return ngettext("alter %(count)d table", "alter %(count)d tables", count)
-        case ChangeKind.TABLE_REGISTER:
-            return ngettext("register %(count)d set of tables", "register %(count)d sets of tables", count)
-        case ChangeKind.FORM_CREATE:
-            return ngettext("create %(count)d form", "create %(count)d forms", count)
-        case ChangeKind.FORM_UPDATE:
-            return ngettext("edit %(count)d form", "edit %(count)d forms", count)
-        case ChangeKind.FORM_PUBLISH:
-            return ngettext("publish %(count)d form", "publish %(count)d forms", count)
-        case ChangeKind.PROCESS_DEPLOY:
-            return ngettext("deploy %(count)d approval process", "deploy %(count)d approval processes", count)
-        case ChangeKind.DATA_WRITE:
-            return ngettext("write to %(count)d form", "write to %(count)d forms", count)
-        case ChangeKind.DATA_INTERFACE:
-            return ngettext("call %(count)d interface", "call %(count)d interfaces", count)
-        case ChangeKind.GENERIC_TOOL if one_kind:
-            return ngettext("take %(count)d action", "take %(count)d actions", count)
-        case ChangeKind.GENERIC_TOOL:
-            return ngettext("take %(count)d other action", "take %(count)d other actions", count)
+        parts.append((words, repeated))
+    said = [str(words) % {"count": count} for words, count in parts]
+    if len(said) < 2:
+        return "".join(said)
+    return _("%(others)s and %(last)s") % {"others": _(", ").join(said[:-1]), "last": said[-1]}

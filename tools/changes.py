@@ -11,6 +11,9 @@ from pydantic import ValidatorFunctionWrapHandler, WrapValidator
 
 from agent_platform.tenancy.identity import Identity
 
+if TYPE_CHECKING:
+    from tools.details import Detail
+
 T = TypeVar("T")
 
 
@@ -38,6 +41,9 @@ class Unknown:
 
     def __repr__(self) -> str:
         return f"Unknown({self.template!r})"
+
+    def as_json(self) -> dict[str, Any]:
+        return {"$unknown": self.template}
 
 
 def is_known(value: Any) -> bool:
@@ -78,12 +84,18 @@ class Change:
     summary: Phrase
     target: str
     """What is written to: a table's name, a form's or an interface's code, an address."""
-    detail: dict[str, Any] = field(default_factory=dict)
+    detail: "Detail | dict[str, Any]" = field(default_factory=dict)
+    """The particulars. The card shows each value of a plain dict under its key."""
     subject: str = ""
     """Names the one record that is overwritten, such as `row:TABLE:7`, for as long as that exists."""
     before: dict[str, Any] | None = None
     """The subject's values that are overwritten or removed."""
     after: dict[str, Any] | None = None
+
+    @property
+    def detail_json(self) -> dict[str, Any]:
+        """The detail's values by JSON key, whether or not it is typed."""
+        return self.detail if isinstance(self.detail, dict) else self.detail.as_dict()
 
 
 class NotProbed(Exception):

@@ -23,6 +23,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
 from tools.bindings import Approved, Binding, tool_binding, verify
 from tools.changes import Change, ChangeKind, Rehearsal
+from tools.details import Detail
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -125,7 +126,8 @@ class Tool:
     fixed_args: tuple[tuple[str, ...], ...] = ()
     """The paths of its Fixed arguments."""
     body_args: frozenset[str] = frozenset()
-    kind: ChangeKind = ChangeKind.GENERIC_TOOL
+    detail: type[Detail] = Detail
+    """The class of its changes' details, which also counts a change that it could not describe."""
     describe: Callable[[Rehearsal, Any], Change] | None = None
     """What these arguments would change. It checks nothing, and copes with what doesn't exist."""
     rehearse: Callable[[Rehearsal, Any], Any] | None = None
@@ -142,6 +144,10 @@ class Tool:
     """Its arguments all go to a server that an administrator chose, even where one of them is a URL."""
     needs: tuple[Reference, ...] = ()
     """The resources that every call needs, whatever its arguments: for a source's tool, the row behind it."""
+    trusted_result: bool = False
+    """Its result and its errors are the platform's own words, and so are not marked as data from outside."""
+    grants_permissions: bool = False
+    """It may give its caller permissions, which the run then reads again before its next step."""
     enabled: bool = True
     group_name: str = ""
     title: str = ""
@@ -155,6 +161,10 @@ class Tool:
     def declared(self) -> "Tool":
         """The same tool without the tenant's override."""
         return _tools[self.name] if self.is_built_in else self
+
+    @property
+    def kind(self) -> ChangeKind:
+        return self.detail.change_kind
 
     @property
     def is_bound(self) -> bool:
@@ -171,13 +181,15 @@ def tool(
     risk: Risk | str | None = None,
     effect: Effect | None = None,
     permissions: Iterable[str] = (),
-    kind: ChangeKind = ChangeKind.GENERIC_TOOL,
+    detail: type[Detail] = Detail,
     describe: Callable[[Rehearsal, Any], Change] | None = None,
     rehearse: Callable[[Rehearsal, Any], Any] | None = None,
     undo: Callable[[Call, Any], Any] | None = None,
     bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = unbound,
     bound_by: Iterable[str] | None = None,
     announces_send: bool = False,
+    trusted_result: bool = False,
+    grants_permissions: bool = False,
 ) -> Callable[[F], F]:
     """Register a function under its name. A write is taken to be OUTSIDE unless `effect` says otherwise."""
 
@@ -215,13 +227,15 @@ def tool(
             function=function,
             fixed_args=tuple(path for path, _true in marked_args(args_schema, "x-fixed")),
             body_args=frozenset(path[0] for path, _true in marked_args(args_schema, "x-body")),
-            kind=kind,
+            detail=detail,
             describe=describe,
             rehearse=rehearse,
             undo=undo,
             bindings=bindings,
             bound_by=None if bound_by is None else tuple(bound_by),
             announces_send=announces_send,
+            trusted_result=trusted_result,
+            grants_permissions=grants_permissions,
             title=title,
         )
         return function

@@ -14,8 +14,8 @@ from agent_platform.api.schemas import Reply
 from agent_platform.guards.moderation import moderate_json
 from manifest.card import approvals, details, notes, tables
 from manifest.card.notes import Note
-from manifest.card.values import CardTable, CardValue, Line, with_blanks, with_quotes
 from manifest.schemas import Manifest
+from tools.details.values import CardTable, CardValue, Line, with_blanks, with_quotes
 from tools.stored_manifest import thawed
 
 Json = dict[str, Any]
@@ -156,8 +156,8 @@ def _grouped(changes: list[Json]) -> Iterator[list[Json]]:
     """A step's changes for several items go together, except where one fares differently."""
     groups = defaultdict(list)
     for number, change in enumerate(changes):
-        change["shown"] = detail = details.read(change["kind"], change["target"], change["detail"])
-        alone = detail.tables or detail.sql or change["conflict"]
+        change["shown"] = detail = details.draw(change)
+        alone = detail.tables or detail.statements or change["conflict"]
         paths = _INDEX.sub("", str([change["path"], change["gatedBy"], change.get("approvalPaths")]))
         terms = (
             change.get(key) for key in ("tool", "riskLevel", "reversible", "certainty", "repeats", "undone")
@@ -191,7 +191,8 @@ def _entry(alike: list[Json], terms: list[str], paths: list[str]) -> CardEntry:
     }
     verdicts = list(_verdicts(first, _reason(first) if len(reasons) == 1 else ""))
     terms = terms if first["undoes"] else [step, *terms]
-    return CardEntry(summary, _RISKS[first["riskLevel"]], terms, paths, shown, first["shown"].sql, verdicts)
+    sql = "\n".join(f"{statement};" for statement in first["shown"].statements)
+    return CardEntry(summary, _RISKS[first["riskLevel"]], terms, paths, shown, sql, verdicts)
 
 
 def _summary(change: Json) -> str:

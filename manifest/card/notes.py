@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from agent_platform.i18n import joined
-from manifest.card.values import value_of, with_quotes
+from tools.details.values import from_stored, value_of, with_quotes
 
 Json = dict[str, Any]
 
@@ -21,10 +21,10 @@ class Note(NamedTuple):
 
 def of(manifest: Json) -> list[Note]:
     here = manifest["scope"] and manifest["scope"]["path"]
-    gates = [_gate(gate) for gate in manifest["approvals"] if gate["path"] != here]
+    gates = [_gate(gate) for gate in from_stored(manifest["approvals"]) if gate["path"] != here]
     found = {
         _("Who is asked later") if here else _("Who is asked"): gates,
-        _("What it waits for"): [_wait(wait) for wait in manifest["waits"]],
+        _("What it waits for"): [_wait(wait) for wait in from_stored(manifest["waits"])],
         _("Data from outside, which nobody here vouches for"): [
             _untrusted(each) for each in manifest["untrustedInputs"]
         ],

@@ -4,7 +4,7 @@ from collections import Counter
 
 from django.utils.translation import gettext as _
 
-from manifest.card.values import CardTable, CardValue, Line
+from tools.details.values import CardTable, CardValue, Line
 
 MAX_COLUMNS = 4
 

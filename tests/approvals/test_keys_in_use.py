@@ -56,7 +56,7 @@ def test_a_key_is_not_taken_from_one_form_for_another(first, make_form, deploy, 
 def test_taking_a_process_off_its_form_is_announced_before_and_after(use, owner, first, latest):
     def described(**more):
         change = DEPLOY.describe(Rehearsal(owner.identity()), checked_args(DEPLOY, AGAIN | more))
-        return str(change.summary), change.detail.get("formDesignCode")
+        return str(change.summary), change.detail_json.get("formDesignCode")
 
     assert described() == ("Deploy the approval process Purchase", "orders")
     assert described(formDesignCode="") == (

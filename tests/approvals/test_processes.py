@@ -87,7 +87,7 @@ def test_a_dry_run_makes_the_same_checks_and_writes_nothing(use, deploy, manager
     assert processes.find(rehearsal, "Leave").version == 1
     change = DEPLOY.describe(rehearsal, args(step(boss)))
     assert (str(change.summary), change.target) == ("Deploy the approval process Purchase", "purchase")
-    assert change.detail["steps"] == [{"name": "Review", "users": [boss], "mode": "any"}]
+    assert change.detail_json["steps"] == [{"name": "Review", "users": [boss], "mode": "any"}]
     assert [(each["key"], each["version"]) for each in use("process_list")["list"]] == [("purchase", 1)]
 
 

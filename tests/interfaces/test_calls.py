@@ -207,12 +207,12 @@ def test_a_write_describes_itself_before_its_values_are_known(owner, register, p
 
     change = describe(code="add", params={"id": late})
     assert (invoke.kind, str(change.summary)) == (ChangeKind.DATA_INTERFACE, "Call the interface add")
-    assert change.detail == {
+    assert change.detail_json == {
         "method": "POST",
         "url": partner.url + "/a/{{id}}",
         "params": {"id": late, "limit": 20},
     }
-    assert describe(code="gone", params=late).detail == {"params": late}
+    assert describe(code="gone", params=late).detail_json == {"params": late}
 
 
 def test_a_lost_reply_is_repeated_unasked_only_for_an_idempotent_interface(runs, later, register, partner):

@@ -81,7 +81,7 @@ def test_a_mail_describes_itself_before_its_values_are_known(owner):
     args = checked_args(send, {"to": ["Buyer <buyer@example.com>", late], "subject": "Hi", "body": late})
     change = send.describe(Rehearsal(owner.identity()), args)
     assert str(change.summary) == "Send mail to buyer@example.com, {{who}}"
-    assert change.detail == {"to": ["buyer@example.com", late], "subject": "Hi", "body": late}
+    assert change.detail_json == {"to": ["buyer@example.com", late], "subject": "Hi", "body": late}
 
 
 @pytest.mark.parametrize("unoffered", [[], ["PLAIN"]])

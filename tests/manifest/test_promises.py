@@ -274,7 +274,7 @@ class Judge:
         by_path = {write.path: write for write in self.writes}
         for change in listed:
             values = by_path[change.path].values
-            recorded = values_of({"detail": change.detail})
+            recorded = values_of({"detail": change.detail_json})
             promise("receipt", not values or all(a == b for a, b in leaves(recorded, values)), change.path)
         machine = lifecycle.folded(execution)
         refolded = machine.status, dict(machine.state)

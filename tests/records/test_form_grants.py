@@ -110,7 +110,7 @@ def test_a_publisher_passes_on_only_what_they_may_do(staff, design, publish, tea
     readers = Role.rows.of(tenant.pk).create(tenant=tenant, name="Readers")
     allow(teammate, *DESIGNER, "form:payroll:query", "form:directory:update")
     design("mine", "name", "salary")
-    shown = DryRun(teammate).describe("form_publish_bundle", code="mine").detail["grants"]
+    shown = DryRun(teammate).describe("form_publish_bundle", code="mine").detail_json["grants"]
 
     assert publish(code="mine", roleIds=[readers.pk])["permissions"] == ["form:mine:query"]
     assert publish(code="directory")["permissions"] == ["form:directory:query", "form:directory:update"]

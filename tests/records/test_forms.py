@@ -145,15 +145,15 @@ def test_a_publish_that_opens_existing_rows_says_who_gains_what(use, make_table,
         return preview("describe", Rehearsal(teammate.identity()), "form_publish_bundle", code=code)
 
     gained = [name.replace("orders", "side_door") for name in ALL_FIVE]
-    assert described("orders").detail["grants"] == []
-    assert described("side_door").detail["grants"] == [
+    assert described("orders").detail_json["grants"] == []
+    assert described("side_door").detail_json["grants"] == [
         {"to": "member", "name": "teammate", "permissions": gained}
     ]
     assert str(described("side_door").summary) == (
         "Publish the form side_door, and give teammate the existing rows of orders"
     )
     allow(teammate)
-    assert "fields" not in described("orders").detail
+    assert "fields" not in described("orders").detail_json
 
 
 def test_a_patch_merges_by_field_and_waits_for_the_next_publish(use, make_table, owner):

@@ -48,7 +48,7 @@ def test_writes_are_undone_newest_first_and_each_says_what_it_changed(writer, st
     changes = [done[1].change for done in (created, upserted, updated, deleted)]
 
     assert {(change.target, change.subject) for change in changes} == {("orders", f"row:biz_orders:{pk}")}
-    assert [(change.detail["operation"], change.before, change.after) for change in changes] == [
+    assert [(change.detail_json["operation"], change.before, change.after) for change in changes] == [
         ("create", None, {"sku": "a", "quantity": 1, "price": "2.00"}),
         ("upsert", {"sku": "a", "quantity": 1}, {"sku": "a", "quantity": 2}),
         ("update", {"quantity": 2}, {"quantity": 3}),
@@ -66,7 +66,7 @@ def test_writes_are_undone_newest_first_and_each_says_what_it_changed(writer, st
         assert writer.undo(updated).after == {"quantity": 2}
         writer.undo(upserted)
         assert stock() == [("a", 1)]
-        assert writer.undo(created).detail["operation"] == "delete"
+        assert writer.undo(created).detail_json["operation"] == "delete"
         assert "needed no undo" in str(writer.undo(created).summary)
     finally:
         row_changed.disconnect(listen)
@@ -115,7 +115,7 @@ def test_a_preview_shows_before_and_after_to_whoever_may_make_the_change(writer,
     change = dry.describe("form_data_update", **update)
     upsert = dry.describe("form_data_create", code="orders", data={"sku": "a", "price": "x"}, matchOn=["sku"])
 
-    assert (change.subject, change.detail["pk"]) == (f"row:biz_orders:{pk}", pk)
+    assert (change.subject, change.detail_json["pk"]) == (f"row:biz_orders:{pk}", pk)
     assert (change.before, change.after) == (
         {"price": "1.00", "quantity": None},
         {"price": "2.00", "quantity": LATER},

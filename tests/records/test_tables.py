@@ -190,17 +190,17 @@ def test_a_dry_run_makes_nothing_and_knows_what_it_would_have_made(use, dry):
     update = {"tableName": "biz_orders", "addColumns": [column("note")]}
 
     assert (change.target, str(change.summary)) == ("biz_orders", "Create the table biz_orders")
-    assert len(change.detail["columns"]) == len(change.detail["ddl"]) == 3
+    assert len(change.detail_json["columns"]) == len(change.detail_json["ddl"]) == 3
     assert dry.rehearse("datamodel_create", model=ORDERS) == made | {"skipped": True}
     assert dry.rehearsal.conflict.type == "TABLE_ALREADY_EXISTS"
-    assert "ADD COLUMN" in dry.describe("datamodel_update", **update).detail["ddl"][0]
+    assert "ADD COLUMN" in dry.describe("datamodel_update", **update).detail_json["ddl"][0]
     assert dry.rehearse("datamodel_update", **update) == made | {"columnCount": 4}
     assert dry.refusal("datamodel_create", model=ORDERS) == "TABLE_ALREADY_EXISTS"
-    assert dry.describe("datamodel_update", **update | {"tableName": "biz_none"}).detail["ddl"] == []
+    assert dry.describe("datamodel_update", **update | {"tableName": "biz_none"}).detail_json["ddl"] == []
     assert dry.refusal("datamodel_update", **update | {"tableName": "biz_none"}) == "TABLE_NOT_FOUND"
 
     late = {"tableName": "biz_late", "columns": [column("a", defaultValue=Unknown("{{a}}"))]}
-    assert dry.describe("datamodel_create", model=late).detail["ddl"]
+    assert dry.describe("datamodel_create", model=late).detail_json["ddl"]
     with pytest.raises(NotProbed):
         dry.rehearse("datamodel_create", model=late)
     assert use("datamodel_physical_tables")["total"] == use("datamodel_list")["total"] == 0

@@ -159,7 +159,7 @@ def test_a_write_is_bound_to_the_tool_and_its_interface_and_describes_itself(
     bound = [(each.name, each.repeatable) for each in found.bindings(owner.tenant_id, {})]
     assert (bound, found.kind) == ([("tool:lead", True), ("interface:put", True)], ChangeKind.DATA_INTERFACE)
     change = found.describe(Rehearsal(owner.identity()), checked_args(found, {"id": late}))
-    assert (change.target, change.detail["params"]) == ("put", {"id": late, "note": "none"})
+    assert (change.target, change.detail_json["params"]) == ("put", {"id": late, "note": "none"})
     with pytest.raises(PlatformError, match="id: This is required"):
         checked_args(found, {"note": late})
 

@@ -151,7 +151,7 @@ def test_a_request_describes_itself_with_credentials_masked_and_values_unknown(o
     headers, url = plain | dict.fromkeys(hidden, TOKEN), "https://a:b@x.example/pay?id=1&api_key=k"
     change = describe(method="post", url=url, headers=headers, query={"sig": "k"}, json=None, auth=AUTH)
     assert str(change.summary) == "Send POST to https://[secret]@x.example/pay"
-    assert change.detail == {
+    assert change.detail_json == {
         "method": "POST",
         "url": "https://[secret]@x.example/pay?id=1&api_key=[secret]",
         "query": {"sig": "[secret]"},
@@ -160,5 +160,5 @@ def test_a_request_describes_itself_with_credentials_masked_and_values_unknown(o
         "json": None,
     }
     change = describe(method=late, url=late, headers=late, query={"id": [late]}, body=late)
-    assert (change.target, change.detail["headers"], change.detail["body"]) == ("{{x}}", late, late)
-    assert isinstance(change.detail["url"], Unknown)
+    assert (change.target, change.detail_json["headers"], change.detail_json["body"]) == ("{{x}}", late, late)
+    assert isinstance(change.detail_json["url"], Unknown)

@@ -15,6 +15,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Role, User
 from agent_platform.validation import StrictModel
 from tools.approvals import approvers, processes
+from tools.approvals.details import DeploymentDetail
 from tools.approvals.models import Approver, Process, ProcessStep
 from tools.bindings import Binding
 from tools.changes import Change, Late, NotProbed, Phrase, Rehearsal, Unknown
@@ -102,9 +103,8 @@ def describe(rehearsal: Rehearsal, args: NewProcess) -> Change:
     if bound and not form:
         message = gettext_noop("Deploy the approval process %(name)s, and take it off the form %(form)s")
         summary = Phrase(message, {**summary.values, "form": bound})
-    return Change(
-        summary, str(args.key), _without_blanks({"name": args.name, "steps": steps, "formDesignCode": form})
-    )
+    detail = DeploymentDetail(name=args.name, steps=steps, **_without_blanks({"form_design_code": form}))
+    return Change(summary, str(args.key), detail)
 
 
 def rehearse(rehearsal: Rehearsal, args: NewProcess) -> Deployed:

@@ -12,10 +12,11 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import StrictModel
 from tools.approvals import approvers, deployment, processes, subjects
 from tools.approvals.deployment import Deployed, NewProcess
+from tools.approvals.details import DeploymentDetail
 from tools.approvals.models import Instance, Process
 from tools.approvals.processes import CREATE, QUERY
 from tools.approvals.serializers import ProcessStepView, ProcessView
-from tools.changes import ChangeKind, Rehearsal
+from tools.changes import Rehearsal
 from tools.diagnosis import Fault, diagnoser
 from tools.records.forms import published
 from tools.registry import Call, Risk, tool
@@ -26,7 +27,8 @@ from tools.registry import Call, Risk, tool
     risk=Risk.HIGH,
     effect=Effect.DATABASE,
     permissions=[CREATE],
-    kind=ChangeKind.PROCESS_DEPLOY,
+    detail=DeploymentDetail,
+    trusted_result=True,
     describe=deployment.describe,
     rehearse=deployment.rehearse,
     bindings=deployment.bindings,

@@ -79,7 +79,7 @@ class CustomTools(ToolSource):
             enabled=row.enabled,
             settings=code,
             risk=risk,
-            kind=wrapped.kind,
+            detail=wrapped.detail,
             describe=None if reads else describe,
             bindings=lambda tenant_id, args: wrapped.bindings(tenant_id, {"code": code}),
             bound_by=(),

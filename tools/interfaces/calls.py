@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx2
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext_noop, ngettext
 
 from agent_platform.errors import PlatformError, suggestion
 from agent_platform.guards import jsontext, outbound
@@ -15,7 +15,8 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem
 from tools.arguments import invalid_arguments, schema_problems, with_defaults
 from tools.bindings import Binding
-from tools.changes import Change, Late, Phrase, Unknown
+from tools.changes import Change, ChangeKind, Late, Phrase, Unknown
+from tools.details import Detail
 from tools.http import bodies
 from tools.http import calls as http_calls
 from tools.interfaces import placeholders
@@ -66,6 +67,21 @@ def placed(problems: list[Problem], form: Late[Values | None]) -> list[Problem]:
     ]
 
 
+class InterfaceDetail(Detail, name="interface.call", kind=ChangeKind.DATA_INTERFACE):
+    """`method` and `url` are left out if the interface isn't registered."""
+
+    method: str | None = None
+    url: str | None = None
+    params: Late[Values]
+    form: Late[Values] | None = None
+    """Present only where it cannot be merged into `params`, as one of the two is Unknown."""
+    content_type: str | None = None
+
+    @classmethod
+    def in_headline(cls, count: int) -> str:
+        return ngettext("call %(count)d interface", "call %(count)d interfaces", count)
+
+
 def describe(
     code: str, interface: DataInterface | None, params: Late[Values], form: Late[Values | None] = None
 ) -> Change:
@@ -78,7 +94,8 @@ def describe(
             detail["params"] = with_defaults(interface.params_schema, given)
     if form is not None or (interface and interface.sends_form):
         detail["contentType"] = bodies.FORM
-    return Change(Phrase(gettext_noop("Call the interface %(code)s"), {"code": code}), code, detail)
+    summary = Phrase(gettext_noop("Call the interface %(code)s"), {"code": code})
+    return Change(summary, code, InterfaceDetail(**detail))
 
 
 def query(call: Call, code: str, params: Values, form: Values | None = None) -> http_calls.HttpResult:

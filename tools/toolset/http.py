@@ -16,6 +16,7 @@ from tools.changes import Change, Late, Phrase, Rehearsal, Unknown, is_known
 from tools.http import bodies
 from tools.http import calls as http_calls
 from tools.http.calls import HttpResult, Scalar
+from tools.http.details import RequestDetail
 from tools.registry import Body, Call, Fixed, Risk, Url, tool
 
 Fields = Late[dict[str, Late[Scalar | list[Late[Scalar]]]]]
@@ -104,7 +105,7 @@ def http_get(call: Call, args: HttpGet) -> HttpResult:
 
 def _describe(rehearsal: Rehearsal, args: HttpRequest) -> Change:
     url = _masked_url(str(args.url).strip())
-    detail = {
+    detail: dict[str, Any] = {
         "method": args.method,
         "url": Unknown(url) if isinstance(args.url, Unknown) else url,
         "query": without_credentials(args.query),
@@ -118,13 +119,14 @@ def _describe(rehearsal: Rehearsal, args: HttpRequest) -> Change:
         detail["json"] = args.json_value
     address = url.partition("?")[0]
     summary = Phrase(gettext_noop("Send %(method)s to %(url)s"), {"method": str(args.method), "url": address})
-    return Change(summary, address, detail)
+    return Change(summary, address, RequestDetail(**detail))
 
 
 @tool(
     title="Send a web request",
     risk=Risk.HIGH,
     permissions=["agent:http:request"],
+    detail=RequestDetail,
     describe=_describe,
     announces_send=True,
 )

@@ -108,7 +108,7 @@ def _rows_shown(rest: Analysis) -> Iterator[tuple[str, Any]]:
         change = tried.change
         if not (change and (change.before or change.after or tried.outcome is DryRunOutcome.REJECTED)):
             continue
-        if aim := _aim(change.subject, change.detail, _settled(change.after)):
+        if aim := _aim(change.subject, change.detail_json, _settled(change.after)):
             yield step.path, (aim, {"subject": change.subject, "before": _settled(change.before)})
 
 

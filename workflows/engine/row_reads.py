@@ -18,6 +18,8 @@ from agent_platform.errors import PlatformError, listing
 from agent_platform.tenancy.identity import Identity
 from tools.changes import Change, Rehearsal
 from tools.records.forms import lookup, specs
+from tools.records.rows.details import RowDetail
+from tools.records.rows.requests import known_fields
 from tools.records.rows.updates import ROW_CHANGED
 from tools.records.tables import values
 from workflows.engine import truncation
@@ -37,9 +39,11 @@ def check(task: NodeTask, context: Context) -> None:
     reads, change = task.row_reads, context.change
     if not (reads and change and change.before and (data := origins.part(reads.arguments(task), "data"))):
         return
-    write = _Write(change, context.run.gateway.identity(), reads, task)
+    if not isinstance(detail := change.detail, RowDetail):
+        return
+    write = _Write(change, detail, context.run.gateway.identity(), reads, task)
     # An `expect` has been checked already, and says what its field must hold.
-    fields = (change.detail["data"] or {}).keys() - change.detail.get("expect", {}).keys()
+    fields = known_fields(detail.data).keys() - known_fields(detail.expect).keys()
     stale = {
         field: read
         for field in change.before
@@ -83,9 +87,12 @@ def _with_way_on(error: PlatformError, task: NodeTask, stale: Iterable[RowRead])
 class _Write:
     """A write that has replaced values in a row."""
 
-    def __init__(self, change: Change, identity: Identity, reads: RowReads, task: NodeTask) -> None:
+    def __init__(
+        self, change: Change, detail: RowDetail, identity: Identity, reads: RowReads, task: NodeTask
+    ) -> None:
         self.pk = int(change.subject.rpartition(":")[2])
         self._change, self._place, self._own = change, reads.place(task), reads.own.get(change.subject, {})
+        self._detail = detail
         self._columns = cache(lambda code: _columns(identity, code))
 
     def stale_read(self, field: str, reads: list[RowRead]) -> RowRead | None:
@@ -108,10 +115,10 @@ class _Write:
 
     def _would_have_found(self, read: RowRead) -> bool:
         """Tell whether this is an upsert, and the read a search for just the values that it matches on."""
-        detail = self._change.detail
-        if not (read.search and "matchOn" in detail) or read.search.get("keyword"):
+        match_on, data = self._detail.match_on, known_fields(self._detail.data)
+        if not (read.search and match_on) or read.search.get("keyword"):
             return False
-        key = {name: str(detail["data"][name]) for name in detail["matchOn"]}
+        key = {name: str(data[name]) for name in match_on}
         return read.form_code.lower() == self._change.target.lower() and all(
             each.get("operator", "EQ").strip().upper() == "EQ"
             and key.get(each["field"]) == str(each["value"])

@@ -1,6 +1,5 @@
 """What the trace keeps of values that may be large. Whatever is cut says so."""
 
-from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
@@ -26,10 +25,8 @@ def input_text(value: Any) -> str | None:
 def change_json(context: Context, spec: NodeSpec) -> dict[str, Any]:
     name = context.tool_id or spec.type
     change = context.change or entries.undescribed(name, context.input)
-    change = replace(
-        change, detail=brief(change.detail) or {}, before=brief(change.before), after=brief(change.after)
-    )
-    return entries.recorded(name, context.tool, change, has_undo=spec.compensation is not None)
+    record = entries.recorded(name, context.tool, change, has_undo=spec.compensation is not None)
+    return record | {key: brief(record[key]) for key in ("detail", "before", "after")}
 
 
 def brief(values: dict[str, Any] | None) -> dict[str, Any] | None:

@@ -8,7 +8,6 @@ from pydantic import Field
 from agent_platform.errors import PlatformError
 from agent_platform.hints import Hint
 from agent_platform.validation import format_path
-from tools.changes import ChangeKind
 from tools.gateway import resolve
 from tools.registry import Tool
 from workflows.dsl import templates
@@ -79,7 +78,7 @@ def perform(context: Context, idempotency_key: str) -> Any:
         approvals=context.approvals,
     )
     context.change, context.rebound = outcome.change, outcome.rebound
-    if context.tool and context.tool.kind is ChangeKind.FORM_PUBLISH:
+    if context.tool and context.tool.grants_permissions:
         transaction.on_commit(gateway.refresh)  # The next step may need the permissions that this one gave.
     if outcome.memento is not None:
         context.own_undo = {"tool": context.tool_id, "builtin": True, "args": outcome.memento}

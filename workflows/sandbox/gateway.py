@@ -104,7 +104,7 @@ class RehearsingGateway(Gateway):
             else:
                 change = tool.describe(rehearsal, args) if tool.describe else None
                 if change and (tool.source == "custom" or tool.name == "data_interface_invoke"):
-                    _check_interface(rehearsal.identity, change.target, change.detail)
+                    _check_interface(rehearsal.identity, change.target, change.detail_json)
                 if tool.rehearse is None:
                     raise NotProbed
                 result = tool.rehearse(rehearsal, args)

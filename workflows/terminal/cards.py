@@ -12,7 +12,7 @@ from rich.text import Text
 
 from manifest.card.build import Card, CardEntry, Tag
 from manifest.card.notes import Note
-from manifest.card.values import CardTable, CardValue
+from tools.details.values import CardTable, CardValue
 from workflows.terminal.screen import Screen, plain
 
 _STYLES = {"plain": "dim", "good": "green", "unsure": "yellow", "bad": "red", "grave": "bold red"}

@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
-from tools.changes import Change, ChangeKind, Late, Rehearsal
+from tools.changes import Change, Late, Rehearsal
 from tools.http.calls import HttpResult
 from tools.interfaces import calls
 from tools.interfaces.calls import Values
@@ -57,7 +57,7 @@ def _describe(rehearsal: Rehearsal, args: InterfaceCall) -> Change:
     title="Call an interface",
     risk=Risk.HIGH,
     permissions=["agent:interface:invoke"],
-    kind=ChangeKind.DATA_INTERFACE,
+    detail=calls.InterfaceDetail,
     describe=_describe,
     bindings=lambda tenant_id, args: calls.bindings(tenant_id, args.get("code")),
     bound_by=["code"],

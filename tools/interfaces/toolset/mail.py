@@ -8,6 +8,7 @@ from agent_platform import surrogates
 from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, Late, Phrase, Rehearsal, Unknown
+from tools.details import Detail
 from tools.interfaces import mail
 from tools.registry import Call, Risk, tool
 
@@ -53,6 +54,12 @@ class SentMail(StrictModel):
     recipients: list[str]
 
 
+class MailDetail(Detail, name="mail.send"):
+    to: Late[list[Late[str]]]
+    subject: Late[str]
+    body: Late[str]
+
+
 def _describe(rehearsal: Rehearsal, args: Mail) -> Change:
     to: list[Late[str]] = []
     for entry in args.entries:
@@ -60,13 +67,14 @@ def _describe(rehearsal: Rehearsal, args: Mail) -> Change:
         to.extend([each.addr_spec for each in mail.addresses(entry)] if known else [entry])
     target = ", ".join(dict.fromkeys(map(str, to)))
     summary = Phrase(gettext_noop("Send mail to %(to)s"), {"to": target})
-    return Change(summary, target, {"to": to, "subject": args.subject, "body": args.body})
+    return Change(summary, target, MailDetail(to=to, subject=args.subject, body=args.body))
 
 
 @tool(
     title="Send a mail",
     risk=Risk.HIGH,
     permissions=["agent:mail:send"],
+    detail=MailDetail,
     describe=_describe,
     announces_send=True,
 )

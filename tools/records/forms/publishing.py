@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import transaction
 
@@ -11,6 +11,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Role
 from tools.changes import Rehearsal
 from tools.records.forms import checks, drafts, grantable, lookup, specs
+from tools.records.forms.details import GainedPermissions
 from tools.records.forms.lookup import Reference
 from tools.records.models import Form
 
@@ -69,12 +70,14 @@ def _checked(rehearsal: Rehearsal, form: Form, menu: str | None, role_ids: Seque
     return PublishResult(form, permissions)
 
 
-def grants(identity: Identity, names: list[str], role_ids: Sequence[int]) -> list[dict[str, Any]]:
+def grants(identity: Identity, names: list[str], role_ids: Sequence[int]) -> list[GainedPermissions]:
     """List who would gain which of these permissions, as they lack them now."""
     gains = [("member", identity.username, [name for name in names if not identity.can(name)])]
     for role in Role.rows.of(identity.tenant_id).filter(pk__in=role_ids).order_by("name"):
         gains.append(("role", role.name, [name for name in names if name not in role.permissions]))
-    return [{"to": kind, "name": name, "permissions": gained} for kind, name, gained in gains if gained]
+    return [
+        GainedPermissions(to=kind, name=name, permissions=gained) for kind, name, gained in gains if gained
+    ]
 
 
 def opened_forms(form: Form) -> list[str]:

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_noop
 
 from tools.changes import Change, Phrase, Unknown
 from tools.records.rows import writing
+from tools.records.rows.details import RowDetail
 from tools.records.rows.fields import without_stamps
 from tools.records.rows.stores import Store
 from tools.records.rows.writing import Operation, Write
@@ -45,11 +46,10 @@ class Request(NamedTuple):
     def change(self, **found: Any) -> Change:
         summary = Phrase(_SUMMARIES[self.operation], {"form": self.code, "id": str(self.pk)})
         data = without_stamps(self.data) if isinstance(self.data, dict) else self.data
-        rarer = {"matchOn": self.match_on, "increment": self.increment, "expect": self.expect}
-        detail = {"operation": self.operation, "pk": self.pk, "data": data}
-        return Change(
-            summary, self.code, detail | {key: part for key, part in rarer.items() if part}, **found
-        )
+        rarer = {"match_on": self.match_on, "increment": self.increment, "expect": self.expect}
+        given: dict[str, Any] = {name: part for name, part in rarer.items() if part}
+        detail = RowDetail(operation=self.operation, pk=self.pk, data=data, **given)
+        return Change(summary, self.code, detail, **found)
 
 
 def known_fields(argument: dict[str, Any] | Unknown | None) -> dict[str, Any]:

@@ -11,9 +11,10 @@ from agent_platform.errors import PlatformError
 from agent_platform.hints import Hint
 from agent_platform.tenancy import permissions
 from agent_platform.validation import StrictModel
-from tools.changes import Change, ChangeKind, Phrase, Rehearsal
+from tools.changes import Change, Phrase, Rehearsal
 from tools.records import bindings
 from tools.records.tables import altering, creating, lookup
+from tools.records.tables.details import TableAlterDetail, TableCreateDetail, TableRegisterDetail
 from tools.records.tables.specs import Alteration, TableName, TableSpec
 from tools.records.toolset.datamodel_reading import Listing
 from tools.registry import Call, Risk, tool
@@ -52,7 +53,9 @@ def _describe_create(rehearsal: Rehearsal, args: NewTable) -> Change:
     return Change(
         Phrase(gettext_noop("Create the table %(table)s"), {"table": spec.table_name}),
         spec.table_name,
-        {**spec.model_dump(exclude={"table_name"}), "ddl": creating.statements(rehearsal.tenant_id, spec)},
+        TableCreateDetail(
+            **spec.model_dump(exclude={"table_name"}), ddl=creating.statements(rehearsal.tenant_id, spec)
+        ),
     )
 
 
@@ -61,7 +64,8 @@ def _describe_create(rehearsal: Rehearsal, args: NewTable) -> Change:
     risk=Risk.IRREVERSIBLE,
     effect=Effect.REPEATABLE,
     permissions=[creating.PERMISSION],
-    kind=ChangeKind.TABLE_CREATE,
+    detail=TableCreateDetail,
+    trusted_result=True,
     describe=_describe_create,
     rehearse=lambda rehearsal, args: _result(creating.rehearse_create(rehearsal, args.model)),
 )
@@ -73,16 +77,16 @@ def datamodel_create(call: Call, args: NewTable) -> TableResult:
 
 
 def _describe_update(rehearsal: Rehearsal, args: Alteration) -> Change:
-    detail = args.model_dump(exclude={"table_name", "modify_columns"})
-    detail["modifyColumns"] = [patch.model_dump(exclude_unset=True) for patch in args.modify_columns]
-    detail |= {"columns": detail["addColumns"], "ddl": []}
+    added = [column.model_dump() for column in args.add_columns]
+    patches = [patch.model_dump(exclude_unset=True) for patch in args.modify_columns]
+    detail = TableAlterDetail(add_columns=added, modify_columns=patches, columns=added, ddl=[])
     with suppress(PlatformError):
         # The statements and the merged columns would show the table to someone who may not see it.
         rehearsal.identity.require(altering.PERMISSION)
         spec = lookup.find(rehearsal, args.table_name).spec
         wanted = altering.altered(spec, args)
-        detail["columns"] = [wanted.by_name[name].model_dump() for name in args.names]
-        detail["ddl"] = altering.statements(rehearsal.tenant_id, spec, args)
+        detail.columns = [wanted.by_name[name].model_dump() for name in args.names]
+        detail.ddl = altering.statements(rehearsal.tenant_id, spec, args)
     summary = gettext_noop("Add or change %(columns)s in the table %(table)s")
     return Change(
         Phrase(summary, {"columns": ", ".join(args.names), "table": args.table_name}), args.table_name, detail
@@ -94,7 +98,8 @@ def _describe_update(rehearsal: Rehearsal, args: Alteration) -> Change:
     risk=Risk.IRREVERSIBLE,
     effect=Effect.REPEATABLE,
     permissions=[altering.PERMISSION],
-    kind=ChangeKind.TABLE_ALTER,
+    detail=TableAlterDetail,
+    trusted_result=True,
     describe=_describe_update,
     rehearse=lambda rehearsal, args: _result(altering.rehearse(rehearsal, args)),
     bindings=bindings.of_alteration,
@@ -116,7 +121,7 @@ def _results(outcomes: list[creating.CreateResult]) -> Listing[TableResult]:
 def _describe_import(rehearsal: Rehearsal, args: TableNames) -> Change:
     names = ", ".join(args.table_names)
     summary = Phrase(gettext_noop("Register the existing SQL tables %(tables)s"), {"tables": names})
-    return Change(summary, names, args.model_dump())
+    return Change(summary, names, TableRegisterDetail(table_names=args.table_names))
 
 
 @tool(
@@ -124,7 +129,8 @@ def _describe_import(rehearsal: Rehearsal, args: TableNames) -> Change:
     risk=Risk.LOW,
     effect=Effect.REPEATABLE,
     permissions=[creating.PERMISSION],
-    kind=ChangeKind.TABLE_REGISTER,
+    detail=TableRegisterDetail,
+    trusted_result=True,
     describe=_describe_import,
     rehearse=lambda rehearsal, args: _results(creating.rehearse_adopt(rehearsal, args.table_names)),
 )

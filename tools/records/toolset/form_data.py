@@ -11,10 +11,11 @@ from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
 from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
-from tools.changes import Change, ChangeKind, Late, NotProbed, Rehearsal
+from tools.changes import Change, Late, NotProbed, Rehearsal
 from tools.records import bindings, rows
 from tools.records.forms import published
 from tools.records.rows import dry_run
+from tools.records.rows.details import RowDetail
 from tools.records.rows.fields import RowForm
 from tools.records.rows.reading import MAX_PAGE_SIZE
 from tools.records.rows.requests import Request
@@ -148,7 +149,8 @@ def _undo(call: Call, memento: dict[str, Any]) -> WrittenRowId:
 
 _ROW_WRITE: dict[str, Any] = {
     "effect": Effect.DATABASE,
-    "kind": ChangeKind.DATA_WRITE,
+    "detail": RowDetail,
+    "trusted_result": True,
     "describe": _describe,
     "rehearse": _rehearse,
     "undo": _undo,

@@ -12,9 +12,10 @@ from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
 from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
-from tools.changes import Change, ChangeKind, Late, NotProbed, Phrase, Rehearsal, Unknown
+from tools.changes import Change, Late, NotProbed, Phrase, Rehearsal, Unknown
 from tools.records import bindings
 from tools.records.forms import access, drafts, grantable, lookup, publishing, specs
+from tools.records.forms.details import FormCreateDetail, FormPublishDetail, FormUpdateDetail
 from tools.records.models import Form
 from tools.registry import Call, Risk, tool
 
@@ -82,7 +83,7 @@ def _saved(form: Form) -> Saved:
 
 def _describe_save(rehearsal: Rehearsal, args: specs.NewForm) -> Change:
     summary = gettext_noop("Create the form %(form)s over the table %(table)s")
-    detail = args.model_dump(exclude={"code"}, exclude_defaults=True)
+    detail = FormCreateDetail(**args.model_dump(exclude={"code"}, exclude_defaults=True))
     return Change(Phrase(summary, {"form": args.code, "table": args.main_table}), args.code, detail)
 
 
@@ -91,7 +92,8 @@ def _describe_save(rehearsal: Rehearsal, args: specs.NewForm) -> Change:
     risk=Risk.LOW,
     effect=Effect.DATABASE,
     permissions=[drafts.CREATE],
-    kind=ChangeKind.FORM_CREATE,
+    detail=FormCreateDetail,
+    trusted_result=True,
     describe=_describe_save,
     rehearse=lambda rehearsal, args: _saved(drafts.rehearse_save(rehearsal, args)),
     bindings=bindings.of_form,
@@ -106,7 +108,7 @@ def form_save_draft(call: Call, args: specs.NewForm) -> Saved:
 def _describe_update(rehearsal: Rehearsal, args: FormUpdate) -> Change:
     code, form = args.shown(rehearsal, drafts.UPDATE)
     summary = Phrase(gettext_noop("Change the draft of the form %(form)s"), {"form": code})
-    detail = {"patch": args.patch.model_dump(exclude_unset=True)}
+    detail = FormUpdateDetail(patch=args.patch.model_dump(exclude_unset=True))
     if form is None:
         return Change(summary, code, detail)
     before = _parts(form.name, specs.parse(form.draft))
@@ -140,7 +142,8 @@ def _rehearse_update(rehearsal: Rehearsal, args: FormUpdate) -> Saved:
     risk=Risk.MEDIUM,
     effect=Effect.DATABASE,
     permissions=[drafts.UPDATE],
-    kind=ChangeKind.FORM_UPDATE,
+    detail=FormUpdateDetail,
+    trusted_result=True,
     describe=_describe_update,
     rehearse=_rehearse_update,
     bindings=bindings.of_form,
@@ -169,23 +172,19 @@ def _describe_publish(rehearsal: Rehearsal, args: FormPublication) -> Change:
         with suppress(PlatformError):  # The dry run says why it would be refused.
             names = grantable.permissions(rehearsal, form)
     grants = publishing.grants(rehearsal.identity, names, args.role_ids)
-    detail: dict[str, Any] = {"menu": args.parent_menu_name, "roleIds": args.role_ids, "grants": grants}
+    detail = FormPublishDetail(menu=args.parent_menu_name, role_ids=args.role_ids, grants=grants)
     summary = Phrase(gettext_noop("Publish the form %(form)s"), {"form": code})
     if form is None:
         return Change(summary, code, detail)
-    opened = publishing.opened_forms(form)
-    detail |= {
-        "name": form.name,
-        "mainTable": form.table.name,
-        "fields": [field.model_dump(exclude_defaults=True) for field in specs.parse(form.draft)],
-        "opensRowsOf": opened,
-    }
+    detail.name, detail.main_table = form.name, form.table.name
+    detail.fields = [field.model_dump(exclude_defaults=True) for field in specs.parse(form.draft)]
+    detail.opens_rows_of = opened = publishing.opened_forms(form)
     if args.parent_menu_name is None and form.menu:
-        detail["menu"] = form.menu.name
+        detail.menu = form.menu.name
     if opened and grants:
         summary = Phrase(
             gettext_noop("Publish the form %(form)s, and give %(holders)s the existing rows of %(forms)s"),
-            {"form": code, "holders": ", ".join(each["name"] for each in grants), "forms": ", ".join(opened)},
+            {"form": code, "holders": ", ".join(each.name for each in grants), "forms": ", ".join(opened)},
         )
     return Change(summary, code, detail)
 
@@ -200,7 +199,9 @@ def _rehearse_publish(rehearsal: Rehearsal, args: FormPublication) -> Published:
     risk=Risk.HIGH,
     effect=Effect.DATABASE,
     permissions=[publishing.PERMISSION],
-    kind=ChangeKind.FORM_PUBLISH,
+    detail=FormPublishDetail,
+    trusted_result=True,
+    grants_permissions=True,
     describe=_describe_publish,
     rehearse=_rehearse_publish,
     bindings=bindings.of_form,

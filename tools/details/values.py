@@ -1,4 +1,4 @@
-"""JSON values as someone who doesn't read JSON is shown them. Nothing in them is left out."""
+"""Turns JSON values into text for people who don't read JSON. No part of a value is left out."""
 
 import json
 import re
@@ -9,11 +9,24 @@ from typing import Any, NamedTuple
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
+from tools.changes import Unknown
+
 MAX_LINES = 200
 """A value with more parts than this stays JSON text."""
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(?:\$\.)?([^{}]{1,200})\}\}")
 _BACKTICKED = re.compile(r"`([^`\n]+)`")
+
+
+class Truncated(Unknown):
+    """A value that was too large to store, so that only its start is known."""
+
+    def __init__(self, marker: dict[str, Any]) -> None:
+        super().__init__(marker["preview"] + "…")
+        self.marker = marker
+
+    def as_json(self) -> dict[str, Any]:
+        return self.marker
 
 
 class CardValue(NamedTuple):
@@ -23,6 +36,7 @@ class CardValue(NamedTuple):
     unsettled: bool = False
     """The text is not the whole of what is written."""
     was: "CardValue | None" = None
+    """The value that this one overwrites."""
 
     @property
     def is_kept(self) -> bool:
@@ -43,13 +57,30 @@ class CardTable(NamedTuple):
     """Its last two columns are before and after."""
 
 
-def value_of(value: Any) -> CardValue:
+def from_stored(value: Any) -> Any:
+    """Return a stored JSON value with Unknown and Truncated in place of the markers that stand for them."""
     match value:
         case {"$unknown": str(template)} if len(value) == 1:
-            return CardValue(with_blanks(template), _("decided later"), unsettled=True)
-        case {"bytes": int(size), "preview": str(preview)} if is_cut(value):
-            note = _("cut: this is the start of %(size)s") % {"size": filesizeformat(size)}
-            return CardValue(preview + "…", note, unsettled=True)
+            return Unknown(template)
+        case {"$cut": True, "bytes": int(), "preview": str(), **others} if others.keys() <= {"sha256"}:
+            return Truncated(value)
+        case dict():
+            return {key: from_stored(item) for key, item in value.items()}
+        case list():
+            return list(map(from_stored, value))
+    return value
+
+
+def value_of(value: Any) -> CardValue:
+    """Return a value as one cell of the card."""
+    match value:
+        case CardValue():
+            return value
+        case Truncated():
+            note = _("cut: this is the start of %(size)s") % {"size": filesizeformat(value.marker["bytes"])}
+            return CardValue(str(value), note, unsettled=True)
+        case Unknown():
+            return CardValue(with_blanks(value.template), _("decided later"), unsettled=True)
         case None:
             return CardValue(note=_("no value"))
         case bool():
@@ -60,23 +91,11 @@ def value_of(value: Any) -> CardValue:
             return CardValue(value) if value.strip() else CardValue(note=_("only spaces"))
         case list() if _is_short_list(value):
             return CardValue(", ".join(map(str, value)))
-    return CardValue(json.dumps(value, ensure_ascii=False))
-
-
-def is_cut(value: Any) -> bool:
-    match value:
-        case {"$cut": True, "bytes": int(), "preview": str(), **others}:
-            return others.keys() <= {"sha256"}
-    return False
-
-
-def is_object(value: Any) -> bool:
-    """As opposed to a marker that stands for some other value."""
-    return isinstance(value, dict) and value.keys() != {"$unknown"} and not is_cut(value)
+    return CardValue(json.dumps(value, ensure_ascii=False, default=lambda unknown: unknown.as_json()))
 
 
 def with_blanks(text: str) -> str:
-    """Each `{{$.price}}` as a blank to be filled in."""
+    """Return a text with each placeholder, such as `{{$.price}}`, written as a blank to be filled in."""
     return _PLACEHOLDER.sub(lambda found: f"\u2039{found[1].strip()}\u203a", text)
 
 
@@ -86,13 +105,14 @@ def with_quotes(sentence: str) -> str:
 
 
 def lines(label: str, value: Any) -> list[Line]:
-    """One for each plain value inside it."""
+    """Return a line for each plain value within a value, labelled with its path."""
     return [Line(_label(label, path), each) for path, each in _parts(value).items()]
 
 
 def compared(before: dict[str, Any], after: dict[str, Any]) -> list[Line]:
+    """Return a line for each plain value on either side, with the old one as its `was`."""
     old, new, absent = _parts(before), _parts(after), CardValue(note=_("no value"))
-    # Where one side is a whole and the other has parts, the parts say it all.
+    # An empty value whose other side has parts needs no line beside those of the parts.
     split = {path[:length] for path in old | new for length in range(len(path))}
     return [
         Line(_label("", path), new.get(path, absent)._replace(was=old.get(path, absent)))
@@ -108,13 +128,13 @@ def _parts(value: Any) -> dict[Path, CardValue]:
     parts = dict(islice(_leaves(value, ()), MAX_LINES + 1))
     if len(parts) <= MAX_LINES:
         return parts
-    if is_object(value) and len(value) <= MAX_LINES:
+    if isinstance(value, dict) and len(value) <= MAX_LINES:
         return {(key,): value_of(item) for key, item in value.items()}
     return {(): value_of(value)}
 
 
 def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, CardValue]]:
-    if value and is_object(value):
+    if value and isinstance(value, dict):
         for key, item in value.items():
             yield from _leaves(item, (*path, key))
     elif isinstance(value, list) and not _is_short_list(value):
@@ -129,5 +149,5 @@ def _label(label: str, path: Path) -> str:
 
 
 def _is_short_list(items: list[Any]) -> bool:
-    """Whether commas between its items leave no doubt where each ends."""
+    """Tell whether commas between a list's items leave no doubt where each ends."""
     return all(type(item) in (str, int, float) and re.fullmatch(r"[^,\n]{1,80}", str(item)) for item in items)
