@@ -1,7 +1,8 @@
 """Puts each write through its tool's own checks, in a tenant that has what earlier steps would have made."""
 
 import logging
-from collections import ChainMap, defaultdict
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from time import monotonic
@@ -13,7 +14,8 @@ from pydantic import BaseModel
 
 from agent_platform.errors import PlatformError
 from manifest import arguments
-from manifest.outline import EarlierResult, Outline, OutlineStep, PlannedCall, bits
+from manifest.ledger import Ledger, Made, noted
+from manifest.outline import EarlierResult, Outline, OutlineStep, PlannedCall
 from manifest.schemas import DryRunOutcome
 from tools.arguments import invalid_arguments
 from tools.changes import Change, Conflict, NotProbed, Rehearsal, Unknown, is_known
@@ -36,7 +38,7 @@ class DryRunResult:
     """None where the tool could not describe itself."""
     conflict: Conflict | None = None
     result: Any = _NOTHING
-    made: dict[tuple[str, str], Any] = field(default_factory=dict)
+    made: Made = field(default_factory=dict)
     granted: frozenset[str] = frozenset()
 
 
@@ -48,40 +50,21 @@ def dry_run(outline: Outline, start: Rehearsal) -> dict[OutlineStep, DryRunResul
     return run.dry_runs
 
 
-class _World:
-    """What a set of steps would have made. The next set is mostly this one and a little more."""
-
-    def __init__(self, start: Rehearsal) -> None:
-        self.made_by: dict[int, DryRunResult] = {}
-        self._start = start
-        self._steps = 0
-        self._made: dict[tuple[str, str], Any] = {}
-        self._granted: set[str] = set()
-
-    def after(self, steps: int) -> Rehearsal:
-        if self._steps & ~steps:
-            self._steps, self._made, self._granted = 0, {}, set()
-        for number in bits(steps & ~self._steps):
-            self._made.update(self.made_by[number].made)
-            self._granted.update(self.made_by[number].granted)
-        self._steps = steps
-        rehearsal = replace(self._start, made=ChainMap({}, self._made, self._start.made))
-        rehearsal.grant(*self._granted)
-        return rehearsal
-
-
 class _DryRun:
     def __init__(self, start: Rehearsal) -> None:
         self.dry_runs: dict[OutlineStep, DryRunResult] = {}
         self._deadline = monotonic() + settings.AGENT_DRY_RUN_SECONDS
         self._identity = start.identity
-        self._at_most, self._at_least = _World(start), _World(start)
-        self._makers = self._rejected = 0
+        self._at_most, self._at_least = Ledger(start), Ledger(start)
+        self._results: dict[OutlineStep, Any] = {}
+        self._predicted = partial(predicted, self._results)
+        self._rejected = 0
         self._untried: dict[str, int] = defaultdict(int)
         """By error code: the steps that could not be tried, and that may avert that error."""
 
     def add(self, step: OutlineStep, call: PlannedCall) -> None:
         self.dry_runs[step] = tried = self._try(step, call)
+        self._results[step] = tried.result
         if call.undoes or not (call.tool and call.tool.rehearse):
             return
         if tried.outcome is DryRunOutcome.REJECTED:
@@ -98,7 +81,7 @@ class _DryRun:
             return DryRunResult(DryRunOutcome.NOT_PROBED, reason)
         if monotonic() > self._deadline:
             return DryRunResult(DryRunOutcome.NOT_PROBED, _("The dry run's time ran out before this step."))
-        may, must = step.may_follow & self._makers, step.must_follow & self._makers
+        may, must = step.may_follow & self._at_most.steps, step.must_follow & self._at_most.steps
         given = arguments.with_unknowns(call.args, self._predicted)
         checked = self._checked(tool, call, given)
         tried = at_least = self._rehearsed(step, tool, checked, self._at_most.after(may))
@@ -106,10 +89,10 @@ class _DryRun:
             at_least = self._rehearsed(step, tool, checked, self._at_least.after(must))
             tried = _agreed(tried, at_least)
         if (tried.made or tried.granted) and not call.undoes:
-            self._makers |= step.bit
-            self._at_most.made_by[step.number] = tried
+            self._at_most.add(step, tried.made, tried.granted)
             # A row is noted whole, and must not bring along what a step that may not run has put in it.
-            self._at_least.made_by[step.number] = at_least if at_least.made else tried
+            sure = at_least if at_least.made else tried
+            self._at_least.add(step, sure.made, sure.granted)
         # An id that a dry run made up may lead to a form, but is never shown as a value.
         shown = arguments.with_unknowns(call.args, partial(self._predicted, only=str))
         args = (
@@ -161,8 +144,7 @@ class _DryRun:
             return DryRunResult(
                 DryRunOutcome.NOT_PROBED, _("The dry run itself failed. The server's log has the details.")
             )
-        assert isinstance(rehearsal.made, ChainMap)
-        tried.made, tried.conflict = dict(rehearsal.made.maps[0]), rehearsal.conflict
+        tried.made, tried.conflict = noted(rehearsal), rehearsal.conflict
         tried.granted = rehearsal.identity.permissions - self._identity.permissions
         return tried
 
@@ -177,13 +159,15 @@ class _DryRun:
             )
         return DryRunResult(DryRunOutcome.REJECTED, error.message, error)
 
-    def _predicted(self, unknown: Unknown, only: type = object) -> Any:
-        if not isinstance(unknown, EarlierResult) or unknown.step not in self.dry_runs:
-            return unknown
-        value = self.dry_runs[unknown.step].result
-        for part in unknown.path:
-            value = value.get(part, _NOTHING) if isinstance(value, dict) else _NOTHING
-        return value if value is not _NOTHING and isinstance(value, only) and is_known(value) else unknown
+
+def predicted(results: Mapping[OutlineStep, Any], unknown: Unknown, only: type = object) -> Any:
+    """Return the part of `results` that `unknown` stands for, if it is of the type `only`, else `unknown`."""
+    if not isinstance(unknown, EarlierResult):
+        return unknown
+    value = results.get(unknown.step, _NOTHING)
+    for part in unknown.path:
+        value = value.get(part, _NOTHING) if isinstance(value, dict) else _NOTHING
+    return value if value is not _NOTHING and isinstance(value, only) and is_known(value) else unknown
 
 
 def _agreed(at_most: DryRunResult, at_least: DryRunResult) -> DryRunResult:

@@ -24,6 +24,7 @@ from agent_platform.validation import StrictModel
 from tools.bindings import Approved, Binding, tool_binding, verify
 from tools.changes import Change, ChangeKind, Rehearsal
 from tools.details import Detail
+from tools.forecasts import Forecast
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -132,6 +133,8 @@ class Tool:
     """What these arguments would change. It checks nothing, and copes with what doesn't exist."""
     rehearse: Callable[[Rehearsal, Any], Any] | None = None
     """Makes the real call's checks without writing, notes what it would make, and predicts the result."""
+    foresee: Callable[[Forecast, dict[str, Any]], Any] | None = None
+    """Makes those of its checks that need only some arguments to be settled. See `tools.forecasts`."""
     undo: Callable[[Call, Any], Any] | None = None
     """Reverses a call, given its memento. It has the tool's own effect and permissions."""
     bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = unbound
@@ -184,6 +187,7 @@ def tool(
     detail: type[Detail] = Detail,
     describe: Callable[[Rehearsal, Any], Change] | None = None,
     rehearse: Callable[[Rehearsal, Any], Any] | None = None,
+    foresee: Callable[[Forecast, dict[str, Any]], Any] | None = None,
     undo: Callable[[Call, Any], Any] | None = None,
     bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = unbound,
     bound_by: Iterable[str] | None = None,
@@ -230,6 +234,7 @@ def tool(
             detail=detail,
             describe=describe,
             rehearse=rehearse,
+            foresee=foresee,
             undo=undo,
             bindings=bindings,
             bound_by=None if bound_by is None else tuple(bound_by),

@@ -9,7 +9,7 @@ from manifest.schemas import DryRunOutcome
 from workflows.analysis.outline import Visit
 from workflows.models import Execution
 from workflows.rules.arguments import argument_problems, with_terms
-from workflows.rules.forms import form_flaws
+from workflows.rules.forms import failed_checks
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import ARGS, Subject, shared, step_name
 
@@ -48,7 +48,7 @@ def _unsaid(subject: Subject, visit: Visit, error: PlatformError) -> str:
         return ""
     if error.code == "AGENT_TOOL_ARGS_INVALID" and visit in argument_problems(subject):
         return ""
-    said = {(each.flaw.code, each.flaw.path) for each in form_flaws(subject).get(visit, ())}
+    said = {(each.code, each.path) for each in failed_checks(subject).get(visit, ())}
     problems = error.data.get("problems", []) if said and isinstance(error.data, dict) else []
     rest = [each["message"] for each in problems if (each.get("error"), each["path"]) not in said]
     return error.message if len(rest) == len(problems) else " ".join(rest)

@@ -1,13 +1,13 @@
 """What can be wrong with a form. Each check stands alone, and yields all that it finds."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 from pydantic.alias_generators import to_snake
 
 from agent_platform.errors import PlatformError, listing, suggestion
 from agent_platform.tenancy.models import Role
+from tools.forecasts import FailedCheck
 from tools.records.forms.specs import FormField
 from tools.records.forms.widgets import WIDGETS
 from tools.records.models import Menu
@@ -15,18 +15,6 @@ from tools.records.tables import values
 from tools.records.tables.specs import Column, TableSpec
 
 MAX_SHOWN = 20
-
-
-class FailedCheck(NamedTuple):
-    code: str
-    path: str
-    """A field's name, a column's, or an argument's."""
-    cause: str
-    fix: str
-
-    @property
-    def message(self) -> str:
-        return f"{self.cause} {self.fix}"
 
 
 def refuse(failed: Iterable[FailedCheck]) -> None:

@@ -116,11 +116,16 @@ def _redesigned(form: Form, design: Design) -> Form:
     return changed
 
 
+def can_add_field(changes: dict[str, Any]) -> bool:
+    """Tell whether a field's patch gives all that a new field needs."""
+    return {"widget", "title"} <= changes.keys()
+
+
 def patched(form: Form, patch: Patch) -> Design:
     fields: dict[str, Any] = {field.field: field.model_dump() for field in specs.parse(form.draft)}
     for each in patch.form_fields:
         known, changes = each.field in fields, each.changes()
-        if not known and not {"widget", "title"} <= changes.keys():
+        if not known and not can_add_field(changes):
             message = _("The form %(code)s has no field %(field)s. %(fix)s")
             fix = suggestion(each.field, fields)
             if not each.remove:

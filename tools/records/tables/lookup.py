@@ -14,7 +14,8 @@ from tools.records.tables.specs import TableSpec
 
 def find_or_none(rehearsal: Rehearsal, name: str) -> Table | None:
     name = surrogates.escape(name.strip().lower())
-    return rehearsal.made.get(("table", name)) or stored(rehearsal.tenant_id, name)
+    key = "table", name
+    return rehearsal.made.get(key) or rehearsal.read(key, lambda: stored(rehearsal.tenant_id, name))
 
 
 def find(rehearsal: Rehearsal, name: str) -> Table:

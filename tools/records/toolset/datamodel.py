@@ -13,7 +13,7 @@ from agent_platform.tenancy import permissions
 from agent_platform.validation import StrictModel
 from tools.changes import Change, Phrase, Rehearsal
 from tools.records import bindings
-from tools.records.tables import altering, creating, lookup
+from tools.records.tables import altering, creating, forecasts, lookup
 from tools.records.tables.details import TableAlterDetail, TableCreateDetail, TableRegisterDetail
 from tools.records.tables.specs import Alteration, TableName, TableSpec
 from tools.records.toolset.datamodel_reading import Listing
@@ -68,6 +68,7 @@ def _describe_create(rehearsal: Rehearsal, args: NewTable) -> Change:
     trusted_result=True,
     describe=_describe_create,
     rehearse=lambda rehearsal, args: _result(creating.rehearse_create(rehearsal, args.model)),
+    foresee=forecasts.create,
 )
 def datamodel_create(call: Call, args: NewTable) -> TableResult:
     """Creates a business table. An identical repeat changes nothing, and says that it was skipped."""
@@ -102,6 +103,7 @@ def _describe_update(rehearsal: Rehearsal, args: Alteration) -> Change:
     trusted_result=True,
     describe=_describe_update,
     rehearse=lambda rehearsal, args: _result(altering.rehearse(rehearsal, args)),
+    foresee=forecasts.alter,
     bindings=bindings.of_alteration,
 )
 def datamodel_update(call: Call, args: Alteration) -> TableResult:
@@ -133,6 +135,7 @@ def _describe_import(rehearsal: Rehearsal, args: TableNames) -> Change:
     trusted_result=True,
     describe=_describe_import,
     rehearse=lambda rehearsal, args: _results(creating.rehearse_adopt(rehearsal, args.table_names)),
+    foresee=forecasts.adopt,
 )
 def datamodel_import(call: Call, args: TableNames) -> Listing[TableResult]:
     """Registers SQL tables that already exist in this tenant's namespace. It changes nothing in them."""

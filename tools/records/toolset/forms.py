@@ -14,7 +14,7 @@ from agent_platform.hints import Hint
 from agent_platform.validation import StrictModel
 from tools.changes import Change, Late, NotProbed, Phrase, Rehearsal, Unknown
 from tools.records import bindings
-from tools.records.forms import access, drafts, grantable, lookup, publishing, specs
+from tools.records.forms import access, drafts, forecasts, grantable, lookup, publishing, specs
 from tools.records.forms.details import FormCreateDetail, FormPublishDetail, FormUpdateDetail
 from tools.records.models import Form
 from tools.registry import Call, Risk, tool
@@ -96,6 +96,7 @@ def _describe_save(rehearsal: Rehearsal, args: specs.NewForm) -> Change:
     trusted_result=True,
     describe=_describe_save,
     rehearse=lambda rehearsal, args: _saved(drafts.rehearse_save(rehearsal, args)),
+    foresee=forecasts.save,
     bindings=bindings.of_form,
 )
 def form_save_draft(call: Call, args: specs.NewForm) -> Saved:
@@ -146,6 +147,7 @@ def _rehearse_update(rehearsal: Rehearsal, args: FormUpdate) -> Saved:
     trusted_result=True,
     describe=_describe_update,
     rehearse=_rehearse_update,
+    foresee=forecasts.update,
     bindings=bindings.of_form,
 )
 def form_update(call: Call, args: FormUpdate) -> Saved:
@@ -204,6 +206,7 @@ def _rehearse_publish(rehearsal: Rehearsal, args: FormPublication) -> Published:
     grants_permissions=True,
     describe=_describe_publish,
     rehearse=_rehearse_publish,
+    foresee=forecasts.publish,
     bindings=bindings.of_form,
 )
 def form_publish_bundle(call: Call, args: FormPublication) -> Published:
