@@ -21,9 +21,8 @@ class Certainty(StrEnum):
 
 
 class SourceKind(StrEnum):
-    TRIGGER_CHAT = "TRIGGER_CHAT"
-    TRIGGER_WEBHOOK = "TRIGGER_WEBHOOK"
-    TRIGGER_FORM_EVENT = "TRIGGER_FORM_EVENT"
+    """The sources of outside data among the built-in nodes. A trigger type names its own."""
+
     EVENT = "EVENT"
     RETRIEVAL = "RETRIEVAL"
     TOOL_RESULT = "TOOL_RESULT"
@@ -46,7 +45,7 @@ class OutlineValue:
     variable: str
     step: "OutlineStep | None" = None
     made_from: "tuple[OutlineValue, ...]" = ()
-    source: SourceKind | None = None
+    source: str | None = None
     """It comes from outside, so nobody here vouches for it."""
 
 

@@ -7,7 +7,7 @@ from pydantic import PlainSerializer, PlainValidator, WithJsonSchema
 
 from agent_platform.api.schemas import Reply
 from manifest.approval_paths import Exit
-from manifest.outline import Certainty, SinkKind, SourceKind
+from manifest.outline import Certainty, SinkKind
 from tools.changes import ChangeKind
 
 RiskLevel = Literal["READ_ONLY", "LOW", "MEDIUM", "HIGH", "IRREVERSIBLE"]
@@ -104,7 +104,8 @@ class Unresolved(Reply):
 
 
 class UntrustedInput(Reply):
-    source_kind: SourceKind
+    source_kind: str
+    """EVENT, RETRIEVAL, TOOL_RESULT, or the source that the trigger declares, such as TRIGGER_WEBHOOK."""
     source_var: str
     sink_kind: SinkKind
     sink_node_id: str

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext_noop
 
-from manifest.outline import Outline, OutlineStep, OutlineValue, SinkKind, SourceKind
+from manifest.outline import Outline, OutlineStep, OutlineValue, SinkKind
 from manifest.schemas import UntrustedInput
 from tools.changes import Phrase
 
@@ -46,7 +46,7 @@ def trace(outline: Outline) -> list[Flow]:
 
 def _feeding(
     outline: Outline,
-) -> tuple[dict[OutlineValue, list[OutlineValue]], dict[SourceKind, list[OutlineValue]]]:
+) -> tuple[dict[OutlineValue, list[OutlineValue]], dict[str, list[OutlineValue]]]:
     """For every value that leads to a sink, the values made from it; and the sources among them."""
     feeds: dict[OutlineValue, list[OutlineValue]] = {
         value: [] for step in outline.steps for values in step.sinks.values() for value in values
@@ -82,7 +82,7 @@ def _spread(
     return trails
 
 
-def _flows_into(step: OutlineStep, trails: dict[SourceKind, dict[OutlineValue, _Trail]]) -> Iterator[Flow]:
+def _flows_into(step: OutlineStep, trails: dict[str, dict[OutlineValue, _Trail]]) -> Iterator[Flow]:
     for (sink_kind, argument), values in step.sinks.items():
         for source_kind, tainted in trails.items():
             if trail := next((tainted[value] for value in values if value in tainted), None):

@@ -9,7 +9,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import json_in
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import format_path
-from planner import permissions, schedules, webhooks
+from planner import permissions
 from planner.failures import Denial
 from tools import gateway
 from workflows.analysis.outline import Visit
@@ -18,6 +18,9 @@ from workflows.definitions import validator
 from workflows.definitions.operations import QUERY
 from workflows.dsl.graph import Node
 from workflows.dsl.reader import read
+from workflows.dsl.triggers import kind_of
+from workflows.triggers import arming
+from workflows.triggers.base import Trigger
 
 # The model neither lays out the canvas nor accepts a warning for the person who is to read it.
 PEOPLES_KEYS = ("position", "acknowledge")
@@ -47,7 +50,20 @@ def completed(dsl: dict[str, Any], code: str, base: dict[str, Any], zone: str) -
         earlier = base["nodes"] if isinstance(base.get("nodes"), list) else []
         before = {str(node.get("id")): node for node in earlier if isinstance(node, dict)}
         dsl["nodes"] = [_restored(node, before) for node in dsl["nodes"]]
-    return schedules.zoned(webhooks.secured(dsl, base), base, zone)
+    if "trigger" in dsl:
+        dsl["trigger"] = _completed_trigger(dsl["trigger"], arming.trigger_from(base.get("trigger")), zone)
+    return dsl
+
+
+def _completed_trigger(spec: Any, before: Trigger | None, zone: str) -> Any:
+    """Return a trigger without any `secret` that the model wrote, and with what its type adds."""
+    match spec:
+        case {"config": dict(given)}:
+            config = {key: value for key, value in given.items() if key != "secret"}
+            if (kind := kind_of(spec)) and issubclass(kind, Trigger):
+                config = kind.complete_planned(config, before if isinstance(before, kind) else None, zone)
+            return {**spec, "config": config}
+    return spec
 
 
 def bare(node: Any) -> Any:

@@ -1,5 +1,6 @@
 """What people do with a planned workflow. The API, the assistant and the command line come through here."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
@@ -13,7 +14,7 @@ from agent_platform.hashing import key_hash
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from manifest.schemas import Manifest
-from planner import permissions, webhooks
+from planner import permissions
 from planner.models import Adoption
 from workflows.analysis import plans, versions
 from workflows.api.definitions import DefinitionStatus
@@ -25,6 +26,7 @@ from workflows.dsl.inputs import initial_state
 from workflows.engine import lifecycle
 from workflows.executions import operations as executions
 from workflows.models import Definition, Execution, Step
+from workflows.triggers import arming
 
 
 class DraftIdentity(Reply):
@@ -55,6 +57,8 @@ def view(identity: Identity, def_id: int) -> Draft:
         report = validator.Report(validator.preview_saved(identity, definition), [], [])
     else:
         report = definitions.verdict(identity, definition)
+    if trigger := arming.trigger_of(definition):
+        report = replace(report, warnings=[*trigger.reminders(identity.tenant_id), *report.warnings])
     findings, manifest, execution = report.as_json(), report.manifest(), _confirmed(definition)
     adoptions = Adoption.rows.of(identity.tenant_id).filter(definition=definition)
     return Draft.model_validate(
@@ -64,7 +68,6 @@ def view(identity: Identity, def_id: int) -> Draft:
             "def_id": definition.pk,
             "summary": definition.description or str(manifest.headline),
             "trigger_type": definition.trigger_type or None,
-            "warnings": [*webhooks.reminders(definition), *findings["warnings"]],
             "rounds": adoptions.values_list("rounds", flat=True).first() or 0,
             "manifest": manifest,
             "execution_id": execution and execution.pk,

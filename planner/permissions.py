@@ -57,7 +57,7 @@ def check_publishing(identity: Identity, definition: Definition) -> None:
     versions = definitions.versions_of(identity, definition.code)
     callers = Definition.rows.of(identity.tenant_id).filter(bundle__pins__reference=definition.code)
     if (
-        definition.trigger_type
+        definition.trigger_spec is not None
         # Whoever disabled it held `:publish`.
         or definition.status == Status.DISABLED
         # Becoming primary would stop that trigger.

@@ -30,9 +30,8 @@ class WorkflowsConfig(AppConfig):
             "cancel": _("Cancel runs, settle steps in doubt, and reassign gates and approvals"),
         }.items():
             permissions.register(f"agent:workflow:{name}", label)
-        for module in "nodes", "rules", "panels", "receivers", "tasks":
+        for module in "nodes", "rules", "triggers", "panels", "receivers", "tasks":
             discover(module)
-        import_module("workflows.triggers.form_events")
         import_module("workflows.executions.approvals")
         import_module("workflows.executions.reassignment")
         register(webhook_settings)

@@ -16,11 +16,11 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from planner.assistant import prompts
 from planner.assistant.models import BUILT_IN, Agent
+from planner.assistant.triggers import ChatTrigger
 from tools.agents import read_only
 from tools.catalog import Catalog
 from tools.knowledge import bases
 from workflows.dsl.fields import CODE
-from workflows.triggers import arming
 
 Status = Agent.Status
 
@@ -125,7 +125,7 @@ def delete(identity: Identity, agent_ids: Iterable[int]) -> None:
         if agent.built_in:
             message = _("The built-in agent cannot be deleted. Edit it, or disable it.")
             raise PlatformError("AGENT_DEF_BUILT_IN", message, status=409)
-        if workflow := arming.for_agent(identity.tenant_id, agent.code):
+        if workflow := ChatTrigger.holder(identity.tenant_id, agent.code):
             message = _("The workflow %(workflow)s answers for %(code)s. Disable that workflow first.")
             message %= {"workflow": workflow, "code": agent.code}
             raise PlatformError("AGENT_DEF_IN_USE", message, status=409)

@@ -15,8 +15,8 @@ from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from planner.assistant import agents, conversations, runs, writing
 from planner.assistant.models import BUILT_IN, Conversation, Message
+from planner.assistant.triggers import ChatTrigger
 from planner.assistant.turns import Turn
-from workflows.dsl.triggers import ChatTrigger
 from workflows.engine import lifecycle
 from workflows.executions import operations as executions
 from workflows.executions import visibility
@@ -93,7 +93,7 @@ def _begin(identity: Identity, content: str, conversation_id: int | None, agent_
     question = conversations.add(
         conversation, role=Message.Role.USER, status=Message.Status.SUCCESS, content=content
     )
-    workflow = arming.for_agent(identity.tenant_id, agent.code)
+    workflow = ChatTrigger.holder(identity.tenant_id, agent.code)
     if workflow and isinstance(trigger := arming.trigger_of(workflow), ChatTrigger):
         execution = lifecycle.start(identity, workflow, {trigger.input_var: content})
         return Exchange(identity, runs.attach(identity, conversation.pk, execution), execution, question)

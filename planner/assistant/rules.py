@@ -6,13 +6,12 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import suggestion
 from planner.assistant.models import BUILT_IN, Agent
+from planner.assistant.triggers import ChatTrigger
 from workflows.analysis.outline import OutlineBuilder, Visit
 from workflows.analysis.outline.flow_state import FlowState
 from workflows.analysis.outline.variables import Origin
-from workflows.dsl.triggers import ChatTrigger
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject, step_name
-from workflows.triggers import arming
 
 _UNWRITTEN = {Origin.GIVEN, Origin.OPTIONAL, Origin.UNSET}
 
@@ -72,7 +71,7 @@ def agent_that_cannot_be_answered_for(subject: Subject) -> Iterator[Fault]:
         yield Fault(None, message, suggestion("", known), place, "WARNING")
     elif code not in statuses:
         yield Fault(None, _("There is no agent %(code)s.") % {"code": code}, suggestion(code, known), place)
-    elif (holder := arming.for_agent(tenant_id, code)) and holder.code != subject.code:
+    elif (holder := ChatTrigger.holder(tenant_id, code)) and holder.code != subject.code:
         names = {"name": subject.name_of(holder), "code": code}
         message = _("The agent %(code)s is answered for by %(name)s already.") % names
         yield Fault(None, message, _("Disable that workflow, or name another agent."), place)

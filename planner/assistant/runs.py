@@ -17,7 +17,7 @@ from planner import failures
 from planner.assistant import conversations
 from planner.assistant.conversations import failure, shown
 from planner.assistant.models import Conversation, Message
-from workflows.dsl.triggers import ChatTrigger
+from planner.assistant.triggers import ChatTrigger
 from workflows.engine import transitions
 from workflows.executions.serializers import state_of
 from workflows.executions.visibility import Viewer

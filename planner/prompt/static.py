@@ -15,7 +15,7 @@ from tools.records.tables.specs import TypeName
 from workflows.dsl.document import NodeSpec, Settings, Variable
 from workflows.dsl.fields import Model
 from workflows.dsl.nodetypes import NODE_TYPES
-from workflows.dsl.triggers import TRIGGERS
+from workflows.triggers.base import Trigger, registered
 
 _FOLDER = Path(__file__).parent
 
@@ -28,11 +28,13 @@ def text() -> str:
         f"Node: {signatures.of(NodeSpec.model_json_schema(), without=PEOPLES_KEYS)}",
         f"Settings: {signatures.of(Settings.model_json_schema())}",
     ]
-    triggers = {name.removeprefix("trigger."): kind for name, kind in TRIGGERS.items()}
+    triggers = {kind.short_name(): kind for kind in registered()}
     guide = Template((_FOLDER / "guide.md").read_text(encoding="utf-8")).safe_substitute(
         widgets=_widgets(),
         document="\n".join(document),
         nodes=_types(signatures, NODE_TYPES),
+        attended=" or ".join(name for name, kind in triggers.items() if not kind.headless),
+        payloads="\n".join(f"- {name}: {_payload(signatures, kind)}" for name, kind in triggers.items()),
         triggers=_types(signatures, triggers, "secret"),
         examples="\n\n".join(
             f"Request: {example['request']}\n{jsontext.dumps(example['reply'])}" for example in examples()
@@ -51,6 +53,10 @@ def _types(signatures: Signatures, kinds: Mapping[str, type[Model]], *without: s
         f"- {name}: {one_line(kind.__doc__ or '')}\n  {signatures.of(kind.model_json_schema(), without)}"
         for name, kind in sorted(kinds.items())
     )
+
+
+def _payload(signatures: Signatures, kind: type[Trigger]) -> str:
+    return kind.planner_notes or signatures.of({"type": "object", **kind.payload})
 
 
 def _widgets() -> str:

@@ -7,7 +7,8 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.decorators import method_decorator
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
+from django.utils.text import capfirst
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
@@ -18,10 +19,8 @@ from workflows.admin.display import badge, json_block, link
 from workflows.admin.forms import DraftForm
 from workflows.analysis import versions
 from workflows.definitions import operations as definitions
-from workflows.dsl.triggers import WebhookTrigger
 from workflows.models import Definition
-from workflows.triggers import arming, secret_rotation
-from workflows.triggers.webhook import deliveries as webhooks
+from workflows.triggers import arming
 
 
 @admin.register(Definition)
@@ -43,9 +42,7 @@ class DefinitionAdmin(DefinitionActions):
     readonly_fields = [
         "standing",
         "run_link",
-        "trigger",
-        "address",
-        "secret",
+        "trigger_details",
         "next_start",
         "last_skip",
         "published_text",
@@ -82,14 +79,14 @@ class DefinitionAdmin(DefinitionActions):
         kind = definition.trigger_type.removeprefix("trigger.")
         return f"{kind} {definition.trigger_key}".strip() or "-"
 
-    @admin.display(description=_("webhook address"))
-    def address(self, definition: Definition) -> str:
-        return format_html("<code>POST {}</code>", webhooks.url_of(definition.trigger_key))
-
-    @admin.display(description=_("secret in force"))
-    def secret(self, definition: Definition) -> str:
-        trigger = cast(WebhookTrigger, arming.trigger_of(definition))
-        return secret_rotation.in_force(definition.tenant_id, definition.code, trigger.secret_name or "")
+    @admin.display(description=_("trigger"))
+    def trigger_details(self, definition: Definition) -> str:
+        trigger = arming.trigger_of(definition) if definition.trigger_armed else None
+        details = trigger.admin_details(definition) if trigger else {}
+        lines = ((capfirst(label), text) for label, text in details.items())
+        return format_html(
+            "{}{}", self.trigger(definition), format_html_join("", "<br>{}: <code>{}</code>", lines)
+        )
 
     @admin.display(description=_("next start"))
     def next_start(self, definition: Definition) -> str:
@@ -129,13 +126,11 @@ class DefinitionAdmin(DefinitionActions):
         if self.has_change_permission(request, obj):
             return ["standing", "name", "description", "text", "seen_revision"]
         state = {
-            "address": obj.webhook_path,
-            "secret": obj.webhook_path,
             "next_start": obj.trigger_next_fire_at,
             "last_skip": obj.trigger_skip_time,
         }
         shown = [field for field, value in state.items() if value]
-        return ["standing", "name", "description", "trigger", *shown, "run_link", "published_text"]
+        return ["standing", "name", "description", "trigger_details", *shown, "run_link", "published_text"]
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any

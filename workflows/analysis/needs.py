@@ -29,7 +29,7 @@ def needs_of(graph: Graph, catalog: Catalog) -> Iterator[Need]:
 
     A reference's kind says what that resource needs in turn: see `ResourceKind.needs`.
     """
-    if graph.trigger:
+    if graph.trigger and isinstance(graph.head.trigger, dict):
         config = graph.head.trigger.get("config")
         for reference in references_in(type(graph.trigger), config, ("trigger", "config")):
             yield Need(None, reference)

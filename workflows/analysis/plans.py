@@ -20,6 +20,7 @@ from tools.registry import Risk
 from workflows.analysis.outline import Visit, build_outline
 from workflows.dsl import templates
 from workflows.dsl.graph import Graph, Node
+from workflows.dsl.triggers import without_secret
 from workflows.nodes.approval import ApprovalNode
 
 
@@ -55,7 +56,8 @@ class Plan:
             else node
             for node in head["nodes"]
         ]
-        head["trigger"] = _without_secret(head["trigger"])
+        # Saving puts a made-up name in place of a literal secret, and that is no change of plan.
+        head["trigger"] = without_secret(head["trigger"])
         return sha256(json.dumps([head, self.bundle, self.pinned], sort_keys=True).encode()).hexdigest()
 
     def check(self, plan_hash: str | None) -> None:
@@ -83,16 +85,6 @@ def changed() -> PlatformError:
         "uses, has changed since its manifest was read. Read the manifest again."
     )
     return PlatformError("PLAN_CHANGED", message, status=409)
-
-
-def _without_secret(trigger: Any) -> Any:
-    """Saving puts a made-up name in place of a webhook's literal secret, and that is no change of plan."""
-    match trigger:
-        case {"config": {**config}}:
-            if config.pop("secret", None) or str(config.get("secretName")).startswith("webhook."):
-                config.pop("secretName", None)
-            return {**trigger, "config": config}
-    return trigger
 
 
 def _nodes(graph: Graph, workflows: Mapping[str, Graph]) -> list[Node]:

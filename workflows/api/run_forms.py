@@ -11,12 +11,11 @@ from agent_platform.tenancy.identity import Identity
 from manifest.schemas import Manifest
 from workflows.definitions import validator
 from workflows.dsl.fields import CODE, Writes
-from workflows.dsl.reader import read
-from workflows.dsl.triggers import Trigger
 from workflows.executions import operations as executions
 from workflows.executions import run_forms
 from workflows.executions.operations import RUN
 from workflows.triggers import arming
+from workflows.triggers.base import Trigger
 
 router = Router("workflow")
 
@@ -44,21 +43,20 @@ class PayloadForm(Reply):
 
 
 def _payload_form(identity: Identity, code: str, trigger: Trigger | None) -> PayloadForm | None:
-    if trigger is None:
+    if trigger is None or isinstance(trigger, arming.UnreadableTrigger):
         return None
     fields = [
         PayloadField(
             key=key,
             variable=variable,
             is_text=key == "inputVar" and run_forms.is_text(trigger),
-            example=run_forms.example_payload(identity, trigger) if key == "inputVar" else {},
+            example=trigger.example_payload(identity) if key == "inputVar" else {},
         )
         for key, variable in trigger.marked(Writes)
     ]
     last_run = None
-    if (run := run_forms.last_triggered(identity, code, trigger)) and (
-        its_trigger := arming.trigger_of(run.definition)
-    ):
+    run = run_forms.last_triggered(identity, code, trigger)
+    if run and isinstance(its_trigger := arming.trigger_of(run.definition), type(trigger)):
         last_run = LastRun(id=run.pk, begin_time=run.begin_time, variables=dict(its_trigger.marked(Writes)))
     return PayloadForm(trigger_type=trigger.type_name, fields=fields, last_run=last_run)
 
@@ -72,7 +70,7 @@ class Triggered(Body):
 @router.post("payload-form", None)
 def payload_form(identity: Identity, body: Triggered) -> PayloadForm | None:
     """Says what to give a run or a trial in this trigger's place. It is null for one that cannot be read."""
-    trigger = read(validator.accept({"trigger": body.trigger}))[0].trigger
+    trigger = arming.trigger_from(validator.accept({"trigger": body.trigger})["trigger"])
     return _payload_form(identity, body.code, trigger)
 
 

@@ -19,10 +19,10 @@ from workflows.analysis.needs import needs_of
 from workflows.definitions import operations as definitions
 from workflows.dsl import paths
 from workflows.dsl.reader import read
-from workflows.dsl.triggers import WebhookTrigger
 from workflows.models import Definition
 from workflows.nodes.script import ScriptNode
-from workflows.triggers import arming, secret_rotation
+from workflows.triggers import secret_rotation
+from workflows.triggers.base import Trigger
 
 MAX_NAME_LENGTH = 63
 
@@ -60,10 +60,10 @@ def _rewrite(tenant_id: int, dsl: dict[str, Any], code: str) -> tuple[list[Renam
     graph = read(dsl)[0]
     references = [need.reference for need in needs_of(graph, Catalog(tenant_id))]
     renamings, warnings = _rename_resources(Inventory(tenant_id), dsl, references, code)
-    if isinstance(graph.trigger, WebhookTrigger):
-        path = _free_name(graph.trigger.path, code, arming.at_path)
-        dsl["trigger"]["config"]["path"] = path
-        renamings.insert(0, Renaming("webhook", graph.trigger.path, path))
+    if isinstance(trigger := graph.trigger, Trigger) and trigger.renamed_in_copies:
+        key = _free_name(trigger.key, code, partial(trigger.holder, tenant_id))
+        dsl["trigger"].setdefault("config", {})[trigger.renamed_in_copies] = key
+        renamings.insert(0, Renaming(trigger.short_name(), trigger.key, key))
     for node in graph.nodes.values():
         scripted = node.config.code if isinstance(node.config, ScriptNode) else ""
         message = _("The script %(id)s mentions %(name)s, and was left as it is.")

@@ -162,6 +162,7 @@ def publishing(identity: Identity, seen: Definition, plan_hash: str | None) -> I
                     continue
                 definition.status, definition.publisher_id = Status.PUBLISHED, identity.user_id
                 definition.bundle = bundle
+                arming.fill_columns(definition)  # The draft may be older than its trigger's plug-in.
                 definition.save()
                 signals.definition_published.send(Definition, definition=_rearmed(definition))
             yield definition
@@ -300,7 +301,7 @@ def _fill(draft: Definition, dsl: dict[str, Any], name: str | None, description:
         raise PlatformError("WORKFLOW_DSL_INVALID", _("name is longer than 200 characters. Shorten it."))
     draft.dsl = secrets.moved_to_store(draft.tenant_id, draft.code, dsl)
     draft.digest = sha256(jsontext.dumps(draft.dsl).encode()).hexdigest()
-    arming.describe(draft)
+    arming.fill_columns(draft)
 
 
 def _checked_code(code: Any) -> str:

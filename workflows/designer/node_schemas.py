@@ -11,7 +11,7 @@ from tools.registry import TOOLS, Tool, marked_args
 from workflows.dsl.document import NodeSpec, Settings, Variable
 from workflows.dsl.fields import Writes
 from workflows.dsl.nodetypes import NODE_TYPES, Group, NodeType
-from workflows.dsl.triggers import TRIGGERS, Trigger
+from workflows.dsl.triggers import TRIGGERS, TriggerType
 
 _BLANKS = {"string": str, "array": list, "object": dict}
 
@@ -21,7 +21,7 @@ def describe(translate: Translate = gettext) -> dict[str, Any]:
     kinds = sorted(NODE_TYPES.values(), key=_place)
     return {
         "nodes": [_node(kind, translate) for kind in kinds],
-        "triggers": [_trigger(kind, translate) for kind in TRIGGERS.values()],
+        "triggers": [_trigger(TRIGGERS[name], translate) for name in sorted(TRIGGERS)],
         "node": form_schema(NodeSpec, translate),
         "variable": form_schema(Variable, translate),
         "settings": form_schema(Settings, translate),
@@ -33,7 +33,7 @@ def _place(kind: type[NodeType]) -> tuple[int, int, str]:
     return get_args(Group).index(kind.look.group), kind.look.order, kind.type_name
 
 
-def entry(kind: type[NodeType] | type[Trigger], translate: Translate) -> dict[str, Any]:
+def entry(kind: type[NodeType] | type[TriggerType], translate: Translate) -> dict[str, Any]:
     return {
         "type": kind.type_name,
         "title": translate(kind.look.title or in_words(kind.type_name.rpartition(".")[2])),
@@ -49,9 +49,13 @@ def tool_title(tool: Tool, translate: Translate) -> str:
     return translate(tool.title or in_words(tool.name))
 
 
-def _trigger(kind: type[Trigger], translate: Translate) -> dict[str, Any]:
+def _trigger(kind: type[TriggerType], translate: Translate) -> dict[str, Any]:
     supplies: dict[str, Schema] = {key: {} for key in kind.keys_marked(Writes)}
-    return {**entry(kind, translate), "supplies": supplies | {"inputVar": kind.payload}}
+    return {
+        **entry(kind, translate),
+        "supplies": supplies | {"inputVar": kind.payload},
+        "starter": kind.look.starter or {},
+    }
 
 
 def _node(kind: type[NodeType], translate: Translate) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from workflows.dsl.document import Head, NodeSpec, Settings, Variable
 from workflows.dsl.fields import Read, Text
 from workflows.dsl.nodetypes import NodeType, ToolUse
 from workflows.dsl.paths import Path
-from workflows.dsl.triggers import Trigger
+from workflows.dsl.triggers import TriggerType
 
 
 class Fail(NodeType):
@@ -121,7 +121,8 @@ class Block:
 class Graph:
     head: Head
     settings: Settings = field(default_factory=Settings)
-    trigger: Trigger | None = None
+    trigger: TriggerType | None = None
+    """None only if the definition has no trigger. One that cannot be read is a `BrokenTrigger`."""
     variables: dict[str, Variable] = field(default_factory=dict)
     nodes: dict[str, Node] = field(default_factory=dict)
     failures: list[Node] = field(default_factory=list)

@@ -14,7 +14,7 @@ from workflows.dsl.graph import Broken, Graph, Node
 from workflows.dsl.links import link
 from workflows.dsl.nodetypes import NODE_TYPES, NodeType
 from workflows.dsl.paths import Path
-from workflows.dsl.triggers import TRIGGERS, TriggerSpec, advice_on_type
+from workflows.dsl.triggers import BrokenTrigger, TriggerSpec, TriggerType, advice_on_type, kind_of
 
 M = TypeVar("M", bound=Model)
 
@@ -25,6 +25,12 @@ def read(dsl: Any) -> tuple[Graph, list[Finding]]:
     """The graph, which is fit to run only if none of the findings is an error."""
     reader = _Reader()
     return reader.graph(dsl), reader.findings
+
+
+def read_trigger(raw: Any) -> tuple[TriggerType | None, list[Finding]]:
+    """Return what `read` makes of a definition's `trigger` alone, and the findings about it."""
+    reader = _Reader()
+    return reader.trigger(raw), reader.findings
 
 
 class _Reader:
@@ -40,8 +46,7 @@ class _Reader:
             return graph
         if dsl.get("settings") is not None:
             graph.settings = self.model(Settings, dsl["settings"], ("settings",)) or graph.settings
-        if dsl.get("trigger") is not None:
-            self.trigger(graph, dsl["trigger"])
+        graph.trigger = self.trigger(dsl.get("trigger"))
         for place, raw in _items(dsl, "variables"):
             self.variable(graph, raw, place)
         for place, raw in _items(dsl, "nodes"):
@@ -50,14 +55,17 @@ class _Reader:
         self.findings += link(graph, [(place, edge) for place, edge in edges if edge])
         return graph
 
-    def trigger(self, graph: Graph, raw: Any) -> None:
+    def trigger(self, raw: Any) -> TriggerType | None:
+        if raw is None:
+            return None
+        trigger = None
         if spec := self.model(TriggerSpec, raw, ("trigger",)):
-            name = "trigger." + spec.type.removeprefix("trigger.")
-            if name in TRIGGERS:
-                graph.trigger = self.model(TRIGGERS[name], spec.config, ("trigger", "config"))
+            if kind := kind_of(raw):
+                trigger = self.model(kind, spec.config, ("trigger", "config"))
             else:
                 message = _("There is no trigger of type %(type)s.") % {"type": spec.type[:100]}
                 self.findings.append(Finding("V0", ("trigger", "type"), message, advice_on_type(spec.type)))
+        return trigger or BrokenTrigger.of(raw)
 
     def variable(self, graph: Graph, raw: Any, place: Path) -> None:
         variable = self.model(Variable, raw, place)

@@ -29,7 +29,6 @@ from tools.changes import Rehearsal
 from tools.gateway import Gateway
 from workflows.analysis import versions
 from workflows.analysis.preview import Preview
-from workflows.dsl.triggers import ChatTrigger
 from workflows.engine import heartbeat, leases, load_failures, transitions, waits
 from workflows.engine.attempts import Attempt, limit_reached
 from workflows.engine.checkpoint import Checkpoint, salvage
@@ -81,8 +80,7 @@ def _hand_all_back(**_signal: Any) -> None:
 
 def _run_of(execution: Execution, machine: Machine) -> Run:
     pinned, trigger = ChainMap(machine.approvals.rebound, execution.pinned or {}), machine.graph.trigger
-    # A chat workflow answers for an agent, whose quota it must not be a way around.
-    agent_code = trigger.key if isinstance(trigger, ChatTrigger) else ""
+    agent_code = trigger.billed_agent() if trigger else ""
     purpose = Purpose("workflow", execution.workflow_code, execution.pk, agent_code)
     gateway = Gateway(
         execution.user_id, execution.tenant_id, depth=execution.trigger_depth, pinned=pinned, purpose=purpose

@@ -15,7 +15,6 @@ from agent_platform.errors import PlatformError
 from workflows.dsl import paths, templates
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.paths import Path
-from workflows.dsl.triggers import FormEventTrigger
 from workflows.interpreter import origins, restarts
 from workflows.interpreter.blocks import BlockNode, Child
 from workflows.interpreter.entries import JournalEntry
@@ -93,11 +92,11 @@ class RowReads:
     # Steps
 
     def start(self, graph: Graph, state: Scope) -> None:
-        """Take a form event's row for a read."""
-        if isinstance(trigger := graph.trigger, FormEventTrigger):
+        """Count the row in the trigger's payload, if it has one, as read."""
+        if (trigger := graph.trigger) and (form_code := trigger.form_of_payload()):
             match state.get(trigger.input_var):
                 case {"data": {"id": int()} as row}:
-                    state.set_origin(trigger.input_var, {"data": self._new_read(trigger.form_code, row, "")})
+                    state.set_origin(trigger.input_var, {"data": self._new_read(form_code, row, "")})
 
     def begun(self, task: NodeTask) -> None:
         if isinstance(task.node.config, BlockNode) and not task.group:

@@ -83,11 +83,12 @@ def _readable(identity: Identity, definition_id: int) -> Definition:
 
 
 def _row(newest: Definition, effective: Definition | None) -> dict[str, Any]:
-    trigger = TRIGGERS.get((effective or newest).trigger_type)
+    type_name = (effective or newest).trigger_type
+    trigger = TRIGGERS.get(type_name)
     return {
         "newest": _summary(newest, newest == effective),
         "effective": effective and _summary(effective, True),
-        "trigger": trigger and node_schemas.entry(trigger, _)["title"],
+        "trigger": node_schemas.entry(trigger, _)["title"] if trigger else type_name or None,
     }
 
 

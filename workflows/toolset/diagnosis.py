@@ -10,10 +10,9 @@ from agent_platform.errors import PlatformError, suggestion
 from agent_platform.tenancy.identity import Identity
 from tools.diagnosis import Fault, diagnoser
 from workflows.definitions import operations as definitions
-from workflows.dsl.triggers import WebhookTrigger
 from workflows.interpreter.entries import RETRIABLE, Status
 from workflows.models import Definition, Execution
-from workflows.triggers import arming, secrets, starting
+from workflows.triggers import arming, starting
 
 OVERDUE = timedelta(minutes=1)
 
@@ -55,8 +54,7 @@ def _trigger(effective: Definition) -> Iterator[Fault]:
         return
     try:
         starting.publisher(effective, trigger)
-        if isinstance(trigger, WebhookTrigger):
-            secrets.key_of(effective.tenant_id, effective.code, trigger)
+        trigger.diagnose(effective)
     except PlatformError as error:
         cause = _("The trigger of %(name)s cannot start a run.") % {"name": effective}
         yield Fault(cause=f"{cause} {error.message}", fix=_("Put that right, and its next start goes ahead."))

@@ -1,149 +1,96 @@
-"""Which version of a code listens, and finding those that do."""
+"""Keeps each code's effective version, and no other, listening for its trigger."""
 
-import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import IntegrityError, transaction
-from django.db.models import CharField, QuerySet, Value
-from django.db.models.functions import Concat
 from django.utils.translation import gettext as _
 
-from agent_platform import clock
-from agent_platform.db.prepared import first, prepared
+from agent_platform import clock, surrogates
 from agent_platform.errors import PlatformError
+from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import AgentConfig
 from workflows.analysis import versions
-from workflows.dsl.reader import read
-from workflows.dsl.triggers import (
-    WEBHOOK_PATH,
-    ChatTrigger,
-    FormEventTrigger,
-    ScheduleTrigger,
-    Trigger,
-    WebhookTrigger,
-)
+from workflows.dsl.reader import read_trigger
+from workflows.dsl.triggers import BrokenTrigger, type_name_of
 from workflows.models import Definition
-from workflows.triggers import secret_rotation
-from workflows.triggers.schedule import cron
+from workflows.triggers.base import LARGE_FIELDS, MAX_TYPE_LENGTH, Trigger, stored_key
 
-_LARGE = ("dsl", "description")
+UNREADABLE_RETRY = timedelta(hours=1)
 
 
-def describe(draft: Definition) -> None:
-    """Copy its trigger from its DSL into its columns."""
-    draft.trigger_spec = draft.dsl.get("trigger")
-    trigger = trigger_of(draft)
-    draft.trigger_type, draft.trigger_key = (trigger.type_name, trigger.key) if trigger else ("", "")
+class UnreadableTrigger(Trigger):
+    """Stands for a stored `BrokenTrigger`. It refuses every start, with the reason."""
+
+    type_name = BrokenTrigger.type_name
+    payload_source = BrokenTrigger.payload_source
+
+    cause: str
+
+    def authorize(self, publisher: Identity) -> None:
+        raise self._error()
+
+    def next_due(self, after: datetime) -> datetime:
+        """Stay due from time to time, so that a timed trigger goes on once its plug-in is back."""
+        return after + UNREADABLE_RETRY
+
+    def on_due(self, definition: Definition, due: datetime) -> None:
+        raise self._error()
+
+    def _error(self) -> PlatformError:
+        message = _("The trigger cannot be read. A plug-in may be missing. %(cause)s") % {"cause": self.cause}
+        return PlatformError("WORKFLOW_DEFINITION_UNREADABLE", message, status=409)
+
+
+def trigger_from(spec: Any) -> Trigger | None:
+    """Return the trigger that a definition's `trigger` key holds. None means that it has no trigger."""
+    trigger, findings = read_trigger(spec)
+    if trigger is None or isinstance(trigger, Trigger):
+        return trigger
+    cause = next(finding.message for finding in findings if finding.severity == "ERROR")
+    return UnreadableTrigger.model_construct(cause=cause)
 
 
 def trigger_of(definition: Definition) -> Trigger | None:
-    return read({"trigger": definition.trigger_spec})[0].trigger
+    return trigger_from(definition.trigger_spec)
+
+
+def fill_columns(definition: Definition) -> None:
+    """Copy a definition's trigger from its DSL into the columns by which it is found, without saving."""
+    spec = definition.trigger_spec = definition.dsl.get("trigger")
+    trigger = trigger_from(spec)
+    definition.trigger_type = surrogates.escape(type_name_of(spec))[:MAX_TYPE_LENGTH] if trigger else ""
+    definition.trigger_key = stored_key(trigger.key) if trigger else ""
 
 
 def rearm(tenant_id: int, code: str) -> None:
     """Arm the effective version alone. The caller's transaction has locked all of the code's versions."""
     armed = Definition.rows.of(tenant_id).filter(code=code, trigger_armed=True)
-    before, effective = armed.defer(*_LARGE).first(), versions.published(tenant_id, code).first()
+    before, effective = armed.defer(*LARGE_FIELDS).first(), versions.published(tenant_id, code).first()
     if before == effective:
         return
     armed.update(trigger_armed=False, webhook_path=None, trigger_next_fire_at=None)
-    if before:  # Someone may have entered its secret again since it was armed.
-        secret_rotation.note_listening(before, trigger_of(before))
+    if before and (former := trigger_of(before)):
+        former.on_disarmed(before)
     if effective is None or (trigger := trigger_of(effective)) is None:
         return
-    secret_rotation.note_listening(effective, trigger)
-    fields: dict[str, Any] = {"trigger_armed": True}
-    if isinstance(trigger, WebhookTrigger):
-        fields["webhook_path"] = trigger.path
-    elif isinstance(trigger, ScheduleTrigger):
-        fields["trigger_next_fire_at"] = _first_start(trigger, before)
-    elif isinstance(trigger, ChatTrigger) and trigger.agent_id:
-        _claim_agent(effective, trigger.agent_id)
-    try:
-        with transaction.atomic():
-            Definition.rows.of(tenant_id).filter(pk=effective.pk).update(**fields)
-    except IntegrityError:
-        raise PlatformError(
-            "WORKFLOW_WEBHOOK_PATH_TAKEN",
-            _(
-                "This would make %(name)s effective, but another workflow has taken its webhook path "
-                "%(path)s. Nothing was changed. Disable %(name)s first, or publish a version with "
-                "another path."
-            )
-            % {"name": effective, "path": trigger.key},
-            status=409,
-        ) from None
+    if trigger.exclusive and trigger.key:
+        _claim_key(effective, trigger)
+    row = Definition.rows.of(tenant_id).filter(pk=effective.pk)
+    row.update(trigger_armed=True, trigger_next_fire_at=_first_due(trigger, before))
+    trigger.on_armed(effective)
 
 
-def _claim_agent(effective: Definition, agent_code: str) -> None:
+def _claim_key(effective: Definition, trigger: Trigger) -> None:
     # Two codes share no row of their own, so they take turns on the tenant's: versions first, then this.
     list(AgentConfig.rows.of(effective.tenant_id).select_for_update().values_list("pk"))
-    if holder := for_agent(effective.tenant_id, agent_code):
-        raise PlatformError(
-            "WORKFLOW_AGENT_TAKEN",
-            _(
-                "This would make %(name)s effective, but %(holder)s answers for the agent %(agent)s. "
-                "Nothing was changed. Disable one of the two first."
-            )
-            % {"name": effective, "holder": holder, "agent": agent_code},
-            status=409,
-        )
+    if holder := trigger.holder(effective.tenant_id, trigger.key):
+        raise trigger.explain_conflict(effective, holder)
 
 
-def _first_start(trigger: ScheduleTrigger, before: Definition | None) -> datetime:
-    """A schedule that stays the same keeps its place, so a start that has just come due isn't lost."""
+def _first_due(trigger: Trigger, before: Definition | None) -> datetime | None:
+    """Return the first due time. An unchanged timetable keeps its own, so that one just due isn't lost."""
     if before and before.trigger_next_fire_at:
-        old = trigger_of(before)
-        if isinstance(old, ScheduleTrigger) and (old.cron, old.timezone) == (trigger.cron, trigger.timezone):
+        former = trigger_of(before)
+        if former and type(former) is type(trigger) and trigger.has_timetable_of(former):
             return before.trigger_next_fire_at
-    return cron.next_after(trigger, clock.now())
-
-
-def at_path(path: str) -> Definition | None:
-    # Even MySQL's binary collation ignores trailing spaces.
-    if not re.fullmatch(WEBHOOK_PATH, path):
-        return None
-    return first(_at_path(path))
-
-
-@prepared
-def _at_path(path: str) -> QuerySet[Definition]:
-    return Definition.rows.across_tenants().defer(*_LARGE).filter(webhook_path=path)
-
-
-def last_at_path(path: str) -> Definition | None:
-    """Find the version that was most lately published or disabled with a path at which none listens."""
-    if not re.fullmatch(WEBHOOK_PATH, path):
-        return None
-    versions = Definition.rows.across_tenants().filter(
-        trigger_key=path, trigger_type=WebhookTrigger.type_name
-    )
-    latest = versions.exclude(status=Definition.Status.DRAFT).defer(*_LARGE).order_by("-update_time")[:10]
-    return next((each for each in latest if each.trigger_key == path), None)  # MySQL ignores letter case.
-
-
-def due_by(moment: datetime) -> QuerySet[Definition]:
-    due = Definition.rows.across_tenants().filter(trigger_next_fire_at__lte=moment)
-    return due.defer(*_LARGE).order_by("trigger_next_fire_at")
-
-
-def on_form(tenant_id: int, form_code: str, event_type: str) -> list[Definition]:
-    return _on_form(tenant_id, FormEventTrigger.key_of(form_code, event_type))
-
-
-@prepared
-def _on_form(tenant_id: int, key: str) -> QuerySet[Definition]:
-    armed = Definition.rows.of(tenant_id).filter(trigger_armed=True, trigger_type=FormEventTrigger.type_name)
-    return armed.filter(trigger_key=key).defer(*_LARGE)
-
-
-def on_any_event(tenant_id: int, form_key: str) -> QuerySet[Definition]:
-    endings = (FormEventTrigger.key_of("", event_type) for event_type in ("create", "update", "delete"))
-    keys = [Concat(form_key, Value(ending), output_field=CharField()) for ending in endings]
-    return Definition.rows.of(tenant_id).filter(trigger_armed=True, trigger_key__in=keys)
-
-
-def for_agent(tenant_id: int, agent_code: str) -> Definition | None:
-    armed = Definition.rows.of(tenant_id).filter(trigger_armed=True, trigger_type=ChatTrigger.type_name)
-    return armed.filter(trigger_key=agent_code).defer(*_LARGE).first()
+    return trigger.next_due(clock.now())

@@ -1,4 +1,4 @@
-"""Which of a workflow's webhook secrets is in force.
+"""Tracks which of the secrets that a workflow's trigger has had is in force.
 
 A secret belongs to the workflow, not to one version. Once a version listens with another secret, the one
 before is replaced, and whichever version names it gets the newest instead. Only entering its value again
@@ -13,10 +13,10 @@ from django.db.models import QuerySet
 
 from agent_platform.db.prepared import prepared
 from agent_platform.tenancy.models import Secret
-from workflows.dsl.triggers import Trigger, WebhookTrigger
+from workflows.dsl.triggers import SECRET_PREFIX
 from workflows.models import Definition, WebhookSecret
 
-GENERATED_NAME = re.compile(r"webhook\.(?P<code>\w+)\.[0-9a-f]{12}")
+GENERATED_NAME = re.compile(re.escape(SECRET_PREFIX) + r"(?P<code>\w+)\.[0-9a-f]{12}")
 
 
 def in_force(tenant_id: int, code: str, name: str) -> str:
@@ -31,14 +31,14 @@ def in_force(tenant_id: int, code: str, name: str) -> str:
     return next(current for current, fingerprint in history.items() if fingerprint is None)
 
 
-def note_listening(definition: Definition, trigger: Trigger | None) -> None:
+def note_listening(definition: Definition, secret_name: str | None) -> None:
     """Mark every other secret of its code as replaced. The caller has locked the code's versions."""
-    if not (isinstance(trigger, WebhookTrigger) and trigger.secret_name):
+    if not secret_name:
         return
     tenant_id, code = definition.tenant_id, definition.code
-    current = in_force(tenant_id, code, trigger.secret_name)
+    current = in_force(tenant_id, code, secret_name)
     history = dict(_history(tenant_id, code))
-    for name in {current, trigger.secret_name, *history}:
+    for name in {current, secret_name, *history}:
         if name == current or history.get(name) is None:
             WebhookSecret.rows.of(tenant_id).update_or_create(
                 tenant_id=tenant_id,

@@ -1,4 +1,4 @@
-"""A webhook's secret, which is kept in the secret store and never in a definition."""
+"""A trigger's `secret`, which is kept in the secret store and never in a definition."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -6,19 +6,17 @@ from hmac import compare_digest
 from typing import Any
 from uuid import uuid4
 
-from django.utils.translation import gettext as _
-
+from agent_platform import surrogates
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.models import Secret
-from agent_platform.tenancy.secrets import find_secret, store_secret
-from workflows.dsl.triggers import WebhookTrigger, literal_secret
+from agent_platform.tenancy.secrets import store_secret
+from workflows.dsl.triggers import SECRET_PREFIX, literal_secret
 from workflows.models import Definition, WebhookSecret
 from workflows.triggers import secret_rotation
-from workflows.triggers.webhook import signatures
 
 
 def moved_to_store(tenant_id: int, code: str, dsl: dict[str, Any]) -> dict[str, Any]:
-    """The DSL with `secretName` in place of a literal `secret`, however unfinished its trigger is."""
+    """Return the DSL with `secretName` in place of a literal `secret`, however unfinished its trigger is."""
     match dsl:
         case {"trigger": {"config": {"secret": given, **config}} as trigger}:
             try:
@@ -32,8 +30,8 @@ def moved_to_store(tenant_id: int, code: str, dsl: dict[str, Any]) -> dict[str, 
 
 
 def _name_for(tenant_id: int, code: str, value: str) -> str:
-    """A new value gets a new secret. None is ever overwritten, because a published version may use it."""
-    prefix = f"webhook.{code}."
+    """Return the name of a stored secret with this value. None is overwritten, as a version may use it."""
+    prefix = f"{SECRET_PREFIX}{code}."
     for name in _holding(value, Secret.rows.of(tenant_id).filter(name__startswith=prefix)):
         if secret_rotation.in_force(tenant_id, code, name) == name:
             return name
@@ -43,15 +41,15 @@ def _name_for(tenant_id: int, code: str, value: str) -> str:
 def _holding(value: str, candidates: Iterable[Secret]) -> Iterator[str]:
     for secret in candidates:
         with suppress(PlatformError):  # It was stored under a key that is gone.
-            if compare_digest(signatures.as_bytes(secret.reveal()), signatures.as_bytes(value)):
+            if compare_digest(*map(surrogates.encode_losslessly, (secret.reveal(), value))):
                 yield secret.name
 
 
-def revives_replaced(tenant_id: int, code: str, trigger: WebhookTrigger) -> bool:
-    """Say whether its secret has the value of one that was replaced, and is not the one in force as well."""
+def revives_replaced(tenant_id: int, code: str, value: str) -> bool:
+    """Return whether a value is that of a replaced secret of this workflow, and not of the one in force."""
     history = WebhookSecret.rows.of(tenant_id).filter(workflow_code=code)
     former = Secret.rows.of(tenant_id).filter(name__in=history.values("name"))
-    names = list(_holding(_value_of(tenant_id, code, trigger), former))
+    names = list(_holding(value, former))
     return bool(names) and all(secret_rotation.in_force(tenant_id, code, name) != name for name in names)
 
 
@@ -63,28 +61,11 @@ def drop_unused(deleted: Definition) -> None:
     if deleted.code not in codes:
         history.filter(workflow_code=deleted.code).delete()
     listening = set(history.filter(replaced_value=None).values_list("name", flat=True))
-    for secret in Secret.rows.of(tenant_id).filter(name__startswith="webhook.").exclude(name__in=listening):
+    for secret in (
+        Secret.rows.of(tenant_id).filter(name__startswith=SECRET_PREFIX).exclude(name__in=listening)
+    ):
         made = secret_rotation.GENERATED_NAME.fullmatch(secret.name)
         orphaned = made and (made["code"] == deleted.code or made["code"] not in codes)
         # With hosts, someone has given it a second use.
         if orphaned and not secret.hosts and not remaining.filter(dsl__contains=secret.name).exists():
             secret.delete()
-
-
-def _value_of(tenant_id: int, code: str, trigger: WebhookTrigger) -> str:
-    if trigger.secret or not trigger.secret_name:
-        return trigger.secret or ""
-    return find_secret(tenant_id, secret_rotation.in_force(tenant_id, code, trigger.secret_name)).reveal()
-
-
-def key_of(tenant_id: int, code: str, trigger: WebhookTrigger) -> bytes:
-    """Return the key that its deliveries are verified with."""
-    secret = _value_of(tenant_id, code, trigger)
-    if not secret:
-        raise PlatformError("WEBHOOK_SECRET_INVALID", _("The webhook has no secret."))
-    if not (key := signatures.key(trigger.auth_type, secret)):
-        raise PlatformError(
-            "WEBHOOK_SECRET_INVALID",
-            _("With Standard Webhooks, the secret must be whsec_ and then base64."),
-        )
-    return key

@@ -1,6 +1,8 @@
-"""Starting a run in its publisher's name, or recording why that couldn't be done."""
+"""Starts a trigger's run in its publisher's name, or records why it could not."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -10,38 +12,73 @@ from django.utils.translation import gettext as _
 from agent_platform import clock, surrogates
 from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
+from agent_platform.hashing import key_hash
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
-from tools.changes import Rehearsal
-from tools.records.forms import published
 from workflows import signals
-from workflows.dsl.triggers import FormEventTrigger, Trigger
 from workflows.engine import lifecycle
 from workflows.models import Definition, Execution
+from workflows.triggers import arming
+from workflows.triggers.base import Trigger
 
 logger = logging.getLogger(__name__)
 
+DeliveryKey = str | float | None
 
-def publisher(definition: Definition, trigger: Trigger) -> Identity:
-    """Whom the trigger's runs go as, if they may go at all."""
-    try:
-        identity = admit(definition.publisher_id, definition.tenant_id)
-    except PlatformError as error:
-        if error.code == "AGENT_DISABLED":
+
+def fire(
+    kind: type[Trigger],
+    tenant_id: int,
+    key: str,
+    payload: Any,
+    *,
+    delivery_key: DeliveryKey = None,
+    cause_depth: int | None = None,
+) -> list[Execution]:
+    """Start each of a tenant's workflows that listens for this key, as `deliver` does. Return the runs."""
+    runs = []
+    for definition in kind.listeners(tenant_id, key):
+        if trigger := arming.trigger_of(definition):
+            runs.append(
+                deliver(definition, trigger, payload, delivery_key=delivery_key, cause_depth=cause_depth)
+            )
+    return [run for run in runs if run]
+
+
+def deliver(
+    definition: Definition,
+    trigger: Trigger,
+    payload: Any,
+    *,
+    delivery_key: DeliveryKey = None,
+    cause_depth: int | None = None,
+) -> Execution | None:
+    """Start one armed version with a payload, and return the run. Return None if none starts.
+
+    The run is created in the caller's transaction, if there is one, and a failure to start is recorded as a
+    skip and leaves that transaction standing. A `delivery_key` that the workflow has had gives its first run.
+    Where a run caused the delivery, `cause_depth` is its `trigger_depth`, which bounds chains of runs.
+    """
+    request_key = request_key_for(definition, trigger, delivery_key)
+    with skipping_on_error(definition):
+        try:
+            with transaction.atomic():
+                if trigger.accepts(payload):
+                    given = {trigger.input_var: payload}
+                    return start(definition, trigger, given, request_key=request_key, cause_depth=cause_depth)
+        except PlatformError:
+            # A repeat has lost nothing, even if a new delivery could not start now.
+            if first := lifecycle.started_by(definition.tenant_id, request_key):
+                return first
             raise
-        message = _(
-            "Its publisher is no longer an active member. Activate the account, or have another member "
-            "disable this version and publish it again."
-        )
-        raise PlatformError(error.code, message, status=error.status) from None
-    if isinstance(trigger, FormEventTrigger):
-        identity.require(form_permission(identity, trigger))
-    return identity
+    return None
 
 
-def form_permission(identity: Identity, trigger: FormEventTrigger) -> str:
-    """What it takes to read the trigger's form, which must be published."""
-    return published.find(Rehearsal(identity), trigger.form_code).permission("query")
+def request_key_for(definition: Definition, trigger: Trigger, delivery_key: DeliveryKey) -> str | None:
+    """Return the key that lets a delivery start a workflow once, whichever version is effective."""
+    if delivery_key in (None, ""):
+        return None
+    return key_hash(trigger.short_name(), definition.tenant_id, definition.code, delivery_key)
 
 
 def start(
@@ -50,10 +87,13 @@ def start(
     given: dict[str, Any],
     *,
     request_key: str | None = None,
-    depth: int = 1,
+    cause_depth: int | None = None,
 ) -> Execution:
-    identity = publisher(definition, trigger)
-    if isinstance(trigger, FormEventTrigger) and depth > settings.AGENT_MAX_TRIGGER_DEPTH:
+    """Start a run as the version's publisher, with these variables, or raise the reason why not."""
+    if not trigger.headless:
+        raise TypeError(f"{trigger.type_name} is not headless, so its runs must be started as a person.")
+    identity, depth = publisher(definition, trigger), (cause_depth or 0) + 1
+    if cause_depth is not None and depth > settings.AGENT_MAX_TRIGGER_DEPTH:
         raise PlatformError(
             "LIMIT_EXCEEDED",
             _(
@@ -65,13 +105,27 @@ def start(
     return lifecycle.start(identity, definition, given, request_key=request_key, headless=True, depth=depth)
 
 
-def start_or_skip(
-    definition: Definition, trigger: Trigger, payload: Any, *, request_key: str | None = None, depth: int = 1
-) -> None:
-    """Within the transaction of the run's cause, which stands whether or not the run can start."""
+def publisher(definition: Definition, trigger: Trigger) -> Identity:
+    """Return the identity that the trigger's runs go as, or raise the reason why they may not go."""
     try:
-        with transaction.atomic():
-            start(definition, trigger, {trigger.input_var: payload}, request_key=request_key, depth=depth)
+        identity = admit(definition.publisher_id, definition.tenant_id)
+    except PlatformError as error:
+        if error.code == "AGENT_DISABLED":
+            raise
+        message = _(
+            "Its publisher is no longer an active member. Activate the account, or have another member "
+            "disable this version and publish it again."
+        )
+        raise PlatformError(error.code, message, status=error.status) from None
+    trigger.authorize(identity)
+    return identity
+
+
+@contextmanager
+def skipping_on_error(definition: Definition) -> Iterator[None]:
+    """Record an error in the block as a skip, and suppress it. A transient database error is raised."""
+    try:
+        yield
     except PlatformError as error:
         skip(definition, error.message)
     except Exception as error:
@@ -82,6 +136,8 @@ def start_or_skip(
 
 
 def skip(definition: Definition, reason: str) -> None:
+    """Record on the definition why its trigger started no run, and have its owners told."""
+
     # After the commit: within it, writers of a form's rows would queue or deadlock on the definition's row.
     @transaction.atomic
     def record() -> None:

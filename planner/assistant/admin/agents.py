@@ -20,10 +20,10 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from planner.assistant import agents
 from planner.assistant.models import Agent
+from planner.assistant.triggers import ChatTrigger
 from tools.catalog import Catalog
 from tools.registry import Risk
 from workflows.admin.display import badge, page_of
-from workflows.triggers import arming
 
 
 class AgentForm(forms.ModelForm):
@@ -83,7 +83,7 @@ class AgentAdmin(FreshPageAdmin):
 
     @admin.display(description=_("chat workflow"))
     def chat_workflow(self, agent: Agent) -> str:
-        if (workflow := arming.for_agent(agent.tenant_id, agent.code)) is None:
+        if (workflow := ChatTrigger.holder(agent.tenant_id, agent.code)) is None:
             return gettext("None. A model answers, with the settings below.")
         note = gettext("It answers every message, in place of the settings below.")
         return format_html('<a class="text-link" href="{}">{}</a><br>{}', page_of(workflow), workflow, note)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from manifest.approval_paths import Choice
-from manifest.outline import Certainty, SourceKind
+from manifest.outline import Certainty
 from tools.catalog import Catalog
 from workflows.analysis.outline import parallel, steps
 from workflows.analysis.outline.builder import OutlineBuilder, Place, Visit
@@ -17,6 +17,7 @@ from workflows.analysis.outline.steps import NodeOutcome, Transition
 from workflows.analysis.outline.sub_workflows import SubWorkflowWalk
 from workflows.analysis.outline.variables import Origin, Variables, VariableWrite, unknown
 from workflows.dsl.graph import END, Graph, Node
+from workflows.dsl.triggers import TRUSTED
 from workflows.interpreter.blocks import BlockNode
 from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.nodes.parallel import ParallelNode
@@ -37,7 +38,7 @@ def build_outline(graph: Graph, workflows: Mapping[str, Graph], catalog: Catalog
 
 def _payloads(graph: Graph) -> Iterator[VariableWrite]:
     if trigger := graph.trigger:
-        source = SourceKind.__members__.get(trigger.type_name.replace(".", "_").upper())
+        source = None if trigger.payload_source == TRUSTED else trigger.payload_source
         for name in trigger.supplies():
             yield VariableWrite(name, source=source, origin=Origin.GIVEN, content=unknown(name))
 

@@ -9,6 +9,7 @@ from tools.registry import TOOLS
 from workflows import names
 from workflows.designer import node_schemas
 from workflows.dsl.nodetypes import NODE_TYPES
+from workflows.dsl.triggers import TRIGGERS
 
 
 class Command(makemessages.Command):
@@ -36,7 +37,8 @@ def words(root: Path) -> list[str]:
 
     if is_here(node_schemas):
         node_schemas.describe(note)
-    for kind in filter(is_here, NODE_TYPES.values()):
+    kinds: list[Any] = [*NODE_TYPES.values(), *TRIGGERS.values()]
+    for kind in filter(is_here, kinds):
         node_schemas.entry(kind, note)
     for tool in TOOLS.values():
         if is_here(tool.function):

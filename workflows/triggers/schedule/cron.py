@@ -1,4 +1,4 @@
-"""When a schedule is next due."""
+"""Reads cron expressions and time zones, and finds when a schedule is next due."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -10,7 +10,6 @@ from cronsim.cronsim import SYMBOLIC_DAYS
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
-from workflows.dsl.triggers import ScheduleTrigger
 
 NAMED = {
     "@yearly": "0 0 1 1 *",
@@ -22,10 +21,6 @@ NAMED = {
     "@hourly": "0 * * * *",
 }
 _LAST_BY_NAME = re.compile(rf"\b({'|'.join(SYMBOLIC_DAYS)})L\b")
-
-
-def next_after(schedule: ScheduleTrigger, moment: datetime) -> datetime:
-    return next_in(schedule.cron, zone(schedule.timezone), moment)
 
 
 def next_in(expression: str, timezone: ZoneInfo, moment: datetime) -> datetime:

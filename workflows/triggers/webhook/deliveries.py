@@ -1,4 +1,4 @@
-"""A delivery, from its raw request to the run that it starts."""
+"""Takes a delivery from its raw request to the run that it starts."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -12,13 +12,12 @@ from django.utils.translation import gettext as _
 from agent_platform import clock
 from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
-from agent_platform.hashing import key_hash
 from workflows.dsl import conditions, paths
-from workflows.dsl.triggers import WebhookTrigger
 from workflows.engine import lifecycle
 from workflows.models import Definition, Execution
-from workflows.triggers import arming, secrets, starting
-from workflows.triggers.webhook import payloads, rate_limits, raw_requests, signatures
+from workflows.triggers import arming, starting
+from workflows.triggers.webhook import addresses, payloads, rate_limits, raw_requests, signatures
+from workflows.triggers.webhook.trigger import WebhookTrigger
 
 # Without its secret a webhook cannot tell senders from strangers, who must not be able to repeat the notice.
 LOST_SECRET_REMINDER = timedelta(days=1)
@@ -45,7 +44,8 @@ class _Delivery:
     trigger: WebhookTrigger
 
     def id(self, payload: Any = None) -> str | None:
-        """The sender's own id comes first: where it is signed, no added header makes a replay look new."""
+        """Return the delivery's id, if it has one."""
+        # The sender's own id comes first: where it is signed, no added header makes a replay look new.
         match self.trigger.auth_type, payload:
             case "stripe", {"id": str(event_id)} if event_id:
                 return event_id
@@ -60,12 +60,8 @@ class _Delivery:
         starting.skip(self.definition, cause)
 
 
-def url_of(path: str) -> str:
-    return f"{settings.AGENT_PUBLIC_URL}/agent/webhook/{path}"
-
-
 def receive(request: HttpRequest, path: str) -> Accepted | Filtered:
-    """An accepted delivery's run is committed by the time that this returns."""
+    """Authenticate a request and start its run, which is committed by the time that this returns."""
     delivery = _authenticate(request, path)
     try:
         return _accept(delivery)
@@ -82,9 +78,9 @@ def receive(request: HttpRequest, path: str) -> Accepted | Filtered:
 
 
 def _authenticate(request: HttpRequest, path: str) -> _Delivery:
-    """Refusals are counted after the check, so they never lock out a true sender at the same address."""
+    """Verify the sender, or refuse. Refusals count after the check, so no true sender is locked out."""
     body = raw_requests.RawBody(request)
-    definition = arming.at_path(path) or arming.last_at_path(path)
+    definition = addresses.at_path(path) or addresses.last_at_path(path)
     if not (definition and isinstance(trigger := arming.trigger_of(definition), WebhookTrigger)):
         _refuse(request, body)
     key = _key_of(definition, trigger)
@@ -97,7 +93,7 @@ def _authenticate(request: HttpRequest, path: str) -> _Delivery:
             "A delivery came to %(url)s, where %(name)s no longer listens. Publish a version with this "
             "path, or remove the webhook at its sender."
         )
-        delivery.report(cause % {"url": url_of(path), "name": definition})
+        delivery.report(cause % {"url": addresses.url_of(path), "name": definition})
         _refuse(request, body)
     return delivery
 
@@ -107,7 +103,7 @@ def _key_of(definition: Definition, trigger: WebhookTrigger) -> bytes:
     try:
         # Not in the sender's language, or each language would make a new reason.
         with translation.override(settings.LANGUAGE_CODE):
-            return secrets.key_of(definition.tenant_id, definition.code, trigger)
+            return trigger.verification_key(definition.tenant_id, definition.code)
     except PlatformError as error:
         told = definition.trigger_skip_time if definition.trigger_skip_reason == error.message else None
         if definition.trigger_armed and not (told and clock.now() - told < LOST_SECRET_REMINDER):
@@ -133,8 +129,7 @@ def _accept(delivery: _Delivery) -> Accepted | Filtered:
         return Filtered(_("The webhook works. GitHub's ping starts no run."))
     rate_limits.count_delivery(definition, trigger.rate_limit)
     payload = (payloads.parse_from_github if from_github else payloads.parse)(request, delivery.body.content)
-    known_as = delivery.id(payload)
-    request_key = key_hash("webhook", definition.tenant_id, definition.code, known_as) if known_as else None
+    request_key = starting.request_key_for(definition, trigger, delivery.id(payload))
     if first := lifecycle.started_by(definition.tenant_id, request_key):
         return Accepted(first, trigger.respond_var)
     given = {trigger.input_var: payload}
