@@ -1,4 +1,4 @@
-"""A model that may call read-only tools before it answers.
+"""The agent loop, in which a model may call read-only tools before it answers.
 
 `run_loop` drives it in this process. A workflow drives the same pieces, and makes a step of each.
 """
@@ -19,14 +19,13 @@ from agent_platform.guards.fence import Fence, Kind
 from agent_platform.json_schema.keywords import subschemas
 from agent_platform.llm.calls import ChatReply, ModelError, Purpose, ToolCall, ToolSpec, chat
 from agent_platform.llm.replies import Messages
-from agent_platform.resources import kinds_named_by
 from agent_platform.tenancy.hosts import checked_hosts
 from tools.gateway import Gateway
 from tools.http.allowed_addresses import Reach
 from tools.registry import Risk, Tool
 
 MAX_CALLS = 8
-"""In one round."""
+"""The most tool calls that are made in one round."""
 LAST_ROUND = "No more tools can be called. Give your final answer now, from what you have."
 
 # The model can mend none of these.
@@ -48,12 +47,12 @@ class Offer(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """What one call came to."""
+    """The result or the error of one tool call of a model's."""
 
     content: str
-    """As the model is shown it."""
+    """The fenced text that the model is shown."""
     result: Any = None
-    """Of one that was cut, the text of its beginning."""
+    """The result or, if that was truncated, the beginning of its text."""
     error: dict[str, str] | None = None
     warnings: Sequence[str] = ()
 
@@ -86,7 +85,7 @@ def run_loop(
     on_tool: Callable[[ToolCall, Observation], None] | None = None,
     **options: Any,
 ) -> ChatReply:
-    """The reply that answers. `options`, such as `model` and `on_delta`, go to `chat` in each round."""
+    """Run the loop and return the final reply. `options`, such as `model`, go to `chat` in each round."""
     conversation, rounds_left = list(messages), max_steps
     while True:
         rounds_left -= 1
@@ -112,7 +111,7 @@ def run_loop(
 
 
 def offer(gateway: Gateway, names: Iterable[str]) -> Offer:
-    """Those of the named tools that this user's model may call now."""
+    """Return the specs of those named tools that this user's model may call now."""
     made = Offer([], [])
     for name in dict.fromkeys(names):
         try:
@@ -128,12 +127,12 @@ def offer(gateway: Gateway, names: Iterable[str]) -> Offer:
 
 
 def take_turn(ask: Callable[..., ChatReply], messages: Messages, specs: Sequence[ToolSpec]) -> ChatReply:
-    """`ask` is `chat` with all but its messages and tools given."""
+    """Ask the model for one round. `ask` is `chat` with all but its messages and tools given."""
     return ask(_explained(messages), tools=specs)
 
 
 def conclude(ask: Callable[..., ChatReply], messages: Messages) -> ChatReply:
-    """The last round, which offers no tools."""
+    """Ask the model for its final answer, in a round that offers no tools."""
     system, *rest = _explained(messages)
     try:
         reply = ask([{**system, "content": f"{system['content']}\n\n{LAST_ROUND}"}, *rest])
@@ -148,16 +147,16 @@ def conclude(ask: Callable[..., ChatReply], messages: Messages) -> ChatReply:
 
 def _explained(messages: Messages) -> list[dict[str, Any]]:
     # Even before there is a result to fence, so that every round begins alike and can be cached.
-    return Fence(used=True).explained([_mended(message) for message in messages])
+    return Fence(used=True).explained([_with_valid_arguments(message) for message in messages])
 
 
-def _mended(message: Mapping[str, Any]) -> dict[str, Any]:
-    """Servers that parse the earlier calls refuse a whole request for one with broken arguments."""
-    mended = deepcopy(dict(message))
-    for call in mended.get("tool_calls", ()):
+def _with_valid_arguments(message: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the message with invalid call arguments emptied, as some servers refuse a request with any."""
+    copy = deepcopy(dict(message))
+    for call in copy.get("tool_calls", ()):
         if not isinstance(arguments_in(call["function"]["arguments"]), dict):
             call["function"]["arguments"] = "{}"
-    return mended
+    return copy
 
 
 def _not_converged() -> PlatformError:
@@ -168,9 +167,9 @@ def _not_converged() -> PlatformError:
 
 
 def _parameters(tool: Tool) -> dict[str, Any]:
-    """Its schema without what would only cost tokens, or what a model may not choose."""
+    """Return the tool's schema without what would only cost tokens, or what a model may not choose."""
     schema = deepcopy(tool.args_schema)
-    if withheld := _naming_secrets(tool):
+    if withheld := _withheld_arguments(tool):
         schema["properties"] = {
             key: each for key, each in schema["properties"].items() if key not in withheld
         }
@@ -188,7 +187,7 @@ def _parameters(tool: Tool) -> dict[str, Any]:
 
 
 def calls_in(message: Mapping[str, Any]) -> list[ToolCall]:
-    """Of a stored `Reply.message`."""
+    """Return the tool calls in a stored `ChatReply.message`."""
     return [
         ToolCall(each["id"], each["function"]["name"], each["function"]["arguments"])
         for each in message["tool_calls"]
@@ -196,7 +195,7 @@ def calls_in(message: Mapping[str, Any]) -> list[ToolCall]:
 
 
 def read_only(tool: Tool) -> Tool:
-    """By its declared risk, which no override reaches."""
+    """Return the tool, or raise unless its declared risk is READ_ONLY. No override changes that."""
     if tool.risk is not Risk.READ_ONLY:
         message = _("%(tool)s is declared %(risk)s, and a model may call only READ_ONLY tools.")
         raise PlatformError(
@@ -214,7 +213,7 @@ def observe(
     idempotency_key: str,
     deadline: float,
 ) -> Observation:
-    """Make the call. Whatever the model might mend or work around is told to it, and not raised."""
+    """Make a model's call. An error that the model might work around is returned, and not raised."""
     try:
         if call.name not in offered:
             facts = {"tool": call.name[:100], "fix": suggestion(call.name, offered)}
@@ -222,7 +221,7 @@ def observe(
         tool = read_only(gateway.authorize(call.name))
         with reach.checking(tool, _checked(tool, call)) as args:
             result = gateway.call(tool.name, args, idempotency_key=idempotency_key, deadline=deadline)
-        jsontext.check_depth(result, _("The result"), _deepest())
+        jsontext.check_depth(result, _("The result"), _max_depth())
     except PlatformError as error:
         if error.code in _FATAL:
             raise
@@ -240,9 +239,9 @@ def answer_to(call: ToolCall, content: str) -> dict[str, Any]:
 
 
 def arguments_in(text: str) -> Any:
-    """A call's arguments, or their text where that isn't JSON."""
+    """Parse a call's arguments, or return their text if it isn't JSON."""
     try:
-        return jsontext.loads(text, "", max_depth=_deepest())
+        return jsontext.loads(text, "", max_depth=_max_depth())
     except PlatformError:
         return text
 
@@ -251,19 +250,18 @@ def _checked(tool: Tool, call: ToolCall) -> dict[str, Any]:
     if not isinstance(args := arguments_in(call.arguments_text), dict):
         message = _("The arguments must be one valid JSON object, and they were: %(text)s")
         raise PlatformError("AGENT_TOOL_ARGS_INVALID", message % {"text": call.arguments_text[:500]})
-    for key in _naming_secrets(tool):
+    for key in _withheld_arguments(tool):
         if args.get(key) is not None:
             message = _("A model may not choose a secret. Leave out %(key)s.") % {"key": key}
             raise PlatformError("AGENT_TOOL_ARGS_INVALID", message)
     return args
 
 
-def _naming_secrets(tool: Tool) -> set[str]:
-    """Text that the model has read could otherwise choose which of the tenant's secrets is used."""
-    kinds = kinds_named_by(tool.args_model) if tool.args_model else {}
-    return {path[0] for path, kind in kinds.items() if kind == "secrets"}
+def _withheld_arguments(tool: Tool) -> set[str]:
+    """Return the arguments that a model may not give, lest text that it has read choose a secret."""
+    return {path[0] for path in tool.secret_args}
 
 
-def _deepest() -> int:
-    """Arguments and results are stored two levels down, in a list of calls."""
+def _max_depth() -> int:
+    """Return the depth allowed to arguments and results, which are stored two levels down."""
     return int(settings.AGENT_MAX_JSON_DEPTH) - 2

@@ -11,6 +11,9 @@ from tools.changes import is_known
 
 PROBLEMS_SHOWN = 20
 
+UNDISCLOSED = Problem((), "", "undisclosed")
+"""Returned by a tool's `validate` in place of problems that would reveal what the member may not see."""
+
 
 def invalid_arguments(name: str, found: list[Problem]) -> PlatformError:
     shown = found[:PROBLEMS_SHOWN]

@@ -8,7 +8,7 @@ def order_create(call: Call, args: NewOrder) -> Order:
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, auto
 from functools import partial, total_ordering
 from types import MappingProxyType
 from typing import Annotated, Any, TypeVar, get_type_hints
@@ -18,13 +18,14 @@ from pydantic import BaseModel, Field, PydanticUserError, TypeAdapter
 
 from agent_platform.effects import Effect
 from agent_platform.llm.replies import Purpose
-from agent_platform.resources import Reference
+from agent_platform.resources import Reference, kinds_named_by
 from agent_platform.tenancy.identity import Identity
-from agent_platform.validation import StrictModel
+from agent_platform.validation import Problem, StrictModel
 from tools.bindings import Approved, Binding, tool_binding, verify
 from tools.changes import Change, ChangeKind, Rehearsal
 from tools.details import Detail
 from tools.forecasts import Forecast
+from tools.simulation import Simulation
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,13 +38,16 @@ Url = Annotated[str, Field(json_schema_extra={"format": "uri"})]
 Body = Annotated[str, Field(json_schema_extra={"x-body": True})]
 """The type of a request's body. A template's values are encoded for the Content-Type in `headers`."""
 
+JsonBody = Annotated[Any, Field(json_schema_extra={"x-json-body": True})]
+"""The type of a value that is sent as JSON. The validator warns of text there that spells an object."""
+
 Fixed = Annotated[str, Field(json_schema_extra={"x-fixed": True})]
 """The type of an argument that decides what runs, such as a secret's name. It can never be a template."""
 
 
 @total_ordering
 class Risk(Enum):
-    """`Risk(name)` is HIGH for a name that is missing or unknown."""
+    """The harm that a tool can do. `Risk(name)` is HIGH for a name that is missing or unknown."""
 
     READ_ONLY = "READ_ONLY"
     LOW = "LOW"
@@ -63,13 +67,24 @@ class Risk(Enum):
         return self.value
 
 
+class RowAccess(Enum):
+    """A tool's part in the guard against lost updates of forms' rows, in `workflows/engine/row_reads.py`."""
+
+    READS = auto()
+    """It takes a form's `code`, and returns a row or `{list, total}`."""
+    OVERWRITES = auto()
+    """Its `data` may replace values in a row."""
+
+
 @dataclass(slots=True)
 class Call:
+    """The context that a tool's function is called with, and through which it reports its changes."""
+
     identity: Identity
     idempotency_key: str
-    """The same for every attempt of a step."""
+    """A key that is the same for every attempt of a step."""
     deadline: float
-    """By `time.monotonic()`."""
+    """When the step times out, by `time.monotonic()`."""
     depth: int = 0
     """How many runs, each started by the one before, have led to this call."""
     pinned: Mapping[str, str] = field(default_factory=dict)
@@ -98,9 +113,13 @@ def unbound(tenant_id: int, args: Mapping[str, Any]) -> list[Binding]:
     return []
 
 
+Validator = Callable[[Rehearsal, dict[str, Any]], list[Problem]]
+_DEFAULT_SIMULATION = Simulation()
+
+
 @dataclass(frozen=True, slots=True)
 class Tool:
-    """As it was declared or, from `resolve`, with the tenant's override applied."""
+    """A tool of any source. `Catalog.get` gives it with the tenant's override applied."""
 
     name: str
     source: str
@@ -110,9 +129,9 @@ class Tool:
     display_name: str
     description: str
     risk: Risk
-    """Always the declared one. Every decision reads this."""
+    """The declared risk, which every decision reads. No override changes it."""
     shown_risk: Risk
-    """For display alone."""
+    """The risk that screens show, which an override may change."""
     effect: Effect
     permissions: tuple[str, ...]
     args_schema: dict[str, Any]
@@ -127,10 +146,11 @@ class Tool:
     fixed_args: tuple[tuple[str, ...], ...] = ()
     """The paths of its Fixed arguments."""
     body_args: frozenset[str] = frozenset()
+    json_args: tuple[str, ...] = ()
     detail: type[Detail] = Detail
     """The class of its changes' details, which also counts a change that it could not describe."""
     describe: Callable[[Rehearsal, Any], Change] | None = None
-    """What these arguments would change. It checks nothing, and copes with what doesn't exist."""
+    """Says what these arguments would change. It checks nothing, and copes with what doesn't exist."""
     rehearse: Callable[[Rehearsal, Any], Any] | None = None
     """Makes the real call's checks without writing, notes what it would make, and predicts the result."""
     foresee: Callable[[Forecast, dict[str, Any]], Any] | None = None
@@ -142,9 +162,13 @@ class Tool:
     bound_by: tuple[str, ...] | None = None
     """The arguments that `bindings` reads, so that calls alike in those share one look-up. None is all."""
     announces_send: bool = False
-    """It writes outside only after `about_to_send`, so whatever stops it earlier leaves no doubt."""
+    """Whether it calls `about_to_send` before it writes outside, so that an earlier stop leaves no doubt."""
+    validate: Validator | None = None
+    """Returns the validator's objections to raw arguments that fit the schema and may hold Unknown."""
+    simulation: Simulation = _DEFAULT_SIMULATION
+    row_access: RowAccess | None = None
     has_fixed_server: bool = False
-    """Its arguments all go to a server that an administrator chose, even where one of them is a URL."""
+    """Whether its arguments all go to a server that an administrator chose, even where one is a URL."""
     needs: tuple[Reference, ...] = ()
     """The resources that every call needs, whatever its arguments: for a source's tool, the row behind it."""
     trusted_result: bool = False
@@ -154,7 +178,7 @@ class Tool:
     enabled: bool = True
     group_name: str = ""
     title: str = ""
-    """What the designer calls it, unless the tenant has given it a display name."""
+    """Its name in the designer, unless the tenant has given it a display name."""
 
     @property
     def is_built_in(self) -> bool:
@@ -168,6 +192,12 @@ class Tool:
     @property
     def kind(self) -> ChangeKind:
         return self.detail.change_kind
+
+    @property
+    def secret_args(self) -> list[tuple[str, ...]]:
+        """The paths of the arguments that name a stored secret."""
+        kinds = kinds_named_by(self.args_model) if self.args_model else {}
+        return [path for path, kind in kinds.items() if kind == "secrets"]
 
     @property
     def is_bound(self) -> bool:
@@ -192,6 +222,9 @@ def tool(
     bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = unbound,
     bound_by: Iterable[str] | None = None,
     announces_send: bool = False,
+    validate: Validator | None = None,
+    simulation: Simulation = _DEFAULT_SIMULATION,
+    row_access: RowAccess | None = None,
     trusted_result: bool = False,
     grants_permissions: bool = False,
 ) -> Callable[[F], F]:
@@ -231,6 +264,7 @@ def tool(
             function=function,
             fixed_args=tuple(path for path, _true in marked_args(args_schema, "x-fixed")),
             body_args=frozenset(path[0] for path, _true in marked_args(args_schema, "x-body")),
+            json_args=tuple(path[0] for path, _true in marked_args(args_schema, "x-json-body")),
             detail=detail,
             describe=describe,
             rehearse=rehearse,
@@ -239,6 +273,9 @@ def tool(
             bindings=bindings,
             bound_by=None if bound_by is None else tuple(bound_by),
             announces_send=announces_send,
+            validate=validate,
+            simulation=simulation,
+            row_access=row_access,
             trusted_result=trusted_result,
             grants_permissions=grants_permissions,
             title=title,
@@ -275,7 +312,7 @@ def _url_args(schema: dict[str, Any]) -> frozenset[str]:
 
 
 def marked_args(schema: dict[str, Any], mark: str) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """The path of each argument whose schema has this key, and its value. `*` stands for a list's items."""
+    """Yield the path of each argument whose schema has this key, and its value. `*` is a list's items."""
 
     def within(part: Any, models: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
         if not isinstance(part, dict):

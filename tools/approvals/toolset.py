@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated
 
 from django.db.models import Count
@@ -20,6 +21,11 @@ from tools.changes import Rehearsal
 from tools.diagnosis import Fault, diagnoser
 from tools.records.forms import published
 from tools.registry import Call, Risk, tool
+from tools.simulation import Simulation
+
+read_only = partial(
+    tool, risk=Risk.READ_ONLY, permissions=[QUERY], simulation=Simulation(cannot_see=("process",))
+)
 
 
 @tool(
@@ -53,7 +59,7 @@ class Processes(StrictModel):
     total: int
 
 
-@tool(title="List approval processes", risk=Risk.READ_ONLY, permissions=[QUERY])
+@read_only(title="List approval processes")
 def process_list(call: Call, args: AllProcesses) -> Processes:
     """Lists the approval processes, each in its latest version."""
     found = list(map(ProcessView.of, processes.latest(call.identity.tenant_id)))
@@ -66,7 +72,7 @@ class OneProcess(StrictModel):
     """Without it, the latest."""
 
 
-@tool(title="Read an approval process", risk=Risk.READ_ONLY, permissions=[QUERY])
+@read_only(title="Read an approval process")
 def process_get_simple(call: Call, args: OneProcess) -> ProcessView:
     """Gives an approval process's steps and approvers."""
     return ProcessView.of(processes.get(call.identity.tenant_id, args.key, args.version, asker=call.identity))
@@ -83,7 +89,7 @@ class Explanation(StrictModel):
     """
 
 
-@tool(title="Explain an approval process", risk=Risk.READ_ONLY, permissions=[QUERY])
+@read_only(title="Explain an approval process")
 def explain_process(call: Call, args: OneProcess) -> Explanation:
     """Says in words what starts an approval process, who decides in what order, and what is in its way."""
     process = processes.get(call.identity.tenant_id, args.key, args.version, asker=call.identity)

@@ -1,6 +1,7 @@
 """The source of custom tools, each of which wraps a data interface."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from django.urls import reverse
@@ -9,12 +10,15 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agent_platform.tenancy.identity import Identity
+from agent_platform.validation import Problem
+from tools.arguments import with_defaults
 from tools.changes import Change, Rehearsal
-from tools.http.calls import HttpResult
+from tools.http.calls import EMPTY_RESULT, HttpResult
 from tools.interfaces import calls
 from tools.models import ToolDef
 from tools.registry import TOOLS, Call, Risk, Tool
 from tools.schema_tools import schema_tool
+from tools.simulation import Simulation
 from tools.sources import ToolSource, tool_source
 
 AREA = "agent:tool-def"
@@ -66,6 +70,13 @@ class CustomTools(ToolSource):
         def describe(rehearsal: Rehearsal, args: dict[str, Any]) -> Change:
             return calls.describe(code, calls.get_interface(rehearsal.tenant_id, code), args)
 
+        def validate(rehearsal: Rehearsal, args: dict[str, Any]) -> list[Problem]:
+            found = calls.validate(rehearsal, code, with_defaults(row.params_schema, args))
+            return [replace(each, path=each.path[1:]) for each in found]  # Its arguments are the `params`.
+
+        simulation = Simulation(
+            run=lambda call, args: calls.simulate(call, code, args), placeholder=EMPTY_RESULT
+        )
         return schema_tool(
             self,
             row.tool_key,
@@ -84,5 +95,7 @@ class CustomTools(ToolSource):
             bindings=lambda tenant_id, args: wrapped.bindings(tenant_id, {"code": code}),
             bound_by=(),
             announces_send=wrapped.announces_send,
+            validate=validate,
+            simulation=Simulation() if reads else simulation,
             has_fixed_server=True,
         )

@@ -21,6 +21,10 @@ Scalar = str | int | float | bool | None
 _SECRET_PLACEHOLDER = re.compile(r"\{\{\s*secret\s*:([^{}]{1,200})\}\}", re.IGNORECASE)
 
 
+EMPTY_RESULT = {"status": 200, "headers": {}, "body": None}
+"""The result of an HTTP write in a trial."""
+
+
 class HttpResult(StrictModel):
     status: int
     headers: dict[str, str]

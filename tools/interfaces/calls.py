@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 import httpx2
 from django.utils.translation import gettext as _
@@ -15,7 +15,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem
 from tools.arguments import invalid_arguments, schema_problems, with_defaults
 from tools.bindings import Binding
-from tools.changes import Change, ChangeKind, Late, Phrase, Unknown
+from tools.changes import Change, ChangeKind, Late, NotProbed, Phrase, Rehearsal, Unknown
 from tools.details import Detail
 from tools.http import bodies
 from tools.http import calls as http_calls
@@ -23,6 +23,7 @@ from tools.interfaces import placeholders
 from tools.interfaces.models import CODE, DataInterface
 from tools.interfaces.placeholders import SECRET
 from tools.registry import Call
+from tools.simulation import SimulatedCall
 
 Values = dict[str, Any]
 
@@ -111,6 +112,23 @@ def invoke(call: Call, code: str, params: Values, form: Values | None = None) ->
     call.verify(interface.binding)
     call.change = describe(interface.code, interface, params, form)
     return _send(call, interface, params, form)
+
+
+def simulate(call: SimulatedCall, code: str, params: Values, form: Values | None = None) -> NoReturn:
+    """Make the checks that `invoke` makes before it sends. The result cannot be predicted."""
+    interface = find_interface(call.rehearsal.identity, code)
+    if found := problems(interface, params, form):
+        raise invalid_arguments(interface.code, found)
+    call.change = describe(interface.code, interface, params, form)
+    raise NotProbed
+
+
+def validate(rehearsal: Rehearsal, code: Any, params: Late[Values], form: Any = None) -> list[Problem]:
+    """Return a call's `problems`. It has none if its interface is missing, which is another finding."""
+    if not isinstance(code, str):
+        return []
+    interface = rehearsal.read(("interface", code), lambda: get_interface(rehearsal.tenant_id, code))
+    return problems(interface, params, form) if interface else []
 
 
 def problems(interface: DataInterface, given: Late[Values], form: Late[Values | None]) -> list[Problem]:

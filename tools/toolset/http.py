@@ -17,7 +17,8 @@ from tools.http import bodies
 from tools.http import calls as http_calls
 from tools.http.calls import HttpResult, Scalar
 from tools.http.details import RequestDetail
-from tools.registry import Body, Call, Fixed, Risk, Url, tool
+from tools.registry import Body, Call, Fixed, JsonBody, Risk, Url, tool
+from tools.simulation import Simulation
 
 Fields = Late[dict[str, Late[Scalar | list[Late[Scalar]]]]]
 
@@ -44,7 +45,7 @@ class HttpRequest(HttpGet):
         Late[Literal["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"]],
         Hint(help="POST usually creates, PUT and PATCH change."),
     ]
-    json_value: Annotated[Any, Hint("JSON body", widget="json")] = Field(None, alias="json")
+    json_value: Annotated[JsonBody, Hint("JSON body", widget="json")] = Field(None, alias="json")
     """Any value, sent as JSON."""
     form: Annotated[
         Fields | None,
@@ -129,6 +130,7 @@ def _describe(rehearsal: Rehearsal, args: HttpRequest) -> Change:
     detail=RequestDetail,
     describe=_describe,
     announces_send=True,
+    simulation=Simulation(placeholder=http_calls.EMPTY_RESULT),
 )
 def http_request(call: Call, args: HttpRequest) -> HttpResult:
     """Sends a request that may change something at a web address. A status of 400 or more is a failure."""
@@ -162,7 +164,7 @@ def _send(call: Call, method: str, args: Any, defaults: dict[str, str], content:
 
 
 def _masked_url(url: str) -> str:
-    """By its text, since it may be a template or not valid."""
+    """Mask the credentials in a URL. It works on the text, which may be a template or invalid."""
     address, mark, query = url.partition("#")[0].partition("?")
     pairs = [pair.partition("=") for pair in query.split("&")]
     query = "&".join(

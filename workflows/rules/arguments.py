@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -17,14 +16,12 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem, format_path
 from manifest.arguments import check
 from manifest.outline import PlannedCall
-from tools.arguments import with_defaults
+from tools.arguments import UNDISCLOSED
+from tools.changes import Rehearsal
 from tools.http import calls as http_calls
-from tools.interfaces import calls as interface_calls
 from tools.interfaces.calls import get_interface
 from tools.interfaces.toolset.interfaces import InterfaceCall
-from tools.models import ToolDef
 from tools.registry import TOOLS, Tool
-from tools.toolset.http import HttpGet, HttpRequest
 from workflows.analysis.outline import Visit
 from workflows.dsl import templates
 from workflows.dsl.findings import Suggester, key_name, node_name
@@ -65,11 +62,11 @@ def secret_in_braces(subject: Subject) -> Iterator[Fault]:
         for argument, text in templates.strings(use.args):
             if name := http_calls.secret_named_in(text):
                 fix = _("Only a data interface's own URL and headers take it. Put it there.")
-                if tool.args_model in (HttpGet, HttpRequest):
+                if path := next(iter(tool.secret_args), None):
                     fix = _(
-                        "Choose %(name)s in `args.auth.secretName`. "
-                        "For a secret in the URL, use a data interface."
-                    ) % {"name": name}
+                        "Choose %(name)s in `args.%(key)s`. For a secret in the URL, use a data interface."
+                    )
+                    fix %= {"name": name, "key": format_path(path)}
                 place = (*node.place, *use.place_of(*argument))
                 yield Fault(node, f"{node_name(node)}: {http_calls.not_filled_in(name)}", fix, place)
 
@@ -107,9 +104,10 @@ def arguments_that_are_no_object(subject: Subject) -> Iterator[Fault]:
 def json_body_that_is_text(subject: Subject) -> Iterator[Fault]:
     """As a warning, a JSON body that is text and spells an object or a list."""
     for node, use, tool in _own_uses(subject):
-        is_request = tool.args_model is HttpRequest and isinstance(use.args, dict)
-        if is_request and (kind := _kind_spelled(use.args.get("json"))):
-            place = (*node.place, *use.place_of("json"))
+        for key in tool.json_args if isinstance(use.args, dict) else ():
+            if not (kind := _kind_spelled(use.args.get(key))):
+                continue
+            place = (*node.place, *use.place_of(key))
             message = _("%(name)s sends its %(key)s as one text in quotes, although that text spells JSON.")
             message %= {"name": node_name(node), "key": key_name(place)}
             fix = _(
@@ -137,8 +135,8 @@ def arguments_that_break_the_schema(subject: Subject) -> Iterator[Fault]:
     invalid = _("%(path)s calls `%(tool)s`, and %(argument)s is not valid.")
     missing = _("%(path)s calls `%(tool)s` without %(argument)s."), _("Fill it in.")
     for visit, call in calls(subject):
-        problems = argument_problems(subject).get(visit, ())
-        if problems and not _may_know_parameters(subject, call):
+        problems = argument_problems(subject).get(visit, [])
+        if problems and not _may_be_told(subject, call, problems):
             message = _("%(path)s calls `%(tool)s` with arguments that don't fit.")
             fix = _("You may not see its parameters. Ask an administrator for the permission to call it.")
             yield Fault.at(visit, message % {"path": step_name(visit), "tool": call.name}, fix, *ARGS)
@@ -161,7 +159,10 @@ def argument_name(visit: Visit, argument: str) -> str:
 
 
 def with_terms(text: str, visit: Visit) -> str:
-    """Put backticks around the arguments and the built-in tools that a step's tool names in a message."""
+    """Put backticks around the arguments and the built-in tools that a step's tool names in a message.
+
+    The tool cannot mark them itself, as a failed step shows and stores the same message as plain text.
+    """
     tool = visit.call.tool if visit.call else None
     keys = {key for key, _field in fields_of(tool.args_schema)} if tool and tool.is_built_in else set()
     return _IDENTIFIER.sub(
@@ -169,11 +170,10 @@ def with_terms(text: str, visit: Visit) -> str:
     )
 
 
-def _may_know_parameters(subject: Subject, call: PlannedCall) -> bool:
-    interfaces = _interfaces(subject)
-    if interface := interfaces.get(interfaces.named_in(call)):
-        return interface.code in interfaces.codes
-    return call.tool is None or subject.catalog.is_known_to(subject.identity, call.tool)
+def _may_be_told(subject: Subject, call: PlannedCall, problems: list[Problem]) -> bool:
+    """Return whether the author may know of the parameters that these problems would reveal."""
+    assert call.tool
+    return UNDISCLOSED not in problems and subject.catalog.is_known_to(subject.identity, call.tool)
 
 
 @rule("V21")
@@ -189,20 +189,26 @@ def interface_that_is_not_registered(subject: Subject) -> Iterator[Fault]:
 
 @shared
 def calls(subject: Subject) -> list[tuple[Visit, PlannedCall]]:
-    """The steps, undos among them, that give arguments to a tool that exists."""
+    """List the steps, undos among them, that give arguments to a tool that exists."""
     visits = subject.outlined.visits
     return [(visit, call) for visit in visits if (call := visit.call) and call.tool and not call.builtin]
 
 
 @shared
 def argument_problems(subject: Subject) -> dict[Visit, list[Problem]]:
-    """What is wrong with each step's arguments, whatever its templates turn out to be."""
+    """Return the problems of each step's arguments, whatever its templates turn out to be."""
+    rehearsal = Rehearsal(subject.identity, remembered={})
     return {
         visit: problems
         for visit, call in calls(subject)
-        if call.tool
-        and (problems := check(call.tool, call.args).problems or _interfaces(subject).problems(call))
+        if call.tool and (problems := _problems(rehearsal, call.tool, call.args))
     }
+
+
+def _problems(rehearsal: Rehearsal, tool: Tool, args: Any) -> list[Problem]:
+    if problems := check(tool, args).problems:
+        return problems
+    return tool.validate(rehearsal, args) if tool.validate and isinstance(args, dict) else []
 
 
 class _Interfaces:
@@ -217,27 +223,9 @@ class _Interfaces:
         """The codes of those that the author may know of."""
         return [each.code for each in KINDS["interfaces"].known_to(self._identity)]
 
-    @cached_property
-    def _wrapped(self) -> dict[str, str]:
-        return {row.tool_key: row.interface_code for row in ToolDef.rows.of(self._identity.tenant_id)}
-
     def named_in(self, call: PlannedCall) -> str | None:
         direct = call.tool and call.tool.args_model is InterfaceCall and isinstance(call.args, dict)
         return call.args["code"] if direct and isinstance(call.args.get("code"), str) else None
-
-    def problems(self, call: PlannedCall) -> list[Problem]:
-        if (code := self.named_in(call)) is not None:
-            return self._problems(code, call.args.get("params", {}), call.args.get("form"))
-        if call.tool and call.tool.source == "custom" and isinstance(call.args, dict):
-            params = with_defaults(call.tool.args_schema, call.args)
-            return [
-                replace(each, path=each.path[1:])
-                for each in self._problems(self._wrapped.get(call.name), params)
-            ]
-        return []
-
-    def _problems(self, code: str | None, params: Any, form: Any = None) -> list[Problem]:
-        return interface_calls.problems(interface, params, form) if (interface := self.get(code)) else []
 
 
 @shared

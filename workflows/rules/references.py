@@ -19,12 +19,12 @@ from workflows.scripts import javascript
 @rule("V1")
 def unknown_tool(subject: Subject) -> Iterator[Fault]:
     """An unknown tool."""
-    suggest = Suggester()
+    suggest, known = Suggester(), cache(lambda: subject.catalog.names_known_to(subject.identity))
     for site, use in subject.tool_uses:
         if subject.catalog.get(use.tool) is None:
             message = _("%(name)s uses %(tool)s, and there is no tool of that name.")
             message %= {"name": site.name, "tool": use.tool}
-            fix = suggest(use.tool, subject.catalog.names_known_to(subject.identity))
+            fix = subject.catalog.clash(use.tool, subject.identity) or suggest(use.tool, known())
             yield Fault.at(site, message, fix, *use.tool_at)
 
 

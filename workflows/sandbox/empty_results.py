@@ -1,18 +1,18 @@
-"""The result of a write that cannot predict its own."""
+"""Makes up the result of a simulated write that cannot predict its own."""
 
+from copy import deepcopy
 from typing import Any
 
-from tools.http.calls import HttpResult
 from tools.registry import Tool
 
 _EMPTY = {"string": str, "integer": int, "number": int, "boolean": bool, "array": list}
 
 
 def result_of(tool: Tool) -> Any:
-    schema = tool.result_schema
-    if schema.get("title") == HttpResult.__name__:
-        return {"status": 200, "headers": {}, "body": None}
-    return _blank(schema, schema.get("$defs", {}))
+    """Return the tool's placeholder result, or else the emptiest value of its result's schema."""
+    if tool.simulation.placeholder is not None:
+        return deepcopy(tool.simulation.placeholder)
+    return _blank(tool.result_schema, tool.result_schema.get("$defs", {}))
 
 
 def _blank(schema: dict[str, Any], models: dict[str, Any]) -> Any:

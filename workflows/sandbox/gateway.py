@@ -13,23 +13,22 @@ from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.identity import Identity
 from manifest import schemas
 from manifest.schemas import DryRun
-from tools.arguments import invalid_arguments
 from tools.bindings import Approved
 from tools.catalog import Catalog
 from tools.changes import Change, NotProbed, Phrase, Rehearsal
 from tools.gateway import Gateway, ToolResult, checked_args, result_json
-from tools.interfaces.calls import find_interface, problems
 from tools.registry import Risk, Tool
-from workflows.sandbox import empty_results, rows
+from tools.simulation import SimulatedCall, cannot_read
+from workflows.sandbox import empty_results
 
 PASSED = DryRun(outcome=schemas.DryRunOutcome.PASSED)
 
-# By the permission that a read declares: the kind of thing that it looks at.
-_LOOKS_AT = {"agent:datamodel:query": "table", "agent:form:query": "form", "agent:process:query": "process"}
+_NO_MEMENTO: dict[str, Any] = {}
+"""Marks a simulated write as undoable, where only a real call could make its memento."""
 
 
 class RehearsingGateway(Gateway):
-    """For one step at a time. A step's notes are dropped, as by a rollback, unless `keep` is called."""
+    """Serves one step at a time. What a step simulates is rolled back unless `keep` is called."""
 
     def __init__(self, identity: Identity, purpose: Purpose) -> None:
         super().__init__(identity.user_id, identity.tenant_id, purpose=purpose)
@@ -38,7 +37,7 @@ class RehearsingGateway(Gateway):
         self._granted: frozenset[str] = frozenset()
         self._warnings: list[str] = []
         self.verdict: DryRun | None = None
-        """How far the step's write could be tried."""
+        """The outcome of the dry run of the step's write."""
 
     def begin(self, warnings: list[str]) -> None:
         self.rehearsal, self._warnings, self.verdict = self._kept, warnings, None
@@ -49,7 +48,7 @@ class RehearsingGateway(Gateway):
             self._granted |= self.rehearsal.identity.permissions - self._held
 
     def so_far(self) -> Rehearsal:
-        """What the steps that succeeded would have made, as the user finds it now."""
+        """Return a rehearsal of what the successful steps would have made, with the user's present rights."""
         return replace(self._kept, identity=self.identity())
 
     def _admission(self) -> tuple[Identity, Catalog]:
@@ -66,63 +65,51 @@ class RehearsingGateway(Gateway):
         approvals: Sequence[Approved] = (),
     ) -> ToolResult:
         tool = self.authorize(name)
-        checked: Any = checked_args(tool, args)
+        checked = checked_args(tool, args)
         if tool.risk is not Risk.READ_ONLY:
             return self._write(tool, checked)
-        seen = self.so_far()
-        if seen.made and tool.name == "form_data_get":
-            return ToolResult(result_json(tool, rows.get(seen, checked)), None, None)
-        if seen.made and tool.name == "form_data_page":
-            return ToolResult(result_json(tool, rows.page(seen, checked, self._warnings)), None, None)
+        if tool.simulation.run and self._kept.made:
+            result = tool.simulation.run(SimulatedCall(self.so_far(), self._warnings), checked)
+            return ToolResult(result_json(tool, result), None, None)
         caveat = self._caveat(tool)
         try:
             outcome = super().perform(name, args, idempotency_key=idempotency_key, deadline=deadline)
         except PlatformError as error:
             if caveat and error.status == 404:
-                raise PlatformError(rows.CANNOT_READ, f"{caveat} {error.message}", status=409) from None
+                raise cannot_read(f"{caveat} {error.message}") from None
             raise
         self._warnings += [caveat] if caveat else []
         return outcome
 
     def undo(self, name: str, memento: Any, *, idempotency_key: str, deadline: float) -> ToolResult:
-        self.authorize(name)
-        if memento:
+        if (undo := self.authorize(name).simulation.undo) and memento != _NO_MEMENTO:
             self.verdict = PASSED
-            return ToolResult(None, rows.undo(self._scratch(), memento), None)
+            return ToolResult(None, undo(self._scratch(), memento), None)
         self.verdict = untried()
         return ToolResult(
             None, Change(Phrase(gettext_noop("Undo a call of %(tool)s"), {"tool": name}), ""), None
         )
 
     def _write(self, tool: Tool, args: Any) -> ToolResult:
-        rehearsal, self.verdict = self._scratch(), PASSED
-        change = None
-        memento: Any = {} if tool.undo else None  # Only a call can make the real one.
+        call = SimulatedCall(self._scratch(), self._warnings, memento=_NO_MEMENTO if tool.undo else None)
+        self.verdict = PASSED
         try:
-            if tool.name in rows.WRITES:
-                result, change, memento, _rebound = rows.write(rehearsal, args)
-            else:
-                change = tool.describe(rehearsal, args) if tool.describe else None
-                if change and (tool.source == "custom" or tool.name == "data_interface_invoke"):
-                    _check_interface(rehearsal.identity, change.target, change.detail_json)
-                if tool.rehearse is None:
-                    raise NotProbed
-                result = tool.rehearse(rehearsal, args)
+            result = tool.simulation.run(call, args) if tool.simulation.run else _rehearse(tool, call, args)
         except NotProbed as cause:
             self.verdict = untried(str(cause))
-            return ToolResult(empty_results.result_of(tool), change, memento)
-        return ToolResult(result_json(tool, result), change, memento)
+            return ToolResult(empty_results.result_of(tool), call.change, call.memento)
+        return ToolResult(result_json(tool, result), call.change, call.memento)
 
     def _scratch(self) -> Rehearsal:
+        """Return a rehearsal for this step's write, whose additions last only if `keep` is called."""
         self.rehearsal = replace(self.so_far(), made=ChainMap({}, self._kept.made))
         self._held = self.rehearsal.identity.permissions
         return self.rehearsal
 
     def _caveat(self, tool: Tool) -> str | None:
-        declared = tool.declared.permissions
-        if not (kinds := {_LOOKS_AT[each] for each in declared if each in _LOOKS_AT}):
-            return None
-        if not (unseen := [name for kind, name in self._kept.made if kind in kinds]):
+        """Return a warning if the trial has simulated things that this real read cannot see."""
+        kinds = tool.simulation.cannot_see
+        if not (kinds and (unseen := [name for kind, name in self._kept.made if kind in kinds])):
             return None
         message = _(
             "This read is real, and cannot see what the trial has only simulated: %(names)s. "
@@ -131,11 +118,12 @@ class RehearsingGateway(Gateway):
         return message % {"names": listing(unseen)}
 
 
-def _check_interface(identity: Identity, code: str, detail: dict[str, Any]) -> None:
-    interface = find_interface(identity, code)
-    as_form = "contentType" in detail and not interface.sends_form
-    if found := problems(interface, detail["params"], {} if as_form else None):
-        raise invalid_arguments(code, found)
+def _rehearse(tool: Tool, call: SimulatedCall, args: Any) -> Any:
+    """Simulate a write that has no `Simulation.run`, as the manifest's dry run does."""
+    call.change = tool.describe(call.rehearsal, args) if tool.describe else None
+    if tool.rehearse is None:
+        raise NotProbed
+    return tool.rehearse(call.rehearsal, args)
 
 
 def untried(reason: str = "") -> DryRun:

@@ -1,17 +1,20 @@
 import builtins
-from typing import Annotated, Any, Self, cast
+from typing import Annotated, Any, NoReturn, Self, cast
 
 from django.utils.translation import gettext as _
 from pydantic import model_validator
 
 from agent_platform.hints import Hint
-from agent_platform.validation import StrictModel
+from agent_platform.resources import KINDS
+from agent_platform.validation import Problem, StrictModel
+from tools.arguments import UNDISCLOSED
 from tools.changes import Change, Late, Rehearsal
-from tools.http.calls import HttpResult
+from tools.http.calls import EMPTY_RESULT, HttpResult
 from tools.interfaces import calls
 from tools.interfaces.calls import Values
 from tools.interfaces.models import DataInterface
 from tools.registry import Call, Fixed, Risk, tool
+from tools.simulation import SimulatedCall, Simulation
 
 
 class InterfaceCall(StrictModel):
@@ -42,7 +45,20 @@ class InterfaceCall(StrictModel):
         return self
 
 
-@tool(title="Query an interface", risk=Risk.READ_ONLY, permissions=["agent:interface:read"])
+def _validate(rehearsal: Rehearsal, args: dict[str, Any]) -> list[Problem]:
+    if not (
+        problems := calls.validate(rehearsal, args.get("code"), args.get("params", {}), args.get("form"))
+    ):
+        return []
+    known = rehearsal.read(
+        "known interfaces", lambda: {each.code for each in KINDS["interfaces"].known_to(rehearsal.identity)}
+    )
+    return problems if args["code"].strip() in known else [UNDISCLOSED]
+
+
+@tool(
+    title="Query an interface", risk=Risk.READ_ONLY, permissions=["agent:interface:read"], validate=_validate
+)
 def data_interface_query(call: Call, args: InterfaceCall) -> HttpResult:
     """Calls a read-only data interface. A status of 400 or more is a failure."""
     return calls.query(call, args.code, cast(Values, args.params), cast(Values | None, args.form))
@@ -51,6 +67,10 @@ def data_interface_query(call: Call, args: InterfaceCall) -> HttpResult:
 def _describe(rehearsal: Rehearsal, args: InterfaceCall) -> Change:
     interface = calls.get_interface(rehearsal.tenant_id, args.code)
     return calls.describe(args.code.strip(), interface, args.params, args.form)
+
+
+def _simulate(call: SimulatedCall, args: InterfaceCall) -> NoReturn:
+    calls.simulate(call, args.code, cast(Values, args.params), cast(Values | None, args.form))
 
 
 @tool(
@@ -62,6 +82,8 @@ def _describe(rehearsal: Rehearsal, args: InterfaceCall) -> Change:
     bindings=lambda tenant_id, args: calls.bindings(tenant_id, args.get("code")),
     bound_by=["code"],
     announces_send=True,
+    validate=_validate,
+    simulation=Simulation(run=_simulate, placeholder=EMPTY_RESULT),
 )
 def data_interface_invoke(call: Call, args: InterfaceCall) -> HttpResult:
     """Calls a data interface that may change something. A status of 400 or more is a failure."""

@@ -15,10 +15,16 @@ from tools.records.models.tables import Table
 from tools.records.tables import altering, creating, limits, lookup, naming, physical, values
 from tools.records.tables.specs import Alteration, Column, Index, TableName, TableSpec, TypeName
 from tools.registry import Call, Risk, tool
+from tools.simulation import Simulation
 
 T = TypeVar("T")
 
-read_only = partial(tool, risk=Risk.READ_ONLY, permissions=["agent:datamodel:query"])
+read_only = partial(
+    tool,
+    risk=Risk.READ_ONLY,
+    permissions=["agent:datamodel:query"],
+    simulation=Simulation(cannot_see=("table",)),
+)
 
 
 class Nothing(StrictModel):

@@ -14,14 +14,16 @@ from agent_platform.validation import StrictModel
 from tools.changes import Change, Late, NotProbed, Rehearsal
 from tools.records import bindings, rows
 from tools.records.forms import published
-from tools.records.rows import dry_run
+from tools.records.rows import dry_run, simulated
 from tools.records.rows.details import RowDetail
 from tools.records.rows.fields import RowForm
 from tools.records.rows.reading import MAX_PAGE_SIZE
 from tools.records.rows.requests import Request
-from tools.records.rows.stores import TableStore
+from tools.records.rows.stores import RehearsedStore, TableStore
+from tools.records.rows.undo import undo_in
 from tools.records.rows.updates import ROW_CHANGED
-from tools.registry import Call, Risk, tool
+from tools.registry import Call, Risk, RowAccess, tool
+from tools.simulation import SimulatedCall, Simulation
 
 
 def _digits_as_number(pk: Any) -> Any:
@@ -147,6 +149,27 @@ def _undo(call: Call, memento: dict[str, Any]) -> WrittenRowId:
     return WrittenRowId(id=write.id)
 
 
+def _simulate(call: SimulatedCall, args: NewRow | RowChanges | RowToDelete) -> Created:
+    form, request = published.find(call.rehearsal, args.code), args.request()
+    write = dry_run.rehearse(call.rehearsal, form, request)
+    call.change = dry_run.happened(form, request, write)
+    call.memento = {"code": form.code, "write": write._asdict()}
+    return _result(write)
+
+
+def _simulate_undo(rehearsal: Rehearsal, memento: dict[str, Any]) -> Change:
+    form, write = published.find(rehearsal, memento["code"]), rows.Write(**memento["write"])
+    return dry_run.undone(form, write, undo_in(RehearsedStore(rehearsal, form), write))
+
+
+def _simulate_get(call: SimulatedCall, args: RowToRead) -> dict[str, Any]:
+    return simulated.get(call, args.code, args.pk)
+
+
+def _simulate_page(call: SimulatedCall, args: PageOfRows) -> rows.RowPage:
+    return simulated.page(call, args.code, args, args.page_no, args.page_size)
+
+
 _ROW_WRITE: dict[str, Any] = {
     "effect": Effect.DATABASE,
     "detail": RowDetail,
@@ -154,18 +177,19 @@ _ROW_WRITE: dict[str, Any] = {
     "describe": _describe,
     "rehearse": _rehearse,
     "undo": _undo,
+    "simulation": Simulation(run=_simulate, undo=_simulate_undo),
     "bindings": lambda tenant_id, args: bindings.of_published(tenant_id, args.get("code")),
     "bound_by": ["code"],
 }
 
 
-@tool(title="Add a row", risk=Risk.LOW, **_ROW_WRITE)
+@tool(title="Add a row", risk=Risk.LOW, row_access=RowAccess.OVERWRITES, **_ROW_WRITE)
 def form_data_create(call: Call, args: NewRow) -> Created:
     """Adds a row to a published form. If asked to match, it changes the matching row if there is one."""
     return _perform(call, args.request())
 
 
-@tool(title="Change a row", risk=Risk.MEDIUM, **_ROW_WRITE)
+@tool(title="Change a row", risk=Risk.MEDIUM, row_access=RowAccess.OVERWRITES, **_ROW_WRITE)
 def form_data_update(call: Call, args: RowChanges) -> WrittenRowId:
     """Changes some fields of a form's row."""
     return _perform(call, args.request())
@@ -177,13 +201,23 @@ def form_data_delete(call: Call, args: RowToDelete) -> WrittenRowId:
     return _perform(call, args.request())
 
 
-@tool(title="Read a row", risk=Risk.READ_ONLY)
+@tool(
+    title="Read a row",
+    risk=Risk.READ_ONLY,
+    row_access=RowAccess.READS,
+    simulation=Simulation(run=_simulate_get),
+)
 def form_data_get(call: Call, args: RowToRead) -> dict[str, Any]:
     """Reads a form's row: its id, its fields, creator, create_time and update_time. A DECIMAL is text."""
     return rows.get(call.identity, _form(call, args.code), args.pk)
 
 
-@tool(title="Find rows", risk=Risk.READ_ONLY)
+@tool(
+    title="Find rows",
+    risk=Risk.READ_ONLY,
+    row_access=RowAccess.READS,
+    simulation=Simulation(run=_simulate_page),
+)
 def form_data_page(call: Call, args: PageOfRows) -> rows.RowPage:
     """Reads a page of a form's rows, and counts all that match."""
     return rows.page(call.identity, _form(call, args.code), args, args.page_no, args.page_size)

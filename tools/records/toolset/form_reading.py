@@ -1,6 +1,7 @@
 """Tools that read and explain forms."""
 
 import builtins
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from django.utils.translation import gettext as _
@@ -18,10 +19,15 @@ from tools.records.models import Form
 from tools.records.tables.specs import InCapitals
 from tools.records.toolset.forms import OneForm
 from tools.registry import Call, Risk, tool
+from tools.simulation import Simulation
 
 Status = Literal["DRAFT", "PUBLISHED"]
 
 diagnoser("form")(inspection.diagnose)
+
+read_only = partial(
+    tool, risk=Risk.READ_ONLY, permissions=[QUERY], simulation=Simulation(cannot_see=("form",))
+)
 
 
 class FormSummary(StrictModel):
@@ -58,7 +64,7 @@ class Summaries(StrictModel):
     total: int
 
 
-@tool(title="List forms", risk=Risk.READ_ONLY, permissions=[QUERY])
+@read_only(title="List forms")
 def form_list(call: Call, args: FormFilter) -> Summaries:
     """Lists the forms, drafts included, by code."""
     forms = Form.rows.of(call.identity.tenant_id).select_related("table", "menu").order_by("key")
@@ -77,7 +83,7 @@ class FormDetail(FormSummary):
     """Those that members and rows have. Empty until the first publish."""
 
 
-@tool(title="Read a form", risk=Risk.READ_ONLY, permissions=[QUERY])
+@read_only(title="Read a form")
 def form_get(call: Call, args: OneForm) -> FormDetail:
     """Gives a form with its fields, as drafted and as published."""
     form = _find(call, args)
@@ -101,7 +107,7 @@ class Inspection(FormSummary):
     faults: list[Fault]
 
 
-@tool(title="Check a form", risk=Risk.READ_ONLY, permissions=[QUERY])
+@read_only(title="Check a form")
 def form_inspect(call: Call, args: OneForm) -> Inspection:
     """Checks a form against its table, and says who may use it and what keeps it from working."""
     form = _find(call, args)
@@ -137,7 +143,7 @@ class Rules(StrictModel):
     total: int
 
 
-@tool(title="Explain a form's rules", risk=Risk.READ_ONLY, permissions=[QUERY])
+@read_only(title="Explain a form's rules")
 def explain_form_rule(call: Call, args: FieldChoice) -> Rules:
     """Says in words what each field of a form accepts: as published, or else as drafted."""
     form = _find(call, args)
@@ -171,7 +177,7 @@ class Contracts(StrictModel):
     total: int
 
 
-@tool(title="List widgets", risk=Risk.READ_ONLY, permissions=[QUERY])
+@read_only(title="List widgets")
 def widget_contract_get(call: Call, args: WidgetChoice) -> Contracts:
     """Says what value each widget holds, which column types it fits, and whether it needs options."""
     if args.widget and args.widget not in WIDGETS:
