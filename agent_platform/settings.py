@@ -7,9 +7,11 @@ from typing import Any
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
-from agent_platform import package_data, tls
+from agent_platform import installation, package_data, tls
 from agent_platform.env import generated_secret_key, option, read_dotenv
 
+# Here, because every way of starting reads the settings before it imports our other packages.
+installation.check()
 django_stubs_ext.monkeypatch()
 read_dotenv()
 
