@@ -13,7 +13,7 @@ from agent_platform.i18n import joined
 from agent_platform.tenancy.admin_base import tenant_id_of
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.permissions import catalogue
-from tools.admin.helpers import ObjectField
+from tools.admin_helpers import ObjectField
 from tools.catalog import Catalog
 from tools.interfaces.models import DataInterface
 from tools.models import RISKS

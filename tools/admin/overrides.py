@@ -18,7 +18,7 @@ from agent_platform.tenancy.admin_base import TenantAdmin
 from tools import overrides
 from tools.access_check import replay
 from tools.admin.forms import DiagnosticForm, OverrideForm, display_value
-from tools.admin.helpers import admin_page
+from tools.admin_helpers import admin_page
 from tools.catalog import Catalog
 from tools.gateway import resolve
 from tools.models import ToolOverride, ToolOverrideAudit

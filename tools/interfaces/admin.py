@@ -16,7 +16,7 @@ from agent_platform.guards import jsontext
 from agent_platform.tenancy.admin_base import tenant_id_of
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from agent_platform.text import shorten
-from tools.admin.helpers import ObjectField, admin_page, as_field_error, code_area
+from tools.admin_helpers import ObjectField, admin_page, as_field_error, code_area
 from tools.arguments import check_schema
 from tools.gateway import Gateway
 from tools.http import bodies

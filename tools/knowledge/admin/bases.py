@@ -14,7 +14,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.i18n import joined
 from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
-from tools.admin.helpers import admin_page
+from tools.admin_helpers import admin_page
 from tools.knowledge import bases, documents, progress, retrieval
 from tools.knowledge.admin.forms import QueryForm, UploadForm
 from tools.knowledge.models import KnowledgeBase

@@ -1,4 +1,4 @@
-"""What the admin's pages for tools and interfaces share."""
+"""Form fields and a page renderer that the admin pages of tools, interfaces and knowledge share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
