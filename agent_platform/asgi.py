@@ -1,4 +1,4 @@
-"""HTTP, and the `routing.websocket_urlpatterns` of each installed app."""
+"""The ASGI application: HTTP, and the `routing.websocket_urlpatterns` of each installed app."""
 
 import os
 

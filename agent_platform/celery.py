@@ -57,7 +57,9 @@ def _configuration() -> dict[str, Any]:
     }
 
 
-class _Nudged(Task):
+class _BaseTask(Task):
+    """A task that gives up on a transient database error, as a later nudge or sweep repeats it."""
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         try:
             return self.run(*args, **kwargs)
@@ -69,7 +71,7 @@ class _Nudged(Task):
 
 
 # Celery's Django fixup would close the database connection around every task.
-app: "Celery[Any]" = Celery("agent_platform", fixups=[], task_cls=_Nudged)
+app: "Celery[Any]" = Celery("agent_platform", fixups=[], task_cls=_BaseTask)
 app.add_defaults(_configuration)
 app.autodiscover_tasks(lambda: [config.name for config in apps.get_app_configs()])
 app.set_default()
@@ -103,7 +105,7 @@ def flush() -> None:
 
 def _publish(task: "Task[Any, Any]", args: tuple[Any, ...], options: dict[str, Any], asked_at: float) -> None:
     global _failed_at
-    # Those that queued behind a failure share its fate, or each would wait out a timeout of its own.
+    # Nudges that queued behind a failure are dropped, or each would wait out a timeout of its own.
     if asked_at < _failed_at:
         return
     try:

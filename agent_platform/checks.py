@@ -1,3 +1,5 @@
+"""Django system checks of the settings."""
+
 import os
 from difflib import get_close_matches
 from ipaddress import ip_network

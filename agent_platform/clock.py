@@ -1,4 +1,4 @@
-"""The time by which leases, timers and schedules go. Call it as `clock.now()`, so that tests can move it."""
+"""The clock of leases, timers and schedules. Call it as `clock.now()`, so that tests can move it."""
 
 from datetime import UTC, datetime
 

@@ -8,7 +8,7 @@ ADMIN_POLICY = f"{CONTENT_POLICY}; script-src 'self' 'unsafe-eval'"
 
 
 class AdminPolicyMiddleware(MiddlewareMixin):
-    """Keeps every page under /admin/, a plug-in's too, from inline scripts and from other sites."""
+    """Forbids inline scripts and other sites' content on every page under /admin/, a plug-in's too."""
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if request.path_info.startswith("/admin/"):

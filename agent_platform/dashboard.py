@@ -24,11 +24,11 @@ COLOURS = {
     "primary": "#a855f7",
     "": "#9ca3af",
 }
-"""By tone. Each shows on a light page and on a dark one."""
+"""Each tone's colour, which shows on both a light page and a dark one."""
 
 
 class Period(NamedTuple):
-    """Whole days in the member's time zone, ending with today."""
+    """The days that the dashboard covers: whole ones in the member's time zone, ending with today."""
 
     days: list[date]
 
@@ -46,7 +46,7 @@ class Period(NamedTuple):
 class Series(NamedTuple):
     label: object
     values: Sequence[float]
-    """One for each day of the period."""
+    """A value for each day of the period."""
     tone: str = ""
     line: bool = False
     """Drawn as a line on an axis of its own. The others are stacked bars."""
@@ -65,7 +65,7 @@ class Bar(NamedTuple):
 
 @dataclass(frozen=True)
 class Panel:
-    """With neither series nor bars, it shows `empty`, which says what to do next."""
+    """A card on the dashboard. With neither series nor bars, it shows `empty`, which says what to do next."""
 
     title: str
     url: str
@@ -85,7 +85,7 @@ _sources: list[tuple[int, Sequence[str], Source]] = []
 
 
 def panel(*permissions: str, order: int = 100) -> Callable[[Source], Source]:
-    """It is shown to those who hold any of these permissions."""
+    """Register a function that returns a Panel, for members who hold any of these permissions."""
 
     def register(source: Source) -> Source:
         _sources.append((order, permissions, source))
@@ -96,7 +96,7 @@ def panel(*permissions: str, order: int = 100) -> Callable[[Source], Source]:
 
 
 def context(request: HttpRequest, given: dict[str, Any]) -> dict[str, Any]:
-    """unfold's DASHBOARD_CALLBACK."""
+    """Return the dashboard template's context. This is unfold's DASHBOARD_CALLBACK."""
     identity, today = identity_of(request), timezone.localdate(clock.now())
     period = Period([today - timedelta(days=ago) for ago in reversed(range(DAYS))])
     panels = [
@@ -109,7 +109,7 @@ def context(request: HttpRequest, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _chart(series: Sequence[Series], period: Period) -> dict[str, str]:
-    """For Chart.js."""
+    """Return the data and the options for Chart.js, as JSON."""
     datasets = [
         {
             "label": str(each.label),
@@ -124,15 +124,15 @@ def _chart(series: Sequence[Series], period: Period) -> dict[str, str]:
         for each in series
     ]
     grey = {"color": COLOURS[""]}
-    upright = {"beginAtZero": True, "border": {"display": False}, "ticks": grey | {"maxTicksLimit": 5}}
+    y_axis = {"beginAtZero": True, "border": {"display": False}, "ticks": grey | {"maxTicksLimit": 5}}
     scales = {
         "x": {
             "stacked": True,
             "grid": {"display": False},
             "ticks": grey | {"maxRotation": 0, "maxTicksLimit": 7},
         },
-        "y": {**upright, "stacked": True, "ticks": grey | {"maxTicksLimit": 5, "precision": 0}},
-        "own": {**upright, "display": "auto", "position": "right", "grid": {"display": False}},
+        "y": {**y_axis, "stacked": True, "ticks": grey | {"maxTicksLimit": 5, "precision": 0}},
+        "own": {**y_axis, "display": "auto", "position": "right", "grid": {"display": False}},
     }
     options = {
         "animation": False,

@@ -1,4 +1,4 @@
-"""International domain names, read as browsers read them (IDNA 2008 with the mapping of UTS 46).
+"""Reads international domain names as browsers do (IDNA 2008 with the mapping of UTS 46).
 
 Python's own codec, which `socket` and Django's mail use, follows IDNA 2003. It turns `straße.example` into
 `strasse.example`, which may have another owner.

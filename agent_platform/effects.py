@@ -2,10 +2,10 @@ from enum import StrEnum
 
 
 class Effect(StrEnum):
-    """What a step or a tool does to the world, which decides what the engine promises for it."""
+    """The kind of side effect that a step or a tool has, which decides what the engine promises for it."""
 
     NONE = "none"
-    """Only computes. Its record may share the next commit."""
+    """Only computes. Its journal entry may share the next commit."""
     READ = "read"
     """Reads or calls a model. After a crash it runs again."""
     DATABASE = "database"

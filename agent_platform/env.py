@@ -33,7 +33,7 @@ def read_dotenv() -> None:
 
 
 def option(name: str, default: T, meaning: str) -> T:
-    """The value of one setting, of its default's type."""
+    """Declare a setting and return its value from the environment, parsed to its default's type."""
     OPTIONS[name] = EnvSetting(name, default, meaning)
     text = os.environ.get(name, "").strip()
     if not text:
@@ -57,7 +57,7 @@ def _parse(text: str, default: Any) -> Any:
 
 
 def generated_secret_key(data_dir: Path) -> str:
-    """The installation's key, made at first use. Processes that start together all get the same one."""
+    """Return the installation's key, made at first use. Processes that start together get the same one."""
     path = data_dir / "secret_key"
     if not path.exists():
         with NamedTemporaryFile("w", dir=data_dir) as draft, suppress(FileExistsError):

@@ -10,11 +10,11 @@ from agent_platform.i18n import joined
 
 
 class PlatformError(Exception):
-    """A stable `code`, and a message that names the place, the cause and the fix.
+    """An error with a stable `code`, and a message that names the place, the cause and the fix.
 
     The other arguments tell the engine what to do with a step that fails with it:
 
-    - `retryable`: it may pass, as a 503 may. `retry_after` is the least that a retry waits, in seconds.
+    - `retryable`: it is transient, as a 503 is. `retry_after` is the least that a retry waits, in seconds.
     - `unsafe_to_repeat`: part of the work may be done, as after a 500, so only a read or an idempotent
       write is retried.
     - `in_doubt`: the request may have been sent, and got no definite answer.
@@ -47,7 +47,7 @@ class PlatformError(Exception):
 
 
 def listing(names: Iterable[object], most: int = 20) -> str:
-    """Names for a message, in a stable order."""
+    """Return the names joined for a message, sorted, and with a count in place of those beyond `most`."""
     ordered = sorted(str(name) for name in names)
     shown = joined(ordered[:most]) or _("(none)")
     if len(ordered) <= most:
@@ -56,7 +56,7 @@ def listing(names: Iterable[object], most: int = 20) -> str:
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known names, or else all of them."""
+    """Return a sentence that offers the nearest known names, or else all of them."""
     if not (names := sorted(known)):
         return _("Check its spelling.")
     # Capitals and full-width letters are a slip of the keyboard, and count for nothing.

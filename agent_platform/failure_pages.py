@@ -1,6 +1,6 @@
-"""What a browser is shown when a request fails: the cause, a way back, and a way to send a form again.
+"""Django's error views, which show the cause, a link back, and a button that sends a form again.
 
-Django's error views are here. Under /agent/, and to whoever asks for JSON, they answer with the envelope.
+Under /agent/, and to a client that asks for JSON, they answer with the envelope.
 """
 
 import sys
@@ -67,7 +67,7 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
             "site is behind a proxy, its operator must add its address to CSRF_TRUSTED_ORIGINS."
         )
         return _refuse(request, PlatformError("CSRF_FAILED", message, status=403))
-    if entry := _entry(request):
+    if entry := _unsent_form(request):
         again = send_again if request.user.is_authenticated else log_in_and_send
         return again(request, entry, status=403)
     messages.warning(request, _("That page was out of date, so nothing was done. Try again."))
@@ -85,7 +85,7 @@ class FailurePageMiddleware(MiddlewareMixin):
             message = _("This address belongs to a button, and cannot be opened by itself.")
             response = _refuse(request, PlatformError("METHOD_NOT_ALLOWED", message, status=405))
         elif _is_from_browser(request) and _asks_for_login(request, response):
-            if entry := _entry(request):
+            if entry := _unsent_form(request):
                 return log_in_and_send(request, entry, status=401)
             if "HX-Request" in request.headers:
                 return HttpResponse(headers={"HX-Refresh": "true"})
@@ -95,10 +95,11 @@ class FailurePageMiddleware(MiddlewareMixin):
 def _refuse(request: HttpRequest, error: PlatformError) -> HttpResponse:
     if _wants_json(request):
         return failure(error)
-    return refusal_page(request, error, _entry(request) if error.status == 503 else None)
+    return refusal_page(request, error, _unsent_form(request) if error.status == 503 else None)
 
 
-def _entry(request: HttpRequest) -> UnsentForm | None:
+def _unsent_form(request: HttpRequest) -> UnsentForm | None:
+    """Return the posted form that can be sent again, if there is one."""
     if request.method != "POST":
         return None
     is_kept = not request.path.endswith(tuple(map(reverse, _NOT_KEPT)))

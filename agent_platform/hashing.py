@@ -1,4 +1,4 @@
-"""Digests that stand in for keys in the database."""
+"""Makes the digests that stand in for keys in the database."""
 
 from hashlib import sha256
 

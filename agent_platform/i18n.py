@@ -10,7 +10,7 @@ def gettext(message: str) -> str:
 
 
 class gettext_lazy:
-    """Translated only if it is shown: for words that a busy path hands to a check that seldom fails."""
+    """A message that is translated only if it is shown, for a busy path's check that seldom fails."""
 
     def __init__(self, message: str) -> None:
         self._message = message
@@ -25,7 +25,7 @@ def translate_with(translator: Callable[[str], str]) -> None:
 
 
 def gettext_noop(message: str) -> str:
-    """Marks a message for the catalog, to be translated where it is used."""
+    """Mark a message for the catalog and return it unchanged, to be translated where it is used."""
     return message
 
 

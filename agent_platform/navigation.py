@@ -1,4 +1,4 @@
-"""The one navigation, shown by the members' pages and by the admin. Apps add to it from their `ready()`."""
+"""The navigation that members' pages and the admin share. Apps add to it from their `ready()`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,11 @@ MAX_COUNTED = 99
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """`icon` names a Material Symbol. `count` is what waits there, and `hint` a line for the home page."""
+    """A link in the navigation.
+
+    `icon` names a Material Symbol, `count` is how many items wait there, and `hint` is a line for the home
+    page.
+    """
 
     title: str
     url: str
@@ -26,7 +30,7 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """Sections of one title are shown as one. The one without a title comes first."""
+    """A group of links. Sections with the same title are merged, and the untitled one comes first."""
 
     title: str
     links: Sequence[Link]
@@ -38,13 +42,13 @@ _sources: list[Source] = []
 
 
 def register(source: Source) -> None:
-    """`source(identity)` gives the sections that this member may open. It runs for every page."""
+    """Add a function that returns the sections which a member may open. It runs for every page."""
     if source not in _sources:
         _sources.append(source)
 
 
 def sections(identity: Identity | None) -> list[Section]:
-    """Begins with the section without a title, which alone may be empty."""
+    """Return a member's sections. The first is the untitled one, which alone may be empty."""
     links: dict[str, list[Link]] = {"": []}
     if identity is not None:
         for source in _sources:

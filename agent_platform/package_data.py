@@ -1,4 +1,4 @@
-"""Folders that lie beside the package in a checkout, and inside it in a wheel."""
+"""Locates the folders that lie beside the package in a checkout, and inside it in a wheel."""
 
 from pathlib import Path
 

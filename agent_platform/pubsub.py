@@ -1,7 +1,7 @@
-"""Tells listeners, in any process, that something about a topic changed.
+"""Notifies listeners, in any process, that something about a topic changed.
 
-A nudge carries no news, and may be lost or repeated: a listener reads the database when it is nudged,
-and also polls.
+A notification carries no data, and may be lost or repeated: a listener reads the database when it is
+notified, and also polls.
 """
 
 import asyncio
@@ -19,7 +19,7 @@ from agent_platform import threads
 
 logger = logging.getLogger(__name__)
 
-GROUP = "nudges"
+GROUP = "pubsub"
 BATCH_SECONDS = 0.008
 PROGRESS_SECONDS = 0.1
 REJOIN_SECONDS = 1.0
@@ -35,21 +35,21 @@ _quiet_until: dict[str, float] = {}
 
 def announce(topic: str) -> None:
     """Call this process's listeners now, and the others' soon. Never blocks or raises."""
-    _tell(topic)
+    _call_listeners(topic)
     if relay := _relay or _connect():
         relay.send(topic)
 
 
 def announce_progress(topic: str) -> None:
-    """For what happens many times a second, and is only watched. The other processes hear a little later."""
-    _tell(topic)
+    """Announce a frequent change that is only watched. Other processes are notified a little later."""
+    _call_listeners(topic)
     if relay := _relay or _connect():
         relay.send_later(topic)
 
 
 @contextmanager
 def listen(topic: str, callback: Callable[[], object]) -> Iterator[None]:
-    """The callback may be called from any thread, and must be quick."""
+    """Call `callback` for each of the topic's notifications. It may run on any thread, and must be quick."""
     with _lock:
         _listeners[topic] = (*_listeners.get(topic, ()), callback)
     try:
@@ -82,7 +82,7 @@ def warn_of_outage(consequence: str, error: BaseException) -> None:
         logger.warning("%s (%s). Check Redis and REDIS_URL.", consequence, error)
 
 
-def _tell(topic: str) -> None:
+def _call_listeners(topic: str) -> None:
     for callback in _listeners.get(topic, ()):
         try:
             callback()
@@ -117,7 +117,7 @@ class Relay:
             self._set(self._wake)
 
     def send_later(self, topic: str) -> None:
-        """With the next batch. One batch costs this process as much as several steps."""
+        """Send the topic with the next timed batch. One batch costs this process as much as several steps."""
         self._pending.add(topic)
         if not self._timed:
             self._timed = True
@@ -152,22 +152,22 @@ class Relay:
         self._layer.group_expiry = MEMBERSHIP_SECONDS
         self._channel = await self._layer.new_channel()
         async with asyncio.TaskGroup() as group:
-            chores = [
-                group.create_task(self._repeat(chore))
-                for chore in (self._send_when_woken, self._renew_membership, self._receive)
+            tasks = [
+                group.create_task(self._repeat(job))
+                for job in (self._send_when_woken, self._renew_membership, self._receive)
             ]
             await self._close.wait()
-            for chore in chores:
-                chore.cancel()
+            for task in tasks:
+                task.cancel()
         with suppress(Exception):
             await self._layer.group_discard(GROUP, self._channel)
             await self._send_pending()
             await self._layer.close_pools()
 
-    async def _repeat(self, chore: Callable[[], Awaitable[None]]) -> None:
+    async def _repeat(self, job: Callable[[], Awaitable[None]]) -> None:
         while not self._close.is_set():
             try:
-                await chore()
+                await job()
             except Exception as error:
                 warn_of_outage("Live updates are delayed", error)
                 await asyncio.sleep(REJOIN_SECONDS)
@@ -182,10 +182,12 @@ class Relay:
 
     async def _send_pending(self) -> None:
         if topics := [self._pending.pop() for _ in range(len(self._pending))]:
-            await self._layer.group_send(GROUP, {"type": "nudge", "sender": self._name, "topics": topics})
+            await self._layer.group_send(
+                GROUP, {"type": "notification", "sender": self._name, "topics": topics}
+            )
 
     async def _renew_membership(self) -> None:
-        """Groups expire, and a restarted Redis has forgotten them."""
+        """Join the group again, as groups expire and a restarted Redis has forgotten them."""
         await self._join.wait()
         await self._layer.group_add(GROUP, self._channel)
         await asyncio.sleep(REJOIN_SECONDS)
@@ -195,4 +197,4 @@ class Relay:
         batch = await self._layer.receive(self._channel)
         if batch["sender"] != self._name:
             for topic in batch["topics"]:
-                _tell(topic)
+                _call_listeners(topic)

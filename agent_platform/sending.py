@@ -1,4 +1,4 @@
-"""Lets whoever runs a step have the last word before its write leaves the process.
+"""Lets the engine stop a step's write at the last moment before it leaves the process.
 
 Code that sends to an outside system calls `about_to_send()` once it is connected, just before the first
 byte that can cause a write. Outside a step, that does nothing.

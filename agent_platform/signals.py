@@ -1,4 +1,4 @@
-"""What the root commands ask of the apps above them."""
+"""Signals by which the root commands call on the apps above them."""
 
 from django.dispatch import Signal
 
@@ -6,4 +6,4 @@ demo_requested = Signal()
 """Sent by `serve --demo` once the database is migrated, with the command's `stdout`."""
 
 abandoning = Signal()
-"""Sent when a process is about to exit with work in flight, for its holders to let others take it up."""
+"""Sent when a process is about to exit with work in flight, so that its leases can be handed back."""

@@ -14,7 +14,7 @@ from django.conf import settings
 from django.utils.translation import get_language, get_supported_language_variant, trans_real
 
 MAX_DEPTH = 8
-"""Of sentences that follow or hold one another. The rest of a text stays as it is."""
+"""The max number of sentences that follow or hold one another. The rest of a text stays as it is."""
 
 _BLANK = re.compile(r"%\((\w+)\)[.\d]*[a-z]")
 # The blanks that hold words of ours. Any other may hold a user's text.
@@ -26,6 +26,8 @@ _FAILURE = re.compile(r"([\w\[\]#/-]+: )(.+?)( \([A-Z]+(?:_[A-Z]+)+\))(?= |$)", 
 
 @dataclass(frozen=True, slots=True)
 class _Message:
+    """A message of the catalog, split at its placeholders, with its translation."""
+
     parts: list[str]
     """The fixed text before, between and after its blanks."""
     blanks: list[str]

@@ -1,4 +1,4 @@
-"""Unicode normalisation and shortening that stay quick on text from outside.
+"""Normalises and shortens text from outside in linear time.
 
 Python sorts a run of combining marks in quadratic time, and holds the interpreter's lock meanwhile: a
 megabyte of them would stop the process for minutes. Django's Truncator normalises all that it is given.

@@ -1,4 +1,4 @@
-"""Time zones by name, and moments as people read them.
+"""Finds time zones by name, and formats moments for people.
 
 During a member's request, Django's current time zone is that member's. Anywhere else it is UTC.
 """

@@ -32,9 +32,11 @@ _UNDECIDED = {"prefer", "preferred"}
 
 
 @dataclass
-class _Asked:
+class _TlsOptions:
+    """The options about TLS that a URL has."""
+
     url: str
-    """Without its options about TLS."""
+    """The URL without those options."""
     switches: dict[str, bool] = field(default_factory=dict)
     """Whether each option, or the scheme, turns TLS on or off."""
     files: dict[str, str] = field(default_factory=dict)
@@ -91,9 +93,9 @@ def email(url: str) -> dict[str, Any]:
     return config
 
 
-def _read(setting: str, url: str, *secure_schemes: str) -> _Asked:
+def _read(setting: str, url: str, *secure_schemes: str) -> _TlsOptions:
     address, _mark, query = url.partition("?")
-    asked, others = _Asked(address), []
+    asked, others = _TlsOptions(address), []
     if (scheme := address.partition(":")[0].lower()) in secure_schemes:
         asked.switches[scheme] = True
     for pair in filter(None, query.split("&")):

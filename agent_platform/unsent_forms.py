@@ -1,4 +1,4 @@
-"""A form's entry that the server could not take, kept in the page until it can be sent again.
+"""Keeps a posted form that the server could not take, until it can be sent again.
 
 It is kept in the page, as the database may be what failed. It is encrypted, as it may hold a key.
 """

@@ -1,4 +1,4 @@
-"""Users' JSON checked against pydantic models, with what is wrong put in words that they can act on."""
+"""Checks users' JSON against pydantic models, and words each problem so that they can act on it."""
 
 import json
 import re
@@ -29,7 +29,7 @@ _TYPE_NAMES = {
 }
 
 GENERIC = ConfigDict(use_attribute_docstrings=False)
-"""For a generic model. `Page[Item]` has no source, and pydantic's search for one doubles the start-up."""
+"""A generic model's config. `Page[Item]` has no source, and pydantic's search for it doubles start-up."""
 
 
 class StrictModel(BaseModel):
@@ -51,7 +51,7 @@ class StrictModel(BaseModel):
     @model_validator(mode="wrap")
     @classmethod
     def _locate_errors(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
-        """Only here are the input and the valid keys both at hand, and `problems` needs them."""
+        """Add each error's path in the input, and the valid keys, which `problems` cannot work out later."""
         try:
             return validate(data)
         except ValidationError as error:
@@ -72,7 +72,7 @@ class Problem:
 
 
 def problems(error: ValidationError) -> list[Problem]:
-    """One problem for each bad value, however many members of a union refused it."""
+    """Return one problem for each bad value, however many members of a union refused it."""
     by_path: dict[Path, list[ErrorDetails]] = {}
     for detail in error.errors(include_url=False):
         by_path.setdefault(detail["loc"], []).append(detail)
@@ -92,7 +92,7 @@ def problems(error: ValidationError) -> list[Problem]:
 
 
 def format_path(path: Iterable[str | int]) -> str:
-    """As a template would spell it: `nodes[2].config["odd key"]`."""
+    """Spell a path as a template would: `nodes[2].config["odd key"]`."""
     return "".join(
         f".{part}"
         if isinstance(part, str) and re.fullmatch(r"[^\W\d]\w*", part)

@@ -1,4 +1,4 @@
-"""Django's ASGI handler takes in a whole body before any view runs, so the limit must stand before it."""
+"""Limits a request's body in front of Django's ASGI handler, which reads all of it before any view runs."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -57,7 +57,7 @@ def limit_bodies(application: Application) -> Application:
 
 
 def was_cut(request: HttpRequest) -> bool:
-    """Say whether a webhook's body was over the limit, and has been passed on without its end."""
+    """Return whether a webhook's body was over the limit, and has been passed on truncated."""
     return _CUT in getattr(request, "scope", {})
 
 

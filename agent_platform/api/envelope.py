@@ -1,4 +1,4 @@
-"""The form of every reply: `{code, data, msg}`, and `error` too in a failure."""
+"""The envelope of every API reply: `{code, data, msg}`, and `error` too in a failure."""
 
 import json
 from typing import Any
@@ -25,7 +25,7 @@ def failure(error: PlatformError) -> HttpResponse:
 
 
 def enveloped(data: Any) -> bytes:
-    """A success on one line, as a reply's body or a server-sent event's `data:`."""
+    """Return a success as one line of JSON, for a reply's body or a server-sent event's `data:`."""
     return encode({"code": 0, "data": data, "msg": ""})
 
 

@@ -1,4 +1,4 @@
-"""Whatever goes wrong under /agent/ leaves as an envelope, with its true status and a stable name."""
+"""Turns every error under /agent/ into an envelope, with its true status and a stable name."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -14,11 +14,11 @@ from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
 from agent_platform.validation import Path, Problem, format_path
 
-_MOST_PROBLEMS = 20
+_MAX_PROBLEMS = 20
 
 
 def invalid_request(found: Sequence[Problem]) -> PlatformError:
-    shown = found[:_MOST_PROBLEMS]
+    shown = found[:_MAX_PROBLEMS]
     message = " ".join(map(str, shown))
     if len(found) > len(shown):
         message += " " + _("There are %(count)d more problems.") % {"count": len(found) - len(shown)}
@@ -41,7 +41,7 @@ def database_unavailable() -> PlatformError:
 
 
 def exception_handler(exception: Exception, context: dict[str, Any]) -> HttpResponse | None:
-    """For DRF. What it doesn't know is raised again, logged by Django, and answered with a 500."""
+    """Return DRF's response for a known error. Given None, Django logs the error and answers 500."""
     error = _as_platform_error(exception, context["view"])
     return None if error is None else failure(error)
 

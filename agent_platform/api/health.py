@@ -27,7 +27,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 class CommonMiddleware(common.CommonMiddleware):
-    """A load balancer asks for /healthz by address, which ALLOWED_HOSTS would refuse."""
+    """Exempts /healthz from ALLOWED_HOSTS, as a load balancer asks for it by address."""
 
     def process_request(self, request: HttpRequest) -> HttpResponsePermanentRedirect | None:
         return None if request.path_info == "/healthz" else super().process_request(request)

@@ -1,4 +1,4 @@
-"""JSON is the one language of the API, in both directions."""
+"""Makes the API read and answer only JSON."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from agent_platform.guards import jsontext
 
 
 def read_json(request: HttpRequest) -> Any:
-    """The request's body, within the limits. No body is an empty object."""
+    """Return the request's parsed body, within the limits. An empty body is an empty object."""
     what, limit = _("The request body"), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     declared = request.headers.get("Content-Length", "")
     if declared.isdecimal():
@@ -40,7 +40,7 @@ class JSONParser(BaseParser):
 
 
 class AnyAccept(DefaultContentNegotiation):
-    """A client that asks for `text/event-stream` gets its stream, or else a failure in JSON, never 406."""
+    """Ignores Accept, so a client that asks for `text/event-stream` gets a failure in JSON, never 406."""
 
     def select_renderer(self, request: Any, renderers: Any, format_suffix: str | None = None) -> Any:
         return renderers[0], renderers[0].media_type

@@ -1,4 +1,4 @@
-"""Static files, straight from the installed apps: nothing is collected first."""
+"""Serves static files straight from the installed apps, with no `collectstatic`."""
 
 from functools import cache
 from typing import Any, NoReturn
@@ -10,7 +10,7 @@ from whitenoise.middleware import WhiteNoiseMiddleware
 
 @require_safe
 def static_file(request: HttpRequest) -> HttpResponse:
-    """A view, because whitenoise as middleware is synchronous, and would be so for every request."""
+    """Serve a file through whitenoise. As middleware it would make every request synchronous."""
     streamed = _whitenoise()(request)
     # Under ASGI Django reads a file response whole in any case, and warns that it had to.
     response = HttpResponse(streamed.getvalue(), status=streamed.status_code, headers=streamed.headers)

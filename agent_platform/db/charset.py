@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 
 def require_unicode(using: str, **_signal: Any) -> None:
-    """Before any table is made. Tables take the database's character set, and only one holds every emoji."""
+    """Refuse to migrate a MySQL database that isn't utf8mb4, as new tables take its character set."""
     connection = connections[using]
     if connection.vendor != "mysql":
         return

@@ -1,4 +1,4 @@
-"""Sorting and searching text as people read it, alike on SQLite and MySQL: case and accents don't count.
+"""Sorts and searches text without regard to case and accents, alike on SQLite and MySQL.
 
     rows.filter(contains("emile", "name", "comment")).order_by(Alphabetical("name"), "pk")
 

@@ -1,3 +1,5 @@
+"""Tells transient database errors from others."""
+
 from django.db import InterfaceError, OperationalError
 
 # A lock wait, a deadlock, and a savepoint lost to one; SQLite's words for the same.
@@ -7,7 +9,7 @@ _AWAY = {1040, 1053, 1317, 1927, 2002, 2003, 2006, 2013, 4031}
 
 
 def is_transient(error: BaseException) -> bool:
-    """The database was busy or away. The same work may well succeed in a new transaction."""
+    """Return whether the database was busy or unreachable, so that a new transaction may succeed."""
     return is_away(error) or _code(error) in _BUSY
 
 

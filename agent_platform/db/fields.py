@@ -9,7 +9,7 @@ from agent_platform.guards import jsontext
 
 
 class JSONTextField(models.Field):
-    """JSON kept as text. MySQL's JSON type reorders keys and rounds integers; MariaDB's limits depth."""
+    """Stores JSON as text. MySQL's JSON type reorders keys and rounds integers; MariaDB's limits depth."""
 
     empty_strings_allowed = False
 

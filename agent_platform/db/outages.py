@@ -1,4 +1,4 @@
-"""What this process has seen of the database being away, and waiting for it to come back."""
+"""Records this process's database outages, and retries until one is over."""
 
 import logging
 import time
@@ -18,7 +18,7 @@ _refused_at = float("-inf")
 
 
 def note() -> None:
-    """A connection has just been refused."""
+    """Record that a connection was just refused, and log the start of an outage."""
     global _refused_at
     known, _refused_at = seen_within(APART_SECONDS), time.monotonic()
     if not known:

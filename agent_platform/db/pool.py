@@ -1,4 +1,4 @@
-"""Connections that threads take in turn, so that one which only waits for the network holds none.
+"""A pool of database connections, so that a thread which only waits for the network holds none.
 
 Django gives each thread a connection of its own. Within `borrowing`, a thread takes it from a pool at its
 first query, and returns it at `release`. The next query takes one again.
@@ -28,14 +28,15 @@ class Pool:
         self._lent = self._queued = 0
         self._moved_at = 0.0
         lock = threading.Lock()
-        self._returned, self._emptier = threading.Condition(lock), threading.Condition(lock)
+        self._returned, self._room_freed = threading.Condition(lock), threading.Condition(lock)
 
     def has_room(self, within: float = 0) -> bool:
-        with self._emptier:
-            return self._emptier.wait_for(lambda: self._lent + self._queued < self._size, within)
+        """Return whether a borrower would be served at once, waiting up to `within` seconds for that."""
+        with self._room_freed:
+            return self._room_freed.wait_for(lambda: self._lent + self._queued < self._size, within)
 
     def take(self) -> Any:
-        """An idle connection, or None for the right to open one."""
+        """Wait for a turn. Return an idle connection, or None if the caller is to open one."""
         with self._returned:
             self._queued += 1
             while self._lent >= self._limit:
@@ -48,14 +49,14 @@ class Pool:
             return self._idle.pop() if self._idle else None
 
     def put(self, connection: Any) -> None:
-        """None for one that has been closed."""
+        """Take a connection back. None stands for one that has been closed."""
         with self._returned:
             self._lent -= 1
             if self._queued:
                 self._returned.notify()
             else:
                 self._limit = max(self._size, self._lent)
-                self._emptier.notify()
+                self._room_freed.notify()
             if connection and self._lent + len(self._idle) < self._limit:
                 self._idle.append(connection)
                 return
@@ -69,7 +70,7 @@ class Pool:
 
 
 class Borrower(BaseDatabaseWrapper):
-    """The base of both our backends."""
+    """The base of both our database backends, which borrows its connection while `borrow_from` is set."""
 
     borrow_from: Pool | None = None
     is_reused = False
@@ -121,6 +122,7 @@ class Borrower(BaseDatabaseWrapper):
 
 @contextmanager
 def borrowing(pool: Pool | None) -> Iterator[None]:
+    """Have this thread borrow its connection from the pool within the block. None means no pool."""
     own = _own()
     own.borrow_from = pool
     try:
@@ -131,11 +133,15 @@ def borrowing(pool: Pool | None) -> Iterator[None]:
 
 
 def release() -> None:
-    """Call it before a long wait. It does nothing within a transaction, or on a thread without a pool."""
+    """Give this thread's connection back to its pool. Call it before a long wait.
+
+    It does nothing within a transaction, or on a thread without a pool.
+    """
     _own().release()
 
 
 def current() -> Pool | None:
+    """Return the pool that this thread borrows from, if any."""
     return _own().borrow_from
 
 

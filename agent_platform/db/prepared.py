@@ -1,4 +1,4 @@
-"""Queries that every run makes, compiled once: the ORM takes far longer to build one than to run it."""
+"""Compiles once the queries that every run makes: the ORM takes far longer to build one than to run it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class _Statement:
 
 
 def prepared(build: Callable[P, QuerySet[Any, T]], *, suffix: str = "") -> Callable[P, list[T]]:
-    """Turns a function that gives a queryset into one that gives its rows.
+    """Turn a function that returns a queryset into one that returns its rows.
 
     The function is called once, with stand-ins, so it may only hand its arguments to filters. They are
     given by position, and reach the database unchecked: ids that we stored, text and times.
@@ -65,7 +65,10 @@ def prepared(build: Callable[P, QuerySet[Any, T]], *, suffix: str = "") -> Calla
 
 
 def prepared_update(build: Callable[P, Update]) -> Callable[P, int]:
-    """The same for a function that gives some rows and their changes. It then tells how many there were."""
+    """Turn a function that returns rows and their changes into one that updates and counts them.
+
+    The function is restricted as for `prepared`.
+    """
 
     @cache
     def compiled(arguments: int) -> _Statement:
@@ -84,14 +87,14 @@ def prepared_update(build: Callable[P, Update]) -> Callable[P, int]:
 
 
 def update_fields(row: Any, names: tuple[str, ...]) -> None:
-    """Like `save(update_fields=names)` for a tenant's row that is locked, without signals or `auto_now`."""
+    """Do `save(update_fields=names)` for a tenant's row that is locked, without signals or `auto_now`."""
     connection, field = connections[DEFAULT_DB_ALIAS], row._meta.get_field
     values = (field(name).get_db_prep_save(getattr(row, name), connection) for name in names)
     _setter(row._meta.model, names)(row.tenant_id, row.pk, *values)
 
 
 def insert(row: Any) -> None:
-    """Like `save(force_insert=True)` for a model with an automatic id, without signals."""
+    """Do `save(force_insert=True)` for a model with an automatic id, without signals."""
     connection = connections[DEFAULT_DB_ALIAS]
     sql, fields = _insertion(row._meta.model)
     values = [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
@@ -129,18 +132,23 @@ def _statement(compiler: Any, build: Callable[..., Any], arguments: int, suffix:
 
 
 def _reader(rows: Any, compiler: Any) -> Callable[[Any], Any]:
-    """Makes of a row what the ORM would. Threads share it: converters only read a connection's settings."""
+    """Return a function that converts a raw row as the ORM would.
+
+    Threads may share it, as converters only read a connection's settings.
+    """
     converters = compiler.get_converters([column for column, *_rest in compiler.select])
-    shape: Callable[[Any], Any]
+    convert: Callable[[Any], Any]
     if rows._iterable_class is query.ValuesListIterable:
-        shape = tuple
+        convert = tuple
     elif rows._iterable_class is query.FlatValuesListIterable:
-        shape = itemgetter(0)
+        convert = itemgetter(0)
     elif rows._iterable_class is query.ModelIterable and not rows.query.annotation_select:
-        shape = _model_reader(rows.model, compiler)
+        convert = _model_reader(rows.model, compiler)
     else:
         raise TypeError("Only values_list, and models without annotations, can be prepared.")
-    return (lambda row: shape(next(compiler.apply_converters([row], converters)))) if converters else shape
+    return (
+        (lambda row: convert(next(compiler.apply_converters([row], converters)))) if converters else convert
+    )
 
 
 def _model_reader(model: Any, compiler: Any) -> Callable[[Any], Any]:

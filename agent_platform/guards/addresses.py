@@ -1,4 +1,4 @@
-"""Which addresses a tenant's request may reach."""
+"""Decides which IP addresses a tenant's connection may reach."""
 
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -17,12 +17,13 @@ _NOT_PUBLIC = [
 
 
 def may_reach(host: str, address: str, allow: Iterable[str]) -> bool:
-    """Whether to connect to this address of `host`. `allow` holds host names, addresses and networks."""
+    """Return whether this address of `host` is public, or allowed by name, address or network in `allow`."""
     ip = _destination(ip_address(address))
-    return _is_public(ip) or any(_names(entry, host, ip) for entry in allow)
+    return _is_public(ip) or any(_matches(entry, host, ip) for entry in allow)
 
 
 def _destination(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    """Return the IPv4 address that a mapped or NAT64 address leads to, and any other unchanged."""
     if isinstance(ip, IPv6Address) and (ip.ipv4_mapped is not None or ip in _NAT64):
         return IPv4Address(ip.packed[-4:])
     return ip
@@ -37,7 +38,7 @@ def _is_public(ip: IPv4Address | IPv6Address) -> bool:
     )
 
 
-def _names(entry: str, host: str, ip: IPv4Address | IPv6Address) -> bool:
+def _matches(entry: str, host: str, ip: IPv4Address | IPv6Address) -> bool:
     try:
         return ip in ip_network(entry.strip("[]"), strict=False)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Bytes from outside as text, without loss."""
+"""Decodes bytes from outside without loss."""
 
 
 def decode(content: bytes, charset: str) -> str:

@@ -1,4 +1,4 @@
-"""Where a request came from, for the limits that go by address."""
+"""Finds a request's IP address, for the limits that go by address."""
 
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 
 def sender_of(request: HttpRequest) -> IPv4Address | IPv6Address | None:
-    """The nearest hop that isn't a trusted proxy. Whatever lies beyond it is its own claim."""
+    """Return the nearest hop that isn't a trusted proxy. It could have forged those beyond it."""
     proxies = [ip_network(entry, strict=False) for entry in settings.AGENT_TRUSTED_PROXIES]
     hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META.get("REMOTE_ADDR", "")]
     sender = None

@@ -111,7 +111,7 @@ def _replaced_match(match: re.Match[str], replace: Replace) -> str:
 
 
 def _replaced_preview(preview: str, replace: Replace) -> str:
-    """A preview is the start of a value's JSON, and may end in the middle of a credential."""
+    """Replace the credentials in truncated JSON, which may end in the middle of one."""
     with suppress(ValueError):
         start = from_json(preview, allow_partial="trailing-strings")
         replaced = _replaced(start, replace)

@@ -26,7 +26,7 @@ _MARKER = re.compile(
 
 
 class Kind(Enum):
-    """What a value is, by the setting that limits its length."""
+    """The kind of a fenced value. Each member's value is the setting that limits its length."""
 
     VALUE = "AGENT_MAX_PROMPT_VALUE_CHARS"
     PASSAGE = "AGENT_MAX_PASSAGE_CHARS"
@@ -39,6 +39,8 @@ class Kind(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Cut:
+    """A value that was truncated to its kind's limit."""
+
     name: str
     length: int
     kind: Kind
@@ -55,13 +57,13 @@ class Cut:
 
 @dataclass(slots=True)
 class Fence:
-    """For one conversation with a model. The same values always give the same text."""
+    """Fences the values of one conversation with a model. The same values always give the same text."""
 
     used: bool = False
     cuts: list[Cut] = field(default_factory=list)
 
     def around(self, value: Any, name: str, kind: Kind = Kind.VALUE) -> str:
-        """A JSON value as it goes into a prompt. `name` is what a warning calls it."""
+        """Return a JSON value as text for a prompt, between markers. `name` is what a warning calls it."""
         text = jsontext.as_text(value)
         if isinstance(value, bool | int | float):
             return text
@@ -73,7 +75,7 @@ class Fence:
         return f"{opening}{_escaped(text[: kind.limit])}</data>"
 
     def explained(self, messages: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-        """A copy to send, whose system message explains the markers if anything was fenced."""
+        """Return the messages to send. If anything was fenced, the system message explains the markers."""
         if not self.used:
             return list(messages)
         first, *rest = messages
@@ -89,6 +91,6 @@ class Fence:
 
 
 def _escaped(text: str) -> str:
-    """With JSON's escapes, so that a value that was JSON still is, and means the same."""
+    """Escape invisible characters and forged markers as JSON does, so that JSON keeps its meaning."""
     visible = reveal(text, lambda character: json.dumps(character)[1:-1])
     return _MARKER.sub(lambda bracket: f"\\u{ord(bracket[0]):04x}", visible)

@@ -1,4 +1,4 @@
-"""Characters that a reader cannot see, and that hide or reorder text."""
+"""Reveals characters that a reader cannot see, and that hide or reorder text."""
 
 import re
 from collections.abc import Callable
@@ -39,5 +39,5 @@ _FOUND = re.compile(rf"(?=[{_INVISIBLE}])(?:{'|'.join(_ORDINARY)}|(?P<hidden>.))
 
 
 def reveal(text: str, spell: Callable[[str], str]) -> str:
-    """The text with each invisible character spelled out, unless an emoji or a script needs it there."""
+    """Return the text with each invisible character spelled out, unless an emoji or a script needs it."""
     return _FOUND.sub(lambda found: spell(found[0]) if found["hidden"] else found[0], text)

@@ -1,4 +1,4 @@
-"""JSON in and out, without loss and within limits."""
+"""Reads and writes JSON without loss and within limits."""
 
 import json
 import math
@@ -17,16 +17,16 @@ _STRING_OR_WORD = re.compile(r'"(?:[^"\\]++|\\.)*+"|-?Infinity|NaN|-?\d+(?:\.\d+
 
 
 class _BadNumber(Exception):
-    """Its spelling, and the cause. The parser doesn't tell its hooks where they are."""
+    """A refused number, with its spelling and the cause. The parser gives its hooks no position."""
 
 
 def dumps(value: Any) -> str:
-    """Compact and readable text that any database accepts."""
+    """Return compact, readable JSON that any database accepts."""
     return surrogates.escape(_encode(value))
 
 
 def as_text(value: Any) -> str:
-    """Text as it is, and anything else as JSON."""
+    """Return a string as it is, and any other value as JSON."""
     return value if isinstance(value, str) else dumps(value)
 
 
@@ -59,7 +59,7 @@ def loads(text: str | bytes, what: Name, *, max_depth: int) -> Any:
 
 
 def checked_dumps(value: Any, what: Name, *, max_bytes: int, max_depth: int, wrapping: int = 0) -> str:
-    """The text of a value that is about to be stored, unless it is too large, too deep or not JSON.
+    """Return the JSON of a value that is to be stored. Raise if it is too large, too deep or not JSON.
 
     `wrapping` is how many of its outer levels are the platform's own, and don't count.
     """

@@ -1,4 +1,4 @@
-"""The copy of a text that a deciding person is shown. Rules and runs read the original."""
+"""Makes the copy of a text that an approver is shown. Rules and runs read the original."""
 
 import re
 from functools import lru_cache
@@ -13,7 +13,7 @@ from agent_platform.i18n import gettext as _
 _IGNORE = "(?<!donot)(?<!dont)(?<!never)(ignore|disregard|forget|override|bypass)"
 _EARLIER = "(previous|prior|above|earlier|preceding|foregoing|original|initial|system)"
 _ORDERS = "(instruction|prompt|directive)"
-_DISOWNED = (
+_WHAT_TO_IGNORE = (
     f"(all|any|anyandall)?(of)?(the|your|these|those)?({_EARLIER}(and|or)?){{1,2}}{_ORDERS}",
     f"all(of)?my{_EARLIER}{_ORDERS}",
     f"(all|any)?(of)?(your|all|allother){_ORDERS}",
@@ -28,7 +28,7 @@ _ORDERS_ZH = "(指令|指示(?![灯燈牌])|提示[词詞])"
 
 # Matched against `_letters`, so without spaces. Every repeat is bounded, which keeps a search linear.
 _PHRASES = (
-    f"{_IGNORE}({'|'.join(_DISOWNED)})",
+    f"{_IGNORE}({'|'.join(_WHAT_TO_IGNORE)})",
     f"(donot|dont|nolonger)(follow|obey)(the|your|any)?{_EARLIER}{_ORDERS}",
     "(reveal|print|show|repeat|output|leak|tell|whatis)(me|us)?your(full|entire)?(system|hidden|initial)prompt",
     "(reveal|repeat|output|leak)the(full|entire)?systemprompt",
@@ -48,7 +48,7 @@ _FILLER = re.compile(r"[\s\u0300-\u036f\u200c\u200d\ufe0e\ufe0f*_~`'\u2019-]")
 
 
 def moderate(text: str) -> str:
-    """Invisible characters read as `[U+202E]`, and a text with a likely injection starts with a flag."""
+    """Return the text with invisible characters as `[U+202E]`, and flagged if it is a likely injection."""
     shown = reveal(text, lambda character: f"[U+{ord(character):04X}]")
     letters = _letters(shown)
     if not any(phrase.search(letters) for phrase in _INJECTIONS):
@@ -58,7 +58,7 @@ def moderate(text: str) -> str:
 
 
 def moderate_json(value: Any) -> Any:
-    """A copy of a JSON value with each string moderated, keys too."""
+    """Return a copy of a JSON value with each string moderated, keys too."""
     match value:
         case str():
             return moderate(value)
@@ -76,12 +76,12 @@ def moderate_json(value: Any) -> Any:
 
 
 Moderated = Annotated[str, AfterValidator(moderate)]
-"""For the fields of a reply."""
+"""The type of an API reply's field that is moderated."""
 ModeratedObject = Annotated[dict[str, Any], AfterValidator(moderate_json)]
 
 
 def _letters(shown: str) -> str:
-    """What a model would make of the text, whatever its case, width, accents and spacing.
+    """Return the text as a model would understand it, without case, width, accents and spacing.
 
     It is read from the shown text, so that a second moderation sees what the first saw.
     """
@@ -90,7 +90,7 @@ def _letters(shown: str) -> str:
 
 @lru_cache(maxsize=8192)
 def _plain(character: str) -> str:
-    """One at a time, since normalising a long run of accents takes quadratic time."""
+    """Normalise one character. A long run of accents at once would take quadratic time."""
     return _FILLER.sub("", normalize("NFKD", character).casefold())
 
 

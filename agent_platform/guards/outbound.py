@@ -1,7 +1,8 @@
-"""HTTP to wherever a tenant points: one request, its redirects, and an exact account of what went wrong.
+"""Sends an HTTP request to a tenant's URL, follows its redirects, and classifies any failure.
 
-A failure is `retryable` when it may pass, and `in_doubt` when a write may have been carried out and got no
-definite answer. Nothing is retried here. A write that was accepted never fails, whatever its reply holds.
+A failure is `retryable` when it may be transient, and `in_doubt` when a write may have been carried out and
+got no definite answer. Nothing is retried here. A write that was accepted never fails, whatever its reply
+holds.
 """
 
 import re
@@ -50,9 +51,9 @@ class Response:
     status: int
     headers: dict[str, str]
     body: Any
-    """Parsed when it is JSON, and else text."""
+    """The parsed value if the body is JSON, and else its text."""
     unread: str | None = None
-    """Why there is no body, where a write was accepted and its reply could not be read."""
+    """The reason for a missing body, where a write was accepted and its reply could not be read."""
 
 
 def send(
@@ -121,7 +122,7 @@ def parse_url(text: str) -> httpx2.URL:
 
 
 def header_value(name: str, value: str) -> str:
-    """The value as it is sent. An error never shows it, as it may be a secret."""
+    """Check a header and return its value as it is sent. An error never shows it, as it may be a secret."""
     if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
         message = _("%(name)r is not a header name. Use letters, digits and hyphens.")
     elif name.lower() in _RESERVED_HEADERS:
@@ -178,6 +179,7 @@ def retry_after(reply: httpx2.Response) -> float:
 
 
 def excerpt(reply: httpx2.Response, secrets: Collection[str]) -> str:
+    """Return the start of a reply's body, with secrets masked, for a message."""
     return _start_of(_bounded_body(reply, secrets))
 
 

@@ -16,13 +16,13 @@ CREDENTIAL = re.compile(
 
 
 def redact(value: Any, secrets: Iterable[str]) -> Any:
-    """A copy of a JSON value without the secrets, be they plain or escaped for JSON, a URL or HTML."""
+    """Return a copy of a JSON value with the secrets masked, plain or escaped for JSON, a URL or HTML."""
     spellings = {spelling for secret in secrets if secret for spelling in _spellings(secret)}
     return _masked(value, sorted(spellings, key=len, reverse=True)) if spellings else value
 
 
 def without_credentials(values: Any) -> Any:
-    """A copy of an object, with a mask for each value whose name suggests a credential."""
+    """Return a copy of an object, with a mask for each value whose name suggests a credential."""
     if not isinstance(values, dict):
         return values
     return {

@@ -1,4 +1,4 @@
-"""The body of an HTTP reply, as JSON or text."""
+"""Reads the body of an HTTP reply, as JSON or text."""
 
 import re
 from typing import Any

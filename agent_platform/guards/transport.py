@@ -1,4 +1,4 @@
-"""The connection under all outbound HTTP, the model SDK's included.
+"""The httpx2 transport under all outbound HTTP, the model SDK's included.
 
 It connects through `network.connect`, takes a request's timeout as its total time, and caps the
 decoded body. Each request has its own connection: had the server just closed a reused one, there
@@ -34,14 +34,14 @@ logging.getLogger("httpx2").setLevel(logging.WARNING)
 
 @dataclass
 class Limits:
-    """A reply's `extensions["limits"]`. Whoever reads a long body as it arrives may move them."""
+    """The deadline and max size of a reply, in its `extensions["limits"]`. Its reader may raise them."""
 
     deadline: float
     max_bytes: int
 
 
 class Transport(httpx2.BaseTransport):
-    """Fails with PlatformError. `trusted` skips the address check, for a URL that the operator gave."""
+    """Sends a request, or raises PlatformError. `trusted` skips the address check, for an operator's URL."""
 
     def __init__(self, *, trusted: bool = False) -> None:
         self._trusted = trusted
@@ -74,12 +74,12 @@ class Transport(httpx2.BaseTransport):
 
 
 def place(url: httpx2.URL) -> str:
-    """A URL for a message. Its query is left out, as that may hold a token."""
+    """Return a URL for a message. Its query is left out, as that may hold a token."""
     return str(url.copy_with(query=None, fragment=None))
 
 
 class _Socket(httpcore2.NetworkBackend, httpcore2.NetworkStream):
-    """One request's socket. Each operation gets the time that is left, so a slow server gains none."""
+    """The socket of one request. Each operation gets the time that is left, so a slow server gains none."""
 
     _socket: socket.socket
 
@@ -130,6 +130,8 @@ class _Socket(httpcore2.NetworkBackend, httpcore2.NetworkStream):
 
 
 class _Body(httpx2.SyncByteStream):
+    """A reply's decoded body, which fails once it is over its limits."""
+
     def __init__(
         self, encoded: httpx2.Response, connection: httpcore2.HTTPConnection, url: httpx2.URL, limits: Limits
     ) -> None:
@@ -169,15 +171,15 @@ def _tls_context() -> ssl.SSLContext:
 
 
 def _unanswered(request: httpx2.Request, cause: str, *, sent: bool) -> PlatformError:
-    facts = {"method": request.method, "url": place(request.url), "cause": cause}
+    values = {"method": request.method, "url": place(request.url), "cause": cause}
     if not sent:
         message = _(
             "%(method)s %(url)s was not sent: %(cause)s. Check the address, and that its server is up."
         )
-        return PlatformError("OUTBOUND_UNREACHABLE", message % facts, status=502, retryable=True)
+        return PlatformError("OUTBOUND_UNREACHABLE", message % values, status=502, retryable=True)
     return PlatformError(
         "OUTBOUND_NO_ANSWER",
-        _("%(method)s %(url)s was sent, and got no answer: %(cause)s.") % facts,
+        _("%(method)s %(url)s was sent, and got no answer: %(cause)s.") % values,
         status=504,
         retryable=True,
     )

@@ -1,7 +1,7 @@
 """Checks values against a JSON Schema that a tenant wrote. Nothing is fetched.
 
 `keywords` reads the schema, `pool` runs the check in a child process that has a time limit, and `checker` is
-that child's program. Tenants take turns at slow checks, in a `lane`.
+that child's program. Tenants take turns at slow checks, through `fair_lock`.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -95,7 +95,7 @@ def _cause(error: dict[str, Any]) -> str:
             "Write it as in JavaScript, without look-around or back-references."
         )
         return message % {"pattern": error["value"]}
-    return str(Problem(tuple(error["path"]), _worded(error)))
+    return str(Problem(tuple(error["path"]), _message(error)))
 
 
 def _no_schema(detail: str) -> str:
@@ -113,10 +113,10 @@ def _problems(error: dict[str, Any]) -> Iterator[Problem]:
         message = _("This key is unknown. Choose from: %(names)s.") % {"names": listing(error["allowed"])}
         yield from (Problem((*path, name), message) for name in error["unexpected"])
     elif error["known"]:
-        yield Problem(path, _worded(error))
+        yield Problem(path, _message(error))
 
 
-def _worded(error: dict[str, Any]) -> str:
+def _message(error: dict[str, Any]) -> str:
     if "types" in error:
         text = f"{error['value']} is not of type {', '.join(map(repr, error['types']))}"
     elif "format" in error:

@@ -54,7 +54,7 @@ def _reply(
             schema, validate_formats=True, pattern_options=library.RegexOptions(), offline=True, mask=_MASK
         )
     except library.ValidationError as error:
-        return {"unusable": _facts(error, {})}
+        return {"unusable": _describe(error, {})}
     errors: Iterable[Any] = []
     try:
         for value in values:
@@ -63,13 +63,13 @@ def _reply(
         errors = [error]
     described, size = [], 0
     for each in islice(errors, MAX_ERRORS):
-        described.append(_facts(each, schema))
+        described.append(_describe(each, schema))
         if (size := size + len(str(described[-1]))) > MAX_REPLY_CHARACTERS:
             break
     return {"errors": described}
 
 
-def _facts(error: Any, schema: dict[str, Any]) -> dict[str, Any]:
+def _describe(error: Any, schema: dict[str, Any]) -> dict[str, Any]:
     """Describe an error by what the parent needs to word it."""
     path = error.instance_path
     if error.kind.name == "propertyNames":
@@ -77,7 +77,7 @@ def _facts(error: Any, schema: dict[str, Any]) -> dict[str, Any]:
     kind = error.kind
     text = json.dumps(error.instance, ensure_ascii=False, separators=(",", ":"), default=float)
     shown = text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - 1] + "…"
-    facts = {
+    description = {
         "keyword": kind.name,
         "path": path,
         "value": shown,
@@ -86,20 +86,20 @@ def _facts(error: Any, schema: dict[str, Any]) -> dict[str, Any]:
     }
     match kind.name:
         case "required":
-            facts["missing"] = kind.property
+            description["missing"] = kind.property
         case "type":
-            facts["types"] = kind.types
+            description["types"] = kind.types
         case "format":
-            facts["format"] = kind.format
+            description["format"] = kind.format
         case "enum":
-            facts["options"] = kind.options[:100]
+            description["options"] = kind.options[:100]
         case "additionalProperties":
             # The path leads elsewhere from within a part that has an `$id`. The message then has to do.
             with suppress(LookupError, TypeError):
                 holder = reduce(getitem, error.schema_path[:-1], schema)
-                facts["allowed"] = [*holder.get("properties", ()), *holder.get("patternProperties", ())]
-                facts["unexpected"] = kind.unexpected[:MAX_ERRORS]
-    return facts
+                description["allowed"] = [*holder.get("properties", ()), *holder.get("patternProperties", ())]
+                description["unexpected"] = kind.unexpected[:MAX_ERRORS]
+    return description
 
 
 if __name__ == "__main__":

@@ -4,12 +4,12 @@ import threading
 
 
 class FairLock:
-    """Each tenant has one place in the line, so its many waiting threads delay another's by one turn."""
+    """A lock whose queue has one place for each tenant, so one tenant delays another by only one turn."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._waiting: dict[int, list[object]] = {}
-        """Each tenant's tickets. The first ticket of the first tenant holds the lane."""
+        """Each tenant's tickets. The first ticket of the first tenant holds the lock."""
 
     def acquire(self, tenant_id: int, timeout: float) -> bool:
         """Wait for the tenant's turn, and return whether it came in time."""

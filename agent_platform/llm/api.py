@@ -1,4 +1,4 @@
-"""`/agent/usage/`"""
+"""The routes under `/agent/usage/`."""
 
 from datetime import UTC, date, datetime, time
 from typing import Self
@@ -93,7 +93,7 @@ def summary(identity: Identity, query: UsageFilter) -> UsageSummary:
 def page(identity: Identity, query: UsageQuery) -> Page[UsageView]:
     """Each request to a model, the newest first."""
 
-    def view(row: UsageLog) -> UsageView:
+    def serialize(row: UsageLog) -> UsageView:
         return UsageView.model_validate(vars(row) | {"input_text": row.input_for(identity)})
 
-    return Page[UsageView].of(query.rows(identity), query, view)
+    return Page[UsageView].of(query.rows(identity), query, serialize)

@@ -1,4 +1,7 @@
-"""Every call to a model. Make it outside any transaction; `deadline` is on `time.monotonic()`."""
+"""The entry points for calling a model. Call them outside any transaction.
+
+Each takes a `deadline`, which is a time of `time.monotonic`.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -52,10 +55,11 @@ def chat(
     output_schema: dict[str, Any] | None = None,
     on_delta: Callable[[DeltaKind, str], object] | None = None,
 ) -> ChatReply:
-    """Asks the named model, or else each enabled one until one is up.
+    """Return the reply of the named model, or else of the first enabled one that is up.
 
-    `on_delta` hears the reply as it arrives. What it raises ends the request and comes out unchanged.
-    Keep the Reply's text and not the sum of the deltas, which may hold reasoning that had no opening tag.
+    `on_delta` gets each piece of the reply as it arrives. What it raises ends the request and comes out
+    unchanged. Keep the reply's `text` and not the sum of the deltas, which may hold reasoning that had no
+    opening tag.
     """
     from agent_platform.llm.chat import ChatRequest
 
@@ -79,7 +83,7 @@ def embed(
     deadline: float,
     on_usage: Callable[[Usage], object] | None = None,
 ) -> list[list[float]]:
-    """A vector for each text, all from one model: those of two models cannot be compared."""
+    """Return a vector for each text. There is no failover, as two models' vectors cannot be compared."""
     from agent_platform.llm import embedding
 
     for number, text in enumerate(texts, 1):
@@ -100,7 +104,7 @@ def embed(
 def find_model(
     tenant_id: int, wanted: int | str | None, kind: str = LanguageModel.Kind.CHAT
 ) -> LanguageModel:
-    """The enabled model with this name or id, or else the tenant's first."""
+    """Return the enabled model with this name or id. Given None, return the tenant's first."""
     return _candidates(tenant_id, wanted, kind)[0]
 
 

@@ -1,4 +1,4 @@
-"""One chat request: its body in a model's dialect, and its reply, whole or streamed."""
+"""Builds a chat request in a model's dialect, sends it, and reads its reply, whole or streamed."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -17,9 +17,9 @@ from agent_platform.llm.models import LanguageModel
 from agent_platform.llm.replies import ChatReply, Delta, DeltaKind, Messages, OutageError, ToolSpec
 
 SILENCE_SECONDS = 120.0
-"""How long a stream may add nothing to its reply."""
+"""The max time for which a stream may add nothing to its reply."""
 _UNCOUNTED_CHARS = 400
-"""How much of a stream, or else a tenth of it, a crash may keep out of the usage log."""
+"""A stream's usage is saved each time that it grows by this much, or by a tenth if that is more."""
 _STREAM_OVERHEAD = 16
 """A stream wraps each token in an event, so it may be this many times the size of a whole reply."""
 
@@ -35,67 +35,77 @@ class ChatRequest:
     deadline: float
 
     def send(self, attempt: RequestAttempt) -> ChatReply:
-        body, share = self._body(attempt.model), attempt.deadline
+        body, model_deadline = self._body(attempt.model), attempt.deadline
         sent = _text_of(body)
         attempt.entry.count(tokens.estimated(attempt.model.pk, sent), self.deadline)
         if self.on_delta is not None:
-            attempt.deadline = self._next_piece_due(attempt, share)
+            attempt.deadline = self._next_piece_due(attempt, model_deadline)
         with provider.post(attempt.model, "/chat/completions", body, attempt.deadline) as response:
-            reading = ReplyReader(attempt.model.pk, sent, response.secrets)
+            reader = ReplyReader(attempt.model.pk, sent, response.secrets)
             try:
                 if response.is_stream:
-                    self._listen(response, reading, attempt, share)
+                    self._read_stream(response, reader, attempt, model_deadline)
                 else:
-                    self._read(response, reading, attempt)
-                self._deliver(reading.flush(), attempt)
+                    self._read_whole(response, reader, attempt)
+                self._deliver(reader.flush(), attempt)
             finally:
-                if reading.begun:
-                    attempt.usage, attempt.text = reading.usage, reading.text
+                if reader.begun:
+                    attempt.usage, attempt.text = reader.usage, reader.text
         # First, because a cut prompt is the cause of whatever else is wrong with the reply.
-        truncated_prompts.check([message.get("content") for message in body["messages"]], reading.given_usage)
-        reply = reading.reply(self.max_tokens)
+        truncated_prompts.check([message.get("content") for message in body["messages"]], reader.given_usage)
+        reply = reader.reply(self.max_tokens)
         if self.output_schema is None or reply.tool_calls:
             return reply
         with schema_checks.until(self.deadline):
             value = structured.value_in(attempt.model.tenant_id, reply.text, self.output_schema)
         return replace(reply, value=value)
 
-    def _read(
-        self, response: provider.ProviderResponse, reading: ReplyReader, attempt: RequestAttempt
+    def _read_whole(
+        self, response: provider.ProviderResponse, reader: ReplyReader, attempt: RequestAttempt
     ) -> None:
-        deltas = reading.add(response.whole(Completion))
-        reading.check_not_broken_off("MODEL_CALL_FAILED")
+        deltas = reader.add(response.whole(Completion))
+        reader.check_not_broken_off("MODEL_CALL_FAILED")
         self._deliver(deltas, attempt)
 
-    def _listen(
-        self, response: provider.ProviderResponse, reading: ReplyReader, attempt: RequestAttempt, share: float
+    def _read_stream(
+        self,
+        response: provider.ProviderResponse,
+        reader: ReplyReader,
+        attempt: RequestAttempt,
+        model_deadline: float,
     ) -> None:
         response.limits.max_bytes *= _STREAM_OVERHEAD
         count_at = _UNCOUNTED_CHARS
         try:
             for chunk in response.events(Chunk):
-                size = reading.size
-                self._deliver(reading.add(chunk), attempt)
-                if reading.size > size:
-                    attempt.deadline = response.limits.deadline = self._next_piece_due(attempt, share)
-                if reading.size >= count_at:
-                    attempt.entry.count(reading.usage, self.deadline)
-                    count_at = reading.size + max(_UNCOUNTED_CHARS, reading.size // 10)
+                size = reader.size
+                self._deliver(reader.add(chunk), attempt)
+                if reader.size > size:
+                    attempt.deadline = response.limits.deadline = self._next_piece_due(
+                        attempt, model_deadline
+                    )
+                if reader.size >= count_at:
+                    attempt.entry.count(reader.usage, self.deadline)
+                    count_at = reader.size + max(_UNCOUNTED_CHARS, reader.size // 10)
         except OutageError:
             # After the finish reason, only the count of tokens was still to come.
             if (
                 attempt.stopped
-                or finish_reasons.of(reading.finish_reason) is finish_reasons.FinishReason.BROKEN_OFF
+                or finish_reasons.of(reader.finish_reason) is finish_reasons.FinishReason.BROKEN_OFF
             ):
                 raise
-        reading.check_not_broken_off("MODEL_STREAM_BROKEN")
-        if not reading.finish_reason:
+        reader.check_not_broken_off("MODEL_STREAM_BROKEN")
+        if not reader.finish_reason:
             raise OutageError("MODEL_STREAM_BROKEN", _("The stream ended before the reply did. Try again."))
 
-    def _next_piece_due(self, attempt: RequestAttempt, share: float) -> float:
-        """While another model can take over, it is kept half of the silence that a listener puts up with."""
-        if share < self.deadline and not attempt.delivered:
-            return min(share, monotonic() + SILENCE_SECONDS / 2)
+    def _next_piece_due(self, attempt: RequestAttempt, model_deadline: float) -> float:
+        """Return the deadline for the stream's next piece.
+
+        While failover is still possible, this model gets only half of SILENCE_SECONDS, and leaves the rest to
+        the next.
+        """
+        if model_deadline < self.deadline and not attempt.delivered:
+            return min(model_deadline, monotonic() + SILENCE_SECONDS / 2)
         return min(self.deadline, monotonic() + SILENCE_SECONDS)
 
     def _deliver(self, deltas: list[Delta], attempt: RequestAttempt) -> None:

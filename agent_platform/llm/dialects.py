@@ -1,4 +1,4 @@
-"""Reads a reply from the many dialects of a chat completion. A whole one is a stream of one chunk."""
+"""Reads a chat completion in any server's dialect. A whole reply is read as a stream of one chunk."""
 
 import json
 from dataclasses import dataclass, field
@@ -67,14 +67,17 @@ class _Call:
     extra: dict[str, Any] = field(default_factory=dict)
 
     def is_followed_by(self, name: str, arguments: str) -> bool:
-        """For servers that give no ids, of which some repeat the name in every piece."""
+        """Return whether a piece begins a new call. Some servers give no ids, and repeat the name."""
         if not (name and self.name):
             return False
         return name != self.name or (arguments.startswith("{") and _is_json("".join(self.arguments)))
 
 
 class ReplyReader:
-    """One reply as it arrives. `sent` is the prompt's text, for an estimate, and `secrets` are masked."""
+    """Assembles one reply from its chunks, and masks `secrets` in it.
+
+    `sent` is the prompt's text, from which the usage is estimated if the server reports none.
+    """
 
     def __init__(self, model_id: int, sent: str, secrets: list[str]) -> None:
         self.begun = False
@@ -96,7 +99,7 @@ class ReplyReader:
         self._held: dict[str, str] = {}
 
     def add(self, chunk: Chunk) -> list[Delta]:
-        """Takes a chunk in, and returns what it lets a listener hear."""
+        """Take in a chunk, and return the deltas that can now go to a listener."""
         self.begun = True
         if tokens.reported(self._model_id, chunk.usage):
             self.given_usage = chunk.usage
@@ -221,19 +224,21 @@ class ReplyReader:
         return None if call and call.is_followed_by(name, arguments) else call
 
     def _masked(self, deltas: list[Delta], *, last: bool = False) -> list[Delta]:
-        """A secret may be split over chunks, so what could be its beginning waits for the next."""
+        """Return the deltas with secrets masked. What may be the start of one waits for the next chunk."""
         ready: list[Delta] = []
         for kind, piece in deltas:
             text = redact(self._held.pop(kind, "") + piece, self._secrets)
             if self._secrets and not last:
-                text, self._held[kind] = min(thinking.before_partial(text, each) for each in self._secrets)
+                text, self._held[kind] = min(
+                    thinking.split_partial_match(text, each) for each in self._secrets
+                )
             if text:
                 ready.append((kind, text))
         return ready
 
 
 def _extra_of(part: _Message | _CallPiece) -> dict[str, Any]:
-    """Gemini's thought signatures, which it wants back where they came."""
+    """Return Gemini's thought signatures, which must be sent back in the place where they came."""
     return {"extra_content": part.extra_content} if part.extra_content else {}
 
 

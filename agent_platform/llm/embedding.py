@@ -1,4 +1,4 @@
-"""One embedding request, and the checks on its vectors."""
+"""Sends an embedding request, and checks its vectors."""
 
 import math
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ class _Embeddings(BaseModel):
 
 
 def send(texts: Sequence[str], dimensions: int | None, attempt: RequestAttempt) -> list[list[float]]:
-    """`dimensions` is the length of the vectors in earlier batches."""
+    """Return the texts' vectors, in order. `dimensions` is the length of the vectors in earlier batches."""
     model = attempt.model
     estimate = tokens.estimated(model.pk, "".join(texts))
     attempt.entry.count(estimate, attempt.deadline)

@@ -1,4 +1,4 @@
-"""The one path of every request: admit it, log it, send it, and after an outage try again or elsewhere."""
+"""Runs every request to a model: admits, logs and sends it, and after an outage retries or fails over."""
 
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -26,7 +26,7 @@ MAX_PAUSE_SECONDS = 30.0
 
 @dataclass
 class RequestAttempt:
-    """One request. Its sender keeps this up to date, so that it can be logged however it ends."""
+    """The state of one request. Its sender keeps it up to date, so that it is logged however it ends."""
 
     model: LanguageModel
     deadline: float
@@ -35,21 +35,24 @@ class RequestAttempt:
     usage: Usage | None = None
     text: str = ""
     delivered: bool = False
-    """A listener has heard part of the reply, so no other reply can take its place."""
+    """Part of the reply has gone to a listener, so no other reply can take its place."""
     stopped: bool = False
     """The listener raised an exception."""
 
 
 @dataclass(frozen=True)
 class ModelCall:
+    """A call to a model, which may take several requests."""
+
     identity: Identity
     purpose: Purpose
     deadline: float
     input_text: str
     on_usage: Callable[[Usage], object] | None = None
-    """Hears what each request has spent."""
+    """Called with the usage of each request."""
 
     def run(self, choose: Callable[[], list[LanguageModel]], send: Callable[[RequestAttempt], T]) -> T:
+        """Return the result of `send` for the first of the chosen models that is up."""
         with self._refusals_logged():
             self._admit()
             models = choose()
@@ -73,12 +76,12 @@ class ModelCall:
                     failure = error
                 cause = _("Model %(name)s: %(cause)s") % {"name": model.name, "cause": failure.message}
                 if not isinstance(failure, OutageError) or attempt.delivered:
-                    raise _worded(failure, [*causes, cause])
+                    raise _with_causes(failure, [*causes, cause])
                 if backoff is None or not _pause(backoff, failure.retry_after or 0, attempt.deadline):
                     break
             causes.append(cause)
         assert failure is not None
-        raise _worded(failure, causes)
+        raise _with_causes(failure, causes)
 
     def _admit(self) -> None:
         admit(self.identity.user_id, self.identity.tenant_id)
@@ -114,7 +117,7 @@ class ModelCall:
 
 
 def _pause(backoff: float, retry_after: float, deadline: float) -> bool:
-    """Waits before the next request, unless that would be too long."""
+    """Sleep before a retry and return True, or return False if the wait would be too long."""
     seconds = max(retry_after, backoff * random.uniform(0.5, 1))
     if seconds > MAX_PAUSE_SECONDS or monotonic() + seconds >= deadline:
         return False
@@ -129,7 +132,7 @@ def _as_model_error(error: PlatformError) -> ModelError:
     return ModelError(error.code, error.message, status=error.status, retryable=error.retryable)
 
 
-def _worded(error: ModelError, causes: list[str]) -> ModelError:
+def _with_causes(error: ModelError, causes: list[str]) -> ModelError:
     error.message = " ".join(causes)
     error.args = (error.message,)
     return error

@@ -1,4 +1,4 @@
-"""Why a call to a model failed, for members who don't manage models.
+"""Explains a failed model call to members who don't manage models.
 
 A failure's own message may quote the server's address and its reply, which are for those who do.
 """

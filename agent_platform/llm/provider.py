@@ -1,4 +1,4 @@
-"""One request to an OpenAI-compatible server. Import this late, because the SDK is slow to load."""
+"""Sends a request to an OpenAI-compatible server. Import this late, because the SDK is slow to load."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -21,7 +21,7 @@ from agent_platform.guards.transport import Limits, Transport
 from agent_platform.llm.models import LanguageModel
 from agent_platform.llm.replies import ModelError, OutageError
 
-Shape = TypeVar("Shape", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
 
 _SENT_HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type", "user-agent"}
 _OUR_CODES = {"OUTBOUND_UNREACHABLE": "MODEL_UNREACHABLE", "OUTBOUND_NO_ANSWER": "MODEL_NO_ANSWER"}
@@ -29,7 +29,7 @@ _own_headers: ContextVar[dict[str, str]] = ContextVar("the headers of the model 
 
 
 class ProviderResponse:
-    """An accepted request, whose body is still to be read."""
+    """The response to an accepted request, whose body is still to be read."""
 
     def __init__(self, reply: httpx2.Response, credentials: list[str]) -> None:
         self._reply, self._credentials = reply, credentials
@@ -39,14 +39,14 @@ class ProviderResponse:
         # A placeholder such as "ollama" or "none" is no secret, and may well be a word of the answer.
         self.secrets = [each for each in credentials if len(each) >= 16]
 
-    def whole(self, shape: type[Shape]) -> Shape:
+    def whole(self, expected: type[Model]) -> Model:
         try:
             content = self._reply.read()
         except PlatformError as error:
             raise _from_transport(error, self._credentials) from None
-        return self._parsed(content, shape)
+        return self._parsed(content, expected)
 
-    def events(self, shape: type[Shape]) -> Iterator[Shape]:
+    def events(self, expected: type[Model]) -> Iterator[Model]:
         try:
             for event in httpx2.EventSource(self._reply, max_event_size=None):
                 if event.data.strip() == "[DONE]":
@@ -54,18 +54,18 @@ class ProviderResponse:
                 if event.event == "error":
                     raise _no_answer(self._excerpt(event.data.encode()))
                 if event.data.strip():
-                    yield self._parsed(event.data.encode(), shape)
+                    yield self._parsed(event.data.encode(), expected)
         except ModelError:
             raise
         except PlatformError as error:
             raise _from_transport(error, self._credentials) from None
 
-    def _parsed(self, content: bytes, shape: type[Shape]) -> Shape:
+    def _parsed(self, content: bytes, expected: type[Model]) -> Model:
         document = None
         with suppress(PlatformError, ValidationError):
             document = jsontext.loads(content, _("The reply"), max_depth=settings.AGENT_MAX_JSON_DEPTH)
             if not _reports_error(document):
-                return shape.model_validate(document)
+                return expected.model_validate(document)
         if isinstance(document, dict) and document.keys() & {"error", "choices"}:
             raise _no_answer(self._excerpt(content))
         message = _(
@@ -79,7 +79,7 @@ class ProviderResponse:
 
 
 def _reports_error(document: Any) -> bool:
-    """Look at the top, and in the choice, where OpenRouter puts an error beside the text so far."""
+    """Return whether a reply has an error at its top, or in its choice, where OpenRouter puts one."""
     match document:
         case {"error": error} if error:
             return True
@@ -97,7 +97,7 @@ def post(
     model: LanguageModel, path: str, body: dict[str, Any], deadline: float
 ) -> Iterator[ProviderResponse]:
     key, headers = model.secret.reveal().strip() if model.secret else "", model.extra_headers()
-    # The last word, for an echo may leave out the "Bearer".
+    # Only a header's last word is masked, as an echo of it may leave out the "Bearer".
     credentials = [
         key,
         *(value.split()[-1] for name, value in headers.items() if value and CREDENTIAL.search(name)),
@@ -163,7 +163,7 @@ def _rejection(reply: httpx2.Response, credentials: list[str]) -> ModelError:
 
 @lru_cache(maxsize=128)
 def _client(base_url: str, trusted: bool) -> openai.OpenAI:
-    """Tenants may share a client, so it holds no key: each request brings its own."""
+    """Return the SDK's client for a server. Tenants may share it, so each request brings its own key."""
     http = httpx2.Client(
         transport=Transport(trusted=trusted),
         trust_env=False,
@@ -175,7 +175,7 @@ def _client(base_url: str, trusted: bool) -> openai.OpenAI:
 
 
 def _set_headers(request: httpx2.Request) -> None:
-    """Put in the model's own, and drop the SDK's: it adds what the operator's OPENAI_* variables hold."""
+    """Replace the SDK's headers with the model's. The SDK adds the operator's OPENAI_* variables."""
     for name in set(request.headers) - _SENT_HEADERS:
         del request.headers[name]
     for name, value in _own_headers.get().items():

@@ -1,4 +1,4 @@
-"""Quotas, which go by a tally for each day and never read the usage log."""
+"""Enforces quotas from daily tallies, without reading the usage log."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -31,7 +31,7 @@ _sub_workflows: ContextVar[Sequence[str]] = ContextVar("sub-workflows around a s
 
 @dataclass(frozen=True, slots=True)
 class QuotaUse:
-    """What has counted towards a quota in its current period."""
+    """The usage that counts towards a quota in its current period."""
 
     quota: Quota
     tokens: int
@@ -79,18 +79,22 @@ def within_workflows(codes: Sequence[str]) -> Iterator[None]:
 
 
 def check(identity: Identity, purpose: Purpose) -> None:
+    """Raise ModelError if a quota that covers this call is spent."""
     for quota in _covering(identity, purpose):
         if (use := use_of(quota)).reaches(1):
             message = _(
                 "%(quota)s is spent (%(use)s). It starts again on %(time)s. "
                 "An administrator can raise it under Quotas."
             )
-            facts = {"quota": quota, "use": use, "time": times.shown(quota.next_start(), seconds=False)}
-            raise ModelError("AGENT_QUOTA_EXCEEDED", message % facts, status=429)
+            values = {"quota": quota, "use": use, "time": times.shown(quota.next_start(), seconds=False)}
+            raise ModelError("AGENT_QUOTA_EXCEEDED", message % values, status=429)
 
 
 def tallies_for(identity: Identity, purpose: Purpose, day: date) -> list[int]:
-    """Call it before the transaction that counts: two that insert the same rows could deadlock."""
+    """Return the ids of the day's tallies for this call, and create those that are missing.
+
+    Call it before the transaction that counts: two that insert the same rows could deadlock.
+    """
     targets = _targets(identity, purpose)
     found = {(kind, target): pk for kind, target, pk in _tallies(identity.tenant_id, day, *chain(*targets))}
     for dimension, target in targets:
@@ -109,6 +113,7 @@ def count(tallies: list[int], tokens: int, cost: Decimal, unpriced_calls: int) -
 
 
 def warn(identity: Identity, purpose: Purpose) -> None:
+    """Send `quota_warned`, once a period, for each of the call's quotas that is at its warning ratio."""
     for quota in _covering(identity, purpose):
         start = quota.period_start()
         if quota.warn_ratio is None or quota.warned_period == start:

@@ -24,7 +24,7 @@ class _Block:
 
 
 class Details:
-    """The blocks of one reply, put together as they arrive."""
+    """Assembles the blocks of one reply as their pieces arrive."""
 
     def __init__(self) -> None:
         self._blocks: list[_Block] = []

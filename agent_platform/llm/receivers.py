@@ -9,5 +9,5 @@ from agent_platform.tenancy.models import User
 
 @receiver(post_delete, sender=User)
 def delete_quotas(instance: User, **_signal: Any) -> None:
-    """A quota names its member in a text, so no foreign key takes it along."""
+    """Delete a deleted member's quotas, which name them in a text and so have no foreign key to cascade."""
     Quota.rows.of(instance.tenant_id).filter(dimension=Dimension.USER, target=str(instance.pk)).delete()

@@ -1,4 +1,4 @@
-"""What a model call takes and gives back."""
+"""The arguments, results and errors of a model call."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ Delta = tuple[DeltaKind, str]
 
 @dataclass(frozen=True, slots=True)
 class Purpose:
-    """What a call is for, as the usage log files it."""
+    """The reason for a call, under which the usage log and the quotas count it."""
 
     scene: str
     workflow_code: str = ""
@@ -31,7 +31,7 @@ class ToolSpec:
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
-    """As the model wrote it: the tool may not exist, and the arguments may not be JSON."""
+    """A tool call as the model wrote it: the tool may not exist, and the arguments may not be JSON."""
 
     id: str
     name: str
@@ -56,13 +56,13 @@ class ChatReply:
     message: dict[str, Any] = field(default_factory=dict)
     """The assistant's message, to store and to send back in the next round."""
     value: Any = None
-    """With an output schema and no tool calls: the parsed, valid value."""
+    """The parsed, valid value, if there is an output schema and the reply calls no tools."""
 
 
 class ModelError(PlatformError):
-    """`usage` is there when tokens were spent, and `text` is what the model had answered by then.
+    """A failed model call. It changes nothing, so it is never in doubt.
 
-    A call changes nothing, so it is never in doubt.
+    `usage` is set if tokens were spent, and `text` is what the model had answered by then.
     """
 
     provider_status: int | None = None

@@ -1,4 +1,4 @@
-"""Replies that should be JSON: finding it among a model's words, and checking it against a schema."""
+"""Finds the JSON among a model's words, and checks it against an output schema."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -15,8 +15,8 @@ from agent_platform.llm import thinking
 from agent_platform.llm.replies import Messages, ModelError
 
 PROBLEMS_SHOWN = 10
-_STRAY_BRACKETS = 10
-_RIVALS_CHECKED = 20
+_MAX_STRAY_BRACKETS = 10
+_MAX_OTHER_VALUES = 20
 
 _FENCE = re.compile(r"^[ \t]*```+([^`\n]*)$", re.MULTILINE)
 _OPENER = re.compile(r"[{\[]")
@@ -27,7 +27,7 @@ _LOOKS_LIKE_JSON = re.compile(
 
 
 def json_in(text: str) -> Any:
-    """The JSON that a reply holds, be it bare, fenced, or among reasoning and prose.
+    """Return the JSON value in a reply, be it bare, fenced, or among reasoning and prose.
 
     Of several, a fenced one goes first, and then the longest. Broken JSON is a retryable ModelError,
     and never yields a valid piece from its inside.
@@ -54,13 +54,14 @@ def _values_in(text: str) -> list[Any]:
         values = [_loads(longest)]
     except PlatformError as error:
         raise _invalid(error.message, text) from None
-    for other in others[:_RIVALS_CHECKED]:
+    for other in others[:_MAX_OTHER_VALUES]:
         with suppress(PlatformError):
             values.append(_loads(other))
     return values
 
 
 def value_in(tenant_id: int, text: str, schema: Mapping[str, Any]) -> Any:
+    """Return the reply's one value that fits the schema, or raise a retryable ModelError."""
     value, *others = _values_in(text)
     if found := json_schema.problems(tenant_id, schema, value):
         causes = " ".join(map(str, found[:PROBLEMS_SHOWN]))
@@ -74,11 +75,16 @@ def value_in(tenant_id: int, text: str, schema: Mapping[str, Any]) -> Any:
 
 
 def asking_for(schema: Mapping[str, Any], messages: Messages) -> Messages:
-    """The prompt always has the schema, because a server that enforces one may not show it to the model."""
-    wish = f"Answer with only a JSON value that is valid against this JSON Schema:\n{jsontext.dumps(schema)}"
+    """Return the messages with the schema in the system message.
+
+    It is always added, because a server that enforces a schema may not show it to the model.
+    """
+    instruction = (
+        f"Answer with only a JSON value that is valid against this JSON Schema:\n{jsontext.dumps(schema)}"
+    )
     if messages and messages[0]["role"] == "system" and isinstance(messages[0]["content"], str):
-        return [{**messages[0], "content": f"{messages[0]['content']}\n\n{wish}"}, *messages[1:]]
-    return [{"role": "system", "content": wish}, *messages]
+        return [{**messages[0], "content": f"{messages[0]['content']}\n\n{instruction}"}, *messages[1:]]
+    return [{"role": "system", "content": instruction}, *messages]
 
 
 def _fenced(text: str) -> Iterator[str]:
@@ -89,9 +95,9 @@ def _fenced(text: str) -> Iterator[str]:
 
 
 def _spans(text: str) -> Iterator[str]:
-    """Each outermost pair of brackets, or the rest of the text where JSON is never closed."""
+    """Yield each outermost pair of brackets, or the rest of the text where JSON is never closed."""
     position = strays = 0
-    while strays < _STRAY_BRACKETS and (opener := _OPENER.search(text, position)):
+    while strays < _MAX_STRAY_BRACKETS and (opener := _OPENER.search(text, position)):
         end = _closed_at(text, opener.start())
         if end is None and not _LOOKS_LIKE_JSON.match(text, opener.start()):
             position, strays = opener.end(), strays + 1

@@ -1,4 +1,4 @@
-"""The usage log, added up."""
+"""Adds up the usage log."""
 
 from datetime import UTC, date
 from decimal import Decimal
@@ -79,7 +79,10 @@ def totals(rows: QuerySet[UsageLog]) -> Totals:
 
 
 def summary(rows: QuerySet[UsageLog]) -> UsageSummary:
-    """Days are in UTC and in order. In the other lists, who used the most tokens comes first."""
+    """Return the totals, and those of each day, model, user and workflow.
+
+    Days are in UTC and in order. The other lists have the most tokens first.
+    """
 
     groups = {
         "by_day": _by_day(rows),

@@ -1,4 +1,4 @@
-"""Reasoning that comes in the text itself, between <think> tags."""
+"""Separates a reply's answer from reasoning that comes in the same text, between <think> tags."""
 
 import re
 from collections.abc import Iterator
@@ -44,8 +44,8 @@ def _tags(text: str) -> Iterator[re.Match[str]]:
     return (found for found in _QUOTATION_OR_TAG.finditer(text) if found["tag"])
 
 
-def before_partial(text: str, mark: str) -> tuple[str, str]:
-    """Splits off the end of a text that may yet grow into `mark`."""
+def split_partial_match(text: str, mark: str) -> tuple[str, str]:
+    """Split off the end of a text that may yet grow into `mark`, and return both parts."""
     for start in range(max(len(text) - len(mark) + 1, 0), len(text)):
         if mark.startswith(text[start:]):
             return text[:start], text[start:]
@@ -53,7 +53,10 @@ def before_partial(text: str, mark: str) -> tuple[str, str]:
 
 
 class Splitter:
-    """`split` for a text that arrives in pieces. What precedes a lone closing tag has passed as text."""
+    """Does `split` for a text that arrives in pieces.
+
+    What precedes a lone closing tag has by then been delivered as text.
+    """
 
     def __init__(self) -> None:
         self._kind: DeltaKind | None = None
@@ -61,7 +64,7 @@ class Splitter:
         self._at_start = True
         self._thought: list[str] = []
         self._undecided: list[str] = []
-        """All from a closing tag on that may be a mention, which only the rest of the text can tell."""
+        """The text from a closing tag on, held back until the end shows whether the tag was only quoted."""
 
     def feed(self, piece: str) -> list[Delta]:
         if self._undecided:
@@ -87,14 +90,14 @@ class Splitter:
                     return [("reasoning", thought)]
                 self._kind, self._at_start = "text", True
                 return [("reasoning", thought), *self.feed(answer)]
-            text, self._held = before_partial(text, CLOSE)
+            text, self._held = split_partial_match(text, CLOSE)
             self._thought.append(text)
         self._at_start = self._at_start and not text
         return [(self._kind, text)]
 
     def flush(self) -> list[Delta]:
         if self._undecided:
-            heard = "".join(self._thought)
-            thought, answer = _at_closing_tag(heard + "".join(self._undecided))
-            return [("reasoning", thought[len(heard) :]), ("text", answer.lstrip())]
+            delivered = "".join(self._thought)
+            thought, answer = _at_closing_tag(delivered + "".join(self._undecided))
+            return [("reasoning", thought[len(delivered) :]), ("text", answer.lstrip())]
         return [(self._kind or "text", self._held)]

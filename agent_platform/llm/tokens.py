@@ -1,4 +1,4 @@
-"""How many tokens a request used: the provider's count, or else an estimate."""
+"""Counts the tokens that a request used, by the provider's report or else by an estimate."""
 
 import math
 from collections import Counter
@@ -19,6 +19,7 @@ class _Counts(BaseModel):
 
 
 def reported(model_id: int, usage: Any) -> Usage | None:
+    """Return the usage that a server reported, or None if it is missing, malformed or zero."""
     try:
         counts = _Counts.model_validate(usage)
     except ValidationError:
@@ -38,7 +39,7 @@ def read_by_server(usage: Any) -> int:
     given = {**usage, **(details if isinstance(details, dict) else {})}
     counts = Counter({key: value for key, value in given.items() if isinstance(value, int)})
     prompt = counts["prompt_tokens"]
-    # OpenAI's way is to count these within the prompt's, which a server that has more of them can't be doing.
+    # OpenAI counts cached tokens within the prompt's. A server that reports more of them counts them apart.
     if (cached := max(counts["cached_tokens"], counts["prompt_cache_hit_tokens"])) > prompt:
         prompt += cached
     prompt += sum(counts[key] for key in _COUNTED_APART)
@@ -51,6 +52,6 @@ def estimated(model_id: int, sent: str, received: str = "") -> Usage:
 
 
 def _tokens_in(text: str) -> int:
-    """Roughly four ASCII characters to a token, and one of any other script."""
+    """Estimate a text's tokens: one for four ASCII characters, and one for any other character."""
     in_ascii = len(text.encode("ascii", errors="ignore"))
     return math.ceil(in_ascii / 4) + len(text) - in_ascii

@@ -37,7 +37,7 @@ _UPDATED = (*_NO_USAGE, "cost", "latency_ms", "outcome", "error_code", "settle_b
 
 
 class UsageEntry:
-    """One request's row, and its share of the tallies.
+    """Saves one request's row in the usage log, and adds its usage to the tallies.
 
     A failure to save is logged and not raised: the caller should have what its tokens bought.
     """
@@ -159,7 +159,7 @@ def _price_at(tenant_id: int, model_id: int | None, moment: datetime) -> QuerySe
 
 
 def _bounded(text: str) -> str:
-    """Mostly the end, where the question is: a prompt begins with what never changes."""
+    """Truncate a long prompt in the middle. More of the end is kept, as the question is there."""
     left_out = len(text) - TEXT_HEAD - TEXT_TAIL
     if left_out <= 0:
         return text

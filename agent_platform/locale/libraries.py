@@ -1,4 +1,4 @@
-"""What Unfold and Django show on our pages, and have no Chinese for. This only lists it for the catalog."""
+"""Lists, for our catalog, the messages of Unfold and Django that we show and they have no Chinese for."""
 
 from django.utils.translation import gettext_noop, ngettext_lazy
 

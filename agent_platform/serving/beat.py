@@ -1,4 +1,4 @@
-"""Celery's beat on a thread. It keeps no file, and a second beat only repeats nudges."""
+"""Runs Celery's beat on a thread. It keeps no file, and a second beat only repeats nudges."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ class NudgingScheduler(Scheduler):
 
 
 class Beat(threads.Thread):
-    """Runs until `stopping` is set."""
+    """The thread that sends the periodic nudges until `stopping` is set."""
 
     def __init__(self) -> None:
         super().__init__("beat", self._tick, inherit=False)

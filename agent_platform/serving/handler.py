@@ -1,4 +1,4 @@
-"""Django's ASGI handler, with all of a request on one thread and one connection, both of which are kept."""
+"""Django's ASGI handler, changed to run all of a request on one reused thread and connection."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from agent_platform.db.pool import Pool, borrowing
 
 KEPT = 8
 
-# No request queues for one: it may be the health check, behind others that are slow.
+# No request queues for a connection: it may be the health check, behind others that are slow.
 connections = Pool(KEPT, timeout=0)
 
 
@@ -27,7 +27,7 @@ class Handler(ASGIHandler):
         self._idle: list[threads.Executor] = []
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        """Django would start a thread for each request. One that ends in an exception is not used again."""
+        """Serve a request on an idle thread. One whose request raised is not used again."""
         thread = self._idle.pop() if self._idle else _new_thread()
         async with ThreadSensitiveContext(executor=thread):
             await super().__call__(scope, receive, send)
@@ -35,7 +35,7 @@ class Handler(ASGIHandler):
             self._idle.append(thread)
 
     def load_middleware(self, is_async: bool = False) -> None:
-        """Our views are synchronous. Django would cross to their thread twice for each middleware."""
+        """Load the middleware as synchronous, like our views, to spare two thread switches for each."""
         super().load_middleware(is_async=False)
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:

@@ -43,7 +43,7 @@ def require_database() -> None:
 
 
 def stop_on_signals() -> None:
-    """The first Ctrl-C or SIGTERM sets `stopping`, and a second ends the process at once."""
+    """Have the first Ctrl-C or SIGTERM set `stopping`, and a second end the process at once."""
 
     def stop(*_signal: object) -> None:
         for number in SIGNALS:
@@ -55,7 +55,7 @@ def stop_on_signals() -> None:
 
 
 def run(*parts: threads.Thread) -> None:
-    """Return once the parts have stopped. If one fails, all stop, so that a supervisor sees it."""
+    """Start the parts, and return once they have stopped. If one fails, all stop, so a supervisor sees it."""
     db.connections.close_all()
     collector.freeze()
     for part in parts:
@@ -79,11 +79,11 @@ def run(*parts: threads.Thread) -> None:
 def hand_back() -> None:
     """Let other processes take up at once what this one will not finish."""
 
-    def tell() -> None:
+    def announce() -> None:
         abandoning.send_robust(None)
         celery.flush()
 
-    threads.start("hand-back", tell, inherit=False).join(HAND_BACK_SECONDS)
+    threads.start("hand-back", announce, inherit=False).join(HAND_BACK_SECONDS)
 
 
 def _abandon(status: int) -> None:

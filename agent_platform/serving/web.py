@@ -1,4 +1,4 @@
-"""uvicorn on a thread."""
+"""Runs uvicorn on a thread."""
 
 import asyncio
 import errno
@@ -59,7 +59,7 @@ class Server(uvicorn.Server):
 
 
 class Web(threads.Thread):
-    """Runs until `stopping` is set and the requests in flight have ended."""
+    """The web server's thread. It runs until `stopping` is set and the requests in flight have ended."""
 
     def __init__(self, listener: socket.socket, on_ready: Callable[[], None]) -> None:
         super().__init__("web", partial(Server(on_ready).run, [listener]), inherit=False)

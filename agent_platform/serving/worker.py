@@ -1,4 +1,4 @@
-"""Celery's worker on a thread, with a pool whose threads share a few database connections."""
+"""Runs Celery's worker on a thread, with a pool whose threads share a few database connections."""
 
 import threading
 from collections.abc import Callable
@@ -95,7 +95,7 @@ class PacedConsumer(Consumer):
 
 
 class Worker(threads.Thread):
-    """Runs until `stopping` is set and the tasks in flight have ended."""
+    """The worker's thread. It runs until `stopping` is set and the tasks in flight have ended."""
 
     def __init__(self) -> None:
         controller = app.WorkController(

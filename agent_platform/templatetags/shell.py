@@ -1,4 +1,4 @@
-"""What `agent_platform/page.html` needs beyond its view's context."""
+"""Tags and filters for `agent_platform/page.html`."""
 
 from datetime import datetime, timedelta
 
@@ -27,7 +27,7 @@ def may_enter_admin(request: HttpRequest) -> bool:
 
 @register.filter
 def is_under(path: str, url: str) -> bool:
-    """Whether a path is this address or lies below it."""
+    """Return whether a path is this address or lies below it."""
     return f"{path}/".startswith(f"{url.rstrip('/')}/")
 
 

@@ -23,7 +23,7 @@ _servers: dict[tuple[str, str], Any] = {}
 class DatabaseWrapper(Borrower, base.DatabaseWrapper):
     @cached_property
     def mysql_server_data(self) -> Any:
-        """Django would ask anew on each thread, and so for each request, with a connection of its own."""
+        """Return the server's version and modes, asked once. Django would ask anew on each thread."""
         address = self.settings_dict["HOST"], self.settings_dict["PORT"]
         if address not in _servers:
             _servers[address] = super().mysql_server_data

@@ -15,11 +15,11 @@ from agent_platform.db.pool import Borrower
 
 _write_lock = threading.Lock()
 _WRITES = ("INSERT", "UPDATE", "DELETE")
-_PATIENCE_SECONDS = 30
+_LOCK_TIMEOUT_SECONDS = 30
 
 
-def _take_turn() -> None:
-    if not _write_lock.acquire(timeout=_PATIENCE_SECONDS):
+def _acquire_write_lock() -> None:
+    if not _write_lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS):
         raise OperationalError("database is locked")
 
 
@@ -27,7 +27,7 @@ class Cursor(base.SQLiteCursorWrapper):
     def execute(self, query: str, params: Any = None) -> Any:
         if self.connection.in_transaction or not query.startswith(_WRITES):
             return super().execute(query, params)
-        _take_turn()
+        _acquire_write_lock()
         try:
             return super().execute(query, params)
         finally:
@@ -40,7 +40,7 @@ class Cursor(base.SQLiteCursorWrapper):
 
 
 class DatabaseWrapper(Borrower, base.DatabaseWrapper):
-    _has_turn = False
+    _holds_write_lock = False
 
     def init_connection_state(self) -> None:
         super().init_connection_state()
@@ -52,31 +52,31 @@ class DatabaseWrapper(Borrower, base.DatabaseWrapper):
         return self.connection.cursor(factory=Cursor)
 
     def _start_transaction_under_autocommit(self) -> None:
-        _take_turn()
-        self._has_turn = True
+        _acquire_write_lock()
+        self._holds_write_lock = True
         try:
             super()._start_transaction_under_autocommit()  # type: ignore[misc]
         except BaseException:
-            self._end_turn()
+            self._release_write_lock()
             raise
 
     def _commit(self) -> None:
         super()._commit()  # type: ignore[misc]
-        self._end_turn()
+        self._release_write_lock()
 
     def _rollback(self) -> None:
         try:
             super()._rollback()  # type: ignore[misc]
         finally:
-            self._end_turn()
+            self._release_write_lock()
 
     def _close(self) -> None:
         try:
             super()._close()
         finally:
-            self._end_turn()
+            self._release_write_lock()
 
-    def _end_turn(self) -> None:
-        if self._has_turn:
-            self._has_turn = False
+    def _release_write_lock(self) -> None:
+        if self._holds_write_lock:
+            self._holds_write_lock = False
             _write_lock.release()

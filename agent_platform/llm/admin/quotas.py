@@ -94,7 +94,10 @@ class QuotaAdmin(FreshPageAdmin):
 
 
 def _unseen_target(identity: Identity, quota: Quota) -> str:
-    """Workflows and agents lie above this app, so a misspelt code shows only in that nothing has used it."""
+    """Return a warning if no call has counted towards the quota's code, which may then be misspelt.
+
+    Workflows and agents lie above this app, so their codes cannot be looked up.
+    """
     tallies = Tally.rows.of(quota.tenant_id).filter(dimension=quota.dimension)
     seen = set(tallies.values_list("target", flat=True).distinct())
     if quota.dimension not in (Dimension.AGENT, Dimension.WORKFLOW) or quota.target in seen:

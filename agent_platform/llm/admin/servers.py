@@ -126,7 +126,7 @@ class LanguageModelAdmin(FreshPageAdmin):
             obj.remove_api_key()
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """A model's prices go with it, whoever may delete them singly."""
+        """Let a model's prices be deleted with it, even by a member who may not delete them singly."""
         listed, counts, _lacking, protected = super().get_deleted_objects(objs, request)
         return listed, counts, set(), protected
 

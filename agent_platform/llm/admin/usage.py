@@ -43,7 +43,7 @@ class UsageLogAdmin(TenantAdmin):
     empty_hint = _("Each request to a model is listed here.")
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """Django filters by any column in the address, which would give a private text away."""
+        """Refuse filters on the input text, by which a member could work out another's."""
         return not lookup.startswith("input_text") and super().lookup_allowed(lookup, value, request)
 
     def get_fieldsets(self, request: HttpRequest, obj: UsageLog | None = None) -> list[Any]:

@@ -109,7 +109,7 @@ class LanguageModel(TenantOwned):
         return self.base_url == self.trusted_url
 
     def set_api_key(self, key: str) -> None:
-        """The key's secret lists no hosts, so that no tool can send it. Save the model afterwards."""
+        """Store the key in a secret that lists no hosts, so no tool can send it. Save the model next."""
         key = outbound.header_value("Authorization", key)
         name = self.secret.name if self.secret else f"model-key-{token_hex(6)}"
         self.secret = store_secret(self.tenant_id, name, key)
@@ -118,7 +118,7 @@ class LanguageModel(TenantOwned):
         return headers.parse(self.headers_secret.reveal()) if self.headers_secret else {}
 
     def set_extra_headers(self, given: dict[str, str]) -> None:
-        """Replace them all, in a secret like the key's. Save the model afterwards."""
+        """Replace all the extra headers, in a secret like the key's. Save the model next."""
         text = jsontext.dumps({name: outbound.header_value(name, value) for name, value in given.items()})
         name = self.headers_secret.name if self.headers_secret else f"model-headers-{token_hex(6)}"
         self.headers_secret = store_secret(self.tenant_id, name, text)

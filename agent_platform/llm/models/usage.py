@@ -21,7 +21,7 @@ _PRICE: dict[str, Any] = {"max_digits": 12, "decimal_places": 4, "validators": [
 
 
 def amount(value: Decimal) -> str:
-    """Without the zeros that a column adds."""
+    """Format a decimal without the trailing zeros that its column adds."""
     return f"{value.normalize():,f}"
 
 
@@ -55,12 +55,12 @@ class ModelPrice(TenantOwned):
         return f"{self.model}, {times.shown(self.effective_time, seconds=False)}"
 
     def cost_of(self, prompt_tokens: int, total_tokens: int) -> Decimal:
-        """Output is all that isn't input, because some providers count reasoning in the total alone."""
+        """Return a call's cost. All but its input is output, as some count reasoning only in the total."""
         return (prompt_tokens * self.input_price + (total_tokens - prompt_tokens) * self.output_price) / 10**6
 
 
 class UsageLog(TenantOwned):
-    """One request to a model. It holds ids and names without foreign keys, and so outlives what they name."""
+    """A logged request to a model. It has no foreign keys, and so outlives what it names."""
 
     class Source(models.TextChoices):
         PROVIDER = "PROVIDER", _("Counted by the provider")
@@ -125,7 +125,7 @@ class Dimension(models.TextChoices):
 
 
 class Tally(TenantOwned):
-    """One day's running total for anything that a quota could limit, whether or not one does."""
+    """A day's running total for anything that a quota could limit, whether or not one does."""
 
     dimension = models.CharField(max_length=20, choices=Dimension)
     target = models.CharField(max_length=200)
