@@ -1,4 +1,4 @@
-"""What a write would change, and the dry run that finds out whether it could."""
+"""The description of a write (`Change`), and the context of its dry run (`Rehearsal`)."""
 
 from collections.abc import Callable, Hashable, Iterator, MutableMapping
 from dataclasses import dataclass, field, replace
@@ -31,7 +31,7 @@ class ChangeKind(StrEnum):
 
 
 class Unknown:
-    """Stands, in a preview, for a value that only the run will settle."""
+    """A stand-in, in a preview, for a value that is known only when the workflow runs."""
 
     def __init__(self, template: str) -> None:
         self.template = template
@@ -47,7 +47,7 @@ class Unknown:
 
 
 def is_known(value: Any) -> bool:
-    """Whether nothing in this JSON value, at any depth, is Unknown."""
+    """Return whether nothing in this JSON value, at any depth, is Unknown."""
     if isinstance(value, dict):
         return all(map(is_known, value.values()))
     return all(map(is_known, value)) if isinstance(value, list) else not isinstance(value, Unknown)
@@ -79,11 +79,11 @@ class Phrase(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """One write, for a person to read. It holds JSON values and Unknown, and never a secret."""
+    """Describes one write for a person to read. It holds JSON values and Unknown, and never a secret."""
 
     summary: Phrase
     target: str
-    """What is written to: a table's name, a form's or an interface's code, an address."""
+    """The thing written to: a table's name, a form's or an interface's code, an address."""
     detail: "Detail | dict[str, Any]" = field(default_factory=dict)
     """The particulars. The card shows each value of a plain dict under its key."""
     subject: str = ""
@@ -99,10 +99,12 @@ class Change:
 
 
 class NotProbed(Exception):
-    """A dry run cannot tell. The message says why."""
+    """Raised when a dry run cannot tell whether a write would pass. The message says why."""
 
 
 class Conflict(NamedTuple):
+    """Says that the name of something which a step would create is taken."""
+
     type: str
     """TABLE_ALREADY_EXISTS, TABLE_EXISTS_UNREGISTERED or FORM_CODE_TAKEN."""
     message: str
@@ -122,7 +124,7 @@ class Rehearsal:
     conflict: Conflict | None = None
     """Set by a step whose name is taken, whether or not that would fail it."""
     remembered: dict[Hashable, Any] | None = None
-    """What has been read. Only a manifest's dry run has it: a real call must see what is there now."""
+    """The cache of `read`. Only previews and validation have one: a real call must see what is there now."""
     _ids: Iterator[int] = field(default_factory=lambda: count(-1, -1))
 
     @property
@@ -130,7 +132,7 @@ class Rehearsal:
         return self.identity.tenant_id
 
     def read(self, key: Hashable, query: Callable[[], T]) -> T:
-        """The query's result, which may be shared with other steps, so never change it."""
+        """Return the query's result, which may be cached and shared with other steps, so never change it."""
         if self.remembered is None:
             return query()
         if key not in self.remembered:
@@ -138,7 +140,7 @@ class Rehearsal:
         return self.remembered[key]
 
     def new_id(self) -> int:
-        """An id for something that would be made. It is negative, so no real row has it."""
+        """Return an id for something that would be made. It is negative, so no real row has it."""
         return next(self._ids)
 
     def grant(self, *permissions: str) -> None:

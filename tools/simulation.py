@@ -1,4 +1,4 @@
-"""How a tool behaves in a trial, where no write is really made.
+"""Lets a tool declare how it behaves in a trial, where no write is really made.
 
 Without a `Simulation`, a trial makes a read for real, and puts a write through `describe` and `rehearse`.
 """
@@ -27,6 +27,8 @@ class SimulatedCall:
 
 @dataclass(frozen=True, slots=True)
 class Simulation:
+    """A tool's stand-ins for a trial, given as `@tool(simulation=...)`."""
+
     run: Callable[[SimulatedCall, Any], Any] | None = None
     """Stands in for the tool's function, and returns its result. It must write nothing.
 

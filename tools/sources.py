@@ -27,7 +27,7 @@ QUERY, UPDATE = "agent:tool:query", "agent:tool:update"
 
 
 class ToolSource(ABC):
-    """One tenant's tools of one origin.
+    """Finds and lists one tenant's tools of one origin.
 
     An instance serves one request, or one second of a run, so it may cache what it reads. Threads may share
     it. It may be asked inside a transaction, so it reads the database and never the network.

@@ -18,7 +18,9 @@ from planner import drafts
 from planner.assistant import runs
 from planner.assistant.models import Message
 from planner.drafts import Draft
+from tools.records.forms.details import FormPublishDetail
 from tools.records.models import Form
+from tools.registry import TOOLS
 from workflows.engine.leftover_changes import LeftoverChanges, remains_of
 from workflows.executions import operations as executions
 from workflows.executions import stop_reasons, visibility
@@ -152,7 +154,8 @@ def _run_card(identity: Identity, message: Message, execution: Execution) -> Run
 
 
 def _published_forms(execution: Execution) -> list[FormLink]:
-    steps = Step.of(execution).filter(wrote=True, tool_id="form_publish_bundle")
+    publishers = [tool.name for tool in TOOLS.values() if tool.detail is FormPublishDetail]
+    steps = Step.of(execution).filter(wrote=True, tool_id__in=publishers)
     codes = {detail["change"]["target"] for detail in steps.values_list("detail", flat=True) if detail}
     forms = Form.rows.of(execution.tenant_id).filter(code__in=codes).exclude(published_name="").order_by("pk")
     return [
