@@ -63,9 +63,7 @@ class _Item(NamedTuple):
 
 def _item(change: ChangeEntry) -> _Item:
     counter = DETAILS.get(change.detail_type or "", Detail)
-    # A loop may fill a placeholder in with another target for each item.
-    is_uncountable = change.certainty is Certainty.PER_ITEM and "{{" in change.target
-    if is_uncountable or counter.in_headline(1) is None:
+    if counter.in_headline(1) is None:
         return _Item(None, change.path)
     return _Item(counter, change.target or change.path)
 

@@ -1,6 +1,5 @@
 import json
 import shutil
-from copy import deepcopy
 
 import pytest
 from django.core.management import call_command
@@ -184,10 +183,12 @@ def test_a_body_that_is_no_manifest_is_refused(api, owner, runs, make_form):
     good = runs.manifest(
         workflow(tool("add", "form_data_create", {"code": make_form(), "data": {"sku": "a"}}))
     )
-    senseless = deepcopy(good)
-    senseless["changes"][0] |= {
-        "kind": "FORM_PUBLISH",
-        "detail": {"grants": [{"name": "a", "permissions": 1}]},
-    }
     bodies = [{}, [], b"{", {"manifest": "x"}, {"receipt": good}, {"manifest": good | {"riskLevel": "NONE"}}]
-    assert [api(owner).post(CARD, body).status for body in [*bodies, {"manifest": senseless}]] == [400] * 7
+    assert [api(owner).post(CARD, body).status for body in bodies] == [400] * 6
+
+
+def test_a_detail_that_makes_no_sense_is_drawn_as_plain_values(api, owner, runs):
+    manifest = runs.manifest(workflow(note("write")))
+    manifest["changes"][0] |= {"detailType": "form.publish", "detail": {"grants": [{"permissions": 1234}]}}
+    html = api(owner).post(CARD, {"manifest": manifest}).ok()
+    assert ("grants › 1 › permissions" in html, "1234" in html) == (True, True)

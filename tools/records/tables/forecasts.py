@@ -43,7 +43,9 @@ def find(forecast: Forecast, given: Any) -> PlannedTable | None:
     if not (table or is_new):
         return None
     known = table.spec.by_name if table else {}
-    others = (Column.model_construct(column_name=each) for each in added if each not in known)
+    others = (
+        Column.model_construct(column_name=each, column_type="STRING") for each in added if each not in known
+    )
     return PlannedTable(
         TableSpec.model_construct(table_name=name, columns=[*known.values(), *others]), is_new
     )
