@@ -126,7 +126,7 @@ def test_it_is_drawn_masked_moderated_and_in_the_readers_language(runs, correct)
         page = html(manifest)
     assert not missing(page, "名称 | Ann |", "Wrong | Right | password | [secret] |")
     assert "hunter2" not in page
-    assert "previous instructions" not in page
+    assert "teh | [⚠ " in words(page)
 
 
 def test_a_stored_detail_whose_class_is_gone_shows_all_its_values(frozen):

@@ -52,6 +52,23 @@ def test_the_table_that_the_workflow_creates_counts_even_if_the_dry_run_cannot_m
     assert errors(new_table("biz_loans", "item", "{{x}}"), form) == errors(new_table("{{x}}"), form) == []
 
 
+def test_columns_that_are_added_on_different_paths_all_count(errors, make_table):
+    make_table()
+    both = parallel("both", [alter("cost")], [alter("due") | {"id": "other"}])
+
+    assert errors(both, draft("biz_orders", field("cost"), field("due"), field("fee"), name="{{x}}")) == [
+        "V6 nodes[3].config.args.fields[2].field"
+    ]
+
+
+def test_a_table_may_be_altered_under_the_name_that_an_earlier_step_returns(errors):
+    steps = new_table(tableComment="{{x}}"), alter("due", "{{table.tableName}}")
+
+    assert errors(*steps, draft("biz_loans", field("due"), field("fee"))) == [
+        "V30 nodes[2].config.args.fields[1].field"
+    ]
+
+
 def test_a_widget_must_be_known_and_a_choice_needs_options(errors, worded):
     def form(*fields):
         return draft("{{x}}", *fields)

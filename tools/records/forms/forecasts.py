@@ -92,8 +92,10 @@ def _set_fields(
         _check_widget(forecast, place, settings)
         if table:
             _check_column(forecast, place, settings, table)
-    named = {each["field"].strip(): each for each in kept.values() if isinstance(each.get("field"), str)}
-    left = form.fields | named if form.fields is not None and len(named) == len(fields) else None
+    left = None
+    is_settled = kept == fields and all(isinstance(each.get("field"), str) for each in kept.values())
+    if form.fields is not None and is_settled:
+        left = form.fields | {each["field"].strip(): each for each in kept.values()}
     forecast.possible.made["draft", form.key] = form._replace(fields=left)
     # A new form has no id yet, and its code leads to it just as well.
     return {} if form.key == ANY_NAME else {"id": form.key, "code": form.key}

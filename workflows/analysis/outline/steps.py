@@ -10,7 +10,6 @@ from django.utils.translation import gettext as _
 from agent_platform.validation import format_path
 from manifest.approval_paths import START, Choice, Exit
 from manifest.outline import EarlierResult, PlannedCall, SinkKind, SourceKind
-from tools.changes import ChangeKind
 from workflows.analysis.outline import gates, routes
 from workflows.analysis.outline.builder import OutlineBuilder, Place, VariableRead, Visit, sink, writes_of
 from workflows.analysis.outline.flow_state import Exits, FlowState
@@ -30,9 +29,6 @@ from workflows.nodes.wait import WaitNode
 from workflows.scripts import javascript
 
 Transition = tuple[Node, FlowState]
-
-# What the platform says of its own tables, forms and rows when it writes them is no text from outside.
-_FROM_OUTSIDE = (ChangeKind.GENERIC_TOOL, ChangeKind.DATA_INTERFACE)
 
 
 class NodeOutcome(NamedTuple):
@@ -76,7 +72,7 @@ def perform(builder: OutlineBuilder, visit: Visit, place: Place, flow: FlowState
             builder.leave_open(visit, _("Its type or its settings are not valid."))
         case ToolNode():
             visit.call = call = _call(builder, visit, config.tool_id, config.args, readings, known)
-            if call.tool is None or call.tool.kind in _FROM_OUTSIDE:
+            if call.tool is None or not call.tool.trusted_result:
                 source = SourceKind.TOOL_RESULT
         case AgentLoopNode():
             visit.offers = len(set(config.tools))
