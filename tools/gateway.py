@@ -25,6 +25,7 @@ from tools.arguments import invalid_arguments
 from tools.bindings import Approved, tool_binding, verify
 from tools.catalog import Catalog
 from tools.changes import Change, Rehearsal
+from tools.references import digests_after, pinned_references, verify_resources
 from tools.registry import Call, Tool
 
 ADMISSION_SECONDS = 1.0
@@ -130,9 +131,13 @@ class Gateway:
         call.approvals = approvals
         with schema_checks.until(deadline):
             checked = checked_args(tool, args)
+            if references := pinned_references(tool, args):
+                verify_resources(call.identity.tenant_id, references, call.pinned, approvals)
             if not tool.announces_send:
                 about_to_send()
             result = tool.function(call, checked)
+        if references:
+            call.rebound |= digests_after(call.identity.tenant_id, references)
         if call.change is None and tool.describe:
             call.change = tool.describe(Rehearsal(call.identity), checked)
         return ToolResult(result_json(tool, result), call.change, call.memento, call.rebound)

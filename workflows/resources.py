@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from agent_platform.resources import KINDS, Entry, Reference, ResourceKind, resource_kind
 from agent_platform.tenancy.identity import Identity
@@ -19,6 +20,10 @@ class WorkflowKind(ResourceKind[Definition]):
     key = "code"
     singular = "workflow"
     heading = "Published workflows, for sub_workflow"
+
+    @property
+    def label(self) -> str:
+        return _("workflow")
 
     def rows(self, tenant_id: int) -> QuerySet[Definition]:
         runnable = Definition.rows.of(tenant_id).exclude(status=Definition.Status.DRAFT)

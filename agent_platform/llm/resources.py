@@ -35,6 +35,13 @@ class ModelKind(ResourceKind[LanguageModel]):
     def needs(self, row: LanguageModel) -> Iterator[Reference]:
         return (Reference("secrets", pk) for pk in (row.secret_id, row.headers_secret_id) if pk)
 
+    def why_missing(self, name: int | str | None) -> tuple[str, str]:
+        cause = _("No chat model is enabled.") if name is None else super().why_missing(name)[0]
+        return cause, _(
+            "Choose an enabled model, or add one: in the admin under Models, or with the command "
+            "“agent-platform add_model --tenant CODE --base-url URL --model NAME”."
+        )
+
     def why_unusable(
         self, row: LanguageModel, reference: Reference, inventory: Inventory
     ) -> tuple[str, str] | None:

@@ -9,6 +9,7 @@ from agent_platform.resources.fields import kinds_named_by, references_in
 from agent_platform.resources.inventory import Inventory
 from agent_platform.resources.kinds import (
     KINDS,
+    PINNED_KINDS,
     ArgumentSchema,
     Entry,
     ResourceKind,
@@ -19,6 +20,7 @@ from agent_platform.resources.references import Part, Reference
 
 __all__ = [
     "KINDS",
+    "PINNED_KINDS",
     "ArgumentSchema",
     "Entry",
     "Inventory",

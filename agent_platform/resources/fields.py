@@ -35,6 +35,9 @@ def references_in(
             if isinstance(name, bool | float | list | dict) or _names_nothing(name, schema):
                 continue
             templated = name is not None and not _is_literal(name)
+            if templated and KINDS[schema["x-names"]].has_default:
+                # It may name any row, so all that is known is that there must be one.
+                name, templated = None, False
             yield Reference(
                 kind=schema["x-names"],
                 name=str(name) if templated else name,
@@ -43,7 +46,6 @@ def references_in(
                 parts=tuple(part for each in part_paths for part in _parts_at(values, each, place)),
                 purpose=_host_at(values, schema["x-sent-to"]) if "x-sent-to" in schema else "",
                 read_only=read_only,
-                optional=schema.get("x-read-only-tools", False),
                 templated=templated,
                 checked_by=schema.get("x-checked-by", ""),
             )

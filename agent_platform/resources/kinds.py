@@ -114,6 +114,17 @@ class ResourceKind(Generic[M]):
         """Return the other resources that a use of this row needs."""
         return ()
 
+    def why_missing(self, name: int | str | None) -> tuple[str, str]:
+        """Return the cause and the fix for a name that leads to no row. None is the kind's default."""
+        names = {"kind": self.label, "name": name}
+        if name is None:
+            cause = _("There is no %(kind)s that can be used.")
+        elif isinstance(name, int):
+            cause = _("There is no %(kind)s with the id %(name)s.")
+        else:
+            cause = _("There is no %(kind)s %(name)s.")
+        return cause % names, _("Name one that exists, or have it added first.")
+
     def why_unusable(self, row: M, reference: Reference, inventory: "Inventory") -> tuple[str, str] | None:
         """Return the cause and the fix, if the row cannot be used as the reference would use it."""
         return None
@@ -134,13 +145,11 @@ class ResourceKind(Generic[M]):
         """
         return None
 
-    @property
-    def is_pinned(self) -> bool:
-        return type(self).settings is not ResourceKind.settings
-
 
 _kinds: dict[str, ResourceKind[Any]] = {}
 KINDS: Mapping[str, ResourceKind[Any]] = MappingProxyType(_kinds)
+PINNED_KINDS: set[str] = set()
+"""The names of the kinds that declare their `settings`."""
 
 K = TypeVar("K", bound=type[ResourceKind[Any]])
 
@@ -158,6 +167,8 @@ def resource_kind(name: str) -> Callable[[K], K]:
             )
         cls.name = name
         _kinds[name] = cls()
+        if cls.settings is not ResourceKind.settings:
+            PINNED_KINDS.add(name)
         return cls
 
     return register

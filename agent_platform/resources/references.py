@@ -44,3 +44,8 @@ class Reference:
     @property
     def makes(self) -> bool:
         return not (self.must_exist or self.read_only)
+
+    @property
+    def alters(self) -> bool:
+        """Whether the step makes the resource or changes its settings."""
+        return self.makes or (self.action == "change" and not self.read_only)

@@ -143,6 +143,7 @@ CASES = {
         "1,000",
         "1000",
     ),
+    "V42": ("E a", lambda name: plain(page("a", sortField=name)), "prize", "price"),
 }
 
 

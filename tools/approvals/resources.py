@@ -19,6 +19,10 @@ class ProcessKind(ResourceKind[Process]):
     ignores_case = True
     heading = "Approval processes"
 
+    @property
+    def label(self) -> str:
+        return _("approval process")
+
     def rows(self, tenant_id: int) -> QuerySet[Process]:
         return processes.latest(tenant_id)
 
@@ -37,6 +41,10 @@ class ProcessKind(ResourceKind[Process]):
                 yield Reference("roles", step["role"]["id"], optional=True)
         if row.form_code:
             yield Reference("forms", row.form_code, "inspect", optional=True)
+
+    def why_missing(self, name: int | str | None) -> tuple[str, str]:
+        fix = _("Name a deployed process, or deploy it in an earlier step with `process_create_and_deploy`.")
+        return super().why_missing(name)[0], fix
 
     def why_unusable(
         self, row: Process, reference: Reference, inventory: Inventory

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from django.utils.translation import gettext as _
+
 from agent_platform.llm.models import LanguageModel
 from agent_platform.resources import Entry, Reference, ResourceKind, resource_kind
 from agent_platform.tenancy.identity import Identity
@@ -20,6 +22,12 @@ class KnowledgeBaseKind(ResourceKind[KnowledgeBase]):
 
     def pick_entry(self, identity: Identity, row: KnowledgeBase) -> Entry:
         return {"description": row.description, "id": row.pk}
+
+    def why_missing(self, name: int | str | None) -> tuple[str, str]:
+        return super().why_missing(name)[0], _(
+            "Name one that exists, or add one: in the admin under Knowledge, or with the command "
+            "“agent-platform sync_docs DIR --base NAME”."
+        )
 
     def needs(self, row: KnowledgeBase) -> Iterator[Reference]:
         if row.embedding_model_id:

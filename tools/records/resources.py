@@ -82,7 +82,9 @@ class TableKind(ResourceKind[Table]):
     ignores_case = True
 
     def parts(self, row: Table, reference: Reference) -> Collection[str]:
-        return row.spec.by_name
+        # A column is named in any letter case.
+        columns = row.spec.by_name
+        return {*columns, *(part.name for part in reference.parts if part.name.strip().lower() in columns)}
 
     def no_such_part(self, row: Table, part: str) -> str:
         return _("The table %(table)s has no column %(column)s.") % {"table": row.name, "column": part}

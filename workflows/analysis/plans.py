@@ -1,4 +1,4 @@
-"""All that decides what a run will do, and the hash by which a person confirms it."""
+"""A run's plan: all that decides what it will do, and the hash by which a person confirms it."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,18 +10,22 @@ from typing import Any, Self
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
+from agent_platform.resources import PINNED_KINDS, Inventory, Reference, references_in
 from manifest.outline import Certainty, PlannedCall
 from tools.approvals import processes
 from tools.bindings import Binding, expected, tool_binding, whole_of
 from tools.catalog import Catalog
-from tools.changes import ChangeKind, Unknown, is_known
+from tools.changes import Unknown, is_known
 from tools.records import bindings as records
+from tools.references import bindings_of, pinned_references
 from tools.registry import Risk
+from workflows.analysis.needs import pinned_in_config, references_of_step
 from workflows.analysis.outline import Visit, build_outline
 from workflows.dsl import templates
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.triggers import without_secret
-from workflows.nodes.approval import ApprovalNode
+from workflows.nodes.base import StepNode
+from workflows.nodes.confirm import Gate
 
 
 @dataclass(frozen=True)
@@ -101,8 +105,12 @@ def _calls(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> It
 def digests_of(tenant_id: int, calls: Iterable[PlannedCall]) -> dict[str, str]:
     """Return the present digests of these calls' bindings, by name."""
     found: list[Binding] = []
-    seen = set()
+    seen, inventory = set(), Inventory(tenant_id)
     for call in calls:
+        if PINNED_KINDS and call.risk is not Risk.READ_ONLY:
+            found += bindings_of(
+                inventory, (each for each in references_of_step(call) if each.kind in PINNED_KINDS)
+            )
         if call.tool is None:
             found.append(tool_binding(call.name))
         elif call.is_bound and (key := (call.name, repr(args := _deciding(call)))) not in seen:
@@ -123,13 +131,25 @@ def _bindings(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) ->
     bound = (call for call in named if call.is_bound or call.tool is None)
     calls = [replace(call, args=_templates_as_unknown(_deciding(call))) for call in bound]
     creates = any(call.tool and call.tool.kind in records.CREATING for call in named)
+    resources = list(_pinned_resources(named, _nodes(graph, workflows)))
     # What a sub-workflow's template stands for may be a constant of its caller's.
-    passed_on = workflows and not all(is_known(call.args) for call in calls)
+    passed_on = workflows and (
+        any(each.templated for each in resources) or not all(is_known(call.args) for call in calls)
+    )
     visits = build_outline(graph, workflows, catalog).visits if creates or passed_on else []
     digests = digests_of(catalog.tenant_id, [*calls, *(visit.call for visit in visits if visit.call)])
+    digests |= {each.name: each.digest for each in bindings_of(Inventory(catalog.tenant_id), resources)}
     certain = (visit.call for visit in visits if visit.certainty is Certainty.ALWAYS)
     made = records.made_by([(call.tool.kind, call.args) for call in certain if call and call.tool])
     return {name: digest for name, digest in digests.items() if whole_of(name) not in made}
+
+
+def _pinned_resources(calls: list[PlannedCall], nodes: list[Node]) -> Iterator[Reference]:
+    """Yield the references to pinned kinds in these calls, and in the nodes that write by themselves."""
+    if PINNED_KINDS:
+        yield from (each for call in calls if call.tool for each in pinned_references(call.tool, call.args))
+        writers = (node for node in nodes if isinstance(node.config, StepNode) and node.config.effect.writes)
+        yield from (each for node in writers for each in pinned_in_config(node))
 
 
 def _templates_as_unknown(value: Any) -> Any:
@@ -141,35 +161,40 @@ def _templates_as_unknown(value: Any) -> Any:
 
 
 def _processes(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> Iterator[tuple[str, str]]:
-    """A process that the run surely deploys first is part of its definition, and has no version yet.
+    """Yield the name and the present version of each approval process that a gate starts.
 
-    Where it only may, the hash covers the present version, and the gate takes whichever is the latest.
+    One that the run surely deploys first is part of its definition, and has no version yet. Where the run
+    only may deploy it, the hash covers the present version, and the gate takes whichever is the latest.
     """
-    configs = (node.config for node in _nodes(graph, workflows))
-    gates = {config.pin: config for config in configs if isinstance(config, ApprovalNode)}
-    kinds = (call.tool.kind for call in _calls(catalog, graph, workflows) if call.tool)
-    visits = (
-        build_outline(graph, workflows, catalog).visits
-        if gates and ChangeKind.PROCESS_DEPLOY in kinds
-        else []
-    )
-    for pin, gate in gates.items():
-        key = gate.bpm_process_def_key.strip().lower()
+    gates = (node for node in _nodes(graph, workflows) if isinstance(node.config, Gate))
+    named = (each for node in gates for each in references_in(type(node.config), node.spec.config))
+    keys = dict.fromkeys(_key(each) for each in named if each.kind == "processes" and not each.templated)
+    deploys = keys and any(any(_deployed_by(call)) for call in _calls(catalog, graph, workflows))
+    visits = build_outline(graph, workflows, catalog).visits if deploys else []
+    for key in keys:
         surely, perhaps = _deployed_first(key, visits)
         if not surely and (process := processes.versions(catalog.tenant_id, key).only("version").first()):
-            yield f"unpinned {pin}" if perhaps else pin, str(process.version)
+            yield f"unpinned process:{key}" if perhaps else f"process:{key}", str(process.version)
 
 
 def _deployed_first(key: str, visits: list[Visit]) -> tuple[bool, bool]:
-    """Whether a step surely deploys this process before each of its gates, and whether one may before any."""
+    """Return whether a step surely deploys the process before each of its gates, and whether one may."""
     named = possible = 0
     gates = []
     for visit in visits:
-        if visit.call and visit.call.tool and visit.call.tool.kind is ChangeKind.PROCESS_DEPLOY:
-            given = visit.call.args.get("key") if isinstance(visit.call.args, dict) else visit.call.args
-            named |= visit.bit if str(given).strip().lower() == key else 0
-            possible |= named if is_known(given) else visit.bit
-        elif visit.approval and visit.approval.get("processKey", "").strip().lower() == key:
+        for reference in _deployed_by(visit.call) if visit.call else ():
+            named |= visit.bit if _key(reference) == key else 0
+            possible |= visit.bit if reference.templated else named
+        if visit.approval and visit.approval.get("processKey", "").strip().lower() == key:
             gates.append(visit)
     surely = bool(gates) and all(gate.must_follow & named for gate in gates)
     return surely, any(gate.may_follow & possible for gate in gates)
+
+
+def _deployed_by(call: PlannedCall) -> Iterator[Reference]:
+    references = references_of_step(call) if call.risk is not Risk.READ_ONLY else ()
+    return (each for each in references if each.kind == "processes" and each.makes)
+
+
+def _key(process: Reference) -> str:
+    return str(process.name).strip().lower()

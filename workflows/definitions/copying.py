@@ -80,20 +80,24 @@ def _rewrite(tenant_id: int, dsl: dict[str, Any], code: str) -> tuple[list[Renam
 def _rename_resources(
     inventory: Inventory, dsl: dict[str, Any], references: list[Reference], code: str
 ) -> tuple[list[Renaming], list[str]]:
+    """Rename each resource that a step creates, wherever it is named. Return the renamings and warnings."""
+    # Not every name is written out: a field may have a default, and a node type may supply an argument.
+    written = [each for each in references if paths.find(dsl, each.place) == each.name and not each.templated]
+    written_keys = {KINDS[each.kind].key_of(each.name) for each in written}
     renamings, warnings = {}, []
     for each in references:
-        kind, name = KINDS[each.kind], str(each.name).strip()
         if not (each.makes and each.action == "create" and isinstance(each.name, str)):
             continue
+        kind, name = KINDS[each.kind], each.name.strip()
         if each.templated:
             warnings.append(_("%(name)s is a template, so it could not be renamed.") % {"name": name})
-        elif (key := kind.key_of(each.name)) not in renamings:
+        elif (key := kind.key_of(each.name)) not in written_keys:
+            warnings.append(_("%(name)s is not written out, so it could not be renamed.") % {"name": name})
+        elif key not in renamings:
             new = _free_name(name, code, partial(inventory.find, kind.name))
             renamings[key] = Renaming(kind.singular, name, new)
-    for each in references:
-        renaming = renamings.get(KINDS[each.kind].key_of(each.name))
-        # Not every need is written out: a tool brings its own, and a field may have a default.
-        if renaming and paths.find(dsl, each.place) == each.name:
+    for each in written:
+        if renaming := renamings.get(KINDS[each.kind].key_of(each.name)):
             paths.find(dsl, each.place[:-1])[each.place[-1]] = renaming.new
     return list(renamings.values()), warnings
 

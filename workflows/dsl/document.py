@@ -27,6 +27,7 @@ _WARNINGS = {
     "V39": "A variable that may be unset",
     "V40": "A setting that has no effect",
     "V41": "Values that cannot be compared",
+    "V42": "Something missing that it can do without",
 }
 """The rules that can warn about a node, by what they find."""
 

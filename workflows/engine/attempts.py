@@ -19,6 +19,8 @@ from agent_platform.i18n import gettext_lazy
 from agent_platform.llm import quotas
 from tools.bindings import BindingChanged
 from tools.changes import Rehearsal
+from tools.references import digests_after, verify_resources
+from workflows.analysis.needs import pinned_in_config
 from workflows.analysis.preview import Preview
 from workflows.dsl.document import Retry
 from workflows.engine import compensation, corrections, reapproval, row_reads, truncation
@@ -93,8 +95,19 @@ class Attempt:
 
     def run(self) -> NewEntry:
         with quotas.within_workflows(self.task.sub_workflows):
-            self.result = self._outcome_of(self._run_node)
+            self.result = self._outcome_of(self._run_as_confirmed)
         return self.result
+
+    def _run_as_confirmed(self) -> Done | Suspend:
+        """Run the node, unless it writes and a pinned resource that its config names has been edited."""
+        context = self.context
+        if not (self.effect.writes and (references := pinned_in_config(self.task.node, context.state))):
+            return self._run_node()
+        tenant_id = context.run.gateway.identity().tenant_id
+        verify_resources(tenant_id, references, context.run.pinned, context.approvals)
+        outcome = self._run_node()
+        context.rebound = {**(context.rebound or {}), **digests_after(tenant_id, references)}
+        return outcome
 
     def _run_node(self) -> Done | Suspend:
         if self.effect not in (Effect.OUTSIDE, Effect.REPEATABLE):

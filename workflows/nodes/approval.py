@@ -38,7 +38,7 @@ class ApprovalNode(Gate):
     sinks = {"formVars": SinkKind.APPROVAL_TEXT}
 
     bpm_process_def_key: Annotated[
-        Name, Hint("Process", "It says who decides, and in which order.", names="processes")
+        Name, Hint("Process", "It says who decides, and in which order.", names="processes", checked_by="V7")
     ]
     """The key of a deployed process."""
     form_vars: Annotated[dict[str, Any], Templated(), Hint("Values to show")] = Field(default_factory=dict)

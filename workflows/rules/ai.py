@@ -2,17 +2,12 @@
 
 import time
 from collections.abc import Iterator
-from functools import cache
 
 from django.utils.translation import gettext as _
 
 from agent_platform import json_schema
-from agent_platform.llm.calls import ModelError, find_model
 from tools.registry import Risk
-from workflows.dsl import templates
 from workflows.dsl.findings import key_name
-from workflows.nodes.agent_loop import AgentLoopNode
-from workflows.nodes.choice import ChoiceNode
 from workflows.nodes.llm import LlmNode
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject
@@ -45,24 +40,3 @@ def write_offered_to_a_model(subject: Subject) -> Iterator[Fault]:
     for site, use in subject.tool_uses:
         if use.offered and (tool := subject.catalog.get(use.tool)) and tool.risk is not Risk.READ_ONLY:
             yield Fault.at(site, message % {"name": site.name, "tool": use.tool}, fix, *use.tool_at)
-
-
-@rule("V8", "WARNING")
-def unavailable_model(subject: Subject) -> Iterator[Fault]:
-    """A model that isn't available."""
-
-    @cache
-    def obstacle(wanted: int | str | None) -> str | None:
-        try:
-            find_model(subject.identity.tenant_id, wanted)
-        except ModelError as error:
-            return error.message
-        return None
-
-    fix = _("This step fails until it has an enabled model in `modelId`.")
-    for site in subject.sites:
-        if isinstance(config := site.node.config, LlmNode | ChoiceNode | AgentLoopNode):
-            # A template may name any model, so only having none at all is sure to fail.
-            wanted = None if any(templates.placeholders(config.model_id)) else config.model_id
-            if cause := obstacle(wanted):
-                yield Fault.at(site, f"{site.name}: {cause}", fix, "config", "modelId")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property, partial
 from typing import Any
 
 from django.conf import settings
@@ -11,20 +10,16 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.hints import fields_of
-from agent_platform.resources import KINDS
-from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem, format_path
 from manifest.arguments import check
 from manifest.outline import PlannedCall
 from tools.arguments import UNDISCLOSED
 from tools.changes import Rehearsal
 from tools.http import calls as http_calls
-from tools.interfaces.calls import get_interface
-from tools.interfaces.toolset.interfaces import InterfaceCall
 from tools.registry import TOOLS, Tool
 from workflows.analysis.outline import Visit
 from workflows.dsl import templates
-from workflows.dsl.findings import Suggester, key_name, node_name
+from workflows.dsl.findings import key_name, node_name
 from workflows.dsl.graph import Node
 from workflows.dsl.nodetypes import ToolUse
 from workflows.nodes.tool import ToolNode, unfixed
@@ -176,17 +171,6 @@ def _may_be_told(subject: Subject, call: PlannedCall, problems: list[Problem]) -
     return UNDISCLOSED not in problems and subject.catalog.is_known_to(subject.identity, call.tool)
 
 
-@rule("V21")
-def interface_that_is_not_registered(subject: Subject) -> Iterator[Fault]:
-    """As a warning, the code of a data interface that isn't registered."""
-    interfaces, suggest = _interfaces(subject), Suggester()
-    for visit, call in calls(subject):
-        if (code := interfaces.named_in(call)) is not None and interfaces.get(code) is None:
-            message = _("%(path)s calls the data interface %(code)s, and fails until that is registered.")
-            message %= {"path": step_name(visit), "code": code[:100]}
-            yield Fault.at(visit, message, suggest(code, interfaces.codes), *ARGS, "code", severity="WARNING")
-
-
 @shared
 def calls(subject: Subject) -> list[tuple[Visit, PlannedCall]]:
     """List the steps, undos among them, that give arguments to a tool that exists."""
@@ -209,25 +193,3 @@ def _problems(rehearsal: Rehearsal, tool: Tool, args: Any) -> list[Problem]:
     if problems := check(tool, args).problems:
         return problems
     return tool.validate(rehearsal, args) if tool.validate and isinstance(args, dict) else []
-
-
-class _Interfaces:
-    """The data interfaces that calls go through, each read once."""
-
-    def __init__(self, identity: Identity) -> None:
-        self._identity = identity
-        self.get = cache(partial(get_interface, identity.tenant_id))
-
-    @cached_property
-    def codes(self) -> list[str]:
-        """The codes of those that the author may know of."""
-        return [each.code for each in KINDS["interfaces"].known_to(self._identity)]
-
-    def named_in(self, call: PlannedCall) -> str | None:
-        direct = call.tool and call.tool.args_model is InterfaceCall and isinstance(call.args, dict)
-        return call.args["code"] if direct and isinstance(call.args.get("code"), str) else None
-
-
-@shared
-def _interfaces(subject: Subject) -> _Interfaces:
-    return _Interfaces(subject.identity)

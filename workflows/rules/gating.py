@@ -4,46 +4,12 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
-from agent_platform.errors import PlatformError, listing
-from tools.approvals import processes
-from tools.changes import ChangeKind, is_known
+from agent_platform.errors import listing
 from tools.registry import Risk
-from workflows.analysis.outline.flow_state import union
 from workflows.analysis.outline.variables import expand_carried
-from workflows.nodes.approval import ApprovalNode
 from workflows.nodes.confirm import Gate
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject, step_name
-
-
-@rule("V7")
-def process_that_is_not_deployed(subject: Subject) -> Iterator[Fault]:
-    """An approval process that is neither deployed nor deployed by an earlier step."""
-    deploying: dict[str | None, int] = {}
-    causes: dict[str, str | None] = {}
-    for visit in subject.outlined.visits:
-        if (call := visit.call) and call.tool and call.tool.kind is ChangeKind.PROCESS_DEPLOY:
-            given = call.args.get("key") if isinstance(call.args, dict) else call.args
-            name = str(given).strip().lower() if is_known(given) else None
-            deploying[name] = deploying.get(name, 0) | visit.bit
-        elif isinstance(gate := visit.node.config, ApprovalNode):
-            key = gate.bpm_process_def_key.strip().lower()
-            if key not in causes:
-                causes[key] = _why_missing(subject, key)
-            if causes[key] and not visit.may_follow & union(deploying.get(each, 0) for each in (key, None)):
-                fix = _(
-                    "Name a deployed process, or deploy it in an earlier step "
-                    "with `process_create_and_deploy`."
-                )
-                yield Fault.at(visit, f"{step_name(visit)}: {causes[key]}", fix, "config", "bpmProcessDefKey")
-
-
-def _why_missing(subject: Subject, key: str) -> str | None:
-    try:
-        processes.get(subject.identity.tenant_id, key, asker=subject.identity)
-    except PlatformError as error:
-        return error.message
-    return None
 
 
 @rule("V11")

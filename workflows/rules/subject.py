@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from agent_platform.resources import Inventory
 from agent_platform.tenancy.identity import Identity
 from manifest.dry_run import DryRunResult
 from manifest.schemas import Workflow
@@ -112,6 +113,10 @@ class Subject:
     @cached_property
     def catalog(self) -> Catalog:
         return Catalog(self.identity.tenant_id)
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        return Inventory(self.identity.tenant_id)
 
     @cached_property
     def wording(self) -> Wording:

@@ -1,15 +1,11 @@
 """Rules about any trigger, and about what a run without a person needs."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import listing
-from agent_platform.resources import KINDS
-from agent_platform.tenancy.models import User
-from workflows.dsl import templates
-from workflows.dsl.findings import Severity, Suggester
+from workflows.dsl.findings import Severity
 from workflows.nodes.confirm import ConfirmNode
 from workflows.nodes.wait import WaitNode
 from workflows.rules.registry import Fault, rule
@@ -24,23 +20,6 @@ def gate_with_nobody_to_ask(subject: Subject) -> Iterator[Fault]:
             message = _("%(name)s asks whoever started the run, and a trigger starts it.")
             fix = _("Name those who may answer in `assignees`.")
             yield Fault.at(site, message % {"name": site.name}, fix, "config", "assignees")
-
-
-@rule("V13")
-def unknown_assignee(subject: Subject) -> Iterator[Fault]:
-    """An assignee who isn't an active member."""
-    if not (gates := subject.everywhere(ConfirmNode)):
-        return
-    active = User.rows.of(subject.identity.tenant_id).filter(is_active=True)
-    members, suggest = set(active.values_list("username", flat=True)), Suggester()
-    nameable = cache(lambda: [user.username for user in KINDS["members"].known_to(subject.identity)])
-    for site, config in gates:
-        # The whole list may be one template.
-        given = config.assignees if isinstance(config.assignees, list) else []
-        if unknown := [text for text in given if text not in members and not _is_template(text)]:
-            message = _("%(name)s is assigned to %(names)s, and no active member has that name.")
-            message %= {"name": site.name, "names": listing(text[:150] for text in unknown)}
-            yield Fault.at(site, message, suggest(unknown[0], nameable()), "config", "assignees")
 
 
 @rule("V14")
@@ -77,7 +56,3 @@ def input_that_the_trigger_cannot_give(subject: Subject) -> Iterator[Fault]:
 def in_config(key: str, message: str, fix: str, severity: Severity | None = None) -> Fault:
     """Return a fault at one key of the trigger's config."""
     return Fault(None, message, fix, ("trigger", "config", key), severity)
-
-
-def _is_template(text: str) -> bool:
-    return any(templates.placeholders(text))
