@@ -5,9 +5,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 
 FRONTEND := agent_platform/static/app/main.js
 NODE_MODULES := frontend/node_modules/.package-lock.json
+GENERATOR_MODULES := frontend/openapi/node_modules/.package-lock.json
 CATALOGS := $(wildcard agent_platform/locale/*/LC_MESSAGES/*.po)
 
-.PHONY: run test chaos bench lint lint-python lint-frontend format frontend messages mysql constraints
+.PHONY: run test chaos bench lint lint-python lint-frontend api-types format frontend messages mysql constraints
 
 run: .venv/.run frontend
 	@exec $(BIN)/agent-platform serve --demo --port $(PORT)
@@ -33,8 +34,13 @@ lint-python: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-lint-frontend: $(NODE_MODULES)
+lint-frontend: $(NODE_MODULES) api-types
 	npm --prefix frontend run --silent lint
+
+# The front end's types for the API. Only the type check and editors read them: a build does without.
+api-types: .venv/.dev $(GENERATOR_MODULES)
+	$(BIN)/python manage.py spectacular --format openapi-json --file frontend/openapi/document.json
+	npm --prefix frontend/openapi run --silent generate
 
 format: .venv/.dev $(NODE_MODULES)
 	$(BIN)/ruff check --fix --exit-zero --quiet .
@@ -60,9 +66,9 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed. Name one, as in: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
-$(NODE_MODULES): frontend/package-lock.json
+$(NODE_MODULES) $(GENERATOR_MODULES): %/node_modules/.package-lock.json: %/package-lock.json
 	@command -v npm >/dev/null || { echo "Node.js 20.19 or later is needed, to build the front end."; exit 1; }
-	npm --prefix frontend ci --silent
+	npm --prefix $* ci --silent
 
 $(FRONTEND): $(NODE_MODULES) $(shell find frontend/src) frontend/vite.config.ts
 	npm --prefix frontend run --silent build -- --logLevel warn

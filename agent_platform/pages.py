@@ -1,6 +1,6 @@
 """What the views of members' pages share. Their templates extend `agent_platform/page.html`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
@@ -11,8 +11,8 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
+from agent_platform.api.envelope import encode
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from agent_platform.unsent_forms import UnsentForm
@@ -32,11 +32,11 @@ def identity_of(request: HttpRequest) -> Identity | None:
     return vars(request)["identity"]
 
 
-def app_page(request: HttpRequest, page: str, props: dict[str, Any], width: str = "full") -> HttpResponse:
-    """Mounts `frontend/src/PAGE/Page.tsx` in the shell."""
+def app_page(request: HttpRequest, page: str, props: Mapping[str, Any], width: str = "full") -> HttpResponse:
+    """Return the shell with `frontend/src/PAGE/Page.tsx` in it. Make the props' type a `component`."""
     context = {
         "page": page,
-        "props": jsontext.dumps(props),
+        "props": encode(props).decode(),
         "width": width,
         "built": finders.find("app/main.js"),
     }

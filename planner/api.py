@@ -4,14 +4,14 @@ import asyncio
 import logging
 import threading
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, Literal
 
 from django.http import HttpRequest
 from django.utils import translation
 from django.utils.translation import gettext as _
 
 from agent_platform.api.router import Router
-from agent_platform.api.schemas import Body, Id, Query
+from agent_platform.api.schemas import Body, Id, Query, Reply
 from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, Send, event, from_thread
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
@@ -40,8 +40,26 @@ def plan_workflow(identity: Identity, body: Wish) -> Draft:
     return planning.plan(identity, body.question, base_def_id=body.base_def_id)
 
 
+class PlanRoundEvent(planning.Round):
+    type: Literal["ROUND"] = "ROUND"
+
+
+class PlanDoneEvent(Draft):
+    type: Literal["DONE"] = "DONE"
+
+
+class PlanErrorEvent(Reply):
+    type: Literal["ERROR"] = "ERROR"
+    error: str
+    error_msg: str
+    data: Any
+
+
+PlanEvent = PlanRoundEvent | PlanDoneEvent | PlanErrorEvent
+
+
 @router.post("plan-workflow-stream", USE)
-def plan_workflow_stream(identity: Identity, body: Wish) -> EventStream:
+def plan_workflow_stream(identity: Identity, body: Wish) -> EventStream[PlanEvent]:
     """`plan-workflow`, as server-sent events: a ROUND for each round, and then DONE or ERROR."""
     planning.check(identity, body.question, body.base_def_id)
     return EventStream(_lines(identity, body, translation.get_language()))
@@ -102,11 +120,11 @@ async def _lines(identity: Identity, wish: Wish, language: str) -> AsyncIterator
         def report(ended: planning.Round) -> None:
             if left.is_set() and ended.outcome != "ACCEPTED":
                 raise _Left
-            send(event({"type": "ROUND", **ended.model_dump(by_alias=True)}))
+            send(event(PlanRoundEvent.model_construct(**dict(ended))))
 
         try:
             draft = planning.plan(identity, wish.question, base_def_id=wish.base_def_id, on_round=report)
-            send(event({"type": "DONE", **draft.model_dump(by_alias=True)}))
+            send(event(PlanDoneEvent.model_construct(**dict(draft))))
         except _Left:
             pass
         except PlatformError as error:
@@ -130,4 +148,4 @@ async def _lines(identity: Identity, wish: Wish, language: str) -> AsyncIterator
 
 
 def _failure(code: str, message: str, data: Any = None) -> bytes:
-    return event({"type": "ERROR", "error": code, "errorMsg": message, "data": data})
+    return event(PlanErrorEvent(error=code, error_msg=message, data=data))

@@ -26,7 +26,7 @@ SOURCE = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py"
 HOOKS = re.findall(r"^\| ([\w-]+) \| (.+?) \| (`.+?) \|", (ROOT / "docs/library-hooks.md").read_text(), re.M)
 """The library, the names and the files of each row."""
 # We subclass these only as their manuals say to.
-EXTENDED_AS_DOCUMENTED = {"httpx2", "markdownify", "pydantic"}
+EXTENDED_AS_DOCUMENTED = {"httpx2", "markdownify", "pydantic", "typing-extensions"}
 
 
 def canonical(requirement):

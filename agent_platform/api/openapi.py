@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from rest_framework.exceptions import NotAuthenticated
 
 from agent_platform.api.router import Endpoint
+from agent_platform.api.schemas import COMPONENTS
 from agent_platform.api.streams import EventStream
 
 _COMPONENT = "#/components/schemas/{model}"
@@ -67,6 +68,7 @@ def describe_endpoints(result: dict[str, Any], generator: Any, **_context: Any) 
         (endpoint, "validation", TypeAdapter(endpoint.body)) for endpoint in operations if endpoint.body
     ]
     types += [(endpoint.query, "validation", TypeAdapter(endpoint.query)) for endpoint in operations]
+    types += [(kind, "serialization", TypeAdapter(kind)) for kind in COMPONENTS]
     schemas, shared = TypeAdapter.json_schemas(types, ref_template=_COMPONENT)
     components = shared.get("$defs", {})
 
@@ -101,11 +103,15 @@ def _parameters(query: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _success(endpoint: Endpoint, data: dict[str, Any]) -> dict[str, Any]:
-    if endpoint.response_class is not None:
-        is_stream = issubclass(endpoint.response_class, EventStream)
-        return {"content": {"text/event-stream" if is_stream else "*/*": {"schema": {"type": "string"}}}}
     properties = {"code": {"const": 0}, "data": data, "msg": {"type": "string"}}
-    return _json({"type": "object", "required": [*properties], "properties": properties})
+    envelope = {"type": "object", "required": [*properties], "properties": properties}
+    if endpoint.response_class is None:
+        return _json(envelope)
+    if issubclass(endpoint.response_class, EventStream):
+        return {
+            "content": {"text/event-stream": {"schema": {**envelope, "description": "Each `data:` line."}}}
+        }
+    return {"content": {"*/*": {"schema": {"type": "string"}}}}
 
 
 def _json(schema: dict[str, Any]) -> dict[str, Any]:

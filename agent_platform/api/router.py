@@ -44,9 +44,13 @@ class Endpoint:
         self.query: type[BaseModel] = self.hints.get("query", Query)
         self.body: type[BaseModel] | None = self.hints.get("body")
         returns = self.hints["return"]
-        is_response = inspect.isclass(returns) and issubclass(returns, HttpResponseBase)
-        self.response_class: type[HttpResponseBase] | None = returns if is_response else None
-        self.reply: TypeAdapter[Any] = TypeAdapter(Any if is_response else returns)
+        kind = get_origin(returns) or returns
+        is_response = inspect.isclass(kind) and issubclass(kind, HttpResponseBase)
+        self.response_class: type[HttpResponseBase] | None = kind if is_response else None
+        self.reply: TypeAdapter[Any] = TypeAdapter(
+            next(iter(get_args(returns)), Any) if is_response else returns
+        )
+        """The type of the envelope's `data`, in the reply or in each of its events."""
 
     def answer(self, request: HttpRequest, identity: Identity, arguments: dict[str, Any]) -> HttpResponseBase:
         if self.permission is not None:

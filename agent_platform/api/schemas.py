@@ -2,11 +2,22 @@
 
 import builtins
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Self, TypeVar
 
 from django.db.models import QuerySet
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    ValidationInfo,
+    field_validator,
+    with_config,
+)
 from pydantic.alias_generators import to_camel
+from pydantic_core import CoreSchema, core_schema
+from typing_extensions import TypedDict
 
 from agent_platform import surrogates
 from agent_platform.validation import GENERIC, StrictModel
@@ -51,6 +62,37 @@ class Reply(BaseModel):
         use_attribute_docstrings=True,
         json_schema_serialization_defaults_required=True,
     )
+
+
+@with_config(use_attribute_docstrings=True)
+class TypedJson(TypedDict):
+    """The base type of JSON that is built as plain dicts, such as events. Keys are spelt as sent."""
+
+
+@dataclass(frozen=True)
+class DescribedAs:
+    """Gives a field this type in the OpenAPI document, while its value passes as it is annotated.
+
+    It suits JSON that is stored or that a plug-in supplies, which a model would add defaults to, or refuse.
+    """
+
+    type: Any
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.json_or_python_schema(
+            json_schema=handler.generate_schema(self.type),
+            python_schema=handler(source),
+            serialization=core_schema.simple_ser_schema("any"),
+        )
+
+
+COMPONENTS: list[type] = []
+
+
+def component(kind: type[T]) -> type[T]:
+    """Add a type that no route uses to the OpenAPI document, such as a socket's message or a page's props."""
+    COMPONENTS.append(kind)
+    return kind
 
 
 class Page(Reply, Generic[T]):

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from django.db import Error as DatabaseError
 from django.db import connection
@@ -68,9 +68,10 @@ def from_thread(name: str, language: str, work: Callable[[Send], None]) -> async
     return lines
 
 
-class EventStream(StreamingHttpResponse):
+class EventStream(StreamingHttpResponse, Generic[T]):
     """Takes an async iterator of `event`s, because under ASGI Django buffers a plain one whole.
 
+    A route returns `EventStream[E]`, where E is the type of the events' data in the OpenAPI document.
     `check` is given the client's current identity before each chunk, and ends the stream by raising.
     """
 

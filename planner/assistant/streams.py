@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, event
 from planner.assistant import conversations, runs, writing
 from planner.assistant.conversations import Status, failure
+from planner.assistant.events import ChatEvent
 from planner.assistant.exchanges import Exchange
 from planner.assistant.serializers import MessageView
 from planner.assistant.turns import Event, Turn
@@ -27,7 +28,7 @@ News = AsyncGenerator[Event | None, None]
 """Events, and None at least once a second while there are none."""
 
 
-def respond(exchange: Exchange) -> EventStream:
+def respond(exchange: Exchange) -> EventStream[ChatEvent]:
     return EventStream(_Stream(exchange).lines())
 
 

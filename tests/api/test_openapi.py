@@ -1,3 +1,4 @@
+import json
 import re
 
 import jsonschema
@@ -37,6 +38,22 @@ def test_parameters_permissions_and_streams_are_described(document):
     assert {item["name"]: item["required"] for item in parameters} == {"ids": True, "dryRun": False}
     assert "agent:role:query" in paths["/agent/sample/get"]["get"]["description"]
     assert list(paths["/agent/sample/stream"]["get"]["responses"]["200"]["content"]) == ["text/event-stream"]
+
+
+def test_a_stream_is_described_by_the_envelope_of_its_events(document):
+    stream = document["paths"]["/agent/workflow/run-stream"]["post"]["responses"]["200"]["content"]
+    events = stream["text/event-stream"]["schema"]["properties"]["data"]["anyOf"]
+    assert {"$ref": "#/components/schemas/NodeEvent"} in events
+
+
+def test_what_the_designer_and_the_pages_are_given_matches_the_document(document, api, client, owner):
+    for route in "node-io-contract", "name-catalog", "time-zones":
+        path = f"/agent/workflow-def/{route}"
+        check(document, document["paths"][path]["get"]["responses"]["200"], api(owner).get(path).envelope)
+    client.force_login(owner)
+    for page, name in ("/chat/", "ChatPageProps"), ("/runs/", "RunsPageProps"):
+        schema = {"$ref": f"#/components/schemas/{name}", "components": document["components"]}
+        jsonschema.validate(json.loads(client.get(page).context["props"]), schema)
 
 
 def test_bodies_of_the_same_name_are_kept_apart(document):

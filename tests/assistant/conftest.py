@@ -3,11 +3,13 @@ import queue
 import threading
 
 import pytest
+from pydantic import TypeAdapter
 
 from agent_platform.tenancy.models import User
 from planner.assistant import writing
+from planner.assistant.events import ChatEvent
 from planner.permissions import USE
-from tests.sandbox.conftest import events_in, events_of
+from tests.sandbox.conftest import as_documented, events_in, events_of
 from tests.support.dsl import workflow
 from tests.support.runs import work
 from tests.tenancy.conftest import browser, staff
@@ -15,6 +17,7 @@ from tests.tenancy.conftest import browser, staff
 __all__ = ["browser", "staff"]
 
 ASSISTANT, AGENTS = "/agent/assistant/", "/agent/def/"
+CHAT_EVENT = TypeAdapter(ChatEvent)
 
 
 def chat_workflow(*nodes, agent="helper", id="job", variables=(), **config):
@@ -26,7 +29,7 @@ class Heard:
     """A whole stream. Its attributes, such as `status` and `content`, are its last event's."""
 
     def __init__(self, events):
-        self.events = events
+        self.events = as_documented(events, CHAT_EVENT)
 
     def __getattr__(self, key):
         return self.events[-1][key]

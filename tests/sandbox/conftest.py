@@ -4,15 +4,18 @@ import pytest
 from asgiref.sync import async_to_sync
 from django.apps import apps
 from django.db import connection
+from pydantic import TypeAdapter
 
 from tests.approvals.conftest import approver, deploy, manager
 from tests.interfaces.conftest import register
 from tests.support.mail import mailbox
 from tests.support.runs import DEFINITIONS
+from workflows.sandbox.events import TrialEvent
 
 __all__ = ["approver", "deploy", "mailbox", "manager", "register"]
 
 SANDBOX = DEFINITIONS + "sandbox-stream"
+TRIAL_EVENT = TypeAdapter(TrialEvent)
 YES, NO = {"hitl_approved": True}, {"hitl_approved": False}
 
 
@@ -30,11 +33,18 @@ def events_of(answer):
     return events_in(async_to_sync(read)())
 
 
+def as_documented(events, described):
+    """Return the events, having checked each against the type that the OpenAPI document gives it."""
+    for each in events:
+        described.validate_json(json.dumps(each))
+    return events
+
+
 class Tried:
     """A whole stream. Its attributes, such as `status`, `state` and `changes`, are its last event's."""
 
     def __init__(self, events):
-        self.meta, *self.nodes, self.last = events
+        self.meta, *self.nodes, self.last = as_documented(events, TRIAL_EVENT)
 
     def __getattr__(self, key):
         return self.last[key]

@@ -1,6 +1,6 @@
 """What the designer and the other pages are built from."""
 
-from typing import Any, Self
+from typing import Self
 
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
@@ -16,19 +16,20 @@ from manifest.schemas import Manifest
 from workflows import names
 from workflows.definitions.operations import QUERY
 from workflows.designer import node_schemas
+from workflows.designer.contract import Contract, PickList
 from workflows.executions.receipts import Receipt
 
 router = Router()
 
 
 @router.get("workflow-def/node-io-contract", QUERY)
-def node_io_contract() -> dict[str, Any]:
+def node_io_contract() -> Contract:
     """The node types and triggers, each with the JSON Schema of its config, in the reader's language."""
     return node_schemas.describe()
 
 
 @router.get("workflow-def/name-catalog", QUERY)
-def name_catalog(identity: Identity) -> dict[str, list[dict[str, Any]]]:
+def name_catalog(identity: Identity) -> dict[str, PickList]:
     """The tools, models, forms and so on that a definition can name, as far as this member may know them."""
     return names.of(identity)
 

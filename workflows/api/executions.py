@@ -258,14 +258,14 @@ def todo(identity: Identity, query: PageQuery) -> Page[WaitView]:
 
 
 @router.post("run-stream", RUN)
-def run_stream(identity: Identity, body: StartBody, request: HttpRequest) -> EventStream:
+def run_stream(identity: Identity, body: StartBody, request: HttpRequest) -> EventStream[events.RunEvent]:
     """`run`, as server-sent events."""
     after = _last_event(request)
     return _stream(Viewer(identity, body.run(identity)), after)
 
 
 @router.post("resume-stream", None)
-def resume_stream(identity: Identity, body: AnswerBody) -> EventStream:
+def resume_stream(identity: Identity, body: AnswerBody) -> EventStream[events.RunEvent]:
     """`resume`, as server-sent events from the answer on."""
     execution = body.resume(identity)
     return _stream(Viewer(identity, execution), execution.waits.get(pk=body.wait_id).closed_seq or 0)
@@ -277,7 +277,7 @@ class Replay(ById):
 
 
 @router.get("execution/stream", None)
-def stream(identity: Identity, query: Replay, request: HttpRequest) -> EventStream:
+def stream(identity: Identity, query: Replay, request: HttpRequest) -> EventStream[events.RunEvent]:
     """Its events so far, and then as they come, until it has ended or can only wait."""
     viewer = Viewer(identity, visibility.get(identity, query.id))
     return _stream(viewer, _last_event(request) or query.after)
@@ -292,7 +292,7 @@ def _last_event(request: HttpRequest) -> int:
     return int(text)
 
 
-def _stream(viewer: Viewer, after: int) -> EventStream:
+def _stream(viewer: Viewer, after: int) -> EventStream[events.RunEvent]:
     async def lines() -> AsyncIterator[bytes]:
         # Its id is where the stream begins, so a client that has seen nothing else can come back too.
         yield event(events.meta(viewer.execution), after)

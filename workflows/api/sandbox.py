@@ -17,6 +17,7 @@ from workflows.api.definitions import Dsl
 from workflows.engine.driver import GRACE_SECONDS
 from workflows.executions.operations import RUN
 from workflows.sandbox import limits
+from workflows.sandbox.events import TrialEvent
 
 router = Router("workflow-def")
 
@@ -33,7 +34,7 @@ class Tried(Body):
 
 
 @router.post("sandbox-stream", RUN)
-def sandbox_stream(identity: Identity, body: Tried) -> EventStream:
+def sandbox_stream(identity: Identity, body: Tried) -> EventStream[TrialEvent]:
     """A trial that stores no execution. Reads and model calls are real, and writes are simulated."""
     trial = sandbox.start(identity, body.dsl, body.input or {}, body.answers or {}, body.pinned or {})
     limits.acquire(trial)
@@ -47,7 +48,7 @@ async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
     def run(send: Send) -> None:
         try:
             for each in trial.events():
-                send(event(each, each.get("seq", 0)))
+                send(event(each, 0 if each["type"] == "META" else each["seq"]))
                 # Past the deadline only the last event follows, so a stalled client cannot keep the thread.
                 room.acquire(timeout=max(0, trial.deadline - monotonic()))
                 if left.is_set():

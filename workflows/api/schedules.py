@@ -1,7 +1,6 @@
 """What a schedule's form shows. These routes read nothing of a tenant's, so any member may ask."""
 
 from datetime import datetime
-from typing import Any
 
 from django.utils.translation import get_language
 from pydantic import Field
@@ -11,6 +10,7 @@ from agent_platform.api.router import Router
 from agent_platform.api.schemas import Query, Reply
 from agent_platform.errors import PlatformError
 from workflows import names
+from workflows.designer.contract import PickList
 from workflows.triggers.schedule import cron, cron_findings, zones
 
 STARTS_SHOWN = 3
@@ -53,7 +53,7 @@ def schedule_preview(query: Schedule) -> SchedulePreview:
 
 
 @router.get("time-zones", None)
-def time_zones() -> list[dict[str, Any]]:
+def time_zones() -> PickList:
     """The time zones of places, each with its `aliases` in the reader's language."""
     return [
         names.entry(zone.name, times.zone_title(zone.name), zone.description, aliases=zone.aliases)

@@ -2,12 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from functools import partial
 from io import BytesIO
 from time import monotonic
-from typing import Any
 
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.core.handlers.asgi import ASGIRequest
@@ -18,7 +17,7 @@ from agent_platform.api.streams import read_aside
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.logins import Login
 from workflows.executions import events, visibility
-from workflows.executions.progress import Watch
+from workflows.executions.progress import AliveMessage, ProgressMessage, Watch
 from workflows.executions.visibility import Viewer
 from workflows.models import Execution
 
@@ -27,11 +26,12 @@ logger = logging.getLogger(__name__)
 # A socket may stay open for days, and must not outlast its login or its member's right to see the run.
 # Both are checked before any news is sent, and this often while there is none.
 RECHECK_SECONDS = 5
-# A page cannot see the protocol's pings, and so could not tell a quiet run from a dead line.
+# A page cannot see the protocol's pings, so it is sent a message of its own.
 ALIVE_SECONDS = 5
 GONE, BROKEN = 4404, 1011
 
-Batches = AsyncGenerator[list[dict[str, Any]], None]
+
+Batches = AsyncGenerator[Sequence[events.RunEvent | ProgressMessage | AliveMessage], None]
 
 
 class ClientLeft(Exception):
@@ -122,8 +122,8 @@ class ProgressConsumer(ExecutionConsumer):
             async with aclosing(events.looks(viewer.execution, watch.look)) as looks:
                 async for progress in looks:
                     if progress != last:
-                        yield [{"type": "PROGRESS", **progress.model_dump(by_alias=True)}]
+                        yield [ProgressMessage.model_construct(**dict(progress))]
                         last, sent = progress, monotonic()
                     elif monotonic() - sent > ALIVE_SECONDS:
-                        yield [{"type": "ALIVE"}]
+                        yield [AliveMessage()]
                         sent = monotonic()

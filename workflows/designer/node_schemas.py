@@ -8,6 +8,15 @@ from django.utils.translation import gettext
 
 from agent_platform.hints import Schema, Translate, fields_of, form_schema, in_words, summary
 from tools.registry import TOOLS, Tool, marked_args
+from workflows.designer.contract import (
+    Contract,
+    DeclaredOutput,
+    FixedOutput,
+    MembersSetting,
+    NodeTypeEntry,
+    TriggerTypeEntry,
+    TypeEntry,
+)
 from workflows.dsl.document import NodeSpec, Settings, Variable
 from workflows.dsl.fields import Writes
 from workflows.dsl.nodetypes import NODE_TYPES, Group, NodeType
@@ -16,8 +25,8 @@ from workflows.dsl.triggers import TRIGGERS, TriggerType
 _BLANKS = {"string": str, "array": list, "object": dict}
 
 
-def describe(translate: Translate = gettext) -> dict[str, Any]:
-    """The front end's `Contract`, in the reader's language."""
+def describe(translate: Translate = gettext) -> Contract:
+    """Return the node types, the triggers and the common schemas, in the reader's language."""
     kinds = sorted(NODE_TYPES.values(), key=_place)
     return {
         "nodes": [_node(kind, translate) for kind in kinds],
@@ -33,7 +42,7 @@ def _place(kind: type[NodeType]) -> tuple[int, int, str]:
     return get_args(Group).index(kind.look.group), kind.look.order, kind.type_name
 
 
-def entry(kind: type[NodeType] | type[TriggerType], translate: Translate) -> dict[str, Any]:
+def entry(kind: type[NodeType] | type[TriggerType], translate: Translate) -> TypeEntry:
     return {
         "type": kind.type_name,
         "title": translate(kind.look.title or in_words(kind.type_name.rpartition(".")[2])),
@@ -49,7 +58,7 @@ def tool_title(tool: Tool, translate: Translate) -> str:
     return translate(tool.title or in_words(tool.name))
 
 
-def _trigger(kind: type[TriggerType], translate: Translate) -> dict[str, Any]:
+def _trigger(kind: type[TriggerType], translate: Translate) -> TriggerTypeEntry:
     supplies: dict[str, Schema] = {key: {} for key in kind.keys_marked(Writes)}
     return {
         **entry(kind, translate),
@@ -58,7 +67,7 @@ def _trigger(kind: type[TriggerType], translate: Translate) -> dict[str, Any]:
     }
 
 
-def _node(kind: type[NodeType], translate: Translate) -> dict[str, Any]:
+def _node(kind: type[NodeType], translate: Translate) -> NodeTypeEntry:
     common = entry(kind, translate)
     schema = common["schema"]
     for _key, field in fields_of(schema):
@@ -86,18 +95,17 @@ def _blank(schema: Schema) -> dict[str, Any]:
     }
 
 
-def _blocks(schema: Schema) -> Iterator[dict[str, Any]]:
+def _blocks(schema: Schema) -> Iterator[MembersSetting]:
     for key, field in schema["properties"].items():
         if field.get("x-widget") == "members":
             yield {"key": key, "many": field["items"].get("type") == "array"}
 
 
-def _outputs(kind: type[NodeType], schema: Schema) -> Iterator[dict[str, Any]]:
+def _outputs(kind: type[NodeType], schema: Schema) -> Iterator[DeclaredOutput]:
     for key in kind.keys_marked(Writes):
         field = schema["properties"][key]
-        yield (
-            {"keysOf": key}
-            if field.get("type") == "object"
-            else {"key": key, "default": field.get("default")}
-        )
-    yield from ({"name": name} for name in kind.also_writes)
+        if field.get("type") == "object":
+            yield {"keysOf": key}
+        else:
+            yield {"key": key, "default": field.get("default")}
+    yield from (FixedOutput(name=name) for name in kind.also_writes)

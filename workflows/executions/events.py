@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from functools import partial
 from threading import Event as Flag
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, NotRequired, TypeVar
 
 from django.db.models import Q
 
 from agent_platform import pubsub
+from agent_platform.api.schemas import DescribedAs, TypedJson
 from agent_platform.api.streams import read_aside
 from agent_platform.db import pool
 from workflows.engine import transitions
 from workflows.executions import stop_reasons
 from workflows.executions.serializers import WaitView, state_of
 from workflows.executions.visibility import Viewer
-from workflows.interpreter.entries import BUSY, RETRIABLE, EntryKind, Status
+from workflows.interpreter.entries import BUSY, RETRIABLE, EntryKind, Status, StepStatus, WaitKind
 from workflows.models import Execution, Step
 
 T = TypeVar("T")
@@ -28,9 +29,59 @@ LOOK_SECONDS = 0.2
 BATCH = 200
 
 
+class MetaEvent(TypedJson):
+    """Opens a stream. A trial has no execution, definition or version."""
+
+    type: Literal["META"]
+    executionId: int | None
+    workflowCode: str | None
+    workflowDefId: int | None
+    workflowVersion: int | None
+    status: Annotated[str, DescribedAs(Status)]
+
+
+class NumberedEvent(TypedJson):
+    executionId: int | None
+    """Null in a trial."""
+    seq: int
+
+
+class NodeEvent(NumberedEvent):
+    type: Literal["NODE"]
+    nodeId: str
+    nodeType: str
+    path: str
+    status: Annotated[str, DescribedAs(StepStatus)]
+    attempt: int
+    writes: dict[str, Any]
+    route: str | None
+    verdict: stop_reasons.Verdict | None
+    wait: Annotated[str, DescribedAs(WaitKind)] | None
+    errorMsg: str | None
+
+
+class InterruptedEvent(NumberedEvent):
+    type: Literal["INTERRUPTED"]
+    status: Annotated[str, DescribedAs(Status)]
+    waits: list[WaitView]
+
+
+class EndEvent(NumberedEvent):
+    type: Literal["DONE", "ERROR"]
+    status: Annotated[str, DescribedAs(Status)]
+    errorCode: str | None
+    errorMsg: str | None
+    state: NotRequired[dict[str, Any]]
+    """Only in DONE."""
+
+
+JournalEvent = NodeEvent | InterruptedEvent | EndEvent
+RunEvent = MetaEvent | JournalEvent
+
+
 @dataclass(frozen=True, slots=True)
 class Batch:
-    events: list[dict[str, Any]]
+    events: list[JournalEvent]
     last: int
     """The number of the last entry read, where the next batch begins."""
     more: bool
@@ -38,7 +89,7 @@ class Batch:
     """The execution's status just before these were read, or None once it is deleted."""
 
 
-def meta(execution: Execution) -> dict[str, Any]:
+def meta(execution: Execution) -> MetaEvent:
     return {
         "type": "META",
         "executionId": execution.pk,
@@ -57,11 +108,7 @@ def after(viewer: Viewer, seq: int) -> Batch:
         return Batch([], seq, False, None)
     rows = list(Step.of(execution).filter(seq__gt=seq).defer("input").order_by("seq")[:BATCH])
     events = [
-        {
-            "executionId": execution.pk,
-            "seq": row.seq,
-            **(_node(viewer, row) if row.kind == EntryKind.STEP else _rest(viewer, now, row)),
-        }
+        _node(viewer, row) if row.kind == EntryKind.STEP else _rest(viewer, now, row)
         for row in rows
         if row.kind in (EntryKind.STEP, EntryKind.REST)
     ]
@@ -70,10 +117,12 @@ def after(viewer: Viewer, seq: int) -> Batch:
     return Batch(events, rows[-1].seq if rows else seq, len(rows) == BATCH or woken, now.status)
 
 
-def _node(viewer: Viewer, row: Step) -> dict[str, Any]:
+def _node(viewer: Viewer, row: Step) -> NodeEvent:
     detail = row.detail or {}
     error = detail.get("error", {})
     return {
+        "executionId": row.execution_id,
+        "seq": row.seq,
         "type": "NODE",
         "nodeId": row.node_id,
         "nodeType": row.node_type,
@@ -88,17 +137,23 @@ def _node(viewer: Viewer, row: Step) -> dict[str, Any]:
     }
 
 
-def _rest(viewer: Viewer, execution: Execution, row: Step) -> dict[str, Any]:
+def _rest(viewer: Viewer, execution: Execution, row: Step) -> InterruptedEvent | EndEvent:
+    number = NumberedEvent(executionId=execution.pk, seq=row.seq)
     if row.status == Status.INTERRUPTED:
         open_then = viewer.waits.filter(Q(closed_seq=None) | Q(closed_seq__gt=row.seq), seq__lt=row.seq)
-        waits = [WaitView.of(wait).model_dump(by_alias=True) for wait in open_then.order_by("seq")]
-        return {"type": "INTERRUPTED", "status": row.status, "waits": waits}
+        waits = list(map(WaitView.of, open_then.order_by("seq")))
+        return InterruptedEvent(**number, type="INTERRUPTED", status=row.status, waits=waits)
     error = (row.detail or {}).get("error", {})
-    code = error.get("code")
-    ending = {"status": row.status, "errorCode": code, "errorMsg": viewer.error(code, error.get("message"))}
-    if row.status in RETRIABLE:
-        return {"type": "ERROR", **ending}
-    return {"type": "DONE", **ending, "state": {} if viewer.restricted else state_of(execution)}
+    ending = EndEvent(
+        **number,
+        type="ERROR" if row.status in RETRIABLE else "DONE",
+        status=row.status,
+        errorCode=error.get("code"),
+        errorMsg=viewer.error(error.get("code"), error.get("message")),
+    )
+    if ending["type"] == "DONE":
+        ending["state"] = {} if viewer.restricted else state_of(execution)
+    return ending
 
 
 async def looks(execution: Execution, look: Callable[[], T]) -> AsyncGenerator[T, None]:

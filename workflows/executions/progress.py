@@ -3,10 +3,11 @@
 from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
+from typing import Literal
 
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
-from agent_platform.api.schemas import Reply
+from agent_platform.api.schemas import Reply, component
 from agent_platform.errors import PlatformError
 from agent_platform.guards.moderation import Moderated
 from agent_platform.tenancy.identity import Identity
@@ -71,6 +72,20 @@ class Progress(Reply):
     """The innermost step of the failure that ended it."""
     plan_hash: str | None
     """Where it can be retried, that of the plan it ran. `retry` refuses it if the plan has changed since."""
+
+
+@component
+class ProgressMessage(Progress):
+    """The progress, as its socket sends it."""
+
+    type: Literal["PROGRESS"] = "PROGRESS"
+
+
+@component
+class AliveMessage(Reply):
+    """The socket's heartbeat, by which a page tells a quiet run from a dead line."""
+
+    type: Literal["ALIVE"] = "ALIVE"
 
 
 class Watch:

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from django.db.models import OuterRef, Q, QuerySet
 
-from agent_platform.api.schemas import Reply
+from agent_platform.api.schemas import DescribedAs, Reply, TypedJson
 from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.guards.moderation import Moderated, moderate_json
 from agent_platform.stored_text import translated
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
+from manifest.schemas import Manifest
 from tools.approvals import instances
 from tools.stored_manifest import thawed
 from workflows.engine import lifecycle, transitions
@@ -35,7 +36,7 @@ class WaitView(Reply):
     node_name: Moderated
     path: str
     message: Moderated
-    manifest: dict[str, Any] | None
+    manifest: Annotated[dict[str, Any], DescribedAs(Manifest)] | None
     approve_var: str | None
     editable: dict[str, Any]
     """The paths that the answer may change, with their values now, exactly as the run holds them."""
@@ -191,6 +192,34 @@ def _open_waits(tenant_id: int, execution_id: int) -> QuerySet[Wait]:
     return Wait.rows.of(tenant_id).filter(execution=execution_id, closed_seq=None).order_by("seq")
 
 
+class AnswerEdit(TypedJson):
+    path: str
+    before: Any
+    after: Any
+
+
+class StepDecision(TypedJson, total=False):
+    by: str
+    at: str
+    approved: bool
+    comment: str
+    step: str
+    """For an approval, the step of its process."""
+    timeout: bool
+    outcome: Literal["happened", "repeat", "failed"]
+    """For a step in doubt."""
+    sentAgain: bool
+    """For `repeat`: false if a cancel or a failure came before it was sent."""
+    edits: list[AnswerEdit]
+
+
+class StepAnswer(StepDecision, total=False):
+    decisions: list[StepDecision]
+
+
+AnswerJson = Annotated[dict[str, Any], DescribedAs(StepAnswer)]
+
+
 class StepView(Reply):
     id: int
     node_id: str
@@ -206,7 +235,7 @@ class StepView(Reply):
     output: dict[str, Any] | None
     """The variables that it wrote."""
     route: str | None = None
-    answer: dict[str, Any] | None = None
+    answer: AnswerJson | None = None
     """For a wait: who answered what and when, with the comment and the edits. An approval has `decisions`."""
     verdict: stop_reasons.Verdict | None = None
     """For a SUCCESS: its gate was rejected, or its gate or its wait for an event timed out."""

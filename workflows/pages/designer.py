@@ -1,7 +1,6 @@
 """`/designer/`, the list of workflows, and `/designer/ID`, one version on the canvas."""
 
 from collections.abc import Callable
-from typing import Any
 
 from django.db.models import Exists, F, OuterRef
 from django.http import HttpRequest, HttpResponse
@@ -9,6 +8,7 @@ from django.shortcuts import redirect
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
 
+from agent_platform.api.schemas import TypedJson, component
 from agent_platform.db.collation import Alphabetical
 from agent_platform.navigation import Link, Section
 from agent_platform.pages import app_page, member_page
@@ -17,10 +17,11 @@ from workflows.api.definitions import DefinitionSummary, DefinitionView
 from workflows.definitions import operations as definitions
 from workflows.definitions.operations import QUERY
 from workflows.designer import node_schemas
+from workflows.designer.contract import Contract
 from workflows.dsl.triggers import TRIGGERS
 from workflows.executions.operations import RUN
 from workflows.models import Definition
-from workflows.pages.listing import searched_page
+from workflows.pages.listing import ListingProps, searched_page
 
 ORDERS = {
     "name": Alphabetical("name").asc(),
@@ -37,6 +38,29 @@ readers: dict[str, Callable[[Identity, int], Definition]] = {}
 """By permission: how its holders read a version without `:query`. Each refuses what they may not read."""
 
 
+class WorkflowRow(TypedJson):
+    newest: DefinitionSummary
+    effective: DefinitionSummary | None
+    trigger: str | None
+    """The title of the effective version's trigger, or else of the newest version's."""
+
+
+@component
+class WorkflowsPageProps(ListingProps):
+    rows: list[WorkflowRow]
+    sort: str
+    """A column's name, with `-` before it for descending order."""
+    may: list[str]
+
+
+@component
+class DesignerPageProps(TypedJson):
+    definition: DefinitionView
+    contract: Contract
+    may: list[str]
+    """The member's `agent:workflow:` verbs, and `plan` if they may use the planner."""
+
+
 def sections(identity: Identity) -> list[Section]:
     link = Link(_("Workflows"), reverse("workflows"), "account_tree", hint=_("Draw, try and publish"))
     return [Section("", [link])] if identity.can(QUERY) else []
@@ -51,10 +75,11 @@ def workflows(request: HttpRequest, identity: Identity) -> HttpResponse:
     sort = asked if (asked := request.GET.get("sort", "")) in ORDERS else "-updated"
     rows = Definition.rows.of(identity.tenant_id).defer("dsl", "trigger_spec")
     newest = rows.filter(~Exists(rows.filter(code=OuterRef("code"), version__gt=OuterRef("version"))))
-    page, props = searched_page(request, newest.order_by(ORDERS[sort], "-pk"))
+    page, listing = searched_page(request, newest.order_by(ORDERS[sort], "-pk"))
     effective_ids = definitions.effective_ids(identity.tenant_id, [row.code for row in page])
     effective = {row.code: row for row in rows.filter(pk__in=effective_ids)}
-    props |= {
+    props: WorkflowsPageProps = {
+        **listing,
         "rows": [_row(row, effective.get(row.code)) for row in page],
         "sort": sort,
         "may": _may(identity),
@@ -66,8 +91,8 @@ def workflows(request: HttpRequest, identity: Identity) -> HttpResponse:
 def designer(request: HttpRequest, identity: Identity, definition_id: int) -> HttpResponse:
     definition = _readable(identity, definition_id)
     effective = definition.pk in definitions.effective_ids(identity.tenant_id, [definition.code])
-    props = {
-        "definition": DefinitionView.of(definition, effective).model_dump(mode="json", by_alias=True),
+    props: DesignerPageProps = {
+        "definition": DefinitionView.of(definition, effective),
         "contract": node_schemas.describe(),
         "may": _may(identity),
     }
@@ -82,18 +107,14 @@ def _readable(identity: Identity, definition_id: int) -> Definition:
     return definitions.get(identity, definition_id)
 
 
-def _row(newest: Definition, effective: Definition | None) -> dict[str, Any]:
+def _row(newest: Definition, effective: Definition | None) -> WorkflowRow:
     type_name = (effective or newest).trigger_type
     trigger = TRIGGERS.get(type_name)
     return {
-        "newest": _summary(newest, newest == effective),
-        "effective": effective and _summary(effective, True),
+        "newest": DefinitionSummary.of(newest, newest == effective),
+        "effective": DefinitionSummary.of(effective, True) if effective else None,
         "trigger": node_schemas.entry(trigger, _)["title"] if trigger else type_name or None,
     }
-
-
-def _summary(definition: Definition, effective: bool) -> dict[str, Any]:
-    return DefinitionSummary.of(definition, effective).model_dump(mode="json", by_alias=True)
 
 
 def _may(identity: Identity) -> list[str]:

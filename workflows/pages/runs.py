@@ -1,12 +1,13 @@
 """`/runs/`, the runs that a member may see, and `/runs/ID`, one of them on the canvas."""
 
-from typing import Any
+from typing import Any, Literal
 
 from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
 
+from agent_platform.api.schemas import TypedJson, component
 from agent_platform.db.collation import Alphabetical
 from agent_platform.guards import credentials
 from agent_platform.navigation import Link, Section
@@ -14,11 +15,33 @@ from agent_platform.pages import app_page, member_page
 from agent_platform.tenancy.identity import Identity
 from workflows.definitions.operations import QUERY
 from workflows.designer import node_schemas
+from workflows.designer.contract import Contract, NodeTypeEntry
 from workflows.executions import visibility
 from workflows.executions.operations import CANCEL, RUN
 from workflows.models import Definition
 
-VERBS = {"query": QUERY, "run": RUN, "cancel": CANCEL}
+Verb = Literal["query", "run", "cancel"]
+VERBS: dict[Verb, str] = {"query": QUERY, "run": RUN, "cancel": CANCEL}
+
+
+class WorkflowChoice(TypedJson):
+    code: str
+    name: str
+
+
+@component
+class RunsPageProps(TypedJson):
+    workflows: list[WorkflowChoice]
+    may: list[Verb]
+
+
+@component
+class RunPageProps(TypedJson):
+    id: int
+    definitions: dict[str, dict[str, Any]]
+    """The DSL of each pinned sub-workflow by its reference, and the run's own under the empty key."""
+    contract: Contract
+    may: list[Verb]
 
 
 def sections(identity: Identity) -> list[Section]:
@@ -29,7 +52,7 @@ def sections(identity: Identity) -> list[Section]:
 def runs(request: HttpRequest, identity: Identity) -> HttpResponse:
     saved, ran = Definition.rows.of(identity.tenant_id), visibility.definitions_run(identity)
     newest = saved.filter(pk__in=ran.order_by().values("code").annotate(last=Max("pk")).values("last"))
-    props = {
+    props: RunsPageProps = {
         "workflows": list(newest.order_by(Alphabetical("name"), "code").values("code", "name")),
         "may": _may(identity),
     }
@@ -45,7 +68,7 @@ def run(request: HttpRequest, identity: Identity, execution_id: int) -> HttpResp
         reference: _masked(dsl) if identity.can(QUERY) else _drawing(dsl, described["nodes"])
         for reference, dsl in dsls.items()
     }
-    props = {"id": execution.pk, "definitions": dsls, "contract": described, "may": _may(identity)}
+    props = RunPageProps(id=execution.pk, definitions=dsls, contract=described, may=_may(identity))
     return app_page(request, "run", props)
 
 
@@ -53,14 +76,14 @@ def _masked(dsl: dict[str, Any]) -> dict[str, Any]:
     return {**dsl, "nodes": credentials.masked(dsl["nodes"])}
 
 
-def _drawing(dsl: dict[str, Any], types: list[dict[str, Any]]) -> dict[str, Any]:
+def _drawing(dsl: dict[str, Any], types: list[NodeTypeEntry]) -> dict[str, Any]:
     """The shape of a definition, without its scripts, prompts and arguments, which take `:query` to read."""
     by_name = {each["type"]: each for each in types}
 
     def drawn(node: dict[str, Any]) -> dict[str, Any]:
-        kind = by_name.get(node["type"], {})
-        members = [[kind["block"]["key"]]] if kind.get("block") else []
-        places = [["toolId"], ["workflowId"], ["version"], *members, *kind.get("routes", [])]
+        places = [["toolId"], ["workflowId"], ["version"]]
+        if kind := by_name.get(node["type"]):
+            places += [*([[kind["block"]["key"]]] if kind["block"] else []), *kind["routes"]]
         return _only(
             node, [["id"], ["type"], ["name"], ["position"], *(["config", *each] for each in places)]
         )
@@ -82,7 +105,7 @@ def _only(value: Any, places: list[list[str]]) -> Any:
     return {key: _only(value[key], rest) for key, rest in below.items() if rest}
 
 
-def _may(identity: Identity) -> list[str]:
+def _may(identity: Identity) -> list[Verb]:
     return [verb for verb, permission in VERBS.items() if identity.can(permission)]
 
 

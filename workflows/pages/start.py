@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
 
+from agent_platform.api.schemas import Reply, component
 from agent_platform.db.collation import Alphabetical
 from agent_platform.navigation import Link, Section
 from agent_platform.pages import app_page, member_page
@@ -11,7 +12,20 @@ from agent_platform.tenancy.identity import Identity
 from workflows.definitions import operations as definitions
 from workflows.definitions.operations import QUERY
 from workflows.executions.operations import RUN
-from workflows.pages.listing import searched_page
+from workflows.pages.listing import ListingProps, searched_page
+
+
+class RunnableVersion(Reply):
+    id: int
+    code: str
+    version: int
+    name: str
+    description: str
+
+
+@component
+class StartPageProps(ListingProps):
+    rows: list[RunnableVersion]
 
 
 def sections(identity: Identity) -> list[Section]:
@@ -24,17 +38,8 @@ def sections(identity: Identity) -> list[Section]:
 def start(request: HttpRequest, identity: Identity) -> HttpResponse:
     identity.require(RUN)
     effective = definitions.all_effective(identity.tenant_id).order_by(Alphabetical("name"), "code")
-    page, props = searched_page(request, effective.only("code", "version", "name", "description"))
-    props["rows"] = [
-        {
-            "id": row.pk,
-            "code": row.code,
-            "version": row.version,
-            "name": row.name,
-            "description": row.description,
-        }
-        for row in page
-    ]
+    page, listing = searched_page(request, effective.only("code", "version", "name", "description"))
+    props = StartPageProps(**listing, rows=list(map(RunnableVersion.model_validate, page)))
     return app_page(request, "start", props, "wide")
 
 

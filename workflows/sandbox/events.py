@@ -2,9 +2,10 @@
 
 import json
 from datetime import timedelta
-from typing import Any
+from typing import Annotated, Any, Literal, NotRequired
 
 from agent_platform import clock
+from agent_platform.api.schemas import DescribedAs
 from agent_platform.errors import PlatformError
 from agent_platform.guards import credentials
 from manifest import entries
@@ -13,7 +14,8 @@ from manifest.schemas import ChangeEntry, DryRun, Workflow
 from workflows.engine import transitions
 from workflows.engine.new_entries import NewEntry
 from workflows.executions import stop_reasons
-from workflows.executions.serializers import WaitView
+from workflows.executions.events import MetaEvent, NodeEvent, NumberedEvent
+from workflows.executions.serializers import AnswerJson, WaitView
 from workflows.interpreter import undo
 from workflows.interpreter.entries import RETRIABLE, Status, StepStatus, WaitKind
 from workflows.interpreter.machine import Machine
@@ -21,9 +23,59 @@ from workflows.models import Step, Wait
 from workflows.nodes.confirm import Gate
 from workflows.sandbox.gateway import untried
 
-Event = dict[str, Any]
-
 MAX_CHANGES = 1000
+
+
+class TrialChange(ChangeEntry):
+    dry_run: DryRun
+    undone: bool
+
+
+class TrialWait(WaitView):
+    id: None  # type: ignore[assignment]
+    execution_id: None  # type: ignore[assignment]
+
+
+class TrialNodeEvent(NodeEvent):
+    stopped: bool
+    """It is a gate whose refusal ended its item, its branch or the trial."""
+    errorCode: str | None
+    toolId: str | None
+    input: Any
+    answer: AnswerJson | None
+    logs: list[str]
+    warnings: list[str]
+    modelId: int | None
+    promptTokens: int
+    completionTokens: int
+    totalTokens: int
+    tokenSource: Literal["PROVIDER", "ESTIMATED"] | None
+    durationMs: int | None
+    simulated: bool
+    pinned: bool
+    """Its output was mocked."""
+    skippedSeconds: float | None
+    change: Annotated[dict[str, Any], DescribedAs(ChangeEntry)] | None
+
+
+class TrialEndEvent(NumberedEvent):
+    type: Literal["INTERRUPTED", "DONE", "ERROR"]
+    status: Annotated[str, DescribedAs(Status)]
+    changes: list[Annotated[dict[str, Any], DescribedAs(TrialChange)]]
+    changeCount: int
+    totalTokens: int
+    state: NotRequired[dict[str, Any]]
+    unused: NotRequired[list[str]]
+    """The answers and mocks that no step took."""
+    waits: NotRequired[list[Annotated[dict[str, Any], DescribedAs(TrialWait)]]]
+    errorCode: NotRequired[str | None]
+    errorMsg: NotRequired[str | None]
+    failedAtNode: NotRequired[str | None]
+    partlyUndone: NotRequired[bool]
+    timedOut: NotRequired[bool]
+
+
+TrialEvent = MetaEvent | TrialNodeEvent | TrialEndEvent
 
 
 class TrialEvents:
@@ -34,7 +86,7 @@ class TrialEvents:
         self._undone: set[str] = set()
         self._last_verdict: stop_reasons.Verdict | None = None
 
-    def meta(self, workflow: Workflow) -> Event:
+    def meta(self, workflow: Workflow) -> MetaEvent:
         return {
             "type": "META",
             "executionId": None,
@@ -44,7 +96,9 @@ class TrialEvents:
             "status": Status.RUNNING,
         }
 
-    def node(self, record: NewEntry, verdict: DryRun | None, *, simulated: bool, pinned: bool) -> Event:
+    def node(
+        self, record: NewEntry, verdict: DryRun | None, *, simulated: bool, pinned: bool
+    ) -> TrialNodeEvent:
         task, detail = record.task, record.detail
         assert task
         error, usage, answer = detail.get("error"), detail.get("usage", {}), detail.get("answer", {})
@@ -54,8 +108,9 @@ class TrialEvents:
         self._last_verdict = _verdict_of(record)
         if record.status == StepStatus.SUCCESS and record.path.endswith(undo.SUFFIX):
             self._undone.add(record.path.removesuffix(undo.SUFFIX))
-        return self._event(
-            "NODE",
+        return TrialNodeEvent(
+            **self._next_number(),
+            type="NODE",
             nodeId=task.node.id,
             nodeType=task.node.spec.type,
             path=record.path,
@@ -66,8 +121,8 @@ class TrialEvents:
             verdict=self._last_verdict,
             stopped=detail.get("stop", False),
             wait=detail.get("wait"),
-            errorMsg=error and error["message"],
-            errorCode=error and error["code"],
+            errorMsg=error["message"] if error else None,
+            errorCode=error["code"] if error else None,
             toolId=record.tool_id or None,
             input=record.input_text and credentials.masked(json.loads(record.input_text)),
             answer=answer or None,
@@ -85,36 +140,41 @@ class TrialEvents:
             change=self._change(record, verdict) if "change" in detail else None,
         )
 
-    def final(self, machine: Machine, waits: list[NewEntry], unused: list[str]) -> Event:
+    def final(self, machine: Machine, waits: list[NewEntry], unused: list[str]) -> TrialEndEvent:
         """Return the last event of a trial that has ended, or can only wait."""
         record, fields = transitions.resting(machine)
-        common = {"status": record.status, "state": dict(machine.state), "unused": unused, **self._totals()}
         if record.status == Status.INTERRUPTED:
-            return self._event("INTERRUPTED", waits=list(map(_wait, waits)), **common)
-        error = record.detail.get("error")
-        return self._event(
-            "ERROR" if record.status in RETRIABLE else "DONE",
-            errorCode=error and error["code"],
-            errorMsg=error and error["message"],
-            failedAtNode=fields.get("failed_at_node"),
-            partlyUndone=record.status == Status.COMPENSATED and not all(map(self._is_undone, self._written)),
-            timedOut=record.status == Status.REJECTED and self._last_verdict == "timeout",
-            **common,
-        )
+            last = self._ending("INTERRUPTED", record.status)
+            last["waits"] = list(map(_wait, waits))
+        else:
+            last = self._ending("ERROR" if record.status in RETRIABLE else "DONE", record.status)
+            error, is_undone = record.detail.get("error"), record.status == Status.COMPENSATED
+            last["errorCode"], last["errorMsg"] = (error["code"], error["message"]) if error else (None, None)
+            last["failedAtNode"] = fields.get("failed_at_node")
+            last["partlyUndone"] = is_undone and not all(map(self._is_undone, self._written))
+            last["timedOut"] = record.status == Status.REJECTED and self._last_verdict == "timeout"
+        last["state"], last["unused"] = dict(machine.state), unused
+        return last
 
-    def aborted(self, error: PlatformError) -> Event:
+    def aborted(self, error: PlatformError) -> TrialEndEvent:
         """Return the last event of a trial that failed for a cause outside the workflow."""
-        return self._event(
-            "ERROR", status=Status.FAILED, errorCode=error.code, errorMsg=error.message, **self._totals()
-        )
+        last = self._ending("ERROR", Status.FAILED)
+        last["errorCode"], last["errorMsg"] = error.code, error.message
+        return last
 
-    def _event(self, kind: str, **fields: Any) -> Event:
+    def _next_number(self) -> NumberedEvent:
         self._seq += 1
-        return {"executionId": None, "seq": self._seq, "type": kind, **fields}
+        return {"executionId": None, "seq": self._seq}
 
-    def _totals(self) -> dict[str, Any]:
-        changes = [{**entry, "undone": self._is_undone(path)} for path, entry in self._changes.items()]
-        return {"changes": changes, "changeCount": self._change_count, "totalTokens": self._tokens}
+    def _ending(self, kind: Literal["INTERRUPTED", "DONE", "ERROR"], status: str) -> TrialEndEvent:
+        return TrialEndEvent(
+            **self._next_number(),
+            type=kind,
+            status=status,
+            changes=[{**entry, "undone": self._is_undone(path)} for path, entry in self._changes.items()],
+            changeCount=self._change_count,
+            totalTokens=self._tokens,
+        )
 
     def _is_undone(self, path: str) -> bool:
         return not path.endswith(undo.SUFFIX) and undo.responsible(path, self._undone) is not None

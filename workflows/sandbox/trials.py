@@ -26,7 +26,7 @@ from workflows.interpreter.tree import Move, NodeTask
 from workflows.nodes.base import Run
 from workflows.nodes.tool import ToolNode
 from workflows.sandbox import stub_nodes
-from workflows.sandbox.events import Event, TrialEvents
+from workflows.sandbox.events import TrialEndEvent, TrialEvent, TrialEvents
 from workflows.sandbox.gateway import RehearsingGateway
 from workflows.sandbox.mocks import Mocks, as_answer, located
 
@@ -54,7 +54,7 @@ class Trial:
         self._skipped_seconds = 0.0
         self._order = count()
 
-    def events(self) -> Iterator[Event]:
+    def events(self) -> Iterator[TrialEvent]:
         """Yield META, a NODE for each journal entry, and a last event. Steps run only as events are read."""
         yield self._events.meta(self._preview.workflow)
         try:
@@ -68,11 +68,11 @@ class Trial:
             last = self._events.aborted(PlatformError("INTERNAL_ERROR", message))
         yield last
 
-    def timeout_event(self) -> Event:
+    def timeout_event(self) -> TrialEndEvent:
         """Return the last event for a trial that is stuck in a step which ignores the deadline."""
         return self._events.aborted(_out_of_time())
 
-    def _steps(self) -> Iterator[Event]:
+    def _steps(self) -> Iterator[TrialEvent]:
         machine = self._machine
         while True:
             if machine.ready:
@@ -89,13 +89,13 @@ class Trial:
         if monotonic() >= self.deadline:
             raise _out_of_time()
 
-    def _final_event(self) -> Event:
+    def _final_event(self) -> TrialEndEvent:
         waits = [task.wait for task in self._machine.tasks.values() if isinstance(task.wait, NewEntry)]
         return self._events.final(self._machine, waits, [*self._answers.unused, *self._outputs.unused])
 
     # Moves
 
-    def _move(self, task: NodeTask) -> Event:
+    def _move(self, task: NodeTask) -> TrialEvent:
         attempt, mock = self._attempt(task), None
         if task.move is Move.START and (refusal := self._refusal()):
             entry = attempt.refuse(refusal)

@@ -1,7 +1,6 @@
 """Follows an execution in its journal, whoever drives it, and puts its questions to the person here."""
 
 import threading
-from typing import Any
 
 from django.utils.translation import gettext as _
 
@@ -72,11 +71,11 @@ class Follower:
             if not batch.more:
                 return batch.status
 
-    def _show_step(self, step: dict[str, Any]) -> None:
+    def _show_step(self, step: events.NodeEvent) -> None:
         if step["status"] == StepStatus.SUCCESS:
             route = [f"→ {step['route']}"] if step["route"] else []
             writes = (f"{name}={preview(value)}" for name, value in step["writes"].items())
-            word = {"rejected": _("rejected"), "timeout": _("timed out")}.get(step["verdict"], _("ok"))
+            word = {"rejected": _("rejected"), "timeout": _("timed out")}.get(step["verdict"] or "", _("ok"))
             self._line(word, step["path"], " ".join([*route, *writes]))
         else:
             word = _("failed") if step["status"] == StepStatus.FAILURE else _("skipped")

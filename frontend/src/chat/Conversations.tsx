@@ -2,14 +2,12 @@ import { type MouseEvent, useRef, useState } from "react";
 import { api } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
+import type { Conversation } from "../shared/types";
 import { Button, Dialog, Failure } from "../shared/ui";
 import { dropBox } from "./box";
 import { focusBox } from "./Composer";
 import { firstPages, isOffline } from "./loading";
 import { addressOf, refresh, show, useChat } from "./store";
-import type { Conversation } from "./types";
-
-const ROUTES = "assistant/conversation/";
 
 /** Beside the chat where there is room, and else a drawer. */
 export function Conversations() {
@@ -21,7 +19,8 @@ export function Conversations() {
   const [asking, setAsking] = useState<{ Question: typeof Rename; about: Conversation }>();
   const pinning = useAction();
   const { data, error, reload } = useLoad(
-    (signal) => firstPages<Conversation>("conversation/page", { keyword }, pages, signal),
+    (signal) =>
+      firstPages(pages, (page) => api.get("assistant/conversation/page", { keyword, ...page }, signal)),
     [keyword, pages, revision],
   );
 
@@ -34,7 +33,7 @@ export function Conversations() {
   }
 
   const pin = ({ id, pinned }: Conversation) =>
-    pinning.run(() => api.put(`${ROUTES}update-pinned`, { id, pinned: !pinned }).then(refresh));
+    pinning.run(() => api.put("assistant/conversation/update-pinned", { id, pinned: !pinned }).then(refresh));
 
   const entry = (each: Conversation) => (
     <li key={each.id}>
@@ -126,7 +125,9 @@ function Rename({ about, onClose }: Asked) {
   const [title, setTitle] = useState(about.title);
   const { run, busy, error } = useAction();
   const save = () =>
-    run(() => api.put(`${ROUTES}update-title`, { id: about.id, title }).then(refresh).then(onClose));
+    run(() =>
+      api.put("assistant/conversation/update-title", { id: about.id, title }).then(refresh).then(onClose),
+    );
   const footer = (
     <Button type="submit" form="chat-rename" className="primary" disabled={busy}>
       {t("Rename")}
@@ -153,7 +154,7 @@ function Delete({ about, onClose }: Asked) {
   const { run, busy, error } = useAction();
   const remove = () =>
     run(async () => {
-      await api.delete(`${ROUTES}delete`, { id: about.id });
+      await api.delete("assistant/conversation/delete", { id: about.id });
       dropBox(about.id);
       if (useChat.getState().open === about.id) show(null, "replaceState");
       refresh();

@@ -4,19 +4,18 @@ import { worded } from "../canvas/findings";
 import { InputForm, requireReadable } from "../fields/InputForm";
 import { useProgress } from "../run/live";
 import { marksOf } from "../run/places";
-import { api, hasCode } from "../shared/api";
+import { api, hasCode, stream } from "../shared/api";
 import { VersionBadge } from "../shared/definitions";
 import { keyOf, toneOf } from "../shared/findings";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import type { JsonObject } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
-import type { Contract, Dsl } from "../shared/types";
+import type { Contract, Draft, Dsl } from "../shared/types";
 import { Button, Failure, Icon, WithCode } from "../shared/ui";
 import { keep, useKept } from "./kept";
 import { exchange, refresh } from "./store";
 import { Trigger } from "./Trigger";
-import type { Draft } from "./types";
 
 interface Props {
   draft: Draft;
@@ -45,8 +44,9 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
     run(async () => {
       requireReadable(form.current);
       try {
-        if (runs) await exchange("run-workflow-stream", { defId, planHash, input, conversationId });
-        else await api.post("planner/publish-workflow", undefined, { code, planHash });
+        if (runs)
+          await exchange(stream("assistant/run-workflow-stream", { defId, planHash, input, conversationId }));
+        else await api.post("planner/publish-workflow", undefined, { code, planHash: planHash ?? "" });
         setAccepted(true);
         keep(entry);
       } finally {

@@ -1,8 +1,8 @@
 import { useEffect, useLayoutEffect, useState } from "react";
-import { api, type Paged } from "../shared/api";
+import { api } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
-import type { Contract } from "../shared/types";
+import type { Component } from "../shared/openapi";
 import { Button, Failure, Icon, Loading } from "../shared/ui";
 import { addToBox, changeBox, useBox } from "./box";
 import { Composer, focusBox } from "./Composer";
@@ -12,19 +12,9 @@ import { isOffline, useTranscript } from "./loading";
 import { refresh, useChat } from "./store";
 import { Templates, Welcome } from "./Templates";
 import { Transcript } from "./Transcript";
-import type { Agent, Template } from "./types";
 import "./chat.css";
 
-interface Props {
-  contract: Contract;
-  agents: Agent[];
-  memberId: number;
-  hasModel: boolean;
-  /** Null for a member who may not add one. */
-  addModelUrl: string | null;
-}
-
-export function Page({ contract, agents, memberId, hasModel, addModelUrl }: Props) {
+export function Page({ contract, agents, memberId, hasModel, addModelUrl }: Component<"ChatPageProps">) {
   // Before the first paint, so that nothing is typed over what was kept.
   useLayoutEffect(() => {
     restore(memberId);
@@ -32,10 +22,7 @@ export function Page({ contract, agents, memberId, hasModel, addModelUrl }: Prop
   }, [memberId]);
   const open = useChat((chat) => chat.open);
   const { conversation, messages, error, showEarlier } = useTranscript();
-  const templates = useLoad(
-    (signal) => api.get<Paged<Template>>("prompt-template/page", { pageSize: 200 }, signal),
-    [],
-  );
+  const templates = useLoad((signal) => api.get("prompt-template/page", { pageSize: 200 }, signal), []);
   const box = useBox(open);
   const [choosing, setChoosing] = useState(false);
   const stopping = useAction();
@@ -49,7 +36,8 @@ export function Page({ contract, agents, memberId, hasModel, addModelUrl }: Prop
   }, [choosing]);
 
   const send = (content: string) => box.send(content, agent?.id);
-  const stop = () => stopping.run(() => api.post("assistant/stop", { messageId: running?.id }).then(refresh));
+  const stop = () =>
+    running && stopping.run(() => api.post("assistant/stop", { messageId: running.id }).then(refresh));
   const insert = (content: string) => {
     addToBox(open, content);
     setChoosing(false);

@@ -1,21 +1,21 @@
 import { useEffect, useState } from "react";
 import { StopText } from "../run/Ending";
 import { useProgress } from "../run/live";
-import { isInDoubt } from "../shared/api";
+import { isInDoubt, stream } from "../shared/api";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import type { Json } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
 import { refreshNavigation } from "../shared/navigation";
 import { formatCount, StatusBadge } from "../shared/status";
+import type { ChatRun, Gate } from "../shared/types";
 import { Button, Failure, Icon } from "../shared/ui";
 import { keep, useKept } from "./kept";
 import { exchange, refresh } from "./store";
-import type { Gate, Run } from "./types";
 import { Values } from "./Values";
 
 /** Who stopped the run and why, and the changes that it has left in place. */
-export function RunEnding({ run: { stop, remains } }: { run: Run }) {
+export function RunEnding({ run: { stop, remains } }: { run: ChatRun }) {
   return (
     <>
       {stop && <StopText {...stop} />}
@@ -36,7 +36,7 @@ export function RunEnding({ run: { stop, remains } }: { run: Run }) {
   );
 }
 
-export function RunCard({ run }: { run: Run }) {
+export function RunCard({ run }: { run: ChatRun }) {
   return (
     <section className="row" aria-label={t("Run {id}", { id: run.id })}>
       {run.forms.map(({ name, url }) => (
@@ -54,7 +54,7 @@ export function RunCard({ run }: { run: Run }) {
 }
 
 /** When the run ends, or a question of its own opens or closes, the cards are read again. */
-function LiveStatus({ run }: { run: Run }) {
+function LiveStatus({ run }: { run: ChatRun }) {
   const { progress, lost } = useProgress(run.id);
   const news = progress && [progress.execution.status, ...progress.waits.map(({ id }) => id)].join();
   useEffect(() => {
@@ -91,7 +91,7 @@ export function GateCard({ gate, conversationId }: { gate: Gate; conversationId:
   const answer = (approved: boolean) =>
     run(async () => {
       const body = { executionId: gate.executionId, waitId: gate.id, approved, comment, conversationId };
-      await exchange("resume-workflow-stream", body).finally(refresh);
+      await exchange(stream("assistant/resume-workflow-stream", body)).finally(refresh);
       setAnswered(true);
       keep(entry);
     });

@@ -1,8 +1,7 @@
 import { useState } from "react";
-import type { Paged } from "../shared/api";
 import { t } from "../shared/i18n";
+import type { Agent, Template } from "../shared/types";
 import { Button, Dialog, Empty, Failure, Icon } from "../shared/ui";
-import type { Agent, Template } from "./types";
 
 type Choose = (text: string) => void;
 
@@ -38,7 +37,7 @@ function Cases({ cases, onChoose }: { cases: Template["cases"]; onChoose: Choose
 }
 
 export function Templates(props: {
-  templates: { data?: Paged<Template>; error?: Error; reload: () => void };
+  templates: { data?: { list: Template[]; total: number }; error?: Error; reload: () => void };
   onChoose: Choose;
   onClose: () => void;
 }) {

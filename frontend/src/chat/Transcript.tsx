@@ -2,12 +2,11 @@ import { memo, useDeferredValue, useEffect, useRef } from "react";
 import { Boundary } from "../shared/Boundary";
 import { Rounds } from "../shared/findings";
 import { t } from "../shared/i18n";
-import type { Contract } from "../shared/types";
+import type { Contract, Message, Reference } from "../shared/types";
 import { Button, Icon, WithCode } from "../shared/ui";
 import { DraftCard } from "./DraftCard";
 import { Markdown } from "./Markdown";
 import { GateCard, RunCard, RunEnding } from "./RunCards";
-import type { Message, Reference } from "./types";
 
 interface Props {
   contract: Contract;

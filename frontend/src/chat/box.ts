@@ -1,13 +1,12 @@
 // Each conversation's message box. A message stays in it until the server is known to have it.
 
 import { useEffect } from "react";
-import { api, isInDoubt } from "../shared/api";
+import { api, isInDoubt, stream } from "../shared/api";
 import { useConnection } from "../shared/connection";
 import { randomKey } from "../shared/definitions";
 import { useAction } from "../shared/hooks";
 import { keep, kept, useKept } from "./kept";
 import { exchange, refresh, show, useChat } from "./store";
-import type { Message } from "./types";
 
 interface Box {
   text?: string;
@@ -52,7 +51,7 @@ export function useBox(conversationId: number | null) {
     const control = new AbortController();
     const { content, idempotencyKey } = unconfirmed;
     const body = { content, conversationId, idempotencyKey };
-    api.post<Message | null>("assistant/message/find", body, {}, control.signal).then(
+    api.post("assistant/message/find", body, {}, control.signal).then(
       (message) => {
         if (!message || control.signal.aborted) return;
         dismiss();
@@ -73,7 +72,11 @@ export function useBox(conversationId: number | null) {
       changeBox(conversationId, { unconfirmed: sending, agentId: agentDefId });
       try {
         const body = { content, conversationId, agentDefId, idempotencyKey };
-        noteArrived(conversationId, await exchange("send-stream", body, content.trim()), sending);
+        noteArrived(
+          conversationId,
+          await exchange(stream("assistant/send-stream", body), content.trim()),
+          sending,
+        );
       } catch (cause) {
         if (!again && !isInDoubt(cause)) changeBox(conversationId, { unconfirmed: undefined });
         throw cause;

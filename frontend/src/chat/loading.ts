@@ -1,17 +1,17 @@
 import { useEffect, useState } from "react";
-import { ApiError, api, type Paged } from "../shared/api";
+import { ApiError, api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { forget, merged, refresh, useChat } from "./store";
-import type { Conversation, Message } from "./types";
 
 const POLL_MS = 1500;
 
-/** The first `count` pages as one. They are all read again, since what they hold changes. */
-export async function firstPages<T>(path: string, query: object, count: number, signal: AbortSignal) {
+/** Reads the first `count` pages as one list. They are all read again each time, since what they hold changes. */
+export async function firstPages<T>(
+  count: number,
+  read: (page: { pageNo: number; pageSize: number }) => Promise<{ list: T[]; total: number }>,
+) {
   const pages = await Promise.all(
-    Array.from({ length: count }, (_, index) =>
-      api.get<Paged<T>>(`assistant/${path}`, { ...query, pageNo: index + 1, pageSize: 50 }, signal),
-    ),
+    Array.from({ length: count }, (_, index) => read({ pageNo: index + 1, pageSize: 50 })),
   );
   const list = pages.flatMap((page) => page.list);
   return { list, more: list.length < (pages[0]?.total ?? 0) };
@@ -30,8 +30,10 @@ export function useTranscript() {
     async (signal) => {
       if (open === null) return undefined;
       const [conversation, messages] = await Promise.all([
-        api.get<Conversation>("assistant/conversation/get", { id: open }, signal),
-        firstPages<Message>("message/list", { conversationId: open }, pages, signal),
+        api.get("assistant/conversation/get", { id: open }, signal),
+        firstPages(pages, (page) =>
+          api.get("assistant/message/list", { conversationId: open, ...page }, signal),
+        ),
       ]);
       return { conversation, ...messages };
     },

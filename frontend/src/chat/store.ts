@@ -1,10 +1,9 @@
 // Replies stream in here, apart from any component, so that they go on while another conversation is open.
 
 import { create } from "zustand";
-import { ApiError, stream } from "../shared/api";
+import { ApiError } from "../shared/api";
 import { t } from "../shared/i18n";
-import type { Round } from "../shared/types";
-import type { Message } from "./types";
+import type { ChatEvent, Message } from "../shared/types";
 
 interface Chat {
   /** The conversation in the address. Null is a new one. */
@@ -14,14 +13,6 @@ interface Chat {
   /** Raised when what the server stores has changed. */
   revision: number;
 }
-
-type Event = { conversationId: number; messageId: number } & (
-  | { type: "META"; userMessageId: number | null; executionId: number | null }
-  | { type: "MESSAGE" | "REASONING"; content: string }
-  | ({ type: "PLANNING" } & Round)
-  | ({ type: "ANSWERED" | "DONE" | "ERROR" } & Partial<Message>)
-  | { type: "SUGGESTIONS" | "WORKFLOW_DRAFT" | "WORKFLOW_CONFIRM" }
-);
 
 export const useChat = create<Chat>(() => ({ open: inAddress(), heard: {}, revision: 0 }));
 
@@ -45,8 +36,7 @@ export function refresh() {
 }
 
 /** Gives the conversation's id once the server has taken the request. The reply goes on arriving. */
-export async function exchange(route: string, body: object, question = ""): Promise<number> {
-  const events = stream<Event>(`assistant/${route}`, body);
+export async function exchange(events: AsyncGenerator<ChatEvent>, question = ""): Promise<number> {
   const first = await events.next();
   if (first.done || first.value.type !== "META") {
     throw new ApiError(t("The connection was lost before the reply began."), 0, "OFFLINE");
@@ -60,7 +50,7 @@ export async function exchange(route: string, body: object, question = ""): Prom
   return conversationId;
 }
 
-async function listen(opening: Message, events: AsyncIterable<Event>) {
+async function listen(opening: Message, events: AsyncIterable<ChatEvent>) {
   let reply = opening;
   hear(reply);
   try {
@@ -79,7 +69,7 @@ async function listen(opening: Message, events: AsyncIterable<Event>) {
   }
 }
 
-function after(reply: Message, event: Event): Message {
+function after(reply: Message, event: ChatEvent): Message {
   switch (event.type) {
     case "MESSAGE":
       return { ...reply, content: reply.content + event.content };

@@ -4,14 +4,14 @@ import { Rounds } from "../shared/findings";
 import { useAction, useAskBeforeLeaving } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { ManifestCard } from "../shared/ManifestCard";
-import type { Dsl, Round, Verdict } from "../shared/types";
+import type { Component } from "../shared/openapi";
+import type { Dsl, Round } from "../shared/types";
 import { Button, Failure } from "../shared/ui";
 import { Diff } from "./Diff";
 import { save } from "./saving";
 import { useDesigner } from "./store";
 
-type Draft = Verdict & { type: "DONE"; defId: number; version: number; summary: string; dsl: Dsl };
-type News = (Round & { type: "ROUND" }) | Draft | { type: "ERROR"; error: string; errorMsg: string };
+type Draft = Component<"PlanDoneEvent">;
 
 export function Describe() {
   const field = useId();
@@ -30,7 +30,7 @@ export function Describe() {
     const { id, dsl } = useDesigner.getState().definition;
     const wish = { question, baseDefId: id };
     try {
-      for await (const news of stream<News>("planner/plan-workflow-stream", wish, control.current.signal)) {
+      for await (const news of stream("planner/plan-workflow-stream", wish, control.current.signal)) {
         if (news.type === "ERROR") throw new ApiError(news.errorMsg, 200, news.error);
         if (news.type === "DONE") return setPlanned({ draft: news, base: dsl });
         setRounds((earlier) => [...earlier, news]);

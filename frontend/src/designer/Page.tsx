@@ -1,16 +1,16 @@
 import { useEffect, useMemo, useState } from "react";
 import { Canvas } from "../canvas/Canvas";
-import type { Catalog } from "../fields/form";
 import { Boundary } from "../shared/Boundary";
 import { t } from "../shared/i18n";
-import type { Contract, Definition } from "../shared/types";
+import type { Component } from "../shared/openapi";
+import type { PickLists } from "../shared/types";
 import { Button } from "../shared/ui";
 import { RunDialog } from "../trial/RunDialog";
 import { Conflict } from "./Conflict";
 import { presetsOf, useCatalog } from "./catalog";
 import { type Checking, useChecking } from "./checking";
 import { useWatching } from "./elsewhere";
-import { Findings, Verdict } from "./Findings";
+import { Findings, Validation } from "./Findings";
 import { askBeforeLeaving } from "./leaving";
 import { Notices } from "./Notices";
 import { Panels } from "./Panels";
@@ -20,7 +20,7 @@ import { edit, isEditable, open, reveal, useDesigner } from "./store";
 import { Toolbar } from "./Toolbar";
 import "./designer.css";
 
-export function Page(props: { definition: Definition; contract: Contract; may: string[] }) {
+export function Page(props: Component<"DesignerPageProps">) {
   useState(() => open(props.definition, props.contract, props.may));
   const checking = useChecking();
   const names = useCatalog();
@@ -43,7 +43,7 @@ export function Page(props: { definition: Definition; contract: Contract; may: s
   return (
     <div className="designer">
       <Toolbar onOpen={setDialog}>
-        <Verdict checking={checking} expanded={listed} onClick={() => setListed(!listed)} />
+        <Validation checking={checking} expanded={listed} onClick={() => setListed(!listed)} />
       </Toolbar>
       <Notices />
       <div className="designer-body">
@@ -76,7 +76,7 @@ export function Page(props: { definition: Definition; contract: Contract; may: s
   );
 }
 
-function Drawing({ catalog }: { catalog?: Catalog }) {
+function Drawing({ catalog }: { catalog?: PickLists }) {
   const state = useDesigner();
   const { dsl, contract, selected, verdict, marks: tried } = state;
   const marks = useMemo(() => {

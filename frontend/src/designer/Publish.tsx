@@ -4,7 +4,7 @@ import { api, hasCode } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
 import { ManifestCard, PlanChanged } from "../shared/ManifestCard";
-import type { Finding, Version } from "../shared/types";
+import type { Finding } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
 import { check } from "./checking";
 import { take, useElsewhere } from "./elsewhere";
@@ -36,10 +36,12 @@ export function Publish({ onClose, onRun, onFinding }: Props) {
   if (definition.status === "PUBLISHED") return <Published onClose={onClose} onRun={onRun} />;
 
   const verdict = checked.loading || checked.error ? undefined : checked.data;
+  const planHash = verdict?.manifest.planHash;
   const confirm = () =>
+    planHash &&
     publishing.run(async () => {
       try {
-        await publish(verdict?.manifest.planHash);
+        await publish(planHash);
       } catch (error) {
         if (!hasCode(error, "PLAN_CHANGED")) throw error;
         setChanged(true);
@@ -55,11 +57,7 @@ export function Publish({ onClose, onRun, onFinding }: Props) {
         <>
           <Button onClick={onClose}>{t("Keep editing")}</Button>
           {verdict?.passed !== false && (
-            <Button
-              className="primary"
-              disabled={!verdict?.manifest.planHash || publishing.busy}
-              onClick={confirm}
-            >
+            <Button className="primary" disabled={!planHash || publishing.busy} onClick={confirm}>
               {t("Confirm and publish")}
             </Button>
           )}
@@ -86,10 +84,10 @@ export function Publish({ onClose, onRun, onFinding }: Props) {
   );
 }
 
-async function publish(planHash?: string | null) {
+async function publish(planHash: string) {
   const { definition, may } = useDesigner.getState();
   if (may.includes("query")) {
-    noteVersion(await api.post<Version>("workflow-def/publish", undefined, { id: definition.id, planHash }));
+    noteVersion(await api.post("workflow-def/publish", undefined, { id: definition.id, planHash }));
   } else {
     await api.post("planner/publish-workflow", undefined, { code: definition.code, planHash });
     noteVersion({ status: "PUBLISHED", effective: true });
@@ -108,8 +106,7 @@ function Published({ onClose, onRun }: Omit<Props, "onFinding">) {
   const { definition, contract, may } = useDesigner();
   const switching = useAction();
   const { id, version, effective, triggerType, triggerKey, triggerNextFireAt } = definition;
-  const makePrimary = async () =>
-    noteVersion(await api.post<Version>("workflow-def/set-primary", undefined, { id }));
+  const makePrimary = async () => noteVersion(await api.post("workflow-def/set-primary", undefined, { id }));
   return (
     <Dialog
       title={t("Version {version} is published", { version })}

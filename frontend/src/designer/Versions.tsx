@@ -3,14 +3,12 @@ import { api, hasCode, isInDoubt } from "../shared/api";
 import { VersionBadge } from "../shared/definitions";
 import { useAction, useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
-import type { Definition, Version } from "../shared/types";
+import type { Version } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
 import { Diff } from "./Diff";
 import { holdsWork, leaveAfter, openDraft } from "./leaving";
 import { save } from "./saving";
 import { noteVersion, useDesigner } from "./store";
-
-type Switched = Version & { effectiveId: number | null; effectiveVersion: number | null };
 
 /** How to tell, from a version as it is listed, that a change to it has been made. */
 interface Wish {
@@ -23,7 +21,7 @@ export function Versions() {
   const may = useDesigner((state) => state.may);
   const { code, revision, status, effective } = definition;
   const versions = useLoad(
-    (signal) => api.get<Version[]>("workflow-def/version-list", { code }, signal),
+    (signal) => api.get("workflow-def/version-list", { code }, signal),
     [revision, status, effective],
   );
   const action = useAction();
@@ -43,7 +41,7 @@ export function Versions() {
   const switchTo = (route: "set-primary" | "disable", id: number) =>
     change(
       async () => {
-        const reply = await api.post<Switched>(`workflow-def/${route}`, undefined, { id });
+        const reply = await api.post(`workflow-def/${route}`, undefined, { id });
         const version = reply.effectiveVersion;
         noteVersion(id === definition.id ? reply : { effective: reply.effectiveId === definition.id });
         setNews(version ? t("New runs now use version {version}.", { version }) : t("No version runs now."));
@@ -186,7 +184,7 @@ function RollBack({ version: { id, version }, onClose }: { version: Version; onC
 
 function Comparison({ version: { id, version }, onClose }: { version: Version; onClose: () => void }) {
   const dsl = useDesigner((state) => state.dsl);
-  const other = useLoad((signal) => api.get<Definition>("workflow-def/get", { id }, signal), [id]);
+  const other = useLoad((signal) => api.get("workflow-def/get", { id }, signal), [id]);
   return (
     <Dialog wide title={t("Compare with version {version}", { version })} onClose={onClose}>
       <Failure error={other.error} onRetry={other.reload} />

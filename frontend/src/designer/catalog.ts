@@ -1,17 +1,16 @@
 import { useEffect } from "react";
 import type { Preset } from "../canvas/Choices";
-import type { Catalog } from "../fields/form";
 import { propertiesOf, resolve } from "../fields/schema";
 import { api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
-import type { Contract, NodeType } from "../shared/types";
+import type { Contract, NodeType, PickLists } from "../shared/types";
 import { useDesigner } from "./store";
 
 /** Read again on coming back to the window, since a model or a form is added in another. */
 export function useCatalog() {
-  const names = useLoad<Catalog>(async (signal) => {
+  const names = useLoad<PickLists>(async (signal) => {
     const mayRead = useDesigner.getState().may.includes("query");
-    return mayRead ? api.get<Catalog>("workflow-def/name-catalog", {}, signal) : {};
+    return mayRead ? api.get("workflow-def/name-catalog", {}, signal) : {};
   }, []);
   useEffect(() => {
     addEventListener("focus", names.reload);
@@ -30,7 +29,7 @@ export function subjectOf(type: NodeType | undefined) {
 }
 
 /** A node for each tool and each workflow, so that a search of the palette for “mail” finds one. */
-export function presetsOf(contract: Contract, catalog: Catalog = {}): Preset[] {
+export function presetsOf(contract: Contract, catalog: PickLists = {}): Preset[] {
   return contract.nodes.flatMap((type) => {
     const [key = "", field] = subjectOf(type) ?? [];
     return (catalog[field?.["x-names"] ?? ""] ?? []).map(({ name, title, description = "" }) => ({

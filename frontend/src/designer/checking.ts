@@ -2,28 +2,28 @@ import { useEffect, useRef } from "react";
 import { worded } from "../canvas/findings";
 import { api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
-import type { Finding, Manifest, Verdict } from "../shared/types";
+import type { Finding, Validation } from "../shared/types";
 import { useDesigner } from "./store";
 
 const PAUSE_MS = 400;
 
 /** The findings and the manifest of what is being edited, or with `saved` of what is stored. */
-export async function check(saved: boolean, signal?: AbortSignal): Promise<Verdict> {
+export async function check(saved: boolean, signal?: AbortSignal): Promise<Validation> {
   const { dsl, contract } = useDesigner.getState();
   const verdict = await ask(saved, signal);
   const word = (finding: Finding) => worded(finding, dsl, contract);
   return { ...verdict, errors: verdict.errors.map(word), warnings: verdict.warnings.map(word) };
 }
 
-async function ask(saved: boolean, signal?: AbortSignal): Promise<Verdict> {
+async function ask(saved: boolean, signal?: AbortSignal): Promise<Validation> {
   const { definition, dsl, may } = useDesigner.getState();
   const { id, code, status } = definition;
-  if (!may.includes("query")) return api.get<Verdict>("planner/workflow-draft", { defId: id }, signal);
+  if (!may.includes("query")) return api.get("planner/workflow-draft", { defId: id }, signal);
   // Under its own code, so that what its other versions hold doesn't count as taken.
   const candidate = { dsl: { ...(saved ? definition.dsl : dsl), id: code } };
-  const verdict = await api.post<Verdict>("workflow-def/validate", candidate, {}, signal);
+  const verdict = await api.post("workflow-def/validate", candidate, {}, signal);
   if (!(status === "PUBLISHED" || (saved && verdict.passed))) return verdict;
-  return { ...verdict, manifest: await api.post<Manifest>("workflow-def/manifest", { id }, {}, signal) };
+  return { ...verdict, manifest: await api.post("workflow-def/manifest", { id }, {}, signal) };
 }
 
 /** Keeps the store's verdict fresh, once typing pauses. */

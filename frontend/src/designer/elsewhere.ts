@@ -6,7 +6,7 @@ import { unusableTexts } from "../properties/unusable";
 import { api, hasCode } from "../shared/api";
 import { useConnection } from "../shared/connection";
 import { objectOf } from "../shared/json";
-import type { Definition, Dsl, Version } from "../shared/types";
+import type { Definition, Dsl } from "../shared/types";
 import { isEditable, isSame, noteVersion, useDesigner } from "./store";
 import { hasUnusableText } from "./Unusable";
 
@@ -49,11 +49,9 @@ export async function look() {
   if (!may.includes("query")) return;
   const { id, revision, dsl } = useElsewhere.getState().theirs ?? definition;
   try {
-    const summary = await api.get<Version>("workflow-def/summary", { id });
+    const summary = await api.get("workflow-def/summary", { id });
     const stored =
-      summary.revision === revision
-        ? { ...summary, dsl }
-        : await api.get<Definition>("workflow-def/get", { id });
+      summary.revision === revision ? { ...summary, dsl } : await api.get("workflow-def/get", { id });
     useElsewhere.setState({ deleted: false });
     // A save or a publication that has ended meanwhile is newer than this reply.
     if (useDesigner.getState().definition === definition) reconcile(stored);

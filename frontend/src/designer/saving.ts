@@ -61,7 +61,7 @@ async function send() {
   useDesigner.setState({ inDoubt: inDoubt.includes(dsl) ? inDoubt : [...inDoubt, dsl] });
   try {
     const edit = { id, revision, dsl: written(), spelledLike: id };
-    noteSaved(dsl, await api.put<Definition>("workflow-def/update", edit, SILENCE_MS));
+    noteSaved(dsl, await api.put("workflow-def/update", edit, SILENCE_MS));
   } catch (error) {
     if (hasCode(error, ...OVERTAKEN)) return sendAgainIfOwn();
     // A look at the stored version has settled it while the reply was awaited.

@@ -1,6 +1,6 @@
 import { create } from "zustand";
 import { stringify } from "../shared/json";
-import type { Contract, Definition, Dsl, NodeMark, Verdict, Version } from "../shared/types";
+import type { Contract, Definition, Dsl, NodeMark, Validation, Version } from "../shared/types";
 
 const MAX_UNDOS = 200;
 
@@ -19,7 +19,7 @@ export interface Designer {
   /** The ids of the selected nodes. */
   selected: string[];
   /** The latest findings, and the DSL that they are about. */
-  verdict?: Verdict & { of: Dsl };
+  verdict?: Validation & { of: Dsl };
   /** What a trial has done, by node id. */
   marks: Record<string, NodeMark>;
   /** The side panel that is open, if any. */

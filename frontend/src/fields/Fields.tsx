@@ -2,8 +2,9 @@
 import { use } from "react";
 import { t } from "../shared/i18n";
 import { isObject, type JsonObject, memberOf, objectOf } from "../shared/json";
+import type { PickLists } from "../shared/types";
 import { Field } from "./Field";
-import { type Catalog, type Change, Form, type Slot } from "./form";
+import { type Change, Form, type Slot } from "./form";
 import { asText, firstBlank, isBlank } from "./kinds";
 import { named } from "./Name";
 import { Add, Fold, keyFault, NameInput } from "./parts";
@@ -112,7 +113,7 @@ export function sourceOf(schema: Schema): string | undefined {
   return schema["x-tool-from"] ?? schema["x-fields-from"];
 }
 
-function withBorrowedFields(schema: Schema, around: FieldsProps, catalog?: Catalog): Schema {
+function withBorrowedFields(schema: Schema, around: FieldsProps, catalog?: PickLists): Schema {
   const from = sourceOf(schema);
   const sibling = from && slotOf(around, from);
   const source = sibling && named(catalog, sibling.schema, sibling.value)?.schema;

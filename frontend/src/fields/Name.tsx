@@ -1,30 +1,35 @@
 import { use, useState } from "react";
 import { t } from "../shared/i18n";
 import type { Json } from "../shared/json";
+import type { PickListEntry, PickLists } from "../shared/types";
 import { Icon } from "../shared/ui";
 import { byReading } from "../shared/words";
-import { type Catalog, type ControlProps, Form, type Named, type Suggestion } from "./form";
+import { type ControlProps, Form, type Suggestion } from "./form";
 import { useHeldText } from "./held";
 import { asText, isNumber, readNumber } from "./kinds";
 import { Help, Risk } from "./parts";
 import { isCalled, matching, useSuggestions } from "./Suggestions";
 import type { Schema } from "./schema";
 
-function entriesOf(catalog: Catalog | undefined, schema: Schema): Named[] {
-  const labelled = Object.entries(schema["x-labels"] ?? {}).map(([name, title]) => ({ name, title }));
+function entriesOf(catalog: PickLists | undefined, schema: Schema): PickListEntry[] {
+  const labelled = Object.entries(schema["x-labels"] ?? {}).map(([name, title]) => ({
+    name,
+    title,
+    description: "",
+  }));
   return catalog?.[schema["x-names"] ?? ""] ?? labelled;
 }
 
 /** The catalog's entry that a field names. */
-export function named(catalog: Catalog | undefined, schema: Schema, value: Json | undefined) {
+export function named(catalog: PickLists | undefined, schema: Schema, value: Json | undefined) {
   return entryFor(entriesOf(catalog, schema), value);
 }
 
-function entryFor(entries: Named[], value: Json | undefined) {
+function entryFor(entries: PickListEntry[], value: Json | undefined) {
   return entries.find((each) => each.name === value || (isNumber(value) && each.id === value));
 }
 
-function suggestionsOf(entries: Named[], schema: Schema): Suggestion[] {
+function suggestionsOf(entries: PickListEntry[], schema: Schema): Suggestion[] {
   const all = entries
     .filter((each) => !schema["x-read-only-tools"] || each.riskLevel === "READ_ONLY")
     .map(({ name, title, description, aliases, riskLevel }) => ({
@@ -41,7 +46,7 @@ function suggestionsOf(entries: Named[], schema: Schema): Suggestion[] {
 
 interface Props extends ControlProps {
   /** All that it may name, in place of the catalog's list. */
-  choices?: Named[];
+  choices?: PickListEntry[];
 }
 
 /** A searchable choice from the catalog, which also takes a name that isn't there yet. */

@@ -1,7 +1,8 @@
 // What all the fields of a form share.
+
 import { createContext, type RefObject, useState } from "react";
-import type { Json, JsonObject } from "../shared/json";
-import type { Finding } from "../shared/types";
+import type { Json } from "../shared/json";
+import type { Finding, PickLists } from "../shared/types";
 import type { Schema } from "./schema";
 
 /** `undefined` removes the value. `typing` names the control, for as long as its changes are keystrokes. */
@@ -39,20 +40,6 @@ export interface Suggestion {
   risk?: string;
 }
 
-/** An entry of `name-catalog`. */
-export interface Named {
-  id?: number;
-  name: string;
-  title: string;
-  description?: string;
-  aliases?: string[];
-  riskLevel?: string;
-  schema?: JsonObject;
-  outputSchema?: JsonObject;
-}
-
-export type Catalog = Record<string, Named[]>;
-
 /** Where a form's fields keep the text that they cannot hand on yet. */
 export interface Home {
   name: string;
@@ -62,7 +49,7 @@ export interface Home {
 }
 
 export interface Surroundings {
-  catalog?: Catalog;
+  catalog?: PickLists;
   /** The paths that a template may read. */
   variables?: (scope?: string) => Suggestion[];
   findings?: Finding[];

@@ -3,7 +3,7 @@ import { type GraphNode, readGraph } from "../canvas/graph";
 import { changedId } from "../canvas/names";
 import { type Names, subjectOf } from "../designer/catalog";
 import { type Designer, isEditable, useDesigner } from "../designer/store";
-import { type Catalog, Form } from "../fields/form";
+import { Form } from "../fields/form";
 import { inputSchema } from "../fields/InputForm";
 import { named } from "../fields/Name";
 import { focusIn } from "../fields/rows";
@@ -11,7 +11,7 @@ import { isWithin } from "../fields/schema";
 import { api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
-import type { Definition, Finding } from "../shared/types";
+import type { Definition, Finding, PickLists } from "../shared/types";
 import { Empty, Failure, Loading } from "../shared/ui";
 import { NodePanel } from "./NodePanel";
 import { homeOf } from "./unusable";
@@ -20,18 +20,18 @@ import { WorkflowPanel } from "./WorkflowPanel";
 import "./properties.css";
 
 /** The definition that a node runs, whose inputs and outputs its form then offers. */
-function useChild(node: GraphNode | undefined, catalog: Catalog | undefined) {
+function useChild(node: GraphNode | undefined, catalog: PickLists | undefined) {
   const field = subjectOf(node?.type);
   const id =
     field?.[1]["x-names"] === "workflows" ? named(catalog, field[1], node?.config[field[0]])?.id : undefined;
   const { data, error, reload } = useLoad(
-    async (signal) => (id ? api.get<Definition>("workflow-def/get", { id }, signal) : undefined),
+    async (signal) => (id ? api.get("workflow-def/get", { id }, signal) : undefined),
     [id],
   );
   return { child: data?.id === id ? data : undefined, error, reload };
 }
 
-function withInputsOf(child: Definition, catalog?: Catalog): Catalog {
+function withInputsOf(child: Definition, catalog?: PickLists): PickLists {
   const schema = inputSchema(child.dsl.variables);
   const workflows = catalog?.workflows?.map((each) => (each.id === child.id ? { ...each, schema } : each));
   return { ...catalog, workflows: workflows ?? [] };

@@ -18,7 +18,7 @@ const BY_HAND = "manual";
 const SCHEDULE = "trigger.schedule";
 const WEBHOOK = "trigger.webhook";
 
-/** Returns the config that a newly chosen trigger starts with. */
+/** Returns the starting values that only the browser knows, for a newly chosen trigger. */
 function starterOf(type: string): JsonObject {
   if (type === SCHEDULE) return { timezone: timeZone };
   if (type !== WEBHOOK) return {};
@@ -41,7 +41,7 @@ export function Trigger({ workflow, slot }: { workflow: Workflow; slot: Slot }) 
     const kept = Object.entries(fieldsOf(config).value).filter(([key]) =>
       memberOf(next.schema.properties, key),
     );
-    const started = { ...starterOf(next.type), ...Object.fromEntries(kept) };
+    const started = { ...next.starter, ...starterOf(next.type), ...Object.fromEntries(kept) };
     slot.onChange(withKey({ ...own.value, type: next.type }, "config", started));
   }
 

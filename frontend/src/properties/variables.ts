@@ -9,14 +9,14 @@ import {
   upstreamOf,
 } from "../canvas/graph";
 import { localsOf } from "../canvas/writers";
-import type { Catalog, Suggestion } from "../fields/form";
+import type { Suggestion } from "../fields/form";
 import { inputSchema } from "../fields/InputForm";
 import { asText, isNumber, LOOKS, variantsOf } from "../fields/kinds";
 import { named } from "../fields/Name";
 import { below, itemsOf, propertiesOf, resolve, type Schema } from "../fields/schema";
 import { t } from "../shared/i18n";
 import { isObject, type Json, type JsonObject, memberOf } from "../shared/json";
-import type { Contract, Dsl } from "../shared/types";
+import type { Contract, Dsl, PickLists } from "../shared/types";
 
 const MAX_DEPTH = 3;
 const UNKNOWN = resolve({});
@@ -27,7 +27,7 @@ export interface Workflow {
   dsl: Dsl;
   graph: Graph;
   contract: Contract;
-  catalog?: Catalog;
+  catalog?: PickLists;
 }
 
 interface Known {
@@ -87,7 +87,7 @@ function payload(workflow: Workflow): Known[] {
 }
 
 /** What a node's main output holds, where its tool or its own config says. */
-function resultOf({ type, config }: GraphNode, catalog?: Catalog): Schema {
+function resultOf({ type, config }: GraphNode, catalog?: PickLists): Schema {
   const [shape] = propertiesOf(resolve(type?.schema)).flatMap(([key, each]) => {
     const found =
       each["x-widget"] === "schema" ? config[key] : named(catalog, each, config[key])?.outputSchema;
@@ -97,7 +97,7 @@ function resultOf({ type, config }: GraphNode, catalog?: Catalog): Schema {
 }
 
 /** The error of an HTTP call has the reply too. */
-function errorOf(node: GraphNode, catalog?: Catalog): Schema {
+function errorOf(node: GraphNode, catalog?: PickLists): Schema {
   const isHttp = resultOf(node, catalog).title === "HttpResult";
   return resolve({ properties: isHttp ? { ...ERROR, ...REPLY } : ERROR });
 }

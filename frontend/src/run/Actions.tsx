@@ -4,9 +4,8 @@ import { api, hasCode } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { ManifestCard } from "../shared/ManifestCard";
-import type { Manifest } from "../shared/types";
+import type { Progress } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
-import type { Progress } from "./types";
 
 /** Whether it has gone ahead. It doesn't if the plan is no longer the one that the hash names. */
 async function retry(executionId: number, planHash: string | null): Promise<boolean> {
@@ -35,10 +34,7 @@ export function Retry({ progress: { execution, planHash } }: { progress: Progres
 }
 
 function NewPlan({ id, onClose }: { id: number; onClose: () => void }) {
-  const manifest = useLoad(
-    (signal) => api.get<Manifest>("workflow/execution/manifest", { id }, signal),
-    [id],
-  );
+  const manifest = useLoad((signal) => api.get("workflow/execution/manifest", { id }, signal), [id]);
   const action = useAction();
   const planHash = !manifest.loading && manifest.data?.planHash;
   const confirm = async () => {

@@ -9,8 +9,8 @@ import {
 } from "react";
 import { fragment, isInDoubt } from "../shared/api";
 import { useAction, useAskBeforeLeaving, useLoad } from "../shared/hooks";
+import type { OpenWait } from "../shared/types";
 import { Failure, Loading } from "../shared/ui";
-import type { OpenWait } from "./types";
 
 type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 

@@ -1,16 +1,16 @@
 // Why a run did not go its whole way, and what it has left behind.
 import { formatTime, t } from "../shared/i18n";
 import { formatCount } from "../shared/status";
+import type { Execution, Progress, Step, StopReason, Verb } from "../shared/types";
 import { Button, Icon } from "../shared/ui";
 import { revealed } from "../shared/Value";
 import { Retry } from "./Actions";
-import type { Execution, Progress, Step, Stop, Verb } from "./types";
 
 type Props = { progress: Progress; onShow: (path: string) => void };
 
 const ICONS = { rejected: "thumb_down", timeout: "timer_off", cancelled: "block" };
 
-export function StopText({ text, comment, at }: Pick<Stop, "text" | "comment" | "at">) {
+export function StopText({ text, comment, at }: Pick<StopReason, "text" | "comment" | "at">) {
   return (
     <p>
       <strong>{text}</strong> <span className="prose">{comment}</span>{" "}

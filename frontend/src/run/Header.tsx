@@ -2,9 +2,9 @@
 import { useEffect, useState } from "react";
 import { formatTime, t } from "../shared/i18n";
 import { formatCount, formatDuration, StatusBadge, starterOf } from "../shared/status";
+import type { Execution, Verb } from "../shared/types";
 import { Button, Icon } from "../shared/ui";
 import { CancelDialog } from "./Actions";
-import type { Execution, Verb } from "./types";
 
 export function Header({ execution, may }: { execution: Execution; may: Verb[] }) {
   const [cancelling, setCancelling] = useState(false);

@@ -2,35 +2,21 @@ import { useMemo, useRef } from "react";
 import { Canvas } from "../canvas/Canvas";
 import { Boundary } from "../shared/Boundary";
 import { t } from "../shared/i18n";
+import type { Component } from "../shared/openapi";
 import { isBusy } from "../shared/status";
-import type { Contract } from "../shared/types";
+import type { Progress } from "../shared/types";
 import { Button, Failure, Icon, Loading } from "../shared/ui";
 import { useAddress } from "./address";
 import { Cause, LeftInPlace, Stops } from "./Ending";
 import { Header } from "./Header";
 import { useProgress } from "./live";
-import {
-  calledBy,
-  type Definitions,
-  type Drawing,
-  locate,
-  marksOf,
-  placeIn,
-  placeOf,
-  stepsAt,
-} from "./places";
+import { calledBy, type Drawing, locate, marksOf, placeIn, placeOf, stepsAt } from "./places";
 import { State, Writes } from "./Results";
 import { Steps } from "./Steps";
-import type { Progress, Verb } from "./types";
 import { Waits } from "./Waits";
 import "./run.css";
 
-interface Props {
-  id: number;
-  definitions: Definitions;
-  contract: Contract;
-  may: Verb[];
-}
+type Props = Component<"RunPageProps">;
 
 const TABS = { steps: t("Steps"), state: t("State"), receipt: t("Receipt") };
 

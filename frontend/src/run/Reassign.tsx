@@ -3,8 +3,8 @@ import { type SubmitEvent, useId, useState } from "react";
 import { api } from "../shared/api";
 import { useAction } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
+import type { OpenWait, Reassignment } from "../shared/types";
 import { Button, Dialog, Failure, Icon } from "../shared/ui";
-import type { OpenWait, Reassignment } from "./types";
 
 export function ReassignDialog(props: { executionId: number; wait: OpenWait; onClose: () => void }) {
   const { executionId, wait, onClose } = props;

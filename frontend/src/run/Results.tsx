@@ -3,15 +3,13 @@ import { useState } from "react";
 import { api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
-import type { JsonObject } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
 import { Pager } from "../shared/Pager";
 import { isBusy } from "../shared/status";
-import type { Receipt } from "../shared/types";
+import type { Progress } from "../shared/types";
 import { Button, Failure, Loading } from "../shared/ui";
 import { Titled } from "../shared/Value";
 import { useFresh } from "./live";
-import type { Progress } from "./types";
 
 const WRITES_A_PAGE = 100;
 
@@ -19,14 +17,11 @@ export function State({ progress: { execution, seq } }: { progress: Progress }) 
   // While it runs, the state is worked out from the whole journal, so that is done only when asked.
   const busy = isBusy(execution.status);
   const { data, error, loading, reload } = useFresh(
-    (signal) => api.get<{ state: JsonObject }>("workflow/execution/get", { id: execution.id }, signal),
+    (signal) => api.get("workflow/execution/get", { id: execution.id }, signal),
     [],
     busy || seq,
   );
-  const given = useLoad(
-    (signal) => api.get<JsonObject>("workflow/execution/input", { id: execution.id }, signal),
-    [],
-  );
+  const given = useLoad((signal) => api.get("workflow/execution/input", { id: execution.id }, signal), []);
   return (
     <>
       <Failure error={error} onRetry={reload} />
@@ -49,7 +44,7 @@ export function Writes({ progress: { execution, seq } }: { progress: Progress })
   const [page, setPage] = useState(1);
   const query = { id: execution.id, pageNo: page, pageSize: WRITES_A_PAGE };
   const { data, error, loading, reload } = useFresh(
-    (signal) => api.get<Receipt>("workflow/execution/receipt", query, signal),
+    (signal) => api.get("workflow/execution/receipt", query, signal),
     [page],
     seq,
   );

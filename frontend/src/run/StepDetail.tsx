@@ -1,11 +1,11 @@
 import { api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
-import { isObject, type Json, type JsonObject, stringify } from "../shared/json";
+import { isObject, stringify } from "../shared/json";
 import { formatCount, formatDuration } from "../shared/status";
+import type { Decision, Step } from "../shared/types";
 import { Failure, Loading } from "../shared/ui";
 import { revealed, Titled } from "../shared/Value";
-import type { Decision, Step } from "./types";
 import "./steps.css";
 
 /** One attempt at one step. With the run's id, an input that the trace has cut is fetched whole. */
@@ -111,8 +111,7 @@ function Answer({ decision, verdict }: { decision: Decision; verdict?: Verdict }
 
 function WholeInput(query: { executionId: number; id: number }) {
   const { data, error, reload } = useLoad(
-    (signal) =>
-      api.get<{ input: Json; cut: boolean; reads: JsonObject }>("workflow/node-trace/input", query, signal),
+    (signal) => api.get("workflow/node-trace/input", query, signal),
     [query.id],
   );
   if (error) return <Failure error={error} onRetry={reload} />;

@@ -1,13 +1,13 @@
 // A page of a run's steps. Each opens to its detail, and a block's to the steps inside it.
 import { useState } from "react";
-import { api, type Paged } from "../shared/api";
+import { api } from "../shared/api";
 import { t } from "../shared/i18n";
 import { Pager } from "../shared/Pager";
 import { formatDuration, lookOf } from "../shared/status";
+import type { Step, StepStatus } from "../shared/types";
 import { Failure, Icon, Loading } from "../shared/ui";
 import { useFresh } from "./live";
 import { StepDetail } from "./StepDetail";
-import type { Step, StepStatus } from "./types";
 
 const PAGE_SIZE = 25;
 // A gate that was refused has the status SUCCESS too.
@@ -41,9 +41,16 @@ export function Steps(props: {
   const [page, setPage] = useState(1);
   const [status, setStatus] = useState("");
   const [path, setPath] = useState("");
-  const query = { executionId: run.executionId, path, ...filter, status, pageNo: page, pageSize: PAGE_SIZE };
+  const query = {
+    executionId: run.executionId,
+    path,
+    ...filter,
+    status: (status || null) as StepStatus | null,
+    pageNo: page,
+    pageSize: PAGE_SIZE,
+  };
   const { data, error, reload } = useFresh(
-    (signal) => api.get<Paged<Step>>("workflow/node-trace/list", query, signal),
+    (signal) => api.get("workflow/node-trace/list", query, signal),
     [page, status, path],
     run.version,
   );

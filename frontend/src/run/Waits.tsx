@@ -3,10 +3,10 @@ import { useEffect, useRef, useState } from "react";
 import { formatTime, t } from "../shared/i18n";
 import { refreshNavigation } from "../shared/navigation";
 import { formatCount } from "../shared/status";
+import type { OpenWait, Progress, Verb } from "../shared/types";
 import { Button, Dialog, Icon } from "../shared/ui";
 import { AnswerCard, addressOf } from "./AnswerCard";
 import { ReassignDialog, Reassignments } from "./Reassign";
-import type { OpenWait, Progress, Verb } from "./types";
 
 const ICONS = {
   confirm: "front_hand",

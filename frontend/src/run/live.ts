@@ -2,7 +2,8 @@ import { type DependencyList, useEffect, useRef, useState } from "react";
 import { type ApiError, api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { parse } from "../shared/json";
-import type { Progress } from "./types";
+import type { Component } from "../shared/openapi";
+import type { Progress } from "../shared/types";
 
 // The server says something every five seconds, so a line that is quiet for this long is dead.
 const SILENCE_MS = 15_000;
@@ -35,7 +36,7 @@ export function useProgress(id: number): Live {
         `${location.origin.replace("http", "ws")}/ws/workflow/execution/${id}/progress`,
       );
       const hear = ({ data }: MessageEvent<string>) => {
-        const message = parse(data) as unknown as Progress & { type: string };
+        const message = parse(data) as unknown as Component<"ProgressMessage" | "AliveMessage">;
         if (message.type === "PROGRESS") setLive({ progress: message, lost: false });
         failures = 0;
         after(SILENCE_MS, lose);
@@ -54,7 +55,7 @@ export function useProgress(id: number): Live {
       after(SILENCE_MS, connect);
       try {
         setLive({
-          progress: await api.get<Progress>("workflow/execution/progress", { id }, signal),
+          progress: await api.get("workflow/execution/progress", { id }, signal),
           lost: true,
         });
       } catch (cause) {

@@ -4,8 +4,7 @@ import { blocksAround, type GraphNode, readGraph } from "../canvas/graph";
 import { t } from "../shared/i18n";
 import { textOf } from "../shared/json";
 import { formatCount } from "../shared/status";
-import type { Contract, Dsl, NodeMark } from "../shared/types";
-import type { Execution, NodeTally, Progress } from "./types";
+import type { Contract, Dsl, Execution, NodeCount, NodeMark, Progress } from "../shared/types";
 
 /** The run's definition under "", and each sub-workflow that it pinned under `code` or `code@version`. */
 export type Definitions = Record<string, Dsl>;
@@ -50,13 +49,13 @@ export function locate(place: string, definitions: Definitions, contract: Contra
   return { trail, drawing, node };
 }
 
-export const stepsAt = ({ counts }: NodeTally) =>
+export const stepsAt = ({ counts }: NodeCount) =>
   Object.values(counts).reduce((sum, count) => sum + count, 0);
 
 export function marksOf(progress: Progress, within: string): Record<string, NodeMark> {
   const failedUndos = progress.remains?.nodes.filter((each) => each.undoFailed) ?? [];
   const stuck = new Set(failedUndos.map((each) => placeOf(each.path)));
-  const mark = (tally: NodeTally): NodeMark => {
+  const mark = (tally: NodeCount): NodeMark => {
     const state = stateOf(tally, progress.execution);
     const { routes } = tally;
     if (!stuck.has(tally.place)) return { state, routes, note: noteOf(tally) };
@@ -68,7 +67,7 @@ export function marksOf(progress: Progress, within: string): Record<string, Node
   );
 }
 
-function stateOf({ state, rejected, timedOut }: NodeTally, { cancelled }: Execution): NodeMark["state"] {
+function stateOf({ state, rejected, timedOut }: NodeCount, { cancelled }: Execution): NodeMark["state"] {
   // A cancel closes every wait but those for a write in doubt.
   if (state === "waiting" && cancelled) return "doubt";
   if (state !== "success") return state;
@@ -76,7 +75,7 @@ function stateOf({ state, rejected, timedOut }: NodeTally, { cancelled }: Execut
   return timedOut ? "timeout" : "success";
 }
 
-function noteOf(tally: NodeTally): string | undefined {
+function noteOf(tally: NodeCount): string | undefined {
   const count = stepsAt(tally);
   const all = formatCount(count);
   const { success = 0, undone = 0, failure } = tally.counts;

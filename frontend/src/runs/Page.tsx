@@ -1,11 +1,12 @@
 import { useEffect } from "react";
 import { useAddress } from "../run/address";
-import type { Execution, Verb } from "../run/types";
-import { api, type Paged } from "../shared/api";
+import { api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
+import type { Component } from "../shared/openapi";
 import { Pager } from "../shared/Pager";
 import { formatCount, formatDuration, STATUS_FILTERS, StatusBadge, starterOf } from "../shared/status";
+import type { Execution } from "../shared/types";
 import { Button, Empty, Failure, Loading } from "../shared/ui";
 import "./runs.css";
 
@@ -13,14 +14,14 @@ const PAGE_SIZE = 25;
 const MAX_PAGE = 1_000_000;
 const REFRESH_MS = 5000;
 
-export function Page({ workflows, may }: { workflows: { code: string; name: string }[]; may: Verb[] }) {
+export function Page({ workflows, may }: Component<"RunsPageProps">) {
   const [view, setView] = useAddress<"status" | "workflow" | "page">();
   const { status = "", workflow = "" } = view;
   const page = Math.min(Math.max(Math.trunc(Number(view.page)) || 1, 1), MAX_PAGE);
   const filter = STATUS_FILTERS.find(({ name }) => name === status)?.query;
   const query = { ...filter, workflowCode: workflow, pageNo: page, pageSize: PAGE_SIZE };
   const { data, error, loading, reload } = useLoad(
-    (signal) => api.get<Paged<Execution>>("workflow/execution/page", query, signal),
+    (signal) => api.get("workflow/execution/page", query, signal),
     [status, workflow, page],
   );
   useEffect(() => {

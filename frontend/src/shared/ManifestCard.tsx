@@ -7,7 +7,7 @@ import { Failure, Loading } from "./ui";
 
 /** The server draws it, so that it is the very card that the inbox and the admin show without JavaScript. */
 export function ManifestCard(shown: { manifest: Manifest } | { receipt: Receipt }) {
-  const card = useLoad((signal) => api.post<string>("workflow/card", shown, {}, signal), [stringify(shown)]);
+  const card = useLoad((signal) => api.post("workflow/card", shown, {}, signal), [stringify(shown)]);
   if (card.error) return <Failure error={card.error} onRetry={card.reload} />;
   if (card.data === undefined) return <Loading />;
   // biome-ignore lint/security/noDangerouslySetInnerHtml: the server's template has escaped every value

@@ -2,6 +2,7 @@ import { EventSourceParserStream } from "eventsource-parser/stream";
 import { noteLoggedOut, noteLost } from "./connection";
 import { t } from "./i18n";
 import { type Json, parse, stringify } from "./json";
+import type { BodyOf, EventOf, QueryOf, ReplyOf, Route } from "./openapi";
 
 // Longer than a dry run or a wait for the database's lock. A stream sends a keep-alive every few seconds.
 const SILENCE_MS = 40_000;
@@ -20,27 +21,37 @@ export class ApiError extends Error {
   }
 }
 
-export interface Paged<T> {
-  list: T[];
-  total: number;
-}
-
-type Query = Record<string, string | number | boolean | null | undefined>;
-type Options = { query?: Query; body?: unknown; signal?: AbortSignal; silenceMs?: number };
+type Options = { query?: unknown; body?: unknown; signal?: AbortSignal; silenceMs?: number };
 type Reply = { response: Response; pieces: ReadableStream<string> };
 type Envelope<T> = { code: number; data: T; msg: string; error?: string };
 
-/** Paths begin after `/agent/`. Each call gives the envelope's `data`, or throws an ApiError. */
+/** The query may be left out only if none of its parameters is required. */
+type QueryAndSignal<Query> =
+  Record<never, never> extends Query
+    ? [query?: Query, signal?: AbortSignal]
+    : [query: Query, signal?: AbortSignal];
+
+/** Paths begin after `/agent/`, and decide the types. Each call returns the envelope's `data`, or throws an ApiError. */
 export const api = {
-  get: <T>(path: string, query?: Query, signal?: AbortSignal) => call<T>("GET", path, { query, signal }),
-  post: <T>(path: string, body?: unknown, query?: Query, signal?: AbortSignal) =>
-    call<T>("POST", path, { query, body, signal }),
-  put: <T>(path: string, body: unknown, silenceMs?: number) => call<T>("PUT", path, { body, silenceMs }),
-  delete: <T>(path: string, query: Query) => call<T>("DELETE", path, { query }),
+  get: <R extends Route<"get">>(path: R, ...[query, signal]: QueryAndSignal<QueryOf<"get", R>>) =>
+    call<ReplyOf<"get", R>>("GET", path, { query, signal }),
+  post: <R extends Route<"post">>(
+    path: R,
+    body: BodyOf<"post", R>,
+    ...[query, signal]: QueryAndSignal<QueryOf<"post", R>>
+  ) => call<ReplyOf<"post", R>>("POST", path, { query, body, signal }),
+  put: <R extends Route<"put">>(path: R, body: BodyOf<"put", R>, silenceMs?: number) =>
+    call<ReplyOf<"put", R>>("PUT", path, { body, silenceMs }),
+  delete: <R extends Route<"delete">>(path: R, query: QueryOf<"delete", R>) =>
+    call<ReplyOf<"delete", R>>("DELETE", path, { query }),
 };
 
-/** The server-sent events that a POST answers with. */
-export async function* stream<T>(path: string, body: unknown, signal?: AbortSignal): AsyncGenerator<T> {
+/** Yields the server-sent events that a POST answers with. */
+export async function* stream<R extends Route<"post">>(
+  path: R,
+  body: BodyOf<"post", R>,
+  signal?: AbortSignal,
+): AsyncGenerator<EventOf<R>> {
   const reply = await send("POST", path, { body, signal });
   if (!reply.response.ok) throw await refusal(reply);
   const reader = reply.pieces.pipeThrough(new EventSourceParserStream()).getReader();
@@ -48,7 +59,7 @@ export async function* stream<T>(path: string, body: unknown, signal?: AbortSign
     for (;;) {
       const next = await reader.read().catch(lost);
       if (next.done) return;
-      const { code, data, msg, error } = parse(next.value.data) as unknown as Envelope<T>;
+      const { code, data, msg, error } = parse(next.value.data) as unknown as Envelope<EventOf<R>>;
       if (code) throw code === 401 ? loggedOut() : new ApiError(msg, code, error ?? "");
       yield data;
     }
@@ -96,8 +107,8 @@ async function call<T>(method: string, path: string, options: Options) {
   return (parse(await textOf(reply)) as unknown as Envelope<T>).data;
 }
 
-function send(method: string, path: string, { query = {}, body, signal, silenceMs }: Options) {
-  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+function send(method: string, path: string, { query, body, signal, silenceMs }: Options) {
+  const given = Object.entries(query ?? {}).filter(([, value]) => value != null && value !== "");
   const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
   const options = {
     method,

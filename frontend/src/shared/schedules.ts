@@ -1,17 +1,13 @@
 // A schedule as the scheduler reads it.
+
 import cronstrue from "cronstrue";
+import type { Component } from "./openapi";
 import "cronstrue/locales/zh_CN";
 import { api } from "./api";
 import { useLoad } from "./hooks";
 import { language } from "./i18n";
 
-export interface Preview {
-  problem: string | null;
-  cron: string;
-  needsBothDays: boolean;
-  timezone: string;
-  starts: string[];
-}
+export type Preview = Component<"SchedulePreview">;
 
 /** As the server's limits are. A longer text has its finding. */
 const [MAX_CRON_LENGTH, MAX_ZONE_LENGTH] = [200, 100];
@@ -33,7 +29,7 @@ export function usePreview(cron: string, timezone = "UTC") {
   const isAsked = cron.trim() && cron.length <= MAX_CRON_LENGTH && timezone.length <= MAX_ZONE_LENGTH;
   return useLoad(
     async (signal) =>
-      isAsked ? api.get<Preview>("workflow-def/schedule-preview", { cron, timezone }, signal) : undefined,
+      isAsked ? api.get("workflow-def/schedule-preview", { cron, timezone }, signal) : undefined,
     [cron, timezone],
   );
 }

@@ -1,6 +1,6 @@
 // How statuses, times and numbers read.
 import { language, t } from "./i18n";
-import type { Status } from "./types";
+import type { Execution, Status } from "./types";
 import { Icon } from "./ui";
 import "./status.css";
 
@@ -25,13 +25,8 @@ const IN_DOUBT: Look = { label: t("In doubt"), tone: "warning", icon: "help" };
 export const isBusy = (status: Status) => ["CREATED", "RUNNING", "COMPENSATING"].includes(status);
 
 /** A run's status, with the facts that tell apart the cases which share one. */
-export interface Standing {
-  status: Status;
-  cancelled?: boolean;
-  undoing?: boolean;
-  partlyUndone?: boolean;
-  timedOut?: boolean;
-}
+export type Standing = Pick<Execution, "status"> &
+  Partial<Pick<Execution, "cancelled" | "undoing" | "partlyUndone" | "timedOut">>;
 
 /** The first that holds for a run is its look. The server's `Execution.status_label` words the same cases. */
 const CASES: {
@@ -52,7 +47,8 @@ function lookOfRun(run: Standing): Look {
 }
 
 /** Each label that a run may have, with the query that finds just those runs. */
-export const STATUS_FILTERS = Object.entries(STATUSES).flatMap(([status, { label }]) => {
+export const STATUS_FILTERS = (Object.keys(STATUSES) as Status[]).flatMap((status) => {
+  const { label } = STATUSES[status];
   const cases = CASES.filter((each) => each.status === status);
   const without = (others: typeof CASES) => Object.fromEntries(others.map(({ fact }) => [fact, false]));
   return [

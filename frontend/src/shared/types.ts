@@ -1,118 +1,70 @@
-// The parts of the API's replies that several pages read. /agent/docs has them whole.
+// Short names for the API's types, and the types that several pages add to them.
 import type { JsonObject } from "./json";
+import type { Component, EventOf, ReplyOf } from "./openapi";
 
 /** A definition as it is written. It may be unfinished or broken in any way. */
 export type Dsl = JsonObject;
 
-export interface Version {
-  id: number;
-  code: string;
-  name: string;
-  description: string;
-  version: number;
-  revision: number;
-  status: "DRAFT" | "PUBLISHED" | "DISABLED";
-  effective: boolean;
-  source: "MANUAL" | "AUTO";
-  triggerType: string | null;
-  triggerKey: string | null;
-  triggerNextFireAt: string | null;
-  primaryFlag: boolean;
-  updateTime: string;
-}
+// Definitions
+export type Version = Component<"DefinitionSummary">;
+export type Definition = ReplyOf<"get", "workflow-def/get">;
+export type Validation = Component<"ValidationReply">;
+export type Finding = Validation["errors"][number];
+export type Manifest = Validation["manifest"];
+export type Contract = Component<"Contract">;
+export type NodeType = Component<"NodeTypeEntry">;
+export type PickListEntry = Component<"PickListEntry">;
+export type PickLists = ReplyOf<"get", "workflow-def/name-catalog">;
 
-export interface Definition extends Version {
-  dsl: Dsl;
-}
+// Runs
+export type Progress = Component<"Progress">;
+export type Execution = Progress["execution"];
+export type Status = Execution["status"];
+export type StopReason = Component<"StopReason">;
+export type NodeCount = Component<"NodeCount">;
+export type OpenWait = Component<"OpenWait">;
+export type Reassignment = Progress["reassignments"][number];
+export type Step = ReplyOf<"get", "workflow/node-trace/list">["list"][number];
+export type StepStatus = Step["status"];
+export type Decision = Component<"StepDecision">;
+export type Receipt = ReplyOf<"get", "workflow/execution/receipt">;
+export type Verb = Component<"RunPageProps">["may"][number];
 
-export interface Finding {
-  rule: string;
-  severity: "ERROR" | "WARNING";
-  nodeId: string | null;
-  /** From the top of the definition, as in `nodes[2].config.args`. */
-  path: string;
-  message: string;
-  fix: string;
-}
+// Trials
+export type TrialNodeEvent = Component<"TrialNodeEvent">;
+export type TrialEnd = Component<"TrialEndEvent">;
+export type TrialChange = Component<"TrialChange">;
+export type TrialWait = Component<"TrialWait">;
 
-export interface Round {
-  round: number;
-  outcome: "STARTED" | "REJECTED" | "CALL_FAILED" | "ACCEPTED";
-  message: string;
-  errors: Finding[];
-}
+/** A trial's event for a node, in the form of a run's step. */
+export type TrialStep = Omit<TrialNodeEvent, "writes"> & Step;
 
-/** A run's. */
-export type Status =
-  | "CREATED"
-  | "RUNNING"
-  | "INTERRUPTED"
-  | "SUCCEEDED"
-  | "FAILED"
-  | "REJECTED"
-  | "CANCELLED"
-  | "COMPENSATING"
-  | "COMPENSATED"
-  | "COMPENSATION_FAILED";
+// The planner and the chat
+export type Draft = ReplyOf<"get", "planner/workflow-draft">;
+export type Round = Pick<Component<"ChatPlanningEvent">, "round" | "outcome" | "message" | "errors">;
+export type ChatEvent = EventOf<"assistant/send-stream">;
+export type Agent = Component<"ChatAgent">;
+export type Conversation = ReplyOf<"get", "assistant/conversation/get">;
+export type Template = ReplyOf<"get", "prompt-template/get">;
+export type StoredMessage = ReplyOf<"get", "assistant/message/list">["list"][number];
+export type Reference = StoredMessage["references"][number];
+export type ChatRun = NonNullable<StoredMessage["execution"]>;
+export type Gate = ChatRun["waits"][number];
 
-export interface Manifest {
-  planHash: string | null;
-  degraded: boolean;
-  headline: string;
-  riskLevel: "READ_ONLY" | "LOW" | "MEDIUM" | "HIGH" | "IRREVERSIBLE";
-  changes: { nodeId: string; path: string; summary: string }[];
-}
-
-export interface Receipt {
-  headline: string;
-  total: number;
-}
-
-export interface Verdict {
-  passed: boolean;
-  errors: Finding[];
-  warnings: Finding[];
-  manifest: Manifest;
-}
-
-/** An entry of `node-io-contract`. */
-export interface NodeType {
-  type: string;
-  title: string;
-  description: string;
-  /** A Material Symbol's name. */
-  icon: string;
-  /** The palette's heading, which also decides its colour. */
-  group: "action" | "ai" | "logic" | "people" | "other";
-  /** The JSON Schema of its config. */
-  schema: JsonObject;
-  /** The config that a new node starts with. */
-  starter: JsonObject;
-  /** The config key that lists its members: one list of ids, or a list of such lists. */
-  block: { key: string; many: boolean } | null;
-  /** Where its route keys stand in the config, with `*` for each item of a list. Empty unless it is a condition. */
-  routes: string[][];
-  /** What it writes: the variable that a config key names, or a name in which `{id}` is the node's id. */
-  outputs: ({ key: string; default: string | null } | { keysOf: string } | { name: string })[];
-}
-
-export interface Contract {
-  nodes: NodeType[];
-  triggers: {
-    type: string;
-    title: string;
-    description: string;
-    schema: JsonObject;
-    /** The schema of what it puts in the variable that each of these config keys names. */
-    supplies: Record<string, JsonObject>;
-  }[];
-  /** The schemas of a node's own keys (retry and the like), a variable, and the settings. */
-  node: JsonObject;
-  variable: JsonObject;
-  settings: JsonObject;
-  /** The server's address, as it is given to other systems. */
-  publicUrl: string;
-}
+/** A message of the transcript. One that is still being streamed has only some of its stored fields. */
+export type Message = Partial<StoredMessage> &
+  Pick<
+    StoredMessage,
+    | "id"
+    | "conversationId"
+    | "role"
+    | "status"
+    | "content"
+    | "reasoning"
+    | "references"
+    | "suggestions"
+    | "warnings"
+  > & { rounds?: Round[] };
 
 /** What a canvas draws on a node. */
 export interface NodeMark {

@@ -1,11 +1,12 @@
 import { useEffect, useState } from "react";
 import { t } from "../shared/i18n";
+import type { Component } from "../shared/openapi";
 import { Button, Empty } from "../shared/ui";
 import { RunDialog, type Runnable } from "../trial/RunDialog";
-import { type Listing, NoMatch, PageLinks, SearchBox } from "../workflows/listing";
+import { NoMatch, PageLinks, SearchBox } from "../workflows/listing";
 import "./start.css";
 
-export function Page({ rows, ...listing }: Listing & { rows: (Runnable & { description: string })[] }) {
+export function Page({ rows, ...listing }: Component<"StartPageProps">) {
   const [running, setRunning] = useState<Runnable>();
   useEffect(() => {
     document.title = `${t("Start a workflow")} | Agent Platform`;

@@ -7,12 +7,12 @@ import { t } from "../shared/i18n";
 import type { Json } from "../shared/json";
 import { readJson } from "../shared/jsonText";
 import { ManifestCard } from "../shared/ManifestCard";
+import type { TrialWait } from "../shared/types";
 import { Button, Failure } from "../shared/ui";
 import { answer } from "./store";
-import type { Wait } from "./types";
 
 /** The gate or the wait at which the trial has stopped. `more` are open beside it. */
-export function Answering({ wait, more }: { wait: Wait; more: number }) {
+export function Answering({ wait, more }: { wait: TrialWait; more: number }) {
   const { kind, path, nodeName, message, manifest, approveVar, editable } = wait;
   const [edits, setEdits] = useState(editable);
   const [payload, setPayload] = useState("{}");

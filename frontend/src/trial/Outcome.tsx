@@ -3,13 +3,13 @@ import { readGraph } from "../canvas/graph";
 import { reveal, useDesigner } from "../designer/store";
 import { t } from "../shared/i18n";
 import { formatCount, StatusBadge } from "../shared/status";
+import type { TrialChange, TrialEnd } from "../shared/types";
 import { Button, Icon } from "../shared/ui";
 import { revealed, Value } from "../shared/Value";
 import { Answering } from "./Answering";
 import { Fold } from "./Fold";
-import type { Change, Ending } from "./types";
 
-export function Outcome({ ending }: { ending: Ending }) {
+export function Outcome({ ending }: { ending: TrialEnd }) {
   const { errorMsg, failedAtNode, waits = [], unused = [], totalTokens } = ending;
   const failed = useDesigner((state) => readGraph(state.dsl, state.contract).nodes.get(failedAtNode ?? ""));
   return (
@@ -39,7 +39,7 @@ export function Outcome({ ending }: { ending: Ending }) {
   );
 }
 
-export function Results({ ending: { changes, changeCount, state, type } }: { ending: Ending }) {
+export function Results({ ending: { changes, changeCount, state, type } }: { ending: TrialEnd }) {
   return (
     <>
       <Fold title={t("Simulated writes")} count={changeCount} open={changeCount > 0}>
@@ -60,7 +60,7 @@ export function Results({ ending: { changes, changeCount, state, type } }: { end
   );
 }
 
-function Write({ nodeName, summary, detail, dryRun, undone }: Change) {
+function Write({ nodeName, summary, detail, dryRun, undone }: TrialChange) {
   const [open, setOpen] = useState(false);
   const [tone, verdict] = {
     PASSED: ["success", t("Would pass")],

@@ -6,7 +6,7 @@ import { sendOnce } from "../shared/definitions";
 import { goTo, useAction, useAskBeforeLeaving, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { ManifestCard, PlanChanged } from "../shared/ManifestCard";
-import type { Dsl, Manifest, Version } from "../shared/types";
+import type { Manifest, Version } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
 import {
   type Entered,
@@ -47,9 +47,7 @@ export function RunDialog({ definition, planned, onClose }: Props) {
   useAskBeforeLeaving(entered !== NOTHING_ENTERED && !starting.busy);
   const plan = useLoad(
     (signal) =>
-      planned
-        ? loadPlanned(definition, signal)
-        : api.get<Plan>("workflow/start-form", { code, version }, signal),
+      planned ? loadPlanned(definition, signal) : api.get("workflow/start-form", { code, version }, signal),
     [id],
   );
   const { manifest, executionId } = plan.data ?? {};
@@ -57,14 +55,15 @@ export function RunDialog({ definition, planned, onClose }: Props) {
   async function start(shown: Plan) {
     requireReadable(form.current);
     const { planHash } = shown.manifest;
+    if (!planHash) return;
     const input = readInput(shown, entered);
     // A schedule's example moves with the clock, and a second attempt must repeat the first.
     enter({ texts: shownTexts(shown, entered) });
     try {
       const execution = await (planned
-        ? api.post<{ id: number }>("planner/confirm", { defId: id, planHash, input })
+        ? api.post("planner/confirm", { defId: id, planHash, input })
         : sendOnce(["run", id, input], (idempotencyKey) =>
-            api.post<{ id: number }>("workflow/run", { code, version, input, planHash, idempotencyKey }),
+            api.post("workflow/run", { code, version, input, planHash, idempotencyKey }),
           ));
       await goTo(`/runs/${execution.id}`);
     } catch (error) {
@@ -121,12 +120,7 @@ export function RunDialog({ definition, planned, onClose }: Props) {
 }
 
 async function loadPlanned({ id, code }: Runnable, signal: AbortSignal): Promise<Plan> {
-  type Draft = Pick<Plan, "manifest" | "executionId"> & { dsl: Dsl };
-  const { dsl, manifest, executionId } = await api.get<Draft>(
-    "planner/workflow-draft",
-    { defId: id },
-    signal,
-  );
+  const { dsl, manifest, executionId } = await api.get("planner/workflow-draft", { defId: id }, signal);
   const payload = await loadPayloadForm(code, dsl.trigger, signal);
   return { variables: dsl.variables, payload, manifest, executionId };
 }

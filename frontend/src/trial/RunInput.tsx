@@ -4,7 +4,7 @@ import { InputForm } from "../fields/InputForm";
 import { api } from "../shared/api";
 import { useAction } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
-import { type JsonObject, listOf, objectOf } from "../shared/json";
+import { listOf, objectOf } from "../shared/json";
 import { Button, Failure } from "../shared/ui";
 import {
   type Entered,
@@ -80,7 +80,7 @@ function LastPayload({
   const loading = useAction();
   const [taken, setTaken] = useState<Record<"before" | "after", Entered["texts"]>>();
   async function take() {
-    const input = await api.get<JsonObject>("workflow/execution/input", { id: run.id });
+    const input = await api.get("workflow/execution/input", { id: run.id });
     const texts = { ...entered.texts };
     for (const field of questions.payload?.fields ?? []) {
       const value = input[run.variables[field.key] ?? ""];

@@ -4,11 +4,11 @@ import { useDesigner } from "../designer/store";
 import { StepDetail } from "../run/StepDetail";
 import { t } from "../shared/i18n";
 import { formatDuration, lookOf, STATUSES } from "../shared/status";
+import type { TrialStep } from "../shared/types";
 import { Button, Icon } from "../shared/ui";
 import { Fold } from "./Fold";
 import { isOwn } from "./marks";
 import { pin, useTrial } from "./store";
-import type { TrialStep } from "./types";
 
 const AT_ONCE = 20;
 

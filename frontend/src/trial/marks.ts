@@ -1,6 +1,5 @@
 import { t } from "../shared/i18n";
-import type { NodeMark } from "../shared/types";
-import type { TrialStep } from "./types";
+import type { NodeMark, TrialStep } from "../shared/types";
 
 // Of a node's several steps, the canvas shows the state that most needs a look.
 const URGENCY: NodeMark["state"][] = [

@@ -1,21 +1,13 @@
 // The payload that a person gives a run or a trial in its trigger's place.
+
 import { api } from "../shared/api";
 import { t } from "../shared/i18n";
 import { isObject, type Json, type JsonObject, listOf, objectOf, stringify } from "../shared/json";
 import { readJson } from "../shared/jsonText";
+import type { Component } from "../shared/openapi";
 
-export interface PayloadField {
-  key: "inputVar" | "headersVar";
-  variable: string;
-  isText: boolean;
-  example: Json;
-}
-
-export interface PayloadForm {
-  triggerType: string;
-  fields: PayloadField[];
-  lastRun: { id: number; beginTime: string; variables: Record<string, string> } | null;
-}
+export type PayloadField = Component<"PayloadField">;
+export type PayloadForm = Component<"PayloadForm">;
 
 /** All that a run's input is asked from. */
 export interface Questions {
@@ -34,9 +26,7 @@ export const NOTHING_ENTERED: Entered = { input: {}, texts: {} };
 
 /** Gives null for a workflow without a trigger. */
 export async function loadPayloadForm(code: string, trigger: Json | undefined, signal?: AbortSignal) {
-  return isObject(trigger)
-    ? api.post<PayloadForm | null>("workflow/payload-form", { code, trigger }, {}, signal)
-    : null;
+  return isObject(trigger) ? api.post("workflow/payload-form", { code, trigger }, {}, signal) : null;
 }
 
 export function placeOf({ payload }: Questions, field: PayloadField): string {

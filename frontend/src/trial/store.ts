@@ -9,10 +9,9 @@ import { isAbort, stream } from "../shared/api";
 import { t } from "../shared/i18n";
 import { isObject, type Json, type JsonObject, listOf, objectOf, stringify } from "../shared/json";
 import { readJson } from "../shared/jsonText";
-import type { Dsl } from "../shared/types";
+import type { Dsl, TrialEnd, TrialNodeEvent, TrialStep } from "../shared/types";
 import { isOwn, marksOf } from "./marks";
 import { type Entered, loadPayloadForm, NOTHING_ENTERED, readInput } from "./payload";
-import type { Ending, NodeEvent, TrialEvent, TrialStep } from "./types";
 
 const REDRAW_MS = 250;
 
@@ -23,7 +22,7 @@ interface Trial extends Entered, Record<MockKind, Record<string, string>> {
   /** The definition that was last tried. */
   of?: Dsl;
   steps: TrialStep[];
-  ending?: Ending;
+  ending?: TrialEnd;
   error?: Error;
   /** Set while a trial runs. */
   control?: AbortController;
@@ -75,7 +74,7 @@ export async function start() {
     const payload = await loadPayloadForm(definition.code, dsl.trigger, control.signal);
     const input = readInput({ variables: dsl.variables, payload }, useTrial.getState());
     const body = { dsl, input, answers: read("answers"), pinned: read("pinned") };
-    for await (const event of stream<TrialEvent>("workflow-def/sandbox-stream", body, control.signal)) {
+    for await (const event of stream("workflow-def/sandbox-stream", body, control.signal)) {
       if (event.type === "META") continue;
       if (event.type !== "NODE") return show({ ending: event, control: undefined });
       const key = `${event.path} ${event.attempt}`;
@@ -127,13 +126,15 @@ function read(kind: MockKind): JsonObject {
 }
 
 /** A block or a wait is told of twice: as it opens, and as it ends. */
-function asStep(event: NodeEvent, opened?: TrialStep, node?: GraphNode): TrialStep {
+function asStep(event: TrialNodeEvent, opened?: TrialStep, node?: GraphNode): TrialStep {
   return {
     ...event,
     id: opened?.id ?? event.seq,
     nodeName: node?.label ?? event.nodeId,
     input: event.input ?? opened?.input ?? null,
     output: event.writes,
+    parentNodeId: null,
+    endTime: null,
     beginTime: opened?.beginTime ?? new Date(Date.now() - (event.durationMs ?? 0)).toISOString(),
   };
 }

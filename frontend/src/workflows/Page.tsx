@@ -3,26 +3,17 @@ import { VersionBadge } from "../shared/definitions";
 import { FileButton } from "../shared/FileButton";
 import { useAction } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
+import type { Component } from "../shared/openapi";
 import type { Version } from "../shared/types";
 import { Button, Empty, Failure, Icon } from "../shared/ui";
 import { RunDialog } from "../trial/RunDialog";
 import { type Clash, ClashDialog, importFile, NewDialog } from "./creating";
-import { type Listing, NoMatch, PageLinks, SearchBox, SortedBy } from "./listing";
+import { NoMatch, PageLinks, SearchBox, SortedBy } from "./listing";
 import "./workflows.css";
 
-interface Row {
-  newest: Version;
-  effective: Version | null;
-  /** The title of the trigger of the version that runs, or else of the newest. */
-  trigger: string | null;
-}
+type Row = Component<"WorkflowRow">;
 
-interface Props extends Listing {
-  rows: Row[];
-  may: string[];
-}
-
-export function Page({ rows, may, ...listing }: Props) {
+export function Page({ rows, may, ...listing }: Component<"WorkflowsPageProps">) {
   const { search, sort } = listing;
   const [naming, setNaming] = useState(false);
   const [clash, setClash] = useState<Clash>();

@@ -103,13 +103,13 @@ export function ClashDialog({ text, newest, onClose }: Clash & { onClose: () => 
 /** Makes a draft and opens it. After a lost reply, the same `wish` opens the draft that was made then. */
 async function open(wish: unknown, dsl: Dsl | string, code?: string) {
   const id = await sendOnce(wish, (idempotencyKey) =>
-    api.post<number>("workflow-def/create", { dsl, code, idempotencyKey }),
+    api.post("workflow-def/create", { dsl, code, idempotencyKey }),
   );
   await goTo(`/designer/${id}`);
 }
 
 async function newestOf(code: string): Promise<Version | undefined> {
-  return (await api.get<Version[]>("workflow-def/version-list", { code }))[0];
+  return (await api.get("workflow-def/version-list", { code }))[0];
 }
 
 /** The name's own letters where it has some and they are free, as a taken code would add a version. */

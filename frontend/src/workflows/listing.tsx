@@ -1,16 +1,13 @@
 // The search box, the sorting and the pages of a list of workflows. All three are kept in the address.
+
 import type { ReactNode } from "react";
 import { t } from "../shared/i18n";
+import type { Component } from "../shared/openapi";
 import { Button, Empty, Icon } from "../shared/ui";
 import "./workflows.css";
 
-export interface Listing {
-  search: string;
-  page: number;
-  pages: number;
-  /** A column's name, with `-` before it for descending order. */
-  sort?: string;
-}
+type Listing = Omit<Component<"StartPageProps">, "rows"> &
+  Partial<Pick<Component<"WorkflowsPageProps">, "sort">>;
 
 function addressWith(changes: Record<string, string>): string {
   return `?${new URLSearchParams({ ...Object.fromEntries(new URLSearchParams(location.search)), ...changes })}`;

@@ -14,6 +14,7 @@ from agent_platform.tenancy.identity import Identity
 from planner import drafts
 from planner.assistant import agents, conversations, exchanges, runs, streams
 from planner.assistant.api.schemas import Title
+from planner.assistant.events import ChatEvent
 from planner.assistant.models import TITLE_CHARS
 from planner.assistant.serializers import ConversationView, MessageView
 from planner.permissions import USE
@@ -34,7 +35,7 @@ class Said(Body):
 
 
 @router.post("send-stream", USE)
-def send(identity: Identity, body: Said) -> EventStream:
+def send(identity: Identity, body: Said) -> EventStream[ChatEvent]:
     """The reply to a message, as server-sent events from META to DONE or ERROR."""
     return streams.respond(
         exchanges.send(identity, body.content, body.conversation_id, body.agent_def_id, body.idempotency_key)
@@ -84,7 +85,7 @@ class Launch(InConversation):
 
 
 @router.post("run-workflow-stream", USE)
-def run_workflow(identity: Identity, body: Launch) -> EventStream:
+def run_workflow(identity: Identity, body: Launch) -> EventStream[ChatEvent]:
     """Runs a workflow, and replies when it has ended or can only wait."""
     return streams.respond(exchanges.run(identity, body.conversation_id, partial(body.start, identity)))
 
@@ -99,7 +100,7 @@ class DecisionBody(InConversation):
 
 
 @router.post("resume-workflow-stream", USE)
-def resume_workflow(identity: Identity, body: DecisionBody) -> EventStream:
+def resume_workflow(identity: Identity, body: DecisionBody) -> EventStream[ChatEvent]:
     """Answers a confirmation card, and replies when the run has ended or can only wait."""
     return streams.respond(
         exchanges.resume(
