@@ -18,7 +18,7 @@ from agent_platform.tenancy.identity import Identity
 from planner import adoption, drafts, planning
 from planner.drafts import Draft
 from planner.permissions import USE
-from workflows.api.executions import WaitQuery, settled
+from workflows.api.executions import WaitQuery, reply_after_wait
 from workflows.definitions.operations import QUERY
 from workflows.executions.serializers import ExecutionView
 
@@ -99,7 +99,7 @@ class ConfirmBody(Body):
 def confirm(identity: Identity, body: ConfirmBody, query: WaitQuery, request: HttpRequest) -> ExecutionView:
     """Publishes and runs exactly this version. Confirming it again gives the same execution."""
     execution = drafts.confirm(identity, body.def_id, body.plan_hash, body.input)
-    return settled(identity, execution, query, request)
+    return reply_after_wait(identity, execution, query, request)
 
 
 @statistics.get("planner-adoption-stat", QUERY)

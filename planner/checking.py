@@ -13,7 +13,7 @@ from planner import permissions
 from planner.failures import Denial
 from tools import gateway
 from workflows.analysis.outline import Visit
-from workflows.api.validation import Findings, FindingView
+from workflows.api.validation import FindingReply, Findings
 from workflows.definitions import validator
 from workflows.definitions.operations import QUERY
 from workflows.dsl.graph import Node
@@ -27,10 +27,10 @@ PEOPLES_KEYS = ("position", "acknowledge")
 
 
 class CheckResult(NamedTuple):
-    errors: list[FindingView]
+    errors: list[FindingReply]
     denials: list[Denial]
     """Those of their causes that take an administrator to mend."""
-    with_keys: list[FindingView] | None = None
+    with_keys: list[FindingReply] | None = None
     """The errors with the definition's keys in place of the screens' words, where that differs."""
 
 
@@ -38,9 +38,9 @@ def parsed(text: str) -> dict[str, Any]:
     return validator.accept(json_in(text))
 
 
-def unreadable(error: PlatformError) -> FindingView:
+def unreadable(error: PlatformError) -> FindingReply:
     fix = _("Reply with one JSON object, and nothing else.")
-    return FindingView(rule="V0", severity="ERROR", node_id=None, path="", message=error.message, fix=fix)
+    return FindingReply(rule="V0", severity="ERROR", node_id=None, path="", message=error.message, fix=fix)
 
 
 def completed(dsl: dict[str, Any], code: str, base: dict[str, Any], zone: str) -> dict[str, Any]:
@@ -119,6 +119,6 @@ def _denials(identity: Identity, report: validator.Report) -> Iterator[tuple[Vis
                 yield visit, refusal
 
 
-def _error(rule: str, node: Node, message: str, fix: str) -> FindingView:
+def _error(rule: str, node: Node, message: str, fix: str) -> FindingReply:
     path = format_path(node.place)
-    return FindingView(rule=rule, severity="ERROR", node_id=node.id, path=path, message=message, fix=fix)
+    return FindingReply(rule=rule, severity="ERROR", node_id=node.id, path=path, message=message, fix=fix)

@@ -25,7 +25,7 @@ from planner import checking, drafts, failures, permissions, prompt, schedules
 from planner.checking import CheckResult
 from planner.drafts import Draft
 from planner.models import Adoption
-from workflows.api.validation import FindingView
+from workflows.api.validation import FindingReply
 from workflows.definitions import operations as definitions
 from workflows.models import Definition
 
@@ -43,7 +43,7 @@ class Round(Reply):
     outcome: Literal["ACCEPTED", "REJECTED", "CALL_FAILED"]
     message: Moderated
     """The outcome as a sentence."""
-    errors: list[FindingView] = []
+    errors: list[FindingReply] = []
 
 
 def check(identity: Identity, question: str, base_def_id: int | None = None) -> Definition | None:

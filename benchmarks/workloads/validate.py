@@ -11,7 +11,7 @@ from agent_platform.tenancy.accounts import create_tenant
 from agent_platform.tenancy.identity import Identity
 from benchmarks.ours import publish_a_form
 from benchmarks.rounds import Contender
-from workflows.api.validation import Candidate, validate
+from workflows.api.validation import ValidateBody, validate
 
 NODES = 2000
 ROUNDS = 5
@@ -29,7 +29,7 @@ def contenders() -> Iterator[list[Contender]]:
 
 def _contender(identity: Identity, shape: Callable[[], Json]) -> Contender:
     def run() -> Any:
-        verdict = validate(identity, Candidate(dsl=jsontext.dumps(shape())))
+        verdict = validate(identity, ValidateBody(dsl=jsontext.dumps(shape())))
         enveloped(verdict)
         return verdict
 

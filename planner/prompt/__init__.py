@@ -17,7 +17,7 @@ from planner.prompt.signatures import Signatures, one_line, outline
 from tools import gateway
 from tools.catalog import Catalog
 from tools.registry import TOOLS
-from workflows.api.validation import FindingView
+from workflows.api.validation import FindingReply
 from workflows.models import Definition, Execution
 
 Message = dict[str, Any]
@@ -49,7 +49,7 @@ def opening(identity: Identity, question: str, base: Definition | None = None) -
     return [{"role": "system", "content": static.text()}, {"role": "user", "content": "\n\n".join(parts)}]
 
 
-def repair(reply: str, errors: list[FindingView]) -> list[Message]:
+def repair(reply: str, errors: list[FindingReply]) -> list[Message]:
     """Follows the opening, in place of any earlier attempt."""
     lines = list(map(_line, errors[:ERRORS_SHOWN]))
     found = Fence().around("\n".join(lines), "errors")
@@ -62,7 +62,7 @@ def repair(reply: str, errors: list[FindingView]) -> list[Message]:
     return [{"role": "assistant", "content": reply}, {"role": "user", "content": request}]
 
 
-def _line(error: FindingView) -> str:
+def _line(error: FindingReply) -> str:
     return f"- {error.path or 'reply'}: {error.message} {error.fix}"
 
 

@@ -57,20 +57,20 @@ class DefinitionSummary(Reply):
         )
 
 
-class DefinitionView(DefinitionSummary):
+class DefinitionDetail(DefinitionSummary):
     dsl: dict[str, Any]
 
 
-class Switched(DefinitionSummary):
+class EffectiveVersionReply(DefinitionSummary):
     """The version that was acted on, and which version is effective now."""
 
     effective_id: int | None
     effective_version: int | None
 
 
-def _view(definition: Definition) -> DefinitionView:
+def _detail(definition: Definition) -> DefinitionDetail:
     effective = definitions.effective_ids(definition.tenant_id, [definition.code])
-    return DefinitionView.of(definition, definition.pk in effective)
+    return DefinitionDetail.of(definition, definition.pk in effective)
 
 
 def _summaries(identity: Identity, rows: list[Definition]) -> list[DefinitionSummary]:
@@ -78,14 +78,14 @@ def _summaries(identity: Identity, rows: list[Definition]) -> list[DefinitionSum
     return [DefinitionSummary.of(row, row.pk in effective) for row in rows]
 
 
-def _switched(definition: Definition) -> Switched:
+def _with_effective_version(definition: Definition) -> EffectiveVersionReply:
     now = definitions.effective(definition.tenant_id, definition.code)
-    return Switched.of(
+    return EffectiveVersionReply.of(
         definition, now == definition, effective_id=now and now.pk, effective_version=now and now.version
     )
 
 
-class NewDraft(Body):
+class CreateDraftBody(Body):
     dsl: Dsl
     spelled_like: Id | None = None
     """For JavaScript: the definition that it was read from, whose `1.0`s and order of keys it gets back."""
@@ -97,9 +97,9 @@ class NewDraft(Body):
 
 
 @router.post("create", CREATE)
-def create(identity: Identity, body: NewDraft) -> int:
+def create(identity: Identity, body: CreateDraftBody) -> int:
     """Saves a draft at the code's next version, and gives its id. It may be unfinished."""
-    dsl = _spelled(identity, body.dsl, body.spelled_like)
+    dsl = _with_original_spelling(identity, body.dsl, body.spelled_like)
     return definitions.create(
         identity,
         dsl,
@@ -110,14 +110,14 @@ def create(identity: Identity, body: NewDraft) -> int:
     ).pk
 
 
-def _spelled(identity: Identity, dsl: Any, like: int | None) -> Any:
+def _with_original_spelling(identity: Identity, dsl: Any, like: int | None) -> Any:
     if dsl is None or like is None:
         return dsl
     identity.require(QUERY)
     return json_roundtrip.like(identity, definitions.get(identity, like), dsl)
 
 
-class Edit(Body):
+class UpdateDraftBody(Body):
     id: Id
     dsl: Dsl | None = None
     spelled_like: Id | None = None
@@ -131,17 +131,17 @@ class Edit(Body):
 
 
 @router.put("update", UPDATE)
-def update(identity: Identity, body: Edit) -> DefinitionView:
+def update(identity: Identity, body: UpdateDraftBody) -> DefinitionDetail:
     """Saves a change to a draft."""
     if body.code not in (None, definitions.get(identity, body.id).code):
         raise PlatformError(
             "WORKFLOW_CODE_INVALID", _("A code cannot change. Copy the workflow to a new code.")
         )
-    return _view(
+    return _detail(
         definitions.update(
             identity,
             body.id,
-            dsl=_spelled(identity, body.dsl, body.spelled_like),
+            dsl=_with_original_spelling(identity, body.dsl, body.spelled_like),
             name=body.name,
             description=body.description,
             revision=body.revision,
@@ -150,8 +150,8 @@ def update(identity: Identity, body: Edit) -> DefinitionView:
 
 
 @router.get("get", QUERY)
-def get(identity: Identity, query: ById) -> DefinitionView:
-    return _view(definitions.get(identity, query.id))
+def get(identity: Identity, query: ById) -> DefinitionDetail:
+    return _detail(definitions.get(identity, query.id))
 
 
 @router.get("summary", QUERY)
@@ -191,67 +191,67 @@ def version_list(identity: Identity, query: ByCode) -> list[DefinitionSummary]:
     return _summaries(identity, list(definitions.versions_of(identity, query.code).defer("dsl")))
 
 
-class PublishBody(ById):
+class PublishVersionQuery(ById):
     plan_hash: str | None = None
     """From the manifest that was read. If the plan has changed since, the reply is 409."""
 
 
 @router.post("publish", PUBLISH)
-def publish(identity: Identity, query: PublishBody) -> Switched:
+def publish(identity: Identity, query: PublishVersionQuery) -> EffectiveVersionReply:
     """Validates it, and publishes it if there is no error."""
-    return _switched(definitions.publish(identity, query.id, query.plan_hash))
+    return _with_effective_version(definitions.publish(identity, query.id, query.plan_hash))
 
 
 @router.post("set-primary", PUBLISH)
-def set_primary(identity: Identity, query: ById) -> Switched:
+def set_primary(identity: Identity, query: ById) -> EffectiveVersionReply:
     """Makes this version effective, whatever higher ones are published."""
-    return _switched(definitions.set_primary(identity, query.id))
+    return _with_effective_version(definitions.set_primary(identity, query.id))
 
 
 @router.post("disable", PUBLISH)
-def disable(identity: Identity, query: ById) -> Switched:
+def disable(identity: Identity, query: ById) -> EffectiveVersionReply:
     """Its suspended runs are held, and the next published version becomes effective."""
-    return _switched(definitions.disable(identity, query.id))
+    return _with_effective_version(definitions.disable(identity, query.id))
 
 
-class Rollback(ById):
+class RollbackQuery(ById):
     idempotency_key: str | None = None
     """As in `create`."""
 
 
 @router.post("rollback", PUBLISH)
-def rollback(identity: Identity, query: Rollback) -> int:
+def rollback(identity: Identity, query: RollbackQuery) -> int:
     """Copies this version into a new draft, and gives its id."""
     return definitions.rollback(identity, query.id, query.idempotency_key).pk
 
 
-class Duplicate(Body):
+class CopyBody(Body):
     id: Id
     new_code: str
     new_name: str | None = None
     rewrite_conflicts: bool = True
 
 
-class Rewritten(Reply):
+class RenamedResource(Reply):
     kind: Literal["table", "form", "process", "webhook"]
     old: str = Field(serialization_alias="from")
     new: str = Field(serialization_alias="to")
 
 
-class Copied(DefinitionView):
-    rewritten: list[Rewritten]
+class CopyReply(DefinitionDetail):
+    rewritten: list[RenamedResource]
     warnings: list[str]
     """What may still name the original's tables, forms or processes."""
 
 
 @router.post("copy", CREATE)
-def copy(identity: Identity, body: Duplicate) -> Copied:
+def copy(identity: Identity, body: CopyBody) -> CopyReply:
     """Saves a draft under a new code, with new names for its webhook path and for what it creates."""
     identity.require(QUERY)
     draft, rewritten, warnings = copying.copy(
         identity, body.id, body.new_code, body.new_name, rewrite=body.rewrite_conflicts
     )
-    return Copied.of(draft, False, rewritten=rewritten, warnings=warnings)
+    return CopyReply.of(draft, False, rewritten=rewritten, warnings=warnings)
 
 
 @router.delete("delete", DELETE)

@@ -34,7 +34,7 @@ def name_catalog(identity: Identity) -> dict[str, PickList]:
     return names.of(identity)
 
 
-class Shown(Body):
+class CardBody(Body):
     manifest: Manifest | None = None
     receipt: Receipt | None = None
 
@@ -46,7 +46,7 @@ class Shown(Body):
 
 
 @router.post("workflow/card", None)
-def card(body: Shown) -> str:
+def card(body: CardBody) -> str:
     """The HTML of the card for a manifest or a receipt. It draws what it is sent, and reads nothing."""
     shown = body.manifest or body.receipt
     assert shown is not None

@@ -37,7 +37,7 @@ class WaitQuery(Query):
     """Answer once the execution has ended or can only wait, but within this many seconds."""
 
 
-def settled(
+def reply_after_wait(
     identity: Identity, execution: Execution, query: WaitQuery, request: HttpRequest
 ) -> ExecutionView:
     """Return the run as the caller may see it once the wait is over, by when they may have lost rights."""
@@ -81,13 +81,13 @@ class AnswerBody(Body):
 @router.post("run", RUN)
 def run(identity: Identity, body: StartBody, query: WaitQuery, request: HttpRequest) -> ExecutionView:
     """Starts the effective version, or the one named."""
-    return settled(identity, body.run(identity), query, request)
+    return reply_after_wait(identity, body.run(identity), query, request)
 
 
 @router.post("resume", None)
 def resume(identity: Identity, body: AnswerBody, query: WaitQuery, request: HttpRequest) -> ExecutionView:
     """Answers a gate, or a step in doubt."""
-    return settled(identity, body.resume(identity), query, request)
+    return reply_after_wait(identity, body.resume(identity), query, request)
 
 
 class RetryBody(Body):
@@ -99,10 +99,12 @@ class RetryBody(Body):
 @router.post("retry", RUN)
 def retry(identity: Identity, body: RetryBody, query: WaitQuery, request: HttpRequest) -> ExecutionView:
     """Continues a failed run from the step that failed, keeping all finished work."""
-    return settled(identity, executions.retry(identity, body.execution_id, body.plan_hash), query, request)
+    return reply_after_wait(
+        identity, executions.retry(identity, body.execution_id, body.plan_hash), query, request
+    )
 
 
-class Cancellation(WaitQuery):
+class CancelQuery(WaitQuery):
     execution_id: Id
     compensate: bool = False
 
@@ -113,21 +115,21 @@ class CancelBody(Body):
 
 
 @router.post("cancel", CANCEL)
-def cancel(identity: Identity, query: Cancellation, body: CancelBody, request: HttpRequest) -> ExecutionView:
+def cancel(identity: Identity, query: CancelQuery, body: CancelBody, request: HttpRequest) -> ExecutionView:
     """No later step starts, and open waits close. An outside write that is under way is seen through."""
     execution = executions.cancel(
         identity, query.execution_id, compensate=query.compensate, reason=body.reason or ""
     )
-    return settled(identity, execution, query, request)
+    return reply_after_wait(identity, execution, query, request)
 
 
-class GateHandover(Handover):
+class ReassignGateBody(Handover):
     execution_id: Id
     wait_id: Id
 
 
 @router.post("reassign", CANCEL)
-def reassign(identity: Identity, body: GateHandover) -> ExecutionView:
+def reassign(identity: Identity, body: ReassignGateBody) -> ExecutionView:
     """Asks these members at an open gate, in place of its assignees. The run keeps a record of it."""
     comment = body.comment or ""
     execution = reassignment.reassign(identity, body.execution_id, body.wait_id, body.assignees, comment)
@@ -151,7 +153,7 @@ class WaitByIdQuery(ById, WaitQuery):
 
 @router.get("execution/get", None)
 def get(identity: Identity, query: WaitByIdQuery, request: HttpRequest) -> ExecutionView:
-    return settled(identity, visibility.get(identity, query.id), query, request)
+    return reply_after_wait(identity, visibility.get(identity, query.id), query, request)
 
 
 @router.get("execution/progress", None)
@@ -161,7 +163,7 @@ def progress(identity: Identity, query: ById) -> Progress:
 
 
 @router.get("execution/input", None)
-def given(identity: Identity, query: ById) -> dict[str, Any]:
+def execution_input(identity: Identity, query: ById) -> dict[str, Any]:
     """The state that it began with: its input, and the defaults of its variables."""
     return serializers.first_state(visibility.get_readable(identity, query.id))
 
@@ -196,7 +198,7 @@ def page(identity: Identity, query: ExecutionQuery) -> Page[ExecutionRow]:
     return Page[ExecutionRow](list=ExecutionRow.all_of(identity, found.list), total=found.total)
 
 
-class Trace(PageQuery):
+class TraceQuery(PageQuery):
     execution_id: Id
     node_id: str | None = None
     place: str | None = Field(None, max_length=2000)
@@ -210,7 +212,7 @@ class Trace(PageQuery):
 
 
 @router.get("node-trace/list", None)
-def trace(identity: Identity, query: Trace) -> Page[StepView]:
+def trace(identity: Identity, query: TraceQuery) -> Page[StepView]:
     """Each attempt at each step, in the order in which they ended."""
     execution = visibility.get(identity, query.execution_id)
     steps = serializers.trace(execution).filter(
@@ -223,24 +225,24 @@ def trace(identity: Identity, query: Trace) -> Page[StepView]:
     return Page[StepView].of(steps, query, partial(StepView.of, Viewer(identity, execution)))
 
 
-class OneStep(ById):
+class StepQuery(ById):
     execution_id: Id
 
 
 @router.get("node-trace/input", None)
-def step_input(identity: Identity, query: OneStep) -> step_inputs.StepInput:
+def step_input(identity: Identity, query: StepQuery) -> step_inputs.StepInput:
     """A step's whole input, of which the trace has a preview. It is rebuilt from the journal."""
     execution = visibility.get_readable(identity, query.execution_id)
     step = find(serializers.trace(execution), "WORKFLOW_STEP_NOT_FOUND", id=query.id)
     return step_inputs.whole(Viewer(identity, execution), step)
 
 
-class Changes(ById, PageQuery):
+class ReceiptQuery(ById, PageQuery):
     page_size: int = Field(100, ge=1, le=1000)
 
 
 @router.get("execution/receipt", None)
-def receipt(identity: Identity, query: Changes) -> receipts.Receipt:
+def receipt(identity: Identity, query: ReceiptQuery) -> receipts.Receipt:
     """The writes that really happened, and their undos."""
     return receipts.receipt(visibility.get_readable(identity, query.id), query)
 
@@ -271,13 +273,13 @@ def resume_stream(identity: Identity, body: AnswerBody) -> EventStream[events.Ru
     return _stream(Viewer(identity, execution), execution.waits.get(pk=body.wait_id).closed_seq or 0)
 
 
-class Replay(ById):
+class StreamQuery(ById):
     after: int = Field(0, ge=0, le=2**31 - 1)
     """As the header `Last-Event-ID`, which takes precedence."""
 
 
 @router.get("execution/stream", None)
-def stream(identity: Identity, query: Replay, request: HttpRequest) -> EventStream[events.RunEvent]:
+def stream(identity: Identity, query: StreamQuery, request: HttpRequest) -> EventStream[events.RunEvent]:
     """Its events so far, and then as they come, until it has ended or can only wait."""
     viewer = Viewer(identity, visibility.get(identity, query.id))
     return _stream(viewer, _last_event(request) or query.after)

@@ -61,20 +61,20 @@ def _payload_form(identity: Identity, code: str, trigger: Trigger | None) -> Pay
     return PayloadForm(trigger_type=trigger.type_name, fields=fields, last_run=last_run)
 
 
-class Triggered(Body):
+class PayloadFormBody(Body):
     code: str = Field(pattern=f"^{CODE}$")
     trigger: dict[str, Any]
     """As in a definition, which need not be saved."""
 
 
 @router.post("payload-form", None)
-def payload_form(identity: Identity, body: Triggered) -> PayloadForm | None:
+def payload_form(identity: Identity, body: PayloadFormBody) -> PayloadForm | None:
     """Says what to give a run or a trial in this trigger's place. It is null for one that cannot be read."""
     trigger = arming.trigger_from(validator.accept({"trigger": body.trigger})["trigger"])
     return _payload_form(identity, body.code, trigger)
 
 
-class Runnable(Query):
+class StartFormQuery(Query):
     code: str
     version: int | None = Field(None, ge=1, le=2**31 - 1)
 
@@ -88,7 +88,7 @@ class StartForm(Reply):
 
 
 @router.get("start-form", RUN)
-def start_form(identity: Identity, query: Runnable) -> StartForm:
+def start_form(identity: Identity, query: StartFormQuery) -> StartForm:
     """Gives the input that the effective version, or the one named, takes, and what a run would change."""
     definition = executions.runnable(identity, query.code, query.version)
     return StartForm(

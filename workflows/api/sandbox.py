@@ -24,7 +24,7 @@ router = Router("workflow-def")
 EVENTS_AHEAD = 16
 
 
-class Tried(Body):
+class TrialBody(Body):
     dsl: Dsl
     input: dict[str, Any] | None = None
     answers: dict[str, Any] | None = None
@@ -34,7 +34,7 @@ class Tried(Body):
 
 
 @router.post("sandbox-stream", RUN)
-def sandbox_stream(identity: Identity, body: Tried) -> EventStream[TrialEvent]:
+def sandbox_stream(identity: Identity, body: TrialBody) -> EventStream[TrialEvent]:
     """A trial that stores no execution. Reads and model calls are real, and writes are simulated."""
     trial = sandbox.start(identity, body.dsl, body.input or {}, body.answers or {}, body.pinned or {})
     limits.acquire(trial)

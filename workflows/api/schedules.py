@@ -18,7 +18,7 @@ STARTS_SHOWN = 3
 router = Router("workflow-def")
 
 
-class Schedule(Query):
+class ScheduleQuery(Query):
     cron: str = Field(max_length=200)
     timezone: str = Field(default="UTC", max_length=100)
 
@@ -35,7 +35,7 @@ class SchedulePreview(Reply):
 
 
 @router.get("schedule-preview", None)
-def schedule_preview(query: Schedule) -> SchedulePreview:
+def schedule_preview(query: ScheduleQuery) -> SchedulePreview:
     """How a schedule is read, and its next three starts."""
     try:
         zone, moments = cron.zone(query.timezone.strip()), [clock.now()]

@@ -21,7 +21,7 @@ from workflows.models import Definition
 router = Router("workflow-def")
 
 
-class FindingView(Reply):
+class FindingReply(Reply):
     rule: str
     severity: Severity
     node_id: str | None
@@ -32,26 +32,26 @@ class FindingView(Reply):
 
 class Findings(Reply):
     passed: bool
-    errors: list[FindingView]
-    warnings: list[FindingView]
+    errors: list[FindingReply]
+    warnings: list[FindingReply]
 
 
 class ValidationReply(Findings):
     manifest: Manifest
 
 
-class Candidate(Body):
+class ValidateBody(Body):
     dsl: Dsl
 
 
 @router.post("validate", QUERY)
-def validate(identity: Identity, body: Candidate) -> ValidationReply:
+def validate(identity: Identity, body: ValidateBody) -> ValidationReply:
     """Reports everything that is wrong, and what it would change. It stores nothing."""
     report = validator.validate(identity, validator.accept(body.dsl))
     return ValidationReply.model_validate({**report.as_json(), "manifest": report.manifest()})
 
 
-class Previewed(Body):
+class ManifestBody(Body):
     dsl: Dsl | None = None
     id: Id | None = None
     from_node_id: str | None = None
@@ -65,7 +65,7 @@ class Previewed(Body):
 
 
 @router.post("manifest", QUERY)
-def manifest(identity: Identity, body: Previewed) -> Manifest:
+def manifest(identity: Identity, body: ManifestBody) -> Manifest:
     """What it would change. A definition that cannot be read is an error, never an empty manifest."""
     if body.id:
         preview = validator.preview_saved(identity, definitions.get(identity, body.id))
@@ -77,24 +77,28 @@ def manifest(identity: Identity, body: Previewed) -> Manifest:
     return preview.manifest(body.from_node_id)
 
 
-class Audited(Findings):
+class AuditedDefinition(Findings):
     id: int
     code: str
     version: int
     status: DefinitionStatus
 
 
-class Audit(PageQuery):
+class AuditAllQuery(PageQuery):
     page_size: int = Field(100, ge=1, le=1000)
     status: DefinitionStatus | None = None
 
 
 @router.get("audit-all", QUERY)
-def audit_all(identity: Identity, query: Audit) -> Page[Audited]:
+def audit_all(identity: Identity, query: AuditAllQuery) -> Page[AuditedDefinition]:
     """What the publish gate would say of each definition now."""
     rows = Definition.rows.of(identity.tenant_id).order_by("code", "-version")
 
-    def audited(definition: Definition) -> Audited:
-        return Audited.model_validate(vars(definition) | definitions.verdict(identity, definition).as_json())
+    def audited(definition: Definition) -> AuditedDefinition:
+        return AuditedDefinition.model_validate(
+            vars(definition) | definitions.verdict(identity, definition).as_json()
+        )
 
-    return Page[Audited].of(rows.filter(status=query.status) if query.status else rows, query, audited)
+    return Page[AuditedDefinition].of(
+        rows.filter(status=query.status) if query.status else rows, query, audited
+    )

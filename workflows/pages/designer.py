@@ -13,7 +13,7 @@ from agent_platform.db.collation import Alphabetical
 from agent_platform.navigation import Link, Section
 from agent_platform.pages import app_page, member_page
 from agent_platform.tenancy.identity import Identity
-from workflows.api.definitions import DefinitionSummary, DefinitionView
+from workflows.api.definitions import DefinitionDetail, DefinitionSummary
 from workflows.definitions import operations as definitions
 from workflows.definitions.operations import QUERY
 from workflows.designer import node_schemas
@@ -55,7 +55,7 @@ class WorkflowsPageProps(ListingProps):
 
 @component
 class DesignerPageProps(TypedJson):
-    definition: DefinitionView
+    definition: DefinitionDetail
     contract: Contract
     may: list[str]
     """The member's `agent:workflow:` verbs, and `plan` if they may use the planner."""
@@ -92,7 +92,7 @@ def designer(request: HttpRequest, identity: Identity, definition_id: int) -> Ht
     definition = _readable(identity, definition_id)
     effective = definition.pk in definitions.effective_ids(identity.tenant_id, [definition.code])
     props: DesignerPageProps = {
-        "definition": DefinitionView.of(definition, effective),
+        "definition": DefinitionDetail.of(definition, effective),
         "contract": node_schemas.describe(),
         "may": _may(identity),
     }

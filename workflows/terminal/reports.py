@@ -15,7 +15,7 @@ from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate
 from manifest.card import build
 from tools.approvals.models import Task
-from workflows.api.validation import Findings, FindingView
+from workflows.api.validation import FindingReply, Findings
 from workflows.definitions.validator import Report
 from workflows.executions import receipts
 from workflows.executions.serializers import ExecutionView, WaitView
@@ -42,7 +42,7 @@ def show_findings(screen: Screen, file: str, report: Report) -> None:
         show_finding(screen, file, finding)
 
 
-def show_finding(screen: Screen, source: str, finding: FindingView) -> None:
+def show_finding(screen: Screen, source: str, finding: FindingReply) -> None:
     word = _("error") if finding.severity == "ERROR" else _("warning")
     screen.say(": ".join(filter(None, [source, finding.path, f"{word} {finding.rule}"])))
     screen.quote(finding.message)
