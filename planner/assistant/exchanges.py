@@ -22,7 +22,7 @@ from workflows.executions import operations as executions
 from workflows.executions import visibility
 from workflows.interpreter.entries import BUSY, WaitKind
 from workflows.models import Execution, Wait
-from workflows.nodes.confirm import DECISION, invalid_feedback
+from workflows.nodes.gate import DECISION, invalid_feedback
 from workflows.triggers import arming
 
 

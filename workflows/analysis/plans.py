@@ -25,7 +25,7 @@ from workflows.dsl import templates
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.triggers import without_secret
 from workflows.nodes.base import StepNode
-from workflows.nodes.confirm import Gate
+from workflows.nodes.gate import Gate
 
 
 @dataclass(frozen=True)

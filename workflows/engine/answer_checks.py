@@ -28,7 +28,7 @@ from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import NodeTask
 from workflows.models import Execution, Wait
 from workflows.nodes.base import Context, Run
-from workflows.nodes.confirm import invalid_feedback
+from workflows.nodes.gate import invalid_feedback
 
 Writes = dict[str, Any]
 

@@ -16,7 +16,7 @@ from workflows.dsl.paths import State
 from workflows.interpreter.entries import Undo
 from workflows.interpreter.tree import NodeTask, Supplied
 from workflows.nodes.base import Context, Done, Effect, StepNode
-from workflows.nodes.tool import arguments, effect_of, perform
+from workflows.nodes.calls import arguments, effect_of, perform
 
 
 def look_ahead(compensation: Compensation, context: Context) -> None:

@@ -27,7 +27,8 @@ from workflows.interpreter.entries import Correction, WaitKind
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import NodeTask, Supplied, Trail
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
-from workflows.nodes.confirm import ConfirmNode, Gate
+from workflows.nodes.confirm import ConfirmNode
+from workflows.nodes.gate import Gate
 from workflows.nodes.script import ScriptNode
 from workflows.scripts import javascript
 

@@ -14,7 +14,7 @@ from workflows.executions.stop_reasons import verdict_in
 from workflows.interpreter import undo
 from workflows.interpreter.entries import BUSY, EntryDetail, EntryKind, StepStatus
 from workflows.models import Execution, Step
-from workflows.nodes.confirm import Gate
+from workflows.nodes.gate import Gate
 from workflows.nodes.wait import WaitNode
 
 State = Literal["running", "waiting", "failure", "undone", "success", "skipped"]

@@ -23,7 +23,7 @@ from workflows.engine import answer_checks, lifecycle, transitions, waits
 from workflows.executions import visibility
 from workflows.interpreter.entries import ENDED, RETRIABLE, WaitKind
 from workflows.models import Definition, Execution, Wait
-from workflows.nodes.confirm import invalid_feedback, read_feedback
+from workflows.nodes.gate import invalid_feedback, read_feedback
 
 RUN, CANCEL = "agent:workflow:run", visibility.CANCEL
 

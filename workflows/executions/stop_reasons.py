@@ -15,7 +15,7 @@ from workflows.dsl.nodetypes import NODE_TYPES
 from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import EntryKind, Status, StepStatus
 from workflows.models import Execution, Step
-from workflows.nodes.confirm import Gate
+from workflows.nodes.gate import Gate
 from workflows.nodes.wait import WaitNode
 
 Verdict = Literal["rejected", "timeout"]

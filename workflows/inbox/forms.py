@@ -18,7 +18,7 @@ from workflows.inbox.fields import ExactJSONField, TextField, field_for
 from workflows.interpreter import approved_values
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
-from workflows.nodes.confirm import DECISION, read_feedback
+from workflows.nodes.gate import DECISION, read_feedback
 
 
 class AnswerForm(forms.Form):

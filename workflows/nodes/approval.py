@@ -13,7 +13,7 @@ from workflows.dsl.fields import Name, Output, Templated
 from workflows.dsl.paths import State
 from workflows.interpreter.entries import WaitKind
 from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, Suspend, node_type
-from workflows.nodes.confirm import Decision, Gate
+from workflows.nodes.gate import Decision, Gate
 
 STATUS_NUMBERS = {Instance.Status.APPROVED: 2, Instance.Status.REJECTED: 3, Instance.Status.CANCELLED: 4}
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import listing
 from tools.registry import Risk
 from workflows.analysis.outline.variables import expand_carried
-from workflows.nodes.confirm import Gate
+from workflows.nodes.gate import Gate
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject, step_name
 

@@ -20,7 +20,7 @@ from workflows.interpreter import undo
 from workflows.interpreter.entries import RETRIABLE, Status, StepStatus, WaitKind
 from workflows.interpreter.machine import Machine
 from workflows.models import Step, Wait
-from workflows.nodes.confirm import Gate
+from workflows.nodes.gate import Gate
 from workflows.sandbox.gateway import untried
 
 MAX_CHANGES = 1000

@@ -19,7 +19,8 @@ from workflows.dsl.nesting import inner_blocks
 from workflows.interpreter.blocks import Done
 from workflows.interpreter.tree import NodeTask
 from workflows.nodes.approval import ApprovalNode
-from workflows.nodes.confirm import DECISION, ConfirmNode, Gate, invalid_feedback, read_feedback
+from workflows.nodes.confirm import ConfirmNode
+from workflows.nodes.gate import DECISION, Gate, invalid_feedback, read_feedback
 from workflows.nodes.wait import WaitNode
 
 T = TypeVar("T")

@@ -16,7 +16,7 @@ from workflows.dsl.document import Variable
 from workflows.engine import answer_checks
 from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
-from workflows.nodes.confirm import DECISION, invalid_feedback, read_feedback
+from workflows.nodes.gate import DECISION, invalid_feedback, read_feedback
 from workflows.terminal import cards, keyboard
 from workflows.terminal.screen import Screen
 

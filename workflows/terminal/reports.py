@@ -21,7 +21,7 @@ from workflows.executions import receipts
 from workflows.executions.serializers import ExecutionView, WaitView
 from workflows.interpreter.entries import ENDED, RETRIABLE, Status, WaitKind
 from workflows.models import Execution
-from workflows.nodes.confirm import DECISION
+from workflows.nodes.gate import DECISION
 from workflows.terminal import cards
 from workflows.terminal.screen import Screen
 

@@ -9,7 +9,8 @@ from workflows.analysis.outline.values import KnownValues
 from workflows.analysis.outline.variables import VariableWrite, unknown
 from workflows.dsl import paths, templates
 from workflows.interpreter.approved_values import Reapproval
-from workflows.nodes.confirm import ConfirmNode, Gate
+from workflows.nodes.confirm import ConfirmNode
+from workflows.nodes.gate import Gate
 
 
 def ask(builder: OutlineBuilder, visit: Visit, gate: Gate, known: KnownValues) -> Exits:

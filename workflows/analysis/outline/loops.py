@@ -15,7 +15,7 @@ from workflows.dsl import paths
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Block, Node
 from workflows.dsl.nodetypes import NodeType
-from workflows.nodes.confirm import Gate
+from workflows.nodes.gate import Gate
 from workflows.nodes.iteration import IterationNode
 
 if TYPE_CHECKING:

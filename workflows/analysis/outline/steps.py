@@ -21,7 +21,7 @@ from workflows.interpreter.approved_values import Reapproval
 from workflows.interpreter.undo import Undoing
 from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.nodes.base import StepNode
-from workflows.nodes.confirm import Gate
+from workflows.nodes.gate import Gate
 from workflows.nodes.rule import RuleNode
 from workflows.nodes.script import ScriptNode
 from workflows.nodes.tool import ToolNode
