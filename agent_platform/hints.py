@@ -1,6 +1,6 @@
-"""How a model's fields are shown in a form.
+"""Hints that say how a model's fields are shown in a form, and the JSON Schemas that carry them.
 
-Hints appear only in `form_schema`, so the schemas that prompts and models get stay as short as they were.
+An ordinary schema has none, so those that go into prompts stay short.
 """
 
 import re
@@ -39,9 +39,9 @@ class Hint:
     """Annotates a field. Of two hints that say the same thing, the outer one counts."""
 
     title: str = ""
-    """Without it, the field's name in words."""
+    """The field's label. By default, its name in words."""
     help: str = ""
-    """Without it, the field's docstring."""
+    """The text under the field. By default, its docstring."""
     _: KW_ONLY
     widget: Widget | None = None
     names: str = ""
@@ -61,28 +61,28 @@ class Hint:
     labels: Mapping[str, str] | None = None
     """Words for its choices or, where any text will do, for some that are offered."""
     item: str = ""
-    """What one item of the list is called."""
+    """The word for one item of the list."""
     advanced: bool = False
-    """Most people can leave it alone."""
+    """Folds the field away, as most people can leave it alone."""
     zoned: bool = False
     """Text that is a date and time is meant in the member's zone."""
     route: bool = False
-    """It holds a route key."""
+    """The field holds a route key."""
     read_only_tools: bool = False
     tool_from: str = ""
     """The sibling that names the tool whose arguments these are."""
     fields_from: str = ""
     """The sibling that names the form, interface or workflow whose fields these are."""
     partial: bool = False
-    """None of those fields is required here."""
+    """Makes all the fields of `fields_from` optional."""
     type_from: str = ""
     """The sibling that names its JSON type."""
     when: Mapping[str, Any] | None = None
-    """What its siblings must hold for it to apply. None stands for empty."""
+    """The values that its siblings must have for the field to apply. None stands for empty."""
     scope: Literal["after", "child"] | None = None
-    """Its templates see what the node has written, or the workflow that it has called."""
+    """The variables that its templates see: those `after` the node has written, or the `child` workflow's."""
     operands: Mapping[str, Operand] | None = None
-    """For an operator: what each choice compares with, where that isn't just any value."""
+    """The kind of value that each operator compares with, where that isn't just any."""
 
     def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> Schema:
         found = handler(schema)
@@ -118,15 +118,17 @@ def reference_schema(model: type[BaseModel]) -> Schema:
 
 
 def in_words(name: str) -> str:
-    """`maxTokens` and `max_tokens` are "Max tokens"."""
+    """Return a name as a title: "Max tokens" for `maxTokens` or `max_tokens`."""
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[_.]+", " ", name).strip().capitalize()
 
 
 def summary(docstring: str) -> str:
+    """Return a docstring's first paragraph on one line."""
     return " ".join(docstring.strip().partition("\n\n")[0].split())
 
 
 def form_schema(model: type[BaseModel], translate: Translate) -> Schema:
+    """Return the model's JSON Schema with its hints, translated, for the designer's forms."""
     schema = deepcopy(_in_english(model))
     for _key, field in fields_of(schema):
         field.update(
@@ -140,10 +142,10 @@ def form_schema(model: type[BaseModel], translate: Translate) -> Schema:
 @cache
 def _in_english(model: type[BaseModel]) -> Schema:
     schema = model.model_json_schema(schema_generator=_ForForms)
-    for shape in _shapes(schema):
+    for definition in _definitions(schema):
         # A class's name and docstring are for programmers. The field that holds it has the words.
-        shape.pop("title", None)
-        shape.pop("description", None)
+        definition.pop("title", None)
+        definition.pop("description", None)
     for key, field in fields_of(schema):
         field["title"] = field.pop("x-title", field.get("title") or in_words(key))
         if description := summary(field.pop("x-help", field.get("description", ""))):
@@ -160,10 +162,10 @@ def _widget(field: Schema) -> Widget | None:
     return "template" if is_text and field.get("x-templated") else None
 
 
-def _shapes(schema: Schema) -> list[Schema]:
+def _definitions(schema: Schema) -> list[Schema]:
     return [schema, *schema.get("$defs", {}).values()]
 
 
 def fields_of(schema: Schema) -> Iterator[tuple[str, Schema]]:
-    for shape in _shapes(schema):
-        yield from shape.get("properties", {}).items()
+    for definition in _definitions(schema):
+        yield from definition.get("properties", {}).items()

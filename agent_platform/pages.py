@@ -1,4 +1,4 @@
-"""What the views of members' pages share. Their templates extend `agent_platform/page.html`."""
+"""Helpers for the views of members' pages, whose templates extend `agent_platform/page.html`."""
 
 from collections.abc import Callable, Mapping
 from functools import wraps
@@ -25,7 +25,7 @@ CONTENT_POLICY = (
 
 
 def identity_of(request: HttpRequest) -> Identity | None:
-    """Who is asking, worked out once a request. None for a visitor, or a superuser without a tenant."""
+    """Return the request's identity, cached on it. None for a visitor, or a superuser without a tenant."""
     if "identity" not in vars(request):
         user = request.user
         vars(request)["identity"] = user.identity() if isinstance(user, User) and user.tenant_id else None
@@ -33,7 +33,7 @@ def identity_of(request: HttpRequest) -> Identity | None:
 
 
 def app_page(request: HttpRequest, page: str, props: Mapping[str, Any], width: str = "full") -> HttpResponse:
-    """Return the shell with `frontend/src/PAGE/Page.tsx` in it. Make the props' type a `component`."""
+    """Render the page that mounts `frontend/src/PAGE/Page.tsx`."""
     context = {
         "page": page,
         "props": encode(props).decode(),
@@ -43,8 +43,8 @@ def app_page(request: HttpRequest, page: str, props: Mapping[str, Any], width: s
     return render(request, "agent_platform/app.html", context)
 
 
-def nothing_remote(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
-    """Should a user's or a model's text ever become markup, it can run no script and load nothing."""
+def with_content_policy(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
+    """Add the content policy to a view, so that text which became markup can run and load nothing."""
 
     @wraps(view)
     def page(*args: Any, **kwargs: Any) -> HttpResponse:
@@ -55,7 +55,7 @@ def nothing_remote(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
     return page
 
 
-@nothing_remote
+@with_content_policy
 @never_cache
 def refusal_page(request: HttpRequest, error: PlatformError, entry: UnsentForm | None = None) -> HttpResponse:
     """Show an error with a way back, and with a button that sends the entry again."""
@@ -70,9 +70,9 @@ def refusal_page(request: HttpRequest, error: PlatformError, entry: UnsentForm |
 
 
 def member_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Calls `view(request, identity, ...)` after the login. A PlatformError becomes a page."""
+    """Wrap `view(request, identity, ...)` to require a login, and to show a PlatformError as a page."""
 
-    @nothing_remote
+    @with_content_policy
     @never_cache
     @login_required
     @wraps(view)

@@ -1,4 +1,4 @@
-"""What we do with a lone surrogate: half of a UTF-16 pair, which UTF-8 cannot encode.
+"""The policies for a lone surrogate: half of a UTF-16 pair, which UTF-8 cannot encode.
 
 JSON and JavaScript allow one (`"\\ud83d"`), and Python puts one in a file's name for each byte that is not
 text. It must not reach a database, a socket or a terminal as it is. Choose by what the text is for:

@@ -12,7 +12,7 @@ from agent_platform.api import errors
 from agent_platform.api.health import healthz
 from agent_platform.api.openapi import DocsView
 from agent_platform.api.static import static_file
-from agent_platform.pages import nothing_remote
+from agent_platform.pages import with_content_policy
 
 _app_routes = [
     path("", include(f"{app.name}.urls"))
@@ -24,7 +24,7 @@ urlpatterns = [
     path("healthz", healthz),
     re_path("^static/", static_file),
     path("agent/schema", SpectacularJSONAPIView.as_view(), name="schema"),
-    path("agent/docs", nothing_remote(DocsView.as_view()), name="api-docs"),
+    path("agent/docs", with_content_policy(DocsView.as_view()), name="api-docs"),
     *_app_routes,
     path("admin/", admin.site.urls),
     re_path("^agent/", errors.unknown_route),

@@ -47,7 +47,7 @@ def explained(error: PlatformError, identity: Identity) -> PlatformError:
     """Return the error with advice that this member can follow. A model's own is for whoever set it up."""
     if not isinstance(error, ModelError) or error.code.startswith("AGENT_"):
         return error
-    sentences = [failure_causes.told_to(identity, error)]
+    sentences = [failure_causes.message_for(identity, error)]
     if error.code in _COMPLETE:
         return ModelError(error.code, sentences[0], status=error.status, retryable=error.retryable)
     if error.code == "MODEL_REPLY_TRUNCATED":

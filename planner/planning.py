@@ -90,7 +90,11 @@ def plan(
             hopeless = not error.retryable or error.retry_after
             if hopeless or failed_calls == MAX_FAILED_CALLS or number == MAX_ROUNDS:
                 raise failures.explained(error, identity) from None
-            tell(Round(round=number, outcome="CALL_FAILED", message=failure_causes.told_to(identity, error)))
+            tell(
+                Round(
+                    round=number, outcome="CALL_FAILED", message=failure_causes.message_for(identity, error)
+                )
+            )
             continue
         denied_before = verdict.denials
         reply, dsl, verdict = _judged(identity, text, code, base_dsl, denied_before)

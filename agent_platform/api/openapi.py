@@ -57,7 +57,10 @@ class DocsView(SpectacularSwaggerView):
 
 
 def describe_endpoints(result: dict[str, Any], generator: Any, **_context: Any) -> dict[str, Any]:
-    """A post-processing hook. All types go to pydantic together, which keeps namesakes apart."""
+    """Fill in each route's types, as a post-processing hook, and return the document.
+
+    All types go to pydantic together, which keeps namesakes apart.
+    """
     operations: dict[Endpoint, dict[str, Any]] = {
         callback.cls.endpoints[method.lower()]: result["paths"][path][method.lower()]
         for path, _regex, method, callback in generator.endpoints

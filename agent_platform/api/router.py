@@ -1,4 +1,4 @@
-"""Routes as typed functions.
+"""Declares API routes as typed functions.
 
     router = Router("workflow-def")
 
@@ -78,7 +78,7 @@ class Router:
         self._endpoints: dict[str, dict[str, Endpoint]] = {}
 
     def route(self, method: str, name: str, permission: str | None) -> Callable[[F], F]:
-        """`permission` is needed to enter. None admits any member, and leaves the rest to the function."""
+        """Declare a route that needs `permission`. None admits any member, for the function to check."""
 
         def declare(function: F) -> F:
             route = "/".join(filter(None, ["agent", self._prefix, name]))

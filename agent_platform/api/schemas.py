@@ -1,4 +1,4 @@
-"""The bases of what routes take and give. Fields are snake_case in Python and camelCase in JSON."""
+"""The base models of requests and replies. Fields are snake_case in Python and camelCase in JSON."""
 
 import builtins
 from collections.abc import Callable, Sequence
@@ -31,7 +31,7 @@ class Body(StrictModel):
     @field_validator("*")
     @classmethod
     def _fit_for_a_column(cls, value: Any, info: ValidationInfo) -> Any:
-        """A lone surrogate survives inside JSON values, but plain text goes to columns that refuse it."""
+        """Refuse a lone surrogate in a text field, as no column takes one. JSON values may keep theirs."""
         if value and cls.model_fields[info.field_name or ""].annotation in (str, str | None):
             surrogates.refuse(value)
         return value
@@ -53,7 +53,7 @@ class PageQuery(Query):
 
 
 class Reply(BaseModel):
-    """May be filled from a row, or anything else with attributes of these names."""
+    """The base of a reply. It may be filled from a row, or any object with attributes of these names."""
 
     model_config = ConfigDict(
         alias_generator=to_camel,
@@ -105,7 +105,10 @@ class Page(Reply, Generic[T]):
     def of(
         cls, rows: QuerySet[Any] | Sequence[Any], query: PageQuery, convert: Callable[[Any], T] | None = None
     ) -> Self:
-        """As in `Page[Item].of(rows, query)`. Rows in no order come newest first."""
+        """Return the page that the query asks for, as in `Page[Item].of(rows, query)`.
+
+        Rows in no order come newest first.
+        """
         if isinstance(rows, QuerySet):
             total = rows.count()
             rows = rows if rows.ordered else rows.order_by("-pk")

@@ -1,4 +1,4 @@
-"""Server-sent events."""
+"""Sends server-sent events, and runs their blocking work off the event loop."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -31,12 +31,12 @@ _readers = threads.Executor("events", 4, keep_connections=True)
 
 
 def event(data: Any, event_id: int | str | None = None) -> bytes:
-    """One `data:` line in the envelope. A client that comes back sends the last id as `Last-Event-ID`."""
+    """Return a `data:` line in the envelope. A returning client sends the last id as `Last-Event-ID`."""
     head = b"" if event_id is None else f"id: {event_id}\n".encode()
     return head + b"data: " + enveloped(data) + b"\n\n"
 
 
-async def read_aside(read: Callable[[], T]) -> T:
+async def read_on_thread(read: Callable[[], T]) -> T:
     """Run a function that reads the database on a shared thread, in the caller's language."""
 
     def reading() -> T:
@@ -50,7 +50,7 @@ async def read_aside(read: Callable[[], T]) -> T:
 
 
 def from_thread(name: str, language: str, work: Callable[[Send], None]) -> asyncio.Queue[bytes | None]:
-    """The lines that blocking work sends from a thread of its own, and None once it has ended."""
+    """Start `work` on a thread. Return a queue of the lines that it sends, and None once it has ended."""
     loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes | None]()
 
     def send(line: bytes | None) -> None:
@@ -69,7 +69,7 @@ def from_thread(name: str, language: str, work: Callable[[Send], None]) -> async
 
 
 class EventStream(StreamingHttpResponse, Generic[T]):
-    """Takes an async iterator of `event`s, because under ASGI Django buffers a plain one whole.
+    """A response of server-sent events. Its iterator is async, as Django would buffer a plain one whole.
 
     A route returns `EventStream[E]`, where E is the type of the events' data in the OpenAPI document.
     `check` is given the client's current identity before each chunk, and ends the stream by raising.
@@ -102,7 +102,7 @@ async def _checked(events: Any, check: Callable[[], None], trusted_seconds: floa
         async for chunk in events:
             if monotonic() - checked_at >= trusted_seconds:
                 try:
-                    await read_aside(check)
+                    await read_on_thread(check)
                 except PlatformError as error:
                     yield b"data: " + enveloped_error(error) + b"\n\n"
                     return

@@ -74,7 +74,7 @@ class LooselyContains(Lookup):
         return f"{text} LIKE %s", (*params, f"%{connection.ops.prep_for_like_query(phrase)}%")
 
 
-def teach_sqlite(connection: Connection) -> None:
+def define_sqlite_functions(connection: Connection) -> None:
     """Define the SQL functions. Only queries name them, so any SQLite client can still work with the file."""
     connection.create_function(
         "sort_key", 1, lambda text: None if text is None else sort_key(str(text)), deterministic=True

@@ -10,10 +10,10 @@ _AWAY = {1040, 1053, 1317, 1927, 2002, 2003, 2006, 2013, 4031}
 
 def is_transient(error: BaseException) -> bool:
     """Return whether the database was busy or unreachable, so that a new transaction may succeed."""
-    return is_away(error) or _code(error) in _BUSY
+    return is_unreachable(error) or _code(error) in _BUSY
 
 
-def is_away(error: BaseException) -> bool:
+def is_unreachable(error: BaseException) -> bool:
     return isinstance(error, InterfaceError) or _code(error) in _AWAY
 
 

@@ -17,7 +17,7 @@ APART_SECONDS = 10
 _refused_at = float("-inf")
 
 
-def note() -> None:
+def record_refusal() -> None:
     """Record that a connection was just refused, and log the start of an outage."""
     global _refused_at
     known, _refused_at = seen_within(APART_SECONDS), time.monotonic()

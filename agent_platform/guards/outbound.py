@@ -24,7 +24,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import credentials, jsontext
 from agent_platform.guards.redaction import redact
 from agent_platform.guards.reply_bodies import read_body
-from agent_platform.guards.transport import Transport, place
+from agent_platform.guards.transport import Transport, url_for_message
 
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 MAX_REDIRECTS = 5
@@ -141,7 +141,7 @@ def status_error(reply: httpx2.Response, secrets: Collection[str]) -> PlatformEr
     status, body = reply.status_code, _bounded_body(reply, secrets)
     message = _("%(method)s %(url)s answered %(status)d: %(body)s") % {
         "method": reply.request.method,
-        "url": place(reply.request.url),
+        "url": url_for_message(reply.request.url),
         "status": status,
         # The message travels further than the reply does: into notices, mail and a doubt's question.
         "body": _start_of({**body, "body": redact(body["body"], _credentials_in(reply.request))}),
@@ -235,7 +235,7 @@ def _follow(
             raise PlatformError(
                 "OUTBOUND_REDIRECT_INVALID",
                 _("%(old)s has moved to %(new)s. Use that address.")
-                % {"old": place(previous), "new": place(url)},
+                % {"old": url_for_message(previous), "new": url_for_message(url)},
                 status=502,
             )
         if not _same_server(previous, url):
@@ -243,7 +243,7 @@ def _follow(
     raise PlatformError(
         "OUTBOUND_REDIRECT_INVALID",
         _("%(url)s redirects more than %(limit)d times. Use the final address.")
-        % {"url": place(url), "limit": MAX_REDIRECTS},
+        % {"url": url_for_message(url), "limit": MAX_REDIRECTS},
         status=502,
     )
 
@@ -253,7 +253,7 @@ def _redirect_target(url: httpx2.URL, location: str) -> httpx2.URL:
         return parse_url(str(url.join(location)))
     raise PlatformError(
         "OUTBOUND_REDIRECT_INVALID",
-        _("%(url)s redirects to something that isn't a plain HTTP address.") % {"url": place(url)},
+        _("%(url)s redirects to something that isn't a plain HTTP address.") % {"url": url_for_message(url)},
         status=502,
     )
 
@@ -272,7 +272,7 @@ def _response(reply: httpx2.Response, secrets: Collection[str], writes: bool) ->
         # With its headers and escapes, a body within the cap may still be more than a step can record.
         jsontext.checked_dumps(
             {"status": reply.status_code, "headers": headers, "body": body},
-            _("The reply of %(url)s") % {"url": place(reply.request.url)},
+            _("The reply of %(url)s") % {"url": url_for_message(reply.request.url)},
             max_bytes=settings.AGENT_MAX_VALUE_BYTES,
             max_depth=settings.AGENT_MAX_JSON_DEPTH,
         )

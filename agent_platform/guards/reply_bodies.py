@@ -9,12 +9,12 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import charsets, jsontext
-from agent_platform.guards.transport import place
+from agent_platform.guards.transport import url_for_message
 
 
 def read_body(reply: httpx2.Response) -> Any:
     """Return the body, parsed if it is JSON. Fail if it is not text, or is too large or too deep."""
-    what = _("The reply of %(url)s") % {"url": place(reply.request.url)}
+    what = _("The reply of %(url)s") % {"url": url_for_message(reply.request.url)}
     content_type = reply.headers.get("content-type", "")
     try:
         text = _text(reply.read(), content_type)

@@ -73,7 +73,7 @@ class Transport(httpx2.BaseTransport):
         return httpx2.Response(reply.status, headers=headers, stream=body, extensions={"limits": limits})
 
 
-def place(url: httpx2.URL) -> str:
+def url_for_message(url: httpx2.URL) -> str:
     """Return a URL for a message. Its query is left out, as that may hold a token."""
     return str(url.copy_with(query=None, fragment=None))
 
@@ -138,7 +138,7 @@ class _Body(httpx2.SyncByteStream):
         self._limits = limits
         self._encoded = encoded
         self._connection = connection
-        self._what = _("The reply of %(url)s") % {"url": place(url)}
+        self._what = _("The reply of %(url)s") % {"url": url_for_message(url)}
 
     def __iter__(self) -> Iterator[bytes]:
         size = 0
@@ -171,7 +171,7 @@ def _tls_context() -> ssl.SSLContext:
 
 
 def _unanswered(request: httpx2.Request, cause: str, *, sent: bool) -> PlatformError:
-    values = {"method": request.method, "url": place(request.url), "cause": cause}
+    values = {"method": request.method, "url": url_for_message(request.url), "cause": cause}
     if not sent:
         message = _(
             "%(method)s %(url)s was not sent: %(cause)s. Check the address, and that its server is up."

@@ -12,19 +12,19 @@ from agent_platform.tenancy.identity import Identity
 MANAGE = "agent:model:update"
 
 
-def told_to(identity: Identity, error: PlatformError) -> str:
+def message_for(identity: Identity, error: PlatformError) -> str:
     """Return the error's message for this member: the plain cause, and the details if they manage models."""
     if not isinstance(error, ModelError):
         return error.message
     # The guard refuses an address, or a reply that is too large, with codes of its own.
     code = "MODEL_UNREACHABLE" if error.code.startswith("OUTBOUND_") else error.code
-    cause = plain(code, error.provider_status)
+    cause = plain_cause(code, error.provider_status)
     if identity.can(MANAGE):
         return f"{cause} {error.message}" if cause else error.message
     return cause or error.last_cause
 
 
-def plain(code: str, provider_status: int | None = None) -> str | None:
+def plain_cause(code: str, provider_status: int | None = None) -> str | None:
     """Return the cause in one sentence, or None for a code whose message quotes nothing of the server's."""
     match code, provider_status:
         case "MODEL_CALL_FAILED", 401 | 403:

@@ -10,10 +10,10 @@ from django.http.response import HttpResponseBase
 from agent_platform import threads
 from agent_platform.db.pool import Pool, borrowing
 
-KEPT = 8
+MAX_IDLE = 8
 
 # No request queues for a connection: it may be the health check, behind others that are slow.
-connections = Pool(KEPT, timeout=0)
+connections = Pool(MAX_IDLE, timeout=0)
 
 
 def _new_thread() -> threads.Executor:
@@ -31,7 +31,7 @@ class Handler(ASGIHandler):
         thread = self._idle.pop() if self._idle else _new_thread()
         async with ThreadSensitiveContext(executor=thread):
             await super().__call__(scope, receive, send)
-        if len(self._idle) < KEPT:
+        if len(self._idle) < MAX_IDLE:
             self._idle.append(thread)
 
     def load_middleware(self, is_async: bool = False) -> None:

@@ -2,11 +2,11 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 from django.views.i18n import set_language
 
-from agent_platform.pages import nothing_remote
+from agent_platform.pages import with_content_policy
 from agent_platform.tenancy import views
 
-_login = nothing_remote(views.LoginView.as_view())
-_password = nothing_remote(views.PasswordView.as_view())
+_login = with_content_policy(views.LoginView.as_view())
+_password = with_content_policy(views.PasswordView.as_view())
 
 urlpatterns = [
     path("login/", _login, name="login"),

@@ -18,7 +18,7 @@ from django.views.decorators.cache import never_cache
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError
-from agent_platform.pages import member_page, nothing_remote
+from agent_platform.pages import member_page, with_content_policy
 from agent_platform.tenancy import throttle
 from agent_platform.tenancy.forms import SavesPasswordAlone
 from agent_platform.tenancy.identity import Identity
@@ -69,7 +69,7 @@ class LoginView(auth_views.LoginView):
         return reverse("home") if turned_away else url
 
 
-@nothing_remote
+@with_content_policy
 @never_cache
 def log_in_and_send(request: HttpRequest, entry: UnsentForm, status: int) -> HttpResponse:
     """Show the login to someone whose session ended before they sent this entry."""
@@ -77,7 +77,7 @@ def log_in_and_send(request: HttpRequest, entry: UnsentForm, status: int) -> Htt
     return render(request, "agent_platform/login.html", context, status=status)
 
 
-@nothing_remote
+@with_content_policy
 @never_cache
 def send_again(request: HttpRequest, entry: UnsentForm, status: int = 200) -> HttpResponse:
     """Ask before an entry is sent under a later login, which may be someone else's."""

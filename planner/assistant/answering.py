@@ -45,7 +45,7 @@ def _route(turn: Turn) -> None:
             "It could not be told whether this asks for a workflow, so it was taken as a question. "
             "To have one drafted, send it again. %(cause)s"
         )
-        turn.warnings.append(message % {"cause": failure_causes.told_to(turn.identity, meaning.failure)})
+        turn.warnings.append(message % {"cause": failure_causes.message_for(turn.identity, meaning.failure)})
     if not past.complete:
         turn.warnings.append(_("The conversation is long, so the model was shown only its latest messages."))
     turn.reasoning = turn.reasoning or [reply.reasoning]

@@ -114,7 +114,7 @@ def _outcome(execution: Execution, conversation: Conversation) -> dict[str, Any]
 def _cause(viewer: Viewer) -> str:
     execution = viewer.execution
     if not (viewer.restricted or viewer.identity.can(failure_causes.MANAGE)) and (
-        plain := failure_causes.plain(execution.error_code)
+        plain := failure_causes.plain_cause(execution.error_code)
     ):
         return f"{plain} {failures.who_can_help()}"
     return viewer.error(execution.error_code, execution.error_msg) or ""

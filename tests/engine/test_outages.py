@@ -35,7 +35,7 @@ def refuse(monkeypatch):
     monkeypatch.setattr(outages, "_refused_at", float("-inf"))
 
     def refuse():
-        outages.note()
+        outages.record_refusal()
         raise OperationalError(2002, "Can't connect")
 
     return refuse
@@ -131,7 +131,7 @@ def test_a_lease_that_ran_out_during_an_outage_is_left_to_its_holder_for_a_momen
     leases.claim(run.id)
     later(seconds=31, and_work=False)
     monkeypatch.setattr(leases, "REGAIN_SECONDS", 1000)
-    outages.note()
+    outages.record_refusal()
     assert leases.claim(run.id) is None
 
     outages._refused_at = monotonic() - 1000

@@ -19,7 +19,7 @@ from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform import celery, clock, threads
-from agent_platform.db.errors import is_away, is_transient
+from agent_platform.db.errors import is_transient, is_unreachable
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.admission import admit
@@ -115,7 +115,7 @@ def _read(document: Document) -> None:
                 _requeue_or_finish(base, document)
         except DatabaseError as error:
             # To delete much of a table MariaDB scans it, locking other bases' rows, so two can deadlock.
-            if not tries_left or not is_transient(error) or is_away(error):
+            if not tries_left or not is_transient(error) or is_unreachable(error):
                 raise
         else:
             return

@@ -103,7 +103,7 @@ def _embedded(
         return vectors.embed(identity, base, [query], purpose, deadline, partial(setattr, found, "usage"))[0]
     except PlatformError as error:
         message = _("Only keywords were searched, because the query could not be embedded. %(cause)s")
-        found.warnings.append(message % {"cause": failure_causes.told_to(identity, error)})
+        found.warnings.append(message % {"cause": failure_causes.message_for(identity, error)})
         return None
 
 

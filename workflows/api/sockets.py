@@ -13,7 +13,7 @@ from django.core.handlers.asgi import ASGIRequest
 from django.utils import translation
 
 from agent_platform.api.envelope import encode
-from agent_platform.api.streams import read_aside
+from agent_platform.api.streams import read_on_thread
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.logins import Login
 from workflows.executions import events, visibility
@@ -39,7 +39,7 @@ class ClientLeft(Exception):
 
 
 class ExecutionConsumer(AsyncWebsocketConsumer):
-    # `nudges` has the process's one channel, and wakes `events.follow`.
+    # `pubsub` has the process's one channel, and wakes `events.follow`.
     channel_layer_alias = None
     _sender: asyncio.Task[None] | None = None
 
@@ -49,7 +49,7 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
         after = request.GET.get("after") or "0"
         self._language = translation.get_language_from_request(request)
         self._login = Login(request.headers.get("Authorization", ""), self.scope["session"].session_key)
-        viewer = await read_aside(self._viewer)
+        viewer = await read_on_thread(self._viewer)
         if viewer is None or not (after.isascii() and after.isdigit() and len(after) < 10):
             await self.close()
             return
@@ -78,7 +78,7 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
         async with aclosing(self._batches(viewer, after)) as batches:
             async for batch in batches:
                 if batch or monotonic() - checked > RECHECK_SECONDS:
-                    if not await read_aside(partial(self._still_sees, viewer)):
+                    if not await read_on_thread(partial(self._still_sees, viewer)):
                         return
                     checked = monotonic()
                 for event in batch:
@@ -116,7 +116,7 @@ class ProgressConsumer(ExecutionConsumer):
     """Each PROGRESS is whole, so a client that comes late or comes back has nothing to catch up on."""
 
     async def _batches(self, viewer: Viewer, after: int) -> Batches:
-        watch = await read_aside(partial(Watch, viewer.identity, viewer.execution))
+        watch = await read_on_thread(partial(Watch, viewer.identity, viewer.execution))
         last, sent = None, monotonic()
         with suppress(Execution.DoesNotExist):
             async with aclosing(events.looks(viewer.execution, watch.look)) as looks:

@@ -13,7 +13,7 @@ from django.db.models import Q
 
 from agent_platform import pubsub
 from agent_platform.api.schemas import DescribedAs, TypedJson
-from agent_platform.api.streams import read_aside
+from agent_platform.api.streams import read_on_thread
 from agent_platform.db import pool
 from workflows.engine import transitions
 from workflows.executions import stop_reasons
@@ -162,7 +162,7 @@ async def looks(execution: Execution, look: Callable[[], T]) -> AsyncGenerator[T
     with pubsub.listen(transitions.topic(execution.pk), partial(loop.call_soon_threadsafe, changed.set)):
         while True:
             changed.clear()
-            yield await read_aside(look)
+            yield await read_on_thread(look)
             await asyncio.sleep(LOOK_SECONDS)
             with suppress(TimeoutError):
                 await asyncio.wait_for(changed.wait(), POLL_SECONDS)
@@ -176,7 +176,7 @@ async def follow(viewer: Viewer, seq: int) -> AsyncGenerator[Batch, None]:
     ):
         while True:
             changed.clear()
-            batch = await read_aside(partial(after, viewer, seq))
+            batch = await read_on_thread(partial(after, viewer, seq))
             yield batch
             if batch.status is None:
                 return

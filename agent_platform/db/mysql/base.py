@@ -33,7 +33,7 @@ class DatabaseWrapper(Borrower, base.DatabaseWrapper):
         try:
             return super().get_new_connection(conn_params)
         except self.Database.OperationalError:
-            outages.note()
+            outages.record_refusal()
             raise
 
     def _set_autocommit(self, autocommit: bool) -> None:

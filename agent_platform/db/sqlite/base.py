@@ -46,7 +46,7 @@ class DatabaseWrapper(Borrower, base.DatabaseWrapper):
         super().init_connection_state()
         # Defining a function again would make SQLite forget every statement that it has compiled.
         if not self.is_reused:
-            collation.teach_sqlite(self.connection)
+            collation.define_sqlite_functions(self.connection)
 
     def create_cursor(self, name: str | None = None) -> Cursor:
         return self.connection.cursor(factory=Cursor)
