@@ -1,5 +1,5 @@
-"""What will be different afterwards: from an outline of a workflow to a manifest that a person can read.
+"""Builds the change manifest, which tells a person what a workflow will change before it runs.
 
-`outline` is what this app is given, `shapes` what it gives back, and `build` leads from one to the other.
-It has no tables, and knows nothing of the workflow language.
+`outline` is this app's input, `schemas` its output, and `build` leads from one to the other. `card` puts the
+result into words. The app has no tables, and knows nothing of the workflow language.
 """

@@ -1,4 +1,4 @@
-"""A tool's arguments, of which some may not be settled yet."""
+"""Validates and converts a tool's arguments while some of them are still Unknown."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,9 +12,9 @@ from tools.registry import Tool
 
 class Checked(NamedTuple):
     args: Any
-    """None if they are wrong, or too unsettled for the tool to look at."""
+    """The parsed arguments. None if they are invalid, or too unsettled to parse."""
     problems: list[Problem]
-    """What is wrong whatever the unsettled values turn out to be."""
+    """The errors that remain whatever the Unknown values turn out to be."""
 
 
 def check(tool: Tool, args: Any) -> Checked:

@@ -1,4 +1,4 @@
-"""From an outline to a manifest: dry run, taint, scope, summary."""
+"""Builds a manifest from an outline, with its dry run, its data from outside, its scope and its summary."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,12 +16,12 @@ from tools.changes import ChangeKind, Rehearsal
 
 @dataclass(frozen=True)
 class Analysis:
-    """Each part is worked out once, when the manifest or a rule first needs it."""
+    """An outline with its dry run and its taint flows, each computed once, when it is first needed."""
 
     outline: Outline
     identity: Identity
     simulated: Rehearsal | None = None
-    """In a trial: what the steps before the outline would have made."""
+    """In a trial: the tenant as the steps before the outline would have left it."""
 
     @cached_property
     def dry_runs(self) -> dict[OutlineStep, DryRunResult]:
@@ -37,7 +37,7 @@ def whole(analysis: Analysis, workflow: Workflow, plan_hash: str | None) -> Mani
 
 
 def following(analysis: Analysis, start: OutlineStep, workflow: Workflow, plan_hash: str | None) -> Manifest:
-    """What can follow one step of the outline."""
+    """Return the manifest of one step of the outline and of all that can follow it."""
     steps = [step for step in analysis.outline.steps if step is start or step.may_follow & start.bit]
     return _manifest(analysis, analysis, steps, start, workflow, plan_hash)
 
@@ -45,9 +45,10 @@ def following(analysis: Analysis, start: OutlineStep, workflow: Workflow, plan_h
 def remaining(
     rest: Analysis, entire: Analysis, workflow: Workflow, plan_hash: str | None, undoable: Mapping[str, int]
 ) -> Manifest:
-    """For an outline that begins midway through a run. Only the entire one knows where values came from.
+    """Return the manifest of the rest of a run, given the outlines of that rest and of the entire run.
 
-    `undoable` counts, by node, the steps that have run and have an undo.
+    Only `entire` knows where values came from. `undoable` counts, by node, the steps that have run and have
+    an undo.
     """
     return _manifest(rest, entire, rest.outline.steps, rest.outline.steps[0], workflow, plan_hash, undoable)
 

@@ -35,7 +35,7 @@ class DryRunResult:
     reason: object = None
     error: PlatformError | None = None
     change: Change | None = None
-    """None where the tool could not describe itself."""
+    """The tool's description of the write. None if it could not give one."""
     conflict: Conflict | None = None
     result: Any = _NOTHING
     made: Made = field(default_factory=dict)
@@ -104,7 +104,7 @@ class _DryRun:
         return tried
 
     def _checked(self, tool: Tool, call: PlannedCall, given: Any) -> arguments.Checked:
-        """A made-up id is negative, and so may break a bound that the real one keeps."""
+        """Validate the arguments, excusing a made-up id that breaks a bound only by being negative."""
 
         def positive(unknown: Unknown) -> Any:
             value = self._predicted(unknown)
@@ -149,7 +149,10 @@ class _DryRun:
         return tried
 
     def _refused(self, step: OutlineStep, error: PlatformError) -> DryRunResult:
-        """What it lacks may be just what an earlier step, which didn't pass, is there to make or to free."""
+        """Return the result for a failed check: REJECTED, unless an earlier step might mend the cause.
+
+        That is one that did not pass its own dry run, and so has not made or freed what this step needs.
+        """
         doubtful = self._untried[ANY_ERROR] | self._untried[error.code]
         if error.status != 400:
             doubtful |= self._rejected
@@ -171,7 +174,7 @@ def predicted(results: Mapping[OutlineStep, Any], unknown: Unknown, only: type =
 
 
 def _agreed(at_most: DryRunResult, at_least: DryRunResult) -> DryRunResult:
-    """One verdict, from those with all and with none of the earlier steps that may or may not run."""
+    """Combine the results with all and with none of the earlier steps that may or may not run."""
     if at_most.outcome is at_least.outcome:
         return at_most
     hopeful = at_least if at_most.outcome is DryRunOutcome.REJECTED else at_most

@@ -1,4 +1,4 @@
-"""One write, as a manifest or a receipt lists it."""
+"""Builds the entry for one write in a manifest or a receipt, and the JSON in which the journal stores it."""
 
 from typing import Any
 
@@ -32,14 +32,14 @@ def planned(outline: Outline, step: OutlineStep, dry_runs: dict[OutlineStep, Dry
         repeats=step.repeats,
         undoes=call.undoes and call.undoes.path,
         gated_by=[gate.path for gate in outline.among(step.gated_by)],
-        approval_paths=[_path(outline, trail) for trail in sorted(step.trails, key=approval_paths.order)],
+        approval_paths=[_path(outline, path) for path in sorted(step.gate_paths, key=approval_paths.order)],
         dry_run=DryRun(outcome=tried.outcome, reason=tried.reason),
         conflict=tried.conflict and NameConflict.model_validate(tried.conflict),
     )
 
 
 def recorded(name: str, tool: Tool | None, change: Change, *, has_undo: bool) -> dict[str, Any]:
-    """What is written, as JSON that needs neither the tool nor a language to be read again."""
+    """Return a write as JSON that can be read again without its tool, in any language."""
     risk = tool.risk if tool else Risk.HIGH
     own_records = tool is not None and tool.effect is Effect.DATABASE
     declared = tool.detail if tool else Detail
@@ -61,7 +61,7 @@ def recorded(name: str, tool: Tool | None, change: Change, *, has_undo: bool) ->
 
 
 def fields(record: dict[str, Any]) -> dict[str, Any]:
-    """Those of an entry, from what was recorded."""
+    """Return the fields of a ChangeEntry, with credentials masked, from what `recorded` gave."""
     values = {key: record[key] for key in ("before", "after") if record[key] is not None}
     return {
         **record,
@@ -75,15 +75,15 @@ def undescribed(name: str, args: Any) -> Change:
     return Change(summary, "", {"arguments": without_credentials(args)})
 
 
-def _path(outline: Outline, trail: approval_paths.GatePath) -> ApprovalPath:
+def _path(outline: Outline, path: approval_paths.GatePath) -> ApprovalPath:
     turns = [
         PathTurn(node_id=step.node_id, node_name=step.name, path=step.path, exit=turn.exit, route=turn.route)
-        for turn in sorted(trail.turns, key=approval_paths.position)
+        for turn in sorted(path.turns, key=approval_paths.position)
         if (step := turn.step)
     ]
     return ApprovalPath(
-        gated_by=[gate.path for gate in outline.among(trail.gates)],
-        turns=turns if len(turns) == len(trail.turns) else None,
+        gated_by=[gate.path for gate in outline.among(path.gates)],
+        turns=turns if len(turns) == len(path.turns) else None,
     )
 
 

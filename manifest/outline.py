@@ -1,4 +1,4 @@
-"""A workflow flattened into steps, each after all that can come before it.
+"""The outline: a workflow flattened into steps, each listed after all that can come before it.
 
 A set of steps is an integer with one bit for each, so no question about paths has to walk them.
 """
@@ -40,13 +40,13 @@ class SinkKind(StrEnum):
 
 @dataclass(eq=False, slots=True)
 class OutlineValue:
-    """What a variable starts as, or what one step writes to it."""
+    """A variable's initial value, or the value that one step writes to it."""
 
     variable: str
     step: "OutlineStep | None" = None
     made_from: "tuple[OutlineValue, ...]" = ()
     source: str | None = None
-    """It comes from outside, so nobody here vouches for it."""
+    """Where it comes from, if that is outside the platform."""
 
 
 class EarlierResult(Unknown):
@@ -64,10 +64,10 @@ class PlannedCall:
     tool: Tool | None
     """None for a node that writes by itself, and for a tool that doesn't exist."""
     args: Any
-    """With Unknown for whatever isn't settled."""
+    """The arguments, with Unknown for whatever isn't settled."""
     undoes: "OutlineStep | None" = None
     builtin: bool = False
-    """It is the tool's own undo of that step."""
+    """Whether it is the tool's own undo of the step in `undoes`."""
 
     @property
     def risk(self) -> Risk:
@@ -75,7 +75,7 @@ class PlannedCall:
 
     @property
     def is_bound(self) -> bool:
-        """Whether any of the tenant's settings decide what it does."""
+        """Tell whether any of the tenant's settings decide what the call does."""
         return self.tool is not None and self.tool.is_bound and not self.builtin
 
 
@@ -85,7 +85,7 @@ class OutlineStep:
     node_id: str
     name: str
     path: str
-    """As in the journal, with `[*]` for any item."""
+    """Its path as in the journal, with `[*]` for any item."""
     pattern: str
     """Its path with `[*]` for every item."""
     may_follow: int = 0
@@ -93,12 +93,12 @@ class OutlineStep:
     must_follow: int = 0
     """The steps that have surely succeeded before it."""
     gated_by: int = 0
-    """The last gate to approve on each way to it. Empty if there is a way without an approval."""
-    trails: Sequence[GatePath] = ()
-    """The ways to it, if some have an approval and others have none."""
+    """The last gate to approve on each path to it. Empty if some path has no approval."""
+    gate_paths: Sequence[GatePath] = ()
+    """The paths to it, if some have an approval and others have none."""
     certainty: Certainty = Certainty.CONDITIONAL
     repeats: int | None = None
-    """For how many items, where that is known."""
+    """The number of items for which it runs, where that is known."""
     call: PlannedCall | None = None
     offers: int = 0
     """How many read-only tools it lets a model call."""
@@ -106,7 +106,7 @@ class OutlineStep:
     approval: dict[str, Any] | None = None
     wait: dict[str, Any] | None = None
     sinks: dict[tuple[SinkKind, str], list[OutlineValue]] = field(default_factory=dict)
-    """What it hands on, by kind and argument."""
+    """The values that it passes to a tool, a prompt and so on, by kind of sink and argument."""
 
     @property
     def bit(self) -> int:
@@ -125,7 +125,7 @@ class OutlineStep:
 class Outline:
     steps: list[OutlineStep] = field(default_factory=list)
     unresolved: list[tuple[OutlineStep | None, str]] = field(default_factory=list)
-    """What could not be analysed, and why."""
+    """The steps that could not be analysed, each with the reason."""
     complete: bool = True
     """Every step that can run is here, and is understood."""
 
@@ -133,12 +133,12 @@ class Outline:
         return [self.steps[number] for number in bits(steps)]
 
     def ungated(self, least: Risk = Risk.LOW) -> list[OutlineStep]:
-        """The writes of this risk or more that some way reaches without an approval."""
+        """Return the writes of this risk or more that some path reaches without an approval."""
         return [step for step in self.steps if step.call and step.call.risk >= least and not step.gated_by]
 
 
 def bits(mask: int) -> Iterator[int]:
-    """The numbers of the bits that are set, lowest first."""
+    """Yield the numbers of the bits that are set, lowest first."""
     digits = f"{mask:b}"
     position = len(digits)
     while (position := digits.rfind("1", 0, position)) >= 0:

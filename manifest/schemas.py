@@ -1,4 +1,4 @@
-"""A manifest, as people and programs get it."""
+"""The manifest's JSON, as the API gives it and the card reads it."""
 
 from enum import StrEnum
 from typing import Annotated, Any, Literal
@@ -39,7 +39,7 @@ class Located(Reply):
     node_id: str
     node_name: str
     path: str
-    """As in the trace, with `[*]` for any item."""
+    """The step's path as in the trace, with `[*]` for any item."""
 
 
 class PathTurn(Located):
@@ -69,13 +69,13 @@ class ChangeEntry(Located):
     """Names the shape of `detail`, such as `row.write`. Null where the tool declares none."""
     certainty: Certainty
     repeats: int | None = None
-    """For how many items, where that is settled."""
+    """The number of items for which it is made, where that is settled."""
     undoes: str | None = None
     """For an undo: the path of its step."""
     gated_by: list[str] = []
-    """The paths of the gates, of which one must have approved. Empty if some way has no approval."""
+    """The paths of the gates, of which one must have approved. Empty if some path has no approval."""
     approval_paths: list[ApprovalPath] = []
-    """The ways to it, if some have an approval and others have none."""
+    """The paths to it, if some have an approval and others have none."""
     dry_run: DryRun | None = None
     conflict: NameConflict | None = None
 

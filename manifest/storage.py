@@ -1,4 +1,4 @@
-"""A manifest as a gate stores it."""
+"""Converts a manifest to the JSON that a gate stores. `tools.stored_manifest` reads it back."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,7 +16,10 @@ CUT_AT = 200
 
 
 def freeze(manifest: Manifest) -> dict[str, Any]:
-    """One too large to store loses its largest details or, at worst, its lists, and says so."""
+    """Return a manifest as JSON to store. One that is too large loses its largest details, or its lists.
+
+    Either loss is marked in it.
+    """
     frozen = _in_every_language(manifest)
     excess = _bytes(frozen) - settings.AGENT_MAX_VALUE_BYTES
     if excess > 0 and excess > _cut_details(frozen["changes"], excess):
@@ -25,7 +28,7 @@ def freeze(manifest: Manifest) -> dict[str, Any]:
 
 
 def _in_every_language(manifest: Manifest) -> dict[str, Any]:
-    """Nobody knows yet who will read it."""
+    """Return a manifest as JSON with its sentences in every language, as its reader isn't known yet."""
     with translation.override(settings.LANGUAGE_CODE):
         frozen = manifest.model_dump(by_alias=True)
     frozen[WORDINGS] = {}
@@ -43,7 +46,7 @@ def _differences(frozen: dict[str, Any], other: dict[str, Any]) -> Iterator[tupl
 
 
 def _cut_details(changes: list[dict[str, Any]], wanted: int) -> int:
-    """The bytes that it has saved."""
+    """Truncate the largest details until `wanted` bytes are saved, and return the bytes saved."""
     saved = 0
     for size, change in sorted(
         ((_bytes(each["detail"]), each) for each in changes), key=lambda pair: -pair[0]

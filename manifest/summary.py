@@ -1,4 +1,4 @@
-"""The headline, the risk and the counts."""
+"""Summarises a manifest's changes as a headline, a risk level and counts."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ headline = lazy(_headline, str)
 
 
 class _Item(NamedTuple):
-    """One unit that the headline counts. Two writes to one form are one, but two requests are two actions."""
+    """A unit that the headline counts. Two writes to one form are one, but two requests are two actions."""
 
     counter: type[Detail] | None
     """The class that has words for it. None for an action."""

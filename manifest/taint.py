@@ -1,4 +1,4 @@
-"""Where text from outside ends up."""
+"""Traces data from outside to the arguments, prompts and questions that it reaches."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ _SUMMARIES = {
 }
 
 
-class _Trail(NamedTuple):
+class _Origin(NamedTuple):
     source: OutlineValue
     via: tuple[str, ...] = ()
 
@@ -38,67 +38,67 @@ class Flow(NamedTuple):
 
 
 def trace(outline: Outline) -> list[Flow]:
-    """For each sink and each kind of source that reaches it, the nearest such source."""
-    feeds, sources = _feeding(outline)
-    trails = {kind: _spread(values, feeds) for kind, values in sorted(sources.items())}
-    return [flow for step in outline.steps for flow in _flows_into(step, trails)]
+    """Return a flow for each sink and each kind of source that reaches it, from the nearest such source."""
+    dependents, sources = _dependents(outline)
+    origins = {kind: _spread(values, dependents) for kind, values in sorted(sources.items())}
+    return [flow for step in outline.steps for flow in _flows_into(step, origins)]
 
 
-def _feeding(
+def _dependents(
     outline: Outline,
 ) -> tuple[dict[OutlineValue, list[OutlineValue]], dict[str, list[OutlineValue]]]:
-    """For every value that leads to a sink, the values made from it; and the sources among them."""
-    feeds: dict[OutlineValue, list[OutlineValue]] = {
+    """Map each value that leads to a sink to the values made from it, and list the sources by kind."""
+    dependents: dict[OutlineValue, list[OutlineValue]] = {
         value: [] for step in outline.steps for values in step.sinks.values() for value in values
     }
     sources = defaultdict(list)
-    queue = list(feeds)
+    queue = list(dependents)
     for value in queue:
         if value.source:
             sources[value.source].append(value)
         for earlier in value.made_from:
-            if earlier not in feeds:
-                feeds[earlier] = []
+            if earlier not in dependents:
+                dependents[earlier] = []
                 queue.append(earlier)
-            feeds[earlier].append(value)
-    return feeds, sources
+            dependents[earlier].append(value)
+    return dependents, sources
 
 
 def _spread(
-    sources: list[OutlineValue], feeds: dict[OutlineValue, list[OutlineValue]]
-) -> dict[OutlineValue, _Trail]:
-    trails = {source: _Trail(source) for source in sources}
+    sources: list[OutlineValue], dependents: dict[OutlineValue, list[OutlineValue]]
+) -> dict[OutlineValue, _Origin]:
+    origins = {source: _Origin(source) for source in sources}
     queue = list(sources)
     for value in queue:
-        source, via = trails[value]
-        for later in feeds[value]:
-            if later not in trails:
+        source, via = origins[value]
+        for later in dependents[value]:
+            if later not in origins:
                 passed = (later.step.path,) if later.step and via[-1:] != (later.step.path,) else ()
-                trails[later] = _Trail(
+                origins[later] = _Origin(
                     source,
                     via + passed if len(via) < MAX_VIA else (*via[: MAX_VIA - 2], "…", *(via + passed)[-1:]),
                 )
                 queue.append(later)
-    return trails
+    return origins
 
 
-def _flows_into(step: OutlineStep, trails: dict[str, dict[OutlineValue, _Trail]]) -> Iterator[Flow]:
+def _flows_into(step: OutlineStep, origins: dict[str, dict[OutlineValue, _Origin]]) -> Iterator[Flow]:
     for (sink_kind, argument), values in step.sinks.items():
-        for source_kind, tainted in trails.items():
-            if trail := next((tainted[value] for value in values if value in tainted), None):
+        for source_kind, tainted in origins.items():
+            if origin := next((tainted[value] for value in values if value in tainted), None):
                 names: dict[str, str | int] = {
-                    "source": trail.source.variable,
+                    "source": origin.source.variable,
                     "arg": argument,
                     "step": step.name,
                 }
                 entry = UntrustedInput(
                     source_kind=source_kind,
-                    source_var=trail.source.variable,
+                    source_var=origin.source.variable,
                     sink_kind=sink_kind,
                     sink_node_id=step.node_id,
                     sink_path=step.path,
                     sink_arg=argument,
-                    via=list(trail.via),
+                    via=list(origin.via),
                     summary=Phrase(_SUMMARIES[sink_kind], names),
                 )
                 yield Flow(step, entry)

@@ -35,7 +35,7 @@ class FailedCheck(NamedTuple):
 
 @dataclass(slots=True)
 class Forecast:
-    """One step's view of the tenant, with all that earlier steps noted in their dry runs and forecasts."""
+    """The tenant as one step will find it, by what earlier steps noted in their dry runs and forecasts."""
 
     possible: Rehearsal
     """The tenant after every step that may come first. This step's notes go into its `made`."""

@@ -1,4 +1,4 @@
-"""What a card says of the approval that a change needs."""
+"""Words the approval that a change needs, for the card."""
 
 from collections import defaultdict
 from typing import Any
@@ -9,7 +9,7 @@ Json = dict[str, Any]
 
 
 def term(change: Json, manifest: Json) -> str:
-    """Return the few words that stand beside the change's step."""
+    """Return the few words about approval that stand beside the change's step."""
     if change["gatedBy"]:
         if change["gatedBy"] == [_here(manifest)]:
             return _("once this is approved")
@@ -20,12 +20,12 @@ def term(change: Json, manifest: Json) -> str:
 
 
 def is_gated_on_some_paths(change: Json, manifest: Json) -> bool:
-    """Return False on a gate's own card, which speaks only of that gate."""
+    """Tell whether only some paths to a change are gated. A gate's own card speaks only of that gate."""
     return bool(_paths(change)) and not _is_at_gate(manifest)
 
 
 def by_path(change: Json, manifest: Json) -> list[str]:
-    """If only some paths to the change are gated, return a sentence for each gate and one for the rest."""
+    """Return a sentence for each gate and one for the ungated paths, if a change has paths of both sorts."""
     by_gates = defaultdict(list)
     for path in _paths(change):
         by_gates[_names(path["gatedBy"], manifest)].append(path["turns"])

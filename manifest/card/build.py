@@ -1,4 +1,4 @@
-"""A manifest or a receipt as a card: all its words, moderated, for the page and the terminal to draw."""
+"""Turns a manifest or a receipt into a card: all its words, moderated, for the page and the terminal."""
 
 import re
 from collections import defaultdict
@@ -30,14 +30,14 @@ class Tag(NamedTuple):
 
 @dataclass(frozen=True)
 class CardEntry:
-    """One change, or the same step's change for each of several items."""
+    """The card's entry for one change, or for the same step's changes for several items."""
 
     summary: str
     risk: Tag
     terms: list[str]
-    """Which step makes it, when, and after whose approval."""
+    """Short phrases on which step makes the change, when, and after whose approval."""
     paths: list[str]
-    """If only some paths to it have an approval: which have, and which have not."""
+    """Sentences on which paths have an approval and which don't. Empty if all are alike."""
     tables: list[CardTable]
     sql: str
     verdicts: list[Tag]
@@ -50,11 +50,11 @@ class Card:
     risk: Tag | None
     remarks: list[Tag]
     warning: Note | None
-    """What is not known. It comes before the changes."""
+    """The note on what is not known. It comes before the changes."""
     changes: list[CardEntry]
     undos_title: str
     undos: list[CardEntry]
-    asides: list[Note]
+    notes: list[Note]
 
 
 _RISKS = {
@@ -79,7 +79,7 @@ _INDEX = re.compile(r"\[\d+\]")
 
 
 def card(given: Manifest | Json) -> Card:
-    """Of a manifest, or of one that a gate has frozen."""
+    """Return the card of a manifest, which may be one that a gate has frozen."""
     manifest = moderate_json(
         given.model_dump(by_alias=True) if isinstance(given, Manifest) else thawed(given)
     )
@@ -93,7 +93,7 @@ def card(given: Manifest | Json) -> Card:
         changes=[entry for undoes, entry in entries if not undoes],
         undos_title=_("If the run is undone"),
         undos=[entry for undoes, entry in entries if undoes],
-        asides=notes.of(manifest),
+        notes=notes.of(manifest),
     )
 
 
@@ -114,7 +114,7 @@ def receipt_card(given: Reply) -> Card:
         changes=[entry for undoes, entry in entries if not undoes],
         undos_title=_("What was undone"),
         undos=[entry for undoes, entry in entries if undoes],
-        asides=[],
+        notes=[],
     )
 
 
@@ -153,7 +153,7 @@ def _outcome(change: Json) -> str | None:
 
 
 def _grouped(changes: list[Json]) -> Iterator[list[Json]]:
-    """A step's changes for several items go together, except where one fares differently."""
+    """Yield the changes in groups: a step's for several items go together, unless one fares differently."""
     groups = defaultdict(list)
     for number, change in enumerate(changes):
         change["shown"] = detail = details.draw(change)

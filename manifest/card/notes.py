@@ -1,4 +1,4 @@
-"""What a card says besides the changes: gates, waits, outside data, and what could not be analysed."""
+"""Words a card's notes: its gates, waits, data from outside, and what could not be analysed."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -70,7 +70,7 @@ def _wait(wait: Json) -> str:
 
 
 def _duration(given: Any) -> str:
-    """Seconds or ISO 8601, in words. A template stays as it is."""
+    """Return a duration, given in seconds or ISO 8601, in words. A template stays as it is."""
     with suppress(TypeError, ValueError, OverflowError):
         iso = isinstance(given, str) and given.strip().upper().startswith("P")
         length = isodate.parse_duration(given.strip().upper()) if iso else timedelta(seconds=float(given))

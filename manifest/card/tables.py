@@ -28,7 +28,7 @@ def of_one(lines: list[Line]) -> list[CardTable]:
 
 
 def of_many(items: list[tuple[str, list[Line]]]) -> list[CardTable]:
-    """What all the named items share is said once. What differs takes one row for each."""
+    """Return the tables for several named items: the values that all share, then a row for each item."""
     keyed = [(CardValue(name), _by_label(lines)) for name, lines in items]
     first = keyed[0][1]
     shared = {
@@ -57,7 +57,7 @@ def _cell(value: CardValue) -> CardValue:
 
 
 def _by_label(lines: list[Line]) -> dict[tuple[str, int], CardValue]:
-    """Two lines may have one label, and neither may hide the other."""
+    """Key the values by label and occurrence, so that two lines with one label don't hide each other."""
     seen: Counter[str] = Counter()
     found = {}
     for label, value in lines:

@@ -11,7 +11,7 @@ register = template.Library()
 
 @register.inclusion_tag("manifest/card.html")
 def manifest_card(manifest: Manifest | dict[str, Any] | None) -> dict[str, Any]:
-    """Takes a frozen manifest too. The card brings its own styles, so it suits any page."""
+    """Render the card of a manifest, frozen or not. It brings its own styles, so it suits any page."""
     return {"card": manifest and build.card(manifest)}
 
 

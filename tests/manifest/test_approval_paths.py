@@ -128,7 +128,7 @@ def test_a_gate_whose_rejection_leads_to_the_write_too_says_so(runs):
 
 
 def test_paths_too_many_to_list_are_summed_up(runs):
-    routes = [f"r{number}" for number in range(approval_paths.MAX_TRAILS + 2)]
+    routes = [f"r{number}" for number in range(approval_paths.MAX_PATHS + 2)]
     branches = [
         {"target": each, "conditions": [{"var": "kind", "op": "eq", "value": each}]} for each in routes
     ]
@@ -150,7 +150,7 @@ def test_paths_that_double_at_every_fork_stay_few(runs):
 
     [change] = runs.manifest(workflow(*nodes, note("pay"), inputs="large"))["changes"]
 
-    assert len(change["approvalPaths"]) <= 2 * approval_paths.MAX_TRAILS
+    assert len(change["approvalPaths"]) <= 2 * approval_paths.MAX_PATHS
     assert len({path for each in change["approvalPaths"] for path in each["gatedBy"]}) == 60
 
 

@@ -36,7 +36,7 @@ _EVERYDAY_KEYS = {
 
 @dataclass
 class Drawing:
-    """One change's labelled values, tables and SQL, which the card shows in that order.
+    """The labelled values, tables and SQL of one change, which the card shows in that order.
 
     A value may be any JSON value, Unknown, or a CardValue that is shown as it is.
     """

@@ -34,7 +34,7 @@ def _parts(card: Card) -> Iterator[RenderableType]:
     for remark in card.remarks:
         yield Text(str(remark.text), _STYLES[remark.tone])
     if card.warning:
-        yield from _aside(card.warning)
+        yield from _note(card.warning)
     for number, entry in enumerate(card.changes, 1):
         yield Text()
         yield _hanging(f"{number}.".ljust(len(str(len(card.changes))) + 1), Group(*_entry(entry)))
@@ -42,13 +42,13 @@ def _parts(card: Card) -> Iterator[RenderableType]:
         yield Text(f"\n{card.undos_title}", "bold")
     for entry in card.undos:
         yield _hanging("-", Group(*_entry(entry)))
-    for aside in card.asides:
-        yield from _aside(aside)
+    for note in card.notes:
+        yield from _note(note)
 
 
-def _aside(aside: Note) -> Iterator[RenderableType]:
-    yield Text(f"\n{aside.title}", "bold")
-    yield from (_hanging("-", Text(plain(sentence))) for sentence in aside.sentences)
+def _note(note: Note) -> Iterator[RenderableType]:
+    yield Text(f"\n{note.title}", "bold")
+    yield from (_hanging("-", Text(plain(sentence))) for sentence in note.sentences)
 
 
 def _entry(entry: CardEntry) -> Iterator[RenderableType]:

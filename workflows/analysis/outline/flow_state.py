@@ -6,7 +6,7 @@ from functools import reduce
 from operator import and_, or_
 from typing import NamedTuple
 
-from manifest.approval_paths import START, Choice, Trails, approved, merged, turned
+from manifest.approval_paths import START, Choice, GatePaths, approved, merged, turned
 
 EVERYTHING = -1
 
@@ -26,7 +26,7 @@ class FlowState(NamedTuple):
     """The last gate to approve on each way here. Empty if there is a way without an approval."""
     failing: bool = False
     """Only a failure leads here."""
-    gate_paths: Trails = START
+    gate_paths: GatePaths = START
     """The ways here, told apart by their turns and their gates."""
 
     def approved_by(self, gates: int) -> "FlowState":
