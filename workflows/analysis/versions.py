@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,12 +18,14 @@ from agent_platform.hashing import key_hash
 from agent_platform.tenancy.identity import Identity
 from manifest.schemas import Workflow
 from tools.catalog import Catalog
+from tools.registry import TOOLS, RowAccess
 from workflows.analysis.plans import Plan
 from workflows.analysis.preview import Preview
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.nesting import too_deep
 from workflows.dsl.reader import read
 from workflows.interpreter.machine import Machine
+from workflows.interpreter.row_reads import RowTools
 from workflows.models import Bundle, Definition, Execution, Pin
 
 T = TypeVar("T")
@@ -172,7 +175,15 @@ def preview_of(execution: Execution, identity: Identity, *, renewed: bool = Fals
 def machine_for(execution: Execution) -> Machine:
     """An interpreter that has yet to read the execution's journal."""
     plan = plan_of(execution)
-    return Machine(plan.graph, plan.workflows)
+    return Machine(plan.graph, plan.workflows, _row_tools())
+
+
+@cache
+def _row_tools() -> RowTools:
+    def having(access: RowAccess) -> frozenset[str]:
+        return frozenset(name for name, tool in TOOLS.items() if tool.row_access is access)
+
+    return RowTools(reading=having(RowAccess.READS), overwriting=having(RowAccess.OVERWRITES))
 
 
 @prepared

@@ -22,7 +22,10 @@ from workflows.interpreter.undo import PendingUndo, Undoing
 
 
 class Machine:
-    def __init__(self, graph: Graph, workflows: Mapping[str, Graph], *, follows_reads: bool = True) -> None:
+    def __init__(
+        self, graph: Graph, workflows: Mapping[str, Graph], row_tools: row_reads.RowTools | None
+    ) -> None:
+        """Without `row_tools`, the run's reads of rows are not followed."""
         self.graph = graph
         self.workflows = workflows
         self.state = Scope.initial(graph, {})
@@ -39,8 +42,9 @@ class Machine:
         self.undoable: Counter[str] = Counter()
         """By node: how many steps have succeeded that have an undo."""
         self.approvals = Approvals()
-        needed = follows_reads and row_reads.are_needed([graph, *workflows.values()])
-        self._row_reads = row_reads.RowReads() if needed else None
+        self._row_reads: row_reads.RowReads | None = None
+        if row_tools and row_reads.are_needed([graph, *workflows.values()], row_tools):
+            self._row_reads = row_reads.RowReads(row_tools)
         self.compensates = graph.settings.recovery == "compensate"
         """Its writes are to be undone if it fails, or now that it has been cancelled."""
         self._debts: dict[str, PendingUndo] = {}

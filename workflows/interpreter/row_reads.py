@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent_platform.errors import PlatformError
 from workflows.dsl import paths, templates
@@ -23,8 +23,12 @@ from workflows.interpreter.scope import Scope
 from workflows.interpreter.tree import NodeTask
 from workflows.interpreter.undo import Undoing
 
-_READING_TOOLS = ("form_data_get", "form_data_page")
-_OVERWRITING_TOOLS = ("form_data_update", "form_data_create")
+
+class RowTools(NamedTuple):
+    """The names of the tools that declare access to rows. The interpreter cannot ask the tools itself."""
+
+    reading: frozenset[str]
+    overwriting: frozenset[str]
 
 
 @dataclass(slots=True, eq=False)
@@ -62,7 +66,8 @@ class OwnWrite:
 class RowReads:
     """Follows a run's journal. A run that overwrites no row has none, and pays nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, tools: RowTools) -> None:
+        self._tools = tools
         self.own: defaultdict[str, dict[tuple[str, str], list[OwnWrite]]] = defaultdict(dict)
         """By the row's subject, and then by form code and field. Oldest first."""
         self._has_read = False
@@ -77,7 +82,7 @@ class RowReads:
         """Return the origin of the arguments of a step's tool."""
         if isinstance(config := _config(task), Undoing):
             return self._undo_args.get(config.path)
-        if self._has_read and _tool_id(task.node) in _OVERWRITING_TOOLS:
+        if self._has_read and _tool_id(task.node) in self._tools.overwriting:
             return origins.of_template(config.args, task.state.origin)
         return None
 
@@ -110,10 +115,10 @@ class RowReads:
         writes, tool_id = entry.writes or {}, _tool_id(task.node)
         if task.group:
             return self._block_outputs(task, self._blocks.pop(task.path), writes)
-        if tool_id in _READING_TOOLS:
+        if tool_id in self._tools.reading:
             restarts.allow(task)
             return {name: self._read(task, result) for name, result in writes.items()}
-        if not self._has_read or tool_id in _OVERWRITING_TOOLS:
+        if not self._has_read or tool_id in self._tools.overwriting:
             return {}
         if "answer" in entry.detail:
             # What people and events give derives from no row. A gate's edit replaces a part of a variable.
@@ -125,7 +130,7 @@ class RowReads:
         """Note a step whose writes have been applied, with their origins."""
         for name, origin in written.items():
             task.state.set_origin(name, origin)
-        if (undo := task.node.spec.compensation) and undo.compensate_ref in _OVERWRITING_TOOLS:
+        if (undo := task.node.spec.compensation) and undo.compensate_ref in self._tools.overwriting:
             self._undo_args[task.path] = origins.of_template(undo.before_image, task.state.origin)
         if not (change := entry.detail.get("change")):
             return
@@ -206,11 +211,11 @@ class RowReads:
         return dict.fromkeys(writes, origins.blend([block.given, *block.results]))
 
 
-def are_needed(graphs: Iterable[Graph]) -> bool:
+def are_needed(graphs: Iterable[Graph], tools: RowTools) -> bool:
     """Tell whether any step of these workflows, or its undo, may overwrite a row."""
     return any(
-        _tool_id(node) in _OVERWRITING_TOOLS
-        or (node.spec.compensation and node.spec.compensation.compensate_ref in _OVERWRITING_TOOLS)
+        _tool_id(node) in tools.overwriting
+        or (node.spec.compensation and node.spec.compensation.compensate_ref in tools.overwriting)
         for graph in graphs
         for node in graph.nodes.values()
     )

@@ -47,7 +47,7 @@ class Trial:
         self._run = Run(self._gateway, uuid4().hex, purpose)
         self._events = TrialEvents()
         # Mocked results and pages of real rows differ from simulated rows with nobody having changed them.
-        self._machine = Machine(preview.plan.graph, preview.plan.workflows, follows_reads=False)
+        self._machine = Machine(preview.plan.graph, preview.plan.workflows, row_tools=None)
         self._machine.apply(JournalEntry(EntryKind.START, writes=state))
         # Waits close only when nothing else can move, the soonest first, as they would in a real run.
         self._due: list[tuple[float, int, NewEntry, dict[str, Any]]] = []
