@@ -6,6 +6,7 @@ from scripts import translations
 from scripts.translations import Message
 from tests.support.docs import ROOT
 from workflows.designer import node_schemas
+from workflows.dsl.triggers import TRIGGERS
 
 CHINESE = ROOT / "agent_platform/locale/zh_Hans/LC_MESSAGES/django.po"
 BLANK = re.compile(r"%(?:\(\w+\))?[.\d]*[a-z%]|(?<!\{)\{\w*\}")
@@ -29,6 +30,8 @@ def unfit(catalog):
 def test_every_message_has_its_chinese(monkeypatch):
     own = {name: kind for name, kind in node_schemas.NODE_TYPES.items() if "tests." not in kind.__module__}
     monkeypatch.setattr(node_schemas, "NODE_TYPES", own)
+    for name in [name for name, kind in TRIGGERS.items() if "tests." in kind.__module__]:
+        monkeypatch.delitem(TRIGGERS, name)
     catalog = translations.updated(CHINESE, translations.messages())
 
     assert unfit(catalog) == set(), "Run `make messages`, and translate these."

@@ -30,7 +30,7 @@ def test_the_fixed_part_is_first_the_same_for_all_and_under_8000_tokens(planner,
     members, _rest = member("buyer").prompt_for("另一件事")
 
     assert ours == members == prompt.opening(outsider.identity(), "A third")[0]["content"]
-    without_the_plugin = re.sub(r"^- plugin\..*\n.*\n", "", ours, flags=re.MULTILINE)
+    without_the_plugin = re.sub(r"^- plugin\..*\n(  .*\n)*", "", ours, flags=re.MULTILINE)
     assert len(without_the_plugin) / CHARACTERS_PER_TOKEN < 8000
     assert ours.endswith(fence.INSTRUCTION) and not re.search(r"\$[a-z]", ours)
     for name in *NODE_TYPES, *(name.removeprefix("trigger.") for name in TRIGGERS):
@@ -82,7 +82,7 @@ def test_it_tells_each_user_only_what_they_may_call_and_know(
 
 def test_the_guide_explains_each_triggers_payload(planner):
     guide = planner.prompt_for()[0].partition("\n# Triggers\n")[2].partition("\n# ")[0]
-    assert {f"trigger.{name}" for name in re.findall(r"\n- (\w+): ", guide)} == set(TRIGGERS)
+    assert {f"trigger.{name}" for name in re.findall(r"\n- ([\w.]+): ", guide)} == set(TRIGGERS)
 
 
 def test_it_lists_the_agents_that_a_chat_workflow_could_answer_for(member, tenant, outsider):

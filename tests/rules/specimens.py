@@ -232,6 +232,8 @@ SPECIMENS = [
             diagnose_not_working={"targetType": "form", "target": "orders"},
         )
     ),
+    specimen(echo("a"), trigger={"type": "trigger.plugin.scan", "config": {"scanner": "dock", **PAYLOAD}}),
+    specimen(echo("a"), trigger={"type": "trigger.plugin.feed", "config": {"feed": "news", **PAYLOAD}}),
 ]
 
 

@@ -29,7 +29,7 @@ def by(key, entries):
 def all_schemas(translate=gettext):
     found = node_schemas.describe(translate)
     tools = [names.describe_tool(each, translate) for each in TOOLS.values() if each.title]
-    entries = [each for each in found["nodes"] + found["triggers"] if each["type"] != "plugin.shout"] + tools
+    entries = [each for each in found["nodes"] + found["triggers"] if "plugin." not in each["type"]] + tools
     return entries, [each["schema"] for each in entries] + [
         found["node"],
         found["variable"],

@@ -5,7 +5,9 @@ from itertools import groupby
 from tests.support.docs import assert_current
 from tests.support.schemas import table
 from workflows.dsl.nodetypes import NODE_TYPES
+from workflows.dsl.triggers import TRUSTED
 from workflows.rules.registry import RULES
+from workflows.triggers.base import registered
 
 ORDER = ["tool", "llm", "script", "condition", "parallel", "iteration", "hitl", "wait", "sub_workflow"]
 
@@ -45,6 +47,23 @@ def test_the_node_reference_is_current():
         "they share.\nA key marked † may hold [templates](dsl.md#templates)."
     )
     assert_current("docs/nodes.md", "\n\n".join([head, *sections]) + "\n")
+
+
+def test_the_trigger_reference_is_current():
+    def payload(kind):
+        if kind.payload_source == TRUSTED:
+            return "The server makes its payload, which is trusted."
+        return f"Its payload is [outside data](untrusted.md), of the `sourceKind` `{kind.payload_source}`."
+
+    shown = set()
+    sections = [
+        f"{section(kind.type_name, kind, shown)}\n\n{payload(kind)}" for kind in registered() if ours(kind)
+    ]
+    head = (
+        "# Trigger types\n\nEach type's `config`, generated from its model. "
+        "[Triggers](triggers.md) says how they behave."
+    )
+    assert_current("docs/trigger-types.md", "\n\n".join([head, *sections]) + "\n")
 
 
 RULES_HEAD = """\
