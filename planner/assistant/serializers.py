@@ -21,7 +21,7 @@ from planner.drafts import Draft
 from tools.records.forms.details import FormPublishDetail
 from tools.records.models import Form
 from tools.registry import TOOLS
-from workflows.engine.leftover_changes import LeftoverChanges, remains_of
+from workflows.engine.leftover_changes import LeftoverChanges, leftovers_of
 from workflows.executions import operations as executions
 from workflows.executions import stop_reasons, visibility
 from workflows.executions.serializers import WaitView
@@ -147,7 +147,7 @@ def _run_card(identity: Identity, message: Message, execution: Execution) -> Run
         partly_undone=execution.partly_undone,
         timed_out=execution.timed_out,
         stop=stop_reasons.of_run(viewer) if is_last else None,
-        remains=remains_of(execution) if is_last and not viewer.restricted else None,
+        remains=leftovers_of(execution) if is_last and not viewer.restricted else None,
         forms=[] if viewer.restricted else _published_forms(execution),
         waits=list(_confirmations(waits.order_by("seq"), set(answerable.values_list("pk", flat=True)))),
     )

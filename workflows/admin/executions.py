@@ -19,7 +19,7 @@ from workflows.admin.forms import CancelForm
 from workflows.admin.steps import step_badge
 from workflows.analysis import versions
 from workflows.engine import transitions
-from workflows.engine.leftover_changes import remains_of
+from workflows.engine.leftover_changes import leftovers_of
 from workflows.executions import operations as executions
 from workflows.executions import receipts, serializers, stop_reasons, visibility
 from workflows.executions.visibility import Viewer
@@ -92,7 +92,7 @@ class ExecutionAdmin(RecordAdmin):
             "restricted": viewer.restricted,
             "error": viewer.error(execution.error_code, execution.error_msg),
             "stop": stop_reasons.of_run(viewer),
-            "remains": None if viewer.restricted else remains_of(execution),
+            "remains": None if viewer.restricted else leftovers_of(execution),
             "busy": execution.status in BUSY,
             "held": executions.held_reason(execution) if transitions.is_held(execution) else None,
             "waits": [(wait, moderate(wait.shown_message)) for wait in waits],

@@ -57,7 +57,7 @@ def check(execution: Execution, wait: Wait, reply: dict[str, Any]) -> None:
         build_outline_from(task, machine.workflows, catalog, each) for each in (writes, neutral)
     )
     if needs := _needs(machine, tried, otherwise):
-        raise invalid_feedback(_lacks(needs, writes if assumed else {}))
+        raise invalid_feedback(_describe_missing(needs, writes if assumed else {}))
     if not machine.cancelled and (cause := next(_refusals(execution, tried, otherwise), None)):
         raise invalid_feedback(_("With this answer, %(step)s would fail. %(cause)s") % cause)
 
@@ -95,7 +95,7 @@ def _needs(
     return [(visit, path) for visit, path in needs if machine.compensates and visit.path == own_undo]
 
 
-def _lacks(needs: list[tuple[Visit, paths.Path]], result: Writes) -> str:
+def _describe_missing(needs: list[tuple[Visit, paths.Path]], result: Writes) -> str:
     """Name the paths as the person would type them: within the result, where they are in it."""
     names = (
         paths.show(("result", *path[1:]) if path[0] in result else path).removeprefix("$.")

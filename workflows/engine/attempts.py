@@ -71,7 +71,7 @@ class Attempt:
             return None
         if not task.group and (refusal := limit_reached(machine)):
             return self.refuse(refusal)
-        return self._record(StepStatus.RUNNING, {})  # The block opens.
+        return self._new_entry(StepStatus.RUNNING, {})  # The block opens.
 
     # A step
 
@@ -80,7 +80,7 @@ class Attempt:
         try:
             self.node = step_node(self.task.node.config)
             if declared := self.task.node.spec.compensation:
-                compensation.look_ahead(declared, self.context)
+                compensation.resolve_tool(declared, self.context)
             self.effect = self.node.effect_in(self.context)
         except Exception as error:
             return self._raised(error)
@@ -91,7 +91,7 @@ class Attempt:
         self.context.manifest, self._frozen = reapproval.freeze(preview, machine, self.task, self.node, start)
 
     def intent(self) -> NewEntry:
-        return self._record(StepStatus.RUNNING, {"intent": self.effect})
+        return self._new_entry(StepStatus.RUNNING, {"intent": self.effect})
 
     def run(self) -> NewEntry:
         with quotas.within_workflows(self.task.sub_workflows):
@@ -121,9 +121,9 @@ class Attempt:
         """Stop the write if it has not been sent yet, and return the record that closes its intent."""
         if not self._send.revoke():
             return None
-        record = self._record(StepStatus.SKIPPED, {})
-        record.closes = intent
-        return record
+        entry = self._new_entry(StepStatus.SKIPPED, {})
+        entry.closes = intent
+        return entry
 
     def lost(self) -> NewEntry:
         """Return the doubt about a write that a lost driver had begun."""
@@ -146,42 +146,42 @@ class Attempt:
             or opened.detail["wait"] != WaitKind.IN_DOUBT
             or isinstance(node, corrections.ResultStep)
         ):
-            record = self._outcome_of(lambda: node.resume(self.context, answer))
+            entry = self._outcome_of(lambda: node.resume(self.context, answer))
         elif answer["outcome"] == "happened":
-            record = self._assumed(node, answer.get("result"), opened.detail["error"])
+            entry = self._assumed(node, answer.get("result"), opened.detail["error"])
         else:
             detail = EntryDetail(error=opened.detail["error"], again=answer["outcome"] == "repeat")
-            record = self._record(StepStatus.FAILURE, detail)
+            entry = self._new_entry(StepStatus.FAILURE, detail)
         # The answer's own entry has its payload, and so do the writes.
-        record.detail["answer"] = {
+        entry.detail["answer"] = {
             key: value for key, value in answer.items() if key not in ("payload", "result")
         }
-        return record
+        return entry
 
     def _assumed(self, node: StepNode, result: Any, doubt: Error) -> NewEntry:
         self.prepare()  # For the receipt, which says what was written as far as that can be told now.
         self.effect = Effect.REPEATABLE  # A write, but no fault from here on puts it in doubt.
-        record = self._outcome_of(lambda: node.assume(self.context, result))
-        if record.status != StepStatus.FAILURE:
-            return record
+        entry = self._outcome_of(lambda: node.assume(self.context, result))
+        if entry.status != StepStatus.FAILURE:
+            return entry
         # A failed step is never undone, and a retry would send its write again. So ask for another answer.
         message = _("This step's write is said to have happened, but that result cannot be used. %(cause)s")
-        suspend = Suspend(WaitKind.IN_DOUBT, message % {"cause": record.detail["error"]["message"]})
-        return self._record(StepStatus.RUNNING, {"error": doubt}, suspend=suspend)
+        suspend = Suspend(WaitKind.IN_DOUBT, message % {"cause": entry.detail["error"]["message"]})
+        return self._new_entry(StepStatus.RUNNING, {"error": doubt}, suspend=suspend)
 
     def _doubt(self, error: PlatformError) -> NewEntry:
         detail, suspend = doubt_after(error)
-        return self._record(StepStatus.RUNNING, detail, suspend=suspend)
+        return self._new_entry(StepStatus.RUNNING, detail, suspend=suspend)
 
     def refuse(self, error: PlatformError) -> NewEntry:
         """The run may not go on, so no retry or error edge applies."""
-        return self._record(StepStatus.FAILURE, {"error": _error(error), "fatal": True})
+        return self._new_entry(StepStatus.FAILURE, {"error": _error(error), "fatal": True})
 
     # A block
 
     def finish(self, outcome: Done | Failure) -> NewEntry:
         if isinstance(outcome, Failure):
-            return self._record(StepStatus.FAILURE, {"error": outcome.error})
+            return self._new_entry(StepStatus.FAILURE, {"error": outcome.error})
         return self._outcome_of(lambda: outcome)
 
     # Either
@@ -189,9 +189,9 @@ class Attempt:
     def abandon(self) -> NewEntry:
         if self.task.group and self.task.group.failure:
             return self.finish(self.task.group.failure)
-        record = self._record(StepStatus.SKIPPED, {})
-        record.withdraws = self.task.wait
-        return record
+        entry = self._new_entry(StepStatus.SKIPPED, {})
+        entry.withdraws = self.task.wait
+        return entry
 
     def _outcome_of(self, action: Callable[[], Done | Suspend]) -> NewEntry:
         try:
@@ -209,9 +209,9 @@ class Attempt:
 
     def _suspended(self, suspend: Suspend) -> NewEntry:
         _checked([suspend.message, suspend.terms], _("What the wait shows"))
-        record = self._record(StepStatus.RUNNING, self._frozen, suspend=suspend)
-        record.manifest = self.context.manifest
-        return record
+        entry = self._new_entry(StepStatus.RUNNING, self._frozen, suspend=suspend)
+        entry.manifest = self.context.manifest
+        return entry
 
     def _succeeded(self, done: Done) -> NewEntry:
         node = self.task.node
@@ -243,14 +243,16 @@ class Attempt:
             if self.context.rebound:
                 detail["rebound"] = dict(self.context.rebound)
         if node.spec.compensation:
-            detail["undo"] = compensation.settle(node.spec.compensation, self.task, self.context, writes)
+            detail["undo"] = compensation.prepare_undo(
+                node.spec.compensation, self.task, self.context, writes
+            )
         elif isinstance(node.config, ResultQuestion) and (
-            undo := compensation.settle_anew(node.config.supplied, self.context, writes)
+            undo := compensation.prepare_undo_again(node.config.supplied, self.context, writes)
         ):
             detail["undo"] = undo
-        record = self._record(StepStatus.SUCCESS, detail)
-        record.writes, record.writes_text, record.size = writes, text, size_of(len(text), detail)
-        return record
+        entry = self._new_entry(StepStatus.SUCCESS, detail)
+        entry.writes, entry.writes_text, entry.size = writes, text, size_of(len(text), detail)
+        return entry
 
     def _raised(self, error: Exception) -> NewEntry:
         if not isinstance(error, PlatformError):
@@ -273,23 +275,25 @@ class Attempt:
         if corrections.is_harmless(error) and not self._is_recovery:
             detail["harmless"] = True
         if isinstance(error, BindingChanged):
-            return self._record(StepStatus.FAILURE, {**detail, "binding_changed": error.change})
+            return self._new_entry(StepStatus.FAILURE, {**detail, "binding_changed": error.change})
         retry = self.task.node.spec.retry or _ONCE
         if not self._may_repeat(error) or self.task.failures + 1 >= retry.max_attempts:
             if "harmless" in detail and not corrections.is_transient_failure(error):
                 detail["definite"] = True
-            return self._record(StepStatus.FAILURE, detail)
+            return self._new_entry(StepStatus.FAILURE, detail)
         seconds = max(retry.backoff_ms / 1000 * 2**self.task.failures, error.retry_after or 0)
         seconds = min(seconds, settings.AGENT_MAX_WAIT_DAYS * 86400)
         backoff = Suspend(WaitKind.TIMER, _shortened(error.message), seconds) if seconds else None
-        return self._record(StepStatus.FAILURE, {**detail, "again": True}, suspend=backoff)
+        return self._new_entry(StepStatus.FAILURE, {**detail, "again": True}, suspend=backoff)
 
     def _may_repeat(self, error: PlatformError) -> bool:
         if error.unsafe_to_repeat and self.effect is Effect.OUTSIDE:
             return False
         return error.retryable or error.in_doubt
 
-    def _record(self, status: StepStatus, detail: EntryDetail, *, suspend: Suspend | None = None) -> NewEntry:
+    def _new_entry(
+        self, status: StepStatus, detail: EntryDetail, *, suspend: Suspend | None = None
+    ) -> NewEntry:
         context = self.context
         if suspend:
             detail["wait"] = suspend.kind

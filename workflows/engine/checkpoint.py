@@ -21,20 +21,20 @@ from workflows.models import Execution, Step
 
 # Steps without effects share a commit, up to these bounds.
 SHARED_SECONDS = 0.05
-SHARED_RECORDS = 100
+SHARED_ENTRIES = 100
 SHARED_BYTES = 256 * 1024
 
 # A loop that waits at every item would otherwise read its whole journal each time it wakes.
 LONG_JOURNAL = 200
-PLACES = 32
+CACHE_SLOTS = 32
 
 
-def _places(folded: tuple[Machine, int]) -> int:
+def _slots_for(folded: tuple[Machine, int]) -> int:
     """A large run takes several, so that all together hold no more than one run may."""
-    return min(1 + PLACES * folded[0].size // settings.AGENT_MAX_RUN_BYTES, PLACES)
+    return min(1 + CACHE_SLOTS * folded[0].size // settings.AGENT_MAX_RUN_BYTES, CACHE_SLOTS)
 
 
-_folded: LRUCache[UUID, tuple[Machine, int]] = LRUCache(PLACES, _places)
+_folded: LRUCache[UUID, tuple[Machine, int]] = LRUCache(CACHE_SLOTS, _slots_for)
 _lock = Lock()
 
 
@@ -70,14 +70,14 @@ class Checkpoint:
             self.machine.apply(entry)
         return bool(entries)
 
-    def record(self, record: NewEntry, *, at_once: bool = False) -> None:
+    def record(self, entry: NewEntry, *, at_once: bool = False) -> None:
         """A result. It stands, whatever else has got into the journal meanwhile."""
-        self.machine.apply(record)
-        self.pending.append(record)
-        self._pending_bytes += record.size
+        self.machine.apply(entry)
+        self.pending.append(entry)
+        self._pending_bytes += entry.size
         if (
             at_once
-            or len(self.pending) >= SHARED_RECORDS
+            or len(self.pending) >= SHARED_ENTRIES
             or self._pending_bytes >= SHARED_BYTES
             or monotonic() - self._committed_at >= SHARED_SECONDS
         ):
@@ -85,10 +85,10 @@ class Checkpoint:
 
     def commit(self) -> bool:
         """Commit what is pending. False if that brought news, which may change what to do next."""
-        undisturbed = True
+        is_current = True
         while self.pending and not self.decide():
-            undisturbed = False
-        return undisturbed
+            is_current = False
+        return is_current
 
     def decide(self, *decisions: NewEntry) -> bool:
         """Commit these after what is pending, unless there is news. Then fold it in, and commit nothing."""
@@ -111,13 +111,13 @@ class Checkpoint:
 
     def rest(self) -> bool:
         """Suspend or end the execution, unless there is news."""
-        record, fields = transitions.resting(self.machine)
+        entry, fields = transitions.resting(self.machine)
         with transaction.atomic():
             execution = leases.lock_held(self.execution)
-            if not self.decide(record):
+            if not self.decide(entry):
                 return False
-            transitions.rest(execution, record, fields)
-        if record.status == Status.INTERRUPTED:
+            transitions.rest(execution, entry, fields)
+        if entry.status == Status.INTERRUPTED:
             self._keep()
         return True
 
@@ -131,19 +131,19 @@ class Checkpoint:
                 _folded[self.execution.key] = self.machine, self.journal.seq
 
 
-def salvage(execution: Execution, records: list[NewEntry], *, blameless: bool) -> None:
+def salvage(execution: Execution, entries: list[NewEntry], *, blameless: bool) -> None:
     """A driver's last commit after the database has failed it: what came of its outside writes.
 
     Whatever else it had not committed can be done again. A commit can succeed and its answer be lost, so
     these may be in the journal already, and the intent that one of them withdraws may never have got there.
     """
-    results = {each.closes.seq: each for each in records if each.closes and "intent" in each.closes.detail}
+    results = {each.closes.seq: each for each in entries if each.closes and "intent" in each.closes.detail}
     with transaction.atomic():
         execution = leases.lock_held(execution)
         steps = Step.of(execution)
         begun = steps.filter(seq__in=results, status=StepStatus.RUNNING.value).values_list("seq", flat=True)
         unfinished = set(begun) - set(steps.filter(closes__in=results).values_list("closes", flat=True))
-        if unsaved := [record for intent, record in results.items() if intent in unfinished]:
+        if unsaved := [entry for intent, entry in results.items() if intent in unfinished]:
             Journal.at_end(execution).append_locked(*unsaved)
         if blameless:
             leases.hand_back(execution, cut_short=True)

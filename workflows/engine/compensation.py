@@ -19,31 +19,33 @@ from workflows.nodes.base import Context, Done, Effect, StepNode
 from workflows.nodes.calls import arguments, effect_of, perform
 
 
-def look_ahead(compensation: Compensation, context: Context) -> None:
+def resolve_tool(compensation: Compensation, context: Context) -> None:
     """Find the undo's tool before the step writes. After that, an outage would lose the step's result."""
     if not compensation.builtin:
         with suppress(PlatformError):  # `settle` meets it again.
             context.undo_tool = _tool_of(compensation, context)
 
 
-def settle(compensation: Compensation, task: NodeTask, context: Context, writes: dict[str, Any]) -> Undo:
+def prepare_undo(
+    compensation: Compensation, task: NodeTask, context: Context, writes: dict[str, Any]
+) -> Undo:
     """The step has succeeded whatever happens here, so a fault is kept for its undo to fail with."""
     if task.group and task.group.frame and not compensation.builtin:
         task.group.frame.join()  # What a block's members wrote is part of its output.
     state = task.state.fork({})
     state.write(writes)
-    return _settled(compensation, context, state)
+    return _prepared(compensation, context, state)
 
 
-def settle_anew(supplied: Supplied, context: Context, writes: dict[str, Any]) -> Undo | None:
+def prepare_undo_again(supplied: Supplied, context: Context, writes: dict[str, Any]) -> Undo | None:
     """Return the undo of a write whose result has been given again, if that may have changed with it."""
     compensation = supplied.node.spec.compensation
     if compensation is None or compensation.builtin:
         return None
-    return _settled(compensation, context, supplied.undo_state | writes)
+    return _prepared(compensation, context, supplied.undo_state | writes)
 
 
-def _settled(compensation: Compensation, context: Context, state: State) -> Undo:
+def _prepared(compensation: Compensation, context: Context, state: State) -> Undo:
     try:
         undo = _own(context) if compensation.builtin else _declared(compensation, context, state)
         jsontext.checked_dumps(

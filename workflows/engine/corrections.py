@@ -25,7 +25,7 @@ from workflows.dsl.paths import Path
 from workflows.interpreter.approved_values import PLAN_CHANGED, Reapproval
 from workflows.interpreter.entries import Correction, WaitKind
 from workflows.interpreter.machine import Machine
-from workflows.interpreter.tree import NodeTask, Supplied, Trail
+from workflows.interpreter.tree import NodeTask, StepHistory, Supplied
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
 from workflows.nodes.confirm import ConfirmNode
 from workflows.nodes.gate import Gate
@@ -37,13 +37,13 @@ def needed(machine: Machine) -> dict[str, list[Correction]]:
     """Return the questions to ask again, by the path of the failed step or block that goes back for them."""
     found: dict[str, list[Correction]] = {}
     for task in _innermost_first(task for task in machine.tasks.values() if task.parent is None):
-        trail, restarts = task.branch.trail, task.branch.restarts
-        if not (task.failure and task.failure.definite and trail and trail.restart in restarts):
+        history, restarts = task.branch.history, task.branch.restarts
+        if not (task.failure and task.failure.definite and history and history.restart in restarts):
             continue
         if any(each.path in found for each in _innermost_first([task])):
             continue
-        restart = restarts[trail.restart].trail_length
-        if (corrections := _corrections(task, trail, restart, machine.workflows)) is not None:
+        restart = restarts[history.restart].history_length
+        if (corrections := _corrections(task, history, restart, machine.workflows)) is not None:
             found[task.path] = corrections
     return found
 
@@ -57,18 +57,18 @@ def _innermost_first(tasks: Iterable[NodeTask]) -> Iterator[NodeTask]:
 
 
 def _corrections(
-    task: NodeTask, trail: Trail, restart: int, workflows: Mapping[str, Graph]
+    task: NodeTask, history: StepHistory, restart: int, workflows: Mapping[str, Graph]
 ) -> list[Correction] | None:
     """Return None if going back is no use. The list is empty where that leads through the gate anyway."""
     # An edge to FAIL reports on the step before it.
-    steps = trail.steps if isinstance(task.node.config, Fail) else [*trail.steps, task.node]
+    steps = history.steps if isinstance(task.node.config, Fail) else [*history.steps, task.node]
     corrections, is_of_use = [], False
-    for supplied in trail.supplied:
+    for supplied in history.supplied:
         kept = steps[supplied.position : restart]
         own = steps[supplied.position - 1]
         # A result that has come out of a block has passed that block's other members too.
         passed = kept if own is supplied.node else [own, *kept]
-        offered = {} if _was_judged(supplied, passed, workflows) else _still_open(supplied, kept)
+        offered = {} if _was_judged(supplied, passed, workflows) else _correctable(supplied, kept)
         if _derives(steps[supplied.position + len(kept) :], offered.values()):
             is_of_use = True
             if supplied.position <= restart:
@@ -97,7 +97,7 @@ def _hold_a_gate(nodes: Iterable[Node], workflows: Mapping[str, Graph]) -> bool:
     )
 
 
-def _still_open(supplied: Supplied, kept: list[Node]) -> dict[str, Path]:
+def _correctable(supplied: Supplied, kept: list[Node]) -> dict[str, Path]:
     """Return the values that can be given anew although these later steps stand, by path."""
     replaced = written_within([Block(members=kept)])
     if not isinstance(gate := supplied.node.config, ConfirmNode):

@@ -111,7 +111,7 @@ class Driver:
                 if not is_transient(error):
                     raise
                 logger.warning("The database was busy or away %s. The run goes on from its journal.", error)
-                self._retreat()
+                self._stop_after_database_error()
 
     def _drive(self) -> None:
         if self._execution.recoveries > 2 * MAX_RECOVERIES:
@@ -126,23 +126,25 @@ class Driver:
         self._run = _run_of(self._execution, self._machine)
         self._began = monotonic()
         if self._execution.taken_over:
-            self._checkpoint.journal.opened += waits.bare(self._execution.waits.filter(closed_seq=None))
+            self._checkpoint.journal.opened += waits.without_text(
+                self._execution.waits.filter(closed_seq=None)
+            )
         with pubsub.listen(transitions.driver_topic(self._execution.pk), lambda: self._results.put(None)):
             while self._advance():
                 pass
 
-    def _retreat(self) -> None:
+    def _stop_after_database_error(self) -> None:
         """Keep the lease until the outside writes under way have their results, or are withdrawn unsent."""
         for attempt, thread in self._threads.items():
             if attempt.effect.writes:
                 thread.join(attempt.context.deadline + GRACE_SECONDS - monotonic())
-        records = [attempt.result for attempt in self._threads if attempt.result]
+        entries = [attempt.result for attempt in self._threads if attempt.result]
         unfinished = ((attempt, intent) for attempt, intent in self._intents.items() if not attempt.result)
-        records += filter(None, (attempt.withdraw(intent) for attempt, intent in unfinished))
+        entries += filter(None, (attempt.withdraw(intent) for attempt, intent in unfinished))
         if hasattr(self, "_checkpoint"):
-            records += self._checkpoint.pending
+            entries += self._checkpoint.pending
         # An outage is no fault of the run's. Other trouble counts, or a step that causes it would never end.
-        outages.retry_until_available(lambda: salvage(self._execution, records, blameless=self._met_outage()))
+        outages.retry_until_available(lambda: salvage(self._execution, entries, blameless=self._met_outage()))
 
     def _met_outage(self) -> bool:
         return outages.seen_within(monotonic() - self._began)
@@ -154,7 +156,7 @@ class Driver:
             monotonic() - self._began > TURN_SECONDS and heartbeat.worker_is_full()
         )
         if checkpoint.journal.opened:
-            self._attend_to_new_waits()
+            self._handle_new_waits()
         elif not self._results.empty():
             self._collect(0)
         elif machine.ready and not leaving and len(self._threads) < machine.graph.settings.max_parallelism:
@@ -190,18 +192,18 @@ class Driver:
         try:
             identity = self._admit()
         except PlatformError as refusal:
-            record: NewEntry | None = attempt.refuse(refusal)
+            entry: NewEntry | None = attempt.refuse(refusal)
         else:
-            record = attempt.prepare()
+            entry = attempt.prepare()
         if task.opened and task.move is Move.RECOVER:
             # It must have been safe to repeat when it was sent, and not only by a later edit.
             effects = {task.opened.detail.get("intent"), attempt.effect}
-            record = attempt.lost() if record or effects != {Effect.REPEATABLE} else None
-        if not record and (attempt.node.is_gate or attempt.node.shows_manifest):
+            entry = attempt.lost() if entry or effects != {Effect.REPEATABLE} else None
+        if not entry and (attempt.node.is_gate or attempt.node.shows_manifest):
             self._preview = self._preview or versions.preview_of(self._execution, identity)
             attempt.freeze(self._preview, self._machine, Rehearsal(identity))
-        if record:
-            checkpoint.record(record)
+        if entry:
+            checkpoint.record(entry)
         elif attempt.effect is Effect.DATABASE:
             self._write(attempt)
         elif self._may_begin(attempt):
@@ -212,7 +214,7 @@ class Driver:
                 self._run_inline(attempt)
             else:
                 self._machine.take(task)
-                self._threads[attempt] = threads.start(task.path, partial(self._run_apart, attempt))
+                self._threads[attempt] = threads.start(task.path, partial(self._run_in_thread, attempt))
 
     def _admit(self) -> Identity:
         """Who the next step runs as, unless no step may start."""
@@ -238,29 +240,29 @@ class Driver:
         """The write and its record commit together or not at all, which makes it exactly once."""
         self._current_node = attempt.task.node.id
         with transaction.atomic():
-            record = attempt.run()
+            entry = attempt.run()
             if monotonic() > attempt.context.deadline:
-                record = attempt.overran()
-            if record.status != StepStatus.FAILURE:
-                self._checkpoint.record(record, at_once=True)
+                entry = attempt.overran()
+            if entry.status != StepStatus.FAILURE:
+                self._checkpoint.record(entry, at_once=True)
                 return
             transaction.set_rollback(True)
-        self._checkpoint.record(record, at_once=True)
+        self._checkpoint.record(entry, at_once=True)
 
     def _run_inline(self, attempt: Attempt) -> None:
         """With nothing else to attend to, save the thread. The heartbeat watches the deadline."""
         self._inline.append(attempt)
         try:
-            record = attempt.run()
+            entry = attempt.run()
         finally:
             mine = self._take_inline(attempt)
         if not mine:
             raise LeaseLost
-        self._record(attempt, record, at_once=attempt.effect is not Effect.NONE)
+        self._record(attempt, entry, at_once=attempt.effect is not Effect.NONE)
 
-    def _record(self, attempt: Attempt, record: NewEntry, *, at_once: bool = False) -> None:
+    def _record(self, attempt: Attempt, entry: NewEntry, *, at_once: bool = False) -> None:
         self._intents.pop(attempt, None)
-        self._checkpoint.record(record, at_once=at_once)
+        self._checkpoint.record(entry, at_once=at_once)
 
     def _take_inline(self, attempt: Attempt) -> bool:
         try:
@@ -269,7 +271,7 @@ class Driver:
             return False
         return True
 
-    def _run_apart(self, attempt: Attempt) -> None:
+    def _run_in_thread(self, attempt: Attempt) -> None:
         try:
             self._results.put((attempt, attempt.run()))
         except Exception as error:
@@ -308,7 +310,7 @@ class Driver:
         if due or not results or None in results:
             self._checkpoint.catch_up()
 
-    def _attend_to_new_waits(self) -> None:
+    def _handle_new_waits(self) -> None:
         opened = self._checkpoint.journal.opened
         for wait in opened:
             if wait.kind == WaitKind.EVENT:

@@ -63,71 +63,71 @@ class Journal:
         self.seq += len(entries)
         return entries
 
-    def append(self, records: Sequence[NewEntry]) -> bool:
+    def append(self, entries: Sequence[NewEntry]) -> bool:
         """Add all of these, or none if someone else has written since this writer last looked."""
-        if not any(record.suspend or record.withdraws for record in records):
-            return self._insert(records)
+        if not any(entry.suspend or entry.withdraws for entry in entries):
+            return self._insert(entries)
         with transaction.atomic(savepoint=False):
-            if not self._insert(records):
+            if not self._insert(entries):
                 return False
-            for record in records:
-                if record.suspend:
-                    self._open_wait(record, record.suspend)
-                if record.withdraws:
-                    self._withdraw_wait(record, record.withdraws)
+            for entry in entries:
+                if entry.suspend:
+                    self._open_wait(entry, entry.suspend)
+                if entry.withdraws:
+                    self._withdraw_wait(entry, entry.withdraws)
         return True
 
-    def append_locked(self, *records: NewEntry) -> None:
-        if not self.append(records):
+    def append_locked(self, *entries: NewEntry) -> None:
+        if not self.append(entries):
             raise RuntimeError(f"The journal of {self.execution} changed while it was locked.")
 
-    def _insert(self, records: Sequence[NewEntry]) -> bool:
+    def _insert(self, entries: Sequence[NewEntry]) -> bool:
         # Not through the ORM, which would cost more than the commit, and would spoil the surrounding
         # transaction on a collision.
         connection = connections[DEFAULT_DB_ALIAS]
         moment = connection.ops.adapt_datetimefield_value
         values: list[Any] = []
-        for number, record in enumerate(records, self.seq + 1):
-            record.seq = number
+        for number, entry in enumerate(entries, self.seq + 1):
+            entry.seq = number
             values += (
                 self.execution.pk,
                 number,
-                str(record.kind),
-                str(record.status),
-                record.path,
-                *record.node_columns,
-                record.tool_id,
-                record.attempt,
-                record.closes.seq if record.closes else None,
-                "change" in record.detail,
-                record.input_text,
-                record.writes_text,
-                jsontext.dumps(record.detail) if record.detail else None,
-                moment(record.begin_time or clock.now()),
-                moment(record.end_time),
+                str(entry.kind),
+                str(entry.status),
+                entry.path,
+                *entry.node_columns,
+                entry.tool_id,
+                entry.attempt,
+                entry.closes.seq if entry.closes else None,
+                "change" in entry.detail,
+                entry.input_text,
+                entry.writes_text,
+                jsontext.dumps(entry.detail) if entry.detail else None,
+                moment(entry.begin_time or clock.now()),
+                moment(entry.end_time),
             )
         try:
             with connection.cursor() as cursor:
-                cursor.execute(_insertion(len(records)), values)
+                cursor.execute(_insertion(len(entries)), values)
         except IntegrityError:
             return False
-        self.seq += len(records)
+        self.seq += len(entries)
         return True
 
-    def _open_wait(self, record: NewEntry, suspend: Suspend) -> None:
-        now, (node_id, node_name, *_others) = clock.now(), record.node_columns
+    def _open_wait(self, entry: NewEntry, suspend: Suspend) -> None:
+        now, (node_id, node_name, *_others) = clock.now(), entry.node_columns
         wait = Wait(
             tenant_id=self.execution.tenant_id,
             execution=self.execution,
             workflow_code=self.execution.workflow_code,
-            seq=record.seq,
+            seq=entry.seq,
             kind=suspend.kind.value,
-            path=record.path,
+            path=entry.path,
             node_id=node_id,
             node_name=node_name,
             message=surrogates.escape(suspend.message),
             terms=suspend.terms,
-            manifest=record.manifest,
+            manifest=entry.manifest,
             due_at=None if suspend.seconds is None else now + timedelta(seconds=suspend.seconds),
             key_hash=""
             if suspend.event_key is None
@@ -144,9 +144,9 @@ class Journal:
         self.opened.append(wait)
         signals.wait_opened.send(Wait, wait=wait)
 
-    def _withdraw_wait(self, record: NewEntry, opening: JournalEntry) -> None:
+    def _withdraw_wait(self, entry: NewEntry, opening: JournalEntry) -> None:
         wait = self.execution.waits.get(seq=opening.seq)
-        wait.closed_seq = record.seq
+        wait.closed_seq = entry.seq
         wait.save(update_fields=["closed_seq"])
         note_closed(wait)
 

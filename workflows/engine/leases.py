@@ -45,7 +45,7 @@ def claim(execution_id: int) -> Execution | None:
             lease=entry.seq,
             status=execution.busy_status.value,
             variable_snapshot=None,
-            **_term(settings.AGENT_LEASE_SECONDS),
+            **_expiry_in(settings.AGENT_LEASE_SECONDS),
         )
     return execution
 
@@ -61,7 +61,7 @@ def confirm(execution: Execution) -> None:
     margin = timedelta(seconds=settings.AGENT_LEASE_SECONDS / 3)
     # A lease that has run out is still good if nobody has claimed it, and renewing it settles that.
     held = until and (
-        until > clock.now() + margin or _update(execution, **_term(settings.AGENT_LEASE_SECONDS))
+        until > clock.now() + margin or _update(execution, **_expiry_in(settings.AGENT_LEASE_SECONDS))
     )
     if not held:
         raise LeaseLost
@@ -84,7 +84,7 @@ def hand_back(execution: Execution, *, cut_short: bool = False) -> None:
 
 def forfeit(execution: Execution) -> None:
     """The driver has crashed. Let the lease run out now, so that its successor counts as a recovery."""
-    _update(execution, **_term(0))
+    _update(execution, **_expiry_in(0))
 
 
 def _update(execution: Execution, **fields: Any) -> int:
@@ -93,7 +93,7 @@ def _update(execution: Execution, **fields: Any) -> int:
     )
 
 
-def _term(seconds: float) -> dict[str, Any]:
+def _expiry_in(seconds: float) -> dict[str, Any]:
     until = clock.now() + timedelta(seconds=seconds)
     return {"lease_until": until, "wake_at": until}
 

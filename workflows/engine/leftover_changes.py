@@ -55,7 +55,7 @@ def is_undone(path: str, statuses: dict[str, str]) -> bool:
     return statuses.get(undo.responsible(path, statuses) or "") == StepStatus.SUCCESS
 
 
-def standing(execution: Execution) -> list[LeftoverWrite]:
+def unreversed_writes(execution: Execution) -> list[LeftoverWrite]:
     """Return the writes that no undo has reversed, and any other step whose undo failed, oldest first."""
     statuses = undo_statuses(execution) if execution.undoing else {}
     failed = {path for path, status in statuses.items() if status == StepStatus.FAILURE}
@@ -73,9 +73,9 @@ def standing(execution: Execution) -> list[LeftoverWrite]:
     return sorted(found)
 
 
-def remains_of(execution: Execution) -> LeftoverChanges | None:
+def leftovers_of(execution: Execution) -> LeftoverChanges | None:
     """Return None if the run has not ended, has succeeded, or has left nothing."""
-    if execution.status not in ENDED - {Status.SUCCEEDED} or not (left := standing(execution)):
+    if execution.status not in ENDED - {Status.SUCCEEDED} or not (left := unreversed_writes(execution)):
         return None
     by_node: defaultdict[tuple[str, bool], list[LeftoverWrite]] = defaultdict(list)
     for each in left:
@@ -91,12 +91,14 @@ def remains_of(execution: Execution) -> LeftoverChanges | None:
     return LeftoverChanges(
         headline=headline % {"count": len(left)},
         total=len(left),
-        nodes=[_remaining(execution, group, steps) for group in groups],
+        nodes=[_describe_group(execution, group, steps) for group in groups],
         unlisted=len(left) - sum(map(len, groups)),
     )
 
 
-def _remaining(execution: Execution, group: list[LeftoverWrite], steps: dict[int, Step]) -> LeftoverChange:
+def _describe_group(
+    execution: Execution, group: list[LeftoverWrite], steps: dict[int, Step]
+) -> LeftoverChange:
     first, listed = group[0], [steps[each.seq] for each in group[:MAX_SUMMARIES]]
     changes = [step.detail["change"] for step in listed if "change" in step.detail]
     summaries = list(dict.fromkeys(str(Phrase(*change["summary"])) for change in changes))

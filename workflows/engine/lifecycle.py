@@ -89,9 +89,9 @@ def started_by(tenant_id: int, request_key: str | None) -> Execution | None:
 
 def retry(identity: Identity, execution: Execution, plan_hash: str | None = None) -> Execution:
     """With the hash of its plan as that stands now, the run takes up what has been edited since it began."""
-    order, renewal = NewEntry(EntryKind.RETRY, detail={"by": identity.username, "reapprove": True}), {}
+    request, renewal = NewEntry(EntryKind.RETRY, detail={"by": identity.username, "reapprove": True}), {}
     if plan_hash and (plan := _renewed_plan(identity, execution, plan_hash)):
-        order.detail["repinned"], renewal["pinned"] = execution.pinned or {}, plan.pinned or None
+        request.detail["repinned"], renewal["pinned"] = execution.pinned or {}, plan.pinned or None
     journal, machine = Journal(execution), _loadable_machine(execution)
     _fold(journal, machine)  # Most of it, before the lock is taken.
     with transaction.atomic():
@@ -100,8 +100,8 @@ def retry(identity: Identity, execution: Execution, plan_hash: str | None = None
             raise state_invalid(_("Only a failed run can be retried, and this one is %(status)s."), execution)
         _fold(journal, machine)
         if machine and (questions := corrections.needed(machine)):
-            order.detail["corrections"] = questions
-        journal.append_locked(order)
+            request.detail["corrections"] = questions
+        journal.append_locked(request)
         transitions.wake(execution, **_NOT_ENDED, **renewal)
     return execution
 
@@ -125,7 +125,7 @@ def cancel(
 
     A failed run can be cancelled too, which is how its writes are undone.
     """
-    order = NewEntry(
+    request = NewEntry(
         EntryKind.CANCEL, detail={"compensate": compensate, "by": identity.username, "reason": reason}
     )
     journal = Journal(execution)
@@ -145,18 +145,18 @@ def cancel(
         if failed and machine is None:
             if compensate:
                 versions.machine_for(execution)  # Raises the reason why nothing can be undone.
-            load_failures.cancel(execution, order)
+            load_failures.cancel(execution, request)
             return execution
         _fold(journal, machine)
-        journal.append_locked(order)
-        closings = _wind_up(execution, machine, order) if machine else None
+        journal.append_locked(request)
+        closings = _wind_up(execution, machine, request) if machine else None
         if machine is None or closings is None:
             transitions.wake(execution, cancelled=True, **_NOT_ENDED)
             return execution
-        record, fields = transitions.resting(machine)
-        for closing in *closings, record:
+        entry, fields = transitions.resting(machine)
+        for closing in *closings, entry:
             journal.append_locked(closing)
-        transitions.rest(execution, record, {**fields, "cancelled": True})
+        transitions.rest(execution, entry, {**fields, "cancelled": True})
         transaction.on_commit(lambda: pubsub.announce(transitions.driver_topic(execution.pk)))
     return execution
 
@@ -203,12 +203,12 @@ def _fold(journal: Journal, machine: Machine | None) -> None:
             machine.apply(entry)
 
 
-def _wind_up(execution: Execution, machine: Machine, order: NewEntry) -> list[NewEntry] | None:
+def _wind_up(execution: Execution, machine: Machine, request: NewEntry) -> list[NewEntry] | None:
     """The entries that close all that is open, if that is all it takes."""
     # A driver may be in the middle of a write to the database, which will then have to be undone too.
-    if order.detail["compensate"] and execution.lease is not None:
+    if request.detail["compensate"] and execution.lease is not None:
         return None
-    machine.apply(order)
+    machine.apply(request)
     run = Run(Gateway(None, None), execution.key.hex, Purpose("workflow"))
     closings = []
     while task := next((each for each in machine.ready if each.move is Move.ABANDON), None):

@@ -28,13 +28,13 @@ def fail(execution: Execution, error: PlatformError) -> None:
         transitions.rest(execution, ending, {})
 
 
-def cancel(execution: Execution, order: NewEntry) -> None:
+def cancel(execution: Execution, request: NewEntry) -> None:
     """End a locked execution that was given up, with nothing undone."""
     if execution.waits.filter(closed_seq=None, kind=WaitKind.IN_DOUBT.value).exists():
         message = _("It is not known whether one of the run's writes happened. Answer that, and then cancel.")
         raise PlatformError("WORKFLOW_EXECUTION_STATE_INVALID", message, status=409)
     ending = NewEntry(EntryKind.REST, status=Status.CANCELLED)
-    Journal.at_end(execution).append_locked(order, *_withdrawals(execution, set(WaitKind)), ending)
+    Journal.at_end(execution).append_locked(request, *_withdrawals(execution, set(WaitKind)), ending)
     transitions.rest(execution, ending, {"cancelled": True})
 
 

@@ -43,12 +43,12 @@ from workflows.nodes.confirm import ConfirmNode, successors
 logger = logging.getLogger(__name__)
 
 # No binding has this digest, so the write will have to ask again.
-_UNSTEADY = "?"
+_NO_DIGEST = "?"
 # These quote only a row that the gate has approved. Invalid arguments may be a read's, which it doesn't show.
-_ABOUT_THE_VALUES = ("ROW_INVALID", "ROW_DUPLICATE")
+_QUOTABLE_ERRORS = ("ROW_INVALID", "ROW_DUPLICATE")
 
 
-class GateRecord(NamedTuple):
+class FrozenGate(NamedTuple):
     manifest: dict[str, Any] | None
     """For the people who are asked, unless the node shows none."""
     detail: EntryDetail
@@ -60,7 +60,7 @@ class GateRecord(NamedTuple):
 
 def freeze(
     preview: Preview, machine: Machine, task: NodeTask, node: StepNode, start: Rehearsal
-) -> GateRecord:
+) -> FrozenGate:
     """Work out what can follow this gate, in the tenant as `start` has it. It opens even if that fails."""
     try:
         return _freeze(preview, machine, task, node, start)
@@ -70,12 +70,12 @@ def freeze(
         logger.exception("The manifest at %s could not be built.", task.path)
     manifest = storage.freeze(preview.crashed()) if node.shows_manifest else None
     digests = dict(preview.renewed().plan.pinned)
-    return GateRecord(manifest, {"frozen": {"steps": [EVERY_STEP], "bindings": digests}})
+    return FrozenGate(manifest, {"frozen": {"steps": [EVERY_STEP], "bindings": digests}})
 
 
 def _freeze(
     preview: Preview, machine: Machine, task: NodeTask, node: StepNode, start: Rehearsal
-) -> GateRecord:
+) -> FrozenGate:
     rest = preview.remaining(task, start)
     steps = [step for step in rest.outline.steps if step.call and (step.writes or step.call.is_bound)]
     calls = [step.call for step in steps if step.call]
@@ -86,13 +86,13 @@ def _freeze(
             detail["shown"] = shown
         # An edit between the two readings may or may not be in the manifest.
         again = plans.digests_of(start.tenant_id, calls)
-        digests |= {name: _UNSTEADY for name in digests | again if digests.get(name) != again.get(name)}
+        digests |= {name: _NO_DIGEST for name in digests | again if digests.get(name) != again.get(name)}
     config = task.node.config
     origin = config.approval.path if isinstance(config, Reapproval) and config.binding_changed else task.path
     approves = list(dict.fromkeys(_for_any_item(step, origin) for step in steps))
     if not rest.outline.complete:
         approves, digests = [EVERY_STEP], {**preview.renewed().plan.pinned, **digests}
-    return GateRecord(manifest, {**detail, "frozen": {"steps": approves, "bindings": digests}})
+    return FrozenGate(manifest, {**detail, "frozen": {"steps": approves, "bindings": digests}})
 
 
 def _for_any_item(step: OutlineStep, gate_path: str) -> str:
@@ -108,16 +108,18 @@ def _rows_shown(rest: Analysis) -> Iterator[tuple[str, Any]]:
         change = tried.change
         if not (change and (change.before or change.after or tried.outcome is DryRunOutcome.REJECTED)):
             continue
-        if aim := _aim(change.subject, change.detail_json, _settled(change.after)):
-            yield step.path, (aim, {"subject": change.subject, "before": _settled(change.before)})
+        if selector := _selector(change.subject, change.detail_json, _known_values(change.after)):
+            yield step.path, (selector, {"subject": change.subject, "before": _known_values(change.before)})
 
 
-def _settled(values: dict[str, Any] | None) -> dict[str, Any] | None:
+def _known_values(values: dict[str, Any] | None) -> dict[str, Any] | None:
     """Leave out what an earlier step of the run has yet to write. It is not known, and so was not shown."""
-    return truncation.brief(values and {key: value for key, value in values.items() if is_known(value)})
+    return truncation.truncate_values(
+        values and {key: value for key, value in values.items() if is_known(value)}
+    )
 
 
-def _aim(subject: str, detail: dict[str, Any], after: dict[str, Any] | None) -> str | None:
+def _selector(subject: str, detail: dict[str, Any], after: dict[str, Any] | None) -> str | None:
     """Return what picks the record that a write replaces, if that is settled. No record need be there yet."""
     picks = [(after or {}).get(field) for field in detail.get("matchOn", ())]
     picks = picks or [detail.get("pk") or subject or None]
@@ -134,15 +136,15 @@ def approved(terms: Terms) -> list[Approved]:
 
 def check_rows(rows: Sequence[ShownRow], change: dict[str, Any]) -> None:
     """Fail a write that replaced something else than was shown. One that an edit aimed elsewhere is free."""
-    aim = _aim(change["subject"], change["detail"], change["after"])
+    selector = _selector(change["subject"], change["detail"], change["after"])
     for shown in rows:
-        if shown.aim == aim and (fields := shown.differences(change)):
+        if shown.selector == selector and (fields := shown.differences(change)):
             message = _(
                 "Someone has changed %(fields)s since %(gate)s showed what this write would replace, so it "
                 "was not made. If the run is retried, the gate asks again with the values as they are then."
             )
-            facts = {"fields": listing(fields), "gate": shown.approval.gate.label}
-            raise PlatformError(PLAN_CHANGED, message % facts, status=409)
+            names = {"fields": listing(fields), "gate": shown.approval.gate.label}
+            raise PlatformError(PLAN_CHANGED, message % names, status=409)
 
 
 # Asking again
@@ -193,7 +195,7 @@ class ReapprovalStep(StepNode):
         if failure := self.config.failure:
             reason = _("Asked again, because %(step)s failed with the values that were given.")
             # Another error may quote data that someone who is only asked must not see.
-            is_shown = is_for_starter or failure.error["code"] in _ABOUT_THE_VALUES
+            is_shown = is_for_starter or failure.error["code"] in _QUOTABLE_ERRORS
             return f"{reason % {'step': failure.path}} {failure.error['message'] if is_shown else ''}".strip()
         if change := self.config.binding_changed:
             return f"{_('Asked again, because a setting that decides the write has changed.')} {change}"

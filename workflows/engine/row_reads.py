@@ -55,17 +55,17 @@ def check(task: NodeTask, context: Context) -> None:
             "that change would have been lost."
         ) % {"id": write.pk, "code": change.target, "fields": listing(stale)}
         error = PlatformError(ROW_CHANGED, message, status=409, data={"fields": list(stale)})
-        raise _with_way_on(error, task, stale.values())
+        raise _with_advice(error, task, stale.values())
 
 
 def explain_expect(task: NodeTask, error: Exception) -> Exception:
     """Add to a failed `expect` how the run can go on. Any other error is returned as it is."""
     if not (task.row_reads and isinstance(error, PlatformError) and error.code == ROW_CHANGED):
         return error
-    return _with_way_on(error, task, origins.reads_in(origins.part(task.row_reads.arguments(task), "expect")))
+    return _with_advice(error, task, origins.reads_in(origins.part(task.row_reads.arguments(task), "expect")))
 
 
-def _with_way_on(error: PlatformError, task: NodeTask, stale: Iterable[RowRead]) -> PlatformError:
+def _with_advice(error: PlatformError, task: NodeTask, stale: Iterable[RowRead]) -> PlatformError:
     first, details = min(stale, key=lambda read: read.number, default=None), {}
     if path := first and restart_point(task, first):
         details["retryFrom"] = path
@@ -150,4 +150,4 @@ def _columns(identity: Identity, code: str) -> dict[str, tuple[int, str]]:
 
 def _equal(one: Any, other: Any) -> bool:
     """The journal has a long value that the run has written only in its brief form."""
-    return values.same(truncation.brief({"": one}), truncation.brief({"": other}))
+    return values.same(truncation.truncate_values({"": one}), truncation.truncate_values({"": other}))

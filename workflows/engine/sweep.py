@@ -19,7 +19,7 @@ DELIVERY = timedelta(seconds=1)
 def sweep() -> None:
     now = clock.now()
     due = Wait.rows.across_tenants().filter(closed_seq=None, due_at__lte=now).order_by("due_at")
-    for wait in waits.bare(due)[:BATCH]:
+    for wait in waits.without_text(due)[:BATCH]:
         waits.expire(wait)
     undelivered = Event.rows.across_tenants().filter(delivered=False, create_time__lte=now - DELIVERY)
     for event in undelivered.defer("payload").order_by("pk")[:BATCH]:
@@ -28,12 +28,12 @@ def sweep() -> None:
     unattended = Execution.rows.across_tenants().filter(wake_at__lte=now)
     ids = list(unattended.exclude(transitions.HELD).order_by("wake_at").values_list("pk", flat=True)[:BATCH])
     for execution_id in ids:
-        if _put_off(execution_id, now):
+        if _postpone(execution_id, now):
             transitions.call_driver(execution_id)
 
 
 @transaction.atomic
-def _put_off(execution_id: int, now: datetime) -> bool:
+def _postpone(execution_id: int, now: datetime) -> bool:
     """Keeps a backlog from being queued again every second. False if it has been seen to meanwhile."""
     # Locked by id alone: MariaDB may otherwise lock the index of `wake_at` first, and deadlock with a claim.
     execution = first(_locked(execution_id))

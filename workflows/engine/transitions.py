@@ -98,28 +98,29 @@ def resting(machine: Machine) -> tuple[NewEntry, dict[str, Any]]:
     """The entry and the row of an execution that has no move to make."""
     status = machine.status
     fields: dict[str, Any] = {"variable_snapshot": _snapshot(machine)}
-    record = NewEntry(EntryKind.REST, status=status)
+    entry = NewEntry(EntryKind.REST, status=status)
     if status in ENDED and (failure := machine.failure or machine.undo_failure):
-        message = _worded(failure)
+        message = _describe(failure)
         if machine.failure and machine.undo_failure:
-            message += " " + _("Then an undo failed. %(cause)s") % {"cause": _worded(machine.undo_failure)}
-        record.detail["error"] = Error(code=failure.error["code"], message=message)
+            message += " " + _("Then an undo failed. %(cause)s") % {"cause": _describe(machine.undo_failure)}
+        entry.detail["error"] = Error(code=failure.error["code"], message=message)
         fields["failed_at_node"] = failure.node_id
-    return record, fields
+    return entry, fields
 
 
-def rest(execution: Execution, record: NewEntry, fields: dict[str, Any]) -> None:
+def rest(execution: Execution, entry: NewEntry, fields: dict[str, Any]) -> None:
     """Suspend or end it, once the record is in its journal."""
-    ended = record.status in ENDED
-    error = record.detail.get("error", {"code": "", "message": ""})
+    ended = entry.status in ENDED
+    error = entry.detail.get("error", {"code": "", "message": ""})
     waiting = (
         None if ended else execution.waits.filter(closed_seq=None).order_by("seq").only("node_id").first()
     )
     change(
         execution,
-        status=str(record.status),
-        partly_undone=record.status == Status.COMPENSATED and bool(leftover_changes.standing(execution)),
-        timed_out=record.status == Status.REJECTED and _last_wait_timed_out(execution),
+        status=str(entry.status),
+        partly_undone=entry.status == Status.COMPENSATED
+        and bool(leftover_changes.unreversed_writes(execution)),
+        timed_out=entry.status == Status.REJECTED and _last_wait_timed_out(execution),
         current_node=waiting.node_id if waiting else "",
         error_code=error["code"][:100],
         error_msg=surrogates.escape(error["message"]),
@@ -157,6 +158,6 @@ def _snapshot(machine: Machine) -> dict[str, Any] | None:
     return state if len(jsontext.dumps(state).encode()) <= settings.AGENT_MAX_VALUE_BYTES else None
 
 
-def _worded(failure: Failure) -> str:
+def _describe(failure: Failure) -> str:
     code, message = failure.error["code"], failure.error["message"]
     return message if code == FAILED_ON_PURPOSE else f"{failure.path}: {message} ({code})"

@@ -26,17 +26,17 @@ def change_json(context: Context, spec: NodeSpec) -> dict[str, Any]:
     name = context.tool_id or spec.type
     change = context.change or entries.undescribed(name, context.input)
     record = entries.recorded(name, context.tool, change, has_undo=spec.compensation is not None)
-    return record | {key: brief(record[key]) for key in ("detail", "before", "after")}
+    return record | {key: truncate_values(record[key]) for key in ("detail", "before", "after")}
 
 
-def brief(values: dict[str, Any] | None) -> dict[str, Any] | None:
+def truncate_values(values: dict[str, Any] | None) -> dict[str, Any] | None:
     """Two values are equal exactly when their brief forms are."""
     if not values or len(jsontext.dumps(values).encode()) <= CHANGED_VALUE_BYTES:
         return values
-    return {key: _brief(value) for key, value in values.items()}
+    return {key: _truncate(value) for key, value in values.items()}
 
 
-def _brief(value: Any) -> Any:
+def _truncate(value: Any) -> Any:
     encoded = jsontext.dumps(value).encode()
     if len(encoded) <= CHANGED_VALUE_BYTES:
         return value

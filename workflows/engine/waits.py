@@ -58,7 +58,7 @@ def send_event(tenant_id: int, key: str, payload: Any) -> int:
 def deliver(event: Event) -> int:
     waiting = Wait.rows.of(event.tenant_id).filter(key_hash=event.key_hash, closed_seq=None)
     # An execution takes an event once, however many of its steps wait for one.
-    one_each = {wait.execution_id: wait for wait in bare(waiting)}
+    one_each = {wait.execution_id: wait for wait in without_text(waiting)}
     woken = sum(take_event(wait) for wait in one_each.values())
     Event.rows.of(event.tenant_id).filter(pk=event.pk).update(delivered=True)
     return woken
@@ -78,10 +78,14 @@ def take_event(wait: Wait) -> bool:
         if event is None:
             return False
         # Chosen under the lock: the wait that was given may have closed since, and left others open.
-        oldest = bare(execution.waits.filter(key_hash=wait.key_hash, closed_seq=None)).order_by("seq").first()
+        oldest = (
+            without_text(execution.waits.filter(key_hash=wait.key_hash, closed_seq=None))
+            .order_by("seq")
+            .first()
+        )
         return oldest is not None and _close(execution, oldest, {"payload": event.payload}, event.pk)
 
 
-def bare(waits: QuerySet[Wait]) -> QuerySet[Wait]:
+def without_text(waits: QuerySet[Wait]) -> QuerySet[Wait]:
     """Without what they show to people, which may be large."""
     return waits.defer("message", "terms", "manifest")

@@ -16,7 +16,7 @@ from tools.approvals.models import Task
 from workflows.analysis import versions
 from workflows.dsl.graph import Fail
 from workflows.engine import transitions
-from workflows.engine.leftover_changes import LeftoverChanges, remains_of
+from workflows.engine.leftover_changes import LeftoverChanges, leftovers_of
 from workflows.executions import operations as executions
 from workflows.executions import reassignment, serializers, stop_reasons
 from workflows.executions.node_counts import NodeCount, NodeCounts
@@ -112,7 +112,7 @@ class Watch:
         retriable = tally and execution.status in RETRIABLE and not viewer.restricted
         count, refusals = waits.count(), tally.refusals if tally else []
         if self._remains[0] != execution.end_time and not viewer.restricted:
-            self._remains = execution.end_time, remains_of(execution)
+            self._remains = execution.end_time, leftovers_of(execution)
         return Progress(
             seq=tally.seq if tally else 0,
             execution=ExecutionRow.of(self._identity, execution, **held),

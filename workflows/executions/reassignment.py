@@ -36,7 +36,7 @@ def reassign(
     # An answer takes this lock too, so it comes wholly before or after.
     runs = Execution.rows.of(identity.tenant_id).defer("variable_snapshot").select_for_update()
     execution = find(runs, "WORKFLOW_EXECUTION_NOT_FOUND", id=execution_id)
-    wait = find(waits.bare(execution.waits.all()), "WORKFLOW_WAIT_NOT_FOUND", id=wait_id)
+    wait = find(waits.without_text(execution.waits.all()), "WORKFLOW_WAIT_NOT_FOUND", id=wait_id)
     _check_open_gate(execution, wait)
     members, former = members_named(identity.tenant_id, names), list(wait.assignees.order_by("username"))
     newcomers = [member for member in members if member not in former]

@@ -29,7 +29,7 @@ def review(tenant_id: int | None = None) -> None:
 def review_run(tenant_id: int, execution_id: int) -> None:
     if (execution := transitions.lock(tenant_id, execution_id)) is None:
         return
-    stranded = waits.bare(execution.waits.filter(reassignment.stranded())).order_by("seq")
+    stranded = waits.without_text(execution.waits.filter(reassignment.stranded())).order_by("seq")
     gates = [] if execution.end_time else list(stranded)
     reports = StrandedGate.rows.of(tenant_id).filter(wait__execution=execution)
     reports.exclude(wait__in=gates).delete()

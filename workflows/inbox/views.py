@@ -19,7 +19,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals import instances, subjects
 from tools.approvals.models import Task
-from workflows.engine.leftover_changes import remains_of
+from workflows.engine.leftover_changes import leftovers_of
 from workflows.executions import stop_reasons, visibility
 from workflows.executions.serializers import was_sent_again
 from workflows.executions.visibility import Viewer
@@ -127,7 +127,7 @@ def _card(identity: Identity, item: items.Item, form: AnswerForm | None) -> dict
     card: dict[str, Any] = {"template": f"inbox/{item._meta.model_name}.html", "item": item, "form": form}
     if isinstance(item, Notice) and item.kind == Notice.Kind.UNDO_FAILED and item.execution_id:
         run = visibility.readable(identity).defer("variable_snapshot").filter(pk=item.execution_id).first()
-        card["remains"] = run and remains_of(run)
+        card["remains"] = run and leftovers_of(run)
     if isinstance(item, Wait) and item.execution.cancelled and not vars(item)["closing"]:
         card["cancel"] = stop_reasons.of_run(Viewer(identity, item.execution))
     if isinstance(item, Wait) and item.kind == WaitKind.IN_DOUBT:

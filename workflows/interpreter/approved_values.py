@@ -49,7 +49,7 @@ class ShownRow:
 
     approval: Approval
     own: OwnWrites
-    aim: str
+    selector: str
     subject: str
     before: dict[str, Any] | None
     """None if nothing was there."""
@@ -151,14 +151,14 @@ class Approvals:
         )
         for step in frozen["steps"]:
             self._approvals[step][id(gate)] = approval
-        for step, (aim, found) in shown.items():
-            self._rows[step][id(gate)] = ShownRow(approval, self._own, aim, **found)
+        for step, (selector, found) in shown.items():
+            self._rows[step][id(gate)] = ShownRow(approval, self._own, selector, **found)
         return approval
 
     def terms(self, path: str) -> Terms:
         if not (self._approvals or self._rows):
             return NO_TERMS
-        keys = [*_spellings(path), EVERY_STEP]
+        keys = [*_patterns_of(path), EVERY_STEP]
         approvals = (each for key in keys for each in self._approvals.get(key, {}).values())
         rows = {row.approval: row for key in keys for row in self._rows.get(key, {}).values()}
         return Terms(_latest(approvals), [rows[each] for each in _latest(rows)])
@@ -182,7 +182,7 @@ class Approvals:
             self._own[change["subject"]] |= {key: (next(self._clock), value) for key, value in after.items()}
 
 
-def _spellings(path: str) -> Iterator[str]:
+def _patterns_of(path: str) -> Iterator[str]:
     """A gate may have named any item on the path as `[*]`."""
     forms = ({part, re.sub(r"\[\d+]", "[*]", part)} for part in path.split("/"))
     return map("/".join, product(*forms))

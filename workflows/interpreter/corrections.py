@@ -10,7 +10,7 @@ from workflows.dsl.graph import Fail, Node
 from workflows.interpreter import restarts
 from workflows.interpreter.approved_values import SUFFIX, Approval, Question, Reapproval
 from workflows.interpreter.entries import Correction, JournalEntry
-from workflows.interpreter.tree import Branch, Failure, NodeTask, Supplied, Trail
+from workflows.interpreter.tree import Branch, Failure, NodeTask, StepHistory, Supplied
 
 
 class ResultQuestion(Question):
@@ -24,15 +24,15 @@ class ResultQuestion(Question):
         return self.supplied.node.config.outputs(node_id)
 
 
-def placed(task: NodeTask) -> None:
+def on_placed(task: NodeTask) -> None:
     """Make this step the one that a correction goes back to, unless an earlier one can still be that."""
-    trail, is_listed = task.branch.trail, not isinstance(task.node.config, Question | Fail)
-    if trail and trail.restart not in task.branch.restarts and is_listed:
+    history, is_listed = task.branch.history, not isinstance(task.node.config, Question | Fail)
+    if history and history.restart not in task.branch.restarts and is_listed:
         restarts.allow(task)
-        trail.restart = task.path
+        history.restart = task.path
 
 
-def answered(task: NodeTask, entry: JournalEntry, approval: Approval | None) -> None:
+def on_answered(task: NodeTask, entry: JournalEntry, approval: Approval | None) -> None:
     """Note the values that a person has supplied with the answer that this step succeeded on."""
     answer = entry.detail["answer"]
     supplies = answer.get("outcome") == "happened" or (approval and answer.get("edits"))
@@ -43,34 +43,34 @@ def answered(task: NodeTask, entry: JournalEntry, approval: Approval | None) -> 
         task.supplied = (Supplied(task.node, task.path, entry.writes, approval, undo_state),)
 
 
-def left(task: NodeTask) -> None:
+def on_step_ended(task: NodeTask) -> None:
     """Add a step that has ended to its branch's trail, which begins with the first supplied value."""
     branch, config = task.branch, task.node.config
     # A result from within a block counts only if it has come out of the block as it was given.
     supplied = [each for each in task.supplied if each.is_in(task.state)]
-    if supplied and branch.trail is None:
-        branch.trail = Trail()
-    if (trail := branch.trail) and not (isinstance(config, Question) and config.failure):
-        trail.steps.append(task.node)
+    if supplied and branch.history is None:
+        branch.history = StepHistory()
+    if (history := branch.history) and not (isinstance(config, Question) and config.failure):
+        history.steps.append(task.node)
         # A block that FAIL has reported on ends once more after a retry.
-        trail.supplied = [old for old in trail.supplied if all(old.path != new.path for new in supplied)]
-        trail.supplied += [replace(each, position=len(trail.steps)) for each in supplied]
+        history.supplied = [old for old in history.supplied if all(old.path != new.path for new in supplied)]
+        history.supplied += [replace(each, position=len(history.steps)) for each in supplied]
 
 
-def ended(branch: Branch) -> None:
+def on_branch_ended(branch: Branch) -> None:
     """Hand the results that were supplied in a branch or an item to its block."""
     parent = branch.group.task
-    if branch.trail and parent and parent.graph is branch.child.graph:
-        results = (each for each in (*parent.supplied, *branch.trail.supplied) if not each.approval)
+    if branch.history and parent and parent.graph is branch.child.graph:
+        results = (each for each in (*parent.supplied, *branch.history.supplied) if not each.approval)
         parent.supplied = tuple({each.node: each for each in results}.values())
 
 
 def go_back(branch: Branch, corrections: list[Correction], failure: Failure) -> Node:
     """Restart the branch, and return the first of the questions that come before its next step."""
-    trail = branch.trail
-    assert trail and trail.restart
-    node = restarts.restart(branch, trail.restart)
-    by_path = {each.path: each for each in trail.supplied}
+    history = branch.history
+    assert history and history.restart
+    node = restarts.restart(branch, history.restart)
+    by_path = {each.path: each for each in history.supplied}
     for correction in reversed(corrections):
         supplied = by_path[correction["path"]]
         common: dict[str, Any] = {

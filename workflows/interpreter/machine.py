@@ -47,7 +47,7 @@ class Machine:
             self._row_reads = row_reads.RowReads(row_tools)
         self.compensates = graph.settings.recovery == "compensate"
         """Its writes are to be undone if it fails, or now that it has been cancelled."""
-        self._debts: dict[str, PendingUndo] = {}
+        self._pending_undos: dict[str, PendingUndo] = {}
         self._root = Group()
         self._stopped = False
 
@@ -61,7 +61,11 @@ class Machine:
     @property
     def must_undo(self) -> bool:
         return (
-            self.settled and self._root.halted and self.compensates and bool(self._debts) and not self.undoing
+            self.settled
+            and self._root.halted
+            and self.compensates
+            and bool(self._pending_undos)
+            and not self.undoing
         )
 
     @property
@@ -70,7 +74,7 @@ class Machine:
         if not self.settled:
             return Status.INTERRUPTED
         if self.undoing:
-            return Status.COMPENSATION_FAILED if self._debts else Status.COMPENSATED
+            return Status.COMPENSATION_FAILED if self._pending_undos else Status.COMPENSATED
         if self.cancelled:
             return Status.CANCELLED
         if self.failure:
@@ -113,22 +117,22 @@ class Machine:
             case EntryKind.COMPENSATE:
                 self._undo()
 
-    def _retry(self, order: EntryDetail) -> None:
-        if "repinned" in order:
-            self.approvals.repin(order["repinned"])
+    def _retry(self, request: EntryDetail) -> None:
+        if "repinned" in request:
+            self.approvals.repin(request["repinned"])
         if not self.undoing:
             self.failure = None
-            self._revive(self._root, order)
+            self._revive(self._root, request)
             return
-        if not order.get("reapprove"):
-            for debt in self._debts.values():
-                debt.reapprove = ()
+        if not request.get("reapprove"):
+            for pending in self._pending_undos.values():
+                pending.reapprove = ()
         self._undo()
 
     def _undo(self) -> None:
-        if self.settled and self._debts:
+        if self.settled and self._pending_undos:
             self.undoing, self.undo_failure = True, None
-            self._walk(undo.block(self._debts))
+            self._walk(undo.block(self._pending_undos))
 
     # Steps
 
@@ -175,16 +179,16 @@ class Machine:
             self._row_reads.succeeded(task, entry, origins)
         if "answer" in entry.detail:
             approval = self.approvals.answer(task.path, task.node, task.state, entry.detail["answer"])
-            corrections.answered(task, entry, approval)
+            corrections.on_answered(task, entry, approval)
         if "change" in entry.detail:
             self.approvals.succeeded(task.path, task.terms, entry.detail)
         if "undo" in entry.detail and isinstance(task.node.config, ResultQuestion):
-            self._debts[task.node.config.supplied.path].undo = entry.detail["undo"]
+            self._pending_undos[task.node.config.supplied.path].undo = entry.detail["undo"]
         elif "undo" in entry.detail:
-            self._debts[task.path] = PendingUndo(task.node, entry.detail["undo"])
+            self._pending_undos[task.path] = PendingUndo(task.node, entry.detail["undo"])
             self.undoable[task.node.id] += 1
         if isinstance(task.node.config, Undoing):
-            del self._debts[task.node.config.path]
+            del self._pending_undos[task.node.config.path]
         if entry.detail.get("stop") and self.undoing:
             self._leave(task, cast(Reapproval, task.node.config).otherwise)
             return
@@ -212,21 +216,21 @@ class Machine:
     def _arrive(self, branch: Branch, node: Node, previous: NodeTask | None = None) -> None:
         if node is END:
             del branch.group.branches[branch]
-            corrections.ended(branch)
+            corrections.on_branch_ended(branch)
             if branch.group.task:
                 self._feed(branch.group.task, branch.group, branch.child)
             elif not self.undoing:
                 self._stopped = branch.child.stopped
-            elif self._debts and not self.undo_failure:
+            elif self._pending_undos and not self.undo_failure:
                 # Each undo that is left was refused when its gate was asked again.
-                self.undo_failure = next(iter(self._debts.values())).failure
+                self.undo_failure = next(iter(self._pending_undos.values())).failure
             return
         task = NodeTask(
             node, branch, branch.prefix + node.id, previous if isinstance(node.config, Fail) else None
         )
         if isinstance(node.config, Undoing):
             task.path = node.config.path + undo.SUFFIX
-            task.attempt += self._debts[node.config.path].attempts
+            task.attempt += self._pending_undos[node.config.path].attempts
         elif isinstance(node.config, Question):
             task.path = branch.prefix + node.config.name
         self._place(task)
@@ -234,12 +238,12 @@ class Machine:
     def _place(self, task: NodeTask) -> None:
         task.branch.task = self.tasks[task.path] = task
         task.terms, task.row_reads = self.approvals.terms(task.path), self._row_reads
-        corrections.placed(task)
+        corrections.on_placed(task)
         self._review(task)
 
     def _leave(self, task: NodeTask, following: Node) -> None:
         self._forget(task)
-        corrections.left(task)
+        corrections.on_step_ended(task)
         self._arrive(task.branch, following, task)
         if task.parent:
             self._review(task.parent)
@@ -265,9 +269,9 @@ class Machine:
             group.outcome = stop.value
         except PlatformError as error:
             group.outcome = Failure(
-                {"code": error.code, "message": error.message}, task.path, self._own(task)
+                {"code": error.code, "message": error.message}, task.path, self._top_node_id(task)
             )
-            self._doom(group, group.outcome)
+            self._mark_failing(group, group.outcome)
         else:
             if self._row_reads:
                 self._row_reads.children_begin(task, children)
@@ -297,10 +301,10 @@ class Machine:
         ends = task.graph if isinstance(task.node.config, Fail) else None
         reported = task.previous and task.previous.caught
         definite = reported.definite if reported else entry.detail.get("definite", False)
-        node_id = self._own(task.previous or task)
+        node_id = self._top_node_id(task.previous or task)
         return Failure(entry.detail["error"], task.path, node_id, fatal, ends, definite)
 
-    def _own(self, task: NodeTask) -> str:
+    def _top_node_id(self, task: NodeTask) -> str:
         while task.parent and self.graph.nodes.get(task.node.id) is not task.node:
             task = task.parent
         return task.node.id
@@ -309,10 +313,10 @@ class Machine:
         node, child = task.node, task.branch.child
         if isinstance(node.config, Undoing):
             self.undo_failure = self.undo_failure or failure
-            debt = self._debts[node.config.path]
-            debt.attempts, debt.failure = task.attempt - 1, failure
-            debt.reapprove = task.terms.approvals if task.stale else ()
-            debt.binding_changed = task.stale.get("binding_changed", "") if task.stale else ""
+            pending = self._pending_undos[node.config.path]
+            pending.attempts, pending.failure = task.attempt - 1, failure
+            pending.reapprove = task.terms.approvals if task.stale else ()
+            pending.binding_changed = task.stale.get("binding_changed", "") if task.stale else ""
             self._leave(task, node.next or END)
         elif self.undoing:
             self.undo_failure = self.undo_failure or failure
@@ -329,10 +333,10 @@ class Machine:
             self._leave(task, END)
         else:
             task.failure = failure
-            self._doom(task.branch.group, failure)
+            self._mark_failing(task.branch.group, failure)
             self._review(task)
 
-    def _doom(self, group: Group, failure: Failure) -> None:
+    def _mark_failing(self, group: Group, failure: Failure) -> None:
         """This group will fail. Halt at once everything that will fail with it."""
         group.failure = group.failure or failure
         if group is self._root:
@@ -355,11 +359,11 @@ class Machine:
                     self._halt(branch.task.group)
                 self._review(branch.task)
 
-    def _revive(self, group: Group, order: EntryDetail) -> None:
+    def _revive(self, group: Group, request: EntryDetail) -> None:
         group.halted, group.failure = False, None
         for branch in list(group.branches):
             if branch.task:
-                self._revive_task(branch.task, order)
+                self._revive_task(branch.task, request)
 
     def _put_back(self, task: NodeTask) -> NodeTask:
         """Return to a step whose failure FAIL has only reported, as that step is the one to try again."""
@@ -370,13 +374,13 @@ class Machine:
         self._place(task)
         return task
 
-    def _revive_task(self, task: NodeTask, order: EntryDetail) -> None:
-        if task.failure and (questions := order.get("corrections", {}).get(task.path)) is not None:
+    def _revive_task(self, task: NodeTask, request: EntryDetail) -> None:
+        if task.failure and (questions := request.get("corrections", {}).get(task.path)) is not None:
             self._forget(task)
             self._arrive(task.branch, corrections.go_back(task.branch, questions, task.failure))
             return
         # A journal whose retries lack `reapprove` has only the FAIL repeated after a block.
-        if (step := task.previous) and step.caught and (not step.group or order.get("reapprove")):
+        if (step := task.previous) and step.caught and (not step.group or request.get("reapprove")):
             self._forget(task)
             task = self._put_back(step)
         task.failure, task.caught, task.failures = None, None, 0
@@ -384,7 +388,9 @@ class Machine:
             self._forget(task)
             self._arrive(task.branch, restarts.restart(task.branch, task.retry_from))
             return
-        gates = task.terms.approvals if order.get("reapprove") else [row.approval for row in task.terms.rows]
+        gates = (
+            task.terms.approvals if request.get("reapprove") else [row.approval for row in task.terms.rows]
+        )
         # A block only passes on its member's failure. Beginning it again would repeat its writes.
         if task.stale and gates and not task.group:
             self._forget(task)
@@ -395,5 +401,5 @@ class Machine:
             )
             return
         if task.group:
-            self._revive(task.group, order)
+            self._revive(task.group, request)
         self._review(task)

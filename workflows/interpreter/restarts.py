@@ -12,18 +12,20 @@ from workflows.interpreter.tree import Branch, NodeTask, Restart
 
 def allow(task: NodeTask) -> None:
     """Keep the state as it is before this step, so that a retry can go back to it."""
-    trail = task.branch.trail
-    task.branch.restarts[task.path] = Restart(task.node, task.state.copy(), len(trail.steps) if trail else 0)
+    history = task.branch.history
+    task.branch.restarts[task.path] = Restart(
+        task.node, task.state.copy(), len(history.steps) if history else 0
+    )
 
 
 def note(task: NodeTask, entry: JournalEntry) -> None:
     """Forbid going back past a step that must not be repeated. Call it before the entry is applied."""
-    if _lasts(task, entry):
-        for branch in strands_around(task):
+    if _must_not_repeat(task, entry):
+        for branch in branches_around(task):
             branch.restarts.clear()
 
 
-def _lasts(task: NodeTask, entry: JournalEntry) -> bool:
+def _must_not_repeat(task: NodeTask, entry: JournalEntry) -> bool:
     """Return whether the entry records a write that may have happened, or a wait for a time or an event."""
     detail = entry.detail
     if entry.status == StepStatus.RUNNING:
@@ -38,17 +40,17 @@ def _lasts(task: NodeTask, entry: JournalEntry) -> bool:
 def restart(branch: Branch, path: str) -> Node:
     """Put the branch back as it was before the step at this path, and return that step's node."""
     while True:
-        undone, (node, state, trail_length) = branch.restarts.popitem()
+        undone, (node, state, history_length) = branch.restarts.popitem()
         if undone == path:
             break
     branch.child.state.restore(state)
-    if trail := branch.trail:
-        del trail.steps[trail_length:]
-        trail.supplied = [each for each in trail.supplied if each.position <= trail_length]
+    if history := branch.history:
+        del history.steps[history_length:]
+        history.supplied = [each for each in history.supplied if each.position <= history_length]
     return node
 
 
-def strands_around(task: NodeTask | None) -> Iterator[Branch]:
+def branches_around(task: NodeTask | None) -> Iterator[Branch]:
     """Yield the task's branch, and that of each block around it."""
     while task:
         yield task.branch

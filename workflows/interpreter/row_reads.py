@@ -89,7 +89,7 @@ class RowReads:
     def place(self, task: NodeTask) -> Place:
         blocks = (
             (self._blocks[each.group.task.path], each)
-            for each in restarts.strands_around(task)
+            for each in restarts.branches_around(task)
             if each.group.task
         )
         return {block: block.running[branch.child] for block, branch in blocks}
@@ -223,7 +223,7 @@ def are_needed(graphs: Iterable[Graph], tools: RowTools) -> bool:
 
 def restart_point(task: NodeTask, read: RowRead) -> str | None:
     """Return the path that a retry of this task could go back to, so as to make this read again."""
-    points = (path for branch in restarts.strands_around(task) for path in branch.restarts)
+    points = (path for branch in restarts.branches_around(task) for path in branch.restarts)
     return next((path for path in points if f"{read.path}/".startswith((f"{path}/", f"{path}["))), None)
 
 

@@ -52,7 +52,7 @@ class Restart(NamedTuple):
 
     node: Node
     state: Scope
-    trail_length: int
+    history_length: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +74,7 @@ class Supplied:
 
 
 @dataclass(slots=True)
-class Trail:
+class StepHistory:
     """The steps that a branch has taken since a person first supplied a value to it."""
 
     steps: list[Node] = field(default_factory=list)
@@ -109,7 +109,7 @@ class Branch:
     task: "NodeTask | None" = None
     restarts: dict[str, Restart] = field(default_factory=dict)
     """By path, oldest first."""
-    trail: Trail | None = None
+    history: StepHistory | None = None
 
 
 @dataclass(slots=True, eq=False)

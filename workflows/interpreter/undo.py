@@ -41,13 +41,17 @@ def responsible(path: str, undoable: Container[str]) -> str | None:
     return next((each for each in (path, *reversed(blocks)) if each in undoable), None)
 
 
-def block(debts: dict[str, PendingUndo]) -> Block:
+def block(pending_undos: dict[str, PendingUndo]) -> Block:
     """Newest first. An undo that fails or is refused leads on just as a successful one does."""
     following = END
-    for path, debt in debts.items():
-        spec = debt.node.spec.model_copy(update={"type": Undoing.type_name, "compensation": None})
-        undo = Node(spec, Undoing.model_construct(path=path, undo=debt.undo), next=following)
+    for path, pending in pending_undos.items():
+        spec = pending.node.spec.model_copy(update={"type": Undoing.type_name, "compensation": None})
+        undo = Node(spec, Undoing.model_construct(path=path, undo=pending.undo), next=following)
         following = reapprovals(
-            debt.reapprove, undo, path + SUFFIX, binding_changed=debt.binding_changed, otherwise=following
+            pending.reapprove,
+            undo,
+            path + SUFFIX,
+            binding_changed=pending.binding_changed,
+            otherwise=following,
         )
     return Block(following)

@@ -46,7 +46,7 @@ def _attend(execution: Execution, changed: threading.Event, done: threading.Even
     awake = Execution.rows.of(execution.tenant_id).filter(pk=execution.pk, wake_at__isnull=False)
     while not done.is_set():
         now = clock.now()
-        for wait in waits.bare(execution.waits.filter(closed_seq=None, due_at__lte=now)):
+        for wait in waits.without_text(execution.waits.filter(closed_seq=None, due_at__lte=now)):
             waits.expire(wait)
         if awake.filter(Q(lease_until=None) | Q(lease_until__lte=now)).exists():
             drive(execution.pk)
