@@ -1,10 +1,13 @@
 """Runs definitions durably. Five nouns: definition, execution, step, wait, lease.
 
-`lifecycle` starts an execution of a definition, with its sub-workflows fixed by `pins`, and nudges a
-worker. There a `driver` claims its lease (`leases`), folds its `journal` through the interpreter, and
-makes an attempt (`attempts`) at each step that is ready. When only `waits` are left, the execution
-comes to rest (`states`) and holds nothing. An answer wakes it, and any driver goes on from the journal.
-Nudges may be lost; the `sweep` finds whatever is due.
+`lifecycle` starts an execution of a definition, with its sub-workflows pinned by `analysis.versions`,
+and nudges a worker. There a `driver` claims its lease (`leases`), folds its `journal` through the
+interpreter (`checkpoint`), and makes an attempt (`attempts`) at each step that is ready. When only `waits`
+are left, the execution suspends (`transitions`) and holds nothing. An answer wakes it, and any driver goes
+on from the journal. Nudges may be lost; the `sweep` finds whatever is due.
+
+Four modules keep writes right: `compensation` undoes them, `reapproval` holds them to what was approved,
+`row_reads` prevents lost updates, and `corrections` asks again for a value that could not be used.
 
 Lock order: the execution's row, then its waits. Inserting into the journal takes a shared lock on the
 execution's row, so a transaction that will change that row locks it before anything else.

@@ -1,7 +1,7 @@
-"""Trying an answer before it is taken, so that one which cannot work is refused while it can be mended.
+"""Checks an answer before it is stored, so that one which cannot work is refused in time to mend it.
 
 Two answers put values into a run: a gate's edits, and the result of a write that is said to have happened.
-What only the run can find wrong with them is for `corrections`.
+Faults that only running can find are handled by `corrections`.
 """
 
 from collections.abc import Iterator
@@ -96,7 +96,7 @@ def _needs(
 
 
 def _describe_missing(needs: list[tuple[Visit, paths.Path]], result: Writes) -> str:
-    """Name the paths as the person would type them: within the result, where they are in it."""
+    """Return the message that lists the missing paths as the person would type them."""
     names = (
         paths.show(("result", *path[1:]) if path[0] in result else path).removeprefix("$.")
         for _visit, path in needs

@@ -1,4 +1,4 @@
-"""One attempt at one step, and the record of what came of it. Nothing here commits."""
+"""Makes one attempt at one step, and builds the journal entry of its result. Nothing here commits."""
 
 import json
 import logging
@@ -76,7 +76,7 @@ class Attempt:
     # A step
 
     def prepare(self) -> NewEntry | None:
-        """Find out what the step would do. If that much already fails, the record of its failure."""
+        """Find the step's node and effect. Return the entry of its failure if that fails, and else None."""
         try:
             self.node = step_node(self.task.node.config)
             if declared := self.task.node.spec.compensation:
@@ -118,7 +118,7 @@ class Attempt:
             return self.node.run(self.context)
 
     def withdraw(self, intent: NewEntry) -> NewEntry | None:
-        """Stop the write if it has not been sent yet, and return the record that closes its intent."""
+        """Stop the write if it has not been sent yet, and return the entry that closes its intent."""
         if not self._send.revoke():
             return None
         entry = self._new_entry(StepStatus.SKIPPED, {})
@@ -126,7 +126,7 @@ class Attempt:
         return entry
 
     def lost(self) -> NewEntry:
-        """Return the doubt about a write that a lost driver had begun."""
+        """Return the entry that puts in doubt a write that a lost driver had begun."""
         return self._doubt(worker_lost())
 
     def overran(self) -> NewEntry:
@@ -174,7 +174,7 @@ class Attempt:
         return self._new_entry(StepStatus.RUNNING, detail, suspend=suspend)
 
     def refuse(self, error: PlatformError) -> NewEntry:
-        """The run may not go on, so no retry or error edge applies."""
+        """Return the entry of a fatal failure, to which no retry or error edge applies."""
         return self._new_entry(StepStatus.FAILURE, {"error": _error(error), "fatal": True})
 
     # A block
@@ -184,7 +184,7 @@ class Attempt:
             return self._new_entry(StepStatus.FAILURE, {"error": outcome.error})
         return self._outcome_of(lambda: outcome)
 
-    # Either
+    # A step or a block
 
     def abandon(self) -> NewEntry:
         if self.task.group and self.task.group.failure:
@@ -336,7 +336,7 @@ def limit_reached(machine: Machine) -> PlatformError | None:
 
 
 def _checked(values: Any, what: jsontext.Name) -> str:
-    """The text of a list or object of values, each of which may be as deep as the limit."""
+    """Return a list or object as JSON text, or raise if it is too large or one of its values too deep."""
     return jsontext.checked_dumps(
         values,
         what,

@@ -1,4 +1,4 @@
-"""Keeps a driver's interpreter and the journal in step."""
+"""Keeps a driver's interpreter and the journal consistent with each other."""
 
 from functools import partial
 from threading import Lock
@@ -30,7 +30,7 @@ CACHE_SLOTS = 32
 
 
 def _slots_for(folded: tuple[Machine, int]) -> int:
-    """A large run takes several, so that all together hold no more than one run may."""
+    """Return how many slots a run takes, so that the whole cache holds no more than one run may."""
     return min(1 + CACHE_SLOTS * folded[0].size // settings.AGENT_MAX_RUN_BYTES, CACHE_SLOTS)
 
 
@@ -44,7 +44,7 @@ class Checkpoint:
         self.machine = machine
         self.journal = Journal(execution, seq)
         self.pending: list[NewEntry] = []
-        """Applied to the machine, and not yet committed."""
+        """The entries that are applied to the machine, and not yet committed."""
         self._pending_bytes = 0
         self._committed_at = monotonic()
         self._announce = partial(pubsub.announce_progress, transitions.topic(execution.pk))
@@ -60,7 +60,7 @@ class Checkpoint:
         return checkpoint
 
     def catch_up(self) -> bool:
-        """Fold in what others have written. Whether there was anything."""
+        """Apply the entries that others have written, and return whether there were any."""
         entries = self.journal.read()
         lease = self.execution.lease or 0
         # Looked for first: a cancel closes steps that this machine may have left behind already.
@@ -71,7 +71,7 @@ class Checkpoint:
         return bool(entries)
 
     def record(self, entry: NewEntry, *, at_once: bool = False) -> None:
-        """A result. It stands, whatever else has got into the journal meanwhile."""
+        """Apply a step's result and queue it for commit. It stands whatever others have written meanwhile."""
         self.machine.apply(entry)
         self.pending.append(entry)
         self._pending_bytes += entry.size
@@ -84,14 +84,17 @@ class Checkpoint:
             self.commit()
 
     def commit(self) -> bool:
-        """Commit what is pending. False if that brought news, which may change what to do next."""
+        """Commit the pending entries. Return False if others had written, which may change the next move."""
         is_current = True
         while self.pending and not self.decide():
             is_current = False
         return is_current
 
     def decide(self, *decisions: NewEntry) -> bool:
-        """Commit these after what is pending, unless there is news. Then fold it in, and commit nothing."""
+        """Commit these entries after the pending ones, and return True.
+
+        If others have written meanwhile, apply their entries instead, commit nothing and return False.
+        """
         if not self.journal.append([*self.pending, *decisions]):
             if not self.catch_up():
                 raise LeaseLost  # No entry was in the way, so the execution has been deleted.
@@ -110,7 +113,7 @@ class Checkpoint:
                 transitions.change(execution, undoing=True, status=Status.COMPENSATING.value)
 
     def rest(self) -> bool:
-        """Suspend or end the execution, unless there is news."""
+        """Suspend or end the execution. Return False, and do neither, if others have written meanwhile."""
         entry, fields = transitions.resting(self.machine)
         with transaction.atomic():
             execution = leases.lock_held(self.execution)
@@ -132,7 +135,7 @@ class Checkpoint:
 
 
 def salvage(execution: Execution, entries: list[NewEntry], *, blameless: bool) -> None:
-    """A driver's last commit after the database has failed it: what came of its outside writes.
+    """Commit the results of a driver's outside writes after a database error, and give up its lease.
 
     Whatever else it had not committed can be done again. A commit can succeed and its answer be lost, so
     these may be in the journal already, and the intent that one of them withdraws may never have got there.

@@ -1,4 +1,4 @@
-"""A step's undo: settled when the step succeeds, and run as a step of its own if the run then fails."""
+"""Prepares a step's undo when the step succeeds, and runs it as a step of its own if the run fails."""
 
 from contextlib import suppress
 from typing import Any
@@ -22,14 +22,14 @@ from workflows.nodes.calls import arguments, effect_of, perform
 def resolve_tool(compensation: Compensation, context: Context) -> None:
     """Find the undo's tool before the step writes. After that, an outage would lose the step's result."""
     if not compensation.builtin:
-        with suppress(PlatformError):  # `settle` meets it again.
+        with suppress(PlatformError):  # `prepare_undo` meets it again.
             context.undo_tool = _tool_of(compensation, context)
 
 
 def prepare_undo(
     compensation: Compensation, task: NodeTask, context: Context, writes: dict[str, Any]
 ) -> Undo:
-    """The step has succeeded whatever happens here, so a fault is kept for its undo to fail with."""
+    """Return the undo of a step that has succeeded. A fault is kept in it, for the undo to fail with."""
     if task.group and task.group.frame and not compensation.builtin:
         task.group.frame.join()  # What a block's members wrote is part of its output.
     state = task.state.fork({})

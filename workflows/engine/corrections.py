@@ -1,9 +1,9 @@
-"""A retry asks again for a value that a person supplied and the run could not use.
+"""Lets a retry ask again for a value that a person supplied and the run could not use.
 
-`answers` refuses such a value when it is given, if a later step is sure to fail on it. Where a script or an
-outside system finds the fault, a plain retry would fail for ever. So:
+`answer_checks` refuses such a value when it is given, if a later step is sure to fail on it. Where a script
+or an outside system finds the fault, a plain retry would fail for ever. So:
 
-1. From a gate's edit, or the result given for a write in doubt, the interpreter keeps a trail of the steps
+1. From a gate's edit, or the result given for a write in doubt, the interpreter keeps a history of the steps
    that follow, and the state after the last write among them (`interpreter/corrections.py`).
 2. A retry looks for failed steps that derive from such a value (`needed`), and notes them in its entry.
 3. The run goes back to that state, asks again, and goes on from there. No write is repeated, and no new
@@ -59,7 +59,7 @@ def _innermost_first(tasks: Iterable[NodeTask]) -> Iterator[NodeTask]:
 def _corrections(
     task: NodeTask, history: StepHistory, restart: int, workflows: Mapping[str, Graph]
 ) -> list[Correction] | None:
-    """Return None if going back is no use. The list is empty where that leads through the gate anyway."""
+    """Return the questions to ask again: none if going back passes the gate anyway, None if it is no use."""
     # An edge to FAIL reports on the step before it.
     steps = history.steps if isinstance(task.node.config, Fail) else [*history.steps, task.node]
     corrections, is_of_use = [], False
@@ -135,13 +135,13 @@ def _paths_read(node: Node) -> list[Path]:
 
 
 def is_harmless(error: PlatformError) -> bool:
-    """Return whether a step that failed so did nothing."""
+    """Return whether a step that failed with this error did nothing."""
     partly_done = error.unsafe_to_repeat and error.details.get("status") not in range(400, 500)
     return not (error.in_doubt or partly_done)
 
 
 def is_transient_failure(error: PlatformError) -> bool:
-    """Return whether a step that failed so could yet succeed with the same values."""
+    """Return whether a step that failed with this error could yet succeed with the same values."""
     refused_caller = bool({error.status, error.details.get("status")} & {401, 403})
     return error.retryable or refused_caller or error.code in (PLAN_CHANGED, ROW_CHANGED)
 

@@ -48,7 +48,7 @@ TURN_SECONDS = 2.0
 # A step is told its deadline. This much later it is given up, whether it has noticed or not.
 GRACE_SECONDS = 1.0
 POLL_SECONDS = 0.5
-# Shorter timers are sat out: the sweep is too coarse for them, and a brief back-off is no suspension.
+# The driver waits for shorter timers itself: the sweep is too coarse, and a brief back-off is no suspension.
 SHORT_TIMER_SECONDS = 1.0
 SHORT_BACKOFF_SECONDS = 5.0
 
@@ -71,7 +71,7 @@ def drive(execution_id: int) -> None:
 
 @receiver(abandoning)
 def _hand_all_back(**_signal: Any) -> None:
-    """Their drivers are still in a step. The next claim fences them, as it would after a crash."""
+    """Give up the leases of the drivers that are still in a step. The next claim fences them."""
     for execution in heartbeat.held():
         leases.hand_back(execution, cut_short=True)
         with logs.about(execution.pk):
@@ -97,7 +97,7 @@ class Driver:
         self._results: SimpleQueue[tuple[Attempt, NewEntry | Exception] | None] = SimpleQueue()
         # The step that this thread is running itself. Whoever pops it records what came of it.
         self._inline: list[Attempt] = []
-        # Those of the outside writes under way, from just before their commit.
+        # The intents of the outside writes under way, from just before their commit.
         self._intents: dict[Attempt, NewEntry] = {}
         self._timers: list[Wait] = []
         self._current_node = self._reported_node = ""
@@ -150,7 +150,7 @@ class Driver:
         return outages.seen_within(monotonic() - self._began)
 
     def _advance(self) -> bool:
-        """Do the next thing. False once the lease is given up."""
+        """Make the next move, commit or wait. Return False once the lease is given up."""
         checkpoint, machine = self._checkpoint, self._machine
         leaving = stopping.is_set() or (
             monotonic() - self._began > TURN_SECONDS and heartbeat.worker_is_full()
@@ -217,7 +217,7 @@ class Driver:
                 self._threads[attempt] = threads.start(task.path, partial(self._run_in_thread, attempt))
 
     def _admit(self) -> Identity:
-        """Who the next step runs as, unless no step may start."""
+        """Return the identity that the next step runs as, or raise the reason why no step may start."""
         if self._stalled:
             self._stalled = False
             raise _stalled()
@@ -226,7 +226,7 @@ class Driver:
         return self._run.gateway.identity()
 
     def _may_begin(self, attempt: Attempt) -> bool:
-        """Commit all that the step's effects may depend on. That may bring news, such as a cancel."""
+        """Commit all that the step's effects depend on. Return False if others, such as a cancel, wrote."""
         if attempt.effect is Effect.NONE:
             return True
         if attempt.effect is Effect.READ or attempt.task.opened:
@@ -237,7 +237,7 @@ class Driver:
         return is_committed
 
     def _write(self, attempt: Attempt) -> None:
-        """The write and its record commit together or not at all, which makes it exactly once."""
+        """Run a database write and commit it together with its entry, which makes it exactly once."""
         self._current_node = attempt.task.node.id
         with transaction.atomic():
             entry = attempt.run()
@@ -250,7 +250,7 @@ class Driver:
         self._checkpoint.record(entry, at_once=True)
 
     def _run_inline(self, attempt: Attempt) -> None:
-        """With nothing else to attend to, save the thread. The heartbeat watches the deadline."""
+        """Run the only active step on this thread, which saves one. The heartbeat watches the deadline."""
         self._inline.append(attempt)
         try:
             entry = attempt.run()
@@ -286,7 +286,7 @@ class Driver:
         return max(0, min(POLL_SECONDS, *timers, *deadlines))
 
     def _collect(self, timeout: float) -> None:
-        """Record, in one commit, the steps that have ended; or else look for news."""
+        """Record, in one commit, the steps that have ended; or else read what others have written."""
         if timeout:
             pool.release()
         results = []

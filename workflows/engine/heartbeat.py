@@ -1,4 +1,4 @@
-"""One thread in each worker that looks in on its drivers while they are busy with a step."""
+"""Runs the thread that renews a worker's leases and watches deadlines while its drivers are in a step."""
 
 import logging
 import threading
@@ -39,13 +39,13 @@ def beating(execution: Execution, beat: Callable[[], None]) -> Iterator[None]:
 
 
 def held() -> list[Execution]:
-    """The executions that this process is driving."""
+    """Return the executions that this process is driving."""
     with _lock:
         return list(_beats.values())
 
 
 def worker_is_full() -> bool:
-    """Ask on a driver's thread."""
+    """Return whether the worker has no thread or connection to spare. Call it on a driver's thread."""
     shared = pool.current()
     return len(_beats) >= settings.AGENT_WORKER_THREADS or (shared is not None and not shared.has_room())
 

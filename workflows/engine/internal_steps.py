@@ -1,4 +1,4 @@
-"""How the steps run that the interpreter makes itself, and can only describe."""
+"""Runs the steps that no definition lists: FAIL, undo, re-approval, and asking again for a result."""
 
 from django.utils.translation import gettext as _
 

@@ -1,4 +1,4 @@
-"""An execution's journal in the database.
+"""Reads and appends to an execution's journal in the database.
 
 Every writer (a step, a claim, an answer, a cancel) inserts at the last number that it has read plus
 one, and (execution, seq) is unique. So an insert succeeds only for a writer that has seen everything
@@ -37,15 +37,15 @@ class Journal:
         self.seq = seq
         """The last number that this writer has read or written."""
         self.opened: list[Wait] = []
-        """The waits that it has opened."""
+        """The waits that this writer has opened."""
 
     @classmethod
     def at_end(cls, execution: Execution) -> "Journal":
-        """For a writer that has locked the execution, and so cannot collide."""
+        """Return a journal positioned after its last entry. The caller has locked the execution."""
         return cls(execution, *_last_number(execution.pk))
 
     def read(self, at_most: int = sys.maxsize) -> list[JournalEntry]:
-        """The entries that this writer has not seen yet."""
+        """Return the entries that this writer has not seen yet."""
         rows = _entries(self.execution.pk, self.seq, min(self.seq + at_most, sys.maxsize))
         entries = [
             JournalEntry(
@@ -64,7 +64,7 @@ class Journal:
         return entries
 
     def append(self, entries: Sequence[NewEntry]) -> bool:
-        """Add all of these, or none if someone else has written since this writer last looked."""
+        """Add all of these entries, or none and return False if another writer has got in first."""
         if not any(entry.suspend or entry.withdraws for entry in entries):
             return self._insert(entries)
         with transaction.atomic(savepoint=False):

@@ -1,4 +1,4 @@
-"""One driver at a time.
+"""Leases give an execution one driver at a time.
 
 A lease only decides when another driver may try. What stops the old one is the new one's claim in the
 journal, so safety rests on no clock.
@@ -25,11 +25,11 @@ REGAIN_SECONDS = 2.0
 
 
 class LeaseLost(Exception):
-    """Someone else drives the execution now, or it has been ended. This driver may commit nothing."""
+    """Raised when the execution has another driver or has been ended. This driver may commit nothing."""
 
 
 def claim(execution_id: int) -> Execution | None:
-    """The execution with its new lease, unless it has a driver or nothing to do."""
+    """Lease an execution and return it. Return None if it has a driver or nothing to do."""
     with transaction.atomic():
         execution = first(_lock_if_due(execution_id))
         if execution is None or (execution.lease_until and execution.lease_until > clock.now()):
@@ -76,14 +76,14 @@ def lock_held(execution: Execution) -> Execution:
 
 
 def hand_back(execution: Execution, *, cut_short: bool = False) -> None:
-    """Let any worker go on, after those who are waiting already. That does not count as a recovery."""
+    """Release the lease and queue the execution behind the others. That does not count as a recovery."""
     now = clock.now()
     if _update(execution, lease=None, lease_until=now if cut_short else None, wake_at=now):
         transitions.call_driver(execution.pk)
 
 
 def forfeit(execution: Execution) -> None:
-    """The driver has crashed. Let the lease run out now, so that its successor counts as a recovery."""
+    """Expire a crashed driver's lease now, so that its successor counts as a recovery."""
     _update(execution, **_expiry_in(0))
 
 
@@ -99,7 +99,7 @@ def _expiry_in(seconds: float) -> dict[str, Any]:
 
 
 def _recoveries(execution: Execution) -> int:
-    """How many drivers in a row have vanished, counting from the last one that finished a step."""
+    """Return how many drivers in a row have vanished, counting from the last that finished a step."""
     if execution.lease is None:
         return 0
     finished = [StepStatus.SUCCESS.value, StepStatus.FAILURE.value]

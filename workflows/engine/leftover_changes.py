@@ -1,4 +1,4 @@
-"""The changes that a run has left in place, although it did not succeed."""
+"""Lists the changes that a run has left in place, although it did not succeed."""
 
 import re
 from collections import defaultdict
@@ -23,7 +23,7 @@ class LeftoverChange(Reply):
     """The changes that one node has left, for all its items together."""
 
     path: str
-    """Of the first of those steps."""
+    """The path of the first of those steps."""
     count: int
     undo_failed: bool
     text: Moderated
@@ -34,7 +34,7 @@ class LeftoverChanges(Reply):
     headline: str
     total: int
     nodes: list[LeftoverChange]
-    """The first 50. The receipt has every change."""
+    """The first 50 nodes. The receipt has every change."""
     unlisted: int
     """How many changes the other nodes have left."""
 
@@ -74,7 +74,7 @@ def unreversed_writes(execution: Execution) -> list[LeftoverWrite]:
 
 
 def leftovers_of(execution: Execution) -> LeftoverChanges | None:
-    """Return None if the run has not ended, has succeeded, or has left nothing."""
+    """Return a summary of the run's leftover changes, or None if it is going, succeeded or left none."""
     if execution.status not in ENDED - {Status.SUCCEEDED} or not (left := unreversed_writes(execution)):
         return None
     by_node: defaultdict[tuple[str, bool], list[LeftoverWrite]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""Starting, retrying, cancelling and removing an execution. Who may do so has been checked by then."""
+"""Starts, retries, cancels and removes executions. The caller has checked the permission."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ def start(
     depth: int = 0,
     plan_hash: str | None = None,
 ) -> Execution:
-    """A new execution; or, for a request key that has been seen, the first one."""
+    """Create an execution and return it. A request key that has been seen returns the first one."""
     graph = versions.graph_of(definition)
     state = jsontext.checked_dumps(
         initial_state(graph, given),
@@ -88,7 +88,7 @@ def started_by(tenant_id: int, request_key: str | None) -> Execution | None:
 
 
 def retry(identity: Identity, execution: Execution, plan_hash: str | None = None) -> Execution:
-    """With the hash of its plan as that stands now, the run takes up what has been edited since it began."""
+    """Retry a failed run. Given the hash of its present plan, it takes up the edits made since it began."""
     request, renewal = NewEntry(EntryKind.RETRY, detail={"by": identity.username, "reapprove": True}), {}
     if plan_hash and (plan := _renewed_plan(identity, execution, plan_hash)):
         request.detail["repinned"], renewal["pinned"] = execution.pinned or {}, plan.pinned or None
@@ -121,7 +121,7 @@ def _renewed_plan(identity: Identity, execution: Execution, plan_hash: str) -> P
 def cancel(
     identity: Identity, execution: Execution, *, compensate: bool = False, reason: str = ""
 ) -> Execution:
-    """End it now; or, if an outside write or an undo must be seen through first, leave that to a driver.
+    """Cancel a run: now or, if an outside write or an undo must finish first, through a driver.
 
     A failed run can be cancelled too, which is how its writes are undone.
     """
@@ -162,7 +162,7 @@ def cancel(
 
 
 def remove(executions: QuerySet[Execution], batch: int = 100) -> int:
-    """Delete a batch of these with their steps and waits, and say how many that was."""
+    """Delete a batch of these executions with their steps and waits, and return how many."""
     ids = list(executions.order_by("pk").values_list("pk", flat=True)[:batch])
     with transaction.atomic():
         # Locked by id alone: MariaDB may otherwise lock the index of `end_time` first, and deadlock with
@@ -204,7 +204,7 @@ def _fold(journal: Journal, machine: Machine | None) -> None:
 
 
 def _wind_up(execution: Execution, machine: Machine, request: NewEntry) -> list[NewEntry] | None:
-    """The entries that close all that is open, if that is all it takes."""
+    """Return the entries that close all open steps and waits, or None if cancelling takes a driver."""
     # A driver may be in the middle of a write to the database, which will then have to be undone too.
     if request.detail["compensate"] and execution.lease is not None:
         return None

@@ -1,4 +1,4 @@
-"""Ending an execution that no driver can load. Its journal stays fit for a retry."""
+"""Ends an execution that no driver can load. Its journal stays fit for a retry."""
 
 from collections.abc import Collection
 from typing import Any
@@ -29,7 +29,7 @@ def fail(execution: Execution, error: PlatformError) -> None:
 
 
 def cancel(execution: Execution, request: NewEntry) -> None:
-    """End a locked execution that was given up, with nothing undone."""
+    """Cancel a locked execution that cannot be loaded, with nothing undone."""
     if execution.waits.filter(closed_seq=None, kind=WaitKind.IN_DOUBT.value).exists():
         message = _("It is not known whether one of the run's writes happened. Answer that, and then cancel.")
         raise PlatformError("WORKFLOW_EXECUTION_STATE_INVALID", message, status=409)

@@ -1,4 +1,4 @@
-"""An entry on its way into the journal, with the parts that the interpreter has no use for."""
+"""A journal entry that has yet to be stored, with the columns that the interpreter doesn't use."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,7 +14,7 @@ from workflows.nodes.base import Suspend
 class NewEntry(JournalEntry):
     task: NodeTask | None = None
     node: tuple[str, str, str, str] = ("", "", "", "")
-    """Without a task: the node's id, name and type, and its parent's id."""
+    """The node's id, name and type, and its parent's id, where there is no task."""
     attempt: int = 0
     tool_id: str = ""
     input_text: str | None = None
@@ -25,7 +25,7 @@ class NewEntry(JournalEntry):
     suspend: Suspend | None = None
     """The wait that this opens."""
     manifest: dict[str, Any] | None = None
-    """What that wait shows."""
+    """The manifest that the wait shows."""
     withdraws: JournalEntry | None = None
     """The entry that opened the wait that this closes unanswered."""
 
@@ -37,6 +37,6 @@ class NewEntry(JournalEntry):
 
 
 def size_of(writes_length: int | None, detail: EntryDetail | None) -> int:
-    """An entry's `size`, the same for the driver that makes it and for one that reads it."""
+    """Return an entry's `size`, the same for the driver that makes it and for one that reads it."""
     undo = detail and detail.get("undo")
     return (writes_length or 0) + (len(jsontext.dumps(undo)) if undo else 0)

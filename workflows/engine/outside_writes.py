@@ -1,4 +1,4 @@
-"""The moment at which an outside write leaves the process.
+"""Tracks the moment at which an outside write leaves the process.
 
 Until then the step can be stopped, and whatever stops it leaves no doubt. From then on it may have happened.
 """
@@ -11,7 +11,7 @@ from workflows.engine.leases import LeaseLost
 
 
 class Send:
-    """One attempt's permission to send. The step's thread uses it, and another thread may take it back."""
+    """An attempt's permission to send. The step's thread uses it, and another thread may revoke it."""
 
     def __init__(self, confirm_lease: Callable[[], None] | None) -> None:
         self.has_begun = False

@@ -1,4 +1,4 @@
-"""What was approved is what is written.
+"""Fails a write whose settings or row changed after approval, and asks the approvers again on retry.
 
 A write does what its arguments, its bindings (`tools/bindings.py`) and the record that it replaces make of
 it. The arguments are the run's own. The other two can be edited while the run waits, so:
@@ -6,7 +6,7 @@ it. The arguments are the run's own. The other two can be edited while the run w
 1. A gate freezes them (`freeze`). Its journal entry lists the steps that it approves, the digests of their
    bindings, and the records that it shows them to replace. A run's start pins the same bindings, and its
    planHash covers them (`workflows/analysis/plans.py`).
-2. The interpreter hands each step the terms of the gates that approved it (`interpreter/approvals.py`). A
+2. The interpreter hands each step the terms of the gates that approved it (`approved_values.py`). A
    binding that an approved step changes itself, as by publishing a form, moves on with that step.
 3. The write checks them: its tool the bindings, on the very rows that it is about to use (`approved`), and
    the engine the replaced record, before the transaction commits (`check_rows`).
@@ -50,9 +50,9 @@ _QUOTABLE_ERRORS = ("ROW_INVALID", "ROW_DUPLICATE")
 
 class FrozenGate(NamedTuple):
     manifest: dict[str, Any] | None
-    """For the people who are asked, unless the node shows none."""
+    """The manifest for the people who are asked, or None if the node shows none."""
     detail: EntryDetail
-    """For the journal."""
+    """The terms of the approval, for the gate's journal entry."""
 
 
 # Freezing
@@ -61,7 +61,7 @@ class FrozenGate(NamedTuple):
 def freeze(
     preview: Preview, machine: Machine, task: NodeTask, node: StepNode, start: Rehearsal
 ) -> FrozenGate:
-    """Work out what can follow this gate, in the tenant as `start` has it. It opens even if that fails."""
+    """Freeze what can follow this gate, in the tenant as `start` has it. It opens even if that fails."""
     try:
         return _freeze(preview, machine, task, node, start)
     except Exception as error:
@@ -113,14 +113,14 @@ def _rows_shown(rest: Analysis) -> Iterator[tuple[str, Any]]:
 
 
 def _known_values(values: dict[str, Any] | None) -> dict[str, Any] | None:
-    """Leave out what an earlier step of the run has yet to write. It is not known, and so was not shown."""
+    """Return the values without those that an earlier step has yet to write, which were not shown."""
     return truncation.truncate_values(
         values and {key: value for key, value in values.items() if is_known(value)}
     )
 
 
 def _selector(subject: str, detail: dict[str, Any], after: dict[str, Any] | None) -> str | None:
-    """Return what picks the record that a write replaces, if that is settled. No record need be there yet."""
+    """Return the key of the record that a write replaces, or None if unknown. It need not exist yet."""
     picks = [(after or {}).get(field) for field in detail.get("matchOn", ())]
     picks = picks or [detail.get("pk") or subject or None]
     return jsontext.dumps(picks) if is_known(picks) and None not in picks else None
@@ -135,7 +135,7 @@ def approved(terms: Terms) -> list[Approved]:
 
 
 def check_rows(rows: Sequence[ShownRow], change: dict[str, Any]) -> None:
-    """Fail a write that replaced something else than was shown. One that an edit aimed elsewhere is free."""
+    """Fail a write that replaced other values than were shown, unless an edit chose another row."""
     selector = _selector(change["subject"], change["detail"], change["after"])
     for shown in rows:
         if shown.selector == selector and (fields := shown.differences(change)):
@@ -202,7 +202,7 @@ class ReapprovalStep(StepNode):
         return _("Asked again, because a value to be replaced has changed.")
 
     def resume(self, context: Context, answer: dict[str, Any]) -> Done:
-        """Without an approval the write is not made, and nothing after it in its item or branch."""
+        """Apply the gate's edits or, without an approval, stop the item or branch before the write."""
         gate = self._gate
         writes = gate.resume(context, answer).writes
         return Done(

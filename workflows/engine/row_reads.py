@@ -1,4 +1,4 @@
-"""No update is lost: a value that derives from a read of a row replaces only what that read saw.
+"""Prevents lost updates: a value that derives from a read of a row replaces only what that read saw.
 
 1. As the journal is folded, each variable gets an origin: the reads that it derives from
    (`interpreter/origins.py`). Nothing is stored for that, so it outlasts waits and crashes.
@@ -149,5 +149,5 @@ def _columns(identity: Identity, code: str) -> dict[str, tuple[int, str]]:
 
 
 def _equal(one: Any, other: Any) -> bool:
-    """The journal has a long value that the run has written only in its brief form."""
+    """Compare two values as truncated, which is how the journal holds a long one that the run wrote."""
     return values.same(truncation.truncate_values({"": one}), truncation.truncate_values({"": other}))

@@ -34,7 +34,7 @@ def sweep() -> None:
 
 @transaction.atomic
 def _postpone(execution_id: int, now: datetime) -> bool:
-    """Keeps a backlog from being queued again every second. False if it has been seen to meanwhile."""
+    """Postpone a due run, so that it isn't queued again every second. Return False if it is not due."""
     # Locked by id alone: MariaDB may otherwise lock the index of `wake_at` first, and deadlock with a claim.
     execution = first(_locked(execution_id))
     if not (execution and execution.wake_at and execution.wake_at <= now):

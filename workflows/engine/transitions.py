@@ -1,4 +1,4 @@
-"""The changes to an execution's row. Each is called in a transaction that has locked it."""
+"""Changes the status of an execution's row. Each change is made in a transaction that has locked it."""
 
 import logging
 from functools import partial
@@ -31,21 +31,21 @@ HELD = Q(
     cancelled=False,
     undoing=False,
 )
-"""Nothing wakes a suspended run whose own definition is disabled, unless it is being wound up."""
+"""Matches the suspended runs that nothing wakes: those of a disabled version, unless being wound up."""
 
 
 def topic(execution_id: int) -> str:
-    """Announced when its journal or its status has changed."""
+    """Return the topic that is announced when an execution's journal or status has changed."""
     return f"execution.{execution_id}"
 
 
 def rest_topic(execution_id: int) -> str:
-    """Announced when it suspends or ends."""
+    """Return the topic that is announced when an execution suspends or ends."""
     return f"execution.{execution_id}.rest"
 
 
 def driver_topic(execution_id: int) -> str:
-    """Announced when someone other than its driver has written to its journal."""
+    """Return the topic that is announced when someone other than the driver has written to the journal."""
     return f"execution.{execution_id}.driver"
 
 
@@ -75,9 +75,9 @@ def _held(tenant_id: int, execution_id: int) -> QuerySet[Execution, int]:
 
 
 def wake(execution: Execution, **fields: Any) -> None:
-    """Its journal has news. Tell its driver, or see that it gets one."""
+    """Tell an execution's driver of a new journal entry, or see that the execution gets a driver."""
     if execution.lease is not None:
-        # The driver cannot come to rest without colliding with the news, so this only hurries it.
+        # The driver cannot suspend without colliding with the new entry, so this only hurries it.
         transaction.on_commit(partial(pubsub.announce, driver_topic(execution.pk)))
     elif not fields and execution.status in ENDED:
         return  # It was given up with this wait still open. The answer keeps for a retry.
@@ -95,7 +95,7 @@ def call_driver(execution_id: int) -> None:
 
 
 def resting(machine: Machine) -> tuple[NewEntry, dict[str, Any]]:
-    """The entry and the row of an execution that has no move to make."""
+    """Return the REST entry and the row's new fields for an execution that has no move to make."""
     status = machine.status
     fields: dict[str, Any] = {"variable_snapshot": _snapshot(machine)}
     entry = NewEntry(EntryKind.REST, status=status)
@@ -109,7 +109,7 @@ def resting(machine: Machine) -> tuple[NewEntry, dict[str, Any]]:
 
 
 def rest(execution: Execution, entry: NewEntry, fields: dict[str, Any]) -> None:
-    """Suspend or end it, once the record is in its journal."""
+    """Suspend or end an execution, once its REST entry is in the journal."""
     ended = entry.status in ENDED
     error = entry.detail.get("error", {"code": "", "message": ""})
     waiting = (
@@ -144,7 +144,7 @@ def _last_wait_timed_out(execution: Execution) -> bool:
 
 
 def _log(execution: Execution) -> None:
-    """Without the error's message, which may quote a tenant's data."""
+    """Log a run's status, without the error's message, which may quote a tenant's data."""
     with logs.about(execution.pk):
         if execution.error_code:
             cause = execution.error_code, execution.failed_at_node or "its start"

@@ -1,4 +1,4 @@
-"""What the trace keeps of values that may be large. Whatever is cut says so."""
+"""Truncates large values for the trace. A truncated value is marked as such."""
 
 from hashlib import sha256
 from typing import Any
@@ -30,7 +30,7 @@ def change_json(context: Context, spec: NodeSpec) -> dict[str, Any]:
 
 
 def truncate_values(values: dict[str, Any] | None) -> dict[str, Any] | None:
-    """Two values are equal exactly when their brief forms are."""
+    """Truncate each long value. Two values are equal exactly when their truncated forms are."""
     if not values or len(jsontext.dumps(values).encode()) <= CHANGED_VALUE_BYTES:
         return values
     return {key: _truncate(value) for key, value in values.items()}

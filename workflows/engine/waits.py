@@ -1,4 +1,4 @@
-"""Closing a wait: by a person, by its time, or by an event."""
+"""Closes a wait: by a person's answer, by its timeout, or by an event."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from workflows.models import Event, Execution, Wait
 
 
 def answer(wait: Wait, reply: dict[str, Any]) -> bool:
-    """Close the wait with this answer, unless it has closed already. Check what could refuse it first."""
+    """Close a wait with an answer that the caller has checked. Return False if it had closed already."""
     with transaction.atomic():
         execution = transitions.lock(wait.tenant_id, wait.execution_id)
         return execution is not None and _close(execution, wait, reply)
@@ -47,7 +47,7 @@ def _close(execution: Execution, wait: Wait, reply: dict[str, Any], event_id: in
 
 
 def send_event(tenant_id: int, key: str, payload: Any) -> int:
-    """The number of executions that it woke."""
+    """Store and deliver an event, and return the number of executions that it woke."""
     event = Event(
         tenant_id=tenant_id, key_hash=key_hash(tenant_id, key), payload=payload, create_time=clock.now()
     )
@@ -87,5 +87,5 @@ def take_event(wait: Wait) -> bool:
 
 
 def without_text(waits: QuerySet[Wait]) -> QuerySet[Wait]:
-    """Without what they show to people, which may be large."""
+    """Return the waits without the columns that are shown to people, which may be large."""
     return waits.defer("message", "terms", "manifest")

@@ -4,9 +4,9 @@ It imports no Django and does no I/O. A short tour:
 
 - `entries` are the journal's rows. Everything that the interpreter knows, it knows from them.
 - `scope` is the state, as one branch or item sees it.
-- `flows` is how a block node (`parallel`, `iteration`, `sub_workflow`) starts its children.
+- `blocks` is how a block node (`parallel`, `iteration`, `sub_workflow`) starts its children.
 - `tree` is the shape of a run in progress: tasks, on branches, in groups.
-- `approvals` is what each gate has approved, and `undos` what a failed run owes.
+- `approved_values` is what each gate has approved, and `undo` the steps that reverse a failed run.
 - `origins` and `row_reads` follow each value back to the reads of rows that it derives from.
 - `restarts` is where a retry may go back to, and `corrections` the values that it may ask for again.
 - `machine` folds entries into that tree, and offers the moves that are open.

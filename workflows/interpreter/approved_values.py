@@ -1,4 +1,4 @@
-"""The approvals in a run's journal: which later steps each gate has approved, and on what terms.
+"""Tracks the approvals in a run's journal: which later steps each gate approved, and on what terms.
 
 This is the pure half of `workflows/engine/reapproval.py`, which describes the mechanism.
 """
@@ -22,25 +22,25 @@ SUFFIX = "#ask"
 EVERY_STEP = "*"
 
 OwnWrites = dict[str, dict[str, tuple[int, Any]]]
-"""By subject and field, the run's own last write: when that was, and the value."""
+"""The run's own last write to each subject's fields: its number in the run, and the value."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Approval:
-    """One gate's yes."""
+    """An approval that was given at one gate."""
 
     gate: Node
     path: str
-    """Where the gate stands. A reapproval keeps this."""
+    """The gate's path. A reapproval keeps it."""
     state: State
     """The variables that the gate reads, as they were, so that the run cannot change who is asked again."""
     user_id: int | None
     asked_at: int
     approved_at: int
     knew_of_change: bool
-    """It was asked again because a binding had changed, and was told so."""
+    """True if the gate was asked again because a binding had changed, and said so."""
     digests: dict[str, str]
-    """Of the bindings, by name: as the gate froze them, or as the steps that it approved have left them."""
+    """The bindings' digests by name: as the gate froze them, or as the steps that it approved left them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ class ShownRow:
     selector: str
     subject: str
     before: dict[str, Any] | None
-    """None if nothing was there."""
+    """The record's values, or None if there was no record."""
 
     def differences(self, change: dict[str, Any]) -> list[str]:
         """Return the fields that the write found neither as shown nor as the run itself has made them."""
@@ -70,7 +70,7 @@ class ShownRow:
 
 
 class Terms(NamedTuple):
-    """What one step is held to. Each list has a gate's last word, and the oldest gate comes first."""
+    """The approvals and rows that one step must match: each gate's latest, the oldest gate first."""
 
     approvals: Sequence[Approval] = ()
     rows: Sequence[ShownRow] = ()
@@ -85,7 +85,7 @@ class Question(NodeType):
     name: str
     """The last part of its path."""
     failure: Any = None
-    """The later step's Failure, where that calls for another value."""
+    """The Failure of the later step that needs another value, if that is why it is asked."""
 
     def node(self, first: Node, then: Node) -> Node:
         """Return a node that asks this in the name of the node that asked first, and leads to `then`."""
@@ -99,9 +99,9 @@ class Reapproval(Question):
     approval: Any
     editable: Sequence[str] = ()
     binding_changed: str = ""
-    """How a binding has changed. That holds for a loop's later items too, so one answer stands for all."""
+    """A sentence on how a binding has changed. One answer then stands for a loop's later items too."""
     otherwise: Any = None
-    """Before an undo: the node that follows if this one doesn't approve."""
+    """The node that follows a refusal, where this one stands before an undo."""
 
     def reads(self) -> Iterator[Read]:
         for index, text in enumerate(self.editable):
@@ -183,7 +183,7 @@ class Approvals:
 
 
 def _patterns_of(path: str) -> Iterator[str]:
-    """A gate may have named any item on the path as `[*]`."""
+    """Yield the path with and without `[*]` for each item in it, as a gate may have named either."""
     forms = ({part, re.sub(r"\[\d+]", "[*]", part)} for part in path.split("/"))
     return map("/".join, product(*forms))
 

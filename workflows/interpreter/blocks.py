@@ -1,4 +1,4 @@
-"""How a block node runs its children."""
+"""The protocol by which a block node runs its children."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Mapping, Sequence
@@ -15,7 +15,7 @@ from workflows.interpreter.scope import Scope
 
 @dataclass(slots=True)
 class Done:
-    """What a step came to."""
+    """The result of a step that succeeded."""
 
     writes: dict[str, Any] = field(default_factory=dict)
     route: str | None = None
@@ -26,22 +26,22 @@ class Done:
 
 @dataclass(slots=True, eq=False)
 class Child:
-    """One walk through a block: an item, a branch or a sub-workflow."""
+    """A single pass through a block: an item, a branch or a sub-workflow."""
 
     label: str
-    """What it adds to its node's path, such as `[3]`."""
+    """The text that it adds to its node's path, such as `[3]`."""
     block: Block
     state: Scope
     graph: Graph
     tolerated: bool = False
-    """A failure ends this child alone, and is told in `error`."""
+    """If true, a failure ends this child alone, and is reported in `error`."""
     stopped: bool = False
     error: Error | None = None
 
 
 @dataclass(slots=True)
 class Frame:
-    """What a flow can see and do."""
+    """The state and the operations that a block node's `flow` works with."""
 
     node_id: str
     blocks: list[Block]
@@ -50,7 +50,7 @@ class Frame:
     workflows: Mapping[str, Graph]
     """The sub-workflows that the execution pinned."""
     verdicts: Sequence[bool] = ()
-    """Whether a loop's `until` held after each item that an earlier release ran, which compared otherwise."""
+    """The stored results of a loop's `until` after each item that an earlier release ran."""
     _unjoined: list[Child] = field(default_factory=list)
 
     def child(self, label: str, block: Block, locals_: dict[str, Any], *, tolerated: bool = False) -> Child:

@@ -1,4 +1,4 @@
-"""The values that people have put into a run, and the steps that have run since.
+"""Tracks the values that people have put into a run, and the steps that have run since.
 
 This is the pure half of `workflows/engine/corrections.py`, which describes the mechanism.
 """
@@ -44,7 +44,7 @@ def on_answered(task: NodeTask, entry: JournalEntry, approval: Approval | None) 
 
 
 def on_step_ended(task: NodeTask) -> None:
-    """Add a step that has ended to its branch's trail, which begins with the first supplied value."""
+    """Add a step that has ended to its branch's history, which begins with the first supplied value."""
     branch, config = task.branch, task.node.config
     # A result from within a block counts only if it has come out of the block as it was given.
     supplied = [each for each in task.supplied if each.is_in(task.state)]

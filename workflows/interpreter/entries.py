@@ -1,4 +1,4 @@
-"""What the journal records."""
+"""The types of a journal's entries, and the statuses of runs and steps."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -67,11 +67,11 @@ class Error(TypedDict):
     code: str
     message: str
     retryFrom: NotRequired[str]
-    """For ROW_CHANGED: the path of the read that a retry goes back to."""
+    """The path of the read that a retry goes back to, after ROW_CHANGED."""
 
 
 class Undo(TypedDict):
-    """How to undo a step, settled when it succeeded; or why that could not be settled."""
+    """The call that undoes a step, prepared when the step succeeded; or the error in preparing it."""
 
     tool: NotRequired[str]
     builtin: NotRequired[bool]
@@ -81,7 +81,7 @@ class Undo(TypedDict):
 
 
 Overwrites = dict[str, tuple[str, dict[str, Any]]]
-"""By the path of a later write: what it aims at, and the `subject` and `before` that a gate shows there."""
+"""The row that a gate shows each later write to replace, by path: its selector, `subject` and `before`."""
 
 
 class Frozen(TypedDict):
@@ -97,7 +97,7 @@ class Correction(TypedDict):
     """A question that a retry asks again, because the run could not use the answer."""
 
     path: str
-    """Of the gate, or of the write that was in doubt."""
+    """The path of the gate, or of the write that was in doubt."""
     editable: list[str]
     """The values that a gate offers this time."""
 
@@ -125,7 +125,7 @@ class EntryDetail(TypedDict, total=False):
     undo: Undo
     compensate: bool
     change: dict[str, Any]
-    """What a write has changed."""
+    """The change that a write has made."""
     shown: Overwrites
     frozen: Frozen
     rebound: dict[str, str]
@@ -137,9 +137,9 @@ class EntryDetail(TypedDict, total=False):
     repinned: dict[str, str]
     """This retry has pinned the bindings anew, in place of these digests."""
     corrections: dict[str, list[Correction]]
-    """What this retry asks again, by the path of the failed step or block that goes back for it."""
+    """The questions that this retry asks again, by the path of the failed step or block."""
     verdicts: list[bool]
-    """For a loop that an earlier release ran: whether its `until` held after each item."""
+    """The results of a loop's `until` after each item, where an earlier release ran it."""
 
     by: str
     reason: str

@@ -25,7 +25,7 @@ class Machine:
     def __init__(
         self, graph: Graph, workflows: Mapping[str, Graph], row_tools: row_reads.RowTools | None
     ) -> None:
-        """Without `row_tools`, the run's reads of rows are not followed."""
+        """Make a machine that has read no entry. It tracks reads of rows only if given `row_tools`."""
         self.graph = graph
         self.workflows = workflows
         self.state = Scope.initial(graph, {})
@@ -34,19 +34,19 @@ class Machine:
         """The tasks that have a move to make, oldest first."""
         self.steps = 0
         self.size = 0
-        """Of all that steps have written. A driver that takes the run up reads it all."""
+        """The length of all that steps have written. A driver that takes the run up reads it all."""
         self.failure: Failure | None = None
         self.undo_failure: Failure | None = None
         self.cancelled = False
         self.undoing = False
         self.undoable: Counter[str] = Counter()
-        """By node: how many steps have succeeded that have an undo."""
+        """The number of successful steps that have an undo, by node."""
         self.approvals = Approvals()
         self._row_reads: row_reads.RowReads | None = None
         if row_tools and row_reads.are_needed([graph, *workflows.values()], row_tools):
             self._row_reads = row_reads.RowReads(row_tools)
         self.compensates = graph.settings.recovery == "compensate"
-        """Its writes are to be undone if it fails, or now that it has been cancelled."""
+        """True if the run's writes are to be undone should it fail, or now that it has been cancelled."""
         self._pending_undos: dict[str, PendingUndo] = {}
         self._root = Group()
         self._stopped = False
@@ -55,7 +55,7 @@ class Machine:
 
     @property
     def settled(self) -> bool:
-        """Nothing is ready, running or waiting."""
+        """True if no step is ready, running or waiting."""
         return not self._root.active
 
     @property
@@ -70,7 +70,7 @@ class Machine:
 
     @property
     def status(self) -> Status:
-        """What the execution is, if no move is made and no undo is due."""
+        """The execution's status, if no move is made and no undo is due."""
         if not self.settled:
             return Status.INTERRUPTED
         if self.undoing:
@@ -82,7 +82,7 @@ class Machine:
         return Status.REJECTED if self._stopped else Status.SUCCEEDED
 
     def limit_reached(self, max_steps: int, max_bytes: int) -> PlatformError | None:
-        """Why no further step may start. An undo always may."""
+        """Return the error of a limit that lets no further step start, or None. An undo always may."""
         if self.undoing:
             return None
         # Open tasks count by themselves, as blocks can fan out for ever before any step ends.
@@ -91,7 +91,7 @@ class Machine:
         return too_much_output(max_bytes) if self.size > max_bytes else None
 
     def take(self, task: NodeTask) -> None:
-        """This process is now running the task, which is not ready again until its result is applied."""
+        """Mark a task as running in this process. It is not ready again until its result is applied."""
         task.taken = True
         self._review(task)
 
@@ -337,7 +337,7 @@ class Machine:
             self._review(task)
 
     def _mark_failing(self, group: Group, failure: Failure) -> None:
-        """This group will fail. Halt at once everything that will fail with it."""
+        """Mark a group as failing, and halt at once everything that will fail with it."""
         group.failure = group.failure or failure
         if group is self._root:
             self.failure = group.failure

@@ -1,8 +1,8 @@
 """Origins: the reads of rows that a value derives from.
 
 An origin has the shape of its value as far as that is known, so that taking a part of the value takes a part
-of the origin. It is None for a value that derives from no row, a Read for a page or a row as it was read, a
-dict or a list for a value that was put together from parts, and a tuple for one computed from several.
+of the origin. It is None for a value that derives from no row, a RowRead for a page or a row as it was read,
+a dict or a list for a value that was put together from parts, and a tuple for one computed from several.
 """
 
 import re
@@ -21,16 +21,16 @@ _CONSTANT_KEYS = ("id", "creator", "create_time")
 
 @dataclass(frozen=True, eq=False)
 class RowRead:
-    """One row, or a list of them, as a form gave it."""
+    """A read of one row, or of a list of rows, from a form."""
 
     form_code: str
     value: Any
     path: str
-    """The step that read it. Empty for a form event's row."""
+    """The path of the step that read it. Empty for the row in a trigger's payload."""
     number: int
     """Its place among the run's reads and writes."""
     search: dict[str, Any] | None = None
-    """For a list of all the rows that matched: the arguments that found them."""
+    """The arguments of the search, where the value lists all the rows that matched."""
 
     @cached_property
     def rows(self) -> dict[Any, dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""The earlier steps that a retry may go back to, because nothing that has happened since has lasted.
+"""Tracks the earlier steps that a retry may go back to, because no step since has a lasting effect.
 
 A retry goes back to read a row anew (`row_reads`), or to ask for another value (`corrections`).
 """

@@ -1,4 +1,4 @@
-"""A run's reads of rows, the values that derive from them, and its own writes since.
+"""Tracks a run's reads of rows, the values that derive from them, and its own writes since.
 
 This is the pure half of `workflows/engine/row_reads.py`, which describes the mechanism.
 """
@@ -36,10 +36,10 @@ class _Block:
     """The origins that pass into and out of one open block."""
 
     given: Origin
-    """Of a loop's list, or of all that another kind of block reads."""
+    """The origin of a loop's list, or of all that another kind of block reads."""
     side_by_side: bool = False
     results: list[Origin] = field(default_factory=list)
-    """Of what each child came to, in the order in which they began."""
+    """The origin of each child's result, in the order in which they began."""
     running: dict[Child, int] = field(default_factory=dict)
 
 
@@ -64,12 +64,12 @@ class OwnWrite:
 
 
 class RowReads:
-    """Follows a run's journal. A run that overwrites no row has none, and pays nothing."""
+    """Collects a run's reads and writes of rows from its journal. A run that overwrites no row has none."""
 
     def __init__(self, tools: RowTools) -> None:
         self._tools = tools
         self.own: defaultdict[str, dict[tuple[str, str], list[OwnWrite]]] = defaultdict(dict)
-        """By the row's subject, and then by form code and field. Oldest first."""
+        """The run's own writes, oldest first: by the row's subject, and then by form code and field."""
         self._has_read = False
         self._numbers = count()
         self._paths: dict[Node, list[Path] | None] = {}
@@ -228,7 +228,7 @@ def restart_point(task: NodeTask, read: RowRead) -> str | None:
 
 
 def _config(task: NodeTask) -> Any:
-    """The node types are defined above the interpreter, which so knows them by their keys alone."""
+    """Return a task's config untyped: the node types are defined in a layer above the interpreter."""
     return task.node.config
 
 

@@ -42,7 +42,7 @@ class Scope(Mapping[str, Any]):
         return cls(state, {key: v.merge for key, v in graph.variables.items() if v.merge != "replace"})
 
     def fork(self, locals_: dict[str, Any]) -> "Scope":
-        """A child's view. Its locals, such as the item, never come back at the join."""
+        """Return a child's scope. Its locals, such as the item, never come back at the join."""
         return Scope(locals_, self._merges, self)
 
     def join(self, child: "Scope") -> None:
@@ -62,7 +62,7 @@ class Scope(Mapping[str, Any]):
         return blend([own, self._parent.origin(key)]) if own else self._parent.origin(key)
 
     def set_origin(self, key: str, origin: Origin) -> None:
-        """Give the origin of the value that has just been written to a variable."""
+        """Set the origin of the value that has just been written to a variable."""
         if origin:
             self._origins[key] = blend([self._origins.get(key), origin]) if self._merge_of(key) else origin
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Move(Enum):
-    """What a task needs next."""
+    """The next thing to do for a task."""
 
     START = auto()
     """Run the step, or open the block."""
@@ -42,7 +42,7 @@ class Failure:
     """The innermost node of the run's own definition that failed."""
     fatal: bool = False
     ends: Graph | None = None
-    """For an edge to FAIL: the workflow that it ends, within which nothing catches it."""
+    """The workflow that an edge to FAIL ends, within which nothing catches the failure."""
     definite: bool = True
     """The step did nothing, and would fail again with the same values."""
 
@@ -63,11 +63,11 @@ class Supplied:
     path: str
     writes: dict[str, Any]
     approval: Approval | None
-    """None for a result."""
+    """The gate's approval, or None for the result of a write."""
     undo_state: dict[str, Any]
     """The variables that the step's undo reads, as they were."""
     position: int = 0
-    """The length of the trail, once the step or its block had ended."""
+    """The length of the branch's history, once the step or its block had ended."""
 
     def is_in(self, state: Scope) -> bool:
         return all(name in state and state[name] == value for name, value in self.writes.items())
@@ -93,12 +93,12 @@ class Group:
     outcome: Done | Failure | None = None
     branches: "dict[Branch, None]" = field(default_factory=dict)
     active: int = 0
-    """How many of its branches are at a task that isn't parked."""
+    """The number of its branches that are at a task that isn't parked."""
     halted: bool = False
-    """No new step starts in here."""
+    """True if no new step may start in it."""
     failure: Failure | None = None
     roll_back: Callable[[], None] | None = None
-    """Once its block has taken an error edge to FAIL: puts the state back, for a retry."""
+    """Restores the state for a retry, once the block has taken an error edge to FAIL."""
 
 
 @dataclass(slots=True, eq=False)
@@ -108,25 +108,25 @@ class Branch:
     prefix: str
     task: "NodeTask | None" = None
     restarts: dict[str, Restart] = field(default_factory=dict)
-    """By path, oldest first."""
+    """The steps that a retry could go back to, by path, oldest first."""
     history: StepHistory | None = None
 
 
 @dataclass(slots=True, eq=False)
 class NodeTask:
-    """One node at one path, over all its attempts."""
+    """A step in progress: one node at one path, over all its attempts."""
 
     node: Node
     branch: Branch
     path: str
     previous: "NodeTask | None" = None
-    """For FAIL: the task that led here."""
+    """The task that led here, if this is a FAIL."""
     attempt: int = 1
     failures: int = 0
-    """Since it started, or since the last `retry`."""
+    """The number of failures since it started, or since the last `retry`."""
     move: Move = Move.PARKED
     taken: bool = False
-    """This process is running it."""
+    """True while this process is running it."""
     opened: JournalEntry | None = None
     """The RUNNING entry that has no result yet."""
     wait: JournalEntry | None = None
@@ -135,11 +135,11 @@ class NodeTask:
     failure: Failure | None = None
     group: Group | None = None
     terms: Terms = NO_TERMS
-    """What the gates that approved it hold it to."""
+    """The terms of the gates that approved it."""
     stale: EntryDetail | None = None
-    """Its last failure, if that was PLAN_CHANGED."""
+    """The detail of its last failure, if that was PLAN_CHANGED."""
     row_reads: "RowReads | None" = None
-    """The run's, if it follows its reads of rows."""
+    """The run's reads of rows, if they are tracked."""
     retry_from: str | None = None
     """The earlier step that its last failure, if that was ROW_CHANGED, says to go back to."""
     supplied: tuple[Supplied, ...] = ()
@@ -169,7 +169,7 @@ class NodeTask:
 
     @property
     def alone(self) -> bool:
-        """Nothing else in the run is ready, running or waiting."""
+        """True if nothing else in the run is ready, running or waiting."""
         return self.branch.group.active == 1 and (self.parent is None or self.parent.alone)
 
     def descendants(self) -> "Iterator[NodeTask]":

@@ -1,4 +1,4 @@
-"""The steps that undo a failed run: a block like any other, made of what its steps left in the journal."""
+"""Builds the block of steps that undoes a failed run, from what its steps left in the journal."""
 
 import re
 from collections.abc import Container, Sequence
@@ -42,7 +42,7 @@ def responsible(path: str, undoable: Container[str]) -> str | None:
 
 
 def block(pending_undos: dict[str, PendingUndo]) -> Block:
-    """Newest first. An undo that fails or is refused leads on just as a successful one does."""
+    """Return the block of undos, newest first. One that fails or is refused leads on to the next too."""
     following = END
     for path, pending in pending_undos.items():
         spec = pending.node.spec.model_copy(update={"type": Undoing.type_name, "compensation": None})

@@ -1,4 +1,4 @@
-"""A delivery's body, as a run receives it: whole, or refused with the cause."""
+"""Parses a delivery's body into a run's payload: whole, or refused with the cause."""
 
 import quopri
 import re

@@ -29,7 +29,10 @@ def count_delivery(definition: Definition, limit: int) -> None:
 
 
 def _count(name: str, limit: int, message: str) -> None:
-    """A window opens with its first request. `add` and `incr` are atomic, so none goes uncounted."""
+    """Count a request, and refuse it over the limit. A window opens with its first request.
+
+    `add` and `incr` are atomic, so no request goes uncounted.
+    """
     if not settings.AGENT_WEBHOOK_RATE_LIMIT:
         return
     try:

@@ -1,4 +1,4 @@
-"""How a delivery proves its sender. Each way covers the raw bytes, and compares in constant time."""
+"""Verifies a delivery's token or signature, over the raw bytes and in constant time."""
 
 import hmac
 import re
@@ -20,7 +20,7 @@ def verified(auth_type: str | None, key: bytes, headers: Headers, body: Chunks) 
 
 
 def key(auth_type: str | None, secret: str) -> bytes:
-    """Empty if the secret is of no use for this type."""
+    """Return the key that a secret gives for this type. It is empty if the secret is of no use."""
     if auth_type != "standard":
         return as_bytes(secret)
     try:
@@ -80,7 +80,7 @@ def _sign(key: bytes, body: Chunks, *before: str) -> bytes:
 
 
 def _among(expected: str, offered: Iterable[str]) -> bool:
-    """A sender that is changing its secret signs with both the old and the new."""
+    """Return whether any signature matches: a sender that is changing its secret signs with both."""
     return any(hmac.compare_digest(expected.encode(), _as_sent(each)) for each in offered)
 
 
@@ -90,5 +90,5 @@ def _is_recent(timestamp: str) -> bool:
 
 
 def _as_sent(header: str) -> bytes:
-    """Django reads a header's bytes as Latin-1."""
+    """Return a header's original bytes, which Django has read as Latin-1."""
     return header.encode("latin-1", errors="backslashreplace")
