@@ -10,7 +10,10 @@ LINES = {
     "const {total} = state;": "const {sum_all: total} = state;",
     "if (!Object.hasOwn(state, 'total')) return;": "if (!Object.hasOwn(state, 'sum_all')) return;",
     "[].map((state) => state.total); // state.total": None,
+    "(() => { { var state = {}; } return state.total; })();": None,
+    "const s = st\\u0061te; s?.t\\u006ftal;": "const s = st\\u0061te; s?.sum_all;",
     "return `${state.total} ${state.sum} ${total}`": "return `${state.sum_all} ${state.sum} ${total}`",
+    "function last(state) { return state.total; }": None,
 }
 """Each line of a script, and what becomes of it, if anything, when `total` is renamed."""
 

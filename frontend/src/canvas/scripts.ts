@@ -2,7 +2,26 @@
 import type { SyntaxNode } from "@lezer/common";
 import { parser } from "@lezer/javascript";
 
-const SCOPES = /^(Script|Block|ArrowFunction|Function\w+|MethodDeclaration|ForStatement|CatchClause)$/;
+const FUNCTIONS = [
+  "Script",
+  "ArrowFunction",
+  "FunctionDeclaration",
+  "FunctionExpression",
+  "MethodDeclaration",
+  "Property",
+  "StaticBlock",
+];
+const BLOCKS = ["Block", "SwitchBody", "ForStatement", "CatchClause", "ClassExpression"];
+const ESCAPE = /\\u(?:([\da-f]{4})|\{0*([\da-f]{1,5})\})/gi;
+
+interface Scope {
+  from: number;
+  declarations: Map<string, SyntaxNode>;
+  /** The scope that receives its `var`s, if it is a block. */
+  hoistsTo?: Scope;
+  /** The declaration that is being read is a `var`. */
+  isInVar?: boolean;
+}
 
 interface Mention {
   from: number;
@@ -11,10 +30,11 @@ interface Mention {
   isShorthand?: boolean;
 }
 
-function scopeOf(node: SyntaxNode): SyntaxNode | null {
-  let scope = node.parent;
-  while (scope && !SCOPES.test(scope.name)) scope = scope.parent;
-  return scope;
+/** Decodes the escapes in a name, such as `\u0061`. */
+function decoded(name: string): string {
+  return name.replace(ESCAPE, (_escape, plain, braced) =>
+    String.fromCodePoint(Number.parseInt(plain ?? braced, 16)),
+  );
 }
 
 /** The nearest node on one side that is no comment. */
@@ -42,7 +62,7 @@ function keysAt(state: SyntaxNode, textOf: (node: SyntaxNode) => string): Mentio
     return keyIn(beside(beside(state.parent, "nextSibling")?.firstChild ?? null, "nextSibling"));
   }
   const callee = state.parent?.name === "ArgList" && beside(state.parent, "prevSibling");
-  if (callee && /^Object\.hasOwn$|\.hasOwnProperty\.call$/.test(textOf(callee)))
+  if (callee && (textOf(callee) === "Object.hasOwn" || textOf(callee).endsWith(".hasOwnProperty.call")))
     return keyIn(beside(beside(state, "nextSibling"), "nextSibling"));
   const left = beside(before, "prevSibling");
   if (before?.name === "in" && state.parent?.name === "BinaryExpression") return keyIn(left);
@@ -50,38 +70,63 @@ function keysAt(state: SyntaxNode, textOf: (node: SyntaxNode) => string): Mentio
   return left.getChildren("PatternProperty").flatMap((each) => keyIn(each.firstChild));
 }
 
-function mentionsIn(code: string): Mention[] {
-  const [uses, declarations]: [SyntaxNode[], SyntaxNode[]] = [[], []];
-  parser.parse(code).iterate({
-    enter({ name, node }) {
-      if (name === "VariableName") uses.push(node);
-      if (name === "VariableDefinition") declarations.push(node);
+/** Returns each use of a variable in source order, with its declaration if the script has one. */
+function resolveNames(code: string, nameOf: (node: SyntaxNode) => string) {
+  const uses = new Map<SyntaxNode, SyntaxNode | undefined>();
+  const unresolved = new Map<string, SyntaxNode[]>();
+  const scopes: Scope[] = [];
+  // The parser takes no escapes in names, so it is given letters in their place.
+  parser.parse(code.replace(ESCAPE, (found) => "u".repeat(found.length))).iterate({
+    enter({ name, from, node }) {
+      const scope = scopes.at(-1);
+      if (FUNCTIONS.includes(name)) scopes.push({ from, declarations: new Map() });
+      if (!scope) return;
+      const hoistsTo = scope.hoistsTo ?? scope;
+      if (BLOCKS.includes(name)) scopes.push({ from, declarations: new Map(), hoistsTo });
+      if (["var", "let", "const"].includes(name)) scope.isInVar = name === "var";
+      if (name === "VariableDefinition") {
+        const isFunction = node.parent?.name === "FunctionDeclaration";
+        const isHoisted = scope.isInVar && node.parent?.name !== "ClassDeclaration";
+        (isFunction ? scopes.at(-2) : isHoisted ? hoistsTo : scope)?.declarations.set(nameOf(node), node);
+      }
+      if (name === "VariableName") {
+        uses.set(node, undefined);
+        if (!unresolved.get(nameOf(node))?.push(node)) unresolved.set(nameOf(node), [node]);
+      }
+    },
+    leave({ name }) {
+      const scope = FUNCTIONS.includes(name) || BLOCKS.includes(name) ? scopes.pop() : undefined;
+      scope?.declarations.forEach((declaration, variable) => {
+        const pending = unresolved.get(variable) ?? [];
+        const first = pending.findLastIndex((use) => use.from < scope.from) + 1;
+        for (const use of pending.splice(first)) uses.set(use, declaration);
+      });
     },
   });
-  const textOf = (node: SyntaxNode) => code.slice(node.from, node.to);
-  const declared = new Map(declarations.map((each) => [`${scopeOf(each)?.to} ${textOf(each)}`, each]));
+  return uses;
+}
 
-  /** It is the run's `state`, or a variable that was declared as that. */
-  function isState(use: SyntaxNode): boolean {
-    for (let scope = scopeOf(use); scope; scope = scopeOf(scope)) {
-      const declaration = declared.get(`${scope.to} ${textOf(use)}`);
-      if (!declaration) continue;
-      const equals = beside(declaration, "nextSibling");
-      const value = equals?.name === "Equals" ? beside(equals, "nextSibling") : null;
-      return value?.name === "VariableName" && value.to < use.from && isState(value);
-    }
-    return textOf(use) === "state";
-  }
-  return uses.filter(isState).flatMap((state) => keysAt(state, textOf));
+function mentionsIn(code: string): Mention[] {
+  const nameOf = (node: SyntaxNode) => decoded(code.slice(node.from, node.to));
+  /** The start of each declaration such as `const s = state`. */
+  const aliases = new Set<number>();
+  return [...resolveNames(code, nameOf)].flatMap(([use, declaration]) => {
+    if (declaration ? !aliases.has(declaration.from) : nameOf(use) !== "state") return [];
+    const equals = beside(use, "prevSibling");
+    const target = equals?.name === "Equals" ? beside(equals, "prevSibling") : null;
+    if (target?.name === "VariableDefinition") aliases.add(target.from);
+    return keysAt(use, nameOf);
+  });
 }
 
 /** The code with each variable that it takes from the state under the name that `rename` gives it. */
 export function renamedInScript(code: string, rename: (name: string) => string): string {
   let [result, end] = ["", 0];
   for (const { from, to, isShorthand } of mentionsIn(code).sort((a, b) => a.from - b.from)) {
-    const name = code.slice(from, to);
-    const next = rename(name);
-    result += code.slice(end, from) + (isShorthand && next !== name ? `${next}: ${name}` : next);
+    const written = code.slice(from, to);
+    const next = rename(decoded(written));
+    if (next === decoded(written)) continue;
+    result += code.slice(end, from) + (isShorthand ? `${next}: ${written}` : next);
     end = to;
   }
   return result + code.slice(end);

@@ -39,6 +39,7 @@ class _Summary:
     needed_globals: frozenset[str] = frozenset()
     array_uses: Mapping[str, str] = field(default_factory=dict)
     apis: tuple[str, ...] = tuple(_APIS)
+    throws_null: bool = False
 
 
 def paths_read(code: str) -> tuple[Path, ...] | None:
@@ -71,6 +72,11 @@ def apis_needed(code: str) -> tuple[str, ...]:
     return _summary(code).apis
 
 
+def throws_null(code: str) -> bool:
+    """Tell whether the code has a `throw null`. The engine throws null itself when it is out of memory."""
+    return _summary(code).throws_null
+
+
 @lru_cache(maxsize=4096)
 def _summary(code: str) -> _Summary:
     try:
@@ -84,6 +90,9 @@ def _summary(code: str) -> _Summary:
                 needed_globals=needed_globals(scopes),
                 array_uses={} if "isArray" in words else array_uses(scopes, nodes[0].source),
                 apis=tuple(api for api, names in _APIS.items() if not names.isdisjoint(words)),
+                throws_null=any(
+                    node.type == "null" and node.parent.type == "throw_statement" for node in nodes
+                ),
             )
     except Unsure:
         return _Summary()

@@ -1,12 +1,11 @@
-"""Puts a child's reply into the user's terms."""
+"""Turn a child process's reply into a result, log lines or an error for the user."""
 
 import json
-import re
 from typing import Any, NamedTuple
 
 from agent_platform.errors import PlatformError
 from agent_platform.i18n import gettext as _
-from workflows.scripts.javascript import child, syntax
+from workflows.scripts.javascript import analysis, child, syntax
 
 FAILED = "WORKFLOW_SCRIPT_FAILED"
 
@@ -29,9 +28,9 @@ def log_lines(frames: list[bytes]) -> list[str]:
 
 
 def explain(failure: Any, code: str, memory_bytes: int) -> tuple[str, str]:
-    """The error code and message for one of the failures that finish.js reports."""
+    """Return the error code and message for one of the failures that finish.js reports."""
     match failure:
-        case {"kind": "null"} if re.search(r"\bthrow\s+null\b", code):
+        case {"kind": "null"} if analysis.throws_null(code):
             return FAILED, _("The script failed: %(thrown)s") % {"thrown": "null"}
         case {"kind": "memory" | "null"}:
             return "WORKFLOW_SCRIPT_MEMORY", _(
