@@ -1,4 +1,4 @@
-"""`/agent/workflow-def/`"""
+"""The routes under `/agent/workflow-def/` that save, list, publish and delete definitions."""
 
 from datetime import datetime
 from typing import Any, Literal, Self
@@ -34,7 +34,7 @@ class DefinitionSummary(Reply):
     status: DefinitionStatus
     primary_flag: bool
     effective: bool
-    """It is the version that `run` takes, and whose trigger fires."""
+    """True for the version that `run` takes, and whose trigger fires."""
     source: Source
     trigger_type: str | None
     trigger_key: str | None
@@ -62,7 +62,7 @@ class DefinitionDetail(DefinitionSummary):
 
 
 class EffectiveVersionReply(DefinitionSummary):
-    """The version that was acted on, and which version is effective now."""
+    """The version that was acted on, with the id and number of the one that is effective now."""
 
     effective_id: int | None
     effective_version: int | None
@@ -88,17 +88,17 @@ def _with_effective_version(definition: Definition) -> EffectiveVersionReply:
 class CreateDraftBody(Body):
     dsl: Dsl
     spelled_like: Id | None = None
-    """For JavaScript: the definition that it was read from, whose `1.0`s and order of keys it gets back."""
+    """The definition that a JavaScript client read `dsl` from. Its `1.0`s and key order are restored."""
     code: str | None = None
     name: str | None = None
     description: str | None = None
     idempotency_key: str | None = None
-    """Repeated by the same user, it gives the first draft."""
+    """If the same user repeats the key, the first draft is returned."""
 
 
 @router.post("create", CREATE)
 def create(identity: Identity, body: CreateDraftBody) -> int:
-    """Saves a draft at the code's next version, and gives its id. It may be unfinished."""
+    """Save a draft as the code's next version, and return its id. The draft may be unfinished."""
     dsl = _with_original_spelling(identity, body.dsl, body.spelled_like)
     return definitions.create(
         identity,
@@ -123,7 +123,7 @@ class UpdateDraftBody(Body):
     spelled_like: Id | None = None
     """As in `create`."""
     code: str | None = None
-    """It cannot change."""
+    """If given, it must be the draft's code, which cannot change."""
     name: str | None = None
     description: str | None = None
     revision: int | None = None
@@ -132,7 +132,7 @@ class UpdateDraftBody(Body):
 
 @router.put("update", UPDATE)
 def update(identity: Identity, body: UpdateDraftBody) -> DefinitionDetail:
-    """Saves a change to a draft."""
+    """Save a change to a draft."""
     if body.code not in (None, definitions.get(identity, body.id).code):
         raise PlatformError(
             "WORKFLOW_CODE_INVALID", _("A code cannot change. Copy the workflow to a new code.")
@@ -156,7 +156,7 @@ def get(identity: Identity, query: ById) -> DefinitionDetail:
 
 @router.get("summary", QUERY)
 def summary(identity: Identity, query: ById) -> DefinitionSummary:
-    """`get` without the DSL, for an editor that watches the revision and the status."""
+    """Return a version without its DSL, for an editor that watches the revision and the status."""
     rows = Definition.rows.of(identity.tenant_id).defer("dsl")
     return _summaries(identity, [find(rows, "WORKFLOW_DEF_NOT_FOUND", id=query.id)])[0]
 
@@ -187,7 +187,7 @@ class ByCode(Query):
 
 @router.get("version-list", QUERY)
 def version_list(identity: Identity, query: ByCode) -> list[DefinitionSummary]:
-    """Newest first."""
+    """List the versions of one code, newest first."""
     return _summaries(identity, list(definitions.versions_of(identity, query.code).defer("dsl")))
 
 
@@ -198,19 +198,19 @@ class PublishVersionQuery(ById):
 
 @router.post("publish", PUBLISH)
 def publish(identity: Identity, query: PublishVersionQuery) -> EffectiveVersionReply:
-    """Validates it, and publishes it if there is no error."""
+    """Validate a version, and publish it if it has no error."""
     return _with_effective_version(definitions.publish(identity, query.id, query.plan_hash))
 
 
 @router.post("set-primary", PUBLISH)
 def set_primary(identity: Identity, query: ById) -> EffectiveVersionReply:
-    """Makes this version effective, whatever higher ones are published."""
+    """Make this version effective, whatever higher ones are published."""
     return _with_effective_version(definitions.set_primary(identity, query.id))
 
 
 @router.post("disable", PUBLISH)
 def disable(identity: Identity, query: ById) -> EffectiveVersionReply:
-    """Its suspended runs are held, and the next published version becomes effective."""
+    """Disable a version. Its suspended runs are held, and the next published version becomes effective."""
     return _with_effective_version(definitions.disable(identity, query.id))
 
 
@@ -221,7 +221,7 @@ class RollbackQuery(ById):
 
 @router.post("rollback", PUBLISH)
 def rollback(identity: Identity, query: RollbackQuery) -> int:
-    """Copies this version into a new draft, and gives its id."""
+    """Copy this version into a new draft, and return the draft's id."""
     return definitions.rollback(identity, query.id, query.idempotency_key).pk
 
 
@@ -241,12 +241,12 @@ class RenamedResource(Reply):
 class CopyReply(DefinitionDetail):
     rewritten: list[RenamedResource]
     warnings: list[str]
-    """What may still name the original's tables, forms or processes."""
+    """The places that may still name the original's tables, forms or processes."""
 
 
 @router.post("copy", CREATE)
 def copy(identity: Identity, body: CopyBody) -> CopyReply:
-    """Saves a draft under a new code, with new names for its webhook path and for what it creates."""
+    """Copy a version to a new code, with new names for its webhook path and for what it creates."""
     identity.require(QUERY)
     draft, rewritten, warnings = copying.copy(
         identity, body.id, body.new_code, body.new_name, rewrite=body.rewrite_conflicts
@@ -256,7 +256,7 @@ def copy(identity: Identity, body: CopyBody) -> CopyReply:
 
 @router.delete("delete", DELETE)
 def delete(identity: Identity, query: ById) -> bool:
-    """Refuses what is published, has run, or is a pinned sub-workflow."""
+    """Delete a version, unless it is published, has run, or is a pinned sub-workflow."""
     definitions.delete(identity, [query.id])
     return True
 
@@ -267,13 +267,13 @@ class ByIds(Query):
 
 @router.delete("delete-list", DELETE)
 def delete_list(identity: Identity, query: ByIds) -> bool:
-    """Deletes all of them, or none."""
+    """Delete several versions, or none if any of them is refused."""
     definitions.delete(identity, query.ids)
     return True
 
 
 @router.post("force-delete", DELETE)
 def force_delete(identity: Identity, query: ById) -> bool:
-    """Cancels its executions, and removes it with them and their steps."""
+    """Cancel a version's executions, and delete it with them and their steps."""
     definitions.force_delete(identity, query.id)
     return True

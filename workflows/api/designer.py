@@ -1,4 +1,4 @@
-"""What the designer and the other pages are built from."""
+"""The routes that serve the designer its schemas and pick lists, and that draw a manifest's card."""
 
 from typing import Self
 
@@ -24,13 +24,13 @@ router = Router()
 
 @router.get("workflow-def/node-io-contract", QUERY)
 def node_io_contract() -> Contract:
-    """The node types and triggers, each with the JSON Schema of its config, in the reader's language."""
+    """List the node types and triggers, each with its config's JSON Schema, in the reader's language."""
     return node_schemas.describe()
 
 
 @router.get("workflow-def/name-catalog", QUERY)
 def name_catalog(identity: Identity) -> dict[str, PickList]:
-    """The tools, models, forms and so on that a definition can name, as far as this member may know them."""
+    """List the tools, models, forms and other resources that this member may name in a definition."""
     return names.of(identity)
 
 
@@ -39,7 +39,7 @@ class CardBody(Body):
     receipt: Receipt | None = None
 
     @model_validator(mode="after")
-    def _is_one_thing(self) -> Self:
+    def _has_exactly_one(self) -> Self:
         if (self.manifest is None) == (self.receipt is None):
             raise ValueError(_("Give either `manifest` or `receipt`."))
         return self
@@ -47,7 +47,7 @@ class CardBody(Body):
 
 @router.post("workflow/card", None)
 def card(body: CardBody) -> str:
-    """The HTML of the card for a manifest or a receipt. It draws what it is sent, and reads nothing."""
+    """Return the HTML of the card for the manifest or receipt that is sent. Nothing stored is read."""
     shown = body.manifest or body.receipt
     assert shown is not None
     try:

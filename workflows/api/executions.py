@@ -1,4 +1,4 @@
-"""`/agent/workflow/`"""
+"""The routes under `/agent/workflow/` that start, answer, cancel and inspect runs."""
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
@@ -52,7 +52,7 @@ class StartBody(Body):
     input: dict[str, Any] | None = None
     version: int | None = Field(None, ge=1, le=2**31 - 1)
     idempotency_key: str | None = None
-    """Repeated by the same user for the same code, it gives the first execution."""
+    """If the same user repeats the key for the same code, the first execution is returned."""
     plan_hash: str | None = None
     """From the manifest that was read. If the plan has changed since, the reply is 409."""
 
@@ -80,13 +80,13 @@ class AnswerBody(Body):
 
 @router.post("run", RUN)
 def run(identity: Identity, body: StartBody, query: WaitQuery, request: HttpRequest) -> ExecutionView:
-    """Starts the effective version, or the one named."""
+    """Start a run of the effective version, or of the one named."""
     return reply_after_wait(identity, body.run(identity), query, request)
 
 
 @router.post("resume", None)
 def resume(identity: Identity, body: AnswerBody, query: WaitQuery, request: HttpRequest) -> ExecutionView:
-    """Answers a gate, or a step in doubt."""
+    """Answer a gate, or a step in doubt."""
     return reply_after_wait(identity, body.resume(identity), query, request)
 
 
@@ -98,7 +98,7 @@ class RetryBody(Body):
 
 @router.post("retry", RUN)
 def retry(identity: Identity, body: RetryBody, query: WaitQuery, request: HttpRequest) -> ExecutionView:
-    """Continues a failed run from the step that failed, keeping all finished work."""
+    """Continue a failed run from the step that failed, keeping all finished work."""
     return reply_after_wait(
         identity, executions.retry(identity, body.execution_id, body.plan_hash), query, request
     )
@@ -116,7 +116,7 @@ class CancelBody(Body):
 
 @router.post("cancel", CANCEL)
 def cancel(identity: Identity, query: CancelQuery, body: CancelBody, request: HttpRequest) -> ExecutionView:
-    """No later step starts, and open waits close. An outside write that is under way is seen through."""
+    """Cancel a run: no later step starts, and open waits close. An outside write in progress is finished."""
     execution = executions.cancel(
         identity, query.execution_id, compensate=query.compensate, reason=body.reason or ""
     )
@@ -130,7 +130,7 @@ class ReassignGateBody(Handover):
 
 @router.post("reassign", CANCEL)
 def reassign(identity: Identity, body: ReassignGateBody) -> ExecutionView:
-    """Asks these members at an open gate, in place of its assignees. The run keeps a record of it."""
+    """Replace the assignees of an open gate with these members. The run keeps a record of it."""
     comment = body.comment or ""
     execution = reassignment.reassign(identity, body.execution_id, body.wait_id, body.assignees, comment)
     return ExecutionView.current(identity, execution)
@@ -143,7 +143,7 @@ class EventBody(Body):
 
 @router.post("event", RUN)
 def send_event(identity: Identity, body: EventBody) -> int:
-    """Wakes the `wait` nodes that wait for this key, and gives the number of executions woken."""
+    """Wake the `wait` nodes that wait for this key, and return the number of executions woken."""
     return executions.send_event(identity, body.event_key, body.payload)
 
 
@@ -158,19 +158,19 @@ def get(identity: Identity, query: WaitByIdQuery, request: HttpRequest) -> Execu
 
 @router.get("execution/progress", None)
 def progress(identity: Identity, query: ById) -> Progress:
-    """Where it stands, node by node. The reply does not grow with the number of steps."""
+    """Return a run's progress, node by node. The reply does not grow with the number of steps."""
     return Watch(identity, visibility.get(identity, query.id)).look()
 
 
 @router.get("execution/input", None)
 def execution_input(identity: Identity, query: ById) -> dict[str, Any]:
-    """The state that it began with: its input, and the defaults of its variables."""
+    """Return the state that a run began with: its input, and the defaults of its variables."""
     return serializers.first_state(visibility.get_readable(identity, query.id))
 
 
 @router.get("execution/manifest", RUN)
 def manifest(identity: Identity, query: ById) -> Manifest:
-    """The manifest of its own versions, with all else that it uses as that is now."""
+    """Return the manifest of a run's own versions, with the tools and resources as they are now."""
     execution = visibility.get_readable(identity, query.id)
     return versions.preview_of(execution, identity, renewed=True).manifest()
 
@@ -188,7 +188,7 @@ class ExecutionQuery(PageQuery):
 
 @router.get("execution/page", None)
 def page(identity: Identity, query: ExecutionQuery) -> Page[ExecutionRow]:
-    """One's own runs and those that wait for one; with `agent:workflow:query`, the tenant's."""
+    """List the caller's runs and those that wait for them; with `agent:workflow:query`, all the tenant's."""
     columns = {"workflow_code", "status", "cancelled", "undoing", "partly_undone", "timed_out", "user_id"}
     filters = query.model_dump(include=columns, exclude_none=True, by_alias=False)
     rows = visibility.visible(identity, listing=True).filter(**filters)
@@ -204,7 +204,7 @@ class TraceQuery(PageQuery):
     place: str | None = Field(None, max_length=2000)
     """A path without its indexes, as `each/approve`: that node's steps, and their undos."""
     path: str | None = Field(None, max_length=2000)
-    """One step's attempts."""
+    """A step's path: the attempts of that step."""
     inside: str | None = Field(None, max_length=2000)
     """The path of a block's step: the steps directly in it."""
     status: StepStatus | None = None
@@ -213,7 +213,7 @@ class TraceQuery(PageQuery):
 
 @router.get("node-trace/list", None)
 def trace(identity: Identity, query: TraceQuery) -> Page[StepView]:
-    """Each attempt at each step, in the order in which they ended."""
+    """List each attempt at each step, in the order in which they ended."""
     execution = visibility.get(identity, query.execution_id)
     steps = serializers.trace(execution).filter(
         **query.model_dump(include={"node_id", "path", "status"}, exclude_none=True, by_alias=False)
@@ -231,7 +231,7 @@ class StepQuery(ById):
 
 @router.get("node-trace/input", None)
 def step_input(identity: Identity, query: StepQuery) -> step_inputs.StepInput:
-    """A step's whole input, of which the trace has a preview. It is rebuilt from the journal."""
+    """Return a step's whole input, which the trace truncates. It is rebuilt from the journal."""
     execution = visibility.get_readable(identity, query.execution_id)
     step = find(serializers.trace(execution), "WORKFLOW_STEP_NOT_FOUND", id=query.id)
     return step_inputs.whole(Viewer(identity, execution), step)
@@ -243,13 +243,13 @@ class ReceiptQuery(ById, PageQuery):
 
 @router.get("execution/receipt", None)
 def receipt(identity: Identity, query: ReceiptQuery) -> receipts.Receipt:
-    """The writes that really happened, and their undos."""
+    """List the writes that a run really made, and their undos."""
     return receipts.receipt(visibility.get_readable(identity, query.id), query)
 
 
 @router.get("wait/todo", None)
 def todo(identity: Identity, query: PageQuery) -> Page[WaitView]:
-    """The open waits that I may answer, newest first."""
+    """List the open waits that the caller may answer, newest first."""
     parts = executions.todo_keys(identity)
     asked, doubted = (part.values_list("key", "time") for part in parts)
     start = (query.page_no - 1) * query.page_size
@@ -261,26 +261,26 @@ def todo(identity: Identity, query: PageQuery) -> Page[WaitView]:
 
 @router.post("run-stream", RUN)
 def run_stream(identity: Identity, body: StartBody, request: HttpRequest) -> EventStream[events.RunEvent]:
-    """`run`, as server-sent events."""
+    """Start a run as `run` does, and stream its events."""
     after = _last_event(request)
     return _stream(Viewer(identity, body.run(identity)), after)
 
 
 @router.post("resume-stream", None)
 def resume_stream(identity: Identity, body: AnswerBody) -> EventStream[events.RunEvent]:
-    """`resume`, as server-sent events from the answer on."""
+    """Answer a wait as `resume` does, and stream the run's events from the answer on."""
     execution = body.resume(identity)
     return _stream(Viewer(identity, execution), execution.waits.get(pk=body.wait_id).closed_seq or 0)
 
 
 class StreamQuery(ById):
     after: int = Field(0, ge=0, le=2**31 - 1)
-    """As the header `Last-Event-ID`, which takes precedence."""
+    """The `id` of the last event received. The header `Last-Event-ID` takes precedence."""
 
 
 @router.get("execution/stream", None)
 def stream(identity: Identity, query: StreamQuery, request: HttpRequest) -> EventStream[events.RunEvent]:
-    """Its events so far, and then as they come, until it has ended or can only wait."""
+    """Stream a run's past events, and then new ones, until it has ended or can only wait."""
     viewer = Viewer(identity, visibility.get(identity, query.id))
     return _stream(viewer, _last_event(request) or query.after)
 

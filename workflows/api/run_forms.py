@@ -69,7 +69,7 @@ class PayloadFormBody(Body):
 
 @router.post("payload-form", None)
 def payload_form(identity: Identity, body: PayloadFormBody) -> PayloadForm | None:
-    """Says what to give a run or a trial in this trigger's place. It is null for one that cannot be read."""
+    """Describe the input that stands in for a trigger's payload. Null if the trigger cannot be read."""
     trigger = arming.trigger_from(validator.accept({"trigger": body.trigger})["trigger"])
     return _payload_form(identity, body.code, trigger)
 
@@ -82,14 +82,14 @@ class StartFormQuery(Query):
 class StartForm(Reply):
     version: int
     variables: list[Any]
-    """As the definition declares them."""
+    """The definition's `variables`, as they are written."""
     payload: PayloadForm | None
     manifest: Manifest
 
 
 @router.get("start-form", RUN)
 def start_form(identity: Identity, query: StartFormQuery) -> StartForm:
-    """Gives the input that the effective version, or the one named, takes, and what a run would change."""
+    """Return the inputs and the manifest of the effective version, or of the one named."""
     definition = executions.runnable(identity, query.code, query.version)
     return StartForm(
         version=definition.version,

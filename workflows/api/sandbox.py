@@ -1,4 +1,4 @@
-"""`/agent/workflow-def/sandbox-stream`"""
+"""The route that streams a trial: `/agent/workflow-def/sandbox-stream`."""
 
 import asyncio
 import threading
@@ -30,28 +30,28 @@ class TrialBody(Body):
     answers: dict[str, Any] | None = None
     """By node id or step path: a gate's feedback, or an event's payload."""
     pinned: dict[str, Any] | None = None
-    """By node id or step path: the output that stands in for the node."""
+    """By node id or step path: the output with which the node is mocked."""
 
 
 @router.post("sandbox-stream", RUN)
 def sandbox_stream(identity: Identity, body: TrialBody) -> EventStream[TrialEvent]:
-    """A trial that stores no execution. Reads and model calls are real, and writes are simulated."""
+    """Run a trial, which stores no execution. Reads and model calls are real, and writes are simulated."""
     trial = sandbox.start(identity, body.dsl, body.input or {}, body.answers or {}, body.pinned or {})
     limits.acquire(trial)
     return EventStream(_lines(trial, translation.get_language()))
 
 
 async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
-    """The trial runs on a thread of its own, a few events ahead of the client at most."""
-    room, left = threading.Semaphore(EVENTS_AHEAD), threading.Event()
+    """Yield the trial's events. It runs on a thread of its own, at most a few events ahead of the client."""
+    credits, disconnected = threading.Semaphore(EVENTS_AHEAD), threading.Event()
 
     def run(send: Send) -> None:
         try:
             for each in trial.events():
                 send(event(each, 0 if each["type"] == "META" else each["seq"]))
                 # Past the deadline only the last event follows, so a stalled client cannot keep the thread.
-                room.acquire(timeout=max(0, trial.deadline - monotonic()))
-                if left.is_set():
+                credits.acquire(timeout=max(0, trial.deadline - monotonic()))
+                if disconnected.is_set():
                     return
         finally:
             limits.release(trial)
@@ -74,7 +74,7 @@ async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
             if line is None:
                 return
             yield line
-            room.release()
+            credits.release()
     finally:
-        left.set()
-        room.release()
+        disconnected.set()
+        credits.release()

@@ -1,4 +1,4 @@
-"""What a schedule's form shows. These routes read nothing of a tenant's, so any member may ask."""
+"""The routes behind a schedule's form. They read nothing of a tenant's, so any member may ask."""
 
 from datetime import datetime
 
@@ -25,9 +25,9 @@ class ScheduleQuery(Query):
 
 class SchedulePreview(Reply):
     problem: str | None = None
-    """Why it cannot be read. The other fields are then empty."""
+    """The reason why the schedule cannot be read. The other fields are then empty."""
     cron: str = ""
-    """In plain cron, with uneven steps as lists."""
+    """The schedule in plain cron, with uneven steps as lists."""
     needs_both_days: bool = False
     """A day must match both the day of the month and the weekday, and not just one."""
     timezone: str = ""
@@ -36,7 +36,7 @@ class SchedulePreview(Reply):
 
 @router.get("schedule-preview", None)
 def schedule_preview(query: ScheduleQuery) -> SchedulePreview:
-    """How a schedule is read, and its next three starts."""
+    """Return a schedule as the scheduler reads it, with its next three starts."""
     try:
         zone, moments = cron.zone(query.timezone.strip()), [clock.now()]
         while len(moments) <= STARTS_SHOWN:
@@ -54,7 +54,7 @@ def schedule_preview(query: ScheduleQuery) -> SchedulePreview:
 
 @router.get("time-zones", None)
 def time_zones() -> PickList:
-    """The time zones of places, each with its `aliases` in the reader's language."""
+    """List the time zones of places, each with its `aliases` in the reader's language."""
     return [
         names.entry(zone.name, times.zone_title(zone.name), zone.description, aliases=zone.aliases)
         for zone in zones.offered(get_language())

@@ -1,4 +1,4 @@
-"""`/ws/workflow/execution/ID`: its events, or its progress, for as long as the client stays."""
+"""The WebSockets under `/ws/workflow/execution/ID`, which send a run's events or its progress."""
 
 import asyncio
 import logging
@@ -24,7 +24,7 @@ from workflows.models import Execution
 logger = logging.getLogger(__name__)
 
 # A socket may stay open for days, and must not outlast its login or its member's right to see the run.
-# Both are checked before any news is sent, and this often while there is none.
+# Both are checked before each batch of events is sent, and this often while there is none.
 RECHECK_SECONDS = 5
 # A page cannot see the protocol's pings, so it is sent a message of its own.
 ALIVE_SECONDS = 5
@@ -91,7 +91,7 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
             raise ClientLeft from error
 
     async def _batches(self, viewer: Viewer, after: int) -> Batches:
-        """At least one every few seconds, until the execution is deleted."""
+        """Yield a batch, perhaps empty, at least every few seconds until the execution is deleted."""
         yield [events.meta(viewer.execution)]
         async with aclosing(events.follow(viewer, after)) as batches:
             async for batch in batches:
@@ -113,7 +113,7 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
 
 
 class ProgressConsumer(ExecutionConsumer):
-    """Each PROGRESS is whole, so a client that comes late or comes back has nothing to catch up on."""
+    """Sends a run's whole progress each time, so a client that connects late has nothing to catch up on."""
 
     async def _batches(self, viewer: Viewer, after: int) -> Batches:
         watch = await read_on_thread(partial(Watch, viewer.identity, viewer.execution))

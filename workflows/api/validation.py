@@ -1,4 +1,4 @@
-"""The routes under `/agent/workflow-def/` that look at a definition and change nothing."""
+"""The routes under `/agent/workflow-def/` that validate or preview a definition, and change nothing."""
 
 from typing import Self
 
@@ -46,7 +46,7 @@ class ValidateBody(Body):
 
 @router.post("validate", QUERY)
 def validate(identity: Identity, body: ValidateBody) -> ValidationReply:
-    """Reports everything that is wrong, and what it would change. It stores nothing."""
+    """Return a definition's findings and its manifest. Nothing is stored."""
     report = validator.validate(identity, validator.accept(body.dsl))
     return ValidationReply.model_validate({**report.as_json(), "manifest": report.manifest()})
 
@@ -55,7 +55,7 @@ class ManifestBody(Body):
     dsl: Dsl | None = None
     id: Id | None = None
     from_node_id: str | None = None
-    """Only what can follow this node."""
+    """Limits the manifest to the steps that can follow this node."""
 
     @model_validator(mode="after")
     def _names_one_definition(self) -> Self:
@@ -66,7 +66,7 @@ class ManifestBody(Body):
 
 @router.post("manifest", QUERY)
 def manifest(identity: Identity, body: ManifestBody) -> Manifest:
-    """What it would change. A definition that cannot be read is an error, never an empty manifest."""
+    """Return what a definition would change. One that cannot be read is an error, never an empty manifest."""
     if body.id:
         preview = validator.preview_saved(identity, definitions.get(identity, body.id))
     else:
@@ -91,7 +91,7 @@ class AuditAllQuery(PageQuery):
 
 @router.get("audit-all", QUERY)
 def audit_all(identity: Identity, query: AuditAllQuery) -> Page[AuditedDefinition]:
-    """What the publish gate would say of each definition now."""
+    """Validate each stored definition as if it were published now, and list the findings."""
     rows = Definition.rows.of(identity.tenant_id).order_by("code", "-version")
 
     def audited(definition: Definition) -> AuditedDefinition:

@@ -1,4 +1,4 @@
-"""`/agent/webhook/`, which takes neither a session nor an API token: each delivery proves itself."""
+"""The route `/agent/webhook/`. It takes no session or API token: the trigger authenticates each delivery."""
 
 from datetime import timedelta
 from threading import Event as Flag
@@ -45,7 +45,7 @@ class Webhook(APIView):
         },
     )
     def post(self, request: Request, path: str) -> HttpResponse:
-        """Starts the workflow whose trigger has this path. It is authenticated as its `authType` says."""
+        """Start the workflow whose trigger has this path. Its `authType` says how to authenticate."""
         try:
             delivery = webhooks.receive(request._request, path.removesuffix("/"))
         except PlatformError as error:
@@ -53,7 +53,7 @@ class Webhook(APIView):
         if isinstance(delivery, webhooks.Filtered):
             return success({"executionId": None, "filtered": True, "reason": delivery.reason})
         execution, variable = delivery.execution, delivery.respond_var
-        response = _answer(execution, variable) if variable else _receipt(execution)
+        response = _reply_at_end(execution, variable) if variable else _accepted(execution)
         response["X-Execution-Id"] = execution.pk
         return response
 
@@ -70,11 +70,11 @@ def _refusal(error: PlatformError) -> HttpResponse:
     return response
 
 
-def _receipt(execution: Execution) -> HttpResponse:
+def _accepted(execution: Execution) -> HttpResponse:
     return HttpResponse(enveloped(_summary(execution)), content_type="application/json", status=202)
 
 
-def _answer(execution: Execution, variable: str) -> HttpResponse:
+def _reply_at_end(execution: Execution, variable: str) -> HttpResponse:
     _await_end(execution)
     execution = Execution.rows.of(execution.tenant_id).filter(pk=execution.pk).first() or execution
     if execution.status == Status.SUCCEEDED:
@@ -84,7 +84,7 @@ def _answer(execution: Execution, variable: str) -> HttpResponse:
         # The run's own error may speak of things that are none of the sender's business.
         message = _("The run ended as %(status)s. Its owner can see why.") % {"status": execution.status}
         return failure(PlatformError("WEBHOOK_RUN_FAILED", message, status=424, data=_summary(execution)))
-    return _receipt(execution)
+    return _accepted(execution)
 
 
 def _summary(execution: Execution) -> dict[str, Any]:
@@ -94,17 +94,17 @@ def _summary(execution: Execution) -> dict[str, Any]:
 def _await_end(execution: Execution) -> None:
     """Block for as long as the run may yet end in time without a person."""
     deadline = monotonic() + RESPOND_SECONDS
-    brief = Wait.rows.of(execution.tenant_id).filter(
+    short_waits = Wait.rows.of(execution.tenant_id).filter(
         Q(kind=WaitKind.EVENT.value) | Q(due_at__lte=clock.now() + timedelta(seconds=RESPOND_SECONDS)),
         execution=OuterRef("pk"),
         closed_seq=None,
     )
-    going = Execution.rows.of(execution.tenant_id).filter(
-        Q(status__in=[each.value for each in BUSY]) | Exists(brief), pk=execution.pk, end_time=None
+    may_end = Execution.rows.of(execution.tenant_id).filter(
+        Q(status__in=[each.value for each in BUSY]) | Exists(short_waits), pk=execution.pk, end_time=None
     )
     rested = Flag()
     with pubsub.listen(transitions.rest_topic(execution.pk), rested.set):
-        while (left := deadline - monotonic()) > 0 and going.exists():
+        while (left := deadline - monotonic()) > 0 and may_end.exists():
             # Otherwise a burst of deliveries would take the connections that their runs need.
             connection.close()
             rested.wait(min(left, POLL_SECONDS))

@@ -65,19 +65,19 @@ def main() -> None:
         fresh = fresh or new_context("call")
         if not (header := sys.stdin.buffer.read(HEADER.size)):
             return
-        asked, size = HEADER.unpack(header)
+        action, size = HEADER.unpack(header)
         request = marshal.loads(sys.stdin.buffer.read(size))
         try:
-            if asked == PARSE:
+            if action == PARSE:
                 kind, text = _parse(*parser, **request)
             else:
                 kind, text = _run(*fresh, programs, call_python, **request)
         except (_quickjs.JSException, MemoryError) as error:
-            starved = isinstance(error, MemoryError) or str(error).startswith(("null", "InternalError"))
-            kind, text = FAILURE, OUT_OF_MEMORY if starved else '{"kind": "unknown"}'
+            out_of_memory = isinstance(error, MemoryError) or str(error).startswith(("null", "InternalError"))
+            kind, text = FAILURE, OUT_OF_MEMORY if out_of_memory else '{"kind": "unknown"}'
         signal.setitimer(signal.ITIMER_REAL, 0)
         _send(kind, text)
-        if asked != PARSE:
+        if action != PARSE:
             fresh = None
 
 
@@ -114,7 +114,7 @@ def _run(
     try:
         values = context.eval(programs["bigints"])(state) if bigints else context.parse_json(state)
     except Exception:
-        # The text is valid, so only room can be lacking, however a starved engine words it.
+        # The text is valid, so any error means that the engine is out of memory.
         return FAILURE, OUT_OF_MEMORY
 
     # The engine's own time limit can be caught and outlived. The alarm kills the process, and its
@@ -141,7 +141,7 @@ def _send(kind: bytes, text: str) -> None:
 
 @lru_cache(maxsize=1)  # It is nearly always the same as last time.
 def _limit_address_space(size: int) -> None:
-    """A second fence behind the engine's own accounting, on the systems that allow it."""
+    """Cap the process's memory, where the system allows it, in case the engine's own limit fails."""
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_AS, (size, resource.getrlimit(resource.RLIMIT_AS)[1]))
 

@@ -18,7 +18,7 @@ INHERITED = {
 
 
 class KeyAccess(NamedTuple):
-    """One key that is taken from an object."""
+    """An access to one key of an object."""
 
     key: str | int | None
     """None if it is computed, or stands for the rest of the keys."""

@@ -16,14 +16,14 @@ from typing import Any, Literal
 from workflows.scripts.javascript import child
 
 SIZE = min(max(os.cpu_count() or 1, 4), 16)
-# A child times its own script. This is for one that has frozen.
+# A child times its own script. The parent waits this much longer, in case the child has frozen.
 GRACE_SECONDS = 30
 API_LIBRARIES = "_cffi_backend", "ada_url", "icu", "tzdata"
 
 
 @dataclass
 class ChildReply:
-    """What a child sent, still as JSON text, or why it did not."""
+    """A child's reply, still as JSON text. `kind` also tells why there is none."""
 
     kind: Literal["value", "failure", "oversize", "timeout", "crash"] = "crash"
     body: bytes = b""
@@ -49,12 +49,12 @@ class ChildProcess:
             )
         self._frames = self._socket.makefile("rb")
 
-    def ask(self, asked: bytes, request: dict[str, Any], max_bytes: int) -> ChildReply:
+    def ask(self, action: bytes, request: dict[str, Any], max_bytes: int) -> ChildReply:
         reply = ChildReply()
-        if (patience := request["timeout"] + GRACE_SECONDS) != self._socket.gettimeout():
-            self._socket.settimeout(patience)
+        if (timeout := request["timeout"] + GRACE_SECONDS) != self._socket.gettimeout():
+            self._socket.settimeout(timeout)
         try:
-            self._socket.sendall(child.frame(asked, marshal.dumps(request)))
+            self._socket.sendall(child.frame(action, marshal.dumps(request)))
             while True:
                 kind, size = child.HEADER.unpack(self._read(child.HEADER.size))
                 if kind == child.VALUE and size > max_bytes:
@@ -91,30 +91,30 @@ def _folder_of(module: str) -> Path:
     return Path(spec.origin).parents[1 if spec.submodule_search_locations else 0]
 
 
-_places = threading.BoundedSemaphore(SIZE)
+_slots = threading.BoundedSemaphore(SIZE)
 _idle: list[ChildProcess] = []
 
 
-def ask(request: dict[str, Any], max_bytes: int, asked: bytes = child.REQUEST) -> ChildReply:
+def ask(request: dict[str, Any], max_bytes: int, action: bytes = child.REQUEST) -> ChildReply:
     needs_apis = bool(request.get("apis"))
-    with _places:
+    with _slots:
         try:
-            used = _idle.pop()
+            process = _idle.pop()
         except IndexError:
-            return _ask(ChildProcess(needs_apis), asked, request, max_bytes)
-        if needs_apis and not used.has_apis:
+            return _ask(ChildProcess(needs_apis), action, request, max_bytes)
+        if needs_apis and not process.has_apis:
             # A child can open no files, so it cannot load them now. Its successor serves every script.
-            used.end()
-            used = ChildProcess(has_apis=True)
-        reply = _ask(used, asked, request, max_bytes)
+            process.end()
+            process = ChildProcess(has_apis=True)
+        reply = _ask(process, action, request, max_bytes)
         # That child may have died before this request. Scripts have no effects, so a repeat is safe.
-        return _ask(ChildProcess(needs_apis), asked, request, max_bytes) if reply.kind == "crash" else reply
+        return _ask(ChildProcess(needs_apis), action, request, max_bytes) if reply.kind == "crash" else reply
 
 
-def _ask(process: ChildProcess, asked: bytes, request: dict[str, Any], max_bytes: int) -> ChildReply:
+def _ask(process: ChildProcess, action: bytes, request: dict[str, Any], max_bytes: int) -> ChildReply:
     reusable = False
     try:
-        reply = process.ask(asked, request, max_bytes)
+        reply = process.ask(action, request, max_bytes)
         reusable = reply.kind in ("value", "failure")
         return reply
     finally:

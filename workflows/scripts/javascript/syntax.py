@@ -1,4 +1,4 @@
-"""Wraps a user's code as a function, finds its lines again in a stack trace, and checks that it parses."""
+"""Wrap a user's code as a function, find its lines in a stack trace, and have the engine check its syntax."""
 
 import json
 import re
@@ -13,7 +13,7 @@ _PARSED = "parsed"
 
 
 def function_source(code: str, *, before: str = "") -> str:
-    """The code as the JSON text of an arrow function, which has no `arguments` to reach `state` by."""
+    """Return the code as the JSON text of an arrow function, which has no `arguments` to reach `state` by."""
     return json.dumps(before + "\n" * _OFFSET + f"((state) => {{{code}\n}})")
 
 
@@ -26,7 +26,7 @@ def line_of(stack: str, code: str) -> int | None:
 
 
 def syntax_error(code: str) -> str | None:
-    """Why the code isn't a function body, with the line. None of it is run."""
+    """Return the engine's syntax error with its line, or None for a valid function body. Nothing is run."""
     source = function_source(code, before=f"throw {_PARSED!r};")
     reply = pool.ask({"source": source, "timeout": 10, "memory_bytes": 256 << 20}, 0, child.PARSE)
     failure = json.loads(reply.body) if reply.kind == "failure" else {}

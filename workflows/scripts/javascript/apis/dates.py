@@ -32,7 +32,7 @@ _FIELDS = {
 }
 _DATE = {"weekday", "year", "month", "day"}
 _TIME = {"dayPeriod", "hour", "minute", "second", "fractionalSecondDigits"}
-# Unless one of the first is given, the second are shown.
+# By method: the options that turn its defaults off, and the fields that it shows by default.
 _DEFAULTS = {
     "DateTimeFormat": (_DATE | _TIME, ["year", "month", "day"]),
     "toLocaleString": (_DATE | _TIME, ["year", "month", "day", "hour", "minute", "second"]),

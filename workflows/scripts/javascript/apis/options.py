@@ -30,13 +30,13 @@ _NUMBERING_SYSTEMS = {
 
 
 class Options:
-    """One call's arguments, from the text that `request` in intl.js makes of them."""
+    """The locales and options of one Intl call, parsed from the text that `request` in intl.js makes."""
 
     def __init__(self, request: str) -> None:
         tags, self._values = json.loads(request)
         self._tag, name = _look_up([_parse_tag(tag) for tag in tags or [DEFAULT_LOCALE]])
         self.locale = icu.Locale(name)
-        """Has only the keywords that `keyword` has put there, since each service heeds its own."""
+        """The ICU locale. It has only the keywords that `keyword` adds, since each service heeds its own."""
         self.choice("localeMatcher", ["lookup", "best fit"])
 
     def get(self, name: str) -> Any:
