@@ -1,6 +1,8 @@
 """Every setting. Those declared with `option` come from the environment, and docs/settings.md lists them."""
 
+import sys
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +65,11 @@ DEBUG = option("DEBUG", False, "Django's debug pages. Never in production.")
 AGENT_PLUGINS: list[str] = option(
     "AGENT_PLUGINS", [], "Further Django apps, which may register node types, rules and tools."
 )
+for _plugin in AGENT_PLUGINS:
+    if not find_spec(_plugin.partition(".")[0]):
+        raise ImproperlyConfigured(
+            f"AGENT_PLUGINS names {_plugin!r}, which is not installed in {sys.prefix}. Install it there."
+        )
 AGENT_OUTBOUND_ALLOW: list[str] = option(
     "AGENT_OUTBOUND_ALLOW", [], "Hosts or networks that tenants' calls may reach although they aren't public."
 )

@@ -1,6 +1,7 @@
 """Made-up distributions are installed as pip would, beside a small copy of the platform."""
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from base64 import urlsafe_b64encode
 from hashlib import sha256
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 
 from agent_platform.installation import PACKAGES
 from tests.support.docs import ROOT
@@ -188,3 +190,10 @@ def test_every_way_of_starting_names_an_intruder_in_the_current_directory(tmp_pa
     )
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert f"{tmp_path / 'workflows'} hides" in done.stderr and "another directory" in done.stderr
+
+
+def test_a_plug_in_that_is_not_installed_is_named_with_the_environment_that_lacks_it(monkeypatch):
+    monkeypatch.setenv("AGENT_PLUGINS", "tests.plugin,absent_shop.apps.Config")
+    with pytest.raises(ImproperlyConfigured) as caught:
+        runpy.run_path(str(ROOT / "agent_platform/settings.py"))
+    assert f"'absent_shop.apps.Config', which is not installed in {sys.prefix}" in str(caught.value)

@@ -150,6 +150,18 @@ def test_no_answer_leaves_a_write_in_doubt(partner, method, answer):
     assert len(partner.requests) == 1
 
 
+def test_a_refusal_that_comes_before_the_end_of_the_body_is_read():
+    def refuse():
+        with server.accept()[0] as client:
+            client.recv(1)
+            client.sendall(b"HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n")
+
+    with socket.create_server(("127.0.0.1", 0)) as server, pytest.raises(PlatformError) as caught:
+        threading.Thread(target=refuse).start()
+        send("POST", f"http://127.0.0.1:{server.getsockname()[1]}/", content=b"x" * 30_000_000)
+    assert (caught.value.code, caught.value.in_doubt) == ("OUTBOUND_STATUS", False)
+
+
 def test_a_write_that_never_left_is_not_in_doubt(partner, closed_url, monkeypatch):
     def unknown():
         raise socket.gaierror("Name or service not known")
