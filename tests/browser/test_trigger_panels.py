@@ -1,4 +1,4 @@
-"""A schedule and a webhook can be set up, and understood, from the workflow's panel alone."""
+"""A trigger can be set up, and understood, from the workflow's panel alone."""
 
 import json
 import os
@@ -94,3 +94,28 @@ def test_the_curl_line_of_each_authentication_works_whatever_the_secret_holds(in
         line = panel.root.get_by_role("figure", name="curl").locator("code")
         expect(line).to_contain_text(f"/{auth_type}'")
         assert starts_a_run(line.text_content()), auth_type
+
+
+def test_a_plug_ins_trigger_is_offered_with_a_form_and_can_be_tried(installation, page):
+    panel = Panel(installation, page, workflow(echo("read", "Read {{input.barcode}}"), id="scanning"))
+    panel("How a run starts").select_option(label="Barcode scan")
+    panel("Barcodes beginning with").fill("47")
+    expect(page.locator(".canvas-terminal.start")).to_contain_text("Start: Barcode scan")
+    assert panel.saved()["trigger"]["config"] == {"scanner": "dock", "prefix": "47"}
+
+    page.get_by_role("button", name="Try", exact=True).click()
+    trial = page.get_by_role("region", name="Trial")
+    payload = trial.get_by_role("textbox", name="The trigger's payload")
+    expect(payload).to_contain_text('"barcode": ""')
+    payload.fill('{"barcode": "4711"}')
+    trial.get_by_role("button", name="Start trial").click()
+    expect(trial.get_by_role("group", name="Result")).to_contain_text("Read 4711")
+
+
+def test_a_trigger_of_an_unknown_type_is_shown_as_one(installation, page):
+    Panel(
+        installation,
+        page,
+        workflow(echo("read"), id="orphaned", trigger={"type": "gone", "config": {"box": "a"}}),
+    )
+    expect(page.locator(".canvas-terminal.start")).to_contain_text("Start: Unknown type gone")

@@ -1,4 +1,5 @@
 // Reads a definition as a graph. Any JSON object reads as one, however broken it is.
+import { t } from "../shared/i18n";
 import { isObject, type Json, type JsonObject, listOf, objectOf, textOf } from "../shared/json";
 import type { Contract, Dsl, NodeType } from "../shared/types";
 
@@ -37,7 +38,7 @@ export interface Graph {
   edges: Map<string, JsonObject>;
   /** The edges that have no effect: from no node, or a second way out. */
   strays: JsonObject[];
-  /** Missing where runs are started by hand, or the contract has no such type. */
+  /** Missing only where runs are started by hand. */
   trigger?: { type: Contract["triggers"][number]; config: JsonObject };
 }
 
@@ -51,8 +52,13 @@ export function readGraph(dsl: Dsl, contract: Contract): Graph {
   const known = graphs.get(dsl);
   if (known?.contract === contract) return known.graph;
   const graph: Graph = { nodes: readNodes(dsl, contract), exits: new Map(), edges: new Map(), strays: [] };
-  const type = triggerOf({ dsl, contract });
-  if (type) graph.trigger = { type, config: objectOf(objectOf(dsl.trigger).config) };
+  if (dsl.trigger != null) {
+    const { type, config } = objectOf(dsl.trigger);
+    graph.trigger = {
+      type: triggerOf({ dsl, contract }) ?? unknownTrigger(textOf(type)),
+      config: objectOf(config),
+    };
+  }
   gatherMembers(graph);
   readEdges(dsl, graph);
   graphs.set(dsl, { contract, graph });
@@ -62,6 +68,13 @@ export function readGraph(dsl: Dsl, contract: Contract): Graph {
 export function triggerOf({ dsl, contract }: { dsl: Dsl; contract: Contract }) {
   const { type } = objectOf(dsl.trigger);
   return contract.triggers.find((each) => each.type === type || each.type === `trigger.${textOf(type)}`);
+}
+
+/** Stands for a type that the contract lacks, so that the workflow doesn't look as if it had no trigger. */
+function unknownTrigger(type: string): Contract["triggers"][number] {
+  const title = t("Unknown type {type}", { type });
+  const schema = { properties: { inputVar: { default: "input" } } };
+  return { type, title, description: "", schema, supplies: { inputVar: {} }, starter: {} };
 }
 
 function readNodes(dsl: Dsl, contract: Contract) {

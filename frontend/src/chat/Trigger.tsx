@@ -17,15 +17,16 @@ export function Trigger({ dsl, contract }: { dsl: Dsl; contract: Contract }) {
     return [titleOf(key, field), label ?? value];
   };
   const settings = objectOf(config);
+  const valueFor = (widget: string) =>
+    textOf(Object.entries(settings).find(([key]) => fields.get(key)?.["x-widget"] === widget)?.[1]);
+  const cron = valueFor("cron");
   return (
     <>
       <h3>{t("Once published, it starts by itself.")}</h3>
       <Values
         named={[[t("Trigger"), kind?.title ?? String(type)], ...Object.entries(settings).map(titled)]}
       />
-      {kind?.type === "trigger.schedule" && (
-        <ScheduleReading cron={textOf(settings.cron)} timezone={textOf(settings.timezone) || undefined} />
-      )}
+      {cron && <ScheduleReading cron={cron} timezone={valueFor("timezone") || undefined} />}
     </>
   );
 }

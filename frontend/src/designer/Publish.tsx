@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { webhookAddress } from "../properties/Webhook";
+import { panelOf } from "../properties/Trigger";
 import { api, hasCode } from "../shared/api";
 import { useAction, useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
@@ -103,9 +103,10 @@ function takeUpTheirs(): boolean {
 }
 
 function Published({ onClose, onRun }: Omit<Props, "onFinding">) {
-  const { definition, contract, may } = useDesigner();
+  const { definition, may } = useDesigner();
   const switching = useAction();
   const { id, version, effective, triggerType, triggerKey, triggerNextFireAt } = definition;
+  const Listening = panelOf(triggerType)?.Listening;
   const makePrimary = async () => noteVersion(await api.post("workflow-def/set-primary", undefined, { id }));
   return (
     <Dialog
@@ -133,11 +134,7 @@ function Published({ onClose, onRun }: Omit<Props, "onFinding">) {
         </div>
       )}
       {!effective && <Failure error={switching.error} />}
-      {effective && triggerType === "trigger.webhook" && (
-        <p>
-          {t("Its webhook listens at:")} <code>{webhookAddress(contract, triggerKey ?? "")}</code>
-        </p>
-      )}
+      {effective && Listening && <Listening triggerKey={triggerKey ?? ""} />}
       {triggerNextFireAt && <p>{t("Next start: {time}", { time: formatTime(triggerNextFireAt) })}</p>}
     </Dialog>
   );

@@ -1,31 +1,21 @@
 // The part of the workflow's panel that says how a run starts.
 import { triggerOf } from "../canvas/graph";
-import { useDesigner } from "../designer/store";
 import { Field } from "../fields/Field";
-import { Property, slotOf } from "../fields/Fields";
+import { slotOf } from "../fields/Fields";
 import type { Slot } from "../fields/form";
 import { asText } from "../fields/kinds";
 import { essentialsFirst, resolve, withKey } from "../fields/schema";
-import { randomKey } from "../shared/definitions";
-import { t, timeZone } from "../shared/i18n";
-import { isObject, type Json, type JsonObject, memberOf } from "../shared/json";
-import { ScheduleReading } from "./Schedule";
+import { t } from "../shared/i18n";
+import { isObject, type Json, memberOf } from "../shared/json";
+import { schedulePanel } from "./SchedulePanel";
 import { fieldsOf, Inline } from "./sections";
 import type { Workflow } from "./variables";
-import { GenerateSecret, WebhookAddress, WebhookGuide } from "./Webhook";
+import { webhookPanel } from "./Webhook";
 
 const BY_HAND = "manual";
-const SCHEDULE = "trigger.schedule";
-const WEBHOOK = "trigger.webhook";
+const PANELS = [schedulePanel, webhookPanel];
 
-/** Returns the starting values that only the browser knows, for a newly chosen trigger. */
-function starterOf(type: string): JsonObject {
-  if (type === SCHEDULE) return { timezone: timeZone };
-  if (type !== WEBHOOK) return {};
-  // Paths are unique on the server, where other tenants may have the same code.
-  const { code } = useDesigner.getState().definition;
-  return { path: `${code.slice(0, 50)}-${randomKey(3)}`, authType: "token" };
-}
+export const panelOf = (type?: string | null) => PANELS.find((panel) => panel.type === type);
 
 export function Trigger({ workflow, slot }: { workflow: Workflow; slot: Slot }) {
   if (slot.value != null && !isObject(slot.value)) return <Field {...slot} />;
@@ -41,7 +31,7 @@ export function Trigger({ workflow, slot }: { workflow: Workflow; slot: Slot }) 
     const kept = Object.entries(fieldsOf(config).value).filter(([key]) =>
       memberOf(next.schema.properties, key),
     );
-    const started = { ...next.starter, ...starterOf(next.type), ...Object.fromEntries(kept) };
+    const started = { ...next.starter, ...panelOf(next.type)?.starter(), ...Object.fromEntries(kept) };
     slot.onChange(withKey({ ...own.value, type: next.type }, "config", started));
   }
 
@@ -68,31 +58,13 @@ export function Trigger({ workflow, slot }: { workflow: Workflow; slot: Slot }) 
   );
 }
 
-/** A trigger's fields. A schedule and a webhook have what follows from their first fields below those. */
 function Config({ type, slot }: { type?: string; slot: Slot }) {
   if (slot.value != null && !isObject(slot.value)) return <Field {...slot} />;
-  const fields = fieldsOf(slot);
-  const properties = (...keys: string[]) => keys.map((key) => <Property key={key} name={key} {...fields} />);
-  if (type === SCHEDULE) {
-    const { cron, timezone } = fields.value;
-    return (
-      <>
-        {properties("cron", "timezone")}
-        <ScheduleReading cron={asText(cron)} timezone={asText(timezone)} />
-        <Inline {...slot} elsewhere={["cron", "timezone"]} />
-      </>
-    );
-  }
-  if (type !== WEBHOOK) return <Inline {...slot} />;
+  const panel = panelOf(type);
   return (
     <>
-      {properties("path")}
-      <WebhookAddress config={fields.value} />
-      {properties("authType", "secret")}
-      <GenerateSecret {...fields} />
-      {properties("secretName")}
-      <WebhookGuide config={fields.value} />
-      <Inline {...slot} elsewhere={["path", "authType", "secret", "secretName"]} />
+      {panel && <panel.Leading {...fieldsOf(slot)} />}
+      <Inline {...slot} elsewhere={panel?.leadingKeys} />
     </>
   );
 }

@@ -1,9 +1,10 @@
 // What a webhook's sender must be told: where to send, and how to prove itself.
 import { use } from "react";
 import { useDesigner } from "../designer/store";
-import type { FieldsProps } from "../fields/Fields";
+import { type FieldsProps, Property } from "../fields/Fields";
 import { Form } from "../fields/form";
 import { Help } from "../fields/parts";
+import { randomKey } from "../shared/definitions";
 import { t } from "../shared/i18n";
 import { type JsonObject, textOf } from "../shared/json";
 import type { Contract } from "../shared/types";
@@ -11,16 +12,48 @@ import { Button } from "../shared/ui";
 import { Copyable } from "./Copyable";
 import { curlLine, PROOFS } from "./deliveries";
 import { knownSecret, newSecret } from "./secrets";
+import type { TriggerPanel } from "./triggerPanel";
 import "./triggers.css";
+
+export const webhookPanel: TriggerPanel = {
+  type: "trigger.webhook",
+  starter() {
+    // Paths are unique on the server, where other tenants may have the same code.
+    const { code } = useDesigner.getState().definition;
+    return { path: `${code.slice(0, 50)}-${randomKey(3)}`, authType: "token" };
+  },
+  leadingKeys: ["path", "authType", "secret", "secretName"],
+  Leading: (fields) => (
+    <>
+      <Property name="path" {...fields} />
+      <WebhookAddress config={fields.value} />
+      <Property name="authType" {...fields} />
+      <Property name="secret" {...fields} />
+      <GenerateSecret {...fields} />
+      <Property name="secretName" {...fields} />
+      <WebhookGuide config={fields.value} />
+    </>
+  ),
+  Listening,
+};
 
 const LOOPBACK = /^https?:\/\/(127\.0\.0\.1|localhost|\[::1\])(:|$)/;
 
 /** A public URL on loopback is only the default, so the address that reached this page is the better one. */
-export function webhookAddress({ publicUrl }: Contract, path: string): string {
+function webhookAddress({ publicUrl }: Contract, path: string): string {
   return `${LOOPBACK.test(publicUrl) ? location.origin : publicUrl}/agent/webhook/${encodeURIComponent(path || "PATH")}`;
 }
 
-export function GenerateSecret({ value, onChange }: FieldsProps) {
+function Listening({ triggerKey }: { triggerKey: string }) {
+  const contract = useDesigner((state) => state.contract);
+  return (
+    <p>
+      {t("Its webhook listens at:")} <code>{webhookAddress(contract, triggerKey)}</code>
+    </p>
+  );
+}
+
+function GenerateSecret({ value, onChange }: FieldsProps) {
   if (use(Form).readOnly) return null;
   return (
     <Button className="small generate" icon="key" onClick={() => onChange({ ...value, secret: newSecret() })}>
@@ -29,7 +62,7 @@ export function GenerateSecret({ value, onChange }: FieldsProps) {
   );
 }
 
-export function WebhookAddress({ config }: { config: JsonObject }) {
+function WebhookAddress({ config }: { config: JsonObject }) {
   const contract = useDesigner((state) => state.contract);
   const { effective, status } = useDesigner((state) => state.definition);
   const path = textOf(config.path).trim();
@@ -45,7 +78,7 @@ export function WebhookAddress({ config }: { config: JsonObject }) {
   );
 }
 
-export function WebhookGuide({ config }: { config: JsonObject }) {
+function WebhookGuide({ config }: { config: JsonObject }) {
   const contract = useDesigner((state) => state.contract);
   const address = webhookAddress(contract, textOf(config.path).trim());
   const authType = textOf(config.authType).trim().toLowerCase();
