@@ -1,4 +1,4 @@
-"""`/agent/form-data/`. Each route needs the form's own permission, which `rows` checks."""
+"""The routes under `/agent/form-data/`. Each needs the form's own permission, which `rows` checks."""
 
 from typing import Annotated, Any
 

@@ -57,7 +57,7 @@ def of_columns(spec: TableSpec, names: Collection[str]) -> Iterator[Binding]:
 
 
 def of_alteration(tenant_id: int, args: Any) -> list[Binding]:
-    """Take the arguments as a preview has them: unchecked, and perhaps with Unknown."""
+    """Return the bindings of the columns that an alteration names. Its arguments may be Unknown."""
     if (table := _stored_table(tenant_id, args.get("tableName"))) is None:
         return []
     lists = (each for key in ("addColumns", "modifyColumns") if isinstance(each := args.get(key), list))

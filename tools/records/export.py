@@ -1,4 +1,4 @@
-"""Rows as CSV for a spreadsheet."""
+"""Exports a form's rows as CSV for a spreadsheet."""
 
 import csv
 import re
@@ -25,7 +25,7 @@ _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
 class Export(StreamingHttpResponse):
-    """The rows that match, with their times in this zone."""
+    """A streamed CSV file of the rows that match a search, with their times in a given zone."""
 
     def __init__(
         self, identity: Identity, form: PublishedForm, search: rows.Search, zone: tzinfo = UTC
@@ -37,7 +37,7 @@ class Export(StreamingHttpResponse):
         )
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        """Under ASGI, Django would read a plain iterator to its end before sending any of it."""
+        """Yield chunk by chunk. Under ASGI, Django would read a plain iterator to its end first."""
         chunks = iter(self)
         following = sync_to_async(lambda: next(chunks, b""))
         while chunk := await following():
@@ -52,7 +52,7 @@ def _chunks(form: PublishedForm, found: Iterator[dict[str, Any]], zone: tzinfo) 
     buffer = StringIO()
     buffer.write("\ufeff")  # Without it, Excel doesn't take the file for UTF-8.
     writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
-    writer.writerow(_inert(titles.get(name, name)) for name in columns)
+    writer.writerow(_without_formula(titles.get(name, name)) for name in columns)
     for row in found:
         writer.writerow(_cell(column.column_type, row[name], zone) for name, column in columns.items())
         if buffer.tell() >= _CHUNK:
@@ -70,8 +70,8 @@ def _cell(column_type: str, value: Any, zone: tzinfo) -> str:
     if column_type == "DATETIME":
         moment = times.in_zone(datetime.fromisoformat(value), zone)
         return moment.isoformat() if moment.utcoffset() else value
-    return _inert(value) if column_type in values.TEXTS else str(value)
+    return _without_formula(value) if column_type in values.TEXTS else str(value)
 
 
-def _inert(text: str) -> str:
+def _without_formula(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text

@@ -1,4 +1,4 @@
-"""News for other apps. It is sent inside the transaction that makes it true."""
+"""The signal that tells other apps of a row's change. It is sent inside the write's transaction."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,20 +22,21 @@ class FormEvent:
     data: dict[str, Any]
     """The whole row, as the form gives it: after the change or, for a deletion, before."""
     depth: int = 0
-    """How many runs, each started by the one before, have led to it."""
+    """The number of runs, each started by the one before, that have led to the change."""
     idle_followers: frozenset[Follower] = frozenset()
     """The `followers` that found nothing as the write began, so that their apps need not look."""
     restored: bool = False
-    """The row isn't new: its deletion was undone."""
+    """Whether the row isn't new, but its deletion was undone."""
     edited: frozenset[str] = frozenset()
     """The columns to which an update gave another value."""
 
 
 row_changed = Signal()
-"""With `event`."""
+"""Sent with a FormEvent as `event`."""
 
 followers: list[Follower] = []
-"""Each finds what may act on a form's rows, from a tenant's id and the form's key, as `prepared` gives them.
+"""Functions that each return a query for what acts on a form's rows, such as its triggers.
 
-Apps add theirs as they start. They are asked within the query for the form, which spares a write theirs.
+Apps add theirs as they start. Each takes a tenant's id and the form's key, as `prepared` gives them. They run
+as subqueries of the form's query, so a write makes no extra query.
 """

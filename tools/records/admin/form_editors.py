@@ -1,4 +1,4 @@
-"""What is typed on the admin's form pages, turned into the arguments that the tools take."""
+"""Django forms for the admin's form pages, which turn what is typed into the tools' arguments."""
 
 import json
 from typing import Any

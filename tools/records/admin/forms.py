@@ -1,4 +1,4 @@
-"""Menus, and pages over `tools.records.forms`, which does all the saving and publishing."""
+"""The admin's pages for menus and forms. `tools.records.forms` does all the saving and publishing."""
 
 from typing import Any
 
@@ -45,7 +45,7 @@ class FormAdmin(TenantAdmin):
     area = "agent:form"
     empty_hint = _("Add a form over one of your tables, and publish it.")
     form = DraftEditor
-    list_display = ["code", "name", "table", "menu", "standing", "page", "update_time"]
+    list_display = ["code", "name", "table", "menu", "status_label", "page", "update_time"]
     list_select_related = ["table", "menu"]
     list_filter = ["menu", "table"]
     search_fields = ["code", "name"]
@@ -57,7 +57,7 @@ class FormAdmin(TenantAdmin):
         css = {"all": ["records/forms.css"]}
 
     @display(description=_("status"), label={"draft": "info", "changed": "warning", "published": "success"})
-    def standing(self, form: Form) -> tuple[str, str]:
+    def status_label(self, form: Form) -> tuple[str, str]:
         return ("changed" if form.has_unpublished_changes else form.status.lower()), self.state(form)
 
     @admin.display(description=_("status"))

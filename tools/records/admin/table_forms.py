@@ -1,4 +1,4 @@
-"""What is typed on the admin's table pages, turned into the arguments that the tools take."""
+"""Django forms for the admin's table pages, which turn what is typed into the tools' arguments."""
 
 import re
 from typing import Any, TypeVar, cast, get_args
@@ -31,7 +31,7 @@ def _choice(label: Any, choices: list[tuple[str, Any]]) -> forms.ChoiceField:
 
 
 def checked(form: forms.BaseForm, model: type[M], data: dict[str, Any]) -> M | None:
-    """The model, or None with each problem shown at its field."""
+    """Return the data as this model, or None after adding each problem to its field of the form."""
     try:
         return model.model_validate(data)
     except ValidationError as error:
@@ -81,7 +81,10 @@ class ColumnForm(forms.Form):
 
 
 def patch_of(form: ColumnForm, column: Column) -> dict[str, Any]:
-    """A box drops line breaks, and shows an empty default as none. An untouched text is left as it is."""
+    """Return the patch for a column, without the texts that were left untouched.
+
+    A text box drops line breaks and shows an empty default as none, so resending would change them.
+    """
     patch = cast(Column, form.spec).model_dump()
     for name in ("defaultValue", "columnComment"):
         untouched = (form[name].data or "") == re.sub("[\r\n]", "", form[name].initial)
@@ -110,7 +113,7 @@ class IndexForm(forms.Form):
 
 
 class Lines(forms.BaseFormSet):
-    """Lines that are left blank don't count."""
+    """A formset of columns or indexes, in which blank lines don't count."""
 
     def specs(self) -> list[Any]:
         return [form.spec for form in self if form.has_changed()]

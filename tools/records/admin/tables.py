@@ -1,4 +1,4 @@
-"""Pages over `tools.records.tables`. Nothing here writes a row or runs DDL itself."""
+"""The admin's pages for tables. `tools.records.tables` does all the writing, and runs the DDL."""
 
 from collections.abc import Callable
 from typing import Any
@@ -166,7 +166,7 @@ class TableAdmin(TenantAdmin):
         apply: Callable[[Any], creating.CreateResult],
         **context: Any,
     ) -> HttpResponse:
-        """A refusal stays on the page, with what was typed."""
+        """Show an editor's page, and preview or apply what it posts. An error keeps what was typed."""
         complete = all(part.is_valid() for part in (form, *lines.values()))
         if complete and "_more" not in request.POST and (wanted := read()):
             try:
@@ -192,7 +192,7 @@ class TableAdmin(TenantAdmin):
 
 
 def _posted(request: HttpRequest) -> Any:
-    """What was typed, with further blank lines if the button for them was pressed."""
+    """Return the posted data, if any, with further blank lines if the button for them was pressed."""
     if request.method != "POST":
         return None
     data = request.POST.copy()

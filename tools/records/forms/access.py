@@ -44,7 +44,7 @@ def holders(tenant_id: int, code: str) -> list[Role | User]:
 
 
 def members(tenant_id: int, code: str) -> list[User]:
-    """The active members, administrators aside, who hold any of the form's permissions."""
+    """Return the active members, administrators aside, who hold any of the form's permissions."""
     names = set(permissions(code))
     active = User.rows.of(tenant_id).filter(is_active=True, is_tenant_admin=False, is_superuser=False)
     return [

@@ -1,4 +1,4 @@
-"""What can be wrong with a form. Each check stands alone, and yields all that it finds."""
+"""The checks of a form's design and publication. Each stands alone, and yields all its failures."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -18,7 +18,7 @@ MAX_SHOWN = 20
 
 
 def refuse(failed: Iterable[FailedCheck]) -> None:
-    """Raise them together, if there are any, under the code of the first."""
+    """Raise one error for all these failed checks, if there are any, under the code of the first."""
     if not (found := list(failed)):
         return
     shown = found[:MAX_SHOWN]
@@ -112,7 +112,7 @@ def coverage(fields: Iterable[FormField], table: TableSpec) -> Iterator[FailedCh
 
 
 def menu_named(tenant_id: int, name: str) -> Menu | None:
-    """In any letter case, though the very spelling wins."""
+    """Return the menu of this name in any letter case, preferring the exact spelling."""
     alike = [each for each in Menu.rows.of(tenant_id) if each.name.casefold() == name.casefold()]
     return min(alike, key=lambda each: (each.name != name, each.pk), default=None)
 

@@ -1,4 +1,4 @@
-"""Which of a form's permissions a member may give by publishing it.
+"""Decides which of a form's permissions a member may give by publishing it.
 
 Publishing passes access on, and makes none: whoever publishes must already be able to do the same to the same
 columns, through forms that are published. Only a table or a column that nobody uses yet is open to all.
@@ -64,7 +64,7 @@ def _published_over(rehearsal: Rehearsal, table: Table) -> list[Form]:
 
 
 def _has_rows(table: Table) -> bool:
-    """Deleted rows count, since an undo may bring them back."""
+    """Tell whether a table has any row. Deleted rows count, since an undo may bring them back."""
     if table.is_rehearsed and not physical.exists(connections["default"], table.tenant_id, table.name):
         return False
     return bool(dynamic.model_of(table).objects.exists())

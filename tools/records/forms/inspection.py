@@ -1,4 +1,4 @@
-"""A form in words: what its fields accept, and what keeps it from working."""
+"""Explains a form in words: what its fields accept, and what keeps it from working."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Finding a tenant's forms, those of a dry run included."""
+"""Finds a tenant's forms, including those that a dry run has noted."""
 
 from copy import copy
 
@@ -17,7 +17,7 @@ Reference = int | str
 
 
 def find_or_none(rehearsal: Rehearsal, reference: Reference) -> Form | None:
-    """With its table, in one query."""
+    """Return a form with its table, read in one query, or None."""
     if isinstance(reference, int):
         form = next((each for each in _noted(rehearsal) if each.pk == reference), None)
         form = form or _stored(rehearsal, pk=reference)
@@ -48,7 +48,7 @@ def find(rehearsal: Rehearsal, reference: Reference) -> Form:
 
 
 def hold(identity: Identity, reference: Reference) -> Form:
-    """The form, which nobody else can change until this transaction ends."""
+    """Lock a form until this transaction ends, and return it."""
     rehearsal = Rehearsal(identity)
     pk = find(rehearsal, reference).pk
     # Apart from the look-up, whose join would lock the table's entry too, and so stop row writes.

@@ -1,4 +1,4 @@
-"""Published forms in the navigation."""
+"""Lists the published forms in the members' navigation."""
 
 from django.db.models import F
 from django.urls import reverse
@@ -12,7 +12,7 @@ from tools.records.models import Form
 
 
 def sections(identity: Identity) -> list[Section]:
-    """The forms whose rows this member may see or add to, under their menus. Those without one are last."""
+    """Return the forms whose rows this member may see or add to, by menu. Those without one are last."""
     forms = (
         Form.rows.of(identity.tenant_id)
         .exclude(published_name="")

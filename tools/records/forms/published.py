@@ -1,4 +1,4 @@
-"""Forms as members, and so rows, know them."""
+"""Reads a form as it was last published, which is the version that pages and row writes use."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,9 +25,9 @@ class PublishedForm:
     name: str
     table: Table
     fields: tuple[specs.FormField, ...]
-    """Each names its column."""
+    """The published fields, each of which names its column."""
     idle_followers: frozenset[signals.Follower] = frozenset()
-    """Those that found nothing to act on its rows: no trigger, or no approval process."""
+    """The `signals.followers` that found no trigger or approval process to act on its rows."""
 
     def permission(self, verb: access.Verb) -> str:
         return access.permission(self.code, verb)
@@ -46,12 +46,12 @@ def of(form: Form) -> PublishedForm:
 
 
 def current(identity: Identity, code: str) -> PublishedForm:
-    """`find` for a real call. The form is read every time, and built again only if it has changed."""
+    """Return a published form for a real call. It is read every time, and rebuilt only if it has changed."""
     return _read(identity, code, "") or find(Rehearsal(identity), code)
 
 
 def held(identity: Identity, code: str, *, alone: bool) -> PublishedForm:
-    """`current`, with its table as `locks.hold` gives it. As a rule that takes one query."""
+    """Return a published form with its table locked as by `locks.hold`. As a rule that takes one query."""
     if form := _read(identity, code, locks.clause(alone=alone)):
         return form
     form = find(Rehearsal(identity), code)

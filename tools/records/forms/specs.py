@@ -1,4 +1,4 @@
-"""What a form looks like. Whether that suits its table is for `checks` to say."""
+"""The models of a form's design. Whether a design suits its table is for `checks` to say."""
 
 import json
 import re
@@ -64,7 +64,7 @@ class FormField(StrictModel):
     placeholder: Annotated[Text, Hint(help="Shown while the field is empty.", advanced=True)] = ""
 
     def is_needed(self, table: TableSpec) -> bool:
-        """Whether a new row must have a value for it."""
+        """Tell whether a new row must have a value for this field."""
         column = table.column(self.column or self.field)
         return self.required or bool(column and not column.nullable and column.default_value is None)
 
@@ -146,5 +146,5 @@ def text_of(fields: Iterable[FormField]) -> str:
 
 @lru_cache(maxsize=512)
 def parse(text: str) -> tuple[FormField, ...]:
-    """The result is shared, so never change it."""
+    """Return the fields in a form's stored text. The result is cached and shared, so never change it."""
     return tuple(FormField.model_validate(field) for field in json.loads(text or "[]"))

@@ -1,4 +1,4 @@
-"""The nine widgets. The checks and `widget_contract_get` both read this."""
+"""The widgets in which a field can be entered, for the checks and for `widget_contract_get`."""
 
 from typing import NamedTuple, get_args
 
@@ -31,7 +31,7 @@ WIDGETS = {
 
 
 def usual_for(column_type: str) -> str:
-    """The widget that is made most narrowly for this type, of those that need no options."""
+    """Return the widget that fits a column type most narrowly, of those that need no options."""
     plain = [name for name, widget in WIDGETS.items() if not widget.needs_options]
     fitting = [name for name in plain if column_type in WIDGETS[name].column_types]
     return (

@@ -34,5 +34,5 @@ class Table(TenantOwned):
 
     @property
     def is_rehearsed(self) -> bool:
-        """It is as a dry run would have made or changed it, and not as the database has it."""
+        """Tell whether this is the table as a dry run would leave it, and not as it is stored."""
         return self._state.adding

@@ -1,4 +1,4 @@
-"""One field on a page: its value as a person reads it, as its control holds it, and as it comes back."""
+"""Converts a field's value between its stored form, its text for reading, and its input on a page."""
 
 import re
 from contextlib import suppress
@@ -40,7 +40,7 @@ class Control:
 
     @property
     def labels(self) -> list[tuple[Any, str]]:
-        """The stored values that are shown by a label, each with its label."""
+        """Return the stored values that are shown by a label, each with its label."""
         if self.column.column_type == "BOOLEAN" and not self._options:
             return [(each, self.text(each)) for each in (True, False)]
         labels = []
@@ -50,18 +50,18 @@ class Control:
         return labels
 
     def text(self, value: Any) -> str:
-        """For reading."""
+        """Return a stored value as a person reads it."""
         if value is None:
             return ""
         if self._options:
-            keys = self.held(value) if self.kind == "checkbox" else [self.held(value)]
+            keys = self.input_value(value) if self.kind == "checkbox" else [self.input_value(value)]
             return joined(self._options[key].label if key in self._options else key for key in keys)
         if self.column.column_type == "BOOLEAN":
             return _("Yes") if value else _("No")
-        return datetimes.text(value, self._zone) if self.is_moment else self.held(value)
+        return datetimes.text(value, self._zone) if self.is_moment else self.input_value(value)
 
-    def held(self, value: Any) -> Any:
-        """What the control holds for a stored value."""
+    def input_value(self, value: Any) -> Any:
+        """Return what the control's input holds for a stored value."""
         if self.kind == "switch":
             return bool(value)
         if self.kind == "checkbox":
@@ -73,22 +73,22 @@ class Control:
             return self._key(value)
         if self.column.column_type in ("JSON", "BOOLEAN"):
             return jsontext.dumps(value)
-        return datetimes.held(value, self._zone) if self.is_moment else str(value)
+        return datetimes.input_value(value, self._zone) if self.is_moment else str(value)
 
     def _key(self, value: Any) -> str:
-        """An option's, or else the value itself, which is from before the options changed."""
+        """Return the key of a value's option or, if it is no longer offered, the value itself as text."""
         spelt = jsontext.dumps(value)
         return self._keys.get(spelt, surrogates.escape(value) if isinstance(value, str) else spelt)
 
-    def read(self, held: Any) -> Any:
-        """The value that is meant by what the control holds. `rows` judges it."""
+    def read(self, content: Any) -> Any:
+        """Return the value that an input's content stands for. `rows` validates it."""
         if self.kind == "switch":
-            return held
+            return content
         if self.kind == "checkbox":
-            return [self._options[key].value if key in self._options else key for key in held]
-        if held in self._options:
-            return self._options[held].value
-        text = re.sub(r"\r\n?", "\n", held or "")
+            return [self._options[key].value if key in self._options else key for key in content]
+        if content in self._options:
+            return self._options[content].value
+        text = re.sub(r"\r\n?", "\n", content or "")
         if not text.strip():
             return "" if not self.column.nullable and self.column.default_value == "" else None
         if self.column.column_type == "JSON" and not self._options:
@@ -97,24 +97,26 @@ class Control:
             return datetimes.read(text.strip(), self._zone)
         return text if self.kind == "textarea" else text.strip()
 
-    def fingerprint(self, held: Any) -> str:
-        """The same for what a browser was sent and what it sends back untouched, even if respelt."""
-        value = self.read(sorted(set(held)) if self.kind == "checkbox" else held)
+    def fingerprint(self, content: Any) -> str:
+        """Return a digest of an input's content that stays the same if a browser only respells it."""
+        value = self.read(sorted(set(content)) if self.kind == "checkbox" else content)
         return sha256(jsontext.dumps(values.clean_if_possible(self.column, value)).encode()).hexdigest()[:16]
 
-    def choices(self, held: Any = "") -> list[tuple[str, str]]:
+    def choices(self, content: Any = "") -> list[tuple[str, str]]:
         if self.kind == "switch":
             return [("true", _("Yes")), ("false", _("No"))]
         kept = [
-            key for key in (held if isinstance(held, list) else [held]) if key and key not in self._options
+            key
+            for key in (content if isinstance(content, list) else [content])
+            if key and key not in self._options
         ]
         return [
             *((key, option.label) for key, option in self._options.items()),
             *((key, _("%(value)s (no longer offered)") % {"value": key}) for key in kept),
         ]
 
-    def widget(self, held: Any) -> forms.Widget:
-        """One that can hold this value without loss."""
+    def widget(self, content: Any) -> forms.Widget:
+        """Return a Django widget that can hold this content without loss."""
         attrs: dict[str, Any] = {"placeholder": self.field.placeholder or False}
         if self.is_moment:
             return datetimes.MomentInput(self._zone, self.field.placeholder, picker=self.kind == "datetime")
@@ -122,15 +124,15 @@ class Control:
             case "switch":
                 return forms.CheckboxInput({"role": "switch"})
             case "checkbox":
-                return forms.CheckboxSelectMultiple(choices=self.choices(held))
+                return forms.CheckboxSelectMultiple(choices=self.choices(content))
             case "radio":
                 blank = [] if self.required else [("", _("None"))]
-                return forms.RadioSelect(choices=self.choices(held) + blank)
+                return forms.RadioSelect(choices=self.choices(content) + blank)
             case "select":
-                return forms.Select(choices=[("", self.field.placeholder), *self.choices(held)])
+                return forms.Select(choices=[("", self.field.placeholder), *self.choices(content)])
             case "date":
                 return forms.TextInput({"type": "date"})
-        if self.kind == "textarea" or "\n" in held or "\r" in held:
+        if self.kind == "textarea" or "\n" in content or "\r" in content:
             return forms.Textarea({**attrs, "rows": 4})
         # A number too: a browser's own number box sends nothing for text that it cannot read.
         return forms.TextInput(attrs)

@@ -1,4 +1,4 @@
-"""A DATETIME on a page, where it is read, typed and searched for by the clocks of the member's zone.
+"""Shows, reads and searches for a DATETIME by the clocks of the member's time zone.
 
 When those clocks change, they skip some times or show them twice. Neither is guessed at.
 """
@@ -30,7 +30,7 @@ def text(stored: Any, zone: tzinfo) -> str:
     return times.shown(moment, zone, seconds=bool(moment.second))
 
 
-def held(stored: str, zone: tzinfo) -> str:
+def input_value(stored: str, zone: tzinfo) -> str:
     """Return what a control holds for a stored moment: the clocks' time, with an offset if it needs one."""
     moment = times.in_zone(datetime.fromisoformat(stored), zone)
     clock = moment.replace(tzinfo=None)

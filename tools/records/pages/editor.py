@@ -29,9 +29,9 @@ class RowEditor(forms.Form):
         # Fingerprints of the values that the page was opened with. They go there and back.
         self._seen: dict[str, str] = {}
         for control in self._controls:
-            held = control.held(row[control.name] if row else control.column.default_value)
+            content = control.input_value(row[control.name] if row else control.column.default_value)
             self.fields[control.name] = forms.Field(
-                label=control.title, initial=held, required=False, widget=control.widget(held)
+                label=control.title, initial=content, required=False, widget=control.widget(content)
             )
             self.fields[control.name].help_text = control.hint
             if control.required and control.kind not in ("radio", "checkbox", "switch"):
@@ -40,9 +40,11 @@ class RowEditor(forms.Form):
                 if posted is not None and not {control.name, f"seen-{control.name}"} & posted.keys():
                     # It was published after the page was opened, so its absence isn't a cleared box.
                     cast(QueryDict, self.data).setlist(
-                        control.name, held if isinstance(held, list) else [held]
+                        control.name, content if isinstance(content, list) else [content]
                     )
-                self._seen[control.name] = self.data.get(f"seen-{control.name}") or control.fingerprint(held)
+                self._seen[control.name] = self.data.get(f"seen-{control.name}") or control.fingerprint(
+                    content
+                )
 
     def lines(self) -> Iterator[tuple[Control, forms.BoundField]]:
         return ((control, self[control.name]) for control in self._controls)
@@ -75,7 +77,7 @@ class RowEditor(forms.Form):
         return True
 
     def show_refusal(self, error: PlatformError) -> None:
-        """Each problem at its field, where the page has one."""
+        """Add each of an error's problems to its field or, if the page has none, to the form."""
         for problem in (error.data or {}).get("problems") or [{"path": "", "message": error.message}]:
             if problem["path"] in self.fields:
                 self.add_error(problem["path"], problem["message"])

@@ -1,4 +1,4 @@
-"""What other apps add to the pages of a form's rows, as approvals add their decisions."""
+"""Lets other apps add to the pages of a form's rows, as approvals add their decisions."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
@@ -12,11 +12,11 @@ from tools.records.forms.published import PublishedForm
 class ListColumn(NamedTuple):
     title: str
     cells: Mapping[int, SafeString]
-    """By the row's id."""
+    """The cells, by their row's id."""
 
 
 class PageExtension(Protocol):
-    """Each method returns None where it has nothing to add."""
+    """An app's additions to the pages. Each method returns None where it has nothing to add."""
 
     def column(self, identity: Identity, form: PublishedForm, ids: Sequence[int]) -> ListColumn | None:
         """Return a column for these rows of the list, in a number of queries that doesn't grow with them."""
@@ -29,16 +29,16 @@ class PageExtension(Protocol):
 
 
 registered: list[PageExtension] = []
-"""Apps add theirs as they start."""
+"""The extensions, which apps add as they start."""
 
 
 def columns(identity: Identity, form: PublishedForm, ids: Sequence[int]) -> list[ListColumn]:
-    return [column for annex in registered if (column := annex.column(identity, form, ids))]
+    return [column for extension in registered if (column := extension.column(identity, form, ids))]
 
 
 def sections(identity: Identity, form: PublishedForm, pk: int) -> list[SafeString]:
-    return [section for annex in registered if (section := annex.section(identity, form, pk))]
+    return [section for extension in registered if (section := extension.section(identity, form, pk))]
 
 
 def edit_warnings(identity: Identity, form: PublishedForm, pk: int) -> list[str]:
-    return [warning for annex in registered if (warning := annex.edit_warning(identity, form, pk))]
+    return [warning for extension in registered if (warning := extension.edit_warning(identity, form, pk))]

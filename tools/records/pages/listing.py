@@ -1,4 +1,7 @@
-"""A list page's query string: `q`, `sort` (a field, after a minus for descending), `page` and `is-FIELD`."""
+"""Builds a form's list page from its query string.
+
+The parameters are `q`, `sort` (a field, after a minus for descending), `page` and `is-FIELD`.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -62,7 +65,7 @@ class ListPage:
             raise invalid_request(problems(error)) from None
 
     def page(self, identity: Identity) -> Page[Any]:
-        """The last one for a number past the end, as after deleting that page's only row."""
+        """Return the page asked for, or the last if that is past the end, as after deleting its only row."""
         search, typed = self.search(), self._query.get("page", "")
         number = max(int(typed), 1) if typed.isdecimal() and len(typed) < 10 else 1
         found = rows.page(identity, self.form, search, number, PAGE_SIZE)

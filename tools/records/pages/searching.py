@@ -1,4 +1,4 @@
-"""A list page searches and sorts what it shows. Programs get `rows.Search`, which goes by what is stored."""
+"""Searches and sorts a list page by what it shows. Programs get `rows.Search`, which uses stored values."""
 
 from django.db.models import Case, Expression, F, Q, TextField, Value, When
 from django.db.models.functions import Cast, Replace, StrIndex
@@ -19,7 +19,7 @@ _NO_ROW = Q(pk__in=[])
 
 
 class ListSearch(rows.Search):
-    """Text goes without case and accents, a choice by its label, and a time by the member's clocks."""
+    """A search that ignores case and accents, and takes choices by label and times in the member's zone."""
 
     def keyword_test(self, form: RowForm, column: Column, phrase: str) -> Q:
         control, name = _control(form, column), attribute(column.column_name)

@@ -1,4 +1,4 @@
-"""An entry page that is sent twice with the same values, as by a double click, adds one row."""
+"""Adds only one row when an entry page is sent twice with the same values, as by a double click."""
 
 from datetime import timedelta
 from hashlib import sha256
@@ -18,7 +18,7 @@ KEPT = timedelta(days=1)
 def add_once(
     identity: Identity, form: PublishedForm, data: dict[str, Any], page: str
 ) -> tuple[int | None, bool]:
-    """The row's id, and whether this call added it. `page` differs each time that the page is shown."""
+    """Return the row's id, and whether this call added it. `page` differs each time that a page is shown."""
     # The values count too, because someone who goes back to the page and changes them means another row.
     digest = sha256(ascii((identity.user_id, form.code, page, data)).encode()).hexdigest()
     known = Submission.rows.of(identity.tenant_id)

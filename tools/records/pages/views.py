@@ -1,4 +1,4 @@
-"""A row's pages carry the list's query string along, so that one comes back to the same place in it."""
+"""The views of a form's rows. A row's pages keep the list's query string, to return to the same place."""
 
 from typing import Any
 from uuid import uuid4

@@ -1,4 +1,4 @@
-"""Rows, reached through a published form. Pages, API and tools all come here, with data keyed by field."""
+"""Reads and writes rows through a published form, with data keyed by field, for pages, API and tools."""
 
 from tools.records.rows.reading import RowCondition, RowPage, Search, get, page, stream
 from tools.records.rows.undo import undo

@@ -1,4 +1,4 @@
-"""Row writes as a person is shown them, and their dry runs. Any argument may hold Unknown."""
+"""Describes row writes for the manifest, and dry-runs them. Any argument may hold Unknown."""
 
 from contextlib import suppress
 from dataclasses import replace

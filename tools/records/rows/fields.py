@@ -1,4 +1,4 @@
-"""A form's view of its table: data comes and goes by field, and is stored by column."""
+"""Converts and validates rows between a form, which keys data by field, and its table's columns."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -18,12 +18,12 @@ from tools.records.tables.specs import Column, TableSpec
 Row = dict[str, Any]
 """Values by column, in their JSON form."""
 
-PROBLEMS_SHOWN = 200
+MAX_PROBLEMS = 200
 _ID = Column.model_construct(column_name="id", column_type="LONG")
 
 
 class RowForm(Protocol):
-    """What rows need of a published form."""
+    """The parts of a published form that reading and writing rows need."""
 
     @property
     def code(self) -> str: ...
@@ -37,7 +37,7 @@ class RowForm(Protocol):
 
 
 def by_field(form: RowForm, row: Row) -> dict[str, Any]:
-    """Those of these values that the form shows."""
+    """Return those of a row's values that the form shows, keyed by field."""
     return {field.field: row[field.column] for field in form.fields if field.column in row}
 
 
@@ -68,7 +68,7 @@ def unknown_field(name: str, known: Iterable[str]) -> str:
 def refusal(code: str, lead: str, problems: dict[str, str], status: int = 400) -> PlatformError:
     shown = [
         (surrogates.escape(path[:100]), surrogates.escape(message)) for path, message in problems.items()
-    ][:PROBLEMS_SHOWN]
+    ][:MAX_PROBLEMS]
     causes = " ".join(f"{path}: {message}" for path, message in shown)
     data = {"problems": [{"path": path, "message": message} for path, message in shown]}
     return PlatformError(code, f"{lead} {causes}", status=status, data=data)
@@ -80,7 +80,7 @@ def not_found(form: RowForm, pk: int) -> PlatformError:
 
 
 class RowData:
-    """Data for one row: the values that are good, and what is wrong with the others."""
+    """The validated data for one row: the good values by column, and the others' problems by field."""
 
     def __init__(self, form: RowForm, spec: TableSpec, data: dict[str, Any]) -> None:
         self._form, self._spec = form, spec
@@ -88,7 +88,7 @@ class RowData:
         self.problems: dict[str, str] = {}
         fields = {field.field: field for field in form.fields}
         for name, value in without_stamps(data).items():
-            if len(self.problems) >= PROBLEMS_SHOWN:
+            if len(self.problems) >= MAX_PROBLEMS:
                 break
             if name in STAMPS:
                 self.problems[name] = _("Every row gets this by itself, and it cannot be set. Leave it out.")
@@ -147,8 +147,8 @@ def _cleaned(field: Any, column: Column, value: Any) -> Any:
 
 
 def _chosen(choices: list[Any], value: Any) -> Any:
-    """The choice that is meant. A page sends 2 as text, and a person may type High for high."""
-    for spelling in (repr, _loosely):
+    """Return the choice that a value means. A page sends 2 as text, and a person may type High for high."""
+    for spelling in (repr, _normalized):
         wanted = spelling(value)
         if len(matches := [choice for choice in choices if spelling(choice) == wanted]) == 1:
             return matches[0]
@@ -158,7 +158,7 @@ def _chosen(choices: list[Any], value: Any) -> Any:
     )
 
 
-def _loosely(value: Any) -> str:
-    """Numbers go by their worth, since a DECIMAL column gives the choice 2 back as 2.00."""
+def _normalized(value: Any) -> str:
+    """Return a value's text without case or trailing zeros, as a DECIMAL gives the choice 2 back as 2.00."""
     text = str(value).strip().casefold()
     return text.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d+", text) else text

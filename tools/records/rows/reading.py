@@ -1,4 +1,4 @@
-"""Reading rows: one, a page, or all that match."""
+"""Reads a form's rows: one, a page, or all that match."""
 
 import builtins
 import re
@@ -106,7 +106,7 @@ def page(
 
 
 def stream(identity: Identity, form: RowForm, search: Search, batch: int = 500) -> Iterator[dict[str, Any]]:
-    """For an export. Any refusal comes from this call, and the rows are then read a batch at a time."""
+    """Return the matching rows for an export. This call raises any error; rows are then read in batches."""
     authorize(identity, form, form.permission("export"))
     # With the ids settled first, a write meanwhile can't make a row come twice or be passed over.
     ids = list(_matching(form, search).values_list("id", flat=True))
@@ -235,14 +235,14 @@ def _span(column: Column, value: Any) -> tuple[Any, Any]:
 
 
 def _operand(column: Column, value: Any) -> Any:
-    """It must be of the column's kind, but needn't fit: a price can be more than 9.995."""
+    """Return a value to compare with. It has the column's kind but needn't fit: a price can exceed 9.995."""
     if column.column_type in values.TEXTS:
-        roomy: dict[str, Any] = {"column_type": "LONG_TEXT", "length": None}
+        widened: dict[str, Any] = {"column_type": "LONG_TEXT", "length": None}
     elif column.column_type == "DECIMAL":
         scale = min(limits.DECIMAL_PLACES, limits.DECIMAL_DIGITS - (column.length or 0) + (column.scale or 0))
-        roomy = {"length": limits.DECIMAL_DIGITS, "scale": scale}
+        widened = {"length": limits.DECIMAL_DIGITS, "scale": scale}
     else:
-        roomy = {"column_type": "LONG"} if column.column_type in values.INTEGER_BITS else {}
-    if (operand := values.clean(column.model_copy(update=roomy), value)) is None:
+        widened = {"column_type": "LONG"} if column.column_type in values.INTEGER_BITS else {}
+    if (operand := values.clean(column.model_copy(update=widened), value)) is None:
         raise ValueError(_("Give a value. To find rows that have none, use IS_NULL."))
     return operand

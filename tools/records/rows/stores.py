@@ -1,4 +1,4 @@
-"""Where a write goes: the table itself, or a dry run's notes on top of it."""
+"""The stores that a row write goes to: the table itself, or a dry run's notes on top of it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from tools.records.tables.specs import TableSpec
 
 
 class Store(ABC):
-    """One form's rows, as one identity finds them. Deleted rows aren't there."""
+    """The rows of one form, as one identity reads and writes them. Deleted rows are not found."""
 
     identity: Identity
     form: RowForm
@@ -31,7 +31,7 @@ class Store(ABC):
 
     @abstractmethod
     def find(self, wanted: Row) -> tuple[int, Row] | None:
-        """The row that has this id, or these values of a unique index."""
+        """Return the id and the values of the row that has this id, or these values of a unique index."""
 
     @abstractmethod
     def insert(self, row: Row) -> int: ...
@@ -72,7 +72,7 @@ class Store(ABC):
 
 
 class TableStore(Store):
-    """It lasts for the transaction that holds its table. Each write sends its news."""
+    """The real table, within the transaction that locks it. Each write sends `row_changed`."""
 
     def __init__(self, identity: Identity, form: RowForm, table: Table, depth: int) -> None:
         self.identity, self.form, self._depth = identity, form, depth
@@ -89,31 +89,31 @@ class TableStore(Store):
     def insert(self, row: Row) -> int:
         row = self._stamped(row)
         added = self._model(**_attributes(row))
-        with self._refusing(None, row):
+        with self._explaining_errors(None, row):
             prepared.insert(added)
-        self._tell("create", added.pk, row)
+        self._send_event("create", added.pk, row)
         return added.pk
 
     def update(self, pk: int, row: Row, changes: Row) -> None:
         edited = frozenset(name for name, value in changes.items() if not values.same(row[name], value))
-        self._tell("update", pk, self._set(pk, row, changes), edited=edited)
+        self._send_event("update", pk, self._set(pk, row, changes), edited=edited)
 
     def delete(self, pk: int, row: Row) -> None:
         self._set(pk, row, {"deleted": pk})
-        self._tell("delete", pk, row)
+        self._send_event("delete", pk, row)
 
     def restore(self, pk: int, row: Row) -> None:
-        self._tell("create", pk, self._set(pk, row, {"deleted": 0}), restored=True)
+        self._send_event("create", pk, self._set(pk, row, {"deleted": 0}), restored=True)
 
     def _set(self, pk: int, row: Row, changes: Row) -> Row:
         """Store the changes, and return the row with them."""
         stamped = changes | {"update_time": _now()}
-        with self._refusing(pk, row | changes):
+        with self._explaining_errors(pk, row | changes):
             self._model.objects.filter(pk=pk).update(**_attributes(stamped))
         return row | stamped
 
     @contextmanager
-    def _refusing(self, pk: int | None, row: Row) -> Iterator[None]:
+    def _explaining_errors(self, pk: int | None, row: Row) -> Iterator[None]:
         try:
             yield
         except DatabaseError as error:
@@ -131,7 +131,7 @@ class TableStore(Store):
             raise PlatformError("ROW_REFUSED", message, status=409) from error
         physical.check_as_registered(self._table)
 
-    def _tell(self, event_type: Any, pk: int, row: Row, **details: Any) -> None:
+    def _send_event(self, event_type: Any, pk: int, row: Row, **details: Any) -> None:
         data, idle = flat(self.form, pk, row), self.form.idle_followers
         event = signals.FormEvent(
             self.identity, self.form.code, event_type, pk, data, self._depth, idle, **details
@@ -149,7 +149,7 @@ def _attributes(row: Row) -> dict[str, Any]:
 
 @contextmanager
 def opened(identity: Identity, form: RowForm, depth: int, *, alone: bool = False) -> Iterator[TableStore]:
-    """All that is done with it happens or none does."""
+    """Yield the form's TableStore, in a transaction that locks its table."""
     with transaction.atomic():
         yield TableStore(identity, form, locks.hold(form.table, alone=alone), depth)
 
@@ -183,7 +183,7 @@ class RehearsedStore(Store):
         return found[0], self._as_altered(found[1])
 
     def _as_altered(self, row: Row) -> Row:
-        """With the columns that earlier steps would have added, in the types that they would have set."""
+        """Return a row with the columns and the types that earlier steps would have given it."""
         return row | {
             name: values.clean_if_possible(column, row.get(name, column.default_value))
             for name, column in self.spec.by_name.items()
@@ -201,15 +201,15 @@ class RehearsedStore(Store):
 
     def delete(self, pk: int, row: Row) -> None:
         lookup.note_row(self._rehearsal, self.spec, pk, None)
-        self._rehearsal.made[self._grave(pk)] = row
+        self._rehearsal.made[self._deleted_key(pk)] = row
 
     def load_deleted(self, pk: int) -> Row | None:
-        """Only a rehearsed write is undone here, so only a rehearsed deletion is known."""
-        row = self._rehearsal.made.get(self._grave(pk))
+        """Return a row whose deletion was simulated. No real write is ever undone here."""
+        row = self._rehearsal.made.get(self._deleted_key(pk))
         return row and self._as_altered(row)
 
     def restore(self, pk: int, row: Row) -> None:
         self.update(pk, row, {})
 
-    def _grave(self, pk: int) -> tuple[str, str]:
+    def _deleted_key(self, pk: int) -> tuple[str, str]:
         return f"deleted:{self.spec.table_name}", str(pk)

@@ -1,4 +1,4 @@
-"""Taking a write back, unless that would overwrite what has been written since."""
+"""Undoes a row write, unless that would overwrite what has been written since."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,7 +19,7 @@ def undo(identity: Identity, form: RowForm, write: Write, *, depth: int = 0) -> 
 
 
 def undo_in(store: Store, write: Write) -> Write | None:
-    """It needs the permissions that the write needed. None says that it had been taken back already."""
+    """Undo a write, which takes its permissions. Return the reversal, or None if it is undone already."""
     authorize(store.identity, store.form, *permissions(store.form, write.operation))
     row = store.load(write.id)
     if write.after is None:
@@ -80,7 +80,7 @@ def _less_increment(held: Any, before: Any, after: Any) -> str:
 
 
 def _differing(store: Store, row: Row, expected: Row) -> list[str]:
-    """A column's type may have changed since, and with it the spelling of a value."""
+    """Return the columns that don't hold the expected values, allowing for a change of type since."""
     return [
         name
         for name, value in expected.items()

@@ -15,7 +15,7 @@ ROW_CHANGED = "ROW_CHANGED"
 
 
 class RowUpdate:
-    """An update by column. Making one checks all that can be checked without the row."""
+    """An update, keyed by column. Its constructor makes every check that doesn't need the row."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Row writes. Each checks and then applies, in a store, so a dry run takes the very same path."""
+"""Checks and applies row writes. Each works on a store, so a dry run takes the same path as a real call."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -72,7 +72,7 @@ def delete(identity: Identity, form: RowForm, pk: int, *, depth: int = 0) -> Wri
 
 @contextmanager
 def editing(identity: Identity, form: RowForm, pk: int) -> Iterator[dict[str, Any]]:
-    """The row as `get` gives it. Nobody else can change it until the block ends."""
+    """Yield a row as `get` returns it, locked until the block ends."""
     authorize(identity, form, form.permission("update"), form.permission("query"))
     with opened(identity, form, 0) as store:
         yield flat(form, pk, existing(store, pk))

@@ -1,6 +1,7 @@
-"""Adding and changing columns.
+"""Adds columns to a table, and changes them.
 
-Each goes from how the database has it to how it is wanted, so a repeat after a crash does what is left.
+Each column goes from how the database has it to how it is wanted, so a repeat after a crash does what is
+left.
 """
 
 from collections.abc import Callable
@@ -25,7 +26,11 @@ PERMISSION = "agent:datamodel:update"
 def alter(
     identity: Identity, alteration: Alteration, check: Callable[[TableSpec], None] = lambda spec: None
 ) -> CreateResult:
-    """`check` may refuse the table as it is found, under its lock, if there is anything to change."""
+    """Apply an alteration, and return the table.
+
+    If there is anything to change, `check` is given the table as it is found under its lock, and may refuse
+    it.
+    """
     identity.require(PERMISSION)
     tenant_id, name = identity.tenant_id, alteration.table_name
     with locks.restructuring(tenant_id, name) as database:
@@ -128,7 +133,9 @@ def _check_stored(
         if old or not column.nullable:
             physical.check_rebuildable(database, tenant_id, present.table_name)
         if conversion.is_at_risk(old, column):
-            conversion.check(old, column, Editor(tenant_id, present, database).held(column.column_name))
+            conversion.check(
+                old, column, Editor(tenant_id, present, database).column_values(column.column_name)
+            )
 
 
 def _apply(editor: Editor, registered: TableSpec, wanted: TableSpec, alteration: Alteration) -> None:

@@ -1,4 +1,4 @@
-"""Whether a column's values would survive a change of its shape."""
+"""Checks that a column's values would survive a change of its type, size or nullability."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -22,7 +22,10 @@ def is_at_risk(old: Column | None, new: Column) -> bool:
 
 
 def check(old: Column | None, new: Column, held: Iterable[tuple[int, Any]]) -> None:
-    """`held` gives each row's id and value. Deleted rows count, since an undo may bring them back."""
+    """Raise TABLE_WOULD_LOSE_DATA unless each value, given with its row's id, fits the new column.
+
+    Pass deleted rows too, since an undo may bring them back.
+    """
     for pk, value in held:
         try:
             _check_value(old, new, value)

@@ -1,4 +1,4 @@
-"""Making a table, and registering one that exists. Either can be repeated after a crash at any point."""
+"""Creates a table, or registers one that exists. Either can be repeated after a crash at any point."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ PERMISSION = "agent:datamodel:create"
 class CreateResult(NamedTuple):
     table: Table
     skipped: bool
-    """It was so already."""
+    """Whether the table was as wanted already."""
 
 
 def create(identity: Identity, spec: TableSpec) -> CreateResult:
@@ -91,7 +91,7 @@ def _enter(identity: Identity, spec: TableSpec) -> Table:
 
 
 def _identical(rehearsal: Rehearsal, spec: TableSpec) -> Table | None:
-    """The registered table of this name, if any. It must be just what is asked for."""
+    """Return the registered table of this name, if any. Raise a conflict if it differs from the spec."""
     if (table := lookup.find_or_none(rehearsal, spec.table_name)) is None:
         return None
     if differences := _differences(table.spec, spec):
@@ -120,7 +120,10 @@ def _differences(one: TableSpec, other: TableSpec) -> list[str]:
 
 
 def _unfinished(rehearsal: Rehearsal, spec: TableSpec, database: BaseDatabaseWrapper) -> TableSpec | None:
-    """The unregistered SQL table of this name, if any. It must be what a crash of this call would leave."""
+    """Return the unregistered SQL table of this name, if any.
+
+    Raise a conflict unless it is what a crash of this very call would leave.
+    """
     tenant_id, name = rehearsal.tenant_id, spec.table_name
     if not physical.exists(database, tenant_id, name):
         return None

@@ -1,4 +1,4 @@
-"""The statements that make and change tables, to run or to show. They hold checked names, and no values."""
+"""Runs or collects the statements that create and change tables. They hold checked names, and no values."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -18,7 +18,7 @@ class Editor:
     """Takes one table from the columns that it has to others, a statement at a time."""
 
     def __init__(self, tenant_id: int, spec: TableSpec, database: BaseDatabaseWrapper | None = None) -> None:
-        """Without a database, it only collects the statements."""
+        """Edit the table in `database` or, without one, only collect the statements."""
         # Entering it would open a transaction of its own on SQLite, and check every key in the file.
         self._editor: Any = (
             SqliteEditor(database, naming.physical_name(tenant_id, spec.table_name))
@@ -65,8 +65,8 @@ class Editor:
             if respelled:
                 self._write(field, respelled)
 
-    def held(self, column_name: str) -> Iterator[tuple[int, Any]]:
-        """Each row's id and value, a batch at a time."""
+    def column_values(self, column_name: str) -> Iterator[tuple[int, Any]]:
+        """Yield each row's id and its value in a column, reading a batch at a time."""
         rows = self.model().objects.using(self._editor.connection.alias).order_by("id")
         value = dynamic.attribute(column_name) if column_name in self.columns else Value(None, TextField())
         remaining = rows = rows.values_list("id", value)
@@ -75,13 +75,18 @@ class Editor:
             remaining = rows.filter(pk__gt=batch[-1][0])
 
     def _respelled(self, old: Column, new: Column) -> list[tuple[int, Any]]:
-        """MySQL converts values itself. SQLite keeps text as it is, or reads digits in it as a float."""
+        """Return the converted values that must be written back after a change of type on SQLite.
+
+        MySQL converts values itself. SQLite keeps text as it is, or reads digits in it as a float.
+        """
         if self._editor.collect_sql or self._editor.connection.vendor != "sqlite":
             return []
         if old.type_text == new.type_text or new.column_type in values.TEXTS:
             return []
         return [
-            (pk, values.clean(new, value)) for pk, value in self.held(old.column_name) if value is not None
+            (pk, values.clean(new, value))
+            for pk, value in self.column_values(old.column_name)
+            if value is not None
         ]
 
     def _write(self, field: Any, rows: list[tuple[int, Any]]) -> None:

@@ -99,7 +99,7 @@ class ColumnField(models.Field):
 
 
 class UniqueIndex(models.Index):
-    """Unlike a constraint, it keeps its name on SQLite, and is added there without a rebuild."""
+    """A unique index that, unlike a constraint, keeps its name on SQLite and needs no rebuild there."""
 
     def create_sql(self, model: Any, schema_editor: Any, using: str = "", **kwargs: Any) -> Any:
         sql = "CREATE UNIQUE INDEX %(name)s ON %(table)s (%(columns)s)"
@@ -107,7 +107,7 @@ class UniqueIndex(models.Index):
 
 
 def attribute(column_name: str) -> str:
-    """The prefix keeps a column such as `save` or `pk` clear of the model's own names."""
+    """Return a column's attribute on the model. A prefix keeps `save` or `pk` clear of Django's own names."""
     return column_name if column_name in naming.SYSTEM_COLUMNS else f"c_{column_name}"
 
 
@@ -179,7 +179,7 @@ def _finder(model: RowModel, names: tuple[str, ...], lock: bool) -> Callable[...
 
 
 def comparable(column: Column) -> models.F | Collate:
-    """The column as it is sorted and compared."""
+    """Return the expression by which a column is sorted and compared."""
     name = attribute(column.column_name)
     if column.column_type == "DECIMAL" and connection.vendor == "sqlite":
         return Collate(name, "as_number")
@@ -187,8 +187,8 @@ def comparable(column: Column) -> models.F | Collate:
 
 
 @receiver(connection_created)
-def _teach_sqlite_decimals(connection: Borrower, **kwargs: Any) -> None:
-    """Only queries name this collation, so any SQLite client can still work with the file."""
+def _add_decimal_collation(connection: Borrower, **kwargs: Any) -> None:
+    """Add the collation that compares decimals. Only queries name it, so other clients can use the file."""
     # Defining it again would make SQLite forget every statement that it has compiled.
     if connection.vendor == "sqlite" and not connection.is_reused:
         connection.connection.create_collation("as_number", _compare)

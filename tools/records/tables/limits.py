@@ -1,4 +1,4 @@
-"""MySQL's limits. They are held on SQLite too, so that a workflow that runs on one runs on the other."""
+"""MySQL's limits on tables. They apply on SQLite too, so a workflow that runs on one runs on the other."""
 
 from typing import TYPE_CHECKING
 
@@ -24,14 +24,14 @@ _FIXED_BYTES = {"TINYINT": 1, "INT": 4, "LONG": 8, "BOOLEAN": 1, "DATE": 3, "DAT
 
 
 def width(column: "Column") -> int:
-    """The most bytes that it takes in a row. A character counts as four."""
+    """Return the most bytes that a column takes in a row. A character counts as four."""
     if column.length is None:
         return _FIXED_BYTES.get(column.column_type, 12)
     return column.length * 4 + 2 if column.column_type == "STRING" else column.length // 2 + 2
 
 
 def _width_in_page(column: "Column") -> int:
-    """InnoDB can move a long value out of the row's page, but not a short one."""
+    """Return the bytes that a column takes in its row's page. InnoDB moves only long values out of it."""
     return 42 if column.column_type in _UNBOUNDED or width(column) > 257 else width(column)
 
 

@@ -1,4 +1,4 @@
-"""A table's entry in the register is its lock. Row writers share it, and a change of structure has it alone.
+"""Locks a table by its entry in the register: shared for row writes, exclusive for a change of structure.
 
 Lock order: the name (changes of structure only), a form, the entry, rows.
 """
@@ -16,17 +16,17 @@ from agent_platform.errors import PlatformError
 from tools.records.models.tables import Table
 from tools.records.tables import naming
 
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 _SIDE = "business_ddl"
 
 
 def clause(*, alone: bool) -> str:
-    """Ends a query of an entry, to lock it. SQLite has one writer at a time."""
+    """Return the SQL suffix that locks an entry. SQLite has one writer at a time, and needs none."""
     return "" if connection.vendor == "sqlite" else " FOR UPDATE" if alone else " LOCK IN SHARE MODE"
 
 
 def hold(table: Table, *, alone: bool = False) -> Table:
-    """Keep the structure as it is until this transaction ends, and give the table as it is now."""
+    """Lock a table's structure until this transaction ends, and return the table as it is now."""
     sql = f"SELECT revision FROM {Table._meta.db_table} WHERE id = %s{clause(alone=alone)}"
     with connection.cursor() as cursor:
         cursor.execute(sql, [table.pk])
@@ -36,7 +36,7 @@ def hold(table: Table, *, alone: bool = False) -> Table:
 
 @contextmanager
 def restructuring(tenant_id: int, name: str) -> Iterator[BaseDatabaseWrapper]:
-    """A transaction for the register, and the connection for all that touches the table itself."""
+    """Open a transaction for the register, and yield the connection for all that touches the table."""
     try:
         with _ddl_connection(naming.physical_name(tenant_id, name)) as ddl, transaction.atomic():
             if connection.vendor == "mysql":
@@ -46,7 +46,7 @@ def restructuring(tenant_id: int, name: str) -> Iterator[BaseDatabaseWrapper]:
             yield ddl
     except DatabaseError as error:
         if is_unreachable(error):
-            raise  # A run outlasts that, and then repeats the step.
+            raise  # A run waits until the database is back, and then repeats the step.
         if is_transient(error):
             raise _busy(name) from error
         message = _("The database refused to change %(name)s: %(cause)s") % {"name": name, "cause": error}
@@ -62,10 +62,10 @@ def _ddl_connection(physical_name: str) -> Iterator[BaseDatabaseWrapper]:
     side = connections[_SIDE] = connection.copy(_SIDE)
     try:
         with side.cursor() as cursor:
-            cursor.execute("SET SESSION lock_wait_timeout = %s", [_PATIENCE_SECONDS])
+            cursor.execute("SET SESSION lock_wait_timeout = %s", [_TIMEOUT_SECONDS])
             # The server holds this until the connection's last statement ends, even if its process died.
             key = sha256(f"{side.settings_dict['NAME']}.{physical_name}".encode()).hexdigest()
-            cursor.execute("SELECT GET_LOCK(%s, %s)", [key, _PATIENCE_SECONDS])
+            cursor.execute("SELECT GET_LOCK(%s, %s)", [key, _TIMEOUT_SECONDS])
             if cursor.fetchone() != (1,):
                 raise _busy(physical_name)
         yield side

@@ -1,4 +1,4 @@
-"""Finding a tenant's tables, those of a dry run included."""
+"""Finds a tenant's tables, and keeps a dry run's notes on tables and rows."""
 
 from typing import Any
 
@@ -48,16 +48,18 @@ def note(rehearsal: Rehearsal, spec: TableSpec, replacing: Table | None = None) 
 
 
 def note_row(rehearsal: Rehearsal, spec: TableSpec, pk: int, row: dict[str, Any] | None) -> None:
-    """None stands for a row that would be deleted."""
+    """Let a dry run's later steps see this row. None stands for a row that would be deleted."""
     rehearsal.made[f"row:{spec.table_name}", str(pk)] = row
     for index in spec.indexes:
         if row is not None and index.unique:
-            rehearsal.made[_holder(spec.table_name, {name: row[name] for name in index.column_names})] = pk
+            rehearsal.made[_unique_key(spec.table_name, {name: row[name] for name in index.column_names})] = (
+                pk
+            )
 
 
 def noted_row(rehearsal: Rehearsal, table: str, wanted: dict[str, Any]) -> tuple[int, dict[str, Any]] | None:
-    """The noted row that has this id, or these values of a unique index."""
-    pk: Any = wanted["id"] if "id" in wanted else rehearsal.made.get(_holder(table, wanted))
+    """Return the noted row that has this id, or these values of a unique index, with its id."""
+    pk: Any = wanted["id"] if "id" in wanted else rehearsal.made.get(_unique_key(table, wanted))
     row = rehearsal.made.get((f"row:{table}", str(pk)))
     return (pk, row) if row is not None and wanted.items() <= {"id": pk, **row}.items() else None
 
@@ -66,8 +68,8 @@ def is_noted(rehearsal: Rehearsal, table: str, pk: int) -> bool:
     return (f"row:{table}", str(pk)) in rehearsal.made
 
 
-def _holder(table: str, key: dict[str, Any]) -> tuple[str, str]:
-    """Where the id of the last row to have had these values is noted."""
+def _unique_key(table: str, key: dict[str, Any]) -> tuple[str, str]:
+    """Return the key under which the id of the last row with these unique values is noted."""
     return f"key:{table}", repr(sorted(key.items()))
 
 

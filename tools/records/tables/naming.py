@@ -48,7 +48,7 @@ def namespace(tenant_id: int) -> str:
 
 
 def physical_name(tenant_id: int, table: str, index: str | None = None) -> str:
-    """What the database calls a tenant's table, or an index of it. Nothing else may be touched."""
+    """Return the SQL name of a tenant's table, or of an index of it. No other name may be touched."""
     name = namespace(tenant_id) + table_name(table)
     # No typed name has a double underscore, so none can pass for an index or for a shortened name.
     if index is not None:
@@ -59,6 +59,6 @@ def physical_name(tenant_id: int, table: str, index: str | None = None) -> str:
 
 
 def typed_name(tenant_id: int, physical: str) -> str | None:
-    """The reverse of `physical_name` for a table, where there is one."""
+    """Return the table's name that `physical_name` turned into this one, if that can be told."""
     name = physical.removeprefix(namespace(tenant_id))
     return name if _WORDS.fullmatch(name) else None

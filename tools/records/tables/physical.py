@@ -1,4 +1,4 @@
-"""Tables as the database has them, whatever the register says."""
+"""Reads tables as the database has them, whatever the register says."""
 
 import re
 from contextlib import suppress
@@ -43,7 +43,7 @@ _MYSQL_COLUMNS = """
 _SQLITE_COLUMNS = """
     SELECT name, type, NOT "notnull", pk AND lower(type) = 'integer' FROM pragma_table_info(%s) ORDER BY cid
 """
-_SQLITE_TIES = r"""
+_SQLITE_LOST_IN_REBUILD = r"""
     SELECT 1 FROM sqlite_master AS thing LEFT JOIN pragma_foreign_key_list(thing.name) AS tie
     WHERE tie."table" = %(name)s OR thing.tbl_name = %(name)s AND (thing.type = 'trigger' OR tie.id NOTNULL)
     UNION SELECT 1 FROM sqlite_master WHERE name = %(name)s AND sql REGEXP '(?i)\bcheck\s*\('
@@ -53,11 +53,11 @@ _SQLITE_TIES = r"""
 """
 
 
-class _Found(NamedTuple):
+class _SqlColumn(NamedTuple):
     name: str
     sql_type: str
     nullable: bool
-    counts_up: bool
+    auto_increments: bool
 
 
 def names(database: BaseDatabaseWrapper, tenant_id: int) -> list[str]:
@@ -70,7 +70,7 @@ def exists(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> bool:
 
 
 def read(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> TableSpec:
-    """Refuses a table on which rows would not behave as they do on any other."""
+    """Return an SQL table's spec. Refuse a table on which rows would not behave as they do on any other."""
     physical_name = naming.physical_name(tenant_id, name)
     if not (found := _columns(database, physical_name)):
         message = _("The database has no table %(physical)s, as %(name)s would be called there.")
@@ -94,10 +94,10 @@ def read(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> TableSpec:
         ) from None
 
 
-def _columns(database: BaseDatabaseWrapper, physical_name: str) -> list[_Found]:
+def _columns(database: BaseDatabaseWrapper, physical_name: str) -> list[_SqlColumn]:
     with database.cursor() as cursor:
         cursor.execute(_SQLITE_COLUMNS if database.vendor == "sqlite" else _MYSQL_COLUMNS, [physical_name])
-        return [_Found(row[0].lower(), row[1].lower(), bool(row[2]), bool(row[3])) for row in cursor]
+        return [_SqlColumn(row[0].lower(), row[1].lower(), bool(row[2]), bool(row[3])) for row in cursor]
 
 
 def check_as_registered(table: Table) -> None:
@@ -131,11 +131,11 @@ def _differing_columns(tenant_id: int, definition: str, _layout: str) -> list[st
 
 
 def check_rebuildable(database: BaseDatabaseWrapper, tenant_id: int, name: str) -> None:
-    """SQLite changes a column by making the table anew, which drops its rules and fires its keys."""
+    """Refuse a table that would lose its rules or fire its keys when SQLite rebuilds it for a change."""
     if database.vendor != "sqlite":
         return
     with database.cursor() as cursor:
-        cursor.execute(_SQLITE_TIES, {"name": naming.physical_name(tenant_id, name)})
+        cursor.execute(_SQLITE_LOST_IN_REBUILD, {"name": naming.physical_name(tenant_id, name)})
         if cursor.fetchone():
             message = _(
                 "The table %(name)s has triggers, foreign keys, checks, collations, generated columns or "
@@ -144,16 +144,16 @@ def check_rebuildable(database: BaseDatabaseWrapper, tenant_id: int, name: str) 
             raise PlatformError("TABLE_UNSUPPORTED", message % {"name": name}, status=409)
 
 
-def _type_of(found: _Found) -> str | None:
+def _type_of(found: _SqlColumn) -> str | None:
     for kind, pattern in _TYPES.items():
         if re.fullmatch(rf"({pattern}) ?(\([\d, ]+\))?", found.sql_type):
             return kind
     return None
 
 
-def _check_system_columns(found: list[_Found]) -> None:
+def _check_system_columns(found: list[_SqlColumn]) -> None:
     types = {each.name: _type_of(each) for each in found if each.name != "id"}
-    types |= {each.name: "LONG" for each in found if each.name == "id" and each.counts_up}
+    types |= {each.name: "LONG" for each in found if each.name == "id" and each.auto_increments}
     if wrong := [name for name, kind in _SYSTEM_TYPES.items() if types.get(name) != kind]:
         message = _(
             "It needs id (an auto-incrementing key), creator (bigint), create_time and update_time "
@@ -162,7 +162,7 @@ def _check_system_columns(found: list[_Found]) -> None:
         raise ValueError(message % {"names": listing(wrong)})
 
 
-def _column(database: BaseDatabaseWrapper, found: _Found) -> Column:
+def _column(database: BaseDatabaseWrapper, found: _SqlColumn) -> Column:
     kind = _type_of(found)
     sizes = (
         [int(size) for size in re.findall(r"\d+", found.sql_type)] if kind in ("STRING", "DECIMAL") else []

@@ -1,4 +1,4 @@
-"""What a table looks like. A valid spec is complete, and can be made on every database."""
+"""The models of a table's structure. A valid spec is complete, and can be created on every database."""
 
 import json
 from collections import Counter
@@ -78,13 +78,13 @@ class Column(StrictModel):
 
     @property
     def type_text(self) -> str:
-        """As in `DECIMAL(18,2)`."""
+        """Return the type with its sizes, as in `DECIMAL(18,2)`."""
         sizes = ",".join(str(size) for size in (self.length, self.scale) if size is not None)
         return f"{self.column_type}({sizes})" if sizes else self.column_type
 
     @property
     def shape(self) -> tuple[str, bool]:
-        """All that the database knows of it. Comments and defaults are in the register alone."""
+        """Return all that the database knows of the column, which is not its comment or its default."""
         return self.type_text, self.nullable
 
 
@@ -149,7 +149,7 @@ class TableSpec(StrictModel):
         return {column.column_name: column for column in self.columns}
 
     def column(self, name: str) -> Column | None:
-        """By its name in any letter case."""
+        """Return the column of this name in any letter case, or None."""
         return self.by_name.get(name.strip().lower())
 
     def text(self) -> str:
@@ -205,5 +205,5 @@ def refuse_repeats(names: Iterable[str]) -> None:
 
 @lru_cache(maxsize=512)
 def parse(text: str) -> TableSpec:
-    """The result is shared, so never change it."""
+    """Return the spec in a table's stored text. The result is cached and shared, so never change it."""
     return TableSpec.model_validate(json.loads(text))

@@ -12,7 +12,7 @@ _DEFAULTS = "SELECT lower(name), dflt_value FROM pragma_table_info(%s) WHERE dfl
 
 
 class SqliteEditor(DatabaseSchemaEditor):
-    """The platform sets no SQL defaults, but the program that made an imported table may rely on its own."""
+    """A schema editor that keeps SQL defaults, on which the maker of an imported table may rely."""
 
     def __init__(self, database: BaseDatabaseWrapper, physical_name: str) -> None:
         super().__init__(database)

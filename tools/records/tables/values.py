@@ -1,4 +1,4 @@
-"""What a column accepts, the same on every database.
+"""Validates and normalises a column's values, alike on every database.
 
 A value has one form throughout, the JSON in which rows are read: a DECIMAL is text with all its places, and
 dates and times are ISO 8601 text in UTC.
@@ -47,7 +47,7 @@ _TRUTH = {
 
 
 def clean(column: "Column", value: Any) -> Any:
-    """The value as the column would hold it, or a ValueError that says why it can't. None stays None."""
+    """Return a value as the column would hold it, or raise a ValueError that says why not. None is kept."""
     kind = column.column_type
     if isinstance(value, date | Decimal):  # As a page's form gives them.
         value = str(value)
@@ -64,12 +64,12 @@ def clean_if_possible(column: "Column", value: Any) -> Any:
 
 
 def same(one: Any, other: Any) -> bool:
-    """Python's own equality takes true for 1."""
+    """Tell whether two values are equal as JSON. Python's own equality takes true for 1."""
     return jsontext.dumps(one) == jsontext.dumps(other)
 
 
 def quoted(value: Any) -> str:
-    """A value for a message."""
+    """Return a value as short JSON text, for a message."""
     text = surrogates.escape(json.dumps(value, ensure_ascii=False, default=str))
     return text if len(text) <= 60 else text[:60] + "…"
 
@@ -171,7 +171,7 @@ def _boolean(column: "Column", value: Any) -> bool:
 
 
 def _day(value: Any) -> tuple[date, str]:
-    """The date at the start of a text, and the rest. The year comes first, as 01/02 could be either month."""
+    """Return the date that starts a text, and the rest. The year must come first, as 01/02 is ambiguous."""
     if isinstance(value, str) and (found := _DAY.fullmatch(value)) and int(found[1]) >= 1000:
         return date(int(found[1]), int(found[2]), int(found[3])), found[4].upper()
     raise ValueError

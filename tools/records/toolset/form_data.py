@@ -27,7 +27,7 @@ from tools.simulation import SimulatedCall, Simulation
 
 
 def _digits_as_number(pk: Any) -> Any:
-    """A trial's rows have ids below zero."""
+    """Return an id that is given as text as a number. It may be negative, as a trial's ids are."""
     return int(pk) if isinstance(pk, str) and re.fullmatch(r"-?\d{1,28}", pk.strip()) else pk
 
 

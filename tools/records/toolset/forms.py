@@ -46,7 +46,7 @@ class OneForm(StrictModel):
         return self.id
 
     def shown(self, rehearsal: Rehearsal, permission: str) -> tuple[str, Form | None]:
-        """For a preview: what to call the form, and the form itself to one who may use the tool."""
+        """Return what a preview calls the form, and the form itself if the asker has the permission."""
         with suppress(PlatformError, NotProbed):
             rehearsal.identity.require(permission)
             form = lookup.find(rehearsal, self.reference(rehearsal))
