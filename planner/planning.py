@@ -21,7 +21,7 @@ from agent_platform.llm.replies import DeltaKind
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from agent_platform.text import shorten
-from planner import checking, drafts, failures, permissions, prompt, schedules
+from planner import checking, drafts, failures, permissions, prompt, time_zone
 from planner.checking import CheckResult
 from planner.drafts import Draft
 from planner.models import Adoption
@@ -127,7 +127,7 @@ def _judged(
             *failures.in_sentences(denied_before),
         ]
         raise PlatformError("WORKFLOW_PLAN_REFUSED", moderate(" ".join(reasons)), status=422)
-    dsl = checking.completed(reply, code, base, schedules.zone_of(identity))
+    dsl = checking.completed(reply, code, base, time_zone.zone_of(identity))
     return reply, dsl, checking.judge(identity, dsl)
 
 

@@ -9,7 +9,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence, Kind
 from agent_platform.llm import failure_causes
 from agent_platform.llm.calls import ChatReply, ToolCall, chat
-from planner import failures, permissions, planning, schedules
+from planner import failures, permissions, planning, time_zone
 from planner.assistant import glossary, history, passages, prompts, side_calls
 from planner.assistant.conversations import shown
 from planner.assistant.models import Message
@@ -101,7 +101,7 @@ def _plan(turn: Turn, base: Definition | None) -> None:
 
 def _converse(turn: Turn, past: list[dict[str, Any]], query: str) -> ChatReply:
     fence, deadline = Fence(), monotonic() + ANSWER_SECONDS
-    times = f"{prompts.TIMES} {schedules.today_in_words(turn.identity)}"
+    times = f"{prompts.TIMES} {time_zone.today_in_words(turn.identity)}"
     parts = [turn.agent.persona, prompts.MANNER, times, *_knowledge(turn, query, fence, deadline)]
     messages = fence.explained([{"role": "system", "content": "\n\n".join(filter(None, parts))}, *past])
     turn.warnings += fence.warnings

@@ -11,7 +11,7 @@ from agent_platform.guards.fence import Fence
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.resources import contact_details
-from planner import checking, schedules
+from planner import checking, time_zone
 from planner.prompt import resource_list, static
 from planner.prompt.signatures import Signatures, one_line, outline
 from tools import gateway
@@ -35,7 +35,7 @@ def opening(identity: Identity, question: str, base: Definition | None = None) -
         "# What exists\nAs far as this person may know; a kind without a heading has nothing to show. "
         "Beyond these, use only what the request names exactly.\n"
         + resource_list.text(identity, f"{question} {jsontext.dumps(dsl)}", fence),
-        f"# The person\n{fence.around(asker, 'person')}\n{schedules.today_in_words(identity)}",
+        f"# The person\n{fence.around(asker, 'person')}\n{time_zone.today_in_words(identity)}",
     ]
     if base:
         runs = Execution.rows.of(identity.tenant_id).filter(workflow_code=base.code)
