@@ -3,12 +3,14 @@
 import html
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Annotated
 
 import pytest
 from django.db import connection, transaction
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError
+from agent_platform.hints import Hint
 from agent_platform.tenancy.secrets import find_secret
 from tests.planner.conftest import member, planner, planner_of
 from tests.plugin.triggers import FEEDS, ScanTrigger, scanned
@@ -18,6 +20,7 @@ from tests.support.runs import DEFINITIONS, RUNS, Run, Runs, at_once, notes, wor
 from tests.support.worker import eventually
 from tests.triggers.conftest import publisher, skips, theirs
 from tests.triggers.support import ONE, notices, row, set_active, started, switch
+from workflows.definitions.copying import copy
 from workflows.dsl.triggers import TRIGGERS
 from workflows.toolset.diagnosis import diagnose_workflow
 from workflows.triggers import polling
@@ -246,6 +249,23 @@ def test_a_secret_of_its_own_is_stored_apart_and_leaves_the_plan_hash_alone(runs
     [(key, name)] = row(saved).dsl["trigger"]["config"].items()
     assert (key, find_secret(tenant.pk, name).reveal()) == ("secretName", "hunter2")
     assert runs.manifest(id=saved)["planHash"] == runs.manifest(dsl)["planHash"]
+
+
+def test_a_resource_that_its_config_names_must_exist(runs, declare):
+    declare(**SOUND, __annotations__={"login": Annotated[str, Hint(names="secrets")]})
+
+    [error] = runs.validate(workflow(ONE, trigger={"type": "test", "config": {"login": "gone"}}))["errors"]
+
+    assert (error["rule"], error["path"]) == ("V42", "trigger.config.login")
+
+
+def test_a_copy_gets_a_key_of_its_own_where_the_type_asks_for_that(runs, owner, declare):
+    declare(**SOUND, base=ScanTrigger, renamed_in_copies="scanner")
+    original = runs.publish(workflow(ONE, trigger={"type": "test", "config": {"scanner": "dock"}}))
+
+    made = copy(owner.identity(), original, "twin", None, rewrite=True)
+
+    assert (made.draft.trigger_key, made.rewritten) == ("dock_twin", [("test", "dock", "dock_twin")])
 
 
 def test_an_exclusive_key_is_held_by_one_workflow_at_a_time(runs):

@@ -47,6 +47,6 @@ def _advance(definition: Definition, due: datetime, now: datetime) -> datetime |
     if following and following <= after:
         raise ValueError(f"next_due of {trigger.type_name} must return a time later than its argument.")
     row.update(trigger_next_fire_at=following)
-    with starting.skipping_on_error(definition), transaction.atomic():
+    with starting.skipping_on_error(definition):
         trigger.on_due(definition, due)
     return following

@@ -88,6 +88,7 @@ def _payload(form_code: str, event_type: str, data_id: int | None, data: dict[st
 
 
 def _listening_to_form(tenant_id: int, form_key: str) -> QuerySet[Definition]:
+    """Return the armed versions that listen for any change to a form, as a subquery of the form's."""
     endings = (FormEventTrigger.key_of("", event_type) for event_type in ("create", "update", "delete"))
     keys = [Concat(form_key, Value(ending), output_field=CharField()) for ending in endings]
     return Definition.rows.of(tenant_id).filter(trigger_armed=True, trigger_key__in=keys)

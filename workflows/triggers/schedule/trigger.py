@@ -39,8 +39,9 @@ class ScheduleTrigger(Trigger):
         "properties": {key: {"type": "string"} for key in ("triggerType", "scheduledFireTime", "cron")}
     }
     planner_notes = (
-        "{triggerType, scheduledFireTime: ISO 8601 in the trigger's time zone, cron}. A cron reads like \"0 "
-        "8 * * MON-FRI\". Its `timezone` is the person's, unless the request names another."
+        "{triggerType, scheduledFireTime: ISO 8601 in the trigger's time zone, cron}. "
+        'A cron reads like "0 8 * * MON-FRI". '
+        "Its `timezone` is the person's, unless the request names another."
     )
 
     cron: Annotated[
