@@ -12,7 +12,10 @@ const pages = import.meta.glob<ComponentType<object>>("./*/Page.tsx", { import: 
 const root = document.getElementById("app");
 const load = pages[`./${root?.dataset.page}/Page.tsx`];
 
-/** In place of a page whose code did not arrive. A browser asks for a module only once, so it takes a reload. */
+/**
+ * Stands in for a page whose code did not arrive. A browser asks for a module only once, so it takes a
+ * reload.
+ */
 function NotLoaded() {
   const error = new Error(t("The server cannot be reached. Check the connection, and try again."));
   return <Failure error={error} onRetry={() => location.reload()} />;

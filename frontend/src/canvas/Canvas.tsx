@@ -40,22 +40,22 @@ interface CanvasProps {
   marks?: Marks;
   selected?: string[];
   onSelect?: (ids: string[]) => void;
-  /** Start is no node of the definition, so it cannot be selected. */
+  /** Called for a click on Start, which is no node of the definition and so cannot be selected. */
   onStartClick?: () => void;
-  /** Makes it an editor. */
+  /** Receives each edit. Without it, the canvas is read-only. */
   onEdit?: Scene["onEdit"];
   /** Lets nodes be copied, even where they cannot be edited. It takes the page's copy and paste keys. */
   copyable?: boolean;
-  /** What a search of the palette finds besides the node types. */
+  /** The entries that a search of the palette finds besides the node types. */
   presets?: Preset[];
-  /** For a small picture, which shows all of the graph and has no controls. */
+  /** Draws a small picture, which shows the whole graph and has no controls. */
   compact?: boolean;
 }
 
 const NODE_TYPES = { card: Card, terminal: Terminal };
 const EDGE_TYPES = { link: Link };
 const ADDING_KEYS = ["Shift", "Control", "Meta"];
-/** From so many nodes on, there is a minimap; and only what is in view is in the page. */
+/** The numbers of nodes from which there is a minimap, and from which only visible nodes are rendered. */
 const [MINIMAP_FROM, CULLING_FROM] = [15, 60];
 const [NO_MARKS, NOTHING]: [Marks, never[]] = [{}, []];
 const ignore = () => {};

@@ -87,7 +87,10 @@ function legClass({ box, wired, taken, stale }: Face, leg: Leg): string {
     .join(" ");
 }
 
-/** Where connections arrive and leave. Dragging a leg's button draws one; pressing it offers the same in a list. */
+/**
+ * Draws a card's connection handles. Dragging a leg's button draws a connection; pressing it lists the
+ * targets.
+ */
 function Ways({ id, face, tabbable }: { id: string; face: Face; tabbable: boolean }) {
   const editor = use(EditorContext);
   const { box, label } = face;
@@ -190,7 +193,7 @@ function Findings({ findings }: { findings: Finding[] }) {
 
 const ICONS = { start: "play_arrow", end: "flag", fail: "report", missing: "link_off" };
 
-/** All that is drawn and is no node of the definition: its ends, those of a lane, and what an edge misses. */
+/** Draws a box that is no node of the definition: Start, End, a lane's ends, or an edge's missing target. */
 export const Terminal = memo(function Terminal({ id, data }: NodeProps<FlowNode>) {
   const editor = use(EditorContext);
   const { kind, cause } = data.box;
@@ -220,7 +223,7 @@ export const Terminal = memo(function Terminal({ id, data }: NodeProps<FlowNode>
   );
 });
 
-/** A cron expression in it is put into words, once the server has said how it is read. */
+/** Shows a card's summary. A cron expression in it is put into words once the server has parsed it. */
 function Summary({ summary, cron = "" }: Face) {
   const { data, loading, error } = usePreview(cron);
   const text =
@@ -228,7 +231,10 @@ function Summary({ summary, cron = "" }: Face) {
   return <p title={text}>{text}</p>;
 }
 
-/** Holds its own text, since the definition's comes back a render too late for the caret to stay put. */
+/**
+ * Edits a FAIL edge's message. It holds its own text, as the definition's comes a render too late for the
+ * caret.
+ */
 function Message({ initial, onChange }: { initial: string; onChange: (message: string) => void }) {
   const [{ text, given }, setState] = useState({ text: initial, given: initial });
   if (given !== initial) setState({ text: initial, given: initial });

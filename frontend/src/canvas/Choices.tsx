@@ -61,7 +61,7 @@ export function presetChoices(presets: Preset[], choose: (type: NodeType) => voi
   });
 }
 
-/** A list to search. Enter takes its first entry, and the arrow keys go through it. */
+/** Shows a searchable list. Enter picks its first entry, and the arrow keys move through it. */
 export function Choices({ choices, label }: { choices: Choice[]; label: string }) {
   const [query, setQuery] = useState("");
   const list = useRef<HTMLDivElement>(null);

@@ -44,7 +44,7 @@ export const Link = memo(function Link({
                 aria-label={add}
                 aria-haspopup="dialog"
                 title={add}
-                // Any other is reached through its node's handle.
+                // Any other link is reached through its node's handle.
                 tabIndex={opensLane ? 0 : -1}
                 onClick={(event) => {
                   // A click on the connection would select it in place of the nodes that may be moved here.
@@ -75,7 +75,7 @@ export const Link = memo(function Link({
   );
 });
 
-/** The connection that is being drawn. It says at once where it would be refused. */
+/** Draws the connection that is being dragged, and says at once where it would be refused. */
 export function DrawnLink({ fromNode, fromX, fromY, toX, toY }: ConnectionLineComponentProps) {
   const aim = use(EditorContext)?.aimFrom(fromNode.id, { x: toX, y: toY });
   const end = aim && !aim.refusal ? aim.top : { x: toX, y: toY };

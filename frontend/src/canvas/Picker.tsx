@@ -18,7 +18,7 @@ interface Props {
   onClose: () => void;
 }
 
-/** All that can be done at a port: add a node, paste or move some there, or lead it elsewhere. */
+/** Offers the actions at a port: add a node, paste or move nodes there, or connect it elsewhere. */
 export function Picker({ offer: { port, at }, onPaste, onClose, ...props }: Props) {
   const { graph, contract, presets, selected, editor } = props;
   const dialog = useRef<HTMLDialogElement>(null);

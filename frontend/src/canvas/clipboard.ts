@@ -7,7 +7,7 @@ import { renamed } from "./names";
 import { apartFrom } from "./renaming";
 import { ONWARD, Wiring } from "./wiring";
 
-/** The nodes with their members and the edges among them. A way out to any other node leads to END. */
+/** Returns the nodes with their members and the edges among them. An edge to any other node leads to END. */
 export function copy(dsl: Dsl, contract: Contract, ids: string[]): Dsl {
   const wiring = new Wiring(dsl, contract);
   const kept = new Set(ids.flatMap((id) => [id, ...membersOf(wiring.graph, id)]));

@@ -1,4 +1,4 @@
-// What an edit has changed about when nodes run, in sentences for the one who made it.
+// Describes, for the person who made an edit, how it has changed when nodes run.
 import { language, t } from "../shared/i18n";
 import { type Graph, type GraphNode, joinAfter, type Leg, START } from "./graph";
 
@@ -6,7 +6,7 @@ const MAX_NAMED = 5;
 
 type When = "never" | "onError" | "sometimes" | "always";
 
-/** The nodes that a run gets to by the legs that it `takes`. */
+/** Returns the nodes that a run reaches by the legs that `takes` accepts. */
 function reached(graph: Graph, takes: (node: GraphNode | undefined, leg: Leg) => boolean): Set<string> {
   const found = new Set([START]);
   for (const id of found) {
@@ -17,7 +17,7 @@ function reached(graph: Graph, takes: (node: GraphNode | undefined, leg: Leg) =>
   return found;
 }
 
-/** For a member of a block, "always" is whenever its block runs. */
+/** Works out when each node runs. For a member of a block, "always" means whenever its block runs. */
 function timing(graph: Graph): (id: string) => When {
   const [atAll, ordinarily] = [reached(graph, () => true), reached(graph, (_node, leg) => leg !== "error")];
   const firsts = [...graph.nodes.values()].flatMap(({ lanes }) => lanes.flatMap((lane) => lane.slice(0, 1)));
@@ -37,12 +37,14 @@ export function namesOf(labels: string[]): string {
   return new Intl.ListFormat(language || undefined).format(names);
 }
 
-/** The nodes that were `moved` are meant to run at another time. */
+/**
+ * Lists an edit's side effects. The `moved` nodes are left out, since they were meant to run at another time.
+ */
 export function consequences(before: Graph, after: Graph, moved: string[]): string[] {
   const kept = [...after.nodes.values()].filter(({ id }) => before.nodes.has(id));
   const [was, is] = [timing(before), timing(after)];
   const [wasUnasked, isUnasked] = [unasked(before), unasked(after)];
-  // A block speaks for its members.
+  // A block's sentence covers its members.
   const changed = ({ id, parent }: GraphNode) =>
     was(id) !== is(id) && !moved.includes(id) && !(parent && was(parent.block) !== is(parent.block));
   const now = (when: When) => (node: GraphNode) => changed(node) && is(node.id) === when;

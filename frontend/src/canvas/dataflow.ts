@@ -1,20 +1,23 @@
-// Whose value a reader gets, where several write one name. It follows the server's rules for blocks.
+// Works out which writer's value a reader gets, where several write one name. It follows the server's rules
+// for blocks.
 import { END, FAIL, type Graph, type GraphNode, membersOf, START } from "./graph";
 import type { Moment } from "./readers";
 import type { Writer } from "./writers";
 
-/** Sources are sets of these bits. The last stands for whatever the variable held before. */
+/** A set of sources is a mask of these bits. EARLIER stands for whatever the variable held before. */
 export const [CHOSEN, OTHER] = [1, 2];
 const EARLIER = 4;
 
 const over = (sources: number, earlier: number) =>
   sources & EARLIER ? (sources & ~EARLIER) | earlier : sources;
 
-/** The writers of one name, of which some are chosen. `at` says which of them a reader may get it from. */
+/**
+ * Follows the writers of one name, of which some are chosen. `at` returns the sources that a reader may get.
+ */
 export class Dataflow {
-  /** What a node finds when it starts, where EARLIER is what its lane began with. */
+  /** The sources that reach each node as it starts. EARLIER is what its lane began with. */
   private readonly found = new Map<string, number>();
-  /** What each lane of a block ends with, in the same terms. */
+  /** The sources that each lane of a block ends with, in the same terms. */
   private readonly endings = new Map<string, number[]>();
   private readonly writers: Map<string, Writer[]>;
 
@@ -22,7 +25,7 @@ export class Dataflow {
     private readonly graph: Graph,
     writers: Writer[],
     private readonly isChosen: (writer: Writer) => boolean,
-    /** A write adds to what is there. */
+    /** The variable has a merge rule, so a write adds to what is there. */
     private readonly gathers: boolean,
   ) {
     this.writers = Map.groupBy(writers, (writer) => writer.id);
@@ -48,7 +51,9 @@ export class Dataflow {
     return writers.reduce((all, writer) => all | (this.isChosen(writer) ? CHOSEN : OTHER), 0);
   }
 
-  /** What a block's lanes begin with. Items that run one at a time see the items before them. */
+  /**
+   * Returns the sources that a block's lanes begin with. Items that run one at a time see the earlier items.
+   */
   private within({ id, type, config }: GraphNode): number {
     const isInTurn = !type?.block?.many && (config.concurrency ?? 1) === 1;
     const carried = isInTurn ? (this.endings.get(id)?.[0] ?? 0) & ~EARLIER : 0;
@@ -64,13 +69,16 @@ export class Dataflow {
     return own && !this.gathers ? own : own | inner;
   }
 
-  /** A node that fails writes nothing, but a block keeps what its members have written by then. */
+  /**
+   * Returns the sources on a node's error edge. It writes nothing, but a block keeps its members' writes so
+   * far.
+   */
   private onError(id: string): number {
     const members = this.own(id, "local") ? [] : membersOf(this.graph, id);
     return members.reduce((all, member) => all | this.own(member, "output"), EARLIER);
   }
 
-  /** Notes what each node of a lane finds, and returns what the lane ends with. */
+  /** Records the sources that reach each node of a lane, and returns those that the lane ends with. */
   private walk(lane: string[]): number {
     for (const { id, lanes } of lane.flatMap((id) => this.graph.nodes.get(id) ?? [])) {
       this.endings.set(

@@ -32,7 +32,9 @@ function rewire(dsl: Dsl, contract: Contract, change: (wiring: Wiring) => void):
   return wiring.write();
 }
 
-/** `id` is a GraphNode's, so this also reaches a node whose own id is missing or repeated. */
+/**
+ * Changes one node. `id` is a GraphNode's, so this also reaches a node whose own id is missing or repeated.
+ */
 export function changeNode(
   dsl: Dsl,
   contract: Contract,
@@ -43,7 +45,10 @@ export function changeNode(
   return node ? withList(dsl, "nodes", listOf(dsl.nodes).with(node.index, change(node.spec))) : dsl;
 }
 
-/** Edges, blocks, and readers of variables such as `<id>_error` follow. The caller checks that `to` is free. */
+/**
+ * Changes a node's id, also in edges, blocks and variables such as `<id>_error`. The caller checks that `to`
+ * is free.
+ */
 export function renameNode(dsl: Dsl, contract: Contract, from: string, to: string): Dsl {
   if (from === to) return dsl;
   if (from.startsWith("#")) return changeNode(dsl, contract, from, (spec) => ({ ...spec, id: to }));
@@ -92,13 +97,13 @@ export function takenIds(dsl: Dsl): Set<string> {
   return new Set(listOf(dsl.nodes).map((spec) => (isObject(spec) ? textOf(spec.id) : "")));
 }
 
-/** An id like the given name that isn't taken. */
+/** Returns an unused id that resembles the given name. */
 export function freshId(name: string, taken: Set<string>): string {
   const plain = name.toLowerCase().replace(/[^a-z0-9_]+/g, "_");
   return freeName(plain.replace(/^[^a-z]+/, "").slice(0, 56) || "node", taken);
 }
 
-/** Without a port the node is left unconnected. */
+/** Adds a node at a port. Without a port the node is left unconnected. */
 export function addNode(dsl: Dsl, contract: Contract, type: NodeType, id: string, port?: Port): Dsl {
   const spec = { id, type: type.type, name: type.title, config: type.starter };
   const added = withList(dsl, "nodes", [...listOf(dsl.nodes), spec]);
@@ -119,7 +124,7 @@ export function mayMove(graph: Graph, ids: string[], port: Port): boolean {
   return ids.length > 0 && ids.every((id) => !around.includes(id) && !id.startsWith("#"));
 }
 
-/** The ways out that the nodes of a part take along: those among them, and those that stop early on purpose. */
+/** Returns the exits that move with these nodes: those among them, and those that stop early on purpose. */
 function carriedExits(graph: Graph, part: string[]): Map<string, Exits> {
   const own = new Set(part);
   const ordinary = (id: string) => [...(graph.exits.get(id) ?? [])].filter(([leg]) => leg !== "error");
@@ -165,7 +170,7 @@ export function moveNodes(dsl: Dsl, contract: Contract, ids: string[], port?: Po
 export const crossing = () =>
   t("A connection cannot cross the border of a block or branch. Move the node there first.");
 
-/** Why a leg of one node may not lead to another, if it may not. */
+/** Returns the reason why a leg of one node may not lead to another, if there is one. */
 export function refusal(graph: Graph, from: string, to: string): string | undefined {
   if (to === END || to === FAIL) return undefined;
   const target = graph.nodes.get(to);
@@ -212,7 +217,10 @@ export function removeLane(dsl: Dsl, contract: Contract, block: string, lane: nu
   return rewire(emptied, contract, (wiring) => wiring.lanes.get(block)?.splice(lane, 1));
 }
 
-/** A node that is given no point loses its position, and is placed automatically again. */
+/**
+ * Sets the nodes' positions. A node that is given no point loses its position, and is placed automatically
+ * again.
+ */
 export function setPositions(dsl: Dsl, contract: Contract, points: Map<string, Point | undefined>): Dsl {
   const nodes: Json[] = [...listOf(dsl.nodes)];
   for (const { id, index, spec } of readGraph(dsl, contract).nodes.values()) {
@@ -225,14 +233,14 @@ export function setPositions(dsl: Dsl, contract: Contract, points: Map<string, P
   return withList(dsl, "nodes", nodes);
 }
 
-/** The port that follows a node: its first route that leads nowhere yet, else its first way out. */
+/** Returns the port that follows a node: its first unconnected route, or else its first exit. */
 export function portAfter(graph: Graph, id: string): { from: string; leg: Leg } {
   const node = graph.nodes.get(id);
   const legs = node ? routesOf(node).map((route): Leg => `case:${route}`) : [];
   return { from: id, leg: legs.find((leg) => !graph.exits.get(id)?.has(leg)) ?? legs[0] ?? "next" };
 }
 
-/** Where a new node goes when no place is pointed at: after the selected one, or else at the end. */
+/** Returns the default port for a new node: after the selected one, or else at the end. */
 export function nextPort(graph: Graph, selected: string[]): Port {
   const node = graph.nodes.get(selected.findLast((id) => !id.startsWith("#")) ?? "");
   const empty = node?.lanes.findIndex((lane) => !lane.length) ?? -1;

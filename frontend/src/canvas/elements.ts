@@ -1,4 +1,4 @@
-// A layout, a definition and its marks, as the nodes and edges of React Flow.
+// Turns a layout, a definition and its marks into the nodes and edges of React Flow.
 
 import { type Edge, type Node, Position } from "@xyflow/react";
 import { t } from "../shared/i18n";
@@ -35,7 +35,9 @@ export type Marks = Record<string, NodeMark>;
 const markOf = (marks: Marks, id: string) => (Object.hasOwn(marks, id) ? marks[id] : undefined);
 const hasBegun = (mark?: NodeMark) => !!mark?.state && mark.state !== "skipped";
 
-/** React Flow puts a handle's id into a CSS selector, so it cannot be a route key. */
+/**
+ * Returns a leg's handle id. React Flow puts that into a CSS selector, so it cannot be the route key itself.
+ */
 export const handleOf = (legs: Leg[], leg: Leg) =>
   leg === "error" ? leg : String(Math.max(legs.indexOf(leg), 0));
 

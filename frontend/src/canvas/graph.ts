@@ -7,7 +7,7 @@ export const START = "START";
 export const END = "END";
 export const FAIL = "FAIL";
 
-/** A way out of a node. For a condition, `next` is the edge's default. */
+/** An exit of a node. For a condition, `next` is the edge's default. */
 export type Leg = "next" | "error" | `case:${string}`;
 export type Exits = Map<Leg, string>;
 
@@ -32,9 +32,9 @@ export interface GraphNode {
 
 export interface Graph {
   nodes: Map<string, GraphNode>;
-  /** Where START and each node lead, by an edge or by a block's list order. */
+  /** The targets of START and of each node, by an edge or by a block's list order. */
   exits: Map<string, Exits>;
-  /** The edge that says so, by `edgeKey`. */
+  /** The edge behind each exit, by `edgeKey`. */
   edges: Map<string, JsonObject>;
   /** The edges that have no effect: from no node, or a second way out. */
   strays: JsonObject[];
@@ -47,7 +47,7 @@ export const edgeKey = (from: string, leg: Leg) => `${leg === "error" ? "error" 
 
 const graphs = new WeakMap<Dsl, { contract: Contract; graph: Graph }>();
 
-/** Cheap to call again for the same definition. The result is shared, so it must not be changed. */
+/** Returns a definition's graph. The result is cached and shared, so it must not be changed. */
 export function readGraph(dsl: Dsl, contract: Contract): Graph {
   const known = graphs.get(dsl);
   if (known?.contract === contract) return known.graph;
@@ -91,7 +91,7 @@ function readNodes(dsl: Dsl, contract: Contract) {
   return nodes;
 }
 
-/** The lists of members as they are written, whether or not they name nodes. */
+/** Returns a block's lists of members as they are written, whether or not they name nodes. */
 export function writtenLanes({ type, config }: GraphNode): Json[][] {
   if (!type?.block) return [];
   const lists = listOf(config[type.block.key]);
@@ -140,7 +140,7 @@ function readEdges(dsl: Dsl, graph: Graph) {
   }
 }
 
-/** The blocks that hold a node, innermost first. */
+/** Returns the blocks that hold a node, innermost first. */
 export function blocksAround(graph: Graph, id: string): string[] {
   const blocks = [];
   for (let at = graph.nodes.get(id)?.parent; at; at = graph.nodes.get(at.block)?.parent)
@@ -148,12 +148,12 @@ export function blocksAround(graph: Graph, id: string): string[] {
   return blocks;
 }
 
-/** A block's members, at any depth. */
+/** Returns a block's members, at any depth. */
 export function membersOf(graph: Graph, id: string): string[] {
   return (graph.nodes.get(id)?.lanes.flat() ?? []).flatMap((member) => [member, ...membersOf(graph, member)]);
 }
 
-/** Those of the nodes that are not inside another of them. */
+/** Returns those of the nodes that are not inside another of them. */
 export function outermost(graph: Graph, ids: string[]): string[] {
   const all = new Set(ids);
   return ids.filter((id) => graph.nodes.has(id) && !blocksAround(graph, id).some((block) => all.has(block)));
@@ -164,14 +164,17 @@ export function inSameLane(graph: Graph, one: string, other: string): boolean {
   return a?.block === b?.block && a?.lane === b?.lane;
 }
 
-/** A node, and all that can follow it in its lane. */
+/** Returns a node, and all that can follow it in its lane. */
 export function reachedFrom(exits: Map<string, Exits>, id: string): Set<string> {
   const reached = new Set([id]);
   for (const each of reached) for (const to of exits.get(each)?.values() ?? []) reached.add(to);
   return reached;
 }
 
-/** The first node that all the ordinary ways out of this one pass, or else END. Nothing, if it has none. */
+/**
+ * Returns the first node that all of a node's ordinary exits pass, or else END; or undefined if it has no
+ * exit.
+ */
 export function joinAfter(exits: Map<string, Exits>, id: string): string | undefined {
   const onward = (from: string) =>
     [...(exits.get(from) ?? [])].flatMap(([leg, to]) => (leg === "error" || to === from ? [] : to));
@@ -200,7 +203,10 @@ export function joinAfter(exits: Map<string, Exits>, id: string): string | undef
   return END;
 }
 
-/** The nodes that may have finished when this one starts, nearest first. The blocks around it have not. */
+/**
+ * Returns the nodes that may have finished when this one starts, nearest first. The blocks around it have
+ * not.
+ */
 export function upstreamOf(graph: Graph, id: string): GraphNode[] {
   const links = [...graph.exits].flatMap(([from, exits]) => [...exits.values()].map((to) => ({ from, to })));
   const into = Map.groupBy(links, (link) => link.to);
@@ -213,7 +219,7 @@ export function upstreamOf(graph: Graph, id: string): GraphNode[] {
     .flatMap((each) => graph.nodes.get(each) ?? []);
 }
 
-/** A condition's route keys as they stand in a config, repeats and blanks included. */
+/** Returns a condition's route keys as they stand in a config, repeats and blanks included. */
 export function routeSlots(type: NodeType | undefined, config: JsonObject): string[][] {
   const follow = (values: Json[], step: string) =>
     values.flatMap((value) => (step === "*" ? listOf(value) : [isObject(value) ? (value[step] ?? "") : ""]));
@@ -224,7 +230,7 @@ export function routesOf({ type, config }: Pick<GraphNode, "type" | "config">): 
   return [...new Set(routeSlots(type, config).flat())].filter(Boolean);
 }
 
-/** The variables that a node writes. */
+/** Returns the variables that a node writes. */
 export function outputsOf(graph: Graph, { id, type, config }: GraphNode): string[] {
   const names = (type?.outputs ?? []).flatMap((output) => {
     if ("name" in output) return output.name.replace("{id}", id);

@@ -8,7 +8,7 @@ export type Rect = Point & { width: number; height: number };
 /** A straight stretch of a link, past the boxes of one rank. */
 export type Stretch = { x: number; top: number; bottom: number };
 
-/** Its coordinates are within its block. `origin` is where that block is on the canvas. */
+/** A placed item. Its coordinates are within its block, and `origin` is where that block is on the canvas. */
 export interface Box extends Omit<Item, "lanes" | "position">, Rect {
   lanes?: Rect[];
   parent?: { block: string; lane: number };
@@ -17,7 +17,7 @@ export interface Box extends Omit<Item, "lanes" | "position">, Rect {
 }
 
 export interface Line extends Link {
-  /** From the point where it leaves its source. */
+  /** The stretches that the line passes, relative to the point where it leaves its source. */
   via: Stretch[];
 }
 
@@ -67,7 +67,9 @@ export function layout(top: Scope): Layout {
   return { boxes: all, lines };
 }
 
-/** `boxes` are the scope's own, top to bottom; `members` and `lines` include those of its blocks. */
+/**
+ * Lays out one scope. `boxes` are its own, top to bottom; `members` and `lines` include those of its blocks.
+ */
 function arrange(scope: Scope, depth: number) {
   const sized = scope.items.map((item) => measure(item, depth));
   const byId = new Map(sized.map(({ box }) => [box.id, box]));

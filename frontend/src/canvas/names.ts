@@ -1,18 +1,18 @@
-// The ids of nodes, and names that are free.
+// Renames nodes, and finds unused names.
 import { isObject, type Json, type JsonObject, listOf } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
 import { readGraph } from "./graph";
 import { mapReaders } from "./readers";
 import { withList } from "./wiring";
 
-/** The name itself if it isn't taken, or else with the lowest number that frees it. */
+/** Returns the name itself if it is unused, or else with the lowest number that makes it so. */
 export function freeName(wanted: string, taken: Set<string>): string {
   let name = wanted;
   for (let count = 2; taken.has(name); count++) name = `${wanted.replace(/_\d+$/, "")}_${count}`;
   return name;
 }
 
-/** The old and the new id of the one node that has another id in `after`, if there is one. */
+/** Returns the old and the new id of the one node that has another id in `after`, if there is one. */
 export function changedId(before: Dsl, after: Dsl, contract: Contract): [string, string] | undefined {
   const [had, has] = [readGraph(before, contract).nodes, readGraph(after, contract).nodes];
   const gone = [...had.values()].filter(({ id }) => !has.has(id));

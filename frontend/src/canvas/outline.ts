@@ -1,4 +1,5 @@
-// What there is to draw, and no more than decides its layout: typing in a name or a config leaves it the same.
+// Lists the items to draw, with only what decides their layout, so that typing in a name or a config changes
+// nothing here.
 import { objectOf, textOf } from "../shared/json";
 import type { Point } from "./edits";
 import {

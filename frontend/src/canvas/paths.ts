@@ -3,10 +3,13 @@ import type { Stretch } from "./layout";
 
 const ARROW = 6;
 const STUB = 24;
-/** How far a link that leads upwards keeps to the side: a little more than half a card. */
+/** The distance that an upward link keeps to the side: a little more than half a card. */
 const DETOUR = 164;
 
-/** A link's SVG path, and where its "+" stands: near its source, where no other link has joined it yet. */
+/**
+ * Returns a link's SVG path, and the place of its "+": near its source, where no other link has joined it
+ * yet.
+ */
 export function trace(from: Point, to: Point, via: Stretch[] = []): { path: string; middle: Point } {
   if (to.y < from.y) return upwards(from, to);
   const stretches = via

@@ -1,4 +1,4 @@
-// Every place where a definition reads a variable. The contract's schemas say which fields those are.
+// Finds every place where a definition reads a variable. The contract's schemas say which fields those are.
 import { itemsOf, propertiesOf, resolve, type Schema } from "../fields/schema";
 import { isObject, type Json, type JsonObject, listOf, memberOf, objectOf, textOf } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
@@ -22,7 +22,7 @@ const IN_PATH = new RegExp(String.raw`^(\{\{\s*|)${ROOT}`, "gu");
 const IN_TEMPLATE = new RegExp(String.raw`(\{\{\s*)${ROOT}`, "gu");
 const TEMPLATED: Schema = { root: {}, "x-templated": true };
 
-/** These keep a list or an object that nothing changes in, so that it is no edit. */
+/** Maps a list. Like `mapEntries`, it returns the original if nothing changes, so that this is no edit. */
 function mapItems(list: Json[], change: (item: Json) => Json): Json[] {
   const changed = list.map(change);
   return changed.every((item, at) => item === list[at]) ? list : changed;
@@ -80,7 +80,10 @@ function inEdge(edge: Json, rename: Rename): Json {
   return message === edge.message ? edge : { ...edge, message };
 }
 
-/** Any variable that a trigger names and doesn't supply is its reply, which it reads at the end. */
+/**
+ * Renames what a trigger reads. A variable that it names and doesn't supply is its reply, which it reads at
+ * the end.
+ */
 function inTrigger(dsl: Dsl, contract: Contract, rename: Rename): Dsl {
   const { trigger } = readGraph(dsl, contract);
   if (!trigger) return dsl;
@@ -95,7 +98,7 @@ function inTrigger(dsl: Dsl, contract: Contract, rename: Rename): Dsl {
   return config === trigger.config ? dsl : { ...dsl, trigger: { ...objectOf(dsl.trigger), config } };
 }
 
-/** The definition with each variable that is read under the name that `rename` gives it there. */
+/** Returns the definition with each read of a variable renamed as `rename` says for that place. */
 export function mapReaders(dsl: Dsl, contract: Contract, rename: Rename): Dsl {
   const nodes = [...readGraph(dsl, contract).nodes.values()].map((node) => {
     const written = listOf(dsl.nodes)[node.index] ?? null;

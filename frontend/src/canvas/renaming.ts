@@ -1,4 +1,4 @@
-// Names of variables: readers follow the writer that is renamed, and a new node gets names of its own.
+// Renames variables: readers follow the writer that is renamed, and a new node gets unused names.
 import { stringify } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
 import { CHOSEN, Dataflow, OTHER } from "./dataflow";
@@ -9,7 +9,7 @@ import { gathers, valueAt, type Writer, withName, withValueAt, writersOf } from 
 
 const NAME = /^\p{L}[\p{L}\p{N}_]*$/u;
 
-/** Readers that a rename has passed by, since they may also get that name from another writer. */
+/** The readers that a rename has left alone, since they may also get that name from another writer. */
 export interface Stayed {
   /** The node whose variable was renamed. */
   id: string;
@@ -17,7 +17,10 @@ export interface Stayed {
   readers: string[];
 }
 
-/** How a definition came from a rename: the control that was typed in, and the definition before the first key. */
+/**
+ * For a definition that a rename produced: the control that was typed in, and the definition before the first
+ * key.
+ */
 const renames = new WeakMap<Dsl, { typing?: string; origin: Dsl; stayed?: Stayed }>();
 
 /** For a writer that was left with a blank or invalid name: the name under which its readers still know it. */
@@ -28,7 +31,7 @@ const identityOf = ({ id, kind, path, name }: Writer) =>
 
 export const stayedBehind = (dsl: Dsl) => renames.get(dsl)?.stayed;
 
-/** The one writer that differs between two definitions, as it is in each. */
+/** Returns the one writer that differs between two definitions, as it is in each. */
 function renamedWriter(before: Dsl, after: Dsl, contract: Contract): [Writer, Writer] | undefined {
   const [had, has] = [writersOf(before, contract), writersOf(after, contract)];
   if (stringify(had.map(({ path }) => path)) !== stringify(has.map(({ path }) => path))) return undefined;
@@ -37,7 +40,7 @@ function renamedWriter(before: Dsl, after: Dsl, contract: Contract): [Writer, Wr
   return changed.length === 1 ? changed[0] : undefined;
 }
 
-/** Has the readers of a writer read `to`. The writer itself is left for the caller to rename. */
+/** Makes the readers of a writer read `to`. The writer itself is left for the caller to rename. */
 function followed(dsl: Dsl, contract: Contract, writer: Writer, to: string): { dsl: Dsl; stayed?: Stayed } {
   const { id, name, kind } = writer;
   const namesakes = writersOf(dsl, contract).filter((each) => each.name === name);
@@ -65,7 +68,9 @@ function followed(dsl: Dsl, contract: Contract, writer: Writer, to: string): { d
   return own.stayed || gathers(dsl, name) ? follow((each) => each.kind !== "local") : own;
 }
 
-/** As `followed`. Readers wait while the name is blank or invalid, and follow once it is mended. */
+/**
+ * Does as `followed`, but leaves the readers alone while the name is blank or invalid, until it is corrected.
+ */
 function followedIfValid(dsl: Dsl, contract: Contract, was: Writer, is: Writer): ReturnType<typeof followed> {
   const name = formerNames.get(identityOf(was)) ?? was.name;
   if (!NAME.test(is.name)) formerNames.set(identityOf(is), name);
@@ -74,7 +79,7 @@ function followedIfValid(dsl: Dsl, contract: Contract, was: Writer, is: Writer):
 }
 
 /**
- * A form's edit, from `before` to `after`, with the readers following if it has renamed a variable.
+ * Returns a form's edit, from `before` to `after`, with the readers updated if it has renamed a variable.
  * Each keystroke of one `typing` starts again from the definition before the first, so a name that is passed
  * on the way captures nothing.
  */
@@ -97,7 +102,7 @@ export function withReadersFollowing(before: Dsl, after: Dsl, contract: Contract
   return result;
 }
 
-/** The names that a new node of this definition may not write. */
+/** Returns the names that a new node of this definition may not write. */
 function takenNames(dsl: Dsl, writers: Writer[]): Set<string> {
   return new Set(writers.map(({ name }) => name).filter((name) => name && !gathers(dsl, name)));
 }
@@ -115,7 +120,7 @@ export function withOwnNames(dsl: Dsl, contract: Contract, id: string): Dsl {
     .reduce((changed, writer) => withName(changed, writer, freeName(writer.name, taken)), dsl);
 }
 
-/** Copied nodes with other names for the outputs that `dsl` has too. The readers among them follow. */
+/** Returns copied nodes with new names for the outputs that `dsl` has too. The readers among them follow. */
 export function apartFrom(dsl: Dsl, contract: Contract, copied: Dsl): Dsl {
   const [theirs, own] = [writersOf(dsl, contract), writersOf(copied, contract)];
   const clashing = takenNames(dsl, theirs);

@@ -1,4 +1,5 @@
-// Finds the variables that a script takes from `state`. Comments, texts and namesakes of `state` are passed by.
+// Finds the variables that a script takes from `state`. Comments, strings and inner variables named `state`
+// are skipped.
 import type { SyntaxNode } from "@lezer/common";
 import { parser } from "@lezer/javascript";
 
@@ -37,14 +38,14 @@ function decoded(name: string): string {
   );
 }
 
-/** The nearest node on one side that is no comment. */
+/** Returns the nearest sibling on one side that is not a comment. */
 function beside(node: SyntaxNode | null, side: "nextSibling" | "prevSibling"): SyntaxNode | null {
   let found = node?.[side] ?? null;
   while (found?.name.endsWith("Comment")) found = found[side];
   return found;
 }
 
-/** A key as it is written after a dot, in a pattern, or within its quotes. */
+/** Returns the span of a key that is written after a dot, in a pattern, or within quotes. */
 function keyIn(node: SyntaxNode | null): Mention[] {
   const isShorthand = node?.name === "VariableDefinition";
   if (node?.name === "PropertyName" || isShorthand) return [{ from: node.from, to: node.to, isShorthand }];
@@ -52,7 +53,7 @@ function keyIn(node: SyntaxNode | null): Mention[] {
   return isText ? [{ from: node.from + 1, to: node.to - 1 }] : [];
 }
 
-/** The keys that the code around this mention of the state takes from it. */
+/** Returns the keys that the code around this use of the state takes from it. */
 function keysAt(state: SyntaxNode, textOf: (node: SyntaxNode) => string): Mention[] {
   const before = beside(state, "prevSibling");
   if (state.parent?.name === "MemberExpression" && !before) {
@@ -119,7 +120,7 @@ function mentionsIn(code: string): Mention[] {
   });
 }
 
-/** The code with each variable that it takes from the state under the name that `rename` gives it. */
+/** Returns the code with each variable that it takes from the state renamed as `rename` says. */
 export function renamedInScript(code: string, rename: (name: string) => string): string {
   let [result, end] = ["", 0];
   for (const { from, to, isShorthand } of mentionsIn(code).sort((a, b) => a.from - b.from)) {

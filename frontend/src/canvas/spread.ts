@@ -1,4 +1,5 @@
-// Gives each box of a scope its rank and its place across. Dagre does so, up to the size that it can take.
+// Gives each box of a scope its rank and its horizontal position. Dagre does so, up to the size that it can
+// take.
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from "@dagrejs/dagre";
 import type { Scope } from "./outline";
 
@@ -9,7 +10,7 @@ const MAX_RANKS_PASSED = 1000;
 interface Spread {
   /** The middle of each box. */
   boxes: Map<string, { x: number; rank: number }>;
-  /** Where each link passes the ranks between its ends. */
+  /** The points at which each link passes the ranks between its ends. */
   links: Map<string, number[]>;
   width: number;
 }
@@ -24,7 +25,9 @@ export function spread(scope: Scope, widths: Map<string, number>): Spread {
   return passed > MAX_RANKS_PASSED ? inRows(widths, ranks) : byDagre(widths, pairs);
 }
 
-/** The links, and unseen ones that keep a scope's beginning above and its end below what isn't connected. */
+/**
+ * Returns the links, plus invisible ones that keep a scope's start above and its end below unconnected boxes.
+ */
 function pairsOf({ items, links }: Scope): Pair[] {
   const pairs: Pair[] = links.filter(({ source, target }) => source !== target);
   const [sources, targets] = [
@@ -42,7 +45,7 @@ function pairsOf({ items, links }: Scope): Pair[] {
   return pairs;
 }
 
-/** Each below all that lead to it. A circle is cut where it is first met. */
+/** Ranks each box below all that lead to it. A cycle is cut where it is first met. */
 function ranksOf(ids: string[], pairs: Pair[]): Map<string, number> {
   const [leaving, entering] = [
     Map.groupBy(pairs, (each) => each.source),

@@ -1,7 +1,8 @@
-// React Flow draws again whatever is given a new object, so these keep the old one wherever they can.
+// Hooks that keep an object's identity while it is unchanged, since React Flow redraws whatever gets a new
+// object.
 import { useLayoutEffect, useMemo, useRef, useState } from "react";
 
-/** Functions that stay the same, and call the latest ones. */
+/** Returns functions that keep their identity, and call the latest ones. */
 export function useCallbacks<T extends Record<string, (...values: never[]) => unknown>>(callbacks: T): T {
   const latest = useRef(callbacks);
   useLayoutEffect(() => {
@@ -18,7 +19,7 @@ function isEqual(one: unknown, other: unknown): boolean {
   return keys.length === Object.keys(other).length && keys.every((key) => isEqual(one[key], other[key]));
 }
 
-/** The last value, for as long as the new ones equal it. */
+/** Returns the previous value for as long as the new ones equal it. */
 export function useStable<T>(value: T): T {
   const last = useRef(value);
   return useMemo(() => {
@@ -27,7 +28,7 @@ export function useStable<T>(value: T): T {
   }, [value]);
 }
 
-/** The same for each element of a list. */
+/** Does as `useStable` for each element of a list. */
 export function useStableList<T extends { id: string }>(elements: T[]): T[] {
   const last = useRef(elements);
   return useStable(

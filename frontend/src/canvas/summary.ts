@@ -5,7 +5,7 @@ import type { Graph, GraphNode } from "./graph";
 const MAX_LENGTH = 120;
 const MAX_ITEMS = 6;
 
-/** A value in a few words, with choices as the form names them, and without route keys. */
+/** Returns a value in a few words, with choices as the form names them, and without route keys. */
 function words(value: Json | undefined, field: Json | undefined, root: JsonObject): string {
   const resolve = (schema: Json | undefined) => {
     const name = textOf(objectOf(schema).$ref).split("/").at(-1) ?? "";
@@ -34,7 +34,7 @@ function words(value: Json | undefined, field: Json | undefined, root: JsonObjec
   return parts.filter(Boolean).join(" ");
 }
 
-/** A line that tells one node from another of its type: the first thing that its config says. */
+/** Returns a line that tells one node from another of its type: the first setting of its config. */
 export function summaryOf({ type, config }: GraphNode): string {
   const fields = objectOf(type?.schema.properties);
   const written = type?.outputs.flatMap((output) => ("key" in output ? output.key : [])) ?? [];
@@ -49,7 +49,9 @@ export function summaryOf({ type, config }: GraphNode): string {
   return "";
 }
 
-/** What a trigger listens for: its required fields or else what it names, and the zone of its times. */
+/**
+ * Returns a line on a trigger: its required fields or else the resources that it names, and its time zone.
+ */
 export function triggerSummary({ type: { schema }, config }: NonNullable<Graph["trigger"]>): string {
   const fields = Object.entries(objectOf(schema.properties));
   const [required, zone] = [

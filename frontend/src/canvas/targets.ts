@@ -1,4 +1,4 @@
-// What is under the pointer when something is dragged.
+// Finds the drop target under the pointer during a drag.
 import { mayMove, type Point, portAfter } from "./edits";
 import type { Graph, Port } from "./graph";
 import { type Box, type Layout, legX, onCanvas, overlap } from "./layout";
@@ -38,7 +38,7 @@ function slotsOf({ boxes, lines }: Layout): Slot[] {
   });
 }
 
-/** The innermost box at a point, and the lane of it that the point is in, if any. */
+/** Returns the innermost box at a point, and the lane of it that the point is in, if any. */
 export function boxAt({ boxes }: Layout, point: Point, skip: (box: Box) => boolean = () => false) {
   const box = [...boxes.values()].findLast((each) => {
     const { x, y, width, height } = onCanvas(each);
@@ -50,7 +50,7 @@ export function boxAt({ boxes }: Layout, point: Point, skip: (box: Box) => boole
   return box && { box, lane: lane < 0 ? undefined : lane };
 }
 
-/** The slot that something let go here would take. Inside a lane there always is one. */
+/** Returns the slot that something dropped here would take. Inside a lane there always is one. */
 export function slotAt(graph: Graph, layout: Layout, point: Point, moving: string[]): Slot | undefined {
   const isCarried = ({ id }: Box) => moving.includes(id);
   const isInside = (box: Box | undefined): boolean =>
@@ -68,7 +68,7 @@ export function slotAt(graph: Graph, layout: Layout, point: Point, moving: strin
   return slots.find(({ source, port }) => source === under.box && "leg" in port && port.leg === leg);
 }
 
-/** False where the nodes are already. */
+/** Tells whether a drop here would move the nodes. It is false where they are already. */
 export function isElsewhere(graph: Graph, slot: Slot, moving: string[]): boolean {
   return mayMove(graph, moving, slot.port) && !moving.includes(slot.target?.id ?? "");
 }

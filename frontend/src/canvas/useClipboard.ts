@@ -6,7 +6,7 @@ import { copy } from "./clipboard";
 import type { Port } from "./graph";
 import type { Editor, Scene } from "./useEditor";
 
-/** A button may be refused the system's clipboard, so the tab keeps the last copy too. */
+/** The storage key of the tab's last copy, which serves when a button is refused the system's clipboard. */
 const KEPT = "copied-nodes";
 const TYPED_IN = "input:not([type=checkbox], [type=radio]), textarea, [contenteditable=true], dialog";
 
@@ -82,7 +82,7 @@ export function useClipboard(
     return () => listening.abort();
   }, [isOn]);
 
-  /** Unlike `navigator.clipboard`, this needs neither HTTPS nor a permission. */
+  /** Runs a clipboard command. Unlike `navigator.clipboard`, this needs neither HTTPS nor a permission. */
   const command = (name: "copy" | "cut") => () => {
     root.current?.focus();
     document.execCommand(name);

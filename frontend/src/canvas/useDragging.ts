@@ -14,7 +14,9 @@ function onScreen(event: Pointer): Point {
   return { x: clientX, y: clientY };
 }
 
-/** Dragging nodes, connections and the palette's entries. The definition changes only when they are let go. */
+/**
+ * Handles the dragging of nodes, connections and palette entries. The definition changes only on the drop.
+ */
 export function useDragging(
   { graph, layout, contract, presets }: Scene,
   editor: Editor,

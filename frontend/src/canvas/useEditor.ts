@@ -11,7 +11,7 @@ import { boxAt } from "./targets";
 
 type Point = edits.Point;
 
-/** What the canvas shows at the moment. */
+/** The canvas's current content. */
 export interface Scene {
   dsl: Dsl;
   contract: Contract;
@@ -27,11 +27,11 @@ export interface Scene {
 
 export interface Offer {
   port: Port;
-  /** On the screen. */
+  /** The position on the screen. */
   at: Point;
 }
 
-/** What an edit has changed for other nodes than those it was about. It holds for as long as `of` is shown. */
+/** An edit's side effects on other nodes. It is shown for as long as the definition `of` is. */
 interface Notice {
   sentences: string[];
   of: Dsl;
@@ -39,10 +39,10 @@ interface Notice {
 
 export type Editor = ReturnType<typeof makeEditor>;
 
-/** Holds nothing on a canvas that is read-only. */
+/** Provides the editor. It holds nothing on a read-only canvas. */
 export const EditorContext = createContext<Editor | undefined>(undefined);
 
-/** The editor stays the same object while the scene changes, so that no card is drawn again for its sake. */
+/** Returns the editor, which keeps its identity while the scene changes, so that it makes no card redraw. */
 export function useEditor(scene: Scene) {
   const latest = useRef(scene);
   useLayoutEffect(() => {
@@ -70,7 +70,7 @@ function makeEditor(
     scene().onEdit?.((dsl) => edit(dsl, scene().contract), typing);
   }
 
-  /** For an edit that takes nodes out or puts them in, which may change when others run. */
+  /** Applies an edit that removes or inserts nodes, and reports how it changes when others run. */
   function rearrange(next: Dsl, moved: string[] = [], typing?: string) {
     const { graph, contract } = scene();
     setNotice({ sentences: consequences(graph, readGraph(next, contract), moved), of: next });
@@ -93,7 +93,7 @@ function makeEditor(
     return edits.setPositions(dsl, contract, new Map<string, Point>([...outer, ...points]));
   }
 
-  /** At a port it is wired in; at a point it stands alone. */
+  /** Adds a node: connected at a port, or unconnected at a point. */
   function add(type: NodeType, where: Port | Point = defaultPort()) {
     const id = edits.freshId(type.type.split(".").at(-1) ?? "", edits.takenIds(scene().dsl));
     change((dsl, contract) =>
@@ -124,7 +124,7 @@ function makeEditor(
     select([]);
   }
 
-  /** What a connection from a node would lead to if it were let go at a point. */
+  /** Returns the target that a connection from a node would get if it were dropped at a point. */
   function aimFrom(from: string, point: Point) {
     const { graph, layout } = scene();
     const { box, lane } = boxAt(layout, point) ?? {};

@@ -15,7 +15,7 @@ const DIRECTIONS: Record<string, Point> = {
 
 const isBusy = (element: Element | null) => !!element?.closest("input, dialog");
 
-/** Without such a node the canvas takes the focus, so that its keys go on working. */
+/** Focuses a node. If there is no such node, it focuses the canvas, so that its keys go on working. */
 export function focusNode(root: HTMLElement | null, id?: string) {
   (root?.querySelector<HTMLElement>(`.react-flow__node[data-id="${id}"]`) ?? root)?.focus({
     preventScroll: true,
@@ -27,7 +27,7 @@ function topOf(box: Box): Point {
   return { x: x + width / 2, y };
 }
 
-/** The node that is nearest in a direction, where a step sideways counts for more than a step ahead. */
+/** Returns the nearest node in a direction. Distance sideways counts for more than distance ahead. */
 function neighbour({ layout }: Scene, id: string, direction: Point): string | undefined {
   const from = topOf(layout.boxes.get(id) ?? (layout.boxes.get(START) as Box));
   const costs = [...layout.boxes.values()].flatMap((box) => {
@@ -40,7 +40,7 @@ function neighbour({ layout }: Scene, id: string, direction: Point): string | un
   return costs.sort((a, b) => a.cost - b.cost)[0]?.id;
 }
 
-/** The canvas's keys. `KeyHelp` lists them. */
+/** Handles the canvas's keys, which `KeyHelp` lists. */
 export function useKeys(root: RefObject<HTMLElement | null>, scene: Scene, editor?: Editor) {
   const flow = useReactFlow();
   const { graph, layout, selected, select } = scene;

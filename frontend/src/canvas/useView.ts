@@ -5,12 +5,14 @@ import { around, type Layout, onCanvas, type Rect } from "./layout";
 export const MIN_ZOOM = 0.05;
 const READABLE_ZOOM = 0.7;
 const MARGIN = 36;
-/** A block may be taller than the view, so its head stands for it. */
+/** The height of a block's head, which is brought into view in place of a block that may be too tall. */
 const HEAD = 120;
 
 type Size = { width: number; height: number };
 
-/** All of it in the middle; or, where that would take less than the least zoom, the part where it begins. */
+/**
+ * Returns the viewport that centres the whole graph, or shows its start if that would need too small a zoom.
+ */
 function fitted({ boxes }: Layout, size: Size, least: number): Viewport {
   const all = around([...boxes.values()].filter((box) => !box.parent));
   const margin = Math.min(MARGIN, size.height / 20);

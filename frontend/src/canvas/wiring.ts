@@ -19,7 +19,7 @@ import {
   writtenLanes,
 } from "./graph";
 
-/** Where a leg of a node that is being placed leads: to whatever will follow it there. */
+/** The target of a leg of a node that is being placed: whatever will follow it there. */
 export const ONWARD = "#onward";
 
 /**
@@ -54,7 +54,7 @@ export class Wiring {
     return [...this.lanes.values()].flat().find((lane) => lane.includes(id));
   }
 
-  /** Where a run goes from a port now. */
+  /** Returns the node that a run now goes to from a port. */
   private beyond(port: Port): string {
     if ("block" in port) return this.lanes.get(port.block)?.[port.lane]?.[0] ?? END;
     const exits = this.exitsOf(port.from);
@@ -71,7 +71,10 @@ export class Wiring {
     this.exitsOf(port.from).set(port.leg, first);
   }
 
-  /** The groups of these nodes that are connected among themselves, in order. Each begins with its first. */
+  /**
+   * Groups these nodes by their connections among themselves, in order. Each group begins with its first
+   * node.
+   */
   partsOf(ids: string[]): string[][] {
     const inner = new Map(ids.map((id) => [id, this.exitsOf(id)]));
     const targets = new Set([...inner.values()].flatMap((exits) => [...exits.values()]));
@@ -147,7 +150,7 @@ export class Wiring {
     return withList(withList(this.dsl, "nodes", nodes), "edges", this.writeEdges(following));
   }
 
-  /** The nodes, with each after those that lead to it, and otherwise as they stand. */
+  /** Sorts the nodes so that each comes after those that lead to it, and otherwise keeps their order. */
   inOrder(ids: string[]): string[] {
     const links = ids.flatMap((from) => [...this.exitsOf(from).values()].map((to) => ({ from, to })));
     const into = Map.groupBy(links, (link) => link.to);
@@ -160,7 +163,10 @@ export class Wiring {
     return ids.flatMap(visit);
   }
 
-  /** A lane runs its first member whatever the edges say, so those that nothing leads to have to leave it. */
+  /**
+   * Removes from a lane the members that nothing leads to, since a lane runs its first member whatever the
+   * edges say.
+   */
   private evictStranded(lane: string[]) {
     const reached = reachedFrom(this.exits, lane[0] ?? END);
     const staying = new Set(lane.filter((id) => id !== END && reached.has(id)));
@@ -227,7 +233,10 @@ function toEdge(from: string, legs: Exits, old: JsonObject = {}): JsonObject {
   return edge;
 }
 
-/** The same definition if the list holds what it did, so that an edit without effect is no step to undo. */
+/**
+ * Sets one of a definition's lists. If it is unchanged the same definition is returned, so there is no step
+ * to undo.
+ */
 export function withList(dsl: Dsl, key: "nodes" | "edges", list: Json[]): Dsl {
   const old = listOf(dsl[key]);
   const same = old.length === list.length && list.every((each, at) => each === old[at]);

@@ -1,4 +1,4 @@
-// Every place where a definition gives a variable its name.
+// Finds every place where a definition gives a variable its name.
 import { propertiesOf, resolve, withRenamedKey } from "../fields/schema";
 import { isObject, type Json, type JsonObject, listOf, memberOf, objectOf, textOf } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
@@ -15,7 +15,7 @@ export interface Writer {
   isKey?: boolean;
 }
 
-/** The names that a block gives to its members, by their keys. A loop without a list has no item. */
+/** Returns the names that a block gives to its members, by their keys. A loop without a list has no item. */
 export function localsOf({ type, config }: GraphNode): [key: string, name: string][] {
   if (!type?.block) return [];
   return propertiesOf(resolve(type.schema)).flatMap(([key, field]): [string, string][] => {
@@ -41,7 +41,10 @@ function writersIn(node: GraphNode): Writer[] {
   return [...outputs, ...localsOf(node).map(([key, name]): Writer => ({ ...at(key), kind: "local", name }))];
 }
 
-/** Those that are blank are listed too, so that each keeps its place while its name is typed. */
+/**
+ * Lists a definition's writers. Blank ones are included, so that each keeps its place while its name is
+ * typed.
+ */
 export function writersOf(dsl: Dsl, contract: Contract): Writer[] {
   const { nodes, trigger } = readGraph(dsl, contract);
   const input = (name: Json | undefined, ...path: Writer["path"]): Writer => ({
@@ -60,7 +63,7 @@ export function writersOf(dsl: Dsl, contract: Contract): Writer[] {
   ];
 }
 
-/** Whether it is declared to gather its writes, so that its writers share it on purpose. */
+/** Tells whether a variable is declared to gather its writes, so that its writers share it on purpose. */
 export function gathers(dsl: Dsl, name: string): boolean {
   const declared = listOf(dsl.variables).find((each) => memberOf(each, "key") === name);
   return (memberOf(declared, "merge") ?? "replace") !== "replace";

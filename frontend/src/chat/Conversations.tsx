@@ -9,7 +9,7 @@ import { focusBox } from "./Composer";
 import { firstPages, isOffline } from "./loading";
 import { addressOf, refresh, show, useChat } from "./store";
 
-/** Beside the chat where there is room, and else a drawer. */
+/** Lists the member's conversations: beside the chat where there is room, and else in a drawer. */
 export function Conversations() {
   const open = useChat((chat) => chat.open);
   const revision = useChat((chat) => chat.revision);

@@ -124,7 +124,7 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
   );
 }
 
-/** A graph runs downwards, so a longer one needs more room to stay legible. */
+/** Returns the height of a draft's picture. A graph runs downwards, so a longer one needs more room. */
 function graphHeight({ nodes }: Dsl): number {
   return Math.min(130 + 100 * (Array.isArray(nodes) ? nodes.length : 1), 540);
 }

@@ -14,7 +14,7 @@ import { keep, useKept } from "./kept";
 import { exchange, refresh } from "./store";
 import { Values } from "./Values";
 
-/** Who stopped the run and why, and the changes that it has left in place. */
+/** Shows who stopped the run and why, and the changes that it has left in place. */
 export function RunEnding({ run: { stop, remains } }: { run: ChatRun }) {
   return (
     <>
@@ -53,7 +53,7 @@ export function RunCard({ run }: { run: ChatRun }) {
   );
 }
 
-/** When the run ends, or a question of its own opens or closes, the cards are read again. */
+/** Shows a run's live status, and reloads the cards when it ends or one of its questions opens or closes. */
 function LiveStatus({ run }: { run: ChatRun }) {
   const { progress, lost } = useProgress(run.id);
   const news = progress && [progress.execution.status, ...progress.waits.map(({ id }) => id)].join();

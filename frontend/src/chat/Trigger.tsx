@@ -5,7 +5,7 @@ import { type Json, memberOf, objectOf, textOf } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
 import { Values } from "./Values";
 
-/** How a draft starts by itself, with the titles and labels that the designer shows. */
+/** Shows a draft's trigger, with the titles and labels that the designer uses. */
 export function Trigger({ dsl, contract }: { dsl: Dsl; contract: Contract }) {
   const { type, config } = objectOf(dsl.trigger);
   const kind = contract.triggers.find((each) => [type, `trigger.${type}`].includes(each.type));

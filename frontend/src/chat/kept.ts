@@ -1,4 +1,4 @@
-// What a member has typed and not yet sent. The tab's storage keeps it through a reload or a new login.
+// Stores what a member has typed and not yet sent in the tab's storage, to outlast a reload or a new login.
 
 import { create } from "zustand";
 import { type Json, objectOf, parse, stringify } from "../shared/json";
@@ -26,7 +26,7 @@ export function useKept<T>(name: string): T | undefined {
   return useEntries((entries) => entries[name]) as T | undefined;
 }
 
-/** Without a value, the entry is dropped. */
+/** Stores an entry. Without a value, the entry is dropped. */
 export function keep(name: string, value?: unknown) {
   useEntries.setState({ [name]: value });
   try {

@@ -21,7 +21,10 @@ export function isOffline(error: Error | undefined): boolean {
   return error instanceof ApiError && (error.status === 0 || error.status > 501);
 }
 
-/** The open conversation, read again and again while the server is away, or is writing what no stream brings. */
+/**
+ * Loads the open conversation. It polls while the server is unreachable, or is writing a reply that no stream
+ * brings.
+ */
 export function useTranscript() {
   const { open, heard, revision } = useChat();
   const [depth, setDepth] = useState({ open, pages: 1 });

@@ -35,7 +35,10 @@ export function refresh() {
   useChat.setState(({ revision }) => ({ revision: revision + 1 }));
 }
 
-/** Gives the conversation's id once the server has taken the request. The reply goes on arriving. */
+/**
+ * Returns the conversation's id once the server has taken the request. The reply goes on arriving in the
+ * store.
+ */
 export async function exchange(events: AsyncGenerator<ChatEvent>, question = ""): Promise<number> {
   const first = await events.next();
   if (first.done || first.value.type !== "META") {
@@ -90,7 +93,10 @@ function hear(message: Chat["heard"][number]) {
   useChat.setState(({ heard }) => ({ heard: { ...heard, [message.id]: message } }));
 }
 
-/** One conversation in order. A stream is ahead of the stored message until that ends or outgrows it. */
+/**
+ * Returns one conversation's messages in order. A streamed message wins until the stored one ends or outgrows
+ * it.
+ */
 export function merged(id: number | null, stored: Message[], heard: Chat["heard"]): Message[] {
   const byId = new Map(stored.map((message) => [message.id, message]));
   for (const message of Object.values(heard)) {

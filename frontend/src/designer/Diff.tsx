@@ -13,7 +13,10 @@ interface Side {
   dsl: Dsl;
 }
 
-/** Where nodes stand is left out, or one tidying of the canvas would bury the real changes. */
+/**
+ * Shows the differences between two definitions. Positions are left out, or one tidying would bury the real
+ * changes.
+ */
 export function Diff({ before, after }: { before: Side; after: Side }) {
   const parent = useRef<HTMLDivElement>(null);
   const [original, doc] = [textOf(before.dsl), textOf(after.dsl)];

@@ -9,7 +9,7 @@ import { isBlankCanvas, reveal, useDesigner } from "./store";
 
 const AT_ONCE = 100;
 
-/** The toolbar's count. A check that failed is neither a pass nor a finding. */
+/** Shows the count of findings in the toolbar. A check that failed is neither a pass nor a finding. */
 export function Validation(props: { checking: Checking; expanded: boolean; onClick: () => void }) {
   const { data, error, loading } = props.checking;
   const isBlank = useDesigner(isBlankCanvas);

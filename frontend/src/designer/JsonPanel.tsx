@@ -54,7 +54,7 @@ export function JsonPanel() {
   );
 }
 
-/** Undo brings back the canvas, but could not bring back text that never reached it. */
+/** Replaces the definition with a file's. Undo restores the canvas, but not text that never reached it. */
 async function importFile(file: File) {
   const { text } = await readFile(file);
   if (useDesigner.getState().json?.error) {

@@ -9,7 +9,7 @@ import { save, useSaving } from "./saving";
 import { isEditable, useDesigner } from "./store";
 import { Refusal } from "./Unusable";
 
-/** The lines under the toolbar: what went wrong, and why this version cannot be edited. */
+/** Shows the lines under the toolbar: what went wrong, and why this version cannot be edited. */
 export function Notices() {
   const state = useDesigner();
   const { lost, loggedOut } = useConnection();

@@ -102,7 +102,7 @@ function Drawing({ catalog }: { catalog?: PickLists }) {
 
 const showTrigger = () => reveal({ nodeId: null, path: "trigger.type" });
 
-/** Choosing a node opens its properties, but doesn't take one away from a trial or from the JSON. */
+/** Selects nodes and opens their properties, unless the trial or the JSON panel is open. */
 function select(selected: string[]) {
   useDesigner.setState(({ panel }) => ({
     selected,

@@ -11,7 +11,7 @@ import { JsonPanel } from "./JsonPanel";
 import { isBlankCanvas, useDesigner } from "./store";
 import { Versions } from "./Versions";
 
-/** The side panel and its tabs. Pressing the open tab gives the canvas the whole width. */
+/** Shows the side panel and its tabs. Pressing the open tab gives the canvas the whole width. */
 export function Panels({ checking, names }: { checking: Checking; names: Names }) {
   const panel = useDesigner((state) => state.panel);
   const may = useDesigner((state) => state.may);

@@ -94,7 +94,10 @@ async function publish(planHash: string) {
   }
 }
 
-/** Puts someone else's draft on a canvas without unsaved edits, as that is what gets published. Gives whether it did. */
+/**
+ * Loads someone else's draft, which is what gets published, if there are no unsaved edits. Returns whether it
+ * did.
+ */
 function takeUpTheirs(): boolean {
   const { theirs } = useElsewhere.getState();
   if (theirs?.status !== "DRAFT" || isUnsaved(useDesigner.getState()) || hasUnusableText()) return false;

@@ -1,4 +1,4 @@
-// Typed text that has not reached the definition, which would be saved, tried or published without it.
+// Refuses to save, try or publish while some typed text has not reached the definition.
 
 import type { ComponentProps } from "react";
 import { discard } from "../fields/held";
@@ -20,7 +20,7 @@ export function requireUsable() {
   }
 }
 
-/** `Failure`, which for unusable texts names each, with the ways to mend or drop it, until none is left. */
+/** Shows an error as `Failure` does, or lists each unapplied text with buttons to go to it or discard it. */
 export function Refusal(props: ComponentProps<typeof Failure>) {
   return props.error instanceof UnusableError ? (
     <UnusableTexts error={props.error} />

@@ -10,7 +10,7 @@ import { holdsWork, leaveAfter, openDraft } from "./leaving";
 import { save } from "./saving";
 import { noteVersion, useDesigner } from "./store";
 
-/** How to tell, from a version as it is listed, that a change to it has been made. */
+/** A change to a version, with the test by which the list of versions shows that it has been made. */
 interface Wish {
   id: number;
   isMet: (found: Version | undefined) => boolean;
@@ -153,7 +153,7 @@ async function deleteDraft(id: number) {
   }
 }
 
-/** Asks about unsaved edits before the new draft is made, so that staying leaves none behind. */
+/** Confirms a rollback. It asks about unsaved edits first, so that staying leaves no new draft behind. */
 function RollBack({ version: { id, version }, onClose }: { version: Version; onClose: () => void }) {
   const action = useAction();
   // The page itself shows why a save failed.

@@ -6,7 +6,9 @@ import { useLoad } from "../shared/hooks";
 import type { Contract, NodeType, PickLists } from "../shared/types";
 import { useDesigner } from "./store";
 
-/** Read again on coming back to the window, since a model or a form is added in another. */
+/**
+ * Loads the pick lists, and again when the window regains the focus: a model or a form is added in another.
+ */
 export function useCatalog() {
   const names = useLoad<PickLists>(async (signal) => {
     const mayRead = useDesigner.getState().may.includes("query");
@@ -21,14 +23,14 @@ export function useCatalog() {
 
 export type Names = ReturnType<typeof useCatalog>;
 
-/** The field that says which tool or workflow a node runs. */
+/** Returns the field that says which tool or workflow a node runs. */
 export function subjectOf(type: NodeType | undefined) {
   return propertiesOf(resolve(type?.schema)).find(
     ([, each]) => ["tools", "workflows"].includes(each["x-names"] ?? "") && each.type !== "array",
   );
 }
 
-/** A node for each tool and each workflow, so that a search of the palette for “mail” finds one. */
+/** Returns a preset for each tool and each workflow, so that a search of the palette for “mail” finds one. */
 export function presetsOf(contract: Contract, catalog: PickLists = {}): Preset[] {
   return contract.nodes.flatMap((type) => {
     const [key = "", field] = subjectOf(type) ?? [];

@@ -7,7 +7,7 @@ import { useDesigner } from "./store";
 
 const PAUSE_MS = 400;
 
-/** The findings and the manifest of what is being edited, or with `saved` of what is stored. */
+/** Returns the findings and the manifest of what is being edited, or with `saved` of what is stored. */
 export async function check(saved: boolean, signal?: AbortSignal): Promise<Validation> {
   const { dsl, contract } = useDesigner.getState();
   const verdict = await ask(saved, signal);
@@ -19,7 +19,7 @@ async function ask(saved: boolean, signal?: AbortSignal): Promise<Validation> {
   const { definition, dsl, may } = useDesigner.getState();
   const { id, code, status } = definition;
   if (!may.includes("query")) return api.get("planner/workflow-draft", { defId: id }, signal);
-  // Under its own code, so that what its other versions hold doesn't count as taken.
+  // Validated under its own code, so that what its other versions hold doesn't count as taken.
   const candidate = { dsl: { ...(saved ? definition.dsl : dsl), id: code } };
   const verdict = await api.post("workflow-def/validate", candidate, {}, signal);
   if (!(status === "PUBLISHED" || (saved && verdict.passed))) return verdict;

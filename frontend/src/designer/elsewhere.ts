@@ -13,7 +13,7 @@ import { hasUnusableText } from "./Unusable";
 const LOOK_EVERY_MS = 5000;
 
 interface Elsewhere {
-  /** What is stored, where that is not this tab's work or can no longer take its edits. */
+  /** The stored version, if someone else saved it or it can no longer take this tab's edits. */
   theirs?: Definition;
   /** Whether the dialog that offers the choice between the two is open. */
   comparing?: boolean;
@@ -22,7 +22,7 @@ interface Elsewhere {
 
 export const useElsewhere = create<Elsewhere>(() => ({}));
 
-/** Looks at the stored version at intervals, and on coming back to the window. */
+/** Polls the stored version at intervals, and when the window regains the focus. */
 export function useWatching() {
   useEffect(() => {
     let looking = false;
@@ -30,7 +30,7 @@ export function useWatching() {
       const { lost, loggedOut } = useConnection.getState();
       if (looking || lost || loggedOut || document.hidden || useElsewhere.getState().deleted) return;
       looking = true;
-      // The page tells of a lost connection or login by itself, and the next look follows shortly.
+      // The page tells of a lost connection or login by itself, and the next poll follows shortly.
       await look().catch(() => {});
       looking = false;
     }
@@ -43,7 +43,7 @@ export function useWatching() {
   }, []);
 }
 
-/** Reads the stored version, and either builds on it or notes it as theirs. */
+/** Reads the stored version, and either builds on it or records it as someone else's. */
 export async function look() {
   const { definition, may } = useDesigner.getState();
   if (!may.includes("query")) return;
@@ -79,7 +79,7 @@ function reconcile(stored: Definition) {
   }
 }
 
-/** The server changes one thing: it moves a webhook's secret to the store, and leaves a name for it. */
+/** Tells whether a sent definition is the stored one. The server only swaps a webhook's secret for a name. */
 function isStoredAs(sent: Dsl, stored: Dsl): boolean {
   const withoutSecret = (dsl: Dsl) => {
     const trigger = objectOf(dsl.trigger);

@@ -1,4 +1,4 @@
-// The ways off the page, none of which drops work without asking.
+// Leaves the designer's page, without ever dropping work unasked.
 import { api } from "../shared/api";
 import { sendOnce } from "../shared/definitions";
 import { goTo } from "../shared/hooks";
@@ -9,7 +9,10 @@ import { hasUnusableText, requireUsable } from "./Unusable";
 
 let leaving = false;
 
-/** Whether this tab holds the only copy of something. Saved edits count once they are overwritten or deleted. */
+/**
+ * Tells whether this tab holds the only copy of something. Saved edits count once they are overwritten or
+ * deleted.
+ */
 export function holdsWork(): boolean {
   const state = useDesigner.getState();
   const { theirs, deleted } = useElsewhere.getState();

@@ -20,7 +20,10 @@ useDesigner.subscribe((now, before) => {
 
 let running: Promise<boolean> | undefined;
 
-/** Gives whether the stored version is now what the page shows. If it is not, the page says why. */
+/**
+ * Saves the draft, and returns whether the stored version is now what the page shows. If not, the page says
+ * why.
+ */
 export async function save(): Promise<boolean> {
   // Each save needs the revision of the one before, and shares its failure.
   if (running) return (await running) && save();
@@ -49,7 +52,10 @@ async function attempt(): Promise<boolean> {
   }
 }
 
-/** Text that was typed or imported goes as it is, so that its `1.0` stays one. */
+/**
+ * Returns the definition to send. Text that was typed or imported goes as it is, so that its `1.0` stays
+ * `1.0`.
+ */
 export function written(): Dsl | string {
   const { dsl, json } = useDesigner.getState();
   return json?.of === dsl && !json.error ? json.text : dsl;
@@ -64,7 +70,7 @@ async function send() {
     noteSaved(dsl, await api.put("workflow-def/update", edit, SILENCE_MS));
   } catch (error) {
     if (hasCode(error, ...OVERTAKEN)) return sendAgainIfOwn();
-    // A look at the stored version has settled it while the reply was awaited.
+    // A poll of the stored version has settled this save while its reply was awaited.
     const settled = useDesigner.getState().definition.revision !== revision;
     if (settled && isInDoubt(error)) return;
     if (!settled && !isInDoubt(error)) useDesigner.setState({ inDoubt });

@@ -6,9 +6,12 @@ const MAX_UNDOS = 200;
 
 export interface Designer {
   contract: Contract;
-  /** As last read or saved. */
+  /** The version as it was last read or saved. */
   definition: Definition;
-  /** What was sent to be saved over that revision, with no reply yet. Any one of them may be stored. */
+  /**
+   * The definitions that were sent to be saved over that revision, with no reply yet. Any one of them may be
+   * stored.
+   */
   inDoubt: Dsl[];
   /** The one copy of what is being edited. The canvas, the forms and the JSON are views of it. Never mutated. */
   dsl: Dsl;
@@ -20,11 +23,11 @@ export interface Designer {
   selected: string[];
   /** The latest findings, and the DSL that they are about. */
   verdict?: Validation & { of: Dsl };
-  /** What a trial has done, by node id. */
+  /** The last trial's results, by node id. */
   marks: Record<string, NodeMark>;
   /** The side panel that is open, if any. */
   panel?: string;
-  /** The path of the field that the properties are to go to. */
+  /** The path of the field that the properties panel should focus. */
   sought?: string;
   /** The text in the JSON panel, and the DSL that it last gave. With an error, it is in no DSL yet. */
   json?: { text: string; of: Dsl; error?: string };
@@ -40,7 +43,10 @@ export function open(definition: Definition, contract: Contract, may: string[]) 
   useDesigner.setState({ definition, dsl: definition.dsl, contract, may, ...fresh }, true);
 }
 
-/** Edits in a row that name the same `typing`, such as one field's keystrokes, are undone together. */
+/**
+ * Applies an edit. Consecutive edits with the same `typing`, such as one field's keystrokes, are undone
+ * together.
+ */
 export function edit(change: (dsl: Dsl) => Dsl, typing?: string) {
   useDesigner.setState((state) => {
     const dsl = change(state.dsl);
@@ -71,7 +77,10 @@ export function reveal({ nodeId, path }: { nodeId: string | null; path?: string 
   useDesigner.setState({ selected: nodeId ? [nodeId] : [], panel: "properties", sought: path });
 }
 
-/** For news of this version, such as its status. Edits that can no longer be saved cannot be undone either. */
+/**
+ * Records a change to this version, such as its status. Edits that can no longer be saved cannot be undone
+ * either.
+ */
 export function noteVersion(news: Partial<Version>) {
   useDesigner.setState(({ definition }) => ({
     definition: { ...definition, ...news, revision: definition.revision },
@@ -83,12 +92,12 @@ export function isEditable(state: Designer): boolean {
   return state.definition.status === "DRAFT" && state.may.includes("update");
 }
 
-/** Its findings are then no reproach. */
+/** Tells whether the definition has no nodes yet, in which case its findings are not shown as faults. */
 export function isBlankCanvas({ dsl }: Designer): boolean {
   return Array.isArray(dsl.nodes) && !dsl.nodes.length;
 }
 
-/** After a save in doubt, even the definition as it was read has to be saved again. */
+/** Tells whether a save is needed. After a save in doubt, even the definition as it was read needs one. */
 export function isUnsaved({ dsl, definition, inDoubt }: Designer): boolean {
   return inDoubt.length > 0 || !isSame(dsl, definition.dsl);
 }

@@ -9,7 +9,7 @@ import { basicSetup } from "codemirror";
 import { useEffect, useEffectEvent, useRef } from "react";
 import "./code.css";
 
-/** In the page's own colours, which follow light and dark by themselves. */
+/** Syntax colours from the page's own variables, which follow the light and dark themes. */
 export const highlighting = syntaxHighlighting(
   HighlightStyle.define([
     { tag: tags.keyword, color: "var(--accent)" },
@@ -33,7 +33,7 @@ interface Props {
   complete?: CompletionSource;
 }
 
-/** As tall as its text. Give `.code-editor` a height or a max-height, and it scrolls. */
+/** Edits code, and grows with its text. Give `.code-editor` a height or a max-height, and it scrolls. */
 export function CodeEditor({ value, onChange, language, readOnly = false, label, complete }: Props) {
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);

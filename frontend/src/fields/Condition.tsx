@@ -8,7 +8,7 @@ import { literalOf } from "./literals";
 import { Findings } from "./parts";
 import { withKey } from "./schema";
 
-/** The operand, in the shape that the next operator needs. */
+/** Returns the operand in the shape that the next operator needs. */
 function reshaped(value: Json | undefined, was?: string, need?: string): Json | undefined {
   if (need === "none") return undefined;
   if (need === was || isTemplate(value)) return value;

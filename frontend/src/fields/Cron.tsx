@@ -3,7 +3,7 @@ import type { ControlProps } from "./form";
 import { asText } from "./kinds";
 import { TextBox } from "./TextBox";
 
-/** A cron expression as it is typed, and beside it the usual schedules to start from. */
+/** Edits a cron expression, and offers the usual schedules to start from. */
 export function Cron({ id, label, schema, value, onChange }: ControlProps) {
   const usual = Object.entries(schema["x-labels"] ?? {});
   const text = asText(value);

@@ -24,13 +24,16 @@ interface FieldProps extends Slot {
   /** Makes it a row without a label, such as a list's item: what comes before the control, and after it. */
   row?: { lead?: ReactNode; tools?: ReactNode; twoLines?: boolean };
 
-  /** Its siblings rule it out, so it is shown only for its value's sake. */
+  /** Its siblings rule it out, so it is shown only because it has a value. */
   needless?: boolean;
 }
 
 const NESTED: Kind[] = ["array", "object", "schema"];
 
-/** Any value: its label, a control for the form that it has now, a choice of its other forms, its findings. */
+/**
+ * Edits any value: shows its label, a control for its current variant, a choice of its other variants, and
+ * its findings.
+ */
 export function Field({ row, needless, ...slot }: FieldProps) {
   const { schema, value, label, path, required } = slot;
   const id = useId();
@@ -123,7 +126,7 @@ export function Field({ row, needless, ...slot }: FieldProps) {
   );
 }
 
-/** Whether an object's fields come from what a sibling names, and so are shown at once. */
+/** Tells whether an object's fields come from the resource that a sibling names, and so are shown at once. */
 function isForm({ schema }: Variant): boolean {
   return Boolean(schema.properties && sourceOf(schema));
 }

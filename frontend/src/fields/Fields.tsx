@@ -26,7 +26,7 @@ export interface FieldsProps extends Pick<Slot, "schema" | "path" | "templated" 
   onChange: Change<JsonObject>;
 }
 
-/** An object as a field's value. */
+/** Edits an object that is a field's value. */
 export function Part(slot: Slot) {
   const { schema } = slot;
   // A part that was added stays while its fields are empty: it has its own button to go.
@@ -45,7 +45,10 @@ export function Part(slot: Slot) {
   );
 }
 
-/** `elsewhere` are the keys that the caller shows. `of` names an object that stands among other fields. */
+/**
+ * Edits an object's keys. `elsewhere` are those that the caller shows, and `of` names an object among other
+ * fields.
+ */
 export function Fields({
   elsewhere = [],
   of,
@@ -73,7 +76,7 @@ export function Fields({
   );
 }
 
-/** One key of an object. */
+/** Edits one key of an object. */
 export function Property({ name, ...around }: FieldsProps & { name: string }) {
   const { catalog } = use(Form);
   const slot = slotOf(around, name);
@@ -108,7 +111,7 @@ export function slotOf({ schema, value, onChange, path, templated, scope }: Fiel
   };
 }
 
-/** The sibling that names the tool, form or workflow whose fields an object has. */
+/** Returns the sibling that names the tool, form or workflow whose fields an object has. */
 export function sourceOf(schema: Schema): string | undefined {
   return schema["x-tool-from"] ?? schema["x-fields-from"];
 }
@@ -131,7 +134,7 @@ function applies(schema: Schema, object: JsonObject): boolean {
   );
 }
 
-/** The properties that have a value, or could use one. */
+/** Returns the properties that have a value, or could use one. */
 export function shownOf(schema: Schema, object: JsonObject): [string, Schema][] {
   return propertiesOf(schema).filter(([key, each]) => {
     const value = memberOf(object, key);

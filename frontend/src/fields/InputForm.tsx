@@ -14,7 +14,7 @@ interface Props {
   onChange: (value: JsonObject) => void;
 }
 
-/** The JSON Schema of the input that these variables declare. */
+/** Returns the JSON Schema of the input that these variables declare. */
 export function inputSchema(variables: Json | undefined): JsonObject {
   const declared = listOf(variables)
     .filter(isObject)
@@ -31,7 +31,7 @@ export function inputSchema(variables: Json | undefined): JsonObject {
   };
 }
 
-/** The form for a run's input. It may hold more than is declared. */
+/** Edits a run's input, which may hold more than is declared. */
 export function InputForm({ ref, name, variables, value, onChange }: Props) {
   return (
     <SchemaForm
@@ -44,7 +44,7 @@ export function InputForm({ ref, name, variables, value, onChange }: Props) {
   );
 }
 
-/** Text that cannot be read has not reached the form's value, so a run would go without it. */
+/** Throws if the form holds text that cannot be parsed, since a run would start without that value. */
 export function requireReadable(form: Element | null) {
   const problem = form?.querySelector(".errorlist");
   if (!problem) return;

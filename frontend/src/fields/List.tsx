@@ -113,7 +113,7 @@ function Card({ tools, ...slot }: Slot & { tools: ReactNode }) {
   );
 }
 
-/** Not a button, which a read-only form would disable. */
+/** Opens and closes an item. It is no `<button>`, which a read-only form would disable. */
 function Opener({ open, onToggle, children }: { open: boolean; onToggle: () => void; children: string }) {
   return (
     <details

@@ -20,7 +20,7 @@ function entriesOf(catalog: PickLists | undefined, schema: Schema): PickListEntr
   return catalog?.[schema["x-names"] ?? ""] ?? labelled;
 }
 
-/** The catalog's entry that a field names. */
+/** Returns the pick list's entry that a field names. */
 export function named(catalog: PickLists | undefined, schema: Schema, value: Json | undefined) {
   return entryFor(entriesOf(catalog, schema), value);
 }
@@ -45,11 +45,11 @@ function suggestionsOf(entries: PickListEntry[], schema: Schema): Suggestion[] {
 }
 
 interface Props extends ControlProps {
-  /** All that it may name, in place of the catalog's list. */
+  /** The entries to offer, in place of the field's pick list. */
   choices?: PickListEntry[];
 }
 
-/** A searchable choice from the catalog, which also takes a name that isn't there yet. */
+/** Offers a searchable choice from a pick list, and also takes a name that isn't there yet. */
 export function Name({ id, label, path, schema, value, onChange, choices }: Props) {
   const { catalog } = use(Form);
   const [open, setOpen] = useState(false);

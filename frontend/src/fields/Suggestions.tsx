@@ -5,7 +5,7 @@ import { Risk } from "./parts";
 
 const MAX_SHOWN = 200;
 
-/** Whether the text is one of the suggestion's names in full, whatever its case and accents. */
+/** Tells whether the text is one of the suggestion's names in full, whatever its case and accents. */
 export function isCalled({ value, title = value, aliases = [] }: Suggestion, text: string): boolean {
   return [value, title, ...aliases].some((name) => plain(name) === plain(text));
 }
@@ -22,10 +22,10 @@ function reveal(element: HTMLElement | null) {
 }
 
 interface Props {
-  /** None while it is closed. */
+  /** The suggestions to show. There are none while the list is closed. */
   options: Suggestion[] | undefined;
   label: string;
-  /** What to say when there are none. Without it, the list then stays closed. */
+  /** The text to show when there are none. Without it, the list then stays closed. */
   empty?: string;
   /** The value that Enter picks until an arrow key chooses another. Without it, Enter keeps what is typed. */
   preselected?: string;
@@ -33,7 +33,7 @@ interface Props {
   onClose: () => void;
 }
 
-/** A list under a text box, which keeps the focus. */
+/** Manages a list of suggestions under a text box, which keeps the focus. */
 export function useSuggestions({ options, label, empty, preselected, onPick, onClose }: Props) {
   const id = useId();
   const [chosen, setChosen] = useState<string>();
@@ -41,7 +41,7 @@ export function useSuggestions({ options, label, empty, preselected, onPick, onC
   const at = options?.findIndex((each) => each.value === (chosen ?? preselected)) ?? -1;
   const active = options?.[at];
 
-  /** Whether the key was meant for the list. */
+  /** Handles a key, and returns whether it was meant for the list. */
   function takes(event: KeyboardEvent): boolean {
     if (!open || event.nativeEvent.isComposing) return false;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];

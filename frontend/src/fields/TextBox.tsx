@@ -8,9 +8,9 @@ interface Props {
   id: string;
   label: string;
   text: string;
-  /** `typed` unless a variable was picked. */
+  /** Receives the new text. `typed` is false if a variable was picked. */
   onText: (text: string, typed: boolean) => void;
-  /** How a variable goes in: in braces among other text, in braces alone, or as a bare path. */
+  /** The way a variable is inserted: in braces among other text, in braces alone, or as a bare path. */
   takes?: "text" | "template" | "path";
   scope?: string;
   placeholder?: string;
@@ -40,7 +40,7 @@ function gapAt(text: string, caret: number): Gap | undefined {
   return { from: opened.index, to: caret + rest.length, query: opened[1], unfinished: !rest };
 }
 
-/** Grows with its text, marks the placeholders in it, and offers the variables. */
+/** Edits a text in a box that grows with it, marks its placeholders, and offers the variables. */
 export function TextBox({ id, label, text, onText, scope, multiline, problem, ...props }: Props) {
   const { variables } = use(Form);
   const takes = variables && props.takes;

@@ -25,7 +25,10 @@ function placeholderOf({ schema, kind }: Props): string {
   return kind === "variable" || schema["x-widget"] === "path" ? t("Pick a variable") : "";
 }
 
-/** In a field for numbers alone, what isn't a number yet is kept as text, where the findings see it. */
+/**
+ * Edits a value as a line of text. In a number's field, other text is stored as text, where validation finds
+ * it.
+ */
 export function Typed(props: Props) {
   const { id, label, path, schema, value, onChange, kind, templated, reading } = props;
   const numeric = kind === "number";

@@ -4,7 +4,7 @@ import { Failure } from "../shared/ui";
 import type { ControlProps } from "./form";
 import { Name } from "./Name";
 
-/** A choice of time zone. The list is the server's, as browsers know Kolkata only as Calcutta. */
+/** Offers a choice of time zone. The list is the server's, as browsers know Kolkata only as Calcutta. */
 export function Zone(props: ControlProps) {
   const zones = useLoad((signal) => api.get("workflow-def/time-zones", {}, signal), []);
   return (

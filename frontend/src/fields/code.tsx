@@ -50,7 +50,7 @@ export function JsonText({ id, label, path, value, onChange, templated }: Contro
   );
 }
 
-/** After `state.order.`, the keys of `order`. */
+/** Returns the completions at the cursor: after `state.order.`, the keys of `order`. */
 function completions(context: CompletionContext, variables: Suggestion[]): CompletionResult | null {
   const typed = context.matchBefore(/\bstate\.(?:[^\s.(){}+*/,;=<>!&|?:`'"-]+\.)*[\w\u0080-\uffff]*/);
   if (!typed) {

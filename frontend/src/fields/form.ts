@@ -1,18 +1,20 @@
-// What all the fields of a form share.
+// The types and the context that all the fields of a form share.
 
 import { createContext, type RefObject, useState } from "react";
 import type { Json } from "../shared/json";
 import type { Finding, PickLists } from "../shared/types";
 import type { Schema } from "./schema";
 
-/** `undefined` removes the value. `typing` names the control, for as long as its changes are keystrokes. */
+/**
+ * Sets a value, or with `undefined` removes it. `typing` names the control while its changes are keystrokes.
+ */
 export type Change<T = Json | undefined> = (value: T, typing?: string) => void;
 
 export interface Slot {
   schema: Schema;
   value: Json | undefined;
   onChange: Change;
-  /** Where it stands, as findings spell it. */
+  /** The value's path, as findings spell it. */
   path: string;
   label: string;
   required?: boolean;
@@ -40,7 +42,7 @@ export interface Suggestion {
   risk?: string;
 }
 
-/** Where a form's fields keep the text that they cannot hand on yet. */
+/** The name and base path under which a form's fields store their pending text. */
 export interface Home {
   name: string;
   /** The start of every path in the form, which may change while the form is off the screen. */
@@ -61,7 +63,7 @@ export interface Surroundings {
 
 export const Form = createContext<Surroundings>({});
 
-/** The text as it was typed, such as `1.50`, until something else changes the value. */
+/** Returns the text as it was typed, such as `1.50`, until something else changes the value. */
 export function useSpelling(value: Json | undefined, usual: string) {
   const [typed, setTyped] = useState<{ text: string; value: Json | undefined }>();
   const text = typed && typed.value === value ? typed.text : usual;

@@ -1,4 +1,5 @@
-// Typed text that a field cannot hand on yet, such as half-written JSON. It outlives the field's time on screen.
+// Stores typed text that is no valid value yet, such as half-written JSON. It outlives its field's time on
+// screen.
 import { use, useEffect, useEffectEvent, useId, useState } from "react";
 import { create } from "zustand";
 import { type Json, stringify } from "../shared/json";
@@ -11,11 +12,11 @@ export interface HeldText {
   form: string;
   /** The path of its field within that form. */
   path: string;
-  /** What it is meant to become. A map's entry has its name and its value at one path. */
+  /** The kind of value that it should become. A map's entry has its name and its value at one path. */
   control: "json" | "number" | "name";
   label: string;
   text: string;
-  /** Why it cannot be used. A name without one is waiting for Enter. */
+  /** The reason why it cannot be used. A name without one is waiting for Enter. */
   problem?: string;
 }
 
@@ -42,7 +43,7 @@ function usePlace(path: string) {
   return { form: name, path: path.slice(base.length), element };
 }
 
-/** The text that is held in place of the value at this path. */
+/** Returns the pending text that stands in place of the value at this path. */
 export function useHeldValue(fullPath: string): HeldText | undefined {
   const { form, path } = usePlace(fullPath);
   return useHeldTexts(({ texts }) =>
@@ -50,13 +51,13 @@ export function useHeldValue(fullPath: string): HeldText | undefined {
   );
 }
 
-/** Whether a field at or below this path holds text. */
+/** Tells whether a field at or below this path has pending text. */
 export function useHoldsText(fullPath: string): boolean {
   const { form, path } = usePlace(fullPath);
   return useHeldTexts(({ texts }) => texts.some((each) => each.form === form && isWithin(each.path, path)));
 }
 
-/** Returns a control's held text, and the functions that hold and release it. */
+/** Returns a control's pending text, and the functions that hold and release it. */
 export function useHeldText(
   control: HeldText["control"],
   { path: fullPath, label, value }: { path: string; label: string; value: Json | undefined },

@@ -1,4 +1,4 @@
-// The forms that a field's value may take. Each has its own control.
+// The variants that a field's value may take. Each has its own control.
 import { t } from "../shared/i18n";
 import { isObject, type Json, parse, stringify } from "../shared/json";
 import { itemsOf, propertiesOf, type Schema } from "./schema";
@@ -98,7 +98,7 @@ export function asText(value: Json | undefined): string {
   return typeof value === "string" ? value : value == null ? "" : stringify(value);
 }
 
-/** 0 if its control cannot show the value, and more for a better fit. */
+/** Scores how well a variant's control can show the value: 0 for not at all. */
 export function fit({ kind, schema }: Variant, value: Json): number {
   const text = typeof value === "string";
   switch (kind) {
@@ -128,7 +128,7 @@ export function fit({ kind, schema }: Variant, value: Json): number {
   }
 }
 
-/** What stands in a list or a map until something is entered. */
+/** Returns the value that a new entry of a list or a map starts with. */
 export function blankOf({ kind, schema }: Variant): Json {
   switch (kind) {
     case "array":
@@ -155,7 +155,7 @@ export function firstBlank(schema: Schema): Json {
   return variant ? blankOf(variant) : "";
 }
 
-/** As much of the value as the other variant can hold. */
+/** Converts a value to another variant, keeping as much as that can hold. */
 export function converted(value: Json | undefined, to: Variant): Json | undefined {
   if (to.kind === "json") return value;
   if (to.kind === "null") return null;

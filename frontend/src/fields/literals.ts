@@ -1,12 +1,12 @@
-// What typed text stands for in a field that takes any JSON value.
+// Parses the text that is typed into a field that takes any JSON value.
 import { type Json, stringify } from "../shared/json";
 import { readJson } from "../shared/jsonText";
 import { readNumber } from "./kinds";
 
 const WORD = /^(true|false|null)$/i;
-/** Not `007`, `+44` or `12e45`, which are more often codes. */
+/** Matches a number, but not `007`, `+44` or `12e45`, which are more often codes. */
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
-/** Not a placeholder, or `[Urgent] Call back`. */
+/** Matches the start of JSON, but not a placeholder or `[Urgent] Call back`. */
 const START_OF_JSON = /^(\{(?!\{)|\[\s*($|[["'\d-]|\{(?!\{)|\{\{[^{}]*\}\}\s*,|(true|false|null)\b))/;
 const STRING_OR_PLACEHOLDER = /"(?:[^"\\]|\\.)*"|\{\{\s*\$[^{}]*\}\}/g;
 
@@ -31,7 +31,7 @@ export function readLiteral(typed: string, templated = false): Json | undefined 
   }
 }
 
-/** As `readLiteral`, with undefined for JSON that has a mistake. */
+/** Does as `readLiteral`, but returns undefined for JSON that has a mistake. */
 export function literalOf(text: string, templated = false): Json | undefined {
   try {
     return readLiteral(text, templated);

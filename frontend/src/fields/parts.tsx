@@ -6,7 +6,7 @@ import type { Finding } from "../shared/types";
 import { Button, Icon, WithCode } from "../shared/ui";
 import { useHeldText } from "./held";
 
-/** A schema's description. */
+/** Shows a schema's description. */
 export function Help({ text, id }: { text?: string; id?: string }) {
   if (!text) return null;
   return (
@@ -51,7 +51,7 @@ export function Remove({ name, onClick }: { name: string; onClick: () => void })
   );
 }
 
-/** Opens when it is `wanted`, and closes only by hand. */
+/** Shows a section that opens when it is `wanted`, and closes only by hand. */
 export function Fold(props: { title: string; note?: string; wanted?: boolean; children: ReactNode }) {
   const [wasWanted, setWasWanted] = useState(props.wanted);
   if (props.wanted && !wasWanted) setWasWanted(true);
@@ -73,18 +73,20 @@ interface NameProps {
   path?: string;
   value: string;
   placeholder?: string;
-  /** Why the text cannot be the name. */
+  /** Returns the reason why the text cannot be the name. */
   fault?: (text: string) => string | undefined;
   onChange: (name: string) => void;
 }
 
-/** Why the text cannot be a new key of this object. */
+/** Returns the reason why the text cannot be a new key of this object. */
 export function keyFault(object: JsonObject, text: string): string | undefined {
   if (!text) return t("Give this field a name, or remove it.");
   return Object.hasOwn(object, text) ? t("This name is taken.") : undefined;
 }
 
-/** For a name that others follow: it changes on Enter or on leaving, so they never follow half of it. */
+/**
+ * Edits a name that others refer to. It applies on Enter or on blur, so they never follow a half-typed name.
+ */
 export function NameInput({ id, label, path = label, value, placeholder, fault, onChange }: NameProps) {
   const { held, hold, release } = useHeldText("name", { path, label, value });
   const text = held?.text ?? value;
@@ -123,7 +125,7 @@ export function NameInput({ id, label, path = label, value, placeholder, fault, 
   );
 }
 
-/** A remark under a control on how its text is read, with the way to have it otherwise. */
+/** Shows under a control how its text is read, with a button for the other reading. */
 export function Note(props: { children?: string; action: string; onAction: () => void }) {
   return (
     <p className="help field-note">

@@ -56,7 +56,7 @@ export function Choice({ id, label, schema, value, onChange, required }: Control
   );
 }
 
-/** For a yes or no that has a default, which is left unwritten. */
+/** Edits a boolean that has a default. The default itself is left unwritten. */
 export function Switch({ id, schema, value, onChange }: ControlProps) {
   return (
     <input

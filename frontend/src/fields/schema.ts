@@ -36,13 +36,13 @@ export interface Schema {
   "x-type-from"?: string;
   /** The values that its siblings must have for it to apply. */
   "x-when"?: JsonObject;
-  /** Whose variables its templates see, if not those before the node. */
+  /** The scope whose variables its templates see, if not those before the node. */
   "x-scope"?: string;
   /** What each operator compares with, if not just any value. */
   "x-operands"?: Record<string, "none" | "text" | "number" | "list" | "pair">;
 }
 
-/** A tenant's schema may refer to itself with nothing in between. */
+/** Bounds a chain of `$ref`s, since a tenant's schema may refer to itself with nothing in between. */
 const MAX_REFERENCE_DEPTH = 8;
 
 export function resolve(raw: Json | undefined, root: Json = raw ?? {}, depth = 0): Schema {
@@ -69,7 +69,7 @@ function pointedAt(reference: string, root: Json): Json | undefined {
     .reduce<Json | undefined>((at, key) => memberOf(at, key), root);
 }
 
-/** With the key set where it stands, or removed. */
+/** Returns the object with the key set in its place, or removed. */
 export function withKey(object: JsonObject, key: string, value: Json | undefined): JsonObject {
   const { [key]: _old, ...rest } = object;
   return value === undefined ? rest : { ...object, [key]: value };
@@ -83,7 +83,7 @@ export function propertiesOf(schema: Schema): [string, Schema][] {
   return Object.entries(schema.properties ?? {}).map(([key, raw]) => [key, resolve(raw, schema.root)]);
 }
 
-/** What a list says of names, paths and times, it says of its items. */
+/** Returns the schema of a list's items, which inherit the list's hints on names, paths and times. */
 export function itemsOf(schema: Schema): Schema {
   return {
     "x-names": schema["x-names"],
@@ -94,13 +94,13 @@ export function itemsOf(schema: Schema): Schema {
   };
 }
 
-/** A variable, an operator and what it is compared with, which read as one sentence. */
+/** Tells whether an object is a variable, an operator and an operand, which are shown as one sentence. */
 export function isCondition(schema: Schema): boolean {
   const [subject, operator, operand] = propertiesOf(schema).map(([, each]) => each);
   return Boolean(subject?.["x-widget"] === "path" && operator?.enum && operand);
 }
 
-/** With what must be filled in and the main text at the top, and the names of variables at the bottom. */
+/** Reorders a schema's fields: the required ones and the main text first, and the names of variables last. */
 export function essentialsFirst(schema: Schema): Schema {
   const rank = ([key, raw]: [string, Json]) => {
     const field = resolve(raw, schema.root);
@@ -124,7 +124,7 @@ function inWords(name: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1).toLowerCase();
 }
 
-/** One step further along a path, spelt as findings and templates spell it. */
+/** Returns a path with one more key, spelt as findings and templates spell it. */
 export function below(path: string, key: string | number): string {
   if (typeof key === "number") return `${path}[${key}]`;
   if (!/^[\p{L}_][\p{L}\p{N}_]*$/u.test(key)) return `${path}[${JSON.stringify(key)}]`;

@@ -1,4 +1,5 @@
-// Which of its forms a field has now: the one that was chosen, or else the one that its value or text suggests.
+// Decides a field's current variant: the one that was chosen, or else the one that its value or text
+// suggests.
 import { use, useState } from "react";
 import type { Json } from "../shared/json";
 import { Form, type Slot } from "./form";
@@ -6,7 +7,7 @@ import { discard, useHeldValue, useHoldsText } from "./held";
 import { asJson, converted, fit, isBlank, isNumber, type Kind, type Variant } from "./kinds";
 import { literalOf } from "./literals";
 
-/** How a field reads its text as something else. */
+/** The conversions that a field applies to its text. */
 export interface Reading {
   /** `true`, `12` and `{"id": 7}` stand for those values. */
   literals: boolean;
@@ -45,7 +46,10 @@ export function useVariant(variants: Variant[], slot: Slot) {
   return {
     variant,
     reading,
-    /** Only Text can take over text that is held, and nothing can take over what a part of it holds. */
+    /**
+     * The variants on offer. Only Text can take over pending text, and none can if a part of the value has
+     * some.
+     */
     offered: variants.filter(
       (each) => each.key === variant.key || (held ? each.kind === "string" : !isPartHeld),
     ),

@@ -2,7 +2,7 @@ import { useRef, useState } from "react";
 import { t } from "../shared/i18n";
 import { Icon } from "../shared/ui";
 
-/** A labelled text with a button that copies it. */
+/** Shows a labelled text with a button that copies it. */
 export function Copyable({ label, text }: { label: string; text: string }) {
   const code = useRef<HTMLElement>(null);
   const [copied, setCopied] = useState<string>();

@@ -76,7 +76,10 @@ export function NodePanel({ workflow, node }: Props) {
   );
 }
 
-/** A node takes the name of the tool or workflow that it runs, until it is given one of its own. */
+/**
+ * Applies a new config. A node is named after the tool or workflow that it runs, until it gets a name of its
+ * own.
+ */
 function configured({ dsl, contract, catalog }: Workflow, node: GraphNode, config: JsonObject): Dsl {
   const changed = setConfig(dsl, contract, node.id, config);
   const [key = "", field] = subjectOf(node.type) ?? [];
@@ -132,7 +135,7 @@ function Writes({ workflow, node, config, keys }: Props & { config: FieldsProps;
   );
 }
 
-/** Says who else writes a name of this node's, and which readers a rename has left to them. */
+/** Lists the other writers of this node's variables, and the readers that a rename has left to them. */
 function Namesakes({ workflow: { dsl, graph, contract }, node }: Props) {
   const ends: Record<string, string> = { [START]: t("Start"), [END]: t("End") };
   const labelled = (ids: string[]) =>
@@ -159,7 +162,7 @@ function Namesakes({ workflow: { dsl, graph, contract }, node }: Props) {
   ));
 }
 
-/** The accepted warnings by what they are about. A plug-in's rule has only its code. */
+/** Lists the acknowledged warnings by their subjects. A plug-in's rule has only its code. */
 function Accepted({ schema, value, onChange }: Slot) {
   const rules = listOf(value);
   return [...new Set(rules)].map((rule) => {

@@ -19,7 +19,7 @@ import { variablesAt, variablesAtEnd, variablesAtStart } from "./variables";
 import { WorkflowPanel } from "./WorkflowPanel";
 import "./properties.css";
 
-/** The definition that a node runs, whose inputs and outputs its form then offers. */
+/** Loads the definition that a node runs, whose inputs and outputs its form then offers. */
 function useChild(node: GraphNode | undefined, catalog: PickLists | undefined) {
   const field = subjectOf(node?.type);
   const id =
@@ -37,7 +37,9 @@ function withInputsOf(child: Definition, catalog?: PickLists): PickLists {
   return { ...catalog, workflows: workflows ?? [] };
 }
 
-/** With today's index, as the verdict may be from before nodes were added or removed. */
+/**
+ * Updates the node's index in a finding's path, as nodes may have been added or removed since the validation.
+ */
 const renumbered = (path: string, node?: GraphNode) =>
   node ? path.replace(/^nodes\[\d+\]/, `nodes[${node.index}]`) : path;
 

@@ -3,7 +3,7 @@ import { inWords, type Preview, usePreview } from "../shared/schedules";
 import { Failure } from "../shared/ui";
 import "./triggers.css";
 
-/** A schedule in words, and its next starts as the scheduler computes them. */
+/** Shows a schedule in words, and its next starts as the scheduler computes them. */
 export function ScheduleReading({ cron, timezone }: { cron: string; timezone?: string }) {
   const { data, error, loading, reload } = usePreview(cron, timezone);
   if (error) return <Failure error={error} onRetry={reload} />;

@@ -24,7 +24,7 @@ export function Trigger({ workflow, slot }: { workflow: Workflow; slot: Slot }) 
   const own = fieldsOf(slot);
   const config = { ...slotOf(own, "config"), schema: essentialsFirst(resolve(trigger?.schema ?? {})) };
 
-  /** Keeps the keys that the next type has too. */
+  /** Changes the trigger's type, keeping the keys that the next type has too. */
   function setType(type: Json | undefined) {
     const next = triggers.find((each) => each.type === type);
     if (!next) return slot.onChange(undefined);

@@ -1,4 +1,4 @@
-// What a webhook's sender must be told: where to send, and how to prove itself.
+// Shows what a webhook's sender needs: the address, and how to authenticate.
 import { use } from "react";
 import { useDesigner } from "../designer/store";
 import { type FieldsProps, Property } from "../fields/Fields";
@@ -39,7 +39,9 @@ export const webhookPanel: TriggerPanel = {
 
 const LOOPBACK = /^https?:\/\/(127\.0\.0\.1|localhost|\[::1\])(:|$)/;
 
-/** A public URL on loopback is only the default, so the address that reached this page is the better one. */
+/**
+ * Returns the webhook's URL. A public URL on loopback is only the default, so this page's origin replaces it.
+ */
 function webhookAddress({ publicUrl }: Contract, path: string): string {
   return `${LOOPBACK.test(publicUrl) ? location.origin : publicUrl}/agent/webhook/${encodeURIComponent(path || "PATH")}`;
 }

@@ -1,4 +1,4 @@
-// How a sender proves itself to a webhook: the headers of each `authType`, and a shell line that sends them.
+// Lists the headers that each `authType` of a webhook needs, and builds a shell line that sends them.
 import { t } from "../shared/i18n";
 
 const BODY = '{"id": 7}';

@@ -22,7 +22,10 @@ export function knownSecret({ secret, secretName }: JsonObject): string | undefi
   return textOf(secret).trim() || saved.get(textOf(secretName));
 }
 
-/** 48 hex digits are also the base64 that Standard Webhooks asks for, so the secret suits any `authType`. */
+/**
+ * Returns 48 random hex digits. They are also the base64 that Standard Webhooks needs, so they suit any
+ * `authType`.
+ */
 export function newSecret(): string {
   return `whsec_${randomKey(24)}`;
 }

@@ -1,4 +1,4 @@
-// What the node's panel and the workflow's have in common.
+// The sections that the node's panel and the workflow's panel share.
 
 import type { ReactNode } from "react";
 import { isBlankCanvas, useDesigner } from "../designer/store";
@@ -20,7 +20,10 @@ export function Section({ title, children }: { title?: string; children: ReactNo
   );
 }
 
-/** The props for an object's fields. It is written only once it has a key, and removed with its last. */
+/**
+ * Returns the props for an object's fields. The object is written once it has a key, and removed with its
+ * last.
+ */
 export function fieldsOf(slot: Slot): FieldsProps {
   return {
     ...slot,
@@ -29,13 +32,15 @@ export function fieldsOf(slot: Slot): FieldsProps {
   };
 }
 
-/** An object's fields without a heading; or, where it is no object, whatever it is. */
+/** Shows an object's fields without a heading, or an ordinary field if the value is no object. */
 export function Inline({ elsewhere, ...slot }: Slot & { elsewhere?: string[] }) {
   if (slot.value != null && !isObject(slot.value)) return <Field {...slot} />;
   return <Fields {...fieldsOf(slot)} elsewhere={elsewhere} />;
 }
 
-/** One line until it is opened, so that findings which come and go don't move the field that is typed in. */
+/**
+ * Lists findings, folded to one line so that their coming and going doesn't move the field that is typed in.
+ */
 export function FindingList(props: { findings: Finding[]; onAccept?: (rule: string) => void }) {
   const { findings, onAccept } = props;
   const verdict = useDesigner((state) => state.verdict);

@@ -1,4 +1,4 @@
-// The text in the designer's fields that has not reached the definition.
+// Lists the text in the designer's fields that has not reached the definition.
 import { type GraphNode, readGraph } from "../canvas/graph";
 import { changedId } from "../canvas/names";
 import { isSame, useDesigner } from "../designer/store";
@@ -7,7 +7,7 @@ import { type HeldText, useHeldTexts } from "../fields/held";
 import { t } from "../shared/i18n";
 import type { Contract, Dsl } from "../shared/types";
 
-/** It has the `nodeId` and `path` that the designer's `reveal` takes. */
+/** A pending text, with the `nodeId` and `path` that the designer's `reveal` takes. */
 export interface UnusableText extends HeldText {
   nodeId: string | null;
   /** The name of its node, or of the workflow's own panel. */
@@ -34,12 +34,12 @@ useDesigner.subscribe(({ dsl, past, contract }, before) => {
     useHeldTexts.setState({ texts: texts.filter(({ form }) => !stale.has(form)).map(moved) });
 });
 
-/** Where the fields of a node, or of the workflow itself, keep their text. */
+/** Returns where the fields of a node, or of the workflow itself, store their pending text. */
 export function homeOf(node: GraphNode | undefined): Omit<Home, "element"> {
   return node ? { name: formOf(node.id), base: `nodes[${node.index}]` } : { name: "workflow", base: "" };
 }
 
-/** A deleted node's text is left out, and comes back with the node. */
+/** Lists the definition's pending texts. A deleted node's is left out, and comes back with the node. */
 export function unusableTexts(
   { dsl, contract }: { dsl: Dsl; contract: Contract },
   texts = useHeldTexts.getState().texts,

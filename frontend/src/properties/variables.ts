@@ -1,4 +1,4 @@
-// The variables that a place in a definition can read, with as much of their insides as is known.
+// Lists the variables that a place in a definition can read, with as many of their keys as are known.
 import {
   blocksAround,
   type Graph,
@@ -36,7 +36,7 @@ interface Known {
   group: string;
 }
 
-/** The schema that an example suggests. */
+/** Infers a schema from an example. */
 function shapeOf(value: Json | undefined): JsonObject {
   if (Array.isArray(value)) return { type: "array", items: shapeOf(value[0]) };
   if (!isObject(value)) return value == null ? {} : { type: isNumber(value) ? "number" : typeof value };
@@ -51,7 +51,7 @@ function spread(path: string, shape: Schema, group: string, depth = 0): Known[] 
   return [{ path, shape, group }, ...inner];
 }
 
-/** The names that a config gives to variables, by their keys. */
+/** Returns the names that a config gives to variables, by their keys. */
 function namesIn(schema: Schema, config: Json | undefined): [key: string, name: string][] {
   return propertiesOf(schema)
     .filter(([, each]) => each["x-widget"] === "variable")
@@ -86,7 +86,7 @@ function payload(workflow: Workflow): Known[] {
   });
 }
 
-/** What a node's main output holds, where its tool or its own config says. */
+/** Returns the schema of a node's main output, where its tool or its own config gives one. */
 function resultOf({ type, config }: GraphNode, catalog?: PickLists): Schema {
   const [shape] = propertiesOf(resolve(type?.schema)).flatMap(([key, each]) => {
     const found =
@@ -96,7 +96,7 @@ function resultOf({ type, config }: GraphNode, catalog?: PickLists): Schema {
   return shape ?? UNKNOWN;
 }
 
-/** The error of an HTTP call has the reply too. */
+/** Returns the schema of a node's error. That of an HTTP call has the reply too. */
 function errorOf(node: GraphNode, catalog?: PickLists): Schema {
   const isHttp = resultOf(node, catalog).title === "HttpResult";
   return resolve({ properties: isHttp ? { ...ERROR, ...REPLY } : ERROR });
@@ -109,7 +109,7 @@ function written({ graph, catalog }: Workflow, node: GraphNode): Known[] {
   });
 }
 
-/** The names that a block gives without writing them are for its members. The first holds an item of its list. */
+/** Returns a block's local variables, which only its members see. The first holds an item of its list. */
 function lent(block: GraphNode, outside: Known[]): Known[] {
   const { type, config, label } = block;
   const schema = resolve(type?.schema);
@@ -135,7 +135,10 @@ function suggest(known: Known[]): Suggestion[] {
     });
 }
 
-/** Nearest first. `after` is for what is filled in once the node, or an item of its block, has run. */
+/**
+ * Lists a node's readable variables, nearest first. `after` is for a field that is read once it, or an item,
+ * has run.
+ */
 export function variablesAt(workflow: Workflow, node: GraphNode, after = false): Suggestion[] {
   const { graph } = workflow;
   const nodes = (ids: string[]) => ids.flatMap((id) => graph.nodes.get(id) ?? []);

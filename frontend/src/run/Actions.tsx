@@ -7,7 +7,10 @@ import { ManifestCard } from "../shared/ManifestCard";
 import type { Progress } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
 
-/** Whether it has gone ahead. It doesn't if the plan is no longer the one that the hash names. */
+/**
+ * Retries a run, and returns whether it went ahead. It doesn't if the plan is no longer the one that the hash
+ * names.
+ */
 async function retry(executionId: number, planHash: string | null): Promise<boolean> {
   try {
     await api.post("workflow/retry", { executionId, planHash });

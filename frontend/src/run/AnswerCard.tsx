@@ -14,7 +14,10 @@ import { Failure, Loading } from "../shared/ui";
 
 type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 
-/** What was entered, by a card's address and a control's name. It outlives the dialog, which a slip closes. */
+/**
+ * The entered values, by a card's address and a control's name. They outlive the dialog, which a slip may
+ * close.
+ */
 const entered = new Map<string, Map<string, string | boolean>>();
 
 export function addressOf(wait: OpenWait): string {
@@ -36,7 +39,9 @@ function restore(address: string, frame: HTMLElement | null) {
   }
 }
 
-/** The inbox's own card and form, so that an answer is shown and checked in one way wherever it is given. */
+/**
+ * Embeds the inbox's own card and form, so that an answer is shown and checked alike wherever it is given.
+ */
 export function AnswerCard(props: { wait: OpenWait; isOpen: boolean; onAnswered: () => void }) {
   const { wait, isOpen, onAnswered } = props;
   const address = addressOf(wait);

@@ -1,4 +1,4 @@
-// Why a run did not go its whole way, and what it has left behind.
+// Shows why a run ended early, and the changes that it has left behind.
 import { formatTime, t } from "../shared/i18n";
 import { formatCount } from "../shared/status";
 import type { Execution, Progress, Step, StopReason, Verb } from "../shared/types";
@@ -19,7 +19,7 @@ export function StopText({ text, comment, at }: Pick<StopReason, "text" | "comme
   );
 }
 
-/** Who cancelled the run or refused at its gates, and why. */
+/** Shows who cancelled the run or refused at its gates, and why. */
 export function Stops({ progress: { execution, refusals, refusalCount }, onShow }: Props) {
   const stops = execution.stop?.kind === "cancelled" ? [execution.stop] : [];
   stops.push(...refusals.toReversed());
@@ -80,7 +80,7 @@ function titleOf({ status, partlyUndone }: Execution, { nodeName: name, path }: 
     : t("The run failed at “{name}”, and was undone", { name });
 }
 
-/** Every change that is still in place after a run has ended without success. */
+/** Lists the changes that are still in place after a run has ended without success. */
 export function LeftInPlace({ progress: { remains }, onShow }: Props) {
   if (!remains) return null;
   return (

@@ -1,4 +1,4 @@
-// The top of the run view: what ran, and how it stands.
+// The top of the run's page: its workflow and its status.
 import { useEffect, useState } from "react";
 import { formatTime, t } from "../shared/i18n";
 import { formatCount, formatDuration, StatusBadge, starterOf } from "../shared/status";

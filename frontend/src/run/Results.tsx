@@ -1,4 +1,4 @@
-// What a run has come to: its variables, and its writes.
+// Shows a run's results: its variables and its writes.
 import { useState } from "react";
 import { api } from "../shared/api";
 import { useLoad } from "../shared/hooks";

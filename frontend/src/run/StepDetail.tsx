@@ -8,12 +8,12 @@ import { Failure, Loading } from "../shared/ui";
 import { revealed, Titled } from "../shared/Value";
 import "./steps.css";
 
-/** One attempt at one step. With the run's id, an input that the trace has cut is fetched whole. */
+/** Shows one attempt at one step. Given the run's id, it fetches an input that the trace has truncated. */
 export function StepDetail(props: { step: Step; executionId?: number; cancelled?: boolean }) {
   const { step, executionId, cancelled = false } = props;
   const { answer, output } = step;
   const decisions = [...(answer?.decisions ?? [])];
-  // An approval's own verdict is news only where no approver gave it, as after a timeout.
+  // An approval's own verdict is shown only where no approver gave it, as after a timeout.
   const repeated = decisions.length > 0 && decisions.at(-1)?.approved === answer?.approved;
   if (answer && verdictOf(answer, step, cancelled) && !repeated) decisions.push(answer);
   const recorded = step.input !== null && !(isObject(step.input) && step.input.$cut === true);
@@ -81,7 +81,7 @@ type Verdict = [label: string, tone: string];
 
 function verdictOf(decision: Decision, step: Step, cancelled: boolean): Verdict | undefined {
   const { outcome, approved, timeout, sentAgain } = decision;
-  // A timer ends by timing out, and that is no news.
+  // A timer ends by timing out, which is not worth a badge.
   if (timeout) return step.verdict ? [t("Timed out"), "warning"] : undefined;
   if (outcome === "happened") return [t("It happened"), "success"];
   if (outcome === "repeat") return sentAgain ? [t("Sent again"), "info"] : [t("Not sent again"), ""];

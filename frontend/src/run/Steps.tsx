@@ -20,18 +20,18 @@ const FILTERS: Record<StepStatus, string> = {
 
 interface Run {
   executionId: number;
-  /** Moves on whenever the journal does. */
+  /** A value that changes whenever the journal does. */
   version: number;
   /** Its steps come without their values. */
   restricted: boolean;
   cancelled: boolean;
-  /** It can only wait, or has ended. */
+  /** The run can only wait, or has ended. */
   resting: boolean;
   /** Whether steps of this type have steps inside them. */
   opens: (nodeType: string) => boolean;
 }
 
-/** Give it a new `key` with a new filter. `empty` is what it says while there are none. */
+/** Lists a run's steps. Give it a new `key` with a new filter. `empty` is its text while there are none. */
 export function Steps(props: {
   run: Run;
   filter: { place?: string; path?: string; inside?: string };

@@ -1,4 +1,4 @@
-// What the run waits for, and the way to answer it.
+// Lists a run's open waits, with the buttons that answer them.
 import { useEffect, useRef, useState } from "react";
 import { formatTime, t } from "../shared/i18n";
 import { refreshNavigation } from "../shared/navigation";
@@ -75,7 +75,10 @@ export function Waits(props: { progress: Progress; may: Verb[]; onShow: (path: s
   );
 }
 
-/** The inbox's count follows what this run asks of the member. If that fails, it is only out of date. */
+/**
+ * Refreshes the inbox's count as this run's questions come and go. If that fails, the count is only out of
+ * date.
+ */
 function useInboxCount(waits: OpenWait[]) {
   const mine = waits.flatMap((wait) => (wait.mine ? `${wait.id}:${wait.taskId}` : [])).join();
   const counted = useRef("");

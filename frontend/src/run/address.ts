@@ -1,6 +1,6 @@
 import { useCallback, useState } from "react";
 
-/** State that lives in the query string, so that a reload or a link shows the same. */
+/** Keeps state in the query string, so that a reload or a link shows the same. */
 export function useAddress<Name extends string>() {
   type Values = Partial<Record<Name, string>>;
   const [values, setValues] = useState(

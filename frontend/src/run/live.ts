@@ -12,7 +12,9 @@ const REFRESH_MS = 400;
 
 type Live = { progress?: Progress; lost: boolean; refusal?: ApiError };
 
-/** A run's progress, as the socket sends it. Each message is whole, so coming back takes no catching up. */
+/**
+ * Returns a run's progress from its socket. Each message is whole, so a reconnection needs no catching up.
+ */
 export function useProgress(id: number): Live {
   const [live, setLive] = useState<Live>({ lost: false });
   useEffect(() => {
@@ -77,7 +79,7 @@ export function useProgress(id: number): Live {
   return live;
 }
 
-/** As `useLoad`, and again when `version` has moved on: one load at a time, however fast it moves. */
+/** Loads as `useLoad` does, and again when `version` changes: one load at a time, however fast it changes. */
 export function useFresh<T>(
   load: (signal: AbortSignal) => Promise<T>,
   dependencies: DependencyList,

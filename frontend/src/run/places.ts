@@ -28,7 +28,10 @@ export function calledBy({ config }: GraphNode, definitions: Definitions): Dsl |
   return reference && Object.hasOwn(definitions, reference) ? definitions[reference] : undefined;
 }
 
-/** The drawings from the run's own down to the one that has this place, and its node there. A `/` at its end goes inside. */
+/**
+ * Returns the drawings from the run's own down to the one with this place, and its node. A final `/` goes
+ * inside it.
+ */
 export function locate(place: string, definitions: Definitions, contract: Contract) {
   const top: Drawing = { within: "", label: "", dsl: definitions[""] ?? {} };
   const trail = [top];

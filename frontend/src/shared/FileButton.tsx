@@ -15,7 +15,7 @@ export function FileButton(props: { className?: string; onFile: (file: File) => 
         hidden
         onChange={({ target }) => {
           const file = target.files?.[0];
-          // So that the same file can be chosen again once it is mended.
+          // Cleared, so that the same file can be chosen again once it is corrected.
           target.value = "";
           if (file) props.onFile(file);
         }}

@@ -5,7 +5,9 @@ import { stringify } from "./json";
 import type { Manifest, Receipt } from "./types";
 import { Failure, Loading } from "./ui";
 
-/** The server draws it, so that it is the very card that the inbox and the admin show without JavaScript. */
+/**
+ * Shows a manifest or a receipt. The server draws it, so that it is the very card of the inbox and the admin.
+ */
 export function ManifestCard(shown: { manifest: Manifest } | { receipt: Receipt }) {
   const card = useLoad((signal) => api.post("workflow/card", shown, {}, signal), [stringify(shown)]);
   if (card.error) return <Failure error={card.error} onRetry={card.reload} />;

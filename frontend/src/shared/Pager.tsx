@@ -3,7 +3,7 @@ import { t } from "./i18n";
 import { formatCount } from "./status";
 import { Button } from "./ui";
 
-/** Nothing, where all fits on one page. From a page past the end, it turns back to the last. */
+/** Shows page links, unless all fits on one page. From a page past the end, it turns back to the last. */
 export function Pager(props: { page: number; size: number; total: number; onPage: (page: number) => void }) {
   const { page, size, total, onPage } = props;
   const last = Math.max(Math.ceil(total / size), 1);

@@ -1,4 +1,5 @@
-// Any JSON value, as a tree of text that folds. What is folded or far down is not drawn until it is asked for.
+// Shows any JSON value as a tree that folds. A part that is folded or far down is not drawn until it is asked
+// for.
 import { useState } from "react";
 import { useAction } from "./hooks";
 import { t } from "./i18n";
@@ -25,7 +26,7 @@ export function Value({ value }: { value: Json }) {
   );
 }
 
-/** A value under a heading, with a button that copies it as JSON. */
+/** Shows a value under a heading, with a button that copies it as JSON. */
 export function Titled({ title, value }: { title: string; value: Json }) {
   const [copied, setCopied] = useState<Json>();
   const copy = useAction();

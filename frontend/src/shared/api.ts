@@ -68,7 +68,10 @@ export async function* stream<R extends Route<"post">>(
   }
 }
 
-/** The `<article>` that a page's view draws alone, even to refuse its form; or "" for a form that was taken. */
+/**
+ * Fetches the `<article>` that a page's view draws alone, also for a refused form. Returns "" for an accepted
+ * form.
+ */
 export async function fragment(address: string, options: RequestInit): Promise<string> {
   // The token that the form was drawn with dies with its session.
   if (options.body instanceof FormData) options.body.set("csrfmiddlewaretoken", csrfToken());
@@ -91,12 +94,14 @@ export function hasCode(error: unknown, ...codes: string[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code);
 }
 
-/** Whether the server may have done what was asked, although the call failed. */
+/** Tells whether the server may have done what was asked, although the call failed. */
 export function isInDoubt(error: unknown): boolean {
   return error instanceof ApiError && (error.status === 0 || error.status >= 500);
 }
 
-/** Whether the call may succeed once the connection or the login is back. `onceBack` tells when that is. */
+/**
+ * Tells whether the call may succeed once the connection or the login is back. `onceBack` tells when that is.
+ */
 export function isCutOff(error: unknown): boolean {
   return hasCode(error, "OFFLINE", "LOGGED_OUT");
 }
@@ -173,7 +178,7 @@ function loggedOut(): ApiError {
 
 function unreadable(response: Response): ApiError {
   const { status } = response;
-  // A proxy answers so for a server that is down.
+  // A proxy sends these statuses for a server that is down.
   if ([502, 503, 504].includes(status)) lost(response);
   return new ApiError(t("The server answered with the status {status}.", { status }), status, "UNREADABLE");
 }

@@ -4,17 +4,17 @@ const PROBE_MS = 1500;
 
 export const useConnection = create(() => ({ lost: false, loggedOut: false }));
 
-/** From now on the server is asked at intervals, until it answers. */
+/** Records a lost connection, and polls the server until it answers. */
 export function noteLost() {
   probe("lost", async () => (await statusOf("/healthz")) === 200);
 }
 
-/** From now on this page is asked for at intervals, until it no longer leads to the login. */
+/** Records a logout, and polls this page until it no longer redirects to the login. */
 export function noteLoggedOut() {
   probe("loggedOut", async () => !document.hidden && (await statusOf(location.href, "HEAD")) !== 0);
 }
 
-/** Calls `action` when a lost connection or login is next back. Gives the function that calls it off. */
+/** Calls `action` when a lost connection or login is next back. Returns a function that cancels this. */
 export function onceBack(action: () => void): () => void {
   const stop = useConnection.subscribe(({ lost, loggedOut }) => {
     if (lost || loggedOut) return;
@@ -32,7 +32,7 @@ async function probe(trouble: "lost" | "loggedOut", isOver: () => Promise<boolea
   useConnection.setState({ [trouble]: false });
 }
 
-/** Gives 0 for a redirect, as for no reply. */
+/** Returns an address's HTTP status, or 0 for a redirect or no reply. */
 function statusOf(address: string, method = "GET"): Promise<number> {
   const signal = AbortSignal.timeout(5000);
   return fetch(address, { method, cache: "no-store", redirect: "manual", signal }).then(

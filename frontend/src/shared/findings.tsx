@@ -25,7 +25,7 @@ const ROUND_ICONS = {
   ACCEPTED: "check_circle",
 };
 
-/** The planner's attempts, each with what the validator held against it. */
+/** Lists the planner's rounds, each with its validation errors. */
 export function Rounds({ rounds }: { rounds: Round[] }) {
   return (
     <ol className="rounds" aria-label={t("Planning rounds")}>

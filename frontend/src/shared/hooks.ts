@@ -25,7 +25,10 @@ export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>, dependenci
   return { ...state, reload };
 }
 
-/** For a button: a second click does nothing while the first is at work, and its error stays until the next. */
+/**
+ * Runs a button's action: a second click does nothing while the first is at work, and an error stays until
+ * the next.
+ */
 export function useAction() {
   const working = useRef(false);
   const [busy, setBusy] = useState(false);
@@ -47,7 +50,7 @@ export function useAction() {
   return { run, busy, error, dismiss: useCallback(() => setError(undefined), []) };
 }
 
-/** Has the browser ask before the page is left or reloaded, for as long as it holds typed work. */
+/** Makes the browser ask before the page is left or reloaded, for as long as it holds typed work. */
 export function useAskBeforeLeaving(holdsWork: boolean) {
   useEffect(() => {
     const listening = new AbortController();
@@ -56,7 +59,10 @@ export function useAskBeforeLeaving(holdsWork: boolean) {
   }, [holdsWork]);
 }
 
-/** For the end of an action: it stays at work while the next page loads, so a second click makes no second thing. */
+/**
+ * Opens an address. The promise stays pending while that loads, so an action that awaits it ignores a second
+ * click.
+ */
 export function goTo(address: string): Promise<void> {
   location.assign(address);
   return new Promise((back) => addEventListener("pageshow", () => back(), { once: true }));

@@ -10,7 +10,7 @@ const translations = new Map(
   language.startsWith("zh") ? Object.values(catalogs).flatMap(Object.entries) : [],
 );
 
-/** The sentence must be written out, so that it can be found. `values` fill its `{blanks}`. */
+/** Translates a sentence, which must be a literal so that it can be found. `values` fill its `{blanks}`. */
 export function t(sentence: string, values: Record<string, string | number> = {}): string {
   const wording: string = translations.get(sentence) ?? sentence;
   return wording.replace(/\{(\w+)\}/g, (blank, name: string) => String(values[name] ?? blank));
@@ -19,7 +19,9 @@ export function t(sentence: string, values: Record<string, string | number> = {}
 /** The member's time zone, by its IANA name. */
 export const timeZone = knownZone(document.querySelector<HTMLMetaElement>("meta[name=time-zone]")?.content);
 
-/** A browser may be older than a zone. Each time that is shown names its offset, so UTC misleads nobody. */
+/**
+ * Returns the zone, or UTC if the browser is too old to know it. Each time that is shown names its offset.
+ */
 function knownZone(name = "UTC"): string {
   try {
     new Date().toLocaleString("en", { timeZone: name });

@@ -33,7 +33,7 @@ export const listOf = (value: Json | undefined): Json[] => (Array.isArray(value)
 export const textOf = (value: Json | undefined): string => (typeof value === "string" ? value : "");
 export const objectOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
 
-/** An own key only: `constructor` is a fair name for a variable. */
+/** Returns an object's own member, and no inherited one: `constructor` is a valid name for a variable. */
 export function memberOf(value: Json | undefined, key: string): Json | undefined {
   return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }

@@ -1,4 +1,4 @@
-// JSON that a person wrote, whose mistakes need a place.
+// Parses JSON that a person wrote, and says where its mistakes are.
 import { jsonLanguage } from "@codemirror/lang-json";
 import { t } from "./i18n";
 import { isObject, type Json, parse, stringify } from "./json";
@@ -6,7 +6,10 @@ import type { Dsl } from "./types";
 
 const MAX_MEGABYTES = 16;
 
-/** Also refuses what `parse` would lose without a word: a repeated key, or a number past a double. */
+/**
+ * Parses JSON, and also refuses what `parse` would lose in silence: a repeated key, or a number past a
+ * double.
+ */
 export function readJson(text: string): Json {
   const at = (offset: number, cause: string) => {
     const lines = text.slice(0, offset).split(/\r\n?|\n/);
@@ -53,7 +56,7 @@ export function readDsl(text: string): Dsl {
   return dsl;
 }
 
-/** A definition's text with another `id`, and all else as it was spelled. */
+/** Returns a definition's text with another `id`, and all else as it was spelled. */
 export function withId(text: string, id: string): string {
   const properties = jsonLanguage.parser.parse(text).topNode.getChild("Object")?.getChildren("Property");
   const value = properties?.find(
@@ -62,7 +65,7 @@ export function withId(text: string, id: string): string {
   return value ? text.slice(0, value.from) + stringify(id) + text.slice(value.to) : text;
 }
 
-/** A file's definition, and its text without the byte order mark. */
+/** Returns a file's definition, and its text without the byte order mark. */
 export async function readFile(file: File): Promise<{ text: string; dsl: Dsl }> {
   const text = await textOf(file);
   if (!text.trim()) throw new Error(t("{file} is empty.", { file: file.name }));

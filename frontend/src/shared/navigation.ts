@@ -1,4 +1,4 @@
-/** Has the server draw the shell's links again, whose counts date from when the page was opened. */
+/** Fetches the shell's links again, since their counts date from when the page was opened. */
 export async function refreshNavigation() {
   const response = await fetch(location.href);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");

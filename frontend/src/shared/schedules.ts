@@ -1,4 +1,4 @@
-// A schedule as the scheduler reads it.
+// Previews a schedule as the scheduler reads it.
 
 import cronstrue from "cronstrue";
 import type { Component } from "./openapi";
@@ -9,7 +9,7 @@ import { language } from "./i18n";
 
 export type Preview = Component<"SchedulePreview">;
 
-/** As the server's limits are. A longer text has its finding. */
+/** The server's limits. A longer text gets a finding, and no preview. */
 const [MAX_CRON_LENGTH, MAX_ZONE_LENGTH] = [200, 100];
 
 export function inWords({ cron, needsBothDays }: Preview): string {

@@ -1,4 +1,4 @@
-// How statuses, times and numbers read.
+// Formats statuses, times and numbers.
 import { language, t } from "./i18n";
 import type { Execution, Status } from "./types";
 import { Icon } from "./ui";
@@ -28,7 +28,10 @@ export const isBusy = (status: Status) => ["CREATED", "RUNNING", "COMPENSATING"]
 export type Standing = Pick<Execution, "status"> &
   Partial<Pick<Execution, "cancelled" | "undoing" | "partlyUndone" | "timedOut">>;
 
-/** The first that holds for a run is its look. The server's `Execution.status_label` words the same cases. */
+/**
+ * A run gets the look of the first case that holds. The server's `Execution.status_label` words the same
+ * cases.
+ */
 const CASES: {
   status: Status;
   fact: Exclude<keyof Standing, "status">;

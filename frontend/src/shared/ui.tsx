@@ -1,4 +1,4 @@
-// Small parts over the classes of the server's page.css.
+// Small components that use the classes of the server's page.css.
 import { type ButtonHTMLAttributes, type MouseEvent, type ReactNode, useEffect, useId, useRef } from "react";
 import { hasCode } from "./api";
 import { t } from "./i18n";
@@ -13,18 +13,21 @@ export function Icon({ name }: { name: string }) {
 
 type ButtonProps = ButtonHTMLAttributes<HTMLButtonElement> & {
   icon?: string;
-  /** For a button that has only an icon. */
+  /** The accessible name of a button that has only an icon. */
   label?: string;
-  /** For a button that is meant to be clicked several times in a row, such as Undo. */
+  /** Set for a button that is meant to be clicked several times in a row, such as Undo. */
   repeats?: boolean;
 };
 
-/** Whether this is the rest of a double click, which may land on a button that its start has brought there. */
+/**
+ * Tells whether this is the second click of a double click, which may land on a button that the first brought
+ * there.
+ */
 export function isRepeat(click: MouseEvent): boolean {
   return click.detail > 1;
 }
 
-/** `className` takes primary, danger, quiet and small. */
+/** Shows a button. `className` takes primary, danger, quiet and small. */
 export function Button({ icon, label, repeats, className = "", children, onClick, ...rest }: ButtonProps) {
   const click: typeof onClick = (event) =>
     isRepeat(event) && !repeats ? event.preventDefault() : onClick?.(event);
@@ -37,7 +40,7 @@ export function Button({ icon, label, repeats, className = "", children, onClick
   );
 }
 
-/** Text in which backticks mark code. */
+/** Shows text in which backticks mark code. */
 export function WithCode({ text }: { text: string }) {
   const pieces = [...text.matchAll(/`([^`]+)`|[^`]+|`/g)];
   return pieces.map((piece) => (piece[1] ? <code key={piece.index}>{piece[1]}</code> : piece[0]));
@@ -67,7 +70,7 @@ export function Failure(props: { error?: Error; onRetry?: () => void; onDismiss?
   );
 }
 
-/** Opens another tab, so that this one keeps what was typed. */
+/** Links to the login in another tab, so that this one keeps what was typed. */
 export function LogIn() {
   return (
     <a className="button small" href="/login/" target="_blank" rel="noopener">
@@ -94,7 +97,7 @@ export function Loading() {
   );
 }
 
-/** Open for as long as it is rendered. What has `data-autofocus` gets the focus. */
+/** Shows a dialog for as long as it is rendered. The element with `data-autofocus` gets the focus. */
 export function Dialog(props: {
   title: string;
   onClose: () => void;

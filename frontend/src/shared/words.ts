@@ -1,12 +1,12 @@
 // Searching and sorting text as people read it.
 import { language } from "./i18n";
 
-/** The text without case, accents or full-width forms. */
+/** Returns the text without case, accents or full-width forms. */
 export function plain(text: string): string {
   return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
 }
 
-/** Whether each word of the query, in any order, is somewhere in the texts. */
+/** Tells whether each word of the query, in any order, is somewhere in the texts. */
 export function matches(query: string, ...texts: (string | undefined)[]): boolean {
   const all = plain(texts.join("\n"));
   return plain(query)

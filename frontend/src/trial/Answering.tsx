@@ -11,7 +11,7 @@ import type { TrialWait } from "../shared/types";
 import { Button, Failure } from "../shared/ui";
 import { answer } from "./store";
 
-/** The gate or the wait at which the trial has stopped. `more` are open beside it. */
+/** Answers the gate or the wait at which the trial has stopped. `more` others are open beside it. */
 export function Answering({ wait, more }: { wait: TrialWait; more: number }) {
   const { kind, path, nodeName, message, manifest, approveVar, editable } = wait;
   const [edits, setEdits] = useState(editable);

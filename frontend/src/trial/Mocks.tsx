@@ -7,7 +7,7 @@ import { Button } from "../shared/ui";
 import { Fold } from "./Fold";
 import { type MockKind, setMock, useTrial } from "./store";
 
-/** The answers and pinned outputs that the next trial takes. */
+/** Edits the answers and mocked outputs that the next trial takes. */
 export function Mocks() {
   const { nodes } = useDesigner((state) => readGraph(state.dsl, state.contract));
   const answers = Object.keys(useTrial((trial) => trial.answers));

@@ -22,7 +22,7 @@ export type Runnable = Pick<Version, "id" | "code" | "name" | "version">;
 
 interface Props {
   definition: Runnable;
-  /** Through the planner's routes, by which the author of a planned version runs it once. */
+  /** Use the planner's routes, by which the author of a planned version runs it once. */
   planned?: boolean;
   onClose: () => void;
 }
@@ -32,7 +32,7 @@ interface Plan extends Questions {
   executionId?: number | null;
 }
 
-/** By definition id. It outlives the dialog, which a slip of the hand closes. */
+/** The entered input by definition id. It outlives the dialog, which a slip of the hand may close. */
 const useEntered = create<Record<number, Entered>>(() => ({}));
 
 /** Starts a real run of this version, with the hash of the manifest that it shows. */

@@ -27,7 +27,7 @@ interface Props {
   onChange: (change: Partial<Entered>) => void;
 }
 
-/** The form for a run or a trial: its trigger's payload, and then its other variables. */
+/** Edits the input of a run or a trial: its trigger's payload, and then its other variables. */
 export function RunInput({ ref, name, ...props }: Props) {
   const { questions, entered, onChange } = props;
   const { payload, variables } = questions;

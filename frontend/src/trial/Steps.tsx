@@ -12,7 +12,7 @@ import { pin, useTrial } from "./store";
 
 const AT_ONCE = 20;
 
-/** All of them, or those of the node that is selected on the canvas. */
+/** Lists the trial's steps: all of them, or those of the node that is selected on the canvas. */
 export function Steps({ steps }: { steps: TrialStep[] }) {
   const selected = useDesigner((state) => state.selected);
   const [shown, setShown] = useState(AT_ONCE);

@@ -16,7 +16,9 @@ const URGENCY: NodeMark["state"][] = [
 ];
 const UNDO = "#undo";
 
-/** Whether it is a step of this definition. In a path a block has an index, and a sub-workflow has none. */
+/**
+ * Tells whether a step is this definition's own. In a path a block has an index, and a sub-workflow has none.
+ */
 export function isOwn({ path }: { path: string }): boolean {
   return path
     .split("/")

@@ -9,14 +9,16 @@ import type { Component } from "../shared/openapi";
 export type PayloadField = Component<"PayloadField">;
 export type PayloadForm = Component<"PayloadForm">;
 
-/** All that a run's input is asked from. */
+/** The declarations from which the form for a run's input is built. */
 export interface Questions {
   /** A definition's `variables`, as they are written. */
   variables: Json | undefined;
   payload: PayloadForm | null;
 }
 
-/** All that has been entered. A payload is kept as text, by `placeOf` its field, so that half of one is kept. */
+/**
+ * The entered input. A payload is kept as text, by `placeOf` its field, so that a half-typed one survives.
+ */
 export interface Entered {
   input: JsonObject;
   texts: Record<string, string>;
@@ -24,7 +26,7 @@ export interface Entered {
 
 export const NOTHING_ENTERED: Entered = { input: {}, texts: {} };
 
-/** Gives null for a workflow without a trigger. */
+/** Loads the form for a trigger's payload. Returns null for a workflow without a trigger. */
 export async function loadPayloadForm(code: string, trigger: Json | undefined, signal?: AbortSignal) {
   return isObject(trigger) ? api.post("workflow/payload-form", { code, trigger }, {}, signal) : null;
 }
@@ -42,13 +44,13 @@ export function spelled(field: PayloadField, value: Json): string {
   return field.isText && typeof value === "string" ? value : stringify(value, 2);
 }
 
-/** Gives what was typed into a field, or else its variable's default, or else the example. */
+/** Returns what was typed into a field, or else its variable's default, or else the example. */
 export function textIn(field: PayloadField, questions: Questions, { texts }: Entered): string {
   const declared = listOf(questions.variables).find((each) => objectOf(each).key === field.variable);
   return texts[placeOf(questions, field)] ?? spelled(field, objectOf(declared).default ?? field.example);
 }
 
-/** Gives the text of every field as it is shown. */
+/** Returns the text of every field as it is shown. */
 export function shownTexts(questions: Questions, entered: Entered): Entered["texts"] {
   const fields = questions.payload?.fields ?? [];
   return Object.fromEntries(
@@ -56,7 +58,7 @@ export function shownTexts(questions: Questions, entered: Entered): Entered["tex
   );
 }
 
-/** Gives the run's input. An emptied payload is left out, and one that cannot be read throws. */
+/** Returns the run's input. An emptied payload is left out, and one that cannot be read throws. */
 export function readInput(questions: Questions, entered: Entered): JsonObject {
   const given = (questions.payload?.fields ?? []).flatMap((field): [string, Json][] => {
     const text = textIn(field, questions, entered);

@@ -17,7 +17,10 @@ const REDRAW_MS = 250;
 
 export type MockKind = "answers" | "pinned";
 
-/** It outlives the panel. Answers and pins are JSON text, by node id or step path, so half-typed ones are kept. */
+/**
+ * The trial's state, which outlives the panel. Mocks are JSON text, by node id or step path, so half-typed
+ * ones are kept.
+ */
 interface Trial extends Entered, Record<MockKind, Record<string, string>> {
   /** The definition that was last tried. */
   of?: Dsl;
@@ -95,19 +98,22 @@ export function clear() {
   useDesigner.setState({ marks: {} });
 }
 
-/** Without text, it takes the kind away. */
+/** Sets a step's mocked answer or output. Without text, it removes that mock. */
 export function setMock(kind: MockKind, key: string, text?: string) {
   const { [key]: _old, ...others } = useTrial.getState()[kind];
   useTrial.setState({ [kind]: text === undefined ? others : { ...useTrial.getState()[kind], [key]: text } });
 }
 
-/** A trial cannot be resumed, so it starts over with one answer more. */
+/** Answers a wait. A trial cannot be resumed, so it starts over with one answer more. */
 export function answer(key: string, value: Json) {
   setMock("answers", key, stringify(value));
   start();
 }
 
-/** In the form that the sandbox reads: a route, the value of a lone output variable, or all the variables. */
+/**
+ * Mocks a step with its last result: its route, the value of its lone output variable, or else all its
+ * variables.
+ */
 export function pin(step: TrialStep, node?: GraphNode) {
   const written = Object.values(step.output ?? {});
   const lone = written.length === 1 && node?.type?.outputs.some((output) => "key" in output);
@@ -125,7 +131,9 @@ function read(kind: MockKind): JsonObject {
   return Object.fromEntries(values);
 }
 
-/** A block or a wait is told of twice: as it opens, and as it ends. */
+/**
+ * Turns an event into a step. A block or a wait has two events, as it opens and as it ends, which are merged.
+ */
 function asStep(event: TrialNodeEvent, opened?: TrialStep, node?: GraphNode): TrialStep {
   return {
     ...event,

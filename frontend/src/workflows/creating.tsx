@@ -100,7 +100,7 @@ export function ClashDialog({ text, newest, onClose }: Clash & { onClose: () => 
   );
 }
 
-/** Makes a draft and opens it. After a lost reply, the same `wish` opens the draft that was made then. */
+/** Makes a draft and opens it. After a lost reply, the same `request` opens the draft that was made then. */
 async function open(wish: unknown, dsl: Dsl | string, code?: string) {
   const id = await sendOnce(wish, (idempotencyKey) =>
     api.post("workflow-def/create", { dsl, code, idempotencyKey }),
@@ -112,7 +112,7 @@ async function newestOf(code: string): Promise<Version | undefined> {
   return (await api.get("workflow-def/version-list", { code }))[0];
 }
 
-/** The name's own letters where it has some and they are free, as a taken code would add a version. */
+/** Returns an unused code, from the name's own letters if it can. A taken code would add a version. */
 async function freeCode(name: string): Promise<string> {
   const stem = plain(name).match(/[a-z][a-z0-9]*(?:[^a-z0-9]+[a-z0-9]+)*/)?.[0];
   const code = stem?.replace(/[^a-z0-9]+/g, "_").slice(0, 50);

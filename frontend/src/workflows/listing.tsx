@@ -39,7 +39,7 @@ export function NoMatch() {
   );
 }
 
-/** A column's heading. A click sorts by `first`, and another reverses the order. */
+/** Shows a column's heading. A click sorts by `first`, and another reverses the order. */
 export function SortedBy({ first, sort, children }: { first: string; sort?: string; children: ReactNode }) {
   const column = first.replace("-", "");
   const order = sort === column ? "ascending" : sort === `-${column}` ? "descending" : undefined;
