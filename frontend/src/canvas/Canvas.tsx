@@ -118,11 +118,11 @@ function Flow({
   const view = useView(layout, selected.length === 1 ? selected[0] : undefined, compact);
   const onKeyDown = useKeys(root, scene, editor);
   const clipboard = useClipboard(root, scene, editor, copyable);
-  const [isGathering, setGathering] = useState(false);
+  const [isMultiSelecting, setGathering] = useState(false);
 
   function onNodesChange(changes: NodeChangeset<FlowNode>) {
     follow(changes);
-    const toggled = changes.getByType("select").filter((change) => change.selected || !isGathering);
+    const toggled = changes.getByType("select").filter((change) => change.selected || !isMultiSelecting);
     const kept = selected.filter((each) => !toggled.some((change) => change.id === each));
     if (toggled.length) select([...kept, ...toggled.flatMap((change) => (change.selected ? change.id : []))]);
   }
@@ -177,8 +177,8 @@ function Flow({
           deleteKeyCode={null}
           panActivationKeyCode={null}
           multiSelectionKeyCode={ADDING_KEYS}
-          selectionOnDrag={isGathering}
-          panOnDrag={!isGathering}
+          selectionOnDrag={isMultiSelecting}
+          panOnDrag={!isMultiSelecting}
           disableKeyboardA11y
           onlyRenderVisibleElements={graph.nodes.size >= CULLING_FROM}
           zIndexMode="manual"
@@ -194,7 +194,9 @@ function Flow({
           }
         >
           <Background gap={20} size={1.5} />
-          {!compact && <Controls {...{ view, editor, clipboard, isGathering }} onGather={setGathering} />}
+          {!compact && (
+            <Controls {...{ view, editor, clipboard, isMultiSelecting }} onGather={setGathering} />
+          )}
           {!compact && graph.nodes.size >= MINIMAP_FROM && (
             <MiniMap<FlowNode>
               pannable

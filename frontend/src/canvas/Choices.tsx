@@ -1,8 +1,8 @@
 import { type KeyboardEvent, useRef, useState } from "react";
 import { t } from "../shared/i18n";
+import { byReading, matches, plain } from "../shared/textSearch";
 import type { Contract, NodeType } from "../shared/types";
 import { Icon } from "../shared/ui";
-import { byReading, matches, plain } from "../shared/words";
 
 export const DRAGGED_TYPE = "application/x-node-type";
 const MAX_IN_A_GROUP = 40;

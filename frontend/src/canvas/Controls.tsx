@@ -12,11 +12,11 @@ interface Props {
   /** Missing where nodes cannot be copied. */
   clipboard?: Clipboard;
   /** Whether clicks and drags add to the selection, as they do with Shift. */
-  isGathering: boolean;
-  onGather: (isGathering: boolean) => void;
+  isMultiSelecting: boolean;
+  onGather: (isMultiSelecting: boolean) => void;
 }
 
-export function Controls({ view, editor, clipboard, isGathering, onGather }: Props) {
+export function Controls({ view, editor, clipboard, isMultiSelecting, onGather }: Props) {
   const flow = useReactFlow();
   const zoom = useViewportStore((state) => Math.round(state.transform[2] * 100));
   const [isHelping, setHelping] = useState(false);
@@ -49,8 +49,8 @@ export function Controls({ view, editor, clipboard, isGathering, onGather }: Pro
             className="small quiet"
             icon="select"
             label={t("Select several")}
-            aria-pressed={isGathering}
-            onClick={() => onGather(!isGathering)}
+            aria-pressed={isMultiSelecting}
+            onClick={() => onGather(!isMultiSelecting)}
           />
         </>
       )}

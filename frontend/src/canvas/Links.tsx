@@ -9,7 +9,7 @@ import { t } from "../shared/i18n";
 import { Icon } from "../shared/ui";
 import type { FlowEdge } from "./elements";
 import { START } from "./graph";
-import { arrowhead, trace } from "./paths";
+import { arrowhead, trace } from "./linkPaths";
 import { EditorContext } from "./useEditor";
 
 export const Link = memo(function Link({

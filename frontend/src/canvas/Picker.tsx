@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "react";
 import { t } from "../shared/i18n";
+import { byReading } from "../shared/textSearch";
 import type { Contract } from "../shared/types";
-import { byReading } from "../shared/words";
 import { type Choice, Choices, type Preset, presetChoices, typeChoices } from "./Choices";
 import { connect, mayMove, refusal } from "./edits";
 import { END, FAIL, type Graph, inSameLane, type Leg, type Port, START } from "./graph";

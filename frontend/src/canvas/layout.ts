@@ -2,7 +2,7 @@
 import type { Point } from "./edits";
 import type { Leg } from "./graph";
 import type { Item, Link, Scope } from "./outline";
-import { spread } from "./spread";
+import { rankBoxes } from "./ranking";
 
 export type Rect = Point & { width: number; height: number };
 /** A straight stretch of a link, past the boxes of one rank. */
@@ -73,7 +73,7 @@ export function layout(top: Scope): Layout {
 function arrange(scope: Scope, depth: number) {
   const sized = scope.items.map((item) => measure(item, depth));
   const byId = new Map(sized.map(({ box }) => [box.id, box]));
-  const across = spread(scope, new Map(sized.map(({ box }) => [box.id, box.width])));
+  const across = rankBoxes(scope, new Map(sized.map(({ box }) => [box.id, box.width])));
   const rankOf = ({ id }: Box) => across.boxes.get(id)?.rank ?? 0;
   const ranks = [...Map.groupBy(byId.values(), rankOf)].sort(([a], [b]) => a - b);
   for (const box of byId.values()) box.x = Math.round((across.boxes.get(box.id)?.x ?? 0) - box.width / 2);

@@ -10,7 +10,7 @@ import { gathers, valueAt, type Writer, withName, withValueAt, writersOf } from 
 const NAME = /^\p{L}[\p{L}\p{N}_]*$/u;
 
 /** The readers that a rename has left alone, since they may also get that name from another writer. */
-export interface Stayed {
+export interface SkippedReaders {
   /** The node whose variable was renamed. */
   id: string;
   name: string;
@@ -21,7 +21,7 @@ export interface Stayed {
  * For a definition that a rename produced: the control that was typed in, and the definition before the first
  * key.
  */
-const renames = new WeakMap<Dsl, { typing?: string; origin: Dsl; stayed?: Stayed }>();
+const renames = new WeakMap<Dsl, { typing?: string; origin: Dsl; stayed?: SkippedReaders }>();
 
 /** For a writer that was left with a blank or invalid name: the name under which its readers still know it. */
 const formerNames = new Map<string, string>();
@@ -29,7 +29,7 @@ const formerNames = new Map<string, string>();
 const identityOf = ({ id, kind, path, name }: Writer) =>
   stringify([id, kind === "input" ? path : (path.at(-1) ?? null), name]);
 
-export const stayedBehind = (dsl: Dsl) => renames.get(dsl)?.stayed;
+export const skippedReaders = (dsl: Dsl) => renames.get(dsl)?.stayed;
 
 /** Returns the one writer that differs between two definitions, as it is in each. */
 function renamedWriter(before: Dsl, after: Dsl, contract: Contract): [Writer, Writer] | undefined {
@@ -41,7 +41,12 @@ function renamedWriter(before: Dsl, after: Dsl, contract: Contract): [Writer, Wr
 }
 
 /** Makes the readers of a writer read `to`. The writer itself is left for the caller to rename. */
-function followed(dsl: Dsl, contract: Contract, writer: Writer, to: string): { dsl: Dsl; stayed?: Stayed } {
+function followed(
+  dsl: Dsl,
+  contract: Contract,
+  writer: Writer,
+  to: string,
+): { dsl: Dsl; stayed?: SkippedReaders } {
   const { id, name, kind } = writer;
   const namesakes = writersOf(dsl, contract).filter((each) => each.name === name);
   const isWriter = (each: Writer) => stringify(each.path) === stringify(writer.path);

@@ -1,10 +1,10 @@
 import { type FinalConnectionState, type NodeChangeset, useReactFlow } from "@xyflow/react";
 import { type DragEvent, useMemo, useState } from "react";
 import { DRAGGED_TYPE } from "./Choices";
+import { isElsewhere, type Slot, slotAt } from "./dropTargets";
 import type { Point } from "./edits";
 import type { FlowNode } from "./elements";
 import { outermost } from "./graph";
-import { isElsewhere, type Slot, slotAt } from "./targets";
 import type { Editor, Scene } from "./useEditor";
 
 type Pointer = MouseEvent | TouchEvent | DragEvent;

@@ -3,11 +3,11 @@ import { t } from "../shared/i18n";
 import type { Contract, Dsl, NodeType } from "../shared/types";
 import type { Preset } from "./Choices";
 import { copy, paste } from "./clipboard";
-import { consequences } from "./consequences";
+import { boxAt } from "./dropTargets";
 import * as edits from "./edits";
 import { END, FAIL, type Graph, type Leg, outermost, type Port, readGraph, START } from "./graph";
 import { type Layout, type Line, onCanvas } from "./layout";
-import { boxAt } from "./targets";
+import { sideEffects } from "./sideEffects";
 
 type Point = edits.Point;
 
@@ -73,7 +73,7 @@ function makeEditor(
   /** Applies an edit that removes or inserts nodes, and reports how it changes when others run. */
   function rearrange(next: Dsl, moved: string[] = [], typing?: string) {
     const { graph, contract } = scene();
-    setNotice({ sentences: consequences(graph, readGraph(next, contract), moved), of: next });
+    setNotice({ sentences: sideEffects(graph, readGraph(next, contract), moved), of: next });
     change(() => next, typing);
   }
 

@@ -32,7 +32,7 @@ export class Wiring {
   readonly lanes: Map<string, string[][]>;
   private readonly removed = new Set<string>();
   /** The lanes whose first member was lifted. One that now has no first member begins with END. */
-  private readonly beheaded = new Set<string[]>();
+  private readonly lostFirstMember = new Set<string[]>();
   /** By `edgeKey`: the messages of the ways to FAIL that other nodes have taken over. */
   private readonly messages = new Map<string, Json | undefined>();
 
@@ -126,7 +126,7 @@ export class Wiring {
     const lane = this.laneOf(id);
     if (lane) {
       const first = lane[0] !== id ? [] : [onward && lane.includes(onward) ? onward : END];
-      if (first.length) this.beheaded.add(lane);
+      if (first.length) this.lostFirstMember.add(lane);
       lane.splice(0, lane.length, ...first, ...lane.filter((each) => each !== id && each !== first[0]));
     }
     this.exitsOf(id).clear();
@@ -138,7 +138,7 @@ export class Wiring {
   }
 
   write(): Dsl {
-    for (const lane of this.beheaded) this.evictStranded(lane);
+    for (const lane of this.lostFirstMember) this.evictStranded(lane);
     const following = new Map<string, string>();
     for (const lane of [...this.lanes.values()].flat()) {
       lane.splice(0, lane.length, ...this.inOrder(lane));

@@ -4,9 +4,9 @@ import { useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import type { Conversation } from "../shared/types";
 import { Button, Dialog, Failure } from "../shared/ui";
-import { dropBox } from "./box";
 import { focusBox } from "./Composer";
 import { firstPages, isOffline } from "./loading";
+import { dropBox } from "./messageBox";
 import { addressOf, refresh, show, useChat } from "./store";
 
 /** Lists the member's conversations: beside the chat where there is room, and else in a drawer. */

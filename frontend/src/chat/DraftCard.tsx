@@ -13,9 +13,9 @@ import type { JsonObject } from "../shared/json";
 import { ManifestCard } from "../shared/ManifestCard";
 import type { Contract, Draft, Dsl } from "../shared/types";
 import { Button, Failure, Icon, WithCode } from "../shared/ui";
-import { keep, useKept } from "./kept";
 import { exchange, refresh } from "./store";
 import { Trigger } from "./Trigger";
+import { setTabEntry, useTabEntry } from "./tabStorage";
 
 interface Props {
   draft: Draft;
@@ -30,7 +30,7 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
   const { planHash } = manifest;
   const [firstHash] = useState(planHash);
   const entry = `input.${defId}`;
-  const input = useKept<JsonObject>(entry) ?? NO_INPUT;
+  const input = useTabEntry<JsonObject>(entry) ?? NO_INPUT;
   const form = useRef<HTMLDivElement>(null);
   const [accepted, setAccepted] = useState(false);
   const { run, busy, error } = useAction();
@@ -48,7 +48,7 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
           await exchange(stream("assistant/run-workflow-stream", { defId, planHash, input, conversationId }));
         else await api.post("planner/publish-workflow", undefined, { code, planHash: planHash ?? "" });
         setAccepted(true);
-        keep(entry);
+        setTabEntry(entry);
       } finally {
         // After a refusal too: the card then shows the plan as it is now.
         refresh();
@@ -87,7 +87,7 @@ export function DraftCard({ draft, conversationId, contract }: Props) {
                 ref={form}
                 variables={dsl.variables}
                 value={input}
-                onChange={(value) => keep(entry, value)}
+                onChange={(value) => setTabEntry(entry, value)}
               />
             </section>
           )}

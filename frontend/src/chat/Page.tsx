@@ -4,20 +4,20 @@ import { useAction, useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import type { Component } from "../shared/openapi";
 import { Button, Failure, Icon, Loading } from "../shared/ui";
-import { addToBox, changeBox, useBox } from "./box";
 import { Composer, focusBox } from "./Composer";
 import { Conversations } from "./Conversations";
-import { restore } from "./kept";
 import { isOffline, useTranscript } from "./loading";
+import { addToBox, changeBox, useBox } from "./messageBox";
 import { refresh, useChat } from "./store";
 import { Templates, Welcome } from "./Templates";
 import { Transcript } from "./Transcript";
+import { loadTabEntries } from "./tabStorage";
 import "./chat.css";
 
 export function Page({ contract, agents, memberId, hasModel, addModelUrl }: Component<"ChatPageProps">) {
   // Before the first paint, so that nothing is typed over what was kept.
   useLayoutEffect(() => {
-    restore(memberId);
+    loadTabEntries(memberId);
     takeAskedText();
   }, [memberId]);
   const open = useChat((chat) => chat.open);

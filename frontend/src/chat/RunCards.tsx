@@ -10,8 +10,8 @@ import { refreshNavigation } from "../shared/navigation";
 import { formatCount, StatusBadge } from "../shared/status";
 import type { ChatRun, Gate } from "../shared/types";
 import { Button, Failure, Icon } from "../shared/ui";
-import { keep, useKept } from "./kept";
 import { exchange, refresh } from "./store";
+import { setTabEntry, useTabEntry } from "./tabStorage";
 import { Values } from "./Values";
 
 /** Shows who stopped the run and why, and the changes that it has left in place. */
@@ -65,7 +65,7 @@ function LiveStatus({ run }: { run: ChatRun }) {
 
 export function GateCard({ gate, conversationId }: { gate: Gate; conversationId: number }) {
   const entry = `comment.${gate.id}`;
-  const comment = useKept<string>(entry) ?? "";
+  const comment = useTabEntry<string>(entry) ?? "";
   const [answered, setAnswered] = useState(false);
   const { run, busy, error } = useAction();
   const name = gate.nodeName || gate.nodeId;
@@ -93,7 +93,7 @@ export function GateCard({ gate, conversationId }: { gate: Gate; conversationId:
       const body = { executionId: gate.executionId, waitId: gate.id, approved, comment, conversationId };
       await exchange(stream("assistant/resume-workflow-stream", body)).finally(refresh);
       setAnswered(true);
-      keep(entry);
+      setTabEntry(entry);
     });
 
   return (
@@ -113,7 +113,7 @@ export function GateCard({ gate, conversationId }: { gate: Gate; conversationId:
             aria-label={t("Comment")}
             placeholder={t("Add a comment, if you like")}
             value={comment}
-            onChange={(event) => keep(entry, event.target.value)}
+            onChange={(event) => setTabEntry(entry, event.target.value)}
           />
         )}
         {/* An answer whose reply was lost may have counted, and the badge then says so. */}

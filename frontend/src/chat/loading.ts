@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import { ApiError, api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
-import { forget, merged, refresh, useChat } from "./store";
+import { dropStreamed, merged, refresh, useChat } from "./store";
 
 const POLL_MS = 1500;
 
@@ -26,7 +26,7 @@ export function isOffline(error: Error | undefined): boolean {
  * brings.
  */
 export function useTranscript() {
-  const { open, heard, revision } = useChat();
+  const { open, streamed, revision } = useChat();
   const [depth, setDepth] = useState({ open, pages: 1 });
   const pages = depth.open === open ? depth.pages : 1;
   const { data, error, loading } = useLoad(
@@ -42,13 +42,15 @@ export function useTranscript() {
     },
     [open, pages, revision],
   );
-  useEffect(() => data && forget(data.list), [data]);
+  useEffect(() => data && dropStreamed(data.list), [data]);
 
   const stored = data?.conversation.id === open ? data : undefined;
-  const messages = merged(open, stored?.list ?? [], heard);
-  const unheard = messages.some(({ id, status }) => status === "RUNNING" && (!heard[id] || heard[id].cutOff));
+  const messages = merged(open, stored?.list ?? [], streamed);
+  const notStreamed = messages.some(
+    ({ id, status }) => status === "RUNNING" && (!streamed[id] || streamed[id].cutOff),
+  );
   const offline = isOffline(error);
-  const polls = !loading && (error ? offline : unheard || messages.at(-1)?.suggesting);
+  const polls = !loading && (error ? offline : notStreamed || messages.at(-1)?.suggesting);
   useEffect(() => {
     if (!polls) return;
     const timer = setInterval(() => document.hidden || refresh(), POLL_MS);

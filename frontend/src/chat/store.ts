@@ -9,12 +9,12 @@ interface Chat {
   /** The conversation in the address. Null is a new one. */
   open: number | null;
   /** By id: the messages that came by a stream, until the server's list has them whole. */
-  heard: Record<number, Message & { cutOff?: boolean }>;
+  streamed: Record<number, Message & { cutOff?: boolean }>;
   /** Raised when what the server stores has changed. */
   revision: number;
 }
 
-export const useChat = create<Chat>(() => ({ open: inAddress(), heard: {}, revision: 0 }));
+export const useChat = create<Chat>(() => ({ open: inAddress(), streamed: {}, revision: 0 }));
 
 addEventListener("popstate", () => useChat.setState({ open: inAddress() }));
 
@@ -47,7 +47,7 @@ export async function exchange(events: AsyncGenerator<ChatEvent>, question = "")
   const { conversationId, messageId, userMessageId, executionId } = first.value;
   const blank = { conversationId, content: "", reasoning: "", references: [], suggestions: [], warnings: [] };
   if (userMessageId)
-    hear({ ...blank, id: userMessageId, role: "USER", status: "SUCCESS", content: question });
+    storeStreamed({ ...blank, id: userMessageId, role: "USER", status: "SUCCESS", content: question });
   listen({ ...blank, id: messageId, role: "ASSISTANT", status: "RUNNING", executionId }, events);
   refresh();
   return conversationId;
@@ -55,11 +55,11 @@ export async function exchange(events: AsyncGenerator<ChatEvent>, question = "")
 
 async function listen(opening: Message, events: AsyncIterable<ChatEvent>) {
   let reply = opening;
-  hear(reply);
+  storeStreamed(reply);
   try {
     for await (const event of events) {
       reply = after(reply, event);
-      hear(reply);
+      storeStreamed(reply);
       // A browser has few connections to one server, so suggestions are polled for instead.
       if (event.type === "ANSWERED") break;
     }
@@ -67,7 +67,7 @@ async function listen(opening: Message, events: AsyncIterable<ChatEvent>) {
     if (!(error instanceof ApiError)) throw error;
   } finally {
     // The transcript now asks the server what became of it, and says so if that cannot be reached.
-    hear({ ...reply, cutOff: reply.status === "RUNNING" });
+    storeStreamed({ ...reply, cutOff: reply.status === "RUNNING" });
     refresh();
   }
 }
@@ -89,17 +89,17 @@ function after(reply: Message, event: ChatEvent): Message {
   }
 }
 
-function hear(message: Chat["heard"][number]) {
-  useChat.setState(({ heard }) => ({ heard: { ...heard, [message.id]: message } }));
+function storeStreamed(message: Chat["streamed"][number]) {
+  useChat.setState(({ streamed }) => ({ streamed: { ...streamed, [message.id]: message } }));
 }
 
 /**
  * Returns one conversation's messages in order. A streamed message wins until the stored one ends or outgrows
  * it.
  */
-export function merged(id: number | null, stored: Message[], heard: Chat["heard"]): Message[] {
+export function merged(id: number | null, stored: Message[], streamed: Chat["streamed"]): Message[] {
   const byId = new Map(stored.map((message) => [message.id, message]));
-  for (const message of Object.values(heard)) {
+  for (const message of Object.values(streamed)) {
     const known = byId.get(message.id);
     const overtaken = message.cutOff && known && known.content.length > message.content.length;
     if (!known || (known.status === "RUNNING" && !overtaken)) byId.set(message.id, { ...known, ...message });
@@ -107,9 +107,9 @@ export function merged(id: number | null, stored: Message[], heard: Chat["heard"
   return [...byId.values()].filter((each) => each.conversationId === id).sort((a, b) => a.id - b.id);
 }
 
-export function forget(stored: Message[]) {
+export function dropStreamed(stored: Message[]) {
   const whole = new Set(stored.filter((each) => each.status !== "RUNNING").map((each) => each.id));
-  useChat.setState(({ heard }) => ({
-    heard: Object.fromEntries(Object.entries(heard).filter(([, message]) => !whole.has(message.id))),
+  useChat.setState(({ streamed }) => ({
+    streamed: Object.fromEntries(Object.entries(streamed).filter(([, message]) => !whole.has(message.id))),
   }));
 }

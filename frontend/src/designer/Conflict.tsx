@@ -2,14 +2,14 @@ import { useAction } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
 import { Button, Dialog } from "../shared/ui";
 import { Diff } from "./Diff";
-import { take, useElsewhere } from "./elsewhere";
-import { saveAsNewDraft } from "./leaving";
+import { saveAsNewDraft } from "./leavePage";
 import { overwrite } from "./saving";
 import { useDesigner } from "./store";
-import { Refusal } from "./Unusable";
+import { loadStoredVersion, useStoredVersion } from "./storedVersion";
+import { Refusal } from "./UnappliedTexts";
 
 export function Conflict() {
-  const { theirs, comparing } = useElsewhere();
+  const { theirs, comparing } = useStoredVersion();
   const dsl = useDesigner((state) => state.dsl);
   const mayCopy = useDesigner((state) => state.may.includes("create"));
   const copying = useAction();
@@ -19,10 +19,10 @@ export function Conflict() {
     <Dialog
       wide
       title={draft ? t("Someone else has saved this draft") : t("Someone else has published this version")}
-      onClose={() => useElsewhere.setState({ comparing: false })}
+      onClose={() => useStoredVersion.setState({ comparing: false })}
       footer={
         <>
-          <Button onClick={() => take(theirs)}>{t("Take theirs")}</Button>
+          <Button onClick={() => loadStoredVersion(theirs)}>{t("Take theirs")}</Button>
           {draft && (
             <Button className="danger" onClick={() => overwrite(theirs)}>
               {t("Overwrite theirs")}

@@ -28,12 +28,12 @@ export function Describe() {
     setPlanned(undefined);
     if (!(await save())) return;
     const { id, dsl } = useDesigner.getState().definition;
-    const wish = { question, baseDefId: id };
+    const body = { question, baseDefId: id };
     try {
-      for await (const news of stream("planner/plan-workflow-stream", wish, control.current.signal)) {
-        if (news.type === "ERROR") throw new ApiError(news.errorMsg, 200, news.error);
-        if (news.type === "DONE") return setPlanned({ draft: news, base: dsl });
-        setRounds((earlier) => [...earlier, news]);
+      for await (const event of stream("planner/plan-workflow-stream", body, control.current.signal)) {
+        if (event.type === "ERROR") throw new ApiError(event.errorMsg, 200, event.error);
+        if (event.type === "DONE") return setPlanned({ draft: event, base: dsl });
+        setRounds((earlier) => [...earlier, event]);
       }
     } catch (error) {
       if (!hasCode(error, "OFFLINE", "TIMEOUT")) throw error;

@@ -4,13 +4,13 @@ import { FindingText, keyOf, toneOf } from "../shared/findings";
 import { t } from "../shared/i18n";
 import type { Finding } from "../shared/types";
 import { Button, Failure, Icon, Loading } from "../shared/ui";
-import type { Checking } from "./checking";
 import { isBlankCanvas, reveal, useDesigner } from "./store";
+import type { ValidationLoad } from "./validation";
 
 const AT_ONCE = 100;
 
 /** Shows the count of findings in the toolbar. A check that failed is neither a pass nor a finding. */
-export function Validation(props: { checking: Checking; expanded: boolean; onClick: () => void }) {
+export function FindingCount(props: { checking: ValidationLoad; expanded: boolean; onClick: () => void }) {
   const { data, error, loading } = props.checking;
   const isBlank = useDesigner(isBlankCanvas);
   const count = data ? data.errors.length + data.warnings.length : 0;
@@ -35,7 +35,7 @@ export function Validation(props: { checking: Checking; expanded: boolean; onCli
   );
 }
 
-export function Findings({ checking: { data, error, reload } }: { checking: Checking }) {
+export function Findings({ checking: { data, error, reload } }: { checking: ValidationLoad }) {
   if (error) return <Failure error={error} onRetry={reload} />;
   if (!data) return <Loading />;
   const findings = [...data.errors, ...data.warnings];

@@ -3,17 +3,17 @@ import { useConnection } from "../shared/connection";
 import { useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { Button, Icon, LogIn } from "../shared/ui";
-import { useElsewhere } from "./elsewhere";
-import { saveAsNewDraft } from "./leaving";
+import { saveAsNewDraft } from "./leavePage";
 import { save, useSaving } from "./saving";
 import { isEditable, useDesigner } from "./store";
-import { Refusal } from "./Unusable";
+import { useStoredVersion } from "./storedVersion";
+import { Refusal } from "./UnappliedTexts";
 
 /** Shows the lines under the toolbar: what went wrong, and why this version cannot be edited. */
 export function Notices() {
   const state = useDesigner();
   const { lost, loggedOut } = useConnection();
-  const { theirs, deleted } = useElsewhere();
+  const { theirs, deleted } = useStoredVersion();
   const error = useSaving((saving) => saving.error);
   const copying = useAction();
   const pending = isCutOff(error);
@@ -71,7 +71,7 @@ export function Notices() {
           {theirs.status === "DRAFT"
             ? t("This draft has been changed elsewhere. What you see here is not what is stored.")
             : t("This version has been published elsewhere. What you see here is not what was published.")}
-          <Button className="small end" onClick={() => useElsewhere.setState({ comparing: true })}>
+          <Button className="small end" onClick={() => useStoredVersion.setState({ comparing: true })}>
             {t("Compare and choose")}
           </Button>
         </div>

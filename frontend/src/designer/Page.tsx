@@ -7,24 +7,24 @@ import type { PickLists } from "../shared/types";
 import { Button } from "../shared/ui";
 import { RunDialog } from "../trial/RunDialog";
 import { Conflict } from "./Conflict";
-import { presetsOf, useCatalog } from "./catalog";
-import { type Checking, useChecking } from "./checking";
-import { useWatching } from "./elsewhere";
-import { Findings, Validation } from "./Findings";
-import { askBeforeLeaving } from "./leaving";
+import { FindingCount, Findings } from "./Findings";
+import { askBeforeLeaving } from "./leavePage";
 import { Notices } from "./Notices";
 import { Panels } from "./Panels";
 import { Publish } from "./Publish";
+import { presetsOf, usePickLists } from "./pickLists";
 import { onShortcut } from "./shortcuts";
 import { edit, isEditable, open, reveal, useDesigner } from "./store";
+import { useStoredVersionPolling } from "./storedVersion";
 import { Toolbar } from "./Toolbar";
+import { useValidation, type ValidationLoad } from "./validation";
 import "./designer.css";
 
 export function Page(props: Component<"DesignerPageProps">) {
   useState(() => open(props.definition, props.contract, props.may));
-  const checking = useChecking();
-  const names = useCatalog();
-  useWatching();
+  const checking = useValidation();
+  const names = usePickLists();
+  useStoredVersionPolling();
   const definition = useDesigner((state) => state.definition);
   const [dialog, setDialog] = useState<"publish" | "run">();
   const [listed, setListed] = useState(false);
@@ -43,7 +43,7 @@ export function Page(props: Component<"DesignerPageProps">) {
   return (
     <div className="designer">
       <Toolbar onOpen={setDialog}>
-        <Validation checking={checking} expanded={listed} onClick={() => setListed(!listed)} />
+        <FindingCount checking={checking} expanded={listed} onClick={() => setListed(!listed)} />
       </Toolbar>
       <Notices />
       <div className="designer-body">
@@ -110,7 +110,7 @@ function select(selected: string[]) {
   }));
 }
 
-function Drawer({ checking, onClose }: { checking: Checking; onClose: () => void }) {
+function Drawer({ checking, onClose }: { checking: ValidationLoad; onClose: () => void }) {
   return (
     <section className="designer-drawer" aria-label={t("Findings")}>
       <header className="row">

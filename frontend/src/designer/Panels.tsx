@@ -4,15 +4,15 @@ import { t } from "../shared/i18n";
 import { ManifestCard } from "../shared/ManifestCard";
 import { Empty, Failure, Icon, isRepeat, Loading } from "../shared/ui";
 import { Trial } from "../trial/Trial";
-import type { Names } from "./catalog";
-import type { Checking } from "./checking";
 import { Describe } from "./Describe";
 import { JsonPanel } from "./JsonPanel";
+import type { Names } from "./pickLists";
 import { isBlankCanvas, useDesigner } from "./store";
 import { Versions } from "./Versions";
+import type { ValidationLoad } from "./validation";
 
 /** Shows the side panel and its tabs. Pressing the open tab gives the canvas the whole width. */
-export function Panels({ checking, names }: { checking: Checking; names: Names }) {
+export function Panels({ checking, names }: { checking: ValidationLoad; names: Names }) {
   const panel = useDesigner((state) => state.panel);
   const may = useDesigner((state) => state.may);
   const broken = useDesigner((state) => Boolean(state.json?.error));
@@ -62,7 +62,7 @@ export function Panels({ checking, names }: { checking: Checking; names: Names }
   );
 }
 
-function Impact({ checking: { data, error, loading, reload } }: { checking: Checking }) {
+function Impact({ checking: { data, error, loading, reload } }: { checking: ValidationLoad }) {
   const empty = useDesigner(isBlankCanvas);
   return (
     <div className="designer-sheet" aria-busy={loading}>

@@ -6,13 +6,13 @@ import { formatTime, t } from "../shared/i18n";
 import { ManifestCard, PlanChanged } from "../shared/ManifestCard";
 import type { Finding } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
-import { check } from "./checking";
-import { take, useElsewhere } from "./elsewhere";
 import { FindingList } from "./Findings";
-import { holdsWork } from "./leaving";
+import { holdsWork } from "./leavePage";
 import { save } from "./saving";
 import { isUnsaved, noteVersion, useDesigner } from "./store";
-import { hasUnusableText } from "./Unusable";
+import { loadStoredVersion, useStoredVersion } from "./storedVersion";
+import { hasUnappliedText } from "./UnappliedTexts";
+import { check } from "./validation";
 
 interface Props {
   onClose: () => void;
@@ -28,7 +28,7 @@ export function Publish({ onClose, onRun, onFinding }: Props) {
   const checked = useLoad(async (signal) => {
     if (!(await save())) {
       // The page itself shows why a save failed.
-      if ((holdsWork() && !changed) || !takeUpTheirs()) return void onClose();
+      if ((holdsWork() && !changed) || !loadTheirDraft()) return void onClose();
       setOvertaken(true);
     }
     return check(true, signal);
@@ -98,10 +98,10 @@ async function publish(planHash: string) {
  * Loads someone else's draft, which is what gets published, if there are no unsaved edits. Returns whether it
  * did.
  */
-function takeUpTheirs(): boolean {
-  const { theirs } = useElsewhere.getState();
-  if (theirs?.status !== "DRAFT" || isUnsaved(useDesigner.getState()) || hasUnusableText()) return false;
-  take(theirs);
+function loadTheirDraft(): boolean {
+  const { theirs } = useStoredVersion.getState();
+  if (theirs?.status !== "DRAFT" || isUnsaved(useDesigner.getState()) || hasUnappliedText()) return false;
+  loadStoredVersion(theirs);
   return true;
 }
 

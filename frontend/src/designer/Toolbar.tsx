@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
-import { useUnusableTexts } from "../properties/unusable";
+import { useUnappliedTexts } from "../properties/unappliedText";
 import { VersionBadge } from "../shared/definitions";
 import { t } from "../shared/i18n";
 import { Button, Icon } from "../shared/ui";
 import { begin } from "../trial/store";
-import { useElsewhere } from "./elsewhere";
 import { save, useSaving } from "./saving";
 import { isEditable, isUnsaved, redo, undo, useDesigner } from "./store";
+import { useStoredVersion } from "./storedVersion";
 
 export function Toolbar(props: { onOpen: (dialog: "publish" | "run") => void; children: ReactNode }) {
   const state = useDesigner();
@@ -75,8 +75,8 @@ export function Toolbar(props: { onOpen: (dialog: "publish" | "run") => void; ch
 function SaveStatus() {
   const state = useDesigner();
   const busy = useSaving((saving) => saving.busy);
-  const { theirs, deleted } = useElsewhere();
-  const held = useUnusableTexts(state).length > 0 || state.json?.error;
+  const { theirs, deleted } = useStoredVersion();
+  const held = useUnappliedTexts(state).length > 0 || state.json?.error;
   let trouble: string | undefined;
   if (deleted) trouble = t("Deleted elsewhere");
   else if (theirs) trouble = theirs.status === "DRAFT" ? t("Changed elsewhere") : t("Published elsewhere");

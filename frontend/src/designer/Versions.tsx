@@ -6,12 +6,12 @@ import { formatTime, t } from "../shared/i18n";
 import type { Version } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
 import { Diff } from "./Diff";
-import { holdsWork, leaveAfter, openDraft } from "./leaving";
+import { holdsWork, leaveAfter, openDraft } from "./leavePage";
 import { save } from "./saving";
 import { noteVersion, useDesigner } from "./store";
 
 /** A change to a version, with the test by which the list of versions shows that it has been made. */
-interface Wish {
+interface ExpectedChange {
   id: number;
   isMet: (found: Version | undefined) => boolean;
 }
@@ -26,16 +26,16 @@ export function Versions() {
   );
   const action = useAction();
   const [news, setNews] = useState("");
-  const [wish, setWish] = useState<Wish>();
+  const [expected, setExpected] = useState<ExpectedChange>();
   const [compared, setCompared] = useState<Version>();
   const [ending, setEnding] = useState<Version>();
   const [restoring, setRestoring] = useState<Version>();
 
   /** Sends a change. If its reply is lost, the list that is read next tells whether it was made. */
-  const change = (send: () => Promise<unknown>, wish?: Wish) =>
+  const change = (send: () => Promise<unknown>, expected?: ExpectedChange) =>
     action.run(async () => {
       setNews("");
-      setWish(wish);
+      setExpected(expected);
       await send().finally(versions.reload);
     });
   const switchTo = (route: "set-primary" | "disable", id: number) =>
@@ -58,7 +58,9 @@ export function Versions() {
       { id, isMet: (found) => !found },
     );
   const wasMade =
-    isInDoubt(action.error) && versions.data && wish?.isMet(versions.data.find(({ id }) => id === wish.id));
+    isInDoubt(action.error) &&
+    versions.data &&
+    expected?.isMet(versions.data.find(({ id }) => id === expected.id));
   const button = (label: string, onClick: () => void) => (
     <Button className="small" disabled={action.busy} onClick={onClick}>
       {label}

@@ -2,9 +2,9 @@ import { create } from "zustand";
 import { api, hasCode, isCutOff, isInDoubt } from "../shared/api";
 import { onceBack } from "../shared/connection";
 import type { Definition, Dsl } from "../shared/types";
-import { buildOn, look, noteSaved, useElsewhere } from "./elsewhere";
 import { isUnsaved, useDesigner } from "./store";
-import { requireUsable } from "./Unusable";
+import { buildOn, noteSaved, pollStoredVersion, useStoredVersion } from "./storedVersion";
+import { requireAllApplied } from "./UnappliedTexts";
 
 // Giving up early is safe: the revision keeps a save that arrives late from replacing a newer one.
 const SILENCE_MS = 15_000;
@@ -36,12 +36,12 @@ export async function save(): Promise<boolean> {
 async function attempt(): Promise<boolean> {
   useSaving.setState({ busy: true, error: undefined });
   try {
-    await (isUnsaved(useDesigner.getState()) ? send() : look());
-    const { theirs, deleted } = useElsewhere.getState();
-    useElsewhere.setState({ comparing: Boolean(theirs) });
+    await (isUnsaved(useDesigner.getState()) ? send() : pollStoredVersion());
+    const { theirs, deleted } = useStoredVersion.getState();
+    useStoredVersion.setState({ comparing: Boolean(theirs) });
     if (theirs || deleted) return false;
     if (useDesigner.getState().json?.error) useDesigner.setState({ panel: "json" });
-    requireUsable();
+    requireAllApplied();
     return true;
   } catch (error) {
     if (isCutOff(error)) onceBack(save);
@@ -80,8 +80,8 @@ async function send() {
 
 /** Saves again if the revision that came first is this tab's own, whose reply was lost. */
 async function sendAgainIfOwn(): Promise<void> {
-  await look();
-  const { theirs, deleted } = useElsewhere.getState();
+  await pollStoredVersion();
+  const { theirs, deleted } = useStoredVersion.getState();
   if (!theirs && !deleted && isUnsaved(useDesigner.getState())) await send();
 }
 

@@ -28,7 +28,7 @@ export interface Designer {
   /** The side panel that is open, if any. */
   panel?: string;
   /** The path of the field that the properties panel should focus. */
-  sought?: string;
+  focusPath?: string;
   /** The text in the JSON panel, and the DSL that it last gave. With an error, it is in no DSL yet. */
   json?: { text: string; of: Dsl; error?: string };
   typing?: string;
@@ -74,7 +74,7 @@ export function redo() {
 
 /** Opens a node's properties, or with null the workflow's; and with a path, goes to that field. */
 export function reveal({ nodeId, path }: { nodeId: string | null; path?: string }) {
-  useDesigner.setState({ selected: nodeId ? [nodeId] : [], panel: "properties", sought: path });
+  useDesigner.setState({ selected: nodeId ? [nodeId] : [], panel: "properties", focusPath: path });
 }
 
 /**

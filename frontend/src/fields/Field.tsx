@@ -11,7 +11,7 @@ import { List } from "./List";
 import { Name } from "./Name";
 import { Add, Findings, Help, Remove } from "./parts";
 import { focusIn } from "./rows";
-import { Shape } from "./Shape";
+import { SchemaEditor } from "./SchemaEditor";
 import { Choice, Duration, Route, Switch } from "./scalars";
 import { isWithin } from "./schema";
 import { Typed } from "./Typed";
@@ -25,7 +25,7 @@ interface FieldProps extends Slot {
   row?: { lead?: ReactNode; tools?: ReactNode; twoLines?: boolean };
 
   /** Its siblings rule it out, so it is shown only because it has a value. */
-  needless?: boolean;
+  ruledOut?: boolean;
 }
 
 const NESTED: Kind[] = ["array", "object", "schema"];
@@ -34,7 +34,7 @@ const NESTED: Kind[] = ["array", "object", "schema"];
  * Edits any value: shows its label, a control for its current variant, a choice of its other variants, and
  * its findings.
  */
-export function Field({ row, needless, ...slot }: FieldProps) {
+export function Field({ row, ruledOut, ...slot }: FieldProps) {
   const { schema, value, label, path, required } = slot;
   const id = useId();
   const { findings = [] } = use(Form);
@@ -105,7 +105,7 @@ export function Field({ row, needless, ...slot }: FieldProps) {
           <KindChoice variants={offered} variant={variant} worded={!beside} onChange={change} />
         )}
         {row?.tools}
-        {!row && (misfit || needless || (optionalPart && !absent && !required)) && (
+        {!row && (misfit || ruledOut || (optionalPart && !absent && !required)) && (
           <Remove name={label} onClick={() => slot.onChange(undefined)} />
         )}
       </div>
@@ -115,7 +115,7 @@ export function Field({ row, needless, ...slot }: FieldProps) {
       {misfit && (
         <p className="field-finding warning">{t("This is not the kind of value that belongs here.")}</p>
       )}
-      {needless && (
+      {ruledOut && (
         <p className="field-finding warning">
           {t("This does not go with the other choices here. Remove it, or change them.")}
         </p>
@@ -157,7 +157,7 @@ function Control({ kind, reading, takesText, ...props }: ComponentProps<typeof T
     case "object":
       return <Part {...props} />;
     case "schema":
-      return <Shape {...props} />;
+      return <SchemaEditor {...props} />;
     case "json":
       return <JsonText {...props} />;
     case "null":

@@ -85,7 +85,7 @@ export function Property({ name, ...around }: FieldsProps & { name: string }) {
       {...slot}
       schema={withBorrowedFields(slot.schema, around, catalog)}
       prefer={asText(memberOf(around.value, slot.schema["x-type-from"] ?? ""))}
-      needless={!applies(slot.schema, around.value)}
+      ruledOut={!applies(slot.schema, around.value)}
     />
   );
 }

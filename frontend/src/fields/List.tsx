@@ -6,10 +6,10 @@ import { Condition } from "./Condition";
 import { Field } from "./Field";
 import { Fields } from "./Fields";
 import { type Change, Form, type Slot } from "./form";
-import { useHoldsText } from "./held";
 import { blankOf, firstBlank, fit, variantsOf } from "./kinds";
 import { literalOf } from "./literals";
 import { Add, Findings, Note } from "./parts";
+import { useHasPendingText } from "./pendingText";
 import { useRows } from "./rows";
 import { below, isCondition, isWithin, itemsOf, type Schema } from "./schema";
 
@@ -93,7 +93,7 @@ function Card({ tools, ...slot }: Slot & { tools: ReactNode }) {
   const keys = Object.keys(slot.schema.properties ?? {});
   const first = memberOf(slot.value, keys[0] ?? "");
   const name = slot.schema.required?.includes(keys[0] ?? "") && typeof first === "string" ? first : "";
-  const holdsText = useHoldsText(slot.path);
+  const holdsText = useHasPendingText(slot.path);
   const [open, setOpen] = useState(holdsText || !name || keys.length <= MAX_FIELDS_OPEN);
   return (
     <fieldset className="item boxed" aria-label={slot.label} data-path={slot.path}>

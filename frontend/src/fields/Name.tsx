@@ -1,13 +1,13 @@
 import { use, useState } from "react";
 import { t } from "../shared/i18n";
 import type { Json } from "../shared/json";
+import { byReading } from "../shared/textSearch";
 import type { PickListEntry, PickLists } from "../shared/types";
 import { Icon } from "../shared/ui";
-import { byReading } from "../shared/words";
 import { type ControlProps, Form, type Suggestion } from "./form";
-import { useHeldText } from "./held";
 import { asText, isNumber, readNumber } from "./kinds";
 import { Help, Risk } from "./parts";
+import { usePendingText } from "./pendingText";
 import { isCalled, matching, useSuggestions } from "./Suggestions";
 import type { Schema } from "./schema";
 
@@ -53,11 +53,11 @@ interface Props extends ControlProps {
 export function Name({ id, label, path, schema, value, onChange, choices }: Props) {
   const { catalog } = use(Form);
   const [open, setOpen] = useState(false);
-  const { held, hold, release } = useHeldText("name", { path, label, value });
-  const query = held?.text;
+  const { pending, hold, release } = usePendingText("name", { path, label, value });
+  const query = pending?.text;
   const entries = choices ?? entriesOf(catalog, schema);
   const entry = entryFor(entries, value);
-  const all = open || held ? suggestionsOf(entries, schema) : [];
+  const all = open || pending ? suggestionsOf(entries, schema) : [];
   const found = query ? matching(all, query) : [];
   const namesakes = found.filter((each) => isCalled(each, query ?? ""));
   const exact = namesakes.find((each) => each.value === query || namesakes.length === 1);
@@ -85,7 +85,7 @@ export function Name({ id, label, path, schema, value, onChange, choices }: Prop
   const shown = open ? options() : undefined;
   const suggestions = useSuggestions({
     options: shown,
-    preselected: held ? shown?.[0]?.value : entry?.name,
+    preselected: pending ? shown?.[0]?.value : entry?.name,
     label: t("Choices"),
     empty: t("There are none yet. Type a name, or add one in the admin."),
     onPick: close,

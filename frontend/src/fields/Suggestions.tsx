@@ -1,5 +1,5 @@
 import { Fragment, type KeyboardEvent, useId, useState } from "react";
-import { matches, plain } from "../shared/words";
+import { matches, plain } from "../shared/textSearch";
 import type { Suggestion } from "./form";
 import { Risk } from "./parts";
 

@@ -19,7 +19,7 @@ interface Props {
   numeric?: boolean;
   problem?: string;
   /** The text may be the start of JSON: it takes a line break, and its problem waits until the box is left. */
-  hushed?: boolean;
+  mayBeJson?: boolean;
   /** Remarks that go under it. */
   children?: ReactNode;
 }
@@ -84,7 +84,7 @@ export function TextBox({ id, label, text, onText, scope, multiline, problem, ..
     multiline && "multiline",
     (props.mono || takes === "path") && "mono",
     takes && "picks",
-    props.hushed && "hushed",
+    props.mayBeJson && "hushed",
   ];
   return (
     <div className={`text-box ${classes.filter(Boolean).join(" ")}`}>
@@ -120,7 +120,7 @@ export function TextBox({ id, label, text, onText, scope, multiline, problem, ..
             if (event.key === "ArrowDown" && takes === "path") browse();
             if (event.key !== "Enter") return;
             setGap(undefined);
-            if (!multiline && !props.hushed && !event.shiftKey) event.preventDefault();
+            if (!multiline && !props.mayBeJson && !event.shiftKey) event.preventDefault();
           }}
         />
       </div>

@@ -1,12 +1,12 @@
 // The control for whatever is typed as a line of text.
 import { t, timeZone } from "../shared/i18n";
 import { type Json, stringify } from "../shared/json";
+import { inOwnZone } from "./dateTimes";
 import { type ControlProps, useSpelling } from "./form";
-import { useHeldText } from "./held";
 import { asText, type Kind, kindOf, LOOKS, readNumber } from "./kinds";
 import { literalOf, readLiteral } from "./literals";
-import { inOwnZone } from "./moments";
 import { jsonProblem, Note } from "./parts";
+import { usePendingText } from "./pendingText";
 import { TextBox } from "./TextBox";
 import type { Reading } from "./variant";
 
@@ -32,10 +32,10 @@ function placeholderOf({ schema, kind }: Props): string {
 export function Typed(props: Props) {
   const { id, label, path, schema, value, onChange, kind, templated, reading } = props;
   const numeric = kind === "number";
-  const { held, hold, release } = useHeldText(numeric ? "number" : "json", { path, label, value });
+  const { pending, hold, release } = usePendingText(numeric ? "number" : "json", { path, label, value });
   const usual = value === null && reading.isOn && reading.literals ? stringify(value) : asText(value);
   const [spelling, spell] = useSpelling(value === "" ? undefined : value, usual);
-  const text = held?.text ?? spelling;
+  const text = pending?.text ?? spelling;
   const isBadNumber = (text: string) =>
     numeric && text !== "" && readNumber(text) === undefined && !(templated && text.startsWith("{"));
 
@@ -66,8 +66,8 @@ export function Typed(props: Props) {
 
   const other = interpret(text, reading, (text) => literalOf(text, templated));
   // One bracket may yet become a placeholder or plain text.
-  const isStart = !numeric && text.length === 1 && Boolean(held);
-  const isJson = !numeric && !isStart && Boolean(held || (value && typeof value === "object"));
+  const isStart = !numeric && text.length === 1 && Boolean(pending);
+  const isJson = !numeric && !isStart && Boolean(pending || (value && typeof value === "object"));
   const widget = schema["x-widget"];
   const braces = kind === "string" ? "text" : "template";
   return (
@@ -81,12 +81,12 @@ export function Typed(props: Props) {
       multiline={kind === "string" && (isJson || widget === "text" || text.includes("\n"))}
       mono={isJson || widget === "variable"}
       numeric={numeric}
-      hushed={isStart}
-      problem={held?.problem ?? (isBadNumber(text) ? t("This is not a number.") : undefined)}
+      mayBeJson={isStart}
+      problem={pending?.problem ?? (isBadNumber(text) ? t("This is not a number.") : undefined)}
       onText={take}
     >
-      {held && !numeric && <Note action={t("Keep it as text")} onAction={() => switchTo(text)} />}
-      {!held && !numeric && other !== undefined && (
+      {pending && !numeric && <Note action={t("Keep it as text")} onAction={() => switchTo(text)} />}
+      {!pending && !numeric && other !== undefined && (
         <OtherReading
           other={other}
           isTaken={value !== text}

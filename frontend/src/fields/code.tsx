@@ -7,14 +7,14 @@ import { readJson } from "../shared/jsonText";
 import { Button, Dialog } from "../shared/ui";
 import { CodeEditor } from "./CodeEditor";
 import { type ControlProps, Form, type Suggestion, useSpelling } from "./form";
-import { useHeldText } from "./held";
 import { asText } from "./kinds";
 import { readTemplatedJson } from "./literals";
 import { jsonProblem } from "./parts";
+import { usePendingText } from "./pendingText";
 
 export function JsonText({ id, label, path, value, onChange, templated }: ControlProps) {
   const { readOnly } = use(Form);
-  const { held, hold, release } = useHeldText("json", { path, label, value });
+  const { pending, hold, release } = usePendingText("json", { path, label, value });
   const [spelled, spell] = useSpelling(value, stringify(value, 2) ?? "");
 
   function change(text: string) {
@@ -34,13 +34,13 @@ export function JsonText({ id, label, path, value, onChange, templated }: Contro
       <CodeEditor
         language="json"
         label={label}
-        value={held?.text ?? spelled}
+        value={pending?.text ?? spelled}
         readOnly={readOnly}
         onChange={change}
       />
-      {held && (
+      {pending && (
         <div className="errorlist held-text" role="alert">
-          <span>{held.problem}</span>
+          <span>{pending.problem}</span>
           <Button className="small" onClick={release}>
             {t("Discard this text")}
           </Button>

@@ -4,7 +4,7 @@ import { t } from "../shared/i18n";
 import type { JsonObject } from "../shared/json";
 import type { Finding } from "../shared/types";
 import { Button, Icon, WithCode } from "../shared/ui";
-import { useHeldText } from "./held";
+import { usePendingText } from "./pendingText";
 
 /** Shows a schema's description. */
 export function Help({ text, id }: { text?: string; id?: string }) {
@@ -88,8 +88,8 @@ export function keyFault(object: JsonObject, text: string): string | undefined {
  * Edits a name that others refer to. It applies on Enter or on blur, so they never follow a half-typed name.
  */
 export function NameInput({ id, label, path = label, value, placeholder, fault, onChange }: NameProps) {
-  const { held, hold, release } = useHeldText("name", { path, label, value });
-  const text = held?.text ?? value;
+  const { pending, hold, release } = usePendingText("name", { path, label, value });
+  const text = pending?.text ?? value;
   const faultOf = (name: string) => (name && name === value ? undefined : fault?.(name));
   function settle() {
     const problem = faultOf(text);
@@ -102,7 +102,7 @@ export function NameInput({ id, label, path = label, value, placeholder, fault, 
       <input
         id={id}
         aria-label={label}
-        aria-invalid={Boolean(held?.problem)}
+        aria-invalid={Boolean(pending?.problem)}
         autoComplete="off"
         spellCheck={false}
         placeholder={placeholder}
@@ -116,9 +116,9 @@ export function NameInput({ id, label, path = label, value, placeholder, fault, 
           settle();
         }}
       />
-      {held?.problem && (
+      {pending?.problem && (
         <p className="errorlist" role="alert">
-          {held.problem}
+          {pending.problem}
         </p>
       )}
     </div>

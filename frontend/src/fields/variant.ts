@@ -3,9 +3,9 @@
 import { use, useState } from "react";
 import type { Json } from "../shared/json";
 import { Form, type Slot } from "./form";
-import { discard, useHeldValue, useHoldsText } from "./held";
 import { asJson, converted, fit, isBlank, isNumber, type Kind, type Variant } from "./kinds";
 import { literalOf } from "./literals";
+import { discard, useHasPendingText, usePendingValue } from "./pendingText";
 
 /** The conversions that a field applies to its text. */
 export interface Reading {
@@ -26,13 +26,13 @@ const BY_TEXT = "by text";
 export function useVariant(variants: Variant[], slot: Slot) {
   const { schema, value, path, prefer } = slot;
   const { zoned } = use(Form);
-  const held = useHeldValue(path);
-  const holdsText = useHoldsText(path);
+  const pending = usePendingValue(path);
+  const holdsText = useHasPendingText(path);
   // Digits that were stored as text, such as a postcode, stay text when they are edited.
   const isCode = typeof value === "string" && isNumber(literalOf(value));
-  const [chosen, choose] = useState<string | undefined>(held?.control ?? (isCode ? "string" : undefined));
+  const [chosen, choose] = useState<string | undefined>(pending?.control ?? (isCode ? "string" : undefined));
   const find = (kind?: string) => variants.find((each) => each.kind === kind);
-  const variant = held ? (find(held.control) ?? asJson(schema)) : current(variants, slot, chosen);
+  const variant = pending ? (find(pending.control) ?? asJson(schema)) : current(variants, slot, chosen);
 
   const isPartHeld = holdsText && ["array", "object", "schema"].includes(variant.kind);
 
@@ -51,14 +51,14 @@ export function useVariant(variants: Variant[], slot: Slot) {
      * some.
      */
     offered: variants.filter(
-      (each) => each.key === variant.key || (held ? each.kind === "string" : !isPartHeld),
+      (each) => each.key === variant.key || (pending ? each.kind === "string" : !isPartHeld),
     ),
     /** Keeps the control as it is, whatever its value becomes. */
     keep: () => choose(isOn ? BY_TEXT : variant.key),
     change(to: Variant) {
       choose(to.key);
-      const next = held ? held.text : converted(value, to);
-      if (held) discard(held.id);
+      const next = pending ? pending.text : converted(value, to);
+      if (pending) discard(pending.id);
       if (next !== value) slot.onChange(next);
     },
   };

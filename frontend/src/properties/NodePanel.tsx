@@ -1,10 +1,10 @@
 import { use, useId } from "react";
-import { namesOf } from "../canvas/consequences";
 import { changeNode, renameNode, setConfig, takenIds } from "../canvas/edits";
 import { blocksAround, END, type GraphNode, outputsOf, START } from "../canvas/graph";
-import { stayedBehind, withReadersFollowing } from "../canvas/renaming";
+import { skippedReaders, withReadersFollowing } from "../canvas/renaming";
+import { namesOf } from "../canvas/sideEffects";
 import { gathers, writersOf } from "../canvas/writers";
-import { subjectOf } from "../designer/catalog";
+import { subjectOf } from "../designer/pickLists";
 import { edit } from "../designer/store";
 import { Field } from "../fields/Field";
 import { Fields, type FieldsProps, Property, shownOf, slotOf } from "../fields/Fields";
@@ -150,7 +150,7 @@ function Namesakes({ workflow: { dsl, graph, contract }, node }: Props) {
       nodes: labelled(others),
     });
   });
-  const stayed = stayedBehind(dsl);
+  const stayed = skippedReaders(dsl);
   if (stayed?.id === node.id) {
     const names = { name: stayed.name, nodes: labelled(stayed.readers) };
     sentences.push(t("{nodes} will go on reading {name}, which may also come from elsewhere.", names));

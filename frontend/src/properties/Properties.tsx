@@ -1,7 +1,7 @@
 import { useEffect, useRef } from "react";
 import { type GraphNode, readGraph } from "../canvas/graph";
 import { changedId } from "../canvas/names";
-import { type Names, subjectOf } from "../designer/catalog";
+import { type Names, subjectOf } from "../designer/pickLists";
 import { type Designer, isEditable, useDesigner } from "../designer/store";
 import { Form } from "../fields/form";
 import { inputSchema } from "../fields/InputForm";
@@ -14,7 +14,7 @@ import { t } from "../shared/i18n";
 import type { Definition, Finding, PickLists } from "../shared/types";
 import { Empty, Failure, Loading } from "../shared/ui";
 import { NodePanel } from "./NodePanel";
-import { homeOf } from "./unusable";
+import { homeOf } from "./unappliedText";
 import { variablesAt, variablesAtEnd, variablesAtStart } from "./variables";
 import { WorkflowPanel } from "./WorkflowPanel";
 import "./properties.css";
@@ -84,11 +84,11 @@ export function Properties({ names }: { names: Names }) {
   const workflow = { dsl, graph, contract, catalog };
 
   const form = useRef<HTMLFieldSetElement>(null);
-  const sought = useDesigner((state) => state.sought);
+  const focusPath = useDesigner((state) => state.focusPath);
   useEffect(() => {
-    if (sought === undefined || !form.current) return;
-    goToField(form.current, renumbered(sought, node));
-    useDesigner.setState({ sought: undefined });
+    if (focusPath === undefined || !form.current) return;
+    goToField(form.current, renumbered(focusPath, node));
+    useDesigner.setState({ focusPath: undefined });
   });
 
   function variables(scope?: string) {

@@ -10,9 +10,9 @@ import { type JsonObject, textOf } from "../shared/json";
 import type { Contract } from "../shared/types";
 import { Button } from "../shared/ui";
 import { Copyable } from "./Copyable";
-import { curlLine, PROOFS } from "./deliveries";
 import { knownSecret, newSecret } from "./secrets";
 import type { TriggerPanel } from "./triggerPanel";
+import { curlLine, PROOFS } from "./webhookAuth";
 import "./triggers.css";
 
 export const webhookPanel: TriggerPanel = {

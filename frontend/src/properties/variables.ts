@@ -110,7 +110,7 @@ function written({ graph, catalog }: Workflow, node: GraphNode): Known[] {
 }
 
 /** Returns a block's local variables, which only its members see. The first holds an item of its list. */
-function lent(block: GraphNode, outside: Known[]): Known[] {
+function localVariables(block: GraphNode, outside: Known[]): Known[] {
   const { type, config, label } = block;
   const schema = resolve(type?.schema);
   const [source] = propertiesOf(schema).filter(([, each]) => each["x-widget"] === "path");
@@ -147,7 +147,7 @@ export function variablesAt(workflow: Workflow, node: GraphNode, after = false):
   const earlier = [...own, ...upstreamOf(graph, node.id)].flatMap((each) => written(workflow, each));
   const known = [...earlier, ...payload(workflow), ...inputs(workflow)];
   const blocks = nodes([...(after && node.type?.block ? [node.id] : []), ...blocksAround(graph, node.id)]);
-  for (const block of blocks.toReversed()) known.unshift(...lent(block, known));
+  for (const block of blocks.toReversed()) known.unshift(...localVariables(block, known));
   return suggest(known);
 }
 

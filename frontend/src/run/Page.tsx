@@ -6,11 +6,11 @@ import type { Component } from "../shared/openapi";
 import { isBusy } from "../shared/status";
 import type { Progress } from "../shared/types";
 import { Button, Failure, Icon, Loading } from "../shared/ui";
-import { useAddress } from "./address";
 import { Cause, LeftInPlace, Stops } from "./Ending";
 import { Header } from "./Header";
 import { useProgress } from "./live";
 import { calledBy, type Drawing, locate, marksOf, placeIn, placeOf, stepsAt } from "./places";
+import { useQueryString } from "./queryString";
 import { State, Writes } from "./Results";
 import { Steps } from "./Steps";
 import { Waits } from "./Waits";
@@ -38,7 +38,7 @@ export function Page(props: Props) {
 }
 
 function Body({ id, definitions, contract, may, progress }: Props & { progress: Progress }) {
-  const [view, setView] = useAddress<"tab" | "node" | "step">();
+  const [view, setView] = useQueryString<"tab" | "node" | "step">();
   const panel = useRef<HTMLElement>(null);
   const { restricted, cancelled, status } = progress.execution;
   const tabs = restricted ? { steps: TABS.steps } : TABS;

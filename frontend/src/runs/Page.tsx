@@ -1,5 +1,5 @@
 import { useEffect } from "react";
-import { useAddress } from "../run/address";
+import { useQueryString } from "../run/queryString";
 import { api } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { formatTime, t } from "../shared/i18n";
@@ -15,7 +15,7 @@ const MAX_PAGE = 1_000_000;
 const REFRESH_MS = 5000;
 
 export function Page({ workflows, may }: Component<"RunsPageProps">) {
-  const [view, setView] = useAddress<"status" | "workflow" | "page">();
+  const [view, setView] = useQueryString<"status" | "workflow" | "page">();
   const { status = "", workflow = "" } = view;
   const page = Math.min(Math.max(Math.trunc(Number(view.page)) || 1, 1), MAX_PAGE);
   const filter = STATUS_FILTERS.find(({ name }) => name === status)?.query;

@@ -1,6 +1,6 @@
 import { FindingList } from "../designer/Findings";
 import { reveal, useDesigner } from "../designer/store";
-import { Refusal } from "../designer/Unusable";
+import { Refusal } from "../designer/UnappliedTexts";
 import { hasCode } from "../shared/api";
 import { useLoad } from "../shared/hooks";
 import { t } from "../shared/i18n";

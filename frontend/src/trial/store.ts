@@ -2,9 +2,9 @@ import { createRef } from "react";
 import { create } from "zustand";
 import { type GraphNode, readGraph } from "../canvas/graph";
 import { useDesigner } from "../designer/store";
-import { requireUsable } from "../designer/Unusable";
-import { heldIn } from "../fields/held";
+import { requireAllApplied } from "../designer/UnappliedTexts";
 import { requireReadable } from "../fields/InputForm";
+import { pendingIn } from "../fields/pendingText";
 import { isAbort, stream } from "../shared/api";
 import { t } from "../shared/i18n";
 import { isObject, type Json, type JsonObject, listOf, objectOf, stringify } from "../shared/json";
@@ -48,7 +48,7 @@ export function begin() {
 function hasOpenQuestions(): boolean {
   const { dsl } = useDesigner.getState();
   const { input, of } = useTrial.getState();
-  if (heldIn(INPUT_FORM).length) return true;
+  if (pendingIn(INPUT_FORM).length) return true;
   // A trigger's runs have no input but its payload, which is asked for once.
   if (isObject(dsl.trigger)) return dsl.trigger.type !== objectOf(of?.trigger).type;
   return listOf(dsl.variables)
@@ -72,7 +72,7 @@ export async function start() {
   };
   useTrial.setState({ control, of: dsl });
   try {
-    requireUsable();
+    requireAllApplied();
     requireReadable(inputForm.current);
     const payload = await loadPayloadForm(definition.code, dsl.trigger, control.signal);
     const input = readInput({ variables: dsl.variables, payload }, useTrial.getState());

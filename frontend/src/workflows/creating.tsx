@@ -4,9 +4,9 @@ import { randomKey, sendOnce } from "../shared/definitions";
 import { goTo, useAction } from "../shared/hooks";
 import { t } from "../shared/i18n";
 import { readFile, withId } from "../shared/jsonText";
+import { plain } from "../shared/textSearch";
 import type { Dsl, Version } from "../shared/types";
 import { Button, Dialog, Failure } from "../shared/ui";
-import { plain } from "../shared/words";
 
 export function NewDialog({ onClose }: { onClose: () => void }) {
   const id = useId();
@@ -101,8 +101,8 @@ export function ClashDialog({ text, newest, onClose }: Clash & { onClose: () => 
 }
 
 /** Makes a draft and opens it. After a lost reply, the same `request` opens the draft that was made then. */
-async function open(wish: unknown, dsl: Dsl | string, code?: string) {
-  const id = await sendOnce(wish, (idempotencyKey) =>
+async function open(request: unknown, dsl: Dsl | string, code?: string) {
+  const id = await sendOnce(request, (idempotencyKey) =>
     api.post("workflow-def/create", { dsl, code, idempotencyKey }),
   );
   await goTo(`/designer/${id}`);

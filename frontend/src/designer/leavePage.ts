@@ -2,10 +2,10 @@
 import { api } from "../shared/api";
 import { sendOnce } from "../shared/definitions";
 import { goTo } from "../shared/hooks";
-import { useElsewhere } from "./elsewhere";
 import { written } from "./saving";
 import { isUnsaved, useDesigner } from "./store";
-import { hasUnusableText, requireUsable } from "./Unusable";
+import { useStoredVersion } from "./storedVersion";
+import { hasUnappliedText, requireAllApplied } from "./UnappliedTexts";
 
 let leaving = false;
 
@@ -15,8 +15,8 @@ let leaving = false;
  */
 export function holdsWork(): boolean {
   const state = useDesigner.getState();
-  const { theirs, deleted } = useElsewhere.getState();
-  return isUnsaved(state) || hasUnusableText() || (Boolean(theirs || deleted) && state.past.length > 0);
+  const { theirs, deleted } = useStoredVersion.getState();
+  return isUnsaved(state) || hasUnappliedText() || (Boolean(theirs || deleted) && state.past.length > 0);
 }
 
 export function askBeforeLeaving(event: BeforeUnloadEvent) {
@@ -39,13 +39,13 @@ export function openDraft(what: unknown, make: (idempotencyKey: string) => Promi
 }
 
 export async function saveAsNewDraft() {
-  requireUsable();
+  requireAllApplied();
   const { definition, dsl } = useDesigner.getState();
   const { id, code, name, description } = definition;
   const draft = {
     dsl: written(),
     code,
-    spelledLike: useElsewhere.getState().deleted ? undefined : id,
+    spelledLike: useStoredVersion.getState().deleted ? undefined : id,
     name: dsl.name === definition.dsl.name ? name : undefined,
     description: dsl.description === definition.dsl.description ? description : undefined,
   };

@@ -1,37 +1,37 @@
 // Refuses to save, try or publish while some typed text has not reached the definition.
 
 import type { ComponentProps } from "react";
-import { discard } from "../fields/held";
-import { unusableTexts, useUnusableTexts } from "../properties/unusable";
+import { discard } from "../fields/pendingText";
+import { unappliedTexts, useUnappliedTexts } from "../properties/unappliedText";
 import { t } from "../shared/i18n";
 import { Button, Failure } from "../shared/ui";
 import { reveal, useDesigner } from "./store";
 
-class UnusableError extends Error {}
+class UnappliedTextError extends Error {}
 
-export function hasUnusableText(): boolean {
+export function hasUnappliedText(): boolean {
   const state = useDesigner.getState();
-  return Boolean(state.json?.error) || unusableTexts(state).length > 0;
+  return Boolean(state.json?.error) || unappliedTexts(state).length > 0;
 }
 
-export function requireUsable() {
-  if (hasUnusableText()) {
-    throw new UnusableError(t("Some of what you typed cannot be used yet. Mend it, or discard it."));
+export function requireAllApplied() {
+  if (hasUnappliedText()) {
+    throw new UnappliedTextError(t("Some of what you typed cannot be used yet. Mend it, or discard it."));
   }
 }
 
 /** Shows an error as `Failure` does, or lists each unapplied text with buttons to go to it or discard it. */
 export function Refusal(props: ComponentProps<typeof Failure>) {
-  return props.error instanceof UnusableError ? (
-    <UnusableTexts error={props.error} />
+  return props.error instanceof UnappliedTextError ? (
+    <UnappliedTexts error={props.error} />
   ) : (
     <Failure {...props} />
   );
 }
 
-function UnusableTexts({ error }: { error: UnusableError }) {
+function UnappliedTexts({ error }: { error: UnappliedTextError }) {
   const state = useDesigner();
-  const texts = useUnusableTexts(state);
+  const texts = useUnappliedTexts(state);
   const mistake = state.json?.error;
   if (!texts.length && !mistake) return null;
   return (

@@ -3,12 +3,12 @@ import { type GraphNode, readGraph } from "../canvas/graph";
 import { changedId } from "../canvas/names";
 import { isSame, useDesigner } from "../designer/store";
 import type { Home } from "../fields/form";
-import { type HeldText, useHeldTexts } from "../fields/held";
+import { type PendingText, usePendingTexts } from "../fields/pendingText";
 import { t } from "../shared/i18n";
 import type { Contract, Dsl } from "../shared/types";
 
 /** A pending text, with the `nodeId` and `path` that the designer's `reveal` takes. */
-export interface UnusableText extends HeldText {
+export interface UnappliedText extends PendingText {
   nodeId: string | null;
   /** The name of its node, or of the workflow's own panel. */
   owner: string;
@@ -18,7 +18,7 @@ const formOf = (nodeId: string) => `node ${nodeId}`;
 
 // Text belongs to a node and not to its id, which undo may change, and which a new node may take over.
 useDesigner.subscribe(({ dsl, past, contract }, before) => {
-  const { texts } = useHeldTexts.getState();
+  const { texts } = usePendingTexts.getState();
   if (!texts.length || dsl === before.dsl) return;
   const [was, is] = changedId(before.dsl, dsl, contract) ?? [];
   const nodesOf = (each: Dsl) => readGraph(each, contract).nodes;
@@ -28,10 +28,10 @@ useDesigner.subscribe(({ dsl, past, contract }, before) => {
     return deleted && !isSame(nodesOf(deleted).get(id)?.config ?? {}, config);
   };
   const stale = new Set([...nodesOf(dsl).values()].filter(isSuccessor).map(({ id }) => formOf(id)));
-  const moved = (each: HeldText) =>
+  const moved = (each: PendingText) =>
     was && is && each.form === formOf(was) ? { ...each, form: formOf(is) } : each;
   if (is || stale.size)
-    useHeldTexts.setState({ texts: texts.filter(({ form }) => !stale.has(form)).map(moved) });
+    usePendingTexts.setState({ texts: texts.filter(({ form }) => !stale.has(form)).map(moved) });
 });
 
 /** Returns where the fields of a node, or of the workflow itself, store their pending text. */
@@ -40,10 +40,10 @@ export function homeOf(node: GraphNode | undefined): Omit<Home, "element"> {
 }
 
 /** Lists the definition's pending texts. A deleted node's is left out, and comes back with the node. */
-export function unusableTexts(
+export function unappliedTexts(
   { dsl, contract }: { dsl: Dsl; contract: Contract },
-  texts = useHeldTexts.getState().texts,
-): UnusableText[] {
+  texts = usePendingTexts.getState().texts,
+): UnappliedText[] {
   if (!texts.length) return [];
   const forms = Map.groupBy(texts, ({ form }) => form);
   return [undefined, ...readGraph(dsl, contract).nodes.values()].flatMap((node) => {
@@ -53,7 +53,7 @@ export function unusableTexts(
   });
 }
 
-export function useUnusableTexts(designer: { dsl: Dsl; contract: Contract }): UnusableText[] {
-  const { texts } = useHeldTexts();
-  return unusableTexts(designer, texts);
+export function useUnappliedTexts(designer: { dsl: Dsl; contract: Contract }): UnappliedText[] {
+  const { texts } = usePendingTexts();
+  return unappliedTexts(designer, texts);
 }

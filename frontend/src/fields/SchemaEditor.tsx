@@ -25,7 +25,7 @@ interface Props {
   onChange: Change<JsonObject>;
 }
 
-export function Shape({ value, path, onChange }: Slot) {
+export function SchemaEditor({ value, path, onChange }: Slot) {
   const props = { shape: objectOf(value), path, onChange };
   return (
     <div className="shape">

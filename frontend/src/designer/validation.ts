@@ -27,7 +27,7 @@ async function ask(saved: boolean, signal?: AbortSignal): Promise<Validation> {
 }
 
 /** Keeps the store's verdict fresh, once typing pauses. */
-export function useChecking() {
+export function useValidation() {
   const dsl = useDesigner((state) => state.dsl);
   const status = useDesigner((state) => state.definition.status);
   const opened = useRef(dsl);
@@ -44,4 +44,4 @@ export function useChecking() {
   return checking;
 }
 
-export type Checking = ReturnType<typeof useChecking>;
+export type ValidationLoad = ReturnType<typeof useValidation>;

@@ -9,7 +9,7 @@ import { useDesigner } from "./store";
 /**
  * Loads the pick lists, and again when the window regains the focus: a model or a form is added in another.
  */
-export function useCatalog() {
+export function usePickLists() {
   const names = useLoad<PickLists>(async (signal) => {
     const mayRead = useDesigner.getState().may.includes("query");
     return mayRead ? api.get("workflow-def/name-catalog", {}, signal) : {};
@@ -21,7 +21,7 @@ export function useCatalog() {
   return names;
 }
 
-export type Names = ReturnType<typeof useCatalog>;
+export type Names = ReturnType<typeof usePickLists>;
 
 /** Returns the field that says which tool or workflow a node runs. */
 export function subjectOf(type: NodeType | undefined) {

@@ -1,7 +1,7 @@
 import { useCallback, useState } from "react";
 
 /** Keeps state in the query string, so that a reload or a link shows the same. */
-export function useAddress<Name extends string>() {
+export function useQueryString<Name extends string>() {
   type Values = Partial<Record<Name, string>>;
   const [values, setValues] = useState(
     () => Object.fromEntries(new URLSearchParams(location.search)) as Values,

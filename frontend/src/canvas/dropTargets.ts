@@ -2,7 +2,7 @@
 import { mayMove, type Point, portAfter } from "./edits";
 import type { Graph, Port } from "./graph";
 import { type Box, type Layout, legX, onCanvas, overlap } from "./layout";
-import { trace } from "./paths";
+import { trace } from "./linkPaths";
 
 /** A "+": a port, where it stands, and the boxes on either side of it. */
 export interface Slot extends Point {

@@ -40,7 +40,7 @@ export function namesOf(labels: string[]): string {
 /**
  * Lists an edit's side effects. The `moved` nodes are left out, since they were meant to run at another time.
  */
-export function consequences(before: Graph, after: Graph, moved: string[]): string[] {
+export function sideEffects(before: Graph, after: Graph, moved: string[]): string[] {
   const kept = [...after.nodes.values()].filter(({ id }) => before.nodes.has(id));
   const [was, is] = [timing(before), timing(after)];
   const [wasUnasked, isUnasked] = [unasked(before), unasked(after)];

@@ -5,8 +5,8 @@ import { api, isInDoubt, stream } from "../shared/api";
 import { useConnection } from "../shared/connection";
 import { randomKey } from "../shared/definitions";
 import { useAction } from "../shared/hooks";
-import { keep, kept, useKept } from "./kept";
 import { exchange, refresh, show, useChat } from "./store";
+import { getTabEntry, setTabEntry, useTabEntry } from "./tabStorage";
 
 interface Box {
   text?: string;
@@ -24,14 +24,14 @@ interface Sending {
 }
 
 const nameOf = (conversationId: number | null) => `box.${conversationId ?? "new"}`;
-const boxOf = (conversationId: number | null) => kept<Box>(nameOf(conversationId)) ?? {};
+const boxOf = (conversationId: number | null) => getTabEntry<Box>(nameOf(conversationId)) ?? {};
 
 export function changeBox(conversationId: number | null, changes: Box) {
-  keep(nameOf(conversationId), { ...boxOf(conversationId), ...changes });
+  setTabEntry(nameOf(conversationId), { ...boxOf(conversationId), ...changes });
 }
 
 export function dropBox(conversationId: number | null) {
-  keep(nameOf(conversationId));
+  setTabEntry(nameOf(conversationId));
 }
 
 /** Adds a line to what is typed already. */
@@ -41,7 +41,7 @@ export function addToBox(conversationId: number | null, content: string) {
 }
 
 export function useBox(conversationId: number | null) {
-  const { text = "", agentId, unconfirmed } = useKept<Box>(nameOf(conversationId)) ?? {};
+  const { text = "", agentId, unconfirmed } = useTabEntry<Box>(nameOf(conversationId)) ?? {};
   const { run, busy, error, dismiss } = useAction();
   const connected = useConnection(({ lost, loggedOut }) => !lost && !loggedOut);
 

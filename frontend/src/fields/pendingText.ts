@@ -6,7 +6,7 @@ import { type Json, stringify } from "../shared/json";
 import { Form } from "./form";
 import { isWithin } from "./schema";
 
-export interface HeldText {
+export interface PendingText {
   id: string;
   /** The name of its form. */
   form: string;
@@ -20,22 +20,24 @@ export interface HeldText {
   problem?: string;
 }
 
-export const useHeldTexts = create<{ texts: HeldText[] }>(() => ({ texts: [] }));
+export const usePendingTexts = create<{ texts: PendingText[] }>(() => ({ texts: [] }));
 
 export function discard(id: string) {
-  useHeldTexts.setState((state) =>
+  usePendingTexts.setState((state) =>
     state.texts.some((each) => each.id === id)
       ? { texts: state.texts.filter((each) => each.id !== id) }
       : state,
   );
 }
 
-export function heldIn(form: string): HeldText[] {
-  return useHeldTexts.getState().texts.filter((each) => each.form === form);
+export function pendingIn(form: string): PendingText[] {
+  return usePendingTexts.getState().texts.filter((each) => each.form === form);
 }
 
-function keep(held: HeldText) {
-  useHeldTexts.setState(({ texts }) => ({ texts: [...texts.filter(({ id }) => id !== held.id), held] }));
+function keep(pending: PendingText) {
+  usePendingTexts.setState(({ texts }) => ({
+    texts: [...texts.filter(({ id }) => id !== pending.id), pending],
+  }));
 }
 
 function usePlace(path: string) {
@@ -44,35 +46,37 @@ function usePlace(path: string) {
 }
 
 /** Returns the pending text that stands in place of the value at this path. */
-export function useHeldValue(fullPath: string): HeldText | undefined {
+export function usePendingValue(fullPath: string): PendingText | undefined {
   const { form, path } = usePlace(fullPath);
-  return useHeldTexts(({ texts }) =>
+  return usePendingTexts(({ texts }) =>
     texts.find((each) => each.form === form && each.path === path && each.control !== "name"),
   );
 }
 
 /** Tells whether a field at or below this path has pending text. */
-export function useHoldsText(fullPath: string): boolean {
+export function useHasPendingText(fullPath: string): boolean {
   const { form, path } = usePlace(fullPath);
-  return useHeldTexts(({ texts }) => texts.some((each) => each.form === form && isWithin(each.path, path)));
+  return usePendingTexts(({ texts }) =>
+    texts.some((each) => each.form === form && isWithin(each.path, path)),
+  );
 }
 
 /** Returns a control's pending text, and the functions that hold and release it. */
-export function useHeldText(
-  control: HeldText["control"],
+export function usePendingText(
+  control: PendingText["control"],
   { path: fullPath, label, value }: { path: string; label: string; value: Json | undefined },
 ) {
   const { form, path, element } = usePlace(fullPath);
   const fresh = useId();
   const [id] = useState(
-    () => heldIn(form).find((each) => each.path === path && each.control === control)?.id ?? fresh,
+    () => pendingIn(form).find((each) => each.path === path && each.control === control)?.id ?? fresh,
   );
-  const held = useHeldTexts(({ texts }) => texts.find((each) => each.id === id));
+  const pending = usePendingTexts(({ texts }) => texts.find((each) => each.id === id));
 
   // The text follows a row that is moved, and a node that is renamed.
   useEffect(() => {
-    if (held && (held.form !== form || held.path !== path)) keep({ ...held, form, path });
-  }, [held, form, path]);
+    if (pending && (pending.form !== form || pending.path !== path)) keep({ ...pending, form, path });
+  }, [pending, form, path]);
 
   // It goes when its field is given another value or is removed, but not when the whole form leaves the screen.
   const root = useEffectEvent(() => element?.current);
@@ -86,7 +90,7 @@ export function useHeldText(
   }, [id, written]);
 
   return {
-    held,
+    pending,
     hold: (text: string, problem?: string) => keep({ id, form, path, control, label, text, problem }),
     release: () => discard(id),
   };

@@ -7,7 +7,7 @@ const GAP = 32;
 /** Dagre adds nodes for each rank that a link passes, and recurses through them all. */
 const MAX_RANKS_PASSED = 1000;
 
-interface Spread {
+interface Ranking {
   /** The middle of each box. */
   boxes: Map<string, { x: number; rank: number }>;
   /** The points at which each link passes the ranks between its ends. */
@@ -17,7 +17,7 @@ interface Spread {
 
 type Pair = { id: string; source: string; target: string };
 
-export function spread(scope: Scope, widths: Map<string, number>): Spread {
+export function rankBoxes(scope: Scope, widths: Map<string, number>): Ranking {
   const pairs = pairsOf(scope);
   const ranks = ranksOf([...widths.keys()], pairs);
   const span = ({ source, target }: Pair) => Math.abs((ranks.get(target) ?? 0) - (ranks.get(source) ?? 0));
@@ -65,11 +65,11 @@ function ranksOf(ids: string[], pairs: Pair[]): Map<string, number> {
   return ranks;
 }
 
-function inRows(widths: Map<string, number>, ranks: Map<string, number>): Spread {
+function inRows(widths: Map<string, number>, ranks: Map<string, number>): Ranking {
   const rows = [...Map.groupBy(ranks.keys(), (id) => ranks.get(id) ?? 0)];
   const widthOf = (row: string[]) => row.reduce((sum, id) => sum + (widths.get(id) ?? 0) + GAP, -GAP);
   const width = Math.max(...rows.map(([, row]) => widthOf(row)));
-  const boxes: Spread["boxes"] = new Map();
+  const boxes: Ranking["boxes"] = new Map();
   for (const [rank, row] of rows) {
     let left = (width - widthOf(row)) / 2;
     for (const id of row) {
@@ -80,7 +80,7 @@ function inRows(widths: Map<string, number>, ranks: Map<string, number>): Spread
   return { boxes, links: new Map(), width };
 }
 
-function byDagre(widths: Map<string, number>, pairs: Pair[]): Spread {
+function byDagre(widths: Map<string, number>, pairs: Pair[]): Ranking {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
   graph.setGraph({ nodesep: GAP, edgesep: GAP, ranksep: 20 });
   // Dagre keeps its nodes in plain objects, where an id such as `constructor` is taken already.

@@ -7,7 +7,7 @@ const useEntries = create<Record<string, unknown>>(() => ({}));
 let storageKey = "";
 
 /** Reads this member's entries. Another who logs in at the same tab has their own. */
-export function restore(memberId: number) {
+export function loadTabEntries(memberId: number) {
   storageKey = `chat.${memberId}`;
   let stored: Json = null;
   try {
@@ -18,16 +18,16 @@ export function restore(memberId: number) {
   useEntries.setState(objectOf(stored), true);
 }
 
-export function kept<T>(name: string): T | undefined {
+export function getTabEntry<T>(name: string): T | undefined {
   return useEntries.getState()[name] as T | undefined;
 }
 
-export function useKept<T>(name: string): T | undefined {
+export function useTabEntry<T>(name: string): T | undefined {
   return useEntries((entries) => entries[name]) as T | undefined;
 }
 
 /** Stores an entry. Without a value, the entry is dropped. */
-export function keep(name: string, value?: unknown) {
+export function setTabEntry(name: string, value?: unknown) {
   useEntries.setState({ [name]: value });
   try {
     sessionStorage.setItem(storageKey, stringify(useEntries.getState()));
