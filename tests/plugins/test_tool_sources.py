@@ -163,7 +163,10 @@ def test_a_custom_tool_cannot_take_the_name_of_another_sources_tool(api, owner, 
     assert reply.error == "AGENT_TOOL_KEY_TAKEN"
 
 
-def test_a_name_that_two_sources_give_means_neither_tool_and_is_reported(runs, client, owner, shelf):
+def test_a_name_that_two_sources_give_means_neither_tool_and_is_reported(
+    runs, client, owner, register, shelf
+):
+    register("crm", "POST /a")
     run = runs.run(workflow(gate("ask"), restock()))
     for key in "tea__restock", "http_get":
         ToolDef(tenant=owner.tenant, tool_key=key, interface_code="crm").save()

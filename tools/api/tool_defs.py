@@ -101,7 +101,7 @@ def delete(identity: Identity, query: ById) -> bool:
 
 @router.get("get", f"{AREA}:query")
 def get(identity: Identity, query: ById) -> ToolDefView:
-    """One custom tool."""
+    """Gives one custom tool."""
     return ToolDefView.of(custom_tools.get(identity, query.id))
 
 
