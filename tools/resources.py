@@ -1,10 +1,15 @@
 """Custom tools as resources. The catalog finds a tool by its name, whatever its source."""
 
 from collections.abc import Iterator
+from typing import Any
+
+from django.utils.translation import gettext as _
 
 from agent_platform.resources import (
     ArgumentSchema,
     Entry,
+    Inventory,
+    Part,
     Reference,
     ResourceKind,
     ResultSchema,
@@ -21,6 +26,8 @@ class CustomToolKind(ResourceKind[ToolDef]):
     model = ToolDef
     permissions = ("agent:tool:query", "agent:tool-def:query")
     key = "tool_key"
+    contract = ("tool_key", "interface_code", "risk_level", "params_schema")
+    switches = ("enabled",)
     singular = "tool"
     heading = "Custom tools, called like the others"
 
@@ -36,4 +43,20 @@ class CustomToolKind(ResourceKind[ToolDef]):
                 }
 
     def needs(self, row: ToolDef) -> list[Reference]:
-        return [Reference("interfaces", row.interface_code, read_only=Risk(row.risk_level) is Risk.READ_ONLY)]
+        passed = tuple(Part(name, ()) for name in row.params_schema.get("properties", ()))
+        return [Reference("interfaces", row.interface_code, parts=passed, read_only=_only_reads(row))]
+
+    def why_unusable(
+        self, row: ToolDef, reference: Reference, inventory: Inventory
+    ) -> tuple[str, str] | None:
+        if _only_reads(row) or not reference.read_only:
+            return None
+        cause = _("The tool %(key)s does more than read.") % {"key": row.tool_key}
+        return cause, _("Choose another.")
+
+    def parameters(self, row: ToolDef) -> dict[str, Any]:
+        return row.params_schema
+
+
+def _only_reads(row: ToolDef) -> bool:
+    return Risk(row.risk_level) is Risk.READ_ONLY

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from agent_platform.resources import KINDS, Entry, Reference, ResourceKind, resource_kind
+from agent_platform.resources import Entry, Inventory, Reference, ResourceKind, resource_kind
+from agent_platform.resources.dependants import Dependant
 from agent_platform.tenancy.identity import Identity
 from tools.catalog import Catalog
-from workflows.analysis.needs import needs_of
+from workflows.definitions import dependants
 from workflows.dsl.reader import read
 from workflows.models import Definition
 
@@ -18,6 +19,8 @@ class WorkflowKind(ResourceKind[Definition]):
     model = Definition
     permissions = ("agent:workflow:query",)
     key = "code"
+    contract = ()
+    in_use_code = "WORKFLOW_DEF_STATE_INVALID"
     singular = "workflow"
     heading = "Published workflows, for sub_workflow"
 
@@ -62,7 +65,9 @@ class WorkflowKind(ResourceKind[Definition]):
 
     def needs(self, row: Definition) -> list[Reference]:
         """Return what its own trigger and nodes name, its sub-workflows among them, but for what it makes."""
-        needs = needs_of(read(row.dsl)[0], Catalog(row.tenant_id))
-        named = [(KINDS[each.kind].key_of(each.name), each) for _node, each in needs if not each.templated]
-        made = {key for key, each in named if each.makes}
-        return [each for key, each in named if each.must_exist and key not in made]
+        return dependants.without_own(
+            dependants.distinct_references(read(row.dsl)[0], Catalog(row.tenant_id))
+        )
+
+    def dependants(self, inventory: Inventory) -> Iterator[Dependant]:
+        return dependants.of(inventory)

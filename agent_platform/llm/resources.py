@@ -18,6 +18,8 @@ class ModelKind(ResourceKind[LanguageModel]):
     permissions = ()
     takes_id_as_text = True
     has_default = True
+    contract = ("name", "kind")
+    switches = ("enabled",)
 
     def rows(self, tenant_id: int) -> QuerySet[LanguageModel]:
         return LanguageModel.rows.of(tenant_id).order_by("sort_order", "pk")

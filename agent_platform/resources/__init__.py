@@ -2,7 +2,8 @@
 
 `kinds` is the registry, `fields` finds the names in a config or in a tool's arguments, and `inventory`
 looks those names up. The designer's pick lists, the planner's prompt, validation, pinning and copying all
-work from these three.
+work from these three. So do `used_by`, which lists what uses a resource, and `protection`, which refuses to
+delete or break one that is needed.
 """
 
 from agent_platform.resources.fields import kinds_named_by, references_in

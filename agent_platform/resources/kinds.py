@@ -9,6 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import models
 from django.utils.translation import gettext as _
 
+from agent_platform.resources.dependants import Dependant
 from agent_platform.resources.references import Reference
 from agent_platform.tenancy.identity import Identity
 
@@ -51,6 +52,12 @@ class ResourceKind(Generic[M]):
     """Whether an empty field means the first row that is fit for use."""
     heading: ClassVar[str] = ""
     """The heading of its section in the planner's prompt. If empty, it is made from `name`."""
+    contract: ClassVar[tuple[str, ...] | None] = None
+    """The fields whose change could break a dependant, and so is checked. None means all but `switches`."""
+    switches: ClassVar[tuple[str, ...]] = ()
+    """The boolean fields that may always be turned off, whatever needs the row."""
+    in_use_code: ClassVar[str] = "RESOURCE_IN_USE"
+    """The error code with which a deletion or an edit is refused."""
 
     @property
     def label(self) -> str:
@@ -145,11 +152,43 @@ class ResourceKind(Generic[M]):
         """
         return None
 
+    # Protecting what uses a row.
+
+    def dependants(self, inventory: "Inventory") -> Iterable[Dependant]:
+        """Return all of this kind that uses other resources. By default that is each row that has `needs`."""
+        for row in inventory.rows(self.name):
+            if needs := list(self.needs(row)):
+                yield Dependant(
+                    self.name, self.label, self.name_of(row), self.model, needs, self.way_out(row), row
+                )
+
+    def way_out(self, row: M) -> str:
+        """Return the sentence that says how to make this row do without something that it needs."""
+        return _("Edit or delete the %(kind)s %(name)s first.") % {
+            "kind": self.label,
+            "name": self.name_of(row),
+        }
+
+    def parameters(self, row: M) -> dict[str, Any]:
+        """Return the JSON Schema of the parameters that a reference's `parts` name, if the kind has any."""
+        return {}
+
+    def contract_of(self, row: M) -> list[Any]:
+        """Return the values of the fields in `contract`."""
+        others = (each.attname for each in row._meta.concrete_fields if each.name not in self.switches)
+        return [getattr(row, name) for name in (others if self.contract is None else self.contract)]
+
 
 _kinds: dict[str, ResourceKind[Any]] = {}
 KINDS: Mapping[str, ResourceKind[Any]] = MappingProxyType(_kinds)
 PINNED_KINDS: set[str] = set()
 """The names of the kinds that declare their `settings`."""
+
+
+def kind_of(model: type) -> ResourceKind[Any] | None:
+    """Return the kind whose rows are this model's, if there is one."""
+    return next((kind for kind in _kinds.values() if issubclass(model, kind.model)), None)
+
 
 K = TypeVar("K", bound=type[ResourceKind[Any]])
 

@@ -12,9 +12,11 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 
 from agent_platform.i18n import joined
+from agent_platform.resources.used_by import running_unattended
 from agent_platform.tenancy import accounts, forms
 from agent_platform.tenancy.admin_base import TenantAdmin, identity_of, tenant_id_of
 from agent_platform.tenancy.admin_lists import ListAdmin
+from agent_platform.tenancy.admin_used_by import warn_of
 from agent_platform.tenancy.escalation import holds_all, may_manage
 from agent_platform.tenancy.models import AgentConfig, Role, Secret, Tenant, Token, User
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
@@ -27,6 +29,15 @@ admin.site.index_title = _("Home")
 
 def _may_manage(request: Any, member: User) -> bool:
     return may_manage(request.user, identity_of(request), member)
+
+
+def _unticked(form: Any, *fields: str) -> bool:
+    """Return whether the edit removes a choice from one of these multiple-choice fields."""
+    return any(
+        set(form.initial.get(name, ())) - set(form.cleaned_data[name])
+        for name in fields
+        if name in form.fields
+    )
 
 
 @admin.register(Tenant)
@@ -104,6 +115,10 @@ class MemberAdmin(FreshPageAdmin, UserAdmin):
                     counts[model._meta.verbose_name_plural] = count
         return [str(member) for member in members], counts, self.barred(request, members), []
 
+    def takes_away(self, form: Any) -> bool:
+        demoted = form.initial.get("is_tenant_admin") and not form.instance.is_tenant_admin
+        return super().takes_away(form) or demoted or _unticked(form, "permissions", "roles")
+
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         # Deleting in bulk shows that page before it looks at each row's permission.
         return {} if request.user.is_superuser else super().get_actions(request)
@@ -173,6 +188,9 @@ class RoleAdmin(FreshPageAdmin):
         held = gettext("%(role)s (members who lose it: %(count)d)")
         names = [held % {"role": role, "count": role.members.count()} for role in objs]
         return names, {self.opts.verbose_name_plural: len(names)}, self.barred(request, objs), []
+
+    def takes_away(self, form: Any) -> bool:
+        return _unticked(form, "permissions")
 
     def _within_reach(self, request: HttpRequest, role: Role | None) -> bool:
         return role is None or holds_all(identity_of(request), role.permissions)
@@ -265,6 +283,11 @@ class SwitchAdmin(TenantAdmin):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.can(request, "update") and not self.get_queryset(request).exists()
+
+    def save_model(self, request: HttpRequest, obj: AgentConfig, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if not obj.enabled:
+            warn_of(request, running_unattended(self.identity(request)))
 
     def has_delete_permission(self, request: HttpRequest, obj: AgentConfig | None = None) -> bool:
         return False

@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 from agent_platform import navigation
 from agent_platform.errors import PlatformError
 from agent_platform.pages import identity_of as identity_of
-from agent_platform.tenancy.admin_lists import ListAdmin
+from agent_platform.tenancy.admin_used_by import UsedByAdmin
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Tenant
 from agent_platform.tenancy.scoping import TenantOwned
@@ -62,7 +62,7 @@ def _sidebar_group(section: navigation.Section) -> dict[str, Any]:
     return {"title": section.title, "separator": bool(section.title), "items": [i | solid for i in items]}
 
 
-class TenantAdmin(ListAdmin):
+class TenantAdmin(UsedByAdmin):
     """An admin that shows only the rows of the user's tenant, under the permissions of its `area`.
 
     An action finds its row with `get_object`, and may raise PlatformError. Give one that changes

@@ -14,6 +14,11 @@ class Identity:
     permissions: frozenset[str] = frozenset()
     is_admin: bool = False
 
+    @classmethod
+    def operator(cls, tenant_id: int) -> "Identity":
+        """Return an identity that may see everything in a tenant. It is no member's, so no tool admits it."""
+        return cls(tenant_id, user_id=0, username="", is_admin=True)
+
     def can(self, permission: str) -> bool:
         return self.is_admin or permission in self.permissions
 

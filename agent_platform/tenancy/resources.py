@@ -19,6 +19,8 @@ class MemberKind(ResourceKind[User]):
     model = User
     permissions = (_READS_MEMBERS, _DESIGNS_PROCESSES)
     key = "username"
+    contract = ("username",)
+    switches = ("is_active",)
     ignores_case = True
 
     def is_listed(self, identity: Identity, row: User) -> bool:
@@ -44,6 +46,7 @@ def contact_details(user: User) -> dict[str, Any]:
 @resource_kind("roles")
 class RoleKind(ResourceKind[Role]):
     model = Role
+    contract = ("name",)
     permissions = ("agent:role:query", _DESIGNS_PROCESSES, "agent:form:publish")
     ignores_case = True
 
@@ -57,6 +60,7 @@ class RoleKind(ResourceKind[Role]):
 @resource_kind("secrets")
 class SecretKind(ResourceKind[Secret]):
     model = Secret
+    contract = ("name", "hosts")
     permissions = ("agent:secret:query",)
     heading = "Stored secrets, each for these hosts"
 

@@ -11,12 +11,12 @@ from django.utils.translation import gettext as _
 
 from agent_platform.db.collation import sort_key
 from agent_platform.errors import PlatformError
+from agent_platform.resources import protection
 from agent_platform.tenancy.hosts import checked_hosts
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from planner.assistant import prompts
 from planner.assistant.models import BUILT_IN, Agent
-from planner.assistant.triggers import ChatTrigger
 from tools.agents import read_only
 from tools.catalog import Catalog
 from tools.knowledge import bases
@@ -125,10 +125,7 @@ def delete(identity: Identity, agent_ids: Iterable[int]) -> None:
         if agent.built_in:
             message = _("The built-in agent cannot be deleted. Edit it, or disable it.")
             raise PlatformError("AGENT_DEF_BUILT_IN", message, status=409)
-        if workflow := ChatTrigger.holder(identity.tenant_id, agent.code):
-            message = _("The workflow %(workflow)s answers for %(code)s. Disable that workflow first.")
-            message %= {"workflow": workflow, "code": agent.code}
-            raise PlatformError("AGENT_DEF_IN_USE", message, status=409)
+        protection.check_deletable(identity, [agent])
         agent.delete()
 
 

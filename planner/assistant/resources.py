@@ -12,6 +12,8 @@ class AgentKind(ResourceKind[Agent]):
     model = Agent
     permissions = ()
     key = "code"
+    contract = ("code",)
+    in_use_code = "AGENT_DEF_IN_USE"
     ignores_case = True
     heading = "Agents, for a chat trigger"
 
@@ -26,7 +28,9 @@ class AgentKind(ResourceKind[Agent]):
         return {"code": row.code, "name": row.name, "about": row.description}
 
     def needs(self, row: Agent) -> Iterator[Reference]:
-        yield Reference("models", row.model_id)
+        # Every tenant has the built-in agent, and one that wants no model need not keep one for it.
+        if row.model_id or not row.built_in:
+            yield Reference("models", row.model_id)
         if row.knowledge_base_id:
             yield Reference("knowledgeBases", row.knowledge_base_id)
         yield from (Reference("tools", name, read_only=True) for name in row.tools)

@@ -110,7 +110,7 @@ def test_an_agent_answers_from_its_knowledge_base_with_fenced_passages_and_refer
     assert chat.say("Zebras?", "CHAT", "No idea.").references == []
     assert "has nothing on" in chat.prompt[0]["content"]
 
-    bases.delete(base)
+    base.delete()  # An earlier release allowed this.
     assert chat.say("Vacation?", "CHAT").errorCode == "KNOWLEDGE_BASE_NOT_FOUND"
 
 

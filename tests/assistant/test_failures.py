@@ -8,7 +8,6 @@ from tests.support.dsl import node
 from tests.support.knowledge import knowledge_base
 from tests.support.provider import EMBEDDINGS, Completion, outage
 from tests.support.servers import Answer
-from tools.knowledge import bases
 
 WRONG_KEY = Answer({"error": {"message": "Incorrect API key."}}, 401)
 REFUSED = "The model's provider refused its API key."
@@ -68,7 +67,7 @@ def test_a_deleted_model_or_base_is_named_by_its_agent(chat, agent, owner, model
     spare, base = add(model, "spare"), knowledge_base(owner, {"a.md": "Leave"})
     with_model, with_base = agent("one", modelId=spare.pk), agent("two", knowledgeBaseId=base.pk)
     spare.delete()
-    bases.delete(base)
+    base.delete()  # An earlier release allowed this.
 
     chat.agent = with_model
     assert chat.say("Hello").errorMsg.startswith("The model of One was deleted.")

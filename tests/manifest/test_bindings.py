@@ -2,13 +2,11 @@
 
 import pytest
 
-from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.models import User
 from tests.approvals.conftest import approval, step
 from tests.support.dsl import boom, call, each, event, gate, note, parallel, script, tool, workflow
 from tests.support.records import column
 from tests.support.runs import RUNS, notes, once
-from tools.records.forms import drafts
 from tools.records.models import Form
 from workflows.analysis import preview
 from workflows.models import Step
@@ -139,7 +137,7 @@ def test_a_form_that_is_made_again_over_another_table_loses_none_of_its_rows(
     for code, table in ("people", leads), ("customers", customers):
         use("form_data_create", code=make_form(code, table), data={"name": "Same"})
     run = runs.run(workflow(gate("ask"), tool("drop", "form_data_delete", {"code": "people", "pk": 1})))
-    drafts.delete(admit(owner.pk, owner.tenant_id), "people")
+    Form.rows.of(owner.tenant_id).filter(code="people").delete()  # An earlier release allowed this.
     make_form("people", customers)
     assert (run.approve().errorCode, use("form_data_page", code="customers")["total"]) == ("PLAN_CHANGED", 1)
 

@@ -6,6 +6,7 @@ from agent_platform.errors import PlatformError
 from tests.approvals.conftest import approval, step
 from tests.support.dsl import bell, boom, call, each, echo, event, gate, note, tool, when, workflow
 from tests.support.runs import DEFINITIONS, RUNS, work
+from workflows.models import Definition
 
 INVOKE = tool("send", "data_interface_invoke", {"code": "crm", "params": {}})
 
@@ -144,9 +145,8 @@ def test_a_write_in_doubt_is_named_on_the_receipt_and_listed_once_it_is_known_to
 def test_audit_all_gives_the_gates_own_verdict_on_each_definition(runs, api, outsider):
     runs.publish(workflow(echo("a"), id="child"))
     runs.publish(workflow(call("sub", "child")))
-    runs.client.post(
-        DEFINITIONS + "disable", id=runs.client.get(DEFINITIONS + "page", code="child").ok()["list"][0]["id"]
-    ).ok()
+    # An earlier release allowed this.
+    Definition.rows.across_tenants().filter(code="child").update(status="DISABLED")
     audit = runs.client.get(DEFINITIONS + "audit-all").ok()["list"]
     assert [
         (each["code"], each["status"], [error["rule"] for error in each["errors"]]) for each in audit

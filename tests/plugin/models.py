@@ -10,9 +10,17 @@ class Note(TenantOwned):
         return self.text
 
 
+class Rack(TenantOwned):
+    """No resource itself, but its shelves are edited on its page and deleted with it."""
+
+    def __str__(self):
+        return f"Rack {self.pk}"
+
+
 class Shelf(TenantOwned):
     """The plug-in's kind of resource. Its `aisle` decides where a write goes."""
 
+    rack = models.ForeignKey(Rack, models.CASCADE, null=True, blank=True, related_name="shelves")
     code = models.CharField(max_length=63)
     description = models.TextField(blank=True)
     aisle = models.CharField(max_length=20, default="A")

@@ -8,6 +8,7 @@ class ShelfKind(ResourceKind):
     permissions = ("agent:workflow:create",)
     key = "code"
     ignores_case = True
+    switches = ("is_open",)
 
     def needs(self, row):
         return [Reference("secrets", row.secret_name)] if row.secret_name else []

@@ -8,6 +8,7 @@ from agent_platform.tenancy.tokens import issue_token
 from planner.assistant.models import Conversation
 from tests.access.world import MARK, add, world
 from tests.support.dsl import gate, workflow
+from tests.support.runs import Run
 from tests.tenancy.test_admin import MEMBERS, ROLES, TOKENS, role_with
 from tools.models import ToolOverride
 from workflows.models import Definition, Execution, Step
@@ -17,10 +18,22 @@ __all__ = ["world"]
 SURE = {"post": "yes"}
 
 
-def test_a_member_who_has_done_everything_is_deleted_and_every_page_still_opens(world, browser, owner):
+def test_a_member_who_has_done_everything_is_deleted_and_every_page_still_opens(
+    world,
+    browser,
+    owner,
+    runs,
+    use,
+):
     successor = User.objects.create_user("successor", tenant=owner.tenant, is_tenant_admin=True)
     admin, tenant_id = browser(successor), owner.tenant_id
     quota = add(Quota, owner, dimension="USER", target=str(owner.pk), token_limit=1)
+    # Whatever asks them would keep them.
+    use(
+        "process_create_and_deploy", key="purchase", name="Buy", steps=[{"name": "A", "users": ["successor"]}]
+    )
+    for run in Execution.rows.of(tenant_id).filter(workflow_code__in=["buy", "ask"]):
+        Run(runs.client, run.pk).cancel()
     before = [model.rows.of(tenant_id).count() for model in (Definition, Execution)]
 
     asked = admin.get(f"{MEMBERS}{owner.pk}/delete/").text

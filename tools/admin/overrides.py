@@ -13,8 +13,10 @@ from django.utils.translation import gettext_lazy as _
 from agent_platform.db.collation import sort_key
 from agent_platform.errors import PlatformError
 from agent_platform.hints import summary
+from agent_platform.resources.used_by import used_by
 from agent_platform.tenancy import stale_pages
 from agent_platform.tenancy.admin_base import TenantAdmin
+from agent_platform.tenancy.admin_used_by import warn_of
 from tools import overrides
 from tools.access_check import replay
 from tools.admin.forms import DiagnosticForm, OverrideForm, display_value
@@ -89,6 +91,8 @@ class ToolAdmin(TenantAdmin):
             else:
                 done = gettext("%(name)s was reset.") if resetting else gettext("%(name)s was saved.")
                 messages.success(request, done % {"name": name})
+                if effective.enabled and not resolve(tenant_id, name).enabled:
+                    warn_of(request, used_by(identity, "tools", name))
                 return HttpResponseRedirect(reverse(LIST if self.can(request, "query") else "admin:index"))
         if refusal:
             form.add_error(None, refusal)
@@ -102,6 +106,7 @@ class ToolAdmin(TenantAdmin):
             form=form,
             overridden=values_of(effective) != values_of(TOOLS[name]),
             resetting=resetting,
+            used_by=used_by(identity, "tools", name),
             seen=stale_pages.seen(request, values_of(effective)),
             back=reverse(LIST),
         )

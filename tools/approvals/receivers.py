@@ -4,11 +4,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.db.models.functions import Lower
-from django.db.models.signals import pre_delete
 from django.dispatch import receiver
-from django.utils.translation import gettext as _
 
-from agent_platform.errors import PlatformError, listing
 from tools.approvals import instances, processes, subjects
 from tools.approvals.models import Instance, Process
 from tools.records.models import Form
@@ -36,10 +33,6 @@ def _start(event: FormEvent) -> None:
         instances.start(event.identity, key, shown, version=version, form=form, data_id=event.data_id)
 
 
-def _ever_bound(tenant_id: int, form_key: str) -> QuerySet[Process]:
-    return Process.rows.of(tenant_id).alias(form=Lower("form_code")).filter(form=form_key)
-
-
 def _over_table(tenant_id: int, form_key: str) -> QuerySet[Process]:
     """Find the processes that were ever bound to a form over this one's table."""
     forms = Form.rows.of(tenant_id).filter(table__forms__key=form_key).values("key")
@@ -60,19 +53,3 @@ def _latest_ids(event: FormEvent) -> list[int]:
     # The row may have been added through another form over the same table.
     with_its_id = Instance.rows.of(event.identity.tenant_id).filter(data_id=event.data_id)
     return subjects.latest_ids(with_its_id.filter(form__table__forms__key=event.form_code.lower()))
-
-
-@receiver(pre_delete, sender=Form)
-def keep_bound_form(instance: Form, **_signal: Any) -> None:
-    """A process knows its form by code, so it would show its approvers the rows of the next to take that."""
-    tenant_id, key = instance.tenant_id, instance.key
-    waiting = _ever_bound(tenant_id, key).filter(
-        instances__status=Instance.Status.RUNNING, instances__data_id__isnull=False
-    )
-    if bound := [name for name, _version in processes.on_form(tenant_id, key)]:
-        message = _("The form %(code)s starts approvals. Deploy %(keys)s again with an empty form first.")
-    elif waiting.exists():
-        message = _("Rows of the form %(code)s are waiting for approval. Have them decided or deleted first.")
-    else:
-        return
-    raise PlatformError("FORM_IN_USE", message % {"code": instance.code, "keys": listing(bound)}, status=409)

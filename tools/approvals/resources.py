@@ -6,8 +6,10 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform.resources import Entry, Inventory, Reference, ResourceKind, resource_kind
+from agent_platform.resources.dependants import Dependant
 from agent_platform.tenancy.identity import Identity
 from tools.approvals import approvers, processes
+from tools.approvals.dependants import approvers_of, open_approvals
 from tools.approvals.models import Process
 
 
@@ -35,16 +37,19 @@ class ProcessKind(ResourceKind[Process]):
 
     def needs(self, row: Process) -> Iterator[Reference]:
         """Yield its approvers and its form. Each is optional: `why_unusable` says if too few are left."""
-        for step in row.steps:
-            yield from (Reference("members", user["id"], optional=True) for user in step["users"])
-            if step["role"]:
-                yield Reference("roles", step["role"]["id"], optional=True)
+        yield from approvers_of(row.steps)
         if row.form_code:
             yield Reference("forms", row.form_code, "inspect", optional=True)
 
     def why_missing(self, name: int | str | None) -> tuple[str, str]:
         fix = _("Name a deployed process, or deploy it in an earlier step with `process_create_and_deploy`.")
         return super().why_missing(name)[0], fix
+
+    def dependants(self, inventory: Inventory) -> list[Dependant]:
+        return [*super().dependants(inventory), *open_approvals(inventory.tenant_id)]
+
+    def way_out(self, row: Process) -> str:
+        return _("Deploy %(key)s again with an empty form, or with other approvers.") % {"key": row.key}
 
     def why_unusable(
         self, row: Process, reference: Reference, inventory: Inventory

@@ -4,6 +4,7 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
+from agent_platform.resources import protection
 from agent_platform.tenancy import grants
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.permissions import check_known
@@ -39,7 +40,8 @@ def save(identity: Identity, row: ToolDef, *, confirmed: bool = False) -> ToolDe
         _check_wrapping(identity, row)
     check_loosening(identity, row.tool_key, before, row.permissions, confirmed=confirmed)
     try:
-        row.save()
+        with protection.saving(identity, row):
+            row.save()
     except IntegrityError:
         message = _("There is already a tool named %(key)s. Choose another key.") % {"key": row.tool_key}
         raise PlatformError("AGENT_TOOL_KEY_TAKEN", message, status=409) from None
@@ -49,6 +51,7 @@ def save(identity: Identity, row: ToolDef, *, confirmed: bool = False) -> ToolDe
 @transaction.atomic
 def delete(identity: Identity, tool_id: int) -> None:
     row = get(identity, tool_id, lock=True)
+    protection.check_deletable(identity, [row])
     # Otherwise the permission would admit its holders to the next tool with this key.
     grants.revoke(identity.tenant_id, [own_permission(row.tool_key)])
     row.delete()

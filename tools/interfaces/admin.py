@@ -13,7 +13,6 @@ from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldBooleanWidget
 
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
-from agent_platform.tenancy.admin_base import tenant_id_of
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
 from agent_platform.text import shorten
 from tools.admin_helpers import ObjectField, admin_page, as_field_error, code_area
@@ -24,7 +23,6 @@ from tools.http.calls import secret_for
 from tools.interfaces import calls, placeholders
 from tools.interfaces.models import DataInterface
 from tools.interfaces.placeholders import SECRET
-from tools.models import ToolDef
 
 TEST_SECONDS = 30
 SHOWN_CHARACTERS = 20_000
@@ -170,13 +168,6 @@ class DataInterfaceAdmin(FreshPageAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: DataInterface | None = None) -> list[str]:
         return ["code"] if obj else []
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        *found, protected = super().get_deleted_objects(objs, request)
-        wrappers = ToolDef.rows.of(tenant_id_of(request)).filter(
-            interface_code__in=[each.code for each in objs]
-        )
-        return *found, [*protected, *(gettext("Custom tool: %(key)s") % {"key": each} for each in wrappers)]
 
     @action(description=_("Test"), permissions=["test"], icon="network_check")
     def test(self, request: HttpRequest, object_id: str) -> HttpResponse:

@@ -1,6 +1,7 @@
 """Data interfaces as resources."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.utils.translation import gettext as _
 
@@ -18,6 +19,7 @@ class InterfaceKind(ResourceKind[DataInterface]):
     model = DataInterface
     permissions = ("agent:interface:query",)
     key = "code"
+    contract = ("code", "method", "url", "headers", "params_schema", "read_only")
     heading = "Data interfaces"
 
     def normalize(self, name: str) -> str:
@@ -52,3 +54,6 @@ class InterfaceKind(ResourceKind[DataInterface]):
             return None
         cause = _("The interface %(code)s writes, so a read-only tool cannot call it.") % {"code": row.code}
         return cause, _("Use a tool that writes, such as `data_interface_invoke`.")
+
+    def parameters(self, row: DataInterface) -> dict[str, Any]:
+        return row.params_schema

@@ -50,7 +50,7 @@ class BaseEdit(BaseOptions):
     name: str | None = None
 
 
-def _save(base: KnowledgeBase, body: NewBase | BaseEdit) -> KnowledgeBase:
+def _save(identity: Identity, base: KnowledgeBase, body: NewBase | BaseEdit) -> KnowledgeBase:
     for key in ("name", "description", "base_url"):
         if (value := getattr(body, key)) is not None:
             setattr(base, key, value)
@@ -58,25 +58,25 @@ def _save(base: KnowledgeBase, body: NewBase | BaseEdit) -> KnowledgeBase:
     if "embedding_model_id" in body.model_fields_set and wanted != base.embedding_model_id:
         kind = LanguageModel.Kind.EMBEDDING
         base.embedding_model = None if wanted is None else find_model(base.tenant_id, wanted, kind)
-    return bases.save(base)
+    return bases.save(base, identity)
 
 
 @router.post("create", f"{AREA}:create")
 def create(identity: Identity, body: NewBase) -> int:
-    return _save(KnowledgeBase(tenant_id=identity.tenant_id), body).pk
+    return _save(identity, KnowledgeBase(tenant_id=identity.tenant_id), body).pk
 
 
 @router.put("update", f"{AREA}:update")
 @transaction.atomic
 def update(identity: Identity, body: BaseEdit) -> BaseView:
     """Changes the fields that are given. With another model, every passage is embedded again."""
-    return BaseView.model_validate(_save(lock(bases.get(identity.tenant_id, body.id)), body))
+    return BaseView.model_validate(_save(identity, lock(bases.get(identity.tenant_id, body.id)), body))
 
 
 @router.delete("delete", f"{AREA}:delete")
 def delete(identity: Identity, query: ById) -> bool:
     """Deletes a knowledge base with all its documents."""
-    bases.delete(bases.get(identity.tenant_id, query.id))
+    bases.delete(bases.get(identity.tenant_id, query.id), identity)
     return True
 
 

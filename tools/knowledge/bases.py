@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError, suggestion
+from agent_platform.resources import protection
 from agent_platform.tenancy import scoping
 from agent_platform.tenancy.identity import Identity
 from tools.knowledge import ingestion
@@ -70,8 +71,11 @@ def check(base: KnowledgeBase) -> None:
         raise PlatformError("KNOWLEDGE_BASE_INVALID", message) from None
 
 
-def save(base: KnowledgeBase) -> KnowledgeBase:
-    """Validate and save a base. If its embedding model has changed, its documents are embedded again."""
+def save(base: KnowledgeBase, identity: Identity | None = None) -> KnowledgeBase:
+    """Validate and save a base. If its embedding model has changed, its documents are embedded again.
+
+    A refusal names the dependants that `identity` may know of.
+    """
     base.name, base.base_url = base.name.strip(), base.base_url.strip()
     check(base)
     if base.built_in and base.name != MANUAL:
@@ -83,7 +87,7 @@ def save(base: KnowledgeBase) -> KnowledgeBase:
         status=409,
     )
     try:
-        with transaction.atomic():
+        with protection.saving(identity, base):
             if base.pk:
                 base.queued_space = lock(base).queued_space
             if named(base.tenant_id, base.name) not in (None, base):
@@ -96,5 +100,7 @@ def save(base: KnowledgeBase) -> KnowledgeBase:
 
 
 @transaction.atomic
-def delete(base: KnowledgeBase) -> None:
-    lock(base).delete()
+def delete(base: KnowledgeBase, identity: Identity | None = None) -> None:
+    base = lock(base)
+    protection.check_deletable(identity, [base])
+    base.delete()

@@ -15,6 +15,7 @@ class KnowledgeBaseKind(ResourceKind[KnowledgeBase]):
     model = KnowledgeBase
     permissions = ("agent:knowledge:query",)
     ignores_case = True
+    contract = ("name",)
     takes_id_as_text = True
 
     def is_listed(self, identity: Identity, row: KnowledgeBase) -> bool:

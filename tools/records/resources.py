@@ -28,6 +28,8 @@ class FormKind(ResourceKind[Form]):
     model = Form
     permissions = ("agent:form:query",)
     key = "code"
+    contract = ("code", "published")
+    in_use_code = "FORM_IN_USE"
     ignores_case = True
     heading = "Forms; `may` is what this person may do with the rows"
 

@@ -14,12 +14,16 @@ from agent_platform import surrogates
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.hashing import key_hash
+from agent_platform.resources import protection
+from agent_platform.resources.used_by import used_by
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
+from tools.catalog import Catalog
 from workflows import signals
 from workflows.analysis import versions
-from workflows.definitions import validator
+from workflows.definitions import dependants, validator
 from workflows.dsl.fields import CODE
+from workflows.dsl.reader import read
 from workflows.engine import lifecycle
 from workflows.interpreter.entries import ENDED
 from workflows.models import Bundle, Definition, Execution, Pin
@@ -147,6 +151,8 @@ def publishing(identity: Identity, seen: Definition, plan_hash: str | None) -> I
             raise _state_invalid(_("%(name)s has just been disabled, so it was not published."), judged)
         if judged.status != Status.PUBLISHED:
             # A dry run may take seconds, so no lock is held for it. If it is overtaken, it is done again.
+            needs = dependants.distinct_references(read(judged.dsl)[0], Catalog(identity.tenant_id))
+            contracts = protection.contracts_of(identity.tenant_id, needs)
             report = verdict(identity, judged)
             report.preview.plan.check(plan_hash)
             report.require_passed()
@@ -157,13 +163,18 @@ def publishing(identity: Identity, seen: Definition, plan_hash: str | None) -> I
             if (definition.digest, definition.status) != (judged.digest, judged.status):
                 continue
             if report:
+                # A deletion or an edit has either been seen by the verdict, or will see this version.
+                protection.lock_dependencies(identity.tenant_id)
+                if contracts != protection.contracts_of(identity.tenant_id, needs):
+                    continue
                 bundle = versions.bundle(identity.tenant_id, report.graph)
                 if (bundle.digest if bundle else "") != report.preview.plan.bundle:
                     continue
                 definition.status, definition.publisher_id = Status.PUBLISHED, identity.user_id
                 definition.bundle = bundle
                 arming.fill_columns(definition)  # The draft may be older than its trigger's plug-in.
-                definition.save()
+                with _keeping_callers(identity, definition):
+                    definition.save()
                 signals.definition_published.send(Definition, definition=_rearmed(definition))
             yield definition
             return
@@ -176,9 +187,10 @@ def set_primary(identity: Identity, definition_id: int) -> Definition:
         raise _state_invalid(
             _("%(name)s is not published. Publish it, and then make it primary."), definition
         )
-    versions_of(identity, definition.code).filter(primary_flag=True).update(primary_flag=False)
-    definition.primary_flag = True
-    definition.save(update_fields=["primary_flag", "update_time"])
+    with _keeping_callers(identity, definition):
+        versions_of(identity, definition.code).filter(primary_flag=True).update(primary_flag=False)
+        definition.primary_flag = True
+        definition.save(update_fields=["primary_flag", "update_time"])
     return _rearmed(definition)
 
 
@@ -190,7 +202,8 @@ def disable(identity: Identity, definition_id: int) -> Definition:
             _("%(name)s is a draft, which doesn't run. Delete it if it isn't wanted."), definition
         )
     definition.status, definition.primary_flag = Status.DISABLED, False
-    definition.save(update_fields=["status", "primary_flag", "update_time"])
+    with _keeping_callers(identity, definition):
+        definition.save(update_fields=["status", "primary_flag", "update_time"])
     return _rearmed(definition)
 
 
@@ -223,18 +236,25 @@ def delete(identity: Identity, definition_ids: Iterable[int]) -> None:
         if users := _pinned_by(definition):
             raise PlatformError(
                 "WORKFLOW_DEF_STATE_INVALID",
-                _("%(name)s is pinned as a sub-workflow by %(users)s. Force-delete removes it all the same.")
+                _(
+                    "%(name)s is pinned as a sub-workflow by %(users)s. "
+                    "Force-delete removes it, if no published "
+                    "workflow needs it."
+                )
                 % {"name": definition, "users": listing(users)},
                 status=409,
+                data=used_by(identity, "workflows", definition.pk).as_json(),
             )
         _remove(definition)
 
 
 def force_delete(identity: Identity, definition_id: int) -> None:
     """Cancel its executions, and remove it with them and their steps."""
-    definition = get(identity, definition_id)
-    if definition.status == Status.PUBLISHED:
-        disable(identity, definition_id)
+    with transaction.atomic():
+        definition = _locked(identity, definition_id)
+        if definition.status == Status.PUBLISHED:
+            disable(identity, definition_id)
+        protection.check_deletable(identity, [definition])
     executions = (
         Execution.rows.of(identity.tenant_id).filter(definition=definition).defer("variable_snapshot")
     )
@@ -249,6 +269,16 @@ def force_delete(identity: Identity, definition_id: int) -> None:
         definition = _locked(identity, definition_id)
         lifecycle.remove(executions)
         _remove(definition)
+
+
+@contextmanager
+def _keeping_callers(identity: Identity, definition: Definition) -> Iterator[None]:
+    """Refuse a change of the code's effective version if it breaks a workflow that calls the code."""
+    before = effective(identity.tenant_id, definition.code)
+    edit = before and protection.Edit(identity, before, definition.code)
+    yield
+    if edit:
+        edit.check()
 
 
 def _created_by(identity: Identity, request_key: str | None) -> Definition | None:

@@ -12,6 +12,7 @@ from agent_platform.db.fields import JSONTextField
 from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext, outbound
 from agent_platform.llm import headers
+from agent_platform.resources import protection
 from agent_platform.tenancy.fields import ExactCharField
 from agent_platform.tenancy.models import Secret
 from agent_platform.tenancy.scoping import TenantOwned
@@ -133,4 +134,5 @@ class LanguageModel(TenantOwned):
         if secret := getattr(self, field):
             setattr(self, field, None)
             self.save(update_fields=[field])
+            protection.check_deletable(None, [secret])
             secret.delete()

@@ -14,7 +14,9 @@ from unfold.enums import ActionVariant
 from unfold.widgets import UnfoldAdminSelect2MultipleWidget, UnfoldAdminTextareaWidget
 
 from agent_platform.db.collation import sort_key
+from agent_platform.resources.used_by import used_by
 from agent_platform.tenancy.admin_base import leave_for
+from agent_platform.tenancy.admin_used_by import warn_of
 from agent_platform.tenancy.forms import HostsField
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.stale_pages import FreshPageAdmin
@@ -148,6 +150,7 @@ class AgentAdmin(FreshPageAdmin):
         },
     )
     def disable(self, request: HttpRequest, form: forms.Form, object_id: str) -> HttpResponse:
+        warn_of(request, used_by(self.identity(request), "agents", self.get_object(request, object_id).pk))
         return self._switch(request, agents.disable, object_id, gettext("Disabled."))
 
     def _switch(

@@ -60,7 +60,7 @@ class KnowledgeBaseAdmin(FreshPageAdmin):
         return format_html('<a class="text-link" href="{}">{}</a>', _documents_url(base), text)
 
     def save_model(self, request: HttpRequest, obj: KnowledgeBase, form: Any, change: bool) -> None:
-        bases.save(obj)
+        bases.save(obj, self.identity(request))
 
     def response_post_save_add(self, request: HttpRequest, obj: KnowledgeBase) -> HttpResponseRedirect:
         if not self.can(request, "update"):
@@ -76,11 +76,11 @@ class KnowledgeBaseAdmin(FreshPageAdmin):
         return [str(base) for base in objs], counts, set(), []
 
     def delete_model(self, request: HttpRequest, obj: KnowledgeBase) -> None:
-        bases.delete(obj)
+        bases.delete(obj, self.identity(request))
 
     def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
         for base in queryset:
-            bases.delete(base)
+            self.delete_model(request, base)
 
     @action(description=_("Upload"), permissions=["change"], icon="upload")
     def upload(self, request: HttpRequest, object_id: str) -> HttpResponse:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from agent_platform.errors import PlatformError, listing, suggestion
+from agent_platform.resources import protection
 from agent_platform.tenancy import grants
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
@@ -150,6 +151,7 @@ def delete(identity: Identity, reference: Reference) -> None:
     """The rows stay in their table."""
     identity.require(DELETE)
     form = lookup.hold(identity, reference)
+    protection.check_deletable(identity, [form])
     # Or they would open whichever form takes this code next.
     grants.revoke(identity.tenant_id, access.permissions(form.code))
     form.delete()

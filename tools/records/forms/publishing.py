@@ -1,11 +1,13 @@
 """Publishing: the draft goes live, under its menu, for those who are given its permissions."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from copy import copy
 from typing import NamedTuple
 
 from django.db import transaction
 
+from agent_platform.resources import protection
 from agent_platform.tenancy.grants import grant
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import Role
@@ -39,7 +41,9 @@ def publish(
     if revision is not None:
         drafts.check_revision(form, revision)
     outcome = _checked(Rehearsal(identity), form, menu, role_ids)
-    outcome.form.save()
+    # Nothing can rely yet on a form that has never been published.
+    with protection.saving(identity, outcome.form) if form.published else nullcontext():
+        outcome.form.save()
     grant(identity.tenant_id, outcome.permissions, identity.user_id, role_ids)
     return outcome
 

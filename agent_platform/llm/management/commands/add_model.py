@@ -2,11 +2,12 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from agent_platform.llm.models import LanguageModel
+from agent_platform.resources import protection
 from agent_platform.tenancy.commands import PlatformCommand, from_environment, tenant_named
+from agent_platform.tenancy.identity import Identity
 
 _OPTION_OF = {"base_url": "--base-url", "provider_model": "--model", "name": "--name"}
 
@@ -64,7 +65,7 @@ class Command(PlatformCommand):
                 f"{_OPTION_OF.get(field, field)}: {text[0]}" for field, text in error.message_dict.items()
             ]
             raise CommandError(" ".join(causes)) from None
-        with transaction.atomic():
+        with protection.saving(Identity.operator(tenant.pk), model):
             if options["api_key_env"]:
                 model.set_api_key(from_environment(options["api_key_env"]))
             if headers:

@@ -1,0 +1,225 @@
+"""An edit that would break what uses a resource is refused. Harmless ones and emergency switches are not."""
+
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from agent_platform.errors import PlatformError
+from agent_platform.tenancy.models import AgentConfig
+from tests.resources.scenery import INTEGER, PARAMETERS, STEPS, TEXT, has
+from tests.support.admin import edit, notices_of, page_of, refusal_of
+from tests.support.dsl import node, note, tool, workflow
+from tests.support.runs import DEFINITIONS
+from tests.tenancy.conftest import admin, browser
+
+__all__ = ["admin", "browser", "has"]
+
+SCHEDULE = {"type": "trigger.schedule", "config": {"cron": "0 9 * * *", "timezone": "UTC"}}
+BREAKING_SCHEMAS = {
+    "renamed": {"properties": {"mail": TEXT, "limit": INTEGER}},
+    "removed": {"properties": {"limit": INTEGER}},
+    "retyped": {"properties": {"email": INTEGER, "limit": INTEGER}},
+    "newly required": {"properties": {**PARAMETERS["properties"], "team": TEXT}, "required": ["team"]},
+}
+HARMLESS_SCHEMAS = [
+    {"properties": {**PARAMETERS["properties"], "team": TEXT}},
+    {"properties": {"email": TEXT, "team": {**TEXT, "default": "a"}}, "required": ["email"]},
+    {},
+    {"properties": {"email": {"type": ["string", "null"]}}},
+]
+
+
+def stored(row):
+    return type(row).rows.of(row.tenant_id).filter(pk=row.pk).values().get()
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "cause"),
+    [
+        ("secret", {"name": "other"}, "no secret “crm”"),
+        ("secret", {"hosts": "old.example.com"}, "may not be sent to crm.example.com"),
+        ("model", {"name": "other"}, "no model “writer”"),
+        ("model", {"kind": "embedding"}, "no chat model"),
+        ("model", {"name": "other", "enabled": None}, "no model “writer”"),
+        ("base", {"name": "Other"}, "no knowledge base “Handbook”"),
+        ("member", {"username": "other"}, "no member “maria”"),
+        ("interface", {"read_only": None}, "writes"),
+        ("interface", {"url": "https://crm.example.com/leads/{{limit}}"}, "limit"),
+    ],
+)
+def test_the_admin_refuses_a_breaking_edit_until_the_workflow_is_disabled(
+    has, runs, admin, name, changes, cause
+):
+    job, row = has.job(name), getattr(has, name)
+    before = stored(row)
+
+    refusal = refusal_of(edit(admin, row, **changes))
+    assert ("job v1" in refusal, cause in refusal, stored(row)) == (True, True, before), refusal
+
+    runs.client.post(DEFINITIONS + "disable", id=job).ok()
+    if name == "secret":
+        has.interface.delete()
+    assert refusal_of(edit(admin, row, **changes)) == ""
+
+
+def test_harmless_edits_are_saved(has, runs, admin):
+    has.tool = has.wrap()
+    runs.publish(workflow(*(each | {"id": name} for name, each in STEPS.items()), inputs="who"))
+
+    for row, changes in (
+        (has.secret, {"value": "new", "hosts": "crm.example.com"}),
+        (has.interface, {"url": "https://crm.example.com/v2/leads", "description": "Leads."}),
+        (has.tool, {"description": "Looks up."}),
+        (has.model, {"provider_model": "larger", "sort_order": 5}),
+        (has.base, {"name": "HANDBOOK"}),
+        # These are needed by their ids.
+        (has.role, {"name": "Accounts"}),
+        (has.embedder, {"name": "vectors"}),
+    ):
+        before = stored(row)
+        assert (refusal_of(edit(admin, row, **changes)), stored(row) != before) == ("", True)
+
+
+@pytest.mark.parametrize("name", ["interface", "tool"])
+def test_a_parameter_that_a_workflow_passes_or_lacks_cannot_be_changed_under_it(has, admin, name):
+    if name == "tool":
+        has.tool = has.wrap()
+    has.job(name)
+
+    for schema in BREAKING_SCHEMAS.values():
+        assert "job v1" in refusal_of(edit(admin, getattr(has, name), params_schema=json.dumps(schema)))
+    for schema in HARMLESS_SCHEMAS:
+        assert refusal_of(edit(admin, getattr(has, name), params_schema=json.dumps(schema))) == ""
+
+
+def test_an_interface_keeps_the_parameters_that_its_custom_tool_passes_on(has, admin):
+    has.wrap()
+    has.job("tool")
+
+    for schema in BREAKING_SCHEMAS.values():
+        refusal = refusal_of(edit(admin, has.interface, params_schema=json.dumps(schema)))
+        assert ("lookup" in refusal, "job v1" in refusal) == (True, True)
+
+
+def test_a_constant_that_a_narrower_schema_would_refuse_keeps_the_schema(has, runs, admin):
+    runs.publish(workflow(tool("use", "data_interface_query", {"code": "leads", "params": {"limit": 50}})))
+
+    def with_maximum(maximum):
+        schema = {"properties": {"limit": {**INTEGER, "maximum": maximum}}}
+        return refusal_of(edit(admin, has.interface, params_schema=json.dumps(schema)))
+
+    assert ("job v1" in with_maximum(10), with_maximum(100)) == (True, "")
+
+
+def test_the_api_refuses_breaking_edits_with_the_cause(has, runs):
+    wrapper = has.wrap()
+    runs.publish(workflow(STEPS["tool"], STEPS["base"] | {"id": "search"}, inputs="who"))
+
+    renamed = runs.client.put("/agent/knowledge/update", {"id": has.base.pk, "name": "Other"})
+    changed = runs.client.put(
+        "/agent/tool-def/update", {"id": wrapper.pk, "paramsSchema": BREAKING_SCHEMAS["renamed"]}
+    )
+
+    assert [(each.status, each.error) for each in (renamed, changed)] == [(409, "RESOURCE_IN_USE")] * 2
+    assert changed.data["usedBy"][0]["cause"] == "It passes the parameter email, which would be gone."
+
+
+@pytest.mark.parametrize("reader", ["agent", "agent_loop"])
+def test_a_tool_that_a_model_may_call_cannot_become_a_write(has, runs, admin, reader):
+    wrapper = has.wrap()
+    if reader == "agent":
+        has.agent.tools = ["lookup"]
+        has.agent.save()
+    else:
+        runs.publish(
+            workflow(
+                node("think", "agent_loop", prompt="Find it", tools=["lookup"], outputVar="found"),
+                id="helper",
+            )
+        )
+
+    assert "helper" in refusal_of(edit(admin, wrapper, risk_level="LOW"))
+    assert refusal_of(edit(admin, wrapper, params_schema=json.dumps(BREAKING_SCHEMAS["renamed"]))) == ""
+
+
+def test_the_command_cannot_change_the_kind_of_a_model_in_use(has):
+    with pytest.raises(CommandError, match=r"Handbook.*RESOURCE_IN_USE"):
+        call_command("add_model", base_url=has.embedder.base_url, model="embedder", kind="chat")
+
+
+@pytest.mark.parametrize(
+    "user",
+    [STEPS["form"], tool("use", "form_data_page", {"code": "orders", "sortField": "sku"})],
+    ids=["write", "read"],
+)
+def test_a_form_cannot_be_published_again_without_a_field_that_is_used(has, runs, use, admin, user):
+    runs.publish(workflow(user, inputs="who"))
+
+    def publish_without(field):
+        use("form_update", code="orders", patch={"formFields": [{"field": field, "remove": True}]})
+        use("form_publish_bundle", code="orders")
+
+    publish_without("price")
+    with pytest.raises(PlatformError, match=r"job v1.*sku") as refused:
+        publish_without("sku")
+
+    assert (refused.value.code, "sku" in stored(has.form)["published"]) == ("FORM_IN_USE", True)
+    seen = {"seen_revision": stored(has.form)["revision"]}
+    assert "job v1" in admin.post(page_of(has.form).replace("change", "publish"), seen).text
+
+
+def test_a_sub_workflow_cannot_come_to_require_an_input_that_its_parent_lacks(has, runs):
+    demanding = workflow(note("b"), id="child", variables=[{"key": "amount", "required": True}])
+    second = runs.publish(demanding)
+    runs.client.post(DEFINITIONS + "set-primary", id=has.child.pk).ok()
+    has.job("child")
+
+    for verb, version in ("set-primary", second), ("disable", has.child.pk):
+        assert "amount" in runs.client.post(DEFINITIONS + verb, id=version).data["usedBy"][0]["cause"]
+    assert runs.run("job").status == "SUCCEEDED"
+
+
+def test_what_is_broken_already_does_not_stand_in_the_way(has, admin):
+    has.job("interface")
+    has.interface.params_schema = BREAKING_SCHEMAS["newly required"]
+    has.interface.save()
+
+    assert refusal_of(edit(admin, has.interface, url="https://crm.example.com/v2")) == ""
+    assert refusal_of(edit(admin, has.interface, params_schema=json.dumps(PARAMETERS))) == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("member", {"is_active": None}),
+        ("model", {"enabled": None}),
+        ("tool", {"enabled": None}),
+        ("tool", {"enabled": None, "params_schema": json.dumps(HARMLESS_SCHEMAS[0])}),
+    ],
+)
+def test_a_switch_is_never_refused_and_says_what_it_affects(has, admin, name, changes):
+    has.tool = has.wrap()
+    has.job(name)
+
+    saved = edit(admin, getattr(has, name), **changes)
+
+    assert (refusal_of(saved), "job v1" in notices_of(saved)) == ("", True)
+
+
+def test_taking_permissions_away_or_switching_off_says_which_triggers_it_affects(
+    has, runs, api, admin, tenant
+):
+    has.role.permissions = ["agent:workflow:publish", "agent:workflow:run"]
+    has.role.save()
+    has.member.roles.add(has.role)
+    draft = runs.draft(workflow(note("a"), trigger=SCHEDULE))
+    api(has.member).post(DEFINITIONS + "publish", id=draft).ok()
+
+    for saved in (
+        admin.post("/admin/tools/tooloverride/note_add/override/", {"shown_risk": "LOW"}, follow=True),
+        edit(admin, has.role, permissions=[]),
+        edit(admin, has.member, roles=[]),
+        edit(admin, AgentConfig.rows.of(tenant.pk).get(), enabled=None),
+    ):
+        assert (refusal_of(saved), "job v1" in notices_of(saved)) == ("", True)
