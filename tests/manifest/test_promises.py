@@ -274,7 +274,7 @@ class Judge:
         by_path = {write.path: write for write in self.writes}
         for change in listed:
             values = by_path[change.path].values
-            recorded = values_of({"detail": change.detail_json})
+            recorded = values_of({"detail": change.detail})
             promise("receipt", not values or all(a == b for a, b in leaves(recorded, values)), change.path)
         machine = lifecycle.folded(execution)
         refolded = machine.status, dict(machine.state)
@@ -368,7 +368,7 @@ def every_step_is_certain(_visit, ways):
 @pytest.mark.parametrize(
     ("broken", "seed", "fault"),
     [
-        ("listed", 4, (steps, "undo", lambda *_any: None)),
+        ("listed", 4, (steps, "add_undo", lambda *_any: None)),
         ("always", 6, (walker, "_succeeded", every_step_is_certain)),
         ("V11", 1, (routes, "_refused", lambda *_any: [])),
         ("as shown", 6, (remaining, "_unsettle", lambda _names, _place, way: way)),

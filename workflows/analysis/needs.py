@@ -40,7 +40,7 @@ def references_of_trigger(graph: Graph) -> Iterator[Reference]:
 def references_of(node: Node, catalog: Catalog) -> Iterator[tuple[Reference, ToolUse | None]]:
     """Yield the references in a node's config, and those of each call that it may make, with that call."""
     config_at = (*node.place, "config")
-    called, called_at = node.config.calls(), config_at
+    called, called_at = node.sub_workflow, config_at
     tools_at = {(*node.place, *use.tool_at) for use in node.tool_uses}
     for reference in references_in(type(node.config), node.spec.config, config_at):
         if called and reference.kind == "workflows" and reference.name == called.partition("@")[0]:

@@ -20,7 +20,6 @@ from workflows.definitions import operations as definitions
 from workflows.dsl import paths
 from workflows.dsl.reader import read
 from workflows.models import Definition
-from workflows.nodes.script import ScriptNode
 from workflows.triggers import secret_rotation
 from workflows.triggers.base import Trigger
 
@@ -65,12 +64,12 @@ def _rewrite(tenant_id: int, dsl: dict[str, Any], code: str) -> tuple[list[Renam
         dsl["trigger"].setdefault("config", {})[trigger.renamed_in_copies] = key
         renamings.insert(0, Renaming(trigger.short_name(), trigger.key, key))
     for node in graph.nodes.values():
-        scripted = node.config.code if isinstance(node.config, ScriptNode) else ""
+        scripted = node.spec.config.get(key, "") if (key := node.config.code_key) else ""
         message = _("The script %(id)s mentions %(name)s, and was left as it is.")
         warnings += [
             message % {"id": node.id, "name": each.old} for each in renamings if each.old in scripted
         ]
-        if renamings and (called := node.config.calls()):
+        if renamings and (called := node.sub_workflow):
             warnings.append(
                 _("The sub-workflow %(name)s was not copied, and keeps its own names.") % {"name": called}
             )

@@ -1,19 +1,21 @@
-"""A definition, linked: each node knows what follows it, and each block where it begins."""
+"""The linked form of a definition: each node knows what follows it, and each block where it begins."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Annotated, Any
 
-from workflows.dsl import document
+from workflows.dsl import document, paths, templates
 from workflows.dsl.document import Head, NodeSpec, Settings, Variable
-from workflows.dsl.fields import Read, Text
+from workflows.dsl.fields import Read, Text, Writes
 from workflows.dsl.nodetypes import NodeType, ToolUse
+from workflows.dsl.outlining import AsGate, AsStep, AsSubWorkflow, AsUnknownBlock, Outlining
 from workflows.dsl.paths import Path
 from workflows.dsl.triggers import TriggerType
 
 
 class Fail(NodeType):
-    """Where an edge to FAIL leads."""
+    """The config of the step that an edge to FAIL leads to."""
 
     type_name = "fail"
     message: Text = ""
@@ -30,8 +32,30 @@ class Broken(NodeType):
         return list(self.mentions)
 
 
+class BlockCall(NodeType):
+    """The config of the step in which a block makes one of the calls that it declares."""
+
+    type_name = "tool"
+    owner: Any
+    """The block's config."""
+    use: Any
+    output: Annotated[str | None, Writes()]
+
+    def tool_uses(self) -> Iterator[ToolUse]:
+        yield self.use
+
+    def reads(self) -> Iterator[Read]:
+        """Yield those of the block's reads that fill in the call's arguments."""
+        if (place := self.use.args_at) is not None:
+            return (read for read in self.owner.reads() if read.place[: len(place)] == place)
+        used = {each.path for _place, each in templates.placeholders(self.use.args)}
+        return (read for read in self.owner.reads() if read.path in used)
+
+
 @dataclass(eq=False, repr=False)
 class Node:
+    """One node of a definition, linked to the nodes that follow it and to those that it holds."""
+
     spec: NodeSpec
     config: NodeType
     place: Path = ()
@@ -41,10 +65,17 @@ class Node:
     cases: "dict[str, Node]" = field(default_factory=dict)
     default: "Node | None" = None
     on_error: "Node | None" = None
+    call_of: "Node | None" = None
+    """For the step of a block's call: that block, whose id, name and place it shares."""
+    segment: str = ""
+    """The last part of its steps' paths. It is its id, except for a block's call."""
+
+    def __post_init__(self) -> None:
+        self.segment = self.segment or self.spec.id
 
     @classmethod
     def implied(cls, node_id: str, config: NodeType) -> "Node":
-        """A node that stands in no definition's `nodes`, such as the pause between two items."""
+        """Make a node that stands in no definition's `nodes`, such as the pause between two items."""
         return cls(NodeSpec.model_construct(id=node_id, type=config.type_name), config)
 
     def __repr__(self) -> str:
@@ -63,7 +94,7 @@ class Node:
         return f"{self.id}_error"
 
     def follow(self, route: str | None) -> "Node | None":
-        """What comes after a step that succeeded and chose this route, or none."""
+        """Return the node after a step that succeeded and chose this route, or none."""
         if route is None:
             return self.next or self.default
         return self.cases.get(route) or self.default or self.next
@@ -73,6 +104,56 @@ class Node:
 
     def outputs(self) -> list[str]:
         return self.config.outputs(self.id) + ([self.error_variable] if self.on_error else [])
+
+    @cached_property
+    def outlining(self) -> Outlining:
+        outlining = self.config.outlined_as(self.id)
+        # No declaration may hide a node's members from the manifest.
+        hides_members = isinstance(outlining, AsStep | AsSubWorkflow) and any(self.config.blocks())
+        return AsUnknownBlock() if hides_members else outlining
+
+    @property
+    def sub_workflow(self) -> str | None:
+        """The workflow that it runs: a code, or `code@version`."""
+        return self.outlining.reference if isinstance(self.outlining, AsSubWorkflow) else None
+
+    @property
+    def has_undo(self) -> bool:
+        return (self.call_of or self).spec.compensation is not None
+
+    def edits(self) -> list[str]:
+        """Return the variables that an answer to it may change."""
+        editable = self.outlining.editable if isinstance(self.outlining, AsGate) else ()
+        return list(dict.fromkeys(str(paths.parse(text)[0]) for text in editable))
+
+    @cached_property
+    def call_steps(self) -> "list[Node]":
+        """For a block: a node for each call that it declares, in the order in which they are made.
+
+        Each takes the block's `retry`, `timeoutSeconds` and built-in undo.
+        """
+        if isinstance(self.outlining, AsStep):
+            return []
+        undo = self.spec.compensation
+        spec = self.spec.model_copy(
+            update={"type": BlockCall.type_name, "compensation": undo if undo and undo.builtin else None}
+        )
+        uses = (use for use in self.config.tool_uses() if not use.offered)
+        return [
+            Node(
+                spec,
+                BlockCall.model_construct(owner=self.config, use=use, output=use.output),
+                self.place,
+                next=END,
+                call_of=self,
+                segment=f"#call{number if number > 1 else ''}",
+            )
+            for number, use in enumerate(sorted(uses, key=lambda use: not use.before_members), 1)
+        ]
+
+    def calls_made(self, *, before_members: bool) -> "list[Node]":
+        """Return those of `call_steps` that come before its members, or those that come after."""
+        return [step for step in self.call_steps if step.tool_uses[0].before_members == before_members]
 
     @cached_property
     def tool_uses(self) -> list[ToolUse]:
@@ -91,7 +172,7 @@ class Node:
         return uses
 
     def reads(self) -> Iterator[Read]:
-        """What it reads, with places from the top of the definition."""
+        """Yield what its fields and its compensation read, with places from the top of the definition."""
         inside = self.place if isinstance(self.config, Fail) else (*self.place, "config")
         for place, model in (inside, self.config), ((*self.place, "compensation"), self.spec.compensation):
             for read in model.reads() if model else ():
@@ -111,7 +192,7 @@ class Block:
 
     @classmethod
     def of(cls, node_id: str, config: NodeType) -> "Block":
-        """A block of one implied node."""
+        """Make a block of one implied node."""
         node = Node.implied(node_id, config)
         node.next = END
         return cls(node, [node])
@@ -126,8 +207,9 @@ class Graph:
     variables: dict[str, Variable] = field(default_factory=dict)
     nodes: dict[str, Node] = field(default_factory=dict)
     failures: list[Node] = field(default_factory=list)
-    """One node for each way to FAIL."""
+    """One node for each edge to FAIL."""
     top: Block = field(default_factory=Block)
 
     def calls(self) -> Iterator[tuple[Node, str]]:
-        return ((node, reference) for node in self.nodes.values() if (reference := node.config.calls()))
+        """Yield each node that runs a sub-workflow, with that workflow's reference."""
+        return ((node, reference) for node in self.nodes.values() if (reference := node.sub_workflow))

@@ -19,5 +19,5 @@ def too_deep(graph: Graph, workflows: Mapping[str, Graph], limit: int) -> Node |
 
 
 def inner_blocks(node: Node, workflows: Mapping[str, Graph]) -> list[Block]:
-    called = workflows.get(node.config.calls() or "")
+    called = workflows.get(node.sub_workflow or "")
     return [called.top] if called else node.blocks

@@ -1,10 +1,11 @@
-"""What every node type declares about itself, and the registry of types."""
+"""The declarations that every node type makes about itself, and the registry of types."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeVar
 
 from workflows.dsl.fields import Model, Writes
+from workflows.dsl.outlining import AsStep, Outlining
 from workflows.dsl.paths import Path
 
 Group = Literal["action", "ai", "logic", "people", "other"]
@@ -12,7 +13,7 @@ Group = Literal["action", "ai", "logic", "people", "other"]
 
 @dataclass(frozen=True)
 class Look:
-    """How the designer offers a type. What is left out comes from its name, docstring and fields."""
+    """A type's entry in the designer's palette. Defaults come from its name, docstring and fields."""
 
     title: str = ""
     help: str = ""
@@ -35,7 +36,7 @@ class ToolUse:
     tool: str
     """The tool's name."""
     args: Any = field(default_factory=dict)
-    """The template of its arguments."""
+    """The template of its arguments. A step puts `Unknown` in place of a value that it computes."""
     tool_at: Path = ()
     """The place of the tool's name. It is the config itself where the type always calls the same tool."""
     args_at: Path | None = None
@@ -44,6 +45,8 @@ class ToolUse:
     """The variable that receives the tool's result as it is."""
     offered: bool = False
     """A model decides whether to call it, and with what. The tool must be read-only."""
+    before_members: bool = False
+    """For a block: the call is made before its members run, and not after."""
     is_undo: bool = False
     """It is the node's `compensation`."""
 
@@ -59,9 +62,24 @@ class NodeType(Model):
     look: ClassVar[Look] = Look()
     also_writes: ClassVar[tuple[str, ...]] = ()
     """Variables that no field names. `{id}` is the node's id."""
+    code_key: ClassVar[str] = ""
+    """The key of its config that holds code, where braces are no placeholders."""
+
+    @property
+    def may_write_itself(self) -> bool:
+        """Whether its own code may change something, other than by a call that it declares."""
+        return False
+
+    def outlined_as(self, node_id: str) -> Outlining:
+        """Return how the manifest and the rules are to follow it."""
+        return AsStep()
+
+    def paths_in_code(self) -> Sequence[Path] | None:
+        """Return the paths that it may read besides those in its fields, or None if it may read any."""
+        return ()
 
     def outputs(self, node_id: str) -> list[str]:
-        """The variables that a step of this node writes."""
+        """Return the variables that a step of this node writes."""
         named = [
             name
             for _key, value in self.marked(Writes)
@@ -70,7 +88,7 @@ class NodeType(Model):
         return [*named, *(name.format(id=node_id) for name in self.also_writes)]
 
     def schema_of(self, variable: str) -> dict[str, Any] | None:
-        """The JSON Schema of what it writes to one of its outputs. Readers' keys are checked against it."""
+        """Return the JSON Schema of one of its outputs, against which readers' keys are checked."""
         return None
 
     def tool_uses(self) -> Iterator[ToolUse]:
@@ -78,20 +96,16 @@ class NodeType(Model):
         return iter(())
 
     def routes(self) -> list[str] | None:
-        """The route keys that it can choose from, if it is a condition."""
+        """Return the route keys that it can choose from, if it is a condition."""
         return None
 
     def blocks(self) -> Iterator[tuple[Path, list[str]]]:
-        """Each list of member ids, with its place in the config."""
+        """Yield each list of member ids, with its place in the config."""
         return iter(())
 
     def locals(self) -> list[str]:
-        """The variables that exist only inside its blocks."""
+        """Return the variables that exist only inside its blocks."""
         return []
-
-    def calls(self) -> str | None:
-        """The workflow that it runs: a code, or `code@version`."""
-        return None
 
 
 NODE_TYPES: dict[str, type[NodeType]] = {}
@@ -100,6 +114,8 @@ T = TypeVar("T", bound=type[NodeType])
 
 
 def node_type(name: str) -> Callable[[T], T]:
+    """Return a class decorator that registers a node type under this name."""
+
     def register(cls: T) -> T:
         if name in NODE_TYPES:
             raise TypeError(f"The node type {name} is already registered by {NODE_TYPES[name].__module__}.")

@@ -3,7 +3,8 @@
 import json
 import logging
 from collections.abc import Callable
-from dataclasses import asdict
+from contextlib import nullcontext
+from dataclasses import asdict, replace
 from time import monotonic
 from typing import Any, cast
 
@@ -28,6 +29,7 @@ from workflows.engine.internal_steps import step_node
 from workflows.engine.leases import LeaseLost
 from workflows.engine.new_entries import NewEntry, size_of
 from workflows.engine.outside_writes import Send
+from workflows.engine.step_gateway import StepGateway
 from workflows.interpreter.blocks import BlockNode, Done
 from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.entries import EntryDetail, EntryKind, Error, StepStatus, WaitKind
@@ -48,8 +50,10 @@ class Attempt:
         self.effect = Effect.NONE
         self.result: NewEntry | None = None
         self.seconds = task.node.spec.timeout_seconds or task.graph.settings.execution_timeout_seconds
-        self.context = Context(run, task.node.id, task.path, task.state, monotonic() + self.seconds)
-        self.context.approvals = reapproval.approved(task.terms)
+        approvals, deadline = reapproval.approved(task.terms), monotonic() + self.seconds
+        self._gateway = StepGateway(run.gateway, approvals)
+        run = replace(run, gateway=self._gateway)
+        self.context = Context(run, task.node.id, task.path, task.state, deadline, approvals=approvals)
         self._frozen = EntryDetail()
         self._send = Send(confirm_lease)
         self._is_recovery = task.move is Move.RECOVER
@@ -81,7 +85,7 @@ class Attempt:
             self.node = step_node(self.task.node.config)
             if declared := self.task.node.spec.compensation:
                 compensation.resolve_tool(declared, self.context)
-            self.effect = self.node.effect_in(self.context)
+            self.effect = self._gateway.prepare(self.task, self.node, self.context)
         except Exception as error:
             return self._raised(error)
         return None
@@ -110,12 +114,14 @@ class Attempt:
         return outcome
 
     def _run_node(self) -> Done | Suspend:
-        if self.effect not in (Effect.OUTSIDE, Effect.REPEATABLE):
-            return self.node.run(self.context)
-        if self.context.tool is None:
+        is_sent = self.effect in (Effect.OUTSIDE, Effect.REPEATABLE)
+        if is_sent and self.context.tool is None:
             self._send.begin()  # A plug-in's node may send at any moment. For a tool, the gateway knows when.
-        with sending.checked_by(self._send.begin):
-            return self.node.run(self.context)
+        with sending.checked_by(self._send.begin) if is_sent else nullcontext():
+            outcome = self._gateway.run(self.node, self.context, self.effect)
+        if self._gateway.left_out_its_call:
+            self.effect = Effect.NONE
+        return outcome
 
     def withdraw(self, intent: NewEntry) -> NewEntry | None:
         """Stop the write if it has not been sent yet, and return the entry that closes its intent."""
@@ -235,17 +241,17 @@ class Attempt:
         if done.stop:
             detail["stop"] = True
         if self.effect.writes:
-            detail["change"] = truncation.change_json(self.context, node.spec)
+            detail["change"] = truncation.change_json(self.context, node)
             # This comes first: asking a gate again would be no use while the new value rests on an old one.
             row_reads.check(self.task, self.context)
             if self.task.terms.rows and self.effect is Effect.DATABASE:
                 reapproval.check_rows(self.task.terms.rows, detail["change"])
             if self.context.rebound:
                 detail["rebound"] = dict(self.context.rebound)
-        if node.spec.compensation:
-            detail["undo"] = compensation.prepare_undo(
-                node.spec.compensation, self.task, self.context, writes
-            )
+        if declared := node.spec.compensation:
+            # A built-in undo belongs to the step that wrote, which for a block is each of its calls.
+            if self.effect.writes or not declared.builtin:
+                detail["undo"] = compensation.prepare_undo(declared, self.task, self.context, writes)
         elif isinstance(node.config, ResultQuestion) and (
             undo := compensation.prepare_undo_again(node.config.supplied, self.context, writes)
         ):

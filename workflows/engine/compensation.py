@@ -16,7 +16,7 @@ from workflows.dsl.paths import State
 from workflows.interpreter.entries import Undo
 from workflows.interpreter.tree import NodeTask, Supplied
 from workflows.nodes.base import Context, Done, Effect, StepNode
-from workflows.nodes.calls import arguments, effect_of, perform
+from workflows.nodes.calls import arguments, effect_of
 
 
 def resolve_tool(compensation: Compensation, context: Context) -> None:
@@ -82,6 +82,10 @@ def _tool_of(compensation: Compensation, context: Context) -> Tool:
 class UndoStep(StepNode):
     undo: Any
 
+    @property
+    def may_write_itself(self) -> bool:
+        return False
+
     def effect_in(self, context: Context) -> Effect:
         if error := self.undo.get("error"):
             raise PlatformError(error["code"], error["message"])
@@ -93,12 +97,9 @@ class UndoStep(StepNode):
 
     def run(self, context: Context) -> Done:
         key = self.undo.get("key") or context.idempotency_key
-        if self.undo.get("builtin"):
-            context.change = context.run.gateway.undo(
-                context.tool_id, context.input, idempotency_key=key, deadline=context.deadline
-            ).change
-        else:
-            perform(context, key)
+        gateway = context.run.gateway
+        call = gateway.undo if self.undo.get("builtin") else gateway.perform
+        call(context.tool_id, context.input, idempotency_key=key, deadline=context.deadline)
         return Done()
 
     def assume(self, context: Context, result: Any) -> Done:

@@ -17,20 +17,17 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from tools.records.rows.updates import ROW_CHANGED
-from workflows.analysis.outline.loops import members_within, written_within
-from workflows.analysis.outline.steps import reads_of
+from workflows.analysis.outline.members import members_within, written_within
+from workflows.analysis.outline.steps import paths_read
 from workflows.dsl import paths
 from workflows.dsl.graph import Block, Fail, Graph, Node
+from workflows.dsl.outlining import AsGate
 from workflows.dsl.paths import Path
 from workflows.interpreter.approved_values import PLAN_CHANGED, Reapproval
 from workflows.interpreter.entries import Correction, WaitKind
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import NodeTask, StepHistory, Supplied
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
-from workflows.nodes.confirm import ConfirmNode
-from workflows.nodes.gate import Gate
-from workflows.nodes.script import ScriptNode
-from workflows.scripts import javascript
 
 
 def needed(machine: Machine) -> dict[str, list[Correction]]:
@@ -91,8 +88,8 @@ def _was_judged(supplied: Supplied, passed: list[Node], workflows: Mapping[str, 
 def _hold_a_gate(nodes: Iterable[Node], workflows: Mapping[str, Graph]) -> bool:
     return any(
         _hold_a_gate(workflows[reference].nodes.values(), workflows)
-        if (reference := node.config.calls())
-        else isinstance(node.config, Gate | Reapproval)
+        if (reference := node.sub_workflow)
+        else isinstance(node.outlining, AsGate) or isinstance(node.config, Reapproval)
         for node in nodes
     )
 
@@ -100,7 +97,7 @@ def _hold_a_gate(nodes: Iterable[Node], workflows: Mapping[str, Graph]) -> bool:
 def _correctable(supplied: Supplied, kept: list[Node]) -> dict[str, Path]:
     """Return the values that can be given anew although these later steps stand, by path."""
     replaced = written_within([Block(members=kept)])
-    if not isinstance(gate := supplied.node.config, ConfirmNode):
+    if not isinstance(gate := supplied.node.outlining, AsGate):
         return {name: (name,) for name in supplied.writes if name not in replaced}
     editable = {text: paths.parse(text) for text in gate.editable}
     return {
@@ -123,15 +120,9 @@ def _reads(node: Node, wanted: list[Path]) -> bool:
     return any(
         read[: len(path)] == path[: len(read)]
         for member in members_within([Block(members=[node])])
-        for read in _paths_read(member)
+        for read in paths_read(member)
         for path in wanted
     )
-
-
-def _paths_read(node: Node) -> list[Path]:
-    if isinstance(node.config, ScriptNode) and javascript.names_read(node.config.code) is None:
-        return [()]  # The whole state.
-    return [read.path for read in reads_of(node)]
 
 
 def is_harmless(error: PlatformError) -> bool:
@@ -153,6 +144,8 @@ class ResultStep(StepNode):
     instant = True
 
     config: Any
+    write: Any
+    """The step that made the write."""
 
     def run(self, context: Context) -> Suspend:
         # The error may quote any of the run's data, which not everyone who settles doubts may read.
@@ -168,4 +161,4 @@ class ResultStep(StepNode):
         return self.assume(context, answer.get("result"))
 
     def assume(self, context: Context, result: Any) -> Done:
-        return Done(self.config.supplied.node.config.assume(context, result).writes)
+        return Done(self.write.assume(context, result).writes)

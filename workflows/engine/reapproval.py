@@ -27,18 +27,16 @@ from manifest import storage
 from manifest.build import Analysis
 from manifest.outline import OutlineStep
 from manifest.schemas import DryRunOutcome
-from tools.approvals.approvers import active_members
 from tools.bindings import Approved
 from tools.changes import Rehearsal, is_known
 from workflows.analysis import plans
 from workflows.analysis.preview import Preview
 from workflows.engine import truncation
 from workflows.interpreter.approved_values import EVERY_STEP, PLAN_CHANGED, Reapproval, ShownRow, Terms
-from workflows.interpreter.entries import EntryDetail
+from workflows.interpreter.entries import EntryDetail, WaitKind
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import NodeTask
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
-from workflows.nodes.confirm import ConfirmNode, successors
 
 logger = logging.getLogger(__name__)
 
@@ -170,26 +168,12 @@ class ReapprovalStep(StepNode):
         return self._gate.effect
 
     def run(self, context: Context) -> Suspend:
-        gate, approval, now = self._gate, self.config.approval, context.state
-        context.state = approval.state
-        if not isinstance(gate, ConfirmNode):
-            return gate.run(context)
-        assignees = successors(context) or self._assignees(gate, context)
-        # No other edit could reach the steps that have read the value already.
-        gate = gate.model_copy(update={"editable": self.config.editable, "assignees": []})
-        context.state = {**approval.state, **{name: now[name] for name in gate.edits() if name in now}}
-        suspend = gate.run(context)
-        is_for_starter = assignees == (context.run.gateway.identity().user_id,)
+        suspend: Suspend = self._gate.ask_again(context, self.config)
+        if suspend.kind is not WaitKind.CONFIRM:
+            return suspend  # An approval process has no message to put a reason in.
+        is_for_starter = suspend.assignees == (context.run.gateway.identity().user_id,)
         message = f"{self._reason(is_for_starter=is_for_starter)} {suspend.message}"
-        return replace(suspend, message=message.strip(), assignees=assignees)
-
-    def _assignees(self, gate: ConfirmNode, context: Context) -> tuple[int, ...]:
-        """Return those whom the gate names, and whoever approved it, to whom it may have been reassigned."""
-        identity = context.run.gateway.identity()
-        names = gate.resolve("assignees", context.state)
-        members = active_members(identity.tenant_id, names)
-        named = [user.pk for user in members] if gate.assignees else [identity.user_id]
-        return tuple(dict.fromkeys(filter(None, [*named, self.config.approval.user_id])))
+        return replace(suspend, message=message.strip())
 
     def _reason(self, *, is_for_starter: bool) -> str:
         if failure := self.config.failure:
@@ -206,5 +190,6 @@ class ReapprovalStep(StepNode):
         gate = self._gate
         writes = gate.resume(context, answer).writes
         return Done(
-            {name: writes[name] for name in gate.edits() if name in writes}, stop=not writes[gate.approve_var]
+            {name: writes[name] for name in self.config.approval.gate.edits() if name in writes},
+            stop=not writes[gate.approve_var],
         )

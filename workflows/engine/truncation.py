@@ -5,7 +5,7 @@ from typing import Any
 
 from agent_platform.guards import jsontext
 from manifest import entries
-from workflows.dsl.document import NodeSpec
+from workflows.dsl.graph import Node
 from workflows.nodes.base import Context
 
 INPUT_BYTES = 2048
@@ -22,10 +22,10 @@ def input_text(value: Any) -> str | None:
     return encoded.decode() if len(encoded) <= INPUT_BYTES else jsontext.dumps(_cut(encoded))
 
 
-def change_json(context: Context, spec: NodeSpec) -> dict[str, Any]:
-    name = context.tool_id or spec.type
+def change_json(context: Context, node: Node) -> dict[str, Any]:
+    name = context.tool_id or node.spec.type
     change = context.change or entries.undescribed(name, context.input)
-    record = entries.recorded(name, context.tool, change, has_undo=spec.compensation is not None)
+    record = entries.recorded(name, context.tool, change, has_undo=node.has_undo)
     return record | {key: truncate_values(record[key]) for key in ("detail", "before", "after")}
 
 

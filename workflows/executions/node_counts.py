@@ -10,12 +10,12 @@ from django.db.models import Case, F, Q, When
 
 from agent_platform.api.schemas import Reply
 from workflows.dsl.graph import Block, Graph, Node
+from workflows.dsl.outlining import AsGate, AsLoop, AsWait
 from workflows.executions.stop_reasons import verdict_in
 from workflows.interpreter import undo
 from workflows.interpreter.entries import BUSY, EntryDetail, EntryKind, StepStatus
 from workflows.models import Execution, Step
-from workflows.nodes.gate import Gate
-from workflows.nodes.wait import WaitNode
+from workflows.nodes.gate import gate_types
 
 State = Literal["running", "waiting", "failure", "undone", "success", "skipped"]
 _BY_URGENCY: tuple[State, ...] = ("running", "waiting", "failure", "undone", "success", "skipped")
@@ -71,11 +71,12 @@ class NodeCounts:
         self._graph, self._workflows = graph, workflows
         self._places: defaultdict[str, _Place] = defaultdict(_Place)
         self._last_failure = ""
+        self._gate_types = gate_types()
         nodes = (node for each in (graph, *workflows.values()) for node in each.nodes.values())
         self._choosing = {
             node.id
             for node in nodes
-            if node.cases or node.default or node.config.calls() or _may_time_out(node)
+            if node.cases or node.default or node.sub_workflow or _may_time_out(node)
         }
 
     def read(self, execution: Execution) -> None:
@@ -89,7 +90,7 @@ class NodeCounts:
             self.seq = seq
             if kind == EntryKind.STEP:
                 self._step(path, status, detail or EntryDetail())
-                if detail and node_type != WaitNode.type_name and verdict_in(detail.get("answer", {})):
+                if detail and node_type in self._gate_types and verdict_in(detail.get("answer", {})):
                     self.refusals.append(seq)
             elif kind == EntryKind.ANSWER and not path.endswith(undo.SUFFIX):
                 self._at(path).unfinished[path] = "running"
@@ -152,7 +153,7 @@ class NodeCounts:
         led = _arrivals(places) if walks else Counter()
         under_way = {node: max(led[node] - place.begun, 0) for node, place in places.items()}
         if block.entry in places and not any(under_way[node] or places[node].active for node in places):
-            repeats = block.owner is not None and len(block.owner.blocks) == 1
+            repeats = block.owner is not None and isinstance(block.owner.outlining, AsLoop)
             under_way[block.entry] = walks if repeats or not places[block.entry].begun else 0
         for node, place in places.items():
             name = prefix + node.id
@@ -174,20 +175,20 @@ class NodeCounts:
                 node_id=node.id,
                 state=min(counts, key=_BY_URGENCY.index),
                 counts=counts,
-                rejected=place.succeeded - place.approved if isinstance(node.config, Gate) else 0,
+                rejected=place.succeeded - place.approved if isinstance(node.outlining, AsGate) else 0,
                 timed_out=place.timed_out if _may_time_out(node) else 0,
                 routes=[route or "" for route in +place.exits],
             )
             open_now = place.active if walks else 0
             for inner in node.blocks:
                 yield from self._block(inner, f"{name}/", within, open_now, busy=busy)
-            if reference := node.config.calls():
+            if reference := node.sub_workflow:
                 yield from self._block(self._workflows[reference].top, f"{name}/", name, open_now, busy=busy)
 
 
 def _may_time_out(node: Node) -> bool:
-    config = node.config
-    return isinstance(config, Gate) or (isinstance(config, WaitNode) and config.wait_type == "event")
+    outlining = node.outlining
+    return isinstance(outlining, AsGate) or (isinstance(outlining, AsWait) and outlining.for_event)
 
 
 def _arrivals(places: Mapping[Node, _Place]) -> Counter[Node | None]:

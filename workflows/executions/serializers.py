@@ -25,7 +25,7 @@ from workflows.executions.visibility import Viewer, error_in_words
 from workflows.interpreter import undo
 from workflows.interpreter.entries import EntryKind, Status, StepStatus, WaitKind
 from workflows.models import Definition, Execution, Reassignment, Step, Wait
-from workflows.nodes.approval import ApprovalNode
+from workflows.nodes.gate import gate_types
 
 
 class WaitView(Reply):
@@ -348,7 +348,8 @@ def _answer(step: Step) -> dict[str, Any] | None:
     answer = (step.detail or {}).get("answer")
     if answer and answer.get("outcome") == "repeat":
         return {**answer, "sentAgain": was_sent_again(step.execution_id, step.path, step.seq)}
-    if step.node_type != ApprovalNode.type_name or "decisions" in (answer or {}):
+    gate = gate_types().get(step.node_type)
+    if not (gate and gate.wait_kind is WaitKind.APPROVAL) or "decisions" in (answer or {}):
         return answer
     wait = step.execution.waits.filter(seq=step.closes or step.seq, kind=WaitKind.APPROVAL.value)
     terms = wait.values_list("terms", flat=True).first()

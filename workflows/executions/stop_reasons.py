@@ -15,8 +15,8 @@ from workflows.dsl.nodetypes import NODE_TYPES
 from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import EntryKind, Status, StepStatus
 from workflows.models import Execution, Step
-from workflows.nodes.gate import Gate
-from workflows.nodes.wait import WaitNode
+from workflows.nodes.base import StepNode
+from workflows.nodes.gate import gate_types
 
 Verdict = Literal["rejected", "timeout"]
 VERDICT_LABELS = {"rejected": gettext_lazy("Rejected"), "timeout": gettext_lazy("Timed out")}
@@ -39,9 +39,9 @@ def verdict_of(step: Step) -> Verdict | None:
     if step.status != StepStatus.SUCCESS:
         return None
     verdict = verdict_in((step.detail or {}).get("answer", {}))
-    if verdict and step.node_type == WaitNode.type_name:
-        # A timer ends by timing out, and has then waited as it should.
-        return None if (step.writes or {}).get(f"{step.node_id}_waited", True) else verdict
+    kind = NODE_TYPES.get(step.node_type)
+    if verdict == "timeout" and kind and issubclass(kind, StepNode):
+        return verdict if kind.counts_as_timeout(step.node_id, step.writes or {}) else None
     return verdict
 
 
@@ -80,7 +80,7 @@ def of_runs(identity: Identity, runs: Sequence[Execution]) -> dict[int, StopReas
     rejected = [run.pk for run in runs if run.status == Status.REJECTED]
     if not (cancelled or rejected):
         return {}
-    gates = [name for name, node_type in NODE_TYPES.items() if issubclass(node_type, Gate)]
+    gates = list(gate_types())
     steps = Step.rows.of(identity.tenant_id)
     stopping = steps.filter(
         Q(execution__in=cancelled, kind=EntryKind.CANCEL.value)

@@ -1,14 +1,15 @@
 """The protocol by which a block node runs its children."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Mapping, Sequence, Sized
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agent_platform.errors import PlatformError
 from agent_platform.i18n import gettext as _
-from workflows.dsl.graph import Block, Graph
+from workflows.dsl.graph import Block, Graph, Node
 from workflows.dsl.nodetypes import NodeType
+from workflows.dsl.outlining import AsUnknownBlock, Outlining
 from workflows.interpreter.entries import Error
 from workflows.interpreter.scope import Scope
 
@@ -92,6 +93,9 @@ def too_much_output(limit: int) -> PlatformError:
 
 
 class BlockNode(NodeType):
+    def outlined_as(self, node_id: str) -> Outlining:
+        return AsUnknownBlock()
+
     @abstractmethod
     def flow(self, frame: Frame) -> Flow:
         """Yield the children to start now, and be sent the next one that ends.
@@ -99,3 +103,27 @@ class BlockNode(NodeType):
         A flow runs again whenever the journal is read, so it depends on nothing but the frame and its
         children. It may raise PlatformError to fail its node.
         """
+
+
+def with_calls(node: Node, flow: Flow, frame: Frame, running: Sized) -> Flow:
+    """Run a block's flow between the calls that the block declares, each as a step of its own.
+
+    `running` holds the children that have yet to end. A flow that stops makes no later call.
+    """
+    for step in node.calls_made(before_members=True):
+        yield from _call(step, frame, {})
+    done = yield from flow
+    while running:
+        yield []
+    frame.join()
+    results = {name for step in node.call_steps for name in step.outputs()}
+    writes = {name: value for name, value in done.writes.items() if name not in results}
+    for step in [] if done.stop else node.calls_made(before_members=False):
+        yield from _call(step, frame, writes)
+    return replace(done, writes=writes)
+
+
+def _call(step: Node, frame: Frame, outputs: dict[str, Any]) -> Generator[list[Child], Child, None]:
+    """Make one call. Its arguments may read the block's outputs, which are written only when that ends."""
+    yield [frame.child("", Block(step, [step]), outputs)]
+    frame.join()

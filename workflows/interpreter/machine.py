@@ -13,7 +13,7 @@ from agent_platform.errors import PlatformError
 from workflows.dsl.graph import END, Block, Fail, Graph, Node
 from workflows.interpreter import approved_values, corrections, restarts, row_reads, undo
 from workflows.interpreter.approved_values import Approvals, Question, Reapproval
-from workflows.interpreter.blocks import BlockNode, Child, Frame, too_many_steps, too_much_output
+from workflows.interpreter.blocks import BlockNode, Child, Frame, too_many_steps, too_much_output, with_calls
 from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.entries import GATES, EntryDetail, EntryKind, JournalEntry, Status, StepStatus
 from workflows.interpreter.scope import Scope
@@ -226,7 +226,7 @@ class Machine:
                 self.undo_failure = next(iter(self._pending_undos.values())).failure
             return
         task = NodeTask(
-            node, branch, branch.prefix + node.id, previous if isinstance(node.config, Fail) else None
+            node, branch, branch.prefix + node.segment, previous if isinstance(node.config, Fail) else None
         )
         if isinstance(node.config, Undoing):
             task.path = node.config.path + undo.SUFFIX
@@ -256,6 +256,8 @@ class Machine:
     def _open(self, task: NodeTask, config: BlockNode, verdicts: list[bool]) -> None:
         frame = Frame(task.node.id, task.node.blocks, task.state, task.graph, self.workflows, verdicts)
         task.group = Group(task, frame, config.flow(frame), halted=task.branch.group.halted)
+        if task.node.call_steps and task.group.flow:
+            task.group.flow = with_calls(task.node, task.group.flow, frame, task.group.branches)
         self._feed(task, task.group, None)
 
     def _feed(self, task: NodeTask, group: Group, ended: Child | None) -> None:
@@ -397,7 +399,7 @@ class Machine:
             changed = task.stale.get("binding_changed", "")
             self._arrive(
                 task.branch,
-                approved_values.reapprovals(gates, task.node, task.node.id, binding_changed=changed),
+                approved_values.reapprovals(gates, task.node, task.node.segment, binding_changed=changed),
             )
             return
         if task.group:

@@ -5,10 +5,9 @@ of the origin. It is None for a value that derives from no row, a RowRead for a 
 a dict or a list for a value that was put together from parts, and a tuple for one computed from several.
 """
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, reduce
 from typing import Any, TypeAlias
 
 from workflows.dsl import templates
@@ -85,32 +84,3 @@ def reads_in(origin: Origin) -> list[RowRead]:
             else:
                 left += each.values() if isinstance(each, dict) else each
     return sorted(found, key=lambda read: -read.number)
-
-
-_STATE = r"(?<![\w$])(?:(?<!\.)|(?<=\.\.\.))state(?![\w$])"
-_KEY = re.compile(r"""\s*+(?:\??\.\s*+([\w$]++)|(?:\?\.)?\[\s*+(?:(\d{1,9})|["']([^"'\\\n]*+)["'])\s*+\])""")
-_CHAIN = re.compile(rf"{_STATE}(?:{_KEY.pattern})++")
-_TAKEN_APART = re.compile(rf"\{{([\w$\s,:]*+)\}}\s*+=\s*+{_STATE}(?!{_KEY.pattern})")
-_PROSE = re.compile(
-    r"""//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-    # Kept: a template literal, which may hold code, and a line whose open quote is in a regular expression.
-    r"""|(`(?:[^`\\]|\\.)*+`?|["'](?:[^\\\n]|\\.)*+)""",
-    re.DOTALL,
-)
-_AS_KEY = re.compile(r"[{,]\s*+state\s*+:")
-_INDIRECT = re.compile(rf"{_STATE}\s*+\.\s*+valueOf\b|\beval\b")
-
-
-@lru_cache(maxsize=4096)
-def paths_in_script(code: str) -> list[Path] | None:
-    """List the paths that a script takes from `state`, or return None if it may use all of it."""
-    rest = _PROSE.sub(r"\1", _TAKEN_APART.sub("", _CHAIN.sub("", code)))
-    if re.search(_STATE, _AS_KEY.sub("", rest)) or _INDIRECT.search(code):
-        return None
-    names = (name for listed in _TAKEN_APART.finditer(code) for name in re.findall(r"[\w$]+", listed[1]))
-    return [*((name,) for name in names), *(tuple(_keys(chain[0])) for chain in _CHAIN.finditer(code))]
-
-
-def _keys(chain: str) -> Iterator[str | int]:
-    for name, index, quoted in _KEY.findall(chain):
-        yield int(index) if index else name or quoted

@@ -3,17 +3,18 @@
 This is the pure half of `workflows/engine/row_reads.py`, which describes the mechanism.
 """
 
-import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple
 
 from agent_platform.errors import PlatformError
-from workflows.dsl import paths, templates
+from workflows.dsl import templates
 from workflows.dsl.graph import Graph, Node
+from workflows.dsl.nodetypes import ToolUse
+from workflows.dsl.outlining import AsLoop, AsStep, AsSubWorkflow
 from workflows.dsl.paths import Path
 from workflows.interpreter import origins, restarts
 from workflows.interpreter.blocks import BlockNode, Child
@@ -80,10 +81,10 @@ class RowReads:
 
     def arguments(self, task: NodeTask) -> Origin:
         """Return the origin of the arguments of a step's tool."""
-        if isinstance(config := _config(task), Undoing):
+        if isinstance(config := task.node.config, Undoing):
             return self._undo_args.get(config.path)
-        if self._has_read and _tool_id(task.node) in self._tools.overwriting:
-            return origins.of_template(config.args, task.state.origin)
+        if self._has_read and (use := _use_of(task.node, self._tools.overwriting)):
+            return origins.of_template(use.args, task.state.origin)
         return None
 
     def place(self, task: NodeTask) -> Place:
@@ -106,19 +107,22 @@ class RowReads:
     def begun(self, task: NodeTask) -> None:
         if isinstance(task.node.config, BlockNode) and not task.group:
             restarts.allow(task)
-            items = getattr(task.node.config, "items_var", None)
-            given = origins.at(paths.parse(items), task.state.origin) if items else self._used(task)
+            items = task.node.outlining.items if isinstance(task.node.outlining, AsLoop) else None
+            given = origins.at(items, task.state.origin) if items else self._used(task)
             self._blocks[task.path] = _Block(given)
 
     def origins_of(self, task: NodeTask, entry: JournalEntry) -> dict[str, Origin]:
         """Return the origin of each variable that a step has written. Call it before they are applied."""
-        writes, tool_id = entry.writes or {}, _tool_id(task.node)
+        writes = entry.writes or {}
         if task.group:
             return self._block_outputs(task, self._blocks.pop(task.path), writes)
-        if tool_id in self._tools.reading:
+        if (use := _use_of(task.node, self._tools.reading)) and not _use_of(
+            task.node, self._tools.overwriting
+        ):
             restarts.allow(task)
-            return {name: self._read(task, result) for name, result in writes.items()}
-        if not self._has_read or tool_id in self._tools.overwriting:
+            read = self._read(task, use, writes.get(use.output or ""))
+            return {name: read if name == use.output else origins.blend([read]) for name in writes}
+        if not self._has_read or _use_of(task.node, self._tools.overwriting):
             return {}
         if "answer" in entry.detail:
             # What people and events give derives from no row. A gate's edit replaces a part of a variable.
@@ -141,11 +145,9 @@ class RowReads:
                 write = OwnWrite(number, place, before.get(name), after, name in added_to)
                 own.setdefault((change["target"], name), []).append(write)
 
-    def _read(self, task: NodeTask, result: Any) -> Origin:
-        config = _config(task)
-        with suppress(PlatformError, ValueError):  # A model's arguments may hold anything.
-            call = vars(config).get("call")
-            args = json.loads(call.arguments_text) if call else templates.resolve(config.args, task.state)
+    def _read(self, task: NodeTask, use: ToolUse, result: Any) -> Origin:
+        with suppress(PlatformError):
+            args = use.args if use.offered else templates.resolve(use.args, task.state)
             match args, result:
                 case {"code": str(code)}, {"id": int()}:
                     return self._new_read(code, result, task.path)
@@ -161,14 +163,13 @@ class RowReads:
 
     def _used(self, task: NodeTask) -> Origin:
         """Return the origin of all that a step reads from the state."""
-        if not (self._has_read and task.node.block):  # A node that no definition lists reads no variable.
+        node = task.node
+        if not (self._has_read and (node.block or node.call_of)):  # Other implied nodes read no variable.
             return None
-        if task.node not in self._paths:
-            config = _config(task)
-            self._paths[task.node] = (
-                origins.paths_in_script(config.code)
-                if config.type_name == "script"
-                else [read.path for read in config.reads()]
+        if node not in self._paths:
+            in_code = node.config.paths_in_code()
+            self._paths[node] = (
+                None if in_code is None else [*in_code, *(read.path for read in node.config.reads())]
             )
         if (used := self._paths[task.node]) is None:
             return origins.blend(map(task.state.origin, task.state))
@@ -177,48 +178,45 @@ class RowReads:
     # Blocks. What their members write to the state takes its origins along by itself.
 
     def children_begin(self, task: NodeTask, children: list[Child]) -> None:
-        block, config = self._blocks[task.path], _config(task)
+        block = self._blocks[task.path]
         block.side_by_side |= len(children) > 1
         for child in children:
-            if child.label.endswith("#"):
-                block.running[child] = -1  # A pause between a loop's items.
+            if child.label.endswith("#") or child.block.entry.call_of:
+                block.running[child] = -1  # A pause between a loop's items, or the block's own call.
                 continue
             index = block.running[child] = len(block.results)
             block.results.append(None)
-            if config.calls():
-                for name, template in config.input_map.items():
-                    child.state.set_origin(name, origins.of_template(template, task.state.origin))
-            elif getattr(config, "items_var", None):
-                child.state.set_origin(config.item_var, origins.part(block.given, index))
+            match task.node.outlining:
+                case AsSubWorkflow(input_map=input_map):
+                    given = origins.of_template(input_map, task.state.origin)
+                    for name in child.state:
+                        child.state.set_origin(name, origins.part(given, name))
+                case AsLoop(item_var=str(name)):
+                    child.state.set_origin(name, origins.part(block.given, index))
 
     def child_ended(self, task: NodeTask, child: Child) -> None:
-        block, config = self._blocks[task.path], _config(task)
+        block = self._blocks[task.path]
         if (index := block.running.pop(child)) < 0 or not self._has_read:
             return
-        if config.calls():
-            block.results[index] = origins.of_template(config.output_map, child.state.origin)
-        elif task.node.spec.type == "iteration":
-            block.results[index] = origins.of_template(config.collect, child.state.origin)
-        elif not task.node.blocks:  # The steps of an agent_loop, each with a state of its own.
-            block.results[index] = origins.blend(map(child.state.origin, child.state))
+        match task.node.outlining:
+            case AsSubWorkflow(output_map=template) | AsLoop(collect=template):
+                block.results[index] = origins.of_template(template, child.state.origin)
+            case AsStep():  # Each of its children, such as an agent's tool calls, has a state of its own.
+                block.results[index] = origins.blend(map(child.state.origin, child.state))
 
     def _block_outputs(self, task: NodeTask, block: _Block, writes: dict[str, Any]) -> dict[str, Origin]:
-        config = _config(task)
-        if config.calls():
-            return {name: origins.part(block.results[0], name) for name in writes}
-        if task.node.spec.type == "iteration":
-            return {config.output_var: block.results} if any(block.results) else {}
+        match task.node.outlining:
+            case AsSubWorkflow():
+                return {name: origins.part(block.results[0], name) for name in writes}
+            case AsLoop(items_key=str(), collect_var=name):
+                return {name: block.results} if name and any(block.results) else {}
         return dict.fromkeys(writes, origins.blend([block.given, *block.results]))
 
 
 def are_needed(graphs: Iterable[Graph], tools: RowTools) -> bool:
     """Tell whether any step of these workflows, or its undo, may overwrite a row."""
-    return any(
-        _tool_id(node) in tools.overwriting
-        or (node.spec.compensation and node.spec.compensation.compensate_ref in tools.overwriting)
-        for graph in graphs
-        for node in graph.nodes.values()
-    )
+    nodes = (node for graph in graphs for node in graph.nodes.values())
+    return any(use.tool in tools.overwriting for node in nodes for use in node.tool_uses)
 
 
 def restart_point(task: NodeTask, read: RowRead) -> str | None:
@@ -227,14 +225,9 @@ def restart_point(task: NodeTask, read: RowRead) -> str | None:
     return next((path for path in points if f"{read.path}/".startswith((f"{path}/", f"{path}["))), None)
 
 
-def _config(task: NodeTask) -> Any:
-    """Return a task's config untyped: the node types are defined in a layer above the interpreter."""
-    return task.node.config
-
-
-def _tool_id(node: Node) -> str | None:
-    """Return the tool of a tool node, or of a call that an agent_loop's model has asked for."""
-    config: Any = node.config
-    if config.type_name != "tool":
-        return None
-    return config.tool_id if "tool_id" in vars(config) else config.call.name
+def _use_of(node: Node, tools: Container[str]) -> ToolUse | None:
+    """Return the step's own call of one of these tools, if it declares one."""
+    for use in node.tool_uses:
+        if use.tool in tools and not use.is_undo:
+            return use
+    return None

@@ -164,7 +164,7 @@ class NodeTask:
         """The codes of the sub-workflows around it."""
         if (parent := self.parent) is None:
             return []
-        reference = parent.node.config.calls()
+        reference = parent.node.sub_workflow
         return parent.sub_workflows + ([reference.partition("@")[0]] if reference else [])
 
     @property

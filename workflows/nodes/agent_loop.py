@@ -1,7 +1,7 @@
 from collections.abc import Generator, Iterator
 from functools import partial
 from itertools import chain
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 from django.utils.translation import gettext as _
 from pydantic import AfterValidator, Field, model_validator
@@ -16,6 +16,7 @@ from tools.http.allowed_addresses import Reach
 from workflows.dsl import paths
 from workflows.dsl.fields import Name, Output, PathText, Reads, Templated, Text, Variable, Writes
 from workflows.dsl.graph import Block
+from workflows.dsl.outlining import AsStep
 from workflows.dsl.paths import State
 from workflows.interpreter.blocks import BlockNode, Child, Flow, Frame
 from workflows.interpreter.scope import Scope
@@ -60,8 +61,6 @@ class AgentLoopNode(BlockNode):
         order=4,
         starter={"goal": "", "tools": [], "outputVar": "answer"},
     )
-    source: ClassVar = SourceKind.TOOL_RESULT
-    sinks: ClassVar = dict.fromkeys(("goal", "prompt", "inputVar", "systemPrompt"), SinkKind.LLM_PROMPT)
 
     goal: Annotated[Text, Hint(widget="text", when={"prompt": None, "inputVar": None})] = ""
     """What to find out."""
@@ -107,6 +106,10 @@ class AgentLoopNode(BlockNode):
         if self.trajectory_var == self.output_var:
             raise ValueError(_("`trajectoryVar` and `outputVar` must be two variables."))
         return self
+
+    def outlined_as(self, node_id: str) -> AsStep:
+        sinks = dict.fromkeys(("goal", "prompt", "inputVar", "systemPrompt"), SinkKind.LLM_PROMPT)
+        return AsStep(SourceKind.TOOL_RESULT, sinks)
 
     def tool_uses(self) -> Iterator[ToolUse]:
         for index, name in enumerate(self.tools):
@@ -207,6 +210,10 @@ class ToolTurn(StepNode):
     state: Any
     rounds: Rounds
     call: ToolCall
+
+    def tool_uses(self) -> Iterator[ToolUse]:
+        args = agents.arguments_in(self.call.arguments_text)
+        yield ToolUse(self.call.name, args, output="result", offered=True)
 
     def input_from(self, state: State, tenant_id: int) -> Any:
         return agents.arguments_in(self.call.arguments_text)

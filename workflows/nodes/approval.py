@@ -6,14 +6,15 @@ from pydantic import Field
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.hints import Hint
-from tools.approvals import instances
+from tools.approvals import approvers, instances, processes
 from tools.approvals.approvers import NO_APPROVER
 from tools.approvals.models import Instance
+from tools.changes import Rehearsal
 from workflows.dsl.fields import Name, Output, Templated
 from workflows.dsl.paths import State
 from workflows.interpreter.entries import WaitKind
 from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, Suspend, node_type
-from workflows.nodes.gate import Decision, Gate
+from workflows.nodes.gate import DECISION, Decision, Gate, read_feedback
 
 STATUS_NUMBERS = {Instance.Status.APPROVED: 2, Instance.Status.REJECTED: 3, Instance.Status.CANCELLED: 4}
 
@@ -35,6 +36,7 @@ class ApprovalNode(Gate):
     )
     # So that the instance and the wait commit together.
     effect = Effect.DATABASE
+    wait_kind = WaitKind.APPROVAL
     sinks = {"formVars": SinkKind.APPROVAL_TEXT}
 
     bpm_process_def_key: Annotated[
@@ -63,8 +65,8 @@ class ApprovalNode(Gate):
         refused = Instance.Status.REJECTED, Instance.Status.CANCELLED
         return {self.status_var: tuple(map(STATUS_NUMBERS.get, refused)), self.approve_var: (False,)}
 
-    def outlined(self) -> dict[str, Any]:
-        return {**super().outlined(), "kind": WaitKind.APPROVAL.value, "processKey": self.bpm_process_def_key}
+    def shown(self) -> dict[str, Any]:
+        return {**super().shown(), "processKey": self.bpm_process_def_key}
 
     def input_from(self, state: State, tenant_id: int) -> Any:
         return {"process": self.bpm_process_def_key, "formVars": self.resolve("form_vars", state)}
@@ -90,6 +92,22 @@ class ApprovalNode(Gate):
         if instance.status == Instance.Status.FAILED:
             raise PlatformError(NO_APPROVER, instance.reason)
         return Suspend(WaitKind.APPROVAL, instance.process.name, seconds, terms={"instanceId": instance.pk})
+
+    def simulate(self, context: Context, rehearsal: Rehearsal) -> Suspend:
+        """Wait without asking anybody, and fail where the real approval could not begin."""
+        key, tenant_id = self.bpm_process_def_key, rehearsal.tenant_id
+        context.input = self.input_from(context.state, tenant_id)
+        process = processes.find(rehearsal, key) or processes.get(tenant_id, key)
+        approvers.to_ask(tenant_id, process.steps[0])
+        context.warnings += [stuck.message for stuck in approvers.obstacles(process)]
+        return Suspend(WaitKind.APPROVAL, process.name, self.resolve("timeout", context.state))
+
+    def mocked_answer(self, terms: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        if given.keys() == {"approved"}:  # As `/agent/approval/decide` has it.
+            given = {DECISION: given["approved"]}
+        approved = read_feedback({"approveVar": self.approve_var, "editable": {}}, given)["approved"]
+        status = Instance.Status.APPROVED if approved else Instance.Status.REJECTED
+        return {"status": str(status), "approved": approved}
 
     def resume(self, context: Context, answer: dict[str, Any]) -> Done:
         status = Instance.Status.CANCELLED if answer.get("timeout") else answer["status"]

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ from workflows import signals
 from workflows.dsl import paths, templates
 from workflows.dsl.fields import PathText, Read, Templated, Text
 from workflows.dsl.paths import MISSING, State
+from workflows.interpreter.approved_values import Reapproval
 from workflows.interpreter.entries import WaitKind
 from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, Suspend, node_type
 from workflows.nodes.gate import DECISION, Decision, Gate
@@ -64,11 +66,11 @@ class ConfirmNode(Gate):
     def refusals(self, node_id: str) -> dict[str, tuple[Any, ...]]:
         return {self.approve_var: (False,), f"{node_id}_confirmed": ("rejected", "timeout")}
 
-    def edits(self) -> list[str]:
-        return list(dict.fromkeys(str(paths.parse(text)[0]) for text in self.editable))
+    def editable_paths(self) -> list[str]:
+        return self.editable
 
-    def outlined(self) -> dict[str, Any]:
-        return {**super().outlined(), "kind": WaitKind.CONFIRM.value, "assignees": self.assignees}
+    def shown(self) -> dict[str, Any]:
+        return {**super().shown(), "assignees": self.assignees}
 
     def reads(self) -> Iterator[Read]:
         yield from super().reads()
@@ -93,8 +95,25 @@ class ConfirmNode(Gate):
             terms={"approveVar": self.approve_var, "editable": question.get("editable", {})},
         )
 
+    def ask_again(self, context: Context, again: Reapproval) -> Suspend:
+        earlier, now = again.approval.state, context.state
+        context.state = earlier
+        assignees = _successors(context) or self._earlier_assignees(context, again.approval.user_id)
+        # No other edit could reach the steps that have read the value already.
+        gate = self.model_copy(update={"editable": again.editable, "assignees": []})
+        edited = (str(paths.parse(text)[0]) for text in again.editable)
+        context.state = {**earlier, **{name: now[name] for name in edited if name in now}}
+        return replace(gate.run(context), assignees=assignees)
+
+    def _earlier_assignees(self, context: Context, approver_id: int | None) -> tuple[int, ...]:
+        """Return those whom it names, and whoever approved it, to whom it may have been reassigned."""
+        identity = context.run.gateway.identity()
+        members = active_members(identity.tenant_id, self.resolve("assignees", context.state))
+        named = [user.pk for user in members] if self.assignees else [identity.user_id]
+        return tuple(dict.fromkeys(filter(None, [*named, approver_id])))
+
     def _assignees(self, context: Context) -> tuple[int, ...]:
-        if user_ids := successors(context):
+        if user_ids := _successors(context):
             return user_ids
         identity = context.run.gateway.identity()
         if not self.assignees:
@@ -124,7 +143,7 @@ class ConfirmNode(Gate):
         return self.decided(approved, {**writes, f"{context.node_id}_confirmed": verdict})
 
 
-def successors(context: Context) -> tuple[int, ...]:
+def _successors(context: Context) -> tuple[int, ...]:
     """Return the ids of those to whom this step was reassigned, if a retry is opening it again."""
     tenant_id, execution_id = context.run.gateway.identity().tenant_id, context.run.purpose.execution_id
     replies = signals.gate_asking.send(
@@ -134,7 +153,7 @@ def successors(context: Context) -> tuple[int, ...]:
 
 
 def _current(state: State, path: paths.Path) -> Any:
-    """An editable value. It may be unset, so long as there is an object to put it in."""
+    """Return an editable value. It may be unset, so long as there is an object to put it in."""
     if isinstance(path[-1], str) and (len(path) == 1 or isinstance(paths.find(state, path[:-1]), dict)):
         return None if (value := paths.find(state, path)) is MISSING else value
     return paths.read(state, path)

@@ -1,7 +1,7 @@
 """The base of the nodes that ask for approval, and the reading of an approver's feedback."""
 
 from abc import abstractmethod
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from django.utils.translation import gettext as _
 
@@ -9,7 +9,11 @@ from agent_platform.errors import PlatformError, listing
 from agent_platform.hints import Hint
 from workflows.dsl import paths
 from workflows.dsl.fields import Output, Templated
-from workflows.nodes.base import Done, StepNode
+from workflows.dsl.nodetypes import NODE_TYPES
+from workflows.dsl.outlining import AsGate
+from workflows.interpreter.approved_values import Reapproval
+from workflows.interpreter.entries import WaitKind
+from workflows.nodes.base import Context, Done, StepNode, Suspend
 from workflows.nodes.durations import Duration
 
 DECISION = "hitl_approved"
@@ -22,6 +26,7 @@ class Gate(StepNode):
 
     instant = True
     is_gate = True
+    wait_kind: ClassVar[WaitKind] = WaitKind.CONFIRM
 
     approve_var: Decision
     on_reject: Annotated[
@@ -42,22 +47,46 @@ class Gate(StepNode):
 
     @abstractmethod
     def refusals(self, node_id: str) -> dict[str, tuple[Any, ...]]:
-        """For each variable that holds its answer, the values that don't approve."""
+        """Return, for each variable that holds its answer, the values that don't approve."""
 
-    def edits(self) -> list[str]:
-        """The variables that the answer may change."""
+    def editable_paths(self) -> list[str]:
+        """Return the paths whose values the answer may change."""
         return []
 
-    def outlined(self) -> dict[str, Any]:
-        """What the manifest says of it."""
-        return {"onReject": self.on_reject, "timeout": self.timeout}
+    def shown(self) -> dict[str, Any]:
+        """Return the template of its entry among the manifest's approvals."""
+        return {"onReject": self.on_reject, "timeout": self.timeout, "kind": self.wait_kind.value}
+
+    def outlined_as(self, node_id: str) -> AsGate:
+        return AsGate(
+            sinks=self.sinks,
+            shown=self.shown(),
+            refusals=self.refusals(node_id),
+            stops=self.on_reject == "stop",
+            editable=self.editable_paths(),
+        )
+
+    def ask_again(self, context: Context, again: Reapproval) -> Done | Suspend:
+        """Put the question once more, on a retry, with the variables as they were when it was approved."""
+        context.state = again.approval.state
+        return self.run(context)
+
+    def mocked_answer(self, terms: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        """Convert the answer that a trial was given for it to the form that `resume` takes."""
+        return read_feedback(terms, given)
 
     def decided(self, approved: bool, writes: dict[str, Any]) -> Done:
+        """Return the outcome of a decision, with these further outputs."""
         return Done({**writes, self.approve_var: approved}, stop=self.on_reject == "stop" and not approved)
 
 
+def gate_types() -> dict[str, type[Gate]]:
+    """Return the registered types of gate, by name."""
+    return {name: kind for name, kind in NODE_TYPES.items() if issubclass(kind, Gate)}
+
+
 def read_feedback(terms: dict[str, Any], feedback: dict[str, Any]) -> dict[str, Any]:
-    """A person's feedback as the gate's answer. What it cannot take whole, it refuses."""
+    """Convert a person's feedback to the gate's answer. Raise if any part of it cannot be taken."""
     decision_keys = {terms["approveVar"], DECISION}
     decisions = [value for key, value in feedback.items() if key in decision_keys]
     if not decisions or not all(isinstance(value, bool) and value == decisions[0] for value in decisions):

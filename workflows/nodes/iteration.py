@@ -15,6 +15,7 @@ from workflows.dsl.conditions import Condition, all_hold
 from workflows.dsl.fields import PathText, Reads, Templated, Value, Variable, Writes
 from workflows.dsl.graph import Block
 from workflows.dsl.nodetypes import Look, node_type
+from workflows.dsl.outlining import AsLoop
 from workflows.dsl.paths import Path
 from workflows.interpreter.blocks import BlockNode, Child, Done, Flow, Frame, too_many_steps
 from workflows.nodes.durations import Duration
@@ -107,6 +108,22 @@ class IterationNode(BlockNode):
 
     def locals(self) -> list[str]:
         return [name for name in (self.items_var and self.item_var, self.index_var) if name]
+
+    def outlined_as(self, node_id: str) -> AsLoop:
+        tolerates_failure = self.on_item_error == "continue"
+        return AsLoop(
+            items_key="itemsVar" if self.items_var else "times",
+            items=paths.parse(self.items_var) if self.items_var else None,
+            times=self.times,
+            item_var=self.item_var if self.items_var else None,
+            index_var=self.index_var,
+            concurrency=self.concurrency,
+            until=self.until or (),
+            tolerates_failure=tolerates_failure,
+            collect=self.collect,
+            collect_var=self.output_var,
+            status_vars=[f"{node_id}_ended", *([] if tolerates_failure else [f"{node_id}_errors"])],
+        )
 
     def flow(self, frame: Frame) -> Flow:
         values = self._values(frame)

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from agent_platform.hints import Hint
 from workflows.dsl.nodetypes import Look, node_type
+from workflows.dsl.outlining import AsParallel
 from workflows.dsl.paths import Path
 from workflows.interpreter.blocks import BlockNode, Done, Flow, Frame
 
@@ -31,6 +32,9 @@ class ParallelNode(BlockNode):
 
     def blocks(self) -> Iterator[tuple[Path, list[str]]]:
         return ((("branches", index), ids) for index, ids in enumerate(self.branches))
+
+    def outlined_as(self, node_id: str) -> AsParallel:
+        return AsParallel()
 
     def flow(self, frame: Frame) -> Flow:
         yield [frame.child(f"[{index}]", block, {}) for index, block in enumerate(frame.blocks)]

@@ -1,4 +1,4 @@
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 from agent_platform.hints import Hint
 from workflows.dsl.conditions import Condition, ConditionGroup, all_hold
 from workflows.dsl.fields import Model, Route
+from workflows.dsl.outlining import AsCondition
 from workflows.dsl.paths import State
 from workflows.nodes.base import Context, Done, Effect, Look, StepNode, node_type, values_read
 
@@ -28,6 +29,11 @@ class RuleBranch(Model):
         if (self.conditions is None) == (self.condition_groups is None):
             raise ValueError(_("A branch has either `conditions` or `conditionGroups`."))
         return self
+
+    def test(self) -> ConditionGroup:
+        """Return its conditions as one group."""
+        conditions: Any = self.conditions
+        return self.condition_groups or ConditionGroup.model_construct(items=conditions)
 
     def holds(self, state: State) -> bool:
         if self.condition_groups:
@@ -61,6 +67,10 @@ class RuleNode(StepNode):
     def routes(self) -> list[str]:
         targets = [branch.target for branch in self.branches] + ([self.default] if self.default else [])
         return list(dict.fromkeys(targets))
+
+    def outlined_as(self, node_id: str) -> AsCondition:
+        tests = [(branch.target, branch.test()) for branch in self.branches]
+        return AsCondition(tests=tests, default=self.default)
 
     def input_from(self, state: State, tenant_id: int) -> dict[str, object]:
         return values_read(self, state)

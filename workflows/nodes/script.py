@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from time import monotonic
 from typing import Annotated, Any, Literal
 
@@ -7,7 +8,7 @@ from pydantic import Field, field_validator
 
 from agent_platform.hints import Hint
 from workflows.dsl.fields import Output
-from workflows.dsl.paths import State
+from workflows.dsl.paths import Path, State
 from workflows.nodes.base import Context, Done, Effect, Look, SinkKind, StepNode, node_type
 from workflows.scripts import javascript
 
@@ -26,6 +27,7 @@ class ScriptNode(StepNode):
     )
     effect = Effect.NONE
     sinks = {"code": SinkKind.SCRIPT_SANDBOX}
+    code_key = "code"
 
     code: Annotated[
         str,
@@ -49,6 +51,13 @@ class ScriptNode(StepNode):
         if value > (limit := round(settings.AGENT_MAX_SCRIPT_SECONDS * 1000)):
             raise ValueError(_("A script may run for %(limit)d ms at most.") % {"limit": limit})
         return value
+
+    def paths_in_code(self) -> Sequence[Path] | None:
+        return javascript.paths_read(self.code)
+
+    def array_use(self, variable: str) -> str | None:
+        """Return the first piece of the code that treats this variable as an array, if any."""
+        return javascript.array_use(self.code, variable)
 
     def input_from(self, state: State, tenant_id: int) -> Any:
         return self._read(state)

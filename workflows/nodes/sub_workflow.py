@@ -9,6 +9,7 @@ from workflows.dsl import templates
 from workflows.dsl.fields import Code, Templated, Variable, Writes
 from workflows.dsl.inputs import initial_state
 from workflows.dsl.nodetypes import Look, node_type
+from workflows.dsl.outlining import AsSubWorkflow
 from workflows.interpreter.blocks import BlockNode, Child, Done, Flow, Frame
 from workflows.interpreter.scope import Scope
 
@@ -50,11 +51,15 @@ class SubWorkflowNode(BlockNode):
     ] = Field(default_factory=dict)
     """For each variable of this workflow, a template over the child's final state."""
 
-    def calls(self) -> str:
+    @property
+    def reference(self) -> str:
         return f"{self.workflow_id}@{self.version}" if self.version else self.workflow_id
 
+    def outlined_as(self, node_id: str) -> AsSubWorkflow:
+        return AsSubWorkflow(self.reference, self.input_map, self.output_map)
+
     def flow(self, frame: Frame) -> Flow:
-        graph = frame.workflows[self.calls()]
+        graph = frame.workflows[self.reference]
         state = Scope.initial(graph, initial_state(graph, self.resolve("input_map", frame.state)))
         child = yield [Child("", graph.top, state, graph)]
         templates.check_growth(self.output_map, state)

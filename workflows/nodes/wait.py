@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from django.utils.translation import gettext as _
@@ -7,6 +8,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.hints import Hint
 from workflows.dsl import templates
 from workflows.dsl.fields import Model, Templated, Text, Variable, Writes
+from workflows.dsl.outlining import AsWait
 from workflows.interpreter.entries import WaitKind
 from workflows.nodes.base import Context, Done, Effect, Look, SourceKind, StepNode, Suspend, node_type
 from workflows.nodes.durations import Duration
@@ -38,7 +40,6 @@ class WaitNode(StepNode):
     also_writes = ("{id}_waited", "{id}_resumed_at")
     effect = Effect.NONE
     instant = True
-    source = SourceKind.EVENT
 
     wait_type: Annotated[
         Literal["duration", "event"],
@@ -72,15 +73,16 @@ class WaitNode(StepNode):
             raise ValueError(_("A wait for an event has `eventKey`, and `timeout` in place of `duration`."))
         return self
 
-    def outlined(self) -> dict[str, Any]:
-        """What the manifest says of it."""
-        return {
+    def outlined_as(self, node_id: str) -> AsWait:
+        shown = {
             "waitType": self.wait_type,
             "duration": self.duration,
             "eventKey": self.event_key or None,
             "timeout": self.timeout,
             "externalWakeup": self.external_wakeup and self.external_wakeup.model_dump(),
         }
+        for_event = self.wait_type == "event"
+        return AsWait(SourceKind.EVENT, shown=shown, for_event=for_event, payload_var=self.output_var)
 
     def run(self, context: Context) -> Suspend:
         if self.wait_type == "event":
@@ -93,6 +95,11 @@ class WaitNode(StepNode):
         context.input = {"duration": seconds}
         return Suspend(WaitKind.TIMER, seconds=seconds)
 
+    @classmethod
+    def counts_as_timeout(cls, node_id: str, writes: Mapping[str, Any]) -> bool:
+        # A timer ends by timing out, and has then waited as it should.
+        return not writes.get(f"{node_id}_waited", True)
+
     def resume(self, context: Context, answer: dict[str, Any]) -> Done:
         writes = {
             f"{context.node_id}_waited": self.wait_type == "duration" or not answer.get("timeout"),
@@ -104,7 +111,7 @@ class WaitNode(StepNode):
 
 
 class Pause(StepNode):
-    """An iteration's `interval`."""
+    """The step that waits out an iteration's `interval`."""
 
     type_name = "wait"
     effect = Effect.NONE

@@ -23,7 +23,6 @@ from workflows.dsl.findings import key_name, node_name
 from workflows.dsl.graph import Node
 from workflows.dsl.nodetypes import ToolUse
 from workflows.nodes.calls import unfixed
-from workflows.nodes.tool import ToolNode
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import ARGS, Subject, shared, step_name
 
@@ -73,10 +72,10 @@ def undo_that_does_not_exist(subject: Subject) -> Iterator[Fault]:
     for node in subject.graph.nodes.values():
         if not (node.spec.compensation and node.spec.compensation.builtin):
             continue
-        if isinstance(node.config, ToolNode):
-            tool = subject.catalog.get(node.config.tool_id)
-            if tool is None or tool.undo:
-                continue
+        tools = [subject.catalog.get(use.tool) for use in node.tool_uses if not use.offered]
+        writes = [tool for tool in tools if tool is None or tool.effect.writes]
+        if writes and all(tool is None or tool.undo for tool in writes):
+            continue
         yield Fault(
             node,
             _("%(id)s has no undo of its own.") % {"id": node_name(node)},
@@ -150,7 +149,10 @@ def arguments_that_break_the_schema(subject: Subject) -> Iterator[Fault]:
 
 def argument_name(visit: Visit, argument: str) -> str:
     """Name an argument of a step's tool, given as a path, by its place in the node. The empty path is all."""
-    holder = "compensation.before_image" if visit.call and visit.call.undoes else "args"
+    place = visit.use.args_at if visit.use else ARGS
+    if place is None:  # The node's type puts them together.
+        return f"`{argument or 'args'}`"
+    holder = format_path(place).removeprefix("config.")
     return f"`{holder}{'.' if argument[:1] not in ('', '[') else ''}{argument}`"
 
 

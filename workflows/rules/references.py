@@ -8,12 +8,10 @@ from django.utils.translation import gettext as _
 from workflows.dsl import paths, templates
 from workflows.dsl.findings import Suggester
 from workflows.dsl.graph import Graph
-from workflows.nodes.script import ScriptNode
-from workflows.nodes.sub_workflow import SubWorkflowNode
+from workflows.dsl.outlining import AsSubWorkflow
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Site, Subject
 from workflows.rules.variables import supplied
-from workflows.scripts import javascript
 
 
 @rule("V1")
@@ -41,9 +39,9 @@ def disabled_tool(subject: Subject) -> Iterator[Fault]:
 @rule("V10")
 def sub_workflow_that_cannot_run(subject: Subject) -> Iterator[Fault]:
     """A sub-workflow with no runnable version, or with a required input unmapped."""
-    for site, config in subject.everywhere(SubWorkflowNode):
-        names = {"name": site.name, "workflow": config.calls()}
-        if (child := subject.workflows.get(config.calls())) is None:
+    for site, config in subject.outlined_as(AsSubWorkflow):
+        names = {"name": site.name, "workflow": config.reference}
+        if (child := subject.workflows.get(config.reference)) is None:
             message = _("%(name)s calls %(workflow)s, which has no version that can run.") % names
             yield Fault.at(
                 site,
@@ -74,7 +72,7 @@ def input_of_another_type(subject: Subject) -> Iterator[Fault]:
                 refused = variable.expected_type not in (None, paths.json_type(template))
             if refused:
                 message = _("%(name)s gives %(workflow)s %(value)s as %(key)s, which it refuses.")
-                names = {"name": site.name, "workflow": config.calls(), "key": key}
+                names = {"name": site.name, "workflow": config.reference, "key": key}
                 fix = _(
                     "Give a value of the type `%(type)s`, or one placeholder alone, which keeps its type."
                 )
@@ -94,14 +92,14 @@ def input_that_is_not_taken(subject: Subject) -> Iterator[Fault]:
         for key in config.input_map:
             if key not in taken and key not in returned:
                 message = _("%(name)s gives %(key)s to %(workflow)s, which has no such input.")
-                message %= {"name": site.name, "key": key, "workflow": config.calls()}
+                message %= {"name": site.name, "key": key, "workflow": config.reference}
                 fix = suggest(key, child.variables) if child.variables else _("Remove it from `inputMap`.")
                 yield Fault.at(site, message, fix, "config", "inputMap", key)
 
 
-def _mapped(subject: Subject) -> Iterator[tuple[Site, SubWorkflowNode, Graph]]:
-    for site, config in subject.everywhere(SubWorkflowNode):
-        if isinstance(config.input_map, dict) and (child := subject.workflows.get(config.calls())):
+def _mapped(subject: Subject) -> Iterator[tuple[Site, AsSubWorkflow, Graph]]:
+    for site, config in subject.outlined_as(AsSubWorkflow):
+        if isinstance(config.input_map, dict) and (child := subject.workflows.get(config.reference)):
             yield site, config, child
 
 
@@ -109,8 +107,7 @@ def _taken_by(child: Graph) -> set[str] | None:
     """None if one of its scripts may read any variable."""
     names = supplied(child)
     for node in child.nodes.values():
-        if isinstance(node.config, ScriptNode):
-            if (read := javascript.names_read(node.config.code)) is None:
-                return None
-            names.update(read)
+        if (read := node.config.paths_in_code()) is None:
+            return None
+        names.update(str(path[0]) for path in read)
     return names

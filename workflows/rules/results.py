@@ -11,16 +11,14 @@ from agent_platform.validation import format_path
 from tools.catalog import Catalog
 from workflows.analysis.outline import VariableRead, Visit
 from workflows.analysis.outline.variables import Origin, VariableWrite, expand_carried
-from workflows.dsl import paths, schema_paths
+from workflows.dsl import schema_paths
 from workflows.dsl.findings import Suggester, node_name
+from workflows.dsl.outlining import AsLoop
 from workflows.dsl.paths import Path
 from workflows.dsl.schema_paths import Shape
-from workflows.nodes.iteration import IterationNode
 from workflows.nodes.script import ScriptNode
-from workflows.nodes.tool import ToolNode
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject, shared
-from workflows.scripts import javascript
 
 
 class PossibleValues(NamedTuple):
@@ -45,9 +43,9 @@ def page_taken_for_an_array(subject: Subject) -> Iterator[Fault]:
             continue
         value, use = format_path(reading.read.path), None
         if isinstance(config, ScriptNode) and reading.read.place == ("code",):
-            value, use = f"state.{root}", javascript.array_use(config.code, str(root))
-        elif reading.read.place == ("itemsVar",):
-            use = "itemsVar"
+            value, use = f"state.{root}", config.array_use(str(root))
+        elif isinstance(loop := reading.visit.node.outlining, AsLoop) and reading.read.path == loop.items:
+            use = loop.items_key if reading.read.place == (loop.items_key,) else None
         if use:
             names = {
                 "id": node_name(reading.visit.node),
@@ -123,16 +121,17 @@ class _Writers:
             return self._item(write)
         if write.node is None or write.variable == write.node.error_variable:
             return []
-        if not isinstance(config := write.node.config, ToolNode):
-            schema = config.schema_of(write.variable)
+        name = next((use.tool for use in write.node.tool_uses if use.output == write.variable), None)
+        if name is None:
+            schema = write.node.config.schema_of(write.variable)
             return schema_paths.of(schema) if schema else []
-        if config.tool_id not in self._by_tool and (tool := self._catalog.get(config.tool_id)):
-            self._by_tool[config.tool_id] = schema_paths.of(tool.result_schema)
-        return self._by_tool.get(config.tool_id, [])
+        if name not in self._by_tool and (tool := self._catalog.get(name)):
+            self._by_tool[name] = schema_paths.of(tool.result_schema)
+        return self._by_tool.get(name, [])
 
     def _item(self, write: VariableWrite) -> list[Shape]:
-        loop = write.step.node.config if isinstance(write.step, Visit) else None
-        if not (isinstance(loop, IterationNode) and loop.items_var and write.variable != loop.index_var):
+        loop = write.step.node.outlining if isinstance(write.step, Visit) else None
+        if not (isinstance(loop, AsLoop) and loop.items and write.variable == loop.item_var):
             return []
         items = self.written(*write.made_from)
-        return _along(items.forms, (*paths.parse(loop.items_var)[1:], 0)) if items else []
+        return _along(items.forms, (*loop.items[1:], 0)) if items else []

@@ -10,7 +10,7 @@ from agent_platform.errors import listing
 from workflows.analysis.outline import Visit
 from workflows.dsl.findings import Suggester, node_name
 from workflows.dsl.graph import Node
-from workflows.nodes.iteration import IterationNode
+from workflows.dsl.outlining import AsLoop
 from workflows.nodes.script import ScriptNode
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject
@@ -102,6 +102,6 @@ def _loops_around(node: Node) -> set[Node]:
     loops = set()
     while node.block and node.block.owner:
         node = node.block.owner
-        if isinstance(node.config, IterationNode):
+        if isinstance(node.outlining, AsLoop):
             loops.add(node)
     return loops

@@ -12,7 +12,6 @@ from workflows.dsl.findings import Suggester, key_name, node_name
 from workflows.dsl.graph import END, Broken, Graph, Node
 from workflows.dsl.nesting import too_deep
 from workflows.interpreter.blocks import BlockNode
-from workflows.nodes.agent_loop import AgentLoopNode
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject
 
@@ -136,7 +135,7 @@ def step_keys_on_a_block(subject: Subject) -> Iterator[Fault]:
     """`retry` or `timeoutSeconds` on a block, where it has no effect."""
     for node, config in subject.nodes(BlockNode):  # type: ignore[type-abstract]
         for key, value in ("retry", node.spec.retry), ("timeoutSeconds", node.spec.timeout_seconds):
-            if value is not None and not isinstance(config, AgentLoopNode):
+            if value is not None and not any(config.tool_uses()):  # A block hands them on to its calls.
                 message = _("%(key)s has no effect on %(id)s, which holds other steps.") % {
                     "key": key_name((key,)),
                     "id": node_name(node),

@@ -29,6 +29,7 @@ C = TypeVar("C")
 T = TypeVar("T")
 
 ARGS = "config", "args"
+"""For `Fault.at`: the arguments of a step's call, wherever its node keeps them."""
 
 
 class Site(NamedTuple):
@@ -92,6 +93,10 @@ class Subject:
     def everywhere(self, kind: type[C]) -> list[tuple[Site, C]]:
         """The nodes of a kind, with those of its sub-workflows at any depth, each once."""
         return [(site, site.node.config) for site in self.sites if isinstance(site.node.config, kind)]
+
+    def outlined_as(self, kind: type[C]) -> list[tuple[Site, C]]:
+        """Return the nodes of `sites` that are outlined in this way, whatever their types."""
+        return [(site, site.node.outlining) for site in self.sites if isinstance(site.node.outlining, kind)]
 
     @cached_property
     def sites(self) -> list[Site]:
@@ -208,6 +213,8 @@ class Fault:
         node = where.caller or where.node
         if where.caller:
             keys = ("config", "workflowId")
+        elif isinstance(where, Visit) and where.use and keys[:2] == ARGS:
+            keys = where.use.place_of(*keys[2:])
         elif isinstance(where, Visit) and where.call and where.call.undoes:
-            keys = ("compensation", "before_image", *keys[2:]) if keys[:2] == ARGS else ("compensation",)
+            keys = ("compensation",)
         return cls(node, message, fix, (*node.place, *keys), severity)

@@ -11,13 +11,9 @@ from workflows.dsl import paths, templates
 from workflows.dsl.fields import Read
 from workflows.dsl.findings import Suggester, key_name, node_name
 from workflows.dsl.graph import Broken, Graph, Node
-from workflows.nodes.confirm import ConfirmNode
-from workflows.nodes.script import ScriptNode
-from workflows.nodes.sub_workflow import SubWorkflowNode
+from workflows.dsl.outlining import AsGate, AsLoop, AsSubWorkflow
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject, shared
-
-_BEFORE_ANY_ITEM = ("itemsVar",), ("times",)
 
 
 def supplied(graph: Graph) -> set[str]:
@@ -57,9 +53,13 @@ def template_without_a_source(subject: Subject) -> Iterator[Fault]:
             root = str(read.path[0])
             if read.tested or root in known:
                 continue
-            locals_ = locals_around(node, own=read.place[3:] not in _BEFORE_ANY_ITEM)
+            locals_ = locals_around(node, own=not _decides_the_rounds(node, read))
             if locals_ is not None and root not in locals_:
                 yield _unknown_root(node, read, suggest(root, names | locals_ if locals_ else names))
+
+
+def _decides_the_rounds(node: Node, read: Read) -> bool:
+    return isinstance(node.outlining, AsLoop) and read.place[3:] == (node.outlining.items_key,)
 
 
 @rule("V0")
@@ -67,10 +67,11 @@ def expression_in_braces(subject: Subject) -> Iterator[Fault]:
     """An expression over a variable, such as `{{total + 1}}`, which would be sent on as it stands."""
     supplied_by = cache(supplied)
     for node in subject.graph.nodes.values():
-        if isinstance(node.config, ScriptNode | Broken):
+        if isinstance(node.config, Broken):
             continue
         undo = node.spec.compensation
-        found = [*templates.lookalikes(node.spec.config, (*node.place, "config"))]
+        config = {key: value for key, value in node.spec.config.items() if key != node.config.code_key}
+        found = [*templates.lookalikes(config, (*node.place, "config"))]
         if undo:
             found += templates.lookalikes(undo.before_image, (*node.place, "compensation", "before_image"))
         for place, root, text in found:
@@ -85,9 +86,13 @@ def expression_in_braces(subject: Subject) -> Iterator[Fault]:
 def output_without_a_source(subject: Subject) -> Iterator[Fault]:
     """An `outputMap` over a variable that the sub-workflow lacks."""
     suggest, supplied_by = Suggester(), cache(supplied)
-    for node, config in subject.nodes(SubWorkflowNode):
+    for (node, _name, caller), config in subject.outlined_as(AsSubWorkflow):
         # A map that is one template may give the child anything.
-        if (child := subject.workflows.get(config.calls())) and isinstance(config.input_map, dict):
+        if (
+            not caller
+            and (child := subject.workflows.get(config.reference))
+            and isinstance(config.input_map, dict)
+        ):
             known = supplied_by(child)
             for place, each in templates.placeholders(
                 config.output_map, (*node.place, "config", "outputMap")
@@ -99,8 +104,8 @@ def output_without_a_source(subject: Subject) -> Iterator[Fault]:
 @rule("V0")
 def editing_a_growing_list(subject: Subject) -> Iterator[Fault]:
     """A gate that edits an `append` variable."""
-    for node, config in subject.nodes(ConfirmNode):
-        for index, text in enumerate(config.editable):
+    for (node, _name, caller), gate in subject.outlined_as(AsGate):
+        for index, text in enumerate(() if caller else gate.editable):
             variable = subject.graph.variables.get(str(paths.parse(text)[0]))
             if variable and variable.merge == "append":
                 yield Fault(

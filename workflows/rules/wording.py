@@ -54,7 +54,8 @@ class Wording:
     def _without_echo(self, finding: Finding, message: str) -> str:
         """A new node is named after its tool, and “Add a row” calls “Add a row” would say nothing."""
         node = self._node(finding)
-        if node and isinstance(node.config, ToolNode) and (tool := self._tool(node.config.tool_id)):
+        use = next((use for use in node.tool_uses if not use.is_undo), None) if node else None
+        if node and use and (tool := self._tool(use.tool)):
             name = quoted(tool["title"])
             if node.spec.name == tool["title"] and message.startswith(name):
                 return name + message.removeprefix(name).replace(name, _("its tool"), 1)
@@ -102,13 +103,17 @@ class Wording:
         """List the forms of a node's config and of its other keys, and then those of its tools."""
         spec, kind = self._schema(NodeSpec), NODE_TYPES.get(node.spec.type)
         config, tools = self._schema(kind) if kind else {}, []
-        if isinstance(node.config, ToolNode) and (tool := self._tool(node.config.tool_id)):
-            config = _with_field(config, "args", {**tool, "x-inline": True})
+        for use in node.tool_uses:
+            if use.offered or not (tool := self._tool(use.tool)):
+                continue
             tools.append(tool)
-        if (undo := node.spec.compensation) and (tool := self._tool(undo.compensate_ref)):
-            compensation = _with_field(self._schema(Compensation), "before_image", tool)
-            spec = _with_field(spec, "compensation", compensation)
-            tools.append(tool)
+            match use.args_at:
+                case ("config", str(key)) if key in _keys(config):
+                    config = _with_field(config, key, {**tool, "x-inline": True})
+                case ("compensation", str(key)):
+                    spec = _with_field(
+                        spec, "compensation", _with_field(self._schema(Compensation), key, tool)
+                    )
         return [config, spec, *tools]
 
     @cached_property

@@ -2,26 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import product
+from itertools import product, zip_longest
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from django.utils.translation import gettext as _
 
 from agent_platform import surrogates
 from agent_platform.errors import PlatformError, listing, suggestion
-from tools.approvals.models import Instance
-from workflows.analysis.outline.loops import written_within
+from workflows.analysis.outline.members import written_within
 from workflows.analysis.plans import Plan
 from workflows.dsl import paths
 from workflows.dsl.fields import Writes
 from workflows.dsl.graph import Node
 from workflows.dsl.nesting import inner_blocks
+from workflows.dsl.outlining import AsLoop, AsParallel, AsWait
 from workflows.interpreter.blocks import Done
 from workflows.interpreter.tree import NodeTask
-from workflows.nodes.approval import ApprovalNode
-from workflows.nodes.confirm import ConfirmNode
-from workflows.nodes.gate import DECISION, Gate, invalid_feedback, read_feedback
-from workflows.nodes.wait import WaitNode
+from workflows.nodes.gate import Gate, invalid_feedback
 
 T = TypeVar("T")
 
@@ -87,16 +84,20 @@ def _with_id(node_id: str, plan: Plan) -> list[Node]:
 
 
 def _at_path(path: str, plan: Plan) -> Node:
-    blocks, segments = [plan.graph.top], path.split("/")
-    for number, segment in enumerate(segments, 1):
-        members = {node.id: node for block in blocks for node in block.members}
+    nodes, segments = plan.graph.top.members, path.split("/")
+    for segment, following in zip_longest(segments, segments[1:]):
+        members = {node.segment: node for node in nodes}
         if (node := members.get(node_id := _LABEL.sub("", segment))) is None:
             raise _unknown(node_id, set(members))
-        labelled = bool(node.blocks) and number < len(segments)
+        to_a_member = following is not None and all(following != step.segment for step in node.call_steps)
+        labelled = to_a_member and isinstance(node.outlining, AsLoop | AsParallel)
         if labelled != (segment != node_id):
             message = _("Write %(id)s[0] for one, or %(id)s[*] for all.") if labelled else _("Write %(id)s.")
             raise _invalid(_("This is not a step's path.") + " " + message % {"id": node_id})
-        blocks = inner_blocks(node, plan.workflows)
+        nodes = [
+            *(each for block in inner_blocks(node, plan.workflows) for each in block.members),
+            *node.call_steps,
+        ]
     assert node
     return node
 
@@ -117,9 +118,9 @@ def read_answer(node: Node, given: Any) -> Any:
     """Check a mocked answer, as far as is possible before its gate opens, and return it."""
     config = node.config
     if isinstance(config, Gate):
-        editable = dict.fromkeys(config.editable if isinstance(config, ConfirmNode) else ())
+        editable = dict.fromkeys(config.editable_paths())
         as_answer(node, {"approveVar": config.approve_var, "editable": editable}, given)
-    elif not (isinstance(config, WaitNode) and config.wait_type == "event"):
+    elif not (isinstance(node.outlining, AsWait) and node.outlining.for_event):
         raise _invalid(_("Only a gate or a wait for an event takes an answer. Put this under pinned."))
     return given
 
@@ -131,13 +132,7 @@ def as_answer(node: Node, terms: dict[str, Any], given: Any) -> dict[str, Any]:
         return {"payload": given}
     if not isinstance(given, dict):
         raise invalid_feedback(_('Give an object, such as {"%(key)s": true}.') % {"key": config.approve_var})
-    if not isinstance(config, ApprovalNode):
-        return read_feedback(terms, given)
-    if given.keys() == {"approved"}:  # As `/agent/approval/decide` has it.
-        given = {DECISION: given["approved"]}
-    approved = read_feedback({"approveVar": config.approve_var, "editable": {}}, given)["approved"]
-    status = Instance.Status.APPROVED if approved else Instance.Status.REJECTED
-    return {"status": str(status), "approved": approved}
+    return config.mocked_answer(terms, given)
 
 
 # Outputs
@@ -175,8 +170,7 @@ def _route(routes: list[str], given: Any) -> str:
 def _variables(node: Node, given: Any) -> dict[str, Any]:
     """Return a mock's writes. It is read as an object of variables if it can be, else as the main output."""
     config = node.config
-    names = {*config.outputs(node.id), *written_within(node.blocks, *config.locals())}
-    names.update(config.edits() if isinstance(config, Gate) else ())
+    names = {*config.outputs(node.id), *node.edits(), *written_within(node.blocks, *config.locals())}
     main = next((name for _key, name in config.marked(Writes) if isinstance(name, str)), None)
     several = main is None or len(names) > 1
     if several and isinstance(given, dict) and given.keys() <= names and (given or main is None):

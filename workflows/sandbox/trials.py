@@ -14,18 +14,17 @@ from agent_platform import clock
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
 from manifest.schemas import DryRun, DryRunOutcome
-from tools.registry import Risk
+from tools.registry import Tool
 from workflows.analysis.preview import Preview
+from workflows.dsl.graph import Node
 from workflows.engine.attempts import Attempt, limit_reached
 from workflows.engine.driver import GRACE_SECONDS
 from workflows.engine.new_entries import NewEntry
-from workflows.interpreter.blocks import Done
+from workflows.interpreter.blocks import BlockNode, Done
 from workflows.interpreter.entries import EntryKind, JournalEntry, StepStatus, WaitKind
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move, NodeTask
-from workflows.nodes.base import Run
-from workflows.nodes.tool import ToolNode
-from workflows.sandbox import stub_nodes
+from workflows.nodes.base import Context, Run, StepNode, Suspend
 from workflows.sandbox.events import TrialEndEvent, TrialEvent, TrialEvents
 from workflows.sandbox.gateway import RehearsingGateway
 from workflows.sandbox.mocks import Mocks, as_answer, located
@@ -33,6 +32,16 @@ from workflows.sandbox.mocks import Mocks, as_answer, located
 logger = logging.getLogger(__name__)
 
 MAX_SECONDS = 120.0
+
+
+class _Simulated(StepNode):
+    """Runs a node's `simulate` in place of its `run`."""
+
+    node: Any
+    rehearsal: Any
+
+    def run(self, context: Context) -> Done | Suspend:
+        return self.node.simulate(context, self.rehearsal)
 
 
 class Trial:
@@ -129,8 +138,8 @@ class Trial:
     def _step(self, attempt: Attempt) -> NewEntry:
         if attempt.node.shows_manifest and not self._answers.has(attempt.task):
             attempt.freeze(self._preview, self._machine, self._gateway.so_far())
-        if attempt.effect.writes:
-            attempt.node = stub_nodes.for_write(attempt.node, self._gateway.so_far())
+        if attempt.effect.writes and attempt.node.may_write_itself:
+            attempt.node = _Simulated(node=attempt.node, rehearsal=self._gateway.so_far())
         entry = attempt.run()
         if monotonic() > attempt.context.deadline + GRACE_SECONDS:
             entry = attempt.overran()
@@ -144,9 +153,7 @@ class Trial:
 
     def _mocked(self, attempt: Attempt, done: Done) -> NewEntry:
         """Finish a step with its mock. A write is still simulated, to be reported and seen by later steps."""
-        config = attempt.task.node.config
-        tool = self._preview.catalog.get(config.tool_id) if type(config) is ToolNode else None
-        if tool and tool.risk is not Risk.READ_ONLY:
+        if tool := self._declared_write(attempt.task.node):
             tried = attempt.prepare() or attempt.run()
             if error := tried.detail.get("error"):
                 self._gateway.begin(attempt.context.warnings)
@@ -155,6 +162,13 @@ class Trial:
                 message = _("Without the pin, this step would fail. %(cause)s")
                 attempt.context.warnings.append(message % {"cause": error["message"]})
         return attempt.finish(done)
+
+    def _declared_write(self, node: Node) -> Tool | None:
+        """Return the write tool of a step that changes nothing but by calling it."""
+        if isinstance(node.config, BlockNode) or node.config.may_write_itself:
+            return None
+        tools = (self._preview.catalog.get(use.tool) for use in node.config.tool_uses())
+        return next((tool for tool in tools if tool and tool.effect.writes), None)
 
     # Waits
 

@@ -1,4 +1,4 @@
-"""Bounds on how much of a run one survey takes in, so that a gate's cost doesn't grow with the state."""
+"""Bounds how much of a run one outline takes in, so that a gate's cost doesn't grow with the state."""
 
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -14,19 +14,21 @@ _PUNCTUATION = 4
 
 @dataclass(slots=True)
 class Budget:
+    """The characters and steps that an outline may still spend on settled values."""
+
     characters: int = field(default_factory=lambda: settings.AGENT_MAX_VALUE_BYTES)
     steps: int = MAX_UNROLLED_STEPS
-    """A loop over settled items is shown item by item, unless the survey would then pass this many."""
+    """A loop over settled items is shown item by item, unless the outline would then pass this many."""
     withheld: dict[str, None] = field(default_factory=dict)
     """The placeholders whose values were too large."""
 
     def share(self, among: int) -> None:
-        """What follows a loop is shown at the gate of every item, so those gates share one allowance."""
+        """Divide what is left among a loop's items, as the gate of each shows what follows the loop."""
         self.characters //= among
         self.steps //= among
 
     def admits(self, value: Any) -> bool:
-        """One value takes at most half of what is left, whether it is admitted or not."""
+        """Return whether a value is small enough to show. Charge at most half of what is left for it."""
         limit = max(SMALL, self.characters // 2)
         size = _size(value, limit)
         self.characters -= min(size, limit)
@@ -34,7 +36,7 @@ class Budget:
 
 
 def _size(value: Any, limit: int) -> int:
-    """About its length as JSON. It stops counting once past the limit."""
+    """Estimate a value's length as JSON, and stop counting once past the limit."""
     size, pending = 0, [value]
     while pending and size <= limit:
         part = pending.pop()

@@ -1,8 +1,8 @@
-"""What a walk gathers: the outline, and beside it what the rules need to know in the language's own terms."""
+"""Gathers the results of a walk: the outline, and the reads and writes of variables that the rules need."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
@@ -17,6 +17,7 @@ from workflows.analysis.outline.values import KnownValues
 from workflows.analysis.outline.variables import Ledger, TooLarge, Variables, VariableWrite
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Graph, Node
+from workflows.dsl.nodetypes import ToolUse
 from workflows.dsl.paths import MISSING, Path
 from workflows.interpreter.approved_values import Question
 from workflows.interpreter.undo import SUFFIX, Undoing
@@ -26,7 +27,7 @@ MAX_STEPS = 10_000
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """Where in the nesting a block is being walked."""
+    """The position of a walk within blocks and sub-workflows."""
 
     graph: Graph
     variables: Variables
@@ -37,12 +38,21 @@ class Place:
     callers: tuple[Node, ...] = ()
     """The sub-workflow nodes around it, outermost first."""
 
+    def within(self, block: "Visit", label: str = "", pattern: str | None = None) -> "Place":
+        """Return the place inside a block, for its child with this label. `pattern` stands for any such."""
+        prefix, pattern = f"{block.path}{label}/", f"{block.pattern}{pattern or label}/"
+        return replace(self, prefix=prefix, pattern=pattern)
+
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Visit(OutlineStep):
+    """An outline step, with the node that it stands for."""
+
     node: Node
     caller: Node | None
-    """Within a sub-workflow: the node of the surveyed definition that leads there."""
+    """Within a sub-workflow: the node of the outlined definition that leads there."""
+    use: ToolUse | None = None
+    """The declaration of its `call`, with places from the node."""
 
     @property
     def own_node(self) -> Node:
@@ -50,6 +60,8 @@ class Visit(OutlineStep):
 
 
 class VariableRead(NamedTuple):
+    """One read by one visit, with the writes that it may see."""
+
     visit: Visit
     read: Read
     part: Path
@@ -63,30 +75,32 @@ class VariableRead(NamedTuple):
 
 @dataclass(slots=True)
 class OutlineBuilder:
+    """An outline while it is being built, and afterwards the results of that walk."""
+
     catalog: Catalog
     live: bool = False
-    """It begins midway through a run, whose values rule out legs and settle items."""
+    """It begins midway through a run, whose values rule out routes and settle items."""
     given: Mapping[str, Any] | None = None
-    """What its first step writes, where an answer to that step is being tried."""
+    """The outputs of its first step, where an answer to that step is being tried."""
     missing: list[tuple[Visit, Path]] = field(default_factory=list)
     """With `given`: the reads that are sure to find nothing."""
     budget: Budget = field(default_factory=Budget)
     outline: Outline = field(default_factory=Outline)
     visits: list[Visit] = field(default_factory=list)
     readings: list[VariableRead] = field(default_factory=list)
-    """Those of the surveyed definition's own nodes."""
+    """The reads of the outlined definition's own nodes."""
     read_by_name: set[VariableWrite] = field(default_factory=set)
-    """The facts that something reads by name."""
+    """The writes that something reads by name."""
     read_whole: set[VariableWrite] = field(default_factory=set)
-    """Those that a script which takes the whole state may read."""
+    """The writes that code which takes the whole state may read."""
     ledger: Ledger = field(default_factory=Ledger)
     endings: list[FlowState] = field(default_factory=list)
-    """The ways to a successful end."""
+    """The flow states at a successful end."""
     too_large: bool = False
 
     @contextmanager
     def within_limits(self) -> Iterator[None]:
-        """Around a walk, to say where it has met one."""
+        """Run a walk, and note in the outline any limit that it meets."""
         try:
             yield
         except TooLarge:
@@ -103,15 +117,16 @@ class OutlineBuilder:
         return KnownValues(place.variables, flow, self.budget)
 
     def anywhere_since(self, visit: Visit, first_write: int, flow: FlowState) -> FlowState:
-        """After a failure somewhere within a block, which keeps whatever it had done by then."""
+        """Return the flow state after a failure anywhere in a block, which keeps what it had done."""
         writes = (1 << len(self.ledger.writes)) - (1 << first_write)
         steps = (1 << len(self.visits)) - visit.bit
         return flow._replace(writes=flow.writes | writes, may=flow.may | steps)
 
     def visit(self, node: Node, place: Place, flow: FlowState, suffix: str = "") -> Visit:
+        """Add a step for this node to the outline, and return it."""
         if len(self.visits) >= MAX_STEPS:
             raise TooLarge
-        name = node.id + suffix
+        name = node.segment + suffix
         if isinstance(node.config, Question):
             name = node.config.name
         elif isinstance(node.config, Undoing):
@@ -141,6 +156,7 @@ class OutlineBuilder:
     def read(
         self, visit: Visit, reads: Iterable[Read], place: Place, flow: FlowState, part: Path = ("config",)
     ) -> list[VariableRead]:
+        """Note a visit's reads, and return each with the writes that it may see."""
         current: dict[str, list[VariableWrite]] = {}
         readings = []
         for read in reads:
@@ -158,15 +174,24 @@ class OutlineBuilder:
             self.readings += readings
         return readings
 
+    def read_everything(self, place: Place) -> tuple[VariableWrite, ...]:
+        """Note a read of the whole state, and return the writes that it may see."""
+        writes = tuple(place.variables.everything())
+        self.read_whole.update(writes)
+        return writes
+
     def leave_open(self, visit: Visit | None, reason: str) -> None:
+        """Mark the outline as incomplete, for this reason."""
         self.outline.unresolved.append((visit, reason))
         self.outline.complete = False
 
 
 def writes_of(readings: Iterable[VariableRead]) -> tuple[VariableWrite, ...]:
+    """Return the writes that these reads may see, with each variable's once."""
     by_variable = {each.read.path[0]: each.writes for each in readings}
     return tuple(write for writes in by_variable.values() for write in writes)
 
 
 def sink(visit: Visit, kind: SinkKind, argument: str, writes: Iterable[OutlineValue]) -> None:
+    """Note that these writes flow into one argument of a step."""
     visit.sinks.setdefault((kind, argument), []).extend(writes)

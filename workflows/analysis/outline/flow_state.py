@@ -1,4 +1,4 @@
-"""What holds at a point of a workflow, whichever way a run got there."""
+"""The flow state: all that holds at a point of a workflow, by whichever path a run gets there."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ EVERYTHING = -1
 
 
 class FlowState(NamedTuple):
-    """Each number is a set, with one bit for each member."""
+    """The writes, steps and approvals that lie before a point. Each number is a set of bits."""
 
     writes: int = 0
     """Writes that may not have been replaced."""
@@ -23,14 +23,14 @@ class FlowState(NamedTuple):
     must: int = 0
     """Steps that have surely succeeded."""
     gates: int = 0
-    """The last gate to approve on each way here. Empty if there is a way without an approval."""
+    """The last gate to approve on each path here. Empty if there is a path without an approval."""
     failing: bool = False
     """Only a failure leads here."""
     gate_paths: GatePaths = START
-    """The ways here, told apart by their turns and their gates."""
+    """The paths here, told apart by their choices and their gates."""
 
     def approved_by(self, gates: int) -> "FlowState":
-        """Return the way on after one of these gates has approved. With none, it is unchanged."""
+        """Return the state after one of these gates has approved. With none, it is unchanged."""
         return self._replace(gates=gates, gate_paths=approved(self.gate_paths, gates)) if gates else self
 
     def turning(self, turn: Choice) -> "FlowState":
@@ -39,11 +39,11 @@ class FlowState(NamedTuple):
 
 @dataclass(slots=True)
 class Exits:
-    """The ways out of a block, other than failing."""
+    """The flow states in which a node or a block can end, other than by failing."""
 
     ended: list[FlowState] = field(default_factory=list)
     stopped: list[FlowState] = field(default_factory=list)
-    """By a rejection."""
+    """Those in which a rejection has stopped it."""
 
     @property
     def all(self) -> list[FlowState]:
@@ -51,7 +51,7 @@ class Exits:
 
 
 def merge_alternatives(flows: list[FlowState]) -> FlowState:
-    """After one of these."""
+    """Merge the states of alternative paths."""
     if len(flows) == 1:
         return flows[0]
     writes, covered, may, must, gates, failing, gate_paths = zip(*flows, strict=True)
@@ -67,7 +67,7 @@ def merge_alternatives(flows: list[FlowState]) -> FlowState:
 
 
 def merge_parallel(fork: FlowState, branches: list[FlowState]) -> FlowState:
-    """After all of these. An approval within a branch ends with it."""
+    """Merge the states of parallel branches. An approval within a branch ends with it."""
     writes, covered, may, must, *_others = zip(*branches, strict=True)
     kept = reduce(and_, writes, fork.writes)
     return fork._replace(

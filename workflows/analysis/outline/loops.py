@@ -1,6 +1,6 @@
-"""An iteration, or a plug-in's block, which is taken to run its members any number of times."""
+"""Outlines a block that runs its members in rounds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,57 +9,48 @@ from django.utils.translation import gettext as _
 from manifest.outline import SinkKind
 from workflows.analysis.outline.builder import Place, Visit, sink, writes_of
 from workflows.analysis.outline.flow_state import Exits, FlowState, merge_alternatives
+from workflows.analysis.outline.members import members_within, own_outputs, own_reads, written_within
 from workflows.analysis.outline.values import KnownValues
 from workflows.analysis.outline.variables import Origin, VariableWrite, all_firm, unknown
-from workflows.dsl import paths
-from workflows.dsl.fields import Read
-from workflows.dsl.graph import Block, Node
-from workflows.dsl.nodetypes import NodeType
-from workflows.nodes.gate import Gate
-from workflows.nodes.iteration import IterationNode
+from workflows.dsl import templates
+from workflows.dsl.outlining import AsLoop, AsUnknownBlock
 
 if TYPE_CHECKING:
     from workflows.analysis.outline.walker import Walker
 
-_AFTER_EACH_ITEM = ("collect", "until", "interval")
-
 
 class LoopWalk:
-    def __init__(self, walker: "Walker", visit: Visit, place: Place) -> None:
+    """The walk through one visit of a loop."""
+
+    def __init__(self, walker: "Walker", visit: Visit, loop: AsLoop, place: Place) -> None:
         self._walker = walker
         self._builder = walker.builder
         self._visit = visit
+        self._loop = loop
         self._place = place
-        self._config = config = visit.node.config
-        self._iteration = config if isinstance(config, IterationNode) else None
-        self._in_turn = not self._iteration or self._iteration.concurrency == 1
+        self._config = visit.node.config
+        self._reads = own_reads(visit.node)
         self._items: tuple[VariableWrite, ...] = ()
         self._collected: list[VariableWrite] = []
 
     def walk(self, entry: FlowState) -> Exits:
-        visit, place, iteration = self._visit, self._place, self._iteration
-        if iteration is None:
+        """Walk its rounds, write its outputs, and return how it can end."""
+        visit, place, loop = self._visit, self._place, self._loop
+        if isinstance(loop, AsUnknownBlock):
             reason = _("It is not known how this type of block runs its members, or what else it does.")
             self._builder.outline.unresolved.append((visit, reason))
-        reads = [read for read in self._config.reads() if read.place[0] not in _AFTER_EACH_ITEM]
+        reads = [read for read in self._reads if read.place[0] not in loop.keys_read_after_a_round]
         readings = self._builder.read(visit, reads, place, entry)
-        self._items = writes_of(
-            each for each in readings if each.read.place[0] in ("itemsVar", "times") or not iteration
-        )
-        sink(
-            visit,
-            SinkKind.LOOP_ITEMS,
-            "itemsVar" if iteration and iteration.items_var else "times",
-            self._items,
-        )
+        self._items = writes_of(each for each in readings if loop.items_key in (None, each.read.place[0]))
+        sink(visit, SinkKind.LOOP_ITEMS, loop.items_key or "config", self._items)
         first_write = len(self._builder.ledger.writes)
 
         flow, carried = entry, []
-        if self._in_turn or (iteration and isinstance(iteration.concurrency, str)):
+        if loop.may_run_in_turn:
             for name in written_within(visit.node.blocks, *self._config.locals()):
                 carried.append(VariableWrite(name, origin=Origin.CARRIED))
                 flow = place.variables.write(carried[-1], flow, surely=False)
-        ends = self._rounds(flow, items_of(self._config, place, self._builder.known_values(place, entry)))
+        ends = self._rounds(flow, items_of(loop, place, self._builder.known_values(place, entry)))
         if not ends:
             return Exits()
         flow = merge_alternatives(ends)._replace(
@@ -69,21 +60,28 @@ class LoopWalk:
             write.made_from = tuple(each for each in place.variables.read(write.variable, flow) if each.step)
 
         inside = tuple(self._builder.ledger.writes[first_write:])
-        for name in self._config.outputs(visit.node_id):
+        for name in own_outputs(visit.node):
             write = VariableWrite.unsettled(name, visit, visit.node)
-            if iteration and name == iteration.output_var:
+            if name == loop.collect_var:
                 write.made_from = tuple(self._collected)
-            elif not iteration or (name.endswith("_errors") and iteration.on_item_error == "continue"):
+            elif name not in loop.status_vars:
                 write.made_from = (*self._items, *inside)
             flow = place.variables.write(write, flow)
         return Exits([flow])
 
     def walk_later_items(self, flow: FlowState) -> None:
-        """Midway through a run: one round that stands for all that are still to come."""
+        """Walk one round that stands for all that are still to come, midway through a run."""
         self._round("*", None, flow, replace(self._place, repeated=True))
 
+    def read_after_a_round(self, inside: Place, flow: FlowState) -> None:
+        """Note what the loop reads of a round's variables, once that round has ended."""
+        reads = [read for read in self._reads if read.place[0] in self._loop.keys_read_after_a_round]
+        readings = self._builder.read(self._visit, reads, inside, flow)
+        collected = {each.path for _place, each in templates.placeholders(self._loop.collect)}
+        self._collected += writes_of(each for each in readings if each.read.path in collected)
+
     def _rounds(self, flow: FlowState, values: Sequence[Any] | None) -> list[FlowState]:
-        """The ways out of the loop."""
+        """Return the flow states after the last round. Settled items are walked one by one, if few."""
         firm = values is not None and all_firm(self._items)
         if self._builder.live and values is not None and (values or firm):
             size = len(values) * sum(1 for _node in members_within(self._visit.node.blocks))
@@ -98,12 +96,15 @@ class LoopWalk:
         flow = entry
         for index, value in enumerate(values):
             ends = self._round(
-                index, value, flow if self._in_turn else flow._replace(must=entry.must), self._place
+                index,
+                value,
+                flow if self._loop.concurrency == 1 else flow._replace(must=entry.must),
+                self._place,
             )
             if not ends:
                 return early
             after = merge_alternatives(ends)
-            if self._iteration and self._iteration.until:
+            if self._loop.until:
                 early.append(after)
             # An item may or may not see the writes of the one before.
             flow = entry._replace(
@@ -112,59 +113,31 @@ class LoopWalk:
         return [*early, flow]
 
     def _round(self, index: int | str, value: Any, flow: FlowState, place: Place) -> list[FlowState]:
-        visit, iteration = self._visit, self._iteration
+        """Walk the members once, and return the flow states after that. The index `*` is any round."""
+        visit = self._visit
         locals_ = []
         for name in self._config.locals():
-            is_index = iteration is not None and name == iteration.index_var
+            is_index = name == self._loop.index_var
             write = VariableWrite(name, visit, () if is_index else self._items, origin=Origin.GIVEN)
-            write.content = unknown(name) if index == "*" else index if is_index else value
+            write.content = unknown(name)
+            if index != "*" and (is_index or name == self._loop.item_var):
+                write.content = index if is_index else value
             write.firm = all_firm(self._items)
             locals_.append(write)
-        inside = replace(
-            place,
-            variables=place.variables.within(locals_),
-            prefix=f"{visit.path}[{index}]/",
-            pattern=f"{visit.pattern}[*]/",
-        )
+        inside = replace(place.within(visit, f"[{index}]", "[*]"), variables=place.variables.within(locals_))
         first_write = len(self._builder.ledger.writes)
         exits = self._walker.block([(block.entry, flow) for block in visit.node.blocks], inside)
         if exits.ended:
-            readings = self._builder.read(
-                visit, reads_after_each_item(self._config), inside, merge_alternatives(exits.ended)
-            )
-            self._collected += writes_of(each for each in readings if each.read.place[0] == "collect")
-        if iteration is None or iteration.on_item_error == "continue":
+            self.read_after_a_round(inside, merge_alternatives(exits.ended))
+        if self._loop.tolerates_failure:
             return [*exits.all, self._builder.anywhere_since(visit, first_write, flow)]
         return exits.all
 
 
-def reads_after_each_item(config: NodeType) -> list[Read]:
-    return [read for read in config.reads() if read.place[0] in _AFTER_EACH_ITEM]
-
-
-def items_of(config: NodeType, place: Place, known: KnownValues) -> Sequence[Any] | None:
-    """An iteration's items, if they are settled."""
-    if not isinstance(config, IterationNode):
-        return None
-    if config.items_var:
-        items = known.at(paths.parse(config.items_var))
+def items_of(loop: AsLoop, place: Place, known: KnownValues) -> Sequence[Any] | None:
+    """Return a loop's items, if they are settled."""
+    if loop.items:
+        items = known.at(loop.items)
         return items if isinstance(items, list) else None
-    times = known.passed(config.times)
+    times = known.passed(loop.times)
     return range(times) if type(times) is int and 0 <= times <= place.graph.settings.max_iterations else None
-
-
-def members_within(blocks: list[Block]) -> Iterator[Node]:
-    for block in blocks:
-        for node in block.members:
-            yield node
-            yield from members_within(node.blocks)
-
-
-def written_within(blocks: list[Block], *locals_: str) -> list[str]:
-    """The variables that the members of these blocks may write."""
-    names = (
-        name
-        for node in members_within(blocks)
-        for name in (*node.outputs(), *(node.config.edits() if isinstance(node.config, Gate) else ()))
-    )
-    return [name for name in dict.fromkeys(names) if name not in locals_]

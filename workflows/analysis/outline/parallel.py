@@ -1,7 +1,6 @@
-"""A parallel node: each branch sets out from the fork, and none sees another's writes."""
+"""Outlines a block of parallel branches: each sets out from the fork, and none sees another's writes."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from workflows.analysis.outline.builder import Place, Visit
@@ -13,9 +12,10 @@ if TYPE_CHECKING:
 
 
 def walk(walker: "Walker", visit: Visit, place: Place, fork: FlowState) -> Exits:
+    """Walk the branches and join them. A variable that several of them replace is marked as a clash."""
     ends = []
     for index, block in enumerate(visit.node.blocks):
-        inside = replace(place, prefix=f"{visit.path}[{index}]/", pattern=f"{visit.pattern}[{index}]/")
+        inside = place.within(visit, f"[{index}]")
         ends.append(walker.block([(block.entry, fork)], inside).all)
     if not all(ends):
         return Exits()

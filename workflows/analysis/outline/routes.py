@@ -1,6 +1,6 @@
-"""Which routes a rule condition can take, given what is known of its variables."""
+"""Works out which routes a condition can take, given what is known of its variables."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -11,29 +11,35 @@ from workflows.analysis.outline.values import KnownValues
 from workflows.analysis.outline.variables import all_firm
 from workflows.dsl.conditions import Condition, ConditionGroup
 from workflows.dsl.fields import Read
+from workflows.dsl.outlining import AsCondition
 from workflows.dsl.paths import State
-from workflows.nodes.rule import RuleNode
 
 States = Callable[[Condition], list[State] | None]
-"""Each state in which a condition may be tested, or None if it may be any."""
+"""Gives each state in which a condition may be tested, or None if it may be any."""
 
 
-def flows_by_route(rule: RuleNode, known: KnownValues, *, live: bool) -> dict[str | None, FlowState]:
-    """By route, where None is that of no branch. One that no refusal can lead to is approved."""
-    approved = known.flow.approved_by(_answering(rule.reads(), known))
+def flows_by_route(rule: AsCondition, known: KnownValues, *, live: bool) -> dict[str | None, FlowState]:
+    """Return the flow state on each possible route, where None is the route when no test holds.
+
+    A route that no gate's refusal can lead to is approved by the gates whose answers are tested.
+    """
+    approved = known.flow.approved_by(
+        _answering((read for _route, test in rule.tests for read in test.reads()), known)
+    )
     when_refused = _routes(rule, partial(_refused, known))
     possible = _routes(rule, partial(_settled, known) if live else lambda _condition: None)
     return {route: known.flow if route in when_refused else approved for route in possible}
 
 
-def approvals_to_go_on(until: list[Any], known: KnownValues) -> int:
-    """The gates whose answers a loop's `until` tests, if every refusal ends the loop."""
-    if False in _verdicts(ConditionGroup.model_construct(items=until), partial(_refused, known)):
+def approvals_to_go_on(until: Sequence[Any], known: KnownValues) -> int:
+    """Return the gates whose answers a loop's `until` tests, if every refusal ends the loop."""
+    if False in _verdicts(ConditionGroup.model_construct(items=list(until)), partial(_refused, known)):
         return 0
     return _answering((read for condition in until for read in condition.reads()), known)
 
 
 def _answering(reads: Iterable[Read], known: KnownValues) -> int:
+    """Return the gates whose answers these reads may see."""
     answers = (write for read in reads for write in known.writes(read.path) if write.refusals)
     return union(write.step.bit for write in answers if write.step)
 
@@ -45,7 +51,7 @@ def _settled(known: KnownValues, condition: Condition) -> list[State] | None:
 
 
 def _refused(known: KnownValues, condition: Condition) -> list[State] | None:
-    """If it tests nothing but a gate's answer: each state in which no gate has approved."""
+    """Return each state in which no gate has approved, if the condition tests only a gate's answer."""
     tested, *compared = condition.reads()
     writes = known.writes(tested.path)
     if compared or not all(write.refusals for write in writes):
@@ -53,13 +59,12 @@ def _refused(known: KnownValues, condition: Condition) -> list[State] | None:
     return [{str(tested.path[0]): value} for value in {value for write in writes for value in write.refusals}]
 
 
-def _routes(rule: RuleNode, states: States) -> list[str | None]:
+def _routes(rule: AsCondition, states: States) -> list[str | None]:
     routes: list[str | None] = []
-    for branch in rule.branches:
-        tests: Any = [branch.condition_groups] if branch.condition_groups else branch.conditions
-        verdicts = _verdicts(ConditionGroup.model_construct(items=tests), states)
+    for route, test in rule.tests:
+        verdicts = _verdicts(test, states)
         if True in verdicts:
-            routes.append(branch.target)
+            routes.append(route)
         if False not in verdicts:
             return routes
     return [*routes, rule.default]

@@ -1,66 +1,62 @@
-"""What one step reads, calls, writes and leads to."""
+"""Outlines one step: what it reads, calls, writes and leads to."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from agent_platform.validation import format_path
 from manifest.approval_paths import START, Choice, Exit
-from manifest.outline import EarlierResult, PlannedCall, SinkKind, SourceKind
-from workflows.analysis.outline import gates, routes
-from workflows.analysis.outline.builder import OutlineBuilder, Place, VariableRead, Visit, sink, writes_of
+from manifest.outline import EarlierResult, PlannedCall, SinkKind
+from workflows.analysis.outline import calls, gates, routes
+from workflows.analysis.outline.builder import OutlineBuilder, Place, Visit, sink, writes_of
 from workflows.analysis.outline.flow_state import Exits, FlowState
 from workflows.analysis.outline.values import KnownValues
 from workflows.analysis.outline.variables import VariableWrite
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Broken, Fail, Node
+from workflows.dsl.nodetypes import NODE_TYPES
+from workflows.dsl.outlining import AsCondition, AsGate, AsStep, AsWait
+from workflows.dsl.paths import Path
 from workflows.interpreter.approved_values import Reapproval
-from workflows.interpreter.undo import Undoing
-from workflows.nodes.agent_loop import AgentLoopNode
-from workflows.nodes.base import StepNode
-from workflows.nodes.gate import Gate
-from workflows.nodes.rule import RuleNode
-from workflows.nodes.script import ScriptNode
-from workflows.nodes.tool import ToolNode
-from workflows.nodes.wait import WaitNode
-from workflows.scripts import javascript
+from workflows.interpreter.undo import SUFFIX, Undoing
+from workflows.nodes.gate import gate_types
 
 Transition = tuple[Node, FlowState]
 
 
 class NodeOutcome(NamedTuple):
-    """How a node can end, and where what it writes comes from, its error included."""
+    """The states in which a node can end, and the origin of what it writes, its error included."""
 
     exits: Exits
     failed: FlowState
     made_from: tuple[VariableWrite, ...] = ()
-    source: SourceKind | None = None
+    source: str | None = None
 
 
-def perform(builder: OutlineBuilder, visit: Visit, place: Place, flow: FlowState) -> NodeOutcome:
+def walk(builder: OutlineBuilder, visit: Visit, step: AsStep, place: Place, flow: FlowState) -> NodeOutcome:
+    """Fill in the visit of a step, and return how that step can end."""
     node, config, known = visit.node, visit.node.config, builder.known_values(place, flow)
     if builder.given is not None and visit.number == 0:
         for name, content in builder.given.items():
             flow = place.variables.write(VariableWrite(name, visit, node=node, content=content), flow)
         return NodeOutcome(Exits([flow]), known.flow)
-    readings = builder.read(
-        visit, reads_of(node), place, flow, () if isinstance(config, Fail) else ("config",)
-    )
-    made_from, source = writes_of(readings), None
-    if isinstance(config, StepNode | AgentLoopNode):
-        source = config.source
-        for key, same in groupby(readings, lambda each: str(each.read.place[0])):
-            if key in config.sinks:
-                sink(visit, config.sinks[key], key, writes_of(same))
+    part = () if isinstance(config, Fail) else ("config",)
+    readings = builder.read(visit, reads_of(node), place, flow, part)
+    for key, same in groupby(readings, lambda each: str(each.read.place[0])):
+        if key in step.sinks:
+            sink(visit, SinkKind(step.sinks[key]), key, writes_of(same))
+    made_from = writes_of(readings)
+    if config.paths_in_code() is None:
+        made_from = builder.read_everything(place)
+        if config.code_key in step.sinks:
+            sink(visit, SinkKind(step.sinks[config.code_key]), config.code_key, made_from)
+    source = calls.add_declared(builder, visit, readings, made_from, known) or step.source
 
     match config:
         case Fail():
             return NodeOutcome(Exits(), flow)
-        case Gate():
-            return NodeOutcome(gates.ask(builder, visit, config, known), flow, made_from)
         case Reapproval():
             return NodeOutcome(gates.ask_again(builder, visit, config, known), flow, made_from)
         case Undoing():
@@ -70,33 +66,25 @@ def perform(builder: OutlineBuilder, visit: Visit, place: Place, flow: FlowState
             return NodeOutcome(Exits(), flow)
         case Broken():
             builder.leave_open(visit, _("Its type or its settings are not valid."))
-        case ToolNode():
-            visit.call = call = _call(builder, visit, config.tool_id, config.args, readings, known)
-            if call.tool is None or not call.tool.trusted_result:
-                source = SourceKind.TOOL_RESULT
-        case AgentLoopNode():
-            visit.offers = len(set(config.tools))
-        case WaitNode():
-            visit.wait = known.filled(config.outlined())
-        case ScriptNode() if javascript.names_read(config.code) is None:
-            made_from = tuple(place.variables.everything())
-            sink(visit, SinkKind.SCRIPT_SANDBOX, "code", made_from)
-            builder.read_whole.update(made_from)
-        case StepNode() if config.effect.writes or type(config).effect_in is not StepNode.effect_in:
-            # A plug-in's node that writes, or may decide to.
-            visit.call = PlannedCall(config.type_name, None, known.filled(node.spec.config))
-            sink(visit, SinkKind.TOOL_ARG, "config", made_from)
+    if isinstance(step, AsGate):
+        return NodeOutcome(gates.ask(builder, visit, step, known), flow, made_from)
+    if isinstance(step, AsWait):
+        visit.wait = known.filled(step.shown)
+    if config.may_write_itself and not visit.writes:
+        visit.offers += visit.call is not None
+        visit.call, visit.use = PlannedCall(config.type_name, None, known.filled(node.spec.config)), None
+        sink(visit, SinkKind.TOOL_ARG, "config", made_from)
     return NodeOutcome(Exits([_written(visit, known, made_from, source)]), flow, made_from, source)
 
 
 def transitions(
     builder: OutlineBuilder, visit: Visit, place: Place, flow: FlowState
 ) -> dict[Choice, Transition]:
-    """Where a step that succeeded leads."""
+    """Return the nodes that a step which succeeded can lead to, by the choice that leads there."""
     node, found = visit.node, {}
     unnamed: Exit = "otherwise" if node.cases else "success"
-    if isinstance(node.config, RuleNode):
-        flows = routes.flows_by_route(node.config, builder.known_values(place, flow), live=builder.live)
+    if isinstance(condition := node.outlining, AsCondition):
+        flows = routes.flows_by_route(condition, builder.known_values(place, flow), live=builder.live)
         exits = [(route, node.follow(route), each) for route, each in flows.items()]
     else:
         targets = (None, node.next), *node.cases.items(), (None, node.default)
@@ -107,54 +95,51 @@ def transitions(
     return found
 
 
-def undo(builder: OutlineBuilder, visit: Visit, place: Place, flow: FlowState) -> None:
-    """An undo is a step that only a failure leads to, and that leads nowhere."""
-    if not (compensation := visit.node.spec.compensation):
+def add_undo(builder: OutlineBuilder, visit: Visit, place: Place, flow: FlowState) -> None:
+    """Add a node's undo, if it has one, as a step that only a failure leads to and that leads nowhere."""
+    node = visit.node
+    visit.has_undo = node.has_undo
+    if not (compensation := node.spec.compensation):
         return
-    visit.has_undo, call = True, visit.call
     failing = flow._replace(failing=True, gates=visit.gated_by, gate_paths=START)
-    undoing = builder.visit(visit.node, place, failing, "#undo")
-    if name := compensation.compensate_ref:
+    undoing, call = builder.visit(node, place, failing, SUFFIX), visit.call
+    if compensation.compensate_ref:
+        undoing.use = use = node.tool_uses[-1]
         readings = builder.read(undoing, compensation.reads(), place, flow, ("compensation",))
-        call = _call(
-            builder, undoing, name, compensation.before_image, readings, builder.known_values(place, flow)
-        )
+        call = calls.planned(builder, undoing, use, readings, builder.known_values(place, flow))
     undoing.call = call and replace(call, undoes=visit, builtin=compensation.builtin)
 
 
 def reads_of(node: Node) -> Iterator[Read]:
+    """Yield what a node's fields read, and each variable that its code may read by name."""
     yield from node.config.reads()
-    if isinstance(node.config, ScriptNode):
-        for name in sorted(javascript.names_read(node.config.code) or ()):
-            yield Read(("code",), (name,), optional=True)
+    for name in sorted({str(path[0]) for path in node.config.paths_in_code() or ()}):
+        yield Read((node.config.code_key,), (name,), optional=True)
 
 
-def _call(
-    builder: OutlineBuilder,
-    visit: Visit,
-    name: str,
-    args: Any,
-    readings: list[VariableRead],
-    known: KnownValues,
-) -> PlannedCall:
-    if (tool := builder.catalog.get(name)) is None:
-        builder.leave_open(visit, _("There is no tool named %(name)s.") % {"name": name})
-    for argument, same in groupby(readings, lambda each: each.read.place[1:]):
-        sink(visit, SinkKind.TOOL_ARG, format_path(argument), writes_of(same))
-    return PlannedCall(name, tool, known.arguments(args, tool))
+def paths_read(node: Node) -> list[Path]:
+    """Return the paths that a node may read. The empty path stands for the whole state."""
+    return [()] if node.config.paths_in_code() is None else [read.path for read in reads_of(node)]
 
 
 def _written(
-    visit: Visit, known: KnownValues, made_from: tuple[VariableWrite, ...], source: SourceKind | None
+    visit: Visit, known: KnownValues, made_from: tuple[VariableWrite, ...], source: str | None
 ) -> FlowState:
-    node, config, flow = visit.node, visit.node.config, known.flow
-    for name in config.outputs(node.id):
+    """Return the flow state after the step has written its outputs."""
+    node, flow, is_broken = visit.node, known.flow, isinstance(visit.node.config, Broken)
+    for name in node.config.outputs(node.id):
         write = VariableWrite.unsettled(name, visit, node)
-        if not isinstance(config, WaitNode) or name == config.output_var:
+        if not isinstance(node.outlining, AsWait) or name == node.outlining.payload_var:
             write.made_from, write.source = made_from, source
-        if isinstance(config, ToolNode):
+        if visit.use and name == visit.use.output:
             write.content = EarlierResult(name, visit)
-        flow = known.variables.write(write, flow, surely=not isinstance(config, Broken))
+        flow = known.variables.write(write, flow, surely=not is_broken)
     # A gate that could not be read has its own finding, and needs none for every write behind it.
-    broken_gate = isinstance(config, Broken) and node.spec.type.startswith("hitl.")
-    return flow.approved_by(visit.bit) if broken_gate else flow
+    return flow.approved_by(visit.bit) if is_broken and _is_meant_as_a_gate(node.spec.type) else flow
+
+
+def _is_meant_as_a_gate(type_name: str) -> bool:
+    """Return whether a type is a gate's, or is unknown and has the prefix of one, as a misspelling has."""
+    if type_name in NODE_TYPES:
+        return type_name in gate_types()
+    return type_name.startswith(tuple(name.partition(".")[0] + "." for name in gate_types()))

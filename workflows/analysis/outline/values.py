@@ -1,4 +1,4 @@
-"""The state at one point of a walk, and templates filled in as far as it is settled."""
+"""Fills in templates at one point of a walk, as far as the values there are settled."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,16 +22,18 @@ from workflows.nodes import request_bodies
 
 @dataclass(frozen=True, slots=True)
 class KnownValues:
+    """The variables' values in one flow state, with Unknown for whatever only a run will settle."""
+
     variables: Variables
     flow: FlowState
     budget: Budget
 
     def writes(self, path: Path) -> list[VariableWrite]:
-        """The writes that the path's variable may hold."""
+        """Return the writes that the path's variable may hold."""
         return self.variables.read(str(path[0]), self.flow)
 
     def at(self, path: Path) -> Any:
-        """The value at a path, which may be or hold Unknown; or MISSING."""
+        """Return the value at a path, which may be or hold Unknown; or MISSING."""
         writes = self.writes(path)
         if len(writes) != 1:
             return unknown(*path)
@@ -43,20 +45,21 @@ class KnownValues:
         return unknown(*path) if isinstance(value, Unknown) else value
 
     def state(self, wanted: list[Path]) -> State | None:
-        """One that has the values at these paths, if all are settled and small enough to look at."""
+        """Return a state with the values at these paths, if all are settled and within the budget."""
         values = map(self.at, wanted)
         settled = all(self.budget.admits(value) and is_known(value) for value in values)
         return self._holding(wanted) if settled else None
 
     def filled(self, template: Any) -> Any:
-        """For showing, so within the allowance."""
+        """Fill in a template for showing. A value beyond the budget stays Unknown."""
         return self._resolved(template, self._shown)
 
     def passed(self, template: Any) -> Any:
-        """For a sub-workflow's maps, which hand a value on without looking into it."""
+        """Fill in a template whose value is only handed on, and so takes nothing from the budget."""
         return self._resolved(template, self.at)
 
     def arguments(self, template: Any, tool: Tool | None) -> Any:
+        """Fill in a tool's arguments, with URLs and bodies encoded as a run would encode them."""
         args = self.filled(template)
         if tool and isinstance(template, dict) and isinstance(args, dict):
             urls = (key for key in tool.url_args if isinstance(template.get(key), str))

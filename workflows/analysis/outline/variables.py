@@ -1,4 +1,4 @@
-"""Which writes of a variable may be current at a point."""
+"""Tracks which writes of each variable may be current at a point."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ MAX_WRITES = 30_000
 
 
 class TooLarge(Exception):
-    """Sub-workflows can multiply a small definition into more than anyone could read."""
+    """The outline has passed a limit, as sub-workflows can multiply even a small definition."""
 
 
 class Origin(Enum):
@@ -28,13 +28,15 @@ class Origin(Enum):
     UNSET = auto()
     WRITTEN = auto()
     CARRIED = auto()
-    """Stands for what an earlier round of a loop wrote, which is in `made_from` once the loop is walked."""
+    """A stand-in for what a loop's earlier rounds wrote, which is in `made_from` once the loop is walked."""
     CLASH = auto()
     """Marks a variable that two parallel branches have replaced."""
 
 
 @dataclass(eq=False, slots=True)
 class VariableWrite(OutlineValue):
+    """One write of a variable, or its value at the start, with its content as far as that is known."""
+
     origin: Origin = Origin.WRITTEN
     node: Node | None = None
     content: Any = None
@@ -59,13 +61,13 @@ def all_firm(writes: Iterable[VariableWrite]) -> bool:
 
 
 def default_of(variable: Variable) -> Any:
-    """What it starts as where the input has null."""
+    """Return the value that a variable starts with where the input has null."""
     return {"append": [], "merge": {}}.get(variable.merge) if variable.default is None else variable.default
 
 
 @dataclass(slots=True)
 class Ledger:
-    """Gives every write of one survey its bit."""
+    """Gives every write of one outline its bit."""
 
     writes: list[VariableWrite] = field(default_factory=list)
     variables: int = 0
@@ -107,7 +109,7 @@ class Variables:
         *,
         others_from: tuple[VariableWrite, ...] | None,
     ) -> Self:
-        """As a workflow starts. Unless `others_from` is None, its input may hold more than is given."""
+        """Return a workflow's variables at its start. With `others_from`, its input may hold others too."""
 
         def initial(name: str) -> VariableWrite:
             write = VariableWrite(
@@ -136,11 +138,13 @@ class Variables:
         return inner
 
     def read(self, name: str, flow: FlowState) -> list[VariableWrite]:
+        """Return the writes that a variable may hold in this flow state."""
         slot = self._slot(name)
         written = self._ledger.among(flow.writes & slot.writes)
         return written if flow.covered & slot.bit else [slot.initial, *written]
 
     def write(self, write: VariableWrite, flow: FlowState, *, surely: bool = True) -> FlowState:
+        """Return the flow state after a write. One that is `surely` made replaces the earlier ones."""
         slot, bit = self._slot(write.variable), self._ledger.add(write)
         if not slot.bit:
             slot.bit = 1 << self._ledger.variables
@@ -157,14 +161,14 @@ class Variables:
         return self._holder(name)._outer is not None or declared is None or declared.merge == "replace"
 
     def written_between(self, earlier: FlowState, later: FlowState) -> list[str]:
-        """Those of these, and not their namesakes in a block or a sub-workflow."""
+        """Return the variables written between two states, but not namesakes in a block or sub-workflow."""
         writes = self._ledger.among(later.writes & ~earlier.writes)
         return list(
             {write.variable: None for write in writes if write.holder is self._holder(write.variable)}
         )
 
     def everything(self) -> list[VariableWrite]:
-        """What a reader of the whole state may see. One fact sums up those before it, to stay linear."""
+        """Return the writes that a reader of the whole state may see. One sums up others, to stay linear."""
         if len(self._unseen) > 1:
             self._unseen = [VariableWrite("state", made_from=tuple(self._unseen), origin=Origin.CARRIED)]
         return self._unseen + (self._outer.everything() if self._outer else [])
@@ -181,7 +185,7 @@ class Variables:
 
 
 def expand_carried(writes: Iterable[VariableWrite]) -> list[VariableWrite]:
-    """These facts, with what a loop carries in place of the fact that stands for it."""
+    """Return these writes, with each CARRIED one replaced by the writes that it stands for."""
     queue = list(writes)
     seen = set(queue)
     for write in queue:

@@ -9,22 +9,18 @@ from django.utils.translation import gettext as _
 from manifest.approval_paths import Choice
 from manifest.outline import Certainty
 from tools.catalog import Catalog
-from workflows.analysis.outline import parallel, steps
+from workflows.analysis.outline import blocks, steps
 from workflows.analysis.outline.builder import OutlineBuilder, Place, Visit
 from workflows.analysis.outline.flow_state import Exits, FlowState, merge_alternatives
-from workflows.analysis.outline.loops import LoopWalk
 from workflows.analysis.outline.steps import NodeOutcome, Transition
-from workflows.analysis.outline.sub_workflows import SubWorkflowWalk
 from workflows.analysis.outline.variables import Origin, Variables, VariableWrite, unknown
 from workflows.dsl.graph import END, Graph, Node
+from workflows.dsl.outlining import AsStep
 from workflows.dsl.triggers import TRUSTED
-from workflows.interpreter.blocks import BlockNode
-from workflows.nodes.agent_loop import AgentLoopNode
-from workflows.nodes.parallel import ParallelNode
-from workflows.nodes.sub_workflow import SubWorkflowNode
 
 
 def build_outline(graph: Graph, workflows: Mapping[str, Graph], catalog: Catalog) -> OutlineBuilder:
+    """Outline a definition from START, with its sub-workflows."""
     found, trigger = OutlineBuilder(catalog), graph.trigger
     walker = Walker(found, workflows)
     with found.within_limits():
@@ -44,12 +40,14 @@ def _payloads(graph: Graph) -> Iterator[VariableWrite]:
 
 
 class Walker:
+    """Walks the nodes of one outline, and hands each to the module that outlines its kind."""
+
     def __init__(self, builder: OutlineBuilder, workflows: Mapping[str, Graph]) -> None:
         self.builder = builder
         self.workflows = workflows
 
     def block(self, transitions: list[Transition], place: Place) -> Exits:
-        """Walk on from these legs. A node is reached once all that lead to it have been."""
+        """Walk on from these transitions to the block's exits. Each node comes after all that lead to it."""
         stopped: list[FlowState] = []
         arrivals: defaultdict[Node, list[FlowState]] = defaultdict(list)
         for target, flow in transitions:
@@ -65,10 +63,10 @@ class Walker:
         return Exits(arrivals[END], stopped)
 
     def leave(self, visit: Visit, place: Place, outcome: NodeOutcome) -> list[Transition]:
-        """The legs out of a node."""
+        """Add a node's undo, and return the transitions out of it, its error edge included."""
         node, exits, transitions = visit.node, outcome.exits, {}
         if exits.all:
-            steps.undo(self.builder, visit, place, _succeeded(visit, exits.all))
+            steps.add_undo(self.builder, visit, place, _succeeded(visit, exits.all))
         if exits.ended:
             transitions = steps.transitions(self.builder, visit, place, _succeeded(visit, exits.ended))
         if node.on_error:
@@ -83,28 +81,23 @@ class Walker:
         return [(target, flow.turning(turn)) for turn, (target, flow) in transitions.items()]
 
     def conclude(self, exits: Exits) -> None:
-        """What lies on every way to a successful end always happens."""
+        """Mark as certain each step that lies on every path to a successful end."""
         self.builder.endings = exits.ended
         for step in self.builder.outline.among(merge_alternatives(exits.ended).must if exits.ended else 0):
             if step.certainty is Certainty.CONDITIONAL:
                 step.certainty = Certainty.ALWAYS
 
     def _outcome(self, visit: Visit, place: Place, flow: FlowState) -> NodeOutcome:
-        config, first_write = visit.node.config, len(self.builder.ledger.writes)
-        if not isinstance(config, BlockNode) or isinstance(config, AgentLoopNode):
-            return steps.perform(self.builder, visit, place, flow)
-        if isinstance(config, SubWorkflowNode):
-            exits = SubWorkflowWalk(self, visit, config, place).walk(flow)
-        elif isinstance(config, ParallelNode):
-            exits = parallel.walk(self, visit, place, flow)
-        else:
-            exits = LoopWalk(self, visit, place).walk(flow)
+        if isinstance(step := visit.node.outlining, AsStep):
+            return steps.walk(self.builder, visit, step, place, flow)
+        first_write = len(self.builder.ledger.writes)
+        exits = blocks.walk(self, visit, place, Exits([flow]))
         # Its error may quote anything that was written inside it.
         inside = tuple(self.builder.ledger.writes[first_write:]) if visit.node.on_error else ()
         return NodeOutcome(exits, self.builder.anywhere_since(visit, first_write, flow), inside)
 
     def _in_order(self, first: list[Node]) -> Iterator[Node]:
-        """The nodes that these lead to, each after all that lead to it."""
+        """Yield the nodes that these lead to, each after all that lead to it."""
         reached, incoming = list(first), Counter(dict.fromkeys(first, 0))
         for node in reached:
             for following in node.successors():
