@@ -15,6 +15,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.db import connections
 from django.utils import timezone, translation
 
@@ -59,11 +60,14 @@ class Executor(ThreadPoolExecutor):
 
 def _in_current_context(work: Callable[[], T]) -> Callable[[], T]:
     """Return `work` bound to this thread's context variables, language, time zone and connection pool."""
-    # Django keeps these three for each thread, so a copy of the context variables doesn't carry them.
+    # Django shows these three only to the thread that set them, so copying the context isn't enough.
     language, zone, lender = translation.get_language(), timezone.get_current_timezone(), pool.current()
 
     def run() -> T:
-        with translation.override(language), timezone.override(zone), pool.borrowing(lender):
+        # These two need no undoing: Django stores them in the copied context, which ends with the call.
+        translation.activate(language or settings.LANGUAGE_CODE)
+        timezone.activate(zone)
+        with pool.borrowing(lender):
             return work()
 
     return partial(contextvars.copy_context().run, run)
