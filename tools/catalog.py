@@ -103,7 +103,9 @@ class Catalog:
 
     def _candidates(self, name: str) -> list[Tool]:
         if name not in self._found:
-            self._found[name] = list(filter(None, (source.get(name) for source in self.sources.values())))
+            found = (source.get(name) for source in self.sources.values())
+            # MySQL may match a source's row in another case, and a name must mean the same on each database.
+            self._found[name] = [tool for tool in found if tool and tool.name == name]
         return self._found[name]
 
     # Django's cached_property takes no lock, which a thread might wait for while holding the database's.

@@ -193,6 +193,14 @@ def test_a_built_in_tool_asks_no_source_and_a_listing_asks_each_once(tenant):
     assert sum("plugin_shelf" in each["sql"] for each in queries) == 1
 
 
+def test_a_source_that_matches_names_loosely_gives_a_tool_no_second_name(monkeypatch, shelf):
+    source, exact = TOOL_SOURCES["shelves"], TOOL_SOURCES["shelves"].get
+    monkeypatch.setattr(source, "get", lambda self, name: exact(self, name.lower()))
+    catalog = Catalog(shelf.tenant_id)
+
+    assert [bool(catalog.get(name)) for name in ("tea__count", "TEA__count")] == [True, False]
+
+
 def test_a_source_needs_a_name_of_its_own_and_a_label():
     with pytest.raises(ImproperlyConfigured, match="named custom too"):
         tool_source("custom")(TOOL_SOURCES["shelves"])
