@@ -1,4 +1,4 @@
-"""Making, changing and deleting drafts. Members see no change until the next publish."""
+"""Creates, changes and deletes forms' drafts. Members see no change until the next publish."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -53,7 +53,10 @@ def _checked(rehearsal: Rehearsal, new: NewForm) -> Form:
 
 
 def _checked_text(fields: Sequence[FormField], table: Table) -> str:
-    """Each field names its column from here on, so a column that is added later cannot take it over."""
+    """Check the fields against the table, and return them as the JSON text that a form stores.
+
+    Each field names its column there, so a column that is added later cannot take it over.
+    """
     checks.refuse(checks.design(fields, table.spec))
     return specs.text_of(
         field.model_copy(update={"column": column.column_name})
@@ -94,7 +97,7 @@ def rehearse_update(rehearsal: Rehearsal, reference: Reference, patch: Patch) ->
 
 @transaction.atomic
 def replace(identity: Identity, reference: Reference, design: Design, revision: int) -> Form:
-    """`revision` is the one that the editor started from."""
+    """Replace a form's draft, unless it has changed since `revision`, which the editor started from."""
     identity.require(UPDATE)
     form = lookup.hold(identity, reference)
     check_revision(form, revision)
@@ -148,7 +151,7 @@ def patched(form: Form, patch: Patch) -> Design:
 
 @transaction.atomic
 def delete(identity: Identity, reference: Reference) -> None:
-    """The rows stay in their table."""
+    """Delete a form and revoke its permissions. Its rows stay in their table."""
     identity.require(DELETE)
     form = lookup.hold(identity, reference)
     protection.check_deletable(identity, [form])

@@ -1,4 +1,4 @@
-"""Publishing: the draft goes live, under its menu, for those who are given its permissions."""
+"""Publishes a form: its draft goes live under a menu, and the publisher and roles get its permissions."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -23,7 +23,7 @@ PERMISSION = "agent:form:publish"
 class PublishResult(NamedTuple):
     form: Form
     permissions: list[str]
-    """Those that the publisher and the roles were granted."""
+    """The permissions that the publisher and the roles were granted."""
 
 
 @transaction.atomic
@@ -35,7 +35,10 @@ def publish(
     *,
     revision: int | None = None,
 ) -> PublishResult:
-    """A `menu` of None keeps the form where it is. `revision` is the draft that a person was shown."""
+    """Publish a form's draft, and return it with the permissions that were granted.
+
+    A `menu` of None keeps the form where it is. `revision` is that of the draft that a person was shown.
+    """
     identity.require(PERMISSION)
     form = lookup.hold(identity, reference)
     if revision is not None:
@@ -85,6 +88,6 @@ def grants(identity: Identity, names: list[str], role_ids: Sequence[int]) -> lis
 
 
 def opened_forms(form: Form) -> list[str]:
-    """The forms, published already, whose rows this one's permissions reach: those over its table."""
+    """Return the codes of the published forms over this form's table, whose rows it would open too."""
     published = Form.rows.of(form.tenant_id).filter(table_id=form.table_id).exclude(published_name="")
     return list(published.order_by("key").values_list("code", flat=True))
