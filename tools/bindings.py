@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
+from agent_platform.resources import KINDS, PINNED_KINDS
 
 ABSENT = ""
 """The digest of something that doesn't exist, so that creating it counts as a change too."""
@@ -111,6 +112,8 @@ def _change_in_words(binding: Binding) -> str:
             sentence = _("The approval process %(name)s has been put on a form, or taken off one.")
         case "member" | "role":
             sentence, name = _("The name %(name)s now stands for someone else."), rest
+        case _ if pinned := [KINDS[each] for each in PINNED_KINDS if KINDS[each].singular == kind]:
+            return _("The %(kind)s %(name)s has been edited.") % {"kind": pinned[0].label, "name": name}
         case _:
             sentence, name = _("%(name)s has been edited."), binding.name
     return sentence % {"name": name, "part": part, "now": binding.digest}

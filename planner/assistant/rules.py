@@ -75,3 +75,14 @@ def agent_that_cannot_be_answered_for(subject: Subject) -> Iterator[Fault]:
         names = {"name": subject.name_of(holder), "code": code}
         message = _("The agent %(code)s is answered for by %(name)s already.") % names
         yield Fault(None, message, _("Disable that workflow, or name another agent."), place)
+
+
+@rule("V42")
+def agent_that_is_not_published(subject: Subject) -> Iterator[Fault]:
+    """As a warning, a chat trigger's agent that is not published."""
+    trigger = subject.graph.trigger
+    agent = subject.inventory.find("agents", trigger.agent_id) if isinstance(trigger, ChatTrigger) else None
+    if agent and agent.status != Agent.Status.PUBLISHED:
+        message = _("The agent %(code)s is not published, so no message will start this workflow.")
+        fix = _("Have it published, or name another agent.")
+        yield Fault(None, message % {"code": agent.code}, fix, ("trigger", "config", "agentId"), "WARNING")

@@ -16,7 +16,10 @@ def test_a_first_step_with_nobody_fails_the_node_and_retry_asks_whoever_has_come
     runs, deploy, approver, finance, approvals
 ):
     assert "has no active member" in deploy(step(role="Finance"))["warnings"][0]
-    run = runs.run(JOB)
+    leaver = approver("leaver", finance)
+    runs.publish(JOB)
+    leaver.deactivate()
+    run = runs.run("job")
     assert (run.status, run.errorCode, approvals()) == ("FAILED", "APPROVAL_NO_APPROVER", [])
     assert "Nobody can decide the step “Review”: the role Finance has no active member" in run.errorMsg
 
@@ -26,7 +29,10 @@ def test_a_first_step_with_nobody_fails_the_node_and_retry_asks_whoever_has_come
     assert run.status == "SUCCEEDED"
 
 
-def test_a_later_step_with_nobody_takes_the_error_edge_and_is_no_rejection(runs, deploy, manager, finance):
+def test_a_later_step_with_nobody_takes_the_error_edge_and_is_no_rejection(
+    runs, deploy, manager, finance, approver
+):
+    approver("accountant", finance)
     deploy(step("manager"), step(name="Finance", role="Finance"))
     run = runs.run(workflow(approval(on_error="tell", then="END"), note("tell", "{{$.ask_error.message}}")))
     finance.delete()
@@ -86,7 +92,8 @@ def test_someone_who_has_left_the_role_can_no_longer_decide(runs, deploy, approv
 
 def test_a_new_account_with_an_old_name_inherits_nothing(runs, deploy, manager, approver):
     deploy(step("manager"))
+    runs.publish(JOB)
     manager.user.delete()
     namesake = approver("manager")
 
-    assert (runs.run(JOB).errorCode, namesake.todo) == ("APPROVAL_NO_APPROVER", [])
+    assert (runs.run("job").errorCode, namesake.todo) == ("APPROVAL_NO_APPROVER", [])

@@ -1,6 +1,7 @@
 import pytest
 
 from agent_platform.errors import PlatformError
+from agent_platform.tenancy.secrets import store_secret
 from tests.support.dsl import (
     boom,
     call,
@@ -164,7 +165,8 @@ def test_a_built_in_undo_that_does_not_exist_is_refused_at_publishing(runs):
 @pytest.mark.parametrize(
     "args", [{"auth": {"secretName": "{{$.x}}"}}, {"auth": "{{$.x}}"}, {"{{$.x}}": {"secretName": "key"}}]
 )
-def test_no_template_picks_the_secret(runs, args):
+def test_no_template_picks_the_secret(runs, tenant, args):
+    store_secret(tenant.pk, "key", "a value", ["a.example"])
     report = runs.validate(workflow(tool("a", "http_get", {"url": "https://a.example", **args}), inputs="x"))
     assert any("Secret” decides what runs" in error["message"] for error in report["errors"])
     fixed = {"url": "{{$.x}}", "auth": {"secretName": "key", "prefix": "{{$.x}}"}}

@@ -112,8 +112,9 @@ def test_permissions_are_part_of_the_dry_run(api, teammate, runs):
 
 def test_what_is_left_when_the_time_is_up_is_not_probed(runs, settings):
     settings.AGENT_DRY_RUN_SECONDS = 0
-    report = runs.validate(workflow(FORM))
-    assert (report["passed"], outcomes(report["manifest"])) == (True, {"form": "NOT_PROBED"})
+    report = runs.validate(workflow(table(), FORM))
+    assert report["passed"]
+    assert outcomes(report["manifest"]) == {"table": "NOT_PROBED", "form": "NOT_PROBED"}
 
 
 def test_altering_registering_and_updating_each_have_their_kind(runs, make_form, make_table):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from agent_platform.tenancy.secrets import store_secret
 from tests.approvals.conftest import approval
 from tests.rules.support import draft, field, page
 from tests.support.dsl import (
@@ -20,7 +21,9 @@ from tests.support.dsl import (
     when,
     workflow,
 )
+from tests.support.knowledge import knowledge_base
 from tests.support.records import column, unique
+from tools.knowledge.bases import MANUAL
 from tools.models import ToolDef
 
 OPTIONS = [{"label": "Low", "value": "low"}, {"label": "High", "value": "high"}]
@@ -232,6 +235,11 @@ SPECIMENS = [
             diagnose_not_working={"targetType": "form", "target": "orders"},
         )
     ),
+    specimen(
+        *tools(shelf_build={"code": "tea", "aisle": "B"}, shelf_fill={"code": "tea", "amount": 2}),
+        node("clear", "plugin.clear_shelf", shelf="tea"),
+        tool("correct", "note_correct", {"id": "{{x}}", "words": {"teh": "the"}}),
+    ),
     specimen(echo("a"), trigger={"type": "trigger.plugin.scan", "config": {"scanner": "dock", **PAYLOAD}}),
     specimen(echo("a"), trigger={"type": "trigger.plugin.feed", "config": {"feed": "news", **PAYLOAD}}),
 ]
@@ -242,6 +250,9 @@ def furnished(runs, tenant, owner, use, make_form, register, sales_menu):
     """All that the specimens name."""
     use("form_data_create", code=make_form(), data={"sku": "A"})
     owner.roles.create(pk=1, tenant=tenant, name="Buyers")
+    use("process_create_and_deploy", **PROCESS)
+    store_secret(tenant.pk, "key", "a value", ["shop.example"])
+    knowledge_base(owner, {}, name=MANUAL, built_in=True)
     register("crm", "GET /leads", params_schema=SCHEMA)
     ToolDef(tenant=tenant, tool_key="lead_add", params_schema=SCHEMA, interface_code="crm").save()
     runs.publish(workflow(echo("a"), id="child", inputs="n"))

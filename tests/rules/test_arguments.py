@@ -24,7 +24,8 @@ def test_arguments_must_be_an_object_or_one_template(errors):
     assert errors(echo("a", compensation=undo)) == ["V21 nodes[0].compensation.before_image"]
 
 
-def test_each_bad_argument_is_one_finding_at_its_place_for_reads_writes_and_undos(errors, worded):
+def test_each_bad_argument_is_one_finding_at_its_place_for_reads_writes_and_undos(errors, worded, make_form):
+    make_form()
     assert errors(page("a", pageSize=1001, sortField="{{x}}", conditions=[{"operator": "{{x}}"}])) == [
         f"V21 {ARGS}.conditions[0].field",
         f"V21 {ARGS}.pageSize",
@@ -62,7 +63,11 @@ def test_arguments_that_only_the_dry_run_finds_wrong_are_still_reported(errors, 
     assert errors(row, mail) == ["V4 nodes[1].config.args"]
 
 
-def test_tools_and_their_arguments_are_checked_inside_sub_workflows(runs, errors, worded, tenant):
+def test_tools_and_their_arguments_are_checked_inside_sub_workflows(
+    runs, errors, worded, tenant, make_form, register
+):
+    make_form()
+    register("crm", "GET /leads")
     gone = custom(tenant, "lookup", {})
     runs.publish(workflow(tool("find", "lookup"), page("list", pageSize="{{n}}"), id="inner", inputs="n"))
     runs.publish(workflow(tool("add", "note_add", {"text": ""}), id="writer"))
@@ -98,5 +103,6 @@ def test_a_json_body_that_is_text_and_spells_an_object_or_a_list_gets_a_warning(
 
 
 @pytest.mark.parametrize("name", ["Read `pageSize` rows", "Mia`s rows"])
-def test_a_nodes_name_stays_as_its_author_wrote_it(worded, name):
+def test_a_nodes_name_stays_as_its_author_wrote_it(worded, make_form, name):
+    make_form()
     assert worded(page("a", pageSize=0) | {"name": name}).startswith(f"“{name}” calls “Find rows”, and “")

@@ -1,9 +1,16 @@
+import pytest
+
 from tests.plugin.nodes import Shout
 from tests.rules.support import page
 from tests.support.dsl import each, echo, gate, node, parallel, script, tool, when
 
 ROWS, FORMS = page("rows"), tool("forms", "form_list")
 GET = tool("get", "http_get", {"url": "https://shop.example/"}, "rows")
+
+
+@pytest.fixture(autouse=True)
+def orders(make_form):
+    make_form()
 
 
 def reading(path):

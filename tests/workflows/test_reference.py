@@ -92,6 +92,36 @@ none, and a field, a choice, a node type or a tool by its title in the designer:
 `workflow check` and the planner's repair rounds work on the JSON, so they get its keys: Set `onReject` to
 `stop`. Programs should go by `rule`, `nodeId` and `path`.
 
+## Missing resources
+
+Whatever a definition needs and the tenant lacks is a finding, in its trigger, its steps, their undos and
+its sub-workflows.
+
+| what is missing or unusable | rule |
+|---|---|
+| a tool | V1, V2 |
+| what a write's dry run looks for | V4 |
+| a gate's approval process | V7 |
+| a model, or the base of a `knowledge_retrieval` | V8, a warning |
+| a sub-workflow | V10 |
+| an assignee | V13 |
+| a webhook's secret | V15 |
+| an interface that a step names | V21, a warning |
+| the menu or a role of a form's publication | V27 |
+| a trigger's form or agent | V28 |
+| all else | V42 |
+
+V42 finds, for example, a read of a missing or unpublished form, a condition or a sort on a field that the
+form lacks, a secret that is missing or may not go to the URL's host, a read-only call of an interface that
+writes, and a process that nobody can decide. It follows what a resource needs in turn, such as a custom
+tool's interface and that interface's secret.
+
+- It is an error where the step would always fail. It is a warning where the step can do without: a tool
+  that is offered to a model, a base's embedding model, one of several approvers.
+- There is no finding for a name that is a template, or for what an earlier step may make or change. Where
+  the dry run knows that step's result, such as a new form's fields, the name is checked against that.
+- Suggestions and causes name only what the member may know of.
+
 ## What a script reads
 
 V39 warns of `state.total`, `state["total"]` or `const {total} = state` where no input, trigger, loop or

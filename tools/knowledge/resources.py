@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from agent_platform.llm.models import LanguageModel
 from agent_platform.resources import Entry, Reference, ResourceKind, resource_kind
 from agent_platform.tenancy.identity import Identity
+from tools.knowledge.bases import MANUAL
 from tools.knowledge.models import KnowledgeBase
 
 
@@ -25,7 +26,10 @@ class KnowledgeBaseKind(ResourceKind[KnowledgeBase]):
         return {"description": row.description, "id": row.pk}
 
     def why_missing(self, name: int | str | None) -> tuple[str, str]:
-        return super().why_missing(name)[0], _(
+        cause = super().why_missing(name)[0]
+        if name == MANUAL:
+            return cause, _("Ask the built-in assistant a question. Its first answer loads the manual.")
+        return cause, _(
             "Name one that exists, or add one: in the admin under Knowledge, or with the command "
             "“agent-platform sync_docs DIR --base NAME”."
         )

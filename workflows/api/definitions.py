@@ -233,7 +233,8 @@ class CopyBody(Body):
 
 
 class RenamedResource(Reply):
-    kind: Literal["table", "form", "process", "webhook"]
+    kind: str
+    """Such as table, form, process or webhook."""
     old: str = Field(serialization_alias="from")
     new: str = Field(serialization_alias="to")
 

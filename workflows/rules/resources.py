@@ -87,7 +87,7 @@ def resource_that_is_lacking(subject: Subject) -> Iterator[Fault]:
     missing or unusable. It is a warning where the step can do without."""
     faults: dict[object, Fault] = {}
     for mention, visit, shortfall in _left_to("", subject):
-        if not (visit and _is_reported(subject, mention, visit, shortfall)):
+        if not _is_reported(subject, mention, visit, shortfall):
             fault = mention.fault(shortfall)
             # A node may name one resource in several places.
             faults.setdefault((fault.node, fault.message), fault)
@@ -105,9 +105,12 @@ def _left_to(code: str, subject: Subject) -> Iterator[tuple[Mention, Visit | Non
             yield mention, visit, shortfall
 
 
-def _is_reported(subject: Subject, mention: Mention, visit: Visit, shortfall: Shortfall) -> bool:
-    """Return whether V21 refuses the very argument, or the tool's own dry run has refused the call."""
-    if shortfall.is_indirect or not (mention.use and visit.call and visit.call.tool):
+def _is_reported(subject: Subject, mention: Mention, visit: Visit | None, shortfall: Shortfall) -> bool:
+    """Return whether V2 refuses the tool, V21 the very argument, or the tool's own dry run the call."""
+    tool = subject.catalog.get(mention.use.tool) if mention.use else None
+    if tool and not tool.enabled:
+        return True
+    if shortfall.is_indirect or not (tool and visit):
         return False
     place = shortfall.place or mention.reference.place
     if any(place[-len(each.path) :] == each.path for each in argument_problems(subject).get(visit, ())):

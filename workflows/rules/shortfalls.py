@@ -92,11 +92,13 @@ class _Steps:
         self._visits: dict[Node, list[Visit]] = defaultdict(list)
         # Sets of steps, by the key of the resource that they make or change. None stands for any name.
         self._writers: dict[tuple[str, Any], int] = defaultdict(int)
+        self._makers = 0
         for visit in subject.outlined.visits:
             self._visits[visit.node].append(visit)
             for reference in references_of_step(visit.call) if visit.call and not visit.call.undoes else ():
                 if reference.alters:
                     self._writers[self._key(reference)] |= visit.bit
+                    self._makers |= visit.bit if reference.makes else 0
 
     def of(self, mention: Mention) -> list[Visit] | list[None]:
         """Return the steps that act on the mention, or None alone if the outline has none."""
@@ -123,13 +125,21 @@ class _Steps:
             writers &= visit.may_follow
         elif reference.place[0] == "trigger":
             writers = 0
+        stored = self._subject.inventory.find(kind.name, reference.name)
+        if stored is None and not writers & self._makers:
+            writers = 0
         while writers:
             writer = self._subject.outlined.visits[writers.bit_length() - 1]
             writers ^= writer.bit
             dry_run = self._subject.preview.analysis.dry_runs.get(writer)
-            passed = dry_run.made if dry_run and dry_run.outcome is DryRunOutcome.PASSED else {}
-            yield passed.get((kind.singular, str(key[1])), _UNFORESEEN)
-        yield self._subject.inventory.find(kind.name, reference.name)
+            made = dry_run.made if dry_run and dry_run.outcome is DryRunOutcome.PASSED else {}
+            # A name that is a template in the definition may be one that the dry run could predict.
+            is_about_another = any(each == kind.singular for each, _name in made)
+            if (kind.singular, key[1]) in made:
+                yield made[kind.singular, key[1]]
+            elif self._writers[key] & writer.bit or not is_about_another:
+                yield _UNFORESEEN
+        yield stored
 
     def _key(self, reference: Reference) -> tuple[str, Any]:
         kind, name = KINDS[reference.kind], None if reference.templated else reference.name
