@@ -19,11 +19,15 @@ def unknown_tool(subject: Subject) -> Iterator[Fault]:
     """An unknown tool."""
     suggest, known = Suggester(), cache(lambda: subject.catalog.names_known_to(subject.identity))
     for site, use in subject.tool_uses:
-        if subject.catalog.get(use.tool) is None:
+        if subject.catalog.get(use.tool):
+            continue
+        if clash := subject.catalog.clash(use.tool, subject.identity):
+            fix = _("Have an administrator remove or rename all but one of them.")
+            yield Fault.at(site, f"{site.name}: {clash}", fix, *use.tool_at)
+        else:
             message = _("%(name)s uses %(tool)s, and there is no tool of that name.")
             message %= {"name": site.name, "tool": use.tool}
-            fix = subject.catalog.clash(use.tool, subject.identity) or suggest(use.tool, known())
-            yield Fault.at(site, message, fix, *use.tool_at)
+            yield Fault.at(site, message, suggest(use.tool, known()), *use.tool_at)
 
 
 @rule("V2")
