@@ -1,1 +1,1 @@
-"""`python -m benchmarks`. It is also a plug-in, which brings the tools that the workloads call."""
+"""The benchmarks: `python -m benchmarks`. The package is also a plug-in, with the workloads' tools."""

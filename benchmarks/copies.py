@@ -15,7 +15,7 @@ SLICES = 100
 
 
 def multiply(tenant_id: int, total: int) -> None:
-    """The tenant's executions must be the database's only ones, with a wait each and ids from 1."""
+    """Copy the executions up to `total`. They must be the only ones, with a wait each and ids from 1."""
     executions, waits = Execution.rows.of(tenant_id), Wait.rows.of(tenant_id)
     assignees = Assignee.rows.of(tenant_id)
     while (count := executions.count()) < total:

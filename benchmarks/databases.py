@@ -1,4 +1,4 @@
-"""What is asked of each side's database, through its own connection."""
+"""Queries about each contender's database, made through that contender's own connection."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from django.db import connection
 
 @contextmanager
 def connected(sqlite_path: Any) -> Iterator[Any]:
-    """A peer's own connection, by the same driver as ours: to our database on a server, or to this file."""
+    """Open a connection for a peer, with our driver: to our database on a server, or to this SQLite file."""
     if connection.vendor == "sqlite":
         database = sqlite_connection(sqlite_path, isolation_level=None)
     else:
@@ -26,7 +26,7 @@ def sqlite_connection(path: Any, **options: Any) -> sqlite3.Connection:
 
 
 def durability(database: Any) -> str:
-    """The settings of this very connection, which must flush each commit to the disk."""
+    """Return this connection's durability settings, and assert that it flushes each commit to the disk."""
     if isinstance(database, sqlite3.Connection):
         query, required = "PRAGMA {}", {"journal_mode": "wal", "synchronous": 2}
     else:
@@ -37,7 +37,7 @@ def durability(database: Any) -> str:
 
 
 def stored_bytes(database: Any, table: str, where: str) -> int:
-    """The size of every value in these rows. Indexes and the padding of pages are left out."""
+    """Return the size of all values in these rows, without indexes and the padding of pages."""
     values = (value for row in select(database, f"SELECT * FROM {table} WHERE {where}") for value in row)
     return sum(len(each if isinstance(each, bytes) else str(each).encode()) for each in values if each)
 

@@ -20,7 +20,7 @@ Json = dict[str, Any]
 
 
 def chain(code: str, configs: Sequence[Json], **types: str) -> Json:
-    """A definition with a tool step for each config, whose input has these variables."""
+    """Return a definition with a tool node for each config. `types` declares its input variables."""
     nodes = [{"id": f"step{n}", "type": "tool", "config": config} for n, config in enumerate(configs)]
     order = ["START", *(node["id"] for node in nodes), "END"]
     return {
@@ -42,7 +42,7 @@ def contender(
     name: str = "agent-platform",
     shares_commits: bool = False,
 ) -> Contender:
-    """Each run must end with the expected variables."""
+    """Publish a definition and return its contender. Each run must end with the `expected` variables."""
     definitions.publish(identity, definitions.create(identity, dsl).pk)
 
     def run() -> int:
@@ -65,7 +65,7 @@ def contender(
 
 
 def _counting_commits(run: Callable[[], int]) -> tuple[int, int]:
-    """Writes outside a transaction, and transactions that wrote."""
+    """Make one run. Return its id and its commits: autocommitted writes, and transactions that wrote."""
     commits: set[object] = set()
 
     def count(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:

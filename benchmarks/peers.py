@@ -64,7 +64,7 @@ def langgraph(
     name: str = f"LangGraph {version('langgraph')}",
     note: str = "",
 ) -> Contender:
-    """Each run must end with the expected variables."""
+    """Compile a graph and return its contender. Each run must end with the `expected` variables."""
     graph = builder.compile(checkpointer=saver)
 
     def run() -> str:
@@ -90,7 +90,7 @@ def langgraph(
 
 @contextmanager
 def dbos_chain(function: Callable[[int], int], steps: int, expected: int) -> Iterator[Contender]:
-    """On SQLite, with WAL, which is faster than the journal that DBOS would use."""
+    """Yield a DBOS chain as a contender, on SQLite with WAL, which is faster than DBOS's default journal."""
     if os.environ.get("DBOS__CLOUD") == "true":
         raise SystemExit("Unset DBOS__CLOUD, with which DBOS would connect to its makers' service.")
     path = settings.AGENT_DATA_DIR / "dbos.sqlite3"

@@ -12,14 +12,14 @@ from time import perf_counter
 
 @dataclass(frozen=True)
 class Contender:
-    """Ours comes first in a workload's list, and the others are compared with it."""
+    """A system to be timed. Ours comes first in a workload's list, and the others are compared with it."""
 
     name: str
     run: Callable[[], object]
     steps: int
-    """How many one `run` makes."""
+    """The number of steps in one `run`."""
     conditions: str
-    """What was checked about it, to print beside its figures."""
+    """The conditions that were checked, to print beside its figures."""
     stored: int = 0
     """The bytes that one `run` leaves in the database."""
 
@@ -62,7 +62,7 @@ def profile(contender: Contender, rounds: int) -> None:
 
 
 def _interleave(contenders: Sequence[Contender], rounds: int) -> dict[Contender, list[float]]:
-    """Milliseconds for each run. Each round begins with the next contender."""
+    """Return each contender's milliseconds per run. Each round begins with the next contender."""
     times: dict[Contender, list[float]] = {contender: [] for contender in contenders}
     for number in range(rounds):
         first = number % len(contenders)

@@ -1,4 +1,4 @@
-"""The product with its own settings, on a folder and a database that last for one run."""
+"""A temporary installation with the product's own settings, for one run of the benchmarks."""
 
 import os
 import secrets
@@ -19,7 +19,7 @@ from agent_platform import celery, pubsub
 
 @contextmanager
 def installation(server_url: str, redis_url: str) -> Iterator[str]:
-    """Sets Django up, and gives the database's name and version."""
+    """Set Django up on a temporary folder and database, and yield the database's name and version."""
     with ExitStack() as stack:
         # Not the system's temporary folder, which may be in memory, where a commit costs nothing.
         folder = stack.enter_context(TemporaryDirectory(prefix=".benchmark-", dir="."))

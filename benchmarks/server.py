@@ -33,7 +33,7 @@ class Server:
     """The one process that drives executions. Without Redis it is the web server too."""
 
     def request(self, path: str, headers: dict[str, str], body: Any = None) -> bytes:
-        """A POST if there is a body. It has to succeed."""
+        """Send a GET, or a POST if there is a body. Assert that it succeeds, and return the reply's body."""
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=120)) as http:
             method, content = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
             http.request(method, path, content, {"Content-Type": "application/json", **headers})
@@ -48,7 +48,7 @@ class Server:
 
 @contextmanager
 def running(**environment: str) -> Iterator[Server]:
-    """One `serve`; or with Redis, a web server, one worker and beat."""
+    """Start one `serve` or, with Redis, a web server, one worker and beat. Yield a client for it."""
     commands = ["serve --port 0 --web-only", "worker", "beat"] if settings.REDIS_URL else ["serve --port 0"]
     with ExitStack() as stack:
         processes = [stack.enter_context(_process(command, environment)) for command in commands]
@@ -74,7 +74,7 @@ def _process(command: str, environment: dict[str, str]) -> Iterator["subprocess.
 
 @contextmanager
 def memory_of(process: psutil.Process) -> Iterator[list[int]]:
-    """Its resident bytes, sampled for as long as the block lasts."""
+    """Yield a list that collects samples of the process's resident bytes while the block lasts."""
     sizes: list[int] = []
     done = threading.Event()
 
@@ -100,7 +100,7 @@ def increment(name: str) -> Node:
 
 
 def publish(identity: Identity, code: str, chain: list[Node], *members: Node, **more: Any) -> None:
-    """A workflow of these nodes in a row. `members` are those inside its blocks."""
+    """Publish a workflow that runs the nodes of `chain` in order. `members` are those inside its blocks."""
     names = ["START", *(each["id"] for each in chain), "END"]
     edges = [{"from": this, "to": following} for this, following in pairwise(names)]
     dsl = {"dslVersion": "1.0", "id": code, "nodes": [*chain, *members], "edges": edges, **more}
@@ -108,7 +108,7 @@ def publish(identity: Identity, code: str, chain: list[Node], *members: Node, **
 
 
 def await_rest(executions: QuerySet[Execution]) -> None:
-    """Asks the database, and seldom, so that the server is not disturbed. Times come from its rows."""
+    """Wait until none of the executions is busy. It polls the database seldom, to spare the server."""
     deadline = time.monotonic() + 120
     while True:
         time.sleep(0.1)

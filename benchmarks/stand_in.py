@@ -1,4 +1,4 @@
-"""A model provider and a partner's API in one, which only wait: `/SECONDS/…` is answered after that long."""
+"""A mock model provider and partner API. It answers `/SECONDS/…` after that many seconds."""
 
 import asyncio
 import json
@@ -22,7 +22,7 @@ _REPLY = (
 
 @contextmanager
 def running() -> Iterator[str]:
-    """In a process of its own. Gives its address."""
+    """Start the server in a process of its own, and yield its URL."""
     with subprocess.Popen([sys.executable, "-m", __name__], stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout

@@ -1,4 +1,4 @@
-"""A figure beside its target."""
+"""Prints each measured figure beside its target."""
 
 import os
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ def _show(what: str, figure: float, target: float, unit: str, note: str, *, met:
 
 
 def ratio(what: str, times: Sequence[float], baseline: Sequence[float], target: float) -> None:
-    """The median of the ratios, round by round. Both are in seconds."""
+    """Print the median of the ratios of `times` to `baseline`, round by round. Both are in seconds."""
     figure = median(each / other for each, other in zip(times, baseline, strict=True))
     at_most(what, figure, target, "x", f"{median(times) * 1000:.1f} ms against {median(baseline) * 1000:.1f}")
 

@@ -1,3 +1,5 @@
+"""The trivial tools that the workloads call."""
+
 from agent_platform.validation import StrictModel
 from tools.registry import Call, Risk, tool
 

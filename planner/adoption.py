@@ -1,4 +1,4 @@
-"""What became of planned drafts: whether they were published, and how much had to be mended by hand."""
+"""Statistics of planned drafts: how many were published, and how much they were edited by hand."""
 
 from collections import Counter
 from json import dumps
@@ -19,14 +19,14 @@ _ABSENT = object()
 class Figures(Reply):
     total: int
     adopted: int
-    """Published."""
+    """The number of drafts that were published."""
     adopted_unedited: int
     edited: int
-    """Edited by hand, whether published or not."""
+    """The number of drafts that were edited by hand, whether published or not."""
     adoption_rate: float | None
     edit_rate: float | None
     average_edit_count: float | None
-    """Places, among the drafts that were edited."""
+    """The mean number of edited places, among the drafts that were edited."""
     average_rounds: float | None
 
 
@@ -64,7 +64,7 @@ def _of(definition: Definition) -> QuerySet[Adoption]:
 
 
 def _by_name(dsl: dict[str, Any]) -> dict[str, Any]:
-    """Neither the order of nodes, edges and variables nor a node's position changes what a workflow does."""
+    """Return the DSL with nodes, edges and variables keyed by name, so order and position don't count."""
     named = dict(dsl)
     for key, names in ("nodes", ["id"]), ("edges", ["from", "type"]), ("variables", ["key"]):
         if isinstance(items := dsl.get(key, []), list) and all(isinstance(item, dict) for item in items):
@@ -75,7 +75,7 @@ def _by_name(dsl: dict[str, Any]) -> dict[str, Any]:
 
 
 def _places(old: Any, new: Any) -> int:
-    """A value that is changed counts once, and so does anything that is added or removed, however large."""
+    """Count the differences. A changed, added or removed value counts once, however large it is."""
     if isinstance(old, dict) and isinstance(new, dict):
         return sum(_places(old.get(key, _ABSENT), new.get(key, _ABSENT)) for key in old.keys() | new.keys())
     if isinstance(old, list) and isinstance(new, list):

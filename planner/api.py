@@ -1,4 +1,4 @@
-"""`/agent/planner/`"""
+"""The routes under `/agent/planner/`: planning a draft, reading it, publishing it and running it."""
 
 import asyncio
 import logging
@@ -36,7 +36,7 @@ class Wish(Body):
 
 @router.post("plan-workflow", USE)
 def plan_workflow(identity: Identity, body: Wish) -> Draft:
-    """Has a model write a draft that passes the publish gate. Nothing is published or run."""
+    """Has a model write a draft that passes validation. Nothing is published or run."""
     return planning.plan(identity, body.question, base_def_id=body.base_def_id)
 
 
@@ -60,7 +60,7 @@ PlanEvent = PlanRoundEvent | PlanDoneEvent | PlanErrorEvent
 
 @router.post("plan-workflow-stream", USE)
 def plan_workflow_stream(identity: Identity, body: Wish) -> EventStream[PlanEvent]:
-    """`plan-workflow`, as server-sent events: a ROUND for each round, and then DONE or ERROR."""
+    """Streams `plan-workflow` as server-sent events: a ROUND for each round, and then DONE or ERROR."""
     planning.check(identity, body.question, body.base_def_id)
     return EventStream(_lines(identity, body, translation.get_language()))
 
@@ -71,19 +71,19 @@ class OneDraft(Query):
 
 @router.get("workflow-draft", USE)
 def workflow_draft(identity: Identity, query: OneDraft) -> Draft:
-    """The draft with its findings and its manifest, as things stand now."""
+    """Returns the draft with its current findings and manifest."""
     return drafts.view(identity, query.def_id)
 
 
 class PublishQuery(Query):
     code: str
     plan_hash: str
-    """From the manifest that was read. It picks the version."""
+    """The hash of the manifest that the caller read. It picks the version."""
 
 
 @router.post("publish-workflow", USE)
 def publish_workflow(identity: Identity, query: PublishQuery) -> Draft:
-    """Publishes through the gate, and makes that version primary. It starts no run."""
+    """Validates and publishes a version, and makes it primary. It starts no run."""
     version = drafts.version_with(identity, query.code, query.plan_hash)
     return drafts.view(identity, drafts.publish(identity, version.pk, query.plan_hash).pk)
 
@@ -91,7 +91,7 @@ def publish_workflow(identity: Identity, query: PublishQuery) -> Draft:
 class ConfirmBody(Body):
     def_id: Id
     plan_hash: str
-    """From the manifest that was read. If the plan has changed since, the reply is 409."""
+    """The hash of the manifest that the caller read. If the plan has changed since, the reply is 409."""
     input: dict[str, Any] | None = None
 
 
@@ -104,7 +104,7 @@ def confirm(identity: Identity, body: ConfirmBody, query: WaitQuery, request: Ht
 
 @statistics.get("planner-adoption-stat", QUERY)
 def planner_adoption_stat(identity: Identity) -> adoption.Figures:
-    """How many planned drafts were published, and how many were edited by hand."""
+    """Counts the planned drafts that were published, and those that were edited by hand."""
     return adoption.figures(identity.tenant_id)
 
 
@@ -113,7 +113,7 @@ class _Left(Exception):
 
 
 async def _lines(identity: Identity, wish: Wish, language: str) -> AsyncIterator[bytes]:
-    """Planning has a thread of its own. Once the client has left, it ends with the round that is paid for."""
+    """Plan on a thread and yield its events. If the client leaves, planning ends after the current round."""
     left = threading.Event()
 
     def run(send: Send) -> None:

@@ -1,4 +1,4 @@
-"""From a model's reply to a definition, and all that is wrong with it."""
+"""Turns a model's reply into a definition, and finds its errors."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ PEOPLES_KEYS = ("position", "acknowledge")
 class CheckResult(NamedTuple):
     errors: list[FindingReply]
     denials: list[Denial]
-    """Those of their causes that take an administrator to mend."""
+    """The causes of errors that only an administrator can mend."""
     with_keys: list[FindingReply] | None = None
     """The errors with the definition's keys in place of the screens' words, where that differs."""
 
@@ -80,8 +80,8 @@ def _restored(node: Any, before: dict[str, dict[str, Any]]) -> Any:
 
 
 def judge(identity: Identity, dsl: dict[str, Any]) -> CheckResult:
-    """Find the publish gate's errors, dry run included, and what this user could not see or call."""
-    # Before the validator, whose findings would describe them.
+    """Return the validator's errors, dry run included, and errors for what this user may not see or call."""
+    # This comes before the validator, whose findings would describe the hidden workflows.
     if hidden := list(permissions.unreadable_calls(identity, read(dsl)[0])):
         message = _("“%(name)s” leads to a workflow that %(user)s may not use.")
         fix = _("Call only the workflows that are listed.")
@@ -106,7 +106,7 @@ def judge(identity: Identity, dsl: dict[str, Any]) -> CheckResult:
 
 
 def _denials(identity: Identity, report: validator.Report) -> Iterator[tuple[Visit, PlatformError]]:
-    """Yield each step that would be refused for who runs it, whatever its arguments."""
+    """Yield each step that this user may not run, whatever its arguments, with the error."""
     dry_runs = report.preview.analysis.dry_runs
     for visit in report.preview.outlined.visits:
         if visit in dry_runs:

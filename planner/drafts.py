@@ -1,4 +1,4 @@
-"""What people do with a planned workflow. The API, the assistant and the command line come through here."""
+"""Reads, publishes and runs planned drafts, for the API, the assistant and the command line."""
 
 from dataclasses import replace
 from typing import Any
@@ -39,19 +39,19 @@ class DraftIdentity(Reply):
 
 class Draft(Findings, DraftIdentity):
     summary: Moderated
-    """What it does, in the model's words. The manifest is the platform's own account."""
+    """The model's description of the workflow. The manifest is the platform's own account."""
     dsl: dict[str, Any]
     trigger_type: str | None
-    """With a trigger it is meant to be published, and then starts by itself."""
+    """The trigger's type. A draft that has one is meant to be published, and then starts by itself."""
     rounds: int
-    """How many the model needed; 0 for a version that wasn't planned."""
+    """The number of rounds that the model needed; 0 for a version that wasn't planned."""
     manifest: Manifest
     execution_id: int | None
     """The run that confirming it started."""
 
 
 def view(identity: Identity, def_id: int) -> Draft:
-    """As things stand now. What is published isn't put through the gate again."""
+    """Return a draft with its current findings and manifest. A published version is not validated again."""
     definition = permissions.readable(identity, def_id)
     if definition.status == Status.PUBLISHED:
         report = validator.Report(validator.preview_saved(identity, definition), [], [])
@@ -76,7 +76,7 @@ def view(identity: Identity, def_id: int) -> Draft:
 
 
 def version_with(identity: Identity, code: str, plan_hash: str) -> Definition:
-    """The newest version of this code whose manifest has this hash."""
+    """Return the newest version of this code whose manifest has this hash."""
     versions = definitions.versions_of(identity, code)
     if (newest := versions.first()) is None:
         message = _("There is no workflow %(name)s.") % {"name": surrogates.escape(code[:100])}
@@ -91,7 +91,7 @@ def version_with(identity: Identity, code: str, plan_hash: str) -> Definition:
 
 
 def publish(identity: Identity, def_id: int, plan_hash: str) -> Definition:
-    """Through the publish gate, and as the code's primary version."""
+    """Validate and publish a draft, and make it the primary version of its code."""
     draft = permissions.readable(identity, def_id)
     _require_hash(plan_hash)
     permissions.check_publishing(identity, draft)
@@ -108,7 +108,7 @@ def confirm(
     try:
         execution = _confirmed(draft) or _publish_and_start(identity, draft, plan_hash, given)
     except PlatformError:
-        # The first click's run may have made the very things that the second's dry run finds taken.
+        # After a double click, the first run may have created what the second's dry run finds taken.
         if (first := _confirmed(draft)) is None:
             raise
         execution = first
@@ -133,7 +133,7 @@ def run(
     idempotency_key: str | None = None,
     plan_hash: str | None = None,
 ) -> Execution:
-    """`executions.run`, for which one's own planned workflow needs no `:run`."""
+    """Start a run as `executions.run` does, but without `:run` if the member planned the workflow."""
     identity.require(permissions.USE)
     if not permissions.is_own(identity, executions.runnable(identity, code, version)):
         identity.require(executions.RUN)
@@ -159,7 +159,7 @@ def _publish_and_start(
 
 
 def _made_primary(identity: Identity, definition: Definition) -> Definition:
-    # Again, now that the code's versions are locked.
+    # Check again, now that the code's versions are locked.
     permissions.check_publishing(identity, definition)
     return definitions.set_primary(identity, definition.pk)
 

@@ -1,4 +1,4 @@
-"""Why a plan or a reply failed, as it is told to the member who asked for it."""
+"""Words the failure of a plan or a reply for the member who asked for it."""
 
 from typing import NamedTuple, Self
 
@@ -11,7 +11,7 @@ from agent_platform.llm import failure_causes
 from agent_platform.llm.calls import ModelError
 from agent_platform.tenancy.identity import Identity
 
-# Their own messages say all that would help, or name who can.
+# The messages of these errors already say what to do, or who can help.
 _COMPLETE = {"MODEL_REFUSED", "MODEL_STREAM_BROKEN"}
 MAX_DENIALS_SHOWN = 10
 
@@ -44,7 +44,7 @@ def in_sentences(denials: list[Denial]) -> list[str]:
 
 
 def explained(error: PlatformError, identity: Identity) -> PlatformError:
-    """Return the error with advice that this member can follow. A model's own is for whoever set it up."""
+    """Return the error with advice that this member can follow. A ModelError's own is for administrators."""
     if not isinstance(error, ModelError) or error.code.startswith("AGENT_"):
         return error
     sentences = [failure_causes.message_for(identity, error)]

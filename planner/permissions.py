@@ -1,4 +1,4 @@
-"""`agent:assistant:use` covers what one planned oneself. All else needs its usual permission."""
+"""The planner's permission checks. `agent:assistant:use` covers only what the member planned."""
 
 from collections.abc import Iterator
 
@@ -26,7 +26,7 @@ def is_own(identity: Identity, definition: Definition) -> bool:
 
 
 def readable(identity: Identity, definition_id: int) -> Definition:
-    """Its findings and its manifest tell what its sub-workflows do, so those must be readable too."""
+    """Return a definition that the member may read, with all sub-workflows, which its manifest describes."""
     identity.require(USE)
     definition = definitions.get(identity, definition_id)
     if not is_own(identity, definition) or any(unreadable_calls(identity, read(definition.dsl)[0])):
@@ -42,7 +42,7 @@ def revisable(identity: Identity, definition_id: int) -> Definition:
 
 
 def unreadable_calls(identity: Identity, graph: Graph) -> Iterator[Node]:
-    """The nodes that lead, at any depth, to a workflow that this user may not read."""
+    """Yield the nodes that lead, at any depth, to a workflow that this user may not read."""
     if identity.can(QUERY):
         return
     reached = versions.sub_workflows(identity.tenant_id, graph)
@@ -52,7 +52,7 @@ def unreadable_calls(identity: Identity, graph: Graph) -> Iterator[Node]:
 
 
 def check_publishing(identity: Identity, definition: Definition) -> None:
-    """Publishing takes `:publish` wherever it would reach past the publisher's own runs."""
+    """Require `:publish` if publishing this version would affect more than the member's own runs."""
     others = ~_own(identity)
     versions = definitions.versions_of(identity, definition.code)
     callers = Definition.rows.of(identity.tenant_id).filter(bundle__pins__reference=definition.code)
@@ -69,7 +69,7 @@ def check_publishing(identity: Identity, definition: Definition) -> None:
 
 
 def check_running(identity: Identity, execution: Execution) -> None:
-    """Of the versions that it has really pinned, in the transaction that creates it."""
+    """Require `:run` unless the member planned every version it pinned. Call it as the run is created."""
     involved = Q(pk=execution.definition_id)
     if execution.bundle_id:
         involved |= Q(pins__bundle=execution.bundle_id)

@@ -1,4 +1,4 @@
-"""From a sentence to a valid draft: ask, validate, and feed the errors back."""
+"""Turns a request into a valid draft: asks the model, validates its reply, and feeds the errors back."""
 
 from collections.abc import Callable
 from functools import partial
@@ -39,7 +39,7 @@ REFUSAL_CHARS = 2000
 
 class Round(Reply):
     round: int
-    """From 1."""
+    """The round's number, from 1."""
     outcome: Literal["ACCEPTED", "REJECTED", "CALL_FAILED"]
     message: Moderated
     """The outcome as a sentence."""
@@ -47,7 +47,7 @@ class Round(Reply):
 
 
 def check(identity: Identity, question: str, base_def_id: int | None = None) -> Definition | None:
-    """All that refuses a request before a model is asked. Gives the version to revise."""
+    """Check a request before any model is asked. Return the version to revise, if there is one."""
     identity.require(permissions.USE)
     admit(identity.user_id, identity.tenant_id)
     if not question.strip():
@@ -69,9 +69,10 @@ def plan(
     model: int | None = None,
     on_delta: Callable[[DeltaKind, str], object] | None = None,
 ) -> Draft:
-    """Call it outside any transaction. `on_round` hears of each round as it ends, and may raise to give up.
+    """Have a model write a draft, and save and return it. Call this outside any transaction.
 
-    So may `on_delta`, which hears the model's replies as they are written.
+    `on_round` is called as each round ends, and `on_delta` with each piece of the model's replies.
+    Either may raise to abort.
     Nothing is stored unless a draft passes. WORKFLOW_PLAN_REFUSED has the model's own reason as its message.
     """
     base = check(identity, question, base_def_id)
@@ -115,7 +116,7 @@ def plan(
 def _judged(
     identity: Identity, text: str, code: str, base: dict[str, Any], denied_before: list[failures.Denial]
 ) -> tuple[Any, dict[str, Any], CheckResult]:
-    """The reply without its spacing and wrapping, the definition that it comes to, and its errors."""
+    """Return the model's reply as parsed, the definition completed from it, and that definition's errors."""
     try:
         reply = checking.parsed(text)
     except PlatformError as error:

@@ -1,4 +1,4 @@
-"""`agent-platform workflow plan`"""
+"""The `agent-platform workflow plan` subcommand."""
 
 from typing import Any
 
@@ -60,7 +60,7 @@ def plan(
         published = drafts.publish(identity, draft.def_id, plan_hash)
         screen.say(_("Published %(name)s. Its trigger needs `agent-platform serve`.") % {"name": published})
     if screen.as_json:
-        # Its status is today's, and its manifest the one that was asked about.
+        # Print the current status, with the manifest that the user was asked about.
         now = drafts.view(identity, draft.def_id).model_copy(update={"manifest": draft.manifest})
         screen.document(now.model_dump(mode="json", by_alias=True) | more)
     return status
@@ -101,7 +101,7 @@ def _show_draft(screen: Screen, draft: Draft) -> None:
 
 
 def _agreed(screen: Screen, identity: Identity, draft: Draft, given: dict[str, Any] | None) -> bool:
-    """Fills in the input, if there is to be a run. Nobody is asked to confirm what would be refused."""
+    """Ask for missing input into `given`, and return whether the user confirms. Refusals are raised first."""
     if not keyboard.is_terminal():
         return False
     permissions.check_publishing(identity, permissions.readable(identity, draft.def_id))

@@ -32,14 +32,14 @@ SET_UP = "set_up_purchasing"
 
 
 def examples() -> dict[str, dict[str, Any]]:
-    """By code, each after the sub-workflows that it calls."""
+    """Return the example definitions by code, each after the sub-workflows that it calls."""
     found = {path.stem: validator.accept(path.read_bytes()) for path in sorted(EXAMPLES.glob("*.json"))}
     calls = {code: [called for _node, called in read(dsl)[0].calls()] for code, dsl in found.items()}
     return {code: found[code] for code in TopologicalSorter(calls).static_order()}
 
 
 def install() -> None:
-    """Once. From then on the tenant is its users', and nothing in it is touched."""
+    """Create the demo tenant with its examples and the manual. An existing one is left untouched."""
     with transaction.atomic():
         if Tenant.objects.filter(code__iexact=TENANT).exists():
             return
@@ -52,7 +52,7 @@ def install() -> None:
 
 
 def install_examples(identity: Identity) -> None:
-    """The purchasing examples can be published only once their table, form and process are there."""
+    """Publish the examples, after running the one that creates their table, form and approval process."""
     drafts = {code: definitions.create(identity, dsl) for code, dsl in examples().items()}
     store_secret(identity.tenant_id, "purchase_webhook", token_urlsafe(24))
     DataInterface(
@@ -76,7 +76,7 @@ def install_examples(identity: Identity) -> None:
 
 
 def login_lines() -> list[str]:
-    """How to get in. What was remembered is shown only while it still works."""
+    """Return the lines that say how to log in. A saved password or token is shown only while it works."""
     members = User.rows.of(Tenant.objects.get(code__iexact=TENANT).pk)
     user = members.filter(username=ADMINISTRATOR, is_active=True).first()
     if user is None:

@@ -71,7 +71,7 @@ def failures(identity: Identity, period: Period) -> Panel:
 
 @panel(QUERY, processes.QUERY, order=40)
 def open_approvals(identity: Identity, period: Period) -> Panel:
-    """An approval is counted by its instance, since one that a form's row started has no wait."""
+    """Count open gates, steps in doubt and approvals. A row's approval has no wait, so instances count."""
     figures: list[tuple[str, int]] = []
     bars: list[Bar] = []
     url = approvals = _list_of("approvals_instance", status__exact=Instance.Status.RUNNING)

@@ -1,4 +1,4 @@
-"""What this app does on news from those below it."""
+"""Signal receivers: count a run's tokens, tidy up after deleted runs and members, and install the demo."""
 
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The Celery tasks that drive runs, start schedules and delete old runs."""
+
 from agent_platform.celery import app, every
 from workflows.engine import driver, transitions
 from workflows.engine.sweep import sweep as sweep_now

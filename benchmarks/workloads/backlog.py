@@ -72,7 +72,7 @@ def measure(rounds: int) -> None:
 
 @contextmanager
 def _database(name: str) -> Iterator[Database]:
-    """One of its own, which the other workloads neither fill nor suffer from."""
+    """Yield a separate database, so that this workload and the others do not affect each other."""
     with ExitStack() as stack:
         connection = connections[DEFAULT_DB_ALIAS].copy()
         if settings.DATABASE_URL:
@@ -110,7 +110,7 @@ def _fill(database: Database) -> None:
     copies.multiply(tenant_id, EXECUTIONS)
     assert Execution.rows.of(tenant_id).filter(status="INTERRUPTED").count() == EXECUTIONS
     assert Step.rows.of(tenant_id).count() == STEPS
-    # The last copies are as good as the originals: one goes on from its journal.
+    # Check that the copies are valid: one of the last must resume from its journal.
     wait = executions.todo(database.member.identity())[0]
     assert wait.execution_id > EXECUTIONS - 2 * len(WAITS)
     _resume(database.member, wait.execution_id, wait.pk)

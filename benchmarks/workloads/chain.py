@@ -39,7 +39,7 @@ def judge(our: Result, bare: Result, *others: Result) -> None:
 
 
 def _bare_commits() -> Contender:
-    """The floor: one small insert for each step, straight through the database's driver."""
+    """Return the lower bound: one small insert for each step, straight through the database's driver."""
     cursor = connection.connection.cursor()
     cursor.execute("CREATE TABLE bare (value INTEGER)")
 

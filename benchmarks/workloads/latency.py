@@ -1,4 +1,4 @@
-"""From a webhook to the first step, and from an answer to the next one, on an idle server."""
+"""The time from a webhook to the first step, and from an answer to the next, on an idle server."""
 
 import secrets
 import time

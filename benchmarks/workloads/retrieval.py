@@ -1,4 +1,4 @@
-"""One query over 50,000 passages, from its text to its five results."""
+"""A query over 50,000 passages, from its text to its five results."""
 
 import json
 import random
@@ -47,7 +47,7 @@ def contenders() -> Iterator[list[Contender]]:
 
 
 def _filled(identity: Identity, name: str, words: list[str]) -> KnowledgeBase:
-    """Through the real ingestion. The words' frequencies follow Zipf's law, as those of a language do."""
+    """Return a knowledge base filled by the real ingestion, with words that follow Zipf's law."""
     base = bases.save(KnowledgeBase(tenant_id=identity.tenant_id, name=name))
     weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
     for number in range(DOCUMENTS):
@@ -62,7 +62,7 @@ def _filled(identity: Identity, name: str, words: list[str]) -> KnowledgeBase:
 
 @transaction.atomic
 def _embed(base: KnowledgeBase, url: str) -> None:
-    """Random vectors, stored directly: what they hold makes no difference to the time."""
+    """Store random vectors for the passages. Their values make no difference to the time."""
     model = LanguageModel(tenant_id=base.tenant_id, name="random", kind="embedding", provider_model="random")
     model.base_url = model.trusted_url = url
     model.save()
@@ -93,7 +93,7 @@ def _query(name: str, identity: Identity, base: KnowledgeBase, query: str) -> Co
 
 @contextmanager
 def _provider() -> Iterator[str]:
-    """Embeds a query at once, so that the figure holds our side of the call and none of a model's."""
+    """Serve embeddings without delay, so that the figure holds only our side of the call. Yield the URL."""
     vector = _numbers.standard_normal(DIMENSIONS).tolist()
     body = json.dumps({"data": [{"index": 0, "embedding": vector}]}).encode()
 

@@ -56,7 +56,7 @@ def judge(our: Result, peer: Result) -> None:
 
 
 class _Adder:
-    """The same rows in the same table, with none of a form's checks, triggers or receipts."""
+    """Inserts the same rows into the same table, with none of a form's checks, triggers or receipts."""
 
     def __init__(self, database: Any, table: str, creator: int) -> None:
         marks = ", ".join(["?" if connection.vendor == "sqlite" else "%s"] * 5)

@@ -48,14 +48,14 @@ def tool_chain() -> Json:
 
 
 def scripts() -> Json:
-    """Each is new to every cache, and has words that only the engine can tell from code."""
+    """Build scripts that no cache has seen, whose comments hold words that look like code."""
     code = "// Step %d: no fetch, and little state.\nreturn state.rows.list.map((row) => row.id + state.x)"
     rows = _tool("rows", "form_data_page", code="orders")
     return _chain([rows, *(_node(f"n{n}", "script", code=code % next(_fresh)) for n in range(1, NODES))])
 
 
 def diamonds() -> Json:
-    """On both legs of each a variable may be written, so its readers may see any of 1,200 writes."""
+    """Build 600 conditions whose two legs both write a variable, so its readers may see 1,200 writes."""
     nodes, edges = [], [{"from": "START", "to": "if0"}]
     for n in range(600):
         after = f"if{n + 1}" if n < 599 else "read0"
@@ -79,7 +79,7 @@ def error_edges() -> Json:
 
 
 def row_writes() -> Json:
-    """Each is checked against the unique index, among the stored rows and those of earlier steps."""
+    """Build row writes, each checked against the unique index among stored rows and earlier steps' rows."""
     rows = ({"sku": f"sku{n}", "quantity": n} for n in range(NODES))
     return _chain([_tool(row["sku"], "form_data_create", code="orders", data=row) for row in rows])
 
@@ -94,7 +94,7 @@ def wide_parallel() -> Json:
 
 
 def deep_nesting() -> Json:
-    """Loops 8 deep, whose innermost steps all read and write one variable."""
+    """Build loops 8 deep, whose innermost steps all read and write one variable."""
     members = [
         _node(f"n{n}", "tool", toolId="increment", args={"value": "{{x}}"}, outputVar="x")
         for n in range(8, NODES)

@@ -1,4 +1,4 @@
-"""What people do to agents, from the API and the admin alike."""
+"""Saves, publishes, disables and deletes agents, for the API and the admin."""
 
 import re
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ _SETTINGS = ("name", "description", "persona", "model_id", "knowledge_base_id", 
 
 
 def of(tenant_id: int) -> QuerySet[Agent]:
-    """The built-in one is made when it is first looked for."""
+    """Return the tenant's agents, and create the built-in one if it is missing."""
     rows = Agent.rows.of(tenant_id)
     defaults = {
         **_built_in_labels(),
@@ -56,7 +56,7 @@ def _built_in_labels() -> dict[str, str]:
 
 
 def published(tenant_id: int) -> list[Agent]:
-    """The built-in one, and then by name."""
+    """Return the published agents: the built-in one first, and the others by name."""
     rows = of(tenant_id).filter(status=Status.PUBLISHED)
     return sorted(rows, key=lambda agent: (not agent.built_in, sort_key(agent.name)))
 
@@ -76,7 +76,7 @@ def to_chat_with(identity: Identity, agent_id: int | None) -> Agent:
 
 @transaction.atomic
 def save(identity: Identity, agent: Agent) -> Agent:
-    """An edit to a published agent counts at once, so it takes what publishing takes."""
+    """Validate and save an agent. Editing a published one takes effect at once, so it needs `:publish`."""
     saved = get(identity, agent.pk, lock=True) if agent.pk else None
     agent.tenant_id, agent.tools = identity.tenant_id, list(dict.fromkeys(agent.tools))
     agent.code = agent.code.strip().lower()
@@ -119,7 +119,7 @@ def disable(identity: Identity, agent_id: int) -> Agent:
 
 @transaction.atomic
 def delete(identity: Identity, agent_ids: Iterable[int]) -> None:
-    """All of them, or none. Their conversations stay."""
+    """Delete all of these agents, or none if one is refused. Their conversations stay."""
     for agent_id in sorted(agent_ids):
         agent = get(identity, agent_id, lock=True)
         if agent.built_in:

@@ -1,4 +1,4 @@
-"""The three routes on which a model writes the reply: a draft, a loop over tools, or a plain answer."""
+"""Generates a model's reply to a message: a planned draft, a loop over tools, or a plain answer."""
 
 from time import monotonic
 from typing import Any
@@ -39,7 +39,7 @@ def _route(turn: Turn) -> None:
         return
     turn.route = Message.Route.TOOLS if turn.agent.tools else Message.Route.CHAT
     reply = _converse(turn, past.messages, meaning.query)
-    # These two describe an answer, so a reply that fails has neither.
+    # These two warnings describe an answer, so a reply that fails has neither.
     if meaning.failure:
         message = _(
             "It could not be told whether this asks for a workflow, so it was taken as a question. "
@@ -70,7 +70,7 @@ def _explained(turn: Turn, error: PlatformError) -> PlatformError:
                 "An administrator can choose another, under Agents."
             )
         case _:
-            # The planner has explained its own.
+            # The planner has already reworded its own errors.
             return error if turn.route == Message.Route.PLANNER else failures.explained(error, turn.identity)
     return PlatformError(error.code, message % names)
 
@@ -124,7 +124,7 @@ def _converse(turn: Turn, past: list[dict[str, Any]], query: str) -> ChatReply:
 
 
 def _knowledge(turn: Turn, query: str, fence: Fence, deadline: float) -> list[str]:
-    """Paragraphs for the prompt."""
+    """Search the agent's knowledge base, record the references, and return paragraphs for the prompt."""
     turn.go_on()
     if turn.agent.knowledge_base_id:
         base = bases.get(turn.identity.tenant_id, turn.agent.knowledge_base_id)

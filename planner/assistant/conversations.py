@@ -1,4 +1,4 @@
-"""A member's conversations and their messages. Nobody else reaches them through here."""
+"""Reads and writes a member's own conversations and their messages."""
 
 from datetime import datetime, timedelta
 from functools import partial
@@ -50,7 +50,7 @@ def delete(conversations: QuerySet[Conversation]) -> None:
 
 
 def agent_for(identity: Identity, conversation: Conversation | None, agent_id: int | None) -> Agent:
-    """The one named, else the conversation's, else the built-in one."""
+    """Return the agent that answers: the one named, else the conversation's, else the built-in one."""
     if conversation and not (agent_id := agent_id or conversation.agent_id):
         message = _("This conversation's agent has been deleted. Choose another agent.")
         raise PlatformError("AGENT_DEF_NOT_FOUND", message, status=404)
@@ -67,7 +67,7 @@ def get_message(identity: Identity, message_id: int) -> Message:
 
 
 def add(conversation: Conversation, **fields: Any) -> Message:
-    """The caller's transaction has locked the conversation."""
+    """Add a message to a conversation, which the caller's transaction must have locked."""
     conversation.update_time = clock.now()
     conversation.save(update_fields=["update_time"])
     return conversation.messages.create(tenant_id=conversation.tenant_id, **fields)
@@ -78,12 +78,12 @@ def row_of(message: Message) -> QuerySet[Message]:
 
 
 def topic(message: Message) -> str:
-    """Announced when it has ended."""
+    """Return the pub/sub topic that is notified when the message ends."""
     return f"message.{message.pk}"
 
 
 def close(message: Message, **fields: Any) -> bool:
-    """End it, with a `status` among the fields, unless it has ended already."""
+    """End a running message with these fields, `status` among them. Return whether it was still running."""
     closed = row_of(message).filter(status=Status.RUNNING).update(**{"lease_until": None} | fields)
     transaction.on_commit(partial(pubsub.announce, topic(message)))
     return bool(closed)
@@ -94,7 +94,7 @@ def new_lease() -> datetime:
 
 
 def close_abandoned(messages: QuerySet[Message]) -> None:
-    """Those whose server has died keep what it had saved."""
+    """Fail the running messages whose lease has expired. They keep the text that was saved."""
     for message in messages.filter(status=Status.RUNNING, lease_until__lt=clock.now()).only("tenant"):
         cause = _("The server stopped before the reply was complete. Send the message again.")
         close(message, **failure("AGENT_MESSAGE_INTERRUPTED", cause))

@@ -51,7 +51,7 @@ TEMPLATES = [
 
 @transaction.atomic
 def install() -> None:
-    """Once: a tenant that has its built-in agent has been here, so what its users delete stays deleted."""
+    """Add the templates once. The built-in agent marks that as done, so deleted templates stay deleted."""
     tenant_id = Tenant.objects.get(code__iexact=TENANT).pk
     if Agent.rows.of(tenant_id).exists():
         return

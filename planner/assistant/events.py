@@ -31,7 +31,7 @@ class ChatTextEvent(BaseChatEvent):
 class ChatPlanningEvent(BaseChatEvent, Round):
     type: Literal["PLANNING"]
     round: int
-    """From 1, or 0 for STARTED."""
+    """The round's number from 1, or 0 for STARTED."""
     outcome: Literal["STARTED", "ACCEPTED", "REJECTED", "CALL_FAILED"]  # type: ignore[assignment]
 
 

@@ -1,4 +1,4 @@
-"""What a member does in a conversation. Each begins a reply, and refuses before anything is stored."""
+"""A member's chat operations: send, run, resume and stop. A refused request stores nothing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,10 +28,12 @@ from workflows.triggers import arming
 
 @dataclass(frozen=True, slots=True)
 class Exchange:
+    """A reply that has begun, with the member's message that it answers, if there is one."""
+
     identity: Identity
     reply: Message
     source: Turn | Execution | None
-    """What writes the reply: a model, or a run. None for a message that was sent before."""
+    """The model's turn or the run that produces the reply. None for a repeat of an earlier message."""
     question: Message | None = None
 
 
@@ -104,7 +106,7 @@ def _begin(identity: Identity, content: str, conversation_id: int | None, agent_
 
 
 def run(identity: Identity, conversation_id: int | None, start: Callable[[], Execution]) -> Exchange:
-    """`start` checks who may run it. It may make a dry run, so no transaction is held for it."""
+    """Start a run and add its message. `start` checks permissions, and runs outside any transaction."""
     if conversation_id:
         conversations.get(identity, conversation_id)
     execution = start()
@@ -124,7 +126,7 @@ def resume(
     edits: dict[str, Any],
     comment: str,
 ) -> Exchange:
-    """One transaction, so that the run cannot end between the answer and its message."""
+    """Answer a gate and add the run's message, in one transaction so that the run cannot end in between."""
     waits = Wait.rows.of(identity.tenant_id).filter(execution=execution_id, pk=wait_id)
     if executions.todo(identity).filter(pk__in=waits, kind=WaitKind.IN_DOUBT.value).exists():
         raise invalid_feedback(_("A step in doubt takes more than a yes or a no. Answer it in the inbox."))
@@ -134,7 +136,7 @@ def resume(
 
 
 def stop(identity: Identity, message_id: int) -> None:
-    """A message that has ended stays as it is."""
+    """Stop a running reply, and cancel its run if the member may. An ended message stays as it is."""
     message, warnings = conversations.get_message(identity, message_id), []
     if message.status != Message.Status.RUNNING:
         return
@@ -163,7 +165,7 @@ def _checked(content: str) -> str:
 
 
 def _home_of(identity: Identity, execution: Execution) -> Conversation:
-    """The conversation that has the run, else the one that has its draft, else a new one."""
+    """Return the conversation that has the run, else the one that has its draft, else a new one."""
     own = conversations.own(identity).order_by("-update_time")
     return (
         own.filter(messages__execution_id=execution.pk).first()

@@ -1,4 +1,4 @@
-"""As much of a conversation as a model is shown."""
+"""Selects the part of a conversation that is sent to the model."""
 
 from typing import Any, NamedTuple
 
@@ -10,12 +10,12 @@ MAX_CHARS = 32_000
 
 class History(NamedTuple):
     messages: list[dict[str, Any]]
-    """They end with the question."""
+    """The messages in the model's format, ending with the question."""
     complete: bool
 
 
 def up_to(question: Message) -> History:
-    """The newest messages that fit, each whole."""
+    """Return the question and the newest earlier messages that fit the limits. None is truncated."""
     earlier = question.conversation.messages.filter(pk__lt=question.pk).exclude(content="").order_by("-pk")
     rows = list(earlier.values_list("role", "content")[: MAX_MESSAGES + 1])
     kept, room = [(question.role, question.content)], MAX_CHARS
@@ -27,7 +27,7 @@ def up_to(question: Message) -> History:
 
 
 def _alternating(rows: list[tuple[str, str]]) -> list[dict[str, Any]]:
-    """Some models refuse a conversation that doesn't begin with the user and then take turns."""
+    """Return the rows as messages that begin with the user and alternate, as some models demand."""
     messages: list[dict[str, Any]] = []
     for role, content in rows:
         if messages and messages[-1]["role"] == role.lower():

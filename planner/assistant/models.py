@@ -27,7 +27,7 @@ class Agent(TenantOwned):
     persona = models.TextField(
         _("persona"), max_length=TEXT_CHARS, blank=True, help_text=_("The model's standing instructions.")
     )
-    # These two keep the id of what was deleted, so that a chat says so and doesn't quietly go without.
+    # These two keep the id of a deleted row, so that a chat reports the loss and doesn't ignore it.
     model = models.ForeignKey(
         LanguageModel,
         models.DO_NOTHING,
@@ -122,13 +122,13 @@ class Message(TenantOwned):
     warnings = JSONTextField(default=list)
     error_code = models.CharField(_("error"), max_length=100, blank=True)
     error_msg = models.TextField(blank=True)
-    # What its cards show. They have no foreign keys, as a conversation outlives drafts and runs.
+    # The draft, run and waits on its cards. They are not foreign keys, as a conversation outlives them.
     definition_id = models.BigIntegerField(_("draft"), null=True)
     execution_id = models.BigIntegerField(_("execution"), null=True, db_index=True)
     wait_ids = JSONTextField(default=list)
     # A hash of the key that a member's message was sent with, so that sending it again stores nothing.
     request_key = models.CharField(max_length=64, null=True, unique=True, blank=True)
-    # The server that is writing it, or its suggestions, keeps moving this on. A run's message has none.
+    # Renewed by the server that is writing the reply or its suggestions. A run's message has none.
     lease_until = models.DateTimeField(null=True)
     create_time = models.DateTimeField(_("created"), auto_now_add=True)
 

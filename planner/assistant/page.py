@@ -1,4 +1,4 @@
-"""`/chat/`"""
+"""The chat page, `/chat/`."""
 
 from typing import Annotated, Any
 

@@ -1,6 +1,6 @@
-"""Finds the passages on what a message means in its conversation.
+"""Searches an agent's knowledge base for a message, taking its conversation into account.
 
-The call that sorts a message also words a query for it, in the documents' language. That query may be
+The call that classifies a message also writes a query, in the documents' language. That query may be
 missing or poor, so the member's own words are searched too.
 """
 
@@ -19,7 +19,7 @@ from tools.knowledge.retrieval import FoundPassage
 SAMPLES, SAMPLE_CHARS = 4, 120
 MAX_EARLIER_QUESTIONS, QUESTION_CHARS = 3, 200
 
-# Words by which a message leans on what was said before, in the two languages of the screens.
+# Words that refer back to earlier messages, in English and Chinese.
 _REFERS_BACK = re.compile(
     r"\b(?:its?|they|them|their|theirs|th(?:is|at|ese|ose)|he|him|his|she|her|ones|same|else|also|too|instead)\b"
     r"|^\W*(?:and|but|or|so|then|what about|how about|what if|tell me more)\b|^\W*(?:why|how|when|who)\W*$"
@@ -71,7 +71,7 @@ def _subject(question: Message) -> str:
 
 
 def _in_turns(*rankings: list[FoundPassage]) -> list[FoundPassage]:
-    """Merge by rank, since the scores of two queries cannot be compared."""
+    """Interleave the rankings, since the scores of two queries cannot be compared."""
     merged: dict[Any, FoundPassage] = {}
     for each in filter(None, chain.from_iterable(zip_longest(*rankings))):
         merged.setdefault((each.document_id, each.heading, each.text), each)

@@ -1,4 +1,4 @@
-"""What models are told. It isn't translated: they are asked to reply in the member's language."""
+"""The assistant's prompts. They aren't translated: models are asked to reply in the member's language."""
 
 BUILT_IN_PERSONA = """\
 You are the assistant of a platform on which people describe a job, see what it will change, confirm it, \

@@ -1,4 +1,4 @@
-"""What this app does on news from those below it."""
+"""Signal receivers: report a run's end in its chats, erase deleted chats' prompts, and install the demo."""
 
 from typing import Any
 

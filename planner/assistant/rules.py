@@ -50,7 +50,7 @@ def _writes(outlined: OutlineBuilder, flow: FlowState, name: str) -> bool:
 
 
 def _last_step(outlined: OutlineBuilder, flow: FlowState) -> Visit | None:
-    """Of those outside any block."""
+    """Return the last step that may have run in this flow, among those outside any block."""
     earlier = reversed(outlined.visits[: flow.may.bit_length()])
     return next((visit for visit in earlier if flow.may & visit.bit and visit.path == visit.node_id), None)
 

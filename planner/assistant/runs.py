@@ -1,4 +1,4 @@
-"""A workflow's run as messages: one for each stretch of it that a member began, and one for a later end.
+"""Reports a run in a chat: one message each time a member starts or resumes it, and one for a later end.
 
 Lock order: the execution, then the conversation.
 """
@@ -31,14 +31,14 @@ def messages_of(execution: Execution) -> QuerySet[Message]:
 
 
 def open_questions(execution: Execution) -> QuerySet[Wait]:
-    """The waits that are for a person."""
+    """Return the run's open waits that need a person's answer."""
     unattended = [WaitKind.TIMER.value, WaitKind.EVENT.value]
     return execution.waits.filter(closed_seq=None).exclude(kind__in=unattended)
 
 
 @transaction.atomic
 def attach(identity: Identity, conversation_id: int, execution: Execution, *, anew: bool = False) -> Message:
-    """The message that follows the run. A repeated request gets the one that it got before."""
+    """Return the message that reports this run, adding one if needed. A repeat gets the same one."""
     transitions.lock(execution.tenant_id, execution.pk)
     conversation = conversations.get(identity, conversation_id, lock=True)
     last = messages_of(execution).filter(conversation=conversation).order_by("pk").last()
@@ -58,14 +58,14 @@ def settle(message: Message) -> None:
 
 
 def catch_up(messages: QuerySet[Message]) -> None:
-    """End those of these messages whose server has died, or whose run has come to rest unwatched."""
+    """End the running messages whose server has died, or whose run has ended or paused unwatched."""
     conversations.close_abandoned(messages)
     for following in messages.filter(status=Message.Status.RUNNING).exclude(execution_id=None):
         settle(following)
 
 
 def report_end(execution: Execution) -> None:
-    """In the transaction that ends the run, so that its reply is neither lost nor given twice."""
+    """Post a run's result in its chats. Call it in the run's ending transaction, so it is done once."""
     if not (following := set(_following(execution.tenant_id, execution.pk))):
         return
     rows = Conversation.rows.of(execution.tenant_id).filter(pk__in=following)

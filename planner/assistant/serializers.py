@@ -1,4 +1,4 @@
-"""Conversations and messages as their member sees them. Cards are read afresh each time."""
+"""Serializers for conversations and messages. A message's draft and run are read anew each time."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -39,12 +39,12 @@ class ConversationView(Reply):
     """Null once the agent has been deleted."""
     create_time: datetime
     update_time: datetime
-    """When it last got a message."""
+    """The time of its last message."""
 
 
 class Reference(Reply):
     number: int
-    """What the reply cites it by, as in [1]."""
+    """The number by which the reply cites it, as in [1]."""
     document_id: int
     title: Moderated
     heading: Moderated
@@ -56,7 +56,7 @@ class Reference(Reply):
 
 class Confirmation(WaitView):
     state: Literal["OPEN", "APPROVED", "REJECTED", "CLOSED"] = "OPEN"
-    """CLOSED is without a yes or a no, as after a timeout."""
+    """CLOSED means that it ended without a yes or a no, as after a timeout."""
     answered_by: str | None = None
     comment: str = ""
     can_answer: bool = False
@@ -82,9 +82,9 @@ class RunCard(Reply):
     remains: LeftoverChanges | None
     """The changes that are still in place, if it did not succeed. Only a run's last message has them."""
     waits: list[Confirmation]
-    """Those that this message asked about. A run's last message also has any that have opened since."""
+    """The waits that this message asked about. A run's last message also has any opened since."""
     forms: list[FormLink]
-    """Those that the run has published, and that are still there."""
+    """The forms that the run has published, and that still exist."""
 
 
 class MessageView(Reply):

@@ -1,4 +1,4 @@
-"""A reply as server-sent events. A stream only watches: the reply goes on when its client leaves."""
+"""Streams a reply as server-sent events. A stream only watches: the reply goes on if its client leaves."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
@@ -60,7 +60,7 @@ class _Stream:
             return self._relay(source)
         return self._follow(source) if source else self._reread()
 
-    # A model's reply, which `writing` stores.
+    # A model's reply, which `reply_threads` stores.
 
     async def _relay(self, turn: Turn) -> News:
         loop, woken, sent = asyncio.get_running_loop(), asyncio.Event(), 0
@@ -97,7 +97,7 @@ class _Stream:
         runs.catch_up(row)
         return row.filter(status=Status.RUNNING).values_list("content", flat=True).first()
 
-    # A run's reply. If the client leaves, `runs.report_end` delivers it.
+    # A run's reply. If the client leaves, `run_messages.report_end` delivers it.
 
     async def _follow(self, execution: Execution) -> News:
         journal = Step.of(execution).order_by("seq").values_list("seq", flat=True)
@@ -121,10 +121,10 @@ class _Stream:
             conversations.close(self.reply, **failure(silence.code, silence.message))
         return not conversations.row_of(self.reply).filter(status=Status.RUNNING).exists()
 
-    # All of them
+    # Shared by the three kinds of reply
 
     def _ending(self) -> bytes:
-        """The cards, and the message as it is stored."""
+        """Return the last events: the cards, and the message as it is stored."""
         if (message := conversations.row_of(self.reply).first()) is None:
             gone = {
                 "errorCode": "AGENT_CONVERSATION_NOT_FOUND",

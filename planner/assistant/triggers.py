@@ -1,4 +1,4 @@
-"""The chat trigger. `exchanges` starts its runs, and `rules` checks its config."""
+"""The chat trigger. `chat_operations` starts its runs, and `rules` checks its config."""
 
 from typing import Annotated, ClassVar
 

@@ -1,4 +1,4 @@
-"""One reply while it is being written: a thread adds to it, another saves it, and a stream sends it on."""
+"""The state of a model's reply in progress. One thread adds to it, one saves it, and a stream sends it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -44,7 +44,7 @@ class Turn:
         return Purpose(scene, agent_code=self.agent.code, conversation_id=self.question.conversation_id)
 
     def go_on(self) -> None:
-        """Note that there is progress, and give up if it is no longer wanted."""
+        """Record progress, or raise `Abandoned` if the reply is no longer wanted."""
         if self.abandoned:
             raise Abandoned
         self.active_at = monotonic()
@@ -60,7 +60,7 @@ class Turn:
 
     def hear(self, kind: str, piece: str) -> None:
         self.go_on()
-        connection.close()  # The rest of the reply may take minutes, and needs none.
+        connection.close()  # The rest of the reply may take minutes, and needs no connection.
         (self.reasoning if kind == "reasoning" else self.text).append(piece)
         self.tell("REASONING" if kind == "reasoning" else "MESSAGE", content=shown(piece))
 
@@ -69,7 +69,7 @@ class Turn:
         self.text, self.answered = [text], True
 
     def so_far(self) -> dict[str, Any]:
-        """As the message's fields. The whole is moderated, since a phrase may span many pieces."""
+        """Return the reply so far as message fields. It is moderated whole: a phrase may span pieces."""
         return {
             "route": self.route,
             "content": shown("".join(self.text)),

@@ -1,4 +1,4 @@
-"""Has a model's reply written and stored, whether or not anybody is still reading its stream.
+"""The threads that generate and store a model's reply, whether or not anybody still reads its stream.
 
 Each reply has two threads. "answer" waits for the model. "reply" saves what has arrived, notices a stop or
 a silence, and ends the message.

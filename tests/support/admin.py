@@ -28,7 +28,7 @@ def edit(client, row, **changes):
 
 
 def refusal_of(reply):
-    """The errors of the form that was sent back, or nothing if it was saved."""
+    """Return the errors of the form that was sent back, or "" if it was saved."""
     return "" if reply.redirect_chain else " ".join(map(str, reply.context["errors"]))
 
 
@@ -46,7 +46,7 @@ def delete_in_bulk(client, *rows):
 
 
 def used_by(reply):
-    """The lines of the page's "Used by" list."""
+    """Return the lines of the page's "Used by" list."""
     section = BeautifulSoup(reply.text, "html.parser").select_one("#used-by")
     return [" ".join(line.text.split()) for line in section.select("li")]
 

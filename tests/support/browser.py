@@ -13,7 +13,7 @@ PROGRAMS = "chromium-headless-shell", "chromium", "google-chrome"
 
 @contextmanager
 def launched_chromium():
-    """Until it is closed, Playwright's event loop keeps this thread from Django's database."""
+    """Yield a browser. Until it closes, Playwright's event loop keeps this thread from the database."""
     program = os.environ.get("TEST_CHROMIUM") or next(filter(None, map(shutil.which, PROGRAMS)), None)
     if not program:
         pytest.skip("Needs Chromium on PATH, or TEST_CHROMIUM.")

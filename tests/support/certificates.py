@@ -12,7 +12,7 @@ PEM = serialization.Encoding.PEM
 
 
 class Authority:
-    """`file` holds its certificate. `server` holds one for 127.0.0.1, and by no name, with its key."""
+    """A CA. `file` holds its certificate, and `server` a key and a certificate for 127.0.0.1 only."""
 
     def __init__(self, folder):
         folder.mkdir(exist_ok=True)

@@ -35,7 +35,7 @@ class Answer:
         return self.envelope["msg"]
 
     def ok(self):
-        """The data of a call that has to succeed."""
+        """Assert that the call succeeded, and return its data."""
         assert self.status == 200, self
         return self.data
 
@@ -44,7 +44,7 @@ class Answer:
 
 
 class Api:
-    """Keyword arguments are the query string. A body of bytes is sent as it is."""
+    """An API client for one user. Keyword arguments are the query string. Bytes are sent as they are."""
 
     def __init__(self, user, headers=None):
         credentials = {"Authorization": f"Bearer {issue_token(user)}"} if user else {}

@@ -17,7 +17,7 @@ post_migrate.disconnect(create_contenttypes)
 
 @pytest.fixture
 def transactional_db(transactional_db):
-    """Django empties only the tables of its own models."""
+    """Create the content types, and afterwards drop the business tables, which Django doesn't know of."""
     ContentType.objects.clear_cache()
     ContentType.objects.bulk_create(
         ContentType(app_label=model._meta.app_label, model=model._meta.model_name)

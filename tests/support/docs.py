@@ -5,7 +5,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def assert_current(path, text):
-    """A generated page (`path` is from the project's root) holds this text. UPDATE_DOCS=1 rewrites it."""
+    """Assert that a generated page, by its path from the root, holds this text. UPDATE_DOCS=1 rewrites it."""
     page = ROOT / path
     if os.environ.get("UPDATE_DOCS") == "1":
         page.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ NODE_KEYS = {"name", "retry", "timeoutSeconds", "compensation", "acknowledge", "
 
 
 def node(node_id, node_type, /, *, members=(), **keys):
-    """`then` is where it leads in place of the next node, `cases` its routes, `on_error` its error edge."""
+    """Return a node. `then` overrides the next node, `cases` gives its routes, `on_error` its error edge."""
     links = {key: keys.pop(key) for key in ("then", "cases", "on_error") if key in keys}
     config = {key: value for key, value in keys.items() if key not in NODE_KEYS}
     own = {key: value for key, value in keys.items() if key in NODE_KEYS}
@@ -35,7 +35,7 @@ def post(node_id, url, json=None, **keys):
 
 
 def bell(node_id, text=None, **keys):
-    """An IRREVERSIBLE step."""
+    """Return a node that calls an IRREVERSIBLE tool."""
     return tool(node_id, "ring_bell", {"text": node_id if text is None else text}, **keys)
 
 
@@ -75,7 +75,7 @@ def call(node_id, code, **keys):
 
 
 def workflow(*top, id="job", inputs="", variables=(), trigger=None, **settings):
-    """`inputs` names plain variables, and keyword arguments are settings."""
+    """Return a definition. `inputs` names plain variables, and keyword arguments are settings."""
     edges = [{"from": "START", "to": top[0]["id"]}]
     for this, following in zip(top, [*_ids(top[1:]), "END"], strict=True):
         if not {"then", "cases"} & this["_links"].keys():

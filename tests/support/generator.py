@@ -27,14 +27,14 @@ MAX_DEPTH = 3
 class Case:
     seed: int
     definitions: list[dict]
-    """In the order in which to publish them. The last is the one to run."""
+    """The definitions in the order in which to publish them. The last is the one to run."""
 
     @property
     def code(self):
         return self.definitions[-1]["id"]
 
     def input(self, number):
-        """It leaves variables out, and claims that gates have approved."""
+        """Return a random input, which may leave variables out and falsely claim that gates have approved."""
         random = Random(f"{self.seed} {number}")
         given = {
             "a": random.choice(WORDS),
@@ -58,7 +58,7 @@ def generate(seed, *, rows=False):
 
 @dataclass(frozen=True)
 class _Spot:
-    """Where in the nesting a member is being made."""
+    """The position in the nesting at which a member is being generated."""
 
     depth: int
     owned: list[str]
@@ -116,7 +116,7 @@ class Maker:
         return members
 
     def link(self, members):
-        """Edges lead forward, and leave a way to every member and to the end."""
+        """Add random forward edges, keeping every member and the end reachable."""
         ids, reached = [*(member["id"] for member in members), "END"], set()
         for position, member in enumerate(members):
             links, following = member["_links"], ids[position + 1]
@@ -222,7 +222,7 @@ class Maker:
         return {"text": {"at": spot.prefix + name, "text": values}}
 
     def gated(self, spot):
-        """A gate, perhaps a test of its answer, and mostly a write. Other steps may come between."""
+        """Return a gate, perhaps a test of its answer, and mostly a write. Other steps may come between."""
         node_id = self.id("ask")
         answer = self.pick(*(name for name in ANSWERS if name in spot.owned), f"{node_id}_ok")
         keys = {"approveVar": answer, "onReject": self.pick("stop", "continue")}
@@ -292,7 +292,7 @@ class Maker:
         )
 
     def target(self, spot, fresh):
-        """A variable to write."""
+        """Choose a variable to write."""
         name = self.pick(fresh, "log", *(name for name in spot.owned if name not in ("doc", "list")))
         spot.seen.extend([name] * (name == fresh))
         return name

@@ -26,7 +26,7 @@ SERVE, WEB, WORKER, BEAT = "serve --port 0", "serve --port 0 --web-only", "worke
 
 
 class Installation:
-    """Has the tenant `acme`. `admin` calls the API as its administrator, and `runs` starts workflows."""
+    """An installation with the tenant `acme`. `admin` is its administrator's client; `runs` starts runs."""
 
     def __init__(self, folder, database_url, redis_url, **settings):
         self.processes = []
@@ -88,12 +88,12 @@ class Installation:
             process.says("Ready at|Worker started|Beat started")
 
     def caller_of(self, server):
-        """The process that is driving, known by its connection to a server that keeps it waiting."""
+        """Return the worker that has a connection open to this server, and so is driving the run."""
         [process] = [each for each in self.workers if each.is_calling(server)]
         return process
 
     def freeze(self, process):
-        """SIGSTOP between two writes, as a process frozen within one would keep SQLite's only lock."""
+        """Send SIGSTOP between two writes, as a process frozen within one would keep SQLite's only lock."""
         with ExitStack() as stack:
             if not self._environment["DATABASE_URL"]:
                 database = sqlite3.connect(self._folder / "data" / "db.sqlite3", timeout=30)
@@ -118,7 +118,7 @@ class Installation:
     # Commands
 
     def command(self, command):
-        """The output of a command that has to succeed."""
+        """Run a command, assert that it succeeds, and return its output."""
         process = self._spawn(command)
         assert process.status() == 0, process.output
         return process.output
@@ -157,7 +157,7 @@ class Installation:
 
 
 def mysql_address(url):
-    """The parts of a database's URL, as the driver's keywords."""
+    """Return the parts of a database's URL as the driver's keywords."""
     parts = environ.Env.db_url_config(url)
     keywords = {"HOST": "host", "PORT": "port", "USER": "user", "PASSWORD": "password", "NAME": "database"}
     return {keyword: parts[key] for key, keyword in keywords.items() if parts[key]}
@@ -190,7 +190,7 @@ def _forget_keys(redis_url, database_name):
 
 @contextmanager
 def empty_installation(folder, **settings):
-    """An installation with a database of its own, which has no tables yet, and no process."""
+    """Yield an installation with an empty database of its own, and no process yet."""
     name = f"test_installation_{secrets.token_hex(6)}"
     server_url = os.environ.get("TEST_DATABASE_URL", "")
     # The name of its database is what keeps an installation's keys apart in Redis.
@@ -206,7 +206,7 @@ def empty_installation(folder, **settings):
 
 @pytest.fixture(scope="package")
 def installed(tmp_path_factory):
-    """A fixture that adds to it needs this scope too, as a worker may return to a module it left."""
+    """Yield the package's installation. Fixtures that add to it need this scope: modules interleave."""
     with empty_installation(tmp_path_factory.mktemp("installation")) as installation:
         installation.set_up()
         yield installation
@@ -214,7 +214,7 @@ def installed(tmp_path_factory):
 
 @pytest.fixture
 def installation(installed, request):
-    """With every part up. Their output is shown if the test fails, and a traceback in it is an error."""
+    """Yield the installation with all processes up. A failure shows their output; a traceback is an error."""
     failures = request.session.testsfailed
     installed.start()
     yield installed

@@ -5,7 +5,7 @@ from tools.knowledge.models import KnowledgeBase
 
 
 def knowledge_base(user, files, name="handbook", **fields):
-    """As in `knowledge_base(owner, {"leave.md": "# Leave\\nYou get 25 days."}, embedding_model=model)`."""
+    """Return an indexed knowledge base, as in `knowledge_base(owner, {"leave.md": "You get 25 days."})`."""
     base = bases.save(KnowledgeBase(tenant_id=user.tenant_id, name=name, **fields))
     add_documents(user, base, files)
     return base

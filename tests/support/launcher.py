@@ -19,7 +19,7 @@ LATECOMERS = "celery.apps.worker", "celery.beat", "openai", "uvicorn"
 
 
 def answer_until_forked(requests):
-    """Returns only in a child, with the arguments of its command."""
+    """Serve requests to start and wait for commands. Return only in a child, with its command's arguments."""
     while True:
         match requests.recv():
             case "wait", pid, flags:

@@ -1,4 +1,4 @@
-"""For races that are forced with MySQL's row locks."""
+"""Helpers for forcing races with MySQL's row locks."""
 
 import pytest
 from django.db import connection

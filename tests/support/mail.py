@@ -29,9 +29,9 @@ class Mailbox:
         self.pause = 0
         """Seconds between taking a message and that reply."""
         self.password = ""
-        """The one that a login must give."""
+        """The password that a login must give."""
         self.unoffered = []
-        """Mechanisms of AUTH, such as "PLAIN"."""
+        """AUTH mechanisms that the server does not offer, such as "PLAIN"."""
         self.hangs_up_at_data = False
         self.connections = []
         self._arrival = threading.Condition()
@@ -82,7 +82,7 @@ class Mailbox:
 
 @pytest.fixture
 def mailbox(settings):
-    """Django's mail settings point at it. For another process, set EMAIL_URL to its `url`."""
+    """Yield a mailbox that Django's settings point at. For another process, set EMAIL_URL to its `url`."""
     box, started, stop = Mailbox(), threading.Event(), threading.Event()
     thread = threading.Thread(target=lambda: asyncio.run(box.serve(started, stop)))
     thread.start()

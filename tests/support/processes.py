@@ -40,7 +40,7 @@ class Launcher:
 
 
 class Process:
-    """One `agent-platform` command, with its output in a file."""
+    """A running `agent-platform` command, with its output in a file."""
 
     def __init__(self, command, launcher, log):
         self.command = command
@@ -65,7 +65,7 @@ class Process:
         return self._log.read_text()
 
     def news(self):
-        """The output since this was last asked."""
+        """Return the output since the last call."""
         news = self.output[self._shown :]
         self._shown += len(news)
         return news

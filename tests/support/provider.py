@@ -55,14 +55,14 @@ class Completion:
 
 
 class Stream:
-    """Each piece is text, a delta, a Hang, or bytes that are sent as they are."""
+    """A streamed reply. Each piece is text, a delta, a Hang, or bytes that are sent as they are."""
 
     def __init__(self, *pieces, finish_reason="stop", reports_usage=True):
         self.pieces, self.finish_reason, self.reports_usage = pieces, finish_reason, reports_usage
 
 
 def calls(*wanted, content=None, **message):
-    """A reply that calls tools, each a name and its arguments. Text stands for itself, not for JSON."""
+    """Return a reply that calls tools, each a name and its arguments. Text arguments are sent unencoded."""
     message["tool_calls"] = [
         {
             "id": f"call_{next(_call_numbers)}",
@@ -90,7 +90,7 @@ def bag_of_words(text, dimensions=64):
 
 
 class Provider(Server):
-    """It counts a word or a tool call as a token, and `total_tokens` is what it has charged."""
+    """The scripted server. A word or a tool call counts as a token, and `total_tokens` is their sum."""
 
     def __init__(self):
         super().__init__()
@@ -184,7 +184,7 @@ class Provider(Server):
 
 
 def _streaming(handler):
-    """A handler that lets its thread's answer write to the socket before that answer is complete."""
+    """Return a handler class that lets an answer write to the socket before it is complete."""
 
     class Streaming(handler):
         current = threading.local()

@@ -27,7 +27,7 @@ def crash():
 
 
 def once(action):
-    """A hook that acts the first time that it is reached."""
+    """Return a hook that runs the action only the first time that it is called."""
     actions = [action]
     return lambda: actions.pop()() if actions else None
 
@@ -66,7 +66,7 @@ def meanwhile(action):
 
 
 def at_once(*actions):
-    """The results of actions that start at the same moment, each on its own thread."""
+    """Start the actions at the same moment, each on its own thread, and return their results."""
     barrier = threading.Barrier(len(actions))
 
     def together(action):
@@ -79,7 +79,7 @@ def at_once(*actions):
 
 
 class Run:
-    """One execution. Its attributes, such as `status`, `state` and `waits`, are read afresh from the API."""
+    """An execution. Its attributes, such as `status`, `state` and `waits`, are read afresh from the API."""
 
     def __init__(self, client, execution_id):
         self.client = client
@@ -107,7 +107,7 @@ class Run:
         return wait
 
     def resume(self, feedback, path=None, *, client=None, **more):
-        """The reply to an answer, before any worker has acted on it."""
+        """Answer a wait and return the API's reply, without letting a worker act on it."""
         body = {"executionId": self.id, "waitId": self.wait_at(path)["id"], "feedback": feedback, **more}
         return (client or self.client).post(RUNS + "resume", body)
 
@@ -156,7 +156,7 @@ class Runs:
         return Run(self.client, reply.ok()["id"])
 
     def run(self, dsl, **given):
-        """The same, and work until it has ended or can only wait."""
+        """Start a run as `start` does, and work until it has ended or can only wait."""
         run = self.start(dsl, **given)
         work()
         return run

@@ -29,7 +29,7 @@ class Request:
     headers: Message
     body: bytes
     port: int = 0
-    """The caller's, by which its process can be found."""
+    """The caller's port, by which its process can be found."""
 
     @property
     def path(self):
@@ -37,7 +37,7 @@ class Request:
 
     @property
     def query(self):
-        """A repeated name has a list."""
+        """The query's values by name. A repeated name has a list."""
         values = parse_qs(urlsplit(self.target).query, keep_blank_values=True)
         return {name: each[0] if len(each) == 1 else each for name, each in values.items()}
 
@@ -48,7 +48,7 @@ class Request:
 
 @dataclass
 class Answer:
-    """Bytes are sent as they are, and any other body as JSON."""
+    """A scripted response. Bytes are sent as they are, and any other body as JSON."""
 
     body: Any = b""
     status: int = 200

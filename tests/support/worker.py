@@ -13,7 +13,7 @@ from agent_platform.serving.worker import Worker
 
 
 def eventually(condition, seconds=30):
-    """The condition's first true value, for what happens in another process and sets no event here."""
+    """Poll a condition and return its first true value. Use it for what happens in another process."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "The condition never came true."
@@ -46,7 +46,7 @@ def worker(transactional_db):
 
 @pytest.fixture(scope="session", autouse=True)
 def _tidy_redis():
-    """Tests without a worker publish nudges too, and write to the cache."""
+    """Delete the session's Redis keys. Even tests without a worker publish nudges and write to the cache."""
     yield
     if settings.REDIS_URL:
         _forget_messages()

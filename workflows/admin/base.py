@@ -16,7 +16,7 @@ from workflows.analysis.preview import Preview
 from workflows.definitions import validator
 
 NO_PLAN = "none"
-"""No plan has this hash, so a page that could show none confirms none."""
+"""A hash that matches no plan, so a page that could not show a plan cannot confirm one."""
 FILTERED = {"status", "kind", "workflow_code", "headless", "begin_time", "definition", "execution"}
 """The columns by which the lists of runs and waits may be filtered."""
 
@@ -33,7 +33,7 @@ class WorkflowAdmin(TenantAdmin):
         return self.can(request, "run")
 
     def offers(self, request: HttpRequest, row: Any) -> set[str]:
-        """The actions that suit the row's state. This only hides buttons: the action itself refuses."""
+        """Return the actions that suit the row's state. This only hides buttons: each action checks."""
         return set()
 
     def get_actions_detail(self, request: HttpRequest, object_id: Any) -> list[Any]:
@@ -52,9 +52,10 @@ class WorkflowAdmin(TenantAdmin):
         showing: Callable[[], dict[str, Any]] = dict,
         **context: Any,
     ) -> HttpResponse:
-        """A page that asks, and acts on POST. `act` takes the form's values and gives the row to show next.
+        """Render a confirmation page, and on POST call `act` with the form's values.
 
-        A refusal stays on the page, with what was typed. `showing` gives what only the page needs.
+        `act` returns the row to show next. A refusal stays on the page, with what was typed.
+        `page_context` returns context that is computed only when the page is rendered.
         If that has a `manifest`, the page sends its hash back, and `act` gets it as `plan_hash`.
         """
         form, status = form or forms.Form(posted(request)), 200
@@ -90,7 +91,7 @@ class WorkflowAdmin(TenantAdmin):
 
 
 class RecordAdmin(WorkflowAdmin):
-    """Executions and their parts. Any member may look, and `visibility` decides at what."""
+    """The base of the read-only pages of executions, steps and waits. `visibility` decides who sees what."""
 
     read_only = True
     actions_detail_hide_default = True
@@ -102,17 +103,17 @@ class RecordAdmin(WorkflowAdmin):
         return identity_of(request) is not None
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
-        """Django filters by any column that the address names, which would spell out a hidden value."""
+        """Allow only the columns in FILTERED. A filter on any other could reveal a hidden value."""
         return lookup.partition("__")[0] in FILTERED and super().lookup_allowed(lookup, value, request)
 
 
 def manifest_of(previewing: Callable[[], Preview]) -> Manifest:
-    """Where there is no plan to be had, a degraded one that says why."""
+    """Return the preview's manifest or, if there is no plan, a degraded manifest that says why."""
     try:
         preview = previewing()
     except PlatformError as error:
         return build.degraded(Workflow(), error.message, NO_PLAN)
-    # One whose analysis failed has no hash, and its plan is still the one to be confirmed.
+    # A manifest whose analysis failed has no hash, but its plan must still be confirmed.
     return validator.Report(preview, [], []).manifest().model_copy(update={"plan_hash": preview.plan.hash})
 
 

@@ -1,3 +1,5 @@
+"""The buttons on a definition's admin page: publish, run, disable, roll back and so on."""
+
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -45,7 +47,7 @@ class DefinitionActions(WorkflowAdmin):
         )
 
     def verdict(self, request: HttpRequest, definition: Definition) -> dict[str, Any]:
-        """Its findings and its manifest."""
+        """Return a definition's findings and manifest, as template context."""
         report = definitions.verdict(self.identity(request), definition)
         # Published with a trigger, it keeps the sub-workflows that it had then.
         pinned = definition.status == Status.PUBLISHED and definition.trigger_type

@@ -153,7 +153,7 @@ class DefinitionAdmin(DefinitionActions):
     # Deleting
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Nothing else goes with them, and `definitions.delete` says what stands in the way."""
+        """List only the definitions. Nothing goes with them, and `definitions.delete` may refuse."""
         names = [str(definition) for definition in objs]
         return names, {self.opts.verbose_name_plural: len(names)}, set(), []
 
@@ -165,5 +165,5 @@ class DefinitionAdmin(DefinitionActions):
 
     @transaction.atomic
     def response_action(self, request: HttpRequest, queryset: QuerySet[Definition]) -> Any:
-        """A bulk delete is logged before it is tried, so a refusal must take the log back."""
+        """Run a bulk action atomically. Django logs a delete first, so a refusal must roll that back."""
         return super().response_action(request, queryset)

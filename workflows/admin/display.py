@@ -1,3 +1,5 @@
+"""HTML fragments for the admin's pages: badges, links and JSON blocks."""
+
 from typing import Any
 
 from django.db.models import Model

@@ -32,7 +32,7 @@ WRITES_A_PAGE = 200
 
 
 class WorkflowFilter(admin.AllValuesFieldListFilter):
-    """Django's own would read every run to find the codes."""
+    """A filter that takes its codes from the definitions. Django's own would read every run."""
 
     def __init__(
         self, field: Any, request: HttpRequest, params: Any, model: Any, model_admin: Any, field_path: str

@@ -53,7 +53,7 @@ class DraftForm(forms.ModelForm):
             self.data = {**dict(self.data.items()), "seen_revision": saved.revision}
 
     def changes(self) -> dict[str, Any]:
-        """What was left alone is left out, and so follows the definition's text."""
+        """Return the edited fields. The others are left out, and so are taken from the definition's text."""
         return {
             key: self.cleaned_data[key] for key in ("code", "name", "description") if key in self.changed_data
         }

@@ -1,4 +1,4 @@
-"""Keeps an approval and the wait for it in step: when either ends, the other does, in the same transaction.
+"""Keeps an approval and its wait consistent: when either ends, so does the other, in one transaction.
 
 The execution is always locked before the instance.
 """

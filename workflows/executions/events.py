@@ -112,7 +112,7 @@ def after(viewer: Viewer, seq: int) -> Batch:
         for row in rows
         if row.kind in (EntryKind.STEP, EntryKind.REST)
     ]
-    # Entries beyond the last rest mean that it has been woken since its status was read.
+    # Entries after the last REST entry mean that the run has resumed since its status was read.
     woken = bool(rows) and rows[-1].kind != EntryKind.REST and now.status not in BUSY
     return Batch(events, rows[-1].seq if rows else seq, len(rows) == BATCH or woken, now.status)
 
@@ -157,7 +157,7 @@ def _rest(viewer: Viewer, execution: Execution, row: Step) -> InterruptedEvent |
 
 
 async def looks(execution: Execution, look: Callable[[], T]) -> AsyncGenerator[T, None]:
-    """What `look` finds now and after each change. Changes that come faster than eyes follow share a look."""
+    """Yield the result of `read` now, after each change, and each second. Rapid changes share one read."""
     changed, loop = asyncio.Event(), asyncio.get_running_loop()
     with pubsub.listen(transitions.topic(execution.pk), partial(loop.call_soon_threadsafe, changed.set)):
         while True:
@@ -169,7 +169,7 @@ async def looks(execution: Execution, look: Callable[[], T]) -> AsyncGenerator[T
 
 
 async def follow(viewer: Viewer, seq: int) -> AsyncGenerator[Batch, None]:
-    """Batches as they come, and an empty one now and then. It ends only if the execution is deleted."""
+    """Yield batches of new events, and an empty one now and then, until the execution is deleted."""
     changed, loop = asyncio.Event(), asyncio.get_running_loop()
     with pubsub.listen(
         transitions.topic(viewer.execution.pk), partial(loop.call_soon_threadsafe, changed.set)
@@ -187,7 +187,7 @@ async def follow(viewer: Viewer, seq: int) -> AsyncGenerator[Batch, None]:
 
 
 def await_rest(execution: Execution, seconds: float) -> None:
-    """Block until it has ended or can only wait, but no longer than this."""
+    """Block until the execution has ended or can only wait, or until `seconds` have passed."""
     deadline = monotonic() + seconds
     busy = Execution.rows.of(execution.tenant_id).filter(
         pk=execution.pk, status__in=[each.value for each in BUSY]

@@ -1,4 +1,4 @@
-"""A journal counted node by node, for drawing. It reads each entry once, and none of their values."""
+"""Counts a run's steps node by node, for the canvas. It reads each journal entry once, without values."""
 
 import re
 from collections import Counter, defaultdict
@@ -21,7 +21,7 @@ State = Literal["running", "waiting", "failure", "undone", "success", "skipped"]
 _BY_URGENCY: tuple[State, ...] = ("running", "waiting", "failure", "undone", "success", "skipped")
 
 INDEX = r"\[[0-9]+\]#?"
-"""What a block adds to its path for an item, a branch or a round."""
+"""The suffix that a block adds to its path for an item, a branch or a round."""
 _index = re.compile(INDEX)
 
 
@@ -32,15 +32,15 @@ class NodeCount(Reply):
     """The place of the sub-workflow node whose definition it is in. Empty for the run's own."""
     node_id: str
     state: State
-    """The most urgent among its steps."""
+    """The most urgent state among its steps."""
     counts: dict[State, int]
-    """Its steps, each by its latest attempt."""
+    """The number of its steps in each state, by their latest attempts."""
     rejected: int
     """For a gate: how many of its successes ended in no approval."""
     timed_out: int
     """For a gate or a wait for an event: how many of its successes were timeouts."""
     routes: list[str]
-    """Those that it has taken. An empty one stands for going on without a route."""
+    """The routes that it has taken. An empty one stands for going on without a route."""
 
 
 @dataclass(slots=True)
@@ -50,7 +50,7 @@ class _Place:
     approved: int = 0
     timed_out: int = 0
     exits: Counter[str | None] = field(default_factory=Counter)
-    """How often a success led on, by route."""
+    """The number of successes that led on, by route."""
     unfinished: dict[str, State] = field(default_factory=dict)
     """By path: the steps that have begun and not succeeded."""
 
@@ -98,7 +98,7 @@ class NodeCounts:
                 self._revive()
 
     def nodes(self, execution: Execution) -> list[NodeCount]:
-        """Those that the run has reached."""
+        """Return the counts of the nodes that the run has reached."""
         busy = execution.status in BUSY
         advancing = busy and not (execution.undoing or execution.cancelled)
         return list(self._block(self._graph.top, "", "", int(advancing), busy=busy))
@@ -128,7 +128,7 @@ class NodeCounts:
             self._last_failure = path
 
     def _revive(self) -> None:
-        """The failure that ended the run climbed through its blocks, and all of those start again."""
+        """Mark the step that failed the run, and the blocks around it, as running again after a retry."""
         failed = [
             path
             for place in self._places.values()
@@ -144,9 +144,9 @@ class NodeCounts:
     def _block(
         self, block: Block, prefix: str, within: str, walks: int, *, busy: bool
     ) -> Iterator[NodeCount]:
-        """`walks` is how often the block is open.
+        """Yield the counts of a block's nodes. `open_count` is how many times the block is open now.
 
-        A step that is at work has no entry until it ends. So a node is running as often as the run has
+        A running step has no entry until it ends. So a node is running as often as the run has
         been led to it and has yet to record anything there.
         """
         places = {node: self._places.get(prefix + node.id) or _Place() for node in block.members}

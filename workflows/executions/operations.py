@@ -1,4 +1,4 @@
-"""What people do to executions. The API, the admin and the command line all come through here."""
+"""Starts, resumes, retries and cancels executions, for the API, the admin and the command line."""
 
 import re
 from typing import Any
@@ -29,13 +29,13 @@ RUN, CANCEL = "agent:workflow:run", visibility.CANCEL
 
 
 def todo(identity: Identity) -> QuerySet[Wait]:
-    """The open waits that this person may answer with `resume`. An approval has tasks of its own."""
+    """Return the open waits that this person may answer with `resume`. An approval has tasks instead."""
     open_waits = Wait.rows.of(identity.tenant_id).filter(closed_seq=None)
     return open_waits.filter(visibility.asking(identity)).order_by("-pk")
 
 
 def todo_keys(identity: Identity) -> list[QuerySet[Any]]:
-    """`todo` in two parts, as `key` and `time`, for long lists. Neither reads other people's waits."""
+    """Return `todo` as two queries of `key` and `time`, for long lists. Neither reads others' waits."""
     asked = visibility.assigned(identity).filter(open_since__isnull=False)
     doubted = Wait.rows.of(identity.tenant_id).filter(visibility.doubted(identity), closed_seq=None)
     return [
@@ -107,7 +107,7 @@ def resume(
     answer_checks.check(execution, wait, reply)
     reply = {**reply, "by": identity.username, "userId": identity.user_id, "comment": comment}
     with transaction.atomic():
-        # Again under the lock, as the gate may have been reassigned meanwhile.
+        # Check again under the lock, as the gate may have been reassigned meanwhile.
         if transitions.lock(execution.tenant_id, execution.pk):
             _check_asked(identity, wait)
         if not waits.answer(wait, reply):
@@ -123,7 +123,7 @@ def _check_asked(identity: Identity, wait: Wait) -> None:
 
 def check_answerable(execution: Execution, wait: Wait) -> None:
     if wait.kind == WaitKind.IN_DOUBT and execution.status in RETRIABLE:
-        return  # The run was given up with this open. The answer keeps for a retry or a cancel.
+        return  # The run failed with this wait open. The answer is kept for a retry or a cancel.
     if execution.status in ENDED:
         raise lifecycle.state_invalid(_("The run takes no more answers. It is %(status)s."), execution)
     if execution.cancelled and not execution.undoing and wait.kind != WaitKind.IN_DOUBT:

@@ -1,4 +1,4 @@
-"""Where an execution stands, in a reply that does not grow with its steps."""
+"""An execution's progress for the run view, in a reply whose size does not grow with its steps."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -44,9 +44,9 @@ class OpenWait(Reply):
     asked: list[str]
     """The names of its assignees, or of the approvers who have yet to decide."""
     mine: bool
-    """I may answer it."""
+    """The caller may answer it."""
     task_id: int | None
-    """For an approval, my task in it."""
+    """For an approval, the caller's task in it."""
     tasks: list[OpenTask]
     """For an approval, the tasks that are open."""
     stranded: bool
@@ -59,10 +59,10 @@ class Progress(Reply):
     execution: ExecutionRow
     nodes: list[NodeCount]
     waits: list[OpenWait]
-    """The first 20, beginning with those that I may answer."""
+    """The first 20 open waits, beginning with those that the caller may answer."""
     wait_count: int
     reassignments: list[ReassignmentView]
-    """The latest 20."""
+    """The latest 20 reassignments."""
     refusals: list[stop_reasons.StopReason]
     """The latest five of its gates that were rejected or timed out."""
     refusal_count: int
@@ -71,7 +71,7 @@ class Progress(Reply):
     cause: StepView | None
     """The innermost step of the failure that ended it."""
     plan_hash: str | None
-    """Where it can be retried, that of the plan it ran. `retry` refuses it if the plan has changed since."""
+    """The hash of its plan, if it can be retried. `retry` refuses the hash if the plan has changed since."""
 
 
 @component
@@ -89,7 +89,7 @@ class AliveMessage(Reply):
 
 
 class Watch:
-    """One person's eye on one execution. Each look reads only the entries that are new."""
+    """Tracks one execution's progress for one person. Each `read` loads only the new journal entries."""
 
     def __init__(self, identity: Identity, execution: Execution) -> None:
         self._identity = identity
@@ -168,7 +168,7 @@ def _refusals(viewer: Viewer, seqs: list[int]) -> list[stop_reasons.StopReason]:
 
 
 def _cause(viewer: Viewer) -> StepView | None:
-    """A failure climbs through its blocks with one entry for each, and the run's error names the first."""
+    """Return the innermost step of the failure that ended the run. Each block around it has failed too."""
     execution = viewer.execution
     if not execution.error_code or execution.status in BUSY:
         return None

@@ -27,7 +27,7 @@ class Receipt(Reply):
     status: Status
     headline: str
     changes: list[ReceiptEntry]
-    """A page of them, oldest first. A value over 8 kB is `{"$cut": true, "bytes", "preview", "sha256"}`."""
+    """A page, oldest first. A value over 8 kB is `{"$cut": true, "bytes", "preview", "sha256"}`."""
     total: int
     in_doubt: list[str]
     """The paths of writes that may or may not have happened."""
@@ -40,7 +40,7 @@ def receipt(execution: Execution, query: PageQuery) -> Receipt:
     statuses = leftover_changes.undo_statuses(execution)
     undone = sum(leftover_changes.is_undone(path, statuses) for path in made) if statuses else 0
     doubts = execution.waits.filter(closed_seq=None, kind=WaitKind.IN_DOUBT.value).order_by("seq")
-    # A second question is about a write that was made, and asks only for its result.
+    # A re-approval is about a write that was made, and asks only for its result.
     doubts = doubts.exclude(path__endswith=approved_values.SUFFIX)
     return Receipt(
         execution_id=execution.pk,

@@ -1,4 +1,4 @@
-"""Clears away ended executions, and what only they needed."""
+"""Deletes old executions, and the events that no run can still receive."""
 
 from datetime import timedelta
 
@@ -17,7 +17,7 @@ EVENT_GRACE = timedelta(hours=1)
 
 
 def clear() -> None:
-    """In batches, each a short transaction of its own."""
+    """Delete executions past the retention period, and spent events, in a short transaction per batch."""
     if settings.AGENT_RETENTION_DAYS:
         ended_before = clock.now() - timedelta(days=settings.AGENT_RETENTION_DAYS)
         old = Execution.rows.across_tenants().filter(end_time__lt=ended_before)
@@ -27,7 +27,7 @@ def clear() -> None:
 
 
 def _clear_events() -> None:
-    """An event is kept for as long as a run that began before it could still reach a wait."""
+    """Delete delivered events, unless a run that began before one could still reach a wait for it."""
     over = [status.value for status in ENDED - RETRIABLE]
     takers = Execution.rows.across_tenants().filter(
         ~Q(status__in=over), tenant=OuterRef("tenant"), begin_time__lte=OuterRef("create_time")

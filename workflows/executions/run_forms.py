@@ -1,4 +1,4 @@
-"""The questions that a person answers to start a run or a trial by hand, in place of its trigger."""
+"""Helpers for the form that stands in for a trigger's payload when a person starts a run or a trial."""
 
 from agent_platform.tenancy.identity import Identity
 from workflows.definitions import operations as definitions

@@ -1,4 +1,4 @@
-"""Executions, waits and steps as people and programs see them."""
+"""Serializers for executions, waits and steps, and the queries behind them."""
 
 import re
 from collections.abc import Iterable
@@ -117,7 +117,7 @@ class ExecutionSummary(Reply):
     stop: stop_reasons.StopReason | None
     """Who cancelled it, or else the refusal that ended it as REJECTED."""
     restricted: bool
-    """I see only its progress and my own questions: not its state, its steps' values or its errors' text."""
+    """The caller sees only its progress and their own questions, and no state, values or error texts."""
 
     @classmethod
     def of(cls, identity: Identity, execution: Execution, **more: Any) -> Self:
@@ -231,7 +231,7 @@ class StepView(Reply):
     status: StepStatus
     attempt: int
     input: Any
-    """A preview. One over 2 kB is `{"$cut": true, "bytes", "preview"}`."""
+    """The step's input. One over 2 kB is truncated to `{"$cut": true, "bytes", "preview"}`."""
     output: dict[str, Any] | None
     """The variables that it wrote."""
     route: str | None = None
@@ -291,7 +291,7 @@ def first_state(execution: Execution) -> dict[str, Any]:
 
 
 def trace(execution: Execution) -> QuerySet[Step]:
-    """One row for each attempt: its result or, until it has one, its beginning."""
+    """Return one journal entry for each attempt: its result or, until it has one, its beginning."""
     journal = Step.of(execution)
     closed = journal.filter(closes__isnull=False).values("closes")
     steps = journal.filter(kind=EntryKind.STEP.value).exclude(seq__in=closed).order_by("seq")
@@ -305,19 +305,19 @@ def was_sent_again(execution_id: int, path: str, answered_at: int) -> bool:
 
 
 def at_place(place: str) -> Q:
-    """The steps of one node, and their undos. A place is a path without its indexes."""
+    """Match the steps of one node, and their undos. A place is a path without its indexes."""
     nodes = place.split("/")
     pattern = f"({INDEX})?/".join(map(re.escape, nodes))
     return Q(node_id=nodes[-1], path__regex=f"^{pattern}({undo.SUFFIX})?$")
 
 
 def inside(path: str) -> Q:
-    """The steps directly in a block's step: its items, branches or rounds, or its sub-workflow's."""
+    """Match the steps directly inside a block's step: its items, branches, rounds or sub-workflow's steps."""
     return Q(path__startswith=path, path__regex=f"^{re.escape(path)}({INDEX})?/[^/]+$")
 
 
 def _values(viewer: Viewer, step: Step) -> dict[str, Any]:
-    """Return the fields of a step's view that hold the run's data."""
+    """Return the fields of a `StepView` that hold the run's data, with credentials masked."""
     detail = step.detail or {}
     error = detail.get("error")
     values = {
@@ -332,7 +332,7 @@ def _values(viewer: Viewer, step: Step) -> dict[str, Any]:
 
 
 def _own_answer(viewer: Viewer, step: Step) -> dict[str, Any]:
-    """Return the same fields for someone who is restricted: empty, but for the answer to their question."""
+    """Return the fields of `_data_fields` for a restricted viewer: empty, but for their own answer."""
     error, answer = (step.detail or {}).get("error", {}), _answer(step)
     asked = answer and viewer.waits.filter(seq=step.closes or step.seq).exists()
     return {
@@ -344,7 +344,7 @@ def _own_answer(viewer: Viewer, step: Step) -> dict[str, Any]:
 
 
 def _answer(step: Step) -> dict[str, Any] | None:
-    """The journal has the decisions of an approval that came to its own end, and of no other."""
+    """Return a step's answer. An approval that was cut short has its decisions read from its instance."""
     answer = (step.detail or {}).get("answer")
     if answer and answer.get("outcome") == "repeat":
         return {**answer, "sentAgain": was_sent_again(step.execution_id, step.path, step.seq)}

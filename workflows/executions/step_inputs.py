@@ -1,4 +1,4 @@
-"""A step's whole input. The journal keeps a preview of it, and all that it was made from."""
+"""Rebuilds a step's whole input. The journal keeps a truncated copy, and the state that it was made from."""
 
 from contextlib import suppress
 from typing import Any
@@ -21,9 +21,9 @@ class StepInput(Reply):
     input: Any
     """Null if it has none, as with a block or a step that failed before it had one."""
     cut: bool = False
-    """The input could not be rebuilt, and is the preview."""
+    """The input could not be rebuilt, and is the truncated copy."""
     reads: dict[str, Any] = {}
-    """In either of those cases: the values that its node reads, by path, as they were then."""
+    """If the input is null or truncated: the values that its node reads, by path, as they were then."""
 
 
 def whole(viewer: Viewer, step: Step) -> StepInput:
@@ -41,7 +41,7 @@ def _unmasked(execution: Execution, step: Step) -> StepInput:
         return StepInput(input=step.input)
     task = _task_before(execution, step)
     if cut and not isinstance(task.node.config, BlockNode):
-        # Its tool may have gone since. And what no longer fits the preview is not what it was given.
+        # The tool may have been deleted. A rebuilt input counts only if it matches the truncated copy.
         with suppress(PlatformError):
             rebuilt = step_node(task.node.config).input_from(task.state, execution.tenant_id)
             if truncation.input_text(rebuilt) == jsontext.dumps(step.input):

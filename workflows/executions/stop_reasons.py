@@ -1,4 +1,4 @@
-"""Who stopped a run or one of its steps, and why: a rejection, a timeout or a cancel."""
+"""Describes who stopped a run or one of its steps, and why: a rejection, a timeout or a cancel."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -31,7 +31,7 @@ class StopReason(Reply):
     """The reason that they gave."""
     at: datetime
     path: str | None
-    """Of the gate."""
+    """The gate's path."""
 
 
 def verdict_of(step: Step) -> Verdict | None:
@@ -75,7 +75,7 @@ def of_run(viewer: Viewer) -> StopReason | None:
 
 
 def of_runs(identity: Identity, runs: Sequence[Execution]) -> dict[int, StopReason]:
-    """Return the same for each of these runs that has one, by the run's id."""
+    """Return the stop reason of each of these runs that has one, by the run's id."""
     cancelled = [run.pk for run in runs if run.cancelled]
     rejected = [run.pk for run in runs if run.status == Status.REJECTED]
     if not (cancelled or rejected):

@@ -1,4 +1,4 @@
-"""Who sees which run, and how much of it. Every route, stream and page asks here.
+"""Decides who sees which run, and how much of it, for every route, stream and page.
 
 A run's user and the holders of `agent:workflow:query` read all of it, with credentials masked in its trace.
 Anyone else who has a part in it is *restricted*: they see its progress, and their own questions.
@@ -123,7 +123,7 @@ def error_in_words(code: str | None, message: str) -> str:
 
 
 class Viewer:
-    """One person looking at one run."""
+    """A person's access to one run. It hides or masks what they may not read."""
 
     def __init__(self, identity: Identity, execution: Execution) -> None:
         self.identity = identity
@@ -151,11 +151,11 @@ class Viewer:
         if self.restricted:
             return _("The run's user can see the cause.")
         message = error_in_words(code, message)
-        # Only this one quotes the reply of the system that got the credential, and needs a query.
+        # Only OUTBOUND_STATUS quotes the reply of a system that got a credential, so only it pays a query.
         return str(self.masked(message) if code == "OUTBOUND_STATUS" else credentials.masked(message))
 
     def masked(self, value: Any, step_input: Any = None) -> Any:
-        """Return a part of the trace without credentials, be they named so there or sent by some step."""
+        """Mask the credentials in a part of the trace: those named as such, and any that a step sent."""
         return redact(credentials.masked(value), self._credentials_sent | credentials.found_in(step_input))
 
     @cached_property

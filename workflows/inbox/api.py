@@ -1,3 +1,5 @@
+"""The routes under `/agent/notice/`."""
+
 from datetime import datetime
 
 from pydantic import Field
@@ -19,7 +21,7 @@ class NoticeView(Reply):
     title: str
     """The name of the workflow, or of whatever else it is about."""
     count: int
-    """How often it has happened. The other fields tell of the latest time."""
+    """The number of occurrences. The other fields describe the latest."""
     execution_id: int | None
     message: str = Field(validation_alias="shown_message")
     comment: str
@@ -29,7 +31,7 @@ class NoticeView(Reply):
 
 @router.get("page", None)
 def page(identity: Identity, query: PageQuery) -> Page[NoticeView]:
-    """My notices of refusals, and of trouble with runs, approvals, triggers and quotas, latest first."""
+    """Lists my notices of refusals and of trouble with runs, approvals, triggers or quotas, latest first."""
     return Page[NoticeView].of(notices.with_runs(notices.unread(identity)), query)
 
 

@@ -1,4 +1,4 @@
-"""The facts that a person needs in order to settle a step in doubt."""
+"""Describes the call that a step in doubt tried to make, for the person who has to settle it."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class SentCall:
 def sent(identity: Identity, wait: Wait) -> SentCall:
     """Return what the step in doubt was given to send, as far as this person may see it."""
     journal, viewer = Step.of(wait.execution_id), Viewer(identity, wait.execution)
-    # A second question follows the write by some steps, and stands at a path of its own.
+    # A re-approval comes some steps after the write, and has a path of its own.
     entries = journal.filter(seq__lte=wait.seq, path=wait.path.removesuffix(approved_values.SUFFIX))
     step = entries.exclude(attempt=0).latest("seq")
     tool, titles = _titles(wait.tenant_id, step.tool_id)

@@ -18,7 +18,7 @@ NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
 def field_for(label: str, value: Any) -> forms.Field:
-    """A field that begins with this very value. Where the moderator marks it, that copy stands beside it."""
+    """Return a field whose initial value is exactly this one. A moderated copy that differs is its help."""
     field = _field(moderate(label), value)
     if moderate_json(value) != value:
         field.help_text = f"{shown(value)}\n{field.help_text}".strip()
@@ -26,7 +26,7 @@ def field_for(label: str, value: Any) -> forms.Field:
 
 
 def shown(value: Any) -> str:
-    """A JSON value for reading, moderated: text as text, and a number with all its digits."""
+    """Return a JSON value as moderated text: a string unquoted, and a number with all its digits."""
     copy = moderate_json(value)
     return copy if isinstance(copy, str) else json.dumps(copy, ensure_ascii=False, indent=2)
 

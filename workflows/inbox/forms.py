@@ -1,4 +1,4 @@
-"""The answer to an item. Its `decision` comes from the button that was pressed."""
+"""Forms that answer an inbox item. A form's `decision` comes from the button that was pressed."""
 
 from contextlib import suppress
 from typing import Any
@@ -41,7 +41,7 @@ class AnswerForm(forms.Form):
     def __init__(self, item: Any, data: Any) -> None:
         super().__init__(data, auto_id=f"{item._meta.model_name}-{item.pk}-%s")
         self.item = item
-        # With it, a browser cuts what is pasted without a word.
+        # With `maxlength`, a browser silently truncates pasted text.
         del self.fields["comment"].widget.attrs["maxlength"]
 
     def buttons(self) -> list[tuple[str, Any]]:
@@ -105,7 +105,7 @@ class GateForm(WaitForm):
         self.fields.update(fields)
 
     def clean(self) -> None:
-        """Let no value stand in the way of a rejection. One that cannot be taken stays as it was."""
+        """Drop invalid edits from a rejection, so that they cannot block it. Those values stay unchanged."""
         if self.cleaned_data.get("decision") != "reject":
             return
         for name, path in self.paths.items():

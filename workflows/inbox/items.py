@@ -1,4 +1,4 @@
-"""What a person's inbox lists: waits, approval tasks and notices."""
+"""Queries for the items of a person's inbox: waits, approval tasks and notices."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -53,7 +53,7 @@ class Keys:
         return sum(part.count() for part in self._parts)
 
     def count_up_to(self, most: int) -> int:
-        """In one query, as every page asks."""
+        """Count the items up to `limit`, in one query, since every page shows this count."""
         parts = [part.order_by().values_list("key") for part in self._parts]
         if connection.features.supports_slicing_ordering_in_compound:
             parts = [part[:most] for part in parts]  # MariaDB reads on past the union's own limit.
@@ -96,7 +96,7 @@ def _keys(rows: QuerySet[Any], model: type[Model], time: str) -> QuerySet[Any]:
 
 
 def load(tenant_id: int, keys: Sequence[Key]) -> list[Item]:
-    """In the order of the keys, a model at a time. What has been deleted meanwhile is left out."""
+    """Return the items in the order of their keys, with a query per model. Deleted ones are left out."""
     found: dict[tuple[str, int], Any] = {}
     for rows in waits(tenant_id), tasks(tenant_id), notices.with_runs(Notice.rows.of(tenant_id)):
         name = rows.model.__name__
@@ -106,7 +106,7 @@ def load(tenant_id: int, keys: Sequence[Key]) -> list[Item]:
 
 
 def waits(tenant_id: int) -> QuerySet[Wait]:
-    """With all that a page shows of them. `closing` is the journal's record of the answer."""
+    """Return the tenant's waits with all that a page shows. `closing` is the answer's journal detail."""
     answers = Step.rows.of(tenant_id).filter(
         execution=OuterRef("execution"), seq=OuterRef("closed_seq"), kind=EntryKind.ANSWER.value
     )
@@ -119,7 +119,7 @@ def waits(tenant_id: int) -> QuerySet[Wait]:
 
 
 def tasks(tenant_id: int) -> QuerySet[Task]:
-    """With all that a page shows of them."""
+    """Return the tenant's approval tasks with all that a page shows."""
     rows = Task.rows.of(tenant_id)
     decisions = rows.filter(status__in=instances.DECIDED).order_by("end_time", "pk")
     return rows.select_related("instance__process").prefetch_related(
@@ -134,7 +134,7 @@ def run_of(item: Item) -> int | None:
 
 
 def answer_to(wait: Wait) -> dict[str, Any]:
-    """Empty for a wait that was withdrawn."""
+    """Return the journal's answer to a wait. It is empty if the wait is open or was withdrawn."""
     entry = Step.rows.of(wait.tenant_id).filter(
         execution=wait.execution_id, seq=wait.closed_seq or 0, kind=EntryKind.ANSWER.value
     )

@@ -26,7 +26,7 @@ TIMEOUT_SECONDS = 30
 
 
 def compose(user: User, letters: QuerySet[Letter]) -> EmailMessage | None:
-    """One mail about those of the letters' subjects that are still in this person's inbox, if any are."""
+    """Return one mail about the letters' items that are still in this person's inbox, or None if none is."""
     if not (user.is_active and user.email and user.tenant_id):
         return None
     identity = user.identity()
@@ -87,7 +87,7 @@ def _paragraph(item: items.Item, zone: ZoneInfo) -> str:
 
 
 def _excerpt(text: str) -> str:
-    """Quoted, so that nothing in it passes for the platform's own words or link."""
+    """Return the text truncated and quoted, so that none of it passes for the platform's words or link."""
     shown = moderate(text)  # Before the cut, so that the flag speaks for the whole text.
     if len(shown) > EXCERPT_CHARACTERS:
         shown = shown[: EXCERPT_CHARACTERS - 1] + "…"

@@ -10,7 +10,7 @@ from workflows.models import Execution, Wait
 
 
 class Notice(TenantOwned):
-    """One kind of news of one workflow, for one person. It shows while its count is above zero."""
+    """A person's notice of one kind about one workflow. It shows while its count is above zero."""
 
     class Kind(models.TextChoices):
         RUN_FAILED = "RUN_FAILED", _("Run failed")
@@ -27,12 +27,12 @@ class Notice(TenantOwned):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
     workflow_code = models.CharField(max_length=63)  # Empty where it is about quotas.
     kind = models.CharField(max_length=20, choices=Kind)
-    # Keeps apart the notices that must not fold, such as the rejections of two requests.
+    # Keeps apart the notices that must not be merged, such as the rejections of two requests.
     subject = models.CharField(max_length=63, blank=True)
     count = models.PositiveIntegerField(default=0)
     # The runs that it counts, so that a retry takes away its own and no other.
     runs = models.ManyToManyField(Execution, related_name="+")
-    # The rest tell of the latest time that it happened.
+    # The remaining fields describe the latest occurrence.
     name = models.CharField(max_length=200, blank=True)
     execution = models.ForeignKey(Execution, models.SET_NULL, null=True, related_name="+")
     # The path of the form's row that it is about.
@@ -66,7 +66,7 @@ class Notice(TenantOwned):
 
 
 class StrandedGate(TenantOwned):
-    """The fact that a person has been told of a gate that nobody can answer. It outlasts a dismissal."""
+    """A record that a person was told of a gate that nobody can answer. It outlasts a dismissal."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     wait = models.ForeignKey(Wait, models.CASCADE, related_name="+")
@@ -76,7 +76,7 @@ class StrandedGate(TenantOwned):
 
 
 class Answer(TenantOwned):
-    """Finds the waits that a person has answered. What they said is in the journal."""
+    """An index of the waits that a person has answered. The answers themselves are in the journal."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     wait = models.OneToOneField(Wait, models.CASCADE, primary_key=True, related_name="+")
@@ -101,7 +101,7 @@ class Letter(TenantOwned):
 
 
 class Recipient(TenantOwned):
-    """When a person may next be mailed."""
+    """A person's mail pacing: when they may next be mailed."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
     # Held off by a worker that is sending, by a back-off, or by the pace.

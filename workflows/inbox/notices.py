@@ -1,4 +1,4 @@
-"""Trouble that nobody was there to see, and refusals of what someone asked for.
+"""Creates and withdraws notices: of failures that nobody was watching, and of refused requests.
 
 Lock order: the execution, then notices by user.
 """
@@ -51,9 +51,9 @@ def report(
     comment: str = "",
     row_url: str = "",
 ) -> list[Notice]:
-    """Count it in each person's notice. Returns those that were not showing before.
+    """Count an occurrence in each person's notice. Return the notices that were not showing before.
 
-    `name` is its title, and by default that of the run's workflow. Only notices of one `subject` fold.
+    `name` is the title, by default the name of the run's workflow. Each `subject` has a notice of its own.
     """
     readers = sorted(users, key=lambda user: user.pk)
     if readers and execution and not name:

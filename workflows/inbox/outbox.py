@@ -1,4 +1,4 @@
-"""Mail about the inbox. A letter commits with its cause, and a worker sends it outside any transaction.
+"""Queues and sends inbox mail. A letter commits with its cause, and is sent outside any transaction.
 
 All that a person has yet to be told of goes in one mail, and their mails are paced.
 """
@@ -61,7 +61,7 @@ def send_due() -> None:
 
 
 def clear_old() -> None:
-    """Letters go when they are sent or given up, so these were left when mail was switched off."""
+    """Delete old letters. Only those queued before mail was switched off can grow this old."""
     Letter.rows.across_tenants().filter(create_time__lt=clock.now() - KEPT).delete()
 
 
@@ -75,7 +75,7 @@ def _claim(tenant_id: int, user_id: int) -> Recipient | None:
 
 
 def _send(recipient: Recipient) -> datetime:
-    """Returns when this person may next be mailed."""
+    """Send a person's letters as one mail, and return when they may next be mailed."""
     letters = Letter.rows.of(recipient.tenant_id).filter(user=recipient.user_id)
     # Counting the attempt first also sets these apart from those that arrive while the mail is on its way.
     letters.update(attempts=F("attempts") + 1)

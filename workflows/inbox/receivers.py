@@ -1,4 +1,4 @@
-"""Who hears of what. Each runs inside the transaction of its cause, and none leaves the database."""
+"""Signal receivers that create notices and queue mail, each within the transaction of its cause."""
 
 from collections.abc import Collection
 from functools import partial
@@ -172,7 +172,7 @@ def _tell_requester(
 ) -> None:
     tenant_id, code = execution.tenant_id, execution.workflow_code
     readers = [user for user in active(tenant_id, execution.user_id) if user.username != by]
-    # Each answer to a person's request is news of its own. A schedule may be refused every night.
+    # Each answer to a person's request gets its own notice. A schedule's nightly refusals share one.
     subject = "" if execution.headless else subject
     outbox.add_notices(
         notices.report(tenant_id, readers, code, kind, message, execution, subject=subject, comment=comment)

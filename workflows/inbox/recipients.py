@@ -1,4 +1,4 @@
-"""The people who are told of trouble."""
+"""Chooses the people who get a notice."""
 
 from agent_platform.tenancy.models import User
 from workflows.executions.visibility import Viewer
@@ -18,5 +18,5 @@ def active(tenant_id: int, *user_ids: int | None) -> list[User]:
 
 
 def administrators(tenant_id: int) -> list[User]:
-    """Return those who stand in for an owner who has left, which is often the very cause of the trouble."""
+    """Return the active administrators, who are told in place of an owner who has left."""
     return list(User.rows.of(tenant_id).filter(is_active=True, is_tenant_admin=True))

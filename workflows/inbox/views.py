@@ -76,7 +76,7 @@ def _list(request: HttpRequest, identity: Identity, keys: items.Keys, *, answera
 
 
 def _answer(request: HttpRequest, identity: Identity, item: Wait | Task, todo: QuerySet[Any]) -> HttpResponse:
-    """With `?alone`, the card has no page around it: the run view shows it, and sends its form."""
+    """Show an item, or take its answer. `?alone` gives the card without a page, for the run view."""
     alone = "alone" in request.GET
 
     def shown(form: AnswerForm | None, status: int = 200) -> HttpResponse:

@@ -8,7 +8,7 @@ from agent_platform.tenancy.scoping import Scoped, TenantOwned
 
 
 class Definition(TenantOwned):
-    """One version of a workflow. Only a draft's `dsl` ever changes."""
+    """A version of a workflow. Only a draft's `dsl` ever changes."""
 
     class Status(models.TextChoices):
         DRAFT = "DRAFT", _("Draft")
@@ -73,7 +73,7 @@ class Definition(TenantOwned):
 
 
 class WebhookSecret(TenantOwned):
-    """A stored secret with which a workflow's webhook has listened. One of each code's is in force."""
+    """A stored secret that a workflow's webhook has used. Each workflow code has one in force."""
 
     workflow_code = models.CharField(max_length=63)
     name = ExactCharField(max_length=200)
@@ -104,7 +104,7 @@ class Bundle(TenantOwned):
 
 
 class Pin(models.Model):
-    """Which version a bundle took for one reference: `code` or `code@version`."""
+    """The version that a bundle pinned for one reference, which is `code` or `code@version`."""
 
     bundle = models.ForeignKey(Bundle, models.CASCADE, related_name="pins")
     reference = models.CharField(max_length=80)

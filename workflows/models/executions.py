@@ -36,7 +36,7 @@ STATUS_TONES = {
 
 
 class Execution(TenantOwned):
-    """One run of a definition. The journal is the truth; most of this row is a summary of it."""
+    """A run of a definition. The journal is the source of truth, and most of this row summarises it."""
 
     definition = models.ForeignKey(
         Definition, models.RESTRICT, related_name="executions", verbose_name=_("definition")
@@ -135,7 +135,7 @@ class Execution(TenantOwned):
 
 
 class Step(models.Model):
-    """One entry of an execution's journal. It is inserted once and never changed.
+    """An entry of an execution's journal. It is inserted once and never changed.
 
     (execution, seq) is the only index, and it is also the fence: see `engine.journal`.
     """
@@ -177,5 +177,5 @@ class Step(models.Model):
 
     @classmethod
     def of(cls, execution: Execution | int) -> "models.QuerySet[Step]":
-        """An execution's journal. Whoever has the execution has passed its tenant's scope already."""
+        """Return an execution's journal, unscoped: the caller found the execution within its tenant."""
         return cls._unscoped.filter(execution=execution)

@@ -19,7 +19,7 @@ KIND_LABELS = {
 
 
 class Event(TenantOwned):
-    """Kept for the executions that had begun before it and have yet to reach their wait."""
+    """An event that was sent. It is kept for executions that began before it and have yet to reach a wait."""
 
     # A hash, because the databases' collations take `Abc` for `abc`.
     key_hash = models.CharField(max_length=64)
@@ -40,7 +40,7 @@ class Wait(TenantOwned):
     execution = models.ForeignKey(
         Execution, models.CASCADE, related_name="waits", db_index=False, verbose_name=_("execution")
     )
-    # Its execution's, so that open waits are counted by workflow from an index alone.
+    # A copy of its execution's, so that open waits are counted by workflow from an index alone.
     workflow_code = models.CharField(max_length=63, editable=False)
     # The numbers of the journal entries that opened and closed it.
     seq = models.PositiveIntegerField(editable=False)
@@ -86,7 +86,7 @@ class Wait(TenantOwned):
 
 
 class Assignee(TenantOwned):
-    """Someone whom a wait asks. It repeats a little of the wait, so that their lists read one index."""
+    """A person whom a wait asks. It repeats some of the wait's columns, so their lists read one index."""
 
     wait = models.ForeignKey(Wait, models.CASCADE, related_name="+", db_index=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)

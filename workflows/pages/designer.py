@@ -35,7 +35,7 @@ VERBS = {
 }
 
 readers: dict[str, Callable[[Identity, int], Definition]] = {}
-"""By permission: how its holders read a version without `:query`. Each refuses what they may not read."""
+"""Functions that load a version without `:query`, by permission. Each refuses what may not be read."""
 
 
 class WorkflowRow(TypedJson):
@@ -68,7 +68,7 @@ def sections(identity: Identity) -> list[Section]:
 
 @member_page
 def workflows(request: HttpRequest, identity: Identity) -> HttpResponse:
-    """A row for each code: its newest version, and the one that runs."""
+    """List a row for each code, with its newest version and its effective one."""
     if identity.can(RUN) and not identity.can(QUERY):
         return redirect("start")
     identity.require(QUERY)
@@ -118,7 +118,7 @@ def _row(newest: Definition, effective: Definition | None) -> WorkflowRow:
 
 
 def _may(identity: Identity) -> list[str]:
-    """Editing takes `:query` too, as checking an edit does."""
+    """Return the member's allowed verbs. Editing also takes `:query`, which validating an edit needs."""
     verbs = VERBS if identity.can(QUERY) else ("run", "plan")
     return [verb for verb in verbs if identity.can(VERBS[verb])]
 

@@ -1,4 +1,4 @@
-"""`/`: the first steps for a newcomer, then what waits for this member, and the latest runs."""
+"""The home page: the first steps for a newcomer, what waits for this member, and the latest runs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -79,7 +79,7 @@ def _home(request: HttpRequest, identity: Identity) -> HttpResponse:
 
 
 def _first_steps(identity: Identity) -> Iterator[FirstStep]:
-    """Those that this member can take, and the model, which all who build need from someone."""
+    """Yield the first steps that this member can take. All who build see "Add a model", as they need one."""
     saved = Definition.rows.of(identity.tenant_id)
     if identity.can(RUN) and (identity.can(CREATE) or saved.filter(code=EXAMPLE).exists()):
         own_runs = Execution.rows.of(identity.tenant_id).filter(user=identity.user_id, headless=False)
@@ -144,7 +144,7 @@ def _waiting(item: items.Item) -> Waiting:
 @require_POST
 @member_page
 def example(request: HttpRequest, identity: Identity) -> HttpResponse:
-    """Opens the first example. A tenant that lacks it gets it as a draft."""
+    """Open the first example in the designer. A tenant that lacks it gets it as a draft."""
     identity.require(QUERY)
     found = definitions.versions_of(identity, EXAMPLE).order_by("-version").first()
     if found is None:

@@ -1,4 +1,4 @@
-"""The search box and the pages that both lists of workflows have."""
+"""Search and pagination for `/designer/` and `/start/`."""
 
 from django.core.paginator import Paginator
 from django.db.models import QuerySet

@@ -77,7 +77,7 @@ def _masked(dsl: dict[str, Any]) -> dict[str, Any]:
 
 
 def _drawing(dsl: dict[str, Any], types: list[NodeTypeEntry]) -> dict[str, Any]:
-    """The shape of a definition, without its scripts, prompts and arguments, which take `:query` to read."""
+    """Return a definition's structure without its scripts, prompts and arguments, which take `:query`."""
     by_name = {each["type"]: each for each in types}
 
     def drawn(node: dict[str, Any]) -> dict[str, Any]:
@@ -94,7 +94,7 @@ def _drawing(dsl: dict[str, Any], types: list[NodeTypeEntry]) -> dict[str, Any]:
 
 
 def _only(value: Any, places: list[list[str]]) -> Any:
-    """What stands at these places in a value. `*` is each item of a list."""
+    """Return only the parts of a value at these paths. `*` stands for each item of a list."""
     if not all(places):
         return value
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""What each subcommand does. Each returns the exit status."""
+"""The subcommands `check`, `preview`, `import`, `export` and `run`. Each returns the exit status."""
 
 import re
 from argparse import ArgumentTypeError
@@ -179,7 +179,7 @@ def run(
 def follow(
     screen: Screen, identity: Identity, execution: Execution, *, published: bool
 ) -> tuple[int, ExecutionView]:
-    """Shows a new run from its first step to its result. Gives the exit status, and the run as it is left."""
+    """Show a new run from its first step to its result. Return the exit status and the run's last state."""
     unfinished = UNFINISHED
     try:
         if published:
@@ -238,7 +238,7 @@ def _publish(identity: Identity, dsl: dict[str, Any], plan: Plan) -> Definition:
 
 
 def _confirm(screen: Screen, report: validator.Report, *, yes: bool) -> None:
-    """Where the run demands a hash, someone must stand for the manifest that has it."""
+    """Show the manifest and require a confirmation, if the plan may run only with its hash."""
     plan = report.preview.plan
     try:
         plan.check_confirmed(report.preview.catalog, None)
@@ -257,7 +257,7 @@ def _confirm(screen: Screen, report: validator.Report, *, yes: bool) -> None:
 
 
 def _published_as(identity: Identity, dsl: dict[str, Any], plan: Plan) -> Definition | None:
-    """The effective version if it is identical; or the newest, where a primary one keeps that from effect."""
+    """Return the effective or the newest published version, if it is identical to this definition."""
     code = dsl.get("id") or ""
     newest = definitions.versions_of(identity, code).filter(status=Definition.Status.PUBLISHED).first()
     for candidate in filter(None, [definitions.effective(identity.tenant_id, code), newest]):

@@ -79,7 +79,7 @@ def _hanging(mark: str | Text, body: RenderableType) -> Grid:
 
 
 def _table(table: CardTable) -> Grid:
-    """Ruled, so that a line of a value cannot pass for one of the card's own."""
+    """Return a table with borders, so that a line of a value cannot pass for one of the card's own."""
     columns = (Column(Text(plain(name)), overflow="fold") for name in table.head or ["", ""])
     grid = Grid(*columns, box=box.ROUNDED, border_style="dim", show_header=bool(table.head))
     for row in table.rows:

@@ -1,4 +1,4 @@
-"""Lines from standard input, without waiting for one that is no longer wanted."""
+"""Reads lines from standard input, and stops waiting when the question is withdrawn."""
 
 import sys
 import termios
@@ -18,7 +18,7 @@ def is_terminal() -> bool:
 
 
 def discard_typed() -> None:
-    """What was typed before a question must not answer it."""
+    """Discard pending input, so that what was typed before a question cannot answer it."""
     if is_terminal():
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
 

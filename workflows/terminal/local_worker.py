@@ -20,7 +20,7 @@ POLL_SECONDS = 0.2
 
 @contextmanager
 def driving(execution: Execution) -> Iterator[threads.Thread]:
-    """On a thread of its own, so that other branches and timers go on while a question is open."""
+    """Drive the execution on a thread, so that other branches and timers go on while a question is open."""
     changed, done = threading.Event(), threading.Event()
     with pubsub.listen(transitions.topic(execution.pk), changed.set):
         thread = threads.start("driver", partial(_attend, execution, changed, done))

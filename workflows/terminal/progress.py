@@ -32,7 +32,7 @@ class Follower:
         self._approvals: set[tuple[int, int]] = set()
 
     def follow(self) -> None:
-        """Until the run ends, or rests on something that cannot come while this command runs."""
+        """Print steps and ask questions until the run ends, or needs what this command cannot give."""
         changed = threading.Event()
         with (
             driving(self._execution) as driver,
@@ -82,7 +82,7 @@ class Follower:
             self._line(word, step["path"], moderate(step["errorMsg"] or ""))
 
     def _show_approvals(self) -> None:
-        """Each step of a process has approvers of its own, and is announced as it begins."""
+        """Print a line as each step of an approval process begins, since each has its own approvers."""
         for approval in reports.open_approvals(self._execution):
             if approval.key not in self._approvals:
                 self._approvals.add(approval.key)

@@ -26,7 +26,10 @@ _DECISIONS = {"y": True, "yes": True, "n": False, "no": False}
 
 
 def ask(screen: Screen, wait: Wait) -> dict[str, Any]:
-    """The feedback. EOFError means that no more answers will come, and Withdrawn that the wait has closed."""
+    """Ask a wait's question and return the feedback.
+
+    Raise EOFError if no more answers will come, and Withdrawn if the wait has closed.
+    """
     screen.say()
     screen.say(f"? {moderate(title(wait))}")
     screen.quote(wait.message, "  | ")
@@ -36,7 +39,7 @@ def ask(screen: Screen, wait: Wait) -> dict[str, Any]:
 
 
 def confirm(screen: Screen, question: str) -> bool:
-    """At a terminal. Only a yes is one."""
+    """Ask a yes-or-no question at a terminal. End of input and Ctrl-C count as no."""
     while True:
         screen.say(f"{question} ", ending="")
         try:
@@ -51,7 +54,7 @@ def confirm(screen: Screen, question: str) -> bool:
 
 
 def value_for(screen: Screen, variable: Variable) -> Any:
-    """At a terminal, for a run's input. Text needs no quotes. EOFError means that no answer will come."""
+    """Ask at a terminal for an input variable's value. Text needs no quotes. End of input raises EOFError."""
     kind = variable.expected_type
     label = ", ".join(filter(None, [kind, moderate(variable.description or "")]))
     while True:

@@ -1,4 +1,4 @@
-"""Findings, approvals and endings, worded for a terminal."""
+"""Prints findings, open approvals, a run's receipt and its ending."""
 
 from collections.abc import Iterator
 from itertools import groupby

@@ -1,4 +1,4 @@
-"""All that the command writes goes through here, so that nobody's text can steer the terminal."""
+"""Writes all of the command's output, escaped so that nobody's text can control the terminal."""
 
 import codecs
 import json
@@ -23,7 +23,7 @@ _ASCII_MARKS = {"✓": "+", "✗": "x", "↩": "<", "→": "->", "·": "-", "…
 
 
 class Screen:
-    """With `--json`, stdout holds the one document, and what is meant for people goes to stderr."""
+    """The command's output streams. With `--json`, stdout holds one document and messages go to stderr."""
 
     def __init__(self, stdout: OutputWrapper, stderr: OutputWrapper, *, as_json: bool, colour: bool) -> None:
         self.as_json = as_json
@@ -42,12 +42,12 @@ class Screen:
         self._people.flush()
 
     def quote(self, text: str, margin: str = "    ") -> None:
-        """The margin keeps a line of the text from passing for one of the command's own."""
+        """Print text behind a margin, so that none of its lines passes for one of the command's own."""
         for line in moderate(text).expandtabs().splitlines():
             self.say(margin + line)
 
     def draw(self, drawing: RenderableType) -> None:
-        """Wrapped to the terminal's width. Its texts must have been made `plain`."""
+        """Print a Rich renderable, wrapped to the terminal's width. Its texts must have been made `plain`."""
         columns, rows = shutil.get_terminal_size()
         console = Console(
             force_terminal=self._colour, width=min(max(columns, NARROWEST), WIDEST), height=rows
@@ -74,7 +74,7 @@ class Screen:
 
 
 def plain(text: str) -> str:
-    """One harmless line. The escapes are JSON's, so JSON text keeps its meaning."""
+    """Return the text as one line with unsafe characters escaped as in JSON, so JSON keeps its meaning."""
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 

@@ -1,4 +1,4 @@
-"""Why a workflow isn't doing its job, for `diagnose_not_working`."""
+"""Finds out why a workflow isn't working, for the tool `diagnose_not_working`."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta

@@ -55,7 +55,7 @@ class AgentForm(forms.ModelForm):
         if isinstance(field := self.fields.get("tools"), forms.MultipleChoiceField):
             catalog = Catalog(self.request.user.tenant_id)  # type: ignore[attr-defined]
             fit = [tool.name for tool in catalog.all() if tool.risk is Risk.READ_ONLY]
-            # One that is no longer fit is shown, not silently dropped.
+            # A chosen tool that is no longer read-only is shown, not silently dropped.
             field.choices = [(name, name) for name in sorted({*self.instance.tools, *fit}, key=sort_key)]
 
     def clean_code(self) -> str:

@@ -1,4 +1,4 @@
-"""Who chatted and when. No page, search or filter here reaches a title or a text."""
+"""Admin pages that show who chatted and when. No page, search or filter reaches a title or a text."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ class MetadataAdmin(TenantAdmin):
     empty_hint = _("Nobody has chatted yet. What members write stays private, and is not shown here.")
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """Django would let `?title__startswith=a` filter the list, and so spell out a title."""
+        """Allow only the listed filters. Otherwise `?title__startswith=a` could reveal a title."""
         return lookup.rpartition("__")[0].removesuffix("__id") in self.list_filter
 
 
@@ -43,7 +43,7 @@ class ConversationAdmin(MetadataAdmin):
         return self.can(request, "delete")
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Messages cannot be deleted one by one, which would otherwise bar deleting their conversation."""
+        """Ignore the missing permission to delete messages, which would bar deleting their conversation."""
         listed, counts, _lacking, protected = super().get_deleted_objects(objs, request)
         return listed, counts, set(), protected
 

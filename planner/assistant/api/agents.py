@@ -1,4 +1,4 @@
-"""`/agent/def/`"""
+"""The routes under `/agent/def/`, which manage agents."""
 
 from datetime import datetime
 from typing import Annotated, Literal
@@ -65,7 +65,7 @@ class NewAgent(AgentSettings):
 class AgentEdit(AgentSettings):
     id: Id
     code: Title | None = None
-    """It cannot change."""
+    """An agent's code cannot change."""
     name: Title | None = None
 
 
@@ -83,32 +83,32 @@ def _save(identity: Identity, agent: Agent, body: NewAgent | AgentEdit) -> Agent
 
 @router.post("create", f"{AREA}:create")
 def create(identity: Identity, body: NewAgent) -> int:
-    """A draft, and its id."""
+    """Creates an agent as a draft, and returns its id."""
     return _save(identity, Agent(), body).pk
 
 
 @router.put("update", f"{AREA}:update")
 def update(identity: Identity, body: AgentEdit) -> AgentView:
-    """A key that is left out stays as it is. Editing a published agent also takes `agent:def:publish`."""
+    """Updates the given keys of an agent. Editing a published one also takes `agent:def:publish`."""
     with transaction.atomic():
         return AgentView.model_validate(_save(identity, agents.get(identity, body.id, lock=True), body))
 
 
 @router.post("publish", PUBLISH)
 def publish(identity: Identity, query: ById) -> AgentView:
-    """Lets members chat with it."""
+    """Publishes an agent, so that members can chat with it."""
     return AgentView.model_validate(agents.publish(identity, query.id))
 
 
 @router.post("disable", PUBLISH)
 def disable(identity: Identity, query: ById) -> AgentView:
-    """It takes no more messages. Its conversations can still be read."""
+    """Disables an agent. It takes no more messages, and its conversations can still be read."""
     return AgentView.model_validate(agents.disable(identity, query.id))
 
 
 @router.delete("delete", f"{AREA}:delete")
 def delete(identity: Identity, query: ById) -> bool:
-    """Refuses the built-in agent, and one that a chat workflow answers for."""
+    """Deletes an agent, unless it is the built-in one or a chat workflow answers for it."""
     agents.delete(identity, [query.id])
     return True
 
@@ -126,7 +126,7 @@ class AgentQuery(PageQuery):
 
 @router.get("page", f"{AREA}:query")
 def page(identity: Identity, query: AgentQuery) -> Page[AgentView]:
-    """Newest first."""
+    """Lists agents, newest first."""
     rows = agents.of(identity.tenant_id)
     if keyword := (query.keyword or "").strip():
         rows = rows.filter(contains(keyword, "code", "name"))
@@ -135,5 +135,5 @@ def page(identity: Identity, query: AgentQuery) -> Page[AgentView]:
 
 @router.get("list", USE)
 def published(identity: Identity) -> list[AgentChoice]:
-    """The agents that can be chatted with: the built-in one, and then by name."""
+    """Lists the agents that can be chatted with: the built-in one first, and the others by name."""
     return [AgentChoice.model_validate(agent) for agent in agents.published(identity.tenant_id)]

@@ -1,4 +1,4 @@
-"""`/agent/assistant/`"""
+"""The routes under `/agent/assistant/`: messages, conversations, and runs started from a chat."""
 
 from functools import partial
 from typing import Any, Self
@@ -27,16 +27,16 @@ router = Router("assistant")
 class Said(Body):
     content: str
     conversation_id: Id | None = None
-    """Without it, a conversation is begun."""
+    """Leave it out to begin a new conversation."""
     agent_def_id: Id | None = None
     """The conversation's agent from now on. A new conversation has the built-in one."""
     idempotency_key: str | None = None
-    """Repeated with the same content and conversation, it gives the first reply, and stores nothing."""
+    """A repeat with the same key, content and conversation gets the first reply, and stores nothing."""
 
 
 @router.post("send-stream", USE)
 def send(identity: Identity, body: Said) -> EventStream[ChatEvent]:
-    """The reply to a message, as server-sent events from META to DONE or ERROR."""
+    """Sends a message, and streams the reply as server-sent events from META to DONE or ERROR."""
     return streams.respond(
         exchanges.send(identity, body.content, body.conversation_id, body.agent_def_id, body.idempotency_key)
     )
@@ -50,26 +50,26 @@ class MessageBody(Body):
 
 @router.post("message/find", USE)
 def find_message(identity: Identity, body: MessageBody) -> MessageView | None:
-    """The message that `send-stream` stored for this body, or null: did a request without a reply arrive?"""
+    """Returns the message that `send-stream` stored for this body, or null if that request never arrived."""
     message = exchanges.find_sent(identity, body.content, body.conversation_id, body.idempotency_key)
     return MessageView.of(identity, message) if message else None
 
 
 class InConversation(Body):
     conversation_id: Id | None = None
-    """By default the one that has the run or its draft, else a new one."""
+    """The default is the conversation that has the run or its draft, or else a new one."""
 
 
 class Launch(InConversation):
     def_id: Id | None = None
     """A draft to confirm: it is published and run, once however often this is sent."""
     code: str | None = None
-    """Or else a published workflow to run."""
+    """A published workflow to run, in place of `defId`."""
     plan_hash: str | None = None
-    """From the manifest that was read. A draft needs it."""
+    """The hash of the manifest that the caller read. A draft needs it."""
     input: dict[str, Any] | None = None
     idempotency_key: str | None = None
-    """With `code`: repeated, it gives the first execution."""
+    """Applies to `code`. A repeat with the same key gets the first execution."""
 
     @model_validator(mode="after")
     def _names_one_workflow(self) -> Self:
@@ -133,7 +133,7 @@ class Transcript(PageQuery):
 
 @router.get("message/list", USE)
 def messages(identity: Identity, query: Transcript) -> Page[MessageView]:
-    """Page 1 has the newest messages, and each page is in the order of the conversation."""
+    """Lists a conversation's messages. Page 1 has the newest, and each page is in chronological order."""
     rows = conversations.get(identity, query.conversation_id).messages.all()
     runs.catch_up(rows)
     page = Page[MessageView].of(rows, query, partial(MessageView.of, identity))
@@ -148,7 +148,7 @@ class ConversationQuery(PageQuery):
 
 @router.get("conversation/page", USE)
 def page(identity: Identity, query: ConversationQuery) -> Page[ConversationView]:
-    """One's own: the pinned ones first, and then by their last message."""
+    """Lists the caller's conversations: the pinned ones first, and then by their last message."""
     rows = conversations.own(identity).filter(contains((query.keyword or "").strip(), "title"))
     return Page[ConversationView].of(rows.order_by("-pinned", "-update_time", "-pk"), query)
 
@@ -160,7 +160,7 @@ def get(identity: Identity, query: ById) -> ConversationView:
 
 class NewConversation(Trimmed):
     title: str | None = Field(None, max_length=TITLE_CHARS)
-    """Without one, the first message gives it."""
+    """The default is taken from the first message."""
     agent_def_id: Id | None = None
 
 
@@ -193,6 +193,6 @@ def update_pinned(identity: Identity, body: Pinning) -> ConversationView:
 
 @router.delete("conversation/delete", USE)
 def delete(identity: Identity, query: ById) -> bool:
-    """With its messages. Its drafts and runs stay."""
+    """Deletes a conversation and its messages. Its drafts and runs stay."""
     conversations.delete(conversations.own(identity).filter(pk=conversations.get(identity, query.id).pk))
     return True

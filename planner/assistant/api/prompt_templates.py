@@ -1,4 +1,4 @@
-"""`/agent/prompt-template/` and `/agent/prompt-template-case/`"""
+"""The routes under `/agent/prompt-template/` and `/agent/prompt-template-case/`."""
 
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -89,7 +89,7 @@ def _find(identity: Identity, model: type[R], row_id: int, *, lock: bool = False
 
 @transaction.atomic
 def _save(identity: Identity, model: type[R], body: Sorted) -> R:
-    """A key that is left out stays as it is."""
+    """Create a row, or update the one with the body's `id`. A key that is left out stays as it is."""
     given: dict[str, Any] = body.model_dump(by_alias=False, exclude_none=True)
     if "template_id" in given:
         _find(identity, PromptTemplate, given["template_id"], lock=True)
@@ -117,14 +117,14 @@ def update_template(identity: Identity, body: TemplateEdit) -> TemplateView:
 
 @templates.delete("delete", f"{AREA}:delete")
 def delete_template(identity: Identity, query: ById) -> bool:
-    """With its cases."""
+    """Deletes a template and its cases."""
     _find(identity, PromptTemplate, query.id).delete()
     return True
 
 
 @templates.get("get", None)
 def get_template(identity: Identity, query: ById) -> TemplateView:
-    """For all who chat, and holders of `agent:prompt-template:query`."""
+    """Returns a template. It takes `agent:assistant:use` or `agent:prompt-template:query`."""
     _require_reader(identity)
     return TemplateView.of(_find(identity, PromptTemplate, query.id))
 
@@ -137,7 +137,7 @@ class TemplateQuery(PageQuery):
 
 @templates.get("page", None)
 def template_page(identity: Identity, query: TemplateQuery) -> Page[TemplateView]:
-    """By sort order and name, with cases. For all who chat, and holders of `agent:prompt-template:query`."""
+    """Lists templates with their cases, by sort order and name. It takes the same permission as `get`."""
     _require_reader(identity)
     rows = PromptTemplate.rows.of(identity.tenant_id).prefetch_related("cases")
     if keyword := (query.keyword or "").strip():
@@ -167,7 +167,7 @@ def delete_case(identity: Identity, query: ById) -> bool:
 
 @cases.get("get", None)
 def get_case(identity: Identity, query: ById) -> CaseView:
-    """For all who chat, and holders of `agent:prompt-template:query`."""
+    """Returns a case. It takes `agent:assistant:use` or `agent:prompt-template:query`."""
     _require_reader(identity)
     return CaseView.model_validate(_find(identity, PromptCase, query.id))
 
@@ -178,7 +178,7 @@ class CaseQuery(PageQuery):
 
 @cases.get("page", None)
 def case_page(identity: Identity, query: CaseQuery) -> Page[CaseView]:
-    """By sort order and title. For all who chat, and holders of `agent:prompt-template:query`."""
+    """Lists cases by sort order and title. It takes the same permission as `get`."""
     _require_reader(identity)
     rows = PromptCase.rows.of(identity.tenant_id).order_by("sort_order", Alphabetical("title"), "pk")
     return Page[CaseView].of(rows.filter(template=query.template_id) if query.template_id else rows, query)

@@ -25,7 +25,7 @@ class Command(makemessages.Command):
 
 
 def words(root: Path) -> list[str]:
-    """All that the designer translates, of what is declared under this directory."""
+    """Return the designer's translatable texts for the node types, triggers and tools under `root`."""
     found: dict[str, str] = {}
 
     def note(text: str) -> str:

@@ -50,7 +50,7 @@ class Command(PlatformCommand):
 
 
 def _add_shared_options(parser: ArgumentParser) -> None:
-    """They may stand before or after the subcommand, whose defaults would hide what stood before."""
+    """Add the options that go before or after a subcommand. They have no defaults, which would override."""
     group = parser.add_argument_group(_("for every subcommand"), argument_default=SUPPRESS)
     group.add_argument("--tenant", metavar="CODE", help=_("Optional where there is one tenant."))
     group.add_argument("--user", metavar="NAME", help=_("Act as this member, not as the administrator."))
