@@ -6,11 +6,9 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from pydantic import model_validator
 
-from agent_platform.api.errors import invalid_request
 from agent_platform.api.router import Router
 from agent_platform.api.schemas import Body
 from agent_platform.tenancy.identity import Identity
-from agent_platform.validation import Problem
 from manifest.card import build
 from manifest.schemas import Manifest
 from workflows import names
@@ -50,10 +48,5 @@ def card(body: CardBody) -> str:
     """Return the HTML of the card for the manifest or receipt that is sent. Nothing stored is read."""
     shown = body.manifest or body.receipt
     assert shown is not None
-    try:
-        drawn = build.card(shown) if isinstance(shown, Manifest) else build.receipt_card(shown)
-    except (AttributeError, LookupError, TypeError, ValueError):
-        # A change's `detail` has no schema, so only drawing it shows whether it makes sense.
-        message = _("This cannot be drawn. Send it as the API gave it.")
-        raise invalid_request([Problem(("manifest" if body.manifest else "receipt",), message)]) from None
+    drawn = build.card(shown) if isinstance(shown, Manifest) else build.receipt_card(shown)
     return render_to_string("manifest/card.html", {"card": drawn}).strip()
