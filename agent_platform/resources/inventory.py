@@ -6,7 +6,7 @@ from agent_platform.resources.kinds import KINDS
 
 
 class Inventory:
-    """One tenant's resources, whoever may know of them. Each kind is read once, when first needed."""
+    """Finds a tenant's resources, regardless of permissions. Each kind is read once, when first needed."""
 
     def __init__(self, tenant_id: int) -> None:
         self.tenant_id = tenant_id

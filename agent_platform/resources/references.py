@@ -17,7 +17,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Reference:
-    """One mention of a resource, by a definition or by another resource."""
+    """A mention of a resource, by a definition or by another resource."""
 
     kind: str
     name: int | str | None

@@ -1,4 +1,4 @@
-"""What the model is told, from what changes least to what changes most, so that providers can cache it."""
+"""The planner's prompt. The parts that change least come first, so that providers can cache them."""
 
 from collections import defaultdict
 from typing import Any
@@ -50,7 +50,7 @@ def opening(identity: Identity, question: str, base: Definition | None = None) -
 
 
 def repair(reply: str, errors: list[FindingReply]) -> list[Message]:
-    """Follows the opening, in place of any earlier attempt."""
+    """Return the messages that ask for a repair. They follow the opening, in place of any earlier attempt."""
     lines = list(map(_line, errors[:ERRORS_SHOWN]))
     found = Fence().around("\n".join(lines), "errors")
     more = f"\nThere are {len(errors) - len(lines)} more." if len(errors) > len(lines) else ""
@@ -67,7 +67,7 @@ def _line(error: FindingReply) -> str:
 
 
 def _tools(identity: Identity, fence: Fence) -> str:
-    """The built-in ones. Custom tools are among the tenant's things, as there may be any number."""
+    """List the built-in tools. The others are in the resource list, as there may be any number."""
     signatures, lines = Signatures(), []
     for tool in gateway.available(identity):
         if tool.is_built_in:
@@ -98,7 +98,7 @@ def _withheld_tools(identity: Identity) -> str:
 
 
 def _as_written(base: dict[str, Any]) -> dict[str, Any]:
-    """Without what the model doesn't write, and gets no say in."""
+    """Return a definition without the keys that the model neither writes nor may change."""
     shown = {key: value for key, value in base.items() if key not in ("id", "dslVersion")}
     if isinstance(base.get("nodes"), list):
         shown["nodes"] = list(map(checking.bare, base["nodes"]))

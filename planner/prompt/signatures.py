@@ -14,7 +14,7 @@ _SCALARS = {"integer": "int", "boolean": "bool"}
 
 
 class Signatures:
-    """For one part of a prompt. A named shape is defined once, on a line after its first use."""
+    """Writes the signatures of one part of a prompt. A named shape is defined once, after its first use."""
 
     def __init__(self) -> None:
         self._labels: dict[tuple[str, str], str] = {}
@@ -87,7 +87,7 @@ class Signatures:
 
 
 def outline(schema: Any, shapes: Schema | None = None, depth: int = 0) -> str:
-    """The keys of a result, which are all that a template needs of it."""
+    """Return the nested keys of a result's schema, which are all that a template needs of it."""
     shapes = schema.get("$defs", {}) if shapes is None else shapes
     if not isinstance(schema, dict) or depth > MAX_DEPTH:
         return ""

@@ -48,7 +48,7 @@ def examples() -> list[dict[str, Any]]:
 
 
 def _types(signatures: Signatures, kinds: Mapping[str, type[Model]], *without: str) -> str:
-    """By name, since the order of registration may differ from one process to the next."""
+    """List the types by name, since the order of registration may differ from one process to the next."""
     return "\n".join(
         f"- {name}: {one_line(kind.__doc__ or '')}\n  {signatures.of(kind.model_json_schema(), without)}"
         for name, kind in sorted(kinds.items())

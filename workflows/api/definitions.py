@@ -114,7 +114,7 @@ def _with_original_spelling(identity: Identity, dsl: Any, like: int | None) -> A
     if dsl is None or like is None:
         return dsl
     identity.require(QUERY)
-    return json_roundtrip.like(identity, definitions.get(identity, like), dsl)
+    return json_roundtrip.spelled_like(identity, definitions.get(identity, like), dsl)
 
 
 class UpdateDraftBody(Body):

@@ -1,4 +1,4 @@
-"""A copy of a definition that can be published and run beside the original."""
+"""Copies a definition, so that the copy can be published and run beside the original."""
 
 from collections.abc import Callable
 from copy import deepcopy

@@ -1,4 +1,4 @@
-"""What people do to definitions. The API, the admin and the command line all come through here."""
+"""Operations on stored definitions, shared by the API, the admin and the command line."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -40,13 +40,13 @@ def get(identity: Identity, definition_id: int) -> Definition:
 
 
 def versions_of(identity: Identity, code: str) -> QuerySet[Definition]:
-    """Newest first."""
+    """Return the versions of a code, the newest first."""
     rows = Definition.rows.of(identity.tenant_id).order_by("-version")
     return rows.filter(code=code) if re.fullmatch(CODE, code) else rows.none()
 
 
 def effective(tenant_id: int, code: str) -> Definition | None:
-    """The primary version, else the highest published one."""
+    """Return a code's effective version: the primary one, or else the highest published one."""
     return versions.published(tenant_id, code).first()
 
 
@@ -72,7 +72,10 @@ def create(
     source: str = Definition.Source.MANUAL,
     idempotency_key: str | None = None,
 ) -> Definition:
-    """Save a draft, which may be unfinished, at its code's next version. A repeated key gives the first."""
+    """Save a draft, which may be unfinished, as its code's next version, and return it.
+
+    A repeated `idempotency_key` returns the draft that it first created.
+    """
     request_key = key_hash("draft", identity.user_id, idempotency_key) if idempotency_key else None
     if first := _created_by(identity, request_key):
         return first
@@ -132,25 +135,25 @@ def update(
 
 
 def verdict(identity: Identity, definition: Definition) -> validator.Report:
-    """What the publish gate says of it."""
+    """Validate a stored definition as publishing would, and return the report."""
     return validator.validate(identity, definition.dsl, definition.code, definition.version)
 
 
 def publish(identity: Identity, definition_id: int, plan_hash: str | None = None) -> Definition:
-    """Through the publish gate, which has no way around it. Publishing again changes nothing."""
+    """Publish a version if it passes validation, and return it. Publishing again changes nothing."""
     with publishing(identity, get(identity, definition_id), plan_hash) as definition:
         return definition
 
 
 @contextmanager
 def publishing(identity: Identity, seen: Definition, plan_hash: str | None) -> Iterator[Definition]:
-    """`publish`, with a block that shares its transaction and its lock on the code's versions."""
+    """Publish as `publish` does, and yield within its transaction and its lock on the code's versions."""
     while True:
         judged, report = get(identity, seen.pk), None
         if judged.status == Status.DISABLED != seen.status:
             raise _state_invalid(_("%(name)s has just been disabled, so it was not published."), judged)
         if judged.status != Status.PUBLISHED:
-            # A dry run may take seconds, so no lock is held for it. If it is overtaken, it is done again.
+            # A dry run may take seconds, so no lock is held for it. After an edit meanwhile, it is repeated.
             needs = dependants.distinct_references(read(judged.dsl)[0], Catalog(identity.tenant_id))
             contracts = protection.contracts_of(identity.tenant_id, needs)
             report = verdict(identity, judged)
@@ -208,7 +211,7 @@ def disable(identity: Identity, definition_id: int) -> Definition:
 
 
 def rollback(identity: Identity, definition_id: int, idempotency_key: str | None = None) -> Definition:
-    """A new draft that is a copy of this version, but for a webhook secret that has been replaced since."""
+    """Return a new draft that copies this version. A webhook secret that was replaced stays replaced."""
     old = get(identity, definition_id)
     dsl = secret_rotation.dsl_with_secret_in_force(old)
     return create(
@@ -224,7 +227,7 @@ def rollback(identity: Identity, definition_id: int, idempotency_key: str | None
 
 @transaction.atomic
 def delete(identity: Identity, definition_ids: Iterable[int]) -> None:
-    """All of them, or none."""
+    """Delete these versions, or none of them if one is published, has run or is pinned."""
     for definition_id in sorted(set(definition_ids)):
         definition = _locked(identity, definition_id)
         if definition.status == Status.PUBLISHED:
@@ -249,7 +252,7 @@ def delete(identity: Identity, definition_ids: Iterable[int]) -> None:
 
 
 def force_delete(identity: Identity, definition_id: int) -> None:
-    """Cancel its executions, and remove it with them and their steps."""
+    """Cancel a version's executions, and delete it with them and their steps."""
     with transaction.atomic():
         definition = _locked(identity, definition_id)
         if definition.status == Status.PUBLISHED:
@@ -303,7 +306,7 @@ def _remove(definition: Definition) -> None:
 
 
 def _pinned_by(definition: Definition) -> set[str]:
-    """Parents that run this very version, and not whichever is effective."""
+    """Return the codes of the workflows that run this very version, and not whichever is effective."""
     pinned = Pin.rows.of(definition.tenant_id).filter(definition=definition)
     by_version = pinned.filter(reference__contains="@").values("bundle")
     parents = Definition.rows.of(definition.tenant_id).filter(
@@ -314,14 +317,14 @@ def _pinned_by(definition: Definition) -> set[str]:
 
 
 def _locked(identity: Identity, definition_id: int) -> Definition:
-    """Which version is effective depends on all of a code's, so all are locked, in one order."""
+    """Lock all of a code's versions, which together decide the effective one, and return this version."""
     code = get(identity, definition_id).code
     list(versions_of(identity, code).select_for_update().values_list("pk"))
     return get(identity, definition_id)
 
 
 def _fill(draft: Definition, dsl: dict[str, Any], name: str | None, description: str | None) -> None:
-    """What isn't given follows the DSL, where that has changed."""
+    """Put the DSL in a draft. A name or description that isn't given follows the DSL's, if that changed."""
     for field, given in ("name", name), ("description", description):
         if given is None and dsl.get(field) != (draft.dsl or {}).get(field):
             given = dsl.get(field)

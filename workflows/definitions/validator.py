@@ -1,4 +1,4 @@
-"""The one validator, for `validate`, the publish gate and the command line."""
+"""The validator, which serves `validate`, the publish gate and the command line."""
 
 import logging
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ class Report:
         return Wording(self.preview.identity, self.graph, self.preview.catalog)
 
     def manifest(self) -> Manifest:
-        """The findings are worth having even where the manifest cannot be built."""
+        """Return the manifest, or a degraded one if building it fails, so that the findings are not lost."""
         try:
             return self.preview.manifest()
         except Exception:
@@ -80,7 +80,7 @@ class Report:
 
 
 def accept(dsl: Any) -> dict[str, Any]:
-    """A definition sent as an object or as JSON text, if it is within the limits. It may be unfinished."""
+    """Return a definition that was sent as an object or as JSON text, checking nothing but the limits."""
     what, depth = _("The definition"), settings.AGENT_MAX_JSON_DEPTH
     if isinstance(dsl, str | bytes):
         # Indented text may be well over the size at which it is stored.
@@ -105,7 +105,7 @@ def preview(identity: Identity, dsl: dict[str, Any]) -> Preview:
 
 
 def preview_saved(identity: Identity, definition: Definition) -> Preview:
-    """Of what publishing it would publish or, once it is published, of what running it would run."""
+    """Preview a stored version: a draft as it would be published, a published one as it would run."""
     if definition.status != Definition.Status.PUBLISHED or not definition.trigger_type:
         return _subject(identity, definition.dsl, definition.code, definition.version).preview
     catalog = Catalog(identity.tenant_id)
@@ -117,7 +117,7 @@ def preview_saved(identity: Identity, definition: Definition) -> Preview:
 def validate(
     identity: Identity, dsl: dict[str, Any], code: str | None = None, version: int | None = None
 ) -> Report:
-    """Everything that is wrong, in one pass and in a stable order."""
+    """Run every rule, and return the findings in a stable order."""
     subject = _subject(identity, dsl, code, version)
     graph = subject.graph
     findings = [

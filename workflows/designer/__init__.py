@@ -1,1 +1,1 @@
-"""What the browser designer is told of the language."""
+"""The description of the workflow language that is served to the designer in the browser."""

@@ -1,4 +1,4 @@
-"""All that the designer knows of the language, taken from the models that validate it."""
+"""Describes the node types and triggers for the designer, from the models that validate them."""
 
 from collections.abc import Iterator
 from typing import Any, get_args
@@ -72,7 +72,7 @@ def _node(kind: type[NodeType], translate: Translate) -> NodeTypeEntry:
     schema = common["schema"]
     for _key, field in fields_of(schema):
         if field.get("x-names") == "tools":
-            # For the canvas, whose viewers may have no right to the name catalog.
+            # For the canvas, whose viewers may have no right to the pick lists.
             field["x-titles"] = {name: translate(tool.title) for name, tool in TOOLS.items() if tool.title}
     return {
         **common,
@@ -86,7 +86,7 @@ def _node(kind: type[NodeType], translate: Translate) -> NodeTypeEntry:
 
 
 def _blank(schema: Schema) -> dict[str, Any]:
-    """Its required keys, empty. No number or choice is made up."""
+    """Return a config with the schema's required keys, each empty. No number or choice is made up."""
     required = {key: schema["properties"][key] for key in schema.get("required", ())}
     return {
         key: _BLANKS[field["type"]]()

@@ -1,1 +1,1 @@
-"""The validator's rules, by subject. Each module here, or in another app's `rules`, registers its own."""
+"""The validator's rules, by topic. Each module here, or in another app's `rules`, registers its own."""

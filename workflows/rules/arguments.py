@@ -1,4 +1,4 @@
-"""Rules about what a definition hands to its tools."""
+"""Rules about the arguments that a definition gives to tools."""
 
 import re
 from collections.abc import Iterator

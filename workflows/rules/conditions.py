@@ -13,7 +13,7 @@ from workflows.dsl.paths import Path
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject
 
-# Text may hold any kind, so it has no entry.
+# A value of each declared type. Text has none, as it may spell a number or a date.
 _EXAMPLES: dict[str | None, Any] = {"number": 0, "boolean": True, "object": {}, "array": []}
 
 

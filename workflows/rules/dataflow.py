@@ -1,4 +1,4 @@
-"""Rules about which write a reader gets."""
+"""Rules about where the value of a variable comes from when a step reads it."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -10,7 +10,7 @@ from workflows.analysis.outline.variables import Origin, VariableWrite, expand_c
 from workflows.dsl.findings import Suggester, node_name
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject, shared
-from workflows.rules.variables import offered, supplied
+from workflows.rules.variables import suggestible, supplied
 
 
 @rule("V24")
@@ -23,7 +23,7 @@ def condition_without_a_source(subject: Subject) -> Iterator[Fault]:
             message = _("%(id)s tests %(variable)s, and nothing before it supplies that.") % names
             fix = _("Add it to `variables`, or write it in an earlier node.")
             if names["variable"] not in known:
-                fix += " " + suggest(names["variable"], offered(subject))
+                fix += " " + suggest(names["variable"], suggestible(subject))
             yield _fault(reading, message, fix)
 
 
@@ -83,7 +83,7 @@ def variable_that_may_be_unset(subject: Subject) -> Iterator[Fault]:
 
 @shared
 def _origins(subject: Subject) -> list[tuple[VariableRead, set[Origin]]]:
-    """Each reading, with where its variable may have come from."""
+    """Return each read of a variable, with the origins that its value may have."""
 
     @cache
     def of(*writes: VariableWrite) -> set[Origin]:

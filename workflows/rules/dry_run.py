@@ -17,10 +17,10 @@ from workflows.rules.subject import ARGS, Subject, shared, step_name
 @rule("V4")
 def change_that_would_fail(subject: Subject) -> Iterator[Fault]:
     """A change that the dry run rejects, for a cause that no other rule gives."""
-    for visit, tried in subject.dry_runs:
-        error = tried.error if tried.outcome is DryRunOutcome.REJECTED else None
-        taken = tried.conflict and not _has_run(subject)
-        if error and not taken and (cause := _unsaid(subject, visit, error)):
+    for visit, dry_run in subject.dry_runs:
+        error = dry_run.error if dry_run.outcome is DryRunOutcome.REJECTED else None
+        taken = dry_run.conflict and not _has_run(subject)
+        if error and not taken and (cause := _unreported_cause(subject, visit, error)):
             message = _("%(path)s would fail. %(cause)s") % {
                 "path": step_name(visit),
                 "cause": with_terms(cause, visit),
@@ -35,22 +35,22 @@ def change_that_would_fail(subject: Subject) -> Iterator[Fault]:
 def name_that_is_taken(subject: Subject) -> Iterator[Fault]:
     """A table name or form code that is taken. Once any version of this workflow has run it is a warning,
     or V4 if the step would fail on it."""
-    for visit, tried in subject.dry_runs:
-        if tried.conflict and not (_has_run(subject) and tried.outcome is DryRunOutcome.REJECTED):
-            message = f"{step_name(visit)}: {with_terms(tried.conflict.message, visit)}"
+    for visit, dry_run in subject.dry_runs:
+        if dry_run.conflict and not (_has_run(subject) and dry_run.outcome is DryRunOutcome.REJECTED):
+            message = f"{step_name(visit)}: {with_terms(dry_run.conflict.message, visit)}"
             fix = _("Rename what this step makes or, to use what is there, remove the step.")
             yield Fault.at(visit, message, fix, *ARGS, severity="WARNING" if _has_run(subject) else None)
 
 
-def _unsaid(subject: Subject, visit: Visit, error: PlatformError) -> str:
-    """The part of a refusal that no more exact rule has reported for this very step."""
+def _unreported_cause(subject: Subject, visit: Visit, error: PlatformError) -> str:
+    """Return the part of a refusal that no more specific rule has reported for this step."""
     if error.code == "AGENT_TOOL_DISABLED":
         return ""
     if error.code == "AGENT_TOOL_ARGS_INVALID" and visit in argument_problems(subject):
         return ""
-    said = {(each.code, each.path) for each in failed_checks(subject).get(visit, ())}
-    problems = error.data.get("problems", []) if said and isinstance(error.data, dict) else []
-    rest = [each["message"] for each in problems if (each.get("error"), each["path"]) not in said]
+    reported = {(each.code, each.path) for each in failed_checks(subject).get(visit, ())}
+    problems = error.data.get("problems", []) if reported and isinstance(error.data, dict) else []
+    rest = [each["message"] for each in problems if (each.get("error"), each["path"]) not in reported]
     return error.message if len(rest) == len(problems) else " ".join(rest)
 
 

@@ -1,6 +1,6 @@
 """Rules about the forms that a definition designs and publishes.
 
-They report the tools' own checks of whatever is settled, so they also speak where the dry run cannot.
+They report the tools' own checks of the arguments that are known, so they apply even without a dry run.
 """
 
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def field_that_the_new_table_lacks(subject: Subject) -> Iterator[Fault]:
 
 def _faults(subject: Subject, topic: str) -> Iterator[Fault]:
     failed = failed_checks(subject)
-    for visit, _tried in subject.dry_runs:
+    for visit, _dry_run in subject.dry_runs:
         for check in failed.get(visit, ()):
             if check.topic == topic:
                 yield Fault.at(visit, f"{step_name(visit)}: {check.cause}", check.fix, *ARGS, *check.place)

@@ -1,4 +1,4 @@
-"""Rules about approvals: that writes have them, and that they count."""
+"""Rules about approvals: that a write has one, and that a rejection has an effect."""
 
 from collections.abc import Iterator
 
@@ -67,12 +67,12 @@ def gate_that_decides_nothing(subject: Subject) -> Iterator[Fault]:
     outlined = subject.outlined
     if not outlined.outline.complete:
         return
-    heeded = {
+    answers_read = {
         write.step for write in expand_carried(outlined.read_by_name | outlined.read_whole) if write.refusals
     }
     for visit in outlined.visits:
         gate = visit.node.config
-        if visit.caller or not visit.approval or visit in heeded:
+        if visit.caller or not visit.approval or visit in answers_read:
             continue
         if isinstance(gate, Gate) and gate.on_reject != "stop":
             message = _("The run goes on in the same way whether %(id)s is approved or rejected.")

@@ -1,4 +1,4 @@
-"""A rule is a function from the definition under review to what it finds there."""
+"""The registry of rules. A rule is a function that takes a Subject and yields the faults that it finds."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Rules about readers that expect another shape than their writers give."""
+"""Rules about steps that read a variable as if it had another shape than it was written with."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -22,9 +22,9 @@ from workflows.rules.subject import Subject, shared
 
 
 class PossibleValues(NamedTuple):
-    """What a variable may hold, whichever step wrote it last."""
+    """The shapes that a variable may have, and the names of the steps that may have written it."""
 
-    forms: list[Shape]
+    shapes: list[Shape]
     writers: str
 
 
@@ -34,11 +34,11 @@ def page_taken_for_an_array(subject: Subject) -> Iterator[Fault]:
     message = _(
         "%(id)s takes %(value)s for an array, in `%(use)s`, and it is {list, total}, from %(writers)s."
     )
-    for reading, written in _described(subject):
+    for reading, written in _reads_with_shapes(subject):
         config, (root, *rest) = reading.visit.node.config, reading.read.path
-        forms = _along(written.forms, tuple(rest))
-        if not forms or not all(
-            {"list", "total"} <= {*form.keys} and not form.may_be("array") for form in forms
+        shapes = _shapes_at(written.shapes, tuple(rest))
+        if not shapes or not all(
+            {"list", "total"} <= {*shape.keys} and not shape.may_be("array") for shape in shapes
         ):
             continue
         value, use = format_path(reading.read.path), None
@@ -63,62 +63,64 @@ def key_that_no_writer_gives(subject: Subject) -> Iterator[Fault]:
         _("%(id)s reads %(path)s, and %(holder)s, from %(writers)s, never has %(key)s."),
         Suggester(),
     )
-    for reading, (forms, writers) in _described(subject):
+    for reading, (shapes, writers) in _reads_with_shapes(subject):
         # A person may add the key that a gate lets them edit.
         path = reading.read.path[:-1] if reading.read.place[0] == "editable" else reading.read.path
         for depth, part in enumerate(path[1:], 1):
-            if not (inner := schema_paths.inside(forms, part)):
+            if not (inner := schema_paths.inside(shapes, part)):
                 names = {"id": node_name(reading.visit.node), "path": format_path(path), "writers": writers}
                 names |= {"holder": format_path(path[:depth]), "key": format_path([part])}
-                fix = _choices(forms, part, suggest) % names
+                fix = _fix_for(shapes, part, suggest) % names
                 yield Fault(reading.visit.node, message % names, fix, reading.place)
                 break
-            forms = inner
+            shapes = inner
 
 
-def _choices(forms: list[Shape], wrong: str | int, suggest: Suggester) -> str:
-    if keys := {key for form in forms for key in form.keys}:
+def _fix_for(shapes: list[Shape], wrong: str | int, suggest: Suggester) -> str:
+    if keys := {key for shape in shapes for key in shape.keys}:
         return suggest(str(wrong), keys).replace("%", "%%")
-    if any(form.may_be("array") for form in forms):
+    if any(shape.may_be("array") for shape in shapes):
         return _("It is a list. Take an element, as in %(holder)s[0], or work on it in a script.")
     return _("Read %(holder)s itself.")
 
 
-def _along(forms: list[Shape], path: Path) -> list[Shape]:
+def _shapes_at(shapes: list[Shape], path: Path) -> list[Shape]:
     for part in path:
-        forms = schema_paths.inside(forms, part)
-    return forms
+        shapes = schema_paths.inside(shapes, part)
+    return shapes
 
 
 @shared
-def _described(subject: Subject) -> list[tuple[VariableRead, PossibleValues]]:
-    """The readings of which every possible writer has a schema."""
-    written = _Writers(subject.catalog).written
+def _reads_with_shapes(subject: Subject) -> list[tuple[VariableRead, PossibleValues]]:
+    """Return the reads for which every possible writer has a schema, each with the possible shapes."""
+    written = _ShapeFinder(subject.catalog).written
     return [(reading, found) for reading in subject.readings if (found := written(*reading.writes))]
 
 
-class _Writers:
+class _ShapeFinder:
+    """Works out the shapes of variables from the schemas of the steps that write them."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._by_tool: dict[str, list[Shape]] = {}
         # Many readers have the same writers.
-        self.written, self._forms = cache(self._written), cache(self._forms_of)
+        self.written, self._shapes = cache(self._written), cache(self._shapes_of)
 
     def _written(self, *writes: VariableWrite) -> PossibleValues | None:
-        forms: dict[Shape, None] = {}
+        shapes: dict[Shape, None] = {}
         writers = set()
         for write in expand_carried(writes):
             if write.origin not in (Origin.UNSET, Origin.CLASH):
-                if not (write.step and (own := self._forms(write))):
+                if not (write.step and (own := self._shapes(write))):
                     return None
-                forms.update(dict.fromkeys(own))
+                shapes.update(dict.fromkeys(own))
                 writers.add(node_name(write.node) if write.node else write.step.name)
-        return PossibleValues(list(forms), listing(writers, most=5)) if forms else None
+        return PossibleValues(list(shapes), listing(writers, most=5)) if shapes else None
 
-    def _forms_of(self, write: VariableWrite) -> list[Shape]:
-        """There are none where it may be anything."""
+    def _shapes_of(self, write: VariableWrite) -> list[Shape]:
+        """Return the shapes that a write may have, or none if it may be anything."""
         if write.origin is Origin.GIVEN:
-            return self._item(write)
+            return self._item_shapes(write)
         if write.node is None or write.variable == write.node.error_variable:
             return []
         name = next((use.tool for use in write.node.tool_uses if use.output == write.variable), None)
@@ -129,9 +131,9 @@ class _Writers:
             self._by_tool[name] = schema_paths.of(tool.result_schema)
         return self._by_tool.get(name, [])
 
-    def _item(self, write: VariableWrite) -> list[Shape]:
+    def _item_shapes(self, write: VariableWrite) -> list[Shape]:
         loop = write.step.node.outlining if isinstance(write.step, Visit) else None
         if not (isinstance(loop, AsLoop) and loop.items and write.variable == loop.item_var):
             return []
         items = self.written(*write.made_from)
-        return _along(items.forms, (*loop.items[1:], 0)) if items else []
+        return _shapes_at(items.shapes, (*loop.items[1:], 0)) if items else []

@@ -14,23 +14,24 @@ from workflows.dsl.outlining import AsLoop
 from workflows.nodes.script import ScriptNode
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject
-from workflows.rules.variables import locals_around, offered, supplied
+from workflows.rules.variables import locals_around, suggestible, supplied
 from workflows.scripts import javascript
 
-ABSENT = "fetch", "require", "tools"
+UNAVAILABLE_NAMES = "fetch", "require", "tools"
 
 
 @rule("V22")
 def script_that_cannot_run(subject: Subject) -> Iterator[Fault]:
     """A script that calls `tools` or `fetch`, requires a module other than `crypto`, or doesn't parse."""
-    flaw_in = cache(_flaw_in)
+    fault_in = cache(_fault_in)
     for site, config in subject.everywhere(ScriptNode):
-        if flaw := flaw_in(config.code):
-            yield Fault.at(site, f"{site.name}: {flaw[0]}", flaw[1], "config", "code")
+        if fault := fault_in(config.code):
+            yield Fault.at(site, f"{site.name}: {fault[0]}", fault[1], "config", "code")
 
 
-def _flaw_in(code: str) -> tuple[str, str] | None:
-    if names := javascript.undeclared(code, ABSENT):
+def _fault_in(code: str) -> tuple[str, str] | None:
+    """Return the cause and the fix if the script cannot run."""
+    if names := javascript.undeclared(code, UNAVAILABLE_NAMES):
         cause = _(
             "The script uses %(names)s, and scripts have no network, no tools and no module but crypto."
         )
@@ -59,7 +60,7 @@ def script_without_a_source(subject: Subject) -> Iterator[Fault]:
             message = _("%(id)s reads state.%(variable)s, and nothing before it supplies that.")
             fix = _("Add it to `variables`, or write it in an earlier node.")
             if name not in known:
-                fix += " " + suggest(name, {*filter(is_supplied, offered(subject)), *locals_})
+                fix += " " + suggest(name, {*filter(is_supplied, suggestible(subject)), *locals_})
             names = {"id": node_name(node), "variable": name[:100]}
             yield Fault(node, message % names, fix, (*node.place, "config", "code"))
 
@@ -79,7 +80,7 @@ class _Writers:
 
     @cached_property
     def _visits(self) -> dict[Node, Visit]:
-        """The step of each node that a run can get to. There are none while the order of steps is unknown."""
+        """The step of each reachable node. It is empty while the order of the steps is unknown."""
         if self._subject.preview.faults or self._subject.outlined.too_large:
             return {}
         # Reversed, so that a node's own step replaces its undo.

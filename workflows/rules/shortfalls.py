@@ -22,18 +22,18 @@ _UNFORESEEN = object()
 
 
 class Shortfall(NamedTuple):
-    """One way in which a resource fails a reference to it."""
+    """A reason why a resource cannot serve a reference to it."""
 
     cause: str
     fix: str
     place: Path = ()
     """The place of the part that is missing. It is empty if the fault lies with the whole."""
     is_missing: bool = False
-    """The very resource that is named does not exist."""
+    """True if the named resource does not exist."""
     is_indirect: bool = False
-    """The fault lies with another resource, which the one that is named needs."""
+    """True if the fault lies with another resource, which the one that is named needs."""
     is_tolerable: bool = False
-    """The step can still work."""
+    """True if the step can still work."""
 
 
 class Mention(NamedTuple):

@@ -42,12 +42,12 @@ def nested_too_deep(subject: Subject) -> Iterator[Fault]:
 def unreachable(subject: Subject) -> Iterator[Fault]:
     """A node that cannot be reached."""
     graph = subject.graph
-    # What a broken block mentions may be its members, and its own finding is enough.
+    # Any id in a broken block's config may be a member, and the block has a finding already.
     mentioned = [name for _node, broken in subject.nodes(Broken) for name in broken.mentions]
     queue = [graph.top.entry, *(graph.nodes[name] for name in mentioned if name in graph.nodes)]
     reached = set(queue)
     for node in queue:
-        for following in _onward(node):
+        for following in _successors(node):
             if following not in reached:
                 reached.add(following)
                 queue.append(following)
@@ -95,7 +95,7 @@ def case_without_a_route(subject: Subject) -> Iterator[Fault]:
 
 
 @rule("V34")
-def two_ways_out(subject: Subject) -> list[Fault]:
+def two_edges_of_one_kind(subject: Subject) -> list[Fault]:
     """Two ordinary edges, or two error edges, from one node."""
     return subject.reading_faults("V34")
 
@@ -104,10 +104,11 @@ def two_ways_out(subject: Subject) -> list[Fault]:
 def cycle_of_nodes(subject: Subject) -> Iterator[Fault]:
     """A cycle among nodes."""
     yield from subject.reading_faults("V38")
-    if cycle := _cycle({node: _onward(node) for node in subject.graph.nodes.values()}):
+    if cycle := _cycle({node: _successors(node) for node in subject.graph.nodes.values()}):
         yield Fault(
             cycle[0],
-            _("These nodes form a cycle: %(ids)s.") % {"ids": _chain([node_name(node) for node in cycle])},
+            _("These nodes form a cycle: %(ids)s.")
+            % {"ids": _cycle_in_words([node_name(node) for node in cycle])},
             _("Remove a connection. To repeat, use `iteration` with `until`."),
         )
 
@@ -119,7 +120,7 @@ def cycle_of_workflows(subject: Subject) -> Iterator[Fault]:
         caller = next((node for node, reference in subject.graph.calls() if reference in cycle), None)
         yield Fault(
             caller,
-            _("These workflows call each other in a cycle: %(codes)s.") % {"codes": _chain(cycle)},
+            _("These workflows call each other in a cycle: %(codes)s.") % {"codes": _cycle_in_words(cycle)},
             _("Remove one of the calls."),
         )
 
@@ -143,25 +144,25 @@ def step_keys_on_a_block(subject: Subject) -> Iterator[Fault]:
                 yield Fault(node, message, _("Put it on the steps inside."), (*node.place, key))
 
 
-def _onward(node: Node) -> list[Node]:
+def _successors(node: Node) -> list[Node]:
     return [each for each in (*node.successors(), *(block.entry for block in node.blocks)) if each is not END]
 
 
 def _call_cycle(subject: Subject) -> list[str]:
-    return _cycle({name: _references(graph) for name, graph in subject.workflows.items()})
+    return _cycle({name: _sub_workflows(graph) for name, graph in subject.workflows.items()})
 
 
-def _references(graph: Graph) -> list[str]:
+def _sub_workflows(graph: Graph) -> list[str]:
     return [reference for _node, reference in graph.calls()]
 
 
-def _cycle(onward: dict[T, list[T]]) -> list[T]:
+def _cycle(successors: dict[T, list[T]]) -> list[T]:
     try:
-        TopologicalSorter(onward).prepare()
+        TopologicalSorter(successors).prepare()
     except CycleError as error:
         return error.args[1][::-1]
     return []
 
 
-def _chain(names: list[str]) -> str:
+def _cycle_in_words(names: list[str]) -> str:
     return " → ".join(names if len(names) <= 12 else [*names[:10], "…", names[-1]])

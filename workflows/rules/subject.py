@@ -1,4 +1,4 @@
-"""The definition under review, with all that several rules need to know of it."""
+"""The definition under validation, with the analyses that several rules share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -37,7 +37,7 @@ class Site(NamedTuple):
 
     node: Node
     name: str
-    """What a message calls it."""
+    """The node's name in a message."""
     caller: Node | None = None
     """Within a sub-workflow: the definition's first node that leads there."""
 
@@ -56,18 +56,18 @@ def step_name(visit: Visit) -> str:
 
 @dataclass(frozen=True)
 class Subject:
-    """A definition under review. Its graph may be broken in any way."""
+    """A definition under validation. Its graph may be broken in any way."""
 
     identity: Identity
     graph: Graph
     found_in_reading: list[Finding]
     code: str | None
-    """The code that it has, or would be saved under."""
+    """The definition's code, or the one that it would be saved under."""
     version: int | None = None
     _shared: dict[object, Any] = field(default_factory=dict)
 
     def reading_faults(self, rule_code: str) -> list["Fault"]:
-        """Some faults show while the graph is being built. Their rules take them from here."""
+        """Return the faults with this rule's code that were found while the graph was being read."""
         return [
             Fault(self.graph.nodes.get(each.node_id or ""), each.message, each.fix, each.path)
             for each in self.found_in_reading
@@ -88,10 +88,11 @@ class Subject:
         return str(other) if may_read and other.tenant_id == identity.tenant_id else _("another workflow")
 
     def nodes(self, kind: type[C]) -> list[tuple[Node, C]]:
+        """Return the definition's own nodes of this type, each with its config."""
         return [(node, node.config) for node in self.graph.nodes.values() if isinstance(node.config, kind)]
 
     def everywhere(self, kind: type[C]) -> list[tuple[Site, C]]:
-        """The nodes of a kind, with those of its sub-workflows at any depth, each once."""
+        """Return the nodes of this type, with those of the sub-workflows at any depth, each once."""
         return [(site, site.node.config) for site in self.sites if isinstance(site.node.config, kind)]
 
     def outlined_as(self, kind: type[C]) -> list[tuple[Site, C]]:
@@ -100,6 +101,7 @@ class Subject:
 
     @cached_property
     def sites(self) -> list[Site]:
+        """The nodes of the definition and of its sub-workflows, each once."""
         sites = [Site(node, node_name(node)) for node in self.graph.nodes.values()]
         name = _("%(id)s (in %(workflow)s, which %(caller)s runs)")
         for reference, caller, _definition, graph in self._sub_workflows:
@@ -129,9 +131,9 @@ class Subject:
 
     @cached_property
     def workflows(self) -> dict[str, Graph]:
-        """The sub-workflows that it reaches, by reference, leaving out those that cannot run.
+        """The sub-workflows that the definition reaches, by reference, leaving out those that cannot run.
 
-        Its own code means the definition under review, as it will once that is published.
+        The definition's own code means the definition itself, as it will once that is published.
         """
         own = {self.code: self.graph} if self.code else {}
         return own | {each.reference: each.graph for each in self._sub_workflows if each.graph}
@@ -163,12 +165,15 @@ class Subject:
 
     @property
     def outlined(self) -> OutlineBuilder:
-        """Its steps in order, with those of its sub-workflows."""
+        """The outline: the definition's steps in order, with those of its sub-workflows."""
         return self.preview.outlined
 
     @property
     def readings(self) -> list[VariableRead]:
-        """What its own nodes read. None if an edge or a node is broken: sound readers would look wrong."""
+        """The reads by the definition's own nodes. It is empty if an edge or a node is broken.
+
+        Correct reads would then look wrong.
+        """
         return [] if self.preview.faults else self.outlined.readings
 
     @property
@@ -183,7 +188,7 @@ class Subject:
 
 
 def shared(work: Callable[[Subject], T]) -> Callable[[Subject], T]:
-    """For what several rules need: it is worked out once for a subject."""
+    """Decorate a function that several rules call, so that it runs once for each subject."""
 
     @wraps(work)
     def once(subject: Subject) -> T:
@@ -196,20 +201,20 @@ def shared(work: Callable[[Subject], T]) -> Callable[[Subject], T]:
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    """What a rule finds. `path` leads from the top of the definition, and defaults to the node's place."""
+    """A rule's result. `path` leads from the top of the definition, and defaults to the node's place."""
 
     node: Node | None
     message: str
     fix: str
     path: Path | None = None
     severity: Severity | None = None
-    """Where it differs from the rule's own."""
+    """The severity, if it differs from the rule's own."""
 
     @classmethod
     def at(
         cls, where: Site | Visit, message: str, fix: str, *keys: str | int, severity: Severity | None = None
     ) -> "Fault":
-        """`keys` lead into the node. What is within a sub-workflow is laid at the node that leads there."""
+        """Return a fault at `keys` within a node. One in a sub-workflow is put at the node that calls it."""
         node = where.caller or where.node
         if where.caller:
             keys = ("config", "workflowId")

@@ -1,4 +1,4 @@
-"""Rules about what is read and written."""
+"""Rules about the variables that templates read and that nodes write."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,22 +17,23 @@ from workflows.rules.subject import Subject, shared
 
 
 def supplied(graph: Graph) -> set[str]:
-    """The variables that something declares or writes, leaving out those local to a block."""
+    """Return the variables that something declares or writes, leaving out those local to a block."""
     written = {name for node in graph.nodes.values() for name in node.outputs()}
     return {*graph.variables, *written, *(graph.trigger.supplies() if graph.trigger else ())}
 
 
 @shared
-def offered(subject: Subject) -> set[str]:
-    """The variables that a fix may suggest. Those of a node that cannot be read are only guessed at."""
-    sound = {key: node for key, node in subject.graph.nodes.items() if not isinstance(node.config, Broken)}
-    return supplied(replace(subject.graph, nodes=sound))
+def suggestible(subject: Subject) -> set[str]:
+    """Return the variables that a fix may suggest. A broken node's are left out, as they are only guesses."""
+    readable = {key: node for key, node in subject.graph.nodes.items() if not isinstance(node.config, Broken)}
+    return supplied(replace(subject.graph, nodes=readable))
 
 
 def locals_around(node: Node, *, own: bool = True) -> set[str] | None:
-    """A block's locals are there for its members, and for its own `collect` and `until`.
+    """Return the local variables of the blocks around a node and, with `own`, those of the node itself.
 
-    None past the limit of nesting, or in a block that holds itself. Each has its own finding.
+    A block's own `collect` and `until` see its locals. Return None past the limit of nesting, or in a block
+    that holds itself: each of those has its own finding.
     """
     names: set[str] = set()
     for depth in range(settings.AGENT_MAX_NESTING + 1):
@@ -47,18 +48,18 @@ def locals_around(node: Node, *, own: bool = True) -> set[str] | None:
 def template_without_a_source(subject: Subject) -> Iterator[Fault]:
     """A template whose root nothing declares or writes."""
     graph, suggest = subject.graph, Suggester()
-    known, names = supplied(graph), offered(subject)
+    known, names = supplied(graph), suggestible(subject)
     for node in (*graph.nodes.values(), *graph.failures):
         for read in node.reads():
             root = str(read.path[0])
             if read.tested or root in known:
                 continue
-            locals_ = locals_around(node, own=not _decides_the_rounds(node, read))
+            locals_ = locals_around(node, own=not _is_the_loops_list(node, read))
             if locals_ is not None and root not in locals_:
                 yield _unknown_root(node, read, suggest(root, names | locals_ if locals_ else names))
 
 
-def _decides_the_rounds(node: Node, read: Read) -> bool:
+def _is_the_loops_list(node: Node, read: Read) -> bool:
     return isinstance(node.outlining, AsLoop) and read.place[3:] == (node.outlining.items_key,)
 
 

@@ -1,4 +1,4 @@
-"""Findings in the words of the screens.
+"""Rewords findings with the titles that the designer shows.
 
 A finding names a key, a choice, a node type or a tool as a definition spells it, in backticks. That suits the
 planner and whoever edits a file. Everyone else knows these things by their titles in the designer's forms.
@@ -52,7 +52,7 @@ class Wording:
         return replace(finding, message=message, fix=_TERM.sub(titled, finding.fix))
 
     def _without_echo(self, finding: Finding, message: str) -> str:
-        """A new node is named after its tool, and “Add a row” calls “Add a row” would say nothing."""
+        """Avoid “Add a row” calls “Add a row”, where a node is still named after its tool."""
         node = self._node(finding)
         use = next((use for use in node.tool_uses if not use.is_undo), None) if node else None
         if node and use and (tool := self._tool(use.tool)):

@@ -9,7 +9,7 @@ from agent_platform.errors import PlatformError, listing, suggestion
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject
 from workflows.rules.triggers import in_config
-from workflows.rules.variables import offered, supplied
+from workflows.rules.variables import suggestible, supplied
 from workflows.triggers import secret_rotation, secrets
 from workflows.triggers.webhook.trigger import AUTH_TYPES, WebhookTrigger
 
@@ -61,7 +61,7 @@ def reply_without_a_source(subject: Subject) -> Iterator[Fault]:
     name = trigger.respond_var if isinstance(trigger, WebhookTrigger) else None
     if name and name not in supplied(subject.graph):
         message = _("The webhook answers with %(name)s, and nothing declares or writes it.") % {"name": name}
-        yield in_config("respondVar", message, suggestion(name, offered(subject)))
+        yield in_config("respondVar", message, suggestion(name, suggestible(subject)))
 
 
 @rule("V24")
