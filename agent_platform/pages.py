@@ -64,7 +64,7 @@ def refusal_page(request: HttpRequest, error: PlatformError, entry: UnsentForm |
     context = {
         "error": error,
         "entry": entry,
-        "frame": f"agent_platform/{'page' if in_shell else 'door'}.html",
+        "frame": f"agent_platform/{'page' if in_shell else 'standalone'}.html",
     }
     return render(request, "agent_platform/refused.html", context, status=error.status)
 

@@ -16,7 +16,7 @@ from workflows.signals import definition_edited, definition_published
 _ABSENT = object()
 
 
-class Figures(Reply):
+class AdoptionStatsView(Reply):
     total: int
     adopted: int
     """The number of drafts that were published."""
@@ -30,7 +30,7 @@ class Figures(Reply):
     average_rounds: float | None
 
 
-def figures(tenant_id: int) -> Figures:
+def figures(tenant_id: int) -> AdoptionStatsView:
     adopted, edited = Q(adopt_time__isnull=False), Q(edit_count__gt=0)
     found = Adoption.rows.of(tenant_id).aggregate(
         total=Count("pk"),
@@ -41,7 +41,7 @@ def figures(tenant_id: int) -> Figures:
         average_rounds=Avg("rounds"),
     )
     total = found["total"]
-    return Figures(
+    return AdoptionStatsView(
         **found,
         adoption_rate=found["adopted"] / total if total else None,
         edit_rate=found["edited"] / total if total else None,
@@ -50,16 +50,18 @@ def figures(tenant_id: int) -> Figures:
 
 @receiver(definition_edited)
 def count_edits(definition: Definition, **_signal: Any) -> None:
-    if adoption := _of(definition).first():
-        _of(definition).update(edit_count=_places(_by_name(adoption.baseline), _by_name(definition.dsl)))
+    if adoption := _adoption_of(definition).first():
+        _adoption_of(definition).update(
+            edit_count=_count_differences(_by_name(adoption.baseline), _by_name(definition.dsl))
+        )
 
 
 @receiver(definition_published)
 def note_adoption(definition: Definition, **_signal: Any) -> None:
-    _of(definition).filter(adopt_time=None).update(adopt_time=clock.now())
+    _adoption_of(definition).filter(adopt_time=None).update(adopt_time=clock.now())
 
 
-def _of(definition: Definition) -> QuerySet[Adoption]:
+def _adoption_of(definition: Definition) -> QuerySet[Adoption]:
     return Adoption.rows.of(definition.tenant_id).filter(definition=definition)
 
 
@@ -74,13 +76,16 @@ def _by_name(dsl: dict[str, Any]) -> dict[str, Any]:
     return named
 
 
-def _places(old: Any, new: Any) -> int:
+def _count_differences(old: Any, new: Any) -> int:
     """Count the differences. A changed, added or removed value counts once, however large it is."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return sum(_places(old.get(key, _ABSENT), new.get(key, _ABSENT)) for key in old.keys() | new.keys())
+        return sum(
+            _count_differences(old.get(key, _ABSENT), new.get(key, _ABSENT))
+            for key in old.keys() | new.keys()
+        )
     if isinstance(old, list) and isinstance(new, list):
         if len(old) == len(new):
-            return sum(map(_places, old, new))
+            return sum(map(_count_differences, old, new))
         before, after = (Counter(dumps(item, sort_keys=True) for item in each) for each in (old, new))
         return max((before - after).total(), (after - before).total())
     return int(old != new or isinstance(old, bool) != isinstance(new, bool))

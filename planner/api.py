@@ -28,14 +28,14 @@ router = Router("planner")
 statistics = Router("workflow-def")
 
 
-class Wish(Body):
+class PlanBody(Body):
     question: str
     """What the workflow should do or, with `baseDefId`, what should change."""
     base_def_id: Id | None = None
 
 
 @router.post("plan-workflow", USE)
-def plan_workflow(identity: Identity, body: Wish) -> Draft:
+def plan_workflow(identity: Identity, body: PlanBody) -> Draft:
     """Has a model write a draft that passes validation. Nothing is published or run."""
     return planning.plan(identity, body.question, base_def_id=body.base_def_id)
 
@@ -59,20 +59,20 @@ PlanEvent = PlanRoundEvent | PlanDoneEvent | PlanErrorEvent
 
 
 @router.post("plan-workflow-stream", USE)
-def plan_workflow_stream(identity: Identity, body: Wish) -> EventStream[PlanEvent]:
+def plan_workflow_stream(identity: Identity, body: PlanBody) -> EventStream[PlanEvent]:
     """Streams `plan-workflow` as server-sent events: a ROUND for each round, and then DONE or ERROR."""
     planning.check(identity, body.question, body.base_def_id)
-    return EventStream(_lines(identity, body, translation.get_language()))
+    return EventStream(_planning_events(identity, body, translation.get_language()))
 
 
-class OneDraft(Query):
+class DraftQuery(Query):
     def_id: Id
 
 
 @router.get("workflow-draft", USE)
-def workflow_draft(identity: Identity, query: OneDraft) -> Draft:
+def workflow_draft(identity: Identity, query: DraftQuery) -> Draft:
     """Returns the draft with its current findings and manifest."""
-    return drafts.view(identity, query.def_id)
+    return drafts.describe(identity, query.def_id)
 
 
 class PublishQuery(Query):
@@ -85,7 +85,7 @@ class PublishQuery(Query):
 def publish_workflow(identity: Identity, query: PublishQuery) -> Draft:
     """Validates and publishes a version, and makes it primary. It starts no run."""
     version = drafts.version_with(identity, query.code, query.plan_hash)
-    return drafts.view(identity, drafts.publish(identity, version.pk, query.plan_hash).pk)
+    return drafts.describe(identity, drafts.publish(identity, version.pk, query.plan_hash).pk)
 
 
 class ConfirmBody(Body):
@@ -103,29 +103,29 @@ def confirm(identity: Identity, body: ConfirmBody, query: WaitQuery, request: Ht
 
 
 @statistics.get("planner-adoption-stat", QUERY)
-def planner_adoption_stat(identity: Identity) -> adoption.Figures:
+def planner_adoption_stat(identity: Identity) -> adoption.AdoptionStatsView:
     """Counts the planned drafts that were published, and those that were edited by hand."""
     return adoption.figures(identity.tenant_id)
 
 
-class _Left(Exception):
+class _ClientLeft(Exception):
     pass
 
 
-async def _lines(identity: Identity, wish: Wish, language: str) -> AsyncIterator[bytes]:
+async def _planning_events(identity: Identity, body: PlanBody, language: str) -> AsyncIterator[bytes]:
     """Plan on a thread and yield its events. If the client leaves, planning ends after the current round."""
     left = threading.Event()
 
     def run(send: Send) -> None:
         def report(ended: planning.Round) -> None:
             if left.is_set() and ended.outcome != "ACCEPTED":
-                raise _Left
+                raise _ClientLeft
             send(event(PlanRoundEvent.model_construct(**dict(ended))))
 
         try:
-            draft = planning.plan(identity, wish.question, base_def_id=wish.base_def_id, on_round=report)
+            draft = planning.plan(identity, body.question, base_def_id=body.base_def_id, on_round=report)
             send(event(PlanDoneEvent.model_construct(**dict(draft))))
-        except _Left:
+        except _ClientLeft:
             pass
         except PlatformError as error:
             send(_failure(error.code, error.message, error.data))

@@ -50,7 +50,7 @@ class Draft(Findings, DraftIdentity):
     """The run that confirming it started."""
 
 
-def view(identity: Identity, def_id: int) -> Draft:
+def describe(identity: Identity, def_id: int) -> Draft:
     """Return a draft with its current findings and manifest. A published version is not validated again."""
     definition = permissions.readable(identity, def_id)
     if definition.status == Status.PUBLISHED:

@@ -21,8 +21,8 @@ from agent_platform.llm.replies import DeltaKind
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 from agent_platform.text import shorten
-from planner import checking, drafts, failures, permissions, prompt, time_zone
-from planner.checking import CheckResult
+from planner import draft_validation, drafts, failure_messages, permissions, prompt, time_zone
+from planner.draft_validation import CheckResult
 from planner.drafts import Draft
 from planner.models import Adoption
 from workflows.api.validation import FindingReply
@@ -78,58 +78,67 @@ def plan(
     base = check(identity, question, base_def_id)
     question = surrogates.escape(question.strip())
     code, base_dsl = (base.code, base.dsl) if base else (f"wf_plan_{token_hex(6)}", {})
-    purpose, tell = purpose or Purpose("planner", workflow_code=code), on_round or (lambda _round: None)
+    purpose, report_round = (
+        purpose or Purpose("planner", workflow_code=code),
+        on_round or (lambda _round: None),
+    )
     messages = opening = prompt.opening(identity, question, base)
     ask = partial(chat, identity, purpose=purpose, model=model, on_delta=on_delta)
-    rejected, failed_calls, verdict = None, 0, CheckResult([], [])
+    rejected, failed_calls, checked = None, 0, CheckResult([], [])
     for number in range(1, MAX_ROUNDS + 1):
         try:
             text = ask(messages, deadline=monotonic() + ROUND_SECONDS).text
         except ModelError as error:
             failed_calls += 1
             # The call has already waited as long as it could for a server that asks for a pause.
-            hopeless = not error.retryable or error.retry_after
-            if hopeless or failed_calls == MAX_FAILED_CALLS or number == MAX_ROUNDS:
-                raise failures.explained(error, identity) from None
-            tell(
+            is_fatal = not error.retryable or error.retry_after
+            if is_fatal or failed_calls == MAX_FAILED_CALLS or number == MAX_ROUNDS:
+                raise failure_messages.explained(error, identity) from None
+            report_round(
                 Round(
                     round=number, outcome="CALL_FAILED", message=failure_causes.message_for(identity, error)
                 )
             )
             continue
-        denied_before = verdict.denials
-        reply, dsl, verdict = _judged(identity, text, code, base_dsl, denied_before)
-        if not (errors := verdict.errors):
-            tell(Round(round=number, outcome="ACCEPTED", message=_("The draft passed every check.")))
-            return drafts.view(identity, _save(identity, question, dsl, number, base).pk)
+        denied_before = checked.denials
+        reply, dsl, checked = _check_reply(identity, text, code, base_dsl, denied_before)
+        if not (errors := checked.errors):
+            report_round(Round(round=number, outcome="ACCEPTED", message=_("The draft passed every check.")))
+            return drafts.describe(identity, _save(identity, question, dsl, number, base).pk)
         message = ngettext("The draft has %(count)d error.", "The draft has %(count)d errors.", len(errors))
-        tell(Round(round=number, outcome="REJECTED", message=message % {"count": len(errors)}, errors=errors))
+        report_round(
+            Round(round=number, outcome="REJECTED", message=message % {"count": len(errors)}, errors=errors)
+        )
         # A model that is told of a denial and runs into it again has no other way to do the job.
-        if reply == rejected or set(denied_before) & set(verdict.denials):
+        if reply == rejected or set(denied_before) & set(checked.denials):
             cause = _("The model gave the same invalid reply twice.")
-            raise _failed(identity, cause, verdict, number)
-        rejected, messages = reply, [*opening, *prompt.repair(text, verdict.with_keys or errors)]
+            raise _failed(identity, cause, checked, number)
+        rejected, messages = reply, [*opening, *prompt.repair(text, checked.with_keys or errors)]
     cause = _("The model gave no valid draft in %(count)d rounds.")
-    raise _failed(identity, cause % {"count": MAX_ROUNDS}, verdict, MAX_ROUNDS)
+    raise _failed(identity, cause % {"count": MAX_ROUNDS}, checked, MAX_ROUNDS)
 
 
-def _judged(
-    identity: Identity, text: str, code: str, base: dict[str, Any], denied_before: list[failures.Denial]
+def _check_reply(
+    identity: Identity,
+    text: str,
+    code: str,
+    base: dict[str, Any],
+    denied_before: list[failure_messages.Denial],
 ) -> tuple[Any, dict[str, Any], CheckResult]:
     """Return the model's reply as parsed, the definition completed from it, and that definition's errors."""
     try:
-        reply = checking.parsed(text)
+        reply = draft_validation.parse_reply(text)
     except PlatformError as error:
-        return text.strip(), {}, CheckResult([checking.unreadable(error)], [])
+        return text.strip(), {}, CheckResult([draft_validation.unreadable_reply_finding(error)], [])
     if isinstance(reason := reply.get("refusal"), str) and reason.strip():
         # The model's reason may leave out what it ran into.
         reasons = [
             shorten(surrogates.escape(reason.strip()), REFUSAL_CHARS),
-            *failures.in_sentences(denied_before),
+            *failure_messages.in_sentences(denied_before),
         ]
         raise PlatformError("WORKFLOW_PLAN_REFUSED", moderate(" ".join(reasons)), status=422)
-    dsl = checking.completed(reply, code, base, time_zone.zone_of(identity))
-    return reply, dsl, checking.judge(identity, dsl)
+    dsl = draft_validation.complete_definition(reply, code, base, time_zone.zone_of(identity))
+    return reply, dsl, draft_validation.validate(identity, dsl)
 
 
 @transaction.atomic
@@ -148,18 +157,18 @@ def _save(
     return draft
 
 
-def _failed(identity: Identity, cause: str, verdict: CheckResult, rounds: int) -> PlatformError:
+def _failed(identity: Identity, cause: str, checked: CheckResult, rounds: int) -> PlatformError:
     """Return the error that ends the planning. A finding's fix is left out, as it is the model's to make."""
-    if verdict.denials:
+    if checked.denials:
         message = _("No draft was made, because it needs more than you are allowed. %(causes)s")
-        message %= {"causes": moderate(" ".join(failures.in_sentences(verdict.denials)))}
+        message %= {"causes": moderate(" ".join(failure_messages.in_sentences(checked.denials)))}
     else:
-        first = verdict.errors[0].message
+        first = checked.errors[0].message
         advice = (
             _("Reword the request, or split it. Choose another model if that doesn't help.")
             if identity.can(failure_causes.MANAGE)
             else _("Reword the request, or split it. If that doesn't help, ask for a stronger model.")
         )
         message = _("%(cause)s The first error: %(error)s") % {"cause": f"{cause} {advice}", "error": first}
-    data = {"rounds": rounds, "errors": [error.model_dump(by_alias=True) for error in verdict.errors]}
+    data = {"rounds": rounds, "errors": [error.model_dump(by_alias=True) for error in checked.errors]}
     return PlatformError("WORKFLOW_PLAN_DSL_GENERATION_FAILED", message, status=422, data=data)

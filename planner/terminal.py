@@ -14,7 +14,7 @@ from planner.drafts import Draft
 from workflows.definitions import operations as definitions
 from workflows.dsl.inputs import initial_state
 from workflows.dsl.reader import read
-from workflows.terminal import actions, cards, keyboard, questions, reports
+from workflows.terminal import builtin_subcommands, cards, keyboard, questions, result_output
 from workflows.terminal.screen import Screen
 from workflows.terminal.subcommands import subcommand
 
@@ -35,7 +35,7 @@ def plan(
     revise: str | None,
     **_options: Any,
 ) -> int:
-    given = {} if input is None else actions.read_input(input)
+    given = {} if input is None else builtin_subcommands.read_input(input)
     base_id = None if revise is None else _newest(identity, revise)
     planning.check(identity, sentence, base_id)
     try:
@@ -45,23 +45,23 @@ def plan(
         )
     except KeyboardInterrupt:
         screen.say()
-        return actions.INTERRUPTED
+        return builtin_subcommands.INTERRUPTED
     _show_draft(screen, draft)
 
     runs = input is not None or not draft.trigger_type
-    plan_hash, status, more = draft.manifest.plan_hash or "", actions.OK, {}
-    if not _agreed(screen, identity, draft, given if runs else None):
+    plan_hash, status, more = draft.manifest.plan_hash or "", builtin_subcommands.OK, {}
+    if not _ask_to_confirm(screen, identity, draft, given if runs else None):
         _show_how_to_go_on(screen, draft, runs=runs)
     elif runs:
         execution = drafts.confirm(identity, draft.def_id, plan_hash, given)
-        status, view = actions.follow(screen, identity, execution, published=True)
+        status, view = builtin_subcommands.follow(screen, identity, execution, published=True)
         more["execution"] = view.model_dump(mode="json", by_alias=True)
     else:
         published = drafts.publish(identity, draft.def_id, plan_hash)
         screen.say(_("Published %(name)s. Its trigger needs `agent-platform serve`.") % {"name": published})
     if screen.as_json:
         # Print the current status, with the manifest that the user was asked about.
-        now = drafts.view(identity, draft.def_id).model_copy(update={"manifest": draft.manifest})
+        now = drafts.describe(identity, draft.def_id).model_copy(update={"manifest": draft.manifest})
         screen.document(now.model_dump(mode="json", by_alias=True) | more)
     return status
 
@@ -96,11 +96,11 @@ def _show_draft(screen: Screen, draft: Draft) -> None:
     if findings := [*draft.errors, *draft.warnings]:
         screen.say()
     for finding in findings:
-        reports.show_finding(screen, "", finding)
+        result_output.show_finding(screen, "", finding)
     cards.show(screen, build.card(draft.manifest))
 
 
-def _agreed(screen: Screen, identity: Identity, draft: Draft, given: dict[str, Any] | None) -> bool:
+def _ask_to_confirm(screen: Screen, identity: Identity, draft: Draft, given: dict[str, Any] | None) -> bool:
     """Ask for missing input into `given`, and return whether the user confirms. Refusals are raised first."""
     if not keyboard.is_terminal():
         return False

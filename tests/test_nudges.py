@@ -13,7 +13,7 @@ from tests.support.worker import running
 
 pytestmark = pytest.mark.backend
 
-PATIENCE = 30
+TIMEOUT_SECONDS = 30
 _jobs = {}
 
 
@@ -63,7 +63,7 @@ def test_progress_reaches_the_other_processes_though_nothing_else_is_announced(s
 
 
 def test_a_nudged_task_runs_on_a_worker_thread(worker):
-    assert on_worker(threading.current_thread).get(timeout=PATIENCE) is not threading.current_thread()
+    assert on_worker(threading.current_thread).get(timeout=TIMEOUT_SECONDS) is not threading.current_thread()
 
 
 @pytest.fixture
@@ -80,14 +80,14 @@ def driver_connection():
 
 
 def test_a_thread_keeps_its_database_connection_until_it_breaks(one_thread):
-    first = on_worker(driver_connection).get(timeout=PATIENCE)
-    assert on_worker(driver_connection).get(timeout=PATIENCE) is first
+    first = on_worker(driver_connection).get(timeout=TIMEOUT_SECONDS)
+    assert on_worker(driver_connection).get(timeout=TIMEOUT_SECONDS) is first
 
     # Only a server can drop a connection.
     if connection.vendor == "mysql":
         with connection.cursor() as cursor:
             cursor.execute("KILL %s", [first.thread_id()])
-        assert on_worker(driver_connection).get(timeout=PATIENCE) is not first
+        assert on_worker(driver_connection).get(timeout=TIMEOUT_SECONDS) is not first
 
 
 def test_a_busy_worker_leaves_messages_to_another(transactional_db, monkeypatch):
@@ -96,9 +96,9 @@ def test_a_busy_worker_leaves_messages_to_another(transactional_db, monkeypatch)
     with running(Worker(), Worker()):
         try:
             on_worker(lambda: began.set() or release.wait())
-            assert began.wait(PATIENCE)
+            assert began.wait(TIMEOUT_SECONDS)
             answers = [on_worker(lambda: "done") for _ in range(20)]
-            assert [answer.get(timeout=PATIENCE) for answer in answers] == ["done"] * 20
+            assert [answer.get(timeout=TIMEOUT_SECONDS) for answer in answers] == ["done"] * 20
         finally:
             release.set()
 
@@ -106,8 +106,8 @@ def test_a_busy_worker_leaves_messages_to_another(transactional_db, monkeypatch)
 def test_stopping_lets_a_task_in_flight_finish(transactional_db):
     began = threading.Event()
     with running(Worker()):
-        ended = on_worker(lambda: began.set() or celery.stopping.wait(PATIENCE))
-        assert began.wait(PATIENCE)
+        ended = on_worker(lambda: began.set() or celery.stopping.wait(TIMEOUT_SECONDS))
+        assert began.wait(TIMEOUT_SECONDS)
     assert ended.get_nowait() is True
 
 
@@ -126,6 +126,6 @@ def test_beat_nudges_a_task_at_its_start_and_then_at_the_interval(transactional_
     every(seconds, count_beat)
     try:
         with running(Worker(), Beat()):
-            assert all(_beats.acquire(timeout=PATIENCE) for _ in range(beats))
+            assert all(_beats.acquire(timeout=TIMEOUT_SECONDS) for _ in range(beats))
     finally:
         del app.conf.beat_schedule[count_beat.name]

@@ -73,7 +73,7 @@ async def _refuse(error: PlatformError, send: Any, path: str) -> None:
     if path.startswith("/agent/"):
         body, kind = failure(error).content, b"application/json"
     else:
-        context = {"error": error, "frame": "agent_platform/door.html"}
+        context = {"error": error, "frame": "agent_platform/standalone.html"}
         body, kind = render_to_string("agent_platform/refused.html", context).encode(), b"text/html"
     headers = [(b"content-type", kind), (b"content-length", b"%d" % len(body))]
     await send({"type": "http.response.start", "status": error.status, "headers": headers})

@@ -19,7 +19,7 @@ from django.test import Client
 from agent_platform import celery
 from agent_platform.tenancy.accounts import create_tenant, create_user
 from agent_platform.tenancy.models import User
-from benchmarks import copies, scratch, server, targets
+from benchmarks import bulk_executions, scratch, server, targets
 from benchmarks.server import node
 from workflows.engine.driver import drive
 from workflows.engine.sweep import sweep
@@ -107,7 +107,7 @@ def _fill(database: Database) -> None:
     for user in database.administrator, database.member:
         for code in WAITS:
             drive(executions.run(user.identity(), code, {}).pk)
-    copies.multiply(tenant_id, EXECUTIONS)
+    bulk_executions.multiply(tenant_id, EXECUTIONS)
     assert Execution.rows.of(tenant_id).filter(status="INTERRUPTED").count() == EXECUTIONS
     assert Step.rows.of(tenant_id).count() == STEPS
     # Check that the copies are valid: one of the last must resume from its journal.

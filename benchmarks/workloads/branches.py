@@ -2,7 +2,7 @@
 
 from agent_platform.tenancy.accounts import create_tenant
 from agent_platform.tenancy.tokens import issue_token
-from benchmarks import server, stand_in, targets
+from benchmarks import mock_server, server, targets
 from benchmarks.server import node
 from workflows.models import Execution
 
@@ -16,7 +16,7 @@ def measure(rounds: int) -> None:
     user = create_tenant("branches", None)
     identity, token = user.identity(), issue_token(user)
     times: dict[int, list[float]] = {1: [], BRANCHES: []}
-    with stand_in.running() as partner, server.running() as serving:
+    with mock_server.running() as partner, server.running() as serving:
         for width in times:
             calls = [
                 node(name, "tool", toolId="http_get", args={"url": f"{partner}/{SECONDS}/"}, outputVar=name)

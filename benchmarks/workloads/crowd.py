@@ -9,7 +9,7 @@ from agent_platform import clock
 from agent_platform.llm.models import LanguageModel, UsageLog
 from agent_platform.tenancy.accounts import create_tenant
 from agent_platform.tenancy.tokens import issue_token
-from benchmarks import server, stand_in, targets
+from benchmarks import mock_server, server, targets
 from workflows.models import Execution
 
 ROUNDS = 3
@@ -29,12 +29,12 @@ def measure(rounds: int) -> None:
             list(clients.map(lambda _run: serving.api("workflow/run", token, {"code": "ask"}), range(count)))
         server.await_rest(runs)
         own = runs.filter(begin_time__gte=began)
-        expected = ("SUCCEEDED", {"llm_output": stand_in.ANSWER}, 10)
+        expected = ("SUCCEEDED", {"llm_output": mock_server.ANSWER}, 10)
         assert list(own.values_list("status", "variable_snapshot", "total_tokens")) == [expected] * count
         assert UsageLog.rows.of(identity.tenant_id).filter(create_time__gte=began).count() == count
         return (own.aggregate(last=Max("end_time"))["last"] - began).total_seconds()
 
-    with stand_in.running() as provider, server.running() as serving:
+    with mock_server.running() as provider, server.running() as serving:
         url = f"{provider}/1/v1"
         LanguageModel(tenant=user.tenant, name="slow", provider_model="slow", base_url=url).save()
         burst(1)  # The first call loads the model's client.

@@ -101,8 +101,8 @@ def close_abandoned(messages: QuerySet[Message]) -> None:
 
 
 def failure(code: str, cause: str) -> dict[str, Any]:
-    return {"status": Status.FAILURE, "error_code": code, "error_msg": shown(cause)}
+    return {"status": Status.FAILURE, "error_code": code, "error_msg": sanitized(cause)}
 
 
-def shown(text: str) -> str:
+def sanitized(text: str) -> str:
     return surrogates.escape(moderate(text))

@@ -18,9 +18,9 @@ def up_to(question: Message) -> History:
     """Return the question and the newest earlier messages that fit the limits. None is truncated."""
     earlier = question.conversation.messages.filter(pk__lt=question.pk).exclude(content="").order_by("-pk")
     rows = list(earlier.values_list("role", "content")[: MAX_MESSAGES + 1])
-    kept, room = [(question.role, question.content)], MAX_CHARS
+    kept, chars_left = [(question.role, question.content)], MAX_CHARS
     for role, content in rows[:MAX_MESSAGES]:
-        if (room := room - len(content)) < 0:
+        if (chars_left := chars_left - len(content)) < 0:
             break
         kept.append((role, content))
     return History(_alternating(kept[::-1]), complete=len(kept) > len(rows))

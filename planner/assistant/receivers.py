@@ -9,7 +9,7 @@ from agent_platform.llm import usage_log
 from agent_platform.llm.models import UsageLog
 from agent_platform.llm.signals import usage_opening
 from agent_platform.signals import demo_requested
-from planner.assistant import demo, runs
+from planner.assistant import demo, run_messages
 from planner.assistant.models import Conversation, Message
 from workflows.models import Execution
 from workflows.signals import execution_ended
@@ -17,7 +17,7 @@ from workflows.signals import execution_ended
 
 @receiver(execution_ended)
 def reply_in_conversations(execution: Execution, **_signal: Any) -> None:
-    runs.report_end(execution)
+    run_messages.report_end(execution)
 
 
 @receiver(pre_delete, sender=Conversation)
@@ -40,8 +40,8 @@ def keep_no_prompt_of_a_deleted_conversation(row: UsageLog, **_signal: Any) -> N
     else:
         return
     # Locked, so that a deletion either comes first, or finds this row when it erases.
-    homes = Conversation.rows.of(row.tenant_id).filter(pk__in=ids).select_for_update().order_by("pk")
-    if row.user_id not in list(homes.values_list("user", flat=True)):
+    conversations = Conversation.rows.of(row.tenant_id).filter(pk__in=ids).select_for_update().order_by("pk")
+    if row.user_id not in list(conversations.values_list("user", flat=True)):
         row.drop_input()
 
 

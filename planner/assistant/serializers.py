@@ -15,7 +15,7 @@ from agent_platform.guards.moderation import Moderated, moderate
 from agent_platform.stored_text import translated
 from agent_platform.tenancy.identity import Identity
 from planner import drafts
-from planner.assistant import runs
+from planner.assistant import run_messages
 from planner.assistant.models import Message
 from planner.drafts import Draft
 from tools.records.forms.details import FormPublishDetail
@@ -42,7 +42,7 @@ class ConversationView(Reply):
     """The time of its last message."""
 
 
-class Reference(Reply):
+class CitationView(Reply):
     number: int
     """The number by which the reply cites it, as in [1]."""
     document_id: int
@@ -95,7 +95,7 @@ class MessageView(Reply):
     route: Literal["WORKFLOW", "PLANNER", "TOOLS", "CHAT"] | None
     content: str
     reasoning: str
-    references: list[Reference]
+    references: list[CitationView]
     suggestions: list[str]
     suggesting: bool = False
     """The reply is whole, and its suggestions are still to come."""
@@ -118,11 +118,11 @@ class MessageView(Reply):
             view.suggesting = message.lease_until > clock.now()
         try:
             if message.definition_id:
-                view.draft = drafts.view(identity, message.definition_id)
+                view.draft = drafts.describe(identity, message.definition_id)
             if message.execution_id:
                 execution = visibility.get(identity, message.execution_id)
                 view.execution = _run_card(identity, message, execution)
-                if not runs.may_hold_output(execution):
+                if not run_messages.may_hold_output(execution):
                     view.content = translated(view.content)
         except PlatformError as error:  # It has been deleted, or is no longer this member's to see.
             view.warnings.append(error.message)
@@ -132,9 +132,11 @@ class MessageView(Reply):
 def _run_card(identity: Identity, message: Message, execution: Execution) -> RunCard:
     viewer = Viewer(identity, execution)
     listed = Q(pk__in=message.wait_ids)
-    later = runs.messages_of(execution).filter(conversation=message.conversation_id, pk__gt=message.pk)
+    later = run_messages.messages_of(execution).filter(
+        conversation=message.conversation_id, pk__gt=message.pk
+    )
     if is_last := not later.exists():
-        listed |= Q(pk__in=runs.open_questions(execution))
+        listed |= Q(pk__in=run_messages.open_questions(execution))
     waits = viewer.waits.filter(listed)
     answerable = executions.todo(identity).filter(execution=execution, kind="confirm")
     return RunCard(

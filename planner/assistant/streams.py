@@ -11,12 +11,12 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, event
-from planner.assistant import conversations, runs, writing
+from planner.assistant import conversations, reply_threads, run_messages
+from planner.assistant.chat_operations import Exchange
 from planner.assistant.conversations import Status, failure
 from planner.assistant.events import ChatEvent
-from planner.assistant.exchanges import Exchange
 from planner.assistant.serializers import MessageView
-from planner.assistant.turns import Event, Turn
+from planner.assistant.turn_state import Event, Turn
 from workflows.executions import events
 from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import BUSY
@@ -24,7 +24,7 @@ from workflows.models import Execution, Step
 
 T = TypeVar("T")
 
-News = AsyncGenerator[Event | None, None]
+Events = AsyncGenerator[Event | None, None]
 """Events, and None at least once a second while there are none."""
 
 
@@ -48,21 +48,21 @@ class _Stream:
     async def lines(self) -> AsyncIterator[bytes]:
         yield self._line(self.meta)
         sent_at = monotonic()
-        async with aclosing(self._news()) as news:
-            async for each in news:
+        async with aclosing(self._events()) as stream:
+            async for each in stream:
                 if each or monotonic() - sent_at > KEEP_ALIVE_SECONDS:
                     yield self._line(each) if each else KEEP_ALIVE
                     sent_at = monotonic()
-        yield await self._aside(self._ending)
+        yield await self._in_thread(self._final_events)
 
-    def _news(self) -> News:
+    def _events(self) -> Events:
         if isinstance(source := self.exchange.source, Turn):
             return self._relay(source)
         return self._follow(source) if source else self._reread()
 
     # A model's reply, which `reply_threads` stores.
 
-    async def _relay(self, turn: Turn) -> News:
+    async def _relay(self, turn: Turn) -> Events:
         loop, woken, sent = asyncio.get_running_loop(), asyncio.Event(), 0
 
         def wake() -> None:
@@ -80,50 +80,50 @@ class _Stream:
             if ended:
                 return
             with suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), writing.SAVE_SECONDS)
+                await asyncio.wait_for(woken.wait(), reply_threads.SAVE_SECONDS)
             yield None
 
     # The reply to a message that was sent before, which another server may be writing.
 
-    async def _reread(self) -> News:
+    async def _reread(self) -> Events:
         sent = 0
-        while (text := await self._aside(self._unfinished_text)) is not None:
+        while (text := await self._in_thread(self._unfinished_text)) is not None:
             yield {"type": "MESSAGE", "content": text[sent:]} if text[sent:] else None
             sent = max(sent, len(text))
-            await asyncio.sleep(writing.SAVE_SECONDS)
+            await asyncio.sleep(reply_threads.SAVE_SECONDS)
 
     def _unfinished_text(self) -> str | None:
         row = conversations.row_of(self.reply)
-        runs.catch_up(row)
+        run_messages.close_stale(row)
         return row.filter(status=Status.RUNNING).values_list("content", flat=True).first()
 
     # A run's reply. If the client leaves, `run_messages.report_end` delivers it.
 
-    async def _follow(self, execution: Execution) -> News:
+    async def _follow(self, execution: Execution) -> Events:
         journal = Step.of(execution).order_by("seq").values_list("seq", flat=True)
-        active_at = looked_at = monotonic()
-        newest = await self._aside(journal.last)
+        active_at = checked_at = monotonic()
+        newest = await self._in_thread(journal.last)
         async with aclosing(events.follow(Viewer(self.exchange.identity, execution), newest or 0)) as batches:
             async for batch in batches:
                 active_at = monotonic() if batch.events else active_at
                 resting = batch.status not in BUSY
-                if resting or monotonic() - looked_at > writing.SAVE_SECONDS / 2:
-                    looked_at = monotonic()
-                    if await self._aside(partial(self._has_ended, resting, looked_at - active_at)):
+                if resting or monotonic() - checked_at > reply_threads.SAVE_SECONDS / 2:
+                    checked_at = monotonic()
+                    if await self._in_thread(partial(self._has_ended, resting, checked_at - active_at)):
                         return
                 yield None
 
     def _has_ended(self, resting: bool, silent_seconds: float) -> bool:
         if resting:
-            runs.settle(self.reply)
-        elif silent_seconds > writing.SILENCE_SECONDS:
-            silence = writing.silence(_("The run goes on, and its result will appear here."))
+            run_messages.close_if_run_stopped(self.reply)
+        elif silent_seconds > reply_threads.SILENCE_SECONDS:
+            silence = reply_threads.silence_error(_("The run goes on, and its result will appear here."))
             conversations.close(self.reply, **failure(silence.code, silence.message))
         return not conversations.row_of(self.reply).filter(status=Status.RUNNING).exists()
 
     # Shared by the three kinds of reply
 
-    def _ending(self) -> bytes:
+    def _final_events(self) -> bytes:
         """Return the last events: the cards, and the message as it is stored."""
         if (message := conversations.row_of(self.reply).first()) is None:
             gone = {
@@ -143,9 +143,9 @@ class _Stream:
         last.append({"type": "ERROR" if message.status == Status.FAILURE else "DONE", **whole})
         return b"".join(map(self._line, last))
 
-    def _line(self, facts: Event) -> bytes:
-        return event(facts | {"conversationId": self.reply.conversation_id, "messageId": self.reply.pk})
+    def _line(self, fields: Event) -> bytes:
+        return event(fields | {"conversationId": self.reply.conversation_id, "messageId": self.reply.pk})
 
-    def _aside(self, work: Callable[[], T]) -> asyncio.Future[T]:
+    def _in_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
         with translation.override(self.language), timezone.override(self.zone):
-            return asyncio.get_running_loop().run_in_executor(writing.saving_threads, work)
+            return asyncio.get_running_loop().run_in_executor(reply_threads.saving_threads, work)

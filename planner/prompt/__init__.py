@@ -11,7 +11,7 @@ from agent_platform.guards.fence import Fence
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
 from agent_platform.tenancy.resources import contact_details
-from planner import checking, time_zone
+from planner import draft_validation, time_zone
 from planner.prompt import resource_list, static
 from planner.prompt.signatures import Signatures, one_line, outline
 from tools import gateway
@@ -101,5 +101,5 @@ def _as_written(base: dict[str, Any]) -> dict[str, Any]:
     """Return a definition without the keys that the model neither writes nor may change."""
     shown = {key: value for key, value in base.items() if key not in ("id", "dslVersion")}
     if isinstance(base.get("nodes"), list):
-        shown["nodes"] = list(map(checking.bare, base["nodes"]))
+        shown["nodes"] = list(map(draft_validation.without_user_keys, base["nodes"]))
     return shown

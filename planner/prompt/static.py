@@ -8,7 +8,7 @@ from string import Template
 from typing import Any, get_args
 
 from agent_platform.guards import fence, jsontext
-from planner.checking import PEOPLES_KEYS
+from planner.draft_validation import USER_OWNED_KEYS
 from planner.prompt.signatures import Signatures, one_line
 from tools.records.forms.widgets import WIDGETS
 from tools.records.tables.specs import TypeName
@@ -25,7 +25,7 @@ def text() -> str:
     signatures = Signatures()
     document = [
         f"Variable: {signatures.of(Variable.model_json_schema())}",
-        f"Node: {signatures.of(NodeSpec.model_json_schema(), without=PEOPLES_KEYS)}",
+        f"Node: {signatures.of(NodeSpec.model_json_schema(), without=USER_OWNED_KEYS)}",
         f"Settings: {signatures.of(Settings.model_json_schema())}",
     ]
     triggers = {kind.short_name(): kind for kind in registered()}

@@ -140,11 +140,11 @@ def _runs(w):
 
 
 def _planner(w):
-    wish = {"question": "Add a step", "baseDefId": w.draft}
+    plan_body = {"question": "Add a step", "baseDefId": w.draft}
     return [
         # The model declines, and its call is logged.
-        write("planner/plan-workflow", body=wish, owner=422),
-        write("planner/plan-workflow-stream", body=wish),
+        write("planner/plan-workflow", body=plan_body, owner=422),
+        write("planner/plan-workflow-stream", body=plan_body),
         read("planner/workflow-draft", {"defId": w.draft}),
         write("planner/publish-workflow", {"code": "draft", "planHash": w.plan_hash}),
         write("planner/confirm", body={"defId": w.draft, "planHash": w.plan_hash}),

@@ -18,7 +18,7 @@ from tests.support.runs import RUNS, work
 from workflows.api import sockets
 from workflows.executions import events
 
-PATIENCE = 30
+TIMEOUT_SECONDS = 30
 
 
 def change(user, **fields):
@@ -65,11 +65,11 @@ def scope(run, visitor, by, end=""):
 async def connected(scope, until):
     socket = ApplicationCommunicator(websocket_application(), scope)
     await socket.send_input({"type": "websocket.connect"})
-    while until not in (await socket.receive_output(PATIENCE)).get("text", ""):
+    while until not in (await socket.receive_output(TIMEOUT_SECONDS)).get("text", ""):
         pass
     yield socket
     await socket.send_input({"type": "websocket.disconnect", "code": 1000})
-    await socket.wait(PATIENCE)
+    await socket.wait(TIMEOUT_SECONDS)
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
@@ -86,7 +86,7 @@ def test_a_socket_closes_before_the_next_event(runs, watcher, ending):
         async with connected(scope(run, visitor, by), until='"waits"') as socket:
             await sync_to_async(end)(watcher, visitor)
             await sync_to_async(run.approve)()
-            return await socket.receive_output(PATIENCE)
+            return await socket.receive_output(TIMEOUT_SECONDS)
 
     assert next_message() == {"type": "websocket.close", "code": 4404}
 
@@ -99,7 +99,7 @@ def test_a_quiet_progress_socket_closes_after_a_logout(runs, watcher, monkeypatc
     async def next_message():
         async with connected(scope(run, visitor, "session", "/progress"), until="PROGRESS") as socket:
             await sync_to_async(visitor.client.post)("/logout/")
-            return await socket.receive_output(PATIENCE)
+            return await socket.receive_output(TIMEOUT_SECONDS)
 
     assert next_message()["type"] == "websocket.close"
 

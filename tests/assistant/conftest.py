@@ -6,7 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from agent_platform.tenancy.models import User
-from planner.assistant import writing
+from planner.assistant import reply_threads
 from planner.assistant.events import ChatEvent
 from planner.permissions import USE
 from tests.sandbox.conftest import as_documented, events_in, events_of
@@ -133,7 +133,7 @@ class Chat:
 @pytest.fixture(autouse=True)
 def _quick(settings, monkeypatch):
     settings.AGENT_ASSISTANT_SUGGESTIONS = False
-    monkeypatch.setattr(writing, "SAVE_SECONDS", 0.05)
+    monkeypatch.setattr(reply_threads, "SAVE_SECONDS", 0.05)
     yield
     for thread in threading.enumerate():
         if thread.name in ("answer", "reply"):

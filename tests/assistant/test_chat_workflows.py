@@ -1,5 +1,5 @@
 from agent_platform.llm.models import Quota
-from planner.assistant import writing
+from planner.assistant import reply_threads
 from tests.assistant.conftest import AGENTS, ASSISTANT, Chat, chat_workflow
 from tests.support.dsl import (
     bell,
@@ -130,7 +130,7 @@ def test_a_run_goes_on_when_its_client_leaves_or_its_stream_falls_silent(chat, r
     assert stream.rest().content == "You said two"
 
     with monkeypatch.context() as patch:
-        patch.setattr(writing, "SILENCE_SECONDS", 0)
+        patch.setattr(reply_threads, "SILENCE_SECONDS", 0)
         assert chat.live("three").rest().errorCode == "AGENT_STREAM_SILENT"
     work()
     assert transcript(chat)[-2:] == [("FAILURE", ""), ("SUCCESS", "You said three")]

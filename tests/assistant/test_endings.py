@@ -12,7 +12,7 @@ from agent_platform.guards import network, transport
 from agent_platform.llm import chat as llm_chat
 from agent_platform.llm import failover, provider
 from agent_platform.llm.models import UsageLog
-from planner.assistant import answering, streams, writing
+from planner.assistant import reply_generation, reply_threads, streams
 from planner.assistant.models import Message
 from tests.assistant.conftest import ASSISTANT, Live
 from tests.llm.support import add
@@ -60,7 +60,7 @@ def test_while_the_model_writes_the_text_is_saved_and_no_connection_is_held(chat
 
 
 def test_the_stop_button_ends_the_stream_and_the_request_to_the_model(chat, midway, api, owner, monkeypatch):
-    monkeypatch.setattr(writing, "SAVE_SECONDS", 3600)
+    monkeypatch.setattr(reply_threads, "SAVE_SECONDS", 3600)
     stream, hang = midway()
     message_id = stream.meta["messageId"]
     assert api(owner).post(ASSISTANT + "stop", {"messageId": message_id}).status == 404
@@ -115,7 +115,7 @@ def test_a_save_that_finds_the_database_busy_loses_nothing(chat, midway, monkeyp
         refused.set()
         raise OperationalError("database is locked")
 
-    monkeypatch.setattr(writing, "_save", busy)
+    monkeypatch.setattr(reply_threads, "_save", busy)
     stream, hang = midway()
     assert refused.wait(30)
     hang.release()
@@ -175,7 +175,7 @@ def test_an_answer_has_ended_while_its_suggestions_are_made_and_they_are_stored_
 def test_a_silent_stream_ends_with_an_error(chat, midway, monkeypatch):
     stream, _hang = midway()
 
-    monkeypatch.setattr(writing, "SILENCE_SECONDS", 0)
+    monkeypatch.setattr(reply_threads, "SILENCE_SECONDS", 0)
 
     heard = stream.rest()
     assert (heard.type, heard.errorCode) == ("ERROR", "AGENT_STREAM_SILENT")
@@ -193,7 +193,7 @@ def test_a_silent_model_gives_way_to_the_next_before_the_stream_is_given_up(chat
             return "CHAT"
         if request.json["model"] == "spare":
             return "From the spare."
-        passed.append(writing.SILENCE_SECONDS - 20)
+        passed.append(reply_threads.SILENCE_SECONDS - 20)
         # A comment too long for one read, so that the clock is looked at again before the text.
         return Stream(b":" * 200_000 + b"\n\n", "Only just in time.")
 
@@ -205,13 +205,13 @@ def test_a_provider_that_dies_midway_or_a_fault_of_the_server_is_a_failure(chat,
     assert (heard.types, heard.errorCode) == ("META MESSAGE ERROR", "MODEL_STREAM_BROKEN")
     assert last(chat) == ("FAILURE", "Half ")
 
-    monkeypatch.setattr(answering, "answer", lambda _turn: 1 / 0)
+    monkeypatch.setattr(reply_generation, "answer", lambda _turn: 1 / 0)
     assert chat.say("Hello").errorCode == "INTERNAL_ERROR"
     assert "ZeroDivisionError" in caplog.text
 
 
 def test_a_reply_whose_server_died_is_closed_when_it_is_next_read(chat, buyer, later, monkeypatch):
-    monkeypatch.setattr(writing, "start", lambda _turn: None)
+    monkeypatch.setattr(reply_threads, "start", lambda _turn: None)
     chat.post("Hello")
     replies = Message.rows.of(buyer.tenant_id).filter(role="ASSISTANT")
     replies.update(content="Half ")

@@ -266,8 +266,10 @@ def test_the_author_of_a_planned_draft_revises_publishes_and_runs_it(installatio
     with Provider() as provider:
         installation.command(f"add_model --tenant studio --base-url {provider.url} --model scripted")
         provider.reply(workflow(script("one", "return 1")), BROKEN, workflow(script("one", "return 42")))
-        wish = {"question": "Count"}
-        draft = page.request.post("/agent/planner/plan-workflow", data=wish, headers={"X-CSRFToken": csrf})
+        plan_body = {"question": "Count"}
+        draft = page.request.post(
+            "/agent/planner/plan-workflow", data=plan_body, headers={"X-CSRFToken": csrf}
+        )
         page.goto(f"/designer/{draft.json()['data']['defId']}")
         expect(page.get_by_text("You may read this draft")).to_be_visible()
 

@@ -162,7 +162,7 @@ def test_a_refused_address_is_given_up_in_the_end_and_holds_up_nobody_else(runs,
 
 
 def test_a_silent_mail_server_times_out(runs, mailbox, monkeypatch, caplog):
-    monkeypatch.setattr("workflows.inbox.mails.TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr("workflows.inbox.mail_content.TIMEOUT_SECONDS", 0.1)
     mailbox.pause = 60
     runs.run(ASK)
     send_due()

@@ -34,15 +34,15 @@ def test_its_page_lists_its_users_and_it_is_listed_as_one(admin, shelf, secret, 
     assert page_of(shelf) in admin.get(page_of(secret)).text
 
 
-@pytest.mark.parametrize("door", [delete, delete_in_bulk])
+@pytest.mark.parametrize("remove", [delete, delete_in_bulk])
 @pytest.mark.parametrize("with_its_rack", [False, True])
-def test_it_cannot_be_deleted_while_a_workflow_needs_it(admin, runs, shelf, job, door, with_its_rack):
+def test_it_cannot_be_deleted_while_a_workflow_needs_it(admin, runs, shelf, job, remove, with_its_rack):
     row = shelf.rack if with_its_rack else shelf
 
-    assert (used_by(door(admin, row)), exists(shelf)) == (["Workflow: job v1"], True)
+    assert (used_by(remove(admin, row)), exists(shelf)) == (["Workflow: job v1"], True)
 
     runs.client.post(DEFINITIONS + "disable", id=job).ok()
-    assert (door(admin, row).status_code, exists(shelf)) == (302, False)
+    assert (remove(admin, row).status_code, exists(shelf)) == (302, False)
 
 
 def test_it_keeps_what_it_needs(admin, shelf, secret):

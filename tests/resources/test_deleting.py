@@ -35,18 +35,18 @@ def needed_by_job(has, runs, name):
     return has.job(name)
 
 
-@pytest.mark.parametrize("door", [delete, delete_in_bulk])
+@pytest.mark.parametrize("remove", [delete, delete_in_bulk])
 @pytest.mark.parametrize("name", ["secret", "interface", "tool", "model", "base", "form", "member", "agent"])
-def test_the_admin_refuses_until_the_workflow_is_disabled(has, runs, admin, name, door):
+def test_the_admin_refuses_until_the_workflow_is_disabled(has, runs, admin, name, remove):
     job = needed_by_job(has, runs, name)
     row = getattr(has, name)
 
-    refused = door(admin, row)
+    refused = remove(admin, row)
     assert (refused.status_code, used_by(refused), exists(row)) == (409, ["Workflow: job v1"], True)
     assert 'name="post"' not in admin.get(page_of(row, "delete")).text
 
     disable(runs, job).ok()
-    assert (door(admin, row).status_code, exists(row)) == (302, False)
+    assert (remove(admin, row).status_code, exists(row)) == (302, False)
 
 
 @pytest.mark.parametrize(
@@ -76,8 +76,8 @@ def test_a_refusal_counts_what_the_member_may_not_see(has, api, staff):
     assert (refused.data, "job" in refused.msg) == ({"usedBy": [], "hidden": 1}, False)
 
 
-@pytest.mark.parametrize("door", [delete, delete_in_bulk])
-def test_resources_and_agents_keep_what_they_need(has, admin, door):
+@pytest.mark.parametrize("remove", [delete, delete_in_bulk])
+def test_resources_and_agents_keep_what_they_need(has, admin, remove):
     has.wrap()
     has.agent.knowledge_base = has.base
     has.agent.save()
@@ -90,7 +90,7 @@ def test_resources_and_agents_keep_what_they_need(has, admin, door):
         (has.base, "Agent: helper"),
         (has.agent.model, "Agent: helper"),
     ):
-        assert (used_by(door(admin, row))[0], exists(row)) == (user, True)
+        assert (used_by(remove(admin, row))[0], exists(row)) == (user, True)
 
 
 def test_one_row_in_use_keeps_all_that_were_chosen_with_it(has, admin):

@@ -218,7 +218,9 @@ def installation(installed, request):
     failures = request.session.testsfailed
     installed.start()
     yield installed
-    output = "".join(f"{each}\n{news}\n" for each in installed.processes if (news := each.news()))
+    output = "".join(
+        f"{each}\n{new_output}\n" for each in installed.processes if (new_output := each.new_output())
+    )
     print(output)
     if request.session.testsfailed > failures:
         installed.kill()  # Some may be frozen, or have that test's own settings.

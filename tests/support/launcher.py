@@ -15,7 +15,7 @@ from django.conf import settings
 from agent_platform import cli
 
 # Libraries that the product imports at their first use.
-LATECOMERS = "celery.apps.worker", "celery.beat", "openai", "uvicorn"
+LAZY_IMPORTS = "celery.apps.worker", "celery.beat", "openai", "uvicorn"
 
 
 def answer_until_forked(requests):
@@ -38,7 +38,7 @@ def main():
     gc.disable()
     django.setup()
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *settings.PASSWORD_HASHERS]
-    for module in settings.ROOT_URLCONF, *LATECOMERS:
+    for module in settings.ROOT_URLCONF, *LAZY_IMPORTS:
         import_module(module)
     # A child's collector would otherwise touch, and so copy, all the memory that they share.
     gc.freeze()

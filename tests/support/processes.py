@@ -64,11 +64,11 @@ class Process:
     def output(self):
         return self._log.read_text()
 
-    def news(self):
+    def new_output(self):
         """Return the output since the last call."""
-        news = self.output[self._shown :]
-        self._shown += len(news)
-        return news
+        new_output = self.output[self._shown :]
+        self._shown += len(new_output)
+        return new_output
 
     def says(self, pattern):
         eventually(lambda: re.search(pattern, self.output) or not self.alive, 90)

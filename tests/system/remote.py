@@ -8,7 +8,7 @@ from websockets.sync.client import connect
 
 from tests.support.clients import Answer, Api
 
-PATIENCE_SECONDS = 70
+TIMEOUT_SECONDS = 70
 
 
 class Reply(Answer):
@@ -40,7 +40,7 @@ class Remote(Api):
             json=body,
             params=query,
             headers=self.credentials | headers,
-            timeout=PATIENCE_SECONDS,
+            timeout=TIMEOUT_SECONDS,
             **options,
         )
 
@@ -62,16 +62,16 @@ def socket(url, headers, origin=None):
     """The messages of a WebSocket, as they come."""
     address = url.replace("http", "ws", 1)
     with connect(address, additional_headers=headers, origin=origin, proxy=None) as connection:
-        yield iter(lambda: json.loads(connection.recv(PATIENCE_SECONDS)), None)
+        yield iter(lambda: json.loads(connection.recv(TIMEOUT_SECONDS)), None)
 
 
 def log_in(url, username, password):
     """The header that a browser sends once it has been through the login page."""
     with requests.Session() as browser:
-        browser.get(f"{url}/login/", timeout=PATIENCE_SECONDS)
+        browser.get(f"{url}/login/", timeout=TIMEOUT_SECONDS)
         form = {"username": username, "password": password}
         form["csrfmiddlewaretoken"] = browser.cookies["csrftoken"]
-        browser.post(f"{url}/login/", form, allow_redirects=False, timeout=PATIENCE_SECONDS)
+        browser.post(f"{url}/login/", form, allow_redirects=False, timeout=TIMEOUT_SECONDS)
         return {"Cookie": f"sessionid={browser.cookies['sessionid']}"}
 
 

@@ -6,12 +6,12 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 from tests.support.runs import Run
-from tests.system.remote import PATIENCE_SECONDS
+from tests.system.remote import TIMEOUT_SECONDS
 from tests.triggers.support import SECRET, TOKEN, from_github, hook, notices
 
 
 def post(installation, path, headers, body=b"{}", length=None):
-    with closing(HTTPConnection(urlsplit(installation.url).netloc, timeout=PATIENCE_SECONDS)) as connection:
+    with closing(HTTPConnection(urlsplit(installation.url).netloc, timeout=TIMEOUT_SECONDS)) as connection:
         connection.putrequest("POST", f"/agent/webhook/{path}")
         for name, value in [*headers, ("Content-Length", length or len(body))]:
             connection.putheader(name, value)

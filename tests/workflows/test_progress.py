@@ -19,7 +19,7 @@ from tests.support.dsl import (
     workflow,
 )
 from tests.support.runs import RUNS, work
-from workflows.executions.progress import Watch
+from workflows.executions.progress import ProgressTracker
 from workflows.models import Execution
 
 LONG = "长" * 1000 + "end"
@@ -72,15 +72,15 @@ def test_a_step_at_work_is_running_though_the_journal_has_nothing_of_it_yet(runs
     run = runs.start(
         workflow(first, each("loop", [note("x", "x{{i}}"), note("y", "y{{i}}")], times=2, indexVar="i"))
     )
-    watch, seen = Watch(owner.identity(), Execution.rows.of(owner.tenant_id).get()), {}
+    tracker, seen = ProgressTracker(owner.identity(), Execution.rows.of(owner.tenant_id).get()), {}
 
-    def look(text):
-        seen[text] = [each.place for each in watch.look().nodes if each.state == "running"]
+    def read(text):
+        seen[text] = [each.place for each in tracker.read().nodes if each.state == "running"]
 
-    hooks.update({text: lambda text=text: look(text) for text in ("only", "y0", "x1")})
-    look("created")
+    hooks.update({text: lambda text=text: read(text) for text in ("only", "y0", "x1")})
+    read("created")
     work()
-    look("ended")
+    read("ended")
 
     assert seen == {
         "created": ["both"],
@@ -89,7 +89,7 @@ def test_a_step_at_work_is_running_though_the_journal_has_nothing_of_it_yet(runs
         "x1": ["loop", "loop/x"],
         "ended": [],
     }
-    assert watch.look().model_dump(mode="json", by_alias=True)["nodes"] == progress(run)["nodes"]
+    assert tracker.read().model_dump(mode="json", by_alias=True)["nodes"] == progress(run)["nodes"]
 
 
 def test_the_cause_is_the_innermost_step_and_a_retry_sets_it_going_again(runs):

@@ -10,7 +10,7 @@ from agent_platform.api.schemas import Body, Page, PageQuery, Reply
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import AgentConfig
 from tools import overrides
-from tools.api.schemas import Loosening, Permissions, RiskLevel
+from tools.api.schemas import PermissionChangeBody, Permissions, RiskLevel
 from tools.catalog import Catalog
 from tools.models import ToolOverrideAudit
 from tools.overrides import values_of
@@ -20,29 +20,29 @@ from tools.sources import QUERY, UPDATE
 router = Router("config")
 
 
-class Switch(Reply):
+class AgentConfigView(Reply):
     enabled: bool
 
 
-class SetSwitch(Body):
+class AgentConfigBody(Body):
     enabled: bool
 
 
 @router.get("get", "agent:config:query")
-def get(identity: Identity) -> Switch:
+def get(identity: Identity) -> AgentConfigView:
     """The tenant's switch. While it is off, no tool runs and no model is called."""
-    return Switch(enabled=AgentConfig.rows.of(identity.tenant_id).filter(enabled=True).exists())
+    return AgentConfigView(enabled=AgentConfig.rows.of(identity.tenant_id).filter(enabled=True).exists())
 
 
 @router.put("update", "agent:config:update")
-def update(identity: Identity, body: SetSwitch) -> Switch:
+def update(identity: Identity, body: AgentConfigBody) -> AgentConfigView:
     """Turns the tenant's switch on or off."""
     rows = AgentConfig.rows.of(identity.tenant_id)
     rows.update_or_create(tenant_id=identity.tenant_id, defaults={"enabled": body.enabled})
-    return Switch(enabled=body.enabled)
+    return AgentConfigView(enabled=body.enabled)
 
 
-class Values(Reply):
+class ToolSettingsView(Reply):
     display_name: str
     description: str
     enabled: bool
@@ -58,9 +58,9 @@ class ToolView(Reply):
     """The tenant defines it, so it has no override."""
     group_name: str
     overridden: bool
-    declared: Values
+    declared: ToolSettingsView
     """Every decision reads this risk."""
-    effective: Values
+    effective: ToolSettingsView
     """Its risk is only shown."""
     args_schema: dict[str, Any]
     result_schema: dict[str, Any]
@@ -74,8 +74,8 @@ class ToolView(Reply):
             custom=not tool.is_built_in,
             group_name=tool.group_name,
             overridden=declared != effective,
-            declared=Values.model_validate(declared),
-            effective=Values.model_validate(effective),
+            declared=ToolSettingsView.model_validate(declared),
+            effective=ToolSettingsView.model_validate(effective),
             args_schema=tool.args_schema,
             result_schema=tool.result_schema,
         )
@@ -88,11 +88,11 @@ def tool_list(identity: Identity) -> Page[ToolView]:
     return Page[ToolView](list=tools, total=len(tools))
 
 
-class Reset(Loosening):
+class ToolResetBody(PermissionChangeBody):
     tool: str
 
 
-class Override(Reset):
+class ToolOverrideBody(ToolResetBody):
     display_name: str | None = Field(None, max_length=200)
     description: str | None = Field(None, max_length=2000)
     enabled: bool | None = None
@@ -102,35 +102,35 @@ class Override(Reset):
 
 
 @router.post("tool-override", UPDATE)
-def tool_override(identity: Identity, body: Override) -> ToolView:
+def tool_override(identity: Identity, body: ToolOverrideBody) -> ToolView:
     """Changes a built-in tool. A key that is left out stays, and null restores the declared value."""
-    values = {key: getattr(body, key) for key in body.model_fields_set - Reset.model_fields.keys()}
+    values = {key: getattr(body, key) for key in body.model_fields_set - ToolResetBody.model_fields.keys()}
     return ToolView.of(overrides.override(identity, body.tool, values, confirmed=body.confirm_loosening))
 
 
 @router.post("tool-reset", UPDATE)
-def tool_reset(identity: Identity, body: Reset) -> ToolView:
+def tool_reset(identity: Identity, body: ToolResetBody) -> ToolView:
     """Restores all of a built-in tool's declared values."""
     return ToolView.of(overrides.reset(identity, body.tool, confirmed=body.confirm_loosening))
 
 
-class AuditQuery(PageQuery):
+class ToolAuditQuery(PageQuery):
     tool: str | None = None
 
 
-class AuditEntry(Reply):
+class ToolAuditView(Reply):
     id: int
     tool: str = Field(validation_alias=AliasChoices("tool", "tool_name"))
     action: Literal["OVERRIDE", "RESET"]
     user_id: int
     username: str
-    before: Values
-    after: Values
+    before: ToolSettingsView
+    after: ToolSettingsView
     create_time: datetime
 
 
 @router.get("tool-audit/page", QUERY)
-def tool_audit_page(identity: Identity, query: AuditQuery) -> Page[AuditEntry]:
+def tool_audit_page(identity: Identity, query: ToolAuditQuery) -> Page[ToolAuditView]:
     """Overrides and resets, newest first."""
     rows = ToolOverrideAudit.rows.of(identity.tenant_id)
-    return Page[AuditEntry].of(rows.filter(tool_name=query.tool.strip()) if query.tool else rows, query)
+    return Page[ToolAuditView].of(rows.filter(tool_name=query.tool.strip()) if query.tool else rows, query)

@@ -22,7 +22,7 @@ class CheckView(Reply):
     message: str | None
 
 
-class Diagnostic(Reply):
+class DiagnosticView(Reply):
     tool: str
     user_id: int
     passed: bool
@@ -30,8 +30,8 @@ class Diagnostic(Reply):
 
 
 @router.get("gateway-diagnostic", DIAGNOSE)
-def gateway_diagnostic(identity: Identity, query: DiagnosticQuery) -> Diagnostic:
+def gateway_diagnostic(identity: Identity, query: DiagnosticQuery) -> DiagnosticView:
     """The gateway's six checks for a member and a tool. Nothing is called."""
     tool, user_id = query.tool.strip(), query.user_id or identity.user_id
     checks = [CheckView.model_validate(each) for each in replay(identity, tool, user_id)]
-    return Diagnostic(tool=tool, user_id=user_id, passed=checks[-1].outcome == "PASSED", checks=checks)
+    return DiagnosticView(tool=tool, user_id=user_id, passed=checks[-1].outcome == "PASSED", checks=checks)

@@ -15,10 +15,10 @@ RiskLevel = Annotated[
 Permissions = Annotated[list[str], Field(max_length=100)]
 
 
-class Trimmed(Body):
+class TrimmedBody(Body):
     model_config = ConfigDict(str_strip_whitespace=True)
 
 
-class Loosening(Trimmed):
+class PermissionChangeBody(TrimmedBody):
     confirm_loosening: bool = False
     """Without it, a change that drops one of the tool's permissions is refused with 428."""

@@ -11,7 +11,7 @@ from pydantic import Field
 from agent_platform.api.router import Router
 from agent_platform.api.schemas import ById, Id, Page, PageQuery, Reply
 from agent_platform.tenancy.identity import Identity
-from tools.api.schemas import Loosening, Permissions, RiskLevel, Trimmed
+from tools.api.schemas import PermissionChangeBody, Permissions, RiskLevel, TrimmedBody
 from tools.custom import operations as custom_tools
 from tools.custom.source import AREA, own_permission
 from tools.models import ToolDef
@@ -20,7 +20,7 @@ from tools.registry import Risk
 router = Router("tool-def")
 
 
-class Wrapped(Trimmed):
+class ToolDefConfig(TrimmedBody):
     code: str
     """The data interface's."""
 
@@ -35,7 +35,7 @@ class ToolDefView(Reply):
     permissions: list[str]
     enabled: bool
     params_schema: dict[str, Any]
-    config: Wrapped
+    config: ToolDefConfig
     create_time: datetime
     update_time: datetime
 
@@ -45,7 +45,7 @@ class ToolDefView(Reply):
         return cls.model_validate(vars(row) | more)
 
 
-class ToolDefOptions(Loosening):
+class ToolDefOptionsBody(PermissionChangeBody):
     display_name: str | None = Field(None, max_length=200)
     description: str | None = Field(None, max_length=2000)
     group_name: str | None = Field(None, max_length=100)
@@ -58,19 +58,19 @@ class ToolDefOptions(Loosening):
     """If it is empty, the interface's is copied."""
 
 
-class NewToolDef(ToolDefOptions):
+class CreateToolDefBody(ToolDefOptionsBody):
     tool_key: str
-    config: Wrapped
+    config: ToolDefConfig
 
 
-class ToolDefEdit(ToolDefOptions):
+class UpdateToolDefBody(ToolDefOptionsBody):
     id: Id
     tool_key: str | None = None
     """It cannot change."""
-    config: Wrapped | None = None
+    config: ToolDefConfig | None = None
 
 
-def _save(identity: Identity, row: ToolDef, body: NewToolDef | ToolDefEdit) -> ToolDef:
+def _save(identity: Identity, row: ToolDef, body: CreateToolDefBody | UpdateToolDefBody) -> ToolDef:
     for key, value in body:
         if value is not None and key not in ("id", "config", "confirm_loosening"):
             setattr(row, key, value)
@@ -80,13 +80,13 @@ def _save(identity: Identity, row: ToolDef, body: NewToolDef | ToolDefEdit) -> T
 
 
 @router.post("create", f"{AREA}:create")
-def create(identity: Identity, body: NewToolDef) -> int:
+def create(identity: Identity, body: CreateToolDefBody) -> int:
     """Wraps a data interface as a tool, and gives its id."""
     return _save(identity, ToolDef(permissions=[own_permission(body.tool_key)]), body).pk
 
 
 @router.put("update", f"{AREA}:update")
-def update(identity: Identity, body: ToolDefEdit) -> ToolDefView:
+def update(identity: Identity, body: UpdateToolDefBody) -> ToolDefView:
     """A key that is left out stays as it is."""
     with transaction.atomic():
         return ToolDefView.of(_save(identity, custom_tools.get(identity, body.id, lock=True), body))

@@ -11,7 +11,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals import instances
 from tools.approvals.models import Instance, Task
-from tools.approvals.serializers import InstanceView, Part, TaskView
+from tools.approvals.serializers import InstanceView, TaskSummary, TaskView
 
 router = Router("approval")
 
@@ -33,7 +33,7 @@ def _page(tasks: QuerySet[Task], query: PageQuery) -> Page[TaskView]:
     return Page[TaskView](list=TaskView.all_of(found.list), total=found.total)
 
 
-class Decision(Body):
+class DecideTaskBody(Body):
     id: Id
     """The task's."""
     approved: bool
@@ -41,27 +41,27 @@ class Decision(Body):
 
 
 @router.post("decide", None)
-def decide(identity: Identity, body: Decision) -> TaskView:
+def decide(identity: Identity, body: DecideTaskBody) -> TaskView:
     """Approves or rejects one of my tasks. One that has closed meanwhile is 409."""
     return TaskView.all_of([instances.decide(identity, body.id, body.approved, body.comment or "")])[0]
 
 
-class Handover(Body):
+class ReassignBody(Body):
     assignees: list[str] = Field(min_length=1)
     """User names of active members."""
     comment: str | None = Field(None, max_length=instances.COMMENT_CHARACTERS)
 
 
-class TaskHandover(Handover):
+class ReassignTaskBody(ReassignBody):
     id: Id
     """The task's."""
 
 
 @router.post("reassign", instances.REASSIGN)
-def reassign(identity: Identity, body: TaskHandover) -> list[Part]:
+def reassign(identity: Identity, body: ReassignTaskBody) -> list[TaskSummary]:
     """Closes an open task, and asks these members in its place. Gives their tasks."""
     tasks = instances.reassign(identity, body.id, body.assignees, body.comment or "")
-    return list(map(Part.model_validate, tasks))
+    return list(map(TaskSummary.model_validate, tasks))
 
 
 class InstanceQuery(PageQuery):

@@ -90,7 +90,7 @@ class ApprovalSubject(Reply):
     manifest: dict[str, Any] | None
 
 
-class Part(Reply):
+class TaskSummary(Reply):
     """A task: one approver's part in one step."""
 
     id: int
@@ -107,7 +107,7 @@ class Part(Reply):
     end_time: datetime | None
 
 
-class TaskView(ApprovalSubject, Part):
+class TaskView(ApprovalSubject, TaskSummary):
     instance_id: int
     instance_status: Instance.Status
 
@@ -130,7 +130,7 @@ class InstanceView(ApprovalSubject):
     """The step that it is at, or ended at."""
     reason: Moderated | None
     """Why it failed or was cancelled."""
-    tasks: list[Part]
+    tasks: list[TaskSummary]
     create_time: datetime
     end_time: datetime | None
 

@@ -24,7 +24,7 @@ SEARCH_SECONDS = 30
 router = Router("knowledge")
 
 
-class BaseView(Reply):
+class KnowledgeBaseView(Reply):
     id: int
     name: str
     description: str
@@ -34,23 +34,25 @@ class BaseView(Reply):
     create_time: datetime
 
 
-class BaseOptions(Body):
+class KnowledgeBaseOptionsBody(Body):
     description: str | None = Field(None, max_length=2000)
     embedding_model_id: int | str | None = None
     """An embedding model's id or name. With null, passages are found by keywords alone."""
     base_url: str | None = None
 
 
-class NewBase(BaseOptions):
+class CreateKnowledgeBaseBody(KnowledgeBaseOptionsBody):
     name: str
 
 
-class BaseEdit(BaseOptions):
+class UpdateKnowledgeBaseBody(KnowledgeBaseOptionsBody):
     id: Id
     name: str | None = None
 
 
-def _save(identity: Identity, base: KnowledgeBase, body: NewBase | BaseEdit) -> KnowledgeBase:
+def _save(
+    identity: Identity, base: KnowledgeBase, body: CreateKnowledgeBaseBody | UpdateKnowledgeBaseBody
+) -> KnowledgeBase:
     for key in ("name", "description", "base_url"):
         if (value := getattr(body, key)) is not None:
             setattr(base, key, value)
@@ -62,15 +64,17 @@ def _save(identity: Identity, base: KnowledgeBase, body: NewBase | BaseEdit) -> 
 
 
 @router.post("create", f"{AREA}:create")
-def create(identity: Identity, body: NewBase) -> int:
+def create(identity: Identity, body: CreateKnowledgeBaseBody) -> int:
     return _save(identity, KnowledgeBase(tenant_id=identity.tenant_id), body).pk
 
 
 @router.put("update", f"{AREA}:update")
 @transaction.atomic
-def update(identity: Identity, body: BaseEdit) -> BaseView:
+def update(identity: Identity, body: UpdateKnowledgeBaseBody) -> KnowledgeBaseView:
     """Changes the fields that are given. With another model, every passage is embedded again."""
-    return BaseView.model_validate(_save(identity, lock(bases.get(identity.tenant_id, body.id)), body))
+    return KnowledgeBaseView.model_validate(
+        _save(identity, lock(bases.get(identity.tenant_id, body.id)), body)
+    )
 
 
 @router.delete("delete", f"{AREA}:delete")
@@ -81,16 +85,16 @@ def delete(identity: Identity, query: ById) -> bool:
 
 
 @router.get("get", f"{AREA}:query")
-def get(identity: Identity, query: ById) -> BaseView:
-    return BaseView.model_validate(bases.get(identity.tenant_id, query.id))
+def get(identity: Identity, query: ById) -> KnowledgeBaseView:
+    return KnowledgeBaseView.model_validate(bases.get(identity.tenant_id, query.id))
 
 
 @router.get("page", f"{AREA}:query")
-def page(identity: Identity, query: PageQuery) -> Page[BaseView]:
-    return Page[BaseView].of(bases.of(identity.tenant_id), query)
+def page(identity: Identity, query: PageQuery) -> Page[KnowledgeBaseView]:
+    return Page[KnowledgeBaseView].of(bases.of(identity.tenant_id), query)
 
 
-class StatusView(Reply):
+class IngestionStatusView(Reply):
     documents: int
     in_progress: int
     """Documents that a worker has still to read or embed."""
@@ -103,8 +107,8 @@ class StatusView(Reply):
 
 
 @router.get("status", f"{AREA}:query")
-def status(identity: Identity, query: ById) -> StatusView:
-    return StatusView.model_validate(progress.of_base(bases.get(identity.tenant_id, query.id)))
+def status(identity: Identity, query: ById) -> IngestionStatusView:
+    return IngestionStatusView.model_validate(progress.of_base(bases.get(identity.tenant_id, query.id)))
 
 
 class RetrievalBody(Body):
@@ -115,12 +119,12 @@ class RetrievalBody(Body):
     similarity_threshold: float = Field(retrieval.THRESHOLD, ge=0, le=1)
 
 
-class Results(Page[FoundPassage]):
+class RetrievalView(Page[FoundPassage]):
     warnings: list[str]
 
 
 @router.post("search", f"{AREA}:query")
-def search(identity: Identity, body: RetrievalBody) -> Results:
+def search(identity: Identity, body: RetrievalBody) -> RetrievalView:
     """Searches a knowledge base, and gives the best passages first."""
     found = retrieval.search(
         identity,
@@ -131,7 +135,7 @@ def search(identity: Identity, body: RetrievalBody) -> Results:
         purpose=Purpose("knowledge_search"),
         deadline=monotonic() + SEARCH_SECONDS,
     )
-    return Results(list=found.results, total=len(found.results), warnings=found.warnings)
+    return RetrievalView(list=found.results, total=len(found.results), warnings=found.warnings)
 
 
 class DocumentView(Reply):
@@ -162,13 +166,13 @@ def upload(identity: Identity, query: ById, request: HttpRequest) -> list[Docume
     return [DocumentView.model_validate(document) for document in stored]
 
 
-class DocumentSearch(PageQuery):
+class DocumentQuery(PageQuery):
     base_id: Id
     status: Document.Status | None = None
 
 
 @router.get("document/page", f"{AREA}:query")
-def document_page(identity: Identity, query: DocumentSearch) -> Page[DocumentView]:
+def document_page(identity: Identity, query: DocumentQuery) -> Page[DocumentView]:
     rows = progress.of_documents(identity.tenant_id).filter(base=bases.get(identity.tenant_id, query.base_id))
     return Page[DocumentView].of(
         (rows.filter(status=query.status) if query.status else rows).order_by("source"), query

@@ -42,12 +42,12 @@ class RowChangesBody(Body):
     """Values by field. If the row differs, the reply is 409 ROW_CHANGED."""
 
 
-class OneRow(Query):
+class RowQuery(Query):
     code: str
     id: RowId
 
 
-class RowSearch(Query):
+class RowSearchQuery(Query):
     code: str
     keyword: str = ""
     """Looked for in each searchable field."""
@@ -67,15 +67,15 @@ class RowSearch(Query):
             raise invalid_request(problems(error)) from None
 
 
-class RowPageQuery(RowSearch, PageQuery):
+class RowPageQuery(RowSearchQuery, PageQuery):
     pass
 
 
-class WrittenRow(Reply):
+class WrittenRowView(Reply):
     id: int
 
 
-class AddedRow(WrittenRow):
+class AddedRowView(WrittenRowView):
     created: bool
 
 
@@ -84,29 +84,29 @@ def _form(identity: Identity, code: str) -> published.PublishedForm:
 
 
 @router.post("create", None)
-def create(identity: Identity, body: NewRowBody) -> AddedRow:
+def create(identity: Identity, body: NewRowBody) -> AddedRowView:
     """Adds a row. Needs `form:CODE:create`, and with `matchOn` also `:update`."""
     form = _form(identity, body.code)
     if body.match_on:
-        return AddedRow.model_validate(rows.upsert(identity, form, body.data, body.match_on))
-    return AddedRow.model_validate(rows.create(identity, form, body.data))
+        return AddedRowView.model_validate(rows.upsert(identity, form, body.data, body.match_on))
+    return AddedRowView.model_validate(rows.create(identity, form, body.data))
 
 
 @router.put("update", None)
-def update(identity: Identity, body: RowChangesBody) -> WrittenRow:
+def update(identity: Identity, body: RowChangesBody) -> WrittenRowView:
     """Changes some fields of a row. Needs `form:CODE:update`, and with `expect` also `:query`."""
     form = _form(identity, body.code)
-    return WrittenRow(id=rows.update(identity, form, body.id, body.data, body.increment, body.expect).id)
+    return WrittenRowView(id=rows.update(identity, form, body.id, body.data, body.increment, body.expect).id)
 
 
 @router.delete("delete", None)
-def delete(identity: Identity, query: OneRow) -> WrittenRow:
+def delete(identity: Identity, query: RowQuery) -> WrittenRowView:
     """Deletes a row. Needs `form:CODE:delete`."""
-    return WrittenRow(id=rows.delete(identity, _form(identity, query.code), query.id).id)
+    return WrittenRowView(id=rows.delete(identity, _form(identity, query.code), query.id).id)
 
 
 @router.get("get", None)
-def get(identity: Identity, query: OneRow) -> dict[str, Any]:
+def get(identity: Identity, query: RowQuery) -> dict[str, Any]:
     """A row: its id, its values by field, and who added it and when. Needs `form:CODE:query`."""
     return rows.get(identity, _form(identity, query.code), query.id)
 
@@ -118,6 +118,6 @@ def page(identity: Identity, query: RowPageQuery) -> rows.RowPage:
 
 
 @router.get("export", None)
-def export(identity: Identity, query: RowSearch) -> Export:
+def export(identity: Identity, query: RowSearchQuery) -> Export:
     """All rows that match, as CSV. Needs `form:CODE:export`."""
     return Export(identity, _form(identity, query.code), query.search())

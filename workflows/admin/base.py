@@ -32,16 +32,16 @@ class WorkflowAdmin(TenantAdmin):
     def has_run_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
         return self.can(request, "run")
 
-    def offers(self, request: HttpRequest, row: Any) -> set[str]:
+    def offered_actions(self, request: HttpRequest, row: Any) -> set[str]:
         """Return the actions that suit the row's state. This only hides buttons: each action checks."""
         return set()
 
     def get_actions_detail(self, request: HttpRequest, object_id: Any) -> list[Any]:
         allowed = super().get_actions_detail(request, object_id)
-        offered = self.offers(request, self.get_object(request, object_id)) if allowed else set()
+        offered = self.offered_actions(request, self.get_object(request, object_id)) if allowed else set()
         return [action for action in allowed if action.method.original_function_name in offered]
 
-    def ask(
+    def confirmation_page(
         self,
         request: HttpRequest,
         row: Any,
@@ -49,7 +49,7 @@ class WorkflowAdmin(TenantAdmin):
         *,
         form: forms.Form | None = None,
         template: str = "action",
-        showing: Callable[[], dict[str, Any]] = dict,
+        page_context: Callable[[], dict[str, Any]] = dict,
         **context: Any,
     ) -> HttpResponse:
         """Render a confirmation page, and on POST call `act` with the form's values.
@@ -66,7 +66,7 @@ class WorkflowAdmin(TenantAdmin):
             except PlatformError as error:
                 form.add_error(None, error.message)
                 status = error.status
-        context |= showing()
+        context |= page_context()
         # Whatever the refusal was for, the next press confirms the manifest below, so a new one is announced.
         if seen and "manifest" in context and context["manifest"].plan_hash != seen:
             changed = plans.changed()
@@ -107,10 +107,10 @@ class RecordAdmin(WorkflowAdmin):
         return lookup.partition("__")[0] in FILTERED and super().lookup_allowed(lookup, value, request)
 
 
-def manifest_of(previewing: Callable[[], Preview]) -> Manifest:
+def manifest_of(get_preview: Callable[[], Preview]) -> Manifest:
     """Return the preview's manifest or, if there is no plan, a degraded manifest that says why."""
     try:
-        preview = previewing()
+        preview = get_preview()
     except PlatformError as error:
         return build.degraded(Workflow(), error.message, NO_PLAN)
     # A manifest whose analysis failed has no hash, but its plan must still be confirmed.

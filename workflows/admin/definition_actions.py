@@ -37,7 +37,7 @@ class DefinitionActions(WorkflowAdmin):
     def has_publish_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
         return self.can(request, "publish")
 
-    def offers(self, request: HttpRequest, row: Definition) -> set[str]:
+    def offered_actions(self, request: HttpRequest, row: Definition) -> set[str]:
         if row.status == Status.DRAFT:
             return {"design", "publish"}
         if row.status == Status.DISABLED:
@@ -46,7 +46,7 @@ class DefinitionActions(WorkflowAdmin):
             set() if row.primary_flag else {"set_primary"}
         )
 
-    def verdict(self, request: HttpRequest, definition: Definition) -> dict[str, Any]:
+    def findings_and_manifest(self, request: HttpRequest, definition: Definition) -> dict[str, Any]:
         """Return a definition's findings and manifest, as template context."""
         report = definitions.verdict(self.identity(request), definition)
         # Published with a trigger, it keeps the sub-workflows that it had then.
@@ -71,7 +71,7 @@ class DefinitionActions(WorkflowAdmin):
             as_shown = partial(definitions.publish, plan_hash=values["plan_hash"])
             return self._switch(request, as_shown, definition, gettext("Published."))
 
-        return self.ask(
+        return self.confirmation_page(
             request,
             definition,
             publish,
@@ -79,13 +79,13 @@ class DefinitionActions(WorkflowAdmin):
             title=gettext("Publish %(name)s") % {"name": definition},
             text=gettext("This publishes the text as last saved. It can then be run, and no longer edited."),
             button=gettext("Publish"),
-            showing=lambda: self.verdict(request, self.get_object(request, object_id)),
+            page_context=lambda: self.findings_and_manifest(request, self.get_object(request, object_id)),
         )
 
     @action(description=_("Set primary"), permissions=["publish"], icon="star", url_path="set-primary")
     def set_primary(self, request: HttpRequest, object_id: str) -> HttpResponse:
         definition, done = self.get_object(request, object_id), gettext("Made primary.")
-        return self.ask(
+        return self.confirmation_page(
             request,
             definition,
             lambda _values: self._switch(request, definitions.set_primary, definition, done),
@@ -97,7 +97,7 @@ class DefinitionActions(WorkflowAdmin):
     @action(description=_("Disable"), permissions=["publish"], icon="block")
     def disable(self, request: HttpRequest, object_id: str) -> HttpResponse:
         definition = self.get_object(request, object_id)
-        return self.ask(
+        return self.confirmation_page(
             request,
             definition,
             lambda _values: self._switch(request, definitions.disable, definition, gettext("Disabled.")),
@@ -132,7 +132,7 @@ class DefinitionActions(WorkflowAdmin):
             messages.success(request, done)
             return draft
 
-        return self.ask(
+        return self.confirmation_page(
             request,
             definition,
             copy,
@@ -157,7 +157,7 @@ class DefinitionActions(WorkflowAdmin):
             messages.success(request, gettext("%(name)s and its runs are deleted.") % {"name": definition})
 
         runs = definition.executions
-        return self.ask(
+        return self.confirmation_page(
             request,
             definition,
             remove,
@@ -193,7 +193,7 @@ class DefinitionActions(WorkflowAdmin):
 
         payload: dict[str, Any] = {name: {} for name in graph.trigger.supplies()} if graph.trigger else {}
         defaults = payload | {variable.key: variable.default for variable in variables}
-        return self.ask(
+        return self.confirmation_page(
             request,
             definition,
             start,
@@ -203,5 +203,5 @@ class DefinitionActions(WorkflowAdmin):
             text=gettext("It runs in your name, and its writes are real."),
             button=gettext("Run"),
             variables=variables,
-            showing=lambda: {"manifest": self._to_run(request, definition)},
+            page_context=lambda: {"manifest": self._to_run(request, definition)},
         )

@@ -136,7 +136,7 @@ class DefinitionAdmin(DefinitionActions):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         if saved := context["original"]:
-            context |= self.verdict(request, saved)
+            context |= self.findings_and_manifest(request, saved)
             context["show_delete"] = saved.status != Definition.Status.PUBLISHED
         return super().render_change_form(request, context, *args, **kwargs)
 

@@ -91,8 +91,8 @@ class ExecutionAdmin(RecordAdmin):
         context |= {
             "restricted": viewer.restricted,
             "error": viewer.error(execution.error_code, execution.error_msg),
-            "stop": stop_reasons.of_run(viewer),
-            "remains": None if viewer.restricted else leftovers_of(execution),
+            "stop_reason": stop_reasons.of_run(viewer),
+            "leftovers": None if viewer.restricted else leftovers_of(execution),
             "busy": execution.status in BUSY,
             "held": executions.held_reason(execution) if transitions.is_held(execution) else None,
             "waits": [(wait, moderate(wait.shown_message)) for wait in waits],
@@ -112,7 +112,7 @@ class ExecutionAdmin(RecordAdmin):
     def has_cancel_permission(self, request: HttpRequest, object_id: str | None = None) -> bool:
         return self.can(request, "cancel")
 
-    def offers(self, request: HttpRequest, row: Execution) -> set[str]:
+    def offered_actions(self, request: HttpRequest, row: Execution) -> set[str]:
         offered = {"watch"}
         if row.status in RETRIABLE and not Viewer(self.identity(request), row).restricted:
             offered.add("retry")
@@ -135,13 +135,13 @@ class ExecutionAdmin(RecordAdmin):
             # Someone who saw it only because it waited for people no longer does.
             return visibility.visible(identity).filter(pk=execution.pk).first()
 
-        return self.ask(
+        return self.confirmation_page(
             request,
             execution,
             cancel,
             form=CancelForm(posted(request)),
             template="cancel",
-            showing=lambda: _receipt(request, Viewer(identity, execution)),
+            page_context=lambda: _receipt(request, Viewer(identity, execution)),
             title=gettext("Cancel %(name)s") % {"name": execution},
             text=gettext("This ends the failed run for good: it can no longer be retried.")
             if execution.status == Status.FAILED
@@ -154,11 +154,11 @@ class ExecutionAdmin(RecordAdmin):
     def retry(self, request: HttpRequest, object_id: str) -> HttpResponse:
         identity = self.identity(request)
         execution = visibility.get_readable(identity, self.get_object(request, object_id).pk)
-        return self.ask(
+        return self.confirmation_page(
             request,
             execution,
             lambda values: executions.retry(identity, execution.pk, values["plan_hash"]),
-            showing=lambda: {
+            page_context=lambda: {
                 "manifest": manifest_of(lambda: versions.preview_of(execution, identity, renewed=True))
             },
             title=gettext("Retry %(name)s") % {"name": execution},

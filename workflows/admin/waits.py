@@ -22,7 +22,7 @@ from workflows.interpreter.entries import WaitKind
 from workflows.models import Wait
 
 
-class StandingFilter(admin.SimpleListFilter):
+class WaitStatusFilter(admin.SimpleListFilter):
     title = _("status")
     parameter_name = "status"
 
@@ -39,7 +39,7 @@ class StandingFilter(admin.SimpleListFilter):
 @admin.register(Wait)
 class WaitAdmin(RecordAdmin):
     list_display = ["path", "execution", "kind", "status_badge", "excerpt", "due_at", "create_time"]
-    list_filter = [StandingFilter, "kind"]
+    list_filter = [WaitStatusFilter, "kind"]
     list_select_related = ["execution"]
     search_fields = ["execution__workflow_code", "node_id"]
     fields = ["status_badge", "execution", "kind", "name", "question", "asked", "due_at", "create_time"]
@@ -75,7 +75,7 @@ class WaitAdmin(RecordAdmin):
     def asked(self, wait: Wait) -> str:
         return joined(wait.assignees.order_by(Alphabetical("username"))) or "-"
 
-    def offers(self, request: HttpRequest, row: Wait) -> set[str]:
+    def offered_actions(self, request: HttpRequest, row: Wait) -> set[str]:
         answerable = row.kind in (WaitKind.CONFIRM, WaitKind.IN_DOUBT)
         mine = executions.todo(self.identity(request)).filter(pk=row.pk)
         offered = {"answer"} if answerable and mine.exists() else set()
@@ -90,7 +90,7 @@ class WaitAdmin(RecordAdmin):
         wait = self.get_object(request, object_id)
         if wait.kind == WaitKind.APPROVAL:
             return redirect("admin:approvals_instance_reassign", wait.terms["instanceId"])
-        return self.ask(
+        return self.confirmation_page(
             request,
             wait,
             lambda values: reassignment.reassign(

@@ -18,12 +18,12 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.logins import Login
 from agent_platform.tenancy.scoping import find
 from manifest.schemas import Manifest
-from tools.approvals.api import Handover
+from tools.approvals.api import ReassignBody
 from workflows.analysis import versions
 from workflows.executions import events, reassignment, receipts, serializers, step_inputs, visibility
 from workflows.executions import operations as executions
 from workflows.executions.operations import CANCEL, RUN
-from workflows.executions.progress import Progress, Watch
+from workflows.executions.progress import Progress, ProgressTracker
 from workflows.executions.serializers import ExecutionRow, ExecutionView, StepView, WaitView
 from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import BUSY, Status, StepStatus
@@ -123,7 +123,7 @@ def cancel(identity: Identity, query: CancelQuery, body: CancelBody, request: Ht
     return reply_after_wait(identity, execution, query, request)
 
 
-class ReassignGateBody(Handover):
+class ReassignGateBody(ReassignBody):
     execution_id: Id
     wait_id: Id
 
@@ -159,7 +159,7 @@ def get(identity: Identity, query: WaitByIdQuery, request: HttpRequest) -> Execu
 @router.get("execution/progress", None)
 def progress(identity: Identity, query: ById) -> Progress:
     """Return a run's progress, node by node. The reply does not grow with the number of steps."""
-    return Watch(identity, visibility.get(identity, query.id)).look()
+    return ProgressTracker(identity, visibility.get(identity, query.id)).read()
 
 
 @router.get("execution/input", None)
@@ -234,7 +234,7 @@ def step_input(identity: Identity, query: StepQuery) -> step_inputs.StepInput:
     """Return a step's whole input, which the trace truncates. It is rebuilt from the journal."""
     execution = visibility.get_readable(identity, query.execution_id)
     step = find(serializers.trace(execution), "WORKFLOW_STEP_NOT_FOUND", id=query.id)
-    return step_inputs.whole(Viewer(identity, execution), step)
+    return step_inputs.full_input(Viewer(identity, execution), step)
 
 
 class ReceiptQuery(ById, PageQuery):

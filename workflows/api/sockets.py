@@ -17,7 +17,7 @@ from agent_platform.api.streams import read_on_thread
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.logins import Login
 from workflows.executions import events, visibility
-from workflows.executions.progress import AliveMessage, ProgressMessage, Watch
+from workflows.executions.progress import AliveMessage, ProgressMessage, ProgressTracker
 from workflows.executions.visibility import Viewer
 from workflows.models import Execution
 
@@ -116,11 +116,11 @@ class ProgressConsumer(ExecutionConsumer):
     """Sends a run's whole progress each time, so a client that connects late has nothing to catch up on."""
 
     async def _batches(self, viewer: Viewer, after: int) -> Batches:
-        watch = await read_on_thread(partial(Watch, viewer.identity, viewer.execution))
+        tracker = await read_on_thread(partial(ProgressTracker, viewer.identity, viewer.execution))
         last, sent = None, monotonic()
         with suppress(Execution.DoesNotExist):
-            async with aclosing(events.looks(viewer.execution, watch.look)) as looks:
-                async for progress in looks:
+            async with aclosing(events.read_on_change(viewer.execution, tracker.read)) as updates:
+                async for progress in updates:
                     if progress != last:
                         yield [ProgressMessage.model_construct(**dict(progress))]
                         last, sent = progress, monotonic()

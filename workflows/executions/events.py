@@ -25,7 +25,7 @@ from workflows.models import Execution, Step
 T = TypeVar("T")
 
 POLL_SECONDS = 1.0
-LOOK_SECONDS = 0.2
+MIN_READ_INTERVAL_SECONDS = 0.2
 BATCH = 200
 
 
@@ -156,14 +156,14 @@ def _rest(viewer: Viewer, execution: Execution, row: Step) -> InterruptedEvent |
     return ending
 
 
-async def looks(execution: Execution, look: Callable[[], T]) -> AsyncGenerator[T, None]:
+async def read_on_change(execution: Execution, read: Callable[[], T]) -> AsyncGenerator[T, None]:
     """Yield the result of `read` now, after each change, and each second. Rapid changes share one read."""
     changed, loop = asyncio.Event(), asyncio.get_running_loop()
     with pubsub.listen(transitions.topic(execution.pk), partial(loop.call_soon_threadsafe, changed.set)):
         while True:
             changed.clear()
-            yield await read_on_thread(look)
-            await asyncio.sleep(LOOK_SECONDS)
+            yield await read_on_thread(read)
+            await asyncio.sleep(MIN_READ_INTERVAL_SECONDS)
             with suppress(TimeoutError):
                 await asyncio.wait_for(changed.wait(), POLL_SECONDS)
 

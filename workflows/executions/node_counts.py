@@ -73,7 +73,7 @@ class NodeCounts:
         self._last_failure = ""
         self._gate_types = gate_types()
         nodes = (node for each in (graph, *workflows.values()) for node in each.nodes.values())
-        self._choosing = {
+        self._with_outcomes = {
             node.id
             for node in nodes
             if node.cases or node.default or node.sub_workflow or _may_time_out(node)
@@ -82,10 +82,12 @@ class NodeCounts:
     def read(self, execution: Execution) -> None:
         """Count the entries that are new since the last time."""
         # Most details describe a write, are large, and say nothing of the way that the run took.
-        telling = When(Q(node_id__in=self._choosing) | ~Q(status=StepStatus.SUCCESS.value), then=F("detail"))
+        needed_detail = When(
+            Q(node_id__in=self._with_outcomes) | ~Q(status=StepStatus.SUCCESS.value), then=F("detail")
+        )
         rows = Step.of(execution).filter(seq__gt=self.seq).order_by("seq")
         for seq, kind, path, status, node_type, detail in rows.values_list(
-            "seq", "kind", "path", "status", "node_type", Case(telling)
+            "seq", "kind", "path", "status", "node_type", Case(needed_detail)
         ):
             self.seq = seq
             if kind == EntryKind.STEP:
@@ -142,7 +144,7 @@ class NodeCounts:
                 self._at(path).unfinished[path] = "running"
 
     def _block(
-        self, block: Block, prefix: str, within: str, walks: int, *, busy: bool
+        self, block: Block, prefix: str, within: str, open_count: int, *, busy: bool
     ) -> Iterator[NodeCount]:
         """Yield the counts of a block's nodes. `open_count` is how many times the block is open now.
 
@@ -150,11 +152,11 @@ class NodeCounts:
         been led to it and has yet to record anything there.
         """
         places = {node: self._places.get(prefix + node.id) or _Place() for node in block.members}
-        led = _arrivals(places) if walks else Counter()
-        under_way = {node: max(led[node] - place.begun, 0) for node, place in places.items()}
+        arrivals = _arrivals(places) if open_count else Counter()
+        under_way = {node: max(arrivals[node] - place.begun, 0) for node, place in places.items()}
         if block.entry in places and not any(under_way[node] or places[node].active for node in places):
             repeats = block.owner is not None and isinstance(block.owner.outlining, AsLoop)
-            under_way[block.entry] = walks if repeats or not places[block.entry].begun else 0
+            under_way[block.entry] = open_count if repeats or not places[block.entry].begun else 0
         for node, place in places.items():
             name = prefix + node.id
             counts: Counter[State] = Counter(place.unfinished.values())
@@ -179,7 +181,7 @@ class NodeCounts:
                 timed_out=place.timed_out if _may_time_out(node) else 0,
                 routes=[route or "" for route in +place.exits],
             )
-            open_now = place.active if walks else 0
+            open_now = place.active if open_count else 0
             for inner in node.blocks:
                 yield from self._block(inner, f"{name}/", within, open_now, busy=busy)
             if reference := node.sub_workflow:
@@ -192,9 +194,9 @@ def _may_time_out(node: Node) -> bool:
 
 
 def _arrivals(places: Mapping[Node, _Place]) -> Counter[Node | None]:
-    led: Counter[Node | None] = Counter()
+    arrivals: Counter[Node | None] = Counter()
     for node, place in places.items():
         for route, count in place.exits.items():
-            led[node.follow(route)] += count
-        led[node.on_error] += sum(state == "failure" for state in place.unfinished.values())
-    return led
+            arrivals[node.follow(route)] += count
+        arrivals[node.on_error] += sum(state == "failure" for state in place.unfinished.values())
+    return arrivals

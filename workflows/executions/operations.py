@@ -37,10 +37,10 @@ def todo(identity: Identity) -> QuerySet[Wait]:
 def todo_keys(identity: Identity) -> list[QuerySet[Any]]:
     """Return `todo` as two queries of `key` and `time`, for long lists. Neither reads others' waits."""
     asked = visibility.assigned(identity).filter(open_since__isnull=False)
-    doubted = Wait.rows.of(identity.tenant_id).filter(visibility.doubted(identity), closed_seq=None)
+    in_doubt = Wait.rows.of(identity.tenant_id).filter(visibility.in_doubt_for(identity), closed_seq=None)
     return [
         asked.annotate(key=F("wait"), time=F("open_since")),
-        doubted.annotate(key=F("pk"), time=F("create_time")),
+        in_doubt.annotate(key=F("pk"), time=F("create_time")),
     ]
 
 

@@ -88,41 +88,41 @@ class AliveMessage(Reply):
     type: Literal["ALIVE"] = "ALIVE"
 
 
-class Watch:
+class ProgressTracker:
     """Tracks one execution's progress for one person. Each `read` loads only the new journal entries."""
 
     def __init__(self, identity: Identity, execution: Execution) -> None:
         self._identity = identity
         rows = Execution.rows.of(execution.tenant_id).defer("variable_snapshot")
         self._row = ExecutionRow.named(execution.tenant_id, rows).filter(pk=execution.pk)
-        self._tally: NodeCounts | None = None
-        self._remains: tuple[datetime | None, LeftoverChanges | None] = None, None
+        self._counts: NodeCounts | None = None
+        self._leftovers: tuple[datetime | None, LeftoverChanges | None] = None, None
         # Its definition may not be readable here, and then its error says so.
         with suppress(PlatformError):
             plan = versions.plan_of(execution)
-            self._tally = NodeCounts(plan.graph, plan.workflows)
+            self._counts = NodeCounts(plan.graph, plan.workflows)
 
-    def look(self) -> Progress:
+    def read(self) -> Progress:
         # The status is read first: if it says that the run has ended, the entries include its end.
-        execution, tally = self._row.get(), self._tally
-        if tally:
-            tally.read(execution)
+        execution, counts = self._row.get(), self._counts
+        if counts:
+            counts.read(execution)
         held = {"error_msg": executions.held_reason(execution)} if transitions.is_held(execution) else {}
         viewer, waits = Viewer(self._identity, execution), execution.waits.filter(closed_seq=None)
-        retriable = tally and execution.status in RETRIABLE and not viewer.restricted
-        count, refusals = waits.count(), tally.refusals if tally else []
-        if self._remains[0] != execution.end_time and not viewer.restricted:
-            self._remains = execution.end_time, leftovers_of(execution)
+        retriable = counts and execution.status in RETRIABLE and not viewer.restricted
+        count, refusals = waits.count(), counts.refusals if counts else []
+        if self._leftovers[0] != execution.end_time and not viewer.restricted:
+            self._leftovers = execution.end_time, leftovers_of(execution)
         return Progress(
-            seq=tally.seq if tally else 0,
+            seq=counts.seq if counts else 0,
             execution=ExecutionRow.of(self._identity, execution, **held),
-            nodes=tally.nodes(execution) if tally else [],
+            nodes=counts.nodes(execution) if counts else [],
             waits=self._listed(execution, waits) if count else [],
             wait_count=count,
             reassignments=ReassignmentView.all_of(execution)[:WAITS_LISTED],
             refusals=_refusals(viewer, refusals[-REFUSALS_LISTED:]),
             refusal_count=len(refusals),
-            remains=self._remains[1],
+            remains=self._leftovers[1],
             cause=_cause(viewer),
             plan_hash=versions.plan_of(execution).hash if retriable else None,
         )

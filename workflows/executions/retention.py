@@ -29,10 +29,12 @@ def clear() -> None:
 def _clear_events() -> None:
     """Delete delivered events, unless a run that began before one could still reach a wait for it."""
     over = [status.value for status in ENDED - RETRIABLE]
-    takers = Execution.rows.across_tenants().filter(
+    possible_receivers = Execution.rows.across_tenants().filter(
         ~Q(status__in=over), tenant=OuterRef("tenant"), begin_time__lte=OuterRef("create_time")
     )
     events = Event.rows.across_tenants()
-    spent = events.filter(~Exists(takers), delivered=True, create_time__lt=clock.now() - EVENT_GRACE)
+    spent = events.filter(
+        ~Exists(possible_receivers), delivered=True, create_time__lt=clock.now() - EVENT_GRACE
+    )
     while not stopping.is_set() and (ids := list(spent.values_list("pk", flat=True)[:EVENT_BATCH])):
         events.filter(pk__in=ids).only("pk").delete()

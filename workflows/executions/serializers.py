@@ -258,7 +258,7 @@ class StepView(Reply):
     def of(cls, viewer: Viewer, step: Step) -> Self:
         detail = step.detail or {}
         usage, error = detail.get("usage", {}), detail.get("error")
-        values = _own_answer(viewer, step) if viewer.restricted else _values(viewer, step)
+        values = _own_answer(viewer, step) if viewer.restricted else _data_fields(viewer, step)
         return cls.model_validate(
             {
                 **vars(step),
@@ -316,7 +316,7 @@ def inside(path: str) -> Q:
     return Q(path__startswith=path, path__regex=f"^{re.escape(path)}({INDEX})?/[^/]+$")
 
 
-def _values(viewer: Viewer, step: Step) -> dict[str, Any]:
+def _data_fields(viewer: Viewer, step: Step) -> dict[str, Any]:
     """Return the fields of a `StepView` that hold the run's data, with credentials masked."""
     detail = step.detail or {}
     error = detail.get("error")

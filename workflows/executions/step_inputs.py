@@ -26,7 +26,7 @@ class StepInput(Reply):
     """If the input is null or truncated: the values that its node reads, by path, as they were then."""
 
 
-def whole(viewer: Viewer, step: Step) -> StepInput:
+def full_input(viewer: Viewer, step: Step) -> StepInput:
     found = _unmasked(viewer.execution, step)
     given, reads = viewer.masked([found.input, found.reads], found.input)
     return StepInput(input=given, cut=found.cut, reads=reads)

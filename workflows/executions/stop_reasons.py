@@ -89,9 +89,9 @@ def of_runs(identity: Identity, runs: Sequence[Execution]) -> dict[int, StopReas
     latest = list(stopping.values("execution").annotate(last=Max("pk")).values_list("last", flat=True))
     viewers = {run.pk: Viewer(identity, run) for run in runs}
     return {
-        step.execution_id: stop
+        step.execution_id: reason
         for step in steps.filter(pk__in=latest).defer("input", "writes")
-        if (stop := at_step(viewers[step.execution_id], step))
+        if (reason := at_step(viewers[step.execution_id], step))
     }
 
 

@@ -44,7 +44,7 @@ def visible(identity: Identity, *, listing: bool = False) -> QuerySet[Execution]
     if identity.can(CANCEL):
         waits = Wait.rows.of(identity.tenant_id)
         involvements += [
-            (waits.filter(doubted(identity)), "execution"),
+            (waits.filter(in_doubt_for(identity)), "execution"),
             (waits.filter(REASSIGNABLE), "execution"),
             (Reassignment.rows.of(identity.tenant_id).filter(user=identity.user_id), "execution"),
         ]
@@ -100,14 +100,14 @@ def readable_waits(identity: Identity) -> Q:
 
 def asking(identity: Identity) -> Q:
     """Match the gates and the steps in doubt that ask, or asked, this person."""
-    return Exists(assigned(identity).filter(wait=OuterRef("pk"))) | doubted(identity)
+    return Exists(assigned(identity).filter(wait=OuterRef("pk"))) | in_doubt_for(identity)
 
 
 def assigned(identity: Identity) -> QuerySet[Assignee]:
     return Assignee.rows.of(identity.tenant_id).filter(user=identity.user_id)
 
 
-def doubted(identity: Identity) -> Q:
+def in_doubt_for(identity: Identity) -> Q:
     """Match the steps in doubt that are for this person to settle."""
     in_doubt = Q(kind=WaitKind.IN_DOUBT.value)
     return in_doubt if identity.can(CANCEL) else in_doubt & Q(execution__user=identity.user_id)

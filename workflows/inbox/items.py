@@ -52,12 +52,12 @@ class Keys:
     def __len__(self) -> int:
         return sum(part.count() for part in self._parts)
 
-    def count_up_to(self, most: int) -> int:
+    def count_up_to(self, limit: int) -> int:
         """Count the items up to `limit`, in one query, since every page shows this count."""
         parts = [part.order_by().values_list("key") for part in self._parts]
         if connection.features.supports_slicing_ordering_in_compound:
-            parts = [part[:most] for part in parts]  # MariaDB reads on past the union's own limit.
-        return len(parts[0].union(*parts[1:], all=True)[:most])
+            parts = [part[:limit] for part in parts]  # MariaDB reads on past the union's own limit.
+        return len(parts[0].union(*parts[1:], all=True)[:limit])
 
 
 def sections(identity: Identity) -> list[Section]:

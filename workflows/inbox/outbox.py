@@ -17,7 +17,7 @@ from agent_platform import clock
 from agent_platform.celery import app, nudge, stopping
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.models import User
-from workflows.inbox import mails
+from workflows.inbox import mail_content
 from workflows.inbox.items import Item
 from workflows.inbox.models import Letter, Notice, Recipient
 
@@ -81,7 +81,7 @@ def _send(recipient: Recipient) -> datetime:
     letters.update(attempts=F("attempts") + 1)
     letters = letters.filter(attempts__gt=0)
     try:
-        if mail := mails.compose(recipient.user, letters):
+        if mail := mail_content.compose(recipient.user, letters):
             mail.send()
             recipient.paced_until = max(recipient.paced_until, clock.now()) + INTERVAL
     except (PlatformError, OSError, ValueError) as error:
@@ -91,7 +91,7 @@ def _send(recipient: Recipient) -> datetime:
 
 
 def _back_off(user: User, letters: QuerySet[Letter], error: Exception) -> timedelta:
-    attempts = letters.aggregate(most=Max("attempts", default=1))["most"]
+    attempts = letters.aggregate(highest=Max("attempts", default=1))["highest"]
     given_up, _by_model = letters.filter(attempts__gte=ATTEMPTS).delete()
     outcome = "It is given up" if given_up else "It will be tried again"
     logger.warning("Mail to %s failed (%r). %s. Check EMAIL_URL and their address.", user, error, outcome)

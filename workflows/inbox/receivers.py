@@ -30,13 +30,13 @@ from workflows.interpreter.entries import GATES, EntryKind, Status, WaitKind
 from workflows.models import Definition, Execution, Step, Wait
 
 # A retry mends these. A refusal stays true however the run goes on.
-MENDABLE = {Notice.Kind.RUN_FAILED, Notice.Kind.UNDO_FAILED, Notice.Kind.NO_ASSIGNEE}
+CLEARED_BY_RETRY = {Notice.Kind.RUN_FAILED, Notice.Kind.UNDO_FAILED, Notice.Kind.NO_ASSIGNEE}
 
 
 @receiver(signals.execution_ended)
 def report_failure(execution: Execution, **_signal: Any) -> None:
-    kind = _trouble(execution)
-    notices.withdraw(execution, MENDABLE - {kind})
+    kind = _failure_kind(execution)
+    notices.withdraw(execution, CLEARED_BY_RETRY - {kind})
     if kind is None:
         return
     readers = owners(execution) or administrators(execution.tenant_id)
@@ -179,7 +179,7 @@ def _tell_requester(
     )
 
 
-def _trouble(execution: Execution) -> Notice.Kind | None:
+def _failure_kind(execution: Execution) -> Notice.Kind | None:
     if execution.status == Status.COMPENSATION_FAILED:
         return Notice.Kind.UNDO_FAILED
     # A step may lose its approvers days after anyone last watched the run.
@@ -188,8 +188,10 @@ def _trouble(execution: Execution) -> Notice.Kind | None:
         return None
     if execution.status == Status.COMPENSATED:
         # An undo that succeeds on a retry mends trouble that has been reported.
-        turns = Step.of(execution).filter(kind__in=[EntryKind.COMPENSATE.value, EntryKind.RETRY.value])
-        retried = turns.order_by("seq").values_list("kind", flat=True).last() == EntryKind.RETRY
+        undos_and_retries = Step.of(execution).filter(
+            kind__in=[EntryKind.COMPENSATE.value, EntryKind.RETRY.value]
+        )
+        retried = undos_and_retries.order_by("seq").values_list("kind", flat=True).last() == EntryKind.RETRY
         return None if retried else Notice.Kind.RUN_FAILED
     return Notice.Kind.RUN_FAILED if execution.status == Status.FAILED else None
 

@@ -17,11 +17,11 @@ def review(tenant_id: int | None = None) -> None:
     gates = Wait.rows.of(tenant_id) if tenant_id else Wait.rows.across_tenants()
     gates = gates.filter(reassignment.stranded(), execution__end_time=None)
     reports = StrandedGate.rows.of(tenant_id) if tenant_id else StrandedGate.rows.across_tenants()
-    inhabited = User.rows.across_tenants().filter(tenant=OuterRef("tenant"), is_active=True)
+    active_members = User.rows.across_tenants().filter(tenant=OuterRef("tenant"), is_active=True)
     reported = reports.filter(wait=OuterRef("pk"), user__is_active=True)
-    new = gates.filter(~Exists(reported), Exists(inhabited))
-    mended = reports.filter(~Exists(gates.filter(pk=OuterRef("wait"))))
-    for run in {*new.values_list("tenant", "execution"), *mended.values_list("tenant", "wait__execution")}:
+    new = gates.filter(~Exists(reported), Exists(active_members))
+    resolved = reports.filter(~Exists(gates.filter(pk=OuterRef("wait"))))
+    for run in {*new.values_list("tenant", "execution"), *resolved.values_list("tenant", "wait__execution")}:
         review_run(*run)
 
 
@@ -38,8 +38,10 @@ def review_run(tenant_id: int, execution_id: int) -> None:
         return
     told = set(reports.values_list("wait", "user"))
     for user in sorted(_readers(execution), key=lambda user: user.pk):
-        if news := [gate for gate in gates if (gate.pk, user.pk) not in told]:
-            reports.bulk_create(StrandedGate(tenant_id=tenant_id, wait=gate, user=user) for gate in news)
+        if unreported := [gate for gate in gates if (gate.pk, user.pk) not in told]:
+            reports.bulk_create(
+                StrandedGate(tenant_id=tenant_id, wait=gate, user=user) for gate in unreported
+            )
             _tell(user, execution)
 
 

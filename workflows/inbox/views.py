@@ -23,7 +23,7 @@ from workflows.engine.leftover_changes import leftovers_of
 from workflows.executions import stop_reasons, visibility
 from workflows.executions.serializers import was_sent_again
 from workflows.executions.visibility import Viewer
-from workflows.inbox import doubts, items, notices
+from workflows.inbox import calls_in_doubt, items, notices
 from workflows.inbox.forms import AnswerForm, form_for
 from workflows.inbox.models import Notice
 from workflows.interpreter.entries import WaitKind
@@ -127,10 +127,10 @@ def _card(identity: Identity, item: items.Item, form: AnswerForm | None) -> dict
     card: dict[str, Any] = {"template": f"inbox/{item._meta.model_name}.html", "item": item, "form": form}
     if isinstance(item, Notice) and item.kind == Notice.Kind.UNDO_FAILED and item.execution_id:
         run = visibility.readable(identity).defer("variable_snapshot").filter(pk=item.execution_id).first()
-        card["remains"] = run and leftovers_of(run)
+        card["leftovers"] = run and leftovers_of(run)
     if isinstance(item, Wait) and item.execution.cancelled and not vars(item)["closing"]:
         card["cancel"] = stop_reasons.of_run(Viewer(identity, item.execution))
     if isinstance(item, Wait) and item.kind == WaitKind.IN_DOUBT:
-        card["sent"] = doubts.sent(identity, item)
+        card["sent"] = calls_in_doubt.describe(identity, item)
         card["sent_again"] = item.closed_seq and was_sent_again(item.execution_id, item.path, item.closed_seq)
     return card

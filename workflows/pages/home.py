@@ -30,7 +30,7 @@ from workflows.models import Definition, Execution
 
 EXAMPLE = "approve_expense"
 SHOWN = 6
-DRAFTS_LOOKED_AT = 10
+MAX_DRAFTS_CHECKED = 10
 
 
 @dataclass(frozen=True)
@@ -119,12 +119,12 @@ def _has_drawn(identity: Identity) -> bool:
         owner=identity.user_id, source=Definition.Source.MANUAL
     )
     latest = own.exclude(code__in=examples).order_by("-pk").values_list("dsl", flat=True)
-    return any(dsl.get("nodes") for dsl in latest[:DRAFTS_LOOKED_AT])
+    return any(dsl.get("nodes") for dsl in latest[:MAX_DRAFTS_CHECKED])
 
 
-def _why_it_ended(viewer: Viewer, stop: stop_reasons.StopReason | None) -> str:
-    if stop:
-        return f"{stop.text} {stop.comment}"
+def _why_it_ended(viewer: Viewer, reason: stop_reasons.StopReason | None) -> str:
+    if reason:
+        return f"{reason.text} {reason.comment}"
     return moderate(viewer.error(viewer.execution.error_code, viewer.execution.error_msg) or "")
 
 

@@ -65,7 +65,7 @@ def run(request: HttpRequest, identity: Identity, execution_id: int) -> HttpResp
     pinned = execution.bundle.workflows if execution.bundle else {}
     dsls = {"": execution.definition.dsl} | {reference: each["dsl"] for reference, each in pinned.items()}
     dsls = {
-        reference: _masked(dsl) if identity.can(QUERY) else _drawing(dsl, described["nodes"])
+        reference: _masked(dsl) if identity.can(QUERY) else _structure_only(dsl, described["nodes"])
         for reference, dsl in dsls.items()
     }
     props = RunPageProps(id=execution.pk, definitions=dsls, contract=described, may=_may(identity))
@@ -76,7 +76,7 @@ def _masked(dsl: dict[str, Any]) -> dict[str, Any]:
     return {**dsl, "nodes": credentials.masked(dsl["nodes"])}
 
 
-def _drawing(dsl: dict[str, Any], types: list[NodeTypeEntry]) -> dict[str, Any]:
+def _structure_only(dsl: dict[str, Any], types: list[NodeTypeEntry]) -> dict[str, Any]:
     """Return a definition's structure without its scripts, prompts and arguments, which take `:query`."""
     by_name = {each["type"]: each for each in types}
 

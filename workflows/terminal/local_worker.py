@@ -23,7 +23,7 @@ def driving(execution: Execution) -> Iterator[threads.Thread]:
     """Drive the execution on a thread, so that other branches and timers go on while a question is open."""
     changed, done = threading.Event(), threading.Event()
     with pubsub.listen(transitions.topic(execution.pk), changed.set):
-        thread = threads.start("driver", partial(_attend, execution, changed, done))
+        thread = threads.start("driver", partial(_drive_until_done, execution, changed, done))
         try:
             yield thread
         except BaseException:
@@ -42,7 +42,7 @@ def driving(execution: Execution) -> Iterator[threads.Thread]:
             pubsub.disconnect()
 
 
-def _attend(execution: Execution, changed: threading.Event, done: threading.Event) -> None:
+def _drive_until_done(execution: Execution, changed: threading.Event, done: threading.Event) -> None:
     awake = Execution.rows.of(execution.tenant_id).filter(pk=execution.pk, wake_at__isnull=False)
     while not done.is_set():
         now = clock.now()

@@ -14,10 +14,10 @@ from workflows.executions import operations as executions
 from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import ENDED, Status, StepStatus, WaitKind
 from workflows.models import Execution, Wait
-from workflows.terminal import questions, reports
+from workflows.terminal import questions, result_output
 from workflows.terminal.keyboard import Withdrawn
 from workflows.terminal.local_worker import POLL_SECONDS, driving
-from workflows.terminal.screen import Screen, preview
+from workflows.terminal.screen import Screen, truncated_json
 
 
 class Follower:
@@ -48,7 +48,7 @@ class Follower:
                 self._show_approvals()
                 if wait:
                     self._last_wait = wait.seq
-                    self._attend(wait)
+                    self._handle_wait(wait)
                 elif (status == Status.INTERRUPTED and self._is_stuck()) or not driver.is_alive():
                     break
                 else:
@@ -74,7 +74,7 @@ class Follower:
     def _show_step(self, step: events.NodeEvent) -> None:
         if step["status"] == StepStatus.SUCCESS:
             route = [f"→ {step['route']}"] if step["route"] else []
-            writes = (f"{name}={preview(value)}" for name, value in step["writes"].items())
+            writes = (f"{name}={truncated_json(value)}" for name, value in step["writes"].items())
             word = {"rejected": _("rejected"), "timeout": _("timed out")}.get(step["verdict"] or "", _("ok"))
             self._line(word, step["path"], " ".join([*route, *writes]))
         else:
@@ -83,12 +83,12 @@ class Follower:
 
     def _show_approvals(self) -> None:
         """Print a line as each step of an approval process begins, since each has its own approvers."""
-        for approval in reports.open_approvals(self._execution):
+        for approval in result_output.open_approvals(self._execution):
             if approval.key not in self._approvals:
                 self._approvals.add(approval.key)
                 self._line(_("waiting"), approval.path, approval.awaited)
 
-    def _attend(self, wait: Wait) -> None:
+    def _handle_wait(self, wait: Wait) -> None:
         if wait.kind == WaitKind.APPROVAL and not wait.due_at:
             return
         if not self._mine.filter(pk=wait.pk).exists():
@@ -122,7 +122,8 @@ def _awaited(wait: Wait) -> str:
         parts.append(_("for the event %(key)s") % {"key": moderate(wait.message)})
     elif names := list(wait.assignees.values_list("username", flat=True)):
         parts.append(
-            _("for %(names)s to answer at %(url)s") % {"names": listing(names), "url": reports.inbox_url()}
+            _("for %(names)s to answer at %(url)s")
+            % {"names": listing(names), "url": result_output.inbox_url()}
         )
     elif wait.kind == WaitKind.IN_DOUBT:
         parts.append(_("for someone else to answer"))

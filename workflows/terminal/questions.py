@@ -127,12 +127,12 @@ def _read_outcome(line: str) -> dict[str, Any]:
     raise invalid_feedback(_("Answer repeat, happened or failed."))
 
 
-def _read(screen: Screen, wait: Wait, question: str, understand: Callable[[str], T]) -> T:
+def _read(screen: Screen, wait: Wait, question: str, parse: Callable[[str], T]) -> T:
     still_open = Wait.rows.of(wait.tenant_id).filter(pk=wait.pk, closed_seq=None).exists
     while True:
         screen.say(f"  {question} ", ending="")
         try:
-            return understand(_line(screen, still_open))
+            return parse(_line(screen, still_open))
         except PlatformError as error:
             screen.say(f"  {error.message}")
         if not keyboard.is_terminal():

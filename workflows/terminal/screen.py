@@ -28,9 +28,9 @@ class Screen:
     def __init__(self, stdout: OutputWrapper, stderr: OutputWrapper, *, as_json: bool, colour: bool) -> None:
         self.as_json = as_json
         self._stdout = stdout
-        self._people = stderr if as_json else stdout
-        self._colour = colour and self._people.isatty()
-        self._encoding = getattr(self._people, "encoding", None) or "utf-8"
+        self._messages = stderr if as_json else stdout
+        self._colour = colour and self._messages.isatty()
+        self._encoding = getattr(self._messages, "encoding", None) or "utf-8"
         self._marks = {
             ord(mark): text
             for mark, text in _ASCII_MARKS.items()
@@ -39,7 +39,7 @@ class Screen:
 
     def say(self, line: str = "", ending: str = "\n") -> None:
         self._write(plain(line), ending)
-        self._people.flush()
+        self._messages.flush()
 
     def quote(self, text: str, margin: str = "    ") -> None:
         """Print text behind a margin, so that none of its lines passes for one of the command's own."""
@@ -56,7 +56,7 @@ class Screen:
             console.print(drawing)
         for line in drawn.get().splitlines():
             self._write(line.rstrip())
-        self._people.flush()
+        self._messages.flush()
 
     def document(self, value: Any) -> None:
         # JSON is read as UTF-8, of which ASCII is a part.
@@ -70,7 +70,7 @@ class Screen:
 
     def _write(self, line: str, ending: str = "\n") -> None:
         encoded = line.translate(self._marks).encode(self._encoding, escaping.ERRORS)
-        self._people.write(encoded.decode(self._encoding), style_func=str, ending=ending)
+        self._messages.write(encoded.decode(self._encoding), style_func=str, ending=ending)
 
 
 def plain(text: str) -> str:
@@ -78,6 +78,6 @@ def plain(text: str) -> str:
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def preview(value: Any) -> str:
+def truncated_json(value: Any) -> str:
     text = jsontext.dumps(moderate_json(value))
     return text if len(text) <= PREVIEW_CHARACTERS else text[:PREVIEW_CHARACTERS] + "…"

@@ -16,7 +16,7 @@ from planner.assistant.agents import AREA, PUBLISH
 from planner.assistant.api.schemas import InCapitals, Title
 from planner.assistant.models import TEXT_CHARS, Agent
 from planner.permissions import USE
-from tools.api.schemas import Trimmed
+from tools.api.schemas import TrimmedBody
 from tools.knowledge import bases
 
 router = Router("def")
@@ -44,7 +44,7 @@ class AgentView(AgentChoice):
     update_time: datetime
 
 
-class AgentSettings(Trimmed):
+class AgentSettingsBody(TrimmedBody):
     description: str | None = Field(None, max_length=2000)
     persona: str | None = Field(None, max_length=TEXT_CHARS)
     model_id: Id | Title | None = None
@@ -57,19 +57,19 @@ class AgentSettings(Trimmed):
     """Hosts on which the model may make up addresses. Elsewhere it opens only those that it was given."""
 
 
-class NewAgent(AgentSettings):
+class CreateAgentBody(AgentSettingsBody):
     code: Title
     name: Title
 
 
-class AgentEdit(AgentSettings):
+class UpdateAgentBody(AgentSettingsBody):
     id: Id
     code: Title | None = None
     """An agent's code cannot change."""
     name: Title | None = None
 
 
-def _save(identity: Identity, agent: Agent, body: NewAgent | AgentEdit) -> Agent:
+def _save(identity: Identity, agent: Agent, body: CreateAgentBody | UpdateAgentBody) -> Agent:
     for key in "code", "name", "description", "persona", "tools", "hosts":
         if (value := getattr(body, key)) is not None:
             setattr(agent, key, value)
@@ -82,13 +82,13 @@ def _save(identity: Identity, agent: Agent, body: NewAgent | AgentEdit) -> Agent
 
 
 @router.post("create", f"{AREA}:create")
-def create(identity: Identity, body: NewAgent) -> int:
+def create(identity: Identity, body: CreateAgentBody) -> int:
     """Creates an agent as a draft, and returns its id."""
     return _save(identity, Agent(), body).pk
 
 
 @router.put("update", f"{AREA}:update")
-def update(identity: Identity, body: AgentEdit) -> AgentView:
+def update(identity: Identity, body: UpdateAgentBody) -> AgentView:
     """Updates the given keys of an agent. Editing a published one also takes `agent:def:publish`."""
     with transaction.atomic():
         return AgentView.model_validate(_save(identity, agents.get(identity, body.id, lock=True), body))

@@ -12,19 +12,19 @@ from agent_platform.api.streams import EventStream
 from agent_platform.db.collation import contains
 from agent_platform.tenancy.identity import Identity
 from planner import drafts
-from planner.assistant import agents, conversations, exchanges, runs, streams
+from planner.assistant import agents, chat_operations, conversations, run_messages, streams
 from planner.assistant.api.schemas import Title
 from planner.assistant.events import ChatEvent
 from planner.assistant.models import TITLE_CHARS
 from planner.assistant.serializers import ConversationView, MessageView
 from planner.permissions import USE
-from tools.api.schemas import Trimmed
+from tools.api.schemas import TrimmedBody
 from workflows.models import Execution
 
 router = Router("assistant")
 
 
-class Said(Body):
+class SendMessageBody(Body):
     content: str
     conversation_id: Id | None = None
     """Leave it out to begin a new conversation."""
@@ -35,32 +35,34 @@ class Said(Body):
 
 
 @router.post("send-stream", USE)
-def send(identity: Identity, body: Said) -> EventStream[ChatEvent]:
+def send(identity: Identity, body: SendMessageBody) -> EventStream[ChatEvent]:
     """Sends a message, and streams the reply as server-sent events from META to DONE or ERROR."""
     return streams.respond(
-        exchanges.send(identity, body.content, body.conversation_id, body.agent_def_id, body.idempotency_key)
+        chat_operations.send(
+            identity, body.content, body.conversation_id, body.agent_def_id, body.idempotency_key
+        )
     )
 
 
-class MessageBody(Body):
+class FindMessageBody(Body):
     content: str
     conversation_id: Id | None = None
     idempotency_key: str
 
 
 @router.post("message/find", USE)
-def find_message(identity: Identity, body: MessageBody) -> MessageView | None:
+def find_message(identity: Identity, body: FindMessageBody) -> MessageView | None:
     """Returns the message that `send-stream` stored for this body, or null if that request never arrived."""
-    message = exchanges.find_sent(identity, body.content, body.conversation_id, body.idempotency_key)
+    message = chat_operations.find_sent(identity, body.content, body.conversation_id, body.idempotency_key)
     return MessageView.of(identity, message) if message else None
 
 
-class InConversation(Body):
+class RunInChatBody(Body):
     conversation_id: Id | None = None
     """The default is the conversation that has the run or its draft, or else a new one."""
 
 
-class Launch(InConversation):
+class RunWorkflowBody(RunInChatBody):
     def_id: Id | None = None
     """A draft to confirm: it is published and run, once however often this is sent."""
     code: str | None = None
@@ -85,12 +87,12 @@ class Launch(InConversation):
 
 
 @router.post("run-workflow-stream", USE)
-def run_workflow(identity: Identity, body: Launch) -> EventStream[ChatEvent]:
+def run_workflow(identity: Identity, body: RunWorkflowBody) -> EventStream[ChatEvent]:
     """Runs a workflow, and replies when it has ended or can only wait."""
-    return streams.respond(exchanges.run(identity, body.conversation_id, partial(body.start, identity)))
+    return streams.respond(chat_operations.run(identity, body.conversation_id, partial(body.start, identity)))
 
 
-class DecisionBody(InConversation):
+class DecisionBody(RunInChatBody):
     execution_id: Id
     wait_id: Id
     approved: bool
@@ -103,7 +105,7 @@ class DecisionBody(InConversation):
 def resume_workflow(identity: Identity, body: DecisionBody) -> EventStream[ChatEvent]:
     """Answers a confirmation card, and replies when the run has ended or can only wait."""
     return streams.respond(
-        exchanges.resume(
+        chat_operations.resume(
             identity,
             body.conversation_id,
             body.execution_id,
@@ -122,20 +124,20 @@ class StopBody(Body):
 @router.post("stop", USE)
 def stop(identity: Identity, body: StopBody) -> bool:
     """Ends a reply as CANCELLED. A run is cancelled with it only for holders of `agent:workflow:cancel`."""
-    exchanges.stop(identity, body.message_id)
+    chat_operations.stop(identity, body.message_id)
     return True
 
 
-class Transcript(PageQuery):
+class MessageQuery(PageQuery):
     conversation_id: Id
     page_size: int = Field(50, ge=1, le=200)
 
 
 @router.get("message/list", USE)
-def messages(identity: Identity, query: Transcript) -> Page[MessageView]:
+def messages(identity: Identity, query: MessageQuery) -> Page[MessageView]:
     """Lists a conversation's messages. Page 1 has the newest, and each page is in chronological order."""
     rows = conversations.get(identity, query.conversation_id).messages.all()
-    runs.catch_up(rows)
+    run_messages.close_stale(rows)
     page = Page[MessageView].of(rows, query, partial(MessageView.of, identity))
     page.list.reverse()
     return page
@@ -158,36 +160,36 @@ def get(identity: Identity, query: ById) -> ConversationView:
     return ConversationView.model_validate(conversations.get(identity, query.id))
 
 
-class NewConversation(Trimmed):
+class CreateConversationBody(TrimmedBody):
     title: str | None = Field(None, max_length=TITLE_CHARS)
     """The default is taken from the first message."""
     agent_def_id: Id | None = None
 
 
 @router.post("conversation/create", USE)
-def create(identity: Identity, body: NewConversation) -> int:
+def create(identity: Identity, body: CreateConversationBody) -> int:
     return conversations.create(
         identity, agents.to_chat_with(identity, body.agent_def_id), body.title or ""
     ).pk
 
 
-class Retitling(Trimmed):
+class UpdateTitleBody(TrimmedBody):
     id: Id
     title: Title
 
 
 @router.put("conversation/update-title", USE)
-def update_title(identity: Identity, body: Retitling) -> ConversationView:
+def update_title(identity: Identity, body: UpdateTitleBody) -> ConversationView:
     return ConversationView.model_validate(conversations.change(identity, body.id, title=body.title))
 
 
-class Pinning(Body):
+class UpdatePinnedBody(Body):
     id: Id
     pinned: bool
 
 
 @router.put("conversation/update-pinned", USE)
-def update_pinned(identity: Identity, body: Pinning) -> ConversationView:
+def update_pinned(identity: Identity, body: UpdatePinnedBody) -> ConversationView:
     return ConversationView.model_validate(conversations.change(identity, body.id, pinned=body.pinned))
 
 

@@ -13,7 +13,7 @@ from agent_platform.tenancy.scoping import find
 from planner.assistant.api.schemas import InCapitals, Text, Title
 from planner.assistant.models import PromptCase, PromptTemplate
 from planner.permissions import USE
-from tools.api.schemas import Trimmed
+from tools.api.schemas import TrimmedBody
 
 templates, cases = Router("prompt-template"), Router("prompt-template-case")
 
@@ -48,24 +48,24 @@ class TemplateView(Reply):
         return cls.model_validate(vars(row) | {"blanks": row.blanks, "cases": cases})
 
 
-class Sorted(Trimmed):
+class SortOrderBody(TrimmedBody):
     sort_order: int | None = Field(None, ge=-(2**31), lt=2**31)
 
 
-class NewTemplate(Sorted):
+class CreateTemplateBody(SortOrderBody):
     name: Title
     content: Text
     category: str | None = Field(None, max_length=100)
 
 
-class TemplateEdit(Sorted):
+class UpdateTemplateBody(SortOrderBody):
     id: Id
     name: Title | None = None
     content: Text | None = None
     category: str | None = Field(None, max_length=100)
 
 
-class NewCase(Sorted):
+class CreateCaseBody(SortOrderBody):
     template_id: Id
     title: Title
     content: Text
@@ -73,7 +73,7 @@ class NewCase(Sorted):
     """Whether the message should get an answer (the default) or a draft."""
 
 
-class CaseEdit(Sorted):
+class UpdateCaseBody(SortOrderBody):
     id: Id
     template_id: Id | None = None
     title: Title | None = None
@@ -88,7 +88,7 @@ def _find(identity: Identity, model: type[R], row_id: int, *, lock: bool = False
 
 
 @transaction.atomic
-def _save(identity: Identity, model: type[R], body: Sorted) -> R:
+def _save(identity: Identity, model: type[R], body: SortOrderBody) -> R:
     """Create a row, or update the one with the body's `id`. A key that is left out stays as it is."""
     given: dict[str, Any] = body.model_dump(by_alias=False, exclude_none=True)
     if "template_id" in given:
@@ -106,12 +106,12 @@ def _require_reader(identity: Identity) -> None:
 
 
 @templates.post("create", f"{AREA}:create")
-def create_template(identity: Identity, body: NewTemplate) -> int:
+def create_template(identity: Identity, body: CreateTemplateBody) -> int:
     return _save(identity, PromptTemplate, body).pk
 
 
 @templates.put("update", f"{AREA}:update")
-def update_template(identity: Identity, body: TemplateEdit) -> TemplateView:
+def update_template(identity: Identity, body: UpdateTemplateBody) -> TemplateView:
     return TemplateView.of(_save(identity, PromptTemplate, body))
 
 
@@ -150,12 +150,12 @@ def template_page(identity: Identity, query: TemplateQuery) -> Page[TemplateView
 
 
 @cases.post("create", f"{AREA}:create")
-def create_case(identity: Identity, body: NewCase) -> int:
+def create_case(identity: Identity, body: CreateCaseBody) -> int:
     return _save(identity, PromptCase, body).pk
 
 
 @cases.put("update", f"{AREA}:update")
-def update_case(identity: Identity, body: CaseEdit) -> CaseView:
+def update_case(identity: Identity, body: UpdateCaseBody) -> CaseView:
     return CaseView.model_validate(_save(identity, PromptCase, body))
 
 

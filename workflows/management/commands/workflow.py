@@ -23,7 +23,7 @@ class Command(PlatformCommand):
         parser.set_defaults(tenant=None, user=None, json=False)
         subparsers = parser.add_subparsers(dest="subcommand", required=True)
         # Here rather than at start-up, so that a server loads nothing that only a terminal needs.
-        import_module("workflows.terminal.actions")
+        import_module("workflows.terminal.builtin_subcommands")
         autodiscover_modules("terminal")
         for name, (action, subject, purpose, options) in SUBCOMMANDS.items():
             subparser = subparsers.add_parser(name, help=purpose, description=purpose)

@@ -50,7 +50,7 @@ def show_finding(screen: Screen, source: str, finding: FindingReply) -> None:
     screen.say()
 
 
-def tally(report: Report) -> str:
+def count_findings(report: Report) -> str:
     errors, warnings = len(report.errors), len(report.warnings)
     return ", ".join(
         [

@@ -28,7 +28,7 @@ class SentCall:
     """The reader may settle the doubt, but not read the run's values."""
 
 
-def sent(identity: Identity, wait: Wait) -> SentCall:
+def describe(identity: Identity, wait: Wait) -> SentCall:
     """Return what the step in doubt was given to send, as far as this person may see it."""
     journal, viewer = Step.of(wait.execution_id), Viewer(identity, wait.execution)
     # A re-approval comes some steps after the write, and has a path of its own.
@@ -64,7 +64,7 @@ def _titles(tenant_id: int, tool_id: str) -> tuple[str, dict[str, str]]:
 
 def _input(viewer: Viewer, step: Step) -> step_inputs.StepInput:
     with suppress(PlatformError):
-        return step_inputs.whole(viewer, step)
+        return step_inputs.full_input(viewer, step)
     # The definition cannot be read here, so nothing can be rebuilt.
     preview: Any = viewer.masked(step.input, step.input)
     return step_inputs.StepInput(input=preview, cut=isinstance(preview, dict) and "$cut" in preview)

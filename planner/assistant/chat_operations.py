@@ -13,10 +13,10 @@ from agent_platform.errors import PlatformError
 from agent_platform.hashing import key_hash
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
-from planner.assistant import agents, conversations, runs, writing
+from planner.assistant import agents, conversations, reply_threads, run_messages
 from planner.assistant.models import BUILT_IN, Conversation, Message
 from planner.assistant.triggers import ChatTrigger
-from planner.assistant.turns import Turn
+from planner.assistant.turn_state import Turn
 from workflows.engine import lifecycle
 from workflows.executions import operations as executions
 from workflows.executions import visibility
@@ -98,10 +98,12 @@ def _begin(identity: Identity, content: str, conversation_id: int | None, agent_
     workflow = ChatTrigger.holder(identity.tenant_id, agent.code)
     if workflow and isinstance(trigger := arming.trigger_of(workflow), ChatTrigger):
         execution = lifecycle.start(identity, workflow, {trigger.input_var: content})
-        return Exchange(identity, runs.attach(identity, conversation.pk, execution), execution, question)
+        return Exchange(
+            identity, run_messages.attach(identity, conversation.pk, execution), execution, question
+        )
     reply = conversations.add(conversation, lease_until=conversations.new_lease())
     turn = Turn(identity, agent, question, reply)
-    transaction.on_commit(partial(writing.start, turn))
+    transaction.on_commit(partial(reply_threads.start, turn))
     return Exchange(identity, reply, turn, question)
 
 
@@ -111,7 +113,9 @@ def run(identity: Identity, conversation_id: int | None, start: Callable[[], Exe
         conversations.get(identity, conversation_id)
     execution = start()
     with transaction.atomic():
-        reply = runs.attach(identity, conversation_id or _home_of(identity, execution).pk, execution)
+        reply = run_messages.attach(
+            identity, conversation_id or _conversation_for(identity, execution).pk, execution
+        )
     return Exchange(identity, reply, execution)
 
 
@@ -131,8 +135,8 @@ def resume(
     if executions.todo(identity).filter(pk__in=waits, kind=WaitKind.IN_DOUBT.value).exists():
         raise invalid_feedback(_("A step in doubt takes more than a yes or a no. Answer it in the inbox."))
     execution = executions.resume(identity, execution_id, wait_id, {**edits, DECISION: approved}, comment)
-    conversation_id = conversation_id or _home_of(identity, execution).pk
-    return Exchange(identity, runs.attach(identity, conversation_id, execution, anew=True), execution)
+    conversation_id = conversation_id or _conversation_for(identity, execution).pk
+    return Exchange(identity, run_messages.attach(identity, conversation_id, execution, anew=True), execution)
 
 
 def stop(identity: Identity, message_id: int) -> None:
@@ -150,7 +154,7 @@ def stop(identity: Identity, message_id: int) -> None:
     except PlatformError as error:
         warning = _("The run was not cancelled, and its result will appear here. %(cause)s")
         warnings.append(warning % {"cause": error.message})
-    runs.settle(message)
+    run_messages.close_if_run_stopped(message)
     conversations.close(message, status=Message.Status.CANCELLED, warnings=warnings)
 
 
@@ -164,7 +168,7 @@ def _checked(content: str) -> str:
     return content.strip()
 
 
-def _home_of(identity: Identity, execution: Execution) -> Conversation:
+def _conversation_for(identity: Identity, execution: Execution) -> Conversation:
     """Return the conversation that has the run, else the one that has its draft, else a new one."""
     own = conversations.own(identity).order_by("-update_time")
     return (

@@ -13,9 +13,9 @@ from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
 from agent_platform.llm import failure_causes
 from agent_platform.tenancy.identity import Identity
-from planner import failures
+from planner import failure_messages
 from planner.assistant import conversations
-from planner.assistant.conversations import failure, shown
+from planner.assistant.conversations import failure, sanitized
 from planner.assistant.models import Conversation, Message
 from planner.assistant.triggers import ChatTrigger
 from workflows.engine import transitions
@@ -48,7 +48,7 @@ def attach(identity: Identity, conversation_id: int, execution: Execution, *, an
 
 
 @transaction.atomic
-def settle(message: Message) -> None:
+def close_if_run_stopped(message: Message) -> None:
     """End the message, if its run has ended or can only wait."""
     execution = transitions.lock(message.tenant_id, message.execution_id or 0)
     if execution is None:
@@ -57,11 +57,11 @@ def settle(message: Message) -> None:
         conversations.close(message, **_outcome(execution, message.conversation))
 
 
-def catch_up(messages: QuerySet[Message]) -> None:
+def close_stale(messages: QuerySet[Message]) -> None:
     """End the running messages whose server has died, or whose run has ended or paused unwatched."""
     conversations.close_abandoned(messages)
     for following in messages.filter(status=Message.Status.RUNNING).exclude(execution_id=None):
-        settle(following)
+        close_if_run_stopped(following)
 
 
 def report_end(execution: Execution) -> None:
@@ -89,7 +89,7 @@ def _outcome(execution: Execution, conversation: Conversation) -> dict[str, Any]
     fields: dict[str, Any] = {"status": Message.Status.SUCCESS}
     match execution.status:
         case Status.SUCCEEDED:
-            return fields | {"content": shown(_reply(viewer))}
+            return fields | {"content": sanitized(_reply(viewer))}
         case Status.REJECTED if execution.timed_out:
             return fields | {"content": _("No answer came in time, so the workflow went no further.")}
         case Status.REJECTED:
@@ -116,7 +116,7 @@ def _cause(viewer: Viewer) -> str:
     if not (viewer.restricted or viewer.identity.can(failure_causes.MANAGE)) and (
         plain := failure_causes.plain_cause(execution.error_code)
     ):
-        return f"{plain} {failures.who_can_help()}"
+        return f"{plain} {failure_messages.who_can_help()}"
     return viewer.error(execution.error_code, execution.error_msg) or ""
 
 

@@ -23,7 +23,7 @@ from workflows.executions import operations as executions
 from workflows.executions.serializers import ExecutionView
 from workflows.interpreter.entries import ENDED, Status
 from workflows.models import Definition, Execution
-from workflows.terminal import cards, keyboard, questions, reports
+from workflows.terminal import cards, keyboard, questions, result_output
 from workflows.terminal.progress import Follower
 from workflows.terminal.screen import Screen
 from workflows.terminal.subcommands import subcommand
@@ -41,9 +41,9 @@ def check(screen: Screen, identity: Identity, *, file: str, **_options: Any) -> 
         findings = report.as_json(with_keys=True)
         screen.document({**findings, "manifest": manifest.model_dump(by_alias=True)})
     else:
-        reports.show_findings(screen, file, report)
+        result_output.show_findings(screen, file, report)
         screen.draw(cards.headline(build.card(manifest)))
-        screen.say(f"{file}: {reports.tally(report)}")
+        screen.say(f"{file}: {result_output.count_findings(report)}")
     return OK if report.passed else FAILED
 
 
@@ -69,7 +69,7 @@ def preview(screen: Screen, identity: Identity, *, file: str, **_options: Any) -
     if not report.passed:
         screen.say(
             _("It has %(tally)s, and cannot be published. See `workflow check`.")
-            % {"tally": reports.tally(report)}
+            % {"tally": result_output.count_findings(report)}
         )
     return FAILED if manifest.degraded else OK
 
@@ -191,8 +191,8 @@ def follow(
         screen.say()
         unfinished = INTERRUPTED
     view = ExecutionView.current(identity, execution)
-    reports.show_receipt(screen, execution, ended=view.status in ENDED)
-    reports.show_ending(screen, view)
+    result_output.show_receipt(screen, execution, ended=view.status in ENDED)
+    result_output.show_ending(screen, view)
     if view.status != Status.SUCCEEDED:
         return FAILED if view.status in ENDED else unfinished, view
     if not screen.as_json:
@@ -220,12 +220,12 @@ def _read(file: str) -> dict[str, Any]:
 
 def _require_valid(screen: Screen, identity: Identity, file: str, dsl: dict[str, Any]) -> validator.Report:
     report = validator.validate(identity, dsl)
-    reports.show_findings(screen, file, report)
+    result_output.show_findings(screen, file, report)
     if not report.passed:
         message = _("%(file)s has %(tally)s. Nothing was saved.")
         raise PlatformError(
             "WORKFLOW_VALIDATION_FAILED",
-            message % {"file": file, "tally": reports.tally(report)},
+            message % {"file": file, "tally": result_output.count_findings(report)},
             data=report.as_json(),
         )
     return report

@@ -9,7 +9,7 @@ from django.db import connection
 
 from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.identity import Identity
-from planner.assistant.conversations import shown
+from planner.assistant.conversations import sanitized
 from planner.assistant.models import Agent, Message
 
 Event = dict[str, Any]
@@ -43,38 +43,38 @@ class Turn:
     def purpose(self, scene: str) -> Purpose:
         return Purpose(scene, agent_code=self.agent.code, conversation_id=self.question.conversation_id)
 
-    def go_on(self) -> None:
+    def keep_alive(self) -> None:
         """Record progress, or raise `Abandoned` if the reply is no longer wanted."""
         if self.abandoned:
             raise Abandoned
         self.active_at = monotonic()
 
-    def tell(self, kind: str, **facts: Any) -> None:
-        self.go_on()
-        self.events.append({"type": kind, **facts})
+    def emit(self, kind: str, **fields: Any) -> None:
+        self.keep_alive()
+        self.events.append({"type": kind, **fields})
         self.listener()
 
     def end(self) -> None:
         self.ended = True
         self.listener()
 
-    def hear(self, kind: str, piece: str) -> None:
-        self.go_on()
+    def add_delta(self, kind: str, piece: str) -> None:
+        self.keep_alive()
         connection.close()  # The rest of the reply may take minutes, and needs no connection.
         (self.reasoning if kind == "reasoning" else self.text).append(piece)
-        self.tell("REASONING" if kind == "reasoning" else "MESSAGE", content=shown(piece))
+        self.emit("REASONING" if kind == "reasoning" else "MESSAGE", content=sanitized(piece))
 
     def finish(self, text: str) -> None:
-        self.go_on()
+        self.keep_alive()
         self.text, self.answered = [text], True
 
-    def so_far(self) -> dict[str, Any]:
+    def message_fields(self) -> dict[str, Any]:
         """Return the reply so far as message fields. It is moderated whole: a phrase may span pieces."""
         return {
             "route": self.route,
-            "content": shown("".join(self.text)),
-            "reasoning": shown("".join(self.reasoning)),
+            "content": sanitized("".join(self.text)),
+            "reasoning": sanitized("".join(self.reasoning)),
             "references": self.references,
-            "warnings": [shown(warning) for warning in dict.fromkeys([*self.warnings])],
+            "warnings": [sanitized(warning) for warning in dict.fromkeys([*self.warnings])],
             "definition_id": self.definition_id,
         }

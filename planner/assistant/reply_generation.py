@@ -9,12 +9,12 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards.fence import Fence, Kind
 from agent_platform.llm import failure_causes
 from agent_platform.llm.calls import ChatReply, ToolCall, chat
-from planner import failures, permissions, planning, time_zone
-from planner.assistant import glossary, history, passages, prompts, side_calls
-from planner.assistant.conversations import shown
+from planner import failure_messages, permissions, planning, time_zone
+from planner.assistant import chinese_keywords, history, intent, passage_search, prompts
+from planner.assistant.conversations import sanitized
 from planner.assistant.models import Message
-from planner.assistant.serializers import Reference
-from planner.assistant.turns import Turn
+from planner.assistant.serializers import CitationView
+from planner.assistant.turn_state import Turn
 from tools.agents import Observation, offer, run_loop
 from tools.gateway import Gateway
 from tools.knowledge import bases, manual, retrieval
@@ -33,19 +33,21 @@ def answer(turn: Turn) -> None:
 
 def _route(turn: Turn) -> None:
     past, draft = history.up_to(turn.question), _last_draft(turn)
-    meaning = side_calls.interpret(turn, past.messages, draft)
-    if meaning.intent != "CHAT":
-        _plan(turn, draft if meaning.intent == "REVISE" else None)
+    classification = intent.classify(turn, past.messages, draft)
+    if classification.intent != "CHAT":
+        _plan(turn, draft if classification.intent == "REVISE" else None)
         return
     turn.route = Message.Route.TOOLS if turn.agent.tools else Message.Route.CHAT
-    reply = _converse(turn, past.messages, meaning.query)
+    reply = _converse(turn, past.messages, classification.query)
     # These two warnings describe an answer, so a reply that fails has neither.
-    if meaning.failure:
+    if classification.failure:
         message = _(
             "It could not be told whether this asks for a workflow, so it was taken as a question. "
             "To have one drafted, send it again. %(cause)s"
         )
-        turn.warnings.append(message % {"cause": failure_causes.message_for(turn.identity, meaning.failure)})
+        turn.warnings.append(
+            message % {"cause": failure_causes.message_for(turn.identity, classification.failure)}
+        )
     if not past.complete:
         turn.warnings.append(_("The conversation is long, so the model was shown only its latest messages."))
     turn.reasoning = turn.reasoning or [reply.reasoning]
@@ -71,7 +73,11 @@ def _explained(turn: Turn, error: PlatformError) -> PlatformError:
             )
         case _:
             # The planner has already reworded its own errors.
-            return error if turn.route == Message.Route.PLANNER else failures.explained(error, turn.identity)
+            return (
+                error
+                if turn.route == Message.Route.PLANNER
+                else failure_messages.explained(error, turn.identity)
+            )
     return PlatformError(error.code, message % names)
 
 
@@ -83,19 +89,19 @@ def _last_draft(turn: Turn) -> Definition | None:
 
 def _plan(turn: Turn, base: Definition | None) -> None:
     turn.route = Message.Route.PLANNER
-    opening = _("Revising %(name)s…") % {"name": shown(base.name)} if base else _("Drafting a workflow…")
-    turn.tell("PLANNING", round=0, outcome="STARTED", message=opening, errors=[])
+    opening = _("Revising %(name)s…") % {"name": sanitized(base.name)} if base else _("Drafting a workflow…")
+    turn.emit("PLANNING", round=0, outcome="STARTED", message=opening, errors=[])
     draft = planning.plan(
         turn.identity,
         turn.question.content,
         base_def_id=base.pk if base else None,
-        on_round=lambda each: turn.tell("PLANNING", **each.model_dump(by_alias=True)),
+        on_round=lambda each: turn.emit("PLANNING", **each.model_dump(by_alias=True)),
         purpose=turn.purpose("assistant_planner"),
         model=turn.agent.model_id,
-        on_delta=lambda _kind, _piece: turn.go_on(),
+        on_delta=lambda _kind, _piece: turn.keep_alive(),
     )
     turn.definition_id = draft.def_id
-    turn.hear("text", draft.summary)
+    turn.add_delta("text", draft.summary)
     turn.finish(draft.summary)
 
 
@@ -105,16 +111,16 @@ def _converse(turn: Turn, past: list[dict[str, Any]], query: str) -> ChatReply:
     parts = [turn.agent.persona, prompts.MANNER, times, *_knowledge(turn, query, fence, deadline)]
     messages = fence.explained([{"role": "system", "content": "\n\n".join(filter(None, parts))}, *past])
     turn.warnings += fence.warnings
-    turn.go_on()
-    options: dict[str, Any] = {"model": turn.agent.model_id, "on_delta": turn.hear, "deadline": deadline}
+    turn.keep_alive()
+    options: dict[str, Any] = {"model": turn.agent.model_id, "on_delta": turn.add_delta, "deadline": deadline}
     if not turn.agent.tools:
         return chat(turn.identity, messages, purpose=turn.purpose("assistant"), **options)
 
     def on_tool(_call: ToolCall, seen: Observation) -> None:
-        turn.go_on()
+        turn.keep_alive()
         turn.warnings += seen.warnings
         if turn.text and turn.text[-1] != "\n\n":
-            turn.hear("text", "\n\n")
+            turn.add_delta("text", "\n\n")
 
     purpose, tools = turn.purpose("assistant_tools"), turn.agent.tools
     gateway = Gateway(turn.identity.user_id, turn.identity.tenant_id, purpose=purpose)
@@ -125,7 +131,7 @@ def _converse(turn: Turn, past: list[dict[str, Any]], query: str) -> ChatReply:
 
 def _knowledge(turn: Turn, query: str, fence: Fence, deadline: float) -> list[str]:
     """Search the agent's knowledge base, record the references, and return paragraphs for the prompt."""
-    turn.go_on()
+    turn.keep_alive()
     if turn.agent.knowledge_base_id:
         base = bases.get(turn.identity.tenant_id, turn.agent.knowledge_base_id)
     elif turn.agent.built_in:
@@ -140,15 +146,15 @@ def _knowledge(turn: Turn, query: str, fence: Fence, deadline: float) -> list[st
     purpose = turn.purpose("assistant_retrieval")
 
     def search(words: str) -> list[retrieval.FoundPassage]:
-        turn.go_on()
+        turn.keep_alive()
         if not turn.agent.knowledge_base_id:
-            words = glossary.in_english(words)
+            words = chinese_keywords.in_english(words)
         found = retrieval.search(turn.identity, base, words, purpose=purpose, deadline=deadline)
         turn.warnings += found.warnings
         return found.results
 
-    numbered = list(enumerate(passages.find(search, query, turn.question), 1))
-    turn.references = [Reference(number=number, **vars(each)).model_dump() for number, each in numbered]
+    numbered = list(enumerate(passage_search.find(search, query, turn.question), 1))
+    turn.references = [CitationView(number=number, **vars(each)).model_dump() for number, each in numbered]
     fenced = [
         f"[{number}] " + fence.around(f"{each.title}: {each.heading}\n{each.text}", each.source, Kind.PASSAGE)
         for number, each in numbered

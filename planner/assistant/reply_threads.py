@@ -20,11 +20,11 @@ from agent_platform import pubsub, threads
 from agent_platform.db import outages
 from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
-from planner.assistant import answering, conversations, side_calls
+from planner.assistant import conversations, reply_generation, suggestions
 from planner.assistant.conversations import Status, failure
 from planner.assistant.models import Message
 from planner.assistant.serializers import MessageView
-from planner.assistant.turns import Abandoned, Turn
+from planner.assistant.turn_state import Abandoned, Turn
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def start(turn: Turn) -> None:
     threads.start("reply", partial(_write, turn))
 
 
-def silence(fix: str) -> PlatformError:
+def silence_error(fix: str) -> PlatformError:
     cause = _("Nothing arrived for %(seconds)d seconds.") % {"seconds": SILENCE_SECONDS}
     return PlatformError("AGENT_STREAM_SILENT", f"{cause} {fix}")
 
@@ -76,13 +76,15 @@ def _await_answer(turn: Turn) -> BaseException | None:
                 if not saving_threads.submit(_save, turn).result():
                     return None
             if monotonic() - turn.active_at > SILENCE_SECONDS:
-                return silence(_("Send the message again, or ask an administrator for a quicker model."))
+                return silence_error(
+                    _("Send the message again, or ask an administrator for a quicker model.")
+                )
 
 
 def _answer(turn: Turn, answer: Future[None]) -> None:
     try:
         with suppress(Abandoned):
-            answering.answer(turn)
+            reply_generation.answer(turn)
     except Exception as error:
         if not isinstance(error, PlatformError):
             logger.exception("The reply %s could not be written.", turn.reply.pk)
@@ -94,7 +96,7 @@ def _answer(turn: Turn, answer: Future[None]) -> None:
 def _save(turn: Turn) -> bool:
     """Save what has arrived, and return whether the rest is still wanted."""
     running = conversations.row_of(turn.reply).filter(status=Status.RUNNING)
-    return bool(running.update(lease_until=conversations.new_lease(), **turn.so_far()))
+    return bool(running.update(lease_until=conversations.new_lease(), **turn.message_fields()))
 
 
 def _close(turn: Turn, error: BaseException | None, suggests: bool) -> None:
@@ -103,9 +105,9 @@ def _close(turn: Turn, error: BaseException | None, suggests: bool) -> None:
         fields["lease_until"] = conversations.new_lease()
     if error and not turn.answered:
         fields = _failure(error)
-    if not conversations.close(turn.reply, **fields, **turn.so_far()):
+    if not conversations.close(turn.reply, **fields, **turn.message_fields()):
         # It was stopped from elsewhere, and keeps what has arrived since it was last saved.
-        conversations.row_of(turn.reply).update(**turn.so_far())
+        conversations.row_of(turn.reply).update(**turn.message_fields())
 
 
 def _failure(error: BaseException) -> dict[str, Any]:
@@ -120,7 +122,7 @@ def _suggest(turn: Turn) -> None:
     """Add suggestions to a reply that has ended, so that nobody has to wait for them."""
     answered = conversations.row_of(turn.reply).filter(status=Status.SUCCESS)
     if message := answered.first():
-        turn.tell("ANSWERED", **MessageView.of(turn.identity, message).model_dump(by_alias=True))
-        suggestions = side_calls.suggest(turn)
-        if answered.update(suggestions=suggestions, lease_until=None) and suggestions:
-            turn.tell("SUGGESTIONS", suggestions=suggestions)
+        turn.emit("ANSWERED", **MessageView.of(turn.identity, message).model_dump(by_alias=True))
+        questions = suggestions.suggest(turn)
+        if answered.update(suggestions=questions, lease_until=None) and questions:
+            turn.emit("SUGGESTIONS", suggestions=questions)

@@ -46,13 +46,13 @@ def find(search: Callable[[str], list[FoundPassage]], query: str, question: Mess
     """Return the best passages for a member's message, for which a model gave `query`."""
     message = question.content
     # A query that only repeats the message says nothing new.
-    meant = search(query) if query and _terms(query) != _terms(message) else []
+    in_context = search(query) if query and _terms(query) != _terms(message) else []
     subject = _subject(question) if _REFERS_BACK.search(message) else ""
-    if subject and meant:
-        return meant
+    if subject and in_context:
+        return in_context
     if subject:
-        meant = search(f"{message[:QUESTION_CHARS]} {subject}") or search(subject)
-    found = _in_turns(meant, search(message))
+        in_context = search(f"{message[:QUESTION_CHARS]} {subject}") or search(subject)
+    found = _interleaved(in_context, search(message))
     # A question in another script still has the documents' own names for things.
     if not found and (names := " ".join(_LATIN_WORD.findall(message))) and _has_other_script(message):
         return search(names)
@@ -62,15 +62,15 @@ def find(search: Callable[[str], list[FoundPassage]], query: str, question: Mess
 def _subject(question: Message) -> str:
     """Return the member's messages before this one, as far back as one that stands alone."""
     earlier = question.conversation.messages.filter(role=Message.Role.USER, pk__lt=question.pk)
-    said = []
+    questions = []
     for content in earlier.order_by("-pk").values_list("content", flat=True)[:MAX_EARLIER_QUESTIONS]:
-        said.append(content[:QUESTION_CHARS])
+        questions.append(content[:QUESTION_CHARS])
         if not _REFERS_BACK.search(content):
             break
-    return " ".join(said)
+    return " ".join(questions)
 
 
-def _in_turns(*rankings: list[FoundPassage]) -> list[FoundPassage]:
+def _interleaved(*rankings: list[FoundPassage]) -> list[FoundPassage]:
     """Interleave the rankings, since the scores of two queries cannot be compared."""
     merged: dict[Any, FoundPassage] = {}
     for each in filter(None, chain.from_iterable(zip_longest(*rankings))):

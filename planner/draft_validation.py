@@ -10,7 +10,7 @@ from agent_platform.llm.calls import json_in
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import format_path
 from planner import permissions
-from planner.failures import Denial
+from planner.failure_messages import Denial
 from tools import gateway
 from workflows.analysis.outline import Visit
 from workflows.api.validation import FindingReply, Findings
@@ -23,7 +23,7 @@ from workflows.triggers import arming
 from workflows.triggers.base import Trigger
 
 # The model neither lays out the canvas nor accepts a warning for the person who is to read it.
-PEOPLES_KEYS = ("position", "acknowledge")
+USER_OWNED_KEYS = ("position", "acknowledge")
 
 
 class CheckResult(NamedTuple):
@@ -34,22 +34,22 @@ class CheckResult(NamedTuple):
     """The errors with the definition's keys in place of the screens' words, where that differs."""
 
 
-def parsed(text: str) -> dict[str, Any]:
+def parse_reply(text: str) -> dict[str, Any]:
     return validator.accept(json_in(text))
 
 
-def unreadable(error: PlatformError) -> FindingReply:
+def unreadable_reply_finding(error: PlatformError) -> FindingReply:
     fix = _("Reply with one JSON object, and nothing else.")
     return FindingReply(rule="V0", severity="ERROR", node_id=None, path="", message=error.message, fix=fix)
 
 
-def completed(dsl: dict[str, Any], code: str, base: dict[str, Any], zone: str) -> dict[str, Any]:
+def complete_definition(dsl: dict[str, Any], code: str, base: dict[str, Any], zone: str) -> dict[str, Any]:
     """Add what isn't the model's to decide: the code, a secret, a default zone, and people's settings."""
     dsl = {"dslVersion": "1.0", "id": code} | {key: value for key, value in dsl.items() if key != "id"}
     if isinstance(dsl.get("nodes"), list):
         earlier = base["nodes"] if isinstance(base.get("nodes"), list) else []
         before = {str(node.get("id")): node for node in earlier if isinstance(node, dict)}
-        dsl["nodes"] = [_restored(node, before) for node in dsl["nodes"]]
+        dsl["nodes"] = [_with_user_keys_restored(node, before) for node in dsl["nodes"]]
     if "trigger" in dsl:
         dsl["trigger"] = _completed_trigger(dsl["trigger"], arming.trigger_from(base.get("trigger")), zone)
     return dsl
@@ -66,20 +66,20 @@ def _completed_trigger(spec: Any, before: Trigger | None, zone: str) -> Any:
     return spec
 
 
-def bare(node: Any) -> Any:
-    return {key: node[key] for key in node if key not in PEOPLES_KEYS} if isinstance(node, dict) else node
+def without_user_keys(node: Any) -> Any:
+    return {key: node[key] for key in node if key not in USER_OWNED_KEYS} if isinstance(node, dict) else node
 
 
-def _restored(node: Any, before: dict[str, dict[str, Any]]) -> Any:
+def _with_user_keys_restored(node: Any, before: dict[str, dict[str, Any]]) -> Any:
     if not isinstance(node, dict):
         return node
-    old, new = before.get(str(node.get("id")), {}), bare(node)
+    old, new = before.get(str(node.get("id")), {}), without_user_keys(node)
     # A warning was accepted for the node as it was.
-    kept = PEOPLES_KEYS if bare(old) == new else ("position",)
+    kept = USER_OWNED_KEYS if without_user_keys(old) == new else ("position",)
     return new | {key: old[key] for key in kept if key in old}
 
 
-def judge(identity: Identity, dsl: dict[str, Any]) -> CheckResult:
+def validate(identity: Identity, dsl: dict[str, Any]) -> CheckResult:
     """Return the validator's errors, dry run included, and errors for what this user may not see or call."""
     # This comes before the validator, whose findings would describe the hidden workflows.
     if hidden := list(permissions.unreadable_calls(identity, read(dsl)[0])):
