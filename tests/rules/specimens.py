@@ -113,6 +113,15 @@ SPECIMENS = [
             on_error="FAIL",
         ),
         node("shout", "plugin.shout", text="hey", position={"x": 1, "y": 2}, name="Shout", timeoutSeconds=5),
+        node("loud", "plugin.loud_note", text="hey"),
+        node(
+            "audit",
+            "plugin.audited",
+            members=[echo("audited")],
+            body=["audited"],
+            recordWith="note_add",
+            record={"text": "{{audited}}"},
+        ),
         maxParallelism=4,
     ),
     specimen(

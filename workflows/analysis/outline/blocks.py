@@ -38,22 +38,26 @@ def walk_calls(walker: "Walker", visit: Visit, place: Place, exits: Exits, steps
 
 
 def _members(walker: "Walker", visit: Visit, place: Place, flow: FlowState) -> Exits:
+    """Walk a block's members as its type says that it runs them, and write its own outputs."""
     builder, node = walker.builder, visit.node
-    if isinstance(node.outlining, AsLoop):
-        return LoopWalk(walker, visit, node.outlining, place).walk(flow)
-    if isinstance(node.outlining, AsSubWorkflow):
-        return SubWorkflowWalk(walker, visit, node.outlining, place).walk(flow)
-    read = writes_of(builder.read(visit, own_reads(node), place, flow))
-    first_write = len(builder.ledger.writes)
-    if isinstance(node.outlining, AsParallel):
-        exits = parallel.walk(walker, visit, place, flow)
+    outlining, first_write = node.outlining, len(builder.ledger.writes)
+    read: tuple[VariableWrite, ...] | None = None  # A loop and a sub-workflow write their own outputs.
+    if isinstance(outlining, AsLoop):
+        exits = LoopWalk(walker, visit, outlining, place).walk(flow)
+    elif isinstance(outlining, AsSubWorkflow):
+        exits = SubWorkflowWalk(walker, visit, outlining, place).walk(flow)
     else:
-        exits = walker.block([(block.entry, flow) for block in node.blocks], place.within(visit))
-    if not (exits.ended and (outputs := own_outputs(node))):
+        read = writes_of(builder.read(visit, own_reads(node), place, flow))
+        if isinstance(outlining, AsParallel):
+            exits = parallel.walk(walker, visit, place, flow)
+        else:
+            exits = walker.block([(block.entry, flow) for block in node.blocks], place.within(visit))
+    if node.config.paths_in_code() is None:
+        read = builder.read_everything(place)
+    if read is None or not (exits.ended and (outputs := own_outputs(node))):
         return exits
     # Its flow sees the variables of its members, and may make its outputs of any of them.
-    made_from = (*read, *builder.ledger.writes[first_write:])
-    flow = merge_alternatives(exits.ended)
+    made_from, flow = (*read, *builder.ledger.writes[first_write:]), merge_alternatives(exits.ended)
     for name in outputs:
         write = replace(VariableWrite.unsettled(name, visit, node), made_from=made_from)
         flow = place.variables.write(write, flow)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from manifest.approval_paths import Choice
-from manifest.outline import Certainty
+from manifest.outline import Certainty, SourceKind
 from tools.catalog import Catalog
 from workflows.analysis.outline import blocks, steps
 from workflows.analysis.outline.builder import OutlineBuilder, Place, Visit
@@ -92,9 +92,10 @@ class Walker:
             return steps.walk(self.builder, visit, step, place, flow)
         first_write = len(self.builder.ledger.writes)
         exits = blocks.walk(self, visit, place, Exits([flow]))
-        # Its error may quote anything that was written inside it.
+        # Its error may quote anything that was written inside it, and the replies to its calls.
         inside = tuple(self.builder.ledger.writes[first_write:]) if visit.node.on_error else ()
-        return NodeOutcome(exits, self.builder.anywhere_since(visit, first_write, flow), inside)
+        source = SourceKind.TOOL_RESULT if visit.node.call_steps else None
+        return NodeOutcome(exits, self.builder.anywhere_since(visit, first_write, flow), inside, source)
 
     def _in_order(self, first: list[Node]) -> Iterator[Node]:
         """Yield the nodes that these lead to, each after all that lead to it."""
