@@ -19,7 +19,7 @@ class WorkflowKind(ResourceKind[Definition]):
     model = Definition
     permissions = ("agent:workflow:query",)
     key = "code"
-    contract = ()
+    contract = ("status", "primary_flag")
     in_use_code = "WORKFLOW_DEF_STATE_INVALID"
     singular = "workflow"
     heading = "Published workflows, for sub_workflow"

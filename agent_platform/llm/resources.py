@@ -19,6 +19,8 @@ class ModelKind(ResourceKind[LanguageModel]):
     takes_id_as_text = True
     has_default = True
     contract = ("name", "kind")
+    # Nearly every workflow may use one, and `why_unusable` says all that can go wrong.
+    revalidates = False
     switches = ("enabled",)
 
     def rows(self, tenant_id: int) -> QuerySet[LanguageModel]:

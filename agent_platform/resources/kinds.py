@@ -54,6 +54,8 @@ class ResourceKind(Generic[M]):
     """The heading of its section in the planner's prompt. If empty, it is made from `name`."""
     contract: ClassVar[tuple[str, ...] | None] = None
     """The fields whose change could break a dependant, and so is checked. None means all but `switches`."""
+    revalidates: ClassVar[bool] = True
+    """Whether such a change has the dependants validated, and not only their references checked."""
     switches: ClassVar[tuple[str, ...]] = ()
     """The boolean fields that may always be turned off, whatever needs the row."""
     in_use_code: ClassVar[str] = "RESOURCE_IN_USE"
@@ -173,10 +175,11 @@ class ResourceKind(Generic[M]):
         """Return the JSON Schema of the parameters that a reference's `parts` name, if the kind has any."""
         return {}
 
-    def contract_of(self, row: M) -> list[Any]:
-        """Return the values of the fields in `contract`."""
-        others = (each.attname for each in row._meta.concrete_fields if each.name not in self.switches)
-        return [getattr(row, name) for name in (others if self.contract is None else self.contract)]
+    def contract_of(self, row: M) -> dict[str, Any]:
+        """Return the values of the fields in `contract`, by name."""
+        fields = (each for each in row._meta.concrete_fields if not each.primary_key)
+        others = (each.attname for each in fields if each.name not in self.switches)
+        return {name: getattr(row, name) for name in (others if self.contract is None else self.contract)}
 
 
 _kinds: dict[str, ResourceKind[Any]] = {}

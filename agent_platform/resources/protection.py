@@ -1,12 +1,13 @@
 """Refuses to delete or break a resource that something needs.
 
-An edit is judged by its outcome: the dependants' faults are listed before and after it, in its transaction,
-and it is refused if there is a new one. So what was broken already never stands in the way.
+An edit is judged by its outcome. Once it is written, its dependants' faults are listed. If there are any,
+they are listed again with the edit taken back in a savepoint, and only a new one refuses it. So neither what
+was broken already nor what a switch stops ever stands in the way.
 
 Lock order: the rows that change, then `lock_dependencies`.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -26,6 +27,8 @@ from agent_platform.tenancy.models import AgentConfig
 MAX_SENTENCES = 5
 """The max number of causes, and of ways out, in a refusal's message."""
 
+_FindFaults = Callable[[Inventory, Dependant, Any], Mapping[Hashable, str]]
+
 
 class InUseError(PlatformError):
     """The refusal of a deletion or an edit, with the list of what it would break."""
@@ -36,9 +39,8 @@ class InUseError(PlatformError):
             ways_out.append(_("An administrator can see the whole list."))
         self.summary, self.used_by, self.fix = summary, used_by, " ".join(ways_out)
         needed_by = _("Needed by: %(names)s.") % {"names": used_by}
-        message = " ".join(
-            [summary, needed_by, *_first_few(each.cause for each in used_by.entries), self.fix]
-        )
+        causes = _first_few(f"{each.name}: {each.cause}" for each in used_by.entries if each.cause)
+        message = " ".join([summary, needed_by, *causes, self.fix])
         super().__init__(code, message, status=409, data=used_by.as_json())
 
 
@@ -79,49 +81,38 @@ def check_deletable(identity: Identity | None, rows: Sequence[Any]) -> None:
 class Edit:
     """A change to a resource. Make it before the change is written, and `check` it afterwards."""
 
-    def __init__(self, identity: Identity | None, row: Any, name: str) -> None:
+    def __init__(self, identity: Identity | None, stored: Sequence[Any], name: str) -> None:
+        """`stored` has the rows that may change, as they are now. Dependants are those of the first."""
+        row = stored[0]
         self._kind, self._name, self._tenant_id = _kind(row), name, row.tenant_id
         self._viewer = _viewer(identity, self._tenant_id)
+        self._old_values = {each.pk: self._kind.contract_of(each) for each in stored}
         lock_dependencies(self._tenant_id)
-        self._graph = graph = DependencyGraph(self._tenant_id)
-        needs = list(graph.needs_of([(self._kind.name, row.pk)]))
+        self._graph = DependencyGraph(self._tenant_id)
+        needs = list(self._graph.needs_of([(self._kind.name, row.pk)]))
         # A workflow that redesigns the resource would otherwise be refused its own steps.
         designers = {dependant for dependant, reference in needs if reference.alters}
         self._needs = [need for need in needs if need[0] not in designers]
-        self._paths = graph.with_indirect(dependant for dependant, _reference in self._needs)
-        self._before = self._faults(graph.inventory)
+        self._paths = self._graph.with_indirect(dependant for dependant, _reference in self._needs)
 
     @classmethod
     def of(cls, identity: Identity | None, row: Any) -> "Edit | None":
         """Begin the edit that saving this row will make, or return None if that cannot break anything."""
         kind = _kind(row)
-        if not (row.pk and row.tenant_id and (stored := _locked(row))):
+        stored = _locked(row) if row.pk and row.tenant_id else None
+        if stored is None or kind.contract_of(stored) == kind.contract_of(row):
             return None
-        if kind.contract_of(stored) == kind.contract_of(row):
-            return None
-        # Switches are never refused, so whatever they break counts as broken already.
-        with transaction.atomic():
-            if switched := {name: getattr(row, name) for name in kind.switches}:
-                type(row).rows.of(row.tenant_id).filter(pk=row.pk).update(**switched)
-            edit = cls(identity, stored, str(stored))
-            transaction.set_rollback(True)
-        # Rolling back to a savepoint may have let go of the lock.
-        lock_dependencies(row.tenant_id)
-        return edit
+        return cls(identity, [stored], str(stored))
 
     def check(self) -> None:
         """Raise InUseError if the change, now written, has given a dependant a fault that it did not have."""
-        inventory = Inventory(self._tenant_id)
-        causes: dict[Dependant, str] = {}
-        for dependant, reference in self._needs:
-            old, new = resolve(self._graph.inventory, reference), resolve(inventory, reference)
-            if old and new:
-                schemas = self._kind.parameters(old), self._kind.parameters(new)
-                for cause in changes_that_break(*schemas, [part.name for part in reference.parts]):
-                    causes.setdefault(dependant, cause)
-        for (dependant, place), cause in self._faults(inventory).items():
-            if (dependant, place) not in self._before:
-                causes.setdefault(dependant, cause)
+        causes = self._new(_reference_faults, self._needs) | self._broken_calls()
+        # Validating is slow, so it is left for edits that the quick checks let through.
+        if not causes and self._kind.revalidates:
+            causes = self._new(_errors, [(dependant, None) for dependant in self._paths])
+            # Findings are worded for someone with every permission, and may quote any name or row.
+            if not (self._viewer and self._viewer.is_admin):
+                causes = dict.fromkeys(causes, _("It would no longer pass validation."))
         if causes:
             paths = {each: self._paths[each] for each in self._graph.with_indirect(causes)}
             raise InUseError(
@@ -130,15 +121,39 @@ class Edit:
                 UsedBy.of(paths, self._viewer, causes),
             )
 
-    def _faults(self, inventory: Inventory) -> dict[tuple[Dependant, Hashable], str]:
-        faults: dict[tuple[Dependant, Hashable], str] = {
-            (dependant, (reference, key)): cause
-            for dependant, reference in self._needs
-            for key, cause in _reference_faults(inventory, reference)
-        }
-        for dependant in self._paths:
-            faults |= {(dependant, place): cause for place, cause in dependant.errors(inventory).items()}
-        return faults
+    def _broken_calls(self) -> dict[Dependant, str]:
+        inventory, causes = Inventory(self._tenant_id), {}
+        for dependant, reference in self._needs:
+            old, new = resolve(self._graph.inventory, reference), resolve(inventory, reference)
+            if old and new:
+                schemas = self._kind.parameters(old), self._kind.parameters(new)
+                if cause := next(changes_that_break(*schemas, [part.name for part in reference.parts]), None):
+                    causes[dependant] = cause
+        return causes
+
+    def _new(self, find: _FindFaults, subjects: Sequence[tuple[Dependant, Any]]) -> dict[Dependant, str]:
+        """Return a fault of each dependant for which `find` gives one that it doesn't without the edit."""
+        inventory = Inventory(self._tenant_id)
+        faulty = [(subject, faults) for subject in subjects if (faults := find(inventory, *subject))]
+        if not faulty:
+            return {}
+        causes: dict[Dependant, str] = {}
+        with self._taken_back():
+            inventory = Inventory(self._tenant_id)
+            for (dependant, reference), faults in faulty:
+                before = find(inventory, dependant, reference)
+                if new := [cause for place, cause in faults.items() if place not in before]:
+                    causes.setdefault(dependant, new[0])
+        return causes
+
+    @contextmanager
+    def _taken_back(self) -> Iterator[None]:
+        rows = self._kind.model.rows.of(self._tenant_id)
+        with transaction.atomic():
+            for pk, values in self._old_values.items():
+                rows.filter(pk=pk).update(**values)
+            yield
+            transaction.set_rollback(True)
 
 
 @contextmanager
@@ -158,22 +173,29 @@ def contracts_of(tenant_id: int, references: Iterable[Reference]) -> Mapping[Ref
     return {each: row and (row.pk, KINDS[each.kind].contract_of(row)) for each, row in rows.items()}
 
 
-def _reference_faults(inventory: Inventory, reference: Reference) -> Iterator[tuple[Hashable, str]]:
-    """Yield what keeps a reference from working, each with a key that a rename of the row leaves the same."""
+def _reference_faults(
+    inventory: Inventory, dependant: Dependant, reference: Reference
+) -> dict[Hashable, str]:
+    """Return what keeps a reference from working, under keys that a rename of the row leaves the same."""
     kind, row = KINDS[reference.kind], resolve(inventory, reference)
     if row is None:
         message = _("It would find no %(kind)s “%(name)s”.")
         if reference.name is None:
             message = _("It would have no default %(kind)s.")
-        yield "missing", message % {"kind": kind.label, "name": reference.name}
-        return
+        return {"missing": message % {"kind": kind.label, "name": reference.name}}
+    faults: dict[Hashable, str] = {}
     if reference.action == "use" and (unusable := kind.why_unusable(row, reference, inventory)):
         cause, fix = unusable
-        yield fix, cause
+        faults[fix] = cause
     if (known := kind.parts(row, reference)) is not None:
-        for part in reference.parts:
-            if part.name not in known:
-                yield part, kind.no_such_part(row, part.name)
+        faults |= {
+            part: kind.no_such_part(row, part.name) for part in reference.parts if part.name not in known
+        }
+    return faults
+
+
+def _errors(inventory: Inventory, dependant: Dependant, reference: None) -> Mapping[Hashable, str]:
+    return dependant.errors(inventory)
 
 
 def _kind(row: Any) -> ResourceKind[Any]:

@@ -14,7 +14,7 @@ CLOSED = {"outsider": 403, "owner": 403, "proof": None}
 # Any member may open these lists, and sees the runs that they have a part in.
 RECORDS = {"workflows/execution", "workflows/step", "workflows/wait"}
 # Their lists, or their own pages, have no free text.
-UNMARKED = {"tenancy/agentconfig", "workflows/execution", "workflows/step"}
+UNMARKED = {"plugin/rack", "tenancy/agentconfig", "workflows/execution", "workflows/step"}
 
 
 def additions(w):
@@ -31,6 +31,8 @@ def additions(w):
         "llm/languagemodel": {"name": "new", "base_url": w.provider, "provider_model": "new"},
         "llm/modelprice": {"model": w.model, "input_price": 1, "output_price": 1},
         "tools/tooldef": {"tool_key": "new", "interface_code": "stock"},
+        "plugin/rack": {},
+        "plugin/shelf": {"code": "new"},
         "records/menu": {"name": "new"},
         "records/form": {"code": "new", "name": "New", "table": w.table},
         "records/table": {"tableName": "biz_new", "columns-0-columnName": "sku"},

@@ -8,10 +8,11 @@ from django.contrib.admin.models import CHANGE, LogEntry
 
 from agent_platform import clock
 from agent_platform.llm.models import LanguageModel, ModelPrice, Quota, UsageLog
-from agent_platform.tenancy.models import Role, Token, User
+from agent_platform.tenancy.models import Role, Secret, Token, User
 from agent_platform.tenancy.secrets import store_secret
 from planner.assistant.models import Conversation, Message, PromptCase, PromptTemplate
 from planner.models import Adoption
+from tests.plugin.models import Rack, Shelf
 from tests.support.dsl import boom, event, gate, node, script, workflow
 from tests.support.knowledge import knowledge_base
 from tests.support.records import column
@@ -56,6 +57,7 @@ def world(owner, outsider, runs, use, make_table, make_form, provider, partner, 
     scoped = (model for model in apps.get_models() if hasattr(model, "rows"))
     w.rows = {model: model.rows.of(owner.tenant_id).order_by("pk").last() for model in scoped}
     w.rows[Definition] = Definition.rows.of(owner.tenant_id).get(pk=w.draft)
+    w.rows[Secret] = Secret.rows.of(owner.tenant_id).get(name=MARK)
     w.rows[Step] = Step.rows.of(owner.tenant_id).get(pk=w.step)
     for row in filter(None, w.rows.values()):
         LogEntry.objects.log_actions(owner.pk, [row], CHANGE, MARK)
@@ -69,6 +71,8 @@ def _settings(w, client):
     Token(user=owner, name=MARK, prefix="agt_", digest="0").save()
     store_secret(owner.tenant_id, MARK, MARK)
     w.model = add(LanguageModel, owner, name=MARK, base_url=w.provider, provider_model=MARK).pk
+    add(LanguageModel, owner, name=f"{MARK} spare", base_url=w.provider, provider_model=MARK)
+    add(Shelf, owner, code=MARK, rack=add(Rack, owner))
     add(ModelPrice, owner, model_id=w.model, input_price=1, output_price=1)
     add(Quota, owner, dimension="WORKFLOW", target=MARK, token_limit=1000)
     texts = dict.fromkeys(["username", "scene", "model_name", "input_text"], MARK)

@@ -11,9 +11,9 @@ from tests.resources.scenery import INTEGER, PARAMETERS, STEPS, TEXT, has
 from tests.support.admin import edit, notices_of, page_of, refusal_of
 from tests.support.dsl import node, note, tool, workflow
 from tests.support.runs import DEFINITIONS
-from tests.tenancy.conftest import admin, browser
+from tests.tenancy.conftest import admin, browser, staff
 
-__all__ = ["admin", "browser", "has"]
+__all__ = ["admin", "browser", "has", "staff"]
 
 SCHEDULE = {"type": "trigger.schedule", "config": {"cron": "0 9 * * *", "timezone": "UTC"}}
 BREAKING_SCHEMAS = {
@@ -112,6 +112,15 @@ def test_a_constant_that_a_narrower_schema_would_refuse_keeps_the_schema(has, ru
     assert ("job v1" in with_maximum(10), with_maximum(100)) == (True, "")
 
 
+def test_only_an_administrator_is_shown_the_finding_itself(has, runs, admin, browser, staff):
+    runs.publish(workflow(tool("use", "data_interface_query", {"code": "leads", "params": {"limit": 50}})))
+    schema = json.dumps({"properties": {"limit": {**INTEGER, "maximum": 10}}})
+    clerk = browser(staff("interface:query", "interface:update", "workflow:query"))
+
+    assert "limit" in refusal_of(edit(admin, has.interface, params_schema=schema))
+    assert "job v1: It would no longer pass" in refusal_of(edit(clerk, has.interface, params_schema=schema))
+
+
 def test_the_api_refuses_breaking_edits_with_the_cause(has, runs):
     wrapper = has.wrap()
     runs.publish(workflow(STEPS["tool"], STEPS["base"] | {"id": "search"}, inputs="who"))
@@ -169,6 +178,14 @@ def test_a_form_cannot_be_published_again_without_a_field_that_is_used(has, runs
     assert "job v1" in admin.post(page_of(has.form).replace("change", "publish"), seen).text
 
 
+def test_a_form_cannot_come_to_require_a_field_that_a_workflow_leaves_out(has, use):
+    has.job("form")
+    use("form_update", code="orders", patch={"formFields": [{"field": "price", "required": True}]})
+
+    with pytest.raises(PlatformError, match=r"job v1.*(?i:price)"):
+        use("form_publish_bundle", code="orders")
+
+
 def test_a_sub_workflow_cannot_come_to_require_an_input_that_its_parent_lacks(has, runs):
     demanding = workflow(note("b"), id="child", variables=[{"key": "amount", "required": True}])
     second = runs.publish(demanding)
@@ -178,6 +195,16 @@ def test_a_sub_workflow_cannot_come_to_require_an_input_that_its_parent_lacks(ha
     for verb, version in ("set-primary", second), ("disable", has.child.pk):
         assert "amount" in runs.client.post(DEFINITIONS + verb, id=version).data["usedBy"][0]["cause"]
     assert runs.run("job").status == "SUCCEEDED"
+
+
+def test_a_sub_workflows_new_version_is_published_only_if_its_parent_still_fits(has, runs):
+    has.job("child")
+
+    def publish_with(**variable):
+        draft = runs.draft(workflow(note("b"), id="child", variables=[{"key": "amount", **variable}]))
+        return runs.client.post(DEFINITIONS + "publish", id=draft).status
+
+    assert (publish_with(required=True), publish_with(required=True, default=1)) == (409, 200)
 
 
 def test_what_is_broken_already_does_not_stand_in_the_way(has, admin):

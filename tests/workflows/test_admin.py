@@ -253,7 +253,8 @@ def test_running_confirms_the_manifest_that_was_shown_and_another_refusal_hides_
 def test_a_run_page_without_a_plan_says_why_and_confirms_none(admin, runs):
     child = runs.publish(workflow(echo("a"), id="child"))
     url = at("definition", runs.publish(workflow(call("sub", "child"))), "run")
-    admin.post(at("definition", child, "disable"))
+    # An earlier release allowed this.
+    Definition.rows.across_tenants().filter(pk=child).update(status="DISABLED")
     shown = admin.get(url)
     assert all(part in text(shown) for part in ("manifest-degraded", "The sub-workflow child cannot run"))
     admin.post(at("definition", child, "publish"))

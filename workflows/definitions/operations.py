@@ -277,8 +277,10 @@ def force_delete(identity: Identity, definition_id: int) -> None:
 @contextmanager
 def _keeping_callers(identity: Identity, definition: Definition) -> Iterator[None]:
     """Refuse a change of the code's effective version if it breaks a workflow that calls the code."""
-    before = effective(identity.tenant_id, definition.code)
-    edit = before and protection.Edit(identity, before, definition.code)
+    edit = None
+    if before := effective(identity.tenant_id, definition.code):
+        # Read again, as the caller may have changed `definition` in memory.
+        edit = protection.Edit(identity, [before, get(identity, definition.pk)], definition.code)
     yield
     if edit:
         edit.check()
