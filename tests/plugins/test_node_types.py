@@ -235,7 +235,7 @@ def test_the_call_may_use_what_the_members_make(runs):
     making = (
         new_table(),
         draft("biz_loans", field("item")),
-        tool("publish", "form_publish", {"code": "loans"}),
+        tool("publish", "form_publish_bundle", {"code": "loans"}),
     )
     dsl = workflow(
         audited(*making, using="form_data_create", record={"code": "loans", "data": {"item": "saw"}})
