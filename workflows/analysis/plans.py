@@ -30,6 +30,8 @@ from workflows.nodes.gate import Gate
 
 @dataclass(frozen=True)
 class Plan:
+    """The definitions that a run executes, and the settings that it pins at its start."""
+
     graph: Graph
     workflows: Mapping[str, Graph]
     """Its sub-workflows, at any depth."""
@@ -40,6 +42,7 @@ class Plan:
 
     @classmethod
     def current(cls, catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph], bundle: str) -> Self:
+        """Make the plan of a run that would start now."""
         pinned = _bindings(catalog, graph, workflows) | dict(_processes(catalog, graph, workflows))
         return cls(graph, workflows, bundle, pinned)
 
@@ -65,11 +68,12 @@ class Plan:
         return sha256(json.dumps([head, self.bundle, self.pinned], sort_keys=True).encode()).hexdigest()
 
     def check(self, plan_hash: str | None) -> None:
+        """Raise PLAN_CHANGED if a hash is given and is not this plan's."""
         if plan_hash and plan_hash != self.hash:
             raise changed()
 
     def check_confirmed(self, catalog: Catalog, plan_hash: str | None) -> None:
-        """Where no gate stands before an irreversible step, whoever starts the run is that gate."""
+        """Check the hash, and demand one if an irreversible step has no gate: the starter then is one."""
         self.check(plan_hash)
         calls = () if plan_hash else _calls(catalog, self.graph, self.workflows)
         if not any(call.risk is Risk.IRREVERSIBLE for call in calls):
@@ -127,6 +131,7 @@ def _deciding(call: PlannedCall) -> dict[str, Any]:
 
 
 def _bindings(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> dict[str, str]:
+    """Return the digests that a run pins, leaving out what the run surely creates itself."""
     named = list(_calls(catalog, graph, workflows))
     bound = (call for call in named if call.is_bound or call.tool is None)
     calls = [replace(call, args=_templates_as_unknown(_deciding(call))) for call in bound]

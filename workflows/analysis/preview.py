@@ -1,4 +1,4 @@
-"""A plan's manifest: as a whole, from one node on, or frozen at a gate."""
+"""Builds a plan's manifest: as a whole, from one node on, or frozen at a gate."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +23,8 @@ CRASHED = gettext_lazy("The analysis failed. The server's log has the details.")
 
 @dataclass(frozen=True)
 class Preview:
+    """A plan, analysed for one user without being run."""
+
     identity: Identity
     plan: Plan
     workflow: Workflow
@@ -42,6 +44,7 @@ class Preview:
         return Analysis(self.outlined.outline, self.identity)
 
     def manifest(self, from_node_id: str | None = None) -> Manifest:
+        """Return the whole manifest, or that of what can follow one node."""
         if from_node_id is None:
             return build.whole(self.analysis, self.workflow, self.plan.hash)
         own = {visit.node_id: visit for visit in reversed(self.outlined.visits) if not visit.caller}
@@ -64,7 +67,9 @@ class Preview:
         return Analysis(outline, start.identity, start)
 
     def at_gate(self, machine: Machine, remaining: Analysis) -> Manifest:
+        """Return the manifest that a gate freezes, given the analysis of what can follow it."""
         return build.remaining(remaining, self.analysis, self.workflow, self.plan.hash, machine.undoable)
 
     def crashed(self) -> Manifest:
+        """Return the degraded manifest that stands in for one whose analysis has failed."""
         return build.degraded(self.workflow, CRASHED)

@@ -1,4 +1,4 @@
-"""Which versions an execution runs, fixed when it starts, and their graphs."""
+"""Finds the versions that an execution runs, pins them when it starts, and caches their graphs."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -36,13 +36,13 @@ _lock = Lock()
 
 
 def published(tenant_id: int, code: str) -> QuerySet[Definition]:
-    """A code's published versions, the effective one first."""
+    """Return a code's published versions, the effective one first."""
     versions = Definition.rows.of(tenant_id).filter(code=code, status=Definition.Status.PUBLISHED)
     return versions.defer("dsl", "description").order_by("-primary_flag", "-version")
 
 
 def runnable(tenant_id: int, reference: str) -> Definition | None:
-    """What `code` or `code@version` means now. A version that is named may be disabled, but not a draft."""
+    """Return the version that `code` or `code@version` means now. A named one may be a disabled one."""
     code, _at, version = reference.partition("@")
     if not version:
         return published(tenant_id, code).first()
@@ -51,6 +51,7 @@ def runnable(tenant_id: int, reference: str) -> Definition | None:
 
 
 def graph_of(definition: Definition) -> Graph:
+    """Return a version's graph, from the cache if it is there. Raise if the version cannot be read."""
     return _remembered(definition.digest, lambda: _runnable_graph(definition.dsl, str(definition)))
 
 
@@ -100,12 +101,13 @@ def closure(tenant_id: int, graph: Graph) -> dict[str, Definition]:
 
 
 def digest_of(tenant_id: int, members: Mapping[str, Definition]) -> str:
+    """Return the digest of these sub-workflows' versions, which is empty for none."""
     versions = sorted((reference, each.pk, each.digest) for reference, each in members.items())
     return key_hash(tenant_id, versions) if versions else ""
 
 
 def bundle(tenant_id: int, graph: Graph) -> Bundle | None:
-    """Pin the graph's sub-workflows as they stand now."""
+    """Pin the graph's sub-workflows as they stand now, and return that bundle. None if it has none."""
     members = closure(tenant_id, graph)
     if not members:
         return None
@@ -139,6 +141,7 @@ def bundle(tenant_id: int, graph: Graph) -> Bundle | None:
 
 
 def workflows_of(pinned: Bundle | None) -> Mapping[str, Graph]:
+    """Return the graphs of a bundle, by reference."""
     if pinned is None:
         return {}
     return _remembered(
@@ -148,7 +151,7 @@ def workflows_of(pinned: Bundle | None) -> Mapping[str, Graph]:
 
 
 def bundle_to_run(definition: Definition) -> Bundle | None:
-    """What runs unattended in the publisher's name is what they published. Others take what is there."""
+    """Return the sub-workflows for a new run: as published if it has a trigger, and else as they are now."""
     graph = graph_of(definition)
     return _bundle_by_id(definition) if graph.trigger else bundle(definition.tenant_id, graph)
 
@@ -158,13 +161,14 @@ def plan_with(catalog: Catalog, graph: Graph, pinned: Bundle | None) -> Plan:
 
 
 def plan_of(execution: Execution) -> Plan:
+    """Return the plan with which an execution started."""
     [definition] = _without_text(execution.tenant_id, execution.definition_id)
     graph, pinned = graph_of(definition), _bundle_by_id(execution)
     return Plan(graph, workflows_of(pinned), pinned.digest if pinned else "", execution.pinned or {})
 
 
 def preview_of(execution: Execution, identity: Identity, *, renewed: bool = False) -> Preview:
-    """`renewed` takes bindings and approval processes as they are now."""
+    """Return the preview of a run's plan. `renewed` takes bindings and approval processes as they are now."""
     plan = plan_of(execution)
     name = plan.graph.head.name or execution.workflow_code
     workflow = Workflow(code=execution.workflow_code, name=name, version=execution.workflow_version)
@@ -173,7 +177,7 @@ def preview_of(execution: Execution, identity: Identity, *, renewed: bool = Fals
 
 
 def machine_for(execution: Execution) -> Machine:
-    """An interpreter that has yet to read the execution's journal."""
+    """Return an interpreter that has yet to read the execution's journal."""
     plan = plan_of(execution)
     return Machine(plan.graph, plan.workflows, _row_tools())
 

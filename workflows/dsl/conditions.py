@@ -156,7 +156,7 @@ class Condition(Model):
 
     @property
     def operand(self) -> Any:
-        """The template of what is compared with."""
+        """Return the template of the value that the variable is compared with."""
         return self.value
 
     def holds(self, state: State) -> bool:

@@ -139,7 +139,7 @@ class Model(BaseModel):
     )
 
     def resolve(self, field: str, state: State) -> Any:
-        """The value of a Templated field, filled in and checked against the field's type."""
+        """Return the value of a Templated field, filled in and checked against the field's type."""
         template = getattr(self, field)
         if not any(templates.placeholders(template)):
             return template
@@ -159,6 +159,7 @@ class Model(BaseModel):
             ) from None
 
     def reads(self) -> Iterator[Read]:
+        """Yield each path that its fields read, at any depth."""
         for key, value in self.marked(Templated):
             for place, placeholder in templates.placeholders(value, (key,)):
                 yield Read(place, placeholder.path, placeholder.optional)
@@ -169,13 +170,13 @@ class Model(BaseModel):
                 yield Read((*place, *read.place), read.path, read.optional, read.operator)
 
     def marked(self, marker: type) -> Iterator[tuple[str, Any]]:
-        """The key and value of each field that has this marker and a value."""
+        """Yield the key and value of each field that has this marker and a value."""
         for field, key in _marked(type(self), marker):
             if (value := getattr(self, field)) is not None:
                 yield key, value
 
     def parts(self) -> Iterator[tuple[Path, "Model"]]:
-        """The models directly inside this one."""
+        """Yield the models directly inside this one, each with its place."""
         for field, key in _keys(type(self)):
             if (value := getattr(self, field)) is None or isinstance(value, str):
                 continue  # Most are, and asking a pydantic class about an instance is slow.

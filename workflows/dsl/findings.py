@@ -1,3 +1,5 @@
+"""The validator's findings, and the helpers that name nodes and keys in them."""
+
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
@@ -41,14 +43,14 @@ def node_name(node: Node) -> str:
 
 
 def key_name(path: Path) -> str:
-    """A place as a message names it: from its node's config on, in backticks, where a form puts its title."""
+    """Name a place for a message: from its node's config on, in backticks, to be replaced by its title."""
     if path[:1] == ("nodes",) and path[2:]:
         path = path[3:] if path[2] == "config" and path[3:] else path[2:]
     return f"`{format_path(path)}`"
 
 
 class Suggester:
-    """`suggestion` for one definition. Finding near names is slow, so only its first mistakes get them."""
+    """Suggests near names for one definition's mistakes. That is slow, so only the first get them."""
 
     MAX_COMPARISONS = 20_000
     MAX_LISTED = 200

@@ -54,7 +54,7 @@ class BlockCall(NodeType):
 
 @dataclass(eq=False, repr=False)
 class Node:
-    """One node of a definition, linked to the nodes that follow it and to those that it holds."""
+    """A node of a definition, linked to the nodes that follow it and to those that it holds."""
 
     spec: NodeSpec
     config: NodeType
@@ -103,6 +103,7 @@ class Node:
         return [node for node in (self.next, *self.cases.values(), self.default, self.on_error) if node]
 
     def outputs(self) -> list[str]:
+        """Return the variables that it may write, its error's included."""
         return self.config.outputs(self.id) + ([self.error_variable] if self.on_error else [])
 
     @cached_property
@@ -128,7 +129,7 @@ class Node:
 
     @cached_property
     def call_steps(self) -> "list[Node]":
-        """For a block: a node for each call that it declares, in the order in which they are made.
+        """The nodes of the calls that a block declares, in the order in which they are made.
 
         Each takes the block's `retry`, `timeoutSeconds` and built-in undo.
         """
@@ -200,6 +201,8 @@ class Block:
 
 @dataclass(eq=False)
 class Graph:
+    """A definition, read and linked."""
+
     head: Head
     settings: Settings = field(default_factory=Settings)
     trigger: TriggerType | None = None

@@ -1,4 +1,4 @@
-"""A run's input, checked against the declared variables."""
+"""Checks a run's input against the declared variables."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from workflows.dsl.graph import Graph
 
 
 def initial_state(graph: Graph, given: dict[str, Any]) -> dict[str, Any]:
+    """Return the input with its defaults added. Raise WORKFLOW_INPUT_INVALID if it doesn't fit."""
     state = dict(given)
     faults = {}
     for key, variable in graph.variables.items():

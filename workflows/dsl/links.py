@@ -92,6 +92,7 @@ class _Linker:
             source.next = self.target(source, edge.to or "", edge, place, "to")
 
     def may_leave(self, source: Node, edge: Edge, place: Path) -> bool:
+        """Return whether the source may have this edge, and report it if not."""
         names = {"id": node_name(source)}
         is_error = edge.type == "error"
         if is_error and source is self.start:
@@ -117,7 +118,7 @@ class _Linker:
         return True
 
     def target(self, source: Node, name: str, edge: Edge, place: Path, *key: str) -> Node:
-        """Where an edge leads. One that leads nowhere valid is reported, and counts as leading to END."""
+        """Return the node that an edge leads to. An invalid target is reported, and counts as END."""
         if name == document.END:
             return END
         if name == document.FAIL:
@@ -142,7 +143,7 @@ class _Linker:
         return node
 
     def close_blocks(self) -> None:
-        """Members without an edge of their own follow the list; every other node needs one."""
+        """Link each member that has no edge to the next in its list, and report other nodes without one."""
         for node in self.graph.nodes.values():
             for block in node.blocks:
                 block.entry = next(iter(block.members), END)

@@ -1,4 +1,4 @@
-"""How deep blocks and sub-workflows nest."""
+"""Measures how deep blocks and sub-workflows nest."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ from workflows.dsl.graph import Block, Graph, Node
 
 
 def too_deep(graph: Graph, workflows: Mapping[str, Graph], limit: int) -> Node | None:
-    """A top-level node under which the nesting passes the limit, as it does under any cycle of calls."""
+    """Return a top-level node under which the nesting passes the limit, as it does under a cycle of calls."""
     level: dict[Block, Node | None] = {graph.top: None}
     for _depth in range(limit + 1):
         level = {
@@ -19,5 +19,6 @@ def too_deep(graph: Graph, workflows: Mapping[str, Graph], limit: int) -> Node |
 
 
 def inner_blocks(node: Node, workflows: Mapping[str, Graph]) -> list[Block]:
+    """Return a node's own blocks, or the top level of the sub-workflow that it runs."""
     called = workflows.get(node.sub_workflow or "")
     return [called.top] if called else node.blocks

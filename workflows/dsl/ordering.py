@@ -1,4 +1,4 @@
-"""Kinds of value that have an order: numbers, moments, times of day and words. Each compares with its own."""
+"""Orders numbers, dates, times of day and words. A value compares only with its own kind."""
 
 import re
 from datetime import date
@@ -49,7 +49,7 @@ def same_moment(left: str, right: str) -> bool:
 
 
 def comparable(value: Any) -> Decimal | Moment | TimeOfDay | str | None:
-    """Read a value as the kind that it is. None has no order."""
+    """Return a value as a number, a moment, a time of day or words, or None if it has no order."""
     if (found := number(value)) is not None or not isinstance(value, str):
         return found
     text = value.strip()

@@ -13,7 +13,7 @@ from workflows.dsl.paths import Path
 
 @dataclass(frozen=True, slots=True)
 class AsStep:
-    """One step, whose outputs derive from all that it reads."""
+    """A single step, whose outputs derive from all that it reads."""
 
     source: str | None = None
     """The manifest's `SourceKind`, if its outputs come from outside."""

@@ -50,7 +50,7 @@ def show(path: Path) -> str:
 
 
 def find(state: State, path: Path) -> Any:
-    """The value at this path, or MISSING."""
+    """Return the value at this path, or MISSING."""
     value: Any = state.get(str(path[0]), MISSING)
     for part in path[1:]:
         if isinstance(part, str):
@@ -61,7 +61,7 @@ def find(state: State, path: Path) -> Any:
 
 
 def read(state: State, path: Path) -> Any:
-    """The value at this path, or an error that says what there is instead."""
+    """Return the value at this path, or raise an error that says what there is instead."""
     value = find(state, path)
     if value is not MISSING:
         return value
@@ -80,7 +80,7 @@ def read(state: State, path: Path) -> Any:
 
 
 def replaced(holder: Any, path: Path, value: Any) -> Any:
-    """A copy of `holder` with `value` at `path`. The state's values are shared, so none is changed."""
+    """Return a copy of `holder` with `value` at `path`. The state's values are shared, so none changes."""
     if not path:
         return value
     copy = holder.copy()
@@ -99,7 +99,7 @@ def json_type(value: Any) -> str:
 
 
 def describe(value: Any) -> str:
-    """A value in a few words, for an error."""
+    """Describe a value in a few words, for an error."""
     if isinstance(value, list):
         return _("a list of %(count)d") % {"count": len(value)}
     if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""From a definition's JSON to its graph. Whatever the JSON, reading gives findings and never raises."""
+"""Reads a definition's JSON into its graph. Whatever the JSON, that gives findings and never raises."""
 
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -22,7 +22,7 @@ _ARGUMENTS = ("config", "args"), ("compensation", "before_image")
 
 
 def read(dsl: Any) -> tuple[Graph, list[Finding]]:
-    """The graph, which is fit to run only if none of the findings is an error."""
+    """Return the graph and the findings. The graph is fit to run only if none of them is an error."""
     reader = _Reader()
     return reader.graph(dsl), reader.findings
 
@@ -137,7 +137,7 @@ class _Reader:
 
 
 def _worded(problem: Problem, given: Any, path: Path, node_name: str | None) -> tuple[str, str]:
-    """The message and the fix. What is merely not filled in yet is the commonest, and says so."""
+    """Return the message and the fix for a problem. A value that is only not filled in yet says so."""
     if path == ("nodes",) and problem.kind == "too_short":
         return _("The workflow has no nodes yet."), _("Add its first step.")
     if node_name and path[2:] == ("config",):
@@ -167,7 +167,7 @@ def _text(raw: Any, key: str) -> str | None:
 
 
 def _within(raw: Any, location: Path, *, missing: bool) -> tuple[Path, Any]:
-    """pydantic's location, without the names of the union members that it tried; and what stands there."""
+    """Return pydantic's location without the names of union members, and the value that stands there."""
     path = []
     for part in location[:-1] if missing else location:
         if (isinstance(raw, dict) and part in raw) or (isinstance(raw, list) and isinstance(part, int)):
@@ -177,6 +177,7 @@ def _within(raw: Any, location: Path, *, missing: bool) -> tuple[Path, Any]:
 
 
 def _broken(kind: type[NodeType], raw_config: Any) -> Broken:
+    """Return the stand-in for a config that could not be read."""
     defaults = [
         info.default
         for info in kind.model_fields.values()

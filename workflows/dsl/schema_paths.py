@@ -1,4 +1,4 @@
-"""What a JSON Schema says of the paths into a value. Whatever it doesn't plainly rule out is allowed."""
+"""Follows a path through a JSON Schema. Whatever the schema doesn't plainly rule out is allowed."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ MAX_FORMS = 1000
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Shape:
-    """One form that a value may take."""
+    """A form that a value may take: one alternative of its schema."""
 
     schema: dict[str, Any]
     root: dict[str, Any]
@@ -39,11 +39,12 @@ class Shape:
 
 
 def of(schema: dict[str, Any]) -> list[Shape]:
+    """Return the forms that a schema allows."""
     return list(_forms([(schema, schema)]))
 
 
 def inside(shapes: Iterable[Shape], part: str | int) -> list[Shape]:
-    """The forms of what is under a key or an index. There are none if no such value can have it."""
+    """Return the forms of the value under a key or an index. There are none if no such value can have it."""
     return list(_forms([(shape._at(part), shape.root) for shape in shapes]))
 
 

@@ -1,4 +1,4 @@
-"""`{{$.a.b}}` placeholders. What a placeholder brings in is never expanded again."""
+"""Finds and fills in `{{$.a.b}}` placeholders. A value that one brings in is never expanded again."""
 
 import re
 import sys
@@ -37,6 +37,7 @@ class Placeholder:
 
 @lru_cache(maxsize=4096)
 def split(text: str) -> tuple[str | Placeholder, ...]:
+    """Split a text into its literal parts and its placeholders."""
     parts: list[str | Placeholder] = []
     position = 0
     for match in _PLACEHOLDER.finditer(text):
@@ -64,7 +65,7 @@ def check_growth(template: Any, state: State) -> None:
 
 
 def _all_placeholders(template: Any, found: list[Placeholder]) -> list[Placeholder]:
-    """Quicker than `placeholders`, which keeps track of places."""
+    """List a template's placeholders. It is quicker than `placeholders`, which keeps track of places."""
     if isinstance(template, str):
         if "{{" in template:
             found += [part for part in split(template) if not isinstance(part, str)]
@@ -86,7 +87,7 @@ def _resolve(template: Any, state: State) -> Any:
 
 
 def text(template: str, state: State, insert: Callable[[Any, Path], str] | None = None) -> str:
-    """The template as text. `insert` words each value, where plain text or JSON won't do."""
+    """Fill in a template as text. `insert` words each value, where plain text or JSON won't do."""
     if "{{" not in template:
         return template
     check_growth(template, state)
@@ -100,7 +101,7 @@ def text(template: str, state: State, insert: Callable[[Any, Path], str] | None 
 
 
 def url(template: str, state: State) -> str:
-    """The template as a URL, in which a value after the start cannot add a segment or a parameter."""
+    """Fill in a template as a URL, in which a value after the start cannot add a segment or a parameter."""
     check_growth(template, state)
     result = ""
     for position, part in enumerate(split(template)):
@@ -120,13 +121,13 @@ def url(template: str, state: State) -> str:
 
 
 def whole(template: Any) -> Placeholder | None:
-    """The placeholder, if the template is exactly one."""
+    """Return the placeholder, if the template is exactly one."""
     parts = split(template) if isinstance(template, str) else ()
     return parts[0] if len(parts) == 1 and isinstance(parts[0], Placeholder) else None
 
 
 def strings(template: Any, place: Path = ()) -> Iterator[tuple[Path, str]]:
-    """Each string that may hold a placeholder, with its place in the template."""
+    """Yield each string that may hold a placeholder, with its place in the template."""
     if isinstance(template, dict):
         for key, value in template.items():
             yield from strings(key, (*place, key))
@@ -139,12 +140,13 @@ def strings(template: Any, place: Path = ()) -> Iterator[tuple[Path, str]]:
 
 
 def placeholders(template: Any, place: Path = ()) -> Iterator[tuple[Path, Placeholder]]:
+    """Yield each placeholder at any depth, with its place in the template."""
     for where, string in strings(template, place):
         yield from ((where, part) for part in split(string) if isinstance(part, Placeholder))
 
 
 def lookalikes(template: Any, place: Path) -> Iterator[tuple[Path, str, str]]:
-    """What starts like a placeholder without `$.` and isn't one: its place, its first name, and its text."""
+    """Yield the place, first name and text of whatever starts like a placeholder without `$.` and is none."""
     for where, string in strings(template, place):
         for part in split(string):
             if isinstance(part, str) and "{{" in part:

@@ -116,13 +116,14 @@ class AgentLoopNode(BlockNode):
             yield ToolUse(name, tool_at=("tools", index), offered=True)
 
     def opening(self, state: State, fence: Fence) -> list[dict[str, Any]]:
+        """Return the messages with which the conversation begins."""
         goal = self.goal or self.prompt
         if self.input_var:
             goal = "Answer this request: {{" + paths.show(paths.parse(self.input_var)) + "}}"
         return prompts.messages(self.system_prompt, goal, state, fence)
 
     def flow(self, frame: Frame) -> Flow:
-        """The conversation is rebuilt from the steps, each of which stores only what it added."""
+        """Run the rounds. The conversation is rebuilt from the steps, each of which stores what it added."""
         rounds: Rounds = []
         trajectory: list[dict[str, Any]] = []
         max_steps = self.resolve("max_steps", frame.state)
@@ -165,12 +166,12 @@ class AgentLoopNode(BlockNode):
 
 
 def _child(frame: Frame, number: int, node_id: str, step: StepNode) -> Child:
-    """Its state is its own, so what it writes reaches the loop and none of the workflow's variables."""
+    """Return a child of one step. Its state is its own, so its writes reach only the loop."""
     return Child(f"[{number}]", Block.of(node_id, step), Scope({}, {}), frame.graph)
 
 
 class ModelTurn(StepNode):
-    """One round's call to the model. It writes either the answer, or a message with tool calls."""
+    """The step of one round's call to the model. It writes the answer, or a message with tool calls."""
 
     type_name = "llm"
     effect = Effect.READ
@@ -201,7 +202,7 @@ class ModelTurn(StepNode):
 
 
 class ToolTurn(StepNode):
-    """One call that the model asked for. A failure that goes back to the model is no failure of the step."""
+    """The step of a call that the model asked for. A failure that the model is told of doesn't fail it."""
 
     type_name = "tool"
     effect = Effect.READ

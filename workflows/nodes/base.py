@@ -50,7 +50,7 @@ class Run:
 
 @dataclass(slots=True)
 class Context:
-    """One attempt at a step. What a node sets on it goes to the trace, whether it then succeeds or not."""
+    """The context of one attempt at a step. Whatever a node sets on it goes to the trace, even on failure."""
 
     run: Run
     node_id: str

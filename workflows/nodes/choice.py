@@ -98,7 +98,7 @@ class ChoiceNode(StepNode):
 
 
 def chosen(reply: str, choices: list[str]) -> str | None:
-    """Return the choice that the reply is. One that it only contains may be negated, or merely considered."""
+    """Return the choice that is the whole reply. One that it only contains may be negated there."""
     for spelling in (_plain, _bare):
         matches = [choice for choice in choices if spelling(choice) == spelling(reply)]
         if len(matches) == 1 and spelling(reply):

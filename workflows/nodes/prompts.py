@@ -1,4 +1,4 @@
-"""What the nodes that ask a model share: their settings, prompts from templates, and the call."""
+"""The settings, the prompts and the model call that are shared by the nodes that ask a model."""
 
 from dataclasses import replace
 from typing import Annotated, Any
@@ -40,12 +40,12 @@ MaxTokens = Annotated[
 
 
 def text(template: str, state: State, fence: Fence) -> str:
-    """The template's own words as they stand, and what it brings in fenced."""
+    """Fill in a template, with each value that it brings in fenced as data."""
     return templates.text(template, state, lambda value, path: fence.around(value, paths.show(path)))
 
 
 def messages(system: str, prompt: str, state: State, fence: Fence) -> list[dict[str, Any]]:
-    """The opening of a conversation, from two templates. The first may be empty."""
+    """Return the opening messages of a conversation, from two templates. The first may be empty."""
     written = (("system", system), ("user", prompt))
     return fence.explained(
         [{"role": role, "content": text(template, state, fence)} for role, template in written if template]

@@ -102,7 +102,7 @@ class RetrievalNode(StepNode):
 
 
 def _within_limit(result: FoundPassage, context: Context) -> FoundPassage:
-    """Passages are made to fit, but the limit may have been lowered since."""
+    """Return a passage, truncated with a warning if the limit has been lowered since it was made."""
     if len(result.text) <= (limit := Kind.PASSAGE.limit):
         return result
     name = _("A passage of %(source)s") % {"source": result.source}
