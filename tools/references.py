@@ -1,7 +1,6 @@
 """The resources that a tool's call names, and the bindings that pin them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from agent_platform.resources import KINDS, PINNED_KINDS, Inventory, Reference, kinds_named_by, references_in
@@ -12,7 +11,7 @@ from tools.registry import Risk, Tool
 def references_of_call(tool: Tool, args: Any) -> Iterator[Reference]:
     """Yield what a call needs or makes. Places lead from `args`, and are empty for the tool's own needs."""
     read_only = tool.risk is Risk.READ_ONLY
-    yield from (replace(each, read_only=read_only) for each in tool.needs)
+    yield from (each._replace(read_only=read_only) for each in tool.needs)
     if tool.args_model:
         yield from references_in(tool.args_model, args, read_only=read_only)
 

@@ -1,6 +1,5 @@
 """A reference: one mention of a resource, with what is asked of it."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from agent_platform.hints import Action
@@ -15,8 +14,7 @@ class Part(NamedTuple):
     place: Place
 
 
-@dataclass(frozen=True, slots=True)
-class Reference:
+class Reference(NamedTuple):
     """A mention of a resource, by a definition or by another resource."""
 
     kind: str

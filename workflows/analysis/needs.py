@@ -1,7 +1,6 @@
 """Lists the resources that a definition needs or makes, from what its parts declare."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from agent_platform.resources import PINNED_KINDS, Part, Reference, kinds_named_by, references_in
@@ -62,7 +61,7 @@ def _references_of_use(node: Node, use: ToolUse, catalog: Catalog) -> Iterator[R
     for each in references_of_call(tool, None if use.offered else use.args) if tool else ():
         place = (*node.place, *use.place_of(*each.place)) if each.place else tool_at
         parts = tuple(Part(name, (*node.place, *use.place_of(*keys))) for name, keys in each.parts)
-        yield replace(each, place=place, parts=parts, optional=each.optional or use.offered)
+        yield each._replace(place=place, parts=parts, optional=each.optional or use.offered)
 
 
 def references_of_step(call: PlannedCall) -> Iterator[Reference]:

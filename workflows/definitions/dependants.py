@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import replace
 from functools import cache, partial
 from threading import Lock
 from typing import Any, NamedTuple
@@ -160,7 +159,7 @@ def distinct_references(graph: Graph, catalog: Catalog) -> list[Reference]:
             uses = (use for use in node.tool_uses if (*node.place, *use.tool_at) == reference.place)
             names = [name for use in uses if isinstance(use.args, dict) for name in use.args]
         found.append(
-            replace(reference, place=reference.place[:1], parts=tuple(Part(name, ()) for name in names))
+            reference._replace(place=reference.place[:1], parts=tuple(Part(name, ()) for name in names))
         )
     return list(dict.fromkeys(found))
 
@@ -180,7 +179,7 @@ def _secret_in_force(definition: Definition, reference: Reference) -> Reference:
     if reference.kind != "secrets":
         return reference
     name = secret_rotation.in_force(definition.tenant_id, definition.code, str(reference.name))
-    return replace(reference, name=name)
+    return reference._replace(name=name)
 
 
 def _pinned_approvers(tenant_id: int, name: str, version: str) -> list[Reference]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -75,13 +74,21 @@ def shortfalls(subject: Subject) -> list[tuple[Mention, Visit | None, Shortfall]
     judge, found = _Judge(subject, steps), []
     for mention in mentions(subject):
         reference = mention.reference
-        if reference.templated or not reference.must_exist:
+        if not _needs_judging(subject, reference):
             continue
         for visit in steps.of(mention):
             if lacking := judge.in_all_of(steps.possible_rows(reference, visit), reference):
                 found += [(mention, visit, each) for each in lacking]
                 break
     return found
+
+
+def _needs_judging(subject: Subject, reference: Reference) -> bool:
+    """Return False where nothing can be said, or the reference's own rule says all that there is."""
+    if reference.checked_by == "V1":
+        tool = subject.catalog.declared(str(reference.name))
+        return tool is not None and not tool.is_built_in
+    return reference.must_exist and not (reference.templated or reference.checked_by == "V10")
 
 
 class _Steps:
@@ -93,9 +100,12 @@ class _Steps:
         # Sets of steps, by the key of the resource that they make or change. None stands for any name.
         self._writers: dict[tuple[str, Any], int] = defaultdict(int)
         self._makers = 0
+        altering = {site.node for site, reference, _use in mentions(subject) if site and reference.alters}
         for visit in subject.outlined.visits:
             self._visits[visit.node].append(visit)
-            for reference in references_of_step(visit.call) if visit.call and not visit.call.undoes else ():
+            if not (visit.node in altering and visit.call) or visit.call.undoes:
+                continue
+            for reference in references_of_step(visit.call):
                 if reference.alters:
                     self._writers[self._key(reference)] |= visit.bit
                     self._makers |= visit.bit if reference.makes else 0
@@ -176,7 +186,7 @@ class _Judge:
         return [*filter(None, [whole]), *self._of_parts(row, reference)]
 
     def _of_whole(self, row: Any, reference: Reference) -> Shortfall | None:
-        key = id(row), replace(reference, place=(), parts=())
+        key = id(row), reference._replace(place=(), parts=())
         if key not in self._verdicts:
             self._verdicts[key] = None  # Resources may need one another in a circle.
             self._verdicts[key] = self._missing(reference) if row is None else self._unusable(row, reference)
