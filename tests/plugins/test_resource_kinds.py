@@ -8,7 +8,7 @@ from agent_platform.tenancy.models import User
 from tests.planner.conftest import member, planner, planner_of
 from tests.plugin.models import Shelf
 from tests.sandbox.conftest import post, trial
-from tests.support.dsl import call, gate, node, script, tool, workflow
+from tests.support.dsl import call, echo, gate, node, script, tool, workflow
 from tests.support.runs import DEFINITIONS, RUNS, Runs
 
 __all__ = ["member", "planner", "planner_of", "post", "trial"]
@@ -78,6 +78,21 @@ def test_a_shelf_that_is_missing_or_closed_or_lacks_its_secret_is_a_finding(runs
     assert errors(runs, write()) == [f"{at} The shelf tea cannot be used here. There is no secret key."]
     edit(shelf, is_open=False)
     assert errors(runs, write()) == [f"{at} The shelf tea is closed."]
+
+
+def test_a_blocks_call_needs_a_shelf_or_makes_one_as_a_tool_step_does(runs):
+    def audited(tool_name, member):
+        keys = {"recordWith": tool_name, "record": {"code": "tea"}}
+        return node("block", "plugin.audited", members=[member], body=[member["id"]], **keys)
+
+    assert errors(runs, audited("shelf_fill", build())) == []
+    assert errors(runs, audited("shelf_build", echo("a")), fill()) == []
+    assert errors(runs, audited("shelf_fill", echo("a")), build()) == [
+        "V42 nodes[0].config.record.code block: There is no shelf tea."
+    ]
+    assert errors(runs, audited("shelf_build", fill())) == [
+        "V42 nodes[1].config.args.code write: There is no shelf tea."
+    ]
 
 
 def test_a_member_who_may_not_know_of_shelves_learns_nothing_more_from_a_finding(api, tenant, shelf):

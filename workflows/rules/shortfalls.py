@@ -102,8 +102,9 @@ class _Steps:
         self._makers = 0
         altering = {site.node for site, reference, _use in mentions(subject) if site and reference.alters}
         for visit in subject.outlined.visits:
-            self._visits[visit.node].append(visit)
-            if not (visit.node in altering and visit.call) or visit.call.undoes:
+            node = visit.node.call_of or visit.node
+            self._visits[node].append(visit)
+            if not (node in altering and visit.call) or visit.call.undoes:
                 continue
             for reference in references_of_step(visit.call):
                 if reference.alters:
@@ -114,10 +115,9 @@ class _Steps:
         """Return the steps that act on the mention, or None alone if the outline has none."""
         visits, use = self._visits[mention.site.node] if mention.site else [], mention.use
         if use and not use.offered:
-            wanted = use.tool, use.is_undo
-            visits = [
-                each for each in visits if each.call and (each.call.name, bool(each.call.undoes)) == wanted
-            ]
+            visits = [each for each in visits if each.call and bool(each.call.undoes) == use.is_undo]
+            # A step that makes several calls is outlined with only one of them.
+            visits = [each for each in visits if each.call and each.call.name == use.tool] or visits
         return visits or [None]
 
     def writers_of(self, reference: Reference) -> int:
