@@ -1,4 +1,4 @@
-"""Rules about what a definition names outside itself."""
+"""Rules about the tools and the sub-workflows that a definition calls."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -108,7 +108,7 @@ def _mapped(subject: Subject) -> Iterator[tuple[Site, AsSubWorkflow, Graph]]:
 
 
 def _taken_by(child: Graph) -> set[str] | None:
-    """None if one of its scripts may read any variable."""
+    """Return the variables that a workflow supplies or reads in code, or None if it may read any."""
     names = supplied(child)
     for node in child.nodes.values():
         if (read := node.config.paths_in_code()) is None:
