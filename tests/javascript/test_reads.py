@@ -137,6 +137,10 @@ def test_code_that_is_too_costly_to_parse_needs_the_whole_state(code):
     assert names_read(f"return state.b + {len(code)}") == {"b"}
 
 
+def test_depth_and_breadth_together_are_no_obstacle():
+    assert names_read("(" * 60_000 + "[" + "state," * 20_000 + "]" + ")" * 60_000) is None
+
+
 def test_a_name_may_straddle_the_pieces_that_the_parser_is_fed():
     assert names_read("".join(f"state.订单{'号' * n};" for n in range(200))) == {
         "订单" + "号" * n for n in range(200)

@@ -36,11 +36,10 @@ def member_of(value: SyntaxNode) -> KeyAccess | None:
 
 def destructured_from(value: SyntaxNode) -> list[KeyAccess] | None:
     """Return the accesses in `{a, b: c} = value`, if the value is used so and for nothing else."""
-    value = value.with_parentheses()
-    is_statement = value.parent.with_parentheses().parent.type == "expression_statement"
-    if value.place != ("variable_declarator", "value") and not (
-        value.place == ("assignment_expression", "right") and is_statement
-    ):
+    if (value := value.with_parentheses()).place == ("assignment_expression", "right"):
+        if value.parent.with_parentheses().parent.type != "expression_statement":
+            return None  # The assignment's own value, which is the whole object, goes on.
+    elif value.place != ("variable_declarator", "value"):
         return None
     pattern = value.parent.children[0]
     return list(map(_access_by, pattern.children)) if pattern.type == "object_pattern" else None

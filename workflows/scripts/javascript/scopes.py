@@ -66,6 +66,7 @@ class Scopes:
         """Put each declaration in its scope. Return the scopes, outer ones first, and all other names."""
         top = _Scope(root.start, root.end, {"state": self.state})
         scopes, references = [top], []
+        # Each node comes with its block's scope, its function's, and the scope that it declares names in.
         pending: list[tuple[SyntaxNode, _Scope, _Scope, _Scope | None]] = [(root, top, top, None)]
         while pending:
             node, block, function, declaring = pending.pop()
@@ -83,9 +84,9 @@ class Scopes:
                 if node.type == "statement_block" and node.parent.type in (*_FUNCTIONS, "class_static_block"):
                     function = block
             for child in reversed(node.children):
-                inherits = declaring and child.place in PATTERN_TARGETS
-                target = declaring if inherits else child.role and _scope_declared_in(child, block, function)
-                pending.append((child, block, function, target or None))
+                inherits = child.place in PATTERN_TARGETS
+                target = declaring if inherits else _scope_declared_in(child, block, function)
+                pending.append((child, block, function, target))
         return scopes, references
 
     def _add(self, node: SyntaxNode, scope: _Scope) -> None:
