@@ -30,6 +30,7 @@ RELEASED = {
     "tools.registry": "Call Fixed Risk Url tool",
     "workflows.dsl.fields": "Output Text Value",
     "workflows.dsl.templates": "text",
+    "workflows.interpreter.flows": "BlockNode Done Flow Frame",
     "workflows.names": "catalog",
     "workflows.nodes.base": "Context Done Effect Look StepNode Suspend node_type",
     "workflows.nodes.prompts": "messages text",

@@ -30,9 +30,9 @@ from workflows.engine.leases import LeaseLost
 from workflows.engine.new_entries import NewEntry, size_of
 from workflows.engine.outside_writes import Send
 from workflows.engine.step_gateway import StepGateway
-from workflows.interpreter.blocks import BlockNode, Done
 from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.entries import EntryDetail, EntryKind, Error, StepStatus, WaitKind
+from workflows.interpreter.flows import BlockNode, Done
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Failure, Move, NodeTask
 from workflows.nodes.base import Context, Run, StepNode, Suspend

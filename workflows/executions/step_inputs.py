@@ -11,7 +11,7 @@ from workflows.engine import truncation
 from workflows.engine.internal_steps import step_node
 from workflows.engine.journal import Journal
 from workflows.executions.visibility import Viewer
-from workflows.interpreter.blocks import BlockNode
+from workflows.interpreter.flows import BlockNode
 from workflows.interpreter.tree import NodeTask
 from workflows.models import Execution, Step
 from workflows.nodes.base import values_read

@@ -4,7 +4,7 @@ It imports no Django and does no I/O. A short tour:
 
 - `entries` are the journal's rows. Everything that the interpreter knows, it knows from them.
 - `scope` is the state, as one branch or item sees it.
-- `blocks` is how a block node (`parallel`, `iteration`, `sub_workflow`) starts its children.
+- `flows` is how a block node (`parallel`, `iteration`, `sub_workflow`) starts its children.
 - `tree` is the shape of a run in progress: tasks, on branches, in groups.
 - `approved_values` is what each gate has approved, and `undo` the steps that reverse a failed run.
 - `origins` and `row_reads` follow each value back to the reads of rows that it derives from.

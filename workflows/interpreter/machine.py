@@ -13,9 +13,9 @@ from agent_platform.errors import PlatformError
 from workflows.dsl.graph import END, Block, Fail, Graph, Node
 from workflows.interpreter import approved_values, corrections, restarts, row_reads, undo
 from workflows.interpreter.approved_values import Approvals, Question, Reapproval
-from workflows.interpreter.blocks import BlockNode, Child, Frame, too_many_steps, too_much_output, with_calls
 from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.entries import GATES, EntryDetail, EntryKind, JournalEntry, Status, StepStatus
+from workflows.interpreter.flows import BlockNode, Child, Frame, too_many_steps, too_much_output, with_calls
 from workflows.interpreter.scope import Scope
 from workflows.interpreter.tree import Branch, Failure, Group, Move, NodeTask
 from workflows.interpreter.undo import PendingUndo, Undoing

@@ -17,8 +17,8 @@ from workflows.dsl.nodetypes import ToolUse
 from workflows.dsl.outlining import AsLoop, AsStep, AsSubWorkflow
 from workflows.dsl.paths import Path
 from workflows.interpreter import origins, restarts
-from workflows.interpreter.blocks import BlockNode, Child
 from workflows.interpreter.entries import JournalEntry
+from workflows.interpreter.flows import BlockNode, Child
 from workflows.interpreter.origins import Origin, RowRead
 from workflows.interpreter.scope import Scope
 from workflows.interpreter.tree import NodeTask

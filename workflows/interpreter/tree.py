@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workflows.dsl.graph import Graph, Node
 from workflows.interpreter.approved_values import NO_TERMS, Approval, Question, Terms
-from workflows.interpreter.blocks import Child, Done, Flow, Frame
 from workflows.interpreter.entries import EntryDetail, Error, JournalEntry, WaitKind
+from workflows.interpreter.flows import Child, Done, Flow, Frame
 from workflows.interpreter.scope import Scope
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from workflows.dsl.fields import Name, Output, PathText, Reads, Templated, Text,
 from workflows.dsl.graph import Block
 from workflows.dsl.outlining import AsStep
 from workflows.dsl.paths import State
-from workflows.interpreter.blocks import BlockNode, Child, Flow, Frame
+from workflows.interpreter.flows import BlockNode, Child, Flow, Frame
 from workflows.interpreter.scope import Scope
 from workflows.nodes import prompts
 from workflows.nodes.base import (

@@ -19,8 +19,8 @@ from workflows.dsl import paths
 from workflows.dsl.nodetypes import Look, NodeType, ToolUse, node_type
 from workflows.dsl.outlining import AsStep
 from workflows.dsl.paths import State
-from workflows.interpreter.blocks import Done
 from workflows.interpreter.entries import Undo, WaitKind
+from workflows.interpreter.flows import Done
 
 __all__ = [
     "Context",

@@ -8,7 +8,7 @@ from pydantic import Field
 from agent_platform.hints import Hint
 from workflows.dsl.outlining import AsLoop, AsParallel, AsSequence, Outlining
 from workflows.dsl.paths import Path
-from workflows.interpreter.blocks import BlockNode, Done, Flow, Frame
+from workflows.interpreter.flows import BlockNode, Done, Flow, Frame
 
 __all__ = ["AsLoop", "AsParallel", "BlockNode", "Flow", "Frame", "Members", "SequenceNode"]
 

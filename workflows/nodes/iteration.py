@@ -17,7 +17,7 @@ from workflows.dsl.graph import Block
 from workflows.dsl.nodetypes import Look, node_type
 from workflows.dsl.outlining import AsLoop
 from workflows.dsl.paths import Path
-from workflows.interpreter.blocks import BlockNode, Child, Done, Flow, Frame, too_many_steps
+from workflows.interpreter.flows import BlockNode, Child, Done, Flow, Frame, too_many_steps
 from workflows.nodes.durations import Duration
 from workflows.nodes.wait import Pause
 

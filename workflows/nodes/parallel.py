@@ -7,7 +7,7 @@ from agent_platform.hints import Hint
 from workflows.dsl.nodetypes import Look, node_type
 from workflows.dsl.outlining import AsParallel
 from workflows.dsl.paths import Path
-from workflows.interpreter.blocks import BlockNode, Done, Flow, Frame
+from workflows.interpreter.flows import BlockNode, Done, Flow, Frame
 
 
 @node_type("parallel")

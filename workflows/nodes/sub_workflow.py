@@ -10,7 +10,7 @@ from workflows.dsl.fields import Code, Templated, Variable, Writes
 from workflows.dsl.inputs import initial_state
 from workflows.dsl.nodetypes import Look, node_type
 from workflows.dsl.outlining import AsSubWorkflow
-from workflows.interpreter.blocks import BlockNode, Child, Done, Flow, Frame
+from workflows.interpreter.flows import BlockNode, Child, Done, Flow, Frame
 from workflows.interpreter.scope import Scope
 
 

@@ -11,7 +11,7 @@ from agent_platform.errors import listing
 from workflows.dsl.findings import Suggester, key_name, node_name
 from workflows.dsl.graph import END, Broken, Graph, Node
 from workflows.dsl.nesting import too_deep
-from workflows.interpreter.blocks import BlockNode
+from workflows.interpreter.flows import BlockNode
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject
 

@@ -16,7 +16,7 @@ from workflows.dsl.fields import Writes
 from workflows.dsl.graph import Node
 from workflows.dsl.nesting import inner_blocks
 from workflows.dsl.outlining import AsLoop, AsParallel, AsWait
-from workflows.interpreter.blocks import Done
+from workflows.interpreter.flows import Done
 from workflows.interpreter.tree import NodeTask
 from workflows.nodes.gate import Gate, invalid_feedback
 

@@ -20,8 +20,8 @@ from workflows.dsl.graph import Node
 from workflows.engine.attempts import Attempt, limit_reached
 from workflows.engine.driver import GRACE_SECONDS
 from workflows.engine.new_entries import NewEntry
-from workflows.interpreter.blocks import BlockNode, Done
 from workflows.interpreter.entries import EntryKind, JournalEntry, StepStatus, WaitKind
+from workflows.interpreter.flows import BlockNode, Done
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move, NodeTask
 from workflows.nodes.base import Context, Run, StepNode, Suspend
