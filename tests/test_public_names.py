@@ -7,6 +7,7 @@ from tests.support.docs import ROOT
 
 PACKAGES = "agent_platform|tools|manifest|workflows|planner"
 IMPORT = re.compile(rf"^from ((?:{PACKAGES})[\w.]*) import (.+)", re.MULTILINE)
+TABLE_ROW = re.compile(rf"^\| `((?:{PACKAGES})[\w.]*)` \| (.+) \|$", re.MULTILINE)
 DOTTED = re.compile(rf"`@?((?:{PACKAGES})(?:\.\w+)+)[`(]")
 
 # What the manual of version 1 showed. Names may be added here, and none may go.
@@ -47,6 +48,15 @@ def names_in(text):
     return imported + [name for name in DOTTED.findall(text) if not name.endswith((".md", ".py"))]
 
 
+def promised():
+    """The names in the manual's table of what plug-ins may rely on, and their modules."""
+    table = (
+        (ROOT / "docs/extending.md").read_text(encoding="utf-8").partition("## What plug-ins may rely on")[2]
+    )
+    rows = {module: re.findall(r"\w+", names) for module, names in TABLE_ROW.findall(table)}
+    return {*rows, *(f"{module}.{name}" for module, names in rows.items() for name in names)}
+
+
 def missing(names):
     for name in names:
         try:
@@ -65,6 +75,14 @@ def test_every_name_that_the_manual_shows_can_be_imported():
     names = [name for page in pages for name in names_in(page.read_text(encoding="utf-8"))]
     assert "tools.registry.tool" in names
     assert list(missing(names)) == []
+
+
+def test_the_promised_names_exist_and_cover_the_manuals_examples_and_the_tests_plugin():
+    assert list(missing(promised())) == []
+    written = [ROOT / "docs/extending.md", *ROOT.glob("tests/plugin/**/*.py")]
+    # The plug-in's receivers are no example: they let tests stop a worker in the middle of a write.
+    texts = [path.read_text(encoding="utf-8") for path in written if path.name != "receivers.py"]
+    assert {name for text in texts for name in names_in(text)} - promised() == set()
 
 
 def test_a_name_that_is_gone_would_be_noticed():
