@@ -17,7 +17,7 @@ from pydantic_core import CoreSchema, core_schema
 Schema = dict[str, Any]
 Translate = Callable[[str], str]
 Operand = Literal["none", "text", "number", "list", "pair"]
-Action = Literal["use", "inspect", "change", "create", "adopt"]
+ResourceAction = Literal["use", "inspect", "change", "create", "adopt"]
 Widget = Literal[
     "template",
     "text",
@@ -46,7 +46,7 @@ class Hint:
     widget: Widget | None = None
     names: str = ""
     """The kind of resource that it names, or another pick list that offers its values."""
-    action: Action | None = None
+    action: ResourceAction | None = None
     """What a step does with that resource. Without it, `use`: the resource must exist and be fit for use.
 
     To `inspect` or `change` one, it need only exist. A step that will `create` one chooses its name, and one

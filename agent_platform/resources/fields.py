@@ -10,7 +10,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import outbound
 from agent_platform.hints import Schema, reference_schema
 from agent_platform.resources.kinds import KINDS
-from agent_platform.resources.references import Part, Place, Reference
+from agent_platform.resources.references import KeyPath, Part, Reference
 
 
 class _Field(NamedTuple):
@@ -23,7 +23,7 @@ class _Field(NamedTuple):
 
 
 def references_in(
-    model: type[BaseModel], values: Any, place: Place = (), *, read_only: bool = False
+    model: type[BaseModel], values: Any, place: KeyPath = (), *, read_only: bool = False
 ) -> Iterator[Reference]:
     """Yield the references in `values`, the JSON for a `model`, which stands at `place`.
 
@@ -97,7 +97,7 @@ def _is_part(path: tuple[str, ...], schema: Schema, owner: tuple[str, ...]) -> b
     return declared and list(path[: len(holder)]) == holder
 
 
-def _values_at(value: Any, path: tuple[str, ...], keys: Place = ()) -> Iterator[tuple[Place, Any]]:
+def _values_at(value: Any, path: tuple[str, ...], keys: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
     """Yield the place and the value of each field on the path, or of a template that stands for a holder."""
     if not path and isinstance(value, list):
         yield from (((*keys, index), item) for index, item in enumerate(value))
@@ -112,7 +112,7 @@ def _values_at(value: Any, path: tuple[str, ...], keys: Place = ()) -> Iterator[
         yield keys, value
 
 
-def _parts_at(values: Any, path: tuple[str, ...], place: Place) -> Iterator[Part]:
+def _parts_at(values: Any, path: tuple[str, ...], place: KeyPath) -> Iterator[Part]:
     for keys, value in _values_at(values, path, place):
         named = [(key, (*keys, key)) for key in value] if isinstance(value, dict) else [(value, keys)]
         yield from (Part(str(name), where) for name, where in named if _is_literal(name) and name != "")

@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
-from agent_platform.hints import Action
+from agent_platform.hints import ResourceAction
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 
 class Part(NamedTuple):
     """A part of a resource that a step names, such as a form's field or an interface's parameter."""
 
     name: str
-    place: Place
+    place: KeyPath
 
 
 class Reference(NamedTuple):
@@ -20,8 +20,8 @@ class Reference(NamedTuple):
     kind: str
     name: int | str | None
     """A number is an id. None means the kind's default."""
-    action: Action = "use"
-    place: Place = ()
+    action: ResourceAction = "use"
+    place: KeyPath = ()
     """The keys that lead to the name."""
     parts: tuple[Part, ...] = ()
     purpose: str = ""

@@ -15,7 +15,7 @@ from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
 from tools.changes import Conflict, Rehearsal
 from tools.records.forms import access, checks, lookup, specs
-from tools.records.forms.lookup import Reference
+from tools.records.forms.lookup import IdOrCode
 from tools.records.forms.specs import Design, FormField, NewForm, Patch
 from tools.records.models import Form, Table
 from tools.records.tables import lookup as tables
@@ -81,7 +81,7 @@ def _identical(rehearsal: Rehearsal, form: Form, wanted: Form) -> Form:
 
 
 @transaction.atomic
-def update(identity: Identity, reference: Reference, patch: Patch) -> Form:
+def update(identity: Identity, reference: IdOrCode, patch: Patch) -> Form:
     identity.require(UPDATE)
     form = lookup.hold(identity, reference)
     form = _redesigned(form, patched(form, patch))
@@ -89,14 +89,14 @@ def update(identity: Identity, reference: Reference, patch: Patch) -> Form:
     return form
 
 
-def rehearse_update(rehearsal: Rehearsal, reference: Reference, patch: Patch) -> Form:
+def rehearse_update(rehearsal: Rehearsal, reference: IdOrCode, patch: Patch) -> Form:
     rehearsal.identity.require(UPDATE)
     form = lookup.find(rehearsal, reference)
     return lookup.note(rehearsal, _redesigned(form, patched(form, patch)))
 
 
 @transaction.atomic
-def replace(identity: Identity, reference: Reference, design: Design, revision: int) -> Form:
+def replace(identity: Identity, reference: IdOrCode, design: Design, revision: int) -> Form:
     """Replace a form's draft, unless it has changed since `revision`, which the editor started from."""
     identity.require(UPDATE)
     form = lookup.hold(identity, reference)
@@ -150,7 +150,7 @@ def patched(form: Form, patch: Patch) -> Design:
 
 
 @transaction.atomic
-def delete(identity: Identity, reference: Reference) -> None:
+def delete(identity: Identity, reference: IdOrCode) -> None:
     """Delete a form and revoke its permissions. Its rows stay in their table."""
     identity.require(DELETE)
     form = lookup.hold(identity, reference)

@@ -12,11 +12,11 @@ from tools.changes import Rehearsal
 from tools.records.forms.specs import CODE
 from tools.records.models import Form
 
-Reference = int | str
+IdOrCode = int | str
 """A form's id, or its code in any letter case."""
 
 
-def find_or_none(rehearsal: Rehearsal, reference: Reference) -> Form | None:
+def find_or_none(rehearsal: Rehearsal, reference: IdOrCode) -> Form | None:
     """Return a form with its table, read in one query, or None."""
     if isinstance(reference, int):
         form = next((each for each in _noted(rehearsal) if each.pk == reference), None)
@@ -31,7 +31,7 @@ def find_or_none(rehearsal: Rehearsal, reference: Reference) -> Form | None:
     return form
 
 
-def find(rehearsal: Rehearsal, reference: Reference) -> Form:
+def find(rehearsal: Rehearsal, reference: IdOrCode) -> Form:
     if form := find_or_none(rehearsal, reference):
         return form
     if isinstance(reference, int):
@@ -47,7 +47,7 @@ def find(rehearsal: Rehearsal, reference: Reference) -> Form:
     raise PlatformError("FORM_NOT_FOUND", message, status=404)
 
 
-def hold(identity: Identity, reference: Reference) -> Form:
+def hold(identity: Identity, reference: IdOrCode) -> Form:
     """Lock a form until this transaction ends, and return it."""
     rehearsal = Rehearsal(identity)
     pk = find(rehearsal, reference).pk
@@ -61,7 +61,7 @@ def key_of(code: object) -> str | None:
     return key if isinstance(code, str) and CODE.fullmatch(key := code.strip().lower()) else None
 
 
-def stored(tenant_id: int, **wanted: Reference) -> Form | None:
+def stored(tenant_id: int, **wanted: IdOrCode) -> Form | None:
     """Return the form with this `key` or `pk` as the database has it, with its table."""
     return next(iter(Form.rows.of(tenant_id).select_related("table").filter(**wanted)), None)
 
@@ -72,7 +72,7 @@ def note(rehearsal: Rehearsal, form: Form) -> Form:
     return form
 
 
-def _stored(rehearsal: Rehearsal, **wanted: Reference) -> Form | None:
+def _stored(rehearsal: Rehearsal, **wanted: IdOrCode) -> Form | None:
     return rehearsal.read(("form", *wanted.items()), lambda: stored(rehearsal.tenant_id, **wanted))
 
 

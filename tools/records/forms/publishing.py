@@ -14,7 +14,7 @@ from agent_platform.tenancy.models import Role
 from tools.changes import Rehearsal
 from tools.records.forms import checks, drafts, grantable, lookup, specs
 from tools.records.forms.details import GainedPermissions
-from tools.records.forms.lookup import Reference
+from tools.records.forms.lookup import IdOrCode
 from tools.records.models import Form
 
 PERMISSION = "agent:form:publish"
@@ -29,7 +29,7 @@ class PublishResult(NamedTuple):
 @transaction.atomic
 def publish(
     identity: Identity,
-    reference: Reference,
+    reference: IdOrCode,
     menu: str | None = None,
     role_ids: Sequence[int] = (),
     *,
@@ -52,7 +52,7 @@ def publish(
 
 
 def rehearse(
-    rehearsal: Rehearsal, reference: Reference, menu: str | None, role_ids: Sequence[int]
+    rehearsal: Rehearsal, reference: IdOrCode, menu: str | None, role_ids: Sequence[int]
 ) -> PublishResult:
     rehearsal.identity.require(PERMISSION)
     outcome = _checked(rehearsal, lookup.find(rehearsal, reference), menu, role_ids)

@@ -36,7 +36,7 @@ class OneForm(StrictModel):
             raise ValueError(_("Give the form's id or its code."))
         return self
 
-    def reference(self, rehearsal: Rehearsal) -> lookup.Reference:
+    def reference(self, rehearsal: Rehearsal) -> lookup.IdOrCode:
         if isinstance(self.id, Unknown):
             raise NotProbed(_("%(value)s is not known until the run.") % {"value": self.id})
         if self.id is None:
