@@ -14,7 +14,7 @@ from workflows.dsl.fields import Output, Text
 from workflows.dsl.graph import Block
 from workflows.dsl.nodetypes import NODE_TYPES
 from workflows.nodes.base import Done, Effect, StepNode, Suspend, ToolUse, node_type
-from workflows.nodes.blocks import AsParallel, BlockNode, Members, SequenceNode
+from workflows.nodes.blocks import AsLoop, AsParallel, BlockNode, Members, SequenceNode
 from workflows.nodes.tool import ToolNode
 
 __all__ = ["member", "planner", "planner_of", "post", "register", "trial"]
@@ -99,6 +99,12 @@ def test_it_runs_its_members_and_then_the_call_as_a_step_of_its_own(runs):
     assert [(each["path"], each["nodeId"], each["tool"]) for each in receipt(run)] == [
         (CALL, "audit", "note_add")
     ]
+
+
+def test_the_trace_of_the_block_has_its_call(runs):
+    run = runs.run(workflow(audited()))
+    listed = run.client.get(RUNS + "node-trace/list", executionId=run.id, place="audit").ok()["list"]
+    assert {each["path"] for each in listed} == {"audit", CALL}
 
 
 def test_a_member_that_fails_keeps_the_call_from_being_made(runs):
@@ -245,6 +251,16 @@ def test_the_call_may_use_what_the_members_make(runs):
     assert runs.run(dsl).status == "SUCCEEDED"
 
 
+def test_the_call_cannot_use_what_only_a_later_step_makes(runs):
+    making = (
+        new_table(),
+        draft("biz_loans", field("item")),
+        tool("publish", "form_publish_bundle", {"code": "loans"}),
+    )
+    early = audited(using="form_data_page", record={"code": "loans"})
+    assert errors(runs, early, *making) == ["V42 E nodes[0].config.record.code"]
+
+
 def test_a_trial_simulates_the_call_and_writes_nothing(trial, make_form, owner):
     args = {"code": make_form(), "data": {"sku": "{{work}}", "quantity": 1}}
     dsl = workflow(audited(echo("work", "A"), gate("ask"), using="form_data_create", record=args))
@@ -353,6 +369,17 @@ def test_a_block_that_does_not_say_how_it_runs_its_members_is_taken_to_repeat_th
     assert (run.approve().reject().status, run.step(CALL)["status"]) == ("SUCCEEDED", "SUCCESS")
 
 
+def test_a_block_that_says_how_it_loops_is_outlined_as_a_loop(runs, declare):
+    @declare
+    class Declared(Twice):
+        def outlined_as(self, node_id):
+            return AsLoop(times=2, tolerates_failure=False)
+
+    manifest = runs.manifest(workflow(block("test", note("first"))))
+    assert (changes(manifest), manifest["unresolved"]) == ([("audit[*]/first", "note_add", "per_item")], [])
+    assert manifest["changes"][0]["repeats"] == 2
+
+
 def test_a_call_waits_for_children_that_the_flow_has_left_running(runs, declare):
     @declare
     class Hasty(Twice):
@@ -455,6 +482,7 @@ def test_a_step_is_shown_tried_recorded_and_undone_as_the_tool_that_it_declares(
         (lambda context: add_note(context, "a"), []),
         (lambda context: add_note(context, "a"), [ToolUse("echo", {"text": "a"})]),
         (lambda context: add_note(context, "other"), [NOTE]),
+        (lambda context: context.input.update(text="other") or context.call_tool(), [NOTE]),
         (lambda context: [add_note(context, "a"), add_note(context, "a")], [NOTE]),
         (lambda context: add_note(context, "a") and Suspend("timer", seconds=1), [NOTE]),
         (
@@ -462,7 +490,15 @@ def test_a_step_is_shown_tried_recorded_and_undone_as_the_tool_that_it_declares(
             [],
         ),
     ],
-    ids=["undeclared", "only a read declared", "other arguments", "twice", "then waits", "an undo"],
+    ids=[
+        "undeclared",
+        "only a read declared",
+        "other arguments",
+        "changed input",
+        "twice",
+        "then waits",
+        "an undo",
+    ],
 )
 def test_a_write_that_the_manifest_did_not_show_is_refused(runs, step, action, uses):
     run = runs.run(step(action, *uses), x="a")

@@ -63,6 +63,8 @@ def test_a_plug_in_that_declares_nothing_gets_a_place_in_the_palette_and_a_form(
         "group": "other",
         "starter": {"text": ""},
         "block": None,
+        "hasInnerSteps": False,
+        "takesRetry": True,
         "routes": [],
         "outputs": [{"key": "outputVar", "default": "shouted"}],
     }

@@ -48,6 +48,10 @@ class NodeTypeEntry(TypeEntry):
     starter: dict[str, Any]
     """The config that a new node starts with."""
     block: MembersSetting | None
+    hasInnerSteps: bool
+    """Its step holds others in a run's trace, whether or not they are members."""
+    takesRetry: bool
+    """`retry` and `timeoutSeconds` have an effect on it. A block hands them on to its calls."""
     routes: list[list[str]]
     """The places of its route keys in the config, with `*` for each item of a list."""
     outputs: list[DeclaredOutput]

@@ -21,6 +21,7 @@ from workflows.dsl.document import NodeSpec, Settings, Variable
 from workflows.dsl.fields import Writes
 from workflows.dsl.nodetypes import NODE_TYPES, Group, NodeType
 from workflows.dsl.triggers import TRIGGERS, TriggerType
+from workflows.interpreter.flows import BlockNode
 
 _BLANKS = {"string": str, "array": list, "object": dict}
 
@@ -80,6 +81,8 @@ def _node(kind: type[NodeType], translate: Translate) -> NodeTypeEntry:
         "group": kind.look.group,
         "starter": _blank(schema) if kind.look.starter is None else kind.look.starter,
         "block": next(_blocks(schema), None),
+        "hasInnerSteps": issubclass(kind, BlockNode),
+        "takesRetry": not issubclass(kind, BlockNode) or kind.tool_uses is not NodeType.tool_uses,
         "routes": [list(path) for path, _true in marked_args(schema, "x-route")],
         "outputs": list(_outputs(kind, schema)),
     }

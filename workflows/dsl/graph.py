@@ -13,6 +13,9 @@ from workflows.dsl.outlining import AsGate, AsStep, AsSubWorkflow, AsUnknownBloc
 from workflows.dsl.paths import Path
 from workflows.dsl.triggers import TriggerType
 
+CALL_SEGMENT = "#call"
+"""The last part of the path of a block's first call. Later calls add their numbers."""
+
 
 class Fail(NodeType):
     """The config of the step that an edge to FAIL leads to."""
@@ -147,7 +150,7 @@ class Node:
                 self.place,
                 next=END,
                 call_of=self,
-                segment=f"#call{number if number > 1 else ''}",
+                segment=f"{CALL_SEGMENT}{number if number > 1 else ''}",
             )
             for number, use in enumerate(sorted(uses, key=lambda use: not use.before_members), 1)
         ]

@@ -5,6 +5,7 @@ the declared arguments. Only a node that the manifest shows as a write in itself
 """
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from typing import Any
 
 from django.db import transaction
@@ -20,11 +21,11 @@ from workflows.dsl.graph import Node
 from workflows.dsl.outlining import AsGate, AsUnknownBlock
 from workflows.interpreter.tree import NodeTask
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
-from workflows.nodes.calls import prepare_call
+from workflows.nodes.calls import CallStep, prepare_call
 
 
 class StepGateway(Gateway):
-    """One attempt's way to the run's gateway. It refuses every write until `prepare` has allowed one."""
+    """The gateway of one attempt, in front of the run's. It refuses writes until `prepare` allows one."""
 
     def __init__(self, shared: Gateway, approvals: Sequence[Approved]) -> None:
         self._shared, self._pinned, self._approvals = shared, shared._pinned, approvals
@@ -55,6 +56,8 @@ class StepGateway(Gateway):
             self._allows_any = node.config.may_write_itself
         if context.tool:
             self._tool_id, self._args = context.tool_id, context.input
+            if type(step).run is not CallStep.run:
+                self._args = deepcopy(self._args)  # The node's own code could change its input in place.
         return effect
 
     def run(self, step: StepNode, context: Context, effect: Effect) -> Done | Suspend:

@@ -17,6 +17,7 @@ from agent_platform.tenancy.models import User
 from manifest.schemas import Manifest
 from tools.approvals import instances
 from tools.stored_manifest import thawed
+from workflows.dsl.graph import CALL_SEGMENT
 from workflows.engine import lifecycle, transitions
 from workflows.executions import operations as executions
 from workflows.executions import stop_reasons
@@ -305,10 +306,10 @@ def was_sent_again(execution_id: int, path: str, answered_at: int) -> bool:
 
 
 def at_place(place: str) -> Q:
-    """Match the steps of one node, and their undos. A place is a path without its indexes."""
+    """Match the steps of one node, with its calls and their undos. A place is a path without its indexes."""
     nodes = place.split("/")
     pattern = f"({INDEX})?/".join(map(re.escape, nodes))
-    return Q(node_id=nodes[-1], path__regex=f"^{pattern}({undo.SUFFIX})?$")
+    return Q(node_id=nodes[-1], path__regex=f"^{pattern}(/{CALL_SEGMENT}[0-9]*)?({undo.SUFFIX})?$")
 
 
 def inside(path: str) -> Q:

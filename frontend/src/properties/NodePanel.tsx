@@ -71,7 +71,7 @@ export function NodePanel({ workflow, node }: Props) {
         {type?.block && <Help text={t("Its steps are added and arranged on the canvas.")} />}
       </Section>
       <Writes workflow={workflow} node={node} config={fieldsOf(config)} keys={outputs} />
-      <Failures spec={spec} holdsSteps={Boolean(type?.block)} />
+      <Failures spec={spec} takesRetry={type?.takesRetry ?? true} />
     </>
   );
 }
@@ -178,7 +178,7 @@ function Accepted({ schema, value, onChange }: Slot) {
   });
 }
 
-function Failures({ spec, holdsSteps }: { spec: FieldsProps; holdsSteps: boolean }) {
+function Failures({ spec, takesRetry }: { spec: FieldsProps; takesRetry: boolean }) {
   const { findings = [] } = use(Form);
   const [retry, timeout] = [slotOf(spec, "retry"), slotOf(spec, "timeoutSeconds")];
   const [undo, accepted] = [slotOf(spec, "compensation"), slotOf(spec, "acknowledge")];
@@ -191,7 +191,7 @@ function Failures({ spec, holdsSteps }: { spec: FieldsProps; holdsSteps: boolean
   const known = Object.keys(spec.schema.properties ?? {});
   return (
     <div className="properties-folds fields">
-      {(!holdsSteps || retries.note) && (
+      {(takesRetry || retries.note) && (
         <Fold {...retries}>
           <Help text={retry.schema.description} />
           <Inline {...retry} />

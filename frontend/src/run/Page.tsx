@@ -62,9 +62,7 @@ function Body({ id, definitions, contract, may, progress }: Props & { progress: 
     setView({ step });
     panel.current?.focus();
   };
-  const opens = (type: string) =>
-    ["sub_workflow", "agent_loop"].includes(type) ||
-    contract.nodes.some((each) => each.type === type && each.block);
+  const opens = (type: string) => contract.nodes.some((each) => each.type === type && each.hasInnerSteps);
   const filter = view.step ? { path: view.step } : { place: place ?? drawing.within };
   const tally = progress.nodes.find((each) => each.place === place);
   const reached = !node || tally;
