@@ -3,7 +3,7 @@ import pytest
 from tests.ai.conftest import TWICE
 from tests.support.dsl import echo, node, workflow
 from tests.support.provider import outage
-from workflows.nodes.choice import chosen
+from workflows.nodes.condition_llm import chosen
 
 
 def triage(**keys):

@@ -24,7 +24,7 @@ from tests.support.runs import Crash, Run, Runs, at_once, crash, meanwhile, note
 from tests.support.servers import Hang, Reset
 from tests.support.worker import eventually
 from workflows.dsl.nodetypes import NODE_TYPES
-from workflows.engine import checkpoint
+from workflows.engine import journal_sync
 from workflows.engine.driver import drive
 from workflows.engine.journal import Journal
 from workflows.models import Execution
@@ -294,27 +294,27 @@ def test_a_step_costs_one_statement(runs, monkeypatch):
 
 def test_steps_without_effects_share_a_commit(runs, monkeypatch):
     monkeypatch.setattr("tools.gateway.ADMISSION_SECONDS", 1000)
-    monkeypatch.setattr(checkpoint, "SHARED_SECONDS", 1000)
+    monkeypatch.setattr(journal_sync, "SHARED_SECONDS", 1000)
     short, long = (workflow(each("loop", [script("s", "return 1")], times=count)) for count in (1, 50))
 
     assert statements_of(runs, long) == statements_of(runs, short)
 
 
 def test_a_long_journal_gives_the_same_run_whether_it_is_remembered_or_read_again(runs, monkeypatch):
-    monkeypatch.setattr(checkpoint, "LONG_JOURNAL", 1)
+    monkeypatch.setattr(journal_sync, "LONG_JOURNAL", 1)
     run = runs.run(workflow(each("loop", [gate("ask"), note("n", "{{i}}")], times=3, indexVar="i")))
     run.approve().approve()
-    checkpoint._folded.clear()
+    journal_sync._folded.clear()
 
     assert (run.approve().status, notes()) == ("SUCCEEDED", ["0", "1", "2"])
 
 
 def test_the_runs_that_a_worker_remembers_share_the_limit_of_one(runs, settings, monkeypatch):
     settings.AGENT_MAX_RUN_BYTES = 2500
-    monkeypatch.setattr(checkpoint, "LONG_JOURNAL", 1)
-    checkpoint._folded.clear()
+    monkeypatch.setattr(journal_sync, "LONG_JOURNAL", 1)
+    journal_sync._folded.clear()
     runs.publish(workflow(echo("keep", "{{x}}"), gate("ask"), inputs="x"))
     for _run in range(3):
         runs.run("job", x="y" * 1000)
 
-    assert len(checkpoint._folded) == 2
+    assert len(journal_sync._folded) == 2

@@ -6,7 +6,7 @@ import pytest
 from django.db.migrations.loader import MigrationLoader
 
 from tests.support.dsl import call, each, gate, script, when, workflow
-from workflows.dsl import ordering
+from workflows.dsl import comparison
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def stored(runs, monkeypatch):
 
     def run(dsl):
         with monkeypatch.context() as patch:
-            patch.setattr(ordering, "sort_keys", lambda left, right: (left, right))
+            patch.setattr(comparison, "sort_keys", lambda left, right: (left, right))
             waiting = runs.run(dsl)
         apps = MigrationLoader(None).project_state(("workflows", "0003_until_verdicts")).apps
         import_module("workflows.migrations.0003_until_verdicts").record_verdicts(apps, None)

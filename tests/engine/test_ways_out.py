@@ -8,7 +8,7 @@ from tests.support.runs import RUNS, Crash, crash, notes, once, work
 from tests.support.servers import Reset
 from workflows.analysis import versions
 from workflows.dsl.nodetypes import NODE_TYPES
-from workflows.engine import checkpoint
+from workflows.engine import journal_sync
 
 __all__ = ["approver", "deploy", "manager"]
 
@@ -27,7 +27,7 @@ def plug_in(monkeypatch):
         else:
             monkeypatch.delitem(NODE_TYPES, "plugin.shout")
         versions._parsed.clear()
-        checkpoint._folded.clear()
+        journal_sync._folded.clear()
 
     return install
 

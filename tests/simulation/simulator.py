@@ -23,7 +23,7 @@ from tests.simulation.commits import watched_connection
 from tests.simulation.world import Broken, promise
 from tests.support.runs import Crash
 from tools import registry
-from workflows.engine import checkpoint, driver, heartbeat, transitions
+from workflows.engine import driver, heartbeat, journal_sync, transitions
 from workflows.engine.sweep import DELIVERY, sweep
 from workflows.interpreter.entries import ENDED, RETRIABLE
 from workflows.models import Event, Step
@@ -79,7 +79,7 @@ class Simulator:
         self.world, self.random = world, Random(world.case.seed)
         self._calm, self._faults = faults is None, faults or {}
         self._crowded = self.random.random() < 0.5
-        self._patch(checkpoint, "LONG_JOURNAL", self.random.choice([1, 200]))
+        self._patch(journal_sync, "LONG_JOURNAL", self.random.choice([1, 200]))
         self._nudged, self._transactions, self._deaths = [], 0, 0
         self.points = {}
         """By the number of its transaction: who made each commit, and its first write."""

@@ -140,11 +140,11 @@ def append_at_the_end(journal, records, append=Journal.append):
 
 
 def write_then_record(driver, attempt):
-    driver._checkpoint.record(attempt.run(), at_once=True)
+    driver._sync.record(attempt.run(), at_once=True)
 
 
 def begin_without_intent(driver, attempt):
-    return driver._checkpoint.commit()
+    return driver._sync.commit()
 
 
 @pytest.mark.parametrize(

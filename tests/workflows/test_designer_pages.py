@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from agent_platform.tenancy.models import User
 from tests.support.dsl import call, script, workflow
 from workflows.definitions import operations as definitions
-from workflows.pages import listing
+from workflows.pages import pagination
 
 
 def draft(user, code, *nodes, source="MANUAL", **keys):
@@ -40,7 +40,7 @@ def test_the_list_has_a_row_for_each_code_with_the_version_that_runs(client, own
     def codes(**query):
         return [each["newest"]["code"] for each in props(client, "/designer/", **query)["rows"]]
 
-    monkeypatch.setattr(listing, "PAGE_SIZE", 3)
+    monkeypatch.setattr(pagination, "PAGE_SIZE", 3)
     assert codes() == codes(page="first") == ["c", "b", "a"]
     assert codes(page=2) == codes(page=99) == codes(q="LEDGER") == codes(q=" backu ") == ["backup"]
     assert codes(q="%") == []

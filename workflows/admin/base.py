@@ -1,3 +1,5 @@
+"""The base classes of the admin's pages for workflows, and the helpers that those pages share."""
+
 from collections.abc import Callable
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The admin's forms for editing a draft, and for starting and cancelling a run."""
+
 from typing import Any
 
 from django import forms

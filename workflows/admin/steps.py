@@ -1,3 +1,5 @@
+"""The admin's read-only pages for the steps of runs."""
+
 from typing import Any
 
 from django.contrib import admin

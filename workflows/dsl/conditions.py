@@ -10,7 +10,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.hints import Hint, Operand
 from agent_platform.i18n import gettext as _
-from workflows.dsl import ordering, paths, templates
+from workflows.dsl import comparison, paths, templates
 from workflows.dsl.fields import Model, PathText, Read, Value
 from workflows.dsl.paths import MISSING, State
 
@@ -28,16 +28,16 @@ def _equal(left: Any, right: Any) -> bool:
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(_equal(left[key], right[key]) for key in left)
     if type(left) is type(right):
-        return left == right or (isinstance(left, str) and ordering.same_moment(left, right))
+        return left == right or (isinstance(left, str) and comparison.same_moment(left, right))
     if isinstance(left, bool) or isinstance(right, bool):
         return any(_is(left, truth) and _is(right, truth) for truth in (True, False))
-    number = ordering.number(left)
-    return number is not None and number == ordering.number(right)
+    number = comparison.number(left)
+    return number is not None and number == comparison.number(right)
 
 
 def _ordered(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
     def test(left: Any, right: Any) -> bool:
-        if (keys := ordering.sort_keys(left, right)) is None:
+        if (keys := comparison.sort_keys(left, right)) is None:
             raise _Unlike
         return compare(*keys)
 

@@ -2,12 +2,12 @@
 
 `lifecycle` starts an execution of a definition, with its sub-workflows pinned by `analysis.versions`,
 and nudges a worker. There a `driver` claims its lease (`leases`), folds its `journal` through the
-interpreter (`checkpoint`), and makes an attempt (`attempts`) at each step that is ready. When only `waits`
+interpreter (`journal_sync`), and makes an attempt (`attempts`) at each step that is ready. When only `waits`
 are left, the execution suspends (`transitions`) and holds nothing. An answer wakes it, and any driver goes
 on from the journal. Nudges may be lost; the `sweep` finds whatever is due.
 
 Four modules keep writes right: `compensation` undoes them, `reapproval` holds them to what was approved,
-`row_reads` prevents lost updates, and `corrections` asks again for a value that could not be used.
+`row_reads` prevents lost updates, and `unusable_values` asks again for a value that could not be used.
 
 Lock order: the execution's row, then its waits. Inserting into the journal takes a shared lock on the
 execution's row, so a transaction that will change that row locks it before anything else.

@@ -1,7 +1,7 @@
 """Checks an answer before it is stored, so that one which cannot work is refused in time to mend it.
 
 Two answers put values into a run: a gate's edits, and the result of a write that is said to have happened.
-Faults that only running can find are handled by `corrections`.
+Faults that only running can find are handled by `unusable_values`.
 """
 
 from collections.abc import Iterator

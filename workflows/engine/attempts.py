@@ -24,17 +24,17 @@ from tools.references import digests_after, verify_resources
 from workflows.analysis.needs import pinned_in_config
 from workflows.analysis.preview import Preview
 from workflows.dsl.document import Retry
-from workflows.engine import compensation, corrections, reapproval, row_reads, truncation
+from workflows.engine import compensation, reapproval, row_reads, truncation, unusable_values
 from workflows.engine.internal_steps import step_node
 from workflows.engine.leases import LeaseLost
 from workflows.engine.new_entries import NewEntry, size_of
 from workflows.engine.outside_writes import Send
 from workflows.engine.step_gateway import StepGateway
-from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.entries import EntryDetail, EntryKind, Error, StepStatus, WaitKind
 from workflows.interpreter.flows import BlockNode, Done
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Failure, Move, NodeTask
+from workflows.interpreter.unusable_values import ResultQuestion
 from workflows.nodes.base import Context, Run, StepNode, Suspend
 
 logger = logging.getLogger(__name__)
@@ -150,7 +150,7 @@ class Attempt:
         if (
             not opened
             or opened.detail["wait"] != WaitKind.IN_DOUBT
-            or isinstance(node, corrections.ResultStep)
+            or isinstance(node, unusable_values.ResultStep)
         ):
             entry = self._outcome_of(lambda: node.resume(self.context, answer))
         elif answer["outcome"] == "happened":
@@ -278,13 +278,13 @@ class Attempt:
         if isinstance(error, BindingChanged) and self._is_recovery:
             return self.lost()  # It was safe to repeat only as it had been sent.
         detail = EntryDetail(error=_error(error))
-        if corrections.is_harmless(error) and not self._is_recovery:
+        if unusable_values.is_harmless(error) and not self._is_recovery:
             detail["harmless"] = True
         if isinstance(error, BindingChanged):
             return self._new_entry(StepStatus.FAILURE, {**detail, "binding_changed": error.change})
         retry = self.task.node.spec.retry or _ONCE
         if not self._may_repeat(error) or self.task.failures + 1 >= retry.max_attempts:
-            if "harmless" in detail and not corrections.is_transient_failure(error):
+            if "harmless" in detail and not unusable_values.is_transient_failure(error):
                 detail["definite"] = True
             return self._new_entry(StepStatus.FAILURE, detail)
         seconds = max(retry.backoff_ms / 1000 * 2**self.task.failures, error.retry_after or 0)

@@ -31,7 +31,7 @@ from workflows.analysis import versions
 from workflows.analysis.preview import Preview
 from workflows.engine import heartbeat, leases, load_failures, transitions, waits
 from workflows.engine.attempts import Attempt, limit_reached
-from workflows.engine.checkpoint import Checkpoint, salvage
+from workflows.engine.journal_sync import JournalSync, salvage
 from workflows.engine.leases import LeaseLost
 from workflows.engine.new_entries import NewEntry
 from workflows.interpreter.entries import StepStatus, WaitKind
@@ -118,17 +118,15 @@ class Driver:
             load_failures.fail(self._execution, _stalled())
             return
         try:
-            self._checkpoint = Checkpoint.load(self._execution)
+            self._sync = JournalSync.load(self._execution)
         except PlatformError as error:
             load_failures.fail(self._execution, error)
             return
-        self._machine = self._checkpoint.machine
+        self._machine = self._sync.machine
         self._run = _run_of(self._execution, self._machine)
         self._began = monotonic()
         if self._execution.taken_over:
-            self._checkpoint.journal.opened += waits.without_text(
-                self._execution.waits.filter(closed_seq=None)
-            )
+            self._sync.journal.opened += waits.without_text(self._execution.waits.filter(closed_seq=None))
         with pubsub.listen(transitions.driver_topic(self._execution.pk), lambda: self._results.put(None)):
             while self._advance():
                 pass
@@ -141,8 +139,8 @@ class Driver:
         entries = [attempt.result for attempt in self._threads if attempt.result]
         unfinished = ((attempt, intent) for attempt, intent in self._intents.items() if not attempt.result)
         entries += filter(None, (attempt.withdraw(intent) for attempt, intent in unfinished))
-        if hasattr(self, "_checkpoint"):
-            entries += self._checkpoint.pending
+        if hasattr(self, "_sync"):
+            entries += self._sync.pending
         # An outage is no fault of the run's. Other trouble counts, or a step that causes it would never end.
         outages.retry_until_available(lambda: salvage(self._execution, entries, blameless=self._met_outage()))
 
@@ -151,27 +149,27 @@ class Driver:
 
     def _advance(self) -> bool:
         """Make the next move, commit or wait. Return False once the lease is given up."""
-        checkpoint, machine = self._checkpoint, self._machine
+        sync, machine = self._sync, self._machine
         leaving = stopping.is_set() or (
             monotonic() - self._began > TURN_SECONDS and heartbeat.worker_is_full()
         )
-        if checkpoint.journal.opened:
+        if sync.journal.opened:
             self._handle_new_waits()
         elif not self._results.empty():
             self._collect(0)
         elif machine.ready and not leaving and len(self._threads) < machine.graph.settings.max_parallelism:
             self._move(next(iter(machine.ready)))
-        elif checkpoint.pending:
-            checkpoint.commit()
+        elif sync.pending:
+            sync.commit()
         elif self._threads or (self._timers and not leaving and not machine.settled):
             self._collect(self._timeout())
         elif machine.ready:
-            checkpoint.hand_back()
+            sync.hand_back()
             return False
         elif machine.must_undo:
-            checkpoint.begin_undoing()
+            sync.begin_undoing()
         else:
-            return not checkpoint.rest()
+            return not sync.rest()
         return True
 
     # Moves
@@ -181,14 +179,14 @@ class Driver:
         if task.move is Move.ABANDON:
             # A cancel may close many waits, which then share a commit.
             batch = [each for each in islice(self._machine.ready, 100) if each.move is Move.ABANDON]
-            self._checkpoint.decide(*(Attempt(each, self._run).abandon() for each in batch))
+            self._sync.decide(*(Attempt(each, self._run).abandon() for each in batch))
         elif entry := attempt.move(self._machine):
-            self._checkpoint.record(entry)
+            self._sync.record(entry)
         else:
             self._start(attempt)
 
     def _start(self, attempt: Attempt) -> None:
-        task, checkpoint = attempt.task, self._checkpoint
+        task, sync = attempt.task, self._sync
         try:
             identity = self._admit()
         except PlatformError as refusal:
@@ -203,7 +201,7 @@ class Driver:
             self._preview = self._preview or versions.preview_of(self._execution, identity)
             attempt.freeze(self._preview, self._machine, Rehearsal(identity))
         if entry:
-            checkpoint.record(entry)
+            sync.record(entry)
         elif attempt.effect is Effect.DATABASE:
             self._write(attempt)
         elif self._may_begin(attempt):
@@ -230,9 +228,9 @@ class Driver:
         if attempt.effect is Effect.NONE:
             return True
         if attempt.effect is Effect.READ or attempt.task.opened:
-            return self._checkpoint.commit()
+            return self._sync.commit()
         self._intents[attempt] = attempt.intent()
-        if not (is_committed := self._checkpoint.decide(self._intents[attempt])):
+        if not (is_committed := self._sync.decide(self._intents[attempt])):
             del self._intents[attempt]
         return is_committed
 
@@ -244,10 +242,10 @@ class Driver:
             if monotonic() > attempt.context.deadline:
                 entry = attempt.overran()
             if entry.status != StepStatus.FAILURE:
-                self._checkpoint.record(entry, at_once=True)
+                self._sync.record(entry, at_once=True)
                 return
             transaction.set_rollback(True)
-        self._checkpoint.record(entry, at_once=True)
+        self._sync.record(entry, at_once=True)
 
     def _run_inline(self, attempt: Attempt) -> None:
         """Run the only active step on this thread, which saves one. The heartbeat watches the deadline."""
@@ -262,7 +260,7 @@ class Driver:
 
     def _record(self, attempt: Attempt, entry: NewEntry, *, at_once: bool = False) -> None:
         self._intents.pop(attempt, None)
-        self._checkpoint.record(entry, at_once=at_once)
+        self._sync.record(entry, at_once=at_once)
 
     def _take_inline(self, attempt: Attempt) -> bool:
         try:
@@ -302,16 +300,16 @@ class Driver:
                     raise result
                 self._record(attempt, result)
         if any(attempt.effect is not Effect.NONE for attempt in ended):
-            self._checkpoint.commit()
+            self._sync.commit()
         due = [wait for wait in self._timers if wait.due_at and wait.due_at <= clock.now()]
         for wait in due:
             self._timers.remove(wait)
             waits.expire(wait)
         if due or not results or None in results:
-            self._checkpoint.catch_up()
+            self._sync.catch_up()
 
     def _handle_new_waits(self) -> None:
-        opened = self._checkpoint.journal.opened
+        opened = self._sync.journal.opened
         for wait in opened:
             if wait.kind == WaitKind.EVENT:
                 waits.take_event(wait)
@@ -330,7 +328,7 @@ class Driver:
                 # This driver's own thread is stuck in the step, so another driver must go on.
                 self._renewed = inf  # Should this fail, the lease runs out.
                 with suppress(LeaseLost):
-                    self._checkpoint.record(attempt.overran(), at_once=True)
+                    self._sync.record(attempt.overran(), at_once=True)
                     leases.hand_back(self._execution)
         since, node = monotonic() - self._renewed, self._current_node
         if since > settings.AGENT_LEASE_SECONDS / 3 or (since > 1 and node != self._reported_node):

@@ -9,12 +9,12 @@ from workflows.dsl import templates
 from workflows.dsl.graph import BlockCall, Fail
 from workflows.dsl.nodetypes import NodeType
 from workflows.engine.compensation import UndoStep
-from workflows.engine.corrections import ResultStep
 from workflows.engine.reapproval import ReapprovalStep
+from workflows.engine.unusable_values import ResultStep
 from workflows.interpreter.approved_values import Reapproval
-from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.entries import FAILED_ON_PURPOSE
 from workflows.interpreter.undo import Undoing
+from workflows.interpreter.unusable_values import ResultQuestion
 from workflows.nodes.base import Context, Done, Effect, StepNode, ToolUse
 from workflows.nodes.calls import CallStep
 

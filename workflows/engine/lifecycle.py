@@ -19,7 +19,7 @@ from workflows import signals
 from workflows.analysis import versions
 from workflows.analysis.plans import Plan
 from workflows.dsl.inputs import initial_state
-from workflows.engine import corrections, load_failures, transitions
+from workflows.engine import load_failures, transitions, unusable_values
 from workflows.engine.attempts import Attempt
 from workflows.engine.journal import Journal
 from workflows.engine.new_entries import NewEntry
@@ -99,7 +99,7 @@ def retry(identity: Identity, execution: Execution, plan_hash: str | None = None
         if execution.status not in RETRIABLE:
             raise state_invalid(_("Only a failed run can be retried, and this one is %(status)s."), execution)
         _fold(journal, machine)
-        if machine and (questions := corrections.needed(machine)):
+        if machine and (questions := unusable_values.needed(machine)):
             request.detail["corrections"] = questions
         journal.append_locked(request)
         transitions.wake(execution, **_NOT_ENDED, **renewal)

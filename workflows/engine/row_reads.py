@@ -1,7 +1,7 @@
 """Prevents lost updates: a value that derives from a read of a row replaces only what that read saw.
 
 1. As the journal is folded, each variable gets an origin: the reads that it derives from
-   (`interpreter/origins.py`). Nothing is stored for that, so it outlasts waits and crashes.
+   (`interpreter/row_origins.py`). Nothing is stored for that, so it outlasts waits and crashes.
 2. Before a row's write commits, `check` compares what it has replaced, in each field whose new value derives
    from a read of that row, with what the latest such read saw, or the run itself has written there since.
 3. A difference fails the step with ROW_CHANGED. The error's `retryFrom` names the read that a retry goes back
@@ -23,8 +23,8 @@ from tools.records.rows.requests import known_fields
 from tools.records.rows.updates import ROW_CHANGED
 from tools.records.tables import values
 from workflows.engine import truncation
-from workflows.interpreter import origins
-from workflows.interpreter.origins import RowRead
+from workflows.interpreter import row_origins
+from workflows.interpreter.row_origins import RowRead
 from workflows.interpreter.row_reads import OwnWrite, RowReads, restart_point
 from workflows.interpreter.tree import NodeTask
 from workflows.interpreter.undo import Undoing
@@ -37,7 +37,7 @@ _ABSENT = {"$absent": True}
 def check(task: NodeTask, context: Context) -> None:
     """Fail a row's write, whose transaction is still open, if it would lose a change made since the read."""
     reads, change = task.row_reads, context.change
-    if not (reads and change and change.before and (data := origins.part(reads.arguments(task), "data"))):
+    if not (reads and change and change.before and (data := row_origins.part(reads.arguments(task), "data"))):
         return
     if not isinstance(detail := change.detail, RowDetail):
         return
@@ -47,7 +47,8 @@ def check(task: NodeTask, context: Context) -> None:
     stale = {
         field: read
         for field in change.before
-        if field in fields and (read := write.stale_read(field, origins.reads_in(origins.part(data, field))))
+        if field in fields
+        and (read := write.stale_read(field, row_origins.reads_in(row_origins.part(data, field))))
     }
     if stale:
         message = _(
@@ -62,7 +63,9 @@ def explain_expect(task: NodeTask, error: Exception) -> Exception:
     """Add to a failed `expect` how the run can go on. Any other error is returned as it is."""
     if not (task.row_reads and isinstance(error, PlatformError) and error.code == ROW_CHANGED):
         return error
-    return _with_advice(error, task, origins.reads_in(origins.part(task.row_reads.arguments(task), "expect")))
+    return _with_advice(
+        error, task, row_origins.reads_in(row_origins.part(task.row_reads.arguments(task), "expect"))
+    )
 
 
 def _with_advice(error: PlatformError, task: NodeTask, stale: Iterable[RowRead]) -> PlatformError:

@@ -1,3 +1,5 @@
+"""The inbox's tables: notices, the index of answered waits, and the queue of mail."""
+
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _

@@ -11,14 +11,14 @@ from typing import Any, cast
 
 from agent_platform.errors import PlatformError
 from workflows.dsl.graph import END, Block, Fail, Graph, Node
-from workflows.interpreter import approved_values, corrections, restarts, row_reads, undo
+from workflows.interpreter import approved_values, restarts, row_reads, undo, unusable_values
 from workflows.interpreter.approved_values import Approvals, Question, Reapproval
-from workflows.interpreter.corrections import ResultQuestion
 from workflows.interpreter.entries import GATES, EntryDetail, EntryKind, JournalEntry, Status, StepStatus
 from workflows.interpreter.flows import BlockNode, Child, Frame, too_many_steps, too_much_output, with_calls
 from workflows.interpreter.scope import Scope
 from workflows.interpreter.tree import Branch, Failure, Group, Move, NodeTask
 from workflows.interpreter.undo import PendingUndo, Undoing
+from workflows.interpreter.unusable_values import ResultQuestion
 
 
 class Machine:
@@ -179,7 +179,7 @@ class Machine:
             self._row_reads.succeeded(task, entry, origins)
         if "answer" in entry.detail:
             approval = self.approvals.answer(task.path, task.node, task.state, entry.detail["answer"])
-            corrections.on_answered(task, entry, approval)
+            unusable_values.on_answered(task, entry, approval)
         if "change" in entry.detail:
             self.approvals.succeeded(task.path, task.terms, entry.detail)
         if "undo" in entry.detail and isinstance(task.node.config, ResultQuestion):
@@ -216,7 +216,7 @@ class Machine:
     def _arrive(self, branch: Branch, node: Node, previous: NodeTask | None = None) -> None:
         if node is END:
             del branch.group.branches[branch]
-            corrections.on_branch_ended(branch)
+            unusable_values.on_branch_ended(branch)
             if branch.group.task:
                 self._feed(branch.group.task, branch.group, branch.child)
             elif not self.undoing:
@@ -238,12 +238,12 @@ class Machine:
     def _place(self, task: NodeTask) -> None:
         task.branch.task = self.tasks[task.path] = task
         task.terms, task.row_reads = self.approvals.terms(task.path), self._row_reads
-        corrections.on_placed(task)
+        unusable_values.on_placed(task)
         self._review(task)
 
     def _leave(self, task: NodeTask, following: Node) -> None:
         self._forget(task)
-        corrections.on_step_ended(task)
+        unusable_values.on_step_ended(task)
         self._arrive(task.branch, following, task)
         if task.parent:
             self._review(task.parent)
@@ -379,7 +379,7 @@ class Machine:
     def _revive_task(self, task: NodeTask, request: EntryDetail) -> None:
         if task.failure and (questions := request.get("corrections", {}).get(task.path)) is not None:
             self._forget(task)
-            self._arrive(task.branch, corrections.go_back(task.branch, questions, task.failure))
+            self._arrive(task.branch, unusable_values.go_back(task.branch, questions, task.failure))
             return
         # A journal whose retries lack `reapprove` has only the FAIL repeated after a block.
         if (step := task.previous) and step.caught and (not step.group or request.get("reapprove")):

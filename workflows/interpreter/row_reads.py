@@ -16,10 +16,10 @@ from workflows.dsl.graph import Graph, Node
 from workflows.dsl.nodetypes import ToolUse
 from workflows.dsl.outlining import AsLoop, AsStep, AsSubWorkflow
 from workflows.dsl.paths import Path
-from workflows.interpreter import origins, restarts
+from workflows.interpreter import restarts, row_origins
 from workflows.interpreter.entries import JournalEntry
 from workflows.interpreter.flows import BlockNode, Child
-from workflows.interpreter.origins import Origin, RowRead
+from workflows.interpreter.row_origins import Origin, RowRead
 from workflows.interpreter.scope import Scope
 from workflows.interpreter.tree import NodeTask
 from workflows.interpreter.undo import Undoing
@@ -84,7 +84,7 @@ class RowReads:
         if isinstance(config := task.node.config, Undoing):
             return self._undo_args.get(config.path)
         if self._has_read and (use := _use_of(task.node, self._tools.overwriting)):
-            return origins.of_template(use.args, task.state.origin)
+            return row_origins.of_template(use.args, task.state.origin)
         return None
 
     def place(self, task: NodeTask) -> Place:
@@ -108,7 +108,7 @@ class RowReads:
         if isinstance(task.node.config, BlockNode) and not task.group:
             restarts.allow(task)
             items = task.node.outlining.items if isinstance(task.node.outlining, AsLoop) else None
-            given = origins.at(items, task.state.origin) if items else self._used(task)
+            given = row_origins.at(items, task.state.origin) if items else self._used(task)
             self._blocks[task.path] = _Block(given)
 
     def origins_of(self, task: NodeTask, entry: JournalEntry) -> dict[str, Origin]:
@@ -121,7 +121,7 @@ class RowReads:
         ):
             restarts.allow(task)
             read = self._read(task, use, writes.get(use.output or ""))
-            return {name: read if name == use.output else origins.blend([read]) for name in writes}
+            return {name: read if name == use.output else row_origins.blend([read]) for name in writes}
         if not self._has_read or _use_of(task.node, self._tools.overwriting):
             return {}
         if "answer" in entry.detail:
@@ -135,7 +135,7 @@ class RowReads:
         for name, origin in written.items():
             task.state.set_origin(name, origin)
         if (undo := task.node.spec.compensation) and undo.compensate_ref in self._tools.overwriting:
-            self._undo_args[task.path] = origins.of_template(undo.before_image, task.state.origin)
+            self._undo_args[task.path] = row_origins.of_template(undo.before_image, task.state.origin)
         if not (change := entry.detail.get("change")):
             return
         if self._has_read and change["subject"] and change["after"]:
@@ -172,8 +172,8 @@ class RowReads:
                 None if in_code is None else [*in_code, *(read.path for read in node.config.reads())]
             )
         if (used := self._paths[task.node]) is None:
-            return origins.blend(map(task.state.origin, task.state))
-        return origins.blend(origins.at(path, task.state.origin) for path in used)
+            return row_origins.blend(map(task.state.origin, task.state))
+        return row_origins.blend(row_origins.at(path, task.state.origin) for path in used)
 
     # Blocks. What their members write to the state takes its origins along by itself.
 
@@ -188,11 +188,11 @@ class RowReads:
             block.results.append(None)
             match task.node.outlining:
                 case AsSubWorkflow(input_map=input_map):
-                    given = origins.of_template(input_map, task.state.origin)
+                    given = row_origins.of_template(input_map, task.state.origin)
                     for name in child.state:
-                        child.state.set_origin(name, origins.part(given, name))
+                        child.state.set_origin(name, row_origins.part(given, name))
                 case AsLoop(item_var=str(name)):
-                    child.state.set_origin(name, origins.part(block.given, index))
+                    child.state.set_origin(name, row_origins.part(block.given, index))
 
     def child_ended(self, task: NodeTask, child: Child) -> None:
         block = self._blocks[task.path]
@@ -200,17 +200,17 @@ class RowReads:
             return
         match task.node.outlining:
             case AsSubWorkflow(output_map=template) | AsLoop(collect=template):
-                block.results[index] = origins.of_template(template, child.state.origin)
+                block.results[index] = row_origins.of_template(template, child.state.origin)
             case AsStep():  # Each of its children, such as an agent's tool calls, has a state of its own.
-                block.results[index] = origins.blend(map(child.state.origin, child.state))
+                block.results[index] = row_origins.blend(map(child.state.origin, child.state))
 
     def _block_outputs(self, task: NodeTask, block: _Block, writes: dict[str, Any]) -> dict[str, Origin]:
         match task.node.outlining:
             case AsSubWorkflow():
-                return {name: origins.part(block.results[0], name) for name in writes}
+                return {name: row_origins.part(block.results[0], name) for name in writes}
             case AsLoop(items_key=str(), collect_var=name):
                 return {name: block.results} if name and any(block.results) else {}
-        return dict.fromkeys(writes, origins.blend([block.given, *block.results]))
+        return dict.fromkeys(writes, row_origins.blend([block.given, *block.results]))
 
 
 def are_needed(graphs: Iterable[Graph], tools: RowTools) -> bool:

@@ -9,7 +9,7 @@ from agent_platform.i18n import gettext as _
 from workflows.dsl import paths
 from workflows.dsl.graph import Graph
 from workflows.dsl.paths import MISSING
-from workflows.interpreter.origins import Origin, blend
+from workflows.interpreter.row_origins import Origin, blend
 
 
 @dataclass(slots=True)

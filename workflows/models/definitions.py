@@ -1,3 +1,5 @@
+"""The tables for versions of workflows, their webhooks' secrets, and the sub-workflows that they pin."""
+
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _

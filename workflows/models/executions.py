@@ -1,3 +1,5 @@
+"""The tables for runs and their journals. A `Step` is one journal entry."""
+
 from uuid import uuid4
 
 from django.conf import settings

@@ -1,3 +1,5 @@
+"""The tables for what runs wait on, who is asked, and the events that arrive for them."""
+
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _

@@ -21,7 +21,7 @@ from workflows.designer.contract import Contract
 from workflows.dsl.triggers import TRIGGERS
 from workflows.executions.operations import RUN
 from workflows.models import Definition
-from workflows.pages.listing import ListingProps, searched_page
+from workflows.pages.pagination import ListingProps, searched_page
 
 ORDERS = {
     "name": Alphabetical("name").asc(),

@@ -12,7 +12,7 @@ from agent_platform.tenancy.identity import Identity
 from workflows.definitions import operations as definitions
 from workflows.definitions.operations import QUERY
 from workflows.executions.operations import RUN
-from workflows.pages.listing import ListingProps, searched_page
+from workflows.pages.pagination import ListingProps, searched_page
 
 
 class RunnableVersion(Reply):

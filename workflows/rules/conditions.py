@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agent_platform.guards import jsontext
-from workflows.dsl import ordering, paths, templates
+from workflows.dsl import comparison, paths, templates
 from workflows.dsl.conditions import ORDERING, Condition, how_to_order
 from workflows.dsl.fields import Model
 from workflows.dsl.paths import Path
@@ -32,7 +32,7 @@ def ordering_that_always_fails(subject: Subject) -> Iterator[Fault]:
     for node, config, place in [*configs, (None, graph.trigger, ("trigger",))]:
         for within, condition in _orderings(config, (*place, "config")) if config else ():
             values = [*inputs.get(paths.parse(condition.var), []), *_literals(condition)]
-            if any(ordering.sort_keys(values[0], each) is None for each in values):
+            if any(comparison.sort_keys(values[0], each) is None for each in values):
                 message = _(
                     "%(var)s `%(op)s` %(value)s fails whenever it is tested: these cannot be compared."
                 )

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform import surrogates
 from agent_platform.errors import PlatformError, listing, suggestion
-from workflows.analysis.outline.members import written_within
+from workflows.analysis.outline.block_variables import written_within
 from workflows.analysis.plans import Plan
 from workflows.dsl import paths
 from workflows.dsl.fields import Writes

@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from workflows.analysis.outline import parallel
+from workflows.analysis.outline.block_variables import own_outputs, own_reads
 from workflows.analysis.outline.builder import Place, Visit, writes_of
 from workflows.analysis.outline.flow_state import Exits, FlowState, merge_alternatives
 from workflows.analysis.outline.loops import LoopWalk
-from workflows.analysis.outline.members import own_outputs, own_reads
 from workflows.analysis.outline.sub_workflows import SubWorkflowWalk
 from workflows.analysis.outline.variables import VariableWrite
 from workflows.dsl.graph import Node

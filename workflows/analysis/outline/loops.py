@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from django.utils.translation import gettext as _
 
 from manifest.outline import SinkKind
+from workflows.analysis.outline.block_variables import members_within, own_outputs, own_reads, written_within
 from workflows.analysis.outline.builder import Place, Visit, sink, writes_of
 from workflows.analysis.outline.flow_state import Exits, FlowState, merge_alternatives
-from workflows.analysis.outline.members import members_within, own_outputs, own_reads, written_within
 from workflows.analysis.outline.values import KnownValues
 from workflows.analysis.outline.variables import Origin, VariableWrite, all_firm, unknown
 from workflows.dsl import templates

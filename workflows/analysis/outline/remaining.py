@@ -7,10 +7,10 @@ from typing import Any
 
 from tools.catalog import Catalog
 from workflows.analysis.outline import blocks
+from workflows.analysis.outline.block_variables import members_within, own_outputs, written_within
 from workflows.analysis.outline.builder import OutlineBuilder, Place, Visit
 from workflows.analysis.outline.flow_state import EVERYTHING, Exits, FlowState, merge_alternatives
 from workflows.analysis.outline.loops import LoopWalk, items_of
-from workflows.analysis.outline.members import members_within, own_outputs, written_within
 from workflows.analysis.outline.routes import approvals_to_go_on
 from workflows.analysis.outline.steps import NodeOutcome, paths_read
 from workflows.analysis.outline.sub_workflows import SubWorkflowWalk

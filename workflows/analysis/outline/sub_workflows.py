@@ -7,9 +7,9 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from manifest.outline import SinkKind
+from workflows.analysis.outline.block_variables import own_reads
 from workflows.analysis.outline.builder import Place, VariableRead, Visit, sink, writes_of
 from workflows.analysis.outline.flow_state import Exits, FlowState, merge_alternatives
-from workflows.analysis.outline.members import own_reads
 from workflows.analysis.outline.variables import Origin, Variables, VariableWrite, all_firm, default_of
 from workflows.dsl import templates
 from workflows.dsl.fields import Read

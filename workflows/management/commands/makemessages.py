@@ -1,3 +1,5 @@
+"""Django's `makemessages`, extended to the designer's texts, which are not marked in the source."""
+
 import inspect
 import json
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""The `workflow` command: picks the member to act as, and calls a subcommand from `workflows.terminal`."""
+
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Callable
 from importlib import import_module

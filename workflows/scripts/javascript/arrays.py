@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from workflows.scripts.javascript.expressions import (
+from workflows.scripts.javascript.parsing import SyntaxNode
+from workflows.scripts.javascript.scopes import Scopes
+from workflows.scripts.javascript.value_uses import (
     alias_of,
     is_assigned,
     keys_taken_from,
@@ -11,8 +13,6 @@ from workflows.scripts.javascript.expressions import (
     operator_of,
     state_references,
 )
-from workflows.scripts.javascript.parsing import SyntaxNode
-from workflows.scripts.javascript.scopes import Scopes
 
 MAX_QUOTED_BYTES = 400
 

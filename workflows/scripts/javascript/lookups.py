@@ -3,7 +3,9 @@
 Findings rest on these, and must be no false alarms. So unlike `reads`, they err towards too few.
 """
 
-from workflows.scripts.javascript.expressions import (
+from workflows.scripts.javascript.parsing import SyntaxNode
+from workflows.scripts.javascript.scopes import Scopes
+from workflows.scripts.javascript.value_uses import (
     INHERITED,
     is_assigned,
     is_called,
@@ -13,8 +15,6 @@ from workflows.scripts.javascript.expressions import (
     operator_of,
     state_references,
 )
-from workflows.scripts.javascript.parsing import SyntaxNode
-from workflows.scripts.javascript.scopes import Scopes
 
 _ADD_KEYS = {"assign", "defineProperties", "defineProperty", "set"}
 """The methods of `Object` and `Reflect` that add keys to their first argument."""

@@ -1,9 +1,9 @@
 """Find all that a script may read from `state`. There may be too many paths, but never too few."""
 
 from workflows.dsl.paths import Path
-from workflows.scripts.javascript.expressions import INHERITED, destructured_from, is_called, member_of
 from workflows.scripts.javascript.parsing import SyntaxNode
 from workflows.scripts.javascript.scopes import Scopes
+from workflows.scripts.javascript.value_uses import INHERITED, destructured_from, is_called, member_of
 
 
 def possible_reads(scopes: Scopes) -> tuple[Path, ...] | None:

@@ -1,6 +1,6 @@
 """Tracks the values that people have put into a run, and the steps that have run since.
 
-This is the pure half of `workflows/engine/corrections.py`, which describes the mechanism.
+This is the pure half of `workflows/engine/unusable_values.py`, which describes the mechanism.
 """
 
 from dataclasses import replace

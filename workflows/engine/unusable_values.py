@@ -4,7 +4,7 @@
 or an outside system finds the fault, a plain retry would fail for ever. So:
 
 1. From a gate's edit, or the result given for a write in doubt, the interpreter keeps a history of the steps
-   that follow, and the state after the last write among them (`interpreter/corrections.py`).
+   that follow, and the state after the last write among them (`interpreter/unusable_values.py`).
 2. A retry looks for failed steps that derive from such a value (`needed`), and notes them in its entry.
 3. The run goes back to that state, asks again, and goes on from there. No write is repeated, and no new
    value gets past a test or an approver. A gate offers only the values that nothing before that point used.
@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from tools.records.rows.updates import ROW_CHANGED
-from workflows.analysis.outline.members import members_within, written_within
+from workflows.analysis.outline.block_variables import members_within, written_within
 from workflows.analysis.outline.steps import paths_read
 from workflows.dsl import paths
 from workflows.dsl.graph import Block, Fail, Graph, Node

@@ -38,7 +38,7 @@ _folded: LRUCache[UUID, tuple[Machine, int]] = LRUCache(CACHE_SLOTS, _slots_for)
 _lock = Lock()
 
 
-class Checkpoint:
+class JournalSync:
     def __init__(self, execution: Execution, machine: Machine, seq: int) -> None:
         self.execution = execution
         self.machine = machine
@@ -50,14 +50,14 @@ class Checkpoint:
         self._announce = partial(pubsub.announce_progress, transitions.topic(execution.pk))
 
     @classmethod
-    def load(cls, execution: Execution) -> "Checkpoint":
+    def load(cls, execution: Execution) -> "JournalSync":
         with _lock:
             folded = _folded.pop(execution.key, None)
         if folded and folded[1] >= (execution.lease or 0):
             folded = None  # It is a successor's, and would hide that one's claim from this driver.
-        checkpoint = cls(execution, *(folded or (versions.machine_for(execution), 0)))
-        checkpoint.catch_up()
-        return checkpoint
+        sync = cls(execution, *(folded or (versions.machine_for(execution), 0)))
+        sync.catch_up()
+        return sync
 
     def catch_up(self) -> bool:
         """Apply the entries that others have written, and return whether there were any."""
