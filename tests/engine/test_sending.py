@@ -137,10 +137,10 @@ def test_a_fault_before_the_send_fails_the_step_and_leaves_no_doubt(runs, writes
 
 def test_a_step_that_is_given_up_before_it_sent_is_not_in_doubt_and_never_sends(runs, writes, monkeypatch):
     (step, arrived), release, ended = writes["mail"], threading.Event(), threading.Event()
-    connect, close = socket.create_connection, driver.Driver._run_apart
+    connect, close = socket.create_connection, driver.Driver._run_in_thread
     monkeypatch.setattr(driver, "GRACE_SECONDS", 0)
     monkeypatch.setattr(socket, "create_connection", lambda *args: (release.wait(), connect(args[0]))[1])
-    monkeypatch.setattr(driver.Driver, "_run_apart", lambda *args: (close(*args), ended.set()))
+    monkeypatch.setattr(driver.Driver, "_run_in_thread", lambda *args: (close(*args), ended.set()))
     run = runs.run(workflow(parallel("both", [{**step, "timeoutSeconds": 0.1}], [pause("rest", 60)])))
     release.set()
     ended.wait()

@@ -2,7 +2,7 @@
 
 `starting.start` refuses what cannot run, and returns a `Trial`, whose `events()` makes one move at a time.
 `gateway` makes reads for real and simulates writes, as each tool's `Simulation` says. `mocks` holds the
-author's answers and mocked outputs, and `stub_nodes` replace the nodes that would write without a tool.
+author's answers and mocked outputs. A node that would write without a tool runs its `simulate`.
 `limits` caps the trials that a tenant runs at once.
 """
 

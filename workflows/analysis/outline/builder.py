@@ -60,7 +60,7 @@ class Visit(OutlineStep):
 
 
 class VariableRead(NamedTuple):
-    """One read by one visit, with the writes that it may see."""
+    """A read of a variable by a visit, with the writes that it may see."""
 
     visit: Visit
     read: Read

@@ -35,7 +35,7 @@ class Origin(Enum):
 
 @dataclass(eq=False, slots=True)
 class VariableWrite(OutlineValue):
-    """One write of a variable, or its value at the start, with its content as far as that is known."""
+    """A write of a variable, or its value at the start, with its content as far as that is known."""
 
     origin: Origin = Origin.WRITTEN
     node: Node | None = None
