@@ -12,6 +12,7 @@ from tests.support.runs import notes
 from tests.support.servers import Hang
 from tools import gateway
 from tools.agents import MAX_CALLS
+from tools.models import ToolDef
 from workflows.models import Execution, Step
 
 pytestmark = pytest.mark.usefixtures("model")
@@ -146,7 +147,7 @@ def test_a_tool_that_has_become_a_write_since_publishing_is_not_called(runs, pro
     runs.publish(workflow(agent(tools=["lookup", "echo"])))
     provider.reply(*[calls(("lookup", {})), "ok"] * 2)
     runs.run("job")
-    lookup(riskLevel="LOW")
+    ToolDef.rows.across_tenants().update(risk_level="LOW")  # The API refuses this while it is in use.
     run = runs.run("job")
 
     assert list(map(offered, provider.chats[::2])) == [["lookup", "echo"], ["echo"]]

@@ -3,6 +3,7 @@
 from tests.ai.conftest import TWICE, agent
 from tests.ai.test_output_schema import TICKET, ask
 from tests.support.dsl import call, each, echo, gate, node, note, tool, workflow
+from tools.models import ToolDef
 
 
 def test_a_loop_may_name_only_tools_that_are_declared_read_only(runs, found, override, lookup):
@@ -14,7 +15,7 @@ def test_a_loop_may_name_only_tools_that_are_declared_read_only(runs, found, ove
     assert (finding["rule"], finding["nodeId"], finding["path"]) == ("V3", "look", "nodes[1].config.tools[1]")
 
     runs.publish(workflow(agent(tools=["lookup"]), id="child"))
-    lookup(riskLevel="LOW")
+    ToolDef.rows.across_tenants().update(risk_level="LOW")  # The API refuses this while it is in use.
     assert found(workflow(call("inner", "child")), "V3") == [("E", "inner")]
 
 

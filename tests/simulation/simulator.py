@@ -60,7 +60,7 @@ class Simulator:
         for name, module in list(sys.modules.items()):
             if name.startswith(ON_THE_CLOCK) and hasattr(module, "monotonic"):
                 patch(module, "monotonic", lambda: (self.now - self._epoch).total_seconds())
-        patch(driver, "threading", SimpleNamespace(Thread=self._thread))
+        patch(driver, "threads", SimpleNamespace(start=self._start_thread))
         patch(driver, "SimpleQueue", lambda: _Results(self))
         patch(heartbeat, "beating", self._beating)
         patch(heartbeat, "worker_is_full", lambda: self._crowded)
@@ -203,8 +203,9 @@ class Simulator:
         threads = self.process.threads
         threads.pop(self.random.randrange(len(threads)))()
 
-    def _thread(self, *, target, args, **_options):
-        return SimpleNamespace(start=lambda: self.process.threads.append(partial(target, *args)))
+    def _start_thread(self, name, work):
+        self.process.threads.append(work)
+        return SimpleNamespace(name=name)
 
     @contextmanager
     def _beating(self, execution, beat):
