@@ -1,5 +1,7 @@
 """Whatever a definition needs and the tenant lacks is a finding, and only one."""
 
+import json
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -10,8 +12,9 @@ from agent_platform.tenancy.secrets import store_secret
 from planner.assistant.models import Agent
 from tests.approvals.conftest import approval, deploy, step
 from tests.rules.support import draft, field, new_table, page
-from tests.support.dsl import call, echo, gate, node, tool, when, workflow
+from tests.support.dsl import call, each, echo, gate, node, script, tool, when, workflow
 from tests.support.knowledge import knowledge_base
+from tests.support.records import column
 from tests.support.runs import Runs
 from tools.interfaces.models import DataInterface
 from tools.models import ToolDef
@@ -422,3 +425,47 @@ def test_the_queries_do_not_grow_with_the_nodes(runs, stocked):
 
     queries(1)
     assert queries(1) == queries(20)
+
+
+GET = tool("row", "form_data_get", row("Orders"))
+ON_NEW_ORDER = {"type": "trigger.form_event", "config": {"formCode": "orders", "eventType": "create"}}
+FIELD_READS = {
+    "a row": workflow(GET, echo("use", "{{row.FIELD}}"), inputs="x"),
+    "a page": workflow(page("rows"), echo("use", "{{rows.list[0].FIELD}}")),
+    "a trigger": workflow(echo("use", "{{input.data.FIELD}}"), trigger=ON_NEW_ORDER),
+    "an item": workflow(
+        page("rows"), each("loop", [echo("use", "{{it.FIELD}}")], itemsVar="rows.list", itemVar="it")
+    ),
+    "a condition": workflow(GET, when("use", "row.FIELD", "eq", 1, yes="END", no="END"), inputs="x"),
+}
+
+
+@pytest.mark.parametrize("place", FIELD_READS)
+def test_a_read_of_a_field_that_a_forms_row_lacks_is_an_error(runs, make_form, place):
+    make_form()
+
+    def errors(name):
+        return runs.validate(json.loads(json.dumps(FIELD_READS[place]).replace("FIELD", name)))["errors"]
+
+    [error] = errors("prize")
+    assert (error["rule"], error["nodeId"], error["fix"]) == ("V42", "use", "Did you mean price?")
+    assert error["message"].endswith(".prize. The form orders has no field prize.")
+    assert errors("price") == errors("id") == errors("create_time") == []
+
+
+def test_a_read_of_a_rows_field_is_no_error_where_it_may_work(runs, make_form, make_table):
+    make_form()
+    make_form("awards", make_table("biz_awards", column("prize")))
+    use, either = echo("use", "{{row.prize}}"), when("which", "x", yes="row", no="other")
+    added = [
+        tool("grow", "datamodel_update", {"tableName": "biz_orders", "addColumns": [column("prize")]}),
+        tool("form", "form_update", {"code": "orders", "patch": {"formFields": [field("prize")]}}),
+        PUBLISH,
+    ]
+
+    assert lacking(runs, GET, echo("use", "{{row.prize?}}")) == ["V42 W nodes[1].config.args.text"]
+    assert lacking(runs, tool("row", "form_data_get", row("{{x}}")), use) == []
+    assert lacking(runs, *added, GET, use) == []
+    for other in tool("other", "form_data_get", row("awards"), "row"), script("other", "return {}", "row"):
+        assert lacking(runs, either, GET | {"_links": {"then": "use"}}, other, use) == []
+    assert lacking(runs, tool("row", "form_data_get", row("gone")), use) == [f"V42 E {ARGS}.code"]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from django.utils.translation import gettext as _
 
@@ -12,6 +13,7 @@ from tools.knowledge import bases
 from workflows.analysis.outline import Visit
 from workflows.dsl.findings import Suggester
 from workflows.rules.arguments import argument_problems
+from workflows.rules.field_reads import reads_of_missing_fields
 from workflows.rules.registry import Fault, rule
 from workflows.rules.shortfalls import Mention, Shortfall, mentions, shortfalls
 from workflows.rules.subject import Site, Subject
@@ -91,7 +93,7 @@ def resource_that_is_lacking(subject: Subject) -> Iterator[Fault]:
             fault = mention.fault(shortfall)
             # A node may name one resource in several places.
             faults.setdefault((fault.node, fault.message), fault)
-    return iter(faults.values())
+    return chain(faults.values(), reads_of_missing_fields(subject))
 
 
 def _left_to(code: str, subject: Subject) -> Iterator[tuple[Mention, Visit | None, Shortfall]]:

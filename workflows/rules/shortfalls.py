@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from agent_platform.resources import KINDS, Reference, ResourceKind
+from agent_platform.resources import KINDS, Part, Reference, ResourceKind
 from manifest.schemas import DryRunOutcome
 from workflows.analysis.needs import references_of, references_of_step, references_of_trigger
 from workflows.analysis.outline import Visit
@@ -70,8 +70,7 @@ def mentions(subject: Subject) -> list[Mention]:
 @shared
 def shortfalls(subject: Subject) -> list[tuple[Mention, Visit | None, Shortfall]]:
     """Return each shortfall, with the first step at which it holds whichever earlier steps have run."""
-    steps = _Steps(subject)
-    judge, found = _Judge(subject, steps), []
+    (steps, judge), found = _steps_and_judge(subject), []
     for mention in mentions(subject):
         reference = mention.reference
         if not _needs_judging(subject, reference):
@@ -81,6 +80,19 @@ def shortfalls(subject: Subject) -> list[tuple[Mention, Visit | None, Shortfall]
                 found += [(mention, visit, each) for each in lacking]
                 break
     return found
+
+
+def missing_part(subject: Subject, reference: Reference, visit: Visit | None, part: Part) -> Shortfall | None:
+    """Return a shortfall if the resource is there, and lacks this part whichever steps ran before `visit`."""
+    steps, judge = _steps_and_judge(subject)
+    found = judge.in_all_of(steps.possible_rows(reference, visit), reference._replace(parts=(part,)))
+    return next((each for each in found if each.place), None)
+
+
+@shared
+def _steps_and_judge(subject: Subject) -> tuple["_Steps", "_Judge"]:
+    steps = _Steps(subject)
+    return steps, _Judge(subject, steps)
 
 
 def _needs_judging(subject: Subject, reference: Reference) -> bool:

@@ -84,8 +84,12 @@ class Search(StrictModel):
         return [dynamic.comparable(column)]
 
 
+FormRow = Annotated[dict[str, Any], Field(json_schema_extra={"x-fields-from": "code"})]
+"""A row in a tool's result. Its keys are the fields of the form that the argument `code` names."""
+
+
 class RowPage(StrictModel):
-    list: builtins.list[dict[str, Any]]
+    list: builtins.list[FormRow]
     total: int
 
 

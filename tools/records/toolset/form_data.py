@@ -17,7 +17,7 @@ from tools.records.forms import published
 from tools.records.rows import dry_run, simulated
 from tools.records.rows.details import RowDetail
 from tools.records.rows.fields import RowForm
-from tools.records.rows.reading import MAX_PAGE_SIZE
+from tools.records.rows.reading import MAX_PAGE_SIZE, FormRow
 from tools.records.rows.requests import Request
 from tools.records.rows.stores import RehearsedStore, TableStore
 from tools.records.rows.undo import undo_in
@@ -207,7 +207,7 @@ def form_data_delete(call: Call, args: RowToDelete) -> WrittenRowId:
     row_access=RowAccess.READS,
     simulation=Simulation(run=_simulate_get),
 )
-def form_data_get(call: Call, args: RowToRead) -> dict[str, Any]:
+def form_data_get(call: Call, args: RowToRead) -> FormRow:
     """Reads a form's row: its id, its fields, creator, create_time and update_time. A DECIMAL is text."""
     return rows.get(call.identity, _form(call, args.code), args.pk)
 
