@@ -18,7 +18,7 @@ from agent_platform.resources import (
 from agent_platform.tenancy.identity import Identity
 from tools import gateway
 from tools.models import ToolDef
-from tools.registry import Risk
+from tools.registry import TOOLS, Risk
 
 
 @resource_kind("tools")
@@ -30,6 +30,10 @@ class CustomToolKind(ResourceKind[ToolDef]):
     switches = ("enabled",)
     singular = "tool"
     heading = "Custom tools, called like the others"
+
+    def names_of(self, row: ToolDef) -> list[str]:
+        """Return no name for one that a built-in tool hides, as every call of the name means the built-in."""
+        return [] if row.tool_key in TOOLS else [row.tool_key]
 
     def prompt_entries(self, identity: Identity) -> Iterator[Entry]:
         for tool in gateway.available(identity):

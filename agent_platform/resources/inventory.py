@@ -1,5 +1,6 @@
 """Looks up a tenant's resources by name or id."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from agent_platform.resources.kinds import KINDS
@@ -8,14 +9,16 @@ from agent_platform.resources.kinds import KINDS
 class Inventory:
     """Finds a tenant's resources, regardless of permissions. Each kind is read once, when first needed."""
 
-    def __init__(self, tenant_id: int) -> None:
-        self.tenant_id = tenant_id
+    def __init__(self, tenant_id: int, planned: Sequence[Any] = ()) -> None:
+        """`planned` has rows as an edit would leave them. Each stands in for the stored one with its id."""
+        self.tenant_id, self.planned = tenant_id, planned
         self._rows: dict[str, list[Any]] = {}
         self._indexes: dict[str, dict[int | str, Any]] = {}
 
     def rows(self, kind: str) -> list[Any]:
         if kind not in self._rows:
-            self._rows[kind] = list(KINDS[kind].rows(self.tenant_id))
+            planned = {row.pk: row for row in self.planned if isinstance(row, KINDS[kind].model)}
+            self._rows[kind] = [planned.get(row.pk, row) for row in KINDS[kind].rows(self.tenant_id)]
         return self._rows[kind]
 
     def find(self, kind: str, name: int | str | None) -> Any:

@@ -2,13 +2,15 @@
 
 An edit is judged by its outcome. Once it is written, its dependants' faults are listed. If there are any,
 they are listed again with the edit taken back in a savepoint, and only a new one refuses it. So neither what
-was broken already nor what a switch stops ever stands in the way.
+was broken already nor what a switch stops ever stands in the way. An edit that cannot be taken back,
+or that a dry run foresees, is judged before it is written, with the planned row in place of the stored one.
 
 Lock order: the rows that change, then `lock_dependencies`.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any
 
 from django.db import transaction
@@ -28,6 +30,9 @@ MAX_SENTENCES = 5
 """The max number of causes, and of ways out, in a refusal's message."""
 
 _FindFaults = Callable[[Inventory, Dependant, Any], Mapping[Hashable, str]]
+
+# Validating a dependant dry-runs its own edits, and judging those in turn could go round in a circle.
+_is_validating = ContextVar("is_validating_a_dependant", default=False)
 
 
 class InUseError(PlatformError):
@@ -60,7 +65,7 @@ def check_deletable(identity: Identity | None, rows: Sequence[Any]) -> None:
     tenant_id, keys = rows[0].tenant_id, dict.fromkeys((_kind(row).name, row.pk) for row in rows)
     if transaction.get_connection().in_atomic_block:
         for row in rows:
-            _locked(row)
+            _stored(row, lock=True)
         lock_dependencies(tenant_id)
     graph = DependencyGraph(tenant_id)
     broken = [
@@ -81,13 +86,16 @@ def check_deletable(identity: Identity | None, rows: Sequence[Any]) -> None:
 class Edit:
     """A change to a resource. Make it before the change is written, and `check` it afterwards."""
 
-    def __init__(self, identity: Identity | None, stored: Sequence[Any], name: str) -> None:
+    def __init__(
+        self, identity: Identity | None, stored: Sequence[Any], name: str, *, dry_run: bool = False
+    ) -> None:
         """`stored` has the rows that may change, as they are now. Dependants are those of the first."""
         row = stored[0]
         self._kind, self._name, self._tenant_id = _kind(row), name, row.tenant_id
         self._viewer = _viewer(identity, self._tenant_id)
         self._old_values = {each.pk: self._kind.contract_of(each) for each in stored}
-        lock_dependencies(self._tenant_id)
+        if not dry_run:
+            lock_dependencies(self._tenant_id)
         self._graph = DependencyGraph(self._tenant_id)
         needs = list(self._graph.needs_of([(self._kind.name, row.pk)]))
         # A workflow that redesigns the resource would otherwise be refused its own steps.
@@ -96,20 +104,24 @@ class Edit:
         self._paths = self._graph.with_indirect(dependant for dependant, _reference in self._needs)
 
     @classmethod
-    def of(cls, identity: Identity | None, row: Any) -> "Edit | None":
+    def of(cls, identity: Identity | None, row: Any, *, dry_run: bool = False) -> "Edit | None":
         """Begin the edit that saving this row will make, or return None if that cannot break anything."""
         kind = _kind(row)
-        stored = _locked(row) if row.pk and row.tenant_id else None
+        stored = _stored(row, lock=not dry_run) if row.pk and row.tenant_id else None
         if stored is None or kind.contract_of(stored) == kind.contract_of(row):
             return None
-        return cls(identity, [stored], str(stored))
+        return cls(identity, [stored], str(stored), dry_run=dry_run)
 
-    def check(self) -> None:
-        """Raise InUseError if the change, now written, has given a dependant a fault that it did not have."""
-        causes = self._new(_reference_faults, self._needs) | self._broken_calls()
+    def check(self, *planned: Any) -> None:
+        """Raise InUseError if the change gives a dependant a fault that it did not have.
+
+        The change has been written by now, or else `planned` has the rows as it would leave them.
+        """
+        after = Inventory(self._tenant_id, planned)
+        causes = self._new(after, _reference_faults, self._needs) | self._broken_calls(after)
         # Validating is slow, so it is left for edits that the quick checks let through.
         if not causes and self._kind.revalidates:
-            causes = self._new(_errors, [(dependant, None) for dependant in self._paths])
+            causes = self._new(after, _errors, [(dependant, None) for dependant in self._paths])
             # Findings are worded for someone with every permission, and may quote any name or row.
             if not (self._viewer and self._viewer.is_admin):
                 causes = dict.fromkeys(causes, _("It would no longer pass validation."))
@@ -121,24 +133,25 @@ class Edit:
                 UsedBy.of(paths, self._viewer, causes),
             )
 
-    def _broken_calls(self) -> dict[Dependant, str]:
-        inventory, causes = Inventory(self._tenant_id), {}
+    def _broken_calls(self, after: Inventory) -> dict[Dependant, str]:
+        causes = {}
         for dependant, reference in self._needs:
-            old, new = resolve(self._graph.inventory, reference), resolve(inventory, reference)
+            old, new = resolve(self._graph.inventory, reference), resolve(after, reference)
             if old and new:
                 schemas = self._kind.parameters(old), self._kind.parameters(new)
                 if cause := next(changes_that_break(*schemas, [part.name for part in reference.parts]), None):
                     causes[dependant] = cause
         return causes
 
-    def _new(self, find: _FindFaults, subjects: Sequence[tuple[Dependant, Any]]) -> dict[Dependant, str]:
+    def _new(
+        self, after: Inventory, find: _FindFaults, subjects: Sequence[tuple[Dependant, Any]]
+    ) -> dict[Dependant, str]:
         """Return a fault of each dependant for which `find` gives one that it doesn't without the edit."""
-        inventory = Inventory(self._tenant_id)
-        faulty = [(subject, faults) for subject in subjects if (faults := find(inventory, *subject))]
+        faulty = [(subject, faults) for subject in subjects if (faults := find(after, *subject))]
         if not faulty:
             return {}
         causes: dict[Dependant, str] = {}
-        with self._taken_back():
+        with nullcontext() if after.planned else self._taken_back():
             inventory = Inventory(self._tenant_id)
             for (dependant, reference), faults in faulty:
                 before = find(inventory, dependant, reference)
@@ -164,6 +177,15 @@ def saving(identity: Identity | None, row: Any) -> Iterator[None]:
         yield
         if edit:
             edit.check()
+
+
+def check_planned(identity: Identity, row: Any, *, dry_run: bool = False) -> None:
+    """Raise InUseError if storing this edited row would break a dependant. Nothing is written.
+
+    Call it in the edit's transaction. For a dry run, it takes no lock and needs no transaction.
+    """
+    if not _is_validating.get() and (edit := Edit.of(identity, row, dry_run=dry_run)):
+        edit.check(row)
 
 
 def contracts_of(tenant_id: int, references: Iterable[Reference]) -> Mapping[Reference, Any]:
@@ -195,7 +217,11 @@ def _reference_faults(
 
 
 def _errors(inventory: Inventory, dependant: Dependant, reference: None) -> Mapping[Hashable, str]:
-    return dependant.errors(inventory)
+    token = _is_validating.set(True)
+    try:
+        return dependant.errors(inventory)
+    finally:
+        _is_validating.reset(token)
 
 
 def _kind(row: Any) -> ResourceKind[Any]:
@@ -204,9 +230,10 @@ def _kind(row: Any) -> ResourceKind[Any]:
     raise TypeError(f"{type(row).__name__} is not the model of a kind of resource.")
 
 
-def _locked(row: Any) -> Any:
-    """Lock the row, and return it as the database has it."""
-    return type(row).rows.of(row.tenant_id).select_for_update().filter(pk=row.pk).first()
+def _stored(row: Any, *, lock: bool) -> Any:
+    """Return the row as the database has it, or None."""
+    rows = type(row).rows.of(row.tenant_id).filter(pk=row.pk)
+    return (rows.select_for_update() if lock else rows).first()
 
 
 def _viewer(identity: Identity | None, tenant_id: int) -> Identity | None:

@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 from cryptography.fernet import InvalidToken
 from django.contrib.auth.models import AbstractUser, UserManager
 from django.db import models, transaction
+from django.utils.functional import cached_property
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -67,6 +68,11 @@ class Role(TenantOwned):
     def clean(self) -> None:
         message = gettext("A role named %(name)s already exists. Letter case and accents don't count.")
         names.check_free(self, Role.rows.of(self.tenant_id), "name", message)
+
+    @cached_property
+    def member_ids(self) -> frozenset[int]:
+        """The ids of its members, as they were when first asked for."""
+        return frozenset(self.members.values_list("pk", flat=True))
 
 
 def _revoke(user_ids: Collection[int]) -> None:

@@ -16,6 +16,8 @@ _READS_MEMBERS = "agent:member:query"
 
 @resource_kind("members")
 class MemberKind(ResourceKind[User]):
+    """A reference with a role's id as its `purpose`, and no name, means any active member of that role."""
+
     model = User
     permissions = (_READS_MEMBERS, _DESIGNS_PROCESSES)
     key = "username"
@@ -33,6 +35,9 @@ class MemberKind(ResourceKind[User]):
         return contact_details(row) if identity.can(_READS_MEMBERS) else {"user": row.username}
 
     def why_unusable(self, row: User, reference: Reference, inventory: Inventory) -> tuple[str, str] | None:
+        role = inventory.find("roles", int(reference.purpose)) if reference.purpose else None
+        if reference.purpose and not (role and row.pk in role.member_ids):
+            return _("The member %(name)s lacks the role.") % {"name": row.username}, _("Choose another.")
         if row.is_active:
             return None
         cause = _("The member %(name)s has been deactivated.") % {"name": row.username}

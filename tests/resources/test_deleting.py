@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from agent_platform.tenancy.models import AgentConfig, Secret
+from agent_platform.tenancy.models import AgentConfig, Secret, User
 from tests.approvals.conftest import step
 from tests.resources.scenery import STEPS, has
 from tests.support.admin import delete, delete_in_bulk, exists, notices_of, page_of, used_by
@@ -12,6 +12,7 @@ from tests.support.dsl import call, node, note, workflow
 from tests.support.locks import await_blocked, on_mysql
 from tests.support.runs import DEFINITIONS, meanwhile
 from tests.tenancy.conftest import admin, browser, staff
+from tools.models import ToolDef
 from workflows.definitions import operations as definitions
 
 __all__ = ["admin", "browser", "has", "staff"]
@@ -197,3 +198,35 @@ def test_a_deletion_waits_for_a_publishing_that_has_yet_to_commit(has, runs, own
         await_blocked(AgentConfig)
 
     assert reply[0].error == "RESOURCE_IN_USE"
+
+
+def test_a_role_that_a_process_asks_keeps_one_active_member(has, admin, tenant):
+    [felix] = has.role.members.all()
+    has.job("process")
+    User.objects.create_user("idle", tenant=tenant, is_active=False).roles.add(has.role)
+
+    refused = delete(admin, felix)
+    assert used_by(refused)[0] == "Approval process: purchase"
+    assert ("job v1" in refused.text, "give another that role" in refused.text) == (True, True)
+
+    has.member.roles.add(has.role)
+    assert delete_in_bulk(admin, felix, has.member).status_code == 409
+    assert (delete(admin, felix).status_code, delete(admin, has.member).status_code) == (302, 409)
+
+
+def test_an_open_approval_keeps_the_last_member_of_the_role_that_it_will_ask(has, runs, admin):
+    [felix] = has.role.members.all()
+    has.deploy(step("maria"), step(name="Pay", role="Finance"))
+    run = runs.run(workflow(STEPS["process"]))
+    has.deploy(step("maria"))
+
+    assert "Open approvals: purchase v2" in used_by(delete(admin, felix))
+    run.cancel()
+    assert delete(admin, felix).status_code == 302
+
+
+def test_a_custom_tool_that_a_built_in_one_hides_is_needed_by_nothing(has, runs, admin):
+    hidden = has.add(ToolDef, tool_key="note_add", interface_code="leads", risk_level="READ_ONLY")
+    runs.publish(workflow(note("a")))
+
+    assert delete(admin, hidden).status_code == 302

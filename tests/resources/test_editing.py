@@ -8,8 +8,10 @@ from django.core.management import CommandError, call_command
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.models import AgentConfig
 from tests.resources.scenery import INTEGER, PARAMETERS, STEPS, TEXT, has
+from tests.rules.support import draft, field, new_table
 from tests.support.admin import edit, notices_of, page_of, refusal_of
 from tests.support.dsl import node, note, tool, workflow
+from tests.support.records import column
 from tests.support.runs import DEFINITIONS
 from tests.tenancy.conftest import admin, browser, staff
 
@@ -250,3 +252,96 @@ def test_taking_permissions_away_or_switching_off_says_which_triggers_it_affects
         edit(admin, AgentConfig.rows.of(tenant.pk).get(), enabled=None),
     ):
         assert (refusal_of(saved), "job v1" in notices_of(saved)) == ("", True)
+
+
+def test_a_form_keeps_a_field_that_a_workflow_reads_from_its_rows(has, runs, use):
+    runs.publish(
+        workflow(tool("row", "form_data_get", {"code": "orders", "pk": 1}), note("a", "{{row.price}}"))
+    )
+    use("form_update", code="orders", patch={"formFields": [{"field": "price", "remove": True}]})
+
+    with pytest.raises(PlatformError, match=r"job v1: a reads row\.price"):
+        use("form_publish_bundle", code="orders")
+
+
+ORDER = tool(
+    "use", "form_data_create", {"code": "orders", "data": {"sku": "ABCDEFGH", "quantity": "{{who}}"}}
+)
+BREAKING_ALTERATIONS = {
+    "a new required column": {"addColumns": [column("buyer", nullable=False)]},
+    "a column made required": {"modifyColumns": [{"columnName": "price", "nullable": False}]},
+    "a column made too short": {"modifyColumns": [{"columnName": "sku", "length": 4}]},
+}
+
+
+@pytest.mark.parametrize("change", BREAKING_ALTERATIONS)
+def test_a_table_cannot_change_so_that_a_workflows_rows_no_longer_fit(has, runs, use, change):
+    runs.publish(workflow(ORDER, inputs="who"))
+    before = stored(has.table)
+    alteration = {"tableName": "biz_orders", **BREAKING_ALTERATIONS[change]}
+
+    with pytest.raises(PlatformError, match="job v1") as refused:
+        use("datamodel_update", **alteration)
+    [foreseen] = runs.validate(workflow(tool("alter", "datamodel_update", alteration), id="other"))["errors"]
+
+    assert (refused.value.code, stored(has.table)) == ("RESOURCE_IN_USE", before)
+    assert (foreseen["rule"], "job v1" in foreseen["message"]) == ("V4", True)
+    assert runs.run("job", who=1).status == "SUCCEEDED"
+
+
+def test_a_table_may_change_in_ways_that_its_workflows_can_bear(has, runs, use):
+    use("form_data_create", code="orders", data={"sku": "A"})
+    change = tool("change", "form_data_update", {"code": "orders", "pk": 1, "data": {"quantity": 2}})
+    runs.publish(workflow(ORDER, change, inputs="who"))
+
+    for alteration in (
+        {"addColumns": [column("note"), column("state", nullable=False, defaultValue="new")]},
+        {"addColumns": [column("buyer")], "modifyColumns": [{"columnName": "sku", "length": 10}]},
+        {"modifyColumns": [{"columnName": "price", "nullable": False, "defaultValue": 0}]},
+    ):
+        use("datamodel_update", tableName="biz_orders", **alteration)
+
+    assert runs.run("job", who=1).status == "SUCCEEDED"
+
+
+def test_a_run_may_change_the_table_that_it_has_made_and_uses(runs):
+    widened = {"tableName": "{{table.tableName}}", "modifyColumns": [{"columnName": "item", "length": 500}]}
+    run = runs.run(
+        workflow(
+            new_table(),
+            draft("biz_loans", field("item")),
+            tool("publish", "form_publish_bundle", {"id": "{{form.id}}"}),
+            tool("widen", "datamodel_update", widened),
+            tool("lend", "form_data_create", {"code": "loans", "data": {"item": "a"}}),
+        )
+    )
+
+    assert run.status == "SUCCEEDED"
+
+
+def test_the_dry_run_foresees_that_a_form_in_use_cannot_be_published_so(has, runs):
+    def redesign(code, **changes):
+        patch = {"code": "orders", "patch": {"formFields": [changes]}}
+        publish = tool("publish", "form_publish_bundle", {"code": "orders"})
+        return workflow(tool("form", "form_update", patch), publish, id=code)
+
+    has.job("form")
+    runs.publish(redesign("retitle", field="sku", title="Article"))
+
+    for changes in {"field": "sku", "remove": True}, {"field": "price", "required": True}:
+        [error] = runs.validate(redesign("other", **changes))["errors"]
+        assert (error["rule"], error["nodeId"], "job v1" in error["message"]) == ("V4", "publish", True)
+    assert runs.run("retitle").status == "SUCCEEDED"
+
+
+def test_two_workflows_that_each_redesign_the_others_form_are_validated(runs, make_form):
+    def redesign(own, other):
+        patch = {"code": other, "patch": {"formFields": [{"field": "sku", "title": "Article"}]}}
+        steps = tool("form", "form_update", patch), tool("publish", "form_publish_bundle", {"code": other})
+        return workflow(tool("read", "form_data_page", {"code": own}), *steps, id=own)
+
+    orders, offers = make_form("orders"), make_form("offers")
+    runs.publish(redesign(orders, offers))
+    runs.publish(redesign(offers, orders))
+
+    assert runs.validate(redesign(orders, offers))["errors"] == []

@@ -11,11 +11,15 @@ from tools.approvals.models import Instance, Process, ProcessStep, Task
 
 
 def approvers_of(steps: list[ProcessStep]) -> Iterator[Reference]:
-    """Yield the members and the roles that these steps name. Each is optional, as a step may have others."""
+    """Yield the members and the roles that these steps name, and for each role any one of its members.
+
+    Each is optional, as a step may have others.
+    """
     for step in steps:
         yield from (Reference("members", user["id"], optional=True) for user in step["users"])
         if step["role"]:
             yield Reference("roles", step["role"]["id"], optional=True)
+            yield Reference("members", None, purpose=str(step["role"]["id"]), optional=True)
 
 
 def open_approvals(tenant_id: int) -> Iterator[Dependant]:

@@ -49,7 +49,10 @@ class ProcessKind(ResourceKind[Process]):
         return [*super().dependants(inventory), *open_approvals(inventory.tenant_id)]
 
     def way_out(self, row: Process) -> str:
-        return _("Deploy %(key)s again with an empty form, or with other approvers.") % {"key": row.key}
+        way_out = _("Deploy %(key)s again with an empty form, or with other approvers.") % {"key": row.key}
+        if any(step["role"] for step in row.steps):
+            way_out += " " + _("To delete the last member of a role that it asks, give another that role.")
+        return way_out
 
     def why_unusable(
         self, row: Process, reference: Reference, inventory: Inventory

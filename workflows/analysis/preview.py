@@ -31,6 +31,8 @@ class Preview:
     catalog: Catalog
     faults: tuple[str, ...] = ()
     """What is so wrong with the definition that parts of it could not be read."""
+    start: Rehearsal | None = None
+    """The tenant as the dry run is to find it, if not as it is stored."""
 
     @cached_property
     def outlined(self) -> OutlineBuilder:
@@ -41,7 +43,7 @@ class Preview:
 
     @cached_property
     def analysis(self) -> Analysis:
-        return Analysis(self.outlined.outline, self.identity)
+        return Analysis(self.outlined.outline, self.identity, self.start)
 
     def manifest(self, from_node_id: str | None = None) -> Manifest:
         """Return the whole manifest, or that of what can follow one node."""

@@ -200,12 +200,22 @@ def _definitions_in(text: Text) -> list[tuple[str, Any]]:
 def _errors(text: Text, inventory: Inventory) -> dict[Hashable, str]:
     """Validate with every permission, so that no refusal to the publisher hides an error."""
     identity = Identity.operator(inventory.tenant_id)
-    reports = ((code, validator.validate(identity, dsl, code)) for code, dsl in _definitions_in(text))
-    return {
-        (text.digest, code, error.rule, error.path): report.wording.reword(error).message
-        for code, report in reports
-        for error in report.errors
-    }
+    errors: dict[Hashable, str] = {}
+    for code, dsl in _definitions_in(text):
+        report = validator.validate(identity, dsl, code, planned=inventory.planned)
+        dry_runs = report.preview.analysis.dry_runs
+        # A workflow doesn't need what it makes to stay as it made it.
+        makers = {
+            (visit.caller or visit.node).id
+            for visit in report.preview.outlined.visits
+            if visit in dry_runs and dry_runs[visit].conflict
+        }
+        errors |= {
+            (text.digest, code, error.rule, error.path): report.wording.reword(error).message
+            for error in report.errors
+            if not (error.rule in ("V4", "V5") and error.node_id in makers)
+        }
+    return errors
 
 
 def _gates(tenant_id: int) -> Iterator[Dependant]:

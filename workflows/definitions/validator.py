@@ -1,7 +1,8 @@
 """The validator, which serves `validate`, the publish gate and the command line."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -115,10 +116,15 @@ def preview_saved(identity: Identity, definition: Definition) -> Preview:
 
 
 def validate(
-    identity: Identity, dsl: dict[str, Any], code: str | None = None, version: int | None = None
+    identity: Identity,
+    dsl: dict[str, Any],
+    code: str | None = None,
+    version: int | None = None,
+    *,
+    planned: Sequence[Any] = (),
 ) -> Report:
-    """Run every rule, and return the findings in a stable order."""
-    subject = _subject(identity, dsl, code, version)
+    """Run every rule, and return the findings in a stable order. For `planned`, see `Subject`."""
+    subject = replace(_subject(identity, dsl, code, version), planned=planned)
     graph = subject.graph
     findings = [
         subject.finding(rule.code, rule.severity, fault) for rule in RULES for fault in rule.check(subject)

@@ -1,6 +1,6 @@
 """The definition under validation, with the analyses that several rules share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar
@@ -9,10 +9,12 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent_platform.resources import Inventory
+from agent_platform.resources.kinds import kind_of
 from agent_platform.tenancy.identity import Identity
 from manifest.dry_run import DryRunResult
 from manifest.schemas import Workflow
 from tools.catalog import Catalog
+from tools.changes import Rehearsal
 from workflows.analysis import versions
 from workflows.analysis.outline import OutlineBuilder, VariableRead, Visit
 from workflows.analysis.plans import Plan
@@ -64,6 +66,8 @@ class Subject:
     code: str | None
     """The definition's code, or the one that it would be saved under."""
     version: int | None = None
+    planned: Sequence[Any] = ()
+    """Rows of resources as an edit would leave them, which count in place of the stored ones."""
     _shared: dict[object, Any] = field(default_factory=dict)
 
     def reading_faults(self, rule_code: str) -> list["Fault"]:
@@ -123,7 +127,7 @@ class Subject:
 
     @cached_property
     def inventory(self) -> Inventory:
-        return Inventory(self.identity.tenant_id)
+        return Inventory(self.identity.tenant_id, self.planned)
 
     @cached_property
     def wording(self) -> Wording:
@@ -161,7 +165,13 @@ class Subject:
             graph = replace(graph, top=Block())
             faults.append(_("Its blocks nest deeper than the limit of %d.") % settings.AGENT_MAX_NESTING)
         plan = Plan.current(self.catalog, graph, called, bundle)
-        return Preview(self.identity, plan, workflow, self.catalog, tuple(faults))
+        made = {
+            (kind.singular, kind.normalize(kind.name_of(row))): row
+            for row in self.planned
+            if (kind := kind_of(type(row)))
+        }
+        start = Rehearsal(self.identity, made)
+        return Preview(self.identity, plan, workflow, self.catalog, tuple(faults), start)
 
     @property
     def outlined(self) -> OutlineBuilder:

@@ -55,7 +55,10 @@ def rehearse(
     rehearsal: Rehearsal, reference: IdOrCode, menu: str | None, role_ids: Sequence[int]
 ) -> PublishResult:
     rehearsal.identity.require(PERMISSION)
-    outcome = _checked(rehearsal, lookup.find(rehearsal, reference), menu, role_ids)
+    form = lookup.find(rehearsal, reference)
+    outcome = _checked(rehearsal, form, menu, role_ids)
+    if form.published not in ("", outcome.form.published):
+        protection.check_planned(rehearsal.identity, outcome.form, dry_run=True)
     rehearsal.grant(*outcome.permissions)
     lookup.note(rehearsal, outcome.form)
     return outcome

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from agent_platform.errors import PlatformError, suggestion
+from agent_platform.resources import protection
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import problems
 from tools.changes import NotProbed, Rehearsal, is_known
@@ -41,6 +42,9 @@ def alter(
             return CreateResult(table, skipped=True)
         check(table.spec)
         _check_stored(database, tenant_id, present, wanted, alteration)
+        if _may_break_users(alteration):
+            # MySQL cannot take DDL back, so the table is judged as it would be.
+            protection.check_planned(identity, lookup.note(Rehearsal(identity), wanted, replacing=table))
         # A rebuild on SQLite keeps just the columns and indexes that it is told of.
         named = {index.shape: index for index in table.spec.indexes}
         start = present.model_copy(
@@ -67,7 +71,16 @@ def rehearse(rehearsal: Rehearsal, alteration: Alteration) -> CreateResult:
     for column in _reshaped(table.spec, wanted, alteration):
         held = [(pk, row.get(column.column_name)) for pk, row in noted.items()]
         conversion.check(table.spec.by_name.get(column.column_name), column, held)
-    return CreateResult(lookup.note(rehearsal, wanted, replacing=table), skipped=False)
+    planned = lookup.note(rehearsal, wanted, replacing=table)
+    if _may_break_users(alteration):
+        protection.check_planned(rehearsal.identity, planned, dry_run=True)
+    return CreateResult(planned, skipped=False)
+
+
+def _may_break_users(alteration: Alteration) -> bool:
+    """Return False if it only adds columns that a row can do without."""
+    is_needed = (not each.nullable and each.default_value is None for each in alteration.add_columns)
+    return bool(alteration.modify_columns) or any(is_needed)
 
 
 def statements(tenant_id: int, spec: TableSpec, alteration: Alteration) -> list[str]:
