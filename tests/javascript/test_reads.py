@@ -57,6 +57,8 @@ def test_the_variables_that_code_names_are_found(code, names):
         "return \\u0065val('state.a')",
         "var eval; return eval('state.a')",
         "with (Math) return state.a",
+        "var await = 8, g = 1; return await /state.a/ g",
+        "yield = 8; g = 1; return yield /state.a/ g",
         "if (false) function state() {} return state.a",
         "return 1 <!-- state.a",
         "return state.a +",

@@ -106,6 +106,7 @@ def test_parsing_one_script_leaves_nothing_behind_for_the_next():
         ("for (const key of ['a']) state[key] = 1; return state.a", ""),
         ("Object.assign(state, {a: 1}); return state.a", ""),
         ("return state.hasOwnProperty('a') && state.toString() && state[String(1)]", ""),
+        ("return state.isPrototypeOf({}) || state.toLocaleString()", ""),
         ("return state.a +", ""),
     ],
 )

@@ -22,6 +22,8 @@ _SCOPES = {
     "statement_block",
     "switch_body",
 }
+# The parser takes `await /a/ g` for a keyword and a regular expression, even where `await` is a variable.
+_UNSURE_NAMES = {"await", "eval", "yield"}
 PATTERN_TARGETS = {
     ("array_pattern", None),
     ("assignment_pattern", "left"),
@@ -59,7 +61,7 @@ class Scopes:
         self.undeclared: defaultdict[str, ScriptVariable] = defaultdict(ScriptVariable)
         self.declared_by: dict[SyntaxNode, ScriptVariable] = {}
         self._resolve(*self._declare(root))
-        if "eval" in self.undeclared:
+        if not _UNSURE_NAMES.isdisjoint(self.undeclared):
             raise Unsure
 
     def _declare(self, root: SyntaxNode) -> tuple[list[_Scope], list[SyntaxNode]]:
@@ -92,7 +94,7 @@ class Scopes:
     def _add(self, node: SyntaxNode, scope: _Scope) -> None:
         name = node.name
         # Whether a function is hoisted out of its block depends on strict mode and on the names around it.
-        if name == "eval" or (name == "state" and node.parent.type in _DECLARED_FUNCTIONS):
+        if name in _UNSURE_NAMES or (name == "state" and node.parent.type in _DECLARED_FUNCTIONS):
             raise Unsure
         variable = self.declared_by[node] = scope.variables.setdefault(name, ScriptVariable())
         variable.declarations.append(node)

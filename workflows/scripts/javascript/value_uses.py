@@ -10,7 +10,9 @@ INHERITED = {
     "__proto__",
     "constructor",
     "hasOwnProperty",
+    "isPrototypeOf",
     "propertyIsEnumerable",
+    "toLocaleString",
     "toString",
     "valueOf",
 }
