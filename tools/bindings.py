@@ -39,6 +39,10 @@ def tool_binding(name: str, facts: Any = None) -> Binding:
     return Binding(f"tool:{name}") if facts is None else Binding.of(f"tool:{name}", facts)
 
 
+CertainCalls = Mapping[str, Sequence[dict[str, Any]]]
+"""The raw arguments of the calls that every run of a workflow makes, by the tool's name."""
+
+
 class Approved(NamedTuple):
     """The bindings as one gate's approvers saw them."""
 

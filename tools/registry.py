@@ -21,8 +21,8 @@ from agent_platform.llm.replies import Purpose
 from agent_platform.resources import Reference, kinds_named_by
 from agent_platform.tenancy.identity import Identity
 from agent_platform.validation import Problem, StrictModel
-from tools.bindings import Approved, Binding, tool_binding, verify
-from tools.changes import Change, ChangeKind, Rehearsal
+from tools.bindings import Approved, Binding, CertainCalls, tool_binding, verify
+from tools.changes import Change, Rehearsal
 from tools.details import Detail
 from tools.forecasts import Forecast
 from tools.simulation import Simulation
@@ -161,6 +161,11 @@ class Tool:
     """Lists the settings that decide a call, from a tenant's id and raw arguments that may be Unknown."""
     bound_by: tuple[str, ...] | None = None
     """The arguments that `bindings` reads, so that calls alike in those share one look-up. None is all."""
+    settles: Callable[[CertainCalls], Iterable[str]] | None = None
+    """Names the bindings of what it creates, if it fails unless anything already there is identical.
+
+    A run that surely makes the call doesn't pin those, so its plan is the same before its first run as after.
+    """
     announces_send: bool = False
     """Whether it calls `about_to_send` before it writes outside, so that an earlier stop leaves no doubt."""
     validate: Validator | None = None
@@ -190,10 +195,6 @@ class Tool:
         return _tools[self.name] if self.is_built_in else self
 
     @property
-    def kind(self) -> ChangeKind:
-        return self.detail.change_kind
-
-    @property
     def secret_args(self) -> list[tuple[str, ...]]:
         """The paths of the arguments that name a stored secret."""
         kinds = kinds_named_by(self.args_model) if self.args_model else {}
@@ -221,6 +222,7 @@ def tool(
     undo: Callable[[Call, Any], Any] | None = None,
     bindings: Callable[[int, Mapping[str, Any]], list[Binding]] = unbound,
     bound_by: Iterable[str] | None = None,
+    settles: Callable[[CertainCalls], Iterable[str]] | None = None,
     announces_send: bool = False,
     validate: Validator | None = None,
     simulation: Simulation = _DEFAULT_SIMULATION,
@@ -272,6 +274,7 @@ def tool(
             undo=undo,
             bindings=bindings,
             bound_by=None if bound_by is None else tuple(bound_by),
+            settles=settles,
             announces_send=announces_send,
             validate=validate,
             simulation=simulation,

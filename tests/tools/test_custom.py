@@ -157,7 +157,8 @@ def test_a_write_is_bound_to_the_tool_and_its_interface_and_describes_itself(
     tool_id = create("put", paramsSchema=SCHEMA).ok()
     found, late = resolve(owner.tenant_id, "lead"), Unknown("{{id}}")
     bound = [(each.name, each.repeatable) for each in found.bindings(owner.tenant_id, {})]
-    assert (bound, found.kind) == ([("tool:lead", True), ("interface:put", True)], ChangeKind.DATA_INTERFACE)
+    assert bound == [("tool:lead", True), ("interface:put", True)]
+    assert found.detail.change_kind is ChangeKind.DATA_INTERFACE
     change = found.describe(Rehearsal(owner.identity()), checked_args(found, {"id": late}))
     assert (change.target, change.detail_json["params"]) == ("put", {"id": late, "note": "none"})
     with pytest.raises(PlatformError, match="id: This is required"):

@@ -62,6 +62,19 @@ class Detail(StrictModel):
         """
         return [ANY_ERROR]
 
+    @classmethod
+    def record_key(cls, stored: Mapping[str, Any], after: Mapping[str, Any]) -> list[Any]:
+        """Return the values that pick the record to overwrite, from a detail's JSON and the new values.
+
+        It is for a record that may not exist yet. If the list is empty, the change's `subject` picks it.
+        """
+        return []
+
+    @classmethod
+    def incremented(cls, stored: Mapping[str, Any]) -> Collection[str]:
+        """Return the fields that a change added to rather than replaced, from its detail's JSON."""
+        return ()
+
     def as_dict(self) -> dict[str, Any]:
         """Return the values by JSON key, Unknown included, without the fields that were left at None."""
         absent = {name for name, value in self if value is None and name not in self.model_fields_set}

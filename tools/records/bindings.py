@@ -3,40 +3,17 @@
 Labels, options and limits are left out. An edit to those can refuse a write, but cannot redirect it.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from agent_platform import surrogates
-from tools.bindings import Binding
-from tools.changes import ChangeKind
+from tools.bindings import Binding, CertainCalls
 from tools.records.forms import lookup as forms
 from tools.records.forms import specs
 from tools.records.models import Form, Table
 from tools.records.rows.fields import RowForm as PublishedForm
 from tools.records.tables import lookup as tables
 from tools.records.tables.specs import Alteration, Column, TableSpec
-
-CREATING = frozenset({ChangeKind.TABLE_CREATE, ChangeKind.FORM_CREATE})
-
-
-def made_by(calls: Sequence[tuple[ChangeKind, Any]]) -> set[str]:
-    """Return the names of the bindings that these calls, given by kind and arguments, settle by themselves.
-
-    Creating a table or a form fails unless what is there is identical. So a workflow that always does has
-    it in its definition, and its plan is the same before its first run as after.
-    """
-    names: set[str] = set()
-    readable = [(kind, args) for kind, args in calls if isinstance(args, dict)]
-    publishes = {forms.key_of(args.get("code")) for kind, args in readable if kind is ChangeKind.FORM_PUBLISH}
-    for kind, args in readable:
-        match kind, args:
-            case ChangeKind.TABLE_CREATE, {"model": {"tableName": str(table)}}:
-                names |= {f"{part}:{table.strip().lower()}" for part in ("table", "forms")}
-            case ChangeKind.FORM_CREATE, {"code": code} if key := forms.key_of(code):
-                # A publication without a code has the id that the creation gave.
-                names |= {f"draft:{key}", *([f"form:{key}"] if publishes & {key, None} else [])}
-    return names
-
 
 # Tables
 
@@ -47,6 +24,14 @@ def of_table(spec: TableSpec) -> Iterator[Binding]:
         yield _type(spec, column)
         if column.default_value is not None:
             yield _default(spec, column)
+
+
+def settled_by_new_tables(calls: CertainCalls) -> Iterator[str]:
+    """Yield the names of the bindings of the tables that a run creates."""
+    for args in calls.get("datamodel_create", ()):
+        match args:
+            case {"model": {"tableName": str(table)}}:
+                yield from (f"{part}:{table.strip().lower()}" for part in ("table", "forms"))
 
 
 def of_columns(spec: TableSpec, names: Collection[str]) -> Iterator[Binding]:
@@ -132,6 +117,17 @@ def of_form(tenant_id: int, args: Any) -> list[Binding]:
     if table := _stored_table(tenant_id, args.get("mainTable")):
         found += [*of_table(table.spec), *opened_by(table)]
     return found
+
+
+def settled_by_new_forms(calls: CertainCalls) -> Iterator[str]:
+    """Yield the names of the bindings of the forms that a run creates, and then perhaps publishes."""
+    publishes = {forms.key_of(args.get("code")) for args in calls.get("form_publish_bundle", ())}
+    for args in calls.get("form_save_draft", ()):
+        if key := forms.key_of(args.get("code")):
+            yield f"draft:{key}"
+            # A publication without a code has the id that the creation gave.
+            if publishes & {key, None}:
+                yield f"form:{key}"
 
 
 def of_followed(tenant_id: int, code: Any) -> list[Binding]:

@@ -1,6 +1,7 @@
 """A run's plan: all that decides what it will do, and the hash by which a person confirms it."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,7 +17,6 @@ from tools.approvals import processes
 from tools.bindings import Binding, expected, tool_binding, whole_of
 from tools.catalog import Catalog
 from tools.changes import Unknown, is_known
-from tools.records import bindings as records
 from tools.references import bindings_of, pinned_references
 from tools.registry import Risk
 from workflows.analysis.needs import pinned_in_config, references_of_step
@@ -135,7 +135,7 @@ def _bindings(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) ->
     named = list(_calls(catalog, graph, workflows))
     bound = (call for call in named if call.is_bound or call.tool is None)
     calls = [replace(call, args=_templates_as_unknown(_deciding(call))) for call in bound]
-    creates = any(call.tool and call.tool.kind in records.CREATING for call in named)
+    creates = any(call.tool and call.tool.settles for call in named)
     resources = list(_pinned_resources(named, _nodes(graph, workflows)))
     # What a sub-workflow's template stands for may be a constant of its caller's.
     passed_on = workflows and (
@@ -144,9 +144,20 @@ def _bindings(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) ->
     visits = build_outline(graph, workflows, catalog).visits if creates or passed_on else []
     digests = digests_of(catalog.tenant_id, [*calls, *(visit.call for visit in visits if visit.call)])
     digests |= {each.name: each.digest for each in bindings_of(Inventory(catalog.tenant_id), resources)}
-    certain = (visit.call for visit in visits if visit.certainty is Certainty.ALWAYS)
-    made = records.made_by([(call.tool.kind, call.args) for call in certain if call and call.tool])
-    return {name: digest for name, digest in digests.items() if whole_of(name) not in made}
+    settled = _settled_by(
+        visit.call for visit in visits if visit.call and visit.certainty is Certainty.ALWAYS
+    )
+    return {name: digest for name, digest in digests.items() if whole_of(name) not in settled}
+
+
+def _settled_by(certain: Iterable[PlannedCall]) -> set[str]:
+    """Return the names of the bindings that these calls, which every run makes, settle by themselves."""
+    args_by_tool, hooks = defaultdict(list), {}
+    for call in certain:
+        if call.tool and isinstance(call.args, dict):
+            args_by_tool[call.name].append(call.args)
+            hooks[call.name] = call.tool.settles
+    return {name for settles in hooks.values() if settles for name in settles(args_by_tool)}
 
 
 def _pinned_resources(calls: list[PlannedCall], nodes: list[Node]) -> Iterator[Reference]:

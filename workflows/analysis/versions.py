@@ -1,6 +1,6 @@
 """Finds the versions that an execution runs, pins them when it starts, and caches their graphs."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from threading import Lock
@@ -187,7 +187,10 @@ def _row_tools() -> RowTools:
     def having(access: RowAccess) -> frozenset[str]:
         return frozenset(name for name, tool in TOOLS.items() if tool.row_access is access)
 
-    return RowTools(reading=having(RowAccess.READS), overwriting=having(RowAccess.OVERWRITES))
+    def incremented(change: dict[str, Any]) -> Container[str]:
+        return tool.detail.incremented(change["detail"]) if (tool := TOOLS.get(change["tool"])) else ()
+
+    return RowTools(having(RowAccess.READS), having(RowAccess.OVERWRITES), incremented)
 
 
 @prepared

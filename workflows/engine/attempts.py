@@ -245,7 +245,7 @@ class Attempt:
             # This comes first: asking a gate again would be no use while the new value rests on an old one.
             row_reads.check(self.task, self.context)
             if self.task.terms.rows and self.effect is Effect.DATABASE:
-                reapproval.check_rows(self.task.terms.rows, detail["change"])
+                reapproval.check_rows(self.task.terms.rows, self.context.tool, detail["change"])
             if self.context.rebound:
                 detail["rebound"] = dict(self.context.rebound)
         if declared := node.spec.compensation:

@@ -29,6 +29,7 @@ from manifest.outline import OutlineStep
 from manifest.schemas import DryRunOutcome
 from tools.bindings import Approved
 from tools.changes import Rehearsal, is_known
+from tools.registry import Tool
 from workflows.analysis import plans
 from workflows.analysis.preview import Preview
 from workflows.engine import truncation
@@ -106,7 +107,9 @@ def _rows_shown(rest: Analysis) -> Iterator[tuple[str, Any]]:
         change = tried.change
         if not (change and (change.before or change.after or tried.outcome is DryRunOutcome.REJECTED)):
             continue
-        if selector := _selector(change.subject, change.detail_json, _known_values(change.after)):
+        assert step.call
+        after = _known_values(change.after)
+        if selector := _selector(step.call.tool, change.subject, change.detail_json, after):
             yield step.path, (selector, {"subject": change.subject, "before": _known_values(change.before)})
 
 
@@ -117,10 +120,11 @@ def _known_values(values: dict[str, Any] | None) -> dict[str, Any] | None:
     )
 
 
-def _selector(subject: str, detail: dict[str, Any], after: dict[str, Any] | None) -> str | None:
+def _selector(
+    tool: Tool | None, subject: str, detail: dict[str, Any], after: dict[str, Any] | None
+) -> str | None:
     """Return the key of the record that a write replaces, or None if unknown. It need not exist yet."""
-    picks = [(after or {}).get(field) for field in detail.get("matchOn", ())]
-    picks = picks or [detail.get("pk") or subject or None]
+    picks = (tool and tool.detail.record_key(detail, after or {})) or [subject or None]
     return jsontext.dumps(picks) if is_known(picks) and None not in picks else None
 
 
@@ -132,9 +136,9 @@ def approved(terms: Terms) -> list[Approved]:
     return [Approved(each.digests, each.gate.label, each.knew_of_change) for each in terms.approvals]
 
 
-def check_rows(rows: Sequence[ShownRow], change: dict[str, Any]) -> None:
+def check_rows(rows: Sequence[ShownRow], tool: Tool | None, change: dict[str, Any]) -> None:
     """Fail a write that replaced other values than were shown, unless an edit chose another row."""
-    selector = _selector(change["subject"], change["detail"], change["after"])
+    selector = _selector(tool, change["subject"], change["detail"], change["after"])
     for shown in rows:
         if shown.selector == selector and (fields := shown.differences(change)):
             message = _(

@@ -4,7 +4,7 @@ This is the pure half of `workflows/engine/row_reads.py`, which describes the me
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -26,10 +26,12 @@ from workflows.interpreter.undo import Undoing
 
 
 class RowTools(NamedTuple):
-    """The names of the tools that declare access to rows. The interpreter cannot ask the tools itself."""
+    """What the tools declare about rows. The interpreter cannot ask the tools itself."""
 
     reading: frozenset[str]
     overwriting: frozenset[str]
+    incremented: Callable[[dict[str, Any]], Container[str]]
+    """Returns the fields that a journal entry's change added to rather than replaced."""
 
 
 @dataclass(slots=True, eq=False)
@@ -140,7 +142,7 @@ class RowReads:
             return
         if self._has_read and change["subject"] and change["after"]:
             number, place, own = next(self._numbers), self.place(task), self.own[change["subject"]]
-            before, added_to = change["before"] or {}, change["detail"].get("increment", ())
+            before, added_to = change["before"] or {}, self._tools.incremented(change)
             for name, after in change["after"].items():
                 write = OwnWrite(number, place, before.get(name), after, name in added_to)
                 own.setdefault((change["target"], name), []).append(write)

@@ -1,6 +1,7 @@
 """The detail of a row write, as the manifest card draws and counts it."""
 
-from typing import Self
+from collections.abc import Collection, Mapping
+from typing import Any, Self
 
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -46,6 +47,16 @@ class RowDetail(Detail, name="row.write", kind=ChangeKind.DATA_WRITE):
     def may_avert(cls, detail: Self | None) -> list[str]:
         """Any write but an insert may free a unique value."""
         return [] if detail and detail.operation == "create" else ["ROW_DUPLICATE"]
+
+    @classmethod
+    def record_key(cls, stored: Mapping[str, Any], after: Mapping[str, Any]) -> list[Any]:
+        if match_on := stored.get("matchOn"):
+            return [after.get(field) for field in match_on]
+        return [pk] if (pk := stored.get("pk")) else []
+
+    @classmethod
+    def incremented(cls, stored: Mapping[str, Any]) -> Collection[str]:
+        return stored.get("increment") or ()
 
 
 def _draw_by_field(drawing: Drawing, values: Late[Record] | None, label: str, field_label: str) -> None:

@@ -69,6 +69,7 @@ def _describe_create(rehearsal: Rehearsal, args: NewTable) -> Change:
     describe=_describe_create,
     rehearse=lambda rehearsal, args: _result(creating.rehearse_create(rehearsal, args.model)),
     foresee=forecasts.create,
+    settles=bindings.settled_by_new_tables,
 )
 def datamodel_create(call: Call, args: NewTable) -> TableResult:
     """Creates a business table. An identical repeat changes nothing, and says that it was skipped."""

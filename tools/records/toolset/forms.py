@@ -98,6 +98,7 @@ def _describe_save(rehearsal: Rehearsal, args: specs.NewForm) -> Change:
     rehearse=lambda rehearsal, args: _saved(drafts.rehearse_save(rehearsal, args)),
     foresee=forecasts.save,
     bindings=bindings.of_form,
+    settles=bindings.settled_by_new_forms,
 )
 def form_save_draft(call: Call, args: specs.NewForm) -> Saved:
     """Creates a form over a table, as a draft. An identical repeat gives the same id."""
