@@ -55,6 +55,15 @@ def test_it_comes_round_a_loop_and_through_a_script_that_takes_the_whole_state(r
     assert flows(runs, dsl)[-1] == ("EVENT", "news", "TOOL_ARG", "write", "text", ["all"])
 
 
+def test_it_is_followed_into_an_undos_arguments_and_its_idempotency_key(runs):
+    undo = {"compensate_ref": "note_add", "before_image": {"text": "{{a}}"}, "idempotency_key": "{{input}}"}
+    dsl = workflow(event("a", "key"), note("write", compensation=undo), trigger=HOOK)
+    assert flows(runs, dsl) == [
+        ("EVENT", "a", "TOOL_ARG", "write#undo", "text", []),
+        ("TRIGGER_WEBHOOK", "input", "TOOL_ARG", "write#undo", "", []),
+    ]
+
+
 def test_a_forms_row_is_outside_data_under_the_name_that_its_trigger_gives_it(runs):
     trigger = {"type": "form_event", "config": {"formCode": "a", "eventType": "create", "inputVar": "row"}}
     dsl = workflow(note("write", "{{$.row.data.sku}}"), trigger=trigger)

@@ -107,6 +107,8 @@ def add_undo(builder: OutlineBuilder, visit: Visit, place: Place, flow: FlowStat
         undoing.use = use = node.tool_uses[-1]
         readings = builder.read(undoing, compensation.reads(), place, flow, ("compensation",))
         call = calls.planned(builder, undoing, use, readings, builder.known_values(place, flow))
+        if of_key := [each for each in readings if each.read.place[0] == "idempotency_key"]:
+            sink(undoing, SinkKind.TOOL_ARG, "", writes_of(of_key))
     undoing.call = call and replace(call, undoes=visit, builtin=compensation.builtin)
 
 
