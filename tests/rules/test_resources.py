@@ -299,6 +299,14 @@ def test_a_step_that_publishes_another_form_excuses_nothing(runs, make_form):
     ]
 
 
+def test_a_node_that_is_not_connected_yet_may_use_what_another_such_node_makes(runs, found):
+    deploying = tool("deploy", "process_create_and_deploy", PROCESS | {"steps": [step("owner")]})
+    asks = approval(bpmProcessDefKey="new"), approval("other", bpmProcessDefKey="unknown")
+    dsl = workflow(echo("first", then="END"), deploying, *asks)
+
+    assert found(dsl, "V7") == [("E", "other")]
+
+
 def test_a_step_that_may_make_anything_leaves_nothing_to_say(runs, make_form):
     make_form()
     unsettled = tool("form", "form_save_draft", {}) | {

@@ -122,6 +122,12 @@ class _Steps:
                 if reference.alters:
                     self._writers[self._key(reference)] |= visit.bit
                     self._makers |= visit.bit if reference.makes else 0
+        # What the nodes outside the outline make or change, such as those that are not connected yet.
+        self._altered_outside = {
+            self._key(reference)
+            for site, reference, _use in mentions(subject)
+            if site and reference.alters and site.node not in self._visits
+        }
 
     def of(self, mention: Mention) -> list[Visit] | list[None]:
         """Return the steps that act on the mention, or None alone if the outline has none."""
@@ -147,6 +153,8 @@ class _Steps:
             writers &= visit.may_follow
         elif reference.place[0] == "trigger":
             writers = 0
+        elif not self._altered_outside.isdisjoint([key, (reference.kind, None)]):
+            yield _UNFORESEEN
         stored = self._subject.inventory.find(kind.name, reference.name)
         if stored is None and not writers & self._makers:
             writers = 0
