@@ -43,13 +43,14 @@ def recorded(name: str, tool: Tool | None, change: Change, *, has_undo: bool) ->
     risk = tool.risk if tool else Risk.HIGH
     own_records = tool is not None and tool.effect is Effect.DATABASE
     declared = tool.detail if tool else Detail
+    summary = change.summary
     return as_json(
         {
             "kind": declared.change_kind.value,
             "tool": name,
             "riskLevel": risk.value,
             "reversible": risk is not Risk.IRREVERSIBLE and (has_undo or own_records),
-            "summary": change.summary,
+            "summary": summary if isinstance(summary, Phrase) else Phrase("%(text)s", {"text": str(summary)}),
             "target": change.target,
             "detail": change.detail_json,
             "detailType": (declared if isinstance(change.detail, dict) else change.detail).type_name,

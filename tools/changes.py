@@ -6,7 +6,7 @@ from enum import StrEnum
 from itertools import count
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias, TypeVar
 
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_noop
 from pydantic import ValidatorFunctionWrapHandler, WrapValidator
 
 from agent_platform.tenancy.identity import Identity
@@ -81,7 +81,8 @@ class Phrase(NamedTuple):
 class Change:
     """Describes one write for a person to read. It holds JSON values and Unknown, and never a secret."""
 
-    summary: Phrase
+    summary: Phrase | str
+    """Plain text is shown as it is, in every language."""
     target: str
     """The thing written to: a table's name, a form's or an interface's code, an address."""
     detail: "Detail | dict[str, Any]" = field(default_factory=dict)
@@ -96,6 +97,11 @@ class Change:
     def detail_json(self) -> dict[str, Any]:
         """The detail's values by JSON key, whether or not it is typed."""
         return self.detail if isinstance(self.detail, dict) else self.detail.as_dict()
+
+
+def undo_of(tool_name: str) -> Change:
+    """Return the change of a tool's own undo, for an undo that doesn't describe itself."""
+    return Change(Phrase(gettext_noop("Undo a call of %(tool)s"), {"tool": tool_name}), "")
 
 
 class NotProbed(Exception):

@@ -24,7 +24,7 @@ from agent_platform.validation import problems
 from tools.arguments import invalid_arguments
 from tools.bindings import Approved, tool_binding, verify
 from tools.catalog import Catalog
-from tools.changes import Change, Rehearsal
+from tools.changes import Change, Rehearsal, undo_of
 from tools.references import digests_after, pinned_references, verify_resources
 from tools.registry import Call, Tool
 
@@ -151,7 +151,8 @@ class Gateway:
         call = self._new_call(idempotency_key, deadline)
         if not tool.announces_send:
             about_to_send()
-        return ToolResult(to_jsonable_python(tool.undo(call, memento), by_alias=True), call.change, None)
+        result = to_jsonable_python(tool.undo(call, memento), by_alias=True)
+        return ToolResult(result, call.change or undo_of(name), None)
 
     def _new_call(self, idempotency_key: str, deadline: float) -> Call:
         return Call(self.identity(), idempotency_key, deadline, self._depth, self._pinned, self._purpose)

@@ -182,7 +182,15 @@ class ResourceKind(Generic[M]):
         return {name: getattr(row, name) for name in (others if self.contract is None else self.contract)}
 
 
-_kinds: dict[str, ResourceKind[Any]] = {}
+class _Registry(dict[str, ResourceKind[Any]]):
+    def __missing__(self, name: str) -> ResourceKind[Any]:
+        raise ImproperlyConfigured(
+            f"The kind of resource {name} is not registered, and a Reference names it. "
+            "Declare it with @resource_kind in an app's module `resources`."
+        )
+
+
+_kinds = _Registry()
 KINDS: Mapping[str, ResourceKind[Any]] = MappingProxyType(_kinds)
 PINNED_KINDS: set[str] = set()
 """The names of the kinds that declare their `settings`."""

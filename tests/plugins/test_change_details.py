@@ -9,11 +9,13 @@ from django.utils import translation
 from tests.manifest.showcase import lending
 from tests.manifest.test_card import html, missing, words
 from tests.plugin.models import Note
+from tests.plugin.toolset import corrections
 from tests.plugin.toolset.corrections import CorrectionDetail
 from tests.sandbox.conftest import post, trial
 from tests.support.dsl import gate, note, tool, workflow
 from tests.support.runs import notes
 from tests.workflows.test_command import command, save
+from tools.changes import Change
 from tools.details import Detail
 
 __all__ = ["post", "trial"]
@@ -156,6 +158,15 @@ def test_a_stored_detail_that_names_no_class_is_drawn_by_its_tools(runs, correct
         for change in manifest["changes"]:
             del change["detailType"]
         assert words(html(manifest)) == named
+
+
+def test_a_summary_may_be_plain_text(runs, correct, monkeypatch):
+    monkeypatch.setattr(corrections, "Change", lambda _summary, **rest: Change("Fix 100% of it", **rest))
+    run = runs.run(workflow(gate("ask"), correct()))
+
+    assert run.wait_at()["manifest"]["changes"][0]["summary"] == "Fix 100% of it"
+    assert run.approve().status == "SUCCEEDED"
+    assert not missing(receipt_page(runs, run), "Fix 100% of it")
 
 
 def test_two_details_cannot_share_a_name():

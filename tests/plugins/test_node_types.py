@@ -1,5 +1,7 @@
 """A plug-in's nodes that call tools are shown, checked, tried, run and undone as those tools are."""
 
+from typing import Annotated
+
 import pytest
 
 from agent_platform.errors import PlatformError
@@ -10,7 +12,8 @@ from tests.sandbox.conftest import YES, post, stored, trial
 from tests.support.dsl import boom, call, each, echo, gate, node, note, script, tool, workflow
 from tests.support.runs import DEFINITIONS, RUNS, Crash, crash, notes, once, work
 from tools.models import ToolOverride
-from workflows.dsl.fields import Output, Text
+from workflows.dsl import paths
+from workflows.dsl.fields import Output, PathText, Reads, Text
 from workflows.dsl.graph import Block
 from workflows.dsl.nodetypes import NODE_TYPES
 from workflows.nodes.base import Done, Effect, StepNode, Suspend, ToolUse, node_type
@@ -296,6 +299,12 @@ def test_the_blocks_undo_reverses_its_call(runs, undo, left):
     assert write["reversible"] and made["reversible"]
 
 
+def test_the_receipt_and_a_trial_show_a_tools_own_undo_as_an_undo(runs, trial):
+    dsl = workflow(note("first", compensation=UNDO), boom("fail"), recovery="compensate")
+    for _made, undo in (receipt(runs.run(dsl)), trial(dsl).changes):
+        assert (undo["summary"], undo["detail"]) == ("Undo a call of note_add", {})
+
+
 def test_the_designer_is_told_of_its_members_its_tool_and_its_arguments(runs):
     types = {each["type"]: each for each in runs.client.get(DEFINITIONS + "node-io-contract").ok()["nodes"]}
     entry = types["plugin.audited"]
@@ -378,6 +387,28 @@ def test_a_block_that_says_how_it_loops_is_outlined_as_a_loop(runs, declare):
     manifest = runs.manifest(workflow(block("test", note("first"))))
     assert (changes(manifest), manifest["unresolved"]) == ([("audit[*]/first", "note_add", "per_item")], [])
     assert manifest["changes"][0]["repeats"] == 2
+
+
+def test_a_loops_item_and_index_are_variables_of_its_members(runs, declare):
+    @declare
+    class Each(Twice):
+        over: Annotated[PathText, Reads()]
+
+        def outlined_as(self, node_id):
+            return AsLoop(items=paths.parse(self.over), item_var="it", index_var="n", tolerates_failure=False)
+
+        def flow(self, frame):
+            for index, item in enumerate(paths.read(frame.state, paths.parse(self.over))):
+                yield [frame.child(f"[{index}]", frame.blocks[0], {"it": item, "n": index})]
+            return Done()
+
+    loop = block("test", note("each", "{{n}} {{it}}"), over="input.words")
+    assert "V16 W nodes[1].config.args" in findings(runs, workflow(loop, trigger=HOOK))
+
+    run = runs.run(workflow(gate("ask"), loop, inputs="input"), input={"words": ["a", "b"]})
+    frozen = [each["detail"]["arguments"]["text"] for each in run.wait_at()["manifest"]["changes"]]
+    assert run.approve().status == "SUCCEEDED"
+    assert frozen == notes() == ["0 a", "1 b"]
 
 
 def test_a_call_waits_for_children_that_the_flow_has_left_running(runs, declare):

@@ -6,6 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from agent_platform.errors import PlatformError
+from agent_platform.resources import Inventory
 from agent_platform.tenancy.models import User
 from tests.interfaces.conftest import register
 from tests.planner.conftest import member, planner, planner_of
@@ -199,6 +200,11 @@ def test_a_source_that_matches_names_loosely_gives_a_tool_no_second_name(monkeyp
     catalog = Catalog(shelf.tenant_id)
 
     assert [bool(catalog.get(name)) for name in ("tea__count", "TEA__count")] == [True, False]
+
+
+def test_a_need_of_a_kind_that_nobody_has_registered_names_the_fix(tenant):
+    with pytest.raises(ImproperlyConfigured, match=r"suppliers is not registered.*@resource_kind"):
+        Inventory(tenant.pk).find("suppliers", "acme")
 
 
 def test_a_source_needs_a_name_of_its_own_and_a_label():

@@ -9,7 +9,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.i18n import gettext as _
 from workflows.dsl.graph import Block, Graph, Node
 from workflows.dsl.nodetypes import NodeType
-from workflows.dsl.outlining import AsUnknownBlock, Outlining
+from workflows.dsl.outlining import AsLoop, AsUnknownBlock, Outlining
 from workflows.interpreter.entries import Error
 from workflows.interpreter.scope import Scope
 
@@ -95,6 +95,10 @@ def too_much_output(limit: int) -> PlatformError:
 class BlockNode(NodeType):
     def outlined_as(self, node_id: str) -> Outlining:
         return AsUnknownBlock()
+
+    def locals(self) -> list[str]:
+        loop = self.outlined_as(node_id="")  # A round's variables don't depend on the id.
+        return [name for name in (loop.item_var, loop.index_var) if name] if isinstance(loop, AsLoop) else []
 
     @abstractmethod
     def flow(self, frame: Frame) -> Flow:

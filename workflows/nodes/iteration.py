@@ -106,9 +106,6 @@ class IterationNode(BlockNode):
     def blocks(self) -> Iterator[tuple[Path, list[str]]]:
         yield ("body",), self.body
 
-    def locals(self) -> list[str]:
-        return [name for name in (self.items_var and self.item_var, self.index_var) if name]
-
     def outlined_as(self, node_id: str) -> AsLoop:
         tolerates_failure = self.on_item_error == "continue"
         return AsLoop(

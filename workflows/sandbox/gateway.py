@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from agent_platform.errors import PlatformError, listing
 from agent_platform.llm.calls import Purpose
@@ -15,7 +14,7 @@ from manifest import schemas
 from manifest.schemas import DryRun
 from tools.bindings import Approved
 from tools.catalog import Catalog
-from tools.changes import Change, NotProbed, Phrase, Rehearsal
+from tools.changes import NotProbed, Rehearsal, undo_of
 from tools.gateway import Gateway, ToolResult, checked_args, result_json
 from tools.registry import Risk, Tool
 from tools.simulation import SimulatedCall, cannot_read
@@ -86,9 +85,7 @@ class RehearsingGateway(Gateway):
             self.verdict = PASSED
             return ToolResult(None, undo(self._scratch(), memento), None)
         self.verdict = untried()
-        return ToolResult(
-            None, Change(Phrase(gettext_noop("Undo a call of %(tool)s"), {"tool": name}), ""), None
-        )
+        return ToolResult(None, undo_of(name), None)
 
     def _write(self, tool: Tool, args: Any) -> ToolResult:
         call = SimulatedCall(self._scratch(), self._warnings, memento=_NO_MEMENTO if tool.undo else None)
