@@ -30,11 +30,18 @@ export function subjectOf(type: NodeType | undefined) {
   );
 }
 
-/** Returns a preset for each tool and each workflow, so that a search of the palette for “mail” finds one. */
+/**
+ * Returns a preset for each tool and each workflow, so that a search of the palette for “mail” finds one.
+ * Where a plug-in's node type runs tools too, only the palette's first such type gets the presets.
+ */
 export function presetsOf(contract: Contract, catalog: PickLists = {}): Preset[] {
+  const offered = new Set<string>();
   return contract.nodes.flatMap((type) => {
     const [key = "", field] = subjectOf(type) ?? [];
-    return (catalog[field?.["x-names"] ?? ""] ?? []).map(({ name, title, description = "" }) => ({
+    const list = field?.["x-names"] ?? "";
+    if (offered.has(list)) return [];
+    offered.add(list);
+    return (catalog[list] ?? []).map(({ name, title, description = "" }) => ({
       key: `${contract.nodes.indexOf(type)}:${name}`,
       heading: type.title,
       type: { ...type, title: title || name, description, starter: { ...type.starter, [key]: name } },
