@@ -87,14 +87,14 @@ class Edit:
     """A change to a resource. Make it before the change is written, and `check` it afterwards."""
 
     def __init__(
-        self, identity: Identity | None, stored: Sequence[Any], name: str, *, dry_run: bool = False
+        self, identity: Identity | None, stored: Sequence[Any], name: str, *, lock: bool = True
     ) -> None:
         """`stored` has the rows that may change, as they are now. Dependants are those of the first."""
         row = stored[0]
         self._kind, self._name, self._tenant_id = _kind(row), name, row.tenant_id
         self._viewer = _viewer(identity, self._tenant_id)
         self._old_values = {each.pk: self._kind.contract_of(each) for each in stored}
-        if not dry_run:
+        if lock:
             lock_dependencies(self._tenant_id)
         self._graph = DependencyGraph(self._tenant_id)
         needs = list(self._graph.needs_of([(self._kind.name, row.pk)]))
@@ -104,13 +104,13 @@ class Edit:
         self._paths = self._graph.with_indirect(dependant for dependant, _reference in self._needs)
 
     @classmethod
-    def of(cls, identity: Identity | None, row: Any, *, dry_run: bool = False) -> "Edit | None":
+    def of(cls, identity: Identity | None, row: Any, *, lock: bool = True) -> "Edit | None":
         """Begin the edit that saving this row will make, or return None if that cannot break anything."""
         kind = _kind(row)
-        stored = _stored(row, lock=not dry_run) if row.pk and row.tenant_id else None
+        stored = _stored(row, lock=lock) if row.pk and row.tenant_id else None
         if stored is None or kind.contract_of(stored) == kind.contract_of(row):
             return None
-        return cls(identity, [stored], str(stored), dry_run=dry_run)
+        return cls(identity, [stored], str(stored), lock=lock)
 
     def check(self, *planned: Any) -> None:
         """Raise InUseError if the change gives a dependant a fault that it did not have.
@@ -179,12 +179,9 @@ def saving(identity: Identity | None, row: Any) -> Iterator[None]:
             edit.check()
 
 
-def check_planned(identity: Identity, row: Any, *, dry_run: bool = False) -> None:
-    """Raise InUseError if storing this edited row would break a dependant. Nothing is written.
-
-    Call it in the edit's transaction. For a dry run, it takes no lock and needs no transaction.
-    """
-    if not _is_validating.get() and (edit := Edit.of(identity, row, dry_run=dry_run)):
+def check_planned(identity: Identity, row: Any) -> None:
+    """Raise InUseError if storing this edited row would break a dependant. Nothing is written or locked."""
+    if not _is_validating.get() and (edit := Edit.of(identity, row, lock=False)):
         edit.check(row)
 
 

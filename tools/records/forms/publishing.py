@@ -58,7 +58,7 @@ def rehearse(
     form = lookup.find(rehearsal, reference)
     outcome = _checked(rehearsal, form, menu, role_ids)
     if form.published not in ("", outcome.form.published):
-        protection.check_planned(rehearsal.identity, outcome.form, dry_run=True)
+        protection.check_planned(rehearsal.identity, outcome.form)
     rehearsal.grant(*outcome.permissions)
     lookup.note(rehearsal, outcome.form)
     return outcome

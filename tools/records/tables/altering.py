@@ -34,6 +34,12 @@ def alter(
     """
     identity.require(PERMISSION)
     tenant_id, name = identity.tenant_id, alteration.table_name
+    if _may_break_users(alteration):
+        # MySQL cannot take DDL back, so the table is judged as it would be. That reads rows, which within
+        # the transaction would keep the DDL's connection waiting.
+        now = Rehearsal(identity)
+        table = lookup.find(now, name)
+        protection.check_planned(identity, lookup.note(now, altered(table.spec, alteration), replacing=table))
     with locks.restructuring(tenant_id, name) as database:
         table = locks.hold(lookup.find(Rehearsal(identity), name), alone=True)
         wanted = altered(table.spec, alteration)
@@ -42,9 +48,6 @@ def alter(
             return CreateResult(table, skipped=True)
         check(table.spec)
         _check_stored(database, tenant_id, present, wanted, alteration)
-        if _may_break_users(alteration):
-            # MySQL cannot take DDL back, so the table is judged as it would be.
-            protection.check_planned(identity, lookup.note(Rehearsal(identity), wanted, replacing=table))
         # A rebuild on SQLite keeps just the columns and indexes that it is told of.
         named = {index.shape: index for index in table.spec.indexes}
         start = present.model_copy(
@@ -73,7 +76,7 @@ def rehearse(rehearsal: Rehearsal, alteration: Alteration) -> CreateResult:
         conversion.check(table.spec.by_name.get(column.column_name), column, held)
     planned = lookup.note(rehearsal, wanted, replacing=table)
     if _may_break_users(alteration):
-        protection.check_planned(rehearsal.identity, planned, dry_run=True)
+        protection.check_planned(rehearsal.identity, planned)
     return CreateResult(planned, skipped=False)
 
 
