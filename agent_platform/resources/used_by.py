@@ -93,7 +93,7 @@ class UsedByEntry(NamedTuple):
     cause: str
     """How a refused edit would break it, or nothing."""
     way_out: str
-    """How to make it do without this resource. It is empty if it uses that through another."""
+    """How to make it do without this resource. It is empty if mending another is enough."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class UsedBy:
                     urls[each],
                     route,
                     cause,
-                    "" if through else each.way_out,
+                    each.way_out if cause or not through else "",
                 )
                 entries.setdefault((each.kind, each.name), entry)
         hidden = {(each.kind, each.name) for each in paths} - entries.keys()

@@ -289,6 +289,16 @@ def test_a_table_cannot_change_so_that_a_workflows_rows_no_longer_fit(has, runs,
     assert runs.run("job", who=1).status == "SUCCEEDED"
 
 
+def test_a_table_cannot_require_a_column_that_no_row_from_a_template_could_fill(has, runs, use):
+    runs.publish(
+        workflow(tool("use", "form_data_create", {"code": "orders", "data": "{{who}}"}), inputs="who")
+    )
+
+    with pytest.raises(PlatformError, match=r"job v1.*buyer.*disable the one listed"):
+        use("datamodel_update", tableName="biz_orders", addColumns=[column("buyer", nullable=False)])
+    use("datamodel_update", tableName="biz_orders", modifyColumns=[{"columnName": "sku", "nullable": False}])
+
+
 def test_a_table_may_change_in_ways_that_its_workflows_can_bear(has, runs, use):
     use("form_data_create", code="orders", data={"sku": "A"})
     change = tool("change", "form_data_update", {"code": "orders", "pk": 1, "data": {"quantity": 2}})

@@ -88,6 +88,9 @@ def _check_the_rest(store: RehearsedStore, request: Request) -> None:
         writing.unique_columns(store, request.match_on)
     if isinstance(request.pk, int):
         writing.existing(store, request.pk)
+    if request.operation == "create" and isinstance(request.data, Unknown):
+        # The most that it can give is a value for each field.
+        RowData(store.form, store.spec, {each.field: request.data for each in store.form.fields}).as_new_row()
     RowUpdate(store, request.pk, *map(known_fields, (request.data, request.increment, request.expect)))
 
 
