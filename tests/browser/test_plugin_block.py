@@ -29,3 +29,14 @@ def test_a_plug_ins_block_is_drawn_with_a_member_and_a_tool_and_its_call_is_in_t
     expect(page.get_by_role("status", name="Status of the run")).to_contain_text("Succeeded")
     canvas.head("Note add").first.click()
     expect(page.get_by_text("audited/#call").first).to_be_visible()
+
+
+def test_a_block_with_two_lists_of_members_has_a_named_lane_for_each(draw, page):
+    canvas = draw(id="paired", nodes=[], edges=[])
+    palette = canvas.area.get_by_role("region", name="Palette")
+    for title in "Pair", "Script", "Wait":
+        palette.get_by_role("button", name=title, exact=True).click()
+        canvas.head("Pair").first.click()
+    expect(canvas.area.locator(".canvas-lane")).to_have_text(["Left hand", "Right hand"])
+    canvas.save()
+    assert canvas.nodes["pair"]["config"] == {"left": ["script"], "right": ["wait"]}

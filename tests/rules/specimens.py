@@ -115,6 +115,13 @@ SPECIMENS = [
         node("shout", "plugin.shout", text="hey", position={"x": 1, "y": 2}, name="Shout", timeoutSeconds=5),
         node("loud", "plugin.loud_note", text="hey"),
         node(
+            "pair",
+            "plugin.pair",
+            members=[tool("one", "echo", {"text": 1}), tool("two", "echo", {"text": 2})],
+            left=["one"],
+            right=["two"],
+        ),
+        node(
             "audit",
             "plugin.audited",
             members=[echo("audited")],

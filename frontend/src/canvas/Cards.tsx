@@ -47,7 +47,7 @@ export const Card = memo(function Card({ id, data, selected }: NodeProps<FlowNod
       </div>
       {box.lanes?.map(({ x, y, width, height }, lane) => (
         <div key={x} className="canvas-lane" style={{ left: x, top: y, width, height }}>
-          {data.hasBranches && <span>{t("Branch {number}", { number: lane + 1 })}</span>}
+          {data.laneNames[lane] && <span>{data.laneNames[lane]}</span>}
           {editor && data.hasBranches && box.lanes?.[1] && (
             <Button
               className="small quiet nodrag"

@@ -4,7 +4,7 @@ import { type Edge, type Node, Position } from "@xyflow/react";
 import { t } from "../shared/i18n";
 import { textOf } from "../shared/json";
 import type { NodeMark, NodeType } from "../shared/types";
-import { edgeKey, type Graph, type Leg, routeOf, routesOf } from "./graph";
+import { edgeKey, type Graph, type Leg, laneNames, routeOf, routesOf } from "./graph";
 import { type Box, type Layout, type Line, legX } from "./layout";
 import { summaryOf, triggerSummary } from "./summary";
 
@@ -21,6 +21,7 @@ export type Face = {
   /** On the start: the cron expression that its summary begins with, if that has no label. */
   cron?: string;
   hasBranches: boolean;
+  laneNames: string[];
   /** The legs that lead somewhere, those that a run has taken, and those of routes that the node lacks. */
   wired: Leg[];
   taken: Leg[];
@@ -87,6 +88,7 @@ function faceOf(graph: Graph, box: Box, mark?: NodeMark): Face {
     cron: cron && summary.startsWith(cron) ? cron : undefined,
     trigger: trigger?.type.title,
     hasBranches: !!node?.type?.block?.many,
+    laneNames: node ? laneNames(node) : [],
     wired: graph.nodes.size ? [...(graph.exits.get(box.id)?.keys() ?? [])] : legs,
     taken: takenLegs(graph, box.id, mark),
     stale: legs.filter((leg) => leg !== "next" && !routes.includes(routeOf(leg) ?? "")),
@@ -148,9 +150,8 @@ export function flowEdges(
       broken: line.stray !== undefined || target.kind === "missing",
     };
     const block = graph.nodes.get(source.parent?.block ?? "");
-    const lane = block?.type?.block?.many
-      ? `${block.label}: ${t("Branch {number}", { number: (source.parent?.lane ?? 0) + 1 })}`
-      : (block?.label ?? "");
+    const laneName = block && laneNames(block)[source.parent?.lane ?? 0];
+    const lane = laneName ? `${block.label}: ${laneName}` : (block?.label ?? "");
     const name = source.kind === "dot" ? lane : portName(labelOf(graph, source), source.legs, line.leg);
     const isOnly = source.kind !== "node" && target.kind !== "node";
     return {

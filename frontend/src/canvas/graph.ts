@@ -91,11 +91,27 @@ function readNodes(dsl: Dsl, contract: Contract) {
   return nodes;
 }
 
+/** Returns the config keys that list a block's members: one for each lane, or one that holds all lanes. */
+export function memberKeys(type?: NodeType): string[] {
+  if (!type?.block) return [];
+  if (type.block.many) return [type.block.key];
+  const fields = Object.entries(objectOf(type.schema.properties));
+  return fields.filter(([, field]) => objectOf(field)["x-widget"] === "members").map(([key]) => key);
+}
+
+/** Returns the labels of a block's lanes, or none for a single body. Fields of one title go by their keys. */
+export function laneNames({ type, lanes }: GraphNode): string[] {
+  if (type?.block?.many) return lanes.map((_, lane) => t("Branch {number}", { number: lane + 1 }));
+  const keys = memberKeys(type);
+  if (keys.length < 2) return [];
+  const titles = keys.map((key) => textOf(objectOf(objectOf(type?.schema.properties)[key]).title));
+  return new Set(titles).size === keys.length ? titles : keys;
+}
+
 /** Returns a block's lists of members as they are written, whether or not they name nodes. */
 export function writtenLanes({ type, config }: GraphNode): Json[][] {
-  if (!type?.block) return [];
-  const lists = listOf(config[type.block.key]);
-  return type.block.many ? lists.map(listOf) : [lists];
+  const lists = memberKeys(type).map((key) => listOf(config[key]));
+  return type?.block?.many ? lists.flat().map(listOf) : lists;
 }
 
 function gatherMembers(graph: Graph) {

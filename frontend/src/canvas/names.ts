@@ -1,7 +1,7 @@
 // Renames nodes, and finds unused names.
 import { isObject, type Json, type JsonObject, listOf } from "../shared/json";
 import type { Contract, Dsl } from "../shared/types";
-import { readGraph } from "./graph";
+import { memberKeys, readGraph } from "./graph";
 import { mapReaders } from "./readers";
 import { withList } from "./wiring";
 
@@ -56,7 +56,7 @@ export function renamed(dsl: Dsl, contract: Contract, ids: Map<string, string>):
     if (!isObject(written)) return written;
     const node = ids.has(id) ? { ...spec, id: inId(id) } : spec;
     const holdsMembers = type?.block && isObject(spec.config);
-    return holdsMembers ? { ...node, config: within(config, [type.block?.key ?? ""], inId) } : node;
+    return holdsMembers ? { ...node, config: within(config, memberKeys(type), inId) } : node;
   });
   const edges = listOf(read.edges).map((edge) =>
     isObject(edge) ? within(edge, ["from", "to", "cases", "default"], inId) : edge,

@@ -40,7 +40,7 @@ export function summaryOf({ type, config }: GraphNode): string {
   const written = type?.outputs.flatMap((output) => ("key" in output ? output.key : [])) ?? [];
   for (const key of Object.keys({ ...type?.starter, ...(type ? fields : config) })) {
     const [field, value] = [objectOf(fields[key]), config[key]];
-    if (key === type?.block?.key || written.includes(key) || field.enum || field.const) continue;
+    if (field["x-widget"] === "members" || written.includes(key) || field.enum || field.const) continue;
     const text = words(value, field, type?.schema ?? {})
       .replace(/\{\{\s*(?:\$\.)?([^{}]*?)\s*\}\}/g, "{$1}")
       .slice(0, MAX_LENGTH);

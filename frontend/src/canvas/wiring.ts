@@ -10,6 +10,7 @@ import {
   type GraphNode,
   joinAfter,
   type Leg,
+  memberKeys,
   type Port,
   reachedFrom,
   readGraph,
@@ -182,7 +183,8 @@ export class Wiring {
     if (!block || !lanes || (stringify(lanes) === stringify(node.lanes) && !namesRemoved)) {
       return listOf(this.dsl.nodes)[node.index] ?? null;
     }
-    return { ...node.spec, config: { ...node.config, [block.key]: block.many ? lanes : (lanes[0] ?? []) } };
+    const lists = memberKeys(node.type).map((key, lane) => [key, block.many ? lanes : (lanes[lane] ?? [])]);
+    return { ...node.spec, config: { ...node.config, ...Object.fromEntries(lists) } };
   }
 
   private writeEdges(following: Map<string, string>): Json[] {
