@@ -299,6 +299,10 @@ def test_the_blocks_undo_reverses_its_call(runs, undo, left):
     assert write["reversible"] and made["reversible"]
 
 
+def test_the_planner_is_told_that_a_list_of_members_holds_node_ids(planner):
+    assert "{left: string[] /* Node ids */, right: string[] /* Node ids */}" in planner.prompt_for()[0]
+
+
 def test_the_receipt_and_a_trial_show_a_tools_own_undo_as_an_undo(runs, trial):
     dsl = workflow(note("first", compensation=UNDO), boom("fail"), recovery="compensate")
     for _made, undo in (receipt(runs.run(dsl)), trial(dsl).changes):

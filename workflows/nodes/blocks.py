@@ -12,14 +12,13 @@ from workflows.interpreter.flows import BlockNode, Done, Flow, Frame
 
 __all__ = ["AsLoop", "AsParallel", "BlockNode", "Flow", "Frame", "Members", "SequenceNode"]
 
-Members = Annotated[list[str], Field(min_length=1), Hint("Steps", widget="members")]
+Members = Annotated[list[str], Field(min_length=1, description="Node ids."), Hint("Steps", widget="members")]
 
 
 class SequenceNode(BlockNode):
     """A block that runs its members once, as though they stood in its place."""
 
     body: Members
-    """Node ids."""
 
     def blocks(self) -> Iterator[tuple[Path, list[str]]]:
         yield ("body",), self.body
