@@ -23,7 +23,7 @@ def rules(found):
 
 def test_a_path_is_followed_through_references_arrays_and_nulls_while_the_schema_is_closed(errors, worded):
     wrong = "rows.count", "rows[0]", "rows.total.value", "rows.list.length", "forms.list[-1].title", "rows.n?"
-    right = "rows.total", "rows.list[0].anything.at[3]", "forms.list[0].menu", "forms"
+    right = "rows.total", "rows.list[0].sku.at[3]", "forms.list[0].menu", "forms"
 
     assert {path: errors(ROWS, FORMS, reading(path)) for path in wrong + right} == {
         **{path: ["V35 nodes[2].config.args.text"] for path in wrong},

@@ -118,6 +118,9 @@ tool's interface and that interface's secret.
 
 - It is an error where the step would always fail. It is a warning where the step can do without: a tool
   that is offered to a model, a base's embedding model, one of several approvers.
+- A template or a condition that reads a field which a form's row lacks, such as `row.prize`, is found where
+  the row comes straight from `form_data_get`, from `form_data_page` or a loop over its list, or from a form
+  trigger. With `?`, or in a test such as `empty`, it is a warning.
 - There is no finding for a name that is a template, or for what an earlier step may make or change. Where
   the dry run knows that step's result, such as a new form's fields, the name is checked against that.
 - Suggestions and causes name only what the member may know of.
