@@ -75,6 +75,8 @@ def expected(digests: Mapping[str, str], name: str) -> str | None:
 
 def verify(binding: Binding, pinned: Mapping[str, str], approvals: Sequence[Approved]) -> None:
     """Raise BindingChanged unless the binding is as each gate showed it and as the run began with it."""
+    if not (pinned or approvals):
+        return
     superseded = False
     for approval in approvals:
         if (digest := expected(approval.digests, binding.name)) is None:

@@ -60,7 +60,7 @@ class WorkflowKind(ResourceKind[Definition]):
             key + "?" * (not variable.required): variable.type or "any"
             for key, variable in graph.variables.items()
         }
-        writes = sorted({name for node in graph.nodes.values() for name in node.config.outputs(node.id)})
+        writes = sorted({name for node in graph.nodes.values() for name in node.config_outputs})
         return {"code": row.code, "name": row.name, "about": row.description, "in": inputs, "writes": writes}
 
     def needs(self, row: Definition) -> list[Reference]:

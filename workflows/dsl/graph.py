@@ -107,7 +107,17 @@ class Node:
 
     def outputs(self) -> list[str]:
         """Return the variables that it may write, its error's included."""
-        return self.config.outputs(self.id) + ([self.error_variable] if self.on_error else [])
+        return [*self.config_outputs, self.error_variable] if self.on_error else [*self.config_outputs]
+
+    @cached_property
+    def config_outputs(self) -> tuple[str, ...]:
+        """The variables that its step writes when it succeeds."""
+        return tuple(self.config.outputs(self.id))
+
+    @cached_property
+    def config_reads(self) -> tuple[Read, ...]:
+        """The paths that its fields read, with places from its config."""
+        return tuple(self.config.reads())
 
     @cached_property
     def outlining(self) -> Outlining:
@@ -127,8 +137,9 @@ class Node:
 
     def edits(self) -> list[str]:
         """Return the variables that an answer to it may change."""
-        editable = self.outlining.editable if isinstance(self.outlining, AsGate) else ()
-        return list(dict.fromkeys(str(paths.parse(text)[0]) for text in editable))
+        if not isinstance(self.outlining, AsGate):
+            return []
+        return list(dict.fromkeys(str(paths.parse(text)[0]) for text in self.outlining.editable))
 
     @cached_property
     def call_steps(self) -> "list[Node]":
@@ -178,8 +189,9 @@ class Node:
     def reads(self) -> Iterator[Read]:
         """Yield what its fields and its compensation read, with places from the top of the definition."""
         inside = self.place if isinstance(self.config, Fail) else (*self.place, "config")
-        for place, model in (inside, self.config), ((*self.place, "compensation"), self.spec.compensation):
-            for read in model.reads() if model else ():
+        of_undo = self.spec.compensation.reads() if self.spec.compensation else ()
+        for place, reads in (inside, self.config_reads), ((*self.place, "compensation"), of_undo):
+            for read in reads:
                 yield Read((*place, *read.place), read.path, read.optional, read.operator)
 
 

@@ -128,21 +128,24 @@ def whole(template: Any) -> Placeholder | None:
 
 def strings(template: Any, place: Path = ()) -> Iterator[tuple[Path, str]]:
     """Yield each string that may hold a placeholder, with its place in the template."""
-    if isinstance(template, dict):
-        for key, value in template.items():
-            yield from strings(key, (*place, key))
-            yield from strings(value, (*place, key))
-    elif isinstance(template, list):
-        for index, item in enumerate(template):
-            yield from strings(item, (*place, index))
-    elif isinstance(template, str) and "{{" in template:
-        yield place, template
+    if isinstance(template, str):
+        if "{{" in template:
+            yield place, template
+    elif isinstance(template, dict | list):
+        for key, value in template.items() if isinstance(template, dict) else enumerate(template):
+            if type(key) is str and "{{" in key:
+                yield (*place, key), key
+            # Most values are plain text, which is not worth a generator of its own.
+            if type(value) is not str or "{{" in value:
+                yield from strings(value, (*place, key))
 
 
 def placeholders(template: Any, place: Path = ()) -> Iterator[tuple[Path, Placeholder]]:
     """Yield each placeholder at any depth, with its place in the template."""
     for where, string in strings(template, place):
-        yield from ((where, part) for part in split(string) if isinstance(part, Placeholder))
+        for part in split(string):
+            if isinstance(part, Placeholder):
+                yield where, part
 
 
 def lookalikes(template: Any, place: Path) -> Iterator[tuple[Path, str, str]]:

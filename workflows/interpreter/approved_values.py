@@ -135,10 +135,10 @@ class Approvals:
         knew_of_change = isinstance(gate.config, Reapproval) and bool(gate.config.binding_changed)
         if isinstance(gate.config, Reapproval):
             first: Approval = gate.config.approval
-            edited = {str(read.path[0]) for read in gate.config.reads()} if answer.get("edits") else ()
+            edited = {str(read.path[0]) for read in gate.config_reads} if answer.get("edits") else ()
             gate, path = first.gate, first.path
             state = {**first.state, **{name: state[name] for name in edited if name in state}}
-        names = {str(read.path[0]) for read in gate.config.reads()}
+        names = {str(read.path[0]) for read in gate.config_reads}
         approval = Approval(
             gate,
             path,

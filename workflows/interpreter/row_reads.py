@@ -128,7 +128,7 @@ class RowReads:
             return {}
         if "answer" in entry.detail:
             # What people and events give derives from no row. A gate's edit replaces a part of a variable.
-            edited = {read.path[0] for read in task.node.config.reads() if read.place[0] == "editable"}
+            edited = {read.path[0] for read in task.node.config_reads if read.place[0] == "editable"}
             return {name: task.state.origin(name) for name in writes if name in edited}
         return dict.fromkeys(writes, self._used(task))
 
@@ -171,7 +171,7 @@ class RowReads:
         if node not in self._paths:
             in_code = node.config.paths_in_code()
             self._paths[node] = (
-                None if in_code is None else [*in_code, *(read.path for read in node.config.reads())]
+                None if in_code is None else [*in_code, *(read.path for read in node.config_reads)]
             )
         if (used := self._paths[task.node]) is None:
             return row_origins.blend(map(task.state.origin, task.state))

@@ -23,11 +23,11 @@ def written_within(blocks: list[Block], *locals_: str) -> list[str]:
 
 def own_reads(block: Node) -> list[Read]:
     """Return what a block reads for itself. Its calls read their arguments when they are made."""
-    of_calls = {read for step in block.call_steps for read in step.config.reads()}
+    of_calls = {read for step in block.call_steps for read in step.config_reads}
     return [read for read in reads_of(block) if read not in of_calls]
 
 
 def own_outputs(block: Node) -> list[str]:
     """Return the variables that a block writes for itself. Its calls write their results."""
     of_calls = {name for step in block.call_steps for name in step.outputs()}
-    return [name for name in block.config.outputs(block.id) if name not in of_calls]
+    return [name for name in block.config_outputs if name not in of_calls]

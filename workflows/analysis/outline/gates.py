@@ -18,7 +18,7 @@ def ask(builder: OutlineBuilder, visit: Visit, gate: AsGate, known: KnownValues)
     """Fill in the visit of a gate, and return how it can end."""
     node, flow = visit.node, _edited(builder, visit, gate.editable, known)
     visit.approval = known.filled(gate.shown)
-    for name in node.config.outputs(node.id):
+    for name in node.config_outputs:
         write = VariableWrite.unsettled(name, visit, node)
         write.refusals = gate.refusals.get(name, ())
         flow = known.variables.write(write, flow)

@@ -114,7 +114,7 @@ def add_undo(builder: OutlineBuilder, visit: Visit, place: Place, flow: FlowStat
 
 def reads_of(node: Node) -> Iterator[Read]:
     """Yield what a node's fields read, and each variable that its code may read by name."""
-    yield from node.config.reads()
+    yield from node.config_reads
     for name in sorted({str(path[0]) for path in node.config.paths_in_code() or ()}):
         yield Read((node.config.code_key,), (name,), optional=True)
 
@@ -129,7 +129,7 @@ def _written(
 ) -> FlowState:
     """Return the flow state after the step has written its outputs."""
     node, flow, is_broken = visit.node, known.flow, isinstance(visit.node.config, Broken)
-    for name in node.config.outputs(node.id):
+    for name in node.config_outputs:
         write = VariableWrite.unsettled(name, visit, node)
         if not isinstance(node.outlining, AsWait) or name == node.outlining.payload_var:
             write.made_from, write.source = made_from, source
