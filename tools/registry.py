@@ -68,7 +68,7 @@ class Risk(Enum):
 
 
 class RowAccess(Enum):
-    """A tool's part in the guard against lost updates of forms' rows, in `workflows/engine/row_reads.py`."""
+    """A tool's part in the guard against lost updates of rows, in `workflows/engine/lost_updates.py`."""
 
     READS = auto()
     """It takes a form's `code`, and returns a row or `{list, total}`."""

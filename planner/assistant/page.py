@@ -14,7 +14,7 @@ from agent_platform.tenancy.identity import Identity
 from planner.assistant import agents, conversations
 from planner.permissions import USE
 from workflows.designer import node_schemas
-from workflows.designer.contract import Contract
+from workflows.designer.reply_types import Contract
 
 
 class ChatAgent(TypedJson):

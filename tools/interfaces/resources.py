@@ -14,7 +14,7 @@ from tools.interfaces.placeholders import SECRET
 
 @resource_kind("interfaces")
 class InterfaceKind(ResourceKind[DataInterface]):
-    """It lists no `parts`, as its parameter schema says which parameters a call may give."""
+    """Data interfaces. They list no `parts`, as the parameter schema says what a call may give."""
 
     model = DataInterface
     permissions = ("agent:interface:query",)

@@ -24,8 +24,8 @@ from workflows.analysis.preview import Preview
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.nesting import too_deep
 from workflows.dsl.reader import read
+from workflows.interpreter.lost_updates import RowTools
 from workflows.interpreter.machine import Machine
-from workflows.interpreter.row_reads import RowTools
 from workflows.models import Bundle, Definition, Execution, Pin
 
 T = TypeVar("T")

@@ -14,7 +14,7 @@ from manifest.schemas import Manifest
 from workflows import names
 from workflows.definitions.operations import QUERY
 from workflows.designer import node_schemas
-from workflows.designer.contract import Contract, PickList
+from workflows.designer.reply_types import Contract, PickList
 from workflows.executions.receipts import Receipt
 
 router = Router()

@@ -10,7 +10,7 @@ from agent_platform.api.router import Router
 from agent_platform.api.schemas import Query, Reply
 from agent_platform.errors import PlatformError
 from workflows import names
-from workflows.designer.contract import PickList
+from workflows.designer.reply_types import PickList
 from workflows.triggers.schedule import cron, cron_findings, zones
 
 STARTS_SHOWN = 3

@@ -8,7 +8,7 @@ from django.utils.translation import gettext
 
 from agent_platform.hints import Schema, Translate, fields_of, form_schema, in_words, summary
 from tools.registry import TOOLS, Tool, marked_args
-from workflows.designer.contract import (
+from workflows.designer.reply_types import (
     Contract,
     DeclaredOutput,
     FixedOutput,

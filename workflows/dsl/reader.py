@@ -11,7 +11,7 @@ from workflows.dsl.document import Edge, Head, NodeSpec, Settings, Variable
 from workflows.dsl.fields import Model, Writes
 from workflows.dsl.findings import Finding, Suggester, key_name, quoted
 from workflows.dsl.graph import Broken, Graph, Node
-from workflows.dsl.links import link
+from workflows.dsl.linker import link
 from workflows.dsl.nodetypes import NODE_TYPES, NodeType
 from workflows.dsl.paths import Path
 from workflows.dsl.triggers import BrokenTrigger, TriggerSpec, TriggerType, advice_on_type, kind_of

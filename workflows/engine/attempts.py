@@ -24,7 +24,7 @@ from tools.references import digests_after, verify_resources
 from workflows.analysis.needs import pinned_in_config
 from workflows.analysis.preview import Preview
 from workflows.dsl.document import Retry
-from workflows.engine import compensation, reapproval, row_reads, truncation, unusable_values
+from workflows.engine import compensation, lost_updates, reapproval, truncation, unusable_values
 from workflows.engine.internal_steps import step_node
 from workflows.engine.leases import LeaseLost
 from workflows.engine.new_entries import NewEntry, size_of
@@ -205,7 +205,7 @@ class Attempt:
         except LeaseLost:
             raise
         except Exception as error:
-            return self._raised(row_reads.explain_expect(self.task, error))
+            return self._raised(lost_updates.explain_expect(self.task, error))
         try:
             return self._suspended(outcome) if isinstance(outcome, Suspend) else self._succeeded(outcome)
         except PlatformError as error:
@@ -243,7 +243,7 @@ class Attempt:
         if self.effect.writes:
             detail["change"] = truncation.change_json(self.context, node)
             # This comes first: asking a gate again would be no use while the new value rests on an old one.
-            row_reads.check(self.task, self.context)
+            lost_updates.check(self.task, self.context)
             if self.task.terms.rows and self.effect is Effect.DATABASE:
                 reapproval.check_rows(self.task.terms.rows, self.context.tool, detail["change"])
             if self.context.rebound:

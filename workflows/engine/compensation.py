@@ -16,7 +16,7 @@ from workflows.dsl.paths import State
 from workflows.interpreter.entries import Undo
 from workflows.interpreter.tree import NodeTask, Supplied
 from workflows.nodes.base import Context, Done, Effect, StepNode
-from workflows.nodes.calls import arguments, effect_of
+from workflows.nodes.tool_calls import arguments, effect_of
 
 
 def resolve_tool(compensation: Compensation, context: Context) -> None:

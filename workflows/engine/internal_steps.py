@@ -16,7 +16,7 @@ from workflows.interpreter.entries import FAILED_ON_PURPOSE
 from workflows.interpreter.undo import Undoing
 from workflows.interpreter.unusable_values import ResultQuestion
 from workflows.nodes.base import Context, Done, Effect, StepNode, ToolUse
-from workflows.nodes.calls import CallStep
+from workflows.nodes.tool_calls import CallStep
 
 
 class _Failing(StepNode):

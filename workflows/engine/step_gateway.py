@@ -21,7 +21,7 @@ from workflows.dsl.graph import Node
 from workflows.dsl.outlining import AsGate, AsUnknownBlock
 from workflows.interpreter.tree import NodeTask
 from workflows.nodes.base import Context, Done, Effect, StepNode, Suspend
-from workflows.nodes.calls import CallStep, prepare_call
+from workflows.nodes.tool_calls import CallStep, prepare_call
 
 
 class StepGateway(Gateway):

@@ -7,7 +7,7 @@ It imports no Django and does no I/O. A short tour:
 - `flows` is how a block node (`parallel`, `iteration`, `sub_workflow`) starts its children.
 - `tree` is the shape of a run in progress: tasks, on branches, in groups.
 - `approved_values` is what each gate has approved, and `undo` the steps that reverse a failed run.
-- `row_origins` and `row_reads` follow each value back to the reads of rows that it derives from.
+- `row_origins` and `lost_updates` follow each value back to the reads of rows that it derives from.
 - `restarts` is where a retry may go back to, and `unusable_values` the values that it may ask for again.
 - `machine` folds entries into that tree, and offers the moves that are open.
 

@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from agent_platform.errors import PlatformError
 from workflows.dsl.graph import END, Block, Fail, Graph, Node
-from workflows.interpreter import approved_values, restarts, row_reads, undo, unusable_values
+from workflows.interpreter import approved_values, lost_updates, restarts, undo, unusable_values
 from workflows.interpreter.approved_values import Approvals, Question, Reapproval
 from workflows.interpreter.entries import GATES, EntryDetail, EntryKind, JournalEntry, Status, StepStatus
 from workflows.interpreter.flows import BlockNode, Child, Frame, too_many_steps, too_much_output, with_calls
@@ -23,7 +23,7 @@ from workflows.interpreter.unusable_values import ResultQuestion
 
 class Machine:
     def __init__(
-        self, graph: Graph, workflows: Mapping[str, Graph], row_tools: row_reads.RowTools | None
+        self, graph: Graph, workflows: Mapping[str, Graph], row_tools: lost_updates.RowTools | None
     ) -> None:
         """Make a machine that has read no entry. It tracks reads of rows only if given `row_tools`."""
         self.graph = graph
@@ -42,9 +42,9 @@ class Machine:
         self.undoable: Counter[str] = Counter()
         """The number of successful steps that have an undo, by node."""
         self.approvals = Approvals()
-        self._row_reads: row_reads.RowReads | None = None
-        if row_tools and row_reads.are_needed([graph, *workflows.values()], row_tools):
-            self._row_reads = row_reads.RowReads(row_tools)
+        self._row_reads: lost_updates.RowReads | None = None
+        if row_tools and lost_updates.are_needed([graph, *workflows.values()], row_tools):
+            self._row_reads = lost_updates.RowReads(row_tools)
         self.compensates = graph.settings.recovery == "compensate"
         """True if the run's writes are to be undone should it fail, or now that it has been cancelled."""
         self._pending_undos: dict[str, PendingUndo] = {}

@@ -1,6 +1,6 @@
 """Tracks the earlier steps that a retry may go back to, because no step since has a lasting effect.
 
-A retry goes back to read a row anew (`row_reads`), or to ask for another value (`unusable_values`).
+A retry goes back to read a row anew (`lost_updates`), or to ask for another value (`unusable_values`).
 """
 
 from collections.abc import Iterator

@@ -12,7 +12,7 @@ from workflows.interpreter.flows import Child, Done, Flow, Frame
 from workflows.interpreter.scope import Scope
 
 if TYPE_CHECKING:
-    from workflows.interpreter.row_reads import RowReads
+    from workflows.interpreter.lost_updates import RowReads
 
 
 class Move(Enum):

@@ -5,7 +5,7 @@ from pydantic import Field
 from agent_platform.hints import Hint
 from workflows.dsl.fields import Name, Output, Templated
 from workflows.nodes.base import Context, Effect, Look, ToolUse, node_type
-from workflows.nodes.calls import CallStep, prepare_call
+from workflows.nodes.tool_calls import CallStep, prepare_call
 
 
 @node_type("tool")

@@ -17,7 +17,7 @@ from workflows.api.definitions import DefinitionDetail, DefinitionSummary
 from workflows.definitions import operations as definitions
 from workflows.definitions.operations import QUERY
 from workflows.designer import node_schemas
-from workflows.designer.contract import Contract
+from workflows.designer.reply_types import Contract
 from workflows.dsl.triggers import TRIGGERS
 from workflows.executions.operations import RUN
 from workflows.models import Definition

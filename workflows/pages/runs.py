@@ -15,7 +15,7 @@ from agent_platform.pages import app_page, member_page
 from agent_platform.tenancy.identity import Identity
 from workflows.definitions.operations import QUERY
 from workflows.designer import node_schemas
-from workflows.designer.contract import Contract, NodeTypeEntry
+from workflows.designer.reply_types import Contract, NodeTypeEntry
 from workflows.executions import visibility
 from workflows.executions.operations import CANCEL, RUN
 from workflows.models import Definition

@@ -22,7 +22,7 @@ from workflows.dsl import templates
 from workflows.dsl.findings import key_name, node_name
 from workflows.dsl.graph import Node
 from workflows.dsl.nodetypes import ToolUse
-from workflows.nodes.calls import unfixed
+from workflows.nodes.tool_calls import unfixed
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import ARGS, Subject, shared, step_name
 

@@ -19,7 +19,7 @@ from workflows.analysis.outline.variables import Origin, VariableWrite, expand_c
 from workflows.dsl.findings import node_name
 from workflows.dsl.outlining import AsLoop
 from workflows.dsl.paths import Path
-from workflows.rules.shortfalls import Shortfall, missing_part
+from workflows.rules.missing_resources import Shortfall, missing_part
 from workflows.rules.subject import Fault, Subject
 
 

@@ -14,8 +14,8 @@ from workflows.analysis.outline import Visit
 from workflows.dsl.findings import Suggester
 from workflows.rules.arguments import argument_problems
 from workflows.rules.field_reads import reads_of_missing_fields
+from workflows.rules.missing_resources import Mention, Shortfall, mentions, shortfalls
 from workflows.rules.registry import Fault, rule
-from workflows.rules.shortfalls import Mention, Shortfall, mentions, shortfalls
 from workflows.rules.subject import Site, Subject
 
 _SEARCHING = f"{bases.AREA}:query"

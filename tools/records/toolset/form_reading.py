@@ -165,7 +165,7 @@ class WidgetChoice(StrictModel):
     """Without one, all of them."""
 
 
-class Contract(StrictModel):
+class WidgetContract(StrictModel):
     widget: str
     description: str
     column_types: list[str]
@@ -173,7 +173,7 @@ class Contract(StrictModel):
 
 
 class Contracts(StrictModel):
-    list: builtins.list[Contract]
+    list: builtins.list[WidgetContract]
     total: int
 
 
@@ -186,7 +186,9 @@ def widget_contract_get(call: Call, args: WidgetChoice) -> Contracts:
             "FORM_WIDGET_UNKNOWN", message % {"name": args.widget, "fix": suggestion(args.widget, WIDGETS)}
         )
     found = [
-        Contract(widget=name, description=str(text), column_types=list(types), needs_options=needs_options)
+        WidgetContract(
+            widget=name, description=str(text), column_types=list(types), needs_options=needs_options
+        )
         for name, (text, types, needs_options) in WIDGETS.items()
         if name == (args.widget or name)
     ]

@@ -40,7 +40,7 @@ def walk_calls(walker: "Walker", visit: Visit, place: Place, exits: Exits, steps
 def _members(walker: "Walker", visit: Visit, place: Place, flow: FlowState) -> Exits:
     """Walk a block's members as its type says that it runs them, and write its own outputs."""
     builder, node = walker.builder, visit.node
-    outlining, first_write = node.outlining, len(builder.ledger.writes)
+    outlining, first_write = node.outlining, len(builder.register.writes)
     read: tuple[VariableWrite, ...] | None = None  # A loop and a sub-workflow write their own outputs.
     if isinstance(outlining, AsLoop):
         exits = LoopWalk(walker, visit, outlining, place).walk(flow)
@@ -57,7 +57,7 @@ def _members(walker: "Walker", visit: Visit, place: Place, flow: FlowState) -> E
     if read is None or not (exits.ended and (outputs := own_outputs(node))):
         return exits
     # Its flow sees the variables of its members, and may make its outputs of any of them.
-    made_from, flow = (*read, *builder.ledger.writes[first_write:]), merge_alternatives(exits.ended)
+    made_from, flow = (*read, *builder.register.writes[first_write:]), merge_alternatives(exits.ended)
     for name in outputs:
         write = replace(VariableWrite.unsettled(name, visit, node), made_from=made_from)
         flow = place.variables.write(write, flow)

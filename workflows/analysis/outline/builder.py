@@ -14,7 +14,7 @@ from tools.catalog import Catalog
 from workflows.analysis.outline.budget import Budget
 from workflows.analysis.outline.flow_state import FlowState
 from workflows.analysis.outline.values import KnownValues
-from workflows.analysis.outline.variables import Ledger, TooLarge, Variables, VariableWrite
+from workflows.analysis.outline.variables import TooLarge, Variables, VariableWrite, WriteRegister
 from workflows.dsl.fields import Read
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.nodetypes import ToolUse
@@ -93,7 +93,7 @@ class OutlineBuilder:
     """The writes that something reads by name."""
     read_whole: set[VariableWrite] = field(default_factory=set)
     """The writes that code which takes the whole state may read."""
-    ledger: Ledger = field(default_factory=Ledger)
+    register: WriteRegister = field(default_factory=WriteRegister)
     endings: list[FlowState] = field(default_factory=list)
     """The flow states at a successful end."""
     too_large: bool = False
@@ -118,7 +118,7 @@ class OutlineBuilder:
 
     def anywhere_since(self, visit: Visit, first_write: int, flow: FlowState) -> FlowState:
         """Return the flow state after a failure anywhere in a block, which keeps what it had done."""
-        writes = (1 << len(self.ledger.writes)) - (1 << first_write)
+        writes = (1 << len(self.register.writes)) - (1 << first_write)
         steps = (1 << len(self.visits)) - visit.bit
         return flow._replace(writes=flow.writes | writes, may=flow.may | steps)
 

@@ -43,7 +43,7 @@ class LoopWalk:
         readings = self._builder.read(visit, reads, place, entry)
         self._items = writes_of(each for each in readings if loop.items_key in (None, each.read.place[0]))
         sink(visit, SinkKind.LOOP_ITEMS, loop.items_key or "config", self._items)
-        first_write = len(self._builder.ledger.writes)
+        first_write = len(self._builder.register.writes)
 
         flow, carried = entry, []
         if loop.may_run_in_turn:
@@ -59,7 +59,7 @@ class LoopWalk:
         for write in carried:
             write.made_from = tuple(each for each in place.variables.read(write.variable, flow) if each.step)
 
-        inside = tuple(self._builder.ledger.writes[first_write:])
+        inside = tuple(self._builder.register.writes[first_write:])
         for name in own_outputs(visit.node):
             write = VariableWrite.unsettled(name, visit, visit.node)
             if name == loop.collect_var:
@@ -125,7 +125,7 @@ class LoopWalk:
             write.firm = all_firm(self._items)
             locals_.append(write)
         inside = replace(place.within(visit, f"[{index}]", "[*]"), variables=place.variables.within(locals_))
-        first_write = len(self._builder.ledger.writes)
+        first_write = len(self._builder.register.writes)
         exits = self._walker.block([(block.entry, flow) for block in visit.node.blocks], inside)
         if exits.ended:
             self.read_after_a_round(inside, merge_alternatives(exits.ended))

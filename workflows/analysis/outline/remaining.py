@@ -153,7 +153,7 @@ def _place(builder: OutlineBuilder, task: NodeTask) -> Place:
         return VariableWrite(name, origin=Origin.GIVEN, content=task.state.get(name, MISSING))
 
     return Place(
-        task.graph, Variables(builder.ledger, task.graph, initial), task.branch.prefix, _pattern(task)
+        task.graph, Variables(builder.register, task.graph, initial), task.branch.prefix, _pattern(task)
     )
 
 

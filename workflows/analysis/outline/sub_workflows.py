@@ -57,7 +57,7 @@ class SubWorkflowWalk:
         """Return the child's variables as it starts."""
         input_map, known = self._maps.input_map, self._builder.known_values(self._place, flow)
         if not isinstance(input_map, dict):
-            return Variables.starting(self._builder.ledger, graph, [], others_from=writes_of(readings))
+            return Variables.starting(self._builder.register, graph, [], others_from=writes_of(readings))
         given = []
         for name, template in input_map.items():
             used = {each.path[0]: each.path for _place, each in templates.placeholders(template)}
@@ -71,7 +71,7 @@ class SubWorkflowWalk:
                     name, self._visit, writes, origin=Origin.GIVEN, content=content, firm=all_firm(writes)
                 )
             )
-        return Variables.starting(self._builder.ledger, graph, given, others_from=None)
+        return Variables.starting(self._builder.register, graph, given, others_from=None)
 
     def _returned(self, inside: Place, flow: FlowState, *, surely: bool) -> FlowState:
         visit = self._visit

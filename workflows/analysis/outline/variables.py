@@ -66,7 +66,7 @@ def default_of(variable: Variable) -> Any:
 
 
 @dataclass(slots=True)
-class Ledger:
+class WriteRegister:
     """Gives every write of one outline its bit."""
 
     writes: list[VariableWrite] = field(default_factory=list)
@@ -92,8 +92,10 @@ class _Slot:
 class Variables:
     """The variables of one workflow; or those local to a block, and behind them the ones around it."""
 
-    def __init__(self, ledger: Ledger, graph: Graph, initial: Callable[[str], VariableWrite]) -> None:
-        self._ledger = ledger
+    def __init__(
+        self, register: WriteRegister, graph: Graph, initial: Callable[[str], VariableWrite]
+    ) -> None:
+        self._register = register
         self._graph = graph
         self._initial = initial
         self._slots: dict[str, _Slot] = {}
@@ -103,7 +105,7 @@ class Variables:
     @classmethod
     def starting(
         cls,
-        ledger: Ledger,
+        register: WriteRegister,
         graph: Graph,
         given: list[VariableWrite],
         *,
@@ -124,13 +126,13 @@ class Variables:
                 write.content = MISSING
             return write
 
-        variables = cls(ledger, graph, initial)
+        variables = cls(register, graph, initial)
         variables._slots = {write.variable: _Slot(write) for write in given}
         variables._unseen = [*given, *(others_from or ())]
         return variables
 
     def within(self, locals_: Iterable[VariableWrite]) -> "Variables":
-        inner = Variables(self._ledger, self._graph, self._initial)
+        inner = Variables(self._register, self._graph, self._initial)
         inner._outer = self
         for write in locals_:
             inner._slots[write.variable] = _Slot(write)
@@ -140,15 +142,15 @@ class Variables:
     def read(self, name: str, flow: FlowState) -> list[VariableWrite]:
         """Return the writes that a variable may hold in this flow state."""
         slot = self._slot(name)
-        written = self._ledger.among(flow.writes & slot.writes)
+        written = self._register.among(flow.writes & slot.writes)
         return written if flow.covered & slot.bit else [slot.initial, *written]
 
     def write(self, write: VariableWrite, flow: FlowState, *, surely: bool = True) -> FlowState:
         """Return the flow state after a write. One that is `surely` made replaces the earlier ones."""
-        slot, bit = self._slot(write.variable), self._ledger.add(write)
+        slot, bit = self._slot(write.variable), self._register.add(write)
         if not slot.bit:
-            slot.bit = 1 << self._ledger.variables
-            self._ledger.variables += 1
+            slot.bit = 1 << self._register.variables
+            self._register.variables += 1
         if surely and self.replaces(write.variable):
             flow = flow._replace(writes=flow.writes & ~slot.writes, covered=flow.covered | slot.bit)
         slot.writes |= bit
@@ -162,7 +164,7 @@ class Variables:
 
     def written_between(self, earlier: FlowState, later: FlowState) -> list[str]:
         """Return the variables written between two states, but not namesakes in a block or sub-workflow."""
-        writes = self._ledger.among(later.writes & ~earlier.writes)
+        writes = self._register.among(later.writes & ~earlier.writes)
         return list(
             {write.variable: None for write in writes if write.holder is self._holder(write.variable)}
         )

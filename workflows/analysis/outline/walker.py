@@ -24,7 +24,9 @@ def build_outline(graph: Graph, workflows: Mapping[str, Graph], catalog: Catalog
     found, trigger = OutlineBuilder(catalog), graph.trigger
     walker = Walker(found, workflows)
     with found.within_limits():
-        place = Place(graph, Variables.starting(found.ledger, graph, list(_payloads(graph)), others_from=()))
+        place = Place(
+            graph, Variables.starting(found.register, graph, list(_payloads(graph)), others_from=())
+        )
         exits = walker.block([(graph.top.entry, FlowState())], place)
         for name in trigger.replies() if trigger and exits.all else ():
             found.read_by_name.update(place.variables.read(name, merge_alternatives(exits.all)))
@@ -90,10 +92,10 @@ class Walker:
     def _outcome(self, visit: Visit, place: Place, flow: FlowState) -> NodeOutcome:
         if isinstance(step := visit.node.outlining, AsStep):
             return steps.walk(self.builder, visit, step, place, flow)
-        first_write = len(self.builder.ledger.writes)
+        first_write = len(self.builder.register.writes)
         exits = blocks.walk(self, visit, place, Exits([flow]))
         # Its error may quote anything that was written inside it, and the replies to its calls.
-        inside = tuple(self.builder.ledger.writes[first_write:]) if visit.node.on_error else ()
+        inside = tuple(self.builder.register.writes[first_write:]) if visit.node.on_error else ()
         source = SourceKind.TOOL_RESULT if visit.node.call_steps else None
         return NodeOutcome(exits, self.builder.anywhere_since(visit, first_write, flow), inside, source)
 

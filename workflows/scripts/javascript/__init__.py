@@ -3,7 +3,7 @@
 from workflows.scripts.javascript.analysis import array_use, looked_up, names_read, paths_read, undeclared
 from workflows.scripts.javascript.replies import ScriptError, ScriptResult
 from workflows.scripts.javascript.scripts import run
-from workflows.scripts.javascript.syntax import syntax_error
+from workflows.scripts.javascript.syntax_check import syntax_error
 
 __all__ = [
     "ScriptError",

@@ -1,6 +1,6 @@
 """Answer questions about a script's code without running it. Each script is parsed once.
 
-`parsing` makes the tree, `scopes` resolves its names, and `reads`, `lookups` and `arrays` draw conclusions.
+`parsing` makes the tree and `scopes` resolves its names, for `reads`, `state_lookups` and `array_uses`.
 Where they are unsure, the script counts as reading the whole state, and no finding is made of it.
 """
 
@@ -11,11 +11,11 @@ from functools import lru_cache
 from itertools import islice
 
 from workflows.dsl.paths import Path
-from workflows.scripts.javascript.arrays import array_uses
-from workflows.scripts.javascript.lookups import certain_lookups, needed_globals
+from workflows.scripts.javascript.array_uses import array_uses
 from workflows.scripts.javascript.parsing import NAMES, SyntaxNode, Unsure, parse
 from workflows.scripts.javascript.reads import possible_reads
 from workflows.scripts.javascript.scopes import Scopes
+from workflows.scripts.javascript.state_lookups import certain_lookups, needed_globals
 
 MAX_LOOKUPS = 20
 """The most names that `looked_up` lists for one script."""

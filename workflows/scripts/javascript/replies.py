@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from agent_platform.errors import PlatformError
 from agent_platform.i18n import gettext as _
-from workflows.scripts.javascript import analysis, child, syntax
+from workflows.scripts.javascript import analysis, child, syntax_check
 
 FAILED = "WORKFLOW_SCRIPT_FAILED"
 
@@ -38,7 +38,7 @@ def explain(failure: Any, code: str, memory_bytes: int) -> tuple[str, str]:
             ) % {"limit": f"{memory_bytes:,}"}
         case {"kind": "thrown", "what": str(thrown), "stack": str(stack)}:
             # The blank is not named `cause`, which `stored_text` would translate as words of ours.
-            if line := syntax.line_of(stack, code):
+            if line := syntax_check.line_of(stack, code):
                 message = _("The script failed at line %(line)d: %(thrown)s")
                 return FAILED, message % {"line": line, "thrown": thrown}
             return FAILED, _("The script failed: %(thrown)s") % {"thrown": thrown}

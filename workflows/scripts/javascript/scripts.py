@@ -8,7 +8,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
 from agent_platform.i18n import gettext as _
 from agent_platform.i18n import gettext_lazy
-from workflows.scripts.javascript import child, pool, replies, syntax
+from workflows.scripts.javascript import child, pool, replies, syntax_check
 from workflows.scripts.javascript.analysis import apis_needed, names_read
 from workflows.scripts.javascript.replies import ScriptError, ScriptResult
 
@@ -23,7 +23,7 @@ def run(
     names = names_read(code)
     variables = jsontext.dumps(dict(state) if names is None else {n: state[n] for n in names if n in state})
     request = {
-        "source": syntax.function_source(code),
+        "source": syntax_check.function_source(code),
         "apis": apis_needed(code),
         "state": variables,
         "bigints": bool(_LONG_INTEGER.search(variables)),

@@ -24,8 +24,8 @@ from tools.records.rows.updates import ROW_CHANGED
 from tools.records.tables import values
 from workflows.engine import truncation
 from workflows.interpreter import row_origins
+from workflows.interpreter.lost_updates import OwnWrite, RowReads, restart_point
 from workflows.interpreter.row_origins import RowRead
-from workflows.interpreter.row_reads import OwnWrite, RowReads, restart_point
 from workflows.interpreter.tree import NodeTask
 from workflows.interpreter.undo import Undoing
 from workflows.nodes.base import Context

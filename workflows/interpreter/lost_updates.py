@@ -1,6 +1,6 @@
 """Tracks a run's reads of rows, the values that derive from them, and its own writes since.
 
-This is the pure half of `workflows/engine/row_reads.py`, which describes the mechanism.
+This is the pure half of `workflows/engine/lost_updates.py`, which describes the mechanism.
 """
 
 from collections import defaultdict
@@ -26,7 +26,7 @@ from workflows.interpreter.undo import Undoing
 
 
 class RowTools(NamedTuple):
-    """What the tools declare about rows. The interpreter cannot ask the tools itself."""
+    """The tools' declarations about rows, passed in because the interpreter cannot ask the tools."""
 
     reading: frozenset[str]
     overwriting: frozenset[str]
