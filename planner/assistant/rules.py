@@ -37,7 +37,7 @@ def ending_without_a_reply(subject: Subject) -> Iterator[Fault]:
 
 
 def _writes(outlined: OutlineBuilder, flow: FlowState, name: str) -> bool:
-    for write in outlined.ledger.among(flow.writes):
+    for write in outlined.register.among(flow.writes):
         # A sub-workflow's variable of the same name is another.
         if (
             write.variable == name

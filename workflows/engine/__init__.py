@@ -7,8 +7,8 @@ are left, the execution suspends (`transitions`) and holds nothing. An answer wa
 on from the journal. Nudges may be lost; the `sweep` finds whatever is due.
 
 Four modules keep writes right: `compensation` undoes them, `reapproval` holds them to what was approved,
-`lost_updates` keeps a write from overwriting a newer value, and
-`unusable_values` asks again for a value that could not be used.
+`lost_updates` keeps a write from overwriting a newer value, and `unusable_values` asks again for a value
+that could not be used.
 
 Lock order: the execution's row, then its waits. Inserting into the journal takes a shared lock on the
 execution's row, so a transaction that will change that row locks it before anything else.
