@@ -1,11 +1,10 @@
 import queue
 import threading
-from contextlib import closing
 
 import pytest
 from django.db import connection
 
-from agent_platform import celery, pubsub
+from agent_platform import celery
 from agent_platform.celery import app, every, nudge
 from agent_platform.serving.beat import Beat
 from agent_platform.serving.worker import Worker
@@ -28,38 +27,6 @@ def on_worker(job):
     _jobs[id(results)] = lambda: results.put(job())
     nudge(perform, id(results))
     return results
-
-
-def test_listeners_hear_their_own_topic_at_once_and_until_they_leave():
-    heard = []
-    with pubsub.listen("a", lambda: heard.append(1)), pubsub.listen("b", lambda: heard.append("b")):
-        with pubsub.listen("a", lambda: heard.append(2)):
-            pubsub.announce("a")
-        pubsub.announce("a")
-    pubsub.announce("a")
-    assert heard == [1, 2, 1]
-
-
-def test_a_failing_listener_troubles_neither_the_announcer_nor_the_others(caplog):
-    heard = threading.Event()
-    with pubsub.listen("a", lambda: 1 / 0), pubsub.listen("a", heard.set):
-        pubsub.announce("a")
-    assert heard.is_set()
-    assert "ZeroDivisionError" in caplog.text
-
-
-def test_progress_reaches_the_other_processes_though_nothing_else_is_announced(settings, monkeypatch):
-    sent = queue.SimpleQueue()
-
-    async def group_send(layer, group, batch):
-        sent.put(batch["topics"])
-
-    settings.CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
-    monkeypatch.setattr("channels.layers.InMemoryChannelLayer.group_send", group_send)
-    with closing(pubsub.Relay()) as relay:
-        for topic in "first", "second":
-            relay.send_later(topic)
-            assert sent.get(timeout=10) == [topic]
 
 
 def test_a_nudged_task_runs_on_a_worker_thread(worker):

@@ -206,7 +206,10 @@ def test_a_write_describes_itself_before_its_values_are_known(owner, register, p
         return invoke.describe(Rehearsal(owner.identity()), checked_args(invoke, args))
 
     change = describe(code="add", params={"id": late})
-    assert (invoke.kind, str(change.summary)) == (ChangeKind.DATA_INTERFACE, "Call the interface add")
+    assert (invoke.detail.change_kind, str(change.summary)) == (
+        ChangeKind.DATA_INTERFACE,
+        "Call the interface add",
+    )
     assert change.detail_json == {
         "method": "POST",
         "url": partner.url + "/a/{{id}}",
