@@ -21,23 +21,29 @@ def check(tool: Tool, args: Any) -> Checked:
     try:
         return Checked(tool.parse_args(args), [])
     except ValidationError as error:
-        return Checked(None, [each for each in problems(error) if _is_certain(each, args)])
+        # Mostly the Unknown values are all that is wrong, and then no error needs wording.
+        if not any(_is_certain(each["loc"], each["type"], args) for each in error.errors(include_url=False)):
+            return Checked(None, [])
+        return Checked(None, [each for each in problems(error) if _is_certain(each.path, each.kind, args)])
     except (TypeError, AttributeError):
         if is_known(args):
             raise
         return Checked(None, [])  # A validator of the tool's own has met an Unknown.
 
 
-def _is_certain(problem: Problem, value: Any) -> bool:
-    if problem.kind in ("missing", "extra_forbidden"):
+def _is_certain(path: tuple[str | int, ...], kind: str, value: Any) -> bool:
+    """Return whether an error of this kind at this path holds whatever the Unknown values turn out to be."""
+    if kind in ("missing", "extra_forbidden"):
         return True
-    for part in problem.path:
+    for part in path:
         if isinstance(value, list) or (isinstance(value, dict) and part in value):
             value = value[part]  # type: ignore[index]
     return is_known(value)
 
 
 def with_unknowns(value: Any, convert: Callable[[Unknown], Any]) -> Any:
+    if value is None or type(value) is str:
+        return value
     if isinstance(value, dict):
         return {key: with_unknowns(item, convert) for key, item in value.items()}
     if isinstance(value, list | tuple):

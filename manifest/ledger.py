@@ -45,7 +45,8 @@ class Ledger:
             self._granted.update(granted)
         self._summed = steps
         rehearsal = replace(self._start, made=ChainMap({}, self._made, self._start.made))
-        rehearsal.grant(*self._granted)
+        if self._granted:
+            rehearsal.grant(*self._granted)
         return rehearsal
 
     def names(self, steps: int, kind: str) -> list[str]:

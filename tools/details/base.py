@@ -77,5 +77,6 @@ class Detail(StrictModel):
 
     def as_dict(self) -> dict[str, Any]:
         """Return the values by JSON key, Unknown included, without the fields that were left at None."""
-        absent = {name for name, value in self if value is None and name not in self.model_fields_set}
+        given = self.model_fields_set
+        absent = {name for name, value in vars(self).items() if value is None and name not in given}
         return self.model_dump(exclude=absent, warnings=False)

@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from time import monotonic
 from typing import Any, cast
 
@@ -52,7 +52,7 @@ class Attempt:
         self.seconds = task.node.spec.timeout_seconds or task.graph.settings.execution_timeout_seconds
         approvals, deadline = reapproval.approved(task.terms), monotonic() + self.seconds
         self._gateway = StepGateway(run.gateway, approvals)
-        run = replace(run, gateway=self._gateway)
+        run = run.through(self._gateway)
         self.context = Context(run, task.node.id, task.path, task.state, deadline, approvals=approvals)
         self._frozen = EntryDetail()
         self._send = Send(confirm_lease)

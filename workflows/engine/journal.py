@@ -7,7 +7,7 @@ before it. That one statement is the checkpoint, the trace and the fence.
 
 import sys
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
 
@@ -84,8 +84,6 @@ class Journal:
     def _insert(self, entries: Sequence[NewEntry]) -> bool:
         # Not through the ORM, which would cost more than the commit, and would spoil the surrounding
         # transaction on a collision.
-        connection = connections[DEFAULT_DB_ALIAS]
-        moment = connection.ops.adapt_datetimefield_value
         values: list[Any] = []
         for number, entry in enumerate(entries, self.seq + 1):
             entry.seq = number
@@ -103,11 +101,11 @@ class Journal:
                 entry.input_text,
                 entry.writes_text,
                 jsontext.dumps(entry.detail) if entry.detail else None,
-                moment(entry.begin_time or clock.now()),
-                moment(entry.end_time),
+                _stored_time(entry.begin_time or clock.now()),
+                entry.end_time and _stored_time(entry.end_time),
             )
         try:
-            with connection.cursor() as cursor:
+            with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
                 cursor.execute(_insertion(len(entries)), values)
         except IntegrityError:
             return False
@@ -154,6 +152,11 @@ class Journal:
 def note_closed(wait: Wait) -> None:
     Assignee.of(wait).update(open_since=None)
     signals.wait_closed.send(Wait, wait=wait)
+
+
+def _stored_time(moment: datetime) -> str:
+    """Return a time as the ORM stores it on SQLite and MySQL alike, in a fraction of its adapter's time."""
+    return str(moment.astimezone(UTC).replace(tzinfo=None))
 
 
 @cache

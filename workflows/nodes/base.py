@@ -47,6 +47,10 @@ class Run:
     pinned: Mapping[str, str] = field(default_factory=dict)
     """The bindings and the approval processes' versions that it began with."""
 
+    def through(self, gateway: Gateway) -> "Run":
+        """Return the same run, with its calls going through another gateway."""
+        return Run(gateway, self.key, self.purpose, self.pinned)
+
 
 @dataclass(slots=True)
 class Context:

@@ -176,7 +176,10 @@ class Variables:
         return self._unseen + (self._outer.everything() if self._outer else [])
 
     def _holder(self, name: str) -> "Variables":
-        return self if name in self._slots or self._outer is None else self._outer._holder(name)
+        holder = self
+        while name not in holder._slots and holder._outer is not None:
+            holder = holder._outer
+        return holder
 
     def _slot(self, name: str) -> _Slot:
         holder = self._holder(name)
