@@ -78,7 +78,7 @@ def check_deletable(identity: Identity | None, rows: Sequence[Any]) -> None:
         paths = graph.with_indirect(dependant for dependant, _reference in broken)
         raise InUseError(
             _kind(rows[0]).in_use_code,
-            _("%(name)s cannot be deleted: what is in use is protected.") % {"name": listing(needed)},
+            _("%(name)s cannot be deleted while in use.") % {"name": listing(needed)},
             UsedBy.of(paths, _viewer(identity, tenant_id)),
         )
 
