@@ -6,6 +6,7 @@ starts, each gate notes them when it opens, and a write is made only if it finds
 """
 
 import hashlib
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -63,6 +64,21 @@ def whole_of(name: str) -> str:
     return name.partition("/")[0]
 
 
+class RunDigests(ChainMap[str, str]):
+    """A run's digests: those that its own steps have changed, over those that it began with.
+
+    Each write looks up several, and ChainMap's methods for any number of maps are slow.
+    """
+
+    def __contains__(self, name: object) -> bool:
+        changed, at_start = self.maps
+        return name in at_start or name in changed
+
+    def __getitem__(self, name: str) -> str:
+        changed, at_start = self.maps
+        return changed[name] if name in changed else at_start[name]
+
+
 def expected(digests: Mapping[str, str], name: str) -> str | None:
     """Return the digest that was noted for this name, or None if nothing was.
 
@@ -75,8 +91,6 @@ def expected(digests: Mapping[str, str], name: str) -> str | None:
 
 def verify(binding: Binding, pinned: Mapping[str, str], approvals: Sequence[Approved]) -> None:
     """Raise BindingChanged unless the binding is as each gate showed it and as the run began with it."""
-    if not (pinned or approvals):
-        return
     superseded = False
     for approval in approvals:
         if (digest := expected(approval.digests, binding.name)) is None:

@@ -1,7 +1,6 @@
 """Holds one execution's lease, and makes its moves until it ends or can only wait."""
 
 import logging
-from collections import ChainMap
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -25,6 +24,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
 from agent_platform.signals import abandoning
 from agent_platform.tenancy.identity import Identity
+from tools.bindings import RunDigests
 from tools.changes import Rehearsal
 from tools.gateway import Gateway
 from workflows.analysis import versions
@@ -79,7 +79,7 @@ def _hand_all_back(**_signal: Any) -> None:
 
 
 def _run_of(execution: Execution, machine: Machine) -> Run:
-    pinned, trigger = ChainMap(machine.approvals.rebound, execution.pinned or {}), machine.graph.trigger
+    pinned, trigger = RunDigests(machine.approvals.rebound, execution.pinned or {}), machine.graph.trigger
     agent_code = trigger.billed_agent() if trigger else ""
     purpose = Purpose("workflow", execution.workflow_code, execution.pk, agent_code)
     gateway = Gateway(
