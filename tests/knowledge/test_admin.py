@@ -33,7 +33,7 @@ def test_a_base_is_added_filled_watched_and_tried(client, owner, embedding_model
     assert "&lt;b&gt;Hotels&lt;/b&gt;" in page
     assert "&lt;script&gt;x" in page
     model_page = f"/admin/llm/languagemodel/{embedding_model.pk}/delete/"
-    assert "protected" in client.post(model_page, {"post": "yes"}).text
+    assert "cannot be deleted while in use" in client.post(model_page, {"post": "yes"}).text
 
 
 def test_documents_and_bases_are_tried_again_and_deleted_by_their_own_tenant_alone(client, owner, outsider):
