@@ -1,0 +1,165 @@
+"""Shares a limited thing, such as threads or child processes, between tenants and between their workflows.
+
+Nothing can be taken back from a step that hangs, so fairness rests on two rules. A small reserve is open
+only to those who hold little, so a newcomer is served at once. And whatever comes free goes to the tenant
+that holds least, and within it to the workflow that holds least.
+"""
+
+import threading
+from collections import Counter, deque
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from math import ceil
+from typing import Generic, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+# A tenant may draw on the reserve while this many times its holding is still free.
+_RESERVE_FACTOR = 4
+
+
+class Share(NamedTuple):
+    """The party that a piece of work is charged to."""
+
+    tenant: Hashable = None
+    workflow: str = ""
+    """The workflow's code, or empty for work outside any run."""
+
+
+_NOBODY = Share()
+_current = ContextVar("share", default=_NOBODY)
+
+
+@contextmanager
+def charged_to(share: Share) -> Iterator[None]:
+    """Charge the block's work to this share, including that on the threads which it starts."""
+    token = _current.set(share)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def current() -> Share:
+    return _current.get()
+
+
+class Holdings:
+    """Counts who holds how many of `size` slots, and says who may take another. It is not thread-safe."""
+
+    def __init__(self, size: int, reserve: int | None = None) -> None:
+        self.size = size
+        self.reserve = min(ceil(size / 11) if reserve is None else reserve, size - 1)
+        self.total = 0
+        self.by_tenant: Counter[Hashable] = Counter()
+        self.by_share: Counter[Share] = Counter()
+
+    def allows(self, share: Share) -> bool:
+        free = self.size - self.total
+        if free > self.reserve:
+            return True
+        held = _RESERVE_FACTOR * self.by_share[share]
+        # A tenant that holds much may use half of the reserve, for its workflows that hold little.
+        return held < free - self.reserve // 2 or _RESERVE_FACTOR * self.by_tenant[share.tenant] < free
+
+    def add(self, share: Share) -> None:
+        self.total += 1
+        self.by_tenant[share.tenant] += 1
+        self.by_share[share] += 1
+
+    def remove(self, share: Share) -> None:
+        self.total -= 1
+        self.by_tenant[share.tenant] -= 1
+        self.by_share[share] -= 1
+        if not self.by_share[share]:
+            del self.by_share[share]
+        if not self.by_tenant[share.tenant]:
+            del self.by_tenant[share.tenant]
+
+
+class FairQueue(Generic[T]):
+    """Items that wait for a slot, in order within each share. It is not thread-safe."""
+
+    def __init__(self) -> None:
+        # Whoever is served moves to the end of both, so those who hold equally much take turns.
+        self._tenants: dict[Hashable, dict[Share, deque[T]]] = {}
+        self._length = 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def push(self, share: Share, item: T) -> None:
+        self._tenants.setdefault(share.tenant, {}).setdefault(share, deque()).append(item)
+        self._length += 1
+
+    def pop(self, holdings: Holdings) -> tuple[Share, T] | None:
+        """Give a slot to the item whose turn it is, and return it. Return None if none may have one."""
+        if holdings.total >= holdings.size:
+            return None
+        for tenant in sorted(self._tenants, key=holdings.by_tenant.__getitem__):
+            shares = self._tenants[tenant]
+            if allowed := list(filter(holdings.allows, shares)):
+                share = min(allowed, key=holdings.by_share.__getitem__)
+                self._tenants[tenant], shares[share] = self._tenants.pop(tenant), shares.pop(share)
+                item = shares[share][0]
+                self.remove(share, item)
+                holdings.add(share)
+                return share, item
+        return None
+
+    def remove(self, share: Share, item: T) -> None:
+        shares = self._tenants[share.tenant]
+        shares[share].remove(item)
+        self._length -= 1
+        if not shares[share]:
+            del shares[share]
+        if not shares:
+            del self._tenants[share.tenant]
+
+
+class Slots:
+    """A semaphore that is fair between shares. By default about a tenth of it is the reserve."""
+
+    def __init__(self, size: int, reserve: int | None = None) -> None:
+        self.holdings = Holdings(size, reserve)
+        self._waiting: FairQueue[threading.Event] = FairQueue()
+        self._lock = threading.Lock()
+
+    @property
+    def queued(self) -> int:
+        return len(self._waiting)
+
+    def take(self, share: Share, timeout: float | None = None) -> bool:
+        """Take a slot, waiting up to `timeout` seconds for one. Return whether one was taken."""
+        with self._lock:
+            # Whoever is queued is not allowed one, or would have been served, so nobody is passed unfairly.
+            if self.holdings.allows(share):
+                self.holdings.add(share)
+                return True
+            if timeout is not None and timeout <= 0:
+                return False
+            served = threading.Event()
+            self._waiting.push(share, served)
+        if served.wait(timeout):
+            return True
+        with self._lock:
+            if not served.is_set():
+                self._waiting.remove(share, served)
+            return served.is_set()
+
+    def give_back(self, share: Share) -> None:
+        with self._lock:
+            self.holdings.remove(share)
+            while self._waiting and (turn := self._waiting.pop(self.holdings)):
+                turn[1].set()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Hold a slot for the current share within the block, however long it takes to get one."""
+        share = current()
+        self.take(share)
+        try:
+            yield
+        finally:
+            self.give_back(share)
