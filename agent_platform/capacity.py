@@ -34,7 +34,7 @@ def run_threads() -> int:
 
 def branch_threads() -> int:
     """Return how many further steps those runs may have under way, in their parallel blocks and loops."""
-    return int(min(max(settings.AGENT_WORKER_THREADS, 256), descriptors() * 3 // 16))
+    return int(min(2 * max(settings.AGENT_WORKER_THREADS, 256), descriptors() * 3 // 16))
 
 
 def web_clients() -> int:

@@ -7,9 +7,10 @@ that holds least, and within it to the workflow that holds least.
 
 import threading
 from collections import Counter, deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from math import ceil
 from typing import Generic, NamedTuple, TypeVar
 
@@ -118,12 +119,21 @@ class FairQueue(Generic[T]):
             del self._tenants[share.tenant]
 
 
+@dataclass(eq=False, slots=True)
+class Ticket:
+    """A place in the queue for a slot, and once it is served, the slot."""
+
+    share: Share
+    on_served: Callable[[], object]
+    is_served: bool = False
+
+
 class Slots:
     """A semaphore that is fair between shares. By default about a tenth of it is the reserve."""
 
     def __init__(self, size: int, reserve: int | None = None) -> None:
         self.holdings = Holdings(size, reserve)
-        self._waiting: FairQueue[threading.Event] = FairQueue()
+        self._waiting: FairQueue[Ticket] = FairQueue()
         self._lock = threading.Lock()
 
     @property
@@ -133,26 +143,41 @@ class Slots:
     def take(self, share: Share, timeout: float | None = None) -> bool:
         """Take a slot, waiting up to `timeout` seconds for one. Return whether one was taken."""
         with self._lock:
-            # Whoever is queued is not allowed one, or would have been served, so nobody is passed unfairly.
-            if self.holdings.allows(share):
-                self.holdings.add(share)
+            if self._take_now(share):
                 return True
-            if timeout is not None and timeout <= 0:
-                return False
-            served = threading.Event()
-            self._waiting.push(share, served)
-        if served.wait(timeout):
-            return True
+        if timeout is not None and timeout <= 0:
+            return False
+        served = threading.Event()
+        ticket = self.request(share, served.set)
+        return ticket.is_served or served.wait(timeout) or not self.withdraw(ticket)
+
+    def request(self, share: Share, on_served: Callable[[], object]) -> Ticket:
+        """Queue for a slot without waiting. Unless it is served at once, `on_served` says when it is.
+
+        That is called on another thread, and must neither block nor use these slots.
+        """
         with self._lock:
-            if not served.is_set():
-                self._waiting.remove(share, served)
-            return served.is_set()
+            ticket = Ticket(share, on_served, self._take_now(share))
+            if not ticket.is_served:
+                self._waiting.push(share, ticket)
+            return ticket
+
+    def withdraw(self, ticket: Ticket) -> bool:
+        """Leave the queue and return True, or return False if the ticket has been served."""
+        with self._lock:
+            if not ticket.is_served:
+                self._waiting.remove(ticket.share, ticket)
+            return not ticket.is_served
 
     def give_back(self, share: Share) -> None:
         with self._lock:
             self.holdings.remove(share)
-            while self._waiting and (turn := self._waiting.pop(self.holdings)):
-                turn[1].set()
+            self._serve()
+
+    def resize(self, size: int) -> None:
+        with self._lock:
+            self.holdings.size = size
+            self._serve()
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -163,3 +188,14 @@ class Slots:
             yield
         finally:
             self.give_back(share)
+
+    def _take_now(self, share: Share) -> bool:
+        # Those in the queue are not allowed one, or they would have been served, so none is passed unfairly.
+        if allowed := self.holdings.allows(share):
+            self.holdings.add(share)
+        return allowed
+
+    def _serve(self) -> None:
+        while self._waiting and (turn := self._waiting.pop(self.holdings)):
+            turn[1].is_served = True
+            turn[1].on_served()

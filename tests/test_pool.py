@@ -6,6 +6,7 @@ from django.db import connection, connections, transaction
 
 from agent_platform.db import pool
 from agent_platform.db.prepared import prepared
+from agent_platform.fair_share import Share
 from agent_platform.tenancy.models import Tenant
 from tests.support.dsl import note, parallel, post, workflow
 from tests.support.runs import notes
@@ -38,7 +39,7 @@ def test_runs_and_branches_that_wait_for_the_network_hold_no_connection(
     runs, partner, settings, monkeypatch, request
 ):
     settings.AGENT_WORKER_CONNECTIONS = 1
-    monkeypatch.setattr("agent_platform.serving.worker.STANDSTILL_SECONDS", 600)
+    monkeypatch.setattr("workflows.engine.dispatcher.STANDSTILL_SECONDS", 600)
     partner.on("POST", "/", hang := Hang({}))
     fork = parallel("fork", [post("left", partner.url), note("a")], [post("right", partner.url), note("b")])
     request.getfixturevalue("worker")
@@ -89,13 +90,13 @@ def test_a_connection_that_the_server_dropped_while_it_lay_idle_is_replaced(shar
 
 def test_a_queue_that_stands_still_gets_one_more_place_for_as_long_as_it_lasts():
     shared, served = pool.Pool(1, timeout=0.01), threading.Event()
-    shared.take()
-    threading.Thread(target=lambda: (shared.take(), served.set())).start()
+    shared.take(Share())
+    threading.Thread(target=lambda: (shared.take(Share()), served.set())).start()
 
     eventually(served.is_set)
-    shared.put(None)
+    shared.put(Share(), None)
     assert not shared.has_room()
-    shared.put(None)
+    shared.put(Share(), None)
     assert shared.has_room()
 
 

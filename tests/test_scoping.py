@@ -29,6 +29,7 @@ ALLOWED = {
     "workflows/triggers/webhook/addresses.py": "finds a webhook by its path",
     "workflows/engine/leases.py": "a nudge names only the execution",
     "workflows/engine/lifecycle.py": "locks, by id, the runs that its caller has chosen to delete",
+    "workflows/engine/run_queue.py": "finds the runs that are due, for all",
     "workflows/engine/sweep.py": "finds what is due for all",
     "workflows/receivers.py": "erases, by its id, the prompts of a run that has been deleted",
     "workflows/executions/retention.py": "clears away what is old for all",

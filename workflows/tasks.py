@@ -1,7 +1,7 @@
 """The Celery tasks that drive runs, start schedules and delete old runs."""
 
 from agent_platform.celery import app, every
-from workflows.engine import driver, transitions
+from workflows.engine import dispatcher, transitions
 from workflows.engine.sweep import sweep as sweep_now
 from workflows.executions import retention
 from workflows.triggers import due
@@ -9,7 +9,7 @@ from workflows.triggers import due
 
 @app.task(name=transitions.DRIVE_TASK)
 def drive(execution_id: int) -> None:
-    driver.drive(execution_id)
+    dispatcher.announce(execution_id)
 
 
 @app.task(name="workflows.sweep")
@@ -27,6 +27,7 @@ def clear_old() -> None:
     retention.clear()
 
 
+app.steps["worker"].add(dispatcher.WorkerStep)
 every(3600, clear_old)
 every(1, sweep)
 every(1, start_schedules)

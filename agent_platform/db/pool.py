@@ -4,6 +4,7 @@ Django gives each thread a connection of its own. Within `borrowing`, a thread t
 first query, and returns it at `release`. The next query takes one again.
 """
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,60 +14,66 @@ from typing import Any, cast
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+from agent_platform import fair_share
+from agent_platform.fair_share import Share, Slots
+
 
 class Pool:
-    """Lends `size` connections at once, and further borrowers queue.
+    """Lends `size` connections at once, fairly between tenants and workflows. Further borrowers queue.
 
     If the queue stands still for `timeout` seconds, the holders are stuck or are waiting for those in
-    it. The pool then grows by one, until the queue is gone.
+    it. The pool then grows by one, until the queue is gone or it has `max_size` connections.
     """
 
-    def __init__(self, size: int, timeout: float) -> None:
-        self._size = self._limit = size
-        self._timeout = timeout
+    def __init__(self, size: int, timeout: float, max_size: int = sys.maxsize) -> None:
+        self._size, self._timeout, self._max_size = size, timeout, max_size
+        self._slots = Slots(size)
         self._idle: list[Any] = []
-        self._lent = self._queued = 0
         self._moved_at = 0.0
-        lock = threading.Lock()
-        self._returned, self._room_freed = threading.Condition(lock), threading.Condition(lock)
 
-    def has_room(self, within: float = 0) -> bool:
-        """Return whether a borrower would be served at once, waiting up to `within` seconds for that."""
-        with self._room_freed:
-            return self._room_freed.wait_for(lambda: self._lent + self._queued < self._size, within)
+    @property
+    def queued(self) -> int:
+        return self._slots.queued
 
-    def take(self) -> Any:
+    def has_room(self) -> bool:
+        """Return whether the current share would be served at once."""
+        return self._slots.holdings.allows(fair_share.current())
+
+    def take(self, share: Share) -> Any:
         """Wait for a turn. Return an idle connection, or None if the caller is to open one."""
-        with self._returned:
-            self._queued += 1
-            while self._lent >= self._limit:
-                woken = self._returned.wait(self._timeout)
-                if not woken and monotonic() - self._moved_at >= self._timeout:
-                    self._limit = max(self._limit, self._lent + 1)
-            self._queued -= 1
-            self._lent += 1
-            self._moved_at = monotonic()
-            return self._idle.pop() if self._idle else None
+        if not self._slots.take(share, timeout=0):
+            self._queue(share)
+        self._moved_at = monotonic()
+        return self._pop_idle()
 
-    def put(self, connection: Any) -> None:
+    def put(self, share: Share, connection: Any) -> None:
         """Take a connection back. None stands for one that has been closed."""
-        with self._returned:
-            self._lent -= 1
-            if self._queued:
-                self._returned.notify()
-            else:
-                self._limit = max(self._size, self._lent)
-                self._room_freed.notify()
-            if connection and self._lent + len(self._idle) < self._limit:
-                self._idle.append(connection)
-                return
-        _discard(connection)
+        holdings = self._slots.holdings
+        if holdings.size > self._size and not self.queued:
+            self._slots.resize(self._size)
+        if connection and holdings.total + len(self._idle) <= holdings.size:
+            self._idle.append(connection)
+        else:
+            _discard(connection)
+        self._slots.give_back(share)
 
     def close_idle(self) -> None:
-        with self._returned:
-            idle, self._idle = self._idle, []
-        for connection in idle:
+        while connection := self._pop_idle():
             _discard(connection)
+
+    def _queue(self, share: Share) -> None:
+        served, holdings = threading.Event(), self._slots.holdings
+        ticket = self._slots.request(share, served.set)
+        while not (ticket.is_served or served.wait(self._timeout)):
+            if monotonic() - self._moved_at >= self._timeout and holdings.size < self._max_size:
+                self._moved_at = monotonic()
+                self._slots.resize(holdings.size + 1)
+
+    def _pop_idle(self) -> Any:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
 
 
 class Borrower(BaseDatabaseWrapper):
@@ -76,12 +83,14 @@ class Borrower(BaseDatabaseWrapper):
     is_reused = False
     """The connection has been set up before, though Django announces it as new."""
     _lender: Pool | None = None
+    _share = Share()
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         self.is_reused = False
         if self.borrow_from is None:
             return super().get_new_connection(conn_params)
-        self.connection, self._lender = self.borrow_from.take(), self.borrow_from
+        self._share = fair_share.current()
+        self.connection, self._lender = self.borrow_from.take(self._share), self.borrow_from
         try:
             if self.connection and self.is_usable():
                 self.is_reused = True
@@ -117,7 +126,7 @@ class Borrower(BaseDatabaseWrapper):
     def _put(self, connection: Any) -> None:
         if lender := self._lender:
             self._lender = None
-            lender.put(connection)
+            lender.put(self._share, connection)
 
 
 @contextmanager

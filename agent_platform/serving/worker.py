@@ -33,8 +33,7 @@ class ThreadPool(TaskPool):
 
     def wait_for_thread(self, timeout: float) -> bool:
         with self._freed:
-            free = self._freed.wait_for(lambda: self._busy < self.limit, timeout)
-        return free and self._connections.has_room(timeout)
+            return self._freed.wait_for(lambda: self._busy < self.limit, timeout)
 
     def on_apply(self, target: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         def run(*args: Any, **kwargs: Any) -> Any:

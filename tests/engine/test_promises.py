@@ -226,19 +226,18 @@ def test_a_repeated_nudge_runs_nothing_twice(runs):
     assert (run.status, notes()) == ("SUCCEEDED", ["once"])
 
 
-def test_the_sweep_finds_a_run_whose_nudge_was_lost(runs, request):
+def test_a_worker_finds_a_run_whose_nudge_was_lost(runs, request):
     run = runs.start(workflow(note("once")))
     request.getfixturevalue("worker")  # It starts with an empty queue.
 
     eventually(lambda: run.status == "SUCCEEDED")
 
 
-def test_a_long_run_gives_its_thread_back_when_others_want_it(runs, settings, monkeypatch):
-    settings.AGENT_WORKER_THREADS = 1
+def test_a_long_run_gives_its_thread_back_when_others_want_it(runs, monkeypatch):
     monkeypatch.setattr("workflows.engine.driver.TURN_SECONDS", 0.005)
     run = runs.start(workflow(each("loop", [note("n")], times=300)))
 
-    drive(run.id)
+    drive(run.id, others_wait=lambda: True)
     assert run.status == "RUNNING"
     assert len(notes()) < 300
 

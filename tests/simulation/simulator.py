@@ -23,7 +23,7 @@ from tests.simulation.commits import watched_connection
 from tests.simulation.world import Broken, promise
 from tests.support.runs import Crash
 from tools import registry
-from workflows.engine import driver, heartbeat, journal_sync, transitions
+from workflows.engine import driver, heartbeat, journal_sync, run_queue, transitions
 from workflows.engine.sweep import DELIVERY, sweep
 from workflows.interpreter.entries import ENDED, RETRIABLE
 from workflows.models import Event, Step
@@ -63,7 +63,6 @@ class Simulator:
         patch(driver, "threads", SimpleNamespace(start=self._start_thread))
         patch(driver, "SimpleQueue", lambda: _Results(self))
         patch(heartbeat, "beating", self._beating)
-        patch(heartbeat, "worker_is_full", lambda: self._crowded)
         patch(transitions, "nudge", lambda task, pk: self._nudged.extend([pk] * self._copies()))
         patch(pubsub, "announce", lambda topic: [self._announce(topic) for _ in range(self._copies())])
         for name in ("echo", "note_add", "ring_bell"):
@@ -102,13 +101,20 @@ class Simulator:
         if early := world.early_events():
             return early[0]
         if self._nudged:
-            return partial(driver.drive, self._nudged.pop())
+            return partial(driver.drive, self._nudged.pop(), lambda: self._crowded)
         if execution.status in ENDED:
             return world.retry if execution.status in RETRIABLE and not self._entries("retry") else None
         if answers := world.answers():
             return self.random.choice(answers)
         self.now = max(self.now, self._next_due(execution))
-        return sweep
+        return self.sweep
+
+    def sweep(self):
+        """Do what beat's sweep and a dispatcher's look at the queue do."""
+        sweep()
+        self._nudged += [
+            pk for share in run_queue.due_shares() for pk, _at in run_queue.due_runs(share, set())
+        ]
 
     def _next_due(self, execution):
         timer = execution.waits.filter(closed_seq=None).aggregate(at=Min("due_at"))["at"]

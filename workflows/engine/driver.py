@@ -1,7 +1,8 @@
 """Holds one execution's lease, and makes its moves until it ends or can only wait."""
 
 import logging
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from functools import partial
 from itertools import islice
 from math import inf
@@ -15,7 +16,7 @@ from django.db import connection, transaction
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, logs, pubsub, threads
+from agent_platform import clock, fair_share, logs, pubsub, threads
 from agent_platform.celery import stopping
 from agent_platform.db import outages, pool
 from agent_platform.db.errors import is_transient
@@ -31,6 +32,7 @@ from workflows.analysis import versions
 from workflows.analysis.preview import Preview
 from workflows.engine import heartbeat, leases, load_failures, transitions, waits
 from workflows.engine.attempts import Attempt, limit_reached
+from workflows.engine.branch_threads import BranchThreads
 from workflows.engine.journal_sync import JournalSync, salvage
 from workflows.engine.leases import LeaseLost
 from workflows.engine.new_entries import NewEntry
@@ -53,13 +55,18 @@ SHORT_TIMER_SECONDS = 1.0
 SHORT_BACKOFF_SECONDS = 5.0
 
 
-def drive(execution_id: int) -> None:
+def drive(execution_id: int, others_wait: Callable[[], bool] = lambda: False) -> bool:
+    """Drive an execution as far as it can go now. Return False if its lease could not be claimed.
+
+    While `others_wait` for the worker's threads or connections, a long run takes turns with them.
+    """
     with logs.about(execution_id):
         execution = leases.claim(execution_id)
         if execution is None:
-            return
+            return False
         try:
-            Driver(execution).drive()
+            with fair_share.charged_to(execution.share):
+                Driver(execution, others_wait).drive()
         except LeaseLost:
             logger.info("The run has passed to someone else.")
         except Exception:
@@ -67,6 +74,7 @@ def drive(execution_id: int) -> None:
             connection.close()
             with suppress(DatabaseError):
                 leases.forfeit(execution)
+    return True
 
 
 @receiver(abandoning)
@@ -89,12 +97,14 @@ def _run_of(execution: Execution, machine: Machine) -> Run:
 
 
 class Driver:
-    def __init__(self, execution: Execution) -> None:
+    def __init__(self, execution: Execution, others_wait: Callable[[], bool]) -> None:
         self._execution = execution
+        self._others_wait = others_wait
         self._preview: Preview | None = None
         self._stalled = execution.recoveries > MAX_RECOVERIES
         self._threads: dict[Attempt, threads.Thread] = {}
         self._results: SimpleQueue[tuple[Attempt, NewEntry | Exception] | None] = SimpleQueue()
+        self._branches = BranchThreads(execution.share, lambda: self._results.put(None))
         # The step that this thread is running itself. Whoever pops it records what came of it.
         self._inline: list[Attempt] = []
         # The intents of the outside writes under way, from just before their commit.
@@ -104,7 +114,7 @@ class Driver:
         self._began = self._renewed = monotonic()
 
     def drive(self) -> None:
-        with heartbeat.beating(self._execution, self._beat):
+        with heartbeat.beating(self._execution, self._beat), closing(self._branches):
             try:
                 self._drive()
             except DatabaseError as error:
@@ -150,14 +160,12 @@ class Driver:
     def _advance(self) -> bool:
         """Make the next move, commit or wait. Return False once the lease is given up."""
         sync, machine = self._sync, self._machine
-        leaving = stopping.is_set() or (
-            monotonic() - self._began > TURN_SECONDS and heartbeat.worker_is_full()
-        )
+        leaving = stopping.is_set() or (monotonic() - self._began > TURN_SECONDS and self._others_wait())
         if sync.journal.opened:
             self._handle_new_waits()
         elif not self._results.empty():
             self._collect(0)
-        elif machine.ready and not leaving and len(self._threads) < machine.graph.settings.max_parallelism:
+        elif self._may_move(leaving):
             self._move(next(iter(machine.ready)))
         elif sync.pending:
             sync.commit()
@@ -173,6 +181,15 @@ class Driver:
         return True
 
     # Moves
+
+    def _may_move(self, leaving: bool) -> bool:
+        machine, running = self._machine, len(self._threads)
+        wanted = bool(machine.ready) and not leaving and running < machine.graph.settings.max_parallelism
+        # One step at a time needs no slot, so every run that is being driven can get on.
+        if wanted and running:
+            return self._branches.reserve()
+        self._branches.close()
+        return wanted
 
     def _move(self, task: NodeTask) -> None:
         attempt = Attempt(task, self._run, partial(leases.confirm, self._execution))
@@ -212,7 +229,8 @@ class Driver:
                 self._run_inline(attempt)
             else:
                 self._machine.take(task)
-                self._threads[attempt] = threads.start(task.path, partial(self._run_in_thread, attempt))
+                work = self._branches.in_reserved_slot(partial(self._run_in_thread, attempt))
+                self._threads[attempt] = threads.start(task.path, work)
 
     def _admit(self) -> Identity:
         """Return the identity that the next step runs as, or raise the reason why no step may start."""

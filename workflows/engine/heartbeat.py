@@ -10,7 +10,6 @@ from django.conf import settings
 from django.db import connection
 
 from agent_platform import logs, threads
-from agent_platform.db import pool
 from agent_platform.db.errors import is_transient
 from workflows.models import Execution
 
@@ -42,12 +41,6 @@ def held() -> list[Execution]:
     """Return the executions that this process is driving."""
     with _lock:
         return list(_beats.values())
-
-
-def worker_is_full() -> bool:
-    """Return whether the worker has no thread or connection to spare. Call it on a driver's thread."""
-    shared = pool.current()
-    return len(_beats) >= settings.AGENT_WORKER_THREADS or (shared is not None and not shared.has_room())
 
 
 def _run() -> None:

@@ -79,7 +79,7 @@ def hand_back(execution: Execution, *, cut_short: bool = False) -> None:
     """Release the lease and queue the execution behind the others. That does not count as a recovery."""
     now = clock.now()
     if _update(execution, lease=None, lease_until=now if cut_short else None, wake_at=now):
-        transitions.call_driver(execution.pk)
+        transitions.call_driver(execution)
 
 
 def forfeit(execution: Execution) -> None:

@@ -73,7 +73,7 @@ def start(
         with transaction.atomic():
             insert(execution)
             Journal(execution).append_locked(NewEntry(EntryKind.START, writes_text=state, begin_time=now))
-            transitions.call_driver(execution.pk)
+            transitions.call_driver(execution)
     except IntegrityError:
         if first := started_by(identity.tenant_id, request_key):
             return first

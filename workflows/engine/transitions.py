@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from agent_platform import clock, logs, pubsub, surrogates
@@ -24,6 +25,9 @@ from workflows.models import Definition, Execution, Step
 logger = logging.getLogger(__name__)
 
 DRIVE_TASK = "workflows.drive"
+
+due = Signal()
+"""Sent with `execution` once it has become due. A dispatcher in this process that takes it returns True."""
 
 HELD = Q(
     status=Status.INTERRUPTED.value,
@@ -85,13 +89,19 @@ def wake(execution: Execution, **fields: Any) -> None:
         fields = {"wake_at": clock.now()}
     else:
         fields |= {"wake_at": clock.now(), "status": execution.busy_status.value}
-        call_driver(execution.pk)
+        call_driver(execution)
     if fields:
         change(execution, **fields)
 
 
-def call_driver(execution_id: int) -> None:
-    transaction.on_commit(partial(nudge, app.tasks[DRIVE_TASK], execution_id))
+def call_driver(execution: Execution) -> None:
+    """Tell a worker, after the commit, that the execution is due. Untold, it would notice a little later."""
+    transaction.on_commit(partial(_call_driver, execution))
+
+
+def _call_driver(execution: Execution) -> None:
+    if not any(taken for _receiver, taken in due.send(Execution, execution=execution)):
+        nudge(app.tasks[DRIVE_TASK], execution.pk)
 
 
 def resting(machine: Machine) -> tuple[NewEntry, dict[str, Any]]:

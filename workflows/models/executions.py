@@ -7,6 +7,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from agent_platform.db.fields import JSONTextField
+from agent_platform.fair_share import Share
 from agent_platform.tenancy.scoping import Scoped, TenantOwned
 from workflows.interpreter.entries import Status
 from workflows.models.definitions import Bundle, Definition
@@ -87,7 +88,7 @@ class Execution(TenantOwned):
     lease = models.PositiveIntegerField(null=True, editable=False)
     lease_until = models.DateTimeField(null=True, editable=False)
     recoveries = models.PositiveSmallIntegerField(default=0, editable=False)
-    # When the sweep should nudge it. Null exactly when it has nothing to do.
+    # When it is due for a driver. Null exactly when it has nothing to do.
     wake_at = models.DateTimeField(null=True, db_index=True, editable=False)
 
     # Not stored. A claim sets it if the last driver was cut short, perhaps between two commits.
@@ -105,6 +106,7 @@ class Execution(TenantOwned):
             models.Index(fields=["user", "tenant"], name="agent_execution_user"),
             models.Index(fields=["tenant", "definition"], name="agent_execution_definition"),
             models.Index(fields=["tenant", "begin_time", "status", "user"], name="agent_execution_by_time"),
+            models.Index(fields=["tenant", "workflow_code", "wake_at"], name="agent_execution_queue"),
         ]
 
     @property
@@ -130,6 +132,10 @@ class Execution(TenantOwned):
 
     def __str__(self) -> str:
         return f"{self.workflow_code} #{self.pk}"
+
+    @property
+    def share(self) -> Share:
+        return Share(self.tenant_id, self.workflow_code)
 
     @property
     def busy_status(self) -> Status:

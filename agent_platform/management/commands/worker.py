@@ -1,9 +1,9 @@
 from typing import Any
 
-from django.conf import settings
 from django.core.management import BaseCommand
 from django.utils.translation import gettext as _
 
+from agent_platform import capacity
 from agent_platform.serving import process
 from agent_platform.serving.worker import Worker
 
@@ -17,8 +17,6 @@ class Command(BaseCommand):
         self.check_migrations()
         process.stop_on_signals()
         worker = Worker()
-        self.stdout.write(
-            _("Worker started with %(count)d threads.") % {"count": settings.AGENT_WORKER_THREADS}
-        )
+        self.stdout.write(_("Worker started with %(count)d threads.") % {"count": capacity.run_threads()})
         self.stdout.flush()
         process.run(worker)
