@@ -8,13 +8,14 @@ that holds least, and within it to the workflow that holds least.
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from math import ceil
 from typing import Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
+Queueing = Callable[[], AbstractContextManager[object]]
 
 # A tenant may draw on the reserve while this many times its holding is still free.
 _RESERVE_FACTOR = 4
@@ -83,7 +84,6 @@ class FairQueue(Generic[T]):
     """Items that wait for a slot, in order within each share. It is not thread-safe."""
 
     def __init__(self) -> None:
-        # Whoever is served moves to the end of both, so those who hold equally much take turns.
         self._tenants: dict[Hashable, dict[Share, deque[T]]] = {}
         self._length = 0
 
@@ -102,12 +102,19 @@ class FairQueue(Generic[T]):
             shares = self._tenants[tenant]
             if allowed := list(filter(holdings.allows, shares)):
                 share = min(allowed, key=holdings.by_share.__getitem__)
-                self._tenants[tenant], shares[share] = self._tenants.pop(tenant), shares.pop(share)
+                self.send_back(share)
                 item = shares[share][0]
                 self.remove(share, item)
                 holdings.add(share)
                 return share, item
         return None
+
+    def send_back(self, share: Share) -> None:
+        """Put a share that has had its turn, and its tenant, behind the others that hold as much."""
+        if shares := self._tenants.pop(share.tenant, None):
+            self._tenants[share.tenant] = shares
+            if share in shares:
+                shares[share] = shares.pop(share)
 
     def remove(self, share: Share, item: T) -> None:
         shares = self._tenants[share.tenant]
@@ -172,6 +179,7 @@ class Slots:
     def give_back(self, share: Share) -> None:
         with self._lock:
             self.holdings.remove(share)
+            self._waiting.send_back(share)
             self._serve()
 
     def resize(self, size: int) -> None:
@@ -180,10 +188,12 @@ class Slots:
             self._serve()
 
     @contextmanager
-    def held(self) -> Iterator[None]:
-        """Hold a slot for the current share within the block, however long it takes to get one."""
+    def held(self, queueing: Queueing = nullcontext) -> Iterator[None]:
+        """Hold a slot for the current share within the block. Any wait for it is spent within `queueing`."""
         share = current()
-        self.take(share)
+        if not self.take(share, timeout=0):
+            with queueing():
+                self.take(share)
         try:
             yield
         finally:

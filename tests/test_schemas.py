@@ -10,9 +10,9 @@ import pytest
 
 from agent_platform import json_schema
 from agent_platform.json_schema import checker, pool
-from agent_platform.json_schema.fair_lock import FairLock
 from planner.prompt.signatures import Signatures
 from tests.support.dsl import echo, node, workflow
+from tests.support.worker import eventually
 from workflows.models import Definition
 
 DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
@@ -81,38 +81,23 @@ def test_a_check_that_would_take_minutes_is_stopped_while_others_go_on():
 
 
 def test_tenants_take_turns_at_slow_checks(monkeypatch):
-    order, go, waiting = [], threading.Event(), threading.Semaphore(0)
+    order, go, lane = [], threading.Event(), pool._slow_lane
 
     def exchange(seconds, text):
         if seconds < pool.MAX_SECONDS:
             return None
-        waiting.release()
         go.wait()
         order.append(json.loads(text)["values"][0])
         return b'{"errors": []}'
 
-    class Watched(threading.Condition):
-        def wait(self, timeout=None):
-            waiting.release()
-            return super().wait(timeout)
-
     monkeypatch.setattr(pool, "_exchange", exchange)
-    monkeypatch.setattr(pool._slow_lane, "_changed", Watched())
     checks = [(1, "a1"), (1, "a2"), (1, "a3"), (2, "b1"), (2, "b2"), (3, "c1")]
     with ThreadPoolExecutor(len(checks)) as threads:
-        for tenant_id, value in checks:
+        for ahead, (tenant_id, value) in enumerate(checks):
             threads.submit(json_schema.problems, tenant_id, {}, value)
-            waiting.acquire()
+            eventually(lambda ahead=ahead: lane.holdings.total + lane.queued > ahead)
         go.set()
     assert order == ["a1", "b1", "c1", "a2", "b2", "a3"]
-
-
-def test_a_check_that_gave_up_waiting_leaves_the_line():
-    lane = FairLock()
-    assert lane.acquire(1, timeout=0)
-    assert not lane.acquire(1, timeout=0) and not lane.acquire(2, timeout=0)
-    lane.release(1)
-    assert lane.acquire(3, timeout=0)
 
 
 def test_a_slow_check_ends_with_its_step(runs, provider, model, monkeypatch):

@@ -21,16 +21,16 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from agent_platform import surrogates
+from agent_platform import fair_share, surrogates
 from agent_platform.errors import PlatformError
+from agent_platform.fair_share import Share, Slots
 from agent_platform.json_schema import checker
-from agent_platform.json_schema.fair_lock import FairLock
 
 MAX_SECONDS = 2
 _QUICK_SECONDS = 0.05
 # A check that outlasts the quick lane's CPU time starts again in the slow one, so that quick ones never
 # queue behind slow ones for long.
-_quick_lane, _slow_lane = threading.BoundedSemaphore(3), FairLock()
+_quick_lane, _slow_lane = Slots(4), Slots(1)
 _deadline = ContextVar("the deadline of schema checks", default=math.inf)
 
 _idle: list[subprocess.Popen[bytes]] = []
@@ -43,7 +43,7 @@ def ask(
     # The library takes only what UTF-8 can hold.
     text = surrogates.replace(json.dumps(request, ensure_ascii=False, default=default), "\ufffd").encode()
     # A quick check is made whatever the time, so that a reply which came just in time is not lost.
-    with _quick_lane:
+    with _quick_lane.held():
         reply = _exchange(_QUICK_SECONDS, text)
     reply = reply or _exchange_slowly(tenant_id, text)
     return json.loads(reply) if reply else None
@@ -60,12 +60,13 @@ def until(deadline: float) -> Iterator[None]:
 
 
 def _exchange_slowly(tenant_id: int, text: bytes) -> bytes | None:
-    if _slow_lane.acquire(tenant_id, timeout=min(_seconds_left(), threading.TIMEOUT_MAX)):
+    share = Share(tenant_id, fair_share.current().workflow)
+    if _slow_lane.take(share, timeout=min(_seconds_left(), threading.TIMEOUT_MAX)):
         try:
             if reply := _exchange(min(_seconds_left(), MAX_SECONDS), text):
                 return reply
         finally:
-            _slow_lane.release(tenant_id)
+            _slow_lane.give_back(share)
     _seconds_left()
     return None
 

@@ -4,13 +4,15 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import psutil
 import pytest
 
+from agent_platform import fair_share
 from tests.javascript.test_scripts import run
 from tests.support.worker import eventually
-from workflows.scripts.javascript import ScriptError, child, pool
+from workflows.scripts.javascript import ScriptError, child, pool, syntax_error
 
 
 def children(pid=None):
@@ -32,7 +34,17 @@ def test_many_threads_share_a_bounded_pool_and_get_their_own_answers():
     with ThreadPoolExecutor(pool.SIZE * 4) as threads:
         values = list(threads.map(lambda n: run("return state.n", {"n": n}).value, range(500)))
     assert values == list(range(500))
-    assert 0 < len(children()) <= pool.SIZE
+    assert 0 < len(children()) <= pool.SIZE + pool.RESERVE
+
+
+@pytest.mark.parametrize("share", [fair_share.Share("other"), fair_share.Share(None, "other")])
+def test_another_tenant_or_workflow_does_not_queue_behind_one_that_holds_its_whole_share(share):
+    with ExitStack() as stack:
+        for _script in range(pool.SIZE):
+            stack.enter_context(pool._slots.held())
+        assert not pool._slots.take(fair_share.current(), timeout=0)
+        with fair_share.charged_to(share):
+            assert (run("return 1").value, syntax_error("return 1")) == (1, None)
 
 
 def test_time_in_the_queue_does_not_count_against_a_script():

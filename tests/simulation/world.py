@@ -127,6 +127,8 @@ class World:
     def settle_doubt(self, wait):
         if any(request.landed for request in self.requests if request.at == wait.path):
             self.answer(wait, {"outcome": "happened", "result": _receipt(wait.path)})
+        elif self._told_of_cancel:
+            self.answer(wait, {"outcome": "failed"})
         else:
             self.repeats[wait.path] += 1
             self.answer(wait, {"outcome": "repeat"})

@@ -199,5 +199,5 @@ def announce(execution_id: int) -> None:
 class WorkerStep(StartStopStep):
     """The part of a Celery worker that starts and stops its dispatcher."""
 
-    def create(self, parent: Any) -> Dispatcher:
+    def create(self, parent: Any) -> Any:
         return Dispatcher()

@@ -1,9 +1,12 @@
 """The names that the author of a step node works with."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
+from math import inf
+from time import monotonic
 from typing import Any, ClassVar
 
 from django.utils.translation import gettext as _
@@ -86,6 +89,15 @@ class Context:
     def idempotency_key(self) -> str:
         """A key that is the same for every attempt of this step, and for no other step anywhere."""
         return sha256(f"{self.run.key}/{self.path}".encode()).hexdigest()[:40]
+
+    @contextmanager
+    def deadline_paused(self) -> Iterator[None]:
+        """Leave the block's time out of the step's limit: it is spent queueing behind other steps."""
+        left, self.deadline = self.deadline - monotonic(), inf
+        try:
+            yield
+        finally:
+            self.deadline = monotonic() + left
 
     def call_tool(self, **computed: Any) -> Any:
         """Make the write that the step declares, with these values for its Unknown arguments."""

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from pydantic import Field, field_validator
 
+from agent_platform.db import pool
 from agent_platform.hints import Hint
 from workflows.dsl.fields import Output
 from workflows.dsl.paths import Path, State
@@ -41,7 +42,7 @@ class ScriptNode(StepNode):
     language: Annotated[Literal["javascript"], Hint(advanced=True)] = "javascript"
     """The only one."""
     timeout_ms: Annotated[int, Hint("Time limit, in milliseconds", advanced=True)] = Field(2000, ge=1)
-    """The longest that it may run."""
+    """The most CPU time that it may use."""
     output_var: Annotated[Output, Hint("Save the result as")] = "script_result"
     """Receives what it returns."""
 
@@ -68,6 +69,7 @@ class ScriptNode(StepNode):
 
     def run(self, context: Context) -> Done:
         context.input = self._read(context.state)
+        pool.release()
         try:
             result = javascript.run(
                 self.code,
@@ -75,6 +77,7 @@ class ScriptNode(StepNode):
                 timeout=min(self.timeout_ms / 1000, context.deadline - monotonic()),
                 memory_bytes=settings.AGENT_MAX_SCRIPT_BYTES,
                 max_output_bytes=settings.AGENT_MAX_VALUE_BYTES,
+                queueing=context.deadline_paused,
             )
         except javascript.ScriptError as error:
             context.logs = error.logs

@@ -47,8 +47,8 @@ def main() -> None:
         call_python = __import__("apis").call
         programs |= {name: _program(f"apis/{name}") for name in ("binary", "host", "intl", "url")}
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
     resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))
@@ -75,7 +75,7 @@ def main() -> None:
         except (_quickjs.JSException, MemoryError) as error:
             out_of_memory = isinstance(error, MemoryError) or str(error).startswith(("null", "InternalError"))
             kind, text = FAILURE, OUT_OF_MEMORY if out_of_memory else '{"kind": "unknown"}'
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.setitimer(signal.ITIMER_PROF, 0)
         _send(kind, text)
         if action != PARSE:
             fresh = None
@@ -84,7 +84,7 @@ def main() -> None:
 def _parse(context: Any, parse: Any, *, source: str, timeout: float, memory_bytes: int) -> tuple[bytes, str]:
     context.set_memory_limit(memory_bytes)
     _limit_address_space(INTERPRETER_BYTES + 4 * memory_bytes)
-    signal.setitimer(signal.ITIMER_REAL, timeout)
+    signal.setitimer(signal.ITIMER_PROF, timeout)
     return FAILURE, parse(source)
 
 
@@ -117,9 +117,9 @@ def _run(
         # The text is valid, so any error means that the engine is out of memory.
         return FAILURE, OUT_OF_MEMORY
 
-    # The engine's own time limit can be caught and outlived. The alarm kills the process, and its
-    # clock starts here, so that neither queueing nor a busy parent counts against the script.
-    signal.setitimer(signal.ITIMER_REAL, max(timeout, 0.001))
+    # The engine's own time limit can be caught and outlived. The alarm kills the process. It counts
+    # this process's CPU time, so that neither queueing nor others' scripts count against this one.
+    signal.setitimer(signal.ITIMER_PROF, max(timeout, 0.001))
     outcome = call(source, values)
     if not isinstance(outcome, str):
         context.set_memory_limit(memory_bytes + (1 << 20))

@@ -1,4 +1,4 @@
-"""A bounded pool of child processes, each started when it is first needed."""
+"""A bounded pool of child processes, each started when it is first needed, and shared fairly."""
 
 import atexit
 import marshal
@@ -7,15 +7,18 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
+from agent_platform.fair_share import Queueing, Slots
 from workflows.scripts.javascript import child
 
 SIZE = min(max(os.cpu_count() or 1, 4), 16)
+# Further children, for tenants and workflows that have no script running while others keep those busy.
+RESERVE = 4
 # A child times its own script. The parent waits this much longer, in case the child has frozen.
 GRACE_SECONDS = 30
 API_LIBRARIES = "_cffi_backend", "ada_url", "icu", "tzdata"
@@ -68,7 +71,7 @@ class ChildProcess:
         except TimeoutError:
             reply.kind = "timeout"
         except (EOFError, ConnectionError):
-            if self._process.wait() == -signal.SIGALRM:
+            if self._process.wait() == -signal.SIGPROF:
                 reply.kind = "timeout"
         return reply
 
@@ -91,13 +94,16 @@ def _folder_of(module: str) -> Path:
     return Path(spec.origin).parents[1 if spec.submodule_search_locations else 0]
 
 
-_slots = threading.BoundedSemaphore(SIZE)
+_slots = Slots(SIZE + RESERVE, RESERVE)
 _idle: list[ChildProcess] = []
 
 
-def ask(request: dict[str, Any], max_bytes: int, action: bytes = child.REQUEST) -> ChildReply:
+def ask(
+    request: dict[str, Any], max_bytes: int, action: bytes = child.REQUEST, queueing: Queueing = nullcontext
+) -> ChildReply:
+    """Return a child's reply to the request. Any wait for a child is spent within `queueing`."""
     needs_apis = bool(request.get("apis"))
-    with _slots:
+    with _slots.held(queueing):
         try:
             process = _idle.pop()
         except IndexError:

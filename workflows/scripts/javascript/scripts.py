@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 from agent_platform.errors import PlatformError
+from agent_platform.fair_share import Queueing
 from agent_platform.guards import jsontext
 from agent_platform.i18n import gettext as _
 from agent_platform.i18n import gettext_lazy
@@ -17,9 +19,18 @@ _RESULT = gettext_lazy("The script's result")
 
 
 def run(
-    code: str, state: Mapping[str, Any], *, timeout: float, memory_bytes: int, max_output_bytes: int
+    code: str,
+    state: Mapping[str, Any],
+    *,
+    timeout: float,
+    memory_bytes: int,
+    max_output_bytes: int,
+    queueing: Queueing = nullcontext,
 ) -> ScriptResult:
-    """Call `code` as the body of a function of `state`, sending only the variables that it reads."""
+    """Call `code` as the body of a function of `state`, sending only the variables that it reads.
+
+    `timeout` is in seconds of CPU time. Any wait for a free process is spent within `queueing`.
+    """
     names = names_read(code)
     variables = jsontext.dumps(dict(state) if names is None else {n: state[n] for n in names if n in state})
     request = {
@@ -30,7 +41,7 @@ def run(
         "timeout": timeout,
         "memory_bytes": memory_bytes,
     }
-    reply = pool.ask(request, max_output_bytes)
+    reply = pool.ask(request, max_output_bytes, queueing=queueing)
     logs = replies.log_lines(reply.logs) if reply.logs else []
     if reply.kind == "timeout":
         message = _(
