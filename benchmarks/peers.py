@@ -89,13 +89,18 @@ def langgraph(
 
 
 @contextmanager
-def dbos_chain(function: Callable[[int], int], steps: int, expected: int) -> Iterator[Contender]:
-    """Yield a DBOS chain as a contender, on SQLite with WAL, which is faster than DBOS's default journal."""
+def dbos_launched() -> Iterator[str]:
+    """Launch DBOS with the workflows declared so far, and yield its durability settings.
+
+    It gets SQLite with WAL, which is faster than its default journal.
+    """
     if os.environ.get("DBOS__CLOUD") == "true":
         raise SystemExit("Unset DBOS__CLOUD, with which DBOS would connect to its makers' service.")
-    path = settings.AGENT_DATA_DIR / "dbos.sqlite3"
+    path = settings.AGENT_DATA_DIR / f"dbos-{uuid4().hex}.sqlite3"
     url = f"sqlite:///{path}"
-    engine = sqlalchemy.create_engine(url, creator=partial(databases.sqlite_connection, path))
+    # The transactions and the timeout are those of an engine that DBOS makes itself.
+    connect = partial(databases.sqlite_connection, path, isolation_level="IMMEDIATE", timeout=30)
+    engine = sqlalchemy.create_engine(url, creator=connect, pool_size=20)
     DBOS(
         config={
             "name": "benchmark",
@@ -105,6 +110,19 @@ def dbos_chain(function: Callable[[int], int], steps: int, expected: int) -> Ite
             "log_level": "ERROR",
         }
     )
+    DBOS.launch()
+    try:
+        with engine.connect() as theirs:
+            durability = databases.durability(theirs.connection.driver_connection)
+        yield durability
+    finally:
+        DBOS.destroy(destroy_registry=True)
+        engine.dispose()
+
+
+@contextmanager
+def dbos_chain(function: Callable[[int], int], steps: int, expected: int) -> Iterator[Contender]:
+    """Yield a DBOS chain as a contender."""
     step = DBOS.step(name="step")(function)
 
     @DBOS.workflow()
@@ -116,16 +134,10 @@ def dbos_chain(function: Callable[[int], int], steps: int, expected: int) -> Ite
     def run() -> None:
         assert workflow(0) == expected
 
-    DBOS.launch()
-    try:
+    with dbos_launched() as durability:
         with SetWorkflowID("checked"):
             run()
         assert len(DBOS.list_workflow_steps("checked")) == steps
-        with engine.connect() as theirs:
-            durability = databases.durability(theirs.connection.driver_connection)
         yield Contender(
             f"DBOS {version('dbos')}", run, steps, f"{steps} results, a commit each, {durability}"
         )
-    finally:
-        DBOS.destroy(destroy_registry=True)
-        engine.dispose()

@@ -31,6 +31,12 @@ class Server:
     port: int
     worker: psutil.Process
     """The one process that drives executions. Without Redis it is the web server too."""
+    processes: list[psutil.Process]
+
+    def cpu_seconds(self) -> float:
+        """Return the CPU time that the server's processes and their children have used."""
+        family = [each for parent in self.processes for each in (parent, *parent.children(recursive=True))]
+        return sum(sum(each.cpu_times()[:4]) for each in family)
 
     def request(self, path: str, headers: dict[str, str], body: Any = None) -> bytes:
         """Send a GET, or a POST if there is a body. Assert that it succeeds, and return the reply's body."""
@@ -55,7 +61,8 @@ def running(**environment: str) -> Iterator[Server]:
         greetings = [process.stdout.readline() for process in processes if process.stdout]
         address = re.search(r"Ready at http://127.0.0.1:(\d+)/", greetings[0])
         assert address, f"The server did not start: {greetings}"
-        yield Server(int(address[1]), psutil.Process(processes[1 if settings.REDIS_URL else 0].pid))
+        watched = [psutil.Process(process.pid) for process in processes]
+        yield Server(int(address[1]), watched[1 if settings.REDIS_URL else 0], watched)
 
 
 @contextmanager
@@ -97,6 +104,10 @@ def node(name: str, kind: str, **config: Any) -> Node:
 
 def increment(name: str) -> Node:
     return node(name, "tool", toolId="increment", args={"value": 1}, outputVar=name)
+
+
+def get(name: str, url: str) -> Node:
+    return node(name, "tool", toolId="http_get", args={"url": url}, outputVar="reply")
 
 
 def publish(identity: Identity, code: str, chain: list[Node], *members: Node, **more: Any) -> None:
