@@ -53,11 +53,14 @@ class Server:
 
 
 @contextmanager
-def running(**environment: str) -> Iterator[Server]:
-    """Start one `serve` or, with Redis, a web server, one worker and beat. Yield a client for it."""
+def running(*, descriptors: int | None = None, **environment: str) -> Iterator[Server]:
+    """Start one `serve` or, with Redis, a web server, one worker and beat. Yield a client for it.
+
+    `descriptors` limits each process's open files.
+    """
     commands = ["serve --port 0 --web-only", "worker", "beat"] if settings.REDIS_URL else ["serve --port 0"]
     with ExitStack() as stack:
-        processes = [stack.enter_context(_process(command, environment)) for command in commands]
+        processes = [stack.enter_context(_process(command, environment, descriptors)) for command in commands]
         greetings = [process.stdout.readline() for process in processes if process.stdout]
         address = re.search(r"Ready at http://127.0.0.1:(\d+)/", greetings[0])
         assert address, f"The server did not start: {greetings}"
@@ -66,9 +69,12 @@ def running(**environment: str) -> Iterator[Server]:
 
 
 @contextmanager
-def _process(command: str, environment: dict[str, str]) -> Iterator["subprocess.Popen[str]"]:
+def _process(
+    command: str, environment: dict[str, str], descriptors: int | None
+) -> Iterator["subprocess.Popen[str]"]:
+    limit = ["sh", "-c", f'ulimit -n {descriptors} && exec "$@"', "sh"] if descriptors else []
     with subprocess.Popen(
-        [sys.executable, "-c", "from agent_platform.cli import main; main()", *command.split()],
+        [*limit, sys.executable, "-c", "from agent_platform.cli import main; main()", *command.split()],
         env={**os.environ, "AGENT_OUTBOUND_ALLOW": "127.0.0.1", **environment},
         stdout=subprocess.PIPE,
         text=True,
