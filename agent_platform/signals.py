@@ -5,5 +5,8 @@ from django.dispatch import Signal
 demo_requested = Signal()
 """Sent by `serve --demo` once the database is migrated, with the command's `stdout`."""
 
+restored = Signal()
+"""Sent by `restore` before the database may serve, with `taken_at`. A receiver returns lines to print."""
+
 abandoning = Signal()
 """Sent when a process is about to exit with work in flight, so that its leases can be handed back."""

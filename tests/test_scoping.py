@@ -31,6 +31,8 @@ ALLOWED = {
     "workflows/engine/lifecycle.py": "locks, by id, the runs that its caller has chosen to delete",
     "workflows/engine/run_queue.py": "finds the runs that are due, for all",
     "workflows/engine/sweep.py": "finds what is due for all",
+    "workflows/engine/restores.py": "marks the runs of a restored backup, for all",
+    "workflows/triggers/restores.py": "marks the triggers of a restored backup, for all",
     "workflows/receivers.py": "erases, by its id, the prompts of a run that has been deleted",
     "workflows/executions/retention.py": "clears away what is old for all",
     "workflows/models/executions.py": "the steps of an execution that is already in hand",

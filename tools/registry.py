@@ -180,6 +180,8 @@ class Tool:
     """Its result and its errors are the platform's own words, and so are not marked as data from outside."""
     grants_permissions: bool = False
     """It may give its caller permissions, which the run then reads again before its next step."""
+    changes_schema: bool = False
+    """It writes only to the platform's database, though in no transaction, so a restore takes that back."""
     enabled: bool = True
     group_name: str = ""
     title: str = ""
@@ -229,6 +231,7 @@ def tool(
     row_access: RowAccess | None = None,
     trusted_result: bool = False,
     grants_permissions: bool = False,
+    changes_schema: bool = False,
 ) -> Callable[[F], F]:
     """Register a function under its name. A write is taken to be OUTSIDE unless `effect` says otherwise."""
 
@@ -281,6 +284,7 @@ def tool(
             row_access=row_access,
             trusted_result=trusted_result,
             grants_permissions=grants_permissions,
+            changes_schema=changes_schema,
             title=title,
         )
         return function

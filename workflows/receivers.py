@@ -1,21 +1,26 @@
-"""Signal receivers: count a run's tokens, tidy up after deleted runs and members, and install the demo."""
+"""Signal receivers: count tokens, tidy up after deletions, hold restored runs, and install the demo."""
 
+from datetime import datetime
 from typing import Any
 
 from django.core.management.base import CommandError, OutputWrapper
 from django.db.models import F
 from django.db.models.signals import post_delete, pre_delete
 from django.dispatch import receiver
+from django.utils.translation import gettext as _
 
 from agent_platform.db.prepared import Update, prepared_update
 from agent_platform.errors import PlatformError
 from agent_platform.llm import usage_log
 from agent_platform.llm.models import UsageLog
 from agent_platform.llm.signals import tokens_counted
-from agent_platform.signals import demo_requested
+from agent_platform.signals import demo_requested, restored
 from agent_platform.tenancy.models import User
 from workflows import demo
+from workflows.engine.restores import hold_runs
+from workflows.interpreter.entries import RETRIABLE
 from workflows.models import Execution
+from workflows.triggers import restores
 
 
 @receiver(tokens_counted)
@@ -40,6 +45,18 @@ def keep_name_on_runs(instance: User, **_signal: Any) -> None:
 @prepared_update
 def _add_tokens(tenant_id: int, execution_id: int, tokens: int) -> Update:
     return Execution.rows.of(tenant_id).filter(pk=execution_id), {"total_tokens": F("total_tokens") + tokens}
+
+
+@receiver(restored)
+def hold_outside_writes(taken_at: datetime, **_signal: Any) -> list[str]:
+    runs, triggers = hold_runs(taken_at), restores.mark(taken_at)
+    failed = sum(runs[status] for status in RETRIABLE)
+    return [
+        _("These may have gone on after the backup, so they wait for a person before any outside write:"),
+        "  " + _("unfinished runs: %(count)d") % {"count": runs.total() - failed},
+        "  " + _("failed runs, if they are retried or undone: %(count)d") % {"count": failed},
+        "  " + _("schedules and polled triggers, as they catch up: %(count)d") % {"count": triggers},
+    ]
 
 
 @receiver(demo_requested)

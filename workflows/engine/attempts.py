@@ -30,7 +30,7 @@ from workflows.engine.leases import LeaseLost
 from workflows.engine.new_entries import NewEntry, size_of
 from workflows.engine.outside_writes import Send
 from workflows.engine.step_gateway import StepGateway
-from workflows.interpreter.entries import EntryDetail, EntryKind, Error, StepStatus, WaitKind
+from workflows.interpreter.entries import RESTORED, EntryDetail, EntryKind, Error, StepStatus, WaitKind
 from workflows.interpreter.flows import BlockNode, Done
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Failure, Move, NodeTask
@@ -134,6 +134,22 @@ class Attempt:
     def lost(self) -> NewEntry:
         """Return the entry that puts in doubt a write that a lost driver had begun."""
         return self._doubt(worker_lost())
+
+    @property
+    def writes_outside(self) -> bool:
+        """Whether the prepared step's write would outlast a restore of the database."""
+        tool = self.context.tool
+        return self.effect in (Effect.OUTSIDE, Effect.REPEATABLE) and not (tool and tool.changes_schema)
+
+    def restored(self, backup_time: str | None) -> NewEntry:
+        """Return the entry that puts in doubt a write that the run may have made after its backup."""
+        message = _(
+            "The database was restored from a backup of %(time)s, and this write may have been made after "
+            "that time."
+        )
+        detail, suspend = doubt_after(PlatformError(RESTORED, message % {"time": backup_time}))
+        suspend.terms["restored"] = True
+        return self._new_entry(StepStatus.RUNNING, detail, suspend=suspend)
 
     def overran(self) -> NewEntry:
         message = _(

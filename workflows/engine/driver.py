@@ -30,7 +30,7 @@ from tools.changes import Rehearsal
 from tools.gateway import Gateway
 from workflows.analysis import versions
 from workflows.analysis.preview import Preview
-from workflows.engine import heartbeat, leases, load_failures, transitions, waits
+from workflows.engine import heartbeat, leases, load_failures, restores, transitions, waits
 from workflows.engine.attempts import Attempt, limit_reached
 from workflows.engine.branch_threads import BranchThreads
 from workflows.engine.journal_sync import JournalSync, salvage
@@ -137,7 +137,10 @@ class Driver:
         self._began = monotonic()
         if self._execution.taken_over:
             self._sync.journal.opened += waits.without_text(self._execution.waits.filter(closed_seq=None))
-        with pubsub.listen(transitions.driver_topic(self._execution.pk), lambda: self._results.put(None)):
+        with (
+            pubsub.listen(transitions.driver_topic(self._execution.pk), lambda: self._results.put(None)),
+            restores.inherited_from(self._machine),
+        ):
             while self._advance():
                 pass
 
@@ -214,6 +217,8 @@ class Driver:
             # It must have been safe to repeat when it was sent, and not only by a later edit.
             effects = {task.opened.detail.get("intent"), attempt.effect}
             entry = attempt.lost() if entry or effects != {Effect.REPEATABLE} else None
+        if self._machine.may_have_run(task) and attempt.writes_outside:
+            entry = attempt.restored(self._machine.backup_time)
         if not entry and (attempt.node.is_gate or attempt.node.shows_manifest):
             self._preview = self._preview or versions.preview_of(self._execution, identity)
             attempt.freeze(self._preview, self._machine, Rehearsal(identity))

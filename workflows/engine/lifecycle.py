@@ -19,7 +19,7 @@ from workflows import signals
 from workflows.analysis import versions
 from workflows.analysis.plans import Plan
 from workflows.dsl.inputs import initial_state
-from workflows.engine import load_failures, transitions, unusable_values
+from workflows.engine import load_failures, restores, transitions, unusable_values
 from workflows.engine.attempts import Attempt
 from workflows.engine.journal import Journal
 from workflows.engine.new_entries import NewEntry
@@ -72,7 +72,10 @@ def start(
     try:
         with transaction.atomic():
             insert(execution)
-            Journal(execution).append_locked(NewEntry(EntryKind.START, writes_text=state, begin_time=now))
+            Journal(execution).append_locked(
+                NewEntry(EntryKind.START, writes_text=state, begin_time=now),
+                *restores.first_entries(definition, headless=headless),
+            )
             transitions.call_driver(execution)
     except IntegrityError:
         if first := started_by(identity.tenant_id, request_key):

@@ -103,7 +103,7 @@ def resume(
         raise _closed()
     check_answerable(execution, wait)
     _check_size(feedback, _("The feedback"))
-    reply = _read_outcome(feedback) if wait.kind == WaitKind.IN_DOUBT else read_feedback(wait.terms, feedback)
+    reply = (_read_outcome if wait.kind == WaitKind.IN_DOUBT else read_feedback)(wait.terms, feedback)
     answer_checks.check(execution, wait, reply)
     reply = {**reply, "by": identity.username, "userId": identity.user_id, "comment": comment}
     with transaction.atomic():
@@ -162,8 +162,10 @@ def _in_tenant(identity: Identity, execution_id: int) -> Execution:
     return find(executions, "WORKFLOW_EXECUTION_NOT_FOUND", id=execution_id)
 
 
-def _read_outcome(feedback: dict[str, Any]) -> dict[str, Any]:
+def _read_outcome(terms: dict[str, Any], feedback: dict[str, Any]) -> dict[str, Any]:
     match feedback:
+        case {"outcome": "repeat", "sendRest": bool(), **others} if not others and terms.get("restored"):
+            return feedback
         case {"outcome": "repeat" | "failed", **others} if not others:
             return feedback
         case {"outcome": "happened", **others} if others.keys() <= {"result"}:

@@ -133,6 +133,7 @@ class DoubtForm(WaitForm):
         choices=[
             ("happened", _("It happened: go on")),
             ("repeat", _("It did not happen: send it again")),
+            ("send_rest", _("Neither it nor any later write happened: send them all")),
             ("failed", _("It did not happen: let the step fail")),
         ],
         error_messages=AnswerForm.base_fields["decision"].error_messages,
@@ -150,19 +151,22 @@ class DoubtForm(WaitForm):
 
     def buttons(self) -> list[tuple[str, Any]]:
         # A page that was opened earlier may still send `repeat`, and is then told the obstacle.
-        if not self.obstacle:
-            return super().buttons()
-        if self.item.path.endswith(approved_values.SUFFIX):
-            return [button for button in super().buttons() if button[0] != "repeat"]
-        return [("happened", _("It happened")), ("failed", _("It did not happen"))]
+        hidden = set() if self.item.terms.get("restored") else {"send_rest"}
+        if self.obstacle:
+            if not self.item.path.endswith(approved_values.SUFFIX):
+                return [("happened", _("It happened")), ("failed", _("It did not happen"))]
+            hidden.add("repeat")
+        return [button for button in super().buttons() if button[0] not in hidden]
 
     def clean_result(self) -> Any:
         result = self.cleaned_data["result"]
-        if result is not None and self.cleaned_data.get("decision") in ("repeat", "failed"):
+        if result is not None and self.cleaned_data.get("decision") in ("repeat", "send_rest", "failed"):
             raise forms.ValidationError(gettext("Only a write that happened has a result. Leave it empty."))
         return result
 
     def feedback(self) -> dict[str, Any]:
+        if self.cleaned_data["decision"] == "send_rest":
+            return {"outcome": "repeat", "sendRest": True}
         result = self.cleaned_data["result"]
         return {"outcome": self.cleaned_data["decision"], **({} if result is None else {"result": result})}
 

@@ -7,6 +7,8 @@ from typing import Any, NotRequired, TypedDict
 
 FAILED_ON_PURPOSE = "WORKFLOW_FAILED"
 """The error code of a run that took an edge to FAIL. Its message is its author's."""
+RESTORED = "WORKFLOW_RESTORED"
+"""The error code of a write that is in doubt because its run was restored from a backup."""
 
 
 class Status(StrEnum):
@@ -59,6 +61,8 @@ class EntryKind(StrEnum):
     RETRY = "retry"
     COMPENSATE = "compensate"
     """Everything that was running has ended, and the undos begin."""
+    RESTORE = "restore"
+    """The run may have gone on after a backup, and the journal was then put back to that backup."""
     REST = "rest"
     """The execution suspended or ended, with this status."""
 
@@ -138,6 +142,8 @@ class EntryDetail(TypedDict, total=False):
     """This retry has pinned the bindings anew, in place of these digests."""
     corrections: dict[str, list[Correction]]
     """The questions that this retry asks again, by the path of the failed step or block."""
+    backup_time: str
+    """When the backup that the run is restored from was taken."""
     verdicts: list[bool]
     """The results of a loop's `until` after each item, where an earlier release ran it."""
 

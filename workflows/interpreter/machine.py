@@ -13,7 +13,15 @@ from agent_platform.errors import PlatformError
 from workflows.dsl.graph import END, Block, Fail, Graph, Node
 from workflows.interpreter import approved_values, lost_updates, restarts, undo, unusable_values
 from workflows.interpreter.approved_values import Approvals, Question, Reapproval
-from workflows.interpreter.entries import GATES, EntryDetail, EntryKind, JournalEntry, Status, StepStatus
+from workflows.interpreter.entries import (
+    GATES,
+    RESTORED,
+    EntryDetail,
+    EntryKind,
+    JournalEntry,
+    Status,
+    StepStatus,
+)
 from workflows.interpreter.flows import BlockNode, Child, Frame, too_many_steps, too_much_output, with_calls
 from workflows.interpreter.scope import Scope
 from workflows.interpreter.tree import Branch, Failure, Group, Move, NodeTask
@@ -39,6 +47,8 @@ class Machine:
         self.undo_failure: Failure | None = None
         self.cancelled = False
         self.undoing = False
+        self.backup_time: str | None = None
+        """Set while the run may have made outside writes after this backup, which its journal lacks."""
         self.undoable: Counter[str] = Counter()
         """The number of successful steps that have an undo, by node."""
         self.approvals = Approvals()
@@ -48,6 +58,8 @@ class Machine:
         self.compensates = graph.settings.recovery == "compensate"
         """True if the run's writes are to be undone should it fail, or now that it has been cancelled."""
         self._pending_undos: dict[str, PendingUndo] = {}
+        self._cleared: set[str] = set()
+        """The paths at which a person has answered `repeat` since the run was last restored."""
         self._root = Group()
         self._stopped = False
 
@@ -90,6 +102,10 @@ class Machine:
             return too_many_steps(max_steps)
         return too_much_output(max_bytes) if self.size > max_bytes else None
 
+    def may_have_run(self, task: NodeTask) -> bool:
+        """Return whether a step may have run after the run's backup, and nobody has ruled that out."""
+        return self.backup_time is not None and task.path not in self._cleared
+
     def take(self, task: NodeTask) -> None:
         """Mark a task as running in this process. It is not ready again until its result is applied."""
         task.taken = True
@@ -116,6 +132,9 @@ class Machine:
                 self._retry(entry.detail)
             case EntryKind.COMPENSATE:
                 self._undo()
+            case EntryKind.RESTORE:
+                self.backup_time = entry.detail["backup_time"]
+                self._cleared.clear()
 
     def _retry(self, request: EntryDetail) -> None:
         if "repinned" in request:
@@ -161,7 +180,8 @@ class Machine:
             detail if "error" in detail and detail["error"]["code"] == approved_values.PLAN_CHANGED else None
         )
         task.retry_from = detail["error"].get("retryFrom") if "error" in detail else None
-        task.failures += entry.status == StepStatus.FAILURE
+        # A write that was held back after a restore has used up none of its attempts.
+        task.failures += entry.status == StepStatus.FAILURE and detail["error"]["code"] != RESTORED
         if entry.status == StepStatus.SKIPPED or detail.get("again"):
             self._review(task)
         else:
@@ -170,6 +190,10 @@ class Machine:
     def _answer(self, task: NodeTask, answer: dict[str, Any]) -> None:
         # A wait without an open entry is a back-off, after which the step simply starts again.
         task.wait, task.answer = None, answer if task.opened else None
+        if answer.get("outcome") == "repeat":
+            self._cleared.add(task.path)
+            if answer.get("sendRest"):
+                self.backup_time = None
         self._review(task)
 
     def _succeed(self, task: NodeTask, entry: JournalEntry) -> None:

@@ -49,6 +49,8 @@ class Definition(TenantOwned):
     trigger_armed = models.BooleanField(default=False, editable=False)
     webhook_path = ExactCharField(max_length=64, null=True, unique=True, editable=False)
     trigger_next_fire_at = models.DateTimeField(_("next start"), null=True, db_index=True)
+    # Set from a restore until the trigger has caught up: see `triggers/restores.py`.
+    trigger_backup_time = models.DateTimeField(null=True, editable=False)
     trigger_skip_time = models.DateTimeField(_("last skipped"), null=True, editable=False)
     trigger_skip_reason = models.TextField(blank=True, editable=False)
     create_time = models.DateTimeField(_("created"), auto_now_add=True)

@@ -34,6 +34,8 @@ class Trigger(TriggerType):
 
     exclusive: ClassVar[bool] = False
     """True if only one of a tenant's workflows may listen for a key."""
+    polls: ClassVar[bool] = False
+    """True if its runs start in a poll that follows `on_due`, as those of a `PolledTrigger` do."""
     renamed_in_copies: ClassVar[str] = ""
     """The config key that holds `key`, if a copy of the workflow should get one that has no `holder`."""
     key_shapes_payload: ClassVar[bool] = False

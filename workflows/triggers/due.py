@@ -8,7 +8,7 @@ from django.db import transaction
 from agent_platform import clock
 from agent_platform.errors import PlatformError
 from workflows.models import Definition
-from workflows.triggers import arming, starting
+from workflows.triggers import arming, restores, starting
 from workflows.triggers.base import LARGE_FIELDS
 
 logger = logging.getLogger(__name__)
@@ -49,4 +49,6 @@ def _advance(definition: Definition, due: datetime, now: datetime) -> datetime |
     row.update(trigger_next_fire_at=following)
     with starting.skipping_on_error(definition):
         trigger.on_due(definition, due)
+    if not trigger.polls:
+        restores.unmark(definition)
     return following

@@ -11,13 +11,14 @@ from django.db import transaction
 from agent_platform.celery import app, nudge
 from agent_platform.tenancy.identity import Identity
 from workflows.models import Definition
-from workflows.triggers import arming, starting
+from workflows.triggers import arming, restores, starting
 from workflows.triggers.base import LARGE_FIELDS, Trigger
 
 
 class PolledTrigger(Trigger):
     """A trigger whose `poll` a worker calls at intervals, for each armed version."""
 
+    polls = True
     poll_interval: ClassVar[timedelta] = timedelta(minutes=1)
 
     @abstractmethod
@@ -49,3 +50,4 @@ def poll_trigger(tenant_id: int, definition_id: int) -> None:
                 starting.deliver(definition, trigger, payload, delivery_key=delivery_key)
                 if not armed.exists():
                     return
+            restores.unmark(definition)
