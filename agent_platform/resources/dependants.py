@@ -35,7 +35,7 @@ class Dependant:
     filters: Mapping[str, Any] | None = None
     """For a group, the query that finds it in the admin's list."""
     has_copy_of: Sequence[Reference] = ()
-    """The resources that it has pinned a copy of, and so would outlive."""
+    """The resources that it has pinned a copy of, or only watches, and so would outlive."""
     runs_as: Collection[int] = ()
     """The ids of the members in whose name it runs unattended."""
     errors: "Callable[[Inventory], Mapping[Hashable, str]]" = lambda inventory: {}

@@ -212,6 +212,10 @@ SPECIMENS = [
         },
     ),
     specimen(
+        script("word", "return 1"),
+        trigger={"type": "trigger.run_failed", "config": {"workflowCodes": ["child"], **PAYLOAD}},
+    ),
+    specimen(
         tool("post", "http_request", {**WEB, "method": "PUT", "json": {"a": [1]}}, retry={"maxAttempts": 2}),
         *tools(
             http_get=WEB,

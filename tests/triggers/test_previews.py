@@ -71,7 +71,7 @@ def test_every_offered_zone_can_be_scheduled_and_has_its_other_names(api, teamma
         ("formEvent", "Did you mean form_event?"),
         ("message", "Did you mean chat?"),
         ("manual", "has no trigger. Remove it."),
-        ("email", "Choose from: chat, form_event, plugin.feed, plugin.scan, schedule, webhook."),
+        ("email", "Choose from: chat, form_event, plugin.feed, plugin.scan, run_failed, schedule, webhook."),
     ],
 )
 def test_an_unknown_type_is_pointed_to_the_one_that_was_meant(written, advice):

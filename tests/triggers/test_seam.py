@@ -13,6 +13,7 @@ SOURCES += ["frontend/src/**/*.ts", "frontend/src/**/*.tsx"]
 ALLOWED = {
     "trigger.chat": ("planner/assistant/",),
     "trigger.form_event": ("workflows/triggers/form_event/",),
+    "trigger.run_failed": ("workflows/triggers/run_failed/",),
     "trigger.schedule": (
         "workflows/triggers/schedule/",
         "workflows/api/schedules.py",

@@ -1,5 +1,7 @@
 import pytest
+from django.conf import settings
 
+from tests.support.runs import RUNS, Run
 from tests.support.servers import Answer
 from workflows import demo
 
@@ -13,7 +15,7 @@ def runs(runs, owner):
 
 
 def test_every_example_is_named_for_its_code_and_has_no_findings(runs, model):
-    assert len(EXAMPLES) == 10
+    assert len(EXAMPLES) == 11
     for code, dsl in EXAMPLES.items():
         report = runs.validate(dsl)
         # The demo has run the one that creates things, so their names are taken.
@@ -31,6 +33,17 @@ def test_imported_purchases_are_shown_first_and_undone_together(runs, use):
     assert (shown, len(run.approve().state["ids"])) == (["Desk lamp", "Monitor"], 2)
     run = runs.run("import_purchases", purchases=[{"item": "Chair", "price": 80}, {"item": "Priceless"}])
     assert (run.approve().status, use("form_data_page", code="purchases")["total"]) == ("COMPENSATED", 2)
+
+
+def test_a_failed_import_is_explained(runs):
+    failed = runs.run(
+        "import_purchases", purchases=[{"item": "Chair", "price": 80}, {"item": "Free"}]
+    ).approve()
+    [row] = runs.client.get(RUNS + "execution/page", workflowCode="explain_failure").ok()["list"]
+    report = Run(runs.client, row["id"]).state["report"]
+    assert failed.errorMsg in report and report.endswith(
+        f"It was undone: {settings.AGENT_PUBLIC_URL}/runs/{failed.id}"
+    )
 
 
 def test_a_price_is_corrected_once_its_old_value_has_been_seen(runs, use):

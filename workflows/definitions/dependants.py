@@ -62,7 +62,7 @@ class _Scan:
         queue = [row for row in live if not row.trigger_type]
         for row in queue:
             for reference in self._references(row):
-                child = reference.kind == "workflows" and self._inventory.find("workflows", reference.name)
+                child = _is_call(reference) and self._inventory.find("workflows", reference.name)
                 if child and child not in called:
                     called.add(child)
                     queue.append(child)
@@ -73,6 +73,7 @@ class _Scan:
             # A trigger runs the sub-workflows that were published with it. A caller takes the present ones.
             texts = self._texts(row, row.bundle_id if is_triggered else None)
             references = [each for text in texts for each in without_own(self._references(text))]
+            references = [each for each in references if is_triggered or not _in_trigger(each)]
             follows = not is_triggered or row in called
             yield Dependant(
                 "workflows",
@@ -82,7 +83,7 @@ class _Scan:
                 [
                     _secret_in_force(row, each) if _in_trigger(each) and each.name in replaced else each
                     for each in references
-                    if (follows or each.kind != "workflows") and (is_triggered or not _in_trigger(each))
+                    if each.kind != "workflows" or (follows and _is_call(each))
                 ],
                 _("Publish a version of each workflow that does without it, and disable the one listed."),
                 row=row,
@@ -118,7 +119,7 @@ class _Scan:
                 [*needs, *(each for pin in pins[definition_id, bundle_id] for each in approvers_in(*pin))],
                 _("Let the runs finish, or cancel them."),
                 filters={"definition": row.pk, "status__in": ",".join(_UNFINISHED)},
-                has_copy_of=[each for each in references if each.kind == "workflows"],
+                has_copy_of=list(filter(_is_call, references)),
                 runs_as=user_ids - {None},
                 errors=partial(self._errors_of, texts),
             )
@@ -173,6 +174,11 @@ def without_own(references: list[Reference]) -> list[Reference]:
 
 def _in_trigger(reference: Reference) -> bool:
     return reference.place == ("trigger",)
+
+
+def _is_call(reference: Reference) -> bool:
+    """Return whether it names a sub-workflow. A workflow that a trigger names is only watched."""
+    return reference.kind == "workflows" and not _in_trigger(reference)
 
 
 def _secret_in_force(definition: Definition, reference: Reference) -> Reference:

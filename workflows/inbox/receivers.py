@@ -22,12 +22,13 @@ from tools.approvals.models import Instance, Task
 from tools.approvals.signals import instance_ended, task_opened
 from tools.records.forms import access
 from workflows import signals
+from workflows.engine import failures
 from workflows.executions import stop_reasons
 from workflows.inbox import items, notices, outbox, stranded_gates
 from workflows.inbox.models import Answer, Notice
 from workflows.inbox.recipients import active, administrators, owners
-from workflows.interpreter.entries import GATES, EntryKind, Status, WaitKind
-from workflows.models import Definition, Execution, Step, Wait
+from workflows.interpreter.entries import GATES, Status, WaitKind
+from workflows.models import Definition, Execution, Wait
 
 # A retry mends these. A refusal stays true however the run goes on.
 CLEARED_BY_RETRY = {Notice.Kind.RUN_FAILED, Notice.Kind.UNDO_FAILED, Notice.Kind.NO_ASSIGNEE}
@@ -184,16 +185,8 @@ def _failure_kind(execution: Execution) -> Notice.Kind | None:
         return Notice.Kind.UNDO_FAILED
     # A step may lose its approvers days after anyone last watched the run.
     unseen = execution.headless or execution.error_code == NO_APPROVER
-    if not unseen or execution.cancelled:
-        return None
-    if execution.status == Status.COMPENSATED:
-        # An undo that succeeds on a retry mends trouble that has been reported.
-        undos_and_retries = Step.of(execution).filter(
-            kind__in=[EntryKind.COMPENSATE.value, EntryKind.RETRY.value]
-        )
-        retried = undos_and_retries.order_by("seq").values_list("kind", flat=True).last() == EntryKind.RETRY
-        return None if retried else Notice.Kind.RUN_FAILED
-    return Notice.Kind.RUN_FAILED if execution.status == Status.FAILED else None
+    failed = unseen and not execution.cancelled and failures.is_new_failure(execution)
+    return Notice.Kind.RUN_FAILED if failed else None
 
 
 def _tell_owners(definition: Definition, kind: Notice.Kind, message: str) -> None:

@@ -1,0 +1,1 @@
+"""The trigger for failed runs."""
