@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -13,17 +14,21 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 
 from agent_platform import threads
-from agent_platform.db.errors import is_transient
+from agent_platform.db.errors import is_outage, is_transient
 from agent_platform.pubsub import warn_of_outage
 
 logger = logging.getLogger(__name__)
 
-# Workers take from the two in turn, so that a sweep doesn't wait behind a backlog of executions.
+# Workers take from the two in turn, so that a sweep doesn't wait behind a backlog of other nudges.
 WORK_QUEUE = "work"
 BEAT_QUEUE = "beat"
+NUDGE_HEADER = "nudge"
 
 stopping = threading.Event()
 """Set when this process begins a graceful shutdown."""
+
+local_workers: list[Callable[["Task[Any, Any]", tuple[Any, ...]], None]] = []
+"""For each worker in this process, the function that hands it a task and its arguments."""
 
 
 def _configuration() -> dict[str, Any]:
@@ -37,7 +42,7 @@ def _configuration() -> dict[str, Any]:
     }
     return {
         "broker_url": settings.REDIS_URL or "memory://localhost",
-        "broker_transport_options": redis_options if settings.REDIS_URL else {"polling_interval": 0.005},
+        "broker_transport_options": redis_options if settings.REDIS_URL else {},
         "broker_connection_retry_on_startup": True,
         "broker_channel_error_retry": True,
         "task_queues": {WORK_QUEUE: {}, BEAT_QUEUE: {"exchange": BEAT_QUEUE, "routing_key": BEAT_QUEUE}},
@@ -45,8 +50,9 @@ def _configuration() -> dict[str, Any]:
         "task_ignore_result": True,
         "task_publish_retry": False,
         "result_expires": None,
-        "worker_concurrency": settings.AGENT_WORKER_THREADS,
-        # The worker asks for a message only when it has a free thread, so it needs no other limit.
+        # For messages that are not nudges: see serving/task_threads.py for those.
+        "worker_concurrency": 16,
+        # Nudges are acknowledged at once, and must not wait for room behind other messages.
         "worker_prefetch_multiplier": 0,
         "worker_enable_prefetch_count_reduction": False,
         "worker_enable_remote_control": False,
@@ -60,13 +66,18 @@ def _configuration() -> dict[str, Any]:
 class _BaseTask(Task):
     """A task that gives up on a transient database error, as a later nudge or sweep repeats it."""
 
+    per_tenant = False
+    """Its first argument is a tenant's id, and its threads are shared fairly between tenants."""
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         try:
             return self.run(*args, **kwargs)
         except DatabaseError as error:
             if not is_transient(error):
                 raise
-            logger.warning("%s is put off, as the database was busy or away %s.", self.name, error)
+            # An outage is logged once, and not by every task at every tick.
+            level = logging.DEBUG if is_outage(error) else logging.WARNING
+            logger.log(level, "%s is put off, as the database was busy or away %s.", self.name, error)
             return None
 
 
@@ -93,7 +104,14 @@ def every(seconds: float, task: "Task[Any, Any]") -> None:
 
 
 def nudge(task: "Task[Any, Any]", *args: Any, **options: Any) -> None:
-    """Ask for a task to run, with `apply_async`'s options. Returns at once, even if the broker is down."""
+    """Ask for a task to run, with `apply_async`'s options. Returns at once, even if the broker is down.
+
+    The arguments are numbers or text. Equal nudges that wait for a thread count as one.
+    """
+    if not settings.REDIS_URL:
+        for offer in local_workers[:1]:
+            offer(task, args)
+        return
     with suppress(RuntimeError):  # The interpreter is exiting.
         _publisher.submit(_publish, task, args, options, time.monotonic())
 
@@ -109,7 +127,7 @@ def _publish(task: "Task[Any, Any]", args: tuple[Any, ...], options: dict[str, A
     if asked_at < _failed_at:
         return
     try:
-        task.apply_async(args, **options)
+        task.apply_async(args, headers={NUDGE_HEADER: True}, **options)
     except Exception as error:
         _failed_at = time.monotonic()
         warn_of_outage("Workers cannot be nudged, so their work waits for a sweep", error)

@@ -6,7 +6,9 @@ from django.db import connection
 
 from agent_platform import celery
 from agent_platform.celery import app, every, nudge
+from agent_platform.db import pool
 from agent_platform.serving.beat import Beat
+from agent_platform.serving.task_threads import THREADS_PER_TASK
 from agent_platform.serving.worker import Worker
 from tests.support.worker import running
 
@@ -34,8 +36,7 @@ def test_a_nudged_task_runs_on_a_worker_thread(worker):
 
 
 @pytest.fixture
-def one_thread(transactional_db, monkeypatch):
-    monkeypatch.setitem(app.conf, "worker_concurrency", 1)
+def only_worker(transactional_db):
     with running(Worker()):
         yield
 
@@ -43,10 +44,12 @@ def one_thread(transactional_db, monkeypatch):
 def driver_connection():
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1")
-    return connection.connection
+    used = connection.connection
+    pool.release()
+    return used
 
 
-def test_a_thread_keeps_its_database_connection_until_it_breaks(one_thread):
+def test_tasks_reuse_a_database_connection_until_it_breaks(only_worker):
     first = on_worker(driver_connection).get(timeout=TIMEOUT_SECONDS)
     assert on_worker(driver_connection).get(timeout=TIMEOUT_SECONDS) is first
 
@@ -57,17 +60,54 @@ def test_a_thread_keeps_its_database_connection_until_it_breaks(one_thread):
         assert on_worker(driver_connection).get(timeout=TIMEOUT_SECONDS) is not first
 
 
-def test_a_busy_worker_leaves_messages_to_another(transactional_db, monkeypatch):
-    monkeypatch.setitem(app.conf, "worker_concurrency", 1)
-    began, release = threading.Event(), threading.Event()
-    with running(Worker(), Worker()):
-        try:
-            on_worker(lambda: began.set() or release.wait())
-            assert began.wait(TIMEOUT_SECONDS)
-            answers = [on_worker(lambda: "done") for _ in range(20)]
-            assert [answer.get(timeout=TIMEOUT_SECONDS) for answer in answers] == ["done"] * 20
-        finally:
-            release.set()
+_calls, _release = queue.Queue(), threading.Event()
+
+
+@app.task(per_tenant=True)
+def hang(tenant_id, number):
+    _calls.put((tenant_id, number))
+    _release.wait(TIMEOUT_SECONDS)
+
+
+@pytest.fixture
+def next_call(only_worker):
+    """A function that returns the arguments of the next call of `hang` to begin."""
+    global _calls
+    _calls = queue.Queue()
+    _release.clear()
+    yield lambda: _calls.get(timeout=TIMEOUT_SECONDS)
+    _release.set()
+
+
+def test_one_tenants_hanging_calls_hold_up_neither_another_tenant_nor_another_task(next_call):
+    for number in range(3 * THREADS_PER_TASK):
+        nudge(hang, 1, number)
+    nudge(hang, 2, 0)
+
+    begun = list(iter(next_call, (2, 0)))
+
+    assert len(begun) < THREADS_PER_TASK
+    assert on_worker(lambda: "done").get(timeout=TIMEOUT_SECONDS) == "done"
+
+
+def test_nudges_for_a_call_that_is_running_make_it_run_once_more(next_call):
+    nudge(hang, 1, 0)
+    next_call()
+    for _tick in range(20):
+        nudge(hang, 1, 0)
+    nudge(hang, 1, 1)
+    assert next_call() == (1, 1)
+
+    _release.set()
+    assert next_call() == (1, 0)
+    on_worker(bool).get(timeout=TIMEOUT_SECONDS)
+    assert _calls.empty()
+
+
+def test_a_task_that_is_sent_with_celerys_own_call_runs_too(next_call):
+    hang.delay(1, number=7)
+
+    assert next_call() == (1, 7)
 
 
 def test_stopping_lets_a_task_in_flight_finish(transactional_db):

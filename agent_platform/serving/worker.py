@@ -1,85 +1,53 @@
-"""Runs Celery's worker on a thread, with a pool whose threads share a few database connections."""
+"""Runs Celery's worker on a thread. It hands nudges to their tasks' own threads, and never waits for one."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from celery.concurrency.thread import TaskPool
 from celery.exceptions import WorkerShutdown
 from celery.worker.consumer import Consumer
-from django import db
 from django.conf import settings
 from kombu.exceptions import OperationalError
 
 from agent_platform import threads
-from agent_platform.celery import app, stopping
-from agent_platform.db import outages, pool
+from agent_platform.celery import NUDGE_HEADER, app, local_workers, stopping
 from agent_platform.pubsub import warn_of_outage
+from agent_platform.serving.task_threads import TaskThreads
 
-# The longest that any wait goes without a look at `stopping`.
+# The longest that a read from Redis goes without a look at `stopping`.
 POLL_SECONDS = 0.05
+# The broker in memory carries no nudges, only what a plug-in sends with Celery's own calls.
+MEMORY_POLL_SECONDS = 0.25
 RECONNECT_SECONDS = 1.0
-STANDSTILL_SECONDS = 1.0
 
 
 class ThreadPool(TaskPool):
+    """The threads for messages that are not nudges."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.executor = threads.Executor("task", self.limit, inherit=False, keep_connections=True)
-        self._connections = pool.Pool(settings.AGENT_WORKER_CONNECTIONS, STANDSTILL_SECONDS)
-        self._busy = 0
-        self._freed = threading.Condition()
-
-    def wait_for_thread(self, timeout: float) -> bool:
-        with self._freed:
-            return self._freed.wait_for(lambda: self._busy < self.limit, timeout)
-
-    def on_apply(self, target: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        def run(*args: Any, **kwargs: Any) -> Any:
-            with pool.borrowing(self._connections):
-                outages.retry_until_available(db.connection.ensure_connection)
-                return target(*args, **kwargs)
-
-        with self._freed:
-            self._busy += 1
-        result = super().on_apply(run, *args, **kwargs)
-        result.f.add_done_callback(self._free_thread)
-        return result
-
-    def on_stop(self) -> None:
-        super().on_stop()
-        self._connections.close_idle()
-
-    def _free_thread(self, _task: Future[Any]) -> None:
-        with self._freed:
-            self._busy -= 1
-            self._freed.notify()
+        self.executor = threads.Executor("task", self.limit, inherit=False)
 
 
-class PacedConsumer(Consumer):
-    """Takes a message exactly when a thread and a connection are free.
-
-    Celery's own loops either hoard messages that another worker could run, or notice a freed
-    thread only after a second or two.
-    """
-
+class NudgeConsumer(Consumer):
     def loop(self, _self: Any, connection: Any, consumer: Any, *_rest: Any) -> None:
-        consumer.on_message = self.create_task_handler()
+        consumer.on_message = partial(_receive, self.create_task_handler())
         consumer.channel.do_restore = False  # Nudges that it cannot put back, it would dump to a file.
         consumer.consume()
         if settings.REDIS_URL:
             # Closing the channel waits for its blocking read to end.
             consumer.channel.brpop_timeout = POLL_SECONDS
         while not stopping.is_set():
-            if not self.pool.wait_for_thread(POLL_SECONDS):
-                continue
             try:
-                connection.drain_events(timeout=POLL_SECONDS)
+                connection.drain_events(timeout=POLL_SECONDS if settings.REDIS_URL else 0)
             except TimeoutError:
                 if settings.REDIS_URL:
                     # A server that vanished without closing the socket looks like an idle one.
                     connection.transport.cycle.maybe_check_brpop_health()
+                else:
+                    stopping.wait(MEMORY_POLL_SECONDS)
         raise WorkerShutdown(0)
 
     def ensure_connected(self, conn: Any) -> Any:
@@ -93,16 +61,41 @@ class PacedConsumer(Consumer):
                 raise WorkerShutdown(0)
 
 
+def _receive(leave_to_celery: Callable[[Any], None], message: Any) -> None:
+    headers = message.headers
+    if NUDGE_HEADER not in headers or headers["task"] not in app.tasks:
+        leave_to_celery(message)
+        return
+    message.ack()
+    if not headers["expires"] or datetime.fromisoformat(headers["expires"]) > datetime.now(UTC):
+        args, *_rest = message.decode()
+        local_workers[0](app.tasks[headers["task"]], tuple(args))
+
+
 class Worker(threads.Thread):
     """The worker's thread. It runs until `stopping` is set and the tasks in flight have ended."""
 
     def __init__(self) -> None:
-        controller = app.WorkController(
+        self._tasks = TaskThreads()
+        self._controller = app.WorkController(
             pool_cls=ThreadPool,
-            consumer_cls=PacedConsumer,
+            consumer_cls=NudgeConsumer,
             use_eventloop=False,
             without_gossip=True,
             without_heartbeat=True,
             without_mingle=True,
         )
-        super().__init__("worker", controller.start, inherit=False)
+        super().__init__("worker", self._work, inherit=False)
+
+    def start(self) -> None:
+        # Before the thread runs, or beat's first nudges could find no worker.
+        local_workers.append(self._tasks.offer)
+        super().start()
+
+    def _work(self) -> None:
+        try:
+            self._controller.start()
+        finally:
+            local_workers.remove(self._tasks.offer)
+        if stopping.is_set():
+            self._tasks.join()

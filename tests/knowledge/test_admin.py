@@ -1,9 +1,8 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.knowledge.conftest import HANDBOOK, sources, statuses
-from tests.support.knowledge import knowledge_base
+from tests.support.knowledge import ingest, knowledge_base
 from tools.knowledge import bases
-from tools.knowledge.tasks import ingest
 
 BASES, DOCUMENTS = "/admin/knowledge/knowledgebase/", "/admin/knowledge/document/"
 

@@ -2,13 +2,12 @@ import pytest
 from django.db import OperationalError, connection
 
 from tests.knowledge.conftest import HANDBOOK, sources, statuses
-from tests.support.knowledge import add_documents, knowledge_base
+from tests.support.knowledge import add_documents, ingest, knowledge_base
 from tests.support.runs import Crash, at_once, crash, meanwhile, once
 from tests.support.servers import Hang
 from tests.support.worker import eventually
 from tools.knowledge import bases, documents, ingestion
 from tools.knowledge.models import FilePart, Passage, Postings
-from tools.knowledge.tasks import ingest
 
 
 def before(statement, action):

@@ -1,11 +1,10 @@
 from agent_platform.llm.models import LanguageModel, UsageLog
 from tests.knowledge.conftest import HANDBOOK, search, sources, statuses
-from tests.support.knowledge import add_documents, knowledge_base
+from tests.support.knowledge import add_documents, ingest, knowledge_base
 from tests.support.provider import outage
 from tests.support.runs import meanwhile
 from tests.support.servers import Hang
 from tools.knowledge import bases, documents, progress
-from tools.knowledge.tasks import ingest
 
 
 def by_meaning(text):

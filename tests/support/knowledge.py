@@ -1,6 +1,8 @@
 """Knowledge bases that are ready to be searched, with no worker."""
 
-from tools.knowledge import bases, documents, ingestion
+from unittest.mock import patch
+
+from tools.knowledge import bases, documents, ingestion, tasks
 from tools.knowledge.models import KnowledgeBase
 
 
@@ -17,3 +19,9 @@ def add_documents(user, base, files):
             user.identity(), base, source, content.encode() if isinstance(content, str) else content
         )
     ingestion.finish(base.documents.all())
+
+
+def ingest():
+    """Do on this thread all the ingestion that a worker would."""
+    with patch.object(tasks, "nudge", lambda task, *args: task(*args)):
+        tasks.ingest()

@@ -19,8 +19,10 @@ from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform import celery, clock, threads
-from agent_platform.db.errors import is_transient, is_unreachable
+from agent_platform.db import outages
+from agent_platform.db.errors import is_outage, is_transient
 from agent_platform.errors import PlatformError
+from agent_platform.fair_share import Slots
 from agent_platform.llm.calls import Purpose
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
@@ -39,7 +41,7 @@ PURPOSE = Purpose("knowledge_ingestion")
 Status = Document.Status
 _UNREAD = (Status.QUEUED, Status.READING)
 # One at a time in a process, so that a document that kills it takes no other's attempts with it.
-_reading_lock = threading.Lock()
+_reader = Slots(1)
 
 
 def wake() -> None:
@@ -82,9 +84,9 @@ def advance(documents: QuerySet[Document]) -> bool:
     if (document := waiting.order_by("due_at", "pk").first()) is None:
         return False
     unread = document.status in _UNREAD
-    with _reading_lock if unread else nullcontext(), suppress(_LeaseLost):
+    with _reader.held() if unread else nullcontext(), suppress(_LeaseLost):
         if _take(document):
-            with _heartbeat(document):
+            with _heartbeat(document), _forgiving_outage(document):
                 if document.attempts > MAX_ATTEMPTS:
                     _give_up(document)
                 elif unread:
@@ -115,7 +117,7 @@ def _read(document: Document) -> None:
                 _requeue_or_finish(base, document)
         except DatabaseError as error:
             # To delete much of a table MariaDB scans it, locking other bases' rows, so two can deadlock.
-            if not tries_left or not is_transient(error) or is_unreachable(error):
+            if not tries_left or not is_transient(error) or is_outage(error):
                 raise
         else:
             return
@@ -221,6 +223,17 @@ def _holding(document: Document) -> Iterator[KnowledgeBase]:
 
 
 @contextmanager
+def _forgiving_outage(document: Document) -> Iterator[None]:
+    """Take back the attempt if the database is away or full, which is no fault of the document's."""
+    try:
+        yield
+    except DatabaseError as error:
+        if is_outage(error):
+            outages.retry_until_available(lambda: _held(document).update(attempts=document.attempts - 1))
+        raise
+
+
+@contextmanager
 def _heartbeat(document: Document) -> Iterator[None]:
     done = threading.Event()
 
@@ -228,8 +241,9 @@ def _heartbeat(document: Document) -> Iterator[None]:
         while not done.wait(settings.AGENT_LEASE_SECONDS / 3):
             try:
                 _held(document).update(due_at=_expiry())
-            except DatabaseError:
-                logger.exception("The lease of document %s was not renewed.", document.pk)
+            except DatabaseError as error:
+                if not is_outage(error):
+                    logger.exception("The lease of document %s was not renewed.", document.pk)
             finally:
                 connection.close()
 

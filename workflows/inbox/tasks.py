@@ -1,19 +1,10 @@
-from threading import Lock
-
 from agent_platform.celery import app, every
 from workflows.inbox import notices, outbox, stranded_gates
-
-_sending = Lock()
 
 
 @app.task(name=outbox.SEND_TASK)
 def send() -> None:
-    # One at a time in a process, so that a mail server that hangs holds one thread and not those of runs.
-    if _sending.acquire(blocking=False):
-        try:
-            outbox.send_due()
-        finally:
-            _sending.release()
+    outbox.send_due()
 
 
 @app.task(name="inbox.clear")

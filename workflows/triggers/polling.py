@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from django.db import transaction
 
 from agent_platform.celery import app, nudge
+from agent_platform.db import pool
 from agent_platform.tenancy.identity import Identity
 from workflows.models import Definition
 from workflows.triggers import arming, restores, starting
@@ -40,14 +41,17 @@ class PolledTrigger(Trigger):
         )
 
 
-@app.task(name="workflows.poll_trigger")
+@app.task(name="workflows.poll_trigger", per_tenant=True)
 def poll_trigger(tenant_id: int, definition_id: int) -> None:
     armed = Definition.rows.of(tenant_id).filter(pk=definition_id, trigger_armed=True)
     definition = armed.defer(*LARGE_FIELDS).first()
     if definition and isinstance(trigger := arming.trigger_of(definition), PolledTrigger):
         with starting.skipping_on_error(definition):
-            for delivery_key, payload in trigger.poll(definition, starting.publisher(definition, trigger)):
+            publisher = starting.publisher(definition, trigger)
+            pool.release()
+            for delivery_key, payload in trigger.poll(definition, publisher):
                 starting.deliver(definition, trigger, payload, delivery_key=delivery_key)
                 if not armed.exists():
                     return
+                pool.release()
             restores.unmark(definition)

@@ -20,7 +20,7 @@ MIN_SILENCE_SECONDS = 5
 _servers: dict[tuple[str, str], Any] = {}
 
 
-class DatabaseWrapper(Borrower, base.DatabaseWrapper):
+class DatabaseWrapper(Borrower, outages.NoticesFullDisk, base.DatabaseWrapper):
     @cached_property
     def mysql_server_data(self) -> Any:
         """Return the server's version and modes, asked once. Django would ask anew on each thread."""

@@ -10,7 +10,7 @@ from typing import Any
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
-from agent_platform.db import collation
+from agent_platform.db import collation, outages
 from agent_platform.db.pool import Borrower
 
 _write_lock = threading.Lock()
@@ -39,7 +39,7 @@ class Cursor(base.SQLiteCursorWrapper):
         return super().convert_query(query, param_names=param_names)  # type: ignore[misc]
 
 
-class DatabaseWrapper(Borrower, base.DatabaseWrapper):
+class DatabaseWrapper(Borrower, outages.NoticesFullDisk, base.DatabaseWrapper):
     _holds_write_lock = False
 
     def init_connection_state(self) -> None:

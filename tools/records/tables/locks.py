@@ -11,7 +11,7 @@ from django.db import DatabaseError, connection, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils.translation import gettext as _
 
-from agent_platform.db.errors import is_transient, is_unreachable
+from agent_platform.db.errors import is_outage, is_transient
 from agent_platform.errors import PlatformError
 from tools.records.models.tables import Table
 from tools.records.tables import naming
@@ -45,7 +45,7 @@ def restructuring(tenant_id: int, name: str) -> Iterator[BaseDatabaseWrapper]:
                     cursor.execute("SET wait_timeout = DEFAULT")
             yield ddl
     except DatabaseError as error:
-        if is_unreachable(error):
+        if is_outage(error):
             raise  # A run waits until the database is back, and then repeats the step.
         if is_transient(error):
             raise _busy(name) from error
