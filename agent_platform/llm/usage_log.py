@@ -16,6 +16,7 @@ from django.db.models import QuerySet
 
 from agent_platform import clock, surrogates
 from agent_platform.celery import stopping
+from agent_platform.db import shared_commits
 from agent_platform.db.prepared import Update, first, insert, prepared, prepared_update, update_fields
 from agent_platform.llm import quotas
 from agent_platform.llm.models import LanguageModel, ModelPrice, UsageLog
@@ -92,14 +93,18 @@ class UsageEntry:
                 self._tallies = quotas.tallies_for(self._identity, self._purpose, row.create_time.date())
             tokens, cost, unpriced = row.total_tokens, row.cost or Decimal(0), int(row.cost is None)
             old_tokens, old_cost, old_unpriced = self._counted
-            with transaction.atomic():
-                quotas.count(self._tallies, tokens - old_tokens, cost - old_cost, unpriced - old_unpriced)
-                tokens_counted.send(UsageLog, row=row, tokens=tokens - old_tokens)
-                self._write_row()
+            self._write(tokens - old_tokens, cost - old_cost, unpriced - old_unpriced)
             self._stored, self._counted = True, (tokens, cost, unpriced)
         except Exception:
             message = "A model call of tenant %s was not logged: %s, %s"
             logger.exception(message, row.tenant_id, self._purpose, usage)
+
+    @shared_commits.atomic
+    def _write(self, tokens: int, cost: Decimal, unpriced: int) -> None:
+        """Add these amounts to the tallies, and save the row."""
+        quotas.count(self._tallies, tokens, cost, unpriced)
+        tokens_counted.send(UsageLog, row=self._row, tokens=tokens)
+        self._write_row()
 
     def _write_row(self) -> None:
         row, settled = self._row, self._row.outcome != Outcome.RUNNING

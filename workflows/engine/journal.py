@@ -6,16 +6,17 @@ before it. That one statement is the checkpoint, the trace and the fence.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, IntegrityError, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, IntegrityError, connections
 from django.db.models import QuerySet
 from django.db.models.functions import Length
 
 from agent_platform import clock, surrogates
+from agent_platform.db import shared_commits
 from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
 from agent_platform.hashing import key_hash
@@ -29,6 +30,10 @@ _COLUMNS = (
     "execution_id, seq, kind, status, path, node_id, node_name, node_type, parent_node_id, tool_id, "
     "attempt, closes, wrote, input, writes, detail, begin_time, end_time"
 )
+
+
+class _Collision(Exception):
+    """Raised when an entry's number is taken, or its execution has been deleted."""
 
 
 class Journal:
@@ -64,55 +69,44 @@ class Journal:
         return entries
 
     def append(self, entries: Sequence[NewEntry]) -> bool:
-        """Add all of these entries, or none and return False if another writer has got in first."""
-        if not any(entry.suspend or entry.withdraws for entry in entries):
-            return self._insert(entries)
-        with transaction.atomic(savepoint=False):
-            if not self._insert(entries):
-                return False
-            for entry in entries:
-                if entry.suspend:
-                    self._open_wait(entry, entry.suspend)
-                if entry.withdraws:
-                    self._withdraw_wait(entry, entry.withdraws)
+        """Add all of these entries, or none and return False if another writer has got in first.
+
+        Outside a transaction they are committed, perhaps together with other runs' entries.
+        """
+        values: list[Any] = []
+        changes_waits = False
+        for number, entry in enumerate(entries, self.seq + 1):
+            entry.seq = number
+            values += _row(self.execution.pk, entry)
+            changes_waits = changes_waits or bool(entry.suspend or entry.withdraws)
+        insert = partial(_insert, len(entries), values)
+        try:
+            if changes_waits:
+                self.opened += self._insert_with_waits(insert, entries)
+            else:
+                shared_commits.run(insert)
+        except _Collision:
+            return False
+        self.seq += len(entries)
         return True
 
     def append_locked(self, *entries: NewEntry) -> None:
         if not self.append(entries):
             raise RuntimeError(f"The journal of {self.execution} changed while it was locked.")
 
-    def _insert(self, entries: Sequence[NewEntry]) -> bool:
-        # Not through the ORM, which would cost more than the commit, and would spoil the surrounding
-        # transaction on a collision.
-        values: list[Any] = []
-        for number, entry in enumerate(entries, self.seq + 1):
-            entry.seq = number
-            values += (
-                self.execution.pk,
-                number,
-                str(entry.kind),
-                str(entry.status),
-                entry.path,
-                *entry.node_columns,
-                entry.tool_id,
-                entry.attempt,
-                entry.closes.seq if entry.closes else None,
-                "change" in entry.detail,
-                entry.input_text,
-                entry.writes_text,
-                jsontext.dumps(entry.detail) if entry.detail else None,
-                _stored_time(entry.begin_time or clock.now()),
-                entry.end_time and _stored_time(entry.end_time),
-            )
-        try:
-            with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-                cursor.execute(_insertion(len(entries)), values)
-        except IntegrityError:
-            return False
-        self.seq += len(entries)
-        return True
+    @shared_commits.atomic
+    def _insert_with_waits(self, insert: Callable[[], None], entries: Sequence[NewEntry]) -> list[Wait]:
+        """Insert the entries, open and withdraw their waits, and return the opened ones."""
+        insert()
+        opened = []
+        for entry in entries:
+            if entry.suspend:
+                opened.append(self._open_wait(entry, entry.suspend))
+            if entry.withdraws:
+                self._withdraw_wait(entry, entry.withdraws)
+        return opened
 
-    def _open_wait(self, entry: NewEntry, suspend: Suspend) -> None:
+    def _open_wait(self, entry: NewEntry, suspend: Suspend) -> Wait:
         now, (node_id, node_name, *_others) = clock.now(), entry.node_columns
         wait = Wait(
             tenant_id=self.execution.tenant_id,
@@ -139,8 +133,8 @@ class Journal:
             )
             for user in set(suspend.assignees)
         )
-        self.opened.append(wait)
         signals.wait_opened.send(Wait, wait=wait)
+        return wait
 
     def _withdraw_wait(self, entry: NewEntry, opening: JournalEntry) -> None:
         wait = self.execution.waits.get(seq=opening.seq)
@@ -152,6 +146,36 @@ class Journal:
 def note_closed(wait: Wait) -> None:
     Assignee.of(wait).update(open_since=None)
     signals.wait_closed.send(Wait, wait=wait)
+
+
+def _row(execution_id: int, entry: NewEntry) -> tuple[Any, ...]:
+    return (
+        execution_id,
+        entry.seq,
+        str(entry.kind),
+        str(entry.status),
+        entry.path,
+        *entry.node_columns,
+        entry.tool_id,
+        entry.attempt,
+        entry.closes.seq if entry.closes else None,
+        "change" in entry.detail,
+        entry.input_text,
+        entry.writes_text,
+        jsontext.dumps(entry.detail) if entry.detail else None,
+        _stored_time(entry.begin_time or clock.now()),
+        entry.end_time and _stored_time(entry.end_time),
+    )
+
+
+def _insert(rows: int, values: list[Any]) -> None:
+    # Not through the ORM, which would cost more than the commit, and would spoil the surrounding
+    # transaction on a collision.
+    try:
+        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+            cursor.execute(_insertion(rows), values)
+    except IntegrityError:
+        raise _Collision from None
 
 
 def _stored_time(moment: datetime) -> str:

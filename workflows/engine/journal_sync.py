@@ -3,6 +3,7 @@
 from functools import partial
 from threading import Lock
 from time import monotonic
+from typing import Any
 from uuid import UUID
 
 from cachetools import LRUCache
@@ -10,6 +11,7 @@ from django.conf import settings
 from django.db import transaction
 
 from agent_platform import pubsub
+from agent_platform.db import shared_commits
 from workflows.analysis import versions
 from workflows.engine import leases, transitions
 from workflows.engine.journal import Journal
@@ -96,8 +98,7 @@ class JournalSync:
         If others have written meanwhile, apply their entries instead, commit nothing and return False.
         """
         if not self.journal.append([*self.pending, *decisions]):
-            if not self.catch_up():
-                raise LeaseLost  # No entry was in the way, so the execution has been deleted.
+            self._read_what_collided()
             return False
         self.pending.clear()
         self._pending_bytes, self._committed_at = 0, monotonic()
@@ -105,6 +106,10 @@ class JournalSync:
             self.machine.apply(decision)
         transaction.on_commit(self._announce)
         return True
+
+    def _read_what_collided(self) -> None:
+        if not self.catch_up():
+            raise LeaseLost  # No entry was in the way, so the execution has been deleted.
 
     def begin_undoing(self) -> None:
         with transaction.atomic():
@@ -115,11 +120,12 @@ class JournalSync:
     def rest(self) -> bool:
         """Suspend or end the execution. Return False, and do neither, if others have written meanwhile."""
         entry, fields = transitions.resting(self.machine)
-        with transaction.atomic():
-            execution = leases.lock_held(self.execution)
-            if not self.decide(entry):
-                return False
-            transitions.rest(execution, entry, fields)
+        if not self.commit():
+            return False
+        if not _rest(self.execution, self.journal.seq, entry, fields):
+            self._read_what_collided()
+            return False
+        self.journal.seq = entry.seq
         if entry.status == Status.INTERRUPTED:
             self._keep()
         return True
@@ -132,6 +138,14 @@ class JournalSync:
         if self.journal.seq >= LONG_JOURNAL:
             with _lock:
                 _folded[self.execution.key] = self.machine, self.journal.seq
+
+
+@shared_commits.atomic
+def _rest(execution: Execution, seq: int, entry: NewEntry, fields: dict[str, Any]) -> bool:
+    execution = leases.lock_held(execution)
+    if is_current := Journal(execution, seq).append([entry]):
+        transitions.rest(execution, entry, fields)
+    return is_current
 
 
 def salvage(execution: Execution, entries: list[NewEntry], *, blameless: bool) -> None:

@@ -8,11 +8,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import QuerySet
 
 from agent_platform import clock
-from agent_platform.db import outages
+from agent_platform.db import outages, shared_commits
 from agent_platform.db.prepared import Update, first, prepared, prepared_update
 from workflows.engine import transitions
 from workflows.engine.journal import Journal
@@ -28,25 +27,25 @@ class LeaseLost(Exception):
     """Raised when the execution has another driver or has been ended. This driver may commit nothing."""
 
 
+@shared_commits.atomic
 def claim(execution_id: int) -> Execution | None:
     """Lease an execution and return it. Return None if it has a driver or nothing to do."""
-    with transaction.atomic():
-        execution = first(_lock_if_due(execution_id))
-        if execution is None or (execution.lease_until and execution.lease_until > clock.now()):
-            return None
-        if transitions.is_held(execution) or (execution.lease and outages.seen_within(REGAIN_SECONDS)):
-            return None
-        execution.taken_over = execution.lease_until is not None
-        entry = NewEntry(EntryKind.CLAIM)
-        Journal.at_end(execution).append_locked(entry)
-        transitions.change(
-            execution,
-            recoveries=_recoveries(execution),
-            lease=entry.seq,
-            status=execution.busy_status.value,
-            variable_snapshot=None,
-            **_expiry_in(settings.AGENT_LEASE_SECONDS),
-        )
+    execution = first(_lock_if_due(execution_id))
+    if execution is None or (execution.lease_until and execution.lease_until > clock.now()):
+        return None
+    if transitions.is_held(execution) or (execution.lease and outages.seen_within(REGAIN_SECONDS)):
+        return None
+    execution.taken_over = execution.lease_until is not None
+    entry = NewEntry(EntryKind.CLAIM)
+    Journal.at_end(execution).append_locked(entry)
+    transitions.change(
+        execution,
+        recoveries=_recoveries(execution),
+        lease=entry.seq,
+        status=execution.busy_status.value,
+        variable_snapshot=None,
+        **_expiry_in(settings.AGENT_LEASE_SECONDS),
+    )
     return execution
 
 

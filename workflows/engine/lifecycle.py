@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform import clock, pubsub
+from agent_platform.db import shared_commits
 from agent_platform.db.prepared import insert
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext
@@ -70,18 +71,20 @@ def start(
         wake_at=now,
     )
     try:
-        with transaction.atomic():
-            insert(execution)
-            Journal(execution).append_locked(
-                NewEntry(EntryKind.START, writes_text=state, begin_time=now),
-                *restores.first_entries(definition, headless=headless),
-            )
-            transitions.call_driver(execution)
+        beginning = NewEntry(EntryKind.START, writes_text=state, begin_time=now)
+        _store(execution, beginning, *restores.first_entries(definition, headless=headless))
     except IntegrityError:
         if first := started_by(identity.tenant_id, request_key):
             return first
         raise
     return execution
+
+
+@shared_commits.atomic
+def _store(execution: Execution, *entries: NewEntry) -> None:
+    insert(execution)
+    Journal(execution).append_locked(*entries)
+    transitions.call_driver(execution)
 
 
 def started_by(tenant_id: int, request_key: str | None) -> Execution | None:

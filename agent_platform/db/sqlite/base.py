@@ -1,37 +1,29 @@
-"""Django's SQLite backend, with this process's writers queued on a lock.
+"""Django's SQLite backend, with this process's writers queued on `write_lock`."""
 
-SQLite has one writer at a time, and a blocked writer polls with growing sleeps: under load it can
-wait for seconds while others pass it. A lock hands the turn on at once.
-"""
-
-import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
 from agent_platform.db import collation, outages
 from agent_platform.db.pool import Borrower
+from agent_platform.db.sqlite import write_lock
 
-_write_lock = threading.Lock()
 _WRITES = ("INSERT", "UPDATE", "DELETE")
-_LOCK_TIMEOUT_SECONDS = 30
-
-
-def _acquire_write_lock() -> None:
-    if not _write_lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS):
-        raise OperationalError("database is locked")
 
 
 class Cursor(base.SQLiteCursorWrapper):
+    wrapper: "DatabaseWrapper"
+
     def execute(self, query: str, params: Any = None) -> Any:
         if self.connection.in_transaction or not query.startswith(_WRITES):
             return super().execute(query, params)
-        _acquire_write_lock()
+        self.wrapper.acquire_write_lock()
         try:
             return super().execute(query, params)
         finally:
-            _write_lock.release()
+            self.wrapper.release_write_lock()
 
     def convert_query(self, query: str, *, param_names: Any = None) -> str:
         if param_names is None and "%%" not in query:
@@ -49,34 +41,48 @@ class DatabaseWrapper(Borrower, outages.NoticesFullDisk, base.DatabaseWrapper):
             collation.define_sqlite_functions(self.connection)
 
     def create_cursor(self, name: str | None = None) -> Cursor:
-        return self.connection.cursor(factory=Cursor)
+        cursor = self.connection.cursor(factory=Cursor)
+        cursor.wrapper = self
+        return cursor
 
     def _start_transaction_under_autocommit(self) -> None:
-        _acquire_write_lock()
-        self._holds_write_lock = True
+        self.acquire_write_lock()
         try:
             super()._start_transaction_under_autocommit()  # type: ignore[misc]
         except BaseException:
-            self._release_write_lock()
+            self.release_write_lock()
             raise
 
     def _commit(self) -> None:
         super()._commit()  # type: ignore[misc]
-        self._release_write_lock()
+        self.release_write_lock()
 
     def _rollback(self) -> None:
         try:
             super()._rollback()  # type: ignore[misc]
         finally:
-            self._release_write_lock()
+            self.release_write_lock()
 
     def _close(self) -> None:
         try:
             super()._close()
         finally:
-            self._release_write_lock()
+            self.release_write_lock()
 
-    def _release_write_lock(self) -> None:
+    @contextmanager
+    def holding_write_lock(self) -> Iterator[None]:
+        """Use the lock, which this thread has just been given, for the block's first commit."""
+        self._holds_write_lock = True
+        try:
+            yield
+        finally:
+            self.release_write_lock()
+
+    def acquire_write_lock(self) -> None:
+        if not self._holds_write_lock:
+            self._holds_write_lock = write_lock.acquire()
+
+    def release_write_lock(self) -> None:
         if self._holds_write_lock:
             self._holds_write_lock = False
-            _write_lock.release()
+            write_lock.release()
