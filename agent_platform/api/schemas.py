@@ -63,6 +63,10 @@ class Reply(BaseModel):
         json_schema_serialization_defaults_required=True,
     )
 
+    def for_json(self) -> Any:
+        """Return the value that the envelope encodes in this reply's place."""
+        return self.model_dump(by_alias=True)
+
 
 @with_config(use_attribute_docstrings=True)
 class TypedJson(TypedDict):

@@ -24,8 +24,8 @@ from tools.registry import TOOLS
 from workflows.engine.leftover_changes import LeftoverChanges, leftovers_of
 from workflows.executions import operations as executions
 from workflows.executions import stop_reasons, visibility
-from workflows.executions.serializers import WaitView
 from workflows.executions.visibility import Viewer, error_in_words
+from workflows.executions.wait_views import WaitView
 from workflows.inbox.items import answer_to
 from workflows.interpreter.entries import ENDED, Status
 from workflows.models import Execution, Step, Wait

@@ -24,8 +24,9 @@ from workflows.executions import events, reassignment, receipts, serializers, st
 from workflows.executions import operations as executions
 from workflows.executions.operations import CANCEL, RUN
 from workflows.executions.progress import Progress, ProgressTracker
-from workflows.executions.serializers import ExecutionRow, ExecutionView, StepView, WaitView
+from workflows.executions.serializers import ExecutionRow, ExecutionView, StepView
 from workflows.executions.visibility import Viewer
+from workflows.executions.wait_views import WaitView
 from workflows.interpreter.entries import BUSY, Status, StepStatus
 from workflows.models import Execution, Wait
 

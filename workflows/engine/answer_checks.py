@@ -5,7 +5,7 @@ Faults that only running can find are handled by `unusable_values`.
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import Any
 
@@ -21,7 +21,7 @@ from tools.gateway import Gateway
 from workflows.analysis.outline import OutlineBuilder, Visit, build_outline_from
 from workflows.analysis.outline.variables import unknown
 from workflows.dsl import paths
-from workflows.engine import lifecycle
+from workflows.engine import replays
 from workflows.engine.internal_steps import step_node
 from workflows.interpreter import approved_values, undo
 from workflows.interpreter.machine import Machine
@@ -40,12 +40,18 @@ def check(execution: Execution, wait: Wait, reply: dict[str, Any]) -> None:
     assumed = reply.get("outcome") == "happened"
     if not (assumed or (reply.get("approved") and reply.get("edits"))):
         return
-    try:
-        machine = lifecycle.folded(execution)
-    except PlatformError:
-        return  # The run was given up, and keeps the answer for a retry.
-    if (task := machine.tasks.get(wait.path)) is None or machine.undoing:
-        return
+    with ExitStack() as stack:
+        try:
+            machine = stack.enter_context(replays.latest(execution))
+        except PlatformError:
+            return  # The run was given up, and keeps the answer for a retry.
+        if (task := machine.tasks.get(wait.path)) and not machine.undoing:
+            _check_values(execution, machine, task, reply, assumed=assumed)
+
+
+def _check_values(
+    execution: Execution, machine: Machine, task: NodeTask, reply: dict[str, Any], *, assumed: bool
+) -> None:
     node, context = step_node(task.node.config), _context(execution, task)
     if assumed:
         writes = node.assume(context, reply.get("result")).writes
@@ -71,9 +77,11 @@ def obstacle_to_repeat(execution: Execution, wait: Wait) -> str | None:
     if execution.cancelled:
         return _("The run has been cancelled, so nothing is sent again. Say whether the write happened.")
     # Only another branch or item can have failed meanwhile, and both lie within a block.
-    with suppress(PlatformError):  # A run that was given up keeps the answer for a retry.
-        task = lifecycle.folded(execution).tasks.get(wait.path) if "/" in wait.path else None
-        if task and task.branch.group.halted:
+    if "/" not in wait.path:
+        return None
+    # A run that was given up keeps the answer for a retry.
+    with suppress(PlatformError), replays.latest(execution) as machine:
+        if (task := machine.tasks.get(wait.path)) and task.branch.group.halted:
             return _("Another step has failed, so nothing is sent again. Say whether the write happened.")
     return None
 

@@ -31,12 +31,12 @@ LONG_JOURNAL = 200
 CACHE_SLOTS = 32
 
 
-def _slots_for(folded: tuple[Machine, int]) -> int:
+def slots_for(folded: tuple[Machine, int]) -> int:
     """Return how many slots a run takes, so that the whole cache holds no more than one run may."""
     return min(1 + CACHE_SLOTS * folded[0].size // settings.AGENT_MAX_RUN_BYTES, CACHE_SLOTS)
 
 
-_folded: LRUCache[UUID, tuple[Machine, int]] = LRUCache(CACHE_SLOTS, _slots_for)
+_folded: LRUCache[UUID, tuple[Machine, int]] = LRUCache(CACHE_SLOTS, slots_for)
 _lock = Lock()
 
 

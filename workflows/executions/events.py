@@ -17,8 +17,9 @@ from agent_platform.api.streams import read_on_thread
 from agent_platform.db import pool
 from workflows.engine import transitions
 from workflows.executions import stop_reasons
-from workflows.executions.serializers import WaitView, state_of
+from workflows.executions.serializers import state_of
 from workflows.executions.visibility import Viewer
+from workflows.executions.wait_views import WaitView, views_of
 from workflows.interpreter.entries import BUSY, RETRIABLE, EntryKind, Status, StepStatus, WaitKind
 from workflows.models import Execution, Step
 
@@ -141,7 +142,7 @@ def _rest(viewer: Viewer, execution: Execution, row: Step) -> InterruptedEvent |
     number = NumberedEvent(executionId=execution.pk, seq=row.seq)
     if row.status == Status.INTERRUPTED:
         open_then = viewer.waits.filter(Q(closed_seq=None) | Q(closed_seq__gt=row.seq), seq__lt=row.seq)
-        waits = list(map(WaitView.of, open_then.order_by("seq")))
+        waits = views_of(execution, open_then)
         return InterruptedEvent(**number, type="INTERRUPTED", status=row.status, waits=waits)
     error = (row.detail or {}).get("error", {})
     ending = EndEvent(

@@ -1,7 +1,6 @@
-"""Serializers for executions, waits and steps, and the queries behind them."""
+"""Serializers for executions and steps, and the queries behind them."""
 
 import re
-from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
@@ -10,59 +9,22 @@ from django.db.models import OuterRef, Q, QuerySet
 from agent_platform.api.schemas import DescribedAs, Reply, TypedJson
 from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
-from agent_platform.guards.moderation import Moderated, moderate_json
+from agent_platform.guards.moderation import Moderated
 from agent_platform.stored_text import translated
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
-from manifest.schemas import Manifest
 from tools.approvals import instances
-from tools.stored_manifest import thawed
 from workflows.dsl.graph import CALL_SEGMENT
-from workflows.engine import lifecycle, transitions
+from workflows.engine import replays, transitions
 from workflows.executions import operations as executions
 from workflows.executions import stop_reasons
 from workflows.executions.node_counts import INDEX
 from workflows.executions.visibility import Viewer, error_in_words
+from workflows.executions.wait_views import WaitView, views_of
 from workflows.interpreter import undo
 from workflows.interpreter.entries import EntryKind, Status, StepStatus, WaitKind
 from workflows.models import Definition, Execution, Reassignment, Step, Wait
 from workflows.nodes.gate import gate_types
-
-
-class WaitView(Reply):
-    id: int
-    execution_id: int
-    kind: WaitKind
-    node_id: str
-    node_name: Moderated
-    path: str
-    message: Moderated
-    manifest: Annotated[dict[str, Any], DescribedAs(Manifest)] | None
-    approve_var: str | None
-    editable: dict[str, Any]
-    """The paths that the answer may change, with their values now, exactly as the run holds them."""
-    editable_shown: dict[str, Any]
-    """A moderated copy of each of those values that has hidden characters or a flag, to show beside it."""
-    instance_id: int | None
-    """For an approval, its id at `/agent/approval/instance/get`."""
-    due_at: datetime | None
-    create_time: datetime
-
-    @classmethod
-    def of(cls, wait: Wait) -> Self:
-        editable = wait.terms.get("editable", {})
-        shown = {path: copy for path, value in editable.items() if (copy := moderate_json(value)) != value}
-        return cls.model_validate(
-            {
-                **vars(wait),
-                "message": wait.shown_message,
-                "approve_var": wait.terms.get("approveVar"),
-                "editable": editable,
-                "editable_shown": shown,
-                "instance_id": wait.terms.get("instanceId"),
-                "manifest": thawed(wait.manifest),
-            }
-        )
 
 
 class ReassignmentView(Reply):
@@ -173,14 +135,17 @@ class ExecutionView(ExecutionSummary):
         # One query for the status and the state, so that they agree.
         execution = first(_whole(execution.tenant_id, execution.pk)) or execution
         viewer = Viewer(identity, execution)
-        open_waits: Iterable[Wait]
-        if viewer.restricted:
-            open_waits, state = viewer.waits.filter(closed_seq=None).order_by("seq"), {}
-        else:
-            open_waits, state = _open_waits(execution.tenant_id, execution.pk), state_of(execution)
+        state = {} if viewer.restricted else state_of(execution)
+        # Most runs have no open wait, and the prepared query finds that out sooner.
+        is_waiting = bool(_an_open_wait(execution.tenant_id, execution.pk))
+        waits = views_of(execution, viewer.waits.filter(closed_seq=None)) if is_waiting else []
         held = {"error_msg": executions.held_reason(execution)} if transitions.is_held(execution) else {}
-        waits, reassignments = list(map(WaitView.of, open_waits)), ReassignmentView.all_of(execution)
+        reassignments = ReassignmentView.all_of(execution)
         return cls.of(identity, execution, waits=waits, state=state, reassignments=reassignments, **held)
+
+    def for_json(self) -> dict[str, Any]:
+        """Leave the waits to encode themselves, as they have done so already."""
+        return {**self.model_dump(by_alias=True, exclude={"waits"}), "waits": self.waits}
 
 
 @prepared
@@ -189,8 +154,12 @@ def _whole(tenant_id: int, execution_id: int) -> QuerySet[Execution]:
 
 
 @prepared
-def _open_waits(tenant_id: int, execution_id: int) -> QuerySet[Wait]:
-    return Wait.rows.of(tenant_id).filter(execution=execution_id, closed_seq=None).order_by("seq")
+def _an_open_wait(tenant_id: int, execution_id: int) -> QuerySet[Wait, int]:
+    return (
+        Wait.rows.of(tenant_id)
+        .filter(execution=execution_id, closed_seq=None)
+        .values_list("pk", flat=True)[:1]
+    )
 
 
 class AnswerEdit(TypedJson):
@@ -281,7 +250,8 @@ def state_of(execution: Execution) -> dict[str, Any]:
     if execution.variable_snapshot is not None:
         return execution.variable_snapshot
     try:
-        return dict(lifecycle.folded(execution).state)
+        with replays.latest(execution) as machine:
+            return dict(machine.state)
     except PlatformError:
         # Its definition cannot be read here, as its error says. The input is all that is certain.
         return first_state(execution)

@@ -15,7 +15,8 @@ from workflows.engine import transitions
 from workflows.engine.new_entries import NewEntry
 from workflows.executions import stop_reasons
 from workflows.executions.events import MetaEvent, NodeEvent, NumberedEvent
-from workflows.executions.serializers import AnswerJson, WaitView
+from workflows.executions.serializers import AnswerJson
+from workflows.executions.wait_views import WaitView
 from workflows.interpreter import undo
 from workflows.interpreter.entries import RETRIABLE, Status, StepStatus, WaitKind
 from workflows.interpreter.machine import Machine

@@ -18,7 +18,8 @@ from tools.approvals.models import Task
 from workflows.api.validation import FindingReply, Findings
 from workflows.definitions.validator import Report
 from workflows.executions import receipts
-from workflows.executions.serializers import ExecutionView, WaitView
+from workflows.executions.serializers import ExecutionView
+from workflows.executions.wait_views import WaitView
 from workflows.interpreter.entries import ENDED, RETRIABLE, Status, WaitKind
 from workflows.models import Execution
 from workflows.nodes.gate import DECISION
