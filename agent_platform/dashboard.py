@@ -12,6 +12,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
+from agent_platform.monitoring import readiness
 from agent_platform.pages import identity_of
 from agent_platform.tenancy.identity import Identity
 
@@ -105,7 +106,9 @@ def context(request: HttpRequest, given: dict[str, Any]) -> dict[str, Any]:
         if identity and any(map(identity.can, permissions))
     ]
     shown = [(each, each.series and _chart(each.series, period)) for each in panels]
-    return given | {"title": _("Dashboard"), "panels": shown}
+    # The watch has checked since, so the page waits for no server.
+    report = readiness.check(max_age=2 * readiness.WATCH_SECONDS)
+    return given | {"title": _("Dashboard"), "panels": shown, "readiness": report}
 
 
 def _chart(series: Sequence[Series], period: Period) -> dict[str, str]:

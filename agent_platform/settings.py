@@ -86,6 +86,11 @@ AGENT_LOG_LEVEL = option(
 ).upper()
 if AGENT_LOG_LEVEL not in ("DEBUG", "INFO", "WARNING", "ERROR"):
     raise ImproperlyConfigured("AGENT_LOG_LEVEL must be DEBUG, INFO, WARNING or ERROR.")
+AGENT_METRICS_TOKEN = option(
+    "AGENT_METRICS_TOKEN",
+    "",
+    "The bearer token of [`/metrics`](monitoring.md#metrics). Unset: that route is off.",
+)
 AGENT_WORKER_THREADS = option("AGENT_WORKER_THREADS", 256, "Executions that one worker drives at once.")
 AGENT_WORKER_CONNECTIONS = option(
     "AGENT_WORKER_CONNECTIONS",
@@ -192,6 +197,7 @@ INSTALLED_APPS = [
     *LIBRARY_APPS,
     "agent_platform.tenancy",
     "agent_platform.llm",
+    "agent_platform.monitoring",
     "tools",
     "tools.records",
     "tools.approvals",
@@ -288,7 +294,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = bool(CSRF_TRUSTED_ORIGINS) and all(
 )
 if SESSION_COOKIE_SECURE and AGENT_PUBLIC_URL.startswith("https://"):
     SECURE_SSL_REDIRECT = True
-    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
     # Believed from anyone, or a proxy that AGENT_TRUSTED_PROXIES misses would be redirected for ever.
     # Whoever claims it falsely only forgoes their own redirect.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")

@@ -8,8 +8,7 @@ from django.utils.module_loading import module_has_submodule
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from agent_platform import failure_pages
-from agent_platform.api import errors
-from agent_platform.api.health import healthz
+from agent_platform.api import errors, health
 from agent_platform.api.openapi import DocsView
 from agent_platform.api.static import static_file
 from agent_platform.pages import with_content_policy
@@ -21,7 +20,9 @@ _app_routes = [
 ]
 
 urlpatterns = [
-    path("healthz", healthz),
+    path("healthz", health.healthz),
+    path("readyz", health.readyz),
+    path("metrics", health.metrics),
     re_path("^static/", static_file),
     path("agent/schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("agent/docs", with_content_policy(DocsView.as_view()), name="api-docs"),

@@ -12,6 +12,7 @@ UNSCOPED = re.compile(r"\bacross_tenants\(|\._unscoped\.|\._(default|base)_manag
 
 ALLOWED = {
     "agent_platform/llm/usage_log.py": "finds the requests whose process died, for all",
+    "agent_platform/llm/metrics.py": "counts the model calls of all, for the operator",
     "agent_platform/llm/quotas.py": "adds, by id, to the tallies that it has found for one tenant",
     "agent_platform/tenancy/admin.py": "superusers manage every tenant's members",
     "agent_platform/tenancy/admission.py": "finds out which tenant a user is in",
@@ -33,6 +34,7 @@ ALLOWED = {
     "workflows/engine/sweep.py": "finds what is due for all",
     "workflows/engine/restores.py": "marks the runs of a restored backup, for all",
     "workflows/triggers/restores.py": "marks the triggers of a restored backup, for all",
+    "workflows/metrics.py": "counts the runs and waits of all, for the operator",
     "workflows/receivers.py": "erases, by its id, the prompts of a run that has been deleted",
     "workflows/executions/retention.py": "clears away what is old for all",
     "workflows/models/executions.py": "the steps of an execution that is already in hand",
@@ -66,4 +68,5 @@ def test_every_model_is_scoped_but_those_that_no_tenant_owns():
         "LoginAttempt",
         "Submission",
         "ArchivedLogEntry",
+        "Process",
     ]

@@ -34,6 +34,7 @@ class WorkflowsConfig(AppConfig):
             discover(module)
         import_module("workflows.executions.approvals")
         import_module("workflows.executions.reassignment")
+        import_module("workflows.metrics")
         register(webhook_settings)
         navigation.register(designer.sections)
         navigation.register(start.sections)

@@ -1,5 +1,9 @@
-import logging
+"""The routes that load balancers, supervisors and Prometheus ask. See docs/monitoring.md."""
 
+import logging
+from hmac import compare_digest
+
+from django.conf import settings
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.middleware import common
@@ -9,25 +13,60 @@ from django.views.decorators.http import require_safe
 
 from agent_platform.api.envelope import failure, success
 from agent_platform.errors import PlatformError
+from agent_platform.monitoring import disk, readiness
+from agent_platform.monitoring.metrics import exposition
 from agent_platform.tenancy.models import Tenant
 
 logger = logging.getLogger(__name__)
+
+PROBES = ("/healthz", "/readyz", "/metrics")
 
 
 @require_safe
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
+    """Say whether this process can read and write its database."""
     try:
         Tenant.objects.exists()
+        problem = readiness.write_problem(disk.space())
     except DatabaseError as error:
         logger.error("The database is not ready: %s", error)
-        message = _("The database cannot be reached, or has not been migrated.")
-        return failure(PlatformError("NOT_READY", message, status=503))
-    return success("ok")
+        problem = readiness.UNREACHABLE
+    return _not_ready(str(problem)) if problem else success("ok")
+
+
+@require_safe
+@never_cache
+def readyz(request: HttpRequest) -> HttpResponse:
+    """Say whether the whole installation can do its work."""
+    report = readiness.check()
+    checks = {each.name: each.status for each in report.checks}
+    return success(checks) if report.is_ready else _not_ready(" ".join(report.problems), checks)
+
+
+def _not_ready(message: str, checks: dict[str, str] | None = None) -> HttpResponse:
+    response = failure(PlatformError("NOT_READY", message, status=503, data=checks))
+    # Django would log an error for each poll. Readiness logs each change.
+    response._has_been_logged = True  # type: ignore[attr-defined]
+    return response
+
+
+@require_safe
+@never_cache
+def metrics(request: HttpRequest) -> HttpResponse:
+    if not settings.AGENT_METRICS_TOKEN:
+        message = _("Metrics are off. Set AGENT_METRICS_TOKEN to turn them on.")
+        return failure(PlatformError("NOT_FOUND", message, status=404))
+    scheme, _space, token = request.headers.get("Authorization", "").partition(" ")
+    matches = compare_digest(token.strip().encode(), settings.AGENT_METRICS_TOKEN.encode())
+    if not (matches and scheme.lower() == "bearer"):
+        message = _("Send the value of AGENT_METRICS_TOKEN in the header “Authorization: Bearer TOKEN”.")
+        return failure(PlatformError("NOT_AUTHENTICATED", message, status=401))
+    return HttpResponse(exposition(), content_type="text/plain; version=0.0.4; charset=utf-8")
 
 
 class CommonMiddleware(common.CommonMiddleware):
-    """Exempts /healthz from ALLOWED_HOSTS, as a load balancer asks for it by address."""
+    """Exempts PROBES from ALLOWED_HOSTS, as they are asked for by address."""
 
     def process_request(self, request: HttpRequest) -> HttpResponsePermanentRedirect | None:
-        return None if request.path_info == "/healthz" else super().process_request(request)
+        return None if request.path_info in PROBES else super().process_request(request)

@@ -11,6 +11,7 @@ class LlmConfig(AppConfig):
     verbose_name = _("Models")
 
     def ready(self) -> None:
+        import_module("agent_platform.llm.metrics")
         import_module("agent_platform.llm.receivers")
         permissions.register_area("agent:model", _("models"))
         permissions.register_area("agent:usage", _("model usage"), ["query"])

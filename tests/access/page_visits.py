@@ -11,6 +11,9 @@ def page_visits(w):
     new = dict.fromkeys(["new_password1", "new_password2"], "another long password")
     return [
         neutral("/healthz", **OPEN),
+        # No worker runs here, and no token for metrics is set.
+        neutral("/readyz", anonymous=503, member=503, outsider=503, owner=503),
+        neutral("/metrics", anonymous=404, member=404, outsider=404, owner=404),
         neutral("/static/agent_platform/page.css", **OPEN),
         neutral("/login/", **OPEN),
         neutral("/admin/login/", **OPEN),

@@ -22,6 +22,8 @@ from agent_platform.celery import stopping
 from agent_platform.db import outages, pool
 from agent_platform.db.errors import is_transient
 from agent_platform.fair_share import FairQueue, Holdings, Share
+from agent_platform.monitoring import pulse
+from agent_platform.monitoring.pulse import Duty
 from workflows.engine import driver, run_queue, transitions
 from workflows.engine.run_queue import Place
 from workflows.models import Execution
@@ -54,8 +56,6 @@ class _Lane:
 class Dispatcher:
     def __init__(self) -> None:
         self.threads = Holdings(capacity.run_threads())
-        self.looked_at = monotonic()
-        """When it last read which workflows have due runs."""
         size = settings.AGENT_WORKER_CONNECTIONS
         self._connections = pool.Pool(size, STANDSTILL_SECONDS, max_size=2 * size)
         self._executor = threads.Executor("run", self.threads.size, inherit=False, keep_connections=True)
@@ -160,11 +160,11 @@ class Dispatcher:
                 _log_failure(error, level=logging.DEBUG)
                 connection.close()
             else:
-                self.looked_at = monotonic()
                 self._tried.clear()
                 for share in shares:
                     self.offer(share)
                 self._warn_if_full()
+                pulse.note(Duty.DISPATCH, threads=self.threads.size, busy_threads=self.threads.total)
             pause = min(max(LOOK_SECONDS, (monotonic() - began) / LOOK_PART), MAX_LOOK_SECONDS)
 
     def _warn_if_full(self) -> None:

@@ -44,19 +44,19 @@ def find(execution_id: int) -> Execution | None:
     return first(_by_id(execution_id))
 
 
-def _due(now: datetime) -> QuerySet[Execution]:
+def due(now: datetime) -> QuerySet[Execution]:
     return Execution.rows.across_tenants().filter(wake_at__lte=now).exclude(HELD)
 
 
 @prepared
 def _due_workflows(now: datetime) -> QuerySet[Execution, Any]:
-    return _due(now).values_list("tenant_id", "workflow_code").distinct()
+    return due(now).values_list("tenant_id", "workflow_code").distinct()
 
 
 @prepared
 def _page(tenant_id: Any, code: str, since: datetime, now: datetime) -> QuerySet[Execution, Any]:
-    due = _due(now).filter(tenant_id=tenant_id, workflow_code=code, wake_at__gte=since)
-    return due.order_by("wake_at", "pk").values_list("pk", "wake_at")[:PAGE]
+    runs = due(now).filter(tenant_id=tenant_id, workflow_code=code, wake_at__gte=since)
+    return runs.order_by("wake_at", "pk").values_list("pk", "wake_at")[:PAGE]
 
 
 @prepared

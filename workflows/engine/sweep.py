@@ -3,6 +3,8 @@
 from datetime import timedelta
 
 from agent_platform import clock
+from agent_platform.monitoring import pulse
+from agent_platform.monitoring.pulse import Duty
 from workflows.engine import waits
 from workflows.models import Event, Wait
 
@@ -19,3 +21,4 @@ def sweep() -> None:
     undelivered = Event.rows.across_tenants().filter(delivered=False, create_time__lte=now - DELIVERY)
     for event in undelivered.defer("payload").order_by("pk")[:BATCH]:
         waits.deliver(event)
+    pulse.note(Duty.SWEEP)

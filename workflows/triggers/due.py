@@ -7,6 +7,8 @@ from django.db import transaction
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError
+from agent_platform.monitoring import pulse
+from agent_platform.monitoring.pulse import Duty
 from workflows.models import Definition
 from workflows.triggers import arming, restores, starting
 from workflows.triggers.base import LARGE_FIELDS
@@ -27,6 +29,7 @@ def start_due() -> None:
                 due = _advance(definition, due, now)
         except Exception:
             logger.exception("The schedule of %s is still due, and will be tried again.", definition)
+    pulse.note(Duty.TRIGGER)
 
 
 @transaction.atomic

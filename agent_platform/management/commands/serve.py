@@ -7,6 +7,8 @@ from django.core.management import BaseCommand, call_command
 from django.utils.translation import gettext as _
 
 from agent_platform.env import OPTIONS
+from agent_platform.monitoring.pulse import Duty, Pulse
+from agent_platform.monitoring.readiness import Watch
 from agent_platform.serving import process, web
 from agent_platform.serving.beat import Beat
 from agent_platform.serving.worker import Worker
@@ -35,8 +37,8 @@ class Command(BaseCommand):
             if demo:
                 demo_requested.send(sender=Command, stdout=self.stdout)
             address = listener.getsockname()[:2]
-            background = [] if web_only else [Worker(), Beat()]
-            process.run(*background, web.Web(listener, on_ready=lambda: self._announce(*address)))
+            background = [Pulse()] if web_only else [Pulse(*Duty), Worker(), Beat()]
+            process.run(*background, Watch(), web.Web(listener, on_ready=lambda: self._announce(*address)))
 
     def _announce(self, bound: str, port: int) -> None:
         address = ip_address(bound)

@@ -4,6 +4,8 @@ from django.core.management import BaseCommand
 from django.utils.translation import gettext as _
 
 from agent_platform import capacity
+from agent_platform.monitoring.pulse import Pulse
+from agent_platform.monitoring.readiness import Watch
 from agent_platform.serving import process
 from agent_platform.serving.worker import Worker
 
@@ -19,4 +21,4 @@ class Command(BaseCommand):
         worker = Worker()
         self.stdout.write(_("Worker started with %(count)d threads.") % {"count": capacity.run_threads()})
         self.stdout.flush()
-        process.run(worker)
+        process.run(Pulse(), worker, Watch())
