@@ -18,6 +18,8 @@ def check(world):
     _check_requests(world, done, {path for path, kind, _closed in waits if kind == "in_doubt"})
     successes = Counter(step.path for step in steps if step.status == "SUCCESS")
     promise("a committed step never runs again", len(done) == successes.total(), successes.most_common(1))
+    numbers = list(Step.of(execution).order_by("seq").values_list("seq", flat=True))
+    promise("no entry is lost", numbers == list(range(1, len(numbers) + 1)), numbers)
     promise("an ended run has no open wait", all(closed for _path, _kind, closed in waits), waits)
     state = execution.variable_snapshot
     promise("the journal gives the state", dict(lifecycle.folded(execution).state) == state)

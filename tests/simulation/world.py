@@ -67,7 +67,7 @@ class World:
         request = Request(tool, at, call.idempotency_key, text, thawed)
         self.requests.append(request)
         if tool == "note_add":
-            note = Note(tenant_id=call.identity.tenant_id, text=json.dumps(text))
+            note = Note(tenant_id=call.identity.tenant_id, text=json.dumps([self.name, text]))
             note.save()
             call.memento = {"id": note.pk, "text": at}
         request.refused = (trouble == "busy" and first) or (trouble == "down" and not self.mended)
@@ -80,7 +80,8 @@ class World:
 
     def rows(self):
         notes = Note.rows.of(self.identity.tenant_id).values_list("text", flat=True)
-        return sorted(map(json.loads, notes), key=lambda row: row["at"])
+        own = (row for name, row in map(json.loads, notes) if name == self.name)
+        return sorted(own, key=lambda row: row["at"])
 
     # People. They go by what the platform shows them, so they try again what a crash has cut short.
 
@@ -131,7 +132,12 @@ class World:
             self.answer(wait, {"outcome": "failed"})
         else:
             self.repeats[wait.path] += 1
-            self.answer(wait, {"outcome": "repeat"})
+            try:
+                self.answer(wait, {"outcome": "repeat"})
+            except PlatformError as refusal:
+                if "has been cancelled" not in refusal.message:
+                    raise
+                self._told_of_cancel = True
 
     def send(self, key):
         executions.send_event(self.identity, key, f"news of {key}")
