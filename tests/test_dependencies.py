@@ -26,7 +26,7 @@ SOURCE = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py"
 HOOKS = re.findall(r"^\| ([\w-]+) \| (.+?) \| (`.+?) \|", (ROOT / "docs/library-hooks.md").read_text(), re.M)
 """The library, the names and the files of each row."""
 # We subclass these only as their manuals say to.
-EXTENDED_AS_DOCUMENTED = {"httpx2", "markdownify", "pydantic", "typing-extensions"}
+EXTENDED_AS_DOCUMENTED = {"markdownify", "pydantic", "typing-extensions"}
 
 
 def canonical(requirement):
@@ -133,7 +133,7 @@ def test_a_library_that_we_subclass_has_its_hooks_listed():
 
 
 def test_a_server_starts_without_the_heavy_libraries(tmp_path):
-    heavy = {"ada_url", "bs4", "docx", "icu", "jsonschema_rs", "lxml", "mammoth", "openai", "pypdf"}
+    heavy = {"ada_url", "bs4", "docx", "icu", "jsonschema_rs", "lxml", "mammoth", "pypdf"}
     heavy |= {"tree_sitter", "tree_sitter_javascript"}
     program = """
 import sys, agent_platform.asgi, agent_platform.urls, agent_platform.celery

@@ -6,19 +6,17 @@ DNS cannot lead it elsewhere.
 
 import re
 import socket
-from concurrent.futures import Future
 from contextlib import suppress
 from ipaddress import IPv4Address
 from time import monotonic
-from typing import Any
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agent_platform import threads
 from agent_platform.db import pool
 from agent_platform.domains import ascii_domain
 from agent_platform.errors import PlatformError
+from agent_platform.guards import resolver
 from agent_platform.guards.addresses import may_reach
 
 DEFAULT_SECONDS = 30.0
@@ -107,19 +105,9 @@ def _dns_name(host: str) -> str:
 
 
 def _resolve(host: str, seconds: float) -> list[str]:
-    """Return the host's addresses. The system's resolver takes no timeout, so it is asked on a thread."""
     with suppress(ValueError):
         return [str(IPv4Address(host))]
-    found: Future[list[Any]] = Future()
-
-    def look_up() -> None:
-        try:
-            found.set_result(socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
-        except (OSError, UnicodeError) as error:
-            found.set_exception(OSError(str(error)))
-
-    threads.start("resolve", look_up, inherit=False)
-    return list(dict.fromkeys(entry[4][0] for entry in found.result(seconds)))
+    return resolver.addresses_of(host, seconds)
 
 
 def _open(address: str, port: int, deadline: float) -> socket.socket:

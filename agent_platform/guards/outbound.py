@@ -9,10 +9,10 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC
 from email.utils import parsedate_to_datetime
-from time import monotonic
+from math import inf
 from typing import Any
 
 import httpx2
@@ -21,10 +21,10 @@ from django.utils.translation import gettext as _
 
 from agent_platform import clock, surrogates
 from agent_platform.errors import PlatformError
-from agent_platform.guards import credentials, jsontext
+from agent_platform.guards import credentials, jsontext, transport
 from agent_platform.guards.redaction import redact
-from agent_platform.guards.reply_bodies import read_body
-from agent_platform.guards.transport import Transport, url_for_message
+from agent_platform.guards.reply_bodies import parsed_body, read_body
+from agent_platform.guards.transport import Reply, Request, url_for_message
 
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 MAX_REDIRECTS = 5
@@ -38,7 +38,6 @@ _GATEWAY_ERRORS = {502, 504, *range(520, 531), 598, 599}
 # To a write, these say "done; look there".
 _SEE_OTHER = {302, 303}
 
-_DEFAULT_HEADERS = {"User-Agent": "agent-platform", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
 _RESERVED_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade"}
 # Any other header may hold a credential, and stays behind when a redirect leads to another server.
 PORTABLE_HEADERS = {"accept", "accept-encoding", "content-type", "idempotency-key", "user-agent"}
@@ -65,20 +64,23 @@ def send(
     deadline: float,
     secrets: Collection[str] = (),
     writes: bool | None = None,
+    tenant_id: int | None = None,
+    resendable: bool = False,
 ) -> Response:
     """Send a request to a `url` from `parse_url`. `secrets` are masked in the response and in any error.
 
     `writes` says whether the request changes anything, where its method doesn't: a POST may search, and a
-    GET may order.
+    GET may order. Only a `resendable` request reuses one of the tenant's connections, as it may arrive twice.
     """
     if writes is None:
         writes = method not in READING_METHODS
-    outgoing = httpx2.Headers(_DEFAULT_HEADERS)
-    for name, value in headers.items():
-        outgoing[name] = header_value(name, value)
+    checked = {name: header_value(name, value) for name, value in headers.items()}
+    request = Request(
+        method, url, checked, content or b"", tenant_id, resend_seconds=inf if resendable else 0
+    )
     redirects: set[int] = set()
     try:
-        with closing(_follow(method, url, outgoing, content, deadline, redirects)) as reply:
+        with closing(_follow(request, deadline, redirects)) as reply:
             return _response(reply, secrets, writes)
     except PlatformError as error:
         error.details = {"status": None, "headers": {}, "body": None} | error.details
@@ -136,9 +138,9 @@ def header_value(name: str, value: str) -> str:
     raise invalid_request(message % {"name": name[:100]})
 
 
-def status_error(reply: httpx2.Response, secrets: Collection[str]) -> PlatformError:
+def status_error(reply: Reply, secrets: Collection[str]) -> PlatformError:
     """Return the failure that a reply's status means, with the reply in its details."""
-    status, body = reply.status_code, _bounded_body(reply, secrets)
+    status, body = reply.status, _bounded_body(lambda: read_body(reply), secrets)
     message = _("%(method)s %(url)s answered %(status)d: %(body)s") % {
         "method": reply.request.method,
         "url": url_for_message(reply.request.url),
@@ -153,21 +155,22 @@ def status_error(reply: httpx2.Response, secrets: Collection[str]) -> PlatformEr
         data={"status": status},
         retryable=is_retryable_status(status),
         retry_after=retry_after(reply),
-        details={"status": status, "headers": redact(dict(reply.headers), secrets), **body},
+        details={"status": status, "headers": redact(reply.headers, secrets), **body},
     )
 
 
-def _credentials_in(request: httpx2.Request) -> set[str]:
+def _credentials_in(request: Request) -> set[str]:
     query = {name: request.url.params.get_list(name) for name in request.url.params}
+    headers = {name.lower(): value for name, value in request.headers.items()}
     body = request.content[:MAX_ERROR_BODY_BYTES].decode(errors="replace")
-    return credentials.found_in({"headers": dict(request.headers), "query": query, "body": body})
+    return credentials.found_in({"headers": headers, "query": query, "body": body})
 
 
 def is_retryable_status(status: int) -> bool:
     return status in _TRY_LATER or status >= 500
 
 
-def retry_after(reply: httpx2.Response) -> float:
+def retry_after(reply: Reply) -> float:
     """Return the seconds that the reply's Retry-After asks for, be it a number or a date, and else 0."""
     text = reply.headers.get("retry-after", "").strip()
     with suppress(ValueError):
@@ -178,15 +181,15 @@ def retry_after(reply: httpx2.Response) -> float:
     return 0
 
 
-def excerpt(reply: httpx2.Response, secrets: Collection[str]) -> str:
-    """Return the start of a reply's body, with secrets masked, for a message."""
-    return _start_of(_bounded_body(reply, secrets))
+def excerpt(content: bytes, what: jsontext.Name, secrets: Collection[str]) -> str:
+    """Return the start of a body, with secrets masked, for a message."""
+    return _start_of(_bounded_body(lambda: parsed_body(content, "", what), secrets))
 
 
-def _bounded_body(reply: httpx2.Response, secrets: Collection[str]) -> dict[str, Any]:
+def _bounded_body(read: Callable[[], Any], secrets: Collection[str]) -> dict[str, Any]:
     """Return a failing reply's `body` and, where that is not all of it, the reason in `bodyUnread`."""
     try:
-        body = redact(read_body(reply), secrets)
+        body = redact(read(), secrets)
     except PlatformError as error:
         return {"body": None, "bodyUnread": redact(error.message, secrets)}
     encoded = surrogates.escape(jsontext.as_text(body)).encode()
@@ -208,29 +211,20 @@ def _start_of(bounded: dict[str, Any]) -> str:
     return text or _("(no body)")
 
 
-def _follow(
-    method: str,
-    url: httpx2.URL,
-    headers: httpx2.Headers,
-    content: bytes | None,
-    deadline: float,
-    redirects: set[int],
-) -> httpx2.Response:
+def _follow(request: Request, deadline: float, redirects: set[int]) -> Reply:
     """Return the last reply. The status of each redirect on the way is added to `redirects`."""
+    method, url = request.method, request.url
     onward = {301, 307, 308, *(_SEE_OTHER if method in READING_METHODS else ())}
     for _hop in range(MAX_REDIRECTS + 1):
-        timeout = {"timeout": {"read": deadline - monotonic()}}
-        request = httpx2.Request(method, url, headers=headers, content=content, extensions=timeout)
-        reply = Transport().handle_request(request)
-        reply.request = request
-        if reply.status_code not in onward or "location" not in reply.headers:
+        reply = transport.send(request, deadline)
+        if reply.status not in onward or "location" not in reply.headers:
             return reply
-        reply.close()
-        redirects.add(reply.status_code)
+        reply.discard_rest()
+        redirects.add(reply.status)
         previous, url = url, _redirect_target(url, reply.headers["location"])
         if check := _redirect_check.get():
             check(url)
-        if reply.status_code == 301 and method not in READING_METHODS:
+        if reply.status == 301 and method not in READING_METHODS:
             # Only 307 and 308 ask for the same write again.
             raise PlatformError(
                 "OUTBOUND_REDIRECT_INVALID",
@@ -238,8 +232,10 @@ def _follow(
                 % {"old": url_for_message(previous), "new": url_for_message(url)},
                 status=502,
             )
+        headers = request.headers
         if not _same_server(previous, url):
-            headers = httpx2.Headers({name: headers[name] for name in headers if name in PORTABLE_HEADERS})
+            headers = {name: value for name, value in headers.items() if name.lower() in PORTABLE_HEADERS}
+        request = replace(request, url=url, headers=headers)
     raise PlatformError(
         "OUTBOUND_REDIRECT_INVALID",
         _("%(url)s redirects more than %(limit)d times. Use the final address.")
@@ -263,24 +259,24 @@ def _same_server(old: httpx2.URL, new: httpx2.URL) -> bool:
     return (old.host, old.port) == (new.host, new.port) and new.scheme in (old.scheme, "https")
 
 
-def _response(reply: httpx2.Response, secrets: Collection[str], writes: bool) -> Response:
-    if reply.status_code >= 400:
+def _response(reply: Reply, secrets: Collection[str], writes: bool) -> Response:
+    if reply.status >= 400:
         raise status_error(reply, secrets)
-    headers = redact(dict(reply.headers), secrets)
+    headers = redact(reply.headers, secrets)
     try:
         body = redact(read_body(reply), secrets)
         # With its headers and escapes, a body within the cap may still be more than a step can record.
         jsontext.checked_dumps(
-            {"status": reply.status_code, "headers": headers, "body": body},
-            _("The reply of %(url)s") % {"url": url_for_message(reply.request.url)},
+            {"status": reply.status, "headers": headers, "body": body},
+            reply.name,
             max_bytes=settings.AGENT_MAX_VALUE_BYTES,
             max_depth=settings.AGENT_MAX_JSON_DEPTH,
         )
     except PlatformError as error:
         if not writes and reply.request.method in READING_METHODS:
             raise
-        return Response(reply.status_code, headers, None, unread=redact(error.message, secrets))
-    return Response(reply.status_code, headers, body)
+        return Response(reply.status, headers, None, unread=redact(error.message, secrets))
+    return Response(reply.status, headers, body)
 
 
 def invalid_request(message: str) -> PlatformError:

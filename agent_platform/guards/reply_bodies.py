@@ -3,21 +3,22 @@
 import re
 from typing import Any
 
-import httpx2
 from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agent_platform.errors import PlatformError
 from agent_platform.guards import charsets, jsontext
-from agent_platform.guards.transport import url_for_message
+from agent_platform.guards.transport import Reply
 
 
-def read_body(reply: httpx2.Response) -> Any:
+def read_body(reply: Reply) -> Any:
     """Return the body, parsed if it is JSON. Fail if it is not text, or is too large or too deep."""
-    what = _("The reply of %(url)s") % {"url": url_for_message(reply.request.url)}
-    content_type = reply.headers.get("content-type", "")
+    return parsed_body(reply.read(), reply.headers.get("content-type", ""), reply.name)
+
+
+def parsed_body(content: bytes, content_type: str, what: jsontext.Name) -> Any:
     try:
-        text = _text(reply.read(), content_type)
+        text = _text(content, content_type)
     except (ValueError, LookupError):
         raise PlatformError(
             "OUTBOUND_REPLY_NOT_TEXT",

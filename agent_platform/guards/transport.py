@@ -1,76 +1,150 @@
-"""The httpx2 transport under all outbound HTTP, the model SDK's included.
+"""Makes one HTTP exchange, for a tool or a model call, under one deadline and a cap on the decoded body.
 
-It connects through `network.connect`, takes a request's timeout as its total time, and caps the
-decoded body. Each request has its own connection: had the server just closed a reused one, there
-would be no telling whether the request arrived.
+A server may close an idle connection just as a request is sent on it, and then there is no telling whether
+the request arrived. So only a request that may be sent twice reuses a connection, and goes again on a new
+one if that happens. A write always opens its own.
 """
 
-import logging
-import socket
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache
 from time import monotonic
-from typing import Any
 
-import httpcore2
+import h11
 import httpx2
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agent_platform.db import pool
 from agent_platform.errors import PlatformError
 from agent_platform.guards import jsontext, network
+from agent_platform.guards.connection import Connection, Origin
+from agent_platform.guards.idle_connections import idle
+from agent_platform.i18n import gettext_lazy
 from agent_platform.sending import about_to_send
 
-_WRITE_BYTES = 16 * 1024
-_FAILURES = (httpcore2.NetworkError, httpcore2.ProtocolError, OSError)
+ACKNOWLEDGEMENT_SECONDS = 2.0
+"""A reused connection is taken for dropped if the server's machine doesn't confirm a request in this time."""
 
-# Below this level the libraries log what servers answer, which may echo a secret.
-logging.getLogger("httpcore2").setLevel(logging.WARNING)
-logging.getLogger("httpx2").setLevel(logging.WARNING)
+_DEFAULT_HEADERS = {"User-Agent": "agent-platform", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
+_DISCARD_SECONDS = 0.02
+_FAILURES = (OSError, h11.ProtocolError)
 
 
-@dataclass
+@dataclass(frozen=True, slots=True)
+class Request:
+    method: str
+    url: httpx2.URL
+    headers: Mapping[str, str]
+    """Of names that differ only in case, the last is sent."""
+    content: bytes = b""
+    tenant_id: int | None = None
+    """Whose connections it may reuse and add to. Without a tenant, its connection serves no other request."""
+    resend_seconds: float = 0
+    """It goes again if a reused connection ends unanswered within this time. With 0 it reuses none."""
+    trusted: bool = False
+    """The operator gave the URL, so its address is not checked."""
+
+
+@dataclass(slots=True)
 class Limits:
-    """The deadline and max size of a reply, in its `extensions["limits"]`. Its reader may raise them."""
+    """The deadline and max size of a reply. Its reader may raise them."""
 
     deadline: float
     max_bytes: int
 
 
-class Transport(httpx2.BaseTransport):
-    """Sends a request, or raises PlatformError. `trusted` skips the address check, for an operator's URL."""
+class ReplyName(gettext_lazy):
+    """Names a reply in a message, and costs nothing unless one is shown."""
 
-    def __init__(self, *, trusted: bool = False) -> None:
-        self._trusted = trusted
+    def __init__(self, url: httpx2.URL) -> None:
+        self._url = url
 
-    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        url = request.url
-        target = httpcore2.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
-        limits = Limits(monotonic() + request.extensions["timeout"]["read"], settings.AGENT_MAX_VALUE_BYTES)
-        backend = _Socket(limits, self._trusted)
+    def __str__(self) -> str:
+        return _("The reply of %(url)s") % {"url": url_for_message(self._url)}
+
+
+class Reply:
+    """A reply whose body is still to be read. Iterating yields it decoded, and fails past its limits."""
+
+    def __init__(self, request: Request, connection: Connection, head: h11.Response, deadline: float) -> None:
+        self.request, self.status, self.name = request, head.status_code, ReplyName(request.url)
+        self.limits = Limits(deadline, settings.AGENT_MAX_VALUE_BYTES)
+        self.headers = _header_texts(head)
+        self._encoding = self.headers.pop("content-encoding", "")
+        if self._encoding:
+            self.headers.pop("content-length", None)
+        self._connection: Connection | None = connection
+
+    def read(self) -> bytes:
+        return b"".join(self)
+
+    def __iter__(self) -> Iterator[bytes]:
+        size = 0
         try:
-            tls = _tls_context() if url.scheme == "https" else None
-        except OSError as error:
-            raise _unanswered(request, network.cause_of(error), sent=False) from None
-        connection = httpcore2.HTTPConnection(target.origin, ssl_context=tls, network_backend=backend)
-        try:
-            reply = connection.handle_request(
-                httpcore2.Request(request.method, target, headers=request.headers.raw, content=request.read())
-            )
-        except network.Unreachable as error:
-            raise _unanswered(request, error.cause, sent=False) from None
-        except _FAILURES as error:
+            for chunk in self._decoded() if self._encoding else self._received():
+                size += len(chunk)
+                jsontext.check_size(size, self.name, self.limits.max_bytes)
+                yield chunk
+        except (*_FAILURES, httpx2.DecodingError) as error:
+            raise PlatformError(
+                "OUTBOUND_REPLY_BROKEN",
+                _("%(what)s could not be read to its end: %(cause)s.")
+                % {"what": self.name, "cause": network.cause_of(error)},
+                status=502,
+                retryable=True,
+            ) from None
+        finally:
+            self.close()
+
+    def discard_rest(self) -> None:
+        """Close the reply, having given it a moment to end, so that its connection can be reused."""
+        self.limits.deadline = min(self.limits.deadline, monotonic() + _DISCARD_SECONDS)
+        with closing(self), suppress(*_FAILURES):
+            if self._connection and self._connection.is_persistent:
+                for _chunk in self._received():
+                    pass
+
+    def close(self) -> None:
+        """Give up the connection. It is kept for reuse only if the reply has been read to its end."""
+        connection, self._connection = self._connection, None
+        if connection and self.request.tenant_id is not None and connection.reset():
+            idle.keep(self.request.tenant_id, connection)
+        elif connection:
             connection.close()
-            raise _unanswered(request, network.cause_of(error), sent=backend.sent) from None
-        encoded = httpx2.Response(reply.status, headers=reply.headers, content=reply.iter_stream())
-        headers = httpx2.Headers(reply.headers)
-        if headers.pop("content-encoding", None):
-            headers.pop("content-length", None)
-        body = _Body(encoded, connection, url, limits)
-        return httpx2.Response(reply.status, headers=headers, stream=body, extensions={"limits": limits})
+
+    def _received(self) -> Iterator[bytes]:
+        while self._connection and (data := self._connection.receive_data(self.limits.deadline)):
+            yield data
+
+    def _decoded(self) -> Iterator[bytes]:
+        # Layers of compression can unpack at length into nothing, which neither limit would stop.
+        if "," in self._encoding:
+            raise httpx2.DecodingError(_("it is compressed more than once"))
+        headers = {b"content-encoding": self._encoding.encode()}
+        return httpx2.Response(self.status, headers=headers, content=self._received()).iter_bytes()
+
+
+def send(request: Request, deadline: float) -> Reply:
+    """Send a request and return its reply, which the caller must close, or raise PlatformError."""
+    try:
+        head, origin, session = _head(request), _origin(request), None
+        if request.tenant_id is not None and (used := idle.take(request.tenant_id, origin)):
+            if not request.resend_seconds:
+                # So writes don't pile connections up, and they reach a server that serves one at a time.
+                session = used.retire()
+            elif reply := _reuse(used, request, head, deadline):
+                return reply
+        connection = Connection(origin, deadline, session)
+    except network.Unreachable as error:
+        raise _unanswered(request, error.cause, sent=False) from None
+    except _FAILURES as error:
+        raise _unanswered(request, network.cause_of(error), sent=False) from None
+    try:
+        return _exchange(connection, request, head, deadline)
+    except _FAILURES as error:
+        raise _unanswered(request, network.cause_of(error), sent=connection.has_sent) from None
 
 
 def url_for_message(url: httpx2.URL) -> str:
@@ -78,99 +152,75 @@ def url_for_message(url: httpx2.URL) -> str:
     return str(url.copy_with(query=None, fragment=None))
 
 
-class _Socket(httpcore2.NetworkBackend, httpcore2.NetworkStream):
-    """The socket of one request. Each operation gets the time that is left, so a slow server gains none."""
-
-    _socket: socket.socket
-
-    def __init__(self, limits: Limits, trusted: bool) -> None:
-        self._limits = limits
-        self._trusted = trusted
-        self.sent = False
-
-    def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.NetworkStream:
-        self._socket = network.connect(host, port, deadline=self._limits.deadline, trusted=self._trusted)
-        return self
-
-    def start_tls(
-        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
-    ) -> httpcore2.NetworkStream:
-        try:
-            self._set_timeout()
-            self._socket = ssl_context.wrap_socket(self._socket, server_hostname=server_hostname)
-        except BaseException:
-            self.close()
-            raise
-        return self
-
-    def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        if not self.sent:
-            about_to_send()
-        for start in range(0, len(buffer), _WRITE_BYTES):
-            self._set_timeout()
-            self.sent = True
-            try:
-                self._socket.sendall(buffer[start : start + _WRITE_BYTES])
-            except TimeoutError:
-                raise
-            except OSError as error:
-                # On this error httpcore2 goes on to read, as a server may refuse a body before its end.
-                raise httpcore2.WriteError(error) from error
-
-    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        pool.release()  # A stream's listener may have made a query since the last read.
-        self._set_timeout()
-        return self._socket.recv(max_bytes)
-
-    def close(self) -> None:
-        self._socket.close()
-
-    def _set_timeout(self) -> None:
-        self._socket.settimeout(network.seconds_until(self._limits.deadline))
+def _reuse(connection: Connection, request: Request, head: h11.Request, deadline: float) -> Reply | None:
+    """Return the reply from an idle connection, or close that and return None if a new one must be made."""
+    try:
+        if not connection.is_usable(deadline):
+            connection.close()
+            return None
+        connection.expect_acknowledgement(min(ACKNOWLEDGEMENT_SECONDS, (deadline - monotonic()) / 3))
+    except BaseException:
+        connection.close()
+        raise
+    resend_until = min(deadline, monotonic() + request.resend_seconds)
+    try:
+        reply = _exchange(connection, request, head, deadline)
+    except _FAILURES as error:
+        if connection.has_received or monotonic() >= resend_until:
+            raise _unanswered(request, network.cause_of(error), sent=connection.has_sent) from None
+        return None
+    # Some servers say this as they close an idle connection.
+    if reply.status == 408 and monotonic() < resend_until:
+        connection.close()
+        return None
+    return reply
 
 
-class _Body(httpx2.SyncByteStream):
-    """A reply's decoded body, which fails once it is over its limits."""
+def _exchange(connection: Connection, request: Request, head: h11.Request, deadline: float) -> Reply:
+    try:
+        about_to_send()
+        connection.send(head, request.content, deadline)
+        return Reply(request, connection, connection.receive_head(deadline), deadline)
+    except BaseException:
+        connection.close()
+        raise
 
-    def __init__(
-        self, encoded: httpx2.Response, connection: httpcore2.HTTPConnection, url: httpx2.URL, limits: Limits
-    ) -> None:
-        self._limits = limits
-        self._encoded = encoded
-        self._connection = connection
-        self._what = _("The reply of %(url)s") % {"url": url_for_message(url)}
 
-    def __iter__(self) -> Iterator[bytes]:
-        size = 0
-        try:
-            # Layers of compression can unpack at length into nothing, which neither limit would stop.
-            if "," in self._encoded.headers.get("content-encoding", ""):
-                raise httpx2.DecodingError(_("it is compressed more than once"))
-            for chunk in self._encoded.iter_bytes():
-                size += len(chunk)
-                jsontext.check_size(size, self._what, self._limits.max_bytes)
-                yield chunk
-        except (*_FAILURES, httpx2.DecodingError) as error:
-            raise PlatformError(
-                "OUTBOUND_REPLY_BROKEN",
-                _("%(what)s could not be read to its end: %(cause)s.")
-                % {"what": self._what, "cause": network.cause_of(error)},
-                status=502,
-                retryable=True,
-            ) from None
-        finally:
-            self.close()
+def _head(request: Request) -> h11.Request:
+    headers = {"Host": request.url.netloc.decode(), **_DEFAULT_HEADERS, **request.headers}
+    if request.content or request.method in ("POST", "PUT", "PATCH"):
+        headers["Content-Length"] = str(len(request.content))
+    unique = {name.lower(): (name, value) for name, value in headers.items()}
+    return h11.Request(method=request.method, target=request.url.raw_path, headers=list(unique.values()))
 
-    def close(self) -> None:
-        self._connection.close()
+
+def _origin(request: Request) -> Origin:
+    url = request.url
+    tls = _tls_context() if url.scheme == "https" else None
+    return Origin(url.raw_host.decode(), url.port or (443 if tls else 80), tls, request.trusted)
 
 
 @cache
 def _tls_context() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
+    context = httpx2.create_ssl_context()
+    context.set_alpn_protocols(["http/1.1"])
+    return context
 
 
-def _unanswered(request: httpx2.Request, cause: str, *, sent: bool) -> PlatformError:
+def _header_texts(head: h11.Response) -> dict[str, str]:
+    """Return the headers by their names in lower case. The values of a repeated name are joined."""
+    texts: dict[str, str] = {}
+    for raw_name, raw_value in head.headers.raw_items():
+        name = raw_name.decode().lower()
+        try:
+            value = raw_value.decode()
+        except UnicodeDecodeError:
+            value = raw_value.decode("latin-1")
+        texts[name] = f"{texts[name]}, {value}" if name in texts else value
+    return texts
+
+
+def _unanswered(request: Request, cause: str, *, sent: bool) -> PlatformError:
     values = {"method": request.method, "url": url_for_message(request.url), "cause": cause}
     if not sent:
         message = _(

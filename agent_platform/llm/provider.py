@@ -1,39 +1,34 @@
-"""Sends a request to an OpenAI-compatible server. Import this late, because the SDK is slow to load."""
+"""Sends a request to an OpenAI-compatible server."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from contextvars import ContextVar
-from functools import lru_cache
-from http.cookiejar import CookieJar, DefaultCookiePolicy
-from time import monotonic
 from typing import Any, TypeVar
 
 import httpx2
-import openai
 from django.conf import settings
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ValidationError
 
 from agent_platform.errors import PlatformError
-from agent_platform.guards import jsontext, outbound
+from agent_platform.guards import jsontext, outbound, transport
 from agent_platform.guards.redaction import CREDENTIAL, redact
-from agent_platform.guards.transport import Limits, Transport
 from agent_platform.llm.models import LanguageModel
 from agent_platform.llm.replies import ModelError, OutageError
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_SENT_HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type", "user-agent"}
+# A connection that had gone stale shows it by then. One that ends later may have had its request worked on.
+_RESEND_SECONDS = transport.ACKNOWLEDGEMENT_SECONDS + 1
+_JSON_HEADERS = {"Accept": "application/json", "Content-Type": "application/json"}
 _OUR_CODES = {"OUTBOUND_UNREACHABLE": "MODEL_UNREACHABLE", "OUTBOUND_NO_ANSWER": "MODEL_NO_ANSWER"}
-_own_headers: ContextVar[dict[str, str]] = ContextVar("the headers of the model being called")
 
 
 class ProviderResponse:
     """The response to an accepted request, whose body is still to be read."""
 
-    def __init__(self, reply: httpx2.Response, credentials: list[str]) -> None:
+    def __init__(self, reply: transport.Reply, credentials: list[str]) -> None:
         self._reply, self._credentials = reply, credentials
-        self.limits: Limits = reply.extensions["limits"]
+        self.limits = reply.limits
         media_type = reply.headers.get("content-type", "").partition(";")[0]
         self.is_stream = media_type.strip().lower() == "text/event-stream"
         # A placeholder such as "ollama" or "none" is no secret, and may well be a word of the answer.
@@ -47,9 +42,16 @@ class ProviderResponse:
         return self._parsed(content, expected)
 
     def events(self, expected: type[Model]) -> Iterator[Model]:
+        stream = httpx2.Response(
+            200,
+            headers={b"content-type": self._reply.headers["content-type"].encode()},
+            content=iter(self._reply),
+            request=httpx2.Request("POST", self._reply.request.url),
+        )
         try:
-            for event in httpx2.EventSource(self._reply, max_event_size=None):
+            for event in httpx2.EventSource(stream, max_event_size=None):
                 if event.data.strip() == "[DONE]":
+                    self._reply.discard_rest()
                     return
                 if event.event == "error":
                     raise _no_answer(self._excerpt(event.data.encode()))
@@ -74,8 +76,7 @@ class ProviderResponse:
         raise ModelError("MODEL_REPLY_INVALID", message % {"body": self._excerpt(content)})
 
     def _excerpt(self, content: bytes) -> str:
-        reply = httpx2.Response(200, content=content, request=self._reply.request)
-        return outbound.excerpt(reply, self._credentials)
+        return outbound.excerpt(content, self._reply.name, self._credentials)
 
 
 def _reports_error(document: Any) -> bool:
@@ -105,37 +106,26 @@ def post(
     if key:
         headers = {"Authorization": outbound.header_value("Authorization", f"Bearer {key}"), **headers}
     body = {**(model.extra_body or {}), **body, "model": model.provider_model}
-    with closing(_send(model, path, body, deadline, headers, credentials)) as reply:
+    request = transport.Request(
+        "POST",
+        outbound.parse_url(model.base_url.strip().rstrip("/?#") + path),
+        _JSON_HEADERS | headers,
+        jsontext.dumps(body).encode(),
+        model.tenant_id,
+        resend_seconds=_RESEND_SECONDS,
+        trusted=model.trusted,
+    )
+    with closing(_send(request, deadline, credentials)) as reply:
+        if reply.status >= 300:
+            raise _rejection(reply, credentials)
         yield ProviderResponse(reply, credentials)
 
 
-def _send(
-    model: LanguageModel,
-    path: str,
-    body: dict[str, Any],
-    deadline: float,
-    headers: dict[str, str],
-    credentials: list[str],
-) -> httpx2.Response:
-    client, previous = _client(model.base_url, model.trusted), _own_headers.set(headers)
+def _send(request: transport.Request, deadline: float, credentials: list[str]) -> transport.Reply:
     try:
-        return client.post(
-            path,
-            cast_to=httpx2.Response,
-            content=jsontext.dumps(body).encode(),
-            options={"timeout": max(deadline - monotonic(), 0)},
-            stream=True,
-        )
-    except openai.APIStatusError as error:
-        failure = _rejection(error.response, credentials)
-        failure.provider_status = error.status_code
-    except openai.APIConnectionError as error:
-        message = _("The reply is not valid HTTP: %(cause)s") % {"cause": error.__cause__}
-        failure = ModelError("MODEL_REPLY_INVALID", redact(message, credentials))
+        return transport.send(request, deadline)
     except PlatformError as error:
         failure = _from_transport(error, credentials)
-    finally:
-        _own_headers.reset(previous)
     # Raised out here, so that it isn't chained to an exception that may quote the key.
     raise failure
 
@@ -145,8 +135,8 @@ def _from_transport(error: PlatformError, credentials: list[str]) -> ModelError:
     return kind(_OUR_CODES.get(error.code, error.code), redact(error.message, credentials))
 
 
-def _rejection(reply: httpx2.Response, credentials: list[str]) -> ModelError:
-    status = reply.status_code
+def _rejection(reply: transport.Reply, credentials: list[str]) -> ModelError:
+    status = reply.status
     fixes = {
         401: _("Check the API key."),
         402: _("The account has no credit left."),
@@ -155,28 +145,9 @@ def _rejection(reply: httpx2.Response, credentials: list[str]) -> ModelError:
     }
     fix = _("Redirects aren't followed: use the final address as the base URL.") if status < 400 else ""
     message = f"{outbound.status_error(reply, credentials).message} {fixes.get(status, fix)}".strip()
+    failure = ModelError("MODEL_CALL_FAILED", message)
     if outbound.is_retryable_status(status) or status == 402:
         pause = outbound.retry_after(reply)
-        return OutageError("MODEL_CALL_FAILED", message, retryable=status != 402, retry_after=pause)
-    return ModelError("MODEL_CALL_FAILED", message)
-
-
-@lru_cache(maxsize=128)
-def _client(base_url: str, trusted: bool) -> openai.OpenAI:
-    """Return the SDK's client for a server. Tenants may share it, so each request brings its own key."""
-    http = httpx2.Client(
-        transport=Transport(trusted=trusted),
-        trust_env=False,
-        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-        follow_redirects=False,
-        event_hooks={"request": [_set_headers]},
-    )
-    return openai.OpenAI(base_url=base_url, api_key="unused", max_retries=0, http_client=http)
-
-
-def _set_headers(request: httpx2.Request) -> None:
-    """Replace the SDK's headers with the model's. The SDK adds the operator's OPENAI_* variables."""
-    for name in set(request.headers) - _SENT_HEADERS:
-        del request.headers[name]
-    for name, value in _own_headers.get().items():
-        request.headers[name] = value
+        failure = OutageError("MODEL_CALL_FAILED", message, retryable=status != 402, retry_after=pause)
+    failure.provider_status = status
+    return failure

@@ -10,7 +10,7 @@ from django.db.backends.signals import connection_created
 from agent_platform.api.streams import KEEP_ALIVE
 from agent_platform.guards import network, transport
 from agent_platform.llm import chat as llm_chat
-from agent_platform.llm import failover, provider
+from agent_platform.llm import failover
 from agent_platform.llm.models import UsageLog
 from planner.assistant import reply_generation, reply_threads, streams
 from planner.assistant.models import Message
@@ -185,7 +185,7 @@ def test_a_silent_stream_ends_with_an_error(chat, midway, monkeypatch):
 def test_a_silent_model_gives_way_to_the_next_before_the_stream_is_given_up(chat, model, monkeypatch):
     add(model, "spare")
     passed = []
-    for module in failover, llm_chat, provider, transport, network:
+    for module in failover, llm_chat, transport, network:
         monkeypatch.setattr(module, "monotonic", lambda: monotonic() + sum(passed))
 
     def answer(request):

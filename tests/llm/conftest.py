@@ -4,7 +4,6 @@ from time import monotonic
 import pytest
 
 from agent_platform import clock
-from agent_platform.llm import provider as sdk  # noqa: F401  Loaded now, so that no test's deadline pays for it.
 from agent_platform.llm.calls import Purpose, chat, embed
 
 PURPOSE = Purpose("node", workflow_code="triage", execution_id=7)

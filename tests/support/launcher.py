@@ -15,7 +15,7 @@ from django.conf import settings
 from agent_platform import cli
 
 # Libraries that the product imports at their first use.
-LAZY_IMPORTS = "celery.apps.worker", "celery.beat", "openai", "uvicorn"
+LAZY_IMPORTS = "celery.apps.worker", "celery.beat", "uvicorn"
 
 
 def answer_until_forked(requests):

@@ -92,8 +92,8 @@ def bag_of_words(text, dimensions=64):
 class Provider(Server):
     """The scripted server. A word or a tool call counts as a token, and `total_tokens` is their sum."""
 
-    def __init__(self):
-        super().__init__()
+    def __init__(self, keep_alive=False):
+        super().__init__(keep_alive=keep_alive)
         self.url += "/v1"
         self.total_tokens = 0
         self.vector = bag_of_words

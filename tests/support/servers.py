@@ -5,10 +5,13 @@ partner.on("POST", "/pay", Answer(status=503), {"ok": 1})    in turn; the last o
 partner.on("POST", "/pay", lambda request: request.json)     a function that returns any of these
 partner.on("POST", "/pay", hang := Hang({"late": True}))     hang.wait(), then hang.release()
 partner.on("POST", "/pay", Reset())
+
+It closes each connection after one reply, unless it is made with `keep_alive`.
 """
 
 import json
 import socket
+import ssl
 import struct
 import threading
 from contextlib import suppress
@@ -81,11 +84,14 @@ class Raw:
 
     start: bytes
     drip: bytes = b""
+    stays_open: bool = False
 
 
 class Server:
-    def __init__(self, tls=None, port=0):
+    def __init__(self, tls=None, port=0, keep_alive=False):
         self.requests = []
+        self.connections = []
+        self.keep_alive = keep_alive
         self._routes = {}
         self._hangs = []
         self._lock = threading.Lock()
@@ -110,7 +116,14 @@ class Server:
         for hang in self._hangs:
             hang.release()
         self._http.shutdown()
+        self.hang_up()
         self._http.server_close()
+
+    def hang_up(self):
+        """Close the connections that are kept alive."""
+        for connection in self.connections:
+            with suppress(OSError):
+                socket.socket.shutdown(connection, socket.SHUT_RDWR)
 
     def _answer(self, request):
         with self._lock:
@@ -141,7 +154,10 @@ class _Exchange(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with suppress(ConnectionError):
+        if self.server.owner.keep_alive:
+            self.protocol_version = "HTTP/1.1"
+            self.server.owner.connections.append(self.connection)
+        with suppress(ConnectionError, ssl.SSLEOFError):
             super().handle()
 
     def exchange(self):
@@ -152,7 +168,9 @@ class _Exchange(BaseHTTPRequestHandler):
                 self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
                 self.rfile.close()
                 self.connection.close()
-            case Raw(start, drip):
+                self.close_connection = True
+            case Raw(start, drip, stays_open):
+                self.close_connection = not stays_open
                 self.wfile.write(start)
                 while drip and not owner._closing.wait(0.01):
                     self.wfile.write(drip)

@@ -175,6 +175,8 @@ def _send(call: Call, interface: DataInterface, given: Values, form: Values | No
             each for value in secrets.values() for each in (value, placeholders.encoded(value, "secret"))
         ],
         writes=not interface.read_only,
+        tenant_id=interface.tenant_id,
+        resendable=interface.read_only,
     )
     if interface.read_only and reply.unread:
         raise PlatformError("OUTBOUND_REPLY_BROKEN", reply.unread, status=502)

@@ -158,9 +158,18 @@ def _send(call: Call, method: str, args: Any, defaults: dict[str, str], content:
         secrets.append(http_calls.secret_for(call.identity.tenant_id, args.auth.secret_name, url.host))
         headers = {name: value for name, value in headers.items() if name.lower() != args.auth.header.lower()}
         headers[args.auth.header] = args.auth.prefix + secrets[0]
-    return HttpResult.of(
-        outbound.send(method, url, headers=headers, content=content, deadline=call.deadline, secrets=secrets)
+    reply = outbound.send(
+        method,
+        url,
+        headers=headers,
+        content=content,
+        deadline=call.deadline,
+        secrets=secrets,
+        tenant_id=call.identity.tenant_id,
+        # http_request is a write whatever its method, and is never repeated unasked.
+        resendable=not isinstance(args, HttpRequest),
     )
+    return HttpResult.of(reply)
 
 
 def _masked_url(url: str) -> str:
