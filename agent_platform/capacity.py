@@ -42,6 +42,16 @@ def web_clients() -> int:
     return descriptors() // 4
 
 
+def request_threads() -> int:
+    """Return how many of those clients' requests may have a thread at once. Each may have a call open."""
+    return min(web_clients() // 4, 128)
+
+
+def model_streams() -> int:
+    """Return how many replies of the assistant and the planner may be written at once."""
+    return min(web_clients() // 4, 256)
+
+
 def idle_connections() -> int:
     """Return how many outbound connections are kept open for reuse."""
     return min(descriptors() // 16, 256)

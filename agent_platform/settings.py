@@ -217,6 +217,7 @@ MIDDLEWARE = [
     "agent_platform.api.health.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "agent_platform.api.callers.middleware",
     "agent_platform.tenancy.time_zones.middleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

@@ -10,9 +10,10 @@ from django.http import HttpRequest
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from agent_platform.api import model_streams
 from agent_platform.api.router import Router
 from agent_platform.api.schemas import Body, Id, Query, Reply
-from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, Send, event, from_thread
+from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, event
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from planner import adoption, drafts, planning
@@ -62,6 +63,7 @@ PlanEvent = PlanRoundEvent | PlanDoneEvent | PlanErrorEvent
 def plan_workflow_stream(identity: Identity, body: PlanBody) -> EventStream[PlanEvent]:
     """Streams `plan-workflow` as server-sent events: a ROUND for each round, and then DONE or ERROR."""
     planning.check(identity, body.question, body.base_def_id)
+    model_streams.check_room()
     return EventStream(_planning_events(identity, body, translation.get_language()))
 
 
@@ -116,7 +118,7 @@ async def _planning_events(identity: Identity, body: PlanBody, language: str) ->
     """Plan on a thread and yield its events. If the client leaves, planning ends after the current round."""
     left = threading.Event()
 
-    def run(send: Send) -> None:
+    def run(send: model_streams.Send) -> None:
         def report(ended: planning.Round) -> None:
             if left.is_set() and ended.outcome != "ACCEPTED":
                 raise _ClientLeft
@@ -133,7 +135,8 @@ async def _planning_events(identity: Identity, body: PlanBody, language: str) ->
             logger.exception("Planning failed for %s.", identity.username)
             send(_failure("INTERNAL_ERROR", _("Planning failed. The server's log has the details.")))
 
-    lines = from_thread("planner", language, run)
+    with translation.override(language):
+        lines = model_streams.lines_of("planner", run)
     try:
         while True:
             try:

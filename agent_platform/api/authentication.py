@@ -4,6 +4,7 @@ from django.utils.translation import gettext as _
 from rest_framework import authentication, exceptions
 from rest_framework.request import Request
 
+from agent_platform.api import callers
 from agent_platform.api.errors import csrf_failed
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.logins import bearer_token
@@ -23,6 +24,7 @@ class BearerAuthentication(authentication.BaseAuthentication):
                 _("The API token is unknown, or its member is inactive. The admin can issue a new one."),
                 status=401,
             )
+        callers.remember(request._request, token, user)
         return user, None
 
     def authenticate_header(self, request: Request) -> str:

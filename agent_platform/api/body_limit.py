@@ -6,10 +6,9 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
-from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from agent_platform.api.envelope import failure
+from agent_platform.api.early_refusals import header_list, refusal
 from agent_platform.errors import PlatformError
 from agent_platform.guards.jsontext import check_size
 
@@ -70,11 +69,6 @@ def _limit(path: str, content_type: bytes) -> int:
 
 
 async def _refuse(error: PlatformError, send: Any, path: str) -> None:
-    if path.startswith("/agent/"):
-        body, kind = failure(error).content, b"application/json"
-    else:
-        context = {"error": error, "frame": "agent_platform/standalone.html"}
-        body, kind = render_to_string("agent_platform/refused.html", context).encode(), b"text/html"
-    headers = [(b"content-type", kind), (b"content-length", b"%d" % len(body))]
-    await send({"type": "http.response.start", "status": error.status, "headers": headers})
-    await send({"type": "http.response.body", "body": body})
+    response = refusal(error, path)
+    await send({"type": "http.response.start", "status": error.status, "headers": header_list(response)})
+    await send({"type": "http.response.body", "body": response.content})

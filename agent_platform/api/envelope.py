@@ -23,6 +23,9 @@ def success(data: Any = None) -> HttpResponse:
 
 def failure(error: PlatformError) -> HttpResponse:
     headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
+    match error.data:
+        case {"retryAfter": seconds}:
+            headers["Retry-After"] = seconds
     return HttpResponse(
         enveloped_error(error), content_type="application/json", status=error.status, headers=headers
     )

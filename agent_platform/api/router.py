@@ -29,6 +29,7 @@ from agent_platform.api.errors import invalid_request
 from agent_platform.api.parsing import read_json
 from agent_platform.api.schemas import Query
 from agent_platform.api.streams import EventStream
+from agent_platform.fair_share import Share, charged_to
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.logins import Login
 from agent_platform.validation import Problem, problems
@@ -109,7 +110,9 @@ def _method(endpoint: Endpoint) -> Any:
     # openapi.py fills in the request and the responses.
     @extend_schema(request=None, responses=None)
     def method(view: APIView, request: Any, **arguments: Any) -> HttpResponseBase:
-        return endpoint.answer(request._request, request.user.identity(), arguments)
+        identity = request.user.identity()
+        with charged_to(Share(identity.tenant_id)):
+            return endpoint.answer(request._request, identity, arguments)
 
     return method
 

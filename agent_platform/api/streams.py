@@ -1,17 +1,13 @@
-"""Sends server-sent events, and runs their blocking work off the event loop."""
+"""Sends server-sent events. An open stream holds no thread: its blocking work goes through `turns.run`."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
-from django.db import Error as DatabaseError
-from django.db import connection
 from django.http import StreamingHttpResponse
-from django.utils import translation
 
-from agent_platform import threads
+from agent_platform.api import turns
 from agent_platform.api.envelope import enveloped, enveloped_error
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
@@ -24,48 +20,11 @@ KEEP_ALIVE_SECONDS = 5
 # A model's reply comes word by word, far more often than a login is worth checking.
 TRUSTED_SECONDS = 0.25
 
-Send = Callable[[bytes], None]
-
-# All open streams share these few threads, and so these few database connections.
-_readers = threads.Executor("events", 4, keep_connections=True)
-
 
 def event(data: Any, event_id: int | str | None = None) -> bytes:
     """Return a `data:` line in the envelope. A returning client sends the last id as `Last-Event-ID`."""
     head = b"" if event_id is None else f"id: {event_id}\n".encode()
     return head + b"data: " + enveloped(data) + b"\n\n"
-
-
-async def read_on_thread(read: Callable[[], T]) -> T:
-    """Run a function that reads the database on a shared thread, in the caller's language."""
-
-    def reading() -> T:
-        try:
-            return read()
-        except DatabaseError:
-            connection.close()  # The server may have dropped it while it lay idle.
-            return read()
-
-    return await asyncio.get_running_loop().run_in_executor(_readers, reading)
-
-
-def from_thread(name: str, language: str, work: Callable[[Send], None]) -> asyncio.Queue[bytes | None]:
-    """Start `work` on a thread. Return a queue of the lines that it sends, and None once it has ended."""
-    loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes | None]()
-
-    def send(line: bytes | None) -> None:
-        with suppress(RuntimeError):  # The server has stopped, and its loop with it.
-            loop.call_soon_threadsafe(lines.put_nowait, line)
-
-    def run() -> None:
-        try:
-            work(send)
-        finally:
-            send(None)
-
-    with translation.override(language):
-        threads.start(name, run)
-    return lines
 
 
 class EventStream(StreamingHttpResponse, Generic[T]):
@@ -79,9 +38,6 @@ class EventStream(StreamingHttpResponse, Generic[T]):
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
         super().__init__(events, content_type="text/event-stream", headers=headers)
         self._events, self._check = events, check
-        # Otherwise the request's connection would stay open for as long as the stream does.
-        if not connection.in_atomic_block:
-            connection.close()
 
     def end_with(self, login: Login, permission: str | None) -> None:
         """End the stream with a failure once the login has ended, or has lost the permission."""
@@ -102,7 +58,7 @@ async def _checked(events: Any, check: Callable[[], None], trusted_seconds: floa
         async for chunk in events:
             if monotonic() - checked_at >= trusted_seconds:
                 try:
-                    await read_on_thread(check)
+                    await turns.run(check)
                 except PlatformError as error:
                     yield b"data: " + enveloped_error(error) + b"\n\n"
                     return

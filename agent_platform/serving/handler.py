@@ -1,46 +1,132 @@
-"""Django's ASGI handler, changed to run all of a request on one reused thread and connection."""
+"""Django's ASGI handler, changed to queue requests fairly, and to lend them a thread only while they work."""
 
-from typing import Any
+import asyncio
+from collections.abc import Coroutine
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from typing import IO, Any, TypeVar
 
-from asgiref.sync import ThreadSensitiveContext, sync_to_async
-from django.core.handlers.asgi import ASGIHandler
+from asgiref.sync import ThreadSensitiveContext
+from django.core import signals
+from django.core.exceptions import RequestAborted
+from django.core.handlers.asgi import ASGIHandler, get_script_prefix
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.urls import set_script_prefix
+from django.utils import translation
 
 from agent_platform import threads
-from agent_platform.db.pool import Pool, borrowing
+from agent_platform.api import callers, turns
+from agent_platform.api.early_refusals import refusal
+from agent_platform.api.held_replies import CLEANUP, HeldReply
+from agent_platform.db import pool
+from agent_platform.fair_share import charged_to
+from agent_platform.serving import places
+from agent_platform.serving.places import Place
 
-MAX_IDLE = 8
+T = TypeVar("T")
 
-# No request queues for a connection: it may be the health check, behind others that are slow.
-connections = Pool(MAX_IDLE, timeout=0)
-
-
-def _new_thread() -> threads.Executor:
-    # asgiref carries the context across, and `Handler._respond` borrows the connection.
-    return threads.Executor("request", 1, inherit=False, keep_connections=True)
+QUEUE_SECONDS = 10
 
 
 class Handler(ASGIHandler):
-    def __init__(self) -> None:
-        super().__init__()
-        self._idle: list[threads.Executor] = []
-
-    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        """Serve a request on an idle thread. One whose request raised is not used again."""
-        thread = self._idle.pop() if self._idle else _new_thread()
-        async with ThreadSensitiveContext(executor=thread):
-            await super().__call__(scope, receive, send)
-        if len(self._idle) < MAX_IDLE:
-            self._idle.append(thread)
-
     def load_middleware(self, is_async: bool = False) -> None:
         """Load the middleware as synchronous, like our views, to spare two thread switches for each."""
         super().load_middleware(is_async=False)
 
-    async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
-        return await sync_to_async(self._respond)(request)
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        with suppress(RequestAborted), ExitStack() as cleanup:
+            scope[CLEANUP], place = cleanup, Place(scope)
+            cleanup.callback(place.leave)
+            # A member's slow upload has a place, so that it is not cut off when the server is crowded.
+            if share := callers.member(scope):
+                place.take(share)
+            body = cleanup.enter_context(await self.read_body(receive))
+            await self._serve(scope, body, place, receive, send)
 
-    def _respond(self, request: HttpRequest) -> HttpResponseBase:
-        with borrowing(connections):
-            return self.get_response(request)
+    async def _serve(self, scope: Any, body: IO[bytes], place: Place, receive: Any, send: Any) -> None:
+        request, response = self.create_request(scope, body)
+        if request is None:
+            await self.send_response(response, send)
+            return
+        turn = await self._queue(request, place, receive)
+        if not isinstance(turn, turns.Turn):
+            place.leave()
+            await self.send_response(turn, send)
+            return
+        with charged_to(turn.share):
+            response = await turn.run(partial(self._respond, scope, request))
+        if share := callers.settle(request):
+            place.take(share, regardless=True)
+        elif not response.streaming:
+            place.leave()
+        with charged_to(share or turn.share):
+            if response.streaming:
+                await self._stream(response, receive, send)
+            elif isinstance(response, HeldReply):
+                with closing(response):
+                    await self.send_response(await _unless_left(response.complete(), receive), send)
+            else:
+                await self.send_response(response, send)
+
+    async def _queue(self, request: HttpRequest, place: Place, receive: Any) -> turns.Turn | HttpResponseBase:
+        """Wait for the request's turn and return it, or return a refusal."""
+        share, deadline = callers.recognise(request), asyncio.get_running_loop().time() + QUEUE_SECONDS
+        while place.take(share):
+            turn = turns.Turn(share)
+            if turn.take_at_once():
+                return turn
+            try:
+                async with asyncio.timeout_at(deadline):
+                    await _unless_left(turn.take(), receive)
+            except TimeoutError:
+                refuse = places.busy
+                break
+            # The first of a burst proves its caller, and the others then leave the strangers' queue.
+            if callers.is_tenant(share) or (share := callers.recognise(request)) == turn.share:
+                return turn
+            turn.give_back()
+        else:
+            refuse = places.too_many
+        with translation.override(translation.get_language_from_request(request)):
+            return refusal(refuse(share), request.path_info)
+
+    def _respond(self, scope: Any, request: HttpRequest) -> HttpResponseBase:
+        set_script_prefix(get_script_prefix(scope))
+        signals.request_started.send(sender=type(self), scope=scope)
+        response = self.get_response(request)
+        if not (response.streaming or isinstance(response, HeldReply)):
+            pool.release()  # Or Django would close the connection along with the response.
+            response.close()
+        return response
+
+    async def _stream(self, response: HttpResponseBase, receive: Any, send: Any) -> None:
+        # Our streams never start this thread. It is for a plug-in's that calls `sync_to_async`.
+        thread = threads.Executor("stream", 1, inherit=False)
+        try:
+            async with ThreadSensitiveContext(executor=thread):
+                await _unless_left(self.send_response(response, send), receive)
+        finally:
+            thread.shutdown(wait=False)
+            await turns.run(response.close)
+
+
+async def _unless_left(work: Coroutine[Any, Any, T], receive: Any) -> T:
+    """Return the work's result. If the client leaves first, cancel it and raise `RequestAborted`."""
+
+    def give_up(_message: object) -> None:
+        if is_working:
+            patience.reschedule(0)
+
+    is_working, leaving = True, asyncio.ensure_future(receive())
+    try:
+        async with asyncio.timeout(None) as patience:
+            leaving.add_done_callback(give_up)
+            return await work
+    except TimeoutError:
+        if patience.expired():
+            raise RequestAborted from None
+        raise
+    finally:
+        is_working = False
+        leaving.cancel()

@@ -12,8 +12,8 @@ from django.core.management import CommandError
 from django.utils.translation import gettext as _
 
 from agent_platform import celery, collector, pubsub, threads
+from agent_platform.api import turns
 from agent_platform.celery import stopping
-from agent_platform.serving import handler
 from agent_platform.signals import abandoning
 
 logger = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ def run(*parts: threads.Thread) -> None:
         part.join()
     celery.flush()
     pubsub.disconnect()
-    handler.connections.close_idle()
+    turns.connections.close_idle()
     if failed:
         raise CommandError(_("Stopped because of the error above."))
 

@@ -33,12 +33,15 @@ class Login:
 
     def identity(self) -> Identity:
         """Return the identity that a new request would have, or refuse as that request would be."""
-        token = bearer_token(self.authorization)
-        user = self._session_user() if token is None else user_for_token(token)
-        if not isinstance(user, User):
+        if (user := self.user()) is None:
             message = _("The session has ended, or the API token is no longer valid. Log in again.")
             raise PlatformError("NOT_AUTHENTICATED", message, status=401)
         return user.identity()
+
+    def user(self) -> User | None:
+        token = bearer_token(self.authorization)
+        user = self._session_user() if token is None else user_for_token(token)
+        return user if isinstance(user, User) else None
 
     def _session_user(self) -> object:
         request = HttpRequest()

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.hosts import checked_hosts
 from agent_platform.tenancy.models import Secret
 
 
 def find_secret(tenant_id: int, name: str) -> Secret:
-    secret = Secret.rows.of(tenant_id).filter(name=name).first() if _is_name(name) else None
+    secret = first(_named(tenant_id, name)) if _is_name(name) else None
     if secret is None:
         raise PlatformError(
             "SECRET_NOT_FOUND",
@@ -19,6 +21,11 @@ def find_secret(tenant_id: int, name: str) -> Secret:
             status=404,
         )
     return secret
+
+
+@prepared
+def _named(tenant_id: int, name: str) -> QuerySet[Secret]:
+    return Secret.rows.of(tenant_id).filter(name=name)
 
 
 def store_secret(tenant_id: int, name: str, value: str, hosts: Iterable[str] = ()) -> Secret:

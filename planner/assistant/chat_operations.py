@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
+from agent_platform.api import model_streams
 from agent_platform.errors import PlatformError
 from agent_platform.hashing import key_hash
 from agent_platform.tenancy.admission import admit
@@ -101,6 +102,7 @@ def _begin(identity: Identity, content: str, conversation_id: int | None, agent_
         return Exchange(
             identity, run_messages.attach(identity, conversation.pk, execution), execution, question
         )
+    model_streams.check_room()
     reply = conversations.add(conversation, lease_until=conversations.new_lease())
     turn = Turn(identity, agent, question, reply)
     transaction.on_commit(partial(reply_threads.start, turn))

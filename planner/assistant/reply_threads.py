@@ -17,6 +17,7 @@ from django.db import Error as DatabaseError
 from django.utils.translation import gettext as _
 
 from agent_platform import pubsub, threads
+from agent_platform.api import model_streams
 from agent_platform.db import outages
 from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
@@ -36,7 +37,7 @@ saving_threads = threads.Executor("replies", 4)
 
 
 def start(turn: Turn) -> None:
-    threads.start("reply", partial(_write, turn))
+    model_streams.start("reply", partial(_write, turn))
 
 
 def silence_error(fix: str) -> PlatformError:

@@ -10,6 +10,7 @@ from typing import TypeVar
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from agent_platform.api import turns
 from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, event
 from planner.assistant import conversations, reply_threads, run_messages
 from planner.assistant.chat_operations import Exchange
@@ -63,13 +64,8 @@ class _Stream:
     # A model's reply, which `reply_threads` stores.
 
     async def _relay(self, turn: Turn) -> Events:
-        loop, woken, sent = asyncio.get_running_loop(), asyncio.Event(), 0
-
-        def wake() -> None:
-            with suppress(RuntimeError):  # The server has stopped, and its loop with it.
-                loop.call_soon_threadsafe(woken.set)
-
-        turn.listener = wake
+        woken, sent = asyncio.Event(), 0
+        turn.listener = turns.waker(woken)
         while True:
             woken.clear()
             # In this order, so that no event comes between the last that is read and the end.
@@ -103,7 +99,8 @@ class _Stream:
         journal = Step.of(execution).order_by("seq").values_list("seq", flat=True)
         active_at = checked_at = monotonic()
         newest = await self._in_thread(journal.last)
-        async with aclosing(events.follow(Viewer(self.exchange.identity, execution), newest or 0)) as batches:
+        viewer = Viewer(self.exchange.identity, execution)
+        async with aclosing(events.follow(viewer, newest or 0, reply_threads.SAVE_SECONDS)) as batches:
             async for batch in batches:
                 active_at = monotonic() if batch.events else active_at
                 resting = batch.status not in BUSY
@@ -146,6 +143,6 @@ class _Stream:
     def _line(self, fields: Event) -> bytes:
         return event(fields | {"conversationId": self.reply.conversation_id, "messageId": self.reply.pk})
 
-    def _in_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
+    async def _in_thread(self, work: Callable[[], T]) -> T:
         with translation.override(self.language), timezone.override(self.zone):
-            return asyncio.get_running_loop().run_in_executor(reply_threads.saving_threads, work)
+            return await turns.run(work)

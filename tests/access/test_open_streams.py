@@ -92,7 +92,7 @@ def test_a_socket_closes_before_the_next_event(runs, watcher, ending):
 
 
 def test_a_quiet_progress_socket_closes_after_a_logout(runs, watcher, monkeypatch):
-    monkeypatch.setattr(sockets, "ALIVE_SECONDS", 0)
+    monkeypatch.setattr(sockets, "QUIET_SECONDS", 0)
     run, visitor = runs.run(workflow(gate("ask"))), Visitor(watcher)
 
     @async_to_sync
@@ -142,9 +142,13 @@ def test_a_reply_that_was_waited_for_is_refused_if_the_token_is_deleted_meanwhil
     runs, api, watcher, monkeypatch
 ):
     run, client = runs.start(workflow(echo("a"))), api(watcher)
-    monkeypatch.setattr(events, "await_rest", lambda *_args: ENDINGS["deleted token"][1](watcher, None))
 
-    assert client.get(RUNS + "execution/get", id=run.id, wait=5).status == 401
+    def is_busy(_execution):
+        return bool(ENDINGS["deleted token"][1](watcher, None))
+
+    monkeypatch.setattr(events, "is_busy", is_busy)
+
+    assert client.get(RUNS + "execution/get", id=run.id, wait=0.05).status == 401
 
 
 @pytest.mark.parametrize("error", [OSError, RuntimeError])

@@ -2,11 +2,10 @@ import json
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connections
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from agent_platform.tenancy.models import AgentConfig
-from tests.support.dsl import boom, event, gate, pause, script, when
+from tests.support.dsl import boom, gate, pause, script, when
 from tests.support.runs import Runs, at_once, meanwhile, work
 from tests.support.worker import eventually
 from tests.triggers.support import FORM, TOKEN, deliver, hook, row, run_of, set_active, started
@@ -205,21 +204,3 @@ def test_a_run_that_takes_too_long_is_accepted_and_goes_on(runs, monkeypatch):
     work()
 
     assert run.status == "SUCCEEDED"
-
-
-def test_a_delivery_that_waits_for_its_answer_holds_no_connection(runs):
-    runs.publish(hook(event("reply", "quote", timeout=60), respondVar="reply"))
-    theirs = []
-
-    def send():
-        theirs.append(connections["default"])
-        return deliver()
-
-    with meanwhile(send) as outcome:
-        eventually(started)
-        work()
-        eventually(lambda: theirs[0].connection is None)
-        assert outcome == []
-        runs.send("quote", 7)
-
-    assert outcome[0].envelope == 7

@@ -7,11 +7,11 @@ from datetime import UTC, datetime, tzinfo
 from io import StringIO
 from typing import Any
 
-from asgiref.sync import sync_to_async
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from agent_platform import times
+from agent_platform.api import turns
 from agent_platform.guards import jsontext
 from agent_platform.tenancy.identity import Identity
 from tools.records import rows
@@ -39,8 +39,7 @@ class Export(StreamingHttpResponse):
     async def __aiter__(self) -> AsyncIterator[bytes]:
         """Yield chunk by chunk. Under ASGI, Django would read a plain iterator to its end first."""
         chunks = iter(self)
-        following = sync_to_async(lambda: next(chunks, b""))
-        while chunk := await following():
+        while chunk := await turns.run(lambda: next(chunks, b"")):
             yield chunk
 
 

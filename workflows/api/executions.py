@@ -4,12 +4,14 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from functools import partial
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from pydantic import Field
 
+from agent_platform.api.envelope import success
+from agent_platform.api.held_replies import hold
 from agent_platform.api.router import Router
 from agent_platform.api.schemas import Body, ById, Id, Page, PageQuery, Query
 from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, event
@@ -42,10 +44,17 @@ def reply_after_wait(
     identity: Identity, execution: Execution, query: WaitQuery, request: HttpRequest
 ) -> ExecutionView:
     """Return the run as the caller may see it once the wait is over, by when they may have lost rights."""
-    if query.wait:
-        events.await_rest(execution, query.wait)
-        identity = Login.of(request).identity()
-    return ExecutionView.current(identity, execution)
+    if not query.wait:
+        return ExecutionView.current(identity, execution)
+    login = Login.of(request)
+
+    def answer(time_is_up: bool) -> HttpResponse | None:
+        if not time_is_up and events.is_busy(execution):
+            return None
+        return success(ExecutionView.current(login.identity(), execution))
+
+    # The router sends a response as it is, and documents the routes by the type of its data.
+    return cast(ExecutionView, hold(request, query.wait, partial(events.watch_rest, execution), answer))
 
 
 class StartBody(Body):
@@ -300,9 +309,9 @@ def _stream(viewer: Viewer, after: int) -> EventStream[events.RunEvent]:
         # Its id is where the stream begins, so a client that has seen nothing else can come back too.
         yield event(events.meta(viewer.execution), after)
         sent = monotonic()
-        async with aclosing(events.follow(viewer, after)) as batches:
+        async with aclosing(events.follow(viewer, after, KEEP_ALIVE_SECONDS)) as batches:
             async for batch in batches:
-                if batch.events or monotonic() - sent > KEEP_ALIVE_SECONDS:
+                if batch.events or monotonic() - sent > KEEP_ALIVE_SECONDS / 2:
                     yield b"".join(event(each, each["seq"]) for each in batch.events) or KEEP_ALIVE
                     sent = monotonic()
                 if not batch.more and batch.status not in BUSY:

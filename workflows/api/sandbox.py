@@ -1,16 +1,16 @@
 """The route that streams a trial: `/agent/workflow-def/sandbox-stream`."""
 
 import asyncio
-import threading
 from collections.abc import AsyncIterator
 from time import monotonic
 from typing import Any
 
 from django.utils import translation
 
+from agent_platform.api import turns
 from agent_platform.api.router import Router
 from agent_platform.api.schemas import Body
-from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, Send, event, from_thread
+from agent_platform.api.streams import KEEP_ALIVE, KEEP_ALIVE_SECONDS, EventStream, event
 from agent_platform.tenancy.identity import Identity
 from workflows import sandbox
 from workflows.api.definitions import Dsl
@@ -20,8 +20,6 @@ from workflows.sandbox import limits
 from workflows.sandbox.events import TrialEvent
 
 router = Router("workflow-def")
-
-EVENTS_AHEAD = 16
 
 
 class TrialBody(Body):
@@ -42,39 +40,35 @@ def sandbox_stream(identity: Identity, body: TrialBody) -> EventStream[TrialEven
 
 
 async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
-    """Yield the trial's events. It runs on a thread of its own, at most a few events ahead of the client."""
-    credits, disconnected = threading.Semaphore(EVENTS_AHEAD), threading.Event()
+    """Yield the trial's events. Each step waits for its tenant's turn, and for the client to keep up."""
+    events = trial.events()
 
-    def run(send: Send) -> None:
-        try:
-            for each in trial.events():
-                send(event(each, 0 if each["type"] == "META" else each["seq"]))
-                # Past the deadline only the last event follows, so a stalled client cannot keep the thread.
-                credits.acquire(timeout=max(0, trial.deadline - monotonic()))
-                if disconnected.is_set():
-                    return
-        finally:
-            limits.release(trial)
+    def next_line() -> bytes | None:
+        with translation.override(language):
+            each = next(events, None)
+        return each and event(each, 0 if each["type"] == "META" else each["seq"])
 
-    lines = from_thread("trial", language, run)
+    step = None
     try:
         while True:
-            remaining = trial.deadline + GRACE_SECONDS - monotonic()
-            try:
-                async with asyncio.timeout(min(remaining, KEEP_ALIVE_SECONDS)):
-                    line = await lines.get()
-            except TimeoutError:
-                if remaining > KEEP_ALIVE_SECONDS:
-                    yield KEEP_ALIVE
-                    continue
-                with translation.override(language):
-                    last = trial.timeout_event()
-                yield event(last, last["seq"])
-                return
-            if line is None:
+            step = asyncio.ensure_future(turns.run(next_line))
+            overdue_at = max(trial.deadline, monotonic()) + GRACE_SECONDS
+            while not await _ends_within(step, min(overdue_at - monotonic(), KEEP_ALIVE_SECONDS)):
+                if monotonic() >= overdue_at:
+                    with translation.override(language):
+                        last = trial.timeout_event()
+                    yield event(last, last["seq"])
+                    return
+                yield KEEP_ALIVE
+            if (line := step.result()) is None:
                 return
             yield line
-            credits.release()
     finally:
-        disconnected.set()
-        credits.release()
+        if step:
+            step.cancel()
+        limits.release(trial)
+
+
+async def _ends_within(step: asyncio.Future[Any], seconds: float) -> bool:
+    await asyncio.wait([step], timeout=seconds)
+    return step.done()

@@ -12,11 +12,11 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.core.handlers.asgi import ASGIRequest
 from django.utils import translation
 
+from agent_platform.api import turns
 from agent_platform.api.envelope import encode
-from agent_platform.api.streams import read_on_thread
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.logins import Login
-from workflows.executions import events, visibility
+from workflows.executions import events, visibility, watching
 from workflows.executions.progress import AliveMessage, ProgressMessage, ProgressTracker
 from workflows.executions.visibility import Viewer
 from workflows.models import Execution
@@ -24,10 +24,12 @@ from workflows.models import Execution
 logger = logging.getLogger(__name__)
 
 # A socket may stay open for days, and must not outlast its login or its member's right to see the run.
-# Both are checked before each batch of events is sent, and this often while there is none.
-RECHECK_SECONDS = 5
-# A page cannot see the protocol's pings, so it is sent a message of its own.
-ALIVE_SECONDS = 5
+# Both are checked before each batch of events is sent, and this often while there is none. A progress
+# socket then sends a message of its own, as a page cannot see the protocol's pings.
+QUIET_SECONDS = 5
+MIN_READ_INTERVAL_SECONDS = 0.2
+# For what changes beside a run, such as a member's name.
+MAX_READ_INTERVAL_SECONDS = 60
 GONE, BROKEN = 4404, 1011
 
 
@@ -49,7 +51,7 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
         after = request.GET.get("after") or "0"
         self._language = translation.get_language_from_request(request)
         self._login = Login(request.headers.get("Authorization", ""), self.scope["session"].session_key)
-        viewer = await read_on_thread(self._viewer)
+        viewer = await turns.run(self._viewer)
         if viewer is None or not (after.isascii() and after.isdigit() and len(after) < 10):
             await self.close()
             return
@@ -77,8 +79,8 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
         checked = monotonic()
         async with aclosing(self._batches(viewer, after)) as batches:
             async for batch in batches:
-                if batch or monotonic() - checked > RECHECK_SECONDS:
-                    if not await read_on_thread(partial(self._still_sees, viewer)):
+                if batch or monotonic() - checked > QUIET_SECONDS / 2:
+                    if not await turns.run(partial(self._still_sees, viewer)):
                         return
                     checked = monotonic()
                 for event in batch:
@@ -93,7 +95,7 @@ class ExecutionConsumer(AsyncWebsocketConsumer):
     async def _batches(self, viewer: Viewer, after: int) -> Batches:
         """Yield a batch, perhaps empty, at least every few seconds until the execution is deleted."""
         yield [events.meta(viewer.execution)]
-        async with aclosing(events.follow(viewer, after)) as batches:
+        async with aclosing(events.follow(viewer, after, QUIET_SECONDS)) as batches:
             async for batch in batches:
                 yield batch.events
 
@@ -116,14 +118,19 @@ class ProgressConsumer(ExecutionConsumer):
     """Sends a run's whole progress each time, so a client that connects late has nothing to catch up on."""
 
     async def _batches(self, viewer: Viewer, after: int) -> Batches:
-        tracker = await read_on_thread(partial(ProgressTracker, viewer.identity, viewer.execution))
-        last, sent = None, monotonic()
+        tracker = await turns.run(partial(ProgressTracker, viewer.identity, viewer.execution))
+        last, read_at, sent_at = None, 0.0, 0.0
         with suppress(Execution.DoesNotExist):
-            async with aclosing(events.read_on_change(viewer.execution, tracker.read)) as updates:
-                async for progress in updates:
-                    if progress != last:
+            async with aclosing(watching.changes(viewer.execution, QUIET_SECONDS)) as changes:
+                async for has_changed in changes:
+                    progress = last
+                    if is_read := has_changed or monotonic() - read_at > MAX_READ_INTERVAL_SECONDS:
+                        progress, read_at = await turns.run(tracker.read), monotonic()
+                    if progress and progress != last:
                         yield [ProgressMessage.model_construct(**dict(progress))]
-                        last, sent = progress, monotonic()
-                    elif monotonic() - sent > ALIVE_SECONDS:
+                        last, sent_at = progress, monotonic()
+                    elif monotonic() - sent_at > QUIET_SECONDS / 2:
                         yield [AliveMessage()]
-                        sent = monotonic()
+                        sent_at = monotonic()
+                    if is_read:
+                        await asyncio.sleep(MIN_READ_INTERVAL_SECONDS)  # Rapid changes share one read.

@@ -1,12 +1,10 @@
 """The route `/agent/webhook/`. It takes no session or API token: the trigger authenticates each delivery."""
 
-from datetime import timedelta
-from threading import Event as Flag
-from time import monotonic
+from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
-from django.db import connection
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.urls import path
 from django.utils.translation import gettext as _
@@ -15,12 +13,12 @@ from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from agent_platform import clock, pubsub
+from agent_platform import clock
 from agent_platform.api.envelope import encode, enveloped, failure, success
+from agent_platform.api.held_replies import hold
+from agent_platform.db.prepared import first, prepared
 from agent_platform.errors import PlatformError
-from workflows.engine import transitions
-from workflows.executions import serializers
-from workflows.executions.events import POLL_SECONDS
+from workflows.executions import events, serializers
 from workflows.interpreter.entries import BUSY, ENDED, Status, WaitKind
 from workflows.models import Execution, Wait
 from workflows.triggers.webhook import deliveries as webhooks
@@ -53,7 +51,13 @@ class Webhook(APIView):
         if isinstance(delivery, webhooks.Filtered):
             return success({"executionId": None, "filtered": True, "reason": delivery.reason})
         execution, variable = delivery.execution, delivery.respond_var
-        response = _reply_at_end(execution, variable) if variable else _accepted(execution)
+        if variable:
+            answer = partial(
+                _reply_at_end, execution, variable, clock.now() + timedelta(seconds=RESPOND_SECONDS)
+            )
+            response = hold(request._request, RESPOND_SECONDS, partial(events.watch_rest, execution), answer)
+        else:
+            response = _accepted(execution)
         response["X-Execution-Id"] = execution.pk
         return response
 
@@ -64,9 +68,6 @@ urls = [path("agent/webhook/<path:path>", Webhook.as_view())]
 def _refusal(error: PlatformError) -> HttpResponse:
     response = failure(error)
     del response["WWW-Authenticate"]  # An API token would be of no use here.
-    match error.data:
-        case {"retryAfter": seconds}:
-            response["Retry-After"] = seconds
     return response
 
 
@@ -74,9 +75,13 @@ def _accepted(execution: Execution) -> HttpResponse:
     return HttpResponse(enveloped(_summary(execution)), content_type="application/json", status=202)
 
 
-def _reply_at_end(execution: Execution, variable: str) -> HttpResponse:
-    _await_end(execution)
-    execution = Execution.rows.of(execution.tenant_id).filter(pk=execution.pk).first() or execution
+def _reply_at_end(
+    execution: Execution, variable: str, deadline: datetime, time_is_up: bool
+) -> HttpResponse | None:
+    """Return the reply, or None for as long as the run may yet end in time without a person."""
+    if not time_is_up and _may_end(execution.tenant_id, execution.pk, deadline):
+        return None
+    execution = first(_current(execution.tenant_id, execution.pk)) or execution
     if execution.status == Status.SUCCEEDED:
         if variable in (state := serializers.state_of(execution)):
             return HttpResponse(encode(state[variable]), content_type="application/json")
@@ -91,21 +96,19 @@ def _summary(execution: Execution) -> dict[str, Any]:
     return {"executionId": execution.pk, "status": execution.status}
 
 
-def _await_end(execution: Execution) -> None:
-    """Block for as long as the run may yet end in time without a person."""
-    deadline = monotonic() + RESPOND_SECONDS
-    short_waits = Wait.rows.of(execution.tenant_id).filter(
-        Q(kind=WaitKind.EVENT.value) | Q(due_at__lte=clock.now() + timedelta(seconds=RESPOND_SECONDS)),
-        execution=OuterRef("pk"),
-        closed_seq=None,
+@prepared
+def _may_end(tenant_id: int, execution_id: int, deadline: datetime) -> QuerySet[Execution, int]:
+    short_waits = Wait.rows.of(tenant_id).filter(
+        Q(kind=WaitKind.EVENT.value) | Q(due_at__lte=deadline), execution=OuterRef("pk"), closed_seq=None
     )
-    may_end = Execution.rows.of(execution.tenant_id).filter(
-        Q(status__in=[each.value for each in BUSY]) | Exists(short_waits), pk=execution.pk, end_time=None
+    may_end = Q(status__in=[each.value for each in BUSY]) | Exists(short_waits)
+    return (
+        Execution.rows.of(tenant_id)
+        .filter(may_end, pk=execution_id, end_time=None)
+        .values_list("pk", flat=True)
     )
-    rested = Flag()
-    with pubsub.listen(transitions.rest_topic(execution.pk), rested.set):
-        while (left := deadline - monotonic()) > 0 and may_end.exists():
-            # Otherwise a burst of deliveries would take the connections that their runs need.
-            connection.close()
-            rested.wait(min(left, POLL_SECONDS))
-            rested.clear()
+
+
+@prepared
+def _current(tenant_id: int, execution_id: int) -> QuerySet[Execution]:
+    return Execution.rows.of(tenant_id).filter(pk=execution_id)

@@ -1,32 +1,26 @@
 """An execution's journal as events. They are read from the database, so none is missed or repeated."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, aclosing
 from dataclasses import dataclass
 from functools import partial
 from threading import Event as Flag
 from time import monotonic
-from typing import Annotated, Any, Literal, NotRequired, TypeVar
+from typing import Annotated, Any, Literal, NotRequired
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from agent_platform import pubsub
+from agent_platform.api import turns
 from agent_platform.api.schemas import DescribedAs, TypedJson
-from agent_platform.api.streams import read_on_thread
-from agent_platform.db import pool
+from agent_platform.db.prepared import prepared
 from workflows.engine import transitions
-from workflows.executions import stop_reasons
+from workflows.executions import stop_reasons, watching
 from workflows.executions.serializers import state_of
 from workflows.executions.visibility import Viewer
 from workflows.executions.wait_views import WaitView, views_of
 from workflows.interpreter.entries import BUSY, RETRIABLE, EntryKind, Status, StepStatus, WaitKind
 from workflows.models import Execution, Step
 
-T = TypeVar("T")
-
-POLL_SECONDS = 1.0
-MIN_READ_INTERVAL_SECONDS = 0.2
 BATCH = 200
 
 
@@ -157,45 +151,41 @@ def _rest(viewer: Viewer, execution: Execution, row: Step) -> InterruptedEvent |
     return ending
 
 
-async def read_on_change(execution: Execution, read: Callable[[], T]) -> AsyncGenerator[T, None]:
-    """Yield the result of `read` now, after each change, and each second. Rapid changes share one read."""
-    changed, loop = asyncio.Event(), asyncio.get_running_loop()
-    with pubsub.listen(transitions.topic(execution.pk), partial(loop.call_soon_threadsafe, changed.set)):
-        while True:
-            changed.clear()
-            yield await read_on_thread(read)
-            await asyncio.sleep(MIN_READ_INTERVAL_SECONDS)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(changed.wait(), POLL_SECONDS)
+async def follow(viewer: Viewer, seq: int, quiet_seconds: float) -> AsyncGenerator[Batch, None]:
+    """Yield batches of new events, and an empty one after each quiet spell, until the run is deleted."""
+    status: str | None = viewer.execution.status
+    async with aclosing(watching.changes(viewer.execution, quiet_seconds)) as changes:
+        async for unread in changes:
+            if not unread:
+                yield Batch([], seq, False, status)
+            while unread:
+                batch = await turns.run(partial(after, viewer, seq))
+                yield batch
+                if batch.status is None:
+                    return
+                seq, unread, status = batch.last, batch.more, batch.status
 
 
-async def follow(viewer: Viewer, seq: int) -> AsyncGenerator[Batch, None]:
-    """Yield batches of new events, and an empty one now and then, until the execution is deleted."""
-    changed, loop = asyncio.Event(), asyncio.get_running_loop()
-    with pubsub.listen(
-        transitions.topic(viewer.execution.pk), partial(loop.call_soon_threadsafe, changed.set)
-    ):
-        while True:
-            changed.clear()
-            batch = await read_on_thread(partial(after, viewer, seq))
-            yield batch
-            if batch.status is None:
-                return
-            seq = batch.last
-            if not batch.more:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(changed.wait(), POLL_SECONDS)
+def watch_rest(execution: Execution, callback: Callable[[], object]) -> AbstractContextManager[None]:
+    """Call `callback` when the execution may have ended or suspended."""
+    return watching.watch(execution, callback, transitions.rest_topic)
+
+
+def is_busy(execution: Execution) -> bool:
+    """Return whether the execution has yet to end or suspend."""
+    return bool(_busy(execution.tenant_id, execution.pk))
+
+
+@prepared
+def _busy(tenant_id: int, execution_id: int) -> QuerySet[Execution, int]:
+    busy = Execution.rows.of(tenant_id).filter(pk=execution_id, status__in=[each.value for each in BUSY])
+    return busy.values_list("pk", flat=True)
 
 
 def await_rest(execution: Execution, seconds: float) -> None:
     """Block until the execution has ended or can only wait, or until `seconds` have passed."""
-    deadline = monotonic() + seconds
-    busy = Execution.rows.of(execution.tenant_id).filter(
-        pk=execution.pk, status__in=[each.value for each in BUSY]
-    )
-    changed = Flag()
-    with pubsub.listen(transitions.rest_topic(execution.pk), changed.set):
-        while (left := deadline - monotonic()) > 0 and busy.exists():
-            pool.release()
-            changed.wait(min(left, POLL_SECONDS))
+    deadline, changed = monotonic() + seconds, Flag()
+    with watch_rest(execution, changed.set):
+        while (left := deadline - monotonic()) > 0 and is_busy(execution):
+            changed.wait(left)
             changed.clear()

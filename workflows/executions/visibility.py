@@ -132,6 +132,8 @@ class Viewer:
 
     def check_unchanged(self, identity: Identity) -> None:
         """Refuse to go on with a stream, unless this person still sees as much as when it began."""
+        if identity == self.identity and not self.restricted:
+            return
         get(identity, self.execution.pk)
         if not self.restricted and Viewer(identity, self.execution).restricted:
             identity.require(QUERY)

@@ -1,4 +1,4 @@
-"""Limits the trials that a tenant runs at once, since each holds a thread and a database connection."""
+"""Limits the trials that a tenant runs at once, since each holds memory, and at times a thread."""
 
 import threading
 from collections import defaultdict

@@ -10,13 +10,14 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from agent_platform import clock
+from agent_platform.api import callers
 from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
 from workflows.dsl import conditions, paths
 from workflows.engine import lifecycle
 from workflows.models import Definition, Execution
 from workflows.triggers import arming, starting
-from workflows.triggers.webhook import addresses, payloads, rate_limits, raw_requests, signatures
+from workflows.triggers.webhook import addresses, payloads, rate_limits, raw_requests, senders, signatures
 from workflows.triggers.webhook.trigger import WebhookTrigger
 
 # Without its secret a webhook cannot tell senders from strangers, who must not be able to repeat the notice.
@@ -64,7 +65,8 @@ def receive(request: HttpRequest, path: str) -> Accepted | Filtered:
     """Authenticate a request and start its run, which is committed by the time that this returns."""
     delivery = _authenticate(request, path)
     try:
-        return _accept(delivery)
+        with callers.proven(request, senders.share_of(delivery.definition)):
+            return _accept(delivery)
     except PlatformError as error:
         delivery.report(error.message)
         if error.status in (400, 413, 415) or error.code.startswith("WEBHOOK_"):  # The sender's to mend.
@@ -82,8 +84,10 @@ def _authenticate(request: HttpRequest, path: str) -> _Delivery:
     body = raw_requests.RawBody(request)
     definition = addresses.at_path(path) or addresses.last_at_path(path)
     if not (definition and isinstance(trigger := arming.trigger_of(definition), WebhookTrigger)):
+        senders.forget(path)
         _refuse(request, body)
     key = _key_of(definition, trigger)
+    senders.remember(path, definition, trigger.auth_type, key if definition.trigger_armed else b"")
     forms = body.signable() if key else ()
     if not any(signatures.verified(trigger.auth_type, key, request.headers, each) for each in forms):
         _refuse(request, body)
