@@ -79,8 +79,8 @@ class Hint:
     """The sibling that names its JSON type."""
     when: Mapping[str, Any] | None = None
     """The values that its siblings must have for the field to apply. None stands for empty."""
-    scope: Literal["after", "child"] | None = None
-    """The variables that its templates see: those `after` the node has written, or the `child` workflow's."""
+    scope: Literal["after", "child", "start"] | None = None
+    """The variables that its templates see: those `after` the node, the `child`'s, or the `start`'s."""
     operands: Mapping[str, Operand] | None = None
     """The kind of value that each operator compares with, where that isn't just any."""
 

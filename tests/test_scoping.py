@@ -28,6 +28,9 @@ ALLOWED = {
     "workflows/executions/reassignment.py": "a subquery, tied to the tenant of each wait",
     "workflows/triggers/due.py": "finds the triggers that are due, for all",
     "workflows/triggers/webhook/addresses.py": "finds a webhook by its path",
+    "workflows/engine/concurrency.py": "finds the keys to review for all, and locks their runs by id",
+    "workflows/engine/concurrency_upkeep.py": "has every queue looked at again, for all",
+    "workflows/engine/overlap.py": "finds the schedules that have queued firings, for all",
     "workflows/engine/leases.py": "a nudge names only the execution",
     "workflows/engine/lifecycle.py": "locks, by id, the runs that its caller has chosen to delete",
     "workflows/engine/run_queue.py": "finds the runs that are due, for all",
@@ -69,4 +72,5 @@ def test_every_model_is_scoped_but_those_that_no_tenant_owns():
         "Submission",
         "ArchivedLogEntry",
         "Process",
+        "KeyLock",
     ]

@@ -1,4 +1,4 @@
-"""Signal receivers: count tokens, tidy up after deletions, hold restored runs, and install the demo."""
+"""Signal receivers: count tokens, free places, tidy up after deletions, hold restored runs, add the demo."""
 
 from datetime import datetime
 from typing import Any
@@ -16,7 +16,8 @@ from agent_platform.llm.models import UsageLog
 from agent_platform.llm.signals import tokens_counted
 from agent_platform.signals import demo_requested, restored
 from agent_platform.tenancy.models import User
-from workflows import demo
+from workflows import demo, signals
+from workflows.engine import concurrency, transitions
 from workflows.engine.restores import hold_runs
 from workflows.interpreter.entries import RETRIABLE
 from workflows.models import Execution
@@ -30,6 +31,14 @@ def count_tokens(row: UsageLog, tokens: int, **_signal: Any) -> None:
         found = _add_tokens(row.tenant_id, row.execution_id, tokens)
         if not found and row.scene == "workflow":
             row.drop_input()  # A cancelled run's step may still be calling after the run's deletion.
+
+
+@receiver(signals.execution_ended)
+def give_up_place(execution: Execution, **_signal: Any) -> None:
+    if execution.concurrency or execution.queued:
+        concurrency.release(execution.tenant_id, execution.pk)
+    if execution.queued:
+        transitions.change(execution, queued=False)
 
 
 @receiver(post_delete, sender=Execution)

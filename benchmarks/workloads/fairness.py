@@ -125,7 +125,7 @@ class Delays:
 def _publish_small_jobs(tenant: Tenant) -> None:
     tenant.publish("run", [node("one", "script", code="return 1;"), tenant.get(0), increment("add")])
     tenant.publish("timer", [node("nap", "wait", waitType="duration", duration=TIMER.seconds)])
-    every_second = {"type": "trigger.schedule", "config": {"cron": "* * * * * *"}}
+    every_second = {"type": "trigger.schedule", "config": {"cron": "* * * * * *", "overlap": "allow"}}
     tenant.publish("schedule", [increment("add")], trigger=every_second)
 
 

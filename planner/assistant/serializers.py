@@ -73,6 +73,7 @@ class RunCard(Reply):
     workflow_code: str
     status: Status
     ended: bool
+    queued: bool
     cancelled: bool
     undoing: bool
     partly_undone: bool
@@ -146,6 +147,7 @@ def _run_card(identity: Identity, message: Message, execution: Execution) -> Run
         ended=execution.status in ENDED,
         cancelled=execution.cancelled,
         undoing=execution.undoing,
+        queued=execution.queued,
         partly_undone=execution.partly_undone,
         timed_out=execution.timed_out,
         stop=stop_reasons.of_run(viewer) if is_last else None,

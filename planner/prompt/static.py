@@ -35,7 +35,7 @@ def text() -> str:
         nodes=_types(signatures, NODE_TYPES),
         attended=" or ".join(name for name, kind in triggers.items() if not kind.headless),
         payloads="\n".join(f"- {name}: {_payload(signatures, kind)}" for name, kind in triggers.items()),
-        triggers=_types(signatures, triggers, "secret"),
+        triggers=_types(signatures, triggers, "secret", "inputVar"),
         examples="\n\n".join(
             f"Request: {example['request']}\n{jsontext.dumps(example['reply'])}" for example in examples()
         ),

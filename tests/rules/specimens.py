@@ -130,6 +130,7 @@ SPECIMENS = [
             record={"text": "{{audited}}"},
         ),
         maxParallelism=4,
+        concurrency={"limit": 1000, "key": "", "whenFull": "queue"},
     ),
     specimen(
         page(

@@ -110,7 +110,7 @@ def test_a_time_that_has_passed_does_not_come_again_in_the_repeated_hour(runs, a
 
 
 def test_a_slow_beat_misses_nothing_and_one_that_was_down_runs_once(runs, at):
-    definition_id = runs.publish(scheduled("* * * * * *"))
+    definition_id = runs.publish(scheduled("* * * * * *", overlap="allow"))
 
     for time in "2027-01-01T08:00:02.1Z", "2027-01-04T08:00Z", "2027-01-04T08:00:00.5Z":
         at(time)

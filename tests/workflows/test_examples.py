@@ -50,8 +50,11 @@ def test_a_price_is_corrected_once_its_old_value_has_been_seen(runs, use):
     row = use("form_data_create", code="purchases", data={"item": "Chair", "price": 80})["id"]
     run = runs.run("correct_price", row=row, price=75)
     assert run.wait_at()["manifest"]["changes"][0]["detail"]["before"] == {"price": "80.00"}
+    second = runs.run("correct_price", row=row, price=70)
+    assert second.queue["behind"] == [run.id]
     run.approve()
     assert use("form_data_get", code="purchases", pk=row)["price"] == "75.00"
+    assert second.wait_at()["manifest"]["changes"][0]["detail"]["before"] == {"price": "75.00"}
 
 
 def test_a_claim_needs_approval_only_above_the_limit(runs):

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 
 from agent_platform import stored_text, times
+from agent_platform.guards.moderation import moderate
 from workflows.admin.definition_actions import DefinitionActions
 from workflows.admin.display import badge, json_block, link
 from workflows.admin.forms import DraftForm
@@ -95,7 +96,9 @@ class DefinitionAdmin(DefinitionActions):
     @admin.display(description=_("last skipped"))
     def last_skip(self, definition: Definition) -> str:
         time = times.shown(cast(datetime, definition.trigger_skip_time))
-        return format_html("<b>{}</b><br>{}", time, stored_text.translated(definition.trigger_skip_reason))
+        reason = moderate(stored_text.translated(definition.trigger_skip_reason))
+        count = gettext("Skipped starts so far: %(count)d") % {"count": definition.trigger_skip_count or 1}
+        return format_html("<b>{}</b><br>{}<br>{}", time, reason, count)
 
     @admin.display(description=_("executions"))
     def run_link(self, definition: Definition) -> str:

@@ -21,7 +21,7 @@ from workflows.analysis import versions
 from workflows.engine import transitions
 from workflows.engine.leftover_changes import leftovers_of
 from workflows.executions import operations as executions
-from workflows.executions import receipts, serializers, stop_reasons, visibility
+from workflows.executions import queueing, receipts, serializers, stop_reasons, visibility
 from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import BUSY, ENDED, RETRIABLE, Status
 from workflows.models import Execution, Step
@@ -95,6 +95,7 @@ class ExecutionAdmin(RecordAdmin):
             "leftovers": None if viewer.restricted else leftovers_of(execution),
             "busy": execution.status in BUSY,
             "held": executions.held_reason(execution) if transitions.is_held(execution) else None,
+            "queue": queueing.queue_of(viewer),
             "waits": [(wait, moderate(wait.shown_message)) for wait in waits],
             "reassignments": serializers.ReassignmentView.all_of(execution),
             "wait_count": open_waits.count(),

@@ -10,6 +10,8 @@ from agent_platform.api.router import Router
 from agent_platform.api.schemas import Body, ById, Id, Page, PageQuery, Query, Reply
 from agent_platform.db.collation import contains
 from agent_platform.errors import PlatformError
+from agent_platform.guards.moderation import Moderated
+from agent_platform.stored_text import translated
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from workflows.definitions import copying, json_roundtrip
@@ -39,6 +41,11 @@ class DefinitionSummary(Reply):
     trigger_type: str | None
     trigger_key: str | None
     trigger_next_fire_at: datetime | None
+    trigger_skip_count: int
+    """The number of this version's starts that were skipped."""
+    trigger_skip_time: datetime | None
+    trigger_skip_reason: Moderated | None
+    """Why the last one was."""
     owner_user_id: int | None
     create_time: datetime
     update_time: datetime
@@ -51,6 +58,7 @@ class DefinitionSummary(Reply):
                 "effective": effective,
                 "trigger_type": definition.trigger_type or None,
                 "trigger_key": definition.trigger_key or None,
+                "trigger_skip_reason": translated(definition.trigger_skip_reason) or None,
                 "owner_user_id": definition.owner_id,
                 **more,
             }

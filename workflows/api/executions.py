@@ -189,6 +189,7 @@ class ExecutionQuery(PageQuery):
     workflow_code: str | None = None
     workflow_def_id: Id | None = None
     status: Status | None = None
+    queued: bool | None = None
     cancelled: bool | None = None
     undoing: bool | None = None
     partly_undone: bool | None = None
@@ -199,7 +200,16 @@ class ExecutionQuery(PageQuery):
 @router.get("execution/page", None)
 def page(identity: Identity, query: ExecutionQuery) -> Page[ExecutionRow]:
     """List the caller's runs and those that wait for them; with `agent:workflow:query`, all the tenant's."""
-    columns = {"workflow_code", "status", "cancelled", "undoing", "partly_undone", "timed_out", "user_id"}
+    columns = {
+        "workflow_code",
+        "status",
+        "queued",
+        "cancelled",
+        "undoing",
+        "partly_undone",
+        "timed_out",
+        "user_id",
+    }
     filters = query.model_dump(include=columns, exclude_none=True, by_alias=False)
     rows = visibility.visible(identity, listing=True).filter(**filters)
     if query.workflow_def_id:

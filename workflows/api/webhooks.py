@@ -37,7 +37,9 @@ class Webhook(APIView):
         auth=[{}],  # type: ignore[list-item]
         request={"*/*": OpenApiTypes.ANY},
         responses={
-            200: OpenApiResponse(OpenApiTypes.ANY, "The value of `respondVar`, or a filtered delivery."),
+            200: OpenApiResponse(
+                OpenApiTypes.ANY, "The value of `respondVar`, or a delivery that is filtered or skipped."
+            ),
             202: OpenApiResponse(OpenApiTypes.OBJECT, "Accepted. `data` has `executionId` and `status`."),
             "default": OpenApiResponse(_FAILURE, "Failure"),
         },
@@ -49,7 +51,8 @@ class Webhook(APIView):
         except PlatformError as error:
             return _refusal(error)
         if isinstance(delivery, webhooks.Filtered):
-            return success({"executionId": None, "filtered": True, "reason": delivery.reason})
+            outcome = "skipped" if delivery.skipped else "filtered"
+            return success({"executionId": None, outcome: True, "reason": delivery.reason})
         execution, variable = delivery.execution, delivery.respond_var
         if variable:
             answer = partial(

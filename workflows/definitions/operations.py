@@ -24,7 +24,7 @@ from workflows.analysis import versions
 from workflows.definitions import dependants, validator
 from workflows.dsl.fields import CODE
 from workflows.dsl.reader import read
-from workflows.engine import lifecycle
+from workflows.engine import concurrency_upkeep, lifecycle
 from workflows.interpreter.entries import ENDED
 from workflows.models import Bundle, Definition, Execution, Pin
 from workflows.triggers import arming, secret_rotation, secrets
@@ -294,6 +294,7 @@ def _created_by(identity: Identity, request_key: str | None) -> Definition | Non
 
 def _rearmed(definition: Definition) -> Definition:
     arming.rearm(definition.tenant_id, definition.code)
+    concurrency_upkeep.versions_changed(definition.tenant_id, definition.code)
     definition.refresh_from_db()
     return definition
 

@@ -1,16 +1,19 @@
 """A definition as it is written, apart from each node type's own `config`."""
 
+import json
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from agent_platform.errors import PlatformError
 from agent_platform.hints import Hint
 from agent_platform.i18n import gettext as _
-from workflows.dsl import fields, paths
+from workflows.dsl import fields, paths, templates
 from workflows.dsl.fields import Code, Model, Name, Templated, Text
 
 START, END, FAIL = "START", "END", "FAIL"
 YEAR_SECONDS = 366 * 24 * 3600
+MAX_CONCURRENCY = 1000
 
 Merge = Literal["replace", "append", "merge"]
 Seconds = Annotated[float, Field(gt=0, le=YEAR_SECONDS)]
@@ -160,6 +163,45 @@ class Edge(Model):
         return self
 
 
+class Concurrency(Model):
+    limit: Annotated[int, Hint("Most unfinished runs", "Those that wait for a person count too.")] = Field(
+        ge=1, le=MAX_CONCURRENCY
+    )
+    """The most unfinished runs for each value of `key`."""
+    key: Annotated[
+        Text,
+        Hint(
+            "For each",
+            "A value from the run's input. Left empty, all of the workflow's runs count.",
+            scope="start",
+        ),
+    ] = Field("", max_length=1000)
+    """It reads the run's input."""
+    when_full: Annotated[
+        Literal["queue", "skip"],
+        Hint(
+            "A run beyond that",
+            "Queued runs go in the order in which they were started.",
+            labels={"queue": "Waits its turn", "skip": "Is skipped"},
+        ),
+    ] = "queue"
+
+    def key_for(self, state: paths.State) -> str:
+        """Return the key's value for a run that begins with this state."""
+        try:
+            return templates.text(self.key, state, lambda value, _path: _as_key(value))
+        except PlatformError as error:
+            message = _("The input doesn't give the concurrency key. %(cause)s") % {"cause": error.message}
+            raise PlatformError("WORKFLOW_INPUT_INVALID", message) from None
+
+
+def _as_key(value: Any) -> str:
+    """Word a value so that equal ones read alike: 7, 7.0 and "7", or objects with their keys in any order."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
 class Settings(Model):
     recovery: Annotated[
         Literal["forward", "compensate"],
@@ -170,12 +212,15 @@ class Settings(Model):
         ),
     ] = "forward"
     """After a failure: keep what was done, for `retry`, or undo it."""
+    concurrency: Annotated[
+        Concurrency | None,
+        Hint("Limit on runs at once", "Keeps runs from working on the same thing together."),
+    ] = None
     max_parallelism: Annotated[int, Hint("Most steps at once", advanced=True)] = Field(16, ge=1, le=256)
     """The steps of one run that may be running at once."""
     max_iterations: Annotated[
         int, Hint("Most items in a loop", "A longer list fails the step.", advanced=True)
     ] = Field(10_000, ge=1)
-    """The items of one iteration."""
     execution_timeout_seconds: Annotated[
         Seconds,
         Hint(

@@ -1,5 +1,6 @@
 """Starts, retries, cancels and removes executions. The caller has checked the permission."""
 
+from enum import Enum, auto
 from typing import Any
 
 from django.conf import settings
@@ -20,17 +21,35 @@ from workflows import signals
 from workflows.analysis import versions
 from workflows.analysis.plans import Plan
 from workflows.dsl.inputs import initial_state
-from workflows.engine import load_failures, restores, transitions, unusable_values
+from workflows.engine import (
+    concurrency,
+    concurrency_limits,
+    load_failures,
+    restores,
+    skips,
+    transitions,
+    unusable_values,
+)
 from workflows.engine.attempts import Attempt
 from workflows.engine.journal import Journal
 from workflows.engine.new_entries import NewEntry
 from workflows.interpreter.entries import ENDED, RETRIABLE, EntryKind, Status
 from workflows.interpreter.machine import Machine
 from workflows.interpreter.tree import Move
-from workflows.models import Definition, Execution
+from workflows.models import Definition, Execution, Ticket
 from workflows.nodes.base import Run
 
 _NOT_ENDED: dict[str, Any] = {"end_time": None, "failed_at_node": "", "error_code": "", "error_msg": ""}
+
+
+class Admission(Enum):
+    """When a new run asks for a place under its workflow's `concurrency`."""
+
+    NOW = auto()
+    AFTER_COMMIT = auto()
+    """For a caller whose transaction may go on to lock other rows, or must not wait for a lock."""
+    AFTER_LAST_RUN = auto()
+    """Once its schedule's earlier runs are no longer at work. It queues until then, with a limit or none."""
 
 
 def start(
@@ -42,11 +61,16 @@ def start(
     headless: bool = False,
     depth: int = 0,
     plan_hash: str | None = None,
+    admission: Admission = Admission.NOW,
 ) -> Execution:
-    """Create an execution and return it. A request key that has been seen returns the first one."""
+    """Create an execution and return it. A request key that has been seen returns the first one.
+
+    Where its workflow's `concurrency` leaves no place, the run is queued, or `Skipped` is raised.
+    """
     graph = versions.graph_of(definition)
-    state = jsontext.checked_dumps(
-        initial_state(graph, given),
+    state = initial_state(graph, given)
+    state_text = jsontext.checked_dumps(
+        state,
         _("The run's input"),
         max_bytes=settings.AGENT_MAX_VALUE_BYTES,
         max_depth=settings.AGENT_MAX_JSON_DEPTH + 1,
@@ -55,13 +79,14 @@ def start(
     plan = versions.plan_with(catalog, graph, bundle)
     if not headless:
         plan.check_confirmed(catalog, plan_hash)
-    now = clock.now()
+    now, limit = clock.now(), graph.settings.concurrency
     execution = Execution(
         tenant_id=identity.tenant_id,
         user_id=identity.user_id,
         definition=definition,
         bundle=bundle,
         pinned=plan.pinned or None,
+        concurrency=limit and concurrency_limits.terms_for(definition, limit, state),
         workflow_code=definition.code,
         workflow_version=definition.version,
         request_key=request_key,
@@ -70,12 +95,23 @@ def start(
         begin_time=now,
         wake_at=now,
     )
+    entries = [
+        NewEntry(EntryKind.START, writes_text=state_text, begin_time=now),
+        *restores.first_entries(definition, headless=headless),
+    ]
     try:
-        beginning = NewEntry(EntryKind.START, writes_text=state, begin_time=now)
-        _store(execution, beginning, *restores.first_entries(definition, headless=headless))
-    except IntegrityError:
+        if limit or admission is Admission.AFTER_LAST_RUN:
+            may_skip = bool(limit and limit.when_full == "skip")
+            if may_skip and admission is not Admission.AFTER_LAST_RUN:
+                concurrency.refuse_if_full(execution)
+            _store_queued(execution, entries, admission, may_skip=may_skip)
+        else:
+            _store(execution, *entries)
+    except (IntegrityError, skips.Skipped) as error:
         if first := started_by(identity.tenant_id, request_key):
             return first
+        if isinstance(error, skips.Skipped) and not headless:  # A trigger records its own skips.
+            skips.record(definition, error.message, tell=False)
         raise
     return execution
 
@@ -85,6 +121,23 @@ def _store(execution: Execution, *entries: NewEntry) -> None:
     insert(execution)
     Journal(execution).append_locked(*entries)
     transitions.call_driver(execution)
+
+
+@shared_commits.atomic
+def _store_queued(
+    execution: Execution, entries: list[NewEntry], admission: Admission, *, may_skip: bool
+) -> None:
+    execution.queued, execution.wake_at = True, None
+    insert(execution)
+    Journal(execution).append_locked(*entries)
+    if admission is Admission.AFTER_LAST_RUN:
+        concurrency.issue(execution, Ticket.State.FOLLOWING, may_skip=may_skip)
+    elif admission is Admission.AFTER_COMMIT:
+        concurrency.review_on_commit(concurrency.issue(execution, Ticket.State.ARRIVED, may_skip=may_skip))
+    else:
+        concurrency.review_now(
+            concurrency.issue(execution, Ticket.State.ARRIVED, may_skip=may_skip), execution
+        )
 
 
 def started_by(tenant_id: int, request_key: str | None) -> Execution | None:
@@ -108,7 +161,7 @@ def retry(identity: Identity, execution: Execution, plan_hash: str | None = None
         if machine and (questions := unusable_values.needed(machine)):
             request.detail["corrections"] = questions
         journal.append_locked(request)
-        transitions.wake(execution, **_NOT_ENDED, **renewal)
+        concurrency.resume(execution, **_NOT_ENDED, **renewal)
     return execution
 
 
@@ -148,7 +201,7 @@ def cancel(
                 execution,
             )
         signals.execution_cancelled.send(Execution, execution=execution, by=identity, reason=reason)
-        if failed and machine is None:
+        if (failed or execution.queued) and machine is None:
             if compensate:
                 versions.machine_for(execution)  # Raises the reason why nothing can be undone.
             load_failures.cancel(execution, request)
@@ -157,7 +210,7 @@ def cancel(
         journal.append_locked(request)
         closings = _wind_up(execution, machine, request) if machine else None
         if machine is None or closings is None:
-            transitions.wake(execution, cancelled=True, **_NOT_ENDED)
+            concurrency.resume(execution, cancelled=True, **_NOT_ENDED)
             return execution
         entry, fields = transitions.resting(machine)
         for closing in *closings, entry:
@@ -174,7 +227,10 @@ def remove(executions: QuerySet[Execution], batch: int = 100) -> int:
         # Locked by id alone: MariaDB may otherwise lock the index of `end_time` first, and deadlock with
         # a retry. One that no longer matches by then is spared.
         list(Execution.rows.across_tenants().filter(pk__in=ids).select_for_update().values_list("key"))
-        executions.filter(pk__in=ids).only("pk").delete()
+        chosen = executions.filter(pk__in=ids)
+        for tenant_id, execution_id in chosen.filter(end_time=None).values_list("tenant", "pk"):
+            concurrency.release(tenant_id, execution_id)
+        chosen.only("pk").delete()
     return len(ids)
 
 

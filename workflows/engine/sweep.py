@@ -1,11 +1,11 @@
-"""Fires the timers and delivers the events that are due. Two sweeps at once are harmless."""
+"""Fires due timers, delivers events and admits queued runs. Two sweeps at once are harmless."""
 
 from datetime import timedelta
 
 from agent_platform import clock
 from agent_platform.monitoring import pulse
 from agent_platform.monitoring.pulse import Duty
-from workflows.engine import waits
+from workflows.engine import concurrency, overlap, waits
 from workflows.models import Event, Wait
 
 BATCH = 500
@@ -21,4 +21,6 @@ def sweep() -> None:
     undelivered = Event.rows.across_tenants().filter(delivered=False, create_time__lte=now - DELIVERY)
     for event in undelivered.defer("payload").order_by("pk")[:BATCH]:
         waits.deliver(event)
+    overlap.sweep()
+    concurrency.sweep()
     pulse.note(Duty.SWEEP)

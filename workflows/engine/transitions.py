@@ -83,6 +83,8 @@ def wake(execution: Execution, **fields: Any) -> None:
     if execution.lease is not None:
         # The driver cannot suspend without colliding with the new entry, so this only hurries it.
         transaction.on_commit(partial(pubsub.announce, driver_topic(execution.pk)))
+    elif not fields and execution.queued:
+        return  # Its driver will read the entry, once it has a place.
     elif not fields and execution.status in ENDED:
         return  # It was given up with this wait still open. The answer keeps for a retry.
     elif not fields and is_held(execution):

@@ -18,7 +18,7 @@ from workflows.dsl.graph import Fail
 from workflows.engine import transitions
 from workflows.engine.leftover_changes import LeftoverChanges, leftovers_of
 from workflows.executions import operations as executions
-from workflows.executions import reassignment, serializers, stop_reasons
+from workflows.executions import queueing, reassignment, serializers, stop_reasons
 from workflows.executions.node_counts import NodeCount, NodeCounts
 from workflows.executions.serializers import ExecutionRow, ReassignmentView, StepView
 from workflows.executions.visibility import Viewer
@@ -61,6 +61,8 @@ class Progress(Reply):
     waits: list[OpenWait]
     """The first 20 open waits, beginning with those that the caller may answer."""
     wait_count: int
+    queue: queueing.Queue | None
+    """For a queued run, what it waits behind."""
     reassignments: list[ReassignmentView]
     """The latest 20 reassignments."""
     refusals: list[stop_reasons.StopReason]
@@ -119,6 +121,7 @@ class ProgressTracker:
             nodes=counts.nodes(execution) if counts else [],
             waits=self._listed(execution, waits) if count else [],
             wait_count=count,
+            queue=queueing.queue_of(viewer),
             reassignments=ReassignmentView.all_of(execution)[:WAITS_LISTED],
             refusals=_refusals(viewer, refusals[-REFUSALS_LISTED:]),
             refusal_count=len(refusals),

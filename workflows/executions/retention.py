@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from agent_platform import clock
 from agent_platform.celery import stopping
-from workflows.engine import lifecycle
+from workflows.engine import concurrency_upkeep, lifecycle
 from workflows.interpreter.entries import ENDED, RETRIABLE
 from workflows.models import Event, Execution
 
@@ -24,6 +24,7 @@ def clear() -> None:
         while not stopping.is_set() and lifecycle.remove(old):
             pass
     _clear_events()
+    concurrency_upkeep.tidy()
 
 
 def _clear_events() -> None:

@@ -17,7 +17,7 @@ from tools.approvals import instances
 from workflows.dsl.graph import CALL_SEGMENT
 from workflows.engine import replays, transitions
 from workflows.executions import operations as executions
-from workflows.executions import stop_reasons
+from workflows.executions import queueing, stop_reasons
 from workflows.executions.node_counts import INDEX
 from workflows.executions.visibility import Viewer, error_in_words
 from workflows.executions.wait_views import WaitView, views_of
@@ -69,6 +69,8 @@ class ExecutionSummary(Reply):
     begin_time: datetime
     end_time: datetime | None
     duration_ms: int | None
+    queued: bool
+    """It is CREATED, and waits behind other runs of its workflow."""
     cancelled: bool
     """Someone has cancelled it. It may still wait for a step in doubt, or be undoing."""
     undoing: bool
@@ -129,6 +131,8 @@ class ExecutionView(ExecutionSummary):
     waits: list[WaitView]
     state: dict[str, Any]
     reassignments: list[ReassignmentView]
+    queue: queueing.Queue | None
+    """For a queued run, what it waits behind."""
 
     @classmethod
     def current(cls, identity: Identity, execution: Execution) -> Self:
@@ -140,8 +144,8 @@ class ExecutionView(ExecutionSummary):
         is_waiting = bool(_an_open_wait(execution.tenant_id, execution.pk))
         waits = views_of(execution, viewer.waits.filter(closed_seq=None)) if is_waiting else []
         held = {"error_msg": executions.held_reason(execution)} if transitions.is_held(execution) else {}
-        reassignments = ReassignmentView.all_of(execution)
-        return cls.of(identity, execution, waits=waits, state=state, reassignments=reassignments, **held)
+        more = {"reassignments": ReassignmentView.all_of(execution), "queue": queueing.queue_of(viewer)}
+        return cls.of(identity, execution, waits=waits, state=state, **more, **held)
 
     def for_json(self) -> dict[str, Any]:
         """Leave the waits to encode themselves, as they have done so already."""

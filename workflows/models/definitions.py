@@ -53,6 +53,7 @@ class Definition(TenantOwned):
     trigger_backup_time = models.DateTimeField(null=True, editable=False)
     trigger_skip_time = models.DateTimeField(_("last skipped"), null=True, editable=False)
     trigger_skip_reason = models.TextField(blank=True, editable=False)
+    trigger_skip_count = models.PositiveIntegerField(default=0, editable=False)
     create_time = models.DateTimeField(_("created"), auto_now_add=True)
     update_time = models.DateTimeField(_("updated"), auto_now=True)
 

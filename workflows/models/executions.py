@@ -66,8 +66,12 @@ class Execution(TenantOwned):
     trigger_depth = models.PositiveSmallIntegerField(default=0, editable=False)
     # What was fixed when it started, beyond its definition and its bundle.
     pinned = JSONTextField(null=True, editable=False)
+    # Its `concurrency_limits.Terms`, if it counts towards a limit.
+    concurrency = JSONTextField(null=True, editable=False)
 
     status = models.CharField(_("status"), max_length=20, choices=STATUS_LABELS, default=Status.CREATED.value)
+    # It is CREATED, and waits for a place under its concurrency key, or for its schedule's last run.
+    queued = models.BooleanField(default=False, editable=False)
     cancelled = models.BooleanField(default=False, editable=False)
     undoing = models.BooleanField(default=False, editable=False)
     # It is COMPENSATED, and has made a change that has no undo.
@@ -112,6 +116,8 @@ class Execution(TenantOwned):
     @property
     def status_label(self) -> str:
         """The status for people, which tells apart some cases that the API's names don't."""
+        if self.queued:
+            return str(_("Queued"))
         if self.undoing and self.status == Status.INTERRUPTED:
             return str(_("Undo waiting"))
         if self.cancelled and self.status in (Status.RUNNING, Status.INTERRUPTED):

@@ -9,7 +9,7 @@ from agent_platform.errors import PlatformError, listing
 from agent_platform.guards.moderation import moderate
 from agent_platform.tenancy.identity import Identity
 from workflows.engine import transitions
-from workflows.executions import events
+from workflows.executions import events, queueing
 from workflows.executions import operations as executions
 from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import ENDED, Status, StepStatus, WaitKind
@@ -29,6 +29,7 @@ class Follower:
         self._mine = executions.todo(identity).filter(execution=execution)
         self._last_entry = self._last_wait = 0
         self._input_ended = False
+        self._queue_line = ""
         self._approvals: set[tuple[int, int]] = set()
 
     def follow(self) -> None:
@@ -44,6 +45,8 @@ class Follower:
                 wait = self._open.filter(seq__gt=self._last_wait).first()
                 status = self._show_steps()
                 if status in ENDED:
+                    break
+                if status == Status.CREATED and not self._show_queue():
                     break
                 self._show_approvals()
                 if wait:
@@ -80,6 +83,17 @@ class Follower:
         else:
             word = _("failed") if step["status"] == StepStatus.FAILURE else _("skipped")
             self._line(word, step["path"], moderate(step["errorMsg"] or ""))
+
+    def _show_queue(self) -> bool:
+        """Print what a queued run waits behind, if that has changed. Return False if its version holds it."""
+        self._execution.refresh_from_db(fields=["queued"])
+        if (queue := queueing.queue_of(Viewer(self._identity, self._execution))) is None:
+            return True
+        behind = [_("It waits behind:"), *(f"#{each}" for each in queue.behind)] if queue.behind else []
+        if (line := " ".join([queue.text, *behind])) != self._queue_line:
+            self._queue_line = line
+            self._screen.say(f"  {line}")
+        return queue.reason != "disabled"
 
     def _show_approvals(self) -> None:
         """Print a line as each step of an approval process begins, since each has its own approvers."""

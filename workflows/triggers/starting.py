@@ -9,14 +9,13 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, surrogates
 from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
 from agent_platform.hashing import key_hash
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
-from workflows import signals
-from workflows.engine import lifecycle
+from workflows.engine import lifecycle, skips
+from workflows.engine.lifecycle import Admission
 from workflows.models import Definition, Execution
 from workflows.triggers import arming
 from workflows.triggers.base import Trigger
@@ -52,20 +51,30 @@ def deliver(
     *,
     delivery_key: DeliveryKey = None,
     cause_depth: int | None = None,
+    after_last_run: bool = False,
 ) -> Execution | None:
     """Start one armed version with a payload, and return the run. Return None if none starts.
 
     The run is created in the caller's transaction, if there is one, and a failure to start is recorded as a
     skip and leaves that transaction standing. A `delivery_key` that the workflow has had gives its first run.
     Where a run caused the delivery, `cause_depth` is its `trigger_depth`, which bounds chains of runs.
+    With `after_last_run`, the run is queued until the trigger's earlier runs are no longer at work.
     """
+    admission = Admission.AFTER_LAST_RUN if after_last_run else Admission.AFTER_COMMIT
     request_key = request_key_for(definition, trigger, delivery_key)
     with skipping_on_error(definition):
         try:
             with transaction.atomic():
                 if trigger.accepts(payload):
                     given = {trigger.input_var: payload}
-                    return start(definition, trigger, given, request_key=request_key, cause_depth=cause_depth)
+                    return start(
+                        definition,
+                        trigger,
+                        given,
+                        request_key=request_key,
+                        cause_depth=cause_depth,
+                        admission=admission,
+                    )
         except PlatformError:
             # A repeat has lost nothing, even if a new delivery could not start now.
             if first := lifecycle.started_by(definition.tenant_id, request_key):
@@ -88,6 +97,7 @@ def start(
     *,
     request_key: str | None = None,
     cause_depth: int | None = None,
+    admission: Admission = Admission.NOW,
 ) -> Execution:
     """Start a run as the version's publisher, with these variables, or raise the reason why not."""
     if not trigger.headless:
@@ -102,7 +112,9 @@ def start(
             )
             % {"limit": settings.AGENT_MAX_TRIGGER_DEPTH},
         )
-    return lifecycle.start(identity, definition, given, request_key=request_key, headless=True, depth=depth)
+    return lifecycle.start(
+        identity, definition, given, request_key=request_key, headless=True, depth=depth, admission=admission
+    )
 
 
 def publisher(definition: Definition, trigger: Trigger) -> Identity:
@@ -127,7 +139,7 @@ def skipping_on_error(definition: Definition) -> Iterator[None]:
     try:
         yield
     except PlatformError as error:
-        skip(definition, error.message)
+        skips.record(definition, error.message, routine=isinstance(error, skips.Skipped))
     except Exception as error:
         if is_transient(error):
             raise  # The database may have given up the whole transaction.
@@ -137,13 +149,4 @@ def skipping_on_error(definition: Definition) -> Iterator[None]:
 
 def skip(definition: Definition, reason: str) -> None:
     """Record on the definition why its trigger started no run, and have its owners told."""
-
-    # After the commit: within it, writers of a form's rows would queue or deadlock on the definition's row.
-    @transaction.atomic
-    def record() -> None:
-        row = Definition.rows.of(definition.tenant_id).filter(pk=definition.pk)
-        if row.update(trigger_skip_time=clock.now(), trigger_skip_reason=reason):
-            signals.trigger_skipped.send(Definition, definition=definition, reason=reason)
-
-    reason = surrogates.escape(reason)
-    transaction.on_commit(record, robust=True)
+    skips.record(definition, reason)

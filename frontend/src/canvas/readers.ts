@@ -98,6 +98,13 @@ function inTrigger(dsl: Dsl, contract: Contract, rename: Rename): Dsl {
   return config === trigger.config ? dsl : { ...dsl, trigger: { ...objectOf(dsl.trigger), config } };
 }
 
+/** Renames what the settings read, as the concurrency key does when a run starts. */
+function inSettings(dsl: Dsl, contract: Contract, rename: Rename): Dsl {
+  if (!isObject(dsl.settings)) return dsl;
+  const settings = renamedIn(dsl.settings, resolve(contract.settings), { id: START, when: "after" }, rename);
+  return settings === dsl.settings ? dsl : { ...dsl, settings };
+}
+
 /** Returns the definition with each read of a variable renamed as `rename` says for that place. */
 export function mapReaders(dsl: Dsl, contract: Contract, rename: Rename): Dsl {
   const nodes = [...readGraph(dsl, contract).nodes.values()].map((node) => {
@@ -105,5 +112,6 @@ export function mapReaders(dsl: Dsl, contract: Contract, rename: Rename): Dsl {
     return isObject(written) ? inNode(node, written, contract, rename) : written;
   });
   const edges = listOf(dsl.edges).map((edge) => inEdge(edge, rename));
-  return withList(withList(inTrigger(dsl, contract, rename), "nodes", nodes), "edges", edges);
+  const head = inSettings(inTrigger(dsl, contract, rename), contract, rename);
+  return withList(withList(head, "nodes", nodes), "edges", edges);
 }

@@ -92,7 +92,7 @@ export function Properties({ names }: { names: Names }) {
   });
 
   function variables(scope?: string) {
-    if (!node) return variablesAtStart(workflow);
+    if (!node) return variablesAtStart(workflow, scope === "start");
     if (scope !== "child") return variablesAt(workflow, node, scope === "after");
     return child
       ? variablesAtEnd({ ...workflow, dsl: child.dsl, graph: readGraph(child.dsl, contract) })

@@ -151,8 +151,9 @@ export function variablesAt(workflow: Workflow, node: GraphNode, after = false):
   return suggest(known);
 }
 
-export function variablesAtStart(workflow: Workflow): Suggestion[] {
-  return suggest(payload(workflow));
+/** Lists what a trigger supplies and, for a field that is read once a run has its state, the inputs too. */
+export function variablesAtStart(workflow: Workflow, withInputs = false): Suggestion[] {
+  return suggest([...payload(workflow), ...(withInputs ? inputs(workflow) : [])]);
 }
 
 export function variablesAtEnd(workflow: Workflow): Suggestion[] {

@@ -11,6 +11,7 @@ import { Header } from "./Header";
 import { useProgress } from "./live";
 import { calledBy, type Drawing, locate, marksOf, placeIn, placeOf, stepsAt } from "./places";
 import { useQueryString } from "./queryString";
+import { Queue } from "./Queue";
 import { State, Writes } from "./Results";
 import { Steps } from "./Steps";
 import { Waits } from "./Waits";
@@ -72,6 +73,7 @@ function Body({ id, definitions, contract, may, progress }: Props & { progress: 
       <Stops progress={progress} onShow={show} />
       <Cause progress={progress} may={may} onShow={show} />
       <LeftInPlace progress={progress} onShow={show} />
+      <Queue progress={progress} />
       <Waits progress={progress} may={may} onShow={show} />
       <div className="run-body">
         <div className="run-canvas">

@@ -26,7 +26,7 @@ export const isBusy = (status: Status) => ["CREATED", "RUNNING", "COMPENSATING"]
 
 /** A run's status, with the facts that tell apart the cases which share one. */
 export type Standing = Pick<Execution, "status"> &
-  Partial<Pick<Execution, "cancelled" | "undoing" | "partlyUndone" | "timedOut">>;
+  Partial<Pick<Execution, "queued" | "cancelled" | "undoing" | "partlyUndone" | "timedOut">>;
 
 /**
  * A run gets the look of the first case that holds. The server's `Execution.status_label` words the same
@@ -37,6 +37,7 @@ const CASES: {
   fact: Exclude<keyof Standing, "status">;
   look: Partial<Look> & { label: string };
 }[] = [
+  { status: "CREATED", fact: "queued", look: { label: t("Queued"), tone: "warning", icon: "schedule" } },
   { status: "INTERRUPTED", fact: "undoing", look: { label: t("Undo waiting") } },
   { status: "INTERRUPTED", fact: "cancelled", look: { ...IN_DOUBT, label: t("Cancelled, in doubt") } },
   { status: "RUNNING", fact: "cancelled", look: { label: t("Cancelling") } },

@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
+from django.db.models import Min
 from django.utils.translation import gettext as _
 from pydantic import Field
 
@@ -13,6 +14,7 @@ from agent_platform.hints import Hint
 from agent_platform.tenancy.identity import Identity
 from workflows import signals
 from workflows.dsl.triggers import Trimmed
+from workflows.engine import lifecycle, overlap, skips
 from workflows.models import Definition
 from workflows.triggers import starting
 from workflows.triggers.base import TRUSTED, Look, Trigger, trigger_type
@@ -58,6 +60,15 @@ class ScheduleTrigger(Trigger):
     """Five fields, or six with seconds first, or a name such as `@daily`."""
     timezone: Annotated[str, Field(max_length=100), Trimmed, Hint("Time zone", widget="timezone")] = "UTC"
     """An IANA name, such as Europe/Berlin."""
+    overlap: Annotated[
+        Literal["skip", "queue", "allow"],
+        Hint(
+            "If the last run is still at work",
+            "A run that waits for a person holds nothing up.",
+            labels={"skip": "Skip this start", "queue": "Start when it is done", "allow": "Start anyway"},
+        ),
+    ] = "skip"
+    """For a firing while the last run is still at work."""
 
     @property
     def key(self) -> str:
@@ -70,14 +81,40 @@ class ScheduleTrigger(Trigger):
         return (self.cron, self.timezone) == (other.cron, other.timezone)
 
     def on_due(self, definition: Definition, due: datetime) -> None:
-        payload = self._payload(due.astimezone(cron.zone(self.timezone)))
         # A version that is published where the clock runs behind is armed for a time that has had its run.
-        starting.deliver(definition, self, payload, delivery_key=due.timestamp())
+        request_key = starting.request_key_for(definition, self, due.timestamp())
+        if not lifecycle.started_by(definition.tenant_id, request_key):
+            self._fire(definition, due)
         # A version is validated once, so a published one may have an error. Stopping it would lose runs.
         if errors := cron_findings.errors(self.cron):
             reason = _("%(name)s keeps starting, but not as its schedule seems to say. %(reading)s %(fix)s")
             reason %= {"name": definition, **errors[0]._asdict()}
             signals.schedule_invalid.send(Definition, definition=definition, reason=reason)
+
+    def _fire(self, definition: Definition, due: datetime) -> None:
+        """Start, queue or skip a due time's run, as `overlap` says."""
+        workflow = definition.tenant_id, definition.code
+        busy = (
+            None
+            if self.overlap == "allow"
+            else overlap.at_work(*workflow).aggregate(oldest=Min("pk"))["oldest"]
+        )
+        if busy and self.overlap == "skip":
+            reason = _(
+                "Run #%(id)d was still at work. To start all the same, or afterwards, change the schedule's "
+                "overlap."
+            )
+            skips.record(definition, reason % {"id": busy}, routine=True)
+        elif busy and overlap.queue_is_full(*workflow):
+            reason = _(
+                "%(count)d of its starts are queued already. Its runs take longer than its schedule allows."
+            )
+            skips.record(definition, reason % {"count": overlap.MAX_QUEUED}, routine=True)
+        else:
+            payload = self._payload(due.astimezone(cron.zone(self.timezone)))
+            starting.deliver(
+                definition, self, payload, delivery_key=due.timestamp(), after_last_run=bool(busy)
+            )
 
     def example_payload(self, identity: Identity) -> Any:
         now = clock.now().replace(second=0, microsecond=0)

@@ -14,7 +14,7 @@ from agent_platform.api import callers
 from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
 from workflows.dsl import conditions, paths
-from workflows.engine import lifecycle
+from workflows.engine import lifecycle, skips
 from workflows.models import Definition, Execution
 from workflows.triggers import arming, starting
 from workflows.triggers.webhook import addresses, payloads, rate_limits, raw_requests, senders, signatures
@@ -33,6 +33,8 @@ class Accepted:
 @dataclass(frozen=True, slots=True)
 class Filtered:
     reason: str
+    skipped: bool = False
+    """It passed the filter, and the workflow's `concurrency` had no place for it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,11 +56,11 @@ class _Delivery:
         names = filter(None, [own, "Idempotency-Key", "webhook-id", "X-GitHub-Delivery"])
         return next((value for name in names if (value := self.request.headers.get(name, "").strip())), None)
 
-    def report(self, cause: str) -> None:
+    def report(self, cause: str, *, routine: bool = False) -> None:
         """Tell the owner that it starts no run. Some senders, such as GitHub, never send again."""
         if delivery_id := self.id():
             cause += " " + _("The delivery's id is %(id)s.") % {"id": delivery_id[:100]}
-        starting.skip(self.definition, cause)
+        skips.record(self.definition, cause, routine=routine)
 
 
 def receive(request: HttpRequest, path: str) -> Accepted | Filtered:
@@ -67,6 +69,9 @@ def receive(request: HttpRequest, path: str) -> Accepted | Filtered:
     try:
         with callers.proven(request, senders.share_of(delivery.definition)):
             return _accept(delivery)
+    except skips.Skipped as skip:
+        delivery.report(skip.message, routine=True)
+        return Filtered(skip.message, skipped=True)
     except PlatformError as error:
         delivery.report(error.message)
         if error.status in (400, 413, 415) or error.code.startswith("WEBHOOK_"):  # The sender's to mend.

@@ -1,0 +1,72 @@
+"""Works out a run's concurrency key, and the limit that holds for it among its workflow's versions."""
+
+from typing import TypedDict
+
+from django.db.models import QuerySet
+
+from agent_platform import surrogates
+from agent_platform.db.prepared import first, prepared
+from agent_platform.errors import PlatformError
+from agent_platform.hashing import key_hash
+from workflows.analysis import versions
+from workflows.dsl.document import Concurrency
+from workflows.dsl.paths import State
+from workflows.models import Definition
+
+MAX_SHOWN = 200
+
+
+class Terms(TypedDict):
+    """`Execution.concurrency`: what a run needs to ask for a place, at its start and after a failure."""
+
+    key: str
+    """The hash under which it is counted."""
+    value: str
+    """The start of the key's value, for people."""
+    template: str
+    limit: int
+
+
+def terms_for(definition: Definition, setting: Concurrency, state: State) -> Terms:
+    """Return the terms of a run that begins with this state. Raise if the state lacks what the key reads."""
+    value = setting.key_for(state)
+    return Terms(
+        key=key_hash(definition.tenant_id, definition.code, value),
+        value=surrogates.escape(value if len(value) <= MAX_SHOWN else value[:MAX_SHOWN] + "…"),
+        template=surrogates.escape(setting.key),
+        limit=setting.limit,
+    )
+
+
+def setting_of(definition: Definition) -> Concurrency | None:
+    """Return a version's `concurrency`. One that cannot be read sets no limit for the others."""
+    try:
+        return versions.graph_of(definition).settings.concurrency
+    except PlatformError:
+        return None
+
+
+class Limits:
+    """The limits that a workflow's versions set, as they stand now."""
+
+    def __init__(self, tenant_id: int, code: str) -> None:
+        self.disabled = set(_disabled(tenant_id, code))
+        """The numbers of the versions whose queued runs stay queued."""
+        effective = first(_effective(tenant_id, code))
+        self._effective = setting_of(effective) if effective else None
+
+    def of(self, template: str, own: int) -> int:
+        """Return the effective version's limit if that counts by the same key, and else the run's own."""
+        effective = self._effective
+        return effective.limit if effective and surrogates.escape(effective.key) == template else own
+
+
+@prepared
+def _effective(tenant_id: int, code: str) -> QuerySet[Definition]:
+    return versions.published(tenant_id, code)[:1]
+
+
+@prepared
+def _disabled(tenant_id: int, code: str) -> QuerySet[Definition, int]:
+    disabled = Definition.rows.of(tenant_id).filter(code=code, status=Definition.Status.DISABLED)
+    return disabled.values_list("version", flat=True)
