@@ -7,7 +7,7 @@ COPY --from=node /usr/local /opt/node
 ENV PATH=$PATH:/opt/node/bin
 COPY . /source
 RUN python -m venv /opt/agent-platform \
-    && /opt/agent-platform/bin/pip install --constraint /source/constraints.txt "/source[mysql]"
+    && /opt/agent-platform/bin/pip install --constraint /source/constraints.txt "/source[mysql,otel]"
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update && apt-get install --yes --no-install-recommends libmariadb3 \

@@ -26,7 +26,7 @@ SOURCE = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py"
 HOOKS = re.findall(r"^\| ([\w-]+) \| (.+?) \| (`.+?) \|", (ROOT / "docs/library-hooks.md").read_text(), re.M)
 """The library, the names and the files of each row."""
 # We subclass these only as their manuals say to.
-EXTENDED_AS_DOCUMENTED = {"markdownify", "pydantic", "typing-extensions"}
+EXTENDED_AS_DOCUMENTED = {"markdownify", "opentelemetry", "pydantic", "typing-extensions"}
 
 
 def canonical(requirement):
@@ -43,6 +43,7 @@ def imported(path):
 
 def undeclared(files):
     declared = {canonical(each.name) for each in REQUIREMENTS}
+    declared |= set(map(canonical, PROJECT["project"]["optional-dependencies"]["otel"]))
     providers = packages_distributions()
     modules = {module for path in files for module in imported(path)} & providers.keys() - {*PACKAGES}
     return {module for module in modules if declared.isdisjoint(map(canonical, providers[module]))}
@@ -125,6 +126,7 @@ def subclassed(files):
             elif isinstance(node, ast.ClassDef):
                 bases += [re.match(r"\w*", ast.unparse(base))[0] for base in node.bases]
         modules |= {origins[base].partition(".")[0] for base in bases if base in origins}
+    providers["opentelemetry"] = ["opentelemetry"]  # Many distributions share this namespace.
     return {canonical(name) for module in modules - {*PACKAGES} for name in providers.get(module, ())}
 
 
@@ -134,7 +136,7 @@ def test_a_library_that_we_subclass_has_its_hooks_listed():
 
 def test_a_server_starts_without_the_heavy_libraries(tmp_path):
     heavy = {"ada_url", "bs4", "docx", "icu", "jsonschema_rs", "lxml", "mammoth", "pypdf"}
-    heavy |= {"tree_sitter", "tree_sitter_javascript"}
+    heavy |= {"opentelemetry", "prometheus_client", "tree_sitter", "tree_sitter_javascript"}
     program = """
 import sys, agent_platform.asgi, agent_platform.urls, agent_platform.celery
 agent_platform.celery.app.loader.import_default_modules()

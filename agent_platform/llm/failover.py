@@ -9,11 +9,13 @@ from typing import TypeVar
 
 from django.utils.translation import gettext as _
 
+from agent_platform import clock
 from agent_platform.db import pool
 from agent_platform.errors import PlatformError
-from agent_platform.llm import quotas, usage_log
+from agent_platform.llm import quotas, spans, usage_log
 from agent_platform.llm.models import LanguageModel
 from agent_platform.llm.replies import ModelError, OutageError, Purpose, Usage
+from agent_platform.monitoring import tracing
 from agent_platform.tenancy.admission import admit
 from agent_platform.tenancy.identity import Identity
 
@@ -96,7 +98,7 @@ class ModelCall:
             raise _as_model_error(error) from None
 
     def _logged(self, attempt: RequestAttempt, send: Callable[[RequestAttempt], T]) -> T:
-        error_code = "INTERNAL_ERROR"
+        error_code, began = "INTERNAL_ERROR", clock.now()
         try:
             result = send(attempt)
             error_code = ""
@@ -111,6 +113,9 @@ class ModelCall:
             error_code, failure.usage, failure.text = error.code, attempt.usage, attempt.text
             raise failure from None
         finally:
+            if tracing.enabled:
+                failed_with = "" if attempt.stopped else error_code
+                spans.send(attempt.model, self.purpose, began, attempt.usage, failed_with)
             if self.on_usage and attempt.usage:
                 self.on_usage(attempt.usage)
             attempt.entry.settle(attempt.usage, error_code, cancelled=attempt.stopped)

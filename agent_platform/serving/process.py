@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from agent_platform import celery, collector, pubsub, threads
 from agent_platform.api import turns
 from agent_platform.celery import stopping
+from agent_platform.monitoring import tracing
 from agent_platform.signals import abandoning
 
 logger = logging.getLogger(__name__)
@@ -57,6 +58,7 @@ def stop_on_signals() -> None:
 def run(*parts: threads.Thread) -> None:
     """Start the parts, and return once they have stopped. If one fails, all stop, so a supervisor sees it."""
     db.connections.close_all()
+    tracing.start()
     collector.freeze()
     for part in parts:
         part.start()
@@ -91,5 +93,6 @@ def _abandon(status: int) -> None:
     time.sleep(settings.AGENT_SHUTDOWN_SECONDS)
     logger.warning("Stopping with work in flight. AGENT_SHUTDOWN_SECONDS would give it longer.")
     hand_back()
+    tracing.stop()
     # An ordinary exit would wait for every pool's threads.
     os._exit(status)

@@ -18,13 +18,14 @@ from agent_platform.errors import PlatformError, listing
 from agent_platform.guards import jsontext
 from agent_platform.i18n import gettext_lazy
 from agent_platform.llm import quotas
+from agent_platform.monitoring import tracing
 from tools.bindings import BindingChanged
 from tools.changes import Rehearsal
 from tools.references import digests_after, verify_resources
 from workflows.analysis.needs import pinned_in_config
 from workflows.analysis.preview import Preview
 from workflows.dsl.document import Retry
-from workflows.engine import compensation, lost_updates, reapproval, truncation, unusable_values
+from workflows.engine import compensation, lost_updates, reapproval, spans, truncation, unusable_values
 from workflows.engine.internal_steps import step_node
 from workflows.engine.leases import LeaseLost
 from workflows.engine.new_entries import NewEntry, size_of
@@ -40,6 +41,7 @@ from workflows.nodes.base import Context, Run, StepNode, Suspend
 logger = logging.getLogger(__name__)
 
 MESSAGE_CHARACTERS = 4000
+_NO_SPAN = nullcontext()
 _ONCE = Retry.model_validate({})
 _OUTPUT = gettext_lazy("The step's output")
 
@@ -98,7 +100,10 @@ class Attempt:
         return self._new_entry(StepStatus.RUNNING, {"intent": self.effect})
 
     def run(self) -> NewEntry:
-        with quotas.within_workflows(self.task.sub_workflows):
+        span = (
+            spans.within_step(self.context.run, self.task.path, self._began) if tracing.enabled else _NO_SPAN
+        )
+        with quotas.within_workflows(self.task.sub_workflows), span:
             self.result = self._outcome_of(self._run_as_confirmed)
         return self.result
 
@@ -337,6 +342,7 @@ class Attempt:
             tool_id=context.tool_id,
             input_text=truncation.input_text(context.input),
             closes=self.task.opened,
+            block_span=spans.block_around(self.task) if tracing.enabled else (),
             suspend=suspend,
         )
 

@@ -20,7 +20,9 @@ from agent_platform.db import shared_commits
 from agent_platform.db.prepared import prepared
 from agent_platform.guards import jsontext
 from agent_platform.hashing import key_hash
+from agent_platform.monitoring import tracing
 from workflows import signals
+from workflows.engine import spans
 from workflows.engine.new_entries import NewEntry, size_of
 from workflows.interpreter.entries import EntryDetail, EntryKind, JournalEntry
 from workflows.models import Assignee, Execution, Step, Wait
@@ -88,6 +90,8 @@ class Journal:
         except _Collision:
             return False
         self.seq += len(entries)
+        if tracing.enabled:
+            spans.send_on_commit(self.execution, entries)
         return True
 
     def append_locked(self, *entries: NewEntry) -> None:

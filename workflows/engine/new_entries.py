@@ -22,6 +22,8 @@ class NewEntry(JournalEntry):
     end_time: datetime | None = None
     closes: JournalEntry | None = None
     """The RUNNING entry that this gives a result to."""
+    block_span: tuple[object, ...] = ()
+    """The key of the span of the block around the step, while tracing is on."""
     suspend: Suspend | None = None
     """The wait that this opens."""
     manifest: dict[str, Any] | None = None
