@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from tests.chaos import services, verdict
+from tests.chaos import limited, services, verdict
 from tests.chaos.faults import KINDS, LEASE_SECONDS, Faults, Stuck
 from tests.chaos.workload import Partner, People
 from tests.support.installation import Installation
@@ -51,8 +51,10 @@ def run(*, seed, runs, rounds, seconds):
                     # Or a slow machine would meet every fault before most runs have begun.
                     most = share.start - len(share)
                     faults.wait_for("runs to end", lambda most=most: _ended(database) >= most)
-                while (ended := _ended(database)) < runs:
-                    faults.wait_for("the last runs", lambda n=ended: _ended(database) > n, STILL_SECONDS)
+                for which, kind in ("the last runs", ORDERS), ("the last queued runs", limited.RUNS):
+                    count = partial(_ended, database, kind)
+                    while (ended := count()) < runs:
+                        faults.wait_for(which, lambda n=ended, count=count: count() > n, STILL_SECONDS)
             except Stuck as stuck:
                 evidence.stuck.append(str(stuck))
         _gather(evidence, database, partner, people)
@@ -62,8 +64,8 @@ def run(*, seed, runs, rounds, seconds):
     return evidence
 
 
-def _ended(database):
-    return database.query(f"SELECT COUNT(end_time) {ORDERS}")[0][0]
+def _ended(database, runs=ORDERS):
+    return database.query(f"SELECT COUNT(end_time) {runs}")[0][0]
 
 
 def _gather(evidence, database, partner, people):
@@ -82,6 +84,10 @@ def _gather(evidence, database, partner, people):
             driven.add(pk)
         elif kind == "rest":
             driven.discard(pk)
+    evidence.limited, evidence.have_queued = people.limited, people.have_queued
+    evidence.limited_outcomes = dict(database.query(f"SELECT id, status {limited.RUNS}"))
+    in_time = database.query("SELECT execution_id, kind, status FROM chaos.agent_node_execution ORDER BY id")
+    evidence.most_at_once = limited.most_at_once(in_time, people.limited)
     evidence.accepted, evidence.refusals = people.accepted, people.refusals
     evidence.doubts = list(people.doubts.values())
     evidence.sent, evidence.booked, evidence.keys = partner.sent, partner.booked, dict(partner.keys)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tests.chaos.limited import LIMIT
 from tests.chaos.workload import due, is_rejected
 
 
@@ -24,6 +25,11 @@ class Evidence:
     rows: Counter = field(default_factory=Counter)
     steps: Counter = field(default_factory=Counter)
     takeovers: int = 0
+    # Of the workflow that has a limit
+    limited: dict = field(default_factory=dict)
+    have_queued: int = 0
+    limited_outcomes: dict = field(default_factory=dict)
+    most_at_once: Counter = field(default_factory=Counter)
     # What the partner got
     sent: Counter = field(default_factory=Counter)
     booked: Counter = field(default_factory=Counter)
@@ -48,6 +54,16 @@ def problems(evidence):
             for number, outcome in outcomes.items()
             if outcome not in (None, "REJECTED" if is_rejected(number) else "SUCCEEDED")
         ],
+        "keys over their limit": [key for key, most in evidence.most_at_once.items() if most > LIMIT],
+        "limited runs lost": [
+            number for number in numbers if evidence.limited.get(number) not in evidence.limited_outcomes
+        ],
+        "limited runs doubled": sorted(evidence.limited_outcomes.keys() - evidence.limited.values()),
+        "limited runs stranded or failed": [
+            f"execution {pk} {status}"
+            for pk, status in evidence.limited_outcomes.items()
+            if status != "SUCCEEDED"
+        ],
         "steps committed twice": [step for step, count in evidence.steps.items() if count > 1],
         "rows lost": list(rows - evidence.rows),
         "rows doubled or not due": list(evidence.rows - rows),
@@ -71,6 +87,8 @@ def report(evidence):
         f"Seed {evidence.seed}: {evidence.runs} runs in {evidence.seconds:.0f} s, through",
         *(f"  {count:3} x {kind}" for kind, count in sorted(evidence.faults.items())),
         f"Runs:             {_listed(Counter(evidence.outcomes.values()))}",
+        f"Limited runs:     {len(evidence.limited_outcomes)}, of which {evidence.have_queued} queued; "
+        f"at most {max(evidence.most_at_once.values(), default=0)} at once for a key, of {LIMIT} allowed",
         f"Changed hands:    {evidence.takeovers} times",
         f"Steps:            {evidence.steps.total()}, which added {evidence.rows.total()} rows",
         f"Payments:         {evidence.sent.total()} sent, {evidence.booked.total()} booked",

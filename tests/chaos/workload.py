@@ -6,6 +6,7 @@ from queue import Empty, SimpleQueue
 
 import requests
 
+from tests.chaos import limited
 from tests.support.dsl import each, gate, parallel, pause, post, tool, workflow
 from tests.support.records import column
 from tests.support.runs import RUNS
@@ -113,6 +114,9 @@ class People:
     def __init__(self, installation, partner):
         self.accepted = {}
         """The id of each number's run."""
+        self.limited = {}
+        """The id of each number's run of the workflow that has a limit."""
+        self.have_queued = 0
         self.doubts = {}
         """By the id of each wait in doubt: the payment, and what was said of it."""
         self.refusals = Counter()
@@ -122,6 +126,7 @@ class People:
         self._threads = [threading.Thread(target=each, daemon=True) for each in (self._start, self._answer)]
         setting_up = settled(installation.runs.start(_set_up()))
         assert setting_up["status"] == "SUCCEEDED", setting_up
+        installation.runs.publish(limited.definition())
         definition_id = installation.runs.publish(_orders(partner.url))
         self._plan_hash = installation.runs.manifest(id=definition_id)["planHash"]
 
@@ -148,8 +153,15 @@ class People:
             body = {"code": "orders", "input": {"number": number}, "planHash": self._plan_hash}
             if run := self._try(self._api.post, "run", body | {"idempotencyKey": str(number)}):
                 self.accepted[number] = run["id"]
-            else:
+            if not (run and self._start_limited(number)):
                 self._numbers.put(number)
+
+    def _start_limited(self, number):
+        body = {"code": limited.CODE, "input": {"shelf": limited.key_of(number)}}
+        if run := self._try(self._api.post, "run", body | {"idempotencyKey": str(number)}):
+            self.limited[number] = run["id"]
+            self.have_queued += run["queued"]
+        return run
 
     def _answer(self):
         while not self._leaving.wait(0.2):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from tests.simulation.limits import LANE
 from tests.simulation.world import promise
 from workflows.engine import lifecycle
 from workflows.models import Step
@@ -27,7 +28,9 @@ def check(world):
     landed = [each for each in world.requests if each.tool == "ring_bell" and each.landed]
     return {
         "end": (execution.status, execution.error_code, execution.failed_at_node),
-        "state": {key: value for key, value in state.items() if not key.endswith("_resumed_at")},
+        "state": {
+            key: value for key, value in state.items() if key != LANE and not key.endswith("_resumed_at")
+        },
         "steps": sorted(done),
         "rows": rows,
         "outside": {each.at: each.args for each in landed if each.at in done or not each.thawed},

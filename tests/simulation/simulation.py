@@ -7,11 +7,11 @@ from random import Random
 
 from agent_platform.tenancy.admission import admit
 from tests.plugin.models import Note
-from tests.simulation import promises
+from tests.simulation import limits, promises
 from tests.simulation.cases import generate
 from tests.simulation.world import Broken, World, promise
 from workflows.engine.driver import MAX_RECOVERIES
-from workflows.models import Event
+from workflows.models import Event, Ticket
 
 FAULTS = ("crash-before", "crash-after", "freeze-before", "freeze-after")
 CANCELS = ("cancel", "cancel-and-undo")
@@ -19,11 +19,16 @@ STORMS = 4
 
 
 class Simulation:
-    """One workflow, published, and the runs of it, `at_once` at a time."""
+    """One workflow, published, and the runs of it, `at_once` at a time.
 
-    def __init__(self, seed, simulator, runs, owner, caplog, at_once=1):
-        self.at_once = at_once
+    With a `limit`, all of them but one have the same concurrency key.
+    """
+
+    def __init__(self, seed, simulator, runs, owner, caplog, at_once=1, limit=None):
+        self.at_once, self.limit, self.watch = at_once, limit, None
         self.case, self.simulator, self.caplog = generate(seed), simulator, caplog
+        if limit:
+            limits.limit_to(limit, self.case)
         self.identity, self.numbers = admit(owner.pk, owner.tenant_id), count()
         ids = [runs.publish(dsl) for dsl in self.case.definitions]
         self.plan_hash = runs.manifest(id=ids[-1])["planHash"]
@@ -39,12 +44,12 @@ class Simulation:
         self.points, self.shared = simulator.points, simulator.shared
 
     def run(self, faults):
-        for model in Note, Event:
+        for model in Note, Event, Ticket:
             model.rows.across_tenants().delete()
         names = [str(next(self.numbers)) for _ in range(self.at_once)]
         worlds = [World(self.identity, self.case, self.plan_hash, name) for name in names]
         try:
-            self.simulator.run(worlds, faults)
+            (self._run_limited if self.limit else self.simulator.run)(worlds, faults)
             outcomes = [promises.check(world) for world in worlds]
             errors = [record for record in self.caplog.records if record.levelno >= logging.ERROR]
             promise("no driver raises", not errors, errors)
@@ -57,9 +62,17 @@ class Simulation:
             for number, commit in self.simulator.points.items():
                 error.add_note(f"{number:4} {commit} {(faults or {}).get(number, '')}")
             test = "every_commit" if self.at_once == 1 else "every_shared_commit"
+            test = "every_admission" if self.limit else test
             error.add_note(f"Rerun: TEST_SEEDS={seeds} TEST_FAULTS={plan} pytest tests/simulation -k {test}")
             raise
         return outcomes[0]
+
+    def _run_limited(self, worlds, faults):
+        for world in worlds:
+            world.given = world.given | {limits.LANE: "own" if world is worlds[-1] else "common"}
+        self.watch = limits.Watch(self.simulator, worlds, self.limit)
+        self.simulator.run(worlds, faults, self.watch.after_commit)
+        self.watch.at_the_end()
 
     def fault_every_commit(self, kinds=FAULTS, among=None):
         random = Random(self.case.seed)

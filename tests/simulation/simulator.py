@@ -99,6 +99,7 @@ class Simulator:
         self._patch(driver, "TURN_SECONDS", TURN_SECONDS if len(worlds) == 1 else 0)
         self._patch(journal_sync, "LONG_JOURNAL", self.random.choice([1, 200]))
         self._nudged, self._transactions, self._deaths = [], 0, 0
+        self._swept_at = None
         self.points = {}
         """By the number of its transaction: who made each commit, and its first write."""
         self.shared = {}
@@ -146,9 +147,13 @@ class Simulator:
         unended = [world for world in self.worlds if world.execution.status not in ENDED]
         if not unended:
             return None
-        if not (times := [at for world in unended for at in _due_times(world.execution) if at]):
-            raise Broken("every run ends", self._statuses())
-        self.now = max(self.now, min(times))
+        if times := [at for world in unended for at in _due_times(world.execution) if at]:
+            self.now = max(self.now, min(times))
+        else:
+            promise("every run ends", any(world.execution.queued for world in unended), self._statuses())
+            # Only a sweep can help now, and it must commit something.
+            promise("no queued run is stranded", self._swept_at != len(self.points), self._statuses())
+            self._swept_at = len(self.points)
         return self.sweep, unended[0]
 
     def _statuses(self):

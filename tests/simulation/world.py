@@ -45,6 +45,8 @@ class World:
 
     def __init__(self, identity, case, plan_hash, name):
         self.identity, self.case, self.plan_hash, self.name = identity, case, plan_hash, name
+        self.request_key = key_hash("run", identity.user_id, case.code, name)
+        self.given = case.input(0)
         self.requests = []
         self.repeats = Counter()
         """By path: how often a person asked for a repeat."""
@@ -87,13 +89,11 @@ class World:
 
     def look(self):
         executions = Execution.rows.of(self.identity.tenant_id).defer("variable_snapshot")
-        request_key = key_hash("run", self.identity.user_id, self.case.code, self.name)
-        self.execution = executions.filter(request_key=request_key).first()
+        self.execution = executions.filter(request_key=self.request_key).first()
 
     def start(self):
-        given = self.case.input(0)
         executions.run(
-            self.identity, self.case.code, given, idempotency_key=self.name, plan_hash=self.plan_hash
+            self.identity, self.case.code, self.given, idempotency_key=self.name, plan_hash=self.plan_hash
         )
 
     def retry(self):

@@ -124,7 +124,9 @@ class ProgressConsumer(ExecutionConsumer):
             async with aclosing(watching.changes(viewer.execution, QUIET_SECONDS)) as changes:
                 async for has_changed in changes:
                     progress = last
-                    if is_read := has_changed or monotonic() - read_at > MAX_READ_INTERVAL_SECONDS:
+                    # A run moves up a queue without any change of its own.
+                    is_stale = (last and last.queue) or monotonic() - read_at > MAX_READ_INTERVAL_SECONDS
+                    if is_read := has_changed or is_stale:
                         progress, read_at = await turns.run(tracker.read), monotonic()
                     if progress and progress != last:
                         yield [ProgressMessage.model_construct(**dict(progress))]

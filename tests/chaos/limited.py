@@ -1,0 +1,39 @@
+"""A second workflow, whose runs queue for a few places, and what its journals show of that limit."""
+
+from collections import Counter
+
+from tests.support.dsl import pause, script, workflow
+
+CODE, KEYS, LIMIT = "restock", 2, 2
+RUNS = f"FROM chaos.agent_workflow_execution WHERE workflow_code = '{CODE}'"
+
+
+def key_of(number):
+    return number % KEYS
+
+
+def definition():
+    """Return the workflow. Its driver sits out the timer, so faults meet runs with a place and a lease."""
+    return workflow(
+        pause("hold", 0.25),
+        script("done", "return state.shelf"),
+        id=CODE,
+        inputs="shelf",
+        concurrency={"limit": LIMIT, "key": "{{$.shelf}}"},
+    )
+
+
+def most_at_once(journal, accepted):
+    """Return, by key, the most runs that were between their first claim and their end.
+
+    `journal` has the execution, the kind and the status of every entry, in the order of their ids.
+    """
+    keys = {execution_id: key_of(number) for number, execution_id in accepted.items()}
+    begun, most = set(), Counter()
+    for execution_id, kind, status in journal:
+        if kind == "claim" and execution_id in keys:
+            begun.add(execution_id)
+            most |= Counter(keys[each] for each in begun)
+        elif kind == "rest" and status != "INTERRUPTED":
+            begun.discard(execution_id)
+    return most
