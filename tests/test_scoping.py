@@ -11,6 +11,7 @@ ROOT = Path(__file__).parent.parent
 UNSCOPED = re.compile(r"\bacross_tenants\(|\._unscoped\.|\._(default|base)_manager\b|\bUser\.objects\b")
 
 ALLOWED = {
+    "agent_platform/backups/keys.py": "counts the secrets that no key opens, for all",
     "agent_platform/llm/usage_log.py": "finds the requests whose process died, for all",
     "agent_platform/llm/metrics.py": "counts the model calls of all, for the operator",
     "agent_platform/llm/quotas.py": "adds, by id, to the tallies that it has found for one tenant",

@@ -13,7 +13,9 @@ from django.utils.translation import gettext as _
 
 from agent_platform import celery, collector, pubsub, threads
 from agent_platform.api import turns
+from agent_platform.backups import guard
 from agent_platform.celery import stopping
+from agent_platform.db import integrity
 from agent_platform.monitoring import tracing
 from agent_platform.signals import abandoning
 
@@ -36,8 +38,16 @@ def require_redis(command: str) -> None:
 
 
 def require_database() -> None:
+    if db.connection.vendor == "sqlite" and (fault := integrity.fault_at_start(guard.sqlite_file())):
+        message = _(
+            "The database %(file)s is damaged (%(cause)s). Copying a backup over it does that. "
+            "Run `agent-platform restore FILE` with a backup."
+        )
+        raise CommandError(message % {"file": guard.sqlite_file(), "cause": fault})
     try:
         db.connection.ensure_connection()
+    except guard.RestoreUnfinished:
+        raise
     except db.Error as error:
         message = _("Cannot open the database: %(cause)s. Check DATABASE_URL, and that its server is up.")
         raise CommandError(message % {"cause": error}) from None

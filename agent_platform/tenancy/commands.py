@@ -82,6 +82,8 @@ def tenant_named(code: str | None) -> Tenant:
 def _prepare_database() -> None:
     try:
         executor = MigrationExecutor(connection)
+    except CommandError:
+        raise
     except OperationalError as error:
         raise CommandError(
             _("The database cannot be reached: %(cause)s. Check DATABASE_URL.") % {"cause": error}

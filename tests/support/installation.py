@@ -117,11 +117,32 @@ class Installation:
 
     # Commands
 
-    def command(self, command):
+    def command(self, command, **settings):
         """Run a command, assert that it succeeds, and return its output."""
-        process = self._spawn(command)
+        process = self._spawn(command, **settings)
         assert process.status() == 0, process.output
         return process.output
+
+    def refusal(self, command, **settings):
+        """Run a command, assert that it fails without a traceback, and return its output."""
+        process = self._spawn(command, **settings)
+        assert (process.status(), "Traceback" in process.output) == (1, False), process.output
+        return process.output
+
+    def sql(self, statement, *values):
+        """Run a statement on the database, with `%s` for each value, and return its rows."""
+        if url := self._environment["DATABASE_URL"]:
+            import MySQLdb
+
+            database = MySQLdb.connect(**mysql_address(url), charset="utf8mb4")
+        else:
+            database = sqlite3.connect(self._folder / "data" / "db.sqlite3", timeout=30)
+            statement = statement.replace("%s", "?")
+        with closing(database):
+            (cursor := database.cursor()).execute(statement, values)
+            rows = list(cursor.fetchall())
+            database.commit()
+        return rows
 
     def add_model(self, provider):
         self.command(f"add_model --tenant acme --base-url {provider.url} --model scripted")

@@ -5,13 +5,13 @@ Lock order: the name (changes of structure only), a form, the entry, rows.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import sha256
 
 from django.db import DatabaseError, connection, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils.translation import gettext as _
 
 from agent_platform.db.errors import is_outage, is_transient
+from agent_platform.db.table_locks import lock_name
 from agent_platform.errors import PlatformError
 from tools.records.models.tables import Table
 from tools.records.tables import naming
@@ -64,7 +64,7 @@ def _ddl_connection(physical_name: str) -> Iterator[BaseDatabaseWrapper]:
         with side.cursor() as cursor:
             cursor.execute("SET SESSION lock_wait_timeout = %s", [_TIMEOUT_SECONDS])
             # The server holds this until the connection's last statement ends, even if its process died.
-            key = sha256(f"{side.settings_dict['NAME']}.{physical_name}".encode()).hexdigest()
+            key = lock_name(side.settings_dict["NAME"], physical_name)
             cursor.execute("SELECT GET_LOCK(%s, %s)", [key, _TIMEOUT_SECONDS])
             if cursor.fetchone() != (1,):
                 raise _busy(physical_name)
