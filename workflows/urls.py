@@ -1,4 +1,13 @@
-from workflows.api import definitions, executions, run_forms, sandbox, schedules, validation, webhooks
+from workflows.api import (
+    definitions,
+    execution_lists,
+    executions,
+    run_forms,
+    sandbox,
+    schedules,
+    validation,
+    webhooks,
+)
 from workflows.api import designer as designer_api
 from workflows.pages import designer, home, runs, start
 
@@ -9,6 +18,7 @@ urlpatterns = [
     *sandbox.router.urls,
     *schedules.router.urls,
     *executions.router.urls,
+    *execution_lists.router.urls,
     *run_forms.router.urls,
     *webhooks.urls,
     *designer.urls,

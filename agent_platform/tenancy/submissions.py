@@ -132,10 +132,12 @@ def _claim(digest: str) -> bool:
 
 
 def _may_have_acted(response: HttpResponse) -> bool:
-    """Return False for a refusal, a form with its errors, and Django's question before a deletion."""
+    """Return False for a refusal, a form with its errors, and a question before a deletion or an action."""
     context = getattr(response, "context_data", None) or {}
     errors = context.get("errors") or getattr(context.get("form"), "errors", None)
-    return response.status_code < 400 and not (errors or "deletable_objects" in context)
+    return response.status_code < 400 and not (
+        errors or "deletable_objects" in context or "only_asks" in context
+    )
 
 
 def _reply_of(request: HttpRequest, response: HttpResponse) -> _Reply:

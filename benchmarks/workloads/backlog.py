@@ -45,6 +45,7 @@ ADMINISTRATORS_PAGES = [
     f"{RUNS}?status=FAILED",
     f"{RUNS}?workflowCode=claim&status=INTERRUPTED",
     f"{RUNS}?userId=1",
+    f"{RUNS}?beginTimeFrom=2020-01-01",
     "/admin/",
     "/admin/workflows/definition/",
     "/admin/workflows/execution/",

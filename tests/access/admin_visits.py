@@ -83,7 +83,10 @@ def _model_pages(w, name, model_admin, typed):
         yield write(page + "delete/", body={"post": "yes"}, **closed)
     for action in model_admin.get_actions(request):
         chosen = {"action": action, "_selected_action": row.pk, "post": "yes"}
-        yield write(home, body=chosen, outsider=OK)
+        if name in RECORDS:  # A member gets the list, which ignores an action that they may not take.
+            yield write(home, body=chosen | {"ids": w.failed}, outsider=OK, member=OK)
+        else:
+            yield write(home, body=chosen, outsider=OK)
 
 
 def _form(path, typed=None, *, shown="sees", **expected):

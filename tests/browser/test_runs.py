@@ -162,6 +162,31 @@ def test_a_failed_run_is_cancelled_and_undone(installation, page):
     expect(page.get_by_role("button", name=re.compile("Cancel|Retry"))).to_have_count(0)
 
 
+def test_runs_are_found_by_time_and_retried_and_cancelled_together(installation, page):
+    failed = installation.runs.start(workflow(boom("fail"), id="batch"))
+    waiting = installation.runs.start(workflow(gate("ask"), id="batch"))
+    assert [settled(run)["status"] for run in (failed, waiting)] == ["FAILED", "INTERRUPTED"]
+    began = datetime.fromisoformat(failed.beginTime).astimezone(ZoneInfo("Asia/Shanghai"))
+    dialog = page.get_by_role("dialog")
+
+    page.goto("/runs/?workflow=batch")
+    page.get_by_role("combobox", name="Began").select_option("between")
+    page.get_by_label("Before this time").fill(f"{began:%Y-%m-%dT%H:%M}")
+    expect(page.get_by_text("No run matches")).to_be_visible()
+    page.get_by_role("combobox", name="Began").select_option("hour")
+
+    page.get_by_role("checkbox", name="Select this page").check()
+    page.get_by_role("button", name="Retry…").click()
+    page.get_by_role("button", name="Retry the runs").click()
+    expect(dialog).to_contain_text(re.compile(f"Retried: 1 of 2.*Only a failed run.*Run {waiting.id}"))
+    page.get_by_role("button", name="Done").click()
+
+    page.get_by_role("button", name="Select all 2 that match").click()
+    page.get_by_role("button", name="Cancel…").click()
+    page.get_by_role("button", name="Cancel the runs").click()
+    expect(dialog).to_contain_text("Cancelled: 2 of 2.")
+
+
 def test_a_lost_connection_is_shown_and_the_run_is_then_answered_and_undone_in_place(
     installation, page, browse, partner
 ):

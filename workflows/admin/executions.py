@@ -13,8 +13,9 @@ from unfold.decorators import action
 from agent_platform.api.schemas import PageQuery
 from agent_platform.guards import jsontext
 from agent_platform.guards.moderation import moderate
-from workflows.admin.base import RecordAdmin, manifest_of, posted
+from workflows.admin.base import manifest_of, posted
 from workflows.admin.display import badge, link
+from workflows.admin.execution_lists import PeriodFilter, RunListAdmin
 from workflows.admin.forms import CancelForm
 from workflows.admin.steps import step_badge
 from workflows.analysis import versions
@@ -43,7 +44,7 @@ class WorkflowFilter(admin.AllValuesFieldListFilter):
 
 
 @admin.register(Execution)
-class ExecutionAdmin(RecordAdmin):
+class ExecutionAdmin(RunListAdmin):
     list_display = [
         "__str__",
         "workflow_version",
@@ -54,7 +55,7 @@ class ExecutionAdmin(RecordAdmin):
         "end_time",
         "canvas",
     ]
-    list_filter = ["status", ("workflow_code", WorkflowFilter), "headless", "begin_time"]
+    list_filter = ["status", ("workflow_code", WorkflowFilter), "headless", "begin_time", PeriodFilter]
     list_select_related = ["user"]
     search_fields = ["workflow_code", "user__username", "deleted_user_name", "id__exact"]
     fields = [("status_badge", "definition", "runs_as"), ("begin_time", "end_time", "total_tokens")]

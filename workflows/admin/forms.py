@@ -1,4 +1,4 @@
-"""The admin's forms for editing a draft, and for starting and cancelling a run."""
+"""The admin's forms for editing a draft, and for starting, retrying and cancelling runs."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from unfold import widgets
 
 from agent_platform.form_fields import JSONObjectFormField, JSONText
 from agent_platform.guards import jsontext
+from workflows.executions import bulk
 
 STARTER = {
     "dslVersion": "1.0",
@@ -83,3 +84,19 @@ class CancelForm(forms.Form):
         required=False,
         widget=widgets.UnfoldBooleanWidget,
     )
+
+
+class RunsForm(forms.Form):
+    # One field for all, as a request may have only so many.
+    ids = forms.RegexField(
+        rf"^[0-9]{{1,18}}(,[0-9]{{1,18}}){{,{bulk.MAX_RUNS - 1}}}$", widget=forms.HiddenInput
+    )
+
+    def clean_ids(self) -> list[int]:
+        return list(map(int, self.cleaned_data["ids"].split(",")))
+
+
+class CancelRunsForm(CancelForm, RunsForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["compensate"].label = _("Also undo their finished steps, where they have a compensation")

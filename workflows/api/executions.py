@@ -26,10 +26,10 @@ from workflows.executions import events, reassignment, receipts, serializers, st
 from workflows.executions import operations as executions
 from workflows.executions.operations import CANCEL, RUN
 from workflows.executions.progress import Progress, ProgressTracker
-from workflows.executions.serializers import ExecutionRow, ExecutionView, StepView
+from workflows.executions.serializers import ExecutionView, StepView
 from workflows.executions.visibility import Viewer
 from workflows.executions.wait_views import WaitView
-from workflows.interpreter.entries import BUSY, Status, StepStatus
+from workflows.interpreter.entries import BUSY, StepStatus
 from workflows.models import Execution, Wait
 
 router = Router("workflow")
@@ -183,39 +183,6 @@ def manifest(identity: Identity, query: ById) -> Manifest:
     """Return the manifest of a run's own versions, with the tools and resources as they are now."""
     execution = visibility.get_readable(identity, query.id)
     return versions.preview_of(execution, identity, renewed=True).manifest()
-
-
-class ExecutionQuery(PageQuery):
-    workflow_code: str | None = None
-    workflow_def_id: Id | None = None
-    status: Status | None = None
-    queued: bool | None = None
-    cancelled: bool | None = None
-    undoing: bool | None = None
-    partly_undone: bool | None = None
-    timed_out: bool | None = None
-    user_id: Id | None = None
-
-
-@router.get("execution/page", None)
-def page(identity: Identity, query: ExecutionQuery) -> Page[ExecutionRow]:
-    """List the caller's runs and those that wait for them; with `agent:workflow:query`, all the tenant's."""
-    columns = {
-        "workflow_code",
-        "status",
-        "queued",
-        "cancelled",
-        "undoing",
-        "partly_undone",
-        "timed_out",
-        "user_id",
-    }
-    filters = query.model_dump(include=columns, exclude_none=True, by_alias=False)
-    rows = visibility.visible(identity, listing=True).filter(**filters)
-    if query.workflow_def_id:
-        rows = rows.filter(definition=query.workflow_def_id)
-    found = Page[Any].of(ExecutionRow.named(identity.tenant_id, rows), query)
-    return Page[ExecutionRow](list=ExecutionRow.all_of(identity, found.list), total=found.total)
 
 
 class TraceQuery(PageQuery):

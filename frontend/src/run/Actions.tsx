@@ -6,6 +6,7 @@ import { t } from "../shared/i18n";
 import { ManifestCard } from "../shared/ManifestCard";
 import type { Progress } from "../shared/types";
 import { Button, Dialog, Failure, Loading } from "../shared/ui";
+import "./actions.css";
 
 /**
  * Retries a run, and returns whether it went ahead. It doesn't if the plan is no longer the one that the hash
@@ -72,24 +73,13 @@ function NewPlan({ id, onClose }: { id: number; onClose: () => void }) {
 }
 
 export function CancelDialog({ id, failed, onClose }: { id: number; failed: boolean; onClose: () => void }) {
-  const [compensate, setCompensate] = useState(false);
-  const [reason, setReason] = useState("");
+  const [options, setOptions] = useState({ compensate: false, reason: "" });
+  const { compensate, reason } = options;
   const action = useAction();
   const cancel = async () => {
     await api.post("workflow/cancel", { reason }, { executionId: id, compensate });
     onClose();
   };
-  const choice = (undo: boolean, label: string, help: string) => (
-    <label className="run-choice">
-      <input
-        type="radio"
-        name="compensate"
-        checked={compensate === undo}
-        onChange={() => setCompensate(undo)}
-      />
-      <strong>{label}</strong> <span className="help">{help}</span>
-    </label>
-  );
   return (
     <Dialog
       title={t("Cancel this run?")}
@@ -108,18 +98,47 @@ export function CancelDialog({ id, failed, onClose }: { id: number; failed: bool
           ? t("This ends the failed run for good: it can no longer be retried.")
           : t("No later step starts, and open gates close. A cancelled run cannot go on again.")}
       </p>
-      {choice(false, t("Keep its changes"), t("What it has written so far stays as it is."))}
+      <CancelOptions value={options} onChange={setOptions} />
+      <Failure error={action.error} />
+    </Dialog>
+  );
+}
+
+type Options = { compensate: boolean; reason: string };
+
+/** Asks whether a cancel is to undo the changes of its run, or of `many`, and for its reason. */
+export function CancelOptions(props: { many?: boolean; value: Options; onChange: (value: Options) => void }) {
+  const { many, value, onChange } = props;
+  const choice = (compensate: boolean, label: string, help: string) => (
+    <label className="run-choice">
+      <input
+        type="radio"
+        name="compensate"
+        checked={value.compensate === compensate}
+        onChange={() => onChange({ ...value, compensate })}
+      />
+      <strong>{label}</strong> <span className="help">{help}</span>
+    </label>
+  );
+  return (
+    <>
+      {many
+        ? choice(false, t("Keep their changes"), t("What they have written so far stays as it is."))
+        : choice(false, t("Keep its changes"), t("What it has written so far stays as it is."))}
       {choice(
         true,
-        t("Undo its changes"),
+        many ? t("Undo their changes") : t("Undo its changes"),
         t("Steps that have an undo are undone, newest first. The others' changes stay."),
       )}
       <label className="field">
         {t("Reason")}
-        <textarea rows={2} value={reason} onChange={(event) => setReason(event.target.value)} />
+        <textarea
+          rows={2}
+          value={value.reason}
+          onChange={(event) => onChange({ ...value, reason: event.target.value })}
+        />
         <span className="help">{t("Shown with the run, and to its user in their inbox.")}</span>
       </label>
-      <Failure error={action.error} />
-    </Dialog>
+    </>
   );
 }
