@@ -127,7 +127,7 @@ def _publish(task: "Task[Any, Any]", args: tuple[Any, ...], options: dict[str, A
     if asked_at < _failed_at:
         return
     try:
-        task.apply_async(args, headers={NUDGE_HEADER: True}, **options)
+        task.apply_async(args, headers={NUDGE_HEADER: "1"}, **options)
     except Exception as error:
         _failed_at = time.monotonic()
         warn_of_outage("Workers cannot be nudged, so their work waits for a sweep", error)

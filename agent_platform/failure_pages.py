@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.contrib import messages
+from django.contrib.sessions.exceptions import SessionInterrupted
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import REASON_BAD_ORIGIN
@@ -18,7 +19,6 @@ from django.utils.translation import gettext as _
 
 from agent_platform.api import errors
 from agent_platform.api.envelope import failure
-from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
 from agent_platform.pages import refusal_page
 from agent_platform.tenancy.views import log_in_and_send, send_again
@@ -29,6 +29,10 @@ _NOT_KEPT = ("login", "logout", "password")
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    # Django takes any database error in saving a session to mean that it has been logged out meanwhile.
+    update_error = exception.__context__ if isinstance(exception, SessionInterrupted) else None
+    if error := errors.unavailable(update_error and update_error.__context__):
+        return _refuse(request, error)
     message = str(exception)
     if isinstance(exception, DisallowedHost):
         message = _(
@@ -50,8 +54,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    if (cause := sys.exception()) and is_transient(cause):
-        return _refuse(request, errors.database_unavailable())
+    if error := errors.unavailable(sys.exception()):
+        return _refuse(request, error)
     message = _("The server met a fault of its own. Its log has the details.")
     return _refuse(request, PlatformError("INTERNAL_ERROR", message, status=500))
 
@@ -78,7 +82,8 @@ class FailurePageMiddleware(MiddlewareMixin):
     """Replaces the replies that would lose a form's entry, or leave the window blank."""
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        return _refuse(request, errors.database_unavailable()) if is_transient(exception) else None
+        error = errors.unavailable(exception)
+        return _refuse(request, error) if error else None
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if response.status_code == 405 and _is_from_browser(request):

@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from agent_platform import threads
+from agent_platform.db import outages, row_locks
 from agent_platform.tenancy.models import AgentConfig, Tenant, User
 
 pytest_plugins = [
@@ -67,3 +68,11 @@ def teammate(tenant):
 def outsider(transactional_db):
     """The administrator of another tenant."""
     return User.objects.create_user("outsider", tenant=_tenant("other"), is_tenant_admin=True, is_staff=True)
+
+
+@pytest.fixture(autouse=True)
+def _no_earlier_trouble(monkeypatch):
+    """Forget the outages and locks that earlier tests have met, which would make a claim hold back."""
+    monkeypatch.setattr(outages, "_refused_at", float("-inf"))
+    monkeypatch.setattr(outages, "_full_at", float("-inf"))
+    row_locks._hold_ups.clear()

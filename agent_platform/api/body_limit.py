@@ -8,6 +8,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
+from agent_platform.api import errors
 from agent_platform.api.early_refusals import header_list, refusal
 from agent_platform.errors import PlatformError
 from agent_platform.guards.jsontext import check_size
@@ -50,7 +51,13 @@ def limit_bodies(application: Application) -> Application:
             # Django takes this for a client that left: it drops what it has, and answers nothing.
             return {"type": "http.disconnect"}
 
-        await application(scope, receive_within_limit if scope["type"] == "http" else receive, send)
+        try:
+            await application(scope, receive_within_limit if scope["type"] == "http" else receive, send)
+        except OSError as error:
+            # Django spools a large body to a file, before any view or middleware runs.
+            if not (received and (no_room := errors.unavailable(error))):
+                raise
+            await _refuse(no_room, send, scope["path"])
 
     return limited
 

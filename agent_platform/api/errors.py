@@ -10,7 +10,8 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions
 
 from agent_platform.api.envelope import failure
-from agent_platform.db.errors import is_transient
+from agent_platform.db import outages
+from agent_platform.db.errors import is_disk_full, is_transient
 from agent_platform.errors import PlatformError
 from agent_platform.validation import Path, Problem, format_path
 
@@ -35,9 +36,19 @@ def csrf_failed(reason: str) -> PlatformError:
     )
 
 
-def database_unavailable() -> PlatformError:
-    message = _("The database is busy or away, and this may not have been done. Try again shortly.")
-    return PlatformError("DATABASE_UNAVAILABLE", message, status=503)
+def unavailable(cause: BaseException | None) -> PlatformError | None:
+    """Return the 503 for a failure that will pass, or None if the cause is of another kind."""
+    if cause and is_disk_full(cause):
+        outages.record_full_disk(cause)
+        message = _(
+            "The server's disk is full or cannot be written, so this may not have been done. "
+            "Try again once its operator has made room."
+        )
+        return PlatformError("DISK_FULL", message, status=503)
+    if cause and is_transient(cause):
+        message = _("The database is busy or away, and this may not have been done. Try again shortly.")
+        return PlatformError("DATABASE_UNAVAILABLE", message, status=503)
+    return None
 
 
 def exception_handler(exception: Exception, context: dict[str, Any]) -> HttpResponse | None:
@@ -67,9 +78,7 @@ def _as_platform_error(exception: Exception, view: Any) -> PlatformError | None:
             return _as_platform_error(exceptions.PermissionDenied(), view)
         case exceptions.APIException():
             return PlatformError(exception.default_code.upper(), str(exception), status=exception.status_code)
-        case _ if is_transient(exception):
-            return database_unavailable()
-    return None
+    return unavailable(exception)
 
 
 def _problems(detail: Any, path: Path) -> Iterator[Problem]:

@@ -40,7 +40,8 @@ def is_row_locked(error: BaseException) -> bool:
 def is_disk_full(error: BaseException) -> bool:
     """Return whether a write to the database or to a file failed for want of room."""
     if isinstance(error, OSError):
-        return error.errno in _NO_ROOM
+        # `tempfile` says the latter when it could write to none.
+        return error.errno in _NO_ROOM or "No usable temporary directory" in str(error)
     code = error.args[0] if isinstance(error, Error) and error.args else None
     return code in _FULL or (code in _FILE_ERRORS and bool(_QUOTES_NO_ROOM.search(str(error))))
 

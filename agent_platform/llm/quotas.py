@@ -15,6 +15,7 @@ from django.db.models.functions import Round
 from django.utils.translation import gettext as _
 
 from agent_platform import clock, times
+from agent_platform.db import row_locks
 from agent_platform.db.prepared import Update, prepared, prepared_update
 from agent_platform.llm.models import Dimension, Quota, Tally
 from agent_platform.llm.models.usage import COST_PLACES, amount
@@ -132,7 +133,8 @@ def warn(identity: Identity, purpose: Purpose) -> None:
 
 
 def drop_old_tallies(tenant_id: int) -> None:
-    Tally.rows.of(tenant_id).filter(day__lt=clock.now().date() - timedelta(days=TALLY_DAYS)).delete()
+    old = Tally.rows.of(tenant_id).filter(day__lt=clock.now().date() - timedelta(days=TALLY_DAYS))
+    row_locks.in_batches(old, QuerySet.delete)
 
 
 def _targets(identity: Identity, purpose: Purpose) -> list[tuple[str, str]]:

@@ -15,8 +15,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from agent_platform import clock, surrogates
-from agent_platform.celery import stopping
-from agent_platform.db import shared_commits
+from agent_platform.db import row_locks, shared_commits
 from agent_platform.db.prepared import Update, first, insert, prepared, prepared_update, update_fields
 from agent_platform.llm import quotas
 from agent_platform.llm.models import LanguageModel, ModelPrice, UsageLog
@@ -125,7 +124,7 @@ def close_lost_calls() -> None:
     """Fail the requests whose process died. Their estimates have been counted, and stay."""
     overdue = UsageLog.rows.across_tenants().filter(settle_by__lt=clock.now())
     for tenant_id, pk in list(overdue.values_list("tenant", "pk")):
-        with transaction.atomic():
+        with row_locks.passing_over(f"usagelog {pk}"), transaction.atomic():
             if _lock_if_running(tenant_id, pk):
                 row = UsageLog.rows.of(tenant_id).get(pk=pk)
                 row.outcome, row.error_code, row.settle_by = Outcome.FAILURE, "MODEL_CALL_INTERRUPTED", None
@@ -142,8 +141,7 @@ def erase_old_texts(tenant_id: int) -> None:
     """Erase the inputs that are past their days, in batches that are each a short transaction."""
     rows = UsageLog.rows.of(tenant_id)
     old = rows.filter(text_time__lte=clock.now() - timedelta(days=settings.AGENT_USAGE_TEXT_DAYS))
-    while not stopping.is_set() and (ids := list(old.values_list("pk", flat=True)[:ERASE_BATCH])):
-        erase_texts(rows.filter(pk__in=ids))
+    row_locks.in_batches(old, erase_texts, ERASE_BATCH)
 
 
 @prepared_update

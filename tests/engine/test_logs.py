@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from tests.support.dsl import boom, echo, parallel, workflow
-from workflows.engine import leases
+from workflows.engine.driver import Driver
 
 logger = logging.getLogger("tests.plugin")
 
@@ -20,16 +20,16 @@ def lines(caplog):
 
 
 def test_every_thread_that_works_on_a_run_names_it_in_the_log(runs, hooks, lines, monkeypatch, settings):
-    def renew(*_lease):
-        if not renewed.is_set():
+    def watch(_driver):
+        if not watched.is_set():
             logger.warning("heartbeat")
-            renewed.set()
+            watched.set()
 
-    renewed = threading.Event()
+    watched = threading.Event()
     settings.AGENT_LEASE_SECONDS = 0.1
-    monkeypatch.setattr(leases, "renew", renew)
+    monkeypatch.setattr(Driver, "_watch", watch)
     hooks["alone"] = lambda: logger.warning("driver")
-    hooks["left"] = lambda: (renewed.wait(30), logger.warning("branch"))
+    hooks["left"] = lambda: (watched.wait(30), logger.warning("branch"))
     run = runs.run(workflow(echo("alone"), parallel("fan", [echo("left")], [echo("right")])))
     logger.warning("afterwards")
 

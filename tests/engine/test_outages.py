@@ -1,7 +1,6 @@
 """A database that is away or busy, and a process that stops in mid-step. tests/chaos has the real thing."""
 
 import threading
-from contextlib import ExitStack
 from time import monotonic
 
 import pytest
@@ -10,7 +9,7 @@ from django.db import OperationalError, connection, transaction
 from agent_platform.db import outages
 from agent_platform.serving import process
 from tests.support.dsl import bell, echo, event, note, parallel, post, tool, workflow
-from tests.support.locks import await_blocked, on_mysql
+from tests.support.locks import on_mysql
 from tests.support.runs import Crash, crash, meanwhile, notes, once, work
 from tests.support.servers import Hang
 from tools.records.models import Table
@@ -19,8 +18,6 @@ from tools.records.tables.locks import restructuring
 from workflows.engine import leases, transitions, waits
 from workflows.engine.driver import MAX_RECOVERIES, drive
 from workflows.engine.journal import Journal
-from workflows.engine.sweep import sweep
-from workflows.executions import retention
 from workflows.models import Execution
 
 
@@ -32,7 +29,6 @@ def row(run):
 def refuse(monkeypatch):
     """Acts as the database does when it is down."""
     monkeypatch.setattr(outages, "RETRY_SECONDS", 0)
-    monkeypatch.setattr(outages, "_refused_at", float("-inf"))
 
     def refuse():
         outages.record_refusal()
@@ -130,11 +126,12 @@ def test_a_lease_that_ran_out_during_an_outage_is_left_to_its_holder_for_a_momen
     run = runs.start(workflow(note("row")))
     leases.claim(run.id)
     later(seconds=31, and_work=False)
-    monkeypatch.setattr(leases, "REGAIN_SECONDS", 1000)
     outages.record_refusal()
     assert leases.claim(run.id) is None
-
     outages._refused_at = monotonic() - 1000
+    assert leases.claim(run.id) is None
+
+    later(seconds=leases.REGAIN_SECONDS, and_work=False)
     assert leases.claim(run.id)
 
 
@@ -196,35 +193,3 @@ def test_a_connection_lost_just_after_a_commit_leaves_its_thread_fit_for_work(te
 
     with transaction.atomic():
         assert select("1") == 1
-
-
-@on_mysql
-def test_a_sweep_that_waits_for_a_claim_holds_no_lock_that_the_claim_needs(runs):
-    run = runs.start(workflow(note("row")))
-
-    with ExitStack() as sweeping, transaction.atomic():
-        execution = transitions.lock(row(run).tenant_id, run.id)
-        sweeping.enter_context(meanwhile(sweep))
-        await_blocked(Execution)
-        transitions.change(execution, wake_at=None)
-
-    assert row(run).wake_at is None
-
-
-@on_mysql
-def test_retention_that_waits_for_a_retry_holds_no_lock_that_it_needs_and_spares_the_run(
-    runs, later, settings
-):
-    settings.AGENT_RETENTION_DAYS = 30
-    run = runs.run(workflow(note("refused")))
-    later(days=31)
-    for _recent in range(20):
-        runs.run("job")
-
-    with ExitStack() as clearing, transaction.atomic():
-        execution = transitions.lock(row(run).tenant_id, run.id)
-        clearing.enter_context(meanwhile(retention.clear))
-        await_blocked(Execution)
-        transitions.wake(execution, end_time=None)
-
-    assert row(run).status == "RUNNING"

@@ -62,7 +62,7 @@ def test_a_worker_that_thaws_after_its_lease_was_taken_sends_nothing(
     runs, writes, after_intent, later, monkeypatch, kind
 ):
     (step, arrived), frozen, thaw = writes[kind], threading.Event(), threading.Event()
-    monkeypatch.setattr(leases, "renew", lambda *args: None)
+    monkeypatch.setattr(leases, "renew", lambda held: set())
     after_intent(lambda: (frozen.set(), thaw.wait()))
     run = runs.start(workflow(step))
 
@@ -78,7 +78,7 @@ def test_a_worker_that_thaws_after_its_lease_was_taken_sends_nothing(
 def test_the_lease_is_checked_once_the_connection_is_made(runs, writes, later, monkeypatch):
     (step, arrived), frozen, thaw = writes["request"], threading.Event(), threading.Event()
     resolve, freeze = network._resolve, once(lambda: (frozen.set(), thaw.wait()))
-    monkeypatch.setattr(leases, "renew", lambda *args: None)
+    monkeypatch.setattr(leases, "renew", lambda held: set())
     monkeypatch.setattr(network, "_resolve", lambda *args: (freeze(), resolve(*args))[1])
     run = runs.start(workflow(step))
 

@@ -49,7 +49,7 @@ class Process:
     carried: list = field(default_factory=list)
     """The processes whose writes are in its present transaction. What befalls that befalls them."""
     threads: list = field(default_factory=list)
-    beats: list = field(default_factory=list)
+    holds: list = field(default_factory=list)
     transaction: int = 0
     dead: bool = False
     thawed: bool = False
@@ -271,8 +271,9 @@ class Simulator:
     def pass_time(self, seconds):
         self.now += timedelta(seconds=seconds)
         if not connections["default"].in_atomic_block:
-            for beat in self.process.beats:
-                beat()
+            heartbeat.renew_due(self.process.holds)
+            for hold in self.process.holds:
+                hold.watch()
 
     def finish_a_thread(self):
         threads = self.process.threads
@@ -290,13 +291,13 @@ class Simulator:
         return SimpleNamespace(name=name, join=join)
 
     @contextmanager
-    def _beating(self, execution, beat):
-        beats = self.process.beats
-        beats.append(beat)
+    def _beating(self, hold):
+        holds = self.process.holds
+        holds.append(hold)
         try:
             yield
         finally:
-            beats.remove(beat)
+            holds.remove(hold)
 
     def _copies(self):
         return 1 if self._calm else self.random.choice([0, 1, 1, 2])

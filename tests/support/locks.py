@@ -1,5 +1,7 @@
 """Helpers for forcing races with MySQL's row locks."""
 
+from contextlib import contextmanager
+
 import pytest
 from django.db import connection
 
@@ -21,3 +23,18 @@ def await_blocked(model):
             return cursor.fetchone()[0]
 
     eventually(blocked)
+
+
+@contextmanager
+def locked(model, pk):
+    """Lock one row from a session that is not the platform's, as an operator's forgotten transaction does."""
+    outside = connection.copy()
+    try:
+        with outside.cursor() as cursor:
+            cursor.execute("BEGIN")
+            cursor.execute(f"SELECT 1 FROM {model._meta.db_table} WHERE id = %s FOR UPDATE", [pk])
+        yield
+        with outside.cursor() as cursor:
+            cursor.execute("ROLLBACK")
+    finally:
+        outside.close()

@@ -193,3 +193,18 @@ def test_sigterm_hands_on_a_run_whose_step_outlasts_the_grace_period(installatio
     installation.start()
     assert settled(run)["status"] == "SUCCEEDED"
     assert calls(partner) == [("GET", "/quote"), ("GET", "/quote"), ("POST", "/order")]
+
+
+def test_a_killed_workers_run_is_taken_back_long_before_its_lease_ends(installation, partner):
+    installation.kill()
+    installation.start(AGENT_LEASE_SECONDS="3600")
+    partner.on("GET", "/quote", hang := Hang(), {"price": "fresh"})
+    partner.on("POST", "/order", {"ordered": True})
+    run = installation.runs.start(quote_and_order(partner.url, "taken_back"))
+    hang.wait()
+
+    installation.kill()
+    installation.start()
+
+    assert settled(run)["status"] == "SUCCEEDED"
+    assert calls(partner) == [("GET", "/quote"), ("GET", "/quote"), ("POST", "/order")]

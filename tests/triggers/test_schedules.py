@@ -5,13 +5,13 @@ import pytest
 from django.db import transaction
 
 from agent_platform import clock
-from tests.support.locks import await_blocked, on_mysql
+from agent_platform.db import row_locks
+from tests.support.locks import on_mysql
 from tests.support.runs import Crash, Run, at_once, meanwhile, work
 from tests.support.worker import eventually
 from tests.triggers.support import row, scheduled, set_active, started, switch
 from workflows.definitions import operations as definitions
 from workflows.engine import lifecycle
-from workflows.models import Definition
 from workflows.triggers.due import start_due
 
 
@@ -54,7 +54,7 @@ def test_a_schedule_runs_once_as_its_publisher_however_many_beats_see_it(runs, t
 
 
 @on_mysql
-def test_a_beat_that_waits_for_a_change_of_version_holds_no_lock_that_it_needs(runs, owner, at, caplog):
+def test_a_beat_that_meets_a_change_of_version_starts_nothing_of_the_old_one(runs, owner, at, caplog):
     for other in range(10):
         runs.publish(scheduled("@yearly", id=f"other_{other}"))
     definition_id = runs.publish(scheduled("0 9 * * *"))
@@ -63,7 +63,7 @@ def test_a_beat_that_waits_for_a_change_of_version_holds_no_lock_that_it_needs(r
     with ExitStack() as beating, transaction.atomic():
         definitions.set_primary(owner.identity(), definition_id)
         beating.enter_context(meanwhile(start_due))
-        await_blocked(Definition)
+        eventually(lambda: row_locks.seen_within(f"the trigger of definition {definition_id}", 60))
         definitions.disable(owner.identity(), definition_id)
 
     assert (started(), caplog.text) == ([], "")

@@ -1,6 +1,7 @@
 from django.db.models import Exists, OuterRef, Q
 
 from agent_platform.celery import app, every
+from agent_platform.db import row_locks
 from tools.approvals import approvers, instances
 from tools.approvals.models import Task
 
@@ -13,7 +14,7 @@ def fail_stuck() -> None:
     lost = waiting.exclude(Exists(able.filter(pk=OuterRef("pk"))))
     stuck = lost.filter(Q(needed=True) | ~Exists(able.filter(instance=OuterRef("instance"))))
     for tenant_id, instance_id in stuck.values_list("tenant", "instance").distinct():
-        instances.fail_if_stuck(tenant_id, instance_id)
+        row_locks.attempt(f"approval {instance_id}", instances.fail_if_stuck, tenant_id, instance_id)
 
 
 every(10, fail_stuck)

@@ -3,6 +3,7 @@ from time import monotonic
 
 from agent_platform import clock
 from agent_platform.celery import app, every, nudge, stopping
+from agent_platform.db import row_locks
 from agent_platform.errors import PlatformError
 from tools.knowledge import ingestion
 from tools.knowledge.models import Document, KnowledgeBase
@@ -19,7 +20,8 @@ def ingest() -> None:
         KnowledgeBase.rows.across_tenants().exclude(embedding_model=None).select_related("embedding_model")
     ):
         if base.queued_space != base.space:
-            with suppress(PlatformError):  # It was deleted meanwhile.
+            # It may have been deleted meanwhile.
+            with suppress(PlatformError), row_locks.passing_over(f"knowledge base {base.pk}"):
                 ingestion.follow_model(base)
     due = Document.rows.across_tenants().filter(due_at__lte=clock.now())
     for tenant_id in due.order_by().values_list("tenant", flat=True).distinct():

@@ -20,7 +20,7 @@ from django.db import connection
 from agent_platform import capacity, fair_share, threads
 from agent_platform.celery import stopping
 from agent_platform.db import outages, pool
-from agent_platform.db.errors import is_transient
+from agent_platform.db.errors import is_outage, is_transient
 from agent_platform.fair_share import FairQueue, Holdings, Share
 from agent_platform.monitoring import pulse
 from agent_platform.monitoring.pulse import Duty
@@ -185,6 +185,7 @@ class Dispatcher:
 
 def _log_failure(error: Exception, level: int = logging.WARNING) -> None:
     if isinstance(error, DatabaseError) and is_transient(error):
+        level = logging.DEBUG if is_outage(error) else level  # An outage is logged once.
         logger.log(level, "A run is put off, as the database was busy or away %s.", error)
     else:
         logger.error("A run could not be taken up.", exc_info=error)

@@ -5,12 +5,10 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
 from itertools import islice
-from math import inf
 from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import Any
 
-from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
 from django.dispatch import receiver
@@ -18,8 +16,8 @@ from django.utils.translation import gettext as _
 
 from agent_platform import clock, fair_share, logs, pubsub, threads
 from agent_platform.celery import stopping
-from agent_platform.db import outages, pool
-from agent_platform.db.errors import is_transient
+from agent_platform.db import outages, pool, row_locks
+from agent_platform.db.errors import is_disk_full, is_transient
 from agent_platform.effects import Effect
 from agent_platform.errors import PlatformError
 from agent_platform.llm.calls import Purpose
@@ -50,6 +48,8 @@ TURN_SECONDS = 2.0
 # A step is told its deadline. This much later it is given up, whether it has noticed or not.
 GRACE_SECONDS = 1.0
 POLL_SECONDS = 0.5
+# A nearly full disk may have room for a claim and never for a step's result, so that step is repeated slowly.
+FULL_DISK_SECONDS = 5.0
 # The driver waits for shorter timers itself: the sweep is too coarse, and a brief back-off is no suspension.
 SHORT_TIMER_SECONDS = 1.0
 SHORT_BACKOFF_SECONDS = 5.0
@@ -61,7 +61,7 @@ def drive(execution_id: int, others_wait: Callable[[], bool] = lambda: False) ->
     While `others_wait` for the worker's threads or connections, a long run takes turns with them.
     """
     with logs.about(execution_id):
-        execution = leases.claim(execution_id)
+        execution = None if heartbeat.is_behind_with(execution_id) else leases.claim(execution_id)
         if execution is None:
             return False
         try:
@@ -80,10 +80,16 @@ def drive(execution_id: int, others_wait: Callable[[], bool] = lambda: False) ->
 @receiver(abandoning)
 def _hand_all_back(**_signal: Any) -> None:
     """Give up the leases of the drivers that are still in a step. The next claim fences them."""
-    for execution in heartbeat.held():
-        leases.hand_back(execution, cut_short=True)
-        with logs.about(execution.pk):
-            logger.info("Handed back in the middle of a step.")
+    held = heartbeat.held()
+    # Those whose row is locked come last, as the process may end before it is free.
+    for execution in [run for run in held if not row_locks.attempt(leases.subject(run.pk), _cut_short, run)]:
+        _cut_short(execution)
+
+
+def _cut_short(execution: Execution) -> None:
+    leases.hand_back(execution, cut_short=True)
+    with logs.about(execution.pk):
+        logger.info("Handed back in the middle of a step.")
 
 
 def _run_of(execution: Execution, machine: Machine) -> Run:
@@ -110,18 +116,17 @@ class Driver:
         # The intents of the outside writes under way, from just before their commit.
         self._intents: dict[Attempt, NewEntry] = {}
         self._timers: list[Wait] = []
-        self._current_node = self._reported_node = ""
-        self._began = self._renewed = monotonic()
+        self._hold = heartbeat.Hold(execution, self._watch)
+        self._began = monotonic()
 
     def drive(self) -> None:
-        with heartbeat.beating(self._execution, self._beat), closing(self._branches):
+        with heartbeat.beating(self._hold), closing(self._branches):
             try:
                 self._drive()
             except DatabaseError as error:
                 if not is_transient(error):
                     raise
-                logger.warning("The database was busy or away %s. The run goes on from its journal.", error)
-                self._stop_after_database_error()
+                self._stop_after_database_error(error)
 
     def _drive(self) -> None:
         if self._execution.recoveries > 2 * MAX_RECOVERIES:
@@ -144,8 +149,12 @@ class Driver:
             while self._advance():
                 pass
 
-    def _stop_after_database_error(self) -> None:
+    def _stop_after_database_error(self, error: DatabaseError) -> None:
         """Keep the lease until the outside writes under way have their results, or are withdrawn unsent."""
+        if not is_disk_full(error):
+            logger.warning("The database was busy or away %s. The run goes on from its journal.", error)
+        elif self._execution.taken_over:
+            stopping.wait(FULL_DISK_SECONDS)
         for attempt, thread in self._threads.items():
             if attempt.effect.writes:
                 thread.join(attempt.context.deadline + GRACE_SECONDS - monotonic())
@@ -164,6 +173,10 @@ class Driver:
         """Make the next move, commit or wait. Return False once the lease is given up."""
         sync, machine = self._sync, self._machine
         leaving = stopping.is_set() or (monotonic() - self._began > TURN_SECONDS and self._others_wait())
+        if self._hold.was_passed_over:
+            # A run that writes without a pause keeps its own row locked, except here between its steps.
+            heartbeat.renew_due([self._hold])
+            self._hold.was_passed_over = False
         if sync.journal.opened:
             self._handle_new_waits()
         elif not self._results.empty():
@@ -227,7 +240,7 @@ class Driver:
         elif attempt.effect is Effect.DATABASE:
             self._write(attempt)
         elif self._may_begin(attempt):
-            self._current_node = task.node.id
+            self._hold.node = task.node.id
             if attempt.node.instant:
                 self._record(attempt, attempt.run())
             elif task.alone:
@@ -259,7 +272,7 @@ class Driver:
 
     def _write(self, attempt: Attempt) -> None:
         """Run a database write and commit it together with its entry, which makes it exactly once."""
-        self._current_node = attempt.task.node.id
+        self._hold.node = attempt.task.node.id
         with transaction.atomic():
             entry = attempt.run()
             if monotonic() > attempt.context.deadline:
@@ -345,19 +358,19 @@ class Driver:
 
     # On the heartbeat's thread
 
-    def _beat(self) -> None:
+    def _watch(self) -> None:
         for attempt in list(self._inline):
-            if monotonic() > attempt.context.deadline + GRACE_SECONDS and self._take_inline(attempt):
-                # This driver's own thread is stuck in the step, so another driver must go on.
-                self._renewed = inf  # Should this fail, the lease runs out.
-                with suppress(LeaseLost):
-                    self._sync.record(attempt.overran(), at_once=True)
-                    leases.hand_back(self._execution)
-        since, node = monotonic() - self._renewed, self._current_node
-        if since > settings.AGENT_LEASE_SECONDS / 3 or (since > 1 and node != self._reported_node):
-            leases.renew(self._execution, node)
-            self._renewed, self._reported_node = monotonic(), node
-            pubsub.announce(transitions.topic(self._execution.pk))
+            if monotonic() > attempt.context.deadline + GRACE_SECONDS:
+                row_locks.attempt(leases.subject(self._execution.pk), self._give_up, attempt)
+
+    def _give_up(self, attempt: Attempt) -> None:
+        """Record that the step has overrun. This driver's thread is stuck in it, so another must go on."""
+        leases.lock_at_once(self._execution.pk)
+        if self._take_inline(attempt):
+            self._hold.is_given_up = True  # Should the rest fail, the lease runs out.
+            with suppress(LeaseLost):
+                self._sync.record(attempt.overran(), at_once=True)
+                leases.hand_back(self._execution)
 
 
 def _stalled() -> PlatformError:

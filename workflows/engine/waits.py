@@ -6,8 +6,9 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from agent_platform import clock
+from agent_platform.db import row_locks
 from agent_platform.hashing import key_hash
-from workflows.engine import transitions
+from workflows.engine import leases, transitions
 from workflows.engine.journal import Journal, note_closed
 from workflows.engine.new_entries import NewEntry
 from workflows.interpreter.entries import EntryKind
@@ -56,12 +57,27 @@ def send_event(tenant_id: int, key: str, payload: Any) -> int:
 
 
 def deliver(event: Event) -> int:
-    waiting = Wait.rows.of(event.tenant_id).filter(key_hash=event.key_hash, closed_seq=None)
+    """Have the runs that wait for the event take it, and count them. Locked ones are left to the sweep."""
     # An execution takes an event once, however many of its steps wait for one.
-    one_each = {wait.execution_id: wait for wait in without_text(waiting)}
-    woken = sum(take_event(wait) for wait in one_each.values())
+    one_each = {wait.execution_id: wait for wait in without_text(takers(event))}
+    taken = []
+    for execution_id, wait in one_each.items():
+        with row_locks.passing_over(leases.subject(execution_id), wait=1):
+            taken.append(take_event(wait))
+    if len(taken) == len(one_each):
+        mark_delivered(event)
+    return sum(taken)
+
+
+def takers(event: Event) -> QuerySet[Wait]:
+    """Return the open waits on an event's key, of the runs that may yet take it."""
+    on_key = Wait.rows.of(event.tenant_id).filter(key_hash=event.key_hash)
+    taken = Wait.rows.of(event.tenant_id).filter(execution=OuterRef("execution"), event_id=event.pk)
+    return on_key.filter(~Exists(taken), closed_seq=None, execution__begin_time__lte=event.create_time)
+
+
+def mark_delivered(event: Event) -> None:
     Event.rows.of(event.tenant_id).filter(pk=event.pk).update(delivered=True)
-    return woken
 
 
 def take_event(wait: Wait) -> bool:

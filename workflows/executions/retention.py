@@ -1,28 +1,28 @@
 """Deletes old executions, and the events that no run can still receive."""
 
 from datetime import timedelta
+from functools import partial
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef, Q
 
 from agent_platform import clock
-from agent_platform.celery import stopping
+from agent_platform.db import row_locks
 from workflows.engine import concurrency_upkeep, lifecycle
 from workflows.interpreter.entries import ENDED, RETRIABLE
 from workflows.models import Event, Execution
 
-EVENT_BATCH = 500
+RUN_BATCH = 100
 # A run that began just before an event may commit just after it.
 EVENT_GRACE = timedelta(hours=1)
 
 
 def clear() -> None:
-    """Delete executions past the retention period, and spent events, in a short transaction per batch."""
+    """Delete executions past the retention period, and spent events, in batches. Locked ones can wait."""
     if settings.AGENT_RETENTION_DAYS:
         ended_before = clock.now() - timedelta(days=settings.AGENT_RETENTION_DAYS)
         old = Execution.rows.across_tenants().filter(end_time__lt=ended_before)
-        while not stopping.is_set() and lifecycle.remove(old):
-            pass
+        row_locks.in_batches(old, partial(lifecycle.remove, batch=RUN_BATCH), RUN_BATCH)
     _clear_events()
     concurrency_upkeep.tidy()
 
@@ -33,9 +33,7 @@ def _clear_events() -> None:
     possible_receivers = Execution.rows.across_tenants().filter(
         ~Q(status__in=over), tenant=OuterRef("tenant"), begin_time__lte=OuterRef("create_time")
     )
-    events = Event.rows.across_tenants()
-    spent = events.filter(
+    spent = Event.rows.across_tenants().filter(
         ~Exists(possible_receivers), delivered=True, create_time__lt=clock.now() - EVENT_GRACE
     )
-    while not stopping.is_set() and (ids := list(spent.values_list("pk", flat=True)[:EVENT_BATCH])):
-        events.filter(pk__in=ids).only("pk").delete()
+    row_locks.in_batches(spent, lambda batch: batch.only("pk").delete())

@@ -10,6 +10,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from agent_platform import clock, surrogates
+from agent_platform.db import row_locks
 from agent_platform.db.prepared import prepared
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.models import User
@@ -96,7 +97,7 @@ def withdraw(execution: Execution, kinds: Collection[Notice.Kind]) -> None:
 def clear_dismissed() -> None:
     """Delete the dismissed notices that no repeat will raise again."""
     dismissed = Notice.rows.across_tenants().filter(count=0, update_time__lt=clock.now() - DISMISSED_KEPT)
-    dismissed.exclude(subject="").delete()
+    row_locks.in_batches(dismissed.exclude(subject=""), QuerySet.delete)
 
 
 @prepared

@@ -4,8 +4,9 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
+from agent_platform.db import row_locks
 from agent_platform.tenancy.models import User
-from workflows.engine import transitions, waits
+from workflows.engine import leases, transitions, waits
 from workflows.executions import reassignment
 from workflows.inbox import notices, outbox, recipients
 from workflows.inbox.models import Notice, StrandedGate
@@ -13,7 +14,7 @@ from workflows.models import Execution, Wait
 
 
 def review(tenant_id: int | None = None) -> None:
-    """Bring the notices of one tenant, or of all, up to date."""
+    """Bring the notices of one tenant, or of all but the runs that are locked, up to date."""
     gates = Wait.rows.of(tenant_id) if tenant_id else Wait.rows.across_tenants()
     gates = gates.filter(reassignment.stranded(), execution__end_time=None)
     reports = StrandedGate.rows.of(tenant_id) if tenant_id else StrandedGate.rows.across_tenants()
@@ -22,7 +23,10 @@ def review(tenant_id: int | None = None) -> None:
     new = gates.filter(~Exists(reported), Exists(active_members))
     resolved = reports.filter(~Exists(gates.filter(pk=OuterRef("wait"))))
     for run in {*new.values_list("tenant", "execution"), *resolved.values_list("tenant", "wait__execution")}:
-        review_run(*run)
+        if tenant_id:
+            review_run(*run)
+        else:
+            row_locks.attempt(leases.subject(run[1]), review_run, *run)
 
 
 @transaction.atomic

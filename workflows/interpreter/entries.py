@@ -109,6 +109,8 @@ class Correction(TypedDict):
 class EntryDetail(TypedDict, total=False):
     """The rarer parts of an entry. The interpreter acts on these; the rest is for people to read."""
 
+    holder: str
+    """The process that makes a claim."""
     route: str
     stop: bool
     """A rejection ends the nearest branch or item."""

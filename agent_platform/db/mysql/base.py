@@ -21,6 +21,9 @@ _servers: dict[tuple[str, str], Any] = {}
 
 
 class DatabaseWrapper(Borrower, outages.NoticesFullDisk, base.DatabaseWrapper):
+    lock_wait: int | None = None
+    """The seconds that the next transactions wait for a locked row. None is the server's default."""
+
     @cached_property
     def mysql_server_data(self) -> Any:
         """Return the server's version and modes, asked once. Django would ask anew on each thread."""
@@ -39,9 +42,15 @@ class DatabaseWrapper(Borrower, outages.NoticesFullDisk, base.DatabaseWrapper):
     def _set_autocommit(self, autocommit: bool) -> None:
         # In the statement that Django would send anyway. MySQL lacks MariaDB's idle_transaction_timeout.
         silence = "DEFAULT" if autocommit else max(ceil(settings.AGENT_LEASE_SECONDS), MIN_SILENCE_SECONDS)
+        statement = f"SET autocommit = {autocommit:d}, wait_timeout = {silence}"
+        if autocommit:
+            statement += ", innodb_lock_wait_timeout = DEFAULT"
+        elif self.lock_wait is not None:
+            least = 0 if self.mysql_is_mariadb else 1
+            statement += f", innodb_lock_wait_timeout = {max(self.lock_wait, least)}"
         try:
             with self.wrap_database_errors:
-                self.connection.query(f"SET autocommit = {autocommit:d}, wait_timeout = {silence}")
+                self.connection.query(statement)
         except OperationalError:
             # Or Django would believe this thread to be in a transaction, even on its later connections.
             self.close()

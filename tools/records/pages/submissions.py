@@ -5,8 +5,10 @@ from hashlib import sha256
 from typing import Any
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from agent_platform import clock
+from agent_platform.db import row_locks
 from agent_platform.tenancy.identity import Identity
 from tools.records import rows
 from tools.records.forms.published import PublishedForm
@@ -35,4 +37,4 @@ def add_once(
 
 
 def forget_old(tenant_id: int) -> None:
-    Submission.rows.of(tenant_id).filter(time__lt=clock.now() - KEPT).delete()
+    row_locks.in_batches(Submission.rows.of(tenant_id).filter(time__lt=clock.now() - KEPT), QuerySet.delete)
