@@ -85,6 +85,11 @@ class Borrower(BaseDatabaseWrapper):
     _lender: Pool | None = None
     _share = Share()
 
+    def ensure_connection(self) -> None:
+        # Django calls this before all that it does, and its check for an event loop is slow.
+        if self.connection is None:
+            super().ensure_connection()
+
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         self.is_reused = False
         if self.borrow_from is None:

@@ -14,6 +14,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Update = tuple[QuerySet[Any], dict[str, Any]]
 
+_PLAIN = (int, str)
+
 
 @dataclass(frozen=True)
 class _Slot:
@@ -34,10 +36,25 @@ class _Statement:
     sql: str
     slots: Sequence[Any]
 
-    def execute(self, cursor: Any, args: Sequence[Any]) -> None:
-        adapt = cursor.db.ops.adapt_unknown_value
-        values = [adapt(args[each.index]) if type(each) is _Slot else each for each in self.slots]
-        cursor.execute(self.sql, values)
+    def bind(self, connection: Any, args: Sequence[Any]) -> list[Any]:
+        adapt = connection.ops.adapt_unknown_value
+        given = [each if type(each) in _PLAIN else adapt(each) for each in args]
+        return [given[each.index] if type(each) is _Slot else each for each in self.slots]
+
+
+def execute(connection: Any, sql: str, values: Sequence[Any]) -> Any:
+    """Run one statement, and return its cursor. An error does not spoil the surrounding transaction.
+
+    Django's wrappers around a cursor cost more than a small statement, so they are left out unless there is
+    a connection to open, a query to log or watch, or a spoilt transaction to report.
+    """
+    is_plain = connection.connection is not None and not (
+        connection.execute_wrappers or connection.queries_logged or connection.needs_rollback
+    )
+    with connection.wrap_database_errors:
+        cursor = connection.create_cursor() if is_plain else connection.cursor()
+        cursor.execute(sql, values)
+    return cursor
 
 
 def prepared(build: Callable[P, QuerySet[Any, T]], *, suffix: str = "") -> Callable[P, list[T]]:
@@ -57,9 +74,11 @@ def prepared(build: Callable[P, QuerySet[Any, T]], *, suffix: str = "") -> Calla
     @wraps(build)
     def run(*args: P.args, **_none: P.kwargs) -> list[T]:
         statement, read = compiled(len(args))
-        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-            statement.execute(cursor, args)
-            return [read(row) for row in cursor.fetchall()]
+        connection = connections[DEFAULT_DB_ALIAS]
+        cursor = execute(connection, statement.sql, statement.bind(connection, args))
+        with connection.wrap_database_errors:
+            rows = cursor.fetchall()
+        return list(map(read, rows))
 
     return run
 
@@ -79,9 +98,9 @@ def prepared_update(build: Callable[P, Update]) -> Callable[P, int]:
 
     @wraps(build)
     def run(*args: P.args, **_none: P.kwargs) -> int:
-        with transaction.mark_for_rollback_on_error(), connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-            compiled(len(args)).execute(cursor, args)
-            return cursor.rowcount
+        connection, statement = connections[DEFAULT_DB_ALIAS], compiled(len(args))
+        with transaction.mark_for_rollback_on_error():
+            return execute(connection, statement.sql, statement.bind(connection, args)).rowcount
 
     return run
 
@@ -98,9 +117,8 @@ def insert(row: Any) -> None:
     connection = connections[DEFAULT_DB_ALIAS]
     sql, fields = _insertion(row._meta.model)
     values = [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
-    with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
-        cursor.execute(sql, values)
-        row.pk = cursor.lastrowid
+    with transaction.mark_for_rollback_on_error():
+        row.pk = execute(connection, sql, values).lastrowid
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 

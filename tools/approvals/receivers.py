@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet
 from django.db.models.functions import Lower
 from django.dispatch import receiver
 
@@ -35,7 +35,8 @@ def _start(event: FormEvent) -> None:
 
 def _over_table(tenant_id: int, form_key: str) -> QuerySet[Process]:
     """Find the processes that were ever bound to a form over this one's table."""
-    forms = Form.rows.of(tenant_id).filter(table__forms__key=form_key).values("key")
+    # The table is read off the enclosing query's form. MariaDB plans joins more slowly than it writes.
+    forms = Form.rows.of(tenant_id).filter(table=OuterRef(OuterRef("table"))).values("key")
     return Process.rows.of(tenant_id).alias(form=Lower("form_code")).filter(form__in=forms)
 
 

@@ -38,5 +38,6 @@ followers: list[Follower] = []
 """Functions that each return a query for what acts on a form's rows, such as its triggers.
 
 Apps add theirs as they start. Each takes a tenant's id and the form's key, as `prepared` gives them. They run
-as subqueries of the form's query, so a write makes no extra query.
+as subqueries of the form's query, whose columns they may name with `OuterRef`. So a write makes no extra
+query.
 """

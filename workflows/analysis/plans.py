@@ -18,7 +18,7 @@ from tools.bindings import Binding, expected, tool_binding, whole_of
 from tools.catalog import Catalog
 from tools.changes import Unknown, is_known
 from tools.references import bindings_of, pinned_references
-from tools.registry import Risk
+from tools.registry import Risk, Tool
 from workflows.analysis.needs import pinned_in_config, references_of_step
 from workflows.analysis.outline import Visit, build_outline
 from workflows.dsl import templates
@@ -75,8 +75,8 @@ class Plan:
     def check_confirmed(self, catalog: Catalog, plan_hash: str | None) -> None:
         """Check the hash, and demand one if an irreversible step has no gate: the starter then is one."""
         self.check(plan_hash)
-        calls = () if plan_hash else _calls(catalog, self.graph, self.workflows)
-        if not any(call.risk is Risk.IRREVERSIBLE for call in calls):
+        tools = () if plan_hash else _tools(catalog, self.graph, self.workflows)
+        if not any(tool and tool.risk is Risk.IRREVERSIBLE for tool in tools):
             return
         outline = build_outline(self.graph, self.workflows, catalog).outline
         if not outline.complete or outline.ungated(Risk.IRREVERSIBLE):
@@ -97,6 +97,11 @@ def changed() -> PlatformError:
 
 def _nodes(graph: Graph, workflows: Mapping[str, Graph]) -> list[Node]:
     return [node for each in (graph, *workflows.values()) for node in each.nodes.values()]
+
+
+def _tools(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> list[Tool | None]:
+    """Return the tools that the definitions name, with None for one that doesn't exist."""
+    return [catalog.declared(name) for each in (graph, *workflows.values()) for name in each.tool_names]
 
 
 def _calls(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> Iterator[PlannedCall]:
@@ -132,6 +137,9 @@ def _deciding(call: PlannedCall) -> dict[str, Any]:
 
 def _bindings(catalog: Catalog, graph: Graph, workflows: Mapping[str, Graph]) -> dict[str, str]:
     """Return the digests that a run pins, leaving out what the run surely creates itself."""
+    tools = _tools(catalog, graph, workflows)
+    if not PINNED_KINDS and all(tool and not (tool.is_bound or tool.settles) for tool in tools):
+        return {}
     named = list(_calls(catalog, graph, workflows))
     bound = (call for call in named if call.is_bound or call.tool is None)
     calls = [replace(call, args=_templates_as_unknown(_deciding(call))) for call in bound]

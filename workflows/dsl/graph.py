@@ -228,6 +228,11 @@ class Graph:
     """One node for each edge to FAIL."""
     top: Block = field(default_factory=Block)
 
+    @cached_property
+    def tool_names(self) -> frozenset[str]:
+        """The tools that its nodes and their compensations call."""
+        return frozenset(use.tool for node in self.nodes.values() for use in node.tool_uses)
+
     def calls(self) -> Iterator[tuple[Node, str]]:
         """Yield each node that runs a sub-workflow, with that workflow's reference."""
         return ((node, reference) for node in self.nodes.values() if (reference := node.sub_workflow))

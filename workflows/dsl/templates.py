@@ -49,7 +49,7 @@ def split(text: str) -> tuple[str | Placeholder, ...]:
 def resolve(template: Any, state: State) -> Any:
     """Fill in the placeholders at any depth. A string that is exactly one keeps the value's type."""
     check_growth(template, state)
-    return _resolve(template, state)
+    return resolve_part(template, state)
 
 
 def check_growth(template: Any, state: State) -> None:
@@ -75,15 +75,16 @@ def _all_placeholders(template: Any, found: list[Placeholder]) -> list[Placehold
     return found
 
 
-def _resolve(template: Any, state: State) -> Any:
+def resolve_part(template: Any, state: State) -> Any:
+    """Do `resolve` for a template that has passed `check_growth`, by itself or within a larger one."""
     if isinstance(template, dict):
-        return {text(key, state): _resolve(value, state) for key, value in template.items()}
+        return {_text(key, state): resolve_part(value, state) for key, value in template.items()}
     if isinstance(template, list):
-        return [_resolve(item, state) for item in template]
+        return [resolve_part(item, state) for item in template]
     if not isinstance(template, str) or "{{" not in template:
         return template
     placeholder = whole(template)
-    return placeholder.value(state) if placeholder else text(template, state)
+    return placeholder.value(state) if placeholder else _text(template, state)
 
 
 def text(template: str, state: State, insert: Callable[[Any, Path], str] | None = None) -> str:
@@ -91,6 +92,12 @@ def text(template: str, state: State, insert: Callable[[Any, Path], str] | None 
     if "{{" not in template:
         return template
     check_growth(template, state)
+    return _text(template, state, insert)
+
+
+def _text(template: str, state: State, insert: Callable[[Any, Path], str] | None = None) -> str:
+    if "{{" not in template:
+        return template
     pieces = []
     for part in split(template):
         if isinstance(part, str):

@@ -17,7 +17,7 @@ from django.db.models.functions import Length
 
 from agent_platform import clock, surrogates
 from agent_platform.db import shared_commits
-from agent_platform.db.prepared import prepared
+from agent_platform.db.prepared import execute, prepared
 from agent_platform.guards import jsontext
 from agent_platform.hashing import key_hash
 from agent_platform.monitoring import tracing
@@ -176,15 +176,14 @@ def _insert(rows: int, values: list[Any]) -> None:
     # Not through the ORM, which would cost more than the commit, and would spoil the surrounding
     # transaction on a collision.
     try:
-        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-            cursor.execute(_insertion(rows), values)
+        execute(connections[DEFAULT_DB_ALIAS], _insertion(rows), values)
     except IntegrityError:
         raise _Collision from None
 
 
 def _stored_time(moment: datetime) -> str:
     """Return a time as the ORM stores it on SQLite and MySQL alike, in a fraction of its adapter's time."""
-    return str(moment.astimezone(UTC).replace(tzinfo=None))
+    return moment.astimezone(UTC).isoformat(" ").removesuffix("+00:00")
 
 
 @cache

@@ -217,8 +217,7 @@ class RowReads:
 
 def are_needed(graphs: Iterable[Graph], tools: RowTools) -> bool:
     """Tell whether any step of these workflows, or its undo, may overwrite a row."""
-    nodes = (node for graph in graphs for node in graph.nodes.values())
-    return any(use.tool in tools.overwriting for node in nodes for use in node.tool_uses)
+    return any(name in tools.overwriting for graph in graphs for name in graph.tool_names)
 
 
 def restart_point(task: NodeTask, read: RowRead) -> str | None:

@@ -71,7 +71,7 @@ def arguments(tool: Tool, template: Any, state: State) -> Any:
         templates.text(key, state): (
             templates.url(value, state)
             if key in tool.url_args and isinstance(value, str)
-            else templates.resolve(value, state)
+            else templates.resolve_part(value, state)
         )
         for key, value in template.items()
     }

@@ -5,11 +5,12 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from django.db import connection, connections
+from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
+from agent_platform.db.prepared import execute
 from agent_platform.errors import PlatformError, listing
 from agent_platform.validation import problems
 from tools.records.models.tables import Table
@@ -106,11 +107,11 @@ def check_as_registered(table: Table) -> None:
     Call it after the write's statement, in its transaction. From then on MySQL holds off an ALTER, even one
     whose process has died. SQLite changes a table and its register in one transaction.
     """
-    if connection.vendor != "mysql":
+    database = connections["default"]
+    if database.vendor != "mysql":
         return
-    with connection.cursor() as cursor:
-        cursor.execute(f"SHOW CREATE TABLE `{naming.physical_name(table.tenant_id, table.name)}`")
-        layout = cursor.fetchone()[1].rpartition("\n)")[0]  # What follows has the next id.
+    shown = execute(database, f"SHOW CREATE TABLE `{naming.physical_name(table.tenant_id, table.name)}`", ())
+    layout = shown.fetchone()[1].rpartition("\n)")[0]  # What follows has the next id.
     if differing := _differing_columns(table.tenant_id, table.definition, layout):
         message = _(
             "A change of the table %(table)s was interrupted at %(columns)s, so no row is written. Repeat "
