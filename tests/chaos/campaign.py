@@ -4,13 +4,13 @@ import shutil
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from random import Random
 
 from tests.chaos import limited, services, verdict
-from tests.chaos.faults import KINDS, LEASE_SECONDS, Faults, Stuck
+from tests.chaos.faults import EMBEDDED_KINDS, KINDS, LEASE_SECONDS, Faults, Stuck
 from tests.chaos.workload import Partner, People
 from tests.support.installation import Installation
 from tools.records.tables.naming import physical_name
@@ -25,20 +25,13 @@ ORDERS = "FROM chaos.agent_workflow_execution WHERE workflow_code = 'orders'"
 STILL_SECONDS = 60
 
 
-def run(*, seed, runs, rounds, seconds):
-    assert not services.missing(), f"Install {', '.join(services.missing())}."
-    began, random = time.monotonic(), Random(seed)
-    plan = [kind for _round in range(rounds) for kind in random.sample(list(KINDS), len(KINDS))]
+def run(*, seed, runs, rounds, seconds, embedded=False):
+    began, random, kinds = time.monotonic(), Random(seed), list(EMBEDDED_KINDS if embedded else KINDS)
+    plan = [kind for _round in range(rounds) for kind in random.sample(kinds, len(kinds))]
     folder = Path(tempfile.mkdtemp(prefix="chaos-"))
     evidence = verdict.Evidence(seed, runs, folder)
-    with Partner() as partner, ExitStack() as stack:
-        database, redis = services.MariaDB(folder / "mariadb"), services.Redis(folder / "redis")
-        installation = Installation(folder, database.url, redis.url, **SETTINGS)
-        stack.callback(shutil.rmtree, database.folder / "data", ignore_errors=True)
-        for each in database, redis, installation:
-            stack.callback(each.kill)
-        database.set_up()
-        redis.start()
+    with Partner() as partner, (_embedded if embedded else _distributed)(folder) as parts:
+        installation, database, redis = parts
         installation.set_up()
         installation.start()
         faults = Faults(installation, database, redis, partner, random, began + seconds)
@@ -62,6 +55,29 @@ def run(*, seed, runs, rounds, seconds):
     if not verdict.problems(evidence):
         shutil.rmtree(folder)
     return evidence
+
+
+@contextmanager
+def _distributed(folder):
+    assert not services.missing(), f"Install {', '.join(services.missing())}."
+    database, redis = services.MariaDB(folder / "mariadb"), services.Redis(folder / "redis")
+    installation = Installation(folder, database.url, redis.url, **SETTINGS)
+    with ExitStack() as stack:
+        stack.callback(shutil.rmtree, database.folder / "data", ignore_errors=True)
+        for each in database, redis, installation:
+            stack.callback(each.kill)
+        database.set_up()
+        redis.start()
+        yield installation, database, redis
+
+
+@contextmanager
+def _embedded(folder):
+    installation = Installation(folder, "", "", AGENT_PLUGINS="tests.plugin,tests.chaos.tripwire", **SETTINGS)
+    try:
+        yield installation, services.SQLite(folder / "data"), None
+    finally:
+        installation.kill()
 
 
 def _ended(database, runs=ORDERS):

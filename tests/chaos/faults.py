@@ -13,6 +13,7 @@ LEASE_SECONDS = 3
 MIN_RUNS = 4
 # Well over a lease, and under the 50 s after which MariaDB gives up a wait for a lock by itself.
 LOCK_SECONDS = 40
+SHARED_COMMIT = ("before", "after")
 
 
 class Stuck(Exception):
@@ -36,7 +37,10 @@ class Faults:
 
     def strike(self, kind, set_off):
         """`set_off` starts the runs that it is to hit."""
-        action, path = KINDS[kind]
+        action, path = (KINDS | EMBEDDED_KINDS)[kind]
+        if path in SHARED_COMMIT:
+            self._kill_at_a_shared_commit(path, set_off)
+            return
         self._call = self._partner.trap(path or self._random.choice([PAYMENT, NOTICE, TRANSACTION]))
         set_off()
         while True:
@@ -51,6 +55,15 @@ class Faults:
             time.sleep(self._random.uniform(0, 0.1))
         action(self, worker)
         self._call.release()
+        self._installation.start()
+
+    def _kill_at_a_shared_commit(self, moment, set_off):
+        """See `tripwire`, which does the killing."""
+        [server] = self._installation.workers
+        (self._database.folder / moment).touch()
+        set_off()
+        self.wait_for(f"a shared commit to die {moment}", lambda: not server.alive)
+        assert not (self._database.folder / moment).exists(), server.output
         self._installation.start()
 
     def _caller(self):
@@ -125,4 +138,10 @@ KINDS = {
     "restart MariaDB": (Faults.restart_database, None),
     "kill -9 Redis": (Faults.kill_redis, None),
     "restart Redis": (Faults.restart_redis, None),
+}
+EMBEDDED_KINDS = {
+    "kill -9 the server just before a shared commit": (None, "before"),
+    "kill -9 the server just after a shared commit": (None, "after"),
+    "kill -9 the server in a payment": (Faults.kill, PAYMENT),
+    "kill -9 the server in a transaction": (Faults.kill, TRANSACTION),
 }

@@ -1,11 +1,12 @@
-"""A MariaDB and a Redis to break, each on a free port of loopback with its files in a scratch folder."""
+"""A MariaDB and a Redis to break, each on a free port of loopback, and an embedded server's SQLite."""
 
 import getpass
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import redis
 
@@ -102,3 +103,15 @@ class Redis(Service):
     def answers(self):
         with suppress(redis.ConnectionError), redis.Redis.from_url(self.url) as client:
             return client.ping()
+
+
+class SQLite:
+    """It answers to the same queries as the MariaDB."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def query(self, statement):
+        with closing(sqlite3.connect(":memory:", timeout=30)) as database:
+            database.execute("ATTACH ? AS chaos", [str(self.folder / "db.sqlite3")])
+            return database.execute(statement).fetchall()

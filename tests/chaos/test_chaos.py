@@ -26,6 +26,18 @@ def test_one_round_of_every_fault_breaks_no_promise():
     assert evidence.refusals["DATABASE_UNAVAILABLE"]
 
 
+@pytest.mark.sqlite_only
+@pytest.mark.timeout(300)
+def test_an_embedded_server_that_is_killed_at_shared_commits_breaks_no_promise():
+    runs = faults.MIN_RUNS * len(faults.EMBEDDED_KINDS)
+    evidence = campaign.run(seed=1, runs=runs, rounds=1, seconds=200, embedded=True)
+    print(verdict.report(evidence))
+
+    assert not verdict.problems(evidence)
+    assert evidence.faults.keys() == faults.EMBEDDED_KINDS.keys()
+    assert evidence.takeovers
+
+
 @pytest.mark.parametrize(
     ("problem", "spoil"),
     [
