@@ -37,6 +37,10 @@ class Period(NamedTuple):
     def start(self) -> datetime:
         return self.span(self.days[0])[0]
 
+    @property
+    def end(self) -> datetime:
+        return self.span(self.days[-1])[1]
+
     @staticmethod
     def span(day: date) -> tuple[datetime, datetime]:
         """Return the first moment of a day, and that of the next."""

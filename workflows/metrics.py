@@ -24,6 +24,12 @@ def runs(scrape: Scrape) -> Iterator[Gauge]:
         counts[status] += count
     yield Gauge("agent_runs", "Stored runs.", counts, "status")
 
+    created = Execution.rows.across_tenants().filter(
+        tenant__in=scrape.tenant_ids, status=Status.CREATED.value
+    )
+    queued = created.filter(queued=True).count()
+    yield Gauge("agent_queued_runs", "Runs that are waiting behind a concurrency limit.", queued)
+
     due = run_queue.due(scrape.now).aggregate(count=Count("pk"), since=Min("wake_at"))
     yield Gauge("agent_due_runs", "Runs that are waiting for a worker's thread.", due["count"])
     yield Gauge("agent_due_run_max_age_seconds", "Longest wait among those runs.", scrape.age(due["since"]))

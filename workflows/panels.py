@@ -1,10 +1,12 @@
 """Runs, failures and open approvals, on the admin's home page."""
 
 from collections import Counter
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any
 
 from django.db.models import Count, QuerySet
+from django.db.models.functions import Trim
 from django.template.defaultfilters import floatformat
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -55,7 +57,7 @@ def runs(identity: Identity, period: Period) -> Panel:
 
 @panel(QUERY, order=30)
 def failures(identity: Identity, period: Period) -> Panel:
-    counts = _counted(_begun(identity, period).filter(status__in=FAILURES), "workflow_code")
+    counts = Counter(dict(_failed(identity.tenant_id, period.start, period.end)))
     query = {"status__in": ",".join(FAILURES), "begin_time__gte": period.start.isoformat()}
     return Panel(
         _("Failures, last %(days)d days") % {"days": DAYS},
@@ -109,12 +111,20 @@ def open_approvals(identity: Identity, period: Period) -> Panel:
 
 @prepared
 def _by_status(tenant_id: int, start: datetime, end: datetime) -> QuerySet[Execution, tuple[str, int]]:
+    # Naming every status makes each a range of the index, so the database counts without sorting.
+    return _begun(tenant_id, start, end, STATUS_TONES).values_list("status").annotate(Count("pk"))
+
+
+@prepared
+def _failed(tenant_id: int, start: datetime, end: datetime) -> QuerySet[Execution, tuple[str, int]]:
+    # Grouped by the bare column, SQLite would read every run in the order of an index of codes.
+    codes = _begun(tenant_id, start, end, FAILURES).values_list(Trim("workflow_code"))
+    return codes.annotate(count=Count("pk")).order_by(Trim("workflow_code"))
+
+
+def _begun(tenant_id: int, start: datetime, end: datetime, statuses: Iterable[str]) -> QuerySet[Execution]:
     begun = Execution.rows.of(tenant_id).filter(begin_time__gte=start, begin_time__lt=end)
-    return begun.values_list("status").annotate(Count("pk"))
-
-
-def _begun(identity: Identity, period: Period) -> QuerySet[Execution]:
-    return Execution.rows.of(identity.tenant_id).filter(begin_time__gte=period.start)
+    return begun.filter(status__in=list(statuses))
 
 
 def _counted(rows: QuerySet[Any], key: str) -> Counter[str]:

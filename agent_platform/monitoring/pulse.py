@@ -51,7 +51,8 @@ def note(duty: Duty, **figures: int) -> None:
 
 def cannot_write() -> bool:
     """Return whether this process's last sign of life was refused, or has been waiting for long."""
-    return bool(pulse := _running) and (pulse.is_refused or time.monotonic() > pulse.write_overdue_at)
+    pulse = _running
+    return pulse is not None and (pulse.is_refused or time.monotonic() > pulse.write_overdue_at)
 
 
 @dataclass(frozen=True)

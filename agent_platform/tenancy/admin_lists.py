@@ -1,5 +1,6 @@
 """The admin's lists, filters and choice boxes, which sort and search alike on every database."""
 
+from functools import cached_property
 from typing import Any
 
 from django.contrib import admin
@@ -33,6 +34,16 @@ class ChangeList(views.ChangeList):
                 values: Any = sorted(each.lookup_choices, key=lambda text: sort_key(text or ""))
                 each.lookup_choices = values
         return filters, *others
+
+    def get_query_string(self, new_params: Any = None, remove: Any = None) -> str:
+        """Return a link's query, made once. unfold makes those of all the headings again for each row."""
+        if (key := repr((new_params, remove))) not in self._query_strings:
+            self._query_strings[key] = super().get_query_string(new_params, remove)
+        return self._query_strings[key]
+
+    @cached_property
+    def _query_strings(self) -> dict[str, str]:
+        return {}
 
     def get_results(self, request: HttpRequest) -> None:
         """Load the page's rows. A page past the end, as after deleting its rows, shows the last page."""

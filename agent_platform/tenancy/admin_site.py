@@ -25,6 +25,13 @@ class AdminSite(UnfoldAdminSite):
         offset = times.offset_name(timezone.localtime())
         return super().each_context(request) | {"time_zone": zone if zone == offset else f"{zone} ({offset})"}
 
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """Return the apps that the user may open. Each page asks several times, so a request keeps them."""
+        known = vars(request).setdefault("admin_apps", {})
+        if app_label not in known:
+            known[app_label] = super().get_app_list(request, app_label)
+        return known[app_label]
+
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         return super().admin_view(acts_once(view), cacheable)
 

@@ -352,7 +352,7 @@ def test_users_text_stays_text_on_every_page(admin, runs):
         assert "&lt;img src=x&gt;" in page, url
 
 
-@pytest.mark.parametrize(("kind", "queries"), [("definition", 12), ("execution", 11), ("wait", 10)])
+@pytest.mark.parametrize(("kind", "queries"), [("definition", 10), ("execution", 9), ("wait", 8)])
 @pytest.mark.parametrize("rows", [1, 4])
 def test_a_list_takes_a_fixed_number_of_queries(admin, runs, django_assert_num_queries, kind, queries, rows):
     for number in range(rows):

@@ -1,5 +1,6 @@
 """HTML fragments for the admin's pages: badges, links and JSON blocks."""
 
+from functools import lru_cache
 from typing import Any
 
 from django.db.models import Model
@@ -18,6 +19,11 @@ _COLOURS = {
 
 
 def badge(status: str, label: object) -> str:
+    return _badge(status, str(label))
+
+
+@lru_cache(256)
+def _badge(status: str, label: str) -> str:
     colour = next((colour for colour, statuses in _COLOURS.items() if status in statuses), None)
     return render_to_string("unfold/helpers/label.html", {"text": label, "variant": colour})
 

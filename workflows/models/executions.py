@@ -109,7 +109,10 @@ class Execution(TenantOwned):
             models.Index(fields=["tenant", "status", "workflow_code"], name="agent_execution_counts"),
             models.Index(fields=["user", "tenant"], name="agent_execution_user"),
             models.Index(fields=["tenant", "definition"], name="agent_execution_definition"),
-            models.Index(fields=["tenant", "begin_time", "status", "user"], name="agent_execution_by_time"),
+            models.Index(fields=["tenant", "begin_time", "user"], name="agent_execution_began"),
+            models.Index(
+                fields=["tenant", "status", "begin_time", "workflow_code"], name="agent_execution_by_day"
+            ),
             models.Index(fields=["tenant", "workflow_code", "wake_at"], name="agent_execution_queue"),
         ]
 

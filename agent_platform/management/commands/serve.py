@@ -37,8 +37,9 @@ class Command(BaseCommand):
             if demo:
                 demo_requested.send(sender=Command, stdout=self.stdout)
             address = listener.getsockname()[:2]
-            background = [Pulse()] if web_only else [Pulse(*Duty), Worker(), Beat()]
-            process.run(*background, Watch(), web.Web(listener, on_ready=lambda: self._announce(*address)))
+            background = [] if web_only else [Worker(), Beat()]
+            server = web.Web(listener, on_ready=lambda: self._announce(*address))
+            process.run(Pulse() if web_only else Pulse(*Duty), *background, Watch(), server)
 
     def _announce(self, bound: str, port: int) -> None:
         address = ip_address(bound)
