@@ -14,8 +14,5 @@ class Process(models.Model):
     threads = models.PositiveIntegerField(default=0)
     busy_threads = models.PositiveIntegerField(default=0)
 
-    class Meta:
-        db_table = "agent_process"
-
     def __str__(self) -> str:
         return self.key.hex

@@ -10,6 +10,7 @@ from agent_platform.tenancy.models import User
 from tests.support.dsl import bell, boom, call, each, echo, gate, node, note, script, tool, workflow
 from tests.support.runs import Run, notes, work
 from tools.interfaces.models import DataInterface
+from workflows.admin.executions import WorkflowFilter
 from workflows.models import Definition, Execution
 
 ADMIN = "/admin/workflows/"
@@ -366,7 +367,7 @@ def test_the_filter_offers_the_workflows_that_have_run(admin, runs):
     for code in "second", "first":
         runs.run(workflow(gate("ask"), id=code))
     found = admin.get(f"{ADMIN}execution/", {"workflow_code": "first"}).context["cl"]
-    (codes,) = [each.lookup_choices for each in found.filter_specs if each.field_path == "workflow_code"]
+    (codes,) = [each.lookup_choices for each in found.filter_specs if isinstance(each, WorkflowFilter)]
     assert (list(codes), found.result_count) == (["first", "second"], 1)
 
 

@@ -18,8 +18,5 @@ class Migration(migrations.Migration):
                 ("threads", models.PositiveIntegerField(default=0)),
                 ("busy_threads", models.PositiveIntegerField(default=0)),
             ],
-            options={
-                "db_table": "agent_process",
-            },
         ),
     ]
