@@ -4,7 +4,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -90,6 +90,17 @@ def flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def install(draft: Path, path: Path) -> None:
+    """Move a file into the data directory for good. Under sudo, it gets that folder's owner."""
+    if os.geteuid() == 0:
+        folder = path.parent.stat()
+        with suppress(PermissionError):
+            os.chown(draft, folder.st_uid, folder.st_gid)
+    flush(draft)
+    draft.replace(path)
+    flush(path.parent)
 
 
 def _is_replaceable(path: Path) -> bool:

@@ -14,7 +14,7 @@ from django.core.management import CommandError
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
-from agent_platform.backups.archive import KEY, Backup, flush
+from agent_platform.backups.archive import KEY, Backup, flush, install
 from agent_platform.tenancy.encryption import cipher
 from agent_platform.tenancy.models import Secret
 
@@ -67,10 +67,8 @@ def adopt(key: str, suffix: str) -> Path:
     copy2(path, kept)
     draft.touch(0o600)
     draft.write_text(key)
-    for each in kept, draft:
-        flush(each)
-    draft.replace(path)
-    flush(path.parent)
+    flush(kept)
+    install(draft, path)
     settings.SECRET_KEY = key
     return kept
 

@@ -113,7 +113,7 @@ def _statements(data: IO[bytes]) -> Iterator[bytes]:
 
 def _exists() -> bool:
     try:
-        _own()
+        connect().close()
     except OperationalError as error:
         if error.args[0] != _UNKNOWN_DATABASE:
             raise

@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 
 from agent_platform import clock
 from agent_platform.backups import guard
-from agent_platform.backups.archive import Backup, Snapshot, damaged, flush
+from agent_platform.backups.archive import Backup, Snapshot, damaged, flush, install
 from agent_platform.db.integrity import first_fault
 
 # A log that outlived its database would be replayed into the next one.
@@ -73,8 +73,7 @@ def restore(
         flush(live.parent)
         present = [each for each in _FILES if guard.sqlite_file(each).exists()]
         kept = [guard.sqlite_file(each).rename(guard.sqlite_file(suffix + each)) for each in present]
-        draft.rename(live)
-        flush(live.parent)
+        install(draft, live)
         adopt_key()
         guard.mark_file().unlink()
         flush(live.parent)

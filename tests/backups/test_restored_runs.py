@@ -156,6 +156,24 @@ def test_a_run_that_a_restored_run_starts_asks_too(runs, pay, partner, make_form
     assert paid(partner) == ["pay"]
 
 
+def test_a_run_that_its_failure_starts_asks_too(runs, pay, partner):
+    runs.publish(workflow(pay("refund"), id="on_failure", trigger={"type": "run_failed", "config": {}}))
+    runs.start(workflow(boom("bad")))
+    restore()
+    work()
+
+    assert ([each.status for each in started()], paid(partner)) == (["FAILED", "INTERRUPTED"], [])
+
+
+def test_a_queued_run_asks_when_its_turn_comes(runs, pay, partner):
+    first, second = runs.start(workflow(pay("pay"), concurrency={"limit": 1})), runs.start("job")
+    restore()
+    work()
+    assert (doubts(first), doubts(second)) == (["pay"], [])
+
+    assert (first.answer(HAPPENED).status, doubts(second), paid(partner)) == ("SUCCEEDED", ["pay"], [])
+
+
 def test_only_the_overdue_firing_of_a_schedule_asks(runs, pay, partner, later):
     for code, cron in ("often", "* * * * *"), ("seldom", "0 0 29 2 *"):
         runs.publish(workflow(pay("pay"), id=code, trigger={"type": "schedule", "config": {"cron": cron}}))

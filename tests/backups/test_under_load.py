@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 
 import pytest
+from django.db import connection
 
 from tests.support.dsl import each, note, post, script, workflow
 from tests.support.installation import empty_installation
@@ -60,7 +61,9 @@ def test_a_backup_under_load_restores_whole_after_a_kill_and_repeats_no_payment(
         bank.is_open.set()
         eventually(lambda: len(bank.payments) > at_backup + 3 * RUNS, 60)
         bank.is_open.clear()
-        assert "in use" in installation.refusal("restore safe.zip --yes")
+        # A MySQL server's users are seen from another machine too.
+        elsewhere = {} if connection.vendor == "sqlite" else {"AGENT_DATA_DIR": str(tmp_path / "elsewhere")}
+        assert "in use" in installation.refusal("restore safe.zip --yes", **elsewhere)
         installation.kill()
         bank.is_open.set()
 
