@@ -1,7 +1,8 @@
 """Writes the usage log, and erases its texts.
 
 A request is logged and counted by estimate before it is sent, so that a crash cannot lose it.
-Lock order: tallies by id, the execution, the conversation, the log's row.
+Lock order: the execution, the conversation, the log's row, tallies by id. All of a tenant's calls queue for
+the same tallies, so those are held for the shortest time.
 """
 
 import logging
@@ -9,10 +10,12 @@ from dataclasses import asdict
 from datetime import datetime, timedelta
 from decimal import Decimal
 from time import monotonic
+from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
+from django.utils.functional import cached_property
 
 from agent_platform import clock, surrogates
 from agent_platform.db import row_locks, shared_commits
@@ -87,7 +90,7 @@ class UsageEntry:
         vars(row).update(asdict(usage) if usage else _NO_USAGE)
         row.latency_ms = round((monotonic() - self._began) * 1000)
         try:
-            row.cost = _cost(row) if usage else Decimal(0)
+            row.cost = self._cost() if usage else Decimal(0)
             if usage and not self._tallies:
                 self._tallies = quotas.tallies_for(self._identity, self._purpose, row.create_time.date())
             tokens, cost, unpriced = row.total_tokens, row.cost or Decimal(0), int(row.cost is None)
@@ -101,23 +104,31 @@ class UsageEntry:
     @shared_commits.atomic
     def _write(self, tokens: int, cost: Decimal, unpriced: int) -> None:
         """Add these amounts to the tallies, and save the row."""
-        quotas.count(self._tallies, tokens, cost, unpriced)
         tokens_counted.send(UsageLog, row=self._row, tokens=tokens)
-        self._write_row()
+        was_open = self._write_row()
+        quotas.count(self._tallies, tokens, cost, unpriced)
+        if was_open and self._row.outcome != Outcome.RUNNING:
+            usage_logged.send(UsageLog, row=self._row)
 
-    def _write_row(self) -> None:
-        row, settled = self._row, self._row.outcome != Outcome.RUNNING
+    def _write_row(self) -> bool:
+        """Insert or update the row. Return False if it already had an outcome, which it then keeps."""
+        row = self._row
         if not self._stored:
             usage_opening.send(UsageLog, row=row)
             insert(row)
-        elif _lock_if_running(row.tenant_id, row.pk):
-            update_fields(row, _UPDATED)
-        else:
+        elif not _update_if_running(row):
             # A process that was only frozen: its call has been closed and reported as lost.
             update_fields(row, (*_NO_USAGE, "cost"))
-            return
-        if settled:
-            usage_logged.send(UsageLog, row=row)
+            return False
+        return True
+
+    def _cost(self) -> Decimal | None:
+        row = self._row
+        return self._price.cost_of(row.prompt_tokens, row.total_tokens) if self._price else None
+
+    @cached_property
+    def _price(self) -> ModelPrice | None:
+        return first(_price_at(self._row.tenant_id, self._row.model_id, self._row.create_time))
 
 
 def close_lost_calls() -> None:
@@ -150,9 +161,16 @@ def _lock_if_running(tenant_id: int, pk: int) -> Update:
     return UsageLog.rows.of(tenant_id).filter(pk=pk, **running), running
 
 
-def _cost(row: UsageLog) -> Decimal | None:
-    price = first(_price_at(row.tenant_id, row.model_id, row.create_time))
-    return price.cost_of(row.prompt_tokens, row.total_tokens) if price else None
+def _update_if_running(row: UsageLog) -> bool:
+    field: Any = row._meta.get_field
+    values = (field(name).get_db_prep_save(getattr(row, name), connection) for name in _UPDATED)
+    return bool(_set_if_running(row.tenant_id, row.pk, *values))
+
+
+@prepared_update
+def _set_if_running(tenant_id: int, pk: int, *values: Any) -> Update:
+    running = UsageLog.rows.of(tenant_id).filter(pk=pk, outcome=Outcome.RUNNING.value)
+    return running, dict(zip(_UPDATED, values, strict=True))
 
 
 @prepared

@@ -1,6 +1,6 @@
 """Check that a caller is an active member of a tenant that is switched on, before any tool or model call."""
 
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 from django.utils.translation import gettext as _
 
 from agent_platform.db.prepared import first, prepared
@@ -11,6 +11,9 @@ from agent_platform.tenancy.models import AgentConfig, User
 
 def admit(user_id: int | None, tenant_id: int | None) -> Identity:
     """Return the user's identity, read afresh, or raise if they may not act in this tenant now."""
+    if user_id and tenant_id and (user := first(_admitted_user(user_id, tenant_id))):
+        return user.identity()
+    # One query admits a caller. The others find the reason for a refusal.
     user = first(_active_user(user_id)) if user_id else None
     if user is None:
         raise PlatformError(
@@ -35,6 +38,12 @@ def admit(user_id: int | None, tenant_id: int | None) -> Identity:
             status=403,
         )
     return user.identity()
+
+
+@prepared
+def _admitted_user(user_id: int, tenant_id: int) -> QuerySet[User]:
+    switched_on = Exists(AgentConfig.rows.of(tenant_id).filter(enabled=True))
+    return User.rows.of(tenant_id).filter(switched_on, pk=user_id, is_active=True)
 
 
 @prepared
