@@ -93,7 +93,7 @@ def renew_due(holds: Sequence[Hold]) -> None:
             continue
         row_locks.note_success(subject)
         if node != hold.reported_node:
-            pubsub.announce(transitions.topic(hold.execution.pk))
+            pubsub.announce_progress(transitions.topic(hold.execution.pk))
         hold.renewed_at, hold.reported_node = now, node
 
 

@@ -66,7 +66,9 @@ def change(execution: Execution, **fields: Any) -> None:
     for name, value in fields.items():
         setattr(execution, name, value)
     update_fields(execution, tuple(fields))
-    transaction.on_commit(partial(pubsub.announce, topic(execution.pk)))
+    # That a run is at work is only watched, so other processes may hear of it with its steps.
+    announce = pubsub.announce_progress if execution.status == Status.RUNNING else pubsub.announce
+    transaction.on_commit(partial(announce, topic(execution.pk)))
 
 
 def is_held(execution: Execution) -> bool:

@@ -40,6 +40,8 @@ class DatabaseWrapper(Borrower, outages.NoticesFullDisk, base.DatabaseWrapper):
             raise
 
     def _set_autocommit(self, autocommit: bool) -> None:
+        if autocommit and self.is_reused and self.connection.get_autocommit():
+            return  # It went back to its pool like this. The driver knows without asking the server.
         # In the statement that Django would send anyway. MySQL lacks MariaDB's idle_transaction_timeout.
         silence = "DEFAULT" if autocommit else max(ceil(settings.AGENT_LEASE_SECONDS), MIN_SILENCE_SECONDS)
         statement = f"SET autocommit = {autocommit:d}, wait_timeout = {silence}"
