@@ -21,6 +21,7 @@ LOOK_UP_SECONDS = 5.0
 _READ_BYTES = 64 * 1024
 _MAX_HEAD_BYTES = 100 * 1024
 _MAX_POLL_SECONDS = 3600
+_PROMPT_REPLY_MS = 5
 
 
 class Origin(NamedTuple):
@@ -34,8 +35,8 @@ class Origin(NamedTuple):
 class Connection:
     """Carries one exchange at a time. Its operations raise OSError or h11.ProtocolError."""
 
-    def __init__(self, origin: Origin, deadline: float, session: ssl.SSLSession | None = None) -> None:
-        """Connect, or raise as `network.connect`. An earlier `session` shortens the TLS handshake."""
+    def __init__(self, origin: Origin, deadline: float) -> None:
+        """Connect, or raise as `network.connect`."""
         self.origin = origin
         self._allowed_by = list(settings.AGENT_OUTBOUND_ALLOW)
         self._socket = network.connect(origin.host, origin.port, deadline=deadline, trusted=origin.trusted)
@@ -43,9 +44,7 @@ class Connection:
         try:
             self._address = self._socket.getpeername()[0]
             if origin.tls:
-                self._socket = origin.tls.wrap_socket(
-                    self._socket, server_hostname=origin.host, session=session
-                )
+                self._socket = origin.tls.wrap_socket(self._socket, server_hostname=origin.host)
         except BaseException:
             self.close()
             raise
@@ -81,7 +80,10 @@ class Connection:
             )
 
     def receive_head(self, deadline: float) -> h11.Response:
-        self._wait(select.POLLIN, deadline)
+        self._poll.modify(self._socket, select.POLLIN)
+        # For a reply that comes at once, giving up the database connection would cost more than it saves.
+        if not self._poll.poll(_PROMPT_REPLY_MS):
+            self._wait(select.POLLIN, deadline)
         while not isinstance(event := self._next_event(deadline), h11.Response):
             pass  # Such as 100 Continue.
         return event
@@ -94,6 +96,8 @@ class Connection:
     def _next_event(self, deadline: float) -> object:
         while (event := self._http.next_event()) is h11.NEED_DATA:
             network.seconds_until(deadline)
+            if self.has_received:
+                pool.release()  # A long reply may never make this thread wait.
             data = self._when_ready(select.POLLIN, self._socket.recv, _READ_BYTES, deadline)
             if data:
                 self.has_received = True
@@ -155,9 +159,3 @@ class Connection:
 
     def close(self) -> None:
         self._socket.close()
-
-    def retire(self) -> ssl.SSLSession | None:
-        """Close the connection, and return its TLS session for the one that takes its place."""
-        session = self._socket.session if isinstance(self._socket, ssl.SSLSocket) else None
-        self.close()
-        return session

@@ -129,14 +129,14 @@ class Reply:
 def send(request: Request, deadline: float) -> Reply:
     """Send a request and return its reply, which the caller must close, or raise PlatformError."""
     try:
-        head, origin, session = _head(request), _origin(request), None
+        head, origin = _head(request), _origin(request)
         if request.tenant_id is not None and (used := idle.take(request.tenant_id, origin)):
             if not request.resend_seconds:
                 # So writes don't pile connections up, and they reach a server that serves one at a time.
-                session = used.retire()
+                used.close()
             elif reply := _reuse(used, request, head, deadline):
                 return reply
-        connection = Connection(origin, deadline, session)
+        connection = Connection(origin, deadline)
     except network.Unreachable as error:
         raise _unanswered(request, error.cause, sent=False) from None
     except _FAILURES as error:

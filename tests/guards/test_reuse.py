@@ -133,14 +133,11 @@ def test_a_write_never_meets_a_stale_connection(runs, partner, register, kind):
     assert used(partner) == [0, 1]
 
 
-def test_a_write_takes_the_place_of_an_idle_connection_and_resumes_its_session(tls_partner):
-    resumed = []
-    tls_partner.on("POST", "/", lambda request: resumed.append(tls_partner.connections[-1].session_reused))
-    for tenant in 1, 1, 1, 2:
-        send(tls_partner.url, "POST", tenant, content=b"x" * 3_000_000)
-    for _read in range(2):
-        send(tls_partner.url)
-    assert (used(tls_partner), resumed) == ([0, 1, 2, 3, 2, 2], [False, True, True, False])
+def test_a_write_takes_the_place_of_an_idle_connection(tls_partner, idle):
+    tls_partner.on("POST", "/", lambda request: len(request.body))
+    assert [send(tls_partner.url, "POST", content=b"x" * 3_000_000).body for _write in range(2)] == [3e6] * 2
+    send(tls_partner.url)
+    assert (used(tls_partner), idle._count) == ([0, 1, 1], 1)
 
 
 def test_a_connection_that_the_server_has_closed_is_not_used(tls_partner):
