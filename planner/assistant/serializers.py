@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, Self
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from pydantic import Field
 
@@ -25,7 +25,7 @@ from workflows.engine.leftover_changes import LeftoverChanges, leftovers_of
 from workflows.executions import operations as executions
 from workflows.executions import stop_reasons, visibility
 from workflows.executions.visibility import Viewer, error_in_words
-from workflows.executions.wait_views import WaitView
+from workflows.executions.wait_views import WaitView, views_of
 from workflows.inbox.items import answer_to
 from workflows.interpreter.entries import ENDED, Status
 from workflows.models import Execution, Step, Wait
@@ -153,7 +153,7 @@ def _run_card(identity: Identity, message: Message, execution: Execution) -> Run
         stop=stop_reasons.of_run(viewer) if is_last else None,
         remains=leftovers_of(execution) if is_last and not viewer.restricted else None,
         forms=[] if viewer.restricted else _published_forms(execution),
-        waits=list(_confirmations(waits.order_by("seq"), set(answerable.values_list("pk", flat=True)))),
+        waits=list(_confirmations(execution, waits, set(answerable.values_list("pk", flat=True)))),
     )
 
 
@@ -167,11 +167,15 @@ def _published_forms(execution: Execution) -> list[FormLink]:
     ]
 
 
-def _confirmations(waits: Iterable[Wait], answerable: set[int]) -> Iterable[Confirmation]:
-    for wait in waits:
-        view = Confirmation.of(wait)
-        view.can_answer = wait.pk in answerable
-        if wait.closed_seq is not None:
+def _confirmations(
+    execution: Execution, waits: QuerySet[Wait], answerable: set[int]
+) -> Iterable[Confirmation]:
+    closed = waits.exclude(closed_seq=None).only("tenant", "execution", "closed_seq").in_bulk()
+    for shared in views_of(execution, waits):
+        # Not validated, which would moderate it again.
+        view = Confirmation.model_construct(**{name: getattr(shared, name) for name in WaitView.model_fields})
+        view.can_answer = view.id in answerable
+        if wait := closed.get(view.id):
             answer = answer_to(wait)
             view.answered_by, comment = stop_reasons.rejection_in(answer)
             view.state, view.comment = "CLOSED", moderate(comment)
