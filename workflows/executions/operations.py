@@ -129,8 +129,14 @@ def check_answerable(execution: Execution, wait: Wait) -> None:
     if execution.cancelled and not execution.undoing and wait.kind != WaitKind.IN_DOUBT:
         raise lifecycle.state_invalid(_("The run has been cancelled, and is being wound up."), execution)
     winding_up = execution.cancelled or execution.undoing
-    if not winding_up and execution.definition.status == Definition.Status.DISABLED:
+    if not winding_up and _is_disabled(execution):
         raise PlatformError("WORKFLOW_DEF_DISABLED", held_reason(execution), status=409)
+
+
+def _is_disabled(execution: Execution) -> bool:
+    # Not through `execution.definition`, which would read and parse the whole of it.
+    disabled = Definition.rows.of(execution.tenant_id).filter(status=Definition.Status.DISABLED)
+    return disabled.filter(pk=execution.definition_id).exists()
 
 
 def held_reason(execution: Execution) -> str:
@@ -142,7 +148,7 @@ def held_reason(execution: Execution) -> str:
 
 def retry(identity: Identity, execution_id: int, plan_hash: str | None = None) -> Execution:
     execution = visibility.get_readable(identity, execution_id)
-    if execution.definition.status == Definition.Status.DISABLED and not execution.undoing:
+    if _is_disabled(execution) and not execution.undoing:
         raise PlatformError("WORKFLOW_DEF_DISABLED", held_reason(execution), status=409)
     return lifecycle.retry(identity, execution, plan_hash)
 

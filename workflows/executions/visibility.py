@@ -4,28 +4,22 @@ A run's user and the holders of `agent:workflow:query` read all of it, with cred
 Anyone else who has a part in it is *restricted*: they see its progress, and their own questions.
 """
 
-from functools import cached_property, reduce
-from operator import or_
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
-from agent_platform.guards import credentials
-from agent_platform.guards.redaction import redact
 from agent_platform.stored_text import translated
 from agent_platform.tenancy.identity import Identity
 from agent_platform.tenancy.scoping import find
 from tools.approvals.models import Task
 from workflows.definitions.operations import QUERY
+from workflows.engine.masking import Masker
 from workflows.interpreter.entries import FAILED_ON_PURPOSE, WaitKind
-from workflows.models import Assignee, Definition, Execution, Reassignment, Step, Wait
+from workflows.models import Assignee, Definition, Execution, Reassignment, Wait
 
 CANCEL = "agent:workflow:cancel"
 REASSIGNABLE = Q(kind__in=[WaitKind.CONFIRM.value, WaitKind.APPROVAL.value], closed_seq=None)
-
-# Masking takes a pass over the text for each credential, and a loop may fetch one for every item.
-MAX_INPUTS_SEARCHED = 50
 
 
 def visible(identity: Identity, *, listing: bool = False) -> QuerySet[Execution]:
@@ -122,12 +116,12 @@ def error_in_words(code: str | None, message: str) -> str:
     return message if code == FAILED_ON_PURPOSE else translated(message)
 
 
-class Viewer:
+class Viewer(Masker):
     """A person's access to one run. It hides or masks what they may not read."""
 
     def __init__(self, identity: Identity, execution: Execution) -> None:
+        super().__init__(execution)
         self.identity = identity
-        self.execution = execution
         self.restricted = execution.user_id != identity.user_id and not identity.can(QUERY)
 
     def check_unchanged(self, identity: Identity) -> None:
@@ -152,16 +146,4 @@ class Viewer:
             return None
         if self.restricted:
             return _("The run's user can see the cause.")
-        message = error_in_words(code, message)
-        # Only OUTBOUND_STATUS quotes the reply of a system that got a credential, so only it pays a query.
-        return str(self.masked(message) if code == "OUTBOUND_STATUS" else credentials.masked(message))
-
-    def masked(self, value: Any, step_input: Any = None) -> Any:
-        """Mask the credentials in a part of the trace: those named as such, and any that a step sent."""
-        return redact(credentials.masked(value), self._credentials_sent | credentials.found_in(step_input))
-
-    @cached_property
-    def _credentials_sent(self) -> set[str]:
-        hinted = reduce(or_, (Q(input__icontains=hint) for hint in credentials.HINTS))
-        calls = Step.of(self.execution).exclude(tool_id="").filter(hinted).order_by("seq")
-        return credentials.found_in(list(calls.values_list("input", flat=True)[:MAX_INPUTS_SEARCHED]))
+        return self.masked_error(code, error_in_words(code, message))

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
-from workflows.definitions.operations import QUERY
 from workflows.rules.missing_resources import Shortfall, mentions, shortfalls
 from workflows.rules.registry import Fault, rule
 from workflows.rules.subject import Subject
 from workflows.rules.triggers import in_config
-from workflows.triggers.run_failed.trigger import RunFailedTrigger
+from workflows.triggers.run_failed.trigger import READ_RUNS, RunFailedTrigger
 
 
 @rule("V28")
@@ -25,10 +24,10 @@ def failures_that_would_not_arrive(subject: Subject) -> Iterator[Fault]:
             yield mention.fault(Shortfall(cause, _("Watch it from another workflow."), is_tolerable=True))
         elif mention in missing:
             yield mention.fault(missing[mention]._replace(is_tolerable=True))
-    if not subject.identity.can(QUERY):
+    if not subject.identity.can(READ_RUNS):
         message = _(
             "%(user)s may not read other members' runs, so a version that they publish starts no run."
         )
         fix = _("Have %(permission)s granted, or let someone who holds it publish.")
-        names = {"user": subject.identity.username, "permission": QUERY}
+        names = {"user": subject.identity.username, "permission": READ_RUNS}
         yield in_config("workflowCodes", message % names, fix % names, "WARNING")

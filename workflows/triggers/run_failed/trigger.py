@@ -11,15 +11,15 @@ from pydantic import Field
 from agent_platform.hints import Hint
 from agent_platform.tenancy.identity import Identity
 from workflows import signals
-from workflows.definitions.operations import QUERY
 from workflows.dsl.fields import Code
 from workflows.engine import failures
-from workflows.executions import serializers
-from workflows.executions.visibility import Viewer
+from workflows.engine.masking import Masker
 from workflows.interpreter.entries import FAILED_ON_PURPOSE, Status
-from workflows.models import Definition, Execution
+from workflows.models import Definition, Execution, Step
 from workflows.triggers import arming, starting
 from workflows.triggers.base import Look, Trigger, trigger_type
+
+READ_RUNS = "agent:workflow:query"
 
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 
@@ -69,7 +69,7 @@ class RunFailedTrigger(Trigger):
         return len(earlier_failures) <= 1
 
     def authorize(self, publisher: Identity) -> None:
-        publisher.require(QUERY)
+        publisher.require(READ_RUNS)
 
     def example_payload(self, identity: Identity) -> Any:
         code = next(iter(self.workflow_codes), "example")
@@ -101,10 +101,10 @@ def start_watchers(execution: Execution, **_signal: Any) -> None:
 
 def _payload_of(run: Execution) -> dict[str, Any]:
     definition = Definition.rows.of(run.tenant_id).only("name", "trigger_spec").get(pk=run.definition_id)
-    error = Viewer(Identity.operator(run.tenant_id), run).error(run.error_code, run.error_msg) or ""
+    error = Masker(run).masked_error(run.error_code, run.error_msg)
     earlier_failures = []
     if run.headless and isinstance(trigger := arming.trigger_of(definition), RunFailedTrigger):
-        cause = serializers.first_state(run)[trigger.input_var]
+        cause = Step.of(run).get(seq=1).writes[trigger.input_var]
         earlier_failures = [*cause["earlierFailures"], cause["workflowCode"]]
     return _payload(run, definition.name, error, earlier_failures)
 
