@@ -22,7 +22,9 @@ MIB = 1024 * 1024
 # Installation
 
 AGENT_DATA_DIR = Path(
-    option("AGENT_DATA_DIR", "./data", "Holds the SQLite file and the generated secret key.")
+    option(
+        "AGENT_DATA_DIR", "./data", "Holds the SQLite file, the generated secret key and workers' lock files."
+    )
 ).resolve()
 AGENT_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 DATABASE_URL = option(

@@ -25,14 +25,21 @@ logger = logging.getLogger(__name__)
 WARN_AFTER_SECONDS = 2.0
 # Tries that are further apart have likely met different locks.
 APART_SECONDS = 120.0
+# Two tries may well have met two brief locks, however far apart they were.
+MIN_TRIES = 3
 
 
 @dataclass
 class _HoldUp:
     began_at: float
     seen_at: float
+    tries: int = 0
     is_over: bool = False
     is_logged: bool = False
+
+    @property
+    def seconds(self) -> float:
+        return self.seen_at - self.began_at if self.tries >= MIN_TRIES and not self.is_over else 0
 
 
 _hold_ups: LRUCache[str, _HoldUp] = LRUCache(10_000)
@@ -89,8 +96,8 @@ def note(subject: str) -> None:
         hold_up = _hold_ups.get(subject)
         if hold_up is None or hold_up.is_over or now - hold_up.seen_at > APART_SECONDS:
             hold_up = _hold_ups[subject] = _HoldUp(now, now)
-        hold_up.seen_at = now
-        if hold_up.is_logged or now - hold_up.began_at < WARN_AFTER_SECONDS:
+        hold_up.seen_at, hold_up.tries = now, hold_up.tries + 1
+        if hold_up.is_logged or hold_up.seconds < WARN_AFTER_SECONDS:
             return
         hold_up.is_logged = True
     _warn(subject)
@@ -105,8 +112,7 @@ def note_success(subject: str) -> None:
 def held_up_for(subject: str) -> float:
     """Return for how many seconds every try at the subject has met a lock."""
     with _lock:
-        hold_up = _hold_ups.get(subject)
-        return hold_up.seen_at - hold_up.began_at if hold_up and not hold_up.is_over else 0
+        return _hold_ups[subject].seconds if subject in _hold_ups else 0
 
 
 def seen_within(subject: str, seconds: float) -> bool:

@@ -12,6 +12,10 @@ class NudgingScheduler(Scheduler):
     # Celery's own producer would block the thread for as long as the broker is down.
     producer: Any = None
 
+    def adjust(self, n: Any, drift: float = 0) -> Any:
+        """Wake on time. Celery would wake 10 ms early, and spin until the entry is due."""
+        return n
+
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
         nudge(app.tasks[entry.task], **entry.options)
 

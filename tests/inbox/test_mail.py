@@ -9,7 +9,7 @@ from django.db import connection
 
 from agent_platform.tenancy.models import User
 from tests.support.dsl import boom, each, gate, pause, post, workflow
-from tests.support.runs import at_once
+from tests.support.runs import Runs, at_once
 from tests.support.servers import Reset
 from tools.approvals import instances
 from workflows.inbox import outbox
@@ -197,3 +197,14 @@ def test_a_members_domain_and_the_servers_password_need_not_be_ascii(runs, mailb
     teammate.save()
     runs.run(ASK)
     assert sent(mailbox) == [("teammate@xn--strae-oqa.example", "A confirmation waits for you")]
+
+
+def test_tenants_take_turns_at_the_mail_server(runs, mailbox, api, outsider):
+    outsider.email = "outsider@example.com"
+    outsider.save()
+    runs.run(workflow(gate("ask", assignees=["owner", "teammate"])))
+    Runs(api(outsider)).run(workflow(gate("ask", assignees=["outsider"])))
+
+    recipients = [address for address, _subject in sent(mailbox)]
+
+    assert (len(recipients), "outsider@example.com" in recipients[:2]) == (3, True)

@@ -74,6 +74,22 @@ def test_a_document_that_keeps_killing_its_worker_ends_unreadable_and_can_be_tri
     assert sources(owner, base, "hotel") == ["a.md"]
 
 
+def test_a_full_disk_uses_up_none_of_a_documents_attempts(owner, later):
+    base = knowledge_base(owner, {})
+    queue(owner, base, "a.md", "Hotels")
+
+    def refuse():
+        raise OperationalError("database or disk is full")
+
+    for _attempt in range(ingestion.MAX_ATTEMPTS):
+        with before("INSERT INTO knowledge_passage", refuse):
+            ingest()
+        assert statuses(base) == {"a.md": "READING"}
+        later(seconds=31)
+    ingest()
+    assert statuses(base) == {"a.md": "READY"}
+
+
 def test_an_unreadable_version_keeps_the_earlier_one_and_says_so(owner):
     base = knowledge_base(owner, {"a.md": "Hotels"})
     add_documents(owner, base, {"a.md": b"\xff", "b.md": "Trains"})
