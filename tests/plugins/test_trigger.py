@@ -229,7 +229,7 @@ def test_the_designer_offers_it_with_a_form_and_a_payload_to_try(runs, trial):
 def test_the_planner_is_told_of_it_and_its_draft_is_published_and_fires(planner, tenant):
     guide = planner.prompt_for()[0]
     assert "\n- plugin.scan: {barcode?: string, count?: int}\n" in guide
-    assert "\n- plugin.scan: Starts a run when a scanner reads a barcode.\n  {inputVar?" in guide
+    assert "\n- plugin.scan: Starts a run when a scanner reads a barcode.\n  {scanner" in guide
 
     draft = planner.plan(on_scan(RECORD))
     planner.publish(draft).ok()
