@@ -13,9 +13,7 @@ export function Queue({ progress: { queue } }: { progress: Progress }) {
         {queue.behind.map((id) => (
           <span key={id}>
             {" "}
-            <a href={`/runs/${id}`}>
-              #{id}
-            </a>
+            <a href={`/runs/${id}`}>#{id}</a>
           </span>
         ))}
       </p>
