@@ -19,6 +19,7 @@ from planner.assistant.conversations import failure, sanitized
 from planner.assistant.models import Conversation, Message
 from planner.assistant.triggers import ChatTrigger
 from workflows.engine import transitions
+from workflows.executions import queueing
 from workflows.executions.serializers import state_of
 from workflows.executions.visibility import Viewer
 from workflows.interpreter.entries import BUSY, Status, WaitKind
@@ -53,7 +54,7 @@ def close_if_run_stopped(message: Message) -> None:
     execution = transitions.lock(message.tenant_id, message.execution_id or 0)
     if execution is None:
         conversations.close(message, **failure("WORKFLOW_EXECUTION_NOT_FOUND", _("The run was deleted.")))
-    elif execution.status not in BUSY:
+    elif execution.status not in BUSY or execution.queued:
         conversations.close(message, **_outcome(execution, message.conversation))
 
 
@@ -94,6 +95,10 @@ def _outcome(execution: Execution, conversation: Conversation) -> dict[str, Any]
             return fields | {"content": _("No answer came in time, so the workflow went no further.")}
         case Status.REJECTED:
             return fields | {"content": _("It was not approved, so the workflow went no further.")}
+        case Status.CREATED:
+            queue = queueing.queue_of(viewer)
+            cause = queue.text if queue else _("The workflow is waiting.")
+            return fields | {"content": f"{cause} {_('Its result will appear here.')}"}
         case Status.INTERRUPTED:
             wait_ids = list(open_questions(execution).values_list("pk", flat=True))
             cause = (

@@ -103,7 +103,7 @@ class _Stream:
         async with aclosing(events.follow(viewer, newest or 0, reply_threads.SAVE_SECONDS)) as batches:
             async for batch in batches:
                 active_at = monotonic() if batch.events else active_at
-                resting = batch.status not in BUSY
+                resting = batch.status not in BUSY or (execution.queued and batch.status == "CREATED")
                 if resting or monotonic() - checked_at > reply_threads.SAVE_SECONDS / 2:
                     checked_at = monotonic()
                     if await self._in_thread(partial(self._has_ended, resting, checked_at - active_at)):

@@ -59,3 +59,15 @@ def test_the_built_in_agent_is_named_in_the_readers_language_until_it_is_renamed
     assert agent.name != agents.labels(agent)["name"] == "Assistant"
     agent.name = "小助手"
     assert agents.labels(agent)["name"] == "小助手"
+
+
+def test_a_queued_run_frees_the_chat_says_why_and_reports_later(chat, runs):
+    dsl = chat_workflow(gate("ask"), echo("reply", out="output"))
+    runs.publish(dsl | {"settings": {"concurrency": {"limit": 1}}})
+    [wait] = chat.say("First").execution["waits"]
+
+    assert chat.say("Second").execution["queued"]
+    assert chat.messages[-1]["content"].endswith("It is number 1 in the queue. Its result will appear here.")
+    chat.hear(chat.resume(wait, True))
+    second = [each for each in chat.messages if each["executionId"] not in (None, wait["executionId"])]
+    assert [each["nodeId"] for each in second[-1]["execution"]["waits"]] == ["ask"]

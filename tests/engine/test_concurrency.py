@@ -13,7 +13,7 @@ from tests.support.dsl import boom, call, echo, gate, note, workflow
 from tests.support.locks import on_mysql
 from tests.support.runs import DEFINITIONS, RUNS, Crash, Run, Runs, at_once, crash, meanwhile, notes, work
 from tests.triggers.support import deliver, hook, notices, row, started, switch
-from workflows.engine import concurrency, lifecycle, transitions
+from workflows.engine import concurrency, lifecycle, tickets, transitions
 from workflows.engine.driver import drive
 from workflows.engine.sweep import sweep
 from workflows.executions import operations, retention
@@ -58,9 +58,11 @@ def test_runs_beyond_the_limit_queue_and_go_in_order_while_other_keys_pass(runs)
         "position": 2,
         "behind": [first.id, second.id],
     }
-    assert runs.client.get(RUNS + "execution/progress", id=fourth.id).ok()["queue"] == fourth.queue
+    progress = runs.client.get(RUNS + "execution/progress", id=fourth.id).ok()
+    assert (progress["queue"], progress["nodes"]) == (fourth.queue, [])
     listed = runs.client.get(RUNS + "execution/page", queued=True).ok()["list"]
-    assert {each["id"] for each in listed} == {third.id, fourth.id}
+    behind = {each["id"]: each["queuedBehind"] for each in listed}
+    assert behind == {run.id: [first.id, second.id] for run in (third, fourth)}
 
     second.approve()
     assert standing(*ann) == ["INTERRUPTED", "SUCCEEDED", "INTERRUPTED", "queued"]
@@ -307,7 +309,7 @@ def test_an_outside_lock_holds_up_one_queue_and_no_longer_than_it_lasts(runs, ow
     runs.publish(limited())
     ann, bob = several(runs, 3), several(runs, 2, "bob")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(concurrency, "review", lambda *key, **options: None)
+        patch.setattr(concurrency, "review", lambda *key: None)
         ann[0].approve(), bob[0].approve()
 
     with ExitStack() as stack:
@@ -337,7 +339,7 @@ def test_a_longer_queue_takes_no_more_queries_and_a_workflow_without_a_limit_non
 
     runs.publish(limited(echo("one")))
     counts = []
-    for more in 3, 3 * concurrency.PAGE:
+    for more in 3, 3 * tickets.PAGE:
         for _run in range(more):
             operations.run(owner.identity(), "job", {"who": "ann"})
         turn()

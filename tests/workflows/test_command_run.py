@@ -59,6 +59,15 @@ def test_it_shows_each_step_and_fires_its_own_timers_but_drives_no_other_run(run
     assert (outcome.status, other.status) == (0, "CREATED")
 
 
+def test_a_queued_run_says_what_it_waits_behind_and_goes_on_in_its_turn(run, runs):
+    dsl = workflow(script("a", "return 1"), concurrency={"limit": 1})
+    holder, out = runs.start(dsl), Watched()
+    with meanwhile(lambda: run(dsl, out=out)) as outcome:
+        out.shows(f"It is number 1 in the queue. It waits behind: #{holder.id}")
+        drive(holder.id)
+    assert outcome[0].status == 0
+
+
 def test_a_failed_run_says_why_and_how_to_retry(run):
     outcome = run(workflow(boom("a")), "--json")
     assert (outcome.status, outcome.json["status"]) == (1, "FAILED")

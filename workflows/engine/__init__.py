@@ -7,6 +7,8 @@ that is ready. When only `waits` are left, the execution suspends (`transitions`
 wakes it, and any driver goes on from the journal. Nudges may be lost: dispatchers also look for due runs, and
 the `sweep` for due waits.
 
+`concurrency` and `overlap` keep a run queued until its workflow has a place for it.
+
 Four modules keep writes right: `compensation` undoes them, `reapproval` holds them to what was approved,
 `lost_updates` keeps a write from overwriting a newer value, and `unusable_values` asks again for a value
 that could not be used.

@@ -50,7 +50,7 @@ class Limits:
     """The limits that a workflow's versions set, as they stand now."""
 
     def __init__(self, tenant_id: int, code: str) -> None:
-        self.disabled = set(_disabled(tenant_id, code))
+        self.disabled = set(disabled_versions(tenant_id, code))
         """The numbers of the versions whose queued runs stay queued."""
         effective = first(_effective(tenant_id, code))
         self._effective = setting_of(effective) if effective else None
@@ -67,6 +67,6 @@ def _effective(tenant_id: int, code: str) -> QuerySet[Definition]:
 
 
 @prepared
-def _disabled(tenant_id: int, code: str) -> QuerySet[Definition, int]:
+def disabled_versions(tenant_id: int, code: str) -> QuerySet[Definition, int]:
     disabled = Definition.rows.of(tenant_id).filter(code=code, status=Definition.Status.DISABLED)
     return disabled.values_list("version", flat=True)

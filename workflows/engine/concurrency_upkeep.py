@@ -1,17 +1,16 @@
-"""Brings the queues of `concurrency` up to date when a workflow's versions change, and once an hour."""
+"""Brings the queues of `concurrency` up to date when a workflow's versions change, and clears old locks."""
 
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from agent_platform import clock
 from agent_platform.errors import PlatformError
 from workflows.analysis import versions
 from workflows.dsl.document import Concurrency
-from workflows.engine import concurrency, concurrency_limits, transitions
+from workflows.engine import concurrency_limits, tickets, transitions
 from workflows.interpreter.entries import ENDED, Status
 from workflows.models import Definition, Execution, KeyLock, Step, Ticket
 
@@ -21,26 +20,22 @@ LOCKS_KEPT = timedelta(days=1)
 
 def versions_changed(tenant_id: int, code: str) -> None:
     """Apply the limit of the version that the caller's transaction makes effective."""
-    _reconsider(Ticket.rows.of(tenant_id).filter(workflow_code=code))
+    rows = Ticket.rows.of(tenant_id)
+    queued = rows.filter(workflow_code=code, state__in=[Ticket.State.ARRIVED, Ticket.State.WAITING])
+    # The sweep then reviews each key, as if one of its runs had left.
+    left = [
+        Ticket(tenant_id=tenant_id, key=key, workflow_code=code, state=Ticket.State.LEFT)
+        for key in queued.values_list("key", flat=True).distinct()
+    ]
+    rows.bulk_create(left, BATCH)
     transaction.on_commit(partial(_count_earlier_runs, tenant_id, code), robust=True)
 
 
-def tidy() -> None:
-    """Delete the locks of keys that are out of use, and look again at queues that raced with a publishing."""
-    unused = KeyLock.objects.filter(used_at__lt=clock.now() - LOCKS_KEPT)
-    for key in unused.values_list("pk", flat=True):
-        unused.filter(pk=key).delete()
-    _reconsider(Ticket.rows.across_tenants())
-
-
-def _reconsider(tickets: QuerySet[Ticket]) -> None:
-    """Have the sweep review the keys that these tickets wait for, as if a run of each had left."""
-    keys = tickets.filter(state=Ticket.State.WAITING).values_list("tenant", "key", "workflow_code").distinct()
-    left = [
-        Ticket(tenant_id=tenant_id, key=key, workflow_code=code, state=Ticket.State.LEFT)
-        for tenant_id, key, code in keys
-    ]
-    tickets.bulk_create(left, BATCH)
+def clear_old_locks() -> None:
+    """Delete the keys' locks that are a day old. One that is needed again is made anew."""
+    old = KeyLock.objects.filter(used_at__lt=clock.now() - LOCKS_KEPT)
+    for key in old.values_list("pk", flat=True):
+        old.filter(pk=key).delete()
 
 
 def _count_earlier_runs(tenant_id: int, code: str) -> None:
@@ -64,4 +59,4 @@ def _count(effective: Definition, setting: Concurrency, execution_id: int) -> No
     state = Step.of(execution).values_list("writes", flat=True).get(seq=1) or {}
     with suppress(PlatformError):  # Its input lacks the key, so it is in no run's way.
         transitions.change(execution, concurrency=concurrency_limits.terms_for(effective, setting, state))
-        concurrency.issue(execution, Ticket.State.ADMITTED)
+        tickets.issue(execution, Ticket.State.ADMITTED)

@@ -27,6 +27,7 @@ from workflows.engine import (
     load_failures,
     restores,
     skips,
+    tickets,
     transitions,
     unusable_values,
 )
@@ -131,13 +132,11 @@ def _store_queued(
     insert(execution)
     Journal(execution).append_locked(*entries)
     if admission is Admission.AFTER_LAST_RUN:
-        concurrency.issue(execution, Ticket.State.FOLLOWING, may_skip=may_skip)
+        tickets.issue(execution, Ticket.State.FOLLOWING, may_skip=may_skip)
     elif admission is Admission.AFTER_COMMIT:
-        concurrency.review_on_commit(concurrency.issue(execution, Ticket.State.ARRIVED, may_skip=may_skip))
+        concurrency.review_on_commit(tickets.issue(execution, Ticket.State.ARRIVED, may_skip=may_skip))
     else:
-        concurrency.review_now(
-            concurrency.issue(execution, Ticket.State.ARRIVED, may_skip=may_skip), execution
-        )
+        concurrency.review_now(tickets.issue(execution, Ticket.State.ARRIVED, may_skip=may_skip), execution)
 
 
 def started_by(tenant_id: int, request_key: str | None) -> Execution | None:

@@ -4,9 +4,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agent_platform.db.prepared import prepared
-from workflows.engine import concurrency, transitions
+from workflows.engine import concurrency, tickets
+from workflows.engine.concurrency_limits import disabled_versions
 from workflows.interpreter.entries import BUSY, Status, WaitKind
-from workflows.models import Definition, Execution, Ticket, Wait
+from workflows.models import Execution, Ticket, Wait
 
 State = Ticket.State
 
@@ -26,15 +27,16 @@ def at_work(tenant_id: int, code: str) -> QuerySet[Execution]:
         workflow_code=code,
         headless=True,
     )
-    held = transitions.HELD | Q(queued=True, definition__status=Definition.Status.DISABLED)
-    return unfinished.filter(~Q(status=Status.INTERRUPTED.value) | Exists(unattended)).exclude(held)
+    suspended = Q(status=Status.INTERRUPTED.value)
+    # Not by a join with the definitions, from which MariaDB may start and then read every past run.
+    disabled = Q(workflow_version__in=disabled_versions(tenant_id, code), cancelled=False, undoing=False)
+    return unfinished.filter(~suspended | Exists(unattended)).exclude(disabled & (suspended | Q(queued=True)))
 
 
 def following(tenant_id: int, code: str) -> QuerySet[Ticket]:
     """Return the tickets of a schedule's queued firings, without those that a disabled version holds."""
-    disabled = Definition.rows.of(tenant_id).filter(code=code, status=Definition.Status.DISABLED)
-    tickets = Ticket.rows.of(tenant_id).filter(state=State.FOLLOWING, workflow_code=code)
-    return tickets.exclude(version__in=disabled.values("version"))
+    rows = Ticket.rows.of(tenant_id).filter(state=State.FOLLOWING, workflow_code=code)
+    return rows.exclude(version__in=disabled_versions(tenant_id, code))
 
 
 def queue_is_full(tenant_id: int, code: str) -> bool:
@@ -57,16 +59,16 @@ def sweep() -> None:
 
 @transaction.atomic
 def _let_go(ticket: Ticket) -> None:
-    if (execution := concurrency.lock_queued(ticket)) is None:
+    if (execution := tickets.lock_queued(ticket)) is None:
         return
     if ticket.key:
-        concurrency.set_state(ticket.pk, State.ARRIVED)  # This sweep reviews it next.
+        tickets.set_state(ticket.pk, State.ARRIVED)  # This sweep reviews it next.
     else:
-        concurrency.delete(ticket)
+        tickets.delete(ticket)
         concurrency.let_go(execution)
 
 
 @prepared
 def _with_queues() -> QuerySet[Ticket, tuple[int, str]]:
-    tickets = Ticket.rows.across_tenants().filter(state=State.FOLLOWING)
-    return tickets.values_list("tenant", "workflow_code").distinct()
+    rows = Ticket.rows.across_tenants().filter(state=State.FOLLOWING)
+    return rows.values_list("tenant", "workflow_code").distinct()

@@ -101,7 +101,7 @@ class NodeCounts:
 
     def nodes(self, execution: Execution) -> list[NodeCount]:
         """Return the counts of the nodes that the run has reached."""
-        busy = execution.status in BUSY
+        busy = execution.status in BUSY and not execution.queued
         advancing = busy and not (execution.undoing or execution.cancelled)
         return list(self._block(self._graph.top, "", "", int(advancing), busy=busy))
 

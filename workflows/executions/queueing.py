@@ -1,5 +1,6 @@
 """Describes what a queued run waits behind, for its page, the API and the terminal."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from django.db.models import QuerySet
@@ -7,7 +8,8 @@ from django.utils.translation import gettext as _
 
 from agent_platform.api.schemas import Reply
 from agent_platform.guards.moderation import Moderated
-from workflows.engine import concurrency, overlap
+from agent_platform.tenancy.identity import Identity
+from workflows.engine import overlap, tickets
 from workflows.engine.concurrency_limits import Limits
 from workflows.executions import visibility
 from workflows.executions.operations import held_reason
@@ -37,7 +39,7 @@ def queue_of(viewer: Viewer) -> Queue | None:
     """Return what a run waits behind, or None if it is not queued."""
     execution = viewer.execution
     tenant_id, code = execution.tenant_id, execution.workflow_code
-    ticket = concurrency.ticket_of(tenant_id, execution.pk) if execution.queued else None
+    ticket = tickets.of_run(tenant_id, execution.pk) if execution.queued else None
     if ticket is None or ticket.state == State.ADMITTED:
         return None
     limits, same_key = Limits(tenant_id, code), Ticket.rows.of(tenant_id).filter(key=ticket.key)
@@ -64,6 +66,19 @@ def queue_of(viewer: Viewer) -> Queue | None:
     return Queue(
         reason=reason, text=text, key=key, limit=limit, position=position, behind=sorted(seen)[:LISTED]
     )
+
+
+def runs_in_the_way(identity: Identity, runs: Iterable[Execution]) -> dict[int, list[int]]:
+    """Return `Queue.behind` for each queued run of a list, by its id. Runs of one key share a reading."""
+    by_key: dict[object, list[int]] = {}
+    found = {}
+    for run in (each for each in runs if each.queued):
+        ticket = tickets.of_run(run.tenant_id, run.pk)
+        key = ticket and (ticket.workflow_code, ticket.key, ticket.state)
+        if key not in by_key:
+            by_key[key] = queue.behind if (queue := queue_of(Viewer(identity, run))) else []
+        found[run.pk] = by_key[key]
+    return found
 
 
 def _limit_in_words(execution: Execution, limit: int | None, key: str | None) -> str:

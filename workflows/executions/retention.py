@@ -24,7 +24,7 @@ def clear() -> None:
         old = Execution.rows.across_tenants().filter(end_time__lt=ended_before)
         row_locks.in_batches(old, partial(lifecycle.remove, batch=RUN_BATCH), RUN_BATCH)
     _clear_events()
-    concurrency_upkeep.tidy()
+    concurrency_upkeep.clear_old_locks()
 
 
 def _clear_events() -> None:

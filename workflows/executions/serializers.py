@@ -108,6 +108,8 @@ class ExecutionRow(ExecutionSummary):
     user_name: str | None
     headless: bool
     """A trigger started it."""
+    queued_behind: list[int] = []
+    """In a list: the ids of up to five runs that a queued one waits behind."""
 
     @classmethod
     def of(cls, identity: Identity, execution: Execution, **more: Any) -> Self:
@@ -117,7 +119,11 @@ class ExecutionRow(ExecutionSummary):
     @classmethod
     def all_of(cls, identity: Identity, runs: list[Execution]) -> list[Self]:
         stopped = stop_reasons.of_runs(identity, runs)
-        return [cls.of(identity, run, stop=stopped.get(run.pk)) for run in runs]
+        behind = queueing.runs_in_the_way(identity, runs)
+        return [
+            cls.of(identity, run, stop=stopped.get(run.pk), queued_behind=behind.get(run.pk, []))
+            for run in runs
+        ]
 
     @staticmethod
     def named(tenant_id: int, rows: QuerySet[Execution]) -> QuerySet[Execution]:

@@ -122,6 +122,7 @@ def _summaries(tenant_id: int, *ids: int) -> QuerySet[Execution, Any]:
         .values_list(
             "pk",
             "status",
+            "queued",
             "definition__status",
             Subquery(steps.values("seq")[:1]),
             Subquery(reassignments.values("pk")[:1]),

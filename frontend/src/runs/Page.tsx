@@ -184,6 +184,11 @@ function Table(props: { rows: Execution[]; chosen?: Chosen; onChoose: (chosen: C
                     {run.stop.text} {run.stop.comment}
                   </p>
                 )}
+                {run.queuedBehind.length > 0 && (
+                  <p className="help">
+                    {t("Waits behind {runs}.", { runs: run.queuedBehind.map((id) => `#${id}`).join(", ") })}
+                  </p>
+                )}
                 {run.errorMsg && <p className="runs-error">{run.errorMsg}</p>}
               </td>
               <td>
