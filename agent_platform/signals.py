@@ -10,3 +10,6 @@ restored = Signal()
 
 abandoning = Signal()
 """Sent when a process is about to exit with work in flight, so that its leases can be handed back."""
+
+request_turned_away = Signal()
+"""The web server had no room for a proven caller's `request`. Receivers run on the event loop."""

@@ -7,12 +7,13 @@ a model, keeps its thread and passes its turn on.
 
 import asyncio
 import concurrent.futures
+import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from asgiref.sync import sync_to_async
 
@@ -25,12 +26,17 @@ T = TypeVar("T")
 # One caller gets three turns, enough to work while the database answers. The others are for newcomers.
 TURNS, RESERVED_TURNS = 6, 3
 WAITING_SECONDS = 0.05
+COMPUTING_SECONDS = 0.015
+QUICK_SWITCH_SECONDS = 0.0005
 MAX_IDLE_THREADS = 8
+_USUAL_SWITCH_SECONDS = sys.getswitchinterval()
 
 connections = Pool(12, timeout=0.25, max_size=48)
 
 _turns = Slots(TURNS, RESERVED_TURNS)
 _idle: list["_Thread"] = []
+_computing: set["Turn"] = set()
+_computing_lock = threading.Lock()
 
 
 async def run(work: Callable[[], T]) -> T:
@@ -68,9 +74,11 @@ class Turn(concurrent.futures.Executor):
         with self._lock:
             while len(self._held) > keep:
                 self._held.pop().give_back(self.share)
+            _note_computing(self, False)
 
     async def run(self, work: Callable[[], T]) -> T:
-        return await sync_to_async(_with_connection, thread_sensitive=False, executor=self)(work)  # type: ignore[arg-type, return-value]
+        executor = cast(concurrent.futures.ThreadPoolExecutor, self)  # Only `submit` is called.
+        return await sync_to_async(_with_connection, thread_sensitive=False, executor=executor)(work)
 
     def submit(
         self, function: Callable[..., T], /, *args: Any, **kwargs: Any
@@ -78,12 +86,13 @@ class Turn(concurrent.futures.Executor):
         """Start the function for asgiref. All is given back when it ends, though nobody awaits it by then."""
         try:
             thread = _idle.pop() if _idle else _Thread()
+            cpu = thread.cpu_seconds()
             future = thread.submit(function, *args, **kwargs)
         except BaseException:
             self.give_back()
             raise
         future.add_done_callback(lambda _future: self._end(thread))
-        self._watch(thread, None)
+        asyncio.get_running_loop().call_later(WAITING_SECONDS, self._watch, thread, cpu, cpu)
         return future
 
     async def _queue_for(self, slots: Slots) -> None:
@@ -96,14 +105,17 @@ class Turn(concurrent.futures.Executor):
             if not slots.withdraw(ticket):
                 self._held.append(slots)
 
-    def _watch(self, thread: "_Thread", cpu_before: float | None) -> None:
-        """Pass the turn on once the thread has used no CPU for a while."""
-        if not self._held:
-            return
-        if (cpu := thread.cpu_seconds()) == cpu_before:
+    def _watch(self, thread: "_Thread", cpu_at_start: float, cpu_before: float) -> None:
+        """Pass the turn on once the thread has used no CPU for a while, and notice if it uses much."""
+        cpu = thread.cpu_seconds()
+        with self._lock:
+            if not self._held:
+                return
+            _note_computing(self, cpu != cpu_before and cpu - cpu_at_start > COMPUTING_SECONDS)
+        if cpu == cpu_before:
             self.give_back(keep=1)
         else:
-            asyncio.get_running_loop().call_later(WAITING_SECONDS, self._watch, thread, cpu)
+            asyncio.get_running_loop().call_later(WAITING_SECONDS, self._watch, thread, cpu_at_start, cpu)
 
     def _end(self, thread: "_Thread") -> None:
         if len(_idle) < MAX_IDLE_THREADS:
@@ -111,6 +123,18 @@ class Turn(concurrent.futures.Executor):
         else:
             thread.shutdown(wait=False)
         self.give_back()
+
+
+def _note_computing(turn: Turn, is_computing: bool) -> None:
+    """Have Python switch threads sooner while any request computes at length, as a large validation does.
+
+    Every other thread waits that long after each query and each read of a socket. Always to switch so soon
+    would slow a server that has many runs.
+    """
+    if is_computing != (turn in _computing):
+        with _computing_lock:
+            (_computing.add if is_computing else _computing.remove)(turn)
+            sys.setswitchinterval(QUICK_SWITCH_SECONDS if _computing else _USUAL_SWITCH_SECONDS)
 
 
 def waker(event: asyncio.Event) -> Callable[[], None]:

@@ -12,6 +12,7 @@ from django.conf import settings
 
 from agent_platform.db import pool
 from agent_platform.guards import network
+from agent_platform.sending import seconds_to_wait
 
 T = TypeVar("T")
 
@@ -120,7 +121,9 @@ class Connection:
     def _wait(self, event: int, deadline: float) -> None:
         pool.release()  # Each time, as a stream's listener may have made a query since the last.
         self._poll.modify(self._socket, event)
-        while not self._poll.poll(min(network.seconds_until(deadline), _MAX_POLL_SECONDS) * 1000):
+        while not self._poll.poll(
+            seconds_to_wait(min(network.seconds_until(deadline), _MAX_POLL_SECONDS)) * 1000
+        ):
             pass
 
     # Between exchanges

@@ -106,7 +106,8 @@ class ModelCall:
         except PlatformError as error:
             if attempt.stopped:
                 raise
-            if error.code == "MODEL_NO_ANSWER" and monotonic() >= attempt.deadline:
+            timed_out = error.code == "MODEL_NO_ANSWER" and monotonic() >= attempt.deadline
+            if timed_out or error.code == "CLIENT_LEFT":
                 # We hung up on a server that was at work, and providers charge for that.
                 attempt.usage = attempt.usage or attempt.entry.estimate
             failure = _as_model_error(error)

@@ -51,7 +51,7 @@ class Connection(HttpToolsProtocol):
         return now - self._idle_since if self._awaits_client() or self.flow.write_paused else 0
 
     def dismiss(self, error: PlatformError) -> None:
-        """Close the connection. A request that is on its way gets this answer, and is not served."""
+        """Close the connection. Any request that is on its way gets this answer, and is not served."""
         if self._is_dismissed:
             return
         self._is_dismissed, serving = True, self._serving
@@ -59,7 +59,7 @@ class Connection(HttpToolsProtocol):
         if self.transport.is_closing() or self.transport.get_write_buffer_size():
             self.transport.abort()
             return
-        if not serving or not serving.response_started or self._head_bytes:
+        if not serving or not serving.response_started or serving.response_complete:
             self.transport.write(_last_reply(error))
         self.transport.write_eof()
         self.flow.resume_reading()
@@ -90,23 +90,18 @@ class Connection(HttpToolsProtocol):
         if self._is_dismissed:
             return
         self._heard_at = monotonic()
+        self._head_bytes += len(data)  # Until the parser finds the headers' end, or some of the body.
         super().data_received(data)
-        if self._head_bytes:
-            # The first piece may also hold the end of the request before.
-            self._head_bytes += len(data) if self._head_bytes > 1 else 1
         if self._head_bytes > MAX_HEAD_BYTES or len(self.pipeline) > MAX_PIPELINED:
             message = _("The request's headers are too large. Nothing was done.")
             self.dismiss(PlatformError("HEADERS_TOO_LARGE", message, status=431))
-
-    def on_message_begin(self) -> None:
-        self._head_bytes = 1
-        super().on_message_begin()
 
     def on_headers_complete(self) -> None:
         self._head_bytes, self._on_pace_at = 0, monotonic()
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
         self._on_pace_at = min(self._on_pace_at + len(body) / MIN_BYTES_PER_SECOND, monotonic())
         super().on_body(body)
 

@@ -3,16 +3,17 @@
 import asyncio
 from collections.abc import Coroutine
 from contextlib import ExitStack, closing, suppress
-from functools import partial
-from typing import IO, Any, TypeVar
+from functools import lru_cache, partial
+from typing import IO, Any, TypeVar, cast
 
 from asgiref.sync import ThreadSensitiveContext
+from django.conf import settings
 from django.core import signals
 from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler, get_script_prefix
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
-from django.urls import set_script_prefix
+from django.urls import ResolverMatch, resolve, set_script_prefix
 from django.utils import translation
 
 from agent_platform import threads
@@ -23,16 +24,27 @@ from agent_platform.db import pool
 from agent_platform.fair_share import charged_to
 from agent_platform.serving import places
 from agent_platform.serving.places import Place
+from agent_platform.signals import request_turned_away
 
 T = TypeVar("T")
 
 QUEUE_SECONDS = 10
+
+_resolve = lru_cache(1024)(resolve)
 
 
 class Handler(ASGIHandler):
     def load_middleware(self, is_async: bool = False) -> None:
         """Load the middleware as synchronous, like our views, to spare two thread switches for each."""
         super().load_middleware(is_async=False)
+
+    def resolve_request(self, request: HttpRequest) -> ResolverMatch:
+        """Remember the API's routes. Trying a hundred patterns is a tenth of a small request's cost."""
+        path = request.path_info
+        if hasattr(request, "urlconf") or not path.startswith("/agent/") or len(path) > 200:
+            return super().resolve_request(request)
+        request.resolver_match = _resolve(path, settings.ROOT_URLCONF)
+        return request.resolver_match
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         with suppress(RequestAborted), ExitStack() as cleanup:
@@ -47,7 +59,7 @@ class Handler(ASGIHandler):
     async def _serve(self, scope: Any, body: IO[bytes], place: Place, receive: Any, send: Any) -> None:
         request, response = self.create_request(scope, body)
         if request is None:
-            await self.send_response(response, send)
+            await self.send_response(cast(HttpResponseBase, response), send)
             return
         turn = await self._queue(request, place, receive)
         if not isinstance(turn, turns.Turn):
@@ -88,6 +100,8 @@ class Handler(ASGIHandler):
             turn.give_back()
         else:
             refuse = places.too_many
+        if callers.is_tenant(share):
+            request_turned_away.send(type(self), request=request)
         with translation.override(translation.get_language_from_request(request)):
             return refusal(refuse(share), request.path_info)
 

@@ -21,6 +21,8 @@ from agent_platform.serving.connection import UNREAD_SECONDS, Connection
 
 REQUEST_GRACE_SECONDS = 2
 IDLE_SECONDS_WHEN_FULL = 0.1
+# The event loop accepts one client from each listener in a round, and under load its rounds are slow.
+ACCEPTS_AT_ONCE = 8
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -45,7 +47,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class Server(uvicorn.Server):
-    """Keeps at most `capacity.web_clients()` connections. Further clients wait in the system's backlog."""
+    """Stops accepting at `capacity.web_clients()` connections. Further clients wait in the backlog."""
 
     def __init__(self, listener: socket.socket, on_ready: Callable[[], None]) -> None:
         config = uvicorn.Config(
@@ -64,9 +66,9 @@ class Server(uvicorn.Server):
         self._is_accepting = False
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        """Start accepting, from a copy of the listener. Closing that stops it, and keeps the backlog."""
+        """Start accepting, from copies of the listener. Closing those stops it, and keeps the backlog."""
         self._is_accepting = True
-        await super().startup([self._listener.dup()])
+        await super().startup([self._listener.dup() for _copy in range(ACCEPTS_AT_ONCE)])
 
     async def main_loop(self) -> None:
         self._on_ready()
@@ -88,8 +90,11 @@ class Server(uvicorn.Server):
     def _is_crowded(self) -> bool:
         return len(self.server_state.connections) > self._max_clients * 7 // 8
 
+    def _is_full(self) -> bool:
+        return len(self.server_state.connections) >= self._max_clients
+
     def _stop_accepting_if_full(self) -> None:
-        if self._is_accepting and len(self.server_state.connections) >= self._max_clients:
+        if self._is_accepting and self._is_full():
             self._is_accepting = False
             for server in self.servers:
                 server.close()
@@ -101,7 +106,7 @@ class Server(uvicorn.Server):
                 if connection.idle_seconds(now) > IDLE_SECONDS_WHEN_FULL:
                     connection.dismiss(places.busy(Share()))
             await asyncio.sleep(0.01)  # Most have closed by then.
-        if len(self.server_state.connections) < self._max_clients:
+        if not self._is_full():
             await self.startup()
 
     def _http_connections(self) -> list[Connection]:

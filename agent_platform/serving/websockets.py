@@ -62,7 +62,8 @@ class Admission(BaseMiddleware):
         try:
             if place.take(share := callers.recognise(request)):
                 with charged_to(share):
-                    share = await turns.run(partial(callers.authenticate, request)) or Share(None, "socket")
+                    proven = await turns.run(partial(callers.authenticate, request))
+                share = proven or Share(None, "socket")
             if place.take(share):
                 with charged_to(share):
                     await self.inner(scope, receive, send)

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import sys
 import threading
 import time
 from contextlib import ExitStack, closing, suppress
@@ -24,7 +25,7 @@ from tests.support.worker import eventually
 from workflows.api import executions as routes
 from workflows.executions import watching
 from workflows.executions.progress import ProgressTracker
-from workflows.models import Execution
+from workflows.models import Definition, Execution
 
 CLIENTS = 64
 PLACES_OF_ONE = 43
@@ -84,7 +85,7 @@ def bearer(user):
 
 
 @pytest.fixture
-def site(runs, monkeypatch, settings):
+def site(runs, monkeypatch, settings, caplog):
     settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, "localhost", "127.0.0.1"]
     monkeypatch.setattr(capacity, "web_clients", lambda: CLIENTS)
     monkeypatch.setattr(web, "REQUEST_GRACE_SECONDS", 0)
@@ -102,6 +103,7 @@ def site(runs, monkeypatch, settings):
         server.should_exit = True
         thread.join(30)
     eventually(lambda: (places_held(), threads_held()) == (0, 0))
+    assert [each.message for each in caplog.get_records("call") if each.levelname == "ERROR"] == []
     turns.connections.close_idle()
     for budget in BUDGETS:
         budget.cache_clear()
@@ -202,6 +204,42 @@ def test_only_a_proven_credential_queues_in_a_tenants_share(site, runs, owner, m
     assert before + after == [None, owner.tenant_id, owner.tenant_id, None]
 
 
+def test_a_webhooks_owner_is_told_of_deliveries_that_found_no_room(site, runs, owner):
+    runs.publish(workflow(echo("reply"), trigger={"type": "trigger.webhook", "config": HOOK}))
+    delivery = "/agent/webhook/quote", {"X-Webhook-Token": HOOK["secret"]}, {}
+    for _delivery in range(PLACES_OF_ONE):
+        site.send(*delivery)
+    eventually(lambda: len(watching._watchers) == PLACES_OF_ONE)
+
+    assert site.ask(*delivery).status == 429
+
+    eventually(Definition.rows.of(owner.tenant_id).filter(trigger_skip_reason__contains="at once").exists)
+    assert Execution.rows.of(owner.tenant_id).count() == PLACES_OF_ONE
+
+
+def test_requests_that_compute_keep_their_turns_and_threads_switch_sooner_meanwhile(site, owner, monkeypatch):
+    mine, usual, begun, done = bearer(owner), sys.getswitchinterval(), [], threading.Event()
+
+    def compute(*_args):
+        begun.append(1)
+        while not done.is_set():
+            pass
+        return 0
+
+    site.ask(RUNS + "wait/todo", mine)
+    monkeypatch.setattr(routes.executions, "send_event", compute)
+    monkeypatch.setattr(turns, "WAITING_SECONDS", 0.2)
+    clients = [site.send(RUNS + "event", mine, {"eventKey": "k"}) for _each in range(6)]
+    try:
+        eventually(lambda: len(turns._computing) >= 3)
+        assert (len(begun), site.ask("/healthz").status, sys.getswitchinterval() < usual) == (3, 200, True)
+    finally:
+        done.set()
+
+    assert {reply_on(client).status for client in clients} == {200}
+    assert sys.getswitchinterval() == usual
+
+
 def test_clients_that_only_occupy_connections_make_way_but_a_members_upload_does_not(site, owner):
     mine, body = bearer(owner), b'{"eventKey": "k"}'
     site.ask(RUNS + "wait/todo", mine)
@@ -211,7 +249,7 @@ def test_clients_that_only_occupy_connections_make_way_but_a_members_upload_does
     idlers = [site.open(beginnings[number % 3]) for number in range(3 * CLIENTS)]
 
     assert site.ask("/healthz").status == 200
-    assert len(site.server.server_state.connections) <= CLIENTS
+    assert len(site.server.server_state.connections) <= CLIENTS + 2 * web.ACCEPTS_AT_ONCE
     assert [reply_on(client).headers["Retry-After"] for client in idlers[:3]] == ["2"] * 3
     upload.sendall(body)
     assert reply_on(upload).status == 200
@@ -277,7 +315,6 @@ def test_all_that_a_client_held_is_free_once_it_leaves(site, runs, owner, partne
 
     for client in clients:
         client.close()
-    slow.release()
 
     eventually(lambda: (len(watching._watchers), places_held(), threads_held()) == (0, 0, 0))
 

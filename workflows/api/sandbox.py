@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils import translation
 
+from agent_platform import sending
 from agent_platform.api import turns
 from agent_platform.api.router import Router
 from agent_platform.api.schemas import Body
@@ -41,10 +42,10 @@ def sandbox_stream(identity: Identity, body: TrialBody) -> EventStream[TrialEven
 
 async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
     """Yield the trial's events. Each step waits for its tenant's turn, and for the client to keep up."""
-    events = trial.events()
+    events, is_open = trial.events(), True
 
     def next_line() -> bytes | None:
-        with translation.override(language):
+        with translation.override(language), sending.wanted_while(lambda: is_open):
             each = next(events, None)
         return each and event(each, 0 if each["type"] == "META" else each["seq"])
 
@@ -64,6 +65,7 @@ async def _lines(trial: sandbox.Trial, language: str) -> AsyncIterator[bytes]:
                 return
             yield line
     finally:
+        is_open = False
         if step:
             step.cancel()
         limits.release(trial)

@@ -98,7 +98,8 @@ def _poll() -> None:
 
 
 def _compare(tenant_id: int, watchers: list[_Watcher]) -> None:
-    ids, summaries = list({watcher.execution_id for watcher in watchers}), {}
+    ids = list({watcher.execution_id for watcher in watchers})
+    summaries: dict[int, object] = {}
     for start in range(0, len(ids), RUNS_PER_QUERY):
         padded = (ids[start : start + RUNS_PER_QUERY] + [0] * RUNS_PER_QUERY)[:RUNS_PER_QUERY]
         summaries |= {row[0]: row for row in _summaries(tenant_id, *padded)}
