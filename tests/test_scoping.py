@@ -27,6 +27,7 @@ ALLOWED = {
     "workflows/inbox/outbox.py": "finds whose mail is due for all",
     "workflows/inbox/stranded_gates.py": "finds the gates that nobody can answer, for all",
     "workflows/executions/reassignment.py": "a subquery, tied to the tenant of each wait",
+    "workflows/executions/watching.py": "subqueries, tied to a tenant's own runs",
     "workflows/triggers/due.py": "finds the triggers that are due, for all",
     "workflows/triggers/webhook/addresses.py": "finds a webhook by its path",
     "workflows/engine/tickets.py": "finds the keys to review for all, and locks their runs by id",

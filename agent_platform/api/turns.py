@@ -77,7 +77,7 @@ class Turn(concurrent.futures.Executor):
             _note_computing(self, False)
 
     async def run(self, work: Callable[[], T]) -> T:
-        executor = cast(concurrent.futures.ThreadPoolExecutor, self)  # Only `submit` is called.
+        executor = cast(threads.Executor, self)  # Only `submit` is called.
         return await sync_to_async(_with_connection, thread_sensitive=False, executor=executor)(work)
 
     def submit(

@@ -114,8 +114,11 @@ def _summaries(tenant_id: int, *ids: int) -> QuerySet[Execution, Any]:
     """Select each run's id, and values of which one changes whenever its events or its progress do."""
     run = OuterRef("pk")
     steps = Step.of(cast(int, run)).order_by("-seq")
-    reassignments = Reassignment.rows.of(tenant_id).filter(execution=run).order_by("-pk")
-    tasks = Task.rows.of(tenant_id).filter(instance__execution_id=run).exclude(status=Task.Status.OPEN.value)
+    # These go by the run alone. Given the tenant too, SQLite would search all of its rows.
+    reassignments = Reassignment.rows.across_tenants().filter(execution=run).order_by("-pk")
+    tasks = (
+        Task.rows.across_tenants().filter(instance__execution_id=run).exclude(status=Task.Status.OPEN.value)
+    )
     stranded = Wait.rows.of(tenant_id).filter(reassignment.stranded(), execution=run, closed_seq=None)
     return (
         Execution.rows.of(tenant_id)
