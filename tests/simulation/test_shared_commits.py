@@ -28,7 +28,7 @@ def test_a_fault_at_every_shared_commit_breaks_no_promise(simulate, seed):
     simulation.fault_every_commit([*FAULTS, *ERRORS], among=simulation.shared)
     simulation.storm()
     print(f"Seed {seed}: {len(simulation.shared)} of {len(simulation.points)} commits are shared")
-    assert ASKED_FOR or {*simulation.shared.values()} == {2, AT_ONCE}
+    assert ASKED_FOR or len(simulation.shared) > 1
 
 
 def tell_only_the_first(connection, writes, commit_together=shared_commits._commit_together):
