@@ -6,7 +6,9 @@ from time import monotonic
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
+from agent_platform.db.prepared import prepared
 from agent_platform.tenancy.identity import Identity
 from benchmarks import databases
 from benchmarks.rounds import Contender
@@ -48,8 +50,7 @@ def contender(
     def run() -> int:
         pk = executions.run(identity, dsl["id"], given()).pk
         drive(pk)
-        ending = Execution.rows.of(identity.tenant_id).values_list("status", "error_msg", "variable_snapshot")
-        status, error, state = ending.get(pk=pk)
+        [(status, error, state)] = _ending(identity.tenant_id, pk)
         assert status == "SUCCEEDED", error
         assert expected.items() <= state.items()
         return pk
@@ -62,6 +63,12 @@ def contender(
     sharing = " (steps without effects share them)" if commits < steps else ""
     conditions = f"{commits} commits{sharing}, {databases.durability(database)}, no hop through Celery"
     return Contender(name, run, steps, conditions, stored)
+
+
+@prepared
+def _ending(tenant_id: int, pk: int) -> QuerySet[Execution, Any]:
+    """Read a run's result. It is timed with the run, and building a query would cost as much as a step."""
+    return Execution.rows.of(tenant_id).filter(pk=pk).values_list("status", "error_msg", "variable_snapshot")
 
 
 def _counting_commits(run: Callable[[], int]) -> tuple[int, int]:

@@ -57,8 +57,9 @@ def locked(table):
             done.wait()
         connections.close_all()
 
-    with connection.cursor() as cursor:
-        cursor.execute("PRAGMA busy_timeout = 0" if is_sqlite else "SET innodb_lock_wait_timeout = 1")
+    if is_sqlite:
+        connection.cursor().execute("PRAGMA busy_timeout = 0")
+    connection.lock_wait = 1
     (holder := threading.Thread(target=hold)).start()
     taken.wait()
     try:
@@ -66,6 +67,7 @@ def locked(table):
     finally:
         done.set()
         holder.join()
+        connection.lock_wait = None
         connection.close()
 
 

@@ -15,7 +15,14 @@ from agent_platform.db.sqlite import write_lock
 from agent_platform.db.sqlite.base import DatabaseWrapper
 from agent_platform.fair_share import Share
 from tests.plugin.models import Note
+from tests.support.dsl import script, workflow
 from tests.support.worker import eventually
+from workflows.engine import lifecycle
+from workflows.engine.journal import Journal
+from workflows.engine.new_entries import NewEntry
+from workflows.executions import operations as executions
+from workflows.interpreter.entries import EntryKind
+from workflows.models import Execution, Step
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -207,3 +214,24 @@ def test_another_connection_sees_a_shared_write_as_soon_as_its_thread_goes_on(ad
     with lock_held() as queue:
         writes = [queue(write, text) for text in "ab"]
     assert [each.result() for each in writes] == [[("a",), ("b",)]] * 2
+
+
+@pytest.mark.parametrize("trouble", ["overtaken", "deleted"])
+def test_each_run_in_a_shared_commit_has_its_own_fence(runs, owner, trouble):
+    runs.publish(workflow(script("one", "return 1"), id="fenced"))
+    identity = owner.identity()
+    started = [executions.run(identity, "fenced", {}) for _ in range(3)]
+    journals = [Journal.at_end(each) for each in started]
+    if trouble == "overtaken":
+        Journal.at_end(started[1]).append_locked(NewEntry(EntryKind.CLAIM))
+    else:
+        lifecycle.remove(Execution.rows.across_tenants().filter(pk=started[1].pk))
+
+    with lock_held() as queue:
+        appends = [
+            queue(each.append, [NewEntry(EntryKind.STEP), NewEntry(EntryKind.STEP)]) for each in journals
+        ]
+
+    assert [each.result() for each in appends] == [True, False, True]
+    assert [each.seq for each in journals] == [3, 1, 3]
+    assert [Step.of(each.pk).filter(kind="step").count() for each in started] == [2, 0, 2]

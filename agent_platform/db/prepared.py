@@ -108,7 +108,7 @@ def prepared_update(build: Callable[P, Update]) -> Callable[P, int]:
 def update_fields(row: Any, names: tuple[str, ...]) -> None:
     """Do `save(update_fields=names)` for a tenant's row that is locked, without signals or `auto_now`."""
     connection, field = connections[DEFAULT_DB_ALIAS], row._meta.get_field
-    values = (field(name).get_db_prep_save(getattr(row, name), connection) for name in names)
+    values = (_stored(field(name), getattr(row, name), connection) for name in names)
     _setter(row._meta.model, names)(row.tenant_id, row.pk, *values)
 
 
@@ -116,10 +116,14 @@ def insert(row: Any) -> None:
     """Do `save(force_insert=True)` for a model with an automatic id, without signals."""
     connection = connections[DEFAULT_DB_ALIAS]
     sql, fields = _insertion(row._meta.model)
-    values = [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
+    values = [_stored(field, field.pre_save(row, True), connection) for field in fields]
     with transaction.mark_for_rollback_on_error():
         row.pk = execute(connection, sql, values).lastrowid
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+def _stored(field: Any, value: Any, connection: Any) -> Any:
+    return None if value is None else field.get_db_prep_save(value, connection)
 
 
 @lru_cache(maxsize=1024)  # Business tables have models too, and those come and go.

@@ -35,7 +35,7 @@ def contenders() -> Iterator[list[Contender]]:
 def judge(our: Result, bare: Result, *others: Result) -> None:
     for peer in others:
         targets.at_least(f"{peer.name}'s time over ours", peer.over(our), 2, "x")
-    print(f"  A step of ours costs {our.over(bare):.1f} bare commits.")
+    targets.at_most("a step of ours, in bare commits", our.over(bare), 2.5, "x")
 
 
 def _bare_commits() -> Contender:

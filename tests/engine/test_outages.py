@@ -177,19 +177,33 @@ def test_only_a_transaction_is_cut_off_for_silence_and_not_one_that_waits_for_dd
 
 
 @on_mysql
-def test_a_connection_lost_just_after_a_commit_leaves_its_thread_fit_for_work(tenant, monkeypatch):
-    commit = connection.commit
+def test_a_commit_leaves_the_session_as_it_was_before_the_transaction(tenant):
+    with transaction.atomic():
+        assert select("@@autocommit") == 0
+    assert (select("@@autocommit"), select("@@wait_timeout")) == (1, select("@@global.wait_timeout"))
 
-    def commit_and_lose_it():
-        commit()
+    # Whoever turns autocommit off by hand keeps it off across a commit.
+    transaction.set_autocommit(False)
+    transaction.commit()
+    still_off = select("@@autocommit")
+    transaction.set_autocommit(True)
+    assert (still_off, select("@@autocommit")) == (0, 1)
+
+
+@on_mysql
+def test_a_connection_lost_just_after_a_rollback_leaves_its_thread_fit_for_work(tenant, monkeypatch):
+    rollback = connection.rollback
+
+    def roll_back_and_lose_it():
+        rollback()
         victim = connection.connection.thread_id()
         with meanwhile(lambda: connection.cursor().execute(f"KILL {victim}")):
             pass
 
     with monkeypatch.context() as patch, pytest.raises(OperationalError):
-        patch.setattr(connection, "commit", commit_and_lose_it)
+        patch.setattr(connection, "rollback", roll_back_and_lose_it)
         with transaction.atomic():
-            pass
+            transaction.set_rollback(True)
 
     with transaction.atomic():
         assert select("1") == 1
