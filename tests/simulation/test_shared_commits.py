@@ -53,6 +53,12 @@ def forget_collisions(write, connection, make=shared_commits._Write.make):
 )
 def test_it_catches_a_broken_shared_commit(simulate, monkeypatch, owner_class, method, sabotage, fault):
     monkeypatch.setattr(owner_class, method, sabotage)
-    simulation = simulate(PLAIN, at_once=AT_ONCE)
+
+    def search():
+        # Whose writes meet in a commit shifts with any change to the engine, so no one seed is relied on.
+        for seed in PLAIN, 9, 22, 2, 51, 72:
+            simulation = simulate(seed, at_once=AT_ONCE)
+            simulation.fault_every_commit([fault], among=simulation.shared)
+
     with pytest.raises(Broken):
-        simulation.fault_every_commit([fault], among=simulation.shared)
+        search()
