@@ -10,7 +10,7 @@ from typing import Any
 from django.conf import settings
 from django.db import OperationalError
 from django.db.backends.mysql import base
-from django.db.backends.utils import debug_transaction
+from django.db.backends.utils import debug_transaction  # type: ignore[attr-defined]
 from django.utils.functional import cached_property
 
 from agent_platform.db import outages
