@@ -7,6 +7,8 @@ from celery.beat import Scheduler
 from agent_platform import threads
 from agent_platform.celery import app, nudge, stopping
 
+_MIN_PAUSE_SECONDS = 0.01
+
 
 class NudgingScheduler(Scheduler):
     # Celery's own producer would block the thread for as long as the broker is down.
@@ -29,5 +31,6 @@ class Beat(threads.Thread):
 
     def _tick(self) -> None:
         scheduler = NudgingScheduler(app, max_interval=1)
-        while not stopping.wait(scheduler.tick()):
+        # Celery aims 10 ms early, and would spin until an entry is due.
+        while not stopping.wait(max(scheduler.tick(), _MIN_PAUSE_SECONDS)):
             pass

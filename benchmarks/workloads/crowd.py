@@ -37,7 +37,7 @@ def measure(rounds: int) -> None:
     with mock_server.running() as provider, server.running() as serving:
         url = f"{provider}/1/v1"
         LanguageModel(tenant=user.tenant, name="slow", provider_model="slow", base_url=url).save()
-        burst(1)  # The first call loads the model's client.
+        burst(1)  # The first call loads the code that calls models.
         idle = sum(serving.worker.cpu_times()[:2])
         with server.memory_of(serving.worker) as sizes:
             times = [burst(RUNS) for _round in range(rounds)]
