@@ -1,10 +1,8 @@
 """The routes that load balancers, supervisors and Prometheus ask. See docs/monitoring.md."""
 
-import logging
 from hmac import compare_digest
 
 from django.conf import settings
-from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.middleware import common
 from django.utils.translation import gettext as _
@@ -13,11 +11,8 @@ from django.views.decorators.http import require_safe
 
 from agent_platform.api.envelope import failure, success
 from agent_platform.errors import PlatformError
-from agent_platform.monitoring import disk, readiness
+from agent_platform.monitoring import readiness
 from agent_platform.monitoring.metrics import exposition
-from agent_platform.tenancy.models import Tenant
-
-logger = logging.getLogger(__name__)
 
 PROBES = ("/healthz", "/readyz", "/metrics")
 
@@ -26,12 +21,7 @@ PROBES = ("/healthz", "/readyz", "/metrics")
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
     """Say whether this process can read and write its database."""
-    try:
-        Tenant.objects.exists()
-        problem = readiness.write_problem(disk.space())
-    except DatabaseError as error:
-        logger.error("The database is not ready: %s", error)
-        problem = readiness.UNREACHABLE
+    problem = readiness.storage_problem()
     return _not_ready(str(problem)) if problem else success("ok")
 
 

@@ -44,7 +44,8 @@ class Probe(Generic[T]):
         try:
             answer = self._question()
         except Exception as error:
-            logger.debug("The %s failed: %s", self._name, error)
+            if self._answer is not None or not self._was_answered:
+                logger.warning("The %s failed: %s", self._name, error)
         with self._changed:
             self._answer, self._is_open, self._was_answered = answer, False, True
             self._changed.notify_all()

@@ -86,21 +86,18 @@ def check(max_age: float = FRESH_SECONDS) -> Report:
     return report
 
 
-def write_problem(space: disk.Space | None) -> StrOrPromise | None:
-    """Return the reason why this process cannot write to a database that answers, if there is one."""
-    if outages.disk_was_full() or (space and space.is_full):
-        return DISK_FULL
-    return UNWRITABLE if pulse.cannot_write() else None
+def storage_problem() -> StrOrPromise | None:
+    """Return the reason why this process cannot read or write its database now, if there is one."""
+    database, space = _storage(_database.answer(max_age=0))
+    return space.problem or database.problem
 
 
 def _storage(reading: Reading | None) -> list[Check]:
-    if reading is None:
-        disk_check = Check("disk", DISK_FULL) if outages.disk_was_full() else Check("disk", is_known=False)
-        return [Check("database", UNREACHABLE), disk_check]
-    problem = write_problem(reading.space)
-    if problem is DISK_FULL:
-        return [Check("database"), Check("disk", problem)]
-    return [Check("database", problem), Check("disk", is_known=reading.space is not None)]
+    """Check the database and its disk. Writes that a full disk refuses are not blamed on the database."""
+    space = reading.space if reading else None
+    is_full = outages.disk_was_full() or bool(space and space.is_full)
+    problem = UNREACHABLE if reading is None else UNWRITABLE if pulse.cannot_write() and not is_full else None
+    return [Check("database", problem), Check("disk", DISK_FULL if is_full else None, space is not None)]
 
 
 def _duties(reading: Reading | None, *, are_recorded: bool) -> list[Check]:

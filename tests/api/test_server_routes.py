@@ -1,20 +1,10 @@
 from asgiref.sync import async_to_sync
-from django.db import OperationalError, connection
 
 ICON = "/static/agent_platform/icon.svg"
 
 
 def test_healthz_answers_without_credentials(client, db):
     assert client.get("/healthz").json() == {"code": 0, "data": "ok", "msg": ""}
-
-
-def test_healthz_is_503_while_the_database_fails(client, db):
-    def fail(*_query):
-        raise OperationalError("gone away")
-
-    with connection.execute_wrapper(fail):
-        response = client.get("/healthz")
-    assert (response.status_code, response.json()["error"]) == (503, "NOT_READY")
 
 
 def test_a_static_file_is_served_under_asgi_and_revalidated(async_client, db):

@@ -98,7 +98,18 @@ def test_a_database_that_refuses_writes_fails_both_checks_and_no_worker_is_blame
         eventually(lambda: client.get("/healthz").status_code == 200)
 
 
-def test_a_database_that_hangs_fails_the_check_and_is_asked_once(client, monkeypatch):
+def test_a_database_that_fails_is_logged_once_with_the_cause(client, monkeypatch, caplog):
+    def fail():
+        raise OperationalError("gone away")
+
+    assert client.get("/healthz").status_code == 200
+    with monkeypatch.context() as patch:
+        patch.setattr(pulse, "read", fail)
+        assert [client.get("/healthz").json()["error"] for _ in range(2)] == ["NOT_READY"] * 2
+    assert (client.get("/healthz").status_code, caplog.text.count("gone away")) == (200, 1)
+
+
+def test_a_database_that_hangs_fails_both_checks_and_is_asked_once(client, monkeypatch):
     other_process()
     asked, freed, read = [], threading.Event(), pulse.read
     with monkeypatch.context() as patch:
@@ -106,6 +117,7 @@ def test_a_database_that_hangs_fails_the_check_and_is_asked_once(client, monkeyp
         patch.setattr(probes, "WAIT_SECONDS", 0.05)
         patch.setattr(pulse, "read", lambda: (asked.append(1), freed.wait(30), read())[-1])
         assert [failing(client) - {"redis"} for _ in range(3)] == [{"database"}] * 3
+        assert client.get("/healthz").status_code == 503
         assert eventually(lambda: asked) == [1]
     freed.set()
     eventually(lambda: not failing(client))
