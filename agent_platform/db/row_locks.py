@@ -47,23 +47,31 @@ _lock = threading.Lock()
 
 
 @contextmanager
+def waiting_at_most(seconds: int) -> Iterator[None]:
+    """Have the transactions that begin in the block fail if a row stays locked for this long."""
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    usual, connection.lock_wait = getattr(connection, "lock_wait", None), seconds
+    try:
+        yield
+    finally:
+        connection.lock_wait = usual
+
+
+@contextmanager
 def passing_over(subject: str, *, wait: int = 0) -> Iterator[None]:
     """Leave the block if a transaction that it begins finds a row locked for `wait` seconds.
 
     MySQL, unlike MariaDB, waits at least a second. So lock the likeliest row first, with `nowait`.
     """
-    connection: Any = connections[DEFAULT_DB_ALIAS]
-    usual, connection.lock_wait = getattr(connection, "lock_wait", None), wait
     try:
-        yield
+        with waiting_at_most(wait):
+            yield
     except OperationalError as error:
-        if not is_row_locked(error) or connection.needs_rollback:
+        if not is_row_locked(error) or connections[DEFAULT_DB_ALIAS].needs_rollback:
             raise
         note(subject)
     else:
         note_success(subject)
-    finally:
-        connection.lock_wait = usual
 
 
 def attempt(subject: str, action: Callable[..., object], *args: Any) -> bool:

@@ -4,11 +4,14 @@ from datetime import UTC, datetime
 
 import pytest
 from bs4 import BeautifulSoup
+from django.db import OperationalError
 
 from agent_platform.tenancy.models import User
 from tests.support.admin import notices_of
 from tests.support.dsl import boom, gate, note, tool, workflow
+from tests.support.locks import locked, on_mysql
 from tests.support.runs import RUNS, Runs, notes, work
+from workflows.engine import lifecycle
 from workflows.executions import bulk
 from workflows.models import Execution
 
@@ -115,6 +118,32 @@ def test_many_are_cancelled_newest_first_with_their_undos_and_a_reason(runs):
     assert (outcome["done"], list(refusals(outcome))) == ([second.id, first.id], [ended.id])
     assert (first.status, second.stop["comment"], notes()) == ("COMPENSATED", "Wrong list", ["a"])
     assert runs.client.post(RUNS + "cancel-list", {"ids": list(range(1, 1002))}).status == 400
+
+
+@on_mysql
+def test_a_run_whose_row_is_locked_is_refused_and_the_others_go_on(runs, monkeypatch):
+    monkeypatch.setattr(bulk, "LOCK_SECONDS", 0)
+    first, stuck, last = runs.run(BAD).id, runs.run("job").id, runs.run("job").id
+    with locked(Execution, stuck):
+        outcome = runs.client.post(RUNS + "retry-list", {"ids": [first, stuck, last]}).ok()
+
+    assert (outcome["done"], refusals(outcome)) == ([first, last], {stuck: "DATABASE_UNAVAILABLE"})
+
+
+def test_an_outage_midway_still_reports_what_was_done(runs, monkeypatch):
+    first, second, third = runs.run(BAD).id, runs.run("job").id, runs.run("job").id
+    retry = lifecycle.retry
+
+    def fail_at_the_second(identity, execution, plan_hash):
+        if execution.pk == second:
+            raise OperationalError(2013, "Lost connection")
+        return retry(identity, execution, plan_hash)
+
+    monkeypatch.setattr(lifecycle, "retry", fail_at_the_second)
+    outcome = runs.client.post(RUNS + "retry-list", {"ids": [first, second, third]}).ok()
+
+    assert outcome["done"] == [first]
+    assert refusals(outcome) == dict.fromkeys([second, third], "DATABASE_UNAVAILABLE")
 
 
 def test_a_selection_has_the_matching_runs_that_suit_the_action_up_to_the_limit(runs, monkeypatch):

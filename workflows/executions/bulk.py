@@ -5,12 +5,16 @@ person confirmed.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Literal
+from typing import Literal, Self
 
+from django import db
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from agent_platform.api.errors import unavailable
 from agent_platform.api.schemas import Reply
+from agent_platform.db import row_locks
+from agent_platform.db.errors import is_row_locked
 from agent_platform.errors import PlatformError
 from agent_platform.tenancy.identity import Identity
 from workflows.analysis import versions
@@ -21,6 +25,8 @@ from workflows.interpreter.entries import ENDED, RETRIABLE, Status
 from workflows.models import Execution
 
 MAX_RUNS = 1000
+# A run whose row another session holds for longer is refused, and the others go on.
+LOCK_SECONDS = 2
 
 Action = Literal["retry", "cancel"]
 PERMISSIONS: dict[Action, str] = {"retry": executions.RUN, "cancel": executions.CANCEL}
@@ -42,6 +48,10 @@ class Refusal(Reply):
     error: str
     """The code with which the action on this run alone would have failed."""
     msg: str
+
+    @classmethod
+    def of(cls, execution_id: int, error: PlatformError) -> Self:
+        return cls(id=execution_id, error=error.code, msg=error.message)
 
 
 class Outcome(Reply):
@@ -87,12 +97,21 @@ def cancel(identity: Identity, ids: Iterable[int], *, compensate: bool = False, 
 
 
 def _each(ids: list[int], act: Callable[[int], object]) -> Outcome:
+    """Act on each run. If the database goes away midway, still report what was done, and refuse the rest."""
     outcome = Outcome(done=[], refused=[])
-    for execution_id in ids:
+    for index, execution_id in enumerate(ids):
         try:
-            act(execution_id)
+            with row_locks.waiting_at_most(LOCK_SECONDS):
+                act(execution_id)
         except PlatformError as error:
-            outcome.refused.append(Refusal(id=execution_id, error=error.code, msg=error.message))
+            outcome.refused.append(Refusal.of(execution_id, error))
+        except db.Error as error:
+            if (refusal := unavailable(error)) is None:
+                raise
+            if not is_row_locked(error):
+                outcome.refused += [Refusal.of(each, refusal) for each in ids[index:]]
+                break
+            outcome.refused.append(Refusal.of(execution_id, refusal))
         else:
             outcome.done.append(execution_id)
     return outcome
