@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from hashlib import sha256
 from typing import Any
 
-from cachetools import LRUCache
+from cachetools import TTLCache
 from django.conf import settings
 from django.db import Error
 from django.http import HttpRequest, HttpResponse, parse_cookie
@@ -26,7 +26,8 @@ Recogniser = Callable[[HttpRequest], Share | None]
 # Strangers at one address, such as a proxy's, queue apart by what they ask for, but in no more lines.
 LINES_PER_ADDRESS = 16
 
-_members: LRUCache[bytes, Share] = LRUCache(20_000)
+# A revoked credential is forgotten at its first answer, or in time if it never lets a request finish.
+_members: TTLCache[bytes, Share] = TTLCache(20_000, ttl=600)
 _lock = threading.Lock()
 _recognisers: dict[str, Recogniser] = {}
 

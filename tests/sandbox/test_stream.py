@@ -182,7 +182,7 @@ def test_a_tenant_has_only_so_many_trials_at_once_and_each_frees_its_seat(post, 
     settings.AGENT_MAX_TRIALS = 1
     dsl = workflow(echo("a"))
     first, second = post(dsl), post(dsl)
-    assert (second.status, second.error) == (429, "SANDBOX_BUSY")
+    assert (second.status, second.error, second.response["Retry-After"]) == (429, "SANDBOX_BUSY", "5")
     assert events_of(post(dsl, user=outsider))[-1]["status"] == "SUCCEEDED"
 
     events_of(first)

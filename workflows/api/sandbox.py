@@ -35,6 +35,7 @@ class TrialBody(Body):
 @router.post("sandbox-stream", RUN)
 def sandbox_stream(identity: Identity, body: TrialBody) -> EventStream[TrialEvent]:
     """Run a trial, which stores no execution. Reads and model calls are real, and writes are simulated."""
+    limits.check_room(identity.tenant_id)  # Before the definition is read, which may take long.
     trial = sandbox.start(identity, body.dsl, body.input or {}, body.answers or {}, body.pinned or {})
     limits.acquire(trial)
     return EventStream(_lines(trial, translation.get_language()))

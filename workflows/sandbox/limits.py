@@ -10,19 +10,26 @@ from django.utils.translation import gettext as _
 from agent_platform.errors import PlatformError
 from workflows.sandbox.trials import Trial
 
+RETRY_SECONDS = 5
+
 # Weak, since a trial whose client leaves before its stream begins is dropped without ever running.
 _running: defaultdict[int, WeakSet[Trial]] = defaultdict(WeakSet)
 _lock = threading.Lock()
 
 
+def check_room(tenant_id: int) -> None:
+    if len(_running[tenant_id]) >= settings.AGENT_MAX_TRIALS:
+        message = _(
+            "Too many trials are running: the limit is %(limit)d at once. Try again when one has ended."
+        )
+        limit, retry = {"limit": settings.AGENT_MAX_TRIALS}, {"retryAfter": RETRY_SECONDS}
+        raise PlatformError("SANDBOX_BUSY", message % limit, status=429, data=retry)
+
+
 def acquire(trial: Trial) -> None:
     with _lock:
-        if len(running := _running[trial.tenant_id]) >= settings.AGENT_MAX_TRIALS:
-            message = _(
-                "Too many trials are running: the limit is %(limit)d at once. Try again when one has ended."
-            )
-            raise PlatformError("SANDBOX_BUSY", message % {"limit": settings.AGENT_MAX_TRIALS}, status=429)
-        running.add(trial)
+        check_room(trial.tenant_id)
+        _running[trial.tenant_id].add(trial)
 
 
 def release(trial: Trial) -> None:
