@@ -22,7 +22,8 @@ LOOK_UP_SECONDS = 5.0
 _READ_BYTES = 64 * 1024
 _MAX_HEAD_BYTES = 100 * 1024
 _MAX_POLL_SECONDS = 3600
-_PROMPT_REPLY_MS = 5
+# For a reply of so few pieces, each this prompt, giving up the database connection costs more than it saves.
+_PROMPT_READS, _PROMPT_MS = 4, 5
 
 
 class Origin(NamedTuple):
@@ -54,7 +55,7 @@ class Connection:
         self._poll = select.poll()
         self._poll.register(self._socket, select.POLLIN)
         self._http = h11.Connection(h11.CLIENT, _MAX_HEAD_BYTES)
-        self._is_spent = False
+        self._is_spent, self._prompt_reads = False, 0
         self.has_sent = self.has_received = False
         """Whether any byte of the current request has left, and whether any of its reply has come."""
 
@@ -76,15 +77,11 @@ class Connection:
         except TimeoutError:
             raise
         except OSError:
-            self._is_spent = (
-                True  # There may be a reply all the same: a server can refuse a body before its end.
-            )
+            # There may be a reply all the same: a server can refuse a body before its end.
+            self._is_spent = True
 
     def receive_head(self, deadline: float) -> h11.Response:
-        self._poll.modify(self._socket, select.POLLIN)
-        # For a reply that comes at once, giving up the database connection would cost more than it saves.
-        if not self._poll.poll(_PROMPT_REPLY_MS):
-            self._wait(select.POLLIN, deadline)
+        self._prompt_reads = _PROMPT_READS
         while not isinstance(event := self._next_event(deadline), h11.Response):
             pass  # Such as 100 Continue.
         return event
@@ -97,8 +94,7 @@ class Connection:
     def _next_event(self, deadline: float) -> object:
         while (event := self._http.next_event()) is h11.NEED_DATA:
             network.seconds_until(deadline)
-            if self.has_received:
-                pool.release()  # A long reply may never make this thread wait.
+            self._release_unless_prompt()
             data = self._when_ready(select.POLLIN, self._socket.recv, _READ_BYTES, deadline)
             if data:
                 self.has_received = True
@@ -106,6 +102,15 @@ class Connection:
                 raise ConnectionError("Server disconnected without sending a response")
             self._http.receive_data(data)
         return event
+
+    def _release_unless_prompt(self) -> None:
+        """Give up the database connection, unless the reply is short and comes at once."""
+        self._poll.modify(self._socket, select.POLLIN)
+        if self._prompt_reads and self._poll.poll(_PROMPT_MS):
+            self._prompt_reads -= 1
+        else:
+            self._prompt_reads = 0
+            pool.release()
 
     def _when_ready(self, event: int, operation: Callable[..., T], argument: object, deadline: float) -> T:
         while True:
@@ -119,7 +124,7 @@ class Connection:
                 self._wait(select.POLLOUT, deadline)
 
     def _wait(self, event: int, deadline: float) -> None:
-        pool.release()  # Each time, as a stream's listener may have made a query since the last.
+        pool.release()
         self._poll.modify(self._socket, event)
         while not self._poll.poll(
             seconds_to_wait(min(network.seconds_until(deadline), _MAX_POLL_SECONDS)) * 1000
