@@ -4,18 +4,19 @@ from collections import Counter
 
 from tests.support.dsl import pause, script, workflow
 
-CODE, KEYS, LIMIT = "restock", 2, 2
+CODE, KEYS, LIMIT = "restock", 4, 2
 RUNS = f"FROM chaos.agent_workflow_execution WHERE workflow_code = '{CODE}'"
 
 
 def key_of(number):
-    return number % KEYS
+    """Return the same key for runs that start one after another, so that some of them must queue."""
+    return number // (2 * LIMIT) % KEYS
 
 
 def definition():
     """Return the workflow. Its driver sits out the timer, so faults meet runs with a place and a lease."""
     return workflow(
-        pause("hold", 0.25),
+        pause("hold", 0.9),
         script("done", "return state.shelf"),
         id=CODE,
         inputs="shelf",

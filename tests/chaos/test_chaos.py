@@ -84,7 +84,7 @@ def test_each_check_can_fail(problem, spoil, tmp_path):
 
 
 def test_a_run_counts_towards_its_key_from_its_first_claim_to_its_end():
-    accepted = {0: "a", 2: "b", 4: "c", 1: "other key"}
+    accepted = {0: "a", 1: "b", 2: "c", 4: "other key"}
     journal = [("a", "claim", ""), ("a", "rest", "INTERRUPTED"), ("b", "claim", ""), ("b", "claim", "")]
     journal += [("other key", "claim", ""), ("a", "rest", "SUCCEEDED"), ("c", "claim", "")]
 

@@ -13,6 +13,9 @@ ASKED_FOR = os.environ.get("TEST_SEEDS")
 SEEDS = range(*map(int, ASKED_FOR.split(":"))) if ASKED_FOR else (RETRIED,)
 KINDS = (*FAULTS, *CANCELS) if ASKED_FOR else ("crash-before", "crash-after", "freeze-after", "cancel")
 
+# On MariaDB it takes several times as long, and there `tests/chaos` and the tests of races cover the locks.
+pytestmark = [] if ASKED_FOR else pytest.mark.sqlite_only
+
 
 @pytest.mark.timeout(1800)
 @pytest.mark.parametrize("seed", SEEDS)
