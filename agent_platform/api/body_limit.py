@@ -15,7 +15,7 @@ from agent_platform.guards.jsontext import check_size
 
 Application = Callable[[Any, Any, Any], Awaitable[None]]
 
-_WEBHOOKS = "/agent/webhook/"
+WEBHOOKS = "/agent/webhook/"
 _CUT = "agent_platform.body_cut"
 
 
@@ -27,7 +27,7 @@ def limit_bodies(application: Application) -> Application:
         received = 0
         # A webhook's owner is told of a delivery that is too large, if its sender can be proven. A token
         # proves that without the body. A signature covers all of it, so it is spooled like an upload.
-        is_webhook = scope.get("path", "").startswith(_WEBHOOKS)
+        is_webhook = scope.get("path", "").startswith(WEBHOOKS)
         has_token = is_webhook and b"x-webhook-token" in headers
         is_signed = is_webhook and any(b"-signature" in name for name in headers)
         allowance = max(limit, settings.AGENT_MAX_UPLOAD_BYTES) if is_signed else limit
@@ -68,7 +68,7 @@ def was_cut(request: HttpRequest) -> bool:
 
 
 def _limit(path: str, content_type: bytes) -> int:
-    if path.startswith(_WEBHOOKS):
+    if path.startswith(WEBHOOKS):
         return settings.AGENT_MAX_WEBHOOK_BYTES
     if content_type.startswith(b"multipart/form-data"):
         return settings.AGENT_MAX_UPLOAD_BYTES

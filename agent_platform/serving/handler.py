@@ -18,8 +18,10 @@ from django.utils import translation
 
 from agent_platform import threads
 from agent_platform.api import callers, turns
+from agent_platform.api.body_limit import WEBHOOKS
 from agent_platform.api.early_refusals import refusal
 from agent_platform.api.held_replies import CLEANUP, HeldReply
+from agent_platform.celery import stopping
 from agent_platform.db import pool
 from agent_platform.fair_share import charged_to
 from agent_platform.serving import places
@@ -28,7 +30,8 @@ from agent_platform.signals import request_turned_away
 
 T = TypeVar("T")
 
-QUEUE_SECONDS = 10
+# Long enough for a busy machine to work through a burst. The places bound how many may wait.
+QUEUE_SECONDS = 30
 
 _resolve = lru_cache(1024)(resolve)
 
@@ -90,7 +93,7 @@ class Handler(ASGIHandler):
                 return turn
             try:
                 async with asyncio.timeout_at(deadline):
-                    await _unless_left(turn.take(), receive)
+                    await _await_turn(turn, request, receive)
             except TimeoutError:
                 refuse = places.busy
                 break
@@ -123,6 +126,17 @@ class Handler(ASGIHandler):
         finally:
             thread.shutdown(wait=False)
             await turns.run(response.close)
+
+
+async def _await_turn(turn: turns.Turn, request: HttpRequest, receive: Any) -> None:
+    """Wait for the turn, or raise `RequestAborted` if the client leaves. A webhook's delivery waits on."""
+    try:
+        await _unless_left(turn.take(), receive)
+    except RequestAborted:
+        # Some senders, such as GitHub, wait only a few seconds and never send again.
+        if stopping.is_set() or not request.path_info.startswith(WEBHOOKS):
+            raise
+        await turn.take()
 
 
 async def _unless_left(work: Coroutine[Any, Any, T], receive: Any) -> T:

@@ -180,6 +180,23 @@ def test_requests_that_hang_leave_threads_for_others_and_the_rest_queue_only_so_
     assert stuck.shares == [Share(owner.tenant_id)] * (size - 2)
 
 
+def test_of_queued_requests_whose_clients_leave_only_a_delivery_is_served(site, runs, owner):
+    runs.publish(workflow(echo("reply"), trigger={"type": "trigger.webhook", "config": HOOK}))
+    slots, executions = turns._threads(), Execution.rows.of(owner.tenant_id)
+    slots.resize(0)
+    delivery = site.send("/agent/webhook/quote", {"X-Webhook-Token": HOOK["secret"]}, {})
+    page = site.send(RUNS + "execution/page", bearer(owner))
+    eventually(lambda: slots.queued == 2)
+
+    delivery.close()
+    page.close()
+    eventually(lambda: (len(site.server.server_state.connections), places_held()) == (0, 1))
+    slots.resize(capacity.request_threads())
+
+    eventually(lambda: places_held() == 0)
+    assert executions.count() == 1
+
+
 def test_only_a_proven_credential_queues_in_a_tenants_share(site, runs, owner, monkeypatch):
     runs.publish(
         workflow(echo("a"), trigger={"type": "trigger.webhook", "config": HOOK | {"respondVar": None}})

@@ -13,13 +13,12 @@ from django.utils.translation import gettext as _
 
 from agent_platform import threads
 from agent_platform.api import callers
+from agent_platform.api.body_limit import WEBHOOKS
 from agent_platform.fair_share import Share
 from agent_platform.signals import request_turned_away
 from workflows.models import Definition
 from workflows.triggers import starting
 from workflows.triggers.webhook import signatures
-
-PREFIX = "/agent/webhook/"
 
 
 class _Webhook(NamedTuple):
@@ -49,10 +48,10 @@ def forget(path: str) -> None:
 
 
 def _webhook_of(request: HttpRequest) -> _Webhook | None:
-    if not request.path_info.startswith(PREFIX):
+    if not request.path_info.startswith(WEBHOOKS):
         return None
     with _lock:
-        return _by_path.get(request.path_info.removeprefix(PREFIX).removesuffix("/"))
+        return _by_path.get(request.path_info.removeprefix(WEBHOOKS).removesuffix("/"))
 
 
 def _recognise(request: HttpRequest) -> Share | None:
@@ -74,4 +73,4 @@ def _report(request: HttpRequest, **_signal: Any) -> None:
             threads.start("webhook-refused", partial(starting.skip, webhook.definition, cause))
 
 
-callers.register(PREFIX, _recognise)
+callers.register(WEBHOOKS, _recognise)
