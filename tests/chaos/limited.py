@@ -13,13 +13,18 @@ def key_of(number):
     return number // (2 * LIMIT) % KEYS
 
 
+def input_for(number):
+    """Return a run's input. The first runs keep their places so long that the next is sure to queue."""
+    return {"shelf": key_of(number), "seconds": 10 if number < LIMIT else 0.9}
+
+
 def definition():
     """Return the workflow. Its driver sits out the timer, so faults meet runs with a place and a lease."""
     return workflow(
-        pause("hold", 0.9),
+        pause("hold", "{{$.seconds}}"),
         script("done", "return state.shelf"),
         id=CODE,
-        inputs="shelf",
+        inputs="shelf seconds",
         concurrency={"limit": LIMIT, "key": "{{$.shelf}}"},
     )
 

@@ -157,7 +157,7 @@ class People:
                 self._numbers.put(number)
 
     def _start_limited(self, number):
-        body = {"code": limited.CODE, "input": {"shelf": limited.key_of(number)}}
+        body = {"code": limited.CODE, "input": limited.input_for(number)}
         if run := self._try(self._api.post, "run", body | {"idempotencyKey": str(number)}):
             self.limited[number] = run["id"]
             self.have_queued += run["queued"]
