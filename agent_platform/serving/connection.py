@@ -51,7 +51,7 @@ class Connection(HttpToolsProtocol):
         return now - self._idle_since if self._awaits_client() or self.flow.write_paused else 0
 
     def dismiss(self, error: PlatformError) -> None:
-        """Close the connection. Any request that is on its way gets this answer, and is not served."""
+        """Close the connection. A request that is still arriving gets this answer; one at work gets none."""
         if self._is_dismissed:
             return
         self._is_dismissed, serving = True, self._serving
@@ -59,7 +59,7 @@ class Connection(HttpToolsProtocol):
         if self.transport.is_closing() or self.transport.get_write_buffer_size():
             self.transport.abort()
             return
-        if not serving or not serving.response_started or serving.response_complete:
+        if not serving or serving.response_complete or (serving.more_body and not serving.response_started):
             self.transport.write(_last_reply(error))
         self.transport.write_eof()
         self.flow.resume_reading()

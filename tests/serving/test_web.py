@@ -313,6 +313,15 @@ def test_endless_headers_are_refused(site):
     assert (reply.status, reply.envelope["error"]) == (431, "HEADERS_TOO_LARGE")
 
 
+def test_a_request_at_work_is_never_told_that_nothing_was_done(site, stuck, owner):
+    client = site.send(RUNS + "event", bearer(owner), {"eventKey": "k"})
+    eventually(lambda: stuck.shares)
+
+    client.sendall(head("/healthz").encode() * (connection.MAX_PIPELINED + 1))
+
+    assert client.recv(1000) == b""
+
+
 def test_all_that_a_client_held_is_free_once_it_leaves(site, runs, owner, partner):
     partner.on("GET", "/slow", slow := Hang())
     run, mine = runs.start(workflow(echo("a"))), bearer(owner)
