@@ -109,6 +109,16 @@ class FairQueue(Generic[T]):
                 return share, item
         return None
 
+    def has_rival(self, share: Share, holdings: Holdings) -> bool:
+        """Return whether an item waits that has as good a right to a slot as this share, which holds one."""
+        for tenant, shares in self._tenants.items():
+            if tenant != share.tenant:
+                if holdings.by_tenant[tenant] <= holdings.by_tenant[share.tenant]:
+                    return True
+            elif any(holdings.by_share[other] <= holdings.by_share[share] for other in shares):
+                return True
+        return False
+
     def send_back(self, share: Share) -> None:
         """Put a share that has had its turn, and its tenant, behind the others that hold as much."""
         if shares := self._tenants.pop(share.tenant, None):
@@ -146,6 +156,11 @@ class Slots:
     @property
     def queued(self) -> int:
         return len(self._waiting)
+
+    def has_rival(self, share: Share) -> bool:
+        """Return whether one who holds no more than this share is waiting."""
+        with self._lock:
+            return self._waiting.has_rival(share, self.holdings)
 
     def take(self, share: Share, timeout: float | None = None) -> bool:
         """Take a slot, waiting up to `timeout` seconds for one. Return whether one was taken."""
@@ -191,13 +206,15 @@ class Slots:
     def held(self, queueing: Queueing = nullcontext) -> Iterator[None]:
         """Hold a slot for the current share within the block. Any wait for it is spent within `queueing`."""
         share = current()
-        if not self.take(share, timeout=0):
-            with queueing():
-                self.take(share)
+        is_taken = self.take(share, timeout=0)
         try:
+            if not is_taken:
+                with queueing():
+                    is_taken = self.take(share)
             yield
         finally:
-            self.give_back(share)
+            if is_taken:
+                self.give_back(share)
 
     def _take_now(self, share: Share) -> bool:
         # Those in the queue are not allowed one, or they would have been served, so none is passed unfairly.

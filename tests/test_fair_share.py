@@ -63,6 +63,17 @@ def test_what_comes_free_goes_to_the_tenant_that_holds_least():
     assert served == [small, big]
 
 
+def test_a_share_has_no_rival_in_a_tenant_or_workflow_that_holds_more():
+    slots, hog, sibling, other = Slots(24), Share(1, "hog"), Share(1, "job"), Share(2, "job")
+    grab(slots, hog)
+    assert slots.take(sibling, timeout=0) and slots.take(other, timeout=0)
+    slots.request(hog, lambda: None)
+    assert [slots.has_rival(share) for share in (hog, sibling, other)] == [True, False, False]
+
+    slots.request(other, lambda: None)
+    assert slots.has_rival(sibling)
+
+
 def test_a_wait_that_times_out_leaves_the_queue():
     slots = Slots(1)
     with slots.held():

@@ -6,7 +6,7 @@ from django.db import connection, connections, transaction
 
 from agent_platform.db import pool
 from agent_platform.db.prepared import prepared
-from agent_platform.fair_share import Share
+from agent_platform.fair_share import Share, charged_to
 from agent_platform.tenancy.models import Tenant
 from tests.support.dsl import note, parallel, post, workflow
 from tests.support.runs import notes
@@ -98,6 +98,17 @@ def test_a_queue_that_stands_still_gets_one_more_place_for_as_long_as_it_lasts()
     assert not shared.has_room()
     shared.put(Share(), None)
     assert shared.has_room()
+
+
+def test_a_pool_that_grew_for_one_tenants_stuck_work_keeps_its_reserve_for_the_others():
+    shared, stuck, other = pool.Pool(4, timeout=0.001), Share(1), Share(2)
+    for _borrower in range(10):
+        shared.take(stuck)
+    shared.take(other)
+    shared.put(other, None)
+
+    with charged_to(other):
+        assert shared.has_room()
 
 
 def test_a_prepared_query_is_built_once_and_gives_each_call_its_own_rows(db):

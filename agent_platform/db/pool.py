@@ -22,7 +22,8 @@ class Pool:
     """Lends `size` connections at once, fairly between tenants and workflows. Further borrowers queue.
 
     If the queue stands still for `timeout` seconds, the holders are stuck or are waiting for those in
-    it. The pool then grows by one, until the queue is gone or it has `max_size` connections.
+    it. The pool then grows by one, until the queue is gone or it has `max_size` connections, and shrinks
+    as they come back.
     """
 
     def __init__(self, size: int, timeout: float, max_size: int = sys.maxsize) -> None:
@@ -34,6 +35,9 @@ class Pool:
     @property
     def queued(self) -> int:
         return self._slots.queued
+
+    def has_rival(self, share: Share) -> bool:
+        return self._slots.has_rival(share)
 
     def has_room(self) -> bool:
         """Return whether the current share would be served at once."""
@@ -50,7 +54,8 @@ class Pool:
         """Take a connection back. None stands for one that has been closed."""
         holdings = self._slots.holdings
         if holdings.size > self._size and not self.queued:
-            self._slots.resize(self._size)
+            # Those who made it grow may still be stuck, and the others need the reserve beside them.
+            self._slots.resize(min(holdings.size, max(self._size, holdings.total - 1 + holdings.reserve)))
         if connection and holdings.total + len(self._idle) <= holdings.size:
             self._idle.append(connection)
         else:

@@ -9,6 +9,7 @@ import logging
 import threading
 from collections import deque
 from dataclasses import dataclass, field
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -94,8 +95,10 @@ class Dispatcher:
     def _on_due(self, execution: Execution, **_signal: Any) -> bool:
         return self.offer(execution.share)
 
-    def _others_wait(self) -> bool:
-        return bool(self._waiting or self._connections.queued)
+    def _has_rival(self, share: Share) -> bool:
+        """Return whether a long run should make way. It does not for those who hold more than its share."""
+        with self._lock:
+            return self._waiting.has_rival(share, self.threads) or self._connections.has_rival(share)
 
     # With the lock held
 
@@ -117,7 +120,7 @@ class Dispatcher:
         try:
             with fair_share.charged_to(share), pool.borrowing(self._connections):
                 execution_id = self._next_run(share, lane)
-                if execution_id and not driver.drive(execution_id, self._others_wait):
+                if execution_id and not driver.drive(execution_id, partial(self._has_rival, share)):
                     lane.is_stale = True
         except Exception as error:
             _log_failure(error)
