@@ -22,6 +22,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agent_platform import fair_share, surrogates
+from agent_platform.db import pool
 from agent_platform.errors import PlatformError
 from agent_platform.fair_share import Share, Slots
 from agent_platform.json_schema import checker
@@ -61,6 +62,7 @@ def until(deadline: float) -> Iterator[None]:
 
 def _exchange_slowly(tenant_id: int, text: bytes) -> bytes | None:
     share = Share(tenant_id, fair_share.current().workflow)
+    pool.release()
     if _slow_lane.take(share, timeout=min(_seconds_left(), threading.TIMEOUT_MAX)):
         try:
             if reply := _exchange(min(_seconds_left(), MAX_SECONDS), text):

@@ -13,6 +13,7 @@ from tests.support.servers import Hang
 from tests.support.worker import eventually
 from workflows.engine import branch_threads, dispatcher, driver, run_queue
 from workflows.models import Execution
+from workflows.nodes import base
 from workflows.scripts.javascript import pool as script_pool
 
 pytestmark = pytest.mark.backend
@@ -133,3 +134,18 @@ def test_time_in_the_queue_for_a_script_process_does_not_count_against_the_step(
             busy.close()
 
     assert run.status == "SUCCEEDED"
+
+
+def test_a_script_is_not_run_if_its_run_was_cancelled_while_it_queued(runs, monkeypatch):
+    run, asked = runs.start(workflow(script("one", "return 1"))), []
+    monkeypatch.setattr(script_pool, "_slots", slots := Slots(1))
+    monkeypatch.setattr(script_pool, "_ask", lambda *request: asked.append(request))
+    monkeypatch.setattr(base, "LONG_QUEUE_SECONDS", 0)
+
+    slots.take(Share("other"))
+    with meanwhile(work):
+        eventually(lambda: slots.queued)
+        run.cancel()
+        slots.give_back(Share("other"))
+
+    assert (run.status, asked, slots.holdings.total) == ("CANCELLED", [], 0)

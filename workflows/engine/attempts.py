@@ -56,6 +56,7 @@ class Attempt:
         self._gateway = StepGateway(run.gateway, approvals)
         run = run.through(self._gateway)
         self.context = Context(run, task.node.id, task.path, task.state, deadline, approvals=approvals)
+        self.context.confirm_lease = confirm_lease
         self._frozen = EntryDetail()
         self._send = Send(confirm_lease)
         self._is_recovery = task.move is Move.RECOVER

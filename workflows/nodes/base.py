@@ -1,7 +1,7 @@
 """The names that the author of a step node works with."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 from django.utils.translation import gettext as _
 
+from agent_platform.db import pool
 from agent_platform.effects import Effect
 from agent_platform.llm.calls import Purpose, Usage
 from manifest.outline import SinkKind, SourceKind
@@ -38,6 +39,9 @@ __all__ = [
     "ToolUse",
     "node_type",
 ]
+
+# After a shorter wait, it is not worth a query to learn whether the run still goes on.
+LONG_QUEUE_SECONDS = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +88,8 @@ class Context:
     usage: Usage | None = None
     logs: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    confirm_lease: Callable[[], None] | None = None
+    """Raises if the run has ended or passed to another worker."""
 
     @property
     def idempotency_key(self) -> str:
@@ -91,11 +97,15 @@ class Context:
         return sha256(f"{self.run.key}/{self.path}".encode()).hexdigest()[:40]
 
     @contextmanager
-    def deadline_paused(self) -> Iterator[None]:
-        """Leave the block's time out of the step's limit: it is spent queueing behind other steps."""
-        left, self.deadline = self.deadline - monotonic(), inf
+    def queueing(self) -> Iterator[None]:
+        """Leave the block's wait out of the step's limit, and raise if the run was cancelled meanwhile."""
+        began = monotonic()
+        left, self.deadline = self.deadline - began, inf
         try:
             yield
+            if self.confirm_lease and monotonic() - began > LONG_QUEUE_SECONDS:
+                self.confirm_lease()
+                pool.release()
         finally:
             self.deadline = monotonic() + left
 

@@ -77,7 +77,7 @@ class ScriptNode(StepNode):
                 timeout=min(self.timeout_ms / 1000, context.deadline - monotonic()),
                 memory_bytes=settings.AGENT_MAX_SCRIPT_BYTES,
                 max_output_bytes=settings.AGENT_MAX_VALUE_BYTES,
-                queueing=context.deadline_paused,
+                queueing=context.queueing,
             )
         except javascript.ScriptError as error:
             context.logs = error.logs
