@@ -81,6 +81,10 @@ class Connection:
             self._is_spent = True
 
     def receive_head(self, deadline: float) -> h11.Response:
+        # Many servers send the body only once the headers are acknowledged, which on a reused connection
+        # Linux would put off for 40 ms.
+        if option := getattr(socket, "TCP_QUICKACK", None):
+            self._socket.setsockopt(socket.IPPROTO_TCP, option, 1)
         self._prompt_reads = _PROMPT_READS
         while not isinstance(event := self._next_event(deadline), h11.Response):
             pass  # Such as 100 Continue.

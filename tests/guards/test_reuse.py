@@ -114,6 +114,15 @@ def test_a_connection_serves_one_tenant_and_carries_nothing_over(tls_partner):
     assert all({"Authorization", "Cookie"}.isdisjoint(each.headers) for each in tls_partner.requests[1:])
 
 
+def test_a_reused_connection_does_not_delay_its_acknowledgements(partner, idle):
+    for _request in range(10):
+        send(partner.url)
+
+    kept = idle.take(1, connection.Origin("127.0.0.1", outbound.parse_url(partner.url).port, None, False))
+    with kept._socket as opened:
+        assert not hasattr(socket, "TCP_QUICKACK") or opened.getsockopt(socket.SOL_TCP, socket.TCP_QUICKACK)
+
+
 def test_a_connection_that_has_been_signed_in_is_not_kept(partner):
     send(partner.url, Authorization="Negotiate YII=")
     send(partner.url)
