@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from functools import partial
 
 import pytest
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from agent_platform.errors import PlatformError
@@ -13,10 +13,10 @@ from tests.support.dsl import boom, call, echo, gate, note, workflow
 from tests.support.locks import on_mysql
 from tests.support.runs import DEFINITIONS, RUNS, Crash, Run, Runs, at_once, crash, meanwhile, notes, work
 from tests.triggers.support import deliver, hook, notices, row, started, switch
-from workflows.engine import concurrency, lifecycle, tickets, transitions
+from workflows.engine import concurrency, concurrency_upkeep, lifecycle, tickets, transitions
 from workflows.engine.driver import drive
 from workflows.engine.sweep import sweep
-from workflows.executions import operations, retention
+from workflows.executions import bulk, operations, retention
 from workflows.models import Execution, KeyLock, Ticket
 from workflows.triggers import arming, starting
 
@@ -153,6 +153,43 @@ def test_runs_that_began_before_there_was_a_limit_count_towards_it(runs):
     assert standing(*new) == ["queued", "INTERRUPTED"]
     ann.approve()
     assert standing(*new, keyless) == ["INTERRUPTED"] * 3
+
+
+def test_a_run_that_failed_before_there_was_a_limit_needs_a_place_for_its_retry(runs):
+    runs.publish(workflow(boom("send")))
+    ann, keyless = runs.run("job", who="ann"), runs.run("job")
+    runs.publish(limited())
+    holder = runs.run("job", who="ann")
+
+    ann.retry(), keyless.retry()
+    assert standing(ann, keyless) == ["queued", "FAILED"]
+    holder.approve()
+    assert standing(ann) == ["FAILED"]
+
+
+def test_a_version_stays_published_if_its_earlier_runs_cannot_be_counted(runs, monkeypatch, caplog):
+    def give_up(*_args):
+        raise OperationalError("Lock wait timeout exceeded")
+
+    monkeypatch.setattr(concurrency_upkeep, "_count_earlier_runs", give_up)
+
+    assert row(runs.publish(limited())).status == "PUBLISHED"
+    assert "Lock wait timeout" in caplog.text
+
+
+def test_cancelling_many_admits_none_of_them_though_a_retry_has_queued_behind_a_younger_run(
+    runs, owner, monkeypatch
+):
+    runs.publish(limited(gate("ask"), boom("send")))
+    older = runs.run("job", who="ann").approve()
+    holder = runs.run("job", who="ann")
+    older.retry()
+    admitted = []
+    monkeypatch.setattr(concurrency, "let_go", admitted.append)
+
+    ids = bulk.select(owner.identity(), "cancel", Execution.rows.of(owner.tenant_id)).ids
+    assert bulk.cancel(owner.identity(), ids).done == ids == [older.id, holder.id]
+    assert admitted == []
 
 
 def test_a_disabled_versions_queue_stands_still_and_holds_nobody_up(runs):

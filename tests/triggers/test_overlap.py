@@ -106,3 +106,17 @@ def test_a_queued_firing_still_needs_a_place_under_the_workflows_limit(runs, tic
     assert (second.queue["reason"], third.queue["reason"]) == ("concurrency", "overlap")
     first.approve()
     assert (second.status, third.queued) == ("INTERRUPTED", True)
+
+
+def test_a_firing_that_queued_before_there_was_a_limit_needs_a_place_too(runs, tick, later):
+    dsl = scheduled("0 0 1 1 *", ASK) | {"settings": {"concurrency": {"limit": 1}}}
+    runs.publish(scheduled(MINUTELY, pause("nap", 3600), ASK, overlap="queue"))
+    tick(2)
+    runs.publish(dsl)
+    later(hours=1)
+    work()
+
+    first, second = (Run(runs.client, run.pk) for run in started())
+    assert second.queue["reason"] == "concurrency"
+    first.approve()
+    assert second.status == "INTERRUPTED"

@@ -26,7 +26,7 @@ from agent_platform.db import shared_commits
 from agent_platform.db.errors import is_transient
 from agent_platform.errors import PlatformError
 from workflows.engine import skips, tickets, transitions
-from workflows.engine.concurrency_limits import Limits
+from workflows.engine.concurrency_limits import Limits, terms_for_earlier_run
 from workflows.interpreter.entries import Status
 from workflows.models import Definition, Execution, Ticket
 
@@ -66,7 +66,7 @@ def review_on_commit(ticket: Ticket) -> None:
 
 def resume(execution: Execution, **fields: Any) -> None:
     """Wake a locked run for a retry or a cancel. One that had ended needs a place again, and may queue."""
-    if not (execution.queued or (execution.concurrency and execution.end_time)):
+    if not (execution.queued or (execution.end_time and adopt_limit(execution))):
         transitions.wake(execution, **fields)
         return
     release(execution.tenant_id, execution.pk)
@@ -75,6 +75,13 @@ def resume(execution: Execution, **fields: Any) -> None:
         review_on_commit(tickets.issue(execution, State.ARRIVED))
     else:
         transitions.wake(execution, **fields, queued=False)
+
+
+def adopt_limit(execution: Execution) -> bool:
+    """Put a locked run that has no limit under the effective version's. Return whether it now has one."""
+    if not execution.concurrency and (terms := terms_for_earlier_run(execution)):
+        transitions.change(execution, concurrency=terms)
+    return bool(execution.concurrency)
 
 
 def release(tenant_id: int, execution_id: int) -> None:

@@ -11,7 +11,7 @@ from agent_platform.hashing import key_hash
 from workflows.analysis import versions
 from workflows.dsl.document import Concurrency
 from workflows.dsl.paths import State
-from workflows.models import Definition
+from workflows.models import Definition, Execution, Step
 
 MAX_SHOWN = 200
 
@@ -27,21 +27,34 @@ class Terms(TypedDict):
     limit: int
 
 
-def terms_for(definition: Definition, setting: Concurrency, state: State) -> Terms:
+def terms_for(tenant_id: int, code: str, setting: Concurrency, state: State) -> Terms:
     """Return the terms of a run that begins with this state. Raise if the state lacks what the key reads."""
     value = setting.key_for(state)
     return Terms(
-        key=key_hash(definition.tenant_id, definition.code, value),
+        key=key_hash(tenant_id, code, value),
         value=surrogates.escape(value if len(value) <= MAX_SHOWN else value[:MAX_SHOWN] + "…"),
         template=surrogates.escape(setting.key),
         limit=setting.limit,
     )
 
 
-def setting_of(definition: Definition) -> Concurrency | None:
-    """Return a version's `concurrency`. One that cannot be read sets no limit for the others."""
+def terms_for_earlier_run(execution: Execution) -> Terms | None:
+    """Return the terms that the effective version sets for a run that began without a limit, if any."""
+    workflow = execution.tenant_id, execution.workflow_code
+    if (setting := effective_setting(*workflow)) is None:
+        return None
+    state = Step.of(execution).values_list("writes", flat=True).get(seq=1) or {}
     try:
-        return versions.graph_of(definition).settings.concurrency
+        return terms_for(*workflow, setting, state)
+    except PlatformError:
+        return None  # Its input lacks the key, so it is in no run's way.
+
+
+def effective_setting(tenant_id: int, code: str) -> Concurrency | None:
+    """Return the effective version's `concurrency`. One that cannot be read sets no limit for the others."""
+    effective = first(_effective(tenant_id, code))
+    try:
+        return versions.graph_of(effective).settings.concurrency if effective else None
     except PlatformError:
         return None
 
@@ -52,8 +65,7 @@ class Limits:
     def __init__(self, tenant_id: int, code: str) -> None:
         self.disabled = set(disabled_versions(tenant_id, code))
         """The numbers of the versions whose queued runs stay queued."""
-        effective = first(_effective(tenant_id, code))
-        self._effective = setting_of(effective) if effective else None
+        self._effective = effective_setting(tenant_id, code)
 
     def of(self, template: str, own: int) -> int:
         """Return the effective version's limit if that counts by the same key, and else the run's own."""

@@ -87,7 +87,7 @@ def start(
         definition=definition,
         bundle=bundle,
         pinned=plan.pinned or None,
-        concurrency=limit and concurrency_limits.terms_for(definition, limit, state),
+        concurrency=limit and concurrency_limits.terms_for(identity.tenant_id, definition.code, limit, state),
         workflow_code=definition.code,
         workflow_version=definition.version,
         request_key=request_key,

@@ -61,10 +61,10 @@ def sweep() -> None:
 def _let_go(ticket: Ticket) -> None:
     if (execution := tickets.lock_queued(ticket)) is None:
         return
-    if ticket.key:
-        tickets.set_state(ticket.pk, State.ARRIVED)  # This sweep reviews it next.
+    tickets.delete(ticket)
+    if concurrency.adopt_limit(execution):
+        tickets.issue(execution, State.ARRIVED, may_skip=ticket.skips)  # This sweep reviews it next.
     else:
-        tickets.delete(ticket)
         concurrency.let_go(execution)
 
 

@@ -63,7 +63,7 @@ def select(identity: Identity, action: Action, runs: QuerySet[Execution]) -> Sel
     """Return those of these runs whose state suits the action."""
     identity.require(PERMISSIONS[action])
     if action == "cancel":
-        runs = runs.filter(_CANCELLABLE).order_by("-pk")
+        runs = runs.filter(_CANCELLABLE).order_by("-queued", "-pk")
     else:
         readable = Q() if identity.can(QUERY) else Q(user=identity.user_id)
         runs = runs.filter(_RETRIABLE, readable).order_by("pk")
@@ -89,9 +89,13 @@ def retry(identity: Identity, ids: Iterable[int]) -> Outcome:
 
 
 def cancel(identity: Identity, ids: Iterable[int], *, compensate: bool = False, reason: str = "") -> Outcome:
-    """Cancel these runs, newest first, so that none starts because the one ahead of it has gone."""
+    """Cancel these runs, queued ones first, so that none starts because the one ahead of it has gone."""
+    chosen = set(ids)
+    queued = set(
+        Execution.rows.of(identity.tenant_id).filter(pk__in=chosen, queued=True).values_list("pk", flat=True)
+    )
     return _each(
-        sorted(set(ids), reverse=True),
+        sorted(chosen, key=lambda each: (each in queued, each), reverse=True),
         lambda execution_id: executions.cancel(identity, execution_id, compensate=compensate, reason=reason),
     )
 

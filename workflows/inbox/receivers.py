@@ -1,7 +1,6 @@
 """Signal receivers that create notices and queue mail, each within the transaction of its cause."""
 
 from collections.abc import Collection
-from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -95,9 +94,9 @@ def report_rejected_row(instance: Instance, **_signal: Any) -> None:
 @receiver([post_save, post_delete], sender=User)
 def review_gates(instance: User, update_fields: Collection[str] | None = None, **signal: Any) -> None:
     may_have_moved = not signal.get("created") and (update_fields is None or "is_active" in update_fields)
-    if instance.tenant_id and may_have_moved:
+    if (tenant_id := instance.tenant_id) and may_have_moved:
         # After the commit, because a run is locked before its people. The periodic review covers a crash.
-        transaction.on_commit(partial(stranded_gates.review, instance.tenant_id), robust=True)
+        transaction.on_commit(lambda: stranded_gates.review(tenant_id), robust=True)
 
 
 @receiver(signals.wait_reassigned)
