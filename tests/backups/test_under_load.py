@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 
 import pytest
+import requests
 from django.db import connection
 
 from tests.support.dsl import each, note, post, script, workflow
@@ -94,4 +95,5 @@ def test_a_backup_under_load_restores_whole_after_a_kill_and_repeats_no_payment(
 
         fresh = installation.runs.start(workflow(post("pay", f"{partner.url}/pay", {"ref": "new"}), id="new"))
         assert settled(fresh)["status"] == "SUCCEEDED"
+        eventually(lambda: requests.get(installation.url + "/readyz", timeout=30).ok)
         assert [each.output for each in installation.processes if "Traceback" in each.output] == []

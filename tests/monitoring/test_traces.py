@@ -4,7 +4,6 @@ import os
 from contextlib import ExitStack
 
 import pytest
-import requests
 from django.core import checks
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
@@ -208,7 +207,8 @@ def test_traces_that_are_asked_for_without_the_extra_are_warned_of(monkeypatch):
 
 
 @pytest.mark.backend
-def test_a_real_installation_is_ready_and_sends_one_trace_across_a_restart(tmp_path):
+@pytest.mark.sqlite_only
+def test_an_embedded_server_sends_one_trace_across_a_restart(tmp_path):
     with Collector() as collector:
         # Only a stop sends anything.
         variables = {"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url, "OTEL_BSP_SCHEDULE_DELAY": "600000"}
@@ -221,7 +221,6 @@ def test_a_real_installation_is_ready_and_sends_one_trace_across_a_restart(tmp_p
 
             installation.set_up()
             installation.start()
-            eventually(lambda: requests.get(installation.url + "/readyz", timeout=30).ok)
             run = installation.runs.start(workflow(parallel("both", [echo("a")], [gate("g")])))
             eventually(lambda: run.status == "INTERRUPTED")
             stop()
