@@ -32,7 +32,7 @@ def runs(identity: Identity, period: Period) -> Panel:
         "success": _("Succeeded"),
         "error": _("Failed"),
         "warning": _("Waiting"),
-        "info": _("Running"),
+        "info": _("Running or queued"),
         "": _("Rejected, cancelled or undone"),
     }
     counts: dict[str, Counter[date]] = {tone: Counter() for tone in labels}

@@ -14,3 +14,5 @@ def quick(monkeypatch):
     monkeypatch.setattr(pulse, "WRITE_SECONDS", 0.05)
     monkeypatch.setattr(outages, "_full_at", float("-inf"))
     monkeypatch.setattr(readiness, "_changes", readiness._Changes())
+    for name in "_database", "_redis":  # Or a test's failure would be the last answer in the next.
+        monkeypatch.setattr(readiness, name, probes.Probe(name, getattr(readiness, name)._question))
