@@ -5,7 +5,9 @@ import pytest
 from tests.support.dsl import event, gate, parallel, pause
 from tests.support.runs import Run, work
 from tests.triggers.support import notices, row, scheduled, started, switch
+from workflows.analysis import versions
 from workflows.engine import overlap
+from workflows.models import Definition
 from workflows.triggers.due import start_due
 
 MINUTELY = "* * * * *"
@@ -120,3 +122,19 @@ def test_a_firing_that_queued_before_there_was_a_limit_needs_a_place_too(runs, t
     assert second.queue["reason"] == "concurrency"
     first.approve()
     assert second.status == "INTERRUPTED"
+
+
+@pytest.mark.parametrize("concurrency", [5, {"max": 1}, {"limit": 1, "key": "{{$.a + 1}}"}])
+def test_a_version_that_was_published_while_these_keys_were_unknown_still_runs(runs, tick, concurrency):
+    definition_id = runs.publish(scheduled(MINUTELY, ASK))
+    tick()
+    dsl = scheduled(MINUTELY, ASK, overlap=False)
+    dsl["settings"] = {"concurrency": concurrency, "recovery": "compensate"}
+    stored = Definition.rows.across_tenants().filter(pk=definition_id)
+    stored.update(dsl=dsl, trigger_spec=dsl["trigger"], digest=f"earlier {concurrency}")
+    tick()
+
+    assert [Run(runs.client, run.pk).approve().status for run in started()] == ["SUCCEEDED"] * 2
+    assert versions.graph_of(stored.get()).settings.recovery == "compensate"
+    paths = [finding["path"] for finding in runs.validate(dsl)["errors"]]
+    assert all(any(key in path for path in paths) for key in ("settings.concurrency", "config.overlap"))

@@ -23,7 +23,7 @@ from workflows.analysis.plans import Plan
 from workflows.analysis.preview import Preview
 from workflows.dsl.graph import Graph, Node
 from workflows.dsl.nesting import too_deep
-from workflows.dsl.reader import read
+from workflows.dsl.reader import read, stops_runs
 from workflows.interpreter.lost_updates import RowTools
 from workflows.interpreter.machine import Machine
 from workflows.models import Bundle, Definition, Execution, Pin
@@ -206,7 +206,7 @@ def _bundle_by_id(holder: Definition | Execution) -> Bundle | None:
 
 def _runnable_graph(dsl: Any, name: str) -> Graph:
     graph, findings = read(dsl)
-    if errors := [finding for finding in findings if finding.severity == "ERROR"]:
+    if errors := list(filter(stops_runs, findings)):
         raise PlatformError(
             "WORKFLOW_DEFINITION_UNREADABLE",
             _("%(name)s cannot run here. A plug-in may be missing, or a limit lowered. %(cause)s")

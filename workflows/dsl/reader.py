@@ -1,6 +1,7 @@
 """Reads a definition's JSON into its graph. Whatever the JSON, that gives findings and never raises."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -19,12 +20,20 @@ from workflows.dsl.triggers import BrokenTrigger, TriggerSpec, TriggerType, advi
 M = TypeVar("M", bound=Model)
 
 _ARGUMENTS = ("config", "args"), ("compensation", "before_image")
+# Stored versions may hold anything here, from when these keys were unknown. An invalid value is an error that
+# prevents publishing, and a published version runs as if it had none.
+_ONCE_UNKNOWN = ("settings", "concurrency"), ("trigger", "config", "overlap")
 
 
 def read(dsl: Any) -> tuple[Graph, list[Finding]]:
-    """Return the graph and the findings. The graph is fit to run only if none of them is an error."""
+    """Return the graph and the findings. The graph is fit to run only if none of them `stops_runs`."""
     reader = _Reader()
     return reader.graph(dsl), reader.findings
+
+
+def stops_runs(finding: Finding) -> bool:
+    """Return whether a published version with this finding cannot run."""
+    return finding.severity == "ERROR" and all(finding.path[: len(each)] != each for each in _ONCE_UNKNOWN)
 
 
 def read_trigger(raw: Any) -> tuple[TriggerType | None, list[Finding]]:
@@ -117,6 +126,10 @@ class _Reader:
                 self.findings.append(Finding(rule, path, message, fix, node_id))
             if isinstance(raw, dict):
                 self.unknown_keys(kind, [key for key in raw if key not in kind.known_keys()], place, node_id)
+                rest = {key: value for key, value in raw.items() if (*place, key) not in _ONCE_UNKNOWN}
+                if len(rest) < len(raw):
+                    with suppress(ValidationError):
+                        return kind.model_validate(rest)
             return None
         self.extras(model, place, node_id)
         return model
