@@ -157,6 +157,7 @@ def test_a_published_schema_that_cannot_be_used_fails_only_its_own_step(runs, pr
     runs.publish(workflow(echo("first", 1), ask({}), id="stored"))
     stored = Definition.rows.of(model.tenant_id).get(code="stored")
     stored.dsl["nodes"][1]["config"]["outputSchema"] = {"patternProperties": {"^(?!x-)": {}}}
+    stored.digest = "of an earlier release"  # Graphs are cached by it.
     stored.save()
 
     run = runs.run("stored")
