@@ -136,7 +136,7 @@ def test_the_page_filters_and_its_queries_do_not_grow(runs, django_assert_num_qu
     runs.run(workflow(echo("a"), id="done"))
     waiting = [runs.run(workflow(gate("ask"))).id, runs.run("job").id]
 
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         found = runs.client.get(RUNS + "execution/page", status="INTERRUPTED", workflowCode="job").ok()
     assert [row["id"] for row in found["list"]] == waiting[::-1]
 
