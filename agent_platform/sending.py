@@ -1,4 +1,4 @@
-"""Lets the engine stop a step's write at the last moment before it leaves the process, and a trial its reads.
+"""Lets the engine stop a step's write at the last moment before it leaves the process, and give up a read.
 
 Code that sends to an outside system calls `about_to_send()` once it is connected, just before the first
 byte that can cause a write. Outside a step, that does nothing.
@@ -12,8 +12,7 @@ from agent_platform.errors import PlatformError
 from agent_platform.i18n import gettext as _
 
 _check: ContextVar[Callable[[], None] | None] = ContextVar("check before sending", default=None)
-_is_wanted: ContextVar[Callable[[], bool] | None] = ContextVar("reply is wanted", default=None)
-_ASK_SECONDS = 0.25
+_wanted: ContextVar[tuple[Callable[[], bool], float] | None] = ContextVar("reply is wanted", default=None)
 
 
 @contextmanager
@@ -33,19 +32,20 @@ def about_to_send() -> None:
 
 
 @contextmanager
-def wanted_while(is_wanted: Callable[[], bool]) -> Iterator[None]:
+def wanted_while(is_wanted: Callable[[], bool], ask_every: float = 0.25) -> Iterator[None]:
     """Have the block's HTTP and model calls fail, instead of waiting on, once nobody wants their replies."""
-    token = _is_wanted.set(is_wanted)
+    token = _wanted.set((is_wanted, ask_every))
     try:
         yield
     finally:
-        _is_wanted.reset(token)
+        _wanted.reset(token)
 
 
 def seconds_to_wait(seconds: float) -> float:
     """Return how much of this time to wait for a reply before asking again. Raise if it is unwanted."""
-    if (is_wanted := _is_wanted.get()) is None:
+    if (wanted := _wanted.get()) is None:
         return seconds
+    is_wanted, ask_every = wanted
     if not is_wanted():
         raise PlatformError("CLIENT_LEFT", _("The call was given up, because its client has left."))
-    return min(seconds, _ASK_SECONDS)
+    return min(seconds, ask_every)

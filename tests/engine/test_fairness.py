@@ -149,3 +149,17 @@ def test_a_script_is_not_run_if_its_run_was_cancelled_while_it_queued(runs, monk
         slots.give_back(Share("other"))
 
     assert (run.status, asked, slots.holdings.total) == ("CANCELLED", [], 0)
+
+
+@pytest.mark.parametrize("at_once", [1, 3])
+def test_cancelling_a_run_frees_the_threads_of_its_hanging_reads(runs, partner, hang, monkeypatch, at_once):
+    monkeypatch.setattr(driver, "ABANDON_SECONDS", 0.05)
+    get = tool("get", "http_get", {"url": partner.url}, timeoutSeconds=600)
+    run = runs.start(workflow(each("loop", [get], times=3, concurrency=at_once)))
+
+    with dispatching() as worker:
+        eventually(lambda: len(partner.requests) == at_once)
+        run.cancel()
+        eventually(lambda: worker.threads.total == branch_threads.slots().holdings.total == 0, seconds=20)
+
+    assert (run.status, len(partner.requests)) == ("CANCELLED", at_once)

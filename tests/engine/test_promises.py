@@ -163,7 +163,9 @@ def test_a_doubt_outlasts_a_failure_beside_it_and_a_cancel(runs, partner):
 def test_a_driver_frozen_past_its_lease_commits_nothing_when_it_thaws(runs, hooks, later, monkeypatch):
     frozen, thaw = threading.Event(), threading.Event()
     hooks["slow"] = once(lambda: (frozen.set(), thaw.wait()))
-    monkeypatch.setattr("workflows.engine.leases.renew", lambda held: set())
+    monkeypatch.setattr(
+        "workflows.engine.leases.renew", lambda held: ({run.pk for run, _node in held}, set())
+    )
     run = runs.start(workflow(echo("slow"), note("once")))
 
     with meanwhile(lambda: drive(run.id)):

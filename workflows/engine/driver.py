@@ -14,7 +14,7 @@ from django.db import connection, transaction
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from agent_platform import clock, fair_share, logs, pubsub, threads
+from agent_platform import clock, fair_share, logs, pubsub, sending, threads
 from agent_platform.celery import stopping
 from agent_platform.db import outages, pool, row_locks
 from agent_platform.db.errors import is_disk_full, is_transient
@@ -48,6 +48,8 @@ TURN_SECONDS = 2.0
 # A step is told its deadline. This much later it is given up, whether it has noticed or not.
 GRACE_SECONDS = 1.0
 POLL_SECONDS = 0.5
+# How often a read that hangs looks whether its run still goes on.
+ABANDON_SECONDS = 2.0
 # A nearly full disk may have room for a claim and never for a step's result, so that step is repeated slowly.
 FULL_DISK_SECONDS = 5.0
 # The driver waits for shorter timers itself: the sweep is too coarse, and a brief back-off is no suspension.
@@ -143,7 +145,7 @@ class Driver:
         if self._execution.taken_over:
             self._sync.journal.opened += waits.without_text(self._execution.waits.filter(closed_seq=None))
         with (
-            pubsub.listen(transitions.driver_topic(self._execution.pk), lambda: self._results.put(None)),
+            pubsub.listen(transitions.driver_topic(self._execution.pk), self._on_news),
             restores.inherited_from(self._machine),
         ):
             while self._advance():
@@ -287,12 +289,19 @@ class Driver:
         """Run the only active step on this thread, which saves one. The heartbeat watches the deadline."""
         self._inline.append(attempt)
         try:
-            entry = attempt.run()
+            entry = self._run_step(attempt)
         finally:
             mine = self._take_inline(attempt)
         if not mine:
             raise LeaseLost
         self._record(attempt, entry, at_once=attempt.effect is not Effect.NONE)
+
+    def _run_step(self, attempt: Attempt) -> NewEntry:
+        """Run a step. A read that hangs is dropped once the run is over, which frees its thread."""
+        if attempt.effect is not Effect.READ:
+            return attempt.run()
+        with sending.wanted_while(lambda: not self._hold.is_over, ABANDON_SECONDS):
+            return attempt.run()
 
     def _record(self, attempt: Attempt, entry: NewEntry, *, at_once: bool = False) -> None:
         self._intents.pop(attempt, None)
@@ -307,11 +316,15 @@ class Driver:
 
     def _run_in_thread(self, attempt: Attempt) -> None:
         try:
-            self._results.put((attempt, attempt.run()))
+            self._results.put((attempt, self._run_step(attempt)))
         except Exception as error:
             self._results.put((attempt, error))
 
     # Waiting
+
+    def _on_news(self) -> None:
+        self._hold.wants_check = bool(self._inline)  # Otherwise this driver reads the news itself.
+        self._results.put(None)
 
     def _timeout(self) -> float:
         now = clock.now()

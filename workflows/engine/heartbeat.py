@@ -33,14 +33,19 @@ class Hold:
         self.node = self.reported_node = ""
         self.renewed_at = monotonic()
         self.is_given_up = False
+        self.is_over = False
+        """The lease is lost, as to a cancel, or the driver has left. No step's result will be recorded."""
+        self.wants_check = False
+        """Someone else has written to the journal, which may have ended the run."""
         self.was_passed_over = False
         """Its row was locked at the last try, perhaps by the driver's own transaction."""
 
     def is_due(self, part: float) -> bool:
-        """Return whether this part of the lease has gone by, or the run's node is to be reported."""
+        """Return whether this part of the lease has gone by, or the run's row is to be seen to sooner."""
         age = monotonic() - self.renewed_at
         has_moved = age > REPORT_SECONDS and self.node != self.reported_node
-        return not self.is_given_up and (has_moved or age > settings.AGENT_LEASE_SECONDS * part)
+        is_old = age > settings.AGENT_LEASE_SECONDS * part
+        return not self.is_given_up and (has_moved or is_old or self.wants_check)
 
 
 _lock = threading.Lock()
@@ -59,6 +64,7 @@ def beating(hold: Hold) -> Iterator[None]:
     try:
         yield
     finally:
+        hold.is_over = True
         with _lock:
             _holds.remove(hold)
 
@@ -84,7 +90,9 @@ def renew_due(holds: Sequence[Hold]) -> None:
     if not any(hold.is_due(1 / 3) for hold in holds):
         return
     due, now = {hold: hold.node for hold in holds if hold.is_due(1 / 6)}, monotonic()
-    locked = leases.renew([(hold.execution, node) for hold, node in due.items()])
+    for hold in due:
+        hold.wants_check = False
+    renewed, locked = leases.renew([(hold.execution, node) for hold, node in due.items()])
     for hold, node in due.items():
         subject = leases.subject(hold.execution.pk)
         hold.was_passed_over = hold.execution.pk in locked
@@ -92,6 +100,8 @@ def renew_due(holds: Sequence[Hold]) -> None:
             row_locks.note(subject)
             continue
         row_locks.note_success(subject)
+        if hold.execution.pk not in renewed:
+            hold.is_over = True
         if node != hold.reported_node:
             pubsub.announce_progress(transitions.topic(hold.execution.pk))
         hold.renewed_at, hold.reported_node = now, node

@@ -67,8 +67,11 @@ def _claim(execution_id: int, holder: str) -> Execution | None:
 
 
 @transaction.atomic
-def renew(held: Sequence[tuple[Execution, str]]) -> set[int]:
-    """Renew these leases, and store each run's current node. Return the ids of those whose row is locked."""
+def renew(held: Sequence[tuple[Execution, str]]) -> tuple[set[int], set[int]]:
+    """Renew these leases, and store each run's current node.
+
+    Return the ids of the runs that were renewed, and of those whose row is locked. The rest are lost.
+    """
     rows, ids = Execution.rows.across_tenants(), {execution.pk for execution, _node in held}
     free = rows.filter(pk__in=ids).select_for_update(skip_locked=True)
     stored = {pk: (lease, node) for pk, lease, node in free.values_list("pk", "lease", "current_node")}
@@ -81,7 +84,8 @@ def renew(held: Sequence[tuple[Execution, str]]) -> set[int]:
     expiry = _expiry_in(settings.AGENT_LEASE_SECONDS)
     for new_node, group in by_node.items():
         rows.filter(pk__in=group).update(**expiry, **({} if new_node is None else {"current_node": new_node}))
-    return set(rows.filter(pk__in=ids - stored.keys()).values_list("pk", flat=True))
+    locked = rows.filter(pk__in=ids - stored.keys()).values_list("pk", flat=True)
+    return set().union(*by_node.values()), set(locked)
 
 
 def confirm(execution: Execution) -> None:
