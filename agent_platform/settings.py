@@ -97,7 +97,8 @@ AGENT_WORKER_THREADS = option("AGENT_WORKER_THREADS", 256, "Executions that one 
 AGENT_WORKER_CONNECTIONS = option(
     "AGENT_WORKER_CONNECTIONS",
     32,
-    "The database connections that they share. A step that waits for HTTP, a model or mail holds none.",
+    "The database connections that they share, 12 at most on SQLite. "
+    "A step that waits for HTTP, a model or mail holds none.",
 )
 AGENT_RETENTION_DAYS = option(
     "AGENT_RETENTION_DAYS", 90, "How long an ended execution and its steps are kept. 0 keeps them for good."

@@ -4,12 +4,14 @@ import re
 import threading
 from contextlib import contextmanager
 from html import unescape
+from unittest.mock import patch
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, connections, transaction
 from django.test import Client
 
+from agent_platform.db.sqlite import write_lock
 from agent_platform.tenancy.models import Role, Secret
 from agent_platform.tenancy.sessions import end_sessions
 from tests.records.test_pages import Filled
@@ -63,7 +65,8 @@ def locked(table):
     (holder := threading.Thread(target=hold)).start()
     taken.wait()
     try:
-        yield
+        with patch.object(write_lock, "TIMEOUT_SECONDS", 0.1):
+            yield
     finally:
         done.set()
         holder.join()

@@ -36,6 +36,8 @@ LOOK_SECONDS = 0.5
 LOOK_PART = 0.05
 MAX_LOOK_SECONDS = 5.0
 STANDSTILL_SECONDS = 1.0
+# A run that holds one is computing, as SQLite works within the process. More would only slow each other.
+SQLITE_CONNECTIONS = 12
 # A workflow that has waited this long for a thread is logged, at most once in WARN_EVERY_SECONDS.
 WARN_AFTER_SECONDS = 5.0
 WARN_EVERY_SECONDS = 60.0
@@ -57,8 +59,9 @@ class _Lane:
 class Dispatcher:
     def __init__(self) -> None:
         self.threads = Holdings(capacity.run_threads())
-        size = settings.AGENT_WORKER_CONNECTIONS
-        self._connections = pool.Pool(size, STANDSTILL_SECONDS, max_size=2 * size)
+        most = settings.AGENT_WORKER_CONNECTIONS
+        usual = min(most, SQLITE_CONNECTIONS) if connection.vendor == "sqlite" else most
+        self._connections = pool.Pool(usual, STANDSTILL_SECONDS, max_size=2 * most)
         self._executor = threads.Executor("run", self.threads.size, inherit=False, keep_connections=True)
         self._lanes: dict[Share, _Lane] = {}
         self._waiting: FairQueue[_Lane] = FairQueue()
