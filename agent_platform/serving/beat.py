@@ -7,8 +7,6 @@ from celery.beat import Scheduler
 from agent_platform import threads
 from agent_platform.celery import app, nudge, stopping
 
-_MIN_PAUSE_SECONDS = 0.01
-
 
 class NudgingScheduler(Scheduler):
     # Celery's own producer would block the thread for as long as the broker is down.
@@ -31,6 +29,5 @@ class Beat(threads.Thread):
 
     def _tick(self) -> None:
         scheduler = NudgingScheduler(app, max_interval=1)
-        # Celery aims 10 ms early, and would spin until an entry is due.
-        while not stopping.wait(max(scheduler.tick(), _MIN_PAUSE_SECONDS)):
+        while not stopping.wait(scheduler.tick()):
             pass
