@@ -13,6 +13,7 @@ from agent_platform.api.envelope import failure, success
 from agent_platform.errors import PlatformError
 from agent_platform.monitoring import readiness
 from agent_platform.monitoring.metrics import exposition
+from agent_platform.tenancy.logins import bearer_token
 
 PROBES = ("/healthz", "/readyz", "/metrics")
 
@@ -47,9 +48,8 @@ def metrics(request: HttpRequest) -> HttpResponse:
     if not settings.AGENT_METRICS_TOKEN:
         message = _("Metrics are off. Set AGENT_METRICS_TOKEN to turn them on.")
         return failure(PlatformError("NOT_FOUND", message, status=404))
-    scheme, _space, token = request.headers.get("Authorization", "").partition(" ")
-    matches = compare_digest(token.strip().encode(), settings.AGENT_METRICS_TOKEN.encode())
-    if not (matches and scheme.lower() == "bearer"):
+    token = bearer_token(request.headers.get("Authorization", "")) or ""
+    if not compare_digest(token.encode(), settings.AGENT_METRICS_TOKEN.encode()):
         message = _("Send the value of AGENT_METRICS_TOKEN in the header “Authorization: Bearer TOKEN”.")
         return failure(PlatformError("NOT_AUTHENTICATED", message, status=401))
     return HttpResponse(exposition(), content_type="text/plain; version=0.0.4; charset=utf-8")
