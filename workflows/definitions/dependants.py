@@ -18,14 +18,12 @@ from workflows.analysis.needs import needs_of
 from workflows.definitions import validator
 from workflows.dsl.graph import Graph
 from workflows.dsl.reader import read
-from workflows.interpreter.entries import ENDED, Status, WaitKind
+from workflows.interpreter.entries import UNFINISHED, WaitKind
 from workflows.models import Assignee, Bundle, Definition, Execution, Wait, WebhookSecret
 from workflows.triggers import secret_rotation
 
 Text = Definition | Bundle
 """A row that holds definitions which never change, under a digest."""
-
-_UNFINISHED = sorted(status.value for status in set(Status) - ENDED)
 
 
 class _Parsed(NamedTuple):
@@ -94,7 +92,7 @@ class _Scan:
 
     def runs(self) -> Iterator[Dependant]:
         """Yield one dependant for the unfinished runs of each version and set of sub-workflows."""
-        unfinished = Execution.rows.of(self._tenant_id).filter(status__in=_UNFINISHED).order_by()
+        unfinished = Execution.rows.of(self._tenant_id).filter(status__in=UNFINISHED).order_by()
         users = defaultdict(set)
         pins: dict[tuple[Any, ...], set[tuple[str, str]]] = defaultdict(set)
         for *group, user_id, pinned in unfinished.values_list(
@@ -118,7 +116,7 @@ class _Scan:
                 Execution,
                 [*needs, *(each for pin in pins[definition_id, bundle_id] for each in approvers_in(*pin))],
                 _("Let the runs finish, or cancel them."),
-                filters={"definition": row.pk, "status__in": ",".join(_UNFINISHED)},
+                filters={"definition": row.pk, "status__in": ",".join(UNFINISHED)},
                 has_copy_of=list(filter(_is_call, references)),
                 runs_as=user_ids - {None},
                 errors=partial(self._errors_of, texts),

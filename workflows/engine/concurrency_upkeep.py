@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from agent_platform import clock
 from agent_platform.db import row_locks
 from workflows.engine import concurrency, concurrency_limits, tickets, transitions
-from workflows.interpreter.entries import ENDED, Status
+from workflows.interpreter.entries import UNFINISHED
 from workflows.models import Execution, KeyLock, Ticket
 
 BATCH = 100
@@ -39,8 +39,7 @@ def _count_earlier_runs(tenant_id: int, code: str) -> None:
     """Give places to the unfinished runs that began without a limit, so that new ones wait for them."""
     if concurrency_limits.effective_setting(tenant_id, code) is None:
         return
-    unfinished = [status.value for status in Status if status not in ENDED]
-    runs = Execution.rows.of(tenant_id).filter(workflow_code=code, status__in=unfinished)
+    runs = Execution.rows.of(tenant_id).filter(workflow_code=code, status__in=UNFINISHED)
     ids = sorted(runs.filter(concurrency__isnull=True, queued=False).values_list("pk", flat=True))
     for start in range(0, len(ids), BATCH):
         with transaction.atomic():

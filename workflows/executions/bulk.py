@@ -21,7 +21,7 @@ from workflows.analysis import versions
 from workflows.definitions.operations import QUERY
 from workflows.executions import operations as executions
 from workflows.executions import visibility
-from workflows.interpreter.entries import ENDED, RETRIABLE, Status
+from workflows.interpreter.entries import RETRIABLE, UNFINISHED, Status
 from workflows.models import Execution
 
 MAX_RUNS = 1000
@@ -32,8 +32,7 @@ Action = Literal["retry", "cancel"]
 PERMISSIONS: dict[Action, str] = {"retry": executions.RUN, "cancel": executions.CANCEL}
 
 _RETRIABLE = Q(status__in=sorted(status.value for status in RETRIABLE))
-_UNFINISHED = sorted(status.value for status in set(Status) - ENDED)
-_CANCELLABLE = Q(status=Status.FAILED.value) | Q(status__in=_UNFINISHED, cancelled=False, undoing=False)
+_CANCELLABLE = Q(status=Status.FAILED.value) | Q(status__in=UNFINISHED, cancelled=False, undoing=False)
 
 
 class Selection(Reply):

@@ -28,6 +28,8 @@ class Status(StrEnum):
 
 BUSY = frozenset({Status.CREATED, Status.RUNNING, Status.COMPENSATING})
 ENDED = frozenset(Status) - BUSY - {Status.INTERRUPTED}
+UNFINISHED = tuple(sorted(status.value for status in set(Status) - ENDED))
+"""The stored values of the other statuses, in a fixed order, for queries."""
 RETRIABLE = frozenset({Status.FAILED, Status.COMPENSATION_FAILED})
 
 
