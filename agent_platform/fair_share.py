@@ -137,7 +137,7 @@ class FairQueue(Generic[T]):
 
 
 @dataclass(eq=False, slots=True)
-class Ticket:
+class SlotRequest:
     """A place in the queue for a slot, and once it is served, the slot."""
 
     share: Share
@@ -150,7 +150,7 @@ class Slots:
 
     def __init__(self, size: int, reserve: int | None = None) -> None:
         self.holdings = Holdings(size, reserve)
-        self._waiting: FairQueue[Ticket] = FairQueue()
+        self._waiting: FairQueue[SlotRequest] = FairQueue()
         self._lock = threading.Lock()
 
     @property
@@ -170,26 +170,26 @@ class Slots:
         if timeout is not None and timeout <= 0:
             return False
         served = threading.Event()
-        ticket = self.request(share, served.set)
-        return ticket.is_served or served.wait(timeout) or not self.withdraw(ticket)
+        request = self.request(share, served.set)
+        return request.is_served or served.wait(timeout) or not self.withdraw(request)
 
-    def request(self, share: Share, on_served: Callable[[], object]) -> Ticket:
+    def request(self, share: Share, on_served: Callable[[], object]) -> SlotRequest:
         """Queue for a slot without waiting. Unless it is served at once, `on_served` says when it is.
 
         That is called on another thread, and must neither block nor use these slots.
         """
         with self._lock:
-            ticket = Ticket(share, on_served, self._take_now(share))
-            if not ticket.is_served:
-                self._waiting.push(share, ticket)
-            return ticket
+            request = SlotRequest(share, on_served, self._take_now(share))
+            if not request.is_served:
+                self._waiting.push(share, request)
+            return request
 
-    def withdraw(self, ticket: Ticket) -> bool:
-        """Leave the queue and return True, or return False if the ticket has been served."""
+    def withdraw(self, request: SlotRequest) -> bool:
+        """Leave the queue and return True, or return False if the request has been served."""
         with self._lock:
-            if not ticket.is_served:
-                self._waiting.remove(ticket.share, ticket)
-            return not ticket.is_served
+            if not request.is_served:
+                self._waiting.remove(request.share, request)
+            return not request.is_served
 
     def give_back(self, share: Share) -> None:
         with self._lock:

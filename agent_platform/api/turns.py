@@ -97,12 +97,12 @@ class Turn(concurrent.futures.Executor):
 
     async def _queue_for(self, slots: Slots) -> None:
         served = asyncio.Event()
-        ticket = slots.request(self.share, waker(served))
+        request = slots.request(self.share, waker(served))
         try:
-            if not ticket.is_served:
+            if not request.is_served:
                 await served.wait()
         finally:
-            if not slots.withdraw(ticket):
+            if not slots.withdraw(request):
                 self._held.append(slots)
 
     def _watch(self, thread: "_Thread", cpu_at_start: float, cpu_before: float) -> None:

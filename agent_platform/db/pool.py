@@ -68,8 +68,8 @@ class Pool:
 
     def _queue(self, share: Share) -> None:
         served, holdings = threading.Event(), self._slots.holdings
-        ticket = self._slots.request(share, served.set)
-        while not (ticket.is_served or served.wait(self._timeout)):
+        request = self._slots.request(share, served.set)
+        while not (request.is_served or served.wait(self._timeout)):
             if monotonic() - self._moved_at >= self._timeout and holdings.size < self._max_size:
                 self._moved_at = monotonic()
                 self._slots.resize(holdings.size + 1)

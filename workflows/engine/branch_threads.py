@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from agent_platform import capacity
-from agent_platform.fair_share import Share, Slots, Ticket
+from agent_platform.fair_share import Share, SlotRequest, Slots
 
 
 @cache
@@ -17,18 +17,18 @@ class BranchThreads:
 
     def __init__(self, share: Share, on_reserved: Callable[[], object]) -> None:
         self._share, self._on_reserved = share, on_reserved
-        self._ticket: Ticket | None = None
+        self._request: SlotRequest | None = None
 
     def reserve(self) -> bool:
         """Return whether a slot is reserved for the next step. If not, `on_reserved` is called once it is."""
-        self._ticket = self._ticket or slots().request(self._share, self._on_reserved)
-        return self._ticket.is_served
+        self._request = self._request or slots().request(self._share, self._on_reserved)
+        return self._request.is_served
 
     def in_reserved_slot(self, work: Callable[[], None]) -> Callable[[], None]:
         """Return `work` made to give back the reserved slot, if there is one, when it ends."""
-        if self._ticket is None:
+        if self._request is None:
             return work
-        self._ticket = None
+        self._request = None
 
         def run() -> None:
             try:
@@ -40,6 +40,6 @@ class BranchThreads:
 
     def close(self) -> None:
         """Leave the queue, or give back the slot that no step has used."""
-        if self._ticket and not slots().withdraw(self._ticket):
+        if self._request and not slots().withdraw(self._request):
             slots().give_back(self._share)
-        self._ticket = None
+        self._request = None
